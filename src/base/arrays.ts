@@ -1,0 +1,33 @@
+/** The index of the first of the ascending values that exceeds `target`, or the last index if none does. */
+export function firstAbove(ascending: ArrayLike<number>, target: number): number {
+  let low = 0;
+  let high = ascending.length - 1;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle] > target) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
+
+/** 0, 1, …, `count - 1`. */
+export function indices(count: number): Uint32Array {
+  return new Uint32Array(count).map((_, i) => i);
+}
+
+/** How often each code from 0 to `size - 1` occurs. Negative codes are not counted. */
+export function countCodes(codes: ArrayLike<number>, size: number): Uint32Array {
+  const counts = new Uint32Array(size);
+  for (let i = 0; i < codes.length; i++) if (codes[i] >= 0) counts[codes[i]]++;
+  return counts;
+}
+
+export function clamp(value: number, low: number, high: number): number {
+  return Math.min(high, Math.max(low, value));
+}

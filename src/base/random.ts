@@ -1,0 +1,102 @@
+import { createHash, randomInt } from "node:crypto";
+import { firstAbove } from "./arrays.js";
+
+/** Names a stream of random numbers: the seed, then purpose, table, block, attempt, step and the like. */
+export type RandomKey = readonly (string | number)[];
+
+/** A seed for a run that was given none. */
+export function freshSeed(): number {
+  return randomInt(2 ** 31);
+}
+
+// The ziggurat of Marsaglia and Tsang (2000): 128 strips of equal area under the normal density.
+const STRIPS = 128;
+const TAIL_START = 3.442619855899;
+const STRIP_AREA = 9.91256303526217e-3;
+const bell = (x: number): number => Math.exp(-0.5 * x * x);
+const EDGES = new Float64Array(STRIPS + 1);
+EDGES.set([STRIP_AREA / bell(TAIL_START), TAIL_START]);
+for (let i = 2; i < STRIPS; i++) EDGES[i] = Math.sqrt(-2 * Math.log(STRIP_AREA / EDGES[i - 1] + bell(EDGES[i - 1])));
+
+/** A stream of random numbers (xoshiro128**) that is a pure function of its key. */
+export class Random {
+  readonly #state = new Int32Array(4);
+
+  constructor(...key: RandomKey) {
+    const digest = createHash("sha256").update(JSON.stringify(key)).digest();
+    for (let i = 0; i < 4; i++) this.#state[i] = digest.readInt32LE(4 * i);
+  }
+
+  /** 32 random bits, as a signed integer. */
+  bits(): number {
+    const s = this.#state;
+    const scrambled = Math.imul(s[1], 5);
+    const shifted = s[1] << 9;
+    s[2] ^= s[0];
+    s[3] ^= s[1];
+    s[1] ^= s[2];
+    s[0] ^= s[3];
+    s[2] ^= shifted;
+    s[3] = (s[3] << 11) | (s[3] >>> 21);
+    return Math.imul((scrambled << 7) | (scrambled >>> 25), 9);
+  }
+
+  /** Uniform between 0 and 1, and never either. */
+  uniform(): number {
+    return ((this.bits() >>> 0) + 0.5) / 2 ** 32;
+  }
+
+  /** A whole number from 0 to `count - 1`. */
+  below(count: number): number {
+    return Math.floor(this.uniform() * count);
+  }
+
+  normal(): number {
+    for (;;) {
+      const bits = this.bits();
+      const strip = bits & (STRIPS - 1);
+      const x = (((bits >> 7) + 0.5) / 2 ** 24) * EDGES[strip];
+      if (Math.abs(x) < EDGES[strip + 1]) return x;
+      if (strip === 0) return Math.sign(x) * this.#tail();
+      const floor = bell(EDGES[strip]);
+      if (floor + this.uniform() * (bell(EDGES[strip + 1]) - floor) < bell(x)) return x;
+    }
+  }
+
+  #tail(): number {
+    for (;;) {
+      const excess = -Math.log(this.uniform()) / TAIL_START;
+      if (-2 * Math.log(this.uniform()) > excess * excess) return TAIL_START + excess;
+    }
+  }
+
+  fillNormal(values: Float32Array, deviation = 1): Float32Array {
+    for (let i = 0; i < values.length; i++) values[i] = deviation * this.normal();
+    return values;
+  }
+
+  shuffle<T extends { length: number; [index: number]: unknown }>(values: T): T {
+    for (let i = values.length - 1; i > 0; i--) {
+      const j = this.below(i + 1);
+      const held = values[i];
+      values[i] = values[j];
+      values[j] = held;
+    }
+    return values;
+  }
+}
+
+/** Draws indices in proportion to their weights. */
+export class Lottery {
+  readonly #cumulative: Float64Array;
+
+  constructor(weights: ArrayLike<number>) {
+    this.#cumulative = Float64Array.from(weights);
+    for (let i = 1; i < weights.length; i++) this.#cumulative[i] += this.#cumulative[i - 1];
+  }
+
+  draw(random: Random): number {
+    const cumulative = this.#cumulative;
+    return firstAbove(cumulative, random.uniform() * cumulative[cumulative.length - 1]);
+  }
+}

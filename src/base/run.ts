@@ -1,0 +1,51 @@
+import { setImmediate } from "node:timers/promises";
+import { RelddpmError } from "./error.js";
+
+/** How far the current phase of a job has come. */
+export interface Progress {
+  /** What is being done, in words for people: "training", "sampling". */
+  phase: string;
+  done: number;
+  /** May shrink while the phase runs, as when training stops early. */
+  total: number;
+}
+
+/** What every job takes beside its own options. */
+export interface RunOptions {
+  /** Stops the job, which then rejects with the code "aborted". */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+  /** Told about input that is legal but suspicious. */
+  onWarning?: (message: string) => void;
+  /** Threads of the native engine. Default: all cores. */
+  threads?: number;
+}
+
+/** A running job's link to its caller, handed down through every layer. */
+export class Run {
+  readonly warnings: string[] = [];
+  readonly threads: number | undefined;
+  readonly #options: RunOptions;
+
+  constructor(options: RunOptions = {}) {
+    this.#options = options;
+    this.threads = options.threads;
+  }
+
+  warn(message: string): void {
+    if (this.warnings.includes(message)) return;
+    this.warnings.push(message);
+    this.#options.onWarning?.(message);
+  }
+
+  report(phase: string, done: number, total: number): void {
+    this.#options.onProgress?.({ phase, done, total });
+  }
+
+  /** Lets the event loop turn, and throws if the job was aborted. Long work calls this several times a second. */
+  async pause(): Promise<void> {
+    await setImmediate();
+    const { signal } = this.#options;
+    if (signal?.aborted) throw new RelddpmError("aborted", "the job was aborted", { cause: signal.reason });
+  }
+}

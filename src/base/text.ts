@@ -1,0 +1,57 @@
+/** Replaces control and direction-changing characters by escapes, so that users' text cannot drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A name or value as it stands in a message: in quotes, printable and of bounded length. */
+export function quote(value: unknown, limit = 80): string {
+  const text = String(value);
+  return `"${printable(text.length > limit ? `${text.slice(0, limit)}…` : text)}"`;
+}
+
+/** A file's path as it stands in a message. */
+export function quotePath(path: string): string {
+  return quote(path, 500);
+}
+
+/** The first few of some names, quoted. */
+export function quoteAll(values: readonly unknown[], most = 8): string {
+  const shown = values.slice(0, most).map((value) => quote(value));
+  return shown.join(", ") + (values.length > most ? ` and ${values.length - most} more` : "");
+}
+
+/** "1 row", "1,200 rows". */
+export function counted(count: number, singular: string, plural = `${singular}s`): string {
+  return `${count.toLocaleString("en-US")} ${count === 1 ? singular : plural}`;
+}
+
+function editDistance(a: string, b: string): number {
+  let above = Array.from({ length: b.length + 1 }, (_, j) => j);
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= b.length; j++) {
+      row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] === b[j - 1] ? 0 : 1));
+    }
+    above = row;
+  }
+  return above[b.length];
+}
+
+/** The remedy for a misspelt name: `the nearest are "age", "wage"`. */
+export function nearestNames(wanted: string, names: readonly string[]): string {
+  if (names.length === 0) return "there are none";
+  const fold = (name: string): string => name.slice(0, 100).toLowerCase();
+  const target = fold(wanted);
+  const ranked = names
+    .map((name) => {
+      const folded = fold(name);
+      const distance = editDistance(target, folded) / Math.max(target.length, folded.length, 1);
+      return { name, distance: folded.includes(target) ? distance / 2 : distance };
+    })
+    .sort((a, b) => a.distance - b.distance);
+  const nearest = ranked.slice(0, 3).map(({ name }) => name);
+  return `the nearest ${nearest.length === 1 ? "is" : "are"} ${quoteAll(nearest)}`;
+}

@@ -1,0 +1,92 @@
+import { countCodes } from "../base/arrays.js";
+import type { ColumnSchema } from "./schema.js";
+
+/** A cell exactly as its source holds it. A text file yields strings, and null where a field is empty. */
+export type Cell = string | number | boolean | null;
+
+/**
+ * What the cells of a column are: spellings from a text file, JavaScript values as they were given,
+ * the digits of bigints, or the ISO text of `Date` objects.
+ */
+export const STORAGES = ["text", "value", "bigint", "date"] as const;
+export type Storage = (typeof STORAGES)[number];
+
+/** A dictionary-encoded column: row `i` holds `cells[codes[i]]`. Cells are distinct; some may be unused. */
+export interface Column {
+  readonly name: string;
+  readonly storage: Storage;
+  readonly cells: readonly Cell[];
+  readonly codes: Uint32Array;
+  /** How the cells are to be understood, once a job has settled it. */
+  readonly schema?: ColumnSchema;
+}
+
+/** Numbers cells in the order of their first appearance. */
+export class Dictionary {
+  readonly cells: Cell[] = [];
+  readonly #codes = new Map<Cell, number>();
+
+  codeOf(cell: Cell): number {
+    let code = this.#codes.get(cell);
+    if (code === undefined) {
+      code = this.cells.push(cell) - 1;
+      this.#codes.set(cell, code);
+    }
+    return code;
+  }
+}
+
+/** The cells of a column, without what it is called. */
+export type Cells = Pick<Column, "cells" | "codes">;
+
+export function buildCells(length: number, cellAt: (row: number) => Cell): Cells {
+  const dictionary = new Dictionary();
+  const codes = new Uint32Array(length);
+  for (let row = 0; row < length; row++) codes[row] = dictionary.codeOf(cellAt(row));
+  return { cells: dictionary.cells, codes };
+}
+
+export function repeatCell(cell: Cell, length: number): Cells {
+  return { cells: [cell], codes: new Uint32Array(length) };
+}
+
+export function cellAt(column: Cells, row: number): Cell {
+  return column.cells[column.codes[row]];
+}
+
+export function takeCells(column: Cells, rows: ArrayLike<number>): Cells {
+  return { cells: column.cells, codes: Uint32Array.from(rows, (row) => column.codes[row]) };
+}
+
+export function concatCells(pieces: readonly Cells[]): Cells {
+  const dictionary = new Dictionary();
+  const codes = new Uint32Array(pieces.reduce((length, piece) => length + piece.codes.length, 0));
+  let row = 0;
+  for (const piece of pieces) {
+    const renumbered = new Int32Array(piece.cells.length).fill(-1);
+    for (const code of piece.codes) {
+      if (renumbered[code] < 0) renumbered[code] = dictionary.codeOf(piece.cells[code]);
+      codes[row++] = renumbered[code];
+    }
+  }
+  return { cells: dictionary.cells, codes };
+}
+
+/** Each cell that occurs, with its number of rows. Tallies of batches merge by adding their counts. */
+export type Tally = ReadonlyMap<Cell, number>;
+
+export function tally(column: Cells): Tally {
+  const counts = new Map<Cell, number>();
+  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+    if (count > 0) counts.set(column.cells[code], count);
+  });
+  return counts;
+}
+
+/** One number per row, computed once per distinct cell. */
+export function mapCells(column: Cells, toNumber: (cell: Cell) => number): Float64Array {
+  const numbers = Float64Array.from(column.cells, toNumber);
+  const mapped = new Float64Array(column.codes.length);
+  for (let row = 0; row < mapped.length; row++) mapped[row] = numbers[column.codes[row]];
+  return mapped;
+}

@@ -1,0 +1,58 @@
+import { counted, quote, quoteAll } from "../base/text.js";
+import { type Cell, type Column, tally } from "./column.js";
+import type { ColumnSchema, ColumnType } from "./schema.js";
+import { parseNumber } from "./spelling.js";
+
+/** Spellings that mean "missing" in any column. */
+const ALWAYS_NULL = /^(?:|\?|n\/a|#n\/a|nan|<na>|\\n)$/i;
+/** Spellings that mean "missing" among numbers, but may be a category of their own. */
+const NULL_AMONG_NUMBERS = /^(?:na|null|none|nil|missing|unknown|-+|\.)$/i;
+/** A column of many numbers may hold this many different words, such as "inf" or "trace", and stay a number. */
+const MOST_WORDS = 3;
+const MANY_NUMBERS = 20;
+
+export interface Inference {
+  schema: ColumnSchema;
+  /** Why the column has this type, in words for people. */
+  reason: string;
+}
+
+const text = (cell: Cell): string => String(cell).trim();
+
+/** The spellings of null that occur among the cells of a column of the given type. */
+export function inferNulls(cells: readonly Cell[], type: ColumnType): string[] {
+  // "NA" is Namibia or North America where the other values are two capitals as well.
+  const amongCodes = cells.filter((cell) => /^[A-Z]{2}$/.test(text(cell))).length > cells.length / 2;
+  const isNull = (spelling: string): boolean =>
+    ALWAYS_NULL.test(spelling) ||
+    (type === "category"
+      ? spelling === "NULL" || (spelling === "NA" && !amongCodes)
+      : NULL_AMONG_NUMBERS.test(spelling));
+  return cells.filter((cell): cell is string => typeof cell === "string" && isNull(cell.trim())).sort();
+}
+
+function inferType(cells: readonly Cell[]): { type: ColumnType; reason: string } {
+  const nulls = new Set<Cell>([null, ...inferNulls(cells, "number")]);
+  const present = cells.filter((cell) => !nulls.has(cell));
+  if (present.length === 0) return { type: "category", reason: "no values" };
+  if (present.every((cell) => /^(?:true|false)$/i.test(text(cell)))) {
+    return { type: "boolean", reason: "true or false" };
+  }
+  const numbers = present.filter((cell) => !Number.isNaN(parseNumber(cell)));
+  const words = present.filter((cell) => Number.isNaN(parseNumber(cell)));
+  if (words.length > (numbers.length >= MANY_NUMBERS ? MOST_WORDS : 0)) {
+    return { type: "category", reason: counted(present.length, "different value") };
+  }
+  const code = numbers.find((cell) => /^0\d/.test(text(cell)));
+  if (code !== undefined) return { type: "category", reason: `codes with leading zeros, such as ${quote(code)}` };
+  const whole = numbers.every((cell) => Number.isInteger(parseNumber(cell)));
+  const beside = words.length > 0 ? `, beside ${quoteAll(words)}` : "";
+  return { type: whole ? "integer" : "number", reason: `${whole ? "whole numbers" : "numbers"}${beside}` };
+}
+
+/** Works out a column's type and its spellings of null from its cells. */
+export function inferColumn(column: Column): Inference {
+  const cells = [...tally(column).keys()];
+  const { type, reason } = inferType(cells);
+  return { schema: { type, nulls: inferNulls(cells, type) }, reason };
+}

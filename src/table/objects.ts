@@ -1,0 +1,75 @@
+import { RelddpmError } from "../base/error.js";
+import { quote } from "../base/text.js";
+import { buildCells, type Cell, type Column, type Storage } from "./column.js";
+import { inferColumn } from "./infer.js";
+import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
+
+export type Value = string | number | boolean | bigint | Date | null;
+export type Row = Record<string, Value>;
+
+function storageOf(value: unknown): Storage | undefined {
+  if (typeof value === "bigint") return "bigint";
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? undefined : "date";
+  return ["string", "number", "boolean"].includes(typeof value) ? "value" : undefined;
+}
+
+function columnFromObjects(rows: readonly object[], name: string): Column {
+  let storage: Storage | undefined;
+  const cells = buildCells(rows.length, (row): Cell => {
+    const value: unknown = Object.hasOwn(rows[row], name) ? Reflect.get(rows[row], name) : null;
+    if (value === null || value === undefined || Number.isNaN(value)) return null;
+    const found = storageOf(value);
+    storage ??= found;
+    if (found === undefined || found !== storage) {
+      const fault = found
+        ? "mixes bigints or dates with other values; give the column one type"
+        : "holds something other than a string, number, boolean, bigint, valid Date or null; convert or remove it";
+      throw new RelddpmError("invalid_data", `in row ${row + 1}, column ${quote(name)} ${fault}`);
+    }
+    if (value instanceof Date) return value.toISOString();
+    return typeof value === "bigint" || value === Infinity || value === -Infinity ? String(value) : (value as Cell);
+  });
+  return { name, storage: storage ?? "value", ...cells };
+}
+
+export function columnsFromObjects(rows: readonly object[]): Column[] {
+  const names = new Set<string>();
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+      throw new RelddpmError("invalid_data", `row ${index + 1} is not an object; pass rows such as { age: 30 }`);
+    }
+    for (const name of Object.keys(row)) names.add(name);
+  }
+  return [...names].map((name) => columnFromObjects(rows, name));
+}
+
+/** How a column's cells are handed to programs. */
+function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
+  if (column.storage === "bigint") return BigInt;
+  if (column.storage === "date") return (cell) => new Date(String(cell));
+  if (column.storage === "value") return (cell) => cell;
+  const schema = column.schema ?? inferColumn(column).schema;
+  const isNull = nullTest(schema);
+  const numeric = (schema.type === "number" || schema.type === "integer") && column.cells.every(survivesAsDouble);
+  return (cell) => {
+    if (isNull(cell)) return null;
+    if (schema.type === "boolean") return parseBoolean(cell) ?? cell;
+    return numeric && !Number.isNaN(parseNumber(cell)) ? parseNumber(cell) : cell;
+  };
+}
+
+export function columnsToObjects(columns: readonly Column[], rowCount: number): Row[] {
+  const taken = new Set<string>();
+  const views = columns.map((column) => {
+    // An object cannot hold one key twice, so a repeated name gets a number.
+    let key = column.name;
+    for (let copy = 2; taken.has(key); copy++) key = `${column.name}_${copy}`;
+    taken.add(key);
+    const read = valueReader(column);
+    return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
+  });
+  return Array.from({ length: rowCount }, (_, row) =>
+    Object.fromEntries(views.map(({ key, codes, values }) => [key, values[codes[row]]])),
+  );
+}

@@ -1,0 +1,117 @@
+import { z } from "zod";
+import { RelddpmError } from "../base/error.js";
+import { quote } from "../base/text.js";
+import { explainIssue } from "../base/validate.js";
+import { type Column, tally } from "./column.js";
+import { type Inference, inferColumn, inferNulls } from "./infer.js";
+import { nullTest, parseBoolean, parseNumber } from "./spelling.js";
+import { findColumn, Table } from "./table.js";
+
+export const SCHEMA_VERSION = 1;
+
+const COLUMN_TYPES = ["number", "integer", "category", "boolean", "ignore"] as const;
+export type ColumnType = (typeof COLUMN_TYPES)[number];
+
+/** How the cells of a column are to be understood. */
+export interface ColumnSchema {
+  type: ColumnType;
+  /** The spellings that mean "missing", beside an empty cell. */
+  nulls: string[];
+}
+
+/** Corrections to what is inferred about one table. */
+export interface TableSchema {
+  columns?: Record<string, Partial<ColumnSchema>>;
+}
+
+/** The contents of a schema file. For a single table it may be just that table's object. */
+export type Schema = { version?: number } & ({ tables: Record<string, TableSchema> } | TableSchema);
+
+export const columnSchemaShape = z.strictObject({ type: z.enum(COLUMN_TYPES), nulls: z.array(z.string()) });
+
+/** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
+function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
+  return z
+    .custom<object>(
+      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+      "expected an object",
+    )
+    .transform((value) => new Map(Object.entries(value)))
+    .pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
+}
+
+const tableShape = z.strictObject({ columns: byName(columnSchemaShape.partial()).optional() });
+const versionShape = { version: z.int().min(1).optional() };
+
+/** A table's part of a schema, checked for its form but not yet against any data. */
+export type Declaration = z.output<typeof tableShape>;
+
+/** Checks the form of a schema. A schema that is just one table's object yields that table under the name "". */
+export function parseSchema(schema: unknown): Map<string, Declaration> {
+  const { version, tables } = Object(schema) as { version?: unknown; tables?: unknown };
+  if (typeof version === "number" && version > SCHEMA_VERSION) {
+    throw new RelddpmError(
+      "invalid_schema",
+      `the schema has version ${version}, and this release reads up to ${SCHEMA_VERSION}; upgrade relddpm`,
+    );
+  }
+  const shape =
+    tables === undefined
+      ? tableShape.extend(versionShape).transform((table) => new Map([["", table]]))
+      : z.strictObject({ tables: byName(tableShape), ...versionShape }).transform((whole) => whole.tables);
+  const parsed = shape.safeParse(schema);
+  if (!parsed.success) throw new RelddpmError("invalid_schema", `the schema is invalid: ${explainIssue(parsed.error)}`);
+  return parsed.data;
+}
+
+const ACCEPTS: Partial<Record<ColumnType, (cell: string | number | boolean) => boolean>> = {
+  number: (cell) => !Number.isNaN(parseNumber(cell)),
+  integer: (cell) => Number.isInteger(parseNumber(cell)),
+  boolean: (cell) => parseBoolean(cell) !== undefined,
+};
+
+function resolveColumn(column: Column, declared: Partial<ColumnSchema> = {}): Inference {
+  const hidden = nullTest({ nulls: declared.nulls ?? [] });
+  const inferred = inferColumn({ ...column, cells: column.cells.map((cell) => (hidden(cell) ? null : cell)) });
+  const type = declared.type ?? inferred.schema.type;
+  const schema = { type, nulls: declared.nulls ?? inferNulls([...tally(column).keys()], type) };
+  if (type === inferred.schema.type) return { schema, reason: inferred.reason };
+
+  const isNull = nullTest(schema);
+  const misfits = column.cells.map((cell) => cell !== null && !isNull(cell) && ACCEPTS[type]?.(cell) === false);
+  const row = column.codes.findIndex((code) => misfits[code]);
+  if (row >= 0) {
+    throw new RelddpmError(
+      "invalid_schema",
+      `column ${quote(column.name)} is declared as ${type}, but row ${row + 1} holds ` +
+        `${quote(column.cells[column.codes[row]])}; declare another type, list the value under "nulls" or clean it`,
+    );
+  }
+  return { schema, reason: "declared in the schema" };
+}
+
+/** Each column's type: as declared, or else as inferred. */
+export function resolveColumns(table: Table, declaration: Declaration = {}): Inference[] {
+  const names = table.columnNames;
+  for (const name of declaration.columns?.keys() ?? [])
+    findColumn([...new Set(names)], name, "the schema", "invalid_schema");
+  return table.columns.map((column) => resolveColumn(column, declaration.columns?.get(column.name)));
+}
+
+/** A column whose type is settled. */
+export type TypedColumn = Column & { readonly schema: ColumnSchema };
+export interface TypedTable extends Table {
+  readonly columns: readonly TypedColumn[];
+}
+
+export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): TypedTable {
+  const columns = table.columns.map((column, position) => ({ ...column, schema: schemas[position] }));
+  return new Table(columns, table.dialect, table.rowCount) as TypedTable;
+}
+
+export function applySchema(table: Table, declaration?: Declaration): TypedTable {
+  return withSchemas(
+    table,
+    resolveColumns(table, declaration).map(({ schema }) => schema),
+  );
+}

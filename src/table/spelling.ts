@@ -1,0 +1,40 @@
+import type { Cell } from "./column.js";
+import type { ColumnSchema } from "./schema.js";
+
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+
+/** The finite number that a cell spells, or NaN. */
+export function parseNumber(cell: Cell): number {
+  if (typeof cell === "number") return cell;
+  if (typeof cell !== "string" || !NUMBER.test(cell.trim())) return Number.NaN;
+  const value = Number(cell);
+  return Number.isFinite(value) ? value : Number.NaN;
+}
+
+/** The digits of a number's spelling from its first to its last that is not zero. */
+export function significantDigits(text: string): number {
+  const digits = text.split(/e/i)[0].replace(/\D/g, "");
+  const first = digits.search(/[1-9]/);
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return first < 0 ? 0 : end - first;
+}
+
+/** False for a number whose digits would change on the way through a double. */
+export function survivesAsDouble(cell: Cell): boolean {
+  const value = parseNumber(cell);
+  if (typeof cell !== "string" || Number.isNaN(value)) return true;
+  return /[.e]/i.test(cell) ? significantDigits(cell) <= 17 : Number.isSafeInteger(value);
+}
+
+export function parseBoolean(cell: Cell): boolean | undefined {
+  const text = String(cell).trim().toLowerCase();
+  if (["true", "t", "yes", "y", "1"].includes(text)) return true;
+  return ["false", "f", "no", "n", "0"].includes(text) ? false : undefined;
+}
+
+/** Tells whether a cell of a column stands for a missing value. */
+export function nullTest(schema: Pick<ColumnSchema, "nulls">): (cell: Cell) => boolean {
+  const spellings = new Set(schema.nulls);
+  return (cell) => cell === null || spellings.has(String(cell));
+}

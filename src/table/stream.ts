@@ -1,0 +1,32 @@
+import type { Run } from "../base/run.js";
+import { concatTables, type Table } from "./table.js";
+
+/** A table that can be read any number of times, batch by batch. */
+export interface Source {
+  /** What messages call it: a quoted path, or "the data". */
+  readonly description: string;
+  /** Yields at least one batch, which has no rows if the table has none. */
+  batches(run: Run): AsyncIterable<Table>;
+}
+
+/** Takes a table batch by batch. Nothing is visible until `commit`, and `abort` leaves no trace. */
+export interface Sink {
+  write(batch: Table): Promise<void>;
+  commit(): Promise<void>;
+  abort(): Promise<void>;
+}
+
+export function tableSource(table: Table): Source {
+  return {
+    description: "the data",
+    async *batches() {
+      yield table;
+    },
+  };
+}
+
+export async function collect(batches: AsyncIterable<Table>): Promise<Table> {
+  const all: Table[] = [];
+  for await (const batch of batches) all.push(batch);
+  return concatTables(all);
+}

@@ -1,0 +1,72 @@
+import { RelddpmError } from "../base/error.js";
+import { nearestNames, quote } from "../base/text.js";
+import { type Column, concatCells, takeCells } from "./column.js";
+import type { Dialect } from "./dialect.js";
+import { columnsFromObjects, columnsToObjects, type Row } from "./objects.js";
+
+/** Rows and columns in memory. Every cell is kept as its source spelt it. */
+export class Table {
+  /** @internal */
+  readonly columns: readonly Column[];
+  /** @internal */
+  readonly dialect: Dialect | undefined;
+  readonly rowCount: number;
+
+  /** @internal */
+  constructor(columns: readonly Column[], dialect?: Dialect, rowCount = columns[0]?.codes.length ?? 0) {
+    this.columns = columns;
+    this.dialect = dialect;
+    this.rowCount = rowCount;
+  }
+
+  /** The columns are the union of the objects' keys; an absent key is null. */
+  static fromObjects(rows: readonly object[]): Table {
+    return new Table(columnsFromObjects(rows));
+  }
+
+  get columnNames(): string[] {
+    return this.columns.map((column) => column.name);
+  }
+
+  /**
+   * One plain object per row. Cells from a text file become numbers, booleans and nulls where their column is of
+   * that type. Codes such as "02", and numbers with more digits than a double holds, stay strings.
+   */
+  toObjects(): Row[] {
+    return columnsToObjects(this.columns, this.rowCount);
+  }
+}
+
+export function takeRows(table: Table, rows: ArrayLike<number>): Table {
+  const columns = table.columns.map((column) => ({ ...column, ...takeCells(column, rows) }));
+  return new Table(columns, table.dialect, rows.length);
+}
+
+/** Stacks one or more tables that have the same columns. */
+export function concatTables(tables: readonly Table[]): Table {
+  const [first] = tables;
+  if (tables.length === 1) return first;
+  const columns = first.columns.map((column, position) => ({
+    ...column,
+    ...concatCells(tables.map((table) => table.columns[position])),
+  }));
+  const rowCount = tables.reduce((rows, table) => rows + table.rowCount, 0);
+  return new Table(columns, first.dialect, rowCount);
+}
+
+/** The position of the one column that a user named. `asker` says who named it: "the label", "the schema". */
+export function findColumn(
+  names: readonly string[],
+  name: string,
+  asker: string,
+  code: "invalid_option" | "invalid_schema" = "invalid_option",
+): number {
+  const position = names.indexOf(name);
+  if (position < 0) {
+    throw new RelddpmError(code, `${asker} names the unknown column ${quote(name)}; ${nearestNames(name, names)}`);
+  }
+  if (names.lastIndexOf(name) !== position) {
+    throw new RelddpmError(code, `${asker} names ${quote(name)}, but several columns have that name; rename one`);
+  }
+  return position;
+}
