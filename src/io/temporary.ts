@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import { rmSync } from "node:fs";
+import { type FileHandle, open, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import { quotePath } from "../base/text.js";
+import { reading, writing } from "./faults.js";
+
+const alive = new Set<string>();
+
+function removeAll(): void {
+  for (const path of alive) {
+    try {
+      rmSync(path, { force: true });
+    } catch {
+      // The process is ending, and one file that resists must not keep the others.
+    }
+  }
+}
+
+/** A hidden file that lasts until it is removed or renamed, or the process exits. */
+export interface TemporaryFile {
+  readonly path: string;
+  readonly handle: FileHandle;
+  /** Closes the file and removes it if it is still there. Never fails, since it runs while other errors are handled. */
+  discard(): Promise<void>;
+}
+
+export async function createTemporaryFile(folder: string, mode: number): Promise<TemporaryFile> {
+  const path = resolve(folder, `.relddpm-${randomBytes(8).toString("hex")}.tmp`);
+  const forget = (): void => {
+    if (alive.delete(path) && alive.size === 0) process.off("exit", removeAll);
+  };
+  if (alive.size === 0) process.on("exit", removeAll);
+  alive.add(path);
+  const handle = await open(path, "wx", mode).catch((error: unknown) => {
+    forget();
+    throw error;
+  });
+  return {
+    path,
+    handle,
+    async discard() {
+      await handle.close().catch(() => undefined);
+      await rm(path, { force: true }).then(forget, () => undefined);
+    },
+  };
+}
+
+/** Keeps the bytes of the input called `description` in a closed file that only this user can read. */
+export async function createCopy(chunks: AsyncIterable<Uint8Array>, description: string): Promise<TemporaryFile> {
+  const copyDescription = `a copy of ${description} in the temporary folder ${quotePath(tmpdir())}`;
+  const copy = await writing(copyDescription, () => createTemporaryFile(tmpdir(), 0o600));
+  try {
+    await reading(description, async () => {
+      for await (const chunk of chunks) await writing(copyDescription, () => copy.handle.writeFile(chunk));
+    });
+    await writing(copyDescription, () => copy.handle.close());
+    return copy;
+  } catch (error) {
+    await copy.discard();
+    throw error;
+  }
+}
