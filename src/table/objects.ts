@@ -1,6 +1,6 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
-import { buildCells, type Cell, type Column, type Storage } from "./column.js";
+import { buildCells, type Cell, type Column, concatCells, type Storage } from "./column.js";
 import { inferColumn } from "./infer.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
@@ -46,7 +46,7 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
 
 /** How a column's cells are handed to programs. */
 function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
-  if (column.storage === "bigint") return BigInt;
+  if (column.storage === "bigint") return (cell) => (/^-?\d+$/.test(String(cell)) ? BigInt(cell) : cell);
   if (column.storage === "date") return (cell) => new Date(String(cell));
   if (column.storage === "value") return (cell) => cell;
   const schema = column.schema ?? inferColumn(column).schema;
@@ -72,4 +72,16 @@ export function columnsToObjects(columns: readonly Column[], rowCount: number): 
   return Array.from({ length: rowCount }, (_, row) =>
     Object.fromEntries(views.map(({ key, codes, values }) => [key, values[codes[row]]])),
   );
+}
+
+/** Generated cells as `real` would hold them, where the model was fitted on a file and `real` comes from objects. */
+export function storedLike(generated: Column, real: Column): Column {
+  if (generated.storage !== "text" || real.storage !== "value") return { ...generated, storage: real.storage };
+  const bySpelling = new Map(real.cells.map((cell) => [String(cell), cell]));
+  const hasText = real.cells.some((cell) => typeof cell === "string");
+  const read = valueReader(generated);
+  const cells = generated.cells.map((cell) =>
+    cell === null ? null : (bySpelling.get(String(cell)) ?? (hasText ? cell : (read(cell) as Cell))),
+  );
+  return { ...generated, storage: "value", ...concatCells([{ cells, codes: generated.codes }]) };
 }

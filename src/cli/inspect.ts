@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { counted, printable, quotePath } from "../base/text.js";
+import type { InspectOptions, TableInspection } from "../jobs/inspect.js";
+import { alignColumns } from "./columns.js";
+import { reportFlags, SCHEMA } from "./flags.js";
+import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
+
+function describe({ name, rows, columns, training }: TableInspection): string[] {
+  const size = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
+  if (training) {
+    return [
+      `${printable(name)}: a model of ${size}, trained for ${counted(training.steps, "step")} with the preset ${training.preset}`,
+      ...alignColumns([["column", "type"], ...columns.map((column) => [column.name, column.type])]),
+    ];
+  }
+  const lines = columns.map((column) => [
+    column.name,
+    column.type,
+    column.missing ?? 0,
+    String(column.example ?? ""),
+    column.reason ?? "",
+  ]);
+  return [
+    `${printable(name)}: ${size}`,
+    ...alignColumns([["column", "type", "missing", "example", "reason"], ...lines]),
+  ];
+}
+
+export function addInspect(program: Command): void {
+  const command = program
+    .command("inspect")
+    .description("show the columns of a table or a model, and their types")
+    .argument("<data|model>", "a CSV file with a header, or a file written by fit")
+    .option("-o, --output <file>", "write the full schema, as a start for corrections")
+    .option(...SCHEMA);
+  reportFlags(command);
+  command.action(async (subject: string, flags: InspectOptions & ReportFlags) => {
+    const { inspect } = await import("../jobs/inspect.js");
+    const inspection = await inTerminal(flags, (options) => inspect(subject, options));
+    if (flags.json) return printJson(inspection);
+    if (flags.output === "-") return;
+    console.log(inspection.tables.map((table) => describe(table).join("\n")).join("\n\n"));
+    if (flags.output && !flags.quiet) console.error(`Wrote the schema to ${quotePath(flags.output)}.`);
+  });
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { RelddpmError } from "../base/error.js";
+import { printable } from "../base/text.js";
+import { addFit } from "./fit.js";
+import { addInspect } from "./inspect.js";
+import { addOversample } from "./oversample.js";
+import { addSample } from "./sample.js";
+import { addSynthesize } from "./synthesize.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+const program = new Command("relddpm")
+  .description("Controllable synthetic tabular data from a diffusion model.")
+  .version(version)
+  .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
+  .exitOverride();
+for (const add of [addSynthesize, addFit, addSample, addOversample, addInspect]) add(program);
+
+/** Prints a failure, unless it has been printed, and returns the exit status for it. */
+function fail(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (!(error instanceof RelddpmError)) {
+    console.error("relddpm failed through a defect of its own. Please report this:\n", error);
+    return 1;
+  }
+  console.error(error.code === "aborted" ? "interrupted" : `error: ${error.message}`);
+  return error.code === "aborted" ? 130 : 2;
+}
+
+await program.parseAsync().catch((error: unknown) => {
+  process.exitCode = fail(error);
+});

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { counted } from "../base/text.js";
+import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
+import { alignColumns } from "./columns.js";
+import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, trainingFlags } from "./flags.js";
+import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+
+const MOST_CLASSES_SHOWN = 12;
+
+function describe({ label, newRows, realRows, classes, training }: OversampleSummary): string[] {
+  const shown = classes.slice(0, MOST_CLASSES_SHOWN).map((each) => [String(each.value), each.realRows, each.newRows]);
+  const rest = classes.length - shown.length;
+  return [
+    `Generated ${counted(newRows, "row")} to balance ${counted(realRows, "real row")}.`,
+    ...alignColumns([[label, "real", "new"], ...shown]),
+    ...(rest > 0 ? [`  and ${counted(rest, "more class", "more classes")}`] : []),
+    ...describeTraining(training),
+  ];
+}
+
+export function addOversample(program: Command): void {
+  const command = program
+    .command("oversample")
+    .description("fill every smaller class up to the largest with generated rows")
+    .argument("<data>", "a CSV file with a header")
+    .requiredOption("--label <column>", "the column that holds the class")
+    .requiredOption(...OUTPUT_TABLE)
+    .option("--guidance <w>", "0 ignores the class, 1 is faithful to it, above 1 is more typical of it", numeric)
+    .option("--only-new", "write the generated rows alone")
+    .option(...MARK)
+    .option(...MODEL);
+  trainingFlags(command);
+  jobFlags(command);
+  command.action(async (data: string, flags: OversampleOptions & ReportFlags) => {
+    const [{ deliver }, { oversampleProduction }] = await Promise.all([
+      import("../jobs/job.js"),
+      import("../jobs/oversample.js"),
+    ]);
+    await runJob(flags, (options) => deliver(oversampleProduction(data, options)), describe);
+  });
+}

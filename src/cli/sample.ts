@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { counted } from "../base/text.js";
+import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
+import { jobFlags, MARK, OUTPUT_TABLE, sizeFlags } from "./flags.js";
+import { type ReportFlags, runJob } from "./terminal.js";
+
+const describe = ({ rows }: SampleSummary): string[] => [`Generated ${counted(rows, "row")}.`];
+
+export function addSample(program: Command): void {
+  const command = program
+    .command("sample")
+    .description("generate rows from a saved model")
+    .argument("<model>", "a file written by fit")
+    .requiredOption(...OUTPUT_TABLE)
+    .option(...MARK);
+  sizeFlags(command);
+  jobFlags(command);
+  command.action(async (model: string, flags: SampleOptions & ReportFlags) => {
+    const [{ deliver }, { sampleProduction }] = await Promise.all([
+      import("../jobs/job.js"),
+      import("../jobs/model.js"),
+    ]);
+    await runJob(flags, (options) => deliver(sampleProduction(model, options)), describe);
+  });
+}

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { Cells } from "../table/column.js";
+
+/** The most levels that one part has. A larger category is split into two parts. */
+export const MOST_LEVELS = 256;
+
+/** One thing that the diffusion model draws: a rank that is uniform on [0, 1], or one of a few levels. */
+export type Part =
+  | { readonly kind: "rank" }
+  | {
+      readonly kind: "code";
+      /** Training rows at each level. */
+      readonly counts: readonly number[];
+      /** The levels that stand for a missing value. */
+      readonly nulls: readonly number[];
+    };
+
+/** A part's value in each row. Tied values share a wide rank interval, and a code of -1 fits no level. */
+export type Encoded =
+  | { readonly kind: "rank"; readonly low: Float32Array; readonly high: Float32Array }
+  | { readonly kind: "code"; readonly codes: Int32Array };
+
+/** Maps some columns to some parts and back. It is built from a spec, which is plain data and goes into model files. */
+export interface Codec {
+  /** Positions in the table. */
+  readonly columns: readonly number[];
+  /** None, if the columns are constant. */
+  readonly parts: readonly Part[];
+  /** Takes one entry per column, and gives one per part. */
+  encode(columns: readonly Cells[]): Encoded[];
+  /** Takes each part's rank or level in each row, and gives one entry per column. Every draw decodes to valid cells. */
+  decode(draws: readonly Float32Array[], rowCount: number): Cells[];
+}
+
+export const cellShape = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+export const countShape = z.int().min(1);
+export const positionShape = z.int().min(0);
+
+/** A cell that is kept as it is, with its number of training rows. */
+export const levelShape = z.strictObject({ cell: cellShape, count: countShape, null: z.literal(true).optional() });
+export type Level = z.infer<typeof levelShape>;
+
+/** The part that chooses between some levels, unless there is no choice. */
+export function choiceOf(levels: readonly Pick<Level, "count" | "null">[]): Part[] {
+  if (levels.length < 2) return [];
+  const nulls = levels.flatMap((level, code) => (level.null ? [code] : []));
+  return [{ kind: "code", counts: levels.map(({ count }) => count), nulls }];
+}

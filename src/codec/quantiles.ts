@@ -1,0 +1,97 @@
+/** A bounded summary of a distribution of numbers, which maps values to ranks and back. */
+import { z } from "zod";
+import { clamp, firstAbove, sum } from "../base/arrays.js";
+
+/**
+ * `[low, high, count, bend]`: `count` rows lie from `low` to `high`, spread as `u ** bend` for a uniform `u`.
+ * The bend reproduces their mean, which matters in a long tail. A frequent value is a bin of its own.
+ */
+type Bin = [number, number, number, number];
+
+export const binsShape = z
+  .array(z.tuple([z.number(), z.number(), z.int().min(1), z.number().min(0.01).max(100)]))
+  .refine(
+    (bins) => bins.every(([low, high], i) => low <= high && (i === 0 || bins[i - 1][1] < low)),
+    "expected ascending bins",
+  );
+
+/** A value in fewer rows than this is never kept for its own sake. */
+const FREQUENT = 5;
+/** Beside frequent values, the summary keeps at most one real value for this many rows. */
+const ROWS_PER_KNOT = 10;
+const MOST_BINS = 1000;
+
+type Counted = readonly (readonly [value: number, count: number])[];
+
+function summarise(run: Counted): Bin {
+  const [low, high] = [run[0][0], run[run.length - 1][0]];
+  const count = sum(run.map(([, rows]) => rows));
+  if (low === high) return [low, high, count, 1];
+  const mean = sum(run.map(([value, rows]) => ((value / 2 - low / 2) / (high / 2 - low / 2)) * rows)) / count;
+  return [low, high, count, Number(clamp(1 / mean - 1, 0.01, 100).toPrecision(2))];
+}
+
+function cut(values: Counted, binRows: number, frequent: number): Bin[] {
+  const bins: Bin[] = [];
+  let start = 0;
+  let rows = 0;
+  const close = (end: number): void => {
+    if (end > start) bins.push(summarise(values.slice(start, end)));
+    [start, rows] = [end, 0];
+  };
+  for (const [i, [, count]] of values.entries()) {
+    // A repeated extreme is often a code for "unknown", and must not be blended with its neighbours.
+    const alone = count >= frequent || (count > 1 && (i === 0 || i === values.length - 1));
+    if (alone) close(i);
+    rows += count;
+    if (alone || rows >= binRows) close(i + 1);
+  }
+  close(values.length);
+  return bins;
+}
+
+/** Takes distinct values in ascending order. */
+export function fitBins(values: Counted): Bin[] {
+  const rows = sum(values.map(([, count]) => count));
+  for (let coarseness = 1; ; coarseness *= 1.25) {
+    const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
+    const bins = cut(values, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
+    const knots = sum(bins.map(([low, high, count]) => (low < high ? 2 : Number(count < FREQUENT))));
+    if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return bins;
+  }
+}
+
+export interface Quantiles {
+  /** The interval of ranks that a value stands for. */
+  ranksOf(value: number): [number, number];
+  valueAt(rank: number): number;
+}
+
+/** With a `step`, values lie on the grid of that spacing. Differences are halved, so that none overflows. */
+export function quantiles(bins: readonly Bin[], step = 0): Quantiles {
+  const total = sum(bins.map((bin) => bin[2]));
+  let below = 0;
+  const ends = bins.map((bin) => {
+    below += bin[2];
+    return below / total;
+  });
+  const nextLows = bins.map((_, i) => bins[i + 1]?.[0] ?? Number.POSITIVE_INFINITY);
+  return {
+    ranksOf(value) {
+      const i = firstAbove(nextLows, value);
+      const [low, high, count, bend] = bins[i];
+      const [start, share] = [ends[i] - count / total, count / total];
+      if (low === high) return [start, ends[i]];
+      const offset = clamp(value, low, high) / 2 - low / 2;
+      const rankAt = (at: number): number => start + share * (at / (high / 2 - low / 2 + step / 2)) ** (1 / bend);
+      return [rankAt(offset), rankAt(offset + step / 2)];
+    },
+    valueAt(rank) {
+      const i = firstAbove(ends, rank);
+      const [low, high, count, bend] = bins[i];
+      const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** bend;
+      const offset = within * (high / 2 - low / 2 + step / 2);
+      return clamp(step > 0 ? low + step * Math.floor((2 * offset) / step) : low + offset + offset, low, high);
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { z } from "zod";
+import type { Part } from "../codec/codec.js";
+import type { Diffusion } from "./diffusion.js";
+import { paperDiffusion, paperShape } from "./paper.js";
+import { posteriorDiffusion, posteriorShape } from "./posterior.js";
+
+export const architectureShape = z.discriminatedUnion("kind", [posteriorShape, paperShape]);
+export type Architecture = z.infer<typeof architectureShape>;
+
+/** Takes the parts of each codec. */
+export function buildDiffusion(architecture: Architecture, parts: readonly (readonly Part[])[]): Diffusion {
+  return architecture.kind === "paper" ? paperDiffusion(architecture, parts) : posteriorDiffusion(architecture, parts);
+}

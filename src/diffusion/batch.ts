@@ -1,0 +1,123 @@
+import { indices } from "../base/arrays.js";
+import { Lottery, type Random } from "../base/random.js";
+import type { Encoded } from "../codec/codec.js";
+import type { Named, Shape, Tensor } from "../tensor/graph.js";
+import { add, mul } from "../tensor/ops.js";
+import { type Arrays, zeros } from "../tensor/program.js";
+import type { CleanRows, Diffusion, NoisyRows } from "./diffusion.js";
+import { KnownCells, knownShapes } from "./known.js";
+import { drawScore } from "./layout.js";
+
+/** The share of training rows in which some cells are shown clean. */
+const KNOWN_SHARE = Number(process.env.X_KS ?? 0.4);
+
+/** Real rows, part by part. */
+export interface TrainingRows {
+  readonly count: number;
+  readonly parts: readonly Encoded[];
+}
+
+/** The tensors of a batch, as networks and losses take them. */
+export function readBatch(batch: Named<Tensor>): { rows: NoisyRows; truth: CleanRows } {
+  const { clean, noise, sigma, known, mask, allowed, target } = batch;
+  return { rows: { x: add(clean, mul(sigma, noise)), sigma, known, mask, allowed }, truth: { clean, noise, target } };
+}
+
+/** Turns real rows into training batches. Denoisers and controllers share it, and so train under the same masks. */
+export class Batcher {
+  readonly shapes: Named<Shape>;
+  readonly #diffusion: Diffusion;
+  readonly #data: TrainingRows;
+  readonly #trainee: "denoiser" | "controller";
+  readonly #arrays: Record<string, Float32Array>;
+  readonly #known: KnownCells;
+  /** Each row's score or code for each part, in the current batch. */
+  readonly #values: Float32Array;
+
+  constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: "denoiser" | "controller") {
+    const { layout } = diffusion;
+    const own = {
+      clean: [size, layout.width],
+      noise: [size, layout.width],
+      sigma: [size, 1],
+      target: [size, layout.levels],
+    };
+    this.shapes = { ...own, ...knownShapes(layout, size) };
+    this.#diffusion = diffusion;
+    this.#data = data;
+    this.#trainee = trainee;
+    this.#known = new KnownCells(layout, size);
+    this.#arrays = { ...zeros(own), ...this.#known.arrays };
+    this.#values = new Float32Array(size * layout.slots.length);
+  }
+
+  /**
+   * The batch for some row numbers, in arrays that the next call overwrites.
+   * Runs of `sharing` rows have one noise level, and the levels are stratified.
+   */
+  fill(rows: ArrayLike<number>, random: Random, sharing = 1): Arrays {
+    const { sigma, noise } = this.#arrays;
+    for (let start = 0; start < rows.length; start += sharing) {
+      const level = this.#diffusion.noiseLevel((start + sharing * random.uniform()) / rows.length, this.#trainee);
+      sigma.fill(level, start, start + sharing);
+    }
+    random.fillNormal(noise);
+    this.#fillClean(rows, random);
+    if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
+    return this.#arrays;
+  }
+
+  #fillClean(rows: ArrayLike<number>, random: Random): void {
+    const { layout } = this.#diffusion;
+    const { clean, target } = this.#arrays;
+    const { slots, width, levels } = layout;
+    const values = this.#values;
+    target.fill(0);
+    for (const [part, slot] of slots.entries()) {
+      const encoded = this.#data.parts[part];
+      for (let row = 0; row < rows.length; row++) {
+        const at = row * width + slot.start;
+        if (encoded.kind === "rank") {
+          clean[at] = values[row * slots.length + part] = drawScore(encoded, rows[row], random);
+        } else if (slot.kind === "code") {
+          let code = encoded.codes[rows[row]];
+          // A value that the model has never seen says nothing, so any level may stand in.
+          if (code < 0) code = new Lottery(slot.prior).draw(random);
+          values[row * slots.length + part] = code;
+          target[row * levels + slot.firstLevel + code] = 1;
+          for (let place = 0; place < slot.bits; place++) clean[at + place] = layout.bit(code, place);
+        }
+      }
+    }
+  }
+
+  #reveal(size: number, random: Random): void {
+    const { slots } = this.#diffusion.layout;
+    const units = this.#diffusion.layout.units.filter((parts) => parts.length > 0);
+    const order = indices(units.length);
+    this.#known.clear();
+    for (let row = 0; row < size; row++) {
+      if (random.uniform() >= KNOWN_SHARE) continue;
+      // The number comes first, from the arcsine law, so that one column and all but one are both common.
+      const shown = Math.min(
+        units.length - 1,
+        1 + Math.floor((units.length - 1) * Math.sin(random.uniform() * (Math.PI / 2)) ** 2),
+      );
+      const tellsOfNulls = random.uniform() < 0.5;
+      random.shuffle(order);
+      for (let i = 0; i < order.length; i++) {
+        for (const part of units[order[i]]) {
+          const [slot, value] = [slots[part], this.#values[row * slots.length + part]];
+          if (i < shown) this.#known.fix(row, part, value);
+          else if (tellsOfNulls && slot.kind === "code" && !slot.nulls.includes(value))
+            this.#known.ruleOutNull(row, part);
+        }
+      }
+    }
+  }
+}
+
+/** Row numbers drawn with replacement. */
+export function drawRows(lottery: Lottery, size: number, random: Random): Uint32Array {
+  return new Uint32Array(size).map(() => lottery.draw(random));
+}

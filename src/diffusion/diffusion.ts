@@ -1,0 +1,59 @@
+/** The interfaces that every architecture meets. Shapes are given for a block of B rows. */
+import type { Named, Tensor } from "../tensor/graph.js";
+import type { Parameter } from "../tensor/layers.js";
+import type { Layout } from "./layout.js";
+import type { Schedule } from "./schedule.js";
+
+/** All that a denoiser or a controller sees. */
+export interface NoisyRows {
+  /** `[B, width]`: clean rows plus `sigma` times standard normal noise. */
+  readonly x: Tensor;
+  /** `[B, 1]` */
+  readonly sigma: Tensor;
+  /** `[B, scores]`: the clean scores where `mask` is 1, and 0 elsewhere. */
+  readonly known: Tensor;
+  readonly mask: Tensor;
+  /** `[B, levels]`: 0 for the levels that a row is known not to have, else 1. */
+  readonly allowed: Tensor;
+}
+
+/** The truth behind noisy training rows. */
+export interface CleanRows {
+  /** `[B, width]` */
+  readonly clean: Tensor;
+  readonly noise: Tensor;
+  /** `[B, levels]`: 1 at each code's level. */
+  readonly target: Tensor;
+}
+
+export interface Network<Input = NoisyRows> {
+  readonly parameters: Named<Parameter>;
+  apply(weights: Named<Tensor>, input: Input): Tensor;
+}
+
+/** Its output is the estimate of the clean rows, `[B, width]`. */
+export interface Denoiser extends Network {
+  /** A mean over the rows. */
+  loss(weights: Named<Tensor>, rows: NoisyRows, truth: CleanRows): Tensor;
+}
+
+export interface NetworkSize {
+  /** The widths of the hidden layers. */
+  readonly widths: readonly number[];
+  readonly outputs: number;
+}
+
+/** An architecture, laid out for the parts of one table. It holds no weights. */
+export interface Diffusion {
+  readonly layout: Layout;
+  readonly denoiser: Denoiser;
+  readonly schedule: Schedule;
+  /** Whether networks train with known cells, and so can be given them. */
+  readonly takesKnownCells: boolean;
+  /** Rows that are generated together. */
+  readonly blockSize: number;
+  /** The noise level for training at a quantile between 0 and 1. */
+  noiseLevel(quantile: number, trainee: "denoiser" | "controller"): number;
+  /** A network of this architecture for a controller, which cannot see the parts in `hidden`. */
+  encoder(name: string, size: NetworkSize, hidden?: readonly number[]): Network;
+}

@@ -1,0 +1,54 @@
+import type { Random } from "../base/random.js";
+import type { Encoded } from "../codec/codec.js";
+import type { Named, Shape } from "../tensor/graph.js";
+import { drawScore, type Layout } from "./layout.js";
+
+export function knownShapes(layout: Layout, size: number): Named<Shape> {
+  return { known: [size, layout.scores], mask: [size, layout.scores], allowed: [size, layout.levels] };
+}
+
+/** What is known about each of a block of rows. It starts with nothing known. */
+export class KnownCells {
+  /** The arrays of `knownShapes`. */
+  readonly arrays: { known: Float32Array; mask: Float32Array; allowed: Float32Array };
+  readonly #layout: Layout;
+
+  constructor(layout: Layout, size: number) {
+    this.#layout = layout;
+    this.arrays = {
+      known: new Float32Array(size * layout.scores),
+      mask: new Float32Array(size * layout.scores),
+      allowed: new Float32Array(size * layout.levels).fill(1),
+    };
+  }
+
+  clear(): void {
+    this.arrays.mask.fill(0);
+    this.arrays.known.fill(0);
+    this.arrays.allowed.fill(1);
+  }
+
+  /** Fixes a part of a row to a normal score or a code. */
+  fix(row: number, part: number, value: number): void {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "rank") {
+      this.arrays.known[row * this.#layout.scores + slot.start] = value;
+      this.arrays.mask[row * this.#layout.scores + slot.start] = 1;
+    } else if (value >= 0) {
+      const first = row * this.#layout.levels + slot.firstLevel;
+      for (let code = 0; code < slot.prior.length; code++) this.arrays.allowed[first + code] = code === value ? 1 : 0;
+    }
+  }
+
+  /** Fixes a part of a row to its value in row `source` of some encoded rows. */
+  copy(row: number, part: number, from: Encoded, source: number, random: Random): void {
+    this.fix(row, part, from.kind === "rank" ? drawScore(from, source, random) : from.codes[source]);
+  }
+
+  /** Says of a part only that it is not missing. */
+  ruleOutNull(row: number, part: number): void {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "rank") return;
+    for (const code of slot.nulls) this.arrays.allowed[row * this.#layout.levels + slot.firstLevel + code] = 0;
+  }
+}

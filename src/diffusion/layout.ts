@@ -1,0 +1,93 @@
+import { sum } from "../base/arrays.js";
+import { normalRank, normalScore } from "../base/normal.js";
+import type { Random } from "../base/random.js";
+import type { Encoded, Part } from "../codec/codec.js";
+
+/** Where a rank's normal score lies in the row. */
+export interface RankSlot {
+  readonly kind: "rank";
+  readonly start: number;
+}
+
+/** Where a code's bits lie in the row, and its levels among all levels. */
+export interface CodeSlot {
+  readonly kind: "code";
+  readonly start: number;
+  readonly bits: number;
+  readonly firstLevel: number;
+  readonly prior: readonly number[];
+  readonly nulls: readonly number[];
+}
+
+export type Slot = RankSlot | CodeSlot;
+
+/** Places parts in the vector that diffuses: `[normal scores of the ranks | analog bits of the codes]`. */
+export class Layout {
+  /** One per part, in the order of the parts. */
+  readonly slots: readonly Slot[];
+  /** For each codec, the positions of its parts. These are known or unknown together. */
+  readonly units: readonly (readonly number[])[];
+  readonly scores: number;
+  readonly levels: number;
+  readonly width: number;
+  /** A bit that is set is 1, and one that is not is this. */
+  readonly bitOff: number;
+
+  constructor(partsByCodec: readonly (readonly Part[])[], bitOff: number) {
+    const parts = partsByCodec.flat();
+    this.bitOff = bitOff;
+    this.scores = parts.filter(({ kind }) => kind === "rank").length;
+    let [score, width, levels, position] = [0, this.scores, 0, 0];
+    this.slots = parts.map((part): Slot => {
+      if (part.kind === "rank") return { kind: "rank", start: score++ };
+      const bits = Math.ceil(Math.log2(part.counts.length));
+      const total = sum(part.counts);
+      const prior = part.counts.map((count) => count / total);
+      const slot: Slot = { kind: "code", start: width, bits, firstLevel: levels, prior, nulls: part.nulls };
+      width += bits;
+      levels += prior.length;
+      return slot;
+    });
+    this.width = width;
+    this.levels = levels;
+    this.units = partsByCodec.map((own) => own.map(() => position++));
+  }
+
+  bit(code: number, place: number): number {
+    return (code >> place) & 1 ? 1 : this.bitOff;
+  }
+
+  /** The mean of clean rows. */
+  centre(): Float32Array {
+    const centre = new Float32Array(this.width);
+    for (const slot of this.slots) {
+      if (slot.kind === "rank") continue;
+      for (let place = 0; place < slot.bits; place++) {
+        centre[slot.start + place] = sum(slot.prior.map((share, code) => share * this.bit(code, place)));
+      }
+    }
+    return centre;
+  }
+
+  /** Each part's rank or code in each of some clean rows. A code that names no level, or any NaN, comes out as NaN. */
+  read(rows: Float32Array, count: number): Float32Array[] {
+    const threshold = (1 + this.bitOff) / 2;
+    return this.slots.map((slot) =>
+      new Float32Array(count).map((_, row) => {
+        const at = row * this.width + slot.start;
+        if (slot.kind === "rank") return normalRank(rows[at]);
+        let code = 0;
+        for (let place = 0; place < slot.bits; place++) {
+          if (Number.isNaN(rows[at + place])) return Number.NaN;
+          if (rows[at + place] > threshold) code |= 1 << place;
+        }
+        return code < slot.prior.length ? code : Number.NaN;
+      }),
+    );
+  }
+}
+
+/** A normal score from anywhere in a row's rank interval, so that tied values fill their share of the normal. */
+export function drawScore(part: Encoded & { kind: "rank" }, row: number, random: Random): number {
+  return normalScore(part.low[row] + (part.high[row] - part.low[row]) * random.uniform());
+}

@@ -1,0 +1,88 @@
+/** The architecture of the RelDDPM paper (SIGMOD 2024): a ReLU MLP that predicts the noise, on bits of 0 and 1. */
+import { z } from "zod";
+import type { Part } from "../codec/codec.js";
+import { constant, type Tensor } from "../tensor/graph.js";
+import { linear, linearParameters } from "../tensor/layers.js";
+import { add, atan, clip, columns, concat, cos, div, mul, silu, sin, sqrt, square, sub, total } from "../tensor/ops.js";
+import type { Diffusion, Network, NetworkSize } from "./diffusion.js";
+import { Layout } from "./layout.js";
+import { reluMlp } from "./networks.js";
+import { ancestralSchedule, COSINE_OFFSET, cosineLevels } from "./schedule.js";
+
+export const paperShape = z.strictObject({
+  kind: z.literal("paper"),
+  /** The width of the input projection and of the time embedding. */
+  embedding: z.int().min(2).max(8192).multipleOf(2),
+  widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
+  samplerSteps: z.int().min(2).max(10_000),
+});
+export type PaperSpec = z.infer<typeof paperShape>;
+
+/** No clean score lies beyond this. */
+const SCORE_LIMIT = 4.3;
+
+/** Inverts the cosine schedule: the step, from 1 to `steps`, at which the noise level is `sigma`. */
+function timeOf(sigma: Tensor, steps: number): Tensor {
+  const start = ((COSINE_OFFSET / (1 + COSINE_OFFSET)) * Math.PI) / 2;
+  const angle = atan(sqrt(add(div(square(sigma), Math.cos(start) ** 2), Math.tan(start) ** 2)));
+  return mul(sub(angle, start), (steps * (1 + COSINE_OFFSET) * 2) / Math.PI);
+}
+
+function paperNetwork(
+  spec: PaperSpec,
+  layout: Layout,
+  name: string,
+  size: NetworkSize,
+  hidden: readonly number[],
+): Network {
+  const { embedding } = spec;
+  const frequencies = Array.from({ length: embedding / 2 }, (_, i) => 10_000 ** (-i / (embedding / 2)));
+  const blinds = new Float32Array(layout.width).fill(1);
+  for (const slot of hidden.map((part) => layout.slots[part])) {
+    blinds.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
+  }
+  const mlp = reluMlp(name, embedding, size);
+  return {
+    parameters: {
+      ...linearParameters(`${name}.project`, layout.width, embedding),
+      ...linearParameters(`${name}.time.0`, embedding, embedding),
+      ...linearParameters(`${name}.time.1`, embedding, embedding),
+      ...mlp.parameters,
+    },
+    apply(weights, { x, sigma }) {
+      const waves = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
+      const time = silu(linear(weights, `${name}.time.0`, concat([cos(waves), sin(waves)])));
+      const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(blinds));
+      return mlp.apply(
+        weights,
+        add(linear(weights, `${name}.project`, visible), linear(weights, `${name}.time.1`, time)),
+      );
+    },
+  };
+}
+
+export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[])[]): Diffusion {
+  const layout = new Layout(parts, 0);
+  const { scores, width } = layout;
+  const levels = cosineLevels(spec.samplerSteps);
+  const network = paperNetwork(spec, layout, "denoiser", { widths: spec.widths, outputs: width }, []);
+  return {
+    layout,
+    denoiser: {
+      parameters: network.parameters,
+      apply(weights, rows) {
+        const estimate = sub(rows.x, mul(rows.sigma, network.apply(weights, rows)));
+        // At high noise a small error in the noise is a huge one in the row, so it is clipped as in DDPM.
+        const bits = columns(estimate, scores, width - scores);
+        return concat([clip(columns(estimate, 0, scores), -SCORE_LIMIT, SCORE_LIMIT), clip(bits, 0, 1)]);
+      },
+      loss: (weights, rows, { noise }) =>
+        div(total(square(sub(network.apply(weights, rows), noise))), rows.x.shape[0] * width),
+    },
+    schedule: ancestralSchedule(levels),
+    takesKnownCells: false,
+    blockSize: 256,
+    noiseLevel: (quantile) => levels[Math.floor((1 - quantile) * levels.length)],
+    encoder: (name, size, hidden = []) => paperNetwork(spec, layout, name, size, hidden),
+  };
+}

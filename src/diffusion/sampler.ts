@@ -1,0 +1,110 @@
+import type { Random } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { gradients } from "../tensor/gradient.js";
+import type { Named, Shape, Tensor } from "../tensor/graph.js";
+import { add, expand, mul, total } from "../tensor/ops.js";
+import { type Arrays, compile, type Program } from "../tensor/program.js";
+import type { NoisyRows } from "./diffusion.js";
+import { knownShapes } from "./known.js";
+import type { Layout } from "./layout.js";
+import type { Schedule } from "./schedule.js";
+
+/** A trained network that says how well noisy rows meet their conditions. */
+export interface Controller {
+  /** The numbers that describe one row's condition. */
+  readonly conditionWidth: number;
+  /** Scores that are summed over rows: a log-probability of the condition, up to a constant. */
+  score(rows: NoisyRows, condition: Tensor): Tensor;
+}
+
+export interface Guide {
+  readonly controller: Controller;
+  readonly weight: number;
+}
+
+export interface SamplerSetup {
+  readonly layout: Layout;
+  readonly schedule: Schedule;
+  denoise(rows: NoisyRows): Tensor;
+  readonly guides: readonly Guide[];
+}
+
+const COEFFICIENTS = ["sigma", "pull", "keep", "gain", "recall", "noise"] as const;
+
+function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
+  const { x, known, mask, allowed } = inputs;
+  const rows = { x, sigma: expand(inputs.sigma, [x.shape[0], 1]), known, mask, allowed };
+  let guided = denoise(rows);
+  if (guides.length > 0) {
+    const scores = guides.map(({ controller, weight }, i) =>
+      mul(total(controller.score(rows, inputs[`condition${i}`])), weight),
+    );
+    // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
+    const slope = gradients(
+      scores.reduce((a, b) => add(a, b)),
+      { x },
+    ).x;
+    guided = add(guided, mul(slope, inputs.pull));
+  }
+  const drift = add(mul(guided, inputs.gain), mul(inputs.previous, inputs.recall));
+  return { x: add(add(mul(x, inputs.keep), drift), mul(inputs.epsilon, inputs.noise)), previous: guided };
+}
+
+/** Runs a schedule from noise to clean rows, with one graph per step. Its owner calls `release`. */
+export class Sampler {
+  readonly #setup: SamplerSetup;
+  readonly #run: Run;
+  readonly #programs = new Map<number, Program>();
+
+  constructor(setup: SamplerSetup, run: Run) {
+    this.#setup = setup;
+    this.#run = run;
+  }
+
+  async #program(size: number): Promise<Program> {
+    const { layout, guides } = this.#setup;
+    const block = [size, layout.width];
+    const shapes: Named<Shape> = {
+      ...{ x: block, previous: block, epsilon: block },
+      ...knownShapes(layout, size),
+      ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
+      ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
+    };
+    const program =
+      this.#programs.get(size) ?? (await compile(shapes, (inputs) => traceStep(this.#setup, inputs), this.#run));
+    this.#programs.set(size, program);
+    return program;
+  }
+
+  /** `size` clean rows. `conditions` has an array for each guide, and `onStep` hears the share of steps done. */
+  async draw(
+    size: number,
+    given: { known: Arrays; conditions: readonly Float32Array[] },
+    random: Random,
+    onStep?: (share: number) => void,
+  ): Promise<Float32Array> {
+    const { layout, schedule } = this.#setup;
+    const program = await this.#program(size);
+    const fixed = {
+      ...given.known,
+      ...Object.fromEntries(given.conditions.map((values, i) => [`condition${i}`, values])),
+    };
+    const centre = layout.centre();
+    const spread = Math.hypot(1, schedule[0].sigma);
+    const epsilon = new Float32Array(size * layout.width);
+    const x = epsilon.map((_, i) => centre[i % layout.width] + spread * random.normal());
+    let state: Arrays = { x, previous: new Float32Array(x.length) };
+    for (const [i, step] of schedule.entries()) {
+      await this.#run.pause();
+      const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
+      state = await program.run({ ...fixed, ...state, ...coefficients, epsilon: random.fillNormal(epsilon) });
+      onStep?.((i + 1) / schedule.length);
+    }
+    return state.x;
+  }
+
+  async release(): Promise<void> {
+    for (const program of this.#programs.values()) await program.release();
+    this.#programs.clear();
+  }
+}

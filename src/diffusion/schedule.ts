@@ -1,0 +1,66 @@
+/** Samplers as data: each step is one linear update, and they differ only in its coefficients. */
+
+/**
+ * With `guided = estimate + pull · ∇ score`, a step from the noise level `sigma` is
+ * `x ← keep · x + gain · guided + recall · (guided of the step before) + noise · ε`.
+ */
+export interface SamplerStep {
+  readonly sigma: number;
+  readonly pull: number;
+  readonly keep: number;
+  readonly gain: number;
+  readonly recall: number;
+  readonly noise: number;
+}
+
+/** The last step leaves the clean estimate. */
+export type Schedule = readonly SamplerStep[];
+
+/** The exact posterior of the next level given the clean row, with the estimate in that row's place. */
+function posteriorStep(sigma: number, next: number): SamplerStep {
+  const keep = (next / sigma) ** 2;
+  return { sigma, pull: next > 0 ? sigma ** 2 : 0, keep, gain: 1 - keep, recall: 0, noise: next * Math.sqrt(1 - keep) };
+}
+
+/** The noise levels of Karras et al. (2022), with ρ = 7, from high to low. */
+export function karrasLevels(steps: number, highest: number, lowest: number): number[] {
+  const [top, bottom] = [highest ** (1 / 7), lowest ** (1 / 7)];
+  return Array.from({ length: steps }, (_, i) => (top + ((bottom - top) * i) / (steps - 1)) ** 7);
+}
+
+/** DPM-Solver++(2M) SDE (Lu et al., 2022): the posterior step, with the estimate extrapolated from the last two. */
+export function multistepSchedule(levels: readonly number[]): Schedule {
+  return levels.map((sigma, i) => {
+    const next = levels[i + 1] ?? 0;
+    const step = posteriorStep(sigma, next);
+    if (i === 0 || next === 0) return step;
+    const correction = (0.5 * step.gain * Math.log(sigma / next)) / Math.log(levels[i - 1] / sigma);
+    return { ...step, gain: step.gain + correction, recall: -correction };
+  });
+}
+
+/** The offset of the cosine schedule of Nichol and Dhariwal (2021). */
+export const COSINE_OFFSET = 0.008;
+
+/** The cosine schedule as noise levels `σ = sqrt((1 − ᾱ) / ᾱ)`, from high to low. */
+export function cosineLevels(steps: number): number[] {
+  const signal = (t: number): number =>
+    Math.cos(((t / steps + COSINE_OFFSET) / (1 + COSINE_OFFSET)) * (Math.PI / 2)) ** 2;
+  let kept = 1;
+  const rising = Array.from({ length: steps }, (_, t) => {
+    kept *= Math.max(0.001, signal(t + 1) / signal(t));
+    return Math.sqrt((1 - kept) / kept);
+  });
+  return rising.reverse();
+}
+
+/**
+ * Ancestral sampling (Ho et al., 2020). Its pull moves the reverse mean by the step's variance times the gradient,
+ * both taken in the variance-preserving coordinates `x / sqrt(1 + σ²)` that the method is stated in.
+ */
+export function ancestralSchedule(levels: readonly number[]): Schedule {
+  return levels.map((sigma, i) => {
+    const next = levels[i + 1] ?? 0;
+    return { ...posteriorStep(sigma, next), pull: next ** 2 * Math.sqrt((1 + sigma ** 2) / (1 + next ** 2)) };
+  });
+}

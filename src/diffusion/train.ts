@@ -1,0 +1,149 @@
+/** The one training loop. Its result is a pure function of the objective, the key and the number of steps. */
+import { RelddpmError } from "../base/error.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { type AdamSettings, type AdamState, compileAdam, initialState } from "../tensor/adam.js";
+import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
+import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
+import { type Arrays, compile, type Program } from "../tensor/program.js";
+
+export interface Objective {
+  readonly parameters: Named<Parameter>;
+  readonly shapes: Named<Shape>;
+  loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
+  /** Once the rate decays, nothing more is decided by validation, and its rows may be learned too. */
+  batch(random: Random, decaying: boolean): Arrays;
+  /** Fixed batches of rows that are held out. */
+  readonly validation?: readonly Arrays[];
+}
+
+export interface TrainingSettings extends AdamSettings {
+  readonly batchSize: number;
+  readonly rate: number;
+  readonly warmupSteps: number;
+  /** The share of steps before the rate decays linearly to 0. Until then, the length of the run can still change. */
+  readonly hold: number;
+}
+
+export interface Budget {
+  readonly steps: number;
+  readonly seconds?: number;
+  /** Whether a rising validation loss shortens the run. */
+  readonly stopEarly?: boolean;
+}
+
+export interface Trained {
+  readonly weights: Arrays;
+  /** A budget of this many steps gives the same weights. */
+  readonly steps: number;
+  readonly stoppedBy: "steps" | "validation" | "time";
+}
+
+/** Steps are assumed to take this much longer than they have so far. */
+const TIME_MARGIN = 1.1;
+/** Validation has worsened when it is this share above its best, that many times in a row. */
+const WORSE = Number(process.env.X_WORSE ?? 0.01);
+const PATIENCE = 2;
+
+function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
+  return (
+    rate *
+    Math.min(1, (step + 1) / (warmupSteps + 1)) *
+    Math.min(1, (steps - step) / (steps - Math.floor(steps * hold)))
+  );
+}
+
+/** Watches the validation loss, and remembers the state at which it was lowest. */
+class Watch {
+  best: AdamState | undefined;
+  #lowest = Number.POSITIVE_INFINITY;
+  #strikes = 0;
+  #due = 20;
+
+  constructor(
+    private readonly program: Program,
+    private readonly batches: readonly Arrays[],
+  ) {}
+
+  async hasWorsened(state: AdamState): Promise<boolean> {
+    if (state.step < this.#due) return false;
+    this.#due = Math.ceil(state.step * 1.2);
+    let loss = 0;
+    for (const batch of this.batches) {
+      loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
+    }
+    if (process.env.X_LOG) console.error(state.step, loss / this.batches.length);
+    if (loss < this.#lowest) [this.best, this.#lowest] = [state, loss];
+    this.#strikes = loss > this.#lowest * (1 + WORSE) ? this.#strikes + 1 : 0;
+    return this.#strikes >= PATIENCE;
+  }
+}
+
+function diverged(step: number): RelddpmError {
+  return new RelddpmError("diverged", `training diverged at step ${step}; try another --seed or another --preset`);
+}
+
+export async function train(
+  objective: Objective,
+  settings: TrainingSettings,
+  budget: Budget,
+  { key, phase, run }: { key: RandomKey; phase: string; run: Run },
+): Promise<Trained> {
+  const started = performance.now();
+  const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
+  const weightShapes = shapesOf(objective.parameters);
+  const optimiser = await compileAdam(
+    { weights: weightShapes, batch: objective.shapes },
+    objective.loss,
+    settings,
+    run,
+  );
+  let validator: Program | undefined;
+  try {
+    let watch: Watch | undefined;
+    if (budget.stopEarly && objective.validation?.length && settings.hold > 0) {
+      validator = await compile(
+        { ...prefixed("weights", weightShapes), ...prefixed("batch", objective.shapes) },
+        (inputs) => ({ loss: objective.loss(under("weights", inputs), under("batch", inputs)) }),
+        run,
+      );
+      watch = new Watch(validator, objective.validation);
+    }
+
+    const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
+    const looping = performance.now();
+    let state = start;
+    let steps = budget.steps;
+    let stoppedBy: Trained["stoppedBy"] = "steps";
+    for (let taken = 1; state.step < steps; taken++) {
+      run.report(phase, state.step, steps);
+      await run.pause();
+      const decaying = state.step >= Math.floor(steps * settings.hold);
+      const batch = objective.batch(new Random(...key, "step", state.step), decaying);
+      const stepped = await optimiser.step(state, batch, rateAt(state.step, steps, settings));
+      state = stepped.state;
+      if (!Number.isFinite(stepped.loss)) throw diverged(state.step);
+
+      const now = performance.now();
+      const affordable = Math.floor((deadline - now) / (((now - looping) / taken) * TIME_MARGIN));
+      if (!decaying && (await watch?.hasWorsened(state))) {
+        state = watch?.best ?? state;
+        [steps, stoppedBy] = [Math.ceil(state.step / settings.hold), "validation"];
+      } else if (!decaying && state.step + affordable <= Math.ceil(state.step / settings.hold)) {
+        [steps, stoppedBy] = [Math.min(steps, Math.ceil(state.step / settings.hold)), "time"];
+      } else if (settings.hold === 0 && taken === 2 && state.step + affordable < steps) {
+        // A rate that decays from the start depends on the length, so the steps so far only served to time it.
+        [state, steps, stoppedBy] = [start, Math.max(1, affordable), "time"];
+      } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && state.step < steps) {
+        run.warn("the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly");
+        [steps, stoppedBy] = [state.step, "time"];
+      }
+    }
+    if (!Object.values(state.weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
+    run.report(phase, steps, steps);
+    return { weights: state.weights, steps, stoppedBy };
+  } finally {
+    await optimiser.release();
+    await validator?.release();
+  }
+}

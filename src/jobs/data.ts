@@ -1,0 +1,121 @@
+/** Getting data and schemas into jobs, and tables out to files. */
+import { parse } from "node:path";
+import { RelddpmError } from "../base/error.js";
+import { Run, type RunOptions } from "../base/run.js";
+import { nearestNames, printable, quote, quotePath } from "../base/text.js";
+import { openPendingFile, readWholeFile } from "../io/files.js";
+import { openSink, openSource } from "../io/formats.js";
+import { type Declaration, parseSchema } from "../table/schema.js";
+import { collect, type Source, tableSource } from "../table/stream.js";
+import { Table } from "../table/table.js";
+import { checkOptions, RUN_RULES, type SchemaOptions } from "./options.js";
+
+/** A table: the path of a file, a `Table`, or an array of plain objects. */
+export type Data = string | Table | readonly object[];
+
+/** The paths among a job's inputs, which its output must not overwrite. */
+export function pathsAmong(...inputs: unknown[]): string[] {
+  return inputs.filter((input): input is string => typeof input === "string" && input !== "-");
+}
+
+export function tableName(data: Data): string {
+  return typeof data === "string" && data !== "-" ? parse(data).name : "data";
+}
+
+async function openData(data: Data): Promise<Source> {
+  if (typeof data === "string") return openSource(data);
+  if (data instanceof Table) return tableSource(data);
+  if (Array.isArray(data)) return tableSource(Table.fromObjects(data));
+  throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
+}
+
+export async function readTable(data: Data, run: Run): Promise<Table> {
+  return collect((await openData(data)).batches(run));
+}
+
+/** A table that has something to learn from. */
+export async function readRows(data: Data, run: Run): Promise<Table> {
+  const source = await openData(data);
+  const table = await collect(source.batches(run));
+  if (table.rowCount === 0) {
+    throw new RelddpmError("invalid_data", `${source.description} has no rows; give a table with rows to learn from`);
+  }
+  return table;
+}
+
+/** The declarations of a schema, by table. */
+export async function readSchema(schema: NonNullable<SchemaOptions["schema"]>): Promise<Map<string, Declaration>> {
+  if (typeof schema !== "string") return parseSchema(schema);
+  const text = new TextDecoder().decode(await readWholeFile(schema, "schema"));
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    const cause = printable((error as Error).message);
+    throw new RelddpmError(
+      "invalid_schema",
+      `the schema ${quotePath(schema)} is not JSON (${cause}); "relddpm inspect -o" writes one to start from`,
+    );
+  }
+  return parseSchema(json);
+}
+
+/** What a schema says about a single table. A schema of one table fits whatever the table is called. */
+export async function readDeclaration(schema: SchemaOptions["schema"], name: string): Promise<Declaration | undefined> {
+  if (schema === undefined) return undefined;
+  const tables = await readSchema(schema);
+  if (tables.size <= 1) return [...tables.values()][0];
+  if (tables.has(name)) return tables.get(name);
+  throw new RelddpmError(
+    "invalid_schema",
+    `the schema has no table ${quote(name)}; ${nearestNames(name, [...tables.keys()])}`,
+  );
+}
+
+/** Reads a table into memory. */
+export async function read(data: Data, options: RunOptions = {}): Promise<Table> {
+  checkOptions(options, RUN_RULES);
+  return readTable(data, new Run(options));
+}
+
+/** Writes batches to a path. The output is opened before the first batch is asked for. */
+export async function writeBatches(
+  batches: AsyncIterable<Table>,
+  path: string,
+  inputs: readonly string[],
+): Promise<void> {
+  const sink = await openSink(path, inputs);
+  try {
+    for await (const batch of batches) await sink.write(batch);
+    await sink.commit();
+  } catch (error) {
+    await sink.abort();
+    throw error;
+  }
+}
+
+/** Writes a table to a file, whole or not at all, in the format that the path's extension names. */
+export async function write(data: Data, path: string, options: RunOptions = {}): Promise<void> {
+  checkOptions(options, RUN_RULES);
+  if (typeof path !== "string") throw new RelddpmError("invalid_option", `write needs a path, not ${quote(path)}`);
+  await writeBatches((await openData(data)).batches(new Run(options)), path, pathsAmong(data));
+}
+
+/** Produces a result and, given a path, writes its encoding there. The output is opened before the work starts. */
+export async function writeResult<Result>(
+  path: string | undefined,
+  inputs: readonly string[],
+  produce: () => Promise<Result>,
+  encode: (result: Result) => Uint8Array | string,
+): Promise<Result> {
+  const file = path === undefined ? undefined : await openPendingFile(path, inputs);
+  try {
+    const result = await produce();
+    await file?.write(encode(result));
+    await file?.commit();
+    return result;
+  } catch (error) {
+    await file?.abort();
+    throw error;
+  }
+}

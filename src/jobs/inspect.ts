@@ -1,0 +1,104 @@
+import { sum } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { Run, type RunOptions } from "../base/run.js";
+import { isModelFile } from "../io/model-file.js";
+import type { PresetName } from "../model/presets.js";
+import type { TableModel } from "../model/table-model.js";
+import { type Cell, tally } from "../table/column.js";
+import { type ColumnSchema, resolveColumns, SCHEMA_VERSION, type Schema, type TableSchema } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
+import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
+import { loadModel, Model } from "./model.js";
+import { checkOptions, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
+
+export interface InspectOptions extends RunOptions, SchemaOptions {
+  /** A file to write the full schema to, as a start for corrections. */
+  output?: string;
+}
+
+export interface ColumnInspection extends ColumnSchema {
+  name: string;
+  /** Why the column has this type. This and the following are given for data, and not for a model. */
+  reason?: string;
+  missing?: number;
+  distinct?: number;
+  /** The commonest value. */
+  example?: Cell;
+}
+
+export interface TableInspection {
+  name: string;
+  /** For a model, the rows that it was fitted on. */
+  rows: number;
+  columns: ColumnInspection[];
+  /** For a model. */
+  training?: { preset: PresetName; steps: number };
+}
+
+export interface Inspection {
+  command: "inspect";
+  kind: "data" | "model";
+  tables: TableInspection[];
+  /** The full form of the schema. */
+  schema: Schema;
+}
+
+async function inspectData(data: Data, options: InspectOptions): Promise<TableInspection> {
+  const name = tableName(data);
+  const declaration = await readDeclaration(options.schema, name);
+  const table = await readTable(data, new Run(options));
+  const columns = resolveColumns(table, declaration).map(({ schema, reason }, position): ColumnInspection => {
+    const column = table.columns[position];
+    const isNull = nullTest(schema);
+    const present = [...tally(column)].filter(([cell]) => !isNull(cell)).sort((a, b) => b[1] - a[1]);
+    const missing = table.rowCount - sum(present.map(([, count]) => count));
+    return {
+      name: column.name,
+      ...schema,
+      reason,
+      missing,
+      distinct: present.length,
+      example: present[0]?.[0] ?? null,
+    };
+  });
+  return { name, rows: table.rowCount, columns };
+}
+
+function inspectModel({ spec }: TableModel): TableInspection {
+  const columns = spec.columns.map(({ name, schema }) => ({ name, ...schema }));
+  return { name: spec.name, rows: spec.rowCount, columns, training: { preset: spec.preset, steps: spec.steps } };
+}
+
+function schemaOf({ columns }: TableInspection): TableSchema {
+  const names = columns.map(({ name }) => name);
+  // A name that several columns share cannot address one of them, so those stay inferred.
+  const unique = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
+  return { columns: Object.fromEntries(unique.map(({ name, type, nulls }) => [name, { type, nulls }])) };
+}
+
+async function describe(subject: Data | Model, options: InspectOptions): Promise<Inspection> {
+  const opened = typeof subject === "string" && (await isModelFile(subject)) ? await loadModel(subject) : subject;
+  if (opened instanceof Model && options.schema !== undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      "--schema applies to data, and a model keeps the one it was fitted with; leave it out",
+    );
+  }
+  const tables = opened instanceof Model ? opened.tables.map(inspectModel) : [await inspectData(opened, options)];
+  const schema = {
+    version: SCHEMA_VERSION,
+    tables: Object.fromEntries(tables.map((table) => [table.name, schemaOf(table)])),
+  };
+  return { command: "inspect", kind: opened instanceof Model ? "model" : "data", tables, schema };
+}
+
+/** Describes data or a model: its tables, and each column's type. */
+export async function inspect(subject: Data | Model, options: InspectOptions = {}): Promise<Inspection> {
+  checkOptions(options, { ...RUN_RULES, ...SCHEMA_RULES, output: TEXT });
+  return writeResult(
+    options.output,
+    pathsAmong(subject, options.schema),
+    () => describe(subject, options),
+    ({ schema }) => `${JSON.stringify(schema, null, 2)}\n`,
+  );
+}

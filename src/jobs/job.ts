@@ -1,0 +1,98 @@
+/** What all jobs have in common: a seed, a summary, and the ways in which their rows are delivered. */
+import { RelddpmError } from "../base/error.js";
+import { freshSeed } from "../base/random.js";
+import { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
+import { repeatCell } from "../table/column.js";
+import { concatTables, Table } from "../table/table.js";
+import { writeBatches } from "./data.js";
+import type { JobOptions } from "./options.js";
+
+/** What every summary holds. */
+export interface JobSummary {
+  seed: number;
+  /** Wall-clock time. */
+  seconds: number;
+  output?: string;
+  warnings: string[];
+}
+
+/** One call of a job. */
+export class Job<Summary extends JobSummary> extends Run {
+  readonly seed: number;
+  readonly output: string | undefined;
+  readonly #started = performance.now();
+  readonly #onSummary: JobOptions<Summary>["onSummary"];
+
+  constructor(options: JobOptions<Summary>) {
+    super(options);
+    this.seed = options.seed ?? freshSeed();
+    this.output = options.output;
+    this.#onSummary = options.onSummary;
+  }
+
+  finish(details: Omit<Summary, keyof JobSummary>): void {
+    const seconds = Math.round((performance.now() - this.#started) / 10) / 100;
+    this.#onSummary?.({
+      ...details,
+      seed: this.seed,
+      seconds,
+      output: this.output,
+      warnings: this.warnings,
+    } as Summary);
+  }
+}
+
+/** A job that yields rows. It does nothing until its first batch is asked for. */
+export interface Production<Summary extends JobSummary> {
+  readonly job: Job<Summary>;
+  /** The files that it reads. */
+  readonly inputs: readonly string[];
+  /** Ends by returning its part of the summary. */
+  readonly batches: AsyncGenerator<Table, Omit<Summary, keyof JobSummary>>;
+}
+
+/** Runs a production into its output, if it has one, and shows every batch to `onBatch`. */
+export async function deliver<Summary extends JobSummary>(
+  { job, inputs, batches }: Production<Summary>,
+  onBatch?: (batch: Table) => void,
+): Promise<void> {
+  let details: Omit<Summary, keyof JobSummary> | undefined;
+  async function* produced(): AsyncGenerator<Table> {
+    details = yield* batches;
+  }
+  async function* shown(): AsyncGenerator<Table> {
+    for await (const batch of produced()) {
+      onBatch?.(batch);
+      yield batch;
+    }
+    await job.pause();
+  }
+  if (job.output !== undefined) await writeBatches(shown(), job.output, inputs);
+  else for await (const _ of shown());
+  if (details) job.finish(details);
+}
+
+export async function deliverTable<Summary extends JobSummary>(production: Production<Summary>): Promise<Table> {
+  const batches: Table[] = [];
+  await deliver(production, (batch) => batches.push(batch));
+  return concatTables(batches);
+}
+
+/** Adds the column that `--mark` names to batches. It refuses a name that is taken, before there are any. */
+export function marker(
+  mark: string | undefined,
+  names: readonly string[],
+): (batch: Table, generated: boolean) => Table {
+  if (mark === undefined) return (batch) => batch;
+  if (names.includes(mark)) {
+    throw new RelddpmError(
+      "invalid_option",
+      `--mark names ${quote(mark)}, which is a column already; choose a new name`,
+    );
+  }
+  return (batch, generated) => {
+    const column = { name: mark, storage: "value" as const, ...repeatCell(generated, batch.rowCount) };
+    return new Table([...batch.columns, column], batch.dialect, batch.rowCount);
+  };
+}

@@ -1,0 +1,178 @@
+import { indices, sum } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { counted, quote } from "../base/text.js";
+import { planClasses } from "../model/classes.js";
+import { generate } from "../model/generate.js";
+import { PRESETS } from "../model/presets.js";
+import type { TableModel } from "../model/table-model.js";
+import { type Classes, findClasses } from "../table/classes.js";
+import type { Cell } from "../table/column.js";
+import { storedLike } from "../table/objects.js";
+import { type TypedTable, withSchemas } from "../table/schema.js";
+import { findColumn, Table, takeRows } from "../table/table.js";
+import { type Data, pathsAmong, tableName } from "./data.js";
+import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
+import { learn, matchColumns, readTyped, type TrainingSummary } from "./learn.js";
+import { MODEL, openModel, type ReuseOptions } from "./model.js";
+import {
+  checkOptions,
+  FLAG,
+  GUIDANCE,
+  JOB_RULES,
+  type JobOptions,
+  type MarkOptions,
+  refuseTogether,
+  TEXT,
+  TRAINING_RULES,
+  type TrainingOptions,
+  toSeconds,
+} from "./options.js";
+
+export interface OversampleOptions extends JobOptions<OversampleSummary>, TrainingOptions, ReuseOptions, MarkOptions {
+  /** The column that holds the class. */
+  label: string;
+  /** 0 ignores the class, 1 is faithful to it, and above 1 rows are more typical of it. Default: the preset's. */
+  guidance?: number;
+  /** Leaves out the real rows. */
+  onlyNew?: boolean;
+}
+
+export interface OversampleSummary extends JobSummary {
+  command: "oversample";
+  label: string;
+  /** Rows in the input. */
+  realRows: number;
+  newRows: number;
+  /** Rows in the output. */
+  rows: number;
+  classes: { value: Cell; realRows: number; newRows: number }[];
+  guidance: number;
+  /** The denoiser's training or, if a model was given, the controller's. Absent if nothing was trained. */
+  training?: TrainingSummary;
+}
+
+/** The part of `maxTime` for the denoiser. A controller takes about a tenth as long. */
+const DENOISER_TIME = 0.8;
+
+/** The table under the column types that the model was fitted with. */
+function typedLike(model: TableModel, table: TypedTable, label: string): TypedTable {
+  const schemas = table.columns.map(({ schema }) => schema);
+  for (const [i, position] of matchColumns(model, table, label).entries()) {
+    const fitted = model.spec.columns[i].schema;
+    schemas[position] = { type: fitted.type, nulls: [...new Set([...fitted.nulls, ...schemas[position].nulls])] };
+  }
+  return withSchemas(table, schemas);
+}
+
+interface Task {
+  readonly table: TypedTable;
+  readonly name: string;
+  readonly label: number;
+  readonly classes: Classes;
+  readonly wanted: readonly number[];
+  readonly guidance: number;
+  readonly given: TableModel | undefined;
+}
+
+/** Trains what is needed, and returns the new rows in the table's own columns, yet to be drawn. */
+async function prepare(
+  { table, name, label, classes, wanted, guidance, given }: Task,
+  options: OversampleOptions,
+  job: Job<OversampleSummary>,
+): Promise<{ rows: AsyncGenerator<Table>; training?: TrainingSummary }> {
+  const { model, training } = given
+    ? { model: given, training: undefined }
+    : await learn(table, name, options, job, DENOISER_TIME);
+  const positions = matchColumns(model, table, options.label);
+  const preset = PRESETS[model.spec.preset];
+  const steps = preset.controllerSteps(model.spec.steps);
+  const seconds = options.maxTime === undefined ? undefined : toSeconds(options.maxTime);
+  const budget = given ? { steps: options.steps ?? steps, seconds } : { steps };
+  const columns = positions.map((position) => table.columns[position]);
+  const order = {
+    columns,
+    label: positions.indexOf(label),
+    classes,
+    wanted,
+    guidance,
+    preset,
+    budget,
+    key: [job.seed, "oversample"],
+  };
+  const { request, trained } = await planClasses(model, order, job);
+
+  async function* rows(): AsyncGenerator<Table> {
+    let first = 0;
+    for await (const batch of generate(model, request, job)) {
+      const codes = indices(batch.rowCount).map((row) => request.caseOf(first + row));
+      const arranged = table.columns.map((real, position) =>
+        position === label
+          ? { ...real, cells: classes.cells, codes }
+          : storedLike(batch.columns[positions.indexOf(position)], real),
+      );
+      first += batch.rowCount;
+      yield new Table(arranged, table.dialect);
+    }
+  }
+  return {
+    rows: rows(),
+    training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
+  };
+}
+
+export function oversampleProduction(data: Data, options: OversampleOptions): Production<OversampleSummary> {
+  if (options?.label === undefined)
+    throw new RelddpmError("invalid_option", "oversample needs --label; name the column that holds the class");
+  checkOptions(options, {
+    ...JOB_RULES,
+    ...TRAINING_RULES,
+    model: MODEL,
+    label: TEXT,
+    guidance: GUIDANCE,
+    onlyNew: FLAG,
+    mark: TEXT,
+  });
+  refuseTogether(options, "model", ["schema", "preset"], "the model is fitted already");
+  const job = new Job(options);
+
+  async function* batches(): Production<OversampleSummary>["batches"] {
+    const given = options.model ? await openModel(options.model) : undefined;
+    const typed = await readTyped(data, options, job);
+    const label = findColumn(typed.columnNames, options.label, "--label");
+    const table = given ? typedLike(given, typed, options.label) : typed;
+    const mark = marker(options.mark, table.columnNames);
+    const classes = findClasses(table.columns[label]);
+    const largest = classes.counts.reduce((a, b) => Math.max(a, b));
+    const wanted = Array.from(classes.counts, (count) => largest - count);
+    const newRows = sum(wanted);
+    const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
+
+    const unlabelled = table.rowCount - sum(classes.counts);
+    if (unlabelled > 0)
+      job.warn(
+        `${quote(options.label)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`,
+      );
+    if (newRows === 0) job.warn(`the classes of ${quote(options.label)} are balanced already, so no rows are added`);
+    const task = { table, name: tableName(data), label, classes, wanted, guidance, given };
+    const prepared = newRows > 0 ? await prepare(task, options, job) : undefined;
+
+    yield mark(options.onlyNew ? takeRows(table, []) : table, false);
+    for await (const batch of prepared?.rows ?? []) yield mark(batch, true);
+    return {
+      command: "oversample",
+      label: options.label,
+      realRows: table.rowCount,
+      newRows,
+      rows: newRows + (options.onlyNew ? 0 : table.rowCount),
+      classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
+      guidance,
+      training: prepared?.training,
+    };
+  }
+  return { job, inputs: pathsAmong(data, options.schema, options.model), batches: batches() };
+}
+
+/** Fills every smaller class up to the largest. The real rows come first, in their order and unchanged. */
+export async function oversample(data: Data, options: OversampleOptions): Promise<Table> {
+  return deliverTable(oversampleProduction(data, options));
+}

@@ -1,0 +1,46 @@
+import type { Table } from "../table/table.js";
+import { type Data, pathsAmong, tableName } from "./data.js";
+import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
+import { learn, matchColumns, readTyped, type TrainingSummary } from "./learn.js";
+import { MODEL, openModel, type ReuseOptions } from "./model.js";
+import { type JobOptions, type MarkOptions, refuseTogether, TRAINING_RULES, type TrainingOptions } from "./options.js";
+import { checkSampleOptions, SAMPLE_RULES, type SizeOptions, sampleRows } from "./sampling.js";
+
+export interface SynthesizeOptions
+  extends JobOptions<SynthesizeSummary>,
+    TrainingOptions,
+    ReuseOptions,
+    SizeOptions,
+    MarkOptions {}
+
+export interface SynthesizeSummary extends JobSummary {
+  command: "synthesize";
+  /** Rows in the input. */
+  realRows: number;
+  /** Rows in the output. */
+  rows: number;
+  /** Absent if a model was given. */
+  training?: TrainingSummary;
+}
+
+export function synthesizeProduction(data: Data, options: SynthesizeOptions): Production<SynthesizeSummary> {
+  checkSampleOptions(options, { ...SAMPLE_RULES, ...TRAINING_RULES, model: MODEL });
+  refuseTogether(options, "model", ["schema", "preset", "steps", "maxTime"], "the model is fitted already");
+  const job = new Job(options);
+  async function* batches(): Production<SynthesizeSummary>["batches"] {
+    const table = await readTyped(data, options, job);
+    marker(options.mark, table.columnNames);
+    const { model, training } = options.model
+      ? { model: await openModel(options.model), training: undefined }
+      : await learn(table, tableName(data), options, job);
+    matchColumns(model, table);
+    const rows = yield* sampleRows(model, table.rowCount, options, job);
+    return { command: "synthesize", realRows: table.rowCount, rows, training };
+  }
+  return { job, inputs: pathsAmong(data, options.schema, options.model), batches: batches() };
+}
+
+/** Learns a table and generates a new one: `fit`, then `sample`. */
+export async function synthesize(data: Data, options: SynthesizeOptions = {}): Promise<Table> {
+  return deliverTable(synthesizeProduction(data, options));
+}

@@ -1,0 +1,120 @@
+/** The loop that every job generates with: draw a block, check it, redraw what failed, decode. */
+import { indices } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import type { Encoded } from "../codec/codec.js";
+import { KnownCells } from "../diffusion/known.js";
+import { type Guide, Sampler } from "../diffusion/sampler.js";
+import type { Table } from "../table/table.js";
+import { frozen } from "../tensor/layers.js";
+import type { TableModel } from "./table-model.js";
+
+/** A guide, with what it is to steer each case towards. */
+export interface Steering extends Guide {
+  /** Writes a case's condition into an array of zeros. */
+  describe(which: number, condition: Float32Array): void;
+}
+
+export interface Request {
+  readonly count: number;
+  readonly key: RandomKey;
+  /** Rows of one case have the same known cells and conditions. Default: all rows are case 0. */
+  caseOf?(row: number): number;
+  /** For each part, its value in each case, or undefined where it is to be generated. */
+  readonly known?: readonly (Encoded | undefined)[];
+  readonly steering?: readonly Steering[];
+  /** What progress calls it. */
+  readonly phase?: string;
+}
+
+const MOST_ATTEMPTS = 20;
+const SMALLEST_DRAW = 16;
+
+/** The sampler's inputs for some cases. */
+function describeCases(
+  model: TableModel,
+  request: Request,
+  cases: Uint32Array,
+  random: Random,
+): Parameters<Sampler["draw"]>[1] {
+  const known = new KnownCells(model.diffusion.layout, cases.length);
+  for (const [part, from] of request.known?.entries() ?? []) {
+    if (from) for (let row = 0; row < cases.length; row++) known.copy(row, part, from, cases[row], random);
+  }
+  const conditions = (request.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {
+    const values = new Float32Array(cases.length * width);
+    for (let row = 0; row < cases.length; row++) describe(cases[row], values.subarray(row * width, (row + 1) * width));
+    return values;
+  });
+  return { known: known.arrays, conditions };
+}
+
+/**
+ * A whole block is drawn however few of its rows are wanted, and each attempt has a stream of its own.
+ * A row therefore depends on the key and its own position, and not on how many rows follow it.
+ */
+async function drawBlock(
+  model: TableModel,
+  sampler: Sampler,
+  request: Request,
+  first: number,
+  run: Run,
+): Promise<Float32Array[]> {
+  const { layout, blockSize } = model.diffusion;
+  const { count, caseOf = () => 0, phase = "sampling" } = request;
+  const wanted = Math.min(blockSize, count - first);
+  const kept = layout.slots.map(() => new Float32Array(blockSize));
+  let open = [...indices(model.isConstant ? 0 : blockSize)];
+  for (let attempt = 0; open.some((row) => row < wanted); attempt++) {
+    if (attempt === MOST_ATTEMPTS) {
+      throw new RelddpmError(
+        "unsatisfiable",
+        `the model still draws invalid rows after ${attempt} attempts; train it with more --steps, or lower --guidance`,
+      );
+    }
+    const random = new Random(...request.key, first / blockSize, attempt);
+    // A retry is rounded up to a power of two, and spare places try the same rows again.
+    const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(2 * open.length))));
+    const rows = indices(size).map((i) => open[i % open.length]);
+    const cases = rows.map((row) => caseOf(first + Math.min(row, wanted - 1)));
+    const onStep = (share: number): void => run.report(phase, first + Math.floor(share * (wanted - 1)), count);
+    const given = describeCases(model, request, cases, random);
+    const draws = layout.read(await sampler.draw(size, given, random, attempt === 0 ? onStep : undefined), size);
+    const missing = new Set(open);
+    for (const [i, row] of rows.entries()) {
+      if (draws.some((values) => Number.isNaN(values[i])) || !missing.delete(row)) continue;
+      for (let part = 0; part < draws.length; part++) kept[part][row] = draws[part][i];
+    }
+    open = [...missing];
+  }
+  run.report(phase, first + wanted, count);
+  return kept;
+}
+
+/** Yields the requested rows block by block, and at least one batch. */
+export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
+  const { layout, schedule, denoiser, blockSize } = model.diffusion;
+  const sampler = new Sampler(
+    {
+      layout,
+      schedule,
+      guides: request.steering ?? [],
+      denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows),
+    },
+    run,
+  );
+  try {
+    let first = 0;
+    do {
+      await run.pause();
+      yield model.decode(
+        await drawBlock(model, sampler, request, first, run),
+        Math.min(blockSize, request.count - first),
+      );
+      first += blockSize;
+    } while (first < request.count);
+  } finally {
+    await sampler.release();
+  }
+}

@@ -1,0 +1,66 @@
+import { clamp } from "../base/arrays.js";
+import type { ClassSettings } from "../control/class.js";
+import type { Architecture } from "../diffusion/architectures.js";
+import type { TrainingSettings } from "../diffusion/train.js";
+
+export const PRESET_NAMES = ["fast", "default", "best", "paper"] as const;
+export type PresetName = (typeof PRESET_NAMES)[number];
+
+/** Every size and budget that a fit and its controllers use. */
+export interface Preset {
+  readonly name: PresetName;
+  readonly architecture: Architecture;
+  readonly training: TrainingSettings;
+  /** The denoiser's budget for a table of so many rows. */
+  steps(rowCount: number): number;
+  /** A controller's budget beside a denoiser that was trained for so many steps. */
+  controllerSteps(denoiserSteps: number): number;
+  readonly classController: ClassSettings;
+  /** The guidance for oversampling. */
+  readonly classGuidance: number;
+}
+
+const ADAM: TrainingSettings = {
+  batchSize: 512,
+  rate: Number(process.env.X_LR ?? 3e-3),
+  warmupSteps: 50,
+  hold: Number(process.env.X_HOLD ?? 0.5),
+  beta1: 0.9,
+  beta2: 0.99,
+  weightDecay: 0,
+};
+
+function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps: number): Preset {
+  return {
+    name,
+    architecture: { kind: "posterior", width, depth: 3, samplerSteps: 32 },
+    training: ADAM,
+    // Training on and on memorises a small table, so the budget grows with the rows.
+    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 200, mostSteps)),
+    controllerSteps: (denoiserSteps) => Math.ceil(Math.min(1500, denoiserSteps / 2)),
+    classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
+    classGuidance: 2.5,
+  };
+}
+
+const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
+
+export const PRESETS: Readonly<Record<PresetName, Preset>> = {
+  fast: recipe("fast", 192, 0.5, 1200),
+  default: recipe("default", 256, 0.5, 5000),
+  best: recipe("best", 384, 0.8, 20_000),
+  paper: {
+    name: "paper",
+    architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },
+    training: { ...PAPER_ADAM, batchSize: 4096, rate: 0.0018 },
+    steps: () => 30_000,
+    // 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them.
+    controllerSteps: (denoiserSteps) => Math.min(10_000, 3 * denoiserSteps),
+    classController: {
+      widths: [512, 512],
+      training: { ...PAPER_ADAM, batchSize: 512, rate: 0.001 },
+      climbs: "probability",
+    },
+    classGuidance: 8,
+  },
+};

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { Codec, Encoded } from "../codec/codec.js";
+import { buildCodec, codecShape } from "../codec/codecs.js";
+import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
+import type { Diffusion } from "../diffusion/diffusion.js";
+import { type Cells, repeatCell, STORAGES } from "../table/column.js";
+import { dialectShape } from "../table/dialect.js";
+import { columnSchemaShape } from "../table/schema.js";
+import { Table } from "../table/table.js";
+import type { Arrays } from "../tensor/program.js";
+import { PRESET_NAMES } from "./presets.js";
+
+/** All of a fitted table but its weights, as plain data. */
+export const tableSpecShape = z.strictObject({
+  name: z.string(),
+  /** The number of training rows. */
+  rowCount: z.int().min(1),
+  dialect: dialectShape.optional(),
+  columns: z.array(z.strictObject({ name: z.string(), storage: z.enum(STORAGES), schema: columnSchemaShape })).min(1),
+  codecs: z.array(codecShape),
+  architecture: architectureShape,
+  preset: z.enum(PRESET_NAMES),
+  steps: z.int().min(0),
+});
+export type TableSpec = z.infer<typeof tableSpecShape>;
+
+/** A fitted table: codecs, an architecture laid out for their parts, and the denoiser's weights. */
+export class TableModel {
+  readonly spec: TableSpec;
+  readonly weights: Arrays;
+  readonly codecs: readonly Codec[];
+  readonly diffusion: Diffusion;
+
+  constructor(spec: TableSpec, weights: Arrays) {
+    this.spec = spec;
+    this.weights = weights;
+    this.codecs = spec.codecs.map(buildCodec);
+    this.diffusion = buildDiffusion(
+      spec.architecture,
+      this.codecs.map((codec) => codec.parts),
+    );
+  }
+
+  /** Whether every column is constant or unmodelled, so that there is nothing to learn and no weights. */
+  get isConstant(): boolean {
+    return this.diffusion.layout.width === 0;
+  }
+
+  /** The parts that a column is drawn from. */
+  partsOf(position: number): number[] {
+    return this.codecs.flatMap((codec, i) => (codec.columns.includes(position) ? this.diffusion.layout.units[i] : []));
+  }
+
+  /** Takes columns by their position in the model. The parts of a column that is not given are undefined. */
+  encode(columns: readonly Cells[]): Encoded[];
+  encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[];
+  encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[] {
+    return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
+      const own = codec.columns.map((position) => columns[position]);
+      return own.every((column) => column !== undefined) ? codec.encode(own) : codec.parts.map(() => undefined);
+    });
+  }
+
+  /** Takes each part's rank or code in each row. */
+  decode(draws: readonly Float32Array[], rowCount: number): Table {
+    const cells = this.spec.columns.map(() => repeatCell(null, rowCount));
+    for (const [i, codec] of this.codecs.entries()) {
+      const own = this.diffusion.layout.units[i].map((part) => draws[part]);
+      for (const [j, decoded] of codec.decode(own, rowCount).entries()) cells[codec.columns[j]] = decoded;
+    }
+    const columns = this.spec.columns.map((column, position) => ({ ...column, ...cells[position] }));
+    return new Table(columns, this.spec.dialect, rowCount);
+  }
+}

@@ -1,0 +1,53 @@
+import { countCodes } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { counted, quote } from "../base/text.js";
+import { type Cell, Dictionary, mapCells, tally } from "./column.js";
+import type { TypedColumn } from "./schema.js";
+import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
+
+/** The classes of a label column. */
+export interface Classes {
+  /** Each class in its commonest spelling. */
+  readonly cells: readonly Cell[];
+  readonly counts: Uint32Array;
+  /** Each row's class, or -1 where the label is missing. */
+  readonly ofRow: Int32Array;
+}
+
+/** A label with more classes than this, and hardly two rows in each, is a measurement or an identifier. */
+const MANY_CLASSES = 20;
+
+/** Spellings of one value, such as `1` and `1.0`, or `true` and `TRUE`, are one class. There are at least two. */
+export function findClasses(column: TypedColumn): Classes {
+  const { type } = column.schema;
+  const isNull = nullTest(column.schema);
+  const meaning = (cell: Cell): Cell => {
+    if (type === "boolean") return parseBoolean(cell) ?? cell;
+    const value = (type === "number" || type === "integer") && survivesAsDouble(cell) ? parseNumber(cell) : Number.NaN;
+    return Number.isNaN(value) ? cell : value;
+  };
+  const meanings = new Dictionary();
+  const cells: Cell[] = [];
+  const classOf = new Map<Cell, number>();
+  for (const [cell] of [...tally(column)].sort((a, b) => b[1] - a[1])) {
+    if (isNull(cell)) continue;
+    const code = meanings.codeOf(meaning(cell));
+    classOf.set(cell, code);
+    cells[code] ??= cell;
+  }
+  const ofRow = Int32Array.from(mapCells(column, (cell) => classOf.get(cell) ?? -1));
+
+  const label = `the label ${quote(column.name)}`;
+  if (cells.length < 2) {
+    const has = cells.length === 0 ? "has no values" : `has only the class ${quote(cells[0])}`;
+    throw new RelddpmError("invalid_data", `${label} ${has}; name a column with two classes or more`);
+  }
+  if (cells.length > Math.max(MANY_CLASSES, ofRow.length / 2)) {
+    throw new RelddpmError(
+      "invalid_data",
+      `${label} has ${counted(cells.length, "different value")} in ${counted(ofRow.length, "row")}, so they are ` +
+        "not classes; name another column, or put its values into bands first",
+    );
+  }
+  return { cells, counts: countCodes(ofRow, cells.length), ofRow };
+}

@@ -1,0 +1,91 @@
+export type Shape = readonly number[];
+
+/** Whole numbers are written as ONNX integers, and lists of them as integer lists. */
+export type Attributes = Readonly<Record<string, number | readonly number[]>>;
+
+/** Given the gradient at a node's output, returns the gradient at the input of the given position. */
+export type Backward = (gradient: Tensor, position: number, output: Tensor) => Tensor;
+
+/** A node of a traced graph: a recipe for an array of fixed shape, and never the numbers themselves. */
+export type Tensor = { readonly shape: Shape; readonly inputs: readonly Tensor[] } & (
+  | { readonly kind: "input" }
+  | { readonly kind: "constant"; readonly data: Float32Array | BigInt64Array }
+  | {
+      readonly kind: "operator";
+      /** The name of an ONNX operator. */
+      readonly operator: string;
+      readonly attributes: Attributes;
+      /** Absent where no gradient flows. */
+      readonly backward?: Backward;
+      /** The tensors that `backward` reaches, by position: the inputs, unless `withGradient` skips further back. */
+      readonly sources: readonly Tensor[];
+    }
+);
+
+/** Things by name: tensors while tracing, and their shapes or numbers around that. */
+export type Named<T> = Readonly<Record<string, T>>;
+
+export function mapNamed<T, U>(named: Named<T>, map: (value: T, name: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(named).map(([name, value]) => [name, map(value, name)]));
+}
+
+/** Puts names under a prefix, so that several sets can be the inputs of one graph. */
+export function prefixed<T>(prefix: string, named: Named<T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(named).map(([name, value]) => [`${prefix}/${name}`, value]));
+}
+
+/** The inverse of `prefixed`. */
+export function under<T>(prefix: string, named: Named<T>): Record<string, T> {
+  const entries = Object.entries(named).filter(([name]) => name.startsWith(`${prefix}/`));
+  return Object.fromEntries(entries.map(([name, value]) => [name.slice(prefix.length + 1), value]));
+}
+
+export function sizeOf(shape: Shape): number {
+  return shape.reduce((size, length) => size * length, 1);
+}
+
+export function sameShape(a: Shape, b: Shape): boolean {
+  return a.length === b.length && a.every((length, axis) => length === b[axis]);
+}
+
+export function input(shape: Shape): Tensor {
+  return { kind: "input", shape, inputs: [] };
+}
+
+export function constant(values: ArrayLike<number>, shape: Shape = [values.length]): Tensor {
+  if (values.length !== sizeOf(shape)) throw new Error(`${values.length} values do not fill the shape [${shape}]`);
+  return { kind: "constant", shape, inputs: [], data: Float32Array.from(values) };
+}
+
+/** The axes, bounds and sizes that some ONNX operators take as inputs. */
+export function integers(values: readonly number[]): Tensor {
+  return { kind: "constant", shape: [values.length], inputs: [], data: BigInt64Array.from(values, BigInt) };
+}
+
+export function operator(
+  name: string,
+  inputs: readonly Tensor[],
+  shape: Shape,
+  backward?: Backward,
+  attributes: Attributes = {},
+): Tensor {
+  return { kind: "operator", operator: name, inputs, sources: inputs, shape, backward, attributes };
+}
+
+/** The result of several operators on `source`, with a gradient rule that is cheaper or steadier than theirs. */
+export function withGradient(result: Tensor, source: Tensor, rule: (gradient: Tensor) => Tensor): Tensor {
+  if (result.kind !== "operator") throw new Error("only the result of an operator can be given a gradient rule");
+  return { ...result, sources: [source], backward: rule };
+}
+
+/** Every node that the outputs depend on, each after its inputs. */
+export function inOrder(outputs: readonly Tensor[]): Tensor[] {
+  const done = new Set<Tensor>();
+  const pending = [...outputs].reverse();
+  for (let node = pending.at(-1); node; node = pending.at(-1)) {
+    const missing = node.inputs.filter((source) => !done.has(source));
+    if (missing.length > 0) pending.push(...missing.reverse());
+    else done.add(pending.pop() as Tensor);
+  }
+  return [...done];
+}
