@@ -1,4 +1,4 @@
-/** How the numbers of a column are rounded and spelt. */
+/** How the numbers of a column are spelt. */
 import { z } from "zod";
 import type { Cell } from "../table/column.js";
 import { significantDigits } from "../table/spelling.js";
@@ -9,14 +9,10 @@ const digitsShape = z.int().min(0).max(MOST_DIGITS);
 export const numberFormatShape = z.strictObject({
   /** Whether cells are strings rather than JavaScript numbers. */
   text: z.boolean(),
-  /** The most significant digits. */
-  digits: digitsShape.min(1),
-  /** The most decimals that are not trailing zeros. */
-  decimals: digitsShape,
   /** Decimals are padded with zeros to this many. */
   padTo: digitsShape,
-  /** The spacing of the grid on which all values lie, or 0. */
-  step: z.number().min(0),
+  /** Where real values have more digits than a double, the decimals to spell out. */
+  longDecimals: digitsShape.optional(),
   /** Magnitudes under `below` and from `above` on are spelt with an exponent. */
   scientific: z
     .strictObject({
@@ -37,25 +33,10 @@ function most(values: readonly number[]): number {
 
 const least = (values: readonly number[]): number => -most(values.map((value) => -value));
 const shownDecimals = (text: string): number => Math.min(MOST_DIGITS, /\.(\d*)/.exec(text)?.[1].length ?? 0);
-const exponentOf = (value: number): number => Number(value.toExponential().split("e")[1]);
-
-function neededDecimals(text: string): number {
-  return Math.max(0, significantDigits(text) - 1 - exponentOf(Number(text)));
-}
-
-function gridStep(values: readonly number[], decimals: number): number {
-  const units = values.map((value) => Math.round(value * 10 ** decimals));
-  if (units.some((unit) => Math.abs(unit) > 1e15)) return 0;
-  let divisor = 0;
-  for (const unit of units) {
-    for (let rest = Math.abs(unit - units[0]); rest > 0; ) [divisor, rest] = [rest, divisor % rest];
-  }
-  return divisor / 10 ** decimals;
-}
 
 function fitScientific(texts: readonly string[]): NumberFormat["scientific"] {
   if (texts.length === 0) return undefined;
-  const exponents = texts.map((text) => (Number(text) === 0 ? 0 : exponentOf(Number(text))));
+  const exponents = texts.map((text) => Number(Number(text).toExponential().split("e")[1]));
   return {
     below: Math.min(Number.MAX_VALUE, 10 ** (most(exponents.filter((exponent) => exponent < 0)) + 1)),
     above: Math.min(Number.MAX_VALUE, 10 ** least(exponents.filter((exponent) => exponent >= 0))),
@@ -70,15 +51,12 @@ function fitScientific(texts: readonly string[]): NumberFormat["scientific"] {
 export function fitNumberFormat(cells: readonly Cell[]): NumberFormat {
   const texts = cells.map((cell) => String(cell).trim());
   const plain = texts.filter((text) => !/e/i.test(text));
-  const decimals = Math.min(MOST_DIGITS, most([0, ...texts.map(neededDecimals)]));
   // A bare "0" among values such as "19.90" says nothing about their padding.
   const padded = plain.filter((text) => text !== "0");
   return {
     text: cells.some((cell) => typeof cell === "string"),
-    digits: Math.min(MOST_DIGITS, most([1, ...texts.map(significantDigits)])),
-    decimals,
     padTo: padded.length > 0 ? least(padded.map(shownDecimals)) : 0,
-    step: decimals < MOST_DIGITS ? gridStep(texts.map(Number), decimals) : 0,
+    longDecimals: plain.some((text) => significantDigits(text) > 17) ? most(plain.map(shownDecimals)) : undefined,
     scientific: fitScientific(texts.filter((text) => /e/i.test(text))),
   };
 }
@@ -101,20 +79,17 @@ function plainDigits(value: number): string {
   return value < 0 ? `-${text}` : text;
 }
 
-export function formatNumber(value: number, format: NumberFormat): Cell {
-  const { digits, decimals, scientific } = format;
-  const byDecimals = decimals < MOST_DIGITS && exponentOf(value) + 1 + decimals < digits;
+export function formatNumber(value: number, { text, padTo, longDecimals, scientific }: NumberFormat): Cell {
   // Adding 0 turns -0 into 0.
-  const rounded = Number(byDecimals ? value.toFixed(decimals) : value.toPrecision(digits)) + 0;
-  if (!format.text) return rounded;
-  const magnitude = Math.abs(rounded);
+  if (!text) return value + 0;
+  const magnitude = Math.abs(value);
   if (scientific && magnitude > 0 && (magnitude < scientific.below || magnitude >= scientific.above)) {
-    const [mantissa, exponent] = rounded.toExponential().split("e");
+    const [mantissa, exponent] = value.toExponential().split("e");
     const sign = exponent[0] === "-" || scientific.plus ? exponent[0] : "";
     const power = sign + exponent.slice(1).padStart(scientific.exponentDigits, "0");
     return padDecimals(mantissa, scientific.padTo) + scientific.letter + power;
   }
-  // Beyond 17 digits the shortest form would end in a run of zeros, unlike the real values.
-  const exact = digits > 17 && magnitude < 1e21 && magnitude > 0;
-  return padDecimals(exact ? rounded.toFixed(decimals) : plainDigits(rounded), format.padTo);
+  // The shortest form would end in a run of zeros, unlike the real values.
+  const spelledOut = longDecimals !== undefined && magnitude < 1e21 && magnitude > 0;
+  return padDecimals(spelledOut ? value.toFixed(longDecimals) : plainDigits(value), padTo);
 }

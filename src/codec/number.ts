@@ -7,6 +7,7 @@ import { nullTest, parseNumber } from "../table/spelling.js";
 import { levelFinder } from "./category.js";
 import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS, positionShape } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
+import { gridStep } from "./precision.js";
 import { binsShape, fitBins, quantiles } from "./quantiles.js";
 
 /** A value that fills this share of the rows, and at least `MASS_ROWS`, is a point mass. */
@@ -21,6 +22,8 @@ export const numberShape = z
     column: positionShape,
     states: z.array(levelShape).max(MOST_LEVELS - 1),
     bins: binsShape,
+    /** The spacing of the grid on which all values lie, or 0. */
+    step: z.number().min(0),
     format: numberFormatShape,
   })
   .refine(({ states, bins }) => states.length + bins.length > 0, "expected states or bins");
@@ -49,13 +52,21 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
     if (few || level.count >= Math.max(MASS_ROWS, MASS_SHARE * rows)) states.push(level);
     else ordinary.push([value, level.count]);
   }
-  return { kind: "number", column: position, states, bins: fitBins(ordinary), format: fitNumberFormat(spellings) };
+  const step = gridStep(ordinary.map(([value]) => value));
+  return {
+    kind: "number",
+    column: position,
+    states,
+    bins: fitBins(ordinary, step),
+    step,
+    format: fitNumberFormat(spellings),
+  };
 }
 
-export function numberCodec({ column, states, bins, format }: NumberSpec): Codec {
+export function numberCodec({ column, states, bins, step, format }: NumberSpec): Codec {
   const ordinary = bins.length > 0 ? [{ count: sum(bins.map((bin) => bin[2])) }] : [];
   const choice = choiceOf([...states, ...ordinary]);
-  const { ranksOf, valueAt } = quantiles(bins, format.step);
+  const { ranksOf, valueAt } = quantiles(bins, step);
   const findState = levelFinder(states);
   const masses = new Map(states.map(({ cell }, state) => [parseNumber(cell), state]));
 

@@ -1,15 +1,16 @@
 /** A bounded summary of a distribution of numbers, which maps values to ranks and back. */
 import { z } from "zod";
 import { clamp, firstAbove, sum } from "../base/arrays.js";
+import { decimalsOf, roundTo, usualDecimals } from "./precision.js";
 
 /**
- * `[low, high, count, bend]`: `count` rows lie from `low` to `high`, spread as `u ** bend` for a uniform `u`.
+ * `[low, high, count, bend, decimals]`: `count` rows lie from `low` to `high`, spread as `u ** bend` for a uniform `u`.
  * The bend reproduces their mean, which matters in a long tail. A frequent value is a bin of its own.
  */
-type Bin = [number, number, number, number];
+type Bin = [number, number, number, number, number];
 
 export const binsShape = z
-  .array(z.tuple([z.number(), z.number(), z.int().min(1), z.number().min(0.01).max(100)]))
+  .array(z.tuple([z.number(), z.number(), z.int().min(1), z.number().min(0.01).max(100), z.int().min(-308).max(340)]))
   .refine(
     (bins) => bins.every(([low, high], i) => low <= high && (i === 0 || bins[i - 1][1] < low)),
     "expected ascending bins",
@@ -23,20 +24,30 @@ const MOST_BINS = 1000;
 
 type Counted = readonly (readonly [value: number, count: number])[];
 
-function summarise(run: Counted): Bin {
+function summarise(run: Counted, step: number): Bin {
   const [low, high] = [run[0][0], run[run.length - 1][0]];
   const count = sum(run.map(([, rows]) => rows));
-  if (low === high) return [low, high, count, 1];
+  if (low === high) return [low, high, count, 1, decimalsOf(low)];
   const mean = sum(run.map(([value, rows]) => ((value / 2 - low / 2) / (high / 2 - low / 2)) * rows)) / count;
-  return [low, high, count, Number(clamp(1 / mean - 1, 0.01, 100).toPrecision(2))];
+  const bend = Number(clamp(1 / mean - 1 || 1, 0.01, 100).toPrecision(2));
+  return [
+    low,
+    high,
+    count,
+    bend,
+    usualDecimals(
+      run.map(([value]) => value),
+      step,
+    ),
+  ];
 }
 
-function cut(values: Counted, binRows: number, frequent: number): Bin[] {
+function cut(values: Counted, step: number, binRows: number, frequent: number): Bin[] {
   const bins: Bin[] = [];
   let start = 0;
   let rows = 0;
   const close = (end: number): void => {
-    if (end > start) bins.push(summarise(values.slice(start, end)));
+    if (end > start) bins.push(summarise(values.slice(start, end), step));
     [start, rows] = [end, 0];
   };
   for (const [i, [, count]] of values.entries()) {
@@ -50,12 +61,12 @@ function cut(values: Counted, binRows: number, frequent: number): Bin[] {
   return bins;
 }
 
-/** Takes distinct values in ascending order. */
-export function fitBins(values: Counted): Bin[] {
+/** Takes distinct values in ascending order, and the spacing of their grid or 0. */
+export function fitBins(values: Counted, step: number): Bin[] {
   const rows = sum(values.map(([, count]) => count));
   for (let coarseness = 1; ; coarseness *= 1.25) {
     const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
-    const bins = cut(values, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
+    const bins = cut(values, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
     const knots = sum(bins.map(([low, high, count]) => (low < high ? 2 : Number(count < FREQUENT))));
     if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return bins;
   }
@@ -68,7 +79,7 @@ export interface Quantiles {
 }
 
 /** With a `step`, values lie on the grid of that spacing. Differences are halved, so that none overflows. */
-export function quantiles(bins: readonly Bin[], step = 0): Quantiles {
+export function quantiles(bins: readonly Bin[], step: number): Quantiles {
   const total = sum(bins.map((bin) => bin[2]));
   let below = 0;
   const ends = bins.map((bin) => {
@@ -88,10 +99,11 @@ export function quantiles(bins: readonly Bin[], step = 0): Quantiles {
     },
     valueAt(rank) {
       const i = firstAbove(ends, rank);
-      const [low, high, count, bend] = bins[i];
+      const [low, high, count, bend, decimals] = bins[i];
       const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** bend;
       const offset = within * (high / 2 - low / 2 + step / 2);
-      return clamp(step > 0 ? low + step * Math.floor((2 * offset) / step) : low + offset + offset, low, high);
+      const value = step > 0 ? low + step * Math.floor((2 * offset) / step) : low + offset + offset;
+      return clamp(roundTo(value, decimals), low, high);
     },
   };
 }

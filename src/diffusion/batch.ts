@@ -6,7 +6,7 @@ import { add, mul } from "../tensor/ops.js";
 import { type Arrays, zeros } from "../tensor/program.js";
 import type { CleanRows, Diffusion, NoisyRows } from "./diffusion.js";
 import { KnownCells, knownShapes } from "./known.js";
-import { drawScore } from "./layout.js";
+import { type CodeSlot, drawScore } from "./layout.js";
 
 /** The share of training rows in which some cells are shown clean. */
 const KNOWN_SHARE = Number(process.env.X_KS ?? 0.4);
@@ -31,8 +31,8 @@ export class Batcher {
   readonly #trainee: "denoiser" | "controller";
   readonly #arrays: Record<string, Float32Array>;
   readonly #known: KnownCells;
-  /** Each row's score or code for each part, in the current batch. */
-  readonly #values: Float32Array;
+  /** Each part's score or code in each row of the current batch. */
+  readonly #values: Float32Array[];
 
   constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: "denoiser" | "controller") {
     const { layout } = diffusion;
@@ -48,46 +48,52 @@ export class Batcher {
     this.#trainee = trainee;
     this.#known = new KnownCells(layout, size);
     this.#arrays = { ...zeros(own), ...this.#known.arrays };
-    this.#values = new Float32Array(size * layout.slots.length);
+    this.#values = layout.slots.map(() => new Float32Array(size));
   }
 
   /**
    * The batch for some row numbers, in arrays that the next call overwrites.
    * Runs of `sharing` rows have one noise level, and the levels are stratified.
    */
-  fill(rows: ArrayLike<number>, random: Random, sharing = 1): Arrays {
+  fill(rows: Uint32Array, random: Random, sharing = 1): Arrays {
     const { sigma, noise } = this.#arrays;
     for (let start = 0; start < rows.length; start += sharing) {
       const level = this.#diffusion.noiseLevel((start + sharing * random.uniform()) / rows.length, this.#trainee);
       sigma.fill(level, start, start + sharing);
     }
     random.fillNormal(noise);
-    this.#fillClean(rows, random);
+    this.#arrays.target.fill(0);
+    for (const [part, slot] of this.#diffusion.layout.slots.entries()) {
+      const encoded = this.#data.parts[part];
+      if (encoded.kind === "rank") this.#fillScores(rows, part, encoded, random);
+      else if (slot.kind === "code") this.#fillCodes(rows, part, slot, encoded.codes, random);
+    }
     if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
     return this.#arrays;
   }
 
-  #fillClean(rows: ArrayLike<number>, random: Random): void {
-    const { layout } = this.#diffusion;
+  #fillScores(rows: Uint32Array, part: number, encoded: Encoded & { kind: "rank" }, random: Random): void {
+    const { slots, width } = this.#diffusion.layout;
+    const { start } = slots[part];
+    const { clean } = this.#arrays;
+    const values = this.#values[part];
+    for (let row = 0; row < rows.length; row++) {
+      values[row] = clean[row * width + start] = drawScore(encoded, rows[row], random);
+    }
+  }
+
+  #fillCodes(rows: Uint32Array, part: number, slot: CodeSlot, codes: Int32Array, random: Random): void {
+    const { width, levels, bitOff } = this.#diffusion.layout;
+    const { start, bits, firstLevel } = slot;
     const { clean, target } = this.#arrays;
-    const { slots, width, levels } = layout;
-    const values = this.#values;
-    target.fill(0);
-    for (const [part, slot] of slots.entries()) {
-      const encoded = this.#data.parts[part];
-      for (let row = 0; row < rows.length; row++) {
-        const at = row * width + slot.start;
-        if (encoded.kind === "rank") {
-          clean[at] = values[row * slots.length + part] = drawScore(encoded, rows[row], random);
-        } else if (slot.kind === "code") {
-          let code = encoded.codes[rows[row]];
-          // A value that the model has never seen says nothing, so any level may stand in.
-          if (code < 0) code = new Lottery(slot.prior).draw(random);
-          values[row * slots.length + part] = code;
-          target[row * levels + slot.firstLevel + code] = 1;
-          for (let place = 0; place < slot.bits; place++) clean[at + place] = layout.bit(code, place);
-        }
-      }
+    const values = this.#values[part];
+    for (let row = 0; row < rows.length; row++) {
+      // A value that the model has never seen says nothing, so any level may stand in.
+      const code = codes[rows[row]] >= 0 ? codes[rows[row]] : new Lottery(slot.prior).draw(random);
+      values[row] = code;
+      target[row * levels + firstLevel + code] = 1;
+      for (let place = 0; place < bits; place++)
+        clean[row * width + start + place] = bitOff + ((code >> place) & 1) * (1 - bitOff);
     }
   }
 
@@ -107,7 +113,7 @@ export class Batcher {
       random.shuffle(order);
       for (let i = 0; i < order.length; i++) {
         for (const part of units[order[i]]) {
-          const [slot, value] = [slots[part], this.#values[row * slots.length + part]];
+          const [slot, value] = [slots[part], this.#values[part][row]];
           if (i < shown) this.#known.fix(row, part, value);
           else if (tellsOfNulls && slot.kind === "code" && !slot.nulls.includes(value))
             this.#known.ruleOutNull(row, part);

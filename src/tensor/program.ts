@@ -46,6 +46,8 @@ export async function compile(
     executionProviders: ["cpu"],
     intraOpNumThreads: options.threads ?? availableParallelism(),
     logSeverityLevel: 4,
+    // Threads that spin while they wait gain nothing on an idle machine, and take twice as long on a busy one.
+    extra: { session: { intra_op: { allow_spinning: "0" } } },
   });
   openPrograms++;
   return {
