@@ -1,0 +1,47 @@
+/** Decimal places and grids of numbers. */
+
+const exponentOf = (value: number): number => Number(value.toExponential().split("e")[1]);
+
+/** The decimals of a double's shortest spelling: 2 for 0.25, and -3 for 5000. */
+export function decimalsOf(value: number): number {
+  const [mantissa, exponent] = Math.abs(value).toExponential().split("e");
+  return Math.max(0, mantissa.length - 2) - Number(exponent);
+}
+
+export function roundTo(value: number, decimals: number): number {
+  const digits = exponentOf(value) + 1 + decimals;
+  if (digits >= 17) return value;
+  if (digits >= 1) return Number(value.toPrecision(digits));
+  const unit = Number(`1e${-decimals}`);
+  return Math.abs(value) < unit / 2 ? 0 : Math.sign(value) * unit;
+}
+
+/** The spacing of the coarsest grid that holds all the values, or 0 if a double cannot tell. */
+export function gridStep(values: readonly number[]): number {
+  const decimals = values.reduce((most, value) => Math.max(most, decimalsOf(value)), 0);
+  const units = values.map((value) => Math.round(value * 10 ** decimals));
+  if (!units.every((unit) => Math.abs(unit) <= 1e15)) return 0;
+  let divisor = 0;
+  for (const unit of units) {
+    for (let rest = Math.abs(unit - units[0]); rest > 0; ) [divisor, rest] = [rest, divisor % rest];
+  }
+  return Number(`${divisor}e-${decimals}`);
+}
+
+/** Looks past the noise of binary arithmetic: 0.30000000000000004 was meant to have one decimal. */
+function meantDecimals(value: number): number {
+  const rounded = Number(value.toPrecision(15));
+  return decimalsOf(Number.isFinite(rounded) && rounded === Number(value.toPrecision(12)) ? rounded : value);
+}
+
+/**
+ * The decimals that suffice for three in four of some values, so that a few long ones do not make every generated
+ * value long. They are never so few that rounding would leave the grid.
+ */
+export function usualDecimals(values: readonly number[], step: number): number {
+  const ascending = values.map(meantDecimals).sort((a, b) => a - b);
+  const usual = ascending[Math.floor(0.75 * ascending.length)];
+  const steps = 10 ** -usual / step;
+  const keepsGrid = step === 0 || Math.abs(steps - Math.round(steps)) < 1e-9 * steps;
+  return keepsGrid ? usual : Math.max(ascending[ascending.length - 1], decimalsOf(step));
+}
