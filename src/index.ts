@@ -1,10 +1,13 @@
 export { type ErrorCode, RelddpmError } from "./base/error.js";
 export type { Progress } from "./base/run.js";
-export { type Data, read, write } from "./jobs/data.js";
+export { type CompleteOptions, type CompleteSummary, complete } from "./jobs/complete.js";
+export type { Data } from "./jobs/data.js";
+export type { Database } from "./jobs/database.js";
 export { type FitOptions, type FitSummary, fit } from "./jobs/fit.js";
 export { type Inspection, type InspectOptions, inspect } from "./jobs/inspect.js";
 export { loadModel, type Model, sample } from "./jobs/model.js";
 export { type OversampleOptions, type OversampleSummary, oversample } from "./jobs/oversample.js";
+export { read, write } from "./jobs/read-write.js";
 export type { SampleOptions, SampleSummary } from "./jobs/sampling.js";
 export { type SynthesizeOptions, type SynthesizeSummary, synthesize } from "./jobs/synthesize.js";
 export type { Row } from "./table/objects.js";

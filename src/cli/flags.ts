@@ -6,6 +6,10 @@ export function numeric(text: string): number | string {
   return text.trim() === "" || Number.isNaN(Number(text)) ? text : Number(text);
 }
 
+export function repeatable(text: string, before: readonly string[] = []): string[] {
+  return [...before, text];
+}
+
 export const OUTPUT_TABLE = ["-o, --output <file>", 'where to write the rows; "-" is standard output'] as const;
 export const SCHEMA = ["--schema <file>", "corrections to the inferred column types"] as const;
 export const MODEL = ["--model <file>", "reuse a fitted model, and train controllers only"] as const;

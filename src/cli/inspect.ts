@@ -5,7 +5,7 @@ import { alignColumns } from "./columns.js";
 import { reportFlags, SCHEMA } from "./flags.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
-function describe({ name, rows, columns, training }: TableInspection): string[] {
+function describe({ name, rows, columns, primaryKey, foreignKeys = [], training }: TableInspection): string[] {
   const size = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
   if (training) {
     return [
@@ -20,17 +20,22 @@ function describe({ name, rows, columns, training }: TableInspection): string[] 
     String(column.example ?? ""),
     column.reason ?? "",
   ]);
+  const keys = [
+    ...(primaryKey ? [`primary key: ${primaryKey.join(", ")}`] : []),
+    ...foreignKeys.map((key) => `foreign key: ${key.columns.join(", ")} → ${key.references}`),
+  ];
   return [
     `${printable(name)}: ${size}`,
     ...alignColumns([["column", "type", "missing", "example", "reason"], ...lines]),
+    ...keys.map((key) => `  ${printable(key)}`),
   ];
 }
 
 export function addInspect(program: Command): void {
   const command = program
     .command("inspect")
-    .description("show the columns of a table or a model, and their types")
-    .argument("<data|model>", "a CSV file with a header, or a file written by fit")
+    .description("show the columns of a table, a database or a model, and their types")
+    .argument("<data|model>", "a CSV file with a header, a folder of them, or a file written by fit")
     .option("-o, --output <file>", "write the full schema, as a start for corrections")
     .option(...SCHEMA);
   reportFlags(command);

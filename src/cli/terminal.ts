@@ -3,7 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { JobSummary } from "../jobs/job.js";
-import type { TrainingSummary } from "../jobs/learn.js";
+import type { TrainingSummary } from "../model/fit.js";
 import { formatSeconds, ProgressView } from "./progress.js";
 
 export interface ReportFlags {

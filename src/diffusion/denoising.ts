@@ -1,14 +1,14 @@
 import { indices } from "../base/arrays.js";
-import { Lottery, Random, type RandomKey } from "../base/random.js";
-import { mapNamed } from "../tensor/graph.js";
-import { Batcher, drawRows, readBatch, type TrainingRows } from "./batch.js";
+import { Random, type RandomKey } from "../base/random.js";
+import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Diffusion } from "./diffusion.js";
+import { Split } from "./split.js";
 import type { Objective } from "./train.js";
 
 const HELD_SHARE = 0.1;
-const FEWEST_HELD = 8;
 const MOST_HELD = 512;
 const VALIDATION_BATCHES = 4;
+const VALIDATION_SLACK = Number(process.env.X_WORSE ?? 0.01);
 /** A row with a level rarer than this is never held out: the model could not learn that level without it. */
 const RARE_ROWS = 5;
 
@@ -20,10 +20,7 @@ function holdOut({ layout }: Diffusion, data: TrainingRows, random: Random): Uin
         slot.kind === "rank" || encoded.kind === "rank" || slot.prior[encoded.codes[row]] * data.count >= RARE_ROWS
       );
     });
-  const held = random
-    .shuffle(indices(data.count).filter(isCommon))
-    .slice(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
-  return held.length >= FEWEST_HELD ? held : new Uint32Array();
+  return random.shuffle(indices(data.count).filter(isCommon)).slice(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
 }
 
 /** What a table's denoiser is trained to do. */
@@ -34,22 +31,14 @@ export function denoisingObjective(
   key: RandomKey,
 ): Objective {
   const random = new Random(...key, "validation");
-  const held = holdOut(diffusion, data, random);
-  const weights = new Float32Array(data.count).fill(1);
-  const everything = new Lottery(weights);
-  for (const row of held) weights[row] = 0;
-  const rest = new Lottery(weights);
-
+  const split = new Split(data.count, holdOut(diffusion, data, random));
   const batcher = new Batcher(diffusion, data, batchSize, "denoiser");
-  const validation = Array.from({ length: held.length > 0 ? VALIDATION_BATCHES : 0 }, () => {
-    const rows = random.shuffle(indices(batchSize).map((i) => held[i % held.length]));
-    return mapNamed(batcher.fill(rows, random), (values) => values.slice());
-  });
+  const batches = split.validation(VALIDATION_BATCHES, batchSize, random, (rows) => batcher.fill(rows, random));
   return {
     parameters: diffusion.denoiser.parameters,
     shapes: batcher.shapes,
-    validation,
-    batch: (stream, decaying) => batcher.fill(drawRows(decaying ? everything : rest, batchSize, stream), stream),
+    validation: { batches, slack: VALIDATION_SLACK, firstStep: 100 },
+    batch: (stream, decaying) => batcher.fill(split.draw(batchSize, stream, decaying), stream),
     loss(weights, batch) {
       const { rows, truth } = readBatch(batch);
       return diffusion.denoiser.loss(weights, rows, truth);

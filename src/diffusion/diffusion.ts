@@ -56,4 +56,6 @@ export interface Diffusion {
   noiseLevel(quantile: number, trainee: "denoiser" | "controller"): number;
   /** A network of this architecture for a controller, which cannot see the parts in `hidden`. */
   encoder(name: string, size: NetworkSize, hidden?: readonly number[]): Network;
+  /** A network of this architecture for vectors that carry no noise. */
+  perceptron(name: string, inputs: number, size: NetworkSize): Network<Tensor>;
 }

@@ -84,5 +84,6 @@ export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[]
     blockSize: 256,
     noiseLevel: (quantile) => levels[Math.floor((1 - quantile) * levels.length)],
     encoder: (name, size, hidden = []) => paperNetwork(spec, layout, name, size, hidden),
+    perceptron: reluMlp,
   };
 }

@@ -25,6 +25,8 @@ export type PosteriorSpec = z.infer<typeof posteriorShape>;
 
 const HIGHEST_NOISE = 30;
 const LOWEST_NOISE = 0.004;
+/** A briefly trained network draws too narrow a distribution, which this much extrapolation offsets. */
+const EXTRAPOLATION = 1.1;
 /** Training noise is log-normal. A controller has nothing to add at low noise, so it trains higher up. */
 const LOG_NOISE = {
   denoiser: Number(process.env.X_MU ?? -0.7),
@@ -128,6 +130,7 @@ export function posteriorDiffusion(spec: PosteriorSpec, parts: readonly (readonl
     takesKnownCells: true,
     blockSize: clamp(2 ** Math.floor(Math.log2(2 ** 18 / Math.max(spec.width, features.width))), 64, 1024),
     noiseLevel: (quantile, trainee) => Math.exp(LOG_NOISE[trainee] + LOG_NOISE.deviation * normalScore(quantile)),
+    perceptron: (name, inputs, size) => residualMlp(name, inputs, size, 1),
     encoder(name, size, hidden = []) {
       const network = residualMlp(name, features.width, size, 1);
       return {

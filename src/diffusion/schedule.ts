@@ -28,13 +28,16 @@ export function karrasLevels(steps: number, highest: number, lowest: number): nu
   return Array.from({ length: steps }, (_, i) => (top + ((bottom - top) * i) / (steps - 1)) ** 7);
 }
 
-/** DPM-Solver++(2M) SDE (Lu et al., 2022): the posterior step, with the estimate extrapolated from the last two. */
-export function multistepSchedule(levels: readonly number[]): Schedule {
+/**
+ * DPM-Solver++(2M) SDE (Lu et al., 2022): the posterior step, with the estimate extrapolated from the last two.
+ * An `extrapolation` above 1 spreads the result wider.
+ */
+export function multistepSchedule(levels: readonly number[], extrapolation = 1): Schedule {
   return levels.map((sigma, i) => {
     const next = levels[i + 1] ?? 0;
     const step = posteriorStep(sigma, next);
     if (i === 0 || next === 0) return step;
-    const correction = (0.5 * step.gain * Math.log(sigma / next)) / Math.log(levels[i - 1] / sigma);
+    const correction = (0.5 * extrapolation * step.gain * Math.log(sigma / next)) / Math.log(levels[i - 1] / sigma);
     return { ...step, gain: step.gain + correction, recall: -correction };
   });
 }

@@ -13,8 +13,16 @@ export interface Objective {
   loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
   /** Once the rate decays, nothing more is decided by validation, and its rows may be learned too. */
   batch(random: Random, decaying: boolean): Arrays;
+  readonly validation?: Validation;
+}
+
+export interface Validation {
   /** Fixed batches of rows that are held out. */
-  readonly validation?: readonly Arrays[];
+  readonly batches: readonly Arrays[];
+  /** The share by which their loss may exceed its lowest and not count as worse. */
+  readonly slack: number;
+  /** The step at which they are first looked at, and so the earliest at which the rate can start to decay. */
+  readonly firstStep: number;
 }
 
 export interface TrainingSettings extends AdamSettings {
@@ -41,8 +49,7 @@ export interface Trained {
 
 /** Steps are assumed to take this much longer than they have so far. */
 const TIME_MARGIN = 1.1;
-/** Validation has worsened when it is this share above its best, that many times in a row. */
-const WORSE = Number(process.env.X_WORSE ?? 0.01);
+/** Training stops when validation is worse this many times in a row. */
 const PATIENCE = 2;
 
 function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
@@ -58,23 +65,25 @@ class Watch {
   best: AdamState | undefined;
   #lowest = Number.POSITIVE_INFINITY;
   #strikes = 0;
-  #due = 20;
+  #due: number;
 
   constructor(
     private readonly program: Program,
-    private readonly batches: readonly Arrays[],
-  ) {}
+    private readonly validation: Validation,
+  ) {
+    this.#due = validation.firstStep;
+  }
 
   async hasWorsened(state: AdamState): Promise<boolean> {
     if (state.step < this.#due) return false;
     this.#due = Math.ceil(state.step * 1.2);
     let loss = 0;
-    for (const batch of this.batches) {
+    for (const batch of this.validation.batches) {
       loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
     }
-    if (process.env.X_LOG) console.error(state.step, loss / this.batches.length);
+    if (process.env.X_LOG) console.error(state.step, loss / this.validation.batches.length);
     if (loss < this.#lowest) [this.best, this.#lowest] = [state, loss];
-    this.#strikes = loss > this.#lowest * (1 + WORSE) ? this.#strikes + 1 : 0;
+    this.#strikes = loss > this.#lowest * (1 + this.validation.slack) ? this.#strikes + 1 : 0;
     return this.#strikes >= PATIENCE;
   }
 }
@@ -101,7 +110,7 @@ export async function train(
   let validator: Program | undefined;
   try {
     let watch: Watch | undefined;
-    if (budget.stopEarly && objective.validation?.length && settings.hold > 0) {
+    if (budget.stopEarly && objective.validation?.batches.length && settings.hold > 0) {
       validator = await compile(
         { ...prefixed("weights", weightShapes), ...prefixed("batch", objective.shapes) },
         (inputs) => ({ loss: objective.loss(under("weights", inputs), under("batch", inputs)) }),

@@ -21,6 +21,11 @@ function formatOf(extension: string): Format | undefined {
   return claimant ?? (OTHER_FORMATS.test(extension) ? undefined : csv);
 }
 
+/** Whether a format claims a file's name. */
+export function namesTable(path: string): boolean {
+  return FORMATS.some((format) => format.extensions.includes(extensionOf(path)));
+}
+
 /** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
 export async function openSource(path: string): Promise<Source> {
   const input = await openInput(path);

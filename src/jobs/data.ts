@@ -1,14 +1,14 @@
 /** Getting data and schemas into jobs, and tables out to files. */
 import { parse } from "node:path";
 import { RelddpmError } from "../base/error.js";
-import { Run, type RunOptions } from "../base/run.js";
+import type { Run } from "../base/run.js";
 import { nearestNames, printable, quote, quotePath } from "../base/text.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
 import { openSink, openSource } from "../io/formats.js";
 import { type Declaration, parseSchema } from "../table/schema.js";
 import { collect, type Source, tableSource } from "../table/stream.js";
 import { Table } from "../table/table.js";
-import { checkOptions, RUN_RULES, type SchemaOptions } from "./options.js";
+import type { SchemaOptions } from "./options.js";
 
 /** A table: the path of a file, a `Table`, or an array of plain objects. */
 export type Data = string | Table | readonly object[];
@@ -22,7 +22,7 @@ export function tableName(data: Data): string {
   return typeof data === "string" && data !== "-" ? parse(data).name : "data";
 }
 
-async function openData(data: Data): Promise<Source> {
+export async function openData(data: Data): Promise<Source> {
   if (typeof data === "string") return openSource(data);
   if (data instanceof Table) return tableSource(data);
   if (Array.isArray(data)) return tableSource(Table.fromObjects(data));
@@ -72,12 +72,6 @@ export async function readDeclaration(schema: SchemaOptions["schema"], name: str
   );
 }
 
-/** Reads a table into memory. */
-export async function read(data: Data, options: RunOptions = {}): Promise<Table> {
-  checkOptions(options, RUN_RULES);
-  return readTable(data, new Run(options));
-}
-
 /** Writes batches to a path. The output is opened before the first batch is asked for. */
 export async function writeBatches(
   batches: AsyncIterable<Table>,
@@ -92,13 +86,6 @@ export async function writeBatches(
     await sink.abort();
     throw error;
   }
-}
-
-/** Writes a table to a file, whole or not at all, in the format that the path's extension names. */
-export async function write(data: Data, path: string, options: RunOptions = {}): Promise<void> {
-  checkOptions(options, RUN_RULES);
-  if (typeof path !== "string") throw new RelddpmError("invalid_option", `write needs a path, not ${quote(path)}`);
-  await writeBatches((await openData(data)).batches(new Run(options)), path, pathsAmong(data));
 }
 
 /** Produces a result and, given a path, writes its encoding there. The output is opened before the work starts. */

@@ -1,7 +1,8 @@
 import { encodeModel } from "../io/model-file.js";
+import type { TrainingSummary } from "../model/fit.js";
 import { type Data, pathsAmong, tableName, writeResult } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
-import { learn, readTyped, type TrainingSummary } from "./learn.js";
+import { learn, readTyped } from "./learn.js";
 import { Model } from "./model.js";
 import { checkOptions, JOB_RULES, type JobOptions, TRAINING_RULES, type TrainingOptions } from "./options.js";
 

@@ -4,10 +4,21 @@ import { Run, type RunOptions } from "../base/run.js";
 import { isModelFile } from "../io/model-file.js";
 import type { PresetName } from "../model/presets.js";
 import type { TableModel } from "../model/table-model.js";
+import { buildKeyGraph } from "../relational/key-graph.js";
 import { type Cell, tally } from "../table/column.js";
-import { type ColumnSchema, resolveColumns, SCHEMA_VERSION, type Schema, type TableSchema } from "../table/schema.js";
+import {
+  type ColumnSchema,
+  type Declaration,
+  type ForeignKeySchema,
+  resolveColumns,
+  SCHEMA_VERSION,
+  type Schema,
+  type TableSchema,
+} from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
+import type { Table } from "../table/table.js";
 import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
+import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
 import { loadModel, Model } from "./model.js";
 import { checkOptions, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
 
@@ -31,6 +42,8 @@ export interface TableInspection {
   /** For a model, the rows that it was fitted on. */
   rows: number;
   columns: ColumnInspection[];
+  primaryKey?: string[];
+  foreignKeys?: (ForeignKeySchema & { columns: string[] })[];
   /** For a model. */
   training?: { preset: PresetName; steps: number };
 }
@@ -43,10 +56,7 @@ export interface Inspection {
   schema: Schema;
 }
 
-async function inspectData(data: Data, options: InspectOptions): Promise<TableInspection> {
-  const name = tableName(data);
-  const declaration = await readDeclaration(options.schema, name);
-  const table = await readTable(data, new Run(options));
+function inspectTable(name: string, table: Table, declaration: Declaration | undefined): TableInspection {
   const columns = resolveColumns(table, declaration).map(({ schema, reason }, position): ColumnInspection => {
     const column = table.columns[position];
     const isNull = nullTest(schema);
@@ -61,7 +71,24 @@ async function inspectData(data: Data, options: InspectOptions): Promise<TableIn
       example: present[0]?.[0] ?? null,
     };
   });
-  return { name, rows: table.rowCount, columns };
+  return {
+    name,
+    rows: table.rowCount,
+    columns,
+    primaryKey: declaration?.primaryKey,
+    foreignKeys: declaration?.foreignKeys,
+  };
+}
+
+async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<TableInspection[]> {
+  const run = new Run(options);
+  if (!(await isDatabase(data))) {
+    const name = tableName(data as Data);
+    const declaration = await readDeclaration(options.schema, name);
+    return [inspectTable(name, await readTable(data as Data, run), declaration)];
+  }
+  const { tables, declarations } = await loadDatabase(data as DatabaseData, options.schema, run);
+  return buildKeyGraph(tables, declarations).map(({ name, real }) => inspectTable(name, real, declarations.get(name)));
 }
 
 function inspectModel({ spec }: TableModel): TableInspection {
@@ -69,14 +96,18 @@ function inspectModel({ spec }: TableModel): TableInspection {
   return { name: spec.name, rows: spec.rowCount, columns, training: { preset: spec.preset, steps: spec.steps } };
 }
 
-function schemaOf({ columns }: TableInspection): TableSchema {
+function schemaOf({ columns, primaryKey, foreignKeys }: TableInspection): TableSchema {
   const names = columns.map(({ name }) => name);
   // A name that several columns share cannot address one of them, so those stay inferred.
   const unique = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
-  return { columns: Object.fromEntries(unique.map(({ name, type, nulls }) => [name, { type, nulls }])) };
+  return {
+    primaryKey,
+    foreignKeys,
+    columns: Object.fromEntries(unique.map(({ name, type, nulls }) => [name, { type, nulls }])),
+  };
 }
 
-async function describe(subject: Data | Model, options: InspectOptions): Promise<Inspection> {
+async function describe(subject: Data | DatabaseData | Model, options: InspectOptions): Promise<Inspection> {
   const opened = typeof subject === "string" && (await isModelFile(subject)) ? await loadModel(subject) : subject;
   if (opened instanceof Model && options.schema !== undefined) {
     throw new RelddpmError(
@@ -84,7 +115,7 @@ async function describe(subject: Data | Model, options: InspectOptions): Promise
       "--schema applies to data, and a model keeps the one it was fitted with; leave it out",
     );
   }
-  const tables = opened instanceof Model ? opened.tables.map(inspectModel) : [await inspectData(opened, options)];
+  const tables = opened instanceof Model ? opened.tables.map(inspectModel) : await inspectData(opened, options);
   const schema = {
     version: SCHEMA_VERSION,
     tables: Object.fromEntries(tables.map((table) => [table.name, schemaOf(table)])),
@@ -93,11 +124,11 @@ async function describe(subject: Data | Model, options: InspectOptions): Promise
 }
 
 /** Describes data or a model: its tables, and each column's type. */
-export async function inspect(subject: Data | Model, options: InspectOptions = {}): Promise<Inspection> {
+export async function inspect(subject: Data | DatabaseData | Model, options: InspectOptions = {}): Promise<Inspection> {
   checkOptions(options, { ...RUN_RULES, ...SCHEMA_RULES, output: TEXT });
   return writeResult(
     options.output,
-    pathsAmong(subject, options.schema),
+    pathsAmong(subject, options.schema, ...(await filesWithin(subject))),
     () => describe(subject, options),
     ({ schema }) => `${JSON.stringify(schema, null, 2)}\n`,
   );

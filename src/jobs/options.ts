@@ -52,7 +52,7 @@ export const GUIDANCE: Rule = [
   "a number from 0 to 100",
   (value) => typeof value === "number" && value >= 0 && value <= 100,
 ];
-const CALLBACK: Rule = ["a function", (value) => typeof value === "function"];
+export const CALLBACK: Rule = ["a function", (value) => typeof value === "function"];
 
 const SECONDS_PER_UNIT: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
 

@@ -2,6 +2,7 @@ import { indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { planClasses } from "../model/classes.js";
+import type { TrainingSummary } from "../model/fit.js";
 import { generate } from "../model/generate.js";
 import { PRESETS } from "../model/presets.js";
 import type { TableModel } from "../model/table-model.js";
@@ -12,7 +13,7 @@ import { type TypedTable, withSchemas } from "../table/schema.js";
 import { findColumn, Table, takeRows } from "../table/table.js";
 import { type Data, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, matchColumns, readTyped, type TrainingSummary } from "./learn.js";
+import { learn, matchColumns, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,

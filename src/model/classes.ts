@@ -47,6 +47,7 @@ export async function planClasses(
     count,
     key: [...key, "rows"],
     caseOf: (row: number) => firstAbove(ends, row),
+    beside: columns,
     known: givesLabel ? encoded : undefined,
   };
   const weight = guidance - Number(givesLabel);

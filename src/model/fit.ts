@@ -1,10 +1,12 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
 import { fitCodecs } from "../codec/codecs.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
-import { type Trained, train } from "../diffusion/train.js";
-import type { TypedTable } from "../table/schema.js";
-import type { Preset } from "./presets.js";
+import { train } from "../diffusion/train.js";
+import { looksLikeIdentifier, type TypedTable } from "../table/schema.js";
+import type { Preset, PresetName } from "./presets.js";
+import { fitStandIns } from "./stand-ins.js";
 import { TableModel, type TableSpec } from "./table-model.js";
 
 export interface FitSettings {
@@ -18,26 +20,42 @@ export interface FitSettings {
   readonly phase?: string;
 }
 
+export interface TrainingSummary {
+  preset: PresetName;
+  /** The `steps` option that repeats this training. */
+  steps: number;
+  /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
+  stoppedBy: "steps" | "validation" | "time";
+}
+
 export interface Fitted {
   readonly model: TableModel;
-  readonly stoppedBy: Trained["stoppedBy"];
+  readonly training: TrainingSummary;
 }
 
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
   const { preset, phase = "training" } = settings;
+  for (const { name } of table.columns.filter(looksLikeIdentifier)) {
+    run.warn(
+      `column ${quote(name)} differs in most rows, and generated rows and the model will hold its real values; ` +
+        'if they identify anyone, declare it as "id" or "ignore" in a schema',
+    );
+  }
   const spec: TableSpec = {
     name: settings.name,
     rowCount: table.rowCount,
     dialect: table.dialect,
     columns: table.columns.map(({ name, storage, schema }) => ({ name, storage, schema })),
     codecs: fitCodecs(table),
+    standIns: fitStandIns(table),
     architecture: preset.architecture,
     preset: preset.name,
     steps: 0,
   };
   const untrained = new TableModel(spec, {});
-  if (untrained.isConstant) return { model: untrained, stoppedBy: "steps" };
+  if (untrained.isConstant)
+    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps" } };
 
   await run.pause();
   const key = [...settings.key, "denoiser"];
@@ -49,5 +67,5 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     stopEarly: settings.steps === undefined,
   };
   const { weights, steps, stoppedBy } = await train(objective, preset.training, budget, { key, phase, run });
-  return { model: new TableModel({ ...spec, steps }, weights), stoppedBy };
+  return { model: new TableModel({ ...spec, steps }, weights), training: { preset: preset.name, steps, stoppedBy } };
 }

@@ -6,8 +6,10 @@ import type { Run } from "../base/run.js";
 import type { Encoded } from "../codec/codec.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
+import type { Cells } from "../table/column.js";
 import type { Table } from "../table/table.js";
 import { frozen } from "../tensor/layers.js";
+import { standInFiller } from "./stand-ins.js";
 import type { TableModel } from "./table-model.js";
 
 /** A guide, with what it is to steer each case towards. */
@@ -24,6 +26,8 @@ export interface Request {
   /** For each part, its value in each case, or undefined where it is to be generated. */
   readonly known?: readonly (Encoded | undefined)[];
   readonly steering?: readonly Steering[];
+  /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
+  readonly beside?: readonly Cells[];
   /** What progress calls it. */
   readonly phase?: string;
 }
@@ -104,14 +108,14 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
     },
     run,
   );
+  const names = model.spec.columns.map(({ name }) => name);
+  const fillStandIns = standInFiller(model.spec.standIns, { names, real: request.beside, key: request.key }, run);
   try {
     let first = 0;
     do {
       await run.pause();
-      yield model.decode(
-        await drawBlock(model, sampler, request, first, run),
-        Math.min(blockSize, request.count - first),
-      );
+      const draws = await drawBlock(model, sampler, request, first, run);
+      yield fillStandIns(model.decode(draws, Math.min(blockSize, request.count - first)));
       first += blockSize;
     } while (first < request.count);
   } finally {

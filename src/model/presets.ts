@@ -1,5 +1,6 @@
 import { clamp } from "../base/arrays.js";
 import type { ClassSettings } from "../control/class.js";
+import type { MatchSettings } from "../control/match.js";
 import type { Architecture } from "../diffusion/architectures.js";
 import type { TrainingSettings } from "../diffusion/train.js";
 
@@ -18,6 +19,9 @@ export interface Preset {
   readonly classController: ClassSettings;
   /** The guidance for oversampling. */
   readonly classGuidance: number;
+  readonly matchController: MatchSettings;
+  /** The guidance for completion. */
+  readonly matchGuidance: number;
 }
 
 const ADAM: TrainingSettings = {
@@ -37,13 +41,16 @@ function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps:
     training: ADAM,
     // Training on and on memorises a small table, so the budget grows with the rows.
     steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 200, mostSteps)),
-    controllerSteps: (denoiserSteps) => Math.ceil(Math.min(1500, denoiserSteps / 2)),
+    controllerSteps: (denoiserSteps) => Math.ceil(clamp(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps), 1500)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     classGuidance: 2.5,
+    matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
+    matchGuidance: 1,
   };
 }
 
 const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
+const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   fast: recipe("fast", 192, 0.5, 1200),
@@ -56,11 +63,10 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     steps: () => 30_000,
     // 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them.
     controllerSteps: (denoiserSteps) => Math.min(10_000, 3 * denoiserSteps),
-    classController: {
-      widths: [512, 512],
-      training: { ...PAPER_ADAM, batchSize: 512, rate: 0.001 },
-      climbs: "probability",
-    },
+    classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },
     classGuidance: 8,
+    matchController: { widths: [512, 512], embedding: 128, group: 512, training: PAPER_CONTROLLER, climbs: "cosine" },
+    // The paper uses 20 to 35, by data set.
+    matchGuidance: 25,
   },
 };

@@ -9,6 +9,7 @@ import { columnSchemaShape } from "../table/schema.js";
 import { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
 import { PRESET_NAMES } from "./presets.js";
+import { standInShape } from "./stand-ins.js";
 
 /** All of a fitted table but its weights, as plain data. */
 export const tableSpecShape = z.strictObject({
@@ -18,6 +19,7 @@ export const tableSpecShape = z.strictObject({
   dialect: dialectShape.optional(),
   columns: z.array(z.strictObject({ name: z.string(), storage: z.enum(STORAGES), schema: columnSchemaShape })).min(1),
   codecs: z.array(codecShape),
+  standIns: z.array(standInShape),
   architecture: architectureShape,
   preset: z.enum(PRESET_NAMES),
   steps: z.int().min(0),

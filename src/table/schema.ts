@@ -2,14 +2,14 @@ import { z } from "zod";
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
-import { type Column, tally } from "./column.js";
+import { type Cell, type Column, tally } from "./column.js";
 import { type Inference, inferColumn, inferNulls } from "./infer.js";
 import { nullTest, parseBoolean, parseNumber } from "./spelling.js";
 import { findColumn, Table } from "./table.js";
 
 export const SCHEMA_VERSION = 1;
 
-const COLUMN_TYPES = ["number", "integer", "category", "boolean", "ignore"] as const;
+const COLUMN_TYPES = ["number", "integer", "category", "boolean", "id", "ignore"] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
 /** How the cells of a column are to be understood. */
@@ -19,8 +19,18 @@ export interface ColumnSchema {
   nulls: string[];
 }
 
-/** Corrections to what is inferred about one table. */
+export interface ForeignKeySchema {
+  columns: string | string[];
+  /** A table, which stands for its primary key. */
+  references: string;
+  /** How many rows each parent should have: a number, or a column of the parent. */
+  expectedCount?: number | string;
+}
+
+/** One table's keys, and corrections to what is inferred about it. */
 export interface TableSchema {
+  primaryKey?: string | string[];
+  foreignKeys?: ForeignKeySchema[];
   columns?: Record<string, Partial<ColumnSchema>>;
 }
 
@@ -40,7 +50,21 @@ function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T
     .pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
 }
 
-const tableShape = z.strictObject({ columns: byName(columnSchemaShape.partial()).optional() });
+const namesShape = z
+  .union([z.string(), z.array(z.string()).min(1)], "expected a name or a list of names")
+  .transform((names) => [...new Set([names].flat())]);
+
+const foreignKeyShape = z.strictObject({
+  columns: namesShape,
+  references: z.string(),
+  expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
+});
+
+const tableShape = z.strictObject({
+  primaryKey: namesShape.optional(),
+  foreignKeys: z.array(foreignKeyShape).optional(),
+  columns: byName(columnSchemaShape.partial()).optional(),
+});
 const versionShape = { version: z.int().min(1).optional() };
 
 /** A table's part of a schema, checked for its form but not yet against any data. */
@@ -70,7 +94,7 @@ const ACCEPTS: Partial<Record<ColumnType, (cell: string | number | boolean) => b
   boolean: (cell) => parseBoolean(cell) !== undefined,
 };
 
-function resolveColumn(column: Column, declared: Partial<ColumnSchema> = {}): Inference {
+function resolveColumn(column: Column, declared: Partial<ColumnSchema>, owner: string): Inference {
   const hidden = nullTest({ nulls: declared.nulls ?? [] });
   const inferred = inferColumn({ ...column, cells: column.cells.map((cell) => (hidden(cell) ? null : cell)) });
   const type = declared.type ?? inferred.schema.type;
@@ -83,19 +107,29 @@ function resolveColumn(column: Column, declared: Partial<ColumnSchema> = {}): In
   if (row >= 0) {
     throw new RelddpmError(
       "invalid_schema",
-      `column ${quote(column.name)} is declared as ${type}, but row ${row + 1} holds ` +
+      `column ${quote(column.name)}${owner} is declared as ${type}, but row ${row + 1} holds ` +
         `${quote(column.cells[column.codes[row]])}; declare another type, list the value under "nulls" or clean it`,
     );
   }
   return { schema, reason: "declared in the schema" };
 }
 
-/** Each column's type: as declared, or else as inferred. */
-export function resolveColumns(table: Table, declaration: Declaration = {}): Inference[] {
-  const names = table.columnNames;
-  for (const name of declaration.columns?.keys() ?? [])
-    findColumn([...new Set(names)], name, "the schema", "invalid_schema");
-  return table.columns.map((column) => resolveColumn(column, declaration.columns?.get(column.name)));
+/**
+ * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds.
+ * `tableName` is for messages about one table of several.
+ */
+export function resolveColumns(table: Table, declaration: Declaration = {}, tableName?: string): Inference[] {
+  const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
+  const { columns, primaryKey = [], foreignKeys = [] } = declaration;
+  const names = [...new Set(table.columnNames)];
+  for (const name of [...(columns?.keys() ?? []), ...primaryKey, ...foreignKeys.flatMap((key) => key.columns)]) {
+    findColumn(names, name, `the schema${owner}`, "invalid_schema");
+  }
+  return table.columns.map((column) => {
+    const declared = columns?.get(column.name) ?? {};
+    if (primaryKey.length !== 1 || primaryKey[0] !== column.name) return resolveColumn(column, declared, owner);
+    return { ...resolveColumn(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
+  });
 }
 
 /** A column whose type is settled. */
@@ -104,14 +138,25 @@ export interface TypedTable extends Table {
   readonly columns: readonly TypedColumn[];
 }
 
+/** The distinct cells of a column that are not null. */
+export function presentCells(column: TypedColumn): Cell[] {
+  const isNull = nullTest(column.schema);
+  return [...tally(column).keys()].filter((cell) => !isNull(cell));
+}
+
+/** Whether a column is text that differs in most rows, such as a name. */
+export function looksLikeIdentifier(column: TypedColumn): boolean {
+  return column.schema.type === "category" && tally(column).size > Math.max(20, column.codes.length / 2);
+}
+
 export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): TypedTable {
   const columns = table.columns.map((column, position) => ({ ...column, schema: schemas[position] }));
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
 
-export function applySchema(table: Table, declaration?: Declaration): TypedTable {
+export function applySchema(table: Table, declaration?: Declaration, tableName?: string): TypedTable {
   return withSchemas(
     table,
-    resolveColumns(table, declaration).map(({ schema }) => schema),
+    resolveColumns(table, declaration, tableName).map(({ schema }) => schema),
   );
 }

@@ -1,0 +1,96 @@
+import type { Command } from "commander";
+import { RelddpmError } from "../base/error.js";
+import { counted, printable } from "../base/text.js";
+import type { CompleteOptions, CompleteSummary } from "../jobs/complete.js";
+import type { Finding } from "../relational/findings.js";
+import { alignColumns } from "./columns.js";
+import { jobFlags, MARK, numeric, repeatable, trainingFlags } from "./flags.js";
+import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+
+type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
+
+/** A word as a POSIX shell takes it literally. */
+function shellWord(text: string): string {
+  return /^[\w.,=:/@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function describeFinding(finding: Finding): string {
+  const { table, references, missingParents, missingChildren, childlessParents, unknownCounts, likelyCounts } = finding;
+  const facts = missingParents > 0 ? [`${counted(missingParents, "row")} of ${references} missing`] : [];
+  if (finding.expectedCount !== undefined) {
+    if (missingChildren > 0) facts.push(`${counted(missingChildren, "row")} of ${table} missing`);
+    if (unknownCounts > 0) facts.push(`${counted(unknownCounts, "count")} to estimate`);
+  } else {
+    facts.push(`no count declared, ${counted(childlessParents, "childless parent")}`);
+    if (likelyCounts.length > 0) facts.push(`likely count: ${likelyCounts.slice(0, 3).join(" or ")}`);
+  }
+  return printable(`  ${finding.key} → ${references}: ${facts.join("; ") || "nothing missing"}`);
+}
+
+/** The call that would fill the gaps that no count is declared for. A count column is better evidence than a guess of 1. */
+function suggestCall(findings: readonly Finding[], database: string, flags: Flags): string[] {
+  const open = findings.filter(({ suggestion }) => suggestion !== undefined);
+  const hasCount = (finding: Finding): boolean =>
+    finding.likelyCounts.length > 0 || finding.expectedCount !== undefined;
+  const guessed = (finding: Finding): boolean =>
+    finding.missingParents === 0 &&
+    !findings.some((other) => other.table === finding.table && hasCount(other)) &&
+    open.find(({ table }) => table === finding.table) === finding;
+  const suggestions = open
+    .filter((finding) => hasCount(finding) || guessed(finding))
+    .map(({ suggestion }) => suggestion ?? "");
+  if (suggestions.length === 0) return [];
+  const words = [
+    ...["relddpm", "complete", database, "-o", flags.output ?? "completed"],
+    ...(flags.schema ? ["--schema", flags.schema] : []),
+    ...[...(flags.expect ?? []), ...suggestions].flatMap((expectation) => ["--expect", expectation]),
+  ];
+  return [
+    "If those parents should have more children, check these counts and run:",
+    printable(`  ${words.map(shellWord).join(" ")}`),
+  ];
+}
+
+function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
+  if (dryRun) return [];
+  return [
+    `Generated ${counted(newRows, "row")}.`,
+    ...alignColumns([
+      ["table", "real", "new", ""],
+      ...tables.map((table) => [table.name, table.realRows, table.newRows, describeTraining(table.training).join("")]),
+    ]),
+  ];
+}
+
+export function addComplete(program: Command): void {
+  const command = program
+    .command("complete")
+    .description("generate the missing rows of related tables")
+    .argument("<database>", "a folder with a CSV file per table and a schema.json")
+    .option("-o, --output <folder>", "where to write the completed tables")
+    .option(
+      "--expect <table.key=count>",
+      "rows for each parent: a number, or a column of the parent (repeatable)",
+      repeatable,
+    )
+    .option("--only <tables>", "add rows to these tables alone, separated by commas")
+    .option("--dry-run", "say what is missing, and generate nothing")
+    .option("--guidance <w>", "0 ignores the related rows, 1 is faithful to them", numeric)
+    .option("--only-new", "write the generated rows alone")
+    .option(...MARK);
+  trainingFlags(command);
+  jobFlags(command);
+  command.action(async (database: string, flags: Flags) => {
+    if (flags.output === undefined && !flags.dryRun) {
+      throw new RelddpmError("invalid_option", "complete needs -o; name a folder for the result, or use --dry-run");
+    }
+    const onFindings = (findings: Finding[]): void => {
+      const text = ["Found:", ...findings.map(describeFinding), ...suggestCall(findings, database, flags)].join("\n");
+      // In a dry run the findings are the result.
+      if (flags.dryRun && !flags.json) console.log(text);
+      else if (!flags.quiet) console.error(text);
+    };
+    const { complete } = await import("../jobs/complete.js");
+    await runJob(flags, (options) => complete(database, { ...options, onFindings }), describe);
+  });
+}

@@ -1,0 +1,124 @@
+/** The match controller: two encoders and a cosine, trained contrastively on the pairs that belong together. */
+import { indices } from "../base/arrays.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { Batcher, readBatch, type TrainingRows } from "../diffusion/batch.js";
+import type { Diffusion, NoisyRows } from "../diffusion/diffusion.js";
+import type { Controller } from "../diffusion/sampler.js";
+import { Split } from "../diffusion/split.js";
+import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "../diffusion/train.js";
+import { constant, type Named, type Tensor } from "../tensor/graph.js";
+import { frozen } from "../tensor/layers.js";
+import { add, crossEntropy, div, exp, matmul, mul, reshape, sqrt, square, sub, sum, transpose } from "../tensor/ops.js";
+import type { Arrays } from "../tensor/program.js";
+
+export interface MatchSettings {
+  /** The hidden layers of both encoders. */
+  readonly widths: readonly number[];
+  readonly embedding: number;
+  /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
+  readonly group: number;
+  readonly training: TrainingSettings;
+  /** What guidance climbs. Only the cosine at its learned temperature makes a weight of 1 the Bayes rule. */
+  readonly climbs: "logit" | "cosine";
+}
+
+/** A vector of numbers for each row, which says what the row has to match. */
+export interface Conditions {
+  readonly width: number;
+  /** Writes a row's condition into an array of zeros. */
+  describe(row: number, condition: Float32Array): void;
+}
+
+const INITIAL_SHARPNESS = 5;
+const HELD_SHARE = 0.15;
+const MOST_HELD = 2048;
+const VALIDATION_BATCHES = 8;
+/** Most of the loss is the log of the group's size, so a small rise means much. */
+const VALIDATION_SLACK = 0.002;
+const SCALING_ROWS = 4096;
+
+function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
+  const values = new Float32Array(rows.length * width);
+  for (let i = 0; i < rows.length; i++) describe(rows[i], values.subarray(i * width, (i + 1) * width));
+  return values;
+}
+
+/** Centres each number of a condition and evens out their spreads, without blowing up the nearly constant ones. */
+function standardiser(conditions: Conditions, rows: Uint32Array): (condition: Tensor) => Tensor {
+  const { width } = conditions;
+  const values = describeRows(conditions, rows);
+  const [means, squares] = [new Float64Array(width), new Float64Array(width)];
+  for (let i = 0; i < values.length; i++) {
+    means[i % width] += values[i] / rows.length;
+    squares[i % width] += values[i] ** 2 / rows.length;
+  }
+  const scales = means.map((mean, i) => 1 / Math.sqrt(Math.max(0, squares[i] - mean ** 2) + 0.02));
+  return (condition) => mul(sub(condition, constant(means)), constant(scales));
+}
+
+function unit(vectors: Tensor): Tensor {
+  return div(vectors, sqrt(add(sum(square(vectors), [1]), 1e-6)));
+}
+
+/** Row `i` of the data belongs with condition `i`. */
+export async function trainMatchController(
+  diffusion: Diffusion,
+  { data, conditions }: { data: TrainingRows; conditions: Conditions },
+  { widths, embedding, group, training, climbs }: MatchSettings,
+  budget: Budget,
+  { key, phase, run }: { key: RandomKey; phase: string; run: Run },
+): Promise<Trained & { controller: Controller }> {
+  const random = new Random(...key, "validation");
+  const order = random.shuffle(indices(data.count));
+  const standardise = standardiser(conditions, order.subarray(0, SCALING_ROWS));
+  const rowEncoder = diffusion.encoder("row", { widths, outputs: embedding });
+  const conditionEncoder = diffusion.perceptron("condition", conditions.width, { widths, outputs: embedding });
+  const parameters = { ...rowEncoder.parameters, ...conditionEncoder.parameters, sharpness: { shape: [], spread: 0 } };
+  /** The two unit vectors, and the inverse of the temperature. */
+  const embed = (weights: Named<Tensor>, rows: NoisyRows, condition: Tensor): [Tensor, Tensor, Tensor] => [
+    unit(rowEncoder.apply(weights, rows)),
+    unit(conditionEncoder.apply(weights, standardise(condition))),
+    mul(exp(mul(weights.sharpness, 2)), INITIAL_SHARPNESS),
+  ];
+
+  const { batchSize } = training;
+  const batcher = new Batcher(diffusion, data, batchSize, "controller");
+  const batchOf = (rows: Uint32Array, stream: Random): Arrays => ({
+    ...batcher.fill(rows, stream, group),
+    condition: describeRows(conditions, rows),
+  });
+  const held = order.subarray(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
+  const split = new Split(data.count, held);
+  const objective: Objective = {
+    parameters,
+    shapes: { ...batcher.shapes, condition: [batchSize, conditions.width] },
+    validation: {
+      batches: split.validation(VALIDATION_BATCHES, batchSize, random, batchOf),
+      slack: VALIDATION_SLACK,
+      firstStep: Number(process.env.X_FS ?? 40),
+    },
+    batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
+    loss(weights, batch) {
+      const [rows, wanted, sharpness] = embed(weights, readBatch(batch).rows, batch.condition);
+      const grouped = [batchSize / group, group, embedding];
+      const logits = matmul(reshape(mul(rows, sharpness), grouped), transpose(reshape(wanted, grouped)));
+      const pairs = constant(
+        new Float32Array(group * group).map((_, i) => Number(i % (group + 1) === 0)),
+        [group, group],
+      );
+      // Symmetric InfoNCE: each row picks out its condition, and each condition its row.
+      return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * batchSize);
+    },
+  };
+  const trained = await train(objective, training, budget, { key, phase, run });
+
+  const controller: Controller = {
+    conditionWidth: conditions.width,
+    score(rows, condition) {
+      const [made, wanted, sharpness] = embed(frozen(parameters, trained.weights), rows, condition);
+      return mul(made, climbs === "logit" ? mul(wanted, sharpness) : wanted);
+    },
+  };
+  return { ...trained, controller };
+}

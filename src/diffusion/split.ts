@@ -1,0 +1,41 @@
+import { indices } from "../base/arrays.js";
+import { Lottery, type Random } from "../base/random.js";
+import { mapNamed } from "../tensor/graph.js";
+import type { Arrays } from "../tensor/program.js";
+import { drawRows } from "./batch.js";
+
+/** Fewer rows than this would tell nothing, so none is held out. */
+const FEWEST_HELD = 8;
+
+/** Training rows, of which some are held out for validation until the rate decays. */
+export class Split {
+  readonly #held: Uint32Array;
+  readonly #all: Lottery;
+  readonly #rest: Lottery;
+
+  constructor(count: number, held: Uint32Array) {
+    this.#held = held.length >= FEWEST_HELD ? held : new Uint32Array();
+    const weights = new Float32Array(count).fill(1);
+    this.#all = new Lottery(weights);
+    for (const row of this.#held) weights[row] = 0;
+    this.#rest = new Lottery(weights);
+  }
+
+  draw(size: number, random: Random, decaying: boolean): Uint32Array {
+    return drawRows(decaying ? this.#all : this.#rest, size, random);
+  }
+
+  /** Fixed batches that go through the held rows evenly. */
+  validation(
+    batches: number,
+    size: number,
+    random: Random,
+    batchOf: (rows: Uint32Array, random: Random) => Arrays,
+  ): Arrays[] {
+    const held = this.#held;
+    return Array.from({ length: held.length > 0 ? batches : 0 }, (_, batch) => {
+      const rows = random.shuffle(indices(size).map((i) => held[(batch * size + i) % held.length]));
+      return mapNamed(batchOf(rows, random), (values) => values.slice());
+    });
+  }
+}

@@ -1,0 +1,146 @@
+import { indices } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { nearestNames, quote } from "../base/text.js";
+import type { TrainingSummary } from "../model/fit.js";
+import { PRESETS } from "../model/presets.js";
+import { completeRelations } from "../relational/completion.js";
+import { type Finding, findMissing } from "../relational/findings.js";
+import { buildKeyGraph } from "../relational/key-graph.js";
+import type { Relation } from "../relational/relation.js";
+import { concatTables, type Table, takeRows } from "../table/table.js";
+import { type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
+import { applyExpect, type Expect } from "./expect.js";
+import { Job, type JobSummary, marker } from "./job.js";
+import {
+  CALLBACK,
+  checkOptions,
+  FLAG,
+  GUIDANCE,
+  JOB_RULES,
+  type JobOptions,
+  type MarkOptions,
+  type Rules,
+  TEXT,
+  TRAINING_RULES,
+  type TrainingOptions,
+  toSeconds,
+} from "./options.js";
+
+export interface CompleteOptions extends JobOptions<CompleteSummary>, TrainingOptions, MarkOptions {
+  /** Expected counts beside those of the schema: `["order.customer_id=orders_total"]`, or the same as an object. */
+  expect?: Expect;
+  /** The tables that may get new rows, as a list or separated by commas. Default: all. */
+  only?: string | readonly string[];
+  /** Finds what is missing, and generates and writes nothing. */
+  dryRun?: boolean;
+  /** 0 ignores the related rows, 1 is faithful to them, and above 1 rows are more typical of them. Default: the preset's. */
+  guidance?: number;
+  /** Leaves out the real rows. */
+  onlyNew?: boolean;
+  /** Told what is missing, before any training. */
+  onFindings?: (findings: Finding[]) => void;
+}
+
+export interface CompleteSummary extends JobSummary {
+  command: "complete";
+  dryRun: boolean;
+  /** One for each foreign key. */
+  findings: Finding[];
+  tables: { name: string; realRows: number; newRows: number; training?: TrainingSummary }[];
+  newRows: number;
+  guidance: number;
+}
+
+const RULES: Rules<CompleteOptions> = {
+  ...JOB_RULES,
+  ...TRAINING_RULES,
+  expect: ["a list of TABLE.KEY=COUNT", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
+  only: ["a list of tables", (value) => [value].flat().every(TEXT[1])],
+  dryRun: FLAG,
+  guidance: GUIDANCE,
+  onlyNew: FLAG,
+  mark: TEXT,
+  onFindings: CALLBACK,
+};
+
+/** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
+const DENOISER_TIME = 0.6;
+
+function chooseTables(relations: readonly Relation[], only: CompleteOptions["only"]): Set<Relation> {
+  if (only === undefined) return new Set(relations);
+  const known = relations.map(({ name }) => name);
+  const names = [only]
+    .flat()
+    .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      `--only names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
+    );
+  }
+  return new Set(relations.filter(({ name }) => names.includes(name)));
+}
+
+/** How many denoisers the findings may lead to, for sharing out the time. */
+function countModels(findings: readonly Finding[], wanted: ReadonlySet<Relation>): number {
+  const growing = [...wanted].filter(({ name }) =>
+    findings.some(
+      (found) =>
+        (found.references === name && found.missingParents > 0) ||
+        (found.table === name && found.expectedCount !== undefined),
+    ),
+  );
+  return Math.max(1, growing.length + findings.filter(({ unknownCounts }) => unknownCounts > 0).length);
+}
+
+/** Generates the missing rows of a database. In each table the real rows come first, in their order and unchanged. */
+export async function complete(database: DatabaseData, options: CompleteOptions = {}): Promise<Database> {
+  checkOptions(options, RULES);
+  const { dryRun = false } = options;
+  const job = new Job({ ...options, output: dryRun ? undefined : options.output });
+  const loaded = await loadDatabase(database, options.schema, job);
+  const relations = buildKeyGraph(loaded.tables, applyExpect(loaded.declarations, options.expect));
+  if (relations.every(({ toParents }) => toParents.length === 0)) {
+    throw new RelddpmError(
+      "invalid_schema",
+      'no foreign key is declared, so nothing can be found missing; declare "primaryKey" and "foreignKeys" in the ' +
+        'database\'s schema.json, which "relddpm inspect -o" starts for you',
+    );
+  }
+  const wanted = chooseTables(relations, options.only);
+  const marks = relations.map(({ real }) => marker(options.mark, real.columnNames));
+  const findings = findMissing(relations, wanted, job);
+  const preset = PRESETS[options.preset ?? "default"];
+  const guidance = options.guidance ?? preset.matchGuidance;
+  const seconds =
+    options.maxTime === undefined
+      ? undefined
+      : (DENOISER_TIME * toSeconds(options.maxTime)) / countModels(findings, wanted);
+
+  let trainings = new Map<Relation, TrainingSummary>();
+  const result = await writeDatabase(job.output, loaded, async () => {
+    options.onFindings?.(findings);
+    const settings = { preset, guidance, steps: options.steps, seconds, key: [job.seed, "complete"] };
+    if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);
+    await job.pause();
+    return new Map(
+      relations.map(({ name, real, table }, i): [string, Table] => {
+        const added = marks[i](takeRows(table, indices(table.rowCount).subarray(real.rowCount)), true);
+        return [name, options.onlyNew ? added : concatTables([marks[i](real, false), added])];
+      }),
+    );
+  });
+  const tables = relations.map((relation) => {
+    const { name, real, table } = relation;
+    return {
+      name,
+      realRows: real.rowCount,
+      newRows: table.rowCount - real.rowCount,
+      training: trainings.get(relation),
+    };
+  });
+  const newRows = tables.reduce((total, table) => total + table.newRows, 0);
+  job.finish({ command: "complete", dryRun, findings, tables, newRows, guidance });
+  return result;
+}

@@ -1,0 +1,103 @@
+/** Finds out, from real pairs, what about a row predicts what about its partner. */
+import { countCodes, firstAbove, indices } from "../base/arrays.js";
+import { mapCells } from "../table/column.js";
+import type { TypedTable } from "../table/schema.js";
+import { parseNumber } from "../table/spelling.js";
+
+/** A way to sort rows into groups: each row's group, which is below `size`, or a negative number for none. */
+export interface Grouping {
+  readonly groupOf: Int32Array;
+  readonly size: number;
+}
+
+const BAND_COUNTS = [8, 64];
+
+export function byIdentity(rowCount: number): Grouping {
+  return { groupOf: Int32Array.from(indices(rowCount)), size: rowCount };
+}
+
+/** The grouping of the rows that `rows` leads to. */
+export function follow({ groupOf, size }: Grouping, rows: Int32Array): Grouping {
+  return { groupOf: rows.map((row) => groupOf[row] ?? -1), size };
+}
+
+/** Groups by each modelled column's values, and by bands of its numbers. */
+export function groupingsOf(table: TypedTable): Grouping[] {
+  return table.columns.flatMap((column) => {
+    const { type } = column.schema;
+    if (type === "ignore" || type === "id") return [];
+    const exact = { groupOf: Int32Array.from(column.codes), size: column.cells.length };
+    if (type !== "number" && type !== "integer") return [exact];
+    const values = mapCells(column, parseNumber);
+    const ascending = values.filter((value) => !Number.isNaN(value)).sort();
+    const banded = BAND_COUNTS.filter((bands) => exact.size > 2 * bands).map((bands) => {
+      const edges = Array.from(
+        { length: bands },
+        (_, i) => ascending[Math.floor(((i + 1) * ascending.length) / bands) - 1],
+      );
+      const groupOf = Int32Array.from(values, (value) => (Number.isNaN(value) ? bands : firstAbove(edges, value)));
+      return { groupOf, size: bands + 1 };
+    });
+    return [exact, ...banded];
+  });
+}
+
+/** "Rows that agree in `own` have partners that agree in `partner`", which holds for the share `trust` of rows. */
+export interface Affinity {
+  readonly own: Grouping;
+  readonly partner: Grouping;
+  readonly trust: number;
+}
+
+const TRUSTS = [0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.999];
+/** The log-likelihood that an affinity must gain over all rows, so that chance does not pass for one. */
+const LEAST_EVIDENCE = 8;
+const MOST_AFFINITIES = 24;
+/** Bounds the rows times the pairs of groupings that are looked at. */
+const MOST_WORK = 2e7;
+
+/** How much better a row's partner group is predicted by the other rows of its own group than by all rows. */
+function measure(
+  own: Grouping,
+  partner: Grouping,
+  partnerOf: Int32Array,
+  rows: Uint32Array,
+): { trust: number; gain: number } {
+  const owns = Int32Array.from(rows, (row) => own.groupOf[row]);
+  const partners = Int32Array.from(rows, (row) => partner.groupOf[partnerOf[row]]);
+  const [ownCounts, partnerCounts] = [countCodes(owns, own.size), countCodes(partners, partner.size)];
+  const cells = new Map<number, number>();
+  let predicted = 0;
+  for (let i = 0; i < rows.length; i++) {
+    if (owns[i] < 0 || ownCounts[owns[i]] < 2) continue;
+    const cell = owns[i] * partner.size + partners[i];
+    cells.set(cell, (cells.get(cell) ?? 0) + 1);
+    predicted++;
+  }
+  const evidence = TRUSTS.map(() => 0);
+  for (const [cell, count] of cells) {
+    const within = (count - 1) / (ownCounts[Math.floor(cell / partner.size)] - 1);
+    const lift = count === 1 ? 0 : within / ((partnerCounts[cell % partner.size] - 1) / (rows.length - 1));
+    for (let i = 0; i < TRUSTS.length; i++) evidence[i] += count * Math.log(TRUSTS[i] * lift + 1 - TRUSTS[i]);
+  }
+  const best = Math.max(...evidence);
+  return { trust: TRUSTS[evidence.indexOf(best)], gain: best < LEAST_EVIDENCE ? 0 : best / predicted };
+}
+
+/** The strongest affinities first. `partnerOf` gives each real row's partner, or a negative number. */
+export function findAffinities(
+  owns: readonly Grouping[],
+  partners: readonly Grouping[],
+  partnerOf: Int32Array,
+): Affinity[] {
+  if (owns.length === 0) return [];
+  const paired = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
+  // Thinning by the first grouping keeps its groups whole.
+  const stride = Math.ceil(paired.length / Math.max(2000, MOST_WORK / (owns.length * partners.length)));
+  const rows = paired.filter((row) => owns[0].groupOf[row] % stride === 0);
+  return owns
+    .flatMap((own) => partners.map((partner) => ({ own, partner, ...measure(own, partner, partnerOf, rows) })))
+    .filter(({ gain }) => gain > 0)
+    .sort((a, b) => b.gain - a.gain)
+    .slice(0, MOST_AFFINITIES);
+}

@@ -1,0 +1,129 @@
+/** The conditions that guide a table's rows: what their parents, or their children, reveal about them. */
+import type { Conditions } from "../control/match.js";
+import { attributeVectors, Vectors } from "./attributes.js";
+import type { Link, Relation } from "./relation.js";
+
+/** Adds its numbers for a row to a condition, from `offset` on. */
+interface Piece {
+  readonly width: number;
+  addTo(condition: Float32Array, offset: number, row: number): void;
+}
+
+function join(pieces: readonly Piece[]): Piece {
+  return {
+    width: pieces.reduce((width, piece) => width + piece.width, 0),
+    addTo(condition, start, row) {
+      let offset = start;
+      for (const piece of pieces) {
+        piece.addTo(condition, offset, row);
+        offset += piece.width;
+      }
+    },
+  };
+}
+
+/** A piece about the row that `rows` leads to, after a flag for whether there is one. */
+function through(rows: Int32Array, piece: Piece): Piece {
+  return {
+    width: 1 + piece.width,
+    addTo(condition, offset, row) {
+      if (rows[row] < 0) return;
+      condition[offset] += 1;
+      piece.addTo(condition, offset + 1, rows[row]);
+    },
+  };
+}
+
+/**
+ * For a member of a group, the log count and the mean vector of the group's other members. `sourceOf` gives each
+ * member's vector, or a negative number if it has none. Leaving itself out lets a real row train as a missing one.
+ */
+function peers(groupOf: Int32Array, groups: number, vectors: Vectors, sourceOf: (member: number) => number): Piece {
+  const sums = new Vectors(groups, vectors.width);
+  const counts = new Uint32Array(groups);
+  // A vector counts once in a group, or a second link to it would bring it back into its own condition.
+  const counted = new Set<number>();
+  for (const [member, group] of groupOf.entries()) {
+    const pair = group * vectors.count + sourceOf(member);
+    if (group < 0 || sourceOf(member) < 0 || counted.has(pair)) continue;
+    counted.add(pair);
+    counts[group]++;
+    vectors.addTo(sums.values, group * sums.width, sourceOf(member));
+  }
+  return {
+    width: 1 + vectors.width,
+    addTo(condition, offset, member) {
+      const [group, own] = [groupOf[member], sourceOf(member)];
+      const others = group < 0 ? 0 : counts[group] - Number(own >= 0);
+      if (others === 0) return;
+      condition[offset] += Math.log1p(others);
+      const share = 1 / others;
+      sums.addTo(condition, offset + 1, group, share);
+      if (own >= 0) vectors.addTo(condition, offset + 1, own, -share);
+    },
+  };
+}
+
+function asConditions(piece: Piece): Conditions {
+  return { width: piece.width, describe: (row, condition) => piece.addTo(condition, 0, row) };
+}
+
+/** Computes each table's vectors once. */
+function vectorCache(): (relation: Relation) => Vectors {
+  const cache = new Map<Relation, Vectors>();
+  return (relation) => {
+    const vectors = cache.get(relation) ?? attributeVectors(relation);
+    cache.set(relation, vectors);
+    return vectors;
+  };
+}
+
+/**
+ * All of a row's parents together: for each, its attributes, those of its own parents, and its other real children.
+ * `parents` gives, for each foreign key, the parent of every row, including the rows that are yet to be generated.
+ */
+export function parentConditions(relation: Relation, parents: ReadonlyMap<Link, Int32Array>): Conditions {
+  const vectorsOf = vectorCache();
+  const realRow = (row: number): number => (row < relation.real.rowCount ? row : -1);
+  const pieces = [...parents].flatMap(([{ parent }, parentOf]) => {
+    const ancestors = parent.toParents.map((above) => through(above.parentOf, vectorsOf(above.parent)));
+    return [
+      through(parentOf, join([vectorsOf(parent), ...ancestors])),
+      peers(parentOf, parent.table.rowCount, vectorsOf(relation), realRow),
+    ];
+  });
+  return asConditions(join(pieces));
+}
+
+/**
+ * A row's children, pooled: for each key that refers to the table, their log count and their mean. A child counts
+ * with the rows on its far side, and with those rows' other partners in this table: a film's actors, and their films.
+ * `owners` gives, for each such key, the row of every child, among `count` rows that include those yet to be generated.
+ */
+export function childConditions(relation: Relation, owners: ReadonlyMap<Link, Int32Array>, count: number): Conditions {
+  const vectorsOf = vectorCache();
+  const pooled = [...owners].map(([link, ownerOf]) => {
+    const realOwner = (child: number): number => (ownerOf[child] < relation.real.rowCount ? ownerOf[child] : -1);
+    const farSides = link.child.toParents
+      .filter((other) => other !== link)
+      .flatMap(({ parent, parentOf }) => [
+        through(parentOf, vectorsOf(parent)),
+        peers(parentOf, parent.table.rowCount, vectorsOf(relation), realOwner),
+      ]);
+    const child = join([vectorsOf(link.child), ...farSides]);
+    const pool = new Vectors(count, 2 + child.width);
+    for (const [row, owner] of ownerOf.entries()) {
+      if (owner < 0) continue;
+      pool.values[owner * pool.width]++;
+      child.addTo(pool.values, owner * pool.width + 2, row);
+    }
+    for (let row = 0; row < count; row++) {
+      const vector = pool.at(row);
+      const children = vector[0];
+      for (let i = 2; i < vector.length; i++) vector[i] /= Math.max(1, children);
+      vector.set([Math.log1p(children), Math.sign(children)]);
+    }
+    return pool;
+  });
+  return asConditions(join(pooled));
+}

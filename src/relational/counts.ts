@@ -1,0 +1,75 @@
+/** How many children each parent should have, and the places that this leaves open. */
+import { RelddpmError } from "../base/error.js";
+import { Lottery, type Random } from "../base/random.js";
+import { counted, quote } from "../base/text.js";
+import { cellAt, mapCells } from "../table/column.js";
+import { nullTest, parseNumber } from "../table/spelling.js";
+import { describeColumns } from "./keys.js";
+import type { Link } from "./relation.js";
+
+/** More missing rows than this many times the real ones is a mistake, unless they are few anyway. */
+const MOST_PER_REAL_ROW = 1000;
+const FEW_ROWS = 100_000;
+const MOST_ROWS = 20_000_000;
+
+/** Each parent's expected count as the data states it, or NaN where it is null. Refuses one that cannot be right. */
+export function statedCounts(link: Link): Float64Array {
+  const { parent, child, expected } = link;
+  const column = expected && "column" in expected ? parent.table.columns[expected.column] : undefined;
+  const isNull = nullTest(column?.schema ?? { nulls: [] });
+  const counts = column
+    ? mapCells(column, (cell) => (isNull(cell) ? Number.NaN : Number.isNaN(parseNumber(cell)) ? -1 : parseNumber(cell)))
+    : new Float64Array(parent.table.rowCount).fill(expected && "count" in expected ? expected.count : Number.NaN);
+
+  const refuse = (row: number, fault: string): RelddpmError =>
+    column
+      ? new RelddpmError(
+          "invalid_data",
+          `in ${describeColumns(parent.name, [column])}, row ${row + 1} expects ${quote(cellAt(column, row))} rows of ` +
+            `table ${quote(child.name)}, ${fault}; correct it, or leave it empty to have it estimated`,
+        )
+      : new RelddpmError(
+          "invalid_schema",
+          `${describeColumns(child.name, link.keyColumns)} expects ${counts[row]} rows for each row of table ` +
+            `${quote(parent.name)}, ${fault}; correct the expected count`,
+        );
+  let [total, largest] = [0, 0];
+  for (const [row, count] of counts.entries()) {
+    if (Number.isNaN(count)) continue;
+    if (!Number.isInteger(count) || count < 0) throw refuse(row, "which is not a whole number of 0 or more");
+    if (count > 1 && link.isOneToOne) throw refuse(row, "but the primary key allows only one");
+    total += count;
+    if (!(counts[largest] >= count)) largest = row;
+  }
+  if (total > Math.min(MOST_ROWS, Math.max(FEW_ROWS, MOST_PER_REAL_ROW * child.real.rowCount))) {
+    throw refuse(
+      largest,
+      `which makes ${counted(total, "row")} in all, far too many beside ${child.real.rowCount} real ones`,
+    );
+  }
+  return counts;
+}
+
+/** Each parent's number of missing children. A count that is NaN leaves none. */
+export function shortfalls(link: Link, expected: Float64Array): Uint32Array {
+  return link.childCounts().map((found, row) => Math.max(0, expected[row] - found) || 0);
+}
+
+/** A parent's row for each of its open places. */
+export function placesOf(open: Uint32Array): Uint32Array {
+  const places = new Uint32Array(open.reduce((total, count) => total + count, 0));
+  let filled = 0;
+  for (const [row, count] of open.entries()) {
+    places.fill(row, filled, filled + count);
+    filled += count;
+  }
+  return places;
+}
+
+/** Adds `change` places to some parents, or takes that many away, in proportion to those they have. */
+export function resize(open: Uint32Array, parents: readonly number[], change: number, random: Random): void {
+  const own = Uint32Array.from(parents, (row) => open[row]);
+  if (change < 0) for (const i of random.shuffle(placesOf(own)).subarray(0, -change)) open[parents[i]]--;
+  const lottery = new Lottery(Float64Array.from(own, (count) => count + 0.01));
+  for (let added = 0; added < change; added++) open[parents[lottery.draw(random)]]++;
+}

@@ -1,0 +1,102 @@
+/** Builds the relations and links that a schema declares, and checks them against the data. */
+import { RelddpmError } from "../base/error.js";
+import { counted, nearestNames, quote } from "../base/text.js";
+import { type Cell, cellAt } from "../table/column.js";
+import { applySchema, type Declaration, presentCells } from "../table/schema.js";
+import { nullTest, parseNumber } from "../table/spelling.js";
+import { findColumn, type Table } from "../table/table.js";
+import { describeColumns } from "./keys.js";
+import { Link, Relation } from "./relation.js";
+
+/** Refuses numbers on one side of a key and text on the other, where every row would be taken for an orphan. */
+function checkComparable(link: Link): void {
+  const isNumber = (cell: Cell): boolean => !Number.isNaN(parseNumber(cell));
+  for (const [i, column] of link.keyColumns.entries()) {
+    const target = link.parent.table.columns[link.parent.primaryKey[i]];
+    const parents = presentCells(target);
+    const numbers = parents.filter(isNumber).length;
+    if (parents.length === 0 || (numbers > 0 && numbers < parents.length)) continue;
+    // A number among text keys may be an orphan like any other, unless there is nothing else.
+    if (numbers === 0 && !presentCells(column).every(isNumber)) continue;
+    const isNull = nullTest(column.schema);
+    const misfits = column.cells.map((cell) => !isNull(cell) && isNumber(cell) !== numbers > 0);
+    const row = column.codes.findIndex((code) => misfits[code]);
+    if (row < 0) continue;
+    throw new RelddpmError(
+      "invalid_data",
+      `in ${describeColumns(link.child.name, [column])}, row ${row + 1} holds ${quote(cellAt(column, row))}, which ` +
+        `cannot be compared with the ${numbers > 0 ? "numbers" : "text"} in ${describeColumns(link.parent.name, [target])}, ` +
+        `such as ${quote(parents[0])}; spell both keys alike, or correct the foreign key`,
+    );
+  }
+}
+
+function unknownTable(name: string, asker: string, known: Iterable<string>): RelddpmError {
+  return new RelddpmError(
+    "invalid_schema",
+    `${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`,
+  );
+}
+
+function buildLink(
+  child: Relation,
+  key: NonNullable<Declaration["foreignKeys"]>[number],
+  relations: ReadonlyMap<string, Relation>,
+): Link {
+  const asker = `the foreign key ${quote(`${child.name}.${key.columns.join(",")}`)}`;
+  const refuse = (fault: string): RelddpmError => new RelddpmError("invalid_schema", `${asker} ${fault}`);
+  const parent = relations.get(key.references);
+  if (!parent) throw unknownTable(key.references, asker, relations.keys());
+  if (parent.primaryKey.length === 0)
+    throw refuse(`refers to table ${quote(parent.name)}, which has no "primaryKey"; declare one`);
+  if (parent.primaryKey.length !== key.columns.length) {
+    throw refuse(
+      `has ${counted(key.columns.length, "column")}, and the primary key of table ${quote(parent.name)} has ` +
+        `${parent.primaryKey.length}; list the same number in the same order`,
+    );
+  }
+  const columns = key.columns.map((name) => findColumn(child.table.columnNames, name, asker, "invalid_schema"));
+  const count = key.expectedCount;
+  if (typeof count !== "string") return new Link(child, columns, parent, count === undefined ? undefined : { count });
+  const countAsker = `the expected count of ${asker}, in table ${quote(parent.name)},`;
+  return new Link(child, columns, parent, {
+    column: findColumn(parent.table.columnNames, count, countAsker, "invalid_schema"),
+  });
+}
+
+/** Checks a schema against its tables. Returns them parents first, as far as no cycle prevents it. */
+export function buildKeyGraph(
+  tables: ReadonlyMap<string, Table>,
+  declarations: ReadonlyMap<string, Declaration>,
+): Relation[] {
+  for (const name of declarations.keys()) if (!tables.has(name)) throw unknownTable(name, "the schema", tables.keys());
+  const relations = new Map<string, Relation>();
+  for (const [name, table] of tables) {
+    const declaration = declarations.get(name);
+    const typed = applySchema(table, declaration, name);
+    const asker = `the primary key of table ${quote(name)}`;
+    const primaryKey = (declaration?.primaryKey ?? []).map((key) =>
+      findColumn(typed.columnNames, key, asker, "invalid_schema"),
+    );
+    relations.set(name, new Relation(name, typed, primaryKey));
+  }
+  for (const child of relations.values()) {
+    for (const key of declarations.get(child.name)?.foreignKeys ?? []) {
+      const link = buildLink(child, key, relations);
+      checkComparable(link);
+      child.toParents.push(link);
+      link.parent.fromChildren.push(link);
+    }
+  }
+
+  const seen = new Set<Relation>();
+  const ordered: Relation[] = [];
+  const visit = (relation: Relation): void => {
+    if (seen.has(relation)) return;
+    seen.add(relation);
+    for (const link of relation.toParents) visit(link.parent);
+    ordered.push(relation);
+  };
+  relations.forEach(visit);
+  return ordered;
+}

@@ -1,0 +1,66 @@
+/** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
+import { RelddpmError } from "../base/error.js";
+import { quote } from "../base/text.js";
+import { type Cell, cellAt } from "../table/column.js";
+import { presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
+
+/** The whole number that a cell spells, in one spelling and at any size: "7" for 7, "007" and "7.0". */
+export function wholeSpelling(cell: Cell): string | undefined {
+  const [, sign, digits] = /^([+-]?)(\d+)(?:\.0*)?$/.exec(String(cell).trim()) ?? [];
+  return digits === undefined ? undefined : (sign === "-" ? sign : "") + digits.replace(/^0+(?=\d)/, "");
+}
+
+/** Whether a key column is compared as whole numbers: it holds nothing else, and none in two spellings. */
+export function holdsWholeNumbers(column: TypedColumn): boolean {
+  const cells = presentCells(column);
+  const numbers = new Set(cells.map(wholeSpelling));
+  return cells.length > 0 && !numbers.has(undefined) && numbers.size === cells.length;
+}
+
+/** Each row's key as one string, or undefined where any of its cells is null. */
+export function keysOf(columns: readonly TypedColumn[], asNumbers: readonly boolean[]): (string | undefined)[] {
+  const spellings = columns.map((column, i) => {
+    const isNull = nullTest(column.schema);
+    return column.cells.map((cell) =>
+      isNull(cell) ? undefined : (asNumbers[i] && wholeSpelling(cell)) || String(cell),
+    );
+  });
+  return Array.from(columns[0]?.codes ?? [], (code, row) => {
+    if (columns.length === 1) return spellings[0][code];
+    const tuple = columns.map((column, i) => spellings[i][column.codes[row]]);
+    return tuple.includes(undefined) ? undefined : JSON.stringify(tuple);
+  });
+}
+
+/** `table "order", column "id"`, for messages. */
+export function describeColumns(table: string, columns: readonly { name: string }[]): string {
+  const names = columns.map(({ name }) => quote(name)).join(", ");
+  return `table ${quote(table)}, ${columns.length === 1 ? "column" : "columns"} ${names}`;
+}
+
+/** Finds the rows of a table by their primary key. */
+export interface KeyIndex {
+  readonly asNumbers: readonly boolean[];
+  readonly rows: ReadonlyMap<string, number>;
+}
+
+/** Refuses a primary key that is missing or repeated. */
+export function indexKeys(name: string, table: TypedTable, primaryKey: readonly number[]): KeyIndex {
+  const columns = primaryKey.map((position) => table.columns[position]);
+  const asNumbers = columns.map(holdsWholeNumbers);
+  const rows = new Map<string, number>();
+  for (const [row, key] of keysOf(columns, asNumbers).entries()) {
+    const first = key === undefined ? undefined : rows.get(key);
+    if (key === undefined || first !== undefined) {
+      const value = columns.map((column) => quote(cellAt(column, row))).join(", ");
+      const fault =
+        first === undefined
+          ? `row ${row + 1} has no primary key; fill it in`
+          : `rows ${first + 1} and ${row + 1} have the same primary key ${value}; remove one`;
+      throw new RelddpmError("invalid_data", `in ${describeColumns(name, columns)}, ${fault}, or declare another key`);
+    }
+    rows.set(key, row);
+  }
+  return { asNumbers, rows };
+}

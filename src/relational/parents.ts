@@ -1,0 +1,115 @@
+/** Chooses the parents of new rows, one foreign key after another. */
+import { countCodes, indices } from "../base/arrays.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { byIdentity, findAffinities, follow, type Grouping, groupingsOf } from "./affinity.js";
+import { attributesOf } from "./attributes.js";
+import { placesOf } from "./counts.js";
+import type { NewKeys } from "./new-keys.js";
+import { type Pairing, pairRows, UNPAIRED } from "./pairing.js";
+import { type Link, NO_KEY, ORPHAN } from "./relation.js";
+
+export interface ParentChoice {
+  /** For each link with an expected count, each parent's open places. */
+  readonly open: ReadonlyMap<Link, Uint32Array>;
+  /** Whether a row must exist even if no place is open for it, as one that other rows refer to must. */
+  readonly mustExist: boolean;
+  /** Whether new parents can be made for a link. */
+  canGrow(link: Link): boolean;
+  /** Groupings by the rows' own cells, if they have been generated: of the table's rows, and then the new ones. */
+  readonly own?: readonly Grouping[];
+  readonly key: RandomKey;
+}
+
+/** So many repeats would be expected by chance, for their absence to count as a rule. */
+const TELLING_REPEATS = 7;
+
+/** Whether real rows of one group never share a parent, though they would by chance. */
+function neverShare(link: Link, { groupOf, size }: Grouping): boolean {
+  const parents = link.parentOf.subarray(0, link.child.real.rowCount);
+  const rows = indices(parents.length).filter((row) => parents[row] >= 0 && groupOf[row] >= 0);
+  const sizes = countCodes(
+    rows.map((row) => groupOf[row]),
+    size,
+  );
+  const pairs = sizes.reduce((total, members) => total + (members * (members - 1)) / 2, 0);
+  const parentCount = link.parent.table.rowCount;
+  if (pairs / parentCount < TELLING_REPEATS) return false;
+  return new Set(Array.from(rows, (row) => groupOf[row] * parentCount + parents[row])).size === rows.length;
+}
+
+function openPlaces(link: Link, choice: ParentChoice, keys: NewKeys): Uint32Array | undefined {
+  const open = choice.open.get(link);
+  if (open || !(link.isOneToOne || neverShare(link, keys.groupBy([])))) return open;
+  return link.childCounts().map((count) => Number(count === 0));
+}
+
+/** Each new row's parent, or `NO_KEY`, `ORPHAN` for one that is to be made, or `UNPAIRED`. */
+function chooseFor(link: Link, keys: NewKeys, choice: ParentChoice, unkeyed: (row: number) => boolean): Int32Array {
+  const { child, parent, parentOf } = link;
+  const random = new Random(...choice.key, link.name);
+  const isSettled = (other: Link): boolean => other.columns.every((position) => keys.has(position));
+  const byParents = child.toParents.filter(isSettled).flatMap((other) => {
+    const parents = keys.parentsOf(other);
+    return [byIdentity(other.parent.table.rowCount), ...groupingsOf(attributesOf(other.parent))].map((by) =>
+      follow(by, parents),
+    );
+  });
+  const family: Grouping | undefined = byParents[0];
+  const partners = [byIdentity(parent.table.rowCount), ...groupingsOf(attributesOf(parent))];
+  const affinities = findAffinities(
+    [...byParents, ...(choice.own ?? [])],
+    partners,
+    parentOf.subarray(0, child.real.rowCount),
+  );
+  const rest = child.primaryKey.filter((position) => !link.columns.includes(position));
+  const endsPrimaryKey = rest.length < child.primaryKey.length && rest.every((position) => keys.has(position));
+  const strictRivals = endsPrimaryKey ? keys.groupBy(rest) : undefined;
+
+  const parents = new Int32Array(keys.count).map((_, row) => (!link.expected && unkeyed(row) ? NO_KEY : UNPAIRED));
+  const pair = (places: Uint32Array, endless: boolean, rivals: Pairing["rivals"]): void => {
+    if (!parents.includes(UNPAIRED)) return;
+    const scopes = keys.scopesOf(link);
+    const pairing = { realParents: parentOf, newParents: parents, affinities, family, places, endless, rivals, scopes };
+    parents.set(pairRows(pairing, random));
+  };
+  // If real siblings never share this parent, new ones avoid it where they can. A primary key allows no exception.
+  const attempts = !strictRivals && family && neverShare(link, family) ? [family, undefined] : [strictRivals];
+  const open = openPlaces(link, choice, keys);
+  for (const rivals of open ? attempts : []) {
+    const taken = countCodes(parents, parent.table.rowCount);
+    pair(placesOf((open as Uint32Array).map((count, row) => count - taken[row])), false, rivals);
+  }
+  if (link.expected && !choice.mustExist) return parents;
+  if (open && !link.expected && choice.canGrow(link) && !keys.scopesOf(link)) {
+    return parents.map((chosen) => (chosen === UNPAIRED ? ORPHAN : chosen));
+  }
+  // Parents are drawn as often as they have children, and failing that, evenly.
+  for (const places of [placesOf(link.childCounts()), indices(parent.table.rowCount)]) {
+    for (const rivals of attempts) pair(places, true, rivals);
+  }
+  return parents;
+}
+
+/** Settles every foreign key of some new rows. Returns how many rows had to be given up for want of a parent. */
+export function chooseParents(keys: NewKeys, choice: ParentChoice, run: Run): number {
+  const { toParents, real } = keys.relation;
+  const wanted = keys.count;
+  const isOpen = (link: Link): boolean => !link.columns.every((position) => keys.has(position));
+  // Each new row leaves the same keys null as one real row that has the keys which it has already.
+  const settled = toParents.filter((link) => !isOpen(link));
+  const alike = indices(real.rowCount).filter((row) => settled.every((link) => link.parentOf[row] !== NO_KEY));
+  const random = new Random(...choice.key, "nulls");
+  let examples = Array.from({ length: keys.count }, () => alike[random.below(alike.length)]);
+
+  for (const link of toParents.toSorted((a, b) => Number(!a.expected) - Number(!b.expected))) {
+    if (!isOpen(link)) continue;
+    const parents = chooseFor(link, keys, choice, (row) => link.parentOf[examples[row]] === NO_KEY);
+    keys.point(link, parents, [...choice.key, link.name, "fresh"], run);
+    if (choice.mustExist) continue;
+    const paired = [...parents.keys()].filter((row) => parents[row] !== UNPAIRED);
+    keys.keep(paired);
+    examples = paired.map((row) => examples[row]);
+  }
+  return wanted - keys.count;
+}

@@ -1,0 +1,102 @@
+/** The tables of a database, and the foreign keys between them. */
+import { countCodes } from "../base/arrays.js";
+import type { TypedColumn, TypedTable } from "../table/schema.js";
+import { concatTables, type Table } from "../table/table.js";
+import { indexKeys, type KeyIndex, keysOf } from "./keys.js";
+
+/** In `Link.parentOf`: the key is null, or names no parent. */
+export const NO_KEY = -1;
+export const ORPHAN = -2;
+
+/** One table of a database. Rows are only ever added to it, after the real ones. */
+export class Relation {
+  readonly name: string;
+  /** Positions of columns; none if the table has no primary key. */
+  readonly primaryKey: readonly number[];
+  readonly real: TypedTable;
+  /** The foreign keys of this table, and those that refer to it. */
+  readonly toParents: Link[] = [];
+  readonly fromChildren: Link[] = [];
+  #table: TypedTable;
+  #index: KeyIndex;
+
+  constructor(name: string, table: TypedTable, primaryKey: readonly number[]) {
+    this.name = name;
+    this.primaryKey = primaryKey;
+    this.real = table;
+    this.#table = table;
+    this.#index = indexKeys(name, table, primaryKey);
+  }
+
+  /** The real rows and those added so far. */
+  get table(): TypedTable {
+    return this.#table;
+  }
+
+  get index(): KeyIndex {
+    return this.#index;
+  }
+
+  isKey(position: number): boolean {
+    return this.primaryKey.includes(position) || this.toParents.some((link) => link.columns.includes(position));
+  }
+
+  append(rows: Table): void {
+    this.#table = concatTables([this.#table, rows]) as TypedTable;
+    this.#index = indexKeys(this.name, this.#table, this.primaryKey);
+    for (const link of [...this.toParents, ...this.fromChildren]) link.forget();
+  }
+}
+
+/** How many children each parent should have: the same number, or what a column of the parent says. */
+export type Expectation = { readonly count: number } | { readonly column: number };
+
+/** A foreign key. */
+export class Link {
+  #parentOf: Int32Array | undefined;
+
+  constructor(
+    readonly child: Relation,
+    /** Positions in the child, in the order of the parent's primary key. */
+    readonly columns: readonly number[],
+    readonly parent: Relation,
+    readonly expected: Expectation | undefined,
+  ) {}
+
+  get keyColumns(): TypedColumn[] {
+    return this.columns.map((position) => this.child.table.columns[position]);
+  }
+
+  /** As `--expect` names it: `order.customer_id`. */
+  get name(): string {
+    return `${this.child.name}.${this.keyColumns.map(({ name }) => name).join(",")}`;
+  }
+
+  /** Each child's key, as the parent's index spells it. */
+  keys(): (string | undefined)[] {
+    return keysOf(this.keyColumns, this.parent.index.asNumbers);
+  }
+
+  /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. */
+  get parentOf(): Int32Array {
+    const { rows } = this.parent.index;
+    this.#parentOf ??= Int32Array.from(this.keys(), (key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN)));
+    return this.#parentOf;
+  }
+
+  /** Each parent's number of children, among the first so many rows of the child table. */
+  childCounts(rows = this.child.table.rowCount): Uint32Array {
+    return countCodes(this.parentOf.subarray(0, rows), this.parent.table.rowCount);
+  }
+
+  /** Whether the key alone makes up the child's primary key, so that a parent has one child at most. */
+  get isOneToOne(): boolean {
+    return (
+      this.child.primaryKey.length > 0 && this.child.primaryKey.every((position) => this.columns.includes(position))
+    );
+  }
+
+  forget(): void {
+    this.#parentOf = undefined;
+  }
+}
