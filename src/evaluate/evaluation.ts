@@ -1,0 +1,193 @@
+/**
+ * What an evaluation finds, as plain JSON. It names tables and columns, and holds no cell of any of them.
+ * Every number is finite: a figure that cannot be given is absent, and a note says why.
+ */
+import type { ColumnType } from "../table/schema.js";
+
+export interface Evaluation {
+  verdict: Verdict;
+  /** One for a table; for a database, parents come first. */
+  tables: TableEvaluation[];
+  /** One for each foreign key. */
+  relationships: RelationshipEvaluation[];
+  /** Present with `--queries` or `--incomplete`. */
+  queries?: QueryEvaluation;
+  /** Sentences on which figures cannot be given and why, where that is not about one table. */
+  notes: string[];
+}
+
+export type Status = "pass" | "warn" | "fail";
+
+export interface Verdict {
+  /** The worst status among the checks. */
+  status: Status;
+  /** One or two sentences for people. */
+  summary: string;
+  checks: Check[];
+}
+
+export type Topic = "fidelity" | "privacy" | "usefulness" | "relationships" | "queries";
+
+export type CheckName =
+  | "shapes"
+  | "trends"
+  | "detector"
+  | "exactCopies"
+  | "nearCopies"
+  | "dcrShare"
+  | "usefulness"
+  | "primaryKey"
+  | "orphans"
+  | "childCounts"
+  | "crossTrends"
+  | "queryError"
+  | "biasReduction"
+  | "errorReduction";
+
+export interface Check {
+  name: CheckName;
+  topic: Topic;
+  /** In a database: the table, or the foreign key as `table.column`, that was checked. */
+  subject?: string;
+  status: Status;
+  /** The finding and its figures, as one sentence for people. */
+  message: string;
+}
+
+/** A figure of the synthetic rows, beside what unseen real rows score in their place. */
+export interface Figure {
+  synthetic: number;
+  /** Present with `--holdout`. */
+  holdout?: number;
+}
+
+export interface TableEvaluation {
+  name: string;
+  rows: { real: number; synthetic: number; holdout?: number };
+  /** Every column of the real table, in its order. */
+  columns: ColumnEvaluation[];
+  /** Every pair of compared columns, in the order of the columns. */
+  pairs: PairEvaluation[];
+  /** The mean of the columns' shape errors, in percent. Absent if no column is compared. */
+  shapeError?: Figure;
+  /** The mean of the pairs' trend errors, in percent. Absent if there is no pair. */
+  trendError?: Figure;
+  detector?: Detection;
+  privacy?: Privacy;
+  /** Present with `--label` and `--holdout`. */
+  usefulness?: Usefulness;
+  /** Synthetic rows whose primary key is missing or repeats an earlier row's. Present if a key is declared. */
+  primaryKeyFaults?: number;
+  /** Sentences on which figures cannot be given and why. */
+  notes: string[];
+}
+
+export interface ColumnEvaluation {
+  name: string;
+  type: ColumnType;
+  /** How the column is compared. Keys, ids, ignored columns and text that differs in most rows are "skipped". */
+  comparedAs: "number" | "category" | "skipped";
+  /** In percent: the Kolmogorov-Smirnov distance of numbers, or the total variation distance of categories. */
+  shapeError?: Figure;
+  /** The percentage of rows in which the column is null. */
+  missing: Figure & { real: number };
+}
+
+export interface PairEvaluation {
+  /** Names. Across a foreign key, the parent's column comes first. */
+  columns: [string, string];
+  /** In percent: half the gap in correlation of two numbers, or else the total variation distance of the pair. */
+  trendError: Figure;
+  /** Pearson's correlation (−1 to 1) for two numbers, and Cramér's V (0 to 1) for any other pair. */
+  association: { measure: "correlation" | "cramersV"; real: number; synthetic: number };
+}
+
+/** How well boosted trees tell synthetic rows from real ones. */
+export interface Detection {
+  /** 0.5 means that they cannot, and 1 that they always can. `holdout` tells the holdout from the real rows. */
+  auc: Figure;
+  /** The real rows that the synthetic ones were told from: the holdout, if there is one. */
+  against: "holdout" | "real";
+  /** Rows on each side. */
+  rows: number;
+  /** The columns that give the rows away, worst first, with the AUC that is lost when each is shuffled. */
+  telltales: { column: string; aucDrop: number }[];
+}
+
+/** Checks for memorised rows, in percent of the synthetic rows. They are no guarantee of privacy. */
+export interface Privacy {
+  /** Rows equal to a real row in every compared column. */
+  exactCopies: Figure;
+  /** Rows far nearer to one real row than to the next nearest, exact copies of a unique row included. */
+  nearCopies?: Figure;
+  /** Rows nearer to a real row than to any holdout row, corrected for the two sizes. Unseen rows score 50. */
+  dcrShare?: Figure;
+  /** The synthetic rows whose neighbours were searched. */
+  rowsSearched: number;
+}
+
+export const LEARNER_NAMES = ["DT10", "DT30", "RF10", "RF20", "AdaBoost", "LR", "MLP"] as const;
+/** Decision trees and random forests of the depth named, AdaBoost, logistic or linear regression, and an MLP. */
+export type LearnerName = (typeof LEARNER_NAMES)[number];
+
+/** From 0 to 1: of the smaller of two classes, or the mean over more classes. */
+export interface ClassScores {
+  f1: number;
+  precision: number;
+  recall: number;
+  auc: number;
+}
+
+export interface RegressionScores {
+  /** The root of the mean squared error, and the mean absolute error, in the label's unit. */
+  rmse: number;
+  mae: number;
+  /** The share of the label's variance that is explained: 1 at best, and 0 for always guessing the mean. */
+  r2: number;
+}
+
+/** Scores on the holdout of learners trained on the synthetic rows, beside those trained on the real rows. */
+export interface Scoreboard<Scores> {
+  label: string;
+  learners: { name: LearnerName; synthetic: Scores; real: Scores }[];
+  mean: { synthetic: Scores; real: Scores };
+}
+
+export type Usefulness =
+  ({ task: "classification" } & Scoreboard<ClassScores>) | ({ task: "regression" } & Scoreboard<RegressionScores>);
+
+export interface RelationshipEvaluation {
+  /** The foreign key, as `table.column`. */
+  key: string;
+  child: string;
+  parent: string;
+  /** Rows of the child whose key names no parent. */
+  orphans: Figure & { real: number };
+  childrenPerParent: {
+    mean: Figure & { real: number };
+    /** The Kolmogorov-Smirnov distance of the counts, in percent. */
+    shapeError: Figure;
+    /** The percentage of parents with `from` to `to` children. The last band has no `to`. */
+    bands: { from: number; to?: number; real: number; synthetic: number }[];
+  };
+  /** Synthetic parents with another number of children than `expectedCount`. Present if that is declared. */
+  wrongCounts?: number;
+  /** Each compared column of the parent with each of the child, over the rows that join. */
+  pairs: PairEvaluation[];
+  /** The mean of the pairs' trend errors, in percent. Absent if there is no pair. */
+  trendError?: Figure;
+}
+
+/** How near the answers to aggregate queries come to the true ones. */
+export interface QueryEvaluation {
+  source: "file" | "random";
+  /** Where the true answers come from: the real data, or the queries file. */
+  truth: "real" | "stored";
+  count: number;
+  /** The mean over queries and their groups of |true − got| / (|true| + floor), where 0 is exact. */
+  relativeError: Figure & { incomplete?: number };
+  /** The paper's `re_reduction`: the share of the incomplete database's error that is gone. 1 is ideal. */
+  errorReduction?: number;
+  /** The paper's `bias_reduction`: the same share of the error in the biased means. 1 is ideal. */
+  biasReduction?: number;
+}
