@@ -96,7 +96,7 @@ export async function trainMatchController(
     validation: {
       batches: split.validation(VALIDATION_BATCHES, batchSize, random, batchOf),
       slack: VALIDATION_SLACK,
-      firstStep: Number(process.env.X_FS ?? 40),
+      firstStep: 40,
     },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
     loss(weights, batch) {

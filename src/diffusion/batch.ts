@@ -9,7 +9,7 @@ import { KnownCells, knownShapes } from "./known.js";
 import { type CodeSlot, drawScore } from "./layout.js";
 
 /** The share of training rows in which some cells are shown clean. */
-const KNOWN_SHARE = Number(process.env.X_KS ?? 0.4);
+const KNOWN_SHARE = 0.4;
 
 /** Real rows, part by part. */
 export interface TrainingRows {

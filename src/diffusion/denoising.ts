@@ -8,7 +8,7 @@ import type { Objective } from "./train.js";
 const HELD_SHARE = 0.1;
 const MOST_HELD = 512;
 const VALIDATION_BATCHES = 4;
-const VALIDATION_SLACK = Number(process.env.X_WORSE ?? 0.01);
+const VALIDATION_SLACK = 0.01;
 /** A row with a level rarer than this is never held out: the model could not learn that level without it. */
 const RARE_ROWS = 5;
 

@@ -19,7 +19,6 @@ export function residualMlp(name: string, inputs: number, size: NetworkSize, las
     parameters: layerParameters(name, inputs, size, lastGain),
     apply(weights, input) {
       let state = linear(weights, `${name}.0`, input);
-      if (process.env.X_FIRST) state = silu(state);
       for (let i = 1; i < size.widths.length; i++) state = add(state, silu(linear(weights, `${name}.${i}`, state)));
       return linear(weights, `${name}.out`, state);
     },

@@ -29,9 +29,9 @@ const LOWEST_NOISE = 0.004;
 const EXTRAPOLATION = 1.1;
 /** Training noise is log-normal. A controller has nothing to add at low noise, so it trains higher up. */
 const LOG_NOISE = {
-  denoiser: Number(process.env.X_MU ?? -0.7),
+  denoiser: -0.7,
   controller: 0,
-  deviation: Number(process.env.X_SD ?? 1.3),
+  deviation: 1.3,
 };
 const FREQUENCIES = [1, 2, 4, 8];
 
@@ -109,8 +109,7 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
       const output = network.apply(weights, input);
       const [mean, deviation] = alone(rows);
       const error = sub(columns(output, 0, scores), div(sub(columns(clean, 0, scores), mean), deviation));
-      const terms =
-        scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), Number(process.env.X_NW ?? 0.5))] : [];
+      const terms = scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), 0.5)] : [];
       if (levels) terms.push(levels.loss(belief, columns(output, scores, layout.levels), target));
       return div(
         terms.reduce((a, b) => add(a, b)),
@@ -126,7 +125,7 @@ export function posteriorDiffusion(spec: PosteriorSpec, parts: readonly (readonl
   return {
     layout,
     denoiser: posteriorDenoiser(spec, layout, features),
-    schedule: multistepSchedule(karrasLevels(spec.samplerSteps, HIGHEST_NOISE, LOWEST_NOISE)),
+    schedule: multistepSchedule(karrasLevels(spec.samplerSteps, HIGHEST_NOISE, LOWEST_NOISE), EXTRAPOLATION),
     takesKnownCells: true,
     blockSize: clamp(2 ** Math.floor(Math.log2(2 ** 18 / Math.max(spec.width, features.width))), 64, 1024),
     noiseLevel: (quantile, trainee) => Math.exp(LOG_NOISE[trainee] + LOG_NOISE.deviation * normalScore(quantile)),

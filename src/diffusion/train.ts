@@ -81,7 +81,6 @@ class Watch {
     for (const batch of this.validation.batches) {
       loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
     }
-    if (process.env.X_LOG) console.error(state.step, loss / this.validation.batches.length);
     if (loss < this.#lowest) [this.best, this.#lowest] = [state, loss];
     this.#strikes = loss > this.#lowest * (1 + this.validation.slack) ? this.#strikes + 1 : 0;
     return this.#strikes >= PATIENCE;

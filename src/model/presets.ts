@@ -26,9 +26,9 @@ export interface Preset {
 
 const ADAM: TrainingSettings = {
   batchSize: 512,
-  rate: Number(process.env.X_LR ?? 3e-3),
+  rate: 3e-3,
   warmupSteps: 50,
-  hold: Number(process.env.X_HOLD ?? 0.5),
+  hold: 0.5,
   beta1: 0.9,
   beta2: 0.99,
   weightDecay: 0,
@@ -40,7 +40,7 @@ function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps:
     architecture: { kind: "posterior", width, depth: 3, samplerSteps: 32 },
     training: ADAM,
     // Training on and on memorises a small table, so the budget grows with the rows.
-    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 200, mostSteps)),
+    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 80, mostSteps)),
     controllerSteps: (denoiserSteps) => Math.ceil(clamp(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps), 1500)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     classGuidance: 2.5,
@@ -53,9 +53,9 @@ const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDe
 const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
-  fast: recipe("fast", 192, 0.5, 1200),
-  default: recipe("default", 256, 0.5, 5000),
-  best: recipe("best", 384, 0.8, 20_000),
+  fast: recipe("fast", 192, 0.4, 1200),
+  default: recipe("default", 256, 0.4, 5000),
+  best: recipe("best", 384, 0.5, 20_000),
   paper: {
     name: "paper",
     architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },
