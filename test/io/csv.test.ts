@@ -9,7 +9,7 @@ import { buildCells, type Cell } from "../../src/table/column.js";
 import { type Dialect, SEPARATORS } from "../../src/table/dialect.js";
 import { collect } from "../../src/table/stream.js";
 import { Table } from "../../src/table/table.js";
-import { failure, grid, readTable, scratchFile, scratchFolder, writeTable } from "./support.js";
+import { failure, grid, readTable, scratchFile, scratchFolder, writeTable } from "../support.js";
 
 const read = async (content: string): Promise<Cell[][]> => grid(await readTable(scratchFile(content)));
 

@@ -12,7 +12,8 @@ import {
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openPendingFile, readWholeFile } from "../../src/io/files.js";
-import { failure, runScript, scratchFile, scratchFolder } from "./support.js";
+import { failure, scratchFile, scratchFolder } from "../support.js";
+import { runScript } from "./support.js";
 
 async function put(path: string, text: string): Promise<void> {
   const file = await openPendingFile(path, []);

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { openSink, openSource } from "../../src/io/formats.js";
-import { failure, grid, readTable, runScript, scratchFile, scratchFolder, writeTable } from "./support.js";
+import { failure, grid, readTable, scratchFile, scratchFolder, writeTable } from "../support.js";
+import { runScript } from "./support.js";
 
 test.each(["table.txt", "TABLE.CSV", "table.data", "table"])("%s is read as CSV", async (name) => {
   expect(grid(await readTable(scratchFile("a,b\n1,2\n", name)))).toEqual([
