@@ -6,9 +6,18 @@ export function printable(text: string): string {
   );
 }
 
+function textOf(value: unknown): string {
+  try {
+    return String(value);
+  } catch {
+    // An object without a prototype has no text, nor has an array of them.
+    return Object.prototype.toString.call(value);
+  }
+}
+
 /** A name or value as it stands in a message: in quotes, printable and of bounded length. */
 export function quote(value: unknown, limit = 80): string {
-  const text = String(value);
+  const text = textOf(value);
   return `"${printable(text.length > limit ? `${text.slice(0, limit)}…` : text)}"`;
 }
 
