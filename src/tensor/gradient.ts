@@ -4,7 +4,8 @@ import { add, expand } from "./ops.js";
 /** Reverse-mode differentiation: the gradient of a scalar at each of some tensors, as further nodes of the graph. */
 export function gradients(scalar: Tensor, sources: Named<Tensor>): Named<Tensor> {
   if (scalar.shape.length > 0) throw new Error(`only a scalar has a gradient, not a tensor of [${scalar.shape}]`);
-  const nodes = inOrder([scalar]);
+  // A source need not be among the inputs: a product reads a transposed matrix in place, and so skips its node.
+  const nodes = inOrder([scalar], (node) => (node.kind === "operator" ? node.sources : []));
   const varying = new Set(Object.values(sources));
   for (const node of nodes) {
     if (node.kind === "operator" && node.backward && node.sources.some((input) => varying.has(input)))

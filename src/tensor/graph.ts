@@ -78,12 +78,15 @@ export function withGradient(result: Tensor, source: Tensor, rule: (gradient: Te
   return { ...result, sources: [source], backward: rule };
 }
 
-/** Every node that the outputs depend on, each after its inputs. */
-export function inOrder(outputs: readonly Tensor[]): Tensor[] {
+/** Every node that the outputs depend on, each after those that it `needs`. */
+export function inOrder(
+  outputs: readonly Tensor[],
+  needs = (node: Tensor): readonly Tensor[] => node.inputs,
+): Tensor[] {
   const done = new Set<Tensor>();
   const pending = [...outputs].reverse();
   for (let node = pending.at(-1); node; node = pending.at(-1)) {
-    const missing = node.inputs.filter((source) => !done.has(source));
+    const missing = needs(node).filter((source) => !done.has(source));
     if (missing.length > 0) pending.push(...missing.reverse());
     else done.add(pending.pop() as Tensor);
   }

@@ -26,7 +26,7 @@ function broadcastShape(a: Shape, b: Shape): Shape {
 function unbroadcast(gradient: Tensor, shape: Shape): Tensor {
   const target = padded(shape, gradient.shape.length);
   const axes = target.flatMap((length, axis) => (length === gradient.shape[axis] ? [] : [axis]));
-  return reshape(axes.length > 0 ? sum(gradient, axes) : gradient, shape);
+  return reshape(sum(gradient, axes), shape);
 }
 
 type BinaryRule = (gradient: Tensor, a: Tensor, b: Tensor, output: Tensor) => Tensor;
@@ -94,6 +94,8 @@ export function crossEntropy(logits: Tensor, target: Tensor): Tensor {
 
 /** Sums over some axes, which stay as axes of length 1. */
 export function sum(x: Tensor, axes: readonly number[]): Tensor {
+  // The runtime would take no axes to mean all of them.
+  if (axes.length === 0) return x;
   const summed = axes.map((axis) => (axis + x.shape.length) % x.shape.length);
   const shape = x.shape.map((length, axis) => (summed.includes(axis) ? 1 : length));
   if (shape.length === 2 && summed.length === 1) {

@@ -1,0 +1,44 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Random } from "../../src/base/random.js";
+import { compileAdam, initialState } from "../../src/tensor/adam.js";
+import { mul, square, sub, total } from "../../src/tensor/ops.js";
+import { expectAllNear } from "../statistics.js";
+
+test.each([
+  { beta1: 0.9, beta2: 0.999, weightDecay: 0 },
+  { beta1: 0.7, beta2: 0.95, weightDecay: 0.2 },
+])("Adam takes the textbook's steps with %o", async (settings) => {
+  const { beta1, beta2, weightDecay } = settings;
+  const optimiser = await compileAdam(
+    { weights: { w: [3] }, batch: { x: [3], y: [3] } },
+    ({ w }, { x, y }) => total(square(sub(mul(w, x), y))),
+    settings,
+  );
+  onTestFinished(optimiser.release);
+  const random = new Random("adam");
+  const [w, m, v] = [
+    [1, -2, 0.5],
+    [0, 0, 0],
+    [0, 0, 0],
+  ];
+  let state = initialState({ w: Float32Array.from(w) });
+  for (let t = 1; t <= 30; t++) {
+    const [x, y] = [random.fillNormal(new Float32Array(3)), random.fillNormal(new Float32Array(3))];
+    const rate = 0.2 / Math.sqrt(t);
+    let loss = 0;
+    for (const i of w.keys()) {
+      const error = w[i] * x[i] - y[i];
+      const slope = 2 * error * x[i];
+      loss += error ** 2;
+      m[i] = beta1 * m[i] + (1 - beta1) * slope;
+      v[i] = beta2 * v[i] + (1 - beta2) * slope ** 2;
+      w[i] -= rate * (weightDecay * w[i] + m[i] / (1 - beta1 ** t) / (Math.sqrt(v[i] / (1 - beta2 ** t)) + 1e-8));
+    }
+    const before = structuredClone(state);
+    const stepped = await optimiser.step(state, { x, y }, rate);
+    expect(state).toEqual(before);
+    state = stepped.state;
+    expect(state.step).toBe(t);
+    expectAllNear([stepped.loss, ...state.weights.w], [loss, ...w], 1e-4, `step ${t}`);
+  }
+});

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { compileAdam } from "../../src/tensor/adam.js";
+import { constant, operator } from "../../src/tensor/graph.js";
+import { add, total } from "../../src/tensor/ops.js";
+import { compile, countOpenPrograms, evaluate } from "../../src/tensor/program.js";
+
+test("programs and optimisers are open until they are released", async () => {
+  const program = await compile({ x: [1] }, ({ x }) => ({ y: add(x, 1) }));
+  const settings = { beta1: 0.9, beta2: 0.99, weightDecay: 0 };
+  const optimiser = await compileAdam({ weights: { w: [1] }, batch: {} }, ({ w }) => total(w), settings);
+  expect(countOpenPrograms()).toBe(2);
+  await program.release();
+  await optimiser.release();
+  expect(countOpenPrograms()).toBe(0);
+  await expect(program.run({ x: Float32Array.of(1) })).rejects.toThrow();
+});
+
+test("a graph that fails to compile or to run leaves nothing open", async () => {
+  await expect(compile({ x: [1] }, ({ x }) => ({ y: operator("NoSuchOperator", [x], [1]) }))).rejects.toThrow();
+  await expect(evaluate({ x: [2] }, { x: Float32Array.of(1) }, ({ x }) => ({ y: add(x, 1) }))).rejects.toThrow();
+  expect(countOpenPrograms()).toBe(0);
+});
+
+test("results belong to the caller, and outlive later runs and the program", async () => {
+  const program = await compile({ x: [2] }, ({ x }) => ({ y: add(x, 1) }));
+  const first = await program.run({ x: Float32Array.of(1, 2) });
+  const second = await program.run({ x: first.y });
+  await program.release();
+  expect([...first.y, ...second.y]).toEqual([2, 3, 3, 4]);
+});
+
+test("an output may be an input, a constant or another output, and unused inputs need no values", async () => {
+  const results = await evaluate({ x: [2], unused: [3] }, { x: Float32Array.of(1, 2) }, ({ x }) => {
+    const next = add(x, 1);
+    return { x, fixed: constant([7]), next, again: next, further: add(next, 1) };
+  });
+  expect(Object.values(results).map((values) => [...values])).toEqual([[1, 2], [7], [2, 3], [2, 3], [3, 4]]);
+});
