@@ -5,7 +5,16 @@ import { counted, quote } from "../base/text.js";
 import { type Cell, mapCells, type Tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
-import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS, positionShape } from "./codec.js";
+import {
+  type Codec,
+  choiceOf,
+  commonestFirst,
+  type Encoded,
+  type Level,
+  levelShape,
+  MOST_LEVELS,
+  positionShape,
+} from "./codec.js";
 
 /** Leaves room for each spelling of null to be a group of its own. */
 const MOST_VALUES = 60_000;
@@ -26,11 +35,9 @@ export function fitCategory(column: TypedColumn, position: number, counts: Tally
     );
   }
   const isNull = nullTest(column.schema);
-  const levels = [...counts].map(
+  const levels = commonestFirst(counts).map(
     ([cell, count]): Level => (isNull(cell) ? { cell, count, null: true } : { cell, count }),
   );
-  // Sorting by text as well keeps the order of the training rows out of the model.
-  levels.sort((a, b) => b.count - a.count || (String(a.cell) < String(b.cell) ? -1 : 1));
   return { kind: "category", column: position, levels };
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Cells } from "../table/column.js";
+import type { Cell, Cells, Tally } from "../table/column.js";
 
-/** The most levels that one part has. A larger category is split into two parts. */
+/** A category with more levels than this is split into two parts. */
 export const MOST_LEVELS = 256;
 
 /** One thing that the diffusion model draws: a rank that is uniform on [0, 1], or one of a few levels. */
@@ -39,6 +39,16 @@ export const positionShape = z.int().min(0);
 /** A cell that is kept as it is, with its number of training rows. */
 export const levelShape = z.strictObject({ cell: cellShape, count: countShape, null: z.literal(true).optional() });
 export type Level = z.infer<typeof levelShape>;
+
+function compareCells(a: Cell, b: Cell): number {
+  if (typeof a !== typeof b) return typeof a < typeof b ? -1 : 1;
+  return (a ?? 0) < (b ?? 0) ? -1 : 1;
+}
+
+/** Ties are settled by the cells, which keeps the order of the training rows out of the model. */
+export function commonestFirst(counts: Tally): [cell: Cell, count: number][] {
+  return [...counts].sort((a, b) => b[1] - a[1] || compareCells(a[0], b[0]));
+}
 
 /** The part that chooses between some levels, unless there is no choice. */
 export function choiceOf(levels: readonly Pick<Level, "count" | "null">[]): Part[] {

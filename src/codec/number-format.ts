@@ -9,6 +9,8 @@ const digitsShape = z.int().min(0).max(MOST_DIGITS);
 export const numberFormatShape = z.strictObject({
   /** Whether cells are strings rather than JavaScript numbers. */
   text: z.boolean(),
+  /** Whether positive values have a sign. */
+  plus: z.boolean(),
   /** Decimals are padded with zeros to this many. */
   padTo: digitsShape,
   /** Where real values have more digits than a double, the decimals to spell out. */
@@ -53,8 +55,10 @@ export function fitNumberFormat(cells: readonly Cell[]): NumberFormat {
   const plain = texts.filter((text) => !/e/i.test(text));
   // A bare "0" among values such as "19.90" says nothing about their padding.
   const padded = plain.filter((text) => text !== "0");
+  const positive = texts.filter((text) => Number(text) > 0);
   return {
     text: cells.some((cell) => typeof cell === "string"),
+    plus: positive.length > 0 && positive.every((text) => text.startsWith("+")),
     padTo: padded.length > 0 ? least(padded.map(shownDecimals)) : 0,
     longDecimals: plain.some((text) => significantDigits(text) > 17) ? most(plain.map(shownDecimals)) : undefined,
     scientific: fitScientific(texts.filter((text) => /e/i.test(text))),
@@ -79,9 +83,7 @@ function plainDigits(value: number): string {
   return value < 0 ? `-${text}` : text;
 }
 
-export function formatNumber(value: number, { text, padTo, longDecimals, scientific }: NumberFormat): Cell {
-  // Adding 0 turns -0 into 0.
-  if (!text) return value + 0;
+function spell(value: number, { padTo, longDecimals, scientific }: NumberFormat): string {
   const magnitude = Math.abs(value);
   if (scientific && magnitude > 0 && (magnitude < scientific.below || magnitude >= scientific.above)) {
     const [mantissa, exponent] = value.toExponential().split("e");
@@ -92,4 +94,10 @@ export function formatNumber(value: number, { text, padTo, longDecimals, scienti
   // The shortest form would end in a run of zeros, unlike the real values.
   const spelledOut = longDecimals !== undefined && magnitude < 1e21 && magnitude > 0;
   return padDecimals(spelledOut ? value.toFixed(longDecimals) : plainDigits(value), padTo);
+}
+
+export function formatNumber(value: number, format: NumberFormat): Cell {
+  // Adding 0 turns -0 into 0.
+  if (!format.text) return value + 0;
+  return (format.plus && value > 0 ? "+" : "") + spell(value, format);
 }

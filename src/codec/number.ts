@@ -5,9 +5,17 @@ import { buildCells, type Cell, type Tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { levelFinder } from "./category.js";
-import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS, positionShape } from "./codec.js";
+import {
+  type Codec,
+  cellShape,
+  choiceOf,
+  commonestFirst,
+  type Encoded,
+  type Level,
+  levelShape,
+  positionShape,
+} from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
-import { gridStep } from "./precision.js";
 import { binsShape, fitBins, quantiles } from "./quantiles.js";
 
 /** A value that fills this share of the rows, and at least `MASS_ROWS`, is a point mass. */
@@ -20,11 +28,13 @@ export const numberShape = z
   .strictObject({
     kind: z.literal("number"),
     column: positionShape,
-    states: z.array(levelShape).max(MOST_LEVELS - 1),
+    states: z.array(levelShape),
     bins: binsShape,
     /** The spacing of the grid on which all values lie, or 0. */
     step: z.number().min(0),
     format: numberFormatShape,
+    /** The extremes and frequent values that the format would misspell, as when they have more digits than a double. */
+    verbatim: z.array(cellShape),
   })
   .refine(({ states, bins }) => states.length + bins.length > 0, "expected states or bins");
 export type NumberSpec = z.infer<typeof numberShape>;
@@ -34,7 +44,7 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   const states: Level[] = [];
   const spellings: Cell[] = [];
   const values = new Map<number, Level>();
-  for (const [cell, count] of [...counts].sort((a, b) => b[1] - a[1])) {
+  for (const [cell, count] of commonestFirst(counts)) {
     const value = parseNumber(cell);
     if (isNull(cell)) states.push({ cell, count, null: true });
     else if (Number.isNaN(value)) states.push({ cell, count });
@@ -47,23 +57,24 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   }
   const rows = sum([...values.values()].map(({ count }) => count));
   const few = values.size <= 2 || (values.size <= FEW_VALUES && rows >= 3 * values.size);
+  const masses: [number, number][] = [];
   const ordinary: [number, number][] = [];
   for (const [value, level] of [...values].sort((a, b) => a[0] - b[0])) {
-    if (few || level.count >= Math.max(MASS_ROWS, MASS_SHARE * rows)) states.push(level);
-    else ordinary.push([value, level.count]);
+    const isMass = few || level.count >= Math.max(MASS_ROWS, MASS_SHARE * rows);
+    if (isMass) states.push(level);
+    (isMass ? masses : ordinary).push([value, level.count]);
   }
-  const step = gridStep(ordinary.map(([value]) => value));
-  return {
-    kind: "number",
-    column: position,
-    states,
-    bins: fitBins(ordinary, step),
-    step,
-    format: fitNumberFormat(spellings),
-  };
+  const { bins, step } = fitBins(ordinary, masses);
+  const format = fitNumberFormat(spellings);
+  const extremes = ordinary.length > 0 ? [ordinary[0][0], ordinary[ordinary.length - 1][0]] : [];
+  const alone = bins.filter(([low, high]) => low === high).map(([value]) => value);
+  const verbatim = [...new Set([...extremes, ...alone])]
+    .map((value) => (values.get(value) as Level).cell)
+    .filter((cell) => cell !== formatNumber(parseNumber(cell), format));
+  return { kind: "number", column: position, states, bins, step, format, verbatim };
 }
 
-export function numberCodec({ column, states, bins, step, format }: NumberSpec): Codec {
+export function numberCodec({ column, states, bins, step, format, verbatim }: NumberSpec): Codec {
   const ordinary = bins.length > 0 ? [{ count: sum(bins.map((bin) => bin[2])) }] : [];
   const choice = choiceOf([...states, ...ordinary]);
   const { ranksOf, valueAt } = quantiles(bins, step);
@@ -90,7 +101,7 @@ export function numberCodec({ column, states, bins, step, format }: NumberSpec):
       ];
     },
     decode(draws, rowCount) {
-      const spelt = new Map<number, Cell>();
+      const spelt = new Map(verbatim.map((cell) => [parseNumber(cell), cell]));
       const cells = buildCells(rowCount, (row) => {
         const state = choice.length > 0 ? draws[0][row] : 0;
         if (state < states.length) return states[state].cell;

@@ -1,7 +1,7 @@
 /** A bounded summary of a distribution of numbers, which maps values to ranks and back. */
 import { z } from "zod";
 import { clamp, firstAbove, sum } from "../base/arrays.js";
-import { decimalsOf, roundTo, usualDecimals } from "./precision.js";
+import { decimalsOf, gridStep, roundTo, usualDecimals } from "./precision.js";
 
 /**
  * `[low, high, count, bend, decimals]`: `count` rows lie from `low` to `high`, spread as `u ** bend` for a uniform `u`.
@@ -42,7 +42,12 @@ function summarise(run: Counted, step: number): Bin {
   ];
 }
 
-function cut(values: Counted, step: number, binRows: number, frequent: number): Bin[] {
+/** A repeated extreme is often a code for "unknown": it lies on no grid, and must not be blended with its neighbours. */
+function mayBeCode(values: Counted, i: number): boolean {
+  return values[i][1] > 1 && (i === 0 || i === values.length - 1);
+}
+
+function cut(values: Counted, masses: Counted, step: number, binRows: number, frequent: number): Bin[] {
   const bins: Bin[] = [];
   let start = 0;
   let rows = 0;
@@ -50,10 +55,10 @@ function cut(values: Counted, step: number, binRows: number, frequent: number): 
     if (end > start) bins.push(summarise(values.slice(start, end), step));
     [start, rows] = [end, 0];
   };
-  for (const [i, [, count]] of values.entries()) {
-    // A repeated extreme is often a code for "unknown", and must not be blended with its neighbours.
-    const alone = count >= frequent || (count > 1 && (i === 0 || i === values.length - 1));
-    if (alone) close(i);
+  for (const [i, [value, count]] of values.entries()) {
+    const alone = count >= frequent || mayBeCode(values, i);
+    const passesMass = masses.some(([mass, held]) => held >= frequent && values[start][0] < mass && mass < value);
+    if (alone || passesMass) close(i);
     rows += count;
     if (alone || rows >= binRows) close(i + 1);
   }
@@ -61,14 +66,18 @@ function cut(values: Counted, step: number, binRows: number, frequent: number): 
   return bins;
 }
 
-/** Takes distinct values in ascending order, and the spacing of their grid or 0. */
-export function fitBins(values: Counted, step: number): Bin[] {
+/**
+ * Takes distinct values in ascending order. `masses` are frequent values that are modelled apart: a bin across one
+ * would fill the gaps beside it. `step` is the spacing of the values' grid, or 0.
+ */
+export function fitBins(values: Counted, masses: Counted = []): { bins: Bin[]; step: number } {
+  const step = gridStep(values.filter((_, i) => !mayBeCode(values, i)).map(([value]) => value));
   const rows = sum(values.map(([, count]) => count));
   for (let coarseness = 1; ; coarseness *= 1.25) {
     const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
-    const bins = cut(values, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
+    const bins = cut(values, masses, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
     const knots = sum(bins.map(([low, high, count]) => (low < high ? 2 : Number(count < FREQUENT))));
-    if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return bins;
+    if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return { bins, step };
   }
 }
 
@@ -92,10 +101,11 @@ export function quantiles(bins: readonly Bin[], step: number): Quantiles {
       const i = firstAbove(nextLows, value);
       const [low, high, count, bend] = bins[i];
       const [start, share] = [ends[i] - count / total, count / total];
-      if (low === high) return [start, ends[i]];
+      if (low / 2 === high / 2) return [start, ends[i]];
       const offset = clamp(value, low, high) / 2 - low / 2;
       const rankAt = (at: number): number => start + share * (at / (high / 2 - low / 2 + step / 2)) ** (1 / bend);
-      return [rankAt(offset), rankAt(offset + step / 2)];
+      // The ends of a bin stand for a row each. As mere points, the extremes would get the farthest scores there are.
+      return [Math.min(rankAt(offset), ends[i] - 1 / total), Math.max(rankAt(offset + step / 2), start + 1 / total)];
     },
     valueAt(rank) {
       const i = firstAbove(ends, rank);
