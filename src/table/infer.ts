@@ -22,7 +22,8 @@ const text = (cell: Cell): string => String(cell).trim();
 /** The spellings of null that occur among the cells of a column of the given type. */
 export function inferNulls(cells: readonly Cell[], type: ColumnType): string[] {
   // "NA" is Namibia or North America where the other values are two capitals as well.
-  const amongCodes = cells.filter((cell) => /^[A-Z]{2}$/.test(text(cell))).length > cells.length / 2;
+  const others = cells.filter((cell) => cell !== null && text(cell) !== "NA" && !ALWAYS_NULL.test(text(cell)));
+  const amongCodes = others.filter((cell) => /^[A-Z]{2}$/.test(text(cell))).length > others.length / 2;
   const isNull = (spelling: string): boolean =>
     ALWAYS_NULL.test(spelling) ||
     (type === "category"

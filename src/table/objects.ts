@@ -48,7 +48,11 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
 function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
   if (column.storage === "bigint") return (cell) => (/^-?\d+$/.test(String(cell)) ? BigInt(cell) : cell);
   if (column.storage === "date") return (cell) => new Date(String(cell));
-  if (column.storage === "value") return (cell) => cell;
+  if (column.storage === "value") {
+    // Infinities are kept as text, since a model file's JSON cannot hold them.
+    const hasNumbers = column.cells.some((cell) => typeof cell === "number");
+    return (cell) => (hasNumbers && (cell === "Infinity" || cell === "-Infinity") ? Number(cell) : cell);
+  }
   const schema = column.schema ?? inferColumn(column).schema;
   const isNull = nullTest(schema);
   const numeric = (schema.type === "number" || schema.type === "integer") && column.cells.every(survivesAsDouble);
@@ -60,11 +64,12 @@ function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
 }
 
 export function columnsToObjects(columns: readonly Column[], rowCount: number): Row[] {
+  const names = new Set(columns.map(({ name }) => name));
   const taken = new Set<string>();
   const views = columns.map((column) => {
-    // An object cannot hold one key twice, so a repeated name gets a number.
+    // An object cannot hold one key twice, so a repeated name gets a number that makes it no other column's.
     let key = column.name;
-    for (let copy = 2; taken.has(key); copy++) key = `${column.name}_${copy}`;
+    for (let copy = 2; taken.has(key) || (copy > 2 && names.has(key)); copy++) key = `${column.name}_${copy}`;
     taken.add(key);
     const read = valueReader(column);
     return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
