@@ -1,0 +1,66 @@
+/** The shares of a column's common values, with the rare ones pooled. */
+import { type Cell, tally } from "../table/column.js";
+import type { TypedColumn } from "../table/schema.js";
+import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "../table/spelling.js";
+import { FEWEST_ROWS, isCommon } from "./disclosure.js";
+
+/** The most values that are named. A column of numbers with no more than this is shown value by value. */
+export const MOST_LEVELS = 10;
+
+/** In percent of the rows. */
+export interface Level {
+  label: string;
+  /** Whether the label is the page's own word, such as "other", rather than a value. */
+  pooled?: boolean;
+  /** Absent where it is too few rows to show. */
+  real?: number;
+  synthetic: number;
+}
+
+/** The rows that hold each value. Spellings of one value, such as `1` and `1.0`, are counted together. */
+export function countValues(column: TypedColumn): Map<Cell, number> {
+  const { type } = column.schema;
+  const isNull = nullTest(column.schema);
+  const meaning = (cell: Cell): Cell => {
+    if (isNull(cell)) return null;
+    if (type === "boolean") return parseBoolean(cell) ?? String(cell);
+    const value = type !== "category" && survivesAsDouble(cell) ? parseNumber(cell) : Number.NaN;
+    return Number.isNaN(value) ? String(cell) : value;
+  };
+  const counts = new Map<Cell, number>();
+  for (const [cell, rows] of tally(column)) {
+    const value = meaning(cell);
+    counts.set(value, (counts.get(value) ?? 0) + rows);
+  }
+  return counts;
+}
+
+/** Numbers in their order, or else the commonest first; then "other" and "missing". Empty if no value is common. */
+export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): Level[] {
+  const [real, synthetic] = [realColumn, syntheticColumn].map(countValues);
+  const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
+  const named = [...real]
+    .filter(([value, rows]) => value !== null && isCommon(rows, realRows))
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, MOST_LEVELS)
+    .map(([value]) => value);
+  if (named.length === 0) return [];
+  if (named.every((value) => typeof value === "number")) named.sort((a, b) => Number(a) - Number(b));
+
+  const level = (label: string, rowsIn: (counts: Map<Cell, number>, allRows: number) => number): Level => {
+    const rows = rowsIn(real, realRows);
+    return {
+      label,
+      real: rows > 0 && rows < FEWEST_ROWS ? undefined : (100 * rows) / realRows,
+      synthetic: (100 * rowsIn(synthetic, syntheticRows)) / Math.max(1, syntheticRows),
+    };
+  };
+  const rest = [
+    level("other", (counts, rows) => [...named, null].reduce<number>((left, v) => left - (counts.get(v) ?? 0), rows)),
+    level("missing", (counts) => counts.get(null) ?? 0),
+  ];
+  return [
+    ...named.map((value) => level(String(value), (counts) => counts.get(value) ?? 0)),
+    ...rest.filter((pool) => pool.real !== 0 || pool.synthetic > 0).map((pool) => ({ ...pool, pooled: true })),
+  ];
+}
