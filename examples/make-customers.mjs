@@ -1,24 +1,9 @@
 // Writes customers.csv: made-up subscribers, of whom about a tenth have left. Run: node examples/make-customers.mjs
-import { createHash } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { happens, normal, pick, poisson, whole, writeCsv } from "./making.mjs";
 
-const SEED = 1;
 const ROWS = 2000;
 const BRANCHES = { north: ["01", "02", "03"], east: ["04", "05"], south: ["06", "07", "08"], west: ["09", "10"] };
 const FEES = { basic: 19, standard: 39, premium: 69 };
-
-let draws = 0;
-const uniform = () => (createHash("sha256").update(`${SEED}:${draws++}`).digest().readUInt32BE() + 0.5) / 2 ** 32;
-const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
-const happens = (logOdds) => uniform() < 1 / (1 + Math.exp(-logOdds));
-const pick = (values) => values[Math.floor(uniform() * values.length)];
-const whole = (value, low, high) => Math.min(high, Math.max(low, Math.round(value)));
-
-function poisson(mean) {
-  let count = 0;
-  for (let product = uniform(); product > Math.exp(-mean); product *= uniform()) count++;
-  return count;
-}
 
 function customer() {
   const region = pick(["north", "north", "north", "east", "east", "south", "south", "west"]);
@@ -49,6 +34,4 @@ function customer() {
   };
 }
 
-const customers = Array.from({ length: ROWS }, customer);
-const lines = [Object.keys(customers[0]), ...customers.map(Object.values)].map((cells) => `${cells.join(",")}\n`);
-writeFileSync(new URL("customers.csv", import.meta.url), lines.join(""));
+writeCsv("customers.csv", Array.from({ length: ROWS }, customer));

@@ -45,6 +45,12 @@ export class KnownCells {
     this.fix(row, part, from.kind === "rank" ? drawScore(from, source, random) : from.codes[source]);
   }
 
+  /** Rules out the levels of a code whose entries in `present` are 0. */
+  restrict(row: number, part: number, present: Uint8Array): void {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "code") this.arrays.allowed.set(present, row * this.#layout.levels + slot.firstLevel);
+  }
+
   /** Says of a part only that it is not missing. */
   ruleOutNull(row: number, part: number): void {
     const slot = this.#layout.slots[part];

@@ -12,6 +12,8 @@ export function readWholeFile(path: string, what: string): Promise<Buffer> {
 
 /** An output being written. Await each call before the next, and end with `commit` or `abort`. */
 export interface PendingFile {
+  /** Whether the reader of a pipe has left. What is written after that is dropped. */
+  readonly closed?: boolean;
   write(data: Uint8Array | string): Promise<void>;
   commit(): Promise<void>;
   /** Never fails, and does nothing after `commit`. What a pipe or device has received cannot be taken back. */
@@ -80,6 +82,9 @@ export async function openPendingFile(path: string, inputs: readonly string[]): 
       }),
     );
   return {
+    get closed() {
+      return readerLeft;
+    },
     write: async (data) => (readerLeft ? undefined : attempt(() => file.write(data))),
     commit: () => attempt(file.commit),
     abort: file.abort,

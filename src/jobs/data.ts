@@ -80,7 +80,10 @@ export async function writeBatches(
 ): Promise<void> {
   const sink = await openSink(path, inputs);
   try {
-    for await (const batch of batches) await sink.write(batch);
+    for await (const batch of batches) {
+      await sink.write(batch);
+      if (sink.closed) break;
+    }
     await sink.commit();
   } catch (error) {
     await sink.abort();

@@ -1,9 +1,8 @@
-import { indices, sum } from "../base/arrays.js";
+import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { planClasses } from "../model/classes.js";
 import type { TrainingSummary } from "../model/fit.js";
-import { generate } from "../model/generate.js";
 import { PRESETS } from "../model/presets.js";
 import type { TableModel } from "../model/table-model.js";
 import { type Classes, findClasses } from "../table/classes.js";
@@ -100,18 +99,15 @@ async function prepare(
     budget,
     key: [job.seed, "oversample"],
   };
-  const { request, trained } = await planClasses(model, order, job);
+  const { batches, trained } = await planClasses(model, order, job);
 
   async function* rows(): AsyncGenerator<Table> {
-    let first = 0;
-    for await (const batch of generate(model, request, job)) {
-      const codes = indices(batch.rowCount).map((row) => request.caseOf(first + row));
+    for await (const { rows: batch, classes: codes } of batches) {
       const arranged = table.columns.map((real, position) =>
         position === label
           ? { ...real, cells: classes.cells, codes }
           : storedLike(batch.columns[positions.indexOf(position)], real),
       );
-      first += batch.rowCount;
       yield new Table(arranged, table.dialect);
     }
   }

@@ -2,11 +2,13 @@
 import { firstAbove, indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Encoded } from "../codec/codec.js";
 import { trainClassController } from "../control/class.js";
 import type { Budget, Trained } from "../diffusion/train.js";
 import type { Classes } from "../table/classes.js";
-import type { Cells } from "../table/column.js";
-import type { Request } from "./generate.js";
+import { buildCells, type Cells, cellAt } from "../table/column.js";
+import { Table } from "../table/table.js";
+import { generate, type Request, type Steering } from "./generate.js";
 import type { Preset } from "./presets.js";
 import type { TableModel } from "./table-model.js";
 
@@ -24,43 +26,135 @@ export interface ClassOrder {
   readonly key: RandomKey;
 }
 
+/** A class of fewer rows has no constants and no categories of its own: its new rows would be mere copies. */
+const FEWEST_ROWS = 3;
+
+/** What all real rows of a class have in common, which its new rows keep. */
+interface Traits {
+  /** One of the rows. */
+  readonly example: number;
+  /** For each of the model's columns, whether it is constant. */
+  readonly constant: boolean[];
+  /** For each part that is a code, 1 at the levels that occur. */
+  readonly levels: (Uint8Array | undefined)[];
+}
+
+function findTraits(
+  model: TableModel,
+  { columns, classes }: ClassOrder,
+  parts: readonly Encoded[],
+): (Traits | undefined)[] {
+  const members = classes.cells.map((): number[] => []);
+  for (const [row, which] of classes.ofRow.entries()) members[which]?.push(row);
+  return members.map((rows) => {
+    if (rows.length < FEWEST_ROWS) return undefined;
+    const constant = columns.map(
+      ({ codes }, position) => model.partsOf(position).length > 0 && rows.every((row) => codes[row] === codes[rows[0]]),
+    );
+    const levels = model.diffusion.layout.slots.map((slot, part) => {
+      const encoded = parts[part];
+      if (slot.kind !== "code" || encoded.kind !== "code") return undefined;
+      const present = new Uint8Array(slot.prior.length);
+      for (const row of rows) present[encoded.codes[row]] = 1;
+      return present.includes(1) ? present : undefined;
+    });
+    return { example: rows[0], constant, levels };
+  });
+}
+
+/** A known rank is only close to its value, so constants are copied into the rows as well. */
+function withConstants(batch: Table, traits: readonly (Traits | undefined)[], columns: readonly Cells[]): Table {
+  const copied = batch.columns.map((column, position) => {
+    if (!traits.some((own) => own?.constant[position])) return column;
+    const cells = buildCells(batch.rowCount, (row) => {
+      const own = traits[row];
+      return own?.constant[position] ? cellAt(columns[position], own.example) : cellAt(column, row);
+    });
+    return { ...column, ...cells };
+  });
+  return new Table(copied, batch.dialect, batch.rowCount);
+}
+
+export interface ClassPlan {
+  /** The controller's training, if one was needed. */
+  readonly trained?: Trained;
+  /** Batches in the model's columns, with each row's class. */
+  readonly batches: AsyncGenerator<{ rows: Table; classes: Uint32Array }>;
+}
+
 /**
  * Plans rows class by class, with the score `∇ log p(x) + guidance · ∇ log p(class | x)`. A model that takes the label
  * as a known cell supplies the first unit of guidance itself, by Bayes' rule, and a controller supplies the rest.
  */
-export async function planClasses(
-  model: TableModel,
-  { columns, label, classes, wanted, guidance, preset, budget, key }: ClassOrder,
-  run: Run,
-): Promise<{ request: Required<Pick<Request, "caseOf">> & Request; trained?: Trained }> {
+export async function planClasses(model: TableModel, order: ClassOrder, run: Run): Promise<ClassPlan> {
+  const { columns, label, classes, guidance, preset, budget, key } = order;
+  const { diffusion } = model;
+  const parts = model.encode(columns);
+  const hidden = model.partsOf(label);
+  const examples = new Map<number, number>();
+  for (const [row, which] of classes.ofRow.entries()) if (which >= 0) examples.set(which, row);
+  const isModelled = (part: Encoded): boolean =>
+    part.kind === "rank" || [...examples.values()].every((row) => part.codes[row] >= 0);
+  const givesCells = guidance > 0 && diffusion.takesKnownCells;
+  const givesLabel = givesCells && hidden.length > 0 && hidden.every((part) => isModelled(parts[part]));
+  const traits = givesCells ? findTraits(model, order, parts) : [];
+
+  const weight = guidance - Number(givesLabel);
+  const steering: Steering[] = [];
+  let trained: Trained | undefined;
+  if (weight !== 0 && hidden.length < diffusion.layout.slots.length) {
+    const task = {
+      data: { count: classes.ofRow.length, parts },
+      classes: classes.ofRow,
+      classCount: classes.cells.length,
+      hidden,
+    };
+    const made = await trainClassController(diffusion, task, preset.classController, budget, {
+      key: [...key, "controller"],
+      run,
+    });
+    steering.push({ controller: made.controller, weight, describe: (which, condition) => condition.set([1], which) });
+    trained = made;
+  }
+
   let count = 0;
-  const ends = wanted.map((rows) => {
+  const ends = order.wanted.map((rows) => {
     count += rows;
     return count;
   });
-  const hidden = model.partsOf(label);
-  const labels = { cells: classes.cells, codes: indices(classes.cells.length) };
-  const encoded = model.encode(columns.map((_, position) => (position === label ? labels : undefined)));
-  const modelKnowsAll = hidden.length > 0 && encoded.every((part) => part?.kind !== "code" || !part.codes.includes(-1));
-  const givesLabel = guidance > 0 && model.diffusion.takesKnownCells && modelKnowsAll;
-  const request = {
+  const knownParts = classes.cells.map((_, which) => [
+    ...(givesLabel ? hidden : []),
+    ...columns.flatMap((_, position) =>
+      position !== label && traits[which]?.constant[position] ? model.partsOf(position) : [],
+    ),
+  ]);
+  const request: Request = {
     count,
     key: [...key, "rows"],
-    caseOf: (row: number) => firstAbove(ends, row),
+    caseOf: (row) => firstAbove(ends, row),
     beside: columns,
-    known: givesLabel ? encoded : undefined,
+    steering,
+    reveal(which, known, row, random) {
+      for (const [part, present] of traits[which]?.levels.entries() ?? []) {
+        if (present && !hidden.includes(part)) known.restrict(row, part, present);
+      }
+      for (const part of knownParts[which]) known.copy(row, part, parts[part], examples.get(which) ?? 0, random);
+    },
   };
-  const weight = guidance - Number(givesLabel);
-  if (weight === 0 || hidden.length === model.diffusion.layout.slots.length) return { request };
-
-  const data = { count: classes.ofRow.length, parts: model.encode(columns) };
-  const task = { data, classes: classes.ofRow, classCount: classes.cells.length, hidden };
-  const trained = await trainClassController(model.diffusion, task, preset.classController, budget, {
-    key: [...key, "controller"],
-    run,
-  });
-  const describe = (which: number, condition: Float32Array): void => {
-    condition[which] = 1;
-  };
-  return { request: { ...request, steering: [{ controller: trained.controller, weight, describe }] }, trained };
+  async function* batches(): ClassPlan["batches"] {
+    let first = 0;
+    for await (const batch of generate(model, request, run)) {
+      const own = indices(batch.rowCount).map((row) => firstAbove(ends, first + row));
+      first += batch.rowCount;
+      yield {
+        rows: withConstants(
+          batch,
+          Array.from(own, (which) => traits[which]),
+          columns,
+        ),
+        classes: own,
+      };
+    }
+  }
+  return { trained, batches: batches() };
 }

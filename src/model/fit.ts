@@ -54,10 +54,10 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     steps: 0,
   };
   const untrained = new TableModel(spec, {});
+  await run.pause();
   if (untrained.isConstant)
     return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps" } };
 
-  await run.pause();
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns) };
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);

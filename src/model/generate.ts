@@ -23,13 +23,20 @@ export interface Request {
   readonly key: RandomKey;
   /** Rows of one case have the same known cells and conditions. Default: all rows are case 0. */
   caseOf?(row: number): number;
-  /** For each part, its value in each case, or undefined where it is to be generated. */
-  readonly known?: readonly (Encoded | undefined)[];
+  /** Notes in a row of `known` what is known about a case. */
+  reveal?(which: number, known: KnownCells, row: number, random: Random): void;
   readonly steering?: readonly Steering[];
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
   /** What progress calls it. */
   readonly phase?: string;
+}
+
+/** Reveals each case's row of some encoded columns. The parts that are undefined are to be generated. */
+export function revealParts(parts: readonly (Encoded | undefined)[]): Request["reveal"] {
+  return (which, known, row, random) => {
+    for (const [part, from] of parts.entries()) if (from) known.copy(row, part, from, which, random);
+  };
 }
 
 const MOST_ATTEMPTS = 20;
@@ -43,9 +50,7 @@ function describeCases(
   random: Random,
 ): Parameters<Sampler["draw"]>[1] {
   const known = new KnownCells(model.diffusion.layout, cases.length);
-  for (const [part, from] of request.known?.entries() ?? []) {
-    if (from) for (let row = 0; row < cases.length; row++) known.copy(row, part, from, cases[row], random);
-  }
+  for (let row = 0; row < cases.length; row++) request.reveal?.(cases[row], known, row, random);
   const conditions = (request.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {
     const values = new Float32Array(cases.length * width);
     for (let row = 0; row < cases.length; row++) describe(cases[row], values.subarray(row * width, (row + 1) * width));

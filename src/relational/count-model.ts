@@ -2,7 +2,7 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { fitTable } from "../model/fit.js";
-import { generate } from "../model/generate.js";
+import { generate, revealParts } from "../model/generate.js";
 import { PRESETS } from "../model/presets.js";
 import { buildCells, mapCells } from "../table/column.js";
 import type { TypedColumn, TypedTable } from "../table/schema.js";
@@ -48,7 +48,7 @@ export async function estimateShortfalls(
     count: unknown.length,
     key,
     caseOf: (row: number) => row,
-    known: given,
+    reveal: revealParts(given),
     phase: `estimating the counts of ${link.name}`,
   };
   return mapCells((await collect(generate(model, request, run))).columns[last], parseNumber);

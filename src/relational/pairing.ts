@@ -1,11 +1,12 @@
 /** Gives new rows plausible parents, within the places that those have open. */
 import type { Random } from "../base/random.js";
 import type { Affinity, Grouping } from "./affinity.js";
+import { Places, pushTo, type Supply } from "./places.js";
 
 /** In place of a parent: the row has none yet. */
 export const UNPAIRED = -3;
 
-export interface Pairing {
+export interface Pairing extends Supply {
   /** The parent of each real row, or a negative number. The new rows follow these in every grouping. */
   readonly realParents: Int32Array;
   /** The parent of each new row so far. Those that are `UNPAIRED` are to be paired. */
@@ -13,77 +14,14 @@ export interface Pairing {
   readonly affinities: readonly Affinity[];
   /** The grouping in which rows that were just paired serve as examples too, as siblings do. */
   readonly family?: Grouping;
-  /** A parent's row for each place. */
-  readonly places: Uint32Array;
-  /** Whether a place can be taken again and again. */
-  readonly endless: boolean;
   /** Two rows of one rival group must not get the same parent. Covers real rows and new ones. */
   readonly rivals?: Grouping;
-  /** Where keys share columns, a new row can only have a parent of its own scope. */
-  readonly scopes?: { readonly ofRow: Int32Array; readonly ofParent: Int32Array };
 }
 
 /** How many examples, and how many places, are tried before moving on. */
 const TRIES = 3;
-const MOST_SWAP_TRIES = 2000;
-
-function pushTo(lists: Map<number, number[]>, key: number, value: number): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
-}
-
-/** The open places, which can be drawn by any grouping of the parents. */
-class Places {
-  readonly #pairing: Pairing;
-  readonly #random: Random;
-  readonly #taken: Uint8Array;
-  readonly #pools = new Map<Grouping | undefined, Map<number, number[]>>();
-
-  constructor(pairing: Pairing, random: Random) {
-    this.#pairing = pairing;
-    this.#random = random;
-    this.#taken = new Uint8Array(pairing.places.length);
-  }
-
-  #pool(row: number, grouping: Grouping | undefined, group: number): number[] {
-    const { places, scopes } = this.#pairing;
-    const size = grouping?.size ?? 1;
-    let pools = this.#pools.get(grouping);
-    if (!pools) {
-      pools = new Map();
-      for (const [place, parent] of places.entries()) {
-        pushTo(pools, (scopes?.ofParent[parent] ?? 0) * size + (grouping?.groupOf[parent] ?? 0), place);
-      }
-      this.#pools.set(grouping, pools);
-    }
-    return pools.get((scopes?.ofRow[row] ?? 0) * size + group) ?? [];
-  }
-
-  /** Takes a random place for a row, in a group of parents or among all, and returns its parent. */
-  take(
-    row: number,
-    accepts: (parent: number) => boolean,
-    tries: number,
-    grouping?: Grouping,
-    group = 0,
-  ): number | undefined {
-    const { places, endless } = this.#pairing;
-    const pool = this.#pool(row, grouping, group);
-    for (let refused = 0; pool.length > 0 && refused < tries; ) {
-      const at = this.#random.below(pool.length);
-      const place = pool[at];
-      if (this.#taken[place]) {
-        pool[at] = pool[pool.length - 1];
-        pool.pop();
-      } else if (accepts(places[place])) {
-        this.#taken[place] = Number(!endless);
-        return places[place];
-      } else refused++;
-    }
-    return undefined;
-  }
-}
+/** Bounds the search for trades where the counts allow no pairing at all. */
+const MOST_TRADING_WORK = 5e6;
 
 /**
  * Each new row looks at a real row that resembles it, and asks for a parent that resembles that row's. All rows get
@@ -147,24 +85,42 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
       ),
   );
 
-  // What is left are rows whose rivals hold every open parent. Such a row trades with one that can take that parent.
-  for (const row of rivals ? open : []) {
-    const spare = places.take(row, () => true, 1);
-    for (let tried = 0; spare !== undefined && tried < MOST_SWAP_TRIES && parents[row] === UNPAIRED; tried++) {
-      const other = rows[random.below(rows.length)];
-      const theirs = parents[other];
-      if (accepts(row, spare)) settle(row, spare);
-      else if (
-        theirs >= 0 &&
-        scopes?.ofRow[row] === scopes?.ofRow[other] &&
-        accepts(row, theirs) &&
-        accepts(other, spare)
-      ) {
-        used.delete(pairKey(first + other, theirs));
-        settle(other, spare);
-        settle(row, theirs);
+  // What is left are rows whose rivals hold every open parent. Such a row takes another's parent, who takes a third's,
+  // until one can have an open place. Searching breadth first finds such a chain whenever there is one.
+  let work = 0;
+  const makeRoom = (start: number): void => {
+    const takerOf = new Map<number, number>();
+    const queue = [start];
+    const offset = random.below(rows.length);
+    for (const row of queue) {
+      for (let i = 0; i < rows.length && work++ < MOST_TRADING_WORK; i++) {
+        const other = rows[(offset + i) % rows.length];
+        const theirs = parents[other];
+        if (theirs < 0 || (takerOf.get(theirs) ?? row) !== row || scopes?.ofRow[row] !== scopes?.ofRow[other]) continue;
+        if (!accepts(row, theirs)) continue;
+        takerOf.set(theirs, row);
+        queue.push(other);
+        let gained = places.takeAny(other, (parent) => accepts(other, parent));
+        if (gained === undefined) continue;
+        for (let mover: number | undefined = other; mover !== undefined; mover = takerOf.get(gained)) {
+          const lost: number = parents[mover];
+          used.delete(pairKey(first + mover, lost));
+          settle(mover, gained);
+          gained = lost;
+        }
+        return;
       }
     }
+  };
+  for (const row of rivals ? open : []) {
+    if (
+      !settle(
+        row,
+        places.takeAny(row, (parent) => accepts(row, parent)),
+      ) &&
+      places.isLeftFor(row)
+    )
+      makeRoom(row);
   }
   return parents;
 }

@@ -100,6 +100,7 @@ function resolveColumn(column: Column, declared: Partial<ColumnSchema>, owner: s
   const type = declared.type ?? inferred.schema.type;
   const schema = { type, nulls: declared.nulls ?? inferNulls([...tally(column).keys()], type) };
   if (type === inferred.schema.type) return { schema, reason: inferred.reason };
+  if (type === "number" && inferred.schema.type === "integer") return { schema, reason: "declared in the schema" };
 
   const isNull = nullTest(schema);
   const misfits = column.cells.map((cell) => cell !== null && !isNull(cell) && ACCEPTS[type]?.(cell) === false);

@@ -11,6 +11,8 @@ export interface Source {
 
 /** Takes a table batch by batch. Nothing is visible until `commit`, and `abort` leaves no trace. */
 export interface Sink {
+  /** Whether the reader of a pipe has left, so that nothing more needs to be made. */
+  readonly closed: boolean;
   write(batch: Table): Promise<void>;
   commit(): Promise<void>;
   abort(): Promise<void>;

@@ -1,48 +1,15 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder, sharedFolder } from "../support.js";
 import { customers, toCsv } from "../tables.js";
+import { MAIN, outcomeOf, relddpm, start } from "./support.js";
 
-const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const CSV = toCsv(customers(100));
 const HEADER = CSV.slice(0, CSV.indexOf("\n"));
 const BRIEF = "--preset fast --steps 10 --seed 1";
 const ENDLESS = "--steps 1000000000";
-
-interface Outcome {
-  status: number | null;
-  stdout: string;
-  stderr: string;
-}
-
-function outcomeOf(child: ChildProcess): Promise<Outcome> {
-  const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const) {
-    child[name]?.setEncoding("utf8").on("data", (text) => {
-      output[name] += text;
-    });
-  }
-  return new Promise((resolve) => child.on("close", (status) => resolve({ status, ...output })));
-}
-
-/** The words of `line` are the arguments. */
-function start(folder: string, line: string, env = process.env): ChildProcess {
-  return spawn(process.execPath, [MAIN, ...line.split(" ")], {
-    cwd: folder,
-    env,
-    timeout: 150_000,
-    killSignal: "SIGKILL",
-  });
-}
-
-function relddpm(folder: string, line: string, input = ""): Promise<Outcome> {
-  const child = start(folder, line);
-  child.stdin?.end(input);
-  return outcomeOf(child);
-}
 
 function folderWith(files: Record<string, string | Uint8Array> = {}): string {
   const folder = scratchFolder();
@@ -245,4 +212,12 @@ test.runIf(hasScript)("a terminal shows a bar with the phase and the time left, 
   expect(stdout).toMatch(/\rtraining [█░]+ \d+%, .* left/);
   expect(stdout.slice(stdout.lastIndexOf("left"))).toContain("\r\x1b[K");
   expect(readdirSync(folder)).toEqual(["in.csv"]);
+});
+
+test("a closed pipe ends an endless sample quietly", async () => {
+  const folder = folderWith();
+  await relddpm(folder, `fit in.csv -o m.relddpm ${BRIEF}`);
+  const child = start(folder, "sample m.relddpm -n 1000000000 -o - --quiet");
+  child.stdout?.once("data", () => child.stdout?.destroy());
+  expect(await outcomeOf(child)).toMatchObject({ status: 0, stderr: "" });
 });

@@ -171,3 +171,29 @@ test("a label is required", async () => {
     failure("invalid_option", /needs --label/),
   );
 });
+
+test("new rows keep the constants and categories of a small class", async () => {
+  const random = new Random("constants");
+  const common = times(300, () => ({
+    label: "ok",
+    port: random.below(60_000),
+    protocol: ["tcp", "udp", "icmp"][random.below(3)],
+    flag: "abcde"[random.below(5)],
+    size: random.below(1500),
+    seconds: random.uniform(),
+  }));
+  const rare = times(8, (row) => ({
+    label: "attack",
+    port: 31_337,
+    protocol: "udp",
+    flag: "ab"[row % 2],
+    size: 404,
+    seconds: random.uniform(),
+  }));
+  const { added } = await balance([...common, ...rare], { label: "label", preset: "fast", seed: 1 });
+  expect(new Set(added.map(({ port, protocol, size }) => [port, protocol, size].join()))).toEqual(
+    new Set(["31337,udp,404"]),
+  );
+  expect(new Set(added.map(({ flag }) => flag))).toEqual(new Set(["a", "b"]));
+  expect(new Set(added.map(({ seconds }) => seconds)).size).toBeGreaterThan(100);
+});

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { fitTable } from "../../src/model/fit.js";
-import { generate, type Request } from "../../src/model/generate.js";
+import { generate, type Request, revealParts } from "../../src/model/generate.js";
 import { TableModel } from "../../src/model/table-model.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
 import { applySchema } from "../../src/table/schema.js";
@@ -33,7 +33,7 @@ describe("a model of two correlated normals and the sign of the first", () => {
   /** Even rows are given the first cell in the named column, and odd rows the second. */
   function drawGiven(name: string, cells: readonly Cell[]): Promise<Table> {
     const given = real.columnNames.map((own) => (own === name ? buildCells(2, (row) => cells[row]) : undefined));
-    return draw(model, { count: 2000, known: model.encode(given), caseOf: (row) => row % 2 });
+    return draw(model, { count: 2000, reveal: revealParts(model.encode(given)), caseOf: (row) => row % 2 });
   }
   const alternate = <T>(values: T[], which: number): T[] => values.filter((_, row) => row % 2 === which);
 

@@ -50,6 +50,9 @@ async function writeRows(file: PendingFile, batch: Table, { separator, lineEnd }
 export function csvSink(file: PendingFile, chooseDialect: (dialect: Dialect | undefined) => Dialect): Sink {
   let dialect: Dialect | undefined;
   return {
+    get closed() {
+      return file.closed === true;
+    },
     async write(batch) {
       if (dialect === undefined) {
         dialect = chooseDialect(batch.dialect);

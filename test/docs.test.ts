@@ -1,0 +1,85 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { scratchFolder } from "./support.js";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const read = (path: string): string => readFileSync(join(root, path), "utf8");
+const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith(".md"),
+);
+
+/** Runs a page's fenced `sh` and `js` blocks in order, in a project that has the package. Returns what each printed. */
+function runExamples(page: string): string[] {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(root, join(folder, "node_modules/relddpm"));
+  symlinkSync(join(root, "examples"), join(folder, "examples"));
+  const options = {
+    cwd: folder,
+    encoding: "utf8",
+    stdio: "pipe",
+    env: { ...process.env, NODE: process.execPath },
+  } as const;
+  return [...read(page).matchAll(/^```(sh|js)\n(.*?)^```/gms)].map(([, language, code]) => {
+    if (language === "sh") {
+      return execFileSync(
+        "bash",
+        ["-ec", code.replaceAll("npx relddpm", '"$NODE" node_modules/relddpm/dist/cli/main.js')],
+        options,
+      );
+    }
+    writeFileSync(join(folder, "example.mjs"), code);
+    return execFileSync(process.execPath, ["example.mjs"], options);
+  });
+}
+
+test("the README's examples run", () => {
+  const printed = runExamples("README.md").join("");
+  expect(printed).toContain("codes with leading zeros");
+  expect(printed).toMatch(/churned: true,\s+generated: true/);
+});
+
+test("the guide to completion prints what it says, and repairs the average", () => {
+  const [found, , averages] = runExamples("docs/completion.md");
+  expect(read("docs/completion.md")).toContain(found);
+  const [before, after] = averages
+    .trim()
+    .split("\n")
+    .map((line) => Number(line.split(" ")[1]));
+  expect(before).toBeCloseTo(76.05, 2);
+  expect(Math.abs(after / 116.77 - 1)).toBeLessThan(0.05);
+});
+
+test.each(pages)("the links of %s lead somewhere", (page) => {
+  for (const [, path, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+    const target = path === "" ? page : join(dirname(page), path);
+    expect(existsSync(join(root, target)), target).toBe(true);
+    if (anchor === undefined) continue;
+    const headings = [...read(target).matchAll(/^#+ (.*)$/gm)].map(([, text]) =>
+      text
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+    expect(headings).toContain(anchor);
+  }
+});
+
+test("imports point down the list of layers", () => {
+  const layers = [...read("docs/architecture.md").matchAll(/^\| `(\w+)\/` \|/gm)].map(([, name]) => name);
+  const folders = readdirSync(join(root, "src")).filter((name) => name !== "index.ts");
+  expect(layers).toEqual(expect.arrayContaining(folders));
+  for (const file of readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" })) {
+    if (!file.endsWith(".ts") || file === "index.ts") continue;
+    const rank = (path: string): number => layers.indexOf(path.split(/[/\\]/)[0]);
+    for (const [, path] of read(`src/${file}`).matchAll(/(?:from |import\()"([^"]+)"/g)) {
+      if (path.startsWith("."))
+        expect(rank(join(dirname(file), path)), `${file} imports ${path}`).toBeGreaterThanOrEqual(rank(file));
+      else if (path.startsWith("node:fs"))
+        expect(rank(file), `${file} touches files`).toBeLessThanOrEqual(layers.indexOf("io"));
+    }
+  }
+});

@@ -1,0 +1,76 @@
+import { expect, test } from "vitest";
+import { Random } from "../../src/base/random.js";
+import { times } from "../statistics.js";
+import { completed, shareOf } from "./support.js";
+
+const mean = (values: number[]) => values.reduce((a, b) => a + b, 0) / values.length;
+
+function patients() {
+  const random = new Random("patients");
+  const patient = times(2400, (id) => ({ id, risk: id % 2 ? "high" : "low" }));
+  // The high-risk results are mostly lost, and lie 4 above the others with a deviation of 1.
+  const result = patient
+    .map(({ id, risk }) => ({ id, level: Number(((risk === "high" ? 14 : 10) + random.normal()).toFixed(2)) }))
+    .filter(({ id }) => random.uniform() < (id % 2 ? 0.25 : 0.8));
+  const schema = {
+    patient: { primaryKey: "id" },
+    result: { primaryKey: "id", foreignKeys: [{ columns: "id", references: "patient", expectedCount: 1 }] },
+  };
+  return [{ patient, result }, schema] as const;
+}
+
+test("the controller recovers a known dependence on the parent, and guidance 0 does not", async () => {
+  const levels = async (guidance: number, parity: number[]) => {
+    const { added } = await completed(...patients(), { steps: 200, guidance });
+    return parity.map((odd) =>
+      added.result.filter(({ id }) => Number(id) % 2 === odd).map(({ level }) => Number(level)),
+    );
+  };
+  const [low, high] = await levels(1, [0, 1]);
+  expect(Math.abs(mean(low) - 10)).toBeLessThan(0.4);
+  expect(Math.abs(mean(high) - 14)).toBeLessThan(0.4);
+  const spread = Math.sqrt(mean(high.map((level) => (level - mean(high)) ** 2)));
+  expect(Math.abs(spread - 1)).toBeLessThan(0.3);
+  expect(mean((await levels(0, [1]))[0])).toBeLessThan(11.5);
+});
+
+test("a missing parent is guided by the far side of a link table", async () => {
+  const random = new Random("films");
+  const tongues = ["de", "fr", "it"];
+  const actor = times(3000, (id) => ({ id, speaks: tongues[id % 3] }));
+  const films = times(900, (id) => ({ id, language: tongues[id % 3] }));
+  const role = films.flatMap(({ id }) => times(3, () => ({ film: id, actor: 3 * random.below(1000) + (id % 3) })));
+  const keys = ["film", "actor"].map((name) => ({ columns: name, references: name }));
+  const { added } = await completed(
+    { film: films.slice(0, 600), actor, role },
+    { film: { primaryKey: "id" }, actor: { primaryKey: "id" }, role: { foreignKeys: keys } },
+    { steps: 100 },
+  );
+  expect(added.film.map(({ id }) => id)).toEqual(times(300, (i) => 600 + i));
+  expect(shareOf(added.film, ({ id, language }) => language === tongues[Number(id) % 3])).toBeGreaterThan(0.9);
+  expect([added.actor, added.role]).toEqual([[], []]);
+});
+
+test("null counts are estimated from the parent's cells, and stay null", async () => {
+  const random = new Random("counts");
+  const truth = times(1200, (id) => ({
+    id,
+    size: id % 2 ? "large" : "small",
+    total: id % 2 ? 5 + random.below(3) : 1,
+  }));
+  const item = truth.flatMap(({ id, total }) => times(total, () => ({ box: id }))).filter(() => random.uniform() < 0.5);
+  const box = truth.map((row) => ({ ...row, total: row.id % 10 < 3 ? null : row.total }));
+  const { rows, added, summary } = await completed(
+    { box, item },
+    {
+      box: { primaryKey: "id" },
+      item: { foreignKeys: [{ columns: "box", references: "box", expectedCount: "total" }] },
+    },
+  );
+  const isBlank = ({ box }: { box?: unknown }) => Number(box) % 10 < 3;
+  const lost =
+    truth.filter(({ id }) => id % 10 < 3).reduce((sum, { total }) => sum + total, 0) - item.filter(isBlank).length;
+  expect(summary.findings[0].unknownCounts).toBe(360);
+  expect(Math.abs(added.item.filter(isBlank).length / lost - 1)).toBeLessThan(0.1);
+  expect(rows.box).toEqual(box);
+});
