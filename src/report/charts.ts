@@ -71,7 +71,7 @@ function histogramPlot(plot: Plot, { bins, step, whole }: Histogram): PlotModule
     x: { domain: [start, end], ticks, tickFormat: amount, tickSize: 4, label: null },
     y: { zero: true, ticks: 3, tickFormat: (y: number) => `${amount(y)}%`, tickSize: 0, grid: true, label: null },
     marks: [
-      plot.areaY(outline("real"), { x: "0", y: "1", className: "real" }),
+      plot.areaY(outline("real"), { x: "0", y1: 0, y2: "1", className: "real" }),
       plot.line([[start, 0], ...outline("synthetic"), [end, 0]], { className: "synthetic", strokeWidth: 2 }),
       plot.ruleY([0], { strokeOpacity: 0.5 }),
     ],

@@ -1,7 +1,8 @@
 /** The shares of a column's common values, with the rare ones pooled. */
+import { meaningIn } from "../evaluate/frame.js";
 import { type Cell, tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
-import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "../table/spelling.js";
+import { nullTest } from "../table/spelling.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
 
 /** The most values that are named. A column of numbers with no more than this is shown value by value. */
@@ -17,19 +18,12 @@ export interface Level {
   synthetic: number;
 }
 
-/** The rows that hold each value. Spellings of one value, such as `1` and `1.0`, are counted together. */
-export function countValues(column: TypedColumn): Map<Cell, number> {
-  const { type } = column.schema;
-  const isNull = nullTest(column.schema);
-  const meaning = (cell: Cell): Cell => {
-    if (isNull(cell)) return null;
-    if (type === "boolean") return parseBoolean(cell) ?? String(cell);
-    const value = type !== "category" && survivesAsDouble(cell) ? parseNumber(cell) : Number.NaN;
-    return Number.isNaN(value) ? String(cell) : value;
-  };
+/** The rows that hold each value, as the `real` column understands its cells. */
+function countValues(column: TypedColumn, real: TypedColumn): Map<Cell, number> {
+  const [isNull, meaning] = [nullTest(real.schema), meaningIn(real)];
   const counts = new Map<Cell, number>();
   for (const [cell, rows] of tally(column)) {
-    const value = meaning(cell);
+    const value = isNull(cell) ? null : meaning(cell);
     counts.set(value, (counts.get(value) ?? 0) + rows);
   }
   return counts;
@@ -37,7 +31,7 @@ export function countValues(column: TypedColumn): Map<Cell, number> {
 
 /** Numbers in their order, or else the commonest first; then "other" and "missing". Empty if no value is common. */
 export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): Level[] {
-  const [real, synthetic] = [realColumn, syntheticColumn].map(countValues);
+  const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, realColumn));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const named = [...real]
     .filter(([value, rows]) => value !== null && isCommon(rows, realRows))

@@ -78,7 +78,7 @@ export async function renderReport(evaluation: Evaluation, tables: readonly Repo
     is named only if at least ${FEWEST_ROWS} real rows, and ${100 * SMALLEST_SHARE}% of all, hold it; the rest are pooled
     as <i>other</i>. Axes end at round numbers that no extreme decides, and a bar of fewer than ${FEWEST_ROWS} real rows
     is joined to its neighbour or marked “few”. Names of tables and columns are shown.</p>
-    <p>Made by <code>relddpm evaluate</code>.</p></footer>
+    <p>Made by <code>relddpm evaluate</code> with seed ${evaluation.seed}.</p></footer>
     </body>
     </html>
     `.source;

@@ -1,7 +1,7 @@
 /** How pairs of columns go together: three heat maps and the worst pairs. */
 import type { PairEvaluation } from "../evaluate/evaluation.js";
 import type { Charts, HeatCell, HeatMap } from "./charts.js";
-import { decimals, optional, percent } from "./format.js";
+import { decimals, percent } from "./format.js";
 import { type Content, html } from "./html.js";
 import { aside, named, table } from "./parts.js";
 
@@ -55,16 +55,17 @@ export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], acros
     map("Synthetic", "association", strength("synthetic")),
     map("Trend error", "error", error),
   ];
-  const worst = worstFirst.slice(0, WORST_PAIRS).map(({ columns: [first, second], trendError, association }) => [
+  const worst = worstFirst.slice(0, WORST_PAIRS).map(({ columns: [first, second], trendError, noise, association }) => [
     html`${named(first)} <span class="faint">and</span> ${named(second)}`,
     html`<b>${percent(trendError.synthetic)}</b>`,
-    optional(trendError.holdout, percent),
+    percent(trendError.holdout ?? noise),
     html`<span>${association.measure === "correlation" ? "r" : "V"} ${decimals(2)(association.real)}</span>
       <span>→ ${decimals(2)(association.synthetic)}</span>`,
   ]);
+  const yardstick = pairs[0].trendError.holdout === undefined ? "By chance" : "Holdout";
   return [
     placed.length > 1 && html`<div class="cards maps">${maps()}</div>`,
     placed.length > 1 && placed.length < pairs.length && aside("The maps keep to the columns of the worst pairs."),
-    table(["Worst pairs", "Trend error", "Holdout", "Real → synthetic"], worst),
+    table(["Worst pairs", "Trend error", yardstick, "Real → synthetic"], worst),
   ];
 }

@@ -81,7 +81,8 @@ export function levelBars(levels: readonly Level[]): Html {
       <td><svg aria-hidden="true"><rect class="real" width="${width(real ?? 0, most)}" height="16"/><rect class="synthetic" y="4" width="${width(synthetic, most)}" height="8"/></svg></td>
       <td>${real === undefined ? "few" : percent(real)}</td><td>${percent(synthetic)}</td></tr>`,
   );
-  return html`<table class="levels">
+  const short = levels.every(({ label }) => label.length <= 7);
+  return html`<table class="levels${short && " short"}">
     <thead><tr><td></td><td></td><th scope="col">real</th><th scope="col">synth.</th></tr></thead>
     <tbody>${rows}</tbody></table>`;
 }

@@ -55,7 +55,7 @@ summary { padding: 4px 0; color: var(--link); cursor: pointer; }
 .lead > .card:last-child { flex: 3 1 420px; }
 .lead h2 { font-size: 16px; }
 .checks { padding: 0; list-style: none; font-size: 14px; }
-.checks li { display: grid; grid-template-columns: 84px 1fr; align-items: start; justify-items: start; margin-top: 8px; }
+.checks li { display: grid; grid-template-columns: 96px 1fr; align-items: start; justify-items: start; margin-top: 8px; }
 
 .card, .tile { min-width: 0; padding: 12px 14px; border: 1px solid var(--line); border-radius: 8px; background: var(--card); break-inside: avoid; }
 .card:target { outline: 2px solid var(--link); scroll-margin-top: 16px; }
@@ -63,6 +63,7 @@ summary { padding: 4px 0; color: var(--link); cursor: pointer; }
 .cards, .tiles { display: grid; gap: 12px; margin-top: 12px; }
 .cards { grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); }
 .tiles { grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)); }
+.tile:only-child { display: flex; flex-wrap: wrap; grid-column: 1 / -1; align-items: baseline; justify-self: start; gap: 0 14px; padding-block: 8px; }
 .tile .title, .tile .beside { color: var(--faint); font-size: 13px; }
 .tile .value { font-size: 26px; font-weight: 600; line-height: 1.3; }
 .tile .beside span { display: inline-block; margin-right: 8px; }
@@ -90,12 +91,13 @@ td > span, td > b { white-space: nowrap; }
 .levels { table-layout: fixed; font-size: 12px; line-height: 1.2; }
 .levels tr > * { padding: 3px 0; }
 .levels tr > :first-child { width: 31%; padding-right: 6px; }
-.levels tr > :nth-child(n + 3) { width: 46px; }
+.levels tr > :nth-child(n + 3) { width: 48px; }
+.levels.short tr > :first-child { width: 62px; }
 .levels i { color: var(--faint); }
 .levels svg { display: block; width: 100%; height: 16px; overflow: visible; }
 
 .chart { display: block; width: 100%; height: auto; overflow: visible; color: var(--faint); font-family: inherit; }
-svg .real, .chart .real * { fill: var(--real); }
+svg .real { fill: var(--real); }
 svg .synthetic { fill: none; stroke: var(--synthetic); stroke-width: 2; }
 .chart .blank { fill: var(--blank); }
 .chart .association { fill: var(--positive); }

@@ -74,13 +74,16 @@ function plot(charts: Charts, column: ColumnEvaluation, real: TypedColumn, synth
   return [html`<p class="withheld">${reason}</p>`, missingLine];
 }
 
+function yardstick({ noise }: ColumnEvaluation, { holdout }: Figure): Content {
+  if (holdout !== undefined) return ` · holdout ${percent(holdout)}`;
+  return noise !== undefined && ` · chance ${percent(noise)}`;
+}
+
 function tableColumns(report: Report, table: TableEvaluation, index: number): Content {
   const rows = report.tables.find(({ name }) => name === table.name) ?? report.tables[index];
   const cards = plottedColumns(report, table).map(
     ({ column, position, error }) => html`<figure class="card" id="${cardId(index, position)}">
-      <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${
-        error.holdout !== undefined && ` · holdout ${percent(error.holdout)}`
-      }</span></figcaption>
+      <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${yardstick(column, error)}</span></figcaption>
       ${plot(report.charts, column, rows.real.columns[position], rows.synthetic.columns[position])}</figure>`,
   );
   const open = cards.length > MOST_OPEN ? WORST_OPEN : cards.length;

@@ -1,8 +1,34 @@
 import { counted } from "../../base/text.js";
-import { percent } from "../format.js";
-import { html } from "../html.js";
-import { aside, type Section, tile, tiles } from "../parts.js";
+import type { TableEvaluation } from "../../evaluate/evaluation.js";
+import { optional, percent } from "../format.js";
+import { type Content, html } from "../html.js";
+import { aside, named, type Section, table, tile, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
+
+function figures(report: Report, { name, privacy, rows, columns }: TableEvaluation): Content {
+  const reuse = table(
+    ["Names and free text", "Rows with a real value", "Holdout"],
+    columns.flatMap(({ name, reused }) =>
+      reused ? [[named(name), html`<b>${percent(reused.synthetic)}</b>`, optional(reused.holdout, percent)]] : [],
+    ),
+  );
+  if (!privacy) return reuse;
+  const { exactCopies, realDuplicates, nearCopies, dcrShare, rowsSearched } = privacy;
+  return [
+    tiles(
+      tile("Exact copies", exactCopies, percent, {
+        status: statusOf(report, "exactCopies", name),
+        beside: { "among real rows": exactCopies.holdout === undefined ? realDuplicates : undefined },
+      }),
+      tile("Near copies", nearCopies, percent, { status: statusOf(report, "nearCopies", name) }),
+      tile("DCR share", dcrShare, percent, { status: statusOf(report, "dcrShare", name) }),
+    ),
+    rowsSearched > 0 &&
+      rowsSearched < rows.synthetic &&
+      aside(`Neighbours were searched for a sample of ${counted(rowsSearched, "synthetic row")}.`),
+    reuse,
+  ];
+}
 
 export function privacy(report: Report): Section {
   return {
@@ -12,19 +38,6 @@ export function privacy(report: Report): Section {
       row than to any other. Real rows repeat by chance too, so only an excess over the holdout counts. The DCR share is
       the rows that are nearer to a training row than to a holdout row: well above 50% means memorising.
       <b>These are checks, and no guarantee of privacy.</b>`,
-    body: eachTable(
-      report,
-      ({ name, privacy, rows }) =>
-        privacy && [
-          tiles(
-            tile("Exact copies", privacy.exactCopies, percent, { status: statusOf(report, "exactCopies", name) }),
-            tile("Near copies", privacy.nearCopies, percent, { status: statusOf(report, "nearCopies", name) }),
-            tile("DCR share", privacy.dcrShare, percent, { status: statusOf(report, "dcrShare", name) }),
-          ),
-          privacy.rowsSearched > 0 &&
-            privacy.rowsSearched < rows.synthetic &&
-            aside(`Neighbours were searched for a sample of ${counted(privacy.rowsSearched, "synthetic row")}.`),
-        ],
-    ),
+    body: eachTable(report, (table) => figures(report, table)),
   };
 }

@@ -9,7 +9,7 @@ import { pairMaps } from "../pair-maps.js";
 import { badge, LEGEND, levelBars, named, type Section, table, tile, tiles } from "../parts.js";
 import { type Report, statusOf } from "../report.js";
 
-/** Bands of few real parents are joined, and empty ones at the top as well, so that no largest family shows. */
+/** Bands of few real parents are joined, so that no one large family shows. */
 function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, parents: number): Level[] {
   const counts = bands.map((band) => Math.round((band.real * parents) / 100));
   return joinThinBins(counts)
@@ -27,7 +27,7 @@ function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, pa
 
 function foreignKey(report: Report, relationship: RelationshipEvaluation): Content {
   const { key, parent, orphans, childrenPerParent, wrongCounts, trendError, pairs } = relationship;
-  const { mean, shapeError } = childrenPerParent;
+  const { mean, shapeError, noise } = childrenPerParent;
   const parents = report.evaluation.tables.find(({ name }) => name === parent)?.rows.real ?? 0;
   const bands = childBands(relationship, parents);
   return [
@@ -35,7 +35,10 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
     tiles(
       tile("Orphan rows", orphans, whole, { status: statusOf(report, "orphans", key), beside: { real: orphans.real } }),
       tile("Mean children", mean, decimals(2), { beside: { real: mean.real } }),
-      tile("Error in child counts", shapeError, percent, { status: statusOf(report, "childCounts", key) }),
+      tile("Error in child counts", shapeError, percent, {
+        status: statusOf(report, "childCounts", key),
+        beside: { chance: noise },
+      }),
       wrongCounts !== undefined && tile("Parents off their expected count", { synthetic: wrongCounts }, whole),
       tile("Trend error across the key", trendError, percent, { status: statusOf(report, "crossTrends", key) }),
     ),

@@ -15,14 +15,11 @@ const FULL_BAR = 20;
 
 const SEVERITY: Record<Status, number> = { fail: 0, warn: 1, pass: 2 };
 
-function headline(checks: readonly Check[], status: Status): string {
-  if (checks.length === 0) return "Nothing could be checked";
-  const found = checks.filter((check) => check.status === status).length;
-  const of = `${found} of ${counted(checks.length, "check")}`;
-  if (status === "pass") return checks.length === 1 ? "The one check passes" : `All ${checks.length} checks pass`;
-  if (status === "warn") return `${of} ${found === 1 ? "needs" : "need"} a closer look`;
-  return `${of} ${found === 1 ? "fails" : "fail"}`;
-}
+const HEADLINES: Record<Status, string> = {
+  pass: "No problem found",
+  warn: "Take a closer look before you use this data",
+  fail: "This data has problems",
+};
 
 function checkList(checks: readonly Check[]): Html {
   const items = checks.map(
@@ -39,18 +36,19 @@ function worstColumns(report: Report): Content {
     .sort((a, b) => b.error.synthetic - a.error.synthetic)
     .slice(0, WORST_COLUMNS);
   if (worst.length === 0) return undefined;
+  const held = tables.some(({ rows }) => rows.holdout !== undefined);
   const most = Math.max(FULL_BAR, worst[0].error.synthetic);
   const rows = worst.map(({ owner, index, position, column, error }) => [
     html`<a href="#${cardId(index, position)}">${tables.length > 1 && [named(owner.name), "."]}${named(column.name)}</a>`,
     meter(error.synthetic, most, percent),
-    optional(error.holdout, percent),
+    optional(held ? error.holdout : column.noise, percent),
   ]);
-  return html`<div class="card"><h2>Worst columns</h2>${table(["Column", "Shape error", "Holdout"], rows)}
+  return html`<div class="card"><h2>Worst columns</h2>${table(["Column", "Shape error", held ? "Holdout" : "By chance"], rows)}
     ${aside("Shape error is how far a column's values are from the real ones: 0% is the same spread, 100% no overlap.")}
     ${aside(
-      tables.some(({ rows }) => rows.holdout !== undefined)
+      held
         ? "The holdout is real rows that the model never saw, scored as if they were synthetic. It shows what good is."
-        : "There is no holdout, so nothing shows what unseen real rows would score. Pass one with --holdout.",
+        : "With no holdout of unseen real rows, errors stand beside what chance alone gives samples of this size.",
     )}</div>`;
 }
 
@@ -60,7 +58,7 @@ export function verdict(report: Report): Html {
   const rest = sorted.slice(MOST_CHECKS);
   const restPass = rest.every((check) => check.status === "pass");
   return html`<section id="verdict">
-    <div class="verdict ${status}"><h2>${badge(status)} ${headline(checks, status)}</h2><p>${summary}</p></div>
+    <div class="verdict ${status}"><h2>${badge(status)} ${HEADLINES[status]}</h2><p>${summary}</p></div>
     <div class="lead">${worstColumns(report)}
     <div class="card"><h2>Checks</h2>${checkList(sorted.slice(0, MOST_CHECKS))}
     ${rest.length > 0 && folded(`${counted(rest.length, "more check")}${restPass ? ", all passed" : ""}`, checkList(rest))}
