@@ -1,7 +1,8 @@
+import { RelddpmError } from "../base/error.js";
 import { counted, quote, quoteAll } from "../base/text.js";
 import { type Cell, type Column, tally } from "./column.js";
 import type { ColumnSchema, ColumnType } from "./schema.js";
-import { parseNumber } from "./spelling.js";
+import { nullTest, parseBoolean, parseNumber } from "./spelling.js";
 
 /** Spellings that mean "missing" in any column. */
 const ALWAYS_NULL = /^(?:|\?|n\/a|#n\/a|nan|<na>|\\n)$/i;
@@ -15,6 +16,8 @@ export interface Inference {
   schema: ColumnSchema;
   /** Why the column has this type, in words for people. */
   reason: string;
+  /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
+  doubt?: string;
 }
 
 const text = (cell: Cell): string => String(cell).trim();
@@ -56,4 +59,32 @@ export function inferColumn(column: Column): Inference {
   const cells = [...tally(column).keys()];
   const { type, reason } = inferType(cells);
   return { schema: { type, nulls: inferNulls(cells, type) }, reason };
+}
+
+const ACCEPTS: Partial<Record<ColumnType, (cell: string | number | boolean) => boolean>> = {
+  number: (cell) => !Number.isNaN(parseNumber(cell)),
+  integer: (cell) => Number.isInteger(parseNumber(cell)),
+  boolean: (cell) => parseBoolean(cell) !== undefined,
+};
+
+/** A column's type by its values, within what a schema declares. `owner` names its table in messages. */
+export function inferValues(column: Column, declared: Partial<ColumnSchema>, owner: string): Inference {
+  const hidden = nullTest({ nulls: declared.nulls ?? [] });
+  const inferred = inferColumn({ ...column, cells: column.cells.map((cell) => (hidden(cell) ? null : cell)) });
+  const type = declared.type ?? inferred.schema.type;
+  const schema = { type, nulls: declared.nulls ?? inferNulls([...tally(column).keys()], type) };
+  if (type === inferred.schema.type) return { schema, reason: inferred.reason };
+  if (type === "number" && inferred.schema.type === "integer") return { schema, reason: "declared in the schema" };
+
+  const isNull = nullTest(schema);
+  const misfits = column.cells.map((cell) => cell !== null && !isNull(cell) && ACCEPTS[type]?.(cell) === false);
+  const row = column.codes.findIndex((code) => misfits[code]);
+  if (row >= 0) {
+    throw new RelddpmError(
+      "invalid_schema",
+      `column ${quote(column.name)}${owner} is declared as ${type}, but row ${row + 1} holds ` +
+        `${quote(column.cells[column.codes[row]])}; declare another type, list the value under "nulls" or clean it`,
+    );
+  }
+  return { schema, reason: "declared in the schema" };
 }

@@ -3,13 +3,24 @@ import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
 import { type Cell, type Column, tally } from "./column.js";
-import { type Inference, inferColumn, inferNulls } from "./infer.js";
-import { nullTest, parseBoolean, parseNumber } from "./spelling.js";
+import { type Inference, inferValues } from "./infer.js";
+import { nullTest } from "./spelling.js";
 import { findColumn, Table } from "./table.js";
 
 export const SCHEMA_VERSION = 1;
 
-const COLUMN_TYPES = ["number", "integer", "category", "boolean", "id", "ignore"] as const;
+const COLUMN_TYPES = [
+  "number",
+  "integer",
+  "category",
+  "boolean",
+  "date",
+  "datetime",
+  "time",
+  "id",
+  "text",
+  "ignore",
+] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
 /** How the cells of a column are to be understood. */
@@ -17,6 +28,8 @@ export interface ColumnSchema {
   type: ColumnType;
   /** The spellings that mean "missing", beside an empty cell. */
   nulls: string[];
+  /** How dates, times or numbers are spelt, where the cells alone may not settle it. */
+  format?: string;
 }
 
 export interface ForeignKeySchema {
@@ -37,7 +50,11 @@ export interface TableSchema {
 /** The contents of a schema file. For a single table it may be just that table's object. */
 export type Schema = { version?: number } & ({ tables: Record<string, TableSchema> } | TableSchema);
 
-export const columnSchemaShape = z.strictObject({ type: z.enum(COLUMN_TYPES), nulls: z.array(z.string()) });
+export const columnSchemaShape = z.strictObject({
+  type: z.enum(COLUMN_TYPES),
+  nulls: z.array(z.string()),
+  format: z.string().max(200).optional(),
+});
 
 /** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
 function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
@@ -88,33 +105,6 @@ export function parseSchema(schema: unknown): Map<string, Declaration> {
   return parsed.data;
 }
 
-const ACCEPTS: Partial<Record<ColumnType, (cell: string | number | boolean) => boolean>> = {
-  number: (cell) => !Number.isNaN(parseNumber(cell)),
-  integer: (cell) => Number.isInteger(parseNumber(cell)),
-  boolean: (cell) => parseBoolean(cell) !== undefined,
-};
-
-function resolveColumn(column: Column, declared: Partial<ColumnSchema>, owner: string): Inference {
-  const hidden = nullTest({ nulls: declared.nulls ?? [] });
-  const inferred = inferColumn({ ...column, cells: column.cells.map((cell) => (hidden(cell) ? null : cell)) });
-  const type = declared.type ?? inferred.schema.type;
-  const schema = { type, nulls: declared.nulls ?? inferNulls([...tally(column).keys()], type) };
-  if (type === inferred.schema.type) return { schema, reason: inferred.reason };
-  if (type === "number" && inferred.schema.type === "integer") return { schema, reason: "declared in the schema" };
-
-  const isNull = nullTest(schema);
-  const misfits = column.cells.map((cell) => cell !== null && !isNull(cell) && ACCEPTS[type]?.(cell) === false);
-  const row = column.codes.findIndex((code) => misfits[code]);
-  if (row >= 0) {
-    throw new RelddpmError(
-      "invalid_schema",
-      `column ${quote(column.name)}${owner} is declared as ${type}, but row ${row + 1} holds ` +
-        `${quote(column.cells[column.codes[row]])}; declare another type, list the value under "nulls" or clean it`,
-    );
-  }
-  return { schema, reason: "declared in the schema" };
-}
-
 /**
  * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds.
  * `tableName` is for messages about one table of several.
@@ -128,8 +118,8 @@ export function resolveColumns(table: Table, declaration: Declaration = {}, tabl
   }
   return table.columns.map((column) => {
     const declared = columns?.get(column.name) ?? {};
-    if (primaryKey.length !== 1 || primaryKey[0] !== column.name) return resolveColumn(column, declared, owner);
-    return { ...resolveColumn(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
+    if (primaryKey.length !== 1 || primaryKey[0] !== column.name) return inferValues(column, declared, owner);
+    return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
   });
 }
 
