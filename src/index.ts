@@ -1,8 +1,10 @@
 export { type ErrorCode, RelddpmError } from "./base/error.js";
 export type { Progress } from "./base/run.js";
+export type { Evaluation } from "./evaluate/evaluation.js";
 export { type CompleteOptions, type CompleteSummary, complete } from "./jobs/complete.js";
 export type { Data } from "./jobs/data.js";
 export type { Database } from "./jobs/database.js";
+export { type EvaluateOptions, evaluate } from "./jobs/evaluate.js";
 export { type FitOptions, type FitSummary, fit } from "./jobs/fit.js";
 export { type Inspection, type InspectOptions, inspect } from "./jobs/inspect.js";
 export { loadModel, type Model, sample } from "./jobs/model.js";

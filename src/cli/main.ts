@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 import { addComplete } from "./complete.js";
+import { addEvaluate } from "./evaluate.js";
 import { addFit } from "./fit.js";
 import { addInspect } from "./inspect.js";
 import { addOversample } from "./oversample.js";
@@ -17,7 +18,7 @@ const program = new Command("relddpm")
   .version(version)
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
-for (const add of [addSynthesize, addFit, addSample, addOversample, addComplete, addInspect]) add(program);
+for (const add of [addSynthesize, addFit, addSample, addOversample, addComplete, addEvaluate, addInspect]) add(program);
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */
 function fail(error: unknown): number {

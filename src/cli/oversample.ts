@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { counted } from "../base/text.js";
+import type { Comparison } from "../jobs/compare.js";
 import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, trainingFlags } from "./flags.js";
@@ -7,7 +8,20 @@ import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_CLASSES_SHOWN = 12;
 
-function describe({ label, newRows, realRows, classes, training }: OversampleSummary): string[] {
+function describeComparison({ heldOutRows, repeats, methods, summary }: Comparison): string[] {
+  const rows = methods.map(({ title, f1, spread, precision, recall, auc }) => [
+    title,
+    `${f1.toFixed(3)} ± ${spread.toFixed(3)}`,
+    ...[precision, recall, auc].map((score) => score.toFixed(3)),
+  ]);
+  return [
+    `Seven classifiers on ${counted(heldOutRows, "held-out row")}, with the spread over ${repeats} repeats:`,
+    ...alignColumns([["", "F1", "precision", "recall", "AUC"], ...rows]),
+    summary,
+  ];
+}
+
+function describe({ label, newRows, realRows, classes, training, comparison }: OversampleSummary): string[] {
   const shown = classes.slice(0, MOST_CLASSES_SHOWN).map((each) => [String(each.value), each.realRows, each.newRows]);
   const rest = classes.length - shown.length;
   return [
@@ -15,6 +29,7 @@ function describe({ label, newRows, realRows, classes, training }: OversampleSum
     ...alignColumns([[label, "real", "new"], ...shown]),
     ...(rest > 0 ? [`  and ${counted(rest, "more class", "more classes")}`] : []),
     ...describeTraining(training),
+    ...(comparison ? describeComparison(comparison) : []),
   ];
 }
 
@@ -27,6 +42,7 @@ export function addOversample(program: Command): void {
     .requiredOption(...OUTPUT_TABLE)
     .option("--guidance <w>", "0 ignores the class, 1 is faithful to it, above 1 is more typical of it", numeric)
     .option("--only-new", "write the generated rows alone")
+    .option("--compare", "measure on held-out rows whether it helps, beside duplication and SMOTE-NC")
     .option(...MARK)
     .option(...MODEL);
   trainingFlags(command);

@@ -14,6 +14,8 @@ export interface Evaluation {
   queries?: QueryEvaluation;
   /** Sentences on which figures cannot be given and why, where that is not about one table. */
   notes: string[];
+  /** Repeats the evaluation. */
+  seed: number;
 }
 
 export type Status = "pass" | "warn" | "fail";
@@ -35,6 +37,7 @@ export type CheckName =
   | "exactCopies"
   | "nearCopies"
   | "dcrShare"
+  | "reusedText"
   | "usefulness"
   | "primaryKey"
   | "orphans"
@@ -89,8 +92,12 @@ export interface ColumnEvaluation {
   comparedAs: "number" | "category" | "skipped";
   /** In percent: the Kolmogorov-Smirnov distance of numbers, or the total variation distance of categories. */
   shapeError?: Figure;
+  /** The shape error that chance alone gives samples of these sizes, on average. */
+  noise?: number;
   /** The percentage of rows in which the column is null. */
   missing: Figure & { real: number };
+  /** For text that differs in most rows, such as names: the percentage of rows that hold a real value. */
+  reused?: Figure;
 }
 
 export interface PairEvaluation {
@@ -98,6 +105,8 @@ export interface PairEvaluation {
   columns: [string, string];
   /** In percent: half the gap in correlation of two numbers, or else the total variation distance of the pair. */
   trendError: Figure;
+  /** The trend error that chance alone gives samples of these sizes, on average. */
+  noise: number;
   /** Pearson's correlation (−1 to 1) for two numbers, and Cramér's V (0 to 1) for any other pair. */
   association: { measure: "correlation" | "cramersV"; real: number; synthetic: number };
 }
@@ -118,9 +127,11 @@ export interface Detection {
 export interface Privacy {
   /** Rows equal to a real row in every compared column. */
   exactCopies: Figure;
+  /** Real rows equal to another real row, which is about how many copies unseen rows would hold. */
+  realDuplicates: number;
   /** Rows far nearer to one real row than to the next nearest, exact copies of a unique row included. */
-  nearCopies?: Figure;
-  /** Rows nearer to a real row than to any holdout row, corrected for the two sizes. Unseen rows score 50. */
+  nearCopies: Figure;
+  /** Rows nearer to a real row than to any holdout row, corrected for the two sizes. `holdout` is 50 by construction. */
   dcrShare?: Figure;
   /** The synthetic rows whose neighbours were searched. */
   rowsSearched: number;
@@ -167,6 +178,7 @@ export interface RelationshipEvaluation {
     mean: Figure & { real: number };
     /** The Kolmogorov-Smirnov distance of the counts, in percent. */
     shapeError: Figure;
+    noise: number;
     /** The percentage of parents with `from` to `to` children. The last band has no `to`. */
     bands: { from: number; to?: number; real: number; synthetic: number }[];
   };

@@ -1,5 +1,6 @@
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
+import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { planClasses } from "../model/classes.js";
 import type { TrainingSummary } from "../model/fit.js";
@@ -9,7 +10,8 @@ import { type Classes, findClasses } from "../table/classes.js";
 import type { Cell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
 import { type TypedTable, withSchemas } from "../table/schema.js";
-import { findColumn, Table, takeRows } from "../table/table.js";
+import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
+import type { Comparison } from "./compare.js";
 import { type Data, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
 import { learn, matchColumns, readTyped } from "./learn.js";
@@ -35,6 +37,8 @@ export interface OversampleOptions extends JobOptions<OversampleSummary>, Traini
   guidance?: number;
   /** Leaves out the real rows. */
   onlyNew?: boolean;
+  /** Also measures whether it helps, beside three other methods, and gives the answer in the summary. */
+  compare?: boolean;
 }
 
 export interface OversampleSummary extends JobSummary {
@@ -49,10 +53,19 @@ export interface OversampleSummary extends JobSummary {
   guidance: number;
   /** The denoiser's training or, if a model was given, the controller's. Absent if nothing was trained. */
   training?: TrainingSummary;
+  /** Present with `compare`, unless the classes are balanced already. */
+  comparison?: Comparison;
 }
 
 /** The part of `maxTime` for the denoiser. A controller takes about a tenth as long. */
 const DENOISER_TIME = 0.8;
+const REPEATS = 3;
+
+/** The rows that each class lacks to be as large as the largest. */
+function shortfalls({ counts }: Classes): number[] {
+  const largest = counts.reduce((a, b) => Math.max(a, b));
+  return Array.from(counts, (count) => largest - count);
+}
 
 /** The table under the column types that the model was fitted with. */
 function typedLike(model: TableModel, table: TypedTable, label: string): TypedTable {
@@ -72,11 +85,12 @@ interface Task {
   readonly wanted: readonly number[];
   readonly guidance: number;
   readonly given: TableModel | undefined;
+  readonly key: RandomKey;
 }
 
 /** Trains what is needed, and returns the new rows in the table's own columns, yet to be drawn. */
 async function prepare(
-  { table, name, label, classes, wanted, guidance, given }: Task,
+  { table, name, label, classes, wanted, guidance, given, key }: Task,
   options: OversampleOptions,
   job: Job<OversampleSummary>,
 ): Promise<{ rows: AsyncGenerator<Table>; training?: TrainingSummary }> {
@@ -97,7 +111,7 @@ async function prepare(
     guidance,
     preset,
     budget,
-    key: [job.seed, "oversample"],
+    key,
   };
   const { batches, trained } = await planClasses(model, order, job);
 
@@ -117,6 +131,35 @@ async function prepare(
   };
 }
 
+/** Fits a denoiser of its own on the rows that are not held out, since any other has seen those. */
+async function compare(task: Task, options: OversampleOptions, job: Job<OversampleSummary>): Promise<Comparison> {
+  const { compareMethods, holdOut } = await import("./compare.js");
+  const { name, label, given } = task;
+  const key = [job.seed, "compare"];
+  const { training, heldOut } = holdOut(task.table, label, key);
+  if (given)
+    job.warn(
+      "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out",
+    );
+  const like = given ? { ...options, preset: given.spec.preset, steps: given.spec.steps } : options;
+  const { model } = await learn(training, name, like, job, DENOISER_TIME);
+  const classes = findClasses(training.columns[label]);
+  const oversampled = async (repeat: number): Promise<Table> => {
+    const trial = {
+      ...task,
+      table: training,
+      classes,
+      wanted: shortfalls(classes),
+      given: model,
+      key: [...key, repeat],
+    };
+    const batches: Table[] = [training];
+    for await (const batch of (await prepare(trial, { label: options.label }, job)).rows) batches.push(batch);
+    return concatTables(batches);
+  };
+  return compareMethods({ training, heldOut, label, repeats: REPEATS, oversampled, key }, job);
+}
+
 export function oversampleProduction(data: Data, options: OversampleOptions): Production<OversampleSummary> {
   if (options?.label === undefined)
     throw new RelddpmError("invalid_option", "oversample needs --label; name the column that holds the class");
@@ -127,6 +170,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     label: TEXT,
     guidance: GUIDANCE,
     onlyNew: FLAG,
+    compare: FLAG,
     mark: TEXT,
   });
   refuseTogether(options, "model", ["schema", "preset"], "the model is fitted already");
@@ -139,8 +183,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const table = given ? typedLike(given, typed, options.label) : typed;
     const mark = marker(options.mark, table.columnNames);
     const classes = findClasses(table.columns[label]);
-    const largest = classes.counts.reduce((a, b) => Math.max(a, b));
-    const wanted = Array.from(classes.counts, (count) => largest - count);
+    const wanted = shortfalls(classes);
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
 
@@ -150,8 +193,23 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
         `${quote(options.label)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`,
       );
     if (newRows === 0) job.warn(`the classes of ${quote(options.label)} are balanced already, so no rows are added`);
-    const task = { table, name: tableName(data), label, classes, wanted, guidance, given };
-    const prepared = newRows > 0 ? await prepare(task, options, job) : undefined;
+    const task = {
+      table,
+      name: tableName(data),
+      label,
+      classes,
+      wanted,
+      guidance,
+      given,
+      key: [job.seed, "oversample"],
+    };
+    // The comparison's model and the output's share the cap on time.
+    const shared =
+      options.compare && options.maxTime !== undefined
+        ? { ...options, maxTime: toSeconds(options.maxTime) / 2 }
+        : options;
+    const comparison = options.compare && newRows > 0 ? await compare(task, shared, job) : undefined;
+    const prepared = newRows > 0 ? await prepare(task, shared, job) : undefined;
 
     yield mark(options.onlyNew ? takeRows(table, []) : table, false);
     for await (const batch of prepared?.rows ?? []) yield mark(batch, true);
@@ -164,6 +222,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
       classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
       guidance,
       training: prepared?.training,
+      comparison,
     };
   }
   return { job, inputs: pathsAmong(data, options.schema, options.model), batches: batches() };

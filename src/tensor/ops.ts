@@ -74,6 +74,11 @@ export function clip(x: Tensor, low: number, high: number): Tensor {
   );
 }
 
+/** `x` where it is positive, and `leak · x` elsewhere. */
+export function leakyRelu(x: Tensor, leak: number): Tensor {
+  return mul(x, clip(above(x, lift(0)), leak, 1));
+}
+
 export function square(x: Tensor): Tensor {
   return operator("Mul", [x, x], x.shape, (gradient) => mul(gradient, x));
 }
@@ -106,6 +111,25 @@ export function sum(x: Tensor, axes: readonly number[]): Tensor {
     return withGradient(product, x, (gradient) => expand(gradient, x.shape));
   }
   return operator("ReduceSum", [x, integers(summed)], shape, (gradient) => expand(gradient, x.shape));
+}
+
+/** The least value in each row of a matrix, as a column. */
+export function minimum(x: Tensor): Tensor {
+  const backward = (gradient: Tensor, _: number, least: Tensor): Tensor => mul(gradient, sub(1, above(x, least)));
+  return operator("ReduceMin", [x], [x.shape[0], 1], backward, { axes: [1] });
+}
+
+/**
+ * Batch normalisation: the columns of a matrix, less their means and over their standard deviations.
+ * Both are taken from `like`, which gets no gradient unless it is `x`.
+ */
+export function standardise(x: Tensor, like = x): Tensor {
+  const mean = (values: Tensor): Tensor => mul(sum(values, [0]), 1 / like.shape[0]);
+  const centre = mean(like);
+  const centred = sub(like, centre);
+  const scale = div(1, sqrt(add(mean(square(centred)), 1e-5)));
+  const y = mul(like === x ? centred : sub(x, centre), scale);
+  return withGradient(y, x, (g) => mul(like === x ? sub(sub(g, mean(g)), mul(y, mean(mul(g, y)))) : g, scale));
 }
 
 /** The sum of everything, as a scalar. */

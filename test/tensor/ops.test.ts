@@ -144,6 +144,15 @@ const CASES: Record<string, Case[]> = {
     ["of a transposed matrix", (x) => ops.sum(transpose(x), [0]), [A], [[6, 15]]],
     ["over the middle of a stack", (x) => ops.sum(x, [1]), [[A, MIXED]], [[[5, 7, 9]], [[-0.75, -0.25, 3.25]]]],
   ],
+  leakyRelu: unary(
+    (x) => ops.leakyRelu(x, 0.2),
+    (x) => Math.max(0.2 * x, x),
+  ),
+  minimum: [["of rows", ops.minimum, [MIXED], [[-1.5], [-0.5]]]],
+  standardise: [
+    ["of columns", ops.standardise, [[[1], [1], [1], [1], [6]]], [[-0.5], [-0.5], [-0.5], [-0.5], [2]]],
+    ["like another matrix", (x) => ops.standardise(x, constant([1, 5], [2, 1])), [COLUMN], [[-0.5], [-3.5]]],
+  ],
   total: [
     ["of a matrix", ops.total, [A], 21],
     ["of a scalar", ops.total, [3], 3],

@@ -1,0 +1,102 @@
+import type { Command } from "commander";
+import { RelddpmError } from "../base/error.js";
+import { printable, quotePath } from "../base/text.js";
+import type { Check, Evaluation, Figure, TableEvaluation } from "../evaluate/evaluation.js";
+import type { EvaluateOptions } from "../jobs/evaluate.js";
+import { alignColumns } from "./columns.js";
+import { jobFlags, SCHEMA } from "./flags.js";
+import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
+
+/** A figure, and the check that judges it. */
+type Line = readonly [title: string, check: Check["name"], figure: Figure | undefined, digits: number];
+
+function linesOf({ shapeError, trendError, detector, privacy, usefulness }: TableEvaluation): Line[] {
+  const learned = (title: string, synthetic: number, real: number): Line => [
+    title,
+    "usefulness",
+    { synthetic, holdout: real },
+    3,
+  ];
+  return [
+    ["shape error, %", "shapes", shapeError, 2],
+    ["trend error, %", "trends", trendError, 2],
+    ["detector AUC", "detector", detector?.auc, 3],
+    ["exact copies, %", "exactCopies", privacy?.exactCopies, 2],
+    ["near copies, %", "nearCopies", privacy?.nearCopies, 2],
+    ["DCR share, %", "dcrShare", privacy?.dcrShare, 1],
+    ...(usefulness?.task === "classification"
+      ? [learned("mean F1", usefulness.mean.synthetic.f1, usefulness.mean.real.f1)]
+      : []),
+    ...(usefulness?.task === "regression"
+      ? [learned("mean R²", usefulness.mean.synthetic.r2, usefulness.mean.real.r2)]
+      : []),
+  ];
+}
+
+function describe({ verdict, tables, relationships, queries, notes }: Evaluation): string[] {
+  const hasHoldout = tables[0].rows.holdout !== undefined;
+  const section = (title: string, subject: string | undefined, lines: readonly Line[]): string[][] => {
+    const rows = lines.flatMap(([name, check, figure, digits]) => {
+      const status = verdict.checks.find((each) => each.name === check && each.subject === subject)?.status ?? "";
+      const cells = [figure?.synthetic, ...(hasHoldout ? [figure?.holdout] : [])];
+      return figure ? [[`  ${name}`, ...cells.map((value) => (value?.toFixed(digits) ?? "").padStart(9)), status]] : [];
+    });
+    return rows.length > 0 ? [[title, "synthetic", ...(hasHoldout ? ["real rows"] : []), ""], ...rows] : [];
+  };
+  const alone = (synthetic: number | undefined): Figure | undefined =>
+    synthetic === undefined ? undefined : { synthetic };
+  const rows = [
+    ...tables.flatMap((table) => section(table.name, tables.length > 1 ? table.name : undefined, linesOf(table))),
+    ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError }) =>
+      section(key, key, [
+        ["orphans", "orphans", orphans, 0],
+        ["children per parent, error %", "childCounts", childrenPerParent.shapeError, 2],
+        ["trend error across the key, %", "crossTrends", trendError, 2],
+      ]),
+    ),
+    ...section("queries", undefined, [
+      ["relative error", "queryError", queries?.relativeError, 3],
+      ["error reduction", "errorReduction", alone(queries?.errorReduction), 3],
+      ["bias reduction", "biasReduction", alone(queries?.biasReduction), 3],
+    ]),
+  ];
+  const about = (subject: string | undefined): string => (subject === undefined ? "" : `${subject}: `);
+  const remarks = [
+    ...verdict.checks
+      .filter(({ status }) => status !== "pass")
+      .map(({ status, subject, message }) => `${status}: ${about(subject)}${message}`),
+    ...tables.flatMap((table) => table.notes.map((note) => about(tables.length > 1 ? table.name : undefined) + note)),
+    ...notes,
+  ];
+  return [verdict.summary, "", ...(rows.length > 0 ? [...alignColumns(rows, ""), ""] : []), ...remarks.map(printable)];
+}
+
+export function addEvaluate(program: Command): void {
+  const command = program
+    .command("evaluate")
+    .description("measure whether synthetic data is faithful, useful and free of copies")
+    .argument("<real>", "the table or database that was learned from")
+    .argument("<synthetic>", "the table or database to judge")
+    .option("--holdout <data>", "real rows that were not learned from; every figure then stands beside theirs")
+    .option("--label <column>", "with --holdout: train models to predict this column")
+    .option("--incomplete <database>", "what was completed, for the reduction of bias and of query errors")
+    .option("--queries <file>", "aggregate queries, as SQL or JSON (default with --incomplete: 500 random ones)")
+    .option("--html <file>", "write a report, as one page that opens offline")
+    .option(...SCHEMA);
+  jobFlags(command);
+  command.action(async (real: string, synthetic: string, flags: EvaluateOptions & ReportFlags) => {
+    const { json, quiet, html } = flags;
+    if (json && html === "-") {
+      throw new RelddpmError(
+        "invalid_option",
+        "--json and --html - both need standard output; write the page to a file",
+      );
+    }
+    const { evaluate } = await import("../jobs/evaluate.js");
+    const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
+    if (json) return printJson(evaluation);
+    if (html !== "-") console.log(describe(evaluation).join("\n"));
+    const done = html === undefined || html === "-" ? "Evaluated" : `Wrote ${quotePath(html)},`;
+    if (!quiet) console.error(`${done} with --seed ${evaluation.seed}.`);
+  });
+}

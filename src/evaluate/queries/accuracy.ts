@@ -1,0 +1,103 @@
+/** How near the answers to a workload are to the true ones, and how much of that is owed to completion. */
+import { Random, type RandomKey } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import type { TypedTable } from "../../table/schema.js";
+import { parseNumber } from "../../table/spelling.js";
+import type { QueryEvaluation } from "../evaluation.js";
+import { mean } from "../statistics.js";
+import type { Subject, Versions } from "../subject.js";
+import { randomWorkload } from "./random.js";
+import { type Answer, type Answers, answerAll } from "./sandbox.js";
+import { describeTables } from "./sql-table.js";
+import type { Query, Workload } from "./workload.js";
+
+/** An error below this is that of summing in another order. */
+const NO_ERROR = 1e-9;
+
+export function hasAnswers(workload: Workload | undefined): boolean {
+  return workload?.queries[0].answer !== undefined;
+}
+
+/** Other programs store a group as "3.0", "True" or "None". */
+function respell(answer: Iterable<[string, number]>): Answer {
+  const plainly = (cell: string): string => {
+    if (/^(?:none|null)$/i.test(cell)) return "null";
+    if (/^(?:true|false)$/i.test(cell)) return cell.toLowerCase();
+    return /\.0+$/.test(cell) && !Number.isNaN(parseNumber(cell)) ? cell.replace(/\.0+$/, "") : cell;
+  };
+  return new Map([...answer].map(([group, value]) => [group.split("|").map(plainly).join("|"), value]));
+}
+
+/** The mean over groups. One that is missing or invented counts 1, as does any miss of a 0 without a floor. */
+function relativeError(truth: Answer, got: Answer, { floor = 0, answer }: Query): number {
+  const given = answer ? respell(got) : got;
+  const errors = [...new Set([...truth.keys(), ...given.keys()])].map((group) => {
+    const [wanted, value] = [truth.get(group), given.get(group)];
+    if (wanted === undefined || value === undefined) return 1;
+    const size = Math.abs(wanted) + floor;
+    return size > 0 ? Math.abs(wanted - value) / size : Number(value !== 0);
+  });
+  return mean(errors);
+}
+
+function reduction(before: number | undefined, after: number): number | undefined {
+  return before === undefined || before < NO_ERROR ? undefined : 1 - after / before;
+}
+
+/** The mean reduction over the given means or, if they are mere candidates, that of the most biased one. */
+function biasReduction(
+  means: readonly Query[],
+  [truth, before, after]: readonly Answers[],
+  choose: boolean,
+): number | undefined {
+  const gap = (i: number): number => Math.abs((truth.bias[i].get("") ?? 0) - (before.bias[i].get("") ?? 0));
+  const chosen = choose ? [...means.keys()].sort((a, b) => gap(b) - gap(a)).slice(0, 1) : [...means.keys()];
+  const reductions = chosen.flatMap((i) => {
+    const [biased, completed] = [before, after].map(({ bias }) => relativeError(truth.bias[i], bias[i], means[i]));
+    return reduction(biased, completed) ?? [];
+  });
+  return reductions.length > 0 ? mean(reductions) : undefined;
+}
+
+/** Without a workload, draws one. Returns nothing if there is nothing to query. */
+export async function evaluateQueries(
+  subjects: readonly Subject[],
+  given: Workload | undefined,
+  key: RandomKey,
+  run: Run,
+): Promise<QueryEvaluation | undefined> {
+  const layouts = new Map(describeTables(subjects).map((layout, i) => [subjects[i], layout]));
+  const stored = hasAnswers(given);
+  const drawsBias = !stored && !given?.bias.length && subjects[0].tables.incomplete !== undefined;
+  const drawn = drawsBias ? randomWorkload(layouts, new Random(...key)) : undefined;
+  const workload =
+    given && drawn ? { ...given, views: [...given.views, ...drawn.views], bias: drawn.bias } : (given ?? drawn);
+  if (!workload || workload.queries.length === 0) return undefined;
+
+  const ask = (version: keyof Versions): Promise<Answers> => {
+    const tables = [...layouts].map(([subject, layout]) => [layout, subject.tables[version] as TypedTable] as const);
+    return answerAll(workload, tables, `querying the ${version} data`, run);
+  };
+  const recall = (queries: readonly Query[]): Answer[] =>
+    queries.map(({ answer = {} }) => respell(Object.entries(answer)));
+  const truth = stored ? { bias: recall(workload.bias), queries: recall(workload.queries) } : await ask("real");
+  const synthetic = await ask("synthetic");
+  const holdout = subjects[0].tables.holdout && (await ask("holdout"));
+  const incomplete = subjects[0].tables.incomplete && (await ask("incomplete"));
+
+  const errorOf = ({ queries }: Answers): number =>
+    mean(workload.queries.map((query, i) => relativeError(truth.queries[i], queries[i], query)));
+  const errors = {
+    synthetic: errorOf(synthetic),
+    holdout: holdout && errorOf(holdout),
+    incomplete: incomplete && errorOf(incomplete),
+  };
+  return {
+    source: given ? "file" : "random",
+    truth: stored ? "stored" : "real",
+    count: workload.queries.length,
+    relativeError: errors,
+    errorReduction: reduction(errors.incomplete, errors.synthetic),
+    biasReduction: incomplete && biasReduction(workload.bias, [truth, incomplete, synthetic], drawsBias),
+  };
+}

@@ -1,0 +1,121 @@
+/** Runs users' queries on a copy of some tables. They can change nothing, and reach nothing else. */
+import { setTimeout } from "node:timers/promises";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { counted, printable, quote } from "../../base/text.js";
+import { LOCKED, openDuckDb, sqlName } from "../../table/duckdb.js";
+import type { TypedTable } from "../../table/schema.js";
+import { loadTable, type SqlTable } from "./sql-table.js";
+import type { Workload } from "./workload.js";
+
+/** Each group's number. Without groups the key is "", and a null number has no entry. */
+export type Answer = ReadonlyMap<string, number>;
+
+/** The other table functions read files, or change settings even in a locked database. */
+const TABLE_FUNCTIONS = ["range", "generate_series", "unnest"];
+const MOST_GROUPS = 100_000;
+const POLL_MS = 100;
+
+/** A fault of a query, in words that follow its name. */
+class Refusal extends Error {}
+
+function refuseTableFunctions(node: unknown): void {
+  if (typeof node !== "object" || node === null) return;
+  const { type, function: call } = node as { type?: unknown; function?: { function_name?: string } };
+  if (type === "TABLE_FUNCTION" && !TABLE_FUNCTIONS.includes(call?.function_name ?? "")) {
+    throw new Refusal(`calls ${quote(call?.function_name)}, but queries may read only the tables`);
+  }
+  Object.values(node).forEach(refuseTableFunctions);
+}
+
+/** Has DuckDB parse the text, which it can give back as a tree only for SELECTs. */
+async function checkSelect(connection: DuckDBConnection, sql: string): Promise<void> {
+  const reader = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", [sql]);
+  const tree = JSON.parse(String(reader.getRows()[0][0])) as {
+    error_type?: string;
+    error_message?: string;
+    statements?: unknown[];
+  };
+  if (tree.error_type === "parser") throw new Error(tree.error_message);
+  if (tree.statements?.length !== 1) throw new Refusal("is not a single SELECT, and queries are read-only");
+  refuseTableFunctions(tree);
+}
+
+async function readAnswer(connection: DuckDBConnection, sql: string): Promise<Answer> {
+  const reader = await connection.streamAndReadUntil(sql, MOST_GROUPS + 1);
+  const rows = reader.getRowsJS();
+  if (rows.length > MOST_GROUPS)
+    throw new Refusal(`gives more than ${counted(MOST_GROUPS, "row")}, so is no aggregate`);
+  const answer = new Map<string, number>();
+  for (const row of rows) {
+    const value = row.pop();
+    if (value === null) continue;
+    if (typeof value !== "number" && typeof value !== "bigint") throw new Refusal("must end with a column of numbers");
+    const group = row
+      .map((cell) => (typeof cell === "object" ? JSON.stringify(cell, plainNumbers) : String(cell)))
+      .join("|");
+    if (answer.has(group)) throw new Refusal("gives several rows for one group, but must aggregate them");
+    if (Number.isFinite(Number(value))) answer.set(group, Number(value));
+  }
+  return answer;
+}
+
+const plainNumbers = (_: string, value: unknown): unknown => (typeof value === "bigint" ? Number(value) : value);
+
+/** Checks a SELECT, then does some work with it that an abort can interrupt. */
+async function guarded<T>(
+  connection: DuckDBConnection,
+  what: string,
+  sql: string,
+  work: () => Promise<T>,
+  run: Run,
+): Promise<T> {
+  let isDone = false;
+  const result = checkSelect(connection, sql).then(work);
+  const settled = Promise.allSettled([result]).then(() => {
+    isDone = true;
+  });
+  const tick = (): Promise<void> => Promise.race([settled, setTimeout(POLL_MS, undefined, { ref: false })]);
+  try {
+    for (; !isDone; await tick()) await run.pause();
+  } finally {
+    for (; !isDone; await tick()) connection.interrupt();
+  }
+  return result.catch((error: Error) => {
+    const cause = printable(error.message.split("\n\n")[0].replaceAll("\n", " ")).slice(0, 300);
+    const fault = error instanceof Refusal ? cause : `failed (${cause})`;
+    throw new RelddpmError("invalid_option", `${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, {
+      cause: error,
+    });
+  });
+}
+
+export interface Answers {
+  readonly bias: readonly Answer[];
+  readonly queries: readonly Answer[];
+}
+
+export async function answerAll(
+  workload: Workload,
+  tables: readonly (readonly [SqlTable, TypedTable])[],
+  phase: string,
+  run: Run,
+): Promise<Answers> {
+  const { connection, close } = await openDuckDb(run.threads, LOCKED);
+  try {
+    for (const [layout, table] of tables) await loadTable(connection, layout, table, run);
+    for (const [name, sql] of workload.views) {
+      await guarded(connection, "the view", sql, () => connection.run(`CREATE TABLE ${sqlName(name)} AS ${sql}`), run);
+    }
+    const all = [...workload.bias, ...workload.queries];
+    const answers: Answer[] = [];
+    for (const { sql } of all) {
+      run.report(phase, answers.length, all.length);
+      answers.push(await guarded(connection, "the query", sql, () => readAnswer(connection, sql), run));
+    }
+    return { bias: answers.slice(0, workload.bias.length), queries: answers.slice(workload.bias.length) };
+  } finally {
+    close();
+  }
+}

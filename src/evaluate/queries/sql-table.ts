@@ -1,0 +1,101 @@
+/** How a table looks from SQL, and how it gets there. */
+import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
+import type { Run } from "../../base/run.js";
+import { wholeSpelling } from "../../relational/keys.js";
+import type { Cell } from "../../table/column.js";
+import { sqlName } from "../../table/duckdb.js";
+import { presentCells, type TypedTable } from "../../table/schema.js";
+import { nullTest, parseBoolean, parseNumber } from "../../table/spelling.js";
+import { holdsNumbers, listSides } from "../frame.js";
+import type { Subject } from "../subject.js";
+
+export type SqlValue = number | bigint | boolean | string | null;
+
+/** What a cell that is not null becomes in a column of each type. One that does not fit becomes null. */
+const CONVERSIONS = {
+  DOUBLE: (cell) => (Number.isNaN(parseNumber(cell)) ? null : parseNumber(cell)),
+  BIGINT: (cell) => (fitsBigint(cell) ? BigInt(wholeSpelling(cell) as string) : null),
+  BOOLEAN: (cell) => parseBoolean(cell) ?? null,
+  VARCHAR: String,
+} satisfies Record<string, (cell: Cell) => SqlValue>;
+
+export interface SqlTable {
+  readonly name: string;
+  readonly columns: readonly { readonly name: string; readonly type: keyof typeof CONVERSIONS }[];
+}
+
+function fitsBigint(cell: Cell): boolean {
+  return (wholeSpelling(cell)?.length ?? Number.POSITIVE_INFINITY) <= 18;
+}
+
+/** SQL takes `A` and `a` for one name, so a name that is taken, or empty, gets a number. */
+function distinctNames(names: readonly string[]): string[] {
+  const taken = new Set([""]);
+  return names.map((given) => {
+    const base = given.replaceAll("\0", "");
+    let name = base;
+    for (let i = 1; taken.has(name.toLowerCase()); i++) name = `${base}_${i}`;
+    taken.add(name.toLowerCase());
+    return name;
+  });
+}
+
+function sqlType({ relation, tables }: Subject, position: number): keyof typeof CONVERSIONS {
+  const column = tables.real.columns[position];
+  // A foreign key is spelt as its parent's index is, so that `7` and `007` join where they name one row.
+  const link = relation.toParents.find(({ columns }) => columns.includes(position));
+  const isWholeKey = link
+    ? link.parent.index.asNumbers[link.columns.indexOf(position)]
+    : relation.index.asNumbers[relation.primaryKey.indexOf(position)];
+  const isWhole = (): boolean =>
+    listSides(tables).every(({ columns }) => presentCells(columns[position]).every(fitsBigint));
+  if (relation.isKey(position)) return isWholeKey && isWhole() ? "BIGINT" : "VARCHAR";
+  if (holdsNumbers(column)) return "DOUBLE";
+  return column.schema.type === "boolean" ? "BOOLEAN" : "VARCHAR";
+}
+
+export function describeTables(subjects: readonly Subject[]): SqlTable[] {
+  const names = distinctNames(subjects.map(({ relation }) => relation.name));
+  return subjects.map((subject, i) => ({
+    name: names[i],
+    columns: distinctNames(subject.tables.real.columnNames).map((name, at) => ({ name, type: sqlType(subject, at) })),
+  }));
+}
+
+/** The value in SQL of each of a column's distinct cells. */
+export function sqlValues(table: TypedTable, layout: SqlTable, position: number): SqlValue[] {
+  const { cells, schema } = table.columns[position];
+  const isNull = nullTest(schema);
+  return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell)));
+}
+
+function append(appender: DuckDBAppender, value: SqlValue): void {
+  if (typeof value === "number") appender.appendDouble(value);
+  else if (typeof value === "string") appender.appendVarchar(value);
+  else if (typeof value === "bigint") appender.appendBigInt(value);
+  else if (value === null) appender.appendNull();
+  else appender.appendBoolean(value);
+}
+
+const ROWS_BETWEEN_PAUSES = 4096;
+
+export async function loadTable(
+  connection: DuckDBConnection,
+  layout: SqlTable,
+  table: TypedTable,
+  run: Run,
+): Promise<void> {
+  const columns = layout.columns.map(({ name, type }) => `${sqlName(name)} ${type}`);
+  await connection.run(`CREATE TABLE ${sqlName(layout.name)} (${columns.join(", ")})`);
+  const values = table.columns.map((_, position) => sqlValues(table, layout, position));
+  const appender = await connection.createAppender(layout.name);
+  try {
+    for (let row = 0; row < table.rowCount; row++) {
+      for (let i = 0; i < values.length; i++) append(appender, values[i][table.columns[i].codes[row]]);
+      appender.endRow();
+      if (row % ROWS_BETWEEN_PAUSES === 0) await run.pause();
+    }
+  } finally {
+    appender.closeSync();
+  }
+}

@@ -1,0 +1,96 @@
+/** The figures of one foreign key. */
+import { countCodes } from "../base/arrays.js";
+import type { Run } from "../base/run.js";
+import { keysOf } from "../relational/keys.js";
+import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
+import { mapCells } from "../table/column.js";
+import type { TypedTable } from "../table/schema.js";
+import { parseNumber } from "../table/spelling.js";
+import type { RelationshipEvaluation } from "./evaluation.js";
+import { type Frame, mapSides, takeFrame } from "./frame.js";
+import { kolmogorovSmirnov } from "./shapes.js";
+import { mean, percent, rowsWhere } from "./statistics.js";
+import type { Subject } from "./subject.js";
+import { comparePairs, meanFigure } from "./trends.js";
+
+/** Where the bands of children per parent start. They are coarse, so that no parent can be recognised by its count. */
+const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
+
+/** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it bears faulty primary keys. */
+function findParents(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
+  const keysIn = (table: TypedTable, positions: readonly number[]): (string | undefined)[] =>
+    keysOf(
+      positions.map((position) => table.columns[position]),
+      link.parent.index.asNumbers,
+    );
+  const rows = new Map(keysIn(parent, link.parent.primaryKey).map((key, row) => [key, row]));
+  return Int32Array.from(keysIn(child, link.columns), (key) =>
+    key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN),
+  );
+}
+
+function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvaluation["childrenPerParent"]["bands"] {
+  const starts = BAND_STARTS.filter((from) =>
+    [real, synthetic].some((counts) => counts.some((count) => count >= from)),
+  );
+  return starts.map((from, i) => {
+    const end = starts[i + 1] ?? Number.POSITIVE_INFINITY;
+    const shareOf = (counts: Float64Array): number =>
+      percent(counts.filter((count) => count >= from && count < end).length, counts.length);
+    return {
+      from,
+      to: i + 1 < starts.length ? end - 1 : undefined,
+      real: shareOf(real),
+      synthetic: shareOf(synthetic),
+    };
+  });
+}
+
+/** A parent whose expected count is null has no wrong count. */
+function countWrong({ expected }: Link, parent: TypedTable, counts: Float64Array): number | undefined {
+  if (!expected) return undefined;
+  const wanted =
+    "count" in expected ? counts.map(() => expected.count) : mapCells(parent.columns[expected.column], parseNumber);
+  return counts.filter((count, row) => count !== wanted[row] && !Number.isNaN(wanted[row])).length;
+}
+
+export async function evaluateRelationship(
+  link: Link,
+  child: Subject,
+  parent: Subject,
+  run: Run,
+): Promise<RelationshipEvaluation> {
+  const parentOf = mapSides(child.tables, (table, side) => findParents(link, table, parent.tables[side] as TypedTable));
+  const counts = mapSides(parentOf, (rows, side) =>
+    Float64Array.from(countCodes(rows, parent.tables[side]?.rowCount ?? 0)),
+  );
+  const joined = mapSides(parentOf, (parents, side): Frame => {
+    const rows = rowsWhere(parents.length, (row) => parents[row] >= 0);
+    const above = takeFrame(
+      parent.frames[side] as Frame,
+      rows.map((row) => parents[row]),
+    );
+    return { fields: [...above.fields, ...takeFrame(child.frames[side] as Frame, rows).fields], rows: rows.length };
+  });
+  const [above, below] = [parent, child].map(({ positions }) => [...positions.keys()]);
+  const across = above.flatMap((a) => below.map((b) => [a, above.length + b] as const));
+  // Siblings share their parent's values, so chance acts as on fewer rows: Kish's design effect.
+  const clustering = Math.sqrt(mean(counts.real.map((count) => count * count)) / mean(counts.real)) || 1;
+  const pairs = (await comparePairs(joined, across, run)).map((pair) => ({ ...pair, noise: clustering * pair.noise }));
+  const { error, noise } = kolmogorovSmirnov(counts.real, counts.synthetic);
+  return {
+    key: link.name,
+    child: link.child.name,
+    parent: link.parent.name,
+    orphans: mapSides(parentOf, (rows) => rows.filter((row) => row === ORPHAN).length),
+    childrenPerParent: {
+      mean: mapSides(counts, mean),
+      shapeError: { synthetic: error, holdout: counts.holdout && kolmogorovSmirnov(counts.real, counts.holdout).error },
+      noise,
+      bands: bandsOf(counts.real, counts.synthetic),
+    },
+    wrongCounts: countWrong(link, parent.tables.synthetic, counts.synthetic),
+    pairs,
+    trendError: meanFigure(pairs.map(({ trendError }) => trendError)),
+  };
+}

@@ -1,0 +1,64 @@
+/** Distances between the distributions of two samples, in percent. */
+import { sum } from "../base/arrays.js";
+import type { Field } from "./frame.js";
+import { sortedPresent } from "./statistics.js";
+
+export interface Distance {
+  readonly error: number;
+  /** The error that two samples of these sizes from the real distribution have on average. */
+  readonly noise: number;
+}
+
+/** The mean of the absolute value of a standard normal number, and that of Kolmogorov's distribution. */
+export const MEAN_DEVIATION = Math.sqrt(2 / Math.PI);
+const MEAN_KOLMOGOROV = Math.sqrt(Math.PI / 2) * Math.LN2;
+
+/** What the standard deviation of one row is multiplied by in the gap between two samples' means. */
+export function samplingScale(rows: number, otherRows: number): number {
+  return rows === 0 || otherRows === 0 ? 0 : Math.sqrt(1 / rows + 1 / otherRows);
+}
+
+/** Something and nothing are as far apart as can be. */
+function againstNothing(rows: number, otherRows: number): Distance {
+  return { error: rows === otherRows ? 0 : 100, noise: 0 };
+}
+
+/** The Kolmogorov-Smirnov distance: the widest gap between two cumulative distributions. Nulls are left out. */
+export function kolmogorovSmirnov(real: Float64Array, other: Float64Array): Distance {
+  const [a, b] = [sortedPresent(real), sortedPresent(other)];
+  if (a.length === 0 || b.length === 0) return againstNothing(a.length, b.length);
+  let widest = 0;
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    const value = Math.min(a[i], b[j]);
+    while (i < a.length && a[i] === value) i++;
+    while (j < b.length && b[j] === value) j++;
+    widest = Math.max(widest, Math.abs(i / a.length - j / b.length));
+  }
+  return { error: 100 * widest, noise: 100 * MEAN_KOLMOGOROV * samplingScale(a.length, b.length) };
+}
+
+/** The total variation distance of two sets of counts: the share of rows that would have to move. */
+export function totalVariation(real: Uint32Array, other: Uint32Array): Distance {
+  const [rows, otherRows] = [sum(real), sum(other)];
+  if (rows === 0 || otherRows === 0) return againstNothing(rows, otherRows);
+  let [gaps, deviations] = [0, 0];
+  for (let cell = 0; cell < real.length; cell++) {
+    const share = real[cell] / rows;
+    gaps += Math.abs(share - other[cell] / otherRows);
+    deviations += Math.sqrt(share * (1 - share));
+  }
+  return { error: 50 * gaps, noise: 50 * MEAN_DEVIATION * deviations * samplingScale(rows, otherRows) };
+}
+
+/** The rows of each level, and last those that are null. */
+export function countLevels({ values, levels }: Field): Uint32Array {
+  const counts = new Uint32Array(levels + 1);
+  for (const value of values) counts[Number.isNaN(value) ? levels : value]++;
+  return counts;
+}
+
+export function shapeDistance(real: Field, other: Field): Distance {
+  return real.kind === "number"
+    ? kolmogorovSmirnov(real.values, other.values)
+    : totalVariation(countLevels(real), countLevels(other));
+}

@@ -1,0 +1,85 @@
+/** A whole evaluation, of tables that are in memory. */
+import type { Run } from "../base/run.js";
+import { checkQueries, checkRelationship, checkTable } from "./checks.js";
+import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
+import { evaluateQueries } from "./queries/accuracy.js";
+import type { Workload } from "./queries/workload.js";
+import { evaluateRelationship } from "./relationships.js";
+import type { Subject } from "./subject.js";
+import { evaluateTable } from "./table.js";
+import { reachVerdict } from "./verdict.js";
+
+export interface Study {
+  /** Parents first. All have the same versions. */
+  readonly subjects: readonly Subject[];
+  readonly label?: { readonly subject: Subject; readonly position: number };
+  readonly workload?: Workload;
+  readonly seed: number;
+}
+
+/** Without absent keys, and with fractions rounded to six digits: more would only show the order of summing. */
+export function asPlainJson<T>(value: T): T {
+  const round = (_: string, each: unknown): unknown =>
+    typeof each === "number" && !Number.isInteger(each) ? Number(each.toPrecision(6)) : each;
+  return JSON.parse(JSON.stringify(value, round));
+}
+
+export async function runStudy({ subjects, label, workload, seed }: Study, run: Run): Promise<Evaluation> {
+  const { holdout, incomplete } = subjects[0].tables;
+  const comparable = subjects.some(({ tables }) => tables.incomplete?.rowCount !== tables.real.rowCount);
+  // Queries come first, so that a faulty one is reported at once.
+  const queries =
+    workload || incomplete ? await evaluateQueries(subjects, workload, [seed, "queries"], run) : undefined;
+
+  const tables: TableEvaluation[] = [];
+  const relationships: RelationshipEvaluation[] = [];
+  for (const subject of subjects) {
+    const settings = {
+      label: label?.subject === subject ? label.position : undefined,
+      holdsRealRows: incomplete !== undefined,
+      key: [seed, subject.relation.name],
+    };
+    tables.push(await evaluateTable(subject, settings, run));
+    for (const link of subject.relation.toParents) {
+      const parent = subjects.find(({ relation }) => relation === link.parent) as Subject;
+      relationships.push(await evaluateRelationship(link, subject, parent, run));
+    }
+  }
+
+  const notes: [boolean, string][] = [
+    [
+      !holdout && !incomplete,
+      "Without --holdout there is no DCR share and no usefulness, near copies are not judged, and no figure stands " +
+        "beside what unseen real rows score.",
+    ],
+    [!holdout && !!incomplete, "Without --holdout there is no detector and no usefulness."],
+    [!!holdout && !label, "Without --label there is no usefulness."],
+    [!!incomplete, "A completed database is meant to hold real rows, so privacy is not checked."],
+    [!comparable, "The real data has no more rows than the incomplete data, so differences from it are not judged."],
+    [!incomplete && queries?.truth === "stored", "Without --incomplete there is no bias or error reduction."],
+    [
+      !!incomplete && queries?.errorReduction === undefined,
+      "There is no error reduction, as no query errs on the incomplete data: give the complete data as the real " +
+        "one, or true answers in --queries.",
+    ],
+    [
+      queries?.errorReduction !== undefined && queries.biasReduction === undefined,
+      'There is no bias reduction, as no mean is known to be biased: list one under "bias" in --queries.',
+    ],
+    [tables.some(({ privacy }) => privacy), "The privacy figures are checks for copying, and no guarantee of privacy."],
+  ];
+  const tableNamed = (name: string): TableEvaluation => tables.find((table) => table.name === name) as TableEvaluation;
+  const checks = [
+    ...tables.flatMap((table) => checkTable(table, tables.length > 1 ? table.name : undefined, comparable)),
+    ...relationships.flatMap((each) => checkRelationship(each, tableNamed(each.child), comparable)),
+    ...(queries ? checkQueries(queries) : []),
+  ];
+  return asPlainJson({
+    verdict: reachVerdict(checks),
+    tables,
+    relationships,
+    queries,
+    notes: notes.filter(([applies]) => applies).map(([, note]) => note),
+    seed,
+  });
+}

@@ -1,0 +1,43 @@
+/** A table under evaluation: its versions, and how each column is compared. */
+import type { Relation } from "../relational/relation.js";
+import { looksLikeIdentifier, type TypedTable } from "../table/schema.js";
+import type { ColumnEvaluation } from "./evaluation.js";
+import { type Field, type Frame, holdsNumbers, mapSides, readFields, type Sides } from "./frame.js";
+
+/** The versions of one table, with the same columns and types. */
+export interface Versions extends Sides<TypedTable> {
+  /** What was completed into `synthetic`. */
+  readonly incomplete?: TypedTable;
+}
+
+export interface Subject {
+  /** The real table's keys. */
+  readonly relation: Relation;
+  readonly tables: Versions;
+  /** For each column. */
+  readonly kinds: readonly ColumnEvaluation["comparedAs"][];
+  /** The columns that are not skipped. */
+  readonly frames: Sides<Frame>;
+  /** The position of each field's column. */
+  readonly positions: readonly number[];
+}
+
+export function toSubject(relation: Relation, tables: Versions): Subject {
+  const kinds = tables.real.columns.map((column, position) => {
+    const { type } = column.schema;
+    if (type === "id" || type === "ignore" || relation.isKey(position) || looksLikeIdentifier(column)) return "skipped";
+    return holdsNumbers(column) ? "number" : "category";
+  });
+  const positions = [...kinds.keys()].filter((position) => kinds[position] !== "skipped");
+  const fields = positions.map((position) =>
+    readFields(
+      mapSides(tables, ({ columns }) => columns[position]),
+      kinds[position] as Field["kind"],
+    ),
+  );
+  const frames = mapSides(tables, ({ rowCount }, side) => ({
+    fields: fields.map((sides) => sides[side] as Field),
+    rows: rowCount,
+  }));
+  return { relation, tables, kinds, frames, positions };
+}

@@ -1,0 +1,133 @@
+/** All the figures of one table. */
+import { RelddpmError } from "../base/error.js";
+import type { RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { quote, quoteAll } from "../base/text.js";
+import { keysOf } from "../relational/keys.js";
+import { type Cell, tally } from "../table/column.js";
+import { presentCells, type TypedColumn } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
+import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
+import type { ColumnEvaluation, Figure, TableEvaluation } from "./evaluation.js";
+import { type Field, type Frame, listSides, mapSides, type Sides } from "./frame.js";
+import { checkPrivacy } from "./privacy.js";
+import { shapeDistance } from "./shapes.js";
+import { percent } from "./statistics.js";
+import type { Subject } from "./subject.js";
+import { comparePairs, meanFigure } from "./trends.js";
+import { type Examples, labelKind, measureUsefulness, toExamples } from "./usefulness.js";
+
+export interface TableSettings {
+  /** The position of the column to predict. */
+  readonly label?: number;
+  /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
+  readonly holdsRealRows: boolean;
+  readonly key: RandomKey;
+}
+
+function shareOfCells(column: TypedColumn, accepts: (cell: Cell) => boolean): number {
+  let rows = 0;
+  for (const [cell, count] of tally(column)) if (accepts(cell)) rows += count;
+  return percent(rows, column.codes.length);
+}
+
+function reusedText({ real, synthetic, holdout }: Sides<TypedColumn>): Figure {
+  const known = new Set(presentCells(real).map(String));
+  const shareIn = (column: TypedColumn): number =>
+    shareOfCells(column, (cell) => cell !== null && known.has(String(cell)));
+  return { synthetic: shareIn(synthetic), holdout: holdout && shareIn(holdout) };
+}
+
+function compareColumn({ tables, kinds, frames, positions, relation }: Subject, position: number): ColumnEvaluation {
+  const columns = mapSides(tables, (table) => table.columns[position]);
+  const { name, schema } = columns.real;
+  const about = { name, type: schema.type, comparedAs: kinds[position] };
+  if (kinds[position] === "skipped") {
+    const missing = mapSides(columns, (column) => shareOfCells(column, nullTest(schema)));
+    const isText = schema.type === "category" && !relation.isKey(position);
+    return { ...about, missing, reused: isText ? reusedText(columns) : undefined };
+  }
+  const fields = mapSides(frames, (frame): Field => frame.fields[positions.indexOf(position)]);
+  const { error, noise } = shapeDistance(fields.real, fields.synthetic);
+  return {
+    ...about,
+    shapeError: { synthetic: error, holdout: fields.holdout && shapeDistance(fields.real, fields.holdout).error },
+    noise,
+    missing: mapSides(fields, ({ values }) => percent(values.filter(Number.isNaN).length, values.length)),
+  };
+}
+
+function countKeyFaults({ relation, tables: { synthetic } }: Subject): number | undefined {
+  if (relation.primaryKey.length === 0) return undefined;
+  const columns = relation.primaryKey.map((position) => synthetic.columns[position]);
+  const keys = new Set(keysOf(columns, relation.index.asNumbers));
+  keys.delete(undefined);
+  return synthetic.rowCount - keys.size;
+}
+
+/** The rows of each side as examples of a label. Refuses a label that cannot be learned. */
+export function examplesOf(
+  { frames, positions, tables }: Subject,
+  label: number,
+  kind?: Field["kind"],
+): Sides<Examples> {
+  const columns = mapSides(tables, (table) => table.columns[label]);
+  const name = quote(columns.real.name);
+  const inputs = mapSides(
+    frames,
+    ({ fields, rows }): Frame => ({ fields: fields.filter((_, i) => positions[i] !== label), rows }),
+  );
+  const examples = toExamples(inputs, columns, kind ?? labelKind(columns.real));
+  if (inputs.real.fields.length === 0) {
+    throw new RelddpmError("invalid_data", `there is no column to predict the label ${name} from; leave out --label`);
+  }
+  return mapSides(examples, (frame, side) => {
+    if (frame.rows > 0) return frame;
+    throw new RelddpmError(
+      "invalid_data",
+      `no ${side} row has a value of the label ${name} that real rows have; spell it alike, or name another column`,
+    );
+  });
+}
+
+export async function evaluateTable(subject: Subject, settings: TableSettings, run: Run): Promise<TableEvaluation> {
+  const { relation, tables, frames } = subject;
+  const { label, holdsRealRows, key } = settings;
+  const examples = label === undefined ? undefined : examplesOf(subject, label);
+  const columns: ColumnEvaluation[] = [];
+  for (const position of tables.real.columns.keys()) {
+    run.report("comparing columns", position, tables.real.columns.length);
+    columns.push(compareColumn(subject, position));
+    await run.pause();
+  }
+  const fields = [...frames.real.fields.keys()];
+  const everyPair = fields.flatMap((a) => fields.slice(a + 1).map((b) => [a, b] as const));
+  const pairs = await comparePairs(frames, everyPair, run);
+  const found: TableEvaluation = {
+    name: relation.name,
+    rows: mapSides(tables, ({ rowCount }) => rowCount),
+    columns,
+    pairs,
+    shapeError: meanFigure(columns.flatMap(({ shapeError }) => shapeError ?? [])),
+    trendError: meanFigure(pairs.map(({ trendError }) => trendError)),
+    primaryKeyFaults: countKeyFaults(subject),
+    notes: [],
+  };
+
+  const texts = columns.filter(({ reused }) => reused).map(({ name }) => name);
+  if (texts.length > 0)
+    found.notes.push(`Text that differs in most rows is only checked for reuse: ${quoteAll(texts)}.`);
+  const fewest = Math.min(...listSides(frames).map(({ rows }) => rows));
+  if (fields.length === 0 || fewest === 0) {
+    const lacking = fewest === 0 ? "One of the tables has no rows" : "There is no column but keys, ids and text";
+    found.notes.push(`${lacking}, so there is no detector and no search for copies.`);
+    return found;
+  }
+  if (fewest < LEAST_DETECTOR_ROWS) found.notes.push(`The detector needs ${LEAST_DETECTOR_ROWS} rows in each table.`);
+  else if (frames.holdout || !holdsRealRows) found.detector = await detect(frames, [...key, "detector"], run);
+  if (!holdsRealRows) found.privacy = await checkPrivacy(frames, [...key, "privacy"], run);
+  if (examples?.holdout) {
+    found.usefulness = await measureUsefulness({ ...examples, holdout: examples.holdout }, [...key, "usefulness"], run);
+  }
+  return found;
+}

@@ -1,0 +1,130 @@
+/** Trains the paper's learners on some rows, and scores them on real rows that they have not seen. */
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { findClasses } from "../table/classes.js";
+import { presentCells, type TypedColumn } from "../table/schema.js";
+import { type ClassScores, LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
+import {
+  type Field,
+  type Frame,
+  holdsNumbers,
+  mapSides,
+  meaningIn,
+  readFields,
+  type Sides,
+  takeFrame,
+} from "./frame.js";
+import { binnerFor } from "./learners/binning.js";
+import { adaBoost, decisionTree, randomForest } from "./learners/ensembles.js";
+import type { Learner } from "./learners/learner.js";
+import { linearModel, perceptron } from "./learners/networks.js";
+import { classScores, meanScores, regressionScores } from "./learners/scores.js";
+import { countLevels } from "./shapes.js";
+import { momentsOf, rowsWhere, standardScores } from "./statistics.js";
+
+const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
+  DT10: decisionTree(10),
+  DT30: decisionTree(30),
+  RF10: randomForest(10, 10),
+  RF20: randomForest(10, 20),
+  AdaBoost: adaBoost(50),
+  LR: linearModel,
+  MLP: perceptron,
+};
+
+/** Rows whose first field is the label, which is never null. */
+export type Examples = Frame;
+
+/** A label of whole numbers with up to this many values is taken for classes. */
+const MOST_NUMBERED_CLASSES = 10;
+
+/** Whether a label is a number to predict or a class. Refuses a column that is neither. */
+export function labelKind(column: TypedColumn): Field["kind"] {
+  const values = new Set(presentCells(column).map(meaningIn(column))).size;
+  if (holdsNumbers(column) && values > (column.schema.type === "integer" ? MOST_NUMBERED_CLASSES : 2)) return "number";
+  findClasses(column);
+  return "category";
+}
+
+/** Puts a label before the fields of each side. Rows without a label, or of a class that no real row has, are dropped. */
+export function toExamples(inputs: Sides<Frame>, label: Sides<TypedColumn>, kind: Field["kind"]): Sides<Examples> {
+  const labels = readFields(label, kind);
+  const levels = kind === "number" ? 0 : countLevels(labels.real).subarray(0, -1).filter(Boolean).length;
+  return mapSides(inputs, ({ fields, rows }, side) => {
+    const own = { ...(labels[side] as Field), levels };
+    const isKnown = (row: number): boolean => own.values[row] < (kind === "number" ? Number.POSITIVE_INFINITY : levels);
+    return takeFrame({ fields: [own, ...fields], rows }, rowsWhere(rows, isKnown));
+  });
+}
+
+export interface Scored<Scores> {
+  name: LearnerName;
+  scores: Scores;
+}
+
+export interface Context {
+  readonly key: RandomKey;
+  readonly run: Run;
+  /** What progress is reported as. */
+  readonly phase: string;
+}
+
+async function scoreLearners<Scores>(
+  examples: Examples,
+  unseen: Examples,
+  score: (outputs: Float64Array) => Scores,
+  { key, run, phase }: Context,
+): Promise<Scored<Scores>[]> {
+  const [label] = examples.fields;
+  const frames = [examples, unseen].map(({ fields, rows }) => ({ fields: fields.slice(1), rows }));
+  const bin = binnerFor(frames[0]);
+  const [training, test] = frames.map((frame) => ({ ...frame, binned: bin(frame) }));
+  const names = LEARNER_NAMES.filter((name) => label.kind === "category" || name !== "AdaBoost");
+  const scored: Scored<Scores>[] = [];
+  for (const name of names) {
+    run.report(phase, scored.length, names.length);
+    const outputs = await LEARNERS[name]({ training, label, test }, new Random(...key, name), run);
+    scored.push({ name, scores: score(outputs) });
+  }
+  return scored;
+}
+
+export function scoreClassifiers(
+  examples: Examples,
+  unseen: Examples,
+  context: Context,
+): Promise<Scored<ClassScores>[]> {
+  return scoreLearners(examples, unseen, (outputs) => classScores(unseen.fields[0], outputs), context);
+}
+
+export async function measureUsefulness(
+  sides: Required<Sides<Examples>>,
+  key: RandomKey,
+  run: Run,
+): Promise<Usefulness> {
+  const [label] = sides.real.fields;
+  async function scoreboard<Scores extends object>(
+    score: (examples: Examples, context: Context) => Promise<Scored<Scores>[]>,
+  ): Promise<Scoreboard<Scores>> {
+    const synthetic = await score(sides.synthetic, { key, run, phase: "learning from synthetic rows" });
+    const real = await score(sides.real, { key, run, phase: "learning from real rows" });
+    const learners = real.map(({ name, scores }, i) => ({ name, synthetic: synthetic[i].scores, real: scores }));
+    const meanOf = (side: "synthetic" | "real"): Scores => meanScores(learners.map((learner) => learner[side]));
+    return { label: label.name, learners, mean: { synthetic: meanOf("synthetic"), real: meanOf("real") } };
+  }
+  if (label.kind === "category") {
+    const board = await scoreboard((examples, context) => scoreClassifiers(examples, sides.holdout, context));
+    return { task: "classification", ...board };
+  }
+
+  const moments = momentsOf(label.values);
+  const scaled = ({ fields: [own, ...inputs], rows }: Examples): Examples => ({
+    fields: [{ ...own, values: standardScores(own.values, moments) }, ...inputs],
+    rows,
+  });
+  const unseen = scaled(sides.holdout);
+  const board = await scoreboard((examples, context) =>
+    scoreLearners(scaled(examples), unseen, (got) => regressionScores(unseen.fields[0], got, moments.spread), context),
+  );
+  return { task: "regression", ...board };
+}

@@ -1,0 +1,47 @@
+/** Sums up checks in plain words. */
+import { counted } from "../base/text.js";
+import { worstOf } from "./checks.js";
+import type { Check, Status, Topic, Verdict } from "./evaluation.js";
+
+/** What the worst status of a topic says about the data. */
+const PHRASES: Readonly<Record<Topic, Readonly<Record<Status, string>>>> = {
+  privacy: {
+    pass: "shows no sign of copied rows",
+    warn: "may reveal something of real rows",
+    fail: "gives away real rows",
+  },
+  fidelity: {
+    pass: "resembles the real data",
+    warn: "differs from the real data in places",
+    fail: "differs clearly from the real data",
+  },
+  usefulness: {
+    pass: "trains models about as well as real rows",
+    warn: "trains somewhat worse models than real rows",
+    fail: "trains much worse models than real rows",
+  },
+  relationships: {
+    pass: "keeps its keys and relationships",
+    warn: "keeps its relationships only in part",
+    fail: "breaks keys or relationships",
+  },
+  queries: {
+    pass: "answers queries well",
+    warn: "answers queries only roughly",
+    fail: "answers queries badly",
+  },
+};
+
+export function reachVerdict(checks: Check[]): Verdict {
+  if (checks.length === 0) return { status: "warn", summary: "Nothing could be checked.", checks };
+  const status = worstOf(checks.map((check) => check.status));
+  const topics = (Object.keys(PHRASES) as Topic[]).flatMap((topic) => {
+    const statuses = checks.filter((check) => check.topic === topic).map((check) => check.status);
+    return statuses.length > 0 ? [{ topic, status: worstOf(statuses) }] : [];
+  });
+  const told = topics.filter((each) => status === "pass" || each.status !== "pass");
+  const phrases = new Intl.ListFormat("en-GB").format(told.map((each) => PHRASES[each.topic][each.status]));
+  const passed = checks.filter((check) => check.status === "pass").length;
+  const score = `It passes ${passed} of ${counted(checks.length, "check")}.`;
+  return { status, summary: `The synthetic data ${phrases}. ${score}`, checks };
+}

@@ -1,0 +1,194 @@
+import { RelddpmError } from "../base/error.js";
+import { freshSeed } from "../base/random.js";
+import { Run, type RunOptions } from "../base/run.js";
+import { printable, quote, quotePath } from "../base/text.js";
+import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
+import type { Evaluation } from "../evaluate/evaluation.js";
+import { parseQueries, type Queries, splitStatements, type Workload } from "../evaluate/queries/workload.js";
+import { runStudy, type Study } from "../evaluate/study.js";
+import { type Subject, toSubject } from "../evaluate/subject.js";
+import { readWholeFile } from "../io/files.js";
+import { buildKeyGraph } from "../relational/key-graph.js";
+import type { Relation } from "../relational/relation.js";
+import { findColumn, type Table } from "../table/table.js";
+import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
+import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import {
+  checkOptions,
+  JOB_RULES,
+  RUN_RULES,
+  type Rule,
+  type Rules,
+  SCHEMA_RULES,
+  type SchemaOptions,
+  TEXT,
+} from "./options.js";
+
+export interface EvaluateOptions extends RunOptions, SchemaOptions {
+  /** Real rows that the synthesizer has not seen. Every figure then stands beside what they score. */
+  holdout?: Data | DatabaseData;
+  /** A column to predict, for usefulness on the holdout. In a database: `table.column`. */
+  label?: string;
+  /** The database that was completed into the synthetic one. */
+  incomplete?: Data | DatabaseData;
+  /** Aggregate queries, or the path of a JSON or SQL file of them. Default with `incomplete`: 500 random ones. */
+  queries?: Queries | string;
+  /** A file to write the report to, as one page that opens offline. It is checked before any work. */
+  html?: string;
+  /** The same seed, input, options and machine give the same figures. Default: a fresh seed, given in the result. */
+  seed?: number;
+}
+
+const pathOr = (what: string): Rule => [
+  `${what} or the path of one`,
+  (value) => TEXT[1](value) || (typeof value === "object" && value !== null),
+];
+
+const RULES: Rules<EvaluateOptions> = {
+  ...RUN_RULES,
+  ...SCHEMA_RULES,
+  holdout: pathOr("a table or database"),
+  label: TEXT,
+  incomplete: pathOr("a database"),
+  queries: pathOr("a set of queries"),
+  html: TEXT,
+  seed: JOB_RULES.seed,
+};
+
+async function readWorkload(queries: Queries | string): Promise<Workload> {
+  if (typeof queries !== "string") return parseQueries(queries);
+  const text = new TextDecoder().decode(await readWholeFile(queries, "queries file"));
+  if (!/^\s*[[{]/.test(text)) return parseQueries(splitStatements(text));
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    const cause = printable((error as Error).message);
+    throw new RelddpmError(
+      "invalid_option",
+      `the queries file ${quotePath(queries)} is not JSON (${cause}); correct it`,
+    );
+  }
+  return parseQueries(json);
+}
+
+async function readSide(data: Data, role: string, run: Run): Promise<Table> {
+  const table = await readTable(data, run);
+  if (table.rowCount > 0) return table;
+  throw new RelddpmError("invalid_data", `the ${role} table has no rows; give one with rows to compare`);
+}
+
+/** A single table is a database of one table, without foreign keys. */
+async function readRelations(real: Data | DatabaseData, { schema }: SchemaOptions, run: Run): Promise<Relation[]> {
+  if (await isDatabase(real)) {
+    const { tables, declarations } = await loadDatabase(real as DatabaseData, schema, run);
+    if (tables.size > 0) return buildKeyGraph(tables, declarations);
+    throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
+  }
+  const name = tableName(real as Data);
+  const declaration = { ...(await readDeclaration(schema, name)), foreignKeys: [] };
+  return buildKeyGraph(new Map([[name, await readSide(real as Data, "real", run)]]), new Map([[name, declaration]]));
+}
+
+async function readSubjects(
+  real: Data | DatabaseData,
+  synthetic: Data | DatabaseData,
+  options: EvaluateOptions,
+  run: Run,
+): Promise<Subject[]> {
+  const relations = await readRelations(real, options, run);
+  const several = await isDatabase(real);
+  const match = async (data: Data | DatabaseData, role: string): Promise<Table[]> => {
+    if (several && typeof data === "string" && data === real) return relations.map((relation) => relation.real);
+    if (!several && !(await isDatabase(data))) {
+      return [matchTable(relations[0].real, await readSide(data as Data, role, run), `the ${role} table`)];
+    }
+    if (!several || (typeof data !== "string" && !(await isDatabase(data)))) {
+      const [is, other] = several ? ["a database", "a table"] : ["a table", "a database"];
+      throw new RelddpmError(
+        "invalid_data",
+        `the real data is ${is} and the ${role} data ${other}; give two of a kind`,
+      );
+    }
+    const { tables } = await loadDatabase(data as DatabaseData, undefined, run);
+    return matchDatabase(new Map(relations.map((relation) => [relation.name, relation.real])), tables, role);
+  };
+  const made = await match(synthetic, "synthetic");
+  const holdout = options.holdout && (await match(options.holdout, "holdout"));
+  const incomplete = options.incomplete && (await match(options.incomplete, "incomplete"));
+
+  const subjects: Subject[] = [];
+  for (const [i, relation] of relations.entries()) {
+    const typed = typedLike(
+      relation.real,
+      [made, holdout, incomplete].flatMap((tables) => (tables ? [tables[i]] : [])),
+    );
+    const versions = {
+      real: typed(relation.real),
+      synthetic: typed(made[i]),
+      holdout: holdout ? typed(holdout[i]) : undefined,
+      incomplete: incomplete ? typed(incomplete[i]) : undefined,
+    };
+    subjects.push(toSubject(relation, versions));
+    await run.pause();
+  }
+  return subjects;
+}
+
+/** A column's own name will do where no other table has it. */
+function findLabel(subjects: readonly Subject[], label: string): Study["label"] {
+  const columns = subjects.flatMap((subject) =>
+    subject.tables.real.columnNames.map((name, position) => ({ subject, position, name })),
+  );
+  const bare = columns.filter(({ name }) => name === label);
+  if (bare.length === 1) return bare[0];
+  if (bare.some(({ subject }) => subject !== bare[0].subject)) {
+    throw new RelddpmError(
+      "invalid_option",
+      `several tables have the column ${quote(label)}; give --label as table.column`,
+    );
+  }
+  const names = columns.map(({ subject, name }) => (subjects.length > 1 ? `${subject.relation.name}.${name}` : name));
+  return columns[findColumn(names, label, "--label")];
+}
+
+/** Measures how like the real data the synthetic data is, how useful, and whether it copies real rows. */
+export async function evaluate(
+  real: Data | DatabaseData,
+  synthetic: Data | DatabaseData,
+  options: EvaluateOptions = {},
+): Promise<Evaluation> {
+  checkOptions(options, RULES);
+  const { holdout, incomplete, label, queries, schema, html, seed = freshSeed() } = options;
+  const run = new Run(options);
+  const data = [real, synthetic, holdout, incomplete];
+  const tableFiles = data.flatMap((each) =>
+    typeof each === "object" && each?.constructor === Object ? Object.values(each) : [],
+  );
+  const inputs = pathsAmong(
+    ...data,
+    ...tableFiles,
+    ...(await Promise.all(data.map(filesWithin))).flat(),
+    queries,
+    schema,
+  );
+
+  const produce = async (): Promise<{ evaluation: Evaluation; page: string }> => {
+    const workload = queries === undefined ? undefined : await readWorkload(queries);
+    const subjects = await readSubjects(real, synthetic, options, run);
+    const study = { subjects, label: label === undefined ? undefined : findLabel(subjects, label), workload, seed };
+    const evaluation = await runStudy(study, run);
+    if (html === undefined) return { evaluation, page: "" };
+    run.report("drawing the page", 0, 1);
+    const { renderReport } = await import("../report/page.js");
+    const tables = subjects.map(({ relation, tables }) => ({
+      name: relation.name,
+      real: tables.real,
+      synthetic: tables.synthetic,
+    }));
+    const page = await renderReport(evaluation, tables);
+    await run.pause();
+    return { evaluation, page };
+  };
+  return (await writeResult(html, inputs, produce, ({ page }) => page)).evaluation;
+}

@@ -1,0 +1,36 @@
+/** Opening DuckDB, and writing users' text into SQL. */
+import type { DuckDBConnection } from "@duckdb/node-api";
+
+const SETTINGS = { autoinstall_known_extensions: "false", autoload_known_extensions: "false", temp_directory: "" };
+
+/** For SQL that users wrote: no file or network can be reached, and no setting changed. The order matters. */
+export const LOCKED = { enable_external_access: "false", lock_configuration: "true" };
+
+export function sqlString(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+export function sqlName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** An empty database in memory, which its owner must close. */
+export async function openDuckDb(
+  threads: number | undefined,
+  settings: Readonly<Record<string, string>> = {},
+): Promise<{ connection: DuckDBConnection; close(): void }> {
+  const { DuckDBInstance } = await import("@duckdb/node-api");
+  const instance = await DuckDBInstance.create(":memory:", {
+    ...SETTINGS,
+    ...(threads && { threads: `${threads}` }),
+    ...settings,
+  });
+  const connection = await instance.connect();
+  return {
+    connection,
+    close() {
+      connection.closeSync();
+      instance.closeSync();
+    },
+  };
+}
