@@ -30,7 +30,6 @@ export interface Charts {
 type Plot = typeof PlotModule;
 
 const WIDTH = 320;
-const LONGEST_LABEL = 20;
 /** The width of a usual character of an axis label. */
 const CHARACTER = 5.4;
 
@@ -79,8 +78,10 @@ function histogramPlot(plot: Plot, { bins, step, whole }: Histogram): PlotModule
 }
 
 function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotModule.PlotOptions {
+  // Many cells leave less room for labels.
+  const longest = columns.length > 12 ? 15 : 20;
   const [rowLabels, columnLabels] = [rows, columns].map((names) =>
-    names.map((name) => shorten(printable(name), LONGEST_LABEL)),
+    names.map((name) => shorten(printable(name), longest)),
   );
   const room = (labels: string[]): number => 10 + CHARACTER * Math.max(...labels.map(labelLength));
   const [marginLeft, marginBottom] = [Math.min(room(rowLabels), WIDTH / 2), room(columnLabels)];

@@ -18,9 +18,9 @@ export interface Level {
   synthetic: number;
 }
 
-/** The rows that hold each value, as the `real` column understands its cells. */
-function countValues(column: TypedColumn, real: TypedColumn): Map<Cell, number> {
-  const [isNull, meaning] = [nullTest(real.schema), meaningIn(real)];
+/** The rows that hold each value. Spellings of one `meaning` count together. */
+function countValues(column: TypedColumn, meaning: (cell: Cell) => Cell): Map<Cell, number> {
+  const isNull = nullTest(column.schema);
   const counts = new Map<Cell, number>();
   for (const [cell, rows] of tally(column)) {
     const value = isNull(cell) ? null : meaning(cell);
@@ -29,9 +29,16 @@ function countValues(column: TypedColumn, real: TypedColumn): Map<Cell, number> 
   return counts;
 }
 
+/** A code such as "05" keeps its zero, though it is compared as "5". */
+function commonestSpelling(value: Cell, column: TypedColumn, meaning: (cell: Cell) => Cell): string {
+  const spellings = [...tally(column)].filter(([cell]) => meaning(cell) === value);
+  return String(spellings.reduce((a, b) => (b[1] > a[1] ? b : a))[0]);
+}
+
 /** Numbers in their order, or else the commonest first; then "other" and "missing". Empty if no value is common. */
 export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): Level[] {
-  const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, realColumn));
+  const meaning = meaningIn(realColumn);
+  const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, meaning));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const named = [...real]
     .filter(([value, rows]) => value !== null && isCommon(rows, realRows))
@@ -54,7 +61,12 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
     level("missing", (counts) => counts.get(null) ?? 0),
   ];
   return [
-    ...named.map((value) => level(String(value), (counts) => counts.get(value) ?? 0)),
+    ...named.map((value) =>
+      level(
+        typeof value === "string" ? commonestSpelling(value, realColumn, meaning) : String(value),
+        (counts) => counts.get(value) ?? 0,
+      ),
+    ),
     ...rest.filter((pool) => pool.real !== 0 || pool.synthetic > 0).map((pool) => ({ ...pool, pooled: true })),
   ];
 }

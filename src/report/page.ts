@@ -41,7 +41,7 @@ function notes({ evaluation: { tables, notes } }: Report): Section {
   return {
     id: "notes",
     title: "Notes",
-    guide: "What could not be measured, and why.",
+    guide: "What was not measured, and what the figures do not say.",
     body: items.length > 0 ? [html`<ul class="notes">${items}</ul>`] : [],
   };
 }

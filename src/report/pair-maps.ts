@@ -62,10 +62,12 @@ export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], acros
     html`<span>${association.measure === "correlation" ? "r" : "V"} ${decimals(2)(association.real)}</span>
       <span>→ ${decimals(2)(association.synthetic)}</span>`,
   ]);
+  // The table alone tells all about a few pairs across a key.
+  const mapped = placed.length > (across ? WORST_PAIRS : 1);
   const yardstick = pairs[0].trendError.holdout === undefined ? "By chance" : "Holdout";
   return [
-    placed.length > 1 && html`<div class="cards maps">${maps()}</div>`,
-    placed.length > 1 && placed.length < pairs.length && aside("The maps keep to the columns of the worst pairs."),
+    mapped && html`<div class="cards">${maps()}</div>`,
+    mapped && placed.length < pairs.length && aside("The maps keep to the columns of the worst pairs."),
     table(["Worst pairs", "Trend error", yardstick, "Real → synthetic"], worst),
   ];
 }

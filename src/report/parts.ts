@@ -1,5 +1,5 @@
 /** The pieces that sections are built from. */
-import { clamp } from "../base/arrays.js";
+import { clamp, sum } from "../base/arrays.js";
 import type { Figure, Status } from "../evaluate/evaluation.js";
 import { type Format, percent, shorten } from "./format.js";
 import { type Content, type Html, html } from "./html.js";
@@ -47,6 +47,21 @@ export function tile(title: string, figure: Figure | undefined, format: Format, 
     <div class="beside">${others}</div></div>`;
 }
 
+/** The mean error of some `parts`. Without a holdout, it stands beside what chance alone gives them. */
+export function errorTile(
+  title: string,
+  error: Figure | undefined,
+  parts: readonly { noise?: number; shapeError?: Figure; trendError?: Figure }[],
+  status?: Status,
+): Content {
+  const noises = parts.flatMap(({ noise }) => noise ?? []);
+  const chance = error?.holdout === undefined && noises.length > 0 ? sum(noises) / noises.length : undefined;
+  // One bad part fails a check, however good the mean is.
+  const errors = parts.flatMap((part) => (part.shapeError ?? part.trendError)?.synthetic ?? []);
+  const worst = errors.length > 1 ? errors.reduce((a, b) => Math.max(a, b)) : undefined;
+  return tile(title, error, percent, { status, beside: { chance, "worst synthetic": worst } });
+}
+
 export function tiles(...contents: Content[]): Html {
   return html`<div class="tiles">${contents}</div>`;
 }
@@ -77,7 +92,7 @@ export function levelBars(levels: readonly Level[]): Html {
   const most = Math.max(...levels.flatMap(({ real = 0, synthetic }) => [real, synthetic]));
   const rows = levels.map(
     ({ label, pooled, real, synthetic }) => html`<tr>
-      <th scope="row">${pooled ? html`<i>${label}</i>` : html`<bdi>${shorten(label, 36)}</bdi>`}</th>
+      <th scope="row">${pooled ? html`<i>(${label})</i>` : html`<bdi>${shorten(label, 36)}</bdi>`}</th>
       <td><svg aria-hidden="true"><rect class="real" width="${width(real ?? 0, most)}" height="16"/><rect class="synthetic" y="4" width="${width(synthetic, most)}" height="8"/></svg></td>
       <td>${real === undefined ? "few" : percent(real)}</td><td>${percent(synthetic)}</td></tr>`,
   );

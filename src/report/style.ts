@@ -80,19 +80,20 @@ tr > :first-child, caption { text-align: left; }
 thead th, caption { color: var(--faint); font-size: 12px; overflow-wrap: normal; }
 caption { padding-bottom: 4px; font-size: 14px; }
 table.figures { max-width: 720px; margin-top: 14px; font-size: 14px; }
+#detector table.figures { max-width: 480px; }
 .card table.figures { margin-top: 4px; }
 table.figures tr > * { padding: 6px 0 6px 12px; border-bottom: 1px solid var(--line); }
 table.figures tr > :first-child { padding-left: 0; }
 td { overflow-wrap: normal; }
 td > span, td > b { white-space: nowrap; }
 .meter { display: inline-flex; align-items: center; }
-.meter svg { width: 80px; height: 8px; border-radius: 4px; background: var(--blank); fill: var(--error); }
-.meter b { min-width: 3.6em; }
+.meter svg { width: 72px; height: 8px; border-radius: 4px; background: var(--blank); fill: var(--error); }
+.meter b { min-width: 3.9em; }
 .levels { table-layout: fixed; font-size: 12px; line-height: 1.2; }
 .levels tr > * { padding: 3px 0; }
 .levels tr > :first-child { width: 31%; padding-right: 6px; }
 .levels tr > :nth-child(n + 3) { width: 48px; }
-.levels.short tr > :first-child { width: 62px; }
+.levels.short tr > :first-child { width: 66px; }
 .levels i { color: var(--faint); }
 .levels svg { display: block; width: 100%; height: 16px; overflow: visible; }
 

@@ -120,3 +120,7 @@ test("numbers come in their order, and their spellings count as one", () => {
     { label: "10", real: 60, synthetic: 0 },
   ]);
 });
+
+test("a code keeps its leading zero", () => {
+  expect(findLevels(...columns(repeat({ "05": 30, "10": 20 }))).map(({ label }) => label)).toEqual(["05", "10"]);
+});

@@ -7,7 +7,7 @@ import { amount, percent, shorten } from "../format.js";
 import { findHistogram, type Histogram } from "../histogram.js";
 import { type Content, type Html, html } from "../html.js";
 import { findLevels, MOST_LEVELS } from "../levels.js";
-import { aside, folded, LEGEND, levelBars, named, type Section, tile, tiles } from "../parts.js";
+import { aside, errorTile, folded, LEGEND, levelBars, named, type Section, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
 /** The plots of a page, which its tables share, and the fewest that a table gets. */
@@ -47,15 +47,16 @@ function sharesLine(what: string, { real, synthetic }: { real: number; synthetic
 
 function openEnds({ bins, step, whole }: Histogram): Content {
   const [first, last] = [bins[0], bins[bins.length - 1]];
+  const low = whole && step === 1 ? `${amount(first.to - 1)} or less` : `under ${amount(first.to)}`;
   const ends = [
-    first.real + first.synthetic > 0 &&
-      (whole && step === 1 ? `up to ${amount(first.to - 1)}` : `under ${amount(first.to)}`),
-    last.real + last.synthetic > 0 && `from ${amount(last.from)} up`,
-  ].filter(Boolean);
-  return ends.length > 0 && aside(`End ${ends.length === 1 ? "bar" : "bars"}: ${ends.join(", and ")}.`);
+    first.real + first.synthetic > 0 && `First bar: ${low}. `,
+    last.real + last.synthetic > 0 && `Last bar: ${amount(last.from)} or more.`,
+  ];
+  return ends.some(Boolean) && aside(ends);
 }
 
 function plot(charts: Charts, column: ColumnEvaluation, real: TypedColumn, synthetic: TypedColumn): Content {
+  if (column.type === "text") return html`<p class="withheld">Not drawn: free text.</p>`;
   const values = presentCells(real).length;
   const histogram = column.comparedAs === "number" && values > MOST_LEVELS && findHistogram(real, synthetic);
   const { missing } = column;
@@ -91,7 +92,7 @@ function tableColumns(report: Report, table: TableEvaluation, index: number): Co
   const skipped = table.columns.filter((column) => column.comparedAs === "skipped");
   const skippedNames = skipped.slice(0, MOST_SKIPPED_NAMES).map(({ name }, i) => [i > 0 && ", ", named(name)]);
   return [
-    tiles(tile("Mean shape error", table.shapeError, percent, { status: statusOf(report, "shapes", table.name) })),
+    tiles(errorTile("Mean shape error", table.shapeError, table.columns, statusOf(report, "shapes", table.name))),
     cards.length > 0 && html`${LEGEND}<div class="cards">${cards.slice(0, open)}</div>`,
     cards.length > open &&
       folded(

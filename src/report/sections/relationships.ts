@@ -2,11 +2,11 @@
 import { sum } from "../../base/arrays.js";
 import type { RelationshipEvaluation } from "../../evaluate/evaluation.js";
 import { joinThinBins } from "../disclosure.js";
-import { decimals, percent, whole } from "../format.js";
+import { decimals, whole } from "../format.js";
 import { type Content, html } from "../html.js";
 import type { Level } from "../levels.js";
 import { pairMaps } from "../pair-maps.js";
-import { badge, LEGEND, levelBars, named, type Section, table, tile, tiles } from "../parts.js";
+import { badge, errorTile, LEGEND, levelBars, named, type Section, table, tile, tiles } from "../parts.js";
 import { type Report, statusOf } from "../report.js";
 
 /** Bands of few real parents are joined, so that no one large family shows. */
@@ -27,7 +27,7 @@ function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, pa
 
 function foreignKey(report: Report, relationship: RelationshipEvaluation): Content {
   const { key, parent, orphans, childrenPerParent, wrongCounts, trendError, pairs } = relationship;
-  const { mean, shapeError, noise } = childrenPerParent;
+  const { mean, shapeError } = childrenPerParent;
   const parents = report.evaluation.tables.find(({ name }) => name === parent)?.rows.real ?? 0;
   const bands = childBands(relationship, parents);
   return [
@@ -35,12 +35,9 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
     tiles(
       tile("Orphan rows", orphans, whole, { status: statusOf(report, "orphans", key), beside: { real: orphans.real } }),
       tile("Mean children", mean, decimals(2), { beside: { real: mean.real } }),
-      tile("Error in child counts", shapeError, percent, {
-        status: statusOf(report, "childCounts", key),
-        beside: { chance: noise },
-      }),
+      errorTile("Error in child counts", shapeError, [childrenPerParent], statusOf(report, "childCounts", key)),
       wrongCounts !== undefined && tile("Parents off their expected count", { synthetic: wrongCounts }, whole),
-      tile("Trend error across the key", trendError, percent, { status: statusOf(report, "crossTrends", key) }),
+      errorTile("Trend error across the key", trendError, pairs, statusOf(report, "crossTrends", key)),
     ),
     bands.length > 1 &&
       html`<figure class="card narrow"><figcaption><b>Parents by their number of children</b></figcaption>

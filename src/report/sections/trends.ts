@@ -1,7 +1,6 @@
-import { percent } from "../format.js";
 import { html } from "../html.js";
 import { pairMaps } from "../pair-maps.js";
-import { type Section, tile, tiles } from "../parts.js";
+import { errorTile, type Section, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
 export function trends(report: Report): Section {
@@ -15,7 +14,7 @@ export function trends(report: Report): Section {
       report,
       ({ name, trendError, pairs }) =>
         trendError && [
-          tiles(tile("Mean trend error", trendError, percent, { status: statusOf(report, "trends", name) })),
+          tiles(errorTile("Mean trend error", trendError, pairs, statusOf(report, "trends", name))),
           pairMaps(report.charts, pairs),
         ],
     ),

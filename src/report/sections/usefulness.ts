@@ -23,7 +23,7 @@ function scoreboard<Key extends string>(
   status: Status | undefined,
 ): Content {
   const means = measures.map(([key, title, format], i) =>
-    tile(`Mean ${title}`, { synthetic: mean.synthetic[key] }, format, {
+    tile(`${title}, mean of ${learners.length}`, { synthetic: mean.synthetic[key] }, format, {
       status: i === 0 ? status : undefined,
       beside: { "trained on real": mean.real[key] },
     }),
