@@ -40,6 +40,7 @@ function suggestCall(findings: readonly Finding[], database: string, flags: Flag
     .filter((finding) => hasCount(finding) || guessed(finding))
     .map(({ suggestion }) => suggestion ?? "");
   if (suggestions.length === 0) return [];
+  const others = open.filter(({ suggestion = "" }) => !suggestions.includes(suggestion)).map(({ key }) => key);
   const words = [
     ...["relddpm", "complete", database, "-o", flags.output ?? "completed"],
     ...(flags.schema ? ["--schema", flags.schema] : []),
@@ -48,6 +49,9 @@ function suggestCall(findings: readonly Finding[], database: string, flags: Flag
   return [
     "If those parents should have more children, check these counts and run:",
     printable(`  ${words.map(shellWord).join(" ")}`),
+    ...(others.length > 0
+      ? [printable(`--expect can also fill ${others.join(", ")}; counts on one table must add up.`)]
+      : []),
   ];
 }
 

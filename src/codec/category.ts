@@ -1,60 +1,95 @@
-/** Categories and booleans: each distinct cell is a level, in its own spelling. */
+/** Categories and booleans: each distinct cell is a level, together with the cells of the columns that it determines. */
 import { z } from "zod";
+import { firstAbove, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
-import { type Cell, mapCells, type Tally } from "../table/column.js";
+import { buildCells, type Cell, type Cells, cellAt, concatCells, mapCells, tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import {
   type Codec,
+  cellShape,
   choiceOf,
   commonestFirst,
+  countShape,
   type Encoded,
   type Level,
   levelShape,
   MOST_LEVELS,
   positionShape,
 } from "./codec.js";
+import { groupLevels } from "./level-groups.js";
 
-/** Leaves room for each spelling of null to be a group of its own. */
 const MOST_VALUES = 60_000;
+const MOST_GROUPS = 4 * MOST_LEVELS;
 
-export const categoryShape = z.strictObject({
-  kind: z.literal("category"),
-  column: positionShape,
-  levels: z.array(levelShape).min(1).max(MOST_VALUES),
-});
+export const categoryShape = z
+  .strictObject({
+    kind: z.literal("category"),
+    column: positionShape,
+    levels: z.array(levelShape).min(1).max(MOST_VALUES),
+    /** Each determined column's cell at each level. Where the rule has an exception, two levels share their own cell. */
+    dependents: z.array(z.strictObject({ column: positionShape, cells: z.array(cellShape) })),
+    /** The sizes of the runs of levels that form a group. Without it, each level is a group. */
+    groups: z.array(countShape.max(MOST_LEVELS)).max(MOST_GROUPS).optional(),
+  })
+  .refine(
+    ({ levels, dependents, groups }) =>
+      dependents.every(({ cells }) => cells.length === levels.length) &&
+      (groups ? sum(groups) === levels.length : levels.length <= MOST_LEVELS),
+    "expected dependents and groups that match the levels",
+  );
 export type CategorySpec = z.infer<typeof categoryShape>;
 
-export function fitCategory(column: TypedColumn, position: number, counts: Tally): CategorySpec {
-  if (counts.size > MOST_VALUES) {
-    throw new RelddpmError(
-      "invalid_data",
-      `column ${quote(column.name)} has ${counted(counts.size, "different value")}, and a category can have ` +
-        `${MOST_VALUES.toLocaleString("en-US")}; declare it as "ignore" in a schema`,
-    );
-  }
-  const isNull = nullTest(column.schema);
-  const levels = commonestFirst(counts).map(
-    ([cell, count]): Level => (isNull(cell) ? { cell, count, null: true } : { cell, count }),
-  );
-  return { kind: "category", column: position, levels };
+/** One cell for each row's cells in some columns. */
+function tuples(columns: readonly Cells[]): Cells {
+  if (columns.length === 1) return columns[0];
+  return buildCells(columns[0].codes.length, (row) => JSON.stringify(columns.map((column) => cellAt(column, row))));
 }
 
-/** Lists the levels in each group. With few levels, each is a group; with many, about √K share one. */
-function groupLevels(levels: readonly Level[]): number[][] {
-  const size = levels.length > MOST_LEVELS ? Math.ceil(Math.sqrt(levels.length)) : 1;
-  const groups: number[][] = [];
-  let open: number[] = [];
-  for (const [code, level] of levels.entries()) {
-    if (level.null) {
-      groups.push([code]);
-      continue;
-    }
-    if (open.length === 0) groups.push(open);
-    if (open.push(code) === size) open = [];
+/**
+ * Takes the positions of a column and of those that it determines. `others` gives the parts of the table's other
+ * columns, and is called only for a category so large that its levels are grouped.
+ */
+export function fitCategory(
+  table: readonly TypedColumn[],
+  positions: readonly number[],
+  others: () => readonly Encoded[],
+): CategorySpec {
+  const [head, ...rest] = positions.map((position) => table[position]);
+  const joint = tuples([head, ...rest]);
+  const found = commonestFirst(tally(joint));
+  if (found.length > MOST_VALUES) {
+    throw new RelddpmError(
+      "invalid_data",
+      `column ${quote(head.name)} has ${counted(found.length, "different value")}, and a category can have ` +
+        `${MOST_VALUES.toLocaleString("en-US")}; declare it as "text" or "ignore" in a schema`,
+    );
   }
-  return groups;
+  const isNull = nullTest(head.schema);
+  const cells = found.map(([key]): Cell[] => (rest.length > 0 ? JSON.parse(String(key)) : [key]));
+  let groups: number[][] | undefined;
+  if (found.length > MOST_LEVELS) {
+    const levelOf = new Map(found.map(([key], level) => [key, level]));
+    const facts = {
+      levelOf: Uint32Array.from(mapCells(joint, (key) => levelOf.get(key) ?? 0)),
+      counts: found.map(([, count]) => count),
+      dependents: rest.map((_, i) => cells.map((own) => own[i + 1])),
+      isNull: cells.map(([cell]) => isNull(cell)),
+    };
+    groups = groupLevels(facts, others());
+  }
+  const order = groups?.flat() ?? [...found.keys()];
+  return {
+    kind: "category",
+    column: positions[0],
+    levels: order.map((level): Level => {
+      const [cell, count] = [cells[level][0], found[level][1]];
+      return isNull(cell) ? { cell, count, null: true } : { cell, count };
+    }),
+    dependents: positions.slice(1).map((column, i) => ({ column, cells: order.map((level) => cells[level][i + 1]) })),
+    groups: groups?.map((members) => members.length),
+  };
 }
 
 /** Finds a cell's level. Text matches a value that is spelt the same, so that a model serves files and objects alike. */
@@ -66,38 +101,63 @@ export function levelFinder(levels: readonly Level[]): (cell: Cell) => number {
   return (cell) => codes.get(cell) ?? (cell === null ? anyNull : (codes.get(String(cell)) ?? -1));
 }
 
-export function categoryCodec({ column, levels }: CategorySpec): Codec {
-  const groups = groupLevels(levels);
-  const places = [new Int32Array(levels.length), new Int32Array(levels.length)];
-  const groupTotals = groups.map(([first]) => ({ count: 0, null: levels[first].null }));
-  const memberTotals: { count: number }[] = [];
-  for (const [group, members] of groups.entries()) {
-    for (const [member, code] of members.entries()) {
-      places[0][code] = group;
-      places[1][code] = member;
-      groupTotals[group].count += levels[code].count;
-      memberTotals[member] ??= { count: 0 };
-      memberTotals[member].count += levels[code].count;
+/** Each row's level, or -1. A level is found by its own cell, unless exceptions make that ambiguous. */
+function findLevels({ levels, dependents }: CategorySpec, given: readonly Cells[]): Float64Array {
+  const found = mapCells(given[0], levelFinder(levels));
+  if (new Set(levels.map(({ cell }) => cell)).size === levels.length) return found;
+  const keyOf = (cells: readonly Cell[]): string => JSON.stringify(cells.map(String));
+  const byTuple = new Map(
+    levels.map(({ cell }, level) => [keyOf([cell, ...dependents.map(({ cells }) => cells[level])]), level]),
+  );
+  return found.map((level, row) => byTuple.get(keyOf(given.map((column) => cellAt(column, row)))) ?? level);
+}
+
+const GOLDEN_RATIO = 0.6180339887498949;
+
+export function categoryCodec(spec: CategorySpec): Codec {
+  const { levels, dependents, groups: sizes = levels.map(() => 1) } = spec;
+  const [groupOf, memberOf] = [new Int32Array(levels.length), new Int32Array(levels.length)];
+  const members: { count: number }[] = [];
+  let level = 0;
+  const groups = sizes.map((size, group) => {
+    const totals = { start: level, count: 0, null: levels[level].null };
+    for (let member = 0; member < size; member++, level++) {
+      [groupOf[level], memberOf[level]] = [group, member];
+      totals.count += levels[level].count;
+      members[member] ??= { count: 0 };
+      if (size > 1) members[member].count += levels[level].count;
     }
-  }
-  const parts = [...choiceOf(groupTotals), ...choiceOf(memberTotals)];
-  const find = levelFinder(levels);
-  const cells = levels.map(({ cell }) => cell);
+    return totals;
+  });
+  const parts = [...choiceOf(groups), ...choiceOf(members)];
+  let below = 0;
+  const memberEnds = members.map(({ count }) => {
+    below += count;
+    return below;
+  });
   return {
-    columns: [column],
+    columns: [spec.column, ...dependents.map(({ column }) => column)],
     parts,
-    encode([given]) {
-      const found = mapCells(given, find);
-      return parts.map(
-        (_, part): Encoded => ({ kind: "code", codes: Int32Array.from(found, (code) => places[part][code] ?? -1) }),
-      );
+    encode(given) {
+      const found = findLevels(spec, given);
+      // In a group of one, any member is right. Spreading them keeps the members' shares the same in all groups.
+      const memberAt = (at: number, row: number): number =>
+        sizes[groupOf[at]] === 1 ? firstAbove(memberEnds, ((row * GOLDEN_RATIO) % 1) * below) : (memberOf[at] ?? -1);
+      return [
+        ...choiceOf(groups).map(() => Int32Array.from(found, (at) => groupOf[at] ?? -1)),
+        ...choiceOf(members).map(() => Int32Array.from(found, memberAt)),
+      ].map((codes): Encoded => ({ kind: "code", codes }));
     },
-    decode([group, member], rowCount) {
+    decode(draws, rowCount) {
+      const [group, member] = groups.length > 1 ? draws : [undefined, draws[0]];
       const codes = new Uint32Array(rowCount).map((_, row) => {
-        const members = groups[group?.[row] ?? 0];
-        return members[(member?.[row] ?? 0) % members.length];
+        const which = group?.[row] ?? 0;
+        return groups[which].start + ((member?.[row] ?? 0) % sizes[which]);
       });
-      return [{ cells, codes }];
+      // Levels may share cells, and a column's dictionary must not repeat one.
+      return [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)].map((cells) =>
+        concatCells([{ cells, codes }]),
+      );
     },
   };
 }

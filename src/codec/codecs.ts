@@ -1,28 +1,46 @@
 /** Chooses and builds the codecs of a table. */
 import { z } from "zod";
-import { tally } from "../table/column.js";
+import { type Cells, tally } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
 import { categoryCodec, categoryShape, fitCategory } from "./category.js";
-import type { Codec } from "./codec.js";
+import type { Codec, Encoded } from "./codec.js";
+import { findDependents } from "./dependence.js";
 import { fitNumber, numberCodec, numberShape } from "./number.js";
 
 export const codecShape = z.discriminatedUnion("kind", [categoryShape, numberShape]);
 export type CodecSpec = z.infer<typeof codecShape>;
 
 /** A column that no codec covers is not modelled, and is empty in generated rows. */
-export function fitCodecs(table: TypedTable): CodecSpec[] {
-  return table.columns.flatMap((column, position): CodecSpec[] => {
-    switch (column.schema.type) {
+export function fitCodecs({ columns }: TypedTable): CodecSpec[] {
+  const families = findDependents(columns);
+  const dependents = new Set([...families.values()].flat());
+  const specs: CodecSpec[] = [];
+  const categories: number[] = [];
+  for (const [position, column] of columns.entries()) {
+    if (dependents.has(position)) continue;
+    switch (families.has(position) ? "category" : column.schema.type) {
       case "number":
       case "integer":
-        return [fitNumber(column, position, tally(column))];
+        specs.push(fitNumber(column, position, tally(column)));
+        break;
       case "category":
       case "boolean":
-        return [fitCategory(column, position, tally(column))];
-      default:
-        return [];
+        categories.push(position);
+        break;
     }
-  });
+  }
+  // A large category is grouped by the columns fitted before it, so the largest comes last.
+  const others = (): Encoded[] => encodeAll(specs.map(buildCodec), columns);
+  const sizes = new Map(categories.map((position) => [position, tally(columns[position]).size]));
+  for (const [position] of [...sizes].sort((a, b) => a[1] - b[1])) {
+    specs.push(fitCategory(columns, [position, ...(families.get(position) ?? [])], others));
+  }
+  return specs.sort((a, b) => a.column - b.column);
+}
+
+/** Every part of some codecs. Takes columns by their position in the table. */
+export function encodeAll(codecs: readonly Codec[], columns: readonly Cells[]): Encoded[] {
+  return codecs.flatMap((codec) => codec.encode(codec.columns.map((position) => columns[position])));
 }
 
 export function buildCodec(spec: CodecSpec): Codec {

@@ -39,7 +39,7 @@ export async function trainClassController(
   const boosts = Float32Array.from(countCodes(classes, classCount), (count) => count ** -0.5);
   const lottery = new Lottery(Float32Array.from(classes, (label) => boosts[label] ?? 0));
   const { batchSize } = training;
-  const batcher = new Batcher(diffusion, data, batchSize, "controller");
+  const batcher = new Batcher(diffusion, data, batchSize, "class");
   const label = new Float32Array(batchSize * classCount);
   const objective: Objective = {
     parameters: network.parameters,

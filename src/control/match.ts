@@ -30,7 +30,7 @@ export interface Conditions {
   describe(row: number, condition: Float32Array): void;
 }
 
-const INITIAL_SHARPNESS = 5;
+const INITIAL_SHARPNESS = 12;
 const HELD_SHARE = 0.15;
 const MOST_HELD = 2048;
 const VALIDATION_BATCHES = 8;
@@ -83,7 +83,7 @@ export async function trainMatchController(
   ];
 
   const { batchSize } = training;
-  const batcher = new Batcher(diffusion, data, batchSize, "controller");
+  const batcher = new Batcher(diffusion, data, batchSize, "match");
   const batchOf = (rows: Uint32Array, stream: Random): Arrays => ({
     ...batcher.fill(rows, stream, group),
     condition: describeRows(conditions, rows),

@@ -4,7 +4,7 @@ import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, mul } from "../tensor/ops.js";
 import { type Arrays, zeros } from "../tensor/program.js";
-import type { CleanRows, Diffusion, NoisyRows } from "./diffusion.js";
+import type { CleanRows, Diffusion, NoisyRows, Trainee } from "./diffusion.js";
 import { KnownCells, knownShapes } from "./known.js";
 import { type CodeSlot, drawScore } from "./layout.js";
 
@@ -28,13 +28,13 @@ export class Batcher {
   readonly shapes: Named<Shape>;
   readonly #diffusion: Diffusion;
   readonly #data: TrainingRows;
-  readonly #trainee: "denoiser" | "controller";
+  readonly #trainee: Trainee;
   readonly #arrays: Record<string, Float32Array>;
   readonly #known: KnownCells;
   /** Each part's score or code in each row of the current batch. */
   readonly #values: Float32Array[];
 
-  constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: "denoiser" | "controller") {
+  constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: Trainee) {
     const { layout } = diffusion;
     const own = {
       clean: [size, layout.width],

@@ -43,6 +43,8 @@ export interface NetworkSize {
   readonly outputs: number;
 }
 
+export type Trainee = "denoiser" | "class" | "match";
+
 /** An architecture, laid out for the parts of one table. It holds no weights. */
 export interface Diffusion {
   readonly layout: Layout;
@@ -53,7 +55,7 @@ export interface Diffusion {
   /** Rows that are generated together. */
   readonly blockSize: number;
   /** The noise level for training at a quantile between 0 and 1. */
-  noiseLevel(quantile: number, trainee: "denoiser" | "controller"): number;
+  noiseLevel(quantile: number, trainee: Trainee): number;
   /** A network of this architecture for a controller, which cannot see the parts in `hidden`. */
   encoder(name: string, size: NetworkSize, hidden?: readonly number[]): Network;
   /** A network of this architecture for vectors that carry no noise. */

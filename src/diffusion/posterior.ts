@@ -30,7 +30,8 @@ const EXTRAPOLATION = 1.1;
 /** Training noise is log-normal. A controller has nothing to add at low noise, so it trains higher up. */
 const LOG_NOISE = {
   denoiser: -0.7,
-  controller: 0,
+  class: 0,
+  match: 0.3,
   deviation: 1.3,
 };
 const FREQUENCIES = [1, 2, 4, 8];

@@ -35,30 +35,34 @@ interface Traits {
   readonly example: number;
   /** For each of the model's columns, whether it is constant. */
   readonly constant: boolean[];
+  /** The parts of those columns that are ranks. */
+  readonly ranks: number[];
   /** For each part that is a code, 1 at the levels that occur. */
   readonly levels: (Uint8Array | undefined)[];
 }
 
-function findTraits(
-  model: TableModel,
-  { columns, classes }: ClassOrder,
-  parts: readonly Encoded[],
-): (Traits | undefined)[] {
+function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, parts: readonly Encoded[]): Traits[] {
   const members = classes.cells.map((): number[] => []);
   for (const [row, which] of classes.ofRow.entries()) members[which]?.push(row);
   return members.map((rows) => {
-    if (rows.length < FEWEST_ROWS) return undefined;
+    const isKept = (position: number): boolean => position === label || rows.length >= FEWEST_ROWS;
+    const keptParts = new Set(columns.flatMap((_, position) => (isKept(position) ? model.partsOf(position) : [])));
     const constant = columns.map(
-      ({ codes }, position) => model.partsOf(position).length > 0 && rows.every((row) => codes[row] === codes[rows[0]]),
+      ({ codes }, position) =>
+        position === label ||
+        (isKept(position) && model.partsOf(position).length > 0 && rows.every((row) => codes[row] === codes[rows[0]])),
     );
+    const ranks = columns
+      .flatMap((_, position) => (constant[position] ? model.partsOf(position) : []))
+      .filter((part) => parts[part].kind === "rank");
     const levels = model.diffusion.layout.slots.map((slot, part) => {
       const encoded = parts[part];
-      if (slot.kind !== "code" || encoded.kind !== "code") return undefined;
+      if (slot.kind !== "code" || encoded.kind !== "code" || !keptParts.has(part)) return undefined;
       const present = new Uint8Array(slot.prior.length);
       for (const row of rows) present[encoded.codes[row]] = 1;
       return present.includes(1) ? present : undefined;
     });
-    return { example: rows[0], constant, levels };
+    return { example: rows[0], constant, ranks, levels };
   });
 }
 
@@ -91,13 +95,10 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
   const { diffusion } = model;
   const parts = model.encode(columns);
   const hidden = model.partsOf(label);
-  const examples = new Map<number, number>();
-  for (const [row, which] of classes.ofRow.entries()) if (which >= 0) examples.set(which, row);
-  const isModelled = (part: Encoded): boolean =>
-    part.kind === "rank" || [...examples.values()].every((row) => part.codes[row] >= 0);
   const givesCells = guidance > 0 && diffusion.takesKnownCells;
-  const givesLabel = givesCells && hidden.length > 0 && hidden.every((part) => isModelled(parts[part]));
   const traits = givesCells ? findTraits(model, order, parts) : [];
+  const isGiven = (part: number): boolean => parts[part].kind === "rank" || traits.every(({ levels }) => levels[part]);
+  const givesLabel = givesCells && hidden.length > 0 && hidden.every(isGiven);
 
   const weight = guidance - Number(givesLabel);
   const steering: Steering[] = [];
@@ -122,12 +123,6 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     count += rows;
     return count;
   });
-  const knownParts = classes.cells.map((_, which) => [
-    ...(givesLabel ? hidden : []),
-    ...columns.flatMap((_, position) =>
-      position !== label && traits[which]?.constant[position] ? model.partsOf(position) : [],
-    ),
-  ]);
   const request: Request = {
     count,
     key: [...key, "rows"],
@@ -135,10 +130,11 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     beside: columns,
     steering,
     reveal(which, known, row, random) {
-      for (const [part, present] of traits[which]?.levels.entries() ?? []) {
-        if (present && !hidden.includes(part)) known.restrict(row, part, present);
-      }
-      for (const part of knownParts[which]) known.copy(row, part, parts[part], examples.get(which) ?? 0, random);
+      if (!givesCells) return;
+      const { levels, ranks, example } = traits[which];
+      const isShown = (part: number): boolean => givesLabel || !hidden.includes(part);
+      for (const [part, present] of levels.entries()) if (present && isShown(part)) known.restrict(row, part, present);
+      for (const part of ranks) if (isShown(part)) known.copy(row, part, parts[part], example, random);
     },
   };
   async function* batches(): ClassPlan["batches"] {

@@ -60,7 +60,7 @@ function describeCases(
 }
 
 /**
- * A whole block is drawn however few of its rows are wanted, and each attempt has a stream of its own.
+ * Without cases, a whole block is drawn however few of its rows are wanted, and each attempt has its own stream.
  * A row therefore depends on the key and its own position, and not on how many rows follow it.
  */
 async function drawBlock(
@@ -74,7 +74,7 @@ async function drawBlock(
   const { count, caseOf = () => 0, phase = "sampling" } = request;
   const wanted = Math.min(blockSize, count - first);
   const kept = layout.slots.map(() => new Float32Array(blockSize));
-  let open = [...indices(model.isConstant ? 0 : blockSize)];
+  let open = [...indices(model.isConstant ? 0 : request.caseOf ? wanted : blockSize)];
   for (let attempt = 0; open.some((row) => row < wanted); attempt++) {
     if (attempt === MOST_ATTEMPTS) {
       throw new RelddpmError(
@@ -84,7 +84,10 @@ async function drawBlock(
     }
     const random = new Random(...request.key, first / blockSize, attempt);
     // A retry is rounded up to a power of two, and spare places try the same rows again.
-    const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(2 * open.length))));
+    const size = Math.min(
+      blockSize,
+      Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2((attempt > 0 ? 2 : 1) * open.length))),
+    );
     const rows = indices(size).map((i) => open[i % open.length]);
     const cases = rows.map((row) => caseOf(first + Math.min(row, wanted - 1)));
     const onStep = (share: number): void => run.report(phase, first + Math.floor(share * (wanted - 1)), count);

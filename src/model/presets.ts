@@ -14,11 +14,12 @@ export interface Preset {
   readonly training: TrainingSettings;
   /** The denoiser's budget for a table of so many rows. */
   steps(rowCount: number): number;
-  /** A controller's budget beside a denoiser that was trained for so many steps. */
+  /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
   readonly classController: ClassSettings;
   /** The guidance for oversampling. */
   readonly classGuidance: number;
+  matchSteps(denoiserSteps: number): number;
   readonly matchController: MatchSettings;
   /** The guidance for completion. */
   readonly matchGuidance: number;
@@ -34,6 +35,11 @@ const ADAM: TrainingSettings = {
   weightDecay: 0,
 };
 
+/** Half the denoiser's steps. A controller is cheap, so beside a short run it gets more. */
+function controllerShare(denoiserSteps: number): number {
+  return Math.ceil(Math.max(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps)));
+}
+
 function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps: number): Preset {
   return {
     name,
@@ -41,16 +47,21 @@ function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps:
     training: ADAM,
     // Training on and on memorises a small table, so the budget grows with the rows.
     steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 80, mostSteps)),
-    controllerSteps: (denoiserSteps) => Math.ceil(clamp(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps), 1500)),
+    controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
+    matchSteps: controllerShare,
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     classGuidance: 2.5,
     matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
-    matchGuidance: 1,
+    // A briefly trained controller is a little too unsure, so that 1 falls short of the real dependence.
+    matchGuidance: 1.15,
   };
 }
 
 const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
 const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
+
+/** 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them. */
+const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   fast: recipe("fast", 192, 0.4, 1200),
@@ -61,8 +72,8 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },
     training: { ...PAPER_ADAM, batchSize: 4096, rate: 0.0018 },
     steps: () => 30_000,
-    // 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them.
-    controllerSteps: (denoiserSteps) => Math.min(10_000, 3 * denoiserSteps),
+    controllerSteps: paperControllerSteps,
+    matchSteps: paperControllerSteps,
     classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },
     classGuidance: 8,
     matchController: { widths: [512, 512], embedding: 128, group: 512, training: PAPER_CONTROLLER, climbs: "cosine" },

@@ -1,5 +1,6 @@
 /** Finds out, from real pairs, what about a row predicts what about its partner. */
 import { countCodes, firstAbove, indices } from "../base/arrays.js";
+import type { Run } from "../base/run.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
 import { parseNumber } from "../table/spelling.js";
@@ -85,18 +86,23 @@ function measure(
 }
 
 /** The strongest affinities first. `partnerOf` gives each real row's partner, or a negative number. */
-export function findAffinities(
+export async function findAffinities(
   owns: readonly Grouping[],
   partners: readonly Grouping[],
   partnerOf: Int32Array,
-): Affinity[] {
+  run: Run,
+): Promise<Affinity[]> {
   if (owns.length === 0) return [];
   const paired = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
   // Thinning by the first grouping keeps its groups whole.
   const stride = Math.ceil(paired.length / Math.max(2000, MOST_WORK / (owns.length * partners.length)));
   const rows = paired.filter((row) => owns[0].groupOf[row] % stride === 0);
-  return owns
-    .flatMap((own) => partners.map((partner) => ({ own, partner, ...measure(own, partner, partnerOf, rows) })))
+  const measured: (Affinity & { gain: number })[] = [];
+  for (const own of owns) {
+    await run.pause();
+    for (const partner of partners) measured.push({ own, partner, ...measure(own, partner, partnerOf, rows) });
+  }
+  return measured
     .filter(({ gain }) => gain > 0)
     .sort((a, b) => b.gain - a.gain)
     .slice(0, MOST_AFFINITIES);

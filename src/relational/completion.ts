@@ -2,7 +2,6 @@
 import { countCodes, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
-import type { Conditions } from "../control/match.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { buildCells, cellAt } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
@@ -15,9 +14,9 @@ import { placesOf } from "./counts.js";
 import { Expectations } from "./expectations.js";
 import { nothingToLearn, warnOfUnequalPlaces } from "./findings.js";
 import { NewKeys } from "./new-keys.js";
-import { chooseParents, type ParentChoice } from "./parents.js";
+import { chooseParents, groupingsByParent, type ParentChoice } from "./parents.js";
 import { type Link, ORPHAN, type Relation } from "./relation.js";
-import { type MakerSettings, RowMaker } from "./row-maker.js";
+import { type Context, type MakerSettings, RowMaker } from "./row-maker.js";
 
 /** The missing parents of a table: for each, a child that names it; and for each link, every child's parent to be. */
 function findOrphans(relation: Relation): { namers: [Link, number][]; owners: Map<Link, Int32Array> } {
@@ -92,9 +91,9 @@ class Completion {
     if (namers.length === 0) return 0;
     if (relation.real.rowCount === 0) throw nothingToLearn(relation, namers[0][0]);
     const first = relation.table.rowCount;
-    const made = await this.maker.make(relation, namers.length, () =>
-      childConditions(relation, owners, first + namers.length),
-    );
+    const made = await this.maker.make(relation, namers.length, () => ({
+      conditions: childConditions(relation, owners, first + namers.length),
+    }));
 
     const keys = new NewKeys(relation, namers.length);
     for (const [i, position] of relation.primaryKey.entries()) {
@@ -104,7 +103,7 @@ class Completion {
       });
     }
     const own = groupingsOf(attributesOf(relation, concatTables([relation.table, made]) as TypedTable));
-    chooseParents(keys, { ...(await this.#choice(relation, true)), own }, this.run);
+    await chooseParents(keys, { ...(await this.#choice(relation, true)), own }, this.run);
     relation.append(keys.applyTo(raiseCounts(made, first, owners)));
     return namers.length;
   }
@@ -113,20 +112,18 @@ class Completion {
   async addChildren(relation: Relation): Promise<number> {
     const choice = await this.#choice(relation, false);
     const sides = [...choice.open].map(([link, open]) => ({ link, open, total: sum(open) }));
-    // The side with the fewest places is filled whole. Of equal sides, the finer one says more about each row.
-    const [anchor] = sides.toSorted((a, b) => a.total - b.total || b.open.length - a.open.length);
+    // Every row takes a place on each side whose key cannot be null, so the one with the fewest sets the number.
+    // Of equal sides, the finer one says more about each row.
+    const ranked = sides.toSorted((a, b) => a.total - b.total || b.open.length - a.open.length);
+    const anchor = ranked.find(({ link }) => !link.isOptional) ?? ranked.at(-1);
     if (!anchor?.total) return 0;
-    warnOfUnequalPlaces(
-      [...choice.open.keys()],
-      sides.map(({ total }) => total),
-      this.run,
-    );
+    warnOfUnequalPlaces(sides, this.run);
     if (relation.real.rowCount === 0) throw nothingToLearn(relation, anchor.link);
 
     await this.run.pause();
     const keys = new NewKeys(relation, anchor.total);
     keys.point(anchor.link, placesOf(anchor.open), choice.key, this.run);
-    const unpaired = chooseParents(keys, choice, this.run);
+    const unpaired = await chooseParents(keys, choice, this.run);
     if (unpaired > 0) {
       this.run.warn(
         `table ${quote(relation.name)} still lacks ${counted(unpaired, "row")}, for which its keys allow no parents`,
@@ -134,8 +131,11 @@ class Completion {
     }
     if (keys.count === 0) return 0;
     keys.finishPrimaryKey(choice.key, this.run);
-    const describe = (): Conditions =>
-      parentConditions(relation, new Map(relation.toParents.map((link) => [link, keys.parentsOf(link)])));
+    const describe = (): Context => {
+      const parents = new Map(relation.toParents.map((link) => [link, keys.parentsOf(link)]));
+      const groupings = [...parents].flatMap(([link, parentOf]) => groupingsByParent(link, parentOf));
+      return { conditions: parentConditions(relation, parents), groupings };
+    };
     relation.append(keys.applyTo(await this.maker.make(relation, keys.count, describe)));
     return keys.count;
   }

@@ -39,19 +39,19 @@ export class Expectations {
   async openPlaces(links: readonly Link[]): Promise<Map<Link, Uint32Array>> {
     const open = new Map<Link, Uint32Array>();
     for (const link of links) open.set(link, shortfalls(link, await this.#expected(link)));
-    const totals = [...open].map(([link, places]) => ({ total: sum(places), exact: !this.#estimates.get(link)?.size }));
+    const required = [...open].filter(([link]) => !link.isOptional);
+    const totals = required.map(([link, places]) => ({ total: sum(places), exact: !this.#estimates.get(link)?.size }));
     const exact = totals.filter((side) => side.exact).map(({ total }) => total);
     const target =
       exact.length > 0 ? Math.min(...exact) : Math.round(sum(totals.map(({ total }) => total)) / totals.length);
-    for (const [link, places] of open) {
+    for (const [link, places] of required) {
       const estimates = this.#estimates.get(link);
       if (!estimates?.size || link.isOneToOne) continue;
-      resize(
-        places,
-        [...estimates.keys()],
-        target - sum(places),
-        new Random(...this.settings.key, "resize", link.name),
-      );
+      const parents = [...estimates.keys()];
+      const change = target - sum(places);
+      // A gap that no error of estimation explains is a fault in the stated counts, and is left to show.
+      if (change > sum(parents.map((row) => places[row] + 1))) continue;
+      resize(places, parents, change, new Random(...this.settings.key, "resize", link.name));
       const found = link.childCounts();
       for (const row of estimates.keys()) estimates.set(row, found[row] + places[row]);
     }

@@ -71,6 +71,12 @@ function examine(link: Link, run: Run): Finding {
     childlessParents: found.filter((count) => count === 0).length,
     missingChildren: sum(shortfalls(link, stated)),
   };
+  if (finding.missingParents > 0 && parent.real.rowCount > 0 && sum(found) === 0) {
+    run.warn(
+      `no value of ${describeColumns(child.name, link.keyColumns)} names a row of table ${quote(parent.name)}, so ` +
+        "all are taken for missing parents; check that both keys are spelt alike",
+    );
+  }
   if (!expected) {
     const columns = likelyCounts(link);
     const count = columns[0] ?? (finding.childlessParents > 0 ? 1 : undefined);
@@ -110,11 +116,15 @@ export function nothingToLearn(relation: Relation, link: Link): RelddpmError {
   );
 }
 
-export function warnOfUnequalPlaces(links: readonly Link[], totals: readonly number[], run: Run): void {
-  if (new Set(totals).size < 2) return;
-  const sides = links.map((link, i) => `${totals[i].toLocaleString("en-US")} by ${quote(link.name)}`).join(", but ");
+/** Takes the open places on each counted key of one table. A key that may be null can have fewer than the others. */
+export function warnOfUnequalPlaces(sides: readonly { link: Link; total: number }[], run: Run): void {
+  const most = Math.max(...sides.map(({ total }) => total));
+  if (sides.every(({ link, total }) => total === most || link.isOptional)) return;
+  const totals = sides
+    .map(({ link, total }) => `${total.toLocaleString("en-US")} by ${quote(link.name)}`)
+    .join(", but ");
   run.warn(
-    `the missing rows of table ${quote(links[0].child.name)} do not add up: ${sides}; it is filled as far as all allow`,
+    `the missing rows of table ${quote(sides[0].link.child.name)} do not add up: ${totals}; it is filled as far as all allow`,
   );
 }
 
@@ -135,8 +145,7 @@ export function findMissing(relations: readonly Relation[], wanted: ReadonlySet<
     const counts = [...findings].filter(([link]) => link.child === relation && link.expected);
     if (counts.some(([, finding]) => finding.unknownCounts + finding.missingParents > 0)) continue;
     warnOfUnequalPlaces(
-      counts.map(([link]) => link),
-      counts.map(([, finding]) => finding.missingChildren),
+      counts.map(([link, finding]) => ({ link, total: finding.missingChildren })),
       run,
     );
   }

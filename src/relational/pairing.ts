@@ -1,5 +1,6 @@
 /** Gives new rows plausible parents, within the places that those have open. */
 import type { Random } from "../base/random.js";
+import type { Run } from "../base/run.js";
 import type { Affinity, Grouping } from "./affinity.js";
 import { Places, pushTo, type Supply } from "./places.js";
 
@@ -16,19 +17,21 @@ export interface Pairing extends Supply {
   readonly family?: Grouping;
   /** Two rows of one rival group must not get the same parent. Covers real rows and new ones. */
   readonly rivals?: Grouping;
+  /** Whether a new row must not have a parent, whatever the others have. */
+  forbids(row: number, parent: number): boolean;
 }
 
 /** How many examples, and how many places, are tried before moving on. */
 const TRIES = 3;
 /** Bounds the search for trades where the counts allow no pairing at all. */
-const MOST_TRADING_WORK = 5e6;
+const MOST_TRADING_WORK = 2e6;
 
 /**
  * Each new row looks at a real row that resembles it, and asks for a parent that resembles that row's. All rows get
  * to ask by the strongest affinity before any falls back on a weaker one, and the last are paired at random.
  * Returns each new row's parent.
  */
-export function pairRows(pairing: Pairing, random: Random): Int32Array {
+export async function pairRows(pairing: Pairing, random: Random, run: Run): Promise<Int32Array> {
   const { realParents, affinities, family, rivals, scopes } = pairing;
   const first = realParents.length;
   const parents = pairing.newParents.slice();
@@ -37,7 +40,12 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
   const examples = new Map(affinities.map(({ own }) => [own, new Map<number, number[]>()]));
   const used = new Set<string>();
   const pairKey = (row: number, parent: number): string => `${rivals?.groupOf[row]} ${parent}`;
-  const accepts = (row: number, parent: number): boolean => !rivals || !used.has(pairKey(first + row, parent));
+  let work = 0;
+  const accepts = (row: number, parent: number): boolean => {
+    work++;
+    return !pairing.forbids(row, parent) && !(rivals && used.has(pairKey(first + row, parent)));
+  };
+  const acceptedBy = (row: number) => (parent: number) => accepts(row, parent);
   const note = (row: number, parent: number): void => {
     if (rivals) used.add(pairKey(row, parent));
     for (const [own, lists] of examples) {
@@ -56,13 +64,7 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
     const seen = examples.get(own)?.get(own.groupOf[first + row]) ?? [];
     for (let tried = 0; tried < Math.min(TRIES, seen.length); tried++) {
       const group = partner.groupOf[seen[random.below(seen.length)]];
-      if (
-        settle(
-          row,
-          places.take(row, (parent) => accepts(row, parent), TRIES, partner, group),
-        )
-      )
-        return true;
+      if (settle(row, places.take(row, acceptedBy(row), TRIES, partner, group))) return true;
     }
     return false;
   };
@@ -75,19 +77,18 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
     );
 
   let open = random.shuffle([...rows]);
-  for (let round = 0; round < affinities.length; round++) open = open.filter((row) => !askUpTo(row, round));
+  for (let round = 0; round < affinities.length; round++) {
+    await run.pause();
+    open = open.filter((row) => !askUpTo(row, round));
+  }
+  await run.pause();
   open = open.filter(
-    (row) =>
-      !askUpTo(row, affinities.length) &&
-      !settle(
-        row,
-        places.take(row, (parent) => accepts(row, parent), 10 * TRIES),
-      ),
+    (row) => !askUpTo(row, affinities.length) && !settle(row, places.take(row, acceptedBy(row), 10 * TRIES)),
   );
 
-  // What is left are rows whose rivals hold every open parent. Such a row takes another's parent, who takes a third's,
+  // What is left are rows that can have none of the open parents. Such a row takes another's parent, who takes a third's,
   // until one can have an open place. Searching breadth first finds such a chain whenever there is one.
-  let work = 0;
+  work = 0;
   const makeRoom = (start: number): void => {
     const takerOf = new Map<number, number>();
     const queue = [start];
@@ -100,7 +101,7 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
         if (!accepts(row, theirs)) continue;
         takerOf.set(theirs, row);
         queue.push(other);
-        let gained = places.takeAny(other, (parent) => accepts(other, parent));
+        let gained = places.takeAny(other, acceptedBy(other));
         if (gained === undefined) continue;
         for (let mover: number | undefined = other; mover !== undefined; mover = takerOf.get(gained)) {
           const lost: number = parents[mover];
@@ -112,15 +113,11 @@ export function pairRows(pairing: Pairing, random: Random): Int32Array {
       }
     }
   };
-  for (const row of rivals ? open : []) {
-    if (
-      !settle(
-        row,
-        places.takeAny(row, (parent) => accepts(row, parent)),
-      ) &&
-      places.isLeftFor(row)
-    )
-      makeRoom(row);
+  for (const [i, row] of open.entries()) {
+    if (work >= MOST_TRADING_WORK) break;
+    if (i % 64 === 0) await run.pause();
+    const direct = settle(row, places.takeAny(row, acceptedBy(row)));
+    if (!direct && !pairing.endless && places.isLeftFor(row)) makeRoom(row);
   }
   return parents;
 }

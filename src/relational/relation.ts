@@ -96,6 +96,11 @@ export class Link {
     );
   }
 
+  /** Whether some real row leaves the key null. */
+  get isOptional(): boolean {
+    return this.parentOf.subarray(0, this.child.real.rowCount).includes(NO_KEY);
+  }
+
   forget(): void {
     this.#parentOf = undefined;
   }

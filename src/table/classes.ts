@@ -14,7 +14,7 @@ export interface Classes {
   readonly ofRow: Int32Array;
 }
 
-/** A label with more classes than this, and hardly two rows in each, is a measurement or an identifier. */
+/** A label with more classes than this, and with fractions or hardly two rows in each, is a measurement or an identifier. */
 const MANY_CLASSES = 20;
 
 /** Spellings of one value, such as `1` and `1.0`, or `true` and `TRUE`, are one class. There are at least two. */
@@ -42,7 +42,7 @@ export function findClasses(column: TypedColumn): Classes {
     const has = cells.length === 0 ? "has no values" : `has only the class ${quote(cells[0])}`;
     throw new RelddpmError("invalid_data", `${label} ${has}; name a column with two classes or more`);
   }
-  if (cells.length > Math.max(MANY_CLASSES, ofRow.length / 2)) {
+  if (cells.length > Math.max(MANY_CLASSES, type === "number" ? 0 : ofRow.length / 2)) {
     throw new RelddpmError(
       "invalid_data",
       `${label} has ${counted(cells.length, "different value")} in ${counted(ofRow.length, "row")}, so they are ` +

@@ -158,3 +158,64 @@ test("a child's 7.0 finds the parent 7, and each side keeps its spelling", async
   );
   expect(added).toEqual({ box: [{ id: "9" }], item: [{ box: "8.0" }] });
 });
+
+test("a missing boss does not report to someone below them", async () => {
+  const person = times(40, (id) => ({ id, boss: id === 0 ? null : id < 4 ? 0 : id < 8 ? 100 : id - 4 }));
+  for (const seed of [1, 2, 3, 4]) {
+    const { added } = await completed(
+      { person },
+      { person: { ...ID, foreignKeys: [to("person", undefined, "boss")] } },
+      { seed },
+    );
+    expect([null, 0, 1, 2, 3]).toContain(added.person[0].boss);
+  }
+});
+
+test.each([undefined, 30])(
+  "two keys to one parent that never agree stay apart, with %s for the second",
+  async (count) => {
+    const trip = times(120, (i) => ({ from: i % 8, to: (i + 1 + (Math.floor(i / 8) % 7)) % 8 }));
+    const { added } = await completed(
+      { port: times(8, (id) => ({ id })), trip },
+      { port: ID, trip: { foreignKeys: [to("port", 30, "from"), to("port", count, "to")] } },
+    );
+    expect(added.trip).toHaveLength(120);
+    expect(added.trip.filter((row) => row.from === row.to)).toEqual([]);
+  },
+);
+
+test("a counted key that may be null does not hold back the other", async () => {
+  const side = times(30, (id) => ({ id }));
+  const { added, summary } = await completed(
+    { a: side, b: side, ab: times(60, (i) => ({ a: i % 30, b: i < 30 ? i : null })) },
+    { a: ID, b: ID, ab: { foreignKeys: [to("a", 4), to("b", 2)] } },
+  );
+  expect([added.ab.length, countBy(added.ab, "b").get(null), summary.warnings]).toEqual([60, 30, []]);
+});
+
+test("counts that no pairing can meet end with a warning", async () => {
+  const { added, summary } = await completed(
+    { a: times(5000, (id) => ({ id })), b: times(3, (id) => ({ id })), ab: times(5000, (a) => ({ a, b: a % 3 })) },
+    { a: ID, b: ID, ab: { primaryKey: ["a", "b"], foreignKeys: [to("a", 4), to("b")] } },
+  );
+  expect(added.ab).toHaveLength(10_000);
+  expect(summary.warnings).toContainEqual(expect.stringMatching(/still lacks 5,000 rows/));
+});
+
+test("estimates are not stretched over a gap that they cannot explain", async () => {
+  const a = times(30, (id) => ({ id, n: id < 2 ? null : 3 }));
+  const { added, summary } = await completed(
+    { a, b: [{ id: 0 }], ab: times(60, (i) => ({ a: i % 30, b: 0 })) },
+    { a: ID, b: ID, ab: { foreignKeys: [to("a", "n"), to("b", 1000)] } },
+  );
+  expect(added.ab).toHaveLength(30);
+  expect(summary.warnings).toEqual([expect.stringMatching(/do not add up/)]);
+});
+
+test("a level that real rows never have under one kind of parent is not invented there", async () => {
+  const shop = times(100, (id) => ({ id, land: id % 2 ? "north" : "south" }));
+  const sale = times(200, (i) => ({ shop: i % 100, pay: i % 4 === 1 ? "cheque" : "card" }));
+  const { added } = await completed({ shop, sale }, { shop: ID, sale: { foreignKeys: [to("shop", 5)] } });
+  const lands = added.sale.filter(({ pay }) => pay === "cheque").map((row) => Number(row.shop) % 2);
+  expect(new Set(lands)).toEqual(new Set([1]));
+});

@@ -1,0 +1,79 @@
+/** Finds the columns that another column determines, as a city does its country. */
+import { countCodes } from "../base/arrays.js";
+import type { TypedColumn } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
+
+/** So many rows would have to disagree by chance, for their agreement to count. */
+const TELLING_ROWS = 20;
+/** The share of those that may disagree all the same: there is a Paris in Texas. */
+const EXCEPTIONS = 0.02;
+/** Numbers take part only if each fills this many rows on average, since a model then holds them all. */
+const ROWS_PER_NUMBER = 10;
+/** A category whose levels hardly repeat determines anything, and would take its rows into the model. */
+const ROWS_PER_LEVEL = 3;
+const MOST_VALUES = 50_000;
+/** The values of other columns that may stand beside a null. */
+const ROOM_FOR_NULLS = 300;
+
+interface Candidate {
+  readonly position: number;
+  readonly codes: Uint32Array;
+  readonly counts: Uint32Array;
+  readonly nulls: readonly boolean[];
+  readonly distinct: number;
+  readonly isNumber: boolean;
+}
+
+function candidate(column: TypedColumn, position: number): Candidate[] {
+  const { type } = column.schema;
+  const isNumber = type === "number" || type === "integer";
+  if (!isNumber && type !== "category" && type !== "boolean") return [];
+  const counts = countCodes(column.codes, column.cells.length);
+  const distinct = counts.filter((count) => count > 0).length;
+  const most = Math.min(MOST_VALUES, column.codes.length / (isNumber ? ROWS_PER_NUMBER : ROWS_PER_LEVEL));
+  if (distinct < 2 || distinct > most) return [];
+  return [
+    { position, codes: column.codes, counts, nulls: column.cells.map(nullTest(column.schema)), distinct, isNumber },
+  ];
+}
+
+/** The pairs beyond one per value of `a`, or undefined if `a` does not determine `b`. A null determines nothing. */
+function extraPairs(a: Candidate, b: Candidate): number | undefined {
+  const rows = a.codes.length;
+  const first = new Int32Array(a.counts.length).fill(-1);
+  const extra = new Set<number>();
+  let [byChance, exceptions] = [0, 0];
+  for (let row = 0; row < rows; row++) {
+    const [own, other] = [a.codes[row], b.codes[row]];
+    if (first[own] < 0) {
+      first[own] = other;
+      continue;
+    }
+    if (first[own] !== other) extra.add(own * b.counts.length + other);
+    if (a.nulls[own]) continue;
+    byChance += 1 - b.counts[first[own]] / rows;
+    if (first[own] !== other && ++exceptions > TELLING_ROWS + 10 * EXCEPTIONS * byChance) return undefined;
+  }
+  return byChance >= TELLING_ROWS && exceptions <= EXCEPTIONS * byChance ? extra.size : undefined;
+}
+
+/** For each column that determines others, their positions. No column stands in two of these families. */
+export function findDependents(columns: readonly TypedColumn[]): Map<number, number[]> {
+  const open = columns
+    .flatMap(candidate)
+    .sort((a, b) => b.distinct - a.distinct || Number(a.isNumber) - Number(b.isNumber));
+  const families = new Map<number, number[]>();
+  for (let head = open.shift(); head; head = open.shift()) {
+    // Every exception is a level of its own, and a family must stay about the size of its head.
+    const hasNull = head.nulls.some((isNull, code) => isNull && head.counts[code] > 0);
+    let room = 0.1 * head.distinct + (hasNull ? Math.min(head.distinct, ROOM_FOR_NULLS) : 0);
+    for (const other of [...open]) {
+      const extra = extraPairs(head, other);
+      if (extra === undefined || extra > room) continue;
+      room -= extra;
+      families.set(head.position, [...(families.get(head.position) ?? []), other.position]);
+      open.splice(open.indexOf(other), 1);
+    }
+  }
+  return families;
+}
