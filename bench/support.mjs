@@ -24,9 +24,33 @@ export function readArguments(defaults) {
 }
 
 /** Runs a command in a process of its own, and returns its summary, wall-clock seconds and peak memory. */
-export async function relddpm(...args) {
+export function relddpm(...args) {
+  return runWith([], args);
+}
+
+/** The same with `--preset paper`, trained for `paper-steps` on a schedule of `paper-levels` noise levels. */
+export function relddpmPaper(options, ...args) {
+  const presets = new URL("../dist/model/presets.js", import.meta.url).href;
+  const shorten = `import { PRESETS } from ${JSON.stringify(presets)};
+    PRESETS.paper.architecture.samplerSteps = ${Number(options["paper-levels"])};`;
+  const flags = ["--import", `data:text/javascript,${encodeURIComponent(shorten)}`];
+  return runWith(flags, [...args, "--preset", "paper", "--steps", options["paper-steps"]]);
+}
+
+/** The options of the benchmarks that reproduce the paper's tables. The paper itself has 30,000 steps and 1,000 levels. */
+export const PAPER_OPTIONS = { methods: "baselines,default,paper", "paper-steps": "300", "paper-levels": "50" };
+
+async function runWith(nodeFlags, args) {
   const started = performance.now();
-  const child = spawn(process.execPath, ["--import", REPORT_MEMORY, CLI, ...args.map(String), "--json", "--quiet"]);
+  const child = spawn(process.execPath, [
+    ...nodeFlags,
+    "--import",
+    REPORT_MEMORY,
+    CLI,
+    ...args.map(String),
+    "--json",
+    "--quiet",
+  ]);
   const text = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].on("data", (chunk) => {

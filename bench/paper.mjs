@@ -1,0 +1,3 @@
+// Reproduces both of the paper's tables. See docs/benchmarks.md.
+await import("./oversampling.mjs");
+await import("./completion.mjs");
