@@ -31,3 +31,11 @@ export function countCodes(codes: ArrayLike<number>, size: number): Uint32Array 
 export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
+
+/** At most `most` of some values, from all over the list. Steps are uneven, so that no period in the list is missed. */
+export function spread<T>(values: readonly T[], most: number): readonly T[] {
+  if (values.length <= most) return values;
+  const start = (i: number): number => Math.floor((i * values.length) / most);
+  const offset = (i: number): number => Math.floor(((i * Math.SQRT2) % 1) * (start(i + 1) - start(i)));
+  return Array.from({ length: most }, (_, i) => values[start(i) + offset(i)]);
+}

@@ -5,7 +5,7 @@ import type { CompleteOptions, CompleteSummary } from "../jobs/complete.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, numeric, repeatable, trainingFlags } from "./flags.js";
-import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
 
@@ -63,6 +63,7 @@ function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
       ["table", "real", "new", ""],
       ...tables.map((table) => [table.name, table.realRows, table.newRows, describeTraining(table.training).join("")]),
     ]),
+    ...tables.flatMap(({ name, training }) => describeUnmodelled(training, name)),
   ];
 }
 

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { FitOptions, FitSummary } from "../jobs/fit.js";
 import { jobFlags, trainingFlags } from "./flags.js";
-import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe({ realRows, training }: FitSummary): string[] {
-  return [`Learned ${counted(realRows, "row")}.`, ...describeTraining(training)];
+  return [`Learned ${counted(realRows, "row")}.`, ...describeUnmodelled(training), ...describeTraining(training)];
 }
 
 export function addFit(program: Command): void {

@@ -12,12 +12,18 @@ export function repeatable(text: string, before: readonly string[] = []): string
 
 export const OUTPUT_TABLE = ["-o, --output <file>", 'where to write the rows; "-" is standard output'] as const;
 export const SCHEMA = ["--schema <file>", "corrections to the inferred column types"] as const;
+export const MIN_COUNT = [
+  "--min-count <n>",
+  "in text of many different values, make up those in fewer rows than this (default: 5)",
+  numeric,
+] as const;
 export const MODEL = ["--model <file>", "reuse a fitted model, and train controllers only"] as const;
 export const MARK = ["--mark <column>", "add a true/false column that marks generated rows"] as const;
 
 export function trainingFlags(command: Command): void {
   command
     .option(...SCHEMA)
+    .option(...MIN_COUNT)
     .option("--preset <name>", "fast, default, best, or paper for the paper's own configuration")
     .option("--steps <n>", "train for exactly this many steps", numeric)
     .option("--max-time <time>", "cap the training time, as in 90s or 5m");

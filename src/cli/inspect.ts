@@ -1,21 +1,23 @@
 import type { Command } from "commander";
 import { counted, printable, quotePath } from "../base/text.js";
-import type { InspectOptions, TableInspection } from "../jobs/inspect.js";
+import type { ColumnInspection, InspectOptions, TableInspection } from "../jobs/inspect.js";
 import { alignColumns } from "./columns.js";
-import { reportFlags, SCHEMA } from "./flags.js";
+import { MIN_COUNT, reportFlags, SCHEMA } from "./flags.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
+
+const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
 
 function describe({ name, rows, columns, primaryKey, foreignKeys = [], training }: TableInspection): string[] {
   const size = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
   if (training) {
     return [
       `${printable(name)}: a model of ${size}, trained for ${counted(training.steps, "step")} with the preset ${training.preset}`,
-      ...alignColumns([["column", "type"], ...columns.map((column) => [column.name, column.type])]),
+      ...alignColumns([["column", "type"], ...columns.map((column) => [column.name, typeOf(column)])]),
     ];
   }
   const lines = columns.map((column) => [
     column.name,
-    column.type,
+    typeOf(column),
     column.missing ?? 0,
     String(column.example ?? ""),
     column.reason ?? "",
@@ -37,7 +39,8 @@ export function addInspect(program: Command): void {
     .description("show the columns of a table, a database or a model, and their types")
     .argument("<data|model>", "a CSV file with a header, a folder of them, or a file written by fit")
     .option("-o, --output <file>", "write the full schema, as a start for corrections")
-    .option(...SCHEMA);
+    .option(...SCHEMA)
+    .option(...MIN_COUNT);
   reportFlags(command);
   command.action(async (subject: string, flags: InspectOptions & ReportFlags) => {
     const { inspect } = await import("../jobs/inspect.js");

@@ -4,7 +4,7 @@ import type { Comparison } from "../jobs/compare.js";
 import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, trainingFlags } from "./flags.js";
-import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_CLASSES_SHOWN = 12;
 
@@ -28,6 +28,7 @@ function describe({ label, newRows, realRows, classes, training, comparison }: O
     `Generated ${counted(newRows, "row")} to balance ${counted(realRows, "real row")}.`,
     ...alignColumns([[label, "real", "new"], ...shown]),
     ...(rest > 0 ? [`  and ${counted(rest, "more class", "more classes")}`] : []),
+    ...describeUnmodelled(training),
     ...describeTraining(training),
     ...(comparison ? describeComparison(comparison) : []),
   ];

@@ -2,10 +2,14 @@ import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { SynthesizeOptions, SynthesizeSummary } from "../jobs/synthesize.js";
 import { jobFlags, MARK, MODEL, OUTPUT_TABLE, sizeFlags, trainingFlags } from "./flags.js";
-import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
+import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe({ rows, realRows, training }: SynthesizeSummary): string[] {
-  return [`Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`, ...describeTraining(training)];
+  return [
+    `Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`,
+    ...describeUnmodelled(training),
+    ...describeTraining(training),
+  ];
 }
 
 export function addSynthesize(program: Command): void {

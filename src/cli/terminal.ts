@@ -1,9 +1,10 @@
 /** Connects a job to the process: signals, progress, warnings and the summary. */
 import { RelddpmError } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
-import { counted, printable, quotePath } from "../base/text.js";
+import { counted, printable, quote, quotePath } from "../base/text.js";
 import type { JobSummary } from "../jobs/job.js";
-import type { TrainingSummary } from "../model/fit.js";
+import type { TrainingSummary, UnmodelledColumn } from "../model/fit.js";
+import { FAKES } from "../table/personal.js";
 import { formatSeconds, ProgressView } from "./progress.js";
 
 export interface ReportFlags {
@@ -65,6 +66,21 @@ export async function runJob<Flags extends ReportFlags, Summary extends JobSumma
     if (flags.json) printJson(summary);
     else if (!flags.quiet) console.error([...describe(summary), ...(summary.output ? [ending] : [])].join("\n"));
   }
+}
+
+function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
+  if (type === "ignore") return "is ignored, and left empty";
+  if (type === "id") return "gets new identifiers";
+  const values = fake ? `fake ${FAKES[fake]}` : "made-up text";
+  return minCount === undefined
+    ? `gets ${values}`
+    : `gets ${values} for values in fewer than ${counted(minCount, "row")}`;
+}
+
+/** A line for each column that is made up or ignored. */
+export function describeUnmodelled(training: TrainingSummary | undefined, table?: string): string[] {
+  const owner = table === undefined ? "" : ` of table ${quote(table)}`;
+  return (training?.unmodelled ?? []).map((column) => `Column ${quote(column.name)}${owner} ${treatmentOf(column)}.`);
 }
 
 export function describeTraining(training: TrainingSummary | undefined): string[] {

@@ -1,6 +1,6 @@
 /** A table under evaluation: its versions, and how each column is compared. */
 import type { Relation } from "../relational/relation.js";
-import { looksLikeIdentifier, type TypedTable } from "../table/schema.js";
+import { isMadeUp, type TypedTable } from "../table/schema.js";
 import type { ColumnEvaluation } from "./evaluation.js";
 import { type Field, type Frame, holdsNumbers, mapSides, readFields, type Sides } from "./frame.js";
 
@@ -24,8 +24,7 @@ export interface Subject {
 
 export function toSubject(relation: Relation, tables: Versions): Subject {
   const kinds = tables.real.columns.map((column, position) => {
-    const { type } = column.schema;
-    if (type === "id" || type === "ignore" || relation.isKey(position) || looksLikeIdentifier(column)) return "skipped";
+    if (isMadeUp(column.schema) || column.schema.type === "ignore" || relation.isKey(position)) return "skipped";
     return holdsNumbers(column) ? "number" : "category";
   });
   const positions = [...kinds.keys()].filter((position) => kinds[position] !== "skipped");

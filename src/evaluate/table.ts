@@ -44,7 +44,7 @@ function compareColumn({ tables, kinds, frames, positions, relation }: Subject, 
   const about = { name, type: schema.type, comparedAs: kinds[position] };
   if (kinds[position] === "skipped") {
     const missing = mapSides(columns, (column) => shareOfCells(column, nullTest(schema)));
-    const isText = schema.type === "category" && !relation.isKey(position);
+    const isText = schema.type === "text" && !relation.isKey(position);
     return { ...about, missing, reused: isText ? reusedText(columns) : undefined };
   }
   const fields = mapSides(frames, (frame): Field => frame.fields[positions.indexOf(position)]);
@@ -115,8 +115,7 @@ export async function evaluateTable(subject: Subject, settings: TableSettings, r
   };
 
   const texts = columns.filter(({ reused }) => reused).map(({ name }) => name);
-  if (texts.length > 0)
-    found.notes.push(`Text that differs in most rows is only checked for reuse: ${quoteAll(texts)}.`);
+  if (texts.length > 0) found.notes.push(`Text columns are only checked for reuse: ${quoteAll(texts)}.`);
   const fewest = Math.min(...listSides(frames).map(({ rows }) => rows));
   if (fields.length === 0 || fewest === 0) {
     const lacking = fewest === 0 ? "One of the tables has no rows" : "There is no column but keys, ids and text";

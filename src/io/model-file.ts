@@ -48,7 +48,11 @@ export function encodeModel(tables: readonly TableModel[]): Uint8Array {
 /** Returns what is wrong with a table whose fields each have the right form, if anything. */
 function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   const model = new TableModel(spec, {});
-  const covered = [...model.codecs.flatMap((codec) => codec.columns), ...spec.standIns.map(({ column }) => column)];
+  const covered = model.codecs.flatMap((codec) => codec.columns);
+  const madeUp = spec.standIns.map(({ column }) => column);
+  if (new Set(madeUp).size < madeUp.length || madeUp.some((position) => position >= spec.columns.length)) {
+    return "its made-up values do not match its columns";
+  }
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }

@@ -11,6 +11,7 @@ import { concatTables, type Table, takeRows } from "../table/table.js";
 import { type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
 import { applyExpect, type Expect } from "./expect.js";
 import { Job, type JobSummary, marker } from "./job.js";
+import { inferenceOptions } from "./learn.js";
 import {
   CALLBACK,
   checkOptions,
@@ -100,7 +101,11 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   const { dryRun = false } = options;
   const job = new Job({ ...options, output: dryRun ? undefined : options.output });
   const loaded = await loadDatabase(database, options.schema, job);
-  const relations = buildKeyGraph(loaded.tables, applyExpect(loaded.declarations, options.expect));
+  const relations = buildKeyGraph(
+    loaded.tables,
+    applyExpect(loaded.declarations, options.expect),
+    inferenceOptions(options, job),
+  );
   if (relations.every(({ toParents }) => toParents.length === 0)) {
     throw new RelddpmError(
       "invalid_schema",

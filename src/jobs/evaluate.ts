@@ -13,6 +13,7 @@ import type { Relation } from "../relational/relation.js";
 import { findColumn, type Table } from "../table/table.js";
 import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { inferenceOptions } from "./learn.js";
 import {
   checkOptions,
   JOB_RULES,
@@ -79,15 +80,21 @@ async function readSide(data: Data, role: string, run: Run): Promise<Table> {
 }
 
 /** A single table is a database of one table, without foreign keys. */
-async function readRelations(real: Data | DatabaseData, { schema }: SchemaOptions, run: Run): Promise<Relation[]> {
+async function readRelations(real: Data | DatabaseData, options: SchemaOptions, run: Run): Promise<Relation[]> {
+  const { schema } = options;
+  const inference = inferenceOptions(options, run);
   if (await isDatabase(real)) {
     const { tables, declarations } = await loadDatabase(real as DatabaseData, schema, run);
-    if (tables.size > 0) return buildKeyGraph(tables, declarations);
+    if (tables.size > 0) return buildKeyGraph(tables, declarations, inference);
     throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
   }
   const name = tableName(real as Data);
   const declaration = { ...(await readDeclaration(schema, name)), foreignKeys: [] };
-  return buildKeyGraph(new Map([[name, await readSide(real as Data, "real", run)]]), new Map([[name, declaration]]));
+  return buildKeyGraph(
+    new Map([[name, await readSide(real as Data, "real", run)]]),
+    new Map([[name, declaration]]),
+    inference,
+  );
 }
 
 async function readSubjects(

@@ -3,24 +3,29 @@ import { RelddpmError } from "../base/error.js";
 import { Run, type RunOptions } from "../base/run.js";
 import { isModelFile } from "../io/model-file.js";
 import type { PresetName } from "../model/presets.js";
+import { fitStandIn, standInMaker } from "../model/stand-ins.js";
 import type { TableModel } from "../model/table-model.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import { type Cell, tally } from "../table/column.js";
+import type { Inference } from "../table/infer.js";
 import {
   type ColumnSchema,
   type Declaration,
   type ForeignKeySchema,
+  isMadeUp,
   resolveColumns,
   SCHEMA_VERSION,
   type Schema,
   type TableSchema,
+  type TypedColumn,
 } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import type { Table } from "../table/table.js";
 import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { inferenceOptions } from "./learn.js";
 import { loadModel, Model } from "./model.js";
-import { checkOptions, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
+import { checkOptions, flagOf, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
 
 export interface InspectOptions extends RunOptions, SchemaOptions {
   /** A file to write the full schema to, as a start for corrections. */
@@ -31,9 +36,11 @@ export interface ColumnInspection extends ColumnSchema {
   name: string;
   /** Why the column has this type. This and the following are given for data, and not for a model. */
   reason?: string;
+  /** What was assumed, if the type is a doubtful guess. */
+  doubt?: string;
   missing?: number;
   distinct?: number;
-  /** The commonest value. */
+  /** The commonest value, or a made-up one for an id or text. */
   example?: Cell;
 }
 
@@ -56,19 +63,31 @@ export interface Inspection {
   schema: Schema;
 }
 
-function inspectTable(name: string, table: Table, declaration: Declaration | undefined): TableInspection {
-  const columns = resolveColumns(table, declaration).map(({ schema, reason }, position): ColumnInspection => {
-    const column = table.columns[position];
+/** The commonest value or, in a column that is made up, one such as generated rows will hold. */
+function exampleOf(column: TypedColumn, position: number, present: readonly [Cell, number][]): Cell {
+  if (present.length === 0 || column.schema.type === "ignore") return null;
+  if (!isMadeUp(column.schema)) return present.reduce((a, b) => (b[1] > a[1] ? b : a))[0];
+  return standInMaker(fitStandIn(column, position), column.schema, ["example", position], { real: column.cells })();
+}
+
+function inspectTable(
+  name: string,
+  table: Table,
+  declaration: Declaration | undefined,
+  inferences: readonly Inference[],
+): TableInspection {
+  const columns = inferences.map(({ schema, reason, doubt }, position): ColumnInspection => {
+    const column = { ...table.columns[position], schema };
     const isNull = nullTest(schema);
-    const present = [...tally(column)].filter(([cell]) => !isNull(cell)).sort((a, b) => b[1] - a[1]);
-    const missing = table.rowCount - sum(present.map(([, count]) => count));
+    const present = [...tally(column)].filter(([cell]) => !isNull(cell));
     return {
       name: column.name,
       ...schema,
       reason,
-      missing,
+      ...(doubt !== undefined && { doubt }),
+      missing: table.rowCount - sum(present.map(([, count]) => count)),
       distinct: present.length,
-      example: present[0]?.[0] ?? null,
+      example: exampleOf(column, position, present),
     };
   });
   return {
@@ -82,13 +101,18 @@ function inspectTable(name: string, table: Table, declaration: Declaration | und
 
 async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<TableInspection[]> {
   const run = new Run(options);
+  const inference = inferenceOptions(options, run);
   if (!(await isDatabase(data))) {
     const name = tableName(data as Data);
     const declaration = await readDeclaration(options.schema, name);
-    return [inspectTable(name, await readTable(data as Data, run), declaration)];
+    const table = await readTable(data as Data, run);
+    return [inspectTable(name, table, declaration, resolveColumns(table, declaration, undefined, inference))];
   }
   const { tables, declarations } = await loadDatabase(data as DatabaseData, options.schema, run);
-  return buildKeyGraph(tables, declarations).map(({ name, real }) => inspectTable(name, real, declarations.get(name)));
+  return buildKeyGraph(tables, declarations).map(({ name, real }) => {
+    const declaration = declarations.get(name);
+    return inspectTable(name, real, declaration, resolveColumns(real, declaration, name, inference));
+  });
 }
 
 function inspectModel({ spec }: TableModel): TableInspection {
@@ -103,16 +127,19 @@ function schemaOf({ columns, primaryKey, foreignKeys }: TableInspection): TableS
   return {
     primaryKey,
     foreignKeys,
-    columns: Object.fromEntries(unique.map(({ name, type, nulls }) => [name, { type, nulls }])),
+    columns: Object.fromEntries(
+      unique.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
+    ),
   };
 }
 
 async function describe(subject: Data | DatabaseData | Model, options: InspectOptions): Promise<Inspection> {
   const opened = typeof subject === "string" && (await isModelFile(subject)) ? await loadModel(subject) : subject;
-  if (opened instanceof Model && options.schema !== undefined) {
+  const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
+  if (opened instanceof Model && refused) {
     throw new RelddpmError(
       "invalid_option",
-      "--schema applies to data, and a model keeps the one it was fitted with; leave it out",
+      `${flagOf(refused)} applies to data, and a model keeps the one it was fitted with; leave it out`,
     );
   }
   const tables = opened instanceof Model ? opened.tables.map(inspectModel) : await inspectData(opened, options);

@@ -5,15 +5,24 @@ import { quoteAll } from "../base/text.js";
 import { type Fitted, fitTable } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
 import type { TableModel } from "../model/table-model.js";
-import { applySchema, type TypedTable } from "../table/schema.js";
+import { applySchema, type InferenceOptions, type TypedTable } from "../table/schema.js";
 import type { Table } from "../table/table.js";
 import { type Data, readDeclaration, readRows, tableName } from "./data.js";
 import { type SchemaOptions, type TrainingOptions, toSeconds } from "./options.js";
 
+/** Doubtful guesses become warnings. */
+export function inferenceOptions({ minCount, label }: SchemaOptions & { label?: string }, run: Run): InferenceOptions {
+  return { minCount, label, onDoubt: (doubt) => run.warn(doubt) };
+}
+
 /** Reads a table and settles the types of its columns. */
-export async function readTyped(data: Data, options: SchemaOptions, run: Run): Promise<TypedTable> {
+export async function readTyped(
+  data: Data,
+  options: SchemaOptions & { label?: string },
+  run: Run,
+): Promise<TypedTable> {
   const declaration = await readDeclaration(options.schema, tableName(data));
-  return applySchema(await readRows(data, run), declaration);
+  return applySchema(await readRows(data, run), declaration, undefined, inferenceOptions(options, run));
 }
 
 /** `timeShare` is the part of `maxTime` that the denoiser may use. */

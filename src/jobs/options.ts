@@ -17,6 +17,8 @@ export interface JobOptions<Summary> extends RunOptions {
 export interface SchemaOptions {
   /** Corrections to the inferred column types, or the path of a file that holds them. */
   schema?: Schema | string;
+  /** In a text column of more than 100 different values, those in fewer rows than this are made up. Default: 5. */
+  minCount?: number;
 }
 
 export interface TrainingOptions extends SchemaOptions {
@@ -79,6 +81,7 @@ export const JOB_RULES: Rules<JobOptions<unknown>> = {
 
 export const SCHEMA_RULES: Rules<SchemaOptions> = {
   schema: ["a schema or the path of one", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
+  minCount: wholeNumber(1),
 };
 
 export const TRAINING_RULES: Rules<TrainingOptions> = {

@@ -72,6 +72,7 @@ function typedLike(model: TableModel, table: TypedTable, label: string): TypedTa
   const schemas = table.columns.map(({ schema }) => schema);
   for (const [i, position] of matchColumns(model, table, label).entries()) {
     const fitted = model.spec.columns[i].schema;
+    if (table.columns[position].name === label && model.isMadeUp(i)) continue;
     schemas[position] = { type: fitted.type, nulls: [...new Set([...fitted.nulls, ...schemas[position].nulls])] };
   }
   return withSchemas(table, schemas);
@@ -173,7 +174,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     compare: FLAG,
     mark: TEXT,
   });
-  refuseTogether(options, "model", ["schema", "preset"], "the model is fitted already");
+  refuseTogether(options, "model", ["schema", "minCount", "preset"], "the model is fitted already");
   const job = new Job(options);
 
   async function* batches(): Production<OversampleSummary>["batches"] {

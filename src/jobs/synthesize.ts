@@ -26,7 +26,7 @@ export interface SynthesizeSummary extends JobSummary {
 
 export function synthesizeProduction(data: Data, options: SynthesizeOptions): Production<SynthesizeSummary> {
   checkSampleOptions(options, { ...SAMPLE_RULES, ...TRAINING_RULES, model: MODEL });
-  refuseTogether(options, "model", ["schema", "preset", "steps", "maxTime"], "the model is fitted already");
+  refuseTogether(options, "model", ["schema", "minCount", "preset", "steps", "maxTime"], "the model is fitted already");
   const job = new Job(options);
   async function* batches(): Production<SynthesizeSummary>["batches"] {
     const table = await readTyped(data, options, job);

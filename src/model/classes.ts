@@ -50,7 +50,10 @@ function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, 
     const constant = columns.map(
       ({ codes }, position) =>
         position === label ||
-        (isKept(position) && model.partsOf(position).length > 0 && rows.every((row) => codes[row] === codes[rows[0]])),
+        (isKept(position) &&
+          !model.isMadeUp(position) &&
+          model.partsOf(position).length > 0 &&
+          rows.every((row) => codes[row] === codes[rows[0]])),
     );
     const ranks = columns
       .flatMap((_, position) => (constant[position] ? model.partsOf(position) : []))
@@ -98,7 +101,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
   const givesCells = guidance > 0 && diffusion.takesKnownCells;
   const traits = givesCells ? findTraits(model, order, parts) : [];
   const isGiven = (part: number): boolean => parts[part].kind === "rank" || traits.every(({ levels }) => levels[part]);
-  const givesLabel = givesCells && hidden.length > 0 && hidden.every(isGiven);
+  const givesLabel = givesCells && !model.isMadeUp(label) && hidden.length > 0 && hidden.every(isGiven);
 
   const weight = guidance - Number(givesLabel);
   const steering: Steering[] = [];

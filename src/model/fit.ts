@@ -1,12 +1,11 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { quote } from "../base/text.js";
 import { fitCodecs } from "../codec/codecs.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
-import { looksLikeIdentifier, type TypedTable } from "../table/schema.js";
+import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
 import type { Preset, PresetName } from "./presets.js";
-import { fitStandIns } from "./stand-ins.js";
+import { conceal, fitStandIns } from "./stand-ins.js";
 import { TableModel, type TableSpec } from "./table-model.js";
 
 export interface FitSettings {
@@ -18,6 +17,8 @@ export interface FitSettings {
   readonly key: RandomKey;
   /** What progress calls the training. */
   readonly phase?: string;
+  /** The positions of the columns that the caller fills in itself. */
+  readonly keys?: readonly number[];
 }
 
 export interface TrainingSummary {
@@ -26,6 +27,19 @@ export interface TrainingSummary {
   steps: number;
   /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
   stoppedBy: "steps" | "validation" | "time";
+  /** The columns that are made up or ignored, if there are any. */
+  unmodelled?: UnmodelledColumn[];
+}
+
+export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
+  name: string;
+}
+
+function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
+  const unmodelled = table.columns
+    .filter(({ schema }, position) => (isMadeUp(schema) || schema.type === "ignore") && !keys.includes(position))
+    .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
+  return unmodelled.length > 0 ? { unmodelled } : {};
 }
 
 export interface Fitted {
@@ -36,27 +50,27 @@ export interface Fitted {
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
   const { preset, phase = "training" } = settings;
-  for (const { name } of table.columns.filter(looksLikeIdentifier)) {
-    run.warn(
-      `column ${quote(name)} differs in most rows, and generated rows and the model will hold its real values; ` +
-        'if they identify anyone, declare it as "id" or "ignore" in a schema',
-    );
-  }
   const spec: TableSpec = {
     name: settings.name,
     rowCount: table.rowCount,
     dialect: table.dialect,
-    columns: table.columns.map(({ name, storage, schema }) => ({ name, storage, schema })),
-    codecs: fitCodecs(table),
+    columns: table.columns.map(({ name, storage, origin, schema }) => ({
+      name,
+      storage,
+      ...(origin && { origin }),
+      schema,
+    })),
+    codecs: fitCodecs(conceal(table)),
     standIns: fitStandIns(table),
     architecture: preset.architecture,
     preset: preset.name,
     steps: 0,
   };
+  const unmodelled = listUnmodelled(table, settings.keys);
   const untrained = new TableModel(spec, {});
   await run.pause();
   if (untrained.isConstant)
-    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps" } };
+    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...unmodelled } };
 
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns) };
@@ -67,5 +81,8 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     stopEarly: settings.steps === undefined,
   };
   const { weights, steps, stoppedBy } = await train(objective, preset.training, budget, { key, phase, run });
-  return { model: new TableModel({ ...spec, steps }, weights), training: { preset: preset.name, steps, stoppedBy } };
+  return {
+    model: new TableModel({ ...spec, steps }, weights),
+    training: { preset: preset.name, steps, stoppedBy, ...unmodelled },
+  };
 }

@@ -116,8 +116,7 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
     },
     run,
   );
-  const names = model.spec.columns.map(({ name }) => name);
-  const fillStandIns = standInFiller(model.spec.standIns, { names, real: request.beside, key: request.key }, run);
+  const fillStandIns = standInFiller(model.spec, { real: request.beside, key: request.key }, run);
   try {
     let first = 0;
     do {

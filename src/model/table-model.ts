@@ -5,11 +5,12 @@ import { architectureShape, buildDiffusion } from "../diffusion/architectures.js
 import type { Diffusion } from "../diffusion/diffusion.js";
 import { type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { dialectShape } from "../table/dialect.js";
+import { originShape } from "../table/origin.js";
 import { columnSchemaShape } from "../table/schema.js";
 import { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
 import { PRESET_NAMES } from "./presets.js";
-import { standInShape } from "./stand-ins.js";
+import { concealCells, keptBy, standInShape } from "./stand-ins.js";
 
 /** All of a fitted table but its weights, as plain data. */
 export const tableSpecShape = z.strictObject({
@@ -17,7 +18,16 @@ export const tableSpecShape = z.strictObject({
   /** The number of training rows. */
   rowCount: z.int().min(1),
   dialect: dialectShape.optional(),
-  columns: z.array(z.strictObject({ name: z.string(), storage: z.enum(STORAGES), schema: columnSchemaShape })).min(1),
+  columns: z
+    .array(
+      z.strictObject({
+        name: z.string(),
+        storage: z.enum(STORAGES),
+        origin: originShape.optional(),
+        schema: columnSchemaShape,
+      }),
+    )
+    .min(1),
   codecs: z.array(codecShape),
   standIns: z.array(standInShape),
   architecture: architectureShape,
@@ -48,6 +58,11 @@ export class TableModel {
     return this.diffusion.layout.width === 0;
   }
 
+  /** Whether a column's values are made up, so that its parts say only where they are null or kept. */
+  isMadeUp(position: number): boolean {
+    return this.spec.standIns.some(({ column }) => column === position);
+  }
+
   /** The parts that a column is drawn from. */
   partsOf(position: number): number[] {
     return this.codecs.flatMap((codec, i) => (codec.columns.includes(position) ? this.diffusion.layout.units[i] : []));
@@ -57,8 +72,14 @@ export class TableModel {
   encode(columns: readonly Cells[]): Encoded[];
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[];
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[] {
+    const concealed = [...columns];
+    for (const standIn of this.spec.standIns) {
+      const given = columns[standIn.column];
+      concealed[standIn.column] =
+        given && concealCells(given, this.spec.columns[standIn.column].schema, keptBy(standIn));
+    }
     return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
-      const own = codec.columns.map((position) => columns[position]);
+      const own = codec.columns.map((position) => concealed[position]);
       return own.every((column) => column !== undefined) ? codec.encode(own) : codec.parts.map(() => undefined);
     });
   }

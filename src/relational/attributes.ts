@@ -1,7 +1,8 @@
 /** What a row says beside its keys, as models and as conditions see it. */
 import { normalScore } from "../base/normal.js";
 import { buildCodec, fitCodecs } from "../codec/codecs.js";
-import { looksLikeIdentifier, type TypedTable, withSchemas } from "../table/schema.js";
+import { conceal } from "../model/stand-ins.js";
+import { type TypedTable, withSchemas } from "../table/schema.js";
 import type { Relation } from "./relation.js";
 
 /** A table of the relation in which key columns are not modelled. */
@@ -12,13 +13,9 @@ export function withoutKeys(relation: Relation, table: TypedTable): TypedTable {
   );
 }
 
-/** The same, less the text that is different in most rows and so says nothing about another table. */
+/** The same, with made-up columns concealed: only their nulls and frequent values say anything about another table. */
 export function attributesOf(relation: Relation, table = relation.table): TypedTable {
-  const { columns } = withoutKeys(relation, table);
-  return withSchemas(
-    table,
-    columns.map((column) => (looksLikeIdentifier(column) ? { ...column.schema, type: "ignore" } : column.schema)),
-  );
+  return conceal(withoutKeys(relation, table));
 }
 
 /** A vector of numbers for each row of a table. */

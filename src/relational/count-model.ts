@@ -33,7 +33,7 @@ export async function estimateShortfalls(
     (_, at) => !(expected && "column" in expected && expected.column === at),
   );
   const table = new Table([
-    ...own.filter(({ schema }) => schema.type !== "id"),
+    ...own,
     countColumn("found", found.length, (row) => found[row]),
     countColumn("missing", found.length, (row) => Math.max(0, stated[row] - found[row]) || 0),
   ]);

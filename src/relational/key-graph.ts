@@ -2,7 +2,7 @@
 import { RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
 import { type Cell, cellAt } from "../table/column.js";
-import { applySchema, type Declaration, presentCells } from "../table/schema.js";
+import { applySchema, type Declaration, type InferenceOptions, presentCells } from "../table/schema.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { findColumn, type Table } from "../table/table.js";
 import { describeColumns } from "./keys.js";
@@ -68,12 +68,13 @@ function buildLink(
 export function buildKeyGraph(
   tables: ReadonlyMap<string, Table>,
   declarations: ReadonlyMap<string, Declaration>,
+  options?: InferenceOptions,
 ): Relation[] {
   for (const name of declarations.keys()) if (!tables.has(name)) throw unknownTable(name, "the schema", tables.keys());
   const relations = new Map<string, Relation>();
   for (const [name, table] of tables) {
     const declaration = declarations.get(name);
-    const typed = applySchema(table, declaration, name);
+    const typed = applySchema(table, declaration, name, options);
     const asker = `the primary key of table ${quote(name)}`;
     const primaryKey = (declaration?.primaryKey ?? []).map((key) =>
       findColumn(typed.columnNames, key, asker, "invalid_schema"),

@@ -38,7 +38,8 @@ export class RowMaker {
 
   async #fit(relation: Relation): Promise<Fitted> {
     const { name, real } = relation;
-    const settings = { ...this.settings, name, key: [...this.settings.key, name], phase: `learning ${name}` };
+    const keys = [...real.columns.keys()].filter((position) => relation.isKey(position));
+    const settings = { ...this.settings, name, keys, key: [...this.settings.key, name], phase: `learning ${name}` };
     const fitted = this.fitted.get(relation) ?? (await fitTable(withoutKeys(relation, real), settings, this.run));
     this.fitted.set(relation, fitted);
     return fitted;

@@ -1,5 +1,6 @@
 /** New identifiers in the pattern of real ones. */
 import { z } from "zod";
+import { spread } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "./column.js";
@@ -18,6 +19,16 @@ export const idPatternShape = z.discriminatedUnion("kind", [
     /** Whether cells are strings rather than JavaScript numbers. */
     text: z.boolean(),
   }),
+  /** The same with numbers from all over a range, for ids that are scattered or have no room above them. */
+  z.strictObject({
+    kind: z.literal("range"),
+    prefix: affixShape,
+    suffix: affixShape,
+    low: z.string().regex(/^-?\d{1,100}$/),
+    size: z.string().regex(/^[1-9]\d{0,100}$/),
+    width: z.int().min(0).max(100),
+    text: z.boolean(),
+  }),
   /** The characters that each position may hold. */
   z.strictObject({
     kind: z.literal("random"),
@@ -31,16 +42,57 @@ const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const LOWER = UPPER.toLowerCase();
 /** With fewer real values than this, a character that they all share may be chance, and is not kept. */
 const ENOUGH_VALUES = 5;
+const EXAMINED_VALUES = 5000;
 
-function fitSequence(cells: readonly Cell[]): IdPattern | undefined {
-  const matches = cells.map((cell) => /^(\D{0,100})(\d{1,99})(\.0+|\D{0,100})$/.exec(String(cell)));
-  const [, prefix = "", , suffix = ""] = matches[0] ?? [];
-  if (!matches.every((match) => match?.[1] === prefix && match[3] === suffix)) return undefined;
-  const counters = matches.map((match) => match?.[2] ?? "");
-  const largest = counters.reduce((most, counter) => (BigInt(counter) > most ? BigInt(counter) : most), 0n);
-  const width = counters.find((counter) => /^0\d/.test(counter))?.length ?? 0;
+/** The largest values of the usual integer types. */
+const INTEGER_LIMITS = [31n, 32n, 53n, 63n, 64n].map((bits) => 2n ** bits - 1n);
+/** Ids are scattered if there are this many numbers for each, so that a new one is very unlikely to be real. */
+const SCATTERED = 10_000n;
+/** A counter needs room for this many times the real ids. */
+const ROOM = 10n;
+
+/** The range for new numbers, unless they can go on after the largest without outgrowing its digits or its type. */
+function findRange(
+  least: bigint,
+  most: bigint,
+  count: number,
+  digits?: number,
+): [low: bigint, high: bigint] | undefined {
+  if (count < ENOUGH_VALUES) return undefined;
+  const limits = [...INTEGER_LIMITS, ...(digits === undefined ? [] : [10n ** BigInt(digits) - 1n])];
+  const ceiling = limits.filter((limit) => limit >= most).sort((a, b) => Number(a - b))[0] ?? 10n * most;
+  const [span, needed] = [most - least, ROOM * BigInt(count)];
+  if (span < SCATTERED * BigInt(count) && ceiling - most >= needed) return undefined;
+  if (span >= needed) {
+    // The ends are rounded, so that neither is a real id.
+    const unit = 10n ** BigInt(String(span).length - 1);
+    const high = (most / unit + 1n) * unit - 1n;
+    const low = (least / unit) * unit;
+    return [low, high < ceiling ? high : ceiling];
+  }
+  const floor = 10n ** BigInt(String(least).length - 1);
+  return least - floor >= needed ? [floor, least - 1n] : undefined;
+}
+
+function fitNumbered(cells: readonly Cell[]): IdPattern | undefined {
+  const isSigned = cells.every((cell) => /^-?\d+$/.test(String(cell)));
+  const shape = isSigned ? /^()(-?\d{1,99})()$/ : /^(\D{0,100})(\d{1,99})(\.0+|\D{0,100})$/;
+  const [, prefix = "", first = "0", suffix = ""] = shape.exec(String(cells[0] ?? "")) ?? [];
+  let [least, most, width, isEven] = [BigInt(first), BigInt(first), 0, true];
+  for (const cell of cells) {
+    const match = shape.exec(String(cell));
+    if (match?.[1] !== prefix || match[3] !== suffix) return undefined;
+    const [counter, value] = [match[2], BigInt(match[2])];
+    if (value < least) least = value;
+    if (value > most) most = value;
+    if (width === 0 && /^0\d/.test(counter)) width = counter.length;
+    isEven &&= counter.length === first.length;
+  }
   const text = cells.some((cell) => typeof cell === "string");
-  return { kind: "sequence", prefix, suffix, next: String(largest + 1n), width, text };
+  const range = findRange(least, most, cells.length, isEven && first.length > 3 ? first.length : undefined);
+  if (!range) return { kind: "sequence", prefix, suffix, next: String((most < 0n ? 0n : most) + 1n), width, text };
+  const [low, high] = range;
+  return { kind: "range", prefix, suffix, low: String(low), size: String(high - low + 1n), width, text };
 }
 
 function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): string {
@@ -48,17 +100,18 @@ function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): 
   if (characters.length === 1 && (values >= ENOUGH_VALUES || !/[\p{L}\d]/u.test(characters[0]))) return characters[0];
   const letters = isHex ? 6 : 26;
   const classes = [DIGITS, UPPER.slice(0, letters), LOWER.slice(0, letters)];
-  const used = classes.filter((members) => characters.some((character) => members.includes(character)));
+  const used = classes.filter((members) => characters.some((character) => members.includes(character))).join("");
   // A position that has shown few characters in many values, such as a UUID's variant, keeps to those.
-  return values >= 20 * used.join("").length || used.length === 0 ? characters.join("") : used.join("");
+  if (values >= 20 * used.length || used === "") return characters.join("");
+  return values >= 4 * used.length && !seen.has("0") ? used.replace("0", "") : used;
 }
 
 /** Takes the distinct cells of a column that are not null. */
 export function fitIdPattern(cells: readonly Cell[]): IdPattern {
-  const sequence = fitSequence(cells);
-  if (sequence) return sequence;
+  const numbered = fitNumbered(cells);
+  if (numbered) return numbered;
   const byLength = new Map<number, string[][]>();
-  for (const cell of cells) {
+  for (const cell of spread(cells, EXAMINED_VALUES)) {
     const characters = [...String(cell)];
     if (!byLength.has(characters.length)) byLength.set(characters.length, []);
     byLength.get(characters.length)?.push(characters);
@@ -100,9 +153,38 @@ function* randomIds(pattern: readonly string[], key: RandomKey, onWiden?: () => 
   }
 }
 
-function* sequenceIds({ prefix, suffix, next, width, text }: IdPattern & { kind: "sequence" }): Generator<Cell, never> {
-  for (let counter = BigInt(next); ; counter++) {
-    const id = prefix + String(counter).padStart(width, "0") + suffix;
+/** The numbers of a range in a shuffled order, and then those after it. */
+function* scatter(low: bigint, size: bigint, key: RandomKey, onWiden?: () => void): Generator<bigint, never> {
+  const stride = size / BigInt(MOST_PERMUTED) + 1n;
+  const count = Number(size / stride);
+  const [shuffle, random] = [permutation(count, key), new Random(...key, "offsets")];
+  for (let index = 0; index < count; index++) {
+    yield low + BigInt(shuffle(index)) * stride + (BigInt(random.bits() >>> 0) % stride);
+  }
+  onWiden?.();
+  for (let counter = low + size; ; counter++) yield counter;
+}
+
+function* countFrom(next: bigint, width: number, onWiden?: () => void): Generator<bigint, never> {
+  const tooWide = width > 0 ? 10n ** BigInt(width) : undefined;
+  for (let counter = next; ; counter++) {
+    if (counter === tooWide) onWiden?.();
+    yield counter;
+  }
+}
+
+function* numberedIds(
+  pattern: Exclude<IdPattern, { kind: "random" }>,
+  key: RandomKey,
+  onWiden?: () => void,
+): Generator<Cell, never> {
+  const { prefix, suffix, width, text } = pattern;
+  const numbers =
+    pattern.kind === "range"
+      ? scatter(BigInt(pattern.low), BigInt(pattern.size), key, onWiden)
+      : countFrom(BigInt(pattern.next), width, onWiden);
+  for (;;) {
+    const id = prefix + String(numbers.next().value).padStart(width, "0") + suffix;
     yield text || !Number.isSafeInteger(Number(id)) ? id : Number(id);
   }
 }
@@ -116,7 +198,8 @@ export interface IdOptions {
 
 /** Makes one identifier after another, and never the same twice. */
 export function idMaker(pattern: IdPattern, key: RandomKey, { taken, onWiden }: IdOptions = {}): () => Cell {
-  const ids = pattern.kind === "sequence" ? sequenceIds(pattern) : randomIds(pattern.alphabets, key, onWiden);
+  const ids =
+    pattern.kind === "random" ? randomIds(pattern.alphabets, key, onWiden) : numberedIds(pattern, key, onWiden);
   return () => {
     for (;;) {
       const { value } = ids.next();

@@ -1,7 +1,10 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { buildCells, type Cell, type Column, concatCells, type Storage } from "./column.js";
+import type { Dialect } from "./dialect.js";
+import { type Habits, habitsOf } from "./habits.js";
 import { inferColumn } from "./infer.js";
+import { isNumeric, plainReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
 export type Value = string | number | boolean | bigint | Date | null;
@@ -45,7 +48,7 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
 }
 
 /** How a column's cells are handed to programs. */
-function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
+function valueReader(column: Column, habits?: Habits): (cell: Exclude<Cell, null>) => Value {
   if (column.storage === "bigint") return (cell) => (/^-?\d+$/.test(String(cell)) ? BigInt(cell) : cell);
   if (column.storage === "date") return (cell) => new Date(String(cell));
   if (column.storage === "value") {
@@ -53,17 +56,24 @@ function valueReader(column: Column): (cell: Exclude<Cell, null>) => Value {
     const hasNumbers = column.cells.some((cell) => typeof cell === "number");
     return (cell) => (hasNumbers && (cell === "Infinity" || cell === "-Infinity") ? Number(cell) : cell);
   }
-  const schema = column.schema ?? inferColumn(column).schema;
-  const isNull = nullTest(schema);
-  const numeric = (schema.type === "number" || schema.type === "integer") && column.cells.every(survivesAsDouble);
+  const settled = column.schema ?? inferColumn(column, habits).schema;
+  // Ids that are whole numbers are numbers, as they are in a table that was only read.
+  const isNull = nullTest(settled);
+  const isNumbered =
+    settled.type === "id" && column.cells.every((cell) => isNull(cell) || /^(?:0|-?[1-9]\d*)$/.test(String(cell)));
+  const schema = isNumbered ? { ...settled, type: "integer" as const } : settled;
+  const plain = plainReader(schema);
+  const numeric = isNumeric(schema.type) && column.cells.every((cell) => survivesAsDouble(plain(cell)));
   return (cell) => {
     if (isNull(cell)) return null;
     if (schema.type === "boolean") return parseBoolean(cell) ?? cell;
-    return numeric && !Number.isNaN(parseNumber(cell)) ? parseNumber(cell) : cell;
+    const value = numeric ? parseNumber(plain(cell)) : Number.NaN;
+    return Number.isNaN(value) ? cell : value;
   };
 }
 
-export function columnsToObjects(columns: readonly Column[], rowCount: number): Row[] {
+export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
+  const habits = habitsOf(columns, dialect);
   const names = new Set(columns.map(({ name }) => name));
   const taken = new Set<string>();
   const views = columns.map((column) => {
@@ -71,7 +81,7 @@ export function columnsToObjects(columns: readonly Column[], rowCount: number): 
     let key = column.name;
     for (let copy = 2; taken.has(key) || (copy > 2 && names.has(key)); copy++) key = `${column.name}_${copy}`;
     taken.add(key);
-    const read = valueReader(column);
+    const read = valueReader(column, habits);
     return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
   });
   return Array.from({ length: rowCount }, (_, row) =>

@@ -4,6 +4,8 @@ import { quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
 import { type Cell, type Column, tally } from "./column.js";
 import { type Inference, inferValues } from "./infer.js";
+import { FAKE_NAMES, type Fake } from "./personal.js";
+import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 import { nullTest } from "./spelling.js";
 import { findColumn, Table } from "./table.js";
 
@@ -30,6 +32,10 @@ export interface ColumnSchema {
   nulls: string[];
   /** How dates, times or numbers are spelt, where the cells alone may not settle it. */
   format?: string;
+  /** For text: the kind of personal data that stands in for its values. Without it they follow the real pattern. */
+  fake?: Fake;
+  /** For text: values in this many rows or more are kept and modelled. Without it all are made up. */
+  minCount?: number;
 }
 
 export interface ForeignKeySchema {
@@ -54,6 +60,8 @@ export const columnSchemaShape = z.strictObject({
   type: z.enum(COLUMN_TYPES),
   nulls: z.array(z.string()),
   format: z.string().max(200).optional(),
+  fake: z.enum(FAKE_NAMES).optional(),
+  minCount: z.int().min(1).optional(),
 });
 
 /** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
@@ -105,22 +113,50 @@ export function parseSchema(schema: unknown): Map<string, Declaration> {
   return parsed.data;
 }
 
+export interface InferenceOptions {
+  /** In a text column of many different values, those in fewer rows than this are made up. */
+  readonly minCount?: number;
+  /** A column of classes, which is never made up. */
+  readonly label?: string;
+  /** Told about each doubtful guess. */
+  onDoubt?(doubt: string): void;
+}
+
 /**
- * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds.
- * `tableName` is for messages about one table of several.
+ * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds, and
+ * other keys are never made up. `tableName` is for messages about one table of several.
  */
-export function resolveColumns(table: Table, declaration: Declaration = {}, tableName?: string): Inference[] {
+export function resolveColumns(
+  table: Table,
+  declaration: Declaration = {},
+  tableName?: string,
+  { minCount = DEFAULT_MIN_COUNT, label, onDoubt }: InferenceOptions = {},
+): Inference[] {
   const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
   const { columns, primaryKey = [], foreignKeys = [] } = declaration;
   const names = [...new Set(table.columnNames)];
-  for (const name of [...(columns?.keys() ?? []), ...primaryKey, ...foreignKeys.flatMap((key) => key.columns)]) {
+  const keys = [...primaryKey, ...foreignKeys.flatMap((key) => key.columns)];
+  for (const name of [...(columns?.keys() ?? []), ...keys]) {
     findColumn(names, name, `the schema${owner}`, "invalid_schema");
   }
-  return table.columns.map((column) => {
+  const resolve = (column: Column, position: number): Inference => {
     const declared = columns?.get(column.name) ?? {};
-    if (primaryKey.length !== 1 || primaryKey[0] !== column.name) return inferValues(column, declared, owner);
-    return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
-  });
+    if (primaryKey.length === 1 && primaryKey[0] === column.name) {
+      return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
+    }
+    if (column.name === label && isMadeUp(declared)) return inferValues(column, { nulls: declared.nulls }, owner);
+    const inferred = inferValues(column, declared, owner);
+    if (column.name === label || keys.includes(column.name)) return inferred;
+    return screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner });
+  };
+  const inferences = table.columns.map(resolve);
+  for (const { doubt } of inferences) if (doubt !== undefined) onDoubt?.(doubt);
+  return inferences;
+}
+
+/** Whether a column's values are made up rather than modelled. */
+export function isMadeUp({ type }: Partial<ColumnSchema>): boolean {
+  return type === "id" || type === "text";
 }
 
 /** A column whose type is settled. */
@@ -135,19 +171,19 @@ export function presentCells(column: TypedColumn): Cell[] {
   return [...tally(column).keys()].filter((cell) => !isNull(cell));
 }
 
-/** Whether a column is text that differs in most rows, such as a name. */
-export function looksLikeIdentifier(column: TypedColumn): boolean {
-  return column.schema.type === "category" && tally(column).size > Math.max(20, column.codes.length / 2);
-}
-
 export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): TypedTable {
   const columns = table.columns.map((column, position) => ({ ...column, schema: schemas[position] }));
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
 
-export function applySchema(table: Table, declaration?: Declaration, tableName?: string): TypedTable {
+export function applySchema(
+  table: Table,
+  declaration?: Declaration,
+  tableName?: string,
+  options?: InferenceOptions,
+): TypedTable {
   return withSchemas(
     table,
-    resolveColumns(table, declaration, tableName).map(({ schema }) => schema),
+    resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema),
   );
 }

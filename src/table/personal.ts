@@ -1,0 +1,163 @@
+/** Recognising personal data by a column's values and its name. */
+import { IBAN, isIban, passesLuhn } from "./check-digits.js";
+import { anyWord } from "./column-name.js";
+import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
+
+/** Each kind of personal data, and what messages call it. */
+export const FAKES = {
+  name: "people's names",
+  firstName: "first names",
+  lastName: "last names",
+  email: "e-mail addresses",
+  phone: "phone numbers",
+  address: "street addresses",
+  card: "card numbers",
+  iban: "IBANs",
+  account: "account numbers",
+  nationalId: "national numbers",
+} as const;
+export type Fake = keyof typeof FAKES;
+export const FAKE_NAMES = Object.keys(FAKES) as [Fake, ...Fake[]];
+
+/** What there is to go by. */
+export interface Evidence {
+  /** The words of the column's name. */
+  readonly words: string;
+  /** Some of its distinct values, trimmed. There is at least one. */
+  readonly values: readonly string[];
+  /** Distinct values per row that has one. */
+  readonly variety: number;
+}
+
+export interface Recognition {
+  readonly fake: Fake;
+  readonly by: "values" | "name and values";
+  readonly doubtful?: boolean;
+}
+
+export function shareOf(values: readonly string[], test: RegExp | ((value: string) => boolean)): number {
+  return values.filter((value) => (test instanceof RegExp ? test.test(value) : test(value))).length / values.length;
+}
+
+export const EMAIL = /^[^\s@]{1,64}@[^\s@]{1,200}\.\p{L}{2,20}$/u;
+export const SOCIAL_SECURITY = /^\d{3}-\d\d-\d{4}$/;
+const PHONE = /^\+?[\d ()./-]{7,25}(?: ?(?:x|ext\.?) ?\d{1,6})?$/i;
+/** Spellings that nothing but a phone number has. */
+const PLAINLY_PHONE = /^(?:\+\d[\d ()-]{9,}|\+\d+\.\d+\.\d|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?!\d))/;
+
+/** A column so named measures or describes something, whatever else its name holds. */
+const MEASURE = anyWord(`count total sum amount balance limit price cost fee fees charge charges sales revenue income
+  spend value usage minutes seconds bytes users subscribers subscriptions rate score date time type status`);
+const PHONE_NAME = anyWord(
+  "phone_(?:number|no)? telephone tel mobile cell cellphone fax msisdn whatsapp telefono? contact_(?:number|no)",
+);
+const CARD_NAME = /\b(?:(?:card|cc) ?(?:number|num|no|nr)|(?:credit|debit|payment) ?card|pan|ccn)\b|^(?:card|cc)$/;
+const ACCOUNT_NAME =
+  /\b(?:(?:account|acct|acc|routing) ?(?:number|num|no|nr|to|from)|bank ?account|iban|bban|kontonummer)\b|\b(?:account|acct)$/;
+const NATIONAL_NAME = anyWord(`ssn sin nino nin tin itin social_security national_(?:id|number|no|insurance|identity)
+  passport tax_(?:id|number|no) (?:ni|nhs)_(?:number|no) (?:driver|drivers|driving)(?:_s)?_licen[cs]e personal_(?:id|number)
+  id_card cpf curp dni nie nif bsn pesel personnummer aadhaa?r`);
+const ADDRESS_NAME = /\b(?:address|addr|street|adresse|strasse|straße|direccion)(?: ?(?:line|name|one|two))*$/;
+const OTHER_ADDRESS = anyWord("ip mac web url mail email wallet memory server host");
+
+const digitsIn = (value: string): number => value.replace(/\D/g, "").length;
+const isLongCode = (value: string): boolean => /^[\p{L}\d*][\p{L}\d* ./-]{5,40}$/u.test(value) && digitsIn(value) >= 4;
+const isPhone = (value: string): boolean => PHONE.test(value) && digitsIn(value) >= 7;
+const isCard = (value: string): boolean => /^[2-6](?:[ -]?\d){12,18}$/.test(value) && passesLuhn(value);
+
+function isAddress(value: string): boolean {
+  const words = value.match(/\p{L}+/gu) ?? [];
+  if (words.length > 12 || !/\d/.test(value) || !/\p{L}{3}/u.test(value)) return false;
+  if (words.some((word) => word.length > 6 && STREET_ENDING.test(word))) return true;
+  return words.length >= 2 && STREET.test(value) && (/^\d+\w?,? /.test(value) || STREET.test(words[0] ?? ""));
+}
+
+/** For each kind: whether its values alone settle it, and whether its name does, given values that fit. */
+const TESTS: readonly [
+  Fake,
+  byValues: (values: readonly string[]) => boolean,
+  byName: (evidence: Evidence) => boolean,
+][] = [
+  [
+    "email",
+    (values) => shareOf(values, EMAIL) >= 0.2,
+    ({ words, values }) => /\b(?:e ?)?mail\b/.test(words) && shareOf(values, /\S@\S/) >= 0.2,
+  ],
+  [
+    "iban",
+    (values) => shareOf(values, isIban) >= 0.6,
+    ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, IBAN) >= 0.6,
+  ],
+  [
+    "card",
+    // One number in ten passes the check by chance.
+    (values) => values.length >= 3 && shareOf(values, isCard) >= 0.8,
+    ({ words, values }) => CARD_NAME.test(words) && shareOf(values, /^(?:[\d*xX•][ -]?){12,19}$/) >= 0.6,
+  ],
+  [
+    "nationalId",
+    (values) => shareOf(values, SOCIAL_SECURITY) >= 0.8,
+    ({ words, values }) => NATIONAL_NAME.test(words) && shareOf(values, isLongCode) >= 0.6,
+  ],
+  [
+    "phone",
+    (values) => shareOf(values, (value) => isPhone(value) && PLAINLY_PHONE.test(value)) >= 0.6,
+    ({ words, values }) => PHONE_NAME.test(words) && !/\bid$/.test(words) && shareOf(values, isPhone) >= 0.6,
+  ],
+  ["account", () => false, ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, isLongCode) >= 0.6],
+  [
+    "address",
+    (values) => shareOf(values, isAddress) >= 0.6,
+    ({ words, values }) =>
+      ADDRESS_NAME.test(words) && !OTHER_ADDRESS.test(words) && shareOf(values, /\S \S*\p{L}|\p{L}\S* \S/u) >= 0.5,
+  ],
+];
+
+const FIRST_NAME = anyWord("(?:first|given|middle|fore|nick|christian|f)_name vorname prenom");
+const LAST_NAME = anyWord("(?:last|family|maiden|sur|l)_name nachname apellidos?");
+const PERSON = `full person customer client employee staff patient student teacher member user contact owner author
+  manager passenger guest driver doctor physician holder cardholder applicant recipient sender buyer seller agent rep
+  spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor`;
+const PERSON_NAME = anyWord(`(?:${PERSON.split(/\s+/).join("|")})(?:_s)?_name`);
+const ROLE = anyWord(`${PERSON} by assignee first last`);
+const THING = anyWord(`product item brand model company business organi[sz]ation store shop school university hospital
+  hotel city town county state country region district street station airport team file category study course project
+  album track song film movie book inc ltd llc corp co gmbh plc group bank airlines airways international`);
+const NAME_SHAPE = /^\p{L}[\p{L}\p{M}.,'’"() -]{0,90}$/u;
+const CAPITALISED = /^\p{Lu}[\p{L}\p{M}.'’-]*,?(?: \p{Ll}{2,3})*(?: \p{Lu}[\p{L}\p{M}.'’-]*){1,2}$/u;
+
+function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
+  if (MEASURE.test(words) || shareOf(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
+  const named = { by: "name and values" } as const;
+  const hasLetters = shareOf(values, /\p{L}/u) >= 0.6;
+  if (hasLetters && FIRST_NAME.test(words)) return { fake: "firstName", ...named };
+  if (hasLetters && LAST_NAME.test(words)) return { fake: "lastName", ...named };
+  if (hasLetters && PERSON_NAME.test(words) && !THING.test(words)) return { fake: "name", ...named };
+  if (THING.test(words) || shareOf(values, NAME_SHAPE) < 0.8 || shareOf(values, THING) >= 0.2) return undefined;
+
+  const isBare = /^(?:names?|nom|nombre)$/.test(words);
+  const hinted = isBare || ROLE.test(words);
+  if (!hinted && values.length < 3) return undefined;
+  const by = hinted ? named.by : "values";
+  const { isFirstName, isLastName } = vocabulary();
+  if (shareOf(values, /[ ,]/) < 0.5) {
+    if (!hinted && values.length < 5) return undefined;
+    const [first, last] = [shareOf(values, isFirstName), shareOf(values, isLastName)];
+    if (first >= last && first >= (hinted ? 0.3 : 0.65)) return { fake: "firstName", by };
+    return last >= (hinted ? 0.4 : 0.75) ? { fake: "lastName", by } : undefined;
+  }
+  const known = shareOf(values, (value) => {
+    const [first = "", ...others] = value.slice(value.indexOf(",") + 1).match(/\p{L}+/gu) ?? [];
+    return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || isFirstName(first));
+  });
+  if (known >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
+  const mayBe = hinted && variety > 0.5 && shareOf(values, CAPITALISED) >= 0.85;
+  return mayBe ? { fake: "name", by, doubtful: true } : undefined;
+}
+
+export function recognisePersonal(evidence: Evidence): Recognition | undefined {
+  const named = MEASURE.test(evidence.words) ? undefined : TESTS.find(([, , byName]) => byName(evidence));
+  if (named) return { fake: named[0], by: "name and values" };
+  const plain = TESTS.find(([, byValues]) => byValues(evidence.values));
+  return plain ? { fake: plain[0], by: "values" } : recogniseNames(evidence);
+}
