@@ -4,10 +4,12 @@ import { type Cells, tally } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
 import { categoryCodec, categoryShape, fitCategory } from "./category.js";
 import type { Codec, Encoded } from "./codec.js";
+import { dateCodec } from "./date.js";
+import { dateShape, fitDate } from "./date-summary.js";
 import { findDependents } from "./dependence.js";
 import { fitNumber, numberCodec, numberShape } from "./number.js";
 
-export const codecShape = z.discriminatedUnion("kind", [categoryShape, numberShape]);
+export const codecShape = z.discriminatedUnion("kind", [categoryShape, dateShape, numberShape]);
 export type CodecSpec = z.infer<typeof codecShape>;
 
 /** A column that no codec covers is not modelled, and is empty in generated rows. */
@@ -22,6 +24,11 @@ export function fitCodecs({ columns }: TypedTable): CodecSpec[] {
       case "number":
       case "integer":
         specs.push(fitNumber(column, position, tally(column)));
+        break;
+      case "date":
+      case "datetime":
+      case "time":
+        specs.push(fitDate(column, position, tally(column)));
         break;
       case "category":
       case "boolean":
@@ -44,5 +51,6 @@ export function encodeAll(codecs: readonly Codec[], columns: readonly Cells[]): 
 }
 
 export function buildCodec(spec: CodecSpec): Codec {
+  if (spec.kind === "date") return dateCodec(spec);
   return spec.kind === "number" ? numberCodec(spec) : categoryCodec(spec);
 }

@@ -17,7 +17,7 @@ export const binsShape = z
   );
 
 /** A value in fewer rows than this is never kept for its own sake. */
-const FREQUENT = 5;
+export const FREQUENT = 5;
 /** Beside frequent values, the summary keeps at most one real value for this many rows. */
 const ROWS_PER_KNOT = 10;
 const MOST_BINS = 1000;
@@ -64,6 +64,11 @@ function cut(values: Counted, masses: Counted, step: number, binRows: number, fr
   }
   close(values.length);
   return bins;
+}
+
+/** A bin for each value, so that no other value is ever generated. */
+export function exactBins(values: Counted): { bins: Bin[]; step: number } {
+  return { bins: values.map((value) => summarise([value], 0)), step: 0 };
 }
 
 /**

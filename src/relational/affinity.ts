@@ -2,8 +2,8 @@
 import { countCodes, firstAbove, indices } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { mapCells } from "../table/column.js";
+import { isQuantity, quantityReader } from "../table/quantity.js";
 import type { TypedTable } from "../table/schema.js";
-import { parseNumber } from "../table/spelling.js";
 
 /** A way to sort rows into groups: each row's group, which is below `size`, or a negative number for none. */
 export interface Grouping {
@@ -28,8 +28,8 @@ export function groupingsOf(table: TypedTable): Grouping[] {
     const { type } = column.schema;
     if (type === "ignore" || type === "id") return [];
     const exact = { groupOf: Int32Array.from(column.codes), size: column.cells.length };
-    if (type !== "number" && type !== "integer") return [exact];
-    const values = mapCells(column, parseNumber);
+    if (!isQuantity(type)) return [exact];
+    const values = mapCells(column, quantityReader(column.schema));
     const ascending = values.filter((value) => !Number.isNaN(value)).sort();
     const banded = BAND_COUNTS.filter((bands) => exact.size > 2 * bands).map((bands) => {
       const edges = Array.from(

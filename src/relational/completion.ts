@@ -4,8 +4,8 @@ import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { buildCells, cellAt } from "../table/column.js";
+import { quantityReader } from "../table/quantity.js";
 import type { TypedTable } from "../table/schema.js";
-import { parseNumber } from "../table/spelling.js";
 import { concatTables, Table } from "../table/table.js";
 import { groupingsOf } from "./affinity.js";
 import { attributesOf } from "./attributes.js";
@@ -41,9 +41,10 @@ function raiseCounts(rows: Table, first: number, owners: ReadonlyMap<Link, Int32
     if (!expected || !("column" in expected)) continue;
     const column = columns[expected.column];
     const found = countCodes(ownerOf, first + rows.rowCount).subarray(first);
+    const read = quantityReader(column.schema ?? { type: "integer", nulls: [] });
     const raised = buildCells(rows.rowCount, (row) => {
       const cell = cellAt(column, row);
-      if (!(parseNumber(cell) < found[row])) return cell;
+      if (!(read(cell) < found[row])) return cell;
       return typeof cell === "number" ? found[row] : String(cell).replace(/\d+/, String(found[row]));
     });
     columns[expected.column] = { ...column, ...raised };

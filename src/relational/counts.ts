@@ -3,7 +3,8 @@ import { RelddpmError } from "../base/error.js";
 import { Lottery, type Random } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { cellAt, mapCells } from "../table/column.js";
-import { nullTest, parseNumber } from "../table/spelling.js";
+import { quantityReader } from "../table/quantity.js";
+import { nullTest } from "../table/spelling.js";
 import { describeColumns } from "./keys.js";
 import type { Link } from "./relation.js";
 
@@ -16,9 +17,10 @@ const MOST_ROWS = 20_000_000;
 export function statedCounts(link: Link): Float64Array {
   const { parent, child, expected } = link;
   const column = expected && "column" in expected ? parent.table.columns[expected.column] : undefined;
-  const isNull = nullTest(column?.schema ?? { nulls: [] });
+  const schema = column?.schema ?? { type: "integer", nulls: [] };
+  const [isNull, read] = [nullTest(schema), quantityReader(schema)];
   const counts = column
-    ? mapCells(column, (cell) => (isNull(cell) ? Number.NaN : Number.isNaN(parseNumber(cell)) ? -1 : parseNumber(cell)))
+    ? mapCells(column, (cell) => (isNull(cell) ? Number.NaN : Number.isNaN(read(cell)) ? -1 : read(cell)))
     : new Float64Array(parent.table.rowCount).fill(expected && "count" in expected ? expected.count : Number.NaN);
 
   const refuse = (row: number, fault: string): RelddpmError =>

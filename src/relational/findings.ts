@@ -4,7 +4,7 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { mapCells } from "../table/column.js";
-import { parseNumber } from "../table/spelling.js";
+import { quantityReader } from "../table/quantity.js";
 import { shortfalls, statedCounts } from "./counts.js";
 import { describeColumns } from "./keys.js";
 import { type Link, ORPHAN, type Relation } from "./relation.js";
@@ -45,7 +45,7 @@ function likelyCounts(link: Link): string[] {
   const allFound = Float64Array.from(link.childCounts());
   const scored = link.parent.table.columns.flatMap((column, position) => {
     if (column.schema.type !== "integer" || link.parent.isKey(position)) return [];
-    const cells = mapCells(column, parseNumber);
+    const cells = mapCells(column, quantityReader(column.schema));
     const [stated, found] = [cells, allFound].map((values) => values.filter((_, row) => !Number.isNaN(cells[row])));
     const share = (test: (count: number, row: number) => boolean): number => stated.filter(test).length / stated.length;
     const fits = share((count, row) => count < found[row]) <= 0.02 && sum(stated) <= 50 * sum(found);

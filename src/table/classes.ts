@@ -2,8 +2,9 @@ import { countCodes } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, Dictionary, mapCells, tally } from "./column.js";
+import { isQuantity, plainReader, quantityReader } from "./quantity.js";
 import type { TypedColumn } from "./schema.js";
-import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
+import { nullTest, parseBoolean, survivesAsDouble } from "./spelling.js";
 
 /** The classes of a label column. */
 export interface Classes {
@@ -21,9 +22,10 @@ const MANY_CLASSES = 20;
 export function findClasses(column: TypedColumn): Classes {
   const { type } = column.schema;
   const isNull = nullTest(column.schema);
+  const [plain, read] = [plainReader(column.schema), quantityReader(column.schema)];
   const meaning = (cell: Cell): Cell => {
     if (type === "boolean") return parseBoolean(cell) ?? cell;
-    const value = (type === "number" || type === "integer") && survivesAsDouble(cell) ? parseNumber(cell) : Number.NaN;
+    const value = isQuantity(type) && survivesAsDouble(plain(cell)) ? read(cell) : Number.NaN;
     return Number.isNaN(value) ? cell : value;
   };
   const meanings = new Dictionary();

@@ -3,7 +3,7 @@ import type { ColumnSchema } from "./schema.js";
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 
-/** The finite number that a cell spells, or NaN. */
+/** The finite number that a cell spells in plain notation, or NaN. A column's cells are read by `quantityReader`. */
 export function parseNumber(cell: Cell): number {
   if (typeof cell === "number") return cell;
   if (typeof cell !== "string" || !NUMBER.test(cell.trim())) return Number.NaN;
@@ -27,10 +27,25 @@ export function survivesAsDouble(cell: Cell): boolean {
   return /[.e]/i.test(cell) ? significantDigits(cell) <= 17 : Number.isSafeInteger(value);
 }
 
+/** The usual words for true and false, in any case. */
+export const BOOLEAN_WORDS: readonly (readonly [string, string])[] = [
+  ["true", "false"],
+  ["t", "f"],
+  ["yes", "no"],
+  ["y", "n"],
+  ["wahr", "falsch"],
+  ["vrai", "faux"],
+  ["verdadero", "falso"],
+];
+const BOOLEANS = new Map(
+  [...BOOLEAN_WORDS, ["1", "0"]].flatMap(([yes, no]): [string, boolean][] => [
+    [yes, true],
+    [no, false],
+  ]),
+);
+
 export function parseBoolean(cell: Cell): boolean | undefined {
-  const text = String(cell).trim().toLowerCase();
-  if (["true", "t", "yes", "y", "1"].includes(text)) return true;
-  return ["false", "f", "no", "n", "0"].includes(text) ? false : undefined;
+  return BOOLEANS.get(String(cell).trim().toLowerCase());
 }
 
 /** Tells whether a cell of a column stands for a missing value. */

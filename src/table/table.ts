@@ -11,12 +11,20 @@ export class Table {
   /** @internal */
   readonly dialect: Dialect | undefined;
   readonly rowCount: number;
+  /** @internal The rows after this many are generated. */
+  readonly realRows: number;
 
   /** @internal */
-  constructor(columns: readonly Column[], dialect?: Dialect, rowCount = columns[0]?.codes.length ?? 0) {
+  constructor(
+    columns: readonly Column[],
+    dialect?: Dialect,
+    rowCount = columns[0]?.codes.length ?? 0,
+    realRows = rowCount,
+  ) {
     this.columns = columns;
     this.dialect = dialect;
     this.rowCount = rowCount;
+    this.realRows = realRows;
   }
 
   /** The columns are the union of the objects' keys; an absent key is null. */
@@ -30,16 +38,18 @@ export class Table {
 
   /**
    * One plain object per row. Cells from a text file become numbers, booleans and nulls where their column is of
-   * that type. Codes such as "02", and numbers with more digits than a double holds, stay strings.
+   * that type. Dates, codes such as "02", and numbers with more digits than a double holds, stay strings.
    */
   toObjects(): Row[] {
-    return columnsToObjects(this.columns, this.rowCount);
+    return columnsToObjects(this.columns, this.rowCount, this.dialect);
   }
 }
 
 export function takeRows(table: Table, rows: ArrayLike<number>): Table {
   const columns = table.columns.map((column) => ({ ...column, ...takeCells(column, rows) }));
-  return new Table(columns, table.dialect, rows.length);
+  let realRows = 0;
+  while (realRows < rows.length && rows[realRows] < table.realRows) realRows++;
+  return new Table(columns, table.dialect, rows.length, realRows);
 }
 
 /** Stacks one or more tables that have the same columns. */
@@ -51,7 +61,12 @@ export function concatTables(tables: readonly Table[]): Table {
     ...concatCells(tables.map((table) => table.columns[position])),
   }));
   const rowCount = tables.reduce((rows, table) => rows + table.rowCount, 0);
-  return new Table(columns, first.dialect, rowCount);
+  let realRows = 0;
+  for (const table of tables) {
+    realRows += table.realRows;
+    if (table.realRows < table.rowCount) break;
+  }
+  return new Table(columns, first.dialect, rowCount, realRows);
 }
 
 /** The position of the one column that a user named. `asker` says who named it: "the label", "the schema". */

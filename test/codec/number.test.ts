@@ -122,3 +122,33 @@ test.each([50, 200, 891, 5000])("of %i rows, the spec holds at most one value in
   expect(rare.length).toBeGreaterThan(0);
   expect(rare.length).toBeLessThanOrEqual(count / 10);
 });
+
+test.each<[string, Intl.NumberFormatOptions]>([
+  ["de-DE", { style: "currency", currency: "EUR" }],
+  ["en-US", { style: "currency", currency: "USD", currencySign: "accounting" }],
+  ["fr-FR", { minimumFractionDigits: 2 }],
+  ["de-CH", { minimumFractionDigits: 2 }],
+  ["sv-SE", { minimumFractionDigits: 2 }],
+  ["en-IN", { minimumFractionDigits: 2 }],
+  ["en-GB", { style: "unit", unit: "percent", minimumFractionDigits: 2 }],
+])("numbers as %s spells them give the rows of a clean column, in that spelling", (locale, options) => {
+  const { format } = new Intl.NumberFormat(locale, options);
+  const clean = column((random) => (random.below(5) ? (random.below(1e8) - 2e7) / 100 : 0).toFixed(2), 300);
+  const spell = (cell: Cell): string => format(Number(cell));
+  expect(regenerate(clean.map(spell))).toEqual(regenerate(clean).map(spell));
+});
+
+test.each<[string, number, (random: Random) => number]>([
+  ["40 scattered codes", 300, (random) => 100 + ((random.below(40) ** 2 * 37) % 9001)],
+  ["600 scattered codes", 3000, (random) => 10_000 + ((random.below(600) ** 2 * 37) % 80_021)],
+  [
+    "types of which some are rare or unused",
+    2000,
+    (random) => [1, 2, 3, 4, 5, 6, 7, 8, 10, 11, 13, 16, 17, 20, 23, 24][Math.floor(16 * random.uniform() ** 0.3)],
+  ],
+  ["ratings in halves", 100, (random) => [1, 2, 3, 4, 5, 5.5, 6, 6.5, 7, 7.5, 8, 8.5, 9, 10][random.below(14)]],
+])("%s keep their set of values", (_, count, make) => {
+  const real = column((random) => String(make(random)), count);
+  expect(anything(real).filter((cell) => !real.includes(cell as string))).toEqual([]);
+  expect(distanceBetween(regenerate(real).map(Number), real.map(Number))).toBeLessThan(0.15);
+});

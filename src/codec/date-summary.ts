@@ -1,0 +1,247 @@
+/** What a model keeps of a column of dates or times. */
+import { z } from "zod";
+import { clamp, sum } from "../base/arrays.js";
+import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
+import type { Cell, Tally } from "../table/column.js";
+import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
+import { dateFormatOf } from "../table/quantity.js";
+import type { TypedColumn } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
+import { commonestFirst, countShape, type Level, levelShape, positionShape } from "./codec.js";
+import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
+import { FEW_VALUES, isPointMass } from "./number.js";
+import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
+
+const BIRTH =
+  /birth|(?<![a-z])(?:born|dob|d\.o\.b|bday)(?![a-z])|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+/** In a column of fewer dates than this, each may be known to someone. */
+const SMALL_TABLE = 1000;
+/** With fewer rows, the weekdays and months of birth would narrow a period down to a day. */
+const FEWEST_BIRTHS = 50;
+/** A coarse summary counts rows in periods of one of these lengths: the longest that gives `PERIODS` of them. */
+const PERIOD_DAYS = [3, 7, 14, 30, 90];
+const BIRTH_PERIOD_DAYS = [30, 90];
+const PERIODS = 100;
+/** A range that would keep fewer days than this is too short to be trimmed. */
+const FORTNIGHT = 14;
+/** Over a shorter time the rank of a day tells its season well enough. */
+const SEASONAL_DAYS = 2.5 * DAYS_PER_YEAR;
+/** A turn of the year that lies this far from all other dates stands for "open" or "unknown". */
+const SENTINEL_GAP = 5 * DAYS_PER_YEAR;
+
+const dayShape = z
+  .int()
+  .min(dayOf(0, 1, 1))
+  .max(dayOf(9999, 12, 31));
+const boundShape = z.tuple([
+  dayShape,
+  z
+    .int()
+    .min(0)
+    .max(NANOS_PER_DAY - 1),
+]);
+const scaleShape = z.strictObject({
+  bins: binsShape.refine(
+    (bins) => bins.every(([low, high]) => Math.max(-low, high) < NANOS_PER_DAY),
+    "expected days or times",
+  ),
+  step: z.int().min(0),
+});
+const levelsOf = <T extends z.ZodType>(cell: T): z.ZodArray<z.ZodObject<{ cell: T; count: typeof countShape }>> =>
+  z.array(z.strictObject({ cell, count: countShape }));
+
+export const dateShape = z
+  .strictObject({
+    kind: z.literal("date"),
+    column: positionShape,
+    format: z
+      .string()
+      .max(200)
+      .refine((format) => parseDatePattern(format) !== undefined, "expected a pattern of dates"),
+    /** Whether cells are strings rather than JavaScript numbers. */
+    text: z.boolean(),
+    /** Nulls, words, sentinels and point masses. All the rest describes the other, ordinary rows. */
+    states: z.array(levelShape),
+    /** The earliest and the latest day and time that may be generated. */
+    range: z.tuple([boundShape, boundShape]),
+    days: scaleShape,
+    /** The phases that occur. If they are not `drawn`, they only limit the days. */
+    cycles: z
+      .array(
+        z.strictObject({
+          cycle: z.enum(CYCLES),
+          levels: levelsOf(z.int().min(0).max(31)).min(1).max(32),
+          drawn: z.boolean(),
+        }),
+      )
+      .max(CYCLES.length),
+    /** The hours that occur. `times` are nanoseconds on a clock that has only those. */
+    hours: z.array(z.int().min(0).max(23)).max(24),
+    times: scaleShape,
+    zones: levelsOf(z.string().regex(new RegExp(`^(?:${ZONE})?$`, "i"))),
+  })
+  .refine(({ states, days, times, hours, zones }) => {
+    const ordinary = [days.bins, times.bins, hours, zones].filter((list) => list.length > 0).length;
+    return ordinary === 4 || (ordinary === 0 && states.length > 0);
+  }, "expected states, or days with times and zones");
+export type DateSpec = z.infer<typeof dateShape>;
+
+/** A time on a clock that has only the given hours, so that no bin reaches across a night or a lunch break. */
+export function packTime(time: number, hours: readonly number[]): number {
+  const place = hours.findLastIndex((hour) => hour * NANOS_PER_HOUR <= time);
+  return Math.max(0, place) * NANOS_PER_HOUR + (time % NANOS_PER_HOUR);
+}
+
+export function unpackTime(packed: number, hours: readonly number[]): number {
+  const time = clamp(Math.round(packed), 0, hours.length * NANOS_PER_HOUR - 1);
+  return hours[Math.floor(time / NANOS_PER_HOUR)] * NANOS_PER_HOUR + (time % NANOS_PER_HOUR);
+}
+
+interface Entry extends Moment {
+  readonly cell: Cell;
+  readonly count: number;
+}
+
+function countBy<T, K>(items: Iterable<T>, keyAndCount: (item: T) => readonly [K, number]): Map<K, number> {
+  const counts = new Map<K, number>();
+  for (const item of items) {
+    const [key, count] = keyAndCount(item);
+    counts.set(key, (counts.get(key) ?? 0) + count);
+  }
+  return counts;
+}
+
+const ascending = (counts: Map<number, number>): [number, number][] => [...counts].sort((a, b) => a[0] - b[0]);
+
+/** Days such as 9999-12-31 and 1900-01-01, at either end. */
+function findSentinels(days: [number, number][], fewestRows: number): Set<number> {
+  const sentinels = new Set<number>();
+  for (const inward of [days, days.toReversed()]) {
+    for (const [i, [day, rows]] of inward.slice(0, -1).entries()) {
+      const { year, month, date } = dateOf(day);
+      const isTurn = month === 1 ? date === 1 : month === 12 && date >= 30;
+      const isFar = Math.abs(inward[i + 1][0] - day) > SENTINEL_GAP;
+      const isApart = isFar && (rows >= fewestRows || year < 1901);
+      if (i > 2 || !(year === 9999 || (isTurn && isApart))) break;
+      sentinels.add(day);
+    }
+  }
+  return sentinels;
+}
+
+function fitCycles(days: Map<number, number>, span: number): DateSpec["cycles"] {
+  const usual = usualDates(days);
+  return CYCLES.map((cycle: Cycle) => {
+    const phases = ascending(countBy(days, ([day, rows]) => [phaseOf(cycle, day, usual), rows]));
+    // A given day of a given month has no choice of weekday.
+    const drawn = cycle === "month" ? span > SEASONAL_DAYS : cycle === "date" || usual.size === 0;
+    return { cycle, levels: phases.map(([cell, count]) => ({ cell, count })), drawn: drawn && phases.length > 1 };
+  });
+}
+
+/** Bins whose edges are those of fixed periods, not real days. They lie within the real range, unless that is short. */
+function fitCoarseDays(
+  days: Map<number, number>,
+  [first, last]: number[],
+  isBirth: boolean,
+): DateSpec["days"] | undefined {
+  const lengths = isBirth ? BIRTH_PERIOD_DAYS : PERIOD_DAYS;
+  const length = lengths.findLast((period) => period * PERIODS <= last - first) ?? lengths[0];
+  const [low, high] = [Math.floor(first / length), Math.floor(last / length)];
+  const trim = Number((high - low - 1) * length >= FORTNIGHT);
+  if (!trim && !isBirth) return undefined;
+  const periods = countBy(days, ([day, rows]) => [clamp(Math.floor(day / length), low + trim, high - trim), rows]);
+  const { bins } = fitBins(ascending(periods));
+  return { bins: bins.map(([from, to, rows, bend]) => [from * length, (to + 1) * length - 1, rows, bend, 0]), step: 1 };
+}
+
+function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range" | "days" | "cycles"> {
+  const days = countBy(entries, ({ day, count }) => [day, count]);
+  const rows = sum([...days.values()]);
+  const order = (a: Moment, b: Moment): number => a.day - b.day || a.time - b.time;
+  const first = entries.reduce((a, b) => (order(a, b) <= 0 ? a : b));
+  const last = entries.reduce((a, b) => (order(a, b) >= 0 ? a : b));
+  const all = fitCycles(days, last.day - first.day);
+  const isMonthly = all.some(({ cycle, levels }) => cycle === "date" && levels.every(({ cell }) => cell !== UNUSUAL));
+  const isFirstOfMonth = ({ cycle, levels }: (typeof all)[number]): boolean =>
+    cycle === "date" && levels.every(({ cell }) => cell === 1);
+  const cycles = isBirth && rows < FEWEST_BIRTHS ? all.filter(isFirstOfMonth) : all;
+  const isCoarse = isBirth || (rows < SMALL_TABLE && !isMonthly);
+  const coarse = isCoarse ? fitCoarseDays(days, [first.day, last.day], isBirth) : undefined;
+  if (!coarse) {
+    return {
+      range: [
+        [first.day, first.time],
+        [last.day, last.time],
+      ],
+      days: fitBins(ascending(days)),
+      cycles,
+    };
+  }
+  const within = (day: number): number => clamp(day, dayOf(0, 1, 1), dayOf(9999, 12, 31));
+  const [from, to] = [coarse.bins[0][0], coarse.bins[coarse.bins.length - 1][1]].map(within);
+  return {
+    range: [
+      [from, 0],
+      [to, NANOS_PER_DAY - 1],
+    ],
+    days: coarse,
+    cycles,
+  };
+}
+
+export function fitDate(column: TypedColumn, position: number, counts: Tally): DateSpec {
+  const format = dateFormatOf(column.schema);
+  const pattern = parseDatePattern(format) as DatePattern;
+  const isNull = nullTest(column.schema);
+  const isBirth = pattern.type !== "time" && BIRTH.test(column.name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase());
+  const kept = new Map<Cell, number>();
+  const entries: Entry[] = [];
+  for (const [cell, count] of counts) {
+    const moment = isNull(cell) ? undefined : readMoment(cell, pattern);
+    if (moment) entries.push({ day: moment.day, time: moment.time, zone: moment.zone, cell, count });
+    else kept.set(cell, count);
+  }
+  const rows = sum(entries.map(({ count }) => count));
+  const sentinels = findSentinels(
+    ascending(countBy(entries, ({ day, count }) => [day, count])),
+    isBirth ? FREQUENT : 1,
+  );
+  const isFew =
+    !isBirth &&
+    entries.length <= FEW_VALUES &&
+    (entries.length === 1 || entries.every(({ count }) => count >= FREQUENT));
+  const ordinary: Entry[] = [];
+  for (const entry of entries) {
+    // Rows that share a date of birth may all be one person's.
+    const isMass = isFew || (!isBirth && isPointMass(entry.count, rows));
+    if (isMass || sentinels.has(entry.day)) kept.set(entry.cell, entry.count);
+    else ordinary.push(entry);
+  }
+
+  const hours = [...new Set(ordinary.map(({ time }) => Math.floor(time / NANOS_PER_HOUR)))].sort((a, b) => a - b);
+  const none = {
+    range: [
+      [0, 0],
+      [0, 0],
+    ],
+    days: { bins: [], step: 0 },
+    cycles: [],
+  } satisfies Partial<DateSpec>;
+  return {
+    kind: "date",
+    column: position,
+    format,
+    text: !entries.some(({ cell }) => typeof cell === "number"),
+    states: commonestFirst(kept).map(
+      ([cell, count]): Level => (isNull(cell) ? { cell, count, null: true } : { cell, count }),
+    ),
+    ...(ordinary.length > 0 ? fitOrdinary(ordinary, isBirth) : none),
+    hours,
+    times: fitBins(ascending(countBy(ordinary, ({ time, count }) => [packTime(time, hours), count]))),
+    zones: commonestFirst(countBy(ordinary, ({ zone, count }) => [zone, count])).map(([cell, count]) => ({
+      cell: String(cell),
+      count,
+    })),
+  };
+}
