@@ -3,6 +3,7 @@ import { z } from "zod";
 import { clamp, sum } from "../base/arrays.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell, Tally } from "../table/column.js";
+import { wordsOf } from "../table/column-name.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
 import { dateFormatOf } from "../table/quantity.js";
 import type { TypedColumn } from "../table/schema.js";
@@ -13,7 +14,7 @@ import { FEW_VALUES, isPointMass } from "./number.js";
 import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
 
 const BIRTH =
-  /birth|(?<![a-z])(?:born|dob|d\.o\.b|bday)(?![a-z])|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
 /** In a column of fewer dates than this, each may be known to someone. */
 const SMALL_TABLE = 1000;
 /** With fewer rows, the weekdays and months of birth would narrow a period down to a day. */
@@ -194,7 +195,7 @@ export function fitDate(column: TypedColumn, position: number, counts: Tally): D
   const format = dateFormatOf(column.schema);
   const pattern = parseDatePattern(format) as DatePattern;
   const isNull = nullTest(column.schema);
-  const isBirth = pattern.type !== "time" && BIRTH.test(column.name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase());
+  const isBirth = pattern.type !== "time" && BIRTH.test(wordsOf(column.name));
   const kept = new Map<Cell, number>();
   const entries: Entry[] = [];
   for (const [cell, count] of counts) {

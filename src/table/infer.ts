@@ -190,7 +190,11 @@ export function inferValues(
   const present = cells.filter((cell) => !isGap(cell));
   const conclude = (type: ColumnType, reason: string, format?: string, doubt?: string): Inference => {
     const nulls = declared.nulls ?? (type === "category" ? inferNulls(cells, type) : gaps);
-    return { schema: { type, nulls, ...(format && isQuantity(type) && { format }) }, reason, ...(doubt && { doubt }) };
+    return {
+      schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
+      reason,
+      ...(doubt && { doubt: `in ${subject}, ${doubt}` }),
+    };
   };
   if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
 

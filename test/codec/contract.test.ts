@@ -56,6 +56,17 @@ const examples = (
 
 const finite = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
 
+const compactDay = (day: number): string => new Date(day * 86_400_000).toISOString().slice(0, 10).replaceAll("-", "");
+const isCompactDay = (cell: Cell): boolean =>
+  compactDay(Date.parse(String(cell).replace(/(..)(..)$/, "-$1-$2")) / 86_400_000) === cell;
+const dates = fc.constantFrom(5, 40, 900, 30_000).chain((span) =>
+  examples(
+    fc.nat(span).map((day) => compactDay(day - 9000)),
+    [null, "NaT", "99991231"],
+    isCompactDay,
+  ),
+);
+
 const KINDS: [name: string, kind: string, fc.Arbitrary<Example>][] = [
   ["text on a grid", "number", onGrid],
   ["doubles of any size", "number", examples(finite, [null], Number.isFinite)],
@@ -70,6 +81,7 @@ const KINDS: [name: string, kind: string, fc.Arbitrary<Example>][] = [
     "number",
     examples(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n).map(String), [null], (cell) => /^-?\d+$/.test(String(cell))),
   ],
+  ["dates", "date", dates],
   ["booleans", "category", examples(fc.constantFrom("true", "false", "TRUE"), [null], never)],
   [
     "words",
