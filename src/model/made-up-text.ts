@@ -72,7 +72,7 @@ function widen(form: string, fake: Fake | undefined): string {
   return form.replace(/(?:\.0+)?$/, /\{[dnt]\d+\}/.test(form) ? "{d1}$&" : "{a1}$&");
 }
 
-/** Makes one text after another, with the title that is asked for if a form has it. None is `taken`. */
+/** Makes one text after another, with the title that is asked for if a form has it. It avoids those that are `taken`. */
 export function textMaker(
   pattern: TextPattern,
   fake: Fake | undefined,
@@ -99,7 +99,9 @@ export function textMaker(
     let which = lottery.draw(random);
     for (let attempt = 1; ; attempt++) {
       const text = finish(fillForm(forms[which], random));
-      if (!made.has(text) && !taken?.has(text) && !isNeverIssued(text)) {
+      // Codes that may repeat keep their form, even where it has no new ones left.
+      const isExcused = attempt === ATTEMPTS && !pattern.unique && !fake;
+      if (isExcused || !(made.has(text) || taken?.has(text) || isNeverIssued(text))) {
         if (pattern.unique) made.add(text);
         return pattern.text || !Number.isFinite(Number(text)) || Math.abs(Number(text)) >= 2 ** 53
           ? text

@@ -83,7 +83,7 @@ export function warnOfWiderIds(column: string, run: Run): void {
   run.warn(`column ${quote(column)} has run out of values in its pattern, so new ones are longer`);
 }
 
-/** Makes one value after another. None is among the `real` ones, unless it is a first or last name alone. */
+/** Makes one value after another. It avoids the `real` ones, unless they are first or last names alone. */
 export function standInMaker(
   standIn: StandIn,
   schema: ColumnSchema,

@@ -4,7 +4,7 @@ import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "./column.js";
 import { anyWord, wordsOf } from "./column-name.js";
-import type { Inference } from "./infer.js";
+import { type Inference, inferNulls } from "./infer.js";
 import { type Evidence, FAKES, recognisePersonal, shareOf } from "./personal.js";
 import type { ColumnSchema } from "./schema.js";
 import { nullTest } from "./spelling.js";
@@ -127,7 +127,8 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     );
   }
   const isText = asked !== undefined || declared.type === "text";
-  if (!isText && (declared.type !== undefined || (type !== "category" && type !== "integer"))) return inferred;
+  const isSettled = declared.type !== undefined || declared.format !== undefined;
+  if (!isText && (isSettled || (type !== "category" && type !== "integer"))) return inferred;
 
   const profile = profileOf(column, inferred.schema);
   const personal = profile.values.length > 0 ? recognisePersonal(profile) : undefined;
@@ -139,9 +140,11 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   if (profile.values.length === 0) return inferred;
   if (personal) {
     const { fake, by, doubtful } = personal;
+    // "Unknown" is no phone number, but "Nil" may be a name.
+    const missing = declared.nulls ?? (/name/i.test(fake) ? nulls : inferNulls([...tally(column).keys()], "text"));
     const doubt = `${subject} may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
     return {
-      schema: { type: "text", nulls, fake },
+      schema: { type: "text", nulls: missing, fake },
       reason: `${FAKES[fake]}, by its ${by}`,
       ...(doubtful && { doubt }),
     };

@@ -22,7 +22,7 @@ test("a constant needs no part", () => {
 
 test.each([257, 10_000])("%i levels become two small parts, every pair of which is a level", (size) => {
   const real = [null, "?", ...times(2 * size, (row) => `item ${row % size}`)];
-  const { codec } = fitColumn(real);
+  const { codec } = fitColumn(real, { type: "category" });
   const [groups, members] = codec.parts.map((part) => (part.kind === "code" ? part.counts.length : Number.NaN));
   expect(Math.max(groups, members)).toBeLessThanOrEqual(MOST_LEVELS);
   const pairs = groups * members;
@@ -41,7 +41,10 @@ test("a model of a file knows the same values in objects", () => {
 });
 
 test("a column with too many values is refused, with the remedy", () => {
-  expect(() => fitColumn(times(70_000, (row) => `row ${row}`))).toThrow(
-    expect.objectContaining(failure("invalid_data", /"x" has 70,000 different values.*"ignore"/)),
-  );
+  expect(() =>
+    fitColumn(
+      times(70_000, (row) => `row ${row}`),
+      { type: "category" },
+    ),
+  ).toThrow(expect.objectContaining(failure("invalid_data", /"x" has 70,000 different values.*"ignore"/)));
 });

@@ -153,16 +153,12 @@ test("relations survive in fewer rows than a batch, with the preset's own budget
   expect(share(generated.toObjects(), ({ x, half }) => Number(x) < 20 === (half === "low"))).toBeGreaterThan(0.85);
 });
 
-test("a category of 10,000 levels gives real and varied levels, with a warning that they are real", async () => {
+test("a declared category of 10,000 levels gives real and varied levels", async () => {
   const rows = times(10_000, (row) => ({ item: `item ${row}` }));
-  const warnings: string[] = [];
-  const generated = cellsOf(
-    await synthesize(rows, { ...BRIEF, rows: 500, onWarning: (message) => warnings.push(message) }),
-    "item",
-  );
+  const schema = { columns: { item: { type: "category" } } } as const;
+  const generated = cellsOf(await synthesize(rows, { ...BRIEF, rows: 500, schema }), "item");
   expect(generated.filter((cell) => !/^item \d{1,4}$/.test(String(cell)))).toEqual([]);
   expect(new Set(generated).size).toBeGreaterThan(450);
-  expect(warnings).toEqual([expect.stringMatching(/"item".*real values/)]);
 });
 
 test("a schema changes what is generated", async () => {
