@@ -29,6 +29,8 @@ const FORTNIGHT = 14;
 const SEASONAL_DAYS = 2.5 * DAYS_PER_YEAR;
 /** A turn of the year that lies this far from all other dates stands for "open" or "unknown". */
 const SENTINEL_GAP = 5 * DAYS_PER_YEAR;
+/** Times of day are summarised from this many rows at most, evenly spaced in their order. */
+const MOST_TIMES = 50_000;
 
 const dayShape = z
   .int()
@@ -191,6 +193,18 @@ function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range"
   };
 }
 
+function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec["times"] {
+  const times = new Float64Array(sum(entries.map(({ count }) => count)));
+  let filled = 0;
+  for (const { time, count } of entries) {
+    times.fill(packTime(time, hours), filled, filled + count);
+    filled += count;
+  }
+  const stride = Math.ceil(times.length / MOST_TIMES);
+  const thinned = times.sort().filter((_, row) => row % stride === 0);
+  return fitBins([...countBy(thinned, (time) => [time, 1])]);
+}
+
 export function fitDate(column: TypedColumn, position: number, counts: Tally): DateSpec {
   const format = dateFormatOf(column.schema);
   const pattern = parseDatePattern(format) as DatePattern;
@@ -239,7 +253,7 @@ export function fitDate(column: TypedColumn, position: number, counts: Tally): D
     ),
     ...(ordinary.length > 0 ? fitOrdinary(ordinary, isBirth) : none),
     hours,
-    times: fitBins(ascending(countBy(ordinary, ({ time, count }) => [packTime(time, hours), count]))),
+    times: fitTimes(ordinary, hours),
     zones: commonestFirst(countBy(ordinary, ({ zone, count }) => [zone, count])).map(([cell, count]) => ({
       cell: String(cell),
       count,

@@ -1,7 +1,7 @@
 /** Histograms and heat maps as inline SVG. Their colours come from the style sheet, and so follow dark mode. */
 import type * as PlotModule from "@observablehq/plot";
 import { printable } from "../base/text.js";
-import { amount, shorten } from "./format.js";
+import { amount, type Format, shorten } from "./format.js";
 import { type Histogram, multiple, roundStep } from "./histogram.js";
 import { Html, html } from "./html.js";
 
@@ -33,18 +33,18 @@ const WIDTH = 320;
 /** The width of a usual character of an axis label. */
 const CHARACTER = 5.4;
 
-function ticksBetween(low: number, high: number, step: number): number[] {
+function ticksBetween(low: number, high: number, step: number, spell: Format): number[] {
   const spaced = (most: number): number[] => {
     const gap = roundStep(Math.max(step, high / most - low / most));
     const first = Math.ceil(low / gap - 1e-6);
     return Array.from({ length: Math.floor(high / gap + 1e-6) - first + 1 }, (_, i) => multiple(first + i, gap));
   };
-  const fits = (ticks: number[]): boolean => ticks.length * Math.max(...ticks.map((t) => amount(t).length + 2)) <= 44;
+  const fits = (ticks: number[]): boolean => ticks.length * Math.max(...ticks.map((t) => spell(t).length + 2)) <= 44;
   const ticks = [8, 5, 3].map(spaced).find(fits) ?? [];
   return ticks.length >= 2 ? ticks : [...new Set([low, high])];
 }
 
-function histogramPlot(plot: Plot, { bins, step, whole }: Histogram): PlotModule.PlotOptions {
+function histogramPlot(plot: Plot, { bins, step, whole, spell }: Histogram): PlotModule.PlotOptions {
   // A bar of one whole number stands over its tick, and any other between its edges.
   const shift = whole && step === 1 ? 0.5 : 0;
   const bars = bins
@@ -60,14 +60,14 @@ function histogramPlot(plot: Plot, { bins, step, whole }: Histogram): PlotModule
       [bar.right, bar[side]],
     ]);
   const [start, end] = [bars[0].left, bars[bars.length - 1].right];
-  const ticks = ticksBetween(bins[0].to, bins[bins.length - 1].from, step).filter((tick) => tick <= end);
+  const ticks = ticksBetween(bins[0].to, bins[bins.length - 1].from, step, spell).filter((tick) => tick <= end);
   return {
     height: 150,
     marginTop: 10,
     marginRight: 18,
     marginBottom: 22,
     marginLeft: 38,
-    x: { domain: [start, end], ticks, tickFormat: amount, tickSize: 4, label: null },
+    x: { domain: [start, end], ticks, tickFormat: spell, tickSize: 4, label: null },
     y: { zero: true, ticks: 3, tickFormat: (y: number) => `${amount(y)}%`, tickSize: 0, grid: true, label: null },
     marks: [
       plot.areaY(outline("real"), { x: "0", y1: 0, y2: "1", className: "real" }),

@@ -2,8 +2,9 @@
 import { clamp, sum } from "../base/arrays.js";
 import { mapCells } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
-import { nullTest, parseNumber } from "../table/spelling.js";
+import { axisOf } from "./axis.js";
 import { FEWEST_ROWS, isCommon, joinThinBins } from "./disclosure.js";
+import type { Format } from "./format.js";
 
 const MOST_BINS = 30;
 /** The share of the rows at either end that has no say in the axis. */
@@ -26,6 +27,8 @@ export interface Histogram {
   step: number;
   /** Whether the real values are whole numbers. */
   whole: boolean;
+  /** Spells an edge as a number or a date. */
+  spell: Format;
   /** A very common value, which is in no bin. */
   spike?: Shares & { value: number };
 }
@@ -39,11 +42,6 @@ export function roundStep(least: number): number {
 /** `count` steps, without the error of binary fractions. */
 export function multiple(count: number, step: number): number {
   return Number((count * step).toPrecision(14));
-}
-
-function numbersOf(column: TypedColumn): Float64Array {
-  const isNull = nullTest(column.schema);
-  return mapCells(column, (cell) => (isNull(cell) ? Number.NaN : parseNumber(cell))).filter(Number.isFinite);
 }
 
 function findSpike(sorted: Float64Array, allRows: number): number | undefined {
@@ -70,6 +68,8 @@ function robustRange(sorted: Float64Array): [number, number] {
 /** Undefined where the real numbers are too few, or too alike, to be drawn without giving one away. */
 export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedColumn): Histogram | undefined {
   const [realRows, syntheticRows] = [realColumn.codes.length, Math.max(1, syntheticColumn.codes.length)];
+  const { read, spell } = axisOf(realColumn);
+  const numbersOf = (column: TypedColumn): Float64Array => mapCells(column, read).filter(Number.isFinite);
   const [allReal, allSynthetic] = [numbersOf(realColumn).sort(), numbersOf(syntheticColumn)];
   const whole = allReal.every(Number.isInteger);
   let spike = findSpike(allReal, realRows);
@@ -102,10 +102,10 @@ export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedCol
     synthetic: (100 * sum(syntheticCounts.subarray(start, end))) / syntheticRows,
   }));
   if (bins.length < 2) return undefined;
-  if (spike === undefined) return { bins, step, whole };
+  if (spike === undefined) return { bins, step, whole, spell };
   const shares = {
     real: (100 * (allReal.length - real.length)) / realRows,
     synthetic: (100 * (allSynthetic.length - synthetic.length)) / syntheticRows,
   };
-  return { bins, step, whole, spike: { value: spike, ...shares } };
+  return { bins, step, whole, spell, spike: { value: spike, ...shares } };
 }

@@ -1,6 +1,7 @@
 /** The shares of a column's common values, with the rare ones pooled. */
 import { meaningIn } from "../evaluate/frame.js";
 import { type Cell, tally } from "../table/column.js";
+import { isTemporal } from "../table/quantity.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
@@ -63,7 +64,9 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
   return [
     ...named.map((value) =>
       level(
-        typeof value === "string" ? commonestSpelling(value, realColumn, meaning) : String(value),
+        typeof value === "string" || isTemporal(realColumn.schema.type)
+          ? commonestSpelling(value, realColumn, meaning)
+          : String(value),
         (counts) => counts.get(value) ?? 0,
       ),
     ),

@@ -3,7 +3,7 @@ import { counted } from "../../base/text.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluate/evaluation.js";
 import { presentCells, type TypedColumn } from "../../table/schema.js";
 import type { Charts } from "../charts.js";
-import { amount, percent, shorten } from "../format.js";
+import { percent, shorten } from "../format.js";
 import { findHistogram, type Histogram } from "../histogram.js";
 import { type Content, type Html, html } from "../html.js";
 import { findLevels, MOST_LEVELS } from "../levels.js";
@@ -45,12 +45,12 @@ function sharesLine(what: string, { real, synthetic }: { real: number; synthetic
   return aside(`${what}: ${percent(real)} real, ${percent(synthetic)} synthetic.`);
 }
 
-function openEnds({ bins, step, whole }: Histogram): Content {
+function openEnds({ bins, step, whole, spell }: Histogram): Content {
   const [first, last] = [bins[0], bins[bins.length - 1]];
-  const low = whole && step === 1 ? `${amount(first.to - 1)} or less` : `under ${amount(first.to)}`;
+  const low = whole && step === 1 ? `${spell(first.to - 1)} or less` : `under ${spell(first.to)}`;
   const ends = [
     first.real + first.synthetic > 0 && `First bar: ${low}. `,
-    last.real + last.synthetic > 0 && `Last bar: ${amount(last.from)} or more.`,
+    last.real + last.synthetic > 0 && `Last bar: ${spell(last.from)} or more.`,
   ];
   return ends.some(Boolean) && aside(ends);
 }
@@ -65,7 +65,7 @@ function plot(charts: Charts, column: ColumnEvaluation, real: TypedColumn, synth
     return [
       charts.histogram(histogram, `Histogram of ${shorten(column.name)}, real against synthetic`),
       openEnds(histogram),
-      histogram.spike && sharesLine(`Exactly ${amount(histogram.spike.value)}, not drawn`, histogram.spike),
+      histogram.spike && sharesLine(`Exactly ${histogram.spell(histogram.spike.value)}, not drawn`, histogram.spike),
       missingLine,
     ];
   }
