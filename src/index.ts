@@ -1,6 +1,7 @@
 export { type ErrorCode, RelddpmError } from "./base/error.js";
 export type { Progress } from "./base/run.js";
 export type { Evaluation } from "./evaluate/evaluation.js";
+export type { ReadOptions } from "./io/read-options.js";
 export { type CompleteOptions, type CompleteSummary, complete } from "./jobs/complete.js";
 export type { Data } from "./jobs/data.js";
 export type { Database } from "./jobs/database.js";

@@ -71,7 +71,7 @@ export function addComplete(program: Command): void {
   const command = program
     .command("complete")
     .description("generate the missing rows of related tables")
-    .argument("<database>", "a folder with a CSV file per table and a schema.json")
+    .argument("<database>", "a folder with a file per table and a schema.json")
     .option("-o, --output <folder>", "where to write the completed tables")
     .option(
       "--expect <table.key=count>",

@@ -4,7 +4,7 @@ import { printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, TableEvaluation } from "../evaluate/evaluation.js";
 import type { EvaluateOptions } from "../jobs/evaluate.js";
 import { alignColumns } from "./columns.js";
-import { jobFlags, MIN_COUNT, SCHEMA } from "./flags.js";
+import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 /** A figure, and the check that judges it. */
@@ -82,8 +82,8 @@ export function addEvaluate(program: Command): void {
     .option("--incomplete <database>", "what was completed, for the reduction of bias and of query errors")
     .option("--queries <file>", "aggregate queries, as SQL or JSON (default with --incomplete: 500 random ones)")
     .option("--html <file>", "write a report, as one page that opens offline")
-    .option(...SCHEMA)
     .option(...MIN_COUNT);
+  dataFlags(command);
   jobFlags(command);
   command.action(async (real: string, synthetic: string, flags: EvaluateOptions & ReportFlags) => {
     const { json, quiet, html } = flags;

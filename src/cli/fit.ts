@@ -12,7 +12,7 @@ export function addFit(program: Command): void {
   const command = program
     .command("fit")
     .description("learn a table and save the model")
-    .argument("<data>", "a CSV file with a header")
+    .argument("<data>", "a CSV, JSON, Parquet or Excel file")
     .requiredOption("-o, --output <model>", "where to write the model");
   trainingFlags(command);
   jobFlags(command);

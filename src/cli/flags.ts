@@ -10,8 +10,10 @@ export function repeatable(text: string, before: readonly string[] = []): string
   return [...before, text];
 }
 
-export const OUTPUT_TABLE = ["-o, --output <file>", 'where to write the rows; "-" is standard output'] as const;
-export const SCHEMA = ["--schema <file>", "corrections to the inferred column types"] as const;
+export const OUTPUT_TABLE = [
+  "-o, --output <file>",
+  'where to write the rows, in the format of its extension; "-" is standard output',
+] as const;
 export const MIN_COUNT = [
   "--min-count <n>",
   "in text of many different values, make up those in fewer rows than this (default: 5)",
@@ -20,9 +22,23 @@ export const MIN_COUNT = [
 export const MODEL = ["--model <file>", "reuse a fitted model, and train controllers only"] as const;
 export const MARK = ["--mark <column>", "add a true/false column that marks generated rows"] as const;
 
-export function trainingFlags(command: Command): void {
+/** For every command that reads data. */
+export function dataFlags(command: Command): void {
   command
-    .option(...SCHEMA)
+    .option("--schema <file>", "corrections to the inferred column types")
+    .option("--sheet <name>", "the sheet of a workbook (default: the only one with a table)")
+    .option("--header", "the first row holds the column names (default: detected)")
+    .option("--no-header", "the first row is data")
+    .option("--separator <character>", 'what stands between cells, or "tab" (default: detected)')
+    .option("--encoding <name>", "the encoding of a text file, as in windows-1252 (default: detected)")
+    .option("--skip-rows <n>", "lines above the table (default: a title is detected)", numeric)
+    .option("--skip-footer <n>", "rows below the table (default: a row of totals is detected)", numeric)
+    .option("--keep-empty-rows", "read a row with no value at all as nulls, rather than leave it out");
+}
+
+export function trainingFlags(command: Command): void {
+  dataFlags(command);
+  command
     .option(...MIN_COUNT)
     .option("--preset <name>", "fast, default, best, or paper for the paper's own configuration")
     .option("--steps <n>", "train for exactly this many steps", numeric)

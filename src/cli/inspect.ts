@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { ColumnInspection, InspectOptions, TableInspection } from "../jobs/inspect.js";
 import { alignColumns } from "./columns.js";
-import { MIN_COUNT, reportFlags, SCHEMA } from "./flags.js";
+import { dataFlags, MIN_COUNT, reportFlags } from "./flags.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
@@ -37,10 +37,10 @@ export function addInspect(program: Command): void {
   const command = program
     .command("inspect")
     .description("show the columns of a table, a database or a model, and their types")
-    .argument("<data|model>", "a CSV file with a header, a folder of them, or a file written by fit")
+    .argument("<data|model>", "a CSV, JSON, Parquet or Excel file, a folder of them, or a file written by fit")
     .option("-o, --output <file>", "write the full schema, as a start for corrections")
-    .option(...SCHEMA)
     .option(...MIN_COUNT);
+  dataFlags(command);
   reportFlags(command);
   command.action(async (subject: string, flags: InspectOptions & ReportFlags) => {
     const { inspect } = await import("../jobs/inspect.js");

@@ -38,7 +38,7 @@ export function addOversample(program: Command): void {
   const command = program
     .command("oversample")
     .description("fill every smaller class up to the largest with generated rows")
-    .argument("<data>", "a CSV file with a header")
+    .argument("<data>", "a CSV, JSON, Parquet or Excel file")
     .requiredOption("--label <column>", "the column that holds the class")
     .requiredOption(...OUTPUT_TABLE)
     .option("--guidance <w>", "0 ignores the class, 1 is faithful to it, above 1 is more typical of it", numeric)

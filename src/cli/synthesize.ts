@@ -16,7 +16,7 @@ export function addSynthesize(program: Command): void {
   const command = program
     .command("synthesize")
     .description("learn a table and generate a new one: fit, then sample")
-    .argument("<data>", "a CSV file with a header")
+    .argument("<data>", "a CSV, JSON, Parquet or Excel file")
     .requiredOption(...OUTPUT_TABLE)
     .option(...MARK)
     .option(...MODEL);

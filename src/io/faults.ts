@@ -40,30 +40,38 @@ export function cannotRead(description: string, reason: string, cause?: unknown)
   return new RelddpmError("cannot_read", `cannot read ${description}: ${reason}`, { cause });
 }
 
+export function invalidData(message: string, cause?: unknown): RelddpmError {
+  return new RelddpmError("invalid_data", message, { cause });
+}
+
 export function cannotWrite(description: string, reason: string, cause?: unknown): RelddpmError {
   return new RelddpmError("cannot_write", `cannot write ${description}: ${reason}`, { cause });
 }
 
-async function explaining<T>(
-  work: () => Promise<T>,
-  explanations: Explanations,
-  fault: (reason: string, cause: unknown) => RelddpmError,
-): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const code = systemCode(error);
-    if (code === undefined) throw error;
-    throw fault(explanations[code] ?? printable((error as Error).message), error);
-  }
+function rethrow(error: unknown, explanations: Explanations, fault: (reason: string) => RelddpmError): never {
+  const code = systemCode(error);
+  throw code === undefined ? error : fault(explanations[code] ?? printable((error as Error).message));
+}
+
+/** Throws an error from the operating system as "cannot_read" with cause and remedy, and any other as it is. */
+export function rethrowReading(description: string, error: unknown): never {
+  rethrow(error, READING, (reason) => cannotRead(description, reason, error));
 }
 
 /** Runs `work`, and turns an error from the operating system into "cannot_read" with cause and remedy. */
-export function reading<T>(description: string, work: () => Promise<T>): Promise<T> {
-  return explaining(work, READING, (reason, cause) => cannotRead(description, reason, cause));
+export async function reading<T>(description: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    rethrowReading(description, error);
+  }
 }
 
 /** Runs `work`, and turns an error from the operating system into "cannot_write" with cause and remedy. */
-export function writing<T>(description: string, work: () => Promise<T>): Promise<T> {
-  return explaining(work, WRITING, (reason, cause) => cannotWrite(description, reason, cause));
+export async function writing<T>(description: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    rethrow(error, WRITING, (reason) => cannotWrite(description, reason, error));
+  }
 }

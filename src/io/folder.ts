@@ -1,13 +1,14 @@
 /** A database as a folder with a file per table. */
 import { rmdirSync } from "node:fs";
 import { mkdir, readdir, stat } from "node:fs/promises";
-import { extname, join, parse } from "node:path";
+import { extname, join } from "node:path";
 import { RelddpmError } from "../base/error.js";
+import type { Run } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
 import type { Sink } from "../table/stream.js";
 import { cannotRead, cannotWrite, reading, writing } from "./faults.js";
 import { openPendingFile, type PendingFile } from "./files.js";
-import { namesTable, openSink } from "./formats.js";
+import { namesTable, openSink, parseName } from "./formats.js";
 
 export const SCHEMA_FILE = "schema.json";
 
@@ -34,10 +35,10 @@ export async function listFolder(path: string): Promise<FolderContents> {
     .map(({ name }) => name)
     .sort();
   const isTable = (name: string): boolean =>
-    namesTable(name) && !/^(?:readme|licen[cs]e|notice|notes)\.txt$/i.test(name);
+    namesTable(name) && name !== SCHEMA_FILE && !/^(?:readme|licen[cs]e|notice|notes)\.txt$/i.test(name);
   const files = new Map<string, string>();
   for (const file of names.filter(isTable)) {
-    const { name } = parse(file);
+    const name = parseName(file).stem;
     if (files.has(name)) {
       throw new RelddpmError(
         "invalid_data",
@@ -47,7 +48,7 @@ export async function listFolder(path: string): Promise<FolderContents> {
     files.set(name, file);
   }
   if (files.size === 0)
-    throw new RelddpmError("invalid_data", `${description} has no tables; put a CSV file per table in it`);
+    throw new RelddpmError("invalid_data", `${description} has no tables; put a file per table in it`);
   return {
     files,
     hasSchema: names.includes(SCHEMA_FILE),
@@ -71,7 +72,7 @@ export interface PendingFolder {
   abort(): Promise<void>;
 }
 
-export async function openPendingFolder(path: string, inputs: readonly string[]): Promise<PendingFolder> {
+export async function openPendingFolder(path: string, inputs: readonly string[], run: Run): Promise<PendingFolder> {
   const existed = await isFolder(path);
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
     throw cannotWrite(quotePath(path), "a database is written to a folder; give a name without an extension");
@@ -84,7 +85,7 @@ export async function openPendingFolder(path: string, inputs: readonly string[])
       // It holds the result, or files that are not ours.
     }
   };
-  const opened: Pick<Sink, "commit" | "abort">[] = [];
+  const opened: (Pick<Sink, "commit" | "abort"> & Partial<Pick<Sink, "finish">>)[] = [];
   const remember = <T extends (typeof opened)[number]>(pending: T): T => {
     opened.push(pending);
     // This has to follow the listener that removes temporary files.
@@ -92,9 +93,11 @@ export async function openPendingFolder(path: string, inputs: readonly string[])
     return pending;
   };
   return {
-    table: async (fileName) => remember(await openSink(join(path, fileName), inputs)),
+    table: async (fileName) => remember(await openSink(join(path, fileName), inputs, run)),
     file: async (fileName) => remember(await openPendingFile(join(path, fileName), inputs)),
     async commit() {
+      // Whatever can still fail does so before any file appears.
+      for (const pending of opened) await pending.finish?.();
       for (const pending of opened) await pending.commit();
       process.off("exit", removeIfEmpty);
     },

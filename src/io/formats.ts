@@ -1,52 +1,121 @@
-import { extname } from "node:path";
+import { basename, extname } from "node:path";
+import { Run } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
 import type { Sink, Source } from "../table/stream.js";
-import { csv } from "./csv.js";
 import { describeOutput, findDestination } from "./destination.js";
-import { cannotRead, cannotWrite, writing } from "./faults.js";
+import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "./faults.js";
 import { openPendingFile } from "./files.js";
 import type { Format } from "./format.js";
+import { gzipping } from "./gzip.js";
 import { openInput } from "./input.js";
+import type { ReadOptions } from "./read-options.js";
+import { checkSignature, GZIP, PARQUET, readHead, WORKBOOK } from "./signature.js";
 
-const FORMATS: readonly Format[] = [csv];
+const CSV: Format = {
+  extensions: [".csv", ".tsv", ".tab", ".txt"],
+  read: async (source) => (await import("./csv/read.js")).readCsv(source),
+  write: async (target) => (await import("./csv/write.js")).csvWriter(target),
+};
 
-/** Names that promise something other than CSV. Any other name that no format claims is taken for CSV. */
+const FORMATS: readonly Format[] = [
+  CSV,
+  {
+    extensions: [".json", ".jsonl", ".ndjson"],
+    read: async (source) => (await import("./json/read.js")).readJson(source),
+    write: async (target) => (await import("./json/write.js")).jsonWriter(target),
+  },
+  {
+    extensions: [".parquet", ".pq"],
+    binary: PARQUET,
+    read: async (source) => (await import("./parquet/read.js")).readParquet(source),
+    write: async (target) => (await import("./parquet/write.js")).parquetWriter(target),
+  },
+  {
+    extensions: [".xlsx"],
+    binary: WORKBOOK,
+    read: async (source) => (await import("./excel/read.js")).readExcel(source),
+    write: async (target) => (await import("./excel/write.js")).excelWriter(target),
+  },
+];
+
+/** Names that promise a format that is not among these. Any other name that no format claims is taken for CSV. */
 const OTHER_FORMATS =
-  /^\.(?:parquet|pq|arrow|feather|avro|orc|json|jsonl|ndjson|xml|html?|ya?ml|xls[xmb]?|ods|sql|sqlite3?|db|duckdb|gz|bz2|xz|zst|zip|7z|tar|tgz|pdf|pkl|relddpm)$/;
+  /^\.(?:arrow|feather|avro|orc|xml|html?|ya?ml|xls[mb]?|ods|sql|sqlite3?|db|duckdb|gz|bz2|xz|zst|zip|7z|tar|tgz|pdf|pkl|relddpm)$/;
 
-const extensionOf = (path: string): string => extname(path).toLowerCase();
+const NAME_A_FORMAT = "end the name in .csv, .tsv, .json, .jsonl, .parquet or .xlsx";
 
-function formatOf(extension: string): Format | undefined {
-  const claimant = FORMATS.find((format) => format.extensions.includes(extension));
-  return claimant ?? (OTHER_FORMATS.test(extension) ? undefined : csv);
+/** The parts of a name such as `orders.csv.gz`. `format` is undefined for one that is not read or written. */
+export function parseName(path: string): { stem: string; extension: string; gzipped: boolean; format?: Format } {
+  const gzipped = extname(path).toLowerCase() === ".gz";
+  const name = basename(gzipped ? path.slice(0, -3) : path);
+  const extension = extname(name).toLowerCase();
+  const claimant = FORMATS.find(({ extensions }) => extensions.includes(extension));
+  const format = claimant ?? (OTHER_FORMATS.test(extension) ? undefined : CSV);
+  const stem = name.slice(0, name.length - extension.length);
+  return { stem, extension, gzipped, format: gzipped && format?.binary ? undefined : format };
 }
 
-/** Whether a format claims a file's name. */
+/** Whether a format claims a file's name. Excel keeps a lock file such as `~$orders.xlsx` beside an open workbook. */
 export function namesTable(path: string): boolean {
-  return FORMATS.some((format) => format.extensions.includes(extensionOf(path)));
+  const { stem, extension, format } = parseName(path);
+  return !stem.startsWith("~$") && (format?.extensions.includes(extension) ?? false);
 }
 
 /** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
-export async function openSource(path: string): Promise<Source> {
-  const input = await openInput(path);
-  const extension = extensionOf(path);
-  const format = formatOf(extension);
+export async function openSource(name: string, options: ReadOptions = {}): Promise<Source> {
+  const { description, locate } = await openInput(name);
+  const { extension, gzipped, format } = parseName(name);
   if (format === undefined) {
-    throw cannotRead(quotePath(path), `tables are not read from ${quote(extension)} files; give the table as CSV`);
+    throw cannotRead(
+      quotePath(name),
+      `tables are not read from ${quote(extension + (gzipped ? ".gz" : ""))} files; ` +
+        "save the table as CSV, JSON, Parquet or .xlsx",
+    );
   }
-  return format.source(input, extension);
+  return {
+    description,
+    async *batches(run) {
+      const path = await locate(run);
+      checkSignature(await reading(description, () => readHead(path)), description, gzipped ? GZIP : format.binary);
+      try {
+        yield* await format.read({ path, description, extension, gzipped, options, run });
+      } catch (error) {
+        rethrowReading(description, error);
+      }
+    },
+  };
 }
 
 /** Opens an output in the format that its name gives, and refuses one of the `inputs`. "-" is standard output, as CSV. */
-export async function openSink(path: string, inputs: readonly string[]): Promise<Sink> {
+export async function openSink(path: string, inputs: readonly string[], run = new Run()): Promise<Sink> {
   const description = describeOutput(path);
-  const extension = extensionOf(path);
-  const format = formatOf(extension);
+  const { extension, gzipped, format } = parseName(path);
   if (format === undefined) {
-    throw cannotWrite(description, `tables are not written as ${quote(extension)} files; end the name in .csv or .tsv`);
+    const ending = quote(extension + (gzipped ? ".gz" : ""));
+    throw cannotWrite(description, `tables are not written as ${ending} files; ${NAME_A_FORMAT}`);
   }
-  if (extension === "" && (await writing(description, () => findDestination(path, inputs))).kind === "file") {
-    throw cannotWrite(description, "a name without an extension stands for a folder; end the name in .csv or .tsv");
+  if (extname(path) === "" && (await writing(description, () => findDestination(path, inputs))).kind === "file") {
+    throw cannotWrite(description, `a name without an extension stands for a folder; ${NAME_A_FORMAT}`);
   }
-  return format.sink(await openPendingFile(path, inputs), extension);
+  const plain = await openPendingFile(path, inputs);
+  const file = gzipped ? gzipping(plain) : plain;
+  const writer = await format.write({ file, description, extension, run });
+  let finishing: Promise<void> | undefined;
+  const finish = async (): Promise<void> => (finishing ??= writer.finish?.());
+  return {
+    get closed() {
+      return plain.closed === true;
+    },
+    write: (batch) => writer.write(batch),
+    finish,
+    async commit() {
+      await finish();
+      await writer.release?.();
+      await file.commit();
+    },
+    async abort() {
+      await writer.release?.();
+      await file.abort();
+    },
+  };
 }

@@ -100,7 +100,7 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   checkOptions(options, RULES);
   const { dryRun = false } = options;
   const job = new Job({ ...options, output: dryRun ? undefined : options.output });
-  const loaded = await loadDatabase(database, options.schema, job);
+  const loaded = await loadDatabase(database, options, job);
   const relations = buildKeyGraph(
     loaded.tables,
     applyExpect(loaded.declarations, options.expect),
@@ -124,7 +124,7 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
       : (DENOISER_TIME * toSeconds(options.maxTime)) / countModels(findings, wanted);
 
   let trainings = new Map<Relation, TrainingSummary>();
-  const result = await writeDatabase(job.output, loaded, async () => {
+  const result = await writeDatabase(job.output, loaded, job, async () => {
     options.onFindings?.(findings);
     const settings = { preset, guidance, steps: options.steps, seconds, key: [job.seed, "complete"] };
     if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);

@@ -1,10 +1,10 @@
 /** Getting data and schemas into jobs, and tables out to files. */
-import { parse } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, printable, quote, quotePath } from "../base/text.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
-import { openSink, openSource } from "../io/formats.js";
+import { openSink, openSource, parseName } from "../io/formats.js";
+import type { ReadOptions } from "../io/read-options.js";
 import { type Declaration, parseSchema } from "../table/schema.js";
 import { collect, type Source, tableSource } from "../table/stream.js";
 import { Table } from "../table/table.js";
@@ -19,23 +19,23 @@ export function pathsAmong(...inputs: unknown[]): string[] {
 }
 
 export function tableName(data: Data): string {
-  return typeof data === "string" && data !== "-" ? parse(data).name : "data";
+  return typeof data === "string" && data !== "-" ? parseName(data).stem : "data";
 }
 
-export async function openData(data: Data): Promise<Source> {
-  if (typeof data === "string") return openSource(data);
+async function openData(data: Data, options: ReadOptions): Promise<Source> {
+  if (typeof data === "string") return openSource(data, options);
   if (data instanceof Table) return tableSource(data);
   if (Array.isArray(data)) return tableSource(Table.fromObjects(data));
   throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
 }
 
-export async function readTable(data: Data, run: Run): Promise<Table> {
-  return collect((await openData(data)).batches(run));
+export async function readTable(data: Data, options: ReadOptions, run: Run): Promise<Table> {
+  return collect((await openData(data, options)).batches(run));
 }
 
 /** A table that has something to learn from. */
-export async function readRows(data: Data, run: Run): Promise<Table> {
-  const source = await openData(data);
+export async function readRows(data: Data, options: ReadOptions, run: Run): Promise<Table> {
+  const source = await openData(data, options);
   const table = await collect(source.batches(run));
   if (table.rowCount === 0) {
     throw new RelddpmError("invalid_data", `${source.description} has no rows; give a table with rows to learn from`);
@@ -77,8 +77,9 @@ export async function writeBatches(
   batches: AsyncIterable<Table>,
   path: string,
   inputs: readonly string[],
+  run: Run,
 ): Promise<void> {
-  const sink = await openSink(path, inputs);
+  const sink = await openSink(path, inputs, run);
   try {
     for await (const batch of batches) {
       await sink.write(batch);

@@ -62,11 +62,8 @@ async function readDatabaseSchema(schema: SchemaOptions["schema"]): Promise<Map<
 }
 
 /** A folder's `schema.json` is used by itself, and `schema` corrects it. */
-export async function loadDatabase(
-  data: DatabaseData,
-  schema: SchemaOptions["schema"],
-  run: Run,
-): Promise<LoadedDatabase> {
+export async function loadDatabase(data: DatabaseData, options: SchemaOptions, run: Run): Promise<LoadedDatabase> {
+  const { schema } = options;
   if (typeof data !== "string" && !isRecord(data)) {
     throw new RelddpmError(
       "invalid_data",
@@ -75,7 +72,7 @@ export async function loadDatabase(
   }
   const folder = typeof data === "string" ? await listFolder(data) : undefined;
   if (folder?.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
-    run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV or TSV file`);
+    run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`);
   }
   const sources: [string, Data][] = folder
     ? [...folder.files].map(([name, file]) => [name, join(String(data), file)])
@@ -84,7 +81,7 @@ export async function loadDatabase(
   const declarations = mergeDeclarations(await readDatabaseSchema(schemaPath), await readDatabaseSchema(schema));
   const tables = new Map<string, Table>();
   for (const [name, source] of sources) {
-    const table = await readTable(source, run);
+    const table = await readTable(source, options, run);
     if (table.columns.length === 0) {
       throw new RelddpmError(
         "invalid_data",
@@ -104,9 +101,10 @@ export async function loadDatabase(
 export async function writeDatabase(
   path: string | undefined,
   like: LoadedDatabase,
+  run: Run,
   produce: () => Promise<ReadonlyMap<string, Table>>,
 ): Promise<Database> {
-  const folder = path === undefined ? undefined : await openPendingFolder(path, like.inputs);
+  const folder = path === undefined ? undefined : await openPendingFolder(path, like.inputs, run);
   try {
     const sinks = new Map<string, Sink | undefined>();
     for (const name of like.tables.keys())

@@ -73,25 +73,24 @@ async function readWorkload(queries: Queries | string): Promise<Workload> {
   return parseQueries(json);
 }
 
-async function readSide(data: Data, role: string, run: Run): Promise<Table> {
-  const table = await readTable(data, run);
+async function readSide(data: Data, role: string, options: SchemaOptions, run: Run): Promise<Table> {
+  const table = await readTable(data, options, run);
   if (table.rowCount > 0) return table;
   throw new RelddpmError("invalid_data", `the ${role} table has no rows; give one with rows to compare`);
 }
 
 /** A single table is a database of one table, without foreign keys. */
 async function readRelations(real: Data | DatabaseData, options: SchemaOptions, run: Run): Promise<Relation[]> {
-  const { schema } = options;
   const inference = inferenceOptions(options, run);
   if (await isDatabase(real)) {
-    const { tables, declarations } = await loadDatabase(real as DatabaseData, schema, run);
+    const { tables, declarations } = await loadDatabase(real as DatabaseData, options, run);
     if (tables.size > 0) return buildKeyGraph(tables, declarations, inference);
     throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
   }
   const name = tableName(real as Data);
-  const declaration = { ...(await readDeclaration(schema, name)), foreignKeys: [] };
+  const declaration = { ...(await readDeclaration(options.schema, name)), foreignKeys: [] };
   return buildKeyGraph(
-    new Map([[name, await readSide(real as Data, "real", run)]]),
+    new Map([[name, await readSide(real as Data, "real", options, run)]]),
     new Map([[name, declaration]]),
     inference,
   );
@@ -106,9 +105,12 @@ async function readSubjects(
   const relations = await readRelations(real, options, run);
   const several = await isDatabase(real);
   const match = async (data: Data | DatabaseData, role: string): Promise<Table[]> => {
+    // Generated files have no title or footer, and would lose rows in their place.
+    const around = role === "synthetic" && { skipRows: undefined, skipFooter: undefined };
+    const reading = { ...options, ...around, schema: undefined };
     if (several && typeof data === "string" && data === real) return relations.map((relation) => relation.real);
     if (!several && !(await isDatabase(data))) {
-      return [matchTable(relations[0].real, await readSide(data as Data, role, run), `the ${role} table`)];
+      return [matchTable(relations[0].real, await readSide(data as Data, role, reading, run), `the ${role} table`)];
     }
     if (!several || (typeof data !== "string" && !(await isDatabase(data)))) {
       const [is, other] = several ? ["a database", "a table"] : ["a table", "a database"];
@@ -117,7 +119,7 @@ async function readSubjects(
         `the real data is ${is} and the ${role} data ${other}; give two of a kind`,
       );
     }
-    const { tables } = await loadDatabase(data as DatabaseData, undefined, run);
+    const { tables } = await loadDatabase(data as DatabaseData, reading, run);
     return matchDatabase(new Map(relations.map((relation) => [relation.name, relation.real])), tables, role);
   };
   const made = await match(synthetic, "synthetic");

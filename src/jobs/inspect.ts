@@ -105,10 +105,10 @@ async function inspectData(data: Data | DatabaseData, options: InspectOptions): 
   if (!(await isDatabase(data))) {
     const name = tableName(data as Data);
     const declaration = await readDeclaration(options.schema, name);
-    const table = await readTable(data as Data, run);
+    const table = await readTable(data as Data, options, run);
     return [inspectTable(name, table, declaration, resolveColumns(table, declaration, undefined, inference))];
   }
-  const { tables, declarations } = await loadDatabase(data as DatabaseData, options.schema, run);
+  const { tables, declarations } = await loadDatabase(data as DatabaseData, options, run);
   return buildKeyGraph(tables, declarations).map(({ name, real }) => {
     const declaration = declarations.get(name);
     return inspectTable(name, real, declaration, resolveColumns(real, declaration, name, inference));

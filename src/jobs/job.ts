@@ -68,7 +68,7 @@ export async function deliver<Summary extends JobSummary>(
     }
     await job.pause();
   }
-  if (job.output !== undefined) await writeBatches(shown(), job.output, inputs);
+  if (job.output !== undefined) await writeBatches(shown(), job.output, inputs, job);
   else for await (const _ of shown());
   if (details) job.finish(details);
 }
@@ -79,20 +79,21 @@ export async function deliverTable<Summary extends JobSummary>(production: Produ
   return concatTables(batches);
 }
 
-/** Adds the column that `--mark` names to batches. It refuses a name that is taken, before there are any. */
+/** Notes which batches are generated, and adds the column that `--mark` names. It refuses a name that is taken, before there are any. */
 export function marker(
   mark: string | undefined,
   names: readonly string[],
 ): (batch: Table, generated: boolean) => Table {
-  if (mark === undefined) return (batch) => batch;
-  if (names.includes(mark)) {
+  if (mark !== undefined && names.includes(mark)) {
     throw new RelddpmError(
       "invalid_option",
       `--mark names ${quote(mark)}, which is a column already; choose a new name`,
     );
   }
   return (batch, generated) => {
-    const column = { name: mark, storage: "value" as const, ...repeatCell(generated, batch.rowCount) };
-    return new Table([...batch.columns, column], batch.dialect, batch.rowCount);
+    const { columns, dialect, rowCount } = batch;
+    const added =
+      mark === undefined ? [] : [{ name: mark, storage: "value" as const, ...repeatCell(generated, rowCount) }];
+    return new Table([...columns, ...added], dialect, rowCount, generated ? 0 : batch.realRows);
   };
 }

@@ -22,7 +22,7 @@ export async function readTyped(
   run: Run,
 ): Promise<TypedTable> {
   const declaration = await readDeclaration(options.schema, tableName(data));
-  return applySchema(await readRows(data, run), declaration, undefined, inferenceOptions(options, run));
+  return applySchema(await readRows(data, options, run), declaration, undefined, inferenceOptions(options, run));
 }
 
 /** `timeShare` is the part of `maxTime` that the denoiser may use. */

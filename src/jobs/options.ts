@@ -2,7 +2,9 @@
 import { RelddpmError } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
+import type { ReadOptions } from "../io/read-options.js";
 import { PRESET_NAMES, type PresetName } from "../model/presets.js";
+import { SEPARATOR } from "../table/dialect.js";
 import type { Schema } from "../table/schema.js";
 
 export interface JobOptions<Summary> extends RunOptions {
@@ -14,7 +16,8 @@ export interface JobOptions<Summary> extends RunOptions {
   onSummary?: (summary: Summary) => void;
 }
 
-export interface SchemaOptions {
+/** How data is read and understood. */
+export interface SchemaOptions extends ReadOptions {
   /** Corrections to the inferred column types, or the path of a file that holds them. */
   schema?: Schema | string;
   /** In a text column of more than 100 different values, those in fewer rows than this are made up. Default: 5. */
@@ -79,7 +82,29 @@ export const JOB_RULES: Rules<JobOptions<unknown>> = {
   onSummary: CALLBACK,
 };
 
+function isEncoding(value: unknown): boolean {
+  try {
+    return typeof value === "string" && new TextDecoder(value).encoding !== "";
+  } catch {
+    return false;
+  }
+}
+
+export const READ_RULES: Rules<ReadOptions> = {
+  header: FLAG,
+  separator: [
+    'one character other than a quote, or "tab"',
+    (value) => value === "tab" || value === "\\t" || (typeof value === "string" && SEPARATOR.test(value)),
+  ],
+  encoding: ['an encoding such as "utf-8", "utf-16le" or "windows-1252"', isEncoding],
+  skipRows: wholeNumber(0),
+  skipFooter: wholeNumber(0),
+  keepEmptyRows: FLAG,
+  sheet: TEXT,
+};
+
 export const SCHEMA_RULES: Rules<SchemaOptions> = {
+  ...READ_RULES,
   schema: ["a schema or the path of one", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
   minCount: wholeNumber(1),
 };

@@ -1,4 +1,5 @@
 import { countCodes } from "../base/arrays.js";
+import type { Origin } from "./origin.js";
 import type { ColumnSchema } from "./schema.js";
 
 /** A cell exactly as its source holds it. A text file yields strings, and null where a field is empty. */
@@ -17,6 +18,8 @@ export interface Column {
   readonly storage: Storage;
   readonly cells: readonly Cell[];
   readonly codes: Uint32Array;
+  /** The type that it had in a file that has types. */
+  readonly origin?: Origin;
   /** How the cells are to be understood, once a job has settled it. */
   readonly schema?: ColumnSchema;
 }

@@ -1,13 +1,48 @@
 import { z } from "zod";
 
+/** The separators that are detected. An option may name another. */
 export const SEPARATORS = [",", ";", "\t", "|"] as const;
-export type Separator = (typeof SEPARATORS)[number];
+export const SEPARATOR = /^[^"\r\n\p{Cs}\u{10000}-\u{10ffff}]$/u;
 
-/** How a delimited text file is spelt. A table and its model carry this along, so that output is spelt like input. */
+export const ENCODINGS = ["utf-8", "utf-16le", "utf-16be", "windows-1252"] as const;
+export type Encoding = (typeof ENCODINGS)[number];
+
+export const WIDEST_PADDING = 1000;
+const spacesShape = z.int().min(0).max(WIDEST_PADDING).optional();
+
+/** How the fields of one column are spelt around their cells. */
+const fieldStyleShape = z.strictObject({
+  /** Set if cells are quoted whether they need it or not: the spellings of null that go without. */
+  quotedBut: z.array(z.string().regex(/^[\w\\]*$/)).optional(),
+  /** Spaces before and after every cell. */
+  before: spacesShape,
+  after: spacesShape,
+  /** Cells are filled up to this width with spaces: on the left if `flushRight`. */
+  width: spacesShape,
+  flushRight: z.boolean().optional(),
+});
+export type FieldStyle = z.infer<typeof fieldStyleShape>;
+
+/** How a file is spelt. A table and its model carry this along, so that output is spelt like input. */
 export const dialectShape = z.strictObject({
-  separator: z.enum(SEPARATORS),
+  separator: z.string().regex(SEPARATOR),
   lineEnd: z.enum(["\n", "\r\n", "\r"]),
   byteOrderMark: z.boolean(),
+  /** Default: UTF-8. */
+  encoding: z.enum(ENCODINGS).optional(),
+  headerless: z.boolean().optional(),
+  /** Whether a first line such as `sep=;` names the separator. */
+  separatorLine: z.boolean().optional(),
+  /** The spelling of each column's name and cells, by position. */
+  fields: z.array(z.strictObject({ name: fieldStyleShape, cells: fieldStyleShape })).optional(),
+  /** The separators that follow the last column. */
+  trailing: z.strictObject({ header: spacesShape, rows: spacesShape }).optional(),
+  /** In JSON, the key that holds the rows. */
+  rowsKey: z.string().optional(),
+  /** In a workbook, the sheet's name. */
+  sheet: z.string().optional(),
+  /** In Parquet, Arrow's description of the columns, which alone names their time zones. */
+  arrow: z.strictObject({ columns: z.int(), schema: z.base64() }).optional(),
 });
 
 export type Dialect = z.infer<typeof dialectShape>;

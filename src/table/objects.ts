@@ -72,15 +72,23 @@ function valueReader(column: Column, habits?: Habits): (cell: Exclude<Cell, null
   };
 }
 
+/** An object cannot hold one key twice, so a repeated name gets a number that makes it no other column's. */
+export function distinctNames(names: readonly string[]): string[] {
+  const given = new Set(names);
+  const taken = new Set<string>();
+  return names.map((name) => {
+    let key = name;
+    for (let copy = 2; taken.has(key) || (copy > 2 && given.has(key)); copy++) key = `${name}_${copy}`;
+    taken.add(key);
+    return key;
+  });
+}
+
 export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
   const habits = habitsOf(columns, dialect);
-  const names = new Set(columns.map(({ name }) => name));
-  const taken = new Set<string>();
-  const views = columns.map((column) => {
-    // An object cannot hold one key twice, so a repeated name gets a number that makes it no other column's.
-    let key = column.name;
-    for (let copy = 2; taken.has(key) || (copy > 2 && names.has(key)); copy++) key = `${column.name}_${copy}`;
-    taken.add(key);
+  const keys = distinctNames(columns.map(({ name }) => name));
+  const views = columns.map((column, position) => {
+    const key = keys[position];
     const read = valueReader(column, habits);
     return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
   });
@@ -91,12 +99,13 @@ export function columnsToObjects(columns: readonly Column[], rowCount: number, d
 
 /** Generated cells as `real` would hold them, where the model was fitted on a file and `real` comes from objects. */
 export function storedLike(generated: Column, real: Column): Column {
-  if (generated.storage !== "text" || real.storage !== "value") return { ...generated, storage: real.storage };
+  if (generated.storage !== "text" || real.storage !== "value")
+    return { ...generated, storage: real.storage, origin: real.origin };
   const bySpelling = new Map(real.cells.map((cell) => [String(cell), cell]));
   const hasText = real.cells.some((cell) => typeof cell === "string");
   const read = valueReader(generated);
   const cells = generated.cells.map((cell) =>
     cell === null ? null : (bySpelling.get(String(cell)) ?? (hasText ? cell : (read(cell) as Cell))),
   );
-  return { ...generated, storage: "value", ...concatCells([{ cells, codes: generated.codes }]) };
+  return { ...generated, storage: "value", origin: real.origin, ...concatCells([{ cells, codes: generated.codes }]) };
 }

@@ -14,6 +14,8 @@ export interface Sink {
   /** Whether the reader of a pipe has left, so that nothing more needs to be made. */
   readonly closed: boolean;
   write(batch: Table): Promise<void>;
+  /** Does all that `commit` would, short of showing the result. */
+  finish(): Promise<void>;
   commit(): Promise<void>;
   abort(): Promise<void>;
 }

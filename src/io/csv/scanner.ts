@@ -1,127 +1,127 @@
-import { RelddpmError } from "../../base/error.js";
+import type { RelddpmError } from "../../base/error.js";
 import { counted } from "../../base/text.js";
-import type { Dialect, Separator } from "../../table/dialect.js";
+import type { Dialect } from "../../table/dialect.js";
+import { invalidData } from "../faults.js";
+import type { GridRow } from "../layout.js";
+import { cellTooLong, checkSize, LONGEST_CELL, LONGEST_ROW, MOST_COLUMNS } from "../limits.js";
 
 const QUOTE = 0x22;
 const SPACE = 0x20;
 const LINE_FEED = 0x0a;
 const RETURN = 0x0d;
 
-// Where in a row the scanner stands. As in DuckDB, one space may precede an opening quote, and any follow a closing one.
-const ROW_START = 0;
-const CELL_START = 1;
-const AFTER_FIRST_SPACE = 2;
-const IN_PLAIN_CELL = 3;
-const IN_QUOTES = 4;
-const AFTER_QUOTE = 5;
-const IN_PADDING = 6;
+export interface CsvRow extends GridRow {
+  /** For each quoted cell, by position: the spaces before its opening quote. */
+  readonly quoted: readonly (number | undefined)[] | undefined;
+  /** "" at the end of the file. */
+  readonly lineEnd: Dialect["lineEnd"] | "";
+}
 
-const SEPARATOR_NAMES: Record<Separator, string> = { ",": "comma", ";": "semicolon", "\t": "tab", "|": "bar" };
+export function lineFault(description: string, line: number, text: string): RelddpmError {
+  return invalidData(`in ${description}, line ${line} ${text}`);
+}
 
-/**
- * Checks the structure of CSV bytes and measures them, without building any cell. DuckDB cannot be left to do so: it
- * accepts surplus cells if they are empty, and counts a row that spans several lines as one line.
- */
+function countLineEnds(text: string): number {
+  return text.includes("\n") || text.includes("\r") ? text.split(/\r\n?|\n/).length - 1 : 0;
+}
+
+/** Splits text into rows of cells. Spaces may surround a quoted cell, and a quote within a plain one is a character. */
 export class Scanner {
-  /** The physical line that the scanner has reached, from 1. */
-  line = 1;
-  /** The cells of the header; 0 until that has ended. */
-  width = 0;
-  /** Rows below the header. An empty line is a row only in a table of one column. */
-  rowCount = 0;
-  /** In bytes. */
-  longestRow = 0;
-  /** The line ends met outside quotes, in the order of their first appearance. */
-  readonly lineEnds = new Set<Dialect["lineEnd"]>();
-
   readonly #description: string;
-  readonly #separator: Separator;
-  #state = ROW_START;
-  #previous = 0;
+  readonly #separator: number;
+  readonly #skipped: number;
+  #line = 1;
+  #text = "";
   #offset = 0;
-  #cells = 1;
-  #rowOffset = 0;
-  #rowLine = 1;
-  #quoteLine = 1;
+  /** A row that is not whole is tried again once the text has doubled, which keeps long rows linear. */
+  #retryAt = 0;
 
-  constructor(description: string, separator: Separator) {
+  /** The first `skipped` lines are passed over, whatever they hold. */
+  constructor(description: string, separator: string, skipped: number) {
     this.#description = description;
-    this.#separator = separator;
+    this.#separator = separator.charCodeAt(0);
+    this.#skipped = skipped;
   }
 
-  /** `onLineEnd` is told of each CR and LF outside quotes, and whether that is the second byte of a CR LF. */
-  push(bytes: Uint8Array, onLineEnd?: (index: number, endsPair: boolean) => void): void {
-    const separator = this.#separator.charCodeAt(0);
-    let state = this.#state;
-    let previous = this.#previous;
-    for (let i = 0; i < bytes.length; previous = bytes[i++]) {
-      const byte = bytes[i];
-      const breaksLine = byte === LINE_FEED || byte === RETURN;
-      const endsPair = byte === LINE_FEED && previous === RETURN;
-      if (state === ROW_START && previous === RETURN) this.lineEnds.add(endsPair ? "\r\n" : "\r");
-
-      if (state === IN_QUOTES) {
-        if (byte === QUOTE) state = AFTER_QUOTE;
-        else if (breaksLine && !endsPair) this.line++;
-      } else if (byte === separator) {
-        this.#cells++;
-        state = CELL_START;
-      } else if (breaksLine) {
-        onLineEnd?.(i, endsPair);
-        if (endsPair) continue;
-        if (byte === LINE_FEED) this.lineEnds.add("\n");
-        this.#endRow(state === ROW_START, this.#offset + i);
-        state = ROW_START;
-      } else if (state === IN_PLAIN_CELL) {
-        // A quote inside a plain cell, as in `5" nail`, is an ordinary character.
-      } else if (state <= AFTER_FIRST_SPACE) {
-        if (byte === QUOTE) {
-          this.#quoteLine = this.line;
-          state = IN_QUOTES;
-        } else state = byte === SPACE && state !== AFTER_FIRST_SPACE ? AFTER_FIRST_SPACE : IN_PLAIN_CELL;
-      } else if (byte === QUOTE && state === AFTER_QUOTE) state = IN_QUOTES;
-      else if (byte === SPACE) state = IN_PADDING;
-      else throw this.#quoteFault(this.line === this.#quoteLine ? "has text after its closing quote" : "is not closed");
+  /** Yields the rows that this chunk completes. */
+  *push(chunk: string, isLast: boolean): Generator<CsvRow> {
+    this.#text += chunk;
+    if (!isLast && this.#text.length < this.#retryAt) return;
+    while (this.#offset < this.#text.length) {
+      const row = this.#nextRow(isLast);
+      if (row === undefined) break;
+      if (row.line > this.#skipped) yield row;
     }
-    this.#state = state;
-    this.#previous = previous;
-    this.#offset += bytes.length;
+    this.#text = this.#text.slice(this.#offset);
+    this.#offset = 0;
+    this.#retryAt = 2 * this.#text.length;
+    if (this.#text.length > LONGEST_ROW) {
+      const fault = `has more than ${counted(LONGEST_ROW, "character")}, which is the limit; check its line ends`;
+      throw lineFault(this.#description, this.#line, fault);
+    }
   }
 
-  finish(): void {
-    if (this.#state === IN_QUOTES) throw this.#quoteFault("is not closed");
-    if (this.#state !== ROW_START) this.#endRow(false, this.#offset);
-    else if (this.#previous === RETURN) this.lineEnds.add("\r");
+  /** Undefined if the text ends before the row does. */
+  #nextRow(isLast: boolean): CsvRow | undefined {
+    const text = this.#text;
+    const { length } = text;
+    const isSkipped = this.#line <= this.#skipped;
+    const separator = isSkipped ? -1 : this.#separator;
+    const texts: string[] = [];
+    let quoted: (number | undefined)[] | undefined;
+    let line = this.#line;
+    let i = this.#offset;
+    for (; ; i++) {
+      const start = i;
+      while (i < length && text.charCodeAt(i) === SPACE && separator !== SPACE) i++;
+      if (i < length && text.charCodeAt(i) === QUOTE && !isSkipped) {
+        let close = text.indexOf('"', i + 1);
+        while (close >= 0 && text.charCodeAt(close + 1) === QUOTE) close = text.indexOf('"', close + 2);
+        this.#checkLength((close < 0 ? length : close) - i - 1, line);
+        if (close < 0 && !isLast) return undefined;
+        if (close < 0) throw this.#quoteFault(line, "is not closed");
+        const inner = text.slice(i + 1, close);
+        quoted ??= [];
+        quoted[texts.length] = i - start;
+        texts.push(inner.includes('"') ? inner.replaceAll('""', '"') : inner);
+        for (i = close + 1; text.charCodeAt(i) === SPACE && separator !== SPACE; ) i++;
+        const [next, breaks] = [text.charCodeAt(i), countLineEnds(inner)];
+        if (i < length && next !== separator && next !== LINE_FEED && next !== RETURN) {
+          throw this.#quoteFault(line, breaks > 0 ? "is not closed" : "has text after its closing quote");
+        }
+        line += breaks;
+      } else {
+        for (; i < length; i++) {
+          const code = text.charCodeAt(i);
+          if (code === separator || code === LINE_FEED || code === RETURN) break;
+        }
+        this.#checkLength(i - start, line);
+        texts.push(text.slice(start, i));
+      }
+      if (texts.length > MOST_COLUMNS) checkSize(this.#description, texts.length, 0);
+      if (i === length || text.charCodeAt(i) !== separator) break;
+    }
+    // A carriage return at the end of the text may be half of a line end.
+    if (i >= length - 1 && !isLast) return undefined;
+    const lineEnd = i === length ? "" : text[i] === "\n" ? "\n" : text[i + 1] === "\n" ? "\r\n" : "\r";
+    const row = { line: this.#line, texts, quoted, lineEnd } as const;
+    this.#offset = i + lineEnd.length;
+    this.#line = line + 1;
+    return row;
   }
 
-  /** An error about a line of the file. */
-  fault(line: number, text: string): RelddpmError {
-    return new RelddpmError("invalid_data", `in ${this.#description}, line ${line} ${text}`);
+  #checkLength(length: number, line: number): void {
+    if (length > LONGEST_CELL) throw cellTooLong(`in ${this.#description}, line ${line}`);
   }
 
-  #quoteFault(text: string): RelddpmError {
+  #quoteFault(line: number, text: string): RelddpmError {
     const remedy = 'end the cell with a quote, and write each quote inside it as ""';
-    return this.fault(this.#quoteLine, `opens a quoted cell that ${text}; ${remedy}`);
+    return lineFault(this.#description, line, `opens a quoted cell that ${text}; ${remedy}`);
   }
+}
 
-  #endRow(empty: boolean, offset: number): void {
-    if (empty) this.rowCount += this.width === 1 ? 1 : 0;
-    else if (this.width === 0) this.width = this.#cells;
-    else if (this.#cells === this.width) this.rowCount++;
-    else {
-      const name = SEPARATOR_NAMES[this.#separator];
-      const remedy =
-        this.#cells > this.width
-          ? `remove the surplus, or put quotes around a cell that holds a ${name}`
-          : `add a ${name} for each missing cell, or remove the row`;
-      throw this.fault(
-        this.#rowLine,
-        `has ${counted(this.#cells, "cell")}, but the header has ${this.width}; ${remedy}`,
-      );
-    }
-    this.longestRow = Math.max(this.longestRow, offset - this.#rowOffset);
-    this.#rowOffset = offset;
-    this.#rowLine = ++this.line;
-    this.#cells = 1;
-  }
+/** The rows of a text, some at a time. */
+export async function* scanRows(chunks: AsyncIterable<string>, scanner: Scanner): AsyncGenerator<Iterable<CsvRow>> {
+  for await (const chunk of chunks) yield scanner.push(chunk, false);
+  yield scanner.push("", true);
 }

@@ -1,66 +1,79 @@
-import type { Cell } from "../../table/column.js";
-import { type Dialect, SEPARATORS } from "../../table/dialect.js";
-import type { Sink } from "../../table/stream.js";
+import { DEFAULT_DIALECT, type Dialect, type FieldStyle, SEPARATORS } from "../../table/dialect.js";
 import type { Table } from "../../table/table.js";
-import type { PendingFile } from "../files.js";
+import type { Writer, Writing } from "../format.js";
+import { TextOutput } from "../text.js";
+import { fieldOfCell } from "./field-style.js";
+import { defuse } from "./formula.js";
 
-const CHARACTERS_PER_WRITE = 2 ** 18;
+/** The input's spelling, except for a separator that the output's name rules out. */
+function outputDialect(extension: string, dialect: Dialect = DEFAULT_DIALECT): Dialect {
+  if (extension === ".tsv" || extension === ".tab") return { ...dialect, separator: "\t" };
+  // Excel's "Unicode text" has tabs, whatever it is called.
+  const keepsTabs = extension !== ".csv" || dialect.encoding?.startsWith("utf-16");
+  return dialect.separator === "\t" && !keepsTabs ? { ...dialect, separator: "," } : dialect;
+}
 
-/** Where a file's separator is told from, any of them needs quotes, and so does a mark that is part of a name. */
-const SPECIAL_IN_HEADER = new RegExp(`["\r\n${SEPARATORS.join("")}]|^\ufeff`);
+/** Matches text that needs quotes. `anySeparator` is for text that a reader tells the separator from. */
+function specialText({ separator, fields }: Dialect, anySeparator: boolean): RegExp {
+  const separators = [separator, ...(anySeparator ? SEPARATORS : [])];
+  const escaped = separators.map((character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  // Spaces around a cell would pass for padding, unless a text file had them so.
+  return new RegExp(`["\r\n${escaped.join("")}]|^\ufeff${fields ? "" : "|^ | $"}`);
+}
 
-function spell(cell: Cell, special: RegExp): string {
-  if (cell === null) return "";
-  const text = String(cell);
-  return text === "" || special.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+/** A column that the input lacked is set off like the last one. */
+function styleAt({ fields = [] }: Dialect, position: number, part: "name" | "cells"): FieldStyle {
+  return fields[position]?.[part] ?? { before: fields.at(-1)?.[part].before };
 }
 
 function spellHeader(names: readonly string[], dialect: Dialect): string {
-  // A blank name needs quotes only where the header would otherwise be an empty line.
-  const fields = names.map((name) => spell(name === "" && names.length > 1 ? null : name, SPECIAL_IN_HEADER));
-  return (dialect.byteOrderMark ? "\ufeff" : "") + fields.join(dialect.separator) + dialect.lineEnd;
+  const { separator, lineEnd, separatorLine, headerless, trailing } = dialect;
+  const special = specialText(dialect, true);
+  const fields = names.map((name, position) =>
+    fieldOfCell(name === "" && names.length > 1 ? null : name, styleAt(dialect, position, "name"), special),
+  );
+  const header = fields.join(separator) + separator.repeat(trailing?.header ?? 0) + lineEnd;
+  return (separatorLine ? `sep=${separator}${lineEnd}` : "") + (headerless ? "" : header);
 }
 
-async function writeRows(file: PendingFile, batch: Table, { separator, lineEnd }: Dialect): Promise<void> {
+async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Promise<void> {
+  const { separator, lineEnd, trailing } = dialect;
   const last = batch.columns.length - 1;
-  // A single column shows no separator, so a reader may assume any.
-  const special = last === 0 ? SPECIAL_IN_HEADER : new RegExp(`["\r\n${separator}]`);
+  const special = specialText(dialect, last === 0);
   const columns = batch.columns.map(({ cells, codes }, position) => ({
     cells,
     codes,
-    end: position === last ? lineEnd : separator,
+    style: styleAt(dialect, position, "cells"),
+    end: position === last ? separator.repeat(trailing?.rows ?? 0) + lineEnd : separator,
     fields: new Array<string | undefined>(cells.length),
   }));
-  let text = "";
   for (let row = 0; row < batch.rowCount; row++) {
-    for (const { cells, codes, end, fields } of columns) {
+    if (row === batch.realRows) for (const { fields } of columns) fields.fill(undefined);
+    let line = "";
+    for (const { cells, codes, style, end, fields } of columns) {
       const code = codes[row];
-      fields[code] ??= spell(cells[code], special) + end;
-      text += fields[code];
+      if (fields[code] === undefined) {
+        const text = cells[code] === null ? null : String(cells[code]);
+        fields[code] = fieldOfCell(text && row >= batch.realRows ? defuse(text) : text, style, special) + end;
+      }
+      line += fields[code];
     }
-    if (text.length >= CHARACTERS_PER_WRITE) {
-      await file.write(text);
-      text = "";
-    }
+    if (output.add(line)) await output.flush();
   }
-  if (text !== "") await file.write(text);
+  await output.flush();
 }
 
-/** Writes batches under the first one's header, in the dialect that `chooseDialect` makes of the first one's. */
-export function csvSink(file: PendingFile, chooseDialect: (dialect: Dialect | undefined) => Dialect): Sink {
-  let dialect: Dialect | undefined;
+/** Writes batches under the first one's header, in the first one's dialect. */
+export function csvWriter(writing: Writing): Writer {
+  let started: { output: TextOutput; dialect: Dialect } | undefined;
   return {
-    get closed() {
-      return file.closed === true;
-    },
     async write(batch) {
-      if (dialect === undefined) {
-        dialect = chooseDialect(batch.dialect);
-        await file.write(spellHeader(batch.columnNames, dialect));
+      if (started === undefined) {
+        const dialect = outputDialect(writing.extension, batch.dialect);
+        started = { output: new TextOutput(writing, dialect), dialect };
+        started.output.add(spellHeader(batch.columnNames, dialect));
       }
-      await writeRows(file, batch, dialect);
+      await writeRows(started.output, batch, started.dialect);
     },
-    commit: () => file.commit(),
-    abort: () => file.abort(),
   };
 }

@@ -1,0 +1,49 @@
+/** What a file may hold at most. Each limit is far above real tables, and stops a faulty file before memory runs out. */
+import type { RelddpmError } from "../base/error.js";
+import { counted } from "../base/text.js";
+import { invalidData } from "./faults.js";
+
+export const MOST_COLUMNS = 16_384;
+export const MOST_CELLS = 250_000_000;
+/** In characters. */
+export const LONGEST_CELL = 2 ** 24;
+export const LONGEST_ROW = 2 ** 26;
+export const DEEPEST_NESTING = 64;
+
+export const CELLS_PER_BATCH = 2 ** 17;
+
+const MEGABYTE = 2 ** 20;
+export const MOST_EXPANDED = 4096 * MEGABYTE;
+
+/** The bytes that a compressed file of this size may expand to. */
+export function mostExpanded(bytes: number, ceiling = MOST_EXPANDED): number {
+  return Math.min(ceiling, Math.max(64 * MEGABYTE, 200 * bytes));
+}
+
+export function expandsTooFar(description: string, limit: number): RelddpmError {
+  return invalidData(
+    `${description} expands to more than ${Math.floor(limit / MEGABYTE)} MB, the limit for a file of its size; ` +
+      "if it is sound, give the table as plain CSV",
+  );
+}
+
+/** `place` is a file, or a line in one. */
+export function cellTooLong(place: string): RelddpmError {
+  return invalidData(
+    `${place} has a cell of more than ${counted(LONGEST_CELL, "character")}, which is the limit; ` +
+      "look for a quote that is not closed, or shorten the cell",
+  );
+}
+
+export function checkSize(description: string, columns: number, rows: number): void {
+  if (columns > MOST_COLUMNS) {
+    throw invalidData(
+      `${description} has more than ${counted(MOST_COLUMNS, "column")}, which is the limit; leave some out`,
+    );
+  }
+  if (columns * rows > MOST_CELLS) {
+    throw invalidData(
+      `${description} has more than ${counted(MOST_CELLS, "cell")}, which is the limit; give a sample of its rows`,
+    );
+  }
+}

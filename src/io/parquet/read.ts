@@ -1,0 +1,166 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { RelddpmError } from "../../base/error.js";
+import { printable, quote } from "../../base/text.js";
+import { buildCells, type Cell, type Column } from "../../table/column.js";
+import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../table/dialect.js";
+import { openDuckDb } from "../../table/duckdb.js";
+import { kindOfSqlType, type Origin } from "../../table/origin.js";
+import { Table } from "../../table/table.js";
+import { isAddressable, selectRows, sqlPath } from "../duckdb.js";
+import { invalidData, systemCode } from "../faults.js";
+import type { Reading } from "../format.js";
+import {
+  CELLS_PER_BATCH,
+  cellTooLong,
+  checkSize,
+  DEEPEST_NESTING,
+  expandsTooFar,
+  LONGEST_CELL,
+  MOST_EXPANDED,
+} from "../limits.js";
+import { createCopy } from "../temporary.js";
+import { storageOf, withDecimals } from "../typed-column.js";
+
+type Fields = (string | null)[];
+
+interface Field {
+  readonly name: string;
+  readonly origin: Origin;
+  /** The SQL for its cells as text. */
+  readonly text: string;
+}
+
+/** The columns' own names: DuckDB's differ where one is blank, or repeats another in any case. */
+async function readNames(connection: DuckDBConnection, file: string, description: string): Promise<string[]> {
+  const [, ...nodes] = await selectRows(connection, `SELECT name, num_children FROM parquet_schema(${file})`);
+  const names: string[] = [];
+  const unmet: number[] = [];
+  for (const [name, children] of nodes) {
+    if (unmet.length === 0) names.push(String(name));
+    else unmet[unmet.length - 1]--;
+    unmet.push(Number(children));
+    while (unmet.at(-1) === 0) unmet.pop();
+    if (unmet.length > DEEPEST_NESTING) {
+      throw invalidData(`${description} nests more than ${DEEPEST_NESTING} levels, which is the limit; flatten it`);
+    }
+  }
+  return names;
+}
+
+async function checkMetadata(
+  connection: DuckDBConnection,
+  file: string,
+  width: number,
+  description: string,
+): Promise<void> {
+  checkSize(description, width, 0);
+  const [[rows, bytes]] = await selectRows(
+    connection,
+    `SELECT sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size) FROM parquet_metadata(${file})`,
+  );
+  checkSize(description, width, Number(rows));
+  if (Number(bytes) > MOST_EXPANDED) throw expandsTooFar(description, MOST_EXPANDED);
+}
+
+function describeField(name: string, alias: string, type: string, { description, run }: Reading): Field {
+  const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
+  const sqlType = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
+  if (sqlType !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
+    run.warn(
+      `in ${description}, column ${quote(name)} is a ${quote(type, 40)}, which is read and written as ${sqlType}`,
+    );
+  }
+  const origin = { kind: kindOfSqlType(sqlType) ?? "text", sqlType };
+  return { name, origin, text: `${isNested ? `to_json(${alias})` : alias}::VARCHAR` };
+}
+
+/** For each column, what turns DuckDB's text into a cell. */
+async function cellReaders(
+  connection: DuckDBConnection,
+  fields: readonly Field[],
+  from: string,
+): Promise<((text: string) => Cell)[]> {
+  const hasClock = ({ origin }: Field): boolean => origin.kind.startsWith("time");
+  const longest = fields.map((field) =>
+    hasClock(field) ? `max(length(regexp_extract(${field.text}, '\\.(\\d+)', 1)))` : "0",
+  );
+  const [digits] = fields.some(hasClock) ? await selectRows(connection, `SELECT ${longest} FROM ${from}`) : [];
+  return fields.map((field, position) => {
+    if (field.origin.kind === "boolean") return (text) => text === "true";
+    if (!hasClock(field)) return (text) => text;
+    const decimals = 3 * Math.ceil(Number(digits[position]) / 3);
+    return (text) => withDecimals(text, decimals).replace(/\+00$/, "+00:00");
+  });
+}
+
+async function readDialect(connection: DuckDBConnection, file: string, columns: number): Promise<Dialect | undefined> {
+  const sql = `SELECT value::VARCHAR FROM parquet_kv_metadata(${file}) WHERE key = 'ARROW:schema'::BLOB`;
+  const [[schema] = []] = await selectRows(connection, sql);
+  return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns, schema } }).data;
+}
+
+async function* readBatches(connection: DuckDBConnection, file: string, reading: Reading): AsyncGenerator<Table> {
+  const { description, run } = reading;
+  await connection.run("SET TimeZone = 'UTC'");
+  const names = await readNames(connection, file, description);
+  await checkMetadata(connection, file, names.length, description);
+  const aliases = names.map((_, position) => `c${position}`);
+  const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
+  const types = await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`);
+  const fields = names.map((name, i) => describeField(name, aliases[i], String(types[i][0]), reading));
+  const readers = await cellReaders(connection, fields, from);
+  const hasZones = fields.some(({ origin }) => origin.kind === "timestamptz");
+  const dialect = hasZones ? await readDialect(connection, file, names.length) : undefined;
+
+  const batchOf = (rows: readonly Fields[]): Table => {
+    const columns = fields.map(({ name, origin }, position): Column => {
+      const { cells, codes } = buildCells(rows.length, (row) => rows[row][position]);
+      if (cells.some((cell) => String(cell).length > LONGEST_CELL)) throw cellTooLong(description);
+      const read = cells.map((cell) => (cell === null ? null : readers[position](String(cell))));
+      return { name, storage: storageOf(origin.kind), origin, cells: read, codes };
+    });
+    return new Table(columns, dialect);
+  };
+  // A row comes as one JSON list: that is faster than cell by cell, and the binding would strip a leading U+FEFF.
+  const result = await connection.stream(`SELECT to_json([${fields.map(({ text }) => text)}])::VARCHAR FROM ${from}`);
+  try {
+    const rows: Fields[] = [];
+    let characters = 0;
+    for await (const chunk of result) {
+      if (rows.length * fields.length >= CELLS_PER_BATCH) yield batchOf(rows.splice(0));
+      for (const row of chunk.getColumnValues(0)) {
+        characters += String(row).length;
+        rows.push(JSON.parse(String(row)));
+      }
+      if (characters > MOST_EXPANDED) throw expandsTooFar(description, MOST_EXPANDED);
+      await run.pause();
+    }
+    yield batchOf(rows);
+  } finally {
+    result.closeSync();
+  }
+}
+
+export async function* readParquet(reading: Reading): AsyncGenerator<Table> {
+  const { path, description, run } = reading;
+  const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
+  // A small file cannot claim much memory, whatever it says that it holds.
+  const megabytes = 512 + Math.ceil((16 * (await stat(path)).size) / 2 ** 20);
+  const { connection, close } = await openDuckDb(run.threads, { memory_limit: `${megabytes}MB` });
+  try {
+    yield* readBatches(connection, sqlPath(copy?.path ?? path), reading);
+  } catch (error) {
+    if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
+    const [cause] = (error as Error).message.replaceAll(path, "").split("\n");
+    if (cause.includes("Out of Memory")) throw expandsTooFar(description, megabytes * 2 ** 20);
+    throw invalidData(
+      `${description} is cut short or damaged (${printable(cause).slice(0, 200)}); copy or export it again`,
+      error,
+    );
+  } finally {
+    close();
+    await copy?.discard();
+  }
+}
