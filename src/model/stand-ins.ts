@@ -3,6 +3,7 @@
  * the frequent values that it keeps and one placeholder for all others. Placeholders are filled in after decoding.
  */
 import { z } from "zod";
+import { countCodes } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
@@ -35,7 +36,9 @@ function keptCells(column: TypedColumn): Cell[] {
   if (minCount === undefined) return [];
   const isNull = nullTest(column.schema);
   const frequent = new Map<Cell, number>();
-  for (const [cell, count] of tally(column)) if (count >= minCount && !isNull(cell)) frequent.set(cell, count);
+  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+    if (count >= minCount && !isNull(column.cells[code])) frequent.set(column.cells[code], count);
+  });
   return commonestFirst(frequent)
     .slice(0, MOST_KEPT)
     .map(([cell]) => cell);

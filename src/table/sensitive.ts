@@ -1,5 +1,5 @@
 /** Finds the columns whose values must not be reused: identifiers, personal data, free text and rare codes. */
-import { spread, sum } from "../base/arrays.js";
+import { countCodes, spread, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "./column.js";
@@ -39,11 +39,11 @@ interface Profile extends Evidence {
 function profileOf(column: Column, schema: ColumnSchema): Profile {
   const isNull = nullTest(schema);
   const [cells, counts]: [Cell[], number[]] = [[], []];
-  for (const [cell, count] of tally(column)) {
-    if (isNull(cell)) continue;
-    cells.push(cell);
+  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+    if (count === 0 || isNull(column.cells[code])) return;
+    cells.push(column.cells[code]);
     counts.push(count);
-  }
+  });
   const values = spread(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
   return { words: wordsOf(column.name), values, counts, variety: counts.length / sum(counts) };
 }

@@ -32,7 +32,7 @@ test.each([257, 10_000])("%i levels become two small parts, every pair of which 
     pairs,
   );
   expect(Array.from(new Set(codes), (code) => cells[code]).sort()).toEqual([...new Set(real)].sort());
-  expect(regenerate(real)).toEqual(real);
+  expect(regenerate(real, { type: "category" })).toEqual(real);
 });
 
 test("a model of a file knows the same values in objects", () => {
