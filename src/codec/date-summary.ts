@@ -26,7 +26,7 @@ const PERIODS = 100;
 /** A range that would keep fewer days than this is too short to be trimmed. */
 const FORTNIGHT = 14;
 /** Over a shorter time the rank of a day tells its season well enough. */
-const SEASONAL_DAYS = 2.5 * DAYS_PER_YEAR;
+const SEASONAL_DAYS = 1.25 * DAYS_PER_YEAR;
 /** A turn of the year that lies this far from all other dates stands for "open" or "unknown". */
 const SENTINEL_GAP = 5 * DAYS_PER_YEAR;
 /** Times of day are summarised from this many rows at most, evenly spaced in their order. */

@@ -3,6 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
 import { type Cell, type Column, tally } from "./column.js";
+import { habitsOf } from "./habits.js";
 import { type Inference, inferValues } from "./infer.js";
 import { FAKE_NAMES, type Fake } from "./personal.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
@@ -139,13 +140,15 @@ export function resolveColumns(
   for (const name of [...(columns?.keys() ?? []), ...keys]) {
     findColumn(names, name, `the schema${owner}`, "invalid_schema");
   }
+  const habits = habitsOf(table.columns, table.dialect);
   const resolve = (column: Column, position: number): Inference => {
     const declared = columns?.get(column.name) ?? {};
     if (primaryKey.length === 1 && primaryKey[0] === column.name) {
       return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
     }
-    if (column.name === label && isMadeUp(declared)) return inferValues(column, { nulls: declared.nulls }, owner);
-    const inferred = inferValues(column, declared, owner);
+    if (column.name === label && isMadeUp(declared))
+      return inferValues(column, { nulls: declared.nulls }, owner, habits);
+    const inferred = inferValues(column, declared, owner, habits);
     if (column.name === label || keys.includes(column.name)) return inferred;
     return screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner });
   };

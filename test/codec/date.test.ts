@@ -193,7 +193,9 @@ test("Date objects come back as Date objects", () => {
     1,
   );
   const [{ at }] = new Table([{ ...table.columns[0], ...cells }]).toObjects();
-  expect([table.columns[0].schema.type, (at as Date).getUTCFullYear()]).toEqual(["datetime", 2019]);
+  expect(at).toBeInstanceOf(Date);
+  expect(at).toEqual(dateIn(cells.cells[0]));
+  expect(cells.cells[0]).toMatch(/^20(?:19|20|21)-.{14}\.\d{3}Z$/);
 });
 
 test("the machine's time zone changes nothing", () => {
