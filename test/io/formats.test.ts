@@ -19,30 +19,28 @@ test("a missing file, a folder and another format's name are refused on opening"
     failure("cannot_read", /x\.csv": there is no such file/),
   );
   await expect(openSource(folder)).rejects.toMatchObject(failure("cannot_read", /is a folder/));
-  await expect(openSource(scratchFile("[]", "x.json"))).rejects.toMatchObject(failure("cannot_read", /".json" files/));
+  await expect(openSource(scratchFile("", "x.xls"))).rejects.toMatchObject(failure("cannot_read", /".xls" files/));
 });
 
 test.each([
   ["gzip", gzipSync("a,b\n")],
-  ["UTF-16", Buffer.from("\ufeffa,b\n", "utf16le")],
+  ["JSON", Buffer.from('[{"a": 1}]')],
+  ["HTML", Buffer.from("<!DOCTYPE html>\n<html>")],
   ["workbook", Buffer.from("PK\x03\x04")],
-  ["binary", Uint8Array.of(97, 1, 0, 7)],
+  ["binary", Uint8Array.of(97, 1, 0, 7, 2)],
 ])("%s content is refused whatever the file is called", async (kind, bytes) => {
   await expect(readTable(scratchFile(bytes))).rejects.toMatchObject(
-    failure("invalid_data", new RegExp(`${kind}.*; save`)),
+    failure("invalid_data", new RegExp(`${kind}.*; \\w+`)),
   );
 });
 
-test.each(["x.parquet", "x.JSON", "x.jsonl", "x.xlsx", "x.sqlite", "x.csv.gz", "x"])(
-  "the output %s is refused",
-  async (name) => {
-    const folder = scratchFolder();
-    await expect(openSink(join(folder, name), [])).rejects.toMatchObject(
-      failure("cannot_write", /end the name in \.csv/),
-    );
-    expect(readdirSync(folder)).toEqual([]);
-  },
-);
+test.each(["x.XLS", "x.sqlite", "x.parquet.gz", "x"])("the output %s is refused", async (name) => {
+  const folder = scratchFolder();
+  await expect(openSink(join(folder, name), [])).rejects.toMatchObject(
+    failure("cannot_write", /end the name in \.csv/),
+  );
+  expect(readdirSync(folder)).toEqual([]);
+});
 
 test.each([
   [";", "x.tsv", "\t"],

@@ -94,3 +94,12 @@ export function fieldOfCell(text: string | null, style: FieldStyle, special: Reg
   const field = isQuoted ? `"${(text ?? "").replaceAll('"', '""')}"` : (text ?? "");
   return " ".repeat(before) + (flushRight ? field.padStart(width) : field.padEnd(width)) + " ".repeat(after);
 }
+
+/** A column's name without its padding. */
+export function readName(text: string, spacesBeforeQuote?: number): { name: string; style: FieldStyle } {
+  const isQuoted = spacesBeforeQuote !== undefined;
+  const gauge = new StyleGauge();
+  gauge.add(text, spacesBeforeQuote);
+  const style = gauge.style(isQuoted && text === "");
+  return { name: cellOfField(text, isQuoted, style) ?? "", style };
+}

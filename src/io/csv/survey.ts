@@ -5,7 +5,7 @@ import type { Reading } from "../format.js";
 import { Body, defaultName, findStart, HEAD_ROWS, isBlank, type Start } from "../layout.js";
 import { checkSize } from "../limits.js";
 import { openText, type TextFile } from "../text.js";
-import { cellOfField, StyleGauge } from "./field-style.js";
+import { readName, StyleGauge } from "./field-style.js";
 import { type CsvRow, lineFault, Scanner, scanRows } from "./scanner.js";
 import { detectSeparator } from "./separator.js";
 
@@ -78,13 +78,6 @@ function widthFault({ line, texts }: CsvRow, expected: string, surplus: boolean,
   return [line, `has ${counted(texts.length, "cell")}, but ${expected}; ${remedy} (${options})`];
 }
 
-function readName({ texts, quoted }: CsvRow, position: number): { name: string; style: FieldStyle } {
-  const gauge = new StyleGauge();
-  gauge.add(texts[position], quoted?.[position]);
-  const style = gauge.style(quoted?.[position] !== undefined && texts[position] === "");
-  return { name: cellOfField(texts[position], quoted?.[position] !== undefined, style) ?? "", style };
-}
-
 /** Checks a whole file, so that its first fault is reported before any row is used, and finds its dialect. */
 export async function surveyCsv(reading: Reading): Promise<Survey> {
   const { description } = reading;
@@ -125,7 +118,7 @@ export async function surveyCsv(reading: Reading): Promise<Survey> {
   const isSpare = (i: number): boolean => gauges[i].isEmpty && isBlank(first.texts[i]);
   while (count > 1 && rowCount > 0 && hasHeader && named - count < WIDEST_PADDING - 1 && isSpare(count - 1)) count--;
   const heads = Array.from({ length: count }, (_, i) =>
-    hasHeader ? readName(first, i) : { name: defaultName(i), style: {} },
+    hasHeader ? readName(first.texts[i], first.quoted?.[i]) : { name: defaultName(i), style: {} },
   );
   const fields = heads.map(({ style }, i) => ({ name: style, cells: gauges[i].style(style.quotedBut !== undefined) }));
   const dialect: Dialect = {

@@ -3,6 +3,7 @@ import { nearestNames, printable, quote, quoteAll } from "../../base/text.js";
 import type { Column } from "../../table/column.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { Table } from "../../table/table.js";
+import { readName } from "../csv/field-style.js";
 import { invalidData } from "../faults.js";
 import type { Reading } from "../format.js";
 import { Body, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
@@ -104,11 +105,20 @@ async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
     if (i % ROWS_PER_PAUSE === 0) await run.pause();
   }
   body.finish();
-  const columns = builders.map(({ builder, formats }, i) => {
-    const name = start.hasHeader ? start.first.texts[i] : defaultName(i);
-    return withFormat(builder.finish(name, rowCount, reading), formats);
+  const heads = start.first.texts.map((text, i) =>
+    start.hasHeader ? readName(text) : { name: defaultName(i), style: {} },
+  );
+  const columns = builders.map(({ builder, formats }, i) =>
+    withFormat(builder.finish(heads[i].name, rowCount, reading), formats),
+  );
+  const isPadded = heads.some(({ style }) => Object.keys(style).length > 0);
+  const fields = isPadded ? heads.map(({ style }) => ({ name: style, cells: {} })) : undefined;
+  return new Table(columns, {
+    ...DEFAULT_DIALECT,
+    sheet: sheet.name,
+    fields,
+    ...(!start.hasHeader && { headerless: true }),
   });
-  return new Table(columns, { ...DEFAULT_DIALECT, sheet: sheet.name, ...(!start.hasHeader && { headerless: true }) });
 }
 
 /** Reads the table on one sheet, without the columns that are blank throughout. A formula gives its saved result. */

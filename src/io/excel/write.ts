@@ -110,7 +110,13 @@ class ExcelWriter implements Writer {
     if (this.#sheetName === undefined) {
       this.#sheetName = dialect?.sheet ?? "";
       this.#xml = sheetStart(columns.map(widthOf));
-      const heading = (i: number): string => this.#spell({ kind: "text", text: columns[i].name }, columns[i]);
+      const heading = (i: number): string => {
+        const { before = 0, after = 0 } = dialect?.fields?.[i]?.name ?? {};
+        return this.#spell(
+          { kind: "text", text: " ".repeat(before) + columns[i].name + " ".repeat(after) },
+          columns[i],
+        );
+      };
       if (!dialect?.headerless) this.#addRow(letters, heading);
     }
     const spellers = valueSpellers(batch, (value, i) => (value ? this.#spell(value, columns[i]) : ""));

@@ -25,6 +25,12 @@ import { storageOf, withDecimals } from "../typed-column.js";
 
 type Fields = (string | null)[];
 
+/** What the file says of a column, and DuckDB does not pass on. */
+interface Head {
+  readonly name: string;
+  readonly inMilliseconds: boolean;
+}
+
 interface Field {
   readonly name: string;
   readonly origin: Origin;
@@ -32,13 +38,15 @@ interface Field {
   readonly text: string;
 }
 
-/** The columns' own names: DuckDB's differ where one is blank, or repeats another in any case. */
-async function readNames(connection: DuckDBConnection, file: string, description: string): Promise<string[]> {
-  const [, ...nodes] = await selectRows(connection, `SELECT name, num_children FROM parquet_schema(${file})`);
-  const names: string[] = [];
+/** DuckDB's names differ where one is blank, or repeats another in any case. */
+async function readHeads(connection: DuckDBConnection, file: string, description: string): Promise<Head[]> {
+  const sql = `SELECT name, num_children, concat(converted_type, logical_type) FROM parquet_schema(${file})`;
+  const [, ...nodes] = await selectRows(connection, sql);
+  const heads: Head[] = [];
   const unmet: number[] = [];
-  for (const [name, children] of nodes) {
-    if (unmet.length === 0) names.push(String(name));
+  for (const [name, children, type] of nodes) {
+    if (unmet.length === 0)
+      heads.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
     else unmet[unmet.length - 1]--;
     unmet.push(Number(children));
     while (unmet.at(-1) === 0) unmet.pop();
@@ -46,7 +54,7 @@ async function readNames(connection: DuckDBConnection, file: string, description
       throw invalidData(`${description} nests more than ${DEEPEST_NESTING} levels, which is the limit; flatten it`);
     }
   }
-  return names;
+  return heads;
 }
 
 async function checkMetadata(
@@ -64,7 +72,12 @@ async function checkMetadata(
   if (Number(bytes) > MOST_EXPANDED) throw expandsTooFar(description, MOST_EXPANDED);
 }
 
-function describeField(name: string, alias: string, type: string, { description, run }: Reading): Field {
+function describeField(
+  { name, inMilliseconds }: Head,
+  alias: string,
+  type: string,
+  { description, run }: Reading,
+): Field {
   const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
   const sqlType = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
   if (sqlType !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
@@ -72,7 +85,10 @@ function describeField(name: string, alias: string, type: string, { description,
       `in ${description}, column ${quote(name)} is a ${quote(type, 40)}, which is read and written as ${sqlType}`,
     );
   }
-  const origin = { kind: kindOfSqlType(sqlType) ?? "text", sqlType };
+  const origin = {
+    kind: kindOfSqlType(sqlType) ?? "text",
+    sqlType: inMilliseconds && type === "TIMESTAMP" ? "TIMESTAMP_MS" : sqlType,
+  };
   return { name, origin, text: `${isNested ? `to_json(${alias})` : alias}::VARCHAR` };
 }
 
@@ -104,15 +120,15 @@ async function readDialect(connection: DuckDBConnection, file: string, columns: 
 async function* readBatches(connection: DuckDBConnection, file: string, reading: Reading): AsyncGenerator<Table> {
   const { description, run } = reading;
   await connection.run("SET TimeZone = 'UTC'");
-  const names = await readNames(connection, file, description);
-  await checkMetadata(connection, file, names.length, description);
-  const aliases = names.map((_, position) => `c${position}`);
+  const heads = await readHeads(connection, file, description);
+  await checkMetadata(connection, file, heads.length, description);
+  const aliases = heads.map((_, position) => `c${position}`);
   const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
   const types = await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`);
-  const fields = names.map((name, i) => describeField(name, aliases[i], String(types[i][0]), reading));
+  const fields = heads.map((head, i) => describeField(head, aliases[i], String(types[i][0]), reading));
   const readers = await cellReaders(connection, fields, from);
   const hasZones = fields.some(({ origin }) => origin.kind === "timestamptz");
-  const dialect = hasZones ? await readDialect(connection, file, names.length) : undefined;
+  const dialect = hasZones ? await readDialect(connection, file, heads.length) : undefined;
 
   const batchOf = (rows: readonly Fields[]): Table => {
     const columns = fields.map(({ name, origin }, position): Column => {

@@ -1,0 +1,164 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { defuse } from "../../src/io/csv/formula.js";
+import { oversample } from "../../src/jobs/oversample.js";
+import { failure, scratchFile } from "../support.js";
+import { bytesOf, load, QUICK } from "./tables.js";
+
+const ROWS = [
+  ["id", "city", "price", "note"],
+  ["1", "Zürich", "12.5", "5 €"],
+  ["2", "Köln", null, "ok"],
+  ["3", "Köln", "7", "ok"],
+];
+const spell = (separator: string, field = (cell: string): string => cell, end = "\n"): string =>
+  ROWS.map((row) => row.map((cell) => field(cell ?? "")).join(separator) + end).join("");
+const CLEAN = spell(",");
+const [HEADER, ...LINES] = CLEAN.split(/(?<=\n)/);
+const BODY = LINES.join("");
+
+describe("a file gives the clean file's table, and comes back byte for byte", () => {
+  test.each(
+    Object.entries({
+      "semicolons and CR LF": spell(";", undefined, "\r\n"),
+      "a line that names the separator": `sep=:\n${spell(":")}`,
+      "UTF-16": Buffer.from(`\ufeff${spell("\t")}`, "utf16le"),
+      "UTF-16, big-endian": Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16(),
+      "UTF-16 without a mark": Buffer.from(CLEAN, "utf16le"),
+      "Windows-1252": Buffer.from(CLEAN.replace("€", "\x80"), "latin1"),
+      "every field in quotes": spell(",", (cell) => `"${cell}"`),
+      "text in quotes": spell(",", (cell) => (/^[\d.]*$/.test(cell) ? cell : `"${cell}"`)),
+      "a space after each separator": spell(", "),
+      "spaces around each separator": spell(" | "),
+      "columns aligned on the left": spell("|", (cell) => cell.padEnd(8)),
+      "a separator after each line": spell(",", undefined, ",\n"),
+      "a separator after each row": HEADER + BODY.replaceAll("\n", ",\n"),
+    }),
+  )("%s", async (_, content) => {
+    const { table, rows } = await load(content);
+    expect(rows).toEqual(ROWS);
+    expect((await bytesOf(table, "out.csv")).toString("latin1")).toBe(Buffer.from(content).toString("latin1"));
+  });
+
+  test("gzip", async () => {
+    const { table, rows } = await load(gzipSync(spell("\t")), "table.tsv.gz");
+    expect(rows).toEqual(ROWS);
+    expect(gunzipSync(await bytesOf(table, "out.csv.gz")).toString()).toBe(CLEAN);
+  });
+});
+
+test.each([
+  [`Sales, by city\n\n${CLEAN}`, /starts on line 3.*--skip-rows/],
+  [`Sales,,,\n,,,\n${CLEAN}`, /starts on line 3/],
+  [`# Exported: today\n# By: someone\n${spell(";")}`, /starts on line 3/],
+  [`Place,,Sale,\n${CLEAN}`, /starts on line 2/],
+  [`${HEADER},,,\n${BODY},,,\n`, /2 rows with no value.*--keep-empty-rows/],
+  [`${CLEAN}Total,,19.5,\n`, /line 5 is left out as a row of totals; --skip-footer 0/],
+  [`\n${HEADER}  \n${BODY}\n\n`, /^$/],
+])("what surrounds the table in %j is left out, and told unless it is blank lines", async (content, warning) => {
+  expect(await load(content)).toMatchObject({ rows: ROWS, warnings: expect.stringMatching(warning) });
+});
+
+test("a file without a header keeps its first row, and gets none", async () => {
+  const content = BODY.replaceAll(",", ", ");
+  const { table, rows, warnings } = await load(content, "people.data");
+  expect(rows).toEqual([["column1", "column2", "column3", "column4"], ...ROWS.slice(1)]);
+  expect(warnings).toMatch(/no header.*--header/);
+  expect(String(await bytesOf(table, "out.data"))).toBe(content);
+});
+
+test.each(["land,2023,2024\nA,1.5,2\nB,3,4\n", "0,1,2\n5,6,7\n8,9,3\n", ",name\nx,Ann\ny,Bob\n", "a,b\nx,y\n"])(
+  "the first line of %j is its header",
+  async (content) => {
+    expect((await load(content)).rows[0].join()).toBe(content.split("\n")[0]);
+  },
+);
+
+test.each([
+  [
+    "x,y\nz,w\n",
+    { header: false },
+    [
+      ["column1", "column2"],
+      ["x", "y"],
+      ["z", "w"],
+    ],
+  ],
+  [
+    "1,2\n3,4\n",
+    { header: true },
+    [
+      ["1", "2"],
+      ["3", "4"],
+    ],
+  ],
+  [
+    "a,b:c\n1,2:3\n",
+    { separator: ":" },
+    [
+      ["a,b", "c"],
+      ["1,2", "3"],
+    ],
+  ],
+  [
+    '"5 rows, it says\nx,y\na,b\n1,2\n(1 row)\n',
+    { skipRows: 2, skipFooter: 1 },
+    [
+      ["a", "b"],
+      ["1", "2"],
+    ],
+  ],
+  [
+    "a,b\n,\n",
+    { keepEmptyRows: true },
+    [
+      ["a", "b"],
+      [null, null],
+    ],
+  ],
+  [
+    "a,b\nx,1\ny,2\nTotal,3\n",
+    { skipFooter: 0 },
+    [
+      ["a", "b"],
+      ["x", "1"],
+      ["y", "2"],
+      ["Total", "3"],
+    ],
+  ],
+])("options overrule what is detected in %j: %j", async (content, options, rows) => {
+  expect(await load(content, "table.csv", options)).toMatchObject({ rows, warnings: "" });
+});
+
+test("another encoding is not taken for Windows-1252, and can be named", async () => {
+  const bytes = Buffer.from("city\n\xcc\xee\xf1\xea\xe2\xe0\n", "latin1");
+  await expect(load(bytes)).rejects.toMatchObject(failure("invalid_data", /--encoding/));
+  expect((await load(bytes, "table.csv", { encoding: "windows-1251" })).rows[1]).toEqual(["Москва"]);
+});
+
+describe("formulas", () => {
+  test.each(["=1+1", "+A1", "-2+3+cmd|' /C calc'!A0", "@SUM(A1)", "\t=A1", " =A1", "-1*SUM(1)", "＝A1"])(
+    "%j is defused",
+    (text) => expect(defuse(text)).toBe(`'${text}`),
+  );
+
+  test.each([
+    "-5",
+    "-",
+    "+44 20 7946",
+    "A+",
+    "-1.5e-3",
+    "-$1,200.50",
+    "-12,5 %",
+    "+1 (555) 010-1234 x12",
+    "-inf",
+    "a=b",
+  ])("%j is harmless", (text) => expect(defuse(text)).toBe(text));
+
+  test("real rows keep theirs, and generated rows have none", async () => {
+    const content = `label,cell\n${"a,=A1\n".repeat(9)}${"b,=A1\n".repeat(6)}`;
+    const table = await oversample(scratchFile(content), { ...QUICK, label: "label" });
+    expect(String(await bytesOf(table, "out.csv"))).toBe(content + "b,'=A1\n".repeat(3));
+    expect(String(await bytesOf(table, "out.jsonl"))).not.toContain("'");
+  });
+});
