@@ -55,7 +55,7 @@ describe("a model of a CSV file", () => {
     const rows = generated.toObjects();
     expect(correlation(numbersOf(generated, "age"), numbersOf(generated, "spend"))).toBeGreaterThan(0.9);
     expect(share(rows, ({ zip, plan }) => (zip === "02139") === (plan === "plus"))).toBeGreaterThan(0.97);
-    expect(share(rows, ({ age, churned }) => Number(age) < 40 === (churned === "yes"))).toBeGreaterThan(0.93);
+    expect(share(rows, ({ age, churned }) => Number(age) < 40 === churned)).toBeGreaterThan(0.93);
     expect(share(rows, ({ score, rated }) => (score === null) === (rated === null))).toBeGreaterThan(0.97);
   });
 
