@@ -12,23 +12,27 @@ import { fitNumber, numberCodec, numberShape } from "./number.js";
 export const codecShape = z.discriminatedUnion("kind", [categoryShape, dateShape, numberShape]);
 export type CodecSpec = z.infer<typeof codecShape>;
 
-/** A column that no codec covers is not modelled, and is empty in generated rows. */
-export function fitCodecs({ columns }: TypedTable): CodecSpec[] {
+/**
+ * Yields one spec after another, so that a caller can pause between them.
+ * A column that no codec covers is not modelled, and is empty in generated rows.
+ */
+export function* fitCodecs({ columns }: TypedTable): Generator<CodecSpec> {
   const families = findDependents(columns);
   const dependents = new Set([...families.values()].flat());
   const specs: CodecSpec[] = [];
+  const keep = (spec: CodecSpec): CodecSpec => specs[specs.push(spec) - 1];
   const categories: number[] = [];
   for (const [position, column] of columns.entries()) {
     if (dependents.has(position)) continue;
     switch (families.has(position) ? "category" : column.schema.type) {
       case "number":
       case "integer":
-        specs.push(fitNumber(column, position, tally(column)));
+        yield keep(fitNumber(column, position, tally(column)));
         break;
       case "date":
       case "datetime":
       case "time":
-        specs.push(fitDate(column, position, tally(column)));
+        yield keep(fitDate(column, position, tally(column)));
         break;
       case "category":
       case "boolean":
@@ -40,9 +44,8 @@ export function fitCodecs({ columns }: TypedTable): CodecSpec[] {
   const others = (): Encoded[] => encodeAll(specs.map(buildCodec), columns);
   const sizes = new Map(categories.map((position) => [position, tally(columns[position]).size]));
   for (const [position] of [...sizes].sort((a, b) => a[1] - b[1])) {
-    specs.push(fitCategory(columns, [position, ...(families.get(position) ?? [])], others));
+    yield keep(fitCategory(columns, [position, ...(families.get(position) ?? [])], others));
   }
-  return specs.sort((a, b) => a.column - b.column);
 }
 
 /** Every part of some codecs. Takes columns by their position in the table. */

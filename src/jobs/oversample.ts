@@ -9,12 +9,12 @@ import type { TableModel } from "../model/table-model.js";
 import { type Classes, findClasses } from "../table/classes.js";
 import type { Cell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
-import { type TypedTable, withSchemas } from "../table/schema.js";
+import type { TypedTable } from "../table/schema.js";
 import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import type { Comparison } from "./compare.js";
 import { type Data, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, matchColumns, readTyped } from "./learn.js";
+import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -29,6 +29,7 @@ import {
   type TrainingOptions,
   toSeconds,
 } from "./options.js";
+import { matchColumns, typedForModel } from "./reuse.js";
 
 export interface OversampleOptions extends JobOptions<OversampleSummary>, TrainingOptions, ReuseOptions, MarkOptions {
   /** The column that holds the class. */
@@ -65,17 +66,6 @@ const REPEATS = 3;
 function shortfalls({ counts }: Classes): number[] {
   const largest = counts.reduce((a, b) => Math.max(a, b));
   return Array.from(counts, (count) => largest - count);
-}
-
-/** The table under the column types that the model was fitted with. */
-function typedLike(model: TableModel, table: TypedTable, label: string): TypedTable {
-  const schemas = table.columns.map(({ schema }) => schema);
-  for (const [i, position] of matchColumns(model, table, label).entries()) {
-    const fitted = model.spec.columns[i].schema;
-    if (table.columns[position].name === label && model.isMadeUp(i)) continue;
-    schemas[position] = { type: fitted.type, nulls: [...new Set([...fitted.nulls, ...schemas[position].nulls])] };
-  }
-  return withSchemas(table, schemas);
 }
 
 interface Task {
@@ -181,7 +171,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const given = options.model ? await openModel(options.model) : undefined;
     const typed = await readTyped(data, options, job);
     const label = findColumn(typed.columnNames, options.label, "--label");
-    const table = given ? typedLike(given, typed, options.label) : typed;
+    const table = given ? typedForModel(given, typed, options.label, job) : typed;
     const mark = marker(options.mark, table.columnNames);
     const classes = findClasses(table.columns[label]);
     const wanted = shortfalls(classes);

@@ -2,9 +2,10 @@ import type { TrainingSummary } from "../model/fit.js";
 import type { Table } from "../table/table.js";
 import { type Data, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, matchColumns, readTyped } from "./learn.js";
+import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import { type JobOptions, type MarkOptions, refuseTogether, TRAINING_RULES, type TrainingOptions } from "./options.js";
+import { matchColumns } from "./reuse.js";
 import { checkSampleOptions, SAMPLE_RULES, type SizeOptions, sampleRows } from "./sampling.js";
 
 export interface SynthesizeOptions

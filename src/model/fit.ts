@@ -1,6 +1,6 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { fitCodecs } from "../codec/codecs.js";
+import { type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
@@ -50,6 +50,11 @@ export interface Fitted {
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
   const { preset, phase = "training" } = settings;
+  const codecs: CodecSpec[] = [];
+  for (const codec of fitCodecs(conceal(table))) {
+    codecs.push(codec);
+    await run.pause();
+  }
   const spec: TableSpec = {
     name: settings.name,
     rowCount: table.rowCount,
@@ -60,7 +65,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
       ...(origin && { origin }),
       schema,
     })),
-    codecs: fitCodecs(conceal(table)),
+    codecs,
     standIns: fitStandIns(table),
     architecture: preset.architecture,
     preset: preset.name,

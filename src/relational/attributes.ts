@@ -1,6 +1,6 @@
 /** What a row says beside its keys, as models and as conditions see it. */
 import { normalScore } from "../base/normal.js";
-import { buildCodec, fitCodecs } from "../codec/codecs.js";
+import { buildCodec, encodeAll, fitCodecs } from "../codec/codecs.js";
 import { conceal } from "../model/stand-ins.js";
 import { type TypedTable, withSchemas } from "../table/schema.js";
 import type { Relation } from "./relation.js";
@@ -43,7 +43,7 @@ export class Vectors {
 /** Each row's attributes through the ordinary codecs: normal scores for ranks, and one-hot codes. */
 export function attributeVectors(relation: Relation): Vectors {
   const table = attributesOf(relation);
-  const codecs = table.rowCount > 0 ? fitCodecs(table).map(buildCodec) : [];
+  const codecs = table.rowCount > 0 ? Array.from(fitCodecs(table), buildCodec) : [];
   const widths = codecs.flatMap((codec) => codec.parts).map((part) => (part.kind === "rank" ? 1 : part.counts.length));
   const vectors = new Vectors(
     table.rowCount,
@@ -51,9 +51,7 @@ export function attributeVectors(relation: Relation): Vectors {
   );
   const { values, width } = vectors;
   let offset = 0;
-  for (const [i, part] of codecs
-    .flatMap((codec) => codec.encode(codec.columns.map((at) => table.columns[at])))
-    .entries()) {
+  for (const [i, part] of encodeAll(codecs, table.columns).entries()) {
     for (let row = 0; row < table.rowCount; row++) {
       if (part.kind === "rank") values[row * width + offset] = normalScore((part.low[row] + part.high[row]) / 2);
       else if (part.codes[row] >= 0) values[row * width + offset + part.codes[row]] = 1;

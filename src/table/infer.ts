@@ -47,7 +47,7 @@ function holdsTwoCapitals(cells: readonly Cell[]): boolean {
 export function inferNulls(cells: readonly Cell[], type: ColumnType): string[] {
   const isNull = (spelling: string): boolean =>
     ALWAYS_NULL.test(spelling) ||
-    (type === "category"
+    (type === "category" || type === "id"
       ? spelling === "NULL" || (spelling === "NA" && !holdsTwoCapitals(cells))
       : NULL_AMONG_NUMBERS.test(spelling));
   return cells.filter((cell): cell is string => typeof cell === "string" && isNull(cell.trim())).sort();
@@ -188,8 +188,11 @@ export function inferValues(
   const gaps = inferNulls(cells, "number");
   const isGap = nullTest({ nulls: [...gaps, ...(declared.nulls ?? [])] });
   const present = cells.filter((cell) => !isGap(cell));
+  // Among keys that are words, "NA" or "none" may be one of them.
+  const isWhole = wanted === "id" && present.every((cell) => Number.isInteger(parseNumber(cell)));
   const conclude = (type: ColumnType, reason: string, format?: string, doubt?: string): Inference => {
-    const nulls = declared.nulls ?? (type === "category" ? inferNulls(cells, type) : gaps);
+    const nulls =
+      declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : gaps);
     return {
       schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
       reason,

@@ -113,13 +113,15 @@ test("every kind of codec is under the contract", () => {
   );
 });
 
-describe.each(KINDS)("the codec for %s", (_, kind, arbitrary) => {
+describe.each(KINDS)("the codec for %s", (name, kind, arbitrary) => {
+  // Many rare words would otherwise be made up, and reach no codec.
+  const fit = (cells: readonly Cell[]) => fitColumn(cells, name === "words" ? { type: "category" } : {});
   const holds = (property: (example: Example) => void): void =>
     fc.assert(fc.property(arbitrary, property), { seed: 1, numRuns: 40, endOnFailure: true });
 
   test("encodes real rows within its parts, whose counts are those of the rows", () =>
     holds(({ cells }) => {
-      const { codec, column, spec } = fitColumn(cells);
+      const { codec, column, spec } = fit(cells);
       expect(spec.kind).toBe(kind);
       const encoded = codec.encode([column]);
       expect(encoded.map((part) => part.kind)).toEqual(codec.parts.map((part) => part.kind));
@@ -142,13 +144,13 @@ describe.each(KINDS)("the codec for %s", (_, kind, arbitrary) => {
       const values = cells.filter((cell) => !Number.isNaN(parseNumber(cell))).map(magnitudeOf);
       const inRange = (value: number | bigint): boolean =>
         values.some((low) => low <= value) && values.some((high) => high >= value);
-      const decoded = decodeAnything(fitColumn(cells).codec);
+      const decoded = decodeAnything(fit(cells).codec);
       expect(decoded.filter((cell) => !real.has(cell) && !(hasForm(cell) && inRange(magnitudeOf(cell))))).toEqual([]);
     }));
 
   test("gives back nulls and frequent cells as they were, and any other cell near its place in the order", () =>
     holds(({ cells }) => {
-      const { codec, column } = fitColumn(cells);
+      const { codec, column } = fit(cells);
       const isNull = nullTest(column.schema);
       const back = listCells(codec.decode(redraw(codec.encode([column]), new Random(1)), cells.length)[0]);
       const changed = cells.flatMap((cell, row) => (back[row] === cell ? [] : [[cell, back[row]]]));
@@ -164,7 +166,7 @@ describe.each(KINDS)("the codec for %s", (_, kind, arbitrary) => {
 
   test("marks as null exactly the levels of missing cells", () =>
     holds(({ cells }) => {
-      const { codec, column } = fitColumn(cells);
+      const { codec, column } = fit(cells);
       const encoded = codec.encode([column]);
       const marked = cells.map((_, row) =>
         codec.parts.some(
@@ -176,7 +178,7 @@ describe.each(KINDS)("the codec for %s", (_, kind, arbitrary) => {
 
   test("gives a cell that it has never seen no level", () =>
     holds(({ cells }) => {
-      for (const part of fitColumn(cells).codec.encode([buildCells(1, () => "never seen")])) {
+      for (const part of fit(cells).codec.encode([buildCells(1, () => "never seen")])) {
         if (part.kind === "code") expect([...part.codes]).toEqual([-1]);
         else expect([...part.low, ...part.high]).toEqual([0, 1]);
       }
@@ -184,6 +186,6 @@ describe.each(KINDS)("the codec for %s", (_, kind, arbitrary) => {
 
   test("keeps nothing of the order of the rows", () =>
     holds(({ cells }) => {
-      expect(fitColumn(cells.toReversed()).spec).toEqual(fitColumn(cells).spec);
+      expect(fit(cells.toReversed()).spec).toEqual(fit(cells).spec);
     }));
 });

@@ -171,7 +171,7 @@ test.each([
   ["dob", 5000],
 ])("the spec of %s in %i rows does not tell a date from its neighbour", (name, count) => {
   const specOf = (cells: Cell[]): DateSpec =>
-    fitCodecs(applySchema(textTable({ [name]: cells as string[] })))[0] as DateSpec;
+    fitCodecs(applySchema(textTable({ [name]: cells as string[] }))).next().value as DateSpec;
   const real = column(count, 20_000, isoDay, "1941-03-07").sort();
   const named = daysIn(specOf(real));
   expect(named.filter((day) => day === real[0] || day === real[count - 1])).toEqual([]);
@@ -188,7 +188,7 @@ test("Date objects come back as Date objects", () => {
       column(50, 900, (day, random) => iso(day + random.below(DAY))).map((cell) => ({ at: dateIn(cell) })),
     ),
   );
-  const [cells] = buildCodec(fitCodecs(table)[0]).decode(
+  const [cells] = buildCodec(fitCodecs(table).next().value).decode(
     times(5, () => Float32Array.of(0)),
     1,
   );

@@ -34,7 +34,7 @@ test("exceptions and nulls beside a determining column survive a round trip", ()
     town: row % 10 === 0 ? null : town,
   }));
   const table = typed(rows);
-  const codecs = fitCodecs(table).map(buildCodec);
+  const codecs = Array.from(fitCodecs(table), buildCodec);
   expect(codecs.map(({ columns }) => columns)).toEqual([[1, 0]]);
   const draws = encodeAll(codecs, table.columns).map((part) =>
     Float32Array.from(part.kind === "code" ? part.codes : []),

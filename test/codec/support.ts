@@ -16,7 +16,7 @@ export interface FittedColumn {
 export function fitColumn(cells: readonly Cell[], declared: Partial<ColumnSchema> = {}): FittedColumn {
   const plain = new Table([{ name: "x", storage: "value", ...buildCells(cells.length, (row) => cells[row]) }]);
   const table = applySchema(plain, { columns: new Map([["x", declared]]) });
-  const spec = codecShape.parse(JSON.parse(JSON.stringify(fitCodecs(table)[0])));
+  const spec = codecShape.parse(JSON.parse(JSON.stringify(fitCodecs(table).next().value)));
   return { column: table.columns[0], spec, codec: buildCodec(spec) };
 }
 

@@ -197,3 +197,19 @@ test("new rows keep the constants and categories of a small class", async () => 
   expect(new Set(added.map(({ flag }) => flag))).toEqual(new Set(["a", "b"]));
   expect(new Set(added.map(({ seconds }) => seconds)).size).toBeGreaterThan(100);
 });
+
+test("data that is unlike the given model's is refused or warned of", async () => {
+  const rows = (cell: (row: number) => number | string) =>
+    times(100, (row) => ({ label: row % 5 ? "a" : "b", x: cell((row * 37) % 100) }));
+  const model = new Model([await fitSmall(Table.fromObjects(rows((x) => x)), 2)]);
+  const warningsFor = async (data: Data) => {
+    const warnings: string[] = [];
+    await oversample(data, { model, label: "label", guidance: 1, onWarning: (text) => warnings.push(text) });
+    return warnings;
+  };
+  expect(await warningsFor(rows((x) => x))).toEqual([]);
+  expect(await warningsFor(rows((x) => x + 1000))).toEqual([expect.stringMatching(/in "x", many values lie outside/)]);
+  await expect(warningsFor(rows((x) => `w${x % 3}`))).rejects.toMatchObject(
+    failure("invalid_data", /"x" as integer.*"w0"/),
+  );
+});

@@ -219,3 +219,12 @@ test("a level that real rows never have under one kind of parent is not invented
   const lands = added.sale.filter(({ pay }) => pay === "cheque").map((row) => Number(row.shop) % 2);
   expect(new Set(lands)).toEqual(new Set([1]));
 });
+
+test("NA is a key like any other among country codes", async () => {
+  const land = ["NA", "US", "DE", "FR"].map((id) => ({ id }));
+  const { added } = await completed(
+    { land, town: ["NA", "US", "DE"].map((code) => ({ land: code })) },
+    { land: ID, town: { foreignKeys: [to("land", 2)] } },
+  );
+  expect(added.town.map((row) => row.land)).toEqual(["NA", "US", "DE", "FR", "FR"]);
+});
