@@ -1,4 +1,5 @@
 /** What a file may hold at most. Each limit is far above real tables, and stops a faulty file before memory runs out. */
+import { clamp } from "../base/arrays.js";
 import type { RelddpmError } from "../base/error.js";
 import { counted } from "../base/text.js";
 import { invalidData } from "./faults.js";
@@ -13,11 +14,10 @@ export const DEEPEST_NESTING = 64;
 export const CELLS_PER_BATCH = 2 ** 17;
 
 const MEGABYTE = 2 ** 20;
-export const MOST_EXPANDED = 4096 * MEGABYTE;
 
-/** The bytes that a compressed file of this size may expand to. */
-export function mostExpanded(bytes: number, ceiling = MOST_EXPANDED): number {
-  return Math.min(ceiling, Math.max(64 * MEGABYTE, 200 * bytes));
+/** The bytes that a compressed file of this size may expand to. The bounds are in megabytes. */
+export function mostExpanded(bytes: number, { floor = 64, ceiling = 4096 } = {}): number {
+  return clamp(200 * bytes, floor * MEGABYTE, ceiling * MEGABYTE);
 }
 
 export function expandsTooFar(description: string, limit: number): RelddpmError {

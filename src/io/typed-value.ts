@@ -15,7 +15,7 @@ export interface TypedValue {
   readonly text: string;
 }
 
-const NUMBER = /^(?:\+|(-))?(?=\.?\d)0*(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i;
+const NUMBER = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i;
 const NOT_FINITE = /^(?:nan|[-+]?inf(?:inity)?)$/i;
 const ISO_DATE = parseDatePattern("YYYY-MM-DD") as DatePattern;
 const ISO_TIME = parseDatePattern("HH:mm:ss") as DatePattern;
@@ -32,7 +32,10 @@ function asNumber(cell: Cell): TypedValue | undefined {
   const text = String(cell).trim();
   const [match, sign = "", whole, fraction, exponent = ""] = NUMBER.exec(text) ?? [];
   if (match === undefined) return NOT_FINITE.test(text) ? { kind: "number", text } : undefined;
-  return { kind: "number", text: `${sign}${whole || "0"}${fraction ? `.${fraction}` : ""}${exponent}` };
+  return {
+    kind: "number",
+    text: `${sign}${whole.replace(/^0+/, "") || "0"}${fraction ? `.${fraction}` : ""}${exponent}`,
+  };
 }
 
 function asBoolean(cell: Cell): TypedValue | undefined {

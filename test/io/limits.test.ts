@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { RelddpmError } from "../../src/base/error.js";
+import { Random } from "../../src/base/random.js";
 import { Scanner } from "../../src/io/csv/scanner.js";
 import { LONGEST_CELL, MOST_COLUMNS } from "../../src/io/limits.js";
 import { read } from "../../src/jobs/read-write.js";
@@ -13,6 +14,11 @@ import { STYLE, workbook } from "./workbook.js";
 
 const ROWS = Array.from({ length: 20 }, (_, i) => ({ n: i, text: `é "${i}"`, ok: i % 2 === 0 }));
 const keys = (count: number): string[] => Array.from({ length: count }, (_, i) => `"k${i}":1`);
+
+const noise = (count: number): string => {
+  const random = new Random("noise");
+  return Array.from({ length: count }, () => random.uniform()).join();
+};
 
 function withClaimedSize(zip: Uint8Array, size: number): Buffer {
   const bytes = Buffer.from(zip);
@@ -28,16 +34,20 @@ test.each<[string, RegExp, () => string | Uint8Array]>([
   ["a.json", /has a cell of more than/, () => `[{"a":"${"x".repeat(LONGEST_CELL + 1)}"}]`],
   ["a.json", /nests more than 64/, () => `[{"a":${"[".repeat(100_000)}`],
   ["a.csv.gz", /expands to more than 64 MB/, () => Buffer.concat(Array(80).fill(gzipSync("1,2\n".repeat(2 ** 18))))],
-  ["a.xlsx", /expands to more than 64 MB/, () => withClaimedSize(workbook({ A: [["a"]] }), 2 ** 30)],
+  [
+    "a.xlsx",
+    /expands to more than 64 MB/,
+    () => withClaimedSize(workbook({ A: [[` ><v>${noise(10_000)}</v>`]] }), 65 * 2 ** 20),
+  ],
   ["a.xlsx", /damaged/, () => withClaimedSize(workbook({ A: [["a"], [1]] }), 60)],
 ])("%s is refused: %s", async (name, message, make) => {
   await expect(load(make(), name)).rejects.toMatchObject(failure("invalid_data", message));
 });
 
-test("a Parquet file with too many columns is refused", async () => {
+test("a small Parquet file that repeats a long string is refused", async () => {
   const path = join(scratchFolder(), "a.parquet");
-  await query(`COPY (SELECT ${Array.from({ length: MOST_COLUMNS + 1 }, (_, i) => `true c${i}`)}) TO '${path}'`);
-  await expect(read(path)).rejects.toMatchObject(failure("invalid_data", /16,384 columns/));
+  await query(`COPY (SELECT repeat('x', 10000) AS a FROM range(30000)) TO '${path}'`);
+  await expect(read(path)).rejects.toMatchObject(failure("invalid_data", /expands to more than 256 MB/));
 });
 
 test.each(["csv.gz", "json", "parquet", "xlsx"])("a truncated %s file is refused", async (extension) => {

@@ -3,12 +3,13 @@ import { readFile } from "node:fs/promises";
 import { unzipSync } from "fflate";
 import { Parser } from "saxen";
 import { RelddpmError } from "../../base/error.js";
+import { counted } from "../../base/text.js";
 import { invalidData } from "../faults.js";
 import type { Reading } from "../format.js";
 import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../limits.js";
 
 const MOST_PARTS = 65_535;
-const MOST_BYTES = 2 ** 30;
+const MOST_ELEMENTS = 2 ** 26;
 const CHUNK_BYTES = 2 ** 20;
 const ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
@@ -33,6 +34,7 @@ export class Archive {
   readonly #bytes: Uint8Array;
   readonly #reading: Reading;
   #expanded = 0;
+  #elements = 0;
 
   private constructor(bytes: Uint8Array, reading: Reading) {
     this.#bytes = bytes;
@@ -50,7 +52,7 @@ export class Archive {
 
   /** A part gets no more room than its entry claims, and that is checked first. */
   #unpack(path: string): Uint8Array | undefined {
-    const limit = mostExpanded(this.#bytes.length, MOST_BYTES);
+    const limit = mostExpanded(this.#bytes.length, { ceiling: 1024 });
     let parts = 0;
     const filter = ({ name, originalSize }: { name: string; originalSize: number }): boolean => {
       if (++parts > MOST_PARTS) throw this.damaged();
@@ -71,6 +73,10 @@ export class Archive {
     return new Parser()
       .on("openTag", (name, attributes) => {
         if (++depth > DEEPEST_NESTING) throw this.damaged();
+        if (++this.#elements > MOST_ELEMENTS) {
+          const limit = counted(MOST_ELEMENTS, "XML element");
+          throw invalidData(`${this.#reading.description} has more than ${limit}, which is the limit; save it as CSV`);
+        }
         onProgress();
         visitor.open?.(localName(name), (wanted) => {
           const all = attributes() || {};

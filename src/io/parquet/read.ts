@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { sum } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import { printable, quote } from "../../base/text.js";
 import { buildCells, type Cell, type Column } from "../../table/column.js";
@@ -18,12 +19,23 @@ import {
   DEEPEST_NESTING,
   expandsTooFar,
   LONGEST_CELL,
-  MOST_EXPANDED,
+  mostExpanded,
 } from "../limits.js";
 import { createCopy } from "../temporary.js";
 import { storageOf, withDecimals } from "../typed-column.js";
 
 type Fields = (string | null)[];
+
+/** More than any number or date takes as text. */
+const CHARACTERS_PER_CELL = 64;
+
+interface Opened {
+  readonly connection: DuckDBConnection;
+  /** Its path, as SQL. */
+  readonly file: string;
+  /** The bytes that it may expand to. */
+  readonly limit: number;
+}
 
 /** What the file says of a column, and DuckDB does not pass on. */
 interface Head {
@@ -57,19 +69,31 @@ async function readHeads(connection: DuckDBConnection, file: string, description
   return heads;
 }
 
-async function checkMetadata(
-  connection: DuckDBConnection,
-  file: string,
-  width: number,
-  description: string,
-): Promise<void> {
+/** Returns the number of cells. */
+async function checkMetadata({ connection, file, limit }: Opened, width: number, description: string): Promise<number> {
   checkSize(description, width, 0);
   const [[rows, bytes]] = await selectRows(
     connection,
     `SELECT sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size) FROM parquet_metadata(${file})`,
   );
   checkSize(description, width, Number(rows));
-  if (Number(bytes) > MOST_EXPANDED) throw expandsTooFar(description, MOST_EXPANDED);
+  if (Number(bytes) > limit) throw expandsTooFar(description, limit);
+  return width * Number(rows);
+}
+
+/** The footer counts a string once, however many rows repeat it. */
+async function checkStrings(
+  { connection, limit }: Opened,
+  from: string,
+  types: readonly string[],
+  description: string,
+): Promise<void> {
+  const lengths = types.flatMap((type, i) =>
+    type === "BLOB" ? [`octet_length(c${i})`] : type === "VARCHAR" || type === "JSON" ? [`strlen(c${i})`] : [],
+  );
+  if (lengths.length === 0) return;
+  const [totals] = await selectRows(connection, `SELECT ${lengths.map((length) => `sum(${length})`)} FROM ${from}`);
+  if (sum(totals.map(Number)) > limit) throw expandsTooFar(description, limit);
 }
 
 function describeField(
@@ -117,15 +141,17 @@ async function readDialect(connection: DuckDBConnection, file: string, columns: 
   return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns, schema } }).data;
 }
 
-async function* readBatches(connection: DuckDBConnection, file: string, reading: Reading): AsyncGenerator<Table> {
+async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Table> {
+  const { connection, file, limit } = opened;
   const { description, run } = reading;
   await connection.run("SET TimeZone = 'UTC'");
   const heads = await readHeads(connection, file, description);
-  await checkMetadata(connection, file, heads.length, description);
+  const cellCount = await checkMetadata(opened, heads.length, description);
   const aliases = heads.map((_, position) => `c${position}`);
   const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
-  const types = await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`);
-  const fields = heads.map((head, i) => describeField(head, aliases[i], String(types[i][0]), reading));
+  const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
+  await checkStrings(opened, from, types, description);
+  const fields = heads.map((head, i) => describeField(head, aliases[i], types[i], reading));
   const readers = await cellReaders(connection, fields, from);
   const hasZones = fields.some(({ origin }) => origin.kind === "timestamptz");
   const dialect = hasZones ? await readDialect(connection, file, heads.length) : undefined;
@@ -150,7 +176,7 @@ async function* readBatches(connection: DuckDBConnection, file: string, reading:
         characters += String(row).length;
         rows.push(JSON.parse(String(row)));
       }
-      if (characters > MOST_EXPANDED) throw expandsTooFar(description, MOST_EXPANDED);
+      if (characters > limit + CHARACTERS_PER_CELL * cellCount) throw expandsTooFar(description, limit);
       await run.pause();
     }
     yield batchOf(rows);
@@ -163,10 +189,14 @@ export async function* readParquet(reading: Reading): AsyncGenerator<Table> {
   const { path, description, run } = reading;
   const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
   // A small file cannot claim much memory, whatever it says that it holds.
-  const megabytes = 512 + Math.ceil((16 * (await stat(path)).size) / 2 ** 20);
+  const { size } = await stat(path);
+  const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
   const { connection, close } = await openDuckDb(run.threads, { memory_limit: `${megabytes}MB` });
   try {
-    yield* readBatches(connection, sqlPath(copy?.path ?? path), reading);
+    yield* readBatches(
+      { connection, file: sqlPath(copy?.path ?? path), limit: mostExpanded(size, { floor: 256 }) },
+      reading,
+    );
   } catch (error) {
     if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
     const [cause] = (error as Error).message.replaceAll(path, "").split("\n");
