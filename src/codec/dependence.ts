@@ -1,7 +1,7 @@
 /** Finds the columns that another column determines, as a city does its country. */
 import { countCodes } from "../base/arrays.js";
 import type { TypedColumn } from "../table/schema.js";
-import { nullTest } from "../table/spelling.js";
+import { isPlaceholder, nullTest } from "../table/spelling.js";
 
 /** So many rows would have to disagree by chance, for their agreement to count. */
 const TELLING_ROWS = 20;
@@ -19,6 +19,7 @@ interface Candidate {
   readonly position: number;
   readonly codes: Uint32Array;
   readonly counts: Uint32Array;
+  /** The cells that stand for no one value: nulls, and those that are to be made up. */
   readonly nulls: readonly boolean[];
   readonly distinct: number;
   readonly isNumber: boolean;
@@ -32,9 +33,9 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   const distinct = counts.filter((count) => count > 0).length;
   const most = Math.min(MOST_VALUES, column.codes.length / (isNumber ? ROWS_PER_NUMBER : ROWS_PER_LEVEL));
   if (distinct < 2 || distinct > most) return [];
-  return [
-    { position, codes: column.codes, counts, nulls: column.cells.map(nullTest(column.schema)), distinct, isNumber },
-  ];
+  const isNull = nullTest(column.schema);
+  const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
+  return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];
 }
 
 /** The pairs beyond one per value of `a`, or undefined if `a` does not determine `b`. A null determines nothing. */

@@ -12,7 +12,7 @@ import { buildCells, type Cell, type Cells, type Column, cellAt, Dictionary, tal
 import { fitIdPattern, type IdOptions, idMaker, idPatternShape } from "../table/identifier.js";
 import { type ColumnSchema, isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
 import { MOST_KEPT } from "../table/sensitive.js";
-import { nullTest } from "../table/spelling.js";
+import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { fitTextPattern, isPartOfName, textMaker, textPatternShape, titleOf } from "./made-up-text.js";
 
@@ -27,9 +27,6 @@ export const standInShape = z.discriminatedUnion("kind", [
   }),
 ]);
 export type StandIn = z.infer<typeof standInShape>;
-
-/** It starts with a noncharacter, which Unicode sets aside for such use. A name's title follows it. */
-const PLACEHOLDER = "\ufdd0made up";
 
 function keptCells(column: TypedColumn): Cell[] {
   const { minCount } = column.schema;
@@ -117,8 +114,7 @@ export function standInFiller(
     const columns = batch.columns.map((column, position) => {
       const make = makers.get(position);
       if (!make) return column;
-      const fill = (cell: Cell): Cell =>
-        typeof cell === "string" && cell.startsWith(PLACEHOLDER) ? make(cell.slice(PLACEHOLDER.length)) : cell;
+      const fill = (cell: Cell): Cell => (isPlaceholder(cell) ? make(cell.slice(PLACEHOLDER.length)) : cell);
       return { ...column, ...buildCells(batch.rowCount, (row) => fill(cellAt(column, row))) };
     });
     return new Table(columns, batch.dialect, batch.rowCount);

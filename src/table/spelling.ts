@@ -53,3 +53,10 @@ export function nullTest(schema: Pick<ColumnSchema, "nulls">): (cell: Cell) => b
   const spellings = new Set(schema.nulls);
   return (cell) => cell === null || spellings.has(String(cell));
 }
+
+/** Stands for a value that is to be made up. It starts with a noncharacter, and a name's title follows it. */
+export const PLACEHOLDER = "\ufdd0made up";
+
+export function isPlaceholder(cell: Cell): cell is string {
+  return typeof cell === "string" && cell.startsWith(PLACEHOLDER);
+}

@@ -48,7 +48,7 @@ test.each([40, 600])(
   async (towns) => {
     const rows = places(9000, towns).filter(({ country }, row) => country !== "land 0" || row % 3 > 0);
     const real = new Set(rows.map(({ country, town, rank }) => `${country} ${town} ${rank}`));
-    const options = { preset: "fast", steps: 5, seed: 1 } as const;
+    const options = { preset: "fast", steps: 5, seed: 1, minCount: 1 } as const;
     const made = (await synthesize(rows, { ...options, rows: 500 })).toObjects();
     const added = (await oversample(rows, { ...options, label: "country", onlyNew: true })).toObjects();
     expect([...made, ...added].filter(({ country, town, rank }) => !real.has(`${country} ${town} ${rank}`))).toEqual(
@@ -74,4 +74,13 @@ test("10,000 levels keep their dependence on another column", async () => {
     mean(made.map(({ product, price }) => (Number(price) - worth[Number(String(product).slice(5))]) ** 2)),
   ).toBeLessThan(0.3);
   expect(new Set(made.map(({ product }) => product)).size).toBeGreaterThan(1600);
+});
+
+test("towns that are kept stay in their country when the rare ones are made up", async () => {
+  const rows = places(3000, 500).map(({ country, town }) => ({ country, town }));
+  const countries = new Map(rows.map(({ country, town }) => [town, country]));
+  const made = (await synthesize(rows, { preset: "fast", steps: 5, seed: 1 })).toObjects();
+  const kept = made.filter(({ town }) => countries.has(town));
+  expect(kept.length / made.length).toSatisfy((share) => share > 0.6 && share < 0.95);
+  expect(kept.filter(({ country, town }) => countries.get(town) !== country)).toEqual([]);
 });
