@@ -141,6 +141,9 @@ export class Body<Row extends GridRow> {
   #held: Row[] = [];
   #next = 0;
   #emptyRows = 0;
+  #lastLine = Infinity;
+  /** The rows of one cell each that have come since an empty line. */
+  #notes = 0;
 
   constructor(start: Start<Row>, place: Place, onRow: (row: Row) => void) {
     this.#start = start;
@@ -157,6 +160,9 @@ export class Body<Row extends GridRow> {
       if (row.texts.length === 1) return;
       if (!keepEmptyRows) return void this.#emptyRows++;
     }
+    const mayBeNote = (this.#notes > 0 || row.line > this.#lastLine + 1) && row.texts.length > 2;
+    this.#notes = mayBeNote && filled(row).length === 1 ? this.#notes + 1 : 0;
+    this.#lastLine = row.line;
     this.#held.push(row);
     if (this.#held.length - this.#next > skipFooter) this.#onRow(this.#held[this.#next++]);
     if (this.#next > 1024 + skipFooter) [this.#held, this.#next] = [this.#held.slice(this.#next), 0];
@@ -168,6 +174,12 @@ export class Body<Row extends GridRow> {
     if (last && options.skipFooter === undefined) {
       if (!this.#isTotal(last)) this.#onRow(last);
       else run.warn(`in ${description}, line ${last.line} is left out as a row of totals; --skip-footer 0 keeps it`);
+    }
+    if (this.#notes > 0 && options.skipFooter === undefined) {
+      run.warn(
+        `${description} ends in ${counted(this.#notes, "row")} with a single value, read as data; ` +
+          `--skip-footer ${this.#notes} leaves out such notes`,
+      );
     }
     if (this.#emptyRows > 0) {
       run.warn(

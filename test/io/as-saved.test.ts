@@ -1,6 +1,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { Run } from "../../src/base/run.js";
 import { defuse } from "../../src/io/csv/formula.js";
+import { readTyped } from "../../src/jobs/learn.js";
 import { oversample } from "../../src/jobs/oversample.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
@@ -57,6 +59,19 @@ test.each([
   [`\n${HEADER}  \n${BODY}\n\n`, /^$/],
 ])("what surrounds the table in %j is left out, and told unless it is blank lines", async (content, warning) => {
   expect(await load(content)).toMatchObject({ rows: ROWS, warnings: expect.stringMatching(warning) });
+});
+
+test("notes below the table are told, and can be left out", async () => {
+  const content = `${CLEAN},,,\nSource: us,,,\nDraft,,,\n`;
+  expect((await load(content)).warnings).toMatch(/--skip-footer 2 leaves out/);
+  expect((await load(content, "table.csv", { skipFooter: 2 })).rows).toEqual(ROWS);
+});
+
+test("categories that differ only invisibly are told", async () => {
+  const warnings: string[] = [];
+  const path = scratchFile(`city,n\n${"Köln,1\nParis,2\n".repeat(6)} Paris ,2\n`);
+  await readTyped(path, {}, new Run({ onWarning: (text) => warnings.push(text) }));
+  expect(warnings.join()).toMatch(/"city" has both "Paris" and " Paris "/);
 });
 
 test("a file without a header keeps its first row, and gets none", async () => {

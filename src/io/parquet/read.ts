@@ -169,16 +169,18 @@ async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Ta
   const result = await connection.stream(`SELECT to_json([${fields.map(({ text }) => text)}])::VARCHAR FROM ${from}`);
   try {
     const rows: Fields[] = [];
-    let characters = 0;
+    let [cells, characters] = [0, 0];
     for await (const chunk of result) {
       if (rows.length * fields.length >= CELLS_PER_BATCH) yield batchOf(rows.splice(0));
       for (const row of chunk.getColumnValues(0)) {
         characters += String(row).length;
+        cells += fields.length;
         rows.push(JSON.parse(String(row)));
       }
       if (characters > limit + CHARACTERS_PER_CELL * cellCount) throw expandsTooFar(description, limit);
       await run.pause();
     }
+    if (cells !== cellCount) throw new Error("it holds other rows than its footer lists");
     yield batchOf(rows);
   } finally {
     result.closeSync();
