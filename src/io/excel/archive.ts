@@ -9,7 +9,7 @@ import type { Reading } from "../format.js";
 import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../limits.js";
 
 const MOST_PARTS = 65_535;
-const MOST_ELEMENTS = 2 ** 26;
+const MOST_ELEMENTS = 2 ** 25;
 const CHUNK_BYTES = 2 ** 20;
 const ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
