@@ -126,6 +126,8 @@ function checkPrivacy({ privacy, rows, columns }: TableEvaluation): Partial<Reco
   if (!privacy) return {};
   const { exactCopies, realDuplicates, nearCopies, dcrShare, rowsSearched } = privacy;
   const { holdout = rows.real } = rows;
+  const copiesAbove = (usual: number, usualRows: number): Status =>
+    gradeShare(exactCopies.synthetic, usual, [rows.synthetic, usualRows], LIMITS.copies);
   const among = exactCopies.holdout === undefined ? `, as ${inPercent(realDuplicates)} of the real rows do` : "";
   const realShare = rows.real / (rows.real + holdout);
   const dcrError = 25 * Math.sqrt(1 / (rowsSearched * realShare * (1 - realShare)) + 1 / rows.real + 1 / holdout);
@@ -142,12 +144,11 @@ function checkPrivacy({ privacy, rows, columns }: TableEvaluation): Partial<Reco
   const reused = texts.filter(({ status }) => status !== "pass").map(({ name }) => name);
   return {
     exactCopies: {
-      status: gradeShare(
-        exactCopies.synthetic,
-        exactCopies.holdout ?? realDuplicates,
-        [rows.synthetic, holdout],
-        LIMITS.copies,
-      ),
+      // The real rows' own duplicates give the usual share more precisely than a small holdout does.
+      status: worstOf([
+        copiesAbove(realDuplicates, rows.real),
+        copiesAbove(exactCopies.holdout ?? realDuplicates, holdout),
+      ]),
       message: `${beside(exactCopies, inPercent)} of the rows equal a real row${among}.`,
     },
     nearCopies:

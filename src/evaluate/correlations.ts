@@ -9,9 +9,8 @@ import { standardScores } from "./statistics.js";
 export interface Correlation {
   /** 0 if either column is constant. */
   readonly value: number;
-  readonly rows: number;
-  /** The standard deviation of `value` among samples, times the root of their size. Heavy tails raise it. */
-  readonly deviation: number;
+  /** Heavy tails raise it, since one outlier can then make or break a correlation. */
+  readonly standardError: number;
 }
 
 /** The engine sums this many rows in single precision, and those sums are added in double precision. */
@@ -55,11 +54,11 @@ export async function correlate(frame: Frame, run: Run): Promise<(a: number, b: 
     const rows = sums[starts[a] * width + starts[b]];
     const moment = (p: number, q: number): number => sums[(starts[a] + p) * width + starts[b] + q] / rows;
     const variances = [moment(2, 0) - moment(1, 0) ** 2, moment(0, 2) - moment(0, 1) ** 2];
-    if (!variances.every((variance) => variance > LEAST_VARIANCE)) return { value: 0, rows, deviation: 0 };
+    if (!variances.every((variance) => variance > LEAST_VARIANCE)) return { value: 0, standardError: 0 };
     const scale = variances[0] * variances[1];
     const value = clamp((moment(1, 1) - moment(1, 0) * moment(0, 1)) / Math.sqrt(scale), -1, 1);
     // Exact for normal columns, and for independent ones of any shape.
     const tails = moment(2, 2) / scale / (1 + 2 * value ** 2);
-    return { value, rows, deviation: (1 - value ** 2) * Math.sqrt(tails) };
+    return { value, standardError: (1 - value ** 2) * Math.sqrt(tails / rows) };
   };
 }

@@ -88,7 +88,7 @@ export interface TableEvaluation {
 export interface ColumnEvaluation {
   name: string;
   type: ColumnType;
-  /** How the column is compared. Keys and columns of the types id, text and ignore are "skipped". */
+  /** Dates and times count as numbers. Keys, ids, ignored columns and text that is all made up are "skipped". */
   comparedAs: "number" | "category" | "skipped";
   /** In percent: the Kolmogorov-Smirnov distance of numbers, or the total variation distance of categories. */
   shapeError?: Figure;
@@ -96,7 +96,7 @@ export interface ColumnEvaluation {
   noise?: number;
   /** The percentage of rows in which the column is null. */
   missing: Figure & { real: number };
-  /** For text columns, such as names: the percentage of rows that hold a real value. */
+  /** For text columns, such as names: the percentage of rows that hold a value that is rare among the real rows. */
   reused?: Figure;
 }
 

@@ -2,8 +2,9 @@
 import { firstAbove } from "../base/arrays.js";
 import { holdsWholeNumbers, wholeSpelling } from "../relational/keys.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
-import type { TypedColumn } from "../table/schema.js";
-import { nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
+import { isQuantity, quantityReader } from "../table/quantity.js";
+import type { ColumnSchema, TypedColumn } from "../table/schema.js";
+import { nullTest, parseBoolean } from "../table/spelling.js";
 
 /** One column. Null is NaN. */
 export interface Field {
@@ -41,13 +42,32 @@ export function listSides<T>({ real, synthetic, holdout }: Sides<T>): T[] {
   return holdout === undefined ? [real, synthetic] : [real, synthetic, holdout];
 }
 
-export function holdsNumbers({ schema }: TypedColumn): boolean {
-  return schema.type === "number" || schema.type === "integer";
+/** Reads a quantity as the real column spells it, or else plainly, as another program may have written it. */
+export function numberReader(schema: ColumnSchema): (cell: Cell) => number {
+  const [asReal, plainly] = [schema, { ...schema, format: undefined }].map(quantityReader);
+  return (cell) => {
+    const value = asReal(cell);
+    return Number.isNaN(value) && schema.format ? plainly(cell) : value;
+  };
 }
 
-/** What a cell means, so that `1` and `1.0`, or `true` and `TRUE`, are one value. */
+/** The values of a text column that are frequent enough to be modelled. The others are made up. */
+export function keptText(real: TypedColumn): Set<string> {
+  const { minCount = Number.POSITIVE_INFINITY } = real.schema;
+  const isNull = nullTest(real.schema);
+  return new Set([...tally(real)].flatMap(([cell, count]) => (count >= minCount && !isNull(cell) ? String(cell) : [])));
+}
+
+/** What a cell means, so that `1` and `1.0`, or `true` and `TRUE`, are one value, and so is all rare text. */
 export function meaningIn(real: TypedColumn): (cell: Cell) => Cell {
-  if (holdsNumbers(real)) return (cell) => (Number.isNaN(parseNumber(cell)) ? String(cell) : parseNumber(cell));
+  if (isQuantity(real.schema.type)) {
+    const read = numberReader(real.schema);
+    return (cell) => (Number.isNaN(read(cell)) ? String(cell) : read(cell));
+  }
+  if (real.schema.type === "text") {
+    const kept = keptText(real);
+    return (cell) => kept.has(String(cell)) && String(cell);
+  }
   if (real.schema.type === "boolean") return (cell) => parseBoolean(cell) ?? String(cell);
   return holdsWholeNumbers(real) ? (cell) => wholeSpelling(cell) ?? String(cell) : String;
 }
@@ -60,7 +80,7 @@ export function readFields(columns: Sides<TypedColumn>, kind: Field["kind"]): Si
     mapSides(columns, (column) => {
       return { name, kind, levels, values: mapCells(column, (cell) => (isNull(cell) ? Number.NaN : toNumber(cell))) };
     });
-  if (kind === "number") return read(0, parseNumber);
+  if (kind === "number") return read(0, numberReader(schema));
 
   const meaning = meaningIn(columns.real);
   const counts = new Map<Cell, number>();

@@ -10,7 +10,7 @@ import { drawSample, percent, rowsWhere } from "./statistics.js";
 /** A near copy is this many times nearer to one real row than to the next nearest. */
 const NEARER = 3;
 /** Every real row is a candidate, so the rows whose neighbours are sought are limited, by a budget of products. */
-const SEARCH = { products: 6e10, leastRows: 2000, mostRows: 10_000 };
+const SEARCH = { products: 5e10, leastRows: 2000, mostRows: 20_000 };
 
 function stir(hash: number, word: number, factor: number): number {
   const mixed = Math.imul(hash ^ word, factor);

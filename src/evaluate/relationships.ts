@@ -5,9 +5,8 @@ import { keysOf } from "../relational/keys.js";
 import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
-import { parseNumber } from "../table/spelling.js";
 import type { RelationshipEvaluation } from "./evaluation.js";
-import { type Frame, mapSides, takeFrame } from "./frame.js";
+import { type Frame, mapSides, numberReader, takeFrame } from "./frame.js";
 import { kolmogorovSmirnov } from "./shapes.js";
 import { mean, percent, rowsWhere } from "./statistics.js";
 import type { Subject } from "./subject.js";
@@ -50,7 +49,9 @@ function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvalu
 function countWrong({ expected }: Link, parent: TypedTable, counts: Float64Array): number | undefined {
   if (!expected) return undefined;
   const wanted =
-    "count" in expected ? counts.map(() => expected.count) : mapCells(parent.columns[expected.column], parseNumber);
+    "count" in expected
+      ? counts.map(() => expected.count)
+      : mapCells(parent.columns[expected.column], numberReader(parent.columns[expected.column].schema));
   return counts.filter((count, row) => count !== wanted[row] && !Number.isNaN(wanted[row])).length;
 }
 

@@ -1,8 +1,9 @@
 /** A table under evaluation: its versions, and how each column is compared. */
 import type { Relation } from "../relational/relation.js";
-import { isMadeUp, type TypedTable } from "../table/schema.js";
+import { isQuantity } from "../table/quantity.js";
+import type { TypedTable } from "../table/schema.js";
 import type { ColumnEvaluation } from "./evaluation.js";
-import { type Field, type Frame, holdsNumbers, mapSides, readFields, type Sides } from "./frame.js";
+import { type Field, type Frame, keptText, mapSides, readFields, type Sides } from "./frame.js";
 
 /** The versions of one table, with the same columns and types. */
 export interface Versions extends Sides<TypedTable> {
@@ -24,8 +25,10 @@ export interface Subject {
 
 export function toSubject(relation: Relation, tables: Versions): Subject {
   const kinds = tables.real.columns.map((column, position) => {
-    if (isMadeUp(column.schema) || column.schema.type === "ignore" || relation.isKey(position)) return "skipped";
-    return holdsNumbers(column) ? "number" : "category";
+    const { type } = column.schema;
+    const isMadeUp = type === "id" || (type === "text" && keptText(column).size === 0);
+    if (isMadeUp || type === "ignore" || relation.isKey(position)) return "skipped";
+    return isQuantity(type) ? "number" : "category";
   });
   const positions = [...kinds.keys()].filter((position) => kinds[position] !== "skipped");
   const fields = positions.map((position) =>

@@ -5,7 +5,8 @@ import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
 import { keysOf } from "../relational/keys.js";
 import { type Cell, tally } from "../table/column.js";
-import { presentCells, type TypedColumn } from "../table/schema.js";
+import type { TypedColumn } from "../table/schema.js";
+import { DEFAULT_MIN_COUNT } from "../table/sensitive.js";
 import { nullTest } from "../table/spelling.js";
 import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "./evaluation.js";
@@ -32,20 +33,21 @@ function shareOfCells(column: TypedColumn, accepts: (cell: Cell) => boolean): nu
 }
 
 function reusedText({ real, synthetic, holdout }: Sides<TypedColumn>): Figure {
-  const known = new Set(presentCells(real).map(String));
+  const rare = real.schema.minCount ?? DEFAULT_MIN_COUNT;
+  const known = new Set([...tally(real)].flatMap(([cell, count]) => (count < rare ? String(cell) : [])));
+  const isNull = nullTest(real.schema);
   const shareIn = (column: TypedColumn): number =>
-    shareOfCells(column, (cell) => cell !== null && known.has(String(cell)));
+    shareOfCells(column, (cell) => !isNull(cell) && known.has(String(cell)));
   return { synthetic: shareIn(synthetic), holdout: holdout && shareIn(holdout) };
 }
 
 function compareColumn({ tables, kinds, frames, positions, relation }: Subject, position: number): ColumnEvaluation {
   const columns = mapSides(tables, (table) => table.columns[position]);
   const { name, schema } = columns.real;
-  const about = { name, type: schema.type, comparedAs: kinds[position] };
+  const reused = schema.type === "text" && !relation.isKey(position) ? reusedText(columns) : undefined;
+  const about = { name, type: schema.type, comparedAs: kinds[position], reused };
   if (kinds[position] === "skipped") {
-    const missing = mapSides(columns, (column) => shareOfCells(column, nullTest(schema)));
-    const isText = schema.type === "text" && !relation.isKey(position);
-    return { ...about, missing, reused: isText ? reusedText(columns) : undefined };
+    return { ...about, missing: mapSides(columns, (column) => shareOfCells(column, nullTest(schema))) };
   }
   const fields = mapSides(frames, (frame): Field => frame.fields[positions.indexOf(position)]);
   const { error, noise } = shapeDistance(fields.real, fields.synthetic);
@@ -114,7 +116,7 @@ export async function evaluateTable(subject: Subject, settings: TableSettings, r
     notes: [],
   };
 
-  const texts = columns.filter(({ reused }) => reused).map(({ name }) => name);
+  const texts = columns.filter(({ reused, shapeError }) => reused && !shapeError).map(({ name }) => name);
   if (texts.length > 0) found.notes.push(`Text columns are only checked for reuse: ${quoteAll(texts)}.`);
   const fewest = Math.min(...listSides(frames).map(({ rows }) => rows));
   if (fields.length === 0 || fewest === 0) {

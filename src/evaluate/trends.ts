@@ -4,7 +4,7 @@ import type { Run } from "../base/run.js";
 import { correlate } from "./correlations.js";
 import type { Figure, PairEvaluation } from "./evaluation.js";
 import { type Bins, type Field, type Frame, intervalBins, levelBins, mapSides, type Sides } from "./frame.js";
-import { MEAN_DEVIATION, samplingScale, totalVariation } from "./shapes.js";
+import { MEAN_DEVIATION, totalVariation } from "./shapes.js";
 import { mean } from "./statistics.js";
 
 const BANDS = 10;
@@ -63,7 +63,7 @@ export async function comparePairs(
     const gap = (value: number): number => 50 * Math.abs(value - real.value);
     return {
       trendError: { synthetic: gap(synthetic.value), holdout: holdout && gap(holdout.value) },
-      noise: 50 * MEAN_DEVIATION * real.deviation * samplingScale(real.rows, synthetic.rows),
+      noise: 50 * MEAN_DEVIATION * Math.hypot(real.standardError, synthetic.standardError),
       association: { measure: "correlation", real: real.value, synthetic: synthetic.value },
     };
   };

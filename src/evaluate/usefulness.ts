@@ -1,19 +1,12 @@
 /** Trains the paper's learners on some rows, and scores them on real rows that they have not seen. */
+import { clamp } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { findClasses } from "../table/classes.js";
+import { isQuantity } from "../table/quantity.js";
 import { presentCells, type TypedColumn } from "../table/schema.js";
 import { type ClassScores, LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
-import {
-  type Field,
-  type Frame,
-  holdsNumbers,
-  mapSides,
-  meaningIn,
-  readFields,
-  type Sides,
-  takeFrame,
-} from "./frame.js";
+import { type Field, type Frame, mapSides, meaningIn, readFields, type Sides, takeFrame } from "./frame.js";
 import { binnerFor } from "./learners/binning.js";
 import { adaBoost, decisionTree, randomForest } from "./learners/ensembles.js";
 import type { Learner } from "./learners/learner.js";
@@ -41,7 +34,8 @@ const MOST_NUMBERED_CLASSES = 10;
 /** Whether a label is a number to predict or a class. Refuses a column that is neither. */
 export function labelKind(column: TypedColumn): Field["kind"] {
   const values = new Set(presentCells(column).map(meaningIn(column))).size;
-  if (holdsNumbers(column) && values > (column.schema.type === "integer" ? MOST_NUMBERED_CLASSES : 2)) return "number";
+  if (isQuantity(column.schema.type) && values > (column.schema.type === "integer" ? MOST_NUMBERED_CLASSES : 2))
+    return "number";
   findClasses(column);
   return "category";
 }
@@ -69,7 +63,12 @@ export interface Context {
   readonly phase: string;
 }
 
-async function scoreLearners<Scores>(
+/** Ten trees on few rows score very differently from seed to seed, so several such forests are scored. */
+function attemptsOf(name: LearnerName, rows: number): number {
+  return name.startsWith("RF") ? clamp(Math.floor(50_000 / rows), 1, 5) : 1;
+}
+
+async function scoreLearners<Scores extends object>(
   examples: Examples,
   unseen: Examples,
   score: (outputs: Float64Array) => Scores,
@@ -83,8 +82,12 @@ async function scoreLearners<Scores>(
   const scored: Scored<Scores>[] = [];
   for (const name of names) {
     run.report(phase, scored.length, names.length);
-    const outputs = await LEARNERS[name]({ training, label, test }, new Random(...key, name), run);
-    scored.push({ name, scores: score(outputs) });
+    const random = new Random(...key, name);
+    const attempts: Scores[] = [];
+    while (attempts.length < attemptsOf(name, training.rows)) {
+      attempts.push(score(await LEARNERS[name]({ training, label, test }, random, run)));
+    }
+    scored.push({ name, scores: meanScores(attempts) });
   }
   return scored;
 }

@@ -62,7 +62,7 @@ export function adaBoost(rounds: number): Learner {
   };
 }
 
-const BOOSTING = { rounds: 100, rate: 0.1, leaves: 31, leafWeight: 4 };
+const BOOSTING = { rounds: 50, rate: 0.2, leaves: 31, leafWeight: 4 };
 
 /** Gradient boosting (Friedman, 2001) of two equally common classes. The sum of the trees rises with the odds of 1. */
 export async function boostTrees(columns: readonly BinnedColumn[], classes: Uint8Array, run: Run): Promise<Tree[]> {

@@ -201,7 +201,7 @@ export const linearModel: Learner = network({
 export const perceptron: Learner = network({
   widths: [512, 256, 128],
   batchSize: 256,
-  steps: (rows) => clamp((10 * rows) / 256, 40, 600),
-  rate: () => 0.001,
-  trials: 10,
+  steps: (rows) => clamp((10 * rows) / 256, 40, 360),
+  rate: () => 0.002,
+  trials: 6,
 });

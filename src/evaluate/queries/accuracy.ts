@@ -7,16 +7,12 @@ import type { QueryEvaluation } from "../evaluation.js";
 import { mean } from "../statistics.js";
 import type { Subject, Versions } from "../subject.js";
 import { randomWorkload } from "./random.js";
-import { type Answer, type Answers, answerAll } from "./sandbox.js";
+import { type Answer, type Answers, answerAll, checkWorkload } from "./sandbox.js";
 import { describeTables } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
 
 /** An error below this is that of summing in another order. */
 const NO_ERROR = 1e-9;
-
-export function hasAnswers(workload: Workload | undefined): boolean {
-  return workload?.queries[0].answer !== undefined;
-}
 
 /** Other programs store a group as "3.0", "True" or "None". */
 function respell(answer: Iterable<[string, number]>): Answer {
@@ -66,8 +62,9 @@ export async function evaluateQueries(
   key: RandomKey,
   run: Run,
 ): Promise<QueryEvaluation | undefined> {
+  if (given) await checkWorkload(given, run);
   const layouts = new Map(describeTables(subjects).map((layout, i) => [subjects[i], layout]));
-  const stored = hasAnswers(given);
+  const stored = given?.queries[0].answer !== undefined;
   const drawsBias = !stored && !given?.bias.length && subjects[0].tables.incomplete !== undefined;
   const drawn = drawsBias ? randomWorkload(layouts, new Random(...key)) : undefined;
   const workload =

@@ -17,6 +17,8 @@ interface Attribute {
   /** Where it comes from, in the view's own query. */
   readonly source: string;
   readonly field: Field;
+  /** Whether it can be summed, unlike a date. */
+  readonly isAmount: boolean;
   readonly largest: number;
   /** Its real value, given a row of the table that the view is built on. */
   valueAt(row: number): SqlValue;
@@ -45,6 +47,7 @@ function buildView(subject: Subject, name: string, layouts: ReadonlyMap<Subject,
         alias: `c${i}_${position}`,
         source: column(i, position),
         field,
+        isAmount: layout.columns[position].type === "DOUBLE",
         largest: field.values.reduce((largest, value) => Math.max(largest, Math.abs(value) || 0), 0),
         valueAt: (row) => values[codes[i === 0 ? row : links[i - 1].parentOf[row]]],
       };
@@ -65,7 +68,7 @@ function buildView(subject: Subject, name: string, layouts: ReadonlyMap<Subject,
 
 function literal(value: SqlValue): string {
   // DuckDB reads a statement only as far as a null character.
-  if (typeof value === "string") return `(${value.split("\0").map(sqlString).join(" || chr(0) || ")})`;
+  if (typeof value === "string") return value.split("\0").map(sqlString).join(" || chr(0) || ");
   return typeof value === "number" ? `${sqlString(String(value))}::DOUBLE` : String(value);
 }
 
@@ -82,8 +85,7 @@ function drawQuery({ name, attributes, rows }: View, random: Random): Query {
     (each) => each.field.kind === "category" && each.field.levels <= MOST_GROUPS && !tested.includes(each),
   );
   const group = random.uniform() < 0.5 ? pick(groups) : undefined;
-  const measure =
-    random.uniform() < 2 / 3 ? pick(attributes.filter(({ field }) => field.kind === "number")) : undefined;
+  const measure = random.uniform() < 2 / 3 ? pick(attributes.filter(({ isAmount }) => isAmount)) : undefined;
   const aggregate = measure ? `${pick(["sum", "avg"])}(${measure.alias})` : "nullif(count(*), 0)";
   const body = `${aggregate} FROM ${sqlName(name)} WHERE ${predicates.join(" AND ")}`;
   return { sql: group ? `SELECT ${group.alias}, ${body} GROUP BY 1` : `SELECT ${body}`, floor: measure?.largest ?? 1 };
@@ -91,11 +93,11 @@ function drawQuery({ name, attributes, rows }: View, random: Random): Query {
 
 /** Each column's mean in standard deviations, so that they compare. For a category, that of one level's share. */
 function meansOf({ name, attributes, rows }: View, random: Random): Query[] {
-  return attributes.flatMap(({ alias, field, valueAt }) => {
+  return attributes.flatMap(({ alias, field, isAmount, valueAt }) => {
     const row = rows[random.below(rows.length)];
     const [term, spread] =
       field.kind === "number"
-        ? [alias, momentsOf(field.values).spread]
+        ? [isAmount ? alias : `epoch_ms(${alias})`, momentsOf(field.values).spread]
         : [`(${alias} IS NOT DISTINCT FROM ${literal(valueAt(row))})::INT`, 0.5];
     return spread > 0 ? [{ sql: `SELECT avg(${term} / ${literal(spread)}) FROM ${sqlName(name)}` }] : [];
   });

@@ -44,26 +44,22 @@ async function checkSelect(connection: DuckDBConnection, sql: string): Promise<v
 
 async function readAnswer(connection: DuckDBConnection, sql: string): Promise<Answer> {
   const reader = await connection.streamAndReadUntil(sql, MOST_GROUPS + 1);
-  const rows = reader.getRowsJS();
+  const [rows, cells] = [reader.getRowsJS(), reader.getRows()];
   if (rows.length > MOST_GROUPS)
     throw new Refusal(`gives more than ${counted(MOST_GROUPS, "row")}, so is no aggregate`);
   const answer = new Map<string, number>();
-  for (const row of rows) {
-    const value = row.pop();
+  for (const [i, row] of rows.entries()) {
+    const value = row.at(-1);
     if (value === null) continue;
     if (typeof value !== "number" && typeof value !== "bigint") throw new Refusal("must end with a column of numbers");
-    const group = row
-      .map((cell) => (typeof cell === "object" ? JSON.stringify(cell, plainNumbers) : String(cell)))
-      .join("|");
+    const group = cells[i].slice(0, -1).map(String).join("|");
     if (answer.has(group)) throw new Refusal("gives several rows for one group, but must aggregate them");
     if (Number.isFinite(Number(value))) answer.set(group, Number(value));
   }
   return answer;
 }
 
-const plainNumbers = (_: string, value: unknown): unknown => (typeof value === "bigint" ? Number(value) : value);
-
-/** Checks a SELECT, then does some work with it that an abort can interrupt. */
+/** Does some work with a SELECT such that an abort interrupts it, and a failure names the SELECT. */
 async function guarded<T>(
   connection: DuckDBConnection,
   what: string,
@@ -72,7 +68,7 @@ async function guarded<T>(
   run: Run,
 ): Promise<T> {
   let isDone = false;
-  const result = checkSelect(connection, sql).then(work);
+  const result = work();
   const settled = Promise.allSettled([result]).then(() => {
     isDone = true;
   });
@@ -89,6 +85,19 @@ async function guarded<T>(
       cause: error,
     });
   });
+}
+
+/** Refuses anything but single SELECTs of the tables. A workload that users wrote must pass before it is answered. */
+export async function checkWorkload({ views, bias, queries }: Workload, run: Run): Promise<void> {
+  const { connection, close } = await openDuckDb(1, LOCKED);
+  const check = (what: string, sql: string): Promise<void> =>
+    guarded(connection, what, sql, () => checkSelect(connection, sql), run);
+  try {
+    for (const [, sql] of views) await check("the view", sql);
+    for (const { sql } of [...bias, ...queries]) await check("the query", sql);
+  } finally {
+    close();
+  }
 }
 
 export interface Answers {

@@ -4,20 +4,32 @@ import type { Run } from "../../base/run.js";
 import { wholeSpelling } from "../../relational/keys.js";
 import type { Cell } from "../../table/column.js";
 import { sqlName } from "../../table/duckdb.js";
-import { presentCells, type TypedTable } from "../../table/schema.js";
-import { nullTest, parseBoolean, parseNumber } from "../../table/spelling.js";
-import { holdsNumbers, listSides } from "../frame.js";
+import { type ColumnType, presentCells, type TypedTable } from "../../table/schema.js";
+import { nullTest, parseBoolean } from "../../table/spelling.js";
+import { listSides, numberReader } from "../frame.js";
 import type { Subject } from "../subject.js";
 
 export type SqlValue = number | bigint | boolean | string | null;
 
 /** What a cell that is not null becomes in a column of each type. One that does not fit becomes null. */
 const CONVERSIONS = {
-  DOUBLE: (cell) => (Number.isNaN(parseNumber(cell)) ? null : parseNumber(cell)),
+  DOUBLE: (_, quantity) => (Number.isNaN(quantity) ? null : quantity),
+  DATE: (_, quantity) => new Date(quantity).toJSON()?.slice(0, 10) ?? null,
+  TIMESTAMP: (_, quantity) => new Date(quantity).toJSON()?.slice(0, -1) ?? null,
+  TIME: (_, quantity) => new Date(quantity).toJSON()?.slice(11, -1) ?? null,
   BIGINT: (cell) => (fitsBigint(cell) ? BigInt(wholeSpelling(cell) as string) : null),
   BOOLEAN: (cell) => parseBoolean(cell) ?? null,
-  VARCHAR: String,
-} satisfies Record<string, (cell: Cell) => SqlValue>;
+  VARCHAR: (cell) => String(cell),
+} satisfies Record<string, (cell: Cell, quantity: number) => SqlValue>;
+
+const SQL_TYPES: Partial<Record<ColumnType, keyof typeof CONVERSIONS>> = {
+  number: "DOUBLE",
+  integer: "DOUBLE",
+  boolean: "BOOLEAN",
+  date: "DATE",
+  datetime: "TIMESTAMP",
+  time: "TIME",
+};
 
 export interface SqlTable {
   readonly name: string;
@@ -41,7 +53,6 @@ function distinctNames(names: readonly string[]): string[] {
 }
 
 function sqlType({ relation, tables }: Subject, position: number): keyof typeof CONVERSIONS {
-  const column = tables.real.columns[position];
   // A foreign key is spelt as its parent's index is, so that `7` and `007` join where they name one row.
   const link = relation.toParents.find(({ columns }) => columns.includes(position));
   const isWholeKey = link
@@ -50,8 +61,7 @@ function sqlType({ relation, tables }: Subject, position: number): keyof typeof 
   const isWhole = (): boolean =>
     listSides(tables).every(({ columns }) => presentCells(columns[position]).every(fitsBigint));
   if (relation.isKey(position)) return isWholeKey && isWhole() ? "BIGINT" : "VARCHAR";
-  if (holdsNumbers(column)) return "DOUBLE";
-  return column.schema.type === "boolean" ? "BOOLEAN" : "VARCHAR";
+  return SQL_TYPES[tables.real.columns[position].schema.type] ?? "VARCHAR";
 }
 
 export function describeTables(subjects: readonly Subject[]): SqlTable[] {
@@ -66,7 +76,8 @@ export function describeTables(subjects: readonly Subject[]): SqlTable[] {
 export function sqlValues(table: TypedTable, layout: SqlTable, position: number): SqlValue[] {
   const { cells, schema } = table.columns[position];
   const isNull = nullTest(schema);
-  return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell)));
+  const read = numberReader(schema);
+  return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell, read(cell))));
 }
 
 function append(appender: DuckDBAppender, value: SqlValue): void {
