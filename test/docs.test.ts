@@ -69,7 +69,7 @@ test.each(pages)("the links of %s lead somewhere", (page) => {
 });
 
 test("imports point down the list of layers", () => {
-  const layers = [...read("docs/architecture.md").matchAll(/^\| `(\w+)\/` \|/gm)].map(([, name]) => name);
+  const layers = [...read("docs/architecture.md").matchAll(/^\| `(\w+)\/` +\|/gm)].map(([, name]) => name);
   const folders = readdirSync(join(root, "src")).filter((name) => name !== "index.ts");
   expect(layers).toEqual(expect.arrayContaining(folders));
   for (const file of readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" })) {

@@ -4,7 +4,7 @@ import { mkdir, readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { quote, quotePath } from "../base/text.js";
+import { quote, quoteAll, quotePath } from "../base/text.js";
 import type { Sink } from "../table/stream.js";
 import { cannotRead, cannotWrite, reading, writing } from "./faults.js";
 import { openPendingFile, type PendingFile } from "./files.js";
@@ -92,10 +92,21 @@ export async function openPendingFolder(path: string, inputs: readonly string[],
     process.off("exit", removeIfEmpty).on("exit", removeIfEmpty);
     return pending;
   };
+  const names = new Set<string>();
+  const place = (fileName: string): string => {
+    names.add(fileName);
+    return join(path, fileName);
+  };
   return {
-    table: async (fileName) => remember(await openSink(join(path, fileName), inputs, run)),
-    file: async (fileName) => remember(await openPendingFile(join(path, fileName), inputs)),
+    table: async (fileName) => remember(await openSink(place(fileName), inputs, run)),
+    file: async (fileName) => remember(await openPendingFile(place(fileName), inputs)),
     async commit() {
+      const others = (await readdir(path).catch(() => [])).filter((name) => namesTable(name) && !names.has(name));
+      if (names.size > 1 && others.length > 0) {
+        run.warn(
+          `${quotePath(path)} also holds ${quoteAll(others)} from before, which would be read as part of the database`,
+        );
+      }
       // Whatever can still fail does so before any file appears.
       for (const pending of opened) await pending.finish?.();
       for (const pending of opened) await pending.commit();
@@ -107,4 +118,24 @@ export async function openPendingFolder(path: string, inputs: readonly string[],
       removeIfEmpty();
     },
   };
+}
+
+/** Opens the output for one table. A name without an extension is a folder, in which the table's file is `fileName`. */
+export async function openTableOutput(
+  path: string,
+  fileName: () => Promise<string>,
+  inputs: readonly string[],
+  run: Run,
+): Promise<Sink> {
+  const isFolderName = path !== "-" && path !== "" && extname(path) === "";
+  const existing = isFolderName ? await stat(path).catch(() => undefined) : undefined;
+  // A device such as /dev/null has no extension either.
+  if (!isFolderName || (existing && !existing.isDirectory())) return openSink(path, inputs, run);
+  const name = await fileName();
+  const folder = await openPendingFolder(path, inputs, run);
+  const sink = await folder.table(name).catch(async (error: unknown) => {
+    await folder.abort();
+    throw error;
+  });
+  return { closed: false, write: sink.write, finish: sink.finish, commit: folder.commit, abort: folder.abort };
 }

@@ -101,11 +101,8 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   const { dryRun = false } = options;
   const job = new Job({ ...options, output: dryRun ? undefined : options.output });
   const loaded = await loadDatabase(database, options, job);
-  const relations = buildKeyGraph(
-    loaded.tables,
-    applyExpect(loaded.declarations, options.expect),
-    inferenceOptions(options, job),
-  );
+  const declarations = applyExpect(loaded.declarations, options.expect);
+  const relations = buildKeyGraph(loaded.tables, declarations, inferenceOptions(options, job));
   if (relations.every(({ toParents }) => toParents.length === 0)) {
     throw new RelddpmError(
       "invalid_schema",
@@ -124,7 +121,7 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
       : (DENOISER_TIME * toSeconds(options.maxTime)) / countModels(findings, wanted);
 
   let trainings = new Map<Relation, TrainingSummary>();
-  const result = await writeDatabase(job.output, loaded, job, async () => {
+  const result = await writeDatabase(job.output, { ...loaded, declarations }, job, async () => {
     options.onFindings?.(findings);
     const settings = { preset, guidance, steps: options.steps, seconds, key: [job.seed, "complete"] };
     if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);

@@ -1,12 +1,14 @@
 /** Getting data and schemas into jobs, and tables out to files. */
+import { basename } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, printable, quote, quotePath } from "../base/text.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
-import { openSink, openSource, parseName } from "../io/formats.js";
+import { fileNameOf } from "../io/folder.js";
+import { namesTable, openSource, parseName } from "../io/formats.js";
 import type { ReadOptions } from "../io/read-options.js";
 import { type Declaration, parseSchema } from "../table/schema.js";
-import { collect, type Source, tableSource } from "../table/stream.js";
+import { collect, type Sink, type Source, tableSource } from "../table/stream.js";
 import { Table } from "../table/table.js";
 import type { SchemaOptions } from "./options.js";
 
@@ -20,6 +22,11 @@ export function pathsAmong(...inputs: unknown[]): string[] {
 
 export function tableName(data: Data): string {
   return typeof data === "string" && data !== "-" ? parseName(data).stem : "data";
+}
+
+/** The name for a table's file within an output folder: that of its input, if it has one. */
+export function fileNameFor(data: Data): () => Promise<string> {
+  return async () => (typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data)));
 }
 
 async function openData(data: Data, options: ReadOptions): Promise<Source> {
@@ -72,14 +79,8 @@ export async function readDeclaration(schema: SchemaOptions["schema"], name: str
   );
 }
 
-/** Writes batches to a path. The output is opened before the first batch is asked for. */
-export async function writeBatches(
-  batches: AsyncIterable<Table>,
-  path: string,
-  inputs: readonly string[],
-  run: Run,
-): Promise<void> {
-  const sink = await openSink(path, inputs, run);
+/** Writes batches to an output, whole or not at all. */
+export async function writeBatches(batches: AsyncIterable<Table>, sink: Sink): Promise<void> {
   try {
     for await (const batch of batches) {
       await sink.write(batch);

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
-import { readWholeFile } from "../io/files.js";
 import { fileNameOf, isFolder, listFolder, openPendingFolder, SCHEMA_FILE } from "../io/folder.js";
-import type { Declaration } from "../table/schema.js";
+import { type Declaration, formatSchema } from "../table/schema.js";
 import type { Sink } from "../table/stream.js";
 import { Table } from "../table/table.js";
 import { type Data, pathsAmong, readSchema, readTable } from "./data.js";
@@ -22,8 +21,6 @@ export interface LoadedDatabase {
   readonly declarations: ReadonlyMap<string, Declaration>;
   /** The name of each table's file, if the database is a folder. */
   readonly files?: ReadonlyMap<string, string>;
-  /** The folder's own schema file. */
-  readonly schemaPath?: string;
   /** Every file that was read. */
   readonly inputs: readonly string[];
 }
@@ -91,7 +88,7 @@ export async function loadDatabase(data: DatabaseData, options: SchemaOptions, r
     tables.set(name, table);
   }
   const inputs = pathsAmong(...sources.map(([, source]) => source), schemaPath, schema);
-  return { tables, declarations, files: folder?.files, schemaPath, inputs };
+  return { tables, declarations, files: folder?.files, inputs };
 }
 
 /**
@@ -109,7 +106,7 @@ export async function writeDatabase(
     const sinks = new Map<string, Sink | undefined>();
     for (const name of like.tables.keys())
       sinks.set(name, await folder?.table(like.files?.get(name) ?? fileNameOf(name)));
-    if (like.schemaPath) await (await folder?.file(SCHEMA_FILE))?.write(await readWholeFile(like.schemaPath, "schema"));
+    if (like.declarations.size > 0) await (await folder?.file(SCHEMA_FILE))?.write(formatSchema(like.declarations));
     const tables = await produce();
     for (const [name, table] of tables) await sinks.get(name)?.write(table);
     await folder?.commit();

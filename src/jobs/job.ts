@@ -3,6 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
+import { openTableOutput } from "../io/folder.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table } from "../table/table.js";
 import { writeBatches } from "./data.js";
@@ -48,13 +49,15 @@ export interface Production<Summary extends JobSummary> {
   readonly job: Job<Summary>;
   /** The files that it reads. */
   readonly inputs: readonly string[];
+  /** What its file is called if the output is a folder. */
+  fileName(): Promise<string>;
   /** Ends by returning its part of the summary. */
   readonly batches: AsyncGenerator<Table, Omit<Summary, keyof JobSummary>>;
 }
 
 /** Runs a production into its output, if it has one, and shows every batch to `onBatch`. */
 export async function deliver<Summary extends JobSummary>(
-  { job, inputs, batches }: Production<Summary>,
+  { job, inputs, fileName, batches }: Production<Summary>,
   onBatch?: (batch: Table) => void,
 ): Promise<void> {
   let details: Omit<Summary, keyof JobSummary> | undefined;
@@ -68,7 +71,7 @@ export async function deliver<Summary extends JobSummary>(
     }
     await job.pause();
   }
-  if (job.output !== undefined) await writeBatches(shown(), job.output, inputs, job);
+  if (job.output !== undefined) await writeBatches(shown(), await openTableOutput(job.output, fileName, inputs, job));
   else for await (const _ of shown());
   if (details) job.finish(details);
 }

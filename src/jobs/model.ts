@@ -1,5 +1,6 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
+import { fileNameOf } from "../io/folder.js";
 import { encodeModel, readModel } from "../io/model-file.js";
 import type { TableModel } from "../model/table-model.js";
 import type { Table } from "../table/table.js";
@@ -61,11 +62,12 @@ export async function openModel(model: Model | string): Promise<TableModel> {
 export function sampleProduction(model: Model | string, options: SampleOptions): Production<SampleSummary> {
   checkSampleOptions(options, SAMPLE_RULES);
   const job = new Job(options);
+  const fileName = async (): Promise<string> => fileNameOf((await openModel(model)).spec.name);
   async function* batches(): Production<SampleSummary>["batches"] {
     const table = await openModel(model);
     return { command: "sample", rows: yield* sampleRows(table, table.spec.rowCount, options, job) };
   }
-  return { job, inputs: pathsAmong(model), batches: batches() };
+  return { job, inputs: pathsAmong(model), fileName, batches: batches() };
 }
 
 /** Generates rows from a model, or from the model file at a path. */

@@ -12,7 +12,7 @@ import { storedLike } from "../table/objects.js";
 import type { TypedTable } from "../table/schema.js";
 import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import type { Comparison } from "./compare.js";
-import { type Data, pathsAmong, tableName } from "./data.js";
+import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
 import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
@@ -216,7 +216,12 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
       comparison,
     };
   }
-  return { job, inputs: pathsAmong(data, options.schema, options.model), batches: batches() };
+  return {
+    job,
+    inputs: pathsAmong(data, options.schema, options.model),
+    fileName: fileNameFor(data),
+    batches: batches(),
+  };
 }
 
 /** Fills every smaller class up to the largest. The real rows come first, in their order and unchanged. */

@@ -1,9 +1,10 @@
 import { RelddpmError } from "../base/error.js";
 import { Run, type RunOptions } from "../base/run.js";
 import { quote } from "../base/text.js";
+import { openTableOutput } from "../io/folder.js";
 import type { ReadOptions } from "../io/read-options.js";
 import type { Table } from "../table/table.js";
-import { type Data, pathsAmong, readTable, writeBatches } from "./data.js";
+import { type Data, fileNameFor, pathsAmong, readTable, writeBatches } from "./data.js";
 import { type Database, type DatabaseData, isDatabase, loadDatabase, writeDatabase } from "./database.js";
 import { checkOptions, READ_RULES, RUN_RULES } from "./options.js";
 
@@ -31,7 +32,9 @@ export async function write(
   async function* whole(): AsyncGenerator<Table> {
     yield await readTable(data as Data, options, run);
   }
-  if (!(await isDatabase(data))) return writeBatches(whole(), path, pathsAmong(data), run);
+  if (!(await isDatabase(data))) {
+    return writeBatches(whole(), await openTableOutput(path, fileNameFor(data as Data), pathsAmong(data), run));
+  }
   const database = await loadDatabase(data as DatabaseData, options, run);
   await writeDatabase(path, database, run, async () => database.tables);
 }

@@ -1,6 +1,6 @@
 import type { TrainingSummary } from "../model/fit.js";
 import type { Table } from "../table/table.js";
-import { type Data, pathsAmong, tableName } from "./data.js";
+import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
 import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
@@ -39,7 +39,12 @@ export function synthesizeProduction(data: Data, options: SynthesizeOptions): Pr
     const rows = yield* sampleRows(model, table.rowCount, options, job);
     return { command: "synthesize", realRows: table.rowCount, rows, training };
   }
-  return { job, inputs: pathsAmong(data, options.schema, options.model), batches: batches() };
+  return {
+    job,
+    inputs: pathsAmong(data, options.schema, options.model),
+    fileName: fileNameFor(data),
+    batches: batches(),
+  };
 }
 
 /** Learns a table and generates a new one: `fit`, then `sample`. */

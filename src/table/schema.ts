@@ -96,6 +96,20 @@ const versionShape = { version: z.int().min(1).optional() };
 /** A table's part of a schema, checked for its form but not yet against any data. */
 export type Declaration = z.output<typeof tableShape>;
 
+/** The inverse of `parseSchema`, as the text of a file. */
+export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {
+  const single = (names?: readonly string[]): unknown => (names?.length === 1 ? names[0] : names);
+  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, columns }]) => [
+    name,
+    {
+      primaryKey: single(primaryKey),
+      foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
+      columns: columns?.size ? Object.fromEntries(columns) : undefined,
+    },
+  ]);
+  return `${JSON.stringify({ version: SCHEMA_VERSION, tables: Object.fromEntries(tables) }, null, 2)}\n`;
+}
+
 /** Checks the form of a schema. A schema that is just one table's object yields that table under the name "". */
 export function parseSchema(schema: unknown): Map<string, Declaration> {
   const { version, tables } = Object(schema) as { version?: unknown; tables?: unknown };

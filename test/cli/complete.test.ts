@@ -91,3 +91,12 @@ test("Ctrl-C leaves no folder", async () => {
   expect((await outcomeOf(child)).status).toBe(130);
   expect(readdirSync(folder)).toEqual(["db"]);
 });
+
+test("the output's schema has the counts of --expect, and tables from before are warned of", async () => {
+  const folder = folderWith();
+  mkdirSync(join(folder, "out"));
+  writeFileSync(join(folder, "out/old.csv"), "a\n1\n");
+  const { stderr } = await relddpm(folder, `complete db -o out ${BRIEF} --expect pets.owner=2`);
+  expect(stderr).toContain('also holds "old.csv"');
+  expect(JSON.parse(textOf(folder, "out/schema.json")).tables.pets.foreignKeys[0].expectedCount).toBe(2);
+});

@@ -221,3 +221,10 @@ test("a closed pipe ends an endless sample quietly", async () => {
   child.stdout?.once("data", () => child.stdout?.destroy());
   expect(await outcomeOf(child)).toMatchObject({ status: 0, stderr: "" });
 });
+
+test("an output without an extension is a folder with a file named like the input", async () => {
+  const folder = folderWith({ "people.tsv": CSV.replaceAll(",", "\t") });
+  expect((await relddpm(folder, `synthesize people.tsv -o made ${BRIEF}`)).status).toBe(0);
+  expect(readdirSync(join(folder, "made"))).toEqual(["people.tsv"]);
+  expect(linesOf(textOf(folder, "made/people.tsv"))).toHaveLength(101);
+});

@@ -1,0 +1,42 @@
+// Writes a sample of today's model and schema formats to test/fixtures. Run it after a build, once per format version:
+// the samples of released versions must never change.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { Random } from "../dist/base/random.js";
+import { fit, inspect } from "../dist/index.js";
+import { MODEL_VERSION } from "../dist/io/model-file.js";
+import { PRESETS } from "../dist/model/presets.js";
+import { SCHEMA_VERSION } from "../dist/table/schema.js";
+
+const folder = new URL("../test/fixtures/", import.meta.url);
+const pathOf = (name) => fileURLToPath(new URL(name, folder));
+mkdirSync(folder, { recursive: true });
+
+const random = new Random("fixture");
+const rows = Array.from({ length: 900 }, (_, row) => {
+  const size = random.below(2) ? "large" : "small";
+  const shop = row % 300;
+  return [
+    `A-${1000 + row}`,
+    size,
+    `${((size === "large" ? 80 : 20) + 4 * random.normal()).toFixed(2).replace(".", ",")} €`,
+    random.uniform() < 0.2 ? "n/a" : random.below(40),
+    `${13 + random.below(15)}.0${1 + random.below(9)}.2024`,
+    `s${shop}`,
+    `zone ${shop % 4}`,
+    `user${row}@example.org`,
+    row % 3 ? "yes" : "no",
+  ].join(";");
+});
+const data = pathOf("orders.csv");
+writeFileSync(data, ["id;size;price;items;day;shop;zone;email;paid", ...rows, ""].join("\n"));
+
+const schema = { primaryKey: "id", columns: { shop: { type: "category" } } };
+await inspect(data, { schema, output: pathOf(`schema-${SCHEMA_VERSION}.json`) });
+// Narrow networks keep the files small.
+Object.assign(PRESETS.default.architecture, { width: 32, depth: 1 });
+Object.assign(PRESETS.paper.architecture, { embedding: 32, widths: [64], samplerSteps: 50 });
+Object.assign(PRESETS.paper.training, { batchSize: 256, rate: 0.01 });
+for (const [preset, steps] of Object.entries({ default: 400, paper: 3000 })) {
+  await fit(data, { schema, preset, steps, seed: 1, output: pathOf(`${preset}-${MODEL_VERSION}.relddpm`) });
+}
