@@ -3,8 +3,9 @@ import { z } from "zod";
 import { clamp, sum } from "../base/arrays.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell, Tally } from "../table/column.js";
-import { wordsOf } from "../table/column-name.js";
+import { namesBirth } from "../table/date-inference.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
+import { sortMisfits } from "../table/misfits.js";
 import { dateFormatOf } from "../table/quantity.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
@@ -13,8 +14,6 @@ import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
 import { FEW_VALUES, isPointMass } from "./number.js";
 import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
 
-const BIRTH =
-  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
 /** In a column of fewer dates than this, each may be known to someone. */
 const SMALL_TABLE = 1000;
 /** With fewer rows, the weekdays and months of birth would narrow a period down to a day. */
@@ -209,14 +208,16 @@ export function fitDate(column: TypedColumn, position: number, counts: Tally): D
   const format = dateFormatOf(column.schema);
   const pattern = parseDatePattern(format) as DatePattern;
   const isNull = nullTest(column.schema);
-  const isBirth = pattern.type !== "time" && BIRTH.test(wordsOf(column.name));
+  const isBirth = pattern.type !== "time" && namesBirth(column.name);
   const kept = new Map<Cell, number>();
+  const misfits = new Map<Cell, number>();
   const entries: Entry[] = [];
   for (const [cell, count] of counts) {
     const moment = isNull(cell) ? undefined : readMoment(cell, pattern);
     if (moment) entries.push({ day: moment.day, time: moment.time, zone: moment.zone, cell, count });
-    else kept.set(cell, count);
+    else (isNull(cell) ? kept : misfits).set(cell, count);
   }
+  for (const [cell, count] of sortMisfits(misfits, column.name, column.schema).words) kept.set(cell, count);
   const rows = sum(entries.map(({ count }) => count));
   const sentinels = findSentinels(
     ascending(countBy(entries, ({ day, count }) => [day, count])),

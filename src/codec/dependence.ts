@@ -1,5 +1,7 @@
 /** Finds the columns that another column determines, as a city does its country. */
 import { countCodes } from "../base/arrays.js";
+import { tally } from "../table/column.js";
+import { findMisfits } from "../table/misfits.js";
 import type { TypedColumn } from "../table/schema.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
 
@@ -33,6 +35,8 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   const distinct = counts.filter((count) => count > 0).length;
   const most = Math.min(MOST_VALUES, column.codes.length / (isNumber ? ROWS_PER_NUMBER : ROWS_PER_LEVEL));
   if (distinct < 2 || distinct > most) return [];
+  // A family keeps every cell, and these must not reach a model.
+  if (isNumber && findMisfits(tally(column), column.name, column.schema).strays.size > 0) return [];
   const isNull = nullTest(column.schema);
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
   return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { buildCells, type Cell, type Tally } from "../table/column.js";
+import { sortMisfits } from "../table/misfits.js";
 import { dress, parseNotation, undress } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
 import type { TypedColumn } from "../table/schema.js";
@@ -89,13 +90,14 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   const isNull = nullTest(column.schema);
   const plain = plainReader(column.schema);
   const states: Level[] = [];
+  const misfits = new Map<Cell, number>();
   const spellings: Cell[] = [];
   const values = new Map<number, Level>();
   for (const [cell, count] of commonestFirst(counts)) {
     const spelling = plain(cell);
     const value = parseNumber(spelling);
     if (isNull(cell)) states.push({ cell, count, null: true });
-    else if (Number.isNaN(value)) states.push({ cell, count });
+    else if (Number.isNaN(value)) misfits.set(cell, count);
     else {
       spellings.push(spelling);
       // A value keeps its commonest spelling, which comes first.
@@ -103,6 +105,7 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
       values.set(value, { ...level, count: level.count + count });
     }
   }
+  for (const [cell, count] of sortMisfits(misfits, column.name, column.schema).words) states.push({ cell, count });
   const rows = sum([...values.values()].map(({ count }) => count));
   const ascending = [...values].sort((a, b) => a[0] - b[0]);
   const set = kindOfSet(ascending, rows);

@@ -1,6 +1,7 @@
 /** Works out the pattern in which the cells of a column spell dates or times. */
 import { dateOf } from "./calendar.js";
 import type { Cell } from "./column.js";
+import { wordsOf } from "./column-name.js";
 import {
   type DatePattern,
   MONTHS,
@@ -12,6 +13,13 @@ import {
   WEEKDAYS,
   ZONE,
 } from "./date-pattern.js";
+
+const BIRTH =
+  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+
+export function namesBirth(columnName: string): boolean {
+  return BIRTH.test(wordsOf(columnName));
+}
 
 const LONGEST_DATE = 60;
 const CLOCK = new RegExp(
@@ -77,7 +85,9 @@ function sketch(text: string, isDeclared: boolean): string[] {
     shape += isAmong(MONTHS, word) ? "M" : "?";
     return "MMM";
   });
-  return (ORDERS[shape] ?? []).map((order) => {
+  // Beside a time of day, a run of digits can only be a date.
+  const compact = clock && /^[68]$/.test(shape) && COMPACT[Number(shape)].filter((order) => order.includes("DD"));
+  return (compact || (ORDERS[shape] ?? [])).map((order) => {
     const symbols = order.split(" ");
     return template
       .replace(/#/g, () => symbols.shift() ?? "")

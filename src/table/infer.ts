@@ -1,12 +1,13 @@
 /** Works out a column's type, its format and its spellings of null from its cells. */
-import { countCodes } from "../base/arrays.js";
+import { countCodes, spread } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote, quoteAll } from "../base/text.js";
-import type { Cell, Column } from "./column.js";
+import { type Cell, type Column, tally } from "./column.js";
 import { type DateReading, findDateReadings } from "./date-inference.js";
 import { type DatePattern, matchPattern, parseDatePattern } from "./date-pattern.js";
 import { type Habits, habitsOf } from "./habits.js";
-import { parseNotation } from "./notation.js";
+import { describeMisfits, findMisfits, rowsOf } from "./misfits.js";
+import { parseNotation, splitNumber } from "./notation.js";
 import { findNumberReadings } from "./notation-inference.js";
 import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "./quantity.js";
 import type { ColumnSchema, ColumnType } from "./schema.js";
@@ -17,9 +18,18 @@ const ALWAYS_NULL = /^(?:|\?|n\/a|n\.a\.|#n\/a|#null!|nan|<na>|<null>|\(null\)|\
 /** Spellings that mean "missing" among numbers and dates, but may be a category of their own. */
 const NULL_AMONG_NUMBERS =
   /^(?:na|nat|null|none|nil|undefined|missing|unknown|[-–—]+|\.\.?|#(?:div\/0|value|num|ref)!|0000-00-00(?:[ T][0:.]+)?)$/i;
-/** A column of many numbers or dates may hold this many different words, such as "trace" or "open", and keep its type. */
+/** A column of many numbers or dates may hold this many different words, such as "trace" or "open", in any number of rows. */
 const MOST_WORDS = 3;
 const MANY_NUMBERS = 20;
+/** More misfits than that must leave most rows to fit, and this share at most to those that are not frequent words. */
+const MOST_STRAYS = 1 / 3;
+/** Whole numbers among other things may well be codes. */
+const MOST_STRAYS_AMONG_INTEGERS = 0.1;
+/** So many rows show which reading most have, and so many of those each propose their own. */
+const SAMPLED_ROWS = 300;
+const PROPOSALS = 16;
+const LIKE_A_DATE =
+  /^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/])\d\d?\1\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d?\.?[ -](?:de )?\p{L}{3,10}\.?,?[ -](?:de )?\d{4}|\p{L}{3,10}\.? \d\d?, \d{4}|\d+:\d\d(?::\d\d)?)(?:$|[ T]\d)/u;
 /** Fewer different numbers of eight digits may all look like dates by chance. */
 const MANY_COMPACT_DATES = 3;
 
@@ -31,10 +41,13 @@ export interface Inference {
   doubt?: string;
 }
 
-type Guess = Omit<Inference, "schema"> & Pick<ColumnSchema, "type" | "format">;
+interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "format"> {
+  /** Whether some cells are not of the type. */
+  hasMisfits?: boolean;
+}
 
 const text = (cell: Cell): string => String(cell).trim();
-const beside = (words: readonly Cell[]): string => (words.length > 0 ? `, beside ${quoteAll(words)}` : "");
+const beside = (words: readonly Cell[]): string => (words.length > 0 ? `, beside ${quoteAll(words, MOST_WORDS)}` : "");
 const remedy = (format: string): string => `otherwise set its "format" to ${quote(format)} in a schema`;
 
 /** "NA" is Namibia or North America where the other values are two capitals as well. */
@@ -74,7 +87,8 @@ function guessDates(
   const isMonthFirst = (format: string): boolean => /^[^DY]*M+\W+D/.test(format);
   const isLikely = ({ format }: DateReading): boolean => isMonthFirst(format) && !habits.dayFirst(format);
   const { type, format, words } = readings.find(({ isMonthly }) => isMonthly) ?? readings.find(isLikely) ?? readings[0];
-  const guess = { type, format, reason: `${TEMPORAL_NOUNS[type]} as ${format}${beside(words)}` };
+  const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(words)}`;
+  const guess = { type, format, reason, hasMisfits: words.length > 0 };
   const example = quote(present.find((cell) => !words.includes(cell)));
   // A two-digit year comes last, unless the dates say otherwise.
   const rival = readings.find((other) => other.format !== format && (declared || !/^YY\W/.test(other.format)));
@@ -109,22 +123,94 @@ function guessNumbers(present: readonly Cell[], mostWords: number, habits: Habit
     whole &&= Number.isInteger(value);
   }
   const reason = `${whole ? "whole numbers" : "numbers"}${format ? ` as ${format}` : ""}${beside(words)}`;
-  const guess: Guess = { type: whole ? "integer" : "number", format, reason };
+  const guess: Guess = { type: whole ? "integer" : "number", format, reason, hasMisfits: words.length > 0 };
   if (isSure) return guess;
   const rival = readings.find(({ decimal }) => decimal !== mark)?.format ?? "0.000";
   const assumption = `${quote(example)} is read as ${parseNumber(plain(example))}, with a decimal ${mark === "." ? "point" : "comma"}`;
   return { ...guess, doubt: `${assumption}, which no row settles; ${remedy(rival)}` };
 }
 
+function guessQuantity(present: readonly Cell[], mostWords: number, habits: Habits): Guess | undefined {
+  return guessDates(present, mostWords, habits) ?? guessNumbers(present, mostWords, habits);
+}
+
+/** The cells of some rows from all over a column, among those that are `present`. */
+function sampleRows({ cells, codes }: Column, isPresent: (cell: Cell) => boolean): Cell[] {
+  const present = cells.map(isPresent);
+  const rows: number[] = [];
+  for (const code of codes) if (present[code]) rows.push(code);
+  return spread(rows, SAMPLED_ROWS).map((code) => cells[code]);
+}
+
+/** The reading that fits a clear majority of the rows, however many different cells the others hold. */
+function guessMajority(column: Column, present: readonly Cell[], sample: Cell[], habits: Habits): Guess | undefined {
+  const fitTest = ({ type, format }: Pick<Guess, "type" | "format">): ((cell: Cell) => boolean) => {
+    const read = quantityReader({ type, format, nulls: [] });
+    return (cell) => !Number.isNaN(read(cell));
+  };
+  const proposals = spread(sample, PROPOSALS).flatMap((cell): Pick<Guess, "type" | "format">[] => [
+    ...findDateReadings([cell], 0),
+    ...findNumberReadings([cell], 0).map(({ format }) => ({ type: "number" as const, format })),
+  ]);
+  const scores = proposals.map((proposal) => sample.filter(fitTest(proposal)).length);
+  const best = Math.max(0, ...scores);
+  if (best <= sample.length / 2) return undefined;
+
+  // One cell proposed it, and all that fit have a say in the format.
+  const fits = fitTest(proposals[scores.indexOf(best)]);
+  const [fitting, others]: Cell[][] = [[], []];
+  for (const cell of present) (fits(cell) ? fitting : others).push(cell);
+  if (fitting.length < MANY_NUMBERS) return undefined;
+  const guess = guessQuantity(fitting, 0, habits);
+  if (!guess || !isQuantity(guess.type)) return undefined;
+  // Where those leave the day or the decimal mark open, the others may settle it.
+  const settled = guess.doubt ? guessQuantity(fitting.concat(others), others.length, habits) : undefined;
+  const { type, format, doubt } = settled?.type === guess.type ? settled : guess;
+
+  const counts = tally(column);
+  const rowsIn = (cells: readonly Cell[]): Map<Cell, number> =>
+    new Map(cells.map((cell) => [cell, counts.get(cell) ?? 0]));
+  const { words, strays } = findMisfits(rowsIn(others), column.name, { type, format, nulls: [] });
+  const rows = present.reduce((total: number, cell) => total + (counts.get(cell) ?? 0), 0);
+  if (rowsOf(strays) > rows * (type === "integer" && !format ? MOST_STRAYS_AMONG_INTEGERS : MOST_STRAYS))
+    return undefined;
+  const misfits = [...words.keys(), ...strays.keys()];
+  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(misfits)}`;
+  return { type, format, reason, doubt, hasMisfits: true };
+}
+
+/** For a column that has no reading: a doubt, if most of its rows look like dates or amounts all the same. */
+function doubtUnread(sample: readonly Cell[]): string | undefined {
+  const isAmount = (cell: Cell): boolean => {
+    const pieces = splitNumber(cell);
+    return (
+      pieces !== undefined && (/[\p{Sc}%]/u.test(pieces.unit) || findNumberReadings([cell], 0)[0]?.format !== undefined)
+    );
+  };
+  const dates = sample.filter((cell) => LIKE_A_DATE.test(text(cell)) || findDateReadings([cell], 0).length > 0);
+  const amounts = sample.filter((cell) => isAmount(cell) || /^\s*-?\d+\.\d+\s*$/.test(String(cell)));
+  const [like, noun, cure] =
+    dates.length >= amounts.length
+      ? [dates, "dates or times", 'in one spelling with English names, such as "2024-01-31" or "13:45"']
+      : [amounts, "amounts", "in one notation, with any units that differ in a column of their own"];
+  if (like.length <= sample.length / 2) return undefined;
+  return (
+    `cells such as ${quoteAll([...new Set(like)].slice(0, MOST_WORDS))} look like ${noun}, but no one format reads ` +
+    `enough of them, so they are taken for words, and any made-up ones may be impossible; write them ${cure}, ` +
+    'or declare the "type" as "category" in a schema to keep the real ones'
+  );
+}
+
 /** Takes the distinct cells that would not be null among numbers. */
-function guessType(present: readonly Cell[], habits: Habits): Guess {
+function guessType(column: Column, present: readonly Cell[], isGap: (cell: Cell) => boolean, habits: Habits): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
   const mostWords = Math.max(0, Math.min(MOST_WORDS, present.length - MANY_NUMBERS));
-  return (
-    guessBoolean(present) ??
-    guessDates(present, mostWords, habits) ??
-    guessNumbers(present, mostWords, habits) ?? { type: "category", reason: counted(present.length, "different value") }
-  );
+  const guess = guessBoolean(present) ?? guessQuantity(present, mostWords, habits);
+  if (guess) return guess;
+  const category: Guess = { type: "category", reason: counted(present.length, "different value") };
+  if (present.length <= MANY_NUMBERS) return category;
+  const sample = sampleRows(column, (cell) => !isGap(cell));
+  return guessMajority(column, present, sample, habits) ?? { ...category, doubt: doubtUnread(sample) };
 }
 
 /** The type that a declared format implies, if it suits the declared type. */
@@ -201,12 +287,17 @@ export function inferValues(
   };
   if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
 
-  const guess = guessType(present, habits);
+  const guess = guessType(column, present, isGap, habits);
   const type = declared.type ?? (wanted && declared.format !== guess.format ? wanted : guess.type);
   const agrees = type === guess.type || (type === "number" && guess.type === "integer");
   if (agrees && (declared.format ?? guess.format) === guess.format) {
     const reason = type === guess.type ? guess.reason : "declared in the schema";
-    return conclude(type, reason, guess.format, declared.format === undefined ? guess.doubt : undefined);
+    const schema = { type, format: guess.format, nulls: [...gaps, ...(declared.nulls ?? [])] };
+    const doubts = [
+      declared.format === undefined && declared.type !== "category" && guess.doubt,
+      guess.hasMisfits && describeMisfits(findMisfits(tally(column), column.name, schema), schema),
+    ];
+    return conclude(type, reason, guess.format, doubts.filter(Boolean).join(". Also, "));
   }
   const found = declared.format === undefined ? guessFormat(present, type, habits) : undefined;
   const inference = conclude(type, "declared in the schema", declared.format ?? found?.format, found?.doubt);

@@ -1,11 +1,17 @@
 /** Works out the notation in which the cells of a column spell numbers. */
 import type { Cell } from "./column.js";
-import { type DecimalMark, parseNotation, readDigits, splitNumber } from "./notation.js";
+import { parseDatePattern } from "./date-pattern.js";
+import { type DecimalMark, type Pieces, parseNotation, readDigits, splitNumber } from "./notation.js";
 import { parseNumber } from "./spelling.js";
 
 /** Other letters beside digits are part of a code more often than a currency. */
 const UNIT =
   /^(?:|[%‰]|[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|kr\.?|zł|Kč|Ft|Rs\.?|円|元)$/u;
+/** What follows a measurement: one word after a space, or without the space a usual symbol. */
+const MEASURE =
+  /^(?:\s[\p{L}°][\p{L}°/²³.]{0,11}|[kmµ]?g|lbs?|oz|[kcm]m|m[²³lL]|km\/h|mph|ms|min|°[CF]?|[kKMGT]B|kWh?)$/u;
+/** A unit on fewer of the cells than this is not the column's. */
+const SHARES = { currency: 0.25, measure: 0.75 };
 const MOST_SHOWN_DECIMALS = 6;
 /** Groups of digits that always come to the same length, and to this many, are phone or account numbers. */
 const CODE_DIGITS = 9;
@@ -36,20 +42,23 @@ function readPlain(cells: readonly Cell[], mostWords: number): NumberReading | u
   return { decimal: ".", words };
 }
 
+/** With `only`, a cell in any other unit does not fit. */
 function readDressed(
   cells: readonly Cell[],
   mostWords: number,
   decimal: DecimalMark,
-  unitTest = UNIT,
+  only?: string,
 ): NumberReading | undefined {
   const words: Cell[] = [];
   const [units, groups, positives, negatives] = [new Votes(), new Votes(), new Votes(), new Votes()];
   const lengths = new Set<number>();
+  const hasUnit = ({ prefix, suffix, unit }: Pieces): boolean =>
+    only === undefined ? UNIT.test(unit) || (/^[-−+]?$/.test(prefix) && MEASURE.test(suffix)) : !unit || unit === only;
   let [decimals, inPairs] = [0, false];
   for (const cell of cells) {
     if (typeof cell === "number") continue;
     const pieces = splitNumber(cell);
-    const digits = pieces && unitTest.test(pieces.unit) ? readDigits(pieces.body, decimal) : undefined;
+    const digits = pieces && hasUnit(pieces) ? readDigits(pieces.body, decimal) : undefined;
     if (!pieces || !digits || !Number.isFinite(Number(digits.plain))) {
       if (words.push(cell) > mostWords) return undefined;
       continue;
@@ -63,10 +72,11 @@ function readDressed(
     inPairs ||= digits.inPairs;
   }
   const [unit = "", group] = [units.winner(), groups.winner()];
-  // A unit on a few cells does not make it the column's.
-  if (unit && (units.counts.get(unit) ?? 0) < cells.length / 4) return readDressed(cells, mostWords, decimal, /^$/);
+  const fewest = (cells.length - words.length) * (UNIT.test(unit) ? SHARES.currency : SHARES.measure);
+  if (unit && (units.counts.get(unit) ?? 0) < fewest) return readDressed(cells, mostWords, decimal, "");
+  if (units.counts.size > 1) return readDressed(cells, mostWords, decimal, unit);
   const isCode = group && !unit && decimals === 0 && lengths.size === 1 && [...lengths][0] >= CODE_DIGITS;
-  if (units.counts.size > 1 || lengths.size === 0 || (isCode && group !== ",")) return undefined;
+  if (lengths.size === 0 || (isCode && group !== ",")) return undefined;
 
   for (const votes of [positives, negatives]) {
     for (const affixes of votes.counts.keys()) if (!affixes.includes(unit)) votes.counts.delete(affixes);
@@ -77,7 +87,9 @@ function readDressed(
   const body = `${group ? `#${group}${inPairs ? `##${group}` : ""}##` : ""}0${fraction}`;
   const sections = negative === `-${positive}` ? [positive] : [positive, negative];
   const format = sections.map((affixes) => affixes.replace("0", body)).join(";");
-  return format.length <= 200 && parseNotation(format) ? { format, decimal, words } : undefined;
+  return format.length <= 200 && parseNotation(format) && !parseDatePattern(format)
+    ? { format, decimal, words }
+    : undefined;
 }
 
 /** Whether a cell is one number with a decimal comma, and another or the same with a decimal point. */

@@ -164,7 +164,10 @@ export function resolveColumns(
       return inferValues(column, { nulls: declared.nulls }, owner, habits);
     const inferred = inferValues(column, declared, owner, habits);
     if (column.name === label || keys.includes(column.name)) return inferred;
-    return screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner });
+    const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner });
+    // Dates or amounts that could not be read are no less doubtful as text.
+    const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
+    return isPlainText && inferred.doubt ? { doubt: inferred.doubt, ...screened } : screened;
   };
   const inferences = table.columns.map(resolve);
   for (const { doubt } of inferences) if (doubt !== undefined) onDoubt?.(doubt);
