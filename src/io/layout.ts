@@ -19,11 +19,22 @@ const TALLEST_TITLE = 40;
 const FIGURE = /^[-+(\p{Sc} ]{0,4}\.?\d[\d\s.,:/'+\-TZeE]{0,40}[%)\p{Sc}]?$|^(?:true|false)$/iu;
 const MISSING = /^(?:|\?|-+|\.|n\/?a|#n\/a|nan|null|none|\\n)$/i;
 const TOTAL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
+const ADDRESS = /^[^\s@]+@[^\s@.]+\.[^\s@]+$|^https?:\/\/\S+$/i;
+const YEAR = /^(?:19|20)\d\d(?:$|[-/]\d)/;
+const LONGEST_SHAPE = 200;
 
 export const isBlank = (text: string): boolean => text.trim() === "";
 const isFigure = (text: string): boolean => FIGURE.test(text.trim());
 const isWord = (text: string): boolean => !MISSING.test(text.trim()) && !isFigure(text);
 const filled = ({ texts }: GridRow): string[] => texts.filter((text) => !isBlank(text));
+
+/** Whether a row holds just these names. Where files were joined, a byte order mark may stand before the first. */
+function repeats({ texts }: GridRow, names: readonly string[]): boolean {
+  const first = texts[0]?.replace(/^\ufeff"(.*)"$/s, "$1").trim();
+  if (first !== names[0]) return false;
+  const isSame = names.every((name, i) => i === 0 || (texts[i] ?? "").trim() === name);
+  return isSame && texts.slice(names.length).every(isBlank);
+}
 
 /** The columns that hold figures, but for a few cells. */
 function figureColumns(width: number, rows: readonly GridRow[]): number[] {
@@ -36,6 +47,25 @@ function figureColumns(width: number, rows: readonly GridRow[]): number[] {
 /** Whether a row has a word above a column of figures. */
 function standsOut({ texts }: GridRow, below: readonly GridRow[]): boolean {
   return figureColumns(texts.length, below).some((position) => isWord(texts[position]));
+}
+
+/** The form of an address, a code or a date in words. Undefined for what could be a name, such as `item 12`. */
+function shapeOf(text: string): string | undefined {
+  const trimmed = text.trim();
+  if (trimmed.length > LONGEST_SHAPE || isFigure(trimmed)) return undefined;
+  if (ADDRESS.test(trimmed)) return "@";
+  if (/^[\da-f]{8}[\da-f-]{8,}$/i.test(trimmed)) return "#";
+  return /^\d|\d\D*\d\D*\d/.test(trimmed) ? trimmed.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0") : undefined;
+}
+
+/** For each column in which most cells have one shape: that shape, and what the row has above them. */
+function overShapes({ texts }: GridRow, below: readonly GridRow[]): { shape: string; text: string }[] {
+  return texts.flatMap((text, position) => {
+    const cells = below.map((row) => row.texts[position] ?? "").filter((cell) => !MISSING.test(cell.trim()));
+    const shapes = cells.map((cell) => shapeOf(cell) ?? "").sort();
+    const shape = shapes[shapes.length >> 1];
+    return shape && shapes.filter((other) => other === shape).length > shapes.length / 2 ? [{ shape, text }] : [];
+  });
 }
 
 /** Whether a row is too narrow or too empty to be the header of those below it. */
@@ -67,33 +97,47 @@ function countTitles(rows: readonly GridRow[]): number {
 }
 
 function detectHeader([first, ...below]: readonly GridRow[], { description, run }: Place): boolean {
+  const conclude = (header: boolean, oddity = ""): boolean => {
+    run.warn(
+      header
+        ? `in ${description}, line ${first.line} is taken for column names, though ${oddity}; ` +
+            "if it is a row, pass --no-header"
+        : `${description} seems to have no header, so its columns are called column1, column2 and so on; ` +
+            `if line ${first.line} holds their names, pass --header`,
+    );
+    return header;
+  };
+  const shaped = overShapes(first, below);
+  const alike = shaped.filter(({ shape, text }) => shapeOf(text) === shape);
+  const isNamed = standsOut(first, below) || shaped.some(({ text }) => isWord(text) && !/[\d@]/.test(text));
+  if (alike.length > 0) {
+    const isHeader = isNamed && !alike.some(({ shape }) => shape === "@");
+    return conclude(isHeader, `${quote(alike[0].text)} looks like the cells below it`);
+  }
   if (standsOut(first, below)) return true;
   const names = first.texts.map((text) => text.trim());
   const figures = names.filter(isFigure);
-  const recurring = names.filter(
-    (name, i) => isWord(name) && below.some(({ texts }) => texts[i]?.trim() === name),
-  ).length;
-  if (figures.length === 0 && (recurring <= names.length / 2 || below.length < 10)) return true;
+  const rows = isNamed ? below.filter((row) => !repeats(row, names)) : below;
+  const recurring = names.filter((name, i) => isWord(name) && rows.some(({ texts }) => texts[i]?.trim() === name));
+  if (figures.length === 0 && (recurring.length <= names.length / 2 || below.length < 10)) {
+    return recurring.length === 0 || conclude(true, `${quote(recurring[0])} is also a value below it`);
+  }
 
   // Years, dates or positions may name columns.
   const steps = figures.slice(1).map((figure, i) => Number(figure) - Number(figures[i]));
-  const areYears = figures.length > 1 && figures.every((figure) => /^(?:19|20)\d\d(?:$|[-/]\d)/.test(figure));
+  const areYears = figures.length > 1 && figures.every((figure) => YEAR.test(figure));
+  const areEven = steps.every((step) => step === steps[0] && Math.abs(step) > 0);
   const areCounted = figures[0] === "0" && figures.length === names.length && steps.length > 1;
   const unlikeBelow = names.some((name, i) => {
-    const lengths = below.map(({ texts }) => texts[i]?.trim().length);
-    return isFigure(name) && lengths.filter((length) => length !== name.length).length > below.length / 2;
+    const cells = below.map(({ texts }) => texts[i]?.trim() ?? "");
+    const unlike = cells.filter((cell) => cell.length !== name.length || (areEven && !YEAR.test(cell)));
+    return isFigure(name) && unlike.length > below.length / 2;
   });
   const overWords = names.every((name, i) => !isFigure(name) || below.some(({ texts }) => isWord(texts[i] ?? "")));
   const header =
-    recurring === 0 && ((areYears && unlikeBelow) || (areCounted && steps.every((step) => step === 1)) || overWords);
-  run.warn(
-    header
-      ? `in ${description}, line ${first.line} is taken for column names, though some are numbers; ` +
-          "if it is a row, pass --no-header"
-      : `${description} seems to have no header, so its columns are called column1, column2 and so on; ` +
-          `if line ${first.line} holds their names, pass --header`,
-  );
-  return header;
+    recurring.length === 0 &&
+    ((areYears && unlikeBelow) || (areCounted && steps.every((step) => step === 1)) || overWords);
+  return conclude(header, "some are numbers");
 }
 
 export interface Start<Row> {
@@ -144,17 +188,29 @@ export class Body<Row extends GridRow> {
   #lastLine = Infinity;
   /** The rows of one cell each that have come since an empty line. */
   #notes = 0;
+  /** The header's cells, unless a row of data could well be the same. */
+  readonly #names?: readonly string[];
+  #headers = 0;
+  #firstRepeat = 0;
 
   constructor(start: Start<Row>, place: Place, onRow: (row: Row) => void) {
     this.#start = start;
     this.#place = place;
     this.#onRow = onRow;
+    const { first, hasHeader, below } = start;
+    const names = first.texts.map((text) => text.trim());
+    const isTelling = names.some(isWord) && (new Set(filled(first)).size > 1 || standsOut(first, below));
+    if (hasHeader && isTelling) this.#names = names;
   }
 
   push(row: Row): void {
     const { first, hasHeader } = this.#start;
     const { keepEmptyRows, skipFooter = 1 } = this.#place.options;
     if (row.line < first.line + Number(hasHeader)) return;
+    if (this.#names && repeats(row, this.#names)) {
+      this.#firstRepeat ||= row.line;
+      return void this.#headers++;
+    }
     // In a table of one column, an empty line is the only way to spell a null.
     if (first.texts.length > 1 && row.texts.every(isBlank)) {
       if (row.texts.length === 1) return;
@@ -179,6 +235,12 @@ export class Body<Row extends GridRow> {
       run.warn(
         `${description} ends in ${counted(this.#notes, "row")} with a single value, read as data; ` +
           `--skip-footer ${this.#notes} leaves out such notes`,
+      );
+    }
+    if (this.#headers > 0) {
+      run.warn(
+        `${description} repeats its header in ${counted(this.#headers, "row")}, first on line ${this.#firstRepeat}, ` +
+          "left out; if the header is itself a row, pass --no-header",
       );
     }
     if (this.#emptyRows > 0) {

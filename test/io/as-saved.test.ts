@@ -82,6 +82,41 @@ test("a file without a header keeps its first row, and gets none", async () => {
   expect(String(await bytesOf(table, "out.data"))).toBe(content);
 });
 
+test.each([
+  "Ann Ash,ann@example.org,n/a,\nBob Beck,bob1@example.org,41,2\nCy Cole,cy@example.org,9,4\n",
+  "Ann,ann@example.org,unknown\nBob,bob@example.org,41\nCy,cy@example.org,9\n",
+  "Ann,AB-1234\nBob,CD-77812\nCy,E-456\n",
+  "Ann,14 Mar 2016\nBob,2 May 2017\n",
+  "Ann,2019,2020\nBob,2001,2005\nCy,1998,2011\n",
+])("the first line of %j is a row", async (content) => {
+  const { rows, warnings } = await load(content);
+  expect([rows[0][0], rows[1][1]]).toEqual(["column1", content.split(/[,\n]/)[1]]);
+  expect(warnings).toMatch(/no header.*--header/);
+});
+
+test.each(["Ann,red\nBob,blue\nCy,red\n", "land,2019,2020,2021\nUS,1858,2538,1508\nDE,2060,2194,1892\n"])(
+  "the first line of %j is a doubtful header",
+  async (content) => {
+    const { rows, warnings } = await load(content);
+    expect(rows[0].join()).toBe(content.split("\n")[0]);
+    expect(warnings).toMatch(/--no-header/);
+  },
+);
+
+test.each([
+  [HEADER, BODY.repeat(4), HEADER],
+  [HEADER, BODY.repeat(4), `\ufeff"id"${HEADER.slice(2)}`],
+  ["name,mail\n", "Ann,ann@example.org\n".repeat(12), "name,mail\n"],
+])("the header %j is left out where it repeats, and told", async (header, body, again) => {
+  const { rows, warnings } = await load(header + body + again + body);
+  expect(rows).toEqual((await load(header + body + body)).rows);
+  expect(warnings).toMatch(/repeats its header in 1 row, first on line 14/);
+});
+
+test("a value that is the name of the only column stays", async () => {
+  expect((await load("fruit\npear\nfruit\n")).rows).toEqual([["fruit"], ["pear"], ["fruit"]]);
+});
+
 test.each(["land,2023,2024\nA,1.5,2\nB,3,4\n", "0,1,2\n5,6,7\n8,9,3\n", ",name\nx,Ann\ny,Bob\n", "a,b\nx,y\n"])(
   "the first line of %j is its header",
   async (content) => {
