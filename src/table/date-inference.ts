@@ -143,6 +143,17 @@ export interface DateReading {
   readonly isMonthly: boolean;
 }
 
+/** Adds the length of each token's text to its set, if two spaces stand before it. */
+function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<number>[]): void {
+  let end = 0;
+  for (const [i, text] of texts.entries()) {
+    if (!text) continue;
+    const start = whole.indexOf(text, end);
+    if (whole.endsWith("  ", start)) lengths[i].add(text.length);
+    end = start + text.length;
+  }
+}
+
 function tryPattern(
   draft: string,
   cells: readonly Cell[],
@@ -153,6 +164,8 @@ function tryPattern(
   if (!pattern) return undefined;
   const { tokens } = pattern;
   const seen = tokens.map(() => new Set<string>());
+  /** The lengths of the texts that have two spaces before them. */
+  const spaced = tokens.map(() => new Set<number>());
   const words: Cell[] = [];
   // Any eight digits with a small fifth and seventh are a date of some year.
   const isPlausible = (year: number): boolean => (year >= 1900 && year < 2100) || year === 9999;
@@ -163,6 +176,7 @@ function tryPattern(
     if (!moment || (needsPlausibleYear && !isPlausible(dateOf(moment.day).year))) {
       if (words.push(cell) > mostWords) return undefined;
     } else if (match) {
+      if (match[0].includes("  ")) noteSpaces(match, spaced);
       for (let i = 0; i < tokens.length; i++) {
         const { field } = tokens[i];
         const text = match[i + 1];
@@ -178,7 +192,9 @@ function tryPattern(
   const isUnpadded = textsOf("month", "date").some((text) => text.length === 1);
   const symbols = tokens.map((token, i) => {
     const fallback = isUnpadded || token.symbol === "hh" ? token.symbol[0] : token.symbol;
-    return token.before.replace(/at|of/, "[$&]") + refine(token, [...seen[i]], fallback);
+    const isAligned = (token.field === "date" || token.field === "hour") && spaced[i].has(1) && !spaced[i].has(2);
+    const before = token.before.replace(/at|of/, "[$&]");
+    return (isAligned ? before.replace(/ +$/, " _") : before) + refine(token, [...seen[i]], fallback);
   });
   return {
     format: symbols.join("") + pattern.after + centurySuffix(textsOf("shortYear").map(Number)),

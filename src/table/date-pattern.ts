@@ -51,6 +51,8 @@ export interface Token {
   readonly symbol: string;
   /** The text between the previous token and this one. */
   readonly before: string;
+  /** Whether a single digit gets a space in front. A pattern asks for that with ` _D`, ` _H` or ` _h`. */
+  readonly isAligned: boolean;
 }
 
 export interface DatePattern {
@@ -92,7 +94,8 @@ export function parseDatePattern(format: string): DatePattern | undefined {
   for (const [piece] of body.matchAll(/\[[^\]]*\]|MONTH|MON|mon|Do|([A-Za-z])\1*|./gs)) {
     const field = FIELD_NAMES.find((name) => FIELDS[name][0].test(piece));
     if (field) {
-      tokens.push({ field, symbol: piece, before });
+      const isAligned = /^[DHh]$/.test(piece) && before.endsWith(" _");
+      tokens.push({ field, symbol: piece, before: isAligned ? before.slice(0, -1) : before, isAligned });
       before = "";
     } else if (/^(?!T$)[A-Za-z]/.test(piece)) return undefined;
     else before += piece.length > 1 ? piece.slice(1, -1) : piece;
@@ -225,7 +228,7 @@ export function writeMoment({ day, time, zone }: Moment, { tokens, after }: Date
   let text = "";
   for (const token of tokens) {
     const spelt = spell(token);
-    if (spelt) text += token.before + spelt;
+    if (spelt) text += token.before + (token.isAligned ? spelt.padStart(2) : spelt);
   }
   return text + after;
 }

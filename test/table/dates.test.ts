@@ -68,6 +68,9 @@ const SPELLINGS: [string, Cell[], string][] = [
   ["MMM D, YYYY [at] h:mma", ["Mar 4, 2024 at 12:30pm"], "2024-03-04T12:30Z"],
   ["ddd, DD MMM YYYY HH:mm:ss Z", ["Mon, 04 Mar 2024 05:06:07 GMT"], "2024-03-04T05:06:07Z"],
   ["DD/MMM/YYYY:HH:mm:ss Z", ["04/Mar/2024:05:06:07 -0700"], "2024-03-04T12:06:07Z"],
+  ["ddd MMM _D HH:mm:ss YYYY", ["Sat Jan  1 09:16:44 2022", "Thu Dec 29 10:00:01 2022"], "2022-01-01T09:16:44Z"],
+  ["MMM _D YYYY _h:mmA", ["Dec 29 2022 11:05AM", "Jan  1 2022  3:04PM"], "2022-12-29T11:05Z"],
+  ["M/D/YYYY  h:mm A", ["3/14/2024  11:05 AM", "3/4/2024  1:05 PM"], "2024-03-14T11:05Z"],
   ["HH:mm", ["09:30", "17:00"], "1970-01-01T09:30Z"],
   ["h:mm:ss A", ["9:30:01 PM"], "1970-01-01T21:30:01Z"],
 ];
