@@ -74,7 +74,7 @@ function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
   const values = fake ? `fake ${FAKES[fake]}` : "made-up text";
   return minCount === undefined
     ? `gets ${values}`
-    : `gets ${values} for values in fewer than ${counted(minCount, "row")}`;
+    : `gets ${values} for values in fewer than ${counted(minCount, "row")}, and for personal ones`;
 }
 
 /** A line for each column that is made up or ignored. */

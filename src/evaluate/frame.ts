@@ -2,6 +2,7 @@
 import { firstAbove } from "../base/arrays.js";
 import { holdsWholeNumbers, wholeSpelling } from "../relational/keys.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
+import { mayKeep } from "../table/mentions.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import type { ColumnSchema, TypedColumn } from "../table/schema.js";
 import { nullTest, parseBoolean } from "../table/spelling.js";
@@ -55,7 +56,11 @@ export function numberReader(schema: ColumnSchema): (cell: Cell) => number {
 export function keptText(real: TypedColumn): Set<string> {
   const { minCount = Number.POSITIVE_INFINITY } = real.schema;
   const isNull = nullTest(real.schema);
-  return new Set([...tally(real)].flatMap(([cell, count]) => (count >= minCount && !isNull(cell) ? String(cell) : [])));
+  return new Set(
+    [...tally(real)].flatMap(([cell, count]) =>
+      count >= minCount && !isNull(cell) && mayKeep(cell, real.schema.fake) ? String(cell) : [],
+    ),
+  );
 }
 
 /** What a cell means, so that `1` and `1.0`, or `true` and `TRUE`, are one value, and so is all rare text. */
@@ -91,6 +96,11 @@ export function readFields(columns: Sides<TypedColumn>, kind: Field["kind"]): Si
   }
   const levels = new Map([...counts].sort((a, b) => b[1] - a[1]).map(([value], level) => [value, level]));
   return read(levels.size, (cell) => levels.get(meaning(cell)) ?? Number.NaN);
+}
+
+/** Whether two versions of a column hold one and the same value, or null, in every row. */
+export function isConstant(real: Field, other: Field): boolean {
+  return [real, other].every(({ values }) => values.every((value) => Object.is(value, real.values[0])));
 }
 
 export function takeField(field: Field, rows: ArrayLike<number>): Field {

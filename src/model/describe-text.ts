@@ -1,7 +1,12 @@
 /** Reduces real text to its form, as `forms.ts` spells it. */
 import { IBAN } from "../table/check-digits.js";
+import { anyWord } from "../table/column-name.js";
+import { DURATION, IPV4 } from "../table/identifier.js";
+import { findMentions, mentionIn } from "../table/mentions.js";
+import { parseNested } from "../table/nested.js";
 import { EMAIL, type Fake, shareOf } from "../table/personal.js";
 import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "../table/vocabulary.js";
+import { nestedForms } from "./describe-nested.js";
 import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
 
 /** Longer text is described by its length alone, since the lengths of its words could give it away. */
@@ -73,6 +78,39 @@ function numberForm(text: string, prefix = ""): string {
   return prefix + maskRuns(body, (word) => (/^x{2,}$/i.test(word) ? word : lettersForm(word)), digits) + ending;
 }
 
+const YEAR = "{1950-2004}";
+
+/** A number of up to 12 may be a day or a month, and is valid as either. */
+function datePartForm(run: string): string {
+  const value = Number(run);
+  if (run.length === 4) return YEAR;
+  if (run.length > 2) return `{d${run.length}}`;
+  if (value === 0) return run;
+  if (value > 12) return value > 31 ? "{50-99}" : "{13-23}";
+  return run.length === 2 ? "{01-12}" : "{1-9}";
+}
+
+function birthForm(text: string): string {
+  const [, sign, digits, ending] = /^(-?)(\d+)((?:\.\d+)?)$/.exec(text) ?? [];
+  if (digits === undefined) {
+    const word = (run: string): string => {
+      if (/^(?:t|z|st|nd|rd|th|am|pm|utc)$/i.test(run)) return run.replace(/^(?:st|nd|rd)$/i, "th");
+      return run.length < 3 ? lettersForm(run) : `{${inCaseOf(run, "month")}${run.length === 3 ? 3 : ""}}`;
+    };
+    return maskRuns(text, word, datePartForm);
+  }
+  const decimals = ending.replace(/\d/g, "0");
+  if (!sign) {
+    if (/^(?:19|20)\d\d[01]\d[0-3]\d$/.test(digits)) return `${YEAR}{01-12}{01-28}${decimals}`;
+    if (/^[0-3]\d[0-3]\d(?:19|20)\d\d$/.test(digits)) return `{01-12}{01-12}${YEAR}${decimals}`;
+    // A spreadsheet's days from 1950 to 2004.
+    if (digits.length === 5) return `{18264-38352}${decimals}`;
+  }
+  // Seconds or milliseconds since 1970 have ten or thirteen digits from 2001 on.
+  const isLate = digits.length === 10 || digits.length === 13;
+  return sign + (isLate ? `10{d${digits.length - 2}}` : digitsForm(digits)) + decimals;
+}
+
 const PERSONAL_FORMS: Readonly<Record<Fake, (text: string) => string>> = {
   name: (text) => nameForm(text),
   firstName: (text) => nameForm(text, "First"),
@@ -85,7 +123,27 @@ const PERSONAL_FORMS: Readonly<Record<Fake, (text: string) => string>> = {
   iban: (text) => numberForm(text, IBAN.test(text) ? text.slice(0, 2) : ""),
   account: (text) => numberForm(text),
   nationalId: (text) => numberForm(text),
+  birthDate: birthForm,
 };
+
+const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
+
+/** Each personal value becomes a fake of its kind. Capitalised words beside it are taken for names. */
+function mentionsForm(text: string): string {
+  const between = (part: string): string => {
+    let names = 0;
+    return maskRuns(part, (word) => {
+      if (LABEL.test(word) || TITLE.test(word)) return word;
+      return /^\p{Lu}\p{Ll}/u.test(word) ? wordForm(word, names++ ? "Last" : "First") : lettersForm(word);
+    });
+  };
+  let [form, end] = ["", 0];
+  for (const mention of findMentions(text)) {
+    form += between(text.slice(end, mention.start)) + PERSONAL_FORMS[mention.fake](mention.text);
+    end = mention.start + mention.text.length;
+  }
+  return form + between(text.slice(end));
+}
 
 /** What a declared kind is made like where the real values are of no such form. */
 const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
@@ -99,6 +157,7 @@ const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
   iban: [IBAN, "DE{d20}"],
   account: [/\d/, "{n10}"],
   nationalId: [/\d/, "{n3}-{d2}-{d4}"],
+  birthDate: [/\d\d/, `${YEAR}-{01-12}-{01-28}`],
 };
 
 function countOf(texts: readonly string[]): Map<string, number> {
@@ -107,9 +166,41 @@ function countOf(texts: readonly string[]): Map<string, number> {
   return counts;
 }
 
+const wordsIn = (text: string): string[] => [...new Set(text.match(/[\p{L}\p{M}]+/gu))];
+const URL_PARTS = /^([a-z]{2,10}:\/\/)(?:[^\s/?#@]{0,200}@)?([\p{L}\d.:-]{1,200})((?:[/?#]\S*)?)$/iu;
+
+/** Keeps the scheme, a host that many share, and the words that most share. */
+function urlForms(values: readonly string[]): string[] {
+  const parts = values.map((value) => (URL_PARTS.exec(value) ?? []).slice(1));
+  const paths = parts.map(([, , path]) => path.slice(0, LONGEST_CODE).replace(/%[\da-f]{0,2}/gi, "x"));
+  const [hosts, words] = [countOf(parts.map(([, host]) => host)), countOf(paths.flatMap(wordsIn))];
+  const isShared = (uses = 0, share = COMMON_WORD.share): boolean =>
+    uses >= Math.max(COMMON_WORD.values, share * values.length);
+  return parts.map(([scheme, host], i) => {
+    const isPlain = !mentionIn(paths[i]);
+    const path = maskRuns(paths[i], (word) => (isPlain && isShared(words.get(word), 0.9) ? word : lettersForm(word)));
+    return isShared(hosts.get(host)) && /\{\w+\}/.test(path) ? scheme + host + path : `${scheme}{a8}.{domain}${path}`;
+  });
+}
+
+/** Keeps a first number that many share. */
+function ipForms(values: readonly string[]): string[] {
+  const firsts = values.map((value) => value.split(".")[0]);
+  const uses = countOf(firsts);
+  const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
+  return firsts.map((first) => `${(uses.get(first) ?? 0) >= least ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
+}
+
+/** Keeps the first number's width and its tens. */
+function durationForm(text: string): string {
+  const [, first = "", rest = "", fraction] = DURATION.exec(text) ?? [];
+  const tens = first.slice(0, -1);
+  return `{${tens}0-${tens}9}${rest.replace(/\d\d/g, "{00-59}")}${fraction ? `.{d${fraction.length - 1}}` : ""}`;
+}
+
 function codeForms(values: readonly string[]): string[] {
   const heads = values.map((value) => value.slice(0, LONGEST_CODE));
-  const uses = countOf(heads.flatMap((value) => [...new Set(value.match(/[\p{L}\p{M}]+/gu))]));
+  const uses = countOf(heads.flatMap(wordsIn));
   const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
   const isProse = shareOf(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
   return values.map((value) => {
@@ -124,18 +215,19 @@ function codeForms(values: readonly string[]): string[] {
 
 /** Neither a form that would give a real value back, nor one that a spreadsheet would run. */
 function madeSafe(form: string, value: string): string {
-  const varied = /\{\w+\}/.test(form) ? form : `{a${Math.min(value.length, LONGEST_CODE) || 1}}`;
+  const varied = /\{[\w-]+\}/.test(form) ? form : `{a${Math.min(value.length, LONGEST_CODE) || 1}}`;
   return varied.replace(/^\s*(?:[=@]|[+-](?!(?:[\d ().x-]|ext|\{[dnt]\d+\})*$))/, "{A1}");
 }
 
-/** The form of each of some distinct values, of which each stands for `weight` values of their column. */
-export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
-  if (fake) {
-    const [fits, usual] = USUAL[fake];
-    const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
-    if (shareOf(trimmed, fits) < 0.2) return values.map(() => usual);
-    return trimmed.map((value) => madeSafe(EMAIL.test(value) ? emailForm(value) : PERSONAL_FORMS[fake](value), value));
-  }
+function personalForms(values: readonly string[], fake: Fake): string[] {
+  const [fits, usual] = USUAL[fake];
+  const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
+  if (shareOf(trimmed, fits) < 0.2) return values.map(() => usual);
+  const formOf = (value: string): string => (mentionIn(value) === "email" ? mentionsForm : PERSONAL_FORMS[fake])(value);
+  return trimmed.map((value) => madeSafe(formOf(value), value));
+}
+
+function otherForms(values: readonly string[], weight: number): string[] {
   const forms = codeForms(values);
   const counts = countOf(forms);
   return forms.map((form, i) => {
@@ -143,4 +235,40 @@ export function describeTexts(values: readonly string[], fake: Fake | undefined,
       !/\{(?:words|domain)/i.test(form) && capacityOf(form) < ROOM_PER_VALUE * weight * (counts.get(form) ?? 0);
     return madeSafe(isTight ? maskRuns(values[i]) : form, values[i]);
   });
+}
+
+type Describe = (values: readonly string[], weight: number) => string[];
+
+const isSentence = (text: string): boolean => /(?: \p{Ll}{2,20}[,.]?){3} /u.test(text);
+
+/** Values of one kind are described together, and apart from all others. The first kind that fits counts. */
+const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] = [
+  [(value) => URL_PARTS.test(value), urlForms],
+  [(value) => IPV4.test(value), ipForms],
+  [(value) => DURATION.test(value), (values) => values.map(durationForm)],
+  [
+    (value) => value.length <= 2 * LONGEST_CODE && mentionIn(value) !== undefined,
+    (values) => values.map((value) => (isSentence(value) ? proseForm(value) : madeSafe(mentionsForm(value), value))),
+  ],
+  [() => true, otherForms],
+];
+
+function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: number): string[] {
+  const found = values.map((value) => kinds.findIndex(([fits]) => fits(value)));
+  const forms = kinds.map(([, describe], kind) =>
+    describe(
+      values.filter((_, i) => found[i] === kind),
+      weight,
+    ).reverse(),
+  );
+  return found.map((kind) => forms[kind].pop() as string);
+}
+
+/** The form of each of some distinct values, of which each stands for `weight` values of their column. */
+export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
+  if (fake) return personalForms(values, fake);
+  const describeField = (texts: readonly string[], kind: Fake | undefined): string[] =>
+    kind ? personalForms(texts, kind) : describeByKind(texts, KINDS, weight);
+  const nested: Describe = (texts) => nestedForms(texts.map(parseNested) as object[], describeField);
+  return describeByKind(values, [[(value) => parseNested(value) !== undefined, nested], ...KINDS], weight);
 }

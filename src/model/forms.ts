@@ -2,7 +2,8 @@
  * Forms describe text without holding it. In a form, `{A3}` stands for three capitals, `{a3}` for small letters,
  * `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for hexadecimal
  * digits, `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a domain that
- * is reserved for examples. A word is written in the case of its symbol. Anything else stands for itself.
+ * is reserved for examples. `{01-12}` is a number in that range, as wide as its start at least, and `{Month3}` the
+ * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else stands for itself.
  */
 import type { Random } from "../base/random.js";
 import { FEMALE_TITLE, MALE_TITLE, vocabulary } from "../table/vocabulary.js";
@@ -19,7 +20,10 @@ const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: strin
   X: [`${DIGITS}ABCDEF`],
 };
 const DOMAINS = ["example.com", "example.org", "example.net"];
-const SYMBOL = /\{(?:([AadntxX])(\d{1,3})|(first|last|domain|words)(\d{0,4}))\}/gi;
+const SYMBOL = /\{(?:([AadntxX])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
+const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+export const LONGEST_FORM = 20_000;
 export const LONGEST_PROSE = 9999;
 
 /** `word` in capitals, capitalised or as it is, whichever `model` is. */
@@ -57,6 +61,11 @@ export function capacityOf(form: string): number {
   return capacity;
 }
 
+/** Whether a form would no longer be of its kind if it grew: JSON, or numbers within bounds. */
+export function isRigid(form: string): boolean {
+  return /^(?:\[.*\]|\{(?:".*)?\})$/s.test(form) || form.search(RANGE) >= 0;
+}
+
 const pick = (choices: ArrayLike<string>, random: Random): string => choices[random.below(choices.length)];
 
 function filler(length: number, random: Random): string {
@@ -72,7 +81,10 @@ function firstNames(form: string): readonly string[] {
 
 /** Draws a text of a form. */
 export function fillForm(form: string, random: Random): string {
-  return form.replace(SYMBOL, (whole, symbol?: string, length?: string, word = "", size = "") => {
+  const numbered = form.replace(RANGE, (_, low: string, high: string) =>
+    String(Number(low) + random.below(Math.max(1, Number(high) - Number(low) + 1))).padStart(low.length, "0"),
+  );
+  return numbered.replace(SYMBOL, (whole, symbol?: string, length?: string, word = "", size = "") => {
     if (symbol !== undefined) {
       if (!ALPHABETS[symbol]) return whole;
       const [first, others = first] = ALPHABETS[symbol];
@@ -81,6 +93,7 @@ export function fillForm(form: string, random: Random): string {
       return text;
     }
     const kind = word.toLowerCase();
+    if (kind === "month") return inCaseOf(word, pick(MONTHS, random).slice(0, Number(size) || undefined));
     if (kind === "words") return inCaseOf(word, filler(Number(size), random));
     return inCaseOf(
       word,

@@ -9,7 +9,7 @@ import { anyWord } from "../table/column-name.js";
 import type { IdOptions } from "../table/identifier.js";
 import { type Fake, SOCIAL_SECURITY, shareOf } from "../table/personal.js";
 import { describeTexts } from "./describe-text.js";
-import { fillForm } from "./forms.js";
+import { fillForm, isRigid, LONGEST_FORM } from "./forms.js";
 
 const MOST_FORMS = 100;
 const DESCRIBED_VALUES = 2000;
@@ -18,7 +18,7 @@ const ATTEMPTS = 30;
 
 export const textPatternShape = z.strictObject({
   forms: z
-    .array(z.strictObject({ form: z.string().min(1).max(2000), count: countShape }))
+    .array(z.strictObject({ form: z.string().min(1).max(LONGEST_FORM), count: countShape }))
     .min(1)
     .max(MOST_FORMS),
   /** Whether no value repeats. */
@@ -58,7 +58,7 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPatte
     forms: commonestFirst(forms)
       .slice(0, MOST_FORMS)
       .map(([form, count]) => ({ form: String(form), count })),
-    unique: rows === counts.size && !isPartOfName(fake),
+    unique: rows === counts.size && !isPartOfName(fake) && fake !== "birthDate",
     ...(fake && counts.size > 0 && counts.size <= rows / 2 && { distinct: counts.size }),
     luhn: fake === "card" || (isChecked && shareOf(values, passesLuhn) >= 0.9),
     text: cells.some((cell) => typeof cell !== "number"),
@@ -99,8 +99,9 @@ export function textMaker(
     let which = lottery.draw(random);
     for (let attempt = 1; ; attempt++) {
       const text = finish(fillForm(forms[which], random));
-      // Codes that may repeat keep their form, even where it has no new ones left.
-      const isExcused = attempt === ATTEMPTS && !pattern.unique && !fake;
+      // Dates, JSON and codes that may repeat keep their form, even where it has no new ones left.
+      const isExcused =
+        attempt === ATTEMPTS && (fake ? fake === "birthDate" : !pattern.unique || isRigid(forms[which]));
       if (isExcused || !(made.has(text) || taken?.has(text) || isNeverIssued(text))) {
         if (pattern.unique) made.add(text);
         return pattern.text || !Number.isFinite(Number(text)) || Math.abs(Number(text)) >= 2 ** 53

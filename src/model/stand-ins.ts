@@ -10,6 +10,7 @@ import { quote } from "../base/text.js";
 import { cellShape, commonestFirst, positionShape } from "../codec/codec.js";
 import { buildCells, type Cell, type Cells, type Column, cellAt, Dictionary, tally } from "../table/column.js";
 import { fitIdPattern, type IdOptions, idMaker, idPatternShape } from "../table/identifier.js";
+import { mayKeep } from "../table/mentions.js";
 import { type ColumnSchema, isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
 import { MOST_KEPT } from "../table/sensitive.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
@@ -29,12 +30,13 @@ export const standInShape = z.discriminatedUnion("kind", [
 export type StandIn = z.infer<typeof standInShape>;
 
 function keptCells(column: TypedColumn): Cell[] {
-  const { minCount } = column.schema;
+  const { minCount, fake } = column.schema;
   if (minCount === undefined) return [];
   const isNull = nullTest(column.schema);
   const frequent = new Map<Cell, number>();
   countCodes(column.codes, column.cells.length).forEach((count, code) => {
-    if (count >= minCount && !isNull(column.cells[code])) frequent.set(column.cells[code], count);
+    const cell = column.cells[code];
+    if (count >= minCount && !isNull(cell) && mayKeep(cell, fake)) frequent.set(cell, count);
   });
   return commonestFirst(frequent)
     .slice(0, MOST_KEPT)

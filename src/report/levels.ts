@@ -1,6 +1,7 @@
 /** The shares of a column's common values, with the rare ones pooled. */
 import { meaningIn } from "../evaluate/frame.js";
 import { type Cell, tally } from "../table/column.js";
+import { mentionIn } from "../table/mentions.js";
 import { isTemporal } from "../table/quantity.js";
 import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
@@ -42,7 +43,7 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
   const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, meaning));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const named = [...real]
-    .filter(([value, rows]) => value !== null && isCommon(rows, realRows))
+    .filter(([value, rows]) => value !== null && isCommon(rows, realRows) && !mentionIn(value))
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_LEVELS)
     .map(([value]) => value);

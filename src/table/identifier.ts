@@ -37,6 +37,10 @@ export const idPatternShape = z.discriminatedUnion("kind", [
 ]);
 export type IdPattern = z.infer<typeof idPatternShape>;
 
+/** These look like codes, but their parts have bounds. */
+export const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/;
+export const DURATION = /^(\d{1,4})((?::[0-5]\d){1,2})(\.\d{1,9})?$/;
+
 const DIGITS = "0123456789";
 const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const LOWER = UPPER.toLowerCase();
@@ -110,13 +114,17 @@ function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): 
 export function fitIdPattern(cells: readonly Cell[]): IdPattern {
   const numbered = fitNumbered(cells);
   if (numbered) return numbered;
-  const byLength = new Map<number, string[][]>();
-  for (const cell of spread(cells, EXAMINED_VALUES)) {
-    const characters = [...String(cell)];
-    if (!byLength.has(characters.length)) byLength.set(characters.length, []);
-    byLength.get(characters.length)?.push(characters);
+  if (cells.every((cell) => IPV4.test(String(cell)))) {
+    return { kind: "random", alphabets: [..."1dd.1dd.1dd.1dd"].map((sign) => (sign === "d" ? DIGITS : sign)) };
   }
-  const usual = [...byLength.values()].reduce((a, b) => (b.length > a.length ? b : a));
+  // Positions mean the same only in values whose parts are equally wide.
+  const byLayout = new Map<string, string[][]>();
+  for (const cell of spread(cells, EXAMINED_VALUES)) {
+    const layout = String(cell).replace(/[\p{L}\d]/gu, "a");
+    if (!byLayout.has(layout)) byLayout.set(layout, []);
+    byLayout.get(layout)?.push([...String(cell)]);
+  }
+  const usual = [...byLayout.values()].reduce((a, b) => (b.length > a.length ? b : a));
   const isHex = usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("")));
   const alphabets = usual[0].map((_, i) => alphabetOf(new Set(usual.map((value) => value[i])), isHex, usual.length));
   if (

@@ -1,6 +1,7 @@
 /** Recognising personal data by a column's values and its name. */
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
 import { anyWord } from "./column-name.js";
+import { namesBirth } from "./date-inference.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
 /** Each kind of personal data, and what messages call it. */
@@ -15,6 +16,7 @@ export const FAKES = {
   iban: "IBANs",
   account: "account numbers",
   nationalId: "national numbers",
+  birthDate: "dates of birth",
 } as const;
 export type Fake = keyof typeof FAKES;
 export const FAKE_NAMES = Object.keys(FAKES) as [Fake, ...Fake[]];
@@ -49,9 +51,11 @@ const PLAINLY_PHONE = /^(?:\+\d[\d ()-]{9,}|\+\d+\.\d+\.\d|(?:1[ .-])?(?:\(\d{3}
 const MEASURE = anyWord(`count total sum amount balance limit price cost fee fees charge charges sales revenue income
   spend value usage minutes seconds bytes users subscribers subscriptions rate score date time type status`);
 const PHONE_NAME = anyWord(
-  "phone_(?:number|no)? telephone tel mobile cell cellphone fax msisdn whatsapp telefono? contact_(?:number|no)",
+  `(?:phone|telephone|tel|mobile?|cell|cellphone|fax|telefon[oe]?|telefoon|telefax|handy)(?:_(?:number|nummer|num|no|nr))?
+  msisdn whatsapp rufnummer celular movil contact_(?:number|no)`,
 );
-const CARD_NAME = /\b(?:(?:card|cc) ?(?:number|num|no|nr)|(?:credit|debit|payment) ?card|pan|ccn)\b|^(?:card|cc)$/;
+const CARD_NAME =
+  /\b(?:(?:card|cc) ?(?:number|num|no|nr)|(?:credit|debit|payment) ?card|pan|ccn|(?:kredit)?kartennummer|kreditkarte)\b|^(?:card|cc)$/;
 const ACCOUNT_NAME =
   /\b(?:(?:account|acct|acc|routing) ?(?:number|num|no|nr|to|from)|bank ?account|iban|bban|kontonummer)\b|\b(?:account|acct)$/;
 const NATIONAL_NAME = anyWord(`ssn sin nino nin tin itin social_security national_(?:id|number|no|insurance|identity)
@@ -60,7 +64,7 @@ const NATIONAL_NAME = anyWord(`ssn sin nino nin tin itin social_security nationa
 const ADDRESS_NAME = /\b(?:address|addr|street|adresse|strasse|straße|direccion)(?: ?(?:line|name|one|two))*$/;
 const OTHER_ADDRESS = anyWord("ip mac web url mail email wallet memory server host");
 
-const digitsIn = (value: string): number => value.replace(/\D/g, "").length;
+export const digitsIn = (value: string): number => value.replace(/\D/g, "").length;
 const isLongCode = (value: string): boolean => /^[\p{L}\d*][\p{L}\d* ./-]{5,40}$/u.test(value) && digitsIn(value) >= 4;
 const isPhone = (value: string): boolean => PHONE.test(value) && digitsIn(value) >= 7;
 const isCard = (value: string): boolean => /^[2-6](?:[ -]?\d){12,18}$/.test(value) && passesLuhn(value);
@@ -117,26 +121,53 @@ const FIRST_NAME = anyWord("(?:first|given|middle|fore|nick|christian|f)_name vo
 const LAST_NAME = anyWord("(?:last|family|maiden|sur|l)_name nachname apellidos?");
 const PERSON = `full person customer client employee staff patient student teacher member user contact owner author
   manager passenger guest driver doctor physician holder cardholder applicant recipient sender buyer seller agent rep
-  spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor`;
+  spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor
+  payer payee supervisor representative salesperson technician nurse consultant advis[eo]r approver requester
+  (?:ansprechpartner|mitarbeiter|(?:sach)?bearbeiter|betreuer|berater|verkaufer|inhaber|empfanger|absender)(?:in)?
+  kunde kontakt responsable employe vendeur cliente empleado vendedor contacto medewerker klant contactpersoon`;
 const PERSON_NAME = anyWord(`(?:${PERSON.split(/\s+/).join("|")})(?:_s)?_name`);
 const ROLE = anyWord(`${PERSON} by assignee first last`);
+/** The last word says what a column holds: a `sales_rep` or a `store_manager` is a person. */
+const ENDS_IN_ROLE = new RegExp(`${anyWord(`${PERSON} by assignee`).source}(?: name)?$`, "iu");
+const BARE_NAME = /^(?:names?|nom|nombre|nome|naam)$/;
 const THING = anyWord(`product item brand model company business organi[sz]ation store shop school university hospital
   hotel city town county state country region district street station airport team file category study course project
   album track song film movie book inc ltd llc corp co gmbh plc group bank airlines airways international`);
 const NAME_SHAPE = /^\p{L}[\p{L}\p{M}.,'’"() -]{0,90}$/u;
 const CAPITALISED = /^\p{Lu}[\p{L}\p{M}.'’-]*,?(?: \p{Ll}{2,3})*(?: \p{Lu}[\p{L}\p{M}.'’-]*){1,2}$/u;
 
+function startsAsName(value: string): boolean {
+  const [first = "", ...others] = value.slice(value.indexOf(",") + 1).match(/\p{L}+/gu) ?? [];
+  return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || vocabulary().isFirstName(first));
+}
+
+/** Whether values that are not recognised as names are still likely enough to be some for a warning. */
+export function resemblesNames({ words, values }: Evidence): boolean {
+  if (shareOf(values, THING) >= 0.2) return false;
+  if (BARE_NAME.test(words)) return shareOf(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
+  if (shareOf(values, CAPITALISED) < 0.8) return false;
+  return (
+    ENDS_IN_ROLE.test(words) || (!THING.test(words) && values.length >= 3 && shareOf(values, startsAsName) >= 0.25)
+  );
+}
+
 function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
-  if (MEASURE.test(words) || shareOf(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
+  if (shareOf(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
+  const isRole = ENDS_IN_ROLE.test(words);
+  if (MEASURE.test(words) && !isRole) {
+    const arePlain =
+      values.length >= 3 && shareOf(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
+    return arePlain ? { fake: "name", by: "values" } : undefined;
+  }
+  const isThing = THING.test(words) && !isRole;
   const named = { by: "name and values" } as const;
   const hasLetters = shareOf(values, /\p{L}/u) >= 0.6;
   if (hasLetters && FIRST_NAME.test(words)) return { fake: "firstName", ...named };
   if (hasLetters && LAST_NAME.test(words)) return { fake: "lastName", ...named };
-  if (hasLetters && PERSON_NAME.test(words) && !THING.test(words)) return { fake: "name", ...named };
-  if (THING.test(words) || shareOf(values, NAME_SHAPE) < 0.8 || shareOf(values, THING) >= 0.2) return undefined;
+  if (hasLetters && PERSON_NAME.test(words) && !isThing) return { fake: "name", ...named };
+  if (isThing || shareOf(values, NAME_SHAPE) < 0.8 || shareOf(values, THING) >= 0.2) return undefined;
 
-  const isBare = /^(?:names?|nom|nombre)$/.test(words);
-  const hinted = isBare || ROLE.test(words);
+  const hinted = BARE_NAME.test(words) || ROLE.test(words);
   if (!hinted && values.length < 3) return undefined;
   const by = hinted ? named.by : "values";
   const { isFirstName, isLastName } = vocabulary();
@@ -146,16 +177,30 @@ function recogniseNames({ words, values, variety }: Evidence): Recognition | und
     if (first >= last && first >= (hinted ? 0.3 : 0.65)) return { fake: "firstName", by };
     return last >= (hinted ? 0.4 : 0.75) ? { fake: "lastName", by } : undefined;
   }
-  const known = shareOf(values, (value) => {
-    const [first = "", ...others] = value.slice(value.indexOf(",") + 1).match(/\p{L}+/gu) ?? [];
-    return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || isFirstName(first));
-  });
-  if (known >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
+  if (shareOf(values, startsAsName) >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
   const mayBe = hinted && variety > 0.5 && shareOf(values, CAPITALISED) >= 0.85;
   return mayBe ? { fake: "name", by, doubtful: true } : undefined;
 }
 
-export function recognisePersonal(evidence: Evidence): Recognition | undefined {
+const DATE_NAME = /dat[aeu]|\b(?:dob|d o b|born|fecha|time|timestamp|ts|epoch)\b|b(?:irth)? ?day|geburtstag|生年月日/;
+const SPELT_DATE = /\d[^\d]{1,12}\d{1,2}[^\d]{1,4}\d|\d.{0,4}\p{L}{3}.{0,9}\d\d|\p{L}{3}.{0,9}\d\D{1,4}\d\d/u;
+
+/** Days of birth in any spelling, as opposed to years, places, weights or numbers of births. */
+export function holdsBirthDates({ words, values }: Evidence): boolean {
+  if (!namesBirth(words)) return false;
+  const isNamed = DATE_NAME.test(words);
+  const fits = (value: string): boolean => {
+    const whole = /^-?(\d+)(?:\.\d+)?$/.exec(value)?.[1];
+    if (whole !== undefined) return isNamed ? whole.length >= 5 : whole.length >= 8 && !words.includes(" ");
+    return digitsIn(value) >= 3 && SPELT_DATE.test(value);
+  };
+  return shareOf(values, fits) >= (isNamed ? 0.2 : 0.6);
+}
+
+export function recognisePersonal(found: Evidence): Recognition | undefined {
+  if (holdsBirthDates(found)) return { fake: "birthDate", by: "name and values" };
+  // A column of digits with gaps is often saved as floating point.
+  const evidence = { ...found, values: found.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1")) };
   const named = MEASURE.test(evidence.words) ? undefined : TESTS.find(([, , byName]) => byName(evidence));
   if (named) return { fake: named[0], by: "name and values" };
   const plain = TESTS.find(([, byValues]) => byValues(evidence.values));

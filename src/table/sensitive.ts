@@ -4,8 +4,20 @@ import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "./column.js";
 import { anyWord, wordsOf } from "./column-name.js";
+import { namesBirth } from "./date-inference.js";
+import { DURATION, IPV4 } from "./identifier.js";
 import { type Inference, inferNulls } from "./infer.js";
-import { type Evidence, FAKES, recognisePersonal, shareOf } from "./personal.js";
+import { mayKeep, mentionIn } from "./mentions.js";
+import { parseNested, personalWithin, surveyFields } from "./nested.js";
+import {
+  type Evidence,
+  FAKES,
+  type Fake,
+  holdsBirthDates,
+  recognisePersonal,
+  resemblesNames,
+  shareOf,
+} from "./personal.js";
 import type { ColumnSchema } from "./schema.js";
 import { nullTest } from "./spelling.js";
 
@@ -32,20 +44,21 @@ const CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d_/:#.-]*$/u;
 const QUANTITY = /^\d+\.\d+\D*$|^\d+\p{Ll}{1,3}$/u;
 
 interface Profile extends Evidence {
-  /** The rows of each distinct value. */
+  readonly cells: readonly Cell[];
+  /** The rows of each of those distinct cells. */
   readonly counts: readonly number[];
 }
 
-function profileOf(column: Column, schema: ColumnSchema): Profile {
+function profileOf(column: Column, schema: ColumnSchema, accepts = (_: Cell) => true): Profile {
   const isNull = nullTest(schema);
   const [cells, counts]: [Cell[], number[]] = [[], []];
   countCodes(column.codes, column.cells.length).forEach((count, code) => {
-    if (count === 0 || isNull(column.cells[code])) return;
+    if (count === 0 || isNull(column.cells[code]) || !accepts(column.cells[code])) return;
     cells.push(column.cells[code]);
     counts.push(count);
   });
   const values = spread(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
-  return { words: wordsOf(column.name), values, counts, variety: counts.length / sum(counts) };
+  return { words: wordsOf(column.name), values, cells, counts, variety: counts.length / sum(counts) };
 }
 
 function countsRows(column: Column): boolean {
@@ -75,7 +88,9 @@ function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, pr
   }
   if (variety < 1 || !isMany) return undefined;
   if (!isInteger) {
-    const areCodes = shareOf(values, (value) => CODE.test(value) && !QUANTITY.test(value)) >= 0.9;
+    const isCode = (value: string): boolean =>
+      CODE.test(value) && ![QUANTITY, DURATION, IPV4].some((other) => other.test(value));
+    const areCodes = shareOf(values, isCode) >= 0.9;
     return areCodes && haveOnePattern(values) ? { reason: "codes in one pattern that all differ" } : undefined;
   }
   if (TIME_OR_RANK.test(words)) return undefined;
@@ -104,6 +119,30 @@ function findText({ words, values, counts, variety }: Profile, minCount: number)
   return areCodes ? `codes: ${different}, ${rarity}` : undefined;
 }
 
+/** The `minCount` that keeps the harmless values of a column beside its personal ones, if it has any to keep. */
+function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): Pick<ColumnSchema, "minCount"> {
+  const rest = profileOf(column, schema, (cell) => mayKeep(cell, schema.fake));
+  if (rest.values.length === 0 || recognisePersonal(rest) || resemblesNames(rest)) return {};
+  // Alone they would be a category, which keeps every value. But one that occurs once may be someone's.
+  const areLevels = rest.counts.length <= ENOUGH_VALUES && rest.variety <= 0.5 && !findText(rest, minCount);
+  const least = areLevels ? Math.min(2, minCount) : minCount;
+  return rest.counts.some((count) => count >= least) ? { minCount: least } : {};
+}
+
+/** The kind of personal data in a field of a column's JSON, if any. */
+function findPersonalField({ cells, words }: Profile): Fake | undefined {
+  const nested = spread(cells, EXAMINED_VALUES).map((cell) => parseNested(String(cell)));
+  return personalWithin(surveyFields(nested), words);
+}
+
+/** Why the values of a category may identify someone, if they may. */
+function findRisk(profile: Profile): string | undefined {
+  const { counts, variety } = profile;
+  const differs = counts.length > ENOUGH_VALUES ? variety > 0.5 : counts.length >= ENOUGH_VALUES / 2 && variety > 0.75;
+  if (differs) return "differs in most rows";
+  return resemblesNames(profile) ? `may hold ${FAKES.name}` : undefined;
+}
+
 export interface Screening {
   readonly declared: Partial<ColumnSchema>;
   /** Whether it is the table's first column. */
@@ -128,10 +167,13 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   }
   const isText = asked !== undefined || declared.type === "text";
   const isSettled = declared.type !== undefined || declared.format !== undefined;
-  if (!isText && (isSettled || (type !== "category" && type !== "integer"))) return inferred;
+  const isBirthNumber =
+    type === "number" && namesBirth(column.name) && holdsBirthDates(profileOf(column, inferred.schema));
+  if (!isText && (isSettled || (type !== "category" && type !== "integer" && !isBirthNumber))) return inferred;
 
   const profile = profileOf(column, inferred.schema);
-  const personal = profile.values.length > 0 ? recognisePersonal(profile) : undefined;
+  const isNested = shareOf(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
+  const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile) : undefined;
   if (isText) {
     const fake = declared.fake ?? personal?.fake;
     const own = { ...(fake && { fake }), ...(declared.minCount && { minCount: declared.minCount }) };
@@ -143,21 +185,39 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     // "Unknown" is no phone number, but "Nil" may be a name.
     const missing = declared.nulls ?? (/name/i.test(fake) ? nulls : inferNulls([...tally(column).keys()], "text"));
     const doubt = `${subject} may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
+    const schema: ColumnSchema = { type: "text", nulls: missing, fake };
+    // Any words may be a name or, under such a heading, an address.
+    const isOpen = /name|birth/i.test(fake) || (fake === "address" && by !== "values");
     return {
-      schema: { type: "text", nulls: missing, fake },
+      schema: { ...schema, ...(!isOpen && keepHarmless(column, schema, minCount)) },
       reason: `${FAKES[fake]}, by its ${by}`,
       ...(doubtful && { doubt }),
     };
   }
   const id = findIdentifier(column, type === "integer", isFirst, profile);
-  if (id)
-    return { schema: { type: "id", nulls }, reason: id.reason, ...(id.doubt && { doubt: `${subject} ${id.doubt}` }) };
+  if (id) {
+    const repeats =
+      'repeats values, but new ids will all differ; to keep its real values, declare it as "category" in a schema';
+    const doubt = profile.variety < 1 ? repeats : id.doubt;
+    return { schema: { type: "id", nulls }, reason: id.reason, ...(doubt && { doubt: `${subject} ${doubt}` }) };
+  }
   if (type === "integer") return inferred;
+  const field = findPersonalField(profile);
+  if (field) return { schema: { type: "text", nulls }, reason: `JSON with ${FAKES[field]}` };
   const reason = findText(profile, minCount);
   if (reason) return { schema: { type: "text", nulls, minCount }, reason };
-  if (minCount === 1 || profile.counts.length <= ENOUGH_VALUES || profile.variety <= 0.5) return inferred;
+  const mentioned = mentionIn(profile.cells.find(mentionIn) ?? null);
+  if (mentioned) {
+    const schema: ColumnSchema = { type: "text", nulls };
+    return {
+      schema: { ...schema, ...keepHarmless(column, schema, minCount) },
+      reason: `${FAKES[mentioned]} within its cells`,
+    };
+  }
+  const risk = minCount > 1 && findRisk(profile);
+  if (!risk) return inferred;
   const doubt =
-    `${subject} differs in most rows, and generated rows and the model will hold its real values; ` +
+    `${subject} ${risk}, and generated rows and the model will hold its real values; ` +
     'declare it as "text" in a schema if they identify anyone, or else as "category"';
   return { doubt, ...inferred };
 }
