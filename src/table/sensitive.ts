@@ -93,7 +93,8 @@ function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, pr
     const areCodes = shareOf(values, isCode) >= 0.9;
     return areCodes && haveOnePattern(values) ? { reason: "codes in one pattern that all differ" } : undefined;
   }
-  if (TIME_OR_RANK.test(words)) return undefined;
+  // A column that is named for a year holds that year's figures.
+  if (TIME_OR_RANK.test(words) || /^(?:19|20)\d\d\b/.test(column.name)) return undefined;
   const isNumbering = NUMBERING_NAME.test(words);
   if (isNumbering && haveOnePattern(values)) return { reason: "named as a numbering, and its values differ" };
   if (!isFirst || !countsRows(column)) return undefined;

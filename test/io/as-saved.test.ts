@@ -4,6 +4,7 @@ import { Run } from "../../src/base/run.js";
 import { defuse } from "../../src/io/csv/formula.js";
 import { readTyped } from "../../src/jobs/learn.js";
 import { oversample } from "../../src/jobs/oversample.js";
+import { resolveColumns } from "../../src/table/schema.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
 
@@ -111,6 +112,12 @@ test.each([
   const { rows, warnings } = await load(header + body + again + body);
   expect(rows).toEqual((await load(header + body + body)).rows);
   expect(warnings).toMatch(/repeats its header in 1 row, first on line 14/);
+});
+
+test("figures below a year are no ids, even if they all differ", async () => {
+  const body = Array.from({ length: 30 }, (_, i) => `US,${3000 + 7 * i},${4000 - 9 * i}\n`).join("");
+  const { table } = await load(`land,2019,2020\n${body}`);
+  expect(resolveColumns(table).map(({ schema }) => schema.type)).toEqual(["category", "integer", "integer"]);
 });
 
 test("a value that is the name of the only column stays", async () => {
