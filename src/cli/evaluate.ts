@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { RelddpmError } from "../base/error.js";
 import { printable, quotePath } from "../base/text.js";
-import type { Check, Evaluation, Figure, TableEvaluation } from "../evaluate/evaluation.js";
+import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
 import type { EvaluateOptions } from "../jobs/evaluate.js";
 import { alignColumns } from "./columns.js";
 import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
@@ -10,7 +10,14 @@ import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 /** A figure, and the check that judges it. */
 type Line = readonly [title: string, check: Check["name"], figure: Figure | undefined, digits: number];
 
-function linesOf({ shapeError, trendError, detector, privacy, usefulness }: TableEvaluation): Line[] {
+/** That of the text column that is most clearly above what is usual. */
+function mostReused(columns: TableEvaluation["columns"]): Figure | undefined {
+  const excess = ({ synthetic, real, holdout = real }: Matches): number =>
+    (synthetic - holdout) / Math.sqrt(holdout + 1);
+  return columns.flatMap(({ reused }) => reused ?? []).sort((a, b) => excess(b) - excess(a))[0];
+}
+
+function linesOf({ columns, shapeError, trendError, detector, privacy, usefulness }: TableEvaluation): Line[] {
   const learned = (title: string, synthetic: number, real: number): Line => [
     title,
     "usefulness",
@@ -22,8 +29,10 @@ function linesOf({ shapeError, trendError, detector, privacy, usefulness }: Tabl
     ["trend error, %", "trends", trendError, 2],
     ["detector AUC", "detector", detector?.auc, 3],
     ["exact copies, %", "exactCopies", privacy?.exactCopies, 2],
+    ["with text and ids, %", "wholeCopies", privacy?.wholeCopies, 2],
     ["near copies, %", "nearCopies", privacy?.nearCopies, 2],
-    ["DCR share, %", "dcrShare", privacy?.dcrShare, 1],
+    ["DCR share, % (ideal 50)", "dcrShare", privacy?.dcrShare, 1],
+    ["reused text, %", "reusedText", mostReused(columns), 2],
     ...(usefulness?.task === "classification"
       ? [learned("mean F1", usefulness.mean.synthetic.f1, usefulness.mean.real.f1)]
       : []),

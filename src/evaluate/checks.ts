@@ -1,4 +1,5 @@
 /** Turns figures into checks. A figure is held against the data only beyond what chance gives samples of its size. */
+import { sum } from "../base/arrays.js";
 import { counted, quote, quoteAll } from "../base/text.js";
 import type {
   Check,
@@ -9,103 +10,92 @@ import type {
   PairEvaluation,
   QueryEvaluation,
   RelationshipEvaluation,
-  Status,
   TableEvaluation,
   Topic,
   Usefulness,
 } from "./evaluation.js";
+import {
+  asScore,
+  beside,
+  type Finding,
+  grade,
+  gradeShare,
+  inPercent,
+  LEAST_JUDGED_ROWS,
+  LIMITS,
+  worstOf,
+} from "./grading.js";
+import { checkCopies, checkReusedText } from "./privacy-checks.js";
 import { MEAN_DEVIATION, samplingScale } from "./shapes.js";
-import { mean, percent } from "./statistics.js";
-
-type Limit = readonly [warnAbove: number, failAbove: number];
-
-const LIMITS = {
-  /** Points of shape or trend error: on average, and in the worst column or pair. */
-  meanError: [2.5, 6],
-  worstError: [7, 15],
-  auc: [0.65, 0.8],
-  /** Points above what unseen rows score. */
-  copies: [0.2, 1],
-  nearCopies: [1, 5],
-  dcrShare: [5, 10],
-  reusedText: [5, Number.POSITIVE_INFINITY],
-  /** F1 or R² that is lost. */
-  usefulness: [0.05, 0.15],
-  orphans: [0, 1],
-  queryError: [0.1, 0.25],
-  /** The share of the incomplete database's error that is left. */
-  errorLeft: [0.9, 1.1],
-} satisfies Record<string, Limit>;
-
-const STATUSES: readonly Status[] = ["pass", "warn", "fail"];
-
-export function worstOf(statuses: readonly Status[]): Status {
-  return STATUSES.findLast((status) => statuses.includes(status)) ?? "pass";
-}
-
-function grade(value: number, [warn, fail]: Limit): Status {
-  return value > fail ? "fail" : value > warn ? "warn" : "pass";
-}
-
-type Finding = Pick<Check, "status" | "message">;
-
-const inPercent = (value: number): string => `${value.toFixed(value < 10 ? 2 : 1)}%`;
-const asScore = (value: number): string => value.toFixed(3);
-
-function beside({ synthetic, holdout }: Figure, format: (value: number) => string): string {
-  return format(synthetic) + (holdout === undefined ? "" : ` (holdout ${format(holdout)})`);
-}
+import { percent } from "./statistics.js";
 
 /** An error, with what chance alone would give and the words that say where it is. */
 interface Gap {
-  readonly error: number;
+  readonly error: Figure;
   readonly noise: number;
   readonly place: string;
 }
 
+/** How far an error is above both the holdout's and `slack` times what chance gives. */
+function excess({ error, noise }: Omit<Gap, "place">, slack = 4): number {
+  return error.synthetic - Math.max(slack * noise, error.holdout ?? 0);
+}
+
 /** Grades the mean of some errors, and the worst one. The fewer are averaged, the more is put down to chance. */
-function gradeGaps(gaps: readonly Gap[], lead: string): Finding {
-  const slack = 1 + 3 / Math.sqrt(gaps.length);
-  const excess = ({ error, noise }: Gap): number => error - 4 * noise;
+function gradeGaps(gaps: readonly Gap[], average: Figure, what: string): Finding | undefined {
+  if (gaps.length === 0) return undefined;
+  // An error that is mostly chance, as that of a nearly empty column is, weighs next to nothing.
+  const weights = gaps.map(({ noise }) => 1 / Math.max(noise, LIMITS.meanError[0]) ** 2);
+  const slack = 1 + (3 * Math.sqrt(sum(weights.map((weight) => weight ** 2)))) / sum(weights);
   const worst = gaps.reduce((a, b) => (excess(b) > excess(a) ? b : a));
   const status = worstOf([
-    grade(mean(gaps.map(({ error, noise }) => error - slack * noise)), LIMITS.meanError),
+    grade(sum(gaps.map((gap, i) => weights[i] * excess(gap, slack))) / sum(weights), LIMITS.meanError),
     grade(excess(worst), LIMITS.worstError),
   ]);
-  return {
-    status,
-    message: status === "pass" ? `${lead}.` : `${lead}, and by ${inPercent(worst.error)} in ${worst.place}.`,
-  };
+  const isNamed = status !== "pass" && worst.error.synthetic >= average.synthetic;
+  const where = isNamed ? `, and by ${inPercent(worst.error.synthetic)} in ${worst.place}` : "";
+  return { status, message: `${what} by ${beside(average, inPercent)} on average${where}.` };
 }
 
-function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): Finding {
-  const gapOf = ({ name, comparedAs, shapeError, noise = 0, missing }: ColumnEvaluation): Gap[] => {
-    if (!shapeError) return [];
+function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): Finding | undefined {
+  const gapOf = ({ name, comparedAs, shapeError, noise = 0, missing, constant }: ColumnEvaluation): Gap[] => {
+    if (!shapeError || constant) return [];
+    const shape = { error: shapeError, noise, place: quote(name) };
     // The shape error of a number leaves out its nulls.
-    const nulls = comparedAs === "number" ? Math.abs(missing.synthetic - missing.real) : 0;
-    if (nulls <= shapeError.synthetic) return [{ error: shapeError.synthetic, noise, place: quote(name) }];
-    const chance = 50 * MEAN_DEVIATION * samplingScale(rows.real, rows.synthetic);
-    return [{ error: nulls, noise: chance, place: `the share of nulls in ${quote(name)}` }];
+    const nulls = {
+      error: {
+        synthetic: Math.abs(missing.synthetic - missing.real),
+        holdout: Math.abs((missing.holdout ?? missing.real) - missing.real),
+      },
+      noise: 50 * MEAN_DEVIATION * samplingScale(rows.real, rows.synthetic),
+      place: `the share of nulls in ${quote(name)}`,
+    };
+    return [comparedAs === "number" && excess(nulls, 1) > Math.max(0, excess(shape, 1)) ? nulls : shape];
   };
-  return gradeGaps(
-    columns.flatMap(gapOf),
-    `Columns differ from the real ones by ${beside(figure, inPercent)} on average`,
-  );
+  return gradeGaps(columns.flatMap(gapOf), figure, "Columns differ from the real ones");
 }
 
-function checkTrends(pairs: readonly PairEvaluation[], figure: Figure, what: string): Finding {
-  const gaps = pairs.map(({ columns, trendError, noise }) => ({
-    error: trendError.synthetic,
-    noise,
-    place: columns.map((name) => quote(name)).join(" with "),
-  }));
-  return gradeGaps(gaps, `${what} differ by ${beside(figure, inPercent)} on average`);
+function checkTrends(pairs: readonly PairEvaluation[], figure: Figure, what: string): Finding | undefined {
+  const gaps = pairs
+    .filter(({ constant }) => !constant)
+    .map(({ columns, trendError, noise }) => ({
+      error: trendError,
+      noise,
+      place: columns.map((name) => quote(name)).join(" with "),
+    }));
+  return gradeGaps(gaps, figure, `${what} differ`);
 }
 
-function checkDetector({ auc, rows, telltales }: Detection): Finding {
-  // A holdout that can itself be told from the real rows raises the floor. The second term is two standard errors.
-  const allowance = Math.max(0, (auc.holdout ?? 0.5) - 0.5) + 2 / Math.sqrt(6 * rows);
-  const status = grade(auc.synthetic - allowance, LIMITS.auc);
+/** The standard error of the AUC of two samples that do not differ. */
+const aucError = ({ rows }: Detection): number => 1 / Math.sqrt(6 * rows);
+
+function checkDetector(detection: Detection): Finding {
+  const { auc, telltales } = detection;
+  const error = aucError(detection);
+  const usual = Math.max(0.5, auc.holdout ?? 0.5);
+  // A holdout that can itself be told from the real rows, beyond chance, raises the floor.
+  const floor = Math.max(0.5, usual - 2 * error);
+  const status = auc.synthetic - usual > 3 * error ? grade(auc.synthetic - floor, LIMITS.auc) : "pass";
   const how = { pass: "can hardly", warn: "can often", fail: "can easily" }[status];
   const names = telltales.slice(0, 3).map(({ column }) => column);
   const by = status !== "pass" && names.length > 0 ? `, mostly by ${quoteAll(names)}` : "";
@@ -115,66 +105,12 @@ function checkDetector({ auc, rows, telltales }: Detection): Finding {
   };
 }
 
-/** Grades how far a percentage is above the usual one, if that is three standard errors or more. */
-function gradeShare(share: number, usual: number, [rows, usualRows]: readonly number[], limit: Limit): Status {
-  const rate = Math.max(usual / 100, 1 / (usualRows + 1));
-  const error = 100 * Math.sqrt(rate * (1 - rate)) * samplingScale(rows, usualRows);
-  return share - usual > 3 * error ? grade(share - usual, limit) : "pass";
-}
-
-function checkPrivacy({ privacy, rows, columns }: TableEvaluation): Partial<Record<CheckName, Finding>> {
-  if (!privacy) return {};
-  const { exactCopies, realDuplicates, nearCopies, dcrShare, rowsSearched } = privacy;
-  const { holdout = rows.real } = rows;
-  const copiesAbove = (usual: number, usualRows: number): Status =>
-    gradeShare(exactCopies.synthetic, usual, [rows.synthetic, usualRows], LIMITS.copies);
-  const among = exactCopies.holdout === undefined ? `, as ${inPercent(realDuplicates)} of the real rows do` : "";
-  const realShare = rows.real / (rows.real + holdout);
-  const dcrError = 25 * Math.sqrt(1 / (rowsSearched * realShare * (1 - realShare)) + 1 / rows.real + 1 / holdout);
-  const texts = columns.flatMap(({ name, reused }) =>
-    reused
-      ? [
-          {
-            name,
-            status: gradeShare(reused.synthetic, reused.holdout ?? 0, [rows.synthetic, holdout], LIMITS.reusedText),
-          },
-        ]
-      : [],
-  );
-  const reused = texts.filter(({ status }) => status !== "pass").map(({ name }) => name);
-  return {
-    exactCopies: {
-      // The real rows' own duplicates give the usual share more precisely than a small holdout does.
-      status: worstOf([
-        copiesAbove(realDuplicates, rows.real),
-        copiesAbove(exactCopies.holdout ?? realDuplicates, holdout),
-      ]),
-      message: `${beside(exactCopies, inPercent)} of the rows equal a real row${among}.`,
-    },
-    nearCopies:
-      nearCopies.holdout === undefined
-        ? undefined
-        : {
-            status: gradeShare(
-              nearCopies.synthetic,
-              nearCopies.holdout,
-              [rowsSearched, Math.min(holdout, rowsSearched)],
-              LIMITS.nearCopies,
-            ),
-            message: `${beside(nearCopies, inPercent)} of the rows are near copies of one real row.`,
-          },
-    dcrShare: dcrShare && {
-      status: grade(dcrShare.synthetic - 50 - 2 * dcrError, LIMITS.dcrShare),
-      message: `${inPercent(dcrShare.synthetic)} of the rows lie nearer to the real rows than to the holdout; 50% is ideal.`,
-    },
-    reusedText: texts[0] && {
-      status: worstOf(texts.map(({ status }) => status)),
-      message:
-        reused.length > 0
-          ? `Real values appear in ${quoteAll(reused)}, where they may identify someone.`
-          : "Text that may identify someone is not taken from the real rows.",
-    },
-  };
+/** A detector that has learned one of two twins takes the other for the same kind, and so does worse than a coin. */
+function checkTwins(detection: Detection): Finding | undefined {
+  const { auc, against } = detection;
+  const status = grade(0.5 - auc.synthetic - 2 * aucError(detection), LIMITS.auc);
+  const message = `A detector's AUC is ${asScore(auc.synthetic)}, far below 0.5, as it is for close copies of the ${against} rows.`;
+  return status === "pass" ? undefined : { status, message };
 }
 
 function checkUsefulness(
@@ -197,21 +133,37 @@ function asChecks(topic: Topic, findings: Partial<Record<CheckName, Finding>>, s
   return present.map(([name, finding]) => ({ name: name as CheckName, topic, subject, ...finding }));
 }
 
-/** `comparable` is false if the real data is itself incomplete, so that differing from it is no fault. */
-export function checkTable(table: TableEvaluation, subject: string | undefined, comparable: boolean): Check[] {
-  const { shapeError, trendError, detector, usefulness, primaryKeyFaults: faults } = table;
+export interface Circumstances {
+  /** False if the real data is itself incomplete, so that differing from it is no fault. */
+  readonly comparable: boolean;
+  /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
+  readonly holdsRealRows: boolean;
+}
+
+export function checkTable(
+  table: TableEvaluation,
+  subject: string | undefined,
+  { comparable, holdsRealRows }: Circumstances,
+): Check[] {
+  const { rows, shapeError, trendError, detector, usefulness, primaryKeyFaults: faults } = table;
+  const twins = detector && checkTwins(detector);
   const fidelity = {
     shapes: shapeError && checkShapes(table, shapeError),
     trends: trendError && checkTrends(table.pairs, trendError, "Trends between columns"),
-    detector: detector && checkDetector(detector),
+    detector: detector && !twins ? checkDetector(detector) : undefined,
   };
+  const privacy = { ...checkCopies(table), reusedText: checkReusedText(table), detector: twins };
+  const measured = [
+    ...asChecks("fidelity", comparable && rows.real >= LEAST_JUDGED_ROWS ? fidelity : {}, subject),
+    ...asChecks("privacy", holdsRealRows ? {} : privacy, subject),
+    ...asChecks("usefulness", { usefulness: usefulness && checkUsefulness(usefulness, rows) }, subject),
+  ];
+  const canPass = Math.min(rows.real, rows.synthetic) >= LEAST_JUDGED_ROWS;
   const primaryKey: Finding = faults
     ? { status: "fail", message: `The primary key is missing or repeated in ${counted(faults, "row")}.` }
     : { status: "pass", message: "Every row has a primary key of its own." };
   return [
-    ...asChecks("fidelity", comparable ? fidelity : {}, subject),
-    ...asChecks("privacy", checkPrivacy(table), subject),
-    ...asChecks("usefulness", { usefulness: usefulness && checkUsefulness(usefulness, table.rows) }, subject),
+    ...measured.filter(({ status }) => canPass || status !== "pass"),
     ...asChecks("relationships", faults === undefined ? {} : { primaryKey }, subject),
   ];
 }
@@ -231,7 +183,7 @@ function checkCounts(
       : undefined;
   const { shapeError, noise, mean: average } = childrenPerParent;
   return {
-    status: grade(shapeError.synthetic - 2 * noise, LIMITS.worstError),
+    status: grade(excess({ error: shapeError, noise }, 2), LIMITS.worstError),
     message:
       `Parents have ${average.synthetic.toFixed(2)} children on average, against ${average.real.toFixed(2)} in the real data, ` +
       `and the counts differ by ${beside(shapeError, inPercent)}.`,
@@ -277,7 +229,7 @@ export function checkQueries({ count, relativeError, errorReduction, biasReducti
         };
   const queries = counted(count, "query", "queries");
   const queryError = {
-    status: grade(relativeError.synthetic, LIMITS.queryError),
+    status: grade(relativeError.synthetic - (relativeError.holdout ?? 0), LIMITS.queryError),
     message: `The answers to ${queries} are off by ${beside(relativeError, (error) => inPercent(100 * error))} on average.`,
   };
   return asChecks("queries", {

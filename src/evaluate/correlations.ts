@@ -17,6 +17,8 @@ export interface Correlation {
 const CHUNK_ROWS = 1024;
 /** A variance of standard scores below this is rounding error. */
 const LEAST_VARIANCE = 1e-5;
+/** So few points may lie near a line by chance, so that a strong correlation is no more certain than a weak one. */
+const FEW_ROWS = 10;
 
 /** Returns the correlation of the numbers at two positions of a frame. */
 export async function correlate(frame: Frame, run: Run): Promise<(a: number, b: number) => Correlation> {
@@ -59,6 +61,7 @@ export async function correlate(frame: Frame, run: Run): Promise<(a: number, b: 
     const value = clamp((moment(1, 1) - moment(1, 0) * moment(0, 1)) / Math.sqrt(scale), -1, 1);
     // Exact for normal columns, and for independent ones of any shape.
     const tails = moment(2, 2) / scale / (1 + 2 * value ** 2);
-    return { value, standardError: (1 - value ** 2) * Math.sqrt(tails / rows) };
+    const least = Math.min(1, FEW_ROWS / rows) / Math.sqrt(rows - 1);
+    return { value, standardError: Math.max(least, (1 - value ** 2) * Math.sqrt(tails / rows)) };
   };
 }

@@ -35,6 +35,7 @@ export type CheckName =
   | "trends"
   | "detector"
   | "exactCopies"
+  | "wholeCopies"
   | "nearCopies"
   | "dcrShare"
   | "reusedText"
@@ -62,6 +63,11 @@ export interface Figure {
   synthetic: number;
   /** Present with `--holdout`. */
   holdout?: number;
+}
+
+/** The percentage of rows that match a real row. `real` holds each real row against the others. */
+export interface Matches extends Figure {
+  real: number;
 }
 
 export interface TableEvaluation {
@@ -97,7 +103,11 @@ export interface ColumnEvaluation {
   /** The percentage of rows in which the column is null. */
   missing: Figure & { real: number };
   /** For text columns, such as names: the percentage of rows that hold a value that is rare among the real rows. */
-  reused?: Figure;
+  reused?: Matches;
+  /** The same for values too long to be made up by chance, such as e-mail addresses. */
+  reusedLong?: Matches;
+  /** Present if every real and synthetic row holds the same value, or none. The column is then not judged. */
+  constant?: true;
 }
 
 export interface PairEvaluation {
@@ -109,6 +119,8 @@ export interface PairEvaluation {
   noise: number;
   /** Pearson's correlation (−1 to 1) for two numbers, and Cramér's V (0 to 1) for any other pair. */
   association: { measure: "correlation" | "cramersV"; real: number; synthetic: number };
+  /** Present if either column is constant. The pair is then not judged. */
+  constant?: true;
 }
 
 /** How well boosted trees tell synthetic rows from real ones. */
@@ -126,13 +138,16 @@ export interface Detection {
 /** Checks for memorised rows, in percent of the synthetic rows. They are no guarantee of privacy. */
 export interface Privacy {
   /** Rows equal to a real row in every compared column. */
-  exactCopies: Figure;
-  /** Real rows equal to another real row, which is about how many copies unseen rows would hold. */
-  realDuplicates: number;
-  /** Rows far nearer to one real row than to the next nearest, exact copies of a unique row included. */
-  nearCopies: Figure;
-  /** Rows nearer to a real row than to any holdout row, corrected for the two sizes. `holdout` is 50 by construction. */
-  dcrShare?: Figure;
+  exactCopies: Matches;
+  /** Rows equal to a real row in its keys, ids and text too, if it has any. `chance` is for those dealt out at random. */
+  wholeCopies?: Matches & { chance: number };
+  /**
+   * Rows far nearer to one real row than to the next nearest, exact copies of a unique row included.
+   * Without a holdout, `real` holds each real row against the others.
+   */
+  nearCopies: Figure & { real?: number };
+  /** Of the untied rows, those nearer to a real row than to any holdout row, corrected for the two sizes. 50 is ideal. */
+  dcrShare?: { synthetic: number; rowsUntied: number };
   /** The synthetic rows whose neighbours were searched. */
   rowsSearched: number;
 }

@@ -18,9 +18,9 @@ export function samplingScale(rows: number, otherRows: number): number {
   return rows === 0 || otherRows === 0 ? 0 : Math.sqrt(1 / rows + 1 / otherRows);
 }
 
-/** Something and nothing are as far apart as can be. */
+/** Something and nothing are as far apart as can be, though a few values may be absent by chance. */
 function againstNothing(rows: number, otherRows: number): Distance {
-  return { error: rows === otherRows ? 0 : 100, noise: 0 };
+  return rows === otherRows ? { error: 0, noise: 0 } : { error: 100, noise: 100 / (rows + otherRows) };
 }
 
 /** The Kolmogorov-Smirnov distance: the widest gap between two cumulative distributions. Nulls are left out. */

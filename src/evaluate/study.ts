@@ -1,6 +1,7 @@
 /** A whole evaluation, of tables that are in memory. */
 import type { Run } from "../base/run.js";
 import { checkQueries, checkRelationship, checkTable } from "./checks.js";
+import { holdoutIsReal } from "./copies.js";
 import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
 import { evaluateQueries } from "./queries/accuracy.js";
 import type { Workload } from "./queries/workload.js";
@@ -27,6 +28,10 @@ export function asPlainJson<T>(value: T): T {
 export async function runStudy({ subjects, label, workload, seed }: Study, run: Run): Promise<Evaluation> {
   const { holdout, incomplete } = subjects[0].tables;
   const comparable = subjects.some(({ tables }) => tables.incomplete?.rowCount !== tables.real.rowCount);
+  const holdsRealRows = incomplete !== undefined;
+  const isHoldoutSeen = subjects.every(holdoutIsReal);
+  if (isHoldoutSeen) run.warn("--holdout has the same rows as the real data; set rows aside before fitting");
+  if (label && !holdout) run.warn("--label has no effect without --holdout; give real rows to score the models on");
   // Queries come first, so that a faulty one is reported at once.
   const queries =
     workload || incomplete ? await evaluateQueries(subjects, workload, [seed, "queries"], run) : undefined;
@@ -36,7 +41,7 @@ export async function runStudy({ subjects, label, workload, seed }: Study, run: 
   for (const subject of subjects) {
     const settings = {
       label: label?.subject === subject ? label.position : undefined,
-      holdsRealRows: incomplete !== undefined,
+      holdsRealRows,
       key: [seed, subject.relation.name],
     };
     tables.push(await evaluateTable(subject, settings, run));
@@ -49,9 +54,9 @@ export async function runStudy({ subjects, label, workload, seed }: Study, run: 
   const notes: [boolean, string][] = [
     [
       !holdout && !incomplete,
-      "Without --holdout there is no DCR share and no usefulness, near copies are not judged, and no figure stands " +
-        "beside what unseen real rows score.",
+      "Without --holdout there is no DCR share and no usefulness, and no figure stands beside what unseen real rows score.",
     ],
+    [isHoldoutSeen, "The holdout equals the real data, so it does not show what unseen rows score."],
     [!holdout && !!incomplete, "Without --holdout there is no detector and no usefulness."],
     [!!holdout && !label, "Without --label there is no usefulness."],
     [!!incomplete, "A completed database is meant to hold real rows, so privacy is not checked."],
@@ -70,7 +75,9 @@ export async function runStudy({ subjects, label, workload, seed }: Study, run: 
   ];
   const tableNamed = (name: string): TableEvaluation => tables.find((table) => table.name === name) as TableEvaluation;
   const checks = [
-    ...tables.flatMap((table) => checkTable(table, tables.length > 1 ? table.name : undefined, comparable)),
+    ...tables.flatMap((table) =>
+      checkTable(table, tables.length > 1 ? table.name : undefined, { comparable, holdsRealRows }),
+    ),
     ...relationships.flatMap((each) => checkRelationship(each, tableNamed(each.child), comparable)),
     ...(queries ? checkQueries(queries) : []),
   ];

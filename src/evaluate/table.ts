@@ -6,11 +6,12 @@ import { quote, quoteAll } from "../base/text.js";
 import { keysOf } from "../relational/keys.js";
 import { type Cell, tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
-import { DEFAULT_MIN_COUNT } from "../table/sensitive.js";
 import { nullTest } from "../table/spelling.js";
+import { countReusedText, countWholeCopies } from "./copies.js";
 import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
-import type { ColumnEvaluation, Figure, TableEvaluation } from "./evaluation.js";
-import { type Field, type Frame, listSides, mapSides, type Sides } from "./frame.js";
+import type { ColumnEvaluation, TableEvaluation } from "./evaluation.js";
+import { type Field, type Frame, isConstant, listSides, mapSides, type Sides } from "./frame.js";
+import { LEAST_JUDGED_ROWS } from "./grading.js";
 import { checkPrivacy } from "./privacy.js";
 import { shapeDistance } from "./shapes.js";
 import { percent } from "./statistics.js";
@@ -32,20 +33,11 @@ function shareOfCells(column: TypedColumn, accepts: (cell: Cell) => boolean): nu
   return percent(rows, column.codes.length);
 }
 
-function reusedText({ real, synthetic, holdout }: Sides<TypedColumn>): Figure {
-  const rare = real.schema.minCount ?? DEFAULT_MIN_COUNT;
-  const known = new Set([...tally(real)].flatMap(([cell, count]) => (count < rare ? String(cell) : [])));
-  const isNull = nullTest(real.schema);
-  const shareIn = (column: TypedColumn): number =>
-    shareOfCells(column, (cell) => !isNull(cell) && known.has(String(cell)));
-  return { synthetic: shareIn(synthetic), holdout: holdout && shareIn(holdout) };
-}
-
 function compareColumn({ tables, kinds, frames, positions, relation }: Subject, position: number): ColumnEvaluation {
   const columns = mapSides(tables, (table) => table.columns[position]);
   const { name, schema } = columns.real;
-  const reused = schema.type === "text" && !relation.isKey(position) ? reusedText(columns) : undefined;
-  const about = { name, type: schema.type, comparedAs: kinds[position], reused };
+  const reused = schema.type === "text" && !relation.isKey(position) ? countReusedText(columns) : undefined;
+  const about = { name, type: schema.type, comparedAs: kinds[position], ...reused };
   if (kinds[position] === "skipped") {
     return { ...about, missing: mapSides(columns, (column) => shareOfCells(column, nullTest(schema))) };
   }
@@ -55,6 +47,7 @@ function compareColumn({ tables, kinds, frames, positions, relation }: Subject, 
     ...about,
     shapeError: { synthetic: error, holdout: fields.holdout && shapeDistance(fields.real, fields.holdout).error },
     noise,
+    constant: isConstant(fields.real, fields.synthetic) || undefined,
     missing: mapSides(fields, ({ values }) => percent(values.filter(Number.isNaN).length, values.length)),
   };
 }
@@ -124,9 +117,19 @@ export async function evaluateTable(subject: Subject, settings: TableSettings, r
     found.notes.push(`${lacking}, so there is no detector and no search for copies.`);
     return found;
   }
+  if (Math.min(frames.real.rows, frames.synthetic.rows) < LEAST_JUDGED_ROWS) {
+    found.notes.push(
+      `Fewer than ${LEAST_JUDGED_ROWS} rows are too few to pass a check of fidelity, privacy or usefulness.`,
+    );
+  }
   if (fewest < LEAST_DETECTOR_ROWS) found.notes.push(`The detector needs ${LEAST_DETECTOR_ROWS} rows in each table.`);
   else if (frames.holdout || !holdsRealRows) found.detector = await detect(frames, [...key, "detector"], run);
-  if (!holdsRealRows) found.privacy = await checkPrivacy(frames, [...key, "privacy"], run);
+  if (!holdsRealRows) {
+    found.privacy = {
+      ...(await checkPrivacy(frames, [...key, "privacy"], run)),
+      wholeCopies: countWholeCopies(subject),
+    };
+  }
   if (examples?.holdout) {
     found.usefulness = await measureUsefulness({ ...examples, holdout: examples.holdout }, [...key, "usefulness"], run);
   }

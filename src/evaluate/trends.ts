@@ -3,7 +3,16 @@ import { sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { correlate } from "./correlations.js";
 import type { Figure, PairEvaluation } from "./evaluation.js";
-import { type Bins, type Field, type Frame, intervalBins, levelBins, mapSides, type Sides } from "./frame.js";
+import {
+  type Bins,
+  type Field,
+  type Frame,
+  intervalBins,
+  isConstant,
+  levelBins,
+  mapSides,
+  type Sides,
+} from "./frame.js";
 import { MEAN_DEVIATION, totalVariation } from "./shapes.js";
 import { mean } from "./statistics.js";
 
@@ -78,9 +87,14 @@ export async function comparePairs(
     };
   };
 
+  const constants = fields.map((field, i) => isConstant(field, frames.synthetic.fields[i]));
   const compared: PairEvaluation[] = [];
   for (const [a, b] of pairs) {
-    compared.push({ columns: [fields[a].name, fields[b].name], ...(edges[a] && edges[b] ? ofNumbers : ofBins)(a, b) });
+    compared.push({
+      columns: [fields[a].name, fields[b].name],
+      ...(edges[a] && edges[b] ? ofNumbers : ofBins)(a, b),
+      constant: constants[a] || constants[b] || undefined,
+    });
     await run.pause();
   }
   return compared;

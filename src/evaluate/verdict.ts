@@ -1,7 +1,7 @@
 /** Sums up checks in plain words. */
 import { counted } from "../base/text.js";
-import { worstOf } from "./checks.js";
 import type { Check, Status, Topic, Verdict } from "./evaluation.js";
+import { worstOf } from "./grading.js";
 
 /** What the worst status of a topic says about the data. */
 const PHRASES: Readonly<Record<Topic, Readonly<Record<Status, string>>>> = {

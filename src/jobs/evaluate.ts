@@ -10,7 +10,8 @@ import { type Subject, toSubject } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
-import { findColumn, type Table } from "../table/table.js";
+import { type Declaration, resolveColumns } from "../table/schema.js";
+import { findColumn, Table } from "../table/table.js";
 import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
 import { inferenceOptions } from "./learn.js";
@@ -79,20 +80,44 @@ async function readSide(data: Data, role: string, options: SchemaOptions, run: R
   throw new RelddpmError("invalid_data", `the ${role} table has no rows; give one with rows to compare`);
 }
 
+function idAsLabel(label: string): RelddpmError {
+  return new RelddpmError(
+    "invalid_option",
+    `the label ${quote(label)} is an id or a key, which cannot be predicted; name another column, or declare its type in a schema`,
+  );
+}
+
+/** Inference never takes a label for an id, so its column is first typed as if it were none. */
+function typeTables(
+  tables: ReadonlyMap<string, Table>,
+  declarations: ReadonlyMap<string, Declaration>,
+  options: EvaluateOptions,
+  run: Run,
+): Relation[] {
+  for (const [name, { columns, dialect, rowCount }] of tables) {
+    const label = columns.find((column) => column.name === options.label);
+    if (!label) continue;
+    const declared = new Map([[label.name, declarations.get(name)?.columns?.get(label.name) ?? {}]]);
+    const [{ schema }] = resolveColumns(new Table([label], dialect, rowCount), { columns: declared });
+    if (schema.type === "id") throw idAsLabel(label.name);
+  }
+  return buildKeyGraph(tables, declarations, inferenceOptions(options, run));
+}
+
 /** A single table is a database of one table, without foreign keys. */
-async function readRelations(real: Data | DatabaseData, options: SchemaOptions, run: Run): Promise<Relation[]> {
-  const inference = inferenceOptions(options, run);
+async function readRelations(real: Data | DatabaseData, options: EvaluateOptions, run: Run): Promise<Relation[]> {
   if (await isDatabase(real)) {
     const { tables, declarations } = await loadDatabase(real as DatabaseData, options, run);
-    if (tables.size > 0) return buildKeyGraph(tables, declarations, inference);
+    if (tables.size > 0) return typeTables(tables, declarations, options, run);
     throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
   }
   const name = tableName(real as Data);
   const declaration = { ...(await readDeclaration(options.schema, name)), foreignKeys: [] };
-  return buildKeyGraph(
+  return typeTables(
     new Map([[name, await readSide(real as Data, "real", options, run)]]),
     new Map([[name, declaration]]),
-    inference,
+    options,
+    run,
   );
 }
 
@@ -145,7 +170,7 @@ async function readSubjects(
 }
 
 /** A column's own name will do where no other table has it. */
-function findLabel(subjects: readonly Subject[], label: string): Study["label"] {
+function findNamed(subjects: readonly Subject[], label: string): NonNullable<Study["label"]> {
   const columns = subjects.flatMap((subject) =>
     subject.tables.real.columnNames.map((name, position) => ({ subject, position, name })),
   );
@@ -159,6 +184,13 @@ function findLabel(subjects: readonly Subject[], label: string): Study["label"] 
   }
   const names = columns.map(({ subject, name }) => (subjects.length > 1 ? `${subject.relation.name}.${name}` : name));
   return columns[findColumn(names, label, "--label")];
+}
+
+function findLabel(subjects: readonly Subject[], label: string): Study["label"] {
+  const found = findNamed(subjects, label);
+  const { relation, tables } = found.subject;
+  if (tables.real.columns[found.position].schema.type !== "id" && !relation.isKey(found.position)) return found;
+  throw idAsLabel(label);
 }
 
 /** Measures how like the real data the synthetic data is, how useful, and whether it copies real rows. */

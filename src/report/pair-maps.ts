@@ -1,5 +1,7 @@
 /** How pairs of columns go together: three heat maps and the worst pairs. */
+
 import type { PairEvaluation } from "../evaluate/evaluation.js";
+import { mean } from "../evaluate/statistics.js";
 import type { Charts, HeatCell, HeatMap } from "./charts.js";
 import { decimals, percent } from "./format.js";
 import { type Content, html } from "./html.js";
@@ -55,13 +57,18 @@ export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], acros
     map("Synthetic", "association", strength("synthetic")),
     map("Trend error", "error", error),
   ];
-  const worst = worstFirst.slice(0, WORST_PAIRS).map(({ columns: [first, second], trendError, noise, association }) => [
-    html`${named(first)} <span class="faint">and</span> ${named(second)}`,
-    html`<b>${percent(trendError.synthetic)}</b>`,
-    percent(trendError.holdout ?? noise),
-    html`<span>${association.measure === "correlation" ? "r" : "V"} ${decimals(2)(association.real)}</span>
+  const judged = worstFirst.filter(({ constant }) => !constant);
+  const average = mean(pairs.map(({ trendError }) => trendError.synthetic));
+  const worst = judged
+    .filter(({ trendError }) => trendError.synthetic >= average)
+    .slice(0, WORST_PAIRS)
+    .map(({ columns: [first, second], trendError, noise, association }) => [
+      html`${named(first)} <span class="faint">and</span> ${named(second)}`,
+      html`<b>${percent(trendError.synthetic)}</b>`,
+      percent(trendError.holdout ?? noise),
+      html`<span>${association.measure === "correlation" ? "r" : "V"} ${decimals(2)(association.real)}</span>
       <span>→ ${decimals(2)(association.synthetic)}</span>`,
-  ]);
+    ]);
   // The table alone tells all about a few pairs across a key.
   const mapped = placed.length > (across ? WORST_PAIRS : 1);
   const yardstick = pairs[0].trendError.holdout === undefined ? "By chance" : "Holdout";

@@ -22,3 +22,10 @@ test("the command prints a table with users' text as text, or what the library r
   expect(stdout).not.toContain("\x1b");
   expect(JSON.parse(relddpm(real, synthetic, "--json").stdout)).toEqual(await evaluated(real, synthetic));
 });
+
+test("the table has a row for reused text", () => {
+  const file = scratchFile(
+    toCsv(people(20, "cli").map(({ age }, row) => ({ age, email: `someone${row}@example.org` }))),
+  );
+  expect(relddpm(file, file).stdout).toMatch(/\n {2}reused text, % +100\.00 {2}fail\n/);
+});

@@ -175,8 +175,21 @@ describe("queries", () => {
     ["SELECT sum(b) FROM t", /failed \(.*"b" not found/],
     ["SELECT 'one'", /must end with a column of numbers/],
     ["SELECT 1 FROM range(2)", /several rows for one group/],
+    ["SELECT a, count(*), avg(a) FROM t GROUP BY 1", /aggregate before its last column/],
+    ["SELECT 'x', 1 UNION ALL SELECT round(sum(a))::TEXT, count(*) FROM t", /aggregate before its last column/],
+    ["SELECT avg(a) FROM t WHERE false", /no true answer/],
   ])("%s is refused", async (sql, message) => {
     await expect(ask(sql)).rejects.toMatchObject(failure("invalid_option", message));
+  });
+
+  test("one without a true answer among others is warned of", async () => {
+    const warnings: string[] = [];
+    const queries = [
+      "SELECT a > (SELECT avg(a) FROM t), count(*) FROM t GROUP BY 1",
+      "SELECT avg(a) FROM t WHERE false",
+    ];
+    await evaluated(rows, rows, { queries: { queries }, onWarning: (message) => warnings.push(message) });
+    expect(warnings).toEqual([expect.stringMatching(/no true answer .*WHERE false/)]);
   });
 
   test("neither they nor views reach files", async () => {

@@ -104,8 +104,7 @@ test("copies are equal in every column, nulls and signed zeros included", async 
   const real = frameOf(numbers([0, NULL, 5, 5]), category([0, 1, 0, 0]));
   const synthetic = frameOf(numbers([-0, NULL, 0, 5.0000001, 6]), category([0, 1, 1, 0, 0]));
   expect(await checkPrivacy({ real, synthetic }, [1], run)).toMatchObject({
-    exactCopies: { synthetic: 40 },
-    realDuplicates: 50,
+    exactCopies: { synthetic: 40, real: 50 },
   });
 });
 

@@ -96,7 +96,7 @@ describe("the verdict", () => {
     const named = (rows: object[], prefix: string) =>
       rows.slice(0, 100).map((row, i) => ({ ...row, email: `${prefix}${i}@example.org` }));
     const evaluation = await evaluated(named(real, "Ada"), named(fresh, "Ada"));
-    expect(statuses(evaluation).reusedText).toBe("warn");
+    expect(statuses(evaluation).reusedText).toBe("fail");
     expect(JSON.stringify(evaluation)).not.toMatch(/Ada|north|basic/);
     expect(statuses(await evaluated(named(real, "Ada"), named(fresh, "Bo"))).reusedText).toBe("pass");
   });

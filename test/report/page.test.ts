@@ -25,8 +25,9 @@ test("the page leads with the verdict and the worst column, and sets each figure
     `${error?.synthetic.toFixed(1)}%`,
     `${error?.holdout?.toFixed(1)}%`,
   ]);
-  for (const tile of textsOf(source, ".tile")) expect(tile).toMatch(/(?:holdout|trained on real) <?\d/);
-  expect(textsOf(source, "#privacy .tile")).toHaveLength(3);
+  for (const tile of textsOf(source, ".tile"))
+    expect(tile).toMatch(/(?:holdout|trained on real|^DCR share .* ideal) <?\d/);
+  expect(textsOf(source, "#privacy .tile")).toHaveLength(4);
   expect(textsOf(source, "#privacy")[0]).toContain("no guarantee");
 });
 

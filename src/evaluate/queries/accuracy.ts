@@ -1,6 +1,8 @@
 /** How near the answers to a workload are to the true ones, and how much of that is owed to completion. */
+import { RelddpmError } from "../../base/error.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import { counted, quote } from "../../base/text.js";
 import type { TypedTable } from "../../table/schema.js";
 import { parseNumber } from "../../table/spelling.js";
 import type { QueryEvaluation } from "../evaluation.js";
@@ -55,6 +57,16 @@ function biasReduction(
   return reductions.length > 0 ? mean(reductions) : undefined;
 }
 
+/** A query without a true answer is met by any data that has none either. */
+function reportUnanswered({ queries }: Workload, truth: Answers, run: Run): void {
+  const empty = queries.filter((_, i) => truth.queries[i].size === 0);
+  if (empty.length === 0) return;
+  const more = empty.length > 1 ? `, nor for ${counted(empty.length - 1, "other")}` : "";
+  const fault = `there is no true answer for the query ${quote(empty[0].sql, 120)}${more}`;
+  if (empty.length === queries.length) throw new RelddpmError("invalid_option", `${fault}; give one that selects rows`);
+  run.warn(`${fault}; an empty answer counts as exact, so correct it or leave it out`);
+}
+
 /** Without a workload, draws one. Returns nothing if there is nothing to query. */
 export async function evaluateQueries(
   subjects: readonly Subject[],
@@ -78,6 +90,7 @@ export async function evaluateQueries(
   const recall = (queries: readonly Query[]): Answer[] =>
     queries.map(({ answer = {} }) => respell(Object.entries(answer)));
   const truth = stored ? { bias: recall(workload.bias), queries: recall(workload.queries) } : await ask("real");
+  if (given) reportUnanswered(given, truth, run);
   const synthetic = await ask("synthetic");
   const holdout = subjects[0].tables.holdout && (await ask("holdout"));
   const incomplete = subjects[0].tables.incomplete && (await ask("incomplete"));

@@ -29,17 +29,42 @@ function refuseTableFunctions(node: unknown): void {
   Object.values(node).forEach(refuseTableFunctions);
 }
 
+function callsAny(node: unknown, names: ReadonlySet<unknown>): boolean {
+  if (typeof node !== "object" || node === null) return false;
+  const { class: kind, function_name: name } = node as { class?: unknown; function_name?: unknown };
+  if (kind === "SUBQUERY") return false;
+  return (kind === "FUNCTION" && names.has(name)) || Object.values(node).some((each) => callsAny(each, names));
+}
+
+/** A SELECT, or a union of several. */
+interface SelectNode {
+  select_list?: unknown[];
+  children?: SelectNode[];
+}
+
+/** An aggregate before the last column would be taken for the name of a group. */
+function refuseEarlyAggregates(
+  { select_list = [], children = [] }: SelectNode,
+  aggregates: ReadonlySet<unknown>,
+): void {
+  if (callsAny(select_list.slice(0, -1), aggregates)) {
+    throw new Refusal("has an aggregate before its last column, but a query may give only one, at its end");
+  }
+  for (const child of children) refuseEarlyAggregates(child, aggregates);
+}
+
 /** Has DuckDB parse the text, which it can give back as a tree only for SELECTs. */
-async function checkSelect(connection: DuckDBConnection, sql: string): Promise<void> {
+async function checkSelect(connection: DuckDBConnection, sql: string): Promise<SelectNode> {
   const reader = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", [sql]);
   const tree = JSON.parse(String(reader.getRows()[0][0])) as {
     error_type?: string;
     error_message?: string;
-    statements?: unknown[];
+    statements?: { node: SelectNode }[];
   };
   if (tree.error_type === "parser") throw new Error(tree.error_message);
   if (tree.statements?.length !== 1) throw new Refusal("is not a single SELECT, and queries are read-only");
   refuseTableFunctions(tree);
+  return tree.statements[0].node;
 }
 
 async function readAnswer(connection: DuckDBConnection, sql: string): Promise<Answer> {
@@ -90,11 +115,16 @@ async function guarded<T>(
 /** Refuses anything but single SELECTs of the tables. A workload that users wrote must pass before it is answered. */
 export async function checkWorkload({ views, bias, queries }: Workload, run: Run): Promise<void> {
   const { connection, close } = await openDuckDb(1, LOCKED);
-  const check = (what: string, sql: string): Promise<void> =>
-    guarded(connection, what, sql, () => checkSelect(connection, sql), run);
   try {
-    for (const [, sql] of views) await check("the view", sql);
-    for (const { sql } of [...bias, ...queries]) await check("the query", sql);
+    for (const [, sql] of views) await guarded(connection, "the view", sql, () => checkSelect(connection, sql), run);
+    const listed = await connection.runAndReadAll(
+      "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'",
+    );
+    const aggregates = new Set(listed.getRows().flat());
+    for (const { sql } of [...bias, ...queries]) {
+      const check = async (): Promise<void> => refuseEarlyAggregates(await checkSelect(connection, sql), aggregates);
+      await guarded(connection, "the query", sql, check, run);
+    }
   } finally {
     close();
   }

@@ -1,27 +1,30 @@
 import { counted } from "../../base/text.js";
-import type { TableEvaluation } from "../../evaluate/evaluation.js";
-import { optional, percent } from "../format.js";
+import type { CheckName, Figure, TableEvaluation } from "../../evaluate/evaluation.js";
+import { percent } from "../format.js";
 import { type Content, html } from "../html.js";
 import { aside, named, type Section, table, tile, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
 function figures(report: Report, { name, privacy, rows, columns }: TableEvaluation): Content {
   const reuse = table(
-    ["Names and free text", "Rows with a real value", "Holdout"],
+    ["Names and free text", "Rows with a real value", rows.holdout === undefined ? "Among real rows" : "Holdout"],
     columns.flatMap(({ name, reused }) =>
-      reused ? [[named(name), html`<b>${percent(reused.synthetic)}</b>`, optional(reused.holdout, percent)]] : [],
+      reused ? [[named(name), html`<b>${percent(reused.synthetic)}</b>`, percent(reused.holdout ?? reused.real)]] : [],
     ),
   );
   if (!privacy) return reuse;
-  const { exactCopies, realDuplicates, nearCopies, dcrShare, rowsSearched } = privacy;
+  const { exactCopies, wholeCopies, nearCopies, dcrShare, rowsSearched } = privacy;
+  const copies = (title: string, check: CheckName, figure?: Figure & { real?: number; chance?: number }): Content =>
+    tile(title, figure, percent, {
+      status: statusOf(report, check, name),
+      beside: { "among real rows": rows.holdout === undefined ? figure?.real : undefined, chance: figure?.chance },
+    });
   return [
     tiles(
-      tile("Exact copies", exactCopies, percent, {
-        status: statusOf(report, "exactCopies", name),
-        beside: { "among real rows": exactCopies.holdout === undefined ? realDuplicates : undefined },
-      }),
-      tile("Near copies", nearCopies, percent, { status: statusOf(report, "nearCopies", name) }),
-      tile("DCR share", dcrShare, percent, { status: statusOf(report, "dcrShare", name) }),
+      copies("Exact copies", "exactCopies", exactCopies),
+      copies("Copies with text and ids", "wholeCopies", wholeCopies),
+      copies("Near copies", "nearCopies", nearCopies),
+      tile("DCR share", dcrShare, percent, { status: statusOf(report, "dcrShare", name), beside: { ideal: 50 } }),
     ),
     rowsSearched > 0 &&
       rowsSearched < rows.synthetic &&

@@ -1,0 +1,54 @@
+/** The limits that figures are held to, and how findings spell figures. */
+import type { Check, Figure, Status } from "./evaluation.js";
+import { samplingScale } from "./shapes.js";
+
+export type Limit = readonly [warnAbove: number, failAbove: number];
+
+export const LIMITS = {
+  /** Points of shape or trend error: on average, and in the worst column or pair. */
+  meanError: [2.5, 6],
+  worstError: [7, 15],
+  /** The distance of the AUC from 0.5, either way. */
+  auc: [0.15, 0.3],
+  /** Points above what unseen rows score. */
+  copies: [0.2, 1],
+  nearCopies: [1, 5],
+  dcrShare: [5, 10],
+  /** Short text, which made-up values match more often than real ones do. */
+  reusedText: [5, Number.POSITIVE_INFINITY],
+  /** F1 or R² that is lost. */
+  usefulness: [0.05, 0.15],
+  orphans: [0, 1],
+  queryError: [0.1, 0.25],
+  /** The share of the incomplete database's error that is left. */
+  errorLeft: [0.9, 1.1],
+} satisfies Record<string, Limit>;
+
+const STATUSES: readonly Status[] = ["pass", "warn", "fail"];
+
+export function worstOf(statuses: readonly Status[]): Status {
+  return STATUSES.findLast((status) => statuses.includes(status)) ?? "pass";
+}
+
+export function grade(value: number, [warn, fail]: Limit): Status {
+  return value > fail ? "fail" : value > warn ? "warn" : "pass";
+}
+
+export type Finding = Pick<Check, "status" | "message">;
+
+export const inPercent = (value: number): string => `${value.toFixed(value < 10 ? 2 : 1)}%`;
+export const asScore = (value: number): string => value.toFixed(3);
+
+export function beside({ synthetic, holdout }: Figure, format: (value: number) => string): string {
+  return format(synthetic) + (holdout === undefined ? "" : ` (holdout ${format(holdout)})`);
+}
+
+/** Grades how far a percentage is above the usual one, if that is three standard errors or more. */
+export function gradeShare(share: number, usual: number, [rows, usualRows]: readonly number[], limit: Limit): Status {
+  const rate = Math.max(usual / 100, 1 / (usualRows + 1));
+  const error = 100 * Math.sqrt(rate * (1 - rate)) * samplingScale(rows, usualRows);
+  return share - usual > 3 * error ? grade(share - usual, limit) : "pass";
+}
+
+/** Fewer rows than this cannot show that a table is sound. */
+export const LEAST_JUDGED_ROWS = 10;

@@ -1,0 +1,78 @@
+/** Turns the figures of privacy into findings. */
+import { counted, quote } from "../base/text.js";
+import type { CheckName, Matches, Privacy, Status, TableEvaluation } from "./evaluation.js";
+import { type Finding, grade, gradeShare, inPercent, LIMITS, type Limit, worstOf } from "./grading.js";
+
+type Rows = TableEvaluation["rows"];
+
+function besideUsual({ synthetic, holdout, real }: Matches): string {
+  const usual = holdout === undefined ? `among real rows ${inPercent(real)}` : `holdout ${inPercent(holdout)}`;
+  return `${inPercent(synthetic)} (${usual})`;
+}
+
+/** Holds matches against the holdout's, and against the real rows' own, which are more precise than a small holdout's. */
+function gradeMatches({ synthetic, real, holdout = real }: Matches, rows: Rows, limit: Limit, chance = 0): Status {
+  const above = (usual: number, usualRows: number): Status =>
+    gradeShare(synthetic, Math.max(usual, chance), [rows.synthetic, usualRows], limit);
+  const status = worstOf([above(real, rows.real), above(holdout, rows.holdout ?? rows.real)]);
+  const matches = Math.round((synthetic * rows.synthetic) / 100);
+  // Where no real row matches and chance would give a tenth of a row at most, a small table is no excuse.
+  const isUnheardOf = real === 0 && holdout === 0 && (chance * rows.synthetic) / 100 <= 0.1;
+  if (!isUnheardOf || synthetic <= limit[1]) return status;
+  return matches > 1 ? "fail" : "warn";
+}
+
+function checkDcrShare({ dcrShare, rowsSearched }: Privacy, { real, holdout }: Rows): Finding | undefined {
+  if (!dcrShare || !holdout || dcrShare.rowsUntied === 0) return undefined;
+  const { synthetic, rowsUntied } = dcrShare;
+  const realShare = real / (real + holdout);
+  // Ties thin out the real and holdout rows that decide the share as they do the synthetic ones.
+  const variance = 1 / (realShare * (1 - realShare)) + rowsSearched / real + rowsSearched / holdout;
+  return {
+    status: grade(synthetic - 50 - 2 * 25 * Math.sqrt(variance / rowsUntied), LIMITS.dcrShare),
+    message:
+      `Of ${counted(rowsUntied, "row")} nearer to either the real rows or the holdout, ${inPercent(synthetic)} ` +
+      "are nearer to the real rows, corrected for the two sizes; 50% is ideal.",
+  };
+}
+
+export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<CheckName, Finding>> {
+  if (!privacy) return {};
+  const { exactCopies, wholeCopies, nearCopies, rowsSearched } = privacy;
+  const usualRows = Math.min(rows.holdout ?? rows.real, rowsSearched);
+  const usual = nearCopies.holdout ?? nearCopies.real ?? 0;
+  return {
+    exactCopies: {
+      status: gradeMatches(exactCopies, rows, LIMITS.copies),
+      message: `${besideUsual(exactCopies)} of the rows equal a real row in the compared columns.`,
+    },
+    wholeCopies: wholeCopies && {
+      status: gradeMatches(wholeCopies, rows, LIMITS.copies, wholeCopies.chance),
+      message: `${besideUsual(wholeCopies)} of the rows equal a real row, text and ids included.`,
+    },
+    nearCopies: {
+      status: gradeShare(nearCopies.synthetic, usual, [rowsSearched, usualRows], LIMITS.nearCopies),
+      message: `${besideUsual({ ...nearCopies, real: usual })} of the rows are near copies of one real row.`,
+    },
+    dcrShare: checkDcrShare(privacy, rows),
+  };
+}
+
+export function checkReusedText({ columns, rows }: TableEvaluation): Finding | undefined {
+  const texts = columns.flatMap(({ name, reused, reusedLong }) => {
+    if (!reused || !reusedLong) return [];
+    const statuses = [gradeMatches(reused, rows, LIMITS.reusedText), gradeMatches(reusedLong, rows, LIMITS.copies)];
+    return [{ name, status: worstOf(statuses), matches: statuses[1] === "pass" ? reused : reusedLong }];
+  });
+  if (texts.length === 0) return undefined;
+  const places = texts
+    .filter(({ status }) => status !== "pass")
+    .map(({ name, matches }) => `${quote(name)} in ${besideUsual(matches)} of the rows`);
+  const allClear = texts.some(({ matches }) => matches.synthetic > 0)
+    ? "Some rows hold rare real text, but no more than chance may explain."
+    : "No row holds a rare real value of a text column.";
+  return {
+    status: worstOf(texts.map(({ status }) => status)),
+    message: places.length > 0 ? `Real values that may identify someone appear: ${places.join(", ")}.` : allClear,
+  };
+}
