@@ -5,7 +5,7 @@ import type { TypedColumn } from "../table/schema.js";
 import { DEFAULT_MIN_COUNT } from "../table/sensitive.js";
 import { nullTest } from "../table/spelling.js";
 import type { ColumnEvaluation, Matches, Privacy } from "./evaluation.js";
-import { type Field, type Frame, mapSides, readFields, type Sides } from "./frame.js";
+import { type Field, type Frame, mapSides, readFields, type Side, type Sides } from "./frame.js";
 import { mean, percent } from "./statistics.js";
 import type { Subject } from "./subject.js";
 
@@ -104,15 +104,19 @@ export function countReusedText(columns: Sides<TypedColumn>): Pick<ColumnEvaluat
   const isNull = nullTest(columns.real.schema);
   const tallies = mapSides(columns, (column) => tally(column));
   const known = new Map([...tallies.real].map(([cell, count]) => [String(cell), count]));
-  const matches = (accepts: (cell: Cell) => boolean): Matches =>
+  const matches = (weigh: (cell: Cell, count: number, side: Side) => number): Matches =>
     mapSides(tallies, (counts, side) => {
       let rows = 0;
       for (const [cell, count] of counts) {
         // A real row is held against the other real rows.
         const others = (known.get(String(cell)) ?? 0) - Number(side === "real");
-        if (others > 0 && others < minCount && !isNull(cell) && accepts(cell)) rows += count;
+        if (others > 0 && others < minCount && !isNull(cell)) rows += weigh(cell, count, side);
       }
       return percent(rows, (columns[side] as TypedColumn).codes.length);
     });
-  return { reused: matches(() => true), reusedLong: matches((cell) => isLong(String(cell))) };
+  return {
+    reused: matches((_, count) => count),
+    // A stock phrase that happens to be rare among the real rows is one match, however many rows repeat it.
+    reusedLong: matches((cell, count, side) => (isLong(String(cell)) ? (side === "real" ? count : 1) : 0)),
+  };
 }

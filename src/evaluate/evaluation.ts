@@ -104,7 +104,7 @@ export interface ColumnEvaluation {
   missing: Figure & { real: number };
   /** For text columns, such as names: the percentage of rows that hold a value that is rare among the real rows. */
   reused?: Matches;
-  /** The same for values too long to be made up by chance, such as e-mail addresses. */
+  /** The same for values too long to be made up by chance, such as e-mail addresses. Each counts once. */
   reusedLong?: Matches;
   /** Present if every real and synthetic row holds the same value, or none. The column is then not judged. */
   constant?: true;

@@ -40,7 +40,9 @@ export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<
   if (!privacy) return {};
   const { exactCopies, wholeCopies, nearCopies, rowsSearched } = privacy;
   const usualRows = Math.min(rows.holdout ?? rows.real, rowsSearched);
-  const usual = nearCopies.holdout ?? nearCopies.real ?? 0;
+  const { real = 0 } = nearCopies;
+  // Real rows are near copies of each other in pairs, so their own share is a rough guide in a small table.
+  const usual = nearCopies.holdout ?? Math.min(100, real + 100 / Math.sqrt(usualRows));
   return {
     exactCopies: {
       status: gradeMatches(exactCopies, rows, LIMITS.copies),
@@ -52,17 +54,22 @@ export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<
     },
     nearCopies: {
       status: gradeShare(nearCopies.synthetic, usual, [rowsSearched, usualRows], LIMITS.nearCopies),
-      message: `${besideUsual({ ...nearCopies, real: usual })} of the rows are near copies of one real row.`,
+      message: `${besideUsual({ ...nearCopies, real })} of the rows are near copies of one real row.`,
     },
     dcrShare: checkDcrShare(privacy, rows),
   };
 }
 
 export function checkReusedText({ columns, rows }: TableEvaluation): Finding | undefined {
-  const texts = columns.flatMap(({ name, reused, reusedLong }) => {
+  const texts = columns.flatMap(({ name, reused, reusedLong, missing }) => {
     if (!reused || !reusedLong) return [];
-    const statuses = [gradeMatches(reused, rows, LIMITS.reusedText), gradeMatches(reusedLong, rows, LIMITS.copies)];
-    return [{ name, status: worstOf(statuses), matches: statuses[1] === "pass" ? reused : reusedLong }];
+    // In a column that is mostly empty, few values show how often they match, so the share of one row is allowed for.
+    const chance = missing.real > 50 ? 100 / rows.real : 0;
+    const statuses = [
+      gradeMatches(reused, rows, LIMITS.reusedText),
+      gradeMatches(reusedLong, rows, LIMITS.copies, chance),
+    ];
+    return [{ name, status: worstOf(statuses), matches: reused }];
   });
   if (texts.length === 0) return undefined;
   const places = texts

@@ -32,6 +32,18 @@ describe("privacy", () => {
     expect(judged({ privacy }).dcrShare).toBe(status);
   });
 
+  test.each([
+    [114, "pass"],
+    [5000, "fail"],
+  ])("without a holdout, 16 near copies in 100 against 2 on %i rows are a %s", (count, status) => {
+    const privacy = {
+      exactCopies: { synthetic: 0, real: 0 },
+      nearCopies: { synthetic: 16, real: 2 },
+      rowsSearched: count,
+    };
+    expect(judged({ privacy, rows: { real: count, synthetic: count } }).nearCopies).toBe(status);
+  });
+
   test("tied rows are not counted as untied", async () => {
     const [real, fresh, holdout] = KEYS.map((key) => coarse(key, () => ({})));
     const odd = times(3, () => ({ a: "odd", b: "odd" }));
@@ -72,6 +84,15 @@ describe("privacy", () => {
     const evaluation = await evaluated(real, [...real.slice(0, 8), ...fresh.slice(8)], options);
     expect(statuses(evaluation).reusedText).toBe(status);
     expect(JSON.stringify(evaluation)).not.toContain("No row holds");
+  });
+
+  test("one phrase that is rare only among the real rows is no leak", async () => {
+    const [real, fresh] = [1, 5].map((count, i) =>
+      coarse(KEYS[i], (row) => ({ t: row < count ? "Nothing to report" : null })),
+    );
+    const evaluation = await evaluated(real, fresh, { schema: { columns: { t: { type: "text" } } } });
+    expect(evaluation.tables[0].columns[0].reused?.synthetic).toBe(2.5);
+    expect(statuses(evaluation).reusedText).toBe("pass");
   });
 
   test("without a holdout, a jittered copy fails and fresh rows pass", async () => {
