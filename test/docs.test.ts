@@ -83,3 +83,7 @@ test("imports point down the list of layers", () => {
     }
   }
 });
+
+test("the example of evaluate runs", () => {
+  expect(runExamples("docs/evaluate.md").join("")).toMatch(/detector AUC.*pass/);
+});

@@ -21,6 +21,8 @@ export interface LoadedDatabase {
   readonly declarations: ReadonlyMap<string, Declaration>;
   /** The name of each table's file, if the database is a folder. */
   readonly files?: ReadonlyMap<string, string>;
+  /** Whether a schema was found or given. */
+  readonly hasSchema: boolean;
   /** Every file that was read. */
   readonly inputs: readonly string[];
 }
@@ -88,7 +90,7 @@ export async function loadDatabase(data: DatabaseData, options: SchemaOptions, r
     tables.set(name, table);
   }
   const inputs = pathsAmong(...sources.map(([, source]) => source), schemaPath, schema);
-  return { tables, declarations, files: folder?.files, inputs };
+  return { tables, declarations, files: folder?.files, hasSchema: (schemaPath ?? schema) !== undefined, inputs };
 }
 
 /**
@@ -106,7 +108,7 @@ export async function writeDatabase(
     const sinks = new Map<string, Sink | undefined>();
     for (const name of like.tables.keys())
       sinks.set(name, await folder?.table(like.files?.get(name) ?? fileNameOf(name)));
-    if (like.declarations.size > 0) await (await folder?.file(SCHEMA_FILE))?.write(formatSchema(like.declarations));
+    if (like.hasSchema) await (await folder?.file(SCHEMA_FILE))?.write(formatSchema(like.declarations));
     const tables = await produce();
     for (const [name, table] of tables) await sinks.get(name)?.write(table);
     await folder?.commit();
