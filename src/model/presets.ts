@@ -45,8 +45,8 @@ function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps:
     name,
     architecture: { kind: "posterior", width, depth: 3, samplerSteps: 32 },
     training: ADAM,
-    // Training on and on memorises a small table, so the budget grows with the rows.
-    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount, 80, mostSteps)),
+    // Training on and on memorises a small table, and a very small one sooner still.
+    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps)),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
     matchSteps: controllerShare,
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
