@@ -151,5 +151,7 @@ test("a folder may mix formats, and each table keeps its own", async () => {
   expect(readdirSync(output)).toEqual(files);
   const tables = Object.entries(await read<Database>(output)).map(([name, table]) => [name, table.toObjects()]);
   expect(tables).toEqual([..."abcd"].map((name) => [name, [{ n: 1 }]]));
-  for (const file of files.slice(1)) expect(readFileSync(join(output, file))).toEqual(readFileSync(join(input, file)));
+  for (const file of files.slice(1, 4))
+    expect(readFileSync(join(output, file))).toEqual(readFileSync(join(input, file)));
+  expect(JSON.parse(readFileSync(join(output, "schema.json"), "utf8"))).toEqual({ version: 1, tables: {} });
 });
