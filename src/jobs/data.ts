@@ -2,7 +2,8 @@
 import { basename } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { nearestNames, printable, quote, quotePath } from "../base/text.js";
+import { nearestNames, quote, quotePath } from "../base/text.js";
+import { parseJson } from "../base/validate.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
 import { fileNameOf } from "../io/folder.js";
 import { namesTable, openSource, parseName } from "../io/formats.js";
@@ -54,17 +55,8 @@ export async function readRows(data: Data, options: ReadOptions, run: Run): Prom
 export async function readSchema(schema: NonNullable<SchemaOptions["schema"]>): Promise<Map<string, Declaration>> {
   if (typeof schema !== "string") return parseSchema(schema);
   const text = new TextDecoder().decode(await readWholeFile(schema, "schema"));
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    const cause = printable((error as Error).message);
-    throw new RelddpmError(
-      "invalid_schema",
-      `the schema ${quotePath(schema)} is not JSON (${cause}); "relddpm inspect -o" writes one to start from`,
-    );
-  }
-  return parseSchema(json);
+  const remedy = '"relddpm inspect -o" writes one to start from';
+  return parseSchema(parseJson(text, "invalid_schema", `the schema ${quotePath(schema)}`, remedy));
 }
 
 /** What a schema says about a single table. A schema of one table fits whatever the table is called. */

@@ -1,7 +1,8 @@
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type RunOptions } from "../base/run.js";
-import { printable, quote, quotePath } from "../base/text.js";
+import { quote, quotePath } from "../base/text.js";
+import { parseJson } from "../base/validate.js";
 import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { parseQueries, type Queries, splitStatements, type Workload } from "../evaluate/queries/workload.js";
@@ -61,17 +62,7 @@ async function readWorkload(queries: Queries | string): Promise<Workload> {
   if (typeof queries !== "string") return parseQueries(queries);
   const text = new TextDecoder().decode(await readWholeFile(queries, "queries file"));
   if (!/^\s*[[{]/.test(text)) return parseQueries(splitStatements(text));
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch (error) {
-    const cause = printable((error as Error).message);
-    throw new RelddpmError(
-      "invalid_option",
-      `the queries file ${quotePath(queries)} is not JSON (${cause}); correct it`,
-    );
-  }
-  return parseQueries(json);
+  return parseQueries(parseJson(text, "invalid_option", `the queries file ${quotePath(queries)}`, "correct it"));
 }
 
 async function readSide(data: Data, role: string, options: SchemaOptions, run: Run): Promise<Table> {

@@ -94,8 +94,9 @@ describe("scaled down, on a mixture of three clusters", () => {
     const { columns } = applySchema(real);
     const classes = findClasses(columns[2]);
     const order = { columns, label: 2, classes, wanted: [0, 128, 128], preset, budget: { steps: 400 }, key: [1] };
-    const { request } = await planClasses(model, { ...order, guidance: paper.classGuidance }, run);
-    const rows = (await collect(generate(model, request, run))).toObjects();
+    const { batches } = await planClasses(model, { ...order, guidance: paper.classGuidance }, run);
+    const rows = [];
+    for await (const batch of batches) rows.push(...batch.rows.toObjects());
     expect(share(rows.slice(0, 128), (row) => clusterOf(row) === "b")).toBeGreaterThan(0.8);
     expect(share(rows.slice(128), (row) => clusterOf(row) === "c")).toBeGreaterThan(0.8);
   });
