@@ -62,9 +62,11 @@ export async function openModel(model: Model | string): Promise<TableModel> {
 export function sampleProduction(model: Model | string, options: SampleOptions): Production<SampleSummary> {
   checkSampleOptions(options, SAMPLE_RULES);
   const job = new Job(options);
-  const fileName = async (): Promise<string> => fileNameOf((await openModel(model)).spec.name);
+  let opened: TableModel | undefined;
+  const open = async (): Promise<TableModel> => (opened ??= await openModel(model));
+  const fileName = async (): Promise<string> => fileNameOf((await open()).spec.name);
   async function* batches(): Production<SampleSummary>["batches"] {
-    const table = await openModel(model);
+    const table = await open();
     return { command: "sample", rows: yield* sampleRows(table, table.spec.rowCount, options, job) };
   }
   return { job, inputs: pathsAmong(model), fileName, batches: batches() };
