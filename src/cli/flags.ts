@@ -21,11 +21,14 @@ export const MIN_COUNT = [
 ] as const;
 export const MODEL = ["--model <file>", "reuse a fitted model, and train controllers only"] as const;
 export const MARK = ["--mark <column>", "add a true/false column that marks generated rows"] as const;
+export const RULE = ["--rule <sql>", "must hold in every generated row; repeatable", repeatable] as const;
+export const REPLACE = ["--replace", "replace the rows of database tables that already hold some"] as const;
 
 /** For every command that reads data. */
 export function dataFlags(command: Command): void {
   command
     .option("--schema <file>", "corrections to the inferred column types")
+    .option("--table <A,B>", "the tables of a database to read (default: all)")
     .option("--sheet <name>", "the sheet of a workbook (default: the only one with a table)")
     .option("--header", "the first row holds the column names (default: detected)")
     .option("--no-header", "the first row is data")
@@ -40,6 +43,8 @@ export function trainingFlags(command: Command): void {
   dataFlags(command);
   command
     .option(...MIN_COUNT)
+    .option(...RULE)
+    .option("--no-find-rules", "keep no rule that is merely found in the real rows")
     .option("--preset <name>", "fast, default, best, or paper for the paper's own configuration")
     .option("--steps <n>", "train for exactly this many steps", numeric)
     .option("--max-time <time>", "cap the training time, as in 90s or 5m");
@@ -48,7 +53,11 @@ export function trainingFlags(command: Command): void {
 export function sizeFlags(command: Command): void {
   command
     .option("-n, --rows <n>", "how many rows to generate (default: as many as the input)", numeric)
-    .option("--scale <x>", "the number of rows as a multiple of the input's", numeric);
+    .option("--scale <x>", "the number of rows as a multiple of the input's", numeric)
+    .option("--where <sql>", "generate only rows that meet this condition")
+    .option("--given <data>", "rows with some cells filled, or parent tables of a database")
+    .option("--share <column=value=share>", "the share of the rows that have a value; repeatable", repeatable)
+    .option("--guidance <w>", "1 is faithful to a condition, and above 1 is more typical of it", numeric);
 }
 
 export function reportFlags(command: Command): void {

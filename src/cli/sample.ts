@@ -1,10 +1,14 @@
 import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
-import { jobFlags, MARK, OUTPUT_TABLE, sizeFlags } from "./flags.js";
+import { describeControl } from "./control.js";
+import { jobFlags, MARK, OUTPUT_TABLE, RULE, sizeFlags } from "./flags.js";
 import { type ReportFlags, runJob } from "./terminal.js";
 
-const describe = ({ rows }: SampleSummary): string[] => [`Generated ${counted(rows, "row")}.`];
+const describe = (summary: SampleSummary): string[] => [
+  `Generated ${counted(summary.rows, "row")}.`,
+  ...describeControl(summary),
+];
 
 export function addSample(program: Command): void {
   const command = program
@@ -12,6 +16,7 @@ export function addSample(program: Command): void {
     .description("generate rows from a saved model")
     .argument("<model>", "a file written by fit")
     .requiredOption(...OUTPUT_TABLE)
+    .option(...RULE)
     .option(...MARK);
   sizeFlags(command);
   jobFlags(command);

@@ -1,12 +1,15 @@
 import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { SynthesizeOptions, SynthesizeSummary } from "../jobs/synthesize.js";
+import { describeControl } from "./control.js";
 import { jobFlags, MARK, MODEL, OUTPUT_TABLE, sizeFlags, trainingFlags } from "./flags.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
-function describe({ rows, realRows, training }: SynthesizeSummary): string[] {
+function describe(summary: SynthesizeSummary): string[] {
+  const { rows, realRows, training } = summary;
   return [
     `Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`,
+    ...describeControl(summary),
     ...describeUnmodelled(training),
     ...describeTraining(training),
   ];

@@ -67,9 +67,9 @@ export function sampleProduction(model: Model | string, options: SampleOptions):
   const fileName = async (): Promise<string> => fileNameOf((await open()).spec.name);
   async function* batches(): Production<SampleSummary>["batches"] {
     const table = await open();
-    return { command: "sample", rows: yield* sampleRows(table, table.spec.rowCount, options, job) };
+    return { command: "sample", ...(yield* sampleRows(table, table.spec.rowCount, options, job)) };
   }
-  return { job, inputs: pathsAmong(model), fileName, batches: batches() };
+  return { job, inputs: pathsAmong(model, options.given), fileName, batches: batches() };
 }
 
 /** Generates rows from a model, or from the model file at a path. */

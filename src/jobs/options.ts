@@ -12,6 +12,8 @@ export interface JobOptions<Summary> extends RunOptions {
   seed?: number;
   /** A file to write the result to, whole or not at all. It is checked before any training. */
   output?: string;
+  /** Allows writing to database tables that already hold rows, which are then replaced. */
+  replace?: boolean;
   /** Told at the end what was done: the object that the command line prints with `--json`. */
   onSummary?: (summary: Summary) => void;
 }
@@ -22,15 +24,24 @@ export interface SchemaOptions extends ReadOptions {
   schema?: Schema | string;
   /** In a text column of more than 100 different values, those in fewer rows than this are made up. Default: 5. */
   minCount?: number;
+  /** The tables of a database to read, as a list or with commas between them. Default: all. */
+  table?: string | readonly string[];
 }
 
-export interface TrainingOptions extends SchemaOptions {
+export interface RuleOptions {
+  /** SQL expressions that hold in every generated row. As in a SQL `CHECK`, null passes. */
+  rule?: string | readonly string[];
+}
+
+export interface TrainingOptions extends SchemaOptions, RuleOptions {
   /** The training budget, or the paper's own configuration. Default: "default". */
   preset?: PresetName;
   /** Exactly this many training steps, with no early stop. Default: a budget that grows with the table. */
   steps?: number;
   /** A cap on training time, as seconds or as text such as "90s", "5m" or "1h". */
   maxTime?: number | string;
+  /** False keeps no rule that is merely found in the real rows. */
+  findRules?: boolean;
 }
 
 export interface MarkOptions {
@@ -52,6 +63,7 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): Rule
 }
 
 export const TEXT: Rule = ["text that is not empty", (value) => typeof value === "string" && value !== ""];
+export const TEXTS: Rule = ["text, or a list of texts", (value) => [value].flat().every(TEXT[1])];
 export const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const GUIDANCE: Rule = [
   "a number from 0 to 100",
@@ -79,6 +91,7 @@ export const JOB_RULES: Rules<JobOptions<unknown>> = {
   ...RUN_RULES,
   seed: wholeNumber(0),
   output: TEXT,
+  replace: FLAG,
   onSummary: CALLBACK,
 };
 
@@ -107,12 +120,15 @@ export const SCHEMA_RULES: Rules<SchemaOptions> = {
   ...READ_RULES,
   schema: ["a schema or the path of one", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
   minCount: wholeNumber(1),
+  table: TEXTS,
 };
 
 export const TRAINING_RULES: Rules<TrainingOptions> = {
   ...SCHEMA_RULES,
   preset: [`one of ${PRESET_NAMES.join(", ")}`, (value) => PRESET_NAMES.some((name) => name === value)],
   steps: wholeNumber(1),
+  rule: TEXTS,
+  findRules: FLAG,
   maxTime: ['a time such as "90s", "5m" or "1h"', (value) => toSeconds(value) > 0],
 };
 

@@ -6,7 +6,7 @@ import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import { type JobOptions, type MarkOptions, refuseTogether, TRAINING_RULES, type TrainingOptions } from "./options.js";
 import { matchColumns } from "./reuse.js";
-import { checkSampleOptions, SAMPLE_RULES, type SizeOptions, sampleRows } from "./sampling.js";
+import { checkSampleOptions, SAMPLE_RULES, type Sampled, type SizeOptions, sampleRows } from "./sampling.js";
 
 export interface SynthesizeOptions
   extends JobOptions<SynthesizeSummary>,
@@ -15,12 +15,10 @@ export interface SynthesizeOptions
     SizeOptions,
     MarkOptions {}
 
-export interface SynthesizeSummary extends JobSummary {
+export interface SynthesizeSummary extends JobSummary, Sampled {
   command: "synthesize";
   /** Rows in the input. */
   realRows: number;
-  /** Rows in the output. */
-  rows: number;
   /** Absent if a model was given. */
   training?: TrainingSummary;
 }
@@ -36,12 +34,12 @@ export function synthesizeProduction(data: Data, options: SynthesizeOptions): Pr
       ? { model: await openModel(options.model), training: undefined }
       : await learn(table, tableName(data), options, job);
     matchColumns(model, table);
-    const rows = yield* sampleRows(model, table.rowCount, options, job);
-    return { command: "synthesize", realRows: table.rowCount, rows, training };
+    const sampled = yield* sampleRows(model, table.rowCount, options, job);
+    return { command: "synthesize", realRows: table.rowCount, ...sampled, training };
   }
   return {
     job,
-    inputs: pathsAmong(data, options.schema, options.model),
+    inputs: pathsAmong(data, options.schema, options.model, options.given),
     fileName: fileNameFor(data),
     batches: batches(),
   };

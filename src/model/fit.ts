@@ -19,6 +19,10 @@ export interface FitSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
+  /** SQL expressions that hold in every generated row. */
+  readonly rules?: readonly string[];
+  /** Whether to keep the rules that hold in all real rows, too. Default: true. */
+  readonly findRules?: boolean;
 }
 
 export interface TrainingSummary {

@@ -37,6 +37,8 @@ export interface ColumnSchema {
   fake?: Fake;
   /** For text: values in this many rows or more are kept and modelled. Without it all are made up. */
   minCount?: number;
+  /** The most characters that a made-up value may have. */
+  maxLength?: number;
 }
 
 export interface ForeignKeySchema {
@@ -51,6 +53,10 @@ export interface ForeignKeySchema {
 export interface TableSchema {
   primaryKey?: string | string[];
   foreignKeys?: ForeignKeySchema[];
+  /** Columns, or lists of columns, whose values no two rows share. */
+  unique?: (string | string[])[];
+  /** SQL expressions that hold in every generated row. */
+  rules?: string[];
   columns?: Record<string, Partial<ColumnSchema>>;
 }
 
@@ -63,6 +69,7 @@ export const columnSchemaShape = z.strictObject({
   format: z.string().max(200).optional(),
   fake: z.enum(FAKE_NAMES).optional(),
   minCount: z.int().min(1).optional(),
+  maxLength: z.int().min(1).optional(),
 });
 
 /** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
@@ -89,6 +96,8 @@ const foreignKeyShape = z.strictObject({
 const tableShape = z.strictObject({
   primaryKey: namesShape.optional(),
   foreignKeys: z.array(foreignKeyShape).optional(),
+  unique: z.array(namesShape).optional(),
+  rules: z.array(z.string()).optional(),
   columns: byName(columnSchemaShape.partial()).optional(),
 });
 const versionShape = { version: z.int().min(1).optional() };
@@ -99,11 +108,13 @@ export type Declaration = z.output<typeof tableShape>;
 /** The inverse of `parseSchema`, as the text of a file. */
 export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {
   const single = (names?: readonly string[]): unknown => (names?.length === 1 ? names[0] : names);
-  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, columns }]) => [
+  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, unique, rules, columns }]) => [
     name,
     {
       primaryKey: single(primaryKey),
       foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
+      unique: unique?.map(single),
+      rules,
       columns: columns?.size ? Object.fromEntries(columns) : undefined,
     },
   ]);

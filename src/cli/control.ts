@@ -1,0 +1,6 @@
+import type { Sampled } from "../jobs/sampling.js";
+
+/** How the conditions were met. */
+export function describeControl(_: Sampled): string[] {
+  return [];
+}
