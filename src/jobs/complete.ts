@@ -8,7 +8,7 @@ import { type Finding, findMissing } from "../relational/findings.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { concatTables, type Table, takeRows } from "../table/table.js";
-import { type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
+import { type Chunk, type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
 import { applyExpect, type Expect } from "./expect.js";
 import { Job, type JobSummary, marker } from "./job.js";
 import { inferenceOptions } from "./learn.js";
@@ -121,18 +121,22 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
       : (DENOISER_TIME * toSeconds(options.maxTime)) / countModels(findings, wanted);
 
   let trainings = new Map<Relation, TrainingSummary>();
-  const result = await writeDatabase(job.output, { ...loaded, declarations }, job, async () => {
+  let result: Chunk = new Map();
+  async function* completed(): AsyncGenerator<Chunk> {
     options.onFindings?.(findings);
     const settings = { preset, guidance, steps: options.steps, seconds, key: [job.seed, "complete"] };
     if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);
     await job.pause();
-    return new Map(
+    result = new Map(
       relations.map(({ name, real, table }, i): [string, Table] => {
         const added = marks[i](takeRows(table, indices(table.rowCount).subarray(real.rowCount)), true);
         return [name, options.onlyNew ? added : concatTables([marks[i](real, false), added])];
       }),
     );
-  });
+    yield result;
+  }
+  const outline = { ...loaded, declarations, names: [...loaded.tables.keys()], replace: options.replace };
+  await writeDatabase(job.output, outline, job, completed());
   const tables = relations.map((relation) => {
     const { name, real, table } = relation;
     return {
@@ -144,5 +148,5 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   });
   const newRows = tables.reduce((total, table) => total + table.newRows, 0);
   job.finish({ command: "complete", dryRun, findings, tables, newRows, guidance });
-  return result;
+  return Object.fromEntries(result);
 }

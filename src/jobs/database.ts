@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
+import type { Definition } from "../io/definition.js";
 import { fileNameOf, isFolder, listFolder, openPendingFolder, SCHEMA_FILE } from "../io/folder.js";
 import { type Declaration, formatSchema } from "../table/schema.js";
 import type { Sink } from "../table/stream.js";
@@ -19,10 +20,7 @@ export type DatabaseData = string | Readonly<Record<string, Data>>;
 export interface LoadedDatabase {
   readonly tables: ReadonlyMap<string, Table>;
   readonly declarations: ReadonlyMap<string, Declaration>;
-  /** The name of each table's file, if the database is a folder. */
-  readonly files?: ReadonlyMap<string, string>;
-  /** Whether a schema was found or given. */
-  readonly hasSchema: boolean;
+  readonly definition: Definition;
   /** Every file that was read. */
   readonly inputs: readonly string[];
 }
@@ -31,7 +29,7 @@ function isRecord(data: unknown): data is Readonly<Record<string, Data>> {
   return typeof data === "object" && data !== null && !Array.isArray(data) && !(data instanceof Table);
 }
 
-export async function isDatabase(data: unknown): Promise<boolean> {
+export async function isDatabase(data: unknown, _options: SchemaOptions = {}): Promise<boolean> {
   return typeof data === "string" ? isFolder(data) : isRecord(data);
 }
 
@@ -90,29 +88,40 @@ export async function loadDatabase(data: DatabaseData, options: SchemaOptions, r
     tables.set(name, table);
   }
   const inputs = pathsAmong(...sources.map(([, source]) => source), schemaPath, schema);
-  return { tables, declarations, files: folder?.files, hasSchema: (schemaPath ?? schema) !== undefined, inputs };
+  const files = folder && [...folder.files].map(([table, file]) => ({ table, file }));
+  return { tables, declarations, definition: { files, hasSchema: (schemaPath ?? schema) !== undefined }, inputs };
+}
+
+/** Rows of some tables of a database, parents first. */
+export type Chunk = ReadonlyMap<string, Table>;
+
+/** What is to be written. */
+export interface DatabaseOutline extends Omit<LoadedDatabase, "tables"> {
+  /** The tables, each of which comes in at least one chunk, if only without rows. */
+  readonly names: readonly string[];
+  /** Allows writing to tables that already hold rows. */
+  readonly replace?: boolean;
 }
 
 /**
- * Produces tables and, given a path, writes them to that folder, named like those of `like` and with its schema.
- * The folder is opened before the work starts.
+ * Writes chunks as they come, whole or not at all. The output is opened before the first chunk is asked for.
+ * Without an output the chunks are only consumed.
  */
 export async function writeDatabase(
-  path: string | undefined,
-  like: LoadedDatabase,
+  output: string | undefined,
+  { names, declarations, definition, inputs }: DatabaseOutline,
   run: Run,
-  produce: () => Promise<ReadonlyMap<string, Table>>,
-): Promise<Database> {
-  const folder = path === undefined ? undefined : await openPendingFolder(path, like.inputs, run);
+  chunks: AsyncIterable<Chunk> | Iterable<Chunk>,
+): Promise<void> {
+  const folder = output === undefined ? undefined : await openPendingFolder(output, inputs, run);
   try {
     const sinks = new Map<string, Sink | undefined>();
-    for (const name of like.tables.keys())
-      sinks.set(name, await folder?.table(like.files?.get(name) ?? fileNameOf(name)));
-    if (like.hasSchema) await (await folder?.file(SCHEMA_FILE))?.write(formatSchema(like.declarations));
-    const tables = await produce();
-    for (const [name, table] of tables) await sinks.get(name)?.write(table);
+    const files = new Map(definition.files?.map(({ table, file }) => [table, file]));
+    for (const name of names) sinks.set(name, await folder?.table(files.get(name) ?? fileNameOf(name)));
+    if (definition.hasSchema) await (await folder?.file(SCHEMA_FILE))?.write(formatSchema(declarations));
+    for await (const chunk of chunks) for (const [name, table] of chunk) await sinks.get(name)?.write(table);
+    await run.pause();
     await folder?.commit();
-    return Object.fromEntries(tables);
   } catch (error) {
     await folder?.abort();
     throw error;

@@ -36,5 +36,5 @@ export async function write(
     return writeBatches(whole(), await openTableOutput(path, fileNameFor(data as Data), pathsAmong(data), run));
   }
   const database = await loadDatabase(data as DatabaseData, options, run);
-  await writeDatabase(path, database, run, async () => database.tables);
+  await writeDatabase(path, { ...database, names: [...database.tables.keys()] }, run, [database.tables]);
 }

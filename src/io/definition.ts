@@ -1,0 +1,17 @@
+/** How a database is laid out, apart from its rows. A model carries this along, so that output is laid out alike. */
+import { z } from "zod";
+import { namesTable } from "./formats.js";
+
+const fileShape = z.strictObject({
+  table: z.string(),
+  file: z.string().refine((file) => namesTable(file) && !/^\.|[\p{Cc}/\\]/u.test(file), "expected a table's file name"),
+});
+
+export const definitionShape = z.strictObject({
+  /** Each table's file, if the database is a folder. */
+  files: z.array(fileShape).optional(),
+  /** Whether a schema was found or given. */
+  hasSchema: z.boolean().optional(),
+});
+
+export type Definition = z.infer<typeof definitionShape>;
