@@ -1,0 +1,170 @@
+/** Weighs the evidence that a column refers to a key. Names propose, and the vaguer they are, the more values must show. */
+import { isOwnKey } from "./candidates.js";
+import { abbreviates, areSame, countsOrNumbers, endsWith, isRole, startsWith, suitsRole } from "./names.js";
+import { type ColumnProfile, isUnique, keyAt } from "./profile.js";
+
+export interface Reference {
+  readonly column: ColumnProfile;
+  readonly key: ColumnProfile;
+  /** Higher is likelier. */
+  readonly score: number;
+}
+
+/** How a column's name points at a key: `customer_id`; the key's own name; `billing_customer_id`; `cust_id`; `buyer_id`. */
+const [NAMES_TABLE, NAMES_KEY, QUALIFIED, SHORTENED, ROLE, UNNAMED] = [50, 40, 30, 20, 10, 0];
+/** Matches are no accident if chance would give them less often than e to minus this. */
+const SURPRISE = 12;
+/** Whole numbers that nothing else ties to a key must have this many different values, and span it. */
+const MANY_VALUES = 10;
+
+function nameScore(column: ColumnProfile, key: ColumnProfile): number {
+  const { subject, marker, isPlural } = column.name;
+  const { words } = key.table;
+  const isSelf = column.table === key.table;
+  // `orders` and `total_orders` count rows.
+  if (isPlural && marker === undefined && column.kind === "whole") return UNNAMED;
+  if (!isSelf && areSame(subject, words)) return NAMES_TABLE;
+  const isTelling = key.name.subject.length > 0 && key.name.subject.join("") !== "name";
+  if (!isSelf && isTelling && areSame(subject, key.name.subject) && marker === key.name.marker) return NAMES_KEY;
+  if (endsWith(subject, words) && !subject.includes("per")) return QUALIFIED + Math.min(words.length, 4);
+  if (marker !== undefined && isTelling && endsWith(subject, key.name.subject)) return QUALIFIED;
+  if (marker !== undefined && !isSelf) {
+    // `status_id` in `orders` means `order_statuses` rather than `payment_statuses`.
+    if (endsWith(words, subject)) return SHORTENED + (startsWith(words, column.table.words) ? 4 : 2);
+    if (abbreviates(subject.at(-1) ?? "", words) || startsWith(subject, words)) return SHORTENED;
+  }
+  const suitability = suitsRole(column.name, words, isSelf);
+  if (suitability > 0) return ROLE + 2 * suitability;
+  const isAkin = subject.some((word) => word.length > 3 && words.length === 1 && abbreviates(word, words));
+  return isAkin && !isSelf && (marker !== undefined || isRole(column.name)) ? ROLE : UNNAMED;
+}
+
+interface Overlap {
+  /** How many sampled values are keys. */
+  readonly found: number;
+  /** The share of the different values that are keys, and the share of the rows. */
+  readonly values: number;
+  readonly rows: number;
+}
+
+function overlapOf({ sample, counts }: ColumnProfile, key: ColumnProfile): Overlap {
+  let [found, foundRows, rows, values] = [0, 0, 0, 0];
+  for (const value of sample) {
+    const isFound = key.counts.has(value);
+    // These stand for "none".
+    if (!isFound && (value === "0" || value === "-1")) continue;
+    const count = counts.get(value) ?? 0;
+    values++;
+    rows += count;
+    if (!isFound) continue;
+    found++;
+    foundRows += count;
+  }
+  return { found, values: found / Math.max(values, 1), rows: foundRows / Math.max(rows, 1) };
+}
+
+/** Whether some cells list several keys, which makes the column no foreign key even if most hold just one. */
+function holdsLists({ sample }: ColumnProfile, key: ColumnProfile): boolean {
+  return sample.some((value) => {
+    const items = key.counts.has(value) ? [] : value.split(/\s*[,;|]\s*/);
+    return items.length > 1 && items.every((item) => key.counts.has(item));
+  });
+}
+
+/** Whether so many values would hardly be keys by chance. Any small number is among the ids 1, 2, 3 and so on. */
+function isBeyondChance(column: ColumnProfile, key: ColumnProfile, { found, values }: Overlap): boolean {
+  if (column.kind !== "whole") return found > 1 && column.sample.some((value) => value.length > 1);
+  let nearby = 0;
+  for (const value of key.sample) if (Number(value) >= column.low && Number(value) <= column.high) nearby++;
+  const density = (nearby * key.counts.size) / key.sample.length / (column.high - column.low + 1);
+  // Round amounts are among keys that count in tens.
+  const isRound = column.sample.every((value) => /[05]$/.test(value));
+  if (!isRound && density < values / 2 && found * Math.log(values / density) > SURPRISE) return true;
+  // Keys that start far from zero, as 10248 to 11077, are as telling as sparse ones.
+  return (
+    values === 1 && found >= MANY_VALUES && key.low > 5000 && key.low > 2 * (key.high - key.low) && spans(column, key)
+  );
+}
+
+function spans(column: ColumnProfile, key: ColumnProfile): boolean {
+  return column.high - column.low >= 0.9 * (key.high - key.low);
+}
+
+/** Whether following a column from row to row always ends at a root: a null, a key that no row has, or itself. */
+function formsForest(column: ColumnProfile, key: ColumnProfile): boolean {
+  const { rowCount } = key.table;
+  const rows = new Map<string | undefined, number>();
+  for (let row = 0; row < rowCount; row++) rows.set(keyAt(key, row), row);
+  const walks = new Int32Array(rowCount).fill(-1);
+  for (let start = 0; start < rowCount; start++) {
+    let row: number | undefined = start;
+    while (row !== undefined && walks[row] < 0) {
+      walks[row] = start;
+      const next = rows.get(keyAt(column, row));
+      row = next === row ? undefined : next;
+    }
+    if (row !== undefined && walks[row] === start) return false;
+  }
+  return true;
+}
+
+function repeatsKey(column: ColumnProfile, key: ColumnProfile): boolean {
+  let same = 0;
+  for (let row = 0; row < key.table.rowCount; row++) if (keyAt(column, row) === keyAt(key, row)) same++;
+  return same > (key.table.rowCount - column.nulls) * 0.9;
+}
+
+function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, overlap: Overlap): boolean {
+  const { values, rows, found } = overlap;
+  const share = Math.max(values, rows);
+  const { marker } = column.name;
+  const isMarked = marker !== undefined && !countsOrNumbers(column.name);
+  if (named >= NAMES_KEY) {
+    const isSure = (isMarked || (marker !== undefined && marker === key.name.marker)) && isOwnKey(key);
+    if (isSure || (isMarked && named === NAMES_TABLE)) return share >= 0.1;
+    return share >= (column.kind === "whole" ? 0.8 : 0.5);
+  }
+  if (named >= SHORTENED) return share >= (isMarked ? 0.5 : 0.9);
+  if (named >= ROLE) return share >= 0.8;
+  // Nothing but the values speaks for this key.
+  if (key.position > 0 && key.name.marker === undefined) return false;
+  if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, overlap)) return true;
+  const mayRefer = column.kind === "whole" && (isMarked || isRole(column.name)) && !isOwnKey(column);
+  const repeats = column.counts.size < column.table.rowCount - column.nulls;
+  return mayRefer && repeats && values === 1 && found >= MANY_VALUES && spans(column, key);
+}
+
+/** Of two tables that share their key, the parent is the one it is named for, or else the larger. */
+function mayBeChild(column: ColumnProfile, key: ColumnProfile, named: number): boolean {
+  if (named === NAMES_TABLE || !isUnique(column) || column.table === key.table) return true;
+  const claim = (side: ColumnProfile): number => Number(isOwnKey(side) && side.name.subject.length > 0);
+  if (isOwnKey(column) && column.kind === "whole" && named !== NAMES_KEY) return false;
+  if (named > UNNAMED && named !== NAMES_KEY) return true;
+  const [child, parent] = [column.table, key.table];
+  const lead =
+    claim(key) - claim(column) ||
+    parent.rowCount - child.rowCount ||
+    Number(column.position > 0) - Number(key.position > 0) ||
+    child.words.length - parent.words.length ||
+    parent.columns.length - child.columns.length;
+  return lead === 0 ? parent.name < child.name : lead > 0;
+}
+
+/** Undefined if the column does not refer to the key. */
+export function weighReference(column: ColumnProfile, key: ColumnProfile): Reference | undefined {
+  if (column === key || column.kind === "other") return undefined;
+  const named = nameScore(column, key);
+  if (!mayBeChild(column, key, named)) return undefined;
+  if (column.kind === "empty") {
+    return named >= NAMES_KEY && column.name.marker && isOwnKey(key) ? { column, key, score: named } : undefined;
+  }
+  if (column.kind !== key.kind && !(column.kind === "whole" && key.kind === "text" && named >= NAMES_KEY))
+    return undefined;
+  if (!isUnique(key) && named < NAMES_KEY) return undefined;
+  const overlap = overlapOf(column, key);
+  if (overlap.found === 0 || !areValuesEnough(column, key, named, overlap) || holdsLists(column, key)) return undefined;
+  if (column.table === key.table && (repeatsKey(column, key) || !formsForest(column, key))) return undefined;
+  const coverage = Math.min(1, (overlap.values * column.counts.size) / key.counts.size);
+  const claim = isOwnKey(key) ? 1 : 0;
+  return { column, key, score: named + overlap.values + (claim + coverage) / 4 + (isUnique(key) ? 0 : -1) };
+}
