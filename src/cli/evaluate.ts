@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { RelddpmError } from "../base/error.js";
-import { printable, quotePath } from "../base/text.js";
+import { counted, printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
 import type { EvaluateOptions } from "../jobs/evaluate.js";
 import { alignColumns } from "./columns.js";
@@ -8,7 +8,7 @@ import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 /** A figure, and the check that judges it. */
-type Line = readonly [title: string, check: Check["name"], figure: Figure | undefined, digits: number];
+type Line = readonly [title: string, check: Check["name"] | undefined, figure: Figure | undefined, digits: number];
 
 /** That of the text column that is most clearly above what is usual. */
 function mostReused(columns: TableEvaluation["columns"]): Figure | undefined {
@@ -55,12 +55,17 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
   const alone = (synthetic: number | undefined): Figure | undefined =>
     synthetic === undefined ? undefined : { synthetic };
   const rows = [
-    ...tables.flatMap((table) => section(table.name, tables.length > 1 ? table.name : undefined, linesOf(table))),
-    ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError }) =>
+    ...tables.flatMap((table) => {
+      if (tables.length === 1) return section(table.name, undefined, linesOf(table));
+      const size: Line = [`rows, against ${counted(table.rows.real, "real one")}`, undefined, table.rows, 0];
+      return section(table.name, table.name, [size, ...(table.kept ? [] : linesOf(table))]);
+    }),
+    ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError, shuffledTrendError }) =>
       section(key, key, [
         ["orphans", "orphans", orphans, 0],
         ["children per parent, error %", "childCounts", childrenPerParent.shapeError, 2],
         ["trend error across the key, %", "crossTrends", trendError, 2],
+        ["with the keys shuffled, %", undefined, alone(shuffledTrendError), 2],
       ]),
     ),
     ...section("queries", undefined, [
@@ -90,6 +95,7 @@ export function addEvaluate(program: Command): void {
     .option("--label <column>", "with --holdout: train models to predict this column")
     .option("--incomplete <database>", "what was completed, for the reduction of bias and of query errors")
     .option("--queries <file>", "aggregate queries, as SQL or JSON (default with --incomplete: 500 random ones)")
+    .option("--keep <A,B>", "tables that were copied on purpose, beside small lookup tables")
     .option("--html <file>", "write a report, as one page that opens offline")
     .option(...MIN_COUNT);
   dataFlags(command);

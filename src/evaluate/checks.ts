@@ -163,7 +163,7 @@ export function checkTable(
     ? { status: "fail", message: `The primary key is missing or repeated in ${counted(faults, "row")}.` }
     : { status: "pass", message: "Every row has a primary key of its own." };
   return [
-    ...measured.filter(({ status }) => canPass || status !== "pass"),
+    ...measured.filter(({ status }) => !table.kept && (canPass || status !== "pass")),
     ...asChecks("relationships", faults === undefined ? {} : { primaryKey }, subject),
   ];
 }

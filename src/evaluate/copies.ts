@@ -86,13 +86,11 @@ export function countWholeCopies(subject: Subject): Privacy["wholeCopies"] {
   return { ...countCopies(sideBySide(subject.frames, labels)), chance: copiesByChance(subject.frames, labels) };
 }
 
-/** Whether the holdout has just the real rows, in any order. */
-export function holdoutIsReal(subject: Subject): boolean {
-  if (subject.frames.holdout?.rows !== subject.frames.real.rows) return false;
-  const { real, holdout } = mapSides(sideBySide(subject.frames, readLabels(subject)), (rows) =>
-    fingerprints(rows).sort(),
-  );
-  return real.every((print, row) => print === holdout?.[row]);
+/** Whether a side has just the real rows, in any order. */
+export function equalsReal(subject: Subject, side: Side): boolean {
+  if (subject.frames[side]?.rows !== subject.frames.real.rows) return false;
+  const prints = mapSides(sideBySide(subject.frames, readLabels(subject)), (rows) => fingerprints(rows).sort());
+  return prints.real.every((print, row) => print === prints[side]?.[row]);
 }
 
 function isLong(text: string): boolean {

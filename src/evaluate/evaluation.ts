@@ -73,6 +73,8 @@ export interface Matches extends Figure {
 export interface TableEvaluation {
   name: string;
   rows: { real: number; synthetic: number; holdout?: number };
+  /** Present for a lookup table, or one named by `--keep`, that has just the real rows. It is then not judged. */
+  kept?: true;
   /** Every column of the real table, in its order. */
   columns: ColumnEvaluation[];
   /** Every pair of compared columns, in the order of the columns. */
@@ -203,6 +205,8 @@ export interface RelationshipEvaluation {
   pairs: PairEvaluation[];
   /** The mean of the pairs' trend errors, in percent. Absent if there is no pair. */
   trendError?: Figure;
+  /** The same with the synthetic children dealt to the parents at random: what no tie between the tables scores. */
+  shuffledTrendError?: number;
 }
 
 /** How near the answers to aggregate queries come to the true ones. */

@@ -1,19 +1,22 @@
 /** The figures of one foreign key. */
 import { countCodes } from "../base/arrays.js";
+import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { keysOf } from "../relational/keys.js";
 import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/schema.js";
 import type { RelationshipEvaluation } from "./evaluation.js";
-import { type Frame, mapSides, numberReader, takeFrame } from "./frame.js";
+import { type Frame, mapSides, numberReader, type Side, takeFrame } from "./frame.js";
 import { kolmogorovSmirnov } from "./shapes.js";
-import { mean, percent, rowsWhere } from "./statistics.js";
+import { drawSample, mean, percent, rowsWhere } from "./statistics.js";
 import type { Subject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 
 /** Where the bands of children per parent start. They are coarse, so that no parent can be recognised by its count. */
 const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
+/** Trends are measured on a sample of this many children. */
+const MOST_JOINED = 100_000;
 
 /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it bears faulty primary keys. */
 function findParents(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
@@ -59,25 +62,35 @@ export async function evaluateRelationship(
   link: Link,
   child: Subject,
   parent: Subject,
+  key: RandomKey,
   run: Run,
 ): Promise<RelationshipEvaluation> {
   const parentOf = mapSides(child.tables, (table, side) => findParents(link, table, parent.tables[side] as TypedTable));
   const counts = mapSides(parentOf, (rows, side) =>
     Float64Array.from(countCodes(rows, parent.tables[side]?.rowCount ?? 0)),
   );
-  const joined = mapSides(parentOf, (parents, side): Frame => {
-    const rows = rowsWhere(parents.length, (row) => parents[row] >= 0);
-    const above = takeFrame(
-      parent.frames[side] as Frame,
-      rows.map((row) => parents[row]),
-    );
-    return { fields: [...above.fields, ...takeFrame(child.frames[side] as Frame, rows).fields], rows: rows.length };
+  const random = new Random(...key);
+  const matches = mapSides(parentOf, (parents) => {
+    const all = rowsWhere(parents.length, (row) => parents[row] >= 0);
+    const children = all.length > MOST_JOINED ? drawSample(all.length, MOST_JOINED, random).map((i) => all[i]) : all;
+    return { children, parents: children.map((row) => parents[row]) };
   });
+  const join = ({ children, parents }: typeof matches.real, side: Side): Frame => ({
+    fields: [
+      ...takeFrame(parent.frames[side] as Frame, parents).fields,
+      ...takeFrame(child.frames[side] as Frame, children).fields,
+    ],
+    rows: children.length,
+  });
+  const joined = mapSides(matches, join);
+  const dealt = join({ ...matches.synthetic, parents: random.shuffle(matches.synthetic.parents.slice()) }, "synthetic");
   const [above, below] = [parent, child].map(({ positions }) => [...positions.keys()]);
   const across = above.flatMap((a) => below.map((b) => [a, above.length + b] as const));
   // Siblings share their parent's values, so chance acts as on fewer rows: Kish's design effect.
-  const clustering = Math.sqrt(mean(counts.real.map((count) => count * count)) / mean(counts.real)) || 1;
+  const siblings = Float64Array.from(countCodes(matches.real.parents, parent.tables.real.rowCount));
+  const clustering = Math.sqrt(mean(siblings.map((count) => count * count)) / mean(siblings)) || 1;
   const pairs = (await comparePairs(joined, across, run)).map((pair) => ({ ...pair, noise: clustering * pair.noise }));
+  const shuffled = await comparePairs({ real: joined.real, synthetic: dealt }, across, run);
   const { error, noise } = kolmogorovSmirnov(counts.real, counts.synthetic);
   return {
     key: link.name,
@@ -93,5 +106,6 @@ export async function evaluateRelationship(
     wrongCounts: countWrong(link, parent.tables.synthetic, counts.synthetic),
     pairs,
     trendError: meanFigure(pairs.map(({ trendError }) => trendError)),
+    shuffledTrendError: meanFigure(shuffled.map(({ trendError }) => trendError))?.synthetic,
   };
 }

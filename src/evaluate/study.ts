@@ -1,7 +1,7 @@
 /** A whole evaluation, of tables that are in memory. */
 import type { Run } from "../base/run.js";
 import { checkQueries, checkRelationship, checkTable } from "./checks.js";
-import { holdoutIsReal } from "./copies.js";
+import { equalsReal } from "./copies.js";
 import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
 import { evaluateQueries } from "./queries/accuracy.js";
 import type { Workload } from "./queries/workload.js";
@@ -14,6 +14,8 @@ export interface Study {
   /** Parents first. All have the same versions. */
   readonly subjects: readonly Subject[];
   readonly label?: { readonly subject: Subject; readonly position: number };
+  /** The tables that are meant to be copies, if they are. */
+  readonly copyable: ReadonlySet<Subject>;
   readonly workload?: Workload;
   readonly seed: number;
 }
@@ -25,11 +27,11 @@ export function asPlainJson<T>(value: T): T {
   return JSON.parse(JSON.stringify(value, round));
 }
 
-export async function runStudy({ subjects, label, workload, seed }: Study, run: Run): Promise<Evaluation> {
+export async function runStudy({ subjects, label, copyable, workload, seed }: Study, run: Run): Promise<Evaluation> {
   const { holdout, incomplete } = subjects[0].tables;
   const comparable = subjects.some(({ tables }) => tables.incomplete?.rowCount !== tables.real.rowCount);
   const holdsRealRows = incomplete !== undefined;
-  const isHoldoutSeen = subjects.every(holdoutIsReal);
+  const isHoldoutSeen = subjects.every((subject) => equalsReal(subject, "holdout"));
   if (isHoldoutSeen) run.warn("--holdout has the same rows as the real data; set rows aside before fitting");
   if (label && !holdout) run.warn("--label has no effect without --holdout; give real rows to score the models on");
   // Queries come first, so that a faulty one is reported at once.
@@ -42,12 +44,13 @@ export async function runStudy({ subjects, label, workload, seed }: Study, run: 
     const settings = {
       label: label?.subject === subject ? label.position : undefined,
       holdsRealRows,
+      isKept: !holdsRealRows && copyable.has(subject) && equalsReal(subject, "synthetic"),
       key: [seed, subject.relation.name],
     };
     tables.push(await evaluateTable(subject, settings, run));
     for (const link of subject.relation.toParents) {
       const parent = subjects.find(({ relation }) => relation === link.parent) as Subject;
-      relationships.push(await evaluateRelationship(link, subject, parent, run));
+      relationships.push(await evaluateRelationship(link, subject, parent, [seed, "key", link.name], run));
     }
   }
 

@@ -24,6 +24,8 @@ export interface TableSettings {
   readonly label?: number;
   /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
   readonly holdsRealRows: boolean;
+  /** Whether it is a copy of the real table, and meant to be. */
+  readonly isKept: boolean;
   readonly key: RandomKey;
 }
 
@@ -87,7 +89,7 @@ export function examplesOf(
 
 export async function evaluateTable(subject: Subject, settings: TableSettings, run: Run): Promise<TableEvaluation> {
   const { relation, tables, frames } = subject;
-  const { label, holdsRealRows, key } = settings;
+  const { label, holdsRealRows, isKept, key } = settings;
   const examples = label === undefined ? undefined : examplesOf(subject, label);
   const columns: ColumnEvaluation[] = [];
   for (const position of tables.real.columns.keys()) {
@@ -108,6 +110,15 @@ export async function evaluateTable(subject: Subject, settings: TableSettings, r
     primaryKeyFaults: countKeyFaults(subject),
     notes: [],
   };
+  if (isKept) {
+    const unjudged = columns.map(({ reused, reusedLong, ...column }) => column);
+    return {
+      ...found,
+      kept: true,
+      columns: unjudged,
+      notes: ["It is kept as it is, so its real rows are no finding."],
+    };
+  }
 
   const texts = columns.filter(({ reused, shapeError }) => reused && !shapeError).map(({ name }) => name);
   if (texts.length > 0) found.notes.push(`Text columns are only checked for reuse: ${quoteAll(texts)}.`);

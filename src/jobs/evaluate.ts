@@ -1,7 +1,7 @@
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type RunOptions } from "../base/run.js";
-import { quote, quotePath } from "../base/text.js";
+import { nearestNames, quote, quotePath } from "../base/text.js";
 import { parseJson } from "../base/validate.js";
 import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
@@ -25,6 +25,7 @@ import {
   SCHEMA_RULES,
   type SchemaOptions,
   TEXT,
+  TEXTS,
 } from "./options.js";
 
 export interface EvaluateOptions extends RunOptions, SchemaOptions {
@@ -36,6 +37,8 @@ export interface EvaluateOptions extends RunOptions, SchemaOptions {
   incomplete?: Data | DatabaseData;
   /** Aggregate queries, or the path of a JSON or SQL file of them. Default with `incomplete`: 500 random ones. */
   queries?: Queries | string;
+  /** Tables of a database that were copied on purpose, beside small lookup tables. Their real rows are no finding. */
+  keep?: string | readonly string[];
   /** A file to write the report to, as one page that opens offline. It is checked before any work. */
   html?: string;
   /** The same seed, input, options and machine give the same figures. Default: a fresh seed, given in the result. */
@@ -54,6 +57,7 @@ const RULES: Rules<EvaluateOptions> = {
   label: TEXT,
   incomplete: pathOr("a database"),
   queries: pathOr("a set of queries"),
+  keep: TEXTS,
   html: TEXT,
   seed: JOB_RULES.seed,
 };
@@ -184,6 +188,23 @@ function findLabel(subjects: readonly Subject[], label: string): Study["label"] 
   throw idAsLabel(label);
 }
 
+/** Personal data is a finding even in a table that was kept on purpose. */
+function findCopyable(subjects: readonly Subject[], keep: EvaluateOptions["keep"] = []): Set<Subject> {
+  const tables = subjects.map(({ relation }) => relation.name);
+  const names = [keep].flat().flatMap((each) => (tables.includes(each) ? each : each.split(",")));
+  const unknown = names.find((name) => !tables.includes(name));
+  if (unknown !== undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      `--keep names the unknown table ${quote(unknown)}; ${nearestNames(unknown, tables)}`,
+    );
+  }
+  const isCopyable = ({ relation }: Subject): boolean =>
+    (names.includes(relation.name) || (relation.fromChildren.length > 0 && relation.real.rowCount <= 100)) &&
+    !relation.real.columns.some(({ schema }) => schema.fake);
+  return new Set(subjects.filter(isCopyable));
+}
+
 /** Measures how like the real data the synthetic data is, how useful, and whether it copies real rows. */
 export async function evaluate(
   real: Data | DatabaseData,
@@ -208,8 +229,9 @@ export async function evaluate(
   const produce = async (): Promise<{ evaluation: Evaluation; page: string }> => {
     const workload = queries === undefined ? undefined : await readWorkload(queries);
     const subjects = await readSubjects(real, synthetic, options, run);
-    const study = { subjects, label: label === undefined ? undefined : findLabel(subjects, label), workload, seed };
-    const evaluation = await runStudy(study, run);
+    const predicted = label === undefined ? undefined : findLabel(subjects, label);
+    const copyable = findCopyable(subjects, options.keep);
+    const evaluation = await runStudy({ subjects, label: predicted, copyable, workload, seed }, run);
     if (html === undefined) return { evaluation, page: "" };
     run.report("drawing the page", 0, 1);
     const { renderReport } = await import("../report/page.js");

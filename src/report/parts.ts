@@ -53,13 +53,14 @@ export function errorTile(
   error: Figure | undefined,
   parts: readonly { noise?: number; shapeError?: Figure; trendError?: Figure }[],
   status?: Status,
+  others?: TileOptions["beside"],
 ): Content {
   const noises = parts.flatMap(({ noise }) => noise ?? []);
   const chance = error?.holdout === undefined && noises.length > 0 ? sum(noises) / noises.length : undefined;
   // One bad part fails a check, however good the mean is.
   const errors = parts.flatMap((part) => (part.shapeError ?? part.trendError)?.synthetic ?? []);
   const worst = errors.length > 1 ? errors.reduce((a, b) => Math.max(a, b)) : undefined;
-  return tile(title, error, percent, { status, beside: { chance, "worst synthetic": worst } });
+  return tile(title, error, percent, { status, beside: { chance, ...others, "worst synthetic": worst } });
 }
 
 export function tiles(...contents: Content[]): Html {

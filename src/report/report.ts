@@ -24,10 +24,10 @@ export function statusOf({ evaluation }: Report, name: CheckName, subject?: stri
     ?.status;
 }
 
-/** What `draw` gives for each table, under the table's name if there are several. */
+/** What `draw` gives for each table that is not just kept, under the table's name if there are several. */
 export function eachTable({ evaluation }: Report, draw: (table: TableEvaluation, index: number) => Content): Content[] {
   return evaluation.tables.flatMap((table, index) => {
-    const body = draw(table, index);
+    const body = !table.kept && draw(table, index);
     return body ? [html`${evaluation.tables.length > 1 && html`<h3>${named(table.name)}</h3>`}${body}`] : [];
   });
 }

@@ -43,11 +43,12 @@ describe("relationships", () => {
       "crossTrends sale.shop_id": "pass",
     });
     expect(evaluation.verdict.status).toBe("pass");
-    const [{ childrenPerParent, pairs }] = evaluation.relationships;
+    const [{ childrenPerParent, pairs, trendError, shuffledTrendError }] = evaluation.relationships;
     expect(childrenPerParent.mean).toEqual({ real: 1.48667, synthetic: 1.48667 });
     expect(childrenPerParent.bands.at(-1)).toEqual({ from: 3, real: 24.6667, synthetic: 24.6667 });
     expect(pairs[0].columns).toEqual(["size", "price"]);
     expect(pairs[0].association.real).toBeGreaterThan(0.9);
+    expect(shuffledTrendError).toBeGreaterThan(1.3 * Number(trendError?.synthetic));
   });
 
   test("children dealt to other parents fail the trends across the key", async () => {
@@ -70,6 +71,29 @@ describe("relationships", () => {
       "orphans sale.shop_id": "fail",
       "childCounts sale.shop_id": "fail",
     });
+  });
+
+  test("a copied lookup table is no leak, unless it is personal, and a larger table only if it is named", async () => {
+    const region = times(12, (id) => ({ id, tax: id * 1.5, label: "abcd"[id % 4] }));
+    const owner = times(12, (id) => ({ id, age: 30 + id, email: `a${id}@b.test` }));
+    const extend = ({ shop, sale }: typeof real) => ({
+      region,
+      owner,
+      shop: shop.map((row) => ({ ...row, region_id: row.id % 12, owner_id: row.id % 11 })),
+      sale,
+    });
+    const foreignKeys = ["region", "owner"].map((references) => ({ columns: `${references}_id`, references }));
+    const key = { primaryKey: "id" };
+    const schema = { tables: { region: key, owner: key, shop: { ...key, foreignKeys } } };
+    const leaks = async (keep?: string) => {
+      const options = { schema, keep };
+      const { verdict, tables } = await evaluated(extend(real), extend({ ...fresh, shop: real.shop }), options);
+      const failed = verdict.checks.filter(({ topic, status }) => topic === "privacy" && status === "fail");
+      return [new Set(failed.map(({ subject }) => subject)), tables.flatMap(({ name, kept }) => (kept ? name : []))];
+    };
+    expect(await leaks()).toEqual([new Set(["owner", "shop"]), ["region"]]);
+    expect(await leaks("shop,owner")).toEqual([new Set(["owner"]), ["region", "shop"]]);
+    await expect(leaks("shops")).rejects.toMatchObject(failure("invalid_option", /unknown table "shops"/));
   });
 
   test("a missing table is named", async () => {

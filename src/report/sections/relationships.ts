@@ -2,7 +2,7 @@
 import { sum } from "../../base/arrays.js";
 import type { RelationshipEvaluation } from "../../evaluate/evaluation.js";
 import { joinThinBins } from "../disclosure.js";
-import { decimals, whole } from "../format.js";
+import { decimals, optional, percent, whole } from "../format.js";
 import { type Content, html } from "../html.js";
 import type { Level } from "../levels.js";
 import { pairMaps } from "../pair-maps.js";
@@ -37,7 +37,9 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
       tile("Mean children", mean, decimals(2), { beside: { real: mean.real } }),
       errorTile("Error in child counts", shapeError, [childrenPerParent], statusOf(report, "childCounts", key)),
       wrongCounts !== undefined && tile("Parents off their expected count", { synthetic: wrongCounts }, whole),
-      errorTile("Trend error across the key", trendError, pairs, statusOf(report, "crossTrends", key)),
+      errorTile("Trend error across the key", trendError, pairs, statusOf(report, "crossTrends", key), {
+        "keys shuffled": relationship.shuffledTrendError,
+      }),
     ),
     bands.length > 1 &&
       html`<figure class="card narrow"><figcaption><b>Parents by their number of children</b></figcaption>
@@ -48,11 +50,12 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
 
 export function relationships(report: Report): Section {
   const { tables, relationships } = report.evaluation;
-  const keys = tables.flatMap(({ name, primaryKeyFaults }) => {
+  const keys = tables.flatMap(({ name, rows, kept, shapeError, primaryKeyFaults }) => {
+    if (primaryKeyFaults === undefined && tables.length === 1) return [];
     const status = statusOf(report, "primaryKey", name);
-    return primaryKeyFaults === undefined
-      ? []
-      : [[named(name), [whole(primaryKeyFaults), " ", status && badge(status)]]];
+    const faults = [optional(primaryKeyFaults, whole), " ", status && badge(status)];
+    const shape = kept ? "kept as it is" : optional(shapeError?.synthetic, percent);
+    return [[named(name), whole(rows.real), whole(rows.synthetic), shape, faults]];
   });
   return {
     id: "relationships",
@@ -62,10 +65,10 @@ export function relationships(report: Report): Section {
       relationships.length > 0 &&
         html` An orphan is a row whose foreign key names no parent. Parents should have as many children as real ones
           do, and the parent's columns (along the bottom of each map) should go with the child's (down the side) as in
-          the real data.`,
+          the real data. “Keys shuffled” is the error left if the children are dealt to their parents at random.`,
     ],
     body: [
-      table(["Table", "Missing or repeated primary keys"], keys),
+      table(["Table", "Real rows", "Synthetic rows", "Shape error", "Missing or repeated primary keys"], keys),
       ...relationships.map((relationship) => foreignKey(report, relationship)),
     ].filter(Boolean),
   };

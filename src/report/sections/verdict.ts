@@ -33,7 +33,7 @@ function worstColumns(report: Report): Content {
   const { tables } = report.evaluation;
   const worst = tables
     .flatMap((owner, index) => plottedColumns(report, owner).map((entry) => ({ ...entry, owner, index })))
-    .filter(({ column }) => !column.constant)
+    .filter(({ owner, column }) => !owner.kept && !column.constant)
     .sort((a, b) => b.error.synthetic - a.error.synthetic)
     .slice(0, WORST_COLUMNS);
   if (worst.length === 0) return undefined;
