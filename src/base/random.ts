@@ -21,10 +21,25 @@ for (let i = 2; i < STRIPS; i++) EDGES[i] = Math.sqrt(-2 * Math.log(STRIP_AREA /
 /** A stream of random numbers (xoshiro128**) that is a pure function of its key. */
 export class Random {
   readonly #state = new Int32Array(4);
+  readonly #start: Int32Array;
 
   constructor(...key: RandomKey) {
     const digest = createHash("sha256").update(JSON.stringify(key)).digest();
     for (let i = 0; i < 4; i++) this.#state[i] = digest.readInt32LE(4 * i);
+    this.#start = this.#state.slice();
+  }
+
+  /** Moves to a stream that depends on the key and a whole number alone, which is far quicker than a new key. */
+  seek(index: number): this {
+    let hash = Math.floor(index / 2 ** 32);
+    for (let i = 0; i < 4; i++) {
+      hash = Math.imul((hash ^ this.#start[i]) + (index | 0), 0x9e3779b1);
+      hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+      hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+      hash ^= hash >>> 16;
+      this.#state[i] = hash;
+    }
+    return this;
   }
 
   /** 32 random bits, as a signed integer. */

@@ -3,7 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { Run, type RunOptions } from "../base/run.js";
 import { isModelFile } from "../io/model-file.js";
 import type { PresetName } from "../model/presets.js";
-import { fitStandIn, standInMaker } from "../model/stand-ins.js";
+import { fitStandIn, standInsByRow } from "../model/stand-ins.js";
 import type { TableModel } from "../model/table-model.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import { type Cell, tally } from "../table/column.js";
@@ -67,7 +67,7 @@ export interface Inspection {
 function exampleOf(column: TypedColumn, position: number, present: readonly [Cell, number][]): Cell {
   if (present.length === 0 || column.schema.type === "ignore") return null;
   if (!isMadeUp(column.schema)) return present.reduce((a, b) => (b[1] > a[1] ? b : a))[0];
-  return standInMaker(fitStandIn(column, position), column.schema, ["example", position], { real: column.cells })();
+  return standInsByRow(fitStandIn(column, position), column, ["example", position], { real: column.cells })(0);
 }
 
 function inspectTable(

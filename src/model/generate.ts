@@ -122,7 +122,7 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
     do {
       await run.pause();
       const draws = await drawBlock(model, sampler, request, first, run);
-      yield fillStandIns(model.decode(draws, Math.min(blockSize, request.count - first)));
+      yield fillStandIns(model.decode(draws, Math.min(blockSize, request.count - first)), first);
       first += blockSize;
     } while (first < request.count);
   } finally {

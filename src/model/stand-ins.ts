@@ -4,18 +4,19 @@
  */
 import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { quote } from "../base/text.js";
+import { counted, quote } from "../base/text.js";
 import { cellShape, commonestFirst, positionShape } from "../codec/codec.js";
 import { buildCells, type Cell, type Cells, type Column, cellAt, Dictionary, tally } from "../table/column.js";
-import { fitIdPattern, type IdOptions, idMaker, idPatternShape } from "../table/identifier.js";
+import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "../table/identifier.js";
 import { mayKeep } from "../table/mentions.js";
 import { type ColumnSchema, isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
 import { MOST_KEPT } from "../table/sensitive.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
-import { fitTextPattern, isPartOfName, textMaker, textPatternShape, titleOf } from "./made-up-text.js";
+import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./made-up-text.js";
 
 export const standInShape = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("id"), column: positionShape, pattern: idPatternShape }),
@@ -85,39 +86,60 @@ export function warnOfWiderIds(column: string, run: Run): void {
   run.warn(`column ${quote(column)} has run out of values in its pattern, so new ones are longer`);
 }
 
-/** Makes one value after another. It avoids the `real` ones, unless they are first or last names alone. */
-export function standInMaker(
+/**
+ * The value of each row, which depends on the key and the row's number alone. It avoids the `real` ones, unless they are
+ * first or last names that may repeat.
+ */
+export function standInsByRow(
   standIn: StandIn,
-  schema: ColumnSchema,
+  { name, schema }: { name: string; schema: ColumnSchema },
   key: RandomKey,
   { real = [], onWiden }: { real?: readonly Cell[] } & Pick<IdOptions, "onWiden"> = {},
-): (title?: string) => Cell {
-  const avoided = isPartOfName(schema.fake) ? [] : real;
+): (row: number, title?: string) => Cell {
+  const { fake, unique, maxLength } = schema;
+  const avoided = isPartOfName(fake) && !unique ? [] : real;
   const taken = new Set([...avoided, ...keptBy(standIn), ...schema.nulls].map(String));
-  return standIn.kind === "id"
-    ? idMaker(standIn.pattern, key, { taken, onWiden })
-    : textMaker(standIn.pattern, schema.fake, key, { taken, onWiden });
+  const usedUp = (): RelddpmError =>
+    new RelddpmError(
+      "unsatisfiable",
+      `column ${quote(name)} has run out of unique values` +
+        (maxLength === undefined
+          ? "; ask for fewer rows"
+          : ` of at most ${counted(maxLength, "character")}; ask for fewer rows, or allow longer values`),
+    );
+  if (standIn.kind === "text") return textsByRow(standIn.pattern, schema, key, { taken, onWiden, usedUp });
+  const ids = idsByRow(standIn.pattern, key, { taken, onWiden });
+  if (maxLength === undefined) return ids;
+  return (row) => {
+    const id = ids(row);
+    if (String(id).length > maxLength && [...String(id)].length > maxLength) throw usedUp();
+    return id;
+  };
 }
 
-/** Fills in the placeholders of one batch after another. */
+/** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
 export function standInFiller(
   spec: { standIns: readonly StandIn[]; columns: readonly { name: string; schema: ColumnSchema }[] },
   { real, key }: { real?: readonly Pick<Column, "cells">[]; key: RandomKey },
   run: Run,
-): (batch: Table) => Table {
+): (batch: Table, firstRow: number) => Table {
   const makers = new Map(
     spec.standIns.map((standIn) => {
-      const { name, schema } = spec.columns[standIn.column];
-      const options = { real: real?.[standIn.column].cells, onWiden: () => warnOfWiderIds(name, run) };
-      return [standIn.column, standInMaker(standIn, schema, [...key, standIn.kind, standIn.column], options)];
+      const column = spec.columns[standIn.column];
+      const options = { real: real?.[standIn.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
+      return [standIn.column, standInsByRow(standIn, column, [...key, standIn.kind, standIn.column], options)];
     }),
   );
-  return (batch) => {
+  return (batch, firstRow) => {
     const columns = batch.columns.map((column, position) => {
       const make = makers.get(position);
       if (!make) return column;
-      const fill = (cell: Cell): Cell => (isPlaceholder(cell) ? make(cell.slice(PLACEHOLDER.length)) : cell);
-      return { ...column, ...buildCells(batch.rowCount, (row) => fill(cellAt(column, row))) };
+      const titles = column.cells.map((cell) => (isPlaceholder(cell) ? cell.slice(PLACEHOLDER.length) : undefined));
+      const fill = (row: number): Cell => {
+        const title = titles[column.codes[row]];
+        return title === undefined ? cellAt(column, row) : make(firstRow + row, title);
+      };
+      return { ...column, ...buildCells(batch.rowCount, fill) };
     });
     return new Table(columns, batch.dialect, batch.rowCount);
   };

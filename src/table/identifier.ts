@@ -1,9 +1,10 @@
 /** New identifiers in the pattern of real ones. */
 import { z } from "zod";
-import { spread } from "../base/arrays.js";
+import { firstAbove, spread } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "./column.js";
+import { chain, oneOf, type Series, type Slot, shuffledTexts, without } from "./slots.js";
 
 const affixShape = z.string().max(1000);
 
@@ -138,65 +139,6 @@ export function fitIdPattern(cells: readonly Cell[]): IdPattern {
   return { kind: "random", alphabets: alphabets.length > 0 ? alphabets : [DIGITS] };
 }
 
-function* randomIds(pattern: readonly string[], key: RandomKey, onWiden?: () => void): Generator<Cell, never> {
-  for (let alphabets = pattern.map((alphabet) => [...alphabet]); ; ) {
-    // The last positions spell a shuffled counter, which makes ids unique. Any before them are free.
-    let [free, capacity] = [alphabets.length, 1];
-    while (free > 0 && capacity * alphabets[free - 1].length <= MOST_PERMUTED) capacity *= alphabets[--free].length;
-    const shuffle = permutation(capacity, [...key, alphabets.length]);
-    for (let index = 0; index < capacity; index++) {
-      const random = free > 0 ? new Random(...key, "free", index) : undefined;
-      let rest = shuffle(index);
-      yield alphabets
-        .map((alphabet, position) => {
-          if (random && position < free) return alphabet[random.below(alphabet.length)];
-          const character = alphabet[rest % alphabet.length];
-          rest = Math.floor(rest / alphabet.length);
-          return character;
-        })
-        .join("");
-    }
-    onWiden?.();
-    alphabets = [...alphabets, alphabets.findLast((alphabet) => alphabet.length > 1) ?? [...DIGITS]];
-  }
-}
-
-/** The numbers of a range in a shuffled order, and then those after it. */
-function* scatter(low: bigint, size: bigint, key: RandomKey, onWiden?: () => void): Generator<bigint, never> {
-  const stride = size / BigInt(MOST_PERMUTED) + 1n;
-  const count = Number(size / stride);
-  const [shuffle, random] = [permutation(count, key), new Random(...key, "offsets")];
-  for (let index = 0; index < count; index++) {
-    yield low + BigInt(shuffle(index)) * stride + (BigInt(random.bits() >>> 0) % stride);
-  }
-  onWiden?.();
-  for (let counter = low + size; ; counter++) yield counter;
-}
-
-function* countFrom(next: bigint, width: number, onWiden?: () => void): Generator<bigint, never> {
-  const tooWide = width > 0 ? 10n ** BigInt(width) : undefined;
-  for (let counter = next; ; counter++) {
-    if (counter === tooWide) onWiden?.();
-    yield counter;
-  }
-}
-
-function* numberedIds(
-  pattern: Exclude<IdPattern, { kind: "random" }>,
-  key: RandomKey,
-  onWiden?: () => void,
-): Generator<Cell, never> {
-  const { prefix, suffix, width, text } = pattern;
-  const numbers =
-    pattern.kind === "range"
-      ? scatter(BigInt(pattern.low), BigInt(pattern.size), key, onWiden)
-      : countFrom(BigInt(pattern.next), width, onWiden);
-  for (;;) {
-    const id = prefix + String(numbers.next().value).padStart(width, "0") + suffix;
-    yield text || !Number.isSafeInteger(Number(id)) ? id : Number(id);
-  }
-}
-
 export interface IdOptions {
   /** Identifiers that must not be made, as text. */
   readonly taken?: ReadonlySet<string>;
@@ -204,14 +146,67 @@ export interface IdOptions {
   onWiden?(): void;
 }
 
-/** Makes one identifier after another, and never the same twice. */
-export function idMaker(pattern: IdPattern, key: RandomKey, { taken, onWiden }: IdOptions = {}): () => Cell {
-  const ids =
-    pattern.kind === "random" ? randomIds(pattern.alphabets, key, onWiden) : numberedIds(pattern, key, onWiden);
-  return () => {
-    for (;;) {
-      const { value } = ids.next();
-      if (!taken?.has(String(value))) return value;
-    }
+function randomIds(alphabets: readonly string[], key: RandomKey, options: IdOptions): (index: number) => string {
+  const slots = alphabets.map((alphabet) => oneOf([...alphabet]));
+  const extra = slots.findLast(({ size }) => size > 1) ?? oneOf([...DIGITS]);
+  return chain(
+    (stage) => shuffledTexts([...slots, ...Array<Slot>(stage).fill(extra)], [...key, stage], options.taken),
+    options.onWiden,
+  );
+}
+
+function numberedIds(
+  pattern: Exclude<IdPattern, { kind: "random" }>,
+  key: RandomKey,
+  { taken = new Set(), onWiden }: IdOptions,
+): (index: number) => string {
+  const { prefix, suffix, width } = pattern;
+  const spell = (number: bigint): string => prefix + String(number).padStart(width, "0") + suffix;
+  const takenNumbers = [...taken].flatMap((id) => {
+    const digits = id.slice(prefix.length, id.length - suffix.length);
+    return /^-?\d+$/.test(digits) && spell(BigInt(digits)) === id ? BigInt(digits) : [];
+  });
+  /** The numbers from `low` on, up to `end` if there is one. */
+  const counter = (low: bigint, end?: bigint): Series => {
+    const skipped = takenNumbers.filter((number) => number >= low && (end === undefined || number < end));
+    // How many free numbers come before each that is skipped.
+    const places = Float64Array.from([...skipped.map((number) => Number(number - low)), Infinity])
+      .sort()
+      .map((offset, i) => offset - i);
+    return {
+      size: end === undefined ? Infinity : Number(end - low) - skipped.length,
+      at: (index) => spell(low + BigInt(index + firstAbove(places, index))),
+    };
   };
+  if (pattern.kind === "sequence") {
+    const [next, tooWide] = [BigInt(pattern.next), 10n ** BigInt(width)];
+    if (width === 0 || next > tooWide) return counter(next).at;
+    return chain((stage) => (stage === 0 ? counter(next, tooWide) : counter(tooWide)), onWiden);
+  }
+  const [low, size] = [BigInt(pattern.low), BigInt(pattern.size)];
+  const stride = size / BigInt(MOST_PERMUTED) + 1n;
+  const count = Number(size / stride);
+  const [shuffle, random] = [permutation(count, key), new Random(...key, "offsets")];
+  const at = (index: number): string =>
+    spell(low + BigInt(shuffle(index)) * stride + (BigInt(random.seek(index).bits() >>> 0) % stride));
+  const within = takenNumbers.filter((number) => number >= low && number < low + size).map(spell);
+  return chain((stage) => (stage === 0 ? without({ size: count, at }, within) : counter(low + size)), onWiden);
+}
+
+/** The identifier of each row. It depends on the key and the row's number alone, and no two rows share one. */
+export function idsByRow(pattern: IdPattern, key: RandomKey, options: IdOptions = {}): (row: number) => Cell {
+  if (pattern.kind === "random") return randomIds(pattern.alphabets, key, options);
+  const ids = numberedIds(pattern, key, options);
+  if (pattern.text) return ids;
+  return (row) => {
+    const id = ids(row);
+    return Number.isSafeInteger(Number(id)) ? Number(id) : id;
+  };
+}
+
+/** The same, one after another. */
+export function idMaker(pattern: IdPattern, key: RandomKey, options?: IdOptions): () => Cell {
+  const ids = idsByRow(pattern, key, options);
+  let row = 0;
+  return () => ids(row++);
 }

@@ -39,6 +39,8 @@ export interface ColumnSchema {
   minCount?: number;
   /** The most characters that a made-up value may have. */
   maxLength?: number;
+  /** For text: no two rows may share a value. A table's `unique` sets it for a column that it lists alone. */
+  unique?: boolean;
 }
 
 export interface ForeignKeySchema {
@@ -70,6 +72,7 @@ export const columnSchemaShape = z.strictObject({
   fake: z.enum(FAKE_NAMES).optional(),
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),
+  unique: z.boolean().optional(),
 });
 
 /** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
@@ -159,10 +162,10 @@ export function resolveColumns(
   { minCount = DEFAULT_MIN_COUNT, label, onDoubt }: InferenceOptions = {},
 ): Inference[] {
   const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
-  const { columns, primaryKey = [], foreignKeys = [] } = declaration;
+  const { columns, primaryKey = [], foreignKeys = [], unique = [] } = declaration;
   const names = [...new Set(table.columnNames)];
   const keys = [...primaryKey, ...foreignKeys.flatMap((key) => key.columns)];
-  for (const name of [...(columns?.keys() ?? []), ...keys]) {
+  for (const name of [...(columns?.keys() ?? []), ...keys, ...unique.flat()]) {
     findColumn(names, name, `the schema${owner}`, "invalid_schema");
   }
   const habits = habitsOf(table.columns, table.dialect);
@@ -180,7 +183,20 @@ export function resolveColumns(
     const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
     return isPlainText && inferred.doubt ? { doubt: inferred.doubt, ...screened } : screened;
   };
-  const inferences = table.columns.map(resolve);
+  const constrain = (column: Column, position: number): Inference => {
+    const { maxLength, type, unique: isMarked } = columns?.get(column.name) ?? {};
+    let inference = resolve(column, position);
+    const isUnique = isMarked ?? unique.some(([name, other]) => name === column.name && other === undefined);
+    const isOpen =
+      inference.schema.type === "category" && !type && column.name !== label && !keys.includes(column.name);
+    // The values of a category, and those that text keeps, would repeat.
+    if (isUnique && isOpen)
+      inference = { schema: { type: "text", nulls: inference.schema.nulls }, reason: "declared unique" };
+    const { minCount, ...unkept } = inference.schema;
+    const schema = isUnique && unkept.type === "text" ? { ...unkept, unique: true } : inference.schema;
+    return { ...inference, schema: maxLength === undefined ? schema : { ...schema, maxLength } };
+  };
+  const inferences = table.columns.map(constrain);
   for (const { doubt } of inferences) if (doubt !== undefined) onDoubt?.(doubt);
   return inferences;
 }

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { keptText } from "../../src/evaluate/frame.js";
-import { conceal, fitStandIn, keptBy, standInMaker, standInShape } from "../../src/model/stand-ins.js";
+import { conceal, fitStandIn, keptBy, standInShape, standInsByRow } from "../../src/model/stand-ins.js";
 import { findLevels } from "../../src/report/levels.js";
 import { applySchema, type ColumnSchema } from "../../src/table/schema.js";
 import { digits, iban, word } from "../people.js";
@@ -27,13 +27,13 @@ function screen(name: string, cells: string[], declared: Partial<ColumnSchema> =
 function standIn(name: string, cells: string[], declared?: Partial<ColumnSchema>) {
   const { table, column } = screen(name, cells, declared);
   const spec = standInShape.parse(fitStandIn(column, 0));
-  const next = standInMaker(spec, column.schema, [1]);
+  const inRow = standInsByRow(spec, column, [1]);
   return {
     column,
     kept: keptBy(spec),
     /** All that a model could hold of the column. */
     held: JSON.stringify([spec, conceal(table).columns[0].cells]),
-    made: times(300, () => String(next())),
+    made: times(300, (row) => String(inRow(row))),
   };
 }
 

@@ -1,20 +1,22 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { fitStandIn, standInMaker, standInShape } from "../../src/model/stand-ins.js";
+import { fitStandIn, standInShape, standInsByRow } from "../../src/model/stand-ins.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
 import { FAKE_NAMES, type Fake } from "../../src/table/personal.js";
-import type { ColumnSchema } from "../../src/table/schema.js";
+import { applySchema, type ColumnSchema } from "../../src/table/schema.js";
 import { card, digits, iban, isLuhn, isValidIban, word } from "../people.js";
 import { times } from "../statistics.js";
+import { failure } from "../support.js";
+import { textTable } from "../tables.js";
 
 /** Values made from the summary of some real ones, as a model file would give it back. */
 function make(real: Cell[], own: Partial<ColumnSchema>, count: number, seed = 1, onWiden?: () => void) {
   const schema: ColumnSchema = { type: "text", nulls: [], ...own };
   const column = { name: "x", storage: "value" as const, schema, ...buildCells(real.length, (row) => real[row]) };
   const summary = JSON.stringify(fitStandIn(column, 0));
-  const next = standInMaker(standInShape.parse(JSON.parse(summary)), schema, [seed], { onWiden });
-  return { summary, made: times(count, () => next()) };
+  const inRow = standInsByRow(standInShape.parse(JSON.parse(summary)), column, [seed], { onWiden });
+  return { summary, made: times(count, (row) => inRow(row)), inRow };
 }
 
 const draw = (value: (random: Random) => Cell, count = 50): Cell[] => {
@@ -47,7 +49,8 @@ test.each<[Fake | undefined, (random: Random) => string, RegExp, ((text: string)
 test("fakes depend on the seed and the forms alone", () => {
   const names = (count: number): Cell[] => draw((r) => `${word(r)} ${word(r)}`, count);
   const [some, others] = [names(20), names(40).slice(20)];
-  expect(make(some, { fake: "name" }, 50)).toEqual(make(others, { fake: "name" }, 50));
+  const { summary, made } = make(others, { fake: "name" }, 50);
+  expect(make(some, { fake: "name" }, 50)).toMatchObject({ summary, made });
   expect(make(some, { fake: "name" }, 50, 2).made).not.toEqual(make(some, { fake: "name" }, 50).made);
 });
 
@@ -99,4 +102,65 @@ test("any text gives a valid summary without it, and values that differ and are 
     },
   );
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+const KINDS: [Partial<ColumnSchema>, (random: Random) => Cell][] = [
+  [{ type: "id" }, (r) => `${word(r).slice(0, 2)}-${digits(r, 2)}`],
+  [{ type: "id" }, (r) => r.bits()],
+  [{ fake: "name" }, (r) => times(1 + r.below(3), () => word(r)).join(" ")],
+  [{ fake: "email" }, (r) => `${word(r)}${["", digits(r, 2)][r.below(2)]}@a.de`],
+  [{ fake: "lastName" }, word],
+  [{ fake: "card" }, card],
+  [{}, (r) => [`${r.below(1000)}x`, `0${r.below(100)}x`, `${word(r)} ${word(r)} ${word(r)}`][r.below(3)]],
+];
+
+test.each(KINDS)("a value depends on its row alone, and unique ones never repeat (%#)", (own, value) => {
+  const real = draw(value);
+  const rows = [1e9, 7, 2 ** 33, 19_999, 1e5];
+  const declared = { ...own, unique: true };
+  const { made, inRow } = make(real, declared, 20_000);
+  const far = rows.map((row) => inRow(row));
+  expect([far[1], far[3]]).toEqual([made[7], made[19_999]]);
+  expect(rows.map((row) => make(real, declared, 0).inRow(row))).toEqual(far);
+  expect(new Set([...made, ...far, ...times(2000, (row) => inRow(1e9 + 1 + row))]).size).toBe(22_003);
+});
+
+test.each<[Fake | undefined, (random: Random) => string]>([
+  ["name", (r) => `${word(r).slice(0, 3)} ${word(r).slice(0, 4)}`],
+  ["firstName", word],
+  ["email", (r) => `${word(r).slice(0, 3)}@a.de`],
+  ["address", (r) => `${digits(r, 1)} ${word(r).slice(0, 3)} St`],
+  ["phone", (r) => `${digits(r, 3)}-${digits(r, 4)}`],
+  [undefined, (r) => `${word(r).slice(0, 2)} ${word(r).slice(0, 2)} ab`],
+])("%s fits eight characters, unique or not", (fake, value) => {
+  const real = draw(value);
+  const { made } = make([...real, real[0]], { fake, maxLength: 8, unique: true }, 10_000);
+  expect(new Set(made).size).toBe(10_000);
+  const repeating = make([...real, real[0]], { fake, maxLength: 8 }, 300).made;
+  expect([...made, ...repeating].filter((cell) => String(cell).length > 8)).toEqual([]);
+  if (fake === "email") expect(repeating[0]).toMatch(/^\w@\w\.test$/);
+});
+
+test.each([{ unique: true }, { type: "id" as const }])("%j that runs out within its length is an error", (own) => {
+  const run = async () => make(["A1", "B2", "C3"], { ...own, maxLength: 2 }, 5000);
+  return expect(run()).rejects.toMatchObject(failure("unsatisfiable", /"x" has run out .* at most 2 characters/));
+});
+
+test("a column that is declared unique is made up, with its length", () => {
+  const table = textTable({ login: ["ab", "cd", "ef"], kind: ["a", "b", "c"] });
+  const declaration = { unique: [["login"], ["kind", "login"]], columns: new Map([["login", { maxLength: 8 }]]) };
+  expect(applySchema(table, declaration).columns.map(({ schema }) => schema)).toEqual([
+    { type: "text", nulls: [], unique: true, maxLength: 8 },
+    { type: "category", nulls: [] },
+  ]);
+});
+
+test("real values are avoided even where they fill most of a pattern", () => {
+  const real = times(200, (i) => `${"ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i % 26]}${1 + Math.floor(i / 26)}`);
+  const column = { name: "x", storage: "text" as const, ...buildCells(200, (row) => real[row]) };
+  const typed = { ...column, schema: { type: "text" as const, nulls: [] } };
+  const inRow = standInsByRow(fitStandIn(typed, 0), typed, [1], { real });
+  const made = times(100, (row) => String(inRow(row)));
+  expect(new Set([...real, ...made]).size).toBe(300);
+  expect(made.filter((text) => text.length === 2)).toHaveLength(26 * 9 - 200);
 });
