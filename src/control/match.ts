@@ -1,4 +1,5 @@
 /** The match controller: two encoders and a cosine, trained contrastively on the pairs that belong together. */
+import { z } from "zod";
 import { indices } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -7,8 +8,8 @@ import type { Diffusion, NoisyRows } from "../diffusion/diffusion.js";
 import type { Controller } from "../diffusion/sampler.js";
 import { Split } from "../diffusion/split.js";
 import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "../diffusion/train.js";
-import { constant, type Named, type Tensor } from "../tensor/graph.js";
-import { frozen } from "../tensor/layers.js";
+import { constant, type Named, type Shape, type Tensor } from "../tensor/graph.js";
+import { frozen, type Parameter, shapesOf } from "../tensor/layers.js";
 import { add, crossEntropy, div, exp, matmul, mul, reshape, sqrt, square, sub, sum, transpose } from "../tensor/ops.js";
 import type { Arrays } from "../tensor/program.js";
 
@@ -22,6 +23,15 @@ export interface MatchSettings {
   /** What guidance climbs. Only the cosine at its learned temperature makes a weight of 1 the Bayes rule. */
   readonly climbs: "logit" | "cosine";
 }
+
+/** All of a trained controller but its weights, as plain data. */
+export const matchShape = z.strictObject({
+  widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
+  embedding: z.int().min(1).max(8192),
+  climbs: z.enum(["logit", "cosine"]),
+  conditionWidth: z.int().min(1),
+});
+export type MatchSpec = z.infer<typeof matchShape>;
 
 /** A vector of numbers for each row, which says what the row has to match. */
 export interface Conditions {
@@ -45,7 +55,7 @@ function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float
 }
 
 /** Centres each number of a condition and evens out their spreads, without blowing up the nearly constant ones. */
-function standardiser(conditions: Conditions, rows: Uint32Array): (condition: Tensor) => Tensor {
+function fitScaling(conditions: Conditions, rows: Uint32Array): Arrays {
   const { width } = conditions;
   const values = describeRows(conditions, rows);
   const [means, squares] = [new Float64Array(width), new Float64Array(width)];
@@ -53,12 +63,48 @@ function standardiser(conditions: Conditions, rows: Uint32Array): (condition: Te
     means[i % width] += values[i] / rows.length;
     squares[i % width] += values[i] ** 2 / rows.length;
   }
-  const scales = means.map((mean, i) => 1 / Math.sqrt(Math.max(0, squares[i] - mean ** 2) + 0.02));
-  return (condition) => mul(sub(condition, constant(means)), constant(scales));
+  const scales = Float32Array.from(means, (mean, i) => 1 / Math.sqrt(Math.max(0, squares[i] - mean ** 2) + 0.02));
+  return { means: Float32Array.from(means), scales };
 }
 
 function unit(vectors: Tensor): Tensor {
   return div(vectors, sqrt(add(sum(square(vectors), [1]), 1e-6)));
+}
+
+interface Encoders {
+  readonly parameters: Named<Parameter>;
+  /** The two unit vectors, and the inverse of the temperature. */
+  embed(weights: Named<Tensor>, scaling: Arrays, rows: NoisyRows, condition: Tensor): [Tensor, Tensor, Tensor];
+}
+
+function buildEncoders(diffusion: Diffusion, { widths, embedding, conditionWidth }: MatchSpec): Encoders {
+  const rowEncoder = diffusion.encoder("row", { widths, outputs: embedding });
+  const conditionEncoder = diffusion.perceptron("condition", conditionWidth, { widths, outputs: embedding });
+  return {
+    parameters: { ...rowEncoder.parameters, ...conditionEncoder.parameters, sharpness: { shape: [], spread: 0 } },
+    embed: (weights, { means, scales }, rows, condition) => [
+      unit(rowEncoder.apply(weights, rows)),
+      unit(conditionEncoder.apply(weights, mul(sub(condition, constant(means)), constant(scales)))),
+      mul(exp(mul(weights.sharpness, 2)), INITIAL_SHARPNESS),
+    ],
+  };
+}
+
+/** The shapes of a trained controller's weights. */
+export function matchShapes(diffusion: Diffusion, spec: MatchSpec): Named<Shape> {
+  const scaling = [spec.conditionWidth];
+  return { ...shapesOf(buildEncoders(diffusion, spec).parameters), means: scaling, scales: scaling };
+}
+
+export function matchController(diffusion: Diffusion, spec: MatchSpec, weights: Arrays): Controller {
+  const { parameters, embed } = buildEncoders(diffusion, spec);
+  return {
+    conditionWidth: spec.conditionWidth,
+    score(rows, condition) {
+      const [made, wanted, sharpness] = embed(frozen(parameters, weights), weights, rows, condition);
+      return mul(made, spec.climbs === "logit" ? mul(wanted, sharpness) : wanted);
+    },
+  };
 }
 
 /** Row `i` of the data belongs with condition `i`. */
@@ -68,19 +114,12 @@ export async function trainMatchController(
   { widths, embedding, group, training, climbs }: MatchSettings,
   budget: Budget,
   { key, phase, run }: { key: RandomKey; phase: string; run: Run },
-): Promise<Trained & { controller: Controller }> {
+): Promise<Trained & { spec: MatchSpec; controller: Controller }> {
   const random = new Random(...key, "validation");
   const order = random.shuffle(indices(data.count));
-  const standardise = standardiser(conditions, order.subarray(0, SCALING_ROWS));
-  const rowEncoder = diffusion.encoder("row", { widths, outputs: embedding });
-  const conditionEncoder = diffusion.perceptron("condition", conditions.width, { widths, outputs: embedding });
-  const parameters = { ...rowEncoder.parameters, ...conditionEncoder.parameters, sharpness: { shape: [], spread: 0 } };
-  /** The two unit vectors, and the inverse of the temperature. */
-  const embed = (weights: Named<Tensor>, rows: NoisyRows, condition: Tensor): [Tensor, Tensor, Tensor] => [
-    unit(rowEncoder.apply(weights, rows)),
-    unit(conditionEncoder.apply(weights, standardise(condition))),
-    mul(exp(mul(weights.sharpness, 2)), INITIAL_SHARPNESS),
-  ];
+  const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
+  const spec = { widths: [...widths], embedding, climbs, conditionWidth: conditions.width };
+  const { parameters, embed } = buildEncoders(diffusion, spec);
 
   const { batchSize } = training;
   const batcher = new Batcher(diffusion, data, batchSize, "match");
@@ -100,7 +139,7 @@ export async function trainMatchController(
     },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
     loss(weights, batch) {
-      const [rows, wanted, sharpness] = embed(weights, readBatch(batch).rows, batch.condition);
+      const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);
       const grouped = [batchSize / group, group, embedding];
       const logits = matmul(reshape(mul(rows, sharpness), grouped), transpose(reshape(wanted, grouped)));
       const pairs = constant(
@@ -112,13 +151,6 @@ export async function trainMatchController(
     },
   };
   const trained = await train(objective, training, budget, { key, phase, run });
-
-  const controller: Controller = {
-    conditionWidth: conditions.width,
-    score(rows, condition) {
-      const [made, wanted, sharpness] = embed(frozen(parameters, trained.weights), rows, condition);
-      return mul(made, climbs === "logit" ? mul(wanted, sharpness) : wanted);
-    },
-  };
-  return { ...trained, controller };
+  const weights = { ...trained.weights, ...scaling };
+  return { ...trained, weights, spec, controller: matchController(diffusion, spec, weights) };
 }

@@ -1,5 +1,6 @@
 /** Finds out, from real pairs, what about a row predicts what about its partner. */
 import { countCodes, firstAbove, indices } from "../base/arrays.js";
+import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { mapCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
@@ -48,7 +49,12 @@ export interface Affinity {
   readonly own: Grouping;
   readonly partner: Grouping;
   readonly trust: number;
+  /** Draws a partner's group for an own group, in place of a look at the real rows. */
+  suggest?(group: number, random: Random): number | undefined;
 }
+
+/** `gain` is the log-likelihood that it gains per row. */
+export type MeasuredAffinity = Affinity & { readonly gain: number };
 
 const TRUSTS = [0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.999];
 /** The log-likelihood that an affinity must gain over all rows, so that chance does not pass for one. */
@@ -91,13 +97,13 @@ export async function findAffinities(
   partners: readonly Grouping[],
   partnerOf: Int32Array,
   run: Run,
-): Promise<Affinity[]> {
+): Promise<MeasuredAffinity[]> {
   if (owns.length === 0) return [];
   const paired = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
   // Thinning by the first grouping keeps its groups whole.
   const stride = Math.ceil(paired.length / Math.max(2000, MOST_WORK / (owns.length * partners.length)));
   const rows = paired.filter((row) => owns[0].groupOf[row] % stride === 0);
-  const measured: (Affinity & { gain: number })[] = [];
+  const measured: MeasuredAffinity[] = [];
   for (const own of owns) {
     await run.pause();
     for (const partner of partners) measured.push({ own, partner, ...measure(own, partner, partnerOf, rows) });

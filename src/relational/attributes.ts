@@ -1,8 +1,11 @@
 /** What a row says beside its keys, as models and as conditions see it. */
+import { sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
-import { buildCodec, encodeAll, fitCodecs } from "../codec/codecs.js";
+import type { Encoded } from "../codec/codec.js";
+import { buildCodec, type CodecSpec, encodeAll, fitCodecs } from "../codec/codecs.js";
 import { conceal } from "../model/stand-ins.js";
 import { type TypedTable, withSchemas } from "../table/schema.js";
+import type { Table } from "../table/table.js";
 import type { Relation } from "./relation.js";
 
 /** A table of the relation in which key columns are not modelled. */
@@ -40,23 +43,45 @@ export class Vectors {
   }
 }
 
-/** Each row's attributes through the ordinary codecs: normal scores for ranks, and one-hot codes. */
+/** Rows as some codecs see them. Codecs that were fitted on real rows see generated ones on the same scales. */
+export class Traits {
+  /** `size` is a code's number of levels, and 1 for a rank. `column` is the first column of the part's codec. */
+  readonly parts: readonly { readonly encoded: Encoded; readonly size: number; readonly column: number }[];
+  readonly #rowCount: number;
+  #vectors: Vectors | undefined;
+
+  constructor(specs: readonly CodecSpec[], table: Table) {
+    this.#rowCount = table.rowCount;
+    this.parts = specs.map(buildCodec).flatMap((codec) =>
+      encodeAll([codec], table.columns).map((encoded, i) => {
+        const part = codec.parts[i];
+        return { encoded, size: part.kind === "rank" ? 1 : part.counts.length, column: codec.columns[0] };
+      }),
+    );
+  }
+
+  /** Normal scores for ranks, and one-hot codes. */
+  get vectors(): Vectors {
+    if (this.#vectors) return this.#vectors;
+    this.#vectors = new Vectors(this.#rowCount, sum(this.parts.map(({ size }) => size)));
+    const { values, width, count } = this.#vectors;
+    let offset = 0;
+    for (const { encoded: part, size } of this.parts) {
+      for (let row = 0; row < count; row++) {
+        if (part.kind === "rank") values[row * width + offset] = normalScore((part.low[row] + part.high[row]) / 2);
+        else if (part.codes[row] >= 0) values[row * width + offset + part.codes[row]] = 1;
+      }
+      offset += size;
+    }
+    return this.#vectors;
+  }
+}
+
+export function fitTraits(attributes: TypedTable): CodecSpec[] {
+  return attributes.rowCount > 0 ? [...fitCodecs(attributes)] : [];
+}
+
 export function attributeVectors(relation: Relation): Vectors {
   const table = attributesOf(relation);
-  const codecs = table.rowCount > 0 ? Array.from(fitCodecs(table), buildCodec) : [];
-  const widths = codecs.flatMap((codec) => codec.parts).map((part) => (part.kind === "rank" ? 1 : part.counts.length));
-  const vectors = new Vectors(
-    table.rowCount,
-    widths.reduce((a, b) => a + b, 0),
-  );
-  const { values, width } = vectors;
-  let offset = 0;
-  for (const [i, part] of encodeAll(codecs, table.columns).entries()) {
-    for (let row = 0; row < table.rowCount; row++) {
-      if (part.kind === "rank") values[row * width + offset] = normalScore((part.low[row] + part.high[row]) / 2);
-      else if (part.codes[row] >= 0) values[row * width + offset + part.codes[row]] = 1;
-    }
-    offset += widths[i];
-  }
-  return vectors;
+  return new Traits(fitTraits(table), table).vectors;
 }

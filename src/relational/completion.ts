@@ -13,10 +13,11 @@ import { childConditions, parentConditions } from "./context.js";
 import { placesOf } from "./counts.js";
 import { Expectations } from "./expectations.js";
 import { nothingToLearn, warnOfUnequalPlaces } from "./findings.js";
+import type { Context } from "./guide.js";
 import { NewKeys } from "./new-keys.js";
 import { chooseParents, groupingsByParent, type ParentChoice } from "./parents.js";
 import { type Link, ORPHAN, type Relation } from "./relation.js";
-import { type Context, type MakerSettings, RowMaker } from "./row-maker.js";
+import { type MakerSettings, RowMaker } from "./row-maker.js";
 
 /** The missing parents of a table: for each, a child that names it; and for each link, every child's parent to be. */
 function findOrphans(relation: Relation): { namers: [Link, number][]; owners: Map<Link, Int32Array> } {

@@ -4,12 +4,12 @@ import { attributeVectors, Vectors } from "./attributes.js";
 import type { Link, Relation } from "./relation.js";
 
 /** Adds its numbers for a row to a condition, from `offset` on. */
-interface Piece {
+export interface Piece {
   readonly width: number;
   addTo(condition: Float32Array, offset: number, row: number): void;
 }
 
-function join(pieces: readonly Piece[]): Piece {
+export function join(pieces: readonly Piece[]): Piece {
   return {
     width: pieces.reduce((width, piece) => width + piece.width, 0),
     addTo(condition, start, row) {
@@ -23,7 +23,7 @@ function join(pieces: readonly Piece[]): Piece {
 }
 
 /** A piece about the row that `rows` leads to, after a flag for whether there is one. */
-function through(rows: Int32Array, piece: Piece): Piece {
+export function through(rows: Int32Array, piece: Piece): Piece {
   return {
     width: 1 + piece.width,
     addTo(condition, offset, row) {
@@ -64,7 +64,7 @@ function peers(groupOf: Int32Array, groups: number, vectors: Vectors, sourceOf: 
   };
 }
 
-function asConditions(piece: Piece): Conditions {
+export function asConditions(piece: Piece): Conditions {
   return { width: piece.width, describe: (row, condition) => piece.addTo(condition, 0, row) };
 }
 

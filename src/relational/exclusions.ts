@@ -2,51 +2,75 @@
  * The levels that real rows never have under some kind of parent, such as a tariff that one country does not offer.
  * A gradient only makes those rare. Ruling them out keeps new rows from inventing combinations.
  */
+import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
-import { type Encoded, MOST_LEVELS } from "../codec/codec.js";
+import { type Encoded, MOST_LEVELS, positionShape } from "../codec/codec.js";
 import type { Request } from "../model/generate.js";
+import type { TableModel } from "../model/table-model.js";
 import type { Grouping } from "./affinity.js";
 
-/** So many rows would have a level by chance, for its absence to count. */
-const TELLING_ROWS = 5;
+/** For one part and one grouping, each group that lacks some levels, with a "0" at those and a "1" at the others. */
+export const exclusionShape = z.strictObject({
+  part: positionShape,
+  grouping: positionShape,
+  possible: z.array(z.tuple([positionShape, z.string().regex(/^[01]*1[01]*$/)])),
+});
+export type Exclusion = z.infer<typeof exclusionShape>;
 
-/** For each group that lacks some level tellingly, 0 at those levels and 1 elsewhere. */
+export function levelCountsOf(model: TableModel): number[] {
+  return model.diffusion.layout.slots.map((slot) => (slot.kind === "code" ? slot.prior.length : 0));
+}
+
 function possibleLevels(
   codes: Int32Array,
   levelRows: Uint32Array,
   { groupOf, size }: Grouping,
-): Map<number, Uint8Array> {
+  tellingRows: number,
+): Exclusion["possible"] {
   const levels = levelRows.length;
   const groupRows = countCodes(groupOf.subarray(0, codes.length), size);
   const seen = new Uint8Array(size * levels);
   for (let row = 0; row < codes.length; row++) if (groupOf[row] >= 0) seen[groupOf[row] * levels + codes[row]] = 1;
-  const possible = new Map<number, Uint8Array>();
+  const possible: Exclusion["possible"] = [];
   for (const [group, rows] of groupRows.entries()) {
-    const isTelling = (level: number): boolean => (rows * levelRows[level]) / codes.length >= TELLING_ROWS;
+    const isTelling = (level: number): boolean => (rows * levelRows[level]) / codes.length >= tellingRows;
     const own = seen
       .subarray(group * levels, (group + 1) * levels)
       .map((found, level) => found || Number(!isTelling(level)));
-    if (own.includes(0)) possible.set(group, own);
+    if (own.includes(0) && own.includes(1)) possible.push([group, own.join("")]);
   }
   return possible;
 }
 
-/** `parts` are those of the real rows, and `groupings` cover the real rows and then the cases to be generated. */
-export function revealExclusions(
+/**
+ * `parts` are those of the real rows, which come first in `groupings`. The absence of a level counts if `tellingRows`
+ * would have it by chance.
+ */
+export function findExclusions(
   parts: readonly Encoded[],
   levelCounts: readonly number[],
   groupings: readonly Grouping[],
-): Request["reveal"] {
-  const rules = parts.map((part, position) => {
-    if (part.kind === "rank") return [];
-    const levelRows = countCodes(part.codes, levelCounts[position]);
-    return groupings
-      .filter(({ size }) => size <= MOST_LEVELS)
-      .map((grouping) => ({ groupOf: grouping.groupOf, possible: possibleLevels(part.codes, levelRows, grouping) }))
-      .filter(({ possible }) => possible.size > 0);
+  tellingRows = 5,
+): Exclusion[] {
+  return parts.flatMap((encoded, part) => {
+    if (encoded.kind === "rank") return [];
+    const levelRows = countCodes(encoded.codes, levelCounts[part]);
+    return groupings.flatMap((by, grouping) => {
+      const possible = by.size <= MOST_LEVELS ? possibleLevels(encoded.codes, levelRows, by, tellingRows) : [];
+      return possible.length > 0 ? [{ part, grouping, possible }] : [];
+    });
   });
+}
+
+/** `groupings` cover the cases to be generated. */
+export function revealExclusions(exclusions: readonly Exclusion[], groupings: readonly Grouping[]): Request["reveal"] {
+  const rules = new Map<number, { groupOf: Int32Array; possible: Map<number, Uint8Array> }[]>();
+  for (const { part, grouping, possible } of exclusions) {
+    const levels = new Map(possible.map(([group, flags]) => [group, Uint8Array.from(flags, Number)]));
+    rules.set(part, [...(rules.get(part) ?? []), { groupOf: groupings[grouping].groupOf, possible: levels }]);
+  }
   return (which, known, row) => {
-    for (const [part, own] of rules.entries()) {
+    for (const [part, own] of rules) {
       let present: Uint8Array | undefined;
       for (const { groupOf, possible } of own) {
         const both = possible.get(groupOf[which])?.map((allowed, level) => allowed & (present?.[level] ?? 1));

@@ -1,9 +1,10 @@
 /** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
-import { type Cell, cellAt } from "../table/column.js";
+import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
+import type { Grouping } from "./affinity.js";
 
 /** The whole number that a cell spells, in one spelling and at any size: "7" for 7, "007" and "7.0". */
 export function wholeSpelling(cell: Cell): string | undefined {
@@ -31,6 +32,19 @@ export function keysOf(columns: readonly TypedColumn[], asNumbers: readonly bool
     const tuple = columns.map((column, i) => spellings[i][column.codes[row]]);
     return tuple.includes(undefined) ? undefined : JSON.stringify(tuple);
   });
+}
+
+/** Numbers the tuples of several lists of columns, one list after another. Without columns, all `length` rows agree. */
+export function groupTuples(sides: readonly (readonly TypedColumn[])[], length: number): Grouping {
+  const groups = new Dictionary();
+  const keys = sides.flatMap((columns) =>
+    keysOf(
+      columns,
+      columns.map(() => true),
+    ),
+  );
+  const groupOf = new Int32Array(length).map((_, row) => groups.codeOf(keys[row] ?? null));
+  return { groupOf, size: groups.cells.length };
 }
 
 /** `table "order", column "id"`, for messages. */

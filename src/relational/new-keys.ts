@@ -2,35 +2,20 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { warnOfWiderIds } from "../model/stand-ins.js";
-import { buildCells, type Cell, cellAt, Dictionary, tally } from "../table/column.js";
+import { buildCells, type Cell, cellAt } from "../table/column.js";
 import { fitIdPattern, idMaker } from "../table/identifier.js";
 import { presentCells, type TypedColumn } from "../table/schema.js";
-import { nullTest } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import type { Grouping } from "./affinity.js";
-import { keysOf, wholeSpelling } from "./keys.js";
+import { fitKeySpelling, keySpeller } from "./key-spelling.js";
+import { groupTuples, keysOf } from "./keys.js";
 import { type Link, NO_KEY, ORPHAN, type Relation } from "./relation.js";
-
-/** Respells a key from another table as `column` spells its own: as text or number, with its zeros or its ".0". */
-function spellerFor(column: TypedColumn, asNumber: boolean): (cell: Cell) => Cell {
-  const cells = presentCells(column);
-  if (!asNumber || cells.length === 0) return (cell) => cell;
-  const texts = cells.map(String);
-  const width = texts.find((text) => /^0\d/.test(text))?.split(".")[0].length ?? 0;
-  const ending = /\.0*$/.exec(texts[0])?.[0] ?? "";
-  return (cell) => {
-    const whole = wholeSpelling(cell);
-    if (whole === undefined) return cell;
-    if (typeof cells[0] === "number" && Number.isSafeInteger(Number(whole))) return Number(whole);
-    return whole.padStart(width, "0") + ending;
-  };
-}
 
 /** Makes values that a column does not hold yet, and that no key into it names either. */
 function freshCells(relation: Relation, position: number, key: RandomKey, run: Run): () => Cell {
   const column = relation.table.columns[position];
   const place = relation.primaryKey.indexOf(position);
-  const spell = spellerFor(column, relation.index.asNumbers[place]);
+  const spell = keySpeller(fitKeySpelling(column, relation.index.asNumbers[place]));
   const named = relation.fromChildren.flatMap((link) => presentCells(link.keyColumns[place]).map(spell));
   const cells = presentCells(column);
   const taken = new Set([...cells, ...named].map(String));
@@ -64,12 +49,10 @@ export class NewKeys {
   /** Settles a column, unless it is settled, to cells from another table's key. Undefined stands for null. */
   set(position: number, asNumber: boolean, cellOf: (row: number) => Cell | undefined): void {
     if (this.has(position)) return;
-    const column = this.relation.table.columns[position];
-    const spell = spellerFor(column, asNumber);
-    const blank = [...tally(column).keys()].find(nullTest(column.schema)) ?? null;
+    const spell = keySpeller(fitKeySpelling(this.relation.table.columns[position], asNumber));
     this.#cells.set(
       position,
-      Array.from({ length: this.#count }, (_, row) => spell(cellOf(row) ?? blank)),
+      Array.from({ length: this.#count }, (_, row) => spell(cellOf(row))),
     );
   }
 
@@ -160,17 +143,4 @@ export class NewKeys {
       rows.dialect,
     );
   }
-}
-
-/** Numbers the tuples of several lists of columns, one list after another. Without columns, all `length` rows agree. */
-function groupTuples(sides: readonly (readonly TypedColumn[])[], length: number): Grouping {
-  const groups = new Dictionary();
-  const keys = sides.flatMap((columns) =>
-    keysOf(
-      columns,
-      columns.map(() => true),
-    ),
-  );
-  const groupOf = new Int32Array(length).map((_, row) => groups.codeOf(keys[row] ?? null));
-  return { groupOf, size: groups.cells.length };
 }

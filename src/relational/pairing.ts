@@ -17,6 +17,10 @@ export interface Pairing extends Supply {
   readonly family?: Grouping;
   /** Two rows of one rival group must not get the same parent. Covers real rows and new ones. */
   readonly rivals?: Grouping;
+  /** A parent that stands for a null key, and which rivals may share. */
+  readonly nobody?: number;
+  /** The order in which new rows ask. Default: a random one. */
+  readonly order?: readonly number[];
   /** Whether a new row must not have a parent, whatever the others have. */
   forbids(row: number, parent: number): boolean;
 }
@@ -37,7 +41,8 @@ export async function pairRows(pairing: Pairing, random: Random, run: Run): Prom
   const parents = pairing.newParents.slice();
   const rows = [...parents.keys()].filter((row) => parents[row] === UNPAIRED);
   const places = new Places(pairing, random);
-  const examples = new Map(affinities.map(({ own }) => [own, new Map<number, number[]>()]));
+  const byExample = affinities.filter(({ suggest }) => !suggest);
+  const examples = new Map(byExample.map(({ own }) => [own, new Map<number, number[]>()]));
   const used = new Set<string>();
   const pairKey = (row: number, parent: number): string => `${rivals?.groupOf[row]} ${parent}`;
   let work = 0;
@@ -47,7 +52,7 @@ export async function pairRows(pairing: Pairing, random: Random, run: Run): Prom
   };
   const acceptedBy = (row: number) => (parent: number) => accepts(row, parent);
   const note = (row: number, parent: number): void => {
-    if (rivals) used.add(pairKey(row, parent));
+    if (rivals && parent !== pairing.nobody) used.add(pairKey(row, parent));
     for (const [own, lists] of examples) {
       if (own.groupOf[row] >= 0 && (row < first || own === family)) pushTo(lists, own.groupOf[row], parent);
     }
@@ -60,10 +65,12 @@ export async function pairRows(pairing: Pairing, random: Random, run: Run): Prom
   };
   for (const [row, parent] of [...realParents, ...parents].entries()) if (parent >= 0) note(row, parent);
 
-  const ask = (row: number, { own, partner }: Affinity): boolean => {
-    const seen = examples.get(own)?.get(own.groupOf[first + row]) ?? [];
-    for (let tried = 0; tried < Math.min(TRIES, seen.length); tried++) {
-      const group = partner.groupOf[seen[random.below(seen.length)]];
+  const ask = (row: number, { own, partner, suggest }: Affinity): boolean => {
+    const ownGroup = own.groupOf[first + row];
+    const seen = examples.get(own)?.get(ownGroup) ?? [];
+    for (let tried = 0; tried < (suggest ? TRIES : Math.min(TRIES, seen.length)); tried++) {
+      const group = suggest ? suggest(ownGroup, random) : partner.groupOf[seen[random.below(seen.length)]];
+      if (group === undefined) break;
       if (settle(row, places.take(row, acceptedBy(row), TRIES, partner, group))) return true;
     }
     return false;
@@ -76,7 +83,7 @@ export async function pairRows(pairing: Pairing, random: Random, run: Run): Prom
         i <= last && (i === last || affinity.own === family) && doubts[row] < affinity.trust && ask(row, affinity),
     );
 
-  let open = random.shuffle([...rows]);
+  let open = pairing.order?.filter((row) => parents[row] === UNPAIRED) ?? random.shuffle([...rows]);
   for (let round = 0; round < affinities.length; round++) {
     await run.pause();
     open = open.filter((row) => !askUpTo(row, round));

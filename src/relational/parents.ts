@@ -32,7 +32,7 @@ export function groupingsByParent({ parent }: Link, parentOf: Int32Array): Group
 const TELLING_REPEATS = 7;
 
 /** Whether real rows of one group never share a parent, though they would by chance. */
-function neverShare(link: Link, { groupOf, size }: Grouping): boolean {
+export function neverShare(link: Link, { groupOf, size }: Grouping): boolean {
   const parents = link.parentOf.subarray(0, link.child.real.rowCount);
   const rows = indices(parents.length).filter((row) => parents[row] >= 0 && groupOf[row] >= 0);
   const sizes = countCodes(

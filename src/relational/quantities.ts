@@ -1,0 +1,59 @@
+/** Reading a column's numbers and dates as quantities, and writing computed ones in its spelling. */
+import { z } from "zod";
+import { spread } from "../base/arrays.js";
+import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
+import { type Cell, mapCells } from "../table/column.js";
+import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
+import { dress, parseNotation } from "../table/notation.js";
+import { dateFormatOf, plainReader, quantityReader } from "../table/quantity.js";
+import { type ColumnSchema, presentCells, type TypedColumn } from "../table/schema.js";
+import { parseNumber } from "../table/spelling.js";
+
+export const DAY = 86_400_000;
+const MOST_DECIMALS = 10;
+const EXAMINED_CELLS = 5000;
+
+export function quantitiesOf(column: TypedColumn): Float64Array {
+  return mapCells(column, quantityReader(column.schema));
+}
+
+export const numberSpellingShape = z.strictObject({
+  format: numberFormatShape,
+  decimals: z.int().min(0).max(MOST_DECIMALS),
+});
+export type NumberSpelling = z.infer<typeof numberSpellingShape>;
+
+export function fitNumberSpelling(column: TypedColumn): NumberSpelling {
+  const cells = spread(presentCells(column), EXAMINED_CELLS)
+    .map(plainReader(column.schema))
+    .filter((cell) => !Number.isNaN(parseNumber(cell)));
+  const values = cells.map(parseNumber);
+  const isRound = (value: number, decimals: number): boolean =>
+    Math.abs(Number(value.toFixed(decimals)) - value) <= 1e-13 * Math.abs(value);
+  let decimals = 0;
+  while (decimals < MOST_DECIMALS && !values.every((value) => isRound(value, decimals))) decimals++;
+  return { format: fitNumberFormat(cells.length > 0 ? cells : [0]), decimals };
+}
+
+export function numberWriter(schema: ColumnSchema, { format, decimals }: NumberSpelling): (value: number) => Cell {
+  const notation = schema.format === undefined ? undefined : parseNotation(schema.format);
+  return (value) => dress(formatNumber(Number(value.toFixed(decimals)), format), notation);
+}
+
+/** Moves a cell to another instant, in milliseconds, and keeps its zone and its type. */
+export function dateWriter(schema: ColumnSchema): (instant: number, cell: Cell) => Cell {
+  const pattern = parseDatePattern(dateFormatOf(schema));
+  return (instant, cell) => {
+    const moment = pattern && readMoment(cell, pattern);
+    if (!moment) return cell;
+    const local = instant + millisecondsOf({ ...moment, zone: "" }) - millisecondsOf(moment);
+    const day = Math.floor(local / DAY);
+    const text = writeMoment({ day, time: Math.round((local - day * DAY) * 1e3) * 1e3, zone: moment.zone }, pattern);
+    return typeof cell === "number" ? Number(text) : text;
+  };
+}
+
+/** The finest step of some instants: a day, a minute, a second or a millisecond. */
+export function resolutionOf(instants: Float64Array): number {
+  return [DAY, 60_000, 1000].find((unit) => instants.every((instant) => !(Math.abs(instant % unit) > 0))) ?? 1;
+}
