@@ -134,6 +134,13 @@ function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: numbe
   return mayRefer && repeats && values === 1 && found >= MANY_VALUES && spans(column, key);
 }
 
+/** Whether another column says row by row which table is meant, as `item_type` does for `item_id`. */
+function isPolymorphic({ name, table }: ColumnProfile): boolean {
+  const isSwitch = (other: ColumnProfile): boolean =>
+    other.kind === "text" && other.counts.size > 1 && areSame(other.name.subject, [...name.subject, "type"]);
+  return table.columns.some(isSwitch);
+}
+
 /** Of two tables that share their key, the parent is the one it is named for, or else the larger. */
 function mayBeChild(column: ColumnProfile, key: ColumnProfile, named: number): boolean {
   if (named === NAMES_TABLE || !isUnique(column) || column.table === key.table) return true;
@@ -154,9 +161,9 @@ function mayBeChild(column: ColumnProfile, key: ColumnProfile, named: number): b
 export function weighReference(column: ColumnProfile, key: ColumnProfile): Reference | undefined {
   if (column === key || column.kind === "other") return undefined;
   const named = nameScore(column, key);
-  if (!mayBeChild(column, key, named)) return undefined;
+  if (!mayBeChild(column, key, named) || (named < SHORTENED && isPolymorphic(column))) return undefined;
   if (column.kind === "empty") {
-    return named >= NAMES_KEY && column.name.marker && isOwnKey(key) ? { column, key, score: named } : undefined;
+    return named >= QUALIFIED && column.name.marker && isOwnKey(key) ? { column, key, score: named } : undefined;
   }
   if (column.kind !== key.kind && !(column.kind === "whole" && key.kind === "text" && named >= NAMES_KEY))
     return undefined;
