@@ -1,6 +1,22 @@
-import type { ZodError } from "zod";
+import { type ZodError, z } from "zod";
 import { type ErrorCode, RelddpmError } from "./error.js";
 import { printable } from "./text.js";
+
+/** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
+export function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
+  return z
+    .custom<object>(
+      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+      "expected an object",
+    )
+    .transform((value) => new Map(Object.entries(value)))
+    .pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
+}
+
+/** A name or a list of names, as a list. */
+export const namesShape = z
+  .union([z.string(), z.array(z.string()).min(1)], "expected a name or a list of names")
+  .transform((names) => [...new Set([names].flat())]);
 
 /** The first thing that a validation found, and where: `at columns.age.type, expected one of …`. */
 export function explainIssue(error: ZodError): string {

@@ -52,17 +52,25 @@ export async function readRows(data: Data, options: ReadOptions, run: Run): Prom
 }
 
 /** The declarations of a schema, by table. */
-export async function readSchema(schema: NonNullable<SchemaOptions["schema"]>): Promise<Map<string, Declaration>> {
-  if (typeof schema !== "string") return parseSchema(schema);
+export async function readSchema(
+  schema: NonNullable<SchemaOptions["schema"]>,
+  run?: Run,
+): Promise<Map<string, Declaration>> {
+  const warn = (message: string): void => run?.warn(message);
+  if (typeof schema !== "string") return parseSchema(schema, warn);
   const text = new TextDecoder().decode(await readWholeFile(schema, "schema"));
   const remedy = '"relddpm inspect -o" writes one to start from';
-  return parseSchema(parseJson(text, "invalid_schema", `the schema ${quotePath(schema)}`, remedy));
+  return parseSchema(parseJson(text, "invalid_schema", `the schema ${quotePath(schema)}`, remedy), warn);
 }
 
 /** What a schema says about a single table. A schema of one table fits whatever the table is called. */
-export async function readDeclaration(schema: SchemaOptions["schema"], name: string): Promise<Declaration | undefined> {
+export async function readDeclaration(
+  schema: SchemaOptions["schema"],
+  name: string,
+  run?: Run,
+): Promise<Declaration | undefined> {
   if (schema === undefined) return undefined;
-  const tables = await readSchema(schema);
+  const tables = await readSchema(schema, run);
   if (tables.size <= 1) return [...tables.values()][0];
   if (tables.has(name)) return tables.get(name);
   throw new RelddpmError(

@@ -101,13 +101,13 @@ function typeTables(
 
 /** A single table is a database of one table, without foreign keys. */
 async function readRelations(real: Data | DatabaseData, options: EvaluateOptions, run: Run): Promise<Relation[]> {
-  if (await isDatabase(real)) {
+  if (await isDatabase(real, options)) {
     const { tables, declarations } = await loadDatabase(real as DatabaseData, options, run);
     if (tables.size > 0) return typeTables(tables, declarations, options, run);
     throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
   }
   const name = tableName(real as Data);
-  const declaration = { ...(await readDeclaration(options.schema, name)), foreignKeys: [] };
+  const declaration = { ...(await readDeclaration(options.schema, name, run)), foreignKeys: [] };
   return typeTables(
     new Map([[name, await readSide(real as Data, "real", options, run)]]),
     new Map([[name, declaration]]),
@@ -123,13 +123,13 @@ async function readSubjects(
   run: Run,
 ): Promise<Subject[]> {
   const relations = await readRelations(real, options, run);
-  const several = await isDatabase(real);
+  const several = await isDatabase(real, options);
   const match = async (data: Data | DatabaseData, role: string): Promise<Table[]> => {
     // Generated files have no title or footer, and would lose rows in their place.
     const around = role === "synthetic" && { skipRows: undefined, skipFooter: undefined };
     const reading = { ...options, ...around, schema: undefined };
     if (several && typeof data === "string" && data === real) return relations.map((relation) => relation.real);
-    if (!several && !(await isDatabase(data))) {
+    if (!several && !(await isDatabase(data, options))) {
       return [matchTable(relations[0].real, await readSide(data as Data, role, reading, run), `the ${role} table`)];
     }
     if (!several || (typeof data !== "string" && !(await isDatabase(data)))) {

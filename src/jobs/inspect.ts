@@ -102,9 +102,9 @@ function inspectTable(
 async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<TableInspection[]> {
   const run = new Run(options);
   const inference = inferenceOptions(options, run);
-  if (!(await isDatabase(data))) {
+  if (!(await isDatabase(data, options))) {
     const name = tableName(data as Data);
-    const declaration = await readDeclaration(options.schema, name);
+    const declaration = await readDeclaration(options.schema, name, run);
     const table = await readTable(data as Data, options, run);
     return [inspectTable(name, table, declaration, resolveColumns(table, declaration, undefined, inference))];
   }

@@ -1,6 +1,6 @@
 /** Recognising personal data by a column's values and its name. */
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
-import { anyWord } from "./column-name.js";
+import { anyWord, wordsOf } from "./column-name.js";
 import { namesBirth } from "./date-inference.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
@@ -129,10 +129,12 @@ const PERSON_NAME = anyWord(`(?:${PERSON.split(/\s+/).join("|")})(?:_s)?_name`);
 const ROLE = anyWord(`${PERSON} by assignee first last`);
 /** The last word says what a column holds: a `sales_rep` or a `store_manager` is a person. */
 const ENDS_IN_ROLE = new RegExp(`${anyWord(`${PERSON} by assignee`).source}(?: name)?$`, "iu");
+const PEOPLE = new RegExp(`${anyWord(`(?:${PERSON.split(/\s+/).join("|")})s? people children`).source}$`, "iu");
 const BARE_NAME = /^(?:names?|nom|nombre|nome|naam)$/;
 const THING = anyWord(`product item brand model company business organi[sz]ation store shop school university hospital
   hotel city town county state country region district street station airport team file category study course project
   album track song film movie book inc ltd llc corp co gmbh plc group bank airlines airways international`);
+const KIND = anyWord("type kind status genre role department tag label plan level method language currency segment");
 const NAME_SHAPE = /^\p{L}[\p{L}\p{M}.,'’"() -]{0,90}$/u;
 const CAPITALISED = /^\p{Lu}[\p{L}\p{M}.'’-]*,?(?: \p{Ll}{2,3})*(?: \p{Lu}[\p{L}\p{M}.'’-]*){1,2}$/u;
 
@@ -197,12 +199,25 @@ export function holdsBirthDates({ words, values }: Evidence): boolean {
   return shareOf(values, fits) >= (isNamed ? 0.2 : 0.6);
 }
 
-export function recognisePersonal(found: Evidence): Recognition | undefined {
+/** A table's name says whose names its column `name` holds, where the values leave that open. */
+function recogniseNamesIn(tableName: string, evidence: Evidence): Recognition | undefined {
+  const found = recogniseNames(evidence);
+  if (!BARE_NAME.test(evidence.words) || (found && !found.doubtful)) return found;
+  const table = wordsOf(tableName);
+  if (PEOPLE.test(table) && resemblesNames(evidence)) {
+    return { fake: shareOf(evidence.values, /[ ,]/) < 0.5 ? "lastName" : "name", by: "name and values" };
+  }
+  const kind = table.slice(table.lastIndexOf(" ") + 1);
+  const singulars = [kind, kind.replace(/s$/, ""), kind.replace(/es$/, ""), kind.replace(/ies$/, "y")];
+  return singulars.some((word) => THING.test(word) || KIND.test(word)) ? undefined : found;
+}
+
+export function recognisePersonal(found: Evidence, tableName = ""): Recognition | undefined {
   if (holdsBirthDates(found)) return { fake: "birthDate", by: "name and values" };
   // A column of digits with gaps is often saved as floating point.
   const evidence = { ...found, values: found.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1")) };
   const named = MEASURE.test(evidence.words) ? undefined : TESTS.find(([, , byName]) => byName(evidence));
   if (named) return { fake: named[0], by: "name and values" };
   const plain = TESTS.find(([, byValues]) => byValues(evidence.values));
-  return plain ? { fake: plain[0], by: "values" } : recogniseNames(evidence);
+  return plain ? { fake: plain[0], by: "values" } : recogniseNamesIn(tableName, evidence);
 }

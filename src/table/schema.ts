@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
-import { explainIssue } from "../base/validate.js";
+import { byName, explainIssue, namesShape } from "../base/validate.js";
 import { type Cell, type Column, tally } from "./column.js";
 import { habitsOf } from "./habits.js";
 import { type Inference, inferValues } from "./infer.js";
 import { FAKE_NAMES, type Fake } from "./personal.js";
+import { isSdvMetadata, parseSdvMetadata } from "./sdv-metadata.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 import { nullTest } from "./spelling.js";
 import { findColumn, Table } from "./table.js";
@@ -75,21 +76,6 @@ export const columnSchemaShape = z.strictObject({
   unique: z.boolean().optional(),
 });
 
-/** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
-function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
-  return z
-    .custom<object>(
-      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-      "expected an object",
-    )
-    .transform((value) => new Map(Object.entries(value)))
-    .pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
-}
-
-const namesShape = z
-  .union([z.string(), z.array(z.string()).min(1)], "expected a name or a list of names")
-  .transform((names) => [...new Set([names].flat())]);
-
 const foreignKeyShape = z.strictObject({
   columns: namesShape,
   references: z.string(),
@@ -124,8 +110,12 @@ export function formatSchema(declarations: ReadonlyMap<string, Declaration>): st
   return `${JSON.stringify({ version: SCHEMA_VERSION, tables: Object.fromEntries(tables) }, null, 2)}\n`;
 }
 
-/** Checks the form of a schema. A schema that is just one table's object yields that table under the name "". */
-export function parseSchema(schema: unknown): Map<string, Declaration> {
+/**
+ * Checks the form of a schema, or of SDV's metadata, and warns of what has no counterpart in that. A schema that is just one
+ * table's object yields that table under the name "".
+ */
+export function parseSchema(schema: unknown, warn: (message: string) => void = () => {}): Map<string, Declaration> {
+  if (isSdvMetadata(schema)) return parseSdvMetadata(schema, warn);
   const { version, tables } = Object(schema) as { version?: unknown; tables?: unknown };
   if (typeof version === "number" && version > SCHEMA_VERSION) {
     throw new RelddpmError(
@@ -178,7 +168,7 @@ export function resolveColumns(
       return inferValues(column, { nulls: declared.nulls }, owner, habits);
     const inferred = inferValues(column, declared, owner, habits);
     if (column.name === label || keys.includes(column.name)) return inferred;
-    const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner });
+    const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner, tableName });
     // Dates or amounts that could not be read are no less doubtful as text.
     const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
     return isPlainText && inferred.doubt ? { doubt: inferred.doubt, ...screened } : screened;

@@ -39,6 +39,7 @@ const TIME_OR_RANK = anyWord(
   "years? age days? weeks? months? hours? minutes? seconds? time t x step period epoch rank",
 );
 const PROSE_NAME = anyWord("comments? notes? remarks? description text message feedback review summary bio body");
+const POSTAL_NAME = anyWord("zip zip_code post_code postal_code plz cep");
 const RANDOM_ID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$|^(?=.*[a-f])[\da-f]{16,128}$/i;
 const CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d_/:#.-]*$/u;
 const QUANTITY = /^\d+\.\d+\D*$|^\d+\p{Ll}{1,3}$/u;
@@ -116,7 +117,9 @@ function findText({ words, values, counts, variety }: Profile, minCount: number)
   if (PROSE_NAME.test(words) ? meanWords >= 2.5 : meanWords >= 5 && variety > 0.5) {
     return `free text: ${different}, ${rarity}`;
   }
-  const areCodes = counts.length > ENOUGH_VALUES && variety > 0.5 && shareOf(values, /\d/) >= 0.8;
+  // A postal code may be one building's, however few rows the table has.
+  const areCodes =
+    (counts.length > ENOUGH_VALUES || POSTAL_NAME.test(words)) && variety > 0.5 && shareOf(values, /\d/) >= 0.8;
   return areCodes ? `codes: ${different}, ${rarity}` : undefined;
 }
 
@@ -152,11 +155,13 @@ export interface Screening {
   readonly minCount: number;
   /** Names the table in messages. */
   readonly owner: string;
+  /** In a database, where it tells whose names a column called `name` holds. */
+  readonly tableName?: string;
 }
 
 /** Turns a column that was inferred by its values into an `id` or `text`, where it is one. A declared type stays. */
 export function screenColumn(column: Column, inferred: Inference, screening: Screening): Inference {
-  const { declared, isFirst, minCount, owner } = screening;
+  const { declared, isFirst, minCount, owner, tableName } = screening;
   const subject = `column ${quote(column.name)}${owner}`;
   const { type, nulls } = inferred.schema;
   const asked = (["fake", "minCount"] as const).find((field) => declared[field] !== undefined);
@@ -174,7 +179,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
 
   const profile = profileOf(column, inferred.schema);
   const isNested = shareOf(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
-  const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile) : undefined;
+  const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile, tableName) : undefined;
   if (isText) {
     const fake = declared.fake ?? personal?.fake;
     const own = { ...(fake && { fake }), ...(declared.minCount && { minCount: declared.minCount }) };

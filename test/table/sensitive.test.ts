@@ -18,6 +18,15 @@ const declare = (schema: Partial<ColumnSchema>): Declaration => ({ columns: new 
 const amounts = draw((random) => digits(random, 7));
 const KNOWN = ["Mary Smith", "John Brown", "Alice Jones", "Peter Miller", "Laura Davis"];
 
+test("a tiny table of people gives away no uncommon names and no postal codes", () => {
+  const table = textTable({
+    name: ["Zoq Vudafi", "Kexa Bodu", "Gifo Daxe"],
+    post_code: ["Z1 4QX", "Z2 7BD", "Y9 1KF"],
+  });
+  expect(resolveColumns(table, {}, "shop_employees").map(kindOf)).toEqual(["name", "text"]);
+  expect(resolveColumns(table, {}, "customer_types").map(kindOf)).toEqual(["category", "text"]);
+});
+
 test.each<[string, string, string[]]>([
   ["id", "PassengerId", draw((_, row) => row + 1)],
   ["id", "", draw((_, row) => row)],
