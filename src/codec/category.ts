@@ -1,6 +1,6 @@
 /** Categories and booleans: each distinct cell is a level, together with the cells of the columns that it determines. */
 import { z } from "zod";
-import { firstAbove, sum } from "../base/arrays.js";
+import { firstAbove, indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { buildCells, type Cell, type Cells, cellAt, concatCells, mapCells, tally } from "../table/column.js";
@@ -135,9 +135,21 @@ export function categoryCodec(spec: CategorySpec): Codec {
     below += count;
     return below;
   });
+  // Levels may share cells, and a column's dictionary must not repeat one.
+  const cellsAt = (codes: Uint32Array): Cells[] =>
+    [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)].map((cells) =>
+      concatCells([{ cells, codes }]),
+    );
   return {
     columns: [spec.column, ...dependents.map(({ column }) => column)],
     parts,
+    values() {
+      const total = sum(levels.map(({ count }) => count));
+      return {
+        columns: cellsAt(indices(levels.length)),
+        weights: Float64Array.from(levels, ({ count }) => count / total),
+      };
+    },
     encode(given) {
       const found = findLevels(spec, given);
       // In a group of one, any member is right. Spreading them keeps the members' shares the same in all groups.
@@ -154,10 +166,7 @@ export function categoryCodec(spec: CategorySpec): Codec {
         const which = group?.[row] ?? 0;
         return groups[which].start + ((member?.[row] ?? 0) % sizes[which]);
       });
-      // Levels may share cells, and a column's dictionary must not repeat one.
-      return [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)].map((cells) =>
-        concatCells([{ cells, codes }]),
-      );
+      return cellsAt(codes);
     },
   };
 }

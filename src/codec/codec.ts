@@ -20,6 +20,24 @@ export type Encoded =
   | { readonly kind: "rank"; readonly low: Float32Array; readonly high: Float32Array }
   | { readonly kind: "code"; readonly codes: Int32Array };
 
+/** The values that some columns take together, each with its share of the rows. */
+export interface Values {
+  readonly columns: readonly Cells[];
+  readonly weights: Float64Array;
+}
+
+/** Arithmetic on a column of numbers, or of dates and times in milliseconds. `like` lends a timestamp its zone. */
+export interface Scale {
+  /** The least and the greatest ordinary value, if there is any. */
+  readonly range: readonly [number, number] | undefined;
+  /** NaN for a null, a word, a sentinel or a point mass. */
+  ordinary(cell: Cell): number;
+  /** Any quantity, in the column's spelling. */
+  spell(quantity: number, like?: Cell): Cell;
+  /** A quantity rounded as the column's values are, or undefined if the column has no such values. */
+  settle(quantity: number, like?: Cell): Cell | undefined;
+}
+
 /** Maps some columns to some parts and back. It is built from a spec, which is plain data and goes into model files. */
 export interface Codec {
   /** Positions in the table. */
@@ -30,6 +48,9 @@ export interface Codec {
   encode(columns: readonly Cells[]): Encoded[];
   /** Takes each part's rank or level in each row, and gives one entry per column. Every draw decodes to valid cells. */
   decode(draws: readonly Float32Array[], rowCount: number): Cells[];
+  /** Every level, or a fine list of quantities, which is as fine between any two `cuts` as elsewhere. */
+  values(cuts: readonly number[]): Values;
+  readonly scale?: Scale;
 }
 
 export const cellShape = z.union([z.string(), z.number(), z.boolean(), z.null()]);

@@ -8,8 +8,10 @@ import { type DatePattern, type Moment, parseDatePattern, readMoment, writeMomen
 import { levelFinder } from "./category.js";
 import { type Codec, choiceOf, type Encoded, type Level, type Part } from "./codec.js";
 import { type Demand, phaseOf, settleDay } from "./cycles.js";
+import { dateScale, momentAt } from "./date-scale.js";
 import { type DateSpec, packTime, unpackTime } from "./date-summary.js";
 import { quantiles } from "./quantiles.js";
+import { surveyValues } from "./survey.js";
 
 /** One side of an ordinary value, which has a part unless it is the same in all rows. */
 interface Aspect {
@@ -84,7 +86,20 @@ export function dateCodec(spec: DateSpec): Codec {
     return { day: day ?? target, time, zone: String(zone) };
   };
 
-  return {
+  const scale = dateScale(spec, pattern, (cell) => findState(cell) >= 0);
+  const cutRanks = (cuts: readonly number[]): number[] => {
+    const isByDay = modelled.includes(aspects[0]);
+    const { ranksOf } = isByDay
+      ? quantiles(spec.days.bins, spec.days.step)
+      : quantiles(spec.times.bins, spec.times.step);
+    return cuts
+      .map((cut) => momentAt(cut, ""))
+      .flatMap(({ day, time }) => ranksOf(isByDay ? day : packTime(time, hours)));
+  };
+
+  const codec: Codec = {
+    scale,
+    values: (cuts) => surveyValues(codec, states, ordinary[0]?.count ?? 0, scale.range ? cutRanks(cuts) : []),
     columns: [spec.column],
     parts: [...choice, ...modelled.flatMap(({ parts }) => parts)],
     encode([{ cells, codes }]) {
@@ -114,4 +129,5 @@ export function dateCodec(spec: DateSpec): Codec {
       return [cells];
     },
   };
+  return codec;
 }

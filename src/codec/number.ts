@@ -18,10 +18,12 @@ import {
   levelShape,
   MOST_LEVELS,
   positionShape,
+  type Scale,
 } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
 import { gridStep } from "./precision.js";
 import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";
+import { surveyValues } from "./survey.js";
 
 /** A value that fills this share of the rows, and at least `MASS_ROWS`, is a point mass. */
 const MASS_SHARE = 0.1;
@@ -132,7 +134,7 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
   const { read, write } = spellingOf({ format, notation });
   const ordinary = bins.length > 0 ? [{ count: sum(bins.map((bin) => bin[2])) }] : [];
   const choice = choiceOf([...states, ...ordinary]);
-  const { ranksOf, valueAt } = quantiles(bins, step);
+  const { ranksOf, valueAt, round } = quantiles(bins, step);
   const findState = levelFinder(states);
   const masses = new Map(states.map(({ cell }, state) => [read(cell), state]));
 
@@ -144,7 +146,22 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
     return [states.length, ...ranksOf(value)];
   };
 
-  return {
+  const range = bins.length > 0 ? ([bins[0][0], bins[bins.length - 1][1]] as const) : undefined;
+  const spell = (value: number): Cell => states[masses.get(value) ?? -1]?.cell ?? write(value);
+  const scale: Scale = {
+    range,
+    ordinary: (cell) => (findState(cell) >= 0 || masses.has(read(cell)) ? Number.NaN : read(cell)),
+    spell,
+    settle(quantity) {
+      if (masses.has(quantity)) return spell(quantity);
+      const value = range ? round(quantity) : Number.NaN;
+      return range && value >= range[0] && value <= range[1] ? spell(value) : undefined;
+    },
+  };
+
+  const codec: Codec = {
+    scale,
+    values: (cuts) => surveyValues(codec, states, ordinary[0]?.count ?? 0, range ? cuts.flatMap(ranksOf) : []),
     columns: [column],
     parts: [...choice, ...ordinary.map(() => ({ kind: "rank" as const }))],
     encode([{ cells, codes }]) {
@@ -167,4 +184,5 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
       return [cells];
     },
   };
+  return codec;
 }

@@ -90,6 +90,8 @@ export interface Quantiles {
   /** The interval of ranks that a value stands for. */
   ranksOf(value: number): [number, number];
   valueAt(rank: number): number;
+  /** A value on the grid, with the decimals that are usual around it. */
+  round(value: number): number;
 }
 
 /** With a `step`, values lie on the grid of that spacing. Differences are halved, so that none overflows. */
@@ -111,6 +113,12 @@ export function quantiles(bins: readonly Bin[], step: number): Quantiles {
       const rankAt = (at: number): number => start + share * (at / (high / 2 - low / 2 + step / 2)) ** (1 / bend);
       // The ends of a bin stand for a row each. As mere points, the extremes would get the farthest scores there are.
       return [Math.min(rankAt(offset), ends[i] - 1 / total), Math.max(rankAt(offset + step / 2), start + 1 / total)];
+    },
+    round(value) {
+      const [low, , , , decimals] = bins[firstAbove(nextLows, value)];
+      return step > 0
+        ? roundTo(low + step * Math.round((value - low) / step), Math.max(decimalsOf(step), decimalsOf(low)))
+        : roundTo(value, decimals);
     },
     valueAt(rank) {
       const i = firstAbove(ends, rank);

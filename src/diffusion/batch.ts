@@ -15,6 +15,8 @@ const KNOWN_SHARE = 0.4;
 export interface TrainingRows {
   readonly count: number;
   readonly parts: readonly Encoded[];
+  /** The parts that will be known when rows are drawn, if that is settled. They are then shown, and no others. */
+  readonly shown?: readonly number[];
 }
 
 /** The tensors of a batch, as networks and losses take them. */
@@ -99,6 +101,12 @@ export class Batcher {
 
   #reveal(size: number, random: Random): void {
     const { slots } = this.#diffusion.layout;
+    const { shown: always } = this.#data;
+    if (always) {
+      for (const part of always)
+        for (let row = 0; row < size; row++) this.#known.fix(row, part, this.#values[part][row]);
+      return;
+    }
     const units = this.#diffusion.layout.units.filter((parts) => parts.length > 0);
     const order = indices(units.length);
     this.#known.clear();

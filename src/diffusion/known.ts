@@ -57,4 +57,12 @@ export class KnownCells {
     if (slot.kind === "rank") return;
     for (const code of slot.nulls) this.arrays.allowed[row * this.#layout.levels + slot.firstLevel + code] = 0;
   }
+
+  /** Whether a part may still be something other than missing. */
+  mayBePresent(row: number, part: number): boolean {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "rank") return true;
+    const first = row * this.#layout.levels + slot.firstLevel;
+    return slot.prior.some((_, code) => this.arrays.allowed[first + code] > 0 && !slot.nulls.includes(code));
+  }
 }

@@ -2,7 +2,7 @@ import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
-import { add, expand, mul, total } from "../tensor/ops.js";
+import { add, div, expand, mul, square, sub, sum, total } from "../tensor/ops.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
@@ -20,6 +20,14 @@ export interface Controller {
 export interface Guide {
   readonly controller: Controller;
   readonly weight: number;
+  /** An aid only makes the wanted rows come sooner. Its effect is measured, so that it can be undone. */
+  readonly isAid?: boolean;
+}
+
+export interface Sampled {
+  readonly rows: Float32Array;
+  /** For each row, the log of how much likelier its path would have been without the aids. */
+  readonly logWeights: Float32Array;
 }
 
 export interface SamplerSetup {
@@ -34,20 +42,28 @@ const COEFFICIENTS = ["sigma", "pull", "keep", "gain", "recall", "noise"] as con
 function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
   const { x, known, mask, allowed } = inputs;
   const rows = { x, sigma: expand(inputs.sigma, [x.shape[0], 1]), known, mask, allowed };
-  let guided = denoise(rows);
-  if (guides.length > 0) {
-    const scores = guides.map(({ controller, weight }, i) =>
-      mul(total(controller.score(rows, inputs[`condition${i}`])), weight),
+  const pullOf = (aids: boolean): Tensor | undefined => {
+    const scores = guides.flatMap(({ controller, weight, isAid = false }, i) =>
+      isAid === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`])), weight)] : [],
     );
+    if (scores.length === 0) return undefined;
     // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
     const slope = gradients(
       scores.reduce((a, b) => add(a, b)),
       { x },
     ).x;
-    guided = add(guided, mul(slope, inputs.pull));
-  }
-  const drift = add(mul(guided, inputs.gain), mul(inputs.previous, inputs.recall));
-  return { x: add(add(mul(x, inputs.keep), drift), mul(inputs.epsilon, inputs.noise)), previous: guided };
+    return mul(slope, inputs.pull);
+  };
+  const [pull, aid] = [pullOf(false), pullOf(true)];
+  const guided = [pull, aid].reduce<Tensor>((sofar, shift) => (shift ? add(sofar, shift) : sofar), denoise(rows));
+  const driftOf = (now: Tensor, before: Tensor): Tensor => add(mul(now, inputs.gain), mul(before, inputs.recall));
+  const noise = mul(inputs.epsilon, inputs.noise);
+  const next = { x: add(add(mul(x, inputs.keep), driftOf(guided, inputs.previous)), noise), previous: guided };
+  if (!aid) return next;
+  // The ratio of two normal densities whose means differ by the aids' shift.
+  const shift = driftOf(aid, inputs.aid);
+  const gained = div(sum(mul(shift, add(mul(shift, 0.5), noise)), [-1]), add(square(inputs.noise), 1e-12));
+  return { ...next, aid, logWeights: sub(inputs.logWeights, gained) };
 }
 
 /** Runs a schedule from noise to clean rows, with one graph per step. Its owner calls `release`. */
@@ -65,7 +81,7 @@ export class Sampler {
     const { layout, guides } = this.#setup;
     const block = [size, layout.width];
     const shapes: Named<Shape> = {
-      ...{ x: block, previous: block, epsilon: block },
+      ...{ x: block, previous: block, epsilon: block, aid: block, logWeights: [size, 1] },
       ...knownShapes(layout, size),
       ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
@@ -82,7 +98,7 @@ export class Sampler {
     given: { known: Arrays; conditions: readonly Float32Array[] },
     random: Random,
     onStep?: (share: number) => void,
-  ): Promise<Float32Array> {
+  ): Promise<Sampled> {
     const { layout, schedule } = this.#setup;
     const program = await this.#program(size);
     const fixed = {
@@ -93,14 +109,15 @@ export class Sampler {
     const spread = Math.hypot(1, schedule[0].sigma);
     const epsilon = new Float32Array(size * layout.width);
     const x = epsilon.map((_, i) => centre[i % layout.width] + spread * random.normal());
-    let state: Arrays = { x, previous: new Float32Array(x.length) };
+    const nothing = new Float32Array(x.length);
+    let state: Arrays = { x, previous: nothing, aid: nothing, logWeights: new Float32Array(size) };
     for (const [i, step] of schedule.entries()) {
       await this.#run.pause();
       const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
       state = await program.run({ ...fixed, ...state, ...coefficients, epsilon: random.fillNormal(epsilon) });
       onStep?.((i + 1) / schedule.length);
     }
-    return state.x;
+    return { rows: state.x, logWeights: state.logWeights ?? new Float32Array(size) };
   }
 
   async release(): Promise<void> {

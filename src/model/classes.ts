@@ -6,8 +6,8 @@ import type { Encoded } from "../codec/codec.js";
 import { trainClassController } from "../control/class.js";
 import type { Budget, Trained } from "../diffusion/train.js";
 import type { Classes } from "../table/classes.js";
-import { buildCells, type Cells, cellAt } from "../table/column.js";
-import { Table } from "../table/table.js";
+import { type Cells, cellAt } from "../table/column.js";
+import type { Table } from "../table/table.js";
 import { generate, type Request, type Steering } from "./generate.js";
 import type { Preset } from "./presets.js";
 import type { TableModel } from "./table-model.js";
@@ -69,19 +69,6 @@ function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, 
   });
 }
 
-/** A known rank is only close to its value, so constants are copied into the rows as well. */
-function withConstants(batch: Table, traits: readonly (Traits | undefined)[], columns: readonly Cells[]): Table {
-  const copied = batch.columns.map((column, position) => {
-    if (!traits.some((own) => own?.constant[position])) return column;
-    const cells = buildCells(batch.rowCount, (row) => {
-      const own = traits[row];
-      return own?.constant[position] ? cellAt(columns[position], own.example) : cellAt(column, row);
-    });
-    return { ...column, ...cells };
-  });
-  return new Table(copied, batch.dialect, batch.rowCount);
-}
-
 export interface ClassPlan {
   /** The controller's training, if one was needed. */
   readonly trained?: Trained;
@@ -133,11 +120,12 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     beside: columns,
     steering,
     reveal(which, known, row, random) {
-      if (!givesCells) return;
-      const { levels, ranks, example } = traits[which];
+      if (!givesCells) return (position) => (position === label ? classes.cells[which] : undefined);
+      const { levels, ranks, example, constant } = traits[which];
       const isShown = (part: number): boolean => givesLabel || !hidden.includes(part);
       for (const [part, present] of levels.entries()) if (present && isShown(part)) known.restrict(row, part, present);
       for (const part of ranks) if (isShown(part)) known.copy(row, part, parts[part], example, random);
+      return (position) => (constant[position] ? cellAt(columns[position], example) : undefined);
     },
   };
   async function* batches(): ClassPlan["batches"] {
@@ -145,14 +133,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     for await (const batch of generate(model, request, run)) {
       const own = indices(batch.rowCount).map((row) => firstAbove(ends, first + row));
       first += batch.rowCount;
-      yield {
-        rows: withConstants(
-          batch,
-          Array.from(own, (which) => traits[which]),
-          columns,
-        ),
-        classes: own,
-      };
+      yield { rows: batch, classes: own };
     }
   }
   return { trained, batches: batches() };

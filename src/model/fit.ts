@@ -1,15 +1,18 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { type CodecSpec, fitCodecs } from "../codec/codecs.js";
+import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
+import { findApart } from "./apart.js";
 import type { Preset, PresetName } from "./presets.js";
+import { fitGaps } from "./rules/gaps.js";
+import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "./rules/settle.js";
+import { equationsIn, orderingsIn } from "./rules/shapes.js";
 import { conceal, fitStandIns } from "./stand-ins.js";
 import { TableModel, type TableSpec } from "./table-model.js";
 
-export interface FitSettings {
-  readonly name: string;
+export interface FitSettings extends RuleSettings {
   readonly preset: Preset;
   /** Exactly this many steps, in place of the preset's budget and early stopping. */
   readonly steps?: number;
@@ -19,10 +22,8 @@ export interface FitSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
-  /** SQL expressions that hold in every generated row. */
-  readonly rules?: readonly string[];
-  /** Whether to keep the rules that hold in all real rows, too. Default: true. */
-  readonly findRules?: boolean;
+  /** Sees the model before it is trained, and may refuse it. */
+  check?(untrained: TableModel): Promise<unknown>;
 }
 
 export interface TrainingSummary {
@@ -33,6 +34,8 @@ export interface TrainingSummary {
   stoppedBy: "steps" | "validation" | "time";
   /** The columns that are made up or ignored, if there are any. */
   unmodelled?: UnmodelledColumn[];
+  /** The rules that hold in every generated row, if there are any. */
+  rules?: RuleSummary[];
 }
 
 export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
@@ -54,11 +57,21 @@ export interface Fitted {
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
   const { preset, phase = "training" } = settings;
+  const rules = await settleRules(table, {
+    ...settings,
+    hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
+  });
+  const ruleSummaries = await reportBreaches(rules, table, run);
   const codecs: CodecSpec[] = [];
   for (const codec of fitCodecs(conceal(table))) {
     codecs.push(codec);
     await run.pause();
   }
+  const computed = rules
+    .flatMap(({ term }) => equationsIn(term, table.columns))
+    .map(({ solutions }) => solutions[0].target);
+  const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
+  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed));
   const spec: TableSpec = {
     name: settings.name,
     rowCount: table.rowCount,
@@ -71,15 +84,18 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     })),
     codecs,
     standIns: fitStandIns(table),
+    ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
+    ...(gaps.length > 0 && { gaps }),
     architecture: preset.architecture,
     preset: preset.name,
     steps: 0,
   };
-  const unmodelled = listUnmodelled(table, settings.keys);
+  const notes = { ...listUnmodelled(table, settings.keys), ...(rules.length > 0 && { rules: ruleSummaries }) };
   const untrained = new TableModel(spec, {});
+  await settings.check?.(untrained);
   await run.pause();
   if (untrained.isConstant)
-    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...unmodelled } };
+    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...notes } };
 
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns) };
@@ -90,8 +106,9 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     stopEarly: settings.steps === undefined,
   };
   const { weights, steps, stoppedBy } = await train(objective, preset.training, budget, { key, phase, run });
+  const apart = findApart(untrained.diffusion.layout, data.parts, data.count);
   return {
-    model: new TableModel({ ...spec, steps }, weights),
-    training: { preset: preset.name, steps, stoppedBy, ...unmodelled },
+    model: new TableModel({ ...spec, ...(apart.length > 0 && { apart }), steps }, weights),
+    training: { preset: preset.name, steps, stoppedBy, ...notes },
   };
 }

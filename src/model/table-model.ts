@@ -7,10 +7,18 @@ import { type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { dialectShape } from "../table/dialect.js";
 import { originShape } from "../table/origin.js";
 import { columnSchemaShape } from "../table/schema.js";
-import { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
+import { apartShape } from "./apart.js";
 import { PRESET_NAMES } from "./presets.js";
+import { gapCells, gapShape } from "./rules/gaps.js";
 import { concealCells, keptBy, standInShape } from "./stand-ins.js";
+
+const ruleShape = z.strictObject({
+  sql: z.string(),
+  /** Whether it was found in the real rows, and not declared. */
+  found: z.literal(true).optional(),
+});
+export type RuleSpec = z.infer<typeof ruleShape>;
 
 /** All of a fitted table but its weights, as plain data. */
 export const tableSpecShape = z.strictObject({
@@ -30,6 +38,9 @@ export const tableSpecShape = z.strictObject({
     .min(1),
   codecs: z.array(codecShape),
   standIns: z.array(standInShape),
+  rules: z.array(ruleShape).optional(),
+  gaps: z.array(gapShape).optional(),
+  apart: apartShape.optional(),
   architecture: architectureShape,
   preset: z.enum(PRESET_NAMES),
   steps: z.int().min(0),
@@ -40,13 +51,14 @@ export type TableSpec = z.infer<typeof tableSpecShape>;
 export class TableModel {
   readonly spec: TableSpec;
   readonly weights: Arrays;
+  /** Those of the columns, then those of the gaps, whose positions follow the columns'. */
   readonly codecs: readonly Codec[];
   readonly diffusion: Diffusion;
 
   constructor(spec: TableSpec, weights: Arrays) {
     this.spec = spec;
     this.weights = weights;
-    this.codecs = spec.codecs.map(buildCodec);
+    this.codecs = [...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)].map(buildCodec);
     this.diffusion = buildDiffusion(
       spec.architecture,
       this.codecs.map((codec) => codec.parts),
@@ -78,20 +90,29 @@ export class TableModel {
       concealed[standIn.column] =
         given && concealCells(given, this.spec.columns[standIn.column].schema, keptBy(standIn));
     }
+    for (const gap of this.spec.gaps ?? []) {
+      concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && gapCells(this.codecs, gap, columns);
+    }
     return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
       const own = codec.columns.map((position) => concealed[position]);
       return own.every((column) => column !== undefined) ? codec.encode(own) : codec.parts.map(() => undefined);
     });
   }
 
-  /** Takes each part's rank or code in each row. */
-  decode(draws: readonly Float32Array[], rowCount: number): Table {
-    const cells = this.spec.columns.map(() => repeatCell(null, rowCount));
+  /** Takes each part's rank or code in each row, and gives the cells of the columns and then of the gaps. */
+  decode(draws: readonly Float32Array[], rowCount: number): Cells[] {
+    const cells = [...this.spec.columns, ...(this.spec.gaps ?? [])].map(() => repeatCell(null, rowCount));
     for (const [i, codec] of this.codecs.entries()) {
       const own = this.diffusion.layout.units[i].map((part) => draws[part]);
       for (const [j, decoded] of codec.decode(own, rowCount).entries()) cells[codec.columns[j]] = decoded;
     }
-    const columns = this.spec.columns.map((column, position) => ({ ...column, ...cells[position] }));
-    return new Table(columns, this.spec.dialect, rowCount);
+    return cells;
+  }
+
+  /** The same model, with more rules. */
+  withRules(rules: readonly string[]): TableModel {
+    if (rules.length === 0) return this;
+    const kept = (this.spec.rules ?? []).filter(({ sql }) => !rules.includes(sql));
+    return new TableModel({ ...this.spec, rules: [...rules.map((sql) => ({ sql })), ...kept] }, this.weights);
   }
 }

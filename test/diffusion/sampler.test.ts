@@ -31,7 +31,7 @@ async function draw(
 ): Promise<Float32Array> {
   const sampler = new Sampler(setup, new Run({ threads: 1 }));
   try {
-    return await sampler.draw(ROWS, { known: known.arrays, conditions }, new Random("sampler"));
+    return (await sampler.draw(ROWS, { known: known.arrays, conditions }, new Random("sampler"))).rows;
   } finally {
     await sampler.release();
   }

@@ -3,9 +3,10 @@ import { setTimeout } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
-import { counted, printable, quote } from "../../base/text.js";
+import { counted, quote } from "../../base/text.js";
 import { LOCKED, openDuckDb, sqlName } from "../../table/duckdb.js";
 import type { TypedTable } from "../../table/schema.js";
+import { causeOf } from "../../table/sql/engine.js";
 import { loadTable, type SqlTable } from "./sql-table.js";
 import type { Workload } from "./workload.js";
 
@@ -104,7 +105,7 @@ async function guarded<T>(
     for (; !isDone; await tick()) connection.interrupt();
   }
   return result.catch((error: Error) => {
-    const cause = printable(error.message.split("\n\n")[0].replaceAll("\n", " ")).slice(0, 300);
+    const cause = causeOf(error);
     const fault = error instanceof Refusal ? cause : `failed (${cause})`;
     throw new RelddpmError("invalid_option", `${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, {
       cause: error,

@@ -1,15 +1,13 @@
 /** How a table looks from SQL, and how it gets there. */
-import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
+import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../base/run.js";
 import { wholeSpelling } from "../../relational/keys.js";
 import type { Cell } from "../../table/column.js";
-import { sqlName } from "../../table/duckdb.js";
 import { type ColumnType, presentCells, type TypedTable } from "../../table/schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
+import { loadColumns, type SqlValue } from "../../table/sql/engine.js";
 import { listSides, numberReader } from "../frame.js";
 import type { Subject } from "../subject.js";
-
-export type SqlValue = number | bigint | boolean | string | null;
 
 /** What a cell that is not null becomes in a column of each type. One that does not fit becomes null. */
 const CONVERSIONS = {
@@ -80,33 +78,16 @@ export function sqlValues(table: TypedTable, layout: SqlTable, position: number)
   return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell, read(cell))));
 }
 
-function append(appender: DuckDBAppender, value: SqlValue): void {
-  if (typeof value === "number") appender.appendDouble(value);
-  else if (typeof value === "string") appender.appendVarchar(value);
-  else if (typeof value === "bigint") appender.appendBigInt(value);
-  else if (value === null) appender.appendNull();
-  else appender.appendBoolean(value);
-}
-
-const ROWS_BETWEEN_PAUSES = 4096;
-
 export async function loadTable(
   connection: DuckDBConnection,
   layout: SqlTable,
   table: TypedTable,
   run: Run,
 ): Promise<void> {
-  const columns = layout.columns.map(({ name, type }) => `${sqlName(name)} ${type}`);
-  await connection.run(`CREATE TABLE ${sqlName(layout.name)} (${columns.join(", ")})`);
-  const values = table.columns.map((_, position) => sqlValues(table, layout, position));
-  const appender = await connection.createAppender(layout.name);
-  try {
-    for (let row = 0; row < table.rowCount; row++) {
-      for (let i = 0; i < values.length; i++) append(appender, values[i][table.columns[i].codes[row]]);
-      appender.endRow();
-      if (row % ROWS_BETWEEN_PAUSES === 0) await run.pause();
-    }
-  } finally {
-    appender.closeSync();
-  }
+  const columns = layout.columns.map((column, position) => ({
+    ...column,
+    values: sqlValues(table, layout, position),
+    codes: table.columns[position].codes,
+  }));
+  await loadColumns(connection, layout.name, columns, run);
 }

@@ -1,0 +1,156 @@
+/**
+ * Reaching a rare condition through nested ones. Each controller is trained on the model's own rows that met the one
+ * before, and their log-probabilities add up by the chain rule.
+ */
+import { indices, sum } from "../../base/arrays.js";
+import { Random, type RandomKey } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import type { Encoded } from "../../codec/codec.js";
+import { trainClassController } from "../../control/class.js";
+import type { Table } from "../../table/table.js";
+import { type Brief, Drawer, type Steering } from "../drawer.js";
+import { PRESETS } from "../presets.js";
+import type { Rulebook } from "../rules/rulebook.js";
+import type { TableModel } from "../table-model.js";
+
+/** What drawn rows must meet. */
+export interface Goal {
+  /** What messages call it. */
+  readonly name: string;
+  /** 0 for the rows that meet it, and more the further a row is from that. */
+  distances(rows: Table): Promise<Float64Array>;
+}
+
+export interface Setting {
+  readonly model: TableModel;
+  readonly rulebook: Rulebook;
+  readonly key: RandomKey;
+  readonly run: Run;
+}
+
+/** Drawn rows that are valid, with their distances from a goal. */
+export class Pool {
+  readonly distances: number[] = [];
+  readonly logWeights: number[] = [];
+  readonly draws: number[][];
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly brief: Brief,
+    private readonly goal: Goal,
+  ) {
+    this.draws = setting.model.diffusion.layout.slots.map(() => []);
+  }
+
+  #blocks = 0;
+
+  get size(): number {
+    return this.distances.length;
+  }
+
+  get hits(): number {
+    return this.distances.filter((distance) => distance === 0).length;
+  }
+
+  /** The share of rows that would meet the goal without the aids. */
+  get share(): number {
+    return sum(this.distances.map((distance, i) => (distance === 0 ? Math.exp(this.logWeights[i]) : 0))) / this.size;
+  }
+
+  async growTo(size: number): Promise<this> {
+    const { model, rulebook, key, run } = this.setting;
+    const { blockSize } = model.diffusion;
+    const drawer = new Drawer(model, rulebook, this.brief, run);
+    try {
+      for (; this.#blocks * blockSize < size; this.#blocks++) {
+        run.report("exploring the condition", this.#blocks * blockSize, size);
+        const drawn = await drawer.draw(new Uint32Array(blockSize), new Random(...key, "pool", this.#blocks));
+        const distances = await this.goal.distances(drawn.rows);
+        for (const row of indices(blockSize).filter((each) => drawn.valid[each])) {
+          this.distances.push(distances[row]);
+          this.logWeights.push(drawn.logWeights[row]);
+          for (const [part, values] of drawn.draws.entries()) this.draws[part].push(values[row]);
+        }
+      }
+    } finally {
+      await drawer.release();
+    }
+    return this;
+  }
+
+  /** Some of its rows, as training takes them. */
+  encode(rows: ArrayLike<number>): Encoded[] {
+    return this.setting.model.diffusion.layout.slots.map(({ kind }, part): Encoded => {
+      const values = Float32Array.from(rows, (row) => this.draws[part][row]);
+      return kind === "rank" ? { kind, low: values, high: values } : { kind, codes: Int32Array.from(values) };
+    });
+  }
+}
+
+export const POOL_ROWS = 8192;
+const CONTROLLER_STEPS = 600;
+
+/** Trains a controller that steers towards the rows that are marked. `shown` are the parts that will be known. */
+export async function trainSteering(
+  { model, key, run }: Omit<Setting, "rulebook">,
+  data: { parts: readonly Encoded[]; marked: Int32Array; shown?: readonly number[] },
+  steps = CONTROLLER_STEPS,
+): Promise<Steering> {
+  const { parts, marked, shown } = data;
+  const { controller } = await trainClassController(
+    model.diffusion,
+    { data: { count: marked.length, parts, shown }, classes: marked, classCount: 2, hidden: [] },
+    // The paper's settings climb a probability, which no chain rule adds up.
+    PRESETS.default.classController,
+    { steps },
+    { key: [...key, "controller"], run },
+  );
+  return { controller, weight: 1, describe: (_, condition) => condition.set([1], 1) };
+}
+
+export const MOST_CONTROLLERS = 8;
+/** The share of a pool that the next condition is to keep. The goal itself is taken once it keeps a fifth of that. */
+const KEPT = 0.15;
+export const PILOT_ROWS = 2048;
+
+/** The distance within which the next condition lies, or undefined if the pool shows no way closer. */
+function nextLevel(distances: readonly number[]): number | undefined {
+  const ascending = Float64Array.from(distances).sort();
+  const countWithin = (level: number): number => ascending.findLastIndex((distance) => distance <= level) + 1;
+  if (countWithin(0) >= (KEPT / 5) * ascending.length) return countWithin(0) < ascending.length ? 0 : undefined;
+  const level = ascending[Math.floor(KEPT * ascending.length)];
+  // Where most rows are equally far, only the nearer ones show the way.
+  return countWithin(level) <= 0.6 * ascending.length ? level : ascending.findLast((distance) => distance < level);
+}
+
+export interface Approached {
+  readonly aids: readonly Steering[];
+  /** Drawn with all of them. */
+  readonly pool: Pool;
+}
+
+/** Adds controllers to a brief until `isEnough` says so, the goal has its own, or they get no closer. */
+export async function approach(
+  setting: Setting,
+  brief: Brief & { readonly shown?: readonly number[] },
+  goal: Goal,
+  isEnough: (pool: Pool, aids: number) => boolean,
+): Promise<Approached> {
+  const aids: Steering[] = [];
+  for (let level = Number.POSITIVE_INFINITY; ; ) {
+    const stage = { ...setting, key: [...setting.key, "stage", aids.length] };
+    const pool = new Pool(stage, { ...brief, steering: [...(brief.steering ?? []), ...aids] }, goal);
+    await pool.growTo(PILOT_ROWS);
+    if (level === 0 || aids.length === MOST_CONTROLLERS || isEnough(pool, aids.length)) return { aids, pool };
+    await pool.growTo(POOL_ROWS);
+    const within = indices(pool.size).filter((row) => pool.distances[row] <= level);
+    const next = nextLevel(Array.from(within, (row) => pool.distances[row]));
+    if (next === undefined) return { aids, pool };
+    const marked = Int32Array.from(within, (row) => Number(pool.distances[row] <= next));
+    aids.push({
+      ...(await trainSteering(stage, { parts: pool.encode(within), marked, shown: brief.shown })),
+      isAid: true,
+    });
+    level = next;
+  }
+}

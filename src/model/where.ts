@@ -1,0 +1,177 @@
+/** Planning the rows that meet a condition: by known cells, by rejection and by controllers, as each pays. */
+import { RelddpmError } from "../base/error.js";
+import type { RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { counted, quote } from "../base/text.js";
+import type { TypedTable } from "../table/schema.js";
+import { DRAWS_PER_ROW, type Order } from "./block.js";
+import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
+import { meet } from "./conditions/choices.js";
+import { distanceTo } from "./conditions/distance.js";
+import { areApart, pickKnown, revealChoices, shareOf } from "./conditions/known.js";
+import { type Condition, readCondition } from "./conditions/read.js";
+import type { Steering } from "./drawer.js";
+import { Rulebook, readFormula } from "./rules/rulebook.js";
+import type { TableModel } from "./table-model.js";
+
+export interface ConditionSummary {
+  /** The main way by which it was met. Whatever the way, each row is checked. */
+  method: "known cells" | "rejection" | "controller";
+  /** The share of the data that meets it, as the model estimates. */
+  share: number;
+  /** The columns whose values the model was given. */
+  knownColumns: string[];
+  /** How many controllers steer. */
+  controllers: number;
+  /** The share of drawn rows that are kept. */
+  acceptance: number;
+}
+
+/** A condition of the user's own: controllers that are trained already, and perhaps a test. */
+export interface Custom {
+  readonly steering: readonly Steering[];
+  readonly goal?: Goal;
+}
+
+export interface WhereSettings {
+  readonly count: number;
+  readonly key: RandomKey;
+  /** 0 is plain rejection, and 1 is faithful. Default: 1. */
+  readonly guidance?: number;
+  readonly customs?: readonly Custom[];
+}
+
+export interface WherePlan {
+  readonly request: Pick<Order, "reveal" | "steering" | "accept" | "demand" | "drawsPerRow">;
+  readonly summary: ConditionSummary;
+}
+
+/** Rejection is enough where this share of draws is kept, or where it takes fewer draws than a controller would. */
+const COMMON = 0.1;
+const CHEAP_DRAWS = 30_000;
+/** Plain rejection, when it is asked for, may take this many draws for a row. */
+const PATIENT_DRAWS = 10_000;
+/** Undoing the controllers' bias keeps this share of the rows that meet the condition. */
+const THINNED = 0.4;
+
+/** Refuses a condition that cannot be read, or that no row can meet. The model need not be trained. */
+export async function checkWhere(model: TableModel, sql: string, run: Run): Promise<Condition> {
+  const formula = await readFormula(sql, "the condition", model.spec.columns, model.spec.name);
+  return readCondition(model, await Rulebook.of(model), formula, run);
+}
+
+export function goalOf(model: TableModel, { sql, term }: Condition): Goal {
+  const distances = distanceTo(term);
+  const hasMadeUp = model.spec.standIns.length > 0;
+  return {
+    name: `the condition ${quote(sql, 200)}`,
+    async distances(rows) {
+      const found = await distances(rows as TypedTable);
+      const met = hasMadeUp ? await meet(model, term, rows as TypedTable) : undefined;
+      return found.map((distance, row) => (distance === 0 && met?.[row] === 0 ? 1 : distance));
+    },
+  };
+}
+
+export function allGoals(goals: readonly Goal[]): Goal {
+  return {
+    name: goals.map(({ name }) => name).join(" with "),
+    async distances(rows) {
+      const total = new Float64Array(rows.rowCount);
+      for (const goal of goals)
+        for (const [row, distance] of (await goal.distances(rows)).entries()) total[row] += distance;
+      return total;
+    },
+  };
+}
+
+/** The log weight from which on a row is always kept, such that the wanted share of a pool's hits is. */
+function thinningCap({ distances, logWeights }: Pool): number {
+  const hits = logWeights.filter((_, row) => distances[row] === 0);
+  let [low, high] = [Math.min(...hits), Math.max(...hits)];
+  for (let i = 0; i < 40; i++) {
+    const cap = (low + high) / 2;
+    const kept = hits.reduce((total, weight) => total + Math.min(1, Math.exp(weight - cap)), 0);
+    [low, high] = kept > THINNED * hits.length ? [cap, high] : [low, cap];
+  }
+  return low;
+}
+
+export async function planWhere(
+  model: TableModel,
+  sql: string | undefined,
+  { count, key, guidance = 1, customs = [] }: WhereSettings,
+  run: Run,
+): Promise<WherePlan> {
+  const condition = sql === undefined ? undefined : await checkWhere(model, sql, run);
+  const setting: Setting = { model, rulebook: await Rulebook.of(model), key: [...key, "condition"], run };
+  const goal = allGoals([
+    ...(condition ? [goalOf(model, condition)] : []),
+    ...customs.flatMap((custom) => custom.goal ?? []),
+  ]);
+
+  // Guidance acts through controllers, so they get all but the values that are too exact to be steered to.
+  const choices = (condition?.choices ?? []).filter(
+    ({ share, weights }) => guidance === 1 || (guidance > 0 && weights.length === 1 && share < 0.01),
+  );
+  const known = pickKnown(setting, choices);
+  const brief = {
+    reveal: revealChoices(model, known),
+    steering: guidance === 0 ? [] : customs.flatMap(({ steering }) => steering),
+    shown: known.flatMap(({ unit }) => model.diffusion.layout.units[unit]),
+  };
+  const isEnough = ({ hits, size }: Pool, aids: number): boolean => {
+    if (guidance === 0 || hits === size || model.isConstant) return true;
+    if (guidance !== 1 && aids === 0) return false;
+    return hits >= COMMON * size || (hits >= 10 && (count * size) / hits <= CHEAP_DRAWS);
+  };
+  const { aids, pool } = await approach(setting, brief, goal, isEnough);
+  const steering = [...brief.steering, ...aids].map((guide) => ({
+    ...guide,
+    weight: guidance,
+    isAid: guide.isAid && guidance === 1,
+  }));
+  const hitRate = pool.hits / Math.max(1, pool.size);
+  if (guidance > 0 && hitRate * DRAWS_PER_ROW < 2) {
+    throw new RelddpmError(
+      "unsatisfiable",
+      `${goal.name} stays out of reach: after ${counted(aids.length, "controller")}, ${pool.hits} of ` +
+        `${counted(pool.size, "drawn row")} met it, and nothing was written; loosen it`,
+    );
+  }
+
+  // A row is kept by the chance that its path had without the aids, which leaves the rows of plain rejection.
+  const isThinned = steering.some(({ isAid }) => isAid) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
+  const cap = isThinned ? thinningCap(pool) : Number.NEGATIVE_INFINITY;
+  const accept: Order["accept"] = async ({ rows, logWeights }, random) =>
+    Uint8Array.from(await goal.distances(rows), (distance, row) =>
+      Number(Math.log(random.uniform()) < logWeights[row] - cap && distance === 0),
+    );
+
+  const isUnseen = areApart(model, condition?.choices ?? []);
+  const share = isUnseen ? 0 : Math.min(1, (await shareOf(setting, known)) * pool.share);
+  const isExact = known.length === 1 && known[0].weights.length === 1 && hitRate === 1;
+  if (guidance > 0 && share * model.spec.rowCount < 0.5 && (isUnseen || !isExact)) {
+    run.warn(
+      `the data has ${isUnseen ? "" : "probably "}no row that meets ${goal.name}, so these rows are the model's guess`,
+    );
+  }
+  return {
+    request: {
+      reveal: brief.reveal,
+      steering,
+      accept,
+      demand: () => goal.name,
+      drawsPerRow: guidance === 0 ? PATIENT_DRAWS : DRAWS_PER_ROW,
+    },
+    summary: {
+      method: steering.length > 0 ? "controller" : known.length > 0 ? "known cells" : "rejection",
+      share: Number(share.toPrecision(2)),
+      knownColumns: known.flatMap(({ unit }) =>
+        model.codecs[unit].columns.map((position) => model.spec.columns[position].name),
+      ),
+      controllers: steering.length,
+      acceptance: Number((hitRate * (isThinned ? THINNED : 1)).toPrecision(2)),
+    },
+  };
+}
