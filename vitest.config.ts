@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    // The engine uses all cores, so files that run side by side only slow each other down.
-    fileParallelism: false,
+    // The models of tests are too small to keep a second core busy, so two files run side by side.
+    maxWorkers: 2,
   },
 });
