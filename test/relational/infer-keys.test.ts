@@ -195,6 +195,16 @@ test("abbreviations, a code beside an id, and keys that are spelt as decimals", 
   });
 });
 
+test("keys that lead with id, and numbers that span a table's ids under the name of another thing", () => {
+  expect(
+    keysOf({
+      equipo: rows(20, (id) => ({ id_equipo: id })),
+      partido: rows(300, (id) => ({ id_partido: id, id_equipo: upTo(20) })),
+      finals: rows(200, (id) => ({ id, winner_id: upTo(20), stadium_id: upTo(20) })),
+    }),
+  ).toEqual({ equipo: "id_equipo", partido: "id_partido id_equipo>equipo", finals: "id winner_id>equipo" });
+});
+
 const shop = {
   shops: rows(30, (id) => ({ id, serial: 500 + id })),
   sales: rows(60, (id) => ({ id, shop_id: upTo(30), origin: 500 + upTo(9) })),

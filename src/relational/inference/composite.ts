@@ -54,6 +54,7 @@ export function findCompositeKey(
     ...subsets(keys, 3),
     ...extended(2, lineNumbers),
     ...extended(1, leading).filter(isTelling),
+    ...extended(2, leading).filter(isTelling),
   ];
   return proposals.find(areUnique)?.sort((a, b) => a.position - b.position);
 }

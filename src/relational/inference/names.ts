@@ -59,7 +59,7 @@ function columnName(words: readonly string[]): Name {
 export function columnNames(names: readonly string[]): Name[] {
   const lists = names.map((name) => wordsOf(name.slice(name.indexOf(".") + 1)).split(" "));
   // A whole word that all share may be what the key is about, as in `order_id` and `order_date`.
-  const isPrefix = lists[0]?.[0].length <= 2;
+  const isPrefix = lists[0]?.[0].length <= 2 && !KEY_WORD.test(lists[0][0]);
   return (isPrefix ? withoutSharedStart(lists) : lists).map(columnName);
 }
 
@@ -111,6 +111,9 @@ export function isRole({ subject }: Name): boolean {
   const ends = [subject.slice(-1).join(" "), subject.slice(-2).join(" ")];
   return [STAFF_ROLE, USER_ROLE, HIERARCHY, END_POINT].some((role) => ends.some((end) => role.exec(end)?.[0] === end));
 }
+
+/** Whether a name is that of someone who acts or is acted on, as a `winner` or a `payee` is. */
+export const isAgent = ({ subject }: Name): boolean => /..(?:er|or|ee|ant)$/.test(subject.at(-1) ?? "");
 
 /** How well the rows of a table suit the part that a column is named for: 0 if not at all, up to 3. */
 export function suitsRole(name: Name, table: readonly string[], isOwnTable: boolean): number {

@@ -1,6 +1,6 @@
 /** Weighs the evidence that a column refers to a key. Names propose, and the vaguer they are, the more values must show. */
 import { isOwnKey } from "./candidates.js";
-import { abbreviates, areSame, countsOrNumbers, endsWith, isRole, startsWith, suitsRole } from "./names.js";
+import { abbreviates, areSame, countsOrNumbers, endsWith, isAgent, isRole, startsWith, suitsRole } from "./names.js";
 import { type ColumnProfile, isUnique, keyAt } from "./profile.js";
 
 export interface Reference {
@@ -114,6 +114,12 @@ function repeatsKey(column: ColumnProfile, key: ColumnProfile): boolean {
   return same > (key.table.rowCount - column.nulls) * 0.9;
 }
 
+/** Small numbers tend to form a forest by chance, so its roots must be marked unless the column is named for a role. */
+function mayBeHierarchy(column: ColumnProfile, key: ColumnProfile): boolean {
+  const hasRoots = column.nulls > 0 || column.kind !== "whole" || suitsRole(column.name, key.table.words, true) > 0;
+  return hasRoots && !repeatsKey(column, key) && formsForest(column, key);
+}
+
 function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, overlap: Overlap): boolean {
   const { values, rows, found } = overlap;
   const share = Math.max(values, rows);
@@ -129,7 +135,8 @@ function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: numbe
   // Nothing but the values speaks for this key.
   if (key.position > 0 && key.name.marker === undefined) return false;
   if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, overlap)) return true;
-  const mayRefer = column.kind === "whole" && (isMarked || isRole(column.name)) && !isOwnKey(column);
+  const mayRefer =
+    column.kind === "whole" && ((isMarked && isAgent(column.name)) || isRole(column.name)) && !isOwnKey(column);
   const repeats = column.counts.size < column.table.rowCount - column.nulls;
   return mayRefer && repeats && values === 1 && found >= MANY_VALUES && spans(column, key);
 }
@@ -170,7 +177,7 @@ export function weighReference(column: ColumnProfile, key: ColumnProfile): Refer
   if (!isUnique(key) && named < NAMES_KEY) return undefined;
   const overlap = overlapOf(column, key);
   if (overlap.found === 0 || !areValuesEnough(column, key, named, overlap) || holdsLists(column, key)) return undefined;
-  if (column.table === key.table && (repeatsKey(column, key) || !formsForest(column, key))) return undefined;
+  if (column.table === key.table && !mayBeHierarchy(column, key)) return undefined;
   const coverage = Math.min(1, (overlap.values * column.counts.size) / key.counts.size);
   const claim = isOwnKey(key) ? 1 : 0;
   return { column, key, score: named + overlap.values + (claim + coverage) / 4 + (isUnique(key) ? 0 : -1) };
