@@ -6,6 +6,7 @@ import { printable } from "../base/text.js";
 import { addComplete } from "./complete.js";
 import { addEvaluate } from "./evaluate.js";
 import { addFit } from "./fit.js";
+import { addImpute } from "./impute.js";
 import { addInspect } from "./inspect.js";
 import { addOversample } from "./oversample.js";
 import { addSample } from "./sample.js";
@@ -18,7 +19,8 @@ const program = new Command("relddpm")
   .version(version)
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
-for (const add of [addSynthesize, addFit, addSample, addOversample, addComplete, addEvaluate, addInspect]) add(program);
+for (const add of [addSynthesize, addFit, addSample, addOversample, addImpute, addComplete, addEvaluate, addInspect])
+  add(program);
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */
 function fail(error: unknown): number {

@@ -3,7 +3,7 @@ import { counted } from "../base/text.js";
 import type { Comparison } from "../jobs/compare.js";
 import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
 import { alignColumns } from "./columns.js";
-import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, trainingFlags } from "./flags.js";
+import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, REPLACE, repeatable, trainingFlags } from "./flags.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_CLASSES_SHOWN = 12;
@@ -38,9 +38,11 @@ export function addOversample(program: Command): void {
   const command = program
     .command("oversample")
     .description("fill every smaller class up to the largest with generated rows")
-    .argument("<data>", "a CSV, JSON, Parquet or Excel file")
+    .argument("<data>", "a CSV, JSON, Parquet or Excel file, or a database with --table")
     .requiredOption("--label <column>", "the column that holds the class")
     .requiredOption(...OUTPUT_TABLE)
+    .option(...REPLACE)
+    .option("--share <value=share>", "the share of the output that a class is to have; repeatable", repeatable)
     .option("--guidance <w>", "0 ignores the class, 1 is faithful to it, above 1 is more typical of it", numeric)
     .option("--only-new", "write the generated rows alone")
     .option("--compare", "measure on held-out rows whether it helps, beside duplication and SMOTE-NC")

@@ -84,12 +84,15 @@ export function describeUnmodelled(training: TrainingSummary | undefined, table?
 }
 
 export function describeTraining(training: TrainingSummary | undefined): string[] {
-  if (!training || training.steps === 0) return [];
+  const found = (training?.rules ?? []).filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
+  const rules =
+    found.length > 0 ? ["These rules hold in all real rows, and are kept (--no-find-rules drops them):", ...found] : [];
+  if (!training || training.steps === 0) return rules;
   const repeat = `--steps ${training.steps} repeats the run`;
   const reasons = {
     steps: "",
     validation: `, and stopped before memorising (${repeat})`,
     time: `, as --max-time allowed (${repeat})`,
   };
-  return [`Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`];
+  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`];
 }

@@ -42,6 +42,15 @@ export function multistepSchedule(levels: readonly number[], extrapolation = 1):
   });
 }
 
+/** So many of a schedule's levels, with its noise scaled down. Draws then lie nearer to the middle of their distribution. */
+export function temperedSchedule(schedule: Schedule, steps: number, temperature: number): Schedule {
+  const levels = karrasLevels(steps, schedule[0].sigma, schedule[schedule.length - 1].sigma);
+  return levels.map((sigma, i) => {
+    const step = posteriorStep(sigma, levels[i + 1] ?? 0);
+    return { ...step, noise: temperature * step.noise };
+  });
+}
+
 /** The offset of the cosine schedule of Nichol and Dhariwal (2021). */
 export const COSINE_OFFSET = 0.008;
 

@@ -4,7 +4,8 @@ import { fileNameOf } from "../io/folder.js";
 import { encodeModel, readModel } from "../io/model-file.js";
 import type { TableModel } from "../model/table-model.js";
 import type { Table } from "../table/table.js";
-import { pathsAmong, writeResult } from "./data.js";
+import { type Controller, type ControllerOptions, type RowTest, trainController } from "./controller.js";
+import { type Data, pathsAmong, writeResult } from "./data.js";
 import { deliverTable, Job, type Production } from "./job.js";
 import { type Rule, TEXT } from "./options.js";
 import { checkSampleOptions, SAMPLE_RULES, type SampleOptions, type SampleSummary, sampleRows } from "./sampling.js";
@@ -30,6 +31,11 @@ export class Model {
     checkSampleOptions(options, rules);
     const { job, batches } = sampleProduction(this, options);
     job.finish(yield* batches);
+  }
+
+  /** Trains a custom condition, from a function of a row or from example rows, for the `controllers` option. */
+  controller(condition: RowTest | Data, options: ControllerOptions = {}): Promise<Controller> {
+    return trainController(this.tables[0], condition, options);
   }
 
   /** Writes the model file, whole or not at all. */

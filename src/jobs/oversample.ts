@@ -2,6 +2,7 @@ import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
+import { shortfalls } from "../model/class-shares.js";
 import { planClasses } from "../model/classes.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
@@ -14,7 +15,7 @@ import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import type { Comparison } from "./compare.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, readTyped } from "./learn.js";
+import { learn, readTyped, reuse, rulesOf } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -25,6 +26,7 @@ import {
   type MarkOptions,
   refuseTogether,
   TEXT,
+  TEXTS,
   TRAINING_RULES,
   type TrainingOptions,
   toSeconds,
@@ -34,6 +36,8 @@ import { matchColumns, typedForModel } from "./reuse.js";
 export interface OversampleOptions extends JobOptions<OversampleSummary>, TrainingOptions, ReuseOptions, MarkOptions {
   /** The column that holds the class. */
   label: string;
+  /** Shares of the output, each as "VALUE=SHARE". Default: every class is made as large as the largest. */
+  share?: string | readonly string[];
   /** 0 ignores the class, 1 is faithful to it, and above 1 rows are more typical of it. Default: the preset's. */
   guidance?: number;
   /** Leaves out the real rows. */
@@ -61,12 +65,6 @@ export interface OversampleSummary extends JobSummary {
 /** The part of `maxTime` for the denoiser. A controller takes about a tenth as long. */
 const DENOISER_TIME = 0.8;
 const REPEATS = 3;
-
-/** The rows that each class lacks to be as large as the largest. */
-function shortfalls({ counts }: Classes): number[] {
-  const largest = counts.reduce((a, b) => Math.max(a, b));
-  return Array.from(counts, (count) => largest - count);
-}
 
 interface Task {
   readonly table: TypedTable;
@@ -140,7 +138,7 @@ async function compare(task: Task, options: OversampleOptions, job: Job<Oversamp
       ...task,
       table: training,
       classes,
-      wanted: shortfalls(classes),
+      wanted: shortfalls(training.columns[label], classes, [options.share ?? []].flat()),
       given: model,
       key: [...key, repeat],
     };
@@ -159,22 +157,25 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     ...TRAINING_RULES,
     model: MODEL,
     label: TEXT,
+    share: TEXTS,
     guidance: GUIDANCE,
     onlyNew: FLAG,
     compare: FLAG,
     mark: TEXT,
   });
-  refuseTogether(options, "model", ["schema", "minCount", "preset"], "the model is fitted already");
+  refuseTogether(options, "model", ["schema", "minCount", "preset", "findRules"], "the model is fitted already");
   const job = new Job(options);
 
   async function* batches(): Production<OversampleSummary>["batches"] {
-    const given = options.model ? await openModel(options.model) : undefined;
+    const fitted = options.model ? await openModel(options.model) : undefined;
     const typed = await readTyped(data, options, job);
     const label = findColumn(typed.columnNames, options.label, "--label");
-    const table = given ? typedForModel(given, typed, options.label, job) : typed;
+    const table = fitted ? typedForModel(fitted, typed, options.label, job) : typed;
+    const rule = rulesOf(typed, options);
+    const given = fitted && (await reuse(fitted, table, { rule }, job));
     const mark = marker(options.mark, table.columnNames);
     const classes = findClasses(table.columns[label]);
-    const wanted = shortfalls(classes);
+    const wanted = shortfalls(table.columns[label], classes, [options.share ?? []].flat());
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
 
@@ -183,7 +184,10 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
       job.warn(
         `${quote(options.label)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`,
       );
-    if (newRows === 0) job.warn(`the classes of ${quote(options.label)} are balanced already, so no rows are added`);
+    if (newRows === 0)
+      job.warn(
+        `the classes of ${quote(options.label)} ${options.share === undefined ? "are balanced" : "have those shares"} already, so no rows are added`,
+      );
     const task = {
       table,
       name: tableName(data),
@@ -197,8 +201,8 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     // The comparison's model and the output's share the cap on time.
     const shared =
       options.compare && options.maxTime !== undefined
-        ? { ...options, maxTime: toSeconds(options.maxTime) / 2 }
-        : options;
+        ? { ...options, rule, maxTime: toSeconds(options.maxTime) / 2 }
+        : { ...options, rule };
     const comparison = options.compare && newRows > 0 ? await compare(task, shared, job) : undefined;
     const prepared = newRows > 0 ? await prepare(task, shared, job) : undefined;
 
@@ -219,12 +223,12 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
   return {
     job,
     inputs: pathsAmong(data, options.schema, options.model),
-    fileName: fileNameFor(data),
+    fileName: fileNameFor(data, options),
     batches: batches(),
   };
 }
 
-/** Fills every smaller class up to the largest. The real rows come first, in their order and unchanged. */
+/** Fills every smaller class up to the largest, or to the shares asked for. The real rows come first, in their order and unchanged. */
 export async function oversample(data: Data, options: OversampleOptions): Promise<Table> {
   return deliverTable(oversampleProduction(data, options));
 }

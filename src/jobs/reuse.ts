@@ -39,7 +39,7 @@ function shareOfStrangers(part: Encoded): number {
 }
 
 /** The table under the column types that the model was fitted with. It may have the `label` as one more column. */
-export function typedForModel(model: TableModel, table: TypedTable, label: string, run: Run): TypedTable {
+export function typedForModel(model: TableModel, table: TypedTable, label: string | undefined, run: Run): TypedTable {
   const positions = matchColumns(model, table, label);
   const schemas = table.columns.map(({ schema }) => schema);
   for (const [i, position] of positions.entries()) {

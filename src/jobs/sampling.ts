@@ -1,11 +1,15 @@
-/** Drawing unconditional rows from a fitted table. */
+/** Drawing rows from a fitted table. */
 
 import type { Run } from "../base/run.js";
-import { generate } from "../model/generate.js";
+import { generate, type Request } from "../model/generate.js";
+import { byCase, combine, type Division, dealCases, divide } from "../model/shares.js";
 import type { TableModel } from "../model/table-model.js";
+import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../model/where.js";
 import type { Table } from "../table/table.js";
+import { CONTROLLERS, type Controller, refuseStrangers } from "./controller.js";
 import type { Data } from "./data.js";
 import type { DatabaseData } from "./database.js";
+import { planGiven } from "./given.js";
 import { type JobSummary, marker } from "./job.js";
 import {
   checkOptions,
@@ -34,6 +38,8 @@ export interface SizeOptions {
   share?: string | readonly string[];
   /** 1 is faithful to a condition, and above 1 rows are more typical of it. */
   guidance?: number;
+  /** Custom conditions, from `model.controller`. Rows meet them all, and `where` too. */
+  controllers?: readonly Controller[];
 }
 
 export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, RuleOptions, MarkOptions {}
@@ -42,6 +48,10 @@ export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, R
 export interface Sampled {
   /** Rows in the output. */
   rows: number;
+  /** How `where` was met, or each combination of shares. */
+  conditions?: ConditionSummary[];
+  /** The rules of the model and of the call. */
+  rules?: string[];
 }
 
 export interface SampleSummary extends JobSummary, Sampled {
@@ -56,6 +66,7 @@ export const SAMPLE_RULES: Rules<SampleOptions> = {
   given: ["a path, a table or rows", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
   share: TEXTS,
   guidance: GUIDANCE,
+  controllers: CONTROLLERS,
   rule: TEXTS,
   mark: TEXT,
 };
@@ -63,20 +74,87 @@ export const SAMPLE_RULES: Rules<SampleOptions> = {
 export function checkSampleOptions<Options extends SizeOptions>(options: Options, rules: Rules<Options>): void {
   checkOptions(options, rules);
   refuseTogether(options, "rows", ["scale"], "both set the number of rows");
+  refuseTogether(options, "given", ["rows", "share"], "there is one row for each that is given");
+}
+
+function listed(texts: string | readonly string[] | undefined): string[] {
+  return [texts ?? []].flat();
+}
+
+/** The conditions between which the rows are divided: one for each combination of shares, or `where` alone. */
+function casesOf({ spec }: TableModel, { where, share }: SizeOptions): { divisions: Division[]; cases: Division } {
+  const divisions = divide(
+    listed(share),
+    spec.columns.map(({ name }) => name),
+  );
+  if (divisions.length === 0) return { divisions, cases: where === undefined ? [] : [{ sql: where, share: 1 }] };
+  // The line break ends any comment.
+  const cases = combine(divisions).map((each) =>
+    where === undefined ? each : { ...each, sql: `${each.sql} AND (${where}${where.includes("--") ? "\n" : ""})` },
+  );
+  return { divisions, cases };
+}
+
+/** Refuses what a model cannot sample, which can be told before it is trained. */
+export async function checkSampling(model: TableModel, options: SizeOptions, run: Run): Promise<void> {
+  if (options.given !== undefined) await planGiven(model, options.given as Data, options.where, run);
+  if (options.where !== undefined) await checkWhere(model, options.where, run);
+  for (const { sql } of options.share === undefined ? [] : casesOf(model, options).cases)
+    await checkWhere(model, sql, run);
+}
+
+async function planRows(
+  model: TableModel,
+  request: Request,
+  options: SizeOptions,
+  run: Run,
+): Promise<{ request: Request; conditions: ConditionSummary[] }> {
+  const { count, key } = request;
+  const { where, given, guidance } = options;
+  const customs = options.controllers?.map(({ custom }) => custom) ?? [];
+  if (given !== undefined) {
+    refuseTogether(options, "given", ["scale"], "there is one row for each that is given");
+    const rows = await planGiven(model, given as Data, where, run);
+    if (where === undefined && customs.length === 0) return { request: { ...request, ...rows }, conditions: [] };
+    const plan = await planWhere(model, where, { count: rows.count, key, guidance, customs, isBesideGiven: true }, run);
+    return { request: { ...request, ...plan.request, ...rows }, conditions: [plan.summary] };
+  }
+  const { divisions, cases } = casesOf(model, options);
+  if (divisions.length === 0) {
+    if (where === undefined && customs.length === 0) return { request, conditions: [] };
+    const plan = await planWhere(model, where, { count, key, guidance, customs }, run);
+    return { request: { ...request, ...plan.request }, conditions: [plan.summary] };
+  }
+  await checkSampling(model, options, run);
+  const plans: WherePlan[] = [];
+  for (const [i, { sql, share }] of cases.entries())
+    plans.push(await planWhere(model, sql, { count: share * count, key: [...key, i], guidance, customs }, run));
+  return {
+    request: { ...request, ...byCase(plans.map((plan) => plan.request)), caseOf: dealCases(divisions, count, key) },
+    conditions: plans.map(({ summary }) => summary),
+  };
 }
 
 /** `realRows` is the default for the number of rows. */
 export async function* sampleRows(
-  model: TableModel,
+  fitted: TableModel,
   realRows: number,
   options: SizeOptions & RuleOptions & MarkOptions,
   job: Run & { seed: number },
 ): AsyncGenerator<Table, Sampled> {
-  const count = options.rows ?? Math.max(1, Math.round(realRows * (options.scale ?? 1)));
+  refuseStrangers(fitted, options.controllers);
+  const model = fitted.withRules(listed(options.rule));
   const mark = marker(
     options.mark,
     model.spec.columns.map(({ name }) => name),
   );
-  for await (const batch of generate(model, { count, key: [job.seed, "sample"] }, job)) yield mark(batch, true);
-  return { rows: count };
+  for (const sql of listed(options.rule)) await checkRule(model, sql, job);
+  const count = options.rows ?? Math.max(1, Math.round(realRows * (options.scale ?? 1)));
+  const { request, conditions } = await planRows(model, { count, key: [job.seed, "sample"] }, options, job);
+  for await (const batch of generate(model, request, job)) yield mark(batch, true);
+  return {
+    rows: request.count,
+    ...(conditions.length > 0 && { conditions }),
+    ...(model.spec.rules && { rules: model.spec.rules.map(({ sql }) => sql) }),
+  };
 }

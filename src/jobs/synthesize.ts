@@ -6,7 +6,14 @@ import { learn, readTyped } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import { type JobOptions, type MarkOptions, refuseTogether, TRAINING_RULES, type TrainingOptions } from "./options.js";
 import { matchColumns } from "./reuse.js";
-import { checkSampleOptions, SAMPLE_RULES, type Sampled, type SizeOptions, sampleRows } from "./sampling.js";
+import {
+  checkSampleOptions,
+  checkSampling,
+  SAMPLE_RULES,
+  type Sampled,
+  type SizeOptions,
+  sampleRows,
+} from "./sampling.js";
 
 export interface SynthesizeOptions
   extends JobOptions<SynthesizeSummary>,
@@ -32,7 +39,12 @@ export function synthesizeProduction(data: Data, options: SynthesizeOptions): Pr
     marker(options.mark, table.columnNames);
     const { model, training } = options.model
       ? { model: await openModel(options.model), training: undefined }
-      : await learn(table, tableName(data), options, job);
+      : await learn(
+          table,
+          tableName(data),
+          { ...options, check: (untrained) => checkSampling(untrained, options, job) },
+          job,
+        );
     matchColumns(model, table);
     const sampled = yield* sampleRows(model, table.rowCount, options, job);
     return { command: "synthesize", realRows: table.rowCount, ...sampled, training };
@@ -40,7 +52,7 @@ export function synthesizeProduction(data: Data, options: SynthesizeOptions): Pr
   return {
     job,
     inputs: pathsAmong(data, options.schema, options.model, options.given),
-    fileName: fileNameFor(data),
+    fileName: fileNameFor(data, options),
     batches: batches(),
   };
 }

@@ -7,6 +7,7 @@ import { type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { dialectShape } from "../table/dialect.js";
 import { originShape } from "../table/origin.js";
 import { columnSchemaShape } from "../table/schema.js";
+import { nullTest } from "../table/spelling.js";
 import type { Arrays } from "../tensor/program.js";
 import { apartShape } from "./apart.js";
 import { PRESET_NAMES } from "./presets.js";
@@ -73,6 +74,14 @@ export class TableModel {
   /** Whether a column's values are made up, so that its parts say only where they are null or kept. */
   isMadeUp(position: number): boolean {
     return this.spec.standIns.some(({ column }) => column === position);
+  }
+
+  /** Whether a column is modelled, and was not null in every real row. */
+  hasValues(position: number): boolean {
+    const codec = this.codecs.find(({ columns }) => columns.includes(position));
+    const isNull = nullTest(this.spec.columns[position].schema);
+    if (!codec || codec.scale?.range) return codec !== undefined;
+    return !codec.values([]).columns[codec.columns.indexOf(position)].cells.every(isNull);
   }
 
   /** The parts that a column is drawn from. */

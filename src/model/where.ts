@@ -4,17 +4,21 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { TypedTable } from "../table/schema.js";
+import { conjunctsOf } from "../table/sql/algebra.js";
 import { DRAWS_PER_ROW, type Order } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
 import { meet } from "./conditions/choices.js";
 import { distanceTo } from "./conditions/distance.js";
 import { areApart, pickKnown, revealChoices, shareOf } from "./conditions/known.js";
-import { type Condition, readCondition } from "./conditions/read.js";
+import { asCheck, type Condition, readCondition, refuseImpossible } from "./conditions/read.js";
 import type { Steering } from "./drawer.js";
-import { Rulebook, readFormula } from "./rules/rulebook.js";
+import { Rulebook, readFormula, readRules } from "./rules/rulebook.js";
+import { equationsIn } from "./rules/shapes.js";
 import type { TableModel } from "./table-model.js";
 
 export interface ConditionSummary {
+  /** Empty if all conditions are custom ones. */
+  sql: string;
   /** The main way by which it was met. Whatever the way, each row is checked. */
   method: "known cells" | "rejection" | "controller";
   /** The share of the data that meets it, as the model estimates. */
@@ -39,6 +43,8 @@ export interface WhereSettings {
   /** 0 is plain rejection, and 1 is faithful. Default: 1. */
   readonly guidance?: number;
   readonly customs?: readonly Custom[];
+  /** Whether the caller gives each row cells of its own, in which case the plan gives none. */
+  readonly isBesideGiven?: boolean;
 }
 
 export interface WherePlan {
@@ -60,7 +66,15 @@ export async function checkWhere(model: TableModel, sql: string, run: Run): Prom
   return readCondition(model, await Rulebook.of(model), formula, run);
 }
 
-export function goalOf(model: TableModel, { sql, term }: Condition): Goal {
+/** Refuses a rule that no row can meet. One that computes, or that looks at what is not modelled, is left to be tried. */
+export async function checkRule(model: TableModel, sql: string, run: Run): Promise<void> {
+  const [rule] = await readRules([{ sql }], model.spec.columns, model.spec.name);
+  const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isMadeUp(position));
+  if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
+    await refuseImpossible(model, asCheck(rule), run);
+}
+
+function goalOf(model: TableModel, { sql, term }: Condition): Goal {
   const distances = distanceTo(term);
   const hasMadeUp = model.spec.standIns.length > 0;
   return {
@@ -73,7 +87,7 @@ export function goalOf(model: TableModel, { sql, term }: Condition): Goal {
   };
 }
 
-export function allGoals(goals: readonly Goal[]): Goal {
+function allGoals(goals: readonly Goal[]): Goal {
   return {
     name: goals.map(({ name }) => name).join(" with "),
     async distances(rows) {
@@ -100,7 +114,7 @@ function thinningCap({ distances, logWeights }: Pool): number {
 export async function planWhere(
   model: TableModel,
   sql: string | undefined,
-  { count, key, guidance = 1, customs = [] }: WhereSettings,
+  { count, key, guidance = 1, customs = [], isBesideGiven }: WhereSettings,
   run: Run,
 ): Promise<WherePlan> {
   const condition = sql === undefined ? undefined : await checkWhere(model, sql, run);
@@ -114,25 +128,28 @@ export async function planWhere(
   const choices = (condition?.choices ?? []).filter(
     ({ share, weights }) => guidance === 1 || (guidance > 0 && weights.length === 1 && share < 0.01),
   );
-  const known = pickKnown(setting, choices);
+  const known = isBesideGiven ? [] : pickKnown(setting, choices);
   const brief = {
     reveal: revealChoices(model, known),
     steering: guidance === 0 ? [] : customs.flatMap(({ steering }) => steering),
-    shown: known.flatMap(({ unit }) => model.diffusion.layout.units[unit]),
+    shown: isBesideGiven ? undefined : known.flatMap(({ unit }) => model.diffusion.layout.units[unit]),
   };
   const isEnough = ({ hits, size }: Pool, aids: number): boolean => {
     if (guidance === 0 || hits === size || model.isConstant) return true;
     if (guidance !== 1 && aids === 0) return false;
     return hits >= COMMON * size || (hits >= 10 && (count * size) / hits <= CHEAP_DRAWS);
   };
-  const { aids, pool } = await approach(setting, brief, goal, isEnough);
+  const terms = condition ? conjunctsOf(condition.term) : [];
+  const isCovered =
+    customs.length === 0 && guidance === 1 && known.flatMap((choice) => choice.terms).length === terms.length;
+  const { aids, pool } = isCovered ? { aids: [], pool: undefined } : await approach(setting, brief, goal, isEnough);
   const steering = [...brief.steering, ...aids].map((guide) => ({
     ...guide,
     weight: guidance,
     isAid: guide.isAid && guidance === 1,
   }));
-  const hitRate = pool.hits / Math.max(1, pool.size);
-  if (guidance > 0 && hitRate * DRAWS_PER_ROW < 2) {
+  const hitRate = pool ? pool.hits / Math.max(1, pool.size) : 1;
+  if (pool && guidance > 0 && hitRate * DRAWS_PER_ROW < 2) {
     throw new RelddpmError(
       "unsatisfiable",
       `${goal.name} stays out of reach: after ${counted(aids.length, "controller")}, ${pool.hits} of ` +
@@ -141,15 +158,15 @@ export async function planWhere(
   }
 
   // A row is kept by the chance that its path had without the aids, which leaves the rows of plain rejection.
-  const isThinned = steering.some(({ isAid }) => isAid) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
-  const cap = isThinned ? thinningCap(pool) : Number.NEGATIVE_INFINITY;
+  const isThinned = !isBesideGiven && steering.some(({ isAid }) => isAid) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
+  const cap = pool && isThinned ? thinningCap(pool) : Number.NEGATIVE_INFINITY;
   const accept: Order["accept"] = async ({ rows, logWeights }, random) =>
     Uint8Array.from(await goal.distances(rows), (distance, row) =>
       Number(Math.log(random.uniform()) < logWeights[row] - cap && distance === 0),
     );
 
   const isUnseen = areApart(model, condition?.choices ?? []);
-  const share = isUnseen ? 0 : Math.min(1, (await shareOf(setting, known)) * pool.share);
+  const share = isUnseen ? 0 : Math.min(1, (await shareOf(setting, known)) * (pool?.share ?? 1));
   const isExact = known.length === 1 && known[0].weights.length === 1 && hitRate === 1;
   if (guidance > 0 && share * model.spec.rowCount < 0.5 && (isUnseen || !isExact)) {
     run.warn(
@@ -165,6 +182,7 @@ export async function planWhere(
       drawsPerRow: guidance === 0 ? PATIENT_DRAWS : DRAWS_PER_ROW,
     },
     summary: {
+      sql: sql ?? "",
       method: steering.length > 0 ? "controller" : known.length > 0 ? "known cells" : "rejection",
       share: Number(share.toPrecision(2)),
       knownColumns: known.flatMap(({ unit }) =>

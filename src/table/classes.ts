@@ -3,7 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, Dictionary, mapCells, tally } from "./column.js";
 import { isQuantity, plainReader, quantityReader } from "./quantity.js";
-import type { TypedColumn } from "./schema.js";
+import type { ColumnSchema, TypedColumn } from "./schema.js";
 import { nullTest, parseBoolean, survivesAsDouble } from "./spelling.js";
 
 /** The classes of a label column. */
@@ -18,16 +18,21 @@ export interface Classes {
 /** A label with more classes than this, and with fractions or hardly two rows in each, is a measurement or an identifier. */
 const MANY_CLASSES = 20;
 
-/** Spellings of one value, such as `1` and `1.0`, or `true` and `TRUE`, are one class. There are at least two. */
-export function findClasses(column: TypedColumn): Classes {
-  const { type } = column.schema;
-  const isNull = nullTest(column.schema);
-  const [plain, read] = [plainReader(column.schema), quantityReader(column.schema)];
-  const meaning = (cell: Cell): Cell => {
+/** The same for all spellings of one value, such as `1` and `1.0`, or `true` and `TRUE`. */
+export function meaningOf(schema: ColumnSchema): (cell: Cell) => Cell {
+  const { type } = schema;
+  const [plain, read] = [plainReader(schema), quantityReader(schema)];
+  return (cell) => {
     if (type === "boolean") return parseBoolean(cell) ?? cell;
     const value = isQuantity(type) && survivesAsDouble(plain(cell)) ? read(cell) : Number.NaN;
     return Number.isNaN(value) ? cell : value;
   };
+}
+
+/** Spellings of one value are one class. There are at least two. */
+export function findClasses(column: TypedColumn): Classes {
+  const { type } = column.schema;
+  const [isNull, meaning] = [nullTest(column.schema), meaningOf(column.schema)];
   const meanings = new Dictionary();
   const cells: Cell[] = [];
   const classOf = new Map<Cell, number>();

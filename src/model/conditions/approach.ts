@@ -93,13 +93,13 @@ const CONTROLLER_STEPS = 600;
 /** Trains a controller that steers towards the rows that are marked. `shown` are the parts that will be known. */
 export async function trainSteering(
   { model, key, run }: Omit<Setting, "rulebook">,
-  data: { parts: readonly Encoded[]; marked: Int32Array; shown?: readonly number[] },
+  data: { parts: readonly Encoded[]; marked: Int32Array; shown?: readonly number[]; hidden?: readonly number[] },
   steps = CONTROLLER_STEPS,
 ): Promise<Steering> {
-  const { parts, marked, shown } = data;
+  const { parts, marked, shown, hidden = [] } = data;
   const { controller } = await trainClassController(
     model.diffusion,
-    { data: { count: marked.length, parts, shown }, classes: marked, classCount: 2, hidden: [] },
+    { data: { count: marked.length, parts, shown }, classes: marked, classCount: 2, hidden },
     // The paper's settings climb a probability, which no chain rule adds up.
     PRESETS.default.classController,
     { steps },

@@ -2,6 +2,7 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
+import type { Cell } from "../../table/column.js";
 import { quantityReader } from "../../table/quantity.js";
 import { isPlaceholder } from "../../table/spelling.js";
 import { allOf, conjunctsOf } from "../../table/sql/algebra.js";
@@ -23,7 +24,7 @@ export interface Condition extends Formula {
 const unitOf = ({ codecs }: TableModel, position: number): number =>
   codecs.findIndex(({ columns }) => columns.includes(position));
 
-function cellsOf(model: TableModel, position: number): ReturnType<Parameters<typeof findStranger>[2]> {
+function cellsOf(model: TableModel, position: number): readonly Cell[] {
   const codec = model.codecs[unitOf(model, position)];
   return codec.values([]).columns[codec.columns.indexOf(position)].cells;
 }
@@ -60,13 +61,32 @@ function describeColumn(model: TableModel, position: number): string {
     : `${quote(name)} is always null`;
 }
 
-function impossible(model: TableModel, formula: Formula, terms: readonly Term[], aside = ""): RelddpmError {
-  const learned = positionsIn(allOf(terms))
-    .slice(0, 4)
-    .map((position) => describeColumn(model, position));
-  const cause = learned.length > 0 ? `, or lies outside what the model learned (${learned.join("; ")})` : "";
-  const { message } = refusal(formula, aside || `contradicts itself${cause}; correct it`);
-  return new RelddpmError("unsatisfiable", message);
+/** A rule as a condition: one that null meets. */
+export function asCheck(rule: Formula): Formula {
+  return { ...rule, term: allOf(conjunctsOf(rule.term).map((term) => call("or", term, call("is null", term)))) };
+}
+
+/** Gives a choice for each codec that the formula concerns. */
+export async function refuseImpossible(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
+  const terms = conjunctsOf(formula.term);
+  const unitsIn = (term: Term): number[] => [...new Set(positionsIn(term).map((position) => unitOf(model, position)))];
+  const impossible = (own: readonly Term[]): RelddpmError => {
+    const stranger = findStranger(allOf(own), model.spec.columns, (position) => cellsOf(model, position));
+    const learned = positionsIn(allOf(own))
+      .slice(0, 4)
+      .map((position) => describeColumn(model, position));
+    const cause =
+      learned.length > 0 ? `, or lies outside what the model learned (${stranger ?? learned.join("; ")})` : "";
+    return new RelddpmError("unsatisfiable", refusal(formula, `contradicts itself${cause}; correct it`).message);
+  };
+  const choices: Choice[] = [];
+  for (const unit of unitsIn(formula.term)) {
+    const own = terms.filter((term) => String(unitsIn(term)) === String(unit));
+    choices.push(await choose(model, unit, own, formula.term));
+    if (choices[choices.length - 1].weights.length === 0) throw impossible(own);
+  }
+  if (await hasWitness(model, formula.term, choices, run)) return choices;
+  throw impossible(terms.filter((term) => unitsIn(term).length !== 1));
 }
 
 export async function readCondition(
@@ -79,26 +99,7 @@ export async function readCondition(
   refuseUnmodelled(model, formula);
   const stranger = findStranger(formula.term, columns, (position) => cellsOf(model, position));
   if (stranger) throw refusal(formula, `names an unknown value: ${stranger}`);
-
-  const terms = conjunctsOf(formula.term);
-  const unitsIn = (term: Term): number[] => [...new Set(positionsIn(term).map((position) => unitOf(model, position)))];
-  const chosen = new Map<number, Choice>();
-  const choicesFor = async (term: Term): Promise<Choice[]> => {
-    for (const unit of unitsIn(term).filter((each) => !chosen.has(each))) {
-      const own = terms.filter((each) => String(unitsIn(each)) === String(unit));
-      const choice = await choose(model, unit, own, term);
-      if (choice.weights.length === 0) throw impossible(model, formula, own);
-      chosen.set(unit, choice);
-    }
-    return unitsIn(term).map((unit) => chosen.get(unit) as Choice);
-  };
-  if (!(await hasWitness(model, formula.term, await choicesFor(formula.term), run))) {
-    throw impossible(
-      model,
-      formula,
-      terms.filter((term) => unitsIn(term).length !== 1),
-    );
-  }
+  const choices = await refuseImpossible(model, formula, run);
 
   // Rules that compute are left out: the search would seldom hit on their exact values.
   const named = positionsIn(formula.term);
@@ -108,12 +109,17 @@ export async function readCondition(
       positions.every((position) => unitOf(model, position) >= 0) &&
       madeUp.length + equationsIn(term, columns).length === 0,
   );
-  const passes = (term: Term): Term => call("or", term, call("is null", term));
-  const ruled = allOf([formula.term, ...related.map(({ term }) => passes(term))]);
-  if (related.length > 0 && !(await hasWitness(model, ruled, await choicesFor(ruled), run))) {
-    const remedy = related.some(({ found }) => found) ? "or fit with --no-find-rules" : "or the rule";
-    const rules = `${related.length > 1 ? "rules" : "rule"} ${quoteAll(related.map(({ sql }) => sql))}`;
-    throw impossible(model, formula, [], `cannot be met together with the ${rules}; change the condition, ${remedy}`);
+  if (related.length > 0) {
+    const term = allOf([formula.term, ...related.map((rule) => asCheck(rule).term)]);
+    await refuseImpossible(model, { ...formula, term }, run).catch((error: RelddpmError) => {
+      if (error.code !== "unsatisfiable") throw error;
+      const remedy = related.some(({ found }) => found) ? "or fit with --no-find-rules" : "or the rule";
+      const rules = `${related.length > 1 ? "rules" : "rule"} ${quoteAll(related.map(({ sql }) => sql))}`;
+      throw new RelddpmError(
+        error.code,
+        refusal(formula, `cannot be met together with the ${rules}; change the condition, ${remedy}`).message,
+      );
+    });
   }
-  return { ...formula, choices: [...chosen.values()].filter((choice) => choice.terms.length > 0) };
+  return { ...formula, choices: choices.filter((choice) => choice.terms.length > 0) };
 }
