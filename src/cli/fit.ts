@@ -1,20 +1,28 @@
 import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { FitOptions, FitSummary } from "../jobs/fit.js";
+import { DATA, describeDatabase, keepFlags } from "./database.js";
 import { jobFlags, trainingFlags } from "./flags.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
-function describe({ realRows, training }: FitSummary): string[] {
-  return [`Learned ${counted(realRows, "row")}.`, ...describeUnmodelled(training), ...describeTraining(training)];
+function describe(summary: FitSummary): string[] {
+  const { realRows, training } = summary;
+  return [
+    `Learned ${counted(realRows, "row")}.`,
+    ...describeDatabase(summary),
+    ...describeUnmodelled(training),
+    ...describeTraining(training),
+  ];
 }
 
 export function addFit(program: Command): void {
   const command = program
     .command("fit")
-    .description("learn a table and save the model")
-    .argument("<data>", "a CSV, JSON, Parquet or Excel file")
+    .description("learn a table or a database, and save the model")
+    .argument(...DATA)
     .requiredOption("-o, --output <model>", "where to write the model");
   trainingFlags(command);
+  keepFlags(command);
   jobFlags(command);
   command.action(async (data: string, flags: FitOptions & ReportFlags) => {
     const { fit } = await import("../jobs/fit.js");

@@ -2,11 +2,13 @@ import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
 import { describeControl } from "./control.js";
-import { jobFlags, MARK, OUTPUT_TABLE, RULE, sizeFlags } from "./flags.js";
+import { describeDatabase } from "./database.js";
+import { jobFlags, MARK, OUTPUT_TABLE, REPLACE, RULE, sizeFlags } from "./flags.js";
 import { type ReportFlags, runJob } from "./terminal.js";
 
 const describe = (summary: SampleSummary): string[] => [
   `Generated ${counted(summary.rows, "row")}.`,
+  ...describeDatabase(summary),
   ...describeControl(summary),
 ];
 
@@ -16,15 +18,13 @@ export function addSample(program: Command): void {
     .description("generate rows from a saved model")
     .argument("<model>", "a file written by fit")
     .requiredOption(...OUTPUT_TABLE)
+    .option(...REPLACE)
     .option(...RULE)
     .option(...MARK);
   sizeFlags(command);
   jobFlags(command);
   command.action(async (model: string, flags: SampleOptions & ReportFlags) => {
-    const [{ deliver }, { sampleProduction }] = await Promise.all([
-      import("../jobs/job.js"),
-      import("../jobs/model.js"),
-    ]);
-    await runJob(flags, (options) => deliver(sampleProduction(model, options)), describe);
+    const { runSample } = await import("../jobs/model.js");
+    await runJob(flags, (options) => runSample(model, options, "written"), describe);
   });
 }

@@ -2,41 +2,105 @@
 import { createHash } from "node:crypto";
 import { open, stat } from "node:fs/promises";
 import { z } from "zod";
+import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
+import { matchShapes } from "../control/match.js";
+import type { Gap } from "../model/rules/gaps.js";
 import { TableModel, type TableSpec, tableSpecShape } from "../model/table-model.js";
-import { sameShape, sizeOf } from "../tensor/graph.js";
+import { guideShape } from "../relational/guide.js";
+import { findDatabaseFault } from "../relational/synthesis/faults.js";
+import { type DatabaseModel, factShape, type LearnedTable, relationShape } from "../relational/synthesis/spec.js";
+import { type Declaration, formatSchema, parseSchema } from "../table/schema.js";
+import { type Named, type Shape, sameShape, sizeOf } from "../tensor/graph.js";
+import { shapesOf } from "../tensor/layers.js";
+import type { Arrays } from "../tensor/program.js";
+import { type Definition, definitionShape } from "./definition.js";
 import { readWholeFile } from "./files.js";
 
-export const MODEL_VERSION = 1;
+export const MODEL_VERSION = 2;
 const MAGIC = Buffer.from("RELDDPM\0");
 const PREAMBLE_BYTES = MAGIC.length + 8;
 const CHECKSUM_BYTES = 32;
 
-const tensorShape = z.strictObject({ name: z.string(), shape: z.array(z.int().min(0)) });
-const headerShape = z.strictObject({
-  tables: z.array(tableSpecShape.extend({ tensors: z.array(tensorShape) })).length(1),
+/** A database's model, with what it takes to write the output as the input was laid out. */
+export interface StoredDatabase extends DatabaseModel {
+  /** The tables in the input's order. */
+  readonly names: readonly string[];
+  readonly declarations: ReadonlyMap<string, Declaration>;
+  readonly definition: Definition;
+}
+
+/** `tables` is the one table, or all those of the database that have a model. */
+export interface ModelContents {
+  readonly tables: readonly TableModel[];
+  readonly database?: StoredDatabase;
+}
+
+const tensorsShape = z.array(z.strictObject({ name: z.string(), shape: z.array(z.int().min(0)) }));
+type Tensors = z.infer<typeof tensorsShape>;
+
+const databaseShape = z.strictObject({
+  names: z.array(z.string()),
+  /** The text of a schema file. */
+  schema: z.string(),
+  definition: definitionShape,
+  facts: z.array(factShape),
+  relations: z.array(relationShape.extend({ guide: guideShape.extend({ tensors: tensorsShape }).optional() })).min(1),
 });
-type Tensors = z.infer<typeof tensorShape>[];
+
+const headerShape = z
+  .strictObject({
+    tables: z.array(tableSpecShape.extend({ tensors: tensorsShape })),
+    database: databaseShape.optional(),
+  })
+  .refine(({ tables, database }) => database !== undefined || tables.length === 1, "expected one table, or a database");
 
 const checksum = (bytes: Uint8Array): Buffer => createHash("sha256").update(bytes).digest();
 
+const listShapes = (shapes: Named<Shape>): Tensors =>
+  Object.entries(shapes).map(([name, shape]) => ({ name, shape: [...shape] }));
+
 function tensorsOf(model: TableModel): Tensors {
-  const parameters = model.isConstant ? {} : model.diffusion.denoiser.parameters;
-  return Object.entries(parameters).map(([name, { shape }]) => ({ name, shape: [...shape] }));
+  return model.isConstant ? [] : listShapes(shapesOf(model.diffusion.denoiser.parameters));
 }
 
-export function encodeModel(tables: readonly TableModel[]): Uint8Array {
+function guideTensors({ model, guide }: LearnedTable): Tensors {
+  return model && guide ? listShapes(matchShapes(model.diffusion, guide.spec.match)) : [];
+}
+
+function areSame(tensors: Tensors, expected: Tensors): boolean {
+  return (
+    tensors.length === expected.length &&
+    tensors.every(({ name, shape }, i) => name === expected[i].name && sameShape(shape, expected[i].shape))
+  );
+}
+
+function describeDatabase({ names, declarations, definition, facts, tables }: StoredDatabase): unknown {
+  const relations = tables.map((table) => ({
+    ...table.spec,
+    guide: table.guide && { ...table.guide.spec, tensors: guideTensors(table) },
+  }));
+  return { names, schema: formatSchema(declarations), definition, facts, relations };
+}
+
+export function encodeModel({ tables, database }: ModelContents): Uint8Array {
   // Passing the header through its shape puts its keys in one order, however the model was made.
   const described = headerShape.parse({
     tables: tables.map((model) => ({ ...model.spec, tensors: tensorsOf(model) })),
+    database: database && describeDatabase(database),
   });
   const header = Buffer.from(JSON.stringify(described));
   const preamble = Buffer.concat([MAGIC], PREAMBLE_BYTES);
   preamble.writeUInt32LE(MODEL_VERSION, MAGIC.length);
   preamble.writeUInt32LE(header.length, MAGIC.length + 4);
-  const weights = tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name]));
+  const weights = [
+    ...tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name])),
+    ...(database?.tables ?? []).flatMap((table) =>
+      guideTensors(table).flatMap(({ name }) => table.guide?.weights[name] ?? []),
+    ),
+  ];
   const body = Buffer.concat([
     preamble,
     header,
@@ -48,7 +112,10 @@ export function encodeModel(tables: readonly TableModel[]): Uint8Array {
 /** Returns what is wrong with a table whose fields each have the right form, if anything. */
 function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   const model = new TableModel(spec, {});
-  const covered = model.codecs.flatMap((codec) => codec.columns);
+  const covered = model.codecs.slice(0, spec.codecs.length).flatMap((codec) => codec.columns);
+  const isGap = ({ base, derived, codec }: Gap, i: number): boolean =>
+    covered.includes(base) && covered.includes(derived) && codec.column === spec.columns.length + i;
+  if (spec.gaps && !spec.gaps.every(isGap)) return "its gaps do not match its columns";
   const madeUp = spec.standIns.map(({ column }) => column);
   if (new Set(madeUp).size < madeUp.length || madeUp.some((position) => position >= spec.columns.length)) {
     return "its made-up values do not match its columns";
@@ -56,16 +123,38 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
-  const expected = tensorsOf(model);
-  const fits = (tensor: Tensors[number], i: number): boolean =>
-    tensor.name === expected[i].name && sameShape(tensor.shape, expected[i].shape);
-  return tensors.length === expected.length && tensors.every(fits)
-    ? undefined
-    : "its weights do not match its architecture";
+  return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
+}
+
+/** Returns what is wrong instead, if its parts do not fit each other. */
+function assembleDatabase(
+  { names, schema, definition, facts, relations }: z.infer<typeof databaseShape>,
+  models: readonly TableModel[],
+  readWeights: (tensors: Tensors) => Arrays,
+): StoredDatabase | string {
+  const tables = relations.map(({ guide, ...spec }): LearnedTable => {
+    const model = models.find((each) => each.spec.name === spec.name);
+    if (!guide) return { spec, model };
+    const { tensors, ...rest } = guide;
+    return { spec, model, guide: { spec: rest, weights: readWeights(tensors) } };
+  });
+  const fault = findDatabaseFault(tables);
+  if (fault) return fault;
+  if (!tables.every((table, i) => areSame(relations[i].guide?.tensors ?? [], guideTensors(table)))) {
+    return "its weights do not match its controllers";
+  }
+  const isListed = names.length === tables.length && tables.every(({ spec }) => names.includes(spec.name));
+  if (!isListed || tables.filter(({ model }) => model).length !== models.length)
+    return "its tables do not match their list";
+  try {
+    return { names, declarations: parseSchema(JSON.parse(schema)), definition, facts, tables };
+  } catch {
+    return "its schema is invalid";
+  }
 }
 
 /** `description` is what messages call the file. */
-export function decodeModel(contents: Uint8Array, description: string): TableModel[] {
+export function decodeModel(contents: Uint8Array, description: string): ModelContents {
   const bytes = Buffer.from(contents.buffer, contents.byteOffset, contents.byteLength);
   const refuse = (message: string): RelddpmError => new RelddpmError("invalid_model", `${description} ${message}`);
   const damaged = (cause: string): RelddpmError =>
@@ -89,23 +178,32 @@ export function decodeModel(contents: Uint8Array, description: string): TableMod
   }
   const header = headerShape.safeParse(json);
   if (!header.success) throw damaged(explainIssue(header.error));
-  const floats = header.data.tables.flatMap(({ tensors }) => tensors).reduce((n, { shape }) => n + sizeOf(shape), 0);
+  const guides = header.data.database?.relations.flatMap(({ guide }) => guide ?? []) ?? [];
+  const floats = sum(
+    [...header.data.tables, ...guides].flatMap(({ tensors }) => tensors.map(({ shape }) => sizeOf(shape))),
+  );
   if (offset + 4 * floats !== body.length) throw damaged("its size does not match its header");
 
-  return header.data.tables.map(({ tensors, ...spec }) => {
+  const readWeights = (tensors: Tensors): Arrays =>
+    Object.fromEntries(
+      tensors.map(({ name, shape }) => {
+        const values = new Float32Array(sizeOf(shape));
+        offset += body.copy(new Uint8Array(values.buffer), 0, offset);
+        if (!values.every(Number.isFinite)) throw damaged(`the weights ${quote(name)} are not finite`);
+        return [name, values];
+      }),
+    );
+  const tables = header.data.tables.map(({ tensors, ...spec }) => {
     const fault = findFault(spec, tensors);
     if (fault) throw damaged(fault);
-    const weights = tensors.map(({ name, shape }) => {
-      const values = new Float32Array(sizeOf(shape));
-      offset += body.copy(new Uint8Array(values.buffer), 0, offset);
-      if (!values.every(Number.isFinite)) throw damaged(`the weights ${quote(name)} are not finite`);
-      return [name, values];
-    });
-    return new TableModel(spec, Object.fromEntries(weights));
+    return new TableModel(spec, readWeights(tensors));
   });
+  const database = header.data.database && assembleDatabase(header.data.database, tables, readWeights);
+  if (typeof database === "string") throw damaged(database);
+  return { tables, database };
 }
 
-export async function readModel(path: string): Promise<TableModel[]> {
+export async function readModel(path: string): Promise<ModelContents> {
   return decodeModel(await readWholeFile(path, "model"), quotePath(path));
 }
 

@@ -1,46 +1,62 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { fileNameOf } from "../io/folder.js";
-import { encodeModel, readModel } from "../io/model-file.js";
+import { encodeModel, readModel, type StoredDatabase } from "../io/model-file.js";
 import type { TableModel } from "../model/table-model.js";
 import type { Table } from "../table/table.js";
 import { type Controller, type ControllerOptions, type RowTest, trainController } from "./controller.js";
 import { type Data, pathsAmong, writeResult } from "./data.js";
-import { deliverTable, Job, type Production } from "./job.js";
+import type { Database } from "./database.js";
+import { DatabaseRun } from "./database-run.js";
+import { type Delivery, deliverRows } from "./delivery.js";
+import { Job, type JobSummary, type Production } from "./job.js";
 import { type Rule, TEXT } from "./options.js";
 import { checkSampleOptions, SAMPLE_RULES, type SampleOptions, type SampleSummary, sampleRows } from "./sampling.js";
 
-/** A fitted model. It is plain data, and holds no native memory between calls. */
-export class Model {
+/** A fitted table or, as `Model<Database>`, database. It is plain data, and holds no native memory between calls. */
+export class Model<Result extends Table | Database = Table> {
   /** @internal */
   readonly tables: readonly TableModel[];
 
   /** @internal */
-  constructor(tables: readonly TableModel[]) {
+  readonly database: StoredDatabase | undefined;
+
+  /** @internal */
+  constructor(tables: readonly TableModel[], database?: StoredDatabase) {
     this.tables = tables;
+    this.database = database;
   }
 
   /** Generates rows. */
-  sample(options: SampleOptions = {}): Promise<Table> {
+  sample(options: SampleOptions = {}): Promise<Result> {
     return sample(this, options);
   }
 
-  /** Yields the rows of `sample` batch by batch, and makes each only when it is asked for. */
-  async *stream(options: Omit<SampleOptions, "output"> = {}): AsyncGenerator<Table, void> {
+  /**
+   * Yields the rows of `sample` batch by batch, and makes each only when it is asked for. A batch of a database has
+   * rows of several tables, which refer only to each other and to the kept tables of the first batch.
+   */
+  async *stream(options: Omit<SampleOptions, "output"> = {}): AsyncGenerator<Result, void> {
     const { output: _, ...rules } = SAMPLE_RULES;
     checkSampleOptions(options, rules);
-    const { job, batches } = sampleProduction(this, options);
-    job.finish(yield* batches);
+    const job = new Job(options);
+    if (!this.database) {
+      job.finish(yield* tableProduction(this, [], options, job).batches as AsyncGenerator<Result, SampleDetails>);
+      return;
+    }
+    const run = new DatabaseRun(options, job);
+    for await (const chunk of run.chunks(this.database)) yield Object.fromEntries(chunk) as Result;
+    job.finish({ command: "sample", ...run.report(this.database) });
   }
 
   /** Trains a custom condition, from a function of a row or from example rows, for the `controllers` option. */
-  controller(condition: RowTest | Data, options: ControllerOptions = {}): Promise<Controller> {
-    return trainController(this.tables[0], condition, options);
+  async controller(condition: RowTest | Data, options: ControllerOptions = {}): Promise<Controller> {
+    return trainController(await openModel(this), condition, options);
   }
 
   /** Writes the model file, whole or not at all. */
   async save(path: string): Promise<void> {
-    await writeResult(checkPath(path), [], async () => this.tables, encodeModel);
+    await writeResult(checkPath(path), [], async () => this, encodeModel);
   }
 }
 
@@ -49,36 +65,71 @@ function checkPath(path: unknown): string {
   throw new RelddpmError("invalid_option", `expected the path of a model file, not ${quote(path)}`);
 }
 
-/** Opens a model file. */
-export async function loadModel(path: string): Promise<Model> {
-  return new Model(await readModel(checkPath(path)));
+/** Opens a model file. TypeScript is told that it is one of a database by `loadModel<Database>`. */
+export async function loadModel<Result extends Table | Database = Table>(
+  path: string,
+): Promise<Model<NoInfer<Result>>> {
+  const { tables, database } = await readModel(checkPath(path));
+  return new Model(tables, database);
 }
 
 export interface ReuseOptions {
   /** A fitted model, or the path of one, so that only controllers are trained. */
-  model?: Model | string;
+  model?: Model<Table | Database> | string;
 }
 
 export const MODEL: Rule = ["a Model or the path of one", (value) => value instanceof Model || TEXT[1](value)];
 
-export async function openModel(model: Model | string): Promise<TableModel> {
-  return (model instanceof Model ? model : await loadModel(model)).tables[0];
+export async function resolveModel(model: NonNullable<ReuseOptions["model"]>): Promise<Model<Table | Database>> {
+  return model instanceof Model ? model : loadModel(model);
 }
 
-export function sampleProduction(model: Model | string, options: SampleOptions): Production<SampleSummary> {
-  checkSampleOptions(options, SAMPLE_RULES);
-  const job = new Job(options);
-  let opened: TableModel | undefined;
-  const open = async (): Promise<TableModel> => (opened ??= await openModel(model));
-  const fileName = async (): Promise<string> => fileNameOf((await open()).spec.name);
+/** The model of a single table. */
+export async function openModel(model: NonNullable<ReuseOptions["model"]>): Promise<TableModel> {
+  const { tables, database } = await resolveModel(model);
+  if (!database) return tables[0];
+  throw new RelddpmError(
+    "invalid_option",
+    "the model is one of a database, and this needs that of one table; fit a model on that table",
+  );
+}
+
+type SampleDetails = Omit<SampleSummary, keyof JobSummary>;
+
+function tableProduction(
+  { tables: [table] }: Model<Table | Database>,
+  inputs: readonly string[],
+  options: SampleOptions,
+  job: Job<SampleSummary>,
+): Production<SampleSummary> {
   async function* batches(): Production<SampleSummary>["batches"] {
-    const table = await open();
     return { command: "sample", ...(yield* sampleRows(table, table.spec.rowCount, options, job)) };
   }
-  return { job, inputs: pathsAmong(model, options.given), fileName, batches: batches() };
+  return { job, inputs, fileName: async () => fileNameOf(table.spec.name), batches: batches() };
 }
 
-/** Generates rows from a model, or from the model file at a path. */
-export async function sample(model: Model | string, options: SampleOptions = {}): Promise<Table> {
-  return deliverTable(sampleProduction(model, options));
+/** `sample`, which holds its result in memory only if the `delivery` says so. */
+export async function runSample(
+  given: Model<Table | Database> | string,
+  options: SampleOptions,
+  delivery: Delivery,
+): Promise<Table | Database | undefined> {
+  checkSampleOptions(options, SAMPLE_RULES);
+  const job = new Job(options);
+  const model = await resolveModel(given);
+  const inputs = pathsAmong(given, options.given);
+  const { database } = model;
+  if (!database) return deliverRows(tableProduction(model, inputs, options, job), delivery);
+  const run = new DatabaseRun(options, job);
+  const result = await run.deliver({ ...database, inputs }, run.chunks(database), delivery);
+  job.finish({ command: "sample", ...run.report(database) });
+  return result;
+}
+
+/** Generates rows from a model, or from the model file at a path. A database's model gives tables by name. */
+export async function sample<Result extends Table | Database = Table>(
+  model: Model<Result> | string,
+  options: SampleOptions = {},
+): Promise<NoInfer<Result>> {
+  return (await runSample(model, options, "returned")) as Result;
 }

@@ -11,6 +11,7 @@ import type { Data } from "./data.js";
 import type { DatabaseData } from "./database.js";
 import { planGiven } from "./given.js";
 import { type JobSummary, marker } from "./job.js";
+import type { DatabaseReport } from "./learn-database.js";
 import {
   checkOptions,
   GUIDANCE,
@@ -45,7 +46,7 @@ export interface SizeOptions {
 export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, RuleOptions, MarkOptions {}
 
 /** What sampling adds to a summary. */
-export interface Sampled {
+export interface Sampled extends Partial<DatabaseReport> {
   /** Rows in the output. */
   rows: number;
   /** How `where` was met, or each combination of shares. */

@@ -3,7 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
-import { nullTest } from "../table/spelling.js";
+import { nullTest, parseNumber } from "../table/spelling.js";
 import type { Grouping } from "./affinity.js";
 
 /** The whole number that a cell spells, in one spelling and at any size: "7" for 7, "007" and "7.0". */
@@ -77,4 +77,11 @@ export function indexKeys(name: string, table: TypedTable, primaryKey: readonly 
     rows.set(key, row);
   }
   return { asNumbers, rows };
+}
+
+/** -1, 0 or 1: by value for two numbers, and else by their characters. */
+export function compareKeys(a: Cell, b: Cell): number {
+  const difference = parseNumber(a) - parseNumber(b);
+  if (!Number.isNaN(difference)) return Math.sign(difference);
+  return String(a) < String(b) ? -1 : Number(String(a) > String(b));
 }

@@ -26,7 +26,7 @@ beforeAll(async () => {
     big: 2n ** 62n + BigInt(i) * 99_991n,
   }));
   model = await fitSmall(Table.fromObjects(rows), 5, smallPreset(4));
-  bytes = Buffer.from(encodeModel([model]));
+  bytes = Buffer.from(encodeModel({ tables: [model] }));
 });
 
 const headerEnd = (): number => HEADER_AT + bytes.readUInt32LE(LENGTH_AT);
@@ -44,10 +44,10 @@ function expectRefusal(contents: Uint8Array, message: RegExp): void {
 }
 
 test("a model comes back whole, from any offset in a buffer, and encodes to the same bytes", () => {
-  const [loaded] = decodeModel(Buffer.concat([Buffer.of(0), bytes]).subarray(1), "the file");
+  const [loaded] = decodeModel(Buffer.concat([Buffer.of(0), bytes]).subarray(1), "the file").tables;
   expect(loaded.spec).toEqual(model.spec);
   expect(loaded.weights).toEqual(model.weights);
-  expect(bytes.equals(encodeModel([loaded]))).toBe(true);
+  expect(bytes.equals(encodeModel({ tables: [loaded] }))).toBe(true);
   expect(bytes.equals(assemble(headerText()))).toBe(true);
 });
 
@@ -62,7 +62,7 @@ test("the paper's architecture and a table with nothing to learn come back too",
     await fitSmall(Table.fromObjects([{ a: 1 }]), 2),
   ];
   for (const own of models) {
-    const [loaded] = decodeModel(encodeModel([own]), "the file");
+    const [loaded] = decodeModel(encodeModel({ tables: [own] }), "the file").tables;
     expect([loaded.spec, loaded.weights]).toEqual([own.spec, own.weights]);
   }
 });
@@ -160,7 +160,7 @@ test("a header that is changed at random gives valid rows or an expected failure
     const change = `${key} = ${JSON.stringify(node[key])}`;
     let table: Table;
     try {
-      table = await new Model(decodeModel(assemble(JSON.stringify(header)), "the file")).sample({
+      table = await new Model(decodeModel(assemble(JSON.stringify(header)), "the file").tables).sample({
         rows: 50,
         seed: 1,
         threads: 1,

@@ -1,0 +1,97 @@
+/** The step that `fit` and `synthesize` share for a database: studying it, and learning one table after another. */
+import { RelddpmError } from "../base/error.js";
+import type { Run } from "../base/run.js";
+import type { StoredDatabase } from "../io/model-file.js";
+import type { TrainingSummary } from "../model/fit.js";
+import { PRESETS } from "../model/presets.js";
+import type { Fact } from "../relational/facts/find.js";
+import { buildKeyGraph } from "../relational/key-graph.js";
+import { learnTable } from "../relational/synthesis/learn.js";
+import { type DatabasePlan, planDatabase } from "../relational/synthesis/plan.js";
+import type { LearnedTable } from "../relational/synthesis/spec.js";
+import type { LoadedDatabase } from "./database.js";
+import { inferenceOptions } from "./learn.js";
+import { type Rules, TEXTS, type TrainingOptions, toSeconds } from "./options.js";
+
+export interface KeepOptions {
+  /**
+   * Tables of a database to copy rather than generate, beside its small lookup tables: a list, or names with commas
+   * between them. False copies none at all.
+   */
+  keep?: string | readonly string[] | false;
+}
+
+export const KEEP_RULES: Rules<KeepOptions> = {
+  keep: ["a list of tables, or false", (value) => value === false || TEXTS[1](value)],
+};
+
+/** For a job whose data is one table. */
+export function refuseKeep({ keep }: KeepOptions): void {
+  if (!keep) return;
+  throw new RelddpmError(
+    "invalid_option",
+    "--keep names tables of a database, and the data is one table; leave it out",
+  );
+}
+
+export interface TableReport {
+  name: string;
+  realRows: number;
+  /** Rows in the output. */
+  rows?: number;
+  /** Why its rows are not generated: it is a small lookup table, `keep` names it, or `given` holds it. */
+  kept?: "lookup" | "asked" | "given";
+  training?: TrainingSummary;
+}
+
+/** What a summary says about a database. */
+export interface DatabaseReport {
+  /** Parents first. */
+  tables: TableReport[];
+  facts: Fact[];
+}
+
+/** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
+const DENOISER_TIME = 0.6;
+
+export function studyDatabase(
+  { tables, declarations }: LoadedDatabase,
+  options: TrainingOptions & KeepOptions,
+  run: Run,
+): Promise<DatabasePlan> {
+  const relations = buildKeyGraph(tables, declarations, inferenceOptions(options, run));
+  return planDatabase(relations, { declarations, rules: [options.rule ?? []].flat(), keep: options.keep }, run);
+}
+
+export interface LearnedDatabase {
+  readonly database: StoredDatabase;
+  readonly trainings: ReadonlyMap<string, TrainingSummary | undefined>;
+}
+
+export async function learnDatabase(
+  { tables: real, declarations, definition }: LoadedDatabase,
+  plan: DatabasePlan,
+  { preset = "default", steps, maxTime, findRules }: TrainingOptions,
+  job: Run & { seed: number },
+): Promise<LearnedDatabase> {
+  const seconds = maxTime === undefined ? undefined : DENOISER_TIME * toSeconds(maxTime);
+  const settings = { preset: PRESETS[preset], steps, seconds, findRules, key: [job.seed] };
+  const tables: LearnedTable[] = [];
+  const trainings = new Map<string, TrainingSummary | undefined>();
+  for (const { spec } of plan.tables) {
+    const { training, ...table } = await learnTable(plan, spec.name, settings, job);
+    tables.push(table);
+    trainings.set(spec.name, training);
+  }
+  return { database: { names: [...real.keys()], declarations, definition, facts: plan.facts, tables }, trainings };
+}
+
+export function reportDatabase({ database, trainings }: LearnedDatabase): DatabaseReport & { realRows: number } {
+  const tables = database.tables.map(({ spec: { name, rowCount, kept } }) => ({
+    name,
+    realRows: rowCount,
+    kept: kept?.reason,
+    training: trainings.get(name),
+  }));
+  return { realRows: tables.reduce((total, { realRows }) => total + realRows, 0), tables, facts: [...database.facts] };
+}

@@ -1,0 +1,112 @@
+/** Learns one table of a planned database. The result depends on the real rows, the seed and the table's name alone. */
+import { clamp, indices } from "../../base/arrays.js";
+import type { RandomKey } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import { fitTable, type TrainingSummary } from "../../model/fit.js";
+import type { Preset } from "../../model/presets.js";
+import { byIdentity, findAffinities, follow, type Grouping } from "../affinity.js";
+import { trainGuide } from "../guide.js";
+import { NO_KEY } from "../relation.js";
+import { type DatabasePlan, ignoring } from "./plan.js";
+import type { TableRows, Tables } from "./rows.js";
+import { isDrawn } from "./rules.js";
+import type { AffinitySpec, LearnedTable } from "./spec.js";
+import { contextOf, ownGroupings, partnerGroupings } from "./surroundings.js";
+
+export interface LearnSettings {
+  readonly preset: Preset;
+  /** Exactly this many steps for each table. */
+  readonly steps?: number;
+  /** The cap on all denoisers' training together. */
+  readonly seconds?: number;
+  readonly findRules?: boolean;
+  readonly key: RandomKey;
+}
+
+const MOST_FAMILY_AFFINITIES = 3;
+const MOST_OTHER_AFFINITIES = 6;
+/** Stricter than in completion: siblings are not independent, and every row of the table is subject to the exclusions. */
+const TELLING_ROWS = 10;
+/** A table with so many modelled columns gets a preset's whole budget. */
+const WIDE_TABLE = 16;
+
+function countPairs(own: Grouping, partner: Grouping, partnerOf: Int32Array): AffinitySpec["pairs"] {
+  const counts = new Map<number, number>();
+  for (let row = 0; row < partnerOf.length; row++) {
+    if (partnerOf[row] < 0 || own.groupOf[row] < 0) continue;
+    const cell = own.groupOf[row] * partner.size + partner.groupOf[partnerOf[row]];
+    counts.set(cell, (counts.get(cell) ?? 0) + 1);
+  }
+  return [...counts]
+    .sort(([a], [b]) => a - b)
+    .map(([cell, count]) => [Math.floor(cell / partner.size), cell % partner.size, count]);
+}
+
+/** What predicts a row's parent: its siblings' parents, and what is known of the row. The strongest come first. */
+async function learnAffinities(tables: Tables, rows: TableRows, link: number, run: Run): Promise<AffinitySpec[]> {
+  const { links } = rows.spec;
+  const parent = tables[links[link].parent];
+  const partnerOf = rows.parents[link].map((row) => (row === NO_KEY ? parent.count : row));
+  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(parent)];
+  const isEarly = rows.earlyLinks.includes(link);
+  const families = isEarly ? [follow(byIdentity(tables[links[0].parent].count), rows.parents[0])] : [];
+  const bySiblings = await findAffinities(families, [byIdentity(parent.count + 1), ...partners], partnerOf, run);
+  // The first grouping only decides how rows are thinned.
+  const byTraits = await findAffinities([byIdentity(rows.count), ...owns], partners, partnerOf, run);
+  return [...bySiblings.slice(0, MOST_FAMILY_AFFINITIES), ...byTraits.slice(0, MOST_OTHER_AFFINITIES)]
+    .sort((a, b) => b.gain - a.gain)
+    .map(({ own, partner, trust }) => ({
+      own: owns.includes(own) ? owns.indexOf(own) : undefined,
+      partner: partners.includes(partner) ? partners.indexOf(partner) : undefined,
+      trust,
+      pairs: owns.includes(own) ? countPairs(own, partner, partnerOf) : [],
+    }));
+}
+
+/** A narrow table has less to learn than a wide one with as many rows. */
+function stepsFor({ spec }: TableRows, preset: Preset): number {
+  if (spec.kept || spec.rowCount === 0) return 0;
+  const drawn = indices(spec.columns.length).filter((position) => isDrawn(spec, position)).length;
+  const most = preset.steps(Number.POSITIVE_INFINITY) * clamp(drawn / WIDE_TABLE, 1 / WIDE_TABLE, 1);
+  return Math.min(preset.steps(spec.rowCount), Math.round(most));
+}
+
+export async function learnTable(
+  plan: DatabasePlan,
+  name: string,
+  { preset, steps, seconds, findRules, key: seed }: LearnSettings,
+  run: Run,
+): Promise<LearnedTable & { training?: TrainingSummary }> {
+  const { tables } = plan;
+  const rows = tables.find(({ spec }) => spec.name === name) as TableRows;
+  if (rows.spec.kept || rows.count === 0) return { spec: rows.spec };
+  const links = [];
+  for (const [i, link] of rows.spec.links.entries()) {
+    const isFirst = rows.earlyLinks[0] === i;
+    links.push({ ...link, affinities: isFirst ? [] : await learnAffinities(tables, rows, i, run) });
+  }
+  const spec = { ...rows.spec, links };
+
+  const key = [...seed, name];
+  const budget = stepsFor(rows, preset);
+  const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
+  const { model, training } = await fitTable(
+    ignoring(rows.table, (position) => spec.filled.includes(position)),
+    {
+      name,
+      preset: { ...preset, steps: () => budget },
+      steps,
+      seconds: seconds && seconds * timeShare,
+      key,
+      phase: `learning ${name}`,
+      keys: [...spec.filled, ...spec.primaryKey.filter((position) => !isDrawn(spec, position))],
+      hidden: [...indices(spec.columns.length).subarray(spec.shown)],
+      rules: plan.rules[rows.index],
+      findRules,
+    },
+    run,
+  );
+  if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
+  const settings = { preset, name, key, tellingRows: TELLING_ROWS };
+  return { spec, model, training, guide: await trainGuide(model, rows.table, contextOf(tables, rows), settings, run) };
+}

@@ -1,0 +1,197 @@
+/** Fills in one foreign key of generated rows. */
+import { countCodes, indices } from "../../base/arrays.js";
+import { Lottery, type Random } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import { type Cell, cellAt } from "../../table/column.js";
+import type { TypedColumn } from "../../table/schema.js";
+import { nullTest } from "../../table/spelling.js";
+import { type Affinity, byIdentity, follow, type Grouping } from "../affinity.js";
+import { placesOf } from "../counts.js";
+import { keySpeller } from "../key-spelling.js";
+import { compareKeys, groupTuples } from "../keys.js";
+import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
+import { pushTo } from "../places.js";
+import { quantitiesOf } from "../quantities.js";
+import { NO_KEY } from "../relation.js";
+import { placesAmong, type TableRows, type Tables } from "./rows.js";
+import type { AffinitySpec } from "./spec.js";
+import { ownGroupings, partnerGroupings } from "./surroundings.js";
+
+function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
+  const entries = new Map<number, number[]>();
+  for (const [i, [own]] of pairs.entries()) pushTo(entries, own, i);
+  const lotteries = new Map([...entries].map(([own, list]) => [own, new Lottery(list.map((i) => pairs[i][2]))]));
+  return (own, random) => {
+    const drawn = lotteries.get(own)?.draw(random);
+    return drawn === undefined ? undefined : pairs[(entries.get(own) as number[])[drawn]][1];
+  };
+}
+
+function affinitiesOf(tables: Tables, rows: TableRows, link: number, family: Grouping | undefined): Affinity[] {
+  const { parent, affinities } = rows.spec.links[link];
+  if (affinities.length === 0) return [];
+  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(tables[parent])];
+  const identity = byIdentity(tables[parent].count + 1);
+  return affinities.flatMap((spec) => {
+    const own = spec.own === undefined ? family : owns[spec.own];
+    const partner = spec.partner === undefined ? identity : partners[spec.partner];
+    const suggest = spec.own === undefined ? undefined : suggester(spec.pairs);
+    return own && partner ? [{ own, partner, trust: spec.trust, suggest }] : [];
+  });
+}
+
+/** A column's cell in the row that each of `rows` is, and null for none. */
+function reached(column: TypedColumn, rows: Int32Array): TypedColumn {
+  const none = column.cells.length;
+  return {
+    ...column,
+    cells: [...column.cells, null],
+    codes: Uint32Array.from(rows, (row) => column.codes[row] ?? none),
+  };
+}
+
+/** Numbers the rows and the parents by the keys in which they must agree. */
+function scopesOf(tables: Tables, rows: TableRows, link: number): Pairing["scopes"] {
+  const { links } = rows.spec;
+  const { agreements, parent } = links[link];
+  if (agreements.length === 0) return undefined;
+  const own = agreements.map(({ link: other, own: column }) =>
+    other === undefined
+      ? rows.columns[column]
+      : reached(tables[links[other].parent].columns[column], rows.parents[other]),
+  );
+  const theirs = agreements.map(({ partner }) => tables[parent].columns[partner]);
+  const { groupOf } = groupTuples([own, theirs], rows.count + tables[parent].count);
+  return { ofRow: groupOf.subarray(0, rows.count), ofParent: groupOf.subarray(rows.count) };
+}
+
+function rivalsOf(rows: TableRows, links: readonly number[]): Grouping {
+  const groups = new Map<string | number, number>();
+  const groupOf = new Int32Array(rows.count).map((_, row) => {
+    const parents = links.map((link) => rows.parents[link][row]);
+    // As in SQL, a null equals nothing.
+    const key = parents.includes(NO_KEY) ? row : parents.join();
+    if (!groups.has(key)) groups.set(key, groups.size);
+    return groups.get(key) as number;
+  });
+  return { groupOf, size: groups.size };
+}
+
+/** A row may only report to one of a lower rank, which rules out loops. Rows rank by depth, and then by their children. */
+function treeRanks(rows: TableRows, depth: number, counts: Uint32Array, random: Random): Uint32Array {
+  const depths = quantitiesOf(rows.columns[depth]);
+  const order = random.shuffle(indices(rows.count)).sort((a, b) => depths[a] - depths[b] || counts[b] - counts[a]);
+  const ranks = new Uint32Array(rows.count);
+  for (const [rank, row] of order.entries()) ranks[row] = rank;
+  return ranks;
+}
+
+/** What a row's earlier keys rule out for this one. `nobody` stands for a null key. */
+function prohibitions(rows: TableRows, link: number, parent: TableRows, nobody: number): Pairing["forbids"] {
+  const { contrasts } = rows.spec.links[link];
+  const patterns = new Set(rows.spec.nullPatterns.map((pattern) => pattern.slice(0, link + 1)));
+  const choices = new Map<string, number>();
+  // 1 allows a null, and 2 a parent. Where no real row has the pattern so far, a parent is allowed.
+  const allowed = new Uint8Array(rows.count).map((_, row) => {
+    let start = "";
+    for (let other = 0; other < link; other++) start += rows.parents[other][row] === NO_KEY ? "0" : "1";
+    if (!choices.has(start))
+      choices.set(start, Number(patterns.has(`${start}0`)) + 2 * Number(patterns.has(`${start}1`)));
+    return choices.get(start) || 2;
+  });
+  const keyOf = (row: number): Cell => cellAt(parent.columns[parent.spec.primaryKey[0]], row);
+  return (row, candidate) => {
+    if (!(allowed[row] & (candidate === nobody ? 1 : 2))) return true;
+    if (candidate === nobody) return false;
+    return contrasts.some(({ link: other, is }) => {
+      const twin = rows.parents[other][row];
+      if (twin === candidate || twin < 0 || is === "other") return twin === candidate;
+      return compareKeys(keyOf(candidate), keyOf(twin)) !== (is === "less" ? -1 : 1);
+    });
+  };
+}
+
+/**
+ * Each row's parent, `NO_KEY`, or `UNPAIRED` if the key allows it neither. Parents get their `counts` and `nulls` rows
+ * get none, as far as that breaks nothing which holds in real rows.
+ */
+export async function pairLink(
+  tables: Tables,
+  rows: TableRows,
+  link: number,
+  { counts, nulls }: { counts: Uint32Array; nulls: number },
+  random: Random,
+  run: Run,
+): Promise<Int32Array> {
+  const { links } = rows.spec;
+  const spec = links[link];
+  const parent = tables[spec.parent];
+  const nobody = parent.count;
+  const isEarly = rows.earlyLinks.includes(link);
+  const family = isEarly && link > 0 ? follow(byIdentity(tables[links[0].parent].count), rows.parents[0]) : undefined;
+  const ranks = spec.tree && treeRanks(rows, spec.tree.depth, counts, random);
+  const prohibits = prohibitions(rows, link, parent, nobody);
+  const forbids: Pairing["forbids"] = (row, candidate) =>
+    prohibits(row, candidate) || (ranks !== undefined && candidate !== nobody && ranks[candidate] >= ranks[row]);
+  const scopes = scopesOf(tables, rows, link);
+  const rivals = spec.rivals && rivalsOf(rows, spec.rivals.links);
+  const strictRivals = spec.rivals?.strict ? rivals : undefined;
+  // Siblings ask one after another, so that only the last families are split when places run out.
+  const turns = random.shuffle(indices(family?.size ?? 0));
+  const turnOf = (row: number): number => ranks?.[row] ?? turns[family?.groupOf[row] ?? -1] ?? -1;
+  const order = random.shuffle([...indices(rows.count)]).sort((a, b) => turnOf(a) - turnOf(b));
+  const affinities = affinitiesOf(tables, rows, link, family);
+
+  let parents: Int32Array = new Int32Array(rows.count).fill(UNPAIRED);
+  const pair = async (places: Uint32Array, terms: Pick<Pairing, "endless" | "rivals" | "scopes">): Promise<void> => {
+    if (!parents.includes(UNPAIRED) || places.length === 0) return;
+    const pairing = { realParents: new Int32Array(), newParents: parents, affinities, family, forbids, nobody, order };
+    parents = await pairRows({ ...pairing, ...terms, places }, random, run);
+  };
+  const open = (withNulls: boolean, wanted = counts): Uint32Array => {
+    const taken = countCodes(parents, nobody + 1);
+    return placesOf(
+      taken.map((count, row) => Math.max(0, (row < nobody ? wanted[row] : withNulls ? nulls : 0) - count)),
+    );
+  };
+
+  if (ranks) parents = parents.map((_, row) => (ranks[row] < Math.max(1, nulls) ? nobody : UNPAIRED));
+  // A null lies in no scope, so the nulls are settled first.
+  if (scopes && !ranks && nulls > 0) {
+    await pair(open(true), { endless: false });
+    parents = parents.map((chosen) => (chosen === nobody ? nobody : UNPAIRED));
+  }
+  await pair(open(!scopes), { endless: false, rivals, scopes });
+  // What is left goes over the counts. An agreement is given up only if the key has no column of another, and no null.
+  const sharesColumn = links.slice(0, link).some(({ columns }) => columns.some((at) => spec.columns.includes(at)));
+  const ones = counts.map(() => 1);
+  for (const within of scopes && !sharesColumn ? [scopes, undefined] : [scopes]) {
+    if (!spec.single) await pair(placesOf(counts), { endless: true, rivals, scopes: within });
+    await pair(spec.single ? open(false, ones) : indices(nobody), {
+      endless: !spec.single,
+      rivals: strictRivals,
+      scopes: within,
+    });
+    parents = parents.map((chosen, row) => (chosen === UNPAIRED && !forbids(row, nobody) ? nobody : chosen));
+  }
+  return parents.map((chosen) => (chosen === nobody ? NO_KEY : chosen));
+}
+
+/** Writes a key's cells, and its counter, from each row's parent. A column that two keys share keeps its first value. */
+export function writeKey(tables: Tables, rows: TableRows, link: number): void {
+  const { columns, spellings, parent: index, tree, counter } = rows.spec.links[link];
+  const parent = tables[index];
+  const parentOf = rows.parents[link].map((above, row) => (above < 0 && tree?.rootsLoop ? row : above));
+  for (const [i, position] of columns.entries()) {
+    const [own, key] = [rows.columns[position], parent.columns[parent.spec.primaryKey[i]]];
+    const [spell, isNull] = [keySpeller(spellings[i]), nullTest(own.schema)];
+    const cells = key.cells.map(spell);
+    rows.fill(position, (row) => {
+      if (!isNull(cellAt(own, row))) return cellAt(own, row);
+      return parentOf[row] < 0 ? spell(undefined) : cells[key.codes[parentOf[row]]];
+    });
+  }
+  if (!counter || rows.given.has(counter.column)) return;
+  const [places, spell] = [placesAmong(parentOf), keySpeller(counter.spelling)];
+  rows.fill(counter.column, (row) => spell(counter.start + counter.step * places[row]));
+}

@@ -1,0 +1,109 @@
+/** Chooses the tables that are copied rather than generated. */
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import { presentCells, resolveColumns, type TypedColumn } from "../../table/schema.js";
+import { Table } from "../../table/table.js";
+import { type FoundFact, isDated } from "../facts/find.js";
+import { DAY, quantitiesOf } from "../quantities.js";
+import { ORPHAN, type Relation } from "../relation.js";
+
+export type KeptReason = "lookup" | "asked";
+
+/** Room for all countries. */
+const MOST_ROWS = 300;
+/** A lookup table's rows are named this often on average, unless there are very few. */
+const USES_PER_ROW = 3;
+const FEW_ROWS = 30;
+
+/** Keys count too, which their table's schema takes for ids whatever they hold. */
+export function personalColumns(relation: Relation): string[] {
+  const { real } = relation;
+  const isPersonal = (column: TypedColumn, position: number): boolean =>
+    column.schema.fake !== undefined ||
+    (relation.isKey(position) && resolveColumns(new Table([column]))[0].schema.fake !== undefined);
+  return real.columns.filter(isPersonal).map(({ name }) => name);
+}
+
+/** A small table whose rows are named things that many other rows refer to, and not records of people or events. */
+export function isLookup(relation: Relation): boolean {
+  const { real, toParents, fromChildren } = relation;
+  const rows = real.rowCount;
+  const uses = Math.max(
+    0,
+    ...fromChildren.filter(({ child }) => child !== relation).map(({ child }) => child.real.rowCount),
+  );
+  if (rows === 0 || rows > MOST_ROWS || uses < (rows > FEW_ROWS ? USES_PER_ROW : 1) * rows) return false;
+  const isLabel = (column: TypedColumn, position: number): boolean => {
+    const cells = presentCells(column);
+    const isWords = cells.every((cell) => /^\D*\p{L}\D*$/u.test(String(cell)));
+    if (relation.isKey(position)) return isWords && relation.primaryKey.includes(position);
+    const { type } = column.schema;
+    return (type === "text" || type === "category" || (type === "id" && isWords)) && cells.length >= 0.75 * rows;
+  };
+  const isEvent = (column: TypedColumn): boolean =>
+    isDated(column) &&
+    new Set(quantitiesOf(column).map((instant) => Math.floor(instant / DAY))).size > Math.max(2, rows / 2);
+  return (
+    real.columns.some(isLabel) &&
+    !real.columns.some(isEvent) &&
+    toParents.every(({ parentOf }) => !parentOf.includes(ORPHAN)) &&
+    personalColumns(relation).length === 0
+  );
+}
+
+/** Names given as a list, or with commas between them. */
+export function namedTables(
+  relations: readonly Relation[],
+  given: string | readonly string[],
+  flag: string,
+): Set<Relation> {
+  const known = relations.map(({ name }) => name);
+  const names = [given]
+    .flat()
+    .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      `${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
+    );
+  }
+  return new Set(relations.filter(({ name }) => names.includes(name)));
+}
+
+/** Takes tables in their order of generation. `keep` names more tables, and false keeps none at all. */
+export function chooseKept(
+  order: readonly Relation[],
+  facts: readonly FoundFact[],
+  keep: string | readonly string[] | false | undefined,
+  run: Run,
+): Map<Relation, KeptReason> {
+  const kept = new Map<Relation, KeptReason>();
+  if (keep === false) return kept;
+  const asked = namedTables(order, keep ?? [], "--keep");
+  const looseParents = (relation: Relation): Relation[] =>
+    relation.toParents.map(({ parent }) => parent).filter((parent) => parent !== relation && !kept.has(parent));
+  for (const relation of order) {
+    const hasTotal = facts.some((fact) => fact.kind === "total" && fact.relation === relation);
+    if (asked.has(relation)) kept.set(relation, "asked");
+    else if (looseParents(relation).length === 0 && !hasTotal && isLookup(relation)) kept.set(relation, "lookup");
+  }
+  for (const relation of asked) {
+    const loose = [...new Set(looseParents(relation).map(({ name }) => name))];
+    if (loose.length > 0) {
+      throw new RelddpmError(
+        "invalid_option",
+        `--keep names table ${quote(relation.name)}, whose rows refer to real rows of ${quoteAll(loose)}; keep those too, or neither`,
+      );
+    }
+    const personal = personalColumns(relation);
+    if (personal.length > 0) {
+      run.warn(
+        `table ${quote(relation.name)} is kept, so the personal data in ${quoteAll(personal)} goes into the model and ` +
+          "the output as it is; leave the table out of --keep to have it replaced",
+      );
+    }
+  }
+  return kept;
+}

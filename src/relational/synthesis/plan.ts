@@ -1,0 +1,269 @@
+/** Studies a real database: which tables are kept, what its keys and facts are, and which hidden columns each table gets. */
+import { countCodes, indices, sum } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { counted, quote } from "../../base/text.js";
+import { conceal } from "../../model/stand-ins.js";
+import { buildCells, type Cell, cellAt } from "../../table/column.js";
+import { inferValues } from "../../table/infer.js";
+import {
+  type ColumnSchema,
+  type Declaration,
+  isMadeUp,
+  presentCells,
+  type TypedColumn,
+  type TypedTable,
+  withSchemas,
+} from "../../table/schema.js";
+import { Table } from "../../table/table.js";
+import { fitTraits } from "../attributes.js";
+import { describeFact, type Fact, type FoundFact, isDated, searchFacts } from "../facts/find.js";
+import { specifyFacts } from "../facts/specify.js";
+import { describeColumns } from "../keys.js";
+import { generationOrder, isLate } from "../order.js";
+import { type Link, NO_KEY, ORPHAN, type Relation } from "../relation.js";
+import { depthsOf, findFertility, orderLinks, realParents, studyLink } from "./link-study.js";
+import { chooseKept, type KeptReason } from "./lookups.js";
+import { TableRows } from "./rows.js";
+import { modelRules, mustDiffer, type SortedRules, sortRules } from "./rules.js";
+import { realPlaces } from "./siblings.js";
+import type { LinkSpec, RelationSpec } from "./spec.js";
+import { summarise } from "./summaries.js";
+
+export interface PlanOptions {
+  readonly declarations: ReadonlyMap<string, Declaration>;
+  /** Rules beside the declared ones, which name their table. */
+  readonly rules: readonly string[];
+  readonly keep?: string | readonly string[] | false;
+}
+
+/** A pure function of the real database. Any of its tables can be learned from it alone. */
+export interface DatabasePlan {
+  /** The real rows, in the order of generation. Their specs lack only the affinities. */
+  readonly tables: readonly TableRows[];
+  /** For each table, the rules that its model enforces. */
+  readonly rules: readonly (readonly string[])[];
+  readonly facts: readonly Fact[];
+}
+
+/** A kept table with at most this many rows tells its children which row it is. */
+const MOST_IDENTITIES = 255;
+
+function reportOrphans(link: Link, isKept: boolean, run: Run): void {
+  const rows = indices(link.parentOf.length).filter((row) => link.parentOf[row] === ORPHAN);
+  if (rows.length === 0) return;
+  const fate = isKept
+    ? "they are kept as they are"
+    : `in the output all such keys ${link.parentOf.some((row) => row >= 0) ? "name a parent" : "are null"}`;
+  run.warn(
+    `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
+      `table ${quote(link.parent.name)}, the first in row ${rows[0] + 1}; ${fate}`,
+  );
+}
+
+function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
+  const { child, columns } = link;
+  const isSettled = (position: number): boolean =>
+    child.toParents.some((other) => !isLate(other, order) && other.columns.includes(position));
+  if (!isLate(link, order) || columns.some((at) => !child.primaryKey.includes(at) && !isSettled(at))) return;
+  if (columns.every(isSettled)) return;
+  throw new RelddpmError(
+    "invalid_schema",
+    `the foreign key ${quote(link.name)} is part of its table's primary key and closes a cycle, so no row could come ` +
+      "first; remove that foreign key in a schema",
+  );
+}
+
+/** How a column is learned, where its part in a key or a fact calls for another type than it has. */
+function schemaFor(
+  relation: Relation,
+  position: number,
+  unique: readonly number[][],
+  copied?: TypedColumn,
+): ColumnSchema {
+  const column = relation.real.columns[position];
+  const { schema } = column;
+  if (copied && isMadeUp(copied.schema) && schema.type !== "id") return { ...copied.schema, nulls: schema.nulls };
+  const isAlone = unique.some((set) => set.length === 1 && set[0] === position);
+  const isOwnKey = relation.primaryKey.includes(position);
+  if (!(isAlone || isOwnKey) || relation.toParents.some(({ columns }) => columns.includes(position))) return schema;
+  if (schema.type === "id") {
+    // A calendar's days are modelled, and kept apart afterwards.
+    const inferred = { ...column, schema: inferValues(column, {}, "").schema };
+    return isOwnKey && isDated(inferred) && presentCells(column).every((cell) => /\D/.test(String(cell)))
+      ? inferred.schema
+      : schema;
+  }
+  const isName = schema.type === "integer" || schema.type === "category";
+  const mostlyDiffers = 2 * presentCells(column).length > relation.real.rowCount;
+  return isName && (isAlone || mostlyDiffers)
+    ? { type: "id", nulls: schema.nulls, maxLength: schema.maxLength }
+    : schema;
+}
+
+/** A table in which some columns are not modelled. */
+export function ignoring(table: TypedTable, isIgnored: (position: number) => boolean): TypedTable {
+  return withSchemas(
+    table,
+    table.columns.map(({ schema }, position) =>
+      isIgnored(position) ? { type: "ignore", nulls: schema.nulls } : schema,
+    ),
+  );
+}
+
+class Planner {
+  readonly tables: TableRows[] = [];
+  readonly #links = new Map<Relation, Link[]>();
+  readonly #specs = new Map<Link, LinkSpec>();
+  readonly #unique = new Map<Relation, number[][]>();
+
+  constructor(
+    private readonly order: readonly Relation[],
+    private readonly facts: readonly FoundFact[],
+    private readonly kept: ReadonlyMap<Relation, KeptReason>,
+    private readonly rules: readonly SortedRules[],
+  ) {}
+
+  studyLinks(relation: Relation, declaration: Declaration | undefined): void {
+    const { order } = this;
+    const names = relation.real.columnNames;
+    const declared = (declaration?.unique ?? []).map((set) => set.map((name) => names.indexOf(name)));
+    const marked = relation.real.columns.flatMap(({ name }, at) =>
+      declaration?.columns?.get(name)?.unique ? [[at]] : [],
+    );
+    const unique = [[...relation.primaryKey], ...declared, ...marked].filter((set) => set.length > 0);
+    const links = orderLinks(relation, unique, order, (parent) => this.kept.has(parent));
+    const differ = (a: Link, b: Link): boolean => mustDiffer(this.rules[order.indexOf(relation)], a.columns, b.columns);
+    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, unique, order, differ));
+    this.#links.set(relation, links);
+    this.#unique.set(relation, unique);
+  }
+
+  #placeOf = (link: Link): number => (this.#links.get(link.child) as Link[]).indexOf(link);
+
+  /** Children come first, since their parents summarise them. */
+  addTable(relation: Relation): void {
+    const { order } = this;
+    const { name, real } = relation;
+    const index = order.indexOf(relation);
+    const links = this.#links.get(relation) as Link[];
+    const specs = links.map((link) => this.#specs.get(link) as LinkSpec);
+    const unique = this.#unique.get(relation) as number[][];
+    const reason = this.kept.get(relation);
+    const facts = this.facts.filter((fact) => fact.relation === relation);
+    const copied = new Map(
+      facts.flatMap((fact) => {
+        if (fact.kind !== "copy") return [];
+        const { path, column } = fact.source;
+        const isSure = path.every((link) => !realParents(link).includes(NO_KEY));
+        return [[fact.column, { isSure, source: path[path.length - 1].parent.real.columns[column] }] as const];
+      }),
+    );
+    const counters = specs.flatMap(({ counter }) => counter?.column ?? []);
+    const columns = real.columns.map((column, at): TypedColumn => {
+      const isOpen = !reason && !counters.includes(at);
+      return isOpen ? { ...column, schema: schemaFor(relation, at, unique, copied.get(at)?.source) } : column;
+    });
+    const filled = [...columns.keys()].filter(
+      (at) =>
+        counters.includes(at) ||
+        links.some((link) => link.columns.includes(at) && !(isLate(link, order) && relation.primaryKey.includes(at))) ||
+        (copied.get(at)?.isSure && isMadeUp(columns[at].schema)),
+    );
+    const hide = (type: ColumnSchema["type"], cellOf: (row: number) => Cell): number => {
+      let hidden = `#${columns.length}`;
+      while (real.columnNames.includes(hidden)) hidden += "#";
+      const cells = buildCells(real.rowCount, cellOf);
+      return columns.push({ name: hidden, storage: "value", schema: { type, nulls: [] }, ...cells }) - 1;
+    };
+
+    const locate = { table: (other: Relation) => order.indexOf(other), link: this.#placeOf };
+    const specified = specifyFacts(facts, locate, (gaps) =>
+      hide("integer", (row) => (gaps[row] >= 0 ? gaps[row] : null)),
+    );
+    if (reason && real.rowCount <= MOST_IDENTITIES) hide("category", (row) => `row ${row}`);
+    for (const link of relation.fromChildren) {
+      const spec = this.#specs.get(link) as LinkSpec;
+      const parentOf = realParents(link);
+      const counts = countCodes(parentOf, real.rowCount);
+      spec.count = hide("integer", (row) => counts[row]);
+      if (link.child === relation) {
+        const depths = depthsOf(parentOf);
+        const rootsLoop = !link.isOptional && link.parentOf.some((parent) => parent >= 0);
+        spec.tree = { depth: hide("integer", (row) => depths[row]), rootsLoop };
+      }
+      if (isLate(link, order) || this.kept.has(link.child) || (reason && real.rowCount <= MOST_IDENTITIES)) continue;
+      const summaries = summarise(this.tables[order.indexOf(link.child)].traits, parentOf, counts);
+      spec.summaries = summaries.map(({ type, cellOf }) => hide(type, cellOf));
+    }
+
+    const table = new Table(columns, real.dialect, real.rowCount) as TypedTable;
+    const isMute = (at: number): boolean => filled.includes(at) || copied.has(at) || columns[at].schema.type === "id";
+    const parents = links.map(realParents);
+    const patternOf = (row: number): string => parents.map((parentOf) => Number(parentOf[row] !== NO_KEY)).join("");
+    const isChecked = (at: number): boolean =>
+      filled.includes(at) || isMadeUp(columns[at].schema) || facts.some(({ column }) => column === at);
+    const spec: RelationSpec = {
+      name,
+      rowCount: real.rowCount,
+      dialect: real.dialect,
+      columns: columns.map(({ name, storage, origin, schema }) => ({
+        name,
+        storage,
+        ...(origin && { origin }),
+        schema,
+      })),
+      shown: real.columns.length,
+      primaryKey: [...relation.primaryKey],
+      unique,
+      links: specs,
+      nullPatterns: [...new Set(Array.from(indices(real.rowCount), patternOf))].sort(),
+      traits: fitTraits(conceal(ignoring(table, isMute))),
+      ...specified,
+      checks: this.rules[index].filter(({ positions }) => reason || positions.some(isChecked)).map(({ sql }) => sql),
+      filled,
+      kept: reason && {
+        reason,
+        cells: columns.map((column) => Array.from(column.codes, (_, row) => cellAt(column, row))),
+      },
+    };
+    const rows = new TableRows(spec, index, table);
+    rows.parents = parents;
+    if (rows.earlyLinks.length > 0) rows.places = realPlaces(links[0], specs[0].counter, rows.traits);
+    for (const link of relation.fromChildren) {
+      (this.#specs.get(link) as LinkSpec).fertility = findFertility(rows, realParents(link));
+    }
+    this.tables[index] = rows;
+  }
+}
+
+export async function planDatabase(
+  relations: readonly Relation[],
+  { declarations, rules: given, keep }: PlanOptions,
+  run: Run,
+): Promise<DatabasePlan> {
+  if (sum(relations.map(({ real }) => real.rowCount)) === 0) {
+    throw new RelddpmError("invalid_data", "no table of the database has rows; give one with rows to learn from");
+  }
+  const order = generationOrder(relations);
+  const headings = order.map(({ name, real }) => ({ name, columns: real.columns }));
+  const rules = await sortRules(headings, given, (name) => declarations.get(name)?.rules ?? []);
+  const found = searchFacts(order);
+  const kept = chooseKept(order, found, keep, run);
+  for (const link of order.flatMap(({ toParents }) => toParents)) {
+    reportOrphans(link, kept.has(link.child), run);
+    if (!kept.has(link.child)) refuseKeyCycle(link, order);
+  }
+  const facts = found.filter(({ relation }) => !kept.has(relation));
+  const planner = new Planner(order, facts, kept, rules);
+  for (const relation of order) {
+    await run.pause();
+    planner.studyLinks(relation, declarations.get(relation.name));
+  }
+  for (const relation of order.toReversed()) {
+    await run.pause();
+    planner.addTable(relation);
+  }
+  const { tables } = planner;
+  return { tables, rules: tables.map(({ spec }, i) => modelRules(spec, rules[i])), facts: facts.map(describeFact) };
+}

@@ -1,0 +1,128 @@
+/** All that is learned about a database but the weights, as plain data. Tables, keys and columns go by position. */
+import { z } from "zod";
+import { cellShape, countShape, positionShape } from "../../codec/codec.js";
+import { codecShape } from "../../codec/codecs.js";
+import { type TableModel, tableSpecShape } from "../../model/table-model.js";
+import type { RowGuide } from "../guide.js";
+import { keySpellingShape } from "../key-spelling.js";
+import { numberSpellingShape } from "../quantities.js";
+
+const positions = z.array(positionShape);
+const amount = z.int().min(0);
+
+const affinityShape = z.strictObject({
+  /** Among `ownGroupings`. Absent for the row's family: it then follows its siblings, and needs no `pairs`. */
+  own: positionShape.optional(),
+  /** Among the parent's groupings. Absent for the parent itself. */
+  partner: positionShape.optional(),
+  trust: z.number().min(0).max(1),
+  /** An own group, a partner's group, and their real rows. */
+  pairs: z.array(z.tuple([positionShape, positionShape, countShape])),
+});
+export type AffinitySpec = z.infer<typeof affinityShape>;
+
+const linkShape = z.strictObject({
+  columns: positions.min(1),
+  spellings: z.array(keySpellingShape),
+  parent: positionShape,
+  /** The hidden columns of the parent that hold its number of children, and that summarise them. */
+  count: positionShape,
+  summaries: positions,
+  /** Numbers of children in ascending order, each with its number of parents. */
+  histogram: z.array(z.tuple([amount, countShape])),
+  /** The real rows whose key is null. */
+  nulls: amount,
+  /** Whether a parent has one child at most. */
+  single: z.boolean(),
+  /** A grouping of the parents, a group in it, and whether its members all have children or all have none. */
+  fertility: z.array(z.tuple([positionShape, positionShape, z.boolean()])),
+  /** Rows that agree in these earlier keys do not share a parent: never if `strict`, and else where it can be helped. */
+  rivals: z.strictObject({ links: positions, strict: z.boolean() }).optional(),
+  /** How the key compares with earlier ones to the same table. */
+  contrasts: z.array(z.strictObject({ link: positionShape, is: z.enum(["other", "less", "greater"]) })),
+  /** The column `partner` of the parent equals the column `own` of an earlier key's parent or, without one, of the row. */
+  agreements: z.array(z.strictObject({ link: positionShape.optional(), own: positionShape, partner: positionShape })),
+  affinities: z.array(affinityShape),
+  /** For a key to its own table: the hidden column with each row's depth, and whether a root names itself. */
+  tree: z.strictObject({ depth: positionShape, rootsLoop: z.boolean() }).optional(),
+  /** A column that numbers the children of each parent. */
+  counter: z
+    .strictObject({ column: positionShape, start: z.int(), step: countShape, spelling: keySpellingShape })
+    .optional(),
+});
+export type LinkSpec = z.infer<typeof linkShape>;
+
+/** A column of the row that one or two keys lead to. */
+const sourceShape = z.strictObject({ path: positions.min(1).max(2), column: positionShape });
+export type SourceSpec = z.infer<typeof sourceShape>;
+
+export const relationShape = z.strictObject({
+  name: z.string(),
+  rowCount: amount,
+  dialect: tableSpecShape.shape.dialect,
+  /** The table's own columns, of which there are `shown`, and then the hidden ones. */
+  columns: tableSpecShape.shape.columns,
+  shown: countShape,
+  primaryKey: positions,
+  /** The primary key, and other columns that no two rows share. */
+  unique: z.array(positions.min(1)),
+  /** In the order in which they are filled in. Rows that agree in the first are siblings. */
+  links: z.array(linkShape),
+  /** Which keys are null together: for each kind of real row, a "0" per null key and a "1" per other. */
+  nullPatterns: z.array(z.string().regex(/^[01]*$/)),
+  /** The codecs through which other tables see this one. */
+  traits: z.array(codecShape),
+  copies: z.array(
+    z.strictObject({ column: positionShape, source: sourceShape, spelling: numberSpellingShape.optional() }),
+  ),
+  /** Dates that follow others. The hidden column `gap` holds the distance from the latest of those, in `unit` milliseconds. */
+  gaps: z.array(
+    z.strictObject({
+      column: positionShape,
+      sources: z.array(sourceShape).min(1),
+      gap: positionShape,
+      unit: countShape,
+      /** Whether the gap always sets the date. Otherwise it only mends a date that is drawn too early. */
+      tight: z.boolean(),
+    }),
+  ),
+  /** Sums over the rows of table `child` that its key `link` assigns to a row. */
+  totals: z.array(
+    z.strictObject({
+      column: positionShape,
+      child: positionShape,
+      link: positionShape,
+      factors: positions.max(2),
+      spelling: numberSpellingShape,
+      /** The total of no children, where it is a null. */
+      none: cellShape.optional(),
+    }),
+  ),
+  /** The declared rules that name columns which the table's model does not have the last word on. */
+  checks: z.array(z.string()),
+  /** The columns that the table's model leaves empty: foreign keys, counters, and copies of made-up values. */
+  filled: positions,
+  /** For a table that is copied: why, and each column's cells. */
+  kept: z.strictObject({ reason: z.enum(["lookup", "asked"]), cells: z.array(z.array(cellShape)) }).optional(),
+});
+export type RelationSpec = z.infer<typeof relationShape>;
+
+export const factShape = z.strictObject({
+  kind: z.enum(["copy", "follows", "total"]),
+  table: z.string(),
+  column: z.string(),
+  text: z.string(),
+});
+
+/** A table that is kept or empty has no model, and one without parents has no guide. */
+export interface LearnedTable {
+  readonly spec: RelationSpec;
+  readonly model?: TableModel;
+  readonly guide?: RowGuide;
+}
+
+export interface DatabaseModel {
+  /** In the order in which they are generated. */
+  readonly tables: readonly LearnedTable[];
+  readonly facts: readonly z.infer<typeof factShape>[];
+}

@@ -1,0 +1,77 @@
+/** What a row's parents and its place among its siblings say about it. Real and generated rows are seen alike. */
+import type { Grouping } from "../affinity.js";
+import { asConditions, join, type Piece, through } from "../context.js";
+import type { Context } from "../guide.js";
+import { NO_KEY } from "../relation.js";
+import type { TableRows, Tables } from "./rows.js";
+
+/** The grouping of the parents that some rows name, with one more group for a null key. */
+export function viaKey({ groupOf, size }: Grouping, parentOf: Int32Array): Grouping {
+  return { groupOf: parentOf.map((parent) => (parent === NO_KEY ? size : (groupOf[parent] ?? -1))), size: size + 1 };
+}
+
+/** Only child, first, middle or last. */
+function byPlace(rows: TableRows): Grouping {
+  const sizes = rows.familySizes();
+  const groupOf = Int32Array.from(rows.places, (place, row) => Number(place > 0) + 2 * Number(place + 1 < sizes[row]));
+  return { groupOf, size: 4 };
+}
+
+function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): Grouping[] {
+  if (links.length === 0) return [];
+  const groupings = links.flatMap((link) => {
+    const parent = tables[rows.spec.links[link].parent];
+    const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
+    const own = parent.groupings.filter(({ isBand }) => withBands || !isBand);
+    return [anyParent, ...own].map((grouping) => viaKey(grouping, rows.parents[link]));
+  });
+  return [byPlace(rows), ...groupings];
+}
+
+/** All that is known of rows when a key is filled in: their earlier parents and, for a late key, their own cells. */
+export function ownGroupings(tables: Tables, rows: TableRows, link: number): Grouping[] {
+  const earlier = rows.earlyLinks.filter((other) => other < link);
+  return [...byParents(tables, rows, earlier, true), ...(rows.earlyLinks.includes(link) ? [] : rows.groupings)];
+}
+
+function placePiece(rows: TableRows): Piece {
+  const [{ places }, sizes] = [rows, rows.familySizes()];
+  return {
+    width: 4,
+    addTo(condition, offset, row) {
+      const [place, size] = [places[row], sizes[row]];
+      condition[offset] += Number(place === 0);
+      condition[offset + 1] += Number(place === 1);
+      condition[offset + 2] += Number(place + 1 === size);
+      condition[offset + 3] += (place + 0.5) / size;
+    },
+  };
+}
+
+/** For a table with early keys: each parent with its hidden columns, that parent's own parents, and the row's place. */
+export function contextOf(tables: Tables, rows: TableRows): Required<Context> {
+  const pieces = rows.earlyLinks.flatMap((link): Piece[] => {
+    const [parent, parentOf] = [tables[rows.spec.links[link].parent], rows.parents[link]];
+    const ancestors = parent.earlyLinks.map((above) =>
+      through(parent.parents[above], tables[parent.spec.links[above].parent].traits.vectors),
+    );
+    // A real orphan's parent is unknown, which is not the same as having none.
+    const isNull: Piece = {
+      width: 1,
+      addTo(condition, offset, row) {
+        condition[offset] += Number(parentOf[row] === NO_KEY);
+      },
+    };
+    return [isNull, through(parentOf, join([parent.traits.vectors, ...ancestors]))];
+  });
+  return {
+    conditions: asConditions(join([placePiece(rows), ...pieces])),
+    groupings: byParents(tables, rows, rows.earlyLinks, false),
+  };
+}
+
+/** The groupings of a key's parents and of one more, which stands for a null key. The first tells only that one apart. */
+export function partnerGroupings(parent: TableRows): Grouping[] {
+  const everyone = new Int32Array(parent.count + 1).map((_, row) => (row < parent.count ? row : NO_KEY));
+  return [{ groupOf: new Int32Array(parent.count), size: 1 }, ...parent.groupings].map((by) => viaKey(by, everyone));
+}

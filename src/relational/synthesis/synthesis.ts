@@ -1,0 +1,169 @@
+/** Generating a database from its model, as one or more chunks. */
+import { clamp, sum } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import type { RandomKey } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import { nearestNames, quote } from "../../base/text.js";
+import { type ConditionSummary, planWhere } from "../../model/where.js";
+import { evaluateTerms } from "../../table/sql/evaluate.js";
+import { refusal } from "../../table/sql/expression.js";
+import { findStranger } from "../../table/sql/strangers.js";
+import { Table } from "../../table/table.js";
+import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
+import { givenRows, keptRows } from "./fixed.js";
+import { type BoundRule, bindTo, findSubject, headingOf, modelRules, sortRules } from "./rules.js";
+import type { DatabaseModel, RelationSpec } from "./spec.js";
+import { isFresh } from "./unique.js";
+
+export interface SynthesisOptions {
+  readonly scale: number;
+  readonly where?: string;
+  readonly given?: ReadonlyMap<string, Table>;
+  readonly rules?: readonly string[];
+  readonly guidance?: number;
+  readonly key: RandomKey;
+  /** The most rows of a chunk. Default: those of the real database, within bounds. */
+  readonly chunkRows?: number;
+}
+
+/** A chunk as large as the real database has room for all its hubs. */
+const CHUNK_ROWS = [100_000, 1_000_000] as const;
+
+/** Whether rows of different chunks are sure to differ wherever they must. */
+function isDivisible(specs: readonly RelationSpec[]): boolean {
+  return specs.every((spec, index) => {
+    const isNew = (link: number): boolean => !specs[spec.links[link].parent].kept;
+    const setsApart = (set: readonly number[]): boolean =>
+      set.some((position) => isFresh(spec, position)) ||
+      spec.links.some(({ columns }, link) => isNew(link) && columns.every((position) => set.includes(position)));
+    const linksApart = spec.links.every(
+      ({ single, rivals, counter, parent }, link) =>
+        isNew(link) || parent >= index || !(single || counter || (rivals?.strict && !rivals.links.some(isNew))),
+    );
+    return spec.kept || (spec.unique.every(setsApart) && linksApart);
+  });
+}
+
+/** Refuses a condition on a column that other tables decide, and one that no kept row meets. */
+export async function readWhere(
+  specs: readonly RelationSpec[],
+  sql: string,
+): Promise<{ table: number; formula: BoundRule }> {
+  const headings = specs.map(headingOf);
+  const table = await findSubject(headings, sql, "the condition");
+  const spec = specs[table];
+  const formula = await bindTo(headings[table], sql, "the condition");
+  const decided = [...spec.copies, ...spec.gaps, ...spec.totals.filter(({ factors }) => factors.length > 0)];
+  const taken = decided.find(({ column }) => formula.positions.includes(column));
+  if (taken) {
+    const name = quote(`${spec.name}.${spec.columns[taken.column].name}`);
+    throw refusal(formula, `names ${name}, which follows from another table; name a column of a root table instead`);
+  }
+  if (spec.rowCount === 0) throw refusal(formula, `is about table ${quote(spec.name)}, which is empty; name another`);
+  if (spec.kept) {
+    const { table: rows, columns } = keptRows(spec, table);
+    if (!(await evaluateTerms([formula.term], rows))[0].includes(true)) {
+      const hint = findStranger(formula.term, columns, (position) => columns[position].cells) ?? "loosen it";
+      const { message } = refusal(formula, `is met by no row of the kept table ${quote(spec.name)}; ${hint}`);
+      throw new RelddpmError("unsatisfiable", message);
+    }
+  }
+  return { table, formula };
+}
+
+/** Refuses given tables that do not fit the database. */
+export function checkGiven(specs: readonly RelationSpec[], given: ReadonlyMap<string, Table>): void {
+  const names = specs.map(({ name }) => name);
+  for (const [name, table] of given) {
+    const index = names.indexOf(name);
+    if (index < 0) {
+      throw new RelddpmError(
+        "invalid_data",
+        `--given has the unknown table ${quote(name)}; ${nearestNames(name, names)}`,
+      );
+    }
+    const spec = specs[index];
+    const rows = givenRows(spec, index, table);
+    for (const { columns, parent } of spec.links) {
+      const above = specs[parent];
+      if (above.kept || given.has(above.name) || !columns.some((position) => rows.given.has(position))) continue;
+      throw new RelddpmError(
+        "invalid_data",
+        `the given table ${quote(name)} refers to table ${quote(above.name)}, whose rows would be new; give that table ` +
+          `too, or leave out column ${quote(spec.columns[columns[0]].name)} to have parents chosen`,
+      );
+    }
+  }
+}
+
+function warnOfGivenFacts({ facts }: DatabaseModel, tables: readonly WantedTable[], run: Run): void {
+  for (const { spec, given } of tables) {
+    const sums = spec.totals.filter(({ factors }) => factors.length > 0).map(({ column }) => spec.columns[column].name);
+    for (const { table, column, text } of facts) {
+      if (table !== spec.name || !sums.includes(column) || !given?.columnNames.includes(column)) continue;
+      run.warn(
+        `given cells stay as they are, so ${quote(text, 200)} does not hold; leave that column out to have it computed`,
+      );
+    }
+  }
+}
+
+/** One output of a model. Its chunks can be made in any order, and apart from each other. */
+export class Synthesis {
+  private constructor(
+    private readonly blueprint: Blueprint,
+    readonly condition: ConditionSummary | undefined,
+  ) {}
+
+  static async of(model: DatabaseModel, options: SynthesisOptions, run: Run): Promise<Synthesis> {
+    const { scale, given = new Map<string, Table>(), guidance, key } = options;
+    const specs = model.tables.map(({ spec }) => spec);
+    checkGiven(specs, given);
+    const rules = await sortRules(specs.map(headingOf), options.rules ?? []);
+    const where = options.where === undefined ? undefined : await readWhere(specs, options.where);
+    if (where && given.has(specs[where.table].name)) {
+      throw refusal(where.formula, "is about a table that is given; leave out the rows that are not wanted instead");
+    }
+    let condition: ConditionSummary | undefined;
+    const tables: WantedTable[] = [];
+    for (const [index, learned] of model.tables.entries()) {
+      const spec = { ...learned.spec, checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)] };
+      const own = learned.model?.withRules(modelRules(spec, rules[index]));
+      const isSubject = where?.table === index;
+      const settings = { count: Math.ceil(scale * spec.rowCount), key: [...key, spec.name], guidance };
+      const plan = isSubject && own ? await planWhere(own, options.where, settings, run) : undefined;
+      condition ??= plan?.summary;
+      tables.push({
+        ...{ spec, model: own, guide: learned.guide },
+        given: given.get(spec.name),
+        filter: isSubject && !own ? where.formula.term : undefined,
+        where: plan?.request,
+        isAsked: isSubject || given.has(spec.name) || spec.links.some(({ parent }) => tables[parent]?.isAsked),
+      });
+    }
+    warnOfGivenFacts(model, tables, run);
+    const realRows = sum(specs.map(({ kept, rowCount }) => (kept ? 0 : rowCount)));
+    const chunkRows = options.chunkRows ?? clamp(realRows, ...CHUNK_ROWS);
+    const chunks = given.size === 0 && isDivisible(specs) ? Math.max(1, Math.ceil((scale * realRows) / chunkRows)) : 1;
+    return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
+  }
+
+  get chunks(): number {
+    return this.blueprint.chunks;
+  }
+
+  /** Whether a table's rows are kept or given. Those come in the first chunk only. */
+  isFixed(name: string): boolean {
+    return this.blueprint.tables.some((table) => table.spec.name === name && isFixed(table));
+  }
+
+  /** Tables by name, parents first. */
+  async chunk(number: number, run: Run): Promise<Map<string, Table>> {
+    const made = await makeChunk(this.blueprint, number, run);
+    return new Map(
+      made
+        .filter(({ index }) => number === 0 || !isFixed(this.blueprint.tables[index]))
+        .map(({ spec, columns, count }) => [spec.name, new Table(columns.slice(0, spec.shown), spec.dialect, count)]),
+    );
+  }
+}
