@@ -32,6 +32,7 @@ const LIKE_A_DATE =
   /^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/])\d\d?\1\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d?\.?[ -](?:de )?\p{L}{3,10}\.?,?[ -](?:de )?\d{4}|\p{L}{3,10}\.? \d\d?, \d{4}|\d+:\d\d(?::\d\d)?)(?:$|[ T]\d)/u;
 /** Fewer different numbers of eight digits may all look like dates by chance. */
 const MANY_COMPACT_DATES = 3;
+const MANY_SHORT_DATES = 50;
 
 export interface Inference {
   schema: ColumnSchema;
@@ -201,11 +202,20 @@ function doubtUnread(sample: readonly Cell[]): string | undefined {
   );
 }
 
+/** Numbers of six digits are dates if there are many, all are days as YYMMDD, and they reach the ends of months. */
+function guessShortDates(present: readonly Cell[]): Guess | undefined {
+  const guess = { type: "date", format: "YYMMDD", reason: "dates as YYMMDD" } as const;
+  if (present.length < MANY_SHORT_DATES || !present.every((cell) => /^\d{6}$/.test(text(cell)))) return undefined;
+  const days = new Set(present.map((cell) => text(cell).slice(4)));
+  const read = quantityReader({ ...guess, nulls: [] });
+  return days.size > 20 && present.every((cell) => !Number.isNaN(read(cell))) ? guess : undefined;
+}
+
 /** Takes the distinct cells that would not be null among numbers. */
 function guessType(column: Column, present: readonly Cell[], isGap: (cell: Cell) => boolean, habits: Habits): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
   const mostWords = Math.max(0, Math.min(MOST_WORDS, present.length - MANY_NUMBERS));
-  const guess = guessBoolean(present) ?? guessQuantity(present, mostWords, habits);
+  const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostWords, habits);
   if (guess) return guess;
   const category: Guess = { type: "category", reason: counted(present.length, "different value") };
   if (present.length <= MANY_NUMBERS) return category;
