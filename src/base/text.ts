@@ -1,6 +1,12 @@
+/** Hides the password in a server's URL, even where its signs are not encoded. */
+export function withoutPassword(text: string): string {
+  if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\//i.test(text)) return text;
+  return text.replace(/([?&](?:ssl)?password=)[^&]*/gi, "$1***").replace(/(:\/+[^:/]*):.*@/s, "$1:***@");
+}
+
 /** Replaces control and direction-changing characters by escapes, so that users' text cannot drive a terminal. */
 export function printable(text: string): string {
-  return text.replace(
+  return (text.includes(":/") ? text.replace(/\S+/g, withoutPassword) : text).replace(
     /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
@@ -17,7 +23,7 @@ function textOf(value: unknown): string {
 
 /** A name or value as it stands in a message: in quotes, printable and of bounded length. */
 export function quote(value: unknown, limit = 80): string {
-  const text = textOf(value);
+  const text = withoutPassword(textOf(value));
   return `"${printable(text.length > limit ? `${text.slice(0, limit)}…` : text)}"`;
 }
 

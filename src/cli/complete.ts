@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { RelddpmError } from "../base/error.js";
-import { counted, printable } from "../base/text.js";
+import { counted, printable, withoutPassword } from "../base/text.js";
 import type { CompleteOptions, CompleteSummary } from "../jobs/complete.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
-import { jobFlags, MARK, numeric, repeatable, trainingFlags } from "./flags.js";
+import { jobFlags, MARK, numeric, REPLACE, repeatable, trainingFlags } from "./flags.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
@@ -42,7 +42,8 @@ function suggestCall(findings: readonly Finding[], database: string, flags: Flag
   if (suggestions.length === 0) return [];
   const others = open.filter(({ suggestion = "" }) => !suggestions.includes(suggestion)).map(({ key }) => key);
   const words = [
-    ...["relddpm", "complete", database, "-o", flags.output ?? "completed"],
+    ...["relddpm", "complete", database, "-o", flags.output ?? "completed"].map(withoutPassword),
+    ...(flags.table ? ["--table", String(flags.table)] : []),
     ...(flags.schema ? ["--schema", flags.schema] : []),
     ...[...(flags.expect ?? []), ...suggestions].flatMap((expectation) => ["--expect", expectation]),
   ];
@@ -71,8 +72,9 @@ export function addComplete(program: Command): void {
   const command = program
     .command("complete")
     .description("generate the missing rows of related tables")
-    .argument("<database>", "a folder with a file per table and a schema.json")
-    .option("-o, --output <folder>", "where to write the completed tables")
+    .argument("<database>", "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL")
+    .option("-o, --output <database>", "where to write the completed tables")
+    .option(...REPLACE)
     .option(
       "--expect <table.key=count>",
       "rows for each parent: a number, or a column of the parent (repeatable)",
@@ -87,7 +89,10 @@ export function addComplete(program: Command): void {
   jobFlags(command);
   command.action(async (database: string, flags: Flags) => {
     if (flags.output === undefined && !flags.dryRun) {
-      throw new RelddpmError("invalid_option", "complete needs -o; name a folder for the result, or use --dry-run");
+      throw new RelddpmError(
+        "invalid_option",
+        "complete needs -o; name a folder or database for the result, or use --dry-run",
+      );
     }
     const onFindings = (findings: Finding[]): void => {
       const text = ["Found:", ...findings.map(describeFinding), ...suggestCall(findings, database, flags)].join("\n");

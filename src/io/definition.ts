@@ -1,6 +1,7 @@
 /** How a database is laid out, apart from its rows. A model carries this along, so that output is laid out alike. */
 import { z } from "zod";
 import { namesTable } from "./formats.js";
+import { catalogueShape } from "./sql/catalogue.js";
 
 const fileShape = z.strictObject({
   table: z.string(),
@@ -10,6 +11,8 @@ const fileShape = z.strictObject({
 export const definitionShape = z.strictObject({
   /** Each table's file, if the database is a folder. */
   files: z.array(fileShape).optional(),
+  /** Its tables, types and views, if the database is a SQL one. */
+  catalogue: catalogueShape.optional(),
   /** Whether a schema was found or given. */
   hasSchema: z.boolean().optional(),
 });

@@ -5,10 +5,13 @@ import { extname, join } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll, quotePath } from "../base/text.js";
-import type { Sink } from "../table/stream.js";
+import { formatSchema } from "../table/schema.js";
+import { collect, type Sink } from "../table/stream.js";
+import type { Table } from "../table/table.js";
 import { cannotRead, cannotWrite, reading, writing } from "./faults.js";
 import { openPendingFile, type PendingFile } from "./files.js";
-import { namesTable, openSink, parseName } from "./formats.js";
+import { namesTable, openSink, openSource, parseName } from "./formats.js";
+import { chooseTables, type Store } from "./store.js";
 
 export const SCHEMA_FILE = "schema.json";
 
@@ -27,7 +30,10 @@ export interface FolderContents {
 export async function listFolder(path: string): Promise<FolderContents> {
   const description = `the database ${quotePath(path)}`;
   if (!(await reading(description, () => stat(path))).isDirectory()) {
-    throw cannotRead(description, "it is not a folder; name a folder with a file per table");
+    throw cannotRead(
+      description,
+      "it is not a folder; name a folder with a file per table, a workbook, a SQLite or DuckDB file, or a postgres:// URL",
+    );
   }
   const entries = await reading(description, () => readdir(path, { withFileTypes: true }));
   const names = entries
@@ -75,7 +81,10 @@ export interface PendingFolder {
 export async function openPendingFolder(path: string, inputs: readonly string[], run: Run): Promise<PendingFolder> {
   const existed = await isFolder(path);
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
-    throw cannotWrite(quotePath(path), "a database is written to a folder; give a name without an extension");
+    throw cannotWrite(
+      quotePath(path),
+      "a database is written to a folder, a workbook or a SQL database; give a name without an extension, one that ends in .xlsx, .sqlite or .duckdb, or a postgres:// URL",
+    );
   }
   if (!existed) await writing(quotePath(path), () => mkdir(path));
   const removeIfEmpty = (): void => {
@@ -120,22 +129,61 @@ export async function openPendingFolder(path: string, inputs: readonly string[],
   };
 }
 
-/** Opens the output for one table. A name without an extension is a folder, in which the table's file is `fileName`. */
-export async function openTableOutput(
+/** Opens a folder for one table's file. */
+export async function openFolderSink(
   path: string,
-  fileName: () => Promise<string>,
+  fileName: string,
   inputs: readonly string[],
   run: Run,
 ): Promise<Sink> {
-  const isFolderName = path !== "-" && path !== "" && extname(path) === "";
-  const existing = isFolderName ? await stat(path).catch(() => undefined) : undefined;
-  // A device such as /dev/null has no extension either.
-  if (!isFolderName || (existing && !existing.isDirectory())) return openSink(path, inputs, run);
-  const name = await fileName();
   const folder = await openPendingFolder(path, inputs, run);
-  const sink = await folder.table(name).catch(async (error: unknown) => {
+  const sink = await folder.table(fileName).catch(async (error: unknown) => {
     await folder.abort();
     throw error;
   });
   return { closed: false, write: sink.write, finish: sink.finish, commit: folder.commit, abort: folder.abort };
 }
+
+export const FOLDER: Store = {
+  /** A folder of one file is a database all the same. */
+  async soleTable(path, options) {
+    if (options.table === undefined) return undefined;
+    const names = chooseTables([...(await listFolder(path)).files.keys()], options, quotePath(path));
+    return names.length === 1 ? names[0] : undefined;
+  },
+
+  async read(path, options, run) {
+    const folder = await listFolder(path);
+    if (folder.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
+      run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`);
+    }
+    const names = chooseTables([...folder.files.keys()], options, quotePath(path));
+    const files = [...folder.files]
+      .map(([table, file]) => ({ table, file }))
+      .filter(({ table }) => names.includes(table));
+    const tables = new Map<string, Table>();
+    for (const { table, file } of files) {
+      tables.set(table, await collect((await openSource(join(path, file), options)).batches(run)));
+    }
+    return {
+      tables,
+      definition: { files, hasSchema: folder.hasSchema },
+      inputs: [...folder.files.values(), SCHEMA_FILE].map((file) => join(path, file)),
+      schemaPath: folder.hasSchema ? join(path, SCHEMA_FILE) : undefined,
+    };
+  },
+
+  async openSink(path, { names, declarations, definition, inputs }, run) {
+    const folder = await openPendingFolder(path, inputs, run);
+    const files = new Map(definition.files?.map(({ table, file }) => [table, file]));
+    const sinks = new Map<string, Sink>();
+    try {
+      for (const name of names) sinks.set(name, await folder.table(files.get(name) ?? fileNameOf(name)));
+      if (definition.hasSchema) await (await folder.file(SCHEMA_FILE)).write(formatSchema(declarations));
+    } catch (error) {
+      await folder.abort();
+      throw error;
+    }
+    return { write: async (name, batch) => sinks.get(name)?.write(batch), commit: folder.commit, abort: folder.abort };
+  },
+};

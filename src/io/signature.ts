@@ -5,6 +5,8 @@ import { invalidData } from "./faults.js";
 export const GZIP = "compressed with gzip";
 export const WORKBOOK = "a workbook or ZIP archive";
 export const PARQUET = "a Parquet file";
+export const SQLITE_FILE = "a SQLite database";
+export const DUCKDB_FILE = "a DuckDB database";
 const TEXT = "text";
 
 const EXPORT = "export the table as CSV";
@@ -15,7 +17,8 @@ const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
   [/^504b0304/, WORKBOOK, "end its name in .xlsx, or unpack it"],
   [/^5041523115/, PARQUET, "end its name in .parquet"],
   [/^d0cf11e0/, "an old or password-protected workbook", "save it as .xlsx without a password"],
-  [/^53514c69746520666f726d6174203300/, "a SQLite database", EXPORT],
+  [/^53514c69746520666f726d6174203300/, SQLITE_FILE, "end its name in .sqlite"],
+  [/^.{16}4455434b.{8}00000000/, DUCKDB_FILE, "end its name in .duckdb"],
   [/^52454c4444504d00/, "a model", 'give it to "relddpm sample"'],
   [/^255044462d/, "a PDF document", EXPORT],
   [/^(?:28b52ffd|fd377a585a00|425a683.314159)/, "compressed, but not with gzip", "unpack it"],

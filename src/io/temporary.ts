@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
-import { type FileHandle, open, rm } from "node:fs/promises";
+import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { quotePath } from "../base/text.js";
@@ -11,7 +11,7 @@ const alive = new Set<string>();
 function removeAll(): void {
   for (const path of alive) {
     try {
-      rmSync(path, { force: true });
+      rmSync(path, { force: true, recursive: true });
     } catch {
       // The process is ending, and one file that resists must not keep the others.
     }
@@ -26,25 +26,40 @@ export interface TemporaryFile {
   discard(): Promise<void>;
 }
 
-export async function createTemporaryFile(folder: string, mode: number): Promise<TemporaryFile> {
+/** `create` makes a file or folder at a new path. */
+async function createTemporary<T>(
+  folder: string,
+  create: (path: string) => Promise<T>,
+): Promise<{ path: string; created: T; remove(): Promise<void> }> {
   const path = resolve(folder, `.relddpm-${randomBytes(8).toString("hex")}.tmp`);
   const forget = (): void => {
     if (alive.delete(path) && alive.size === 0) process.off("exit", removeAll);
   };
   if (alive.size === 0) process.on("exit", removeAll);
   alive.add(path);
-  const handle = await open(path, "wx", mode).catch((error: unknown) => {
+  const created = await create(path).catch((error: unknown) => {
     forget();
     throw error;
   });
+  return { path, created, remove: () => rm(path, { force: true, recursive: true }).then(forget, () => undefined) };
+}
+
+export async function createTemporaryFile(folder: string, mode: number): Promise<TemporaryFile> {
+  const { path, created: handle, remove } = await createTemporary(folder, (path) => open(path, "wx", mode));
   return {
     path,
     handle,
     async discard() {
       await handle.close().catch(() => undefined);
-      await rm(path, { force: true }).then(forget, () => undefined);
+      await remove();
     },
   };
+}
+
+/** The same for a folder that only this user can enter. */
+export async function createTemporaryFolder(parent: string): Promise<Omit<TemporaryFile, "handle">> {
+  const { path, remove } = await createTemporary(parent, (path) => mkdir(path, 0o700));
+  return { path, discard: remove };
 }
 
 /** Keeps the bytes of the input called `description` in a closed file that only this user can read. */

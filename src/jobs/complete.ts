@@ -106,8 +106,8 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   if (relations.every(({ toParents }) => toParents.length === 0)) {
     throw new RelddpmError(
       "invalid_schema",
-      'no foreign key is declared, so nothing can be found missing; declare "primaryKey" and "foreignKeys" in the ' +
-        'database\'s schema.json, which "relddpm inspect -o" starts for you',
+      'no foreign key is declared or found, so nothing can be found missing; declare "primaryKey" and "foreignKeys" in a ' +
+        'schema.json, which "relddpm inspect -o" starts for you',
     );
   }
   const wanted = chooseTables(relations, options.only);

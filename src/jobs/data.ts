@@ -1,16 +1,21 @@
 /** Getting data and schemas into jobs, and tables out to files. */
 import { basename } from "node:path";
 import { RelddpmError } from "../base/error.js";
-import type { Run } from "../base/run.js";
-import { nearestNames, quote, quotePath } from "../base/text.js";
+import { Run } from "../base/run.js";
+import { nearestNames, quote, quoteAll, quotePath } from "../base/text.js";
 import { parseJson } from "../base/validate.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
-import { fileNameOf } from "../io/folder.js";
+import { FOLDER, fileNameOf, listFolder } from "../io/folder.js";
 import { namesTable, openSource, parseName } from "../io/formats.js";
 import type { ReadOptions } from "../io/read-options.js";
+import { isServer, namesSqlDatabase } from "../io/sql/locations.js";
+import type { Contents, Store, StoreOptions } from "../io/store.js";
+import { findStore } from "../io/stores.js";
+import { DEFAULT_DIALECT } from "../table/dialect.js";
 import { type Declaration, parseSchema } from "../table/schema.js";
 import { collect, type Sink, type Source, tableSource } from "../table/stream.js";
 import { Table } from "../table/table.js";
+import { mergeDeclaration, withKeysTo } from "./declarations.js";
 import type { SchemaOptions } from "./options.js";
 
 /** A table: the path of a file, a `Table`, or an array of plain objects. */
@@ -22,12 +27,25 @@ export function pathsAmong(...inputs: unknown[]): string[] {
 }
 
 export function tableName(data: Data): string {
-  return typeof data === "string" && data !== "-" ? parseName(data).stem : "data";
+  if (data instanceof Table) return data.dialect?.table?.name ?? "data";
+  return typeof data === "string" && data !== "-" && !isServer(data) ? parseName(data).stem : "data";
+}
+
+/** The database that a single table is to be taken from, if it is in one. A workbook's format finds its own sheet. */
+async function storeAround(data: Data, { table }: StoreOptions): Promise<Store | undefined> {
+  return typeof data === "string" && (table !== undefined || namesSqlDatabase(data)) ? findStore(data) : undefined;
 }
 
 /** The name for a table's file within an output folder: that of its input, if it has one. */
-export function fileNameFor(data: Data): () => Promise<string> {
-  return async () => (typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data)));
+export function fileNameFor(data: Data, options: StoreOptions = {}): () => Promise<string> {
+  return async () => {
+    const store = await storeAround(data, options);
+    if (store) {
+      const name = (await store.soleTable(String(data), options, new Run())) ?? String(options.table ?? "data");
+      return (store === FOLDER && (await listFolder(String(data))).files.get(name)) || fileNameOf(name);
+    }
+    return typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data));
+  };
 }
 
 async function openData(data: Data, options: ReadOptions): Promise<Source> {
@@ -37,18 +55,54 @@ async function openData(data: Data, options: ReadOptions): Promise<Source> {
   throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
 }
 
-export async function readTable(data: Data, options: ReadOptions, run: Run): Promise<Table> {
-  return collect((await openData(data, options)).batches(run));
+interface Found extends Pick<Contents, "declare" | "schemaPath"> {
+  readonly name: string;
+  readonly description: string;
+  readonly table: Table;
+}
+
+async function findTable(data: Data, options: StoreOptions, run: Run): Promise<Found> {
+  const store = await storeAround(data, options);
+  if (!store) {
+    const source = await openData(data, options);
+    return { name: tableName(data), description: source.description, table: await collect(source.batches(run)) };
+  }
+  const contents = await store.read(String(data), options, run);
+  const [[name, { columns, dialect = DEFAULT_DIALECT, rowCount }], ...others] = contents.tables;
+  if (others.length > 0) {
+    const names = quoteAll([...contents.tables.keys()], 20);
+    throw new RelddpmError(
+      "invalid_data",
+      `${quotePath(String(data))} has the tables ${names}; choose one with --table`,
+    );
+  }
+  const catalogue = JSON.stringify(contents.definition.catalogue);
+  const table = new Table(columns, { ...dialect, table: { name, catalogue } }, rowCount);
+  return { ...contents, name, description: `table ${quote(name)} of ${quotePath(String(data))}`, table };
+}
+
+export async function readTable(data: Data, options: StoreOptions, run: Run): Promise<Table> {
+  return (await findTable(data, options, run)).table;
+}
+
+export interface LoadedTable extends Pick<Found, "name" | "description" | "table"> {
+  readonly declaration: Declaration | undefined;
+}
+
+/** A table with what its database, if it is in one, and the `schema` option say about it. */
+export async function loadTable(data: Data, options: SchemaOptions, run: Run): Promise<LoadedTable> {
+  const schema = options.schema === undefined ? undefined : await readSchema(options.schema, run);
+  const { name, description, table, declare, schemaPath } = await findTable(data, options, run);
+  const own = (schemaPath === undefined ? await declare?.(run) : await readSchema(schemaPath, run))?.get(name);
+  const given = schema && declarationFor(schema, name);
+  return { name, description, table, declaration: own ? mergeDeclaration(withKeysTo([], own), given) : given };
 }
 
 /** A table that has something to learn from. */
-export async function readRows(data: Data, options: ReadOptions, run: Run): Promise<Table> {
-  const source = await openData(data, options);
-  const table = await collect(source.batches(run));
-  if (table.rowCount === 0) {
-    throw new RelddpmError("invalid_data", `${source.description} has no rows; give a table with rows to learn from`);
-  }
-  return table;
+export async function loadRows(data: Data, options: SchemaOptions, run: Run): Promise<LoadedTable> {
+  const loaded = await loadTable(data, options, run);
+  if (loaded.table.rowCount > 0) return loaded;
+  throw new RelddpmError("invalid_data", `${loaded.description} has no rows; give a table with rows to learn from`);
 }
 
 /** The declarations of a schema, by table. */
@@ -64,13 +118,7 @@ export async function readSchema(
 }
 
 /** What a schema says about a single table. A schema of one table fits whatever the table is called. */
-export async function readDeclaration(
-  schema: SchemaOptions["schema"],
-  name: string,
-  run?: Run,
-): Promise<Declaration | undefined> {
-  if (schema === undefined) return undefined;
-  const tables = await readSchema(schema, run);
+function declarationFor(tables: ReadonlyMap<string, Declaration>, name: string): Declaration | undefined {
   if (tables.size <= 1) return [...tables.values()][0];
   if (tables.has(name)) return tables.get(name);
   throw new RelddpmError(

@@ -2,8 +2,8 @@
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run } from "../base/run.js";
-import { quote } from "../base/text.js";
-import { openTableOutput } from "../io/folder.js";
+import { quote, withoutPassword } from "../base/text.js";
+import { openTableOutput } from "../io/stores.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table } from "../table/table.js";
 import { writeBatches } from "./data.js";
@@ -22,6 +22,7 @@ export interface JobSummary {
 export class Job<Summary extends JobSummary> extends Run {
   readonly seed: number;
   readonly output: string | undefined;
+  readonly replace: boolean | undefined;
   readonly #started = performance.now();
   readonly #onSummary: JobOptions<Summary>["onSummary"];
 
@@ -29,6 +30,7 @@ export class Job<Summary extends JobSummary> extends Run {
     super(options);
     this.seed = options.seed ?? freshSeed();
     this.output = options.output;
+    this.replace = options.replace;
     this.#onSummary = options.onSummary;
   }
 
@@ -38,7 +40,7 @@ export class Job<Summary extends JobSummary> extends Run {
       ...details,
       seed: this.seed,
       seconds,
-      output: this.output,
+      output: this.output && withoutPassword(this.output),
       warnings: this.warnings,
     } as Summary);
   }
@@ -71,7 +73,8 @@ export async function deliver<Summary extends JobSummary>(
     }
     await job.pause();
   }
-  if (job.output !== undefined) await writeBatches(shown(), await openTableOutput(job.output, fileName, inputs, job));
+  if (job.output !== undefined)
+    await writeBatches(shown(), await openTableOutput(job.output, fileName, { inputs, replace: job.replace }, job));
   else for await (const _ of shown());
   if (details) job.finish(details);
 }

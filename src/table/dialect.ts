@@ -41,6 +41,8 @@ export const dialectShape = z.strictObject({
   rowsKey: z.string().optional(),
   /** In a workbook, the sheet's name. */
   sheet: z.string().optional(),
+  /** In a database, the table's name and, as JSON, what a SQL catalogue says of it. */
+  table: z.strictObject({ name: z.string(), catalogue: z.string().optional() }).optional(),
   /** In Parquet, Arrow's description of the columns, which alone names their time zones. */
   arrow: z.strictObject({ columns: z.int(), schema: z.base64() }).optional(),
 });

@@ -14,13 +14,14 @@ export function sqlName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-/** An empty database in memory, which its owner must close. */
+/** A database, by default an empty one in memory, which its owner must close. */
 export async function openDuckDb(
   threads: number | undefined,
   settings: Readonly<Record<string, string>> = {},
+  path = ":memory:",
 ): Promise<{ connection: DuckDBConnection; close(): void }> {
   const { DuckDBInstance } = await import("@duckdb/node-api");
-  const instance = await DuckDBInstance.create(":memory:", {
+  const instance = await DuckDBInstance.create(path, {
     ...SETTINGS,
     ...(threads && { threads: `${threads}` }),
     ...settings,

@@ -71,7 +71,7 @@ test.each<[string, Record<string, string>, string, RegExp]>([
   ["an absurd count", { "owners.csv": `${OWNERS}5;900000000;9\r\n` }, "", /column "pets", row 4 .*far too many/],
   ["an absurd --expect", {}, " --expect pets.owner=1e9", /"pets", column "owner" expects 1000000000/],
   ["an empty table", { "pets.tsv": "id\towner\tkind\n" }, "", /table "pets" has no rows to learn from/],
-  ["no keys", { "schema.json": '{"tables":{}}' }, "", /no foreign key is declared/],
+  ["no keys", { "schema.json": '{"tables":{"owners":{"primaryKey":"id"}}}' }, "", /no foreign key is declared/],
   ["an unknown --expect", {}, " --expect pet.owner=2", /unknown foreign key "pet.owner".*"pets.owner"/],
   ["an unknown --only", {}, " --only pet", /unknown table "pet"/],
   ["the input as output", {}, " -o db", /same file as the input/],

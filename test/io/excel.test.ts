@@ -3,6 +3,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { fit } from "../../src/jobs/fit.js";
 import { loadModel } from "../../src/jobs/model.js";
+import { oversample } from "../../src/jobs/oversample.js";
 import { read, write } from "../../src/jobs/read-write.js";
 import { failure, grid, scratchFile, scratchFolder } from "../support.js";
 import { bytesOf, load, QUICK, saved } from "./tables.js";
@@ -103,7 +104,9 @@ test("the only sheet with a table is read, and several need a choice", async () 
     warnings: expect.stringMatching(/only the sheet "Data"/),
   });
   const two = workbook({ First: TABLE, Second: [["c", "d"], ...TABLE.slice(1)] });
-  await expect(load(two, "a.xlsx")).rejects.toMatchObject(failure("invalid_data", /"First", "Second"; .*--sheet/));
+  await expect(oversample(scratchFile(two, "a.xlsx"), { label: "a" })).rejects.toMatchObject(
+    failure("invalid_data", /"First", "Second"; .*--sheet/),
+  );
   expect((await load(two, "a.xlsx", { sheet: "second" })).rows[0]).toEqual(["c", "d"]);
   await expect(load(two, "a.xlsx", { sheet: "Frist" })).rejects.toMatchObject(failure("invalid_option", /"First"/));
 });

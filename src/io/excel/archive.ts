@@ -15,6 +15,8 @@ const ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">",
 
 /** Names come without their prefix, and text without its entities. */
 export interface Visitor {
+  /** Whether the rest of the part can be left unread. */
+  isDone?(): boolean;
   open?(name: string, attribute: (name: string) => string | undefined): void;
   text?(text: string): void;
   close?(name: string): void;
@@ -107,6 +109,7 @@ export class Archive {
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
       const text = decoder.decode(bytes.subarray(at, at + CHUNK_BYTES), { stream: true });
       parser.write(text);
+      if (visitor.isDone?.()) return;
       sinceTag += text.length;
       if (sinceTag > LONGEST_CELL + CHUNK_BYTES) throw cellTooLong(this.#reading.description);
       await this.#reading.run.pause();

@@ -1,4 +1,4 @@
-/** The parts of a workbook of one sheet, other than that sheet's rows. */
+/** The parts of a workbook, other than the rows of its sheets. */
 import { escapeString, type NumberFormat } from "./cells.js";
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
@@ -7,7 +7,7 @@ const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
 const LINKS = `${SCHEMAS}/officeDocument/2006/relationships`;
 const FIRST_OWN_FORMAT = 164;
 
-export const SHEET_PATH = "xl/worksheets/sheet1.xml";
+export const sheetPath = (index: number): string => `xl/worksheets/sheet${index + 1}.xml`;
 export const SHEET_END = "</sheetData></worksheet>";
 
 /** `widths` are in characters. */
@@ -21,8 +21,12 @@ function links(...targets: (readonly [type: string, target: string])[]): string 
   return `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${all.join("")}</Relationships>`;
 }
 
-function contentTypes(): string {
-  const parts = { "xl/workbook.xml": "sheet.main", [SHEET_PATH]: "worksheet", "xl/styles.xml": "styles" };
+function contentTypes(sheets: readonly string[]): string {
+  const parts = {
+    "xl/workbook.xml": "sheet.main",
+    ...Object.fromEntries(sheets.map((path) => [path, "worksheet"])),
+    "xl/styles.xml": "styles",
+  };
   const overrides = Object.entries(parts).map(
     ([path, type]) =>
       `<Override PartName="/${path}" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.${type}+xml"/>`,
@@ -52,15 +56,25 @@ function styles(formats: readonly NumberFormat[]): string {
   );
 }
 
+/** The nearest name that Excel allows. */
+export function sheetNameOf(name: string): string {
+  return name.slice(0, 31).replace(/[\p{Cc}\\/?*:[\]]|^'|'$/gu, "_") || "Sheet1";
+}
+
 /** Each part's path and XML. A cell's style is the position of its format. */
-export function otherParts(sheetName: string, formats: readonly NumberFormat[]): [string, string][] {
-  const name = escapeString(sheetName.slice(0, 31).replace(/[\p{Cc}\\/?*:[\]]|^'|'$/gu, "_") || "Sheet1");
-  const sheets = `<sheets><sheet name="${name}" sheetId="1" r:id="rId1"/></sheets>`;
+export function otherParts(names: readonly string[], formats: readonly NumberFormat[]): [string, string][] {
+  const paths = names.map((_, i) => sheetPath(i));
+  const sheets = names.map(
+    (name, i) => `<sheet name="${escapeString(sheetNameOf(name))}" sheetId="${i + 1}" r:id="rId${i + 1}"/>`,
+  );
   return Object.entries({
-    "[Content_Types].xml": contentTypes(),
+    "[Content_Types].xml": contentTypes(paths),
     "_rels/.rels": links(["officeDocument", "xl/workbook.xml"]),
-    "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${LINKS}">${sheets}</workbook>`,
-    "xl/_rels/workbook.xml.rels": links(["worksheet", "worksheets/sheet1.xml"], ["styles", "styles.xml"]),
+    "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${LINKS}"><sheets>${sheets.join("")}</sheets></workbook>`,
+    "xl/_rels/workbook.xml.rels": links(...paths.map((path) => ["worksheet", path.slice("xl/".length)] as const), [
+      "styles",
+      "styles.xml",
+    ]),
     "xl/styles.xml": styles(formats),
   }).map(([path, xml]) => [path, DECLARATION + xml]);
 }

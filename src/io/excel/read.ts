@@ -19,7 +19,7 @@ type NamedSheet = Sheet & { readonly name: string };
 const ROWS_PER_PAUSE = 4096;
 
 /** Notes and cover pages have hardly two cells side by side. */
-function holdsTable({ rows }: Sheet): boolean {
+export function holdsTable({ rows }: Sheet): boolean {
   return rows.filter(({ cells }) => cells.length > 1).length > Math.max(1, rows.length / 2);
 }
 
@@ -72,8 +72,14 @@ function withFormat(column: Column, formats: ReadonlySet<NumberFormat>): Column 
   return numberFormat === undefined ? column : { ...column, origin: { kind, numberFormat } };
 }
 
-async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
+export async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
   const { description, options, run } = reading;
+  if (sheet.uncomputed !== undefined) {
+    run.warn(
+      `in ${description}, formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))} have no ` +
+        "saved result and are read as empty; open the workbook in a spreadsheet and save it",
+    );
+  }
   const unskipped = sheet.rows.filter(({ line }) => line > (options.skipRows ?? 0));
   const head = unskipped.slice(0, HEAD_ROWS);
   const inHead = usedColumns(head);
@@ -124,12 +130,5 @@ async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
 /** Reads the table on one sheet, without the columns that are blank throughout. A formula gives its saved result. */
 export async function* readExcel(reading: Reading): AsyncGenerator<Table> {
   const archive = await Archive.open(reading);
-  const sheet = await chooseSheet(archive, await readWorkbook(archive), reading);
-  if (sheet.uncomputed !== undefined) {
-    reading.run.warn(
-      `in ${reading.description}, formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))} have no ` +
-        "saved result and are read as empty; open the workbook in a spreadsheet and save it",
-    );
-  }
-  yield await tableOf(sheet, reading);
+  yield await tableOf(await chooseSheet(archive, await readWorkbook(archive), reading), reading);
 }

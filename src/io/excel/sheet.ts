@@ -21,7 +21,13 @@ export interface Sheet {
   readonly uncomputed: string | undefined;
 }
 
-export async function readSheet(archive: Archive, workbook: Workbook, path: string): Promise<Sheet> {
+/** It may stop once it has `enoughRows`. */
+export async function readSheet(
+  archive: Archive,
+  workbook: Workbook,
+  path: string,
+  enoughRows = Number.POSITIVE_INFINITY,
+): Promise<Sheet> {
   const clocks = workbook.formats.map(clockOf);
   const readValue = (text: string, type: string, style: number): TypedValue => {
     if (type === "b") return { kind: "boolean", text: String(text === "1" || text === "true") };
@@ -60,6 +66,7 @@ export async function readSheet(archive: Archive, workbook: Workbook, path: stri
         hasFormula = false;
       }
     },
+    isDone: () => rows.length >= enoughRows,
     text: (text) => gatherer.text(text),
     close(name) {
       gatherer.close(name);

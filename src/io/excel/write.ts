@@ -9,7 +9,7 @@ import type { Writer, Writing } from "../format.js";
 import { MOST_COLUMNS } from "../limits.js";
 import { fitsDouble, type TypedValue, valueSpellers } from "../typed-value.js";
 import { columnLetters, escapeString, MOST_SHEET_ROWS, type NumberFormat, serialOf } from "./cells.js";
-import { otherParts, SHEET_END, SHEET_PATH, sheetStart } from "./parts.js";
+import { otherParts, SHEET_END, sheetPath, sheetStart } from "./parts.js";
 
 const LONGEST_STRING = 32_767;
 const MOST_BYTES = 2 ** 32 - 2 ** 20;
@@ -29,40 +29,37 @@ function widthOf({ name, cells }: Column): number {
   return clamp(Math.max(name.length, ...cells.slice(0, 100).map((cell) => String(cell).length)) + 3, 12, 50);
 }
 
+/** What the sheets of a workbook share. */
+interface Book extends Writing {
+  readonly formats: NumberFormat[];
+  /** Writes out what has been packed. */
+  drain(): Promise<void>;
+}
+
 /** Strings stand in their cells, so rows are written as they come, and no cell is ever a formula. */
-class ExcelWriter implements Writer {
-  readonly #writing: Writing;
-  readonly #packed: Uint8Array[] = [];
-  readonly #zip = new Zip((error, bytes) => {
-    if (error) throw error;
-    this.#packed.push(bytes);
-  });
-  readonly #sheet = this.#addPart(SHEET_PATH);
-  readonly #formats: NumberFormat[] = [GENERAL];
-  #sheetName: string | undefined;
+class SheetWriter {
+  /** By default, that of the sheet that its first batch came from. */
+  name: string | undefined;
+  readonly #book: Book;
+  readonly #part: ZipDeflate;
+  #hasStarted = false;
   #xml = "";
   #line = 0;
   #bytes = 0;
 
-  constructor(writing: Writing) {
-    this.#writing = writing;
-  }
-
-  #addPart(path: string): ZipDeflate {
-    const part = new ZipDeflate(path, { level: 4 });
-    // A fixed time in the local zone, so that the same rows give the same bytes.
-    part.mtime = new Date(2000, 0, 1);
-    this.#zip.add(part);
-    return part;
+  constructor(book: Book, part: ZipDeflate, name: string | undefined) {
+    this.#book = book;
+    this.#part = part;
+    this.name = name;
   }
 
   #refuse(excess: string): never {
-    throw cannotWrite(this.#writing.description, `${excess}; write CSV or Parquet`);
+    throw cannotWrite(this.#book.description, `${excess}; write CSV or Parquet`);
   }
 
   #style(format: NumberFormat): string {
-    if (!this.#formats.includes(format)) this.#formats.push(format);
-    return format === GENERAL ? "" : ` s="${this.#formats.indexOf(format)}"`;
+    if (!this.#book.formats.includes(format)) this.#book.formats.push(format);
+    return format === GENERAL ? "" : ` s="${this.#book.formats.indexOf(format)}"`;
   }
 
   /** A cell's XML from behind its reference. */
@@ -98,17 +95,18 @@ class ExcelWriter implements Writer {
     this.#xml = "";
     this.#bytes += bytes.length;
     if (this.#bytes > MOST_BYTES) this.#refuse("a sheet holds 4 GB at most");
-    this.#sheet.push(bytes, isLast);
-    await this.#writing.file.write(Buffer.concat(this.#packed.splice(0)));
-    await this.#writing.run.pause();
+    this.#part.push(bytes, isLast);
+    await this.#book.drain();
+    await this.#book.run.pause();
   }
 
   async write(batch: Table): Promise<void> {
     const { columns, rowCount, dialect } = batch;
     if (columns.length > MOST_COLUMNS) this.#refuse(`a sheet holds ${counted(MOST_COLUMNS, "column")} at most`);
     const letters = columns.map((_, position) => columnLetters(position));
-    if (this.#sheetName === undefined) {
-      this.#sheetName = dialect?.sheet ?? "";
+    if (!this.#hasStarted) {
+      this.#hasStarted = true;
+      this.name ??= dialect?.sheet ?? dialect?.table?.name;
       this.#xml = sheetStart(columns.map(widthOf));
       const heading = (i: number): string => {
         const { before = 0, after = 0 } = dialect?.fields?.[i]?.name ?? {};
@@ -129,14 +127,49 @@ class ExcelWriter implements Writer {
   async finish(): Promise<void> {
     this.#xml += SHEET_END;
     await this.#flush(true);
-    for (const [path, xml] of otherParts(this.#sheetName ?? "", this.#formats)) {
-      this.#addPart(path).push(Buffer.from(xml), true);
-    }
+  }
+}
+
+/** An archive holds its parts one after another, so all sheets but the first wait in memory, packed. */
+export class WorkbookWriter {
+  readonly #book: Book;
+  readonly #sheets: SheetWriter[] = [];
+  readonly #packed: Uint8Array[] = [];
+  readonly #zip = new Zip((error, bytes) => {
+    if (error) throw error;
+    this.#packed.push(bytes);
+  });
+
+  constructor(writing: Writing) {
+    const drain = (): Promise<void> => writing.file.write(Buffer.concat(this.#packed.splice(0)));
+    this.#book = { ...writing, formats: [GENERAL], drain };
+  }
+
+  #addPart(path: string): ZipDeflate {
+    const part = new ZipDeflate(path, { level: 4 });
+    // A fixed time in the local zone, so that the same rows give the same bytes.
+    part.mtime = new Date(2000, 0, 1);
+    this.#zip.add(part);
+    return part;
+  }
+
+  addSheet(name?: string): Pick<Writer, "write"> {
+    const sheet = new SheetWriter(this.#book, this.#addPart(sheetPath(this.#sheets.length)), name);
+    this.#sheets.push(sheet);
+    return sheet;
+  }
+
+  async finish(): Promise<void> {
+    for (const sheet of this.#sheets) await sheet.finish();
+    const names = this.#sheets.map(({ name }) => name ?? "");
+    for (const [path, xml] of otherParts(names, this.#book.formats)) this.#addPart(path).push(Buffer.from(xml), true);
     this.#zip.end();
-    await this.#writing.file.write(Buffer.concat(this.#packed.splice(0)));
+    await this.#book.drain();
   }
 }
 
 export function excelWriter(writing: Writing): Writer {
-  return new ExcelWriter(writing);
+  const workbook = new WorkbookWriter(writing);
+  const sheet = workbook.addSheet();
+  return { write: (batch) => sheet.write(batch), finish: () => workbook.finish() };
 }

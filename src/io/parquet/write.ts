@@ -8,8 +8,8 @@ import { selectRows, sqlPath } from "../duckdb.js";
 import { cannotWrite, writing as explaining } from "../faults.js";
 import type { Writer, Writing } from "../format.js";
 import { createTemporaryFile, type TemporaryFile } from "../temporary.js";
+import { TypeGauge } from "../type-gauge.js";
 import { valueSpellers } from "../typed-value.js";
-import { TypeGauge } from "./column-type.js";
 import { copyRenamed, placeholders } from "./footer.js";
 
 const CHARACTERS_PER_WRITE = 2 ** 20;

@@ -1,5 +1,5 @@
-import type { Kind } from "../../table/origin.js";
-import { fitsDouble, isFiniteNumber, type TypedValue } from "../typed-value.js";
+import type { Kind } from "../table/origin.js";
+import { fitsDouble, isFiniteNumber, type TypedValue } from "./typed-value.js";
 
 const MOST_DIGITS = 38;
 const PLAIN_TYPES: Readonly<Record<Exclude<Kind, "number">, readonly [micro: string, nano?: string]>> = {
@@ -15,13 +15,20 @@ const PLAIN_TYPES: Readonly<Record<Exclude<Kind, "number">, readonly [micro: str
 /** Watches the values of a column, to name the types that hold them all unchanged. */
 export class TypeGauge {
   readonly #kinds = new Set<Kind>();
-  #wholeDigits = 1;
+  /** The most digits before a point, and the most characters in a value. */
+  wholeDigits = 1;
+  longest = 0;
   #decimals = 0;
   #arePlain = true;
   #fitDouble = true;
   #hasNanoseconds = false;
 
+  get isEmpty(): boolean {
+    return this.#kinds.size === 0;
+  }
+
   add({ kind, text }: TypedValue): void {
+    if (text.length > this.longest) this.longest = Math.max(this.longest, [...text].length);
     this.#kinds.add(kind);
     if (kind.startsWith("time")) this.#hasNanoseconds ||= /\.\d{7}/.test(text);
     if (kind !== "number") return;
@@ -30,7 +37,7 @@ export class TypeGauge {
     // Programs print doubles with up to 17 digits, and 18 only for decimals.
     const isPrintedDouble = /[.e]/i.test(text) && text.replace(/e.*|\D/gi, "").replace(/^0+/, "").length <= 17;
     this.#fitDouble &&= !isFiniteNumber(text) || isPrintedDouble || fitsDouble(text);
-    this.#wholeDigits = Math.max(this.#wholeDigits, whole.length);
+    this.wholeDigits = Math.max(this.wholeDigits, whole.length);
     this.#decimals = Math.max(this.#decimals, fraction.length);
   }
 
@@ -39,7 +46,7 @@ export class TypeGauge {
     const [kind = "text"] = this.#kinds;
     if (this.#kinds.size > 1) return [];
     if (kind !== "number") return [(this.#hasNanoseconds && PLAIN_TYPES[kind][1]) || PLAIN_TYPES[kind][0]];
-    const isDecimal = this.#arePlain && this.#wholeDigits + this.#decimals <= MOST_DIGITS;
+    const isDecimal = this.#arePlain && this.wholeDigits + this.#decimals <= MOST_DIGITS;
     const decimal = isDecimal ? [`DECIMAL(${MOST_DIGITS},${this.#decimals})`] : [];
     if (this.#arePlain && this.#decimals === 0) return ["BIGINT", "UBIGINT", ...decimal];
     return this.#fitDouble ? ["DOUBLE"] : decimal;

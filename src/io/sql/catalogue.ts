@@ -1,0 +1,128 @@
+/** What a SQL database says of itself, in one form for all engines. It may come from a model file, so its SQL is not trusted. */
+import { z } from "zod";
+
+export const ENGINE_NAMES = ["SQLite", "DuckDB", "PostgreSQL"] as const;
+export type EngineName = (typeof ENGINE_NAMES)[number];
+
+const nameShape = z.string().regex(/^[^\0]*$/);
+const namesShape = z.array(nameShape).min(1);
+
+/** `schema` is absent for the default one. */
+const placeShape = z.strictObject({ schema: nameShape.optional(), name: nameShape });
+export type Place = z.infer<typeof placeShape>;
+
+const columnShape = z.strictObject({
+  name: nameShape,
+  /** As the engine spells it. */
+  type: z.string(),
+  notNull: z.boolean().optional(),
+  collation: nameShape.optional(),
+  default: z.string().optional(),
+  /** The expression that computes it. */
+  generated: z.string().optional(),
+  /** Set if the engine numbers the rows by itself, other than through a default. */
+  identity: z.enum(["ALWAYS", "BY DEFAULT"]).optional(),
+});
+export type SqlColumn = z.infer<typeof columnShape>;
+
+const keyShape = z.strictObject({ name: nameShape.optional(), columns: namesShape });
+const checkShape = z.strictObject({ name: nameShape.optional(), sql: z.string() });
+
+export const ACTIONS = ["CASCADE", "RESTRICT", "SET NULL", "SET DEFAULT"] as const;
+
+const foreignKeyShape = keyShape.extend({
+  /** As `nameOf` gives it. */
+  parent: nameShape,
+  parentColumns: namesShape,
+  onDelete: z.enum(ACTIONS).optional(),
+  onUpdate: z.enum(ACTIONS).optional(),
+  deferrable: z.enum(["IMMEDIATE", "DEFERRED"]).optional(),
+});
+export type SqlForeignKey = z.infer<typeof foreignKeyShape>;
+
+const tableShape = placeShape.extend({
+  columns: z.array(columnShape).min(1),
+  primaryKey: keyShape.optional(),
+  unique: z.array(keyShape),
+  checks: z.array(checkShape),
+  foreignKeys: z.array(foreignKeyShape),
+  /** `body` is what follows the table's name in CREATE INDEX. */
+  indexes: z.array(z.strictObject({ name: nameShape, unique: z.boolean(), body: z.string() })),
+  /** In SQLite, what follows the name in CREATE TABLE. */
+  body: z.string().optional(),
+});
+export type SqlTable = z.infer<typeof tableShape>;
+
+export const catalogueShape = z.strictObject({
+  engine: z.enum(ENGINE_NAMES),
+  tables: z.array(tableShape),
+  /** `spelling` is how a column names it. */
+  enums: z.array(placeShape.extend({ spelling: z.string(), labels: z.array(nameShape) })),
+  /** Their checks call the column VALUE. */
+  domains: z.array(placeShape.extend({ spelling: z.string(), type: z.string(), checks: z.array(z.string()) })),
+  sequences: z.array(
+    placeShape.extend({
+      increment: z.string().regex(/^-?\d+$/),
+      owner: z.strictObject({ table: nameShape, column: nameShape }).optional(),
+    }),
+  ),
+  /** `body` is what follows the name in CREATE VIEW. */
+  views: z.array(placeShape.extend({ body: z.string() })),
+  /** What is named here, and not described. */
+  others: z.array(z.strictObject({ kind: z.string().max(40), name: nameShape, table: nameShape.optional() })),
+});
+export type Catalogue = z.infer<typeof catalogueShape>;
+
+export function emptyCatalogue(engine: EngineName): Catalogue {
+  return { engine, tables: [], enums: [], domains: [], sequences: [], views: [], others: [] };
+}
+
+/** What jobs and users call a table: `orders`, or `sales.orders` outside the default schema. */
+export function nameOf({ schema, name }: Place): string {
+  return schema === undefined ? name : `${schema}.${name}`;
+}
+
+/** The item of a name or, failing that, of that name in another case. */
+export function findNamed<Item extends Place>(items: readonly Item[], name: string): Item | undefined {
+  return (
+    items.find((item) => nameOf(item) === name) ??
+    items.find((item) => nameOf(item).toLowerCase() === name.toLowerCase())
+  );
+}
+
+/** What concerns some of the tables. */
+export function narrowCatalogue(catalogue: Catalogue, names: readonly string[]): Catalogue {
+  const tables = catalogue.tables.filter((table) => names.includes(nameOf(table)));
+  if (tables.length === catalogue.tables.length) return catalogue;
+  const columns = tables.flatMap((table) => table.columns);
+  const isUsed = ({ spelling }: { spelling: string }): boolean =>
+    [...columns, ...catalogue.domains].some(({ type }) => type.replace(/(?:\[\])+$/, "") === spelling);
+  return {
+    engine: catalogue.engine,
+    tables,
+    enums: catalogue.enums.filter(isUsed),
+    domains: catalogue.domains.filter(isUsed),
+    sequences: catalogue.sequences.filter(({ name }) => columns.some((column) => column.default?.includes(name))),
+    views: [],
+    others: catalogue.others.filter(({ table }) => table !== undefined && names.includes(table)),
+  };
+}
+
+/** Tables in groups that refer to each other, each group after those that it refers to. */
+export function parentsFirst(tables: readonly SqlTable[]): SqlTable[][] {
+  const byName = new Map(tables.map((table) => [nameOf(table), table]));
+  const ancestors = new Map(
+    tables.map((table) => {
+      const reached = new Set([table]);
+      for (const each of reached) for (const { parent } of each.foreignKeys) reached.add(byName.get(parent) ?? table);
+      return [table, reached];
+    }),
+  );
+  const groups: SqlTable[][] = [];
+  for (const [table, reached] of [...ancestors].sort(([, a], [, b]) => a.size - b.size)) {
+    const group = groups.find(([first]) => reached.has(first) && ancestors.get(first)?.has(table));
+    if (group) group.push(table);
+    else groups.push([table]);
+  }
+  return groups;
+}

@@ -1,0 +1,322 @@
+/**
+ * Creates what a catalogue describes. Every statement is put together here, from quoted names and from pieces of SQL
+ * that can neither leave their place in it nor call a function that changes anything. What a target refuses is left
+ * out, with a warning.
+ */
+import type { Run } from "../../base/run.js";
+import { quote, quoteAll } from "../../base/text.js";
+import { sqlName, sqlString } from "../../table/duckdb.js";
+import {
+  type Catalogue,
+  findNamed,
+  nameOf,
+  type Place,
+  type SqlColumn,
+  type SqlForeignKey,
+  type SqlTable,
+} from "./catalogue.js";
+import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "./engine.js";
+import { calledNames, is, tokenize } from "./tokens.js";
+import { translate, translateDefault, translateIndex } from "./translate.js";
+import { isInteger, understand } from "./types.js";
+
+/** A part of a table's definition that the table can do without. */
+interface Clause {
+  readonly what: string;
+  /** Its spellings, the best first. There are none if it cannot be translated. */
+  readonly spellings: readonly string[];
+  /** The position of the column that it follows. */
+  readonly column?: number;
+}
+
+const NO_EQUIVALENT = "it has no safe equivalent there";
+
+const constraint = (name: string | undefined): string => (name === undefined ? "" : `CONSTRAINT ${sqlName(name)} `);
+
+export class Creator {
+  readonly #target: SqlTarget;
+  readonly #engine: Engine;
+  readonly #catalogue: Catalogue;
+  readonly #run: Run;
+  readonly #isNative: boolean;
+  readonly #created: SqlTable[] = [];
+  readonly #present: Catalogue;
+
+  /** `present` is what the target has already. */
+  constructor(target: SqlTarget, engine: Engine, catalogue: Catalogue, present: Catalogue, run: Run) {
+    this.#target = target;
+    this.#engine = engine;
+    this.#catalogue = catalogue;
+    this.#present = present;
+    this.#run = run;
+    this.#isNative = catalogue.engine === engine.name;
+  }
+
+  #place(place: Place): string {
+    return sqlPlace(place, this.#engine.name);
+  }
+
+  #leaveOut(what: string, reason: string): void {
+    this.#run.warn(`${what} is left out of the ${this.#engine.name} database: ${reason}`);
+  }
+
+  /** The one gate for SQL that comes from a catalogue. */
+  #vet(sql: string | undefined): string | undefined {
+    const tokens = sql === undefined ? undefined : tokenize(sql, this.#engine.name);
+    if (!tokens?.length || calledNames(tokens).some((name) => this.#target.forbidden?.has(name))) return undefined;
+    // A comment of SQLite's may run to the end of the line.
+    return sql?.includes("--") ? `${sql}\n` : sql;
+  }
+
+  #expression(sql: string, table: SqlTable, value?: string): string | undefined {
+    const context = { catalogue: this.#catalogue, to: this.#engine.name, names: table.columns, value };
+    return this.#vet(this.#isNative ? sql : translate(sql, context));
+  }
+
+  async #attempt(what: string, sql: string | undefined): Promise<boolean> {
+    const reason = sql === undefined ? NO_EQUIVALENT : await this.#target.attempt(sql);
+    if (reason !== undefined) this.#leaveOut(what, reason);
+    return reason === undefined;
+  }
+
+  async #createSchema({ schema }: Place): Promise<void> {
+    if (schema === undefined || this.#engine.name === "SQLite") return;
+    await this.#target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
+  }
+
+  /** Creates the enums, domains and sequences that tables may use. */
+  async createTypes(): Promise<void> {
+    if (!this.#isNative) return;
+    const { enums, domains, sequences } = this.#catalogue;
+    const create = async (kind: string, present: readonly Place[], place: Place, rest?: string): Promise<void> => {
+      if (findNamed(present, nameOf(place))) return;
+      await this.#createSchema(place);
+      const sql = rest && `CREATE ${kind.toUpperCase()} ${this.#place(place)} ${rest}`;
+      await this.#attempt(`the ${kind} ${quote(nameOf(place))}`, sql);
+    };
+    for (const type of enums)
+      await create("type", this.#present.enums, type, `AS ENUM (${type.labels.map(sqlString)})`);
+    for (const domain of domains) {
+      const pieces = [domain.type, ...domain.checks].map((sql) => this.#vet(sql));
+      const [type, ...checks] = pieces;
+      const rest = `AS ${type} ${checks.map((sql) => `CHECK (${sql})`).join(" ")}`;
+      await create("domain", this.#present.domains, domain, pieces.includes(undefined) ? undefined : rest);
+    }
+    for (const each of sequences)
+      await create("sequence", this.#present.sequences, each, `INCREMENT BY ${each.increment}`);
+  }
+
+  #typeName(column: SqlColumn, table: SqlTable): string {
+    if (this.#isNative) return column.type === "" ? "" : (this.#vet(column.type) ?? "TEXT");
+    const type = understand(column.type, this.#catalogue);
+    const name = this.#engine.typeName(type);
+    if (name === undefined && type.base !== "enum") this.#warnOfText(column, table);
+    return name ?? "TEXT";
+  }
+
+  #warnOfText(column: SqlColumn, table: SqlTable): void {
+    this.#run.warn(
+      `the ${this.#engine.name} database has no type ${quote(column.type)}, so column ${quote(column.name)} of table ` +
+        `${quote(nameOf(table))} is text there`,
+    );
+  }
+
+  /** What makes an engine number the rows. SQLite does that for any primary key of one integer column. */
+  async #numbering(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
+    if (this.#engine.name === "SQLite") return "";
+    if (this.#engine.name === "PostgreSQL") return `GENERATED ${column.identity ?? "BY DEFAULT"} AS IDENTITY`;
+    const sequence = this.#place({
+      schema: table.schema,
+      name: `${table.name}_${column.name}_seq`.replace(/\W/g, "_"),
+    });
+    await this.#target.attempt(`CREATE SEQUENCE ${sequence}`);
+    return `DEFAULT nextval(${sqlString(sequence)})`;
+  }
+
+  async #valueClause(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
+    const { name } = this.#engine;
+    if (column.generated !== undefined) {
+      const sql = this.#expression(column.generated, table);
+      return sql && `GENERATED ALWAYS AS (${sql})${name === "DuckDB" ? "" : " STORED"}`;
+    }
+    const isCounter = !this.#isNative && sequenceOf(column) && isInteger(understand(column.type, this.#catalogue));
+    if (column.identity || isCounter) return this.#numbering(column, table);
+    const sql = this.#vet(this.#isNative ? column.default : translateDefault(column, this.#catalogue, name));
+    return sql && `DEFAULT (${sql})`;
+  }
+
+  #foreignKey(key: SqlForeignKey, table: SqlTable): Clause {
+    const parent = findNamed(this.#present.tables, key.parent) ?? findNamed(this.#catalogue.tables, key.parent);
+    const plain =
+      `${constraint(key.name)}FOREIGN KEY (${sqlNames(key.columns)}) ` +
+      `REFERENCES ${this.#place(parent ?? { name: key.parent })} (${sqlNames(key.parentColumns)})`;
+    const manner = [
+      key.onDelete && ` ON DELETE ${key.onDelete}`,
+      key.onUpdate && ` ON UPDATE ${key.onUpdate}`,
+      key.deferrable && ` DEFERRABLE INITIALLY ${key.deferrable}`,
+    ].join("");
+    const what = `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))}`;
+    return { what, spellings: manner ? [plain + manner, plain] : [plain] };
+  }
+
+  async #clauses(table: SqlTable): Promise<Clause[]> {
+    const owner = `table ${quote(nameOf(table))}`;
+    const clauses: Clause[] = [];
+    const add = (what: string, sql: string | undefined, column?: number): void => {
+      clauses.push({ what, spellings: sql === undefined ? [] : [sql], column });
+    };
+    const addCheck = (sql: string, spelt: string | undefined, name?: string): void =>
+      add(`the check ${quote(sql, 200)} of ${owner}`, spelt && `${constraint(name)}CHECK (${spelt})`);
+    for (const [i, column] of table.columns.entries()) {
+      const subject = `column ${quote(column.name)} of ${owner}`;
+      if (column.collation !== undefined) {
+        add(`the collation of ${subject}`, this.#isNative ? `COLLATE ${sqlName(column.collation)}` : undefined, i);
+      }
+      if ((column.generated ?? column.identity ?? column.default) !== undefined) {
+        add(`the ${column.generated ? "formula" : "default"} of ${subject}`, await this.#valueClause(column, table), i);
+      }
+      if (this.#isNative) continue;
+      const type = understand(column.type, this.#catalogue);
+      for (const sql of type.checks ?? []) addCheck(sql, this.#expression(sql, table, column.name));
+      if (type.labels && !type.list && this.#engine.typeName(type) === undefined) {
+        const sql = `${sqlName(column.name)} IN (${type.labels.map(sqlString).join(", ")})`;
+        addCheck(sql, sql);
+      }
+    }
+    const { primaryKey, unique, checks, foreignKeys } = table;
+    for (const key of [...(primaryKey ? [primaryKey] : []), ...unique]) {
+      const sql = `${key === primaryKey ? "PRIMARY KEY" : "UNIQUE"} (${sqlNames(key.columns)})`;
+      const spellings = key.name === undefined ? [sql] : [constraint(key.name) + sql, sql];
+      clauses.push({ what: `the key on ${quoteAll(key.columns)} of ${owner}`, spellings });
+    }
+    for (const { name, sql } of checks) addCheck(sql, this.#expression(sql, table), name);
+    // PostgreSQL gets them after the rows, which is faster and lets tables refer to each other.
+    if (this.#engine.name !== "PostgreSQL") clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
+    return clauses;
+  }
+
+  async createTable(table: SqlTable): Promise<void> {
+    const place = this.#place(table);
+    this.#created.push(table);
+    const body = this.#isNative && this.#engine.name === "SQLite" ? this.#vet(table.body) : undefined;
+    const isColumnList = body !== undefined && is(tokenize(body, "SQLite")?.[0], "(");
+    if (isColumnList && (await this.#target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
+
+    await this.#createSchema(table);
+    const types = table.columns.map((column) => this.#typeName(column, table));
+    const statement = (clauses: readonly Clause[]): string => {
+      const at = (column?: number): string[] =>
+        clauses.filter((clause) => clause.column === column).map(({ spellings }) => spellings[0]);
+      const columns = table.columns.map(({ name, notNull }, i) =>
+        [sqlName(name), types[i], ...at(i), notNull && "NOT NULL"].filter(Boolean).join(" "),
+      );
+      return `CREATE TABLE ${place} (\n  ${[...columns, ...at(undefined)].join(",\n  ")}\n)`;
+    };
+    const all = await this.#clauses(table);
+    for (const { what, spellings } of all) if (spellings.length === 0) this.#leaveOut(what, NO_EQUIVALENT);
+    const clauses = all.filter(({ spellings }) => spellings.length > 0);
+    if ((await this.#target.attempt(statement(clauses))) === undefined) return;
+
+    const probe = async (sql: string): Promise<string | undefined> => {
+      const reason = await this.#target.attempt(sql);
+      if (reason === undefined) await this.#target.query(`DROP TABLE ${place}`);
+      return reason;
+    };
+    // A fault that is not a clause's, such as a missing right, ends the work here.
+    await this.#target.query(`CREATE TABLE ${place} (${table.columns.map(({ name }) => `${sqlName(name)} TEXT`)})`);
+    await this.#target.query(`DROP TABLE ${place}`);
+    for (const [i, column] of table.columns.entries()) {
+      if ((await probe(`CREATE TABLE ${place} (c ${types[i]})`)) === undefined) continue;
+      types[i] = "TEXT";
+      this.#warnOfText(column, table);
+    }
+    const accepted: Clause[] = [];
+    for (const clause of clauses) {
+      let refusal: string | undefined;
+      let isAccepted = false;
+      for (const sql of clause.spellings) {
+        const reason = await probe(statement([...accepted, { ...clause, spellings: [sql] }]));
+        refusal ??= reason;
+        isAccepted = reason === undefined;
+        if (!isAccepted) continue;
+        accepted.push({ ...clause, spellings: [sql] });
+        break;
+      }
+      if (refusal !== undefined) this.#leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal);
+    }
+    await this.#target.query(statement(accepted));
+  }
+
+  async #createIndexes(table: SqlTable): Promise<void> {
+    for (const { name, unique, body } of table.indexes) {
+      const sql = this.#vet(this.#isNative ? body : translateIndex(body, table, this.#catalogue, this.#engine.name));
+      const own = this.#engine.name === "SQLite" ? nameOf({ schema: table.schema, name }) : name;
+      const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
+      await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`);
+    }
+  }
+
+  async #addForeignKeys(table: SqlTable): Promise<void> {
+    const alter = `ALTER TABLE ${this.#place(table)}`;
+    for (const key of table.foreignKeys) {
+      const { what, spellings } = this.#foreignKey(key, table);
+      const reason = await this.#target.attempt(`${alter} ADD ${spellings[0]}`);
+      if (reason === undefined) continue;
+      // A key that is sound apart from the rows must not be left out.
+      if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`)) throw new Error(reason);
+    }
+  }
+
+  async #createView(view: Catalogue["views"][number]): Promise<string | undefined> {
+    const catalogue = this.#catalogue;
+    const names = catalogue.tables.flatMap((table) => [table, ...table.columns]);
+    const body = this.#vet(
+      this.#isNative ? view.body : translate(view.body, { catalogue, to: this.#engine.name, names }),
+    );
+    if (body === undefined) return NO_EQUIVALENT;
+    await this.#createSchema(view);
+    const reason = await this.#target.attempt(`CREATE VIEW ${this.#place(view)} ${body}`);
+    if (reason !== undefined || this.#isNative || this.#engine.name !== "SQLite") return reason;
+    // SQLite looks into a view only when it is used.
+    const fault = await this.#target.attempt(`EXPLAIN SELECT * FROM ${this.#place(view)}`);
+    if (fault !== undefined) await this.#target.query(`DROP VIEW ${this.#place(view)}`);
+    return fault;
+  }
+
+  /** A view may need one that comes later. */
+  async #createViews(): Promise<void> {
+    let open = this.#catalogue.views.filter((view) => !findNamed(this.#present.views, nameOf(view)));
+    for (;;) {
+      const reasons: (string | undefined)[] = [];
+      for (const view of open) reasons.push(await this.#createView(view));
+      if (!reasons.includes(undefined)) {
+        for (const [i, view] of open.entries()) this.#leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
+        return;
+      }
+      open = open.filter((_, i) => reasons[i] !== undefined);
+    }
+  }
+
+  /** Adds what is best added after the rows. A schema that had some of the tables gets no views. */
+  async finish(): Promise<void> {
+    const { tables, sequences, others } = this.#catalogue;
+    for (const table of this.#created) await this.#createIndexes(table);
+    if (this.#engine.name === "PostgreSQL") {
+      for (const table of this.#created) await this.#addForeignKeys(table);
+      for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
+        const table = owner && findNamed(this.#created, owner.table);
+        if (!table || findNamed(this.#present.sequences, nameOf(sequence))) continue;
+        await this.#target.attempt(
+          `ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${this.#place(table)}.${sqlName(owner.column)}`,
+        );
+      }
+    }
+    const isWhole = this.#created.length === tables.length;
+    if (isWhole) await this.#createViews();
+    const missed = others.filter(({ table }) => (table === undefined ? isWhole : findNamed(this.#created, table)));
+    for (const kind of new Set(missed.map(({ kind }) => kind))) {
+      const names = missed.filter((other) => other.kind === kind).map(({ name }) => name);
+      this.#leaveOut(`the ${kind} ${quoteAll(names)}`, "to have it, create the schema first, as with your migrations");
+    }
+  }
+}

@@ -1,0 +1,162 @@
+/** What a catalogue demands of generated rows, as the declarations of a schema. */
+
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { quote, quoteAll } from "../../base/text.js";
+import { inferColumn } from "../../table/infer.js";
+import type { ColumnSchema, Declaration } from "../../table/schema.js";
+import { bind } from "../../table/sql/bind.js";
+import { checkTypes } from "../../table/sql/evaluate.js";
+import { parseExpression } from "../../table/sql/expression.js";
+import type { Table } from "../../table/table.js";
+import { type Catalogue, findNamed, nameOf, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
+import { flatten, isIdentifier, type Token } from "./tokens.js";
+import { readIndex, translate } from "./translate.js";
+import { kindOf, type SqlType, understand } from "./types.js";
+
+const areSame = (a: readonly string[], b: readonly string[]): boolean =>
+  a.length === b.length && a.every((name) => b.includes(name));
+
+/** The columns by which rows are referred to: the primary key, unless only another key is. */
+function referredKey(table: SqlTable, catalogue: Catalogue): string[] | undefined {
+  const own = table.primaryKey?.columns;
+  const keys = catalogue.tables.flatMap(({ foreignKeys }) =>
+    foreignKeys.filter(({ parent }) => parent === nameOf(table)),
+  );
+  return own && keys.some((key) => areSame(key.parentColumns, own)) ? own : (keys[0]?.parentColumns ?? own);
+}
+
+/** A foreign key's columns in the order of its parent's key. Undefined for one that generated rows do not follow. */
+export function followedColumns(key: SqlForeignKey, catalogue: Catalogue): string[] | undefined {
+  const parent = catalogue.tables.find((table) => nameOf(table) === key.parent);
+  const referred = parent && referredKey(parent, catalogue);
+  if (!referred || !areSame(referred, key.parentColumns)) return undefined;
+  return referred.map((name) => key.columns[key.parentColumns.indexOf(name)]);
+}
+
+/** Most types are left to inference, which also looks for personal data and for numbers that are codes. */
+function declareColumn(column: SqlColumn, type: SqlType, subject: string, run: Run): Partial<ColumnSchema> {
+  const { base, list, size } = type;
+  const canBeMadeUp =
+    !list || ["text", "uuid", "json", "address"].includes(base) || kindOf({ base, size }) === "number";
+  if (base === "other") {
+    const treatment = column.notNull
+      ? 'reuse its real values; declare it as "text" in a schema to make them up'
+      : 'leave it empty; declare it as "category" in a schema to reuse its real values';
+    run.warn(`${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`);
+    return { type: column.notNull ? "category" : "ignore" };
+  }
+  if (base === "enum" || base === "interval" || !canBeMadeUp) return { type: "category", nulls: [] };
+  if (list) return {};
+  if (base === "bytes") return { type: "text" };
+  return base === "text" && size.length > 0 ? { maxLength: size[0] } : {};
+}
+
+function isUniqueIn(data: Table, names: readonly string[]): boolean {
+  const columns = data.columns.filter(({ name }) => names.includes(name));
+  const seen = new Set<string>();
+  for (let row = 0; row < data.rowCount; row++) {
+    if (columns.some(({ cells, codes }) => cells[codes[row]] === null)) continue;
+    if (seen.size === seen.add(columns.map(({ codes }) => codes[row]).join()).size) return false;
+  }
+  return true;
+}
+
+/** An index on expressions, or on some of the rows, counts as one on its columns if the real rows allow. */
+function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): string[][] {
+  const columnsIn = (tokens: Token[]): string[] =>
+    flatten(tokens).flatMap((token) => (isIdentifier(token) && findNamed(table.columns, token.text)?.name) || []);
+  const indexed = table.indexes.flatMap(({ name, unique, body }) => {
+    if (!unique) return [];
+    const columns = [...new Set(columnsIn(readIndex(body, catalogue.engine)?.terms.flat() ?? []))];
+    if (columns.length > 0 && isUniqueIn(data, columns)) return [columns];
+    run.warn(
+      `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
+        "supported, so generated rows may break it",
+    );
+    return [];
+  });
+  return [...(table.primaryKey ? [table.primaryKey] : []), ...table.unique]
+    .map(({ columns }) => columns)
+    .concat(indexed);
+}
+
+async function isComputable(rule: string, { columns }: Table): Promise<boolean> {
+  try {
+    const expression = await parseExpression(rule, "the check");
+    const named = columns.filter((column) => expression.columns.some(({ name }) => name === column.name));
+    const headings = named.map((column) => ({ name: column.name, schema: inferColumn(column).schema }));
+    await checkTypes(bind(expression, headings), headings);
+    // Bytes and lists are text to a rule, which would measure and compare them wrongly.
+    return named.every(({ origin }) => !/BLOB|\]$/.test(origin?.sqlType ?? ""));
+  } catch (error) {
+    if (error instanceof RelddpmError) return false;
+    throw error;
+  }
+}
+
+async function declareRules(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[]> {
+  const checks = [
+    ...table.checks.map(({ sql }) => ({ sql, value: undefined })),
+    ...table.columns.flatMap(({ name, type }) =>
+      (understand(type, catalogue).checks ?? []).map((sql) => ({ sql, value: name })),
+    ),
+  ];
+  const rules: string[] = [];
+  for (const { sql, value } of checks) {
+    const rule = translate(sql, { catalogue, to: "DuckDB", names: table.columns, value });
+    if (rule !== undefined && (await isComputable(rule, data))) rules.push(rule);
+    else {
+      run.warn(
+        `the check ${quote(sql, 200)} of table ${quote(nameOf(table))} is not supported, so generated rows may ` +
+          "break it; state it in other words with --rule",
+      );
+    }
+  }
+  return rules;
+}
+
+/** `catalogue` holds the tables that were read, and `data` is the rows of one. */
+export async function declareTable(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<Declaration> {
+  const owner = `table ${quote(nameOf(table))}`;
+  const primaryKey = referredKey(table, catalogue);
+  const columns = new Map<string, Partial<ColumnSchema>>();
+  for (const column of table.columns) {
+    const subject = `column ${quote(column.name)} of ${owner}`;
+    const declared = declareColumn(column, understand(column.type, catalogue), subject, run);
+    if (Object.keys(declared).length > 0) columns.set(column.name, declared);
+  }
+  const unique = uniqueColumns(table, data, catalogue, run).filter(
+    (names, i, all) => !areSame(names, primaryKey ?? []) && all.findIndex((other) => areSame(names, other)) === i,
+  );
+  const foreignKeys: NonNullable<Declaration["foreignKeys"]> = [];
+  for (const key of table.foreignKeys) {
+    const followed = followedColumns(key, catalogue);
+    if (followed) {
+      const isRepeated = foreignKeys.some(
+        (other) => other.references === key.parent && areSame(other.columns, followed),
+      );
+      if (!isRepeated) foreignKeys.push({ columns: followed, references: key.parent });
+    } else if (findNamed(catalogue.tables, key.parent)) {
+      run.warn(
+        `${quoteAll(key.columns)} of ${owner} refers to a second key of table ${quote(key.parent)}, which is not ` +
+          "supported, so it is generated like any other column",
+      );
+    } else {
+      // The parent is not read, so only the real values are known to exist in it.
+      for (const name of key.columns) columns.set(name, { type: "category" });
+    }
+  }
+  for (const { kind, name, table: of } of catalogue.others) {
+    if (of !== nameOf(table) || !kind.endsWith("constraint")) continue;
+    run.warn(`the ${kind} ${quote(name)} of ${owner} is not supported, so generated rows may break it`);
+  }
+  const rules = await declareRules(table, data, catalogue, run);
+  return {
+    ...(primaryKey && { primaryKey }),
+    ...(foreignKeys.length > 0 && { foreignKeys }),
+    ...(unique.length > 0 && { unique }),
+    ...(rules.length > 0 && { rules }),
+    columns,
+  };
+}

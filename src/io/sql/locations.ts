@@ -1,0 +1,77 @@
+/** Which engine a name stands for, and how its faults are told. */
+
+import { stat } from "node:fs/promises";
+import { extname } from "node:path";
+import { RelddpmError } from "../../base/error.js";
+import { printable, quote } from "../../base/text.js";
+import { readHead } from "../signature.js";
+import type { EngineName } from "./catalogue.js";
+import type { Engine } from "./engine.js";
+
+const POSTGRES_URL = /^postgres(?:ql)?:\/\//i;
+const SQLITE_ENDING = /^\.(?:sqlite3?|db3?|s3db)$/i;
+const DUCKDB_ENDING = /^\.(?:duckdb|ddb)$/i;
+
+export const isServer = (location: string): boolean => POSTGRES_URL.test(location);
+
+export function namesSqlDatabase(location: string): boolean {
+  return isServer(location) || [SQLITE_ENDING, DUCKDB_ENDING].some((ending) => ending.test(extname(location)));
+}
+
+/** What the first bytes of a file say that it is. */
+export async function engineOfFile(path: string): Promise<EngineName | undefined> {
+  if (!(await stat(path).catch(() => undefined))?.isFile()) return undefined;
+  const head = (await readHead(path).catch(() => "")).toString("latin1");
+  return head.startsWith("SQLite format 3\0") ? "SQLite" : head.startsWith("DUCK", 8) ? "DuckDB" : undefined;
+}
+
+/** Both kinds of file are often called `.db`, so one that exists speaks for itself. */
+export async function loadEngine(location: string): Promise<Engine> {
+  if (isServer(location)) return (await import("./postgres.js")).POSTGRES;
+  const name = (await engineOfFile(location)) ?? (DUCKDB_ENDING.test(extname(location)) ? "DuckDB" : "SQLite");
+  return name === "DuckDB" ? (await import("./duckdb.js")).DUCKDB : (await import("./sqlite.js")).SQLITE;
+}
+
+/** The first line of an engine's error, and the place in a COPY that PostgreSQL adds. */
+export function reasonOf(error: unknown): string {
+  const { message, code, where = "" } = error as Error & { code?: string; where?: string };
+  const [, table, column] = /^COPY (.*?), line \d+, column (.*?): /s.exec(where) ?? [];
+  const [line] = (message || code || "").split("\n");
+  const place = table === undefined ? "" : ` in column ${quote(column)} of table ${quote(table)}`;
+  return printable(line.replace(/\.$/, "").slice(0, 300)) + place;
+}
+
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
+  [/authentication|SASL|role ".*" does not exist|pg_hba/i, "check the user and the password"],
+  [/database ".*" does not exist/, "create the database, or check its name"],
+  [
+    /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|timeout expired/,
+    "check the host and the port, and that the server runs",
+  ],
+  [
+    /connection (?:terminated|error)|terminating connection|ECONNRESET|EPIPE|ETIMEDOUT/i,
+    "the connection was lost, so try again",
+  ],
+  [/SSL|certificate/, 'check "sslmode" in the URL'],
+  [/permission denied|must be owner|row-level security|read-only/i, "connect as a user who has that right"],
+  [/lock timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
+  [/disk is full|No space|disk I\/O/i, "free some space, or choose another place"],
+  [/malformed|not a database|not a valid DuckDB|corrupt|IO Error/i, "copy or export the database again"],
+  [/foreign key/i, "write the tables that it refers to as well, with a row for every key"],
+  [/check constraint/i, "state the check with --rule"],
+  [/unique|duplicate key/i, 'declare the columns as "unique" in a schema'],
+  [/too long/, 'declare the column\'s "maxLength" in a schema'],
+];
+
+/** Runs `work`, and turns an engine's error into `fault` with cause and remedy. A defect of ours stays one. */
+export async function explained<T>(fault: (reason: string) => RelddpmError, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if ([RelddpmError, TypeError, ReferenceError].some((kind) => error instanceof kind)) throw error;
+    const reason = reasonOf(error);
+    const [, remedy = "check the tables' definitions against the data"] =
+      REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
+    throw fault(`${reason}; ${remedy}`);
+  }
+}

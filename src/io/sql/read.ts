@@ -1,0 +1,126 @@
+/** Reading the tables of a SQL database, all from one snapshot. */
+import type { Run } from "../../base/run.js";
+import { quote, quotePath } from "../../base/text.js";
+import type { Column } from "../../table/column.js";
+import { DEFAULT_DIALECT } from "../../table/dialect.js";
+import { kindOfSqlType } from "../../table/origin.js";
+import type { Declaration } from "../../table/schema.js";
+import { Table } from "../../table/table.js";
+import { cannotRead } from "../faults.js";
+import { checkSize } from "../limits.js";
+import { type Contents, chooseTables, type StoreOptions } from "../store.js";
+import { ColumnBuilder, withDecimals } from "../typed-column.js";
+import { asKind, type TypedValue } from "../typed-value.js";
+import { type Catalogue, nameOf, narrowCatalogue, type SqlTable } from "./catalogue.js";
+import { declareTable } from "./declarations.js";
+import { DUCKDB } from "./duckdb.js";
+import type { RawValue, SqlSource } from "./engine.js";
+import { explained, loadEngine } from "./locations.js";
+import { kindOf, type SqlType, understand } from "./types.js";
+import { spellBytes } from "./values.js";
+
+function valueReader(type: SqlType, { engine }: Catalogue): (raw: NonNullable<RawValue>) => TypedValue {
+  const kind = engine === "SQLite" ? "text" : kindOf(type);
+  return (raw) => {
+    if (raw instanceof Uint8Array) return { kind: "text", text: spellBytes(raw) };
+    if (typeof raw !== "string") return { kind: "number", text: String(raw) };
+    if (kind === "boolean") return { kind, text: String(raw[0] === "t") };
+    return { kind: kind === "number" ? kind : "text", text: raw };
+  };
+}
+
+/** Gives a column the origin that its declared type says, if its cells agree: in SQLite they need not. */
+function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Column {
+  const kind = kindOf(type);
+  let { cells } = column;
+  if (engine !== "SQLite" && kind.startsWith("time")) {
+    const digits = cells.reduce((most: number, cell) => Math.max(most, /\.(\d+)/.exec(`${cell}`)?.[1].length ?? 0), 0);
+    const alike = (text: string): string => withDecimals(text, 3 * Math.ceil(digits / 3)).replace(/\+00$/, "+00:00");
+    cells = cells.map((cell) => cell && alike(String(cell)));
+  }
+  const found = column.origin?.kind;
+  const spellsKind = (): boolean =>
+    found === "text" &&
+    kind !== "number" &&
+    kind !== "boolean" &&
+    cells.every((cell) => cell === null || asKind(cell, kind));
+  if (engine === "SQLite" && found !== kind && !spellsKind()) return column;
+  const sqlType = DUCKDB.typeName(type) ?? "";
+  const isExact = kindOfSqlType(sqlType) === kind && (engine !== "SQLite" || type.base !== "decimal");
+  return { ...column, cells, origin: { kind, ...(isExact && { sqlType }) } };
+}
+
+async function readRows(
+  source: SqlSource,
+  table: SqlTable,
+  catalogue: Catalogue,
+  of: string,
+  run: Run,
+): Promise<Table> {
+  const description = `table ${quote(nameOf(table))} of ${of}`;
+  const types = table.columns.map(({ type }) => understand(type, catalogue));
+  const readers = types.map((type) => valueReader(type, catalogue));
+  const builders = types.map(() => new ColumnBuilder());
+  let rowCount = 0;
+  for await (const rows of source.rows(table, types)) {
+    for (const row of rows) {
+      for (const [i, raw] of row.entries()) if (raw !== null) builders[i].set(rowCount, readers[i](raw));
+      rowCount++;
+    }
+    checkSize(description, types.length, rowCount);
+    await run.pause();
+  }
+  const columns = table.columns.map(({ name }, i) =>
+    withOrigin(builders[i].finish(name, rowCount, { description, run }), types[i], catalogue),
+  );
+  return new Table(columns, DEFAULT_DIALECT, rowCount);
+}
+
+function withSource<T>(
+  location: string,
+  options: StoreOptions,
+  run: Run,
+  work: (source: SqlSource, catalogue: Catalogue, description: string) => Promise<T>,
+): Promise<T> {
+  const description = quotePath(location);
+  return explained(
+    (reason) => cannotRead(description, reason),
+    async () => {
+      const source = await (await loadEngine(location)).openSource(location, description, run);
+      try {
+        const whole = await source.catalogue();
+        const names = chooseTables(whole.tables.map(nameOf), options, description);
+        return await work(source, narrowCatalogue(whole, names), description);
+      } finally {
+        await source.close();
+      }
+    },
+  );
+}
+
+export function readCatalogue(location: string, options: StoreOptions, run: Run): Promise<Catalogue> {
+  return withSource(location, options, run, async (_, catalogue) => catalogue);
+}
+
+export async function readSqlDatabase(location: string, options: StoreOptions, run: Run): Promise<Contents> {
+  const tables = new Map<string, Table>();
+  const catalogue = await withSource(location, options, run, async (source, catalogue, description) => {
+    for (const table of catalogue.tables) {
+      run.report("reading", tables.size, catalogue.tables.length);
+      tables.set(nameOf(table), await readRows(source, table, catalogue, description, run));
+    }
+    return catalogue;
+  });
+  for (const { kind, name } of catalogue.others) {
+    if (/^(?:virtual|foreign) table$/.test(kind))
+      run.warn(`the ${kind} ${quote(name)} is not supported, and is not read`);
+  }
+  const declare = async (run: Run): Promise<Map<string, Declaration>> => {
+    const declarations = new Map<string, Declaration>();
+    for (const [i, [name, data]] of [...tables].entries()) {
+      declarations.set(name, await declareTable(catalogue.tables[i], data, catalogue, run));
+    }
+    return declarations;
+  };
+  return { tables, declare, definition: { catalogue, hasSchema: true }, inputs: [location] };
+}

@@ -1,0 +1,165 @@
+/** Respells the expressions, indexes and views of one engine for another. Rules are in DuckDB's spelling. */
+import { type Catalogue, type EngineName, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
+import { is, isIdentifier, print, splitAtCommas, type Token, tokenize } from "./tokens.js";
+import { kindOf, type SqlType, understand } from "./types.js";
+
+interface Context {
+  readonly catalogue: Catalogue;
+  readonly to: EngineName;
+  /** The names in scope, which some engines find in any case. */
+  readonly names: readonly (SqlColumn | SqlTable)[];
+  /** The column that VALUE stands for. */
+  readonly value?: string;
+}
+
+const word = (text: string): Token => ({ kind: "word", text });
+const group = (items: readonly Token[]): Token => ({ kind: "group", text: "(", items });
+
+/** Unquoted, these are never a column, even where one has that name. */
+const KEYWORDS = (
+  "ALL AND AS ASC BETWEEN BY CASE DESC DISTINCT ELSE END EXISTS FALSE FROM GROUP HAVING IN IS JOIN LEFT LIKE LIMIT " +
+  "NOT NULL ON OR ORDER SELECT THEN TRUE UNION USING WHEN WHERE"
+).split(" ");
+const TYPE_WORDS = ["VARYING", "PRECISION", "WITH", "WITHOUT", "TIME", "ZONE"];
+const LIKES: Readonly<Record<string, string>> = {
+  "~~": "LIKE",
+  "!~~": "NOT LIKE",
+  "~~*": "ILIKE",
+  "!~~*": "NOT ILIKE",
+};
+const FUNCTIONS: Readonly<Record<string, string>> = {
+  char_length: "length",
+  character_length: "length",
+  btrim: "trim",
+};
+
+function withoutBrackets(tokens: readonly Token[]): readonly Token[] {
+  return tokens.length === 1 && is(tokens[0], "(") ? withoutBrackets(tokens[0].items ?? []) : tokens;
+}
+
+/** PostgreSQL writes out every conversion. Those that the other engines make by themselves are dropped. */
+function cast(operand: Token[], typeTokens: readonly Token[], { catalogue, names }: Context): Token[] {
+  const type = understand(print(typeTokens), catalogue);
+  const bare = withoutBrackets(operand);
+  const [first] = bare;
+  if (bare.length === 1 && first.kind === "string" && !type.list) {
+    if (type.base === "interval") return [word("INTERVAL"), first];
+    const isPlain = kindOf(type) === "number" && /^-?[\d.]+$/.test(first.text);
+    return [isPlain ? { kind: "number", text: first.text } : first];
+  }
+  const column = bare.length === 1 && isIdentifier(first) ? findNamed(names, first.text) : undefined;
+  const from: SqlType | undefined = column && "type" in column ? understand(column.type, catalogue) : undefined;
+  const isText = (each: SqlType): boolean => each.base === "text" || each.base === "enum";
+  const isWidening = isText(type) ? !from || isText(from) : ["decimal", "float", "bigint"].includes(type.base);
+  const isNeedless = isWidening || is(first, "NULL", "ARRAY") || (bare.length === 1 && first.kind === "number");
+  if (isNeedless) return bare.length === 1 ? [first] : operand;
+  return [...operand, { kind: "sign", text: "::" }, ...typeTokens];
+}
+
+/** How many of the last tokens make one operand: a name, a literal, a group or a call. */
+function operandLength(tokens: readonly Token[]): number {
+  const before = tokens.at(-2);
+  return tokens.at(-1)?.kind === "group" && before?.kind === "word" && !is(before, ...KEYWORDS) ? 2 : 1;
+}
+
+function resolveCasts(tokens: readonly Token[], context: Context): Token[] {
+  const done: Token[] = [];
+  for (let i = 0; i < tokens.length; i++) {
+    if (!is(tokens[i], "::") || i + 1 === tokens.length) {
+      done.push(tokens[i]);
+      continue;
+    }
+    const start = ++i;
+    while (is(tokens[i + 1], ".", "(", "[", ...TYPE_WORDS) || is(tokens[i], ".")) i++;
+    done.push(...cast(done.splice(-operandLength(done)), tokens.slice(start, i + 1), context));
+  }
+  return done;
+}
+
+function resolveName(token: Token, before: Token | undefined, after: Token | undefined, context: Context): Token {
+  const { catalogue, names, value } = context;
+  if (value !== undefined && is(token, "VALUE")) return { kind: "name", text: value };
+  if (!isIdentifier(token) || is(token, ...KEYWORDS) || is(before, "::")) return token;
+  if (is(after, "(")) return Object.hasOwn(FUNCTIONS, token.text) ? word(FUNCTIONS[token.text]) : token;
+  if (catalogue.engine === "PostgreSQL") return token;
+  const found = findNamed(names, token.text);
+  return found ? { kind: "name", text: found.name } : token;
+}
+
+function respell(source: readonly Token[], context: Context): Token[] {
+  const { catalogue, to } = context;
+  const inner = source.map((token, i) =>
+    token.items
+      ? { ...token, items: respell(token.items, context) }
+      : resolveName(token, source[i - 1], source[i + 1], context),
+  );
+  const tokens = resolveCasts(inner, context);
+  const done: Token[] = [];
+  for (let i = 0; i < tokens.length; i++) {
+    const [token, next, third] = tokens.slice(i, i + 3);
+    const [array, members] = withoutBrackets(third ? [third] : []);
+    const like = token.kind === "sign" ? LIKES[token.text] : is(token, "LIKE", "ILIKE") && token.text.toUpperCase();
+    if (is(array, "ARRAY") && ((is(token, "=") && is(next, "ANY")) || (is(token, "<>") && is(next, "ALL")))) {
+      done.push(...(is(token, "=") ? [] : [word("NOT")]), word("IN"), group(members?.items ?? []));
+      i += 2;
+    } else if (like) {
+      // SQLite's LIKE ignores case.
+      const own = catalogue.engine === "SQLite" ? "ILIKE" : like;
+      done.push(...(to === "SQLite" ? own.replace("ILIKE", "LIKE") : own).split(" ").map(word));
+    } else if (is(token, "~", "~*", "!~", "!~*") && catalogue.engine === "PostgreSQL" && i > 0 && next) {
+      // PostgreSQL's operator matches a part of the text, and DuckDB's the whole.
+      const comma: Token = { kind: "sign", text: "," };
+      const flags: Token[] = token.text.endsWith("*") ? [comma, { kind: "string", text: "i" }] : [];
+      const operands = group([...done.splice(-operandLength(done)), comma, next, ...flags]);
+      done.push(...(token.text[0] === "!" ? [word("NOT")] : []), word("regexp_matches"), operands);
+      i++;
+    } else if (
+      is(token, "IS") &&
+      catalogue.engine === "SQLite" &&
+      !is(is(next, "NOT") ? third : next, "NULL", "TRUE", "FALSE", "DISTINCT")
+    ) {
+      done.push(...(is(next, "NOT") ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM").split(" ").map(word));
+      if (is(next, "NOT")) i++;
+    } else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
+    else done.push(token);
+  }
+  return done;
+}
+
+/** The result may still be nothing that the other engine accepts. Undefined if the SQL cannot be read. */
+export function translate(sql: string, context: Context): string | undefined {
+  const tokens = tokenize(sql, context.catalogue.engine);
+  return tokens && print(withoutBrackets(respell(tokens, context)));
+}
+
+/** Only constants and the present moment mean the same everywhere. */
+export function translateDefault(column: SqlColumn, catalogue: Catalogue, to: EngineName): string | undefined {
+  const sql = translate(column.default ?? "", { catalogue, to, names: [] }) ?? "";
+  if (/^(?:now\(\)|current_timestamp|localtimestamp|datetime\('now'\))$/i.test(sql)) return "CURRENT_TIMESTAMP";
+  if (/^(?:gen_random_uuid|uuid_generate_v4|uuid)\(\)$/i.test(sql))
+    return to === "SQLite" ? undefined : "gen_random_uuid()";
+  const type = understand(column.type, catalogue);
+  if (type.base === "boolean" && /^[01]$/.test(sql)) return sql === "1" ? "true" : "false";
+  const constant = /^(?:(?:- )?-?[\d.]+|'(?:[^']|'')*'|null|true|false|current_date|current_time)$/i;
+  return constant.test(sql) && !type.list ? sql : undefined;
+}
+
+/** The terms of an index, and what follows them. Undefined for other than an ordinary tree. */
+export function readIndex(body: string, engine: EngineName): { terms: Token[][]; rest: Token[] } | undefined {
+  const tokens = tokenize(body, engine) ?? [];
+  const [terms, ...rest] = is(tokens[0], "USING") && is(tokens[1], "BTREE", "ART") ? tokens.slice(2) : tokens;
+  return is(terms, "(") ? { terms: splitAtCommas(terms.items ?? []), rest } : undefined;
+}
+
+export function translateIndex(
+  body: string,
+  table: SqlTable,
+  catalogue: Catalogue,
+  to: EngineName,
+): string | undefined {
+  const index = readIndex(body, catalogue.engine);
+  if (!index) return undefined;
+  const context = { catalogue, to, names: table.columns };
+  const rest = is(index.rest[0], "INCLUDE") ? index.rest.slice(2) : index.rest;
+  return `(${index.terms.map((term) => print(respell(term, context))).join(", ")}) ${print(respell(rest, context))}`;
+}

@@ -1,0 +1,80 @@
+/** What a column's declared type means, whichever engine declared it. */
+import type { Kind } from "../../table/origin.js";
+import type { Catalogue } from "./catalogue.js";
+import { tokenize } from "./tokens.js";
+
+/** Each type by its names, in lower case and without a size, and the kind of its values. */
+const BASES = {
+  smallint: ["number", /^(?:smallint|int2|u?tinyint)$/],
+  integer: ["number", /^(?:integer|int4?|mediumint|usmallint)$/],
+  bigint: ["number", /^(?:bigint|int8|uinteger|unsigned big int|oid)$/],
+  decimal: ["number", /^(?:numeric|decimal|money|ubigint|u?hugeint)$/],
+  float: ["number", /^(?:real|float[48]?|double(?: precision)?)$/],
+  boolean: ["boolean", /^bool(?:ean)?$/],
+  text: [
+    "text",
+    /^(?:text|clob|citext|name|string|bpchar|"char"|(?:n|var|nvar|varying |native )?char(?:acter)?2?(?: varying)?)$/,
+  ],
+  date: ["date", /^date$/],
+  time: ["time", /^time(?: without time zone|_ns)?$/],
+  timestamp: ["timestamp", /^(?:datetime|timestamp(?: without time zone|_[mn]?s)?)$/],
+  timestamptz: ["timestamptz", /^(?:timestamptz|timestamp with time zone)$/],
+  json: ["json", /^(?:jsonb?|struct|map)$/],
+  uuid: ["text", /^uuid$/],
+  bytes: ["text", /^(?:blob|bytea|(?:var)?binary)$/],
+  enum: ["text", /^enum$/],
+  interval: ["text", /^interval/],
+  address: ["text", /^inet$/],
+  other: ["text", /^/],
+} as const satisfies Record<string, readonly [Kind, RegExp]>;
+
+export type Base = keyof typeof BASES;
+
+export interface SqlType {
+  readonly base: Base;
+  /** The most characters of text, or the precision and scale of a decimal. */
+  readonly size: readonly number[];
+  readonly labels?: readonly string[];
+  /** Whether a value is a list of these. */
+  readonly list?: boolean;
+  /** What its domains demand of VALUE. */
+  readonly checks?: readonly string[];
+}
+
+export function kindOf({ base, list }: SqlType): Kind {
+  return list ? "json" : BASES[base][0];
+}
+
+export const isInteger = ({ base, list }: SqlType): boolean => !list && base.includes("int") && base !== "interval";
+
+/** SQLite holds anything anywhere, in 64 bits, and goes by parts of a name that it does not know. */
+function sqliteBase(name: string, base: Base): Base {
+  if (name.includes("int")) return "bigint";
+  if (kindOf({ base, size: [] }) !== "text" || base === "bytes") return base;
+  return /real|floa|doub/.test(name) ? "float" : "text";
+}
+
+export function understand(type: string, catalogue: Catalogue): SqlType {
+  const element = catalogue.engine === "SQLite" ? type : type.replace(/(?:\[\d*\])+$/, "");
+  if (element !== type) return { ...understand(element, catalogue), checks: undefined, list: true };
+  const labels = catalogue.enums.find(({ spelling }) => spelling === type)?.labels;
+  if (labels) return { base: "enum", size: [], labels };
+  const domain = catalogue.domains.find(({ spelling }) => spelling === type);
+  if (domain) {
+    const inner = understand(domain.type, { ...catalogue, domains: catalogue.domains.filter((d) => d !== domain) });
+    return { ...inner, checks: [...(inner.checks ?? []), ...domain.checks] };
+  }
+  const name = type
+    .toLowerCase()
+    .replace(/\s*\(.*\)/s, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  const named = (Object.keys(BASES) as Base[]).find((base) => BASES[base][1].test(name)) ?? "other";
+  const base = catalogue.engine === "SQLite" ? sqliteBase(name, named) : named;
+  const within = tokenize(type, catalogue.engine)?.find(({ items }) => items)?.items ?? [];
+  const texts = (kind: string): string[] => within.filter((token) => token.kind === kind).map(({ text }) => text);
+  if (base === "enum") return { base, size: [], labels: texts("string") };
+  const size = texts("number").map(Number);
+  const isSized = (base === "text" || base === "decimal") && size.every(Number.isSafeInteger) && size[0] > 0;
+  return { base, size: isSized ? size.slice(0, base === "text" ? 1 : 2) : [] };
+}

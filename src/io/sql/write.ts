@@ -1,0 +1,255 @@
+/** Writing tables to a SQL database in one transaction, which starts only once all rows are there. */
+import { tmpdir } from "node:os";
+import type { Run } from "../../base/run.js";
+import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
+import { sqlName } from "../../table/duckdb.js";
+import { parseNested } from "../../table/nested.js";
+import { Table } from "../../table/table.js";
+import { cannotWrite, writing } from "../faults.js";
+import { Spool } from "../spool.js";
+import type { DatabaseSink, Outline } from "../store.js";
+import { createTemporaryFolder } from "../temporary.js";
+import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
+import { Creator } from "./create.js";
+import { followedColumns } from "./declarations.js";
+import { type Engine, type Load, type SqlTarget, sqlPlace } from "./engine.js";
+import { explained, loadEngine } from "./locations.js";
+import { catalogueOfRows, typeOfColumn, understandMeasured, withTypesThatHold } from "./outline.js";
+import { kindOf, understand } from "./types.js";
+import { fitValue } from "./values.js";
+
+/** One transaction on a target. */
+class Transaction {
+  readonly target: SqlTarget;
+  readonly #engine: Engine;
+  readonly #outline: Outline;
+  readonly #description: string;
+  readonly #run: Run;
+
+  constructor(target: SqlTarget, engine: Engine, outline: Outline, description: string, run: Run) {
+    this.target = target;
+    this.#engine = engine;
+    this.#outline = outline;
+    this.#description = description;
+    this.#run = run;
+  }
+
+  async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
+    const filled: SqlTable[] = [];
+    for (const table of tables) {
+      const rows = await this.target.query(`SELECT 1 FROM ${sqlPlace(table, this.#engine.name)} LIMIT 1`);
+      if (rows.length > 0) filled.push(table);
+    }
+    return filled;
+  }
+
+  /** Those of the tables that hold rows, if they may be emptied. */
+  async checkReplaceable(tables: readonly SqlTable[], present: Catalogue): Promise<SqlTable[]> {
+    const filled = await this.#withRows(tables);
+    const names = filled.map(nameOf);
+    if (filled.length > 0 && !this.#outline.replace) {
+      const which = filled.length === 1 ? `table ${quoteAll(names)} holds` : `the tables ${quoteAll(names)} hold`;
+      throw cannotWrite(
+        this.#description,
+        `${which} rows already; add --replace to replace them, or choose another target`,
+      );
+    }
+    const dependants = await this.#withRows(
+      present.tables.filter(
+        (table) => !tables.includes(table) && table.foreignKeys.some(({ parent }) => names.includes(parent)),
+      ),
+    );
+    if (dependants.length === 0) return filled;
+    throw cannotWrite(
+      this.#description,
+      `rows of ${quoteAll(dependants.map(nameOf))} refer to a table that would be replaced; write those tables too, or empty them`,
+    );
+  }
+
+  /** The tables to be written that the target has. */
+  existing(present: Catalogue): SqlTable[] {
+    return this.#outline.names.flatMap((name) => findNamed(present.tables, name) ?? []);
+  }
+
+  checkColumns(table: SqlTable, names: readonly string[]): void {
+    const unknown = names.find((name) => !findNamed(table.columns, name));
+    if (unknown === undefined) return;
+    const known = table.columns.map(({ name }) => name);
+    throw cannotWrite(
+      this.#description,
+      `its table ${quote(nameOf(table))} has no column ${quote(unknown)} (${nearestNames(unknown, known)}); ` +
+        "add the column, or drop the table to have it created",
+    );
+  }
+
+  /** A new table, without the foreign keys that its rows cannot meet. */
+  #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue): SqlTable {
+    const foreignKeys = table.foreignKeys.filter((key) => {
+      const isWritten = this.#outline.names.includes(key.parent);
+      if (isWritten ? this.#outline.isCopy || followedColumns(key, catalogue) : findNamed(present.tables, key.parent))
+        return true;
+      this.#run.warn(
+        `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))} is left out of the ` +
+          `${this.#engine.name} database: ${isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`}`,
+      );
+      return false;
+    });
+    return foreignKeys.length === table.foreignKeys.length ? table : { ...table, foreignKeys, body: undefined };
+  }
+
+  /** Creates the tables that the target lacks. */
+  async create(catalogue: Catalogue, present: Catalogue, spools: ReadonlyMap<string, Spool>): Promise<Creator> {
+    const creator = new Creator(this.target, this.#engine, catalogue, present, this.#run);
+    const missing = parentsFirst(catalogue.tables)
+      .flat()
+      .filter((table) => spools.has(nameOf(table)) && !findNamed(present.tables, nameOf(table)));
+    if (missing.length > 0) await creator.createTypes();
+    for (const table of missing) {
+      const spool = spools.get(nameOf(table)) as Spool;
+      const typed = withTypesThatHold(table, spool, catalogue, this.#engine.name, this.#run);
+      await creator.createTable(this.#withKeysThatHold(typed, catalogue, present));
+      for (const [position, name] of spool.head.columnNames.entries()) {
+        if (table.columns.some((column) => column.name === name)) continue;
+        const type = this.#engine.typeName(understandMeasured(typeOfColumn(spool, position))) ?? "TEXT";
+        await this.target.query(
+          `ALTER TABLE ${sqlPlace(table, this.#engine.name)} ADD COLUMN ${sqlName(name)} ${type}`,
+        );
+      }
+    }
+    return creator;
+  }
+
+  /** The target computes its generated columns. */
+  #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue): Load {
+    this.checkColumns(table, spool.head.columnNames);
+    const fed = spool.head.columnNames.flatMap((name, position) => {
+      const column = findNamed(table.columns, name);
+      return column && column.generated === undefined
+        ? [{ column, position, type: understand(column.type, catalogue) }]
+        : [];
+    });
+    const run = this.#run;
+    const mends = !this.#outline.isCopy;
+    return {
+      table,
+      columns: fed.map(({ column }) => column),
+      types: fed.map(({ type }) => type),
+      async *rows() {
+        for await (const rows of spool.rows()) {
+          yield rows.map((row) =>
+            fed.map(({ position, type }) => row[position] && fitValue(row[position], type, mends)),
+          );
+          await run.pause();
+        }
+      },
+    };
+  }
+
+  async fill(spools: ReadonlyMap<string, Spool>, described: Catalogue | undefined): Promise<void> {
+    const { target } = this;
+    const present = await target.catalogue();
+    const existing = this.existing(present);
+    await target.lock?.(existing);
+    const filled = await this.checkReplaceable(existing, present);
+    const resumeTriggers = await target.suspendTriggers?.(existing);
+    if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
+    const creator = await this.create(
+      described ?? catalogueOfRows(spools, this.#outline.declarations),
+      present,
+      spools,
+    );
+
+    const catalogue = await target.catalogue();
+    const loads = new Map<SqlTable, Load>();
+    for (const [name, spool] of spools) {
+      const table = findNamed(catalogue.tables, name);
+      if (!table || loads.has(table)) {
+        throw cannotWrite(
+          this.#description,
+          `${this.#engine.name} cannot give a table the name ${quote(name)}; rename the table`,
+        );
+      }
+      loads.set(table, this.#loadOf(table, spool, catalogue));
+    }
+    const groups = parentsFirst([...loads.keys()]);
+    for (const [i, group] of groups.entries()) {
+      this.#run.report("writing", i, groups.length);
+      await target.load(group.map((table) => loads.get(table) as Load));
+    }
+    await creator.finish();
+    await target.settle([...loads.keys()]);
+    await resumeTriggers?.();
+    await this.#run.pause();
+    await target.commit();
+  }
+}
+
+/** Text stays as it is spelt where the target has a column of text, and so do dates that were text in SQLite. */
+function asTargetTakes(batch: Table, table: SqlTable | undefined, present: Catalogue): Table {
+  const columns = batch.columns.map((column) => {
+    const declared = table && findNamed(table.columns, column.name)?.type;
+    const isText = declared ? kindOf(understand(declared, present)) === "text" && !column.origin : false;
+    const isMoment = present.engine === "SQLite" && /^(?:date|time)/.test(column.origin?.kind ?? "");
+    return isText || isMoment ? { ...column, origin: { kind: "text" as const } } : column;
+  });
+  return new Table(columns, batch.dialect, batch.rowCount);
+}
+
+/** A table that was read alone carries its catalogue with it. */
+function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefined {
+  const [[name, { head }]] = spools;
+  const { catalogue: text = "" } = head.dialect?.table ?? {};
+  const { data: catalogue } = catalogueShape.safeParse(parseNested(text));
+  return spools.size === 1 && catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
+}
+
+/** Finds out now whether the tables can be written. No connection stays open while the rows are being made. */
+export async function openSqlSink(location: string, outline: Outline, run: Run): Promise<DatabaseSink> {
+  const description = quotePath(location);
+  const engine = await loadEngine(location);
+  const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
+    explained(
+      (reason) => cannotWrite(description, reason),
+      async () => {
+        const target = await engine.openTarget(location, description, outline.inputs, run);
+        try {
+          return await work(new Transaction(target, engine, outline, description, run));
+        } finally {
+          await target.close();
+        }
+      },
+    );
+  const present = await transact(async (transaction) => {
+    const catalogue = await transaction.target.catalogue();
+    const existing = transaction.existing(catalogue);
+    await transaction.checkReplaceable(existing, catalogue);
+    for (const table of outline.definition.catalogue?.tables ?? []) {
+      const own = outline.names.includes(nameOf(table)) ? findNamed(existing, nameOf(table)) : undefined;
+      if (own)
+        transaction.checkColumns(
+          own,
+          table.columns.map(({ name }) => name),
+        );
+    }
+    for (const table of existing) await transaction.target.checkWritable?.(table);
+    if (existing.length < outline.names.length) await transaction.target.checkWritable?.();
+    return catalogue;
+  });
+
+  const folder = await writing(`the temporary folder ${quotePath(tmpdir())}`, () => createTemporaryFolder(tmpdir()));
+  const spools = new Map<string, Spool>();
+  return {
+    async write(name, batch) {
+      const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
+      const spool = spools.get(name) ?? new Spool(folder.path, spools.size, taken);
+      spools.set(name, spool);
+      await spool.write(taken, run);
+    },
+    async commit() {
+      const catalogue = outline.definition.catalogue ?? catalogueWithin(spools);
+      await transact((transaction) => transaction.fill(spools, catalogue));
+      await folder.discard();
+    },
+    abort: folder.discard,
+  };
+}

@@ -1,0 +1,209 @@
+import { readFileSync } from "node:fs";
+import { inspect as show } from "node:util";
+import pg from "pg";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { Run } from "../../src/base/run.js";
+import { fit, read, synthesize } from "../../src/index.js";
+import { loadDatabase, writeDatabase } from "../../src/jobs/database.js";
+import { failure } from "../support.js";
+import { PASSWORD, postgresFolder, type Server, select, startPostgres } from "./postgres-server.js";
+import { CUSTOMERS, copy, gridsOf, inDuckDb, inSqlite, load, QUICK, SHOP, scratch, sqliteFile } from "./support.js";
+
+const skipped = postgresFolder === undefined && process.env.CI !== "true";
+if (skipped) process.stderr.write("PostgreSQL was not found, so it is not tested as a source or target.\n");
+
+const SCHEMA = `
+  CREATE SCHEMA "my sales";
+  CREATE TYPE mood AS ENUM ('calm', 'it''s bad');
+  CREATE DOMAIN percent AS integer CHECK (VALUE BETWEEN 0 AND 100);
+  CREATE TABLE team (id serial PRIMARY KEY, lead integer NOT NULL, code varchar(8) NOT NULL UNIQUE CHECK (code ~ '^T'),
+    state varchar(9) DEFAULT 'open' CHECK (state IN ('open', 'shut')));
+  CREATE TABLE "my sales"."user" (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, team integer NOT NULL REFERENCES team ON DELETE CASCADE,
+    mentor integer REFERENCES "my sales"."user", token uuid NOT NULL DEFAULT gen_random_uuid(), device uuid, mood mood,
+    moods mood[], tags text[], scores integer[], doc jsonb, photo bytea, seen timestamptz, wait interval, host inet,
+    share percent, pay numeric(8,2) CHECK (pay >= -1.5), active boolean, note text, spot point,
+    twice numeric GENERATED ALWAYS AS (pay * 2) STORED);
+  ALTER TABLE team ADD FOREIGN KEY (lead) REFERENCES "my sales"."user";
+  CREATE INDEX by_doc ON "my sales"."user" USING gin (doc);
+  CREATE UNIQUE INDEX by_code ON team (lower(code));
+  CREATE VIEW open_teams AS SELECT id, code FROM team WHERE state = 'open';`;
+
+const ROWS = `
+  WITH teams AS (INSERT INTO team (lead, code, state) SELECT i, 'T' || i * 37, (ARRAY['open', 'shut'])[1 + i % 2] FROM generate_series(1, 20) i)
+  INSERT INTO "my sales"."user" (team, mentor, token, device, mood, moods, tags, scores, doc, photo, seen, wait, host, share, pay, active, note, spot)
+  SELECT 1 + i % 20, nullif(i / 2, 0), md5('t' || i)::uuid, md5('d' || i / 3 * 3 % 330)::uuid, (enum_range(NULL::mood))[1 + i % 2],
+    (enum_range(NULL::mood))[1:i % 3], ARRAY['a,"b"', 'x\\' || i, NULL], ARRAY[i, i * i], jsonb_build_object('n', i, 'mail', 'u' || i || '@corp.test'),
+    decode(md5('p' || i), 'hex'), '2024-01-01 00:00:00.25+02'::timestamptz + i * interval '31 hours', i % 4 * interval '1 day 2 hours',
+    '192.168.0.0'::inet + i * 7, i % 101, i * 1.25, i % 4 = 0, E'tab\\t\\\\N\\n' || i % 3, point(i, 1)
+  FROM generate_series(1, 330) i;`;
+
+const DEFINITIONS = `
+  SELECT concat_ws(' ', table_name, column_name, udt_name, domain_name, character_maximum_length, is_nullable, column_default,
+    identity_generation, generation_expression) FROM information_schema.columns WHERE table_schema IN ('public', 'my sales')
+  UNION ALL SELECT conname || regexp_replace(pg_get_constraintdef(oid), '::text(\\[])?|[()]', '', 'g') FROM pg_constraint WHERE oid > 16000
+  UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname <> 'pg_catalog'
+  UNION ALL SELECT definition FROM pg_views WHERE schemaname = 'public'
+  UNION ALL SELECT pg_get_serial_sequence('team', 'id') ORDER BY 1`;
+const USERS = 'SELECT u::text FROM "my sales"."user" u ORDER BY id';
+const USER = "my sales.user";
+
+describe.skipIf(skipped)("PostgreSQL", () => {
+  let server: Server;
+  let source: string;
+  beforeAll(async () => {
+    server = await startPostgres();
+    source = await server.create(SCHEMA + ROWS);
+  });
+  afterAll(() => server?.stop());
+
+  test("declares its constraints in DuckDB's syntax", async () => {
+    const { declarations, warnings } = await load(source);
+    expect(declarations.get("team")).toMatchObject({
+      foreignKeys: [{ columns: ["lead"], references: USER }],
+      unique: [["code"]],
+      rules: ["regexp_matches(code, '^T')", "state IN ('open', 'shut')"],
+    });
+    expect(declarations.get(USER)?.rules).toEqual(["pay >= -1.5", '("share" >= 0) AND ("share" <= 100)']);
+    expect(warnings).toEqual([expect.stringMatching(/"spot".*"point".*leave it empty/)]);
+  });
+
+  test("a new target gets the same definitions and rows, and sequences go on", async () => {
+    const target = await server.create();
+    expect(await copy(source, target)).toEqual([]);
+    for (const query of [DEFINITIONS, USERS]) expect(await select(target, query)).toEqual(await select(source, query));
+    expect(await select(target, "INSERT INTO team (lead, code) VALUES (1, 'T') RETURNING id")).toEqual([[21]]);
+    expect(await select(target, 'INSERT INTO "my sales"."user" (team) VALUES (1) RETURNING id')).toEqual([[331]]);
+  });
+
+  test("a migrated schema is filled with its constraints on and its triggers at rest", async () => {
+    const target = await server.create(`${SCHEMA} CREATE TABLE log (team integer REFERENCES team);
+      CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (new.id); RETURN new; END';
+      CREATE TRIGGER noting AFTER INSERT ON team FOR EACH ROW EXECUTE FUNCTION note()`);
+    const before = await select(target, DEFINITIONS);
+    expect(await copy(source, target)).toEqual([]);
+    await expect(copy(source, target)).rejects.toMatchObject(failure("cannot_write", /rows already; add --replace/));
+    await copy(source, target, { replace: true });
+    expect(await select(target, USERS)).toEqual(await select(source, USERS));
+    expect(await select(target, DEFINITIONS)).toEqual(before);
+    expect(await select(target, "INSERT INTO team (lead, code) VALUES (1, 'T'); TABLE log")).toEqual([[21]]);
+  });
+
+  test("takes a SQLite database with its constraints, and gives it back", async () => {
+    const [first, middle, back] = [sqliteFile(SHOP), await server.create(), scratch("back.sqlite")];
+    expect([...(await copy(first, middle)), ...(await copy(middle, back))]).toEqual([]);
+    for (const query of [`SELECT * FROM [${CUSTOMERS}]`, 'SELECT * FROM "order"', "SELECT * FROM totals"]) {
+      expect(inSqlite(back, query)).toEqual(inSqlite(first, query));
+    }
+    for (const [values, fault] of [
+      ["99, 2", /foreign key/i],
+      ["1, 0", /check/i],
+    ] as const) {
+      const insert = `INSERT INTO "order" (customer, price) VALUES (${values})`;
+      await expect(select(middle, insert)).rejects.toThrow(fault);
+      expect(() => inSqlite(back, insert)).toThrow(fault);
+    }
+  });
+
+  test("other engines get what translates, and the rest is named", async () => {
+    const [lite, duck] = [scratch("out.sqlite"), scratch("out.duckdb")];
+    const warnings = (await copy(source, lite)).join("\n");
+    for (const named of ['"point"', "'^T'", '"by_doc"', 'default of column "token"']) expect(warnings).toContain(named);
+    expect(inSqlite(lite, "SELECT count(*) FROM open_teams")).toEqual([[10]]);
+    expect(() => inSqlite(lite, `UPDATE "${USER}" SET mood = 'odd'`)).toThrow(/CHECK/);
+    const migrated = await server.create(SCHEMA);
+    await copy(lite, migrated);
+    expect(await select(migrated, USERS)).toEqual(await select(source, USERS));
+    await copy(source, duck);
+    expect(await inDuckDb(duck, 'SELECT tags, scores FROM "my sales"."user" WHERE id = 2')).toEqual([
+      [
+        ['a,"b"', "x\\2", null],
+        [2, 4],
+      ],
+    ]);
+  });
+
+  test("generated values are valid for their types and not real, and no password is kept", async () => {
+    const from = await server.create(`${SCHEMA}${ROWS} ALTER TABLE "my sales"."user" DROP mentor`);
+    const [target, path] = [await server.create(), scratch("users.relddpm")];
+    const summaries: unknown[] = [];
+    const options = { ...QUICK, onSummary: (summary: unknown) => summaries.push(summary) };
+    const model = await fit(from, { ...options, table: USER, output: path });
+    await model.sample({ seed: 1, threads: 1, onSummary: options.onSummary, output: target });
+    const sensitive = `SELECT unnest(ARRAY[token::text, device::text, photo::text, doc->>'mail']) FROM "my sales"."user"`;
+    const real = new Set((await select(from, sensitive)).flat());
+    const made = (await select(target, sensitive)).flat();
+    expect(made).toHaveLength(4 * 330);
+    expect(made.filter((value) => value === null || real.has(value))).toEqual([]);
+    const shapes =
+      'SELECT DISTINCT length(photo), cardinality(scores), cardinality(tags), spot IS NULL FROM "my sales"."user"';
+    expect(await select(target, shapes)).toEqual([[16, 2, 3, true]]);
+    expect(JSON.stringify(summaries) + readFileSync(path, "latin1")).not.toContain(PASSWORD);
+  });
+
+  test("the source is one snapshot", async () => {
+    const url = await server.create("CREATE TABLE a (n int); CREATE TABLE b (n int)");
+    const writer = new pg.Client(url);
+    await writer.connect();
+    onTestFinished(() => writer.end());
+    await writer.query("BEGIN; LOCK b; INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+    const reading = gridsOf(url);
+    await vi.waitFor(
+      async () => expect(await select(url, "SELECT FROM pg_locks WHERE NOT granted")).toHaveLength(1),
+      20_000,
+    );
+    await writer.query("COMMIT");
+    expect(await reading).toEqual({ a: [["n"]], b: [["n"]] });
+  });
+
+  test("a connection that is lost in the middle of COPY leaves the target as it was", async () => {
+    const target = await server.create(`CREATE TABLE a (id serial PRIMARY KEY); INSERT INTO a DEFAULT VALUES;
+      CREATE TABLE b (a int REFERENCES a, slow text DEFAULT pg_sleep(60))`);
+    const data = { a: [{ id: 5 }], b: Array.from({ length: 20_000 }, () => ({ a: 5 })), c: [{ n: 1 }] };
+    const writing = copy(data, target, { replace: true }).catch((error: unknown) => error);
+    const cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    await vi.waitFor(async () => expect(await select(target, cut)).toEqual([[true]]), 20_000);
+    expect(await writing).toMatchObject(failure("cannot_write", /connection was lost/));
+    expect(await gridsOf(target)).toEqual({ a: [["id"], ["1"]], b: [["a", "slow"]] });
+  });
+
+  test("a stored definition cannot call what changes anything", async () => {
+    const target = await server.create("CREATE SEQUENCE kept");
+    const run = new Run();
+    const { tables, ...loaded } = await loadDatabase(source, { table: "team" }, run);
+    const checks = [
+      "setval('kept', 5) > 0",
+      "pg_catalog.\"setval\" ('kept', 5) > 0",
+      "(0::oid).lo_create > 0",
+      "U&\"\\0073etval\"('kept', 5) > 0",
+      "E'\\'' <> '' AND setval('kept', 5) > 0 AND E'\\'' <> ''",
+      "$$'$$ <> '' AND setval('kept', 5) > 0 AND $$'$$ <> ''",
+      "setval/**/('kept', 5) > 0",
+      "true)); DROP SEQUENCE kept; SELECT ((1",
+    ];
+    loaded.definition.catalogue?.tables[0].checks.push(...checks.map((sql) => ({ sql })));
+    await writeDatabase(target, { ...loaded, names: ["team"] }, run, [tables]);
+    expect(run.warnings.filter((warning) => warning.includes("no safe equivalent"))).toHaveLength(checks.length);
+    expect(await select(target, "SELECT nextval('kept'), count(*) FROM team")).toEqual([["1", "20"]]);
+  });
+
+  test("faults name their cause, and never the password", async () => {
+    const alias = `${source.replace("postgres:", "postgresql:").replace(`:${PASSWORD}`, "")}?password=${PASSWORD}`;
+    const reader = await server.create(`CREATE TABLE a (n int); CREATE USER guest PASSWORD '${PASSWORD}'`);
+    const guest = reader.replace("tester", "guest");
+    const cases: [() => Promise<unknown>, RegExp][] = [
+      [() => synthesize(source, { output: alias, replace: true }), /same database as the input/],
+      [() => read(source.replace(PASSWORD, `${PASSWORD}x`)), /password authentication failed.*check the user/],
+      [() => read(`${source}x`), /does not exist; create the database/],
+      [() => read(source.replace(PASSWORD, `${PASSWORD}/#`)), /not a valid URL/],
+      [() => read(guest), /permission denied for table a/],
+      [() => copy({ a: [{ n: 1 }] }, guest), /permission denied|may not/],
+      [() => copy({ a: [{ n: "x" }] }, reader), /invalid input syntax.*column "n"/],
+    ];
+    for (const [work, message] of cases) {
+      const error = await work().catch((error: unknown) => error);
+      expect(error).toMatchObject({ name: "RelddpmError", message: expect.stringMatching(message) });
+      expect(show(error)).not.toContain(PASSWORD);
+    }
+  });
+});
