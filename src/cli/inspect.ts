@@ -1,43 +1,62 @@
 import type { Command } from "commander";
 import { counted, printable, quotePath } from "../base/text.js";
-import type { ColumnInspection, InspectOptions, TableInspection } from "../jobs/inspect.js";
+import type { InspectOptions } from "../jobs/inspect.js";
+import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../jobs/inspection.js";
 import { alignColumns } from "./columns.js";
 import { dataFlags, MIN_COUNT, reportFlags } from "./flags.js";
+import { keyDiagram } from "./key-diagram.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
 
-function describe({ name, rows, columns, primaryKey, foreignKeys = [], training }: TableInspection): string[] {
+function ruleLine({ sql, found, kept, rows }: RuleInspection): string {
+  const origin = found ? `found${rows === undefined ? "" : ` in ${counted(rows, "row")}`}` : "declared";
+  return kept ? `rule (${origin}, kept): ${sql}` : `suggested rule (${origin}, kept only if declared): ${sql}`;
+}
+
+function describeTable(table: TableInspection, { kind, facts }: Inspection): string[] {
+  const { name, rows, columns, primaryKey, unique = [], rules, kept, training } = table;
   const size = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
-  if (training) {
-    return [
-      `${printable(name)}: a model of ${size}, trained for ${counted(training.steps, "step")} with the preset ${training.preset}`,
-      ...alignColumns([["column", "type"], ...columns.map((column) => [column.name, typeOf(column)])]),
-    ];
-  }
-  const lines = columns.map((column) => [
-    column.name,
-    typeOf(column),
-    column.missing ?? 0,
-    String(column.example ?? ""),
-    column.reason ?? "",
-  ]);
-  const keys = [
-    ...(primaryKey ? [`primary key: ${primaryKey.join(", ")}`] : []),
-    ...foreignKeys.map((key) => `foreign key: ${key.columns.join(", ")} → ${key.references}`),
+  const title = training
+    ? `a model of ${size}, trained for ${counted(training.steps, "step")} with the preset ${training.preset}`
+    : size + (kept ? ", kept as it is" : "");
+  const lines = [
+    ["column", "type", "missing", "example", "reason"],
+    ...columns.map((column) => [
+      column.name,
+      typeOf(column),
+      column.missing ?? 0,
+      String(column.example ?? ""),
+      column.reason ?? "",
+    ]),
+  ];
+  const constraints = [
+    // Those of a database are in its diagram.
+    ...(primaryKey && !facts ? [`primary key: ${primaryKey.join(", ")}`] : []),
+    ...unique.map((names) => `unique: ${names.join(", ")}`),
+    ...rules.map(ruleLine),
   ];
   return [
-    `${printable(name)}: ${size}`,
-    ...alignColumns([["column", "type", "missing", "example", "reason"], ...lines]),
-    ...keys.map((key) => `  ${printable(key)}`),
+    `${printable(name)}: ${title}`,
+    ...alignColumns(kind === "model" ? lines.map((line) => line.slice(0, 2)) : lines),
+    ...constraints.map((line) => `  ${printable(line)}`),
   ];
+}
+
+function describe(inspection: Inspection): string {
+  const { tables, facts } = inspection;
+  const blocks = tables.map((table) => describeTable(table, inspection));
+  if (facts) blocks.push(keyDiagram(tables));
+  if (facts?.length)
+    blocks.push(["Facts across tables, which are kept:", ...facts.map(({ text }) => `  ${printable(text)}`)]);
+  return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }
 
 export function addInspect(program: Command): void {
   const command = program
     .command("inspect")
-    .description("show the columns of a table, a database or a model, and their types")
-    .argument("<data|model>", "a CSV, JSON, Parquet or Excel file, a folder of them, or a file written by fit")
+    .description("show the columns, keys and rules of a table, a database or a model")
+    .argument("<data|model>", "a table, a database, or a file written by fit")
     .option("-o, --output <file>", "write the full schema, as a start for corrections")
     .option(...MIN_COUNT);
   dataFlags(command);
@@ -47,7 +66,7 @@ export function addInspect(program: Command): void {
     const inspection = await inTerminal(flags, (options) => inspect(subject, options));
     if (flags.json) return printJson(inspection);
     if (flags.output === "-") return;
-    console.log(inspection.tables.map((table) => describe(table).join("\n")).join("\n\n"));
+    console.log(describe(inspection));
     if (flags.output && !flags.quiet) console.error(`Wrote the schema to ${quotePath(flags.output)}.`);
   });
 }

@@ -1,7 +1,7 @@
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type RunOptions } from "../base/run.js";
-import { nearestNames, quote, quotePath } from "../base/text.js";
+import { quote, quotePath } from "../base/text.js";
 import { parseJson } from "../base/validate.js";
 import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
@@ -11,9 +11,10 @@ import { type Subject, toSubject } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
+import { isLookup, namedTables, personalColumns } from "../relational/synthesis/lookups.js";
 import { type Declaration, resolveColumns } from "../table/schema.js";
 import { findColumn, Table } from "../table/table.js";
-import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
+import { type Data, loadTable, pathsAmong, readTable, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
 import { inferenceOptions } from "./learn.js";
 import {
@@ -106,11 +107,10 @@ async function readRelations(real: Data | DatabaseData, options: EvaluateOptions
     if (tables.size > 0) return typeTables(tables, declarations, options, run);
     throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
   }
-  const name = tableName(real as Data);
-  const declaration = { ...(await readDeclaration(options.schema, name, run)), foreignKeys: [] };
+  const { name, table, declaration } = await loadTable(real as Data, options, run);
   return typeTables(
-    new Map([[name, await readSide(real as Data, "real", options, run)]]),
-    new Map([[name, declaration]]),
+    new Map([[name, await readSide(table, "real", options, run)]]),
+    new Map([[name, { ...declaration, foreignKeys: [] }]]),
     options,
     run,
   );
@@ -190,18 +190,10 @@ function findLabel(subjects: readonly Subject[], label: string): Study["label"] 
 
 /** Personal data is a finding even in a table that was kept on purpose. */
 function findCopyable(subjects: readonly Subject[], keep: EvaluateOptions["keep"] = []): Set<Subject> {
-  const tables = subjects.map(({ relation }) => relation.name);
-  const names = [keep].flat().flatMap((each) => (tables.includes(each) ? each : each.split(",")));
-  const unknown = names.find((name) => !tables.includes(name));
-  if (unknown !== undefined) {
-    throw new RelddpmError(
-      "invalid_option",
-      `--keep names the unknown table ${quote(unknown)}; ${nearestNames(unknown, tables)}`,
-    );
-  }
+  const relations = subjects.map(({ relation }) => relation);
+  const named = namedTables(relations, keep, "--keep");
   const isCopyable = ({ relation }: Subject): boolean =>
-    (names.includes(relation.name) || (relation.fromChildren.length > 0 && relation.real.rowCount <= 100)) &&
-    !relation.real.columns.some(({ schema }) => schema.fake);
+    named.has(relation) ? personalColumns(relation).length === 0 : isLookup(relation);
   return new Set(subjects.filter(isCopyable));
 }
 

@@ -2,27 +2,29 @@ import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { Run, type RunOptions } from "../base/run.js";
 import { isModelFile } from "../io/model-file.js";
-import type { PresetName } from "../model/presets.js";
+import { suggestRules } from "../model/rules/find.js";
 import { fitStandIn, standInsByRow } from "../model/stand-ins.js";
-import type { TableModel } from "../model/table-model.js";
+import { describeFact, searchFacts } from "../relational/facts/find.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
+import { generationOrder } from "../relational/order.js";
+import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
+import { chooseKept } from "../relational/synthesis/lookups.js";
 import { type Cell, tally } from "../table/column.js";
 import type { Inference } from "../table/infer.js";
-import {
-  type ColumnSchema,
-  type Declaration,
-  type ForeignKeySchema,
-  isMadeUp,
-  resolveColumns,
-  SCHEMA_VERSION,
-  type Schema,
-  type TableSchema,
-  type TypedColumn,
-} from "../table/schema.js";
+import { type Declaration, isMadeUp, resolveColumns, type TypedColumn, withSchemas } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import type { Table } from "../table/table.js";
-import { type Data, pathsAmong, readDeclaration, readTable, tableName, writeResult } from "./data.js";
-import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { type Data, loadTable, pathsAmong, writeResult } from "./data.js";
+import { type Database, type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { inspectModel } from "./inspect-model.js";
+import {
+  type ColumnInspection,
+  type Findings,
+  type ForeignKeyInspection,
+  type Inspection,
+  schemaOf,
+  type TableInspection,
+} from "./inspection.js";
 import { inferenceOptions } from "./learn.js";
 import { loadModel, Model } from "./model.js";
 import { checkOptions, flagOf, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
@@ -32,36 +34,7 @@ export interface InspectOptions extends RunOptions, SchemaOptions {
   output?: string;
 }
 
-export interface ColumnInspection extends ColumnSchema {
-  name: string;
-  /** Why the column has this type. This and the following are given for data, and not for a model. */
-  reason?: string;
-  /** What was assumed, if the type is a doubtful guess. */
-  doubt?: string;
-  missing?: number;
-  distinct?: number;
-  /** The commonest value, or a made-up one for an id or text. */
-  example?: Cell;
-}
-
-export interface TableInspection {
-  name: string;
-  /** For a model, the rows that it was fitted on. */
-  rows: number;
-  columns: ColumnInspection[];
-  primaryKey?: string[];
-  foreignKeys?: (ForeignKeySchema & { columns: string[] })[];
-  /** For a model. */
-  training?: { preset: PresetName; steps: number };
-}
-
-export interface Inspection {
-  command: "inspect";
-  kind: "data" | "model";
-  tables: TableInspection[];
-  /** The full form of the schema. */
-  schema: Schema;
-}
+type Subject = Data | DatabaseData | Model<Table | Database>;
 
 /** The commonest value or, in a column that is made up, one such as generated rows will hold. */
 function exampleOf(column: TypedColumn, position: number, present: readonly [Cell, number][]): Cell {
@@ -70,70 +43,94 @@ function exampleOf(column: TypedColumn, position: number, present: readonly [Cel
   return standInsByRow(fitStandIn(column, position), column, ["example", position], { real: column.cells })(0);
 }
 
-function inspectTable(
+function inspectColumn(column: TypedColumn, position: number, { reason, doubt }: Inference): ColumnInspection {
+  const isNull = nullTest(column.schema);
+  const present = [...tally(column)].filter(([cell]) => !isNull(cell));
+  return {
+    name: column.name,
+    ...column.schema,
+    reason,
+    ...(doubt !== undefined && { doubt }),
+    missing: column.codes.length - sum(present.map(([, count]) => count)),
+    distinct: present.length,
+    example: exampleOf(column, position, present),
+  };
+}
+
+async function inspectTable(
   name: string,
   table: Table,
-  declaration: Declaration | undefined,
+  declaration: Declaration,
   inferences: readonly Inference[],
-): TableInspection {
-  const columns = inferences.map(({ schema, reason, doubt }, position): ColumnInspection => {
-    const column = { ...table.columns[position], schema };
-    const isNull = nullTest(schema);
-    const present = [...tally(column)].filter(([cell]) => !isNull(cell));
-    return {
-      name: column.name,
-      ...schema,
-      reason,
-      ...(doubt !== undefined && { doubt }),
-      missing: table.rowCount - sum(present.map(([, count]) => count)),
-      distinct: present.length,
-      example: exampleOf(column, position, present),
-    };
-  });
+  /** Columns that no rule is looked for in, beside the keys. */
+  undrawn: readonly number[] = [],
+): Promise<TableInspection> {
+  const { primaryKey, foreignKeys = [], unique, rules = [], inferred } = declaration;
+  const typed = withSchemas(
+    table,
+    inferences.map(({ schema }) => schema),
+  );
+  const keys = [...(primaryKey ?? []), ...foreignKeys.flatMap((key) => key.columns)];
+  const suggested = await suggestRules(typed, [...undrawn, ...keys.map((key) => table.columnNames.indexOf(key))]);
   return {
     name,
     rows: table.rowCount,
-    columns,
-    primaryKey: declaration?.primaryKey,
-    foreignKeys: declaration?.foreignKeys,
+    columns: typed.columns.map((column, position) => inspectColumn(column, position, inferences[position])),
+    primaryKey,
+    isPrimaryKeyInferred: inferred?.primaryKey,
+    unique,
+    rules: [
+      ...rules.map((sql) => ({ sql, found: false, kept: true })),
+      ...suggested.filter(({ sql }) => !rules.includes(sql)).map((rule) => ({ ...rule, found: true })),
+    ],
   };
 }
 
-async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<TableInspection[]> {
+function inspectLink(link: Link): Pick<ForeignKeyInspection, "oneToOne" | "missing" | "orphans"> {
+  const rowsWith = (mark: number): number => link.parentOf.filter((parent) => parent === mark).length;
+  const counts = link.childCounts();
+  return {
+    oneToOne: link.isOneToOne || (sum(counts) > 1 && counts.every((count) => count <= 1)),
+    missing: rowsWith(NO_KEY),
+    orphans: rowsWith(ORPHAN),
+  };
+}
+
+async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<Findings> {
   const run = new Run(options);
   const inference = inferenceOptions(options, run);
   if (!(await isDatabase(data, options))) {
-    const name = tableName(data as Data);
-    const declaration = await readDeclaration(options.schema, name, run);
-    const table = await readTable(data as Data, options, run);
-    return [inspectTable(name, table, declaration, resolveColumns(table, declaration, undefined, inference))];
+    const { name, table, declaration = {} } = await loadTable(data as Data, options, run);
+    const inferences = resolveColumns(table, declaration, undefined, inference);
+    return { tables: [await inspectTable(name, table, declaration, inferences)] };
   }
-  const { tables, declarations } = await loadDatabase(data as DatabaseData, options, run);
-  return buildKeyGraph(tables, declarations).map(({ name, real }) => {
-    const declaration = declarations.get(name);
-    return inspectTable(name, real, declaration, resolveColumns(real, declaration, name, inference));
-  });
+  const database = await loadDatabase(data as DatabaseData, options, run);
+  const order = generationOrder(buildKeyGraph(database.tables, database.declarations, inference));
+  const facts = searchFacts(order);
+  const kept = chooseKept(order, facts, undefined, run);
+  const tables: TableInspection[] = [];
+  for (const relation of order) {
+    const { name, real, toParents } = relation;
+    const declaration = database.declarations.get(name) ?? {};
+    const inferred = declaration.inferred?.foreignKeys;
+    const isDerived = (position: number): boolean =>
+      facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
+    const undrawn = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
+    tables.push({
+      ...(await inspectTable(name, real, declaration, resolveColumns(real, declaration, name, inference), undrawn)),
+      foreignKeys: (declaration.foreignKeys ?? []).map((key, i) => ({
+        ...key,
+        inferred,
+        ...inspectLink(toParents[i]),
+      })),
+      kept: kept.has(relation) || undefined,
+    });
+    await run.pause();
+  }
+  return { tables, facts: facts.map(describeFact) };
 }
 
-function inspectModel({ spec }: TableModel): TableInspection {
-  const columns = spec.columns.map(({ name, schema }) => ({ name, ...schema }));
-  return { name: spec.name, rows: spec.rowCount, columns, training: { preset: spec.preset, steps: spec.steps } };
-}
-
-function schemaOf({ columns, primaryKey, foreignKeys }: TableInspection): TableSchema {
-  const names = columns.map(({ name }) => name);
-  // A name that several columns share cannot address one of them, so those stay inferred.
-  const unique = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
-  return {
-    primaryKey,
-    foreignKeys,
-    columns: Object.fromEntries(
-      unique.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
-    ),
-  };
-}
-
-async function describe(subject: Data | DatabaseData | Model, options: InspectOptions): Promise<Inspection> {
+async function describe(subject: Subject, options: InspectOptions): Promise<Inspection> {
   const opened = typeof subject === "string" && (await isModelFile(subject)) ? await loadModel(subject) : subject;
   const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
   if (opened instanceof Model && refused) {
@@ -142,16 +139,17 @@ async function describe(subject: Data | DatabaseData | Model, options: InspectOp
       `${flagOf(refused)} applies to data, and a model keeps the one it was fitted with; leave it out`,
     );
   }
-  const tables = opened instanceof Model ? opened.tables.map(inspectModel) : await inspectData(opened, options);
-  const schema = {
-    version: SCHEMA_VERSION,
-    tables: Object.fromEntries(tables.map((table) => [table.name, schemaOf(table)])),
+  const findings = opened instanceof Model ? inspectModel(opened) : await inspectData(opened, options);
+  return {
+    command: "inspect",
+    kind: opened instanceof Model ? "model" : "data",
+    ...findings,
+    schema: schemaOf(findings.tables),
   };
-  return { command: "inspect", kind: opened instanceof Model ? "model" : "data", tables, schema };
 }
 
-/** Describes data or a model: its tables, and each column's type. */
-export async function inspect(subject: Data | DatabaseData | Model, options: InspectOptions = {}): Promise<Inspection> {
+/** Describes data or a model: its tables with their columns, keys and rules. */
+export async function inspect(subject: Subject, options: InspectOptions = {}): Promise<Inspection> {
   checkOptions(options, { ...RUN_RULES, ...SCHEMA_RULES, output: TEXT });
   return writeResult(
     options.output,

@@ -103,7 +103,7 @@ export function inferKeys(
     if (next && best.score - next.score < TIE && !likeliest.some((other) => other.column === next.key)) {
       run.warn(
         `${describeColumns(column.table.name, [column.column])} is taken to refer to table ${quote(key.table.name)}, ` +
-          `but fits ${quote(next.key.table.name)} as well; declare the table's "foreignKeys" in a schema to settle it`,
+          `but fits ${quote(next.key.table.name)} as well; to correct it, edit the schema that "inspect -o" writes`,
       );
     }
   }
@@ -131,6 +131,7 @@ export function inferKeys(
       ...declaration,
       ...(primaryKey && !declaration.primaryKey && { primaryKey: namesOf(primaryKey) }),
       ...(found.length > 0 && { foreignKeys: found }),
+      inferred: { primaryKey: primaryKey !== undefined && !declaration.primaryKey, foreignKeys: found.length > 0 },
     });
   }
   return inferred;

@@ -92,7 +92,10 @@ const tableShape = z.strictObject({
 const versionShape = { version: z.int().min(1).optional() };
 
 /** A table's part of a schema, checked for its form but not yet against any data. */
-export type Declaration = z.output<typeof tableShape>;
+export type Declaration = z.output<typeof tableShape> & {
+  /** The keys that no one declared. */
+  inferred?: { primaryKey: boolean; foreignKeys: boolean };
+};
 
 /** The inverse of `parseSchema`, as the text of a file. */
 export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {

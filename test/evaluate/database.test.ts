@@ -74,7 +74,7 @@ describe("relationships", () => {
   });
 
   test("a copied lookup table is no leak, unless it is personal, and a larger table only if it is named", async () => {
-    const region = times(12, (id) => ({ id, tax: id * 1.5, label: "abcd"[id % 4] }));
+    const region = times(12, (id) => ({ id, tax: id * 1.5, label: "abcdefghijkl"[id] }));
     const owner = times(12, (id) => ({ id, age: 30 + id, email: `a${id}@b.test` }));
     const extend = ({ shop, sale }: typeof real) => ({
       region,

@@ -40,6 +40,7 @@ export function candidateKeys(table: TableProfile): ColumnProfile[] {
       !own.includes(column) &&
       (column.position === 0 || column.name.marker !== undefined || column.kind === "text"),
   );
-  const isNamedLikeTable = ({ name }: ColumnProfile): number => Number(endsWith(table.words, name.subject));
-  return [...own, ...others.sort((a, b) => isNamedLikeTable(b) - isNamedLikeTable(a))];
+  const rank = ({ name, position }: ColumnProfile): number =>
+    position === 0 && name.marker ? 2 : Number(name.subject.length === 0 || endsWith(table.words, name.subject));
+  return [...own, ...others].sort((a, b) => rank(b) - rank(a));
 }
