@@ -1,6 +1,7 @@
 /** The step that `fit` and `synthesize` share for a database: studying it, and learning one table after another. */
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
 import type { StoredDatabase } from "../io/model-file.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
@@ -10,7 +11,6 @@ import { learnTable } from "../relational/synthesis/learn.js";
 import { type DatabasePlan, planDatabase } from "../relational/synthesis/plan.js";
 import type { LearnedTable } from "../relational/synthesis/spec.js";
 import type { LoadedDatabase } from "./database.js";
-import { inferenceOptions } from "./learn.js";
 import { type Rules, TEXTS, type TrainingOptions, toSeconds } from "./options.js";
 
 export interface KeepOptions {
@@ -54,13 +54,18 @@ export interface DatabaseReport {
 /** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
 const DENOISER_TIME = 0.6;
 
-export function studyDatabase(
+export async function studyDatabase(
   { tables, declarations }: LoadedDatabase,
-  options: TrainingOptions & KeepOptions,
+  { minCount, rule = [], keep }: TrainingOptions & KeepOptions,
   run: Run,
 ): Promise<DatabasePlan> {
-  const relations = buildKeyGraph(tables, declarations, inferenceOptions(options, run));
-  return planDatabase(relations, { declarations, rules: [options.rule ?? []].flat(), keep: options.keep }, run);
+  const doubts: string[] = [];
+  const relations = buildKeyGraph(tables, declarations, { minCount, onDoubt: (doubt) => doubts.push(doubt) });
+  const plan = await planDatabase(relations, { declarations, rules: [rule].flat(), keep }, run);
+  // How the columns of a kept table are understood changes none of its cells.
+  const kept = plan.tables.flatMap(({ spec }) => (spec.kept ? ` of table ${quote(spec.name)}` : []));
+  for (const doubt of doubts) if (!kept.some((owner) => doubt.includes(owner))) run.warn(doubt);
+  return plan;
 }
 
 export interface LearnedDatabase {

@@ -1,6 +1,7 @@
 /** What real rows show about a table's foreign keys: their counts, and what they allow. */
 import { countCodes, indices } from "../../base/arrays.js";
 import { cellAt } from "../../table/column.js";
+import type { TypedColumn } from "../../table/schema.js";
 import { byIdentity, follow } from "../affinity.js";
 import { fitKeySpelling } from "../key-spelling.js";
 import { compareKeys, groupTuples } from "../keys.js";
@@ -100,6 +101,18 @@ function findContrasts(
   });
 }
 
+/** A key column, and all those that it takes its values from. */
+function originsOf(relation: Relation, position: number): Set<TypedColumn> {
+  const origins = new Map([[relation.real.columns[position], relation]]);
+  for (const [column, { toParents, real }] of origins) {
+    for (const { columns, parent } of toParents) {
+      const place = columns.indexOf(real.columns.indexOf(column));
+      if (place >= 0) origins.set(parent.real.columns[parent.primaryKey[place]], parent);
+    }
+  }
+  return new Set(origins.keys());
+}
+
 /** Keys of the parent that always equal one that the row has already, as an address and its order have one customer. */
 function findAgreements(links: readonly Link[], at: number, order: readonly Relation[]): LinkSpec["agreements"] {
   const { child, parent, parentOf, columns } = links[at];
@@ -123,6 +136,9 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
       if (column !== undefined && column === columns[parent.primaryKey.indexOf(partner)]) {
         return link === undefined || !late;
       }
+      // Ids that were merely counted up in step say nothing about new ones.
+      const origins = originsOf(parent, partner);
+      if (![...originsOf(relation, own)].some((origin) => origins.has(origin))) return false;
       const { groupOf, size } = groupTuples(
         [[relation.real.columns[own]], [parent.real.columns[partner]]],
         relation.real.rowCount + parent.real.rowCount,

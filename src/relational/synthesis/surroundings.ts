@@ -23,7 +23,12 @@ function byParents(tables: Tables, rows: TableRows, links: readonly number[], wi
     const parent = tables[rows.spec.links[link].parent];
     const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
     const own = parent.groupings.filter(({ isBand }) => withBands || !isBand);
-    return [anyParent, ...own].map((grouping) => viaKey(grouping, rows.parents[link]));
+    const inherited = parent.earlyLinks.flatMap((above) =>
+      tables[parent.spec.links[above].parent].groupings
+        .filter(({ isBand }) => !isBand)
+        .map((grouping) => viaKey(grouping, parent.parents[above])),
+    );
+    return [anyParent, ...own, ...inherited].map((grouping) => viaKey(grouping, rows.parents[link]));
   });
   return [byPlace(rows), ...groupings];
 }
