@@ -58,7 +58,9 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
     ...tables.flatMap((table) => {
       if (tables.length === 1) return section(table.name, undefined, linesOf(table));
       const size: Line = [`rows, against ${counted(table.rows.real, "real one")}`, undefined, table.rows, 0];
-      return section(table.name, table.name, [size, ...(table.kept ? [] : linesOf(table))]);
+      return table.kept
+        ? section(`${table.name} (kept)`, table.name, [size])
+        : section(table.name, table.name, [size, ...linesOf(table)]);
     }),
     ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError, shuffledTrendError }) =>
       section(key, key, [

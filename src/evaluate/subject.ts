@@ -1,7 +1,8 @@
 /** A table under evaluation: its versions, and how each column is compared. */
+import type { FoundFact } from "../relational/facts/find.js";
 import type { Relation } from "../relational/relation.js";
 import { isQuantity } from "../table/quantity.js";
-import type { TypedTable } from "../table/schema.js";
+import { isMadeUp, type TypedTable } from "../table/schema.js";
 import type { ColumnEvaluation } from "./evaluation.js";
 import { type Field, type Frame, keptText, mapSides, readFields, type Sides } from "./frame.js";
 
@@ -23,11 +24,22 @@ export interface Subject {
   readonly positions: readonly number[];
 }
 
-export function toSubject(relation: Relation, tables: Versions): Subject {
+/** Whether a column is made up with the column of a parent that it always equals, though it would pass for a category. */
+function copiesMadeUp(relation: Relation, position: number, facts: readonly FoundFact[]): boolean {
+  return facts.some((fact) => {
+    if (fact.kind !== "copy" || fact.relation !== relation || fact.column !== position) return false;
+    const { path, column } = fact.source;
+    const { parent } = path[path.length - 1];
+    return isMadeUp(parent.real.columns[column].schema) || copiesMadeUp(parent, column, facts);
+  });
+}
+
+export function toSubject(relation: Relation, tables: Versions, facts: readonly FoundFact[] = []): Subject {
   const kinds = tables.real.columns.map((column, position) => {
     const { type } = column.schema;
-    const isMadeUp = type === "id" || (type === "text" && keptText(column).size === 0);
-    if (isMadeUp || type === "ignore" || relation.isKey(position)) return "skipped";
+    const isNew = type === "id" || (type === "text" && keptText(column).size === 0);
+    if (isNew || type === "ignore" || relation.isKey(position) || copiesMadeUp(relation, position, facts))
+      return "skipped";
     return isQuantity(type) ? "number" : "category";
   });
   const positions = [...kinds.keys()].filter((position) => kinds[position] !== "skipped");

@@ -9,7 +9,9 @@ import { parseQueries, type Queries, splitStatements, type Workload } from "../e
 import { runStudy, type Study } from "../evaluate/study.js";
 import { type Subject, toSubject } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
+import { searchFacts } from "../relational/facts/find.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
+import { generationOrder } from "../relational/order.js";
 import type { Relation } from "../relational/relation.js";
 import { isLookup, namedTables, personalColumns } from "../relational/synthesis/lookups.js";
 import { type Declaration, resolveColumns } from "../table/schema.js";
@@ -146,6 +148,7 @@ async function readSubjects(
   const holdout = options.holdout && (await match(options.holdout, "holdout"));
   const incomplete = options.incomplete && (await match(options.incomplete, "incomplete"));
 
+  const facts = searchFacts(generationOrder(relations));
   const subjects: Subject[] = [];
   for (const [i, relation] of relations.entries()) {
     const typed = typedLike(
@@ -158,7 +161,7 @@ async function readSubjects(
       holdout: holdout ? typed(holdout[i]) : undefined,
       incomplete: incomplete ? typed(incomplete[i]) : undefined,
     };
-    subjects.push(toSubject(relation, versions));
+    subjects.push(toSubject(relation, versions, facts));
     await run.pause();
   }
   return subjects;

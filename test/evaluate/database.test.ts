@@ -96,6 +96,15 @@ describe("relationships", () => {
     await expect(leaks("shops")).rejects.toMatchObject(failure("invalid_option", /unknown table "shops"/));
   });
 
+  test("a copy of a parent's made-up column is not compared", async () => {
+    const withCodes = ({ shop, sale }: typeof real, letter: string) => ({
+      shop: shop.map((row) => ({ ...row, zip: `${letter}${row.id % 90} X` })),
+      sale: sale.map((row) => ({ ...row, posted: `${letter}${row.shop_id % 90} X` })),
+    });
+    const { tables } = await evaluated(withCodes(real, "A"), withCodes(fresh, "B"));
+    expect(tables[1].columns.at(-1)).toMatchObject({ type: "category", comparedAs: "skipped" });
+  });
+
   test("a missing table is named", async () => {
     await expect(evaluated(real, { shop: fresh.shop }, { schema })).rejects.toMatchObject(
       failure("invalid_data", /synthetic database lacks the table "sale"/),
