@@ -2,6 +2,7 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import { recordsMigrations } from "../../table/migrations.js";
 import { presentCells, resolveColumns, type TypedColumn } from "../../table/schema.js";
 import { Table } from "../../table/table.js";
 import { type FoundFact, isDated } from "../facts/find.js";
@@ -28,6 +29,7 @@ export function personalColumns(relation: Relation): string[] {
 /** A small table whose rows are named things that many other rows refer to, and not records of people or events. */
 export function isLookup(relation: Relation): boolean {
   const { real, toParents, fromChildren } = relation;
+  if (recordsMigrations(relation.name)) return true;
   const rows = real.rowCount;
   const uses = Math.max(
     0,
