@@ -3,10 +3,11 @@ import { dirname, join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { describe, expect, test } from "vitest";
 import { Run } from "../../src/base/run.js";
-import { complete, evaluate, fit, inspect, oversample, read, Table } from "../../src/index.js";
+import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
 import { definitionShape } from "../../src/io/definition.js";
 import { isDatabase, writeDatabase } from "../../src/jobs/database.js";
 import { takeRows } from "../../src/table/table.js";
+import { workbook } from "../io/workbook.js";
 import { failure, grid, scratchFile } from "../support.js";
 import { CUSTOMERS, copy, gridsOf, inDuckDb, inSqlite, load, QUICK, SHOP, scratch, sqliteFile } from "./support.js";
 
@@ -153,8 +154,8 @@ describe("DuckDB", () => {
     await inDuckDb(
       source,
       `CREATE SCHEMA s; CREATE TYPE mood AS ENUM ('ok', 'it''s'); CREATE SEQUENCE ids;
-       CREATE TABLE s.t (id INT PRIMARY KEY DEFAULT nextval('ids'), m mood, l INT[], st STRUCT(a DATE), u UUID, b BLOB,
-         moment TIMESTAMPTZ, d DECIMAL(30, 10), v VARCHAR CHECK (v LIKE 'a%'));
+       CREATE TABLE s.t (id INT DEFAULT nextval('ids'), m mood, l INT[], st STRUCT(a DATE), u UUID, b BLOB,
+         moment TIMESTAMPTZ, d DECIMAL(30, 10), v VARCHAR, PRIMARY KEY (id), CHECK (v LIKE 'a%'));
        CREATE TABLE e (x INT); CREATE INDEX i ON s.t (lower(v)); CREATE VIEW w AS SELECT m FROM s.t;
        INSERT INTO s.t VALUES (7, 'it''s', [1, NULL], {a: '2020-01-02'}, uuid(), '\\x00a'::BLOB, '2020-01-01 10:00:00.5+02',
          12345678901234567890.0123456789, 'ab'), (8, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`,
@@ -204,10 +205,16 @@ describe("tables from files", () => {
 
   test("a sheet that is not a table is skipped", async () => {
     const path = scratch("book.xlsx");
-    await copy({ notes: [{ Notes: "Made up" }], owners, pets }, path);
+    const rows = (objects: object[]): string[][] => [Object.keys(objects[0]), ...objects.map(Object.values)];
+    const diagram = [
+      ["table", "column"],
+      ["pets", "id", "pets", "owners"],
+      ["owners", "town", "* id", "* id"],
+    ];
+    writeFileSync(path, workbook({ notes: [["Made up"]], diagram, owners: rows(owners), pets: rows(pets) }));
     const { tables, warnings } = await load(path);
     expect([...tables.keys()]).toEqual(["owners", "pets"]);
-    expect(warnings).toEqual([expect.stringMatching(/not read as tables: "notes"/)]);
+    expect(warnings).toEqual([expect.stringMatching(/not read as tables: "notes", "diagram"/)]);
     expect(await isDatabase(path, { sheet: "pets" })).toBe(false);
   });
 
@@ -253,6 +260,19 @@ describe("commands", () => {
       [1, "blob", 4],
       [2, "blob", 4],
     ]);
+  });
+
+  test("keep the notes of migrations, and leave those of a migrated target alone", async () => {
+    const schema =
+      "CREATE TABLE schema_migrations (version TEXT PRIMARY KEY); CREATE TABLE t (id INTEGER PRIMARY KEY);";
+    const source = sqliteFile(`${schema} INSERT INTO schema_migrations VALUES ('001'); INSERT INTO t VALUES (1), (2)`);
+    const [fresh, migrated] = [
+      scratch("out.sqlite"),
+      sqliteFile(`${schema} INSERT INTO schema_migrations VALUES ('002')`),
+    ];
+    for (const output of [fresh, migrated]) await synthesize(source, { ...QUICK, output });
+    const query = "SELECT version, (SELECT count(*) FROM t) FROM schema_migrations";
+    expect([inSqlite(fresh, query), inSqlite(migrated, query)]).toEqual([[["001", 2]], [["002", 2]]]);
   });
 
   test("write a folder with the catalogue's schema", async () => {

@@ -3,7 +3,7 @@ import { inspect as show } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Run } from "../../src/base/run.js";
-import { fit, read, synthesize } from "../../src/index.js";
+import { fit, read, sample, synthesize } from "../../src/index.js";
 import { loadDatabase, writeDatabase } from "../../src/jobs/database.js";
 import { failure } from "../support.js";
 import { PASSWORD, postgresFolder, type Server, select, startPostgres } from "./postgres-server.js";
@@ -14,6 +14,7 @@ if (skipped) process.stderr.write("PostgreSQL was not found, so it is not tested
 
 const SCHEMA = `
   CREATE SCHEMA "my sales";
+  CREATE EXTENSION citext;
   CREATE TYPE mood AS ENUM ('calm', 'it''s bad');
   CREATE DOMAIN percent AS integer CHECK (VALUE BETWEEN 0 AND 100);
   CREATE TABLE team (id serial PRIMARY KEY, lead integer NOT NULL, code varchar(8) NOT NULL UNIQUE CHECK (code ~ '^T'),
@@ -22,7 +23,7 @@ const SCHEMA = `
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, team integer NOT NULL REFERENCES team ON DELETE CASCADE,
     mentor integer REFERENCES "my sales"."user", token uuid NOT NULL DEFAULT gen_random_uuid(), device uuid, mood mood,
     moods mood[], tags text[], scores integer[], doc jsonb, photo bytea, seen timestamptz, wait interval, host inet,
-    share percent, pay numeric(8,2) CHECK (pay >= -1.5), active boolean, note text, spot point,
+    share percent, pay numeric(8,2) CHECK (pay >= -1.5), active boolean, note citext, spot point,
     twice numeric GENERATED ALWAYS AS (pay * 2) STORED);
   ALTER TABLE team ADD FOREIGN KEY (lead) REFERENCES "my sales"."user";
   CREATE INDEX by_doc ON "my sales"."user" USING gin (doc);
@@ -139,6 +140,15 @@ describe.skipIf(skipped)("PostgreSQL", () => {
       'SELECT DISTINCT length(photo), cardinality(scores), cardinality(tags), spot IS NULL FROM "my sales"."user"';
     expect(await select(target, shapes)).toEqual([[16, 2, 3, true]]);
     expect(JSON.stringify(summaries) + readFileSync(path, "latin1")).not.toContain(PASSWORD);
+  });
+
+  test("is synthesized whole into a migrated schema, from a model file", async () => {
+    const [target, path] = [await server.create(SCHEMA), scratch("all.relddpm")];
+    await fit(source, { ...QUICK, output: path });
+    expect(readFileSync(path, "latin1")).not.toContain(PASSWORD);
+    await sample(path, { seed: 1, threads: 1, output: target });
+    const counts = 'SELECT (SELECT count(*) FROM team), count(*) FROM "my sales"."user"';
+    expect(await select(target, counts)).toEqual([["20", "330"]]);
   });
 
   test("the source is one snapshot", async () => {

@@ -1,5 +1,5 @@
 /** A database as a workbook with a sheet per table. */
-import type { Run } from "../../base/run.js";
+import { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import type { Table } from "../../table/table.js";
 import { describeOutput } from "../destination.js";
@@ -41,9 +41,20 @@ async function open(location: string, options: StoreOptions, run: Run): Promise<
   return { reading, archive, workbook, chosen: sheets.filter(({ name }) => names.includes(name)) };
 }
 
-/** Among several tables, one may have a single row or none. */
-const isTable = (sheet: Sheet): boolean =>
-  holdsTable(sheet) || (sheet.rows.length > 0 && sheet.rows.every(({ cells }) => cells.length > 1));
+/** Undefined for notes and diagrams. Among several tables, one may have a single row or none. */
+async function tableIfAny(
+  name: string,
+  sheet: Sheet,
+  reading: Reading & { options: StoreOptions },
+): Promise<Table | undefined> {
+  const own = { ...reading, description: `the sheet ${quote(name)} of ${reading.description}` };
+  if (reading.options.table !== undefined) return tableOf({ name, ...sheet }, own);
+  if (!holdsTable(sheet) && !(sheet.rows.length > 0 && sheet.rows.every(({ cells }) => cells.length > 1)))
+    return undefined;
+  const head = await tableOf({ name, ...sheet, rows: sheet.rows.slice(0, HEAD_ROWS) }, { ...own, run: new Run() });
+  const unnamed = head.columnNames.filter((column) => column === "").length;
+  return unnamed > 1 && unnamed >= head.columns.length / 2 ? undefined : tableOf({ name, ...sheet }, own);
+}
 
 export const WORKBOOKS: Store = {
   async soleTable(location, options, run) {
@@ -52,7 +63,8 @@ export const WORKBOOKS: Store = {
     const tables: string[] = [];
     for (const { name, path } of chosen.length > 1 ? chosen : []) {
       const head = await readSheet(await Archive.open(reading), workbook, path, 4 * HEAD_ROWS);
-      if ((options.table !== undefined || isTable(head)) && tables.push(name) > 1) return undefined;
+      const counts = options.table !== undefined || (holdsTable(head) && (await tableIfAny(name, head, reading)));
+      if (counts && tables.push(name) > 1) return undefined;
     }
     return tables[0] ?? chosen[0].name;
   },
@@ -63,9 +75,8 @@ export const WORKBOOKS: Store = {
     const skipped: string[] = [];
     for (const { name, path } of chosen) {
       const sheet = await readSheet(archive, workbook, path);
-      const description = `the sheet ${quote(name)} of ${reading.description}`;
-      if (options.table !== undefined || isTable(sheet))
-        tables.set(name, await tableOf({ name, ...sheet }, { ...reading, description }));
+      const table = await tableIfAny(name, sheet, reading);
+      if (table) tables.set(name, table);
       else if (sheet.rows.length > 0) skipped.push(name);
     }
     if (skipped.length > 0) {

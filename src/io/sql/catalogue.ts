@@ -53,8 +53,22 @@ const tableShape = placeShape.extend({
 });
 export type SqlTable = z.infer<typeof tableShape>;
 
+/** The extensions that are created in a new target. PostgreSQL ships them, and trusts any owner of a database with them. */
+export const EXTENSIONS = [
+  "btree_gin",
+  "btree_gist",
+  "citext",
+  "hstore",
+  "ltree",
+  "pg_trgm",
+  "pgcrypto",
+  "unaccent",
+  "uuid-ossp",
+] as const;
+
 export const catalogueShape = z.strictObject({
   engine: z.enum(ENGINE_NAMES),
+  extensions: z.array(z.strictObject({ schema: nameShape.optional(), name: z.enum(EXTENSIONS) })).optional(),
   tables: z.array(tableShape),
   /** `spelling` is how a column names it. */
   enums: z.array(placeShape.extend({ spelling: z.string(), labels: z.array(nameShape) })),
@@ -99,6 +113,7 @@ export function narrowCatalogue(catalogue: Catalogue, names: readonly string[]):
     [...columns, ...catalogue.domains].some(({ type }) => type.replace(/(?:\[\])+$/, "") === spelling);
   return {
     engine: catalogue.engine,
+    extensions: catalogue.extensions,
     tables,
     enums: catalogue.enums.filter(isUsed),
     domains: catalogue.domains.filter(isUsed),

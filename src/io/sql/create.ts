@@ -84,10 +84,18 @@ export class Creator {
     await this.#target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
   }
 
-  /** Creates the enums, domains and sequences that tables may use. */
+  /** Creates the extensions, enums, domains and sequences that tables may use. */
   async createTypes(): Promise<void> {
     if (!this.#isNative) return;
-    const { enums, domains, sequences } = this.#catalogue;
+    const { extensions = [], enums, domains, sequences } = this.#catalogue;
+    for (const extension of this.#engine.name === "PostgreSQL" ? extensions : []) {
+      await this.#createSchema(extension);
+      const schema = extension.schema === undefined ? "" : ` SCHEMA ${sqlName(extension.schema)}`;
+      await this.#attempt(
+        `the extension ${quote(extension.name)}`,
+        `CREATE EXTENSION IF NOT EXISTS ${sqlName(extension.name)}${schema}`,
+      );
+    }
     const create = async (kind: string, present: readonly Place[], place: Place, rest?: string): Promise<void> => {
       if (findNamed(present, nameOf(place))) return;
       await this.#createSchema(place);

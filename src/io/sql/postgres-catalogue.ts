@@ -1,6 +1,14 @@
 /** PostgreSQL's catalogue, without the system's schemas and what belongs to extensions. */
 import type { Client } from "pg";
-import { type Catalogue, nameOf, type Place, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
+import {
+  type Catalogue,
+  EXTENSIONS,
+  nameOf,
+  type Place,
+  type SqlColumn,
+  type SqlForeignKey,
+  type SqlTable,
+} from "./catalogue.js";
 import { bodyAfter } from "./tokens.js";
 
 const OWN_SCHEMA = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
@@ -48,6 +56,9 @@ const SEQUENCES = `SELECT ${SCHEMA}, relname AS name, seqincrement::text AS incr
   LEFT JOIN pg_depend ON objid = c.oid AND classid = 'pg_class'::regclass AND deptype IN ('a', 'i')
   LEFT JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
   WHERE deptype IS DISTINCT FROM 'i' AND ${isOwn("c.oid")} ORDER BY c.oid`;
+
+const INSTALLED = `SELECT ${SCHEMA}, extname AS name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
+  WHERE extname = ANY ($1) ORDER BY extname`;
 
 const OTHERS = `SELECT 'trigger' AS kind, tgname AS name, tgrelid AS id FROM pg_trigger WHERE tgrelid = ANY ($1) AND NOT tgisinternal
   UNION ALL SELECT 'policy', polname, polrelid FROM pg_policy WHERE polrelid = ANY ($1)
@@ -102,6 +113,7 @@ export async function readPostgresCatalogue(client: Client): Promise<Catalogue> 
   });
   return {
     engine: "PostgreSQL",
+    extensions: await select<NonNullable<Catalogue["extensions"]>[number]>(INSTALLED, EXTENSIONS),
     tables: tables.filter((table) => table.columns.length > 0),
     enums: ofKind(types, "e").map(({ schema, name, spelling, labels }) => ({ schema, name, spelling, labels })),
     domains: ofKind(types, "d").map(({ schema, name, spelling, type, checks }) => ({

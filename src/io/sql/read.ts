@@ -61,14 +61,27 @@ async function readRows(
   const types = table.columns.map(({ type }) => understand(type, catalogue));
   const readers = types.map((type) => valueReader(type, catalogue));
   const builders = types.map(() => new ColumnBuilder());
+  const confused = new Set<number>();
   let rowCount = 0;
   for await (const rows of source.rows(table, types)) {
     for (const row of rows) {
-      for (const [i, raw] of row.entries()) if (raw !== null) builders[i].set(rowCount, readers[i](raw));
+      for (const [i, raw] of row.entries()) {
+        if (raw === null) continue;
+        builders[i].set(rowCount, readers[i](raw));
+        if (types[i].base === "bytes" ? typeof raw === "string" && !types[i].list : raw instanceof Uint8Array)
+          confused.add(i);
+      }
       rowCount++;
     }
     checkSize(description, types.length, rowCount);
     await run.pause();
+  }
+  for (const i of confused) {
+    const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
+    run.warn(
+      `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
+        `so its values are written as ${taken}; correct its type to keep them`,
+    );
   }
   const columns = table.columns.map(({ name }, i) =>
     withOrigin(builders[i].finish(name, rowCount, { description, run }), types[i], catalogue),

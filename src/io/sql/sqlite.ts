@@ -98,7 +98,12 @@ function bound({ kind, text }: TypedValue, type: SqlType): JSValue {
   return BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
 }
 
-async function openTarget(location: string, description: string, inputs: readonly string[]): Promise<SqlTarget> {
+async function openTarget(
+  location: string,
+  description: string,
+  inputs: readonly string[],
+  run: Run,
+): Promise<SqlTarget> {
   const draft = await openDraft(location, description, "SQLite", inputs);
   // Foreign keys are checked all at once, before the commit.
   const database = await openFile(draft.path, "foreign_keys = OFF", "synchronous = OFF").catch(
@@ -159,7 +164,12 @@ async function openTarget(location: string, description: string, inputs: readonl
       for (const { name } of tables) {
         const [[parent, count] = []] = await query(
           `SELECT parent, count(*) FROM pragma_foreign_key_check(${sqlString(name)}) GROUP BY 1`,
-        );
+        ).catch((error: unknown) => {
+          // SQLite lets a key refer to columns that are not unique, and then cannot check it.
+          if (!reasonOf(error).includes("foreign key mismatch")) throw error;
+          run.warn(`the foreign keys of table ${quote(name)} are not checked: ${reasonOf(error)}`);
+          return [];
+        });
         if (parent === undefined) continue;
         throw cannotWrite(
           description,

@@ -120,6 +120,9 @@ function respell(source: readonly Token[], context: Context): Token[] {
     ) {
       done.push(...(is(next, "NOT") ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM").split(" ").map(word));
       if (is(next, "NOT")) i++;
+    } else if (is(token, "COUNT_STAR")) {
+      done.push(word("count"), group([{ kind: "sign", text: "*" }]));
+      i++;
     } else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
     else done.push(token);
   }

@@ -13,7 +13,7 @@ const BASES = {
   boolean: ["boolean", /^bool(?:ean)?$/],
   text: [
     "text",
-    /^(?:text|clob|citext|name|string|bpchar|"char"|(?:n|var|nvar|varying |native )?char(?:acter)?2?(?: varying)?)$/,
+    /^(?:text|clob|(?:\w+\.)?citext|name|string|bpchar|"char"|(?:n|var|nvar|varying |native )?char(?:acter)?2?(?: varying)?)$/,
   ],
   date: ["date", /^date$/],
   time: ["time", /^time(?: without time zone|_ns)?$/],

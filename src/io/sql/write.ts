@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
 import { sqlName } from "../../table/duckdb.js";
+import { recordsMigrations } from "../../table/migrations.js";
 import { parseNested } from "../../table/nested.js";
 import { Table } from "../../table/table.js";
 import { cannotWrite, writing } from "../faults.js";
@@ -204,7 +205,8 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
 }
 
 /** Finds out now whether the tables can be written. No connection stays open while the rows are being made. */
-export async function openSqlSink(location: string, outline: Outline, run: Run): Promise<DatabaseSink> {
+export async function openSqlSink(location: string, whole: Outline, run: Run): Promise<DatabaseSink> {
+  const outline = { ...whole };
   const description = quotePath(location);
   const engine = await loadEngine(location);
   const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
@@ -221,6 +223,10 @@ export async function openSqlSink(location: string, outline: Outline, run: Run):
     );
   const present = await transact(async (transaction) => {
     const catalogue = await transaction.target.catalogue();
+    // What a target's own migrations have noted stays.
+    const isNoted = (name: string): boolean =>
+      recordsMigrations(name) && findNamed(catalogue.tables, name) !== undefined;
+    if (!whole.names.every(isNoted)) outline.names = whole.names.filter((name) => !isNoted(name));
     const existing = transaction.existing(catalogue);
     await transaction.checkReplaceable(existing, catalogue);
     for (const table of outline.definition.catalogue?.tables ?? []) {
@@ -240,6 +246,7 @@ export async function openSqlSink(location: string, outline: Outline, run: Run):
   const spools = new Map<string, Spool>();
   return {
     async write(name, batch) {
+      if (!outline.names.includes(name)) return;
       const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
       const spool = spools.get(name) ?? new Spool(folder.path, spools.size, taken);
       spools.set(name, spool);
