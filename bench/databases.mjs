@@ -15,8 +15,8 @@ const options = readArguments({
   threads: "",
 });
 const LARGE = 1000;
-/** Shuffling matters for a pair of columns if it adds this many points to the trend error. */
-const MATTERS = 3;
+/** Shuffling matters for a key if it gives the real rows this many times the trend error of chance. */
+const MATTERS = 2;
 
 async function synthesize(input, name, seed) {
   const output = join(options.out, `${seed}-${name}`);
@@ -28,6 +28,7 @@ async function synthesize(input, name, seed) {
   };
 }
 
+const noiseOf = ({ pairs }) => (pairs.length > 0 ? mean(pairs.map(({ noise }) => noise)) : undefined);
 const percent = (value) => value?.toFixed(2) ?? "";
 
 for (const name of options.databases.split(",").filter(Boolean)) {
@@ -55,7 +56,17 @@ for (const name of options.databases.split(",").filter(Boolean)) {
     );
     printTable(
       `Keys of ${name}`,
-      ["Key", "Parents", "Orphans", "Children per parent (KS)", "Trend error", "Shuffled", "Shuffling matters"],
+      [
+        "Key",
+        "Parents",
+        "Orphans",
+        "Children per parent (KS)",
+        "Trend error",
+        "Shuffled",
+        "Real, shuffled",
+        "Chance",
+        "Shuffling matters",
+      ],
       relationships.map(({ key, parent, orphans, childrenPerParent, trendError, shuffledTrendError }, i) => [
         key,
         rowsOf(parent),
@@ -63,7 +74,9 @@ for (const name of options.databases.split(",").filter(Boolean)) {
         (childrenPerParent.shapeError.synthetic / 100).toFixed(3),
         percent(trendError?.synthetic),
         percent(shuffledTrendError),
-        real[i].shuffledTrendError >= MATTERS ? `yes (${percent(real[i].shuffledTrendError)})` : "no",
+        percent(real[i].shuffledTrendError),
+        percent(noiseOf(real[i])),
+        real[i].shuffledTrendError >= MATTERS * noiseOf(real[i]) ? "yes" : "no",
       ]),
     );
     for (const { text } of summary.facts) console.log(`Kept: ${text}`);

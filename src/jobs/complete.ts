@@ -1,11 +1,10 @@
 import { indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
-import { nearestNames, quote } from "../base/text.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
-import { buildKeyGraph } from "../relational/key-graph.js";
+import { buildKeyGraph, namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { concatTables, type Table, takeRows } from "../table/table.js";
 import { type Chunk, type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
@@ -67,22 +66,6 @@ const RULES: Rules<CompleteOptions> = {
 /** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
 const DENOISER_TIME = 0.6;
 
-function chooseTables(relations: readonly Relation[], only: CompleteOptions["only"]): Set<Relation> {
-  if (only === undefined) return new Set(relations);
-  const known = relations.map(({ name }) => name);
-  const names = [only]
-    .flat()
-    .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw new RelddpmError(
-      "invalid_option",
-      `--only names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
-    );
-  }
-  return new Set(relations.filter(({ name }) => names.includes(name)));
-}
-
 /** How many denoisers the findings may lead to, for sharing out the time. */
 function countModels(findings: readonly Finding[], wanted: ReadonlySet<Relation>): number {
   const growing = [...wanted].filter(({ name }) =>
@@ -110,7 +93,7 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
         'schema.json, which "relddpm inspect -o" starts for you',
     );
   }
-  const wanted = chooseTables(relations, options.only);
+  const wanted = options.only === undefined ? new Set(relations) : namedTables(relations, options.only, "--only");
   const marks = relations.map(({ real }) => marker(options.mark, real.columnNames));
   const findings = findMissing(relations, wanted, job);
   const preset = PRESETS[options.preset ?? "default"];

@@ -101,3 +101,23 @@ export function buildKeyGraph(
   relations.forEach(visit);
   return ordered;
 }
+
+/** Names given as a list, or with commas between them. */
+export function namedTables(
+  relations: readonly Relation[],
+  given: string | readonly string[],
+  flag: string,
+): Set<Relation> {
+  const known = relations.map(({ name }) => name);
+  const names = [given]
+    .flat()
+    .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      `${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
+    );
+  }
+  return new Set(relations.filter(({ name }) => names.includes(name)));
+}

@@ -10,6 +10,7 @@ import { placesOf } from "../counts.js";
 import { keepCopies, keepGaps, keepTotals } from "../facts/keep.js";
 import { UNPAIRED } from "../pairing.js";
 import { NO_KEY } from "../relation.js";
+import { calibrate } from "./calibrate.js";
 import { countsFor, countsOf, settleCounts } from "./dealing.js";
 import { type Drawing, drawRows, redrawAround } from "./draw.js";
 import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
@@ -165,6 +166,7 @@ class ChunkMaker {
     const wanted = rows.count;
     for (const link of rows.earlyLinks) await this.#link(rows, link);
     await drawRows(tables, rows, drawing, run);
+    if (!this.blueprint.tables[rows.index].isAsked) await calibrate(rows, drawing.model, this.#random(rows, "ranks"));
     for (const link of rows.earlyLinks) writeKey(tables, rows, link);
     await redrawAround(tables, rows, keepGaps(tables, rows, "tight"), drawing, run);
     await redrawAround(tables, rows, separateRepeats(rows, this.#random(rows, "repeats")), drawing, run);

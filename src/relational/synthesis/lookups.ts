@@ -1,11 +1,12 @@
 /** Chooses the tables that are copied rather than generated. */
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
-import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import { quote, quoteAll } from "../../base/text.js";
 import { recordsMigrations } from "../../table/migrations.js";
 import { presentCells, resolveColumns, type TypedColumn } from "../../table/schema.js";
 import { Table } from "../../table/table.js";
 import { type FoundFact, isDated } from "../facts/find.js";
+import { namedTables } from "../key-graph.js";
 import { DAY, quantitiesOf } from "../quantities.js";
 import { ORPHAN, type Relation } from "../relation.js";
 
@@ -52,26 +53,6 @@ export function isLookup(relation: Relation): boolean {
     toParents.every(({ parentOf }) => !parentOf.includes(ORPHAN)) &&
     personalColumns(relation).length === 0
   );
-}
-
-/** Names given as a list, or with commas between them. */
-export function namedTables(
-  relations: readonly Relation[],
-  given: string | readonly string[],
-  flag: string,
-): Set<Relation> {
-  const known = relations.map(({ name }) => name);
-  const names = [given]
-    .flat()
-    .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw new RelddpmError(
-      "invalid_option",
-      `${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
-    );
-  }
-  return new Set(relations.filter(({ name }) => names.includes(name)));
 }
 
 /** Takes tables in their order of generation. `keep` names more tables, and false keeps none at all. */
