@@ -14,6 +14,7 @@ const ROWS_PER_NUMBER = 10;
 /** A category whose levels hardly repeat determines anything, and would take its rows into the model. */
 const ROWS_PER_LEVEL = 3;
 const MOST_VALUES = 50_000;
+const MOST_MEASURES = 256;
 /** The values of other columns that may stand beside a null. */
 const ROOM_FOR_NULLS = 300;
 
@@ -35,6 +36,8 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   const distinct = counts.filter((count) => count > 0).length;
   const most = Math.min(MOST_VALUES, column.codes.length / (isNumber ? ROWS_PER_NUMBER : ROWS_PER_LEVEL));
   if (distinct < 2 || distinct > most) return [];
+  // So many fractions are measurements, which as levels would lose their order.
+  if (type === "number" && distinct > MOST_MEASURES) return [];
   // A family keeps every cell, and these must not reach a model.
   if (isNumber && findMisfits(tally(column), column.name, column.schema).strays.size > 0) return [];
   const isNull = nullTest(column.schema);

@@ -48,12 +48,12 @@ export function shortfalls(label: TypedColumn, classes: Classes, texts: readonly
     throw invalid("names every class, but not the whole output; make the shares add up to 1, or leave a class out");
 
   const least = Math.max(
-    ...counts.map((count, i) => (named[i] > 0 ? (count - 1) / named[i] : 0)),
-    rest > 0 ? (restRows - 1) / rest : 0,
+    ...counts.map((count, i) => (named[i] > 0 ? count / named[i] : 0)),
+    rest > 0 ? restRows / rest : 0,
   );
   if (least > MOST_ROWS)
     throw invalid(`would take more than ${counted(MOST_ROWS, "row")}; choose a less extreme share`);
-  for (let total = Math.max(classes.ofRow.length, Math.floor(least)); ; total++) {
+  for (let total = Math.max(classes.ofRow.length, Math.round(least)); ; total++) {
     const dealt = apportion([...named, rest], total);
     const spare = dealt[counts.length] - restRows;
     if (spare < 0 || counts.some((count, i) => named[i] > 0 && dealt[i] < count)) continue;

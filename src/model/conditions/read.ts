@@ -3,7 +3,7 @@ import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import type { Cell } from "../../table/column.js";
-import { quantityReader } from "../../table/quantity.js";
+import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { isPlaceholder } from "../../table/spelling.js";
 import { allOf, conjunctsOf } from "../../table/sql/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../table/sql/bind.js";
@@ -52,7 +52,7 @@ function describeColumn(model: TableModel, position: number): string {
   const { name, schema } = model.spec.columns[position];
   const read = quantityReader(schema);
   const cells = cellsOf(model, position).filter((cell) => cell !== null && !isPlaceholder(cell));
-  const ordered = model.codecs[unitOf(model, position)].scale
+  const ordered = isQuantity(schema.type)
     ? cells.filter((cell) => !Number.isNaN(read(cell))).sort((a, b) => read(a) - read(b))
     : [];
   if (ordered.length > 8) return `${quote(name)} runs from ${quote(ordered[0])} to ${quote(ordered.at(-1))}`;

@@ -1,0 +1,43 @@
+import { Random } from "../../src/base/random.js";
+import { Run } from "../../src/base/run.js";
+import { Model } from "../../src/jobs/model.js";
+import type { SampleOptions, SampleSummary } from "../../src/jobs/sampling.js";
+import { fitTable } from "../../src/model/fit.js";
+import { applySchema } from "../../src/table/schema.js";
+import type { Table } from "../../src/table/table.js";
+import { times } from "../statistics.js";
+import { smallPreset, textTable } from "../tables.js";
+
+/** A table as a text file would give it, from a function that makes each row. */
+export function madeTable(
+  count: number,
+  make: (random: Random, row: number) => Record<string, string | number | null>,
+): Table {
+  const random = new Random("control");
+  const rows = times(count, (row) => make(random, row));
+  return textTable(
+    Object.fromEntries(
+      Object.keys(rows[0]).map((name) => [name, rows.map((row) => (row[name] === null ? null : String(row[name])))]),
+    ),
+  );
+}
+
+export async function fitModel(table: Table, steps: number, settings: { rules?: string[]; findRules?: boolean } = {}) {
+  const run = new Run({ threads: 1 });
+  const { model, training } = await fitTable(
+    applySchema(table),
+    { name: "data", preset: smallPreset(), steps, key: [1], ...settings },
+    run,
+  );
+  return { model: new Model([model]), training, warnings: run.warnings, spec: model.spec };
+}
+
+export async function draw(model: Model, options: SampleOptions) {
+  let summary!: SampleSummary;
+  const table = await model.sample({ seed: 1, threads: 1, onSummary: (own) => (summary = own), ...options });
+  // biome-ignore lint/suspicious/noExplicitAny: the tests know their columns
+  return { table, rows: table.toObjects() as Record<string, any>[], summary };
+}
+
+export const isoDay = (day: number): string => new Date(day * 86_400_000).toISOString().slice(0, 10);
+export const dayOf = (text: string): number => Date.parse(text) / 86_400_000;
