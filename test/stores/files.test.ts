@@ -211,9 +211,19 @@ describe("tables from files", () => {
       ["pets", "id", "pets", "owners"],
       ["owners", "town", "* id", "* id"],
     ];
-    writeFileSync(path, workbook({ notes: [["Made up"]], diagram, owners: rows(owners), pets: rows(pets) }));
+    writeFileSync(
+      path,
+      workbook({
+        notes: [["Made up"]],
+        diagram,
+        owners: rows(owners),
+        pets: rows(pets),
+        tags: [["tag"], ["a"]],
+        none: [["a", "b"]],
+      }),
+    );
     const { tables, warnings } = await load(path);
-    expect([...tables.keys()]).toEqual(["owners", "pets"]);
+    expect([...tables.keys()]).toEqual(["owners", "pets", "tags", "none"]);
     expect(warnings).toEqual([expect.stringMatching(/not read as tables: "notes", "diagram"/)]);
     expect(await isDatabase(path, { sheet: "pets" })).toBe(false);
   });

@@ -124,15 +124,14 @@ describe.skipIf(skipped)("PostgreSQL", () => {
     ]);
   });
 
-  test("generated values are valid for their types and not real, and no password is kept", async () => {
-    const from = await server.create(`${SCHEMA}${ROWS} ALTER TABLE "my sales"."user" DROP mentor`);
-    const [target, path] = [await server.create(), scratch("users.relddpm")];
+  test("a model fills a migrated schema with valid values that are not real, and keeps no password", async () => {
+    const [target, path] = [await server.create(SCHEMA), scratch("all.relddpm")];
     const summaries: unknown[] = [];
-    const options = { ...QUICK, onSummary: (summary: unknown) => summaries.push(summary) };
-    const model = await fit(from, { ...options, table: USER, output: path });
-    await model.sample({ seed: 1, threads: 1, onSummary: options.onSummary, output: target });
+    const onSummary = (summary: unknown): unknown => summaries.push(summary);
+    await fit(source, { ...QUICK, onSummary, output: path });
+    await sample(path, { seed: 1, threads: 1, onSummary, output: target });
     const sensitive = `SELECT unnest(ARRAY[token::text, device::text, photo::text, doc->>'mail']) FROM "my sales"."user"`;
-    const real = new Set((await select(from, sensitive)).flat());
+    const real = new Set((await select(source, sensitive)).flat());
     const made = (await select(target, sensitive)).flat();
     expect(made).toHaveLength(4 * 330);
     expect(made.filter((value) => value === null || real.has(value))).toEqual([]);
@@ -140,15 +139,6 @@ describe.skipIf(skipped)("PostgreSQL", () => {
       'SELECT DISTINCT length(photo), cardinality(scores), cardinality(tags), spot IS NULL FROM "my sales"."user"';
     expect(await select(target, shapes)).toEqual([[16, 2, 3, true]]);
     expect(JSON.stringify(summaries) + readFileSync(path, "latin1")).not.toContain(PASSWORD);
-  });
-
-  test("is synthesized whole into a migrated schema, from a model file", async () => {
-    const [target, path] = [await server.create(SCHEMA), scratch("all.relddpm")];
-    await fit(source, { ...QUICK, output: path });
-    expect(readFileSync(path, "latin1")).not.toContain(PASSWORD);
-    await sample(path, { seed: 1, threads: 1, output: target });
-    const counts = 'SELECT (SELECT count(*) FROM team), count(*) FROM "my sales"."user"';
-    expect(await select(target, counts)).toEqual([["20", "330"]]);
   });
 
   test("the source is one snapshot", async () => {

@@ -41,7 +41,13 @@ async function open(location: string, options: StoreOptions, run: Run): Promise<
   return { reading, archive, workbook, chosen: sheets.filter(({ name }) => names.includes(name)) };
 }
 
-/** Undefined for notes and diagrams. Among several tables, one may have a single row or none. */
+/** Among several tables, one may be a header alone, or one column of keys. */
+function isSmallTable({ rows }: Sheet): boolean {
+  if (rows.length < 2) return rows[0]?.cells.length > 1;
+  return rows.every(({ cells }) => cells.length === 1 && !/\s/.test(cells[0].text));
+}
+
+/** Undefined for notes and diagrams. */
 async function tableIfAny(
   name: string,
   sheet: Sheet,
@@ -49,8 +55,7 @@ async function tableIfAny(
 ): Promise<Table | undefined> {
   const own = { ...reading, description: `the sheet ${quote(name)} of ${reading.description}` };
   if (reading.options.table !== undefined) return tableOf({ name, ...sheet }, own);
-  if (!holdsTable(sheet) && !(sheet.rows.length > 0 && sheet.rows.every(({ cells }) => cells.length > 1)))
-    return undefined;
+  if (!holdsTable(sheet) && !isSmallTable(sheet)) return undefined;
   const head = await tableOf({ name, ...sheet, rows: sheet.rows.slice(0, HEAD_ROWS) }, { ...own, run: new Run() });
   const unnamed = head.columnNames.filter((column) => column === "").length;
   return unnamed > 1 && unnamed >= head.columns.length / 2 ? undefined : tableOf({ name, ...sheet }, own);
