@@ -4,6 +4,7 @@ export type ErrorCode =
   | "invalid_data"
   | "invalid_schema"
   | "invalid_model"
+  | "invalid_checkpoint"
   | "cannot_read"
   | "cannot_write"
   | "diverged"

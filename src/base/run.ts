@@ -21,10 +21,27 @@ export interface RunOptions {
   threads?: number;
 }
 
+/** Where one training stands, as plain data. */
+export interface Snapshot {
+  readonly facts: Readonly<Record<string, number | string>>;
+  readonly arrays: Readonly<Record<string, Float32Array>>;
+}
+
+/** Keeps a job's trainings, each under its own name, so that a later job can go on with them. */
+export interface Checkpoint {
+  /** What an earlier job left. It comes from a file, so nothing in it can be trusted. */
+  recall(name: string): Snapshot | undefined;
+  /** Called at every step. The snapshot is taken only when it is to be saved, which may be later. */
+  note(name: string, snapshot: () => Snapshot): Promise<void>;
+  /** The error for a snapshot that cannot be used. */
+  refuse(cause: string): RelddpmError;
+}
+
 /** A running job's link to its caller, handed down through every layer. */
 export class Run {
   readonly warnings: string[] = [];
   readonly threads: number | undefined;
+  checkpoint: Checkpoint | undefined;
   readonly #options: RunOptions;
 
   constructor(options: RunOptions = {}) {

@@ -6,6 +6,7 @@ import { type AdamSettings, type AdamState, compileAdam, initialState } from "..
 import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
 import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
+import { Bookmark, type StoppedBy, type Watched } from "./bookmark.js";
 
 export interface Objective {
   readonly parameters: Named<Parameter>;
@@ -44,7 +45,7 @@ export interface Trained {
   readonly weights: Arrays;
   /** A budget of this many steps gives the same weights. */
   readonly steps: number;
-  readonly stoppedBy: "steps" | "validation" | "time";
+  readonly stoppedBy: StoppedBy;
 }
 
 /** Steps are assumed to take this much longer than they have so far. */
@@ -62,28 +63,22 @@ function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: Traini
 
 /** Watches the validation loss, and remembers the state at which it was lowest. */
 class Watch {
-  best: AdamState | undefined;
-  #lowest = Number.POSITIVE_INFINITY;
-  #strikes = 0;
-  #due: number;
-
   constructor(
     private readonly program: Program,
     private readonly validation: Validation,
-  ) {
-    this.#due = validation.firstStep;
-  }
+    public seen: Watched = { due: validation.firstStep, strikes: 0 },
+  ) {}
 
   async hasWorsened(state: AdamState): Promise<boolean> {
-    if (state.step < this.#due) return false;
-    this.#due = Math.ceil(state.step * 1.2);
+    if (state.step < this.seen.due) return false;
     let loss = 0;
     for (const batch of this.validation.batches) {
       loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
     }
-    if (loss < this.#lowest) [this.best, this.#lowest] = [state, loss];
-    this.#strikes = loss > this.#lowest * (1 + this.validation.slack) ? this.#strikes + 1 : 0;
-    return this.#strikes >= PATIENCE;
+    const best = loss < (this.seen.best?.loss ?? Number.POSITIVE_INFINITY) ? { state, loss } : this.seen.best;
+    const strikes = best && loss > best.loss * (1 + this.validation.slack) ? this.seen.strikes + 1 : 0;
+    this.seen = { due: Math.ceil(state.step * 1.2), strikes, best };
+    return strikes >= PATIENCE;
   }
 }
 
@@ -97,7 +92,15 @@ export async function train(
   budget: Budget,
   { key, phase, run }: { key: RandomKey; phase: string; run: Run },
 ): Promise<Trained> {
-  const started = performance.now();
+  const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
+  const bookmark = new Bookmark(run.checkpoint, key, {
+    settings: { ...settings, steps: budget.steps, stopEarly: budget.stopEarly },
+    start,
+    firstBatch: () => objective.batch(new Random(...key, "step", 0), false),
+  });
+  const earlier = bookmark.recall();
+  if (earlier && "weights" in earlier) return earlier;
+  const started = performance.now() - 1000 * (earlier?.seconds ?? 0);
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
   const weightShapes = shapesOf(objective.parameters);
   const optimiser = await compileAdam(
@@ -115,15 +118,16 @@ export async function train(
         (inputs) => ({ loss: objective.loss(under("weights", inputs), under("batch", inputs)) }),
         run,
       );
-      watch = new Watch(validator, objective.validation);
+      watch = new Watch(validator, objective.validation, earlier?.watched);
     }
 
-    const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
     const looping = performance.now();
-    let state = start;
-    let steps = budget.steps;
-    let stoppedBy: Trained["stoppedBy"] = "steps";
+    let state = earlier?.state ?? start;
+    let steps = earlier?.steps ?? budget.steps;
+    let stoppedBy = earlier?.stoppedBy ?? "steps";
     for (let taken = 1; state.step < steps; taken++) {
+      const seconds = (performance.now() - started) / 1000;
+      await bookmark.note({ state, steps, stoppedBy, seconds, watched: watch?.seen });
       run.report(phase, state.step, steps);
       await run.pause();
       const decaying = state.step >= Math.floor(steps * settings.hold);
@@ -135,11 +139,11 @@ export async function train(
       const now = performance.now();
       const affordable = Math.floor((deadline - now) / (((now - looping) / taken) * TIME_MARGIN));
       if (!decaying && (await watch?.hasWorsened(state))) {
-        state = watch?.best ?? state;
+        state = watch?.seen.best?.state ?? state;
         [steps, stoppedBy] = [Math.ceil(state.step / settings.hold), "validation"];
       } else if (!decaying && state.step + affordable <= Math.ceil(state.step / settings.hold)) {
         [steps, stoppedBy] = [Math.min(steps, Math.ceil(state.step / settings.hold)), "time"];
-      } else if (settings.hold === 0 && taken === 2 && state.step + affordable < steps) {
+      } else if (settings.hold === 0 && state.step === 2 && stoppedBy !== "time" && state.step + affordable < steps) {
         // A rate that decays from the start depends on the length, so the steps so far only served to time it.
         [state, steps, stoppedBy] = [start, Math.max(1, affordable), "time"];
       } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && state.step < steps) {
@@ -148,8 +152,10 @@ export async function train(
       }
     }
     if (!Object.values(state.weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
+    const trained = { weights: state.weights, steps, stoppedBy };
+    await bookmark.note(trained);
     run.report(phase, steps, steps);
-    return { weights: state.weights, steps, stoppedBy };
+    return trained;
   } finally {
     await optimiser.release();
     await validator?.release();
