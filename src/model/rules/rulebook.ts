@@ -63,8 +63,8 @@ export async function findBreaches(rules: readonly Formula[], rows: Table): Prom
 }
 
 /** Whether a rule looks at a value of a row that is yet to be made up. */
-export function isMadeUpFor({ madeUp }: Rule, { columns }: Table, row: number): boolean {
-  return madeUp.some((position) => isPlaceholder(cellAt(columns[position], row)));
+export function isMadeUpFor({ madeUp }: Rule, rows: Table, row: number): boolean {
+  return madeUp.some((position) => isPlaceholder(cellAt(rows.columns[position], row)));
 }
 
 /** The rows after computing, and the rules that each still breaks. */
