@@ -13,6 +13,7 @@ const options = readArguments({
   scale: "1",
   baseline: "",
   threads: "",
+  steps: "",
 });
 const LARGE = 1000;
 /** Shuffling matters for a key if it gives the real rows this many times the trend error of chance. */
@@ -21,10 +22,10 @@ const MATTERS = 2;
 async function synthesize(input, name, seed) {
   const output = join(options.out, `${seed}-${name}`);
   rmSync(output, { recursive: true, force: true });
-  const threads = options.threads ? ["--threads", options.threads] : [];
+  const flags = ["threads", "steps"].flatMap((flag) => (options[flag] ? [`--${flag}`, options[flag]] : []));
   return {
     output,
-    ...(await relddpm("synthesize", input, "-o", output, "--scale", options.scale, "--seed", seed, ...threads)),
+    ...(await relddpm("synthesize", input, "-o", output, "--scale", options.scale, "--seed", seed, ...flags)),
   };
 }
 

@@ -1,6 +1,6 @@
-// Writes a sample of today's model and schema formats to test/fixtures. Run it after a build, once per format version:
-// the samples of released versions must never change.
-import { mkdirSync, writeFileSync } from "node:fs";
+// Writes a sample of today's model and schema formats to test/fixtures. Run it after a build. It leaves the files that
+// are there, since the samples of released versions must never change.
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Random } from "../dist/base/random.js";
 import { fit, inspect } from "../dist/index.js";
@@ -11,6 +11,10 @@ import { SCHEMA_VERSION } from "../dist/table/schema.js";
 const folder = new URL("../test/fixtures/", import.meta.url);
 const pathOf = (name) => fileURLToPath(new URL(name, folder));
 mkdirSync(folder, { recursive: true });
+
+async function ensure(name, make) {
+  if (!existsSync(pathOf(name))) await make(pathOf(name));
+}
 
 const random = new Random("fixture");
 const rows = Array.from({ length: 900 }, (_, row) => {
@@ -29,14 +33,19 @@ const rows = Array.from({ length: 900 }, (_, row) => {
   ].join(";");
 });
 const data = pathOf("orders.csv");
-writeFileSync(data, ["id;size;price;items;day;shop;zone;email;paid", ...rows, ""].join("\n"));
+await ensure("orders.csv", (path) =>
+  writeFileSync(path, ["id;size;price;items;day;shop;zone;email;paid", ...rows, ""].join("\n")),
+);
 
 const schema = { primaryKey: "id", columns: { shop: { type: "category" } } };
-await inspect(data, { schema, output: pathOf(`schema-${SCHEMA_VERSION}.json`) });
+await ensure(`schema-${SCHEMA_VERSION}.json`, (output) => inspect(data, { schema, output }));
 // Narrow networks keep the files small.
 Object.assign(PRESETS.default.architecture, { width: 32, depth: 1 });
 Object.assign(PRESETS.paper.architecture, { embedding: 32, widths: [64], samplerSteps: 50 });
 Object.assign(PRESETS.paper.training, { batchSize: 256, rate: 0.01 });
-for (const [preset, steps] of Object.entries({ default: 400, paper: 3000 })) {
-  await fit(data, { schema, preset, steps, seed: 1, output: pathOf(`${preset}-${MODEL_VERSION}.relddpm`) });
-}
+Object.assign(PRESETS.default.matchController, { widths: [16], embedding: 8 });
+const settings = { seed: 1, threads: 1 };
+await ensure(`default-${MODEL_VERSION}.relddpm`, (output) => fit(data, { ...settings, schema, steps: 400, output }));
+await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
+const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
+await ensure(`database-${MODEL_VERSION}.relddpm`, (output) => fit(bookshop, { ...settings, steps: 300, output }));

@@ -181,6 +181,13 @@ test("modelled columns are unique alone and together with a key", async () => {
   expect(new Set(made.visit.map(({ day }) => day))).toEqual(new Set(times(10, dayAfter)));
 });
 
+test("personal data in a part of a primary key is replaced", async () => {
+  const member = times(90, (i) => ({ parent_id: 1 + (i % 9), email: `real.person${Math.floor(i / 9)}@mail.test` }));
+  const tables = { parent: ID, member: { primaryKey: ["parent_id", "email"], foreignKeys: [keyTo("parent")] } };
+  const { made } = await synthesizeRows({ parent: ids(9), member }, tables);
+  expect(made.member.map(({ email }) => email)).toEqual(times(90, () => expect.stringMatching(/^(?!real\.person).+@/)));
+});
+
 test("tables that refer to each other both get valid keys, and a department's head works in it", async () => {
   const department = times(25, (i) => ({ id: i + 1, head_id: i % 5 === 0 ? null : i + 1 }));
   const employee = times(150, (i) => ({ id: i + 1, department_id: 1 + (i % 25) }));

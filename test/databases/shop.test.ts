@@ -41,7 +41,7 @@ import {
 
 const real = shop();
 const path = join(sharedFolder(), "shop.relddpm");
-const TRAINING = { ...BRIEFLY, steps: 60, schema: SHOP_SCHEMA };
+const TRAINING = { ...BRIEFLY, steps: 40, schema: SHOP_SCHEMA };
 let model: Model<Database>;
 let fitted: FitSummary;
 let made: Rows;
@@ -260,7 +260,7 @@ test("a header whose database is changed at random gives rows or an expected fai
     });
   const random = new Random("fuzz");
   const outcomes = { refused: 0, sampled: 0 };
-  for (let round = 0; round < Number(process.env.ROUNDS ?? 24); round++) {
+  for (let round = 0; round < 24; round++) {
     const header = JSON.parse(bytes.toString("utf8", 16, end));
     const places = placesIn(header.database);
     const [node, key] = places[random.below(places.length)];

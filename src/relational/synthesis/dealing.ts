@@ -9,6 +9,7 @@ import type { LinkSpec } from "./spec.js";
 
 /** Keeps rounding errors from tipping a count that lies on a half. */
 const NUDGE = 1e-6;
+const MOST_ASKED = 100_000;
 
 /**
  * Gives each of some rows, in ascending order, the mean count of its share of the real parents. With as many rows as
@@ -42,8 +43,9 @@ function fertilityOf(parents: TableRows, { fertility }: LinkSpec): Int8Array {
   return signs;
 }
 
+/** What the parents' hidden column says. Only given parents may ask for more children than a real one has. */
 export function countsOf(parents: TableRows, link: LinkSpec): Uint32Array {
-  const most = link.single ? 1 : (link.histogram.at(-1)?.[0] ?? 0);
+  const most = link.single ? 1 : Math.max(link.histogram.at(-1)?.[0] ?? 0, parents.given.size > 0 ? MOST_ASKED : 0);
   return Uint32Array.from(
     quantitiesOf(parents.columns[link.count]),
     (count) => Math.min(most, Math.max(0, count)) || 0,

@@ -56,7 +56,8 @@ export async function settleKept(
   }
   for (let before = -1; before !== rows.count; ) {
     before = rows.count;
-    rows.parents = links.flatMap(({ parent }, link) => (tables[parent] ? [resolveKey(tables, rows, link)] : []));
+    rows.parents = [];
+    for (let link = 0; tables[links[link]?.parent]; link++) rows.parents[link] = resolveKey(tables, rows, link);
     const cut = rows.parents.filter((_, link) => isCut(links[link].parent));
     rows.keep(indices(rows.count).filter((row) => cut.every((parentOf) => parentOf[row] !== ORPHAN)));
   }

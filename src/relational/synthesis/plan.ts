@@ -11,6 +11,7 @@ import {
   type Declaration,
   isMadeUp,
   presentCells,
+  resolveColumns,
   type TypedColumn,
   type TypedTable,
   withSchemas,
@@ -94,6 +95,9 @@ function schemaFor(
       ? inferred.schema
       : schema;
   }
+  // A part of a key has not been screened for personal data.
+  const [{ schema: screened }] = isOwnKey ? resolveColumns(new Table([column])) : [column];
+  if (screened.type === "text" && screened.fake) return { ...screened, maxLength: schema.maxLength, unique: true };
   const isName = schema.type === "integer" || schema.type === "category";
   const mostlyDiffers = 2 * presentCells(column).length > relation.real.rowCount;
   return isName && (isAlone || mostlyDiffers)

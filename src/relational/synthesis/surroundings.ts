@@ -17,19 +17,23 @@ function byPlace(rows: TableRows): Grouping {
   return { groupOf, size: 4 };
 }
 
+/** Columns that users see come before hidden ones, and so prevail where their exclusions conflict. */
 function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): Grouping[] {
   if (links.length === 0) return [];
-  const groupings = links.flatMap((link) => {
-    const parent = tables[rows.spec.links[link].parent];
-    const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
-    const own = parent.groupings.filter(({ isBand }) => withBands || !isBand);
-    const inherited = parent.earlyLinks.flatMap((above) =>
-      tables[parent.spec.links[above].parent].groupings
-        .filter(({ isBand }) => !isBand)
-        .map((grouping) => viaKey(grouping, parent.parents[above])),
-    );
-    return [anyParent, ...own, ...inherited].map((grouping) => viaKey(grouping, rows.parents[link]));
-  });
+  const pick = ({ groupings, spec }: TableRows, isShown: boolean, bands: boolean): Grouping[] =>
+    groupings.filter(({ column, isBand }) => column < spec.shown === isShown && (bands || !isBand));
+  const groupings = [true, false].flatMap((isShown) =>
+    links.flatMap((link) => {
+      const parent = tables[rows.spec.links[link].parent];
+      const anyParent = isShown ? [{ groupOf: new Int32Array(parent.count), size: 1 }] : [];
+      const inherited = parent.earlyLinks.flatMap((above) =>
+        pick(tables[parent.spec.links[above].parent], isShown, false).map((by) => viaKey(by, parent.parents[above])),
+      );
+      return [...anyParent, ...pick(parent, isShown, withBands), ...inherited].map((by) =>
+        viaKey(by, rows.parents[link]),
+      );
+    }),
+  );
   return [byPlace(rows), ...groupings];
 }
 
