@@ -7,7 +7,7 @@ import { jobFlags, MARK, OUTPUT_TABLE, REPLACE, RULE, sizeFlags } from "./flags.
 import { type ReportFlags, runJob } from "./terminal.js";
 
 const describe = (summary: SampleSummary): string[] => [
-  `Generated ${counted(summary.rows, "row")}.`,
+  `Generated ${counted(summary.rows, "row")}${summary.shard ? `, as shard ${summary.shard}` : ""}.`,
   ...describeDatabase(summary),
   ...describeControl(summary),
 ];
@@ -22,6 +22,7 @@ export function addSample(program: Command): void {
     .option(...RULE)
     .option(...MARK);
   sizeFlags(command);
+  command.option("--shard <I/N>", "write only part I of N of the result; needs --seed");
   jobFlags(command);
   command.action(async (model: string, flags: SampleOptions & ReportFlags) => {
     const { runSample } = await import("../jobs/model.js");

@@ -2,12 +2,14 @@
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { quoteAll } from "../base/text.js";
+import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
+import { counted, quoteAll } from "../base/text.js";
 import type { StoredDatabase } from "../io/model-file.js";
+import { namesSqlDatabase } from "../io/sql/locations.js";
 import type { ConditionSummary } from "../model/where.js";
 import { headingOf } from "../relational/synthesis/rules.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
-import { checkGiven, readWhere, Synthesis } from "../relational/synthesis/synthesis.js";
+import { checkGiven, measureOutput, readWhere, Synthesis } from "../relational/synthesis/synthesis.js";
 import { concatTables, type Table } from "../table/table.js";
 import { type Data, readTable, tableName } from "./data.js";
 import {
@@ -24,7 +26,7 @@ import type { Delivery } from "./delivery.js";
 import { type Job, type JobSummary, marker } from "./job.js";
 import { type DatabaseReport, type LearnedDatabase, reportDatabase } from "./learn-database.js";
 import { flagOf, type MarkOptions, type RuleOptions } from "./options.js";
-import type { SizeOptions } from "./sampling.js";
+import type { ShardOptions, SizeOptions } from "./sampling.js";
 
 /** Given tables by name. A table alone is the one that it is named after, or else the only one with all its columns. */
 async function readGiven(
@@ -47,13 +49,16 @@ async function readGiven(
   );
 }
 
+/** A larger output that cannot be divided gets a warning. */
+const ROWS_IN_MEMORY = 1_000_000;
+
 export class DatabaseRun {
   readonly #rows = new Map<string, number>();
   #given: ReadonlyMap<string, Table> | undefined;
   #condition: ConditionSummary | undefined;
 
   constructor(
-    private readonly options: SizeOptions & RuleOptions & MarkOptions,
+    private readonly options: SizeOptions & ShardOptions & RuleOptions & MarkOptions,
     private readonly job: Run & Pick<Job<JobSummary>, "seed" | "output" | "replace">,
   ) {
     const refused = (["rows", "share", "controllers"] as const).find((name) => options[name] !== undefined);
@@ -79,15 +84,53 @@ export class DatabaseRun {
     if (where !== undefined) await readWhere(specs, where);
   }
 
+  /** The given tables, once `check` has read them. */
+  get given(): ReadonlyMap<string, Table> | undefined {
+    return this.#given;
+  }
+
+  /** Follows `check`. It warns if there are fewer chunks than `parts` to divide the output into. */
+  measure({ tables }: StoredDatabase, parts: number): { chunks: number; rows: number } {
+    const { scale = 1, chunkRows } = this.options;
+    const specs = tables.map(({ spec }) => spec);
+    const { chunks, rows, obstacle } = measureOutput(specs, { scale, chunkRows, given: this.#given });
+    if (obstacle && (parts > 1 || rows > (chunkRows ?? ROWS_IN_MEMORY))) {
+      this.job.warn(`this database is made in one piece, in the memory of one process, since ${obstacle}`);
+    } else if (chunks < parts) {
+      this.job.warn(
+        `this database is made in ${counted(chunks, "chunk")}, so only ${chunks} of ${parts} parts can hold rows; ` +
+          "give every part the same, lower --chunk-rows to spread the work",
+      );
+    }
+    return { chunks, rows };
+  }
+
+  /** A shard takes whole chunks: halves of one that were made on unlike machines would not fit each other. */
   async *chunks(database: StoredDatabase): AsyncGenerator<Chunk> {
     const { job } = this;
-    const { scale = 1, where, guidance, rule = [], mark } = this.options;
+    const { scale = 1, where, guidance, rule = [], mark, chunkRows } = this.options;
     await this.check(database.tables.map(({ spec }) => spec));
-    const settings = { scale, where, guidance, given: this.#given, rules: [rule].flat(), key: [job.seed, "sample"] };
+    const settings = {
+      scale,
+      where,
+      guidance,
+      chunkRows,
+      given: this.#given,
+      rules: [rule].flat(),
+      key: [job.seed, "sample"],
+    };
+    const shard = parseShard(this.options.shard) ?? WHOLE;
+    const { start, end } = stretchOf(shard, this.measure(database, shard.of).chunks);
+    // A SQL database checks its foreign keys, so there each shard needs the kept tables.
+    const withFixed = start === 0 || namesSqlDatabase(job.output ?? "");
     const synthesis = await Synthesis.of(database, settings, job);
     this.#condition = synthesis.condition;
-    for (let number = 0; number < synthesis.chunks; number++) {
-      const chunk = await synthesis.chunk(number, job);
+    // The first batch has every table, if only without rows.
+    for (let number = start; number === start || number < end; number++) {
+      const chunk = new Map([
+        ...(number === start ? synthesis.emptyChunk() : []),
+        ...(number < end ? await synthesis.chunk(number, job, withFixed && number === start) : []),
+      ]);
       for (const [name, table] of chunk) {
         this.#rows.set(name, (this.#rows.get(name) ?? 0) + table.rowCount);
         chunk.set(name, marker(mark, table.columnNames)(table, !synthesis.isFixed(name)));

@@ -11,7 +11,14 @@ import { DatabaseRun } from "./database-run.js";
 import { type Delivery, deliverRows } from "./delivery.js";
 import { Job, type JobSummary, type Production } from "./job.js";
 import { type Rule, TEXT } from "./options.js";
-import { checkSampleOptions, SAMPLE_RULES, type SampleOptions, type SampleSummary, sampleRows } from "./sampling.js";
+import {
+  checkSampleOptions,
+  SAMPLE_RULES,
+  type SampleOptions,
+  type SampleSummary,
+  SHARD_RULES,
+  sampleRows,
+} from "./sampling.js";
 
 /** A fitted table or, as `Model<Database>`, database. It is plain data, and holds no native memory between calls. */
 export class Model<Result extends Table | Database = Table> {
@@ -38,7 +45,7 @@ export class Model<Result extends Table | Database = Table> {
    */
   async *stream(options: Omit<SampleOptions, "output"> = {}): AsyncGenerator<Result, void> {
     const { output: _, ...rules } = SAMPLE_RULES;
-    checkSampleOptions(options, rules);
+    checkSampleOptions(options, { ...rules, ...SHARD_RULES });
     const job = new Job(options);
     if (!this.database) {
       job.finish(yield* tableProduction(this, [], options, job).batches as AsyncGenerator<Result, SampleDetails>);
@@ -46,7 +53,7 @@ export class Model<Result extends Table | Database = Table> {
     }
     const run = new DatabaseRun(options, job);
     for await (const chunk of run.chunks(this.database)) yield Object.fromEntries(chunk) as Result;
-    job.finish({ command: "sample", ...run.report(this.database) });
+    job.finish({ ...headOf(options), ...run.report(this.database) });
   }
 
   /** Trains a custom condition, from a function of a row or from example rows, for the `controllers` option. */
@@ -96,6 +103,10 @@ export async function openModel(model: NonNullable<ReuseOptions["model"]>): Prom
 
 type SampleDetails = Omit<SampleSummary, keyof JobSummary>;
 
+function headOf({ shard }: SampleOptions): Pick<SampleSummary, "command" | "shard"> {
+  return { command: "sample", ...(shard && { shard }) };
+}
+
 function tableProduction(
   { tables: [table] }: Model<Table | Database>,
   inputs: readonly string[],
@@ -103,7 +114,7 @@ function tableProduction(
   job: Job<SampleSummary>,
 ): Production<SampleSummary> {
   async function* batches(): Production<SampleSummary>["batches"] {
-    return { command: "sample", ...(yield* sampleRows(table, table.spec.rowCount, options, job)) };
+    return { ...headOf(options), ...(yield* sampleRows(table, table.spec.rowCount, options, job)) };
   }
   return { job, inputs, fileName: async () => fileNameOf(table.spec.name), batches: batches() };
 }
@@ -114,7 +125,7 @@ export async function runSample(
   options: SampleOptions,
   delivery: Delivery,
 ): Promise<Table | Database | undefined> {
-  checkSampleOptions(options, SAMPLE_RULES);
+  checkSampleOptions(options, { ...SAMPLE_RULES, ...SHARD_RULES });
   const job = new Job(options);
   const model = await resolveModel(given);
   const inputs = pathsAmong(given, options.given);
@@ -122,7 +133,7 @@ export async function runSample(
   if (!database) return deliverRows(tableProduction(model, inputs, options, job), delivery);
   const run = new DatabaseRun(options, job);
   const result = await run.deliver({ ...database, inputs }, run.chunks(database), delivery);
-  job.finish({ command: "sample", ...run.report(database) });
+  job.finish({ ...headOf(options), ...run.report(database) });
   return result;
 }
 

@@ -49,6 +49,8 @@ export interface Affinity {
   readonly own: Grouping;
   readonly partner: Grouping;
   readonly trust: number;
+  /** Whether the only examples are rows that were just paired. `trust` is then the chance that a row follows a single one. */
+  readonly grows?: boolean;
   /** Draws a partner's group for an own group, in place of a look at the real rows. */
   suggest?(group: number, random: Random): number | undefined;
 }

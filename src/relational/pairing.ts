@@ -77,10 +77,18 @@ export async function pairRows(pairing: Pairing, random: Random, run: Run): Prom
   };
   // One draw per row decides which affinities it follows, so that asking again does not raise their share.
   const doubts = Float32Array.from(parents, () => random.uniform());
+  // A Pólya urn: however large a family gets, two of its rows agree as often as the first two do.
+  const trustOf = (row: number, { own, trust, grows }: Affinity): number => {
+    const seen = grows ? (examples.get(own)?.get(own.groupOf[first + row])?.length ?? 0) : 1;
+    return grows ? (seen * trust) / (seen * trust + 1 - trust) : trust;
+  };
   const askUpTo = (row: number, last: number): boolean =>
     affinities.some(
       (affinity, i) =>
-        i <= last && (i === last || affinity.own === family) && doubts[row] < affinity.trust && ask(row, affinity),
+        i <= last &&
+        (i === last || affinity.own === family) &&
+        doubts[row] < trustOf(row, affinity) &&
+        ask(row, affinity),
     );
 
   let open = pairing.order?.filter((row) => parents[row] === UNPAIRED) ?? random.shuffle([...rows]);

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { inspect, type Row } from "../../src/index.js";
-import { correlation, share, times } from "../statistics.js";
+import { correlation, expectNear, mean, share, times } from "../statistics.js";
 import { byId, childrenOf, keyTo, synthesizeRows } from "./support.js";
 
 const ID = { primaryKey: "id" };
@@ -50,6 +50,40 @@ test("siblings resemble each other in what their parent does not show", async ()
   const families = childrenOf(made.album, made.track, "album_id");
   const [first, second] = [0, 1].map((place) => families.map((own) => Number(own[place].length)));
   expect(correlation(first, second)).toBeGreaterThan(0.75);
+});
+
+test("siblings choose parents of one family, if real ones do", async () => {
+  const [album, basket] = [40, 60].map((count) => numbered(times(count, () => ({}))));
+  const track = numbered(times(400, (i) => ({ album_id: 1 + Math.floor(i / 10) })));
+  const pick = numbered(
+    times(180, (i) => ({ basket_id: 1 + (i % 60), track_id: 1 + 10 * ((i % 60) % 40) + Math.floor(i / 20) })),
+  );
+  const tables = { album: ID, basket: ID, track: childOf("album"), pick: childOf("basket", "track") };
+  const { made } = await synthesizeRows({ album, basket, track, pick }, tables);
+  const tracks = byId(made.track);
+  const albums = childrenOf(made.basket, made.pick, "basket_id").map(
+    (own) => new Set(own.map((row) => tracks.get(row.track_id)?.album_id)),
+  );
+  expect(share(albums, ({ size }) => size === 1)).toBeGreaterThan(0.4);
+});
+
+test("siblings that lean to one parent are as mixed as real ones", async () => {
+  const random = new Random("leaning");
+  const [driver, depot] = [60, 6].map((count) => numbered(times(count, () => ({}))));
+  const trip = numbered(
+    times(2400, (i) => ({ driver_id: 1 + (i % 60), depot_id: 1 + (random.uniform() < 0.6 ? i % 6 : random.below(6)) })),
+  );
+  const { made } = await synthesizeRows(
+    { driver, depot, trip },
+    { driver: ID, depot: ID, trip: childOf("driver", "depot") },
+  );
+  const agreement = (drivers: Row[], trips: Row[]): number =>
+    mean(
+      childrenOf(drivers, trips, "driver_id").flatMap((own) =>
+        own.map((a) => share(own, (b) => a.depot_id === b.depot_id)),
+      ),
+    );
+  expectNear(agreement(made.driver, made.trip), agreement(driver, trip), 0.1);
 });
 
 test("a count, a sum that a rule builds on, and a grandparent's value in another spelling are kept", async () => {

@@ -156,7 +156,7 @@ class ChunkMaker {
         key: [...key, spec.name, this.chunk, "rows"],
         standInKey: [...key, spec.name],
         first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
-        phase: `generating ${spec.name}${chunks > 1 ? `, part ${this.chunk + 1} of ${chunks}` : ""}`,
+        phase: `generating ${spec.name}${chunks > 1 ? `, chunk ${this.chunk + 1} of ${chunks}` : ""}`,
       }
     );
   }

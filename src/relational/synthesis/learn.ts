@@ -1,5 +1,5 @@
 /** Learns one table of a planned database. The result depends on the real rows, the seed and the table's name alone. */
-import { clamp, indices } from "../../base/arrays.js";
+import { clamp, countCodes, indices } from "../../base/arrays.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { fitTable, type TrainingSummary } from "../../model/fit.js";
@@ -11,6 +11,7 @@ import { type DatabasePlan, ignoring } from "./plan.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
 import type { AffinitySpec, LearnedTable } from "./spec.js";
+import { modeOf } from "./summaries.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./surroundings.js";
 
 export interface LearnSettings {
@@ -42,23 +43,38 @@ function countPairs(own: Grouping, partner: Grouping, partnerOf: Int32Array): Af
     .map(([cell, count]) => [Math.floor(cell / partner.size), cell % partner.size, count]);
 }
 
+/** The share of sibling pairs whose partners agree beyond chance. */
+function agreementOf(family: Grouping, partner: Grouping, partnerOf: Int32Array): number {
+  const rows = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
+  const [groups, parentOf] = [
+    Int32Array.from(rows, (row) => partner.groupOf[partnerOf[row]]),
+    Int32Array.from(rows, (row) => family.groupOf[row]),
+  ];
+  return clamp(modeOf(groups, partner.size, parentOf, countCodes(parentOf, family.size)).resemblance, 0, 1) || 0;
+}
+
 /** What predicts a row's parent: its siblings' parents, and what is known of the row. The strongest come first. */
 async function learnAffinities(tables: Tables, rows: TableRows, link: number, run: Run): Promise<AffinitySpec[]> {
   const { links } = rows.spec;
   const parent = tables[links[link].parent];
   const partnerOf = rows.parents[link].map((row) => (row === NO_KEY ? parent.count : row));
-  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(parent)];
+  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(tables, parent)];
   const isEarly = rows.earlyLinks.includes(link);
   const families = isEarly ? [follow(byIdentity(tables[links[0].parent].count), rows.parents[0])] : [];
   const bySiblings = await findAffinities(families, [byIdentity(parent.count + 1), ...partners], partnerOf, run);
   // The first grouping only decides how rows are thinned.
-  const byTraits = await findAffinities([byIdentity(rows.count), ...owns], partners, partnerOf, run);
+  const byTraits = await findAffinities(
+    [byIdentity(rows.count), ...owns],
+    partners.slice(0, 1 + parent.groupings.length),
+    partnerOf,
+    run,
+  );
   return [...bySiblings.slice(0, MOST_FAMILY_AFFINITIES), ...byTraits.slice(0, MOST_OTHER_AFFINITIES)]
     .sort((a, b) => b.gain - a.gain)
     .map(({ own, partner, trust }) => ({
       own: owns.includes(own) ? owns.indexOf(own) : undefined,
       partner: partners.includes(partner) ? partners.indexOf(partner) : undefined,
-      trust,
+      trust: owns.includes(own) ? trust : agreementOf(own, partner, partnerOf),
       pairs: owns.includes(own) ? countPairs(own, partner, partnerOf) : [],
     }));
 }

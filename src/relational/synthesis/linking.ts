@@ -30,13 +30,13 @@ function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
 function affinitiesOf(tables: Tables, rows: TableRows, link: number, family: Grouping | undefined): Affinity[] {
   const { parent, affinities } = rows.spec.links[link];
   if (affinities.length === 0) return [];
-  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(tables[parent])];
+  const [owns, partners] = [ownGroupings(tables, rows, link), partnerGroupings(tables, tables[parent])];
   const identity = byIdentity(tables[parent].count + 1);
   return affinities.flatMap((spec) => {
     const own = spec.own === undefined ? family : owns[spec.own];
     const partner = spec.partner === undefined ? identity : partners[spec.partner];
     const suggest = spec.own === undefined ? undefined : suggester(spec.pairs);
-    return own && partner ? [{ own, partner, trust: spec.trust, suggest }] : [];
+    return own && partner ? [{ own, partner, trust: spec.trust, grows: !suggest, suggest }] : [];
   });
 }
 

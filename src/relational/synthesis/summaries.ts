@@ -38,7 +38,7 @@ function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array)
 }
 
 /** The commonest level, and how much of the chance that two rows differ is gone among siblings. */
-function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, counts: Uint32Array): Measured {
+export function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, counts: Uint32Array): Measured {
   const tallies = new Map<number, number>();
   const [modes, most] = [new Int32Array(counts.length), new Uint32Array(counts.length)];
   let [agreeing, rows] = [0, 0];

@@ -79,8 +79,16 @@ export function contextOf(tables: Tables, rows: TableRows): Required<Context> {
   };
 }
 
-/** The groupings of a key's parents and of one more, which stands for a null key. The first tells only that one apart. */
-export function partnerGroupings(parent: TableRows): Grouping[] {
+/**
+ * The groupings of a key's parents and of one more, which stands for a null key. The first tells only that one apart.
+ * The last go by the parents' own parents, whose numbers mean nothing in another database: only siblings can share those.
+ */
+export function partnerGroupings(tables: Tables, parent: TableRows): Grouping[] {
   const everyone = new Int32Array(parent.count + 1).map((_, row) => (row < parent.count ? row : NO_KEY));
-  return [{ groupOf: new Int32Array(parent.count), size: 1 }, ...parent.groupings].map((by) => viaKey(by, everyone));
+  const byAncestor = parent.earlyLinks.map((link) => {
+    const { count } = tables[parent.spec.links[link].parent];
+    return { groupOf: parent.parents[link].map((above) => (above < 0 ? count : above)), size: count + 1 };
+  });
+  const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
+  return [anyParent, ...parent.groupings, ...byAncestor].map((by) => viaKey(by, everyone));
 }

@@ -11,6 +11,7 @@ import { findStranger } from "../../table/sql/strangers.js";
 import { Table } from "../../table/table.js";
 import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
 import { givenRows, keptRows } from "./fixed.js";
+import { TableRows } from "./rows.js";
 import { type BoundRule, bindTo, findSubject, headingOf, modelRules, sortRules } from "./rules.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
 import { isFresh } from "./unique.js";
@@ -42,6 +43,18 @@ function isDivisible(specs: readonly RelationSpec[]): boolean {
     );
     return spec.kept || (spec.unique.every(setsApart) && linksApart);
   });
+}
+
+/** An output's chunks, and about how many rows are generated in all. `obstacle` says why there can only be one chunk. */
+export function measureOutput(
+  specs: readonly RelationSpec[],
+  { scale, given, chunkRows }: Pick<SynthesisOptions, "scale" | "given" | "chunkRows">,
+): { chunks: number; rows: number; obstacle?: string } {
+  const realRows = sum(specs.map(({ kept, rowCount }) => (kept ? 0 : rowCount)));
+  const rows = Math.round(scale * realRows);
+  if (given?.size) return { chunks: 1, rows, obstacle: "tables are given" };
+  if (!isDivisible(specs)) return { chunks: 1, rows, obstacle: "its unique columns could repeat between chunks" };
+  return { chunks: Math.max(1, Math.ceil((scale * realRows) / (chunkRows ?? clamp(realRows, ...CHUNK_ROWS)))), rows };
 }
 
 /** Refuses a condition on a column that other tables decide, and one that no kept row meets. */
@@ -108,6 +121,12 @@ function warnOfGivenFacts({ facts }: DatabaseModel, tables: readonly WantedTable
   }
 }
 
+function shownOf(tables: readonly TableRows[]): Map<string, Table> {
+  return new Map(
+    tables.map(({ spec, columns, count }) => [spec.name, new Table(columns.slice(0, spec.shown), spec.dialect, count)]),
+  );
+}
+
 /** One output of a model. Its chunks can be made in any order, and apart from each other. */
 export class Synthesis {
   private constructor(
@@ -142,9 +161,7 @@ export class Synthesis {
       });
     }
     warnOfGivenFacts(model, tables, run);
-    const realRows = sum(specs.map(({ kept, rowCount }) => (kept ? 0 : rowCount)));
-    const chunkRows = options.chunkRows ?? clamp(realRows, ...CHUNK_ROWS);
-    const chunks = given.size === 0 && isDivisible(specs) ? Math.max(1, Math.ceil((scale * realRows) / chunkRows)) : 1;
+    const { chunks } = measureOutput(specs, options);
     return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
   }
 
@@ -158,12 +175,13 @@ export class Synthesis {
   }
 
   /** Tables by name, parents first. */
-  async chunk(number: number, run: Run): Promise<Map<string, Table>> {
+  async chunk(number: number, run: Run, withFixed = number === 0): Promise<Map<string, Table>> {
     const made = await makeChunk(this.blueprint, number, run);
-    return new Map(
-      made
-        .filter(({ index }) => number === 0 || !isFixed(this.blueprint.tables[index]))
-        .map(({ spec, columns, count }) => [spec.name, new Table(columns.slice(0, spec.shown), spec.dialect, count)]),
-    );
+    return shownOf(made.filter(({ index }) => withFixed || !isFixed(this.blueprint.tables[index])));
+  }
+
+  /** Every table without rows. */
+  emptyChunk(): Map<string, Table> {
+    return shownOf(this.blueprint.tables.map(({ spec }, index) => TableRows.blank(spec, index, 0)));
   }
 }
