@@ -57,7 +57,12 @@ export function sizeFlags(command: Command): void {
     .option("--where <sql>", "generate only rows that meet this condition")
     .option("--given <data>", "rows with some cells filled, or parent tables of a database")
     .option("--share <column=value=share>", "the share of the rows that have a value; repeatable", repeatable)
-    .option("--guidance <w>", "1 is faithful to a condition, and above 1 is more typical of it", numeric);
+    .option("--guidance <w>", "1 is faithful to a condition, and above 1 is more typical of it", numeric)
+    .option(
+      "--chunk-rows <n>",
+      "generate a database in chunks of about this many rows (default: 100,000 or more)",
+      numeric,
+    );
 }
 
 export function reportFlags(command: Command): void {

@@ -99,7 +99,7 @@ export class DatabaseRun {
     } else if (chunks < parts) {
       this.job.warn(
         `this database is made in ${counted(chunks, "chunk")}, so only ${chunks} of ${parts} parts can hold rows; ` +
-          "give every part the same, lower --chunk-rows to spread the work",
+          "lower --chunk-rows, for all parts alike, to spread the work",
       );
     }
     return { chunks, rows };

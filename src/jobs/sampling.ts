@@ -1,6 +1,8 @@
 /** Drawing rows from a fitted table. */
 
+import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
+import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
 import { generate, type Request } from "../model/generate.js";
 import { byCase, combine, type Division, dealCases, divide } from "../model/shares.js";
 import type { TableModel } from "../model/table-model.js";
@@ -41,9 +43,19 @@ export interface SizeOptions {
   guidance?: number;
   /** Custom conditions, from `model.controller`. Rows meet them all, and `where` too. */
   controllers?: readonly Controller[];
+  /**
+   * A database is generated in self-contained chunks of about this many rows, one in memory at a time. Default: the
+   * rows of the real database, from 100,000 to a million.
+   */
+  chunkRows?: number;
 }
 
-export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, RuleOptions, MarkOptions {}
+export interface ShardOptions {
+  /** "I/N" makes only part I of N, counted from 1, of the result that `seed` gives. */
+  shard?: string;
+}
+
+export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, ShardOptions, RuleOptions, MarkOptions {}
 
 /** What sampling adds to a summary. */
 export interface Sampled extends Partial<DatabaseReport> {
@@ -57,9 +69,14 @@ export interface Sampled extends Partial<DatabaseReport> {
 
 export interface SampleSummary extends JobSummary, Sampled {
   command: "sample";
+  shard?: string;
 }
 
-export const SAMPLE_RULES: Rules<SampleOptions> = {
+export const SHARD_RULES: Rules<ShardOptions> = {
+  shard: ['I/N with I from 1 to N, as in "2/8"', (value) => parseShard(value) !== undefined],
+};
+
+export const SAMPLE_RULES: Rules<Omit<SampleOptions, "shard">> = {
   ...JOB_RULES,
   rows: wholeNumber(0),
   scale: ["a number above 0", (value) => typeof value === "number" && value > 0 && value <= 1e9],
@@ -68,12 +85,22 @@ export const SAMPLE_RULES: Rules<SampleOptions> = {
   share: TEXTS,
   guidance: GUIDANCE,
   controllers: CONTROLLERS,
+  chunkRows: wholeNumber(1),
   rule: TEXTS,
   mark: TEXT,
 };
 
-export function checkSampleOptions<Options extends SizeOptions>(options: Options, rules: Rules<Options>): void {
-  checkOptions(options, rules);
+export function checkSampleOptions<Options extends SizeOptions & ShardOptions & { seed?: number }>(
+  options: Options,
+  rules: Rules<Omit<Options, "shard">>,
+): void {
+  checkOptions<Omit<Options, "shard">>(options, rules);
+  if (options.shard !== undefined && options.seed === undefined) {
+    throw new RelddpmError(
+      "invalid_option",
+      "--shard needs --seed, or the parts would not fit; give all shards the same one",
+    );
+  }
   refuseTogether(options, "rows", ["scale"], "both set the number of rows");
   refuseTogether(options, "given", ["rows", "share"], "there is one row for each that is given");
 }
@@ -136,11 +163,16 @@ async function planRows(
   };
 }
 
-/** `realRows` is the default for the number of rows. */
+/** How many rows a table gets, unless some are given. `realRows` is the default. */
+export function countRows(realRows: number, { rows, scale = 1, chunkRows }: SizeOptions): number {
+  if (chunkRows === undefined) return rows ?? Math.max(1, Math.round(realRows * scale));
+  throw new RelddpmError("invalid_option", "--chunk-rows applies to a database, and this is one table; leave it out");
+}
+
 export async function* sampleRows(
   fitted: TableModel,
   realRows: number,
-  options: SizeOptions & RuleOptions & MarkOptions,
+  options: SizeOptions & ShardOptions & RuleOptions & MarkOptions,
   job: Run & { seed: number },
 ): AsyncGenerator<Table, Sampled> {
   refuseStrangers(fitted, options.controllers);
@@ -150,11 +182,13 @@ export async function* sampleRows(
     model.spec.columns.map(({ name }) => name),
   );
   for (const sql of listed(options.rule)) await checkRule(model, sql, job);
-  const count = options.rows ?? Math.max(1, Math.round(realRows * (options.scale ?? 1)));
+  const count = countRows(realRows, options);
   const { request, conditions } = await planRows(model, { count, key: [job.seed, "sample"] }, options, job);
-  for await (const batch of generate(model, request, job)) yield mark(batch, true);
+  const shard = parseShard(options.shard) ?? WHOLE;
+  for await (const batch of generate(model, { ...request, shard }, job)) yield mark(batch, true);
+  const { start, end } = stretchOf(shard, request.count);
   return {
-    rows: request.count,
+    rows: end - start,
     ...(conditions.length > 0 && { conditions }),
     ...(model.spec.rules && { rules: model.spec.rules.map(({ sql }) => sql) }),
   };

@@ -1,9 +1,11 @@
 /** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
+import { clamp, indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
+import { type Shard, stretchOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
-import { Table } from "../table/table.js";
+import { Table, takeRows } from "../table/table.js";
 import { Block, type Order } from "./block.js";
 import { Drawer } from "./drawer.js";
 import { findBreaches, isMadeUpFor, Rulebook } from "./rules/rulebook.js";
@@ -21,6 +23,8 @@ export interface Request extends Order {
   readonly standInKey?: Order["key"];
   /** What progress calls it. */
   readonly phase?: string;
+  /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */
+  readonly shard?: Shard;
 }
 
 const MOST_REFILLS = 100;
@@ -68,20 +72,25 @@ function filler(
 
 /** Yields the requested rows block by block, and at least one batch. */
 export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
-  const { count, phase = "sampling" } = request;
+  const { count, phase = "sampling", shard = WHOLE } = request;
+  const { blockSize } = model.diffusion;
+  const { start, end } = stretchOf(shard, count);
   const rulebook = await Rulebook.of(model);
   const fill = filler(model, rulebook, request, run);
   const drawer = new Drawer(model, rulebook, request, run);
   try {
-    let first = 0;
+    let first = start - (start % blockSize);
     do {
       await run.pause();
-      const report = (rows: number): void => run.report(phase, first + Math.floor(rows), count);
+      const report = (rows: number): void =>
+        run.report(phase, clamp(first + Math.floor(rows), start, end) - start, end - start);
       const block = await new Block(model, request, first, run).fill(drawer, report);
       report(block.rowCount);
-      yield await fill(block, (request.first ?? 0) + first);
-      first += model.diffusion.blockSize;
-    } while (first < count);
+      const filled = await fill(block, (request.first ?? 0) + first);
+      const own = indices(block.rowCount).subarray(Math.max(0, start - first), end - first);
+      yield own.length === block.rowCount ? filled : takeRows(filled, own);
+      first += blockSize;
+    } while (first < end);
   } finally {
     await drawer.release();
   }

@@ -1,0 +1,25 @@
+/** One of several runs that each make a stretch of the same result. */
+export interface Shard {
+  /** From 1 to `of`. */
+  readonly number: number;
+  readonly of: number;
+}
+
+export const WHOLE: Shard = { number: 1, of: 1 };
+
+/** Takes "I/N". */
+export function parseShard(text: unknown): Shard | undefined {
+  const [number, of] =
+    /^(\d{1,9})\/(\d{1,9})$/
+      .exec(typeof text === "string" ? text : "")
+      ?.slice(1)
+      .map(Number) ?? [];
+  return number >= 1 && number <= of ? { number, of } : undefined;
+}
+
+/** A shard's stretch of `count` things, up to but without `end`. Sizes differ by one at most, and the first is never the smaller. */
+export function stretchOf({ number, of }: Shard, count: number): { start: number; end: number } {
+  // The product can exceed what a double holds exactly.
+  const edge = (shards: number): number => Number((BigInt(count) * BigInt(shards) + BigInt(of - 1)) / BigInt(of));
+  return { start: edge(number - 1), end: edge(number) };
+}
