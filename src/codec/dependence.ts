@@ -14,7 +14,7 @@ const ROWS_PER_NUMBER = 10;
 /** A category whose levels hardly repeat determines anything, and would take its rows into the model. */
 const ROWS_PER_LEVEL = 3;
 const MOST_VALUES = 50_000;
-const MOST_MEASURES = 256;
+export const MOST_MEASURES = 256;
 /** The values of other columns that may stand beside a null. */
 const ROOM_FOR_NULLS = 300;
 

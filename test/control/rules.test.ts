@@ -63,6 +63,12 @@ test("orderings, sums and products are found, and nothing that follows from them
     '"both" = x + y',
     "gross = round(net * rate, 2)",
   ]);
+  const rain = madeTable(900, (random) =>
+    ((mm) => ({ mm: mm.toFixed(2), wet: mm > 1 ? "Yes" : "No" }))(random.below(500) / 100),
+  );
+  expect(await suggestRules(applySchema(rain))).toEqual([
+    { sql: "wet = CASE WHEN mm <= 1 THEN false WHEN mm IS NOT NULL THEN true END", kept: true, rows: 900 },
+  ]);
   const few = madeTable(30, (random) => ((low) => ({ low, high: low + 1 + random.below(9) }))(random.below(99)));
   expect(await suggestRules(applySchema(few))).toEqual([{ sql: "low < high", kept: false, rows: 30 }]);
 });

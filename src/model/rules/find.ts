@@ -1,4 +1,4 @@
-/** Finding the orderings, sums and products that hold in all real rows. */
+/** Finding the orderings, sums, products and bands that hold in all real rows. */
 
 import { indices } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
@@ -7,6 +7,7 @@ import { mapCells } from "../../table/column.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/schema.js";
 import { plainName } from "../../table/sql/algebra.js";
+import { findBands } from "./bands.js";
 import { findBreaches, readRules } from "./rulebook.js";
 
 export interface SuggestedRule {
@@ -29,6 +30,8 @@ const PROBES = 12;
 interface Quantity {
   readonly name: string;
   readonly kind: "number" | "date" | "time";
+  /** Whether it is a number with fractions. */
+  readonly isMeasure: boolean;
   /** NaN where there is none. */
   readonly values: Float64Array;
 }
@@ -39,12 +42,16 @@ interface Finding {
   readonly evidence: number;
 }
 
+function isNameable({ columns }: TypedTable, hidden: readonly number[], position: number): boolean {
+  const { name } = columns[position];
+  const isAlone = columns.every((other, at) => at === position || other.name !== name);
+  return name !== "" && !name.includes("\0") && isAlone && !hidden.includes(position);
+}
+
 function quantitiesOf(table: TypedTable, hidden: readonly number[]): Quantity[] {
-  const names = table.columnNames;
   return table.columns.flatMap((column, position): Quantity[] => {
     const { name, schema } = column;
-    const isNamed = name !== "" && !name.includes("\0") && names.indexOf(name) === names.lastIndexOf(name);
-    if (!isQuantity(schema.type) || hidden.includes(position) || !isNamed) return [];
+    if (!isQuantity(schema.type) || !isNameable(table, hidden, position)) return [];
     const values = mapCells(column, quantityReader(schema));
     const first = values.find((value) => !Number.isNaN(value));
     if (!values.some((value) => value !== first && !Number.isNaN(value))) return [];
@@ -52,6 +59,7 @@ function quantitiesOf(table: TypedTable, hidden: readonly number[]): Quantity[] 
       {
         name: plainName(name),
         kind: isNumeric(schema.type) ? "number" : schema.type === "time" ? "time" : "date",
+        isMeasure: schema.type === "number",
         values,
       },
     ];
@@ -186,7 +194,17 @@ export async function suggestRules(table: TypedTable, hidden: readonly number[] 
     quantities.filter((quantity) => !defined.has(quantity)),
     shuffled,
   );
-  const findings = [...defined.values(), ...orderings.sort((a, b) => b.evidence - a.evidence)].slice(0, MOST_RULES);
+  const measures = quantities.filter(({ isMeasure }) => isMeasure).slice(0, MOST_FOR_TRIPLES);
+  const bands = table.columns
+    .filter(
+      ({ schema }, position) => ["category", "boolean"].includes(schema.type) && isNameable(table, hidden, position),
+    )
+    .flatMap((column) => measures.flatMap((measure) => findBands(column, measure) ?? []).slice(0, 1))
+    .filter(({ evidence }) => evidence >= SUGGESTIVE);
+  const findings = [...defined.values(), ...bands, ...orderings.sort((a, b) => b.evidence - a.evidence)].slice(
+    0,
+    MOST_RULES,
+  );
   // The search works on doubles. What counts is that the rule holds as SQL reads it.
   const breaches = await findBreaches(await readRules(findings, table.columns), table);
   return findings
