@@ -17,7 +17,7 @@ const options = readArguments({
 });
 const LARGE = 1000;
 /** Shuffling matters for a key if it gives the real rows this many times the trend error of chance. */
-const MATTERS = 2;
+const MATTERS = 1.5;
 
 async function synthesize(input, name, seed) {
   const output = join(options.out, `${seed}-${name}`);

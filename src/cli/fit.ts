@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { counted } from "../base/text.js";
 import type { FitOptions, FitSummary } from "../jobs/fit.js";
 import { DATA, describeDatabase, keepFlags } from "./database.js";
-import { jobFlags, trainingFlags } from "./flags.js";
+import { jobFlags, queueFlags, trainingFlags } from "./flags.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe(summary: FitSummary): string[] {
@@ -23,6 +23,7 @@ export function addFit(program: Command): void {
     .requiredOption("-o, --output <model>", "where to write the model");
   trainingFlags(command);
   keepFlags(command);
+  queueFlags(command);
   jobFlags(command);
   command.action(async (data: string, flags: FitOptions & ReportFlags) => {
     const { fit } = await import("../jobs/fit.js");

@@ -3,11 +3,16 @@ import { counted } from "../base/text.js";
 import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
 import { describeControl } from "./control.js";
 import { describeDatabase } from "./database.js";
-import { jobFlags, MARK, OUTPUT_TABLE, REPLACE, RULE, sizeFlags } from "./flags.js";
+import { jobFlags, MARK, numeric, OUTPUT_TABLE, queueFlags, REPLACE, RULE, sizeFlags } from "./flags.js";
 import { type ReportFlags, runJob } from "./terminal.js";
 
+function describeDivision({ shard, parts, reusedParts }: SampleSummary): string {
+  if (parts === undefined) return shard ? `, as shard ${shard}` : "";
+  return ` in ${counted(parts, "part")}${reusedParts ? `, ${reusedParts} of them from an earlier run` : ""}`;
+}
+
 const describe = (summary: SampleSummary): string[] => [
-  `Generated ${counted(summary.rows, "row")}${summary.shard ? `, as shard ${summary.shard}` : ""}.`,
+  `Generated ${counted(summary.rows, "row")}${describeDivision(summary)}.`,
   ...describeDatabase(summary),
   ...describeControl(summary),
 ];
@@ -23,6 +28,8 @@ export function addSample(program: Command): void {
     .option(...MARK);
   sizeFlags(command);
   command.option("--shard <I/N>", "write only part I of N of the result; needs --seed");
+  queueFlags(command);
+  command.option("--parts <n>", "with --queue, how many parts to write (default: by the number of rows)", numeric);
   jobFlags(command);
   command.action(async (model: string, flags: SampleOptions & ReportFlags) => {
     const { runSample } = await import("../jobs/model.js");

@@ -1,11 +1,8 @@
 /** The model file, as docs/formats.md describes it: a JSON header and raw weights, and nothing that can run. */
-import { createHash } from "node:crypto";
-import { open, stat } from "node:fs/promises";
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
-import { explainIssue } from "../base/validate.js";
 import { matchShapes } from "../control/match.js";
 import type { Gap } from "../model/rules/gaps.js";
 import { TableModel, type TableSpec, tableSpecShape } from "../model/table-model.js";
@@ -16,13 +13,11 @@ import { type Declaration, formatSchema, parseSchema } from "../table/schema.js"
 import { type Named, type Shape, sameShape, sizeOf } from "../tensor/graph.js";
 import { shapesOf } from "../tensor/layers.js";
 import type { Arrays } from "../tensor/program.js";
+import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } from "./container.js";
 import { type Definition, definitionShape } from "./definition.js";
 import { readWholeFile } from "./files.js";
 
 export const MODEL_VERSION = 2;
-const MAGIC = Buffer.from("RELDDPM\0");
-const PREAMBLE_BYTES = MAGIC.length + 8;
-const CHECKSUM_BYTES = 32;
 
 /** A database's model, with what it takes to write the output as the input was laid out. */
 export interface StoredDatabase extends DatabaseModel {
@@ -57,7 +52,15 @@ const headerShape = z
   })
   .refine(({ tables, database }) => database !== undefined || tables.length === 1, "expected one table, or a database");
 
-const checksum = (bytes: Uint8Array): Buffer => createHash("sha256").update(bytes).digest();
+const FORMAT: ContainerFormat<z.infer<typeof headerShape>> = {
+  signature: "RELDDPM\0",
+  version: MODEL_VERSION,
+  header: headerShape,
+  floats({ tables, database }) {
+    const guides = database?.relations.flatMap(({ guide }) => guide ?? []) ?? [];
+    return sum([...tables, ...guides].flatMap(({ tensors }) => tensors.map(({ shape }) => sizeOf(shape))));
+  },
+};
 
 const listShapes = (shapes: Named<Shape>): Tensors =>
   Object.entries(shapes).map(([name, shape]) => ({ name, shape: [...shape] }));
@@ -86,27 +89,17 @@ function describeDatabase({ names, declarations, definition, facts, tables }: St
 }
 
 export function encodeModel({ tables, database }: ModelContents): Uint8Array {
-  // Passing the header through its shape puts its keys in one order, however the model was made.
-  const described = headerShape.parse({
+  const header = {
     tables: tables.map((model) => ({ ...model.spec, tensors: tensorsOf(model) })),
     database: database && describeDatabase(database),
-  });
-  const header = Buffer.from(JSON.stringify(described));
-  const preamble = Buffer.concat([MAGIC], PREAMBLE_BYTES);
-  preamble.writeUInt32LE(MODEL_VERSION, MAGIC.length);
-  preamble.writeUInt32LE(header.length, MAGIC.length + 4);
+  };
   const weights = [
     ...tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name])),
     ...(database?.tables ?? []).flatMap((table) =>
       guideTensors(table).flatMap(({ name }) => table.guide?.weights[name] ?? []),
     ),
   ];
-  const body = Buffer.concat([
-    preamble,
-    header,
-    ...weights.map((values) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength)),
-  ]);
-  return Buffer.concat([body, checksum(body)]);
+  return encodeContainer(FORMAT, header, weights);
 }
 
 /** Returns what is wrong with a table whose fields each have the right form, if anything. */
@@ -155,50 +148,26 @@ function assembleDatabase(
 
 /** `description` is what messages call the file. */
 export function decodeModel(contents: Uint8Array, description: string): ModelContents {
-  const bytes = Buffer.from(contents.buffer, contents.byteOffset, contents.byteLength);
   const refuse = (message: string): RelddpmError => new RelddpmError("invalid_model", `${description} ${message}`);
   const damaged = (cause: string): RelddpmError =>
     refuse(`is damaged: ${cause}; restore it from a copy, or fit it again`);
-  if (!bytes.subarray(0, MAGIC.length).equals(MAGIC))
-    throw refuse('is not a relddpm model; make one with "relddpm fit"');
-  if (bytes.length < PREAMBLE_BYTES + CHECKSUM_BYTES) throw damaged("it is cut short");
-  const version = bytes.readUInt32LE(MAGIC.length);
-  if (version > MODEL_VERSION) {
-    throw refuse(`has format version ${version}, and this release reads up to ${MODEL_VERSION}; upgrade relddpm`);
-  }
-  const body = bytes.subarray(0, -CHECKSUM_BYTES);
-  if (!checksum(body).equals(bytes.subarray(-CHECKSUM_BYTES))) throw damaged("it is cut short or was changed");
-
-  let offset = PREAMBLE_BYTES + body.readUInt32LE(MAGIC.length + 4);
-  let json: unknown;
-  try {
-    json = JSON.parse(body.toString("utf8", PREAMBLE_BYTES, offset));
-  } catch {
-    throw damaged("its header is not JSON");
-  }
-  const header = headerShape.safeParse(json);
-  if (!header.success) throw damaged(explainIssue(header.error));
-  const guides = header.data.database?.relations.flatMap(({ guide }) => guide ?? []) ?? [];
-  const floats = sum(
-    [...header.data.tables, ...guides].flatMap(({ tensors }) => tensors.map(({ shape }) => sizeOf(shape))),
-  );
-  if (offset + 4 * floats !== body.length) throw damaged("its size does not match its header");
+  const foreign = (): RelddpmError => refuse('is not a relddpm model; make one with "relddpm fit"');
+  const { header, next } = decodeContainer(FORMAT, contents, { foreign, newer: refuse, damaged });
 
   const readWeights = (tensors: Tensors): Arrays =>
     Object.fromEntries(
       tensors.map(({ name, shape }) => {
-        const values = new Float32Array(sizeOf(shape));
-        offset += body.copy(new Uint8Array(values.buffer), 0, offset);
+        const values = next(sizeOf(shape));
         if (!values.every(Number.isFinite)) throw damaged(`the weights ${quote(name)} are not finite`);
         return [name, values];
       }),
     );
-  const tables = header.data.tables.map(({ tensors, ...spec }) => {
+  const tables = header.tables.map(({ tensors, ...spec }) => {
     const fault = findFault(spec, tensors);
     if (fault) throw damaged(fault);
     return new TableModel(spec, readWeights(tensors));
   });
-  const database = header.data.database && assembleDatabase(header.data.database, tables, readWeights);
+  const database = header.database && assembleDatabase(header.database, tables, readWeights);
   if (typeof database === "string") throw damaged(database);
   return { tables, database };
 }
@@ -207,13 +176,6 @@ export async function readModel(path: string): Promise<ModelContents> {
   return decodeModel(await readWholeFile(path, "model"), quotePath(path));
 }
 
-/** Whether a regular file starts like a model. A file that cannot be read is left for its reader to explain. */
-export async function isModelFile(path: string): Promise<boolean> {
-  if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
-  const file = await open(path).catch(() => undefined);
-  try {
-    return (await file?.read(Buffer.alloc(MAGIC.length)))?.buffer.equals(MAGIC) ?? false;
-  } finally {
-    await file?.close();
-  }
+export function isModelFile(path: string): Promise<boolean> {
+  return hasSignature(path, FORMAT.signature);
 }

@@ -17,8 +17,9 @@ import {
 } from "./learn-database.js";
 import { Model } from "./model.js";
 import { checkOptions, JOB_RULES, type JobOptions, TRAINING_RULES, type TrainingOptions } from "./options.js";
+import { QUEUE_RULES, type QueueOptions, refuseQueue, refuseWithoutQueue } from "./queue/options.js";
 
-export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, KeepOptions {}
+export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, KeepOptions, QueueOptions {}
 
 export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
   command: "fit";
@@ -30,6 +31,7 @@ export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
 
 async function fitOneTable(data: Data, options: FitOptions, job: Job<FitSummary>): Promise<Model> {
   refuseKeep(options);
+  refuseQueue(options);
   const { model, training } = await writeResult(
     job.output,
     pathsAmong(data, options.schema),
@@ -47,12 +49,12 @@ async function fitDatabase(data: DatabaseData, options: FitOptions, job: Job<Fit
       database.tables.flatMap(({ model }) => model ?? []),
       database,
     );
-  const learned = await writeResult(
-    job.output,
-    loaded.inputs,
-    async () => learnDatabase(loaded, await studyDatabase(loaded, options, job), options, job),
-    (result) => encodeModel(modelOf(result)),
-  );
+  const encode = (result: LearnedDatabase): Uint8Array => encodeModel(modelOf(result));
+  const learnHere = async (): Promise<LearnedDatabase> =>
+    learnDatabase(loaded, await studyDatabase(loaded, options, job), options, job);
+  const learned = options.queue
+    ? await (await import("./queue/submit-fit.js")).submitFit(loaded, options, job, encode)
+    : await writeResult(job.output, loaded.inputs, learnHere, encode);
   job.finish({ command: "fit", ...reportDatabase(learned) });
   return modelOf(learned);
 }
@@ -64,7 +66,8 @@ export function fit<Result extends Table | Database = Table>(
 ): Promise<Model<NoInfer<Result>>>;
 export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Database>>;
 export async function fit(data: Data | DatabaseData, options: FitOptions = {}): Promise<Model<Table | Database>> {
-  checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES });
+  checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES });
+  refuseWithoutQueue(options);
   const job = new Job(options);
   if (await isDatabase(data, options)) return fitDatabase(data as DatabaseData, options, job);
   return fitOneTable(data as Data, options, job);

@@ -7,7 +7,7 @@ import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
 import type { Fact } from "../relational/facts/find.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
-import { learnTable } from "../relational/synthesis/learn.js";
+import { type LearnSettings, learnTable } from "../relational/synthesis/learn.js";
 import { type DatabasePlan, planDatabase } from "../relational/synthesis/plan.js";
 import type { LearnedTable } from "../relational/synthesis/spec.js";
 import type { LoadedDatabase } from "./database.js";
@@ -55,7 +55,7 @@ export interface DatabaseReport {
 const DENOISER_TIME = 0.6;
 
 export async function studyDatabase(
-  { tables, declarations }: LoadedDatabase,
+  { tables, declarations }: Pick<LoadedDatabase, "tables" | "declarations">,
   { minCount, rule = [], keep }: TrainingOptions & KeepOptions,
   run: Run,
 ): Promise<DatabasePlan> {
@@ -73,18 +73,29 @@ export interface LearnedDatabase {
   readonly trainings: ReadonlyMap<string, TrainingSummary | undefined>;
 }
 
+export type TrainedTable = LearnedTable & { training?: TrainingSummary };
+
+export function learnSettings(
+  { preset = "default", steps, maxTime, findRules }: TrainingOptions,
+  seed: number,
+): LearnSettings {
+  const seconds = maxTime === undefined ? undefined : DENOISER_TIME * toSeconds(maxTime);
+  return { preset: PRESETS[preset], steps, seconds, findRules, key: [seed] };
+}
+
+/** `trained` holds the tables that were learned elsewhere. */
 export async function learnDatabase(
   { tables: real, declarations, definition }: LoadedDatabase,
   plan: DatabasePlan,
-  { preset = "default", steps, maxTime, findRules }: TrainingOptions,
+  options: TrainingOptions,
   job: Run & { seed: number },
+  trained?: ReadonlyMap<string, TrainedTable>,
 ): Promise<LearnedDatabase> {
-  const seconds = maxTime === undefined ? undefined : DENOISER_TIME * toSeconds(maxTime);
-  const settings = { preset: PRESETS[preset], steps, seconds, findRules, key: [job.seed] };
+  const settings = learnSettings(options, job.seed);
   const tables: LearnedTable[] = [];
   const trainings = new Map<string, TrainingSummary | undefined>();
   for (const { spec } of plan.tables) {
-    const { training, ...table } = await learnTable(plan, spec.name, settings, job);
+    const { training, ...table } = trained?.get(spec.name) ?? (await learnTable(plan, spec.name, settings, job));
     tables.push(table);
     trainings.set(spec.name, training);
   }

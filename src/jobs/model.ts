@@ -1,5 +1,6 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
+import type { Manifest } from "../cluster/parts.js";
 import { fileNameOf } from "../io/folder.js";
 import { encodeModel, readModel, type StoredDatabase } from "../io/model-file.js";
 import type { TableModel } from "../model/table-model.js";
@@ -12,7 +13,9 @@ import { type Delivery, deliverRows } from "./delivery.js";
 import { Job, type JobSummary, type Production } from "./job.js";
 import { type Rule, TEXT } from "./options.js";
 import {
+  checkQueued,
   checkSampleOptions,
+  type QueuedSampleOptions,
   SAMPLE_RULES,
   type SampleOptions,
   type SampleSummary,
@@ -34,8 +37,11 @@ export class Model<Result extends Table | Database = Table> {
     this.database = database;
   }
 
+  /** Has workers write the rows as parts, and gives the manifest of those. */
+  sample(options: QueuedSampleOptions): Promise<Manifest>;
   /** Generates rows. */
-  sample(options: SampleOptions = {}): Promise<Result> {
+  sample(options?: SampleOptions): Promise<Result>;
+  sample(options: SampleOptions = {}): Promise<unknown> {
     return sample(this, options);
   }
 
@@ -119,16 +125,14 @@ function tableProduction(
   return { job, inputs, fileName: async () => fileNameOf(table.spec.name), batches: batches() };
 }
 
-/** `sample`, which holds its result in memory only if the `delivery` says so. */
-export async function runSample(
-  given: Model<Table | Database> | string,
+/** Samples in this process, with options that are checked. */
+export async function sampleModel(
+  model: Model<Table | Database>,
+  inputs: readonly string[],
   options: SampleOptions,
+  job: Job<SampleSummary>,
   delivery: Delivery,
 ): Promise<Table | Database | undefined> {
-  checkSampleOptions(options, { ...SAMPLE_RULES, ...SHARD_RULES });
-  const job = new Job(options);
-  const model = await resolveModel(given);
-  const inputs = pathsAmong(given, options.given);
   const { database } = model;
   if (!database) return deliverRows(tableProduction(model, inputs, options, job), delivery);
   const run = new DatabaseRun(options, job);
@@ -137,10 +141,27 @@ export async function runSample(
   return result;
 }
 
+/** `sample`, which holds its result in memory only if the `delivery` says so. */
+export async function runSample(
+  given: Model<Table | Database> | string,
+  options: SampleOptions,
+  delivery: Delivery,
+): Promise<Table | Database | Manifest | undefined> {
+  const isQueued = checkQueued(options);
+  const job = new Job(options);
+  const model = await resolveModel(given);
+  const inputs = pathsAmong(given, options.given);
+  if (isQueued) return (await import("./queue/submit-sample.js")).submitSample(model, inputs, options, job);
+  return sampleModel(model, inputs, options, job, delivery);
+}
+
+/** Has workers write the rows as parts, and gives the manifest of those. */
+export function sample(model: Model<Table | Database> | string, options: QueuedSampleOptions): Promise<Manifest>;
 /** Generates rows from a model, or from the model file at a path. A database's model gives tables by name. */
-export async function sample<Result extends Table | Database = Table>(
+export function sample<Result extends Table | Database = Table>(
   model: Model<Result> | string,
-  options: SampleOptions = {},
-): Promise<NoInfer<Result>> {
-  return (await runSample(model, options, "returned")) as Result;
+  options?: SampleOptions,
+): Promise<NoInfer<Result>>;
+export function sample(model: Model<Table | Database> | string, options: SampleOptions = {}): Promise<unknown> {
+  return runSample(model, options, "returned");
 }

@@ -11,21 +11,27 @@ const numbered = (rows: Row[]): Row[] => rows.map((row, i) => ({ id: i + 1, ...r
 
 test("each account has one owner wherever it stood, only owners hold cards, and holders live where the account is", async () => {
   const random = new Random("bank");
-  const towns = ["north", "east", "south", "west"];
-  const account = numbered(times(200, (i) => ({ town: towns[i % 4] })));
-  const holders = account.flatMap(({ id, town }) =>
+  const town = numbered(["north", "east", "south", "west"].map((name) => ({ name })));
+  const account = numbered(times(200, (i) => ({ town_id: 1 + (i % 4) })));
+  const holders = account.flatMap(({ id, town_id }) =>
     random
       .shuffle(["owner", "proxy", "proxy"].slice(0, 1 + random.below(3)))
-      .map((role) => ({ account_id: id, role, town })),
+      .map((role) => ({ account_id: id, role, town_id })),
   );
-  const person = numbered(holders.map(({ town }) => ({ town })));
+  const person = numbered(holders.map(({ town_id }) => ({ town_id })));
   const holder = numbered(holders.map(({ account_id, role }, i) => ({ account_id, person_id: i + 1, role })));
   const card = numbered(
     holder.filter(({ role }) => role === "owner" && random.below(2)).map(({ id }) => ({ holder_id: id })),
   );
   const { made } = await synthesizeRows(
-    { account, person, holder, card },
-    { account: ID, person: ID, holder: childOf("account", "person"), card: childOf("holder") },
+    { town, account, person, holder, card },
+    {
+      town: ID,
+      account: childOf("town"),
+      person: childOf("town"),
+      holder: childOf("account", "person"),
+      card: childOf("holder"),
+    },
   );
   const families = childrenOf(made.account, made.holder, "account_id");
   expect(new Set(families.map((own) => own.filter(({ role }) => role === "owner").length))).toEqual(new Set([1]));
@@ -33,7 +39,7 @@ test("each account has one owner wherever it stood, only owners hold cards, and 
   expect(new Set(made.card.map(({ holder_id }) => roles.get(holder_id)?.role))).toEqual(new Set(["owner"]));
   expect(new Set(made.holder.map(({ person_id }) => person_id)).size).toBe(made.holder.length);
   expect(
-    share(made.holder, (row) => accounts.get(row.account_id)?.town === people.get(row.person_id)?.town),
+    share(made.holder, (row) => accounts.get(row.account_id)?.town_id === people.get(row.person_id)?.town_id),
   ).toBeGreaterThan(0.85);
 });
 

@@ -65,7 +65,7 @@ async function learnAffinities(tables: Tables, rows: TableRows, link: number, ru
   // The first grouping only decides how rows are thinned.
   const byTraits = await findAffinities(
     [byIdentity(rows.count), ...owns],
-    partners.slice(0, 1 + parent.groupings.length),
+    partners.slice(0, partners.length - parent.earlyLinks.length),
     partnerOf,
     run,
   );

@@ -17,18 +17,25 @@ function byPlace(rows: TableRows): Grouping {
   return { groupOf, size: 4 };
 }
 
+function pick({ groupings, spec }: TableRows, isShown: boolean, withBands: boolean): Grouping[] {
+  return groupings.filter(({ column, isBand }) => column < spec.shown === isShown && (withBands || !isBand));
+}
+
+/** Groups a table's rows by the levels of their parents' shown or hidden columns. */
+function inheritedBy(tables: Tables, rows: TableRows, isShown: boolean): Grouping[] {
+  return rows.earlyLinks.flatMap((link) =>
+    pick(tables[rows.spec.links[link].parent], isShown, false).map((by) => viaKey(by, rows.parents[link])),
+  );
+}
+
 /** Columns that users see come before hidden ones, and so prevail where their exclusions conflict. */
 function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): Grouping[] {
   if (links.length === 0) return [];
-  const pick = ({ groupings, spec }: TableRows, isShown: boolean, bands: boolean): Grouping[] =>
-    groupings.filter(({ column, isBand }) => column < spec.shown === isShown && (bands || !isBand));
   const groupings = [true, false].flatMap((isShown) =>
     links.flatMap((link) => {
       const parent = tables[rows.spec.links[link].parent];
       const anyParent = isShown ? [{ groupOf: new Int32Array(parent.count), size: 1 }] : [];
-      const inherited = parent.earlyLinks.flatMap((above) =>
-        pick(tables[parent.spec.links[above].parent], isShown, false).map((by) => viaKey(by, parent.parents[above])),
-      );
+      const inherited = inheritedBy(tables, parent, isShown);
       return [...anyParent, ...pick(parent, isShown, withBands), ...inherited].map((by) =>
         viaKey(by, rows.parents[link]),
       );
@@ -90,5 +97,8 @@ export function partnerGroupings(tables: Tables, parent: TableRows): Grouping[] 
     return { groupOf: parent.parents[link].map((above) => (above < 0 ? count : above)), size: count + 1 };
   });
   const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
-  return [anyParent, ...parent.groupings, ...byAncestor].map((by) => viaKey(by, everyone));
+  const inherited = [true, false]
+    .flatMap((isShown) => inheritedBy(tables, parent, isShown))
+    .map(({ groupOf, size }) => ({ groupOf: groupOf.map((group) => (group < 0 ? size - 1 : group)), size }));
+  return [anyParent, ...parent.groupings, ...inherited, ...byAncestor].map((by) => viaKey(by, everyone));
 }
