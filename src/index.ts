@@ -1,5 +1,6 @@
 export { type ErrorCode, RelddpmError } from "./base/error.js";
 export type { Progress } from "./base/run.js";
+export type { Manifest } from "./cluster/parts.js";
 export type { Evaluation } from "./evaluate/evaluation.js";
 export type { ReadOptions } from "./io/read-options.js";
 export { type CompleteOptions, type CompleteSummary, complete } from "./jobs/complete.js";
@@ -13,8 +14,9 @@ export { type InspectOptions, inspect } from "./jobs/inspect.js";
 export type { Inspection } from "./jobs/inspection.js";
 export { loadModel, type Model, sample } from "./jobs/model.js";
 export { type OversampleOptions, type OversampleSummary, oversample } from "./jobs/oversample.js";
+export { type WorkerOptions, worker } from "./jobs/queue/worker.js";
 export { read, write } from "./jobs/read-write.js";
-export type { SampleOptions, SampleSummary } from "./jobs/sampling.js";
+export type { QueuedSampleOptions, SampleOptions, SampleSummary } from "./jobs/sampling.js";
 export { type SynthesizeOptions, type SynthesizeSummary, synthesize } from "./jobs/synthesize.js";
 export type { Row } from "./table/objects.js";
 export type { Schema } from "./table/schema.js";

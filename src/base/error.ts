@@ -9,6 +9,7 @@ export type ErrorCode =
   | "cannot_write"
   | "diverged"
   | "unsatisfiable"
+  | "queue_failed"
   | "aborted";
 
 /** An expected failure. Its message gives the cause and the remedy; any other error is a defect of relddpm. */

@@ -41,6 +41,8 @@ export interface Checkpoint {
 export class Run {
   readonly warnings: string[] = [];
   readonly threads: number | undefined;
+  /** Where rows wait that an output can only take all at once. Default: the system's folder. */
+  temporaryFolder: string | undefined;
   checkpoint: Checkpoint | undefined;
   readonly #options: RunOptions;
 

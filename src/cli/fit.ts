@@ -20,7 +20,8 @@ export function addFit(program: Command): void {
     .command("fit")
     .description("learn a table or a database, and save the model")
     .argument(...DATA)
-    .requiredOption("-o, --output <model>", "where to write the model");
+    .requiredOption("-o, --output <model>", "where to write the model")
+    .option("--resume", "go on from the checkpoint that an unfinished fit left beside the model");
   trainingFlags(command);
   keepFlags(command);
   queueFlags(command);

@@ -22,6 +22,7 @@ export const MIN_COUNT = [
 export const MODEL = ["--model <file>", "reuse a fitted model, and train controllers only"] as const;
 export const MARK = ["--mark <column>", "add a true/false column that marks generated rows"] as const;
 export const RULE = ["--rule <sql>", "must hold in every generated row; repeatable", repeatable] as const;
+export const THREADS = ["--threads <n>", "threads of the engine (default: all cores)", numeric] as const;
 export const REPLACE = ["--replace", "replace the rows of database tables that already hold some"] as const;
 
 /** For every command that reads data. */
@@ -45,6 +46,11 @@ export function trainingFlags(command: Command): void {
     .option(...MIN_COUNT)
     .option(...RULE)
     .option("--no-find-rules", "keep no rule that is merely found in the real rows")
+    .option(
+      "--train-rows <n>",
+      "learn a table of over twice this many rows from about this many (default: 100,000)",
+      numeric,
+    )
     .option("--preset <name>", "fast, default, best, or paper for the paper's own configuration")
     .option("--steps <n>", "train for exactly this many steps", numeric)
     .option("--max-time <time>", "cap the training time, as in 90s or 5m");
@@ -65,6 +71,13 @@ export function sizeFlags(command: Command): void {
     );
 }
 
+export function queueFlags(command: Command): void {
+  command
+    .option("--queue <url>", "hand the work to the workers on this Redis server, as in redis://host:6379")
+    .option("--folder <path>", "the folder shared with the workers, if its path differs on their machines")
+    .option("--queue-timeout <time>", "give up when Redis is out of reach for so long (default: 30s)");
+}
+
 export function reportFlags(command: Command): void {
   command
     .option("--json", "print the summary as JSON on standard output")
@@ -74,6 +87,6 @@ export function reportFlags(command: Command): void {
 export function jobFlags(command: Command): void {
   command
     .option("--seed <n>", "the same seed gives the same output (default: a fresh one)", numeric)
-    .option("--threads <n>", "threads of the engine (default: all cores)", numeric);
+    .option(...THREADS);
   reportFlags(command);
 }

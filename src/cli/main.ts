@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { RelddpmError } from "../base/error.js";
+import { RELEASE } from "../base/release.js";
 import { printable } from "../base/text.js";
 import { addComplete } from "./complete.js";
 import { addEvaluate } from "./evaluate.js";
@@ -11,15 +11,24 @@ import { addInspect } from "./inspect.js";
 import { addOversample } from "./oversample.js";
 import { addSample } from "./sample.js";
 import { addSynthesize } from "./synthesize.js";
-
-const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+import { addWorker } from "./worker.js";
 
 const program = new Command("relddpm")
   .description("Controllable synthetic tabular data from a diffusion model.")
-  .version(version)
+  .version(RELEASE)
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
-for (const add of [addSynthesize, addFit, addSample, addOversample, addImpute, addComplete, addEvaluate, addInspect])
+for (const add of [
+  addSynthesize,
+  addFit,
+  addSample,
+  addOversample,
+  addImpute,
+  addComplete,
+  addEvaluate,
+  addInspect,
+  addWorker,
+])
   add(program);
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */

@@ -34,6 +34,15 @@ function storedAs(model: TableModel, position: number, { cells, codes, storage }
   return concatCells([{ cells: cells.map(convert), codes }]);
 }
 
+/** A row may be empty, and none is taken for a row of totals. */
+export function readRowsFor({ spec }: TableModel, data: Data, run: Run): Promise<Table> {
+  return readTable(
+    data,
+    { keepEmptyRows: true, header: spec.dialect?.headerless ? undefined : true, skipFooter: 0 },
+    run,
+  );
+}
+
 /** Columns by their position in the model. `what` is what messages call the rows. */
 export async function readPartial(
   model: TableModel,
@@ -42,8 +51,7 @@ export async function readPartial(
   run: Run,
 ): Promise<{ columns: (Cells | undefined)[]; rowCount: number }> {
   const names = model.spec.columns.map(({ name }) => name);
-  const header = model.spec.dialect?.headerless ? undefined : true;
-  const table = await readTable(data, { keepEmptyRows: true, header, skipFooter: 0 }, run);
+  const table = await readRowsFor(model, data, run);
   const columns = names.map((): Cells | undefined => undefined);
   for (const column of table.columns) {
     const position = names.findIndex((name, at) => name === column.name && !columns[at]);

@@ -20,7 +20,8 @@ export interface JobSummary {
 
 /** One call of a job. */
 export class Job<Summary extends JobSummary> extends Run {
-  readonly seed: number;
+  /** A job that finds unfinished work may take over its seed, before it draws anything. */
+  seed: number;
   readonly output: string | undefined;
   readonly replace: boolean | undefined;
   readonly #started = performance.now();

@@ -27,6 +27,7 @@ import {
   TEXTS,
   wholeNumber,
 } from "./options.js";
+import { MOST_PARTS, QUEUE_RULES, type QueueOptions, refuseWithoutQueue } from "./queue/options.js";
 
 export interface SizeOptions {
   /** How many rows to generate. Default: as many as the model was fitted on. */
@@ -57,6 +58,14 @@ export interface ShardOptions {
 
 export interface SampleOptions extends JobOptions<SampleSummary>, SizeOptions, ShardOptions, RuleOptions, MarkOptions {}
 
+/** With `queue`, workers write the rows as parts into the folder `output`. */
+export interface QueuedSampleOptions extends Omit<SampleOptions, "shard" | "controllers">, QueueOptions {
+  queue: string;
+  output: string;
+  /** How many parts to write. Default: by the number of rows, and for a database one for each chunk. */
+  parts?: number;
+}
+
 /** What sampling adds to a summary. */
 export interface Sampled extends Partial<DatabaseReport> {
   /** Rows in the output. */
@@ -70,6 +79,9 @@ export interface Sampled extends Partial<DatabaseReport> {
 export interface SampleSummary extends JobSummary, Sampled {
   command: "sample";
   shard?: string;
+  /** With `queue`: the parts of the output, and how many of them an earlier run had left. */
+  parts?: number;
+  reusedParts?: number;
 }
 
 export const SHARD_RULES: Rules<ShardOptions> = {
@@ -103,6 +115,19 @@ export function checkSampleOptions<Options extends SizeOptions & ShardOptions & 
   }
   refuseTogether(options, "rows", ["scale"], "both set the number of rows");
   refuseTogether(options, "given", ["rows", "share"], "there is one row for each that is given");
+}
+
+/** Checks the options of `sample`, and tells whether they name a queue. */
+export function checkQueued(options: SampleOptions): options is QueuedSampleOptions {
+  const all: SampleOptions & Partial<QueuedSampleOptions> = options;
+  const rules = { ...SAMPLE_RULES, ...SHARD_RULES, ...QUEUE_RULES, parts: wholeNumber(1, MOST_PARTS) };
+  checkSampleOptions(all, rules);
+  refuseWithoutQueue(all);
+  refuseTogether(all, "queue", ["shard"], "the queue divides the work by itself");
+  refuseTogether(all, "queue", ["controllers"], "they exist in this process only");
+  if (all.queue !== undefined && all.output === undefined)
+    throw new RelddpmError("invalid_option", "--queue needs an output; name a folder for the parts");
+  return all.queue !== undefined;
 }
 
 function listed(texts: string | readonly string[] | undefined): string[] {

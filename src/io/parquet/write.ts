@@ -23,17 +23,19 @@ function castTo(type: string, position: number): string {
 class ParquetWriter implements Writer {
   readonly #writing: Writing;
   readonly #temporary: TemporaryFile[] = [];
+  readonly #folder: string;
   readonly #spoolDescription: string;
   #started: { first: Table; gauges: TypeGauge[]; spool: TemporaryFile } | undefined;
   #longestRow = 0;
 
   constructor(writing: Writing) {
     this.#writing = writing;
-    this.#spoolDescription = `a draft of ${writing.description} in the temporary folder ${quotePath(tmpdir())}`;
+    this.#folder = writing.run.temporaryFolder ?? tmpdir();
+    this.#spoolDescription = `a draft of ${writing.description} in the temporary folder ${quotePath(this.#folder)}`;
   }
 
   async #createFile(): Promise<TemporaryFile> {
-    const file = await explaining(this.#spoolDescription, () => createTemporaryFile(tmpdir(), 0o600));
+    const file = await explaining(this.#spoolDescription, () => createTemporaryFile(this.#folder, 0o600));
     this.#temporary.push(file);
     return file;
   }

@@ -242,7 +242,8 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     return catalogue;
   });
 
-  const folder = await writing(`the temporary folder ${quotePath(tmpdir())}`, () => createTemporaryFolder(tmpdir()));
+  const parent = run.temporaryFolder ?? tmpdir();
+  const folder = await writing(`the temporary folder ${quotePath(parent)}`, () => createTemporaryFolder(parent));
   const spools = new Map<string, Spool>();
   return {
     async write(name, batch) {

@@ -1,0 +1,99 @@
+/** The worker's side of the shared folder. No message leads it out of that folder. */
+import { chmod, lstat, realpath, rename } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import type { z } from "zod";
+import { RelddpmError } from "../base/error.js";
+import { fingerprintOf } from "../base/fingerprint.js";
+import { quotePath } from "../base/text.js";
+import { cannotRead, writing } from "../io/faults.js";
+import { createTemporaryFolder } from "../io/temporary.js";
+import {
+  bytesAt,
+  doneName,
+  type Identity,
+  identityOf,
+  isOwnFolder,
+  isWithin,
+  publish,
+  RECEIPT_FILE,
+  REQUEST_FILE,
+  SUBMISSION,
+  type Task,
+} from "./layout.js";
+import type { Message } from "./message.js";
+import { damaged, readParcel, writeWhole } from "./parcel.js";
+
+/** One task of a submission. */
+export class Assignment {
+  readonly #workspace: string;
+
+  private constructor(
+    private readonly submission: string,
+    private readonly identity: Identity,
+    readonly number: number,
+  ) {
+    this.#workspace = dirname(submission);
+  }
+
+  /** `root` is the real path of the worker's folder. The refusal does not tell whether a path outside it exists. */
+  static async of(root: string, { folder, task }: Message): Promise<Assignment> {
+    const real = await realpath(resolve(root, folder)).catch(() => "");
+    const identity = SUBMISSION.test(basename(real)) ? identityOf(basename(dirname(real))) : undefined;
+    if (identity && isWithin(root, dirname(dirname(real)))) return new Assignment(real, identity, task);
+    throw cannotRead(
+      `the job's folder ${quotePath(folder)}`,
+      `it is no job inside the worker's folder ${quotePath(root)}; write the output inside a folder that all machines ` +
+        "share, and name that with --folder where its path differs",
+    );
+  }
+
+  get seed(): number {
+    return this.identity.seed;
+  }
+
+  /** The folder that the result is for. */
+  get home(): string {
+    return dirname(this.#workspace);
+  }
+
+  /** Whether it was withdrawn, or is done. */
+  async isMoot(): Promise<boolean> {
+    return !(await isOwnFolder(this.submission)) || isOwnFolder(join(this.#workspace, doneName(this.number)));
+  }
+
+  async readRequest<Request>(shape: z.ZodType<Request>): Promise<Request> {
+    const path = join(this.submission, REQUEST_FILE);
+    // A link could lead anywhere, and a pipe would never end.
+    if (!(await lstat(path).catch(() => undefined))?.isFile()) throw damaged(path);
+    const request = await readParcel(path, shape);
+    if (fingerprintOf(request) !== this.identity.fingerprint) throw damaged(path);
+    return request;
+  }
+
+  /** `make` writes the task's file into a folder of its own, and returns notes for the submitter. */
+  async deliver(task: Task, make: (draft: string) => Promise<unknown>): Promise<void> {
+    const description = quotePath(join(this.home, task.file));
+    const done = join(this.#workspace, doneName(this.number));
+    const draft = await writing(description, () => createTemporaryFolder(this.submission));
+    try {
+      // The submitter may be another user, and has to move and remove it.
+      await lstat(this.submission)
+        .then(({ mode }) => chmod(draft.path, mode & 0o7777))
+        .catch(() => undefined);
+      const notes = await make(draft.path);
+      const bytes = await bytesAt(join(draft.path, task.file));
+      await writeWhole(join(draft.path, RECEIPT_FILE), JSON.stringify({ bytes, notes }));
+      await writing(description, () => rename(draft.path, done));
+    } catch (error) {
+      if (!(error instanceof RelddpmError)) throw error;
+      throw new RelddpmError(
+        error.code,
+        error.message.replaceAll(draft.path, () => this.home),
+        { cause: error },
+      );
+    } finally {
+      await draft.discard();
+    }
+    await publish(this.#workspace, this.number, task);
+  }
+}

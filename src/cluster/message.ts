@@ -1,0 +1,73 @@
+/** What travels through Redis: where a task is described, and why it failed. Whoever reads either does not trust it. */
+import { z } from "zod";
+import { RelddpmError } from "../base/error.js";
+import { RELEASE } from "../base/release.js";
+import { printable, quote } from "../base/text.js";
+import { explainIssue } from "../base/validate.js";
+
+export const QUEUE_NAME = "relddpm";
+const MESSAGE_VERSION = 1;
+
+const messageShape = z.strictObject({
+  version: z.literal(MESSAGE_VERSION),
+  /** Releases may draw different rows, so the parts of one result all come from the same. */
+  release: z.string(),
+  /** The submission's folder: absolute, or relative to the shared folder. */
+  folder: z.string().min(1).max(4096),
+  task: z.int().min(0),
+});
+export type Message = z.infer<typeof messageShape>;
+
+export function writeMessage(folder: string, task: number): Message {
+  return { version: MESSAGE_VERSION, release: RELEASE, folder, task };
+}
+
+export function readMessage(data: unknown): Message {
+  const { data: head } = z.object({ version: z.int(), release: z.string() }).safeParse(data);
+  if (head && (head.version !== MESSAGE_VERSION || head.release !== RELEASE)) {
+    throw new RelddpmError(
+      "queue_failed",
+      `the job is a message of version ${head.version} from relddpm ${quote(head.release)}, and the worker takes ` +
+        `version ${MESSAGE_VERSION} from ${quote(RELEASE)}; install the same release on every machine`,
+    );
+  }
+  const message = messageShape.safeParse(data);
+  if (message.success) return message.data;
+  throw new RelddpmError(
+    "invalid_data",
+    `the job's message is malformed (${explainIssue(message.error)}); submit jobs with relddpm's --queue only`,
+  );
+}
+
+/** Failures that another attempt, perhaps on another machine, may not have. */
+const PASSING = ["cannot_read", "cannot_write", "queue_failed"] as const;
+const LASTING = [
+  "invalid_option",
+  "invalid_data",
+  "invalid_schema",
+  "invalid_model",
+  "diverged",
+  "unsatisfiable",
+] as const;
+const DEFECT = "defect";
+
+export function isLasting(error: unknown): boolean {
+  return error instanceof RelddpmError && LASTING.some((code) => code === error.code);
+}
+
+export function writeFailure(error: unknown): string {
+  return error instanceof RelddpmError ? `${error.code}: ${error.message}` : `${DEFECT}: ${error}`;
+}
+
+/** `subject` names the task. A reason without a code is BullMQ's own, for a job that lost its worker too often. */
+export function readFailure(reason: string, subject: string): Error {
+  const [, head, text = reason] = /^(\w+): (.*)$/s.exec(reason) ?? [];
+  const message = `${subject} failed on a worker: ${printable(text.slice(0, 2000))}`;
+  if (head === DEFECT) return new Error(message);
+  const code = [...PASSING, ...LASTING].find((each) => each === head);
+  if (code) return new RelddpmError(code, message);
+  return new RelddpmError(
+    "queue_failed",
+    `${message}; see whether workers run out of memory, or raise their --stall-time`,
+  );
+}

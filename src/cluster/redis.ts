@@ -1,0 +1,71 @@
+/** Reaching the Redis server. Neither its URL nor an error of the client, which may hold a password, is passed on. */
+import { setTimeout } from "node:timers/promises";
+import { Redis, type RedisOptions } from "ioredis";
+import { RelddpmError } from "../base/error.js";
+import { printable } from "../base/text.js";
+
+export interface Connection {
+  readonly client: Redis;
+  /** What messages call the server. */
+  readonly description: string;
+}
+
+const RECONNECT_MS = 250;
+
+function parseUrl(text: string): RedisOptions {
+  try {
+    const { protocol, hostname, port, username, password, pathname, search, hash } = new URL(text);
+    if (/^rediss?:$/.test(protocol) && hostname && /^\/?\d*$/.test(pathname) && !search && !hash) {
+      return {
+        host: hostname.replace(/^\[|\]$/g, ""),
+        port: Number(port || 6379),
+        db: Number(pathname.slice(1)),
+        username: decodeURIComponent(username) || undefined,
+        password: decodeURIComponent(password) || undefined,
+        tls: protocol === "rediss:" ? {} : undefined,
+      };
+    }
+  } catch {
+    // The error would quote the URL.
+  }
+  throw new RelddpmError(
+    "invalid_option",
+    "--queue must be a URL such as redis://host:6379 or rediss://user:password@host:6379/0; percent-encode signs in the password",
+  );
+}
+
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
+  [/WRONGPASS|NOAUTH|NOPERM|AUTH/, "check the user and the password"],
+  [/DB index/, "check the number at the end of the URL"],
+  [/OOM|MISCONF|READONLY/, "see to it that the server takes writes"],
+  [/certificate|SSL|TLS/, "check whether the URL should start with rediss://, and the server's certificate"],
+];
+
+/** The first line of an error of the client or the server. A server that knows no AUTH repeats the password in it. */
+export function reasonOf({ client }: Connection, error: unknown): string {
+  const { message, code } = error as Error & { code?: string };
+  const { password } = client.options;
+  const [line] = (message || code || "no answer").split(/\n|, with args/);
+  return printable((password ? line.replaceAll(password, "***") : line).replace(/\.$/, "").slice(0, 200));
+}
+
+export function cannotUse(connection: Connection, error: unknown): RelddpmError {
+  const reason = reasonOf(connection, error);
+  const [, remedy = "check the host and the port, and that the server runs"] =
+    REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
+  return new RelddpmError("queue_failed", `cannot use ${connection.description}: ${reason}; ${remedy}`);
+}
+
+/** Fails unless the first attempt succeeds in time. A connection that is lost later is renewed until `client.disconnect()`. */
+export async function connect(url: string, timeoutMs: number, options: RedisOptions): Promise<Connection> {
+  const address = parseUrl(url);
+  const client = new Redis({ ...address, ...options, retryStrategy: () => RECONNECT_MS, disconnectTimeout: 100 });
+  const connection = { client, description: `the Redis server at ${printable(`${address.host}:${address.port}`)}` };
+  const fault = await Promise.race([
+    new Promise<Error | undefined>((resolve) => client.on("error", resolve).once("ready", resolve)),
+    setTimeout(timeoutMs, new Error("it does not answer"), { ref: false }),
+  ]);
+  if (fault === undefined) return connection;
+  client.disconnect();
+  throw cannotUse(connection, fault);
+}

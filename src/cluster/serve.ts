@@ -1,0 +1,134 @@
+/** Takes jobs from BullMQ one at a time. Retries, and the recovery of a dead worker's job, are BullMQ's. */
+import { once } from "node:events";
+import { realpath } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
+import { type Job, type JobJson, UnrecoverableError, WaitingError, Worker } from "bullmq";
+import { RelddpmError } from "../base/error.js";
+import { printable, quotePath } from "../base/text.js";
+import { cannotRead, reading } from "../io/faults.js";
+import { Assignment } from "./assignment.js";
+import { isOwnFolder } from "./layout.js";
+import { isLasting, QUEUE_NAME, readMessage, writeFailure } from "./message.js";
+import { connect, reasonOf } from "./redis.js";
+
+export interface ServeSettings {
+  readonly url: string;
+  readonly folder: string;
+  /** A job whose worker gives no sign of life for this long goes to another. The other intervals follow from it. */
+  readonly stallMs: number;
+  readonly signal: AbortSignal;
+  onStatus(message: string): void;
+  onWarning(message: string): void;
+}
+
+/** Does a task, and returns what to call it. `onShare` hears how much of it is done, from 0 to 1. */
+export type Perform = (
+  assignment: Assignment,
+  signal: AbortSignal,
+  onShare: (share: number) => void,
+) => Promise<string>;
+
+const CONNECT_MS = 30_000;
+const WATCH_MS = 250;
+const HAND_BACK_MS = 200;
+const MOST_STALLS = 3;
+
+/** BullMQ would throw on a job that is not JSON before it can fail it, and so come back to it for ever. */
+class WaryWorker extends Worker {
+  protected override createJob(json: JobJson, id: string): Job {
+    try {
+      return super.createJob(json, id);
+    } catch {
+      return super.createJob({ ...json, data: "null" }, id);
+    }
+  }
+}
+
+/** Performs a task while it is still wanted, and tells Redis how far it is. Undefined if it was not wanted to the end. */
+async function attend(
+  job: Job,
+  assignment: Assignment,
+  perform: Perform,
+  stop: AbortSignal,
+): Promise<string | undefined> {
+  const ending = new AbortController();
+  let share = 0;
+  let telling: Promise<void> | undefined;
+  const watch = async (): Promise<void> => {
+    if (await assignment.isMoot()) ending.abort();
+    telling ??= job
+      .updateProgress(share)
+      .catch(() => undefined)
+      .then(() => (telling = undefined));
+  };
+  const abort = (): void => ending.abort();
+  const timer = setInterval(watch, WATCH_MS);
+  stop.addEventListener("abort", abort);
+  try {
+    stop.throwIfAborted();
+    if (await assignment.isMoot()) return undefined;
+    return await perform(assignment, ending.signal, (latest) => {
+      share = latest;
+    });
+  } catch (error) {
+    if (await assignment.isMoot()) return undefined;
+    throw error;
+  } finally {
+    clearInterval(timer);
+    stop.removeEventListener("abort", abort);
+  }
+}
+
+/** Serves until `signal`, and then hands back the job in hand. */
+export async function serve(settings: ServeSettings, perform: Perform): Promise<void> {
+  const { folder, stallMs, signal, onStatus, onWarning } = settings;
+  const description = `the shared folder ${quotePath(folder)}`;
+  const root = await reading(description, () => realpath(folder));
+  if (!(await isOwnFolder(root))) throw cannotRead(description, "it is a file; name a folder");
+  const connection = await connect(settings.url, CONNECT_MS, { maxRetriesPerRequest: null });
+
+  async function take(job: Job, token?: string): Promise<void> {
+    try {
+      const assignment = await Assignment.of(root, readMessage(job.data));
+      const name = await attend(job, assignment, perform, signal);
+      if (name !== undefined) onStatus(`Finished ${name} for ${quotePath(assignment.home)}.`);
+    } catch (error) {
+      if (signal.aborted) {
+        await Promise.race([job.moveToWait(token).catch(() => undefined), setTimeout(HAND_BACK_MS)]);
+        throw new WaitingError();
+      }
+      const told = error instanceof RelddpmError ? error.message : printable(`${(error as Error).stack}`);
+      onWarning(`a job failed: ${told}`);
+      throw new (isLasting(error) ? UnrecoverableError : Error)(writeFailure(error));
+    }
+  }
+
+  let inHand: Promise<void> | undefined;
+  const pauseMs = Math.ceil(stallMs / 30);
+  const worker = new WaryWorker(QUEUE_NAME, (job, token) => (inHand = take(job, token)), {
+    connection: connection.client,
+    lockDuration: Math.ceil(stallMs),
+    stalledInterval: 5 * pauseMs,
+    maxStalledCount: MOST_STALLS,
+    runRetryDelay: pauseMs,
+    settings: { backoffStrategy: (attempts) => attempts * pauseMs },
+  });
+  let lastReason = "";
+  worker.on("error", (error) => {
+    const reason = reasonOf(connection, error);
+    if (reason !== lastReason && !signal.aborted) onWarning(`${connection.description}: ${reason}; the worker goes on`);
+    lastReason = reason;
+  });
+  const announce = (): void => {
+    lastReason = "";
+    onStatus(`Waiting for jobs from ${connection.description}, within ${quotePath(root)}.`);
+  };
+  worker.once("ready", announce);
+  connection.client.on("ready", announce);
+
+  if (!signal.aborted) await once(signal, "abort");
+  await worker.pause(true);
+  await inHand?.catch(() => undefined);
+  await worker.close(true);
+  connection.client.disconnect();
+}

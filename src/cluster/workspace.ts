@@ -1,0 +1,135 @@
+/** The submitter's side of the shared folder. */
+import { randomBytes } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { quotePath } from "../base/text.js";
+import { writing } from "../io/faults.js";
+import {
+  bytesAt,
+  doneName,
+  type Identity,
+  identityOf,
+  publish,
+  RECEIPT_FILE,
+  REQUEST_FILE,
+  type Receipt,
+  resultPath,
+  SUBMISSION,
+  type Task,
+  workspaceName,
+} from "./layout.js";
+import { writeParcel, writeWhole } from "./parcel.js";
+
+const randomName = (): string => randomBytes(8).toString("hex");
+
+export const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
+
+export function removeAll(path: string): Promise<void> {
+  return writing(quotePath(path), () => rm(path, { recursive: true, force: true, maxRetries: 3 }));
+}
+
+/** It is renamed first, so that no worker can add to it or deliver from it meanwhile. */
+async function removeShared(path: string): Promise<void> {
+  const gone = `${path}-${randomName()}.tmp`;
+  await removeAll(
+    await rename(path, gone).then(
+      () => gone,
+      () => path,
+    ),
+  );
+}
+
+/** The unfinished requests for one output. */
+export async function findWorkspaces(home: string, label: string): Promise<Identity[]> {
+  return (await namesIn(home)).flatMap((name) => identityOf(name) ?? []).filter((found) => found.label === label);
+}
+
+export function removeWorkspace(home: string, identity: Identity): Promise<void> {
+  return removeShared(join(home, workspaceName(identity)));
+}
+
+/** Whether earlier work is for this request. Without a seed, any will do. */
+export function serves(earlier: Omit<Identity, "label">, fingerprint: string, seed: number | undefined): boolean {
+  return earlier.fingerprint === fingerprint && earlier.seed === (seed ?? earlier.seed);
+}
+
+export class Workspace<Notes> {
+  /** Those of the tasks that `gather` has found done. */
+  readonly receipts = new Map<number, Receipt<Notes>>();
+  readonly #path: string;
+  readonly #receiptShape: z.ZodType<Receipt<Notes>>;
+
+  /** `home` is a real path. */
+  constructor(
+    home: string,
+    identity: Identity,
+    readonly tasks: readonly Task[],
+    notes: z.ZodType<Notes>,
+  ) {
+    this.#path = join(home, workspaceName(identity));
+    this.#receiptShape = z.strictObject({ bytes: z.int().min(0), notes }) as z.ZodType<Receipt<Notes>>;
+  }
+
+  get missing(): number[] {
+    return [...this.tasks.keys()].filter((number) => !this.receipts.has(number));
+  }
+
+  resultOf(number: number): string {
+    return resultPath(this.#path, number, this.tasks[number]);
+  }
+
+  #make(folder: string): Promise<unknown> {
+    return writing(quotePath(folder), () => mkdir(folder, { recursive: true }));
+  }
+
+  /** Notes a task of an earlier run as done. */
+  async adopt(number: number, receipt: Receipt<Notes>): Promise<void> {
+    await this.#make(join(this.#path, doneName(number)));
+    await writeWhole(join(this.#path, doneName(number), RECEIPT_FILE), JSON.stringify(receipt));
+  }
+
+  /** Takes in new receipts. A result that is gone, or not of its receipt's size, is to be made again. */
+  async gather(): Promise<void> {
+    const names = new Set(await namesIn(this.#path));
+    for (const number of this.missing.filter((each) => names.has(doneName(each)))) {
+      const done = join(this.#path, doneName(number));
+      const receipt = await readFile(join(done, RECEIPT_FILE), "utf8")
+        .then((text) => this.#receiptShape.parse(JSON.parse(text)))
+        .catch(() => undefined);
+      await publish(this.#path, number, this.tasks[number]);
+      if (receipt && receipt.bytes === (await bytesAt(this.resultOf(number)))) {
+        this.receipts.set(number, receipt);
+      } else {
+        await removeAll(this.resultOf(number));
+        await removeShared(done);
+      }
+    }
+  }
+
+  /** The folder of a submission. That of a submitter that was killed is taken over, and its jobs with it. */
+  async submit(request: unknown): Promise<string> {
+    const earlier = (await namesIn(this.#path)).find((name) => SUBMISSION.test(name));
+    const folder = join(this.#path, earlier ?? `run-${randomName()}`);
+    await this.#make(folder);
+    if ((await bytesAt(join(folder, REQUEST_FILE))) === undefined)
+      await writeParcel(join(folder, REQUEST_FILE), request);
+    return folder;
+  }
+
+  /** Ends the submission, which stops its workers, and keeps only what is done. It never fails. */
+  async withdraw(): Promise<void> {
+    try {
+      for (const name of await namesIn(this.#path)) {
+        if (!/^done-\d+$/.test(name)) await removeShared(join(this.#path, name));
+      }
+      if ((await namesIn(this.#path)).length === 0) await this.remove();
+    } catch {
+      // Another error is being handled.
+    }
+  }
+
+  remove(): Promise<void> {
+    return removeShared(this.#path);
+  }
+}
