@@ -28,6 +28,13 @@ export function countCodes(codes: ArrayLike<number>, size: number): Uint32Array 
   return counts;
 }
 
+/** The same, where each place has a weight. */
+export function weighCodes(codes: ArrayLike<number>, size: number, weights: ArrayLike<number>): Float64Array {
+  const totals = new Float64Array(size);
+  for (let i = 0; i < codes.length; i++) if (codes[i] >= 0) totals[codes[i]] += weights[i];
+  return totals;
+}
+
 export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }

@@ -85,8 +85,15 @@ export function describeUnmodelled(training: TrainingSummary | undefined, table?
 
 export function describeTraining(training: TrainingSummary | undefined): string[] {
   const found = (training?.rules ?? []).filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
-  const rules =
-    found.length > 0 ? ["These rules hold in all real rows, and are kept (--no-find-rules drops them):", ...found] : [];
+  const checked = training?.excerptRows ? "the rows of the excerpt" : "all real rows";
+  const rules = [
+    ...(training?.excerptRows
+      ? [`The table is large, so training and rules saw an excerpt of ${counted(training.excerptRows, "row")}.`]
+      : []),
+    ...(found.length > 0
+      ? [`These rules hold in ${checked}, and are kept (--no-find-rules drops them):`, ...found]
+      : []),
+  ];
   if (!training || training.steps === 0) return rules;
   const repeat = `--steps ${training.steps} repeats the run`;
   const reasons = {

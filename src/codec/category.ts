@@ -49,16 +49,17 @@ function tuples(columns: readonly Cells[]): Cells {
 
 /**
  * Takes the positions of a column and of those that it determines. `others` gives the parts of the table's other
- * columns, and is called only for a category so large that its levels are grouped.
+ * columns, and is called only for a category so large that its levels are grouped. `weights` are the first column's.
  */
 export function fitCategory(
   table: readonly TypedColumn[],
   positions: readonly number[],
   others: () => readonly Encoded[],
+  weights?: ArrayLike<number>,
 ): CategorySpec {
   const [head, ...rest] = positions.map((position) => table[position]);
   const joint = tuples([head, ...rest]);
-  const found = commonestFirst(tally(joint));
+  const found = commonestFirst(tally(joint, weights));
   if (found.length > MOST_VALUES) {
     throw new RelddpmError(
       "invalid_data",

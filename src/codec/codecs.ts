@@ -1,6 +1,8 @@
 /** Chooses and builds the codecs of a table. */
+
 import { z } from "zod";
 import { type Cells, tally } from "../table/column.js";
+import type { Excerpt } from "../table/excerpt/excerpt.js";
 import type { TypedTable } from "../table/schema.js";
 import { categoryCodec, categoryShape, fitCategory } from "./category.js";
 import type { Codec, Encoded } from "./codec.js";
@@ -14,9 +16,9 @@ export type CodecSpec = z.infer<typeof codecShape>;
 
 /**
  * Yields one spec after another, so that a caller can pause between them.
- * A column that no codec covers is not modelled, and is empty in generated rows.
+ * A column that no codec covers is not modelled, and is empty in generated rows. An excerpt comes with its `counts`.
  */
-export function* fitCodecs({ columns }: TypedTable): Generator<CodecSpec> {
+export function* fitCodecs({ columns }: TypedTable, counts?: Excerpt["counts"]): Generator<CodecSpec> {
   const families = findDependents(columns);
   const dependents = new Set([...families.values()].flat());
   const specs: CodecSpec[] = [];
@@ -27,12 +29,12 @@ export function* fitCodecs({ columns }: TypedTable): Generator<CodecSpec> {
     switch (families.has(position) ? "category" : column.schema.type) {
       case "number":
       case "integer":
-        yield keep(fitNumber(column, position, tally(column)));
+        yield keep(fitNumber(column, position, tally(column, counts?.[position])));
         break;
       case "date":
       case "datetime":
       case "time":
-        yield keep(fitDate(column, position, tally(column)));
+        yield keep(fitDate(column, position, tally(column, counts?.[position])));
         break;
       case "category":
       case "boolean":
@@ -44,7 +46,7 @@ export function* fitCodecs({ columns }: TypedTable): Generator<CodecSpec> {
   const others = (): Encoded[] => encodeAll(specs.map(buildCodec), columns);
   const sizes = new Map(categories.map((position) => [position, tally(columns[position]).size]));
   for (const [position] of [...sizes].sort((a, b) => a[1] - b[1])) {
-    yield keep(fitCategory(columns, [position, ...(families.get(position) ?? [])], others));
+    yield keep(fitCategory(columns, [position, ...(families.get(position) ?? [])], others, counts?.[position]));
   }
 }
 

@@ -193,15 +193,16 @@ function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range"
 }
 
 function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec["times"] {
-  const times = new Float64Array(sum(entries.map(({ count }) => count)));
-  let filled = 0;
-  for (const { time, count } of entries) {
-    times.fill(packTime(time, hours), filled, filled + count);
-    filled += count;
+  const times = countBy(entries, ({ time, count }) => [packTime(time, hours), count]);
+  const stride = Math.ceil(sum([...times.values()]) / MOST_TIMES);
+  const thinned: [number, number][] = [];
+  let below = 0;
+  for (const time of Float64Array.from(times.keys()).sort()) {
+    const before = Math.ceil(below / stride);
+    below += times.get(time) ?? 0;
+    if (Math.ceil(below / stride) > before) thinned.push([time, Math.ceil(below / stride) - before]);
   }
-  const stride = Math.ceil(times.length / MOST_TIMES);
-  const thinned = times.sort().filter((_, row) => row % stride === 0);
-  return fitBins([...countBy(thinned, (time) => [time, 1])]);
+  return fitBins(thinned);
 }
 
 export function fitDate(column: TypedColumn, position: number, counts: Tally): DateSpec {

@@ -2,7 +2,7 @@
  * Sorts the levels of a large category into groups whose rows resemble each other. A network cannot learn 10,000
  * levels one by one, but it can learn a hundred groups, and they then carry the dependence on other columns.
  */
-import { sum } from "../base/arrays.js";
+import { countCodes, sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import { Random } from "../base/random.js";
 import type { Cell } from "../table/column.js";
@@ -40,7 +40,8 @@ function profiles({ levelOf, counts }: LevelFacts, others: readonly Encoded[]): 
       for (let i = 0; i < DIMENSIONS; i++) profile[i] += weight * direction[i];
     }
   }
-  return sums.map((profile, level) => profile.map((value) => value / counts[level]));
+  const rows = countCodes(levelOf, counts.length);
+  return sums.map((profile, level) => profile.map((value) => value / rows[level]));
 }
 
 function dot(a: Float32Array, b: Float32Array): number {
@@ -81,7 +82,8 @@ function divide(levels: readonly number[], groups: number, points: readonly Floa
 
 /** About √K groups of about √K levels. `others` are the parts of the table's other columns. */
 export function groupLevels(facts: LevelFacts, others: readonly Encoded[]): number[][] {
-  const { counts, dependents, isNull, levelOf } = facts;
+  const { counts, dependents, isNull } = facts;
+  const rows = sum(counts);
   // Levels of different kinds, such as null and not, or cities of two countries, share no group while kinds are few.
   let kinds = isNull.map(String);
   for (const cells of dependents.toSorted((a, b) => new Set(a).size - new Set(b).size)) {
@@ -90,7 +92,7 @@ export function groupLevels(facts: LevelFacts, others: readonly Encoded[]): numb
   }
   const blocks = new Map<string, number[]>();
   for (const [level, count] of counts.entries()) {
-    const key = count >= HEAVY_SHARE * levelOf.length ? `${level}` : kinds[level];
+    const key = count >= HEAVY_SHARE * rows ? `${level}` : kinds[level];
     const block = blocks.get(key) ?? [];
     blocks.set(key, block);
     block.push(level);

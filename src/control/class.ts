@@ -1,5 +1,5 @@
 /** The class controller: a classifier of noisy rows. */
-import { countCodes } from "../base/arrays.js";
+import { weighCodes } from "../base/arrays.js";
 import { Lottery, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { Batcher, drawRows, readBatch, type TrainingRows } from "../diffusion/batch.js";
@@ -36,8 +36,9 @@ export async function trainClassController(
 ): Promise<Trained & { controller: Controller }> {
   const network = diffusion.encoder("class", { widths, outputs: classCount }, hidden);
   // Rare classes are drawn more often than they occur, and the logits are moved back afterwards.
-  const boosts = Float32Array.from(countCodes(classes, classCount), (count) => count ** -0.5);
-  const lottery = new Lottery(Float32Array.from(classes, (label) => boosts[label] ?? 0));
+  const standsFor = data.weights ?? new Float32Array(classes.length).fill(1);
+  const boosts = Float32Array.from(weighCodes(classes, classCount, standsFor), (count) => count ** -0.5);
+  const lottery = new Lottery(Float32Array.from(classes, (label, row) => standsFor[row] * (boosts[label] ?? 0)));
   const { batchSize } = training;
   const batcher = new Batcher(diffusion, data, batchSize, "class");
   const label = new Float32Array(batchSize * classCount);

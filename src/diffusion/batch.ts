@@ -15,6 +15,8 @@ const KNOWN_SHARE = 0.4;
 export interface TrainingRows {
   readonly count: number;
   readonly parts: readonly Encoded[];
+  /** How many rows each stands for, if they are an excerpt. */
+  readonly weights?: Float32Array;
   /** The parts that will be known when rows are drawn, if that is settled. They are then shown, and no others. */
   readonly shown?: readonly number[];
 }

@@ -31,7 +31,7 @@ export function denoisingObjective(
   key: RandomKey,
 ): Objective {
   const random = new Random(...key, "validation");
-  const split = new Split(data.count, holdOut(diffusion, data, random));
+  const split = new Split(data.count, holdOut(diffusion, data, random), data.weights);
   const batcher = new Batcher(diffusion, data, batchSize, "denoiser");
   const batches = split.validation(VALIDATION_BATCHES, batchSize, random, (rows) => batcher.fill(rows, random));
   return {

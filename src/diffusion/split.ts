@@ -13,9 +13,9 @@ export class Split {
   readonly #all: Lottery;
   readonly #rest: Lottery;
 
-  constructor(count: number, held: Uint32Array) {
+  constructor(count: number, held: Uint32Array, standsFor?: Float32Array) {
     this.#held = held.length >= FEWEST_HELD ? held : new Uint32Array();
-    const weights = new Float32Array(count).fill(1);
+    const weights = standsFor?.slice() ?? new Float32Array(count).fill(1);
     this.#all = new Lottery(weights);
     for (const row of this.#held) weights[row] = 0;
     this.#rest = new Lottery(weights);

@@ -152,7 +152,7 @@ export const FOLDER: Store = {
     return names.length === 1 ? names[0] : undefined;
   },
 
-  async read(path, options, run) {
+  async read(path, options, run, take = (source) => collect(source.batches(run))) {
     const folder = await listFolder(path);
     if (folder.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
       run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`);
@@ -163,7 +163,7 @@ export const FOLDER: Store = {
       .filter(({ table }) => names.includes(table));
     const tables = new Map<string, Table>();
     for (const { table, file } of files) {
-      tables.set(table, await collect((await openSource(join(path, file), options)).batches(run)));
+      tables.set(table, await take(await openSource(join(path, file), options)));
     }
     return {
       tables,

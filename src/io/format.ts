@@ -1,4 +1,5 @@
 import type { Run } from "../base/run.js";
+import type { Skim } from "../table/excerpt/stretch.js";
 import type { Sink } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import type { PendingFile } from "./files.js";
@@ -15,6 +16,10 @@ export interface Reading {
   readonly gzipped: boolean;
   readonly options: ReadOptions;
   readonly run: Run;
+  /** As in `Source.batches`. */
+  readonly mostHeld?: number;
+  /** For text that is not gzipped: only so many bytes are read. */
+  readonly end?: number;
 }
 
 /** One writing of a file. */
@@ -35,5 +40,6 @@ export interface Format {
   /** What its files are called in messages, if they are not text. Only text may be gzipped. */
   readonly binary?: string;
   read(reading: Reading): Promise<AsyncIterable<Table>>;
+  skim?(reading: Reading, mostRows: (columns: number) => number): Promise<Skim | undefined>;
   write(writing: Writing): Promise<Writer>;
 }

@@ -5,7 +5,7 @@ import type { Sink, Source } from "../table/stream.js";
 import { describeOutput, findDestination } from "./destination.js";
 import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "./faults.js";
 import { openPendingFile } from "./files.js";
-import type { Format } from "./format.js";
+import type { Format, Reading } from "./format.js";
 import { gzipping } from "./gzip.js";
 import { openInput } from "./input.js";
 import type { ReadOptions } from "./read-options.js";
@@ -14,6 +14,7 @@ import { checkSignature, GZIP, PARQUET, readHead, WORKBOOK } from "./signature.j
 const CSV: Format = {
   extensions: [".csv", ".tsv", ".tab", ".txt"],
   read: async (source) => (await import("./csv/read.js")).readCsv(source),
+  skim: async (source, mostRows) => (await import("./csv/skim.js")).skimCsv(source, mostRows),
   write: async (target) => (await import("./csv/write.js")).csvWriter(target),
 };
 
@@ -28,6 +29,7 @@ const FORMATS: readonly Format[] = [
     extensions: [".parquet", ".pq"],
     binary: PARQUET,
     read: async (source) => (await import("./parquet/read.js")).readParquet(source),
+    skim: async (source, mostRows) => (await import("./parquet/read.js")).skimParquet(source, mostRows),
     write: async (target) => (await import("./parquet/write.js")).parquetWriter(target),
   },
   {
@@ -72,13 +74,18 @@ export async function openSource(name: string, options: ReadOptions = {}): Promi
         "save the table as CSV, JSON, Parquet or .xlsx",
     );
   }
+  const begin = async (run: Run): Promise<Reading> => {
+    const path = await locate(run);
+    checkSignature(await reading(description, () => readHead(path)), description, gzipped ? GZIP : format.binary);
+    return { path, description, extension, gzipped, options, run };
+  };
   return {
     description,
-    async *batches(run) {
-      const path = await locate(run);
-      checkSignature(await reading(description, () => readHead(path)), description, gzipped ? GZIP : format.binary);
+    skim: (mostRows, run) => reading(description, async () => format.skim?.(await begin(run), mostRows)),
+    async *batches(run, mostHeld) {
+      const begun = await begin(run);
       try {
-        yield* await format.read({ path, description, extension, gzipped, options, run });
+        yield* await format.read({ ...begun, mostHeld });
       } catch (error) {
         rethrowReading(description, error);
       }

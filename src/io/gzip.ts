@@ -4,10 +4,11 @@ import { pipeline } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import { invalidData, systemCode } from "./faults.js";
 import type { PendingFile } from "./files.js";
+import type { Reading } from "./format.js";
 import { expandsTooFar, mostExpanded } from "./limits.js";
 
-export async function* gunzipped(path: string, description: string, chunkSize: number): AsyncGenerator<Buffer> {
-  const limit = mostExpanded((await stat(path)).size);
+export async function* gunzipped({ path, description, mostHeld }: Reading, chunkSize: number): AsyncGenerator<Buffer> {
+  const limit = mostExpanded((await stat(path)).size, { ceiling: mostHeld && Infinity });
   let total = 0;
   try {
     // The iteration reports the errors of both streams.

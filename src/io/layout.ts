@@ -172,6 +172,12 @@ export function findStart<Row extends GridRow>(head: readonly Row[], place: Plac
   return { first, hasHeader, below };
 }
 
+/** Whether a row is a word such as "Total" and then figures. */
+export function mayBeTotal(texts: readonly string[]): boolean {
+  const [label = "", ...rest] = texts.filter((text) => !isBlank(text));
+  return TOTAL.test(label.trim()) && rest.length > 0 && rest.every(isFigure);
+}
+
 export function defaultName(position: number): string {
   return `column${position + 1}`;
 }
@@ -252,8 +258,8 @@ export class Body<Row extends GridRow> {
   }
 
   #isTotal(row: Row): boolean {
-    const [label = "", ...rest] = filled(row);
-    if (!TOTAL.test(label.trim()) || rest.length === 0 || !rest.every(isFigure)) return false;
+    if (!mayBeTotal(row.texts)) return false;
+    const [label] = filled(row);
     const above = this.#start.below.filter(({ line }) => line < row.line);
     return above.length > 1 && !above.some(({ texts }) => texts.includes(label));
   }

@@ -35,13 +35,14 @@ export function cellTooLong(place: string): RelddpmError {
   );
 }
 
-export function checkSize(description: string, columns: number, rows: number): void {
+/** The limit on cells is for a table that is held whole, and so not for a reader that has `mostHeld`. */
+export function checkSize(description: string, columns: number, rows: number, mostHeld = Infinity): void {
   if (columns > MOST_COLUMNS) {
     throw invalidData(
       `${description} has more than ${counted(MOST_COLUMNS, "column")}, which is the limit; leave some out`,
     );
   }
-  if (columns * rows > MOST_CELLS) {
+  if (columns * Math.min(rows, mostHeld) > MOST_CELLS) {
     throw invalidData(
       `${description} has more than ${counted(MOST_CELLS, "cell")}, which is the limit; give a sample of its rows`,
     );

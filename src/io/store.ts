@@ -1,8 +1,10 @@
 /** What all databases have in common, be they folders, workbooks or SQL. */
+
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../table/schema.js";
+import type { Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import type { Definition } from "./definition.js";
 import { invalidData } from "./faults.js";
@@ -45,11 +47,15 @@ export interface DatabaseSink {
   abort(): Promise<void>;
 }
 
+/** The source can be read again later. */
+export type Take = (source: Source) => Promise<Table>;
+
 /** A kind of place that holds tables by name. */
 export interface Store {
   /** The name of the one table that is there or is chosen, if it makes sense alone. */
   soleTable(location: string, options: StoreOptions, run: Run): Promise<string | undefined>;
-  read(location: string, options: StoreOptions, run: Run): Promise<Contents>;
+  /** `take` makes what is kept of each table, where tables come in batches. Default: all of it. */
+  read(location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents>;
   /** Finds out now whether it can be written. */
   openSink(location: string, outline: Outline, run: Run): Promise<DatabaseSink>;
 }

@@ -13,10 +13,11 @@ const CHARACTERS_PER_WRITE = 2 ** 18;
 const MARKS: Readonly<Record<string, RegExp>> = { "utf-8": /^efbbbf/, "utf-16le": /^fffe/, "utf-16be": /^feff/ };
 const NAME_ENCODING = "name its encoding with --encoding, or save it in UTF-8";
 
-async function* readBytes({ path, description, gzipped, run }: Reading): AsyncGenerator<Buffer> {
+async function* readBytes(reading: Reading): AsyncGenerator<Buffer> {
+  const { path, gzipped, end = Infinity, run } = reading;
   const chunks = gzipped
-    ? gunzipped(path, description, CHUNK_BYTES)
-    : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    ? gunzipped(reading, CHUNK_BYTES)
+    : createReadStream(path, { highWaterMark: CHUNK_BYTES, end: end - 1 });
   for await (const chunk of chunks) {
     yield chunk;
     await run.pause();

@@ -1,4 +1,5 @@
 /** Getting data and schemas into jobs, and tables out to files. */
+
 import { basename } from "node:path";
 import { RelddpmError } from "../base/error.js";
 import { Run } from "../base/run.js";
@@ -12,6 +13,7 @@ import { isServer, namesSqlDatabase } from "../io/sql/locations.js";
 import type { Contents, Store, StoreOptions } from "../io/store.js";
 import { findStore } from "../io/stores.js";
 import { DEFAULT_DIALECT } from "../table/dialect.js";
+import { type Excerpted, type ExcerptOptions, takeExcerpt } from "../table/excerpt/excerpt.js";
 import { type Declaration, parseSchema } from "../table/schema.js";
 import { collect, type Sink, type Source, tableSource } from "../table/stream.js";
 import { Table } from "../table/table.js";
@@ -55,20 +57,30 @@ async function openData(data: Data, options: ReadOptions): Promise<Source> {
   throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
 }
 
-interface Found extends Pick<Contents, "declare" | "schemaPath"> {
+interface Found extends Pick<Contents, "declare" | "schemaPath">, Excerpted {
   readonly name: string;
   readonly description: string;
-  readonly table: Table;
+  /** All rows, to be read again. */
+  readonly source: Source;
 }
 
-async function findTable(data: Data, options: StoreOptions, run: Run): Promise<Found> {
+/** With a `bound`, a large table comes as an excerpt. */
+async function findTable(data: Data, options: StoreOptions, run: Run, bound?: ExcerptOptions): Promise<Found> {
+  const take = async (source: Source): Promise<Excerpted & { source: Source }> => {
+    const taken = bound ? await takeExcerpt(source, bound, run) : { table: await collect(source.batches(run)) };
+    return { ...taken, source: "excerpt" in taken ? source : tableSource(taken.table) };
+  };
   const store = await storeAround(data, options);
   if (!store) {
     const source = await openData(data, options);
-    return { name: tableName(data), description: source.description, table: await collect(source.batches(run)) };
+    return { name: tableName(data), description: source.description, ...(await take(source)) };
   }
-  const contents = await store.read(String(data), options, run);
-  const [[name, { columns, dialect = DEFAULT_DIALECT, rowCount }], ...others] = contents.tables;
+  let taken: Awaited<ReturnType<typeof take>> | undefined;
+  const contents = await store.read(String(data), options, run, async (source) => {
+    taken = await take(source);
+    return taken.table;
+  });
+  const [[name, table], ...others] = contents.tables;
   if (others.length > 0) {
     const names = quoteAll([...contents.tables.keys()], 20);
     throw new RelddpmError(
@@ -77,30 +89,48 @@ async function findTable(data: Data, options: StoreOptions, run: Run): Promise<F
     );
   }
   const catalogue = JSON.stringify(contents.definition.catalogue);
-  const table = new Table(columns, { ...dialect, table: { name, catalogue } }, rowCount);
-  return { ...contents, name, description: `table ${quote(name)} of ${quotePath(String(data))}`, table };
+  const named = (batch: Table): Table =>
+    new Table(batch.columns, { ...(batch.dialect ?? DEFAULT_DIALECT), table: { name, catalogue } }, batch.rowCount);
+  const description = `table ${quote(name)} of ${quotePath(String(data))}`;
+  const { source, excerpt } = taken ?? { source: tableSource(table), excerpt: undefined };
+  async function* batches(...reading: Parameters<Source["batches"]>): AsyncGenerator<Table> {
+    for await (const batch of source.batches(...reading)) yield named(batch);
+  }
+  return { ...contents, name, description, table: named(table), excerpt, source: { description, batches } };
 }
 
 export async function readTable(data: Data, options: StoreOptions, run: Run): Promise<Table> {
   return (await findTable(data, options, run)).table;
 }
 
-export interface LoadedTable extends Pick<Found, "name" | "description" | "table"> {
+export interface LoadedTable extends Omit<Found, "declare" | "schemaPath"> {
   readonly declaration: Declaration | undefined;
 }
 
 /** A table with what its database, if it is in one, and the `schema` option say about it. */
-export async function loadTable(data: Data, options: SchemaOptions, run: Run): Promise<LoadedTable> {
+export async function loadTable(
+  data: Data,
+  options: SchemaOptions,
+  run: Run,
+  bound?: ExcerptOptions,
+): Promise<LoadedTable> {
   const schema = options.schema === undefined ? undefined : await readSchema(options.schema, run);
-  const { name, description, table, declare, schemaPath } = await findTable(data, options, run);
+  const { columns } = (schema?.size === 1 ? [...schema.values()][0] : schema?.get(tableName(data))) ?? {};
+  const { declare, schemaPath, ...found } = await findTable(data, options, run, bound && { ...bound, columns });
+  const { name } = found;
   const own = (schemaPath === undefined ? await declare?.(run) : await readSchema(schemaPath, run))?.get(name);
   const given = schema && declarationFor(schema, name);
-  return { name, description, table, declaration: own ? mergeDeclaration(withKeysTo([], own), given) : given };
+  return { ...found, declaration: own ? mergeDeclaration(withKeysTo([], own), given) : given };
 }
 
 /** A table that has something to learn from. */
-export async function loadRows(data: Data, options: SchemaOptions, run: Run): Promise<LoadedTable> {
-  const loaded = await loadTable(data, options, run);
+export async function loadRows(
+  data: Data,
+  options: SchemaOptions,
+  run: Run,
+  bound: ExcerptOptions,
+): Promise<LoadedTable> {
+  const loaded = await loadTable(data, options, run, bound);
   if (loaded.table.rowCount > 0) return loaded;
   throw new RelddpmError("invalid_data", `${loaded.description} has no rows; give a table with rows to learn from`);
 }

@@ -1,7 +1,8 @@
 import { encodeModel } from "../io/model-file.js";
 import type { TrainingSummary } from "../model/fit.js";
 import type { Table } from "../table/table.js";
-import { type Data, pathsAmong, tableName, writeResult } from "./data.js";
+import { type ResumeOptions, Resumption } from "./checkpoint.js";
+import { type Data, pathsAmong, tableName } from "./data.js";
 import { type Database, type DatabaseData, isDatabase, loadDatabase } from "./database.js";
 import { Job, type JobSummary } from "./job.js";
 import { learn, readTyped } from "./learn.js";
@@ -16,10 +17,18 @@ import {
   studyDatabase,
 } from "./learn-database.js";
 import { Model } from "./model.js";
-import { checkOptions, JOB_RULES, type JobOptions, TRAINING_RULES, type TrainingOptions } from "./options.js";
+import {
+  checkOptions,
+  FLAG,
+  JOB_RULES,
+  type JobOptions,
+  refuseTogether,
+  TRAINING_RULES,
+  type TrainingOptions,
+} from "./options.js";
 import { QUEUE_RULES, type QueueOptions, refuseQueue, refuseWithoutQueue } from "./queue/options.js";
 
-export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, KeepOptions, QueueOptions {}
+export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, ResumeOptions, KeepOptions, QueueOptions {}
 
 export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
   command: "fit";
@@ -29,13 +38,24 @@ export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
   training?: TrainingSummary;
 }
 
+/** The options that a checkpoint must have been made with. Those about reading show in the data. */
+function shapingOptions(options: FitOptions): Record<string, unknown> {
+  const { preset = "default", steps, maxTime, rule = [], findRules = true, minCount, trainRows, keep } = options;
+  return { preset, steps, maxTime, rule: [rule].flat(), findRules, minCount, trainRows, keep };
+}
+
 async function fitOneTable(data: Data, options: FitOptions, job: Job<FitSummary>): Promise<Model> {
   refuseKeep(options);
   refuseQueue(options);
-  const { model, training } = await writeResult(
-    job.output,
+  const resumption = await Resumption.open(options, job);
+  const { model, training } = await resumption.write(
     pathsAmong(data, options.schema),
-    async () => learn(await readTyped(data, options, job), tableName(data), options, job),
+    async () => {
+      const table = await readTyped(data, options, job);
+      const { columns, dialect, rules, excerpt } = table;
+      resumption.attach({ data: { columns, dialect, rules, excerpt }, options: shapingOptions(options) });
+      return learn(table, tableName(data), options, job);
+    },
     (learned) => encodeModel({ tables: [learned.model] }),
   );
   job.finish({ command: "fit", realRows: model.spec.rowCount, training });
@@ -50,11 +70,16 @@ async function fitDatabase(data: DatabaseData, options: FitOptions, job: Job<Fit
       database,
     );
   const encode = (result: LearnedDatabase): Uint8Array => encodeModel(modelOf(result));
-  const learnHere = async (): Promise<LearnedDatabase> =>
-    learnDatabase(loaded, await studyDatabase(loaded, options, job), options, job);
+  const learnHere = async (): Promise<LearnedDatabase> => {
+    const resumption = await Resumption.open(options, job);
+    resumption.attach({ data: [loaded.tables, loaded.declarations], options: shapingOptions(options) });
+    const learnAll = async (): Promise<LearnedDatabase> =>
+      learnDatabase(loaded, await studyDatabase(loaded, options, job), options, job);
+    return resumption.write(loaded.inputs, learnAll, encode);
+  };
   const learned = options.queue
     ? await (await import("./queue/submit-fit.js")).submitFit(loaded, options, job, encode)
-    : await writeResult(job.output, loaded.inputs, learnHere, encode);
+    : await learnHere();
   job.finish({ command: "fit", ...reportDatabase(learned) });
   return modelOf(learned);
 }
@@ -66,7 +91,9 @@ export function fit<Result extends Table | Database = Table>(
 ): Promise<Model<NoInfer<Result>>>;
 export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Database>>;
 export async function fit(data: Data | DatabaseData, options: FitOptions = {}): Promise<Model<Table | Database>> {
-  checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES });
+  checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES, resume: FLAG });
+  if (options.resume)
+    refuseTogether(options, "resume", ["queue"], "a queued fit that is run again does only what is missing");
   refuseWithoutQueue(options);
   const job = new Job(options);
   if (await isDatabase(data, options)) return fitDatabase(data as DatabaseData, options, job);

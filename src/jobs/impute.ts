@@ -12,7 +12,7 @@ import { findColumn, Table } from "../table/table.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { refuseWithoutKnownCells } from "./given.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, readTyped, reuse } from "./learn.js";
+import { learn, passRows, readTyped, reuse } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -124,15 +124,15 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
       );
 
     const drawColumn = options.draws === undefined ? undefined : freeName("imputation", [...names, options.mark]);
-    for (let draw = 1; draw <= (options.draws ?? 1); draw++) {
+    const fill = async (batch: TypedTable, draw: number, firstRow: number): Promise<Table> => {
       const holes = {
-        columns: positions.map((position) => table.columns[position]),
+        columns: positions.map((position) => batch.columns[position]),
         open: new Set(open.map((position) => positions.indexOf(position))),
         bestGuess: options.bestGuess ?? false,
         key: [job.seed, "impute", draw],
       };
-      const filled = model && (await fillHoles(model, holes, 0, job));
-      const columns = table.columns.map((real, position): Column => {
+      const filled = model && (await fillHoles(model, holes, firstRow, job));
+      const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         return model && filled && open.includes(position)
           ? storedLike({ ...model.spec.columns[at], ...filled.columns[at] }, real)
@@ -143,17 +143,27 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
         columns.push({
           name: options.mark,
           storage: "value",
-          ...buildCells(table.rowCount, (row) => changed.has(row)),
+          ...buildCells(batch.rowCount, (row) => changed.has(row)),
         });
       if (drawColumn !== undefined)
-        columns.push({ name: drawColumn, storage: "value", ...repeatCell(draw, table.rowCount) });
-      yield new Table(columns, table.dialect);
+        columns.push({ name: drawColumn, storage: "value", ...repeatCell(draw, batch.rowCount) });
+      return new Table(columns, batch.dialect);
+    };
+    const columns = open.map((position) => ({ name: names[position], filled: 0 }));
+    for (let draw = 1; draw <= (options.draws ?? 1); draw++) {
+      let firstRow = 0;
+      for await (const batch of passRows(typed, table, job)) {
+        if (draw === 1)
+          for (const [i, position] of open.entries()) columns[i].filled += countNulls(batch.columns[position]);
+        yield await fill(batch, draw, firstRow);
+        firstRow += batch.rowCount;
+      }
     }
     return {
       command: "impute",
-      realRows: table.rowCount,
-      rows: table.rowCount * (options.draws ?? 1),
-      columns: open.map((position) => ({ name: names[position], filled: countNulls(table.columns[position]) })),
+      realRows: typed.allRows,
+      rows: typed.allRows * (options.draws ?? 1),
+      columns,
       drawColumn,
       training,
     };

@@ -42,6 +42,8 @@ export interface TrainingOptions extends SchemaOptions, RuleOptions {
   maxTime?: number | string;
   /** False keeps no rule that is merely found in the real rows. */
   findRules?: boolean;
+  /** A table of more than twice this many rows is learned from about this many. Default: 100,000, or fewer if it is wide. */
+  trainRows?: number;
 }
 
 export interface MarkOptions {
@@ -129,6 +131,7 @@ export const TRAINING_RULES: Rules<TrainingOptions> = {
   steps: wholeNumber(1),
   rule: TEXTS,
   findRules: FLAG,
+  trainRows: wholeNumber(100),
   maxTime: ['a time such as "90s", "5m" or "1h"', (value) => toSeconds(value) > 0],
 };
 

@@ -10,12 +10,12 @@ import type { TableModel } from "../model/table-model.js";
 import { type Classes, findClasses } from "../table/classes.js";
 import type { Cell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
-import type { TypedTable } from "../table/schema.js";
+import { withSchemas } from "../table/schema.js";
 import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import type { Comparison } from "./compare.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, readTyped, reuse, rulesOf } from "./learn.js";
+import { type DeclaredTable, learn, passRows, readTyped, reuse, rulesOf } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -67,7 +67,7 @@ const DENOISER_TIME = 0.8;
 const REPEATS = 3;
 
 interface Task {
-  readonly table: TypedTable;
+  readonly table: DeclaredTable;
   readonly name: string;
   readonly label: number;
   readonly classes: Classes;
@@ -96,6 +96,7 @@ async function prepare(
     columns,
     label: positions.indexOf(label),
     classes,
+    weights: table.excerpt?.weights,
     wanted,
     guidance,
     preset,
@@ -125,7 +126,16 @@ async function compare(task: Task, options: OversampleOptions, job: Job<Oversamp
   const { compareMethods, holdOut } = await import("./compare.js");
   const { name, label, given } = task;
   const key = [job.seed, "compare"];
-  const { training, heldOut } = holdOut(task.table, label, key);
+  const { excerpt, columns } = task.table;
+  const real = excerpt
+    ? withSchemas(
+        takeRows(task.table, excerpt.evenRows),
+        columns.map(({ schema }) => schema),
+      )
+    : task.table;
+  if (excerpt)
+    job.warn(`the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`);
+  const { training, heldOut } = holdOut(real, label, key);
   if (given)
     job.warn(
       "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out",
@@ -174,12 +184,12 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const rule = rulesOf(typed, options);
     const given = fitted && (await reuse(fitted, table, { rule }, job));
     const mark = marker(options.mark, table.columnNames);
-    const classes = findClasses(table.columns[label]);
+    const classes = findClasses(table.columns[label], table.excerpt?.counts[label]);
     const wanted = shortfalls(table.columns[label], classes, [options.share ?? []].flat());
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
 
-    const unlabelled = table.rowCount - sum(classes.counts);
+    const unlabelled = typed.allRows - sum(classes.counts);
     if (unlabelled > 0)
       job.warn(
         `${quote(options.label)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`,
@@ -206,14 +216,15 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const comparison = options.compare && newRows > 0 ? await compare(task, shared, job) : undefined;
     const prepared = newRows > 0 ? await prepare(task, shared, job) : undefined;
 
-    yield mark(options.onlyNew ? takeRows(table, []) : table, false);
+    if (options.onlyNew) yield mark(takeRows(table, []), false);
+    else for await (const batch of passRows(typed, table, job)) yield mark(batch, false);
     for await (const batch of prepared?.rows ?? []) yield mark(batch, true);
     return {
       command: "oversample",
       label: options.label,
-      realRows: table.rowCount,
+      realRows: typed.allRows,
       newRows,
-      rows: newRows + (options.onlyNew ? 0 : table.rowCount),
+      rows: newRows + (options.onlyNew ? 0 : typed.allRows),
       classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
       guidance,
       training: prepared?.training,

@@ -1,12 +1,14 @@
 /** Matching data to a model that was fitted before. */
+
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
 import type { Encoded } from "../codec/codec.js";
 import type { TableModel } from "../model/table-model.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
-import { presentCells, type TypedTable, withSchemas } from "../table/schema.js";
+import { presentCells, withSchemas } from "../table/schema.js";
 import type { Table } from "../table/table.js";
+import type { DeclaredTable } from "./learn.js";
 
 /** For each of a model's columns, its position in a table. The table may have one more column, called `spare`. */
 export function matchColumns(model: TableModel, table: Table, spare?: string): number[] {
@@ -39,7 +41,12 @@ function shareOfStrangers(part: Encoded): number {
 }
 
 /** The table under the column types that the model was fitted with. It may have the `label` as one more column. */
-export function typedForModel(model: TableModel, table: TypedTable, label: string | undefined, run: Run): TypedTable {
+export function typedForModel(
+  model: TableModel,
+  table: DeclaredTable,
+  label: string | undefined,
+  run: Run,
+): DeclaredTable {
   const positions = matchColumns(model, table, label);
   const schemas = table.columns.map(({ schema }) => schema);
   for (const [i, position] of positions.entries()) {
@@ -65,5 +72,5 @@ export function typedForModel(model: TableModel, table: TypedTable, label: strin
         "follow the model; fit one on this data if they should follow the data",
     );
   }
-  return withSchemas(table, schemas);
+  return Object.assign(withSchemas(table, schemas), { excerpt: table.excerpt });
 }

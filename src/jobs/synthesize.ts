@@ -71,8 +71,8 @@ function tableProduction(
           job,
         );
     matchColumns(model, table);
-    const sampled = yield* sampleRows(model, table.rowCount, options, job);
-    return { command: "synthesize", realRows: table.rowCount, ...sampled, training };
+    const sampled = yield* sampleRows(model, table.allRows, options, job);
+    return { command: "synthesize", realRows: table.allRows, ...sampled, training };
   }
   return {
     job,

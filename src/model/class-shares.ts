@@ -41,7 +41,7 @@ export function shortfalls(label: TypedColumn, classes: Classes, texts: readonly
   const named = shares.map((share) => share ?? 0);
   const rest = restOf(named, label.name);
   const others = counts.map((count, i) => (shares[i] === undefined ? count : 0));
-  const restRows = sum(others) + classes.ofRow.length - sum(counts);
+  const restRows = sum(others) + classes.rowCount - sum(counts);
   if (rest === 0 && restRows > 0)
     throw invalid(`leaves no room for ${counted(restRows, "real row")} of another class or of none; lower a share`);
   if (rest > 0 && sum(others) === 0)
@@ -53,7 +53,7 @@ export function shortfalls(label: TypedColumn, classes: Classes, texts: readonly
   );
   if (least > MOST_ROWS)
     throw invalid(`would take more than ${counted(MOST_ROWS, "row")}; choose a less extreme share`);
-  for (let total = Math.max(classes.ofRow.length, Math.round(least)); ; total++) {
+  for (let total = Math.max(classes.rowCount, Math.round(least)); ; total++) {
     const dealt = apportion([...named, rest], total);
     const spare = dealt[counts.length] - restRows;
     if (spare < 0 || counts.some((count, i) => named[i] > 0 && dealt[i] < count)) continue;

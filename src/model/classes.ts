@@ -18,6 +18,8 @@ export interface ClassOrder {
   /** The label's position in the model, or -1 if the model lacks it. */
   readonly label: number;
   readonly classes: Classes;
+  /** How many rows each stands for, if they are an excerpt. */
+  readonly weights?: Float32Array;
   /** How many rows to generate of each class. */
   readonly wanted: readonly number[];
   readonly guidance: number;
@@ -95,7 +97,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
   let trained: Trained | undefined;
   if (weight !== 0 && hidden.length < diffusion.layout.slots.length) {
     const task = {
-      data: { count: classes.ofRow.length, parts },
+      data: { count: classes.ofRow.length, parts, weights: order.weights },
       classes: classes.ofRow,
       classCount: classes.cells.length,
       hidden,

@@ -3,6 +3,7 @@ import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
+import type { Excerpt } from "../table/excerpt/excerpt.js";
 import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
 import { findApart } from "./apart.js";
 import type { Preset, PresetName } from "./presets.js";
@@ -22,6 +23,8 @@ export interface FitSettings extends RuleSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
+  /** Present if the table is the excerpt of a larger one. */
+  readonly excerpt?: Excerpt;
   /** Sees the model before it is trained, and may refuse it. */
   check?(untrained: TableModel): Promise<unknown>;
 }
@@ -32,6 +35,8 @@ export interface TrainingSummary {
   steps: number;
   /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
   stoppedBy: "steps" | "validation" | "time";
+  /** Present if the table was large: the rows of the excerpt that was trained on, and that rules were checked on. */
+  excerptRows?: number;
   /** The columns that are made up or ignored, if there are any. */
   unmodelled?: UnmodelledColumn[];
   /** The rules that hold in every generated row, if there are any. */
@@ -56,14 +61,14 @@ export interface Fitted {
 
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
-  const { preset, phase = "training" } = settings;
+  const { preset, excerpt, phase = "training" } = settings;
   const rules = await settleRules(table, {
     ...settings,
     hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
   });
-  const ruleSummaries = await reportBreaches(rules, table, run);
+  const ruleSummaries = await reportBreaches(rules, table, run, excerpt);
   const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(conceal(table))) {
+  for (const codec of fitCodecs(conceal(table), excerpt?.counts)) {
     codecs.push(codec);
     await run.pause();
   }
@@ -71,10 +76,10 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     .flatMap(({ term }) => equationsIn(term, table.columns))
     .map(({ solutions }) => solutions[0].target);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
-  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed));
+  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed), excerpt?.counts);
   const spec: TableSpec = {
     name: settings.name,
-    rowCount: table.rowCount,
+    rowCount: excerpt?.rowCount ?? table.rowCount,
     dialect: table.dialect,
     columns: table.columns.map(({ name, storage, origin, schema }) => ({
       name,
@@ -90,7 +95,11 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     preset: preset.name,
     steps: 0,
   };
-  const notes = { ...listUnmodelled(table, settings.keys), ...(rules.length > 0 && { rules: ruleSummaries }) };
+  const notes = {
+    ...(excerpt && { excerptRows: table.rowCount }),
+    ...listUnmodelled(table, settings.keys),
+    ...(rules.length > 0 && { rules: ruleSummaries }),
+  };
   const untrained = new TableModel(spec, {});
   await settings.check?.(untrained);
   await run.pause();
@@ -98,7 +107,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...notes } };
 
   const key = [...settings.key, "denoiser"];
-  const data = { count: table.rowCount, parts: untrained.encode(table.columns) };
+  const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: excerpt?.weights };
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(table.rowCount),

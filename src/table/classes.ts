@@ -1,4 +1,4 @@
-import { countCodes } from "../base/arrays.js";
+import { countCodes, sum, weighCodes } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, Dictionary, mapCells, tally } from "./column.js";
@@ -11,6 +11,8 @@ export interface Classes {
   /** Each class in its commonest spelling. */
   readonly cells: readonly Cell[];
   readonly counts: Uint32Array;
+  /** With those that have no class. */
+  readonly rowCount: number;
   /** Each row's class, or -1 where the label is missing. */
   readonly ofRow: Int32Array;
 }
@@ -29,14 +31,14 @@ export function meaningOf(schema: ColumnSchema): (cell: Cell) => Cell {
   };
 }
 
-/** Spellings of one value are one class. There are at least two. */
-export function findClasses(column: TypedColumn): Classes {
+/** Spellings of one value are one class. There are at least two. With `weights`, each row counts that many times. */
+export function findClasses(column: TypedColumn, weights?: Float64Array): Classes {
   const { type } = column.schema;
   const [isNull, meaning] = [nullTest(column.schema), meaningOf(column.schema)];
   const meanings = new Dictionary();
   const cells: Cell[] = [];
   const classOf = new Map<Cell, number>();
-  for (const [cell] of [...tally(column)].sort((a, b) => b[1] - a[1])) {
+  for (const [cell] of [...tally(column, weights)].sort((a, b) => b[1] - a[1])) {
     if (isNull(cell)) continue;
     const code = meanings.codeOf(meaning(cell));
     classOf.set(cell, code);
@@ -56,5 +58,6 @@ export function findClasses(column: TypedColumn): Classes {
         "not classes; name another column, or put its values into bands first",
     );
   }
-  return { cells, counts: countCodes(ofRow, cells.length), ofRow };
+  const counts = weights ? Uint32Array.from(weighCodes(ofRow, cells.length, weights)) : countCodes(ofRow, cells.length);
+  return { cells, counts, ofRow, rowCount: weights ? sum(weights) : ofRow.length };
 }

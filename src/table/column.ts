@@ -1,4 +1,4 @@
-import { countCodes } from "../base/arrays.js";
+import { countCodes, weighCodes } from "../base/arrays.js";
 import type { Origin } from "./origin.js";
 import type { ColumnSchema } from "./schema.js";
 
@@ -78,9 +78,13 @@ export function concatCells(pieces: readonly Cells[]): Cells {
 /** Each cell that occurs, with its number of rows. Tallies of batches merge by adding their counts. */
 export type Tally = ReadonlyMap<Cell, number>;
 
-export function tally(column: Cells): Tally {
+/** With `weights`, each row counts that many times. */
+export function tally(column: Cells, weights?: ArrayLike<number>): Tally {
   const counts = new Map<Cell, number>();
-  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+  const byCode = weights
+    ? weighCodes(column.codes, column.cells.length, weights)
+    : countCodes(column.codes, column.cells.length);
+  byCode.forEach((count, code) => {
     if (count > 0) counts.set(column.cells[code], count);
   });
   return counts;

@@ -1,12 +1,18 @@
 import type { Run } from "../base/run.js";
+import type { Skim } from "./excerpt/stretch.js";
 import { concatTables, type Table } from "./table.js";
 
 /** A table that can be read any number of times, batch by batch. */
 export interface Source {
   /** What messages call it: a quoted path, or "the data". */
   readonly description: string;
-  /** Yields at least one batch, which has no rows if the table has none. */
-  batches(run: Run): AsyncIterable<Table>;
+  /**
+   * Yields at least one batch, which has no rows if the table has none. A caller that lets batches go once there are
+   * more than `mostHeld` rows says so, and may then read a table of any length.
+   */
+  batches(run: Run, mostHeld?: number): AsyncIterable<Table>;
+  /** Undefined unless there is a quick way through it, and it seems to have more than `mostRows` for its columns. */
+  skim?(mostRows: (columns: number) => number, run: Run): Promise<Skim | undefined>;
 }
 
 /** Takes a table batch by batch. Nothing is visible until `commit`, and `abort` leaves no trace. */

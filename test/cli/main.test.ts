@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder, sharedFolder } from "../support.js";
@@ -97,13 +97,14 @@ describe("with a saved model", () => {
   test.each([
     ["training", `fit in.csv -o out.relddpm ${ENDLESS}`],
     ["sampling", "sample m.relddpm -o out.csv -n 1000000000"],
-  ])("Ctrl-C during %s gives 130 and leaves no file", async (phase, line) => {
+  ])("Ctrl-C during %s gives 130 and leaves no output", async (phase, line) => {
     const before = readdirSync(folder);
     const child = start(folder, line);
     child.stderr?.once("data", () => child.kill("SIGINT"));
     const { status, stderr } = await outcomeOf(child);
     expect(status).toBe(130);
     expect(stderr).toMatch(new RegExp(`^${phase}\n`));
+    rmSync(join(folder, "out.relddpm.checkpoint"), { force: true });
     expect(readdirSync(folder)).toEqual(before);
   });
 });

@@ -18,7 +18,10 @@ function batchOf(rows: readonly CsvRow[], { names, styles, dialect }: Survey): T
 }
 
 export async function* readCsv(reading: Reading): AsyncGenerator<Table> {
-  const survey = await surveyCsv(reading);
+  yield* readSurveyed(await surveyCsv(reading), reading);
+}
+
+export async function* readSurveyed(survey: Survey, reading: Reading): AsyncGenerator<Table> {
   const rows: CsvRow[] = [];
   let rowCount = 0;
   for await (const _ of survey.walk((row) => rows.push(row))) {

@@ -15,6 +15,8 @@ export interface Survey {
   readonly styles: readonly FieldStyle[];
   readonly rowCount: number;
   readonly dialect: Dialect;
+  /** The line below the header, or the first row's if there is none. */
+  readonly firstLine: number;
   /** Shows each row of the table to `onRow`, and yields now and then. */
   walk(onRow: (row: CsvRow) => void): AsyncGenerator<void>;
 }
@@ -111,7 +113,7 @@ export async function surveyCsv(reading: Reading): Promise<Survey> {
     for (let i = 0; i < width; i++) gauges[i].add(texts[i], quoted?.[i]);
     rowCount++;
   };
-  for await (const _ of walk(measure)) checkSize(description, width, rowCount);
+  for await (const _ of walk(measure)) checkSize(description, width, rowCount, reading.mostHeld);
 
   // Columns at the end with no name and no value are separators that end each line.
   let count = Math.min(width, named);
@@ -130,5 +132,12 @@ export async function surveyCsv(reading: Reading): Promise<Survey> {
     ...(separatorLine && { separatorLine }),
     ...(Math.max(width, named) > count && { trailing: { header: named - count, rows: width - count } }),
   };
-  return { names: heads.map(({ name }) => name), styles: fields.map(({ cells }) => cells), rowCount, dialect, walk };
+  return {
+    names: heads.map(({ name }) => name),
+    styles: fields.map(({ cells }) => cells),
+    rowCount,
+    dialect,
+    firstLine: first.line + Number(hasHeader),
+    walk,
+  };
 }

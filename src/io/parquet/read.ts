@@ -7,6 +7,7 @@ import { printable, quote } from "../../base/text.js";
 import { buildCells, type Cell, type Column } from "../../table/column.js";
 import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../table/dialect.js";
 import { openDuckDb } from "../../table/duckdb.js";
+import type { Skim } from "../../table/excerpt/stretch.js";
 import { kindOfSqlType, type Origin } from "../../table/origin.js";
 import { Table } from "../../table/table.js";
 import { isAddressable, selectRows, sqlPath } from "../duckdb.js";
@@ -21,6 +22,7 @@ import {
   LONGEST_CELL,
   mostExpanded,
 } from "../limits.js";
+import { type SkimmedField, skimRows } from "../skim.js";
 import { createCopy } from "../temporary.js";
 import { storageOf, withDecimals } from "../typed-column.js";
 
@@ -28,6 +30,9 @@ type Fields = (string | null)[];
 
 /** More than any number or date takes as text. */
 const CHARACTERS_PER_CELL = 64;
+/** A file that is not held whole may be longer than others, as far as its size makes that believable. */
+const MOST_CELLS_PER_BYTE = 1000;
+const HEAD_ROWS = 2048;
 
 interface Opened {
   readonly connection: DuckDBConnection;
@@ -35,6 +40,7 @@ interface Opened {
   readonly file: string;
   /** The bytes that it may expand to. */
   readonly limit: number;
+  readonly size: number;
 }
 
 /** What the file says of a column, and DuckDB does not pass on. */
@@ -69,16 +75,25 @@ async function readHeads(connection: DuckDBConnection, file: string, description
   return heads;
 }
 
-/** Returns the number of cells. */
-async function checkMetadata({ connection, file, limit }: Opened, width: number, description: string): Promise<number> {
+/** Returns the number of rows. */
+async function checkMetadata(
+  { connection, file, limit, size }: Opened,
+  width: number,
+  { description, mostHeld }: Reading,
+): Promise<number> {
   checkSize(description, width, 0);
   const [[rows, bytes]] = await selectRows(
     connection,
     `SELECT sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size) FROM parquet_metadata(${file})`,
   );
-  checkSize(description, width, Number(rows));
+  checkSize(
+    description,
+    width,
+    Number(rows),
+    width * Number(rows) <= MOST_CELLS_PER_BYTE * size ? mostHeld : undefined,
+  );
   if (Number(bytes) > limit) throw expandsTooFar(description, limit);
-  return width * Number(rows);
+  return Number(rows);
 }
 
 /** The footer counts a string once, however many rows repeat it. */
@@ -141,12 +156,19 @@ async function readDialect(connection: DuckDBConnection, file: string, columns: 
   return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns, schema } }).data;
 }
 
-async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Table> {
-  const { connection, file, limit } = opened;
-  const { description, run } = reading;
+/** How a file's rows are selected, and made into tables. */
+interface Plan {
+  readonly from: string;
+  readonly fields: readonly SkimmedField[];
+  /** A row comes as one JSON list: that is faster than cell by cell, and the binding would strip a leading U+FEFF. */
+  readonly rowsSql: string;
+  batchOf(rows: readonly Fields[]): Table;
+}
+
+async function planReading(opened: Opened, heads: readonly Head[], reading: Reading): Promise<Plan> {
+  const { connection, file } = opened;
+  const { description } = reading;
   await connection.run("SET TimeZone = 'UTC'");
-  const heads = await readHeads(connection, file, description);
-  const cellCount = await checkMetadata(opened, heads.length, description);
   const aliases = heads.map((_, position) => `c${position}`);
   const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
   const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
@@ -165,8 +187,26 @@ async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Ta
     });
     return new Table(columns, dialect);
   };
-  // A row comes as one JSON list: that is faster than cell by cell, and the binding would strip a leading U+FEFF.
-  const result = await connection.stream(`SELECT to_json([${fields.map(({ text }) => text)}])::VARCHAR FROM ${from}`);
+  return {
+    from,
+    fields: fields.map(({ text }, position) => ({
+      value: aliases[position],
+      text,
+      cellOf: (cell) => (cell === null ? null : readers[position](cell)),
+    })),
+    rowsSql: `SELECT to_json([${fields.map(({ text }) => text)}])::VARCHAR FROM ${from}`,
+    batchOf,
+  };
+}
+
+async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Table> {
+  const { connection, file, limit } = opened;
+  const { description, run } = reading;
+  const heads = await readHeads(connection, file, description);
+  const rowCount = await checkMetadata(opened, heads.length, reading);
+  const { fields, rowsSql, batchOf } = await planReading(opened, heads, reading);
+  const cellCount = rowCount * fields.length;
+  const result = await connection.stream(rowsSql);
   try {
     const rows: Fields[] = [];
     let [cells, characters] = [0, 0];
@@ -187,18 +227,20 @@ async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Ta
   }
 }
 
-export async function* readParquet(reading: Reading): AsyncGenerator<Table> {
-  const { path, description, run } = reading;
+/** Yields what `work` does, and explains DuckDB's errors. */
+async function* withFile<T>(reading: Reading, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
+  const { path, description, mostHeld, run } = reading;
   const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
   // A small file cannot claim much memory, whatever it says that it holds.
   const { size } = await stat(path);
   const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
-  const { connection, close } = await openDuckDb(run.threads, { memory_limit: `${megabytes}MB` });
+  const { connection, close } = await openDuckDb(run.threads, {
+    memory_limit: `${megabytes}MB`,
+    enable_external_file_cache: "false",
+  });
   try {
-    yield* readBatches(
-      { connection, file: sqlPath(copy?.path ?? path), limit: mostExpanded(size, { floor: 256 }) },
-      reading,
-    );
+    const limit = mostExpanded(size, { floor: 256, ceiling: mostHeld && Infinity });
+    yield* work({ connection, file: sqlPath(copy?.path ?? path), limit, size });
   } catch (error) {
     if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
     const [cause] = (error as Error).message.replaceAll(path, "").split("\n");
@@ -211,4 +253,24 @@ export async function* readParquet(reading: Reading): AsyncGenerator<Table> {
     close();
     await copy?.discard();
   }
+}
+
+export function readParquet(reading: Reading): AsyncGenerator<Table> {
+  return withFile(reading, (opened) => readBatches(opened, reading));
+}
+
+export async function skimParquet(whole: Reading, mostRows: (columns: number) => number): Promise<Skim | undefined> {
+  if (!isAddressable(whole.path)) return undefined;
+  const reading = { ...whole, mostHeld: HEAD_ROWS };
+  async function* plan(opened: Opened): AsyncGenerator<Skim> {
+    const heads = await readHeads(opened.connection, opened.file, reading.description);
+    const expectedRows = await checkMetadata(opened, heads.length, reading);
+    if (expectedRows <= mostRows(heads.length)) return;
+    const { from, fields, rowsSql, batchOf } = await planReading(opened, heads, reading);
+    const rows = await selectRows(opened.connection, `${rowsSql} LIMIT ${HEAD_ROWS}`);
+    const head = batchOf(rows.map(([row]) => JSON.parse(String(row))));
+    yield { head, expectedRows, stretches: (measures) => skimRows(from, fields, measures, reading.run) };
+  }
+  for await (const skim of withFile(reading, plan)) return skim;
+  return undefined;
 }

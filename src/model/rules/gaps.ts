@@ -2,11 +2,13 @@
  * Where one column closely follows another, as a delivery does its order, noise would blur the difference between them.
  * That difference is then learned as a hidden column, and the one column is computed from the other.
  */
+
 import { z } from "zod";
 import { indices, spread } from "../../base/arrays.js";
 import { type Codec, positionShape, type Scale } from "../../codec/codec.js";
 import { fitNumber, numberShape } from "../../codec/number.js";
 import { buildCells, type Cells, mapCells, tally } from "../../table/column.js";
+import type { Excerpt } from "../../table/excerpt/excerpt.js";
 import type { TypedTable } from "../../table/schema.js";
 
 export const gapShape = z.strictObject({
@@ -76,6 +78,7 @@ export function fitGaps(
   codecs: readonly Codec[],
   orderings: readonly (readonly [number, number])[],
   computed: ReadonlySet<number>,
+  counts?: Excerpt["counts"],
 ): Gap[] {
   const gaps: Gap[] = [];
   const family = [...table.columns.keys()];
@@ -88,7 +91,10 @@ export function fitGaps(
     family[rootOf(low)] = rootOf(high);
     const cells = gapCells(codecs, pair, table.columns);
     const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
-    gaps.push({ ...pair, codec: fitNumber(column, table.columns.length + gaps.length, tally(cells)) });
+    gaps.push({
+      ...pair,
+      codec: fitNumber(column, table.columns.length + gaps.length, tally(cells, counts?.[pair.derived])),
+    });
   }
   return gaps;
 }

@@ -1,6 +1,8 @@
 /** Deciding which rules a table is fitted with. */
+
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
+import type { Excerpt } from "../../table/excerpt/excerpt.js";
 import type { TypedTable } from "../../table/schema.js";
 import { refusal } from "../../table/sql/expression.js";
 import { findStranger } from "../../table/sql/strangers.js";
@@ -14,6 +16,8 @@ export interface RuleSummary {
   found: boolean;
   /** The real rows that break it. */
   brokenBy: number;
+  /** Present if it was checked on an excerpt of a large table: the rows of that. */
+  checkedRows?: number;
 }
 
 export interface RuleSettings {
@@ -27,7 +31,12 @@ export interface RuleSettings {
 }
 
 /** Reports the real rows that break each rule, and refuses one that they all break, unless it can be computed. */
-export async function reportBreaches(rules: readonly Rule[], table: TypedTable, run: Run): Promise<RuleSummary[]> {
+export async function reportBreaches(
+  rules: readonly Rule[],
+  table: TypedTable,
+  run: Run,
+  excerpt?: Excerpt,
+): Promise<RuleSummary[]> {
   const breaches = await findBreaches(rules, table);
   return rules.map((rule, i) => {
     const { sql, found = false, term } = rule;
@@ -37,12 +46,15 @@ export async function reportBreaches(rules: readonly Rule[], table: TypedTable, 
       throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
     }
     if (brokenBy > 0) {
+      const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
+      const among = excerpt
+        ? `the ${rows} that were checked, such as row ${excerpt.rowNumbers[first] + 1}`
+        : `${rows}, first by row ${first + 1}`;
       run.warn(
-        `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ` +
-          `${table.rowCount.toLocaleString("en-US")}, first by row ${breaches[i][0] + 1}; it holds in generated rows`,
+        `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
       );
     }
-    return { sql, found, brokenBy };
+    return { sql, found, brokenBy, ...(excerpt && { checkedRows: table.rowCount }) };
   });
 }
 

@@ -1,0 +1,95 @@
+/** The checkpoint file, as docs/formats.md describes it. */
+import { lstat, rm } from "node:fs/promises";
+import { z } from "zod";
+import { sum } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import type { Snapshot } from "../base/run.js";
+import { quotePath } from "../base/text.js";
+import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } from "./container.js";
+import { describeOutput, findDestination } from "./destination.js";
+import { writing } from "./faults.js";
+import { openPendingFile, readWholeFile } from "./files.js";
+
+export const CHECKPOINT_VERSION = 1;
+
+export interface CheckpointContents {
+  readonly seed: number;
+  /** Digests of the data, and of each option that shapes the model. */
+  readonly data: string;
+  readonly options: Readonly<Record<string, string>>;
+  readonly trainings: ReadonlyMap<string, Snapshot>;
+}
+
+const headerShape = z.strictObject({
+  seed: z.int().min(0),
+  data: z.string(),
+  options: z.record(z.string().regex(/^[a-zA-Z]{1,40}$/), z.string()),
+  trainings: z.array(
+    z.strictObject({
+      name: z.string(),
+      facts: z.record(z.string(), z.union([z.number(), z.string()])),
+      arrays: z.array(z.tuple([z.string(), z.int().min(0)])),
+    }),
+  ),
+});
+
+const FORMAT: ContainerFormat<z.infer<typeof headerShape>> = {
+  signature: "RELDDPMC",
+  version: CHECKPOINT_VERSION,
+  header: headerShape,
+  floats: ({ trainings }) => sum(trainings.flatMap(({ arrays }) => arrays.map(([, length]) => length))),
+};
+
+/** Where the checkpoint for an output lies. A pipe or a device has none. */
+export async function checkpointPathOf(output: string): Promise<string | undefined> {
+  const { kind } = await writing(describeOutput(output), () => findDestination(output, []));
+  return kind === "file" ? `${output}.checkpoint` : undefined;
+}
+
+/** What lies at a checkpoint's path. */
+export async function findCheckpoint(path: string): Promise<"nothing" | "checkpoint" | "other"> {
+  if (!(await lstat(path).catch(() => undefined))) return "nothing";
+  return (await hasSignature(path, FORMAT.signature)) ? "checkpoint" : "other";
+}
+
+export function refuseCheckpoint(path: string, cause: string, remedy = ""): RelddpmError {
+  return new RelddpmError(
+    "invalid_checkpoint",
+    `the checkpoint ${quotePath(path)} ${cause}; ${remedy && `${remedy}, or `}leave out --resume to start afresh`,
+  );
+}
+
+export async function readCheckpoint(path: string): Promise<CheckpointContents> {
+  const { header, next } = decodeContainer(FORMAT, await readWholeFile(path, "checkpoint"), {
+    foreign: () => refuseCheckpoint(path, "is another kind of file"),
+    newer: (cause) => new RelddpmError("invalid_checkpoint", `the checkpoint ${quotePath(path)} ${cause}`),
+    damaged: (cause) => refuseCheckpoint(path, `is damaged: ${cause}`),
+  });
+  const trainings = header.trainings.map(({ name, facts, arrays }): [string, Snapshot] => [
+    name,
+    { facts, arrays: Object.fromEntries(arrays.map(([array, length]) => [array, next(length)])) },
+  ]);
+  if (!trainings.every(([, { arrays }]) => Object.values(arrays).every((values) => values.every(Number.isFinite)))) {
+    throw refuseCheckpoint(path, "is damaged: its weights are not finite");
+  }
+  return { ...header, trainings: new Map(trainings) };
+}
+
+/** Replaces the file whole or not at all. */
+export async function writeCheckpoint(path: string, { trainings, ...identity }: CheckpointContents): Promise<void> {
+  const listed = [...trainings].map(([name, { facts, arrays }]) => ({
+    name,
+    facts,
+    arrays: Object.entries(arrays).map(([array, { length }]) => [array, length]),
+  }));
+  const values = [...trainings.values()].flatMap(({ arrays }) => Object.values(arrays));
+  const bytes = encodeContainer(FORMAT, { ...identity, trainings: listed }, values);
+  const file = await openPendingFile(path, []);
+  await file.write(bytes);
+  await file.commit();
+}
+
+/** Never fails: the model is there by now. */
+export async function removeCheckpoint(path: string): Promise<void> {
+  if ((await findCheckpoint(path)) === "checkpoint") await rm(path).catch(() => undefined);
+}
