@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { type Row, synthesize, Table } from "../../src/index.js";
 import { takeRows } from "../../src/table/table.js";
-import { share, times } from "../statistics.js";
+import { distanceBetween, share, times } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
 import { BRIEFLY, byId, childrenOf, dayAfter, keyTo, sortedCounts, synthesizeRows, tupleOf } from "./support.js";
 
@@ -19,6 +19,19 @@ test("null keys keep their share, and orphans are reported and not generated", a
   expect([made.parent.length, made.child.length]).toEqual([100, 800]);
   expect(share(made.child, ({ parent_id }) => parent_id === null)).toBe(0.25);
   expect(summary.warnings).toEqual([expect.stringMatching(/"child", column "parent_id" has 40 orphans.*row 2/)]);
+});
+
+test("the rows of many orphans hardly change how many children parents have", async () => {
+  const child = ids(200).flatMap(({ id }) => times(1 + Math.floor(Number(id) ** 3 / 2e5), () => ({ parent_id: id })));
+  const rows = [...child, ...times(child.length / 8, () => ({ parent_id: 999 }))];
+  const { made } = await synthesizeRows(
+    { parent: ids(200), child: rows },
+    { ...FAMILY, child: { foreignKeys: [keyTo("parent")] } },
+  );
+  expect(made.child).toHaveLength(rows.length);
+  expect(
+    distanceBetween(sortedCounts(made.parent, made.child, "parent_id"), sortedCounts(ids(200), child, "parent_id")),
+  ).toBeLessThan(0.05);
 });
 
 test("most parents stay childless, and one has thousands of children", async () => {

@@ -9,6 +9,8 @@ import type { LinkSpec } from "./spec.js";
 
 /** Keeps rounding errors from tipping a count that lies on a half. */
 const NUDGE = 1e-6;
+/** The share of ranks by which counts may shift to take in the rows of real orphans. */
+const MOST_SHIFT = 0.045;
 const MOST_ASKED = 100_000;
 
 /**
@@ -121,9 +123,24 @@ function add(
 }
 
 /**
+ * Gives each parent with children the count of one a few ranks higher, and returns what is left of `wanted`. Of all ways
+ * to add so many, this moves the distribution's quantiles by the fewest ranks.
+ */
+function shiftUp(counts: Uint32Array, wanted: number): number {
+  const order = indices(counts.length)
+    .filter((row) => counts[row] > 0)
+    .sort((a, b) => counts[a] - counts[b]);
+  const ascending = order.map((row) => counts[row]);
+  const top = ascending[ascending.length - 1];
+  let [ranks, left] = [0, wanted];
+  while (ranks < MOST_SHIFT * order.length && top - ascending[ranks] <= left) left -= top - ascending[ranks++];
+  for (const [rank, row] of order.entries()) counts[row] = ascending[rank + ranks] ?? top;
+  return left;
+}
+
+/**
  * Each parent's children, so that they add up to `total` unless the key allows no such number. The counts of `fixed`
- * parents, which do not grow in number, are scaled. Otherwise a surplus goes mostly to the parents that have many
- * already, which changes the fewest.
+ * parents, which do not grow in number, are scaled.
  */
 export function countsFor(
   parents: TableRows,
@@ -144,7 +161,7 @@ export function countsFor(
   let left = total - sum(counts);
   if (left === 0) return counts;
   const signs = fertilityOf(parents, link);
-  left = add(counts, left, most, (row) => counts[row] ** 2, random);
+  left = add(counts, shiftUp(counts, left), most, (row) => counts[row], random);
   left = add(counts, left, most, (row) => Number(signs[row] >= 0), random);
   add(counts, left, link.single ? 1 : Number.POSITIVE_INFINITY, (row) => counts[row] + 0.01, random);
   return counts;
