@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { stretchOf } from "../../src/base/shard.js";
+import { type Database, type Model, type Row, read, type SampleOptions, type SampleSummary } from "../../src/index.js";
+import { expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
+import { times } from "../statistics.js";
+import { failure, scratchFolder } from "../support.js";
+import { elsewhere, membersModel, shopModel } from "./models.js";
+
+const SEEDED = { seed: 5, threads: 1 };
+
+async function shardsOf<Part>(count: number, make: (shard: string, machine: number) => Promise<Part>): Promise<Part[]> {
+  const parts: Part[] = [];
+  for (let i = 1; i <= count; i++) parts.push(await make(`${i}/${count}`, i));
+  return parts;
+}
+
+test("the stretches of the largest output meet exactly", () => {
+  const stretches = times(997, (i) => stretchOf({ number: i + 1, of: 997 }, Number.MAX_SAFE_INTEGER));
+  expect([0, ...stretches.map(({ end }) => end)]).toEqual([
+    ...stretches.map(({ start }) => start),
+    Number.MAX_SAFE_INTEGER,
+  ]);
+});
+
+describe("a table", () => {
+  let model: Model;
+  beforeAll(async () => {
+    model = await membersModel();
+  });
+  const sampled = async (options: SampleOptions, from = model): Promise<Row[]> =>
+    (await from.sample({ ...SEEDED, ...options })).toObjects();
+
+  test.each<[string, SampleOptions]>([
+    ["plain rows", { rows: 2500, mark: "made" }],
+    ["fewer rows than shards", { rows: 2 }],
+    ["a condition and a rule", { rows: 1300, where: "age >= 40 AND plan = 'plus'", rule: "visits < age" }],
+    ["shares", { rows: 1300, share: "plan=team=0.7" }],
+    ["given rows", { given: times(1100, (row) => ({ age: 20 + (row % 50), plan: row % 2 ? "plus" : null })) }],
+  ])("its even shards add up to the whole, with %s", async (_, options) => {
+    const parts = await shardsOf(3, (shard) => sampled({ ...options, shard }));
+    expect(parts.flat()).toEqual(await sampled(options));
+    const sizes = parts.map(({ length }) => length);
+    expect(Math.max(...sizes) - Math.min(...sizes)).toBeLessThanOrEqual(1);
+  });
+
+  test("shards from unlike machines keep counts, shares, identifiers and rules", async () => {
+    const options = { rows: 1500, share: "plan=team=0.6", rule: "visits < age" };
+    const rows = (await shardsOf(4, (shard, i) => sampled({ ...options, shard }, elsewhere(model, i)))).flat();
+    expect(rows).not.toEqual(await sampled(options));
+    expect(new Set(rows.map(({ member_id }) => member_id)).size).toBe(1500);
+    expect(rows.filter(({ plan }) => plan === "team")).toHaveLength(900);
+    expect(rows.filter(({ visits, age }) => Number(visits) >= Number(age))).toEqual([]);
+  });
+
+  test("a shard of a billion rows draws only its own, and reports those", async () => {
+    const [summaries, totals] = [[] as SampleSummary[], new Set<number>()];
+    const options = {
+      rows: 1e9,
+      shard: "999999/1000000",
+      onSummary: (summary: SampleSummary) => summaries.push(summary),
+    };
+    expect(await sampled({ ...options, onProgress: ({ total }) => totals.add(total) })).toHaveLength(1000);
+    expect(summaries).toMatchObject([{ rows: 1000, shard: "999999/1000000" }]);
+    expect([...totals]).toEqual([1000]);
+  });
+
+  test.each<[SampleOptions, RegExp]>([
+    [{ shard: "0/3" }, /--shard must be I\/N/],
+    [{ shard: "4/3" }, /--shard must be I\/N/],
+    [{ shard: "1 of 3" }, /--shard must be I\/N/],
+    [{ shard: "1/3", seed: undefined }, /--shard needs --seed/],
+    [{ chunkRows: 10 }, /applies to a database/],
+  ])("%j is refused", async (options, message) => {
+    await expect(sampled(options)).rejects.toMatchObject(failure("invalid_option", message));
+  });
+});
+
+describe("a database", () => {
+  let model: Model<Database>;
+  beforeAll(async () => {
+    model = await shopModel();
+  });
+  const CHUNKED = { ...SEEDED, chunkRows: 170 };
+  const merged = (parts: Rows[]): Rows =>
+    Object.fromEntries(Object.keys(SHOP_TABLES).map((name) => [name, parts.flatMap((part) => part[name])]));
+
+  test("its shards add up to the whole, with a condition", async () => {
+    const options = { ...CHUNKED, where: "customer.segment = 'business'" };
+    const parts = await shardsOf(2, async (shard) => rowsOf(await model.sample({ ...options, shard })));
+    expect(parts.map(({ country, line }) => [country.length, line.length > 0])).toEqual([
+      [4, true],
+      [0, true],
+    ]);
+    expect(merged(parts)).toEqual(rowsOf(await model.sample(options)));
+  });
+
+  test("shards from unlike machines keep counts, keys and facts", async () => {
+    const made = merged(
+      await shardsOf(3, async (shard, i) => rowsOf(await elsewhere(model, i).sample({ ...CHUNKED, shard }))),
+    );
+    for (const { spec } of model.database?.tables ?? []) expect(made[spec.name]).toHaveLength(spec.rowCount);
+    expectValidKeys(made, SHOP_TABLES);
+    expectShopFacts(made);
+  });
+
+  test("a shard without a chunk has every table, empty, and says why", async () => {
+    const warnings: string[] = [];
+    const output = join(scratchFolder(), "second");
+    const part = await model.sample({ ...SEEDED, shard: "2/2", output, onWarning: (text) => warnings.push(text) });
+    expect(Object.values(rowsOf(part)).flat()).toEqual([]);
+    expect((await read(join(output, "country.csv"))).columnNames).toEqual(["id", "name"]);
+    expect(warnings).toEqual([expect.stringMatching(/1 chunk, so only 1 of 2 parts.*--chunk-rows/)]);
+  });
+
+  test("a shard in SQLite has the kept tables that its keys need", async () => {
+    const output = join(scratchFolder(), "third.sqlite");
+    await model.sample({ ...CHUNKED, shard: "3/3", output });
+    const made = rowsOf(await read<Database>(output));
+    expect(made.customer.length).toBeGreaterThan(0);
+    expectValidKeys(made, SHOP_TABLES);
+  });
+});
