@@ -2,17 +2,23 @@
  * Guidance, and parents that are themselves generated, shift a column's distribution a little. A whole table is at hand
  * at once, so its numbers and dates can be put back on their learned distribution, each row keeping its rank.
  */
-import { indices } from "../../base/arrays.js";
+import { firstAbove, indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
-import type { Encoded } from "../../codec/codec.js";
+import type { Codec, Encoded } from "../../codec/codec.js";
 import { findBreaches, readRules } from "../../model/rules/rulebook.js";
 import { equationsIn } from "../../model/rules/shapes.js";
 import type { TableModel } from "../../model/table-model.js";
-import { cellAt } from "../../table/column.js";
+import { buildCells, type Cells, cellAt } from "../../table/column.js";
+import { isNumeric } from "../../table/quantity.js";
+import type { TypedColumn } from "../../table/schema.js";
+import { quantitiesOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
 
 /** Fewer rows are not expected to match a distribution closely. */
 const FEWEST_ROWS = 200;
+const FEWEST_LEVELS = 10;
+/** Chance hardly shifts a run of so many times the root of the rows. */
+const CLEAR_SHIFT = 3;
 
 /** Evenly spread ranks in the order of the present ones. A row with a state, whose rank means nothing, takes no part. */
 function spreadEvenly(part: Encoded, random: Random): Float32Array {
@@ -24,6 +30,43 @@ function spreadEvenly(part: Encoded, random: Random): Float32Array {
   if (order.length < FEWEST_ROWS) return ranks;
   for (let place = 0; place < order.length; place++) ranks[order[place]] = (place + random.uniform()) / order.length;
   return ranks;
+}
+
+/** Like `evenLevels`, it gives a codec's columns anew, or none to leave them. */
+function evenRanks(codec: Codec, columns: readonly TypedColumn[], random: Random): Cells[] {
+  const parts = codec.encode(columns);
+  if (parts.some((part) => part.kind === "code" && part.codes.includes(-1))) return [];
+  return codec.decode(
+    parts.map((part) => spreadEvenly(part, random)),
+    columns[0].codes.length,
+  );
+}
+
+/** For numbers that are drawn as levels. Those may be codes, whose order means little, so only a clear shift is undone. */
+function evenLevels(codec: Codec, columns: readonly TypedColumn[], random: Random): Cells[] {
+  const [head] = columns;
+  if (!isNumeric(head.schema.type)) return [];
+  const { columns: cells, weights } = codec.values([]);
+  const ascending = (values: Float64Array): Uint32Array =>
+    random
+      .shuffle(indices(values.length).filter((at) => !Number.isNaN(values[at])))
+      .sort((a, b) => values[a] - values[b]);
+  const [known, present] = [quantitiesOf({ ...head, ...cells[0] }), quantitiesOf(head)];
+  const [levels, order] = [ascending(known), ascending(present)];
+  if (levels.length < FEWEST_LEVELS || order.length < FEWEST_ROWS) return [];
+  const ends = Float64Array.from(levels, (level) => weights[level]);
+  for (let i = 1; i < ends.length; i++) ends[i] += ends[i - 1];
+  const levelOf = new Int32Array(present.length).fill(-1);
+  let [run, longest] = [0, 0];
+  for (const [place, row] of order.entries()) {
+    levelOf[row] = levels[firstAbove(ends, ((place + 0.5) / order.length) * ends[ends.length - 1])];
+    run = known[levelOf[row]] === present[row] ? 0 : run + 1;
+    longest = Math.max(longest, run);
+  }
+  if (longest < CLEAR_SHIFT * Math.sqrt(order.length)) return [];
+  return columns.map((column, i) =>
+    buildCells(present.length, (row) => (levelOf[row] < 0 ? cellAt(column, row) : cellAt(cells[i], levelOf[row]))),
+  );
 }
 
 /** Leaves alone the columns that take part in a computation or a copy, and the rows that would then break a rule. */
@@ -38,13 +81,15 @@ export async function calibrate(rows: TableRows, model: TableModel, random: Rand
   ]);
   const moved: number[] = [];
   for (const codec of model.codecs.slice(0, model.spec.codecs.length)) {
-    const [position] = codec.columns;
-    if (tied.has(position) || !codec.parts.some(({ kind }) => kind === "rank")) continue;
-    const parts = codec.encode([drawn[position]]);
-    if (parts.some((part) => part.kind === "code" && part.codes.includes(-1))) continue;
-    const draws = parts.map((part) => spreadEvenly(part, random));
-    rows.setCells(position, codec.decode(draws, rows.count)[0]);
-    moved.push(position);
+    if (codec.columns.some((position) => tied.has(position))) continue;
+    const own = codec.columns.map((position) => drawn[position]);
+    const even = codec.parts.some(({ kind }) => kind === "rank")
+      ? evenRanks(codec, own, random)
+      : evenLevels(codec, own, random);
+    for (const [i, cells] of even.entries()) {
+      rows.setCells(codec.columns[i], cells);
+      moved.push(codec.columns[i]);
+    }
   }
   const broken = new Set((await findBreaches(rules, rows.table)).flat());
   for (const position of broken.size > 0 ? moved : []) {
