@@ -84,6 +84,10 @@ test("imports point down the list of layers", () => {
   }
 });
 
+test("the guide to control runs", () => {
+  expect(runExamples("docs/control.md").at(-1)).toBe("100\n");
+});
+
 test("the example of evaluate runs", () => {
   expect(runExamples("docs/evaluate.md").join("")).toMatch(/detector AUC.*pass/);
 });

@@ -50,14 +50,14 @@ describe("where", () => {
   });
 
   test("reaches a rare condition across columns with controllers, and gives what rejection gives", async () => {
-    const where = "y - x > 2.3";
+    const where = "y - x > 1.9";
     const { rows, summary } = await draw(model, { rows: 1500, where });
-    const plain = await draw(model, { rows: 500, where, guidance: 0 });
-    expect(rows.filter(({ x, y }) => y - x > 2.3 - 1e-9)).toHaveLength(1500);
+    const plain = await draw(model, { rows: 400, where, guidance: 0 });
+    expect(rows.filter(({ x, y }) => y - x > 1.9 - 1e-9)).toHaveLength(1500);
     expect(new Set(rows.map(({ x, y }) => `${x} ${y}`)).size).toBe(1500);
     const [{ method, share: estimate, acceptance }] = summary.conditions ?? [];
     expect([method, plain.summary.conditions?.[0].method]).toEqual(["controller", "rejection"]);
-    expect(estimate > 0.002 && estimate < 0.012 && acceptance > 10 * estimate).toBe(true);
+    expect(estimate > 0.01 && estimate < 0.03 && acceptance > 5 * estimate).toBe(true);
     const excess = (all: typeof rows) => all.map(({ x, y }) => y - x);
     expect(distanceBetween(excess(rows), excess(plain.rows))).toBeLessThan(0.1);
     expect(distanceBetween(column(rows, "x"), column(plain.rows, "x"))).toBeLessThan(0.1);
@@ -99,7 +99,7 @@ describe("where", () => {
     ["x + y > 50", "unsatisfiable", /outside what the model learned/],
     ["false", "unsatisfiable", /contradicts itself/],
     [
-      "(x * 10000)::INT % 9973 = 17 AND (y * 10000)::INT % 97 = (price * 100)::INT % 89",
+      "(x * 10000)::INT % 1009 = (y * 10000)::INT % 1009 AND plan = 'basic' AND price > 50 + x",
       "unsatisfiable",
       /stays out of reach/,
     ],

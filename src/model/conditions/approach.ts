@@ -93,13 +93,19 @@ const CONTROLLER_STEPS = 600;
 /** Trains a controller that steers towards the rows that are marked. `shown` are the parts that will be known. */
 export async function trainSteering(
   { model, key, run }: Omit<Setting, "rulebook">,
-  data: { parts: readonly Encoded[]; marked: Int32Array; shown?: readonly number[]; hidden?: readonly number[] },
+  data: {
+    parts: readonly Encoded[];
+    marked: Int32Array;
+    weights?: Float32Array;
+    shown?: readonly number[];
+    hidden?: readonly number[];
+  },
   steps = CONTROLLER_STEPS,
 ): Promise<Steering> {
-  const { parts, marked, shown, hidden = [] } = data;
+  const { parts, marked, weights, shown, hidden = [] } = data;
   const { controller } = await trainClassController(
     model.diffusion,
-    { data: { count: marked.length, parts, shown }, classes: marked, classCount: 2, hidden },
+    { data: { count: marked.length, parts, shown, weights }, classes: marked, classCount: 2, hidden },
     // The paper's settings climb a probability, which no chain rule adds up.
     PRESETS.default.classController,
     { steps },
@@ -146,9 +152,13 @@ export async function approach(
     const within = indices(pool.size).filter((row) => pool.distances[row] <= level);
     const next = nextLevel(Array.from(within, (row) => pool.distances[row]));
     if (next === undefined) return { aids, pool };
+    // The aids so far have skewed the pool, which its weights undo. The few largest are cut down.
+    const logWeights = Float32Array.from(within, (row) => pool.logWeights[row]);
+    const most = logWeights.toSorted()[Math.floor(0.98 * within.length)];
+    const weights = logWeights.map((logWeight) => Math.exp(Math.min(0, logWeight - most)));
     const marked = Int32Array.from(within, (row) => Number(pool.distances[row] <= next));
     aids.push({
-      ...(await trainSteering(stage, { parts: pool.encode(within), marked, shown: brief.shown })),
+      ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: brief.shown })),
       isAid: true,
     });
     level = next;
