@@ -93,14 +93,15 @@ class ParquetWriter implements Writer {
   async finish(): Promise<void> {
     if (this.#started === undefined) return;
     const { first, gauges, spool } = this.#started;
-    const { file, description, run } = this.#writing;
+    const { file, description } = this.#writing;
     const draft = await this.#createFile();
     await Promise.all([spool.handle.close(), draft.handle.close()]);
     const held = placeholders(gauges.length);
     const from = `read_json(${sqlPath(spool.path)}, format='newline_delimited', records=true, hive_partitioning=false,
       compression='uncompressed', maximum_object_size=${Math.max(2 ** 22, 4 * this.#longestRow)},
       columns={${gauges.map((_, i) => `c${i}: 'VARCHAR'`)}})`;
-    const { connection, close } = await openDuckDb(run.threads);
+    // With more threads, DuckDB piles up rows to keep them in order, and its memory grows with the output.
+    const { connection, close } = await openDuckDb(1);
     try {
       await connection.run("SET TimeZone = 'UTC'");
       const types = await this.#chooseTypes(connection, from, first, gauges);
