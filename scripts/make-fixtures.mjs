@@ -1,9 +1,11 @@
-// Writes a sample of today's model and schema formats to test/fixtures. Run it after a build. It leaves the files that
+// Writes a sample of today's model, checkpoint and schema formats to test/fixtures. Run it after a build. It leaves the files that
 // are there, since the samples of released versions must never change.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Random } from "../dist/base/random.js";
 import { fit, inspect } from "../dist/index.js";
+import { CHECKPOINT_VERSION } from "../dist/io/checkpoint-file.js";
 import { MODEL_VERSION } from "../dist/io/model-file.js";
 import { PRESETS } from "../dist/model/presets.js";
 import { SCHEMA_VERSION } from "../dist/table/schema.js";
@@ -49,3 +51,11 @@ await ensure(`default-${MODEL_VERSION}.relddpm`, (output) => fit(data, { ...sett
 await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
 const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
 await ensure(`database-${MODEL_VERSION}.relddpm`, (output) => fit(bookshop, { ...settings, steps: 300, output }));
+await ensure(`orders-${CHECKPOINT_VERSION}.checkpoint`, async (path) => {
+  const [output, stopper] = [pathOf("unfinished.relddpm"), new AbortController()];
+  const onProgress = ({ phase, done }) => phase === "training" && done === 110 && stopper.abort();
+  await fit(data, { ...settings, schema, output, onProgress, signal: stopper.signal }).catch((error) => {
+    if (error.code !== "aborted") throw error;
+  });
+  renameSync(`${output}.checkpoint`, path);
+});

@@ -1,13 +1,15 @@
-/** Lets DuckDB parse and hash a large file, so that only the rows of its excerpt become JavaScript values. */
-import { availableParallelism } from "node:os";
-import type { DuckDBConnection, DuckDBDataChunk } from "@duckdb/node-api";
-import type { Run } from "../base/run.js";
+/** Lets DuckDB parse a large file, so that only the rows of its excerpt become JavaScript values. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import native from "@duckdb/node-bindings";
 import type { Cell } from "../table/column.js";
 import { openDuckDb } from "../table/duckdb.js";
+import { MOST_QUANTITIES } from "../table/excerpt/census.js";
 import type { Measure } from "../table/excerpt/measure.js";
 import type { Stretch } from "../table/excerpt/stretch.js";
-import { selectRows } from "./duckdb.js";
+import type { Table } from "../table/table.js";
 import { invalidData } from "./faults.js";
+import { TextVector } from "./text-vector.js";
 
 export interface SkimmedField {
   /** SQL for the value in its own type, and as text. */
@@ -16,14 +18,16 @@ export interface SkimmedField {
   cellOf(text: string | null): Cell;
 }
 
-/** Each thread holds buffers of its own, and more would outrun the one thread that counts. */
-const MOST_THREADS = 4;
 const MOST_REMEMBERED = 2 ** 16;
-/** DuckDB's strings are 16 bytes: a length, then the bytes themselves or a prefix and a pointer. */
-const STRING_BYTES = 16;
-const LONGEST_INLINE = 12;
+/** A column with fewer different values in its head is unlikely to need its numbers. */
+const FEW_VALUES = 250;
 
-type Bindings = typeof import("@duckdb/node-bindings");
+/** A file as SQL can read it. */
+export interface Skimmed {
+  readonly from: string;
+  readonly fields: readonly SkimmedField[];
+  readonly head: Table;
+}
 
 function numberSql({ value, text }: SkimmedField, plain: NonNullable<Measure["plain"]>): string {
   const number =
@@ -33,59 +37,52 @@ function numberSql({ value, text }: SkimmedField, plain: NonNullable<Measure["pl
   return `coalesce(${number}, 'NaN'::DOUBLE)`;
 }
 
-/** The texts of one column of a chunk. The client's own reader is several times slower, and drops a leading U+FEFF. */
-function textReader(native: Bindings, chunk: DuckDBDataChunk, index: number): (row: number) => string | null {
-  const vector = native.data_chunk_get_vector(chunk.chunk, index);
-  const data = native.vector_get_data(vector, STRING_BYTES * chunk.rowCount);
-  const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  const valid: Uint8Array | null = native.vector_get_validity(vector, 8 * Math.ceil(chunk.rowCount / 64));
-  return (row) => {
-    if (valid && !((valid[row >> 3] >> (row & 7)) & 1)) return null;
-    const at = STRING_BYTES * row;
-    const length = bytes.readUInt32LE(at);
-    if (length <= LONGEST_INLINE) return bytes.toString("utf8", at + 4, at + 4 + length);
-    const far = native.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + at + 8, length);
-    return Buffer.from(far.buffer, far.byteOffset, length).toString();
-  };
-}
-
 async function* scan(
   connection: DuckDBConnection,
-  from: string,
-  fields: readonly SkimmedField[],
+  { from, fields, head }: Skimmed,
   measures: readonly (Measure | undefined)[],
 ): AsyncGenerator<Stretch> {
-  const native = (await import("@duckdb/node-bindings")).default;
-  const selected = [...fields.map(({ text }) => text), ...fields.map(({ value }) => `hash(${value})`)];
-  const numberAt = fields.map((field, i) => {
-    const plain = measures[i]?.plain;
-    return plain === undefined ? -1 : selected.push(numberSql(field, plain)) - 1;
+  const selected = fields.map(({ text }) => text);
+  const extras = fields.map((field, position) => {
+    const [{ cells }, measure] = [head.columns[position], measures[position]];
+    const plain = cells.length >= (measure?.isQuantity ? FEW_VALUES : head.rowCount / 2) ? measure?.plain : undefined;
+    const isMeasured = plain !== undefined && measure?.isQuantity && cells.length > MOST_QUANTITIES;
+    const needsHash = !isMeasured && cells.some((cell) => !TextVector.isInline(String(cell)));
+    return {
+      plain,
+      numberAt: plain === undefined ? undefined : selected.push(numberSql(field, plain)) - 1,
+      hashAt: needsHash ? selected.push(`hash(${field.value})`) - 1 : undefined,
+      remembered: new Map<Cell, number>(),
+    };
   });
-  const [[nullHash]] = await selectRows(connection, "SELECT hash(NULL::VARCHAR)");
-  const nullKey = new Int32Array(BigUint64Array.of(nullHash as bigint).buffer);
-  const remembered = fields.map(() => new Map<Cell, number>());
   const result = await connection.stream(`SELECT ${selected} FROM ${from}`);
+  let coming = result.fetchChunk();
   try {
-    for await (const chunk of result) {
-      const { rowCount } = chunk;
+    for (let fetched = await coming; fetched?.rowCount; fetched = await coming) {
+      // DuckDB parses the next chunk while this one is counted. Its failure is met when it is awaited.
+      coming = result.fetchChunk();
+      coming.catch(() => undefined);
+      const { chunk, rowCount } = fetched;
       const eightBytesEach = (index: number): [ArrayBufferLike, number] => {
-        const data = native.vector_get_data(native.data_chunk_get_vector(chunk.chunk, index), 8 * rowCount);
+        const data = native.vector_get_data(native.data_chunk_get_vector(chunk, index), 8 * rowCount);
         return [data.buffer, data.byteOffset];
       };
-      const readers: ReturnType<typeof textReader>[] = [];
-      const cell = (position: number, row: number): Cell => {
-        readers[position] ??= textReader(native, chunk, position);
-        return fields[position].cellOf(readers[position](row));
-      };
+      const texts = fields.map(
+        (_, position) => new TextVector(native.data_chunk_get_vector(chunk, position), rowCount),
+      );
+      const cell = (position: number, row: number): Cell => fields[position].cellOf(texts[position].at(row));
       yield {
         rowCount,
-        nullKey,
         cell,
-        keys: (position) => new Int32Array(...eightBytesEach(fields.length + position), 2 * rowCount),
+        keys(position, numbers) {
+          const { hashAt } = extras[position];
+          const hashes = hashAt === undefined ? undefined : new Int32Array(...eightBytesEach(hashAt), 2 * rowCount);
+          return texts[position].keys(hashes, numbers);
+        },
         numbers(position, { plain, read }) {
-          if (plain !== undefined && plain === measures[position]?.plain)
-            return new Float64Array(...eightBytesEach(numberAt[position]), rowCount);
-          const known = remembered[position];
+          const { numberAt, plain: selectedAs, remembered: known } = extras[position];
+          if (numberAt !== undefined && plain === selectedAs)
+            return new Float64Array(...eightBytesEach(numberAt), rowCount);
           return new Float64Array(rowCount).map((_, row) => {
             const own = cell(position, row);
             const number = known.get(own) ?? read(own);
@@ -96,22 +93,18 @@ async function* scan(
       };
     }
   } finally {
+    await coming.catch(() => undefined);
     result.closeSync();
   }
 }
 
-/** The rows of `from`, in their order. A stretch is valid until the next is asked for. Any fault is "invalid_data". */
-export async function* skimRows(
-  from: string,
-  fields: readonly SkimmedField[],
-  measures: readonly (Measure | undefined)[],
-  run: Run,
-): AsyncGenerator<Stretch> {
-  const threads = Math.min(MOST_THREADS, run.threads ?? availableParallelism());
-  const { connection, close } = await openDuckDb(threads, { enable_external_file_cache: "false" });
+/** The rows, in their order. Any fault is "invalid_data". */
+export async function* skimRows(file: Skimmed, measures: readonly (Measure | undefined)[]): AsyncGenerator<Stretch> {
+  // More threads mostly wait for each other, since the rows must come in order.
+  const { connection, close } = await openDuckDb(1, { enable_external_file_cache: "false" });
   try {
     await connection.run("SET TimeZone = 'UTC'");
-    yield* scan(connection, from, fields, measures);
+    yield* scan(connection, file, measures);
   } catch (error) {
     if (error instanceof TypeError || error instanceof RangeError) throw error;
     throw invalidData("DuckDB could not read the file", error);

@@ -1,8 +1,11 @@
 /** Making a column of values that each have a type of their own, as in JSON and Excel. */
+
 import { quote } from "../base/text.js";
 import { type Cell, type Column, Dictionary } from "../table/column.js";
 import type { Kind, Origin } from "../table/origin.js";
+import type { Table } from "../table/table.js";
 import type { Reading } from "./format.js";
+import { CELLS_PER_BATCH } from "./limits.js";
 import { asKind, fitsDouble, type TypedValue } from "./typed-value.js";
 
 /** Numbers are kept as digits, which the schema then reads. Anything else is what it seems to be. */
@@ -29,11 +32,29 @@ function commonKind(values: readonly TypedValue[]): Origin["kind"] {
 
 export class ColumnBuilder {
   /** A row's code is one more than its value's index, and 0 for null. */
-  readonly #values: TypedValue[] = [];
+  #values: TypedValue[] = [];
   readonly #known = new Map<Kind, Map<string, number>>();
   #codes = new Uint32Array(16);
 
-  set(row: number, value: TypedValue): void {
+  /** Takes the kind that the source declares, if it does. */
+  constructor(private readonly declared?: Kind) {}
+
+  /** Forgets its rows, and all values but the few that settle its kind and spelling, so that batches come out alike. */
+  restart(): void {
+    const kinds = [...new Set([...this.#known.keys(), this.declared ?? "text"])].filter((kind) => kind !== "text");
+    const hasClock = kinds.some((kind) => kind.startsWith("time"));
+    const precedents = new Map<string, TypedValue>();
+    for (const value of this.#values) {
+      const decimals = hasClock ? /\.(\d{1,9})/.exec(value.text)?.[1].length : 0;
+      const passesFor = value.kind === "text" ? kinds.filter((kind) => asKind(value.text, kind)) : "";
+      precedents.set(`${value.kind} ${decimals} ${passesFor}`, value);
+    }
+    [this.#values, this.#codes] = [[], new Uint32Array(16)];
+    this.#known.clear();
+    for (const value of precedents.values()) this.#codeOf(value);
+  }
+
+  #codeOf(value: TypedValue): number {
     let known = this.#known.get(value.kind);
     if (known === undefined) {
       known = new Map();
@@ -44,12 +65,16 @@ export class ColumnBuilder {
       code = this.#values.push(value);
       known.set(value.text, code);
     }
+    return code;
+  }
+
+  set(row: number, value: TypedValue): void {
     if (row >= this.#codes.length) {
       const grown = new Uint32Array(2 * row);
       grown.set(this.#codes);
       this.#codes = grown;
     }
-    this.#codes[row] = code;
+    this.#codes[row] = this.#codeOf(value);
   }
 
   finish(name: string, rowCount: number, { description, run }: Pick<Reading, "description" | "run">): Column {
@@ -76,4 +101,37 @@ export class ColumnBuilder {
     });
     return { name, storage: storageOf(common), origin: { kind: common }, cells: dictionary.cells, codes };
   }
+}
+
+/** Rows on their way into columns. */
+export interface TypedRows {
+  /** Goes through all rows from the first, and yields now and then. */
+  fill(): AsyncGenerator<void>;
+  builders(): ColumnBuilder[];
+  /** The rows that the builders hold. */
+  count: number;
+  finish(): Table;
+}
+
+/** One batch, or several if there are more than `mostHeld` rows. Those take two passes, of which the first settles the columns. */
+export async function* typedBatches(rows: TypedRows, mostHeld = Infinity): AsyncGenerator<Table> {
+  const restart = (): void => {
+    for (const builder of rows.builders()) builder.restart();
+    rows.count = 0;
+  };
+  const isFull = (): boolean => rows.count >= Math.min(mostHeld, CELLS_PER_BATCH / rows.builders().length);
+  let isWhole = true;
+  for await (const _ of rows.fill()) {
+    isWhole &&= rows.count <= mostHeld;
+    if (!isWhole && isFull()) restart();
+  }
+  if (!isWhole) {
+    restart();
+    for await (const _ of rows.fill()) {
+      if (!isFull()) continue;
+      yield rows.finish();
+      restart();
+    }
+  }
+  if (isWhole || rows.count > 0) yield rows.finish();
 }

@@ -10,7 +10,7 @@ import { isAddressable, sqlPath } from "../duckdb.js";
 import { invalidData } from "../faults.js";
 import type { Reading } from "../format.js";
 import { mayBeTotal } from "../layout.js";
-import { type SkimmedField, skimRows } from "../skim.js";
+import type { SkimmedField } from "../skim.js";
 import { cellOfField } from "./field-style.js";
 import { readSurveyed } from "./read.js";
 import { type Survey, surveyCsv } from "./survey.js";
@@ -80,8 +80,9 @@ export async function skimCsv(reading: Reading, mostRows: (columns: number) => n
     head,
     expectedRows,
     async *stretches(measures) {
+      const { skimRows } = await import("../skim.js");
       let last: Cell[] | undefined;
-      for await (const stretch of skimRows(sourceSql(survey, reading), fields, measures, run)) {
+      for await (const stretch of skimRows({ from: sourceSql(survey, reading), fields, head }, measures)) {
         if (!last && rowOf(stretch, 0).some((cell, position) => cell !== cellAt(head.columns[position], 0)))
           throw invalidData("the table starts elsewhere");
         last = rowOf(stretch, stretch.rowCount - 1);

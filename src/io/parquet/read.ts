@@ -269,7 +269,7 @@ export async function skimParquet(whole: Reading, mostRows: (columns: number) =>
     const { from, fields, rowsSql, batchOf } = await planReading(opened, heads, reading);
     const rows = await selectRows(opened.connection, `${rowsSql} LIMIT ${HEAD_ROWS}`);
     const head = batchOf(rows.map(([row]) => JSON.parse(String(row))));
-    yield { head, expectedRows, stretches: (measures) => skimRows(from, fields, measures, reading.run) };
+    yield { head, expectedRows, stretches: (measures) => skimRows({ from, fields, head }, measures) };
   }
   for await (const skim of withFile(reading, plan)) return skim;
   return undefined;

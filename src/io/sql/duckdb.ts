@@ -16,7 +16,9 @@ import { isInteger, kindOf, type SqlType, understand } from "./types.js";
 const placeOf = (table: SqlTable): string => sqlPlace(table, "DuckDB");
 
 async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openDuckDb> {
-  const opened = await openDuckDb(run.threads, { access_mode: mode, enable_external_access: "false" }, path);
+  // A reader would otherwise keep every block that it has passed.
+  const memory = mode === "READ_ONLY" && { memory_limit: "1GB" };
+  const opened = await openDuckDb(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
   await opened.connection.run("SET TimeZone = 'UTC'; SET lock_configuration = true");
   return opened;
 }

@@ -1,15 +1,17 @@
 /** Reading the tables of a SQL database, all from one snapshot. */
+
 import type { Run } from "../../base/run.js";
 import { quote, quotePath } from "../../base/text.js";
 import type { Column } from "../../table/column.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { kindOfSqlType } from "../../table/origin.js";
 import type { Declaration } from "../../table/schema.js";
+import { collect, type Source } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
 import { cannotRead } from "../faults.js";
 import { checkSize } from "../limits.js";
-import { type Contents, chooseTables, type StoreOptions } from "../store.js";
-import { ColumnBuilder, withDecimals } from "../typed-column.js";
+import { type Contents, chooseTables, type StoreOptions, type Take } from "../store.js";
+import { ColumnBuilder, type TypedRows, typedBatches, withDecimals } from "../typed-column.js";
 import { asKind, type TypedValue } from "../typed-value.js";
 import { type Catalogue, nameOf, narrowCatalogue, type SqlTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
@@ -50,43 +52,64 @@ function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Colum
   return { ...column, cells, origin: { kind, ...(isExact && { sqlType }) } };
 }
 
-async function readRows(
-  source: SqlSource,
-  table: SqlTable,
-  catalogue: Catalogue,
-  of: string,
-  run: Run,
-): Promise<Table> {
-  const description = `table ${quote(nameOf(table))} of ${of}`;
+function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, description: string, run: Run): TypedRows {
   const types = table.columns.map(({ type }) => understand(type, catalogue));
   const readers = types.map((type) => valueReader(type, catalogue));
-  const builders = types.map(() => new ColumnBuilder());
+  const builders = types.map((type) => new ColumnBuilder(kindOf(type)));
   const confused = new Set<number>();
-  let rowCount = 0;
-  for await (const rows of source.rows(table, types)) {
-    for (const row of rows) {
-      for (const [i, raw] of row.entries()) {
-        if (raw === null) continue;
-        builders[i].set(rowCount, readers[i](raw));
-        if (types[i].base === "bytes" ? typeof raw === "string" && !types[i].list : raw instanceof Uint8Array)
-          confused.add(i);
+  return {
+    count: 0,
+    builders: () => builders,
+    async *fill() {
+      for await (const rows of source.rows(table, types)) {
+        for (const row of rows) {
+          for (const [i, raw] of row.entries()) {
+            if (raw === null) continue;
+            builders[i].set(this.count, readers[i](raw));
+            if (types[i].base === "bytes" ? typeof raw === "string" && !types[i].list : raw instanceof Uint8Array)
+              confused.add(i);
+          }
+          this.count++;
+        }
+        checkSize(description, types.length, this.count);
+        await run.pause();
+        yield;
       }
-      rowCount++;
-    }
-    checkSize(description, types.length, rowCount);
-    await run.pause();
+    },
+    finish() {
+      for (const i of confused) {
+        const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
+        run.warn(
+          `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
+            `so its values are written as ${taken}; correct its type to keep them`,
+        );
+      }
+      const columns = table.columns.map(({ name }, i) =>
+        withOrigin(builders[i].finish(name, this.count, { description, run }), types[i], catalogue),
+      );
+      return new Table(columns, DEFAULT_DIALECT, this.count);
+    },
+  };
+}
+
+/** Yields what `work` does with a connection of its own. */
+async function* reopened<T>(
+  location: string,
+  run: Run,
+  work: (source: SqlSource) => AsyncGenerator<T>,
+): AsyncGenerator<T> {
+  const description = quotePath(location);
+  const attempt = <U>(step: () => Promise<U>): Promise<U> =>
+    explained((reason) => cannotRead(description, reason), step);
+  const source = await attempt(async () => (await loadEngine(location)).openSource(location, description, run));
+  const items = work(source);
+  try {
+    for (let item = await attempt(() => items.next()); !item.done; item = await attempt(() => items.next()))
+      yield item.value;
+  } finally {
+    await items.return(undefined).catch(() => undefined);
+    await source.close();
   }
-  for (const i of confused) {
-    const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
-    run.warn(
-      `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
-        `so its values are written as ${taken}; correct its type to keep them`,
-    );
-  }
-  const columns = table.columns.map(({ name }, i) =>
-    withOrigin(builders[i].finish(name, rowCount, { description, run }), types[i], catalogue),
-  );
-  return new Table(columns, DEFAULT_DIALECT, rowCount);
 }
 
 function withSource<T>(
@@ -115,12 +138,25 @@ export function readCatalogue(location: string, options: StoreOptions, run: Run)
   return withSource(location, options, run, async (_, catalogue) => catalogue);
 }
 
-export async function readSqlDatabase(location: string, options: StoreOptions, run: Run): Promise<Contents> {
+export async function readSqlDatabase(
+  location: string,
+  options: StoreOptions,
+  run: Run,
+  take: Take = (source) => collect(source.batches(run)),
+): Promise<Contents> {
   const tables = new Map<string, Table>();
   const catalogue = await withSource(location, options, run, async (source, catalogue, description) => {
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
-      tables.set(nameOf(table), await readRows(source, table, catalogue, description, run));
+      const subject = `table ${quote(nameOf(table))} of ${description}`;
+      let isOpen = true;
+      const batches: Source["batches"] = (reader, mostHeld) => {
+        const read = (from: SqlSource): AsyncGenerator<Table> =>
+          typedBatches(rowsOf(from, table, catalogue, subject, reader), mostHeld);
+        return isOpen ? read(source) : reopened(location, reader, read);
+      };
+      tables.set(nameOf(table), await take({ description: subject, batches }));
+      isOpen = false;
     }
     return catalogue;
   });

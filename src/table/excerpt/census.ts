@@ -7,7 +7,7 @@ import { type Measure, measureOf } from "./measure.js";
 import type { Stretch } from "./stretch.js";
 
 /** More different numbers or dates than this are no set of codes, and more of anything else are no category. */
-const MOST_QUANTITIES = 1024;
+export const MOST_QUANTITIES = 1024;
 const MOST_LEVELS = 61_000;
 
 interface Level {
@@ -74,7 +74,9 @@ export class Census {
     private readonly heading: Omit<Column, "cells" | "codes">,
     private readonly position: number,
     private readonly settings: CensusSettings,
-  ) {}
+  ) {
+    this.#addLevel(null, new Int32Array(2), 0);
+  }
 
   /** How many levels could be given up to save memory. */
   get size(): number {
@@ -82,32 +84,40 @@ export class Census {
   }
 
   add(stretch: Stretch, draw: Draw): void {
-    if (this.#levels.length === 0) this.#addLevel(null, stretch.nullKey, 0);
-    const keys = stretch.keys(this.position);
-    let row = 0;
-    for (; row < stretch.rowCount && !this.#isOpen; row++) {
-      let level = this.#byKey.get(keys, 2 * row);
-      if (level < 0) {
-        this.#considerOpening();
-        if (this.#isOpen) break;
-        level = this.#addLevel(stretch.cell(this.position, row), keys, 2 * row);
-      }
-      this.#count(level, row, draw);
-    }
-    if (this.#measure) this.#addMeasured(stretch, keys, row, draw, this.#measure);
-    else {
-      for (; row < stretch.rowCount; row++) {
+    const from = this.#isOpen ? 0 : this.#addLevels(stretch, draw);
+    if (this.#measure) this.#addMeasured(stretch, from, draw, this.#measure);
+    else if (this.#isOpen) {
+      const keys = stretch.keys(this.position);
+      for (let row = from; row < stretch.rowCount; row++) {
         const level = this.#byKey.get(keys, 2 * row);
         if (level >= 0) this.#count(level, row, draw);
       }
     }
   }
 
-  #addMeasured(stretch: Stretch, keys: Int32Array, from: number, draw: Draw, measure: Measure): void {
+  /** Returns the row at which the column became open, if it did. */
+  #addLevels(stretch: Stretch, draw: Draw): number {
+    const { rowCount } = stretch;
+    const keys = stretch.keys(this.position);
+    for (let row = 0; row < rowCount; row++) {
+      let level = this.#byKey.get(keys, 2 * row);
+      if (level < 0) {
+        this.#considerOpening();
+        if (this.#isOpen) return row;
+        level = this.#addLevel(stretch.cell(this.position, row), keys, 2 * row);
+      }
+      this.#count(level, row, draw);
+    }
+    return rowCount;
+  }
+
+  #addMeasured(stretch: Stretch, from: number, draw: Draw, measure: Measure): void {
     const numbers = stretch.numbers(this.position, measure);
+    let keys: Int32Array | undefined;
     for (let row = from; row < stretch.rowCount; row++) {
       let value = numbers[row];
       if (!Number.isFinite(value)) {
+        keys ??= stretch.keys(this.position, numbers);
         let level = this.#byKey.get(keys, 2 * row);
         if (level < 0) {
           const cell = stretch.cell(this.position, row);
@@ -148,6 +158,12 @@ export class Census {
     const { length } = this.#levels;
     if (length === MOST_QUANTITIES && !this.settings.isLabel && this.#findMeasure()?.isQuantity) this.open();
     if (length === MOST_LEVELS) this.open();
+  }
+
+  /** At the end of a table: values that hardly repeat are no levels either, however short it was. */
+  settle(rowCount: number): void {
+    const isCategory = this.settings.isLabel || this.settings.declared?.type === "category";
+    if (!isCategory && this.size > Math.max(MOST_QUANTITIES, rowCount / 2)) this.open();
   }
 
   open(): void {

@@ -91,6 +91,7 @@ export class Sieve {
   }
 
   finish(): Excerpted {
+    for (const census of this.#censuses) census.settle(this.seen);
     this.#thin();
     const [chosen, rowCount, even] = [this.#candidates, this.seen, this.#evenChance];
     const columns = this.like.columns.map((column, position) => ({

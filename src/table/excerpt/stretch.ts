@@ -5,10 +5,11 @@ import type { Measure } from "./measure.js";
 /** Some consecutive rows, in a form that can be counted without making a JavaScript value of every cell. */
 export interface Stretch {
   readonly rowCount: number;
-  /** The key that a null has. */
-  readonly nullKey: Int32Array;
-  /** Two integers for each row: a hash of its cell, which is the same in every stretch of the table. */
-  keys(position: number): Int32Array;
+  /**
+   * Two integers for each row: a hash of its cell, which is the same in every stretch of the table, and zeros for a
+   * null. Rows that have one of the `numbers` need none.
+   */
+  keys(position: number, numbers?: Float64Array): Int32Array;
   /** Each row's number. One that is not finite says nothing, and the cell must be read. */
   numbers(position: number, measure: Measure): Float64Array;
   /** May be kept. */
@@ -24,7 +25,8 @@ export interface Skim {
   stretches(measures: readonly (Measure | undefined)[]): AsyncIterable<Stretch>;
 }
 
-function hashInto(keys: Int32Array, at: number, cell: Cell): void {
+export function hashInto(keys: Int32Array, at: number, cell: Cell): void {
+  if (cell === null) return;
   const text = String(cell);
   let [low, high] = [typeof cell === "string" ? 0x811c9dc5 : 1, text.length];
   for (let i = 0; i < text.length; i++) {
@@ -37,16 +39,12 @@ function hashInto(keys: Int32Array, at: number, cell: Cell): void {
   keys[at + 1] = high;
 }
 
-const NULL_KEY = new Int32Array(2);
-hashInto(NULL_KEY, 0, null);
-
 /** V8 keeps a longer piece of a string as a view, which would hold a whole chunk of the file in memory. */
 const LONGEST_COPY = 12;
 
 export function stretchOf({ columns, rowCount }: Table): Stretch {
   return {
     rowCount,
-    nullKey: NULL_KEY,
     keys(position) {
       const { cells, codes } = columns[position];
       const [own, keys] = [new Int32Array(2 * cells.length), new Int32Array(2 * rowCount)];
