@@ -9,7 +9,7 @@ import { BRIEFLY, SHOP_SCHEMA, SHOP_TABLES, shop } from "../databases/support.js
 import { joined, membersModel } from "../scale/models.js";
 import { failure, scratchFolder } from "../support.js";
 import { PASSWORD, skipsRedis } from "./redis-server.js";
-import { filesIn, finished, partsIn, startCluster } from "./support.js";
+import { filesIn, finished, partsIn, startCluster, until } from "./support.js";
 
 let model: Model;
 beforeAll(async () => {
@@ -60,7 +60,7 @@ describe.skipIf(skipsRedis)("a cluster", () => {
     const { queue, shared, startWorker } = await startCluster();
     const workers = await Promise.all([startWorker(), startWorker()]);
     await model.save(join(shared, "members.relddpm"));
-    const line = `sample members.relddpm -n 5000 --where plan='team' --rule visits<age --parts 4 -o out --queue ${queue}`;
+    const line = `sample members.relddpm -n 5000 --where plan='team' --rule visits<99 --parts 4 -o out --queue ${queue}`;
     const first = await relddpm(shared, line);
     expect(first).toMatchObject({
       status: 0,
@@ -70,11 +70,11 @@ describe.skipIf(skipsRedis)("a cluster", () => {
 
     const output = join(shared, "out");
     const manifest = JSON.parse(readFileSync(join(output, "manifest.json"), "utf8"));
-    const request = { rows: 5000, where: "plan='team'", rule: "visits<age" };
+    const request = { rows: 5000, where: "plan='team'", rule: "visits<99" };
     const expected = await locally({ ...request, seed: manifest.seed });
     expect(finished(output)).toBe(expected);
     const sizes = partsIn(output).map((file) => ({ file, rows: 1250, bytes: statSync(join(output, file)).size }));
-    expect(manifest).toMatchObject({ version: 1, rows: 5000, parts: sizes });
+    expect(manifest).toMatchObject({ version: 1, rows: 5000, parts: sizes, rules: ["visits<99"] });
     for (const each of workers) expect(each.log()).toMatch(/Finished part \d of 4/);
 
     const stamps = (): number[] => [0, 3].map((i) => statSync(join(output, sizes[i].file)).mtimeMs);
@@ -110,7 +110,7 @@ describe.skipIf(skipsRedis)("a cluster", () => {
     expect(finished(output)).toBe(await locally(other));
   });
 
-  test("fits a database to the same bytes as a local run, and samples it chunk by chunk", async () => {
+  test("fits a database in two goes to the bytes of a local run, and samples it chunk by chunk", async () => {
     const { queue, shared, startWorker } = await startCluster();
     const workers = await Promise.all([startWorker(), startWorker()]);
     const local = scratchFolder();
@@ -118,10 +118,18 @@ describe.skipIf(skipsRedis)("a cluster", () => {
     writeFileSync(join(local, "shop/schema.json"), JSON.stringify(SHOP_SCHEMA));
     const fitInto = (folder: string, more = {}): Promise<Model<Database>> =>
       fit<Database>(join(local, "shop"), { ...BRIEFLY, output: join(folder, "shop.relddpm"), ...more });
-    const [shopModel] = await Promise.all([fitInto(shared, { queue }), fitInto(local)]);
+    const stop = new AbortController();
+    const onProgress = (): unknown => filesIn(shared).some((path) => path.includes("done-")) && stop.abort();
+    await expect(fitInto(shared, { queue, onProgress, signal: stop.signal })).rejects.toMatchObject({
+      code: "aborted",
+    });
+    expect(filesIn(shared).filter((path) => path.includes("run-"))).toEqual([]);
+    const [shopModel] = await Promise.all([fitInto(shared, { queue, seed: undefined }), fitInto(local)]);
     expect(readFileSync(join(shared, "shop.relddpm")).equals(readFileSync(join(local, "shop.relddpm")))).toBe(true);
     expect(filesIn(shared)).toEqual(["shop.relddpm"]);
-    for (const each of workers) expect(each.log()).toMatch(/Finished table "\w+"/);
+    const trained = (): string[] => workers.flatMap(({ log }) => log().match(/(?<=^Finished table ")\w+/gm) ?? []);
+    await until(() => trained().length >= 4);
+    expect(trained().sort()).toEqual(["customer", "invoice", "line", "product"]);
     await expect(fit(join(local, "shop/line.csv"), { queue })).rejects.toMatchObject(
       failure("invalid_option", /one table/),
     );

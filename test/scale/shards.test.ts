@@ -1,7 +1,16 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { stretchOf } from "../../src/base/shard.js";
-import { type Database, type Model, type Row, read, type SampleOptions, type SampleSummary } from "../../src/index.js";
+import {
+  type Database,
+  type Model,
+  type Progress,
+  type Row,
+  read,
+  type SampleOptions,
+  type SampleSummary,
+} from "../../src/index.js";
+import { countOpenPrograms } from "../../src/tensor/program.js";
 import { expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
 import { times } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
@@ -34,7 +43,7 @@ describe("a table", () => {
   test.each<[string, SampleOptions]>([
     ["plain rows", { rows: 2500, mark: "made" }],
     ["fewer rows than shards", { rows: 2 }],
-    ["a condition and a rule", { rows: 1300, where: "age >= 40 AND plan = 'plus'", rule: "visits < age" }],
+    ["a condition and a rule", { rows: 1300, where: "age >= 25 AND plan = 'plus'", rule: "visits < age + 20" }],
     ["shares", { rows: 1300, share: "plan=team=0.7" }],
     ["given rows", { given: times(1100, (row) => ({ age: 20 + (row % 50), plan: row % 2 ? "plus" : null })) }],
   ])("its even shards add up to the whole, with %s", async (_, options) => {
@@ -86,7 +95,7 @@ describe("a database", () => {
     Object.fromEntries(Object.keys(SHOP_TABLES).map((name) => [name, parts.flatMap((part) => part[name])]));
 
   test("its shards add up to the whole, with a condition", async () => {
-    const options = { ...CHUNKED, where: "customer.segment = 'business'" };
+    const options = { ...CHUNKED, scale: 0.5, where: "customer.segment = 'business'" };
     const parts = await shardsOf(2, async (shard) => rowsOf(await model.sample({ ...options, shard })));
     expect(parts.map(({ country, line }) => [country.length, line.length > 0])).toEqual([
       [4, true],
@@ -119,5 +128,16 @@ describe("a database", () => {
     const made = rowsOf(await read<Database>(output));
     expect(made.customer.length).toBeGreaterThan(0);
     expectValidKeys(made, SHOP_TABLES);
+  });
+
+  test("its stream makes a chunk only when it is asked for", async () => {
+    const phases = new Set<string>();
+    const onProgress = ({ phase }: Progress): unknown => phases.add(phase.replace(/.*, /, "").replace(/ of .*/, ""));
+    for await (const chunk of model.stream({ scale: 1e6, chunkRows: 100, threads: 1, onProgress })) {
+      expect(chunk.customer.rowCount).toBeLessThan(100);
+      break;
+    }
+    expect([...phases]).toEqual(["chunk 1"]);
+    expect(countOpenPrograms()).toBe(0);
   });
 });
