@@ -1,3 +1,4 @@
+export type { Device } from "./base/device.js";
 export { type ErrorCode, RelddpmError } from "./base/error.js";
 export type { Progress } from "./base/run.js";
 export type { Manifest } from "./cluster/parts.js";

@@ -10,6 +10,7 @@ export type ErrorCode =
   | "diverged"
   | "unsatisfiable"
   | "queue_failed"
+  | "device_failed"
   | "aborted";
 
 /** An expected failure. Its message gives the cause and the remedy; any other error is a defect of relddpm. */

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import type { Device, DeviceOptions } from "./device.js";
 import { RelddpmError } from "./error.js";
 
 /** How far the current phase of a job has come. */
@@ -41,14 +42,19 @@ export interface Checkpoint {
 export class Run {
   readonly warnings: string[] = [];
   readonly threads: number | undefined;
+  readonly signal: AbortSignal | undefined;
+  /** `auto` is the CPU until a job has chosen. */
+  device: Device;
   /** Where rows wait that an output can only take all at once. Default: the system's folder. */
   temporaryFolder: string | undefined;
   checkpoint: Checkpoint | undefined;
   readonly #options: RunOptions;
 
-  constructor(options: RunOptions = {}) {
+  constructor(options: RunOptions & DeviceOptions = {}) {
     this.#options = options;
     this.threads = options.threads;
+    this.signal = options.signal;
+    this.device = options.device === "auto" ? "cpu" : (options.device ?? "cpu");
   }
 
   warn(message: string): void {
@@ -64,7 +70,7 @@ export class Run {
   /** Lets the event loop turn, and throws if the job was aborted. Long work calls this several times a second. */
   async pause(): Promise<void> {
     await setImmediate();
-    const { signal } = this.#options;
+    const { signal } = this;
     if (signal?.aborted) throw new RelddpmError("aborted", "the job was aborted", { cause: signal.reason });
   }
 }

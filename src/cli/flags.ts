@@ -23,6 +23,7 @@ export const MODEL = ["--model <file>", "reuse a fitted model, and train control
 export const MARK = ["--mark <column>", "add a true/false column that marks generated rows"] as const;
 export const RULE = ["--rule <sql>", "must hold in every generated row; repeatable", repeatable] as const;
 export const THREADS = ["--threads <n>", "threads of the engine (default: all cores)", numeric] as const;
+export const DEVICE = ["--device <name>", "where the engine runs: auto, cpu, webgpu or cuda (default: auto)"] as const;
 export const REPLACE = ["--replace", "replace the rows of database tables that already hold some"] as const;
 
 /** For every command that reads data. */
@@ -87,6 +88,7 @@ export function reportFlags(command: Command): void {
 export function jobFlags(command: Command): void {
   command
     .option("--seed <n>", "the same seed gives the same output (default: a fresh one)", numeric)
+    .option(...DEVICE)
     .option(...THREADS);
   reportFlags(command);
 }

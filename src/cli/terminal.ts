@@ -62,7 +62,8 @@ export async function runJob<Flags extends ReportFlags, Summary extends JobSumma
   await inTerminal(flags, (options) => start({ ...options, onSummary: (summary) => summaries.push(summary) }));
   for (const summary of summaries) {
     const place = summary.output === "-" ? "to standard output" : quotePath(summary.output ?? "");
-    const ending = `Wrote ${place} in ${formatSeconds(summary.seconds)}, with --seed ${summary.seed}.`;
+    const device = summary.device && summary.device !== "cpu" ? ` --device ${summary.device}` : "";
+    const ending = `Wrote ${place} in ${formatSeconds(summary.seconds)}, with --seed ${summary.seed}${device}.`;
     if (flags.json) printJson(summary);
     else if (!flags.quiet) console.error([...describe(summary), ...(summary.output ? [ending] : [])].join("\n"));
   }

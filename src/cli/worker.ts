@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { WorkerOptions } from "../jobs/queue/worker.js";
-import { THREADS } from "./flags.js";
+import { DEVICE, THREADS } from "./flags.js";
 import { inTerminal, type ReportFlags } from "./terminal.js";
 
 export function addWorker(program: Command): void {
@@ -10,6 +10,7 @@ export function addWorker(program: Command): void {
     .requiredOption("--queue <url>", "the Redis server, as in redis://host:6379")
     .option("--folder <path>", "the shared folder, outside which nothing is served (default: the current one)")
     .option("--stall-time <time>", "a job goes to another worker after this one is silent for so long (default: 30s)")
+    .option(...DEVICE)
     .option(...THREADS)
     .option("--quiet", "show warnings only")
     .action(async (flags: WorkerOptions & ReportFlags) => {

@@ -2,7 +2,7 @@
 import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { type AdamSettings, type AdamState, compileAdam, initialState } from "../tensor/adam.js";
+import { type AdamSettings, compileAdam, initialState, type Optimiser } from "../tensor/adam.js";
 import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
 import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
@@ -52,6 +52,8 @@ export interface Trained {
 const TIME_MARGIN = 1.1;
 /** Training stops when validation is worse this many times in a row. */
 const PATIENCE = 2;
+/** A state on a GPU is copied for the checkpoint this often. */
+const COPY_INTERVAL_MS = 1000;
 
 function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
   return (
@@ -69,8 +71,9 @@ class Watch {
     public seen: Watched = { due: validation.firstStep, strikes: 0 },
   ) {}
 
-  async hasWorsened(state: AdamState): Promise<boolean> {
-    if (state.step < this.seen.due) return false;
+  async hasWorsened(optimiser: Optimiser): Promise<boolean> {
+    if (optimiser.steps < this.seen.due) return false;
+    const state = await optimiser.read();
     let loss = 0;
     for (const batch of this.validation.batches) {
       loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
@@ -121,38 +124,53 @@ export async function train(
       watch = new Watch(validator, objective.validation, earlier?.watched);
     }
 
+    if (run.device !== "cpu" && budget.seconds !== undefined) {
+      // A GPU compiles its kernels in the first step, which would spoil the estimate of a step's time.
+      optimiser.load(start);
+      await optimiser.step(objective.batch(new Random(...key, "step", 0), false), 0);
+    }
     const looping = performance.now();
-    let state = earlier?.state ?? start;
+    optimiser.load(earlier?.state ?? start);
+    let noteDue = 0;
     let steps = earlier?.steps ?? budget.steps;
     let stoppedBy = earlier?.stoppedBy ?? "steps";
-    for (let taken = 1; state.step < steps; taken++) {
-      const seconds = (performance.now() - started) / 1000;
-      await bookmark.note({ state, steps, stoppedBy, seconds, watched: watch?.seen });
-      run.report(phase, state.step, steps);
+    for (let taken = 1; optimiser.steps < steps; taken++) {
+      if (run.checkpoint && performance.now() >= noteDue) {
+        const seconds = (performance.now() - started) / 1000;
+        await bookmark.note({ state: await optimiser.read(), steps, stoppedBy, seconds, watched: watch?.seen });
+        if (optimiser.isOnDevice) noteDue = performance.now() + COPY_INTERVAL_MS;
+      }
+      run.report(phase, optimiser.steps, steps);
       await run.pause();
-      const decaying = state.step >= Math.floor(steps * settings.hold);
-      const batch = objective.batch(new Random(...key, "step", state.step), decaying);
-      const stepped = await optimiser.step(state, batch, rateAt(state.step, steps, settings));
-      state = stepped.state;
-      if (!Number.isFinite(stepped.loss)) throw diverged(state.step);
+      const decaying = optimiser.steps >= Math.floor(steps * settings.hold);
+      const batch = objective.batch(new Random(...key, "step", optimiser.steps), decaying);
+      const loss = await optimiser.step(batch, rateAt(optimiser.steps, steps, settings));
+      if (!Number.isFinite(loss)) throw diverged(optimiser.steps);
 
       const now = performance.now();
       const affordable = Math.floor((deadline - now) / (((now - looping) / taken) * TIME_MARGIN));
-      if (!decaying && (await watch?.hasWorsened(state))) {
-        state = watch?.seen.best?.state ?? state;
-        [steps, stoppedBy] = [Math.ceil(state.step / settings.hold), "validation"];
-      } else if (!decaying && state.step + affordable <= Math.ceil(state.step / settings.hold)) {
-        [steps, stoppedBy] = [Math.min(steps, Math.ceil(state.step / settings.hold)), "time"];
-      } else if (settings.hold === 0 && state.step === 2 && stoppedBy !== "time" && state.step + affordable < steps) {
+      if (!decaying && (await watch?.hasWorsened(optimiser))) {
+        if (watch?.seen.best) optimiser.load(watch.seen.best.state);
+        [steps, stoppedBy] = [Math.ceil(optimiser.steps / settings.hold), "validation"];
+      } else if (!decaying && optimiser.steps + affordable <= Math.ceil(optimiser.steps / settings.hold)) {
+        [steps, stoppedBy] = [Math.min(steps, Math.ceil(optimiser.steps / settings.hold)), "time"];
+      } else if (
+        settings.hold === 0 &&
+        optimiser.steps === 2 &&
+        stoppedBy !== "time" &&
+        optimiser.steps + affordable < steps
+      ) {
         // A rate that decays from the start depends on the length, so the steps so far only served to time it.
-        [state, steps, stoppedBy] = [start, Math.max(1, affordable), "time"];
-      } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && state.step < steps) {
+        optimiser.load(start);
+        [steps, stoppedBy] = [Math.max(1, affordable), "time"];
+      } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && optimiser.steps < steps) {
         run.warn("the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly");
-        [steps, stoppedBy] = [state.step, "time"];
+        [steps, stoppedBy] = [optimiser.steps, "time"];
       }
     }
-    if (!Object.values(state.weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
-    const trained = { weights: state.weights, steps, stoppedBy };
+    const { weights } = await optimiser.read();
+    if (!Object.values(weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
+    const trained = { weights, steps, stoppedBy };
     await bookmark.note(trained);
     run.report(phase, steps, steps);
     return trained;

@@ -83,6 +83,7 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   checkOptions(options, RULES);
   const { dryRun = false } = options;
   const job = new Job({ ...options, output: dryRun ? undefined : options.output });
+  await job.chooseDevice();
   const loaded = await loadDatabase(database, options, job);
   const declarations = applyExpect(loaded.declarations, options.expect);
   const relations = buildKeyGraph(loaded.tables, declarations, inferenceOptions(options, job));

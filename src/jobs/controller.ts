@@ -1,3 +1,4 @@
+import type { DeviceOptions } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type RunOptions } from "../base/run.js";
@@ -6,12 +7,13 @@ import { Rulebook } from "../model/rules/rulebook.js";
 import type { TableModel } from "../model/table-model.js";
 import type { Custom } from "../model/where.js";
 import type { Data } from "./data.js";
+import { devices } from "./device.js";
 import { readPartial } from "./given.js";
-import { checkOptions, JOB_RULES, RUN_RULES, type Rule } from "./options.js";
+import { checkOptions, ENGINE_RULES, JOB_RULES, type Rule } from "./options.js";
 
 export type { RowTest };
 
-export interface ControllerOptions extends RunOptions {
+export interface ControllerOptions extends RunOptions, DeviceOptions {
   /** The same seed gives the same controller. */
   seed?: number;
 }
@@ -47,8 +49,9 @@ export async function trainController(
   condition: RowTest | Data,
   options: ControllerOptions,
 ): Promise<Controller> {
-  checkOptions(options, { ...RUN_RULES, seed: JOB_RULES.seed });
+  checkOptions(options, { ...ENGINE_RULES, seed: JOB_RULES.seed });
   const run = new Run(options);
+  run.device = await devices.choose(options.device, run);
   const setting = { model, rulebook: await Rulebook.of(model), key: [options.seed ?? freshSeed(), "custom"], run };
   if (typeof condition === "function") return new Controller(model, await fromTest(setting, condition));
   const { columns, rowCount } = await readPartial(model, condition, "the examples", run);

@@ -1,3 +1,4 @@
+import type { DeviceOptions } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type RunOptions } from "../base/run.js";
@@ -18,11 +19,12 @@ import { type Declaration, resolveColumns } from "../table/schema.js";
 import { findColumn, Table } from "../table/table.js";
 import { type Data, loadTable, pathsAmong, readTable, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { devices } from "./device.js";
 import { inferenceOptions } from "./learn.js";
 import {
   checkOptions,
+  ENGINE_RULES,
   JOB_RULES,
-  RUN_RULES,
   type Rule,
   type Rules,
   SCHEMA_RULES,
@@ -31,7 +33,7 @@ import {
   TEXTS,
 } from "./options.js";
 
-export interface EvaluateOptions extends RunOptions, SchemaOptions {
+export interface EvaluateOptions extends RunOptions, DeviceOptions, SchemaOptions {
   /** Real rows that the synthesizer has not seen. Every figure then stands beside what they score. */
   holdout?: Data | DatabaseData;
   /** A column to predict, for usefulness on the holdout. In a database: `table.column`. */
@@ -54,7 +56,7 @@ const pathOr = (what: string): Rule => [
 ];
 
 const RULES: Rules<EvaluateOptions> = {
-  ...RUN_RULES,
+  ...ENGINE_RULES,
   ...SCHEMA_RULES,
   holdout: pathOr("a table or database"),
   label: TEXT,
@@ -209,6 +211,8 @@ export async function evaluate(
   checkOptions(options, RULES);
   const { holdout, incomplete, label, queries, schema, html, seed = freshSeed() } = options;
   const run = new Run(options);
+  // The trial behind `auto` says nothing about networks as small as these.
+  run.device = await devices.choose(run.device, run);
   const data = [real, synthetic, holdout, incomplete];
   const tableFiles = data.flatMap((each) =>
     typeof each === "object" && each?.constructor === Object ? Object.values(each) : [],

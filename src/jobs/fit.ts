@@ -94,8 +94,10 @@ export async function fit(data: Data | DatabaseData, options: FitOptions = {}): 
   checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES, resume: FLAG });
   if (options.resume)
     refuseTogether(options, "resume", ["queue"], "a queued fit that is run again does only what is missing");
+  refuseTogether(options, "queue", ["device"], "each worker has its own --device");
   refuseWithoutQueue(options);
   const job = new Job(options);
+  if (!options.queue) await job.chooseDevice();
   if (await isDatabase(data, options)) return fitDatabase(data as DatabaseData, options, job);
   return fitOneTable(data as Data, options, job);
 }

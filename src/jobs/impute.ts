@@ -102,6 +102,7 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
   const job = new Job(options);
 
   async function* batches(): Production<ImputeSummary>["batches"] {
+    await job.chooseDevice();
     const given = options.model ? await openModel(options.model) : undefined;
     const typed = await readTyped(data, { keepEmptyRows: true, ...options }, job);
     const table = given ? typedForModel(given, typed, undefined, job) : typed;

@@ -1,4 +1,5 @@
 /** What all jobs have in common: a seed, a summary, and the ways in which their rows are delivered. */
+import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
 import { Run } from "../base/run.js";
@@ -7,11 +8,14 @@ import { openTableOutput } from "../io/stores.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table } from "../table/table.js";
 import { writeBatches } from "./data.js";
+import { devices } from "./device.js";
 import type { JobOptions } from "./options.js";
 
 /** What every summary holds. */
 export interface JobSummary {
   seed: number;
+  /** Where the engine ran. Absent if workers did the work. */
+  device?: Device;
   /** Wall-clock time. */
   seconds: number;
   output?: string;
@@ -26,6 +30,8 @@ export class Job<Summary extends JobSummary> extends Run {
   readonly replace: boolean | undefined;
   readonly #started = performance.now();
   readonly #onSummary: JobOptions<Summary>["onSummary"];
+  readonly #wanted: JobOptions<Summary>["device"];
+  #hasChosen = false;
 
   constructor(options: JobOptions<Summary>) {
     super(options);
@@ -33,6 +39,13 @@ export class Job<Summary extends JobSummary> extends Run {
     this.output = options.output;
     this.replace = options.replace;
     this.#onSummary = options.onSummary;
+    this.#wanted = options.device;
+  }
+
+  /** Comes before any long work, since it refuses a device that is missing. */
+  async chooseDevice(): Promise<void> {
+    this.device = await devices.choose(this.#wanted, this);
+    this.#hasChosen = true;
   }
 
   finish(details: Omit<Summary, keyof JobSummary>): void {
@@ -40,6 +53,7 @@ export class Job<Summary extends JobSummary> extends Run {
     this.#onSummary?.({
       ...details,
       seed: this.seed,
+      ...(this.#hasChosen && { device: this.device }),
       seconds,
       output: this.output && withoutPassword(this.output),
       warnings: this.warnings,

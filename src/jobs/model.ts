@@ -53,6 +53,7 @@ export class Model<Result extends Table | Database = Table> {
     const { output: _, ...rules } = SAMPLE_RULES;
     checkSampleOptions(options, { ...rules, ...SHARD_RULES });
     const job = new Job(options);
+    await job.chooseDevice();
     if (!this.database) {
       job.finish(yield* tableProduction(this, [], options, job).batches as AsyncGenerator<Result, SampleDetails>);
       return;
@@ -149,6 +150,7 @@ export async function runSample(
 ): Promise<Table | Database | Manifest | undefined> {
   const isQueued = checkQueued(options);
   const job = new Job(options);
+  if (!isQueued) await job.chooseDevice();
   const model = await resolveModel(given);
   const inputs = pathsAmong(given, options.given);
   if (isQueued) return (await import("./queue/submit-sample.js")).submitSample(model, inputs, options, job);

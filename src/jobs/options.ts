@@ -1,4 +1,5 @@
 /** The options that jobs share, and their checks. */
+import { DEVICES, type DeviceOptions } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
@@ -7,7 +8,7 @@ import { PRESET_NAMES, type PresetName } from "../model/presets.js";
 import { SEPARATOR } from "../table/dialect.js";
 import type { Schema } from "../table/schema.js";
 
-export interface JobOptions<Summary> extends RunOptions {
+export interface JobOptions<Summary> extends RunOptions, DeviceOptions {
   /** The same seed, input, options and machine give the same bytes. Default: a fresh seed, given in the summary. */
   seed?: number;
   /** A file to write the result to, whole or not at all. It is checked before any training. */
@@ -89,8 +90,14 @@ export const RUN_RULES: Rules<RunOptions> = {
   threads: wholeNumber(1, 1024),
 };
 
-export const JOB_RULES: Rules<JobOptions<unknown>> = {
+/** For whatever runs the engine. */
+export const ENGINE_RULES: Rules<RunOptions & DeviceOptions> = {
   ...RUN_RULES,
+  device: [`one of auto, ${DEVICES.join(", ")}`, (value) => value === "auto" || DEVICES.some((name) => name === value)],
+};
+
+export const JOB_RULES: Rules<JobOptions<unknown>> = {
+  ...ENGINE_RULES,
   seed: wholeNumber(0),
   output: TEXT,
   replace: FLAG,

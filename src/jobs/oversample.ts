@@ -177,6 +177,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
   const job = new Job(options);
 
   async function* batches(): Production<OversampleSummary>["batches"] {
+    await job.chooseDevice();
     const fitted = options.model ? await openModel(options.model) : undefined;
     const typed = await readTyped(data, options, job);
     const label = findColumn(typed.columnNames, options.label, "--label");

@@ -124,6 +124,7 @@ export function checkQueued(options: SampleOptions): options is QueuedSampleOpti
   checkSampleOptions(all, rules);
   refuseWithoutQueue(all);
   refuseTogether(all, "queue", ["shard"], "the queue divides the work by itself");
+  refuseTogether(all, "queue", ["device"], "each worker has its own --device");
   refuseTogether(all, "queue", ["controllers"], "they exist in this process only");
   if (all.queue !== undefined && all.output === undefined)
     throw new RelddpmError("invalid_option", "--queue needs an output; name a folder for the parts");

@@ -141,6 +141,7 @@ export async function runSynthesize(
     "the model is fitted already",
   );
   const job = new Job(options);
+  await job.chooseDevice();
   if (await isDatabase(data, options)) return synthesizeDatabase(data as DatabaseData, options, job, delivery);
   return deliverRows(tableProduction(data as Data, options, job), delivery);
 }

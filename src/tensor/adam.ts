@@ -1,7 +1,9 @@
 import { gradients } from "./gradient.js";
 import { mapNamed, type Named, prefixed, type Shape, type Tensor, under } from "./graph.js";
+import { compileLoop } from "./loop.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
-import { type Arrays, compile, type EngineOptions, zeros } from "./program.js";
+import { type Arrays, zeros } from "./program.js";
+import type { EngineOptions } from "./session.js";
 
 export interface AdamSettings {
   readonly beta1: number;
@@ -24,9 +26,17 @@ export function initialState(weights: Arrays): AdamState {
   return { step: 0, weights, first: zeros(shapes), second: zeros(shapes) };
 }
 
+/** Holds a state on the device, and moves it step by step. */
 export interface Optimiser {
-  /** One step on a batch. The loss is that of the weights before the step. */
-  step(state: AdamState, batch: Arrays, rate: number): Promise<{ state: AdamState; loss: number }>;
+  /** Those that the state has taken. */
+  readonly steps: number;
+  /** Whether `read` copies from a GPU. If not, it costs nothing. */
+  readonly isOnDevice: boolean;
+  /** Replaces the state. It must be called before the first step. */
+  load(state: AdamState): void;
+  /** One step on a batch. Returns the loss of the weights before the step. */
+  step(batch: Arrays, rate: number): Promise<number>;
+  read(): Promise<AdamState>;
   release(): Promise<void>;
 }
 
@@ -44,11 +54,9 @@ export async function compileAdam(
     ...prefixed("first", parts.first),
     ...prefixed("second", parts.second),
   });
-  const inputShapes = {
-    ...pack({ weights: shapes.weights, first: shapes.weights, second: shapes.weights }),
-    ...prefixed("batch", shapes.batch),
-    stride: [],
-    shrink: [],
+  const loopShapes = {
+    state: pack({ weights: shapes.weights, first: shapes.weights, second: shapes.weights }),
+    inputs: { ...prefixed("batch", shapes.batch), stride: [], shrink: [] },
   };
   const trace = (inputs: Named<Tensor>): Named<Tensor> => {
     const before = under("weights", inputs);
@@ -62,22 +70,32 @@ export async function compileAdam(
     });
     return { loss, ...pack({ weights, first, second }) };
   };
-  const program = await compile(inputShapes, trace, options);
+  const loop = await compileLoop(loopShapes, trace, options);
+  let steps = 0;
   return {
-    async step(state, batch, rate) {
-      const step = state.step + 1;
+    get steps() {
+      return steps;
+    },
+    isOnDevice: loop.isOnDevice,
+    load(state) {
+      steps = state.step;
+      loop.load(pack(state));
+    },
+    async step(batch, rate) {
+      const step = steps + 1;
       const correction = (1 - beta1) / (1 - beta1 ** step) / Math.sqrt((1 - beta2) / (1 - beta2 ** step));
-      const out = await program.run({
-        ...pack(state),
+      const { loss } = await loop.step({
         ...prefixed("batch", batch),
         stride: Float32Array.of(rate * correction),
         shrink: Float32Array.of(1 - rate * weightDecay),
       });
-      return {
-        state: { step, weights: under("weights", out), first: under("first", out), second: under("second", out) },
-        loss: out.loss[0],
-      };
+      steps = step;
+      return loss[0];
     },
-    release: program.release,
+    async read() {
+      const all = await loop.read();
+      return { step: steps, weights: under("weights", all), first: under("first", all), second: under("second", all) };
+    },
+    release: loop.release,
   };
 }

@@ -55,6 +55,7 @@ describe("with a saved model", () => {
       realRows: 100,
       training: { preset: "fast", steps: 10, stoppedBy: "steps" },
       seed: 1,
+      device: expect.stringMatching(/^(?:cpu|webgpu)$/),
       seconds: expect.any(Number),
       output: "m.relddpm",
       warnings: [],

@@ -21,7 +21,7 @@ test.each([
     [0, 0, 0],
     [0, 0, 0],
   ];
-  let state = initialState({ w: Float32Array.from(w) });
+  optimiser.load(initialState({ w: Float32Array.from(w) }));
   for (let t = 1; t <= 30; t++) {
     const [x, y] = [random.fillNormal(new Float32Array(3)), random.fillNormal(new Float32Array(3))];
     const rate = 0.2 / Math.sqrt(t);
@@ -34,11 +34,12 @@ test.each([
       v[i] = beta2 * v[i] + (1 - beta2) * slope ** 2;
       w[i] -= rate * (weightDecay * w[i] + m[i] / (1 - beta1 ** t) / (Math.sqrt(v[i] / (1 - beta2 ** t)) + 1e-8));
     }
-    const before = structuredClone(state);
-    const stepped = await optimiser.step(state, { x, y }, rate);
-    expect(state).toEqual(before);
-    state = stepped.state;
+    const before = await optimiser.read();
+    const copy = structuredClone(before);
+    const found = await optimiser.step({ x, y }, rate);
+    expect(before).toEqual(copy);
+    const state = await optimiser.read();
     expect(state.step).toBe(t);
-    expectAllNear([stepped.loss, ...state.weights.w], [loss, ...w], 1e-4, `step ${t}`);
+    expectAllNear([found, ...state.weights.w], [loss, ...w], 1e-4, `step ${t}`);
   }
 });

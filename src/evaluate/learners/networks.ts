@@ -96,7 +96,7 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
   const stretches = Math.max(1, recipe.trials);
   const stretch = Math.ceil(recipe.steps(rows.length) / stretches);
   const order = rows.slice();
-  let state = initialState(initialWeights(parameters, random));
+  optimiser.load(initialState(initialWeights(parameters, random)));
   try {
     for (let step = 0; step < stretch * stretches; step++) {
       const first = (step % batchesPerPass) * batchSize;
@@ -111,9 +111,9 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
       for (const [i, width] of widths.entries()) {
         batch[`kept${i}`] = kept.subarray(random.below(widest)).subarray(0, batchSize * width);
       }
-      ({ state } = await optimiser.step(state, batch, recipe.rate(step / (stretch * stretches))));
+      await optimiser.step(batch, recipe.rate(step / (stretch * stretches)));
       await run.pause();
-      if ((step + 1) % stretch === 0) yield state.weights;
+      if ((step + 1) % stretch === 0) yield (await optimiser.read()).weights;
     }
   } finally {
     await optimiser.release();

@@ -1,6 +1,7 @@
 /** What a worker does for each kind of request. */
 import { join } from "node:path";
 import { sum } from "../../base/arrays.js";
+import type { Device } from "../../base/device.js";
 import { RelddpmError } from "../../base/error.js";
 import { type Progress, Run, type RunOptions } from "../../base/run.js";
 import type { Assignment } from "../../cluster/assignment.js";
@@ -15,6 +16,7 @@ import { checkSampleOptions, SAMPLE_RULES, type SampleOptions, type SampleSummar
 import { type FitRequest, mapTables, requestShape, type SampleRequest, tableTask, unpackTable } from "./requests.js";
 
 interface Setting extends Pick<RunOptions, "signal" | "threads"> {
+  device?: Device;
   onShare(share: number): void;
 }
 

@@ -1,0 +1,69 @@
+/** Turns `--device` into a device that works, before a job does anything else. */
+import { availableParallelism, cpus } from "node:os";
+import type { Device, DeviceOptions } from "../base/device.js";
+import { RelddpmError } from "../base/error.js";
+import { fingerprintOf } from "../base/fingerprint.js";
+import { RELEASE } from "../base/release.js";
+import type { Run } from "../base/run.js";
+import { printable } from "../base/text.js";
+import { listGpus, remembered } from "../io/machine.js";
+import { type Finding, probe, type Question } from "../tensor/probe.js";
+
+/** How many times as fast as the CPU a GPU must be for `auto` to take it. */
+const MARGIN = 1.5;
+
+const REMEDIES = {
+  webgpu: "install your GPU's driver (for Vulkan, on Linux)",
+  cuda: "install the CUDA libraries as relddpm's docs/devices.md says",
+};
+
+/** Chooses among a machine's devices. It asks only once about one that works. */
+export class Devices {
+  readonly #working = new Map<string, Finding>();
+  #gpus: Promise<string[]> | undefined;
+
+  constructor(private readonly machine: { listGpus: typeof listGpus; probe: typeof probe }) {}
+
+  async choose(wanted: DeviceOptions["device"] = "auto", run: Run): Promise<Device> {
+    if (wanted === "auto") return this.#chooseFaster(run);
+    if (wanted === "cpu") return wanted;
+    const { works, reason = "" } = await this.#ask({ device: wanted }, run);
+    if (works) return wanted;
+    throw new RelddpmError(
+      "device_failed",
+      `--device ${wanted} is not available on this machine (${printable(reason)}); ${REMEDIES[wanted]}, or use --device cpu`,
+    );
+  }
+
+  async #ask(question: Question, run: Run): Promise<Finding> {
+    const key = JSON.stringify(question);
+    const finding = this.#working.get(key) ?? (await this.machine.probe(question, run.signal));
+    await run.pause();
+    if (finding.works) this.#working.set(key, finding);
+    return finding;
+  }
+
+  /** Devices round differently and timings vary, so a trial is held once and its outcome kept: a seed's bytes stay. */
+  async #chooseFaster(run: Run): Promise<Device> {
+    this.#gpus ??= this.machine.listGpus();
+    const gpus = await this.#gpus;
+    if (gpus.length === 0) return "cpu";
+    const question = { device: "webgpu", hardwareOnly: true } as const;
+    const threads = run.threads ?? availableParallelism();
+    const choice = await remembered(`device-${fingerprintOf([RELEASE, cpus()[0]?.model, threads, gpus])}`, async () => {
+      const { speedup = 0, isOpen } = await this.#ask({ ...question, timed: true, threads }, run);
+      if (isOpen) return undefined;
+      return speedup >= MARGIN ? "webgpu" : "cpu";
+    });
+    if (choice !== "webgpu") return "cpu";
+    const { works, reason = "" } = await this.#ask(question, run);
+    if (works) return "webgpu";
+    run.warn(
+      `the GPU that earlier runs used is not available (${printable(reason)}), so this one uses the CPU, ` +
+        "where a seed gives other rows; repair its driver, or give --device cpu",
+    );
+    return "cpu";
+  }
+}
+
+export const devices = new Devices({ listGpus, probe });

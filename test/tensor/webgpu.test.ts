@@ -1,0 +1,163 @@
+/** WebGPU against the CPU. `.ci/run` provides lavapipe for it, a Vulkan driver that needs no GPU. */
+import { join } from "node:path";
+import { afterEach, describe, expect, test } from "vitest";
+import type { Device } from "../../src/base/device.js";
+import { RelddpmError } from "../../src/base/error.js";
+import { Random } from "../../src/base/random.js";
+import { type Checkpoint, Run, type Snapshot } from "../../src/base/run.js";
+import { buildDiffusion } from "../../src/diffusion/architectures.js";
+import { KnownCells } from "../../src/diffusion/known.js";
+import { type Guide, Sampler } from "../../src/diffusion/sampler.js";
+import { type Objective, type Trained, train } from "../../src/diffusion/train.js";
+import { gradients } from "../../src/tensor/gradient.js";
+import { constant, mapNamed, type Named, prefixed, sizeOf, type Tensor } from "../../src/tensor/graph.js";
+import { frozen, initialWeights, linear, linearParameters } from "../../src/tensor/layers.js";
+import { compileLoop } from "../../src/tensor/loop.js";
+import { add, logSoftmax, mul, silu, square, sub, total } from "../../src/tensor/ops.js";
+import { evaluate } from "../../src/tensor/program.js";
+import { countOpen } from "../../src/tensor/session.js";
+import { MAIN } from "../cli/support.js";
+import { expectAllNear, times } from "../statistics.js";
+import { failure } from "../support.js";
+import { smallPreset } from "../tables.js";
+import { CASES, flat, shapeOf } from "./cases.js";
+
+const isExpected = process.env.CI === "true" && process.platform === "linux" && process.arch === "x64";
+const skipped = !process.env.VK_ICD_FILENAMES && !isExpected;
+
+const on = (device: Device): Run => new Run({ device, threads: 1 });
+
+async function onBoth<Result>(work: (run: Run) => Promise<Result>): Promise<[gpu: Result, cpu: Result]> {
+  return [await work(on("webgpu")), await work(on("cpu"))];
+}
+
+describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES names", () => {
+  afterEach(() => expect(countOpen()).toEqual({ sessions: 0, buffers: 0 }));
+
+  test("gives the values and gradients of every operator", async () => {
+    const cases = Object.entries(CASES).flatMap(([operator, own]) =>
+      own.map(([name, apply, inputs]) => ({ name: `${operator} ${name}`, apply, inputs })),
+    );
+    const given = Object.fromEntries(
+      cases.flatMap(({ name, inputs }) => inputs.map((values, i) => [`${name}/${i}`, values])),
+    );
+    const trace = (tensors: Named<Tensor>): Named<Tensor> => {
+      const outputs = cases.map(({ name, apply, inputs }) => {
+        const own = inputs.map((_, i) => tensors[`${name}/${i}`]);
+        const y = apply(...own);
+        const weights = times(sizeOf(y.shape), (i) => 0.5 + i / 8);
+        const slopes = gradients(total(mul(y, constant(weights, y.shape))), Object.fromEntries(own.entries()));
+        return prefixed(name, { y, ...slopes });
+      });
+      return Object.assign({}, ...outputs);
+    };
+    const arrays = mapNamed(given, (values) => Float32Array.from(flat(values)));
+    const [gpu, cpu] = await onBoth((run) => evaluate(mapNamed(given, shapeOf), arrays, trace, run));
+    for (const name of Object.keys(cpu)) expectAllNear(gpu[name], cpu[name], 1e-4, name);
+  });
+
+  test("keeps one state on the device, which can be read and replaced", async () => {
+    const shapes = { state: { a: [2], b: [2] }, inputs: { by: [2] } };
+    const loop = await compileLoop(shapes, ({ a, b, by }) => ({ a: add(a, by), b: add(b, a), was: a }), on("webgpu"));
+    const [by, start] = [Float32Array.of(1, 2), { a: Float32Array.of(0, 1), b: Float32Array.of(0, 0) }];
+    loop.load(start);
+    for (let step = 0; step < 3; step++) {
+      expect(await loop.step({ by })).toEqual({ was: Float32Array.of(step, 1 + 2 * step) });
+      expect(countOpen().buffers).toBe(2);
+    }
+    expect(await loop.read()).toEqual({ a: Float32Array.of(3, 7), b: Float32Array.of(3, 9) });
+    loop.load(start);
+    expect(countOpen().buffers).toBe(0);
+    expect(await loop.read()).toEqual(start);
+    await loop.step({ by });
+    await loop.release();
+  });
+
+  describe("training", () => {
+    const settings = { batchSize: 4, rate: 0.05, warmupSteps: 2, hold: 0.5, beta1: 0.9, beta2: 0.99, weightDecay: 0.1 };
+    const x = new Random("x").fillNormal(new Float32Array(16));
+    // The held-out targets lie the other way, so validation only gets worse.
+    const objective: Objective = {
+      parameters: linearParameters("only", 4, 4),
+      shapes: { x: [4, 4], y: [4, 4] },
+      loss: (weights, { x, y }) => total(square(sub(silu(linear(weights, "only", x)), y))),
+      batch: (random) => ({ x, y: random.fillNormal(new Float32Array(16), 0.1).map((noise) => noise + 3) }),
+      validation: { batches: [{ x, y: new Float32Array(16).fill(-3) }], slack: 0, firstStep: 6 },
+    };
+    const fit = (run: Run, stopEarly = false): Promise<Trained> =>
+      train(objective, settings, { steps: 30, stopEarly, seconds: 1e6 }, { key: [1], phase: "training", run });
+
+    test.each([
+      ["steps", false],
+      ["validation", true],
+    ])("that is stopped by %s ends where the CPU's does", async (stoppedBy, stopEarly) => {
+      const [gpu, cpu] = await onBoth((run) => fit(run, stopEarly));
+      expect(gpu).toMatchObject({ steps: cpu.steps, stoppedBy });
+      for (const name of Object.keys(cpu.weights)) expectAllNear(gpu.weights[name], cpu.weights[name], 1e-4, name);
+    });
+
+    test("goes on from a checkpoint, its own or the CPU's, after an abort that frees its buffers", async () => {
+      const keep = (run: Run, kept: { snapshot?: () => Snapshot }): Run => {
+        const checkpoint: Checkpoint = {
+          recall: () => kept.snapshot?.(),
+          note: async (_, snapshot) => void Object.assign(kept, { snapshot }),
+          refuse: (cause) => new RelddpmError("invalid_checkpoint", cause),
+        };
+        return Object.assign(run, { checkpoint });
+      };
+      const whole = await fit(on("webgpu"));
+      for (const device of ["webgpu", "cpu"] as const) {
+        const [kept, stop] = [{}, new AbortController()];
+        const run = new Run({ device, signal: stop.signal, onProgress: ({ done }) => done === 10 && stop.abort() });
+        await expect(fit(keep(run, kept))).rejects.toMatchObject(failure("aborted", /aborted/));
+        const { weights } = await fit(keep(on("webgpu"), kept));
+        const tolerance = device === "cpu" ? 1e-4 : 0;
+        for (const name of Object.keys(weights)) expectAllNear(weights[name], whole.weights[name], tolerance, name);
+      }
+    });
+  });
+
+  test("draws the CPU's rows from the default denoiser, with known cells and a guide", async () => {
+    const diffusion = buildDiffusion(smallPreset(8).architecture, [
+      [{ kind: "rank" }],
+      [{ kind: "code", counts: [50, 30, 20], nulls: [] }],
+    ]);
+    const { layout, schedule, denoiser } = diffusion;
+    const encoder = diffusion.encoder("class", { widths: [8], outputs: 2 }, []);
+    const [own, steering] = [denoiser, encoder].map(({ parameters }) => {
+      const stirred = mapNamed(parameters, ({ shape }) => ({ shape, spread: 0.3 }));
+      return frozen(parameters, initialWeights(stirred, new Random("weights")));
+    });
+    const guide: Guide = {
+      weight: 2,
+      controller: {
+        conditionWidth: 2,
+        score: (rows, wanted) => mul(logSoftmax(encoder.apply(steering, rows)), wanted),
+      },
+    };
+    const known = new KnownCells(layout, 8);
+    known.fix(0, 0, 1.25);
+    known.fix(1, 1, 2);
+    const draw = async (run: Run, wanted: number[]): Promise<Float32Array> => {
+      const sampler = new Sampler(
+        { layout, schedule, denoise: (rows) => denoiser.apply(own, rows), guides: [guide] },
+        run,
+      );
+      const conditions = [Float32Array.from(times(8, () => wanted).flat())];
+      const { rows } = await sampler.draw(8, { known: known.arrays, conditions }, new Random("draw"));
+      await sampler.release();
+      return rows;
+    };
+    const [gpu, cpu] = await onBoth((run) => draw(run, [1, 0]));
+    expectAllNear(gpu, cpu, 1e-3);
+    const otherwise = await draw(on("cpu"), [0, 1]);
+    expect(Math.max(...cpu.map((value, i) => Math.abs(value - otherwise[i])))).toBeGreaterThan(0.01);
+  });
+
+  test("is found by a probe, which passes over lavapipe when it wants hardware", async () => {
+    const { probe }: typeof import("../../src/tensor/probe.js") = await import(join(MAIN, "../../tensor/probe.js"));
+    expect(await probe({ device: "webgpu" })).toEqual({ works: true });
+    const isSoftware = /lvp_icd/.test(process.env.VK_ICD_FILENAMES ?? "");
+    expect(await probe({ device: "webgpu", hardwareOnly: true })).toMatchObject({ works: !isSoftware });
+  });
+});
