@@ -138,9 +138,14 @@ async function cellReaders(
   from: string,
 ): Promise<((text: string) => Cell)[]> {
   const hasClock = ({ origin }: Field): boolean => origin.kind.startsWith("time");
-  const longest = fields.map((field) =>
-    hasClock(field) ? `max(length(regexp_extract(${field.text}, '\\.(\\d+)', 1)))` : "0",
-  );
+  const longest = fields.map((field, position) => {
+    if (!hasClock(field)) return "0";
+    const length = `length(regexp_extract(${field.text}, '\\.(\\d+)', 1))`;
+    // Arithmetic is many times quicker than text, and serves where a microsecond is the finest unit.
+    if (!/^TIMESTAMP(?!_NS)/.test(field.origin.sqlType ?? "")) return `max(${length})`;
+    const micros = `epoch_us(c${position})`;
+    return `max(CASE WHEN ${micros} % 1000 != 0 THEN 6 WHEN ${micros} % 1000000 != 0 THEN 3 ELSE 0 END)`;
+  });
   const [digits] = fields.some(hasClock) ? await selectRows(connection, `SELECT ${longest} FROM ${from}`) : [];
   return fields.map((field, position) => {
     if (field.origin.kind === "boolean") return (text) => text === "true";
