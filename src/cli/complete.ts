@@ -5,6 +5,7 @@ import type { CompleteOptions, CompleteSummary } from "../jobs/complete.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, numeric, REPLACE, repeatable, trainingFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
@@ -71,7 +72,7 @@ function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
 export function addComplete(program: Command): void {
   const command = program
     .command("complete")
-    .description("generate the missing rows of related tables")
+    .description(PURPOSES.complete)
     .argument("<database>", "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL")
     .option("-o, --output <database>", "where to write the completed tables")
     .option(...REPLACE)

@@ -5,6 +5,7 @@ import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../eva
 import type { EvaluateOptions } from "../jobs/evaluate.js";
 import { alignColumns } from "./columns.js";
 import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 /** A figure, and the check that judges it. */
@@ -90,7 +91,7 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
 export function addEvaluate(program: Command): void {
   const command = program
     .command("evaluate")
-    .description("measure whether synthetic data is faithful, useful and free of copies")
+    .description(PURPOSES.evaluate)
     .argument("<real>", "the table or database that was learned from")
     .argument("<synthetic>", "the table or database to judge")
     .option("--holdout <data>", "real rows that were not learned from; every figure then stands beside theirs")

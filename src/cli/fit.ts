@@ -3,6 +3,7 @@ import { counted } from "../base/text.js";
 import type { FitOptions, FitSummary } from "../jobs/fit.js";
 import { DATA, describeDatabase, keepFlags } from "./database.js";
 import { jobFlags, queueFlags, trainingFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe(summary: FitSummary): string[] {
@@ -18,7 +19,7 @@ function describe(summary: FitSummary): string[] {
 export function addFit(program: Command): void {
   const command = program
     .command("fit")
-    .description("learn a table or a database, and save the model")
+    .description(PURPOSES.fit)
     .argument(...DATA)
     .requiredOption("-o, --output <model>", "where to write the model")
     .option("--resume", "go on from the checkpoint that an unfinished fit left beside the model");

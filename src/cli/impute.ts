@@ -4,6 +4,7 @@ import { counted, quote } from "../base/text.js";
 import type { ImputeOptions, ImputeSummary } from "../jobs/impute.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MODEL, numeric, OUTPUT_TABLE, REPLACE, trainingFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { describeTraining, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_COLUMNS_SHOWN = 20;
@@ -24,7 +25,7 @@ function describe({ realRows, rows, columns, drawColumn, training }: ImputeSumma
 export function addImpute(program: Command): void {
   const command = program
     .command("impute")
-    .description("fill the nulls of a table, and change nothing else")
+    .description(PURPOSES.impute)
     .argument("<data>", "a CSV, JSON, Parquet or Excel file")
     .requiredOption(...OUTPUT_TABLE)
     .option("--columns <A,B>", "the columns to fill (default: all)")

@@ -5,6 +5,7 @@ import type { ColumnInspection, Inspection, RuleInspection, TableInspection } fr
 import { alignColumns } from "./columns.js";
 import { dataFlags, MIN_COUNT, reportFlags } from "./flags.js";
 import { keyDiagram } from "./key-diagram.js";
+import { PURPOSES } from "./overview.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
@@ -55,7 +56,7 @@ function describe(inspection: Inspection): string {
 export function addInspect(program: Command): void {
   const command = program
     .command("inspect")
-    .description("show the columns, keys and rules of a table, a database or a model")
+    .description(PURPOSES.inspect)
     .argument("<data|model>", "a table, a database, or a file written by fit")
     .option("-o, --output <file>", "write the full schema, as a start for corrections")
     .option(...MIN_COUNT);

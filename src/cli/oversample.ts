@@ -4,6 +4,7 @@ import type { Comparison } from "../jobs/compare.js";
 import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, REPLACE, repeatable, trainingFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_CLASSES_SHOWN = 12;
@@ -37,7 +38,7 @@ function describe({ label, newRows, realRows, classes, training, comparison }: O
 export function addOversample(program: Command): void {
   const command = program
     .command("oversample")
-    .description("fill every smaller class up to the largest with generated rows")
+    .description(PURPOSES.oversample)
     .argument("<data>", "a CSV, JSON, Parquet or Excel file, or a database with --table")
     .requiredOption("--label <column>", "the column that holds the class")
     .requiredOption(...OUTPUT_TABLE)

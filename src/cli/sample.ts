@@ -4,6 +4,7 @@ import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
 import { describeControl } from "./control.js";
 import { describeDatabase } from "./database.js";
 import { jobFlags, MARK, numeric, OUTPUT_TABLE, queueFlags, REPLACE, RULE, sizeFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { type ReportFlags, runJob } from "./terminal.js";
 
 function describeDivision({ shard, parts, reusedParts }: SampleSummary): string {
@@ -20,7 +21,7 @@ const describe = (summary: SampleSummary): string[] => [
 export function addSample(program: Command): void {
   const command = program
     .command("sample")
-    .description("generate rows from a saved model")
+    .description(PURPOSES.sample)
     .argument("<model>", "a file written by fit")
     .requiredOption(...OUTPUT_TABLE)
     .option(...REPLACE)

@@ -4,6 +4,7 @@ import type { SynthesizeOptions, SynthesizeSummary } from "../jobs/synthesize.js
 import { describeControl } from "./control.js";
 import { DATA, describeDatabase, keepFlags } from "./database.js";
 import { jobFlags, MARK, MODEL, OUTPUT_TABLE, REPLACE, sizeFlags, trainingFlags } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe(summary: SynthesizeSummary): string[] {
@@ -20,7 +21,7 @@ function describe(summary: SynthesizeSummary): string[] {
 export function addSynthesize(program: Command): void {
   const command = program
     .command("synthesize")
-    .description("learn a table or a database, and generate a new one: fit, then sample")
+    .description(PURPOSES.synthesize)
     .argument(...DATA)
     .requiredOption(...OUTPUT_TABLE)
     .option(...REPLACE)

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import type { WorkerOptions } from "../jobs/queue/worker.js";
 import { DEVICE, THREADS } from "./flags.js";
+import { PURPOSES } from "./overview.js";
 import { inTerminal, type ReportFlags } from "./terminal.js";
 
 export function addWorker(program: Command): void {
   program
     .command("worker")
-    .description("do the work that sample and fit hand to a queue, until interrupted")
+    .description(PURPOSES.worker)
     .requiredOption("--queue <url>", "the Redis server, as in redis://host:6379")
     .option("--folder <path>", "the shared folder, outside which nothing is served (default: the current one)")
     .option("--stall-time <time>", "a job goes to another worker after this one is silent for so long (default: 30s)")

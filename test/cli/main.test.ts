@@ -175,6 +175,8 @@ test("--help names the commands, and --version the release", async () => {
   expect(help.status).toBe(0);
   for (const name of ["synthesize", "fit", "sample", "oversample", "inspect"])
     expect(help.stdout).toContain(`\n  ${name} `);
+  expect(await relddpm(scratchFolder(), "help")).toEqual(help);
+  expect((await relddpm(scratchFolder(), "fit --help")).stdout).toMatch(/^Usage: relddpm fit .*--device/s);
   expect(await relddpm(scratchFolder(), "--version")).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/^\d+\.\d+\.\d+/),
@@ -187,7 +189,7 @@ test("the engine leaves nothing in a fresh home or temporary folder", async () =
   mkdirSync(home);
   // Nothing is inherited, since the engine's own switch and the marks of a CI service turn telemetry off too.
   const { status } = await outcomeOf(
-    start(folder, `synthesize in.csv -o out.csv ${BRIEF}`, { HOME: home, TMPDIR: home }),
+    start(folder, `synthesize in.csv -o out.csv ${BRIEF} --device cpu`, { HOME: home, TMPDIR: home }),
   );
   expect(status).toBe(0);
   expect(readdirSync(home, { recursive: true })).toEqual([]);
