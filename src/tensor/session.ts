@@ -80,8 +80,14 @@ export async function openSession(
     ...(hasBuffers(options) && kept.length > 0 && { preferredOutputLocation: Object.fromEntries(locations) }),
     intraOpNumThreads: threads,
     logSeverityLevel: 4,
-    // Threads that spin while they wait gain nothing on an idle machine, and take twice as long on a busy one.
-    extra: { session: { intra_op: { allow_spinning: "0" } } },
+    extra: {
+      session: {
+        // Threads that spin while they wait gain nothing on an idle machine, and take twice as long on a busy one.
+        intra_op: { allow_spinning: "0" },
+        // Otherwise a GPU may add up a product's parts in whichever order they finish.
+        ...(device !== "cpu" && { use_deterministic_compute: "1" }),
+      },
+    },
   });
   const session = await onDevice(device, creation);
   open.sessions++;
