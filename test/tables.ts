@@ -59,7 +59,7 @@ export function customers(count: number): Record<string, string>[] {
 /** The default recipe with a narrow network and small batches. */
 export function smallPreset(width = 48): Preset {
   const { architecture, training } = PRESETS.default;
-  if (architecture.kind !== "posterior") throw new Error("the default preset has another architecture");
+  if (architecture.kind !== "gated") throw new Error("the default preset has another architecture");
   return {
     ...PRESETS.default,
     architecture: { ...architecture, width, depth: 2 },

@@ -57,15 +57,19 @@ export class Batcher {
 
   /**
    * The batch for some row numbers, in arrays that the next call overwrites.
-   * Runs of `sharing` rows have one noise level, and the levels are stratified.
+   * Runs of `sharing` rows have one noise level, and the levels are stratified. With fewer rows than the batch has, the
+   * rest repeat those of the lowest levels with their noise negated, which cancels most of the noise in their gradient.
    */
   fill(rows: Uint32Array, random: Random, sharing = 1): Arrays {
     const { sigma, noise } = this.#arrays;
+    const { width } = this.#diffusion.layout;
+    const mirrored = sigma.length - rows.length;
     for (let start = 0; start < rows.length; start += sharing) {
-      const level = this.#diffusion.noiseLevel((start + sharing * random.uniform()) / rows.length, this.#trainee);
+      const place = start + sharing * random.uniform();
+      const level = this.#diffusion.noiseLevel((place + Math.min(place, mirrored)) / sigma.length, this.#trainee);
       sigma.fill(level, start, start + sharing);
     }
-    random.fillNormal(noise);
+    random.fillNormal(noise.subarray(0, rows.length * width));
     this.#arrays.target.fill(0);
     for (const [part, slot] of this.#diffusion.layout.slots.entries()) {
       const encoded = this.#data.parts[part];
@@ -73,6 +77,11 @@ export class Batcher {
       else if (slot.kind === "code") this.#fillCodes(rows, part, slot, encoded.codes, random);
     }
     if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
+    for (const values of mirrored > 0 ? Object.values(this.#arrays) : []) {
+      const each = values.length / sigma.length;
+      values.copyWithin(rows.length * each, 0, mirrored * each);
+    }
+    for (let i = rows.length * width; i < noise.length; i++) noise[i] = -noise[i];
     return this.#arrays;
   }
 

@@ -34,11 +34,12 @@ export function denoisingObjective(
   const split = new Split(data.count, holdOut(diffusion, data, random), data.weights);
   const batcher = new Batcher(diffusion, data, batchSize, "denoiser");
   const batches = split.validation(VALIDATION_BATCHES, batchSize, random, (rows) => batcher.fill(rows, random));
+  const distinct = batchSize - Math.floor(diffusion.mirroredShare * batchSize);
   return {
     parameters: diffusion.denoiser.parameters,
     shapes: batcher.shapes,
     validation: { batches, slack: VALIDATION_SLACK, firstStep: 100 },
-    batch: (stream, decaying) => batcher.fill(split.draw(batchSize, stream, decaying), stream),
+    batch: (stream, decaying) => batcher.fill(split.draw(distinct, stream, decaying), stream),
     loss(weights, batch) {
       const { rows, truth } = readBatch(batch);
       return diffusion.denoiser.loss(weights, rows, truth);

@@ -33,6 +33,8 @@ export interface Network<Input = NoisyRows> {
 
 /** Its output is the estimate of the clean rows, `[B, width]`. */
 export interface Denoiser extends Network {
+  /** The parameter whose entries from `start` on are added to the levels' logits, if it has any. */
+  readonly logitBias?: { readonly name: string; readonly start: number };
   /** A mean over the rows. */
   loss(weights: Named<Tensor>, rows: NoisyRows, truth: CleanRows): Tensor;
 }
@@ -52,6 +54,8 @@ export interface Diffusion {
   readonly schedule: Schedule;
   /** Whether networks train with known cells, and so can be given them. */
   readonly takesKnownCells: boolean;
+  /** The share of a denoiser's batch that repeats other rows with their noise negated. */
+  readonly mirroredShare: number;
   /** Rows that are generated together. */
   readonly blockSize: number;
   /** The noise level for training at a quantile between 0 and 1. */

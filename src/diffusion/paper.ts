@@ -81,6 +81,7 @@ export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[]
     },
     schedule: ancestralSchedule(levels),
     takesKnownCells: false,
+    mirroredShare: 0,
     blockSize: 256,
     noiseLevel: (quantile) => levels[Math.floor((1 - quantile) * levels.length)],
     encoder: (name, size, hidden = []) => paperNetwork(spec, layout, name, size, hidden),

@@ -66,6 +66,13 @@ function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Na
   return { ...next, aid, logWeights: sub(inputs.logWeights, gained) };
 }
 
+export interface DrawOptions {
+  /** Hears the share of steps done. */
+  onStep?(share: number): void;
+  /** Gives the second half of the rows the first half's noise, negated. Their statistics then vary less. */
+  readonly isMirrored?: boolean;
+}
+
 /** Runs a schedule from noise to clean rows, with one graph per step. Its owner calls `release`. */
 export class Sampler {
   readonly #setup: SamplerSetup;
@@ -92,12 +99,12 @@ export class Sampler {
     return program;
   }
 
-  /** `size` clean rows. `conditions` has an array for each guide, and `onStep` hears the share of steps done. */
+  /** `size` clean rows. `conditions` has an array for each guide. */
   async draw(
     size: number,
     given: { known: Arrays; conditions: readonly Float32Array[] },
     random: Random,
-    onStep?: (share: number) => void,
+    { onStep, isMirrored }: DrawOptions = {},
   ): Promise<Sampled> {
     const { layout, schedule } = this.#setup;
     const program = await this.#program(size);
@@ -108,13 +115,25 @@ export class Sampler {
     const centre = layout.centre();
     const spread = Math.hypot(1, schedule[0].sigma);
     const epsilon = new Float32Array(size * layout.width);
-    const x = epsilon.map((_, i) => centre[i % layout.width] + spread * random.normal());
+    const fresh = isMirrored ? Math.ceil(size / 2) * layout.width : epsilon.length;
+    const drawNoise = (): Float32Array => {
+      random.fillNormal(epsilon.subarray(0, fresh));
+      for (let i = fresh; i < epsilon.length; i++) epsilon[i] = -epsilon[i - fresh];
+      return epsilon;
+    };
+    const x = drawNoise().slice();
+    for (let i = 0; i < x.length; i++) x[i] = centre[i % layout.width] + spread * x[i];
     const nothing = new Float32Array(x.length);
     let state: Arrays = { x, previous: nothing, aid: nothing, logWeights: new Float32Array(size) };
     for (const [i, step] of schedule.entries()) {
       await this.#run.pause();
       const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
-      state = await program.run({ ...fixed, ...state, ...coefficients, epsilon: random.fillNormal(epsilon) });
+      state = await program.run({
+        ...fixed,
+        ...state,
+        ...coefficients,
+        epsilon: step.noise > 0 ? drawNoise() : epsilon,
+      });
       onStep?.((i + 1) / schedule.length);
     }
     return { rows: state.x, logWeights: state.logWeights ?? new Float32Array(size) };

@@ -28,6 +28,11 @@ export function karrasLevels(steps: number, highest: number, lowest: number): nu
   return Array.from({ length: steps }, (_, i) => (top + ((bottom - top) * i) / (steps - 1)) ** 7);
 }
 
+/** Noise levels whose logarithms are evenly spaced quantiles of a logistic distribution, and so densest around `centre`. */
+export function logisticLevels(steps: number, centre: number, scale: number): number[] {
+  return Array.from({ length: steps }, (_, i) => Math.exp(centre + scale * Math.log((steps - i - 0.5) / (i + 0.5))));
+}
+
 /**
  * DPM-Solver++(2M) SDE (Lu et al., 2022): the posterior step, with the estimate extrapolated from the last two.
  * An `extrapolation` above 1 spreads the result wider.

@@ -1,6 +1,7 @@
 /** Drawing candidates: rows that are decoded and computed, but not yet judged. */
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { rankCorrector } from "../diffusion/calibration.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
@@ -86,14 +87,21 @@ export class Drawer {
     });
     const { rows, logWeights } = model.isConstant
       ? { rows: new Float32Array(), logWeights: new Float32Array(size) }
-      : await this.#sampler.draw(size, { known: known.arrays, conditions }, random, onStep);
+      : await this.#sampler.draw(size, { known: known.arrays, conditions }, random, { onStep });
 
     const draws = layout.read(rows, size);
     const valid = new Uint8Array(size).fill(1);
     for (const values of draws)
       for (let row = 0; row < size; row++) if (Number.isNaN(values[row])) valid[row] = values[row] = 0;
     const isGiven = (row: number, position: number): boolean => given[row]?.(position) !== undefined;
-    const cells = model.decode(draws, size).map((column, position) => {
+    const corrected = layout.slots.map((slot, part) => {
+      if (slot.kind === "code") return draws[part];
+      const correct = rankCorrector(model.spec.rankMaps?.[slot.start]);
+      return draws[part].map((rank, row) =>
+        known.arrays.mask[row * layout.scores + slot.start] ? rank : correct(rank),
+      );
+    });
+    const cells = model.decode(corrected, size).map((column, position) => {
       if (position >= model.spec.columns.length || !given.some((_, row) => isGiven(row, position))) return column;
       return buildCells(size, (row) =>
         isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row),

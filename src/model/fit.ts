@@ -1,6 +1,7 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
+import { calibrate } from "../diffusion/calibration.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import type { Excerpt } from "../table/excerpt/excerpt.js";
@@ -114,10 +115,17 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     seconds: settings.seconds,
     stopEarly: settings.steps === undefined,
   };
-  const { weights, steps, stoppedBy } = await train(objective, preset.training, budget, { key, phase, run });
+  const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
+  const { weights, rankMaps } = await calibrate(untrained.diffusion, trained.weights, preset.calibrationRows(steps), {
+    key: [...key, "calibration"],
+    run,
+  });
   const apart = findApart(untrained.diffusion.layout, data.parts, data.count);
   return {
-    model: new TableModel({ ...spec, ...(apart.length > 0 && { apart }), steps }, weights),
+    model: new TableModel(
+      { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
+      weights,
+    ),
     training: { preset: preset.name, steps, stoppedBy, ...notes },
   };
 }

@@ -14,6 +14,8 @@ export interface Preset {
   readonly training: TrainingSettings;
   /** The denoiser's budget for a table of so many rows. */
   steps(rowCount: number): number;
+  /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
+  calibrationRows(steps: number): number;
   /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
   readonly classController: ClassSettings;
@@ -40,15 +42,24 @@ function controllerShare(denoiserSteps: number): number {
   return Math.ceil(Math.max(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps)));
 }
 
-function recipe(name: PresetName, width: number, stepsPerRow: number, mostSteps: number): Preset {
+interface Size {
+  readonly width: number;
+  readonly samplerSteps: number;
+  readonly rate: number;
+  readonly stepsPerRow: number;
+  readonly mostSteps: number;
+}
+
+function recipe(name: PresetName, { width, samplerSteps, rate, stepsPerRow, mostSteps }: Size): Preset {
   return {
     name,
-    architecture: { kind: "posterior", width, depth: 3, samplerSteps: 32 },
-    training: ADAM,
+    architecture: { kind: "gated", width, depth: 3, samplerSteps },
+    training: { ...ADAM, rate },
     // Training on and on memorises a small table, and a very small one sooner still.
     steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps)),
+    calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
-    matchSteps: controllerShare,
+    matchSteps: (denoiserSteps) => Math.min(Math.max(600, mostSteps / 4), controllerShare(denoiserSteps)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     classGuidance: 2.5,
     matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
@@ -64,14 +75,15 @@ const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
-  fast: recipe("fast", 192, 0.4, 1200),
-  default: recipe("default", 256, 0.4, 5000),
-  best: recipe("best", 384, 0.5, 20_000),
+  fast: recipe("fast", { width: 96, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
+  default: recipe("default", { width: 128, samplerSteps: 20, rate: 4e-3, stepsPerRow: 0.4, mostSteps: 10_000 }),
+  best: recipe("best", { width: 224, samplerSteps: 48, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 32_000 }),
   paper: {
     name: "paper",
     architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },
     training: { ...PAPER_ADAM, batchSize: 4096, rate: 0.0018 },
     steps: () => 30_000,
+    calibrationRows: () => 0,
     controllerSteps: paperControllerSteps,
     matchSteps: paperControllerSteps,
     classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Codec, Encoded } from "../codec/codec.js";
 import { buildCodec, codecShape } from "../codec/codecs.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
+import { rankMapsShape } from "../diffusion/calibration.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
 import { type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { dialectShape } from "../table/dialect.js";
@@ -43,6 +44,7 @@ export const tableSpecShape = z.strictObject({
   gaps: z.array(gapShape).optional(),
   apart: apartShape.optional(),
   architecture: architectureShape,
+  rankMaps: rankMapsShape.optional(),
   preset: z.enum(PRESET_NAMES),
   steps: z.int().min(0),
 });

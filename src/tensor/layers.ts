@@ -7,6 +7,8 @@ import type { Arrays } from "./program.js";
 export interface Parameter {
   readonly shape: Shape;
   readonly spread: number;
+  /** What is added to that. Default: 0. */
+  readonly centre?: number;
 }
 
 export function shapesOf(parameters: Named<Parameter>): Named<Shape> {
@@ -14,8 +16,8 @@ export function shapesOf(parameters: Named<Parameter>): Named<Shape> {
 }
 
 export function initialWeights(parameters: Named<Parameter>, random: Random): Arrays {
-  return mapNamed(parameters, ({ shape, spread }) =>
-    new Float32Array(sizeOf(shape)).map(() => spread * (2 * random.uniform() - 1)),
+  return mapNamed(parameters, ({ shape, spread, centre = 0 }) =>
+    new Float32Array(sizeOf(shape)).map(() => centre + spread * (2 * random.uniform() - 1)),
   );
 }
 

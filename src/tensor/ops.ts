@@ -132,6 +132,14 @@ export function standardise(x: Tensor, like = x): Tensor {
   return withGradient(y, x, (g) => mul(like === x ? sub(sub(g, mean(g)), mul(y, mean(mul(g, y)))) : g, scale));
 }
 
+/** The rows of a matrix over `sqrt(1 + their mean square)`, which leaves small ones as they are and bounds large ones. */
+export function tame(x: Tensor): Tensor {
+  const mean = (values: Tensor): Tensor => mul(sum(values, [1]), 1 / x.shape[1]);
+  const scale = div(1, sqrt(add(mean(square(x)), 1)));
+  const y = mul(x, scale);
+  return withGradient(y, x, (g) => mul(sub(g, mul(y, mean(mul(g, y)))), scale));
+}
+
 /** The sum of everything, as a scalar. */
 export function total(x: Tensor): Tensor {
   return reshape(sum(reshape(x, [sizeOf(x.shape)]), [0]), []);
