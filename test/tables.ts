@@ -68,5 +68,11 @@ export function smallPreset(width = 48): Preset {
 }
 
 export async function fitSmall(table: Table, steps: number, preset = smallPreset()): Promise<TableModel> {
-  return (await fitTable(applySchema(table), { name: "data", preset, steps, key: [1] }, new Run({ threads: 1 }))).model;
+  return (
+    await fitTable(
+      applySchema(table),
+      { name: "data", preset, steps, key: [1], findRules: false },
+      new Run({ threads: 1 }),
+    )
+  ).model;
 }

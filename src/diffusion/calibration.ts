@@ -41,8 +41,8 @@ export function rankCorrector(map: readonly number[] | undefined): (rank: number
 
 /** Each round's share of the rows. The first ones do most of the moving, and the later ones settle it. */
 const ROUNDS = [0.06, 0.08, 0.12, 0.2, 0.27, 0.27];
-/** An offset acts in every step, so a level's share moves about this many times as far as its logit. */
-const LEVERAGE = 4;
+/** Columns that go together pull each other along, so a round moves a logit by half of what it lacks. */
+const RATE = 0.5;
 const FEWEST_RANKS = 2000;
 
 /** The ranks of a part that mean something: those of the rows whose state is the last, ordinary one. */
@@ -98,7 +98,7 @@ export async function calibrate(
       if (slot.kind === "rank") continue;
       for (const [code, prior] of slot.prior.entries()) {
         const ratio = (prior * size * blockSize + 5) / (counts[slot.firstLevel + code] + 5);
-        bias[logitBias.start + slot.firstLevel + code] += (trust * clamp(Math.log(ratio), -1, 1)) / LEVERAGE;
+        bias[logitBias.start + slot.firstLevel + code] += RATE * trust * clamp(Math.log(ratio), -1, 1);
       }
     }
   }

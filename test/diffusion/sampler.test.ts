@@ -67,6 +67,20 @@ describe.each([
   };
   const alternating = Float32Array.from(times(ROWS / 2, () => [1, 0, 0, 1]).flat());
 
+  test("weighs rows so as to undo an aid, however wrong that is", async () => {
+    const sampler = new Sampler(
+      { ...setup, guides: [{ controller, weight: 0.6, isAid: true }] },
+      new Run({ threads: 1 }),
+    );
+    const conditions = [Float32Array.from(times(ROWS, () => [0, 1]).flat())];
+    const { rows, logWeights } = await sampler.draw(ROWS, { known: {}, conditions }, new Random("aid"));
+    await sampler.release();
+    const unaided = CENTRES[0] * SHARES[0] + CENTRES[1] * SHARES[1];
+    expect(mean(rows)).toBeGreaterThan(unaided + 0.5);
+    expectNear(mean(logWeights.map(Math.exp)), 1, 0.08);
+    expectNear(mean(rows.map((x, row) => x * Math.exp(logWeights[row]))), unaided, 0.1);
+  });
+
   test("draws a normal", async () => {
     const values = await draw({ ...setup, denoise: (rows) => shrink(rows, 0.5) });
     expectNear(mean(values), 0.5, 0.025);

@@ -90,6 +90,9 @@ export const CASES: Record<string, Case[]> = {
   abs: unary(ops.abs, Math.abs),
   relu: unary(ops.relu, (x) => Math.max(0, x)),
   square: unary(ops.square, (x) => x * x),
+  tame: [
+    ["of a matrix", ops.tame, [MIXED], each(MIXED, (x, row) => x / Math.sqrt(1 + Math.hypot(...MIXED[row]) ** 2 / 3))],
+  ],
   silu: unary(ops.silu, (x) => x / (1 + Math.exp(-x))),
   clip: [
     [
