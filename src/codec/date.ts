@@ -97,9 +97,24 @@ export function dateCodec(spec: DateSpec): Codec {
       .flatMap(({ day, time }) => ranksOf(isByDay ? day : packTime(time, hours)));
   };
 
+  // A day's rank tells its month. One that is drawn apart from it would move the day by up to half a year.
+  const month = aspects.slice(3).find((_, i) => drawn[i].cycle === "month");
+  const owners = [...choice, ...modelled];
+  const decodeByRank: Codec["decode"] = (draws, rowCount) =>
+    codec.decode(
+      draws.map((own, part) => (owners[part] === month ? own.map(() => -1) : own)),
+      rowCount,
+    );
+
   const codec: Codec = {
     scale,
-    values: (cuts) => surveyValues(codec, states, ordinary[0]?.count ?? 0, scale.range ? cutRanks(cuts) : []),
+    values: (cuts) =>
+      surveyValues(
+        { ...codec, decode: decodeByRank },
+        states,
+        ordinary[0]?.count ?? 0,
+        scale.range ? cutRanks(cuts) : [],
+      ),
     columns: [spec.column],
     parts: [...choice, ...modelled.flatMap(({ parts }) => parts)],
     encode([{ cells, codes }]) {
