@@ -140,7 +140,8 @@ async function compare(task: Task, options: OversampleOptions, job: Job<Oversamp
     job.warn(
       "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out",
     );
-  const like = given ? { ...options, preset: given.spec.preset, steps: given.spec.steps } : options;
+  const declared = (given?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
+  const like = given ? { ...options, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : options;
   const { model } = await learn(training, name, like, job, DENOISER_TIME);
   const classes = findClasses(training.columns[label]);
   const oversampled = async (repeat: number): Promise<Table> => {

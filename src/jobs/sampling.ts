@@ -4,6 +4,7 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
 import { generate, type Request } from "../model/generate.js";
+import { revealAll } from "../model/given.js";
 import { byCase, combine, type Division, dealCases, divide } from "../model/shares.js";
 import type { TableModel } from "../model/table-model.js";
 import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../model/where.js";
@@ -171,7 +172,8 @@ async function planRows(
     const rows = await planGiven(model, given as Data, where, run);
     if (where === undefined && customs.length === 0) return { request: { ...request, ...rows }, conditions: [] };
     const plan = await planWhere(model, where, { count: rows.count, key, guidance, customs, isBesideGiven: true }, run);
-    return { request: { ...request, ...plan.request, ...rows }, conditions: [plan.summary] };
+    const reveal = revealAll([plan.request.reveal, rows.reveal]);
+    return { request: { ...request, ...plan.request, ...rows, reveal }, conditions: [plan.summary] };
   }
   const { divisions, cases } = casesOf(model, options);
   if (divisions.length === 0) {

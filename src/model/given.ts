@@ -15,6 +15,14 @@ export function revealParts(parts: readonly (Encoded | undefined)[]): Brief["rev
   };
 }
 
+/** Reveals what each of several does. Where two give the same cell, the later one counts. */
+export function revealAll(reveals: readonly Brief["reveal"][]): Brief["reveal"] {
+  return (...args) => {
+    const rows = reveals.map((reveal) => reveal?.(...args) || undefined);
+    return (position) => rows.findLast((given) => given?.(position) !== undefined)?.(position);
+  };
+}
+
 export interface Openings {
   /** The columns whose nulls are to be generated. In the others, null is given like any value. */
   readonly open?: ReadonlySet<number>;

@@ -7,7 +7,7 @@ import { quote } from "../base/text.js";
 import { sqlString } from "../table/duckdb.js";
 import { plainName } from "../table/sql/algebra.js";
 import { findColumn } from "../table/table.js";
-import type { Order } from "./block.js";
+import { DRAWS_PER_ROW, type Order } from "./block.js";
 
 const TOLERANCE = 1e-9;
 const MOST_CASES = 256;
@@ -117,6 +117,6 @@ export function byCase(plans: readonly Plan[]): Plan {
       return accepted;
     },
     demand: (which) => plans[which].demand?.(0) ?? "",
-    drawsPerRow: plans[0].drawsPerRow,
+    drawsPerRow: Math.max(...plans.map(({ drawsPerRow = DRAWS_PER_ROW }) => drawsPerRow)),
   };
 }

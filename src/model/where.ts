@@ -1,16 +1,18 @@
 /** Planning the rows that meet a condition: by known cells, by rejection and by controllers, as each pays. */
+import { clamp } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { TypedTable } from "../table/schema.js";
 import { conjunctsOf } from "../table/sql/algebra.js";
+import { doubtRule } from "../table/sql/strangers.js";
 import { DRAWS_PER_ROW, type Order } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
 import { meet } from "./conditions/choices.js";
 import { distanceTo } from "./conditions/distance.js";
 import { areApart, pickKnown, revealChoices, shareOf } from "./conditions/known.js";
-import { asCheck, type Condition, readCondition, refuseImpossible } from "./conditions/read.js";
+import { asCheck, type Condition, cellsOf, readCondition, refuseImpossible } from "./conditions/read.js";
 import type { Steering } from "./drawer.js";
 import { Rulebook, readFormula, readRules } from "./rules/rulebook.js";
 import { equationsIn } from "./rules/shapes.js";
@@ -43,7 +45,7 @@ export interface WhereSettings {
   /** 0 is plain rejection, and 1 is faithful. Default: 1. */
   readonly guidance?: number;
   readonly customs?: readonly Custom[];
-  /** Whether the caller gives each row cells of its own, in which case the plan gives none. */
+  /** Whether the caller gives each row cells of its own, in which case the plan gives single values only. */
   readonly isBesideGiven?: boolean;
 }
 
@@ -57,6 +59,8 @@ const COMMON = 0.1;
 const CHEAP_DRAWS = 30_000;
 /** Plain rejection, when it is asked for, may take this many draws for a row. */
 const PATIENT_DRAWS = 10_000;
+/** A small request may take this many draws in all, however few of them are kept. */
+const SPARE_DRAWS = 200_000;
 /** Undoing the controllers' bias keeps this share of the rows that meet the condition. */
 const THINNED = 0.4;
 
@@ -72,6 +76,8 @@ export async function checkRule(model: TableModel, sql: string, run: Run): Promi
   const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isMadeUp(position));
   if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
     await refuseImpossible(model, asCheck(rule), run);
+  const doubt = doubtRule(rule, model.spec.columns, (position) => cellsOf(model, position));
+  if (doubt) run.warn(doubt);
 }
 
 function goalOf(model: TableModel, { sql, term }: Condition): Goal {
@@ -128,7 +134,7 @@ export async function planWhere(
   const choices = (condition?.choices ?? []).filter(
     ({ share, weights }) => guidance === 1 || (guidance > 0 && weights.length === 1 && share < 0.01),
   );
-  const known = isBesideGiven ? [] : pickKnown(setting, choices);
+  const known = pickKnown(setting, isBesideGiven ? choices.filter(({ weights }) => weights.length === 1) : choices);
   const brief = {
     reveal: revealChoices(model, known),
     steering: guidance === 0 ? [] : customs.flatMap(({ steering }) => steering),
@@ -149,11 +155,14 @@ export async function planWhere(
     isAid: guide.isAid && guidance === 1,
   }));
   const hitRate = pool ? pool.hits / Math.max(1, pool.size) : 1;
-  if (pool && guidance > 0 && hitRate * DRAWS_PER_ROW < 2) {
+  const affordable = Math.min(SPARE_DRAWS / count, 10 / hitRate);
+  const drawsPerRow = guidance === 0 ? PATIENT_DRAWS : clamp(affordable, DRAWS_PER_ROW, PATIENT_DRAWS);
+  if (pool && guidance > 0 && hitRate * drawsPerRow < 2) {
     throw new RelddpmError(
       "unsatisfiable",
       `${goal.name} stays out of reach: after ${counted(aids.length, "controller")}, ${pool.hits} of ` +
-        `${counted(pool.size, "drawn row")} met it, and nothing was written; loosen it`,
+        `${counted(pool.size, "drawn row")} met it, and nothing was written; loosen it` +
+        (pool.hits > 0 ? ", ask for fewer rows, or wait for plain rejection with --guidance 0" : ""),
     );
   }
 
@@ -179,7 +188,7 @@ export async function planWhere(
       steering,
       accept,
       demand: () => goal.name,
-      drawsPerRow: guidance === 0 ? PATIENT_DRAWS : DRAWS_PER_ROW,
+      drawsPerRow,
     },
     summary: {
       sql: sql ?? "",

@@ -107,6 +107,14 @@ test("any name can be written into an expression, and any text stays text", asyn
   );
 });
 
+test("products neither overflow nor run out of decimals", async () => {
+  const large = applySchema(textTable({ n: ["11000000000", "1", "1"], f: ["0.987654321", "0.1", "0.1"] }));
+  for (const sql of ["n * n > 1.2e20", "n * n * n * n * n > 1e50", "f * f * f * f * f > 0.9"]) {
+    const { term } = await readFormula(sql, "the rule", large.columns);
+    expect(await evaluateTerms([term], large), sql).toEqual([[true, false, false]]);
+  }
+});
+
 test("an equation is solved for each of its columns", async () => {
   const { term } = await read("total + 1 = (price * quantity - A) / 1 + a");
   if (term.kind !== "call") throw new Error("expected a comparison");

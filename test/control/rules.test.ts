@@ -6,7 +6,9 @@ import { applySchema } from "../../src/table/schema.js";
 import { distanceBetween, expectNear, share } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
 import { cellsOf } from "../tables.js";
-import { dayOf, draw, fitModel, isoDay, madeTable } from "./support.js";
+import { dayOf, draw, fitModel, isoDay, madeTable, shrinkControllers } from "./support.js";
+
+shrinkControllers();
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const cents = (amount: number): number => Math.round(100 * amount);
@@ -73,6 +75,16 @@ test("orderings, sums and products are found, and nothing that follows from them
   expect(await suggestRules(applySchema(few))).toEqual([{ sql: "low < high", kept: false, rows: 30 }]);
 });
 
+test("an ordering is kept only where its columns seem to share a unit", async () => {
+  const table = madeTable(600, (random) => {
+    const [minutes, fee] = [1 + random.below(300), 20 + random.below(80)];
+    const months = random.uniform() < 0.1 ? 1 : 2 + random.below(70);
+    return { minutes, miles: 7 * minutes + random.below(60), fee: -fee - 100, paid: -fee - 100 + 9 * (months - 1) };
+  });
+  const verdicts = Object.fromEntries((await suggestRules(applySchema(table))).map(({ sql, kept }) => [sql, kept]));
+  expect(verdicts).toMatchObject({ "minutes < miles": false, "fee <= paid": true });
+});
+
 describe("a model with rules", () => {
   let fitted: Awaited<ReturnType<typeof fitModel>>;
   beforeAll(async () => {
@@ -137,6 +149,13 @@ describe("a model with rules", () => {
     );
   });
 
+  test("warns of a rule that names an unknown category, when fitting and when sampling", async () => {
+    const rule = "kind <> 'rsh' OR quantity < 9";
+    const warning = [expect.stringMatching(/"kind" has no value "rsh", and the nearest are "rush"/)];
+    expect((await fitModel(orders, 1, { rules: [rule], findRules: false })).warnings).toEqual(warning);
+    expect((await draw(fitted.model, { rows: 1, rule })).summary.warnings).toEqual(warning);
+  });
+
   test("keeps them in oversampled and imputed rows", async () => {
     const options = { model: fitted.model, seed: 1, threads: 1 };
     expectRules((await oversample(orders, { ...options, label: "kind", steps: 20, onlyNew: true })).toObjects());
@@ -174,6 +193,41 @@ test("dates are compared as dates, and each column keeps its spelling and precis
     const wait = dayOf(`${sent}Z`) - dayOf(`${ordered} UTC`);
     expect(wait >= 0 && wait <= 3).toBe(true);
   }
+});
+
+test("a found rule leaves a sentinel and nulls their shares", async () => {
+  const table = madeTable(900, (random, row) => {
+    const start = 18_000 + random.below(900);
+    return { start: isoDay(start), finish: [null, "9999-12-31", isoDay(start + random.below(20))][row % 3] };
+  });
+  const { model, spec } = await fitModel(table, 300);
+  expect(spec.rules).toEqual([{ sql: "start <= finish", found: true }]);
+  const { rows } = await draw(model, { rows: 1000 });
+  expect(rows.filter(({ start, finish }) => finish !== null && finish < start)).toEqual([]);
+  for (const value of [null, "9999-12-31"])
+    expectNear(
+      share(rows, ({ finish }) => finish === value),
+      1 / 3,
+      0.08,
+    );
+});
+
+test("a model's declared rules reach the model that --compare fits", async () => {
+  const table = madeTable(60, (random, row) => ({ n: random.below(50), kind: row % 4 ? "a" : "b" }));
+  const { model } = await fitModel(table, 1, { rules: ["n < 40"] });
+  const warnings: string[] = [];
+  // The comparison's fit reports the rule anew, for the rows that are not held out.
+  const stop = new AbortController();
+  await oversample(table, {
+    model,
+    label: "kind",
+    compare: true,
+    threads: 1,
+    signal: stop.signal,
+    onWarning: (text) => warnings.push(text),
+    onProgress: ({ phase }) => phase === "training" && stop.abort(),
+  }).catch(() => undefined);
+  expect(warnings).toContainEqual(expect.stringMatching(/"n < 40" is broken by \d+ real rows of 4\d/));
 });
 
 describe("declared rules", () => {

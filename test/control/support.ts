@@ -1,8 +1,10 @@
+import { vi } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { Model } from "../../src/jobs/model.js";
 import type { SampleOptions, SampleSummary } from "../../src/jobs/sampling.js";
-import { fitTable } from "../../src/model/fit.js";
+import { type FitSettings, fitTable } from "../../src/model/fit.js";
+import { PRESETS, type Preset } from "../../src/model/presets.js";
 import { applySchema } from "../../src/table/schema.js";
 import type { Table } from "../../src/table/table.js";
 import { times } from "../statistics.js";
@@ -22,11 +24,24 @@ export function madeTable(
   );
 }
 
-export async function fitModel(table: Table, steps: number, settings: { rules?: string[]; findRules?: boolean } = {}) {
+/** Controllers as small as the tests' denoisers. */
+export function shrinkControllers(): void {
+  const settings = PRESETS.default.classController;
+  const small = { ...settings, widths: [48, 48], training: { ...settings.training, batchSize: 128 } };
+  vi.spyOn(PRESETS.default, "classController", "get").mockReturnValue(small);
+}
+
+/** Most of these tests' time goes into sampler steps. */
+function quickPreset(): Preset {
+  const preset = smallPreset();
+  return { ...preset, architecture: { ...preset.architecture, samplerSteps: 12 } };
+}
+
+export async function fitModel(table: Table, steps: number, settings: Partial<FitSettings> = {}) {
   const run = new Run({ threads: 1 });
   const { model, training } = await fitTable(
     applySchema(table),
-    { name: "data", preset: smallPreset(), steps, key: [1], ...settings },
+    { name: "data", preset: quickPreset(), steps, key: [1], ...settings },
     run,
   );
   return { model: new Model([model]), training, warnings: run.warnings, spec: model.spec };

@@ -57,12 +57,13 @@ export class Pool {
     return sum(this.distances.map((distance, i) => (distance === 0 ? Math.exp(this.logWeights[i]) : 0))) / this.size;
   }
 
-  async growTo(size: number): Promise<this> {
+  /** Stops sooner once it has `enoughHits`. */
+  async growTo(size: number, enoughHits = Number.POSITIVE_INFINITY): Promise<this> {
     const { model, rulebook, key, run } = this.setting;
     const { blockSize } = model.diffusion;
     const drawer = new Drawer(model, rulebook, this.brief, run);
     try {
-      for (; this.#blocks * blockSize < size; this.#blocks++) {
+      for (; this.#blocks * blockSize < size && this.hits < enoughHits; this.#blocks++) {
         run.report("exploring the condition", this.#blocks * blockSize, size);
         const drawn = await drawer.draw(new Uint32Array(blockSize), new Random(...key, "pool", this.#blocks));
         const distances = await this.goal.distances(drawn.rows);
@@ -119,6 +120,18 @@ export const MOST_CONTROLLERS = 8;
 const KEPT = 0.15;
 export const PILOT_ROWS = 2048;
 
+/** So many hits tell a condition's share well enough. */
+const PILOT_HITS = 200;
+/** A controller has helped if it raised the odds of its condition by this factor. It takes some rows to tell. */
+const LEAST_GAIN = 1.5;
+const TELLING_ROWS = 100;
+
+/** Whether a pool lies within a level hardly more often than the share that did before its last controller. */
+function isStuck({ distances, size }: Pool, level: number, before: number): boolean {
+  const now = distances.filter((distance) => distance <= level).length / size;
+  return before * size >= TELLING_ROWS && now * (1 - before) < LEAST_GAIN * before * (1 - now);
+}
+
 /** The distance within which the next condition lies, or undefined if the pool shows no way closer. */
 function nextLevel(distances: readonly number[]): number | undefined {
   const ascending = Float64Array.from(distances).sort();
@@ -143,11 +156,12 @@ export async function approach(
   isEnough: (pool: Pool, aids: number) => boolean,
 ): Promise<Approached> {
   const aids: Steering[] = [];
-  for (let level = Number.POSITIVE_INFINITY; ; ) {
+  for (let level = Number.POSITIVE_INFINITY, before = 0; ; ) {
     const stage = { ...setting, key: [...setting.key, "stage", aids.length] };
     const pool = new Pool(stage, { ...brief, steering: [...(brief.steering ?? []), ...aids] }, goal);
-    await pool.growTo(PILOT_ROWS);
+    await pool.growTo(PILOT_ROWS, PILOT_HITS);
     if (level === 0 || aids.length === MOST_CONTROLLERS || isEnough(pool, aids.length)) return { aids, pool };
+    if (isStuck(pool, level, before)) return { aids, pool: await pool.growTo(POOL_ROWS, PILOT_HITS) };
     await pool.growTo(POOL_ROWS);
     const within = indices(pool.size).filter((row) => pool.distances[row] <= level);
     const next = nextLevel(Array.from(within, (row) => pool.distances[row]));
@@ -161,6 +175,6 @@ export async function approach(
       ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: brief.shown })),
       isAid: true,
     });
-    level = next;
+    [level, before] = [next, sum(marked) / pool.size];
   }
 }

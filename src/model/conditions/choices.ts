@@ -4,13 +4,14 @@ import type { Codec, Values } from "../../codec/codec.js";
 import { buildCells, type Cell, cellAt, concatCells, takeCells } from "../../table/column.js";
 import { quantityReader } from "../../table/quantity.js";
 import { isPlaceholder } from "../../table/spelling.js";
-import { allOf } from "../../table/sql/algebra.js";
-import { positionsIn, type Term } from "../../table/sql/bind.js";
+import { allOf, isArithmetic, isolate } from "../../table/sql/algebra.js";
+import { type Heading, positionsIn, type Term } from "../../table/sql/bind.js";
 import { evaluateTerms, type Rows } from "../../table/sql/evaluate.js";
 import { nodesOf } from "../../table/sql/expression.js";
 import { COMPARISONS } from "../../table/sql/functions.js";
 import { madeUpIn } from "../rules/rulebook.js";
 import type { TableModel } from "../table-model.js";
+import { distanceTo } from "./distance.js";
 
 /** The values of one codec's columns that meet some terms. */
 export interface Choice extends Values {
@@ -47,38 +48,66 @@ export async function meet(model: TableModel, term: Term, rows: Rows): Promise<U
   );
 }
 
-/** The quantities that a column is compared with. */
-async function quantitiesNamed(term: Term, position: number): Promise<number[]> {
-  const constants = nodesOf(term)
-    .flatMap((node) =>
-      node.kind === "call" &&
-      COMPARISONS.has(node.name) &&
-      node.args.some((arg) => arg.kind === "column" && arg.position === position)
-        ? node.args
-        : [],
-    )
-    .filter((arg) => positionsIn(arg).length === 0);
-  const values = await evaluateTerms(constants, { columns: [], rowCount: 1 });
-  return [...new Set(values.flat().filter((value) => typeof value === "number"))].filter(Number.isFinite);
+const SURVEYS_KEPT = 3;
+const surveys = new WeakMap<Codec, Map<string, Values>>();
+
+/** A codec's values. Listing them is slow, and one request asks for the same list several times. */
+export function survey(codec: Codec, cuts: readonly number[] = []): Values {
+  const kept = surveys.get(codec) ?? new Map<string, Values>();
+  const values = kept.get(String(cuts)) ?? codec.values(cuts);
+  kept.delete(String(cuts));
+  surveys.set(codec, new Map([...kept, [String(cuts), values] as const].slice(-SURVEYS_KEPT)));
+  return values;
 }
 
-/** A codec's values, and those within its range that a term names. Quantities are in ascending order. */
-async function valuesFor(model: TableModel, codec: Codec, term: Term): Promise<Values> {
+/** The constants that a column is compared with, once any arithmetic around it is undone. */
+function constantsNamed(term: Term, position: number): Term[] {
+  return nodesOf(term)
+    .flatMap((node) => {
+      if (node.kind !== "call" || !COMPARISONS.has(node.name)) return [];
+      const [left, ...others] = node.args;
+      if (node.args.some((arg) => arg.kind === "column" && arg.position === position)) return node.args;
+      return node.args.every(isArithmetic) ? others.flatMap((right) => isolate(left, right, position) ?? []) : [];
+    })
+    .filter((arg) => positionsIn(arg).length === 0);
+}
+
+/**
+ * A codec's values, and those within its range that a term names. Quantities are in ascending order, and are listed as
+ * finely between any two of the named ones and the `cuts` as elsewhere.
+ */
+async function valuesFor(model: TableModel, codec: Codec, term: Term, cuts: readonly number[] = []): Promise<Values> {
   const { scale } = codec;
-  if (!scale?.range) return codec.values([]);
-  const { schema } = model.spec.columns[codec.columns[0]];
+  if (!scale?.range) return survey(codec);
+  const { schema, storage } = model.spec.columns[codec.columns[0]];
   const [low, high] = scale.range;
-  const named = (await quantitiesNamed(term, codec.columns[0])).filter((value) => value >= low && value <= high);
-  const { columns, weights } = codec.values(named);
+  const isWithin = (value: Cell): value is number => typeof value === "number" && value >= low && value <= high;
+  const constants = constantsNamed(term, codec.columns[0]);
+  const results = (await evaluateTerms(constants, { columns: [], rowCount: 1 })).map(([value], i) =>
+    // A quotient carries the noise of binary arithmetic.
+    typeof value === "number" && constants[i].kind === "call" && !Number.isInteger(value)
+      ? Number(value.toPrecision(15))
+      : value,
+  );
+  const named = [...new Set(results.filter(isWithin))];
+  const { columns, weights } = survey(codec, [...named, ...cuts]);
   const listed = new Map<Cell, number>(Array.from(weights, (weight, row) => [cellAt(columns[0], row), weight]));
   const read = quantityReader(schema);
-  const present = new Set([...listed.keys()].map(read));
+  const present = new Set(named.length > 0 ? [...listed.keys()].map(read) : []);
   for (const value of named) {
     if (!present.has(value) && (schema.type !== "integer" || Number.isInteger(value)))
       listed.set(scale.spell(value), 0);
   }
+  // An integer with more digits than a double holds is taken as it is written.
+  for (const constant of storage === "value" || schema.format ? [] : constants) {
+    const text = constant.kind === "literal" ? constant.text : "";
+    if (/^-?\d{16,}$/.test(text) && isWithin(read(text)) && !listed.has(text)) listed.set(text, 0);
+  }
   const sorted = [...listed]
-    .map(([cell, weight]) => ({ cell, weight, order: Number.isNaN(read(cell)) ? -Number.MAX_VALUE : read(cell) }))
+    .map(([cell, weight]) => {
+      const quantity = read(cell);
+      return { cell, weight, order: Number.isNaN(quantity) ? -Number.MAX_VALUE : quantity };
+    })
     .sort((a, b) => a.order - b.order);
   return {
     columns: [buildCells(sorted.length, (row) => sorted[row].cell)],
@@ -86,11 +115,55 @@ async function valuesFor(model: TableModel, codec: Codec, term: Term): Promise<V
   };
 }
 
+/** A list of so many values is likely to have left some out, and a choice of so few would repeat them. */
+const LONG_LIST = 4096;
+const FEW_VALUES = 1024;
+const MOST_STRETCHES = 16;
+/** A timestamp is moved to fit its weekday, so a stretch draws on this share of the rows to either side of it. */
+const MARGIN = 0.015;
+
+/** Whether the values that are left of a list are so few, or so uneven in weight, that a finer list would have more. */
+function isCoarse({ schema }: Heading, terms: readonly Term[], all: Values, { weights }: Values): boolean {
+  // A term that compares the column itself has named its cuts already.
+  const isPlain = (term: Term): boolean =>
+    term.kind === "call" && term.args.every((arg) => arg.kind === "column" || positionsIn(arg).length === 0);
+  if (terms.every(isPlain) && (schema.type !== "datetime" || weights.length <= 1)) return false;
+  const squares = sum(weights.map((weight) => weight ** 2));
+  return all.weights.length >= LONG_LIST && sum(weights) ** 2 <= FEW_VALUES * squares;
+}
+
+/** The quantities on either side of the stretches of a list that meet a term, or else of the nearest miss. */
+async function cutsAround(
+  model: TableModel,
+  unit: number,
+  term: Term,
+  { columns, weights }: Values,
+): Promise<number[]> {
+  const { schema } = model.spec.columns[model.codecs[unit].columns[0]];
+  const distances = await distanceTo(term)(rowsOf(model, [[unit, columns]]));
+  const least = distances.reduce((a, b) => Math.min(a, b));
+  const beside = (side: number): number[] =>
+    [...distances.keys()].filter((row) => distances[row] > least && distances[row - side] === least);
+  const rows = [-1, 1].flatMap((side) => {
+    const own = beside(side);
+    if (own.length > MOST_STRETCHES) return [];
+    return own.map((first) => {
+      let [row, passed] = [first, 0];
+      for (; schema.type === "datetime" && passed < MARGIN && row + side in weights; row += side)
+        passed += weights[row];
+      return row;
+    });
+  });
+  const read = quantityReader(schema);
+  return rows.map((row) => read(cellAt(columns[0], row))).filter(Number.isFinite);
+}
+
 /** `terms` are those of the `whole` that concern the codec's columns alone. The choice is empty if no value meets them. */
 export async function choose(model: TableModel, unit: number, terms: readonly Term[], whole: Term): Promise<Choice> {
   const codec = model.codecs[unit];
-  const all = await valuesFor(model, codec, whole);
+  let all = await valuesFor(model, codec, whole);
   const narrow = async (own: readonly Term[]): Promise<Values> => {
+    if (own.length === 0) return all;
     const met = await meet(model, allOf(own), rowsOf(model, [[unit, all.columns]]));
     const kept = indices(met.length).filter((row) => met[row]);
     return {
@@ -98,7 +171,14 @@ export async function choose(model: TableModel, unit: number, terms: readonly Te
       weights: Float64Array.from(kept, (row) => all.weights[row]),
     };
   };
-  const together = await narrow(terms);
+  let together = await narrow(terms);
+  const mayRefine =
+    codec.scale?.range && terms.length > 0 && isCoarse(model.spec.columns[codec.columns[0]], terms, all, together);
+  const cuts = mayRefine ? await cutsAround(model, unit, allOf(terms), all) : [];
+  if (cuts.length > 0) {
+    all = await valuesFor(model, codec, whole, cuts);
+    together = await narrow(terms);
+  }
   const choice = { unit, terms, ...together, share: sum(together.weights), isUnseen: false };
   if (together.weights.length > 0 || terms.some((term) => positionsIn(term).length > 1)) return choice;
 

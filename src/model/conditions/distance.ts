@@ -11,9 +11,9 @@ const NULL_MISS = 3;
 
 type Measure = (results: readonly Cell[][], rowCount: number) => Float64Array;
 
-function deviationOf(values: readonly number[]): number {
+export function deviationOf(values: Float64Array): number {
   const mean = values.reduce((a, b) => a + b, 0) / values.length;
-  return Math.sqrt(values.reduce((total, value) => total + (value - mean) ** 2, 0) / values.length) || 1;
+  return Math.sqrt(values.reduce((total, value) => total + (value - mean) ** 2, 0) / values.length);
 }
 
 /** Gives 0 for the rows that meet a term, and more for the others. The first rows that it sees set its scales. */
@@ -33,11 +33,11 @@ export function distanceTo(term: Term): (rows: Rows) => Promise<Float64Array> {
     const [left, right] = hasSides ? node.args.map(need) : [];
     let scale: number | undefined;
     return (results, rowCount) => {
-      const gaps = Array.from({ length: rowCount }, (_, row) => {
+      const gaps = Float64Array.from({ length: rowCount }, (_, row) => {
         const [a, b] = [results[left]?.[row], results[right]?.[row]];
         return typeof a === "number" && typeof b === "number" ? a - b : Number.NaN;
       });
-      scale ??= deviationOf(gaps.filter(Number.isFinite));
+      scale ??= deviationOf(gaps.filter(Number.isFinite)) || 1;
       const unit = scale;
       return Float64Array.from(gaps, (gap, row) => {
         const met = results[truth][row];

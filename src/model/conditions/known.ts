@@ -5,7 +5,7 @@ import type { Cells } from "../../table/column.js";
 import type { TypedTable } from "../../table/schema.js";
 import { allOf } from "../../table/sql/algebra.js";
 import type { Brief } from "../drawer.js";
-import { GivenCells } from "../given.js";
+import { GivenCells, revealAll } from "../given.js";
 import type { TableModel } from "../table-model.js";
 import { Pool, type Setting } from "./approach.js";
 import { type Choice, meet } from "./choices.js";
@@ -37,15 +37,11 @@ function placed(model: TableModel, { unit, columns }: Choice): (Cells | undefine
 
 /** Gives each row a value of each choice, by their shares. */
 export function revealChoices(model: TableModel, choices: readonly Choice[]): Brief["reveal"] {
-  const sources = choices.map((choice) => ({
-    cells: new GivenCells(model, placed(model, choice)),
-    lottery: new Lottery(choice.weights),
-  }));
-  if (sources.length === 0) return undefined;
-  return (_, known, row, random) => {
-    const rows = sources.map(({ cells, lottery }) => cells.reveal(lottery.draw(random), known, row, random));
-    return (position) => rows.find((given) => given(position) !== undefined)?.(position);
-  };
+  const reveals = choices.map((choice): Brief["reveal"] => {
+    const [cells, lottery] = [new GivenCells(model, placed(model, choice)), new Lottery(choice.weights)];
+    return (_, known, row, random) => cells.reveal(lottery.draw(random), known, row, random);
+  });
+  return reveals.length > 0 ? revealAll(reveals) : undefined;
 }
 
 /** Whether the model has noted that no real row has two of these single values together. */

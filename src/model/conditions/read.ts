@@ -8,12 +8,12 @@ import { isPlaceholder } from "../../table/spelling.js";
 import { allOf, conjunctsOf } from "../../table/sql/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../table/sql/bind.js";
 import { call, refusal } from "../../table/sql/expression.js";
-import { findStranger } from "../../table/sql/strangers.js";
+import { findNullComparison, findStranger } from "../../table/sql/strangers.js";
 import { madeUpIn, type Rulebook } from "../rules/rulebook.js";
 import { equationsIn } from "../rules/shapes.js";
 import { keptBy } from "../stand-ins.js";
 import type { TableModel } from "../table-model.js";
-import { type Choice, choose } from "./choices.js";
+import { type Choice, choose, survey } from "./choices.js";
 import { hasWitness } from "./witness.js";
 
 export interface Condition extends Formula {
@@ -24,9 +24,10 @@ export interface Condition extends Formula {
 const unitOf = ({ codecs }: TableModel, position: number): number =>
   codecs.findIndex(({ columns }) => columns.includes(position));
 
-function cellsOf(model: TableModel, position: number): readonly Cell[] {
+/** The cells that a modelled column can have. */
+export function cellsOf(model: TableModel, position: number): readonly Cell[] {
   const codec = model.codecs[unitOf(model, position)];
-  return codec.values([]).columns[codec.columns.indexOf(position)].cells;
+  return survey(codec).columns[codec.columns.indexOf(position)].cells;
 }
 
 function refuseUnmodelled(model: TableModel, formula: Formula): void {
@@ -71,6 +72,8 @@ export async function refuseImpossible(model: TableModel, formula: Formula, run:
   const terms = conjunctsOf(formula.term);
   const unitsIn = (term: Term): number[] => [...new Set(positionsIn(term).map((position) => unitOf(model, position)))];
   const impossible = (own: readonly Term[]): RelddpmError => {
+    const withNull = findNullComparison(allOf(own), model.spec.columns);
+    if (withNull) return refusal(formula, withNull);
     const stranger = findStranger(allOf(own), model.spec.columns, (position) => cellsOf(model, position));
     const learned = positionsIn(allOf(own))
       .slice(0, 4)

@@ -7,12 +7,13 @@ import { mapCells } from "../../table/column.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/schema.js";
 import { plainName } from "../../table/sql/algebra.js";
+import { deviationOf } from "../conditions/distance.js";
 import { findBands } from "./bands.js";
 import { findBreaches, readRules } from "./rulebook.js";
 
 export interface SuggestedRule {
   sql: string;
-  /** Whether the evidence is ample, so that it is kept by default. */
+  /** Whether it is kept by default: the evidence is ample, and its columns seem to measure the same thing. */
   kept: boolean;
   /** The rows that could have broken it: those with a value in each of its columns. */
   rows: number;
@@ -40,6 +41,8 @@ interface Finding {
   readonly sql: string;
   readonly rows: number;
   readonly evidence: number;
+  /** Whether it may be an accident of the columns' units, however many rows it holds in. */
+  readonly isDoubtful?: boolean;
 }
 
 function isNameable({ columns }: TypedTable, hidden: readonly number[], position: number): boolean {
@@ -154,6 +157,24 @@ function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): M
   return defined;
 }
 
+/** Two numbers have a like spread if their deviations are within this factor. */
+const LIKE_SPREAD = 3;
+/** A row comes close to its bound within this share of the value, and so many of the rows must. */
+const NEAR = 0.1;
+const NEAR_SHARE = 0.01;
+
+/** Whether two ordered columns seem to be in one unit. Minutes that stay below miles are not. */
+function areAlike(low: Quantity, high: Quantity): boolean {
+  if (low.kind !== "number") return true;
+  const rows = indices(low.values.length).filter((row) => !Number.isNaN(low.values[row] + high.values[row]));
+  const [below, above] = [low, high].map(({ values }) => Float64Array.from(rows, (row) => values[row]));
+  const spreads = [below, above].map((values) => deviationOf(values));
+  if (Math.max(...spreads) <= LIKE_SPREAD * Math.min(...spreads)) return true;
+  // Zero is the same in every unit, so it tells nothing.
+  const near = below.filter((value, i) => above[i] - value < NEAR * Math.abs(value)).length;
+  return near >= Math.max(SUGGESTIVE, NEAR_SHARE * rows.length);
+}
+
 /** Leaves out what follows from the others, and what concerns a column that is computed. */
 function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): Finding[] {
   const above = new Map(quantities.map((low) => [low, new Map<Quantity, Finding>()]));
@@ -166,16 +187,18 @@ function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): 
         hasTie ||= gap === 0 && own === others;
         return Number.isNaN(gap) ? undefined : gap >= 0;
       });
-      if (finding) highs.set(high, { ...finding, sql: `${low.name} ${hasTie ? "<=" : "<"} ${high.name}` });
+      const sql = `${low.name} ${hasTie ? "<=" : "<"} ${high.name}`;
+      if (finding) highs.set(high, { ...finding, sql, isDoubtful: !areAlike(low, high) });
     }
   }
   return [...above.values()].flatMap((highs) => {
-    const isImplied = (high: Quantity, { rows }: Finding): boolean =>
+    const isImplied = (high: Quantity, { rows, isDoubtful }: Finding): boolean =>
       [...highs].some(
         ([middle, first]) =>
           middle !== high &&
-          first.rows >= rows &&
-          (above.get(middle)?.get(high)?.rows ?? 0) >= rows &&
+          [first, above.get(middle)?.get(high)].every(
+            (step) => step !== undefined && step.rows >= rows && (isDoubtful || !step.isDoubtful),
+          ) &&
           !above.get(high)?.has(middle),
       );
     return [...highs].filter(([high, finding]) => !isImplied(high, finding)).map(([, finding]) => finding);
@@ -201,13 +224,11 @@ export async function suggestRules(table: TypedTable, hidden: readonly number[] 
     )
     .flatMap((column) => measures.flatMap((measure) => findBands(column, measure) ?? []).slice(0, 1))
     .filter(({ evidence }) => evidence >= SUGGESTIVE);
-  const findings = [...defined.values(), ...bands, ...orderings.sort((a, b) => b.evidence - a.evidence)].slice(
-    0,
-    MOST_RULES,
-  );
+  orderings.sort((a, b) => Number(a.isDoubtful) - Number(b.isDoubtful) || b.evidence - a.evidence);
+  const findings: Finding[] = [...defined.values(), ...bands, ...orderings].slice(0, MOST_RULES);
   // The search works on doubles. What counts is that the rule holds as SQL reads it.
   const breaches = await findBreaches(await readRules(findings, table.columns), table);
   return findings
     .filter((_, i) => breaches[i].length === 0)
-    .map(({ sql, rows, evidence }) => ({ sql, kept: evidence >= AMPLE, rows }));
+    .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
 }

@@ -5,7 +5,7 @@ import { counted, quote } from "../../base/text.js";
 import type { Excerpt } from "../../table/excerpt/excerpt.js";
 import type { TypedTable } from "../../table/schema.js";
 import { refusal } from "../../table/sql/expression.js";
-import { findStranger } from "../../table/sql/strangers.js";
+import { doubtRule, findStranger } from "../../table/sql/strangers.js";
 import { suggestRules } from "./find.js";
 import { findBreaches, type Rule, readRules } from "./rulebook.js";
 import { equationsIn, orderingsIn } from "./shapes.js";
@@ -45,6 +45,8 @@ export async function reportBreaches(
       const stranger = findStranger(term, table.columns, (position) => table.columns[position].cells);
       throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
     }
+    const doubt = found ? undefined : doubtRule(rule, table.columns, (position) => table.columns[position].cells);
+    if (doubt) run.warn(doubt);
     if (brokenBy > 0) {
       const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
       const among = excerpt

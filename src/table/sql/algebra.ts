@@ -2,6 +2,7 @@
 import { sqlName } from "../duckdb.js";
 import type { Term } from "./bind.js";
 import { call, nodesOf } from "./expression.js";
+import { NUMERIC } from "./functions.js";
 
 /** The terms that must all hold. */
 export function conjunctsOf(term: Term): Term[] {
@@ -11,6 +12,13 @@ export function conjunctsOf(term: Term): Term[] {
 export function allOf(terms: readonly Term[]): Term {
   if (terms.length === 0) return { kind: "literal", type: "boolean", text: "true" };
   return terms.length === 1 ? terms[0] : call("and", ...terms);
+}
+
+/** Whether a term is made of numbers alone. */
+export function isArithmetic(term: Term): boolean {
+  return nodesOf(term).every((node) =>
+    node.kind === "call" ? NUMERIC.has(node.name) : (node.kind === "column" ? node.view : node.type) === "number",
+  );
 }
 
 function mentions(term: Term, position: number): number {

@@ -1,14 +1,15 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { RelddpmError } from "../../base/error.js";
 import { type Cell, concatCells } from "../column.js";
 import { sqlString } from "../duckdb.js";
 import { plainReader, quantityReader } from "../quantity.js";
 import type { TypedColumn } from "../schema.js";
 import { nullTest, parseBoolean, parseNumber } from "../spelling.js";
+import { isArithmetic } from "./algebra.js";
 import type { Formula, Heading, Term, View } from "./bind.js";
 import { causeOf, loadColumns, type SqlColumn, withEngine } from "./engine.js";
 import { type Literal, nodesOf, refusal } from "./expression.js";
-import { NUMERIC } from "./functions.js";
 
 /** Columns by the positions that terms name, with so many rows. */
 export interface Rows {
@@ -34,18 +35,32 @@ function exactDigits(cell: Cell): string | undefined {
   return rounded === Number(rounded.toPrecision(12)) && EXACT.test(String(rounded)) ? String(rounded) : undefined;
 }
 
-/** Numbers are decimals wherever they fit, so that 19.99 * 3 is 59.97. */
-function numberValues(cells: readonly Cell[]): Pick<SqlColumn, "type" | "values"> {
+/** The digits that DuckDB's types hold. */
+const BIGINT_DIGITS = 18;
+const DECIMAL_DIGITS = 38;
+
+/** Numbers are exact wherever a product of so many `factors` fits, so that 19.99 * 3 is 59.97. */
+function numberValues(
+  cells: readonly Cell[],
+  mayBeWhole: boolean,
+  factors: number,
+): Pick<SqlColumn, "type" | "values"> {
   const digits = cells.map((cell) => (cell === null ? null : exactDigits(cell)));
-  if (digits.includes(undefined))
+  const longest = (part: RegExp): number =>
+    digits.reduce((most, text) => Math.max(most, part.exec(text ?? "")?.[1].length ?? 0), 0);
+  const scale = longest(/\.(\d*[1-9])/);
+  const needed = factors * (longest(/(\d+)/) + scale);
+  if (digits.includes(undefined) || needed > DECIMAL_DIGITS)
     return { type: "DOUBLE", values: cells.map((cell) => (cell === null ? null : parseNumber(cell))) };
-  const scale = digits.reduce((most, text) => Math.max(most, /\.(\d*[1-9])/.exec(text ?? "")?.[1].length ?? 0), 0);
-  return { type: scale === 0 ? "BIGINT" : `DECIMAL(38, ${scale})`, values: digits as (string | null)[] };
+  const whole = needed <= BIGINT_DIGITS ? "BIGINT" : "HUGEINT";
+  const type = scale === 0 && mayBeWhole ? whole : `DECIMAL(${DECIMAL_DIGITS}, ${scale})`;
+  return { type, values: digits as (string | null)[] };
 }
 
 function viewValues(
   { cells, schema }: Pick<TypedColumn, "cells" | "schema">,
   view: View,
+  factors: number,
 ): Pick<SqlColumn, "type" | "values"> {
   const isNull = nullTest(schema);
   const convert = <T>(read: (cell: Cell) => T): (T | null)[] => cells.map((cell) => (isNull(cell) ? null : read(cell)));
@@ -55,7 +70,7 @@ function viewValues(
     const truth = schema.type === "boolean" ? parseBoolean(cell) : undefined;
     return truth !== undefined ? Number(truth) : Number.isNaN(parseNumber(plain(cell))) ? null : plain(cell);
   };
-  if (view === "number") return numberValues(convert(number));
+  if (view === "number") return numberValues(convert(number), schema.type !== "number", factors);
   if (view === "boolean") {
     const truth = (cell: Cell): boolean | null =>
       parseBoolean(cell) ?? (number(cell) === null ? null : Number(number(cell)) !== 0);
@@ -76,10 +91,6 @@ function literalSql({ type, text }: Literal): string {
 
 const KEYWORDS: Readonly<Record<string, string>> = { is: "IS NOT DISTINCT FROM", "is not": "IS DISTINCT FROM" };
 const isDate = (term: Term): boolean => term.kind === "column" && term.view === "date";
-const isCount = (term: Term): boolean =>
-  nodesOf(term).every((node) =>
-    node.kind === "call" ? NUMERIC.has(node.name) : (node.kind === "column" ? node.view : node.type) === "number",
-  );
 
 function toSql(term: Term): string {
   if (term.kind === "literal") return literalSql(term);
@@ -87,7 +98,7 @@ function toSql(term: Term): string {
   const { name } = term;
   // A date takes its days as a small integer only.
   const isShift = (name === "+" || name === "-") && term.args.some(isDate);
-  const args = term.args.map((arg) => (isShift && isCount(arg) ? `${toSql(arg)}::INTEGER` : toSql(arg)));
+  const args = term.args.map((arg) => (isShift && isArithmetic(arg) ? `${toSql(arg)}::INTEGER` : toSql(arg)));
   if (term.type) return `${name}(${args[0]} AS ${term.type})`;
   if (name.endsWith(" null")) return `(${args[0]} ${name})`;
   if (name === "in") return `(${args[0]} IN (${args.slice(1).join(", ")}))`;
@@ -100,14 +111,28 @@ function toSql(term: Term): string {
   return args.length === 1 ? `(${name} ${args[0]})` : `(${args.join(` ${KEYWORDS[name] ?? name} `)})`;
 }
 
+/** How many numbers a term multiplies with each other, at most. */
+function factorsOf(term: Term): number {
+  if (term.kind !== "call") return 1;
+  return term.args.map(factorsOf).reduce((a, b) => (term.name === "*" ? a + b : Math.max(a, b)), 0);
+}
+
 async function load(connection: DuckDBConnection, terms: readonly Term[], { columns, rowCount }: Rows): Promise<void> {
   const loaded = new Map<string, SqlColumn>();
-  for (const node of terms.flatMap((term) => nodesOf(term))) {
+  const nodes = terms.flatMap((term) => nodesOf(term));
+  const factors = new Map<string, number>();
+  for (const product of nodes.filter((node) => node.kind === "call" && node.name === "*")) {
+    const count = factorsOf(product);
+    for (const node of nodesOf(product))
+      if (node.kind === "column") factors.set(toSql(node), Math.max(count, factors.get(toSql(node)) ?? 1));
+  }
+  for (const node of nodes) {
     const column = node.kind === "column" && !loaded.has(toSql(node)) && columns[node.position];
     if (!column) continue;
     // Cells that no row holds must not decide the type, nor take time.
     const { cells, codes } = concatCells([column]);
-    loaded.set(toSql(node), { name: toSql(node), codes, ...viewValues({ ...column, cells }, node.view) });
+    const name = toSql(node);
+    loaded.set(name, { name, codes, ...viewValues({ ...column, cells }, node.view, factors.get(name) ?? 1) });
   }
   const filler = { name: "row", type: "BOOLEAN", values: [null], codes: new Uint32Array(rowCount) };
   await loadColumns(connection, "rows", loaded.size > 0 ? [...loaded.values()] : [filler]);
@@ -123,6 +148,11 @@ function toCell(value: unknown, type: string): Cell {
   return (30 * months + days) * MS_PER_DAY + Number(micros) / 1000;
 }
 
+function cannotCompute(error: Error): string {
+  const cause = causeOf(error).replace(/\.? You might need.*/, "");
+  return `cannot be computed (${cause}); "relddpm inspect" shows the columns' types`;
+}
+
 /**
  * Each term's value in each row. Dates, times and intervals come as milliseconds. Where a value cannot be computed, as
  * with the logarithm of zero, it is null.
@@ -131,7 +161,12 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
   if (terms.length === 0 || rows.rowCount === 0) return terms.map(() => []);
   return withEngine(async (connection) => {
     await load(connection, terms, rows);
-    const reader = await connection.runAndReadAll(`SELECT ${terms.map((term) => `TRY(${toSql(term)})`)} FROM rows`);
+    const query = `SELECT ${terms.map((term) => `TRY(${toSql(term)})`)} FROM rows`;
+    // `checkTypes` sees no values, and a column's values may need another type than it took.
+    const reader = await connection.runAndReadAll(query).catch((error: Error) => {
+      if (!error.message.includes("Binder Error")) throw error;
+      throw new RelddpmError("invalid_option", `a rule or condition ${cannotCompute(error)}`);
+    });
     await connection.run("DROP TABLE rows");
     return reader.getColumnsJS().map((values, i) => {
       const type = String(reader.columnType(i));
@@ -152,8 +187,7 @@ export async function checkTypes(formula: Formula, headings: readonly Heading[])
     const reader = await connection.runAndReadAll(`SELECT ${[formula.term, ...constants].map(toSql)} FROM rows`);
     return String(reader.columnType(0));
   }).catch((error: Error) => {
-    const cause = causeOf(error).replace(/\.? You might need.*/, "");
-    throw refusal(formula, `cannot be computed (${cause}); "relddpm inspect" shows the columns' types`);
+    throw refusal(formula, cannotCompute(error));
   });
   if (type !== "BOOLEAN") throw refusal(formula, "is not true or false; compare it with something");
 }
