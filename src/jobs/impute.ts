@@ -93,9 +93,9 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
     mark: TEXT,
   });
   refuseTogether(
-    options,
+    { ...options, noFindRules: options.findRules === false || undefined },
     "model",
-    ["schema", "minCount", "preset", "steps", "maxTime", "findRules"],
+    ["schema", "minCount", "preset", "steps", "maxTime", "noFindRules"],
     "the model is fitted already",
   );
   if (options.bestGuess) refuseTogether(options, "bestGuess", ["draws"], "a best guess is the same every time");

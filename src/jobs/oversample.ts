@@ -174,7 +174,12 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     compare: FLAG,
     mark: TEXT,
   });
-  refuseTogether(options, "model", ["schema", "minCount", "preset", "findRules"], "the model is fitted already");
+  refuseTogether(
+    { ...options, noFindRules: options.findRules === false || undefined },
+    "model",
+    ["schema", "minCount", "preset", "noFindRules"],
+    "the model is fitted already",
+  );
   const job = new Job(options);
 
   async function* batches(): Production<OversampleSummary>["batches"] {

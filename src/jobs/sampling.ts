@@ -5,7 +5,7 @@ import type { Run } from "../base/run.js";
 import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
 import { generate, type Request } from "../model/generate.js";
 import { revealAll } from "../model/given.js";
-import { byCase, combine, type Division, dealCases, divide } from "../model/shares.js";
+import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } from "../model/shares.js";
 import type { TableModel } from "../model/table-model.js";
 import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../model/where.js";
 import type { Table } from "../table/table.js";
@@ -154,8 +154,10 @@ function casesOf({ spec }: TableModel, { where, share }: SizeOptions): { divisio
 export async function checkSampling(model: TableModel, options: SizeOptions, run: Run): Promise<void> {
   if (options.given !== undefined) await planGiven(model, options.given as Data, options.where, run);
   if (options.where !== undefined) await checkWhere(model, options.where, run);
-  for (const { sql } of options.share === undefined ? [] : casesOf(model, options).cases)
-    await checkWhere(model, sql, run);
+  if (options.share === undefined) return;
+  const { divisions, cases } = casesOf(model, options);
+  await refuseEmptyRests(divisions, (sql) => checkWhere(model, sql, run));
+  for (const { sql } of cases) await checkWhere(model, sql, run);
 }
 
 async function planRows(

@@ -39,7 +39,12 @@ export function apportion(weights: readonly number[], total: number): number[] {
 }
 
 /** The conditions between which one column's rows are divided. */
-export type Division = readonly { readonly sql: string; readonly share: number }[];
+export type Division = readonly {
+  readonly sql: string;
+  readonly share: number;
+  /** The column's name, if these are the rows that no share names. */
+  readonly restOf?: string;
+}[];
 
 /** Takes texts of the form `COLUMN=VALUE=SHARE`. An empty value stands for null. */
 export function divide(texts: readonly string[], names: readonly string[]): Division[] {
@@ -62,9 +67,28 @@ export function divide(texts: readonly string[], names: readonly string[]): Divi
         sql: value === "" ? `${column} IS NULL` : `${column} = ${sqlString(value)}`,
         share,
       })),
-      { sql: shares.has("") ? other : `(${column} IS NULL OR ${other})`, share: restOf([...shares.values()], name) },
+      {
+        sql: shares.has("") ? other : `(${column} IS NULL OR ${other})`,
+        share: restOf([...shares.values()], name),
+        restOf: name,
+      },
     ].filter(({ share }) => share > 0);
   });
+}
+
+/** Refuses shares that leave rows to other values, where a column has none. `check` refuses an impossible condition. */
+export async function refuseEmptyRests(
+  divisions: readonly Division[],
+  check: (sql: string) => Promise<unknown>,
+): Promise<void> {
+  for (const { sql, restOf: column } of divisions.flat()) {
+    await check(sql).catch((error: RelddpmError) => {
+      if (column === undefined || error.code !== "unsatisfiable") throw error;
+      throw invalid(
+        `names every value of ${quote(column)}, but not the whole output; make the shares add up to 1, or leave a value out`,
+      );
+    });
+  }
 }
 
 /** Every combination of the divisions' conditions, with its expected share. The first division changes fastest. */

@@ -212,6 +212,7 @@ describe("share", () => {
 
   test.each([
     [["plan=pro=0.7", "plan=basic=0.7"], /more than 1 in all/],
+    [["active=yes=0.3", "active=no=0.3"], /names every value of "active", but not the whole output/],
     [["pro=0.5"], /name the column too/],
     [["plan=pro=lots"], /a share from 0 to 1/],
     [["pln=pro=0.5"], /the nearest are "plan"/],

@@ -157,8 +157,14 @@ describe("a model with rules", () => {
   });
 
   test("keeps them in oversampled and imputed rows", async () => {
-    const options = { model: fitted.model, seed: 1, threads: 1 };
-    expectRules((await oversample(orders, { ...options, label: "kind", steps: 20, onlyNew: true })).toObjects());
+    // The command line always passes `findRules`.
+    const options = { model: fitted.model, seed: 1, threads: 1, findRules: true };
+    await expect(impute(orders, { ...options, findRules: false })).rejects.toThrow(/^--no-find-rules cannot/);
+    expectRules(
+      (
+        await oversample(orders, { ...options, label: "kind", steps: 20, share: "rush=0.3", onlyNew: true })
+      ).toObjects(),
+    );
     const names = ["price", "total", "start", "b"];
     const holed = orders
       .toObjects()

@@ -4,7 +4,7 @@ import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import type { Cell } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
-import { isPlaceholder } from "../../table/spelling.js";
+import { isPlaceholder, nullTest } from "../../table/spelling.js";
 import { allOf, conjunctsOf } from "../../table/sql/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../table/sql/bind.js";
 import { call, refusal } from "../../table/sql/expression.js";
@@ -52,7 +52,8 @@ function refuseUnmodelled(model: TableModel, formula: Formula): void {
 function describeColumn(model: TableModel, position: number): string {
   const { name, schema } = model.spec.columns[position];
   const read = quantityReader(schema);
-  const cells = cellsOf(model, position).filter((cell) => cell !== null && !isPlaceholder(cell));
+  const isNull = nullTest(schema);
+  const cells = cellsOf(model, position).filter((cell) => !isNull(cell) && !isPlaceholder(cell));
   const ordered = isQuantity(schema.type)
     ? cells.filter((cell) => !Number.isNaN(read(cell))).sort((a, b) => read(a) - read(b))
     : [];
