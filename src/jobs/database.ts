@@ -95,12 +95,15 @@ export async function declareDatabase(
   return new Map(chosen.map(([name, declaration]) => [name, withKeysTo([...tables.keys()], declaration)]));
 }
 
-/** Keys are inferred where there is no catalogue, and no schema declares any. */
+/** Keys that are left out are inferred, unless there is a catalogue, or a schema of all tables with foreign keys. */
 export async function loadDatabase(data: DatabaseData, options: SchemaOptions, run: Run): Promise<LoadedDatabase> {
   const contents = await readDatabase(data, options, run);
   const { tables, definition, inputs } = contents;
   const declared = await declareDatabase(contents, options, run);
-  const hasKeys = definition.catalogue || [...declared.values()].some((table) => table.primaryKey ?? table.foreignKeys);
+  const isComplete =
+    [...tables.keys()].every((name) => declared.has(name)) &&
+    [...declared.values()].some(({ foreignKeys }) => foreignKeys);
+  const hasKeys = definition.catalogue || isComplete;
   return {
     tables,
     declarations: hasKeys ? declared : inferKeys(tables, declared, run),

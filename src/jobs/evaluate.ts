@@ -21,6 +21,7 @@ import { type Data, loadTable, pathsAmong, readTable, writeResult } from "./data
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
 import { devices } from "./device.js";
 import { inferenceOptions } from "./learn.js";
+import { warnOfDoubts } from "./learn-database.js";
 import {
   checkOptions,
   ENGINE_RULES,
@@ -101,7 +102,11 @@ function typeTables(
     const [{ schema }] = resolveColumns(new Table([label], dialect, rowCount), { columns: declared });
     if (schema.type === "id") throw idAsLabel(label.name);
   }
-  return buildKeyGraph(tables, declarations, inferenceOptions(options, run));
+  const doubts: string[] = [];
+  const onDoubt = (doubt: string): number => doubts.push(doubt);
+  const relations = buildKeyGraph(tables, declarations, { ...inferenceOptions(options, run), onDoubt });
+  warnOfDoubts(doubts, [...relations.filter(isLookup), ...namedTables(relations, options.keep ?? [], "--keep")], run);
+  return relations;
 }
 
 /** A single table is a database of one table, without foreign keys. */

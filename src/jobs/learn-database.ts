@@ -3,13 +3,16 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { StoredDatabase } from "../io/model-file.js";
+import { type Catalogue, nameOf } from "../io/sql/catalogue.js";
+import { uniqueIndexes } from "../io/sql/declarations.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
 import type { Fact } from "../relational/facts/find.js";
 import { buildKeyGraph } from "../relational/key-graph.js";
 import { type LearnSettings, learnTable } from "../relational/synthesis/learn.js";
 import { type DatabasePlan, planDatabase } from "../relational/synthesis/plan.js";
-import type { LearnedTable } from "../relational/synthesis/spec.js";
+import type { LearnedTable, RelationSpec } from "../relational/synthesis/spec.js";
+import type { Table } from "../table/table.js";
 import type { LoadedDatabase } from "./database.js";
 import { type Rules, TEXTS, type TrainingOptions, toSeconds } from "./options.js";
 
@@ -54,6 +57,12 @@ export interface DatabaseReport {
 /** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
 const DENOISER_TIME = 0.6;
 
+/** How the columns of a kept table are understood changes none of its cells, so doubts about those are dropped. */
+export function warnOfDoubts(doubts: readonly string[], kept: readonly { name: string }[], run: Run): void {
+  const owners = kept.map(({ name }) => ` of table ${quote(name)}`);
+  for (const doubt of doubts) if (!owners.some((owner) => doubt.includes(owner))) run.warn(doubt);
+}
+
 export async function studyDatabase(
   { tables, declarations }: Pick<LoadedDatabase, "tables" | "declarations">,
   { minCount, rule = [], keep }: TrainingOptions & KeepOptions,
@@ -62,9 +71,8 @@ export async function studyDatabase(
   const doubts: string[] = [];
   const relations = buildKeyGraph(tables, declarations, { minCount, onDoubt: (doubt) => doubts.push(doubt) });
   const plan = await planDatabase(relations, { declarations, rules: [rule].flat(), keep }, run);
-  // How the columns of a kept table are understood changes none of its cells.
-  const kept = plan.tables.flatMap(({ spec }) => (spec.kept ? ` of table ${quote(spec.name)}` : []));
-  for (const doubt of doubts) if (!kept.some((owner) => doubt.includes(owner))) run.warn(doubt);
+  const kept = plan.tables.flatMap(({ spec }) => (spec.kept ? spec : []));
+  warnOfDoubts(doubts, kept, run);
   return plan;
 }
 
@@ -83,6 +91,16 @@ export function learnSettings(
   return { preset: PRESETS[preset], steps, seconds, findRules, key: [seed] };
 }
 
+/** A table's spec with the unique indexes that cover only some of its rows. Nothing is learned about those. */
+async function withPartialKeys(spec: RelationSpec, data?: Table, catalogue?: Catalogue): Promise<RelationSpec> {
+  const table = catalogue?.tables.find((each) => nameOf(each) === spec.name);
+  if (!catalogue || !table || !data) return spec;
+  const partialKeys = (await uniqueIndexes(table, data, catalogue)).flatMap(({ columns, where }) =>
+    where === undefined ? [] : { columns: columns.map((name) => data.columnNames.indexOf(name)), where },
+  );
+  return partialKeys.length > 0 ? { ...spec, partialKeys } : spec;
+}
+
 /** `trained` holds the tables that were learned elsewhere. */
 export async function learnDatabase(
   { tables: real, declarations, definition }: LoadedDatabase,
@@ -96,7 +114,7 @@ export async function learnDatabase(
   const trainings = new Map<string, TrainingSummary | undefined>();
   for (const { spec } of plan.tables) {
     const { training, ...table } = trained?.get(spec.name) ?? (await learnTable(plan, spec.name, settings, job));
-    tables.push(table);
+    tables.push({ ...table, spec: await withPartialKeys(table.spec, real.get(spec.name), definition.catalogue) });
     trainings.set(spec.name, training);
   }
   return { database: { names: [...real.keys()], declarations, definition, facts: plan.facts, tables }, trainings };

@@ -81,3 +81,22 @@ export function revealExclusions(exclusions: readonly Exclusion[], groupings: re
     }
   };
 }
+
+/** How many exclusions the row `row` of `parts` would break as the case `which` of `groupings`. */
+export function countExcluded(
+  exclusions: readonly Exclusion[],
+  groupings: readonly Grouping[],
+  parts: readonly Encoded[],
+): (which: number, row: number) => number {
+  const tests = exclusions.flatMap(({ part, grouping, possible }) => {
+    const [encoded, { groupOf, size }] = [parts[part], groupings[grouping]];
+    const flags = new Array<string>(size).fill("");
+    for (const [group, own] of possible) flags[group] = own;
+    return encoded.kind === "code" ? [{ codes: encoded.codes, groupOf, flags }] : [];
+  });
+  return (which, row) => {
+    let count = 0;
+    for (const { codes, groupOf, flags } of tests) if (flags[groupOf[which]]?.[codes[row]] === "0") count++;
+    return count;
+  };
+}

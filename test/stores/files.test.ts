@@ -34,7 +34,7 @@ describe("a SQLite source", () => {
   test("names what generated rows cannot follow", async () => {
     const { declarations, warnings } = await load(
       sqliteFile(`CREATE TABLE a (id INT PRIMARY KEY, code TEXT UNIQUE, doc TEXT CHECK (json_valid(doc)), live INT);
-        CREATE UNIQUE INDEX one_live ON a (doc) WHERE live; CREATE UNIQUE INDEX any_case ON a (lower(code), live);
+        CREATE UNIQUE INDEX one_live ON a (doc) WHERE live AND json_valid(doc); CREATE UNIQUE INDEX any_case ON a (lower(code), live);
         CREATE TABLE b (a INT REFERENCES a, code TEXT REFERENCES a (code));
         INSERT INTO a VALUES (1, 'x', '{}', 1), (2, 'y', '{}', 0);`),
     );

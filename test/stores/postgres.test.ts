@@ -141,6 +141,22 @@ describe.skipIf(skipped)("PostgreSQL", () => {
     expect(JSON.stringify(summaries) + readFileSync(path, "latin1")).not.toContain(PASSWORD);
   });
 
+  test("a required column of an unsupported type gets a neutral value, unless that could break a constraint", async () => {
+    const types = `tsvector point path polygon lseg box line circle cidr macaddr macaddr8 xml timetz pg_lsn daterange
+      bit(3) varbit point[]`.split(/\s+/);
+    const schema = `CREATE TABLE b (n int); CREATE TABLE a (n int, net cidr NOT NULL CHECK (masklen(net) = 8),
+      ${types.map((type, i) => `c${i} ${type} NOT NULL`)});`;
+    const real = `'secret', '(7,7)', '(7,7)', '(7,7)', '(7,7),(7,7)', '(7,7),(7,7)', '{7,7,7}', '<(7,7),7>', '7.0.0.0/8',
+      '07:00:00:00:00:00', '07:00:00:00:00:00', '<secret/>', '07:00+00', '7/7', '[2007-01-01,)', '111', '111', ARRAY[point(7,7)]`;
+    const url = await server.create(
+      `${schema} INSERT INTO a SELECT i, '10.0.0.0/8', ${real} FROM generate_series(1, 9) i`,
+    );
+    const target = await server.create(schema);
+    await synthesize(url, { ...QUICK, output: target });
+    const rows = await select(target, `SELECT DISTINCT net, concat(${types.map((_, i) => `c${i}`)}) FROM a`);
+    expect(rows).toEqual([["10.0.0.0/8", expect.not.stringMatching(/secret|7|111/)]]);
+  });
+
   test("the source is one snapshot", async () => {
     const url = await server.create("CREATE TABLE a (n int); CREATE TABLE b (n int)");
     const writer = new pg.Client(url);

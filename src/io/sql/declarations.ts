@@ -10,9 +10,10 @@ import { checkTypes } from "../../table/sql/evaluate.js";
 import { parseExpression } from "../../table/sql/expression.js";
 import type { Table } from "../../table/table.js";
 import { type Catalogue, findNamed, nameOf, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
-import { flatten, isIdentifier, type Token } from "./tokens.js";
+import { neutralValue } from "./neutral.js";
+import { flatten, is, isIdentifier, print, type Token } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
-import { kindOf, type SqlType, understand } from "./types.js";
+import { kindOf, understand } from "./types.js";
 
 const areSame = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((name) => b.includes(name));
@@ -35,16 +36,20 @@ export function followedColumns(key: SqlForeignKey, catalogue: Catalogue): strin
 }
 
 /** Most types are left to inference, which also looks for personal data and for numbers that are codes. */
-function declareColumn(column: SqlColumn, type: SqlType, subject: string, run: Run): Partial<ColumnSchema> {
-  const { base, list, size } = type;
+function declareColumn(column: SqlColumn, table: SqlTable, catalogue: Catalogue, run: Run): Partial<ColumnSchema> {
+  const { base, list, size } = understand(column.type, catalogue);
   const canBeMadeUp =
     !list || ["text", "uuid", "json", "address"].includes(base) || kindOf({ base, size }) === "number";
   if (base === "other") {
-    const treatment = column.notNull
+    const subject = `column ${quote(column.name)} of table ${quote(nameOf(table))}`;
+    const neutral = neutralValue(column, table, catalogue);
+    const isReused = column.notNull && neutral === undefined;
+    const emptied = neutral === undefined ? "leave it empty" : `hold ${quote(neutral)} in a SQL target`;
+    const treatment = isReused
       ? 'reuse its real values; declare it as "text" in a schema to make them up'
-      : 'leave it empty; declare it as "category" in a schema to reuse its real values';
+      : `${emptied}; declare it as "category" in a schema to reuse its real values`;
     run.warn(`${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`);
-    return { type: column.notNull ? "category" : "ignore" };
+    return { type: isReused ? "category" : "ignore" };
   }
   if (base === "enum" || base === "interval" || !canBeMadeUp) return { type: "category", nulls: [] };
   if (list) return {};
@@ -62,25 +67,6 @@ function isUniqueIn(data: Table, names: readonly string[]): boolean {
   return true;
 }
 
-/** An index on expressions, or on some of the rows, counts as one on its columns if the real rows allow. */
-function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): string[][] {
-  const columnsIn = (tokens: Token[]): string[] =>
-    flatten(tokens).flatMap((token) => (isIdentifier(token) && findNamed(table.columns, token.text)?.name) || []);
-  const indexed = table.indexes.flatMap(({ name, unique, body }) => {
-    if (!unique) return [];
-    const columns = [...new Set(columnsIn(readIndex(body, catalogue.engine)?.terms.flat() ?? []))];
-    if (columns.length > 0 && isUniqueIn(data, columns)) return [columns];
-    run.warn(
-      `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
-        "supported, so generated rows may break it",
-    );
-    return [];
-  });
-  return [...(table.primaryKey ? [table.primaryKey] : []), ...table.unique]
-    .map(({ columns }) => columns)
-    .concat(indexed);
-}
-
 async function isComputable(rule: string, { columns }: Table): Promise<boolean> {
   try {
     const expression = await parseExpression(rule, "the check");
@@ -93,6 +79,46 @@ async function isComputable(rule: string, { columns }: Table): Promise<boolean> 
     if (error instanceof RelddpmError) return false;
     throw error;
   }
+}
+
+interface UniqueIndex {
+  readonly name: string;
+  readonly columns: string[];
+  /** Whether all real rows differ in its columns, whatever its expressions and its condition. */
+  readonly isWhole: boolean;
+  /** Otherwise its condition as a rule, if it has one that can be computed. */
+  readonly where?: string;
+}
+
+export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Catalogue): Promise<UniqueIndex[]> {
+  const columnsIn = (tokens: Token[]): string[] =>
+    flatten(tokens).flatMap((token) => (isIdentifier(token) && findNamed(table.columns, token.text)?.name) || []);
+  const found: UniqueIndex[] = [];
+  for (const { name, body } of table.indexes.filter(({ unique }) => unique)) {
+    const { terms = [], rest = [] } = readIndex(body, catalogue.engine) ?? {};
+    const columns = [...new Set(columnsIn(terms.flat()))];
+    const isWhole = columns.length > 0 && isUniqueIn(data, columns);
+    const start = rest.findIndex((token) => is(token, "WHERE"));
+    const isPartial = !isWhole && columns.length > 0 && start >= 0;
+    const rule =
+      isPartial && translate(print(rest.slice(start + 1)), { catalogue, to: "DuckDB", names: table.columns });
+    found.push({ name, columns, isWhole, where: rule && (await isComputable(rule, data)) ? rule : undefined });
+  }
+  return found;
+}
+
+/** The synthesis of a database sees to the indexes with a `where`, but that of a table alone does not. */
+async function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[][]> {
+  const indexes = await uniqueIndexes(table, data, catalogue);
+  for (const { name, isWhole, where } of indexes) {
+    if (isWhole || (where !== undefined && catalogue.tables.length > 1)) continue;
+    run.warn(
+      `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
+        "supported, so generated rows may break it",
+    );
+  }
+  const keys = [...(table.primaryKey ? [table.primaryKey] : []), ...table.unique];
+  return [...keys, ...indexes.filter(({ isWhole }) => isWhole)].map(({ columns }) => columns);
 }
 
 async function declareRules(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[]> {
@@ -122,11 +148,10 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
   const primaryKey = referredKey(table, catalogue);
   const columns = new Map<string, Partial<ColumnSchema>>();
   for (const column of table.columns) {
-    const subject = `column ${quote(column.name)} of ${owner}`;
-    const declared = declareColumn(column, understand(column.type, catalogue), subject, run);
+    const declared = declareColumn(column, table, catalogue, run);
     if (Object.keys(declared).length > 0) columns.set(column.name, declared);
   }
-  const unique = uniqueColumns(table, data, catalogue, run).filter(
+  const unique = (await uniqueColumns(table, data, catalogue, run)).filter(
     (names, i, all) => !areSame(names, primaryKey ?? []) && all.findIndex((other) => areSame(names, other)) === i,
   );
   const foreignKeys: NonNullable<Declaration["foreignKeys"]> = [];

@@ -10,11 +10,13 @@ import { cannotWrite, writing } from "../faults.js";
 import { Spool } from "../spool.js";
 import type { DatabaseSink, Outline } from "../store.js";
 import { createTemporaryFolder } from "../temporary.js";
+import type { TypedValue } from "../typed-value.js";
 import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
 import { Creator } from "./create.js";
 import { followedColumns } from "./declarations.js";
 import { type Engine, type Load, type SqlTarget, sqlPlace } from "./engine.js";
 import { explained, loadEngine } from "./locations.js";
+import { neutralValue } from "./neutral.js";
 import { catalogueOfRows, typeOfColumn, understandMeasured, withTypesThatHold } from "./outline.js";
 import { kindOf, understand } from "./types.js";
 import { fitValue } from "./values.js";
@@ -120,13 +122,19 @@ class Transaction {
     return creator;
   }
 
-  /** The target computes its generated columns. */
-  #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue): Load {
+  /** The target computes its generated columns. `described` is the catalogue of the source. */
+  #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): Load {
     this.checkColumns(table, spool.head.columnNames);
+    const source = findNamed(described.tables, nameOf(table));
+    const blankOf = (name: string): TypedValue | null => {
+      const column = this.#outline.isCopy ? undefined : findNamed(source?.columns ?? [], name);
+      const text = source && column && neutralValue(column, source, described);
+      return text === undefined ? null : { kind: "text", text };
+    };
     const fed = spool.head.columnNames.flatMap((name, position) => {
       const column = findNamed(table.columns, name);
       return column && column.generated === undefined
-        ? [{ column, position, type: understand(column.type, catalogue) }]
+        ? [{ column, position, type: understand(column.type, catalogue), blank: blankOf(name) }]
         : [];
     });
     const run = this.#run;
@@ -138,7 +146,10 @@ class Transaction {
       async *rows() {
         for await (const rows of spool.rows()) {
           yield rows.map((row) =>
-            fed.map(({ position, type }) => row[position] && fitValue(row[position], type, mends)),
+            fed.map(({ position, type, blank }) => {
+              const value = row[position] ?? blank;
+              return value && fitValue(value, type, mends);
+            }),
           );
           await run.pause();
         }
@@ -170,7 +181,7 @@ class Transaction {
           `${this.#engine.name} cannot give a table the name ${quote(name)}; rename the table`,
         );
       }
-      loads.set(table, this.#loadOf(table, spool, catalogue));
+      loads.set(table, this.#loadOf(table, spool, catalogue, described));
     }
     const groups = parentsFirst([...loads.keys()]);
     for (const [i, group] of groups.entries()) {

@@ -4,7 +4,7 @@ import { cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/schema.js";
 import { nullTest } from "../../table/spelling.js";
-import { generationOrder, isLate } from "../order.js";
+import { isLate } from "../order.js";
 import { fitNumberSpelling, quantitiesOf, resolutionOf } from "../quantities.js";
 import type { Link, Relation } from "../relation.js";
 
@@ -209,9 +209,4 @@ export function describeFact(fact: FoundFact): Fact {
   const { kind, relation, column } = fact;
   const text = `${nameOf(relation, column)} ${kind === "follows" ? ">=" : "="} ${other}`;
   return { kind, table: relation.name, column: relation.real.columns[column].name, text };
-}
-
-/** Takes the tables of `buildKeyGraph`. */
-export function findFacts(relations: readonly Relation[]): Fact[] {
-  return searchFacts(generationOrder(relations)).map(describeFact);
 }

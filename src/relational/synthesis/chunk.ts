@@ -13,12 +13,13 @@ import { NO_KEY } from "../relation.js";
 import { calibrate } from "./calibrate.js";
 import { countsFor, countsOf, settleCounts } from "./dealing.js";
 import { type Drawing, drawRows, redrawAround } from "./draw.js";
+import { exchangeRows } from "./exchange.js";
 import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
 import { pairLink, writeKey } from "./linking.js";
 import { placesAmong, TableRows } from "./rows.js";
 import { checkRules } from "./rules.js";
 import type { LearnedTable } from "./spec.js";
-import { dropRepeats, separateRepeats } from "./unique.js";
+import { dropRepeats, separateRepeats, separateWithin } from "./unique.js";
 
 /** A learned table, with what is asked of it. */
 export interface WantedTable extends LearnedTable {
@@ -166,7 +167,10 @@ class ChunkMaker {
     const wanted = rows.count;
     for (const link of rows.earlyLinks) await this.#link(rows, link);
     await drawRows(tables, rows, drawing, run);
-    if (!this.blueprint.tables[rows.index].isAsked) await calibrate(rows, drawing.model, this.#random(rows, "ranks"));
+    if (!this.blueprint.tables[rows.index].isAsked) {
+      await calibrate(rows, drawing.model, this.#random(rows, "ranks"));
+      await exchangeRows(tables, rows, drawing, this.#random(rows, "ties"), run);
+    }
     for (const link of rows.earlyLinks) writeKey(tables, rows, link);
     await redrawAround(tables, rows, keepGaps(tables, rows, "tight"), drawing, run);
     await redrawAround(tables, rows, separateRepeats(rows, this.#random(rows, "repeats")), drawing, run);
@@ -216,6 +220,7 @@ class ChunkMaker {
         if (drawn.includes(rows)) writeKey(tables, rows, link);
       }
     }
+    for (const rows of drawn) await separateWithin(rows, this.#random(rows, "partial keys"), run);
     for (let round = 0, changes = 1; round < MOST_ROUNDS && changes > 0; round++) {
       changes = 0;
       const settle = async (rows: TableRows, moved: readonly number[]): Promise<void> => {

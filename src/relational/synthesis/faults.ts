@@ -53,6 +53,7 @@ function tableFits({ spec, model, guide }: LearnedTable): boolean {
   return (
     spec.shown <= columns.length &&
     within(spec, ...spec.primaryKey, ...spec.unique.flat(), ...spec.filled, ...traits) &&
+    (spec.partialKeys ?? []).every((key) => within(spec, ...key.columns)) &&
     (kept?.cells.length ?? columns.length) === columns.length &&
     (kept?.cells ?? []).every((cells) => cells.length === rowCount) &&
     (model === undefined) === (kept !== undefined || rowCount === 0) &&

@@ -1,6 +1,6 @@
 /** Learns one table of a planned database. The result depends on the real rows, the seed and the table's name alone. */
 import { clamp, countCodes, indices } from "../../base/arrays.js";
-import type { RandomKey } from "../../base/random.js";
+import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { fitTable, type TrainingSummary } from "../../model/fit.js";
 import type { Preset } from "../../model/presets.js";
@@ -13,6 +13,7 @@ import { isDrawn } from "./rules.js";
 import type { AffinitySpec, LearnedTable } from "./spec.js";
 import { modeOf } from "./summaries.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./surroundings.js";
+import { findTies } from "./ties.js";
 
 export interface LearnSettings {
   readonly preset: Preset;
@@ -101,9 +102,9 @@ export async function learnTable(
     const isFirst = rows.earlyLinks[0] === i;
     links.push({ ...link, affinities: isFirst ? [] : await learnAffinities(tables, rows, i, run) });
   }
-  const spec = { ...rows.spec, links };
-
   const key = [...seed, name];
+  const spec = { ...rows.spec, links, ties: await findTies(tables, rows, new Random(...key, "ties"), run) };
+
   const budget = stepsFor(rows, preset);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
   const { model, training } = await fitTable(

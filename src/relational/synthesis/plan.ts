@@ -23,6 +23,7 @@ import { specifyFacts } from "../facts/specify.js";
 import { describeColumns } from "../keys.js";
 import { generationOrder, isLate } from "../order.js";
 import { type Link, NO_KEY, ORPHAN, type Relation } from "../relation.js";
+import { conformToRules } from "./conform.js";
 import { depthsOf, findFertility, orderLinks, realParents, studyLink } from "./link-study.js";
 import { chooseKept, type KeptReason } from "./lookups.js";
 import { TableRows } from "./rows.js";
@@ -40,7 +41,7 @@ export interface PlanOptions {
 
 /** A pure function of the real database. Any of its tables can be learned from it alone. */
 export interface DatabasePlan {
-  /** The real rows, in the order of generation. Their specs lack only the affinities. */
+  /** The real rows, in the order of generation. Their specs lack only the affinities and ties. */
   readonly tables: readonly TableRows[];
   /** For each table, the rules that its model enforces. */
   readonly rules: readonly (readonly string[])[];
@@ -146,7 +147,7 @@ class Planner {
   #placeOf = (link: Link): number => (this.#links.get(link.child) as Link[]).indexOf(link);
 
   /** Children come first, since their parents summarise them. */
-  addTable(relation: Relation): void {
+  async addTable(relation: Relation, run: Run): Promise<void> {
     const { order } = this;
     const { name, real } = relation;
     const index = order.indexOf(relation);
@@ -164,16 +165,18 @@ class Planner {
       }),
     );
     const counters = specs.flatMap(({ counter }) => counter?.column ?? []);
-    const columns = real.columns.map((column, at): TypedColumn => {
+    const typed = real.columns.map((column, at): TypedColumn => {
       const isOpen = !reason && !counters.includes(at);
       return isOpen ? { ...column, schema: schemaFor(relation, at, unique, copied.get(at)?.source) } : column;
     });
-    const filled = [...columns.keys()].filter(
+    const filled = [...typed.keys()].filter(
       (at) =>
         counters.includes(at) ||
         links.some((link) => link.columns.includes(at) && !(isLate(link, order) && relation.primaryKey.includes(at))) ||
-        (copied.get(at)?.isSure && isMadeUp(columns[at].schema)),
+        (copied.get(at)?.isSure && isMadeUp(typed[at].schema)),
     );
+    const keys = [...filled, ...relation.primaryKey];
+    const columns = await conformToRules(relation, typed, reason ? [] : this.rules[index], keys, run);
     const hide = (type: ColumnSchema["type"], cellOf: (row: number) => Cell): number => {
       let hidden = `#${columns.length}`;
       while (real.columnNames.includes(hidden)) hidden += "#";
@@ -266,7 +269,7 @@ export async function planDatabase(
   }
   for (const relation of order.toReversed()) {
     await run.pause();
-    planner.addTable(relation);
+    await planner.addTable(relation, run);
   }
   const { tables } = planner;
   return { tables, rules: tables.map(({ spec }, i) => modelRules(spec, rules[i])), facts: facts.map(describeFact) };

@@ -56,6 +56,15 @@ export type LinkSpec = z.infer<typeof linkShape>;
 const sourceShape = z.strictObject({ path: positions.min(1).max(2), column: positionShape });
 export type SourceSpec = z.infer<typeof sourceShape>;
 
+/** Among the columns that `sidesOf` lists, one above a key and one of the row, with the real rows in each pair of groups. */
+const tieShape = z.strictObject({
+  link: positionShape,
+  above: positionShape,
+  own: positionShape,
+  counts: z.array(amount),
+});
+export type TieSpec = z.infer<typeof tieShape>;
+
 export const relationShape = z.strictObject({
   name: z.string(),
   rowCount: amount,
@@ -66,6 +75,8 @@ export const relationShape = z.strictObject({
   primaryKey: positions,
   /** The primary key, and other columns that no two rows share. */
   unique: z.array(positions.min(1)),
+  /** Columns that no two of the rows share which meet a condition. */
+  partialKeys: z.array(z.strictObject({ columns: positions.min(1), where: z.string() })).optional(),
   /** In the order in which they are filled in. Rows that agree in the first are siblings. */
   links: z.array(linkShape),
   /** Which keys are null together: for each kind of real row, a "0" per null key and a "1" per other. */
@@ -98,6 +109,7 @@ export const relationShape = z.strictObject({
       none: cellShape.optional(),
     }),
   ),
+  ties: z.array(tieShape).optional(),
   /** The declared rules that name columns which the table's model does not have the last word on. */
   checks: z.array(z.string()),
   /** The columns that the table's model leaves empty: foreign keys, counters, and copies of made-up values. */

@@ -1,5 +1,5 @@
 /** Hidden columns that let a parent say what its children have in common. */
-import { countCodes } from "../../base/arrays.js";
+import { countCodes, sum } from "../../base/arrays.js";
 import { normalScore } from "../../base/normal.js";
 import type { Cell } from "../../table/column.js";
 import type { Traits } from "../attributes.js";
@@ -16,6 +16,20 @@ const FEWEST_FAMILIES = 20;
 /** The share of a part's variation that must lie between families. */
 const LEAST_RESEMBLANCE = 0.05;
 
+/** Children go to hubs if they go, in effect, to fewer parents than this, and to less than this share of all. */
+const MOST_HUBS = 200;
+const HUB_SHARE = 0.1;
+
+/**
+ * Whether a few of the parents have nearly all children. Their hidden columns then only tell the real ones apart: the
+ * parent's model sees too few to learn how those go with the columns that users see.
+ */
+export function hasHubs(counts: Uint32Array): boolean {
+  const effective = sum(counts) ** 2 / counts.reduce((total, count) => total + count * count, 0);
+  const families = counts.filter((count) => count > 1).length;
+  return effective < MOST_HUBS && families < HUB_SHARE * counts.length;
+}
+
 type Measured = Summary & { readonly resemblance: number };
 
 /** The mean, and the intraclass correlation of a one-way analysis of variance. */
@@ -29,7 +43,7 @@ function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array)
   }
   const families = counts.filter((count) => count > 0).length;
   const within =
-    sums.reduce((left, sum, parent) => left - (sum ** 2 / counts[parent] || 0), squares) / (rows - families);
+    sums.reduce((left, own, parent) => left - (own ** 2 / counts[parent] || 0), squares) / (rows - families);
   return {
     type: "number",
     resemblance: 1 - within / ((squares - total ** 2 / rows) / (rows - 1)),
@@ -63,7 +77,7 @@ export function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, 
 /** Summaries of the parts in which siblings resemble each other most, one per column. They hold no cell of a child. */
 export function summarise({ parts }: Traits, parentOf: Int32Array, counts: Uint32Array): Summary[] {
   const families = counts.filter((count) => count > 1);
-  if (families.length < FEWEST_FAMILIES) return [];
+  if (families.length < FEWEST_FAMILIES || hasHubs(counts)) return [];
   const siblings = families.reduce((total, count) => total + count - 1, 0);
   const least = Math.max(LEAST_RESEMBLANCE, 3 / Math.sqrt(siblings));
   return parts

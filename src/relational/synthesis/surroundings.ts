@@ -11,7 +11,7 @@ export function viaKey({ groupOf, size }: Grouping, parentOf: Int32Array): Group
 }
 
 /** Only child, first, middle or last. */
-function byPlace(rows: TableRows): Grouping {
+export function byPlace(rows: TableRows): Grouping {
   const sizes = rows.familySizes();
   const groupOf = Int32Array.from(rows.places, (place, row) => Number(place > 0) + 2 * Number(place + 1 < sizes[row]));
   return { groupOf, size: 4 };
@@ -28,20 +28,26 @@ function inheritedBy(tables: Tables, rows: TableRows, isShown: boolean): Groupin
   );
 }
 
+/** A grouping of rows by the parents of one of their keys. */
+interface KeyGrouping extends Grouping {
+  readonly link: number;
+}
+
 /** Columns that users see come before hidden ones, and so prevail where their exclusions conflict. */
-function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): Grouping[] {
+function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): KeyGrouping[] {
   if (links.length === 0) return [];
   const groupings = [true, false].flatMap((isShown) =>
     links.flatMap((link) => {
       const parent = tables[rows.spec.links[link].parent];
       const anyParent = isShown ? [{ groupOf: new Int32Array(parent.count), size: 1 }] : [];
       const inherited = inheritedBy(tables, parent, isShown);
-      return [...anyParent, ...pick(parent, isShown, withBands), ...inherited].map((by) =>
-        viaKey(by, rows.parents[link]),
-      );
+      return [...anyParent, ...pick(parent, isShown, withBands), ...inherited].map((by) => ({
+        ...viaKey(by, rows.parents[link]),
+        link,
+      }));
     }),
   );
-  return [byPlace(rows), ...groupings];
+  return [{ ...byPlace(rows), link: 0 }, ...groupings];
 }
 
 /** All that is known of rows when a key is filled in: their earlier parents and, for a late key, their own cells. */
@@ -65,7 +71,7 @@ function placePiece(rows: TableRows): Piece {
 }
 
 /** For a table with early keys: each parent with its hidden columns, that parent's own parents, and the row's place. */
-export function contextOf(tables: Tables, rows: TableRows): Required<Context> {
+export function contextOf(tables: Tables, rows: TableRows): Context & { groupings: KeyGrouping[] } {
   const pieces = rows.earlyLinks.flatMap((link): Piece[] => {
     const [parent, parentOf] = [tables[rows.spec.links[link].parent], rows.parents[link]];
     const ancestors = parent.earlyLinks.map((above) =>

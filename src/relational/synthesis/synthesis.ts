@@ -41,7 +41,8 @@ function isDivisible(specs: readonly RelationSpec[]): boolean {
       ({ single, rivals, counter, parent }, link) =>
         isNew(link) || parent >= index || !(single || counter || (rivals?.strict && !rivals.links.some(isNew))),
     );
-    return spec.kept || (spec.unique.every(setsApart) && linksApart);
+    const sets = [...spec.unique, ...(spec.partialKeys ?? []).map(({ columns }) => columns)];
+    return spec.kept || (sets.every(setsApart) && linksApart);
   });
 }
 

@@ -1,16 +1,20 @@
 /** Keeps generated rows apart in the columns that no two may share. */
 import { indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
+import type { Run } from "../../base/run.js";
+import { counted, quote, quoteAll } from "../../base/text.js";
 import { type Cell, cellAt, takeCells } from "../../table/column.js";
 import { isNumeric, isTemporal } from "../../table/quantity.js";
+import { evaluateTerms } from "../../table/sql/evaluate.js";
 import { groupTuples, keysOf } from "../keys.js";
 import { DAY, dateWriter, fitNumberSpelling, numberWriter, quantitiesOf, resolutionOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
-import { isDrawn } from "./rules.js";
+import { bindTo, headingOf, isDrawn } from "./rules.js";
 import type { RelationSpec } from "./spec.js";
 
 const RANDOM_DONORS = 20;
 const MOST_DONORS = 2000;
+const MOST_ROUNDS = 200;
 
 /** Whether a column's made-up values never repeat, in any chunk. */
 export function isFresh({ columns, filled }: RelationSpec, position: number): boolean {
@@ -19,13 +23,17 @@ export function isFresh({ columns, filled }: RelationSpec, position: number): bo
 }
 
 /** The rows that repeat an earlier one. A row with a null repeats none. */
-function findRepeats(rows: TableRows, set: readonly number[]): number[] {
+function findRepeats(
+  rows: TableRows,
+  set: readonly number[],
+  among: readonly number[] = [...indices(rows.count)],
+): number[] {
   const seen = new Set<string>();
   const keys = keysOf(
     set.map((position) => rows.columns[position]),
     set.map(() => false),
   );
-  return [...keys.keys()].filter((row) => keys[row] !== undefined && seen.size === seen.add(keys[row]).size);
+  return among.filter((row) => keys[row] !== undefined && seen.size === seen.add(keys[row]).size);
 }
 
 function groupBy(rows: TableRows, positions: readonly number[]): Int32Array {
@@ -119,5 +127,42 @@ export function dropRepeats(rows: TableRows): void {
   for (const set of openSets(rows)) {
     const repeats = new Set(findRepeats(rows, set));
     if (repeats.size > 0) rows.keep(indices(rows.count).filter((row) => !repeats.has(row)));
+  }
+}
+
+/** Sees to the partial keys of finished rows: a repeat takes the drawn cells of other rows until it is none. */
+export async function separateWithin(rows: TableRows, random: Random, run: Run): Promise<void> {
+  const { spec } = rows;
+  if (!spec.partialKeys || rows.given.size > 0) return;
+  const own = new Set([...spec.filled, ...spec.unique.flat()]);
+  const lent = indices(spec.shown).filter((position) => !own.has(position) && !isFresh(spec, position));
+  const drawn = rows.columns;
+  const sources = indices(rows.count);
+  const terms = [];
+  for (const { where } of spec.partialKeys) terms.push((await bindTo(headingOf(spec), where)).term);
+  for (let round = 0; ; round++) {
+    const met = await evaluateTerms(terms, rows.table);
+    // Those that have borrowed come last, so that they are the ones to try again.
+    const order = [...indices(rows.count)].sort((a, b) => Number(sources[a] !== a) - Number(sources[b] !== b));
+    const repeats = spec.partialKeys.map(({ columns }, i) =>
+      findRepeats(
+        rows,
+        columns,
+        order.filter((row) => met[i][row] === true),
+      ),
+    );
+    const broken = repeats.findIndex(({ length }) => length > 0);
+    if (broken < 0) return;
+    if (round === MOST_ROUNDS) {
+      const { columns, where } = spec.partialKeys[broken];
+      return run.warn(
+        `table ${quote(spec.name)} has ${counted(repeats[broken].length, "repeat")} of ` +
+          `${quoteAll(columns.map((position) => spec.columns[position].name))} where ${quote(where, 200)}, which a unique ` +
+          "index forbids; lower --scale, or drop that index from the target",
+      );
+    }
+    for (const row of repeats.flat()) sources[row] = random.below(rows.count);
+    for (const position of lent) rows.setCells(position, takeCells(drawn[position], sources));
+    await run.pause();
   }
 }

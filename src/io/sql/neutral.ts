@@ -1,0 +1,47 @@
+/** Stand-ins for columns that must have a value, of a type whose values cannot be made up. */
+import { type Catalogue, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
+import { flatten, isIdentifier, tokenize } from "./tokens.js";
+import { understand } from "./types.js";
+
+/** By a type's name, without its schema and size. */
+const NEUTRAL: readonly (readonly [RegExp, string | ((size: number) => string)])[] = [
+  [/^(?:tsvector|tsquery|hstore|ltree|varbit|bit varying)$/, ""],
+  [/^(?:point|path|polygon)$/, "(0,0)"],
+  [/^(?:lseg|box)$/, "(0,0),(0,0)"],
+  [/^line$/, "{1,0,0}"],
+  [/^circle$/, "<(0,0),0>"],
+  [/^cidr$/, "192.0.2.0/24"],
+  [/^macaddr8?$/, "02:00:00:00:00:00"],
+  [/^xml$/, "<empty/>"],
+  [/^(?:timetz|time with time zone)$/, "00:00:00+00"],
+  [/^pg_lsn$/, "0/0"],
+  [/^(?:int[48]|num|ts|tstz|date)multirange$/, "{}"],
+  [/^(?:int[48]|num|ts|tstz|date)range$/, "empty"],
+  [/^bit$/, (size) => "0".repeat(size)],
+  [/^(?:vector|halfvec)$/, (size) => `[${new Array(size).fill(0)}]`],
+];
+const MOST_SIZE = 16_000;
+
+/** Whether a key, a unique index or a check names a column, which one value for all rows might then break. */
+function isConstrained({ name }: SqlColumn, table: SqlTable, { engine }: Catalogue): boolean {
+  const keys = [table.primaryKey, ...table.unique, ...table.foreignKeys];
+  const texts = [...table.checks.map(({ sql }) => sql), ...table.indexes.flatMap((it) => (it.unique ? it.body : []))];
+  return (
+    keys.some((key) => key?.columns.includes(name)) ||
+    texts
+      .flatMap((sql) => flatten(tokenize(sql, engine) ?? []))
+      .some((token) => isIdentifier(token) && findNamed([{ name }], token.text))
+  );
+}
+
+/** For a `NOT NULL` column of an unsupported type: a valid value that says nothing, if one is known and will do. */
+export function neutralValue(column: SqlColumn, table: SqlTable, catalogue: Catalogue): string | undefined {
+  const { base, list, checks } = understand(column.type, catalogue);
+  if (base !== "other" || !column.notNull || checks?.length || isConstrained(column, table, catalogue))
+    return undefined;
+  if (list) return "[]";
+  const type = (catalogue.domains.find(({ spelling }) => spelling === column.type) ?? column).type.toLowerCase();
+  const name = type.replace(/^\w+\.|\s*\(.*\)/g, "");
+  const value = NEUTRAL.find(([pattern]) => pattern.test(name))?.[1];
+  return typeof value === "function" ? value(Math.min(MOST_SIZE, Number(/\((\d+)\)/.exec(type)?.[1] ?? 1))) : value;
+}

@@ -1,0 +1,69 @@
+/** Sees to it, before any training, that a table's made-up values can meet the rules on them. */
+import { indices } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { quote } from "../../base/text.js";
+import { findBreaches, madeUpIn } from "../../model/rules/rulebook.js";
+import { fitStandIn, standInsByRow } from "../../model/stand-ins.js";
+import { buildCells, cellAt } from "../../table/column.js";
+import { isNumeric } from "../../table/quantity.js";
+import { type ColumnSchema, isMadeUp, type TypedColumn } from "../../table/schema.js";
+import { nullTest } from "../../table/spelling.js";
+import { Table, takeRows } from "../../table/table.js";
+import { describeColumns } from "../keys.js";
+import type { Relation } from "../relation.js";
+import type { SortedRules } from "./rules.js";
+
+const TRIAL_ROWS = 2000;
+/** Text that may repeat is made up again where it breaks a rule, so this share of it has to pass. */
+const LEAST_PASSING = 0.2;
+
+/** The share of made-up values that meet some rules, in real rows that do. `column` has the schema to be tried. */
+async function passingShare(real: Table, column: TypedColumn, position: number, rules: SortedRules): Promise<number> {
+  const isNull = nullTest(column.schema);
+  const broken = new Set((await findBreaches(rules, real)).flat());
+  const usable = indices(real.rowCount).filter((row) => !broken.has(row) && !isNull(cellAt(column, row)));
+  if (usable.length === 0) return 1;
+  const { columns, dialect, rowCount } = takeRows(real, usable.subarray(0, TRIAL_ROWS));
+  const make = standInsByRow(fitStandIn(column, position), column, ["trial"]);
+  const tried = new Table(columns.with(position, { ...column, ...buildCells(rowCount, (row) => make(row)) }), dialect);
+  return 1 - new Set((await findBreaches(rules, tried)).flat()).size / rowCount;
+}
+
+/**
+ * `columns`, of which those that would break a rule get another schema: a number is modelled after all, and text follows
+ * the pattern of the real values. The columns in `keys` are not the model's to mend.
+ */
+export async function conformToRules(
+  { name, real }: Relation,
+  columns: readonly TypedColumn[],
+  rules: SortedRules,
+  keys: readonly number[],
+  run: Run,
+): Promise<TypedColumn[]> {
+  const conformed = [...columns];
+  for (const [position, column] of columns.entries()) {
+    const own = rules.filter(({ term }) => madeUpIn(term, columns).includes(position));
+    if (own.length === 0 || keys.includes(position) || !isMadeUp(column.schema)) continue;
+    const { type, unique, nulls, maxLength } = column.schema;
+    const share = await passingShare(real, column, position, own);
+    if (share >= (type === "id" || unique ? 1 : LEAST_PASSING)) continue;
+    const subject = describeColumns(name, [column]);
+    const inferred = real.columns[position];
+    const patterned: ColumnSchema = { type: "id", nulls, ...(maxLength && { maxLength }) };
+    if (isNumeric(inferred.schema.type)) conformed[position] = inferred;
+    else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
+      conformed[position] = { ...column, schema: patterned };
+      run.warn(
+        `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`,
+      );
+    } else if (share === 0 || type === "id" || unique) {
+      throw new RelddpmError(
+        "unsatisfiable",
+        `the made-up values of ${subject} break ${own.map(({ sql }) => quote(sql, 200)).join(" or ")}; in a schema, ` +
+          'declare another kind of fake for that column, or the type "category" to reuse its real values',
+      );
+    }
+  }
+  return conformed;
+}
