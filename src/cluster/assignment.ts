@@ -42,8 +42,8 @@ export class Assignment {
     if (identity && isWithin(root, dirname(dirname(real)))) return new Assignment(real, identity, task);
     throw cannotRead(
       `the job's folder ${quotePath(folder)}`,
-      `it is no job inside the worker's folder ${quotePath(root)}; write the output inside a folder that all machines ` +
-        "share, and name that with --folder where its path differs",
+      `it is no job inside the worker's folder ${quotePath(root)}; start the workers in a shared folder that holds ` +
+        "the output, and name that with --folder where its path differs",
     );
   }
 

@@ -92,8 +92,6 @@ export function fit<Result extends Table | Database = Table>(
 export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Database>>;
 export async function fit(data: Data | DatabaseData, options: FitOptions = {}): Promise<Model<Table | Database>> {
   checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES, resume: FLAG });
-  if (options.resume)
-    refuseTogether(options, "resume", ["queue"], "a queued fit that is run again does only what is missing");
   refuseTogether(options, "queue", ["device"], "each worker has its own --device");
   refuseWithoutQueue(options);
   const job = new Job(options);

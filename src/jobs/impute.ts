@@ -3,6 +3,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { fillHoles } from "../model/impute.js";
+import { Occupied } from "../model/occupied.js";
 import type { TableModel } from "../model/table-model.js";
 import { buildCells, type Column, mapCells, repeatCell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
@@ -124,10 +125,16 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
         `there is no value to learn from in ${quoteAll(empty.map((position) => names[position]))}, so those nulls stay`,
       );
 
+    const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
+    const isOpen = (at: number): boolean => open.includes(positions[at]);
+    const occupied = model && typed.excerpt && new Occupied(model.spec, inModel(table), typed.allRows, isOpen);
+    if (occupied?.isNeeded) for await (const batch of passRows(typed, table, job)) occupied.note(inModel(batch));
+
     const drawColumn = options.draws === undefined ? undefined : freeName("imputation", [...names, options.mark]);
     const fill = async (batch: TypedTable, draw: number, firstRow: number): Promise<Table> => {
       const holes = {
-        columns: positions.map((position) => batch.columns[position]),
+        columns: inModel(batch),
+        occupied,
         open: new Set(open.map((position) => positions.indexOf(position))),
         bestGuess: options.bestGuess ?? false,
         key: [job.seed, "impute", draw],

@@ -5,10 +5,11 @@ import { counted, quote } from "../base/text.js";
 import { shortfalls } from "../model/class-shares.js";
 import { planClasses } from "../model/classes.js";
 import type { TrainingSummary } from "../model/fit.js";
+import { Occupied } from "../model/occupied.js";
 import { PRESETS } from "../model/presets.js";
 import type { TableModel } from "../model/table-model.js";
 import { type Classes, findClasses } from "../table/classes.js";
-import type { Cell } from "../table/column.js";
+import type { Cell, Column } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
 import { withSchemas } from "../table/schema.js";
 import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
@@ -77,12 +78,20 @@ interface Task {
   readonly key: RandomKey;
 }
 
-/** Trains what is needed, and returns the new rows in the table's own columns, yet to be drawn. */
+interface Prepared {
+  /** In the table's own columns, and yet to be drawn. */
+  readonly rows: AsyncGenerator<Table>;
+  /** If present, it has to see every real row before that. */
+  readonly note?: (batch: Table) => void;
+  readonly training?: TrainingSummary;
+}
+
+/** Trains what the new rows need. */
 async function prepare(
   { table, name, label, classes, wanted, guidance, given, key }: Task,
   options: OversampleOptions,
   job: Job<OversampleSummary>,
-): Promise<{ rows: AsyncGenerator<Table>; training?: TrainingSummary }> {
+): Promise<Prepared> {
   const { model, training } = given
     ? { model: given, training: undefined }
     : await learn(table, name, options, job, DENOISER_TIME);
@@ -91,9 +100,11 @@ async function prepare(
   const steps = preset.controllerSteps(model.spec.steps);
   const seconds = options.maxTime === undefined ? undefined : toSeconds(options.maxTime);
   const budget = given ? { steps: options.steps ?? steps, seconds } : { steps };
-  const columns = positions.map((position) => table.columns[position]);
+  const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
+  const occupied = table.excerpt && new Occupied(model.spec, inModel(table), table.excerpt.rowCount);
   const order = {
-    columns,
+    columns: inModel(table),
+    occupied,
     label: positions.indexOf(label),
     classes,
     weights: table.excerpt?.weights,
@@ -117,6 +128,7 @@ async function prepare(
   }
   return {
     rows: rows(),
+    note: occupied?.isNeeded ? (batch) => occupied.note(inModel(batch)) : undefined,
     training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
   };
 }
@@ -224,7 +236,12 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const prepared = newRows > 0 ? await prepare(task, shared, job) : undefined;
 
     if (options.onlyNew) yield mark(takeRows(table, []), false);
-    else for await (const batch of passRows(typed, table, job)) yield mark(batch, false);
+    if (!options.onlyNew || prepared?.note) {
+      for await (const batch of passRows(typed, table, job)) {
+        prepared?.note?.(batch);
+        if (!options.onlyNew) yield mark(batch, false);
+      }
+    }
     for await (const batch of prepared?.rows ?? []) yield mark(batch, true);
     return {
       command: "oversample",

@@ -12,7 +12,7 @@ import { generate, type Request, type Steering } from "./generate.js";
 import type { Preset } from "./presets.js";
 import type { TableModel } from "./table-model.js";
 
-export interface ClassOrder {
+export interface ClassOrder extends Pick<Request, "occupied"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The label's position in the model, or -1 if the model lacks it. */
@@ -120,6 +120,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     key: [...key, "rows"],
     caseOf: (row) => firstAbove(ends, row),
     beside: columns,
+    occupied: order.occupied,
     steering,
     reveal(which, known, row, random) {
       if (!givesCells) return (position) => (position === label ? classes.cells[which] : undefined);

@@ -89,7 +89,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
       schema,
     })),
     codecs,
-    standIns: fitStandIns(table),
+    standIns: fitStandIns(table, excerpt?.rowCount),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     architecture: preset.architecture,

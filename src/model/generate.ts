@@ -8,6 +8,7 @@ import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { Table, takeRows } from "../table/table.js";
 import { Block, type Order } from "./block.js";
 import { Drawer } from "./drawer.js";
+import type { Occupied } from "./occupied.js";
 import { findBreaches, isMadeUpFor, Rulebook } from "./rules/rulebook.js";
 import { standInFiller } from "./stand-ins.js";
 import type { TableModel } from "./table-model.js";
@@ -17,6 +18,8 @@ export type { Steering } from "./drawer.js";
 export interface Request extends Order {
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
+  /** The same for a table that is too large to hold. Not for shards, since values then depend on those before. */
+  readonly occupied?: Occupied;
   /** The number of the first row among all that are made under `standInKey`. Made-up values follow from it. */
   readonly first?: number;
   /** Default: `key`. */
@@ -33,10 +36,10 @@ const MOST_REFILLS = 100;
 function filler(
   model: TableModel,
   { rules }: Rulebook,
-  { beside, key, standInKey = key }: Request,
+  { beside, occupied, key, standInKey = key }: Request,
   run: Run,
 ): (block: Table, firstRow: number) => Promise<Table> {
-  const fillers = [standInFiller(model.spec, { real: beside, key: standInKey }, run)];
+  const fillers = [standInFiller(model.spec, { real: beside, occupied, key: standInKey }, run)];
   const checked = rules.filter(({ madeUp }) => madeUp.length > 0);
   return async (block, firstRow) => {
     let filled = fillers[0](block, firstRow);
@@ -56,7 +59,11 @@ function filler(
             'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
         );
       }
-      fillers[attempt] ??= standInFiller(model.spec, { real: beside, key: [...standInKey, "again", attempt] }, run);
+      fillers[attempt] ??= standInFiller(
+        model.spec,
+        { real: beside, occupied, key: [...standInKey, "again", attempt] },
+        run,
+      );
       const other = fillers[attempt](block, firstRow);
       const columns = filled.columns.map((column, position) => {
         const own = faults.filter(({ rule }) => rule.madeUp.includes(position));

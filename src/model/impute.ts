@@ -7,12 +7,12 @@ import { buildCells, type Cells, cellAt, mapCells, takeCells } from "../table/co
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
-import { generate } from "./generate.js";
+import { generate, type Request } from "./generate.js";
 import { GivenCells } from "./given.js";
 import { findBreaches, Rulebook } from "./rules/rulebook.js";
 import type { TableModel } from "./table-model.js";
 
-export interface Holes {
+export interface Holes extends Pick<Request, "occupied"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The positions of the columns to fill. */
@@ -67,7 +67,7 @@ async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table)
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */
 export async function fillHoles(
   model: TableModel,
-  { columns, open, bestGuess, key }: Holes,
+  { columns, open, bestGuess, key, occupied }: Holes,
   firstRow: number,
   run: Run,
 ): Promise<{ columns: Cells[]; rows: Uint32Array }> {
@@ -91,7 +91,9 @@ export async function fillHoles(
       nameOf: (which) => `row ${firstRow + which + 1}`,
       excusesGiven: true,
       schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
-      beside: columns,
+      // To avoid each batch's own cells would number the values differently from batch to batch.
+      beside: occupied ? undefined : columns,
+      occupied,
       phase: "imputing",
     },
     run,

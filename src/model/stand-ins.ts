@@ -44,8 +44,13 @@ function keptCells(column: TypedColumn): Cell[] {
     .map(([cell]) => cell);
 }
 
-export function fitStandIn(column: TypedColumn, position: number): StandIn {
-  if (column.schema.type === "id") return { kind: "id", column: position, pattern: fitIdPattern(presentCells(column)) };
+/** `rowCount` is that of the whole table, if the column is from an excerpt. */
+export function fitStandIn(column: TypedColumn, position: number, rowCount?: number): StandIn {
+  if (column.schema.type === "id") {
+    const cells = presentCells(column);
+    const count = rowCount && Math.round((cells.length * rowCount) / column.codes.length);
+    return { kind: "id", column: position, pattern: fitIdPattern(cells, count) };
+  }
   const kept = keptCells(column);
   const [isKept, isNull] = [new Set(kept), nullTest(column.schema)];
   const replaced = new Map<Cell, number>();
@@ -53,8 +58,10 @@ export function fitStandIn(column: TypedColumn, position: number): StandIn {
   return { kind: "text", column: position, pattern: fitTextPattern(replaced, column.schema.fake), kept };
 }
 
-export function fitStandIns(table: TypedTable): StandIn[] {
-  return table.columns.flatMap((column, position) => (isMadeUp(column.schema) ? [fitStandIn(column, position)] : []));
+export function fitStandIns(table: TypedTable, rowCount?: number): StandIn[] {
+  return table.columns.flatMap((column, position) =>
+    isMadeUp(column.schema) ? [fitStandIn(column, position, rowCount)] : [],
+  );
 }
 
 export function keptBy(standIn: StandIn): readonly Cell[] {
@@ -86,18 +93,22 @@ export function warnOfWiderIds(column: string, run: Run): void {
   run.warn(`column ${quote(column)} has run out of values in its pattern, so new ones are longer`);
 }
 
-/**
- * The value of each row, which depends on the key and the row's number alone. It avoids the `real` ones, unless they are
- * first or last names that may repeat.
- */
+/** First and last names that may repeat can be real ones. */
+export function avoidsReal({ fake, unique }: ColumnSchema): boolean {
+  return unique || !isPartOfName(fake);
+}
+
+export type StandInMaker = (row: number, title?: string) => Cell;
+
+/** The value of each row, which depends on the key and the row's number alone. */
 export function standInsByRow(
   standIn: StandIn,
   { name, schema }: { name: string; schema: ColumnSchema },
   key: RandomKey,
   { real = [], onWiden }: { real?: readonly Cell[] } & Pick<IdOptions, "onWiden"> = {},
-): (row: number, title?: string) => Cell {
-  const { fake, unique, maxLength } = schema;
-  const avoided = isPartOfName(fake) && !unique ? [] : real;
+): StandInMaker {
+  const { maxLength } = schema;
+  const avoided = avoidsReal(schema) ? real : [];
   const taken = new Set([...avoided, ...keptBy(standIn), ...schema.nulls].map(String));
   const usedUp = (): RelddpmError =>
     new RelddpmError(
@@ -117,17 +128,31 @@ export function standInsByRow(
   };
 }
 
+export interface StandInSpec {
+  readonly standIns: readonly StandIn[];
+  readonly columns: readonly { name: string; schema: ColumnSchema }[];
+}
+
+interface Filling {
+  readonly key: RandomKey;
+  readonly real?: readonly Pick<Column, "cells">[];
+  /** Keeps a column's values clear of real ones that are not at hand. */
+  readonly occupied?: { skipping(position: number, key: RandomKey, make: StandInMaker): StandInMaker };
+}
+
 /** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
 export function standInFiller(
-  spec: { standIns: readonly StandIn[]; columns: readonly { name: string; schema: ColumnSchema }[] },
-  { real, key }: { real?: readonly Pick<Column, "cells">[]; key: RandomKey },
+  spec: StandInSpec,
+  { real, key, occupied }: Filling,
   run: Run,
 ): (batch: Table, firstRow: number) => Table {
   const makers = new Map(
     spec.standIns.map((standIn) => {
       const column = spec.columns[standIn.column];
       const options = { real: real?.[standIn.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
-      return [standIn.column, standInsByRow(standIn, column, [...key, standIn.kind, standIn.column], options)];
+      const own = [...key, standIn.kind, standIn.column];
+      const make = standInsByRow(standIn, column, own, options);
+      return [standIn.column, occupied?.skipping(standIn.column, own, make) ?? make];
     }),
   );
   return (batch, firstRow) => {

@@ -79,7 +79,7 @@ function findRange(
   return least - floor >= needed ? [floor, least - 1n] : undefined;
 }
 
-function fitNumbered(cells: readonly Cell[]): IdPattern | undefined {
+function fitNumbered(cells: readonly Cell[], count: number): IdPattern | undefined {
   const isSigned = cells.every((cell) => /^-?\d+$/.test(String(cell)));
   const shape = isSigned ? /^()(-?\d{1,99})()$/ : /^(\D{0,100})(\d{1,99})(\.0+|\D{0,100})$/;
   const [, prefix = "", first = "0", suffix = ""] = shape.exec(String(cells[0] ?? "")) ?? [];
@@ -94,7 +94,7 @@ function fitNumbered(cells: readonly Cell[]): IdPattern | undefined {
     isEven &&= counter.length === first.length;
   }
   const text = cells.some((cell) => typeof cell === "string");
-  const range = findRange(least, most, cells.length, isEven && first.length > 3 ? first.length : undefined);
+  const range = findRange(least, most, count, isEven && first.length > 3 ? first.length : undefined);
   if (!range) return { kind: "sequence", prefix, suffix, next: String((most < 0n ? 0n : most) + 1n), width, text };
   const [low, high] = range;
   return { kind: "range", prefix, suffix, low: String(low), size: String(high - low + 1n), width, text };
@@ -111,9 +111,9 @@ function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): 
   return values >= 4 * used.length && !seen.has("0") ? used.replace("0", "") : used;
 }
 
-/** Takes the distinct cells of a column that are not null. */
-export function fitIdPattern(cells: readonly Cell[]): IdPattern {
-  const numbered = fitNumbered(cells);
+/** Takes the distinct cells of a column that are not null, or an excerpt of `count` such cells. */
+export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPattern {
+  const numbered = fitNumbered(cells, count);
   if (numbered) return numbered;
   if (cells.every((cell) => IPV4.test(String(cell)))) {
     return { kind: "random", alphabets: [..."1dd.1dd.1dd.1dd"].map((sign) => (sign === "d" ? DIGITS : sign)) };
@@ -137,6 +137,17 @@ export function fitIdPattern(cells: readonly Cell[]): IdPattern {
     alphabets[19] = usual.some((characters) => /[A-F]/.test(characters.join(""))) ? "89AB" : "89ab";
   }
   return { kind: "random", alphabets: alphabets.length > 0 ? alphabets : [DIGITS] };
+}
+
+/** Whether any of the cells lies where a counter goes on. */
+export function reachesCounter(
+  { prefix, suffix, next }: Extract<IdPattern, { kind: "sequence" }>,
+  cells: readonly Cell[],
+): boolean {
+  return cells.map(String).some((id) => {
+    const digits = id.slice(prefix.length, id.length - suffix.length);
+    return /^\d+$/.test(digits) && BigInt(digits) >= BigInt(next);
+  });
 }
 
 export interface IdOptions {

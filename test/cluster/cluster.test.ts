@@ -124,7 +124,7 @@ describe.skipIf(skipsRedis)("a cluster", () => {
       code: "aborted",
     });
     expect(filesIn(shared).filter((path) => path.includes("run-"))).toEqual([]);
-    const [shopModel] = await Promise.all([fitInto(shared, { queue, seed: undefined }), fitInto(local)]);
+    const [shopModel] = await Promise.all([fitInto(shared, { queue, seed: undefined, resume: true }), fitInto(local)]);
     expect(readFileSync(join(shared, "shop.relddpm")).equals(readFileSync(join(local, "shop.relddpm")))).toBe(true);
     expect(filesIn(shared)).toEqual(["shop.relddpm"]);
     const trained = (): string[] => workers.flatMap(({ log }) => log().match(/(?<=^Finished table ")\w+/gm) ?? []);

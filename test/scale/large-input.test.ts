@@ -13,6 +13,7 @@ import { passRows, readTyped } from "../../src/jobs/learn.js";
 import { PRESETS } from "../../src/model/presets.js";
 import { tally } from "../../src/table/column.js";
 import { type Excerpt, takeExcerpt } from "../../src/table/excerpt/excerpt.js";
+import { fitIdPattern } from "../../src/table/identifier.js";
 import { collect, tableSource } from "../../src/table/stream.js";
 import { times } from "../statistics.js";
 import { failure, grid, scratchFile, scratchFolder, sharedFolder } from "../support.js";
@@ -147,6 +148,40 @@ test("oversample writes every real row unchanged, and counts the classes exactly
     { value: "1", realRows: 30, newRows: 61 },
   ]);
   expect(new Set(cellsOf(made, "id")).size).toBe(COUNT + 61);
+});
+
+describe("made-up values beside a large table", () => {
+  // Half of all codes of this form are real, and few of those are in the excerpt.
+  const codes = random.shuffle(
+    times(26 * 26 * 10, (i) =>
+      String.fromCharCode(65 + (i % 26), 48 + Math.floor(i / 676), 65 + (Math.floor(i / 26) % 26)),
+    ),
+  );
+  const rows = times(3400, (row) => ({ code: codes[row], again: codes[row], kind: row % 20 === 0 ? "rare" : "usual" }));
+  const schema = { columns: { code: { type: "id" }, again: { type: "text", unique: true } } } as const;
+  const options = { ...BRIEF, trainRows: 200, schema, findRules: false };
+
+  test.each([false, true])("oversample repeats no real one, with onlyNew %s", async (onlyNew) => {
+    const made = await oversample(rows, { ...options, label: "kind", share: "rare=0.08", guidance: 1, onlyNew });
+    for (const name of ["code", "again"] as const) {
+      const all = [...(onlyNew ? rows.map((row) => row[name]) : []), ...cellsOf(made, name)];
+      expect([all.length, new Set(all).size]).toEqual([3511, 3511]);
+    }
+  });
+
+  test("nor does impute, in any batch", async () => {
+    const holed = rows.map((row, i) => (i % 30 === 0 ? { ...row, code: "", again: "" } : row));
+    const filled = await impute(
+      scratchFile(holed.map((row) => JSON.stringify(row, (_, cell) => cell || null)).join("\n"), "in.jsonl"),
+      options,
+    );
+    for (const name of ["code", "again"]) expect(new Set(cellsOf(filled, name)).size).toBe(rows.length);
+  });
+
+  test("a dense counter is not taken for scattered ids, however thin its excerpt", () => {
+    const excerpt = times(100, (i) => 1 + i * 20_000);
+    expect([fitIdPattern(excerpt).kind, fitIdPattern(excerpt, 2e6).kind]).toEqual(["range", "sequence"]);
+  });
 });
 
 test("impute fills the nulls of every batch, and changes nothing else", async () => {
