@@ -16,6 +16,11 @@ export function sum(values: ArrayLike<number>): number {
   return total;
 }
 
+/** 0 if there are no values. */
+export function mean(values: ArrayLike<number>): number {
+  return values.length === 0 ? 0 : sum(values) / values.length;
+}
+
 /** 0, 1, …, `count - 1`. */
 export function indices(count: number): Uint32Array {
   return new Uint32Array(count).map((_, i) => i);

@@ -17,8 +17,8 @@ export function parseShard(text: unknown): Shard | undefined {
   return number >= 1 && number <= of ? { number, of } : undefined;
 }
 
-/** A shard's stretch of `count` things, up to but without `end`. Sizes differ by one at most, and the first is never the smaller. */
-export function stretchOf({ number, of }: Shard, count: number): { start: number; end: number } {
+/** A shard's span of `count` things, up to but without `end`. Sizes differ by one at most, and the first is never the smaller. */
+export function spanOf({ number, of }: Shard, count: number): { start: number; end: number } {
   // The product can exceed what a double holds exactly.
   const edge = (shards: number): number => Number((BigInt(count) * BigInt(shards) + BigInt(of - 1)) / BigInt(of));
   return { start: edge(number - 1), end: edge(number) };

@@ -67,7 +67,7 @@ export function sizeFlags(command: Command): void {
     .option("--guidance <w>", "1 is faithful to a condition, and above 1 is more typical of it", numeric)
     .option(
       "--chunk-rows <n>",
-      "generate a database in chunks of about this many rows (default: 100,000 or more)",
+      "generate a database in chunks of about this many rows (default: 10,000 or more)",
       numeric,
     );
 }

@@ -1,12 +1,12 @@
 /** Counts the rows, and the rare texts, that equal real ones. */
-import { firstAbove } from "../base/arrays.js";
+import { firstAbove, mean } from "../base/arrays.js";
 import { type Cell, tally } from "../table/column.js";
 import type { TypedColumn } from "../table/schema.js";
 import { DEFAULT_MIN_COUNT } from "../table/sensitive.js";
 import { nullTest } from "../table/spelling.js";
 import type { ColumnEvaluation, Matches, Privacy } from "./evaluation.js";
 import { type Field, type Frame, mapSides, readFields, type Side, type Sides } from "./frame.js";
-import { mean, percent } from "./statistics.js";
+import { percent } from "./statistics.js";
 import type { Subject } from "./subject.js";
 
 /** Made-up text seldom matches a value of this many characters, where a digit counts twice. */

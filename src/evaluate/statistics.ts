@@ -1,10 +1,6 @@
 /** Small statistics of arrays in which NaN stands for null. None of them returns NaN. */
-import { firstAbove, indices, sum } from "../base/arrays.js";
+import { clamp, firstAbove, indices } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
-
-export function mean(values: ArrayLike<number>): number {
-  return values.length === 0 ? 0 : sum(values) / values.length;
-}
 
 /** `part` as a percentage of `whole`. */
 export function percent(part: number, whole: number): number {
@@ -74,7 +70,7 @@ const FARTHEST = 1e5;
 export function standardScores(values: Float64Array, { centre, spread }: Moments = momentsOf(values)): Float64Array {
   const scores = new Float64Array(values.length);
   for (let row = 0; spread > 0 && row < scores.length; row++) {
-    scores[row] = Math.max(-FARTHEST, Math.min(FARTHEST, values[row] / spread - centre / spread)) || 0;
+    scores[row] = clamp(values[row] / spread - centre / spread, -FARTHEST, FARTHEST) || 0;
   }
   return scores;
 }

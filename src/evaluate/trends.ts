@@ -1,5 +1,5 @@
 /** How well pairs of columns keep their joint distribution. */
-import { sum } from "../base/arrays.js";
+import { mean, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { correlate } from "./correlations.js";
 import type { Figure, PairEvaluation } from "./evaluation.js";
@@ -14,7 +14,6 @@ import {
   type Sides,
 } from "./frame.js";
 import { MEAN_DEVIATION, totalVariation } from "./shapes.js";
-import { mean } from "./statistics.js";
 
 const BANDS = 10;
 

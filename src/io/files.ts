@@ -90,3 +90,8 @@ export async function openPendingFile(path: string, inputs: readonly string[]): 
     abort: file.abort,
   };
 }
+
+/** Refuses an output as `openPendingFile` would, but keeps no temporary file that a killed process would leave behind. */
+export async function checkOutput(path: string, inputs: readonly string[]): Promise<void> {
+  await (await openPendingFile(path, inputs)).abort();
+}

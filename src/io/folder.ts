@@ -71,14 +71,14 @@ export function fileNameOf(table: string): string {
 }
 
 /** A folder being written. Its files appear at `commit`, and any others in it are left alone. */
-export interface PendingFolder {
+interface PendingFolder {
   table(fileName: string): Promise<Sink>;
   file(fileName: string): Promise<PendingFile>;
   commit(): Promise<void>;
   abort(): Promise<void>;
 }
 
-export async function openPendingFolder(path: string, inputs: readonly string[], run: Run): Promise<PendingFolder> {
+async function openPendingFolder(path: string, inputs: readonly string[], run: Run): Promise<PendingFolder> {
   const existed = await isFolder(path);
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
     throw cannotWrite(

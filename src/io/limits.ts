@@ -5,7 +5,7 @@ import { counted } from "../base/text.js";
 import { invalidData } from "./faults.js";
 
 export const MOST_COLUMNS = 16_384;
-export const MOST_CELLS = 250_000_000;
+const MOST_CELLS = 250_000_000;
 /** In characters. */
 export const LONGEST_CELL = 2 ** 24;
 export const LONGEST_ROW = 2 ** 26;

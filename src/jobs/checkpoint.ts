@@ -14,7 +14,7 @@ import {
   removeCheckpoint,
   writeCheckpoint,
 } from "../io/checkpoint-file.js";
-import { openPendingFile } from "../io/files.js";
+import { checkOutput } from "../io/files.js";
 import { writeResult } from "./data.js";
 import { flagOf } from "./options.js";
 
@@ -148,8 +148,7 @@ export class Resumption {
   ): Promise<Result> {
     const { job, path } = this;
     if (job.output === undefined || path === undefined) return writeResult(job.output, inputs, produce, encode);
-    // The output is only tried for now, so that a process that is killed leaves no temporary file.
-    await (await openPendingFile(job.output, inputs)).abort();
+    await checkOutput(job.output, inputs);
     try {
       const result = await produce();
       await writeResult(job.output, inputs, async () => result, encode);

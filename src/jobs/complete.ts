@@ -10,7 +10,6 @@ import { concatTables, type Table, takeRows } from "../table/table.js";
 import { type Chunk, type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
 import { applyExpect, type Expect } from "./expect.js";
 import { Job, type JobSummary, marker } from "./job.js";
-import { inferenceOptions } from "./learn.js";
 import {
   CALLBACK,
   checkOptions,
@@ -25,6 +24,7 @@ import {
   type TrainingOptions,
   toSeconds,
 } from "./options.js";
+import { inferenceOptions } from "./read-typed.js";
 
 export interface CompleteOptions extends JobOptions<CompleteSummary>, TrainingOptions, MarkOptions {
   /** Expected counts beside those of the schema: `["order.customer_id=orders_total"]`, or the same as an object. */

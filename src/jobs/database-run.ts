@@ -2,7 +2,7 @@
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
+import { parseShard, spanOf, WHOLE } from "../base/shard.js";
 import { counted, quoteAll } from "../base/text.js";
 import type { StoredDatabase } from "../io/model-file.js";
 import { namesSqlDatabase } from "../io/sql/locations.js";
@@ -25,7 +25,7 @@ import {
 import type { Delivery } from "./delivery.js";
 import { type Job, type JobSummary, marker } from "./job.js";
 import { type DatabaseReport, type LearnedDatabase, reportDatabase } from "./learn-database.js";
-import { flagOf, type MarkOptions, type RuleOptions } from "./options.js";
+import { flagOf, listOf, type MarkOptions, type RuleOptions } from "./options.js";
 import type { ShardOptions, SizeOptions } from "./sampling.js";
 
 /** Given tables by name. A table alone is the one that it is named after, or else the only one with all its columns. */
@@ -108,7 +108,7 @@ export class DatabaseRun {
   /** A shard takes whole chunks: halves of one that were made on unlike machines would not fit each other. */
   async *chunks(database: StoredDatabase): AsyncGenerator<Chunk> {
     const { job } = this;
-    const { scale = 1, where, guidance, rule = [], mark, chunkRows } = this.options;
+    const { scale = 1, where, guidance, rule, mark, chunkRows } = this.options;
     await this.check(database.tables.map(({ spec }) => spec));
     const settings = {
       scale,
@@ -116,11 +116,11 @@ export class DatabaseRun {
       guidance,
       chunkRows,
       given: this.#given,
-      rules: [rule].flat(),
+      rules: listOf(rule),
       key: [job.seed, "sample"],
     };
     const shard = parseShard(this.options.shard) ?? WHOLE;
-    const { start, end } = stretchOf(shard, this.measure(database, shard.of).chunks);
+    const { start, end } = spanOf(shard, this.measure(database, shard.of).chunks);
     // A SQL database checks its foreign keys, so there each shard needs the kept tables.
     const withFixed = start === 0 || namesSqlDatabase(job.output ?? "");
     const synthesis = await Synthesis.of(database, settings, job);

@@ -20,7 +20,6 @@ import { findColumn, Table } from "../table/table.js";
 import { type Data, loadTable, pathsAmong, readTable, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
 import { devices } from "./device.js";
-import { inferenceOptions } from "./learn.js";
 import { warnOfDoubts } from "./learn-database.js";
 import {
   checkOptions,
@@ -33,6 +32,7 @@ import {
   TEXT,
   TEXTS,
 } from "./options.js";
+import { inferenceOptions } from "./read-typed.js";
 
 export interface EvaluateOptions extends RunOptions, DeviceOptions, SchemaOptions {
   /** Real rows that the synthesizer has not seen. Every figure then stands beside what they score. */

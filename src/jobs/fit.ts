@@ -5,7 +5,7 @@ import { type ResumeOptions, Resumption } from "./checkpoint.js";
 import { type Data, pathsAmong, tableName } from "./data.js";
 import { type Database, type DatabaseData, isDatabase, loadDatabase } from "./database.js";
 import { Job, type JobSummary } from "./job.js";
-import { learn, readTyped } from "./learn.js";
+import { learn } from "./learn.js";
 import {
   type DatabaseReport,
   KEEP_RULES,
@@ -22,11 +22,13 @@ import {
   FLAG,
   JOB_RULES,
   type JobOptions,
+  listOf,
   refuseTogether,
   TRAINING_RULES,
   type TrainingOptions,
 } from "./options.js";
 import { QUEUE_RULES, type QueueOptions, refuseQueue, refuseWithoutQueue } from "./queue/options.js";
+import { readTyped } from "./read-typed.js";
 
 export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, ResumeOptions, KeepOptions, QueueOptions {}
 
@@ -40,8 +42,8 @@ export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
 
 /** The options that a checkpoint must have been made with. Those about reading show in the data. */
 function shapingOptions(options: FitOptions): Record<string, unknown> {
-  const { preset = "default", steps, maxTime, rule = [], findRules = true, minCount, trainRows, keep } = options;
-  return { preset, steps, maxTime, rule: [rule].flat(), findRules, minCount, trainRows, keep };
+  const { preset = "default", steps, maxTime, rule, findRules = true, minCount, trainRows, keep } = options;
+  return { preset, steps, maxTime, rule: listOf(rule), findRules, minCount, trainRows, keep };
 }
 
 async function fitOneTable(data: Data, options: FitOptions, job: Job<FitSummary>): Promise<Model> {

@@ -13,7 +13,7 @@ import { findColumn, Table } from "../table/table.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { refuseWithoutKnownCells } from "./given.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, passRows, readTyped, reuse } from "./learn.js";
+import { learn, reuse } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -28,6 +28,7 @@ import {
   type TrainingOptions,
   wholeNumber,
 } from "./options.js";
+import { passRows, readTyped } from "./read-typed.js";
 import { matchColumns, typedForModel } from "./reuse.js";
 
 export interface ImputeOptions extends JobOptions<ImputeSummary>, TrainingOptions, ReuseOptions, MarkOptions {

@@ -25,9 +25,9 @@ import {
   schemaOf,
   type TableInspection,
 } from "./inspection.js";
-import { inferenceOptions } from "./learn.js";
 import { loadModel, Model } from "./model.js";
 import { checkOptions, flagOf, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
+import { inferenceOptions } from "./read-typed.js";
 
 export interface InspectOptions extends RunOptions, SchemaOptions {
   /** A file to write the full schema to, as a start for corrections. */

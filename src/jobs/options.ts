@@ -180,3 +180,8 @@ export function refuseTogether<Options>(
     `${flagOf(clash)} cannot be combined with ${flagOf(name)}: ${reason}; leave one out`,
   );
 }
+
+/** The values of an option that may be given any number of times. */
+export function listOf(texts: string | readonly string[] | undefined): string[] {
+  return [texts ?? []].flat();
+}

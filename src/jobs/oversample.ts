@@ -16,7 +16,7 @@ import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import type { Comparison } from "./compare.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { type DeclaredTable, learn, passRows, readTyped, reuse, rulesOf } from "./learn.js";
+import { learn, reuse, rulesOf } from "./learn.js";
 import { MODEL, openModel, type ReuseOptions } from "./model.js";
 import {
   checkOptions,
@@ -24,6 +24,7 @@ import {
   GUIDANCE,
   JOB_RULES,
   type JobOptions,
+  listOf,
   type MarkOptions,
   refuseTogether,
   TEXT,
@@ -32,6 +33,7 @@ import {
   type TrainingOptions,
   toSeconds,
 } from "./options.js";
+import { type DeclaredTable, passRows, readTyped } from "./read-typed.js";
 import { matchColumns, typedForModel } from "./reuse.js";
 
 export interface OversampleOptions extends JobOptions<OversampleSummary>, TrainingOptions, ReuseOptions, MarkOptions {
@@ -161,7 +163,7 @@ async function compare(task: Task, options: OversampleOptions, job: Job<Oversamp
       ...task,
       table: training,
       classes,
-      wanted: shortfalls(training.columns[label], classes, [options.share ?? []].flat()),
+      wanted: shortfalls(training.columns[label], classes, listOf(options.share)),
       given: model,
       key: [...key, repeat],
     };
@@ -204,7 +206,7 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
     const given = fitted && (await reuse(fitted, table, { rule }, job));
     const mark = marker(options.mark, table.columnNames);
     const classes = findClasses(table.columns[label], table.excerpt?.counts[label]);
-    const wanted = shortfalls(table.columns[label], classes, [options.share ?? []].flat());
+    const wanted = shortfalls(table.columns[label], classes, listOf(options.share));
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
 

@@ -8,7 +8,7 @@ import type { TableModel } from "../model/table-model.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { presentCells, withSchemas } from "../table/schema.js";
 import type { Table } from "../table/table.js";
-import type { DeclaredTable } from "./learn.js";
+import type { DeclaredTable } from "./read-typed.js";
 
 /** For each of a model's columns, its position in a table. The table may have one more column, called `spare`. */
 export function matchColumns(model: TableModel, table: Table, spare?: string): number[] {

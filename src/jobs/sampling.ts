@@ -2,7 +2,7 @@
 
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { parseShard, stretchOf, WHOLE } from "../base/shard.js";
+import { parseShard, spanOf, WHOLE } from "../base/shard.js";
 import { generate, type Request } from "../model/generate.js";
 import { revealAll } from "../model/given.js";
 import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } from "../model/shares.js";
@@ -20,6 +20,7 @@ import {
   GUIDANCE,
   JOB_RULES,
   type JobOptions,
+  listOf,
   type MarkOptions,
   type RuleOptions,
   type Rules,
@@ -46,8 +47,8 @@ export interface SizeOptions {
   /** Custom conditions, from `model.controller`. Rows meet them all, and `where` too. */
   controllers?: readonly Controller[];
   /**
-   * A database is generated in self-contained chunks of about this many rows, one in memory at a time. Default: the
-   * rows of the real database, from 100,000 to a million.
+   * A database is generated in self-contained chunks of about this many rows, one in memory at a time. Default: once
+   * to twice the rows of the real database, from 10,000 to a million.
    */
   chunkRows?: number;
 }
@@ -132,14 +133,10 @@ export function checkQueued(options: SampleOptions): options is QueuedSampleOpti
   return all.queue !== undefined;
 }
 
-function listed(texts: string | readonly string[] | undefined): string[] {
-  return [texts ?? []].flat();
-}
-
 /** The conditions between which the rows are divided: one for each combination of shares, or `where` alone. */
 function casesOf({ spec }: TableModel, { where, share }: SizeOptions): { divisions: Division[]; cases: Division } {
   const divisions = divide(
-    listed(share),
+    listOf(share),
     spec.columns.map(({ name }) => name),
   );
   if (divisions.length === 0) return { divisions, cases: where === undefined ? [] : [{ sql: where, share: 1 }] };
@@ -206,17 +203,17 @@ export async function* sampleRows(
   job: Run & { seed: number },
 ): AsyncGenerator<Table, Sampled> {
   refuseStrangers(fitted, options.controllers);
-  const model = fitted.withRules(listed(options.rule));
+  const model = fitted.withRules(listOf(options.rule));
   const mark = marker(
     options.mark,
     model.spec.columns.map(({ name }) => name),
   );
-  for (const sql of listed(options.rule)) await checkRule(model, sql, job);
+  for (const sql of listOf(options.rule)) await checkRule(model, sql, job);
   const count = countRows(realRows, options);
   const { request, conditions } = await planRows(model, { count, key: [job.seed, "sample"] }, options, job);
   const shard = parseShard(options.shard) ?? WHOLE;
   for await (const batch of generate(model, { ...request, shard }, job)) yield mark(batch, true);
-  const { start, end } = stretchOf(shard, request.count);
+  const { start, end } = spanOf(shard, request.count);
   return {
     rows: end - start,
     ...(conditions.length > 0 && { conditions }),

@@ -15,7 +15,7 @@ import {
 import { DatabaseRun } from "./database-run.js";
 import { type Delivery, deliverRows } from "./delivery.js";
 import { Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, readTyped } from "./learn.js";
+import { learn } from "./learn.js";
 import {
   KEEP_RULES,
   type KeepOptions,
@@ -27,6 +27,7 @@ import {
 } from "./learn-database.js";
 import { MODEL, openModel, type ReuseOptions, resolveModel } from "./model.js";
 import { type JobOptions, type MarkOptions, refuseTogether, TRAINING_RULES, type TrainingOptions } from "./options.js";
+import { readTyped } from "./read-typed.js";
 import { matchColumns } from "./reuse.js";
 import {
   checkSampleOptions,

@@ -2,7 +2,7 @@
 import { clamp, indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { type Shard, stretchOf, WHOLE } from "../base/shard.js";
+import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { Table, takeRows } from "../table/table.js";
@@ -81,7 +81,7 @@ function filler(
 export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
   const { count, phase = "sampling", shard = WHOLE } = request;
   const { blockSize } = model.diffusion;
-  const { start, end } = stretchOf(shard, count);
+  const { start, end } = spanOf(shard, count);
   const rulebook = await Rulebook.of(model);
   const fill = filler(model, rulebook, request, run);
   const drawer = new Drawer(model, rulebook, request, run);

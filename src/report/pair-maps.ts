@@ -1,7 +1,7 @@
 /** How pairs of columns go together: three heat maps and the worst pairs. */
 
+import { mean } from "../base/arrays.js";
 import type { PairEvaluation } from "../evaluate/evaluation.js";
-import { mean } from "../evaluate/statistics.js";
 import type { Charts, HeatCell, HeatMap } from "./charts.js";
 import { decimals, percent } from "./format.js";
 import { type Content, html } from "./html.js";

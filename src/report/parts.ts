@@ -1,5 +1,5 @@
 /** The pieces that sections are built from. */
-import { clamp, sum } from "../base/arrays.js";
+import { clamp, mean } from "../base/arrays.js";
 import type { Figure, Status } from "../evaluate/evaluation.js";
 import { type Format, percent, shorten } from "./format.js";
 import { type Content, type Html, html } from "./html.js";
@@ -56,7 +56,7 @@ export function errorTile(
   others?: TileOptions["beside"],
 ): Content {
   const noises = parts.flatMap(({ noise }) => noise ?? []);
-  const chance = error?.holdout === undefined && noises.length > 0 ? sum(noises) / noises.length : undefined;
+  const chance = error?.holdout === undefined && noises.length > 0 ? mean(noises) : undefined;
   // One bad part fails a check, however good the mean is.
   const errors = parts.flatMap((part) => (part.shapeError ?? part.trendError)?.synthetic ?? []);
   const worst = errors.length > 1 ? errors.reduce((a, b) => Math.max(a, b)) : undefined;

@@ -9,7 +9,7 @@ import { type FitSummary, fit, impute, type OversampleSummary, oversample, write
 import { openSource } from "../../src/io/formats.js";
 import { readModel } from "../../src/io/model-file.js";
 import { readTable } from "../../src/jobs/data.js";
-import { passRows, readTyped } from "../../src/jobs/learn.js";
+import { passRows, readTyped } from "../../src/jobs/read-typed.js";
 import { PRESETS } from "../../src/model/presets.js";
 import { tally } from "../../src/table/column.js";
 import { type Excerpt, takeExcerpt } from "../../src/table/excerpt/excerpt.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { stretchOf } from "../../src/base/shard.js";
+import { spanOf } from "../../src/base/shard.js";
 import {
   type Database,
   type Model,
@@ -10,6 +10,8 @@ import {
   type SampleOptions,
   type SampleSummary,
 } from "../../src/index.js";
+import type { StoredDatabase } from "../../src/io/model-file.js";
+import { measureOutput } from "../../src/relational/synthesis/synthesis.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
 import { times } from "../statistics.js";
@@ -25,7 +27,7 @@ async function shardsOf<Part>(count: number, make: (shard: string, machine: numb
 }
 
 test("the stretches of the largest output meet exactly", () => {
-  const stretches = times(997, (i) => stretchOf({ number: i + 1, of: 997 }, Number.MAX_SAFE_INTEGER));
+  const stretches = times(997, (i) => spanOf({ number: i + 1, of: 997 }, Number.MAX_SAFE_INTEGER));
   expect([0, ...stretches.map(({ end }) => end)]).toEqual([
     ...stretches.map(({ start }) => start),
     Number.MAX_SAFE_INTEGER,
@@ -111,6 +113,19 @@ describe("a database", () => {
     for (const { spec } of model.database?.tables ?? []) expect(made[spec.name]).toHaveLength(spec.rowCount);
     expectValidKeys(made, SHOP_TABLES);
     expectShopFacts(made);
+  });
+
+  test("by default its chunks are as many as can each hold the real database, within bounds", () => {
+    const [{ spec }] = (model.database as StoredDatabase).tables.filter((table) => !table.spec.kept);
+    const chunksOf = (rowCount: number, scale: number): number =>
+      measureOutput([{ ...spec, rowCount, links: [] }], { scale }).chunks;
+    expect([
+      chunksOf(1000, 19),
+      chunksOf(1000, 35),
+      chunksOf(200_000, 1.1),
+      chunksOf(200_000, 3),
+      chunksOf(3e6, 1),
+    ]).toEqual([1, 3, 1, 3, 3]);
   });
 
   test("a shard without a chunk has every table, empty, and says why", async () => {

@@ -1,8 +1,8 @@
 /** How good a learner's outputs are. */
-import { sum } from "../../base/arrays.js";
+import { mean, sum } from "../../base/arrays.js";
 import type { ClassScores, RegressionScores } from "../evaluation.js";
 import type { Field } from "../frame.js";
-import { areaUnderCurve, mean, momentsOf } from "../statistics.js";
+import { areaUnderCurve, momentsOf } from "../statistics.js";
 import { largestOf } from "./learner.js";
 
 /** Of two classes, the scores of the second. Of more, the means over those that occur or are predicted. */

@@ -1,4 +1,6 @@
 /** How near the answers to a workload are to the true ones, and how much of that is owed to completion. */
+
+import { mean } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
@@ -6,7 +8,6 @@ import { counted, quote } from "../../base/text.js";
 import type { TypedTable } from "../../table/schema.js";
 import { parseNumber } from "../../table/spelling.js";
 import type { QueryEvaluation } from "../evaluation.js";
-import { mean } from "../statistics.js";
 import type { Subject, Versions } from "../subject.js";
 import { randomWorkload } from "./random.js";
 import { type Answer, type Answers, answerAll, checkWorkload } from "./sandbox.js";

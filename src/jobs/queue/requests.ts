@@ -94,10 +94,6 @@ export function tableTask(table: string): Task {
   return { name: `table ${quote(table)}`, file: "table", isPublic: false };
 }
 
-export function listOf(given: string | readonly string[] | undefined): string[] | undefined {
-  return given === undefined ? undefined : [given].flat();
-}
-
 export function packTable({ columns, dialect, rowCount }: Table): PlainTable {
   return {
     columns: columns.map(({ name, storage, cells, codes, origin, schema }) => ({

@@ -10,7 +10,7 @@ import { readParcel } from "../../cluster/parcel.js";
 import { findWorkspaces, removeWorkspace, serves, Workspace } from "../../cluster/workspace.js";
 import { findDestination } from "../../io/destination.js";
 import { writing } from "../../io/faults.js";
-import { openPendingFile } from "../../io/files.js";
+import { checkOutput } from "../../io/files.js";
 import { TableModel } from "../../model/table-model.js";
 import { writeResult } from "../data.js";
 import type { LoadedDatabase } from "../database.js";
@@ -21,9 +21,9 @@ import {
   studyDatabase,
   type TrainedTable,
 } from "../learn-database.js";
-import type { TrainingOptions } from "../options.js";
+import { listOf, type TrainingOptions } from "../options.js";
 import type { QueueOptions } from "./options.js";
-import { type FitRequest, listOf, mapTables, packTable, tableTask, trainedShape } from "./requests.js";
+import { type FitRequest, mapTables, packTable, tableTask, trainedShape } from "./requests.js";
 import { withSubmitter } from "./submitter.js";
 
 const notesShape = z.strictObject({ warnings: z.array(z.string()) });
@@ -47,8 +47,7 @@ export async function submitFit(
   encode: (learned: LearnedDatabase) => Uint8Array,
 ): Promise<LearnedDatabase> {
   const { tables, declarations, inputs } = loaded;
-  // The output is only tried for now, so that a submitter that is killed leaves no temporary file.
-  if (job.output !== undefined) await (await openPendingFile(job.output, inputs)).abort();
+  if (job.output !== undefined) await checkOutput(job.output, inputs);
   const plan = await studyDatabase(loaded, options, job);
   const { preset, steps, maxTime, minCount, findRules, keep } = options;
   // The largest start first, so that the workers finish at about the same time.

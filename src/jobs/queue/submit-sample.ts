@@ -15,8 +15,9 @@ import type { Data } from "../data.js";
 import { DatabaseRun } from "../database-run.js";
 import { readRowsFor } from "../given.js";
 import { type Job, marker } from "../job.js";
+import { listOf } from "../options.js";
 import { checkSampling, countRows, type QueuedSampleOptions, type Sampled, type SampleSummary } from "../sampling.js";
-import { listOf, mapTables, packTable, type SampleRequest } from "./requests.js";
+import { mapTables, packTable, type SampleRequest } from "./requests.js";
 import { withSubmitter } from "./submitter.js";
 
 /** A small table is divided into a few small parts, which keeps several workers busy, and a large one into larger parts. */
@@ -46,7 +47,7 @@ async function divideTable(
   options: QueuedSampleOptions,
   job: Job<SampleSummary>,
 ): Promise<Division> {
-  const rules = listOf(options.rule) ?? [];
+  const rules = listOf(options.rule);
   const model = fitted.withRules(rules);
   marker(
     options.mark,
@@ -103,7 +104,7 @@ export async function submitSample(
       where,
       guidance,
       mark,
-      share: listOf(options.share),
+      share: options.share === undefined ? undefined : listOf(options.share),
       rule: listOf(options.rule),
     },
   };

@@ -69,7 +69,7 @@ async function samplePart(
   return task.name;
 }
 
-async function fitTable(
+async function trainTable(
   assignment: Assignment,
   request: FitRequest,
   { onShare, ...options }: Setting,
@@ -95,5 +95,7 @@ async function fitTable(
 /** Returns what to call the task. */
 export async function performTask(assignment: Assignment, setting: Setting): Promise<string> {
   const request = await assignment.readRequest(requestShape);
-  return request.kind === "sample" ? samplePart(assignment, request, setting) : fitTable(assignment, request, setting);
+  return request.kind === "sample"
+    ? samplePart(assignment, request, setting)
+    : trainTable(assignment, request, setting);
 }

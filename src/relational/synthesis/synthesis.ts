@@ -1,5 +1,5 @@
 /** Generating a database from its model, as one or more chunks. */
-import { clamp, sum } from "../../base/arrays.js";
+import { sum } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
@@ -23,12 +23,17 @@ export interface SynthesisOptions {
   readonly rules?: readonly string[];
   readonly guidance?: number;
   readonly key: RandomKey;
-  /** The most rows of a chunk. Default: those of the real database, within bounds. */
+  /** The most rows of a chunk. Default: once to twice those of the real database, within bounds. */
   readonly chunkRows?: number;
 }
 
-/** A chunk as large as the real database has room for all its hubs. */
-const CHUNK_ROWS = [100_000, 1_000_000] as const;
+/** Below the first, the fixed cost of a chunk starts to show. */
+const CHUNK_ROWS = { least: 10_000, most: 1_000_000 };
+
+/** As many as can be, for shards to share, while each is as large as the real database and so has room for its hubs. */
+function usualChunks(rows: number, realRows: number): number {
+  return Math.max(Math.floor(rows / Math.max(realRows, CHUNK_ROWS.least)), Math.ceil(rows / CHUNK_ROWS.most));
+}
 
 /** Whether rows of different chunks are sure to differ wherever they must. */
 function isDivisible(specs: readonly RelationSpec[]): boolean {
@@ -55,7 +60,8 @@ export function measureOutput(
   const rows = Math.round(scale * realRows);
   if (given?.size) return { chunks: 1, rows, obstacle: "tables are given" };
   if (!isDivisible(specs)) return { chunks: 1, rows, obstacle: "its unique columns could repeat between chunks" };
-  return { chunks: Math.max(1, Math.ceil((scale * realRows) / (chunkRows ?? clamp(realRows, ...CHUNK_ROWS)))), rows };
+  const chunks = chunkRows === undefined ? usualChunks(rows, realRows) : Math.ceil((scale * realRows) / chunkRows);
+  return { chunks: Math.max(1, chunks), rows };
 }
 
 /** Refuses a condition on a column that other tables decide, and one that no kept row meets. */
