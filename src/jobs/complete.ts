@@ -1,11 +1,14 @@
 import { indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
+import { counted, quote } from "../base/text.js";
 import type { TrainingSummary } from "../model/fit.js";
 import { PRESETS } from "../model/presets.js";
+import { findBreaches } from "../model/rules/rulebook.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { buildKeyGraph, namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
+import { sortRules } from "../relational/synthesis/rules.js";
 import { concatTables, type Table, takeRows } from "../table/table.js";
 import { type Chunk, type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
 import { applyExpect, type Expect } from "./expect.js";
@@ -96,6 +99,15 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   }
   const wanted = options.only === undefined ? new Set(relations) : namedTables(relations, options.only, "--only");
   const marks = relations.map(({ real }) => marker(options.mark, real.columnNames));
+  const rules = await sortRules(
+    relations.map(({ name, real }) => ({ name, columns: real.columns })),
+    [options.rule ?? []].flat(),
+    (name) => declarations.get(name)?.rules ?? [],
+  );
+  const drawnRules = relations.map((relation, i): [Relation, string[]] => [
+    relation,
+    rules[i].filter(({ positions }) => !positions.some((at) => relation.isKey(at))).map(({ sql }) => sql),
+  ]);
   const findings = findMissing(relations, wanted, job);
   const preset = PRESETS[options.preset ?? "default"];
   const guidance = options.guidance ?? preset.matchGuidance;
@@ -108,8 +120,20 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
   let result: Chunk = new Map();
   async function* completed(): AsyncGenerator<Chunk> {
     options.onFindings?.(findings);
-    const settings = { preset, guidance, steps: options.steps, seconds, key: [job.seed, "complete"] };
+    const { steps, findRules } = options;
+    const key = [job.seed, "complete"];
+    const settings = { preset, guidance, steps, seconds, rules: new Map(drawnRules), findRules, key };
     if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);
+    for (const [i, { name, real, table }] of relations.entries()) {
+      const added = takeRows(table, indices(table.rowCount).subarray(real.rowCount));
+      for (const [j, { length }] of (await findBreaches(rules[i], added)).entries()) {
+        if (length === 0) continue;
+        job.warn(
+          `the rule ${quote(rules[i][j].sql, 200)} fails in ${counted(length, "new row")} of table ${quote(name)}: ` +
+            "it names a key or an expected count, and on those a rule is only checked",
+        );
+      }
+    }
     await job.pause();
     result = new Map(
       relations.map(({ name, real, table }, i): [string, Table] => {

@@ -9,9 +9,9 @@ import { conjunctsOf } from "../table/sql/algebra.js";
 import { doubtRule } from "../table/sql/strangers.js";
 import { DRAWS_PER_ROW, type Order } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
-import { meet } from "./conditions/choices.js";
+import { type Choice, meet } from "./conditions/choices.js";
 import { distanceTo } from "./conditions/distance.js";
-import { areApart, pickKnown, revealChoices, shareOf } from "./conditions/known.js";
+import { areApart, isSound, pickKnown, revealChoices, shareOf } from "./conditions/known.js";
 import { asCheck, type Condition, cellsOf, readCondition, refuseImpossible } from "./conditions/read.js";
 import type { Steering } from "./drawer.js";
 import { Rulebook, readFormula, readRules } from "./rules/rulebook.js";
@@ -47,6 +47,8 @@ export interface WhereSettings {
   readonly customs?: readonly Custom[];
   /** Whether the caller gives each row cells of its own, in which case the plan gives single values only. */
   readonly isBesideGiven?: boolean;
+  /** Whether a range is met by known cells wherever it can be. */
+  readonly takesRange?: boolean;
 }
 
 export interface WherePlan {
@@ -62,7 +64,7 @@ const PATIENT_DRAWS = 10_000;
 /** A small request may take this many draws in all, however few of them are kept. */
 const SPARE_DRAWS = 200_000;
 /** Undoing the controllers' bias keeps this share of the rows that meet the condition. */
-const THINNED = 0.4;
+const THINNED = 0.25;
 
 /** Refuses a condition that cannot be read, or that no row can meet. The model need not be trained. */
 export async function checkWhere(model: TableModel, sql: string, run: Run): Promise<Condition> {
@@ -120,7 +122,7 @@ function thinningCap({ distances, logWeights }: Pool): number {
 export async function planWhere(
   model: TableModel,
   sql: string | undefined,
-  { count, key, guidance = 1, customs = [], isBesideGiven }: WhereSettings,
+  { count, key, guidance = 1, customs = [], isBesideGiven, takesRange }: WhereSettings,
   run: Run,
 ): Promise<WherePlan> {
   const condition = sql === undefined ? undefined : await checkWhere(model, sql, run);
@@ -134,7 +136,15 @@ export async function planWhere(
   const choices = (condition?.choices ?? []).filter(
     ({ share, weights }) => guidance === 1 || (guidance > 0 && weights.length === 1 && share < 0.01),
   );
-  const known = pickKnown(setting, isBesideGiven ? choices.filter(({ weights }) => weights.length === 1) : choices);
+  const singles = choices.filter(({ weights, isUnseen }) => weights.length === 1 || isUnseen);
+  const terms = condition ? conjunctsOf(condition.term) : [];
+  const covers = (some: readonly Choice[]): boolean =>
+    customs.length === 0 && some.flatMap((choice) => choice.terms).length === terms.length;
+  const picked = pickKnown(setting, isBesideGiven ? singles : choices);
+  const known =
+    takesRange || (await isSound(setting, picked, covers(picked) ? undefined : goal, count))
+      ? picked
+      : pickKnown(setting, singles);
   const brief = {
     reveal: revealChoices(model, known),
     steering: guidance === 0 ? [] : customs.flatMap(({ steering }) => steering),
@@ -145,18 +155,20 @@ export async function planWhere(
     if (guidance !== 1 && aids === 0) return false;
     return hits >= COMMON * size || (hits >= 10 && (count * size) / hits <= CHEAP_DRAWS);
   };
-  const terms = condition ? conjunctsOf(condition.term) : [];
-  const isCovered =
-    customs.length === 0 && guidance === 1 && known.flatMap((choice) => choice.terms).length === terms.length;
+  const isCovered = guidance === 1 && covers(known);
   const { aids, pool } = isCovered ? { aids: [], pool: undefined } : await approach(setting, brief, goal, isEnough);
   const steering = [...brief.steering, ...aids].map((guide) => ({
     ...guide,
-    weight: guidance,
+    weight: guidance === 1 ? guide.weight : guidance,
     isAid: guide.isAid && guidance === 1,
   }));
   const hitRate = pool ? pool.hits / Math.max(1, pool.size) : 1;
   const affordable = Math.min(SPARE_DRAWS / count, 10 / hitRate);
   const drawsPerRow = guidance === 0 ? PATIENT_DRAWS : clamp(affordable, DRAWS_PER_ROW, PATIENT_DRAWS);
+  if (known !== picked && hitRate < COMMON / 4) {
+    // The controllers did not get there, and the range is a sure way.
+    return planWhere(model, sql, { count, key, guidance, customs, isBesideGiven, takesRange: true }, run);
+  }
   if (pool && guidance > 0 && hitRate * drawsPerRow < 2) {
     throw new RelddpmError(
       "unsatisfiable",

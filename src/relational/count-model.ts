@@ -40,7 +40,7 @@ export async function estimateShortfalls(
   ]);
   const known = indices(parent.real.rowCount).filter((row) => !Number.isNaN(stated[row]));
   const phase = `learning the counts of ${link.name}`;
-  const settings = { name: parent.name, preset: PRESETS.fast, key, seconds, phase };
+  const settings = { name: parent.name, preset: PRESETS.fast, key, seconds, phase, findRules: false };
   const { model } = await fitTable(takeRows(table, known) as TypedTable, settings, run);
 
   const last = table.columns.length - 1;

@@ -15,6 +15,9 @@ export interface MakerSettings {
   readonly steps?: number;
   /** The cap on each denoiser's training. */
   readonly seconds?: number;
+  /** The declared rules that name no key of their table. */
+  readonly rules?: ReadonlyMap<Relation, readonly string[]>;
+  readonly findRules?: boolean;
   readonly key: RandomKey;
 }
 
@@ -30,7 +33,8 @@ export class RowMaker {
   async #fit(relation: Relation): Promise<Fitted> {
     const { name, real } = relation;
     const keys = [...real.columns.keys()].filter((position) => relation.isKey(position));
-    const settings = { ...this.settings, name, keys, key: [...this.settings.key, name], phase: `learning ${name}` };
+    const [rules, key] = [this.settings.rules?.get(relation), [...this.settings.key, name]];
+    const settings = { ...this.settings, name, keys, rules, key, phase: `learning ${name}` };
     const fitted = this.fitted.get(relation) ?? (await fitTable(withoutKeys(relation, real), settings, this.run));
     this.fitted.set(relation, fitted);
     return fitted;

@@ -74,3 +74,16 @@ test("null counts are estimated from the parent's cells, and stay null", async (
   expect(Math.abs(added.item.filter(isBlank).length / lost - 1)).toBeLessThan(0.1);
   expect(rows.box).toEqual(box);
 });
+
+test("rules hold in new rows, and one on a key is reported", async () => {
+  const shop = times(60, (id) => ({ id, size: id % 7 }));
+  const sale = times(120, (row) => ({ shop_id: row % 60, a: (row * 37) % 101, b: (row * 53) % 97 }));
+  const foreignKeys = [{ columns: "shop_id", references: "shop", expectedCount: 4 }];
+  const { added, summary } = await completed(
+    { shop, sale },
+    { shop: { primaryKey: "id" }, sale: { rules: ["a < 80"], foreignKeys } },
+    { rule: ["sale.a <= sale.b", "sale.shop_id < 50"] },
+  );
+  expect(added.sale.filter(({ a, b }) => Number(a) < 80 && Number(a) <= Number(b))).toHaveLength(120);
+  expect(summary.warnings).toContainEqual(expect.stringMatching(/"sale.shop_id < 50" fails in 20 new rows/));
+});

@@ -115,6 +115,8 @@ export async function trainSteering(
   return { controller, weight: 1, describe: (_, condition) => condition.set([1], 1) };
 }
 
+/** Weights can undo too little steering, but cannot bring back the rows that too much has left out. */
+const AID_WEIGHT = 0.7;
 export const MOST_CONTROLLERS = 8;
 /** The share of a pool that the next condition is to keep. The goal itself is taken once it keeps a fifth of that. */
 const KEPT = 0.15;
@@ -173,6 +175,7 @@ export async function approach(
     const marked = Int32Array.from(within, (row) => Number(pool.distances[row] <= next));
     aids.push({
       ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: brief.shown })),
+      weight: AID_WEIGHT,
       isAid: true,
     });
     [level, before] = [next, sum(marked) / pool.size];

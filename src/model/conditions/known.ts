@@ -1,4 +1,5 @@
 /** The part of a condition that is met by giving the model cells. */
+import { sum } from "../../base/arrays.js";
 import { Lottery } from "../../base/random.js";
 import type { Encoded } from "../../codec/codec.js";
 import type { Cells } from "../../table/column.js";
@@ -7,7 +8,7 @@ import { allOf } from "../../table/sql/algebra.js";
 import type { Brief } from "../drawer.js";
 import { GivenCells, revealAll } from "../given.js";
 import type { TableModel } from "../table-model.js";
-import { Pool, type Setting } from "./approach.js";
+import { type Goal, Pool, type Setting } from "./approach.js";
 import { type Choice, meet } from "./choices.js";
 
 /** A range that keeps more than this share of the rows is left to rejection. */
@@ -42,6 +43,41 @@ export function revealChoices(model: TableModel, choices: readonly Choice[]): Br
     return (_, known, row, random) => cells.reveal(lottery.draw(random), known, row, random);
   });
   return reveals.length > 0 ? revealAll(reveals) : undefined;
+}
+
+const FEW_ROWS = 1000;
+const TAIL = 0.02;
+const OUT_OF_REACH = 0.0003;
+const LIKELY_REST = 0.25;
+
+/** Whether most of a choice lies among a quantity's ordinary values and away from their ends, however narrow it is. */
+function isCentral(model: TableModel, choice: Choice): boolean {
+  const encoded = model.encode(placed(model, choice));
+  const rank = model.diffusion.layout.units[choice.unit]
+    .map((part) => encoded[part])
+    .find((part) => part?.kind === "rank");
+  const central = choice.weights.filter(
+    (_, i) => rank?.kind === "rank" && rank.high[i] > TAIL && rank.low[i] < 1 - TAIL,
+  );
+  return sum(central) > choice.share / 2;
+}
+
+/**
+ * A value from the tail of a range, or one that leaves a rare `rest` to chance, gives rows that differ measurably from those
+ * of rejection. Controllers are then worth their time, unless few rows are wanted or the range is too rare for them.
+ */
+export async function isSound(
+  setting: Setting,
+  picked: readonly Choice[],
+  rest: Goal | undefined,
+  count: number,
+): Promise<boolean> {
+  const range = picked.find((choice) => !isSingle(choice) && !choice.isUnseen);
+  if (!range || range.share < OUT_OF_REACH || count < FEW_ROWS) return true;
+  if (range.share < TAIL && !isCentral(setting.model, range)) return false;
+  if (!rest) return true;
+  const pool = await new Pool(setting, { reveal: revealChoices(setting.model, picked) }, rest).growTo(PROBES);
+  return pool.hits >= LIKELY_REST * pool.size;
 }
 
 /** Whether the model has noted that no real row has two of these single values together. */
