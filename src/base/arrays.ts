@@ -51,3 +51,10 @@ export function spread<T>(values: readonly T[], most: number): readonly T[] {
   const offset = (i: number): number => Math.floor(((i * Math.SQRT2) % 1) * (start(i + 1) - start(i)));
   return Array.from({ length: most }, (_, i) => values[start(i) + offset(i)]);
 }
+
+/** Adds a value to the list under a key, which need not have one yet. */
+export function pushTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}

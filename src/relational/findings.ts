@@ -1,5 +1,5 @@
 /** What a database lacks, as far as that can be told before anything is generated. */
-import { sum } from "../base/arrays.js";
+import { mean, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
@@ -33,8 +33,8 @@ export interface Finding {
 
 function correlation(a: Float64Array, b: Float64Array): number {
   const [x, y] = [a, b].map((values) => {
-    const mean = sum(values) / values.length;
-    return values.map((value) => value - mean);
+    const centre = mean(values);
+    return values.map((value) => value - centre);
   });
   const dot = (u: Float64Array, v: Float64Array): number => sum(u.map((value, i) => value * v[i]));
   return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y)) || 0;

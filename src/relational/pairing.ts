@@ -1,8 +1,10 @@
 /** Gives new rows plausible parents, within the places that those have open. */
+
+import { pushTo } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Affinity, Grouping } from "./affinity.js";
-import { Places, pushTo, type Supply } from "./places.js";
+import { Places, type Supply } from "./places.js";
 
 /** In place of a parent: the row has none yet. */
 export const UNPAIRED = -3;

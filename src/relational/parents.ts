@@ -1,5 +1,5 @@
 /** Chooses the parents of new rows, one foreign key after another. */
-import { countCodes, indices } from "../base/arrays.js";
+import { countCodes, indices, pushTo } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
@@ -8,7 +8,6 @@ import { attributesOf } from "./attributes.js";
 import { placesOf } from "./counts.js";
 import type { NewKeys } from "./new-keys.js";
 import { type Pairing, pairRows, UNPAIRED } from "./pairing.js";
-import { pushTo } from "./places.js";
 import { type Link, NO_KEY, ORPHAN } from "./relation.js";
 
 export interface ParentChoice {

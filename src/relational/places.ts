@@ -1,3 +1,4 @@
+import { pushTo } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Grouping } from "./affinity.js";
 
@@ -8,12 +9,6 @@ export interface Supply {
   readonly endless: boolean;
   /** Where keys share columns, a new row can only have a parent of its own scope. */
   readonly scopes?: { readonly ofRow: Int32Array; readonly ofParent: Int32Array };
-}
-
-export function pushTo(lists: Map<number, number[]>, key: number, value: number): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
 }
 
 /** The open places, which can be drawn by any grouping of the parents. */

@@ -1,6 +1,6 @@
 /** New identifiers in the pattern of real ones. */
 import { z } from "zod";
-import { firstAbove, spread } from "../base/arrays.js";
+import { firstAbove, pushTo, spread } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "./column.js";
@@ -122,8 +122,7 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
   const byLayout = new Map<string, string[][]>();
   for (const cell of spread(cells, EXAMINED_VALUES)) {
     const layout = String(cell).replace(/[\p{L}\d]/gu, "a");
-    if (!byLayout.has(layout)) byLayout.set(layout, []);
-    byLayout.get(layout)?.push([...String(cell)]);
+    pushTo(byLayout, layout, [...String(cell)]);
   }
   const usual = [...byLayout.values()].reduce((a, b) => (b.length > a.length ? b : a));
   const isHex = usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("")));

@@ -1,7 +1,7 @@
 /** What a SQL database says of itself, in one form for all engines. It may come from a model file, so its SQL is not trusted. */
 import { z } from "zod";
 
-export const ENGINE_NAMES = ["SQLite", "DuckDB", "PostgreSQL"] as const;
+const ENGINE_NAMES = ["SQLite", "DuckDB", "PostgreSQL"] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
 
 const nameShape = z.string().regex(/^[^\0]*$/);

@@ -117,10 +117,10 @@ export async function trainSteering(
 
 /** Weights can undo too little steering, but cannot bring back the rows that too much has left out. */
 const AID_WEIGHT = 0.7;
-export const MOST_CONTROLLERS = 8;
+const MOST_CONTROLLERS = 8;
 /** The share of a pool that the next condition is to keep. The goal itself is taken once it keeps a fifth of that. */
 const KEPT = 0.15;
-export const PILOT_ROWS = 2048;
+const PILOT_ROWS = 2048;
 
 /** So many hits tell a condition's share well enough. */
 const PILOT_HITS = 200;

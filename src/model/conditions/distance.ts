@@ -1,4 +1,6 @@
 /** How far rows are from meeting a condition. It orders the rows that fail, so that a rare condition can be approached. */
+
+import { mean } from "../../base/arrays.js";
 import type { Cell } from "../../table/column.js";
 import type { Term } from "../../table/sql/bind.js";
 import { evaluateTerms, type Rows } from "../../table/sql/evaluate.js";
@@ -12,8 +14,8 @@ const NULL_MISS = 3;
 type Measure = (results: readonly Cell[][], rowCount: number) => Float64Array;
 
 export function deviationOf(values: Float64Array): number {
-  const mean = values.reduce((a, b) => a + b, 0) / values.length;
-  return Math.sqrt(values.reduce((total, value) => total + (value - mean) ** 2, 0) / values.length);
+  const centre = mean(values);
+  return Math.sqrt(values.reduce((total, value) => total + (value - centre) ** 2, 0) / values.length);
 }
 
 /** Gives 0 for the rows that meet a term, and more for the others. The first rows that it sees set its scales. */

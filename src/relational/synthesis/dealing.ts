@@ -17,7 +17,7 @@ const MOST_ASKED = 100_000;
  * Gives each of some rows, in ascending order, the mean count of its share of the real parents. With as many rows as
  * real parents those are the real counts, and with fewer a rare hub still goes to the last.
  */
-export function dealByRank(histogram: LinkSpec["histogram"], ascending: Uint32Array): Uint32Array {
+function dealByRank(histogram: LinkSpec["histogram"], ascending: Uint32Array): Uint32Array {
   const counts = new Uint32Array(ascending.length);
   const share = sum(histogram.map(([, parents]) => parents)) / ascending.length;
   let [entry, passed, children, dealt] = [0, 0, 0, 0];

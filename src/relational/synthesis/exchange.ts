@@ -2,13 +2,12 @@
  * Guidance falls short where a row has several parents, or parents unlike any real one. Rows then exchange their places
  * until they spread over their ties as real rows do. Every parent keeps its number of children, and every row its cells.
  */
-import { countCodes, indices, sum } from "../../base/arrays.js";
+import { countCodes, indices, pushTo, sum } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { takeCells } from "../../table/column.js";
 import type { Grouping } from "../affinity.js";
 import { countExcluded } from "../exclusions.js";
-import { pushTo } from "../places.js";
 import type { Drawing } from "./draw.js";
 import type { TableRows, Tables } from "./rows.js";
 import { hasHubs } from "./summaries.js";

@@ -1,5 +1,5 @@
 /** Fills in one foreign key of generated rows. */
-import { countCodes, indices } from "../../base/arrays.js";
+import { countCodes, indices, pushTo } from "../../base/arrays.js";
 import { Lottery, type Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { type Cell, cellAt } from "../../table/column.js";
@@ -10,7 +10,6 @@ import { placesOf } from "../counts.js";
 import { keySpeller } from "../key-spelling.js";
 import { compareKeys, groupTuples } from "../keys.js";
 import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
-import { pushTo } from "../places.js";
 import { quantitiesOf } from "../quantities.js";
 import { NO_KEY } from "../relation.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";

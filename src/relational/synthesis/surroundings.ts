@@ -6,7 +6,7 @@ import { NO_KEY } from "../relation.js";
 import type { TableRows, Tables } from "./rows.js";
 
 /** The grouping of the parents that some rows name, with one more group for a null key. */
-export function viaKey({ groupOf, size }: Grouping, parentOf: Int32Array): Grouping {
+function viaKey({ groupOf, size }: Grouping, parentOf: Int32Array): Grouping {
   return { groupOf: parentOf.map((parent) => (parent === NO_KEY ? size : (groupOf[parent] ?? -1))), size: size + 1 };
 }
 

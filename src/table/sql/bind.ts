@@ -25,7 +25,7 @@ export function positionsIn(term: Term): number[] {
   return [...new Set(nodesOf(term).flatMap((node) => (node.kind === "column" ? [node.position] : [])))];
 }
 
-export function ownView({ type }: ColumnSchema): View {
+function ownView({ type }: ColumnSchema): View {
   if (isNumeric(type)) return "number";
   return isTemporal(type) || type === "boolean" ? type : "text";
 }
