@@ -20,7 +20,7 @@ export type Trace = (inputs: Named<Tensor>) => Named<Tensor>;
  * Numbers in our memory, or in a buffer on the GPU, which its owner hands to `free`. The runtime aborts the process
  * when asked for a buffer's numbers, so they are only ever read as the input of another session.
  */
-export type Value = Float32Array | RuntimeTensor;
+export type Value = Float32Array | { dispose(): void };
 
 export interface Session {
   /** Returns new values, which belong to the caller. */
@@ -93,7 +93,7 @@ export async function openSession(
   open.sessions++;
 
   const feed = (value: Value, name: string): RuntimeTensor =>
-    value instanceof Float32Array ? new runtime.Tensor("float32", value, shapes[name]) : value;
+    value instanceof Float32Array ? new runtime.Tensor("float32", value, shapes[name]) : (value as RuntimeTensor);
   const take = (result: RuntimeTensor): Value => {
     if (result.location !== "gpu-buffer") return result.data as Float32Array;
     open.buffers++;

@@ -215,7 +215,7 @@ test.runIf(hasScript)("a terminal shows a bar with the phase and the time left, 
   expect(status).toBe(130);
   expect(stdout).toMatch(/\rtraining [█░]+ \d+%, .* left/);
   expect(stdout.slice(stdout.lastIndexOf("left"))).toContain("\r\x1b[K");
-  expect(readdirSync(folder)).toEqual(["in.csv"]);
+  expect(readdirSync(folder)).toEqual(["in.csv", "m.relddpm.checkpoint"]);
 });
 
 test("a closed pipe ends an endless sample quietly", async () => {

@@ -30,7 +30,12 @@ test.each([
   ],
 ])("the classes of %j are %j", (label, cells, ofRow) => {
   const counts = cells.map((_, which) => ofRow.filter((found) => found === which).length);
-  expect(classesOf(label)).toEqual({ cells, ofRow: Int32Array.from(ofRow), counts: Uint32Array.from(counts) });
+  expect(classesOf(label)).toEqual({
+    cells,
+    ofRow: Int32Array.from(ofRow),
+    counts: Uint32Array.from(counts),
+    rowCount: label.length,
+  });
 });
 
 test.each([

@@ -42,7 +42,8 @@ export function hashInto(keys: Int32Array, at: number, cell: Cell): void {
 /** V8 keeps a longer piece of a string as a view, which would hold a whole chunk of the file in memory. */
 const LONGEST_COPY = 12;
 
-export function stretchOf({ columns, rowCount }: Table): Stretch {
+export function stretchOf(table: Table): Stretch {
+  const { columns, rowCount } = table;
   return {
     rowCount,
     keys(position) {
