@@ -82,8 +82,8 @@ export async function openSession(
     logSeverityLevel: 4,
     extra: {
       session: {
-        // Threads that spin while they wait gain nothing on an idle machine, and take twice as long on a busy one.
-        intra_op: { allow_spinning: "0" },
+        // A thread that waits this long stays awake between operators. Waiting on and on halves the speed of a busy machine.
+        intra_op: { spin_duration_us: "200" },
         // Otherwise a GPU may add up a product's parts in whichever order they finish.
         ...(device !== "cpu" && { use_deterministic_compute: "1" }),
       },
