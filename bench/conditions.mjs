@@ -86,7 +86,7 @@ for (const name of options.tables.split(",")) {
     const [met, distinct] = await ask(`SELECT count_if(${sql}), count(DISTINCT made) FROM ${csv([output])} made`);
     const [{ shapeError, detector }] = (await evaluate(reference, output, { seed })).tables;
     const [{ method, share, controllers, acceptance }] = summary.conditions;
-    const percent = (value) => `${(100 * value).toPrecision(2)}%`;
+    const percent = (value) => `${Number((100 * value).toPrecision(2))}%`;
     results.push([
       `${name}: \`${sql}\``,
       ...[real, hits / pool.rows, share].map(percent),

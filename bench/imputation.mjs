@@ -7,7 +7,7 @@ import { Random } from "../dist/base/random.js";
 import { mean, printTable, readArguments, relddpm } from "./support.mjs";
 
 const HIDDEN = 0.2;
-const options = readArguments({ tables: "adult,shoppers,weatherAUS", python: "", model: "", threads: "" });
+const options = readArguments({ tables: "adult,shoppers,weatherAUS", python: "", threads: "" });
 const [seed] = options.seeds;
 
 /** These tables have no quoted cells. */
@@ -29,7 +29,7 @@ function usualOf(cells, numeric) {
 /** The mean over columns of the absolute error over the deviation, or of the share wrong. */
 function errors(truth, masked, filled, numeric) {
   const perColumn = numeric.map((isNumeric, at) => {
-    const rows = [...truth.keys()].filter((row) => masked[row][at] === "" && truth[row][at] !== "");
+    const rows = [...filled.keys()].filter((row) => masked[row][at] === "" && truth[row][at] !== "");
     if (!isNumeric) return mean(rows.map((row) => Number(filled[row][at] !== truth[row][at])));
     const values = truth.filter((cells) => cells[at] !== "").map((cells) => Number(cells[at]));
     const centre = mean(values);
@@ -53,21 +53,13 @@ for (const name of options.tables.split(",")) {
       numeric[at],
     ),
   );
-  const baseline = errors(
-    truth,
-    masked,
-    masked.map(() => usual),
-    numeric,
-  );
   const score = (method) => {
-    const own = errors(truth, masked, readGrid(pathOf(method)).slice(1), numeric);
+    const filled = readGrid(pathOf(method)).slice(1);
+    const [own, baseline] = [filled, filled.map(() => usual)].map((rows) => errors(truth, masked, rows, numeric));
     results.set(method, [...(results.get(method) ?? []), own.map((error, i) => 1 - error / baseline[i])]);
     console.error(name, method, own, baseline);
   };
-  const flags = [
-    ...(options.threads ? ["--threads", options.threads] : []),
-    ...(options.model ? ["--model", options.model] : []),
-  ];
+  const flags = options.threads ? ["--threads", options.threads] : [];
   await relddpm("impute", pathOf("masked"), "--best-guess", "-o", pathOf("relddpm"), "--seed", seed, ...flags);
   score("relddpm");
   for (const method of options.python ? ["KNNImputer", "IterativeImputer"] : []) {
