@@ -3,7 +3,11 @@ import { join } from "node:path";
 import { evaluate } from "../dist/index.js";
 import { mean, printTable, readArguments, relddpm, timeBeside } from "./support.mjs";
 
-const options = readArguments({ tables: "default,shoppers,weatherAUS", "baseline-fit": "" });
+const options = readArguments({
+  tables: "adult,default,shoppers,magic,weatherAUS",
+  preset: "default",
+  "baseline-fit": "",
+});
 const pathOf = (name, part) => join(options.data, "tables", `${name}_${part}.csv`);
 
 const FIGURES = {
@@ -21,7 +25,16 @@ for (const name of options.tables.split(",").filter(Boolean)) {
   const runs = [];
   for (const seed of options.seeds) {
     const output = join(options.out, `${name}-synthetic-${seed}.csv`);
-    const { seconds } = await relddpm("synthesize", pathOf(name, "train"), "-o", output, "--seed", seed);
+    const { seconds } = await relddpm(
+      "synthesize",
+      pathOf(name, "train"),
+      "-o",
+      output,
+      "--seed",
+      seed,
+      "--preset",
+      options.preset,
+    );
     const { tables } = await evaluate(pathOf(name, "train"), output, { holdout: pathOf(name, "test"), seed });
     runs.push({ ...tables[0], seconds });
   }
