@@ -47,7 +47,9 @@ Object.assign(PRESETS.paper.architecture, { embedding: 32, widths: [64], sampler
 Object.assign(PRESETS.paper.training, { batchSize: 256, rate: 0.01 });
 Object.assign(PRESETS.default.matchController, { widths: [16], embedding: 8 });
 const settings = { seed: 1, threads: 1 };
-await ensure(`default-${MODEL_VERSION}.relddpm`, (output) => fit(data, { ...settings, schema, steps: 700, rule: "items < 39", output }));
+await ensure(`default-${MODEL_VERSION}.relddpm`, (output) =>
+  fit(data, { ...settings, schema, steps: 700, rule: "items < 39", output }),
+);
 await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
 const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
 await ensure(`database-${MODEL_VERSION}.relddpm`, (output) => fit(bookshop, { ...settings, steps: 300, output }));

@@ -42,6 +42,8 @@ const LOG_NOISE = {
   class: { mean: 0, deviation: 1.3 },
   match: { mean: 0.3, deviation: 1.3 },
 };
+/** With more scores than this, their waves would take most of a step's time. Model files depend on it. */
+const MOST_WAVED = 64;
 const FREQUENCIES = [1, 2, 4, 8];
 
 /** Turns noisy rows into a network's input: `[scaled scores | mask | centred beliefs | noise level | waves of the scores]`. */
@@ -54,10 +56,11 @@ class Features {
   readonly #traced = new WeakMap<NoisyRows, { input: Tensor; belief: Tensor }>();
 
   constructor(layout: Layout, scoreWaves: readonly number[]) {
-    this.#scoreWaves = layout.scores > 0 ? scoreWaves : [];
+    this.#scoreWaves = layout.scores > 0 && layout.scores <= MOST_WAVED ? scoreWaves : [];
     this.#layout = layout;
     this.levels = layout.levels > 0 ? new Levels(layout) : undefined;
-    this.width = 2 * layout.scores + layout.levels + 1 + 2 * FREQUENCIES.length + 2 * scoreWaves.length * layout.scores;
+    this.width =
+      2 * layout.scores + layout.levels + 1 + 2 * FREQUENCIES.length + 2 * this.#scoreWaves.length * layout.scores;
   }
 
   of(rows: NoisyRows): { input: Tensor; belief: Tensor } {
