@@ -22,4 +22,7 @@ const svg = Plot.plot({
   marks: [Plot.dot(runs, { ...place, r: 5, fill: "#2a6fb0" }), Plot.text(runs, { ...place, text: "label", dy: -22 })],
 });
 svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
+const title = document.createElementNS(svg.namespaceURI, "title");
+title.textContent = "Shape error against time";
+svg.querySelector("style").replaceWith(title);
 console.log(svg.outerHTML);
