@@ -19,8 +19,8 @@ import { type Data, readTable } from "./data.js";
 /** Cells as the model's column would hold them, where the one comes from a text file and the other from values. */
 function storedAs(model: TableModel, position: number, { cells, codes, storage }: Column): Cells {
   const own = model.spec.columns[position];
-  const codec = model.codecs.find(({ columns }) => columns.includes(position));
-  const levels = codec && !codec.scale ? codec.values([]).columns[codec.columns.indexOf(position)].cells : [];
+  const codec = model.codecOf(position);
+  const levels = codec?.scale ? [] : model.cellsOf(position);
   const meaning = (cell: Cell): unknown => (own.schema.type === "boolean" ? parseBoolean(cell) : String(cell));
   const byMeaning = new Map(levels.map((level) => [meaning(level), level]));
   const read = quantityReader(own.schema);
@@ -69,10 +69,9 @@ export async function readPartial(
 /** Refuses what is no value of its column's type, and warns of values that the model has not seen. */
 function checkCells(model: TableModel, position: number, column: Cells, run: Run): void {
   const { name, schema } = model.spec.columns[position];
-  const codec = model.codecs.find(({ columns }) => columns.includes(position));
-  if (!codec || model.isMadeUp(position)) return;
+  if (!model.codecOf(position) || model.isMadeUp(position)) return;
   const [isNull, read] = [nullTest(schema), quantityReader(schema)];
-  const levels = codec.values([]).columns[codec.columns.indexOf(position)].cells.filter((cell) => !isNull(cell));
+  const levels = model.cellsOf(position).filter((cell) => !isNull(cell));
   const seen = new Set(levels.map(String));
   const quantities = levels.map(read).filter(Number.isFinite);
   const [low, high] = [Math.min, Math.max].map((pick) => quantities.reduce((a, b) => pick(a, b), quantities[0]));

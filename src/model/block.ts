@@ -1,5 +1,5 @@
 /** Filling one block of rows: draw candidates, keep those that pass, and draw again for the rest, within a budget. */
-import { indices } from "../base/arrays.js";
+import { indices, pushTo } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -115,11 +115,7 @@ export class Block {
     const drawnUnder = places.map(({ held }) => held);
     const free = new Map<number, Place[]>();
     for (const place of open.toReversed()) {
-      if (!place.held)
-        free
-          .set(place.which, free.get(place.which) ?? [])
-          .get(place.which)
-          ?.push(place);
+      if (!place.held) pushTo(free, place.which, place);
     }
     const taken: number[] = [];
     let passes = 0;

@@ -4,7 +4,7 @@ import { buildCodec, codecShape } from "../codec/codecs.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
 import { rankMapsShape } from "../diffusion/calibration.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
-import { type Cells, repeatCell, STORAGES } from "../table/column.js";
+import { type Cell, type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { dialectShape } from "../table/dialect.js";
 import { originShape } from "../table/origin.js";
 import { columnSchemaShape } from "../table/schema.js";
@@ -78,12 +78,21 @@ export class TableModel {
     return this.spec.standIns.some(({ column }) => column === position);
   }
 
+  /** The codec that draws a column, unless it is not modelled. */
+  codecOf(position: number): Codec | undefined {
+    return this.codecs.find(({ columns }) => columns.includes(position));
+  }
+
+  /** A column's levels, or a fine list of its quantities. One that is not modelled has none. */
+  cellsOf(position: number): readonly Cell[] {
+    const codec = this.codecOf(position);
+    return codec ? codec.values([]).columns[codec.columns.indexOf(position)].cells : [];
+  }
+
   /** Whether a column is modelled, and was not null in every real row. */
   hasValues(position: number): boolean {
-    const codec = this.codecs.find(({ columns }) => columns.includes(position));
     const isNull = nullTest(this.spec.columns[position].schema);
-    if (!codec || codec.scale?.range) return codec !== undefined;
-    return !codec.values([]).columns[codec.columns.indexOf(position)].cells.every(isNull);
+    return this.codecOf(position)?.scale?.range !== undefined || !this.cellsOf(position).every(isNull);
   }
 
   /** The parts that a column is drawn from. */

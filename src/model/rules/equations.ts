@@ -31,8 +31,7 @@ function speller(
   const { schema, storage } = model.spec.columns[target];
   const scale = scaleOf(model.codecs, target);
   const read = quantityReader(schema);
-  const codec = model.codecs.find(({ columns }) => columns.includes(target));
-  const levels = scale || !codec ? [] : codec.values([]).columns[codec.columns.indexOf(target)].cells;
+  const levels = scale ? [] : model.cellsOf(target);
   const meaning = (cell: Cell): Cell | undefined =>
     schema.type === "boolean" ? parseBoolean(cell) : isQuantity(schema.type) ? read(cell) : String(cell);
   const byMeaning = new Map(levels.map((cell) => [meaning(cell), cell]));
