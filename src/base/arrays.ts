@@ -58,3 +58,8 @@ export function pushTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
   if (list) list.push(value);
   else lists.set(key, [value]);
 }
+
+/** In place. */
+export function negate(values: Float32Array): void {
+  for (let i = 0; i < values.length; i++) values[i] = -values[i];
+}

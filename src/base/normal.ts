@@ -1,10 +1,9 @@
 /** Ranks are kept this far from 0 and 1, so that normal scores stay within ±4.3. */
 const RANK_MARGIN = 1e-5;
 
-function polynomial(coefficients: readonly number[], x: number): number {
-  let sum = 0;
-  for (let i = 0; i < coefficients.length; i++) sum = sum * x + coefficients[i];
-  return sum;
+/** Of the fifth degree, with the highest coefficient first. */
+function polynomial(c: readonly number[], x: number): number {
+  return ((((c[0] * x + c[1]) * x + c[2]) * x + c[3]) * x + c[4]) * x + c[5];
 }
 
 // Acklam's rational approximation; its relative error is below 1.2e-9.
@@ -18,7 +17,7 @@ const TAIL_TOP = [
   -0.007784894002430293, -0.3223964580411365, -2.400758277161838, -2.549732539343734, 4.374664141464968,
   2.938163982698783,
 ];
-const TAIL_BOTTOM = [0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1];
+const TAIL_BOTTOM = [0, 0.007784695709041462, 0.3224671290700398, 2.445134137142996, 3.754408661907416, 1];
 
 /** The standard normal quantile of a rank in [0, 1]. */
 export function normalScore(rank: number): number {

@@ -17,6 +17,8 @@ const bell = (x: number): number => Math.exp(-0.5 * x * x);
 const EDGES = new Float64Array(STRIPS + 1);
 EDGES.set([STRIP_AREA / bell(TAIL_START), TAIL_START]);
 for (let i = 2; i < STRIPS; i++) EDGES[i] = Math.sqrt(-2 * Math.log(STRIP_AREA / EDGES[i - 1] + bell(EDGES[i - 1])));
+const UNITS = EDGES.map((edge) => edge / 2 ** 24);
+const HEIGHTS = EDGES.map(bell);
 
 /** A stream of random numbers (xoshiro128**) that is a pure function of its key. */
 export class Random {
@@ -67,15 +69,17 @@ export class Random {
   }
 
   normal(): number {
-    for (;;) {
-      const bits = this.bits();
-      const strip = bits & (STRIPS - 1);
-      const x = (((bits >> 7) + 0.5) / 2 ** 24) * EDGES[strip];
-      if (Math.abs(x) < EDGES[strip + 1]) return x;
-      if (strip === 0) return Math.sign(x) * this.#tail();
-      const floor = bell(EDGES[strip]);
-      if (floor + this.uniform() * (bell(EDGES[strip + 1]) - floor) < bell(x)) return x;
-    }
+    const bits = this.bits();
+    const strip = bits & (STRIPS - 1);
+    const x = ((bits >> 7) + 0.5) * UNITS[strip];
+    return Math.abs(x) < EDGES[strip + 1] ? x : this.#beside(strip, x);
+  }
+
+  /** The rare case of a point outside its strip's core. Kept apart, it leaves the common one small enough to inline. */
+  #beside(strip: number, x: number): number {
+    if (strip === 0) return Math.sign(x) * this.#tail();
+    const floor = HEIGHTS[strip];
+    return floor + this.uniform() * (HEIGHTS[strip + 1] - floor) < bell(x) ? x : this.normal();
   }
 
   #tail(): number {

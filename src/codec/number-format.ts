@@ -66,13 +66,19 @@ export function fitNumberFormat(cells: readonly Cell[]): NumberFormat {
 }
 
 function padDecimals(text: string, decimals: number): string {
-  const [whole, fraction = ""] = text.split(".");
-  const padded = fraction.replace(/0+$/, "").padEnd(decimals, "0");
-  return padded ? `${whole}.${padded}` : whole;
+  const point = text.indexOf(".");
+  if (point < 0) return decimals > 0 ? `${text}.${"0".repeat(decimals)}` : text;
+  let end = text.length;
+  while (text[end - 1] === "0") end--;
+  return decimals === 0 && end === point + 1
+    ? text.slice(0, point)
+    : text.slice(0, end).padEnd(point + 1 + decimals, "0");
 }
 
 /** The shortest digits that identify a double, without an exponent. */
 function plainDigits(value: number): string {
+  const usual = String(value);
+  if (!usual.includes("e")) return usual;
   const [mantissa, exponent] = Math.abs(value).toExponential().split("e");
   const digits = mantissa.replace(".", "");
   const point = Number(exponent) + 1;

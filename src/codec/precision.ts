@@ -1,6 +1,10 @@
 /** Decimal places and grids of numbers. */
 
-const exponentOf = (value: number): number => Number(value.toExponential().split("e")[1]);
+function exponentOf(value: number): number {
+  const power = Math.log10(Math.abs(value));
+  // Beside a power of ten, the logarithm may be rounded to the wrong side.
+  return Math.abs(power - Math.round(power)) > 1e-9 ? Math.floor(power) : Number(value.toExponential().split("e")[1]);
+}
 
 /** The decimals of a double's shortest spelling: 2 for 0.25, and -3 for 5000. */
 export function decimalsOf(value: number): number {
@@ -9,6 +13,7 @@ export function decimalsOf(value: number): number {
 }
 
 export function roundTo(value: number, decimals: number): number {
+  if (decimals >= 0 && Number.isInteger(value)) return value + 0;
   const digits = exponentOf(value) + 1 + decimals;
   if (digits >= 17) return value;
   if (digits >= 1) return Number(value.toPrecision(digits));

@@ -51,7 +51,9 @@ export async function trainClassController(
       for (let i = 0; i < batchSize; i++) label[i * classCount + classes[rows[i]]] = 1;
       return { ...batcher.fill(rows, random), label };
     },
-    loss: (weights, batch) => div(crossEntropy(network.apply(weights, readBatch(batch).rows), batch.label), batchSize),
+    isDivisible: true,
+    loss: (weights, batch) =>
+      div(crossEntropy(network.apply(weights, readBatch(batch).rows), batch.label), batch.label.shape[0]),
   };
   const trained = await train(objective, training, budget, { key, phase: "training the controller", run });
 

@@ -138,16 +138,18 @@ export async function trainMatchController(
       firstStep: 40,
     },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
+    isDivisible: batchSize % (2 * group) === 0,
     loss(weights, batch) {
+      const [size] = batch.condition.shape;
       const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);
-      const grouped = [batchSize / group, group, embedding];
+      const grouped = [size / group, group, embedding];
       const logits = matmul(reshape(mul(rows, sharpness), grouped), transpose(reshape(wanted, grouped)));
       const pairs = constant(
         new Float32Array(group * group).map((_, i) => Number(i % (group + 1) === 0)),
         [group, group],
       );
       // Symmetric InfoNCE: each row picks out its condition, and each condition its row.
-      return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * batchSize);
+      return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * size);
     },
   };
   const trained = await train(objective, training, budget, { key, phase, run });

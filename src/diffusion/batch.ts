@@ -1,4 +1,4 @@
-import { indices } from "../base/arrays.js";
+import { indices, negate } from "../base/arrays.js";
 import { Lottery, type Random } from "../base/random.js";
 import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
@@ -27,6 +27,12 @@ export function readBatch(batch: Named<Tensor>): { rows: NoisyRows; truth: Clean
   return { rows: { x: add(clean, mul(sigma, noise)), sigma, known, mask, allowed }, truth: { clean, noise, target } };
 }
 
+/** A loop that does nothing else lets the processor wait for many rows at once. */
+function gather(values: Float32Array | Int32Array, rows: Uint32Array, into: Float32Array): Float32Array {
+  for (let i = 0; i < rows.length; i++) into[i] = values[rows[i]];
+  return into;
+}
+
 /** Turns real rows into training batches. Denoisers and controllers share it, and so train under the same masks. */
 export class Batcher {
   readonly shapes: Named<Shape>;
@@ -37,6 +43,7 @@ export class Batcher {
   readonly #known: KnownCells;
   /** Each part's score or code in each row of the current batch. */
   readonly #values: Float32Array[];
+  readonly #spare: Float32Array;
 
   constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: Trainee) {
     const { layout } = diffusion;
@@ -53,6 +60,7 @@ export class Batcher {
     this.#known = new KnownCells(layout, size);
     this.#arrays = { ...zeros(own), ...this.#known.arrays };
     this.#values = layout.slots.map(() => new Float32Array(size));
+    this.#spare = new Float32Array(size);
   }
 
   /**
@@ -81,7 +89,7 @@ export class Batcher {
       const each = values.length / sigma.length;
       values.copyWithin(rows.length * each, 0, mirrored * each);
     }
-    for (let i = rows.length * width; i < noise.length; i++) noise[i] = -noise[i];
+    negate(noise.subarray(rows.length * width));
     return this.#arrays;
   }
 
@@ -89,21 +97,20 @@ export class Batcher {
     const { slots, width } = this.#diffusion.layout;
     const { start } = slots[part];
     const { clean } = this.#arrays;
-    const values = this.#values[part];
-    for (let row = 0; row < rows.length; row++) {
-      values[row] = clean[row * width + start] = drawScore(encoded, rows[row], random);
-    }
+    const [values, highs] = [gather(encoded.low, rows, this.#values[part]), gather(encoded.high, rows, this.#spare)];
+    const own = { low: values, high: highs };
+    for (let row = 0; row < rows.length; row++) values[row] = clean[row * width + start] = drawScore(own, row, random);
   }
 
   #fillCodes(rows: Uint32Array, part: number, slot: CodeSlot, codes: Int32Array, random: Random): void {
     const { width, levels, bitOff } = this.#diffusion.layout;
     const { start, bits, firstLevel } = slot;
     const { clean, target } = this.#arrays;
-    const values = this.#values[part];
+    const values = gather(codes, rows, this.#values[part]);
     for (let row = 0; row < rows.length; row++) {
       // A value that the model has never seen says nothing, so any level may stand in.
-      const code = codes[rows[row]] >= 0 ? codes[rows[row]] : new Lottery(slot.prior).draw(random);
-      values[row] = code;
+      if (values[row] < 0) values[row] = new Lottery(slot.prior).draw(random);
+      const code = values[row] | 0;
       target[row * levels + firstLevel + code] = 1;
       for (let place = 0; place < bits; place++)
         clean[row * width + start + place] = bitOff + ((code >> place) & 1) * (1 - bitOff);
@@ -120,6 +127,7 @@ export class Batcher {
     }
     const units = this.#diffusion.layout.units.filter((parts) => parts.length > 0);
     const order = indices(units.length);
+    const hasNulls = slots.some((slot) => slot.kind === "code" && slot.nulls.length > 0);
     this.#known.clear();
     for (let row = 0; row < size; row++) {
       if (random.uniform() >= KNOWN_SHARE) continue;
@@ -130,12 +138,14 @@ export class Batcher {
       );
       const tellsOfNulls = random.uniform() < 0.5;
       random.shuffle(order);
-      for (let i = 0; i < order.length; i++) {
-        for (const part of units[order[i]]) {
-          const [slot, value] = [slots[part], this.#values[part][row]];
+      for (let i = 0; i < (tellsOfNulls && hasNulls ? order.length : shown); i++) {
+        const parts = units[order[i]];
+        for (let j = 0; j < parts.length; j++) {
+          const part = parts[j];
+          const slot = slots[part];
+          const value = this.#values[part][row];
           if (i < shown) this.#known.fix(row, part, value);
-          else if (tellsOfNulls && slot.kind === "code" && !slot.nulls.includes(value))
-            this.#known.ruleOutNull(row, part);
+          else if (slot.kind === "code" && !slot.nulls.includes(value)) this.#known.ruleOutNull(row, part);
         }
       }
     }

@@ -5,6 +5,7 @@
 import { z } from "zod";
 import { clamp, countCodes, firstAbove } from "../base/arrays.js";
 import { normalRank } from "../base/normal.js";
+import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { frozen } from "../tensor/layers.js";
@@ -12,7 +13,7 @@ import type { Arrays } from "../tensor/program.js";
 import type { Diffusion } from "./diffusion.js";
 import { KnownCells } from "./known.js";
 import type { Layout } from "./layout.js";
-import { Sampler } from "./sampler.js";
+import { type Sampled, Sampler } from "./sampler.js";
 
 /** The true ranks at which drawn ones are measured. */
 const KNOTS = [-2.6, -2, -1.5, -1.1, -0.7, -0.35, 0, 0.35, 0.7, 1.1, 1.5, 2, 2.6].map(normalRank);
@@ -75,12 +76,15 @@ export async function calibrate(
     const sampler = new Sampler(
       { layout, schedule, guides: [], denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, weights), rows) },
       run,
+      total,
     );
     const counts = new Float64Array(layout.levels);
     try {
-      for (let block = 0; block < size; block++, done++) {
-        run.report("calibrating", done * blockSize, total * blockSize);
-        const { rows } = await sampler.draw(blockSize, given, new Random(...key, done), { isMirrored: true });
+      const first = done;
+      const draw = (block: number): Promise<Sampled> =>
+        sampler.draw(blockSize, given, new Random(...key, first + block), { isMirrored: true });
+      for await (const { rows } of overlapped(size, sampler.breadth, draw)) {
+        run.report("calibrating", done++ * blockSize, total * blockSize);
         const draws = layout.read(rows, blockSize);
         for (const [part, slot] of layout.slots.entries()) {
           if (slot.kind === "rank") ranks[part].push(ordinaryRanks(layout, draws, part));

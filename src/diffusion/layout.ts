@@ -1,7 +1,7 @@
 import { sum } from "../base/arrays.js";
 import { normalRank, normalScore } from "../base/normal.js";
 import type { Random } from "../base/random.js";
-import type { Encoded, Part } from "../codec/codec.js";
+import type { Part } from "../codec/codec.js";
 
 /** Where a rank's normal score lies in the row. */
 export interface RankSlot {
@@ -88,6 +88,6 @@ export class Layout {
 }
 
 /** A normal score from anywhere in a row's rank interval, so that tied values fill their share of the normal. */
-export function drawScore(part: Encoded & { kind: "rank" }, row: number, random: Random): number {
+export function drawScore(part: { low: Float32Array; high: Float32Array }, row: number, random: Random): number {
   return normalScore(part.low[row] + (part.high[row] - part.low[row]) * random.uniform());
 }

@@ -1,9 +1,11 @@
+import { negate } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, div, expand, mul, square, sub, sum, total } from "../tensor/ops.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
+import { countLanes } from "../tensor/session.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
@@ -73,18 +75,31 @@ export interface DrawOptions {
   readonly isMirrored?: boolean;
 }
 
+/** Smaller draws are over too soon to be sent to another thread. */
+const WORTH_A_LANE = 64;
+
 /** Runs a schedule from noise to clean rows, with one graph per step. Its owner calls `release`. */
 export class Sampler {
   readonly #setup: SamplerSetup;
   readonly #run: Run;
-  readonly #programs = new Map<number, Program>();
+  readonly #programs = new Map<number, Promise<Program>>();
+  readonly #lanes: number;
+  #isReleased = false;
 
-  constructor(setup: SamplerSetup, run: Run) {
+  /** `draws` is how many draws there are that do not wait for each other. */
+  constructor(setup: SamplerSetup, run: Run, draws = 1) {
     this.#setup = setup;
     this.#run = run;
+    this.#lanes = countLanes(run, draws);
   }
 
-  async #program(size: number): Promise<Program> {
+  /** How many draws at a time keep the engine busy: each lane has one to run and one waiting. */
+  get breadth(): number {
+    return Math.max(1, 2 * this.#lanes);
+  }
+
+  #program(size: number): Promise<Program> {
+    if (this.#isReleased) throw new Error("the sampler has been released");
     const { layout, guides } = this.#setup;
     const block = [size, layout.width];
     const shapes: Named<Shape> = {
@@ -93,8 +108,10 @@ export class Sampler {
       ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
     };
-    const program =
-      this.#programs.get(size) ?? (await compile(shapes, (inputs) => traceStep(this.#setup, inputs), this.#run));
+    const { device, threads } = this.#run;
+    const isAside = this.#lanes > 0 && size < WORTH_A_LANE;
+    const options = isAside ? { device, threads: 1 } : { device, threads, lanes: this.#lanes };
+    const program = this.#programs.get(size) ?? compile(shapes, (inputs) => traceStep(this.#setup, inputs), options);
     this.#programs.set(size, program);
     return program;
   }
@@ -118,7 +135,7 @@ export class Sampler {
     const fresh = isMirrored ? Math.ceil(size / 2) * layout.width : epsilon.length;
     const drawNoise = (): Float32Array => {
       random.fillNormal(epsilon.subarray(0, fresh));
-      for (let i = fresh; i < epsilon.length; i++) epsilon[i] = -epsilon[i - fresh];
+      negate(epsilon.copyWithin(fresh, 0).subarray(fresh));
       return epsilon;
     };
     const x = drawNoise().slice();
@@ -127,6 +144,7 @@ export class Sampler {
     let state: Arrays = { x, previous: nothing, aid: nothing, logWeights: new Float32Array(size) };
     for (const [i, step] of schedule.entries()) {
       await this.#run.pause();
+      if (this.#isReleased) throw new Error("the sampler has been released");
       const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
       state = await program.run({
         ...fixed,
@@ -139,8 +157,12 @@ export class Sampler {
     return { rows: state.x, logWeights: state.logWeights ?? new Float32Array(size) };
   }
 
+  /** Draws that are under way fail at their next step. */
   async release(): Promise<void> {
-    for (const program of this.#programs.values()) await program.release();
+    this.#isReleased = true;
+    for (const opening of await Promise.allSettled(this.#programs.values())) {
+      if (opening.status === "fulfilled") await opening.value.release();
+    }
     this.#programs.clear();
   }
 }

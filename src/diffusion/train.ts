@@ -12,6 +12,8 @@ export interface Objective {
   readonly parameters: Named<Parameter>;
   readonly shapes: Named<Shape>;
   loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
+  /** Whether the loss of a batch is the mean of the losses of its halves. */
+  readonly isDivisible?: boolean;
   /** Once the rate decays, nothing more is decided by validation, and its rows may be learned too. */
   batch(random: Random, decaying: boolean): Arrays;
   readonly validation?: Validation;
@@ -54,6 +56,8 @@ const TIME_MARGIN = 1.1;
 const PATIENCE = 2;
 /** A state on a GPU is copied for the checkpoint this often. */
 const COPY_INTERVAL_MS = 1000;
+/** Fewer steps than this do not make up for the start of a thread. */
+const WORTH_A_LANE = 200;
 
 function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
   return (
@@ -85,6 +89,16 @@ class Watch {
   }
 }
 
+/** Gives each step's batch. The latest is kept, so that it can be made ahead of time. */
+function batches(objective: Objective, key: RandomKey): (step: number, decaying: boolean) => Arrays {
+  let latest: { step: number; decaying: boolean; batch: Arrays } | undefined;
+  return (step, decaying) => {
+    if (latest?.step !== step || latest.decaying !== decaying)
+      latest = { step, decaying, batch: objective.batch(new Random(...key, "step", step), decaying) };
+    return latest.batch;
+  };
+}
+
 function diverged(step: number): RelddpmError {
   return new RelddpmError("diverged", `training diverged at step ${step}; try another --seed or another --preset`);
 }
@@ -96,10 +110,11 @@ export async function train(
   { key, phase, run }: { key: RandomKey; phase: string; run: Run },
 ): Promise<Trained> {
   const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
+  const batchAt = batches(objective, key);
   const bookmark = new Bookmark(run.checkpoint, key, {
     settings: { ...settings, steps: budget.steps, stopEarly: budget.stopEarly },
     start,
-    firstBatch: () => objective.batch(new Random(...key, "step", 0), false),
+    firstBatch: () => batchAt(0, false),
   });
   const earlier = bookmark.recall();
   if (earlier && "weights" in earlier) return earlier;
@@ -107,10 +122,10 @@ export async function train(
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
   const weightShapes = shapesOf(objective.parameters);
   const optimiser = await compileAdam(
-    { weights: weightShapes, batch: objective.shapes },
+    { weights: weightShapes, batch: objective.shapes, isDivisible: objective.isDivisible },
     objective.loss,
     settings,
-    run,
+    { device: run.device, threads: run.threads, lanes: budget.steps < WORTH_A_LANE ? 0 : undefined },
   );
   let validator: Program | undefined;
   try {
@@ -127,13 +142,14 @@ export async function train(
     if (run.device !== "cpu" && budget.seconds !== undefined) {
       // A GPU compiles its kernels in the first step, which would spoil the estimate of a step's time.
       optimiser.load(start);
-      await optimiser.step(objective.batch(new Random(...key, "step", 0), false), 0);
+      await optimiser.step(batchAt(0, false), 0);
     }
     const looping = performance.now();
     optimiser.load(earlier?.state ?? start);
     let noteDue = 0;
     let steps = earlier?.steps ?? budget.steps;
     let stoppedBy = earlier?.stoppedBy ?? "steps";
+    const isDecaying = (step: number): boolean => step >= Math.floor(steps * settings.hold);
     for (let taken = 1; optimiser.steps < steps; taken++) {
       if (run.checkpoint && performance.now() >= noteDue) {
         const seconds = (performance.now() - started) / 1000;
@@ -142,9 +158,11 @@ export async function train(
       }
       run.report(phase, optimiser.steps, steps);
       await run.pause();
-      const decaying = optimiser.steps >= Math.floor(steps * settings.hold);
-      const batch = objective.batch(new Random(...key, "step", optimiser.steps), decaying);
-      const loss = await optimiser.step(batch, rateAt(optimiser.steps, steps, settings));
+      const step = optimiser.steps;
+      const decaying = isDecaying(step);
+      const loss = await optimiser.step(batchAt(step, decaying), rateAt(step, steps, settings), () =>
+        batchAt(step + 1, isDecaying(step + 1)),
+      );
       if (!Number.isFinite(loss)) throw diverged(optimiser.steps);
 
       const now = performance.now();

@@ -49,6 +49,8 @@ export class Drawer {
     private readonly rulebook: Rulebook,
     private readonly brief: Brief,
     run: Run,
+    /** How many draws there are that do not wait for each other. */
+    draws = 1,
   ) {
     const { layout, schedule, denoiser } = model.diffusion;
     this.#sampler = new Sampler(
@@ -59,7 +61,13 @@ export class Drawer {
         denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows),
       },
       run,
+      draws,
     );
+  }
+
+  /** How many draws at a time keep the engine busy. */
+  get breadth(): number {
+    return this.#sampler.breadth;
   }
 
   /** One candidate for each of some cases. `present` lists for each the parts that must not be missing. */

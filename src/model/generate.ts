@@ -1,6 +1,7 @@
 /** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
 import { clamp, indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
+import { overlapped } from "../base/overlap.js";
 import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
@@ -84,20 +85,25 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
   const { start, end } = spanOf(shard, count);
   const rulebook = await Rulebook.of(model);
   const fill = filler(model, rulebook, request, run);
-  const drawer = new Drawer(model, rulebook, request, run);
+  const origin = start - (start % blockSize);
+  const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
+  const drawer = new Drawer(model, rulebook, request, run, blocks);
+  let first = origin;
+  const report = (rows: number): void =>
+    run.report(phase, clamp(first + Math.floor(rows), start, end) - start, end - start);
+  const draw = async (block: number): Promise<Table> => {
+    const own = origin + block * blockSize;
+    await run.pause();
+    return new Block(model, request, own, run).fill(drawer, (rows) => own === first && report(rows));
+  };
   try {
-    let first = start - (start % blockSize);
-    do {
-      await run.pause();
-      const report = (rows: number): void =>
-        run.report(phase, clamp(first + Math.floor(rows), start, end) - start, end - start);
-      const block = await new Block(model, request, first, run).fill(drawer, report);
+    for await (const block of overlapped(blocks, drawer.breadth, draw)) {
       report(block.rowCount);
       const filled = await fill(block, (request.first ?? 0) + first);
       const own = indices(block.rowCount).subarray(Math.max(0, start - first), end - first);
       yield own.length === block.rowCount ? filled : takeRows(filled, own);
       first += blockSize;
-    } while (first < end);
+    }
   } finally {
     await drawer.release();
   }

@@ -58,7 +58,9 @@ export function cellAt(column: Cells, row: number): Cell {
 }
 
 export function takeCells(column: Cells, rows: ArrayLike<number>): Cells {
-  return { cells: column.cells, codes: Uint32Array.from(rows, (row) => column.codes[row]) };
+  const codes = new Uint32Array(rows.length);
+  for (let i = 0; i < codes.length; i++) codes[i] = column.codes[rows[i]];
+  return { cells: column.cells, codes };
 }
 
 export function concatCells(pieces: readonly Cells[]): Cells {

@@ -1,9 +1,9 @@
-import { gradients } from "./gradient.js";
-import { mapNamed, type Named, prefixed, type Shape, type Tensor, under } from "./graph.js";
-import { compileLoop } from "./loop.js";
+import { mapNamed, type Named, type Tensor } from "./graph.js";
+import { compileLoop, type Loop } from "./loop.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
 import { type Arrays, zeros } from "./program.js";
-import type { EngineOptions } from "./session.js";
+import { type EngineOptions, free } from "./session.js";
+import { compileSlopes, Flattening, type Problem } from "./slopes.js";
 
 export interface AdamSettings {
   readonly beta1: number;
@@ -34,68 +34,74 @@ export interface Optimiser {
   readonly isOnDevice: boolean;
   /** Replaces the state. It must be called before the first step. */
   load(state: AdamState): void;
-  /** One step on a batch. Returns the loss of the weights before the step. */
-  step(batch: Arrays, rate: number): Promise<number>;
+  /**
+   * One step on a batch. Returns the loss of the weights before the step. `meanwhile` is called when this thread would
+   * otherwise wait, and may overwrite the batch.
+   */
+  step(batch: Arrays, rate: number, meanwhile?: () => void): Promise<number>;
   read(): Promise<AdamState>;
   release(): Promise<void>;
 }
 
 const EPSILON = 1e-8;
 
-/** Compiles a loss, its gradients and the update of Adam (Kingma and Ba, 2015) into one graph. */
+/** Compiles a loss with its gradients, and the update of Adam (Kingma and Ba, 2015) on all weights as one vector. */
 export async function compileAdam(
-  shapes: { weights: Named<Shape>; batch: Named<Shape> },
-  lossOf: (weights: Named<Tensor>, batch: Named<Tensor>) => Tensor,
+  shapes: Problem["shapes"],
+  lossOf: Problem["lossOf"],
   { beta1, beta2, weightDecay }: AdamSettings,
-  options?: EngineOptions,
+  options: EngineOptions = {},
 ): Promise<Optimiser> {
-  const pack = <T>(parts: Record<"weights" | "first" | "second", Named<T>>): Record<string, T> => ({
-    ...prefixed("weights", parts.weights),
-    ...prefixed("first", parts.first),
-    ...prefixed("second", parts.second),
-  });
+  const flat = new Flattening(shapes.weights);
+  const slopes = await compileSlopes({ shapes, lossOf }, options);
   const loopShapes = {
-    state: pack({ weights: shapes.weights, first: shapes.weights, second: shapes.weights }),
-    inputs: { ...prefixed("batch", shapes.batch), stride: [], shrink: [] },
+    state: { weights: flat.shape, first: flat.shape, second: flat.shape },
+    inputs: { ...Object.fromEntries(slopes.names.map((name) => [name, flat.shape])), stride: [], shrink: [] },
   };
   const trace = (inputs: Named<Tensor>): Named<Tensor> => {
-    const before = under("weights", inputs);
-    const loss = lossOf(before, under("batch", inputs));
-    const slopes = gradients(loss, before);
-    const first = mapNamed(slopes, (slope, name) => add(mul(inputs[`first/${name}`], beta1), slope));
-    const second = mapNamed(slopes, (slope, name) => add(mul(inputs[`second/${name}`], beta2), square(slope)));
-    const weights = mapNamed(before, (weight, name) => {
-      const move = mul(div(first[name], add(sqrt(second[name]), EPSILON)), inputs.stride);
-      return sub(weightDecay > 0 ? mul(weight, inputs.shrink) : weight, move);
-    });
-    return { loss, ...pack({ weights, first, second }) };
+    const slope = slopes.names.map((name) => inputs[name]).reduce((a, b) => add(a, b));
+    const first = add(mul(inputs.first, beta1), slope);
+    const second = add(mul(inputs.second, beta2), square(slope));
+    const move = mul(div(first, add(sqrt(second), EPSILON)), inputs.stride);
+    return { first, second, weights: sub(weightDecay > 0 ? mul(inputs.weights, inputs.shrink) : inputs.weights, move) };
   };
-  const loop = await compileLoop(loopShapes, trace, options);
+  let loop: Loop;
+  try {
+    loop = await compileLoop(loopShapes, trace, { device: options.device, threads: 1 });
+  } catch (error) {
+    await slopes.release();
+    throw error;
+  }
   let steps = 0;
   return {
     get steps() {
       return steps;
     },
     isOnDevice: loop.isOnDevice,
-    load(state) {
-      steps = state.step;
-      loop.load(pack(state));
+    load({ step, weights, first, second }) {
+      steps = step;
+      loop.load(mapNamed({ weights, first, second }, (arrays) => flat.join(arrays)));
     },
-    async step(batch, rate) {
+    async step(batch, rate, meanwhile) {
       const step = steps + 1;
       const correction = (1 - beta1) / (1 - beta1 ** step) / Math.sqrt((1 - beta2) / (1 - beta2 ** step));
-      const { loss } = await loop.step({
-        ...prefixed("batch", batch),
-        stride: Float32Array.of(rate * correction),
-        shrink: Float32Array.of(1 - rate * weightDecay),
-      });
+      const { loss, parts } = await slopes.at(loop.state.weights, batch, meanwhile);
+      try {
+        const [stride, shrink] = [Float32Array.of(rate * correction), Float32Array.of(1 - rate * weightDecay)];
+        await loop.step({ ...parts, stride, shrink });
+      } finally {
+        free(parts);
+      }
       steps = step;
-      return loss[0];
+      return loss;
     },
     async read() {
-      const all = await loop.read();
-      return { step: steps, weights: under("weights", all), first: under("first", all), second: under("second", all) };
+      const { weights, first, second } = mapNamed(await loop.read(), (values) => flat.split(values));
+      return { step: steps, weights, first, second };
     },
-    release: loop.release,
+    async release() {
+      await loop.release();
+      await slopes.release();
+    },
   };
 }

@@ -8,8 +8,10 @@ export interface Loop {
   readonly isOnDevice: boolean;
   /** Replaces the state. It must be called before the first step. */
   load(state: Arrays): void;
+  /** The state where it lies, for other graphs to read until the next step. */
+  readonly state: Named<Value>;
   /** Moves the state on, and returns the other outputs. */
-  step(inputs: Arrays): Promise<Arrays>;
+  step(inputs: Named<Value>): Promise<Arrays>;
   /** The state as it is now. No later step changes these arrays. */
   read(): Promise<Arrays>;
   release(): Promise<void>;
@@ -31,6 +33,9 @@ export async function compileLoop(
   };
   return {
     isOnDevice,
+    get state() {
+      return state;
+    },
     load: replace,
     async step(inputs) {
       const outputs = await session.run({ ...state, ...inputs });

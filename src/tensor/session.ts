@@ -1,10 +1,11 @@
-/** The only file that knows ONNX Runtime. */
+/** With `lanes.ts`, the only file that knows ONNX Runtime. */
 import { availableParallelism } from "node:os";
-import type { Tensor as RuntimeTensor } from "onnxruntime-node";
+import type { InferenceSession, Tensor as RuntimeTensor } from "onnxruntime-node";
 import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 import { input, mapNamed, type Named, type Shape, type Tensor } from "./graph.js";
+import { type Encoding, openOnLanes } from "./lanes.js";
 import { encodeOnnx, inputName, outputName } from "./onnx.js";
 
 export interface EngineOptions {
@@ -12,6 +13,21 @@ export interface EngineOptions {
   readonly threads?: number;
   /** Default: the CPU. */
   readonly device?: Device;
+  /** So many worker threads run the graph on the CPU, and share `threads`. Default: none, so the caller's runs it. */
+  readonly lanes?: number;
+}
+
+/** The caller's thread prepares all work, and could not keep more of them busy. */
+const MOST_LANES = 4;
+
+export function countThreads({ threads = availableParallelism() }: EngineOptions): number {
+  return threads;
+}
+
+/** The lanes that are worth having for so many runs at a time. */
+export function countLanes(options: EngineOptions, runs: number): number {
+  const lanes = Math.min(MOST_LANES, countThreads(options), runs);
+  return lanes > 1 && (options.device ?? "cpu") === "cpu" ? lanes : 0;
 }
 
 export type Trace = (inputs: Named<Tensor>) => Named<Tensor>;
@@ -59,6 +75,22 @@ async function onDevice<Result>(device: Device, work: Promise<Result>): Promise<
   }
 }
 
+async function openHere({ bytes, settings, shapes }: Encoding, device: Device): Promise<Session> {
+  const runtime = await import("onnxruntime-node");
+  const session = await onDevice(device, runtime.InferenceSession.create(bytes, settings));
+  const feed = (value: Value, name: string): RuntimeTensor =>
+    value instanceof Float32Array ? new runtime.Tensor("float32", value, shapes[name]) : (value as RuntimeTensor);
+  const take = (result: RuntimeTensor): Value => {
+    if (result.location !== "gpu-buffer") return result.data as Float32Array;
+    open.buffers++;
+    return result;
+  };
+  return {
+    run: async (values) => mapNamed(await onDevice(device, session.run(mapNamed(values, feed))), take),
+    release: () => session.release(),
+  };
+}
+
 /** Traces a function and compiles its graph. The outputs named in `kept` stay on a device that `hasBuffers`. */
 export async function openSession(
   shapes: Named<Shape>,
@@ -68,17 +100,17 @@ export async function openSession(
 ): Promise<Session> {
   // The runtime reads this as it loads. Without it, it sends telemetry and stores a device id.
   process.env.ORT_DISABLE_TELEMETRY = "1";
-  const runtime = await import("onnxruntime-node");
-
-  const { device = "cpu", threads = availableParallelism() } = options;
+  const { device = "cpu", lanes = 0 } = options;
   const inputs = mapNamed(shapes, input);
   const outputs = trace(inputs);
   const { bytes, used } = encodeOnnx(inputs, outputs);
+  const usedOf = <T>(named: Named<T>): Named<T> =>
+    Object.fromEntries(used.map((name) => [inputName(name), named[name]]));
   const locations = Object.keys(outputs).map((name) => [outputName(name), kept.includes(name) ? "gpu-buffer" : "cpu"]);
-  const creation = runtime.InferenceSession.create(bytes, {
+  const settings: InferenceSession.SessionOptions = {
     executionProviders: [device],
     ...(hasBuffers(options) && kept.length > 0 && { preferredOutputLocation: Object.fromEntries(locations) }),
-    intraOpNumThreads: threads,
+    intraOpNumThreads: Math.max(1, Math.floor(countThreads(options) / Math.max(1, lanes))),
     logSeverityLevel: 4,
     extra: {
       session: {
@@ -88,22 +120,14 @@ export async function openSession(
         ...(device !== "cpu" && { use_deterministic_compute: "1" }),
       },
     },
-  });
-  const session = await onDevice(device, creation);
-  open.sessions++;
-
-  const feed = (value: Value, name: string): RuntimeTensor =>
-    value instanceof Float32Array ? new runtime.Tensor("float32", value, shapes[name]) : (value as RuntimeTensor);
-  const take = (result: RuntimeTensor): Value => {
-    if (result.location !== "gpu-buffer") return result.data as Float32Array;
-    open.buffers++;
-    return result;
   };
+  const encoding = { bytes, settings, shapes: usedOf(shapes) };
+  const session: Session = await (lanes > 0 ? openOnLanes(encoding, lanes) : openHere(encoding, device));
+  open.sessions++;
   return {
     async run(values) {
-      const feeds = used.map((name) => [inputName(name), feed(values[name], name)]);
-      const results = await onDevice(device, session.run(Object.fromEntries(feeds)));
-      return mapNamed(outputs, (_, name) => take(results[outputName(name)]));
+      const results = await session.run(usedOf(values));
+      return mapNamed(outputs, (_, name) => results[outputName(name)]);
     },
     async release() {
       open.sessions--;

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { compileAdam, initialState } from "../../src/tensor/adam.js";
-import { mul, square, sub, total } from "../../src/tensor/ops.js";
+import { add, div, matmul, mul, square, sub, total } from "../../src/tensor/ops.js";
 import { expectAllNear } from "../statistics.js";
 
 test.each([
@@ -42,4 +42,27 @@ test.each([
     expect(state.step).toBe(t);
     expectAllNear([found, ...state.weights.w], [loss, ...w], 1e-4, `step ${t}`);
   }
+});
+
+test("halves of a batch give the whole batch's steps, and the same bits on one thread as on two", async () => {
+  const batch = { x: Float32Array.of(1, 2, -3, 4, 0.5, 6, 7, -8), y: Float32Array.of(1, 0, -2, 5) };
+  const loss = ({ w, b }, { x, y }) => div(total(square(sub(add(matmul(x, w), b), y))), x.shape[0]);
+  const trained = async (isDivisible, threads) => {
+    const shapes = { weights: { w: [2, 1], b: [] }, batch: { x: [4, 2], y: [4, 1] }, isDivisible };
+    const optimiser = await compileAdam(shapes, loss, { beta1: 0.9, beta2: 0.99, weightDecay: 0 }, { threads });
+    optimiser.load(initialState({ w: Float32Array.of(0, 0), b: Float32Array.of(0) }));
+    const own = { x: batch.x.slice(), y: batch.y };
+    const losses = [];
+    for (let step = 0; step < 5; step++) {
+      own.x.set(batch.x);
+      losses.push(await optimiser.step(own, 0.1, () => own.x.fill(Number.NaN)));
+    }
+    const { weights, first } = await optimiser.read();
+    await optimiser.release();
+    return [...losses, ...weights.w, ...weights.b, ...first.w];
+  };
+  const [whole, alone, shared] = [await trained(false, 1), await trained(true, 1), await trained(true, 2)];
+  expect(whole[0]).toBe(30 / 4);
+  expect(shared).toEqual(alone);
+  for (const [i, value] of whole.entries()) expect(alone[i]).toBeCloseTo(value, 3);
 });

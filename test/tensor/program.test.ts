@@ -8,7 +8,8 @@ test("programs and optimisers are open until they are released", async () => {
   const program = await compile({ x: [1] }, ({ x }) => ({ y: add(x, 1) }));
   const settings = { beta1: 0.9, beta2: 0.99, weightDecay: 0 };
   const optimiser = await compileAdam({ weights: { w: [1] }, batch: {} }, ({ w }) => total(w), settings);
-  expect(countOpenPrograms()).toBe(2);
+  // An optimiser has one graph for the gradient and one for the update.
+  expect(countOpenPrograms()).toBe(3);
   await program.release();
   await optimiser.release();
   expect(countOpenPrograms()).toBe(0);
@@ -35,4 +36,17 @@ test("an output may be an input, a constant or another output, and unused inputs
     return { x, fixed: constant([7]), next, again: next, further: add(next, 1) };
   });
   expect(Object.values(results).map((values) => [...values])).toEqual([[1, 2], [7], [2, 3], [2, 3], [3, 4]]);
+});
+
+test("lanes give each run its own result, whatever becomes of its inputs, and are closed with the program", async () => {
+  const program = await compile({ x: [2] }, ({ x }) => ({ y: add(x, 1) }), { lanes: 2, threads: 2 });
+  const x = new Float32Array(2);
+  const runs = Array.from({ length: 9 }, (_, i) => program.run({ x: x.fill(i) }));
+  expect((await Promise.all(runs)).map(({ y }) => [...y])).toEqual(runs.map((_, i) => [i + 1, i + 1]));
+  await expect(program.run({ x: Float32Array.of(1) })).rejects.toThrow();
+  await program.release();
+  await expect(program.run({ x })).rejects.toThrow("not open");
+  const broken = ({ x }) => ({ y: operator("NoSuchOperator", [x], [1]) });
+  await expect(compile({ x: [1] }, broken, { lanes: 2 })).rejects.toThrow("NoSuchOperator");
+  expect(countOpenPrograms()).toBe(0);
 });
