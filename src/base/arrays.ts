@@ -63,3 +63,11 @@ export function pushTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
 export function negate(values: Float32Array): void {
   for (let i = 0; i < values.length; i++) values[i] = -values[i];
 }
+
+/** The rows below `count` that pass a test. */
+export function rowsWhere(count: number, accepts: (row: number) => boolean): Uint32Array {
+  const rows = new Uint32Array(count);
+  let found = 0;
+  for (let row = 0; row < count; row++) if (accepts(row)) rows[found++] = row;
+  return rows.subarray(0, found);
+}

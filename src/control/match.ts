@@ -47,6 +47,8 @@ const VALIDATION_BATCHES = 8;
 /** Most of the loss is the log of the group's size, so a small rise means much. */
 const VALIDATION_SLACK = 0.002;
 const SCALING_ROWS = 4096;
+/** A controller of so few steps is too unsure by this share, which its temperature makes up for. Longer training needs less. */
+const UNSURE = { steps: 250, boost: 0.25 };
 
 function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
   const values = new Float32Array(rows.length * width);
@@ -153,6 +155,8 @@ export async function trainMatchController(
     },
   };
   const trained = await train(objective, training, budget, { key, phase, run });
-  const weights = { ...trained.weights, ...scaling };
+  const boost = 1 + UNSURE.boost * Math.min(1, UNSURE.steps / trained.steps);
+  const sharpness = trained.weights.sharpness.map((value) => value + Math.log(boost) / 2);
+  const weights = { ...trained.weights, sharpness, ...scaling };
   return { ...trained, weights, spec, controller: matchController(diffusion, spec, weights) };
 }

@@ -1,17 +1,19 @@
 /** Whether boosted trees can tell two sets of rows apart. */
+import { rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { boostTrees } from "../trees/boosting.js";
+import { addPredictions, type BinnedColumn, type Tree } from "../trees/tree.js";
 import type { Detection } from "./evaluation.js";
 import { concatFrames, type Frame, type Sides, takeFrame } from "./frame.js";
-import { type BinnedColumn, binnerFor } from "./learners/binning.js";
-import { boostTrees } from "./learners/ensembles.js";
-import { addPredictions, type Tree } from "./learners/tree.js";
-import { areaUnderCurve, drawSample, rowsWhere } from "./statistics.js";
+import { binnerFor } from "./learners/binning.js";
+import { areaUnderCurve, drawSample } from "./statistics.js";
 
 /** Rows of each side. With fewer than the least, trees have nothing to learn from. */
 export const LEAST_DETECTOR_ROWS = 30;
 const MOST_ROWS = 10_000;
 const FOLDS = 3;
+const BOOSTING = { rounds: 50, rate: 0.2, leaves: 31, leafWeight: 4 };
 /** Telltales are sought above this AUC, among the few columns that the trees use most. */
 const TELLING_AUC = 0.55;
 const SUSPECTS = 8;
@@ -47,7 +49,7 @@ async function crossValidate(
     const [seen, unseen] = [false, true].map((held) =>
       rowsWhere(both.rows, (row) => ((row % rows) % FOLDS === i) === held),
     );
-    const trees = await boostTrees(bin(takeFrame(both, seen)), classesOf(seen), run);
+    const trees = await boostTrees(bin(takeFrame(both, seen)), classesOf(seen), BOOSTING, run);
     folds.push({ trees, unseen: bin(takeFrame(both, unseen)), classes: classesOf(unseen) });
     for (const [place, score] of scoresOf(folds[i]).entries()) scores[unseen[place]] = score;
   }

@@ -1,12 +1,12 @@
 /** Checks for real rows among the synthetic ones. */
-import { clamp, indices } from "../base/arrays.js";
+import { clamp, indices, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { countCopies } from "./copies.js";
 import type { Privacy } from "./evaluation.js";
 import { concatFrames, type Frame, listSides, type Sides } from "./frame.js";
 import { findNearest, type Nearest, rankSpace } from "./neighbours.js";
-import { drawSample, percent, rowsWhere } from "./statistics.js";
+import { drawSample, percent } from "./statistics.js";
 
 /** A near copy is this many times nearer to one real row than to the next nearest. */
 const NEARER = 3;

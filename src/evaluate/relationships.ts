@@ -1,5 +1,5 @@
 /** The figures of one foreign key. */
-import { countCodes, mean } from "../base/arrays.js";
+import { countCodes, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { keysOf } from "../relational/keys.js";
@@ -9,7 +9,7 @@ import type { TypedTable } from "../table/schema.js";
 import type { RelationshipEvaluation } from "./evaluation.js";
 import { type Frame, mapSides, numberReader, type Side, takeFrame } from "./frame.js";
 import { kolmogorovSmirnov } from "./shapes.js";
-import { drawSample, percent, rowsWhere } from "./statistics.js";
+import { drawSample, percent } from "./statistics.js";
 import type { Subject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 

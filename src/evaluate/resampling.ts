@@ -1,11 +1,11 @@
 /** The classic ways to fill every class up to the largest, which generated rows are compared with. */
-import { indices } from "../base/arrays.js";
+import { indices, rowsWhere } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { concatFrames, type Field, type Frame, takeFrame } from "./frame.js";
 import { findNearest, rankSpace } from "./neighbours.js";
 import { countLevels } from "./shapes.js";
-import { drawSample, rowsWhere } from "./statistics.js";
+import { drawSample } from "./statistics.js";
 import type { Examples } from "./usefulness.js";
 
 /** Makes `count` rows like the members of one class. */

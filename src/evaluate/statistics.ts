@@ -7,14 +7,6 @@ export function percent(part: number, whole: number): number {
   return whole === 0 ? 0 : (100 * part) / whole;
 }
 
-/** The rows below `count` that pass a test. */
-export function rowsWhere(count: number, accepts: (row: number) => boolean): Uint32Array {
-  const rows = new Uint32Array(count);
-  let found = 0;
-  for (let row = 0; row < count; row++) if (accepts(row)) rows[found++] = row;
-  return rows.subarray(0, found);
-}
-
 /** Up to `most` of the rows below `count`, in random order. */
 export function drawSample(count: number, most: number, random: Random): Uint32Array {
   return random.shuffle(indices(count)).subarray(0, most);

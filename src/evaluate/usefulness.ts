@@ -1,5 +1,5 @@
 /** Trains the paper's learners on some rows, and scores them on real rows that they have not seen. */
-import { clamp } from "../base/arrays.js";
+import { clamp, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { findClasses } from "../table/classes.js";
@@ -13,7 +13,7 @@ import type { Learner } from "./learners/learner.js";
 import { linearModel, perceptron } from "./learners/networks.js";
 import { classScores, meanScores, regressionScores } from "./learners/scores.js";
 import { countLevels } from "./shapes.js";
-import { momentsOf, rowsWhere, standardScores } from "./statistics.js";
+import { momentsOf, standardScores } from "./statistics.js";
 
 const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
   DT10: decisionTree(10),

@@ -5,6 +5,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
 import { matchShapes } from "../control/match.js";
 import type { Gap } from "../model/rules/gaps.js";
+import { fitsLayout } from "../model/sieve.js";
 import { TableModel, type TableSpec, tableSpecShape } from "../model/table-model.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";
@@ -116,6 +117,7 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
+  if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout)) return "its sieve does not match its columns";
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
 }
 

@@ -1,6 +1,6 @@
 /** Whether oversampling helps: classifiers are trained with each method, and scored on real rows held out before. */
 
-import { mean } from "../base/arrays.js";
+import { mean, rowsWhere } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -8,7 +8,7 @@ import { quote } from "../base/text.js";
 import type { ClassScores, LearnerName } from "../evaluate/evaluation.js";
 import { meanScores } from "../evaluate/learners/scores.js";
 import { duplicateRows, smoteRows } from "../evaluate/resampling.js";
-import { drawSample, momentsOf, rowsWhere } from "../evaluate/statistics.js";
+import { drawSample, momentsOf } from "../evaluate/statistics.js";
 import { asPlainJson } from "../evaluate/study.js";
 import { toSubject } from "../evaluate/subject.js";
 import { examplesOf } from "../evaluate/table.js";

@@ -41,7 +41,7 @@ export interface OversampleOptions extends JobOptions<OversampleSummary>, Traini
   label: string;
   /** Shares of the output, each as "VALUE=SHARE". Default: every class is made as large as the largest. */
   share?: string | readonly string[];
-  /** 0 ignores the class, 1 is faithful to it, and above 1 rows are more typical of it. Default: the preset's. */
+  /** 0 ignores the class, 1 is faithful to it, and above 1 rows are more typical of it. Default: rows are chosen for the best F1. */
   guidance?: number;
   /** Leaves out the real rows. */
   onlyNew?: boolean;
@@ -59,6 +59,8 @@ export interface OversampleSummary extends JobSummary {
   rows: number;
   classes: { value: Cell; realRows: number; newRows: number }[];
   guidance: number;
+  /** Whether new rows that look more like another class were passed over, as they are unless `guidance` is given. */
+  selective: boolean;
   /** The denoiser's training or, if a model was given, the controller's. Absent if nothing was trained. */
   training?: TrainingSummary;
   /** Present with `compare`, unless the classes are balanced already. */
@@ -75,7 +77,7 @@ interface Task {
   readonly label: number;
   readonly classes: Classes;
   readonly wanted: readonly number[];
-  readonly guidance: number;
+  readonly guidance: number | undefined;
   readonly given: TableModel | undefined;
   readonly key: RandomKey;
 }
@@ -86,6 +88,8 @@ interface Prepared {
   /** If present, it has to see every real row before that. */
   readonly note?: (batch: Table) => void;
   readonly training?: TrainingSummary;
+  readonly guidance: number;
+  readonly isSelective: boolean;
 }
 
 /** Trains what the new rows need. */
@@ -116,7 +120,7 @@ async function prepare(
     budget,
     key,
   };
-  const { batches, trained } = await planClasses(model, order, job);
+  const { batches, trained, guidance: used, isSelective } = await planClasses(model, order, job);
 
   async function* rows(): AsyncGenerator<Table> {
     for await (const { rows: batch, classes: codes } of batches) {
@@ -130,6 +134,8 @@ async function prepare(
   }
   return {
     rows: rows(),
+    guidance: used,
+    isSelective,
     note: occupied?.isNeeded ? (batch) => occupied.note(inModel(batch)) : undefined,
     training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
   };
@@ -252,7 +258,8 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
       newRows,
       rows: newRows + (options.onlyNew ? 0 : typed.allRows),
       classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
-      guidance,
+      guidance: prepared?.guidance ?? guidance ?? 1,
+      selective: prepared?.isSelective ?? false,
       training: prepared?.training,
       comparison,
     };

@@ -8,6 +8,7 @@ import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { Brief, Candidates, Drawer } from "./drawer.js";
 import type { Rule } from "./rules/rulebook.js";
+import { binParts, logChances } from "./sieve.js";
 import type { TableModel } from "./table-model.js";
 
 /** Which rows are wanted, and which candidates will do. */
@@ -18,7 +19,9 @@ export interface Order extends Brief {
   caseOf?(row: number): number;
   /** 1 for each candidate that will do, as far as the caller is concerned. */
   accept?(candidates: Candidates, random: Random): Promise<Uint8Array>;
-  /** What a message calls that test, for a case. */
+  /** The same for a test that gives way where no candidate passes it. */
+  prefer?(candidates: Candidates): Uint8Array;
+  /** What a message calls `accept`, for a case. */
   demand?(which: number): string;
   /** What a message calls a case, if users know it by a name. */
   nameOf?(which: number): string;
@@ -35,6 +38,8 @@ const ROWS_OF_CREDIT = 50;
 /** After this many tries a row is excused from whatever was only found in the real rows. */
 const TRIES_FOR_FOUND = 200;
 const TRIES_FOR_HOLD = 400;
+/** After so many, a row takes any that will do. */
+const MOST_SIFTED = 20;
 
 /** A row that has yet to be filled. */
 interface Place {
@@ -43,6 +48,8 @@ interface Place {
   /** The parts that were present in a candidate that broke a rule. Null passes a rule, so they are held present. */
   held?: readonly number[];
   tries: number;
+  /** The candidates that would have done, but that the model's sieve or `prefer` held back. */
+  sifted: number;
   isFilled?: boolean;
 }
 
@@ -73,6 +80,7 @@ export class Block {
       row,
       which: caseOf?.(first + row) ?? 0,
       tries: 0,
+      sifted: 0,
     }));
     const columns = model.spec.columns.map((column) => ({ ...column, ...repeatCell(null, 0) }));
     this.#kept = [new Table(columns, model.spec.dialect)];
@@ -81,8 +89,9 @@ export class Block {
 
   /** `onProgress` hears how many of its rows are done. */
   async fill(drawer: Drawer, onProgress: (rows: number) => void): Promise<Table> {
-    const { key, accept, drawsPerRow = DRAWS_PER_ROW } = this.order;
+    const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.order;
     const { blockSize } = this.model.diffusion;
+    const isPicky = Boolean(accept ?? prefer ?? this.model.spec.sieve);
     let [open, credit, drawsPerPass] = [this.#places, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
       if (credit <= 0) throw this.#givenUp(open);
@@ -91,42 +100,56 @@ export class Block {
       const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(drawsPerPass * open.length))));
       const places = Array.from(indices(size), (i) => open[i % open.length]);
       const present = places.map(({ held }) => held);
-      const onStep = attempt === 0 && !accept ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
+      const onStep = attempt === 0 && !isPicky ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
       const cases = Uint32Array.from(places, ({ which }) => which);
       const candidates = await drawer.draw(cases, random, { present, onStep });
-      const passes = this.#deal(candidates, await accept?.(candidates, random), places, open);
+      const accepted = await accept?.(candidates, random);
+      const liked = [this.#sift(candidates, random), prefer?.(candidates)];
+      const { passes, sifted } = this.#deal(candidates, { accepted, liked }, places, open);
       const before = open.length;
       open = open.filter(({ isFilled }) => !isFilled);
       this.#drawn += size;
-      credit = Math.min(ROWS_OF_CREDIT * drawsPerRow, credit - size + (before - open.length) * drawsPerRow);
-      drawsPerPass = Math.max(2, (1.2 * size) / Math.max(1, passes), passes > 0 ? 0 : 2 * drawsPerPass);
-      if (accept) onProgress(Math.min(this.#filled, this.#wanted - 1));
+      credit = Math.min(ROWS_OF_CREDIT * drawsPerRow, credit - size + (before - open.length + sifted) * drawsPerRow);
+      drawsPerPass = Math.max(1.5, (1.2 * size) / Math.max(1, passes), passes > 0 ? 0 : 2 * drawsPerPass);
+      if (isPicky) onProgress(Math.min(this.#filled, this.#wanted - 1));
     }
     return takeRows(concatTables(this.#kept), this.#sources.subarray(0, this.#wanted));
+  }
+
+  /** 1 for each candidate that the model's sieve lets through, if it has one and the rows are drawn as it knows them. */
+  #sift({ rows }: Candidates, random: Random): Uint8Array | undefined {
+    const { spec, diffusion } = this.model;
+    if (!spec.sieve || this.order.schedule) return undefined;
+    const columns = binParts(diffusion.layout, this.model.encode(rows.columns), indices(rows.rowCount));
+    return Uint8Array.from(logChances(spec.sieve, columns), (chance) => Number(Math.log(random.uniform()) < chance));
   }
 
   /** Gives each candidate to its own place if that holds parts present, or else to the first free one of its case. */
   #deal(
     candidates: Candidates,
-    accepted: Uint8Array | undefined,
+    { accepted, liked }: { accepted?: Uint8Array; liked: readonly (Uint8Array | undefined)[] },
     places: readonly Place[],
     open: readonly Place[],
-  ): number {
+  ): { passes: number; sifted: number } {
     const drawnUnder = places.map(({ held }) => held);
     const free = new Map<number, Place[]>();
     for (const place of open.toReversed()) {
       if (!place.held) pushTo(free, place.which, place);
     }
     const taken: number[] = [];
-    let passes = 0;
+    let [passes, sifted] = [0, 0];
     for (const [i, own] of places.entries()) {
       const queue = drawnUnder[i] ? [own] : (free.get(own.which) ?? []);
       const place = queue.at(-1);
       const isStale = !place || place.isFilled || place.held !== drawnUnder[i];
       const fault = this.#judge(candidates, i, accepted, (place ?? own).tries, !isStale);
-      if (!fault) passes++;
+      const isSifted = !fault && liked.some((each) => each?.[i] === 0) && (place ?? own).sifted < MOST_SIFTED;
+      if (!fault && !isSifted) passes++;
       if (isStale) continue;
-      if (!fault) {
+      if (isSifted) {
+        place.sifted++;
+        sifted++;
+      } else if (!fault) {
         this.#sources[place.row] = this.#filled++;
         place.isFilled = true;
         taken.push(i);
@@ -140,7 +163,7 @@ export class Block {
       if (place.isFilled || place.held) queue.pop();
     }
     this.#kept.push(takeRows(candidates.rows, taken));
-    return passes;
+    return { passes, sifted };
   }
 
   #judge(

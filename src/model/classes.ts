@@ -8,6 +8,7 @@ import type { Budget, Trained } from "../diffusion/train.js";
 import type { Classes } from "../table/classes.js";
 import { type Cells, cellAt } from "../table/column.js";
 import type { Table } from "../table/table.js";
+import { chooseBorders } from "./borders.js";
 import { generate, type Request, type Steering } from "./generate.js";
 import type { Preset } from "./presets.js";
 import type { TableModel } from "./table-model.js";
@@ -22,7 +23,8 @@ export interface ClassOrder extends Pick<Request, "occupied"> {
   readonly weights?: Float32Array;
   /** How many rows to generate of each class. */
   readonly wanted: readonly number[];
-  readonly guidance: number;
+  /** Default: chosen from the real rows, and new rows keep within the borders of their class. */
+  readonly guidance?: number;
   readonly preset: Preset;
   readonly budget: Budget;
   readonly key: RandomKey;
@@ -74,6 +76,9 @@ function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, 
 export interface ClassPlan {
   /** The controller's training, if one was needed. */
   readonly trained?: Trained;
+  readonly guidance: number;
+  /** Whether new rows keep within borders. */
+  readonly isSelective: boolean;
   /** Batches in the model's columns, with each row's class. */
   readonly batches: AsyncGenerator<{ rows: Table; classes: Uint32Array }>;
 }
@@ -83,25 +88,31 @@ export interface ClassPlan {
  * as a known cell supplies the first unit of guidance itself, by Bayes' rule, and a controller supplies the rest.
  */
 export async function planClasses(model: TableModel, order: ClassOrder, run: Run): Promise<ClassPlan> {
-  const { columns, label, classes, guidance, preset, budget, key } = order;
+  const { columns, label, classes, preset, budget, key } = order;
   const { diffusion } = model;
   const parts = model.encode(columns);
   const hidden = model.partsOf(label);
-  const givesCells = guidance > 0 && diffusion.takesKnownCells;
+  const givesCells = order.guidance !== 0 && diffusion.takesKnownCells;
   const traits = givesCells ? findTraits(model, order, parts) : [];
   const isGiven = (part: number): boolean => parts[part].kind === "rank" || traits.every(({ levels }) => levels[part]);
   const givesLabel = givesCells && !model.isMadeUp(label) && hidden.length > 0 && hidden.every(isGiven);
 
+  const task = {
+    data: { count: classes.ofRow.length, parts, weights: order.weights },
+    classes: classes.ofRow,
+    classCount: classes.cells.length,
+    hidden,
+  };
+  const hasOthers = hidden.length < diffusion.layout.slots.length;
+  const borders =
+    hasOthers && order.guidance === undefined
+      ? await chooseBorders(model, task, order.wanted, { key: [...key, "borders"], run })
+      : undefined;
+  const guidance = order.guidance ?? borders?.guidance ?? 1;
   const weight = guidance - Number(givesLabel);
   const steering: Steering[] = [];
   let trained: Trained | undefined;
-  if (weight !== 0 && hidden.length < diffusion.layout.slots.length) {
-    const task = {
-      data: { count: classes.ofRow.length, parts, weights: order.weights },
-      classes: classes.ofRow,
-      classCount: classes.cells.length,
-      hidden,
-    };
+  if (weight !== 0 && hasOthers) {
     const made = await trainClassController(diffusion, task, preset.classController, budget, {
       key: [...key, "controller"],
       run,
@@ -122,6 +133,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     beside: columns,
     occupied: order.occupied,
     steering,
+    prefer: borders?.prefer,
     reveal(which, known, row, random) {
       if (!givesCells) return (position) => (position === label ? classes.cells[which] : undefined);
       const { levels, ranks, example, constant } = traits[which];
@@ -139,5 +151,5 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
       yield { rows: batch, classes: own };
     }
   }
-  return { trained, batches: batches() };
+  return { trained, guidance, isSelective: borders !== undefined, batches: batches() };
 }

@@ -1,3 +1,4 @@
+import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
@@ -7,6 +8,7 @@ import { train } from "../diffusion/train.js";
 import type { Excerpt } from "../table/excerpt/excerpt.js";
 import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
 import { findApart } from "./apart.js";
+import { fitSieve } from "./fit-sieve.js";
 import type { Preset, PresetName } from "./presets.js";
 import { fitGaps } from "./rules/gaps.js";
 import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "./rules/settle.js";
@@ -47,6 +49,9 @@ export interface TrainingSummary {
 export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
   name: string;
 }
+
+/** The part of the cap on time for a denoiser that a sieve follows. */
+const TIME_BESIDE_SIEVE = 0.6;
 
 function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
   const unmodelled = table.columns
@@ -112,7 +117,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(table.rowCount),
-    seconds: settings.seconds,
+    seconds: settings.seconds && settings.seconds * (preset.sieve ? TIME_BESIDE_SIEVE : 1),
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
@@ -121,11 +126,14 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     run,
   });
   const apart = findApart(untrained.diffusion.layout, data.parts, data.count);
+  const model = new TableModel(
+    { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
+    weights,
+  );
+  const real = { parts: data.parts, rows: excerpt?.evenRows ?? indices(data.count) };
+  const sieve = preset.sieve && (await fitSieve(model, real, preset.sieve, { key: [...key, "sieve"], run }));
   return {
-    model: new TableModel(
-      { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
-      weights,
-    ),
+    model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
     training: { preset: preset.name, steps, stoppedBy, ...notes },
   };
 }

@@ -3,6 +3,7 @@ import type { ClassSettings } from "../control/class.js";
 import type { MatchSettings } from "../control/match.js";
 import type { Architecture } from "../diffusion/architectures.js";
 import type { TrainingSettings } from "../diffusion/train.js";
+import type { SieveSettings } from "./fit-sieve.js";
 
 export const PRESET_NAMES = ["fast", "default", "best", "paper"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];
@@ -16,11 +17,12 @@ export interface Preset {
   steps(rowCount: number): number;
   /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
   calibrationRows(steps: number): number;
+  readonly sieve?: SieveSettings;
   /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
   readonly classController: ClassSettings;
-  /** The guidance for oversampling. */
-  readonly classGuidance: number;
+  /** The guidance for oversampling, unless it is to be chosen from the real rows. */
+  readonly classGuidance?: number;
   matchSteps(denoiserSteps: number): number;
   readonly matchController: MatchSettings;
   /** The guidance for completion. */
@@ -44,27 +46,26 @@ function controllerShare(denoiserSteps: number): number {
 
 interface Size {
   readonly width: number;
+  readonly depth: number;
   readonly samplerSteps: number;
   readonly rate: number;
   readonly stepsPerRow: number;
   readonly mostSteps: number;
 }
 
-function recipe(name: PresetName, { width, samplerSteps, rate, stepsPerRow, mostSteps }: Size): Preset {
+function recipe(name: PresetName, { width, depth, samplerSteps, rate, stepsPerRow, mostSteps }: Size): Preset {
   return {
     name,
-    architecture: { kind: "gated", width, depth: 3, samplerSteps },
+    architecture: { kind: "gated", width, depth, samplerSteps },
     training: { ...ADAM, rate },
     // Training on and on memorises a small table, and a very small one sooner still.
     steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps)),
-    calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps),
+    calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps, 80_000),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
     matchSteps: (denoiserSteps) => Math.min(Math.max(600, mostSteps / 4), controllerShare(denoiserSteps)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
-    classGuidance: 2.5,
     matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
-    // A briefly trained controller is a little too unsure, so that 1 falls short of the real dependence.
-    matchGuidance: 1.15,
+    matchGuidance: 1,
   };
 }
 
@@ -75,9 +76,19 @@ const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
-  fast: recipe("fast", { width: 96, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
-  default: recipe("default", { width: 128, samplerSteps: 20, rate: 4e-3, stepsPerRow: 0.4, mostSteps: 10_000 }),
-  best: recipe("best", { width: 224, samplerSteps: 48, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 32_000 }),
+  fast: recipe("fast", { width: 96, depth: 3, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
+  default: recipe("default", {
+    width: 128,
+    depth: 3,
+    samplerSteps: 20,
+    rate: 4e-3,
+    stepsPerRow: 0.4,
+    mostSteps: 10_000,
+  }),
+  best: {
+    ...recipe("best", { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 24_000 }),
+    sieve: { rows: (steps) => Math.min(12 * steps, 200_000), kept: 0.25, rounds: 400, rate: 0.15, leastGain: 0.001 },
+  },
   paper: {
     name: "paper",
     architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },

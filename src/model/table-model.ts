@@ -13,6 +13,7 @@ import type { Arrays } from "../tensor/program.js";
 import { apartShape } from "./apart.js";
 import { PRESET_NAMES } from "./presets.js";
 import { gapCells, gapShape } from "./rules/gaps.js";
+import { sieveShape } from "./sieve.js";
 import { concealCells, keptBy, standInShape } from "./stand-ins.js";
 
 const ruleShape = z.strictObject({
@@ -45,6 +46,7 @@ export const tableSpecShape = z.strictObject({
   apart: apartShape.optional(),
   architecture: architectureShape,
   rankMaps: rankMapsShape.optional(),
+  sieve: sieveShape.optional(),
   preset: z.enum(PRESET_NAMES),
   steps: z.int().min(0),
 });

@@ -1,11 +1,7 @@
 /** Columns as the tree learner reads them: one byte per cell. */
-import { type Bins, type Field, type Frame, intervalBins, levelBins } from "../frame.js";
+import type { BinnedColumn } from "../../trees/tree.js";
+import { type Field, type Frame, intervalBins, levelBins } from "../frame.js";
 import { sortedPresent } from "../statistics.js";
-
-export interface BinnedColumn extends Bins {
-  /** Whether neighbouring bins hold neighbouring values. */
-  readonly ordered: boolean;
-}
 
 const MOST_EDGES = 254;
 

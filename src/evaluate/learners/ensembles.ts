@@ -1,10 +1,8 @@
 /** Learners made of trees. */
 import { sum } from "../../base/arrays.js";
-import type { Run } from "../../base/run.js";
+import { addPredictions, type BinnedColumn, growTree, predictRow, type Targets } from "../../trees/tree.js";
 import type { Field } from "../frame.js";
-import type { BinnedColumn } from "./binning.js";
 import { type Learner, largestOf, outputsFor } from "./learner.js";
-import { addPredictions, growTree, predictRow, type Targets, type Tree } from "./tree.js";
 
 function targetsOf(label: Field): Targets {
   const ones = (): Float64Array => new Float64Array(label.values.length).fill(1);
@@ -60,26 +58,4 @@ export function adaBoost(rounds: number): Learner {
     const allVotes = sum(votes.subarray(0, outputs));
     return votes.map((count) => count / allVotes);
   };
-}
-
-const BOOSTING = { rounds: 50, rate: 0.2, leaves: 31, leafWeight: 4 };
-
-/** Gradient boosting (Friedman, 2001) of two equally common classes. The sum of the trees rises with the odds of 1. */
-export async function boostTrees(columns: readonly BinnedColumn[], classes: Uint8Array, run: Run): Promise<Tree[]> {
-  const rows = classes.length;
-  const [logOdds, values, weights] = [1, 2, 3].map(() => new Float64Array(rows));
-  const targets = { outputs: 1, slots: new Uint32Array(rows), values, weights };
-  const trees: Tree[] = [];
-  while (trees.length < BOOSTING.rounds) {
-    for (let row = 0; row < rows; row++) {
-      const chance = 1 / (1 + Math.exp(-logOdds[row]));
-      weights[row] = Math.max(chance * (1 - chance), 1e-6);
-      values[row] = (classes[row] - chance) / weights[row];
-    }
-    const tree = await growTree(columns, targets, BOOSTING, run);
-    addPredictions(tree, columns, BOOSTING.rate, logOdds);
-    trees.push(tree);
-    if (!tree.branch) break;
-  }
-  return trees;
 }

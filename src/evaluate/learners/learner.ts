@@ -1,8 +1,8 @@
 /** The contract of the learners that usefulness is measured with. */
 import type { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import type { BinnedColumn } from "../../trees/tree.js";
 import type { Field, Frame } from "../frame.js";
-import type { BinnedColumn } from "./binning.js";
 
 /** Rows without their label, as numbers and as bins. */
 export interface Inputs extends Frame {

@@ -1,9 +1,10 @@
 /** A random workload in the paper's manner: counts, sums and means under a few predicates, some of them by group. */
+import { rowsWhere } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
 import type { SqlValue } from "../../table/sql/engine.js";
 import type { Field } from "../frame.js";
-import { momentsOf, rowsWhere } from "../statistics.js";
+import { momentsOf } from "../statistics.js";
 import type { Subject } from "../subject.js";
 import { type SqlTable, sqlValues } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";

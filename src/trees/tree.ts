@@ -2,10 +2,17 @@
  * The one tree learner. It fits weighted means by least squares, from histograms. With one output per class that
  * is the Gini criterion, and with gradients weighted by curvature it is a Newton step of boosting.
  */
-import type { Random } from "../../base/random.js";
-import type { Run } from "../../base/run.js";
-import { rowsWhere } from "../statistics.js";
-import type { BinnedColumn } from "./binning.js";
+import { rowsWhere } from "../base/arrays.js";
+import type { Random } from "../base/random.js";
+import type { Run } from "../base/run.js";
+
+/** One byte per cell, below `count`. */
+export interface BinnedColumn {
+  readonly bins: Uint8Array;
+  readonly count: number;
+  /** Whether neighbouring bins hold neighbouring values. */
+  readonly ordered: boolean;
+}
 
 /** Row `i` wants `values[i]` at the output `slots[i]`, and 0 at the others. */
 export interface Targets {

@@ -1,0 +1,41 @@
+import { mean } from "../base/arrays.js";
+import type { Run } from "../base/run.js";
+import { addPredictions, type BinnedColumn, growTree, type Limits, type Tree } from "./tree.js";
+
+export interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
+  readonly rounds: number;
+  readonly rate: number;
+  /** Whether a row takes part in a round. Default: all do. */
+  takesPart?(row: number): boolean;
+  /** Hears every row's log-odds after each round, and says whether to stop. */
+  isDone?(logOdds: Float64Array): boolean;
+}
+
+/** Gradient boosting (Friedman, 2001) of two classes. The sum of the trees, times the rate, is the log of their likelihood ratio. */
+export async function boostTrees(
+  columns: readonly BinnedColumn[],
+  classes: Uint8Array,
+  settings: Boosting,
+  run: Run,
+): Promise<Tree[]> {
+  const { rounds, rate, takesPart, isDone } = settings;
+  const rows = classes.length;
+  const [logOdds, values, weights] = [1, 2, 3].map(() => new Float64Array(rows));
+  const share = mean(classes);
+  logOdds.fill(Math.log(share / (1 - share)));
+  const targets = { outputs: 1, slots: new Uint32Array(rows), values, weights };
+  const trees: Tree[] = [];
+  while (trees.length < rounds) {
+    for (let row = 0; row < rows; row++) {
+      const chance = 1 / (1 + Math.exp(-logOdds[row]));
+      const curvature = Math.max(chance * (1 - chance), 1e-6);
+      weights[row] = takesPart?.(row) === false ? 0 : curvature;
+      values[row] = (classes[row] - chance) / curvature;
+    }
+    const tree = await growTree(columns, targets, settings, run);
+    addPredictions(tree, columns, rate, logOdds);
+    trees.push(tree);
+    if (!tree.branch || isDone?.(logOdds)) break;
+  }
+  return trees;
+}
