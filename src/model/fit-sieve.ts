@@ -127,6 +127,10 @@ export async function rake(
   return { base, trees, offsets: offsets.map((own) => Array.from(own, rounded)) };
 }
 
+export function maySieve({ rows }: SieveSettings, steps: number, realRows: number): boolean {
+  return realRows >= FEWEST_REAL && rows(steps) >= FEWEST_DRAWN;
+}
+
 /** There is none if rows are too few, or trees find too little. */
 export async function fitSieve(
   model: TableModel,
@@ -135,7 +139,7 @@ export async function fitSieve(
   { key, run }: { key: RandomKey; run: Run },
 ): Promise<Sieve | undefined> {
   const count = settings.rows(model.spec.steps);
-  if (rows.length < FEWEST_REAL || count < FEWEST_DRAWN) return undefined;
+  if (!maySieve(settings, model.spec.steps, rows.length)) return undefined;
   const random = new Random(...key);
   const real = binParts(model.diffusion.layout, parts, random.shuffle(rows.slice()).subarray(0, MOST_REAL));
   const seen = await drawOwn(model, count, [...key, "trees"], run);

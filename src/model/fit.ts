@@ -8,7 +8,7 @@ import { train } from "../diffusion/train.js";
 import type { Excerpt } from "../table/excerpt/excerpt.js";
 import { type ColumnSchema, isMadeUp, type TypedTable } from "../table/schema.js";
 import { findApart } from "./apart.js";
-import { fitSieve } from "./fit-sieve.js";
+import { fitSieve, maySieve } from "./fit-sieve.js";
 import type { Preset, PresetName } from "./presets.js";
 import { fitGaps } from "./rules/gaps.js";
 import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "./rules/settle.js";
@@ -38,6 +38,8 @@ export interface TrainingSummary {
   steps: number;
   /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
   stoppedBy: "steps" | "validation" | "time";
+  /** Present if the model has a sieve: the share of drawn rows that it lets through. */
+  sieveKeeps?: number;
   /** Present if the table was large: the rows of the excerpt that was trained on, and that rules were checked on. */
   excerptRows?: number;
   /** The columns that are made up or ignored, if there are any. */
@@ -49,9 +51,6 @@ export interface TrainingSummary {
 export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
   name: string;
 }
-
-/** The part of the cap on time for a denoiser that a sieve follows. */
-const TIME_BESIDE_SIEVE = 0.6;
 
 function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
   const unmodelled = table.columns
@@ -115,9 +114,11 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: excerpt?.weights };
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
+  const mostSteps = settings.steps ?? preset.steps(table.rowCount);
+  const sieveTime = preset.sieve && maySieve(preset.sieve, mostSteps, data.count) ? preset.sieve.timeShare : 0;
   const budget = {
-    steps: settings.steps ?? preset.steps(table.rowCount),
-    seconds: settings.seconds && settings.seconds * (preset.sieve ? TIME_BESIDE_SIEVE : 1),
+    steps: mostSteps,
+    seconds: settings.seconds && settings.seconds * (1 - sieveTime),
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
@@ -134,6 +135,6 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const sieve = preset.sieve && (await fitSieve(model, real, preset.sieve, { key: [...key, "sieve"], run }));
   return {
     model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
-    training: { preset: preset.name, steps, stoppedBy, ...notes },
+    training: { preset: preset.name, steps, stoppedBy, ...(sieve && { sieveKeeps: preset.sieve?.kept }), ...notes },
   };
 }

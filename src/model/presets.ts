@@ -77,17 +77,34 @@ const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000,
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   fast: recipe("fast", { width: 96, depth: 3, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
-  default: recipe("default", {
-    width: 128,
-    depth: 3,
-    samplerSteps: 20,
-    rate: 4e-3,
-    stepsPerRow: 0.4,
-    mostSteps: 10_000,
-  }),
+  default: {
+    ...recipe("default", {
+      width: 128,
+      depth: 3,
+      samplerSteps: 20,
+      rate: 4e-3,
+      stepsPerRow: 0.4,
+      mostSteps: 10_000,
+    }),
+    sieve: {
+      rows: (steps) => (steps < 5000 ? 0 : 30_000),
+      kept: 0.72,
+      rounds: 120,
+      rate: 0.2,
+      leastGain: 0.04,
+      timeShare: 0.15,
+    },
+  },
   best: {
     ...recipe("best", { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 24_000 }),
-    sieve: { rows: (steps) => Math.min(12 * steps, 200_000), kept: 0.25, rounds: 400, rate: 0.15, leastGain: 0.001 },
+    sieve: {
+      rows: (steps) => Math.min(7 * steps, 100_000),
+      kept: 0.25,
+      rounds: 400,
+      rate: 0.15,
+      leastGain: 0.001,
+      timeShare: 0.4,
+    },
   },
   paper: {
     name: "paper",
