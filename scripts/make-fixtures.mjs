@@ -51,6 +51,14 @@ await ensure(`default-${MODEL_VERSION}.relddpm`, (output) =>
   fit(data, { ...settings, schema, steps: 700, rule: "items < 39", output }),
 );
 await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
+await ensure(`sieved-${MODEL_VERSION}.relddpm`, async (output) => {
+  // After one step, only the sieve knows that the columns go together.
+  const { sieve } = PRESETS.default;
+  PRESETS.default.sieve = { ...sieve, rows: () => 10_000, kept: 0.25, rounds: 10, rate: 0.5 };
+  const pairs = Array.from({ length: 2000 }, () => random.below(40)).map((x) => ({ x, y: x + random.below(30) }));
+  await fit(pairs, { ...settings, steps: 1, findRules: false, output });
+  PRESETS.default.sieve = sieve;
+});
 const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
 await ensure(`database-${MODEL_VERSION}.relddpm`, (output) => fit(bookshop, { ...settings, steps: 300, output }));
 await ensure(`orders-${CHECKPOINT_VERSION}.checkpoint`, async (path) => {

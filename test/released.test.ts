@@ -35,6 +35,11 @@ test.each(names.filter((name) => /^(?:default|paper)-/.test(name)))(
   },
 );
 
+test.each(names.filter((name) => name.startsWith("sieved-")))("the model %s keeps its sieve", async (name) => {
+  const rows = (await sample(pathOf(name), { rows: 1000, seed: 1 })).toObjects();
+  expect(share(rows, ({ x, y }) => y >= x && y < x + 30)).toBeGreaterThan(0.85);
+});
+
 test.each(names.filter((name) => name.startsWith("database-")))("the model %s gives its database", async (name) => {
   const { genres, books, customers, orders, lines } = rowsOf(await sample<Database>(pathOf(name), { seed: 1 }));
   expect([genres[0], books.length, customers.length]).toEqual([{ id: 1, name: "Crime" }, 60, 200]);

@@ -96,11 +96,15 @@ export function describeTraining(training: TrainingSummary | undefined): string[
       : []),
   ];
   if (!training || training.steps === 0) return rules;
+  const { sieveKeeps } = training;
+  const sieve = sieveKeeps
+    ? [`A sieve keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`]
+    : [];
   const repeat = `--steps ${training.steps} repeats the run`;
   const reasons = {
     steps: "",
     validation: `, and stopped before memorising (${repeat})`,
     time: `, as --max-time allowed (${repeat})`,
   };
-  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`];
+  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`, ...sieve];
 }

@@ -25,7 +25,7 @@ const PASSING_SHARE = 0.65;
 const GUIDANCES = [1, 1.25, 1.5, 1.75, 2];
 
 /** The chance above which to call a row a member: half of the highest expected F1 (Lipton et al., 2014). */
-export function bestThreshold(chances: Float64Array, weights: Float64Array): number {
+function bestThreshold(chances: Float64Array, weights: Float64Array): number {
   const members = sum(weights.map((weight, row) => weight * chances[row]));
   let threshold = 0;
   for (let round = 0; round < 20; round++) {

@@ -99,13 +99,7 @@ async function growTrees(
  * Chances cannot exceed 1, so the trees alone would skew the marginals. Offsets mend each part's in turn, and together
  * set the share that is kept (iterative proportional fitting). The trees must not have seen `drawn`.
  */
-export async function rake(
-  trees: Sieve["trees"],
-  real: Columns,
-  drawn: Columns,
-  share: number,
-  run: Run,
-): Promise<Sieve> {
+async function rake(trees: Sieve["trees"], real: Columns, drawn: Columns, share: number, run: Run): Promise<Sieve> {
   const base = rounded(Math.log(share));
   const odds = logChances({ base, trees, offsets: [] }, drawn).map(Math.exp);
   const bandsOf = (column: BinnedColumn): Uint8Array => column.bins.map((bin) => bandOf(column, bin));

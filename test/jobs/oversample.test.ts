@@ -56,6 +56,23 @@ describe("with a model of two overlapping classes", () => {
     expect(mean(await xsAt(3))).toBeGreaterThan(mean(rareXs) + 0.3);
   });
 
+  test("by default, new rows keep to where calling a row rare raises F1", async () => {
+    // For these two normals, F1 is highest at 0.60, and so a chance of 0.9 · 0.30 is reached at x = 1.0.
+    const chosen = await balance(rows, { model, label: "kind", steps: 150 });
+    expect(chosen.summary).toMatchObject({ selective: true, guidance: expect.toSatisfy((w) => w >= 1 && w <= 1.25) });
+    expect(share(xsOf(chosen.added), (x) => x < 0.6)).toBeLessThan(0.03);
+    expect(share(xsOf(chosen.added), (x) => x < 1.5)).toBeGreaterThan(0.15);
+    const plain = await balance(rows, { model, label: "kind", guidance: 1 });
+    expect(plain.summary).toMatchObject({ selective: false, guidance: 1 });
+    expect(share(xsOf(plain.added), (x) => x < 0.6)).toBeGreaterThan(0.12);
+  });
+
+  test("a class of a few rows has no border, and is drawn faithfully", async () => {
+    const few = rows.filter(({ kind }, row) => row < 50 || (kind === "common" && row < 300));
+    const { summary, added } = await balance(few, { model, label: "kind" });
+    expect([summary.selective, summary.guidance, added.length]).toEqual([false, 1, 230]);
+  });
+
   test("a second label trains a controller alone", async () => {
     const { added, phases, summary } = await balance(rows, { model, label: "band", guidance: 2, steps: 100 });
     expect(phases).toEqual(["training the controller", "sampling"]);

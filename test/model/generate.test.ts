@@ -18,6 +18,14 @@ import { cellsOf, fitSmall, numbersOf, smallPreset } from "../tables.js";
 const draw = (model: TableModel, request: Omit<Request, "key">): Promise<Table> =>
   collect(generate(model, { key: [1], ...request }, new Run({ threads: 1 })));
 
+test("a fit on two threads equals one on one thread", async () => {
+  const real = applySchema(Table.fromObjects(times(300, (row) => ({ x: Math.sin(row), kind: `k${row % 3}` }))));
+  const settings = { name: "data", preset: smallPreset(16), steps: 620, key: [1], findRules: false };
+  const [one, two] = await Promise.all([1, 2].map((threads) => fitTable(real, settings, new Run({ threads }))));
+  expect(two.model.spec.rankMaps).toHaveLength(1);
+  expect([two.model.spec, two.model.weights]).toEqual([one.model.spec, one.model.weights]);
+});
+
 describe("a model of two correlated normals and the sign of the first", () => {
   const random = new Random("normals");
   const real = Table.fromObjects(
