@@ -18,10 +18,10 @@ const BOOSTING = { rounds: 60, rate: 0.1, leaves: 12, leafWeight: 2 };
 const FEWEST_MEMBERS = 20;
 /** The rows of a class, and of the others, that its trees see: a share of a budget for all classes. */
 const ROWS = { all: 40_000, least: 500 };
-/** Classifiers draw their own border a little inside the new rows, where these thin out. */
-const MARGIN = 0.9;
+/** Classifiers blur the edge of the new rows outwards, so it lies a little inside the best border. */
+const MARGIN = 1.1;
 /** Weaker guidance leaves rows more varied, so it is the weakest under which this share lies within the borders. */
-const PASSING_SHARE = 0.65;
+const PASSING_SHARE = 0.55;
 const GUIDANCES = [1, 1.25, 1.5, 1.75, 2];
 
 /** The chance above which to call a row a member: half of the highest expected F1 (Lipton et al., 2014). */

@@ -57,7 +57,7 @@ describe("with a model of two overlapping classes", () => {
   });
 
   test("by default, new rows keep to where calling a row rare raises F1", async () => {
-    // For these two normals, F1 is highest at 0.60, and so a chance of 0.9 · 0.30 is reached at x = 1.0.
+    // For these two normals, F1 is highest at 0.60, and so a chance of 1.1 · 0.30 is reached at x = 1.2.
     const chosen = await balance(rows, { model, label: "kind", steps: 150 });
     expect(chosen.summary).toMatchObject({ selective: true, guidance: expect.toSatisfy((w) => w >= 1 && w <= 1.25) });
     expect(share(xsOf(chosen.added), (x) => x < 0.6)).toBeLessThan(0.03);
