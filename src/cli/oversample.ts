@@ -44,7 +44,11 @@ export function addOversample(program: Command): void {
     .requiredOption(...OUTPUT_TABLE)
     .option(...REPLACE)
     .option("--share <value=share>", "the share of the output that a class is to have; repeatable", repeatable)
-    .option("--guidance <w>", "0 ignores the class, 1 is faithful to it, above 1 is more typical of it", numeric)
+    .option(
+      "--guidance <w>",
+      "0 ignores the class, 1 is faithful to it, above 1 is more typical of it (default: rows chosen for the best F1)",
+      numeric,
+    )
     .option("--only-new", "write the generated rows alone")
     .option("--compare", "measure on held-out rows whether it helps, beside duplication and SMOTE-NC")
     .option(...MARK)

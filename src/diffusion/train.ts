@@ -39,6 +39,8 @@ export interface TrainingSettings extends AdamSettings {
 export interface Budget {
   readonly steps: number;
   readonly seconds?: number;
+  /** The share of those seconds to leave for what follows a run of so many steps. */
+  shareLeft?(steps: number): number;
   /** Whether a rising validation loss shortens the run. */
   readonly stopEarly?: boolean;
 }
@@ -166,7 +168,9 @@ export async function train(
       if (!Number.isFinite(loss)) throw diverged(optimiser.steps);
 
       const now = performance.now();
-      const affordable = Math.floor((deadline - now) / (((now - looping) / taken) * TIME_MARGIN));
+      const stepsUntil = (end: number): number => Math.floor((end - now) / (((now - looping) / taken) * TIME_MARGIN));
+      const left = budget.shareLeft?.(Math.min(budget.steps, optimiser.steps + stepsUntil(deadline))) ?? 0;
+      const affordable = stepsUntil(started + (1 - left) * (deadline - started));
       if (!decaying && (await watch?.hasWorsened(optimiser))) {
         if (watch?.seen.best) optimiser.load(watch.seen.best.state);
         [steps, stoppedBy] = [Math.ceil(optimiser.steps / settings.hold), "validation"];

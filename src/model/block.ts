@@ -147,7 +147,8 @@ export class Block {
       if (!fault && !isSifted) passes++;
       if (isStale) continue;
       if (isSifted) {
-        place.sifted++;
+        // The row starts afresh. Parts that stayed held could never be null again, and nulls would grow rare.
+        Object.assign(place, { sifted: place.sifted + 1, held: undefined, tries: 0 });
         sifted++;
       } else if (!fault) {
         this.#sources[place.row] = this.#filled++;

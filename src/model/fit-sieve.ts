@@ -1,11 +1,14 @@
 /** Learning a model's sieve, from real rows and its own. */
-import { clamp, rowsWhere, weighCodes } from "../base/arrays.js";
+import { clamp, indices, weighCodes } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
 import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Encoded } from "../codec/codec.js";
+import type { Table } from "../table/table.js";
 import { boostTrees } from "../trees/boosting.js";
 import type { BinnedColumn } from "../trees/tree.js";
+import { Block } from "./block.js";
 import { Drawer } from "./drawer.js";
 import { Rulebook } from "./rules/rulebook.js";
 import { bandOf, binParts, countBands, listNodes, logChances, type Sieve } from "./sieve.js";
@@ -44,20 +47,24 @@ function joinRows(pieces: readonly Columns[]): Columns {
   return pieces[0].map((column, part) => ({ ...column, bins: Buffer.concat(pieces.map((piece) => piece[part].bins)) }));
 }
 
-/** Those of about `count` draws that keep the rules. */
-async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns> {
+/** About `count` rows, as the model gives them without a sieve. Undefined if its rules are out of reach. */
+async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
   const { blockSize, layout } = model.diffusion;
   const blocks = Math.ceil(count / blockSize);
+  const order = { count: blocks * blockSize, key };
   const drawer = new Drawer(model, await Rulebook.of(model), {}, run, blocks);
+  const fill = (block: number): Promise<Table> =>
+    new Block(model, order, block * blockSize, run).fill(drawer, () => {});
   const pieces: Columns[] = [];
   try {
-    const cases = new Uint32Array(blockSize);
-    const drawn = overlapped(blocks, drawer.breadth, (block) => drawer.draw(cases, new Random(...key, block)));
-    for await (const { rows, valid, broken, unsolved } of drawn) {
-      const sound = rowsWhere(blockSize, (row) => valid[row] === 1 && !broken[row] && unsolved[row] < 0);
-      pieces.push(binParts(layout, model.encode(rows.columns), sound));
-      run.report("drawing rows for the sieve", pieces.length * blockSize, blocks * blockSize);
+    for await (const { columns } of overlapped(blocks, drawer.breadth, fill)) {
+      pieces.push(binParts(layout, model.encode(columns), indices(blockSize)));
+      run.report("drawing rows for the sieve", pieces.length * blockSize, order.count);
     }
+  } catch (error) {
+    // The trained model is worth keeping, and sampling will say what is wrong.
+    if (error instanceof RelddpmError && error.code === "unsatisfiable") return undefined;
+    throw error;
   } finally {
     await drawer.release();
   }
@@ -137,7 +144,7 @@ export async function fitSieve(
   const random = new Random(...key);
   const real = binParts(model.diffusion.layout, parts, random.shuffle(rows.slice()).subarray(0, MOST_REAL));
   const seen = await drawOwn(model, count, [...key, "trees"], run);
-  const trees = seen[0].bins.length < FEWEST_DRAWN / 2 ? [] : await growTrees(real, seen, settings, random, run);
-  if (trees.length === 0) return undefined;
-  return rake(trees, real, await drawOwn(model, count, [...key, "offsets"], run), settings.kept, run);
+  const trees = seen ? await growTrees(real, seen, settings, random, run) : [];
+  const fresh = trees.length > 0 ? await drawOwn(model, count, [...key, "offsets"], run) : undefined;
+  return fresh && rake(trees, real, fresh, settings.kept, run);
 }

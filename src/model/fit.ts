@@ -114,11 +114,11 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: excerpt?.weights };
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
-  const mostSteps = settings.steps ?? preset.steps(table.rowCount);
-  const sieveTime = preset.sieve && maySieve(preset.sieve, mostSteps, data.count) ? preset.sieve.timeShare : 0;
   const budget = {
-    steps: mostSteps,
-    seconds: settings.seconds && settings.seconds * (1 - sieveTime),
+    steps: settings.steps ?? preset.steps(table.rowCount),
+    seconds: settings.seconds,
+    shareLeft: (length: number) =>
+      preset.sieve && maySieve(preset.sieve, length, data.count) ? preset.sieve.timeShare : 0,
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });

@@ -44,6 +44,11 @@ function kindsOf({ slots }: Layout): Omit<BinnedColumn, "bins">[] {
   );
 }
 
+/** The offsets were fitted so that `base` is the log of this share. */
+export function shareKept(sieve: Sieve | undefined): number {
+  return Math.exp(Math.min(0, sieve?.base ?? 0));
+}
+
 export function fitsLayout({ trees, offsets }: Sieve, layout: Layout): boolean {
   const kinds = kindsOf(layout);
   return (

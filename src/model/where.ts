@@ -16,6 +16,7 @@ import { asCheck, type Condition, cellsOf, readCondition, refuseImpossible } fro
 import type { Steering } from "./drawer.js";
 import { Rulebook, readFormula, readRules } from "./rules/rulebook.js";
 import { equationsIn } from "./rules/shapes.js";
+import { shareKept } from "./sieve.js";
 import type { TableModel } from "./table-model.js";
 
 export interface ConditionSummary {
@@ -210,7 +211,7 @@ export async function planWhere(
         model.codecs[unit].columns.map((position) => model.spec.columns[position].name),
       ),
       controllers: steering.length,
-      acceptance: Number((hitRate * (isThinned ? THINNED : 1)).toPrecision(2)),
+      acceptance: Number((hitRate * (isThinned ? THINNED : 1) * shareKept(model.spec.sieve)).toPrecision(2)),
     },
   };
 }

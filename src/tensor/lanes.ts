@@ -20,10 +20,17 @@ export interface Encoding {
 type Order = { readonly graph: number } & ({ open: Encoding } | { feeds: Arrays } | { close: true });
 type Answer = { results: Arrays } | { failure: string };
 
+/** Each is one number in shared memory. */
+type Flags = Readonly<Record<"busy" | "closing", Int32Array>>;
+
+const LONGEST_WAIT_MS = 10_000;
+
 /** What a lane runs. It travels as text, so it can use nothing but its arguments. Orders are answered in turn. */
-function serve(port: MessagePort, runtime: Runtime): void {
+function serve(port: MessagePort, load: () => Runtime, { busy, closing }: Flags): void {
+  let runtime: Runtime;
   const graphs = new Map<number, { session: InferenceSession; shapes: Named<Shape> }>();
   const obey = async (order: Order): Promise<Arrays> => {
+    runtime ??= load();
     const known = graphs.get(order.graph);
     if ("open" in order) {
       const { bytes, settings, shapes } = order.open;
@@ -46,6 +53,8 @@ function serve(port: MessagePort, runtime: Runtime): void {
   port.on("message", (order: Order) => {
     turn = turn.then(async () => {
       try {
+        Atomics.store(busy, 0, 1);
+        if (Atomics.load(closing, 0)) throw new Error("the process is ending");
         const results = await obey(order);
         port.postMessage(
           { results },
@@ -53,6 +62,9 @@ function serve(port: MessagePort, runtime: Runtime): void {
         );
       } catch (error) {
         port.postMessage({ failure: String(error) });
+      } finally {
+        Atomics.store(busy, 0, 0);
+        Atomics.notify(busy, 0);
       }
     });
   });
@@ -62,12 +74,16 @@ function serve(port: MessagePort, runtime: Runtime): void {
 class Lane {
   hasEnded = false;
   readonly #worker: Worker;
+  readonly #flags: Flags = {
+    busy: new Int32Array(new SharedArrayBuffer(4)),
+    closing: new Int32Array(new SharedArrayBuffer(4)),
+  };
   readonly #waiting: ((answer: Answer) => void)[] = [];
 
   constructor() {
     const source = `const { parentPort, workerData } = require("node:worker_threads");
-      (${serve})(parentPort, require(workerData));`;
-    const workerData = createRequire(import.meta.url).resolve("onnxruntime-node");
+      (${serve})(parentPort, () => require(workerData.runtime), workerData.flags);`;
+    const workerData = { runtime: createRequire(import.meta.url).resolve("onnxruntime-node"), flags: this.#flags };
     this.#worker = new Worker(source, { eval: true, execArgv: [], workerData });
     this.#worker.on("message", (answer: Answer) => this.#waiting.shift()?.(answer));
     this.#worker.on("error", (error) => this.#end(String(error)));
@@ -76,6 +92,12 @@ class Lane {
 
   get backlog(): number {
     return this.#waiting.length;
+  }
+
+  /** Lets it finish what it is doing, and start nothing more. A thread that is ended inside the runtime aborts the process. */
+  close(): void {
+    Atomics.store(this.#flags.closing, 0, 1);
+    if (!this.hasEnded) Atomics.wait(this.#flags.busy, 0, 1, LONGEST_WAIT_MS);
   }
 
   #end(failure: string): void {
@@ -102,6 +124,11 @@ export async function openOnLanes(
   encoding: Encoding,
   count: number,
 ): Promise<{ run(feeds: Arrays): Promise<Arrays>; release(): Promise<void> }> {
+  if (lanes.length === 0) {
+    process.once("exit", () => {
+      for (const lane of lanes) lane.close();
+    });
+  }
   for (let i = 0; i < count; i++) if (!lanes[i] || lanes[i].hasEnded) lanes[i] = new Lane();
   const own = lanes.slice(0, count);
   const graph = graphCount++;

@@ -88,6 +88,11 @@ test.each([0.5, 0])(
   },
 );
 
+test("a share of the cap is left only if the run is long enough for what follows", async () => {
+  const from = (least) => run(APPROACH, { steps: 50, seconds: 1e6, shareLeft: (steps) => Number(steps >= least) });
+  expect([(await from(50)).stoppedBy, (await from(51)).stoppedBy]).toEqual(["time", "steps"]);
+});
+
 test("a cap that is not reached changes nothing, and one that is past at once still allows a step", async () => {
   expect(await run(APPROACH, { steps: 50, seconds: 1e6 })).toEqual(await run(APPROACH, { steps: 50 }));
   const hurried = await run(APPROACH, { steps: 50, seconds: 1e-9 });

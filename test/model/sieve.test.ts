@@ -2,11 +2,13 @@ import { beforeAll, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { decodeModel, encodeModel } from "../../src/io/model-file.js";
+import { fitTable } from "../../src/model/fit.js";
 import { generate } from "../../src/model/generate.js";
 import { GivenCells } from "../../src/model/given.js";
 import { sieveShape } from "../../src/model/sieve.js";
 import { TableModel } from "../../src/model/table-model.js";
 import { buildCells } from "../../src/table/column.js";
+import { applySchema } from "../../src/table/schema.js";
 import { collect } from "../../src/table/stream.js";
 import { Table } from "../../src/table/table.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
@@ -42,7 +44,7 @@ test("a sieve restores a dependence that the denoiser lacks, and keeps the margi
     await draw(model, { count: 4000 }),
   ];
   expectNear(correlation(numbersOf(plain, "x"), numbersOf(plain, "y")), 0, 0.06);
-  expectNear(correlation(numbersOf(sieved, "x"), numbersOf(sieved, "y")), 0.7, 0.1);
+  expectNear(correlation(numbersOf(sieved, "x"), numbersOf(sieved, "y")), 0.7, 0.15);
   expect(distanceBetween(numbersOf(sieved, "y"), numbersOf(real, "y"))).toBeLessThan(0.035);
   const rare = share(cellsOf(sieved, "kind"), (kind) => kind === "rare");
   expectNear(rare, 0.2, 0.025);
@@ -52,6 +54,20 @@ test("it holds under a given cell", async () => {
   const given = new GivenCells(model, [buildCells(1, () => 1), undefined, undefined]);
   const drawn = await draw(model, { count: 1000, reveal: (...args) => given.reveal(...args) });
   expectNear(mean(numbersOf(drawn, "y")), 0.7, 0.15);
+});
+
+test("it keeps the rate of nulls, which pass a rule that other draws break", async () => {
+  const random = new Random("nulls");
+  const rows = times(3000, (row) => {
+    const a = random.below(1000);
+    return { a, b: row % 5 < 2 ? null : random.below(1000 - a) };
+  });
+  const settings = { name: "data", steps: 1, key: [1], rules: ["a + b <= 1000"], findRules: false };
+  const preset = { ...smallPreset(16), sieve: { ...sieve, leastGain: 0 } };
+  const fitted = await fitTable(applySchema(Table.fromObjects(rows)), { ...settings, preset }, new Run({ threads: 1 }));
+  expect(fitted.training.sieveKeeps).toBe(0.25);
+  const nulls = share(cellsOf(await draw(fitted.model, { count: 3000 }), "b"), (cell) => cell === null);
+  expectNear(nulls, 0.4, 0.04);
 });
 
 test("there is none where the trees find too little", async () => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { compileAdam } from "../../src/tensor/adam.js";
 import { constant, operator } from "../../src/tensor/graph.js";
@@ -49,4 +50,17 @@ test("lanes give each run its own result, whatever becomes of its inputs, and ar
   const broken = ({ x }) => ({ y: operator("NoSuchOperator", [x], [1]) });
   await expect(compile({ x: [1] }, broken, { lanes: 2 })).rejects.toThrow("NoSuchOperator");
   expect(countOpenPrograms()).toBe(0);
+});
+
+test("a process that exits while its lanes are at work ends with its own status, and silently", () => {
+  const built = (name) => JSON.stringify(new URL(`../../dist/tensor/${name}.js`, import.meta.url));
+  const script = `
+    import { matmul } from ${built("ops")};
+    import { compile } from ${built("program")};
+    const program = await compile({ x: [900, 900] }, ({ x }) => ({ y: matmul(x, x) }), { lanes: 2, threads: 2 });
+    const runs = Array.from({ length: 12 }, () => program.run({ x: new Float32Array(900 * 900) }));
+    await runs[0];
+    setTimeout(() => process.exit(7), 5);`;
+  const { status, stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", script], { encoding: "utf8" });
+  expect([status, stderr]).toEqual([7, ""]);
 });
