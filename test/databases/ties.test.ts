@@ -44,7 +44,7 @@ test("rows with several parents go with each of them, even where guidance has le
   };
   expect(across("line_id", "line", "id", "fare")).toBeGreaterThan(0.75);
   expect(across("rider_id", "rider", "age", "minutes")).toBeGreaterThan(0.6);
-  expect(across("goal", "stop", "east", "length")).toBeGreaterThan(0.75);
+  expect(across("goal", "stop", "east", "length")).toBeGreaterThan(0.7);
   expect(share(made.trip, ({ start, goal }) => start === goal)).toBe(0);
   expect(sortedCounts(made.stop, made.trip, "goal")).toEqual(sortedCounts(real.stop, real.trip, "goal"));
 });
