@@ -51,7 +51,7 @@ export async function trainClassController(
       for (let i = 0; i < batchSize; i++) label[i * classCount + classes[rows[i]]] = 1;
       return { ...batcher.fill(rows, random), label };
     },
-    isDivisible: true,
+    grain: 1,
     loss: (weights, batch) =>
       div(crossEntropy(network.apply(weights, readBatch(batch).rows), batch.label), batch.label.shape[0]),
   };

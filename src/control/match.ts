@@ -140,7 +140,7 @@ export async function trainMatchController(
       firstStep: 40,
     },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
-    isDivisible: batchSize % (2 * group) === 0,
+    grain: group,
     loss(weights, batch) {
       const [size] = batch.condition.shape;
       const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);

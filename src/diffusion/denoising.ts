@@ -38,7 +38,7 @@ export function denoisingObjective(
   return {
     parameters: diffusion.denoiser.parameters,
     shapes: batcher.shapes,
-    isDivisible: true,
+    grain: 1,
     validation: { batches, slack: VALIDATION_SLACK, firstStep: 100 },
     batch: (stream, decaying) => batcher.fill(split.draw(distinct, stream, decaying), stream),
     loss(weights, batch) {

@@ -12,8 +12,8 @@ export interface Objective {
   readonly parameters: Named<Parameter>;
   readonly shapes: Named<Shape>;
   loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
-  /** Whether the loss of a batch is the mean of the losses of its halves. */
-  readonly isDivisible?: boolean;
+  /** Present if the loss is a mean over groups of this many rows, so that a batch can be divided between threads. */
+  readonly grain?: number;
   /** Once the rate decays, nothing more is decided by validation, and its rows may be learned too. */
   batch(random: Random, decaying: boolean): Arrays;
   readonly validation?: Validation;
@@ -124,7 +124,7 @@ export async function train(
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
   const weightShapes = shapesOf(objective.parameters);
   const optimiser = await compileAdam(
-    { weights: weightShapes, batch: objective.shapes, isDivisible: objective.isDivisible },
+    { weights: weightShapes, batch: objective.shapes, grain: objective.grain },
     objective.loss,
     settings,
     { device: run.device, threads: run.threads, lanes: budget.steps < WORTH_A_LANE ? 0 : undefined },

@@ -51,15 +51,24 @@ interface Size {
   readonly rate: number;
   readonly stepsPerRow: number;
   readonly mostSteps: number;
+  /** A further cap that grows more slowly with the rows, which leaves a middling table time for its sieve. */
+  cap?(rowCount: number): number;
 }
 
-function recipe(name: PresetName, { width, depth, samplerSteps, rate, stepsPerRow, mostSteps }: Size): Preset {
+function recipe(name: PresetName, { width, depth, samplerSteps, rate, stepsPerRow, mostSteps, cap }: Size): Preset {
   return {
     name,
     architecture: { kind: "gated", width, depth, samplerSteps },
     training: { ...ADAM, rate },
     // Training on and on memorises a small table, and a very small one sooner still.
-    steps: (rowCount) => Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps)),
+    steps: (rowCount) =>
+      Math.round(
+        clamp(
+          stepsPerRow * rowCount * Math.min(1, rowCount / 400),
+          55,
+          Math.min(mostSteps, cap?.(rowCount) ?? mostSteps),
+        ),
+      ),
     calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps, 80_000),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
     matchSteps: (denoiserSteps) => Math.min(Math.max(600, mostSteps / 4), controllerShare(denoiserSteps)),
@@ -85,6 +94,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
       rate: 4e-3,
       stepsPerRow: 0.4,
       mostSteps: 10_000,
+      cap: (rowCount) => 4200 + 0.13 * rowCount,
     }),
     sieve: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),

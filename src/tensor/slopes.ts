@@ -1,4 +1,4 @@
-/** The gradient of a loss at all weights as one vector, from the halves of a batch side by side where that is possible. */
+/** The gradient of a loss at all weights as one vector, from two parts of a batch side by side where that is possible. */
 import { gradients } from "./gradient.js";
 import { mapNamed, type Named, prefixed, type Shape, sizeOf, type Tensor, under } from "./graph.js";
 import { columns, concat, mul, reshape } from "./ops.js";
@@ -43,8 +43,8 @@ export interface Problem {
   readonly shapes: {
     readonly weights: Named<Shape>;
     readonly batch: Named<Shape>;
-    /** Whether every array of a batch has the same even number of rows, and its loss is the mean of its halves'. */
-    readonly isDivisible?: boolean;
+    /** Present if the loss is a mean over groups of this many rows, which every array of a batch has as its first axis. */
+    readonly grain?: number;
   };
   lossOf(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
 }
@@ -57,24 +57,33 @@ export interface Slopes {
   release(): Promise<void>;
 }
 
-/** The CPU halves a batch even on one thread, so that no result depends on the threads. `lanes: 0` starts none. */
+/** The lane's share of a batch. It is the larger one, since the caller's thread also makes the next batch. */
+const LANE_SHARE = 9 / 16;
+
+/** The bounds of the parts of a batch, as shares of its rows. */
+function boundsOf({ batch, grain }: Problem["shapes"], { device = "cpu" }: EngineOptions): number[] {
+  const groups = grain && device === "cpu" ? Object.values(batch)[0][0] / grain : 1;
+  return groups < 2 ? [0, 1] : [0, Math.round(LANE_SHARE * groups) / groups, 1];
+}
+
+/** The CPU divides a batch even on one thread, so that no result depends on the threads. `lanes: 0` starts none. */
 export async function compileSlopes({ shapes, lossOf }: Problem, options: EngineOptions): Promise<Slopes> {
-  const { device = "cpu" } = options;
-  const count = shapes.isDivisible && device === "cpu" ? 2 : 1;
+  const bounds = boundsOf(shapes, options);
+  const shares = bounds.slice(1).map((end, i) => end - bounds[i]);
   const flat = new Flattening(shapes.weights);
-  const part = count === 1 ? shapes.batch : mapNamed(shapes.batch, ([rows, ...rest]) => [rows / count, ...rest]);
-  const trace = (inputs: Named<Tensor>): Named<Tensor> => {
-    const weights = flat.splitTensor(inputs.weights);
-    const loss = mul(lossOf(weights, under("batch", inputs)), 1 / count);
-    return { loss, slope: flat.joinTensors(gradients(loss, weights)) };
+  const isShared = options.lanes !== 0 && countLanes(options, shares.length) > 0;
+  const threads = Math.floor(countThreads(options) / (isShared ? shares.length : 1));
+  const open = (share: number, i: number): Promise<Session> => {
+    const part = mapNamed(shapes.batch, (shape) => shape.map((size, axis) => (axis ? size : Math.round(share * size))));
+    const trace = (inputs: Named<Tensor>): Named<Tensor> => {
+      const weights = flat.splitTensor(inputs.weights);
+      const loss = mul(lossOf(weights, under("batch", inputs)), share);
+      return { loss, slope: flat.joinTensors(gradients(loss, weights)) };
+    };
+    const own = { device: options.device, threads, lanes: Number(isShared && i === 0) };
+    return openSession({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["slope"]);
   };
-  const isShared = options.lanes !== 0 && countLanes(options, count) > 0;
-  const threads = Math.floor(countThreads(options) / (isShared ? count : 1));
-  const openings = await Promise.allSettled(
-    (isShared ? [1, 0] : [0]).map((lanes) =>
-      openSession({ weights: flat.shape, ...prefixed("batch", part) }, trace, { device, threads, lanes }, ["slope"]),
-    ),
-  );
+  const openings = await Promise.allSettled(shares.map(open));
   const sessions = openings.flatMap((opening): Session[] => (opening.status === "fulfilled" ? [opening.value] : []));
   const release = async (): Promise<void> => {
     for (const session of sessions) await session.release();
@@ -84,15 +93,17 @@ export async function compileSlopes({ shapes, lossOf }: Problem, options: Engine
     await release();
     throw failure.reason;
   }
-  const names = Array.from({ length: count }, (_, i) => `slope${i}`);
+  const names = shares.map((_, i) => `slope${i}`);
   return {
     names,
     async at(weights, batch, meanwhile) {
       const runs = names.map((_, i) => {
-        const own = mapNamed(batch, (all) => all.subarray((i * all.length) / count, ((i + 1) * all.length) / count));
-        return sessions[i % sessions.length].run({ weights, ...prefixed("batch", own) });
+        const own = mapNamed(batch, (all) =>
+          all.subarray(Math.round(bounds[i] * all.length), Math.round(bounds[i + 1] * all.length)),
+        );
+        return sessions[i].run({ weights, ...prefixed("batch", own) });
       });
-      // A lane has a copy of its half, so only the runs on this thread are waited for.
+      // A lane has a copy of its part, so only the runs on this thread are waited for.
       const spare = Promise.all(isShared ? runs.slice(1) : runs).then(meanwhile);
       const [results] = await Promise.all([Promise.all(runs), spare]);
       return {

@@ -16,7 +16,7 @@ export async function timeTrainingStep(device: Device, threads: number | undefin
   const lossOf = (weights: Named<Tensor>, { x }: Named<Tensor>): Tensor =>
     total(square(LAYERS.reduce((hidden, name) => add(hidden, silu(linear(weights, name, hidden))), x)));
   const optimiser = await compileAdam(
-    { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, isDivisible: true },
+    { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, grain: 1 },
     lossOf,
     { beta1: 0.9, beta2: 0.99, weightDecay: 0 },
     { device, threads },

@@ -46,7 +46,7 @@ test.each(["training", "training the controller", "sampling"])(
     }).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(RelddpmError);
     expect(error).toMatchObject({ code: "aborted", name: "AbortError", cause: "enough" });
-    expect(open).toEqual([target === "sampling" ? 1 : 2]);
+    expect(open).toEqual([target === "sampling" ? 1 : 3]);
     expect(readdirSync(dirname(output))).toEqual(["table.csv"]);
     expect(readFileSync(output, "utf8")).toBe("old");
   },

@@ -44,11 +44,11 @@ test.each([
   }
 });
 
-test("halves of a batch give the whole batch's steps, and the same bits on one thread as on two", async () => {
-  const batch = { x: Float32Array.of(1, 2, -3, 4, 0.5, 6, 7, -8), y: Float32Array.of(1, 0, -2, 5) };
+test("unequal parts of a batch give the whole batch's steps, and the same bits on one thread as on two", async () => {
+  const batch = { x: Float32Array.of(1, 2, -3, 4, 0.5, 6, 7, -8, 2, 1), y: Float32Array.of(1, 0, -2, 5, 0) };
   const loss = ({ w, b }, { x, y }) => div(total(square(sub(add(matmul(x, w), b), y))), x.shape[0]);
-  const trained = async (isDivisible, threads) => {
-    const shapes = { weights: { w: [2, 1], b: [] }, batch: { x: [4, 2], y: [4, 1] }, isDivisible };
+  const trained = async (grain, threads) => {
+    const shapes = { weights: { w: [2, 1], b: [] }, batch: { x: [5, 2], y: [5, 1] }, grain };
     const optimiser = await compileAdam(shapes, loss, { beta1: 0.9, beta2: 0.99, weightDecay: 0 }, { threads });
     optimiser.load(initialState({ w: Float32Array.of(0, 0), b: Float32Array.of(0) }));
     const own = { x: batch.x.slice(), y: batch.y };
@@ -61,8 +61,8 @@ test("halves of a batch give the whole batch's steps, and the same bits on one t
     await optimiser.release();
     return [...losses, ...weights.w, ...weights.b, ...first.w];
   };
-  const [whole, alone, shared] = [await trained(false, 1), await trained(true, 1), await trained(true, 2)];
-  expect(whole[0]).toBe(30 / 4);
+  const [whole, alone, shared] = [await trained(undefined, 1), await trained(1, 1), await trained(1, 2)];
+  expect(whole[0]).toBeCloseTo(30 / 5, 5);
   expect(shared).toEqual(alone);
   for (const [i, value] of whole.entries()) expect(alone[i]).toBeCloseTo(value, 3);
 });
