@@ -1,9 +1,9 @@
 // The paper's oversampling table: F1 on real test rows, classifier by classifier. See docs/benchmarks.md.
 import { join } from "node:path";
+import { compareMethods } from "../dist/api/compare.js";
 import { Run } from "../dist/base/run.js";
 import { evaluate, read } from "../dist/index.js";
-import { compareMethods } from "../dist/jobs/compare.js";
-import { applySchema, withSchemas } from "../dist/table/schema.js";
+import { applySchema, withSchemas } from "../dist/schema/schema.js";
 import { takeRows } from "../dist/table/table.js";
 import { mean, PAPER_OPTIONS, printTable, readArguments, relddpm, relddpmPaper, timeBeside } from "./support.mjs";
 

@@ -30,7 +30,7 @@ export function relddpm(...args) {
 
 /** The same with `--preset paper`, trained for `paper-steps` on a schedule of `paper-levels` noise levels. */
 export function relddpmPaper(options, ...args) {
-  const presets = new URL("../dist/model/presets.js", import.meta.url).href;
+  const presets = new URL("../dist/synthesizer/presets.js", import.meta.url).href;
   const shorten = `import { PRESETS } from ${JSON.stringify(presets)};
     PRESETS.paper.architecture.samplerSteps = ${Number(options["paper-levels"])};`;
   const flags = ["--import", `data:text/javascript,${encodeURIComponent(shorten)}`];

@@ -7,8 +7,8 @@ import { Random } from "../dist/base/random.js";
 import { fit, inspect } from "../dist/index.js";
 import { CHECKPOINT_VERSION } from "../dist/io/checkpoint-file.js";
 import { MODEL_VERSION } from "../dist/io/model-file.js";
-import { PRESETS } from "../dist/model/presets.js";
-import { SCHEMA_VERSION } from "../dist/table/schema.js";
+import { SCHEMA_VERSION } from "../dist/schema/schema.js";
+import { PRESETS } from "../dist/synthesizer/presets.js";
 
 const folder = new URL("../test/fixtures/", import.meta.url);
 const pathOf = (name) => fileURLToPath(new URL(name, folder));

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { type Database, inspect, sample } from "../src/index.js";
 import { MODEL_VERSION } from "../src/io/model-file.js";
-import { SCHEMA_VERSION } from "../src/table/schema.js";
+import { SCHEMA_VERSION } from "../src/schema/schema.js";
 import { byId, rowsOf } from "./databases/support.js";
 import { share, times } from "./statistics.js";
 import { grid } from "./support.js";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { Run } from "../src/base/run.js";
-import { openSink, openSource } from "../src/io/formats.js";
+import { openSink, openSource } from "../src/io/files/formats.js";
 import { type Cell, cellAt } from "../src/table/column.js";
 import { collect } from "../src/table/stream.js";
 import type { Table } from "../src/table/table.js";

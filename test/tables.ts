@@ -1,11 +1,11 @@
 /** Made-up tables, and models small enough to fit in a second. */
 import { Random } from "../src/base/random.js";
 import { Run } from "../src/base/run.js";
-import { fitTable } from "../src/model/fit.js";
-import { PRESETS, type Preset } from "../src/model/presets.js";
-import type { TableModel } from "../src/model/table-model.js";
+import { applySchema } from "../src/schema/schema.js";
+import { fitTable } from "../src/synthesizer/fit.js";
+import { PRESETS, type Preset } from "../src/synthesizer/presets.js";
+import type { TableModel } from "../src/synthesizer/table-model.js";
 import { buildCells, type Cell, cellAt } from "../src/table/column.js";
-import { applySchema } from "../src/table/schema.js";
 import { Table } from "../src/table/table.js";
 import { times } from "./statistics.js";
 

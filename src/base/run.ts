@@ -11,6 +11,17 @@ export interface Progress {
   total: number;
 }
 
+/** Something legal but suspicious. */
+export interface Warning {
+  /** Stable, in snake case: new codes may be added, and none is renamed. */
+  readonly code: string;
+  readonly message: string;
+  /** The table that it concerns, if it is about one table of a database. */
+  readonly table?: string;
+  /** The column that it concerns, if it is about one. */
+  readonly column?: string;
+}
+
 /** What every job takes beside its own options. */
 export interface RunOptions {
   /** Stops the job, which then rejects with the code "aborted". */
@@ -40,7 +51,7 @@ export interface Checkpoint {
 
 /** A running job's link to its caller, handed down through every layer. */
 export class Run {
-  readonly warnings: string[] = [];
+  readonly warningDetails: Warning[] = [];
   readonly threads: number | undefined;
   readonly signal: AbortSignal | undefined;
   /** `auto` is the CPU until a job has chosen. */
@@ -57,10 +68,15 @@ export class Run {
     this.device = options.device === "auto" ? "cpu" : (options.device ?? "cpu");
   }
 
-  warn(message: string): void {
-    if (this.warnings.includes(message)) return;
-    this.warnings.push(message);
-    this.#options.onWarning?.(message);
+  get warnings(): string[] {
+    return this.warningDetails.map(({ message }) => message);
+  }
+
+  warn(given: Warning | string): void {
+    const warning = typeof given === "string" ? { code: "other", message: given } : given;
+    if (this.warningDetails.some(({ message }) => message === warning.message)) return;
+    this.warningDetails.push(warning);
+    this.#options.onWarning?.(warning.message);
   }
 
   report(phase: string, done: number, total: number): void {

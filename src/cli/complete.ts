@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import type { CompleteOptions, CompleteSummary } from "../api/complete.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, withoutPassword } from "../base/text.js";
-import type { CompleteOptions, CompleteSummary } from "../jobs/complete.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, numeric, REPLACE, repeatable, trainingFlags } from "./flags.js";
@@ -101,7 +101,7 @@ export function addComplete(program: Command): void {
       if (flags.dryRun && !flags.json) console.log(text);
       else if (!flags.quiet) console.error(text);
     };
-    const { complete } = await import("../jobs/complete.js");
+    const { complete } = await import("../api/complete.js");
     await runJob(flags, (options) => complete(database, { ...options, onFindings }), describe);
   });
 }

@@ -1,7 +1,7 @@
+import type { Sampled } from "../api/sampling.js";
 import { counted, quote, quoteAll } from "../base/text.js";
-import type { Sampled } from "../jobs/sampling.js";
-import type { TrainingSummary } from "../model/fit.js";
-import type { ConditionSummary } from "../model/where.js";
+import type { TrainingSummary } from "../synthesizer/fit.js";
+import type { ConditionSummary } from "../synthesizer/where.js";
 
 function percent(share: number): string {
   return `${Number((100 * share).toPrecision(2)).toLocaleString("en-US", { maximumSignificantDigits: 2 })}%`;

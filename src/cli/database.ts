@@ -1,7 +1,7 @@
 /** The flags and the summary of the commands that learn or generate a whole database. */
 import type { Command } from "commander";
+import type { DatabaseReport, TableReport } from "../api/learn-database.js";
 import { counted, printable, quoteAll } from "../base/text.js";
-import type { DatabaseReport, TableReport } from "../jobs/learn-database.js";
 import { describeUnmodelled } from "./terminal.js";
 
 export const DATA = [

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import type { EvaluateOptions } from "../api/evaluate.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
-import type { EvaluateOptions } from "../jobs/evaluate.js";
 import { alignColumns } from "./columns.js";
 import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
 import { PURPOSES } from "./overview.js";
@@ -111,7 +111,7 @@ export function addEvaluate(program: Command): void {
         "--json and --html - both need standard output; write the page to a file",
       );
     }
-    const { evaluate } = await import("../jobs/evaluate.js");
+    const { evaluate } = await import("../api/evaluate.js");
     const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
     if (json) return printJson(evaluation);
     if (html !== "-") console.log(describe(evaluation).join("\n"));

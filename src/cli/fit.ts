@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { FitOptions, FitSummary } from "../api/fit.js";
 import { counted } from "../base/text.js";
-import type { FitOptions, FitSummary } from "../jobs/fit.js";
 import { DATA, describeDatabase, keepFlags } from "./database.js";
 import { jobFlags, queueFlags, trainingFlags } from "./flags.js";
 import { PURPOSES } from "./overview.js";
@@ -28,7 +28,7 @@ export function addFit(program: Command): void {
   queueFlags(command);
   jobFlags(command);
   command.action(async (data: string, flags: FitOptions & ReportFlags) => {
-    const { fit } = await import("../jobs/fit.js");
+    const { fit } = await import("../api/fit.js");
     await runJob(flags, (options) => fit(data, options), describe);
   });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import type { ImputeOptions, ImputeSummary } from "../api/impute.js";
 import { sum } from "../base/arrays.js";
 import { counted, quote } from "../base/text.js";
-import type { ImputeOptions, ImputeSummary } from "../jobs/impute.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MODEL, numeric, OUTPUT_TABLE, REPLACE, trainingFlags } from "./flags.js";
 import { PURPOSES } from "./overview.js";
@@ -38,8 +38,8 @@ export function addImpute(program: Command): void {
   jobFlags(command);
   command.action(async (data: string, flags: ImputeOptions & ReportFlags) => {
     const [{ deliver }, { imputeProduction }] = await Promise.all([
-      import("../jobs/job.js"),
-      import("../jobs/impute.js"),
+      import("../api/job.js"),
+      import("../api/impute.js"),
     ]);
     await runJob(flags, (options) => deliver(imputeProduction(data, options)), describe);
   });

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import type { InspectOptions } from "../api/inspect.js";
+import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
-import type { InspectOptions } from "../jobs/inspect.js";
-import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../jobs/inspection.js";
 import { alignColumns } from "./columns.js";
 import { dataFlags, MIN_COUNT, reportFlags } from "./flags.js";
 import { keyDiagram } from "./key-diagram.js";
@@ -63,7 +63,7 @@ export function addInspect(program: Command): void {
   dataFlags(command);
   reportFlags(command);
   command.action(async (subject: string, flags: InspectOptions & ReportFlags) => {
-    const { inspect } = await import("../jobs/inspect.js");
+    const { inspect } = await import("../api/inspect.js");
     const inspection = await inTerminal(flags, (options) => inspect(subject, options));
     if (flags.json) return printJson(inspection);
     if (flags.output === "-") return;

@@ -1,6 +1,7 @@
 /** The keys of a database as a tree in text, with each table under its parents. */
+
+import type { ForeignKeyInspection, TableInspection } from "../api/inspection.js";
 import { counted } from "../base/text.js";
-import type { ForeignKeyInspection, TableInspection } from "../jobs/inspection.js";
 import { alignColumns } from "./columns.js";
 
 /** Deeper tables are drawn at this depth, so that their names stay in view. */

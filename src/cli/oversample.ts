@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import type { Comparison } from "../api/compare.js";
+import type { OversampleOptions, OversampleSummary } from "../api/oversample.js";
 import { counted } from "../base/text.js";
-import type { Comparison } from "../jobs/compare.js";
-import type { OversampleOptions, OversampleSummary } from "../jobs/oversample.js";
 import { alignColumns } from "./columns.js";
 import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, REPLACE, repeatable, trainingFlags } from "./flags.js";
 import { PURPOSES } from "./overview.js";
@@ -57,8 +57,8 @@ export function addOversample(program: Command): void {
   jobFlags(command);
   command.action(async (data: string, flags: OversampleOptions & ReportFlags) => {
     const [{ deliver }, { oversampleProduction }] = await Promise.all([
-      import("../jobs/job.js"),
-      import("../jobs/oversample.js"),
+      import("../api/job.js"),
+      import("../api/oversample.js"),
     ]);
     await runJob(flags, (options) => deliver(oversampleProduction(data, options)), describe);
   });

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { SampleOptions, SampleSummary } from "../api/sampling.js";
 import { counted } from "../base/text.js";
-import type { SampleOptions, SampleSummary } from "../jobs/sampling.js";
 import { describeControl } from "./control.js";
 import { describeDatabase } from "./database.js";
 import { jobFlags, MARK, numeric, OUTPUT_TABLE, queueFlags, REPLACE, RULE, sizeFlags } from "./flags.js";
@@ -33,7 +33,7 @@ export function addSample(program: Command): void {
   command.option("--parts <n>", "with --queue, how many parts to write (default: by the number of rows)", numeric);
   jobFlags(command);
   command.action(async (model: string, flags: SampleOptions & ReportFlags) => {
-    const { runSample } = await import("../jobs/model.js");
+    const { runSample } = await import("../api/model.js");
     await runJob(flags, (options) => runSample(model, options, "written"), describe);
   });
 }

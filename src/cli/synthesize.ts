@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { SynthesizeOptions, SynthesizeSummary } from "../api/synthesize.js";
 import { counted } from "../base/text.js";
-import type { SynthesizeOptions, SynthesizeSummary } from "../jobs/synthesize.js";
 import { describeControl } from "./control.js";
 import { DATA, describeDatabase, keepFlags } from "./database.js";
 import { jobFlags, MARK, MODEL, OUTPUT_TABLE, REPLACE, sizeFlags, trainingFlags } from "./flags.js";
@@ -32,7 +32,7 @@ export function addSynthesize(program: Command): void {
   keepFlags(command);
   jobFlags(command);
   command.action(async (data: string, flags: SynthesizeOptions & ReportFlags) => {
-    const { runSynthesize } = await import("../jobs/synthesize.js");
+    const { runSynthesize } = await import("../api/synthesize.js");
     await runJob(flags, (options) => runSynthesize(data, options, "written"), describe);
   });
 }

@@ -1,10 +1,11 @@
 /** Connects a job to the process: signals, progress, warnings and the summary. */
+
+import type { JobSummary } from "../api/job.js";
 import { RelddpmError } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
 import { counted, printable, quote, quotePath } from "../base/text.js";
-import type { JobSummary } from "../jobs/job.js";
-import type { TrainingSummary, UnmodelledColumn } from "../model/fit.js";
-import { FAKES } from "../table/personal.js";
+import type { TrainingSummary, UnmodelledColumn } from "../synthesizer/fit.js";
+import { FAKES } from "../table/column-schema.js";
 import { formatSeconds, ProgressView } from "./progress.js";
 
 export interface ReportFlags {

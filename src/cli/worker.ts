@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { WorkerOptions } from "../jobs/queue/worker.js";
+import type { WorkerOptions } from "../api/queue/worker.js";
 import { DEVICE, THREADS } from "./flags.js";
 import { PURPOSES } from "./overview.js";
 import { inTerminal, type ReportFlags } from "./terminal.js";
@@ -15,7 +15,7 @@ export function addWorker(program: Command): void {
     .option(...THREADS)
     .option("--quiet", "show warnings only")
     .action(async (flags: WorkerOptions & ReportFlags) => {
-      const { worker } = await import("../jobs/queue/worker.js");
+      const { worker } = await import("../api/queue/worker.js");
       const onStatus = flags.quiet ? undefined : (message: string): void => console.error(message);
       await inTerminal(flags, ({ onProgress: _, ...options }) => worker({ ...options, onStatus }));
     });

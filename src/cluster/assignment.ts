@@ -21,7 +21,7 @@ import {
   type Task,
 } from "./layout.js";
 import type { Message } from "./message.js";
-import { damaged, readParcel, writeWhole } from "./parcel.js";
+import { damaged, readSerializedTask, writeWhole } from "./serialized-task.js";
 
 /** One task of a submission. */
 export class Assignment {
@@ -65,7 +65,7 @@ export class Assignment {
     const path = join(this.submission, REQUEST_FILE);
     // A link could lead anywhere, and a pipe would never end.
     if (!(await lstat(path).catch(() => undefined))?.isFile()) throw damaged(path);
-    const request = await readParcel(path, shape);
+    const request = await readSerializedTask(path, shape);
     if (fingerprintOf(request) !== this.identity.fingerprint) throw damaged(path);
     return request;
   }

@@ -4,9 +4,9 @@ import { join, relative, sep } from "node:path";
 import { z } from "zod";
 import { quote, quotePath } from "../base/text.js";
 import { cannotWrite, writing } from "../io/faults.js";
-import { isFolder } from "../io/folder.js";
+import { isFolder } from "../io/files/folder.js";
 import { bytesAt, type Identity, type Task } from "./layout.js";
-import { writeWhole } from "./parcel.js";
+import { writeWhole } from "./serialized-task.js";
 import { findWorkspaces, namesIn, removeAll, removeWorkspace, serves, Workspace } from "./workspace.js";
 
 const MANIFEST_FILE = "manifest.json";

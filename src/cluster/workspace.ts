@@ -19,7 +19,7 @@ import {
   type Task,
   workspaceName,
 } from "./layout.js";
-import { writeParcel, writeWhole } from "./parcel.js";
+import { writeSerializedTask, writeWhole } from "./serialized-task.js";
 
 const randomName = (): string => randomBytes(8).toString("hex");
 
@@ -113,7 +113,7 @@ export class Workspace<Notes> {
     const folder = join(this.#path, earlier ?? `run-${randomName()}`);
     await this.#make(folder);
     if ((await bytesAt(join(folder, REQUEST_FILE))) === undefined)
-      await writeParcel(join(folder, REQUEST_FILE), request);
+      await writeSerializedTask(join(folder, REQUEST_FILE), request);
     return folder;
   }
 

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { firstAbove, indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
+import type { TypedColumn } from "../schema/schema.js";
 import { buildCells, type Cell, type Cells, cellAt, concatCells, mapCells, tally } from "../table/column.js";
-import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import {
   type Codec,

@@ -1,9 +1,9 @@
 /** Chooses and builds the codecs of a table. */
 
 import { z } from "zod";
+import type { TypedTable } from "../schema/schema.js";
 import { type Cells, tally } from "../table/column.js";
-import type { Excerpt } from "../table/excerpt/excerpt.js";
-import type { TypedTable } from "../table/schema.js";
+import type { TrainingSample } from "../table/training-sample.js";
 import { categoryCodec, categoryShape, fitCategory } from "./category.js";
 import type { Codec, Encoded } from "./codec.js";
 import { dateCodec } from "./date.js";
@@ -18,7 +18,7 @@ export type CodecSpec = z.infer<typeof codecShape>;
  * Yields one spec after another, so that a caller can pause between them.
  * A column that no codec covers is not modelled, and is empty in generated rows. An excerpt comes with its `counts`.
  */
-export function* fitCodecs({ columns }: TypedTable, counts?: Excerpt["counts"]): Generator<CodecSpec> {
+export function* fitCodecs({ columns }: TypedTable, counts?: TrainingSample["counts"]): Generator<CodecSpec> {
   const families = findDependents(columns);
   const dependents = new Set([...families.values()].flat());
   const specs: CodecSpec[] = [];

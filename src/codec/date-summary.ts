@@ -1,13 +1,13 @@
 /** What a model keeps of a column of dates or times. */
 import { z } from "zod";
 import { clamp, sum } from "../base/arrays.js";
+import { namesBirth } from "../schema/date-inference.js";
+import { sortInvalidCells } from "../schema/invalid-cells.js";
+import type { TypedColumn } from "../schema/schema.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell, Tally } from "../table/column.js";
-import { namesBirth } from "../table/date-inference.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
-import { sortMisfits } from "../table/misfits.js";
 import { dateFormatOf } from "../table/quantity.js";
-import type { TypedColumn } from "../table/schema.js";
 import { nullTest } from "../table/spelling.js";
 import { commonestFirst, countShape, type Level, levelShape, positionShape } from "./codec.js";
 import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
@@ -218,7 +218,7 @@ export function fitDate(column: TypedColumn, position: number, counts: Tally): D
     if (moment) entries.push({ day: moment.day, time: moment.time, zone: moment.zone, cell, count });
     else (isNull(cell) ? kept : misfits).set(cell, count);
   }
-  for (const [cell, count] of sortMisfits(misfits, column.name, column.schema).words) kept.set(cell, count);
+  for (const [cell, count] of sortInvalidCells(misfits, column.name, column.schema).words) kept.set(cell, count);
   const rows = sum(entries.map(({ count }) => count));
   const sentinels = findSentinels(
     ascending(countBy(entries, ({ day, count }) => [day, count])),

@@ -1,8 +1,8 @@
 /** Finds the columns that another column determines, as a city does its country. */
 import { countCodes } from "../base/arrays.js";
+import { findInvalidCells } from "../schema/invalid-cells.js";
+import type { TypedColumn } from "../schema/schema.js";
 import { tally } from "../table/column.js";
-import { findMisfits } from "../table/misfits.js";
-import type { TypedColumn } from "../table/schema.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
 
 /** So many rows would have to disagree by chance, for their agreement to count. */
@@ -39,7 +39,7 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   // So many fractions are measurements, which as levels would lose their order.
   if (type === "number" && distinct > MOST_MEASURES) return [];
   // A family keeps every cell, and these must not reach a model.
-  if (isNumber && findMisfits(tally(column), column.name, column.schema).strays.size > 0) return [];
+  if (isNumber && findInvalidCells(tally(column), column.name, column.schema).strays.size > 0) return [];
   const isNull = nullTest(column.schema);
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
   return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];

@@ -1,11 +1,11 @@
 /** Numbers and integers: a state (a null, a point mass, or "ordinary") and a rank among the ordinary values. */
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
+import { sortInvalidCells } from "../schema/invalid-cells.js";
+import type { TypedColumn } from "../schema/schema.js";
 import { buildCells, type Cell, type Tally } from "../table/column.js";
-import { sortMisfits } from "../table/misfits.js";
 import { dress, parseNotation, undress } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
-import type { TypedColumn } from "../table/schema.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { levelFinder } from "./category.js";
 import {
@@ -107,7 +107,7 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
       values.set(value, { ...level, count: level.count + count });
     }
   }
-  for (const [cell, count] of sortMisfits(misfits, column.name, column.schema).words) states.push({ cell, count });
+  for (const [cell, count] of sortInvalidCells(misfits, column.name, column.schema).words) states.push({ cell, count });
   const rows = sum([...values.values()].map(({ count }) => count));
   const ascending = [...values].sort((a, b) => a[0] - b[0]);
   const set = kindOfSet(ascending, rows);

@@ -5,7 +5,7 @@ import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, div, expand, mul, square, sub, sum, total } from "../tensor/ops.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
-import { countLanes } from "../tensor/session.js";
+import { countWorkers } from "../tensor/session.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
@@ -90,7 +90,7 @@ export class Sampler {
   constructor(setup: SamplerSetup, run: Run, draws = 1) {
     this.#setup = setup;
     this.#run = run;
-    this.#lanes = countLanes(run, draws);
+    this.#lanes = countWorkers(run, draws);
   }
 
   /** How many draws at a time keep the engine busy: each lane has one to run and one waiting. */

@@ -6,7 +6,7 @@ import { type AdamSettings, compileAdam, initialState, type Optimiser } from "..
 import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
 import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
-import { Bookmark, type StoppedBy, type Watched } from "./bookmark.js";
+import { Bookmark, type StoppedBy, type Watched } from "./checkpoint.js";
 
 export interface Objective {
   readonly parameters: Named<Parameter>;

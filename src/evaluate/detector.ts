@@ -2,8 +2,8 @@
 import { rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { boostTrees } from "../trees/boosting.js";
-import { addPredictions, type BinnedColumn, type Tree } from "../trees/tree.js";
+import { boostTrees } from "../ml/boosting.js";
+import { addPredictions, type BinnedColumn, type Tree } from "../ml/tree.js";
 import type { Detection } from "./evaluation.js";
 import { concatFrames, type Frame, type Sides, takeFrame } from "./frame.js";
 import { binnerFor } from "./learners/binning.js";

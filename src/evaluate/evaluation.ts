@@ -2,7 +2,7 @@
  * What an evaluation finds, as plain JSON. It names tables and columns, and holds no cell of any of them.
  * Every number is finite: a figure that cannot be given is absent, and a note says why.
  */
-import type { ColumnType } from "../table/schema.js";
+import type { ColumnType } from "../table/column-schema.js";
 
 export interface Evaluation {
   verdict: Verdict;

@@ -1,10 +1,11 @@
 /** Tables as numbers, which is how every metric and learner reads them. */
 import { firstAbove } from "../base/arrays.js";
+import { mayKeep } from "../pii/mentions.js";
 import { holdsWholeNumbers, wholeSpelling } from "../relational/keys.js";
+import type { TypedColumn } from "../schema/schema.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
-import { mayKeep } from "../table/mentions.js";
+import type { ColumnSchema } from "../table/column-schema.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
-import type { ColumnSchema, TypedColumn } from "../table/schema.js";
 import { nullTest, parseBoolean } from "../table/spelling.js";
 
 /** One column. Null is NaN. */

@@ -2,9 +2,9 @@
 import { clamp, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { findClasses } from "../table/classes.js";
+import { findClasses } from "../schema/classes.js";
+import { presentCells, type TypedColumn } from "../schema/schema.js";
 import { isQuantity } from "../table/quantity.js";
-import { presentCells, type TypedColumn } from "../table/schema.js";
 import { type ClassScores, LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
 import { type Field, type Frame, mapSides, meaningIn, readFields, type Sides, takeFrame } from "./frame.js";
 import { binnerFor } from "./learners/binning.js";

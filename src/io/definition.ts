@@ -1,6 +1,6 @@
 /** How a database is laid out, apart from its rows. A model carries this along, so that output is laid out alike. */
 import { z } from "zod";
-import { namesTable } from "./formats.js";
+import { namesTable } from "./files/formats.js";
 import { catalogueShape } from "./sql/catalogue.js";
 
 const fileShape = z.strictObject({

@@ -6,8 +6,8 @@ import type { Run } from "../base/run.js";
 import type { Kind } from "../table/origin.js";
 import { type Table, takeRows } from "../table/table.js";
 import { writing } from "./faults.js";
-import { TypeGauge } from "./type-gauge.js";
-import { type TypedValue, valueSpellers } from "./typed-value.js";
+import { TypeGauge } from "./files/type-gauge.js";
+import { type TypedValue, valueSpellers } from "./files/typed-value.js";
 
 const KINDS: readonly Kind[] = ["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json"];
 const CHARACTERS_PER_BATCH = 2 ** 20;

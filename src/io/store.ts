@@ -3,7 +3,7 @@
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
-import type { Declaration } from "../table/schema.js";
+import type { Declaration } from "../schema/schema.js";
 import type { Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import type { Definition } from "./definition.js";

@@ -3,8 +3,8 @@ import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Run } from "../base/run.js";
 import type { Sink } from "../table/stream.js";
-import { FOLDER, isFolder, openFolderSink } from "./folder.js";
-import { openSink, parseName } from "./formats.js";
+import { FOLDER, isFolder, openFolderSink } from "./files/folder.js";
+import { openSink, parseName } from "./files/formats.js";
 import { namesSqlDatabase } from "./sql/locations.js";
 import type { Outline, Store } from "./store.js";
 
@@ -12,7 +12,7 @@ import type { Outline, Store } from "./store.js";
 export async function findStore(location: string): Promise<Store | undefined> {
   if (await isFolder(location)) return FOLDER;
   if (namesSqlDatabase(location)) return (await import("./sql/store.js")).SQL;
-  return extname(location).toLowerCase() === ".xlsx" ? (await import("./excel/store.js")).WORKBOOKS : undefined;
+  return extname(location).toLowerCase() === ".xlsx" ? (await import("./files/excel/store.js")).WORKBOOKS : undefined;
 }
 
 /**

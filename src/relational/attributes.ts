@@ -3,8 +3,8 @@ import { sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import type { Encoded } from "../codec/codec.js";
 import { buildCodec, type CodecSpec, encodeAll, fitCodecs } from "../codec/codecs.js";
-import { conceal } from "../model/stand-ins.js";
-import { type TypedTable, withSchemas } from "../table/schema.js";
+import { conceal } from "../pii/placeholders.js";
+import { type TypedTable, withSchemas } from "../schema/schema.js";
 import type { Table } from "../table/table.js";
 import type { Relation } from "./relation.js";
 

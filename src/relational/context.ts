@@ -1,5 +1,5 @@
 /** The conditions that guide a table's rows: what their parents, or their children, reveal about them. */
-import type { Conditions } from "../control/match.js";
+import type { Conditions } from "../diffusion/match-controller.js";
 import { attributeVectors, Vectors } from "./attributes.js";
 import type { Link, Relation } from "./relation.js";
 

@@ -1,12 +1,12 @@
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { fitTable } from "../model/fit.js";
-import { generate } from "../model/generate.js";
-import { revealParts } from "../model/given.js";
-import { PRESETS } from "../model/presets.js";
+import type { TypedColumn, TypedTable } from "../schema/schema.js";
+import { fitTable } from "../synthesizer/fit.js";
+import { generate } from "../synthesizer/generate.js";
+import { revealParts } from "../synthesizer/given.js";
+import { PRESETS } from "../synthesizer/presets.js";
 import { buildCells, mapCells } from "../table/column.js";
-import type { TypedColumn, TypedTable } from "../table/schema.js";
 import { parseNumber } from "../table/spelling.js";
 import { collect } from "../table/stream.js";
 import { Table, takeRows } from "../table/table.js";

@@ -5,8 +5,8 @@
 import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
 import { type Encoded, MOST_LEVELS, positionShape } from "../codec/codec.js";
-import type { Request } from "../model/generate.js";
-import type { TableModel } from "../model/table-model.js";
+import type { Request } from "../synthesizer/generate.js";
+import type { TableModel } from "../synthesizer/table-model.js";
 import type { Grouping } from "./affinity.js";
 
 /** For one part and one grouping, each group that lacks some levels, with a "0" at those and a "1" at the others. */

@@ -2,10 +2,10 @@
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { type Conditions, matchController, matchShape, trainMatchController } from "../control/match.js";
-import type { Request } from "../model/generate.js";
-import type { Preset } from "../model/presets.js";
-import type { TableModel } from "../model/table-model.js";
+import { type Conditions, matchController, matchShape, trainMatchController } from "../diffusion/match-controller.js";
+import type { Request } from "../synthesizer/generate.js";
+import type { Preset } from "../synthesizer/presets.js";
+import type { TableModel } from "../synthesizer/table-model.js";
 import type { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
 import type { Grouping } from "./affinity.js";

@@ -1,7 +1,7 @@
 /** Finds the keys of a database that does not declare them, from the names and values of its columns. */
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
-import type { Declaration } from "../table/schema.js";
+import type { Declaration } from "../schema/schema.js";
 import type { Table } from "../table/table.js";
 import { candidateKeys, isOwnKey } from "./inference/candidates.js";
 import { findCompositeKey, findCompositeReference } from "./inference/composite.js";

@@ -1,8 +1,8 @@
 /** Builds the relations and links that a schema declares, and checks them against the data. */
 import { RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
+import { applySchema, type Declaration, type InferenceOptions, presentCells } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
-import { applySchema, type Declaration, type InferenceOptions, presentCells } from "../table/schema.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { findColumn, type Table } from "../table/table.js";
 import { describeColumns } from "./keys.js";

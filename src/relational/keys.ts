@@ -1,8 +1,8 @@
 /** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
+import { presentCells, type TypedColumn, type TypedTable } from "../schema/schema.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
-import { presentCells, type TypedColumn, type TypedTable } from "../table/schema.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { Grouping } from "./affinity.js";
 

@@ -1,10 +1,10 @@
 /** The key cells of the rows that are being added to a table. */
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { warnOfWiderIds } from "../model/stand-ins.js";
+import { fitIdPattern, idMaker } from "../pii/identifier.js";
+import { warnOfWiderIds } from "../pii/placeholders.js";
+import { presentCells, type TypedColumn } from "../schema/schema.js";
 import { buildCells, type Cell, cellAt } from "../table/column.js";
-import { fitIdPattern, idMaker } from "../table/identifier.js";
-import { presentCells, type TypedColumn } from "../table/schema.js";
 import { Table } from "../table/table.js";
 import type { Grouping } from "./affinity.js";
 import { fitKeySpelling, keySpeller } from "./key-spelling.js";

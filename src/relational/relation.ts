@@ -1,6 +1,6 @@
 /** The tables of a database, and the foreign keys between them. */
 import { countCodes } from "../base/arrays.js";
-import type { TypedColumn, TypedTable } from "../table/schema.js";
+import type { TypedColumn, TypedTable } from "../schema/schema.js";
 import { concatTables, type Table } from "../table/table.js";
 import { indexKeys, type KeyIndex, keysOf } from "./keys.js";
 

@@ -1,8 +1,8 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { type Fitted, fitTable } from "../model/fit.js";
-import { generate } from "../model/generate.js";
-import type { Preset } from "../model/presets.js";
+import { type Fitted, fitTable } from "../synthesizer/fit.js";
+import { generate } from "../synthesizer/generate.js";
+import type { Preset } from "../synthesizer/presets.js";
 import { collect } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import { withoutKeys } from "./attributes.js";

@@ -1,6 +1,6 @@
 import { countCodes, weighCodes } from "../base/arrays.js";
+import type { ColumnSchema } from "./column-schema.js";
 import type { Origin } from "./origin.js";
-import type { ColumnSchema } from "./schema.js";
 
 /** A cell exactly as its source holds it. A text file yields strings, and null where a field is empty. */
 export type Cell = string | number | boolean | null;

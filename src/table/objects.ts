@@ -1,9 +1,9 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
+import { type FormatHints, formatHintsOf } from "../schema/format-hints.js";
+import { inferColumn } from "../schema/infer.js";
 import { buildCells, type Cell, type Column, concatCells, type Storage } from "./column.js";
 import type { Dialect } from "./dialect.js";
-import { type Habits, habitsOf } from "./habits.js";
-import { inferColumn } from "./infer.js";
 import { isNumeric, plainReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
@@ -48,7 +48,7 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
 }
 
 /** How a column's cells are handed to programs. */
-function valueReader(column: Column, habits?: Habits): (cell: Exclude<Cell, null>) => Value {
+function valueReader(column: Column, habits?: FormatHints): (cell: Exclude<Cell, null>) => Value {
   if (column.storage === "bigint") return (cell) => (/^-?\d+$/.test(String(cell)) ? BigInt(cell) : cell);
   if (column.storage === "date") return (cell) => new Date(String(cell));
   if (column.storage === "value") {
@@ -85,7 +85,7 @@ export function distinctNames(names: readonly string[]): string[] {
 }
 
 export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
-  const habits = habitsOf(columns, dialect);
+  const habits = formatHintsOf(columns, dialect);
   const keys = distinctNames(columns.map(({ name }) => name));
   const views = columns.map((column, position) => {
     const key = keys[position];

@@ -1,8 +1,9 @@
 /** The one way to read the cells of a column as numbers, whatever its spelling, and dates and times too. */
+
 import type { Cell } from "./column.js";
+import type { ColumnSchema, ColumnType } from "./column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment } from "./date-pattern.js";
 import { parseNotation, undress } from "./notation.js";
-import type { ColumnSchema, ColumnType } from "./schema.js";
 import { nullTest, parseNumber } from "./spelling.js";
 
 export function isNumeric(type: ColumnType): type is "number" | "integer" {

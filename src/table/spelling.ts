@@ -1,5 +1,5 @@
 import type { Cell } from "./column.js";
-import type { ColumnSchema } from "./schema.js";
+import type { ColumnSchema } from "./column-schema.js";
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 

@@ -1,5 +1,5 @@
 import type { Run } from "../base/run.js";
-import type { Skim } from "./excerpt/stretch.js";
+import type { FastScan } from "./coded-batch.js";
 import { concatTables, type Table } from "./table.js";
 
 /** A table that can be read any number of times, batch by batch. */
@@ -12,7 +12,7 @@ export interface Source {
    */
   batches(run: Run, mostHeld?: number): AsyncIterable<Table>;
   /** Undefined unless there is a quick way through it, and it seems to have more than `mostRows` for its columns. */
-  skim?(mostRows: (columns: number) => number, run: Run): Promise<Skim | undefined>;
+  fastScan?(mostRows: (columns: number) => number, run: Run): Promise<FastScan | undefined>;
 }
 
 /** Takes a table batch by batch. Nothing is visible until `commit`, and `abort` leaves no trace. */

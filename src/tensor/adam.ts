@@ -1,9 +1,9 @@
+import { compileGradients, Flattening, type Problem } from "./batch-gradients.js";
 import { mapNamed, type Named, type Tensor } from "./graph.js";
 import { compileLoop, type Loop } from "./loop.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
 import { type Arrays, zeros } from "./program.js";
 import { type EngineOptions, free } from "./session.js";
-import { compileSlopes, Flattening, type Problem } from "./slopes.js";
 
 export interface AdamSettings {
   readonly beta1: number;
@@ -53,7 +53,7 @@ export async function compileAdam(
   options: EngineOptions = {},
 ): Promise<Optimiser> {
   const flat = new Flattening(shapes.weights);
-  const slopes = await compileSlopes({ shapes, lossOf }, options);
+  const slopes = await compileGradients({ shapes, lossOf }, options);
   const loopShapes = {
     state: { weights: flat.shape, first: flat.shape, second: flat.shape },
     inputs: { ...Object.fromEntries(slopes.names.map((name) => [name, flat.shape])), stride: [], shrink: [] },

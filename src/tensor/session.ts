@@ -5,8 +5,8 @@ import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 import { input, mapNamed, type Named, type Shape, type Tensor } from "./graph.js";
-import { type Encoding, openOnLanes } from "./lanes.js";
 import { encodeOnnx, inputName, outputName } from "./onnx.js";
+import { type Encoding, openOnWorkers } from "./workers.js";
 
 export interface EngineOptions {
   /** Default: all cores. */
@@ -25,7 +25,7 @@ export function countThreads({ threads = availableParallelism() }: EngineOptions
 }
 
 /** The lanes that are worth having for so many runs at a time. */
-export function countLanes(options: EngineOptions, runs: number): number {
+export function countWorkers(options: EngineOptions, runs: number): number {
   const lanes = Math.min(MOST_LANES, countThreads(options), runs);
   return lanes > 1 && (options.device ?? "cpu") === "cpu" ? lanes : 0;
 }
@@ -122,7 +122,7 @@ export async function openSession(
     },
   };
   const encoding = { bytes, settings, shapes: usedOf(shapes) };
-  const session: Session = await (lanes > 0 ? openOnLanes(encoding, lanes) : openHere(encoding, device));
+  const session: Session = await (lanes > 0 ? openOnWorkers(encoding, lanes) : openHere(encoding, device));
   open.sessions++;
   return {
     async run(values) {

@@ -3,8 +3,8 @@ import { Random } from "../../src/base/random.js";
 import { buildCodec, encodeAll, fitCodecs } from "../../src/codec/codecs.js";
 import { findDependents } from "../../src/codec/dependence.js";
 import { oversample, type Row, synthesize, Table } from "../../src/index.js";
+import { applySchema } from "../../src/schema/schema.js";
 import { cellAt } from "../../src/table/column.js";
-import { applySchema } from "../../src/table/schema.js";
 import { mean, times } from "../statistics.js";
 
 const typed = (rows: object[]) => applySchema(Table.fromObjects(rows));

@@ -1,8 +1,9 @@
 import { Random } from "../../src/base/random.js";
 import type { Codec, Encoded } from "../../src/codec/codec.js";
 import { buildCodec, type CodecSpec, codecShape, fitCodecs } from "../../src/codec/codecs.js";
+import { applySchema, type TypedColumn } from "../../src/schema/schema.js";
 import { buildCells, type Cell, type Cells, cellAt } from "../../src/table/column.js";
-import { applySchema, type ColumnSchema, type TypedColumn } from "../../src/table/schema.js";
+import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { Table } from "../../src/table/table.js";
 import { times } from "../statistics.js";
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Model, synthesize } from "../../src/index.js";
-import { PRESETS } from "../../src/model/presets.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { distanceBetween, expectNear, mean, share } from "../statistics.js";
 import { failure, grid, scratchFile } from "../support.js";

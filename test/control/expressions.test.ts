@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readFormula } from "../../src/model/rules/rulebook.js";
-import { applySchema } from "../../src/table/schema.js";
-import { isolate, plainName } from "../../src/table/sql/algebra.js";
-import { evaluateTerms } from "../../src/table/sql/evaluate.js";
+import { readFormula } from "../../src/constraints/rulebook.js";
+import { isolate, plainName } from "../../src/expression/algebra.js";
+import { evaluateTerms } from "../../src/expression/evaluate.js";
+import { applySchema } from "../../src/schema/schema.js";
 import { failure, scratchFolder } from "../support.js";
 import { textTable } from "../tables.js";
 

@@ -1,11 +1,11 @@
 import { vi } from "vitest";
+import { Model } from "../../src/api/model.js";
+import type { SampleOptions, SampleSummary } from "../../src/api/sampling.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
-import { Model } from "../../src/jobs/model.js";
-import type { SampleOptions, SampleSummary } from "../../src/jobs/sampling.js";
-import { type FitSettings, fitTable } from "../../src/model/fit.js";
-import { PRESETS, type Preset } from "../../src/model/presets.js";
-import { applySchema } from "../../src/table/schema.js";
+import { applySchema } from "../../src/schema/schema.js";
+import { type FitSettings, fitTable } from "../../src/synthesizer/fit.js";
+import { PRESETS, type Preset } from "../../src/synthesizer/presets.js";
 import type { Table } from "../../src/table/table.js";
 import { times } from "../statistics.js";
 import { smallPreset, textTable } from "../tables.js";

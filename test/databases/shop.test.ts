@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { loadDatabase } from "../../src/api/database.js";
+import { studyDatabase } from "../../src/api/learn-database.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import {
@@ -16,11 +18,9 @@ import {
   type SampleSummary,
 } from "../../src/index.js";
 import { decodeModel, encodeModel, type StoredDatabase } from "../../src/io/model-file.js";
-import { loadDatabase } from "../../src/jobs/database.js";
-import { studyDatabase } from "../../src/jobs/learn-database.js";
-import { PRESETS } from "../../src/model/presets.js";
 import { learnTable } from "../../src/relational/synthesis/learn.js";
 import { Synthesis } from "../../src/relational/synthesis/synthesis.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
 import { concatTables } from "../../src/table/table.js";
 import { share } from "../statistics.js";
 import { failure, sharedFolder } from "../support.js";

@@ -8,7 +8,7 @@ import {
   type SynthesizeSummary,
   synthesize,
 } from "../../src/index.js";
-import type { TableSchema } from "../../src/table/schema.js";
+import type { TableSchema } from "../../src/schema/schema.js";
 import { times } from "../statistics.js";
 
 export type Rows = Record<string, Row[]>;

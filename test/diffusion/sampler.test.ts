@@ -15,7 +15,7 @@ import {
   multistepSchedule,
   type Schedule,
 } from "../../src/diffusion/schedule.js";
-import { PRESETS } from "../../src/model/presets.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
 import { constant, type Tensor } from "../../src/tensor/graph.js";
 import { frozen, initialWeights } from "../../src/tensor/layers.js";
 import { add, div, exp, logSoftmax, mul, square, sub, sum } from "../../src/tensor/ops.js";

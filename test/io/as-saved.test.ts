@@ -1,10 +1,10 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { oversample } from "../../src/api/oversample.js";
+import { readTyped } from "../../src/api/read-typed.js";
 import { Run } from "../../src/base/run.js";
-import { defuse } from "../../src/io/csv/formula.js";
-import { oversample } from "../../src/jobs/oversample.js";
-import { readTyped } from "../../src/jobs/read-typed.js";
-import { resolveColumns } from "../../src/table/schema.js";
+import { defuse } from "../../src/io/files/csv/formula.js";
+import { resolveColumns } from "../../src/schema/schema.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { fit } from "../../src/jobs/fit.js";
-import { loadModel } from "../../src/jobs/model.js";
-import { oversample } from "../../src/jobs/oversample.js";
-import { read, write } from "../../src/jobs/read-write.js";
+import { fit } from "../../src/api/fit.js";
+import { loadModel } from "../../src/api/model.js";
+import { oversample } from "../../src/api/oversample.js";
+import { read, write } from "../../src/api/read-write.js";
 import { failure, grid, scratchFile, scratchFolder } from "../support.js";
 import { bytesOf, load, QUICK, saved } from "./tables.js";
 import { STYLE, workbook } from "./workbook.js";

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { openSink, openSource } from "../../src/io/formats.js";
+import { openSink, openSource } from "../../src/io/files/formats.js";
 import { failure, grid, readTable, scratchFile, scratchFolder, writeTable } from "../support.js";
 import { runScript } from "./support.js";
 

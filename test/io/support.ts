@@ -4,7 +4,7 @@ const built = (module: string): string => JSON.stringify(new URL(`../../dist/${m
 const IMPORTS = `
   import { Run } from ${built("base/run")};
   import { openPendingFile } from ${built("io/files")};
-  import { openSink, openSource } from ${built("io/formats")};`;
+  import { openSink, openSource } from ${built("io/files/formats")};`;
 
 /**
  * Runs `script` against the built package in a process of its own, as `program` within a bash command line. The

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Data } from "../../src/api/data.js";
+import { read, write } from "../../src/api/read-write.js";
 import type { ReadOptions } from "../../src/io/read-options.js";
-import type { Data } from "../../src/jobs/data.js";
-import { read, write } from "../../src/jobs/read-write.js";
 import type { Cell } from "../../src/table/column.js";
 import { openDuckDb } from "../../src/table/duckdb.js";
 import type { Table } from "../../src/table/table.js";

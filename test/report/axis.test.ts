@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { findHistogram } from "../../src/report/histogram.js";
-import { findLevels } from "../../src/report/levels.js";
-import { applySchema, type TypedColumn } from "../../src/table/schema.js";
+import { findHistogram } from "../../src/evaluate/report/histogram.js";
+import { findLevels } from "../../src/evaluate/report/levels.js";
+import { applySchema, type TypedColumn } from "../../src/schema/schema.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";
 

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sum } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
-import { FEWEST_ROWS, joinThinBins } from "../../src/report/disclosure.js";
-import { findHistogram } from "../../src/report/histogram.js";
-import { findLevels } from "../../src/report/levels.js";
-import { applySchema, type TypedColumn, withSchemas } from "../../src/table/schema.js";
+import { FEWEST_ROWS, joinThinBins } from "../../src/evaluate/report/disclosure.js";
+import { findHistogram } from "../../src/evaluate/report/histogram.js";
+import { findLevels } from "../../src/evaluate/report/levels.js";
+import { applySchema, type TypedColumn, withSchemas } from "../../src/schema/schema.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";
 

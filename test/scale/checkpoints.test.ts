@@ -7,7 +7,7 @@ import { type Checkpoint, type Progress, Run, type Snapshot } from "../../src/ba
 import { type Objective, type Trained, train } from "../../src/diffusion/train.js";
 import { type FitOptions, fit } from "../../src/index.js";
 import { CHECKPOINT_VERSION, readCheckpoint, writeCheckpoint } from "../../src/io/checkpoint-file.js";
-import { PRESETS } from "../../src/model/presets.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
 import { square, sub, total } from "../../src/tensor/ops.js";
 import { outcomeOf, relddpm, start } from "../cli/support.js";
 import { times } from "../statistics.js";

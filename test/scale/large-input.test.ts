@@ -1,20 +1,21 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readTable } from "../../src/api/data.js";
+import { passRows, readTyped } from "../../src/api/read-typed.js";
 import { sum } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { Split } from "../../src/diffusion/split.js";
 import { type FitSummary, fit, impute, type OversampleSummary, oversample, write } from "../../src/index.js";
-import { openSource } from "../../src/io/formats.js";
+import { openSource } from "../../src/io/files/formats.js";
 import { readModel } from "../../src/io/model-file.js";
-import { readTable } from "../../src/jobs/data.js";
-import { passRows, readTyped } from "../../src/jobs/read-typed.js";
-import { PRESETS } from "../../src/model/presets.js";
+import { fitIdPattern } from "../../src/pii/identifier.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
+import { takeTrainingSample } from "../../src/synthesizer/training-sample/take.js";
 import { tally } from "../../src/table/column.js";
-import { type Excerpt, takeExcerpt } from "../../src/table/excerpt/excerpt.js";
-import { fitIdPattern } from "../../src/table/identifier.js";
 import { collect, tableSource } from "../../src/table/stream.js";
+import type { TrainingSample } from "../../src/table/training-sample.js";
 import { times } from "../statistics.js";
 import { failure, grid, scratchFile, scratchFolder, sharedFolder } from "../support.js";
 import { cellsOf, numbersOf, smallPreset, toCsv } from "../tables.js";
@@ -49,7 +50,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
   test("has exact levels, nulls and ranges in a small excerpt, and passes through as it would be read whole", async () => {
     const run = new Run({ threads: 1 });
     const [whole, read] = [await readTable(path, {}, run), await readTyped(path, { trainRows }, run)];
-    const { counts, weights, rowNumbers } = read.excerpt as Excerpt;
+    const { counts, weights, rowNumbers } = read.excerpt as TrainingSample;
     expect([read.allRows, ...counts.map(sum)]).toEqual(times(6, () => COUNT));
     expect(read.rowCount).toBeLessThan(1.3 * trainRows);
     expect(sum(weights) / COUNT).toBeCloseTo(1, 0.5);
@@ -69,8 +70,8 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
 
 test.each(["csv", "parquet"])("DuckDB skims %s to the excerpt that the careful reader gives", async (extension) => {
   const [source, run] = [await openSource(join(folder, `in.${extension}`)), new Run({ threads: 1 })];
-  const careful = await takeExcerpt({ ...source, skim: undefined }, { rows: trainRows }, run);
-  const quick = await takeExcerpt({ ...source, batches: () => expect.unreachable() }, { rows: trainRows }, run);
+  const careful = await takeTrainingSample({ ...source, fastScan: undefined }, { rows: trainRows }, run);
+  const quick = await takeTrainingSample({ ...source, batches: () => expect.unreachable() }, { rows: trainRows }, run);
   expect(grid(quick.table)).toEqual(grid(careful.table));
   expect(quick.excerpt).toEqual(careful.excerpt);
 });
@@ -112,7 +113,7 @@ test("a key or a type that JSON shows only at its end is known from the first ba
 
 test("a table of up to twice the rows is held whole", async () => {
   const table = await readTable(ROWS.slice(0, 2 * trainRows), {}, new Run());
-  expect(await takeExcerpt(tableSource(table), { rows: trainRows }, new Run())).toEqual({ table });
+  expect(await takeTrainingSample(tableSource(table), { rows: trainRows }, new Run())).toEqual({ table });
 });
 
 test("the model has the whole table's counts and ranges, and says where rules were checked", async () => {

@@ -1,10 +1,10 @@
 /** Models that sample many rows in little time, and outputs to compare. */
 import { readFileSync } from "node:fs";
+import { Model } from "../../src/api/model.js";
 import { Random } from "../../src/base/random.js";
 import { type Database, fit } from "../../src/index.js";
 import type { StoredDatabase } from "../../src/io/model-file.js";
-import { Model } from "../../src/jobs/model.js";
-import { TableModel } from "../../src/model/table-model.js";
+import { TableModel } from "../../src/synthesizer/table-model.js";
 import { mapNamed } from "../../src/tensor/graph.js";
 import { BRIEFLY, SHOP_SCHEMA, shop } from "../databases/support.js";
 import { times } from "../statistics.js";

@@ -2,10 +2,10 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { describe, expect, test } from "vitest";
+import { isDatabase, writeDatabase } from "../../src/api/database.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
 import { definitionShape } from "../../src/io/definition.js";
-import { isDatabase, writeDatabase } from "../../src/jobs/database.js";
 import { takeRows } from "../../src/table/table.js";
 import { workbook } from "../io/workbook.js";
 import { failure, grid, scratchFile } from "../support.js";

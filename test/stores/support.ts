@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
+import { type LoadedDatabase, loadDatabase } from "../../src/api/database.js";
 import { Run } from "../../src/base/run.js";
 import { type Database, read, write } from "../../src/index.js";
-import { type LoadedDatabase, loadDatabase } from "../../src/jobs/database.js";
 import type { Cell } from "../../src/table/column.js";
 import { openDuckDb } from "../../src/table/duckdb.js";
 import { grid, scratchFolder } from "../support.js";

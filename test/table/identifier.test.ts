@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { permutation } from "../../src/base/permutation.js";
+import { fitIdPattern, idMaker } from "../../src/pii/identifier.js";
 import type { Cell } from "../../src/table/column.js";
-import { fitIdPattern, idMaker } from "../../src/table/identifier.js";
 import { times } from "../statistics.js";
 
 const make = (real: Cell[], count: number, onWiden?: () => void) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findMentions, mentionIn } from "../../src/table/mentions.js";
+import { findMentions, mentionIn } from "../../src/pii/mentions.js";
 
 test.each([
   ["email", "Kivo Daxu <kivo.daxu@firm.test>", "kivo.daxu@firm.test"],
@@ -18,7 +18,7 @@ test.each([
 
 test.each([
   "4 Wheel Drive",
-  "2 Lane Road",
+  "2 EngineWorker Road",
   "2024-01-02 10:30:00 +01:00",
   "01/02/2024 10:30",
   "call 2024-01-02",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fitCodecs } from "../../src/codec/codecs.js";
+import { applySchema, resolveColumns } from "../../src/schema/schema.js";
 import type { Cell } from "../../src/table/column.js";
-import { applySchema, resolveColumns } from "../../src/table/schema.js";
 import { decodeAnything, fitColumn } from "../codec/support.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";

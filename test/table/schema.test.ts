@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { applySchema, type ColumnSchema, parseSchema } from "../../src/table/schema.js";
+import { applySchema, parseSchema } from "../../src/schema/schema.js";
+import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applySchema, parseSchema } from "../../src/table/schema.js";
+import { applySchema, parseSchema } from "../../src/schema/schema.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
 

@@ -1,8 +1,8 @@
+import { formatHintsOf } from "../../src/schema/format-hints.js";
+import { type Inference, inferValues } from "../../src/schema/infer.js";
 import { buildCells, type Cell, type Column } from "../../src/table/column.js";
+import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { DEFAULT_DIALECT, type Dialect } from "../../src/table/dialect.js";
-import { habitsOf } from "../../src/table/habits.js";
-import { type Inference, inferValues } from "../../src/table/infer.js";
-import type { ColumnSchema } from "../../src/table/schema.js";
 
 const columnOf = (cells: readonly Cell[]): Column => ({
   name: "x",
@@ -17,5 +17,5 @@ export function infer(
   { separator = ",", beside = [] }: { separator?: Dialect["separator"]; beside?: Cell[] } = {},
 ): Inference {
   const columns = [columnOf(cells), columnOf(beside)];
-  return inferValues(columns[0], declared, "", habitsOf(columns, { ...DEFAULT_DIALECT, separator }));
+  return inferValues(columns[0], declared, "", formatHintsOf(columns, { ...DEFAULT_DIALECT, separator }));
 }

@@ -1,9 +1,9 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { Devices, devices } from "../../src/api/device.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, impute, oversample, sample, synthesize, worker } from "../../src/index.js";
-import { Devices, devices } from "../../src/jobs/device.js";
 import type { Finding, Question } from "../../src/tensor/probe.js";
 import { timeTrainingStep } from "../../src/tensor/trial.js";
 import { outcomeOf, start } from "../cli/support.js";

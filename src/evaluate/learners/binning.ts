@@ -1,5 +1,5 @@
 /** Columns as the tree learner reads them: one byte per cell. */
-import type { BinnedColumn } from "../../trees/tree.js";
+import type { BinnedColumn } from "../../ml/tree.js";
 import { type Field, type Frame, intervalBins, levelBins } from "../frame.js";
 import { sortedPresent } from "../statistics.js";
 

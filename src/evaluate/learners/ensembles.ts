@@ -1,6 +1,6 @@
 /** Learners made of trees. */
 import { sum } from "../../base/arrays.js";
-import { addPredictions, type BinnedColumn, growTree, predictRow, type Targets } from "../../trees/tree.js";
+import { addPredictions, type BinnedColumn, growTree, predictRow, type Targets } from "../../ml/tree.js";
 import type { Field } from "../frame.js";
 import { type Learner, largestOf, outputsFor } from "./learner.js";
 

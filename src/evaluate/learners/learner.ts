@@ -1,7 +1,7 @@
 /** The contract of the learners that usefulness is measured with. */
 import type { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import type { BinnedColumn } from "../../trees/tree.js";
+import type { BinnedColumn } from "../../ml/tree.js";
 import type { Field, Frame } from "../frame.js";
 
 /** Rows without their label, as numbers and as bins. */

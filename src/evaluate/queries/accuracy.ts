@@ -5,7 +5,7 @@ import { RelddpmError } from "../../base/error.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
-import type { TypedTable } from "../../table/schema.js";
+import type { TypedTable } from "../../schema/schema.js";
 import { parseNumber } from "../../table/spelling.js";
 import type { QueryEvaluation } from "../evaluation.js";
 import type { Subject, Versions } from "../subject.js";

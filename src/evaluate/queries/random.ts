@@ -1,8 +1,8 @@
 /** A random workload in the paper's manner: counts, sums and means under a few predicates, some of them by group. */
 import { rowsWhere } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
+import type { SqlValue } from "../../expression/engine.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
-import type { SqlValue } from "../../table/sql/engine.js";
 import type { Field } from "../frame.js";
 import { momentsOf } from "../statistics.js";
 import type { Subject } from "../subject.js";

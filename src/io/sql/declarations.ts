@@ -3,11 +3,12 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { inferColumn } from "../../table/infer.js";
-import type { ColumnSchema, Declaration } from "../../table/schema.js";
-import { bind } from "../../table/sql/bind.js";
-import { checkTypes } from "../../table/sql/evaluate.js";
-import { parseExpression } from "../../table/sql/expression.js";
+import { bind } from "../../expression/bind.js";
+import { checkTypes } from "../../expression/evaluate.js";
+import { parseExpression } from "../../expression/expression.js";
+import { inferColumn } from "../../schema/infer.js";
+import type { Declaration } from "../../schema/schema.js";
+import type { ColumnSchema } from "../../table/column-schema.js";
 import type { Table } from "../../table/table.js";
 import { type Catalogue, findNamed, nameOf, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
 import { neutralValue } from "./neutral.js";

@@ -1,7 +1,7 @@
 /** What differs between the SQL engines. */
 import type { Run } from "../../base/run.js";
 import { sqlName } from "../../table/duckdb.js";
-import type { TypedValue } from "../typed-value.js";
+import type { TypedValue } from "../files/typed-value.js";
 import { type Catalogue, type EngineName, nameOf, type Place, type SqlColumn, type SqlTable } from "./catalogue.js";
 import type { SqlType } from "./types.js";
 

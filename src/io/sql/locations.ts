@@ -4,7 +4,7 @@ import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { RelddpmError } from "../../base/error.js";
 import { printable, quote } from "../../base/text.js";
-import { readHead } from "../signature.js";
+import { readHead } from "../files/signature.js";
 import type { EngineName } from "./catalogue.js";
 import type { Engine } from "./engine.js";
 
@@ -27,9 +27,9 @@ export async function engineOfFile(path: string): Promise<EngineName | undefined
 
 /** Both kinds of file are often called `.db`, so one that exists speaks for itself. */
 export async function loadEngine(location: string): Promise<Engine> {
-  if (isServer(location)) return (await import("./postgres.js")).POSTGRES;
+  if (isServer(location)) return (await import("./postgres/engine.js")).POSTGRES;
   const name = (await engineOfFile(location)) ?? (DUCKDB_ENDING.test(extname(location)) ? "DuckDB" : "SQLite");
-  return name === "DuckDB" ? (await import("./duckdb.js")).DUCKDB : (await import("./sqlite.js")).SQLITE;
+  return name === "DuckDB" ? (await import("./duckdb/engine.js")).DUCKDB : (await import("./sqlite/engine.js")).SQLITE;
 }
 
 /** The first line of an engine's error, and the place in a COPY that PostgreSQL adds. */

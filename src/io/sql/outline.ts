@@ -1,9 +1,9 @@
 /** The definition of a table that is to be created, fitted to the rows that it gets. */
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import type { Declaration } from "../../table/schema.js";
+import type { Declaration } from "../../schema/schema.js";
+import type { TypeGauge } from "../files/type-gauge.js";
 import type { Spool } from "../spool.js";
-import type { TypeGauge } from "../type-gauge.js";
 import { type Catalogue, type EngineName, emptyCatalogue, nameOf, type SqlTable } from "./catalogue.js";
 import { isInteger, kindOf, type SqlType, understand } from "./types.js";
 

@@ -2,20 +2,20 @@
 
 import type { Run } from "../../base/run.js";
 import { quote, quotePath } from "../../base/text.js";
+import type { Declaration } from "../../schema/schema.js";
 import type { Column } from "../../table/column.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { kindOfSqlType } from "../../table/origin.js";
-import type { Declaration } from "../../table/schema.js";
 import { collect, type Source } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
 import { cannotRead } from "../faults.js";
+import { ColumnBuilder, type TypedRows, typedBatches, withDecimals } from "../files/typed-column.js";
+import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";
 import { type Contents, chooseTables, type StoreOptions, type Take } from "../store.js";
-import { ColumnBuilder, type TypedRows, typedBatches, withDecimals } from "../typed-column.js";
-import { asKind, type TypedValue } from "../typed-value.js";
 import { type Catalogue, nameOf, narrowCatalogue, type SqlTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
-import { DUCKDB } from "./duckdb.js";
+import { DUCKDB } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
 import { explained, loadEngine } from "./locations.js";
 import { kindOf, type SqlType, understand } from "./types.js";

@@ -1,7 +1,7 @@
 /** Makes values fit the types that an engine checks. Made-up text knows nothing of those. */
 import { createHash } from "node:crypto";
 import { isIP } from "node:net";
-import { asKind, type TypedValue } from "../typed-value.js";
+import { asKind, type TypedValue } from "../files/typed-value.js";
 import { isInteger, type SqlType } from "./types.js";
 
 /** Bytes as a cell, in the spelling that Parquet's have: `\x00\xFF`. */

@@ -2,15 +2,15 @@
 import { tmpdir } from "node:os";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
+import { parseNested } from "../../pii/nested.js";
+import { recordsMigrations } from "../../schema/migrations.js";
 import { sqlName } from "../../table/duckdb.js";
-import { recordsMigrations } from "../../table/migrations.js";
-import { parseNested } from "../../table/nested.js";
 import { Table } from "../../table/table.js";
 import { cannotWrite, writing } from "../faults.js";
+import type { TypedValue } from "../files/typed-value.js";
 import { Spool } from "../spool.js";
 import type { DatabaseSink, Outline } from "../store.js";
 import { createTemporaryFolder } from "../temporary.js";
-import type { TypedValue } from "../typed-value.js";
 import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
 import { Creator } from "./create.js";
 import { followedColumns } from "./declarations.js";

@@ -1,8 +1,8 @@
 /** Finds what holds across tables in all real rows: copied columns, dates in order, and totals. */
 import { countCodes, indices } from "../../base/arrays.js";
+import type { TypedColumn } from "../../schema/schema.js";
 import { cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
-import type { TypedColumn } from "../../table/schema.js";
 import { nullTest } from "../../table/spelling.js";
 import { isLate } from "../order.js";
 import { fitNumberSpelling, quantitiesOf, resolutionOf } from "../quantities.js";

@@ -5,12 +5,12 @@
 import { firstAbove, indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Codec, Encoded } from "../../codec/codec.js";
-import { findBreaches, readRules } from "../../model/rules/rulebook.js";
-import { equationsIn } from "../../model/rules/shapes.js";
-import type { TableModel } from "../../model/table-model.js";
+import { findBreaches, readRules } from "../../constraints/rulebook.js";
+import { equationsIn } from "../../constraints/shapes.js";
+import type { TypedColumn } from "../../schema/schema.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, type Cells, cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
-import type { TypedColumn } from "../../table/schema.js";
 import { quantitiesOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
 

@@ -3,15 +3,15 @@ import { clamp, indices, sum } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
-import type { WherePlan } from "../../model/where.js";
-import type { Term } from "../../table/sql/bind.js";
+import type { Term } from "../../expression/bind.js";
+import type { WherePlan } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
 import { placesOf } from "../counts.js";
 import { keepCopies, keepGaps, keepTotals } from "../facts/keep.js";
 import { UNPAIRED } from "../pairing.js";
 import { NO_KEY } from "../relation.js";
+import { countsFor, countsOf, settleCounts } from "./allocation.js";
 import { calibrate } from "./calibrate.js";
-import { countsFor, countsOf, settleCounts } from "./dealing.js";
 import { type Drawing, drawRows, redrawAround } from "./draw.js";
 import { exchangeRows } from "./exchange.js";
 import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
@@ -155,7 +155,7 @@ class ChunkMaker {
       model && {
         ...{ model, guide, guidance, where },
         key: [...key, spec.name, this.chunk, "rows"],
-        standInKey: [...key, spec.name],
+        fakeKey: [...key, spec.name],
         first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
         phase: `generating ${spec.name}${chunks > 1 ? `, chunk ${this.chunk + 1} of ${chunks}` : ""}`,
       }

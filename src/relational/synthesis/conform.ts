@@ -3,11 +3,12 @@ import { indices } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import { findBreaches, madeUpIn } from "../../model/rules/rulebook.js";
-import { fitStandIn, standInsByRow } from "../../model/stand-ins.js";
+import { findBreaches, madeUpIn } from "../../constraints/rulebook.js";
+import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
+import { isMadeUp, type TypedColumn } from "../../schema/schema.js";
 import { buildCells, cellAt } from "../../table/column.js";
+import type { ColumnSchema } from "../../table/column-schema.js";
 import { isNumeric } from "../../table/quantity.js";
-import { type ColumnSchema, isMadeUp, type TypedColumn } from "../../table/schema.js";
 import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
 import { describeColumns } from "../keys.js";
@@ -25,7 +26,7 @@ async function passingShare(real: Table, column: TypedColumn, position: number, 
   const usable = indices(real.rowCount).filter((row) => !broken.has(row) && !isNull(cellAt(column, row)));
   if (usable.length === 0) return 1;
   const { columns, dialect, rowCount } = takeRows(real, usable.subarray(0, TRIAL_ROWS));
-  const make = standInsByRow(fitStandIn(column, position), column, ["trial"]);
+  const make = fakesByRow(fitFakeColumn(column, position), column, ["trial"]);
   const tried = new Table(columns.with(position, { ...column, ...buildCells(rowCount, (row) => make(row)) }), dialect);
   return 1 - new Set((await findBreaches(rules, tried)).flat()).size / rowCount;
 }

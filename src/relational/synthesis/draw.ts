@@ -1,22 +1,22 @@
 /** Draws the cells of rows whose parents are chosen. */
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { generate, type Request } from "../../model/generate.js";
-import { GivenCells } from "../../model/given.js";
-import { PRESETS } from "../../model/presets.js";
-import { readRules } from "../../model/rules/rulebook.js";
-import type { TableModel } from "../../model/table-model.js";
-import type { WherePlan } from "../../model/where.js";
+import { readRules } from "../../constraints/rulebook.js";
+import { generate, type Request } from "../../synthesizer/generate.js";
+import { GivenCells } from "../../synthesizer/given.js";
+import { PRESETS } from "../../synthesizer/presets.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
+import type { WherePlan } from "../../synthesizer/where.js";
 import { buildCells, type Cells } from "../../table/column.js";
 import { collect } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { copier } from "../facts/keep.js";
 import { followGuide, type Guided, type RowGuide } from "../guide.js";
+import { contextOf } from "./context.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
-import { contextOf } from "./surroundings.js";
 
-export interface Drawing extends Pick<Request, "first" | "standInKey" | "phase"> {
+export interface Drawing extends Pick<Request, "first" | "fakeKey" | "phase"> {
   readonly model: TableModel;
   readonly guide?: RowGuide;
   /** Default: the preset's. */

@@ -8,11 +8,11 @@ import type { Run } from "../../base/run.js";
 import { takeCells } from "../../table/column.js";
 import type { Grouping } from "../affinity.js";
 import { countExcluded } from "../exclusions.js";
+import { byPlace, contextOf } from "./context.js";
+import { crossCounts, FEWEST_TIED_ROWS, marginsOf, sidesOf } from "./cross-table-marginals.js";
 import type { Drawing } from "./draw.js";
 import type { TableRows, Tables } from "./rows.js";
 import { hasHubs } from "./summaries.js";
-import { byPlace, contextOf } from "./surroundings.js";
-import { crossCounts, FEWEST_TIED_ROWS, marginsOf, sidesOf } from "./ties.js";
 
 const RAKING_ROUNDS = 30;
 /** Added to each real count, so that any margins can be met. */

@@ -2,9 +2,9 @@
 import { sum } from "../../base/arrays.js";
 import { buildCodec } from "../../codec/codecs.js";
 import { levelCountsOf } from "../exclusions.js";
+import { contextOf } from "./context.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { LearnedTable, LinkSpec, RelationSpec, SourceSpec } from "./spec.js";
-import { contextOf } from "./surroundings.js";
 
 const within = ({ columns }: RelationSpec, ...positions: readonly number[]): boolean =>
   positions.every((position) => position < columns.length);

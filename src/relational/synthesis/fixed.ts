@@ -2,10 +2,10 @@
 import { indices } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import type { Term } from "../../expression/bind.js";
+import { evaluateTerms } from "../../expression/evaluate.js";
+import type { TypedColumn } from "../../schema/schema.js";
 import { cellAt, takeCells } from "../../table/column.js";
-import type { TypedColumn } from "../../table/schema.js";
-import type { Term } from "../../table/sql/bind.js";
-import { evaluateTerms } from "../../table/sql/evaluate.js";
 import type { Table } from "../../table/table.js";
 import { Traits } from "../attributes.js";
 import { describeColumns, indexKeys, keysOf } from "../keys.js";

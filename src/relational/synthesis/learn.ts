@@ -2,18 +2,18 @@
 import { clamp, countCodes, indices } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { fitTable, type TrainingSummary } from "../../model/fit.js";
-import type { Preset } from "../../model/presets.js";
+import { fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
+import type { Preset } from "../../synthesizer/presets.js";
 import { byIdentity, findAffinities, follow, type Grouping } from "../affinity.js";
 import { trainGuide } from "../guide.js";
 import { NO_KEY } from "../relation.js";
+import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
+import { findTies } from "./cross-table-marginals.js";
 import { type DatabasePlan, ignoring } from "./plan.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
 import type { AffinitySpec, LearnedTable } from "./spec.js";
 import { modeOf } from "./summaries.js";
-import { contextOf, ownGroupings, partnerGroupings } from "./surroundings.js";
-import { findTies } from "./ties.js";
 
 export interface LearnSettings {
   readonly preset: Preset;

@@ -2,8 +2,8 @@
 import { countCodes, indices, pushTo } from "../../base/arrays.js";
 import { Lottery, type Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import type { TypedColumn } from "../../schema/schema.js";
 import { type Cell, cellAt } from "../../table/column.js";
-import type { TypedColumn } from "../../table/schema.js";
 import { nullTest } from "../../table/spelling.js";
 import { type Affinity, byIdentity, follow, type Grouping } from "../affinity.js";
 import { placesOf } from "../counts.js";
@@ -12,9 +12,9 @@ import { compareKeys, groupTuples } from "../keys.js";
 import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
 import { quantitiesOf } from "../quantities.js";
 import { NO_KEY } from "../relation.js";
+import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
 import type { AffinitySpec } from "./spec.js";
-import { ownGroupings, partnerGroupings } from "./surroundings.js";
 
 function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
   const entries = new Map<number, number[]>();

@@ -2,8 +2,8 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { recordsMigrations } from "../../table/migrations.js";
-import { presentCells, resolveColumns, type TypedColumn } from "../../table/schema.js";
+import { recordsMigrations } from "../../schema/migrations.js";
+import { presentCells, resolveColumns, type TypedColumn } from "../../schema/schema.js";
 import { Table } from "../../table/table.js";
 import { type FoundFact, isDated } from "../facts/find.js";
 import { namedTables } from "../key-graph.js";

@@ -3,11 +3,9 @@ import { countCodes, indices, sum } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
-import { conceal } from "../../model/stand-ins.js";
-import { buildCells, type Cell, cellAt } from "../../table/column.js";
-import { inferValues } from "../../table/infer.js";
+import { conceal } from "../../pii/placeholders.js";
+import { inferValues } from "../../schema/infer.js";
 import {
-  type ColumnSchema,
   type Declaration,
   isMadeUp,
   presentCells,
@@ -15,7 +13,9 @@ import {
   type TypedColumn,
   type TypedTable,
   withSchemas,
-} from "../../table/schema.js";
+} from "../../schema/schema.js";
+import { buildCells, type Cell, cellAt } from "../../table/column.js";
+import type { ColumnSchema } from "../../table/column-schema.js";
 import { Table } from "../../table/table.js";
 import { fitTraits } from "../attributes.js";
 import { describeFact, type Fact, type FoundFact, isDated, searchFacts } from "../facts/find.js";

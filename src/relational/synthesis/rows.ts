@@ -1,7 +1,7 @@
 /** The rows of one table, real or generated, with their hidden columns and their parents. */
 import { countCodes } from "../../base/arrays.js";
+import type { TypedColumn, TypedTable } from "../../schema/schema.js";
 import { buildCells, type Cell, type Cells, type Storage } from "../../table/column.js";
-import type { TypedColumn, TypedTable } from "../../table/schema.js";
 import { Table, takeRows } from "../../table/table.js";
 import type { Grouping } from "../affinity.js";
 import { Traits } from "../attributes.js";

@@ -1,10 +1,10 @@
 /** SQL about a database: which table a rule or a condition is about, and who sees to it. */
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote, quoteAll } from "../../base/text.js";
-import { findBreaches, readFormula } from "../../model/rules/rulebook.js";
-import { isMadeUp } from "../../table/schema.js";
-import { type Formula, type Heading, positionsIn } from "../../table/sql/bind.js";
-import { type ColumnName, parseExpression, refusal } from "../../table/sql/expression.js";
+import { findBreaches, readFormula } from "../../constraints/rulebook.js";
+import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
+import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
+import { isMadeUp } from "../../schema/schema.js";
 import type { TableRows } from "./rows.js";
 import type { RelationSpec } from "./spec.js";
 

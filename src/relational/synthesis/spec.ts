@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { cellShape, countShape, positionShape } from "../../codec/codec.js";
 import { codecShape } from "../../codec/codecs.js";
-import { type TableModel, tableSpecShape } from "../../model/table-model.js";
+import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
 import type { RowGuide } from "../guide.js";
 import { keySpellingShape } from "../key-spelling.js";
 import { numberSpellingShape } from "../quantities.js";

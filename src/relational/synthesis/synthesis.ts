@@ -4,10 +4,10 @@ import { RelddpmError } from "../../base/error.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote } from "../../base/text.js";
-import { type ConditionSummary, planWhere } from "../../model/where.js";
-import { evaluateTerms } from "../../table/sql/evaluate.js";
-import { refusal } from "../../table/sql/expression.js";
-import { findStranger } from "../../table/sql/strangers.js";
+import { evaluateTerms } from "../../expression/evaluate.js";
+import { refusal } from "../../expression/expression.js";
+import { findUnknownCategory } from "../../expression/unknown-categories.js";
+import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
 import { givenRows, keptRows } from "./fixed.js";
@@ -83,7 +83,7 @@ export async function readWhere(
   if (spec.kept) {
     const { table: rows, columns } = keptRows(spec, table);
     if (!(await evaluateTerms([formula.term], rows))[0].includes(true)) {
-      const hint = findStranger(formula.term, columns, (position) => columns[position].cells) ?? "loosen it";
+      const hint = findUnknownCategory(formula.term, columns, (position) => columns[position].cells) ?? "loosen it";
       const { message } = refusal(formula, `is met by no row of the kept table ${quote(spec.name)}; ${hint}`);
       throw new RelddpmError("unsatisfiable", message);
     }

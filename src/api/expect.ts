@@ -1,0 +1,47 @@
+import { RelddpmError } from "../base/error.js";
+import { nearestNames, quote } from "../base/text.js";
+import type { Declaration } from "../schema/schema.js";
+
+/** Expected counts for foreign keys: texts such as "order.customer_id=3", or counts by key. */
+export type Expect = string | readonly string[] | Readonly<Record<string, number | string>>;
+
+/** The declarations, with the expected counts of `expect` in place of their own. */
+export function applyExpect(
+  declarations: ReadonlyMap<string, Declaration>,
+  expect: Expect = [],
+): Map<string, Declaration> {
+  const texts =
+    typeof expect === "string" || Array.isArray(expect)
+      ? [expect].flat()
+      : Object.entries(expect).map((entry) => entry.join("="));
+  const copies = new Map(
+    [...declarations].map(([name, table]) => [
+      name,
+      { ...table, foreignKeys: table.foreignKeys?.map((key) => ({ ...key })) },
+    ]),
+  );
+  const keys = new Map(
+    [...copies].flatMap(([name, table]) =>
+      (table.foreignKeys ?? []).map((key) => [`${name}.${key.columns.join(",")}`, key]),
+    ),
+  );
+  for (const text of texts.map(String)) {
+    // Names may hold dots and equals signs, so the text is matched against the keys and not split.
+    const [name, key] = [...keys].find(([candidate]) => text.startsWith(`${candidate}=`)) ?? [];
+    const count = text.slice((name?.length ?? 0) + 1);
+    if (!text.includes("=") || (key && count === "")) {
+      throw new RelddpmError(
+        "invalid_option",
+        `--expect ${quote(text)} has no count; write TABLE.KEY=COUNT, with a number or a column of the parent`,
+      );
+    }
+    if (!key) {
+      const wanted = text.slice(0, text.lastIndexOf("="));
+      const remedy =
+        keys.size > 0 ? nearestNames(wanted, [...keys.keys()]) : 'declare it under "foreignKeys" in the schema first';
+      throw new RelddpmError("invalid_option", `--expect names the unknown foreign key ${quote(wanted)}; ${remedy}`);
+    }
+    key.expectedCount = /^-?[\d.]+(?:e\d+)?$/.test(count) && !Number.isNaN(Number(count)) ? Number(count) : count;
+  }
+  return copies;
+}

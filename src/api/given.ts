@@ -1,0 +1,157 @@
+/** Rows that a user supplies to a table's model, with some of its columns. */
+import { RelddpmError } from "../base/error.js";
+import type { Run } from "../base/run.js";
+import { counted, nearestNames, quote } from "../base/text.js";
+import { findBreaches, Rulebook } from "../constraints/rulebook.js";
+import { conjunctsOf } from "../expression/algebra.js";
+import { type Formula, positionsIn } from "../expression/bind.js";
+import type { TypedTable } from "../schema/schema.js";
+import type { Order } from "../synthesizer/block.js";
+import { GivenCells } from "../synthesizer/given.js";
+import type { TableModel } from "../synthesizer/table-model.js";
+import { checkWhere } from "../synthesizer/where.js";
+import { type Cell, type Cells, type Column, cellAt, concatCells, repeatCell } from "../table/column.js";
+import { isQuantity, quantityReader } from "../table/quantity.js";
+import { nullTest, parseBoolean } from "../table/spelling.js";
+import { Table } from "../table/table.js";
+import { type Data, readTable } from "./data.js";
+
+/** Cells as the model's column would hold them, where the one comes from a text file and the other from values. */
+function storedAs(model: TableModel, position: number, { cells, codes, storage }: Column): Cells {
+  const own = model.spec.columns[position];
+  const codec = model.codecOf(position);
+  const levels = codec?.scale ? [] : model.cellsOf(position);
+  const meaning = (cell: Cell): unknown => (own.schema.type === "boolean" ? parseBoolean(cell) : String(cell));
+  const byMeaning = new Map(levels.map((level) => [meaning(level), level]));
+  const read = quantityReader(own.schema);
+  const convert = (cell: Cell): Cell => {
+    if (cell === null || cell === "") return null;
+    if (levels.includes(cell) || (storage === "text" && own.storage === "text")) return cell;
+    if (codec?.scale && !Number.isNaN(read(cell)) && own.storage !== "bigint")
+      return codec.scale.spell(read(cell), cell);
+    return byMeaning.get(meaning(cell)) ?? (own.storage === "text" ? String(cell) : cell);
+  };
+  return concatCells([{ cells: cells.map(convert), codes }]);
+}
+
+/** A row may be empty, and none is taken for a row of totals. */
+export function readRowsFor({ spec }: TableModel, data: Data, run: Run): Promise<Table> {
+  return readTable(
+    data,
+    { keepEmptyRows: true, header: spec.dialect?.headerless ? undefined : true, skipFooter: 0 },
+    run,
+  );
+}
+
+/** Columns by their position in the model. `what` is what messages call the rows. */
+export async function readPartial(
+  model: TableModel,
+  data: Data,
+  what: string,
+  run: Run,
+): Promise<{ columns: (Cells | undefined)[]; rowCount: number }> {
+  const names = model.spec.columns.map(({ name }) => name);
+  const table = await readRowsFor(model, data, run);
+  const columns = names.map((): Cells | undefined => undefined);
+  for (const column of table.columns) {
+    const position = names.findIndex((name, at) => name === column.name && !columns[at]);
+    if (position < 0) {
+      throw new RelddpmError(
+        "invalid_data",
+        `the model has no column ${quote(column.name)}, which ${what} have; ${nearestNames(column.name, names)}`,
+      );
+    }
+    columns[position] = storedAs(model, position, column);
+  }
+  return { columns, rowCount: table.rowCount };
+}
+
+/** Refuses what is no value of its column's type, and warns of values that the model has not seen. */
+function checkCells(model: TableModel, position: number, column: Cells, run: Run): void {
+  const { name, schema } = model.spec.columns[position];
+  if (!model.codecOf(position) || model.isMadeUp(position)) return;
+  const [isNull, read] = [nullTest(schema), quantityReader(schema)];
+  const levels = model.cellsOf(position).filter((cell) => !isNull(cell));
+  const seen = new Set(levels.map(String));
+  const quantities = levels.map(read).filter(Number.isFinite);
+  const [low, high] = [Math.min, Math.max].map((pick) => quantities.reduce((a, b) => pick(a, b), quantities[0]));
+  const isStrange = (cell: Cell): boolean =>
+    !isNull(cell) && !seen.has(String(cell)) && !(isQuantity(schema.type) && read(cell) >= low && read(cell) <= high);
+  const strange = column.cells.map(isStrange);
+  const rows = [...column.codes.keys()].filter((row) => strange[column.codes[row]]);
+  const unreadable = isQuantity(schema.type) ? rows.find((row) => Number.isNaN(read(cellAt(column, row)))) : undefined;
+  if (unreadable !== undefined) {
+    throw new RelddpmError(
+      "invalid_data",
+      `given row ${unreadable + 1} holds ${quote(cellAt(column, unreadable))} in ${quote(name)}, which is no ${schema.type}; correct it, or leave the cell empty`,
+    );
+  }
+  if (rows.length === 0) return;
+  const first = String(cellAt(column, rows[0]));
+  const hint = isQuantity(schema.type)
+    ? "the nearest value that it knows guides the rest"
+    : nearestNames(first, [...seen]);
+  run.warn(
+    `in ${counted(rows.length, "given row")}, ${quote(name)} has a value that the model has not seen, such as ${quote(first)}; it is kept, and ${hint}`,
+  );
+}
+
+/** Refuses a row whose given cells already break a declared rule or the condition. */
+async function refuseBreaches(
+  model: TableModel,
+  table: TypedTable,
+  where: string | undefined,
+  run: Run,
+): Promise<void> {
+  const condition = where === undefined ? [] : [await checkWhere(model, where, run)];
+  const { rules } = await Rulebook.of(model);
+  const terms = [...rules.filter(({ found }) => !found), ...condition].flatMap((formula: Formula) =>
+    conjunctsOf(formula.term).map((term) => ({ ...formula, term })),
+  );
+  const nullTests = table.columns.map(({ schema }) => nullTest(schema));
+  for (const [i, rows] of (await findBreaches(terms, table)).entries()) {
+    const { term, what, sql } = terms[i];
+    const row = rows.find((each) => positionsIn(term).every((at) => !nullTests[at](cellAt(table.columns[at], each))));
+    if (row !== undefined)
+      throw new RelddpmError(
+        "unsatisfiable",
+        `given row ${row + 1} breaks ${what} ${quote(sql, 200)}; correct the row, or leave one of its cells empty`,
+      );
+  }
+}
+
+export function refuseWithoutKnownCells(
+  { spec, diffusion }: Pick<TableModel, "spec" | "diffusion">,
+  job: string,
+): void {
+  if (diffusion.takesKnownCells) return;
+  throw new RelddpmError(
+    "invalid_option",
+    `${job} needs a model that takes known cells, which --preset ${spec.preset} does not; fit with another preset`,
+  );
+}
+
+/** One case for each given row. Its empty cells are generated. */
+export async function planGiven(
+  model: TableModel,
+  data: Data,
+  where: string | undefined,
+  run: Run,
+): Promise<Pick<Order, "count" | "caseOf" | "reveal" | "nameOf"> & { beside: Cells[] }> {
+  refuseWithoutKnownCells(model, "--given");
+  const { columns, rowCount } = await readPartial(model, data, "the given rows", run);
+  for (const [position, column] of columns.entries()) if (column) checkCells(model, position, column, run);
+  const all = model.spec.columns.map((column, position) => ({
+    ...column,
+    ...(columns[position] ?? repeatCell(null, rowCount)),
+  }));
+  await refuseBreaches(model, new Table(all) as TypedTable, where, run);
+  const given = new GivenCells(model, all, { open: new Set(all.keys()) });
+  return {
+    count: rowCount,
+    caseOf: (row) => row,
+    reveal: (which, known, row, random) => given.reveal(which, known, row, random),
+    nameOf: (which) => `given row ${which + 1}`,
+    beside: all,
+  };
+}

@@ -1,0 +1,92 @@
+/** What `inspect` finds, as plain JSON, and the schema that says the same. */
+
+import type { Fact } from "../relational/facts/find.js";
+import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
+import type { PresetName } from "../synthesizer/presets.js";
+import type { Cell } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+
+export interface ColumnInspection extends ColumnSchema {
+  name: string;
+  /** Why the column has this type. This and the following are given for data, and not for a model. */
+  reason?: string;
+  /** What was assumed, if the type is a doubtful guess. */
+  doubt?: string;
+  missing?: number;
+  distinct?: number;
+  /** The commonest value, or a made-up one for an id or text. */
+  example?: Cell;
+}
+
+export interface ForeignKeyInspection extends ForeignKeySchema {
+  columns: string[];
+  inferred?: boolean;
+  /** Whether no parent has several children. */
+  oneToOne: boolean;
+  /** The rows whose key is null. */
+  missing: number;
+  /** For data: the rows whose key names no parent. */
+  orphans?: number;
+}
+
+export interface RuleInspection {
+  sql: string;
+  /** Whether it was found in the real rows, and not declared. */
+  found: boolean;
+  /** Whether generated rows keep it by default. */
+  kept: boolean;
+  /** For a rule that is found in data: the rows that could have broken it. */
+  rows?: number;
+}
+
+export interface TableInspection {
+  name: string;
+  /** For a model, the rows that it was fitted on. */
+  rows: number;
+  columns: ColumnInspection[];
+  primaryKey?: string[];
+  isPrimaryKeyInferred?: boolean;
+  /** Present for every table of a database. */
+  foreignKeys?: ForeignKeyInspection[];
+  unique?: string[][];
+  rules: RuleInspection[];
+  /** Present for a table of a database that is copied rather than generated. */
+  kept?: true;
+  /** For a model, unless the table is kept or empty. */
+  training?: { preset: PresetName; steps: number };
+}
+
+export interface Inspection {
+  command: "inspect";
+  kind: "data" | "model";
+  tables: TableInspection[];
+  /** For a database: what holds across tables in all real rows, and is kept. */
+  facts?: Fact[];
+  /** The full form of the schema. */
+  schema: Schema;
+}
+
+export type Findings = Pick<Inspection, "tables" | "facts">;
+
+function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules }: TableInspection): TableSchema {
+  const names = columns.map(({ name }) => name);
+  // A name that several columns share cannot address one of them, so those stay inferred.
+  const addressable = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
+  const kept = rules.filter((rule) => rule.kept).map(({ sql }) => sql);
+  return {
+    primaryKey,
+    foreignKeys: foreignKeys?.map(({ inferred, oneToOne, missing, orphans, ...key }) => key),
+    unique,
+    rules: kept.length > 0 ? kept : undefined,
+    columns: Object.fromEntries(
+      addressable.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
+    ),
+  };
+}
+
+export function schemaOf(tables: readonly TableInspection[]): Schema {
+  return {
+    version: SCHEMA_VERSION,
+    tables: Object.fromEntries(tables.map((table) => [table.name, tableSchemaOf(table)])),
+  };
+}

@@ -1,0 +1,145 @@
+/** Computing the cells that follow from others. Whichever cells of a row are given, the rest are solved for. */
+
+import { evaluateTerms } from "../expression/evaluate.js";
+import type { TableModel } from "../synthesizer/table-model.js";
+import { buildCells, type Cell, type Cells, cellAt, concatCells, takeCells } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { isQuantity, quantityReader } from "../table/quantity.js";
+import { nullTest, parseBoolean } from "../table/spelling.js";
+import { type Gap, scaleOf } from "./gaps.js";
+import type { Solution } from "./shapes.js";
+
+/** A model's columns and then its gaps, for some rows. */
+type Sheet = (Cells & { readonly schema: ColumnSchema })[];
+
+interface Step {
+  readonly target: number;
+  /** Each row's new cell, or undefined where the value is not possible. */
+  solve(sheet: Sheet): Promise<(Cell | undefined)[]>;
+}
+
+export interface Equation {
+  readonly positions: readonly number[];
+  /** The best first. */
+  readonly steps: readonly Step[];
+}
+
+/** Writes a computed value as the column would. `drawn` is the cell that it replaces. */
+function speller(
+  model: TableModel,
+  { target, isDefinition }: Solution,
+): (value: Cell, drawn: Cell) => Cell | undefined {
+  const { schema, storage } = model.spec.columns[target];
+  const scale = scaleOf(model.codecs, target);
+  const read = quantityReader(schema);
+  const levels = scale ? [] : model.cellsOf(target);
+  const meaning = (cell: Cell): Cell | undefined =>
+    schema.type === "boolean" ? parseBoolean(cell) : isQuantity(schema.type) ? read(cell) : String(cell);
+  const byMeaning = new Map(levels.map((cell) => [meaning(cell), cell]));
+  return (value, drawn) => {
+    if (isQuantity(schema.type)) {
+      const quantity = Number(value);
+      if (!Number.isFinite(quantity)) return undefined;
+      if (read(drawn) === quantity) return drawn;
+      const whole = schema.type === "integer" ? Math.round(quantity) : quantity;
+      if (scale) return isDefinition ? scale.spell(whole, drawn) : scale.settle(whole, drawn);
+      return byMeaning.get(whole) ?? (isDefinition ? (storage === "value" ? whole : String(whole)) : undefined);
+    }
+    return byMeaning.get(meaning(value)) ?? (storage === "value" ? value : String(value));
+  };
+}
+
+/** A cell that was drawn as null stays so, and one whose inputs are null stays as it was drawn. */
+export function sqlEquation(model: TableModel, positions: readonly number[], solutions: readonly Solution[]): Equation {
+  const steps = solutions.map((solution): Step => {
+    const { target, value } = solution;
+    const spell = speller(model, solution);
+    const isNull = nullTest(model.spec.columns[target].schema);
+    return {
+      target,
+      async solve(sheet) {
+        const [values] = await evaluateTerms([value], { columns: sheet, rowCount: sheet[target].codes.length });
+        return values.map((computed, row) => {
+          const drawn = cellAt(sheet[target], row);
+          return computed === null || isNull(drawn) ? drawn : spell(computed, drawn);
+        });
+      },
+    };
+  });
+  return { positions, steps };
+}
+
+export function gapEquation(model: TableModel, { base, derived, codec }: Gap): Equation {
+  const step = (target: number, source: number, sign: number): Step => ({
+    target,
+    async solve(sheet) {
+      const [to, from] = [target, source].map((position) => scaleOf(model.codecs, position));
+      return Array.from(sheet[target].codes, (_, row) => {
+        const [drawn, gap] = [cellAt(sheet[target], row), cellAt(sheet[codec.column], row)];
+        const start = from?.ordinary(cellAt(sheet[source], row)) ?? Number.NaN;
+        if (!to || Number.isNaN(start + to.ordinary(drawn))) return drawn;
+        return gap === null ? undefined : to.settle(start + sign * Number(gap), drawn);
+      });
+    },
+  });
+  return { positions: [base, derived], steps: [step(derived, base, 1), step(base, derived, -1)] };
+}
+
+/** One step for each equation that has a cell left to set, in an order in which none undoes another. */
+function planSteps(equations: readonly Equation[], given: readonly number[]): Step[] {
+  const settled = new Set(given);
+  const pending = [...equations];
+  const steps: Step[] = [];
+  const usual = ({ steps }: Equation): number => steps[0].target;
+  while (pending.length > 0) {
+    const isReady = (own: Equation): boolean =>
+      pending.every((other) => other === own || usual(other) === usual(own) || !own.positions.includes(usual(other)));
+    const next = pending.find((equation) => settled.has(usual(equation))) ?? pending.find(isReady) ?? pending[0];
+    pending.splice(pending.indexOf(next), 1);
+    const step = next.steps.find(({ target }) => !settled.has(target));
+    if (step) steps.push(step);
+    for (const position of next.positions) settled.add(position);
+  }
+  return steps;
+}
+
+/** `unsolved` is each row's first column for which there was no possible value, or -1. */
+export async function solveEquations(
+  equations: readonly Equation[],
+  sheet: Sheet,
+  isGiven: (row: number, position: number) => boolean,
+): Promise<{ sheet: Sheet; unsolved: Int32Array }> {
+  const rowCount = sheet[0].codes.length;
+  const unsolved = new Int32Array(rowCount).fill(-1);
+  if (equations.length === 0 || rowCount === 0) return { sheet, unsolved };
+  const positions = [...new Set(equations.flatMap((equation) => equation.positions))];
+  const groups = new Map<string, { given: number[]; rows: number[] }>();
+  for (let row = 0; row < rowCount; row++) {
+    const given = positions.filter((position) => isGiven(row, position));
+    const group = groups.get(String(given)) ?? { given, rows: [] };
+    group.rows.push(row);
+    groups.set(String(given), group);
+  }
+  const places = new Uint32Array(rowCount);
+  const pieces: Sheet[] = [];
+  let placed = 0;
+  for (const { given, rows } of groups.values()) {
+    const piece = sheet.map((column) => ({ ...column, ...takeCells(column, rows) }));
+    for (const { target, solve } of planSteps(equations, given)) {
+      const [cells, drawn] = [await solve(piece), piece[target]];
+      const cellOr = (i: number): Cell => {
+        if (cells[i] === undefined && unsolved[rows[i]] < 0) unsolved[rows[i]] = target;
+        return cells[i] === undefined ? cellAt(drawn, i) : cells[i];
+      };
+      piece[target] = { ...drawn, ...buildCells(rows.length, cellOr) };
+    }
+    for (const row of rows) places[row] = placed++;
+    pieces.push(piece);
+  }
+  const solved = sheet.map((column, position) =>
+    positions.includes(position)
+      ? { ...column, ...takeCells(concatCells(pieces.map((piece) => piece[position])), places) }
+      : column,
+  );
+  return { sheet: solved, unsolved };
+}

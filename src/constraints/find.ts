@@ -1,0 +1,234 @@
+/** Finding the orderings, sums, products and bands that hold in all real rows. */
+
+import { indices } from "../base/arrays.js";
+import { Random } from "../base/random.js";
+import { decimalsOf } from "../codec/precision.js";
+import { plainName } from "../expression/algebra.js";
+import type { TypedTable } from "../schema/schema.js";
+import { deviationOf } from "../synthesizer/conditions/distance.js";
+import { mapCells } from "../table/column.js";
+import { isNumeric, isQuantity, quantityReader } from "../table/quantity.js";
+import { findBands } from "./bands.js";
+import { findBreaches, readRules } from "./rulebook.js";
+
+export interface SuggestedRule {
+  sql: string;
+  /** Whether it is kept by default: the evidence is ample, and its columns seem to measure the same thing. */
+  kept: boolean;
+  /** The rows that could have broken it: those with a value in each of its columns. */
+  rows: number;
+}
+
+/** So many rows would break a rule by chance, for it to be suggested, and for it to be kept. */
+const SUGGESTIVE = 5;
+const AMPLE = 30;
+const MOST_RULES = 60;
+/** Sums of any three columns are looked for in tables of up to this many numbers. Neighbours are summed in any table. */
+const MOST_FOR_TRIPLES = 40;
+const LONGEST_RUN = 24;
+const PROBES = 12;
+
+interface Quantity {
+  readonly name: string;
+  readonly kind: "number" | "date" | "time";
+  /** Whether it is a number with fractions. */
+  readonly isMeasure: boolean;
+  /** NaN where there is none. */
+  readonly values: Float64Array;
+}
+
+interface Finding {
+  readonly sql: string;
+  readonly rows: number;
+  readonly evidence: number;
+  /** Whether it may be an accident of the columns' units, however many rows it holds in. */
+  readonly isDoubtful?: boolean;
+}
+
+function isNameable({ columns }: TypedTable, hidden: readonly number[], position: number): boolean {
+  const { name } = columns[position];
+  const isAlone = columns.every((other, at) => at === position || other.name !== name);
+  return name !== "" && !name.includes("\0") && isAlone && !hidden.includes(position);
+}
+
+function quantitiesOf(table: TypedTable, hidden: readonly number[]): Quantity[] {
+  return table.columns.flatMap((column, position): Quantity[] => {
+    const { name, schema } = column;
+    if (!isQuantity(schema.type) || !isNameable(table, hidden, position)) return [];
+    const values = mapCells(column, quantityReader(schema));
+    const first = values.find((value) => !Number.isNaN(value));
+    if (!values.some((value) => value !== first && !Number.isNaN(value))) return [];
+    return [
+      {
+        name: plainName(name),
+        kind: isNumeric(schema.type) ? "number" : schema.type === "time" ? "time" : "date",
+        isMeasure: schema.type === "number",
+        values,
+      },
+    ];
+  });
+}
+
+/**
+ * Judges a relation between a column and others, which `holds` tells for two rows, or leaves undefined where a value is
+ * missing. The evidence is the number of rows that break it once the column is shuffled.
+ */
+function judge(
+  shuffled: Uint32Array,
+  holds: (own: number, others: number) => boolean | undefined,
+): Omit<Finding, "sql"> | undefined {
+  const complete: number[] = [];
+  for (const row of shuffled) {
+    const verdict = holds(row, row);
+    if (verdict === false) return undefined;
+    if (verdict) complete.push(row);
+  }
+  const evidence = complete.filter((row, i) => !holds(row, complete[(i + 1) % complete.length])).length;
+  return evidence >= SUGGESTIVE ? { rows: complete.length, evidence } : undefined;
+}
+
+interface Recipe {
+  readonly terms: readonly Quantity[];
+  readonly operator: "+" | "*";
+}
+
+function* recipesOf(numbers: readonly Quantity[]): Generator<Recipe> {
+  const count = numbers.length;
+  for (let i = 0; i < count; i++) yield { terms: [numbers[i]], operator: "+" };
+  for (let i = 0; i < count; i++)
+    for (let j = i + 1; j < count; j++)
+      for (const operator of ["+", "*"] as const) yield { terms: [numbers[i], numbers[j]], operator };
+  for (let i = 0; i < count && count <= MOST_FOR_TRIPLES; i++)
+    for (let j = i + 1; j < count; j++)
+      for (let k = j + 1; k < count; k++) yield { terms: [numbers[i], numbers[j], numbers[k]], operator: "+" };
+  for (let length = count <= MOST_FOR_TRIPLES ? 4 : 3; length <= LONGEST_RUN; length++)
+    for (let i = 0; i + length <= count; i++) yield { terms: numbers.slice(i, i + length), operator: "+" };
+}
+
+function cook({ terms, operator }: Recipe, row: number): number {
+  let value = terms[0].values[row];
+  for (let i = 1; i < terms.length; i++)
+    value = operator === "+" ? value + terms[i].values[row] : value * terms[i].values[row];
+  return value;
+}
+
+/** Each column is defined at most once, and never through itself. */
+function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): Map<Quantity, Finding & Recipe> {
+  const defined = new Map<Quantity, Finding & Recipe>();
+  const restsOn = (term: Quantity, target: Quantity): boolean =>
+    term === target || (defined.get(term)?.terms.some((inner) => restsOn(inner, target)) ?? false);
+  // Only a product may have been rounded, by half a unit of its last decimal.
+  const decimals = numbers.map(({ values }) =>
+    shuffled
+      .subarray(0, 200)
+      .reduce((most, row) => Math.max(most, Number.isNaN(values[row]) ? 0 : decimalsOf(values[row])), 0),
+  );
+  const units = decimals.map((places) => 0.5 * 10 ** -places);
+  const probes = shuffled.subarray(0, PROBES);
+  const cooked = new Float64Array(probes.length);
+  for (const recipe of recipesOf(numbers)) {
+    const { terms, operator } = recipe;
+    for (let i = 0; i < probes.length; i++) cooked[i] = cook(recipe, probes[i]);
+    for (let at = numbers.length - 1; at >= 0; at--) {
+      const target = numbers[at];
+      const { values } = target;
+      const leeway = operator === "*" ? units[at] : 0;
+      let probe = 0;
+      while (
+        probe < probes.length &&
+        !(Math.abs(values[probes[probe]] - cooked[probe]) > leeway + 1e-9 * Math.abs(cooked[probe]))
+      )
+        probe++;
+      if (probe < probes.length || defined.has(target) || terms.some((term) => restsOn(term, target))) continue;
+      const within = (slack: number): ReturnType<typeof judge> =>
+        judge(shuffled, (own, others) => {
+          const value = cook(recipe, others);
+          return Number.isNaN(value + values[own])
+            ? undefined
+            : Math.abs(values[own] - value) <= slack + 1e-12 * Math.abs(value);
+        });
+      const exact = within(0);
+      const finding = exact ?? (leeway > 0 ? within(leeway) : undefined);
+      const written = terms.map(({ name }) => name).join(` ${operator} `);
+      const sql = `${target.name} = ${exact ? written : `round(${written}, ${decimals[at]})`}`;
+      if (finding) defined.set(target, { ...finding, ...recipe, sql });
+    }
+  }
+  return defined;
+}
+
+/** Two numbers have a like spread if their deviations are within this factor. */
+const LIKE_SPREAD = 3;
+/** A row comes close to its bound within this share of the value, and so many of the rows must. */
+const NEAR = 0.1;
+const NEAR_SHARE = 0.01;
+
+/** Whether two ordered columns seem to be in one unit. Minutes that stay below miles are not. */
+function areAlike(low: Quantity, high: Quantity): boolean {
+  if (low.kind !== "number") return true;
+  const rows = indices(low.values.length).filter((row) => !Number.isNaN(low.values[row] + high.values[row]));
+  const [below, above] = [low, high].map(({ values }) => Float64Array.from(rows, (row) => values[row]));
+  const spreads = [below, above].map((values) => deviationOf(values));
+  if (Math.max(...spreads) <= LIKE_SPREAD * Math.min(...spreads)) return true;
+  // Zero is the same in every unit, so it tells nothing.
+  const near = below.filter((value, i) => above[i] - value < NEAR * Math.abs(value)).length;
+  return near >= Math.max(SUGGESTIVE, NEAR_SHARE * rows.length);
+}
+
+/** Leaves out what follows from the others, and what concerns a column that is computed. */
+function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): Finding[] {
+  const above = new Map(quantities.map((low) => [low, new Map<Quantity, Finding>()]));
+  for (const [low, highs] of above) {
+    for (const high of quantities) {
+      if (high === low || high.kind !== low.kind) continue;
+      let hasTie = false;
+      const finding = judge(shuffled, (own, others) => {
+        const gap = high.values[own] - low.values[others];
+        hasTie ||= gap === 0 && own === others;
+        return Number.isNaN(gap) ? undefined : gap >= 0;
+      });
+      const sql = `${low.name} ${hasTie ? "<=" : "<"} ${high.name}`;
+      if (finding) highs.set(high, { ...finding, sql, isDoubtful: !areAlike(low, high) });
+    }
+  }
+  return [...above.values()].flatMap((highs) => {
+    const isImplied = (high: Quantity, { rows, isDoubtful }: Finding): boolean =>
+      [...highs].some(
+        ([middle, first]) =>
+          middle !== high &&
+          [first, above.get(middle)?.get(high)].every(
+            (step) => step !== undefined && step.rows >= rows && (isDoubtful || !step.isDoubtful),
+          ) &&
+          !above.get(high)?.has(middle),
+      );
+    return [...highs].filter(([high, finding]) => !isImplied(high, finding)).map(([, finding]) => finding);
+  });
+}
+
+/** The best-founded first. No rule names a column at one of the `hidden` positions. */
+export async function suggestRules(table: TypedTable, hidden: readonly number[] = []): Promise<SuggestedRule[]> {
+  const quantities = quantitiesOf(table, hidden);
+  const shuffled = new Random("rules").shuffle(indices(table.rowCount));
+  const defined = findDefinitions(
+    quantities.filter(({ kind }) => kind === "number"),
+    shuffled,
+  );
+  const orderings = findOrderings(
+    quantities.filter((quantity) => !defined.has(quantity)),
+    shuffled,
+  );
+  const measures = quantities.filter(({ isMeasure }) => isMeasure).slice(0, MOST_FOR_TRIPLES);
+  const bands = table.columns
+    .filter(
+      ({ schema }, position) => ["category", "boolean"].includes(schema.type) && isNameable(table, hidden, position),
+    )
+    .flatMap((column) => measures.flatMap((measure) => findBands(column, measure) ?? []).slice(0, 1))
+    .filter(({ evidence }) => evidence >= SUGGESTIVE);
+  orderings.sort((a, b) => Number(a.isDoubtful) - Number(b.isDoubtful) || b.evidence - a.evidence);
+  const findings: Finding[] = [...defined.values(), ...bands, ...orderings].slice(0, MOST_RULES);
+  // The search works on doubles. What counts is that the rule holds as SQL reads it.
+  const breaches = await findBreaches(await readRules(findings, table.columns), table);
+  return findings
+    .filter((_, i) => breaches[i].length === 0)
+    .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
+}

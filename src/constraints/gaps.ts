@@ -1,0 +1,100 @@
+/**
+ * Where one column closely follows another, as a delivery does its order, noise would blur the difference between them.
+ * That difference is then learned as a hidden column, and the one column is computed from the other.
+ */
+
+import { z } from "zod";
+import { indices, spread } from "../base/arrays.js";
+import { type Codec, positionShape, type Scale } from "../codec/codec.js";
+import { fitNumber, numberShape } from "../codec/number.js";
+import type { TypedTable } from "../schema/schema.js";
+import { buildCells, type Cells, mapCells, tally } from "../table/column.js";
+import type { TrainingSample } from "../table/training-sample.js";
+
+export const gapShape = z.strictObject({
+  /** The hidden column is `derived - base`, in milliseconds for dates and times. */
+  base: positionShape,
+  derived: positionShape,
+  codec: numberShape,
+});
+export type Gap = z.infer<typeof gapShape>;
+
+/** Columns are close if the middle half of their differences spans less than this share of their own. */
+const CLOSE = 0.25;
+const FEWEST_ROWS = 20;
+const PROBES = 1000;
+/** A sum must land on a value that the derived column can have at least this often. */
+const LEAST_FIT = 0.25;
+
+export function scaleOf(codecs: readonly Codec[], position: number): Scale | undefined {
+  return codecs.find(({ columns }) => columns[0] === position)?.scale;
+}
+
+/** Null where either cell is no ordinary value. */
+export function gapCells(
+  codecs: readonly Codec[],
+  gap: Omit<Gap, "codec">,
+  columns: readonly (Cells | undefined)[],
+): Cells {
+  const [base, derived] = [gap.base, gap.derived].map((position) =>
+    mapCells(columns[position] as Cells, (cell) => scaleOf(codecs, position)?.ordinary(cell) ?? Number.NaN),
+  );
+  return buildCells(base.length, (row) => {
+    // Digits beyond those of the two values are the noise of the subtraction.
+    const unit = 10 ** Math.ceil(Math.log10(Math.max(Math.abs(base[row]), Math.abs(derived[row]), 1e-280)) - 14);
+    const difference = Number((Math.round((derived[row] - base[row]) / unit) * unit).toPrecision(15));
+    return Number.isFinite(difference) ? difference + 0 : null;
+  });
+}
+
+function middleSpan(values: readonly number[]): number {
+  const ascending = Float64Array.from(values).sort();
+  return ascending[Math.floor(0.75 * values.length)] - ascending[Math.floor(0.25 * values.length)];
+}
+
+/** How often the base of one row and the gap of another give a possible value, or 0 if the columns are not close. */
+function rate(table: TypedTable, codecs: readonly Codec[], base: number, derived: number): number {
+  const [from, to] = [scaleOf(codecs, base), scaleOf(codecs, derived)];
+  if (!from || !to) return 0;
+  const cell = (position: number, row: number) => table.columns[position].cells[table.columns[position].codes[row]];
+  const pairs = spread([...indices(table.rowCount)], PROBES)
+    .map((row) => ({ start: from.ordinary(cell(base, row)), end: to.ordinary(cell(derived, row)), row }))
+    .filter(({ start, end }) => Number.isFinite(end - start));
+  const gaps = pairs.map(({ start, end }) => end - start);
+  if (pairs.length < FEWEST_ROWS || !(middleSpan(gaps) < CLOSE * middleSpan(pairs.map(({ end }) => end)))) return 0;
+  const fits = pairs.map(({ start, row }, i): number => {
+    const wanted = start + gaps[(i + (gaps.length >> 1)) % gaps.length];
+    const settled = to.settle(wanted, cell(derived, row));
+    if (settled === undefined) return 0;
+    // A sum that has to be rounded loses some of the gap, so the finer column is the better one to derive.
+    return Math.abs(to.ordinary(settled) - wanted) <= 1e-9 * Math.abs(wanted) ? 1 : 0.5;
+  });
+  return fits.reduce((a, b) => a + b) / fits.length;
+}
+
+/** Takes pairs of columns that are ordered, the lower first. Gaps never form a loop, and none derives a `computed` column. */
+export function fitGaps(
+  table: TypedTable,
+  codecs: readonly Codec[],
+  orderings: readonly (readonly [number, number])[],
+  computed: ReadonlySet<number>,
+  counts?: TrainingSample["counts"],
+): Gap[] {
+  const gaps: Gap[] = [];
+  const family = [...table.columns.keys()];
+  const rootOf = (position: number): number => (family[position] === position ? position : rootOf(family[position]));
+  for (const [low, high] of orderings) {
+    if (rootOf(low) === rootOf(high) || computed.has(low) || computed.has(high)) continue;
+    const [forward, backward] = [rate(table, codecs, low, high), rate(table, codecs, high, low)];
+    if (Math.max(forward, backward) < LEAST_FIT) continue;
+    const pair = backward > 1.2 * forward ? { base: high, derived: low } : { base: low, derived: high };
+    family[rootOf(low)] = rootOf(high);
+    const cells = gapCells(codecs, pair, table.columns);
+    const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
+    gaps.push({
+      ...pair,
+      codec: fitNumber(column, table.columns.length + gaps.length, tally(cells, counts?.[pair.derived])),
+    });
+  }
+  return gaps;
+}

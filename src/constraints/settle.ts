@@ -1,0 +1,91 @@
+/** Deciding which rules a table is fitted with. */
+
+import type { Run } from "../base/run.js";
+import { counted, quote } from "../base/text.js";
+import { refusal } from "../expression/expression.js";
+import { doubtRule, findUnknownCategory } from "../expression/unknown-categories.js";
+import type { TypedTable } from "../schema/schema.js";
+import type { TrainingSample } from "../table/training-sample.js";
+import { suggestRules } from "./find.js";
+import { findBreaches, type Rule, readRules } from "./rulebook.js";
+import { equationsIn, orderingsIn } from "./shapes.js";
+
+export interface RuleSummary {
+  sql: string;
+  /** Whether it was found in the real rows, and not declared. */
+  found: boolean;
+  /** The real rows that break it. */
+  brokenBy: number;
+  /** Present if it was checked on an excerpt of a large table: the rows of that. */
+  checkedRows?: number;
+}
+
+export interface RuleSettings {
+  readonly name: string;
+  /** SQL expressions that hold in every generated row. */
+  readonly rules?: readonly string[];
+  /** Whether to keep the rules that hold in all real rows, too. Default: true. */
+  readonly findRules?: boolean;
+  /** The positions of columns that users do not see, about which no rule is to be found. */
+  readonly hidden?: readonly number[];
+}
+
+/** Reports the real rows that break each rule, and refuses one that they all break, unless it can be computed. */
+export async function reportBreaches(
+  rules: readonly Rule[],
+  table: TypedTable,
+  run: Run,
+  excerpt?: TrainingSample,
+): Promise<RuleSummary[]> {
+  const breaches = await findBreaches(rules, table);
+  return rules.map((rule, i) => {
+    const { sql, found = false, term } = rule;
+    const brokenBy = breaches[i].length;
+    if (brokenBy === table.rowCount && !found && equationsIn(term, table.columns).length === 0) {
+      const stranger = findUnknownCategory(term, table.columns, (position) => table.columns[position].cells);
+      throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
+    }
+    const doubt = found ? undefined : doubtRule(rule, table.columns, (position) => table.columns[position].cells);
+    if (doubt) run.warn(doubt);
+    if (brokenBy > 0) {
+      const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
+      const among = excerpt
+        ? `the ${rows} that were checked, such as row ${excerpt.rowNumbers[first] + 1}`
+        : `${rows}, first by row ${first + 1}`;
+      run.warn(
+        `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
+      );
+    }
+    return { sql, found, brokenBy, ...(excerpt && { checkedRows: table.rowCount }) };
+  });
+}
+
+/** The declared rules, then those found that say something else. */
+export async function settleRules(table: TypedTable, settings: RuleSettings): Promise<Rule[]> {
+  const { name, rules = [], findRules = true, hidden } = settings;
+  const { columns } = table;
+  const declared = await readRules(
+    [...new Set(rules)].map((sql) => ({ sql })),
+    columns,
+    name,
+  );
+  const suggested = findRules ? (await suggestRules(table, hidden)).filter(({ kept }) => kept) : [];
+  const found = await readRules(
+    suggested.map(({ sql }) => ({ sql, found: true })),
+    columns,
+  );
+  const subjects = ({ term }: Rule): string[] =>
+    [...orderingsIn(term, columns), ...equationsIn(term, columns).map(({ positions }) => positions)].map((positions) =>
+      String(positions.toSorted()),
+    );
+  const spoken = new Set(declared.flatMap(subjects));
+  const redefined = new Set(
+    declared.flatMap(({ term }) => equationsIn(term, columns).map(({ solutions }) => solutions[0].target)),
+  );
+  // A declared definition that real rows break changes its column, and with it whatever was found about that.
+  const changes = redefined.size > 0 && (await findBreaches(declared, table)).some((rows) => rows.length > 0);
+  const isNew = (rule: Rule): boolean =>
+    !subjects(rule).some((subject) => spoken.has(subject)) &&
+    !(changes && rule.positions.some((position) => redefined.has(position)));
+  return [...declared, ...found.filter(isNew)];
+}

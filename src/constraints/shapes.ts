@@ -1,0 +1,50 @@
+/** Recognising the rules that can be met by computing, rather than by drawing again. */
+
+import { conjunctsOf, isolate } from "../expression/algebra.js";
+import { type Heading, positionsIn, type Term } from "../expression/bind.js";
+import { ORDERINGS } from "../expression/functions.js";
+import { isQuantity } from "../table/quantity.js";
+
+/** The pairs of columns that a rule orders, the lower first. */
+export function orderingsIn(rule: Term, columns: readonly Heading[]): [number, number][] {
+  return conjunctsOf(rule).flatMap((term): [number, number][] => {
+    if (term.kind !== "call" || !ORDERINGS.has(term.name)) return [];
+    const [left, right] = term.args.map((side) => positionsIn(side));
+    if (left.length !== 1 || right.length !== 1 || left[0] === right[0]) return [];
+    if (![...left, ...right].every((position) => isQuantity(columns[position].schema.type))) return [];
+    return [term.name.startsWith("<") ? [left[0], right[0]] : [right[0], left[0]]];
+  });
+}
+
+/** One way to meet an equation: by giving a column the value of a term. */
+export interface Solution {
+  readonly target: number;
+  readonly value: Term;
+  /** Whether the equation says so in as many words. Otherwise the value must be one that the column can have. */
+  readonly isDefinition: boolean;
+}
+
+/** The equations of a rule, each with its solutions, the best first. */
+export function equationsIn(rule: Term, columns: readonly Heading[]): { positions: number[]; solutions: Solution[] }[] {
+  return conjunctsOf(rule).flatMap((term) => {
+    if (term.kind !== "call" || term.name !== "=") return [];
+    const [left, right] = term.args;
+    const positions = positionsIn(term);
+    const stands = (target: number): number =>
+      [left, right].findIndex((side) => side.kind === "column" && side.position === target);
+    // A whole number seldom solves an equation, so it comes last.
+    const order = (target: number): number =>
+      stands(target) >= 0 ? stands(target) : columns[target].schema.type === "integer" ? 3 : 2;
+    const solutions = positions
+      .toReversed()
+      .sort((a, b) => order(a) - order(b))
+      .flatMap((target): Solution[] => {
+        const { type } = columns[target].schema;
+        const value = isolate(left, right, target);
+        const isDefinition = stands(target) >= 0;
+        const isSettable = isQuantity(type) || (isDefinition && (type === "category" || type === "boolean"));
+        return value && isSettable ? [{ target, value, isDefinition }] : [];
+      });
+    return positions.length > 1 && solutions.length > 0 ? [{ positions, solutions }] : [];
+  });
+}

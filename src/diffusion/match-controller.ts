@@ -1,0 +1,162 @@
+/** The match controller: two encoders and a cosine, trained contrastively on the pairs that belong together. */
+import { z } from "zod";
+import { indices } from "../base/arrays.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { constant, type Named, type Shape, type Tensor } from "../tensor/graph.js";
+import { frozen, type Parameter, shapesOf } from "../tensor/layers.js";
+import { add, crossEntropy, div, exp, matmul, mul, reshape, sqrt, square, sub, sum, transpose } from "../tensor/ops.js";
+import type { Arrays } from "../tensor/program.js";
+import { Batcher, readBatch, type TrainingRows } from "./batch.js";
+import type { Diffusion, NoisyRows } from "./diffusion.js";
+import type { Controller } from "./sampler.js";
+import { Split } from "./split.js";
+import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
+
+export interface MatchSettings {
+  /** The hidden layers of both encoders. */
+  readonly widths: readonly number[];
+  readonly embedding: number;
+  /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
+  readonly group: number;
+  readonly training: TrainingSettings;
+  /** What guidance climbs. Only the cosine at its learned temperature makes a weight of 1 the Bayes rule. */
+  readonly climbs: "logit" | "cosine";
+}
+
+/** All of a trained controller but its weights, as plain data. */
+export const matchShape = z.strictObject({
+  widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
+  embedding: z.int().min(1).max(8192),
+  climbs: z.enum(["logit", "cosine"]),
+  conditionWidth: z.int().min(1),
+});
+export type MatchSpec = z.infer<typeof matchShape>;
+
+/** A vector of numbers for each row, which says what the row has to match. */
+export interface Conditions {
+  readonly width: number;
+  /** Writes a row's condition into an array of zeros. */
+  describe(row: number, condition: Float32Array): void;
+}
+
+const INITIAL_SHARPNESS = 12;
+const HELD_SHARE = 0.15;
+const MOST_HELD = 2048;
+const VALIDATION_BATCHES = 8;
+/** Most of the loss is the log of the group's size, so a small rise means much. */
+const VALIDATION_SLACK = 0.002;
+const SCALING_ROWS = 4096;
+/** A controller of so few steps is too unsure by this share, which its temperature makes up for. Longer training needs less. */
+const UNSURE = { steps: 250, boost: 0.25 };
+
+function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
+  const values = new Float32Array(rows.length * width);
+  for (let i = 0; i < rows.length; i++) describe(rows[i], values.subarray(i * width, (i + 1) * width));
+  return values;
+}
+
+/** Centres each number of a condition and evens out their spreads, without blowing up the nearly constant ones. */
+function fitScaling(conditions: Conditions, rows: Uint32Array): Arrays {
+  const { width } = conditions;
+  const values = describeRows(conditions, rows);
+  const [means, squares] = [new Float64Array(width), new Float64Array(width)];
+  for (let i = 0; i < values.length; i++) {
+    means[i % width] += values[i] / rows.length;
+    squares[i % width] += values[i] ** 2 / rows.length;
+  }
+  const scales = Float32Array.from(means, (mean, i) => 1 / Math.sqrt(Math.max(0, squares[i] - mean ** 2) + 0.02));
+  return { means: Float32Array.from(means), scales };
+}
+
+function unit(vectors: Tensor): Tensor {
+  return div(vectors, sqrt(add(sum(square(vectors), [1]), 1e-6)));
+}
+
+interface Encoders {
+  readonly parameters: Named<Parameter>;
+  /** The two unit vectors, and the inverse of the temperature. */
+  embed(weights: Named<Tensor>, scaling: Arrays, rows: NoisyRows, condition: Tensor): [Tensor, Tensor, Tensor];
+}
+
+function buildEncoders(diffusion: Diffusion, { widths, embedding, conditionWidth }: MatchSpec): Encoders {
+  const rowEncoder = diffusion.encoder("row", { widths, outputs: embedding });
+  const conditionEncoder = diffusion.perceptron("condition", conditionWidth, { widths, outputs: embedding });
+  return {
+    parameters: { ...rowEncoder.parameters, ...conditionEncoder.parameters, sharpness: { shape: [], spread: 0 } },
+    embed: (weights, { means, scales }, rows, condition) => [
+      unit(rowEncoder.apply(weights, rows)),
+      unit(conditionEncoder.apply(weights, mul(sub(condition, constant(means)), constant(scales)))),
+      mul(exp(mul(weights.sharpness, 2)), INITIAL_SHARPNESS),
+    ],
+  };
+}
+
+/** The shapes of a trained controller's weights. */
+export function matchShapes(diffusion: Diffusion, spec: MatchSpec): Named<Shape> {
+  const scaling = [spec.conditionWidth];
+  return { ...shapesOf(buildEncoders(diffusion, spec).parameters), means: scaling, scales: scaling };
+}
+
+export function matchController(diffusion: Diffusion, spec: MatchSpec, weights: Arrays): Controller {
+  const { parameters, embed } = buildEncoders(diffusion, spec);
+  return {
+    conditionWidth: spec.conditionWidth,
+    score(rows, condition) {
+      const [made, wanted, sharpness] = embed(frozen(parameters, weights), weights, rows, condition);
+      return mul(made, spec.climbs === "logit" ? mul(wanted, sharpness) : wanted);
+    },
+  };
+}
+
+/** Row `i` of the data belongs with condition `i`. */
+export async function trainMatchController(
+  diffusion: Diffusion,
+  { data, conditions }: { data: TrainingRows; conditions: Conditions },
+  { widths, embedding, group, training, climbs }: MatchSettings,
+  budget: Budget,
+  { key, phase, run }: { key: RandomKey; phase: string; run: Run },
+): Promise<Trained & { spec: MatchSpec; controller: Controller }> {
+  const random = new Random(...key, "validation");
+  const order = random.shuffle(indices(data.count));
+  const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
+  const spec = { widths: [...widths], embedding, climbs, conditionWidth: conditions.width };
+  const { parameters, embed } = buildEncoders(diffusion, spec);
+
+  const { batchSize } = training;
+  const batcher = new Batcher(diffusion, data, batchSize, "match");
+  const batchOf = (rows: Uint32Array, stream: Random): Arrays => ({
+    ...batcher.fill(rows, stream, group),
+    condition: describeRows(conditions, rows),
+  });
+  const held = order.subarray(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
+  const split = new Split(data.count, held);
+  const objective: Objective = {
+    parameters,
+    shapes: { ...batcher.shapes, condition: [batchSize, conditions.width] },
+    validation: {
+      batches: split.validation(VALIDATION_BATCHES, batchSize, random, batchOf),
+      slack: VALIDATION_SLACK,
+      firstStep: 40,
+    },
+    batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
+    grain: group,
+    loss(weights, batch) {
+      const [size] = batch.condition.shape;
+      const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);
+      const grouped = [size / group, group, embedding];
+      const logits = matmul(reshape(mul(rows, sharpness), grouped), transpose(reshape(wanted, grouped)));
+      const pairs = constant(
+        new Float32Array(group * group).map((_, i) => Number(i % (group + 1) === 0)),
+        [group, group],
+      );
+      // Symmetric InfoNCE: each row picks out its condition, and each condition its row.
+      return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * size);
+    },
+  };
+  const trained = await train(objective, training, budget, { key, phase, run });
+  const boost = 1 + UNSURE.boost * Math.min(1, UNSURE.steps / trained.steps);
+  const sharpness = trained.weights.sharpness.map((value) => value + Math.log(boost) / 2);
+  const weights = { ...trained.weights, sharpness, ...scaling };
+  return { ...trained, weights, spec, controller: matchController(diffusion, spec, weights) };
+}

@@ -1,0 +1,159 @@
+/** Histograms and heat maps as inline SVG. Their colours come from the style sheet, and so follow dark mode. */
+import type * as PlotModule from "@observablehq/plot";
+import { printable } from "../../base/text.js";
+import { amount, type Format, shorten } from "./format.js";
+import { type Histogram, multiple, roundStep } from "./histogram.js";
+import { Html, html } from "./html.js";
+
+export interface HeatMap {
+  rows: readonly string[];
+  columns: readonly string[];
+  cells: readonly HeatCell[];
+  tone: "association" | "error";
+}
+
+export interface HeatCell {
+  row: number;
+  column: number;
+  /** From −1 to 1: how deeply the cell is shaded, and in which of two colours. */
+  shade: number;
+  /** The figure, written in the cell where there is room. */
+  text: string;
+}
+
+/** `label` says what the chart is to someone who cannot see it. */
+export interface Charts {
+  histogram(histogram: Histogram, label: string): Html;
+  heatMap(map: HeatMap, label: string): Html;
+}
+
+type Plot = typeof PlotModule;
+
+const WIDTH = 320;
+/** The width of a usual character of an axis label. */
+const CHARACTER = 5.4;
+
+function ticksBetween(low: number, high: number, step: number, spell: Format): number[] {
+  const spaced = (most: number): number[] => {
+    const gap = roundStep(Math.max(step, high / most - low / most));
+    const first = Math.ceil(low / gap - 1e-6);
+    return Array.from({ length: Math.floor(high / gap + 1e-6) - first + 1 }, (_, i) => multiple(first + i, gap));
+  };
+  const fits = (ticks: number[]): boolean => ticks.length * Math.max(...ticks.map((t) => spell(t).length + 2)) <= 44;
+  const ticks = [8, 5, 3].map(spaced).find(fits) ?? [];
+  return ticks.length >= 2 ? ticks : [...new Set([low, high])];
+}
+
+function histogramPlot(plot: Plot, { bins, step, whole, spell }: Histogram): PlotModule.PlotOptions {
+  // A bar of one whole number stands over its tick, and any other between its edges.
+  const shift = whole && step === 1 ? 0.5 : 0;
+  const bars = bins
+    .filter((bin) => Number.isFinite(bin.to - bin.from) || bin.real + bin.synthetic > 0)
+    .map(({ from, to, real, synthetic }) => {
+      const [left, right] = [from === -Infinity ? to - step : from, to === Infinity ? from + step : to];
+      const steps = (right - left) / step;
+      return { left: left - shift, right: right - shift, real: real / steps, synthetic: synthetic / steps };
+    });
+  const outline = (side: "real" | "synthetic"): [number, number][] =>
+    bars.flatMap((bar): [number, number][] => [
+      [bar.left, bar[side]],
+      [bar.right, bar[side]],
+    ]);
+  const [start, end] = [bars[0].left, bars[bars.length - 1].right];
+  const ticks = ticksBetween(bins[0].to, bins[bins.length - 1].from, step, spell).filter((tick) => tick <= end);
+  return {
+    height: 150,
+    marginTop: 10,
+    marginRight: 18,
+    marginBottom: 22,
+    marginLeft: 38,
+    x: { domain: [start, end], ticks, tickFormat: spell, tickSize: 4, label: null },
+    y: { zero: true, ticks: 3, tickFormat: (y: number) => `${amount(y)}%`, tickSize: 0, grid: true, label: null },
+    marks: [
+      plot.areaY(outline("real"), { x: "0", y1: 0, y2: "1", className: "real" }),
+      plot.line([[start, 0], ...outline("synthetic"), [end, 0]], { className: "synthetic", strokeWidth: 2 }),
+      plot.ruleY([0], { strokeOpacity: 0.5 }),
+    ],
+  };
+}
+
+function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotModule.PlotOptions {
+  // Many cells leave less room for labels.
+  const longest = columns.length > 12 ? 15 : 20;
+  const [rowLabels, columnLabels] = [rows, columns].map((names) =>
+    names.map((name) => shorten(printable(name), longest)),
+  );
+  const room = (labels: string[]): number => 10 + CHARACTER * Math.max(...labels.map(labelLength));
+  const [marginLeft, marginBottom] = [Math.min(room(rowLabels), WIDTH / 2), room(columnLabels)];
+  const side = Math.min(44, (WIDTH - marginLeft) / columns.length);
+  const axis = (labels: string[]): PlotModule.ScaleOptions => ({
+    type: "band",
+    domain: labels.map((_, i) => i),
+    tickFormat: (i: number) => labels[i],
+    tickSize: 0,
+    tickPadding: 4,
+    padding: 0,
+    round: false,
+    label: null,
+  });
+  const place = { x: "column", y: "row" };
+  const shaded = (className: string, sign: number): PlotModule.Markish =>
+    plot.cell(
+      cells.filter((cell) => sign * cell.shade >= 0.01),
+      {
+        ...place,
+        className,
+        inset: 0.5,
+        fillOpacity: (cell) => Math.round(100 * Math.min(1, sign * cell.shade)) / 100,
+      },
+    );
+  return {
+    height: Math.ceil(side * rows.length + marginBottom),
+    marginTop: 0,
+    marginRight: WIDTH - marginLeft - side * columns.length,
+    marginBottom,
+    marginLeft,
+    x: { ...axis(columnLabels), tickRotate: -90 },
+    y: axis(rowLabels),
+    opacity: { type: "identity" },
+    marks: [
+      plot.cell(cells, { ...place, className: "blank", inset: 0.5 }),
+      shaded(tone, 1),
+      shaded("negative", -1),
+      side >= 23
+        ? plot.text(cells, { ...place, text: "text", className: "figures", fontSize: side >= 30 ? 10 : 9 })
+        : plot.text(
+            cells.filter((cell) => cell.shade <= -0.1),
+            { ...place, text: () => "−", className: "figures" },
+          ),
+    ],
+  };
+}
+
+/** In usual characters: capitals are wider, and East Asian characters twice as wide. */
+function labelLength(label: string): number {
+  return [...label].reduce((length, c) => length + (c >= "\u2e80" ? 2 : /[\p{Lu}mw]/u.test(c) ? 1.4 : 1), 0);
+}
+
+/** Loads the libraries, which only a page needs. */
+export async function loadCharts(): Promise<Charts> {
+  const [plot, { parseHTML }] = await Promise.all([import("@observablehq/plot"), import("linkedom")]);
+  const { document } = parseHTML("<!doctype html><html><body></body></html>");
+  const draw = (options: PlotModule.PlotOptions, label: string): Html => {
+    const svg = plot.plot({ ...options, width: WIDTH, document, className: "chart" });
+    // The page's policy admits one style sheet, which has the rules for every chart.
+    svg.querySelector("style")?.remove();
+    svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
+    for (const element of svg.querySelectorAll("[d], [x], [transform]")) {
+      for (const name of ["d", "x", "y", "width", "height", "transform"]) {
+        const value: string | null = element.getAttribute(name);
+        if (value !== null) element.setAttribute(name, value.replace(/(\.\d)\d+/g, "$1"));
+      }
+    }
+    return html`<div role="img" aria-label="${label}">${new Html(svg.outerHTML)}</div>`;
+  };
+  return {
+    histogram: (histogram, label) => draw(histogramPlot(plot, histogram), label),
+    heatMap: (map, label) => draw(heatMapPlot(plot, map), label),
+  };
+}

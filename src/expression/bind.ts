@@ -1,0 +1,136 @@
+/** Ties an expression to a table's columns, and reads its values as those columns are spelt. */
+import { nearestNames, quote } from "../base/text.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { isNumeric, isTemporal, quantityReader } from "../table/quantity.js";
+import { parseBoolean, parseNumber } from "../table/spelling.js";
+import { type ColumnName, type Expression, type Literal, nodesOf, refusal, type Tree } from "./expression.js";
+import { COMPARISONS, LOGIC, NUMERIC, ORDERINGS, TEXTUAL } from "./functions.js";
+
+/** How SQL sees a column. Any column can be seen as the text that it is written as. */
+export type View = "text" | "number" | "boolean" | "date" | "datetime" | "time";
+
+export type Term = Tree<{ readonly position: number; readonly view: View }>;
+
+export interface Heading {
+  readonly name: string;
+  readonly schema: ColumnSchema;
+}
+
+/** An expression that is tied to a table. */
+export interface Formula extends Pick<Expression, "sql" | "what"> {
+  readonly term: Term;
+}
+
+export function positionsIn(term: Term): number[] {
+  return [...new Set(nodesOf(term).flatMap((node) => (node.kind === "column" ? [node.position] : [])))];
+}
+
+function ownView({ type }: ColumnSchema): View {
+  if (isNumeric(type)) return "number";
+  return isTemporal(type) || type === "boolean" ? type : "text";
+}
+
+const literal = (type: Literal["type"], value: unknown): Literal => ({ kind: "literal", type, text: String(value) });
+
+/** The clock's words, which are fixed when an expression is bound. */
+function clock(name: string): Term | undefined {
+  const now = literal("datetime", Date.now());
+  if (["current_date", "today"].includes(name)) return { kind: "call", name: "cast", type: "date", args: [now] };
+  return ["current_timestamp", "localtimestamp", "now"].includes(name) ? now : undefined;
+}
+
+function kindOf(term: Term): string | undefined {
+  if (term.kind === "call") return NUMERIC.has(term.name) ? "number" : undefined;
+  return term.kind === "column" ? term.view : term.type;
+}
+
+/** A value as its column would mean it, or undefined if it is no value of that type. */
+function readAs(value: Literal, schema: ColumnSchema): Literal | undefined {
+  const view = ownView(schema);
+  if (view === "text" || value.type === "null" || value.type === view) return value;
+  if (view === "boolean") {
+    const truth = parseBoolean(value.text);
+    return truth === undefined ? undefined : literal("boolean", truth);
+  }
+  if (value.type !== "text" && value.type !== "number") return value;
+  const own = quantityReader({ ...schema, nulls: [] })(value.text);
+  const quantity = Number.isNaN(own) && view === "number" ? parseNumber(value.text) : own;
+  return Number.isNaN(quantity) ? undefined : literal(view === "date" ? "datetime" : view, quantity);
+}
+
+export function bind(expression: Expression, columns: readonly Heading[], tableName?: string): Formula {
+  const names = columns.map(({ name }) => name);
+
+  const locate = ({ table, name }: ColumnName): Term => {
+    const isOwn = table === undefined || table.toLowerCase() === tableName?.toLowerCase();
+    const wanted = [...(table === undefined ? [] : [`${table}.${name}`]), ...(isOwn ? [name] : [])];
+    for (const fold of [(text: string) => text, (text: string) => text.toLowerCase()]) {
+      for (const spelling of wanted) {
+        const found = [...names.keys()].filter((position) => fold(names[position]) === fold(spelling));
+        if (found.length === 1) return { kind: "column", position: found[0], view: ownView(columns[found[0]].schema) };
+        if (found.length > 1)
+          throw refusal(expression, `names ${quote(spelling)}, which fits several columns; rename one of them`);
+      }
+    }
+    const time = clock(wanted[0].toLowerCase());
+    if (time) return time;
+    throw refusal(
+      expression,
+      `names the unknown column ${quote(wanted[0])}; ${nearestNames(name, names)}. Text goes in single quotes, and a ` +
+        "name with spaces or hyphens in double quotes",
+    );
+  };
+
+  /** Dates stay dates unless text is wanted. */
+  const seenAs = (term: Term, view: View): Term =>
+    term.kind === "column" && (view === "text" || !isTemporal(columns[term.position].schema.type))
+      ? { ...term, view }
+      : term;
+
+  const compared = (name: string, args: readonly Term[]): Term[] => {
+    const subject = args.find((arg) => arg.kind === "column");
+    if (!subject) return [...args];
+    const { name: column, schema } = columns[subject.position];
+    const read = args.map((arg) => (arg.kind === "literal" ? readAs(arg, schema) : arg));
+    const stranger = args[read.indexOf(undefined)];
+    if (stranger?.kind === "literal") {
+      if (schema.type === "boolean" && stranger.type === "number") return args.map((arg) => seenAs(arg, "number"));
+      if (ORDERINGS.has(name)) {
+        const example = isTemporal(schema.type)
+          ? `write it as ISO 8601 or as the column does, in quotes`
+          : "correct it";
+        throw refusal(
+          expression,
+          `compares ${quote(column)} with ${quote(stranger.text)}, which is no ${schema.type}; ${example}`,
+        );
+      }
+      // It may be a word that stands among the numbers or dates.
+      return args.map((arg) =>
+        arg.kind === "literal" && arg.type !== "null" ? literal("text", arg.text) : seenAs(arg, "text"),
+      );
+    }
+    const kinds = (read as Term[]).map(kindOf);
+    const view = (["number", "boolean"] as const).find((each) => kinds.includes(each));
+    return (read as Term[]).map((arg) => (view ? seenAs(arg, view) : arg));
+  };
+
+  const visit = (node: Tree<ColumnName>): Term => {
+    if (node.kind === "literal") return node;
+    if (node.kind === "column") return locate(node);
+    const { name } = node;
+    const args = node.args.map(visit);
+    const viewOf = (i: number): View | undefined => {
+      if (LOGIC.has(name) || (name === "case" && i % 2 === 0 && i < args.length - 1)) return "boolean";
+      if (name === "cast" && node.type === "boolean") return "boolean";
+      if (NUMERIC.has(name)) return "number";
+      const isText = (TEXTUAL.has(name) && (i === 0 || name === "||" || name === "concat")) || name.endsWith(" null");
+      return isText ? "text" : undefined;
+    };
+    const seen = args.map((arg, i) => {
+      const view = viewOf(i);
+      return view ? seenAs(arg, view) : arg;
+    });
+    return clock(name) ?? { ...node, args: COMPARISONS.has(name) ? compared(name, args) : seen };
+  };
+  return { sql: expression.sql, what: expression.what, term: seenAs(visit(expression.root), "boolean") };
+}

@@ -1,0 +1,143 @@
+import { counted, quote } from "../../../base/text.js";
+import { type Dialect, type FieldStyle, SEPARATOR, WIDEST_PADDING } from "../../../table/dialect.js";
+import { invalidData } from "../../faults.js";
+import { checkSize } from "../../limits.js";
+import type { Reading } from "../format.js";
+import { Body, defaultName, findStart, HEAD_ROWS, isBlank, type Start } from "../layout.js";
+import { openText, type TextFile } from "../text.js";
+import { readName, StyleGauge } from "./field-style.js";
+import { type CsvRow, lineFault, Scanner, scanRows } from "./scanner.js";
+import { detectSeparator } from "./separator.js";
+
+/** What one pass over a well-formed CSV file finds. */
+export interface Survey {
+  readonly names: readonly string[];
+  readonly styles: readonly FieldStyle[];
+  readonly rowCount: number;
+  readonly dialect: Dialect;
+  /** The line below the header, or the first row's if there is none. */
+  readonly firstLine: number;
+  /** Shows each row of the table to `onRow`, and yields now and then. */
+  walk(onRow: (row: CsvRow) => void): AsyncGenerator<void>;
+}
+
+const HEAD_CHARACTERS = 2 ** 18;
+const SEPARATOR_NAMES: Readonly<Record<string, string>> = { ",": "comma", ";": "semicolon", "\t": "tab", "|": "bar" };
+
+/** How other kinds of text begin, what they are, and the remedy. */
+const OTHER_TEXT: readonly (readonly [RegExp, string])[] = [
+  [/^\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:/, "JSON; end its name in .json or .jsonl"],
+  [/^\s*<(?:!doctype|html|\?xml|table)[\s>]/i, "HTML or XML; export the table as CSV"],
+  [/^\s*```/, "wrapped in a Markdown code fence; remove the lines with ```"],
+];
+
+async function findSeparator(
+  file: TextFile,
+  { description, extension, options }: Reading,
+): Promise<{ separator: string; separatorLine: boolean; skipped: number }> {
+  let head = "";
+  for await (const chunk of file.chunks()) {
+    head += chunk;
+    if (head.length >= HEAD_CHARACTERS) break;
+  }
+  const other = OTHER_TEXT.find(([start]) => start.test(head));
+  if (other && options.skipRows === undefined) throw invalidData(`${description} is ${other[1]}`);
+  const stated = /^"?sep=(.)"?[,;\t]*(?:[\r\n]|$)/i.exec(head)?.[1];
+  const separatorLine = stated !== undefined && SEPARATOR.test(stated);
+  const skipped = Math.max(options.skipRows ?? 0, Number(separatorLine));
+  const given = /^(?:tab|\\t)$/.test(options.separator ?? "") ? "\t" : options.separator;
+  const separator =
+    given ??
+    (separatorLine ? stated : detectSeparator(head, head.length < HEAD_CHARACTERS, skipped)) ??
+    (extension === ".tsv" || extension === ".tab" ? "\t" : ",");
+  return { separator, separatorLine, skipped };
+}
+
+async function readStart(rows: AsyncIterable<Iterable<CsvRow>>, reading: Reading): Promise<Start<CsvRow>> {
+  const head: CsvRow[] = [];
+  scanning: for await (const some of rows) {
+    for (const row of some) if (!row.texts.every(isBlank) && head.push(row) === HEAD_ROWS) break scanning;
+  }
+  const start = findStart(head, reading);
+  if (start) return start;
+  const where = reading.options.skipRows ? " below the lines that --skip-rows leaves out" : "";
+  throw invalidData(`${reading.description} is empty${where}; it needs a line of column names, then the rows`);
+}
+
+/** The cells that each row must have. A separator may end the header and not the rows, or the other way round. */
+function rowWidth({ first, below: [second] }: Start<CsvRow>): number {
+  const [longer, shorter] = second?.texts.length > first.texts.length ? [second, first] : [first, second];
+  const differByEnd = shorter?.texts.length > 1 && longer.texts.length === shorter.texts.length + 1;
+  return differByEnd && isBlank(longer.texts[shorter.texts.length]) ? second.texts.length : first.texts.length;
+}
+
+function widthFault({ line, texts }: CsvRow, expected: string, surplus: boolean, separator: string): [number, string] {
+  const name = SEPARATOR_NAMES[separator] ?? quote(separator);
+  const remedy = surplus
+    ? `remove the surplus, or put quotes around a cell that holds a ${name}`
+    : `add a ${name} for each missing cell, or remove the row`;
+  const options = "--skip-rows and --skip-footer leave out lines around the table, and --separator names another";
+  return [line, `has ${counted(texts.length, "cell")}, but ${expected}; ${remedy} (${options})`];
+}
+
+/** Checks a whole file, so that its first fault is reported before any row is used, and finds its dialect. */
+export async function surveyCsv(reading: Reading): Promise<Survey> {
+  const { description } = reading;
+  const file = await openText(reading);
+  const { separator, separatorLine, skipped } = await findSeparator(file, reading);
+  const scan = (): AsyncIterable<Iterable<CsvRow>> =>
+    scanRows(file.chunks(), new Scanner(description, separator, skipped));
+  const start = await readStart(scan(), reading);
+  const { first, hasHeader } = start;
+  const named = first.texts.length;
+  const width = hasHeader ? rowWidth(start) : named;
+
+  async function* walk(onRow: (row: CsvRow) => void): AsyncGenerator<void> {
+    const body = new Body(start, reading, (row) => {
+      const { length } = row.texts;
+      if (length === width && (width <= named || isBlank(row.texts[named]))) return onRow(row);
+      const wanted = length === named ? width : named;
+      const model = hasHeader && wanted === named ? "the header" : "the first row";
+      throw lineFault(description, ...widthFault(row, `${model} has ${wanted}`, length > wanted, separator));
+    });
+    for await (const rows of scan()) {
+      for (const row of rows) body.push(row);
+      yield;
+    }
+    body.finish();
+  }
+
+  const gauges = Array.from({ length: width }, () => new StyleGauge());
+  let rowCount = 0;
+  const measure = ({ texts, quoted }: CsvRow): void => {
+    for (let i = 0; i < width; i++) gauges[i].add(texts[i], quoted?.[i]);
+    rowCount++;
+  };
+  for await (const _ of walk(measure)) checkSize(description, width, rowCount, reading.mostHeld);
+
+  // Columns at the end with no name and no value are separators that end each line.
+  let count = Math.min(width, named);
+  const isSpare = (i: number): boolean => gauges[i].isEmpty && isBlank(first.texts[i]);
+  while (count > 1 && rowCount > 0 && hasHeader && named - count < WIDEST_PADDING - 1 && isSpare(count - 1)) count--;
+  const heads = Array.from({ length: count }, (_, i) =>
+    hasHeader ? readName(first.texts[i], first.quoted?.[i]) : { name: defaultName(i), style: {} },
+  );
+  const fields = heads.map(({ style }, i) => ({ name: style, cells: gauges[i].style(style.quotedBut !== undefined) }));
+  const dialect: Dialect = {
+    separator,
+    lineEnd: first.lineEnd || "\n",
+    ...file.spelling,
+    fields,
+    ...(!hasHeader && { headerless: true }),
+    ...(separatorLine && { separatorLine }),
+    ...(Math.max(width, named) > count && { trailing: { header: named - count, rows: width - count } }),
+  };
+  return {
+    names: heads.map(({ name }) => name),
+    styles: fields.map(({ cells }) => cells),
+    rowCount,
+    dialect,
+    firstLine: first.line + Number(hasHeader),
+    walk,
+  };
+}

@@ -1,0 +1,119 @@
+/** A workbook as what it is on disk: a ZIP archive of XML parts. */
+import { readFile } from "node:fs/promises";
+import { unzipSync } from "fflate";
+import { Parser } from "saxen";
+import { RelddpmError } from "../../../base/error.js";
+import { counted } from "../../../base/text.js";
+import { invalidData } from "../../faults.js";
+import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../../limits.js";
+import type { Reading } from "../format.js";
+
+const MOST_PARTS = 65_535;
+const MOST_ELEMENTS = 2 ** 25;
+const CHUNK_BYTES = 2 ** 20;
+const ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+
+/** Names come without their prefix, and text without its entities. */
+export interface Visitor {
+  /** Whether the rest of the part can be left unread. */
+  isDone?(): boolean;
+  open?(name: string, attribute: (name: string) => string | undefined): void;
+  text?(text: string): void;
+  close?(name: string): void;
+}
+
+const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
+
+/** The parser's own decoder breaks characters beyond U+FFFF. */
+function decodeEntities(text: string): string {
+  if (!text.includes("&")) return text;
+  return text.replace(/&(?:(amp|lt|gt|quot|apos)|#(\d{1,7}|x[\da-fA-F]{1,6}));/g, (_, name, code) =>
+    name ? ENTITIES[name] : String.fromCodePoint(Math.min(0x10ffff, Number(`0${code}`))),
+  );
+}
+
+export class Archive {
+  readonly #bytes: Uint8Array;
+  readonly #reading: Reading;
+  #expanded = 0;
+  #elements = 0;
+
+  private constructor(bytes: Uint8Array, reading: Reading) {
+    this.#bytes = bytes;
+    this.#reading = reading;
+  }
+
+  static async open(reading: Reading): Promise<Archive> {
+    return new Archive(await readFile(reading.path), reading);
+  }
+
+  damaged(cause?: unknown): RelddpmError {
+    const { description } = this.#reading;
+    return invalidData(`${description} is cut short, damaged or not a workbook; save it again as .xlsx`, cause);
+  }
+
+  /** A part gets no more room than its entry claims, and that is checked first. */
+  #unpack(path: string): Uint8Array | undefined {
+    const limit = mostExpanded(this.#bytes.length, { ceiling: 1024 });
+    let parts = 0;
+    const filter = ({ name, originalSize }: { name: string; originalSize: number }): boolean => {
+      if (++parts > MOST_PARTS) throw this.damaged();
+      if (name.replaceAll("\\", "/").toLowerCase() !== path.toLowerCase()) return false;
+      this.#expanded += originalSize;
+      if (this.#expanded > limit) throw expandsTooFar(this.#reading.description, limit);
+      return true;
+    };
+    try {
+      return Object.values(unzipSync(this.#bytes, { filter }))[0];
+    } catch (error) {
+      throw error instanceof RelddpmError ? error : this.damaged(error);
+    }
+  }
+
+  #parser(visitor: Visitor, onProgress: () => void): Parser {
+    let depth = 0;
+    return new Parser()
+      .on("openTag", (name, attributes) => {
+        if (++depth > DEEPEST_NESTING) throw this.damaged();
+        if (++this.#elements > MOST_ELEMENTS) {
+          const limit = counted(MOST_ELEMENTS, "XML element");
+          throw invalidData(`${this.#reading.description} has more than ${limit}, which is the limit; save it as CSV`);
+        }
+        onProgress();
+        visitor.open?.(localName(name), (wanted) => {
+          const all = attributes() || {};
+          const key = wanted === "id" ? Object.keys(all).find((own) => localName(own) === wanted) : wanted;
+          return key === undefined || all[key] === undefined ? undefined : decodeEntities(all[key]);
+        });
+      })
+      .on("closeTag", (name) => {
+        depth--;
+        visitor.close?.(localName(name));
+      })
+      .on("text", (text) => visitor.text?.(decodeEntities(text)))
+      .on("cdata", (text) => visitor.text?.(text))
+      .on("error", (error) => {
+        throw this.damaged(error);
+      });
+  }
+
+  /** Shows a part to a visitor. */
+  async visit(path: string, visitor: Visitor): Promise<void> {
+    const bytes = this.#unpack(path);
+    if (!bytes?.length) throw this.damaged();
+    let sinceTag = 0;
+    const parser = this.#parser(visitor, () => {
+      sinceTag = 0;
+    });
+    const decoder = new TextDecoder();
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+      const text = decoder.decode(bytes.subarray(at, at + CHUNK_BYTES), { stream: true });
+      parser.write(text);
+      if (visitor.isDone?.()) return;
+      sinceTag += text.length;
+      if (sinceTag > LONGEST_CELL + CHUNK_BYTES) throw cellTooLong(this.#reading.description);
+      await this.#reading.run.pause();
+    }
+    parser.end();
+  }
+}

@@ -1,0 +1,134 @@
+import { RelddpmError } from "../../../base/error.js";
+import { nearestNames, printable, quote, quoteAll } from "../../../base/text.js";
+import type { Column } from "../../../table/column.js";
+import { DEFAULT_DIALECT } from "../../../table/dialect.js";
+import { Table } from "../../../table/table.js";
+import { invalidData } from "../../faults.js";
+import { checkSize } from "../../limits.js";
+import { readName } from "../csv/field-style.js";
+import type { Reading } from "../format.js";
+import { Body, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
+import { ColumnBuilder } from "../typed-column.js";
+import { Archive } from "./archive.js";
+import { clockOf, type NumberFormat } from "./cells.js";
+import { readSheet, type Sheet, type SheetRow } from "./sheet.js";
+import { readWorkbook, type Workbook } from "./workbook.js";
+
+type NamedSheet = Sheet & { readonly name: string };
+
+const ROWS_PER_PAUSE = 4096;
+
+/** Notes and cover pages have hardly two cells side by side. */
+export function holdsTable({ rows }: Sheet): boolean {
+  return rows.filter(({ cells }) => cells.length > 1).length > Math.max(1, rows.length / 2);
+}
+
+async function chooseSheet(archive: Archive, workbook: Workbook, reading: Reading): Promise<NamedSheet> {
+  const { description, options, run } = reading;
+  const names = workbook.sheets.map(({ name }) => name);
+  if (options.sheet !== undefined) {
+    const wanted = options.sheet;
+    const entry = workbook.sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    if (entry) return { name: entry.name, ...(await readSheet(archive, workbook, entry.path)) };
+    throw new RelddpmError(
+      "invalid_option",
+      `${description} has no sheet ${quote(wanted)}; ${nearestNames(wanted, names)}`,
+    );
+  }
+  const filled: NamedSheet[] = [];
+  for (const { name, path } of workbook.sheets.filter(({ hidden }) => !hidden)) {
+    const sheet = await readSheet(archive, workbook, path);
+    if (sheet.rows.length > 0) filled.push({ name, ...sheet });
+    if (filled.filter(holdsTable).length > 1) break;
+  }
+  if (filled.length === 0) throw invalidData(`${description} is empty; it needs a row of column names, then the rows`);
+  const [chosen, ...rivals] = filled.length === 1 ? filled : filled.filter(holdsTable);
+  if (chosen === undefined || rivals.length > 0) {
+    throw invalidData(`${description} has the sheets ${quoteAll(names, 20)}; choose one with --sheet`);
+  }
+  if (filled.length > 1)
+    run.warn(`of ${description}, only the sheet ${quote(chosen.name)} is read; --sheet names another`);
+  return chosen;
+}
+
+/** For each column in which any of the rows has a cell, its position among those. */
+function usedColumns(rows: readonly SheetRow[]): Map<number, number> {
+  const used = new Set<number>();
+  for (const { cells } of rows) for (const { column } of cells) used.add(column);
+  return new Map([...used].sort((a, b) => a - b).map((column, position) => [column, position]));
+}
+
+function toGrid(row: SheetRow, positions: ReadonlyMap<number, number>): SheetRow & GridRow {
+  const texts = new Array<string>(positions.size).fill("");
+  for (const { column, text } of row.cells) texts[positions.get(column) ?? 0] = text;
+  return { ...row, texts };
+}
+
+/** The first format that suits the column's kind. */
+function withFormat(column: Column, formats: ReadonlySet<NumberFormat>): Column {
+  const kind = column.origin?.kind ?? "text";
+  const clock = kind === "timestamp" ? "datetime" : kind === "number" ? undefined : kind;
+  const numberFormat = [...formats].find((format) => clockOf(format) === clock);
+  return numberFormat === undefined ? column : { ...column, origin: { kind, numberFormat } };
+}
+
+export async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
+  const { description, options, run } = reading;
+  if (sheet.uncomputed !== undefined) {
+    run.warn(
+      `in ${description}, formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))} have no ` +
+        "saved result and are read as empty; open the workbook in a spreadsheet and save it",
+    );
+  }
+  const unskipped = sheet.rows.filter(({ line }) => line > (options.skipRows ?? 0));
+  const head = unskipped.slice(0, HEAD_ROWS);
+  const inHead = usedColumns(head);
+  const found = findStart(
+    head.map((row) => toGrid(row, inHead)),
+    reading,
+  );
+  if (found === undefined)
+    throw invalidData(`the sheet ${quote(sheet.name)} of ${description} has no table; name another`);
+
+  const rows = unskipped.filter(({ line }) => line >= found.first.line);
+  const positions = usedColumns(rows);
+  const start = { ...found, first: toGrid(rows[0], positions) };
+  checkSize(description, positions.size, (rows.at(-1)?.line ?? 0) - start.first.line);
+  const builders = [...positions].map(() => ({ builder: new ColumnBuilder(), formats: new Set<NumberFormat>() }));
+  let rowCount = 0;
+  const body = new Body(start, reading, ({ cells }) => {
+    for (const cell of cells) {
+      const { builder, formats } = builders[positions.get(cell.column) ?? 0];
+      builder.set(rowCount, cell);
+      if (cell.format !== undefined && cell.kind !== "text") formats.add(cell.format);
+    }
+    rowCount++;
+  });
+  const empty = toGrid({ line: 0, cells: [] }, positions);
+  for (const [i, row] of rows.entries()) {
+    for (let line = (rows[i - 1] ?? row).line + 1; line < row.line; line++) body.push({ ...empty, line });
+    body.push(toGrid(row, positions));
+    if (i % ROWS_PER_PAUSE === 0) await run.pause();
+  }
+  body.finish();
+  const heads = start.first.texts.map((text, i) =>
+    start.hasHeader ? readName(text) : { name: defaultName(i), style: {} },
+  );
+  const columns = builders.map(({ builder, formats }, i) =>
+    withFormat(builder.finish(heads[i].name, rowCount, reading), formats),
+  );
+  const isPadded = heads.some(({ style }) => Object.keys(style).length > 0);
+  const fields = isPadded ? heads.map(({ style }) => ({ name: style, cells: {} })) : undefined;
+  return new Table(columns, {
+    ...DEFAULT_DIALECT,
+    sheet: sheet.name,
+    fields,
+    ...(!start.hasHeader && { headerless: true }),
+  });
+}
+
+/** Reads the table on one sheet, without the columns that are blank throughout. A formula gives its saved result. */
+export async function* readExcel(reading: Reading): AsyncGenerator<Table> {
+  const archive = await Archive.open(reading);
+  yield await tableOf(await chooseSheet(archive, await readWorkbook(archive), reading), reading);
+}

@@ -1,0 +1,84 @@
+/** The cells of a sheet that hold something. */
+import { MOST_COLUMNS } from "../../limits.js";
+import { asKind, type TypedValue } from "../typed-value.js";
+import type { Archive } from "./archive.js";
+import { clockOf, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, type NumberFormat } from "./cells.js";
+import { TextGatherer, type Workbook } from "./workbook.js";
+
+export interface SheetCell extends TypedValue {
+  readonly column: number;
+  readonly format: NumberFormat | undefined;
+}
+
+export interface SheetRow {
+  readonly line: number;
+  readonly cells: readonly SheetCell[];
+}
+
+export interface Sheet {
+  readonly rows: readonly SheetRow[];
+  /** The place of the first formula whose result was not saved. */
+  readonly uncomputed: string | undefined;
+}
+
+/** It may stop once it has `enoughRows`. */
+export async function readSheet(
+  archive: Archive,
+  workbook: Workbook,
+  path: string,
+  enoughRows = Number.POSITIVE_INFINITY,
+): Promise<Sheet> {
+  const clocks = workbook.formats.map(clockOf);
+  const readValue = (text: string, type: string, style: number): TypedValue => {
+    if (type === "b") return { kind: "boolean", text: String(text === "1" || text === "true") };
+    if (type === "d") return asKind(text, /^\d\d:/.test(text) ? "time" : "date") ?? { kind: "text", text };
+    if (type !== "n" && type !== "s") return { kind: "text", text };
+    const value = Number(text);
+    if (!Number.isFinite(value) || (type === "s" && workbook.strings[value] === undefined)) throw archive.damaged();
+    if (type === "s") return { kind: "text", text: workbook.strings[value] };
+    const moment = clocks[style] && momentOfSerial(value, clocks[style], workbook.from1904);
+    return moment ?? { kind: "number", text: /^-?[1-9]\d*$/.test(text) ? text : String(value) };
+  };
+
+  const rows: SheetRow[] = [];
+  const gatherer = new TextGatherer();
+  let cells: SheetCell[] = [];
+  let uncomputed: string | undefined;
+  let [line, column, style, type, reference] = [0, -1, 0, "n", ""];
+  let [isInCell, hasFormula] = [false, false];
+  await archive.visit(path, {
+    open(name, attribute) {
+      if (isInCell) {
+        hasFormula ||= name === "f";
+        gatherer.open(name);
+      } else if (name === "row") {
+        const next = Number(attribute("r") ?? line + 1);
+        if (!Number.isInteger(next) || next <= line || next > MOST_SHEET_ROWS) throw archive.damaged();
+        [line, column, cells] = [next, -1, []];
+      } else if (name === "c") {
+        reference = attribute("r") ?? "";
+        const next = reference === "" ? column + 1 : columnOfReference(reference);
+        if (next <= column || next >= MOST_COLUMNS) throw archive.damaged();
+        column = next;
+        style = Number(attribute("s") ?? 0);
+        type = attribute("t") ?? "n";
+        isInCell = true;
+        hasFormula = false;
+      }
+    },
+    isDone: () => rows.length >= enoughRows,
+    text: (text) => gatherer.text(text),
+    close(name) {
+      gatherer.close(name);
+      if (name === "row" && cells.length > 0) rows.push({ line, cells });
+      if (name !== "c") return;
+      isInCell = false;
+      const written = gatherer.take();
+      if (written === "" && hasFormula && type !== "str") uncomputed ??= reference || `row ${line}`;
+      if (written === "") return;
+      const { kind, text } = readValue(written, type, style);
+      if (text !== "") cells.push({ kind, text, column, format: workbook.formats[style] });
+    },
+  });
+  return { rows, uncomputed };
+}

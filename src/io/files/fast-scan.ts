@@ -1,0 +1,113 @@
+/** Lets DuckDB parse a large file, so that only the rows of its excerpt become JavaScript values. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import native from "@duckdb/node-bindings";
+import { MOST_QUANTITIES } from "../../synthesizer/training-sample/census.js";
+import type { CodedBatch, Measure } from "../../table/coded-batch.js";
+import type { Cell } from "../../table/column.js";
+import { openDuckDb } from "../../table/duckdb.js";
+import type { Table } from "../../table/table.js";
+import { invalidData } from "../faults.js";
+import { TextVector } from "./text-vector.js";
+
+export interface ScannedField {
+  /** SQL for the value in its own type, and as text. */
+  readonly value: string;
+  readonly text: string;
+  cellOf(text: string | null): Cell;
+}
+
+const MOST_REMEMBERED = 2 ** 16;
+/** A column with fewer different values in its head is unlikely to need its numbers. */
+const FEW_VALUES = 250;
+
+/** A file as SQL can read it. */
+export interface Scanned {
+  readonly from: string;
+  readonly fields: readonly ScannedField[];
+  readonly head: Table;
+}
+
+function numberSql({ value, text }: ScannedField, plain: NonNullable<Measure["plain"]>): string {
+  const number =
+    plain === "moment"
+      ? `epoch_us(try_cast(${value} AS TIMESTAMP)) / 1000`
+      : `try_cast(${plain === 0 ? value : `substring(${text}, ${plain + 1})`} AS DOUBLE)`;
+  return `coalesce(${number}, 'NaN'::DOUBLE)`;
+}
+
+async function* scan(
+  connection: DuckDBConnection,
+  { from, fields, head }: Scanned,
+  measures: readonly (Measure | undefined)[],
+): AsyncGenerator<CodedBatch> {
+  const selected = fields.map(({ text }) => text);
+  const extras = fields.map((field, position) => {
+    const [{ cells }, measure] = [head.columns[position], measures[position]];
+    const plain = cells.length >= (measure?.isQuantity ? FEW_VALUES : head.rowCount / 2) ? measure?.plain : undefined;
+    const isMeasured = plain !== undefined && measure?.isQuantity && cells.length > MOST_QUANTITIES;
+    const needsHash = !isMeasured && cells.some((cell) => !TextVector.isInline(String(cell)));
+    return {
+      plain,
+      numberAt: plain === undefined ? undefined : selected.push(numberSql(field, plain)) - 1,
+      hashAt: needsHash ? selected.push(`hash(${field.value})`) - 1 : undefined,
+      remembered: new Map<Cell, number>(),
+    };
+  });
+  const result = await connection.stream(`SELECT ${selected} FROM ${from}`);
+  let coming = result.fetchChunk();
+  try {
+    for (let fetched = await coming; fetched?.rowCount; fetched = await coming) {
+      // DuckDB parses the next chunk while this one is counted. Its failure is met when it is awaited.
+      coming = result.fetchChunk();
+      coming.catch(() => undefined);
+      const { chunk, rowCount } = fetched;
+      const eightBytesEach = (index: number): [ArrayBufferLike, number] => {
+        const data = native.vector_get_data(native.data_chunk_get_vector(chunk, index), 8 * rowCount);
+        return [data.buffer, data.byteOffset];
+      };
+      const texts = fields.map(
+        (_, position) => new TextVector(native.data_chunk_get_vector(chunk, position), rowCount),
+      );
+      const cell = (position: number, row: number): Cell => fields[position].cellOf(texts[position].at(row));
+      yield {
+        rowCount,
+        cell,
+        keys(position, numbers) {
+          const { hashAt } = extras[position];
+          const hashes = hashAt === undefined ? undefined : new Int32Array(...eightBytesEach(hashAt), 2 * rowCount);
+          return texts[position].keys(hashes, numbers);
+        },
+        numbers(position, { plain, read }) {
+          const { numberAt, plain: selectedAs, remembered: known } = extras[position];
+          if (numberAt !== undefined && plain === selectedAs)
+            return new Float64Array(...eightBytesEach(numberAt), rowCount);
+          return new Float64Array(rowCount).map((_, row) => {
+            const own = cell(position, row);
+            const number = known.get(own) ?? read(own);
+            if (known.size < MOST_REMEMBERED) known.set(own, number);
+            return number;
+          });
+        },
+      };
+    }
+  } finally {
+    await coming.catch(() => undefined);
+    result.closeSync();
+  }
+}
+
+/** The rows, in their order. Any fault is "invalid_data". */
+export async function* scanRows(file: Scanned, measures: readonly (Measure | undefined)[]): AsyncGenerator<CodedBatch> {
+  // More threads mostly wait for each other, since the rows must come in order.
+  const { connection, close } = await openDuckDb(1, { enable_external_file_cache: "false" });
+  try {
+    await connection.run("SET TimeZone = 'UTC'");
+    yield* scan(connection, file, measures);
+  } catch (error) {
+    if (error instanceof TypeError || error instanceof RangeError) throw error;
+    throw invalidData("DuckDB could not read the file", error);
+  } finally {
+    close();
+  }
+}

@@ -1,0 +1,128 @@
+import { basename, extname } from "node:path";
+import { Run } from "../../base/run.js";
+import { quote, quotePath } from "../../base/text.js";
+import type { Sink, Source } from "../../table/stream.js";
+import { describeOutput, findDestination } from "../destination.js";
+import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../faults.js";
+import { openPendingFile } from "../files.js";
+import { openInput } from "../input.js";
+import type { ReadOptions } from "../read-options.js";
+import type { Format, Reading } from "./format.js";
+import { gzipping } from "./gzip.js";
+import { checkSignature, GZIP, PARQUET, readHead, WORKBOOK } from "./signature.js";
+
+const CSV: Format = {
+  extensions: [".csv", ".tsv", ".tab", ".txt"],
+  read: async (source) => (await import("./csv/read.js")).readCsv(source),
+  fastScan: async (source, mostRows) => (await import("./csv/fast-scan.js")).scanCsv(source, mostRows),
+  write: async (target) => (await import("./csv/write.js")).csvWriter(target),
+};
+
+const FORMATS: readonly Format[] = [
+  CSV,
+  {
+    extensions: [".json", ".jsonl", ".ndjson"],
+    read: async (source) => (await import("./json/read.js")).readJson(source),
+    write: async (target) => (await import("./json/write.js")).jsonWriter(target),
+  },
+  {
+    extensions: [".parquet", ".pq"],
+    binary: PARQUET,
+    read: async (source) => (await import("./parquet/read.js")).readParquet(source),
+    fastScan: async (source, mostRows) => (await import("./parquet/read.js")).scanParquet(source, mostRows),
+    write: async (target) => (await import("./parquet/write.js")).parquetWriter(target),
+  },
+  {
+    extensions: [".xlsx"],
+    binary: WORKBOOK,
+    read: async (source) => (await import("./excel/read.js")).readExcel(source),
+    write: async (target) => (await import("./excel/write.js")).excelWriter(target),
+  },
+];
+
+/** Names that promise a format that is not among these. Any other name that no format claims is taken for CSV. */
+const OTHER_FORMATS =
+  /^\.(?:arrow|feather|avro|orc|xml|html?|ya?ml|xls[mb]?|ods|sql|sqlite3?|db|duckdb|gz|bz2|xz|zst|zip|7z|tar|tgz|pdf|pkl|relddpm)$/;
+
+const NAME_A_FORMAT = "end the name in .csv, .tsv, .json, .jsonl, .parquet or .xlsx";
+
+/** The parts of a name such as `orders.csv.gz`. `format` is undefined for one that is not read or written. */
+export function parseName(path: string): { stem: string; extension: string; gzipped: boolean; format?: Format } {
+  const gzipped = extname(path).toLowerCase() === ".gz";
+  const name = basename(gzipped ? path.slice(0, -3) : path);
+  const extension = extname(name).toLowerCase();
+  const claimant = FORMATS.find(({ extensions }) => extensions.includes(extension));
+  const format = claimant ?? (OTHER_FORMATS.test(extension) ? undefined : CSV);
+  const stem = name.slice(0, name.length - extension.length);
+  return { stem, extension, gzipped, format: gzipped && format?.binary ? undefined : format };
+}
+
+/** Whether a format claims a file's name. Excel keeps a lock file such as `~$orders.xlsx` beside an open workbook. */
+export function namesTable(path: string): boolean {
+  const { stem, extension, format } = parseName(path);
+  return !stem.startsWith("~$") && (format?.extensions.includes(extension) ?? false);
+}
+
+/** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
+export async function openSource(name: string, options: ReadOptions = {}): Promise<Source> {
+  const { description, locate } = await openInput(name);
+  const { extension, gzipped, format } = parseName(name);
+  if (format === undefined) {
+    throw cannotRead(
+      quotePath(name),
+      `tables are not read from ${quote(extension + (gzipped ? ".gz" : ""))} files; ` +
+        "save the table as CSV, JSON, Parquet or .xlsx",
+    );
+  }
+  const begin = async (run: Run): Promise<Reading> => {
+    const path = await locate(run);
+    checkSignature(await reading(description, () => readHead(path)), description, gzipped ? GZIP : format.binary);
+    return { path, description, extension, gzipped, options, run };
+  };
+  return {
+    description,
+    fastScan: (mostRows, run) => reading(description, async () => format.fastScan?.(await begin(run), mostRows)),
+    async *batches(run, mostHeld) {
+      const begun = await begin(run);
+      try {
+        yield* await format.read({ ...begun, mostHeld });
+      } catch (error) {
+        rethrowReading(description, error);
+      }
+    },
+  };
+}
+
+/** Opens an output in the format that its name gives, and refuses one of the `inputs`. "-" is standard output, as CSV. */
+export async function openSink(path: string, inputs: readonly string[], run = new Run()): Promise<Sink> {
+  const description = describeOutput(path);
+  const { extension, gzipped, format } = parseName(path);
+  if (format === undefined) {
+    const ending = quote(extension + (gzipped ? ".gz" : ""));
+    throw cannotWrite(description, `tables are not written as ${ending} files; ${NAME_A_FORMAT}`);
+  }
+  if (extname(path) === "" && (await writing(description, () => findDestination(path, inputs))).kind === "file") {
+    throw cannotWrite(description, `a name without an extension stands for a folder; ${NAME_A_FORMAT}`);
+  }
+  const plain = await openPendingFile(path, inputs);
+  const file = gzipped ? gzipping(plain) : plain;
+  const writer = await format.write({ file, description, extension, run });
+  let finishing: Promise<void> | undefined;
+  const finish = async (): Promise<void> => (finishing ??= writer.finish?.());
+  return {
+    get closed() {
+      return plain.closed === true;
+    },
+    write: (batch) => writer.write(batch),
+    finish,
+    async commit() {
+      await finish();
+      await writer.release?.();
+      await file.commit();
+    },
+    async abort() {
+      await writer.release?.();
+      await file.abort();
+    },
+  };
+}

@@ -1,0 +1,266 @@
+/** Finding the table among the rows of a CSV file or sheet: titles above it, its header, empty rows and totals. */
+import { counted, quote } from "../../base/text.js";
+import type { Reading } from "./format.js";
+
+export interface GridRow {
+  /** Where it starts, from 1. */
+  readonly line: number;
+  /** "" where there is nothing. */
+  readonly texts: readonly string[];
+}
+
+type Place = Pick<Reading, "description" | "options" | "run">;
+
+/** How many of the first rows `findStart` should see. */
+export const HEAD_ROWS = 200;
+const TALLEST_TITLE = 40;
+
+/** Numbers, amounts, dates and times, in any spelling: what a column is hardly ever called. */
+const FIGURE = /^[-+(\p{Sc} ]{0,4}\.?\d[\d\s.,:/'+\-TZeE]{0,40}[%)\p{Sc}]?$|^(?:true|false)$/iu;
+const MISSING = /^(?:|\?|-+|\.|n\/?a|#n\/a|nan|null|none|\\n)$/i;
+const TOTAL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
+const ADDRESS = /^[^\s@]+@[^\s@.]+\.[^\s@]+$|^https?:\/\/\S+$/i;
+const YEAR = /^(?:19|20)\d\d(?:$|[-/]\d)/;
+const LONGEST_SHAPE = 200;
+
+export const isBlank = (text: string): boolean => text.trim() === "";
+const isFigure = (text: string): boolean => FIGURE.test(text.trim());
+const isWord = (text: string): boolean => !MISSING.test(text.trim()) && !isFigure(text);
+const filled = ({ texts }: GridRow): string[] => texts.filter((text) => !isBlank(text));
+
+/** Whether a row holds just these names. Where files were joined, a byte order mark may stand before the first. */
+function repeats({ texts }: GridRow, names: readonly string[]): boolean {
+  const first = texts[0]?.replace(/^\ufeff"(.*)"$/s, "$1").trim();
+  if (first !== names[0]) return false;
+  const isSame = names.every((name, i) => i === 0 || (texts[i] ?? "").trim() === name);
+  return isSame && texts.slice(names.length).every(isBlank);
+}
+
+/** The columns that hold figures, but for a few cells. */
+function figureColumns(width: number, rows: readonly GridRow[]): number[] {
+  return Array.from({ length: width }, (_, position) => position).filter((position) => {
+    const texts = rows.map((row) => row.texts[position] ?? "");
+    return texts.filter(isFigure).length > 3 * texts.filter(isWord).length;
+  });
+}
+
+/** Whether a row has a word above a column of figures. */
+function standsOut({ texts }: GridRow, below: readonly GridRow[]): boolean {
+  return figureColumns(texts.length, below).some((position) => isWord(texts[position]));
+}
+
+/** The form of an address, a code or a date in words. Undefined for what could be a name, such as `item 12`. */
+function shapeOf(text: string): string | undefined {
+  const trimmed = text.trim();
+  if (trimmed.length > LONGEST_SHAPE || isFigure(trimmed)) return undefined;
+  if (ADDRESS.test(trimmed)) return "@";
+  if (/^[\da-f]{8}[\da-f-]{8,}$/i.test(trimmed)) return "#";
+  return /^\d|\d\D*\d\D*\d/.test(trimmed) ? trimmed.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0") : undefined;
+}
+
+/** For each column in which most cells have one shape: that shape, and what the row has above them. */
+function overShapes({ texts }: GridRow, below: readonly GridRow[]): { shape: string; text: string }[] {
+  return texts.flatMap((text, position) => {
+    const cells = below.map((row) => row.texts[position] ?? "").filter((cell) => !MISSING.test(cell.trim()));
+    const shapes = cells.map((cell) => shapeOf(cell) ?? "").sort();
+    const shape = shapes[shapes.length >> 1];
+    return shape && shapes.filter((other) => other === shape).length > shapes.length / 2 ? [{ shape, text }] : [];
+  });
+}
+
+/** Whether a row is too narrow or too empty to be the header of those below it. */
+function isTitle(row: GridRow, below: readonly GridRow[]): boolean {
+  const usual = below.map(({ texts }) => texts.length).sort((a, b) => a - b)[below.length >> 1];
+  const used = new Set(below.flatMap(({ texts }) => texts.flatMap((text, i) => (isBlank(text) ? [] : [i]))));
+  if (used.size < 2) return false;
+  if (Math.abs(row.texts.length - usual) > 1 || row.texts.length <= Math.max(...used)) return true;
+  if (row.texts.length > usual && !isBlank(row.texts[usual])) return true;
+  // The first column is often an index without a name.
+  const unnamed = [...used].filter((position) => isBlank(row.texts[position]));
+  return unnamed.length >= used.size / 2 && unnamed.some((position) => position > Math.min(...used));
+}
+
+/** How many of the rows, none of which is empty, stand above the header. */
+function countTitles(rows: readonly GridRow[]): number {
+  const most = Math.min(TALLEST_TITLE, rows.length - 1);
+  let count = 0;
+  while (count < most && isTitle(rows[count], rows.slice(count + 1))) count++;
+  // Details such as "Exported,2024-01-31" can be as wide as a narrow table, but then an empty line follows them.
+  const gap = rows.findIndex((row, i) => i > count && row.line > rows[i - 1].line + 1);
+  const areDetails = gap > 0 && gap <= most && rows.slice(count, gap).every((row) => filled(row).length <= 2);
+  if (areDetails && filled(rows[gap]).length > 2 && standsOut(rows[gap], rows.slice(gap + 1))) return gap;
+  if (count === 0 || rows[count] === undefined) return 0;
+  if (standsOut(rows[count], rows.slice(count + 1))) return count;
+  const setApart = rows[count].line > rows[count - 1].line + 1 || rows[count - 1].texts[0].startsWith("#");
+  const alone = filled(rows[count - 1]).length === 1 && filled(rows[count]).length > 2;
+  return (setApart || alone) && !filled(rows[count]).some(isFigure) ? count : 0;
+}
+
+function detectHeader([first, ...below]: readonly GridRow[], { description, run }: Place): boolean {
+  const conclude = (header: boolean, oddity = ""): boolean => {
+    run.warn(
+      header
+        ? `in ${description}, line ${first.line} is taken for column names, though ${oddity}; ` +
+            "if it is a row, pass --no-header"
+        : `${description} seems to have no header, so its columns are called column1, column2 and so on; ` +
+            `if line ${first.line} holds their names, pass --header`,
+    );
+    return header;
+  };
+  const shaped = overShapes(first, below);
+  const alike = shaped.filter(({ shape, text }) => shapeOf(text) === shape);
+  const isNamed = standsOut(first, below) || shaped.some(({ text }) => isWord(text) && !/[\d@]/.test(text));
+  if (alike.length > 0) {
+    const isHeader = isNamed && !alike.some(({ shape }) => shape === "@");
+    return conclude(isHeader, `${quote(alike[0].text)} looks like the cells below it`);
+  }
+  if (standsOut(first, below)) return true;
+  const names = first.texts.map((text) => text.trim());
+  const figures = names.filter(isFigure);
+  const rows = isNamed ? below.filter((row) => !repeats(row, names)) : below;
+  const recurring = names.filter((name, i) => isWord(name) && rows.some(({ texts }) => texts[i]?.trim() === name));
+  if (figures.length === 0 && (recurring.length <= names.length / 2 || below.length < 10)) {
+    return recurring.length === 0 || conclude(true, `${quote(recurring[0])} is also a value below it`);
+  }
+
+  // Years, dates or positions may name columns.
+  const steps = figures.slice(1).map((figure, i) => Number(figure) - Number(figures[i]));
+  const areYears = figures.length > 1 && figures.every((figure) => YEAR.test(figure));
+  const areEven = steps.every((step) => step === steps[0] && Math.abs(step) > 0);
+  const areCounted = figures[0] === "0" && figures.length === names.length && steps.length > 1;
+  const unlikeBelow = names.some((name, i) => {
+    const cells = below.map(({ texts }) => texts[i]?.trim() ?? "");
+    const unlike = cells.filter((cell) => cell.length !== name.length || (areEven && !YEAR.test(cell)));
+    return isFigure(name) && unlike.length > below.length / 2;
+  });
+  const overWords = names.every((name, i) => !isFigure(name) || below.some(({ texts }) => isWord(texts[i] ?? "")));
+  const header =
+    recurring.length === 0 &&
+    ((areYears && unlikeBelow) || (areCounted && steps.every((step) => step === 1)) || overWords);
+  return conclude(header, "some are numbers");
+}
+
+export interface Start<Row> {
+  /** The table's first row, which may be its header. */
+  readonly first: Row;
+  readonly hasHeader: boolean;
+  /** The rows of the head that follow it and are not empty. */
+  readonly below: readonly Row[];
+}
+
+/** Takes the first rows below any that `skipRows` leaves out. Undefined if they are all empty. */
+export function findStart<Row extends GridRow>(head: readonly Row[], place: Place): Start<Row> | undefined {
+  const { description, options, run } = place;
+  const all = head.filter((row) => filled(row).length > 0);
+  if (all.length === 0) return undefined;
+  const titles = options.skipRows === undefined ? countTitles(all) : 0;
+  const rows = all.slice(titles);
+  const [first, ...below] = rows;
+  if (titles > 0) {
+    run.warn(
+      `in ${description}, the table starts on line ${first.line}, and ${quote(filled(all[0])[0], 40)} above it ` +
+        "is left out as a title; --skip-rows sets where it starts",
+    );
+  }
+  const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, place));
+  if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && standsOut(below[0], below.slice(1))) {
+    run.warn(
+      `in ${description}, line ${below[0].line} is read as a row, but looks like units or a second header; if so, ` +
+        `remove it, or take it for the header with --skip-rows ${below[0].line - 1}`,
+    );
+  }
+  return { first, hasHeader, below };
+}
+
+/** Whether a row is a word such as "Total" and then figures. */
+export function mayBeTotal(texts: readonly string[]): boolean {
+  const [label = "", ...rest] = texts.filter((text) => !isBlank(text));
+  return TOTAL.test(label.trim()) && rest.length > 0 && rest.every(isFigure);
+}
+
+export function defaultName(position: number): string {
+  return `column${position + 1}`;
+}
+
+/** Passes on the rows of a table's body, and tells of those that it leaves out. */
+export class Body<Row extends GridRow> {
+  readonly #start: Start<Row>;
+  readonly #place: Place;
+  readonly #onRow: (row: Row) => void;
+  /** The last rows wait here until it is known that they are not the footer. */
+  #held: Row[] = [];
+  #next = 0;
+  #emptyRows = 0;
+  #lastLine = Infinity;
+  /** The rows of one cell each that have come since an empty line. */
+  #notes = 0;
+  /** The header's cells, unless a row of data could well be the same. */
+  readonly #names?: readonly string[];
+  #headers = 0;
+  #firstRepeat = 0;
+
+  constructor(start: Start<Row>, place: Place, onRow: (row: Row) => void) {
+    this.#start = start;
+    this.#place = place;
+    this.#onRow = onRow;
+    const { first, hasHeader, below } = start;
+    const names = first.texts.map((text) => text.trim());
+    const isTelling = names.some(isWord) && (new Set(filled(first)).size > 1 || standsOut(first, below));
+    if (hasHeader && isTelling) this.#names = names;
+  }
+
+  push(row: Row): void {
+    const { first, hasHeader } = this.#start;
+    const { keepEmptyRows, skipFooter = 1 } = this.#place.options;
+    if (row.line < first.line + Number(hasHeader)) return;
+    if (this.#names && repeats(row, this.#names)) {
+      this.#firstRepeat ||= row.line;
+      return void this.#headers++;
+    }
+    // In a table of one column, an empty line is the only way to spell a null.
+    if (first.texts.length > 1 && row.texts.every(isBlank)) {
+      if (row.texts.length === 1) return;
+      if (!keepEmptyRows) return void this.#emptyRows++;
+    }
+    const mayBeNote = (this.#notes > 0 || row.line > this.#lastLine + 1) && row.texts.length > 2;
+    this.#notes = mayBeNote && filled(row).length === 1 ? this.#notes + 1 : 0;
+    this.#lastLine = row.line;
+    this.#held.push(row);
+    if (this.#held.length - this.#next > skipFooter) this.#onRow(this.#held[this.#next++]);
+    if (this.#next > 1024 + skipFooter) [this.#held, this.#next] = [this.#held.slice(this.#next), 0];
+  }
+
+  finish(): void {
+    const { description, options, run } = this.#place;
+    const last = this.#held[this.#next];
+    if (last && options.skipFooter === undefined) {
+      if (!this.#isTotal(last)) this.#onRow(last);
+      else run.warn(`in ${description}, line ${last.line} is left out as a row of totals; --skip-footer 0 keeps it`);
+    }
+    if (this.#notes > 0 && options.skipFooter === undefined) {
+      run.warn(
+        `${description} ends in ${counted(this.#notes, "row")} with a single value, read as data; ` +
+          `--skip-footer ${this.#notes} leaves out such notes`,
+      );
+    }
+    if (this.#headers > 0) {
+      run.warn(
+        `${description} repeats its header in ${counted(this.#headers, "row")}, first on line ${this.#firstRepeat}, ` +
+          "left out; if the header is itself a row, pass --no-header",
+      );
+    }
+    if (this.#emptyRows > 0) {
+      run.warn(
+        `${description} has ${counted(this.#emptyRows, "row")} with no value at all, left out; ` +
+          "--keep-empty-rows reads such rows as nulls",
+      );
+    }
+  }
+
+  #isTotal(row: Row): boolean {
+    if (!mayBeTotal(row.texts)) return false;
+    const [label] = filled(row);
+    const above = this.#start.below.filter(({ line }) => line < row.line);
+    return above.length > 1 && !above.some(({ texts }) => texts.includes(label));
+  }
+}

@@ -1,0 +1,46 @@
+/** Telling what a file is by its first bytes, so that a mislabelled one is refused for what it is. */
+import { open } from "node:fs/promises";
+import { invalidData } from "../faults.js";
+
+export const GZIP = "compressed with gzip";
+export const WORKBOOK = "a workbook or ZIP archive";
+export const PARQUET = "a Parquet file";
+export const SQLITE_FILE = "a SQLite database";
+export const DUCKDB_FILE = "a DuckDB database";
+const TEXT = "text";
+
+const EXPORT = "export the table as CSV";
+
+/** How files begin, in hexadecimal; what they are; and the remedy. */
+const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
+  [/^1f8b/, GZIP, "add .gz to its name, or unpack it"],
+  [/^504b0304/, WORKBOOK, "end its name in .xlsx, or unpack it"],
+  [/^5041523115/, PARQUET, "end its name in .parquet"],
+  [/^d0cf11e0/, "an old or password-protected workbook", "save it as .xlsx without a password"],
+  [/^53514c69746520666f726d6174203300/, SQLITE_FILE, "end its name in .sqlite"],
+  [/^.{16}4455434b.{8}00000000/, DUCKDB_FILE, "end its name in .duckdb"],
+  [/^52454c4444504d00/, "a model", 'give it to "relddpm sample"'],
+  [/^255044462d/, "a PDF document", EXPORT],
+  [/^(?:28b52ffd|fd377a585a00|425a683.314159)/, "compressed, but not with gzip", "unpack it"],
+  [/^(?:fffe0000|0000feff)/, "UTF-32 text", "save it in UTF-8"],
+];
+
+export async function readHead(path: string): Promise<Buffer> {
+  const handle = await open(path);
+  try {
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(64), 0, 64, 0);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Refuses bytes that do not begin as `expected` does: one of the kinds above, or by default text. */
+export function checkSignature(head: Buffer, description: string, expected = TEXT): void {
+  const start = head.toString("hex", 0, 64);
+  const [, kind = TEXT, remedy] = SIGNATURES.find(([signature]) => signature.test(start)) ?? [];
+  if (kind === expected) return;
+  if (head.length === 0) throw invalidData(`${description} is empty; export the table again`);
+  if (remedy !== undefined) throw invalidData(`${description} is ${kind}; ${remedy}`);
+  throw invalidData(`${description} is not ${expected}, as its name says; correct the name, or export it again`);
+}

@@ -1,0 +1,180 @@
+/** DuckDB files, opened without access to any other file. */
+import type { DuckDBConnection } from "@duckdb/node-api";
+import type { Run } from "../../../base/run.js";
+import { openDuckDb, sqlName, sqlString } from "../../../table/duckdb.js";
+import { selectRows } from "../../duckdb.js";
+import { reading } from "../../faults.js";
+import { checkSignature, DUCKDB_FILE, readHead } from "../../files/signature.js";
+import { openInput } from "../../input.js";
+import { nameOf, type SqlTable } from "../catalogue.js";
+import { openDraft } from "../draft.js";
+import { type Engine, type Load, type SqlSource, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "../engine.js";
+import { reasonOf } from "../locations.js";
+import { isInteger, kindOf, type SqlType, understand } from "../types.js";
+import { readDuckDbCatalogue } from "./catalogue.js";
+
+const placeOf = (table: SqlTable): string => sqlPlace(table, "DuckDB");
+
+async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openDuckDb> {
+  // A reader would otherwise keep every block that it has passed.
+  const memory = mode === "READ_ONLY" && { memory_limit: "1GB" };
+  const opened = await openDuckDb(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
+  await opened.connection.run("SET TimeZone = 'UTC'; SET lock_configuration = true");
+  return opened;
+}
+
+async function openSource(location: string, description: string, run: Run): Promise<SqlSource> {
+  const path = await (await openInput(location)).locate(run);
+  checkSignature(await reading(description, () => readHead(path)), description, DUCKDB_FILE);
+  // No program can write to a file that is open for reading.
+  const { connection, close } = await openFile(path, "READ_ONLY", run);
+  return {
+    catalogue: () => readDuckDbCatalogue(connection),
+    async *rows(table, types) {
+      const isBytes = types.map(({ base, list }) => base === "bytes" && !list);
+      const texts = table.columns.map(({ name }, i) => {
+        const conversion = isBytes[i] ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
+        return `${conversion}(${sqlName(name)})::VARCHAR`;
+      });
+      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${placeOf(table)}`);
+      try {
+        for await (const chunk of result) {
+          yield chunk.getColumnValues(0).map((row) => {
+            const cells: (string | null)[] = JSON.parse(String(row));
+            return cells.map((cell, i) => (isBytes[i] && cell !== null ? Buffer.from(cell, "hex") : cell));
+          });
+        }
+      } finally {
+        result.closeSync();
+      }
+    },
+    close: async () => close(),
+  };
+}
+
+/** For each key by which a table refers to itself, the condition that `child` refers to `parent`. */
+function selfJoins(table: SqlTable): { isNull: string; joins: string }[] {
+  return table.foreignKeys
+    .filter(({ parent }) => parent === nameOf(table))
+    .map(({ columns, parentColumns }) => ({
+      isNull: columns.map((name) => `child.${sqlName(name)} IS NULL`).join(" OR "),
+      joins: columns.map((name, i) => `child.${sqlName(name)} = parent.${sqlName(parentColumns[i])}`).join(" AND "),
+    }));
+}
+
+/** DuckDB wants a row's parent to be there before the statement starts, so a tree goes in level by level. */
+async function loadTable(connection: DuckDBConnection, { table, columns, types, rows }: Load): Promise<void> {
+  const [place, names, keys] = [placeOf(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
+  const stage = "temp.relddpm_stage";
+  if (keys.length > 0) await connection.run(`CREATE TEMP TABLE ${stage} AS SELECT ${names} FROM ${place} LIMIT 0`);
+  const values = columns.map(({ type }, i) => {
+    const cell = `cells[${i + 1}]`;
+    if (kindOf(types[i]) === "json") return `${cell}::JSON::${type}`;
+    return types[i].base === "bytes" ? `unhex(${cell})` : `${cell}::${type}`;
+  });
+  const insert = `INSERT INTO ${keys.length > 0 ? stage : place} (${names})
+    SELECT ${values} FROM (SELECT unnest(from_json($1::VARCHAR, '[["VARCHAR"]]')) AS cells)`;
+  for await (const batch of rows()) {
+    await connection.run(insert, [JSON.stringify(batch.map((row) => row.map((value) => value?.text ?? null)))]);
+  }
+  if (keys.length === 0) return;
+  const isReady = keys
+    .map(({ isNull, joins }) => `(${isNull} OR EXISTS (FROM ${place} parent WHERE ${joins}))`)
+    .join(" AND ");
+  for (let moved = 1; moved > 0; ) {
+    await connection.run(
+      `CREATE OR REPLACE TEMP TABLE relddpm_ready AS SELECT rowid AS id FROM ${stage} child WHERE ${isReady}`,
+    );
+    const ready = `FROM ${stage} WHERE rowid IN (FROM temp.relddpm_ready)`;
+    moved = (await connection.run(`INSERT INTO ${place} (${names}) SELECT * ${ready} ORDER BY rowid`)).rowsChanged;
+    await connection.run(`DELETE ${ready}`);
+  }
+  await connection.run(`INSERT INTO ${place} (${names}) FROM ${stage}; DROP TABLE ${stage}`);
+}
+
+async function openTarget(
+  location: string,
+  description: string,
+  inputs: readonly string[],
+  run: Run,
+): Promise<SqlTarget> {
+  const draft = await openDraft(location, description, "DuckDB", inputs);
+  const { connection, close } = await openFile(draft.path, "READ_WRITE", run).catch(async (error: unknown) => {
+    await draft.discard();
+    throw error;
+  });
+  let isOpen = true;
+  const query = async (sql: string): Promise<unknown[][]> => {
+    // Unlike `run`, this refuses a second statement.
+    const statement = await connection.prepare(sql);
+    return (await statement.runAndReadAll().finally(() => statement.destroySync())).getRows();
+  };
+  return {
+    catalogue: () => readDuckDbCatalogue(connection),
+    query,
+    attempt: (sql) => query(sql).then(() => undefined, reasonOf),
+    async clear(tables) {
+      for (const table of [...tables].reverse()) {
+        const place = placeOf(table);
+        const isLeaf = selfJoins(table).map(({ joins }) => ` AND NOT EXISTS (FROM ${place} child WHERE ${joins})`);
+        while ((await connection.run(`DELETE FROM ${place} parent WHERE true${isLeaf.join("")}`)).rowsChanged > 0);
+      }
+    },
+    async load(loads) {
+      for (const load of loads) await loadTable(connection, load);
+    },
+    async settle(tables) {
+      const catalogue = await readDuckDbCatalogue(connection);
+      const reached = new Map<string, bigint>();
+      for (const table of tables) {
+        for (const column of table.columns) {
+          const sequence = sequenceOf(column);
+          if (sequence === undefined || !isInteger(understand(column.type, catalogue))) continue;
+          const [[most]] = await selectRows(
+            connection,
+            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${placeOf(table)}`,
+          );
+          if (typeof most === "bigint" && most > (reached.get(sequence) ?? 0n)) reached.set(sequence, most);
+        }
+      }
+      for (const [sequence, most] of reached) {
+        await query(`SELECT setval(${sqlString(sequence)}, greatest(${most}, nextval(${sqlString(sequence)})))`);
+      }
+    },
+    async commit() {
+      await query("CHECKPOINT");
+      isOpen = false;
+      close();
+      await draft.commit();
+    },
+    async close() {
+      if (isOpen) close();
+      await draft.discard();
+    },
+  };
+}
+
+const NAMES: Partial<Record<SqlType["base"], string>> = {
+  smallint: "SMALLINT",
+  integer: "INTEGER",
+  bigint: "BIGINT",
+  float: "DOUBLE",
+  boolean: "BOOLEAN",
+  text: "VARCHAR",
+  date: "DATE",
+  time: "TIME",
+  timestamp: "TIMESTAMP",
+  timestamptz: "TIMESTAMP WITH TIME ZONE",
+  json: "JSON",
+  uuid: "UUID",
+  bytes: "BLOB",
+};
+
+function typeName(type: SqlType): string | undefined {
+  const { base, size, labels, list } = type;
+  if (list) return base === "json" ? "JSON" : `${typeName({ ...type, list: false }) ?? "VARCHAR"}[]`;
+  if (base === "decimal") return size[0] <= 38 ? `DECIMAL(${size[0]},${size[1] ?? 0})` : "DOUBLE";
+  return labels ? `ENUM(${labels.map(sqlString).join(", ")})` : NAMES[base];
+}
+
+export const DUCKDB: Engine = { name: "DuckDB", typeName, openSource, openTarget };

@@ -1,0 +1,52 @@
+/** Rows in the text format of PostgreSQL's COPY. */
+import { pipeline } from "node:stream/promises";
+import type { Client } from "pg";
+import streams from "pg-copy-streams";
+import type { TypedValue } from "../../files/typed-value.js";
+import { type Load, sqlNames } from "../engine.js";
+import type { SqlType } from "../types.js";
+import { isJsonList, respellList } from "../values.js";
+
+const UNESCAPED: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+const ESCAPED: Readonly<Record<string, string>> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+function readField(field: string): string | null {
+  if (!field.includes("\\")) return field;
+  return field === "\\N" ? null : field.replace(/\\(.)/gs, (_, letter: string) => UNESCAPED[letter] ?? letter);
+}
+
+export async function* copyOut(client: Client, query: string): AsyncGenerator<(string | null)[][]> {
+  let pending = "";
+  for await (const piece of client.query(streams.to(`COPY (${query}) TO STDOUT`)).setEncoding("utf8")) {
+    const lines = (piece as string).split("\n");
+    lines[0] = pending + lines[0];
+    pending = lines.pop() ?? "";
+    yield lines.map((line) => line.split("\t").map(readField));
+  }
+}
+
+function arrayLiteral(json: string, { base }: SqlType): string {
+  const element = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
+  if (base !== "json") return respellList(json, element, (rest) => rest.replaceAll("[", "{").replaceAll("]", "}"));
+  return `{${(JSON.parse(json) as unknown[]).map((item) => (item === null ? "NULL" : element(JSON.stringify(item))))}}`;
+}
+
+function spellField(value: TypedValue | null, type: SqlType): string {
+  if (value === null) return "\\N";
+  let { text } = value;
+  if (type.list && isJsonList(text)) text = arrayLiteral(text, type);
+  else if (type.base === "bytes" && !type.list) text = `\\x${text}`;
+  return text.replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]);
+}
+
+export async function copyIn(client: Client, place: string, { columns, types, rows }: Load): Promise<void> {
+  async function* lines(): AsyncGenerator<Buffer> {
+    for await (const batch of rows()) {
+      yield Buffer.from(
+        batch.map((row) => `${row.map((value, i) => spellField(value, types[i])).join("\t")}\n`).join(""),
+      );
+    }
+  }
+  const names = sqlNames(columns.map(({ name }) => name));
+  await pipeline(lines(), client.query(streams.from(`COPY ${place} (${names}) FROM STDIN`)));
+}

@@ -1,0 +1,290 @@
+/** PostgreSQL servers. */
+import { randomInt } from "node:crypto";
+import pg from "pg";
+import { RelddpmError } from "../../../base/error.js";
+import type { Run } from "../../../base/run.js";
+import { quote, quotePath } from "../../../base/text.js";
+import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { cannotWrite } from "../../faults.js";
+import { type Catalogue, nameOf, type SqlTable } from "../catalogue.js";
+import { type Engine, type Load, type SqlSource, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "../engine.js";
+import { isServer, reasonOf } from "../locations.js";
+import { isInteger, type SqlType, understand } from "../types.js";
+import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
+import { copyIn, copyOut } from "./copy.js";
+
+const CONNECT_MILLISECONDS = 15_000;
+
+/** Values are spelt one way whatever the server's settings, and no row is hidden in silence. */
+const SETTINGS = {
+  client_encoding: "UTF8",
+  standard_conforming_strings: "on",
+  DateStyle: "ISO, YMD",
+  IntervalStyle: "postgres",
+  TimeZone: "UTC",
+  extra_float_digits: "3",
+  bytea_output: "hex",
+  row_security: "off",
+  statement_timeout: "0",
+  lock_timeout: "60s",
+};
+
+/** Functions that are marked as able to change something, and that defaults commonly call. */
+const HARMLESS = "nextval random clock_timestamp gen_random_uuid uuidv4 uuidv7 uuid_generate_v1 uuid_generate_v4".split(
+  " ",
+);
+
+const placeOf = (table: SqlTable): string => sqlPlace(table, "PostgreSQL");
+
+/** Connects, and begins a transaction. */
+async function connect(url: string, description: string, mode: string): Promise<pg.Client> {
+  let client: pg.Client;
+  try {
+    client = new pg.Client({
+      connectionString: url,
+      connectionTimeoutMillis: CONNECT_MILLISECONDS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_MILLISECONDS,
+      fallback_application_name: "relddpm",
+    });
+  } catch (error) {
+    if (!(error instanceof TypeError || error instanceof URIError)) throw error;
+    // The error is not passed on, since it may hold the password.
+    throw new RelddpmError(
+      "invalid_option",
+      `${description} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
+    );
+  }
+  // The query that is running, or the next one, reports a lost connection.
+  client.on("error", () => undefined);
+  try {
+    await client.connect();
+    const settings = Object.entries(SETTINGS).map(([name, value]) => `SET LOCAL ${name} = ${sqlString(value)}`);
+    await client.query(`BEGIN ${mode}; ${settings.join("; ")}`);
+    return client;
+  } catch (error) {
+    await disconnect(client);
+    throw error;
+  }
+}
+
+/** The server rolls back what was not committed. */
+const disconnect = (client: pg.Client): Promise<void> => client.end().catch(() => undefined);
+
+async function openSource(url: string, description: string): Promise<SqlSource> {
+  const client = await connect(url, description, "ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+  let others: Catalogue["others"] = [];
+  return {
+    async catalogue() {
+      // Definitions then name every other schema.
+      await client.query("SELECT set_config('search_path', quote_ident(coalesce(current_schema(), 'public')), true)");
+      const catalogue = await readPostgresCatalogue(client);
+      others = catalogue.others;
+      return catalogue;
+    },
+    async *rows(table, types) {
+      const values = table.columns.map(({ name, type }, i) =>
+        types[i].list ? `to_json(${sqlName(name)})` : sqlName(name) + (type === "money" ? "::numeric" : ""),
+      );
+      const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
+      // Without an order, the same seed could give other rows.
+      const order = table.primaryKey ? ` ORDER BY ${table.primaryKey.columns.map((name) => `t.${sqlName(name)}`)}` : "";
+      const isBytes = types.map(({ base, list }) => base === "bytes" && !list);
+      for await (const rows of copyOut(
+        client,
+        `SELECT ${values} FROM ${isPartitioned ? "" : "ONLY "}${placeOf(table)} t${order}`,
+      )) {
+        yield rows.map((row) =>
+          row.map((cell, i) => (isBytes[i] && cell !== null ? Buffer.from(cell.slice(2), "hex") : cell)),
+        );
+      }
+    },
+    close: () => disconnect(client),
+  };
+}
+
+/** URLs can differ and mean one database. A lock that one connection holds is seen only from within the same. */
+async function refuseSources(client: pg.Client, description: string, inputs: readonly string[]): Promise<void> {
+  for (const input of inputs.filter(isServer)) {
+    const lock = `SELECT pg_try_advisory_xact_lock(${randomInt(2 ** 47)}) AS taken`;
+    await client.query(lock);
+    // A source that cannot be reached is reported by whoever reads it.
+    const source = await connect(input, quotePath(input), "READ ONLY").catch(() => undefined);
+    const answer = await source?.query(lock).finally(() => disconnect(source));
+    if (answer?.rows[0].taken === false) {
+      throw cannotWrite(description, `it is the same database as the input ${quotePath(input)}; choose another`);
+    }
+  }
+}
+
+class PostgresTarget implements SqlTarget {
+  readonly forbidden: ReadonlySet<string>;
+  readonly #client: pg.Client;
+  readonly #description: string;
+  readonly #run: Run;
+  #stages = 0;
+
+  constructor(client: pg.Client, forbidden: ReadonlySet<string>, description: string, run: Run) {
+    this.#client = client;
+    this.forbidden = forbidden;
+    this.#description = description;
+    this.#run = run;
+  }
+
+  catalogue(): Promise<Catalogue> {
+    return readPostgresCatalogue(this.#client);
+  }
+
+  /** The extended protocol refuses a second statement. */
+  async query(text: string): Promise<unknown[][]> {
+    const query = { text, rowMode: "array" as const, queryMode: "extended" };
+    return (await this.#client.query(query)).rows;
+  }
+
+  async attempt(sql: string): Promise<string | undefined> {
+    await this.query("SAVEPOINT attempt");
+    const reason = await this.query(sql).then(() => undefined, reasonOf);
+    await this.#client.query(`${reason === undefined ? "" : "ROLLBACK TO attempt; "}RELEASE attempt`);
+    return reason;
+  }
+
+  async checkWritable(table?: SqlTable): Promise<void> {
+    const test = table
+      ? `has_table_privilege(${sqlString(placeOf(table))}, 'INSERT')`
+      : "has_schema_privilege(current_schema(), 'CREATE') OR has_database_privilege(current_database(), 'CREATE')";
+    const [[isAllowed]] = await this.query(`SELECT ${test}`);
+    if (isAllowed) return;
+    const deed = table ? `add rows to table ${quote(nameOf(table))}` : "create tables";
+    throw cannotWrite(this.#description, `the user may not ${deed}; connect as one who has that right`);
+  }
+
+  async lock(tables: readonly SqlTable[]): Promise<void> {
+    // One who may only add rows may not lock.
+    if (tables.length > 0) await this.attempt(`LOCK ${tables.map(placeOf)} IN EXCLUSIVE MODE`);
+  }
+
+  async suspendTriggers(tables: readonly SqlTable[]): Promise<() => Promise<void>> {
+    const resumptions: string[] = [];
+    for (const table of tables) {
+      const triggers = await this.query(
+        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(placeOf(table))}::regclass
+         AND NOT tgisinternal AND tgconstraint = 0 AND tgenabled IN ('O', 'A')`,
+      );
+      for (const [name, mode] of triggers) {
+        const alter = (action: string): string =>
+          `ALTER TABLE ${placeOf(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
+        const reason = await this.attempt(alter("DISABLE"));
+        if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
+        else
+          this.#run.warn(
+            `the trigger ${quote(name)} of table ${quote(nameOf(table))} fires for the new rows: ${reason}`,
+          );
+      }
+    }
+    return async () => {
+      for (const sql of resumptions) await this.query(sql);
+    };
+  }
+
+  /** Foreign keys are checked at the end of a statement, so one statement can change tables that refer to each other. */
+  async #together(statements: readonly string[]): Promise<void> {
+    await this.query(`WITH ${statements.map((sql, i) => `step${i} AS (${sql})`)} SELECT`);
+  }
+
+  async clear(tables: readonly SqlTable[]): Promise<void> {
+    const { others } = await this.catalogue();
+    const places = tables.map(
+      (table) =>
+        (others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table)) ? "" : "ONLY ") +
+        placeOf(table),
+    );
+    if ((await this.attempt(`TRUNCATE ${places}`)) === undefined) return;
+    await this.#together(places.map((place) => `DELETE FROM ${place}`));
+  }
+
+  async load(loads: readonly Load[]): Promise<void> {
+    if (loads.length === 1) return copyIn(this.#client, placeOf(loads[0].table), loads[0]);
+    const inserts: string[] = [];
+    for (const load of loads) {
+      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, placeOf(load.table)];
+      const names = sqlNames(load.columns.map(({ name }) => name));
+      await this.query(`CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${names} FROM ${place} WITH NO DATA`);
+      await copyIn(this.#client, stage, load);
+      inserts.push(`INSERT INTO ${place} (${names}) OVERRIDING SYSTEM VALUE SELECT * FROM ${stage}`);
+    }
+    await this.#together(inserts);
+  }
+
+  async settle(tables: readonly SqlTable[]): Promise<void> {
+    await this.query("SET CONSTRAINTS ALL IMMEDIATE");
+    const catalogue = await this.catalogue();
+    for (const table of tables) {
+      for (const column of table.columns) {
+        const named = sequenceOf(column);
+        const type = understand(column.type, catalogue);
+        if ((!named && !column.identity) || !(isInteger(type) || type.base === "decimal")) continue;
+        const sequence = named
+          ? sqlString(named)
+          : `pg_get_serial_sequence(${sqlString(placeOf(table))}, ${sqlString(column.name)})`;
+        const [[name, next] = []] = await this.query(
+          `SELECT seqrelid::regclass::text, (most + seqincrement)::text
+           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${placeOf(table)}) AS keys
+           WHERE seqrelid = ${sequence}::regclass AND seqincrement > 0 AND most >= seqmin AND most <= seqmax - seqincrement`,
+        );
+        if (name !== undefined) await this.#advance(`${name}`, `${next}`);
+      }
+    }
+  }
+
+  /** Never backwards. RESTART is undone by a rollback, unlike `setval`, but only an owner may use it. */
+  async #advance(sequence: string, next: string): Promise<void> {
+    const isBehind = `FROM ${sequence} WHERE last_value < ${next}`;
+    let reason = await this.attempt(`SELECT ${isBehind}`);
+    if (reason === undefined && (await this.query(`SELECT ${isBehind}`)).length > 0) {
+      reason = await this.attempt(`ALTER SEQUENCE ${sequence} RESTART WITH ${next}`);
+      reason &&= await this.attempt(`SELECT setval(${sqlString(sequence)}, ${next}, false)`);
+    }
+    if (reason !== undefined)
+      this.#run.warn(`the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`);
+  }
+
+  async commit(): Promise<void> {
+    await this.query("COMMIT");
+  }
+
+  close(): Promise<void> {
+    return disconnect(this.#client);
+  }
+}
+
+async function openTarget(url: string, description: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
+  const client = await connect(url, description, "READ WRITE");
+  try {
+    await refuseSources(client, description, inputs);
+    const { rows } = await client.query(
+      `SELECT DISTINCT lower(proname) AS name FROM pg_proc
+       WHERE provolatile = 'v' AND proname <> ALL ($1) AND NOT 'internal'::regtype::oid = ANY (proargtypes)`,
+      [HARMLESS],
+    );
+    return new PostgresTarget(client, new Set(rows.map(({ name }) => name)), description, run);
+  } catch (error) {
+    await disconnect(client);
+    throw error;
+  }
+}
+
+const NAMES: Partial<Record<SqlType["base"], string>> = {
+  float: "double precision",
+  json: "jsonb",
+  bytes: "bytea",
+  address: "inet",
+};
+
+function typeName(type: SqlType): string | undefined {
+  const { base, size, list } = type;
+  if (list) return `${typeName({ ...type, list: false }) ?? "text"}[]`;
+  if (size.length > 0) return `${base === "text" ? "varchar" : "numeric"}(${size})`;
+  return base === "enum" || base === "other" ? undefined : (NAMES[base] ?? base);
+}
+
+export const POSTGRES: Engine = { name: "PostgreSQL", typeName, openSource, openTarget };

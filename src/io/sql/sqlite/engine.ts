@@ -1,0 +1,214 @@
+/** SQLite files. The driver does not share locks with other programs, so it only ever opens copies. */
+import { chmod, copyFile, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Database, JSValue } from "node-sqlite3-wasm";
+import type { Run } from "../../../base/run.js";
+import { counted, quote, quotePath } from "../../../base/text.js";
+import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { cannotRead, cannotWrite, reading, writing } from "../../faults.js";
+import { checkSignature, readHead, SQLITE_FILE } from "../../files/signature.js";
+import type { TypedValue } from "../../files/typed-value.js";
+import { openInput } from "../../input.js";
+import { createTemporaryFolder } from "../../temporary.js";
+import { findNamed } from "../catalogue.js";
+import { openDraft, sizeOf } from "../draft.js";
+import { type Engine, type RawValue, ROWS_PER_BATCH, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
+import { reasonOf } from "../locations.js";
+import { isInteger, type SqlType } from "../types.js";
+import { readSqliteCatalogue } from "./catalogue.js";
+
+const COPY_ATTEMPTS = 5;
+
+async function openFile(path: string, ...settings: string[]): Promise<Database> {
+  const database = new (await import("node-sqlite3-wasm")).default.Database(path);
+  try {
+    // Only this mode opens a database that has a write-ahead log.
+    for (const setting of ["locking_mode = EXCLUSIVE", ...settings]) database.exec(`PRAGMA ${setting}`);
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** Copies a database with its logs, until none of them has changed meanwhile. */
+async function copySnapshot(path: string, folder: string, description: string, run: Run): Promise<string> {
+  const endings = ["", "-wal", "-journal"];
+  const state = async (): Promise<string> => {
+    const found = await Promise.all(
+      endings.map((ending) => stat(path + ending, { bigint: true }).catch(() => undefined)),
+    );
+    return found.map((file) => `${file?.size} ${file?.mtimeNs}`).join();
+  };
+  for (let attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
+    const [before, copy] = [await state(), join(folder, `${attempt}`)];
+    try {
+      for (const ending of endings) {
+        if ((await sizeOf(path + ending)) === 0) continue;
+        await copyFile(path + ending, copy + ending);
+        await chmod(copy + ending, 0o600);
+      }
+      if (before === (await state())) return copy;
+    } catch (error) {
+      if (before === (await state())) throw error;
+    }
+    await run.pause();
+  }
+  throw cannotRead(description, 'it keeps changing; give a copy that "VACUUM INTO" made');
+}
+
+async function openSource(location: string, description: string, run: Run): Promise<SqlSource> {
+  const path = await (await openInput(location)).locate(run);
+  checkSignature(await reading(description, () => readHead(path)), description, SQLITE_FILE);
+  const place = `a copy of ${description} in the temporary folder ${quotePath(tmpdir())}`;
+  const folder = await writing(place, () => createTemporaryFolder(tmpdir()));
+  const database = await writing(place, () => copySnapshot(path, folder.path, description, run))
+    .then((copy) => openFile(copy, "query_only = ON"))
+    .catch(async (error: unknown) => {
+      await folder.discard();
+      throw error;
+    });
+  return {
+    catalogue: async () => readSqliteCatalogue(database),
+    async *rows({ name, columns }) {
+      const list = columns.map((column, i) => `${sqlName(column.name)} AS c${i}`);
+      const statement = database.prepare(`SELECT ${list} FROM ${sqlName(name)} NOT INDEXED`);
+      try {
+        const rows: RawValue[][] = [];
+        for (const row of statement.iterate()) {
+          if (rows.push(Object.values(row)) === ROWS_PER_BATCH) yield rows.splice(0);
+        }
+        yield rows;
+      } finally {
+        statement.finalize();
+      }
+    },
+    async close() {
+      database.close();
+      await folder.discard();
+    },
+  };
+}
+
+function bound({ kind, text }: TypedValue, type: SqlType): JSValue {
+  if (kind === "boolean") return text === "true";
+  if (kind !== "number") return type.base === "bytes" ? Buffer.from(text, "hex") : text;
+  if (!/^-?\d+$/.test(text)) return Number(text.replace(/inf$/i, "Infinity").replace(/infinity/i, "Infinity"));
+  return BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
+}
+
+async function openTarget(
+  location: string,
+  description: string,
+  inputs: readonly string[],
+  run: Run,
+): Promise<SqlTarget> {
+  const draft = await openDraft(location, description, "SQLite", inputs);
+  // Foreign keys are checked all at once, before the commit.
+  const database = await openFile(draft.path, "foreign_keys = OFF", "synchronous = OFF").catch(
+    async (error: unknown) => {
+      await draft.discard();
+      throw error;
+    },
+  );
+  database.exec("BEGIN");
+  const query = async (sql: string): Promise<unknown[][]> => database.all(sql).map(Object.values);
+  return {
+    catalogue: async () => readSqliteCatalogue(database),
+    query,
+    attempt: (sql) =>
+      query(sql).then(
+        () => undefined,
+        (error: unknown) => {
+          if (!database.inTransaction) throw error;
+          return reasonOf(error);
+        },
+      ),
+    async suspendTriggers(tables) {
+      const all = await query("SELECT name, tbl_name, sql FROM sqlite_schema WHERE type = 'trigger' ORDER BY rowid");
+      // Those that keep a search index up to date stay on.
+      const indexes = readSqliteCatalogue(database).others.filter(({ kind }) => kind === "virtual table");
+      const triggers = all.filter(
+        ([, table, sql]) => findNamed(tables, `${table}`) && !indexes.some(({ name }) => `${sql}`.includes(name)),
+      );
+      for (const [name] of triggers) await query(`DROP TRIGGER ${sqlName(`${name}`)}`);
+      return async () => {
+        for (const [, , sql] of triggers) await query(`${sql}`);
+      };
+    },
+    async clear(tables) {
+      for (const { name } of tables) await query(`DELETE FROM ${sqlName(name)}`);
+    },
+    async load(loads) {
+      for (const { table, columns, types, rows } of loads) {
+        const names = sqlNames(columns.map(({ name }) => name));
+        // A table's own ON CONFLICT could drop rows in silence.
+        const statement = database.prepare(
+          `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${types.map(() => "?")})`,
+        );
+        try {
+          for await (const batch of rows()) {
+            for (const row of batch) statement.run(row.map((value, i) => value && bound(value, types[i])));
+          }
+        } finally {
+          try {
+            statement.finalize();
+          } catch {
+            // It repeats the error of the last row.
+          }
+        }
+      }
+    },
+    async settle(tables) {
+      for (const { name } of tables) {
+        const [[parent, count] = []] = await query(
+          `SELECT parent, count(*) FROM pragma_foreign_key_check(${sqlString(name)}) GROUP BY 1`,
+        ).catch((error: unknown) => {
+          // SQLite lets a key refer to columns that are not unique, and then cannot check it.
+          if (!reasonOf(error).includes("foreign key mismatch")) throw error;
+          run.warn(`the foreign keys of table ${quote(name)} are not checked: ${reasonOf(error)}`);
+          return [];
+        });
+        if (parent === undefined) continue;
+        throw cannotWrite(
+          description,
+          `table ${quote(name)} would have ${counted(Number(count), "row")} whose foreign key is not in table ` +
+            `${quote(parent)}; write that table too, with a row for every key, or write to a folder`,
+        );
+      }
+    },
+    async commit() {
+      database.exec("COMMIT");
+      database.close();
+      await draft.commit();
+    },
+    async close() {
+      if (database.isOpen) database.close();
+      await draft.discard();
+    },
+  };
+}
+
+const NAMES: Partial<Record<SqlType["base"], string>> = {
+  float: "REAL",
+  boolean: "BOOLEAN",
+  date: "DATE",
+  time: "TIME",
+  timestamp: "DATETIME",
+  timestamptz: "TIMESTAMPTZ",
+  bytes: "BLOB",
+};
+
+export const SQLITE: Engine = {
+  name: "SQLite",
+  typeName(type) {
+    const { base, size, list } = type;
+    if (list || base === "json" || base === "uuid") return "TEXT";
+    if (base === "text") return size.length > 0 ? `VARCHAR(${size})` : "TEXT";
+    if (base === "decimal") return size.length > 0 ? `NUMERIC(${size})` : "NUMERIC";
+    return isInteger(type) ? "INTEGER" : NAMES[base];
+  },
+  openSource,
+  openTarget,
+};

@@ -1,0 +1,276 @@
+/** Reduces real text to its form, as `forms.ts` spells it. */
+
+import { anyWord } from "../schema/column-name.js";
+import type { Fake } from "../table/column-schema.js";
+import { IBAN } from "./check-digits.js";
+import { nestedForms } from "./describe-nested.js";
+import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
+import { DURATION, IPV4 } from "./identifier.js";
+import { findMentions, mentionIn } from "./mentions.js";
+import { parseNested } from "./nested.js";
+import { EMAIL, shareOf } from "./personal.js";
+import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
+
+/** Longer text is described by its length alone, since the lengths of its words could give it away. */
+const LONGEST_CODE = 130;
+/** A word belongs to a column's pattern if it is in this many of its different values, and in this share of them. */
+const COMMON_WORD = { values: 5, share: 0.05 };
+/** Such words are kept only where a form still stands for this many texts for each real one. */
+const ROOM_PER_VALUE = 1000;
+
+function proseForm(text: string): string {
+  const ending = /[.!?]$/.exec(text)?.[0] ?? "";
+  // Two significant digits are enough, and keep the number of forms small.
+  const length = Math.min(LONGEST_PROSE, Number((text.length - ending.length).toPrecision(2)));
+  return `{${inCaseOf(/\p{L}+/u.exec(text)?.[0].replace(/^\p{Lu}$/u, "Aa") ?? "", "words")}${length}}${ending}`;
+}
+
+const wordForm = (word: string, symbol: string): string =>
+  word.length === 1 && /\p{LC}/u.test(word) ? lettersForm(word) : `{${inCaseOf(word, symbol)}}`;
+
+/** The last name stands before a comma, or else last in its part of the text. */
+function nameForm(text: string, only?: "First" | "Last"): string {
+  const joined = text.replace(/(?<=\p{L})['’](?=\p{L})/gu, "");
+  const isInverted = /^[^,(]+, *(?!jr|sr|ii|phd|md)\p{L}/iu.test(joined);
+  const forms = joined.split(/(?=[,(])/).map((part, place) => {
+    const count = (part.match(/[\p{L}\p{M}]+/gu) ?? []).filter((word) => !TITLE.test(word)).length;
+    let seen = 0;
+    return maskRuns(part, (word) => {
+      if (TITLE.test(word) && (count > 0 || place > 0)) return word;
+      const isLast = isInverted && place < 2 ? place === 0 : ++seen === count && count > 1;
+      return wordForm(word, only ?? (isLast ? "Last" : "First"));
+    });
+  });
+  return forms.join("");
+}
+
+function emailForm(text: string): string {
+  let words = 0;
+  const local = maskRuns(text.slice(0, text.lastIndexOf("@")), (word) => wordForm(word, words++ ? "last" : "first"));
+  return `${local}@{${/\p{Ll}/u.test(text) ? "domain" : "DOMAIN"}}`;
+}
+
+/** Keeps a country's code and the zeros that lead a number. */
+function phoneForm(text: string): string {
+  const [prefix] = /^(?:\+\d{1,3}(?=\D)|\+[17]|\+\d\d|1(?=\D|\d{10}$))?/.exec(text) ?? [""];
+  const digits = (run: string): string => {
+    if (run.length === 1) return run === "0" ? run : "{n1}";
+    return run.startsWith("0") ? `0{n${run.length - 1}}` : `{t${run.length}}`;
+  };
+  const letters = (word: string): string => (/^(?:x|ext)$/i.test(word) ? word : lettersForm(word));
+  // Only a first group says anything by starting with a zero.
+  const rest = text.slice(prefix.length).replace(/(?<=[1-9]\D+)0/g, "2");
+  return prefix + maskRuns(rest, letters, digits);
+}
+
+function addressForm(text: string): string {
+  return maskRuns(text, (word) => {
+    if (STREET.test(word) || ADDRESS_PART.test(word)) return word;
+    const ending = STREET_ENDING.exec(word)?.[0] ?? "";
+    return word.length <= 2 ? lettersForm(word) : wordForm(word, "Last") + ending;
+  });
+}
+
+/** Keeps the ".0" of a whole number, and the crosses over hidden digits. */
+function numberForm(text: string, prefix = ""): string {
+  const ending = /^\d+(\.0+)$/.exec(text)?.[1] ?? "";
+  const body = text.slice(prefix.length, text.length - ending.length);
+  let runs = prefix.length;
+  const digits = (run: string): string => (runs++ > 0 ? `{d${run.length}}` : digitsForm(run));
+  return prefix + maskRuns(body, (word) => (/^x{2,}$/i.test(word) ? word : lettersForm(word)), digits) + ending;
+}
+
+const YEAR = "{1950-2004}";
+
+/** A number of up to 12 may be a day or a month, and is valid as either. */
+function datePartForm(run: string): string {
+  const value = Number(run);
+  if (run.length === 4) return YEAR;
+  if (run.length > 2) return `{d${run.length}}`;
+  if (value === 0) return run;
+  if (value > 12) return value > 31 ? "{50-99}" : "{13-23}";
+  return run.length === 2 ? "{01-12}" : "{1-9}";
+}
+
+function birthForm(text: string): string {
+  const [, sign, digits, ending] = /^(-?)(\d+)((?:\.\d+)?)$/.exec(text) ?? [];
+  if (digits === undefined) {
+    const word = (run: string): string => {
+      if (/^(?:t|z|st|nd|rd|th|am|pm|utc)$/i.test(run)) return run.replace(/^(?:st|nd|rd)$/i, "th");
+      return run.length < 3 ? lettersForm(run) : `{${inCaseOf(run, "month")}${run.length === 3 ? 3 : ""}}`;
+    };
+    return maskRuns(text, word, datePartForm);
+  }
+  const decimals = ending.replace(/\d/g, "0");
+  if (!sign) {
+    if (/^(?:19|20)\d\d[01]\d[0-3]\d$/.test(digits)) return `${YEAR}{01-12}{01-28}${decimals}`;
+    if (/^[0-3]\d[0-3]\d(?:19|20)\d\d$/.test(digits)) return `{01-12}{01-12}${YEAR}${decimals}`;
+    // A spreadsheet's days from 1950 to 2004.
+    if (digits.length === 5) return `{18264-38352}${decimals}`;
+  }
+  // Seconds or milliseconds since 1970 have ten or thirteen digits from 2001 on.
+  const isLate = digits.length === 10 || digits.length === 13;
+  return sign + (isLate ? `10{d${digits.length - 2}}` : digitsForm(digits)) + decimals;
+}
+
+const PERSONAL_FORMS: Readonly<Record<Fake, (text: string) => string>> = {
+  name: (text) => nameForm(text),
+  firstName: (text) => nameForm(text, "First"),
+  lastName: (text) => nameForm(text, "Last"),
+  email: (text) => (text.includes("@") ? emailForm(text) : maskRuns(text)),
+  phone: (text) => (/^\d+\.0+$/.test(text) ? numberForm(text) : phoneForm(text)),
+  address: addressForm,
+  // The first two digits name the card's network.
+  card: (text) => numberForm(text, /^\d\d(?=.{10})/.exec(text)?.[0]),
+  iban: (text) => numberForm(text, IBAN.test(text) ? text.slice(0, 2) : ""),
+  account: (text) => numberForm(text),
+  nationalId: (text) => numberForm(text),
+  birthDate: birthForm,
+};
+
+const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
+
+/** Each personal value becomes a fake of its kind. Capitalised words beside it are taken for names. */
+function mentionsForm(text: string): string {
+  const between = (part: string): string => {
+    let names = 0;
+    return maskRuns(part, (word) => {
+      if (LABEL.test(word) || TITLE.test(word)) return word;
+      return /^\p{Lu}\p{Ll}/u.test(word) ? wordForm(word, names++ ? "Last" : "First") : lettersForm(word);
+    });
+  };
+  let [form, end] = ["", 0];
+  for (const mention of findMentions(text)) {
+    form += between(text.slice(end, mention.start)) + PERSONAL_FORMS[mention.fake](mention.text);
+    end = mention.start + mention.text.length;
+  }
+  return form + between(text.slice(end));
+}
+
+/** What a declared kind is made like where the real values are of no such form. */
+const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
+  name: [/^\D+$/, "{First} {Last}"],
+  firstName: [/^\D+$/, "{First}"],
+  lastName: [/^\D+$/, "{Last}"],
+  email: [/@/, "{first}.{last}@{domain}"],
+  phone: [/(?:\d\D{0,3}){6}/, "{t3}-{t3}-{d4}"],
+  address: [/\S \S/, "{n3} {Last} Street"],
+  card: [/(?:[\d*x•][ -]?){12}/i, "4{d15}"],
+  iban: [IBAN, "DE{d20}"],
+  account: [/\d/, "{n10}"],
+  nationalId: [/\d/, "{n3}-{d2}-{d4}"],
+  birthDate: [/\d\d/, `${YEAR}-{01-12}-{01-28}`],
+};
+
+function countOf(texts: readonly string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return counts;
+}
+
+const wordsIn = (text: string): string[] => [...new Set(text.match(/[\p{L}\p{M}]+/gu))];
+const URL_PARTS = /^([a-z]{2,10}:\/\/)(?:[^\s/?#@]{0,200}@)?([\p{L}\d.:-]{1,200})((?:[/?#]\S*)?)$/iu;
+
+/** Keeps the scheme, a host that many share, and the words that most share. */
+function urlForms(values: readonly string[]): string[] {
+  const parts = values.map((value) => (URL_PARTS.exec(value) ?? []).slice(1));
+  const paths = parts.map(([, , path]) => path.slice(0, LONGEST_CODE).replace(/%[\da-f]{0,2}/gi, "x"));
+  const [hosts, words] = [countOf(parts.map(([, host]) => host)), countOf(paths.flatMap(wordsIn))];
+  const isShared = (uses = 0, share = COMMON_WORD.share): boolean =>
+    uses >= Math.max(COMMON_WORD.values, share * values.length);
+  return parts.map(([scheme, host], i) => {
+    const isPlain = !mentionIn(paths[i]);
+    const path = maskRuns(paths[i], (word) => (isPlain && isShared(words.get(word), 0.9) ? word : lettersForm(word)));
+    return isShared(hosts.get(host)) && /\{\w+\}/.test(path) ? scheme + host + path : `${scheme}{a8}.{domain}${path}`;
+  });
+}
+
+/** Keeps a first number that many share. */
+function ipForms(values: readonly string[]): string[] {
+  const firsts = values.map((value) => value.split(".")[0]);
+  const uses = countOf(firsts);
+  const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
+  return firsts.map((first) => `${(uses.get(first) ?? 0) >= least ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
+}
+
+/** Keeps the first number's width and its tens. */
+function durationForm(text: string): string {
+  const [, first = "", rest = "", fraction] = DURATION.exec(text) ?? [];
+  const tens = first.slice(0, -1);
+  return `{${tens}0-${tens}9}${rest.replace(/\d\d/g, "{00-59}")}${fraction ? `.{d${fraction.length - 1}}` : ""}`;
+}
+
+function codeForms(values: readonly string[]): string[] {
+  const heads = values.map((value) => value.slice(0, LONGEST_CODE));
+  const uses = countOf(heads.flatMap(wordsIn));
+  const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
+  const isProse = shareOf(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
+  return values.map((value) => {
+    if (isProse || value.length > LONGEST_CODE) return proseForm(value);
+    if (EMAIL.test(value)) return emailForm(value);
+    if (/^(?=.*\d)(?=.*[a-f])[\da-f-]{16,}$/i.test(value)) {
+      return value.replace(/[^-]+/g, (run) => `{${/[A-F]/.test(value) ? "X" : "x"}${run.length}}`);
+    }
+    return maskRuns(value, (word) => ((uses.get(word) ?? 0) >= least ? word : lettersForm(word)));
+  });
+}
+
+/** Neither a form that would give a real value back, nor one that a spreadsheet would run. */
+function madeSafe(form: string, value: string): string {
+  const varied = /\{[\w-]+\}/.test(form) ? form : `{a${Math.min(value.length, LONGEST_CODE) || 1}}`;
+  return varied.replace(/^\s*(?:[=@]|[+-](?!(?:[\d ().x-]|ext|\{[dnt]\d+\})*$))/, "{A1}");
+}
+
+function personalForms(values: readonly string[], fake: Fake): string[] {
+  const [fits, usual] = USUAL[fake];
+  const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
+  if (shareOf(trimmed, fits) < 0.2) return values.map(() => usual);
+  const formOf = (value: string): string => (mentionIn(value) === "email" ? mentionsForm : PERSONAL_FORMS[fake])(value);
+  return trimmed.map((value) => madeSafe(formOf(value), value));
+}
+
+function otherForms(values: readonly string[], weight: number): string[] {
+  const forms = codeForms(values);
+  const counts = countOf(forms);
+  return forms.map((form, i) => {
+    const isTight =
+      !/\{(?:words|domain)/i.test(form) && capacityOf(form) < ROOM_PER_VALUE * weight * (counts.get(form) ?? 0);
+    return madeSafe(isTight ? maskRuns(values[i]) : form, values[i]);
+  });
+}
+
+type Describe = (values: readonly string[], weight: number) => string[];
+
+const isSentence = (text: string): boolean => /(?: \p{Ll}{2,20}[,.]?){3} /u.test(text);
+
+/** Values of one kind are described together, and apart from all others. The first kind that fits counts. */
+const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] = [
+  [(value) => URL_PARTS.test(value), urlForms],
+  [(value) => IPV4.test(value), ipForms],
+  [(value) => DURATION.test(value), (values) => values.map(durationForm)],
+  [
+    (value) => value.length <= 2 * LONGEST_CODE && mentionIn(value) !== undefined,
+    (values) => values.map((value) => (isSentence(value) ? proseForm(value) : madeSafe(mentionsForm(value), value))),
+  ],
+  [() => true, otherForms],
+];
+
+function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: number): string[] {
+  const found = values.map((value) => kinds.findIndex(([fits]) => fits(value)));
+  const forms = kinds.map(([, describe], kind) =>
+    describe(
+      values.filter((_, i) => found[i] === kind),
+      weight,
+    ).reverse(),
+  );
+  return found.map((kind) => forms[kind].pop() as string);
+}
+
+/** The form of each of some distinct values, of which each stands for `weight` values of their column. */
+export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
+  if (fake) return personalForms(values, fake);
+  const describeField = (texts: readonly string[], kind: Fake | undefined): string[] =>
+    kind ? personalForms(texts, kind) : describeByKind(texts, KINDS, weight);
+  const nested: Describe = (texts) => nestedForms(texts.map(parseNested) as object[], describeField);
+  return describeByKind(values, [[(value) => parseNested(value) !== undefined, nested], ...KINDS], weight);
+}

@@ -1,0 +1,197 @@
+/** Text that is made up from a bounded summary of real text. */
+import { z } from "zod";
+import { spread, sum } from "../base/arrays.js";
+import { Lottery, Random, type RandomKey } from "../base/random.js";
+import { commonestFirst, countShape } from "../codec/codec.js";
+import { anyWord } from "../schema/column-name.js";
+import type { Cell, Tally } from "../table/column.js";
+import type { ColumnSchema, Fake } from "../table/column-schema.js";
+import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
+import { describeTexts } from "./describe-text.js";
+import { isRigid, LONGEST_FORM, slotsOf } from "./forms.js";
+import type { IdOptions } from "./identifier.js";
+import { SOCIAL_SECURITY, shareOf } from "./personal.js";
+import { drawText, lengthOf, type Slot } from "./slots.js";
+import { type Speller, uniqueTexts, type WeightedForm } from "./unique-text.js";
+
+const MOST_FORMS = 100;
+const DESCRIBED_VALUES = 2000;
+/** Draws that may fail before a form is made longer. */
+const ATTEMPTS = 30;
+const LONGEST_RESORT = 24;
+const ISSUED_SOCIAL_SECURITY = "{001-665}-{01-99}-{0001-9999}";
+
+type TextSchema = Pick<ColumnSchema, "fake" | "maxLength" | "unique">;
+
+export const textPatternShape = z.strictObject({
+  forms: z
+    .array(z.strictObject({ form: z.string().min(1).max(LONGEST_FORM), count: countShape }))
+    .min(1)
+    .max(MOST_FORMS),
+  /** Whether no value repeats. */
+  unique: z.boolean(),
+  /** How many different values there are, if most rows repeat one. */
+  distinct: countShape.optional(),
+  /** Whether the last digit is a check digit. */
+  luhn: z.boolean(),
+  /** Whether cells are strings rather than JavaScript numbers. */
+  text: z.boolean(),
+});
+export type TextPattern = z.infer<typeof textPatternShape>;
+
+/** Many people share these, so they are never held to be unique or new. */
+export function isPartOfName(fake: Fake | undefined): boolean {
+  return fake === "firstName" || fake === "lastName";
+}
+
+const COMMON_TITLE = anyWord("mr mrs ms miss master");
+
+/** The title in a name or its form, or "". It goes with sex and age, and so is modelled. */
+export function titleOf(text: string, fake: Fake | undefined): string {
+  return (fake === "name" && COMMON_TITLE.exec(text)?.[0].toLowerCase()) || "";
+}
+
+/** Takes the cells that are to be replaced, none of them null. */
+export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPattern {
+  const cells = spread([...counts.keys()], DESCRIBED_VALUES);
+  const values = cells.map(String);
+  const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
+  for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries()) {
+    forms.set(form, (forms.get(form) ?? 0) + (counts.get(cells[i]) ?? 1));
+  }
+  const rows = sum([...counts.values()]);
+  const isChecked = (fake === "account" || fake === "nationalId") && cells.length >= 3;
+  return {
+    forms: commonestFirst(forms)
+      .slice(0, MOST_FORMS)
+      .map(([form, count]) => ({ form: String(form), count })),
+    unique: rows === counts.size && !isPartOfName(fake) && fake !== "birthDate",
+    ...(fake && counts.size > 0 && counts.size <= rows / 2 && { distinct: counts.size }),
+    luhn: fake === "card" || (isChecked && shareOf(values, passesLuhn) >= 0.9),
+    text: cells.some((cell) => typeof cell !== "number"),
+  };
+}
+
+/** Forms that stand for more texts, and are still of their kind. */
+function wider(form: string, fake: Fake | undefined): string[] {
+  if (isRigid(form)) return [];
+  if (/@(?:\{domain\}|\{a1\}\.test)$/i.test(form))
+    return ["{d2}@", "{d1}@"].map((end) => form.replace(/@(?=[^@]*$)/, end));
+  const added = (symbol: string): string => form.replace(/(?:\.0+)?$/, `${symbol}$&`);
+  if (fake === "name" || isPartOfName(fake)) {
+    const doubled = /\{last\}/i.test(form)
+      ? form.replace(/\{last\}/i, "$&-$&")
+      : `${form} {${fake === "name" ? "Last" : "First"}}`;
+    return [doubled, added("{d1}")];
+  }
+  return /\{[dnt]\d+\}/.test(form) ? [added("{d1}")] : [added("{a1}"), added("{d1}")];
+}
+
+/** Forms for where the real ones are too long or used up. `mark` sets those of one title apart from all others. */
+function lastResort(pattern: TextPattern, { fake, maxLength }: TextSchema, mark: string): string[] {
+  const length = Math.min(maxLength ?? LONGEST_RESORT, LONGEST_RESORT) - mark.length;
+  if (!pattern.text || (fake && !/name|email|address/i.test(fake))) return [`{n${length}}`];
+  const emails = [`{a${length - 12}}@{domain}`, `{a${length - 7}}@{a1}.test`].filter((form) => /^\{a[1-9]/.test(form));
+  return [...(fake === "email" ? emails : []), `{a${length}}${mark}`, `{A${length}}${mark}`];
+}
+
+/** Spells forms with the check digits of their kind, in slots that leave those digits open. */
+function checkedSpelling(
+  pattern: TextPattern,
+  { fake, maxLength }: TextSchema,
+  distinct: boolean,
+): Pick<Speller, "slotsOf" | "finish"> {
+  const hasLuhn = (text: string): boolean => pattern.luhn && /^[\d -]{8,}$/.test(text) && !SOCIAL_SECURITY.test(text);
+  const open: Slot = { size: 1, spell: () => "0", shape: [{ characters: "0123456789", least: 1, most: 1 }] };
+  const random = new Random("example");
+  return {
+    finish: (text) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),
+    slotsOf(form) {
+      const slots = slotsOf(form, { maxLength, distinct });
+      if (!slots || !(pattern.luhn || fake === "iban" || fake === "nationalId")) return slots;
+      const example = drawText(slots, random.seek(0));
+      if (fake === "nationalId" && SOCIAL_SECURITY.test(example)) return slotsOf(ISSUED_SOCIAL_SECURITY);
+      const checks =
+        fake === "iban" && IBAN.test(example) ? [2, 3] : hasLuhn(example) ? [example.search(/\d\D*$/)] : [];
+      let position = 0;
+      return slots.map((slot) => {
+        const start = position;
+        position += lengthOf([slot], "most");
+        return position === start + 1 && checks.includes(start) ? open : slot;
+      });
+    },
+  };
+}
+
+/** Texts that may repeat. They avoid those that are `taken`. */
+function drawnTexts(
+  forms: readonly WeightedForm[],
+  speller: Speller,
+  key: RandomKey,
+  mayBeTaken: boolean,
+): (index: number) => string {
+  const spelt = (form: string, count: number) => {
+    const slots = speller.slotsOf(form);
+    return slots ? [{ form, count, slots }] : [];
+  };
+  const fitting = forms.flatMap(({ form, count }) => spelt(form, count));
+  const choices = fitting.length > 0 ? fitting : speller.lastResort.flatMap((form) => spelt(form, 1)).slice(0, 1);
+  const [lottery, random] = [new Lottery(choices.map(({ count }) => count)), new Random(...key)];
+  return (index) => {
+    let choice = choices[lottery.draw(random.seek(index))];
+    for (let attempt = 1; ; attempt++) {
+      const text = speller.finish(drawText(choice.slots, random));
+      if (!speller.taken?.has(text)) return text;
+      // Other forms get their turn before one grows.
+      if (attempt < ATTEMPTS && attempt % 5 === 0) choice = choices[lottery.draw(random)];
+      if (attempt % ATTEMPTS > 0) continue;
+      const [grown] = mayBeTaken ? [] : speller.wider(choice.form).flatMap((form) => spelt(form, 1));
+      if (!grown) return text;
+      speller.onWiden?.();
+      choice = grown;
+    }
+  };
+}
+
+export interface TextOptions extends IdOptions {
+  /** The error for when a column that must be unique has no values left. */
+  usedUp(): Error;
+}
+
+/** The text of each row, with the title that is asked for if a form has it. It depends on the key and the row alone. */
+export function textsByRow(
+  pattern: TextPattern,
+  schema: TextSchema,
+  key: RandomKey,
+  { taken, onWiden, usedUp }: TextOptions,
+): (row: number, title?: string) => Cell {
+  const { fake } = schema;
+  const isUnique = schema.unique || pattern.unique;
+  const titles = [...new Set(pattern.forms.map(({ form }) => titleOf(form, fake)))];
+  const spelling = checkedSpelling(pattern, schema, isUnique);
+  const makers = titles.map((title, i) => {
+    const forms = pattern.forms.filter(({ form }) => titleOf(form, fake) === title);
+    const mayRepeat = !schema.unique && forms.every(({ form }) => isRigid(form) && spelling.slotsOf(form));
+    const speller: Speller = {
+      ...spelling,
+      taken,
+      wider: (form) => wider(form, fake),
+      lastResort: mayRepeat ? [] : lastResort(pattern, schema, titles.length > 1 ? String(i) : ""),
+      // Names and e-mail addresses that grow are as good as before.
+      onWiden: fake === "email" || fake === "name" ? undefined : onWiden,
+      afterAll() {
+        if (schema.unique) throw usedUp();
+        return { size: Infinity, at: drawn };
+      },
+    };
+    // Dates and codes that may repeat keep their form, even where it has no new ones left.
+    const drawn = drawnTexts(forms, speller, [...key, title], fake === undefined || fake === "birthDate");
+    return isUnique ? uniqueTexts(forms, speller, [...key, title]) : drawn;
+  });
+  const pool = isUnique || pattern.distinct === undefined ? undefined : Math.ceil(pattern.distinct / titles.length);
+  const random = new Random(...key, "pool");
+  return (row, title = "") => {
+    const text = makers[Math.max(0, titles.indexOf(title))](pool === undefined ? row : random.seek(row).below(pool));
+    return !pattern.text && String(Number(text)) === text && Math.abs(Number(text)) < 2 ** 53 ? Number(text) : text;
+  };
+}

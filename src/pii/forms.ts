@@ -1,0 +1,173 @@
+/**
+ * Forms describe text without holding it. In a form, `{A3}` stands for three capitals, `{a3}` for small letters,
+ * `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for hexadecimal
+ * digits, `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a domain that
+ * is reserved for examples. `{01-12}` is a number in that range, as wide as its start at least, and `{Month3}` the
+ * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else stands for itself.
+ */
+import type { Random } from "../base/random.js";
+import { lengthOf, literal, oneOf, type Slot } from "./slots.js";
+import { FEMALE_TITLE, MALE_TITLE, TITLE, vocabulary } from "./vocabulary.js";
+
+const DIGITS = "0123456789";
+const LETTERS = "abcdefghijklmnopqrstuvwxyz";
+const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: string]>> = {
+  A: [LETTERS.toUpperCase()],
+  a: [LETTERS],
+  d: [DIGITS],
+  n: [DIGITS.slice(1), DIGITS],
+  t: [DIGITS.slice(2), DIGITS],
+  x: [`${DIGITS}abcdef`],
+  X: [`${DIGITS}ABCDEF`],
+};
+const DOMAINS = ["com", "org", "net"];
+const SYMBOL = /\{(?:([AadntxX])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
+const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
+const PART = new RegExp(`${RANGE.source}|${SYMBOL.source}`, "gi");
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+export const LONGEST_FORM = 20_000;
+export const LONGEST_PROSE = 9999;
+
+/** `word` in capitals, capitalised or as it is, whichever `model` is. */
+export function inCaseOf(model: string, word: string): string {
+  if (!/^\p{Lu}/u.test(model)) return /^\p{Ll}/u.test(model) ? word.toLowerCase() : word;
+  return /\p{Ll}/u.test(model) ? word.charAt(0).toUpperCase() + word.slice(1) : word.toUpperCase();
+}
+
+/** The form of a run of digits, which keeps a leading zero. */
+export function digitsForm(digits: string): string {
+  if (digits.length === 1) return digits === "0" ? "{d1}" : "{n1}";
+  return digits.startsWith("0") ? `0{d${digits.length - 1}}` : `{n${digits.length}}`;
+}
+
+export function lettersForm(letters: string): string {
+  return letters.replace(/(\p{Lu}+)|\P{Lu}+/gu, (run, capitals) => `{${capitals ? "A" : "a"}${[...run].length}}`);
+}
+
+/** Replaces each run of letters and of digits. Of the rest, ASCII signs and line breaks stay. */
+export function maskRuns(text: string, letters = lettersForm, digits = digitsForm): string {
+  return text.replace(/([\p{L}\p{M}]+)|(\p{N}+)|[^ -~\n]/gu, (sign, word?: string, number?: string) => {
+    if (word !== undefined) return letters(word);
+    if (number !== undefined) return digits(number);
+    return /[\p{Z}\p{C}]/u.test(sign) ? " " : /\p{P}/u.test(sign) ? sign : "*";
+  });
+}
+
+/** How many texts a form of letters and digits stands for. */
+export function capacityOf(form: string): number {
+  let capacity = 1;
+  for (const [, symbol, length] of form.matchAll(SYMBOL)) {
+    const [first, others = first] = ALPHABETS[symbol] ?? [LETTERS];
+    capacity *= first.length * others.length ** (Number(length ?? 2) - 1);
+  }
+  return capacity;
+}
+
+/** Whether a form would no longer be of its kind if it grew: JSON, or numbers within bounds. */
+export function isRigid(form: string): boolean {
+  return /^(?:\[.*\]|\{(?:".*)?\})$/s.test(form) || form.search(RANGE) >= 0;
+}
+
+/** Filler that must differ from row to row starts with this many characters of made-up syllables. */
+const SYLLABLES = { length: 15, word: 8, consonants: "clmnprst", vowels: "aeiou" };
+const [SHORTEST_NAME, LONGEST_NAME] = [3, 20];
+
+/** Forms share their slots, since those of names take a while to make. There are few kinds. */
+const sharedSlots = new Map<string, Slot>();
+
+function shared(name: string, choices: () => readonly string[]): Slot {
+  const slot = sharedSlots.get(name) ?? oneOf([...new Set(choices())]);
+  sharedSlots.set(name, slot);
+  return slot;
+}
+
+const character = (alphabet: string): Slot => shared(`[${alphabet}]`, () => [...alphabet]);
+
+function rangeSlot(low: string, high: string): Slot {
+  const size = Math.max(1, Number(high) - Number(low) + 1);
+  const spell = (choice: number): string => String(Number(low) + choice).padStart(low.length, "0");
+  return { size, spell, shape: [{ characters: DIGITS, least: low.length, most: spell(size - 1).length }] };
+}
+
+function fillerSlot(model: string, length: number): Slot {
+  const { filler } = vocabulary();
+  const spell = (_: number, random: Random): string => {
+    let text = "";
+    while (text.length < length) text += `${filler[random.below(filler.length)]} `;
+    return inCaseOf(model, text[length - 1] === " " ? `${text.slice(0, length - 1)}a` : text.slice(0, length));
+  };
+  return {
+    size: 1,
+    spell,
+    shape: [{ characters: `${LETTERS}${LETTERS.toUpperCase()} `, least: length, most: length }],
+  };
+}
+
+function distinctFillerSlots(model: string, length: number): Slot[] {
+  const rest = /\p{Ll}/u.test(model) ? "words" : "WORDS";
+  const head = Array.from({ length: length > SYLLABLES.length + 1 ? SYLLABLES.length : length }, (_, i) => {
+    if ((i + 1) % SYLLABLES.word === 0 && i < length - 1) return literal(" ");
+    const letters = i % 2 === 0 ? SYLLABLES.consonants : SYLLABLES.vowels;
+    return character([...letters].map((letter) => inCaseOf(i === 0 ? model : rest, letter)).join(""));
+  });
+  return head.length === length ? head : [...head, literal(" "), fillerSlot(rest, length - head.length - 1)];
+}
+
+export interface FormOptions {
+  /** Names and filler are shortened to fit. */
+  readonly maxLength?: number;
+  /** Whether filler must be able to tell rows apart. */
+  readonly distinct?: boolean;
+}
+
+/** The slots of a form, or undefined if its texts would be too long. */
+export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOptions = {}): Slot[] | undefined {
+  const sex = FEMALE_TITLE.test(form) ? "female" : MALE_TITLE.test(form) ? "male" : "first";
+  /** The parts that can be shortened, given the most characters that each may have. */
+  const flexible = new Map<number, (most: number) => Slot[] | undefined>();
+  const slotsOfSymbol = (
+    [whole, low, high, symbol, length, word = "", size]: RegExpMatchArray,
+    place: number,
+  ): Slot[] => {
+    if (low !== undefined) return [rangeSlot(low, high)];
+    if (symbol !== undefined) {
+      if (!ALPHABETS[symbol]) return [literal(whole)];
+      const [first, others = first] = ALPHABETS[symbol];
+      return Array.from({ length: Number(length) }, (_, i) => character(i === 0 ? first : others));
+    }
+    const kind = word.toLowerCase();
+    const cased = (words: readonly string[]): string[] => words.map((each) => inCaseOf(word, each));
+    if (kind === "domain") return [literal(inCaseOf(word, "example.")), oneOf(cased(DOMAINS))];
+    if (kind === "month")
+      return [oneOf([...new Set(cased(MONTHS.map((month) => month.slice(0, Number(size) || undefined))))])];
+    flexible.set(place, (most) => {
+      if (kind === "words") {
+        const kept = Math.min(most, Number(size));
+        return distinct ? distinctFillerSlots(word, kept) : [fillerSlot(word, kept)];
+      }
+      if (most < SHORTEST_NAME) return undefined;
+      const [list, longest] = [kind === "last" ? "last" : sex, Math.min(most, LONGEST_NAME)] as const;
+      const names = (): string[] => vocabulary()[list].filter((name) => name.length <= longest && !TITLE.test(name));
+      return [shared(`${word} ${list} ${longest}`, () => cased(names()))];
+    });
+    return [];
+  };
+  const parts: Slot[][] = [];
+  let end = 0;
+  for (const match of form.matchAll(PART)) {
+    if (match.index > end) parts.push([literal(form.slice(end, match.index))]);
+    parts.push(slotsOfSymbol(match, parts.length));
+    end = match.index + match[0].length;
+  }
+  if (end < form.length) parts.push([literal(form.slice(end))]);
+
+  let [room, left] = [maxLength - lengthOf(parts.flat(), "most"), flexible.size];
+  if (room < left) return undefined;
+  for (const [place, shorten] of flexible) {
+    const slots = shorten(Math.floor(room / left--));
+    if (!slots) return undefined;
+    parts[place] = slots;
+    room -= lengthOf(slots, "most");
+  }
+  return parts.flat();
+}

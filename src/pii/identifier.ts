@@ -1,0 +1,222 @@
+/** New identifiers in the pattern of real ones. */
+import { z } from "zod";
+import { firstAbove, pushTo, spread } from "../base/arrays.js";
+import { MOST_PERMUTED, permutation } from "../base/permutation.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Cell } from "../table/column.js";
+import { chain, oneOf, type Series, type Slot, shuffledTexts, without } from "./slots.js";
+
+const affixShape = z.string().max(1000);
+
+export const idPatternShape = z.discriminatedUnion("kind", [
+  /** A counter between a fixed prefix and suffix, which goes on after the largest real value. */
+  z.strictObject({
+    kind: z.literal("sequence"),
+    prefix: affixShape,
+    suffix: affixShape,
+    next: z.string().regex(/^\d{1,100}$/),
+    /** The counter is padded with zeros to this many digits. */
+    width: z.int().min(0).max(100),
+    /** Whether cells are strings rather than JavaScript numbers. */
+    text: z.boolean(),
+  }),
+  /** The same with numbers from all over a range, for ids that are scattered or have no room above them. */
+  z.strictObject({
+    kind: z.literal("range"),
+    prefix: affixShape,
+    suffix: affixShape,
+    low: z.string().regex(/^-?\d{1,100}$/),
+    size: z.string().regex(/^[1-9]\d{0,100}$/),
+    width: z.int().min(0).max(100),
+    text: z.boolean(),
+  }),
+  /** The characters that each position may hold. */
+  z.strictObject({
+    kind: z.literal("random"),
+    alphabets: z.array(z.string().refine((text) => text !== "" && new Set(text).size === [...text].length)).min(1),
+  }),
+]);
+export type IdPattern = z.infer<typeof idPatternShape>;
+
+/** These look like codes, but their parts have bounds. */
+export const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/;
+export const DURATION = /^(\d{1,4})((?::[0-5]\d){1,2})(\.\d{1,9})?$/;
+
+const DIGITS = "0123456789";
+const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const LOWER = UPPER.toLowerCase();
+/** With fewer real values than this, a character that they all share may be chance, and is not kept. */
+const ENOUGH_VALUES = 5;
+const EXAMINED_VALUES = 5000;
+
+/** The largest values of the usual integer types. */
+const INTEGER_LIMITS = [31n, 32n, 53n, 63n, 64n].map((bits) => 2n ** bits - 1n);
+/** Ids are scattered if there are this many numbers for each, so that a new one is very unlikely to be real. */
+const SCATTERED = 10_000n;
+/** A counter needs room for this many times the real ids. */
+const ROOM = 10n;
+
+/** The range for new numbers, unless they can go on after the largest without outgrowing its digits or its type. */
+function findRange(
+  least: bigint,
+  most: bigint,
+  count: number,
+  digits?: number,
+): [low: bigint, high: bigint] | undefined {
+  if (count < ENOUGH_VALUES) return undefined;
+  const limits = [...INTEGER_LIMITS, ...(digits === undefined ? [] : [10n ** BigInt(digits) - 1n])];
+  const ceiling = limits.filter((limit) => limit >= most).sort((a, b) => Number(a - b))[0] ?? 10n * most;
+  const [span, needed] = [most - least, ROOM * BigInt(count)];
+  if (span < SCATTERED * BigInt(count) && ceiling - most >= needed) return undefined;
+  if (span >= needed) {
+    // The ends are rounded, so that neither is a real id.
+    const unit = 10n ** BigInt(String(span).length - 1);
+    const high = (most / unit + 1n) * unit - 1n;
+    const low = (least / unit) * unit;
+    return [low, high < ceiling ? high : ceiling];
+  }
+  const floor = 10n ** BigInt(String(least).length - 1);
+  return least - floor >= needed ? [floor, least - 1n] : undefined;
+}
+
+function fitNumbered(cells: readonly Cell[], count: number): IdPattern | undefined {
+  const isSigned = cells.every((cell) => /^-?\d+$/.test(String(cell)));
+  const shape = isSigned ? /^()(-?\d{1,99})()$/ : /^(\D{0,100})(\d{1,99})(\.0+|\D{0,100})$/;
+  const [, prefix = "", first = "0", suffix = ""] = shape.exec(String(cells[0] ?? "")) ?? [];
+  let [least, most, width, isEven] = [BigInt(first), BigInt(first), 0, true];
+  for (const cell of cells) {
+    const match = shape.exec(String(cell));
+    if (match?.[1] !== prefix || match[3] !== suffix) return undefined;
+    const [counter, value] = [match[2], BigInt(match[2])];
+    if (value < least) least = value;
+    if (value > most) most = value;
+    if (width === 0 && /^0\d/.test(counter)) width = counter.length;
+    isEven &&= counter.length === first.length;
+  }
+  const text = cells.some((cell) => typeof cell === "string");
+  const range = findRange(least, most, count, isEven && first.length > 3 ? first.length : undefined);
+  if (!range) return { kind: "sequence", prefix, suffix, next: String((most < 0n ? 0n : most) + 1n), width, text };
+  const [low, high] = range;
+  return { kind: "range", prefix, suffix, low: String(low), size: String(high - low + 1n), width, text };
+}
+
+function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): string {
+  const characters = [...seen].sort();
+  if (characters.length === 1 && (values >= ENOUGH_VALUES || !/[\p{L}\d]/u.test(characters[0]))) return characters[0];
+  const letters = isHex ? 6 : 26;
+  const classes = [DIGITS, UPPER.slice(0, letters), LOWER.slice(0, letters)];
+  const used = classes.filter((members) => characters.some((character) => members.includes(character))).join("");
+  // A position that has shown few characters in many values, such as a UUID's variant, keeps to those.
+  if (values >= 20 * used.length || used === "") return characters.join("");
+  return values >= 4 * used.length && !seen.has("0") ? used.replace("0", "") : used;
+}
+
+/** Takes the distinct cells of a column that are not null, or an excerpt of `count` such cells. */
+export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPattern {
+  const numbered = fitNumbered(cells, count);
+  if (numbered) return numbered;
+  if (cells.every((cell) => IPV4.test(String(cell)))) {
+    return { kind: "random", alphabets: [..."1dd.1dd.1dd.1dd"].map((sign) => (sign === "d" ? DIGITS : sign)) };
+  }
+  // Positions mean the same only in values whose parts are equally wide.
+  const byLayout = new Map<string, string[][]>();
+  for (const cell of spread(cells, EXAMINED_VALUES)) {
+    const layout = String(cell).replace(/[\p{L}\d]/gu, "a");
+    pushTo(byLayout, layout, [...String(cell)]);
+  }
+  const usual = [...byLayout.values()].reduce((a, b) => (b.length > a.length ? b : a));
+  const isHex = usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("")));
+  const alphabets = usual[0].map((_, i) => alphabetOf(new Set(usual.map((value) => value[i])), isHex, usual.length));
+  if (
+    usual.every((characters) =>
+      /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i.test(characters.join("")),
+    )
+  ) {
+    alphabets[14] = usual[0][14];
+    alphabets[19] = usual.some((characters) => /[A-F]/.test(characters.join(""))) ? "89AB" : "89ab";
+  }
+  return { kind: "random", alphabets: alphabets.length > 0 ? alphabets : [DIGITS] };
+}
+
+/** Whether any of the cells lies where a counter goes on. */
+export function reachesCounter(
+  { prefix, suffix, next }: Extract<IdPattern, { kind: "sequence" }>,
+  cells: readonly Cell[],
+): boolean {
+  return cells.map(String).some((id) => {
+    const digits = id.slice(prefix.length, id.length - suffix.length);
+    return /^\d+$/.test(digits) && BigInt(digits) >= BigInt(next);
+  });
+}
+
+export interface IdOptions {
+  /** Identifiers that must not be made, as text. */
+  readonly taken?: ReadonlySet<string>;
+  /** Told when the pattern is used up, and grows by a character. */
+  onWiden?(): void;
+}
+
+function randomIds(alphabets: readonly string[], key: RandomKey, options: IdOptions): (index: number) => string {
+  const slots = alphabets.map((alphabet) => oneOf([...alphabet]));
+  const extra = slots.findLast(({ size }) => size > 1) ?? oneOf([...DIGITS]);
+  return chain(
+    (stage) => shuffledTexts([...slots, ...Array<Slot>(stage).fill(extra)], [...key, stage], options.taken),
+    options.onWiden,
+  );
+}
+
+function numberedIds(
+  pattern: Exclude<IdPattern, { kind: "random" }>,
+  key: RandomKey,
+  { taken = new Set(), onWiden }: IdOptions,
+): (index: number) => string {
+  const { prefix, suffix, width } = pattern;
+  const spell = (number: bigint): string => prefix + String(number).padStart(width, "0") + suffix;
+  const takenNumbers = [...taken].flatMap((id) => {
+    const digits = id.slice(prefix.length, id.length - suffix.length);
+    return /^-?\d+$/.test(digits) && spell(BigInt(digits)) === id ? BigInt(digits) : [];
+  });
+  /** The numbers from `low` on, up to `end` if there is one. */
+  const counter = (low: bigint, end?: bigint): Series => {
+    const skipped = takenNumbers.filter((number) => number >= low && (end === undefined || number < end));
+    // How many free numbers come before each that is skipped.
+    const places = Float64Array.from([...skipped.map((number) => Number(number - low)), Infinity])
+      .sort()
+      .map((offset, i) => offset - i);
+    return {
+      size: end === undefined ? Infinity : Number(end - low) - skipped.length,
+      at: (index) => spell(low + BigInt(index + firstAbove(places, index))),
+    };
+  };
+  if (pattern.kind === "sequence") {
+    const [next, tooWide] = [BigInt(pattern.next), 10n ** BigInt(width)];
+    if (width === 0 || next > tooWide) return counter(next).at;
+    return chain((stage) => (stage === 0 ? counter(next, tooWide) : counter(tooWide)), onWiden);
+  }
+  const [low, size] = [BigInt(pattern.low), BigInt(pattern.size)];
+  const stride = size / BigInt(MOST_PERMUTED) + 1n;
+  const count = Number(size / stride);
+  const [shuffle, random] = [permutation(count, key), new Random(...key, "offsets")];
+  const at = (index: number): string =>
+    spell(low + BigInt(shuffle(index)) * stride + (BigInt(random.seek(index).bits() >>> 0) % stride));
+  const within = takenNumbers.filter((number) => number >= low && number < low + size).map(spell);
+  return chain((stage) => (stage === 0 ? without({ size: count, at }, within) : counter(low + size)), onWiden);
+}
+
+/** The identifier of each row. It depends on the key and the row's number alone, and no two rows share one. */
+export function idsByRow(pattern: IdPattern, key: RandomKey, options: IdOptions = {}): (row: number) => Cell {
+  if (pattern.kind === "random") return randomIds(pattern.alphabets, key, options);
+  const ids = numberedIds(pattern, key, options);
+  if (pattern.text) return ids;
+  return (row) => {
+    const id = ids(row);
+    return Number.isSafeInteger(Number(id)) ? Number(id) : id;
+  };
+}
+
+/** The same, one after another. */
+export function idMaker(pattern: IdPattern, key: RandomKey, options?: IdOptions): () => Cell {
+  const ids = idsByRow(pattern, key, options);
+  let row = 0;
+  return () => ids(row++);
+}

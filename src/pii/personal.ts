@@ -1,0 +1,208 @@
+/** Recognising personal data by a column's values and its name. */
+
+import { anyWord, wordsOf } from "../schema/column-name.js";
+import { namesBirth } from "../schema/date-inference.js";
+import type { Fake } from "../table/column-schema.js";
+import { IBAN, isIban, passesLuhn } from "./check-digits.js";
+import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
+
+/** What there is to go by. */
+export interface Evidence {
+  /** The words of the column's name. */
+  readonly words: string;
+  /** Some of its distinct values, trimmed. There is at least one. */
+  readonly values: readonly string[];
+  /** Distinct values per row that has one. */
+  readonly variety: number;
+}
+
+export interface Recognition {
+  readonly fake: Fake;
+  readonly by: "values" | "name and values";
+  readonly doubtful?: boolean;
+}
+
+export function shareOf(values: readonly string[], test: RegExp | ((value: string) => boolean)): number {
+  return values.filter((value) => (test instanceof RegExp ? test.test(value) : test(value))).length / values.length;
+}
+
+export const EMAIL = /^[^\s@]{1,64}@[^\s@]{1,200}\.\p{L}{2,20}$/u;
+export const SOCIAL_SECURITY = /^\d{3}-\d\d-\d{4}$/;
+const PHONE = /^\+?[\d ()./-]{7,25}(?: ?(?:x|ext\.?) ?\d{1,6})?$/i;
+/** Spellings that nothing but a phone number has. */
+const PLAINLY_PHONE = /^(?:\+\d[\d ()-]{9,}|\+\d+\.\d+\.\d|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?!\d))/;
+
+/** A column so named measures or describes something, whatever else its name holds. */
+const MEASURE = anyWord(`count total sum amount balance limit price cost fee fees charge charges sales revenue income
+  spend value usage minutes seconds bytes users subscribers subscriptions rate score date time type status`);
+const PHONE_NAME = anyWord(
+  `(?:phone|telephone|tel|mobile?|cell|cellphone|fax|telefon[oe]?|telefoon|telefax|handy)(?:_(?:number|nummer|num|no|nr))?
+  msisdn whatsapp rufnummer celular movil contact_(?:number|no)`,
+);
+const CARD_NAME =
+  /\b(?:(?:card|cc) ?(?:number|num|no|nr)|(?:credit|debit|payment) ?card|pan|ccn|(?:kredit)?kartennummer|kreditkarte)\b|^(?:card|cc)$/;
+const ACCOUNT_NAME =
+  /\b(?:(?:account|acct|acc|routing) ?(?:number|num|no|nr|to|from)|bank ?account|iban|bban|kontonummer)\b|\b(?:account|acct)$/;
+const NATIONAL_NAME = anyWord(`ssn sin nino nin tin itin social_security national_(?:id|number|no|insurance|identity)
+  passport tax_(?:id|number|no) (?:ni|nhs)_(?:number|no) (?:driver|drivers|driving)(?:_s)?_licen[cs]e personal_(?:id|number)
+  id_card cpf curp dni nie nif bsn pesel personnummer aadhaa?r`);
+const ADDRESS_NAME = /\b(?:address|addr|street|adresse|strasse|straße|direccion)(?: ?(?:line|name|one|two))*$/;
+const OTHER_ADDRESS = anyWord("ip mac web url mail email wallet memory server host");
+
+export const digitsIn = (value: string): number => value.replace(/\D/g, "").length;
+const isLongCode = (value: string): boolean => /^[\p{L}\d*][\p{L}\d* ./-]{5,40}$/u.test(value) && digitsIn(value) >= 4;
+const isPhone = (value: string): boolean => PHONE.test(value) && digitsIn(value) >= 7;
+const isCard = (value: string): boolean => /^[2-6](?:[ -]?\d){12,18}$/.test(value) && passesLuhn(value);
+
+function isAddress(value: string): boolean {
+  const words = value.match(/\p{L}+/gu) ?? [];
+  if (words.length > 12 || !/\d/.test(value) || !/\p{L}{3}/u.test(value)) return false;
+  if (words.some((word) => word.length > 6 && STREET_ENDING.test(word))) return true;
+  return words.length >= 2 && STREET.test(value) && (/^\d+\w?,? /.test(value) || STREET.test(words[0] ?? ""));
+}
+
+/** For each kind: whether its values alone settle it, and whether its name does, given values that fit. */
+const TESTS: readonly [
+  Fake,
+  byValues: (values: readonly string[]) => boolean,
+  byName: (evidence: Evidence) => boolean,
+][] = [
+  [
+    "email",
+    (values) => shareOf(values, EMAIL) >= 0.2,
+    ({ words, values }) => /\b(?:e ?)?mail\b/.test(words) && shareOf(values, /\S@\S/) >= 0.2,
+  ],
+  [
+    "iban",
+    (values) => shareOf(values, isIban) >= 0.6,
+    ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, IBAN) >= 0.6,
+  ],
+  [
+    "card",
+    // One number in ten passes the check by chance.
+    (values) => values.length >= 3 && shareOf(values, isCard) >= 0.8,
+    ({ words, values }) => CARD_NAME.test(words) && shareOf(values, /^(?:[\d*xX•][ -]?){12,19}$/) >= 0.6,
+  ],
+  [
+    "nationalId",
+    (values) => shareOf(values, SOCIAL_SECURITY) >= 0.8,
+    ({ words, values }) => NATIONAL_NAME.test(words) && shareOf(values, isLongCode) >= 0.6,
+  ],
+  [
+    "phone",
+    (values) => shareOf(values, (value) => isPhone(value) && PLAINLY_PHONE.test(value)) >= 0.6,
+    ({ words, values }) => PHONE_NAME.test(words) && !/\bid$/.test(words) && shareOf(values, isPhone) >= 0.6,
+  ],
+  ["account", () => false, ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, isLongCode) >= 0.6],
+  [
+    "address",
+    (values) => shareOf(values, isAddress) >= 0.6,
+    ({ words, values }) =>
+      ADDRESS_NAME.test(words) && !OTHER_ADDRESS.test(words) && shareOf(values, /\S \S*\p{L}|\p{L}\S* \S/u) >= 0.5,
+  ],
+];
+
+const FIRST_NAME = anyWord("(?:first|given|middle|fore|nick|christian|f)_name vorname prenom");
+const LAST_NAME = anyWord("(?:last|family|maiden|sur|l)_name nachname apellidos?");
+const PERSON = `full person customer client employee staff patient student teacher member user contact owner author
+  manager passenger guest driver doctor physician holder cardholder applicant recipient sender buyer seller agent rep
+  spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor
+  payer payee supervisor representative salesperson technician nurse consultant advis[eo]r approver requester
+  (?:ansprechpartner|mitarbeiter|(?:sach)?bearbeiter|betreuer|berater|verkaufer|inhaber|empfanger|absender)(?:in)?
+  kunde kontakt responsable employe vendeur cliente empleado vendedor contacto medewerker klant contactpersoon`;
+const PERSON_NAME = anyWord(`(?:${PERSON.split(/\s+/).join("|")})(?:_s)?_name`);
+const ROLE = anyWord(`${PERSON} by assignee first last`);
+/** The last word says what a column holds: a `sales_rep` or a `store_manager` is a person. */
+const ENDS_IN_ROLE = new RegExp(`${anyWord(`${PERSON} by assignee`).source}(?: name)?$`, "iu");
+const PEOPLE = new RegExp(`${anyWord(`(?:${PERSON.split(/\s+/).join("|")})s? people children`).source}$`, "iu");
+const BARE_NAME = /^(?:names?|nom|nombre|nome|naam)$/;
+const THING = anyWord(`product item brand model company business organi[sz]ation store shop school university hospital
+  hotel city town county state country region district street station airport team file category study course project
+  album track song film movie book inc ltd llc corp co gmbh plc group bank airlines airways international`);
+const KIND = anyWord("type kind status genre role department tag label plan level method language currency segment");
+const NAME_SHAPE = /^\p{L}[\p{L}\p{M}.,'’"() -]{0,90}$/u;
+const CAPITALISED = /^\p{Lu}[\p{L}\p{M}.'’-]*,?(?: \p{Ll}{2,3})*(?: \p{Lu}[\p{L}\p{M}.'’-]*){1,2}$/u;
+
+function startsAsName(value: string): boolean {
+  const [first = "", ...others] = value.slice(value.indexOf(",") + 1).match(/\p{L}+/gu) ?? [];
+  return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || vocabulary().isFirstName(first));
+}
+
+/** Whether values that are not recognised as names are still likely enough to be some for a warning. */
+export function resemblesNames({ words, values }: Evidence): boolean {
+  if (shareOf(values, THING) >= 0.2) return false;
+  if (BARE_NAME.test(words)) return shareOf(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
+  if (shareOf(values, CAPITALISED) < 0.8) return false;
+  return (
+    ENDS_IN_ROLE.test(words) || (!THING.test(words) && values.length >= 3 && shareOf(values, startsAsName) >= 0.25)
+  );
+}
+
+function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
+  if (shareOf(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
+  const isRole = ENDS_IN_ROLE.test(words);
+  if (MEASURE.test(words) && !isRole) {
+    const arePlain =
+      values.length >= 3 && shareOf(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
+    return arePlain ? { fake: "name", by: "values" } : undefined;
+  }
+  const isThing = THING.test(words) && !isRole;
+  const named = { by: "name and values" } as const;
+  const hasLetters = shareOf(values, /\p{L}/u) >= 0.6;
+  if (hasLetters && FIRST_NAME.test(words)) return { fake: "firstName", ...named };
+  if (hasLetters && LAST_NAME.test(words)) return { fake: "lastName", ...named };
+  if (hasLetters && PERSON_NAME.test(words) && !isThing) return { fake: "name", ...named };
+  if (isThing || shareOf(values, NAME_SHAPE) < 0.8 || shareOf(values, THING) >= 0.2) return undefined;
+
+  const hinted = BARE_NAME.test(words) || ROLE.test(words);
+  if (!hinted && values.length < 3) return undefined;
+  const by = hinted ? named.by : "values";
+  const { isFirstName, isLastName } = vocabulary();
+  if (shareOf(values, /[ ,]/) < 0.5) {
+    if (!hinted && values.length < 5) return undefined;
+    const [first, last] = [shareOf(values, isFirstName), shareOf(values, isLastName)];
+    if (first >= last && first >= (hinted ? 0.3 : 0.65)) return { fake: "firstName", by };
+    return last >= (hinted ? 0.4 : 0.75) ? { fake: "lastName", by } : undefined;
+  }
+  if (shareOf(values, startsAsName) >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
+  const mayBe = hinted && variety > 0.5 && shareOf(values, CAPITALISED) >= 0.85;
+  return mayBe ? { fake: "name", by, doubtful: true } : undefined;
+}
+
+const DATE_NAME = /dat[aeu]|\b(?:dob|d o b|born|fecha|time|timestamp|ts|epoch)\b|b(?:irth)? ?day|geburtstag|生年月日/;
+const SPELT_DATE = /\d[^\d]{1,12}\d{1,2}[^\d]{1,4}\d|\d.{0,4}\p{L}{3}.{0,9}\d\d|\p{L}{3}.{0,9}\d\D{1,4}\d\d/u;
+
+/** Days of birth in any spelling, as opposed to years, places, weights or numbers of births. */
+export function holdsBirthDates({ words, values }: Evidence): boolean {
+  if (!namesBirth(words)) return false;
+  const isNamed = DATE_NAME.test(words);
+  const fits = (value: string): boolean => {
+    const whole = /^-?(\d+)(?:\.\d+)?$/.exec(value)?.[1];
+    if (whole !== undefined) return isNamed ? whole.length >= 5 : whole.length >= 8 && !words.includes(" ");
+    return digitsIn(value) >= 3 && SPELT_DATE.test(value);
+  };
+  return shareOf(values, fits) >= (isNamed ? 0.2 : 0.6);
+}
+
+/** A table's name says whose names its column `name` holds, where the values leave that open. */
+function recogniseNamesIn(tableName: string, evidence: Evidence): Recognition | undefined {
+  const found = recogniseNames(evidence);
+  if (!BARE_NAME.test(evidence.words) || (found && !found.doubtful)) return found;
+  const table = wordsOf(tableName);
+  if (PEOPLE.test(table) && resemblesNames(evidence)) {
+    return { fake: shareOf(evidence.values, /[ ,]/) < 0.5 ? "lastName" : "name", by: "name and values" };
+  }
+  const kind = table.slice(table.lastIndexOf(" ") + 1);
+  const singulars = [kind, kind.replace(/s$/, ""), kind.replace(/es$/, ""), kind.replace(/ies$/, "y")];
+  return singulars.some((word) => THING.test(word) || KIND.test(word)) ? undefined : found;
+}
+
+export function recognisePersonal(found: Evidence, tableName = ""): Recognition | undefined {
+  if (holdsBirthDates(found)) return { fake: "birthDate", by: "name and values" };
+  // A column of digits with gaps is often saved as floating point.
+  const evidence = { ...found, values: found.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1")) };
+  const named = MEASURE.test(evidence.words) ? undefined : TESTS.find(([, , byName]) => byName(evidence));
+  if (named) return { fake: named[0], by: "name and values" };
+  const plain = TESTS.find(([, byValues]) => byValues(evidence.values));
+  return plain ? { fake: plain[0], by: "values" } : recogniseNamesIn(tableName, evidence);
+}

@@ -1,0 +1,172 @@
+/**
+ * Columns that are made up rather than modelled. The codecs see such a column concealed, as a category of its nulls,
+ * the frequent values that it keeps and one placeholder for all others. Placeholders are filled in after decoding.
+ */
+import { z } from "zod";
+import { countCodes } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import type { RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { counted, quote } from "../base/text.js";
+import { cellShape, commonestFirst, positionShape } from "../codec/codec.js";
+import { isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../schema/schema.js";
+import { buildCells, type Cell, type Cells, type Column, cellAt, Dictionary, tally } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
+import { Table } from "../table/table.js";
+import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
+import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
+import { mayKeep } from "./mentions.js";
+import { MOST_KEPT } from "./sensitive.js";
+
+export const fakeSpecShape = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("id"), column: positionShape, pattern: idPatternShape }),
+  z.strictObject({
+    kind: z.literal("text"),
+    column: positionShape,
+    pattern: textPatternShape,
+    /** The real values that are frequent enough to be modelled. */
+    kept: z.array(cellShape).max(MOST_KEPT),
+  }),
+]);
+export type FakeColumn = z.infer<typeof fakeSpecShape>;
+
+function keptCells(column: TypedColumn): Cell[] {
+  const { minCount, fake } = column.schema;
+  if (minCount === undefined) return [];
+  const isNull = nullTest(column.schema);
+  const frequent = new Map<Cell, number>();
+  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+    const cell = column.cells[code];
+    if (count >= minCount && !isNull(cell) && mayKeep(cell, fake)) frequent.set(cell, count);
+  });
+  return commonestFirst(frequent)
+    .slice(0, MOST_KEPT)
+    .map(([cell]) => cell);
+}
+
+/** `rowCount` is that of the whole table, if the column is from an excerpt. */
+export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: number): FakeColumn {
+  if (column.schema.type === "id") {
+    const cells = presentCells(column);
+    const count = rowCount && Math.round((cells.length * rowCount) / column.codes.length);
+    return { kind: "id", column: position, pattern: fitIdPattern(cells, count) };
+  }
+  const kept = keptCells(column);
+  const [isKept, isNull] = [new Set(kept), nullTest(column.schema)];
+  const replaced = new Map<Cell, number>();
+  for (const [cell, count] of tally(column)) if (!isNull(cell) && !isKept.has(cell)) replaced.set(cell, count);
+  return { kind: "text", column: position, pattern: fitTextPattern(replaced, column.schema.fake), kept };
+}
+
+export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn[] {
+  return table.columns.flatMap((column, position) =>
+    isMadeUp(column.schema) ? [fitFakeColumn(column, position, rowCount)] : [],
+  );
+}
+
+export function keptBy(standIn: FakeColumn): readonly Cell[] {
+  return standIn.kind === "text" ? standIn.kept : [];
+}
+
+export function concealCells({ cells, codes }: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
+  const [shown, isNull] = [new Set(kept.map(String)), nullTest(schema)];
+  const dictionary = new Dictionary();
+  const renumbered = cells.map((cell) =>
+    dictionary.codeOf(
+      isNull(cell) || shown.has(String(cell)) ? cell : PLACEHOLDER + titleOf(String(cell), schema.fake),
+    ),
+  );
+  return { cells: dictionary.cells, codes: codes.map((code) => renumbered[code]) };
+}
+
+/** A table as the codecs may see it. */
+export function conceal(table: TypedTable): TypedTable {
+  const columns = table.columns.map((column): TypedColumn => {
+    if (!isMadeUp(column.schema)) return column;
+    const cells = concealCells(column, column.schema, keptCells(column));
+    return { ...column, ...cells, schema: { type: "category", nulls: column.schema.nulls } };
+  });
+  return new Table(columns, table.dialect, table.rowCount) as TypedTable;
+}
+
+export function warnOfWiderIds(column: string, run: Run): void {
+  run.warn(`column ${quote(column)} has run out of values in its pattern, so new ones are longer`);
+}
+
+/** First and last names that may repeat can be real ones. */
+export function avoidsReal({ fake, unique }: ColumnSchema): boolean {
+  return unique || !isPartOfName(fake);
+}
+
+export type FakeMaker = (row: number, title?: string) => Cell;
+
+/** The value of each row, which depends on the key and the row's number alone. */
+export function fakesByRow(
+  standIn: FakeColumn,
+  { name, schema }: { name: string; schema: ColumnSchema },
+  key: RandomKey,
+  { real = [], onWiden }: { real?: readonly Cell[] } & Pick<IdOptions, "onWiden"> = {},
+): FakeMaker {
+  const { maxLength } = schema;
+  const avoided = avoidsReal(schema) ? real : [];
+  const taken = new Set([...avoided, ...keptBy(standIn), ...schema.nulls].map(String));
+  const usedUp = (): RelddpmError =>
+    new RelddpmError(
+      "unsatisfiable",
+      `column ${quote(name)} has run out of unique values` +
+        (maxLength === undefined
+          ? "; ask for fewer rows"
+          : ` of at most ${counted(maxLength, "character")}; ask for fewer rows, or allow longer values`),
+    );
+  if (standIn.kind === "text") return textsByRow(standIn.pattern, schema, key, { taken, onWiden, usedUp });
+  const ids = idsByRow(standIn.pattern, key, { taken, onWiden });
+  if (maxLength === undefined) return ids;
+  return (row) => {
+    const id = ids(row);
+    if (String(id).length > maxLength && [...String(id)].length > maxLength) throw usedUp();
+    return id;
+  };
+}
+
+export interface FakeSpec {
+  readonly standIns: readonly FakeColumn[];
+  readonly columns: readonly { name: string; schema: ColumnSchema }[];
+}
+
+interface Filling {
+  readonly key: RandomKey;
+  readonly real?: readonly Pick<Column, "cells">[];
+  /** Keeps a column's values clear of real ones that are not at hand. */
+  readonly occupied?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
+}
+
+/** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
+export function placeholderFiller(
+  spec: FakeSpec,
+  { real, key, occupied }: Filling,
+  run: Run,
+): (batch: Table, firstRow: number) => Table {
+  const makers = new Map(
+    spec.standIns.map((standIn) => {
+      const column = spec.columns[standIn.column];
+      const options = { real: real?.[standIn.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
+      const own = [...key, standIn.kind, standIn.column];
+      const make = fakesByRow(standIn, column, own, options);
+      return [standIn.column, occupied?.skipping(standIn.column, own, make) ?? make];
+    }),
+  );
+  return (batch, firstRow) => {
+    const columns = batch.columns.map((column, position) => {
+      const make = makers.get(position);
+      if (!make) return column;
+      const titles = column.cells.map((cell) => (isPlaceholder(cell) ? cell.slice(PLACEHOLDER.length) : undefined));
+      const fill = (row: number): Cell => {
+        const title = titles[column.codes[row]];
+        return title === undefined ? cellAt(column, row) : make(firstRow + row, title);
+      };
+      return { ...column, ...buildCells(batch.rowCount, fill) };
+    });
+    return new Table(columns, batch.dialect, batch.rowCount);
+  };
+}

@@ -1,0 +1,222 @@
+/** Finds the columns whose values must not be reused: identifiers, personal data, free text and rare codes. */
+import { countCodes, spread, sum } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { counted, quote } from "../base/text.js";
+import { anyWord, wordsOf } from "../schema/column-name.js";
+import { namesBirth } from "../schema/date-inference.js";
+import { type Inference, inferNulls } from "../schema/infer.js";
+import { type Cell, type Column, cellAt, tally } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { FAKES, type Fake } from "../table/column-schema.js";
+import { nullTest } from "../table/spelling.js";
+import { DURATION, IPV4 } from "./identifier.js";
+import { mayKeep, mentionIn } from "./mentions.js";
+import { parseNested, personalWithin, surveyFields } from "./nested.js";
+import { type Evidence, holdsBirthDates, recognisePersonal, resemblesNames, shareOf } from "./personal.js";
+
+export const DEFAULT_MIN_COUNT = 5;
+/** The most values of a text column that are kept, which leaves room within a category's limit. */
+export const MOST_KEPT = 50_000;
+/** A column with more different values than this keeps only its frequent ones. */
+const MANY_LEVELS = 100;
+/** Fewer values than this may all differ by chance. */
+const ENOUGH_VALUES = 20;
+const EXAMINED_VALUES = 400;
+
+const ID_NAME =
+  /\b(?:id|uuid|guid|uid|pid|pk|identifier|rowid|(?:customer|cust|user|client|order|row|record|item)id)$|^id\b/;
+/** These may also name a quantity, so they count only beside values that all differ. */
+const NUMBERING_NAME =
+  /.\b(?:number|num|no|nr|key|code|ref)$|^(?:no|nr|key|code|ref|reference|serial|sku|index|row|unnamed|)$/;
+const TIME_OR_RANK = anyWord(
+  "years? age days? weeks? months? hours? minutes? seconds? time t x step period epoch rank",
+);
+const PROSE_NAME = anyWord("comments? notes? remarks? description text message feedback review summary bio body");
+const POSTAL_NAME = anyWord("zip zip_code post_code postal_code plz cep");
+const RANDOM_ID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$|^(?=.*[a-f])[\da-f]{16,128}$/i;
+const CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d_/:#.-]*$/u;
+const QUANTITY = /^\d+\.\d+\D*$|^\d+\p{Ll}{1,3}$/u;
+
+interface Profile extends Evidence {
+  readonly cells: readonly Cell[];
+  /** The rows of each of those distinct cells. */
+  readonly counts: readonly number[];
+}
+
+function profileOf(column: Column, schema: ColumnSchema, accepts = (_: Cell) => true): Profile {
+  const isNull = nullTest(schema);
+  const [cells, counts]: [Cell[], number[]] = [[], []];
+  countCodes(column.codes, column.cells.length).forEach((count, code) => {
+    if (count === 0 || isNull(column.cells[code]) || !accepts(column.cells[code])) return;
+    cells.push(column.cells[code]);
+    counts.push(count);
+  });
+  const values = spread(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
+  return { words: wordsOf(column.name), values, cells, counts, variety: counts.length / sum(counts) };
+}
+
+function countsRows(column: Column): boolean {
+  const first = Number(cellAt(column, 0));
+  return column.codes.every((code, row) => Number(column.cells[code]) === first + row);
+}
+
+/** Whether most values are letters, digits and signs in one order, whatever the length of each run. */
+function haveOnePattern(values: readonly string[]): boolean {
+  const agree = (pattern: (value: string) => string): boolean =>
+    values.slice(0, 5).some((one) => shareOf(values, (value) => pattern(value) === pattern(one)) >= 0.9);
+  return (
+    agree((value) => value.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0")) ||
+    agree((value) => value.replace(/[\p{L}\d]/gu, "a"))
+  );
+}
+
+type Finding = Pick<Inference, "reason" | "doubt">;
+
+function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): Finding | undefined {
+  const { words, values, counts, variety } = profile;
+  const isMany = counts.length >= ENOUGH_VALUES;
+  if (variety > 0.5 && shareOf(values, RANDOM_ID) >= 0.9) return { reason: "UUIDs or hashes" };
+  if (ID_NAME.test(words) && shareOf(values, /^\S+$/) >= 0.9) {
+    if (variety >= 0.99 && counts.length > 1) return { reason: "named as an id, and its values differ" };
+    if (!isInteger && isMany && variety > 0.5) return { reason: "named as an id, and most values differ" };
+  }
+  if (variety < 1 || !isMany) return undefined;
+  if (!isInteger) {
+    const isCode = (value: string): boolean =>
+      CODE.test(value) && ![QUANTITY, DURATION, IPV4].some((other) => other.test(value));
+    const areCodes = shareOf(values, isCode) >= 0.9;
+    return areCodes && haveOnePattern(values) ? { reason: "codes in one pattern that all differ" } : undefined;
+  }
+  // A column that is named for a year holds that year's figures.
+  if (TIME_OR_RANK.test(words) || /^(?:19|20)\d\d\b/.test(column.name)) return undefined;
+  const isNumbering = NUMBERING_NAME.test(words);
+  if (isNumbering && haveOnePattern(values)) return { reason: "named as a numbering, and its values differ" };
+  if (!isFirst || !countsRows(column)) return undefined;
+  return {
+    reason: "counts the rows",
+    doubt: 'counts the rows, so it is taken for an id; if it is a measurement, declare it as "integer" in a schema',
+  };
+}
+
+/** Why a column of words is free text or codes rather than a category, if it is. */
+function findText({ words, values, counts, variety }: Profile, minCount: number): string | undefined {
+  const different = counted(counts.length, "different value");
+  if (counts.length > MOST_KEPT) return `${different}, too many to keep`;
+  const rare = counts.filter((count) => count < minCount).length;
+  if (rare === 0) return undefined;
+  const rarity = `${rare.toLocaleString("en-US")} of them seen fewer than ${minCount} times`;
+  if (counts.length > MANY_LEVELS) return `${different}, ${rarity}`;
+  const meanWords = sum(values.map((value) => value.split(/\s+/).length)) / values.length;
+  if (PROSE_NAME.test(words) ? meanWords >= 2.5 : meanWords >= 5 && variety > 0.5) {
+    return `free text: ${different}, ${rarity}`;
+  }
+  // A postal code may be one building's, however few rows the table has.
+  const areCodes =
+    (counts.length > ENOUGH_VALUES || POSTAL_NAME.test(words)) && variety > 0.5 && shareOf(values, /\d/) >= 0.8;
+  return areCodes ? `codes: ${different}, ${rarity}` : undefined;
+}
+
+/** The `minCount` that keeps the harmless values of a column beside its personal ones, if it has any to keep. */
+function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): Pick<ColumnSchema, "minCount"> {
+  const rest = profileOf(column, schema, (cell) => mayKeep(cell, schema.fake));
+  if (rest.values.length === 0 || recognisePersonal(rest) || resemblesNames(rest)) return {};
+  // Alone they would be a category, which keeps every value. But one that occurs once may be someone's.
+  const areLevels = rest.counts.length <= ENOUGH_VALUES && rest.variety <= 0.5 && !findText(rest, minCount);
+  const least = areLevels ? Math.min(2, minCount) : minCount;
+  return rest.counts.some((count) => count >= least) ? { minCount: least } : {};
+}
+
+/** The kind of personal data in a field of a column's JSON, if any. */
+function findPersonalField({ cells, words }: Profile): Fake | undefined {
+  const nested = spread(cells, EXAMINED_VALUES).map((cell) => parseNested(String(cell)));
+  return personalWithin(surveyFields(nested), words);
+}
+
+/** Why the values of a category may identify someone, if they may. */
+function findRisk(profile: Profile): string | undefined {
+  const { counts, variety } = profile;
+  const differs = counts.length > ENOUGH_VALUES ? variety > 0.5 : counts.length >= ENOUGH_VALUES / 2 && variety > 0.75;
+  if (differs) return "differs in most rows";
+  return resemblesNames(profile) ? `may hold ${FAKES.name}` : undefined;
+}
+
+export interface Screening {
+  readonly declared: Partial<ColumnSchema>;
+  /** Whether it is the table's first column. */
+  readonly isFirst: boolean;
+  /** For a column that declares none. */
+  readonly minCount: number;
+  /** Names the table in messages. */
+  readonly owner: string;
+  /** In a database, where it tells whose names a column called `name` holds. */
+  readonly tableName?: string;
+}
+
+/** Turns a column that was inferred by its values into an `id` or `text`, where it is one. A declared type stays. */
+export function screenColumn(column: Column, inferred: Inference, screening: Screening): Inference {
+  const { declared, isFirst, minCount, owner, tableName } = screening;
+  const subject = `column ${quote(column.name)}${owner}`;
+  const { type, nulls } = inferred.schema;
+  const asked = (["fake", "minCount"] as const).find((field) => declared[field] !== undefined);
+  if (asked && declared.type !== undefined && declared.type !== "text") {
+    throw new RelddpmError(
+      "invalid_schema",
+      `${subject} is declared as ${declared.type}, and "${asked}" applies to text only; remove it, or declare "text"`,
+    );
+  }
+  const isText = asked !== undefined || declared.type === "text";
+  const isSettled = declared.type !== undefined || declared.format !== undefined;
+  const isBirthNumber =
+    type === "number" && namesBirth(column.name) && holdsBirthDates(profileOf(column, inferred.schema));
+  if (!isText && (isSettled || (type !== "category" && type !== "integer" && !isBirthNumber))) return inferred;
+
+  const profile = profileOf(column, inferred.schema);
+  const isNested = shareOf(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
+  const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile, tableName) : undefined;
+  if (isText) {
+    const fake = declared.fake ?? personal?.fake;
+    const own = { ...(fake && { fake }), ...(declared.minCount && { minCount: declared.minCount }) };
+    return { schema: { type: "text", nulls, ...own }, reason: "declared in the schema" };
+  }
+  if (profile.values.length === 0) return inferred;
+  if (personal) {
+    const { fake, by, doubtful } = personal;
+    // "Unknown" is no phone number, but "Nil" may be a name.
+    const missing = declared.nulls ?? (/name/i.test(fake) ? nulls : inferNulls([...tally(column).keys()], "text"));
+    const doubt = `${subject} may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
+    const schema: ColumnSchema = { type: "text", nulls: missing, fake };
+    // Any words may be a name or, under such a heading, an address.
+    const isOpen = /name|birth/i.test(fake) || (fake === "address" && by !== "values");
+    return {
+      schema: { ...schema, ...(!isOpen && keepHarmless(column, schema, minCount)) },
+      reason: `${FAKES[fake]}, by its ${by}`,
+      ...(doubtful && { doubt }),
+    };
+  }
+  const id = findIdentifier(column, type === "integer", isFirst, profile);
+  if (id) {
+    const repeats =
+      'repeats values, but new ids will all differ; to keep its real values, declare it as "category" in a schema';
+    const doubt = profile.variety < 1 ? repeats : id.doubt;
+    return { schema: { type: "id", nulls }, reason: id.reason, ...(doubt && { doubt: `${subject} ${doubt}` }) };
+  }
+  if (type === "integer") return inferred;
+  const field = findPersonalField(profile);
+  if (field) return { schema: { type: "text", nulls }, reason: `JSON with ${FAKES[field]}` };
+  const reason = findText(profile, minCount);
+  if (reason) return { schema: { type: "text", nulls, minCount }, reason };
+  const mentioned = mentionIn(profile.cells.find(mentionIn) ?? null);
+  if (mentioned) {
+    const schema: ColumnSchema = { type: "text", nulls };
+    return {
+      schema: { ...schema, ...keepHarmless(column, schema, minCount) },
+      reason: `${FAKES[mentioned]} within its cells`,
+    };
+  }
+  const risk = minCount > 1 && findRisk(profile);
+  if (!risk) return inferred;
+  const doubt =
+    `${subject} ${risk}, and generated rows and the model will hold its real values; ` +
+    'declare it as "text" in a schema if they identify anyone, or else as "category"';
+  return { doubt, ...inferred };
+}

@@ -1,0 +1,56 @@
+/** The words that personal data is recognised by and made of. */
+import { createRequire } from "node:module";
+import type { Faker } from "@faker-js/faker";
+import { anyWord } from "../schema/column-name.js";
+
+export const MALE_TITLE = anyWord("mr master sir lord herr monsieur");
+export const FEMALE_TITLE = anyWord("mrs ms miss lady dame frau mme mlle");
+/** What stands beside a name and is no part of it. */
+export const TITLE = anyWord(
+  "mr mrs ms miss mx master sir dame herr frau mme mlle dr prof rev capt jr sr ii iii phd md",
+);
+
+export const STREET = anyWord(`street st road rd avenue ave av boulevard blvd lane ln drive way court ct place pl
+  square sq terrace close crescent highway hwy parkway pkwy circle trail alley rue rua via calle avenida box`);
+/** Languages that join the kind of street to its name. */
+export const STREET_ENDING = /(?:stra(?:ß|ss)e|str|weg|gasse|platz|allee|straat|laan|gatan|vej|veien|katu)$/iu;
+export const ADDRESS_PART = anyWord("apt apartment suite ste unit flat floor po north south east west th nd de la du");
+
+export interface Vocabulary {
+  readonly female: readonly string[];
+  readonly male: readonly string[];
+  readonly first: readonly string[];
+  readonly last: readonly string[];
+  /** Words without a meaning. */
+  readonly filler: readonly string[];
+  isFirstName(word: string): boolean;
+  isLastName(word: string): boolean;
+}
+
+let loaded: Vocabulary | undefined;
+
+function finder(names: readonly string[]): (word: string) => boolean {
+  const known = new Set(names.map((name) => name.toLowerCase()));
+  return (word) => known.has(word.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase());
+}
+
+/** Faker's English lists, loaded on first use. Draws from them are ours, so that they follow the seed. */
+export function vocabulary(): Vocabulary {
+  if (loaded) return loaded;
+  const { faker } = createRequire(import.meta.url)("@faker-js/faker/locale/en") as { faker: Faker };
+  const { person, lorem } = faker.definitions;
+  const plain = (words: readonly string[] = []): string[] => words.filter((word) => /^[a-z]{2,}$/i.test(word));
+  const [female, male] = [plain(person.first_name.female), plain(person.first_name.male)];
+  const first = [...new Set([...female, ...male, ...plain(person.first_name.generic)])];
+  const last = plain(person.last_name.generic);
+  loaded = {
+    female,
+    male,
+    first,
+    last,
+    filler: plain(lorem.word),
+    isFirstName: finder(first),
+    isLastName: finder(last),
+  };
+  return loaded;
+}

@@ -1,0 +1,236 @@
+/** Works out the pattern in which the cells of a column spell dates or times. */
+import { dateOf } from "../table/calendar.js";
+import type { Cell } from "../table/column.js";
+import {
+  type DatePattern,
+  MONTHS,
+  matchPattern,
+  momentOf,
+  parseDatePattern,
+  readMoment,
+  type Token,
+  WEEKDAYS,
+  ZONE,
+} from "../table/date-pattern.js";
+import { wordsOf } from "./column-name.js";
+
+const BIRTH =
+  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+
+export function namesBirth(columnName: string): boolean {
+  return BIRTH.test(wordsOf(columnName));
+}
+
+const LONGEST_DATE = 60;
+const CLOCK = new RegExp(
+  `(?<!\\d)\\d\\d?(?:(:\\d\\d)(:\\d\\d([.,])?\\d*)?|(?=\\s?[AP]M))(\\s?[AP]M)?(?:(\\s?)(${ZONE})\\b)?`,
+  "i",
+);
+
+/** Patterns of digits alone, by their length. All but the first of 8 and 14 are tried only in a declared column. */
+const COMPACT: Readonly<Record<number, readonly string[]>> = {
+  4: ["YYYY", "HHmm"],
+  6: ["YYMMDD", "YYYYMM", "DDMMYY", "MMDDYY", "HHmmss"],
+  8: ["YYYYMMDD", "DDMMYYYY", "MMDDYYYY"],
+  12: ["YYYYMMDDHHmm"],
+  14: ["YYYYMMDDHHmmss"],
+};
+
+/** What the numbers of a date may stand for. 4 is a number of four digits, 2 a shorter one and M a month's name. */
+const ORDERS: Readonly<Record<string, readonly string[]>> = {
+  "": [""],
+  "422": ["YYYY MM DD"],
+  "224": ["DD MM YYYY", "MM DD YYYY"],
+  "222": ["DD MM YY", "MM DD YY", "YY MM DD"],
+  "42": ["YYYY MM"],
+  "24": ["MM YYYY"],
+  "2M4": ["DD YYYY"],
+  "2M2": ["DD YY", "YY DD"],
+  M24: ["DD YYYY"],
+  M22: ["DD YY"],
+  "4M2": ["YYYY DD"],
+  M4: ["YYYY"],
+  "4M": ["YYYY"],
+  M2: ["YY"],
+};
+
+const isAmong = (names: readonly string[], word: string): boolean =>
+  word.length >= 3 && names.some((name) => name.toLowerCase().startsWith(word.toLowerCase()));
+
+/** The patterns that one cell could be in, before padding and the spelling of names are known. */
+function sketch(text: string, isDeclared: boolean): string[] {
+  if (text.length > LONGEST_DATE) return [];
+  if (/^\d+$/.test(text)) {
+    const patterns = COMPACT[text.length + (isDeclared ? text.length % 2 : 0)] ?? [];
+    return isDeclared ? [...patterns] : patterns.slice(0, Number(/^(?:19|20|99)(?:\d{6}|\d{12})$/.test(text)));
+  }
+  if (/^\d{8}T\d{6}/.test(text)) return [text.length > 15 ? "YYYYMMDDTHHmmssZ" : "YYYYMMDDTHHmmss"];
+  // These are versions more often than dates.
+  if (!isDeclared && /^(?:\d\.\d+|\d\d\.\d)\.\d\d?$/.test(text)) return [];
+
+  let clock = "";
+  const rest = text.replace(CLOCK, (_, minute, second, point, meridiem, gap, zone) => {
+    clock = (meridiem ? "hh" : "HH") + (minute ? ":mm" : "") + (second ? ":ss" : "") + (point ? `${point}S` : "");
+    clock += (meridiem ? `${meridiem.slice(0, -2)}A` : "") + (zone ? `${gap}Z` : "");
+    return "@";
+  });
+  let shape = "";
+  const template = rest.replace(/(\d+)(st|nd|rd|th)?|[a-z]+/gi, (word, digits?: string, ordinal?: string) => {
+    if (digits) {
+      shape += Math.max(2, digits.length);
+      return ordinal ? "#o" : "#";
+    }
+    if (isAmong(WEEKDAYS, word)) return "ddd";
+    if (/^(?:T|at|of)$/.test(word)) return word === "T" ? word : `[${word}]`;
+    shape += isAmong(MONTHS, word) ? "M" : "?";
+    return "MMM";
+  });
+  // Beside a time of day, a run of digits can only be a date.
+  const compact = clock && /^[68]$/.test(shape) && COMPACT[Number(shape)].filter((order) => order.includes("DD"));
+  return (compact || (ORDERS[shape] ?? [])).map((order) => {
+    const symbols = order.split(" ");
+    return template
+      .replace(/#/g, () => symbols.shift() ?? "")
+      .replace("DDo", "Do")
+      .replace("@", clock);
+  });
+}
+
+/** The token that writes a field as the cells do, given the different texts that they have there. */
+function refine({ field, symbol }: Token, texts: readonly string[], fallback: string): string {
+  switch (field) {
+    case "month":
+    case "date":
+    case "hour":
+      return texts.some((text) => text.length === 1)
+        ? symbol[0]
+        : texts.some((text) => text[0] === "0")
+          ? symbol
+          : fallback;
+    case "weekday":
+      return texts.some((text) => text.length > 3) ? "dddd" : "ddd";
+    case "monthName": {
+      const isLong = texts.some((text) => text.length > 3 && !/^sept$/i.test(text));
+      if (texts.every((text) => text === text.toUpperCase())) return isLong ? "MONTH" : "MON";
+      return isLong ? "MMMM" : texts.every((text) => text === text.toLowerCase()) ? "mon" : "MMM";
+    }
+    case "fraction": {
+      const digits = Math.max(1, ...texts.map((text) => text.length));
+      const isTrimmed = texts.some((text) => text.length < digits) && !texts.some((text) => text.endsWith("0"));
+      return (isTrimmed ? "F" : "S").repeat(digits);
+    }
+    case "meridiem":
+      return texts.some((text) => text.endsWith("M")) ? "A" : "a";
+    default:
+      return symbol;
+  }
+}
+
+/** Where two-digit years run across 1950, as birth years do, they start after the longest stretch without any. */
+function centurySuffix(years: readonly number[]): string {
+  if (!(years.some((year) => year >= 40 && year < 50) && years.some((year) => year >= 50 && year < 70))) return "";
+  const ascending = years.toSorted((a, b) => a - b);
+  const gaps = ascending.map((year, i) => (year > 50 ? 0 : year - (ascending[i - 1] ?? Math.max(...years) - 100)));
+  return ` from ${1900 + 10 * Math.floor(ascending[gaps.indexOf(Math.max(...gaps))] / 10)}`;
+}
+
+export interface DateReading {
+  readonly format: string;
+  readonly type: DatePattern["type"];
+  /** The cells that do not fit. */
+  readonly words: readonly Cell[];
+  /** Whether all dates are the first of a month. */
+  readonly isMonthly: boolean;
+}
+
+/** Adds the length of each token's text to its set, if two spaces stand before it. */
+function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<number>[]): void {
+  let end = 0;
+  for (const [i, text] of texts.entries()) {
+    if (!text) continue;
+    const start = whole.indexOf(text, end);
+    if (whole.endsWith("  ", start)) lengths[i].add(text.length);
+    end = start + text.length;
+  }
+}
+
+function tryPattern(
+  draft: string,
+  cells: readonly Cell[],
+  mostWords: number,
+  isDeclared: boolean,
+): DateReading | undefined {
+  const pattern = parseDatePattern(draft);
+  if (!pattern) return undefined;
+  const { tokens } = pattern;
+  const seen = tokens.map(() => new Set<string>());
+  /** The lengths of the texts that have two spaces before them. */
+  const spaced = tokens.map(() => new Set<number>());
+  const words: Cell[] = [];
+  // Any eight digits with a small fifth and seventh are a date of some year.
+  const isPlausible = (year: number): boolean => (year >= 1900 && year < 2100) || year === 9999;
+  const needsPlausibleYear = /^YYYYMM/.test(draft) ? !isDeclared : draft === "YYYY-MM";
+  for (const cell of cells) {
+    const match = matchPattern(cell, pattern);
+    const moment = match ? momentOf(match, pattern) : readMoment(cell, pattern);
+    if (!moment || (needsPlausibleYear && !isPlausible(dateOf(moment.day).year))) {
+      if (words.push(cell) > mostWords) return undefined;
+    } else if (match) {
+      if (match[0].includes("  ")) noteSpaces(match, spaced);
+      for (let i = 0; i < tokens.length; i++) {
+        const { field } = tokens[i];
+        const text = match[i + 1];
+        if (field === "fraction") seen[i].add(text ? text.slice(-1).padStart(text.length, "1") : "");
+        else if (text && field !== "minute" && field !== "second") seen[i].add(text);
+      }
+    }
+  }
+  if (seen[0].size === 0) return undefined;
+  const textsOf = (...fields: string[]): string[] =>
+    tokens.flatMap(({ field }, i) => (fields.includes(field) ? [...seen[i]] : []));
+  // A field that is never below 10 is padded like its neighbours.
+  const isUnpadded = textsOf("month", "date").some((text) => text.length === 1);
+  const symbols = tokens.map((token, i) => {
+    const fallback = isUnpadded || token.symbol === "hh" ? token.symbol[0] : token.symbol;
+    const isAligned = (token.field === "date" || token.field === "hour") && spaced[i].has(1) && !spaced[i].has(2);
+    const before = token.before.replace(/at|of/, "[$&]");
+    return (isAligned ? before.replace(/ +$/, " _") : before) + refine(token, [...seen[i]], fallback);
+  });
+  return {
+    format: symbols.join("") + pattern.after + centurySuffix(textsOf("shortYear").map(Number)),
+    type: pattern.type,
+    words,
+    isMonthly: textsOf("date").every((text) => Number(text) === 1),
+  };
+}
+
+/**
+ * The patterns that fit all but `mostWords` of some distinct cells, and fit equally well. Day-first comes before
+ * month-first. In a column of a `declared` type, plain numbers are given the benefit of the doubt.
+ */
+export function findDateReadings(
+  cells: readonly Cell[],
+  mostWords: number,
+  declared?: DatePattern["type"],
+): DateReading[] {
+  // The longest cell shows all optional fields, unless it is a stray one.
+  const sketches: string[][] = [];
+  let [longest, failures] = [0, 0];
+  for (const cell of cells) {
+    const text = String(cell).trim();
+    if (text.length <= longest) continue;
+    const drafts = sketch(text, declared !== undefined).filter(
+      (draft) => !declared || draft.includes("Y") === (declared !== "time"),
+    );
+    if (drafts.length > 0) {
+      sketches.unshift(drafts);
+      longest = text.length;
+    } else if (++failures > mostWords) return [];
+  }
+  for (const drafts of sketches) {
+    const readings = drafts.flatMap((draft) => tryPattern(draft, cells, mostWords, declared !== undefined) ?? []);
+    const fewest = Math.min(...readings.map(({ words }) => words.length));
+    if (readings.length > 0) return readings.filter(({ words }) => words.length === fewest);
+  }
+  return [];
+}

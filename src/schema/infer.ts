@@ -1,0 +1,331 @@
+/** Works out a column's type, its format and its spellings of null from its cells. */
+import { countCodes, spread } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { counted, quote, quoteAll } from "../base/text.js";
+import { type Cell, type Column, tally } from "../table/column.js";
+import type { ColumnSchema, ColumnType } from "../table/column-schema.js";
+import { type DatePattern, matchPattern, parseDatePattern } from "../table/date-pattern.js";
+import { parseNotation, splitNumber } from "../table/notation.js";
+import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../table/quantity.js";
+import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
+import { type DateReading, findDateReadings } from "./date-inference.js";
+import { type FormatHints, formatHintsOf } from "./format-hints.js";
+import { describeInvalidCells, findInvalidCells, rowsOf } from "./invalid-cells.js";
+import { findNumberReadings } from "./notation-inference.js";
+
+/** Spellings that mean "missing" in any column. */
+const ALWAYS_NULL = /^(?:|\?|n\/a|n\.a\.|#n\/a|#null!|nan|<na>|<null>|\(null\)|\(blank\)|\\n)$/i;
+/** Spellings that mean "missing" among numbers and dates, but may be a category of their own. */
+const NULL_AMONG_NUMBERS =
+  /^(?:na|nat|null|none|nil|undefined|missing|unknown|[-–—]+|\.\.?|#(?:div\/0|value|num|ref)!|0000-00-00(?:[ T][0:.]+)?)$/i;
+/** A column of many numbers or dates may hold this many different words, such as "trace" or "open", in any number of rows. */
+const MOST_WORDS = 3;
+const MANY_NUMBERS = 20;
+/** More misfits than that must leave most rows to fit, and this share at most to those that are not frequent words. */
+const MOST_STRAYS = 1 / 3;
+/** Whole numbers among other things may well be codes. */
+const MOST_STRAYS_AMONG_INTEGERS = 0.1;
+/** So many rows show which reading most have, and so many of those each propose their own. */
+const SAMPLED_ROWS = 300;
+const PROPOSALS = 16;
+const LIKE_A_DATE =
+  /^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/])\d\d?\1\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d?\.?[ -](?:de )?\p{L}{3,10}\.?,?[ -](?:de )?\d{4}|\p{L}{3,10}\.? \d\d?, \d{4}|\d+:\d\d(?::\d\d)?)(?:$|[ T]\d)/u;
+/** Fewer different numbers of eight digits may all look like dates by chance. */
+const MANY_COMPACT_DATES = 3;
+const MANY_SHORT_DATES = 50;
+
+export interface Inference {
+  schema: ColumnSchema;
+  /** Why the column has this type, in words for people. */
+  reason: string;
+  /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
+  doubt?: string;
+}
+
+interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "format"> {
+  /** Whether some cells are not of the type. */
+  hasInvalidCells?: boolean;
+}
+
+const text = (cell: Cell): string => String(cell).trim();
+const beside = (words: readonly Cell[]): string => (words.length > 0 ? `, beside ${quoteAll(words, MOST_WORDS)}` : "");
+const remedy = (format: string): string => `otherwise set its "format" to ${quote(format)} in a schema`;
+
+/** "NA" is Namibia or North America where the other values are two capitals as well. */
+function holdsTwoCapitals(cells: readonly Cell[]): boolean {
+  const others = cells.filter((cell) => cell !== null && text(cell) !== "NA" && !ALWAYS_NULL.test(text(cell)));
+  return others.filter((cell) => /^[A-Z]{2}$/.test(text(cell))).length > others.length / 2;
+}
+
+/** The spellings of null that occur among the cells of a column of the given type. */
+export function inferNulls(cells: readonly Cell[], type: ColumnType): string[] {
+  const isNull = (spelling: string): boolean =>
+    ALWAYS_NULL.test(spelling) ||
+    (type === "category" || type === "id"
+      ? spelling === "NULL" || (spelling === "NA" && !holdsTwoCapitals(cells))
+      : NULL_AMONG_NUMBERS.test(spelling));
+  return cells.filter((cell): cell is string => typeof cell === "string" && isNull(cell.trim())).sort();
+}
+
+function guessBoolean(present: readonly Cell[]): Guess | undefined {
+  const pair = BOOLEAN_WORDS.find((words) => present.every((cell) => words.includes(text(cell).toLowerCase())));
+  if (!pair) return undefined;
+  // "F" or "N" alone may stand for anything.
+  const isClear = pair[0] === "true" || new Set(present.map(parseBoolean)).size === 2;
+  return isClear ? { type: "boolean", reason: pair.join(" or ") } : undefined;
+}
+
+const TEMPORAL_NOUNS = { date: "dates", datetime: "timestamps", time: "times" };
+
+function guessDates(
+  present: readonly Cell[],
+  mostWords: number,
+  habits: FormatHints,
+  declared?: DatePattern["type"],
+): Guess | undefined {
+  const readings = findDateReadings(present, mostWords, declared);
+  if (readings.length === 0) return undefined;
+  const isMonthFirst = (format: string): boolean => /^[^DY]*M+\W+D/.test(format);
+  const isLikely = ({ format }: DateReading): boolean => isMonthFirst(format) && !habits.dayFirst(format);
+  const { type, format, words } = readings.find(({ isMonthly }) => isMonthly) ?? readings.find(isLikely) ?? readings[0];
+  const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(words)}`;
+  const guess = { type, format, reason, hasInvalidCells: words.length > 0 };
+  const example = quote(present.find((cell) => !words.includes(cell)));
+  // A two-digit year comes last, unless the dates say otherwise.
+  const rival = readings.find((other) => other.format !== format && (declared || !/^YY\W/.test(other.format)));
+  if (rival) {
+    const order = /^[^DM]*Y/.test(format) ? "year" : isMonthFirst(format) ? "month" : "day";
+    const assumption = `dates such as ${example} are read with the ${order} first, as ${format}`;
+    return { ...guess, doubt: `${assumption}, which no row settles; ${remedy(rival.format)}` };
+  }
+  if (declared || format !== "YYYYMMDD" || present.length >= MANY_COMPACT_DATES) return guess;
+  return {
+    ...guess,
+    doubt: `numbers such as ${example} are read as dates; otherwise set its "type" to "integer" in a schema`,
+  };
+}
+
+function guessNumbers(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
+  const readings = findNumberReadings(present, mostWords);
+  if (readings.length === 0) return undefined;
+  const isAmbiguous = readings.length > 1;
+  const example = isAmbiguous ? text(present.find((cell) => /\d[.,]\d/.test(text(cell))) ?? "") : "";
+  const { mark, isSure } = isAmbiguous ? habits.decimalMark(example) : { mark: readings[0].decimal, isSure: true };
+  const { format, words } = readings.find(({ decimal }) => decimal === mark) ?? readings[0];
+  const plain = plainReader({ type: "number", nulls: [], format });
+  let whole = true;
+  for (const cell of present) {
+    const number = plain(cell);
+    const value = parseNumber(number);
+    if (Number.isNaN(value)) continue;
+    if (typeof number === "string" && /^\s*0\d/.test(number)) {
+      return { type: "category", format, reason: `codes with leading zeros, such as ${quote(cell)}` };
+    }
+    whole &&= Number.isInteger(value);
+  }
+  const reason = `${whole ? "whole numbers" : "numbers"}${format ? ` as ${format}` : ""}${beside(words)}`;
+  const guess: Guess = { type: whole ? "integer" : "number", format, reason, hasInvalidCells: words.length > 0 };
+  if (isSure) return guess;
+  const rival = readings.find(({ decimal }) => decimal !== mark)?.format ?? "0.000";
+  const assumption = `${quote(example)} is read as ${parseNumber(plain(example))}, with a decimal ${mark === "." ? "point" : "comma"}`;
+  return { ...guess, doubt: `${assumption}, which no row settles; ${remedy(rival)}` };
+}
+
+function guessQuantity(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
+  return guessDates(present, mostWords, habits) ?? guessNumbers(present, mostWords, habits);
+}
+
+/** The cells of some rows from all over a column, among those that are `present`. */
+function sampleRows({ cells, codes }: Column, isPresent: (cell: Cell) => boolean): Cell[] {
+  const present = cells.map(isPresent);
+  const rows: number[] = [];
+  for (const code of codes) if (present[code]) rows.push(code);
+  return spread(rows, SAMPLED_ROWS).map((code) => cells[code]);
+}
+
+/** The reading that fits a clear majority of the rows, however many different cells the others hold. */
+function guessMajority(
+  column: Column,
+  present: readonly Cell[],
+  sample: Cell[],
+  habits: FormatHints,
+): Guess | undefined {
+  const fitTest = ({ type, format }: Pick<Guess, "type" | "format">): ((cell: Cell) => boolean) => {
+    const read = quantityReader({ type, format, nulls: [] });
+    return (cell) => !Number.isNaN(read(cell));
+  };
+  const proposals = spread(sample, PROPOSALS).flatMap((cell): Pick<Guess, "type" | "format">[] => [
+    ...findDateReadings([cell], 0),
+    ...findNumberReadings([cell], 0).map(({ format }) => ({ type: "number" as const, format })),
+  ]);
+  const scores = proposals.map((proposal) => sample.filter(fitTest(proposal)).length);
+  const best = Math.max(0, ...scores);
+  if (best <= sample.length / 2) return undefined;
+
+  // One cell proposed it, and all that fit have a say in the format.
+  const fits = fitTest(proposals[scores.indexOf(best)]);
+  const [fitting, others]: Cell[][] = [[], []];
+  for (const cell of present) (fits(cell) ? fitting : others).push(cell);
+  if (fitting.length < MANY_NUMBERS) return undefined;
+  const guess = guessQuantity(fitting, 0, habits);
+  if (!guess || !isQuantity(guess.type)) return undefined;
+  // Where those leave the day or the decimal mark open, the others may settle it.
+  const settled = guess.doubt ? guessQuantity(fitting.concat(others), others.length, habits) : undefined;
+  const { type, format, doubt } = settled?.type === guess.type ? settled : guess;
+
+  const counts = tally(column);
+  const rowsIn = (cells: readonly Cell[]): Map<Cell, number> =>
+    new Map(cells.map((cell) => [cell, counts.get(cell) ?? 0]));
+  const { words, strays } = findInvalidCells(rowsIn(others), column.name, { type, format, nulls: [] });
+  const rows = present.reduce((total: number, cell) => total + (counts.get(cell) ?? 0), 0);
+  if (rowsOf(strays) > rows * (type === "integer" && !format ? MOST_STRAYS_AMONG_INTEGERS : MOST_STRAYS))
+    return undefined;
+  const misfits = [...words.keys(), ...strays.keys()];
+  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(misfits)}`;
+  return { type, format, reason, doubt, hasInvalidCells: true };
+}
+
+/** For a column that has no reading: a doubt, if most of its rows look like dates or amounts all the same. */
+function doubtUnread(sample: readonly Cell[]): string | undefined {
+  const isAmount = (cell: Cell): boolean => {
+    const pieces = splitNumber(cell);
+    return (
+      pieces !== undefined && (/[\p{Sc}%]/u.test(pieces.unit) || findNumberReadings([cell], 0)[0]?.format !== undefined)
+    );
+  };
+  const dates = sample.filter((cell) => LIKE_A_DATE.test(text(cell)) || findDateReadings([cell], 0).length > 0);
+  const amounts = sample.filter((cell) => isAmount(cell) || /^\s*-?\d+\.\d+\s*$/.test(String(cell)));
+  const [like, noun, cure] =
+    dates.length >= amounts.length
+      ? [dates, "dates or times", 'in one spelling with English names, such as "2024-01-31" or "13:45"']
+      : [amounts, "amounts", "in one notation, with any units that differ in a column of their own"];
+  if (like.length <= sample.length / 2) return undefined;
+  return (
+    `cells such as ${quoteAll([...new Set(like)].slice(0, MOST_WORDS))} look like ${noun}, but no one format reads ` +
+    `enough of them, so they are taken for words, and any made-up ones may be impossible; write them ${cure}, ` +
+    'or declare the "type" as "category" in a schema to keep the real ones'
+  );
+}
+
+/** Numbers of six digits are dates if there are many, all are days as YYMMDD, and they reach the ends of months. */
+function guessShortDates(present: readonly Cell[]): Guess | undefined {
+  const guess = { type: "date", format: "YYMMDD", reason: "dates as YYMMDD" } as const;
+  if (present.length < MANY_SHORT_DATES || !present.every((cell) => /^\d{6}$/.test(text(cell)))) return undefined;
+  const days = new Set(present.map((cell) => text(cell).slice(4)));
+  const read = quantityReader({ ...guess, nulls: [] });
+  return days.size > 20 && present.every((cell) => !Number.isNaN(read(cell))) ? guess : undefined;
+}
+
+/** Takes the distinct cells that would not be null among numbers. */
+function guessType(
+  column: Column,
+  present: readonly Cell[],
+  isGap: (cell: Cell) => boolean,
+  habits: FormatHints,
+): Guess {
+  if (present.length === 0) return { type: "category", reason: "no values" };
+  const mostWords = Math.max(0, Math.min(MOST_WORDS, present.length - MANY_NUMBERS));
+  const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostWords, habits);
+  if (guess) return guess;
+  const category: Guess = { type: "category", reason: counted(present.length, "different value") };
+  if (present.length <= MANY_NUMBERS) return category;
+  const sample = sampleRows(column, (cell) => !isGap(cell));
+  return guessMajority(column, present, sample, habits) ?? { ...category, doubt: doubtUnread(sample) };
+}
+
+/** The type that a declared format implies, if it suits the declared type. */
+function typeOfFormat(format: string, declared: ColumnType | undefined, subject: string): ColumnType {
+  const implied = parseDatePattern(format)?.type ?? (parseNotation(format) && "number");
+  const scaleOf = (type: ColumnType): string => (isNumeric(type) ? "number" : type === "datetime" ? "date" : type);
+  if (implied && (!declared || scaleOf(declared) === scaleOf(implied))) return declared ?? implied;
+  const fault = implied ? `which does not suit the type ${declared}` : "which is not a pattern";
+  throw new RelddpmError(
+    "invalid_schema",
+    `${subject} has the format ${quote(format)}, ${fault}; write it like "DD/MM/YYYY" for dates, ` +
+      '"YYYY-MM-DD HH:mm:ss" for timestamps, "h:mm A" for times or "#.##0,00 €" for numbers, or leave it out',
+  );
+}
+
+/** Throws unless every cell is null or of the declared type. */
+function checkCells(column: Column, schema: ColumnSchema, subject: string): void {
+  const { type, format } = schema;
+  if (type !== "boolean" && !isQuantity(type)) return;
+  const isNull = nullTest(schema);
+  const read = quantityReader(schema);
+  const pattern = isTemporal(type) && format ? parseDatePattern(format) : undefined;
+  const isInUse = !pattern || column.cells.some((cell) => matchPattern(cell, pattern));
+  const fits = (cell: Cell): boolean =>
+    type === "boolean"
+      ? parseBoolean(cell) !== undefined
+      : isInUse && (type === "integer" ? Number.isInteger : Number.isFinite)(read(cell));
+  const misfits = column.cells.map((cell) => !isNull(cell) && !fits(cell));
+  const row = column.codes.findIndex((code) => misfits[code]);
+  if (row < 0) return;
+  throw new RelddpmError(
+    "invalid_schema",
+    `${subject} is declared as ${type}${format ? ` in the format ${quote(format)}` : ""}, but row ${row + 1} holds ` +
+      `${quote(column.cells[column.codes[row]])}; declare another type${isQuantity(type) ? ' or "format"' : ""}, ` +
+      'list the value under "nulls" or clean it',
+  );
+}
+
+/** The format of a column that is declared as `type`. Failing all its cells, that of the first few, to name a misfit. */
+function guessFormat(present: readonly Cell[], type: ColumnType, habits: FormatHints): Guess | undefined {
+  const guess = (cells: readonly Cell[]): Guess | undefined =>
+    isTemporal(type) ? guessDates(cells, 0, habits, type) : guessNumbers(cells, 0, habits);
+  if (!isQuantity(type) || present.length === 0) return undefined;
+  return guess(present) ?? guess(present.slice(0, MANY_NUMBERS)) ?? guess(present.slice(0, 1));
+}
+
+/**
+ * A column's type by its values, within what a schema declares. `owner` names its table in messages, and `habits`
+ * settle what the column's own cells leave open.
+ */
+export function inferValues(
+  column: Column,
+  declared: Partial<ColumnSchema>,
+  owner: string,
+  habits: FormatHints = formatHintsOf([column]),
+): Inference {
+  const subject = `column ${quote(column.name)}${owner}`;
+  const wanted = declared.format === undefined ? declared.type : typeOfFormat(declared.format, declared.type, subject);
+  const counts = countCodes(column.codes, column.cells.length);
+  const cells = column.cells.filter((_, code) => counts[code] > 0);
+  const gaps = inferNulls(cells, "number");
+  const isGap = nullTest({ nulls: [...gaps, ...(declared.nulls ?? [])] });
+  const present = cells.filter((cell) => !isGap(cell));
+  // Among keys that are words, "NA" or "none" may be one of them.
+  const isWhole = wanted === "id" && present.every((cell) => Number.isInteger(parseNumber(cell)));
+  const conclude = (type: ColumnType, reason: string, format?: string, doubt?: string): Inference => {
+    const nulls =
+      declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : gaps);
+    return {
+      schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
+      reason,
+      ...(doubt && { doubt: `in ${subject}, ${doubt}` }),
+    };
+  };
+  if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
+
+  const guess = guessType(column, present, isGap, habits);
+  const type = declared.type ?? (wanted && declared.format !== guess.format ? wanted : guess.type);
+  const agrees = type === guess.type || (type === "number" && guess.type === "integer");
+  if (agrees && (declared.format ?? guess.format) === guess.format) {
+    const reason = type === guess.type ? guess.reason : "declared in the schema";
+    const schema = { type, format: guess.format, nulls: [...gaps, ...(declared.nulls ?? [])] };
+    const doubts = [
+      declared.format === undefined && declared.type !== "category" && guess.doubt,
+      guess.hasInvalidCells && describeInvalidCells(findInvalidCells(tally(column), column.name, schema), schema),
+    ];
+    return conclude(type, reason, guess.format, doubts.filter(Boolean).join(". Also, "));
+  }
+  const found = declared.format === undefined ? guessFormat(present, type, habits) : undefined;
+  const inference = conclude(type, "declared in the schema", declared.format ?? found?.format, found?.doubt);
+  checkCells(column, inference.schema, subject);
+  return inference;
+}
+
+/** The same, with nothing declared. */
+export function inferColumn(column: Column, habits?: FormatHints): Inference {
+  return inferValues(column, {}, "", habits);
+}

@@ -1,0 +1,117 @@
+/** Works out the notation in which the cells of a column spell numbers. */
+import type { Cell } from "../table/column.js";
+import { parseDatePattern } from "../table/date-pattern.js";
+import { type DecimalMark, type Pieces, parseNotation, readDigits, splitNumber } from "../table/notation.js";
+import { parseNumber } from "../table/spelling.js";
+
+/** Other letters beside digits are part of a code more often than a currency. */
+const UNIT =
+  /^(?:|[%‰]|[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|kr\.?|zł|Kč|Ft|Rs\.?|円|元)$/u;
+/** What follows a measurement: one word after a space, or without the space a usual symbol. */
+const MEASURE =
+  /^(?:\s[\p{L}°][\p{L}°/²³.]{0,11}|[kmµ]?g|lbs?|oz|[kcm]m|m[²³lL]|km\/h|mph|ms|min|°[CF]?|[kKMGT]B|kWh?)$/u;
+/** A unit on fewer of the cells than this is not the column's. */
+const SHARES = { currency: 0.25, measure: 0.75 };
+const MOST_SHOWN_DECIMALS = 6;
+/** Groups of digits that always come to the same length, and to this many, are phone or account numbers. */
+const CODE_DIGITS = 9;
+
+export interface NumberReading {
+  /** Undefined for plain numbers. */
+  readonly format?: string;
+  readonly decimal: DecimalMark;
+  /** The cells that do not fit. */
+  readonly words: readonly Cell[];
+}
+
+class Votes {
+  readonly counts = new Map<string, number>();
+
+  add(choice: string): void {
+    this.counts.set(choice, (this.counts.get(choice) ?? 0) + 1);
+  }
+
+  winner(): string | undefined {
+    return [...this.counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))[0]?.[0];
+  }
+}
+
+function readPlain(cells: readonly Cell[], mostWords: number): NumberReading | undefined {
+  const words: Cell[] = [];
+  for (const cell of cells) if (Number.isNaN(parseNumber(cell)) && words.push(cell) > mostWords) return undefined;
+  return { decimal: ".", words };
+}
+
+/** With `only`, a cell in any other unit does not fit. */
+function readDressed(
+  cells: readonly Cell[],
+  mostWords: number,
+  decimal: DecimalMark,
+  only?: string,
+): NumberReading | undefined {
+  const words: Cell[] = [];
+  const [units, groups, positives, negatives] = [new Votes(), new Votes(), new Votes(), new Votes()];
+  const lengths = new Set<number>();
+  const hasUnit = ({ prefix, suffix, unit }: Pieces): boolean =>
+    only === undefined ? UNIT.test(unit) || (/^[-−+]?$/.test(prefix) && MEASURE.test(suffix)) : !unit || unit === only;
+  let [decimals, inPairs] = [0, false];
+  for (const cell of cells) {
+    if (typeof cell === "number") continue;
+    const pieces = splitNumber(cell);
+    const digits = pieces && hasUnit(pieces) ? readDigits(pieces.body, decimal) : undefined;
+    if (!pieces || !digits || !Number.isFinite(Number(digits.plain))) {
+      if (words.push(cell) > mostWords) return undefined;
+      continue;
+    }
+    if (pieces.unit) units.add(pieces.unit);
+    if (digits.group) groups.add(digits.group);
+    const affixes = `${pieces.prefix}0${pieces.suffix}`.replace("+", "");
+    (pieces.sign === "-" ? negatives : positives).add(affixes);
+    lengths.add(digits.plain.length);
+    decimals = Math.max(decimals, digits.decimals);
+    inPairs ||= digits.inPairs;
+  }
+  const [unit = "", group] = [units.winner(), groups.winner()];
+  const fewest = (cells.length - words.length) * (UNIT.test(unit) ? SHARES.currency : SHARES.measure);
+  if (unit && (units.counts.get(unit) ?? 0) < fewest) return readDressed(cells, mostWords, decimal, "");
+  if (units.counts.size > 1) return readDressed(cells, mostWords, decimal, unit);
+  const isCode = group && !unit && decimals === 0 && lengths.size === 1 && [...lengths][0] >= CODE_DIGITS;
+  if (lengths.size === 0 || (isCode && group !== ",")) return undefined;
+
+  for (const votes of [positives, negatives]) {
+    for (const affixes of votes.counts.keys()) if (!affixes.includes(unit)) votes.counts.delete(affixes);
+  }
+  const positive = positives.winner() ?? negatives.winner()?.replace(/[-−()]/g, "") ?? "0";
+  const negative = negatives.winner() ?? `-${positive}`;
+  const fraction = decimals > 0 ? decimal + "0".repeat(Math.min(decimals, MOST_SHOWN_DECIMALS)) : "";
+  const body = `${group ? `#${group}${inPairs ? `##${group}` : ""}##` : ""}0${fraction}`;
+  const sections = negative === `-${positive}` ? [positive] : [positive, negative];
+  const format = sections.map((affixes) => affixes.replace("0", body)).join(";");
+  return format.length <= 200 && parseNotation(format) && !parseDatePattern(format)
+    ? { format, decimal, words }
+    : undefined;
+}
+
+/** Whether a cell is one number with a decimal comma, and another or the same with a decimal point. */
+const fitsEitherMark = (cell: Cell): boolean =>
+  typeof cell === "string" && /^[^\d.,]*[1-9]\d{0,2}(?:[.,]\d{3})?\D*$|^\D*\d+\D*$/.test(cell);
+
+/**
+ * The notations that fit all but `mostWords` of some distinct cells, and fit equally well. There are two, with the
+ * decimal point first, where `1.234` or `1,234` could be either a fraction or above a thousand.
+ */
+export function findNumberReadings(cells: readonly Cell[], mostWords: number): NumberReading[] {
+  const plain = readPlain(cells, mostWords);
+  if (plain?.words.length === 0 && !(cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark))) {
+    return [plain];
+  }
+  const fewestIn = (readings: NumberReading[]): NumberReading[] => {
+    const fewest = Math.min(...readings.map(({ words }) => words.length));
+    return readings.filter(({ words }) => words.length === fewest);
+  };
+  const [point] = fewestIn([plain, readDressed(cells, mostWords, ".")].filter((reading) => reading !== undefined));
+  const comma = readDressed(cells, mostWords, ",");
+  // Without a point or a comma between digits, the two readings are one.
+  const differs = !point || /#[.,]|0,0/.test(comma?.format ?? "");
+  return fewestIn([point, differs ? comma : undefined].filter((reading) => reading !== undefined));
+}

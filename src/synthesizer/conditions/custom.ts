@@ -1,0 +1,91 @@
+/** Controllers for conditions that users state in code: by a function of a row, or by example rows. */
+import { clamp, indices } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import { quote } from "../../base/text.js";
+import type { Encoded } from "../../codec/codec.js";
+import { keptBy } from "../../pii/placeholders.js";
+import type { Cells } from "../../table/column.js";
+import type { Row } from "../../table/objects.js";
+import { isPlaceholder } from "../../table/spelling.js";
+import type { Table } from "../../table/table.js";
+import type { TableModel } from "../table-model.js";
+import type { Custom } from "../where.js";
+import { approach, type Goal, POOL_ROWS, Pool, type Setting, trainSteering } from "./approach.js";
+
+/** True, or a number above 0, where a row meets the condition. A number also tells how near a miss was. */
+export type RowTest = (row: Row) => boolean | number;
+
+/** Values are made up only after a row is chosen, so a test must not rest on them. */
+function objectsOf(model: TableModel, rows: Table): Row[] {
+  const objects = rows.toObjects();
+  for (const standIn of model.spec.standIns) {
+    const { name } = model.spec.columns[standIn.column];
+    const get = (): never => {
+      throw new RelddpmError(
+        "invalid_option",
+        `the function reads ${quote(name)}, which is made up and not modelled; use other columns`,
+      );
+    };
+    for (const object of objects) {
+      if (keptBy(standIn).length === 0) Object.defineProperty(object, name, { get, enumerable: false });
+      else if (typeof object[name] === "string" && isPlaceholder(object[name])) object[name] = null;
+    }
+  }
+  return objects;
+}
+
+function distanceOf(result: unknown): number {
+  if (typeof result === "number") return result > 0 ? 0 : Number.isNaN(result) ? Number.MAX_VALUE : 1e-9 - result;
+  if (typeof result === "boolean" || result === null || result === undefined) return result ? 0 : 1;
+  throw new RelddpmError("invalid_option", `the function must return true, false or a number, not ${quote(result)}`);
+}
+
+/** The share of draws that a custom condition's controllers should bring about. */
+const REACHED = 0.3;
+
+export async function fromTest(setting: Setting, test: RowTest): Promise<Custom> {
+  const goal: Goal = {
+    name: "the custom condition",
+    distances: async (rows) => Float64Array.from(objectsOf(setting.model, rows), (row) => distanceOf(test(row))),
+  };
+  const isEnough = ({ hits, size }: Pool, aids: number): boolean =>
+    hits === size || (aids > 0 && hits >= REACHED * size);
+  const { aids, pool } = await approach(setting, {}, goal, isEnough);
+  if (pool.hits > 0) return { steering: aids, goal };
+  throw new RelddpmError(
+    "unsatisfiable",
+    `none of ${pool.size.toLocaleString("en-US")} drawn rows meets the function; have it return a number that rises ` +
+      "towards the condition and is above 0 within it, or loosen it",
+  );
+}
+
+function stack(a: Encoded, b: Encoded): Encoded {
+  if (a.kind === "code" && b.kind === "code") return { kind: "code", codes: Int32Array.from([...a.codes, ...b.codes]) };
+  if (a.kind === "code" || b.kind === "code") throw new Error("parts of different kinds");
+  return {
+    kind: "rank",
+    low: Float32Array.from([...a.low, ...b.low]),
+    high: Float32Array.from([...a.high, ...b.high]),
+  };
+}
+
+/**
+ * Tells examples from the model's own rows, which gives the ratio of their densities. A part that the examples lack is
+ * taken from the model's rows, and so tells nothing.
+ */
+export async function fromExamples(
+  setting: Setting,
+  columns: readonly (Cells | undefined)[],
+  count: number,
+): Promise<Custom> {
+  const { model } = setting;
+  const anything: Goal = { name: "", distances: async ({ rowCount }) => new Float64Array(rowCount) };
+  const pool = await new Pool(setting, {}, anything).growTo(clamp(10 * count, POOL_ROWS / 2, 2 * POOL_ROWS));
+  const examples = model.encode(columns);
+  const hidden = [...examples.keys()].filter((part) => !examples[part]);
+  const others = pool.encode(indices(count).map((row) => row % pool.size));
+  const parts = pool.encode(indices(pool.size)).map((own, part) => stack(own, examples[part] ?? others[part]));
+  const marked = new Int32Array(pool.size + count).fill(1, pool.size);
+  // A few examples are soon learned by heart.
+  return { steering: [await trainSteering(setting, { parts, marked, hidden }, clamp(3 * count, 150, 600))] };
+}

@@ -1,0 +1,156 @@
+/** Learning a model's sieve, from real rows and its own. */
+import { clamp, indices, weighCodes } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { overlapped } from "../base/overlap.js";
+import { Random, type RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import type { Encoded } from "../codec/codec.js";
+import { Rulebook } from "../constraints/rulebook.js";
+import { boostTrees } from "../ml/boosting.js";
+import type { BinnedColumn } from "../ml/tree.js";
+import type { Table } from "../table/table.js";
+import { Block } from "./block.js";
+import { bandOf, binParts, countBands, type Discriminator, listNodes, logChances } from "./discriminator.js";
+import { RowSampler } from "./row-sampler.js";
+import type { TableModel } from "./table-model.js";
+
+type Columns = readonly BinnedColumn[];
+
+export interface DiscriminatorSettings {
+  /** The rows that are drawn for its trees, and again for its offsets, beside a denoiser that was trained for so many steps. */
+  rows(steps: number): number;
+  /** The share of drawn rows that pass. */
+  readonly kept: number;
+  readonly rounds: number;
+  readonly rate: number;
+  /** A sieve slows sampling, so there is none unless its trees remove this share of the log-loss of a guess. */
+  readonly leastGain: number;
+  /** Its part of a cap on time. */
+  readonly timeShare: number;
+}
+
+/** With fewer rows, a sieve would add more noise to the marginals than it removes. */
+const FEWEST_REAL = 2000;
+const FEWEST_DRAWN = 10_000;
+const MOST_REAL = 100_000;
+const TREE = { leaves: 31, leafWeight: 8 };
+/** One row in so many is held out, and boosting stops when their loss has not fallen for so many rounds. */
+const HELD_EVERY = 10;
+const PATIENCE = 40;
+/** No leaf moves the log of a chance by more than this. */
+const LARGEST_LEAF = 1;
+const RAKING_ROUNDS = 8;
+
+const rounded = (value: number): number => Number(value.toFixed(4));
+
+function joinRows(pieces: readonly Columns[]): Columns {
+  return pieces[0].map((column, part) => ({ ...column, bins: Buffer.concat(pieces.map((piece) => piece[part].bins)) }));
+}
+
+/** About `count` rows, as the model gives them without a sieve. Undefined if its rules are out of reach. */
+async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
+  const { blockSize, layout } = model.diffusion;
+  const blocks = Math.ceil(count / blockSize);
+  const order = { count: blocks * blockSize, key };
+  const sampler = new RowSampler(model, await Rulebook.of(model), {}, run, blocks);
+  const fill = (block: number): Promise<Table> =>
+    new Block(model, order, block * blockSize, run).fill(sampler, () => {});
+  const pieces: Columns[] = [];
+  try {
+    for await (const { columns } of overlapped(blocks, sampler.breadth, fill)) {
+      pieces.push(binParts(layout, model.encode(columns), indices(blockSize)));
+      run.report("drawing rows for the sieve", pieces.length * blockSize, order.count);
+    }
+  } catch (error) {
+    // The trained model is worth keeping, and sampling will say what is wrong.
+    if (error instanceof RelddpmError && error.code === "unsatisfiable") return undefined;
+    throw error;
+  } finally {
+    await sampler.release();
+  }
+  return joinRows(pieces);
+}
+
+/** Trees whose sum is the log of how much likelier a row is among the real ones. None, if they gain too little. */
+async function growTrees(
+  real: Columns,
+  drawn: Columns,
+  { rounds, rate, leastGain }: DiscriminatorSettings,
+  random: Random,
+  run: Run,
+): Promise<Discriminator["trees"]> {
+  const columns = joinRows([real, drawn]);
+  const classes = new Uint8Array(columns[0].bins.length).fill(1, 0, real[0].bins.length);
+  const lossOf = (logOdds: Float64Array): number => {
+    let loss = 0;
+    for (let row = 0; row < classes.length; row += HELD_EVERY)
+      loss += Math.log1p(Math.exp(classes[row] ? -logOdds[row] : logOdds[row]));
+    return loss;
+  };
+  const guess = lossOf(new Float64Array(classes.length).fill(Math.log(real[0].bins.length / drawn[0].bins.length)));
+  let [round, best] = [0, { round: 0, gain: 0 }];
+  const isDone = (logOdds: Float64Array): boolean => {
+    const gain = 1 - lossOf(logOdds) / guess;
+    run.report("training the sieve", ++round, rounds);
+    if (gain > best.gain) best = { round, gain };
+    return round >= best.round + PATIENCE || (round >= PATIENCE && best.gain < leastGain);
+  };
+  const takesPart = (row: number): boolean => row % HELD_EVERY > 0 && random.uniform() < 0.5;
+  const trees = await boostTrees(columns, classes, { ...TREE, rounds, rate, takesPart, isDone }, run);
+  run.report("training the sieve", round, round);
+  const valueAt = (mean: number): number => rounded(clamp(rate * mean, -LARGEST_LEAF, LARGEST_LEAF));
+  return best.gain > leastGain ? trees.slice(0, best.round).map((tree) => listNodes(tree, valueAt)) : [];
+}
+
+/**
+ * Chances cannot exceed 1, so the trees alone would skew the marginals. Offsets mend each part's in turn, and together
+ * set the share that is kept (iterative proportional fitting). The trees must not have seen `drawn`.
+ */
+async function rake(
+  trees: Discriminator["trees"],
+  real: Columns,
+  drawn: Columns,
+  share: number,
+  run: Run,
+): Promise<Discriminator> {
+  const base = rounded(Math.log(share));
+  const odds = logChances({ base, trees, offsets: [] }, drawn).map(Math.exp);
+  const bandsOf = (column: BinnedColumn): Uint8Array => column.bins.map((bin) => bandOf(column, bin));
+  const bands = drawn.map(bandsOf);
+  const offsets = drawn.map((column) => new Float64Array(countBands(column)));
+  const each = new Float64Array(real[0].bins.length).fill((share * odds.length) / real[0].bins.length);
+  const wanted = real.map((column) => weighCodes(bandsOf(column), countBands(column), each));
+  for (let round = 0; round < RAKING_ROUNDS; round++) {
+    for (const [part, own] of offsets.entries()) {
+      const kept = new Float64Array(own.length);
+      for (let row = 0; row < odds.length; row++) kept[bands[part][row]] += Math.min(1, odds[row]);
+      // A few rows on both sides keep a rare level from being moved by chance.
+      const factors = kept.map((count, band) => clamp((wanted[part][band] + 5) / (count + 5), 0.5, 2));
+      for (let band = 0; band < own.length; band++) own[band] += Math.log(factors[band]);
+      for (let row = 0; row < odds.length; row++) odds[row] *= factors[bands[part][row]];
+      await run.pause();
+    }
+  }
+  return { base, trees, offsets: offsets.map((own) => Array.from(own, rounded)) };
+}
+
+export function mayReject({ rows }: DiscriminatorSettings, steps: number, realRows: number): boolean {
+  return realRows >= FEWEST_REAL && rows(steps) >= FEWEST_DRAWN;
+}
+
+/** There is none if rows are too few, or trees find too little. */
+export async function fitDiscriminator(
+  model: TableModel,
+  { parts, rows }: { parts: readonly Encoded[]; rows: Uint32Array },
+  settings: DiscriminatorSettings,
+  { key, run }: { key: RandomKey; run: Run },
+): Promise<Discriminator | undefined> {
+  const count = settings.rows(model.spec.steps);
+  if (!mayReject(settings, model.spec.steps, rows.length)) return undefined;
+  const random = new Random(...key);
+  const real = binParts(model.diffusion.layout, parts, random.shuffle(rows.slice()).subarray(0, MOST_REAL));
+  const seen = await drawOwn(model, count, [...key, "trees"], run);
+  const trees = seen ? await growTrees(real, seen, settings, random, run) : [];
+  const fresh = trees.length > 0 ? await drawOwn(model, count, [...key, "offsets"], run) : undefined;
+  return fresh && rake(trees, real, fresh, settings.kept, run);
+}

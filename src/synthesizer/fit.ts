@@ -1,0 +1,141 @@
+import { indices } from "../base/arrays.js";
+import type { RandomKey } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
+import { findApart } from "../constraints/forbidden-combinations.js";
+import { fitGaps } from "../constraints/gaps.js";
+import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "../constraints/settle.js";
+import { equationsIn, orderingsIn } from "../constraints/shapes.js";
+import { calibrate } from "../diffusion/calibration.js";
+import { denoisingObjective } from "../diffusion/denoising.js";
+import { train } from "../diffusion/train.js";
+import { conceal, fitFakeColumns } from "../pii/placeholders.js";
+import { isMadeUp, type TypedTable } from "../schema/schema.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import type { TrainingSample } from "../table/training-sample.js";
+import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
+import type { Preset, PresetName } from "./presets.js";
+import { TableModel, type TableSpec } from "./table-model.js";
+
+export interface FitSettings extends RuleSettings {
+  readonly preset: Preset;
+  /** Exactly this many steps, in place of the preset's budget and early stopping. */
+  readonly steps?: number;
+  readonly seconds?: number;
+  readonly key: RandomKey;
+  /** What progress calls the training. */
+  readonly phase?: string;
+  /** The positions of the columns that the caller fills in itself. */
+  readonly keys?: readonly number[];
+  /** Present if the table is the excerpt of a larger one. */
+  readonly excerpt?: TrainingSample;
+  /** Sees the model before it is trained, and may refuse it. */
+  check?(untrained: TableModel): Promise<unknown>;
+}
+
+export interface TrainingSummary {
+  preset: PresetName;
+  /** The `steps` option that repeats this training. */
+  steps: number;
+  /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
+  stoppedBy: "steps" | "validation" | "time";
+  /** Present if the model has a sieve: the share of drawn rows that it lets through. */
+  sieveKeeps?: number;
+  /** Present if the table was large: the rows of the excerpt that was trained on, and that rules were checked on. */
+  excerptRows?: number;
+  /** The columns that are made up or ignored, if there are any. */
+  unmodelled?: UnmodelledColumn[];
+  /** The rules that hold in every generated row, if there are any. */
+  rules?: RuleSummary[];
+}
+
+export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
+  name: string;
+}
+
+function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
+  const unmodelled = table.columns
+    .filter(({ schema }, position) => (isMadeUp(schema) || schema.type === "ignore") && !keys.includes(position))
+    .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
+  return unmodelled.length > 0 ? { unmodelled } : {};
+}
+
+export interface Fitted {
+  readonly model: TableModel;
+  readonly training: TrainingSummary;
+}
+
+/** Learns a table that has at least one row. */
+export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
+  const { preset, excerpt, phase = "training" } = settings;
+  const rules = await settleRules(table, {
+    ...settings,
+    hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
+  });
+  const ruleSummaries = await reportBreaches(rules, table, run, excerpt);
+  const codecs: CodecSpec[] = [];
+  for (const codec of fitCodecs(conceal(table), excerpt?.counts)) {
+    codecs.push(codec);
+    await run.pause();
+  }
+  const computed = rules
+    .flatMap(({ term }) => equationsIn(term, table.columns))
+    .map(({ solutions }) => solutions[0].target);
+  const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
+  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed), excerpt?.counts);
+  const spec: TableSpec = {
+    name: settings.name,
+    rowCount: excerpt?.rowCount ?? table.rowCount,
+    dialect: table.dialect,
+    columns: table.columns.map(({ name, storage, origin, schema }) => ({
+      name,
+      storage,
+      ...(origin && { origin }),
+      schema,
+    })),
+    codecs,
+    standIns: fitFakeColumns(table, excerpt?.rowCount),
+    ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
+    ...(gaps.length > 0 && { gaps }),
+    architecture: preset.architecture,
+    preset: preset.name,
+    steps: 0,
+  };
+  const notes = {
+    ...(excerpt && { excerptRows: table.rowCount }),
+    ...listUnmodelled(table, settings.keys),
+    ...(rules.length > 0 && { rules: ruleSummaries }),
+  };
+  const untrained = new TableModel(spec, {});
+  await settings.check?.(untrained);
+  await run.pause();
+  if (untrained.isConstant)
+    return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...notes } };
+
+  const key = [...settings.key, "denoiser"];
+  const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: excerpt?.weights };
+  const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
+  const budget = {
+    steps: settings.steps ?? preset.steps(table.rowCount),
+    seconds: settings.seconds,
+    shareLeft: (length: number) =>
+      preset.sieve && mayReject(preset.sieve, length, data.count) ? preset.sieve.timeShare : 0,
+    stopEarly: settings.steps === undefined,
+  };
+  const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
+  const { weights, rankMaps } = await calibrate(untrained.diffusion, trained.weights, preset.calibrationRows(steps), {
+    key: [...key, "calibration"],
+    run,
+  });
+  const apart = findApart(untrained.diffusion.layout, data.parts, data.count);
+  const model = new TableModel(
+    { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
+    weights,
+  );
+  const real = { parts: data.parts, rows: excerpt?.evenRows ?? indices(data.count) };
+  const sieve = preset.sieve && (await fitDiscriminator(model, real, preset.sieve, { key: [...key, "sieve"], run }));
+  return {
+    model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
+    training: { preset: preset.name, steps, stoppedBy, ...(sieve && { sieveKeeps: preset.sieve?.kept }), ...notes },
+  };
+}

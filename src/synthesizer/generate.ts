@@ -1,0 +1,110 @@
+/** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
+import { clamp, indices } from "../base/arrays.js";
+import { RelddpmError } from "../base/error.js";
+import { overlapped } from "../base/overlap.js";
+import type { Run } from "../base/run.js";
+import { type Shard, spanOf, WHOLE } from "../base/shard.js";
+import { quote } from "../base/text.js";
+import { findBreaches, isMadeUpFor, Rulebook } from "../constraints/rulebook.js";
+import { placeholderFiller } from "../pii/placeholders.js";
+import type { ReservedValues } from "../pii/reserved-values.js";
+import { buildCells, type Cells, cellAt } from "../table/column.js";
+import { Table, takeRows } from "../table/table.js";
+import { Block, type Order } from "./block.js";
+import { RowSampler } from "./row-sampler.js";
+import type { TableModel } from "./table-model.js";
+
+export type { Steering } from "./row-sampler.js";
+
+export interface Request extends Order {
+  /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
+  readonly beside?: readonly Cells[];
+  /** The same for a table that is too large to hold. Not for shards, since values then depend on those before. */
+  readonly occupied?: ReservedValues;
+  /** The number of the first row among all that are made under `fakeKey`. Made-up values follow from it. */
+  readonly first?: number;
+  /** Default: `key`. */
+  readonly fakeKey?: Order["key"];
+  /** What progress calls it. */
+  readonly phase?: string;
+  /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */
+  readonly shard?: Shard;
+}
+
+const MOST_REFILLS = 100;
+
+/** Fills in made-up values. Text that breaks a rule is made up again, unless it has to be unique. */
+function filler(
+  model: TableModel,
+  { rules }: Rulebook,
+  { beside, occupied, key, fakeKey = key }: Request,
+  run: Run,
+): (block: Table, firstRow: number) => Promise<Table> {
+  const fillers = [placeholderFiller(model.spec, { real: beside, occupied, key: fakeKey }, run)];
+  const checked = rules.filter(({ madeUp }) => madeUp.length > 0);
+  return async (block, firstRow) => {
+    let filled = fillers[0](block, firstRow);
+    for (let attempt = 1; ; attempt++) {
+      const faults = (await findBreaches(checked, filled))
+        .map((rows, i) => ({
+          rule: checked[i],
+          rows: new Set(rows.filter((row) => isMadeUpFor(checked[i], block, row))),
+        }))
+        .filter(({ rows }) => rows.size > 0);
+      if (faults.length === 0) return filled;
+      if (attempt > MOST_REFILLS) {
+        const { sql, madeUp } = faults[0].rule;
+        throw new RelddpmError(
+          "unsatisfiable",
+          `the rule ${quote(sql, 200)} is not met by the made-up values of ${quote(block.columns[madeUp[0]].name)}, ` +
+            'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
+        );
+      }
+      fillers[attempt] ??= placeholderFiller(
+        model.spec,
+        { real: beside, occupied, key: [...fakeKey, "again", attempt] },
+        run,
+      );
+      const other = fillers[attempt](block, firstRow);
+      const columns = filled.columns.map((column, position) => {
+        const own = faults.filter(({ rule }) => rule.madeUp.includes(position));
+        if (own.length === 0 || column.schema?.type === "id" || column.schema?.unique) return column;
+        const source = (row: number): Cells =>
+          own.some(({ rows }) => rows.has(row)) ? other.columns[position] : column;
+        return { ...column, ...buildCells(block.rowCount, (row) => cellAt(source(row), row)) };
+      });
+      filled = new Table(columns, block.dialect, block.rowCount);
+    }
+  };
+}
+
+/** Yields the requested rows block by block, and at least one batch. */
+export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
+  const { count, phase = "sampling", shard = WHOLE } = request;
+  const { blockSize } = model.diffusion;
+  const { start, end } = spanOf(shard, count);
+  const rulebook = await Rulebook.of(model);
+  const fill = filler(model, rulebook, request, run);
+  const origin = start - (start % blockSize);
+  const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
+  const sampler = new RowSampler(model, rulebook, request, run, blocks);
+  let first = origin;
+  const report = (rows: number): void =>
+    run.report(phase, clamp(first + Math.floor(rows), start, end) - start, end - start);
+  const draw = async (block: number): Promise<Table> => {
+    const own = origin + block * blockSize;
+    await run.pause();
+    return new Block(model, request, own, run).fill(sampler, (rows) => own === first && report(rows));
+  };
+  try {
+    for await (const block of overlapped(blocks, sampler.breadth, draw)) {
+      report(block.rowCount);
+      const filled = await fill(block, (request.first ?? 0) + first);
+      const own = indices(block.rowCount).subarray(Math.max(0, start - first), end - first);
+      yield own.length === block.rowCount ? filled : takeRows(filled, own);
+      first += blockSize;
+    }
+  } finally {
+    await sampler.release();
+  }
+}

@@ -1,0 +1,117 @@
+/** Rows of which some cells are given, and the others are to be generated to fit. */
+import { indices } from "../base/arrays.js";
+import { Lottery, type Random } from "../base/random.js";
+import type { Codec, Encoded } from "../codec/codec.js";
+import type { KnownCells } from "../diffusion/known.js";
+import { type Cell, type Cells, cellAt } from "../table/column.js";
+import { isPlaceholder, nullTest } from "../table/spelling.js";
+import type { Brief, GivenRow } from "./row-sampler.js";
+import type { TableModel } from "./table-model.js";
+
+/** Reveals each case's row of some encoded columns. The parts that are undefined are to be generated. */
+export function revealParts(parts: readonly (Encoded | undefined)[]): Brief["reveal"] {
+  return (which, known, row, random) => {
+    for (const [part, from] of parts.entries()) if (from) known.copy(row, part, from, which, random);
+  };
+}
+
+/** Reveals what each of several does. Where two give the same cell, the later one counts. */
+export function revealAll(reveals: readonly Brief["reveal"][]): Brief["reveal"] {
+  return (...args) => {
+    const rows = reveals.map((reveal) => reveal?.(...args) || undefined);
+    return (position) => rows.findLast((given) => given?.(position) !== undefined)?.(position);
+  };
+}
+
+export interface Openings {
+  /** The columns whose nulls are to be generated. In the others, null is given like any value. */
+  readonly open?: ReadonlySet<number>;
+  /** Whether what is generated in those columns must not be null again. */
+  readonly mustFill?: boolean;
+}
+
+type Reveal = (known: KnownCells, row: number, random: Random) => void;
+
+export class GivenCells {
+  readonly #parts: readonly (Encoded | undefined)[];
+  /** For each column, 1 at the cells of its dictionary that are open. */
+  readonly #isOpen: readonly (Uint8Array | undefined)[];
+  /** For each codec, the columns that it is encoded from. */
+  readonly #sources: readonly (readonly number[])[];
+  readonly #narrowed = new Map<string, Reveal>();
+
+  /** Takes columns by their position in the model. One that is undefined is generated in every row. */
+  constructor(
+    private readonly model: TableModel,
+    private readonly columns: readonly (Cells | undefined)[],
+    private readonly openings: Openings = {},
+  ) {
+    const { spec } = model;
+    this.#parts = model.encode(columns);
+    this.#isOpen = spec.columns.map(({ schema }, position) => {
+      const isNull = nullTest(schema);
+      const cells = columns[position]?.cells;
+      return cells && Uint8Array.from(cells, (cell) => Number(openings.open?.has(position) === true && isNull(cell)));
+    });
+    this.#sources = model.codecs.map(({ columns: own }) => {
+      const gap = spec.gaps?.[own[0] - spec.columns.length];
+      return gap ? [gap.base, gap.derived] : own;
+    });
+  }
+
+  cell(source: number, position: number): Cell | undefined {
+    const column = this.columns[position];
+    return !column || this.#isOpen[position]?.[column.codes[source]] ? undefined : cellAt(column, source);
+  }
+
+  /** Notes in a row of `known` what row `source` gives. */
+  reveal(source: number, known: KnownCells, row: number, random: Random): GivenRow {
+    const { codecs, diffusion } = this.model;
+    for (const [unit, parts] of diffusion.layout.units.entries()) {
+      const cells = this.#sources[unit].map((position) => this.cell(source, position));
+      const { columns } = codecs[unit];
+      if (!cells.includes(undefined)) {
+        for (const part of parts) known.copy(row, part, this.#parts[part] as Encoded, source, random);
+      } else if (columns.length > 1) {
+        const key = JSON.stringify([unit, cells.map((cell) => cell !== undefined && [cell])]);
+        if (!this.#narrowed.has(key)) this.#narrowed.set(key, this.#narrow(codecs[unit], parts, cells));
+        this.#narrowed.get(key)?.(known, row, random);
+      } else if (this.#mustFill(columns[0])) {
+        for (const part of parts) if (known.mayBePresent(row, part)) known.ruleOutNull(row, part);
+      }
+    }
+    return (position) => this.cell(source, position);
+  }
+
+  #mustFill(position: number): boolean {
+    return this.openings.mustFill === true && this.openings.open?.has(position) === true;
+  }
+
+  /** For columns that are drawn as one: keeps to the levels that agree with the cells that are given. */
+  #narrow(codec: Codec, parts: readonly number[], cells: readonly (Cell | undefined)[]): Reveal {
+    const { columns, weights } = codec.values([]);
+    const tests = codec.columns.map((position, i) => {
+      const isNull = nullTest(this.model.spec.columns[position].schema);
+      const given = cells[i];
+      if (given === undefined) return (cell: Cell) => !(this.#mustFill(position) && isNull(cell));
+      return (cell: Cell) => (isNull(given) ? isNull(cell) : isPlaceholder(cell) || String(cell) === String(given));
+    });
+    const levels = indices(weights.length).filter((level) =>
+      tests.every((agrees, i) => agrees(cellAt(columns[i], level))),
+    );
+    if (levels.length === 0 || levels.length === weights.length) return () => undefined;
+    const encoded = codec.encode(columns);
+    const [first] = encoded;
+    if (parts.length === 1 && first.kind === "code") {
+      const present = new Uint8Array(weights.length);
+      for (const level of levels) present[first.codes[level]] = 1;
+      return (known, row) => known.restrict(row, parts[0], present);
+    }
+    // Two parts cannot be limited one by one, so a level is picked by its share alone.
+    const lottery = new Lottery(Array.from(levels, (level) => weights[level]));
+    return (known, row, random) => {
+      const level = levels[lottery.draw(random)];
+      for (const [i, part] of parts.entries()) known.copy(row, part, encoded[i], level, random);
+    };
+  }
+}

@@ -1,0 +1,133 @@
+import { clamp } from "../base/arrays.js";
+import type { Architecture } from "../diffusion/architectures.js";
+import type { ClassSettings } from "../diffusion/class-controller.js";
+import type { MatchSettings } from "../diffusion/match-controller.js";
+import type { TrainingSettings } from "../diffusion/train.js";
+import type { DiscriminatorSettings } from "./fit-discriminator.js";
+
+export const PRESET_NAMES = ["fast", "default", "best", "paper"] as const;
+export type PresetName = (typeof PRESET_NAMES)[number];
+
+/** Every size and budget that a fit and its controllers use. */
+export interface Preset {
+  readonly name: PresetName;
+  readonly architecture: Architecture;
+  readonly training: TrainingSettings;
+  /** The denoiser's budget for a table of so many rows. */
+  steps(rowCount: number): number;
+  /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
+  calibrationRows(steps: number): number;
+  readonly sieve?: DiscriminatorSettings;
+  /** The class controller's budget beside a denoiser that was trained for so many steps. */
+  controllerSteps(denoiserSteps: number): number;
+  readonly classController: ClassSettings;
+  /** The guidance for oversampling, unless it is to be chosen from the real rows. */
+  readonly classGuidance?: number;
+  matchSteps(denoiserSteps: number): number;
+  readonly matchController: MatchSettings;
+  /** The guidance for completion. */
+  readonly matchGuidance: number;
+}
+
+const ADAM: TrainingSettings = {
+  batchSize: 512,
+  rate: 3e-3,
+  warmupSteps: 50,
+  hold: 0.5,
+  beta1: 0.9,
+  beta2: 0.99,
+  weightDecay: 0,
+};
+
+/** Half the denoiser's steps. A controller is cheap, so beside a short run it gets more. */
+function controllerShare(denoiserSteps: number): number {
+  return Math.ceil(Math.max(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps)));
+}
+
+interface Size {
+  readonly width: number;
+  readonly depth: number;
+  readonly samplerSteps: number;
+  readonly rate: number;
+  readonly stepsPerRow: number;
+  readonly mostSteps: number;
+  /** A further cap that grows more slowly with the rows, which leaves a middling table time for its sieve. */
+  cap?(rowCount: number): number;
+}
+
+function recipe(name: PresetName, { width, depth, samplerSteps, rate, stepsPerRow, mostSteps, cap }: Size): Preset {
+  return {
+    name,
+    architecture: { kind: "gated", width, depth, samplerSteps },
+    training: { ...ADAM, rate },
+    // Training on and on memorises a small table, and a very small one sooner still.
+    steps: (rowCount) =>
+      Math.round(
+        clamp(
+          stepsPerRow * rowCount * Math.min(1, rowCount / 400),
+          55,
+          Math.min(mostSteps, cap?.(rowCount) ?? mostSteps),
+        ),
+      ),
+    calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps, 80_000),
+    controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
+    matchSteps: (denoiserSteps) => Math.min(Math.max(600, mostSteps / 4), controllerShare(denoiserSteps)),
+    classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
+    matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
+    matchGuidance: 1,
+  };
+}
+
+const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
+const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
+
+/** 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them. */
+const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
+
+export const PRESETS: Readonly<Record<PresetName, Preset>> = {
+  fast: recipe("fast", { width: 96, depth: 3, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
+  default: {
+    ...recipe("default", {
+      width: 128,
+      depth: 3,
+      samplerSteps: 20,
+      rate: 4e-3,
+      stepsPerRow: 0.4,
+      mostSteps: 10_000,
+      cap: (rowCount) => 4200 + 0.13 * rowCount,
+    }),
+    sieve: {
+      rows: (steps) => (steps < 5000 ? 0 : 30_000),
+      kept: 0.72,
+      rounds: 120,
+      rate: 0.2,
+      leastGain: 0.04,
+      timeShare: 0.15,
+    },
+  },
+  best: {
+    ...recipe("best", { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 24_000 }),
+    sieve: {
+      rows: (steps) => Math.min(7 * steps, 100_000),
+      kept: 0.25,
+      rounds: 400,
+      rate: 0.15,
+      leastGain: 0.001,
+      timeShare: 0.4,
+    },
+  },
+  paper: {
+    name: "paper",
+    architecture: { kind: "paper", embedding: 128, widths: [512, 1024, 1024, 512], samplerSteps: 1000 },
+    training: { ...PAPER_ADAM, batchSize: 4096, rate: 0.0018 },
+    steps: () => 30_000,
+    calibrationRows: () => 0,
+    controllerSteps: paperControllerSteps,
+    matchSteps: paperControllerSteps,
+    classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },
+    classGuidance: 8,
+    matchController: { widths: [512, 512], embedding: 128, group: 512, training: PAPER_CONTROLLER, climbs: "cosine" },
+    // The paper uses 20 to 35, by data set.
+    matchGuidance: 25,
+  },
+};

@@ -1,0 +1,140 @@
+import { z } from "zod";
+import type { Codec, Encoded } from "../codec/codec.js";
+import { buildCodec, codecShape } from "../codec/codecs.js";
+import { apartShape } from "../constraints/forbidden-combinations.js";
+import { gapCells, gapShape } from "../constraints/gaps.js";
+import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
+import { rankMapsShape } from "../diffusion/calibration.js";
+import type { Diffusion } from "../diffusion/diffusion.js";
+import { concealCells, fakeSpecShape, keptBy } from "../pii/placeholders.js";
+import { type Cell, type Cells, repeatCell, STORAGES } from "../table/column.js";
+import { columnSchemaShape } from "../table/column-schema.js";
+import { dialectShape } from "../table/dialect.js";
+import { originShape } from "../table/origin.js";
+import { nullTest } from "../table/spelling.js";
+import type { Arrays } from "../tensor/program.js";
+import { discriminatorShape } from "./discriminator.js";
+import { PRESET_NAMES } from "./presets.js";
+
+const ruleShape = z.strictObject({
+  sql: z.string(),
+  /** Whether it was found in the real rows, and not declared. */
+  found: z.literal(true).optional(),
+});
+export type RuleSpec = z.infer<typeof ruleShape>;
+
+/** All of a fitted table but its weights, as plain data. */
+export const tableSpecShape = z.strictObject({
+  name: z.string(),
+  /** The number of training rows. */
+  rowCount: z.int().min(1),
+  dialect: dialectShape.optional(),
+  columns: z
+    .array(
+      z.strictObject({
+        name: z.string(),
+        storage: z.enum(STORAGES),
+        origin: originShape.optional(),
+        schema: columnSchemaShape,
+      }),
+    )
+    .min(1),
+  codecs: z.array(codecShape),
+  standIns: z.array(fakeSpecShape),
+  rules: z.array(ruleShape).optional(),
+  gaps: z.array(gapShape).optional(),
+  apart: apartShape.optional(),
+  architecture: architectureShape,
+  rankMaps: rankMapsShape.optional(),
+  sieve: discriminatorShape.optional(),
+  preset: z.enum(PRESET_NAMES),
+  steps: z.int().min(0),
+});
+export type TableSpec = z.infer<typeof tableSpecShape>;
+
+/** A fitted table: codecs, an architecture laid out for their parts, and the denoiser's weights. */
+export class TableModel {
+  readonly spec: TableSpec;
+  readonly weights: Arrays;
+  /** Those of the columns, then those of the gaps, whose positions follow the columns'. */
+  readonly codecs: readonly Codec[];
+  readonly diffusion: Diffusion;
+
+  constructor(spec: TableSpec, weights: Arrays) {
+    this.spec = spec;
+    this.weights = weights;
+    this.codecs = [...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)].map(buildCodec);
+    this.diffusion = buildDiffusion(
+      spec.architecture,
+      this.codecs.map((codec) => codec.parts),
+    );
+  }
+
+  /** Whether every column is constant or unmodelled, so that there is nothing to learn and no weights. */
+  get isConstant(): boolean {
+    return this.diffusion.layout.width === 0;
+  }
+
+  /** Whether a column's values are made up, so that its parts say only where they are null or kept. */
+  isMadeUp(position: number): boolean {
+    return this.spec.standIns.some(({ column }) => column === position);
+  }
+
+  /** The codec that draws a column, unless it is not modelled. */
+  codecOf(position: number): Codec | undefined {
+    return this.codecs.find(({ columns }) => columns.includes(position));
+  }
+
+  /** A column's levels, or a fine list of its quantities. One that is not modelled has none. */
+  cellsOf(position: number): readonly Cell[] {
+    const codec = this.codecOf(position);
+    return codec ? codec.values([]).columns[codec.columns.indexOf(position)].cells : [];
+  }
+
+  /** Whether a column is modelled, and was not null in every real row. */
+  hasValues(position: number): boolean {
+    const isNull = nullTest(this.spec.columns[position].schema);
+    return this.codecOf(position)?.scale?.range !== undefined || !this.cellsOf(position).every(isNull);
+  }
+
+  /** The parts that a column is drawn from. */
+  partsOf(position: number): number[] {
+    return this.codecs.flatMap((codec, i) => (codec.columns.includes(position) ? this.diffusion.layout.units[i] : []));
+  }
+
+  /** Takes columns by their position in the model. The parts of a column that is not given are undefined. */
+  encode(columns: readonly Cells[]): Encoded[];
+  encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[];
+  encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[] {
+    const concealed = [...columns];
+    for (const standIn of this.spec.standIns) {
+      const given = columns[standIn.column];
+      concealed[standIn.column] =
+        given && concealCells(given, this.spec.columns[standIn.column].schema, keptBy(standIn));
+    }
+    for (const gap of this.spec.gaps ?? []) {
+      concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && gapCells(this.codecs, gap, columns);
+    }
+    return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
+      const own = codec.columns.map((position) => concealed[position]);
+      return own.every((column) => column !== undefined) ? codec.encode(own) : codec.parts.map(() => undefined);
+    });
+  }
+
+  /** Takes each part's rank or code in each row, and gives the cells of the columns and then of the gaps. */
+  decode(draws: readonly Float32Array[], rowCount: number): Cells[] {
+    const cells = [...this.spec.columns, ...(this.spec.gaps ?? [])].map(() => repeatCell(null, rowCount));
+    for (const [i, codec] of this.codecs.entries()) {
+      const own = this.diffusion.layout.units[i].map((part) => draws[part]);
+      for (const [j, decoded] of codec.decode(own, rowCount).entries()) cells[codec.columns[j]] = decoded;
+    }
+    return cells;
+  }
+
+  /** The same model, with more rules. */
+  withRules(rules: readonly string[]): TableModel {
+    if (rules.length === 0) return this;
+    const kept = (this.spec.rules ?? []).filter(({ sql }) => !rules.includes(sql));
+    return new TableModel({ ...this.spec, rules: [...rules.map((sql) => ({ sql })), ...kept] }, this.weights);
+  }
+}

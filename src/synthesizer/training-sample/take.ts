@@ -1,0 +1,71 @@
+/** The rows that stand for a table too large to hold. */
+
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { codedBatchOf } from "../../table/coded-batch.js";
+import type { Source } from "../../table/stream.js";
+import { concatTables, type Table } from "../../table/table.js";
+import type { LoadedRows, TrainingSampleOptions } from "../../table/training-sample.js";
+import { measureOf } from "./measure.js";
+import { WeightedSampler } from "./weighted-sampling.js";
+
+const USUAL_ROWS = 100_000;
+/** A wide table gets fewer rows, down to a floor. */
+const USUAL_CELLS = 10_000_000;
+const FEWEST_ROWS = 10_000;
+/** An estimate of a table's rows may be off by this factor, and the excerpt still gets its size. */
+const LEEWAY = 1.25;
+
+function rowsFor({ rows }: TrainingSampleOptions, columns: number): number {
+  return rows ?? Math.max(FEWEST_ROWS, Math.min(USUAL_ROWS, Math.floor(USUAL_CELLS / columns)));
+}
+
+/** The most rows that a table may have and be held whole, however few its columns. */
+export function mostHeld(options: TrainingSampleOptions): number {
+  return 2 * rowsFor(options, 1);
+}
+
+/** Undefined if the table is small after all, or needs the careful reader, which also explains any fault. */
+async function skimmed(source: Source, options: TrainingSampleOptions, run: Run): Promise<LoadedRows | undefined> {
+  const fastScan = await source.fastScan?.((columns) => 2 * rowsFor(options, columns), run);
+  if (!fastScan) return undefined;
+  const { head, expectedRows } = fastScan;
+  const rows = rowsFor(options, head.columns.length);
+  const sampler = new WeightedSampler(head, { ...options, rows }, expectedRows / LEEWAY);
+  const measures = head.columns.map((column) => measureOf(column, options.columns?.get(column.name)));
+  try {
+    for await (const stretch of fastScan.stretches(measures)) {
+      sampler.add(stretch);
+      run.report("reading", sampler.seen, Math.max(sampler.seen, expectedRows));
+      await run.pause();
+    }
+  } catch (error) {
+    if (error instanceof RelddpmError && error.code === "invalid_data") return undefined;
+    throw error;
+  }
+  return sampler.seen > 2 * rows ? sampler.finish() : undefined;
+}
+
+/** Reads a table in bounded memory: whole if it is small, and else as an excerpt. */
+export async function takeTrainingSample(
+  source: Source,
+  options: TrainingSampleOptions,
+  run: Run,
+): Promise<LoadedRows> {
+  const quick = await skimmed(source, options, run);
+  if (quick) return quick;
+  const held: Table[] = [];
+  let [heldRows, sampler]: [number, WeightedSampler | undefined] = [0, undefined];
+  for await (const batch of source.batches(run, mostHeld(options))) {
+    held.push(batch);
+    heldRows += batch.rowCount;
+    const rows = rowsFor(options, batch.columns.length);
+    if (heldRows <= 2 * rows) continue;
+    sampler ??= new WeightedSampler(batch, { ...options, rows }, heldRows);
+    for (const waiting of held.splice(0)) {
+      sampler.add(codedBatchOf(waiting));
+      await run.pause();
+    }
+  }
+  return sampler?.finish() ?? { table: concatTables(held) };
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+
+/** Each kind of personal data, and what messages call it. */
+export const FAKES = {
+  name: "people's names",
+  firstName: "first names",
+  lastName: "last names",
+  email: "e-mail addresses",
+  phone: "phone numbers",
+  address: "street addresses",
+  card: "card numbers",
+  iban: "IBANs",
+  account: "account numbers",
+  nationalId: "national numbers",
+  birthDate: "dates of birth",
+} as const;
+
+export type Fake = keyof typeof FAKES;
+
+export const FAKE_NAMES = Object.keys(FAKES) as [Fake, ...Fake[]];
+
+const COLUMN_TYPES = [
+  "number",
+  "integer",
+  "category",
+  "boolean",
+  "date",
+  "datetime",
+  "time",
+  "id",
+  "text",
+  "ignore",
+] as const;
+
+export type ColumnType = (typeof COLUMN_TYPES)[number];
+
+/** How the cells of a column are to be understood. */
+export interface ColumnSchema {
+  type: ColumnType;
+  /** The spellings that mean "missing", beside an empty cell. */
+  nulls: string[];
+  /** How dates, times or numbers are spelt, where the cells alone may not settle it. */
+  format?: string;
+  /** For text: the kind of personal data that stands in for its values. Without it they follow the real pattern. */
+  fake?: Fake;
+  /** For text: values in this many rows or more are kept and modelled. Without it all are made up. */
+  minCount?: number;
+  /** The most characters that a made-up value may have. */
+  maxLength?: number;
+  /** For text: no two rows may share a value. A table's `unique` sets it for a column that it lists alone. */
+  unique?: boolean;
+}
+
+export const columnSchemaShape = z.strictObject({
+  type: z.enum(COLUMN_TYPES),
+  nulls: z.array(z.string()),
+  format: z.string().max(200).optional(),
+  fake: z.enum(FAKE_NAMES).optional(),
+  minCount: z.int().min(1).optional(),
+  maxLength: z.int().min(1).optional(),
+  unique: z.boolean().optional(),
+});

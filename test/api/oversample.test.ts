@@ -1,0 +1,232 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { Model } from "../../src/api/model.js";
+import { Random } from "../../src/base/random.js";
+import {
+  type Data,
+  type OversampleOptions,
+  type OversampleSummary,
+  oversample,
+  type Row,
+  Table,
+} from "../../src/index.js";
+import { distanceBetween, expectNear, mean, share, times } from "../statistics.js";
+import { failure, grid } from "../support.js";
+import { cellsOf, customers, fitSmall, textTable } from "../tables.js";
+
+const BRIEF = { preset: "fast", steps: 10 } as const;
+
+async function balance(
+  data: Data,
+  options: OversampleOptions,
+): Promise<{ table: Table; added: Row[]; summary: OversampleSummary; phases: string[] }> {
+  const summaries: OversampleSummary[] = [];
+  const phases = new Set<string>();
+  const table = await oversample(data, {
+    seed: 1,
+    ...options,
+    onSummary: (summary) => summaries.push(summary),
+    onProgress: ({ phase }) => phases.add(phase),
+  });
+  const [summary] = summaries;
+  return { table, added: table.toObjects().slice(table.rowCount - summary.newRows), summary, phases: [...phases] };
+}
+
+function counts(values: readonly unknown[]): Map<unknown, number> {
+  return new Map([...new Set(values)].map((value) => [value, values.filter((other) => other === value).length]));
+}
+
+describe("with a model of two overlapping classes", () => {
+  const random = new Random("overlap");
+  const rows = times(2000, (row) => {
+    const [rare, y] = [row % 5 === 0, random.normal()];
+    return { x: random.normal() + (rare ? 1.5 : 0), y, kind: rare ? "rare" : "common", band: y > 1 ? "high" : "low" };
+  });
+  const xsOf = (some: readonly Row[]): number[] => some.map(({ x }) => Number(x));
+  const rareXs = xsOf(rows.filter(({ kind }) => kind === "rare"));
+  let model: Model;
+  beforeAll(async () => {
+    model = new Model([await fitSmall(Table.fromObjects(rows), 700)]);
+  });
+
+  test("guidance 0 ignores the class, 1 is faithful to it, and more is more typical of it", async () => {
+    const xsAt = async (guidance: number): Promise<number[]> =>
+      xsOf((await balance(rows, { model, label: "kind", guidance, steps: 150 })).added);
+    expect(distanceBetween(await xsAt(0), xsOf(rows))).toBeLessThan(0.08);
+    expect(distanceBetween(await xsAt(1), rareXs)).toBeLessThan(0.12);
+    expect(mean(await xsAt(3))).toBeGreaterThan(mean(rareXs) + 0.3);
+  });
+
+  test("by default, new rows keep to where calling a row rare raises F1", async () => {
+    // For these two normals, F1 is highest at 0.60, and so a chance of 1.1 · 0.30 is reached at x = 1.2.
+    const chosen = await balance(rows, { model, label: "kind", steps: 150 });
+    expect(chosen.summary).toMatchObject({ selective: true, guidance: expect.toSatisfy((w) => w >= 1 && w <= 1.25) });
+    expect(share(xsOf(chosen.added), (x) => x < 0.6)).toBeLessThan(0.03);
+    expect(share(xsOf(chosen.added), (x) => x < 1.5)).toBeGreaterThan(0.15);
+    const plain = await balance(rows, { model, label: "kind", guidance: 1 });
+    expect(plain.summary).toMatchObject({ selective: false, guidance: 1 });
+    expect(share(xsOf(plain.added), (x) => x < 0.6)).toBeGreaterThan(0.12);
+  });
+
+  test("a class of a few rows has no border, and is drawn faithfully", async () => {
+    const few = rows.filter(({ kind }, row) => row < 50 || (kind === "common" && row < 300));
+    const { summary, added } = await balance(few, { model, label: "kind" });
+    expect([summary.selective, summary.guidance, added.length]).toEqual([false, 1, 230]);
+  });
+
+  test("a second label trains a controller alone", async () => {
+    const { added, phases, summary } = await balance(rows, { model, label: "band", guidance: 2, steps: 100 });
+    expect(phases).toEqual(["training the controller", "sampling"]);
+    expect(summary.training).toMatchObject({ steps: 100 });
+    expect(new Set(added.map(({ band }) => band))).toEqual(new Set(["high"]));
+    expect(share(added, ({ y }) => Number(y) > 1)).toBeGreaterThan(0.9);
+  });
+
+  test("a label that the model has never seen is met by the controller, in the data's order of columns", async () => {
+    const blind = new Model([await fitSmall(Table.fromObjects(rows.map(({ x, y }) => ({ x, y }))), 50)]);
+    const relabelled = rows.map(({ x, y, kind }) => ({ y, fresh: kind === "rare", x }));
+    const { table, added } = await balance(relabelled, { model: blind, label: "fresh", guidance: 1, steps: 200 });
+    expect(table.columnNames).toEqual(["y", "fresh", "x"]);
+    expect(counts(added.map(({ fresh }) => fresh))).toEqual(new Map([[true, 1200]]));
+    expectNear(mean(xsOf(added)), mean(rareXs), 0.25);
+  });
+
+  test("real rows come first and unchanged, the mark tells them apart, and onlyNew leaves them out", async () => {
+    const options = { model, label: "kind", steps: 5, mark: "synthetic" };
+    const { table, added, summary } = await balance(rows, options);
+    expect(table.toObjects().slice(0, 2000)).toEqual(rows.map((row) => ({ ...row, synthetic: false })));
+    expect(counts(added.map(({ kind, synthetic }) => `${kind} ${synthetic}`))).toEqual(new Map([["rare true", 1200]]));
+    expect(summary).toMatchObject({
+      realRows: 2000,
+      newRows: 1200,
+      rows: 3200,
+      classes: [
+        { value: "common", realRows: 1600, newRows: 0 },
+        { value: "rare", realRows: 400, newRows: 1200 },
+      ],
+      warnings: [],
+    });
+    const alone = await balance(rows, { ...options, onlyNew: true });
+    expect(alone.table.toObjects()).toEqual(added);
+    expect(alone.summary.rows).toBe(1200);
+  });
+});
+
+test("a model of a file gives objects new rows of their own types", async () => {
+  const text = customers(60);
+  const file = textTable(
+    Object.fromEntries(Object.keys(text[0]).map((name) => [name, text.map((row) => row[name] || null)])),
+  );
+  const objects = file.toObjects();
+  const { added } = await balance(objects, { model: new Model([await fitSmall(file, 5)]), label: "churned" });
+  const typesIn = (some: Row[]): Set<string> =>
+    new Set(some.flatMap(Object.entries).map(([name, value]) => `${name}: ${value === null ? null : typeof value}`));
+  expect(typesIn(added)).toEqual(typesIn(objects));
+});
+
+test("unlabelled rows are kept, and counted in a warning", async () => {
+  const rows = times(30, (x) => ({ x, label: x < 20 ? "a" : x < 26 ? "b" : x < 29 ? null : "?" }));
+  const { table, summary } = await balance(rows, { ...BRIEF, label: "label" });
+  expect(table.toObjects().slice(0, 30)).toEqual(rows);
+  expect(cellsOf(table, "label").slice(30)).toEqual(times(14, () => "b"));
+  expect(summary.warnings).toEqual([expect.stringMatching(/"label" is missing in 4 rows/)]);
+});
+
+test.each([
+  [0, 1],
+  [false, true],
+  ["01", "1"],
+  [2n, 3n],
+])("a label of %s and %s keeps its type, with a class of three rows", async (common, rare) => {
+  const { added } = await balance(
+    times(10, (x) => ({ x, label: x < 7 ? common : rare })),
+    { ...BRIEF, label: "label" },
+  );
+  expect(added.map(({ label }) => label)).toEqual(times(4, () => rare));
+});
+
+test.each([
+  ["ten named classes", 10, (which: number): string | number => `class ${which}`],
+  ["fifteen numbered classes", 15, (which: number): string | number => which],
+])("%s are each filled with rows of their own", async (_, classCount, nameOf) => {
+  const random = new Random("classes");
+  const rows = times(classCount, (which) =>
+    times(20 + 4 * which, () => ({ x: 10 * which + random.normal(), label: nameOf(which) })),
+  ).flat();
+  const model = new Model([await fitSmall(Table.fromObjects(rows), 600)]);
+  const { table, added } = await balance(rows, { model, label: "label", steps: 150 });
+  expect([...counts(cellsOf(table, "label")).values()]).toEqual(times(classCount, () => 16 + 4 * classCount));
+  expect(share(added, ({ x, label }) => nameOf(Math.round(Number(x) / 10) + 0) === label)).toBeGreaterThan(0.6);
+});
+
+test("balanced classes give the input and a note, without training", async () => {
+  const input = textTable({ x: ["1.0", "2", "03", "4"], label: ["a", "b", "a", "b"] });
+  const { table, summary, phases } = await balance(input, { label: "label" });
+  expect(grid(table)).toEqual(grid(input));
+  expect(summary.warnings).toEqual([expect.stringMatching(/balanced already/)]);
+  expect(phases).toEqual([]);
+});
+
+test("a table of the label alone is filled up", async () => {
+  const { added } = await balance(
+    [..."aaab"].map((label) => ({ label })),
+    { ...BRIEF, label: "label" },
+  );
+  expect(added).toEqual([{ label: "b" }, { label: "b" }]);
+});
+
+test("the steps that a cap on time reports repeat the rows", async () => {
+  const options = { label: "churned", preset: "fast" } as const;
+  const capped = await balance(customers(50), { ...options, steps: 1e9, maxTime: "200ms" });
+  expect(capped.summary.training?.stoppedBy).toBe("time");
+  expect((await balance(customers(50), { ...options, steps: capped.summary.training?.steps })).added).toEqual(
+    capped.added,
+  );
+});
+
+test("a label is required", async () => {
+  await expect(oversample(customers(10), {} as OversampleOptions)).rejects.toMatchObject(
+    failure("invalid_option", /needs --label/),
+  );
+});
+
+test("new rows keep the constants and categories of a small class", async () => {
+  const random = new Random("constants");
+  const common = times(300, () => ({
+    label: "ok",
+    port: random.below(60_000),
+    protocol: ["tcp", "udp", "icmp"][random.below(3)],
+    flag: "abcde"[random.below(5)],
+    size: random.below(1500),
+    seconds: random.uniform(),
+  }));
+  const rare = times(8, (row) => ({
+    label: "attack",
+    port: 31_337,
+    protocol: "udp",
+    flag: "ab"[row % 2],
+    size: 404,
+    seconds: random.uniform(),
+  }));
+  const { added } = await balance([...common, ...rare], { label: "label", preset: "fast", seed: 1 });
+  expect(new Set(added.map(({ port, protocol, size }) => [port, protocol, size].join()))).toEqual(
+    new Set(["31337,udp,404"]),
+  );
+  expect(new Set(added.map(({ flag }) => flag))).toEqual(new Set(["a", "b"]));
+  expect(new Set(added.map(({ seconds }) => seconds)).size).toBeGreaterThan(100);
+});
+
+test("data that is unlike the given model's is refused or warned of", async () => {
+  const rows = (cell: (row: number) => number | string) =>
+    times(100, (row) => ({ label: row % 5 ? "a" : "b", x: cell((row * 37) % 100) }));
+  const model = new Model([await fitSmall(Table.fromObjects(rows((x) => x)), 2)]);
+  const warningsFor = async (data: Data) => {
+    const warnings: string[] = [];
+    await oversample(data, { model, label: "label", guidance: 1, onWarning: (text) => warnings.push(text) });
+    return warnings;
+  };
+  expect(await warningsFor(rows((x) => x))).toEqual([]);
+  expect(await warningsFor(rows((x) => x + 1000))).toEqual([expect.stringMatching(/in "x", many values lie outside/)]);
+  await expect(warningsFor(rows((x) => `w${x % 3}`))).rejects.toMatchObject(
+    failure("invalid_data", /"x" as integer.*"w0"/),
+  );
+});
