@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { compareMethods } from "../dist/api/compare.js";
 import { Run } from "../dist/base/run.js";
 import { evaluate, read } from "../dist/index.js";
-import { applySchema, withSchemas } from "../dist/schema/schema.js";
+import { applySchema } from "../dist/pii/profile.js";
 import { takeRows } from "../dist/table/table.js";
+import { withSchemas } from "../dist/table/typed.js";
 import { mean, PAPER_OPTIONS, printTable, readArguments, relddpm, relddpmPaper, timeBeside } from "./support.mjs";
 
 const LEARNERS = ["DT10", "DT30", "RF10", "RF20", "AdaBoost", "LR", "MLP"];

@@ -1,7 +1,7 @@
 /** Made-up tables, and models small enough to fit in a second. */
 import { Random } from "../src/base/random.js";
 import { Run } from "../src/base/run.js";
-import { applySchema } from "../src/schema/schema.js";
+import { applySchema } from "../src/pii/profile.js";
 import { fitTable } from "../src/synthesizer/fit.js";
 import { PRESETS, type Preset } from "../src/synthesizer/presets.js";
 import type { TableModel } from "../src/synthesizer/table-model.js";

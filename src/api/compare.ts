@@ -15,8 +15,8 @@ import { examplesOf } from "../evaluate/table.js";
 import { type Scored, scoreClassifiers } from "../evaluate/usefulness.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
-import { type TypedTable, withSchemas } from "../schema/schema.js";
 import { type Table, takeRows } from "../table/table.js";
+import { type TypedTable, withSchemas } from "../table/typed.js";
 
 const METHODS = {
   none: "no oversampling",

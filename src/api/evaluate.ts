@@ -10,12 +10,13 @@ import { parseQueries, type Queries, splitStatements, type Workload } from "../e
 import { runStudy, type Study } from "../evaluate/study.js";
 import { type Subject, toSubject } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
+import { resolveColumns } from "../pii/profile.js";
 import { searchFacts } from "../relational/facts/find.js";
 import { buildKeyGraph, namedTables } from "../relational/key-graph.js";
 import { generationOrder } from "../relational/order.js";
 import type { Relation } from "../relational/relation.js";
 import { isLookup, personalColumns } from "../relational/synthesis/lookups.js";
-import { type Declaration, resolveColumns } from "../schema/schema.js";
+import type { Declaration } from "../schema/schema.js";
 import { findColumn, Table } from "../table/table.js";
 import { type Data, loadTable, pathsAmong, readTable, writeResult } from "./data.js";
 import { type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";

@@ -5,7 +5,6 @@ import { counted, nearestNames, quote } from "../base/text.js";
 import { findBreaches, Rulebook } from "../constraints/rulebook.js";
 import { conjunctsOf } from "../expression/algebra.js";
 import { type Formula, positionsIn } from "../expression/bind.js";
-import type { TypedTable } from "../schema/schema.js";
 import type { Order } from "../synthesizer/block.js";
 import { GivenCells } from "../synthesizer/given.js";
 import type { TableModel } from "../synthesizer/table-model.js";
@@ -14,6 +13,7 @@ import { type Cell, type Cells, type Column, cellAt, concatCells, repeatCell } f
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest, parseBoolean } from "../table/spelling.js";
 import { Table } from "../table/table.js";
+import type { TypedTable } from "../table/typed.js";
 import { type Data, readTable } from "./data.js";
 
 /** Cells as the model's column would hold them, where the one comes from a text file and the other from values. */

@@ -2,7 +2,6 @@ import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import { ReservedValues } from "../pii/reserved-values.js";
-import type { TypedColumn, TypedTable } from "../schema/schema.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { fillHoles } from "../synthesizer/impute.js";
 import type { TableModel } from "../synthesizer/table-model.js";
@@ -10,6 +9,7 @@ import { buildCells, type Column, mapCells, repeatCell } from "../table/column.j
 import { storedLike } from "../table/objects.js";
 import { nullTest } from "../table/spelling.js";
 import { findColumn, Table } from "../table/table.js";
+import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
 import { refuseWithoutKnownCells } from "./given.js";
 import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";

@@ -2,18 +2,12 @@
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
-import {
-  applySchema,
-  type InferenceOptions,
-  presentCells,
-  type TypedColumn,
-  type TypedTable,
-  withSchemas,
-} from "../schema/schema.js";
+import { applySchema, type InferenceOptions } from "../pii/profile.js";
 import type { Cell } from "../table/column.js";
 import type { Source } from "../table/stream.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { TrainingSample } from "../table/training-sample.js";
+import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../table/typed.js";
 import { type Data, loadRows } from "./data.js";
 import type { SchemaOptions, TrainingOptions } from "./options.js";
 

@@ -4,10 +4,10 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
 import type { Encoded } from "../codec/codec.js";
-import { presentCells, withSchemas } from "../schema/schema.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import type { Table } from "../table/table.js";
+import { presentCells, withSchemas } from "../table/typed.js";
 import type { DeclaredTable } from "./read-typed.js";
 
 /** For each of a model's columns, its position in a table. The table may have one more column, called `spare`. */

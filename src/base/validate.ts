@@ -34,3 +34,7 @@ export function parseJson(text: string, code: ErrorCode, subject: string, remedy
     throw new RelddpmError(code, `${subject} is not JSON (${printable((error as Error).message)}); ${remedy}`);
   }
 }
+
+export const countShape = z.int().min(1);
+
+export const positionShape = z.int().min(0);

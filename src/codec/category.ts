@@ -3,21 +3,21 @@ import { z } from "zod";
 import { firstAbove, indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
-import type { TypedColumn } from "../schema/schema.js";
-import { buildCells, type Cell, type Cells, cellAt, concatCells, mapCells, tally } from "../table/column.js";
-import { nullTest } from "../table/spelling.js";
+import { countShape, positionShape } from "../base/validate.js";
 import {
-  type Codec,
-  cellShape,
-  choiceOf,
+  buildCells,
+  type Cell,
+  type Cells,
+  cellAt,
   commonestFirst,
-  countShape,
-  type Encoded,
-  type Level,
-  levelShape,
-  MOST_LEVELS,
-  positionShape,
-} from "./codec.js";
+  concatCells,
+  mapCells,
+  tally,
+} from "../table/column.js";
+import { cellShape } from "../table/column-schema.js";
+import { nullTest } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
+import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS } from "./codec.js";
 import { groupLevels } from "./level-groups.js";
 
 const MOST_VALUES = 60_000;

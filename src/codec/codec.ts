@@ -1,5 +1,7 @@
 import { z } from "zod";
-import type { Cell, Cells, Tally } from "../table/column.js";
+import { countShape } from "../base/validate.js";
+import type { Cell, Cells } from "../table/column.js";
+import { cellShape } from "../table/column-schema.js";
 
 /** A category with more levels than this is split into two parts. */
 export const MOST_LEVELS = 256;
@@ -53,23 +55,9 @@ export interface Codec {
   readonly scale?: Scale;
 }
 
-export const cellShape = z.union([z.string(), z.number(), z.boolean(), z.null()]);
-export const countShape = z.int().min(1);
-export const positionShape = z.int().min(0);
-
 /** A cell that is kept as it is, with its number of training rows. */
 export const levelShape = z.strictObject({ cell: cellShape, count: countShape, null: z.literal(true).optional() });
 export type Level = z.infer<typeof levelShape>;
-
-function compareCells(a: Cell, b: Cell): number {
-  if (typeof a !== typeof b) return typeof a < typeof b ? -1 : 1;
-  return (a ?? 0) < (b ?? 0) ? -1 : 1;
-}
-
-/** Ties are settled by the cells, which keeps the order of the training rows out of the model. */
-export function commonestFirst(counts: Tally): [cell: Cell, count: number][] {
-  return [...counts].sort((a, b) => b[1] - a[1] || compareCells(a[0], b[0]));
-}
 
 /** The part that chooses between some levels, unless there is no choice. */
 export function choiceOf(levels: readonly Pick<Level, "count" | "null">[]): Part[] {

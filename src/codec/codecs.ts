@@ -1,9 +1,9 @@
 /** Chooses and builds the codecs of a table. */
 
 import { z } from "zod";
-import type { TypedTable } from "../schema/schema.js";
 import { type Cells, tally } from "../table/column.js";
 import type { TrainingSample } from "../table/training-sample.js";
+import type { TypedTable } from "../table/typed.js";
 import { categoryCodec, categoryShape, fitCategory } from "./category.js";
 import type { Codec, Encoded } from "./codec.js";
 import { dateCodec } from "./date.js";

@@ -1,15 +1,17 @@
 /** What a model keeps of a column of dates or times. */
 import { z } from "zod";
 import { clamp, sum } from "../base/arrays.js";
-import { namesBirth } from "../schema/date-inference.js";
-import { sortInvalidCells } from "../schema/invalid-cells.js";
-import type { TypedColumn } from "../schema/schema.js";
+import { countShape, positionShape } from "../base/validate.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell, Tally } from "../table/column.js";
+import { commonestFirst } from "../table/column.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
+import { namesBirth } from "../table/inference/dates.js";
+import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { dateFormatOf } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
-import { commonestFirst, countShape, type Level, levelShape, positionShape } from "./codec.js";
+import type { TypedColumn } from "../table/typed.js";
+import { type Level, levelShape } from "./codec.js";
 import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
 import { FEW_VALUES, isPointMass } from "./number.js";
 import { binsShape, FREQUENT, fitBins } from "./quantiles.js";

@@ -1,9 +1,9 @@
 /** Finds the columns that another column determines, as a city does its country. */
 import { countCodes } from "../base/arrays.js";
-import { findInvalidCells } from "../schema/invalid-cells.js";
-import type { TypedColumn } from "../schema/schema.js";
 import { tally } from "../table/column.js";
+import { findInvalidCells } from "../table/inference/invalid-cells.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 
 /** So many rows would have to disagree by chance, for their agreement to count. */
 const TELLING_ROWS = 20;

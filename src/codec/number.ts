@@ -1,25 +1,16 @@
 /** Numbers and integers: a state (a null, a point mass, or "ordinary") and a rank among the ordinary values. */
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
-import { sortInvalidCells } from "../schema/invalid-cells.js";
-import type { TypedColumn } from "../schema/schema.js";
-import { buildCells, type Cell, type Tally } from "../table/column.js";
+import { positionShape } from "../base/validate.js";
+import { buildCells, type Cell, commonestFirst, type Tally } from "../table/column.js";
+import { cellShape } from "../table/column-schema.js";
+import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { dress, parseNotation, undress } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 import { levelFinder } from "./category.js";
-import {
-  type Codec,
-  cellShape,
-  choiceOf,
-  commonestFirst,
-  type Encoded,
-  type Level,
-  levelShape,
-  MOST_LEVELS,
-  positionShape,
-  type Scale,
-} from "./codec.js";
+import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS, type Scale } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
 import { gridStep } from "./precision.js";
 import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";

@@ -4,10 +4,10 @@ import { indices } from "../base/arrays.js";
 import { Random } from "../base/random.js";
 import { decimalsOf } from "../codec/precision.js";
 import { plainName } from "../expression/algebra.js";
-import type { TypedTable } from "../schema/schema.js";
 import { deviationOf } from "../synthesizer/conditions/distance.js";
 import { mapCells } from "../table/column.js";
 import { isNumeric, isQuantity, quantityReader } from "../table/quantity.js";
+import type { TypedTable } from "../table/typed.js";
 import { findBands } from "./bands.js";
 import { findBreaches, readRules } from "./rulebook.js";
 

@@ -3,11 +3,11 @@
 import { bind, type Formula, type Heading, positionsIn, type Term } from "../expression/bind.js";
 import { checkTypes, evaluateTerms } from "../expression/evaluate.js";
 import { nodesOf, parseExpression } from "../expression/expression.js";
-import { isMadeUp, type TypedTable } from "../schema/schema.js";
 import type { RuleSpec, TableModel } from "../synthesizer/table-model.js";
 import { type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder } from "../table/spelling.js";
 import { Table } from "../table/table.js";
+import { isMadeUp, type TypedTable } from "../table/typed.js";
 import { type Equation, gapEquation, solveEquations, sqlEquation } from "./equations.js";
 import { equationsIn } from "./shapes.js";
 

@@ -1,10 +1,10 @@
 /** Puts the tables that are compared with a real one into its columns and types. */
 import { RelddpmError } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
-import { inferNulls } from "../schema/infer.js";
-import { type TypedTable, withSchemas } from "../schema/schema.js";
 import { tally } from "../table/column.js";
+import { inferNulls } from "../table/inference/infer.js";
 import { Table } from "../table/table.js";
+import { type TypedTable, withSchemas } from "../table/typed.js";
 
 /** Returns a table in the real one's column order. One more column of at most two values is a marker, and is dropped. */
 export function matchTable(real: Table, other: Table, description: string): Table {

@@ -1,9 +1,9 @@
 /** Counts the rows, and the rare texts, that equal real ones. */
 import { firstAbove, mean } from "../base/arrays.js";
 import { DEFAULT_MIN_COUNT } from "../pii/sensitive.js";
-import type { TypedColumn } from "../schema/schema.js";
 import { type Cell, tally } from "../table/column.js";
 import { nullTest } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 import type { ColumnEvaluation, Matches, Privacy } from "./evaluation.js";
 import { type Field, type Frame, mapSides, readFields, type Side, type Sides } from "./frame.js";
 import { percent } from "./statistics.js";

@@ -2,11 +2,11 @@
 import { firstAbove } from "../base/arrays.js";
 import { mayKeep } from "../pii/mentions.js";
 import { holdsWholeNumbers, wholeSpelling } from "../relational/keys.js";
-import type { TypedColumn } from "../schema/schema.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest, parseBoolean } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 
 /** One column. Null is NaN. */
 export interface Field {

@@ -1,8 +1,8 @@
 /** A table under evaluation: its versions, and how each column is compared. */
 import type { FoundFact } from "../relational/facts/find.js";
 import type { Relation } from "../relational/relation.js";
-import { isMadeUp, type TypedTable } from "../schema/schema.js";
 import { isQuantity } from "../table/quantity.js";
+import { isMadeUp, type TypedTable } from "../table/typed.js";
 import type { ColumnEvaluation } from "./evaluation.js";
 import { type Field, type Frame, keptText, mapSides, readFields, type Sides } from "./frame.js";
 

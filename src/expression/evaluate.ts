@@ -1,11 +1,11 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { RelddpmError } from "../base/error.js";
-import type { TypedColumn } from "../schema/schema.js";
 import { type Cell, concatCells } from "../table/column.js";
 import { sqlString } from "../table/duckdb.js";
 import { plainReader, quantityReader } from "../table/quantity.js";
 import { nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 import { isArithmetic } from "./algebra.js";
 import type { Formula, Heading, Term, View } from "./bind.js";
 import { causeOf, loadColumns, type SqlColumn, withEngine } from "./engine.js";

@@ -1,7 +1,7 @@
 import { nearestNames, quote } from "../base/text.js";
-import { isMadeUp } from "../schema/schema.js";
 import type { Cell } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
+import { isMadeUp } from "../table/typed.js";
 import { type Formula, type Heading, positionsIn, type Term } from "./bind.js";
 import { nodesOf } from "./expression.js";
 

@@ -1,7 +1,7 @@
 /** Reduces real text to its form, as `forms.ts` spells it. */
 
-import { anyWord } from "../schema/column-name.js";
 import type { Fake } from "../table/column-schema.js";
+import { anyWord } from "../table/inference/column-name.js";
 import { IBAN } from "./check-digits.js";
 import { nestedForms } from "./describe-nested.js";
 import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";

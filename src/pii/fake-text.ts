@@ -2,10 +2,11 @@
 import { z } from "zod";
 import { spread, sum } from "../base/arrays.js";
 import { Lottery, Random, type RandomKey } from "../base/random.js";
-import { commonestFirst, countShape } from "../codec/codec.js";
-import { anyWord } from "../schema/column-name.js";
+import { countShape } from "../base/validate.js";
 import type { Cell, Tally } from "../table/column.js";
+import { commonestFirst } from "../table/column.js";
 import type { ColumnSchema, Fake } from "../table/column-schema.js";
+import { anyWord } from "../table/inference/column-name.js";
 import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
 import { describeTexts } from "./describe-text.js";
 import { isRigid, LONGEST_FORM, slotsOf } from "./forms.js";

@@ -1,6 +1,7 @@
 /** Cells that hold a JSON object or list, and the fields within them. */
-import { wordsOf } from "../schema/column-name.js";
+
 import type { Fake } from "../table/column-schema.js";
+import { wordsOf } from "../table/inference/column-name.js";
 import { recognisePersonal } from "./personal.js";
 
 /** Anything nested deeper is not looked at. */

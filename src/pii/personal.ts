@@ -1,8 +1,8 @@
 /** Recognising personal data by a column's values and its name. */
 
-import { anyWord, wordsOf } from "../schema/column-name.js";
-import { namesBirth } from "../schema/date-inference.js";
 import type { Fake } from "../table/column-schema.js";
+import { anyWord, wordsOf } from "../table/inference/column-name.js";
+import { namesBirth } from "../table/inference/dates.js";
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 

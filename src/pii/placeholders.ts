@@ -8,12 +8,22 @@ import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
-import { cellShape, commonestFirst, positionShape } from "../codec/codec.js";
-import { isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../schema/schema.js";
-import { buildCells, type Cell, type Cells, type Column, cellAt, Dictionary, tally } from "../table/column.js";
+import { positionShape } from "../base/validate.js";
+import {
+  buildCells,
+  type Cell,
+  type Cells,
+  type Column,
+  cellAt,
+  commonestFirst,
+  Dictionary,
+  tally,
+} from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
+import { cellShape } from "../table/column-schema.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
+import { isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
 import { mayKeep } from "./mentions.js";

@@ -2,12 +2,12 @@
 import { countCodes, spread, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
-import { anyWord, wordsOf } from "../schema/column-name.js";
-import { namesBirth } from "../schema/date-inference.js";
-import { type Inference, inferNulls } from "../schema/infer.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { FAKES, type Fake } from "../table/column-schema.js";
+import { anyWord, wordsOf } from "../table/inference/column-name.js";
+import { namesBirth } from "../table/inference/dates.js";
+import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { nullTest } from "../table/spelling.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { mayKeep, mentionIn } from "./mentions.js";

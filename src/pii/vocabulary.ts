@@ -1,7 +1,7 @@
 /** The words that personal data is recognised by and made of. */
 import { createRequire } from "node:module";
 import type { Faker } from "@faker-js/faker";
-import { anyWord } from "../schema/column-name.js";
+import { anyWord } from "../table/inference/column-name.js";
 
 export const MALE_TITLE = anyWord("mr master sir lord herr monsieur");
 export const FEMALE_TITLE = anyWord("mrs ms miss lady dame frau mme mlle");

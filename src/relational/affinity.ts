@@ -2,9 +2,9 @@
 import { countCodes, firstAbove, indices } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { TypedTable } from "../schema/schema.js";
 import { mapCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
+import type { TypedTable } from "../table/typed.js";
 
 /** A way to sort rows into groups: each row's group, which is below `size`, or a negative number for none. */
 export interface Grouping {

@@ -4,8 +4,8 @@ import { normalScore } from "../base/normal.js";
 import type { Encoded } from "../codec/codec.js";
 import { buildCodec, type CodecSpec, encodeAll, fitCodecs } from "../codec/codecs.js";
 import { conceal } from "../pii/placeholders.js";
-import { type TypedTable, withSchemas } from "../schema/schema.js";
 import type { Table } from "../table/table.js";
+import { type TypedTable, withSchemas } from "../table/typed.js";
 import type { Relation } from "./relation.js";
 
 /** A table of the relation in which key columns are not modelled. */

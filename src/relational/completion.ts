@@ -2,11 +2,11 @@
 import { countCodes, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
-import type { TypedTable } from "../schema/schema.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { buildCells, cellAt } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { concatTables, Table } from "../table/table.js";
+import type { TypedTable } from "../table/typed.js";
 import { groupingsOf } from "./affinity.js";
 import { attributesOf } from "./attributes.js";
 import { childConditions, parentConditions } from "./context.js";

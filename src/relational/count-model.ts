@@ -1,7 +1,6 @@
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { TypedColumn, TypedTable } from "../schema/schema.js";
 import { fitTable } from "../synthesizer/fit.js";
 import { generate } from "../synthesizer/generate.js";
 import { revealParts } from "../synthesizer/given.js";
@@ -10,6 +9,7 @@ import { buildCells, mapCells } from "../table/column.js";
 import { parseNumber } from "../table/spelling.js";
 import { collect } from "../table/stream.js";
 import { Table, takeRows } from "../table/table.js";
+import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { attributesOf } from "./attributes.js";
 import type { Link } from "./relation.js";
 

@@ -4,7 +4,8 @@
  */
 import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
-import { type Encoded, MOST_LEVELS, positionShape } from "../codec/codec.js";
+import { positionShape } from "../base/validate.js";
+import { type Encoded, MOST_LEVELS } from "../codec/codec.js";
 import type { Request } from "../synthesizer/generate.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Grouping } from "./affinity.js";

@@ -1,10 +1,12 @@
 /** Builds the relations and links that a schema declares, and checks them against the data. */
 import { RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
-import { applySchema, type Declaration, type InferenceOptions, presentCells } from "../schema/schema.js";
+import { applySchema, type InferenceOptions } from "../pii/profile.js";
+import type { Declaration } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { findColumn, type Table } from "../table/table.js";
+import { presentCells } from "../table/typed.js";
 import { describeColumns } from "./keys.js";
 import { Link, Relation } from "./relation.js";
 

@@ -1,9 +1,9 @@
 /** How a column spells the keys of another table: as text or number, with its zeros or its ".0", and its null. */
 import { z } from "zod";
-import { cellShape } from "../codec/codec.js";
-import { presentCells, type TypedColumn } from "../schema/schema.js";
 import { type Cell, tally } from "../table/column.js";
+import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
+import { presentCells, type TypedColumn } from "../table/typed.js";
 import { wholeSpelling } from "./keys.js";
 
 export const keySpellingShape = z.strictObject({

@@ -1,9 +1,9 @@
 /** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
-import { presentCells, type TypedColumn, type TypedTable } from "../schema/schema.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
+import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
 import type { Grouping } from "./affinity.js";
 
 /** The whole number that a cell spells, in one spelling and at any size: "7" for 7, "007" and "7.0". */

@@ -2,13 +2,13 @@
 import { z } from "zod";
 import { spread } from "../base/arrays.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
-import { presentCells, type TypedColumn } from "../schema/schema.js";
 import { type Cell, mapCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
 import { dress, parseNotation } from "../table/notation.js";
 import { dateFormatOf, plainReader, quantityReader } from "../table/quantity.js";
 import { parseNumber } from "../table/spelling.js";
+import { presentCells, type TypedColumn } from "../table/typed.js";
 
 export const DAY = 86_400_000;
 const MOST_DECIMALS = 10;

@@ -1,7 +1,7 @@
 /** The tables of a database, and the foreign keys between them. */
 import { countCodes } from "../base/arrays.js";
-import type { TypedColumn, TypedTable } from "../schema/schema.js";
 import { concatTables, type Table } from "../table/table.js";
+import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { indexKeys, type KeyIndex, keysOf } from "./keys.js";
 
 /** In `Link.parentOf`: the key is null, or names no parent. */

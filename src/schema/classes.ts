@@ -5,7 +5,7 @@ import { type Cell, Dictionary, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isQuantity, plainReader, quantityReader } from "../table/quantity.js";
 import { nullTest, parseBoolean, survivesAsDouble } from "../table/spelling.js";
-import type { TypedColumn } from "./schema.js";
+import type { TypedColumn } from "../table/typed.js";
 
 /** The classes of a label column. */
 export interface Classes {

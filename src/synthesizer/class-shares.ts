@@ -3,7 +3,7 @@ import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
 import { type Classes, meaningOf } from "../schema/classes.js";
-import type { TypedColumn } from "../schema/schema.js";
+import type { TypedColumn } from "../table/typed.js";
 import { apportion, parseShare, restOf } from "./shares.js";
 
 const MOST_ROWS = 1e12;

@@ -8,7 +8,7 @@ import { Rulebook, readFormula, readRules } from "../constraints/rulebook.js";
 import { equationsIn } from "../constraints/shapes.js";
 import { conjunctsOf } from "../expression/algebra.js";
 import { doubtRule } from "../expression/unknown-categories.js";
-import type { TypedTable } from "../schema/schema.js";
+import type { TypedTable } from "../table/typed.js";
 import { DRAWS_PER_ROW, type Order } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
 import { type Choice, meet } from "./conditions/choices.js";

@@ -60,3 +60,5 @@ export const columnSchemaShape = z.strictObject({
   maxLength: z.int().min(1).optional(),
   unique: z.boolean().optional(),
 });
+
+export const cellShape = z.union([z.string(), z.number(), z.boolean(), z.null()]);

@@ -99,3 +99,13 @@ export function mapCells(column: Cells, toNumber: (cell: Cell) => number): Float
   for (let row = 0; row < mapped.length; row++) mapped[row] = numbers[column.codes[row]];
   return mapped;
 }
+
+function compareCells(a: Cell, b: Cell): number {
+  if (typeof a !== typeof b) return typeof a < typeof b ? -1 : 1;
+  return (a ?? 0) < (b ?? 0) ? -1 : 1;
+}
+
+/** Ties are settled by the cells, which keeps the order of the training rows out of the model. */
+export function commonestFirst(counts: Tally): [cell: Cell, count: number][] {
+  return [...counts].sort((a, b) => b[1] - a[1] || compareCells(a[0], b[0]));
+}

@@ -1,9 +1,9 @@
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
-import { type FormatHints, formatHintsOf } from "../schema/format-hints.js";
-import { inferColumn } from "../schema/infer.js";
 import { buildCells, type Cell, type Column, concatCells, type Storage } from "./column.js";
 import type { Dialect } from "./dialect.js";
+import { type FormatHints, formatHintsOf } from "./inference/format-hints.js";
+import { inferColumn } from "./inference/infer.js";
 import { isNumeric, plainReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 

@@ -2,7 +2,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { buildCodec, codecShape, fitCodecs } from "../../src/codec/codecs.js";
 import type { DateSpec } from "../../src/codec/date-summary.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import type { Cell } from "../../src/table/column.js";
 import { quantityReader } from "../../src/table/quantity.js";
 import { Table } from "../../src/table/table.js";

@@ -3,7 +3,7 @@ import { Random } from "../../src/base/random.js";
 import { buildCodec, encodeAll, fitCodecs } from "../../src/codec/codecs.js";
 import { findDependents } from "../../src/codec/dependence.js";
 import { oversample, type Row, synthesize, Table } from "../../src/index.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { cellAt } from "../../src/table/column.js";
 import { mean, times } from "../statistics.js";
 

@@ -1,10 +1,11 @@
 import { Random } from "../../src/base/random.js";
 import type { Codec, Encoded } from "../../src/codec/codec.js";
 import { buildCodec, type CodecSpec, codecShape, fitCodecs } from "../../src/codec/codecs.js";
-import { applySchema, type TypedColumn } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { buildCells, type Cell, type Cells, cellAt } from "../../src/table/column.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { Table } from "../../src/table/table.js";
+import type { TypedColumn } from "../../src/table/typed.js";
 import { times } from "../statistics.js";
 
 export interface FittedColumn {

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { readFormula } from "../../src/constraints/rulebook.js";
 import { isolate, plainName } from "../../src/expression/algebra.js";
 import { evaluateTerms } from "../../src/expression/evaluate.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { failure, scratchFolder } from "../support.js";
 import { textTable } from "../tables.js";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { suggestRules } from "../../src/constraints/find.js";
 import { impute, loadModel, oversample, synthesize } from "../../src/index.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { distanceBetween, expectNear, share } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
 import { cellsOf } from "../tables.js";

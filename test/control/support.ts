@@ -3,7 +3,7 @@ import { Model } from "../../src/api/model.js";
 import type { SampleOptions, SampleSummary } from "../../src/api/sampling.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { type FitSettings, fitTable } from "../../src/synthesizer/fit.js";
 import { PRESETS, type Preset } from "../../src/synthesizer/presets.js";
 import type { Table } from "../../src/table/table.js";

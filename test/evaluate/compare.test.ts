@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeOutcome, holdOut } from "../../src/api/compare.js";
 import { fit, type OversampleOptions, type OversampleSummary, oversample, Table } from "../../src/index.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { times } from "../statistics.js";
 import { failure } from "../support.js";
 import { people } from "./support.js";

@@ -4,7 +4,7 @@ import { oversample } from "../../src/api/oversample.js";
 import { readTyped } from "../../src/api/read-typed.js";
 import { Run } from "../../src/base/run.js";
 import { defuse } from "../../src/io/files/csv/formula.js";
-import { resolveColumns } from "../../src/schema/schema.js";
+import { resolveColumns } from "../../src/pii/profile.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
 

@@ -3,7 +3,7 @@ import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { inferKeys } from "../../src/relational/infer-keys.js";
 import { buildKeyGraph } from "../../src/relational/key-graph.js";
-import { parseSchema } from "../../src/schema/schema.js";
+import { parseSchema } from "../../src/schema/parse.js";
 import { Table } from "../../src/table/table.js";
 import { uuid, word } from "../people.js";
 import { times } from "../statistics.js";

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { findHistogram } from "../../src/evaluate/report/histogram.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
-import { applySchema, type TypedColumn } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
+import type { TypedColumn } from "../../src/table/typed.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";
 

@@ -5,7 +5,8 @@ import { Random } from "../../src/base/random.js";
 import { FEWEST_ROWS, joinThinBins } from "../../src/evaluate/report/disclosure.js";
 import { findHistogram } from "../../src/evaluate/report/histogram.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
-import { applySchema, type TypedColumn, withSchemas } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
+import { type TypedColumn, withSchemas } from "../../src/table/typed.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";
 

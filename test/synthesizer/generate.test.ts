@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { fitTable } from "../../src/synthesizer/fit.js";
 import { generate, type Request } from "../../src/synthesizer/generate.js";
 import { revealParts } from "../../src/synthesizer/given.js";

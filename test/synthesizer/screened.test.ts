@@ -4,7 +4,7 @@ import { Random } from "../../src/base/random.js";
 import { keptText } from "../../src/evaluate/frame.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
 import { conceal, fakeSpecShape, fakesByRow, fitFakeColumn, keptBy } from "../../src/pii/placeholders.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { digits, iban, word } from "../people.js";
 import { times } from "../statistics.js";

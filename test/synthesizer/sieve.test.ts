@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { decodeModel, encodeModel } from "../../src/io/model-file.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { discriminatorShape } from "../../src/synthesizer/discriminator.js";
 import { fitTable } from "../../src/synthesizer/fit.js";
 import { generate } from "../../src/synthesizer/generate.js";

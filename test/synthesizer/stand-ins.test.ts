@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { fakeSpecShape, fakesByRow, fitFakeColumn } from "../../src/pii/placeholders.js";
-import { applySchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
 import { type ColumnSchema, FAKE_NAMES, type Fake } from "../../src/table/column-schema.js";
 import { card, digits, iban, isLuhn, isValidIban, word } from "../people.js";

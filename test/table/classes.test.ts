@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { applySchema } from "../../src/pii/profile.js";
 import { type Classes, findClasses } from "../../src/schema/classes.js";
-import { applySchema } from "../../src/schema/schema.js";
 import { times } from "../statistics.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";

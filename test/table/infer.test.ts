@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { inferColumn } from "../../src/schema/infer.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
+import { inferColumn } from "../../src/table/inference/infer.js";
 import { times } from "../statistics.js";
 
 const MANY = times(30, (i) => `${i}.5`);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fitCodecs } from "../../src/codec/codecs.js";
-import { applySchema, resolveColumns } from "../../src/schema/schema.js";
+import { applySchema, resolveColumns } from "../../src/pii/profile.js";
 import type { Cell } from "../../src/table/column.js";
 import { decodeAnything, fitColumn } from "../codec/support.js";
 import { times } from "../statistics.js";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { applySchema, parseSchema } from "../../src/schema/schema.js";
+import { applySchema } from "../../src/pii/profile.js";
+import { parseSchema } from "../../src/schema/parse.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
 

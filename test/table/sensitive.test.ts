@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { type Declaration, type InferenceOptions, resolveColumns } from "../../src/schema/schema.js";
+import { type InferenceOptions, resolveColumns } from "../../src/pii/profile.js";
+import type { Declaration } from "../../src/schema/schema.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { Table } from "../../src/table/table.js";
 import { card, digits, iban, people, uuid, word } from "../people.js";

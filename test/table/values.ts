@@ -1,8 +1,8 @@
-import { formatHintsOf } from "../../src/schema/format-hints.js";
-import { type Inference, inferValues } from "../../src/schema/infer.js";
 import { buildCells, type Cell, type Column } from "../../src/table/column.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { DEFAULT_DIALECT, type Dialect } from "../../src/table/dialect.js";
+import { formatHintsOf } from "../../src/table/inference/format-hints.js";
+import { type Inference, inferValues } from "../../src/table/inference/infer.js";
 
 const columnOf = (cells: readonly Cell[]): Column => ({
   name: "x",

@@ -5,8 +5,8 @@ import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { causeOf } from "../../expression/engine.js";
-import type { TypedTable } from "../../schema/schema.js";
 import { LOCKED, openDuckDb, sqlName } from "../../table/duckdb.js";
+import type { TypedTable } from "../../table/typed.js";
 import { loadTable, type SqlTable } from "./sql-table.js";
 import type { Workload } from "./workload.js";
 

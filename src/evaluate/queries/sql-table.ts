@@ -3,10 +3,10 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../base/run.js";
 import { loadColumns, type SqlValue } from "../../expression/engine.js";
 import { wholeSpelling } from "../../relational/keys.js";
-import { presentCells, type TypedTable } from "../../schema/schema.js";
 import type { Cell } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
+import { presentCells, type TypedTable } from "../../table/typed.js";
 import { listSides, numberReader } from "../frame.js";
 import type { Subject } from "../subject.js";
 

@@ -1,8 +1,8 @@
 /** The unit in which a column's values are binned, and how a value in that unit is spelt. */
 
-import type { TypedColumn } from "../../schema/schema.js";
 import type { Cell } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { numberReader } from "../frame.js";
 import { amount, type Format } from "./format.js";
 

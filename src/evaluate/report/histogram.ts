@@ -1,7 +1,7 @@
 /** The shape of a column of numbers, in bins with round edges that each hold many real rows or none. */
 import { clamp, sum } from "../../base/arrays.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { mapCells } from "../../table/column.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { axisOf } from "./axis.js";
 import { FEWEST_ROWS, isCommon, joinThinBins } from "./disclosure.js";
 import type { Format } from "./format.js";

@@ -1,10 +1,10 @@
 /** The shares of a column's common values, with the rare ones pooled. */
 
 import { mentionIn } from "../../pii/mentions.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { type Cell, tally } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { meaningIn } from "../frame.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
 

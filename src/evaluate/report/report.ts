@@ -1,6 +1,6 @@
 /** What every section is drawn from. */
 
-import type { TypedTable } from "../../schema/schema.js";
+import type { TypedTable } from "../../table/typed.js";
 import type { CheckName, Evaluation, Status, TableEvaluation } from "../evaluation.js";
 import type { Charts } from "./charts.js";
 import { type Content, html } from "./html.js";

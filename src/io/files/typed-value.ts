@@ -1,10 +1,10 @@
 /** Cells as formats with types hold them, and the way there from any column. */
 
-import { type FormatHints, formatHintsOf } from "../../schema/format-hints.js";
-import { inferColumn } from "../../schema/infer.js";
 import type { Cell, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, writeMoment } from "../../table/date-pattern.js";
+import { type FormatHints, formatHintsOf } from "../../table/inference/format-hints.js";
+import { inferColumn } from "../../table/inference/infer.js";
 import type { Kind } from "../../table/origin.js";
 import { dateFormatOf, isNumeric, isTemporal, plainReader } from "../../table/quantity.js";
 import { nullTest, parseBoolean, significantDigits } from "../../table/spelling.js";

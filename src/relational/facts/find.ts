@@ -1,9 +1,9 @@
 /** Finds what holds across tables in all real rows: copied columns, dates in order, and totals. */
 import { countCodes, indices } from "../../base/arrays.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { isLate } from "../order.js";
 import { fitNumberSpelling, quantitiesOf, resolutionOf } from "../quantities.js";
 import type { Link, Relation } from "../relation.js";

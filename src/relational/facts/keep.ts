@@ -1,9 +1,9 @@
 /** Makes the facts across tables hold in generated rows. */
 import { countCodes } from "../../base/arrays.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import { quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { dateWriter, numberWriter, quantitiesOf } from "../quantities.js";
 import type { TableRows, Tables } from "../synthesis/rows.js";
 import type { RelationSpec, SourceSpec } from "../synthesis/spec.js";

@@ -1,5 +1,5 @@
 /** What the names of tables and columns say about keys. */
-import { anyWord, wordsOf } from "../../schema/column-name.js";
+import { anyWord, wordsOf } from "../../table/inference/column-name.js";
 
 const KEY_WORDS = "uuid|guid|id|key|pk|fk|sk|code|cd|ref|sku|slug";
 /** These name a key, and as often a position or a count. */

@@ -7,10 +7,10 @@ import type { Random } from "../../base/random.js";
 import type { Codec, Encoded } from "../../codec/codec.js";
 import { findBreaches, readRules } from "../../constraints/rulebook.js";
 import { equationsIn } from "../../constraints/shapes.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, type Cells, cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { quantitiesOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
 

@@ -1,7 +1,7 @@
 /** What real rows show about a table's foreign keys: their counts, and what they allow. */
 import { countCodes, indices } from "../../base/arrays.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { cellAt } from "../../table/column.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { byIdentity, follow } from "../affinity.js";
 import { fitKeySpelling } from "../key-spelling.js";
 import { compareKeys, groupTuples } from "../keys.js";

@@ -2,9 +2,9 @@
 import { countCodes, indices, pushTo } from "../../base/arrays.js";
 import { Lottery, type Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import type { TypedColumn } from "../../schema/schema.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import { nullTest } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { type Affinity, byIdentity, follow, type Grouping } from "../affinity.js";
 import { placesOf } from "../counts.js";
 import { keySpeller } from "../key-spelling.js";

@@ -2,9 +2,10 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
+import { resolveColumns } from "../../pii/profile.js";
 import { recordsMigrations } from "../../schema/migrations.js";
-import { presentCells, resolveColumns, type TypedColumn } from "../../schema/schema.js";
 import { Table } from "../../table/table.js";
+import { presentCells, type TypedColumn } from "../../table/typed.js";
 import { type FoundFact, isDated } from "../facts/find.js";
 import { namedTables } from "../key-graph.js";
 import { DAY, quantitiesOf } from "../quantities.js";

@@ -4,19 +4,13 @@ import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { conceal } from "../../pii/placeholders.js";
-import { inferValues } from "../../schema/infer.js";
-import {
-  type Declaration,
-  isMadeUp,
-  presentCells,
-  resolveColumns,
-  type TypedColumn,
-  type TypedTable,
-  withSchemas,
-} from "../../schema/schema.js";
+import { resolveColumns } from "../../pii/profile.js";
+import type { Declaration } from "../../schema/schema.js";
 import { buildCells, type Cell, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
+import { inferValues } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
+import { isMadeUp, presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import { fitTraits } from "../attributes.js";
 import { describeFact, type Fact, type FoundFact, isDated, searchFacts } from "../facts/find.js";
 import { specifyFacts } from "../facts/specify.js";

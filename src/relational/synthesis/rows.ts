@@ -1,8 +1,8 @@
 /** The rows of one table, real or generated, with their hidden columns and their parents. */
 import { countCodes } from "../../base/arrays.js";
-import type { TypedColumn, TypedTable } from "../../schema/schema.js";
 import { buildCells, type Cell, type Cells, type Storage } from "../../table/column.js";
 import { Table, takeRows } from "../../table/table.js";
+import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import type { Grouping } from "../affinity.js";
 import { Traits } from "../attributes.js";
 import type { RelationSpec } from "./spec.js";

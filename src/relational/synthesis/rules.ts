@@ -4,7 +4,7 @@ import { counted, nearestNames, quote, quoteAll } from "../../base/text.js";
 import { findBreaches, readFormula } from "../../constraints/rulebook.js";
 import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
-import { isMadeUp } from "../../schema/schema.js";
+import { isMadeUp } from "../../table/typed.js";
 import type { TableRows } from "./rows.js";
 import type { RelationSpec } from "./spec.js";
 

@@ -1,8 +1,9 @@
 /** All that is learned about a database but the weights, as plain data. Tables, keys and columns go by position. */
 import { z } from "zod";
-import { cellShape, countShape, positionShape } from "../../codec/codec.js";
+import { countShape, positionShape } from "../../base/validate.js";
 import { codecShape } from "../../codec/codecs.js";
 import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
+import { cellShape } from "../../table/column-schema.js";
 import type { RowGuide } from "../guide.js";
 import { keySpellingShape } from "../key-spelling.js";
 import { numberSpellingShape } from "../quantities.js";

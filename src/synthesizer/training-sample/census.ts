@@ -1,9 +1,9 @@
 /** Counts one column of a table that passes by, and says which rows it needs in the excerpt. */
 
-import { inferNulls } from "../../schema/infer.js";
 import type { CodedBatch, Measure } from "../../table/coded-batch.js";
 import type { Cell, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
+import { inferNulls } from "../../table/inference/infer.js";
 import { KeyTable } from "./key-table.js";
 import { measureOf } from "./measure.js";
 

@@ -2,10 +2,10 @@
 
 import { spread } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
-import { inferValues } from "../../schema/infer.js";
 import type { Measure } from "../../table/coded-batch.js";
 import { buildCells, type Cell, type Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
+import { inferValues } from "../../table/inference/infer.js";
 import { dateFormatOf, isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 

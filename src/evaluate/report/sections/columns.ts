@@ -1,6 +1,6 @@
 /** Each column's real values against its synthetic ones. */
 import { counted } from "../../../base/text.js";
-import { presentCells, type TypedColumn } from "../../../schema/schema.js";
+import { presentCells, type TypedColumn } from "../../../table/typed.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluation.js";
 import type { Charts } from "../charts.js";
 import { percent, shorten } from "../format.js";

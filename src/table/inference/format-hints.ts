@@ -1,9 +1,9 @@
 /** What the rest of a file says about a spelling that one column's cells leave open. */
-import type { Column } from "../table/column.js";
-import type { Dialect } from "../table/dialect.js";
-import type { DecimalMark } from "../table/notation.js";
-import { findDateReadings } from "./date-inference.js";
-import { findNumberReadings } from "./notation-inference.js";
+import type { Column } from "../column.js";
+import type { Dialect } from "../dialect.js";
+import type { DecimalMark } from "../notation.js";
+import { findDateReadings } from "./dates.js";
+import { findNumberReadings } from "./numbers.js";
 
 export interface FormatHints {
   /** The decimal mark of a column in which every number is like `example`: `1.234` or `1,234`. */

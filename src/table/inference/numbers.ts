@@ -1,8 +1,8 @@
 /** Works out the notation in which the cells of a column spell numbers. */
-import type { Cell } from "../table/column.js";
-import { parseDatePattern } from "../table/date-pattern.js";
-import { type DecimalMark, type Pieces, parseNotation, readDigits, splitNumber } from "../table/notation.js";
-import { parseNumber } from "../table/spelling.js";
+import type { Cell } from "../column.js";
+import { parseDatePattern } from "../date-pattern.js";
+import { type DecimalMark, type Pieces, parseNotation, readDigits, splitNumber } from "../notation.js";
+import { parseNumber } from "../spelling.js";
 
 /** Other letters beside digits are part of a code more often than a currency. */
 const UNIT =

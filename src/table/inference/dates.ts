@@ -1,6 +1,6 @@
 /** Works out the pattern in which the cells of a column spell dates or times. */
-import { dateOf } from "../table/calendar.js";
-import type { Cell } from "../table/column.js";
+import { dateOf } from "../calendar.js";
+import type { Cell } from "../column.js";
 import {
   type DatePattern,
   MONTHS,
@@ -11,7 +11,7 @@ import {
   type Token,
   WEEKDAYS,
   ZONE,
-} from "../table/date-pattern.js";
+} from "../date-pattern.js";
 import { wordsOf } from "./column-name.js";
 
 const BIRTH =

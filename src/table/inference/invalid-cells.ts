@@ -1,11 +1,11 @@
 /** What becomes of the cells in a column of numbers or dates that are neither those nor null. */
-import { sum } from "../base/arrays.js";
-import { counted, quoteAll } from "../base/text.js";
-import type { Cell, Tally } from "../table/column.js";
-import type { ColumnSchema } from "../table/column-schema.js";
-import { isTemporal, quantityReader } from "../table/quantity.js";
-import { nullTest } from "../table/spelling.js";
-import { namesBirth } from "./date-inference.js";
+import { sum } from "../../base/arrays.js";
+import { counted, quoteAll } from "../../base/text.js";
+import type { Cell, Tally } from "../column.js";
+import type { ColumnSchema } from "../column-schema.js";
+import { isTemporal, quantityReader } from "../quantity.js";
+import { nullTest } from "../spelling.js";
+import { namesBirth } from "./dates.js";
 
 /** A misfit in this many rows is a word of the column's own, such as "trace" or "open". */
 const WORD_ROWS = 5;

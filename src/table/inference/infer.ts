@@ -1,17 +1,17 @@
 /** Works out a column's type, its format and its spellings of null from its cells. */
-import { countCodes, spread } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
-import { counted, quote, quoteAll } from "../base/text.js";
-import { type Cell, type Column, tally } from "../table/column.js";
-import type { ColumnSchema, ColumnType } from "../table/column-schema.js";
-import { type DatePattern, matchPattern, parseDatePattern } from "../table/date-pattern.js";
-import { parseNotation, splitNumber } from "../table/notation.js";
-import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../table/quantity.js";
-import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
-import { type DateReading, findDateReadings } from "./date-inference.js";
+import { countCodes, spread } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import { counted, quote, quoteAll } from "../../base/text.js";
+import { type Cell, type Column, tally } from "../column.js";
+import type { ColumnSchema, ColumnType } from "../column-schema.js";
+import { type DatePattern, matchPattern, parseDatePattern } from "../date-pattern.js";
+import { parseNotation, splitNumber } from "../notation.js";
+import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../quantity.js";
+import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../spelling.js";
+import { type DateReading, findDateReadings } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
 import { describeInvalidCells, findInvalidCells, rowsOf } from "./invalid-cells.js";
-import { findNumberReadings } from "./notation-inference.js";
+import { findNumberReadings } from "./numbers.js";
 
 /** Spellings that mean "missing" in any column. */
 const ALWAYS_NULL = /^(?:|\?|n\/a|n\.a\.|#n\/a|#null!|nan|<na>|<null>|\(null\)|\(blank\)|\\n)$/i;

@@ -1,0 +1,82 @@
+import { quote } from "../base/text.js";
+import type { Declaration } from "../schema/schema.js";
+import type { Column } from "../table/column.js";
+import { formatHintsOf } from "../table/inference/format-hints.js";
+import type { Inference } from "../table/inference/infer.js";
+import { inferValues } from "../table/inference/infer.js";
+import type { Table } from "../table/table.js";
+import { findColumn } from "../table/table.js";
+import type { TypedTable } from "../table/typed.js";
+import { isMadeUp, withSchemas } from "../table/typed.js";
+import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
+
+export interface InferenceOptions {
+  /** In a text column of many different values, those in fewer rows than this are made up. */
+  readonly minCount?: number;
+  /** A column of classes, which is never made up. */
+  readonly label?: string;
+  /** Told about each doubtful guess. */
+  onDoubt?(doubt: string): void;
+}
+
+/**
+ * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds, and
+ * other keys are never made up. `tableName` is for messages about one table of several.
+ */
+export function resolveColumns(
+  table: Table,
+  declaration: Declaration = {},
+  tableName?: string,
+  { minCount = DEFAULT_MIN_COUNT, label, onDoubt }: InferenceOptions = {},
+): Inference[] {
+  const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
+  const { columns, primaryKey = [], foreignKeys = [], unique = [] } = declaration;
+  const names = [...new Set(table.columnNames)];
+  const keys = [...primaryKey, ...foreignKeys.flatMap((key) => key.columns)];
+  for (const name of [...(columns?.keys() ?? []), ...keys, ...unique.flat()]) {
+    findColumn(names, name, `the schema${owner}`, "invalid_schema");
+  }
+  const habits = formatHintsOf(table.columns, table.dialect);
+  const resolve = (column: Column, position: number): Inference => {
+    const declared = columns?.get(column.name) ?? {};
+    if (primaryKey.length === 1 && primaryKey[0] === column.name) {
+      return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
+    }
+    if (column.name === label && isMadeUp(declared))
+      return inferValues(column, { nulls: declared.nulls }, owner, habits);
+    const inferred = inferValues(column, declared, owner, habits);
+    if (column.name === label || keys.includes(column.name)) return inferred;
+    const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner, tableName });
+    // Dates or amounts that could not be read are no less doubtful as text.
+    const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
+    return isPlainText && inferred.doubt ? { doubt: inferred.doubt, ...screened } : screened;
+  };
+  const constrain = (column: Column, position: number): Inference => {
+    const { maxLength, type, unique: isMarked } = columns?.get(column.name) ?? {};
+    let inference = resolve(column, position);
+    const isUnique = isMarked ?? unique.some(([name, other]) => name === column.name && other === undefined);
+    const isOpen =
+      inference.schema.type === "category" && !type && column.name !== label && !keys.includes(column.name);
+    // The values of a category, and those that text keeps, would repeat.
+    if (isUnique && isOpen)
+      inference = { schema: { type: "text", nulls: inference.schema.nulls }, reason: "declared unique" };
+    const { minCount, ...unkept } = inference.schema;
+    const schema = isUnique && unkept.type === "text" ? { ...unkept, unique: true } : inference.schema;
+    return { ...inference, schema: maxLength === undefined ? schema : { ...schema, maxLength } };
+  };
+  const inferences = table.columns.map(constrain);
+  for (const { doubt } of inferences) if (doubt !== undefined) onDoubt?.(doubt);
+  return inferences;
+}
+
+export function applySchema(
+  table: Table,
+  declaration?: Declaration,
+  tableName?: string,
+  options?: InferenceOptions,
+): TypedTable {
+  return withSchemas(
+    table,
+    resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema),
+  );
+}
