@@ -23,7 +23,7 @@ const PROPER = String.raw`(?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,30}|\d{1,3}(?:st|nd|r
 const ROAD = capitalised("Street St Road Rd Avenue Ave Boulevard Blvd Parkway Pkwy Crescent");
 /** These also end phrases such as "4 Wheel Drive", so they need a longer number or more of an address. */
 const LANE = capitalised(
-  "EngineWorker Ln Drive Dr Way Court Ct Place Pl Square Sq Terrace Close Highway Hwy Circle Trail",
+  "Lane Ln Drive Dr Way Court Ct Place Pl Square Sq Terrace Close Highway Hwy Circle Trail",
 );
 
 const isPhone = (text: string): boolean => digitsIn(text) >= 9 && !/^\+\d+\.\d+$/.test(text);

@@ -11,6 +11,7 @@ test.each([
   ["card", "paid by 4111111111111111 today", "4111111111111111"],
   ["nationalId", "SSN 123-45-6789", "123-45-6789"],
   ["address", "Kivo Daxu, 406 Zoqu Road, Leeds", "406 Zoqu Road"],
+  ["address", "Kivo Daxu, 12 Zoqu Lane", "12 Zoqu Lane"],
   ["address", "Kivo Daxu, Zoquweg 3a, Bonn", "Zoquweg 3a"],
 ])("finds the %s in %j", (fake, cell, text) => {
   expect(findMentions(cell)).toEqual([{ fake, text, start: cell.indexOf(text) }]);
@@ -18,7 +19,7 @@ test.each([
 
 test.each([
   "4 Wheel Drive",
-  "2 EngineWorker Road",
+  "2 Lane Road",
   "2024-01-02 10:30:00 +01:00",
   "01/02/2024 10:30",
   "call 2024-01-02",
