@@ -1,4 +1,5 @@
 /** DuckDB files, opened without access to any other file. */
+import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../../base/run.js";
 import { openDuckDb, sqlName, sqlString } from "../../../table/duckdb.js";
@@ -7,7 +8,7 @@ import { reading } from "../../faults.js";
 import { checkSignature, DUCKDB_FILE, readHead } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
-import { openDraft } from "../draft.js";
+import { type FileDriver, openDatabaseFile } from "../database-file.js";
 import { type Engine, type Load, type SqlSource, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "../engine.js";
 import { reasonOf } from "../locations.js";
 import { isInteger, kindOf, type SqlType, understand } from "../types.js";
@@ -98,12 +99,21 @@ async function openTarget(
   inputs: readonly string[],
   run: Run,
 ): Promise<SqlTarget> {
-  const draft = await openDraft(location, description, "DuckDB", inputs);
-  const { connection, close } = await openFile(draft.path, "READ_WRITE", run).catch(async (error: unknown) => {
-    await draft.discard();
-    throw error;
-  });
-  let isOpen = true;
+  const driver: FileDriver<Awaited<ReturnType<typeof openFile>>> = {
+    engine: "DuckDB",
+    // Every connection locks the whole file, so any byte will do.
+    lockRange: [2 ** 50, 1],
+    // DuckDB has no savepoints, so a refused statement would end the transaction.
+    writesInPlace: false,
+    async findUnfinished(path) {
+      if (!(await stat(`${path}.wal`).catch(() => undefined))?.size) return undefined;
+      return "its .wal file shows that it is in use, or was not closed; open and close it with DuckDB, or choose another name";
+    },
+    open: (path) => openFile(path, "READ_WRITE", run),
+    close: (database) => database.close(),
+  };
+  const { database, commit, close } = await openDatabaseFile(driver, { location, description, inputs }, run);
+  const { connection } = database;
   const query = async (sql: string): Promise<unknown[][]> => {
     // Unlike `run`, this refuses a second statement.
     const statement = await connection.prepare(sql);
@@ -141,16 +151,8 @@ async function openTarget(
         await query(`SELECT setval(${sqlString(sequence)}, greatest(${most}, nextval(${sqlString(sequence)})))`);
       }
     },
-    async commit() {
-      await query("CHECKPOINT");
-      isOpen = false;
-      close();
-      await draft.commit();
-    },
-    async close() {
-      if (isOpen) close();
-      await draft.discard();
-    },
+    commit: () => commit(() => query("CHECKPOINT")),
+    close,
   };
 }
 

@@ -1,4 +1,5 @@
-/** SQLite files. The driver does not share locks with other programs, so it only ever opens copies. */
+/** SQLite files. Other programs do not see the driver's locks, so it reads a copy, and writes under a lock of ours. */
+import { existsSync } from "node:fs";
 import { chmod, copyFile, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,7 +13,7 @@ import type { TypedValue } from "../../files/typed-value.js";
 import { openInput } from "../../input.js";
 import { createTemporaryFolder } from "../../temporary.js";
 import { findNamed } from "../catalogue.js";
-import { openDraft, sizeOf } from "../draft.js";
+import { type FileDriver, openDatabaseFile } from "../database-file.js";
 import { type Engine, type RawValue, ROWS_PER_BATCH, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
 import { reasonOf } from "../locations.js";
 import { isInteger, type SqlType } from "../types.js";
@@ -32,6 +33,32 @@ async function openFile(path: string, ...settings: string[]): Promise<Database> 
   }
 }
 
+/** A journal starts with zeros unless the database file may hold part of a transaction. */
+async function hasHotJournal(path: string): Promise<boolean> {
+  return (await readHead(`${path}-journal`).catch(() => []))[0] > 0;
+}
+
+const RECOVER = "close the program that uses it or, if there is none, run any query on it in the sqlite3 shell";
+
+const DRIVER: FileDriver<Database> = {
+  engine: "SQLite",
+  // The lock bytes of SQLite's file format. A connection in WAL mode holds one for as long as it is open.
+  lockRange: [2 ** 30, 512],
+  // An idle connection in rollback mode holds no lock, and notices changes only if the file is not replaced.
+  writesInPlace: true,
+  async findUnfinished(path) {
+    const found = (ending: string, remedy = RECOVER): string =>
+      `its ${ending} file shows that it is in use, or was not closed; ${remedy}`;
+    // Even empty ones count: locks do not reach across some shared folders.
+    for (const ending of ["-wal", "-shm"]) if (existsSync(path + ending)) return found(ending);
+    if (await hasHotJournal(path)) return found("-journal");
+    return existsSync(`${path}.lock`) ? found(".lock", "remove that if no program uses the database") : undefined;
+  },
+  // Foreign keys are checked all at once, before the commit.
+  open: (path) => openFile(path, "foreign_keys = OFF"),
+  close: (database) => database.isOpen && database.close(),
+};
+
 /** Copies a database with its logs, until none of them has changed meanwhile. */
 async function copySnapshot(path: string, folder: string, description: string, run: Run): Promise<string> {
   const endings = ["", "-wal", "-journal"];
@@ -45,16 +72,18 @@ async function copySnapshot(path: string, folder: string, description: string, r
     const [before, copy] = [await state(), join(folder, `${attempt}`)];
     try {
       for (const ending of endings) {
-        if ((await sizeOf(path + ending)) === 0) continue;
+        if (!existsSync(path + ending)) continue;
         await copyFile(path + ending, copy + ending);
         await chmod(copy + ending, 0o600);
       }
-      if (before === (await state())) return copy;
+      // The driver would not roll an unfinished transaction back.
+      if (before === (await state()) && !(await hasHotJournal(copy))) return copy;
     } catch (error) {
       if (before === (await state())) throw error;
     }
     await run.pause();
   }
+  if (await hasHotJournal(path)) throw cannotRead(description, `it holds an unfinished transaction; ${RECOVER}`);
   throw cannotRead(description, 'it keeps changing; give a copy that "VACUUM INTO" made');
 }
 
@@ -104,14 +133,7 @@ async function openTarget(
   inputs: readonly string[],
   run: Run,
 ): Promise<SqlTarget> {
-  const draft = await openDraft(location, description, "SQLite", inputs);
-  // Foreign keys are checked all at once, before the commit.
-  const database = await openFile(draft.path, "foreign_keys = OFF", "synchronous = OFF").catch(
-    async (error: unknown) => {
-      await draft.discard();
-      throw error;
-    },
-  );
+  const { database, commit, close } = await openDatabaseFile(DRIVER, { location, description, inputs }, run);
   database.exec("BEGIN");
   const query = async (sql: string): Promise<unknown[][]> => database.all(sql).map(Object.values);
   return {
@@ -144,18 +166,18 @@ async function openTarget(
       for (const { table, columns, types, rows } of loads) {
         const names = sqlNames(columns.map(({ name }) => name));
         // A table's own ON CONFLICT could drop rows in silence.
-        const statement = database.prepare(
-          `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${types.map(() => "?")})`,
-        );
-        try {
-          for await (const batch of rows()) {
-            for (const row of batch) statement.run(row.map((value, i) => value && bound(value, types[i])));
-          }
-        } finally {
+        const insert = `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${types.map(() => "?")})`;
+        for await (const batch of rows()) {
+          // No statement is left open while others run, since it would keep the database from closing.
+          const statement = database.prepare(insert);
           try {
-            statement.finalize();
-          } catch {
-            // It repeats the error of the last row.
+            for (const row of batch) statement.run(row.map((value, i) => value && bound(value, types[i])));
+          } finally {
+            try {
+              statement.finalize();
+            } catch {
+              // It repeats the error of the last row.
+            }
           }
         }
       }
@@ -178,15 +200,8 @@ async function openTarget(
         );
       }
     },
-    async commit() {
-      database.exec("COMMIT");
-      database.close();
-      await draft.commit();
-    },
-    async close() {
-      if (database.isOpen) database.close();
-      await draft.discard();
-    },
+    commit: () => commit(() => database.exec("COMMIT")),
+    close,
   };
 }
 
