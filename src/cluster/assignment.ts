@@ -1,4 +1,4 @@
-/** The worker's side of the shared folder. No message leads it out of that folder. */
+/** A worker's view of the shared folder. It refuses any message whose path leads outside that folder. */
 import { chmod, lstat, realpath, rename } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { z } from "zod";
@@ -12,7 +12,7 @@ import {
   doneName,
   type Identity,
   identityOf,
-  isOwnFolder,
+  isRealFolder,
   isWithin,
   publish,
   RECEIPT_FILE,
@@ -21,7 +21,7 @@ import {
   type Task,
 } from "./layout.js";
 import type { Message } from "./message.js";
-import { damaged, readSerializedTask, writeWhole } from "./serialized-task.js";
+import { damaged, readSerializedTask, writeAtomically } from "./serialized-task.js";
 
 /** One task of a submission. */
 export class Assignment {
@@ -35,7 +35,7 @@ export class Assignment {
     this.#workspace = dirname(submission);
   }
 
-  /** `root` is the real path of the worker's folder. The refusal does not tell whether a path outside it exists. */
+  /** `root` is the real path of the worker's folder. The error does not reveal whether a path outside it exists. */
   static async of(root: string, { folder, task }: Message): Promise<Assignment> {
     const real = await realpath(resolve(root, folder)).catch(() => "");
     const identity = SUBMISSION.test(basename(real)) ? identityOf(basename(dirname(real))) : undefined;
@@ -51,38 +51,41 @@ export class Assignment {
     return this.identity.seed;
   }
 
-  /** The folder that the result is for. */
+  /** The folder that the output goes to. */
   get home(): string {
     return dirname(this.#workspace);
   }
 
-  /** Whether it was withdrawn, or is done. */
-  async isMoot(): Promise<boolean> {
-    return !(await isOwnFolder(this.submission)) || isOwnFolder(join(this.#workspace, doneName(this.number)));
+  /** Whether the submission was withdrawn, or the task is already done. */
+  async isObsolete(): Promise<boolean> {
+    return !(await isRealFolder(this.submission)) || isRealFolder(join(this.#workspace, doneName(this.number)));
   }
 
   async readRequest<Request>(shape: z.ZodType<Request>): Promise<Request> {
     const path = join(this.submission, REQUEST_FILE);
-    // A link could lead anywhere, and a pipe would never end.
+    // A symbolic link could point anywhere, and reading a pipe would never end.
     if (!(await lstat(path).catch(() => undefined))?.isFile()) throw damaged(path);
     const request = await readSerializedTask(path, shape);
     if (fingerprintOf(request) !== this.identity.fingerprint) throw damaged(path);
     return request;
   }
 
-  /** `make` writes the task's file into a folder of its own, and returns notes for the submitter. */
+  /**
+   * Does the task and publishes its result. `make` writes the file into a temporary folder, and returns notes for the
+   * submitter.
+   */
   async deliver(task: Task, make: (draft: string) => Promise<unknown>): Promise<void> {
     const description = quotePath(join(this.home, task.file));
     const done = join(this.#workspace, doneName(this.number));
     const draft = await writing(description, () => createTemporaryFolder(this.submission));
     try {
-      // The submitter may be another user, and has to move and remove it.
+      // The submitter may be another user, and must be able to move and remove the folder.
       await lstat(this.submission)
         .then(({ mode }) => chmod(draft.path, mode & 0o7777))
         .catch(() => undefined);
       const notes = await make(draft.path);
       const bytes = await bytesAt(join(draft.path, task.file));
-      await writeWhole(join(draft.path, RECEIPT_FILE), JSON.stringify({ bytes, notes }));
+      await writeAtomically(join(draft.path, RECEIPT_FILE), JSON.stringify({ bytes, notes }));
       await writing(description, () => rename(draft.path, done));
     } catch (error) {
       if (!(error instanceof RelddpmError)) throw error;

@@ -1,13 +1,14 @@
 /**
- * How the work on one request lies in the shared folder. The files, and not Redis, say what is done.
+ * The layout of one request's work in the shared folder. These files, not Redis, record which tasks are done.
  *
  *     <home>/.relddpm-<label>-<fingerprint>-<seed>/   the workspace
- *         run-<random>/request                        a submission: what is asked, and the workers' drafts
- *         done-<task>/receipt.json                    a draft that was renamed, which only the first attempt can do
- *     <home>/<file>                                   a public result, moved out of its `done-` folder
+ *         run-<random>/request                        a submission: the serialized request, and workers' temporary folders
+ *         done-<task>/receipt.json                    a finished task: a temporary folder, renamed by the first to finish
+ *     <home>/<file>                                   a result that is part of the output, moved out of its `done-` folder
  */
-import { lstat, readdir, rename } from "node:fs/promises";
+import { lstat, readdir, readFile, rename } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import type { z } from "zod";
 import { quotePath } from "../base/text.js";
 import { systemCode, writing } from "../io/faults.js";
 
@@ -16,9 +17,9 @@ export const RECEIPT_FILE = "receipt.json";
 export const SUBMISSION = /^run-[0-9a-f]{16}$/;
 
 export interface Identity {
-  /** Sets the workspaces of different outputs in one folder apart. Lower-case letters and digits. */
+  /** Distinguishes the workspaces of different outputs in one folder. Lower-case letters and digits. */
   readonly label: string;
-  /** Of the request, which does not hold the seed. */
+  /** A hash of the request, without the seed. */
   readonly fingerprint: string;
   readonly seed: number;
 }
@@ -58,9 +59,18 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-/** A link to a folder is none. */
-export async function isOwnFolder(path: string): Promise<boolean> {
+/** Whether a path is a folder, and not a symbolic link to one. */
+export async function isRealFolder(path: string): Promise<boolean> {
   return (await lstat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+export const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
+
+/** Undefined if the file is missing, damaged or of another shape. */
+export function tryReadJson<Value>(path: string, shape: z.ZodType<Value>): Promise<Value | undefined> {
+  return readFile(path, "utf8")
+    .then((text) => shape.parse(JSON.parse(text)))
+    .catch(() => undefined);
 }
 
 /** The size of a file, or of the files in a folder. Undefined if there is neither. */
@@ -68,14 +78,14 @@ export async function bytesAt(path: string): Promise<number | undefined> {
   const found = await lstat(path).catch(() => undefined);
   if (!found?.isDirectory()) return found?.isFile() ? found.size : undefined;
   let bytes = 0;
-  for (const name of await readdir(path).catch(() => [])) bytes += (await bytesAt(join(path, name))) ?? 0;
+  for (const name of await namesIn(path)) bytes += (await bytesAt(join(path, name))) ?? 0;
   return bytes;
 }
 
-/** Moves a finished task's result to its place, unless someone has. */
+/** Moves a finished task's result into the output, unless another process already has. */
 export async function publish(workspace: string, number: number, task: Task): Promise<void> {
   const [done, target] = [join(workspace, doneName(number)), resultPath(workspace, number, task)];
-  if (!task.isPublic || !(await isOwnFolder(done))) return;
+  if (!task.isPublic || !(await isRealFolder(done))) return;
   await writing(quotePath(target), () =>
     rename(join(done, task.file), target).catch((error: unknown) => {
       if (systemCode(error) !== "ENOENT") throw error;

@@ -1,4 +1,4 @@
-/** What travels through Redis: where a task is described, and why it failed. Whoever reads either does not trust it. */
+/** The messages in Redis: where a task's files are, and why it failed. Both are validated as untrusted input. */
 import { z } from "zod";
 import { RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
@@ -10,7 +10,7 @@ const MESSAGE_VERSION = 1;
 
 const messageShape = z.strictObject({
   version: z.literal(MESSAGE_VERSION),
-  /** Releases may draw different rows, so the parts of one result all come from the same. */
+  /** Releases may sample different rows, so all parts of one output must come from the same release. */
   release: z.string(),
   /** The submission's folder: absolute, or relative to the shared folder. */
   folder: z.string().min(1).max(4096),
@@ -40,8 +40,8 @@ export function readMessage(data: unknown): Message {
 }
 
 /** Failures that another attempt, perhaps on another machine, may not have. */
-const PASSING = ["cannot_read", "cannot_write", "queue_failed"] as const;
-const LASTING = [
+const TRANSIENT = ["cannot_read", "cannot_write", "queue_failed"] as const;
+const PERMANENT = [
   "invalid_option",
   "invalid_data",
   "invalid_schema",
@@ -51,8 +51,8 @@ const LASTING = [
 ] as const;
 const DEFECT = "defect";
 
-export function isLasting(error: unknown): boolean {
-  return error instanceof RelddpmError && LASTING.some((code) => code === error.code);
+export function isPermanent(error: unknown): boolean {
+  return error instanceof RelddpmError && PERMANENT.some((code) => code === error.code);
 }
 
 export function writeFailure(error: unknown): string {
@@ -64,7 +64,7 @@ export function readFailure(reason: string, subject: string): Error {
   const [, head, text = reason] = /^(\w+): (.*)$/s.exec(reason) ?? [];
   const message = `${subject} failed on a worker: ${printable(text.slice(0, 2000))}`;
   if (head === DEFECT) return new Error(message);
-  const code = [...PASSING, ...LASTING].find((each) => each === head);
+  const code = [...TRANSIENT, ...PERMANENT].find((each) => each === head);
   if (code) return new RelddpmError(code, message);
   return new RelddpmError(
     "queue_failed",

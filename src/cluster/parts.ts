@@ -1,13 +1,14 @@
 /** An output of the cluster: a folder of parts, and a manifest once all are there. */
-import { mkdir, readFile, realpath, rmdir } from "node:fs/promises";
+
+import { mkdir, realpath, rmdir } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { z } from "zod";
 import { quote, quotePath } from "../base/text.js";
 import { cannotWrite, writing } from "../io/faults.js";
 import { isFolder } from "../io/files/folder.js";
-import { bytesAt, type Identity, type Task } from "./layout.js";
-import { writeWhole } from "./serialized-task.js";
-import { findWorkspaces, namesIn, removeAll, removeWorkspace, serves, Workspace } from "./workspace.js";
+import { bytesAt, type Identity, namesIn, type Task, tryReadJson } from "./layout.js";
+import { writeAtomically } from "./serialized-task.js";
+import { findWorkspaces, matchesRequest, removeAll, removeWorkspace, Workspace } from "./workspace.js";
 
 const MANIFEST_FILE = "manifest.json";
 const PART = /^part-\d{5}(?:\.|$)/;
@@ -19,7 +20,7 @@ const contents = {
   /** For a database. */
   tables: z.array(z.strictObject({ name: z.string(), rows: amount })).optional(),
 };
-/** What is the same for all parts. */
+/** The notes that are the same for all parts. */
 const commonShape = z.object({
   conditions: z
     .array(
@@ -55,9 +56,9 @@ export function partTask(number: number, parts: number, extension: string): Task
   return { name: `part ${number + 1} of ${parts}`, file, isPublic: true };
 }
 
-export interface PartsWanted {
+interface PartsWanted {
   readonly fingerprint: string;
-  /** Undefined goes on with the seed of the same request's earlier run, or else takes `freshSeed`. */
+  /** If undefined, the seed of an earlier run of the same request is used, or else `freshSeed`. */
   readonly seed: number | undefined;
   readonly freshSeed: number;
   readonly tasks: readonly Task[];
@@ -112,15 +113,13 @@ export class PartsFolder {
     for (const name of (await namesIn(this.home)).filter(isOurs)) await removeAll(join(this.home, name));
   }
 
-  /** The workspace, which knows the parts that earlier runs of the same request have left. */
+  /** Opens the workspace, keeping the parts that earlier runs of the same request have finished. */
   async resume(wanted: PartsWanted): Promise<{ identity: Identity; workspace: Workspace<PartNotes> }> {
     const { fingerprint, tasks } = wanted;
-    const manifest = await readFile(join(this.home, MANIFEST_FILE), "utf8")
-      .then((text) => manifestShape.parse(JSON.parse(text)))
-      .catch(() => undefined);
+    const manifest = await tryReadJson(join(this.home, MANIFEST_FILE), manifestShape);
     const unfinished = await findWorkspaces(this.home, LABEL);
     const all = [...(manifest ? [{ fingerprint: manifest.request, seed: manifest.seed }] : []), ...unfinished];
-    const isOwn = all.length > 0 && all.every((each) => serves(each, fingerprint, wanted.seed ?? all[0].seed));
+    const isOwn = all.length > 0 && all.every((each) => matchesRequest(each, fingerprint, wanted.seed ?? all[0].seed));
     if (!isOwn) await this.#clear(unfinished, wanted);
     const identity = { label: LABEL, fingerprint, seed: isOwn ? all[0].seed : (wanted.seed ?? wanted.freshSeed) };
     const workspace = new Workspace(this.home, identity, tasks, notesShape);
@@ -135,7 +134,7 @@ export class PartsFolder {
     return { identity, workspace };
   }
 
-  /** Takes a workspace in which nothing is missing, and removes it. */
+  /** Writes the manifest and removes the workspace. Every task must be done. */
   async commit({ fingerprint, seed }: Identity, workspace: Workspace<PartNotes>): Promise<Manifest> {
     const receipts = [...workspace.receipts].sort(([a], [b]) => a - b).map(([, receipt]) => receipt);
     const parts = receipts.map(({ bytes, notes: { rows, tables } }, number) => ({
@@ -145,7 +144,7 @@ export class PartsFolder {
     const rows = parts.reduce((total, part) => total + part.rows, 0);
     const { conditions, rules } = receipts[0].notes;
     const text = JSON.stringify({ version: 1, request: fingerprint, seed, rows, conditions, rules, parts }, null, 2);
-    await writeWhole(join(this.home, MANIFEST_FILE), `${text}\n`);
+    await writeAtomically(join(this.home, MANIFEST_FILE), `${text}\n`);
     await workspace.remove();
     return JSON.parse(text);
   }

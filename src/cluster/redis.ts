@@ -1,10 +1,10 @@
-/** Reaching the Redis server. Neither its URL nor an error of the client, which may hold a password, is passed on. */
+/** Connects to Redis. Errors never quote the URL or the client's own error, since either may hold the password. */
 import { setTimeout } from "node:timers/promises";
 import { Redis, type RedisOptions } from "ioredis";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 
-export interface Connection {
+export interface RedisConnection {
   readonly client: Redis;
   /** What messages call the server. */
   readonly description: string;
@@ -41,23 +41,23 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/certificate|SSL|TLS/, "check whether the URL should start with rediss://, and the server's certificate"],
 ];
 
-/** The first line of an error of the client or the server. A server that knows no AUTH repeats the password in it. */
-export function reasonOf({ client }: Connection, error: unknown): string {
+/** The first line of a Redis error, with the password masked: a server without AUTH repeats it there. */
+export function describeRedisError({ client }: RedisConnection, error: unknown): string {
   const { message, code } = error as Error & { code?: string };
   const { password } = client.options;
   const [line] = (message || code || "no answer").split(/\n|, with args/);
   return printable((password ? line.replaceAll(password, "***") : line).replace(/\.$/, "").slice(0, 200));
 }
 
-export function cannotUse(connection: Connection, error: unknown): RelddpmError {
-  const reason = reasonOf(connection, error);
+export function cannotUse(connection: RedisConnection, error: unknown): RelddpmError {
+  const reason = describeRedisError(connection, error);
   const [, remedy = "check the host and the port, and that the server runs"] =
     REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
   return new RelddpmError("queue_failed", `cannot use ${connection.description}: ${reason}; ${remedy}`);
 }
 
-/** Fails unless the first attempt succeeds in time. A connection that is lost later is renewed until `client.disconnect()`. */
-export async function connect(url: string, timeoutMs: number, options: RedisOptions): Promise<Connection> {
+/** Fails unless the first attempt succeeds in time. A lost connection is then retried until `client.disconnect()`. */
+export async function connect(url: string, timeoutMs: number, options: RedisOptions): Promise<RedisConnection> {
   const address = parseUrl(url);
   const client = new Redis({ ...address, ...options, retryStrategy: () => RECONNECT_MS, disconnectTimeout: 100 });
   const connection = { client, description: `the Redis server at ${printable(`${address.host}:${address.port}`)}` };

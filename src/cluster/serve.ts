@@ -7,21 +7,21 @@ import { RelddpmError } from "../base/error.js";
 import { printable, quotePath } from "../base/text.js";
 import { cannotRead, reading } from "../io/faults.js";
 import { Assignment } from "./assignment.js";
-import { isOwnFolder } from "./layout.js";
-import { isLasting, QUEUE_NAME, readMessage, writeFailure } from "./message.js";
-import { connect, reasonOf } from "./redis.js";
+import { isRealFolder } from "./layout.js";
+import { isPermanent, QUEUE_NAME, readMessage, writeFailure } from "./message.js";
+import { connect, describeRedisError } from "./redis.js";
 
-export interface ServeSettings {
+interface ServeSettings {
   readonly url: string;
   readonly folder: string;
-  /** A job whose worker gives no sign of life for this long goes to another. The other intervals follow from it. */
+  /** A job whose worker is silent for this long goes to another. The other intervals are derived from it. */
   readonly stallMs: number;
   readonly signal: AbortSignal;
   onStatus(message: string): void;
   onWarning(message: string): void;
 }
 
-/** Does a task, and returns what to call it. `onShare` hears how much of it is done, from 0 to 1. */
+/** Does a task, and returns its name for the log. It reports its progress, from 0 to 1, to `onShare`. */
 export type Perform = (
   assignment: Assignment,
   signal: AbortSignal,
@@ -33,8 +33,8 @@ const WATCH_MS = 250;
 const HAND_BACK_MS = 200;
 const MOST_STALLS = 3;
 
-/** BullMQ would throw on a job that is not JSON before it can fail it, and so come back to it for ever. */
-class WaryWorker extends Worker {
+/** On a job whose data is not JSON, BullMQ throws before it can mark the job as failed, and so retries it for ever. */
+class TolerantWorker extends Worker {
   protected override createJob(json: JobJson, id: string): Job {
     try {
       return super.createJob(json, id);
@@ -44,8 +44,8 @@ class WaryWorker extends Worker {
   }
 }
 
-/** Performs a task while it is still wanted, and tells Redis how far it is. Undefined if it was not wanted to the end. */
-async function attend(
+/** Performs a task and reports its progress to Redis. Undefined if it was withdrawn or done elsewhere meanwhile. */
+async function runJob(
   job: Job,
   assignment: Assignment,
   perform: Perform,
@@ -53,25 +53,25 @@ async function attend(
 ): Promise<string | undefined> {
   const ending = new AbortController();
   let share = 0;
-  let telling: Promise<void> | undefined;
+  let reporting: Promise<void> | undefined;
   const watch = async (): Promise<void> => {
-    if (await assignment.isMoot()) ending.abort();
-    telling ??= job
+    if (await assignment.isObsolete()) ending.abort();
+    reporting ??= job
       .updateProgress(share)
       .catch(() => undefined)
-      .then(() => (telling = undefined));
+      .then(() => (reporting = undefined));
   };
   const abort = (): void => ending.abort();
   const timer = setInterval(watch, WATCH_MS);
   stop.addEventListener("abort", abort);
   try {
     stop.throwIfAborted();
-    if (await assignment.isMoot()) return undefined;
+    if (await assignment.isObsolete()) return undefined;
     return await perform(assignment, ending.signal, (latest) => {
       share = latest;
     });
   } catch (error) {
-    if (await assignment.isMoot()) return undefined;
+    if (await assignment.isObsolete()) return undefined;
     throw error;
   } finally {
     clearInterval(timer);
@@ -79,18 +79,18 @@ async function attend(
   }
 }
 
-/** Serves until `signal`, and then hands back the job in hand. */
+/** Takes jobs until `signal` aborts, and then returns the current one to the queue. */
 export async function serve(settings: ServeSettings, perform: Perform): Promise<void> {
   const { folder, stallMs, signal, onStatus, onWarning } = settings;
   const description = `the shared folder ${quotePath(folder)}`;
   const root = await reading(description, () => realpath(folder));
-  if (!(await isOwnFolder(root))) throw cannotRead(description, "it is a file; name a folder");
+  if (!(await isRealFolder(root))) throw cannotRead(description, "it is a file; name a folder");
   const connection = await connect(settings.url, CONNECT_MS, { maxRetriesPerRequest: null });
 
   async function take(job: Job, token?: string): Promise<void> {
     try {
       const assignment = await Assignment.of(root, readMessage(job.data));
-      const name = await attend(job, assignment, perform, signal);
+      const name = await runJob(job, assignment, perform, signal);
       if (name !== undefined) onStatus(`Finished ${name} for ${quotePath(assignment.home)}.`);
     } catch (error) {
       if (signal.aborted) {
@@ -99,13 +99,13 @@ export async function serve(settings: ServeSettings, perform: Perform): Promise<
       }
       const told = error instanceof RelddpmError ? error.message : printable(`${(error as Error).stack}`);
       onWarning(`a job failed: ${told}`);
-      throw new (isLasting(error) ? UnrecoverableError : Error)(writeFailure(error));
+      throw new (isPermanent(error) ? UnrecoverableError : Error)(writeFailure(error));
     }
   }
 
-  let inHand: Promise<void> | undefined;
+  let current: Promise<void> | undefined;
   const pauseMs = Math.ceil(stallMs / 30);
-  const worker = new WaryWorker(QUEUE_NAME, (job, token) => (inHand = take(job, token)), {
+  const worker = new TolerantWorker(QUEUE_NAME, (job, token) => (current = take(job, token)), {
     connection: connection.client,
     lockDuration: Math.ceil(stallMs),
     stalledInterval: 5 * pauseMs,
@@ -115,7 +115,7 @@ export async function serve(settings: ServeSettings, perform: Perform): Promise<
   });
   let lastReason = "";
   worker.on("error", (error) => {
-    const reason = reasonOf(connection, error);
+    const reason = describeRedisError(connection, error);
     if (reason !== lastReason && !signal.aborted) onWarning(`${connection.description}: ${reason}; the worker goes on`);
     lastReason = reason;
   });
@@ -128,7 +128,7 @@ export async function serve(settings: ServeSettings, perform: Perform): Promise<
 
   if (!signal.aborted) await once(signal, "abort");
   await worker.pause(true);
-  await inHand?.catch(() => undefined);
+  await current?.catch(() => undefined);
   await worker.close(true);
   connection.client.disconnect();
 }

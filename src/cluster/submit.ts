@@ -8,14 +8,14 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quotePath } from "../base/text.js";
 import { cannotWrite, reading } from "../io/faults.js";
-import { isOwnFolder, isWithin } from "./layout.js";
+import { isRealFolder, isWithin } from "./layout.js";
 import { QUEUE_NAME, readFailure, writeMessage } from "./message.js";
-import { type Connection, cannotUse, connect } from "./redis.js";
+import { cannotUse, connect, type RedisConnection } from "./redis.js";
 import type { Workspace } from "./workspace.js";
 
-export interface SubmitSettings {
+interface SubmitSettings {
   readonly url: string;
-  /** The shared folder. With it, messages name paths within it, and else whole ones. */
+  /** The shared folder. With it, messages hold relative paths, and without it absolute ones. */
   readonly folder?: string;
   /** How long Redis may be out of reach. */
   readonly timeoutMs: number;
@@ -23,8 +23,8 @@ export interface SubmitSettings {
 
 const POLL_MS = 100;
 const LONGEST_COMMAND_MS = 5000;
-/** Workers that start beside the submitter, or reconnect, get this long to show up. */
-const UNHEARD_MS = 2000;
+/** How long to wait for a worker to start or reconnect before warning that there is none. */
+const NO_WORKER_MS = 2000;
 const JOB_OPTIONS = {
   attempts: 3,
   backoff: { type: "custom" },
@@ -32,8 +32,8 @@ const JOB_OPTIONS = {
   removeOnFail: { age: 86_400 },
 };
 
-/** What Redis holds of a submission, by task. */
-interface Standing {
+/** The state of a submission's jobs in Redis, by task. */
+interface QueueState {
   readonly queued: ReadonlySet<number>;
   readonly shares: ReadonlyMap<number, number>;
   readonly failures: ReadonlyMap<number, string>;
@@ -67,7 +67,7 @@ class Jobs {
     );
   }
 
-  async look(): Promise<Standing> {
+  async readState(): Promise<QueueState> {
     const queued = new Set(await this.#tasksIn("waiting", "delayed", "active", "failed"));
     const [shares, failures] = [new Map<number, number>(), new Map<number, string>()];
     for (const task of await this.#tasksIn("active")) {
@@ -80,24 +80,24 @@ class Jobs {
     return { queued, shares, failures, workers: await this.queue.getWorkersCount() };
   }
 
-  /** An active job is its worker's to end. */
+  /** Removes the jobs in some states. An active job can only be ended by its worker. */
   async remove(...states: ("waiting" | "delayed" | "failed")[]): Promise<void> {
     await Promise.all((await this.#tasksIn(...states)).map((task) => this.queue.remove(this.#prefix + task)));
   }
 }
 
-/** Its owner calls `close`. */
+/** Submits tasks to the queue and waits for their results. Its owner calls `close`. */
 export class Submitter {
   readonly #queue: Queue;
 
   private constructor(
-    private readonly connection: Connection,
+    private readonly connection: RedisConnection,
     private readonly root: string | undefined,
     private readonly timeoutMs: number,
     private readonly run: Run,
   ) {
     this.#queue = new Queue(QUEUE_NAME, { connection: connection.client });
-    // The command that meets an error reports it.
+    // Errors are reported by the command that fails.
     this.#queue.on("error", () => undefined);
   }
 
@@ -117,7 +117,7 @@ export class Submitter {
     );
   }
 
-  /** Ends when every task has its receipt. After a failure, the workspace keeps those that have. */
+  /** Resolves when every task is done. After a failure, the workspace keeps the finished ones. */
   async complete(workspace: Workspace<unknown>, request: unknown, onShare: (share: number) => void): Promise<void> {
     let jobs: Jobs | undefined;
     try {
@@ -125,7 +125,7 @@ export class Submitter {
       if (workspace.missing.length === 0) return;
       const submission = await workspace.submit(request);
       jobs = new Jobs(this.#queue, this.root ? relative(this.root, submission).replaceAll(sep, "/") : submission);
-      // What failed after a submitter was killed gets another chance.
+      // Jobs that failed after an earlier submitter was killed are tried again.
       await jobs.remove("failed").catch(() => undefined);
       await this.#follow(workspace, submission, jobs, onShare);
     } catch (error) {
@@ -150,29 +150,29 @@ export class Submitter {
       const note = (error: unknown): undefined => {
         fault = error;
       };
-      // Redis is asked first: a job that has left it by then has its receipt, or was lost in a restart.
-      const standing = await jobs.look().catch(note);
+      // Redis is read before the folder: a job that has left the queue then has its receipt, or was lost in a restart.
+      const state = await jobs.readState().catch(note);
       await workspace.gather();
       const { missing, tasks } = workspace;
-      const begun = sum(missing.map((task) => standing?.shares.get(task) ?? 0));
+      const begun = sum(missing.map((task) => state?.shares.get(task) ?? 0));
       share = Math.max(share, (tasks.length - missing.length + begun) / tasks.length);
       onShare(share);
       if (missing.length === 0) return;
-      if (!(await isOwnFolder(submission))) {
+      if (!(await isRealFolder(submission))) {
         throw new RelddpmError(
           "queue_failed",
           "another run has ended or replaced the work on this output; run one at a time",
         );
       }
-      const failed = missing.find((task) => standing?.failures.has(task));
-      if (failed !== undefined) throw readFailure(standing?.failures.get(failed) ?? "", tasks[failed].name);
-      if (standing) await jobs.add(missing.filter((task) => !standing.queued.has(task))).catch(note);
+      const failed = missing.find((task) => state?.failures.has(task));
+      if (failed !== undefined) throw readFailure(state?.failures.get(failed) ?? "", tasks[failed].name);
+      if (state) await jobs.add(missing.filter((task) => !state.queued.has(task))).catch(note);
 
       const now = performance.now();
       if (fault === undefined) reachedAt = now;
       else if (now - reachedAt > this.timeoutMs) throw cannotUse(connection, this.#explain(fault));
-      if (standing?.workers !== 0) heardAt = now;
-      else if (now - heardAt > Math.min(UNHEARD_MS, this.timeoutMs)) {
+      if (state?.workers !== 0) heardAt = now;
+      else if (now - heardAt > Math.min(NO_WORKER_MS, this.timeoutMs)) {
         run.warn(
           `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`,
         );

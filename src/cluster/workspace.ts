@@ -1,6 +1,7 @@
-/** The submitter's side of the shared folder. */
+/** The submitter's view of the shared folder. */
+
 import { randomBytes } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { quotePath } from "../base/text.js";
@@ -10,6 +11,7 @@ import {
   doneName,
   type Identity,
   identityOf,
+  namesIn,
   publish,
   RECEIPT_FILE,
   REQUEST_FILE,
@@ -17,19 +19,18 @@ import {
   resultPath,
   SUBMISSION,
   type Task,
+  tryReadJson,
   workspaceName,
 } from "./layout.js";
-import { writeSerializedTask, writeWhole } from "./serialized-task.js";
+import { writeAtomically, writeSerializedTask } from "./serialized-task.js";
 
 const randomName = (): string => randomBytes(8).toString("hex");
-
-export const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
 export function removeAll(path: string): Promise<void> {
   return writing(quotePath(path), () => rm(path, { recursive: true, force: true, maxRetries: 3 }));
 }
 
-/** It is renamed first, so that no worker can add to it or deliver from it meanwhile. */
+/** Renames a folder before removing it, so that no worker can write into it or publish from it meanwhile. */
 async function removeShared(path: string): Promise<void> {
   const gone = `${path}-${randomName()}.tmp`;
   await removeAll(
@@ -49,13 +50,17 @@ export function removeWorkspace(home: string, identity: Identity): Promise<void>
   return removeShared(join(home, workspaceName(identity)));
 }
 
-/** Whether earlier work is for this request. Without a seed, any will do. */
-export function serves(earlier: Omit<Identity, "label">, fingerprint: string, seed: number | undefined): boolean {
+/** Whether earlier work belongs to this request. Without a `seed`, any seed matches. */
+export function matchesRequest(
+  earlier: Omit<Identity, "label">,
+  fingerprint: string,
+  seed: number | undefined,
+): boolean {
   return earlier.fingerprint === fingerprint && earlier.seed === (seed ?? earlier.seed);
 }
 
 export class Workspace<Notes> {
-  /** Those of the tasks that `gather` has found done. */
+  /** The receipts of the tasks that `gather` has found done. */
   readonly receipts = new Map<number, Receipt<Notes>>();
   readonly #path: string;
   readonly #receiptShape: z.ZodType<Receipt<Notes>>;
@@ -83,20 +88,20 @@ export class Workspace<Notes> {
     return writing(quotePath(folder), () => mkdir(folder, { recursive: true }));
   }
 
-  /** Notes a task of an earlier run as done. */
+  /** Records a task of an earlier run as done. */
   async adopt(number: number, receipt: Receipt<Notes>): Promise<void> {
     await this.#make(join(this.#path, doneName(number)));
-    await writeWhole(join(this.#path, doneName(number), RECEIPT_FILE), JSON.stringify(receipt));
+    await writeAtomically(join(this.#path, doneName(number), RECEIPT_FILE), JSON.stringify(receipt));
   }
 
-  /** Takes in new receipts. A result that is gone, or not of its receipt's size, is to be made again. */
+  /**
+   * Reads new receipts. A result that is missing, or not of its receipt's size, is removed so that it is made again.
+   */
   async gather(): Promise<void> {
     const names = new Set(await namesIn(this.#path));
     for (const number of this.missing.filter((each) => names.has(doneName(each)))) {
       const done = join(this.#path, doneName(number));
-      const receipt = await readFile(join(done, RECEIPT_FILE), "utf8")
-        .then((text) => this.#receiptShape.parse(JSON.parse(text)))
-        .catch(() => undefined);
+      const receipt = await tryReadJson(join(done, RECEIPT_FILE), this.#receiptShape);
       await publish(this.#path, number, this.tasks[number]);
       if (receipt && receipt.bytes === (await bytesAt(this.resultOf(number)))) {
         this.receipts.set(number, receipt);
@@ -107,7 +112,7 @@ export class Workspace<Notes> {
     }
   }
 
-  /** The folder of a submission. That of a submitter that was killed is taken over, and its jobs with it. */
+  /** Writes the request, and returns the submission's folder. A killed submitter's folder is reused, with its jobs. */
   async submit(request: unknown): Promise<string> {
     const earlier = (await namesIn(this.#path)).find((name) => SUBMISSION.test(name));
     const folder = join(this.#path, earlier ?? `run-${randomName()}`);
@@ -117,7 +122,7 @@ export class Workspace<Notes> {
     return folder;
   }
 
-  /** Ends the submission, which stops its workers, and keeps only what is done. It never fails. */
+  /** Removes the submission, which stops its workers, and keeps only the finished tasks. Never throws. */
   async withdraw(): Promise<void> {
     try {
       for (const name of await namesIn(this.#path)) {
@@ -125,7 +130,7 @@ export class Workspace<Notes> {
       }
       if ((await namesIn(this.#path)).length === 0) await this.remove();
     } catch {
-      // Another error is being handled.
+      // The caller is already handling another error.
     }
   }
 
@@ -133,3 +138,5 @@ export class Workspace<Notes> {
     return removeShared(this.#path);
   }
 }
+
+export { matchesRequest as serves }; // ALIAS

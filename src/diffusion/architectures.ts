@@ -7,7 +7,9 @@ import { posteriorDiffusion, posteriorShape } from "./posterior.js";
 export const architectureShape = z.discriminatedUnion("kind", [posteriorShape, paperShape]);
 export type Architecture = z.infer<typeof architectureShape>;
 
-/** Takes the parts of each codec. */
+/**
+ * Builds an architecture for a table. `parts` lists, for each column's codec, the ranks and codes that it encodes to.
+ */
 export function buildDiffusion(architecture: Architecture, parts: readonly (readonly Part[])[]): Diffusion {
   return architecture.kind === "paper" ? paperDiffusion(architecture, parts) : posteriorDiffusion(architecture, parts);
 }

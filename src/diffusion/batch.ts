@@ -4,30 +4,30 @@ import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, mul } from "../tensor/ops.js";
 import { type Arrays, zeros } from "../tensor/program.js";
-import type { CleanRows, Diffusion, NoisyRows, Trainee } from "./diffusion.js";
+import type { CleanRows, Diffusion, NetworkRole, NoisyRows } from "./diffusion.js";
 import { KnownCells, knownShapes } from "./known.js";
 import { type CodeSlot, drawScore } from "./layout.js";
 
-/** The share of training rows in which some cells are shown clean. */
+/** The share of training rows in which some cells are given without noise, so that the model learns conditioning. */
 const KNOWN_SHARE = 0.4;
 
-/** Real rows, part by part. */
+/** Encoded training rows, with one array for each part (a rank or a code of a column). */
 export interface TrainingRows {
   readonly count: number;
   readonly parts: readonly Encoded[];
-  /** How many rows each stands for, if they are an excerpt. */
+  /** Sampling weights, if the rows are a sample of a larger table: how many rows each represents. */
   readonly weights?: Float32Array;
-  /** The parts that will be known when rows are drawn, if that is settled. They are then shown, and no others. */
+  /** The parts that are always given when sampling, if that is known. Training then conditions on exactly these. */
   readonly shown?: readonly number[];
 }
 
-/** The tensors of a batch, as networks and losses take them. */
+/** Adds the noise to a batch's clean rows, and groups its tensors as networks and losses take them. */
 export function readBatch(batch: Named<Tensor>): { rows: NoisyRows; truth: CleanRows } {
   const { clean, noise, sigma, known, mask, allowed, target } = batch;
   return { rows: { x: add(clean, mul(sigma, noise)), sigma, known, mask, allowed }, truth: { clean, noise, target } };
 }
 
-/** A loop that does nothing else lets the processor wait for many rows at once. */
+/** A separate tight loop lets the processor overlap the cache misses of these random reads. */
 function gather(values: Float32Array | Int32Array, rows: Uint32Array, into: Float32Array): Float32Array {
   for (let i = 0; i < rows.length; i++) into[i] = values[rows[i]];
   return into;
@@ -38,14 +38,14 @@ export class Batcher {
   readonly shapes: Named<Shape>;
   readonly #diffusion: Diffusion;
   readonly #data: TrainingRows;
-  readonly #trainee: Trainee;
+  readonly #role: NetworkRole;
   readonly #arrays: Record<string, Float32Array>;
   readonly #known: KnownCells;
   /** Each part's score or code in each row of the current batch. */
   readonly #values: Float32Array[];
   readonly #spare: Float32Array;
 
-  constructor(diffusion: Diffusion, data: TrainingRows, size: number, trainee: Trainee) {
+  constructor(diffusion: Diffusion, data: TrainingRows, size: number, role: NetworkRole) {
     const { layout } = diffusion;
     const own = {
       clean: [size, layout.width],
@@ -56,7 +56,7 @@ export class Batcher {
     this.shapes = { ...own, ...knownShapes(layout, size) };
     this.#diffusion = diffusion;
     this.#data = data;
-    this.#trainee = trainee;
+    this.#role = role;
     this.#known = new KnownCells(layout, size);
     this.#arrays = { ...zeros(own), ...this.#known.arrays };
     this.#values = layout.slots.map(() => new Float32Array(size));
@@ -64,17 +64,17 @@ export class Batcher {
   }
 
   /**
-   * The batch for some row numbers, in arrays that the next call overwrites.
-   * Runs of `sharing` rows have one noise level, and the levels are stratified. With fewer rows than the batch has, the
-   * rest repeat those of the lowest levels with their noise negated, which cancels most of the noise in their gradient.
+   * Builds the batch for some row indices, in arrays that the next call overwrites. Noise levels are stratified, and
+   * each run of `sharing` rows has one. If there are fewer rows than the batch holds, the rest are antithetic copies:
+   * the rows of the lowest noise levels with their noise negated, which reduces the variance of the gradient.
    */
   fill(rows: Uint32Array, random: Random, sharing = 1): Arrays {
     const { sigma, noise } = this.#arrays;
     const { width } = this.#diffusion.layout;
-    const mirrored = sigma.length - rows.length;
+    const antithetic = sigma.length - rows.length;
     for (let start = 0; start < rows.length; start += sharing) {
       const place = start + sharing * random.uniform();
-      const level = this.#diffusion.noiseLevel((place + Math.min(place, mirrored)) / sigma.length, this.#trainee);
+      const level = this.#diffusion.noiseLevel((place + Math.min(place, antithetic)) / sigma.length, this.#role);
       sigma.fill(level, start, start + sharing);
     }
     random.fillNormal(noise.subarray(0, rows.length * width));
@@ -85,9 +85,9 @@ export class Batcher {
       else if (slot.kind === "code") this.#fillCodes(rows, part, slot, encoded.codes, random);
     }
     if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
-    for (const values of mirrored > 0 ? Object.values(this.#arrays) : []) {
+    for (const values of antithetic > 0 ? Object.values(this.#arrays) : []) {
       const each = values.length / sigma.length;
-      values.copyWithin(rows.length * each, 0, mirrored * each);
+      values.copyWithin(rows.length * each, 0, antithetic * each);
     }
     negate(noise.subarray(rows.length * width));
     return this.#arrays;
@@ -108,7 +108,7 @@ export class Batcher {
     const { clean, target } = this.#arrays;
     const values = gather(codes, rows, this.#values[part]);
     for (let row = 0; row < rows.length; row++) {
-      // A value that the model has never seen says nothing, so any level may stand in.
+      // An unknown category carries no information, so it gets a level drawn from the prior.
       if (values[row] < 0) values[row] = new Lottery(slot.prior).draw(random);
       const code = values[row] | 0;
       target[row * levels + firstLevel + code] = 1;
@@ -117,6 +117,7 @@ export class Batcher {
     }
   }
 
+  /** Marks cells as known: those of `data.shown`, or else random columns in some of the rows. */
   #reveal(size: number, random: Random): void {
     const { slots } = this.#diffusion.layout;
     const { shown: always } = this.#data;
@@ -131,14 +132,14 @@ export class Batcher {
     this.#known.clear();
     for (let row = 0; row < size; row++) {
       if (random.uniform() >= KNOWN_SHARE) continue;
-      // The number comes first, from the arcsine law, so that one column and all but one are both common.
+      // The number of known columns follows the arcsine law, so that one column and all but one are both common.
       const shown = Math.min(
         units.length - 1,
         1 + Math.floor((units.length - 1) * Math.sin(random.uniform() * (Math.PI / 2)) ** 2),
       );
-      const tellsOfNulls = random.uniform() < 0.5;
+      const revealsNulls = random.uniform() < 0.5;
       random.shuffle(order);
-      for (let i = 0; i < (tellsOfNulls && hasNulls ? order.length : shown); i++) {
+      for (let i = 0; i < (revealsNulls && hasNulls ? order.length : shown); i++) {
         const parts = units[order[i]];
         for (let j = 0; j < parts.length; j++) {
           const part = parts[j];
@@ -150,9 +151,4 @@ export class Batcher {
       }
     }
   }
-}
-
-/** Row numbers drawn with replacement. */
-export function drawRows(lottery: Lottery, size: number, random: Random): Uint32Array {
-  return new Uint32Array(size).map(() => lottery.draw(random));
 }

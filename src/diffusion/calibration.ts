@@ -1,6 +1,6 @@
 /**
- * A sampler of few steps draws some levels too often and some ranks too seldom. Calibration measures that once, on the
- * model's own rows, and is then part of the model: an offset to each level's logit, and a map for each rank.
+ * A sampler with few steps has slightly biased marginals. Calibration measures the bias once, on the model's own
+ * samples, and stores its correction in the model: an offset to each level's logit, and a quantile map for each rank.
  */
 import { z } from "zod";
 import { clamp, countCodes, firstAbove } from "../base/arrays.js";
@@ -13,12 +13,12 @@ import type { Arrays } from "../tensor/program.js";
 import type { Diffusion } from "./diffusion.js";
 import { KnownCells } from "./known.js";
 import type { Layout } from "./layout.js";
-import { type Sampled, Sampler } from "./sampler.js";
+import { type SampledBlock, Sampler } from "./sampler.js";
 
-/** The true ranks at which drawn ones are measured. */
+/** The quantiles at which the sampled ranks are measured. */
 const KNOTS = [-2.6, -2, -1.5, -1.1, -0.7, -0.35, 0, 0.35, 0.7, 1.1, 1.5, 2, 2.6].map(normalRank);
 
-/** For each score, the drawn rank that stands for each of the knots, or none if too few rows told. */
+/** For each numeric part, the sampled rank at each knot. Empty if there were too few samples to tell. */
 export const rankMapsShape = z.array(
   z
     .array(z.number().min(0).max(1))
@@ -30,7 +30,7 @@ export const rankMapsShape = z.array(
 );
 export type RankMaps = z.infer<typeof rankMapsShape>;
 
-/** Gives the true rank for a drawn one. */
+/** Returns a function that maps a sampled rank to its calibrated one, by linear interpolation between the knots. */
 export function rankCorrector(map: readonly number[] | undefined): (rank: number) => number {
   if (!map?.length) return (rank) => rank;
   const [from, to] = [map, KNOTS].map((inner) => [0, ...inner, 1]);
@@ -40,13 +40,13 @@ export function rankCorrector(map: readonly number[] | undefined): (rank: number
   };
 }
 
-/** Each round's share of the rows. The first ones do most of the moving, and the later ones settle it. */
+/** Each round's share of the rows. Small early rounds make most of the correction, and larger ones refine it. */
 const ROUNDS = [0.06, 0.08, 0.12, 0.2, 0.27, 0.27];
-/** Columns that go together pull each other along, so a round moves a logit by half of what it lacks. */
+/** Correlated columns shift each other, so a round corrects only this share of a logit's error. */
 const RATE = 0.5;
 const FEWEST_RANKS = 2000;
 
-/** The ranks of a part that mean something: those of the rows whose state is the last, ordinary one. */
+/** The sampled ranks of a part, without the rows whose column is null or a special value (any state but the last). */
 function ordinaryRanks({ slots, units }: Layout, draws: readonly Float32Array[], part: number): Float32Array {
   const [first] = units.find((parts) => parts.includes(part)) ?? [];
   const state = slots[first];
@@ -55,7 +55,7 @@ function ordinaryRanks({ slots, units }: Layout, draws: readonly Float32Array[],
   );
 }
 
-/** Draws about `rowCount` rows, and gives the weights with their offsets. */
+/** Samples about `rowCount` rows, and returns the weights with the logit offsets added, and the rank maps. */
 export async function calibrate(
   diffusion: Diffusion,
   trained: Arrays,
@@ -81,8 +81,8 @@ export async function calibrate(
     const counts = new Float64Array(layout.levels);
     try {
       const first = done;
-      const draw = (block: number): Promise<Sampled> =>
-        sampler.draw(blockSize, given, new Random(...key, first + block), { isMirrored: true });
+      const draw = (block: number): Promise<SampledBlock> =>
+        sampler.draw(blockSize, given, new Random(...key, first + block), { isAntithetic: true });
       for await (const { rows } of overlapped(size, sampler.breadth, draw)) {
         run.report("calibrating", done++ * blockSize, total * blockSize);
         const draws = layout.read(rows, blockSize);
@@ -96,13 +96,13 @@ export async function calibrate(
     } finally {
       await sampler.release();
     }
-    // From the third round on, each counts by its share of the rows since then, as in a running mean.
-    const trust = round < 2 ? 1 : size / blocks.slice(1, round + 1).reduce((a, b) => a + b);
+    // From the third round on, the correction is weighted by the round's share of the rows, as in a running mean.
+    const weight = round < 2 ? 1 : size / blocks.slice(1, round + 1).reduce((a, b) => a + b);
     for (const slot of layout.slots) {
       if (slot.kind === "rank") continue;
       for (const [code, prior] of slot.prior.entries()) {
         const ratio = (prior * size * blockSize + 5) / (counts[slot.firstLevel + code] + 5);
-        bias[logitBias.start + slot.firstLevel + code] += RATE * trust * clamp(Math.log(ratio), -1, 1);
+        bias[logitBias.start + slot.firstLevel + code] += RATE * weight * clamp(Math.log(ratio), -1, 1);
       }
     }
   }

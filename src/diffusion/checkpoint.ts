@@ -1,4 +1,4 @@
-/** Turns the position of a training into a checkpoint's snapshot, and back. */
+/** Saves a training run's state as a snapshot in the job's checkpoint, and restores it. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
@@ -11,10 +11,11 @@ import type { Arrays } from "../tensor/program.js";
 const STOPS = ["steps", "validation", "time"] as const;
 export type StoppedBy = (typeof STOPS)[number];
 
-/** What the watch on the validation loss has seen. */
-export interface Watched {
-  /** The step of its next look. */
+/** The state of early stopping. */
+export interface EarlyStoppingState {
+  /** The step at which the validation loss is next computed. */
   readonly due: number;
+  /** Consecutive validations that were worse than the best. */
   readonly strikes: number;
   readonly best?: { readonly state: AdamState; readonly loss: number };
 }
@@ -24,21 +25,21 @@ interface Length {
   readonly stoppedBy: StoppedBy;
 }
 
-/** All that the rest of a training depends on. Nothing in it is changed in place. */
-interface Underway extends Length {
+/** Everything needed to resume an unfinished run. Nothing in it is changed in place. */
+interface Unfinished extends Length {
   readonly state: AdamState;
   /** Spent so far. */
   readonly seconds: number;
-  readonly watched?: Watched;
+  readonly earlyStopping?: EarlyStoppingState;
 }
 
-export type Position = Underway | (Length & { readonly weights: Arrays });
+export type TrainingState = Unfinished | (Length & { readonly weights: Arrays });
 
-/** What must be the same for a snapshot to be continued. */
+/** What must be unchanged for a snapshot to be resumed. */
 interface Setup {
   readonly settings: { readonly steps: number } & Named<unknown>;
   readonly start: AdamState;
-  /** Shows whether rows are still encoded and drawn in the same way. */
+  /** Is hashed, to detect a change in how rows are encoded or batched. */
   firstBatch(): Arrays;
 }
 
@@ -55,7 +56,7 @@ const factsShape = z.strictObject({
   bestLoss: z.number().default(0),
 });
 
-/** Whatever groups of arrays the optimiser keeps beside its step. */
+/** The weights and the moments. */
 function groupsOf({ step: _, ...groups }: AdamState): Named<Arrays> {
   return groups;
 }
@@ -72,25 +73,25 @@ function digestOf({ settings, start, firstBatch }: Setup): string {
   return hash.digest("hex");
 }
 
-function snapshotOf(position: Position, setup: string): Snapshot {
-  const length = { setup, steps: position.steps, stoppedBy: position.stoppedBy };
-  if ("weights" in position) return { facts: length, arrays: prefixed("weights", position.weights) };
-  const { state, seconds, watched } = position;
-  const best = watched?.best;
+function snapshotOf(training: TrainingState, setup: string): Snapshot {
+  const length = { setup, steps: training.steps, stoppedBy: training.stoppedBy };
+  if ("weights" in training) return { facts: length, arrays: prefixed("weights", training.weights) };
+  const { state, seconds, earlyStopping } = training;
+  const best = earlyStopping?.best;
   return {
     facts: {
       ...length,
       step: state.step,
       seconds,
-      ...(watched && { due: watched.due, strikes: watched.strikes }),
+      ...(earlyStopping && { due: earlyStopping.due, strikes: earlyStopping.strikes }),
       ...(best && { bestStep: best.state.step, bestLoss: best.loss }),
     },
     arrays: { ...flatten("state", state), ...(best && flatten("best", best.state)) },
   };
 }
 
-/** One training's place in its job's checkpoint. Without a checkpoint it does nothing. */
-export class Bookmark {
+/** One training run's entry in the job's checkpoint. Without a checkpoint it does nothing. */
+export class TrainingCheckpoint {
   readonly #name: string;
   readonly #digest: string;
 
@@ -103,11 +104,11 @@ export class Bookmark {
     this.#digest = checkpoint ? digestOf(setup) : "";
   }
 
-  async note(position: Position): Promise<void> {
-    await this.checkpoint?.note(this.#name, () => snapshotOf(position, this.#digest));
+  async save(training: TrainingState): Promise<void> {
+    await this.checkpoint?.note(this.#name, () => snapshotOf(training, this.#digest));
   }
 
-  recall(): Position | undefined {
+  restore(): TrainingState | undefined {
     const { checkpoint, setup } = this;
     const snapshot = checkpoint?.recall(this.#name);
     if (!checkpoint || !snapshot) return undefined;
@@ -133,7 +134,7 @@ export class Bookmark {
     });
     if (step === undefined) return { weights: read("weights", setup.start.weights), steps, stoppedBy };
     const best = bestStep === undefined ? undefined : { state: readState("best", bestStep), loss: bestLoss };
-    const watched = due === undefined ? undefined : { due, strikes, best };
-    return { state: readState("state", step), steps, stoppedBy, seconds, watched };
+    const earlyStopping = due === undefined ? undefined : { due, strikes, best };
+    return { state: readState("state", step), steps, stoppedBy, seconds, earlyStopping };
   }
 }

@@ -1,19 +1,21 @@
-/** The class controller: a classifier of noisy rows. */
+/** The class controller: a classifier of noisy rows, for classifier guidance. */
+
 import { weighCodes } from "../base/arrays.js";
-import { Lottery, type RandomKey } from "../base/random.js";
-import type { Run } from "../base/run.js";
+import { Lottery } from "../base/random.js";
+import type { TrainingContext } from "../ml/learner.js";
 import { constant } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
 import { add, crossEntropy, div, exp, logSoftmax, mul } from "../tensor/ops.js";
-import { Batcher, drawRows, readBatch, type TrainingRows } from "./batch.js";
+import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Diffusion } from "./diffusion.js";
 import type { Controller } from "./sampler.js";
+import { sampleIndices } from "./split.js";
 import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
 
 export interface ClassSettings {
   readonly widths: readonly number[];
   readonly training: TrainingSettings;
-  /** What guidance climbs. Only the log-probability makes a weight of 1 the Bayes rule. */
+  /** Whose gradient guides the sampler. Only with the log-probability does a weight of 1 follow Bayes' rule. */
   readonly climbs: "log-probability" | "probability";
 }
 
@@ -22,7 +24,7 @@ export interface ClassTask {
   /** Each row's class, or -1 if it has none. Every class has a row. */
   readonly classes: Int32Array;
   readonly classCount: number;
-  /** The parts that would give the class away. */
+  /** The parts that the classifier must not see, since they hold the class. */
   readonly hidden: readonly number[];
 }
 
@@ -32,13 +34,13 @@ export async function trainClassController(
   { data, classes, classCount, hidden }: ClassTask,
   { widths, training, climbs }: ClassSettings,
   budget: Budget,
-  { key, run }: { key: RandomKey; run: Run },
+  context: Omit<TrainingContext, "phase">,
 ): Promise<Trained & { controller: Controller }> {
   const network = diffusion.encoder("class", { widths, outputs: classCount }, hidden);
-  // Rare classes are drawn more often than they occur, and the logits are moved back afterwards.
-  const standsFor = data.weights ?? new Float32Array(classes.length).fill(1);
-  const boosts = Float32Array.from(weighCodes(classes, classCount, standsFor), (count) => count ** -0.5);
-  const lottery = new Lottery(Float32Array.from(classes, (label, row) => standsFor[row] * (boosts[label] ?? 0)));
+  // Rare classes are oversampled in training, and the logits are corrected for that afterwards.
+  const rowWeights = data.weights ?? new Float32Array(classes.length).fill(1);
+  const boosts = Float32Array.from(weighCodes(classes, classCount, rowWeights), (count) => count ** -0.5);
+  const lottery = new Lottery(Float32Array.from(classes, (label, row) => rowWeights[row] * (boosts[label] ?? 0)));
   const { batchSize } = training;
   const batcher = new Batcher(diffusion, data, batchSize, "class");
   const label = new Float32Array(batchSize * classCount);
@@ -46,16 +48,16 @@ export async function trainClassController(
     parameters: network.parameters,
     shapes: { ...batcher.shapes, label: [batchSize, classCount] },
     batch(random) {
-      const rows = drawRows(lottery, batchSize, random);
+      const rows = sampleIndices(lottery, batchSize, random);
       label.fill(0);
       for (let i = 0; i < batchSize; i++) label[i * classCount + classes[rows[i]]] = 1;
       return { ...batcher.fill(rows, random), label };
     },
-    grain: 1,
+    groupSize: 1,
     loss: (weights, batch) =>
       div(crossEntropy(network.apply(weights, readBatch(batch).rows), batch.label), batch.label.shape[0]),
   };
-  const trained = await train(objective, training, budget, { key, phase: "training the controller", run });
+  const trained = await train(objective, training, budget, { ...context, phase: "training the controller" });
 
   const controller: Controller = {
     conditionWidth: classCount,

@@ -23,7 +23,7 @@ function holdOut({ layout }: Diffusion, data: TrainingRows, random: Random): Uin
   return random.shuffle(indices(data.count).filter(isCommon)).slice(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
 }
 
-/** What a table's denoiser is trained to do. */
+/** The training objective of a table's denoiser, with a validation split for early stopping. */
 export function denoisingObjective(
   diffusion: Diffusion,
   data: TrainingRows,
@@ -34,11 +34,11 @@ export function denoisingObjective(
   const split = new Split(data.count, holdOut(diffusion, data, random), data.weights);
   const batcher = new Batcher(diffusion, data, batchSize, "denoiser");
   const batches = split.validation(VALIDATION_BATCHES, batchSize, random, (rows) => batcher.fill(rows, random));
-  const distinct = batchSize - Math.floor(diffusion.mirroredShare * batchSize);
+  const distinct = batchSize - Math.floor(diffusion.antitheticShare * batchSize);
   return {
     parameters: diffusion.denoiser.parameters,
     shapes: batcher.shapes,
-    grain: 1,
+    groupSize: 1,
     validation: { batches, slack: VALIDATION_SLACK, firstStep: 100 },
     batch: (stream, decaying) => batcher.fill(split.draw(distinct, stream, decaying), stream),
     loss(weights, batch) {

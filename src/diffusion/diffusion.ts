@@ -1,10 +1,10 @@
-/** The interfaces that every architecture meets. Shapes are given for a block of B rows. */
+/** The interfaces that every architecture implements. Shapes are given for a block of B rows. */
 import type { Named, Tensor } from "../tensor/graph.js";
 import type { Parameter } from "../tensor/layers.js";
 import type { Layout } from "./layout.js";
 import type { Schedule } from "./schedule.js";
 
-/** All that a denoiser or a controller sees. */
+/** The input of a denoiser or a controller. */
 export interface NoisyRows {
   /** `[B, width]`: clean rows plus `sigma` times standard normal noise. */
   readonly x: Tensor;
@@ -17,7 +17,7 @@ export interface NoisyRows {
   readonly allowed: Tensor;
 }
 
-/** The truth behind noisy training rows. */
+/** The targets for noisy training rows. */
 export interface CleanRows {
   /** `[B, width]` */
   readonly clean: Tensor;
@@ -45,21 +45,21 @@ export interface NetworkSize {
   readonly outputs: number;
 }
 
-export type Trainee = "denoiser" | "class" | "match";
+export type NetworkRole = "denoiser" | "class" | "match";
 
-/** An architecture, laid out for the parts of one table. It holds no weights. */
+/** An architecture, sized for the encoded columns of one table. It holds no weights. */
 export interface Diffusion {
   readonly layout: Layout;
   readonly denoiser: Denoiser;
   readonly schedule: Schedule;
   /** Whether networks train with known cells, and so can be given them. */
   readonly takesKnownCells: boolean;
-  /** The share of a denoiser's batch that repeats other rows with their noise negated. */
-  readonly mirroredShare: number;
-  /** Rows that are generated together. */
+  /** The share of a denoiser's batch that is antithetic: copies of other rows with their noise negated. */
+  readonly antitheticShare: number;
+  /** The number of rows that are sampled together. */
   readonly blockSize: number;
-  /** The noise level for training at a quantile between 0 and 1. */
-  noiseLevel(quantile: number, trainee: Trainee): number;
+  /** The quantile function of the noise levels that a network is trained at. */
+  noiseLevel(quantile: number, role: NetworkRole): number;
   /** A network of this architecture for a controller, which cannot see the parts in `hidden`. */
   encoder(name: string, size: NetworkSize, hidden?: readonly number[]): Network;
   /** A network of this architecture for vectors that carry no noise. */

@@ -7,9 +7,9 @@ export function knownShapes(layout: Layout, size: number): Named<Shape> {
   return { known: [size, layout.scores], mask: [size, layout.scores], allowed: [size, layout.levels] };
 }
 
-/** What is known about each of a block of rows. It starts with nothing known. */
+/** The cells that a block of rows is conditioned on, and the levels that are ruled out. It starts empty. */
 export class KnownCells {
-  /** The arrays of `knownShapes`. */
+  /** In the shapes of `knownShapes`. */
   readonly arrays: { known: Float32Array; mask: Float32Array; allowed: Float32Array };
   readonly #layout: Layout;
 
@@ -51,14 +51,14 @@ export class KnownCells {
     if (slot.kind === "code") this.arrays.allowed.set(present, row * this.#layout.levels + slot.firstLevel);
   }
 
-  /** Says of a part only that it is not missing. */
+  /** Rules out the levels of a part that mean null. */
   ruleOutNull(row: number, part: number): void {
     const slot = this.#layout.slots[part];
     if (slot.kind === "rank") return;
     for (const code of slot.nulls) this.arrays.allowed[row * this.#layout.levels + slot.firstLevel + code] = 0;
   }
 
-  /** Whether a part may still be something other than missing. */
+  /** Whether a level other than null is still allowed. */
   mayBePresent(row: number, part: number): boolean {
     const slot = this.#layout.slots[part];
     if (slot.kind === "rank") return true;

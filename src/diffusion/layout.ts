@@ -3,13 +3,13 @@ import { normalRank, normalScore } from "../base/normal.js";
 import type { Random } from "../base/random.js";
 import type { Part } from "../codec/codec.js";
 
-/** Where a rank's normal score lies in the row. */
+/** The position of a rank's normal score in the row vector. */
 export interface RankSlot {
   readonly kind: "rank";
   readonly start: number;
 }
 
-/** Where a code's bits lie in the row, and its levels among all levels. */
+/** The position of a code's bits in the row vector, and of its levels in the vector of all levels. */
 export interface CodeSlot {
   readonly kind: "code";
   readonly start: number;
@@ -19,9 +19,12 @@ export interface CodeSlot {
   readonly nulls: readonly number[];
 }
 
-export type Slot = RankSlot | CodeSlot;
+type Slot = RankSlot | CodeSlot;
 
-/** Places parts in the vector that diffuses: `[normal scores of the ranks | analog bits of the codes]`. */
+/**
+ * Lays a row out as the vector that is diffused: `[normal scores of the ranks | analog bits of the codes]`. A codec
+ * encodes its column as parts, each either a rank (a quantile from 0 to 1) or a code (one of several levels).
+ */
 export class Layout {
   /** One per part, in the order of the parts. */
   readonly slots: readonly Slot[];
@@ -30,7 +33,7 @@ export class Layout {
   readonly scores: number;
   readonly levels: number;
   readonly width: number;
-  /** A bit that is set is 1, and one that is not is this. */
+  /** The value of a 0 bit. That of a 1 bit is 1. */
   readonly bitOff: number;
 
   constructor(partsByCodec: readonly (readonly Part[])[], bitOff: number) {
@@ -69,7 +72,9 @@ export class Layout {
     return centre;
   }
 
-  /** Each part's rank or code in each of some clean rows. A code that names no level, or any NaN, comes out as NaN. */
+  /**
+   * Decodes clean rows into an array of ranks or codes for each part. An invalid code, or any NaN, comes out as NaN.
+   */
   read(rows: Float32Array, count: number): Float32Array[] {
     const threshold = (1 + this.bitOff) / 2;
     return this.slots.map((slot) =>
@@ -87,7 +92,7 @@ export class Layout {
   }
 }
 
-/** A normal score from anywhere in a row's rank interval, so that tied values fill their share of the normal. */
+/** The normal score of a uniform draw from a row's rank interval, so that tied values spread over their quantiles. */
 export function drawScore(part: { low: Float32Array; high: Float32Array }, row: number, random: Random): number {
   return normalScore(part.low[row] + (part.high[row] - part.low[row]) * random.uniform());
 }

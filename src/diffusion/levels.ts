@@ -1,9 +1,11 @@
-/** Per-category operations on all levels of a row at once, as products with small constant blocks. */
+/** Softmax and likelihood for all categorical parts of a row at once, as products with block-diagonal matrices. */
 import { constant, type Tensor, withGradient } from "../tensor/graph.js";
 import { abs, add, blockMatmul, clip, div, exp, log, mul, neg, square, sub, total, transpose } from "../tensor/ops.js";
 import type { CodeSlot, Layout } from "./layout.js";
 
-/** Codes share a block up to about this many levels. Larger blocks waste products on zeros; smaller ones, calls. */
+/**
+ * Codes share a block up to about this many levels. Larger blocks multiply more zeros; smaller ones need more calls.
+ */
 const BLOCK_LEVELS = 128;
 /** Evidence and logits are cut off here, which keeps every exponential and sum within the range of a float. */
 const LOG_LIMIT = 30;
@@ -37,7 +39,7 @@ function levelBlock(
   return constant(values, [rows, width]);
 }
 
-/** For a layout with at least one code, and bits of ±1. Tensors are `[B, levels]` unless they are called bits. */
+/** Needs a layout with at least one code, and bits of ±1. Tensors are `[B, levels]` unless they are called bits. */
 export class Levels {
   readonly prior: Float32Array;
   readonly #bits: Tensor[];
@@ -60,7 +62,9 @@ export class Levels {
     return div(weights, blockMatmul(blockMatmul(weights, this.#members), this.#members.map(transpose)));
   }
 
-  /** The exact posterior of each level given its own noisy bits, its prior and the allowed levels. */
+  /**
+   * The belief: the exact posterior of each level given only the code's noisy bits, its prior and the allowed levels.
+   */
   belief(noisyBits: Tensor, sigma: Tensor, allowed: Tensor): Tensor {
     const scaled = div(noisyBits, square(sigma));
     // The Gaussian log-likelihood, less that of the nearest pattern of bits: never positive.

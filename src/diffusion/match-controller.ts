@@ -1,11 +1,28 @@
-/** The match controller: two encoders and a cosine, trained contrastively on the pairs that belong together. */
+/**
+ * The match controller: encoders of noisy rows and of conditions, trained contrastively so that true pairs have a high
+ * cosine.
+ */
+
 import { z } from "zod";
 import { indices } from "../base/arrays.js";
-import { Random, type RandomKey } from "../base/random.js";
-import type { Run } from "../base/run.js";
+import { Random } from "../base/random.js";
+import type { TrainingContext } from "../ml/learner.js";
 import { constant, type Named, type Shape, type Tensor } from "../tensor/graph.js";
 import { frozen, type Parameter, shapesOf } from "../tensor/layers.js";
-import { add, crossEntropy, div, exp, matmul, mul, reshape, sqrt, square, sub, sum, transpose } from "../tensor/ops.js";
+import {
+  add,
+  crossEntropy,
+  div,
+  exp,
+  matmul,
+  mul,
+  reduceSum,
+  reshape,
+  sqrt,
+  square,
+  sub,
+  transpose,
+} from "../tensor/ops.js";
 import type { Arrays } from "../tensor/program.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
@@ -20,11 +37,14 @@ export interface MatchSettings {
   /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
   readonly group: number;
   readonly training: TrainingSettings;
-  /** What guidance climbs. Only the cosine at its learned temperature makes a weight of 1 the Bayes rule. */
+  /**
+   * Whose gradient guides the sampler. Only with the logit (the cosine over the learned temperature) does a weight of 1
+   * follow Bayes' rule.
+   */
   readonly climbs: "logit" | "cosine";
 }
 
-/** All of a trained controller but its weights, as plain data. */
+/** A trained controller without its weights, as the model file stores it. */
 export const matchShape = z.strictObject({
   widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
   embedding: z.int().min(1).max(8192),
@@ -33,7 +53,7 @@ export const matchShape = z.strictObject({
 });
 export type MatchSpec = z.infer<typeof matchShape>;
 
-/** A vector of numbers for each row, which says what the row has to match. */
+/** The condition vector of each row: the features, such as its parent's, that the row has to match. */
 export interface Conditions {
   readonly width: number;
   /** Writes a row's condition into an array of zeros. */
@@ -44,11 +64,13 @@ const INITIAL_SHARPNESS = 12;
 const HELD_SHARE = 0.15;
 const MOST_HELD = 2048;
 const VALIDATION_BATCHES = 8;
-/** Most of the loss is the log of the group's size, so a small rise means much. */
+/** Most of the loss is the constant log of the group size, so even a small relative rise matters. */
 const VALIDATION_SLACK = 0.002;
 const SCALING_ROWS = 4096;
-/** A controller of so few steps is too unsure by this share, which its temperature makes up for. Longer training needs less. */
-const UNSURE = { steps: 250, boost: 0.25 };
+/**
+ * A controller trained for up to `steps` is underconfident, so its logits are raised by `boost`; by less after more.
+ */
+const UNDERCONFIDENCE = { steps: 250, boost: 0.25 };
 
 function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
   const values = new Float32Array(rows.length * width);
@@ -56,7 +78,7 @@ function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float
   return values;
 }
 
-/** Centres each number of a condition and evens out their spreads, without blowing up the nearly constant ones. */
+/** Standardises the conditions. A floor under the variance keeps nearly constant features from being magnified. */
 function fitScaling(conditions: Conditions, rows: Uint32Array): Arrays {
   const { width } = conditions;
   const values = describeRows(conditions, rows);
@@ -70,7 +92,7 @@ function fitScaling(conditions: Conditions, rows: Uint32Array): Arrays {
 }
 
 function unit(vectors: Tensor): Tensor {
-  return div(vectors, sqrt(add(sum(square(vectors), [1]), 1e-6)));
+  return div(vectors, sqrt(add(reduceSum(square(vectors), [1]), 1e-6)));
 }
 
 interface Encoders {
@@ -109,15 +131,15 @@ export function matchController(diffusion: Diffusion, spec: MatchSpec, weights: 
   };
 }
 
-/** Row `i` of the data belongs with condition `i`. */
+/** Row `i` of the data and condition `i` are a true pair. */
 export async function trainMatchController(
   diffusion: Diffusion,
   { data, conditions }: { data: TrainingRows; conditions: Conditions },
   { widths, embedding, group, training, climbs }: MatchSettings,
   budget: Budget,
-  { key, phase, run }: { key: RandomKey; phase: string; run: Run },
+  context: TrainingContext,
 ): Promise<Trained & { spec: MatchSpec; controller: Controller }> {
-  const random = new Random(...key, "validation");
+  const random = new Random(...context.key, "validation");
   const order = random.shuffle(indices(data.count));
   const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
   const spec = { widths: [...widths], embedding, climbs, conditionWidth: conditions.width };
@@ -140,7 +162,7 @@ export async function trainMatchController(
       firstStep: 40,
     },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
-    grain: group,
+    groupSize: group,
     loss(weights, batch) {
       const [size] = batch.condition.shape;
       const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);
@@ -154,8 +176,8 @@ export async function trainMatchController(
       return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * size);
     },
   };
-  const trained = await train(objective, training, budget, { key, phase, run });
-  const boost = 1 + UNSURE.boost * Math.min(1, UNSURE.steps / trained.steps);
+  const trained = await train(objective, training, budget, context);
+  const boost = 1 + UNDERCONFIDENCE.boost * Math.min(1, UNDERCONFIDENCE.steps / trained.steps);
   const sharpness = trained.weights.sharpness.map((value) => value + Math.log(boost) / 2);
   const weights = { ...trained.weights, sharpness, ...scaling };
   return { ...trained, weights, spec, controller: matchController(diffusion, spec, weights) };

@@ -1,60 +1,50 @@
 /** The multilayer perceptrons that denoisers and controllers are made of. */
 import type { Tensor } from "../tensor/graph.js";
 import { linear, linearParameters } from "../tensor/layers.js";
-import { add, mul, relu, silu, tame } from "../tensor/ops.js";
+import { add, mul, relu, silu, softRmsNorm } from "../tensor/ops.js";
 import type { Network, NetworkSize } from "./diffusion.js";
 
-function layerParameters(name: string, inputs: number, size: NetworkSize, lastGain: number): Network["parameters"] {
-  const widths = [inputs, ...size.widths];
-  return Object.assign(
-    {},
-    ...size.widths.map((width, i) => linearParameters(`${name}.${i}`, widths[i], width)),
-    linearParameters(`${name}.out`, widths[widths.length - 1], size.outputs, lastGain),
-  );
-}
+/** One hidden layer. `dense` applies the linear layer of the given name. */
+type Layer = (x: Tensor, i: number, dense: (layer: string | number, x: Tensor) => Tensor) => Tensor;
 
-/** A linear projection, residual SiLU layers of the same width, and an output layer with the given initial gain. */
-export function residualMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Network<Tensor> {
+/** `lastGain` scales the initial weights of the linear output layer. */
+function mlp(name: string, inputs: number, size: NetworkSize, lastGain: number, layer: Layer): Network<Tensor> {
+  const widths = [inputs, ...size.widths];
   return {
-    parameters: layerParameters(name, inputs, size, lastGain),
+    parameters: Object.assign(
+      {},
+      ...size.widths.map((width, i) => linearParameters(`${name}.${i}`, widths[i], width)),
+      linearParameters(`${name}.out`, widths[widths.length - 1], size.outputs, lastGain),
+    ),
     apply(weights, input) {
-      let state = linear(weights, `${name}.0`, input);
-      for (let i = 1; i < size.widths.length; i++) state = add(state, silu(linear(weights, `${name}.${i}`, state)));
-      return linear(weights, `${name}.out`, state);
+      const dense = (own: string | number, x: Tensor): Tensor => linear(weights, `${name}.${own}`, x);
+      const hidden = size.widths.reduce((x, _, i) => layer(x, i, dense), input);
+      return dense("out", hidden);
     },
   };
 }
 
-/** The same with each layer's output multiplied by a gate, which lets one feature say how much another counts. */
+/** A linear projection, followed by residual SiLU layers of the same width. */
+export function residualMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Network<Tensor> {
+  return mlp(name, inputs, size, lastGain, (x, i, dense) => (i === 0 ? dense(0, x) : add(x, silu(dense(i, x)))));
+}
+
+/** A linear projection, followed by residual gated layers (SwiGLU), which can learn products of features. */
 export function gatedMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Network<Tensor> {
   const [width, ...layers] = size.widths;
   const gates = layers.map((_, i) => {
     const gate = linearParameters(`${name}.gate.${i + 1}`, width, width);
     return { ...gate, [`${name}.gate.${i + 1}.bias`]: { shape: [width], spread: 0, centre: 1 } };
   });
-  return {
-    parameters: Object.assign(layerParameters(name, inputs, size, lastGain), ...gates),
-    apply(weights, input) {
-      let state = linear(weights, `${name}.0`, input);
-      for (let i = 1; i <= layers.length; i++) {
-        // Products of products would grow without bound.
-        const tamed = tame(state);
-        state = add(
-          state,
-          mul(silu(linear(weights, `${name}.${i}`, tamed)), linear(weights, `${name}.gate.${i}`, tamed)),
-        );
-      }
-      return linear(weights, `${name}.out`, state);
-    },
-  };
+  const { parameters, apply } = mlp(name, inputs, size, lastGain, (x, i, dense) => {
+    if (i === 0) return dense(0, x);
+    // Without normalising, products of products would grow without bound.
+    const normed = softRmsNorm(x);
+    return add(x, mul(silu(dense(i, normed)), dense(`gate.${i}`, normed)));
+  });
+  return { parameters: Object.assign(parameters, ...gates), apply };
 }
 
 export function reluMlp(name: string, inputs: number, size: NetworkSize): Network<Tensor> {
-  return {
-    parameters: layerParameters(name, inputs, size, 1),
-    apply(weights, input) {
-      const state = size.widths.reduce((below, _, i) => relu(linear(weights, `${name}.${i}`, below)), input);
-      return linear(weights, `${name}.out`, state);
-    },
-  };
+  return mlp(name, inputs, size, 1, (x, i, dense) => relu(dense(i, x)));
 }

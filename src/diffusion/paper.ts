@@ -3,7 +3,22 @@ import { z } from "zod";
 import type { Part } from "../codec/codec.js";
 import { constant, type Tensor } from "../tensor/graph.js";
 import { linear, linearParameters } from "../tensor/layers.js";
-import { add, atan, clip, columns, concat, cos, div, mul, silu, sin, sqrt, square, sub, total } from "../tensor/ops.js";
+import {
+  add,
+  atan,
+  clip,
+  concat,
+  cos,
+  div,
+  mul,
+  silu,
+  sin,
+  sliceColumns,
+  sqrt,
+  square,
+  sub,
+  total,
+} from "../tensor/ops.js";
 import type { Diffusion, Network, NetworkSize } from "./diffusion.js";
 import { Layout } from "./layout.js";
 import { reluMlp } from "./networks.js";
@@ -16,9 +31,9 @@ export const paperShape = z.strictObject({
   widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
   samplerSteps: z.int().min(2).max(10_000),
 });
-export type PaperSpec = z.infer<typeof paperShape>;
+type PaperSpec = z.infer<typeof paperShape>;
 
-/** No clean score lies beyond this. */
+/** The largest absolute normal score that an encoded rank can have. */
 const SCORE_LIMIT = 4.3;
 
 /** Inverts the cosine schedule: the step, from 1 to `steps`, at which the noise level is `sigma`. */
@@ -37,9 +52,9 @@ function paperNetwork(
 ): Network {
   const { embedding } = spec;
   const frequencies = Array.from({ length: embedding / 2 }, (_, i) => 10_000 ** (-i / (embedding / 2)));
-  const blinds = new Float32Array(layout.width).fill(1);
+  const visibility = new Float32Array(layout.width).fill(1);
   for (const slot of hidden.map((part) => layout.slots[part])) {
-    blinds.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
+    visibility.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
   }
   const mlp = reluMlp(name, embedding, size);
   return {
@@ -50,9 +65,9 @@ function paperNetwork(
       ...mlp.parameters,
     },
     apply(weights, { x, sigma }) {
-      const waves = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
-      const time = silu(linear(weights, `${name}.time.0`, concat([cos(waves), sin(waves)])));
-      const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(blinds));
+      const angles = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
+      const time = silu(linear(weights, `${name}.time.0`, concat([cos(angles), sin(angles)])));
+      const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(visibility));
       return mlp.apply(
         weights,
         add(linear(weights, `${name}.project`, visible), linear(weights, `${name}.time.1`, time)),
@@ -72,16 +87,16 @@ export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[]
       parameters: network.parameters,
       apply(weights, rows) {
         const estimate = sub(rows.x, mul(rows.sigma, network.apply(weights, rows)));
-        // At high noise a small error in the noise is a huge one in the row, so it is clipped as in DDPM.
-        const bits = columns(estimate, scores, width - scores);
-        return concat([clip(columns(estimate, 0, scores), -SCORE_LIMIT, SCORE_LIMIT), clip(bits, 0, 1)]);
+        // At high noise, a small error in the predicted noise is a huge one in the row, so it is clipped as in DDPM.
+        const bits = sliceColumns(estimate, scores, width - scores);
+        return concat([clip(sliceColumns(estimate, 0, scores), -SCORE_LIMIT, SCORE_LIMIT), clip(bits, 0, 1)]);
       },
       loss: (weights, rows, { noise }) =>
         div(total(square(sub(network.apply(weights, rows), noise))), rows.x.shape[0] * width),
     },
     schedule: ancestralSchedule(levels),
     takesKnownCells: false,
-    mirroredShare: 0,
+    antitheticShare: 0,
     blockSize: 256,
     noiseLevel: (quantile) => levels[Math.floor((1 - quantile) * levels.length)],
     encoder: (name, size, hidden = []) => paperNetwork(spec, layout, name, size, hidden),

@@ -1,13 +1,16 @@
 /**
- * The default architecture. Scores are denoised with the preconditioning of Karras et al. (2022); each code has a
- * softmax head that corrects the exact posterior of its bits. An untrained network so gives every marginal.
+ * The default architecture. Scores are denoised with the preconditioning of Karras et al. (2022). Each code has a
+ * softmax head that corrects the exact posterior given its noisy bits. So even an untrained network has the right
+ * marginals.
  */
+
 import { z } from "zod";
 import { clamp } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import type { Part } from "../codec/codec.js";
+import type { Named } from "../tensor/graph.js";
 import { constant, type Tensor } from "../tensor/graph.js";
-import { add, columns, concat, cos, div, exp, log, mul, sin, sqrt, square, sub, total } from "../tensor/ops.js";
+import { add, concat, cos, div, exp, log, mul, sin, sliceColumns, sqrt, square, sub, total } from "../tensor/ops.js";
 import type { Denoiser, Diffusion, NoisyRows } from "./diffusion.js";
 import { Layout } from "./layout.js";
 import { Levels } from "./levels.js";
@@ -21,46 +24,52 @@ export const posteriorShape = z.strictObject({
   depth: z.int().min(1).max(64),
   samplerSteps: z.int().min(2).max(1000),
 });
-export type PosteriorSpec = z.infer<typeof posteriorShape>;
+type PosteriorSpec = z.infer<typeof posteriorShape>;
 
-/** What the two kinds differ in. Presets train "gated"; "posterior" is there for the model files that have it. */
+/** Presets train the kind "gated". The kind "posterior" remains so that older model files load. */
 const KINDS = {
   gated: {
     mlp: gatedMlp,
-    scoreWaves: [2, 5],
+    scoreFrequencies: [2, 5],
     schedule: (steps: number) => multistepSchedule(logisticLevels(steps, -0.55, 0.85)),
   },
   posterior: {
     mlp: residualMlp,
-    scoreWaves: [],
+    scoreFrequencies: [],
     schedule: (steps: number) => multistepSchedule(karrasLevels(steps, 30, 0.004), 1.1),
   },
 };
-/** Training noise is log-normal. A controller has nothing to add at low noise, so it trains higher up. */
+/** Training noise is log-normal. Guidance has little effect at low noise, so controllers train at higher levels. */
 const LOG_NOISE = {
   denoiser: { mean: -0.9, deviation: 1.4 },
   class: { mean: 0, deviation: 1.3 },
   match: { mean: 0.3, deviation: 1.3 },
 };
-/** With more scores than this, their waves would take most of a step's time. Model files depend on it. */
-const MOST_WAVED = 64;
+/** With more scores than this, Fourier features would take most of a step's time. Model files depend on the value. */
+const MOST_FOURIER_SCORES = 64;
 const FREQUENCIES = [1, 2, 4, 8];
 
-/** Turns noisy rows into a network's input: `[scaled scores | mask | centred beliefs | noise level | waves of the scores]`. */
+/**
+ * A network's input: `[scaled scores | mask | centred beliefs | noise level embedding | Fourier features of scores]`.
+ */
 class Features {
   readonly width: number;
   readonly levels: Levels | undefined;
   readonly #layout: Layout;
-  readonly #scoreWaves: readonly number[];
-  /** The denoiser and the controllers of one graph share this work. */
+  readonly #scoreFrequencies: readonly number[];
+  /** A cache, so that the denoiser and the controllers of one graph share their features. */
   readonly #traced = new WeakMap<NoisyRows, { input: Tensor; belief: Tensor }>();
 
-  constructor(layout: Layout, scoreWaves: readonly number[]) {
-    this.#scoreWaves = layout.scores > 0 && layout.scores <= MOST_WAVED ? scoreWaves : [];
+  constructor(layout: Layout, scoreFrequencies: readonly number[]) {
+    this.#scoreFrequencies = layout.scores > 0 && layout.scores <= MOST_FOURIER_SCORES ? scoreFrequencies : [];
     this.#layout = layout;
     this.levels = layout.levels > 0 ? new Levels(layout) : undefined;
     this.width =
-      2 * layout.scores + layout.levels + 1 + 2 * FREQUENCIES.length + 2 * this.#scoreWaves.length * layout.scores;
+      2 * layout.scores +
+      layout.levels +
+      1 +
+      2 * FREQUENCIES.length +
+      2 * this.#scoreFrequencies.length * layout.scores;
   }
 
   of(rows: NoisyRows): { input: Tensor; belief: Tensor } {
@@ -71,40 +80,40 @@ class Features {
 
   #trace({ x, sigma, known, mask, allowed }: NoisyRows): { input: Tensor; belief: Tensor } {
     const { scores, width } = this.#layout;
-    const scaled = div(columns(x, 0, scores), sqrt(add(square(sigma), 1)));
+    const scaled = div(sliceColumns(x, 0, scores), sqrt(add(square(sigma), 1)));
     const pieces = [add(mul(scaled, sub(1, mask)), known), mask];
-    // A belief says all that is known of a code, so codes need no mask.
-    const belief = this.levels?.belief(columns(x, scores, width - scores), sigma, allowed) ?? allowed;
+    // The belief already reflects the allowed levels, so codes need no mask.
+    const belief = this.levels?.belief(sliceColumns(x, scores, width - scores), sigma, allowed) ?? allowed;
     if (this.levels) {
       const { prior } = this.levels;
       pieces.push(mul(sub(belief, constant(prior)), constant(prior.map((share) => 1 / Math.sqrt(share + 0.02)))));
     }
     const time = mul(log(sigma), 0.25);
-    const waves = mul(time, constant(FREQUENCIES));
-    // The expected sine and cosine of each clean score, given its noisy value alone. They fade where it tells too little.
-    const doubt = mul(div(square(sigma), add(square(sigma), 1)), sub(1, mask));
-    const mean = add(mul(div(columns(x, 0, scores), add(square(sigma), 1)), sub(1, mask)), known);
-    const ripples = this.#scoreWaves.flatMap((frequency) => {
-      const [angle, fading] = [mul(mean, frequency), exp(mul(doubt, -0.5 * frequency ** 2))];
+    const angles = mul(time, constant(FREQUENCIES));
+    // The expected sine and cosine of each clean score, given its noisy value alone. They shrink to 0 at high noise.
+    const variance = mul(div(square(sigma), add(square(sigma), 1)), sub(1, mask));
+    const mean = add(mul(div(sliceColumns(x, 0, scores), add(square(sigma), 1)), sub(1, mask)), known);
+    const fourier = this.#scoreFrequencies.flatMap((frequency) => {
+      const [angle, fading] = [mul(mean, frequency), exp(mul(variance, -0.5 * frequency ** 2))];
       return [mul(sin(angle), fading), mul(cos(angle), fading)];
     });
-    return { input: concat([...pieces, time, sin(waves), cos(waves), ...ripples]), belief };
+    return { input: concat([...pieces, time, sin(angles), cos(angles), ...fourier]), belief };
   }
 
-  /** 0 at the features of some parts, and 1 elsewhere. */
-  blinds(parts: readonly number[]): Tensor {
+  /** A mask that hides some parts: 0 at their features, and 1 elsewhere. */
+  visibility(parts: readonly number[]): Tensor {
     const { scores, slots } = this.#layout;
-    const blinds = new Float32Array(this.width).fill(1);
+    const visibility = new Float32Array(this.width).fill(1);
     for (const slot of parts.map((part) => slots[part])) {
       if (slot.kind === "code") {
-        blinds.fill(0, 2 * scores + slot.firstLevel, 2 * scores + slot.firstLevel + slot.prior.length);
+        visibility.fill(0, 2 * scores + slot.firstLevel, 2 * scores + slot.firstLevel + slot.prior.length);
         continue;
       }
-      blinds[slot.start] = blinds[scores + slot.start] = 0;
-      for (let wave = 1; wave <= 2 * this.#scoreWaves.length; wave++)
-        blinds[this.width - wave * scores + slot.start] = 0;
+      visibility[slot.start] = visibility[scores + slot.start] = 0;
+      for (let wave = 1; wave <= 2 * this.#scoreFrequencies.length; wave++)
+        visibility[this.width - wave * scores + slot.start] = 0;
     }
-    return constant(blinds);
+    return constant(visibility);
   }
 }
 
@@ -113,31 +122,29 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
   const { levels } = features;
   const size = { widths: new Array<number>(spec.depth + 1).fill(spec.width), outputs: scores + layout.levels };
   const network = KINDS[spec.kind].mlp("denoiser", features.width, size, 0);
-  /** The mean and deviation of a standard normal score given its own noisy value alone. */
-  const alone = ({ x, sigma }: NoisyRows): [Tensor, Tensor] => {
-    const variance = add(square(sigma), 1);
-    return [div(columns(x, 0, scores), variance), div(sigma, sqrt(variance))];
+  /** The network's output corrects `mean`, each score's posterior mean given its noisy value alone, in `deviation`s. */
+  const forward = (weights: Named<Tensor>, rows: NoisyRows) => {
+    const { input, belief } = features.of(rows);
+    const output = network.apply(weights, input);
+    const variance = add(square(rows.sigma), 1);
+    const [mean, deviation] = [div(sliceColumns(rows.x, 0, scores), variance), div(rows.sigma, sqrt(variance))];
+    const [correction, logits] = [sliceColumns(output, 0, scores), sliceColumns(output, scores, layout.levels)];
+    return { mean, deviation, correction, belief, logits };
   };
   return {
     parameters: network.parameters,
     logitBias: { name: "denoiser.out.bias", start: scores },
     apply(weights, rows) {
-      const { input, belief } = features.of(rows);
-      const output = network.apply(weights, input);
-      const [mean, deviation] = alone(rows);
-      const estimate = add(mean, mul(columns(output, 0, scores), deviation));
-      const bits = levels
-        ? [levels.expectedBits(levels.posterior(belief, columns(output, scores, layout.levels)))]
-        : [];
+      const { mean, deviation, correction, belief, logits } = forward(weights, rows);
+      const estimate = add(mean, mul(correction, deviation));
+      const bits = levels ? [levels.expectedBits(levels.posterior(belief, logits))] : [];
       return concat([add(mul(estimate, sub(1, rows.mask)), rows.known), ...bits]);
     },
     loss(weights, rows, { clean, target }) {
-      const { input, belief } = features.of(rows);
-      const output = network.apply(weights, input);
-      const [mean, deviation] = alone(rows);
-      const error = sub(columns(output, 0, scores), div(sub(columns(clean, 0, scores), mean), deviation));
+      const { mean, deviation, correction, belief, logits } = forward(weights, rows);
+      const error = sub(correction, div(sub(sliceColumns(clean, 0, scores), mean), deviation));
       const terms = scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), 0.5)] : [];
-      if (levels) terms.push(levels.loss(belief, columns(output, scores, layout.levels), target));
+      if (levels) terms.push(levels.loss(belief, logits, target));
       return div(
         terms.reduce((a, b) => add(a, b)),
         rows.x.shape[0],
@@ -148,16 +155,15 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
 
 export function posteriorDiffusion(spec: PosteriorSpec, parts: readonly (readonly Part[])[]): Diffusion {
   const layout = new Layout(parts, -1);
-  const features = new Features(layout, KINDS[spec.kind].scoreWaves);
+  const features = new Features(layout, KINDS[spec.kind].scoreFrequencies);
   return {
     layout,
     denoiser: posteriorDenoiser(spec, layout, features),
     schedule: KINDS[spec.kind].schedule(spec.samplerSteps),
     takesKnownCells: true,
-    mirroredShare: 0.25,
+    antitheticShare: 0.25,
     blockSize: clamp(2 ** Math.floor(Math.log2(2 ** 18 / Math.max(spec.width, features.width))), 64, 1024),
-    noiseLevel: (quantile, trainee) =>
-      Math.exp(LOG_NOISE[trainee].mean + LOG_NOISE[trainee].deviation * normalScore(quantile)),
+    noiseLevel: (quantile, role) => Math.exp(LOG_NOISE[role].mean + LOG_NOISE[role].deviation * normalScore(quantile)),
     perceptron: (name, inputs, size) => residualMlp(name, inputs, size, 1),
     encoder(name, size, hidden = []) {
       const network = residualMlp(name, features.width, size, 1);
@@ -165,7 +171,7 @@ export function posteriorDiffusion(spec: PosteriorSpec, parts: readonly (readonl
         parameters: network.parameters,
         apply(weights, rows) {
           const { input } = features.of(rows);
-          return network.apply(weights, hidden.length > 0 ? mul(input, features.blinds(hidden)) : input);
+          return network.apply(weights, hidden.length > 0 ? mul(input, features.visibility(hidden)) : input);
         },
       };
     },

@@ -3,32 +3,33 @@ import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
-import { add, div, expand, mul, square, sub, sum, total } from "../tensor/ops.js";
-import { type Arrays, compile, type Program } from "../tensor/program.js";
-import { countWorkers } from "../tensor/session.js";
+import { add, div, expand, mul, reduceSum, square, sub, total } from "../tensor/ops.js";
+import { type Arrays, compile, countWorkers, type Program } from "../tensor/program.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
 import type { Schedule } from "./schedule.js";
 
-/** A trained network that says how well noisy rows meet their conditions. */
+/** A trained network that scores how well noisy rows meet their conditions. Its gradient guides the sampler. */
 export interface Controller {
-  /** The numbers that describe one row's condition. */
+  /** The length of one row's condition vector. */
   readonly conditionWidth: number;
-  /** Scores that are summed over rows: a log-probability of the condition, up to a constant. */
+  /** Terms whose sum over a row is the log-probability of its condition, up to a constant. */
   score(rows: NoisyRows, condition: Tensor): Tensor;
 }
 
 export interface Guide {
   readonly controller: Controller;
   readonly weight: number;
-  /** An aid only makes the wanted rows come sooner. Its effect is measured, so that it can be undone. */
+  /** Makes the guide a proposal for importance sampling: its effect is tracked in `logWeights`, to be undone. */
   readonly isAid?: boolean;
 }
 
-export interface Sampled {
+export interface SampledBlock {
   readonly rows: Float32Array;
-  /** For each row, the log of how much likelier its path would have been without the aids. */
+  /**
+   * Each row's log importance weight: how much likelier its path would have been without the guides that are `isAid`.
+   */
   readonly logWeights: Float32Array;
 }
 
@@ -50,11 +51,11 @@ function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Na
     );
     if (scores.length === 0) return undefined;
     // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
-    const slope = gradients(
+    const gradient = gradients(
       scores.reduce((a, b) => add(a, b)),
       { x },
     ).x;
-    return mul(slope, inputs.pull);
+    return mul(gradient, inputs.pull);
   };
   const [pull, aid] = [pullOf(false), pullOf(true)];
   const guided = [pull, aid].reduce<Tensor>((sofar, shift) => (shift ? add(sofar, shift) : sofar), denoise(rows));
@@ -62,40 +63,40 @@ function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Na
   const noise = mul(inputs.epsilon, inputs.noise);
   const next = { x: add(add(mul(x, inputs.keep), driftOf(guided, inputs.previous)), noise), previous: guided };
   if (!aid) return next;
-  // The ratio of two normal densities whose means differ by the aids' shift.
+  // The log-ratio of two normal densities whose means differ by the proposal's shift.
   const shift = driftOf(aid, inputs.aid);
-  const gained = div(sum(mul(shift, add(mul(shift, 0.5), noise)), [-1]), add(square(inputs.noise), 1e-12));
+  const gained = div(reduceSum(mul(shift, add(mul(shift, 0.5), noise)), [-1]), add(square(inputs.noise), 1e-12));
   return { ...next, aid, logWeights: sub(inputs.logWeights, gained) };
 }
 
-export interface DrawOptions {
-  /** Hears the share of steps done. */
+interface DrawOptions {
+  /** Called with the share of the steps that are done. */
   onStep?(share: number): void;
-  /** Gives the second half of the rows the first half's noise, negated. Their statistics then vary less. */
-  readonly isMirrored?: boolean;
+  /** Antithetic sampling: the second half of the rows gets the first half's noise negated, which reduces variance. */
+  readonly isAntithetic?: boolean;
 }
 
-/** Smaller draws are over too soon to be sent to another thread. */
-const WORTH_A_LANE = 64;
+/** Fewer rows than this take less time to sample than to send to a worker thread. */
+const WORTH_A_WORKER = 64;
 
-/** Runs a schedule from noise to clean rows, with one graph per step. Its owner calls `release`. */
+/** Runs a schedule from noise to clean rows, with one run of a graph per step. Its owner calls `release`. */
 export class Sampler {
   readonly #setup: SamplerSetup;
   readonly #run: Run;
   readonly #programs = new Map<number, Promise<Program>>();
-  readonly #lanes: number;
+  readonly #workers: number;
   #isReleased = false;
 
-  /** `draws` is how many draws there are that do not wait for each other. */
+  /** `draws` is the number of independent calls to `draw` that could run at once. */
   constructor(setup: SamplerSetup, run: Run, draws = 1) {
     this.#setup = setup;
     this.#run = run;
-    this.#lanes = countWorkers(run, draws);
+    this.#workers = countWorkers(run, draws);
   }
 
-  /** How many draws at a time keep the engine busy: each lane has one to run and one waiting. */
+  /** How many concurrent draws keep the workers busy: each has one running and one queued. */
   get breadth(): number {
-    return Math.max(1, 2 * this.#lanes);
+    return Math.max(1, 2 * this.#workers);
   }
 
   #program(size: number): Promise<Program> {
@@ -109,20 +110,20 @@ export class Sampler {
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
     };
     const { device, threads } = this.#run;
-    const isAside = this.#lanes > 0 && size < WORTH_A_LANE;
-    const options = isAside ? { device, threads: 1 } : { device, threads, lanes: this.#lanes };
+    const isSmall = this.#workers > 0 && size < WORTH_A_WORKER;
+    const options = isSmall ? { device, threads: 1 } : { device, threads, workers: this.#workers };
     const program = this.#programs.get(size) ?? compile(shapes, (inputs) => traceStep(this.#setup, inputs), options);
     this.#programs.set(size, program);
     return program;
   }
 
-  /** `size` clean rows. `conditions` has an array for each guide. */
+  /** Samples `size` clean rows. `conditions` has an array for each guide. */
   async draw(
     size: number,
     given: { known: Arrays; conditions: readonly Float32Array[] },
     random: Random,
-    { onStep, isMirrored }: DrawOptions = {},
-  ): Promise<Sampled> {
+    { onStep, isAntithetic }: DrawOptions = {},
+  ): Promise<SampledBlock> {
     const { layout, schedule } = this.#setup;
     const program = await this.#program(size);
     const fixed = {
@@ -132,7 +133,7 @@ export class Sampler {
     const centre = layout.centre();
     const spread = Math.hypot(1, schedule[0].sigma);
     const epsilon = new Float32Array(size * layout.width);
-    const fresh = isMirrored ? Math.ceil(size / 2) * layout.width : epsilon.length;
+    const fresh = isAntithetic ? Math.ceil(size / 2) * layout.width : epsilon.length;
     const drawNoise = (): Float32Array => {
       random.fillNormal(epsilon.subarray(0, fresh));
       negate(epsilon.copyWithin(fresh, 0).subarray(fresh));

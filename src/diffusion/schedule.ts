@@ -1,10 +1,10 @@
-/** Samplers as data: each step is one linear update, and they differ only in its coefficients. */
+/** Sampling schedules. Each step is one linear update, and the samplers differ only in its coefficients. */
 
 /**
  * With `guided = estimate + pull · ∇ score`, a step from the noise level `sigma` is
  * `x ← keep · x + gain · guided + recall · (guided of the step before) + noise · ε`.
  */
-export interface SamplerStep {
+interface SamplerStep {
   readonly sigma: number;
   readonly pull: number;
   readonly keep: number;
@@ -13,10 +13,10 @@ export interface SamplerStep {
   readonly noise: number;
 }
 
-/** The last step leaves the clean estimate. */
+/** The last step returns the estimate of the clean row. */
 export type Schedule = readonly SamplerStep[];
 
-/** The exact posterior of the next level given the clean row, with the estimate in that row's place. */
+/** A step to the exact posterior at the next noise level, taking the denoiser's estimate for the clean row. */
 function posteriorStep(sigma: number, next: number): SamplerStep {
   const keep = (next / sigma) ** 2;
   return { sigma, pull: next > 0 ? sigma ** 2 : 0, keep, gain: 1 - keep, recall: 0, noise: next * Math.sqrt(1 - keep) };
@@ -47,7 +47,10 @@ export function multistepSchedule(levels: readonly number[], extrapolation = 1):
   });
 }
 
-/** So many of a schedule's levels, with its noise scaled down. Draws then lie nearer to the middle of their distribution. */
+/**
+ * A schedule of `steps` steps over the same range, with the noise times `temperature`. Below 1, samples are more
+ * typical.
+ */
 export function temperedSchedule(schedule: Schedule, steps: number, temperature: number): Schedule {
   const levels = karrasLevels(steps, schedule[0].sigma, schedule[schedule.length - 1].sigma);
   return levels.map((sigma, i) => {

@@ -2,30 +2,34 @@ import { indices } from "../base/arrays.js";
 import { Lottery, type Random } from "../base/random.js";
 import { mapNamed } from "../tensor/graph.js";
 import type { Arrays } from "../tensor/program.js";
-import { drawRows } from "./batch.js";
 
-/** Fewer rows than this would tell nothing, so none is held out. */
+/** Row indices drawn with replacement. */
+export function sampleIndices(lottery: Lottery, size: number, random: Random): Uint32Array {
+  return new Uint32Array(size).map(() => lottery.draw(random));
+}
+
+/** A validation set smaller than this is too noisy to use, so no row is held out. */
 const FEWEST_HELD = 8;
 
-/** Training rows, of which some are held out for validation until the rate decays. */
+/** A training and validation split. The validation rows join the training once the learning rate decays. */
 export class Split {
   readonly #held: Uint32Array;
   readonly #all: Lottery;
   readonly #rest: Lottery;
 
-  constructor(count: number, held: Uint32Array, standsFor?: Float32Array) {
+  constructor(count: number, held: Uint32Array, rowWeights?: Float32Array) {
     this.#held = held.length >= FEWEST_HELD ? held : new Uint32Array();
-    const weights = standsFor?.slice() ?? new Float32Array(count).fill(1);
+    const weights = rowWeights?.slice() ?? new Float32Array(count).fill(1);
     this.#all = new Lottery(weights);
     for (const row of this.#held) weights[row] = 0;
     this.#rest = new Lottery(weights);
   }
 
   draw(size: number, random: Random, decaying: boolean): Uint32Array {
-    return drawRows(decaying ? this.#all : this.#rest, size, random);
+    return sampleIndices(decaying ? this.#all : this.#rest, size, random);
   }
 
-  /** Fixed batches that go through the held rows evenly. */
+  /** Fixed validation batches, which cycle through the held-out rows. */
   validation(
     batches: number,
     size: number,

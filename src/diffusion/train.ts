@@ -1,30 +1,31 @@
-/** The one training loop. Its result is a pure function of the objective, the key and the number of steps. */
+/** The training loop of every diffusion network. Its result depends only on the objective, the key and the steps. */
+
 import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
-import type { Run } from "../base/run.js";
+import type { TrainingContext } from "../ml/learner.js";
 import { type AdamSettings, compileAdam, initialState, type Optimiser } from "../tensor/adam.js";
 import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
 import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
 import { type Arrays, compile, type Program } from "../tensor/program.js";
-import { Bookmark, type StoppedBy, type Watched } from "./checkpoint.js";
+import { type EarlyStoppingState, type StoppedBy, TrainingCheckpoint } from "./checkpoint.js";
 
 export interface Objective {
   readonly parameters: Named<Parameter>;
   readonly shapes: Named<Shape>;
   loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
-  /** Present if the loss is a mean over groups of this many rows, so that a batch can be divided between threads. */
-  readonly grain?: number;
-  /** Once the rate decays, nothing more is decided by validation, and its rows may be learned too. */
+  /** Set if the loss is a mean over groups of this many rows, so that a batch can be split between threads. */
+  readonly groupSize?: number;
+  /** A training batch. Once the rate is `decaying`, early stopping is over, so it may include the validation rows. */
   batch(random: Random, decaying: boolean): Arrays;
   readonly validation?: Validation;
 }
 
-export interface Validation {
+interface Validation {
   /** Fixed batches of rows that are held out. */
   readonly batches: readonly Arrays[];
-  /** The share by which their loss may exceed its lowest and not count as worse. */
+  /** The share by which their loss may exceed its minimum without counting as worse. */
   readonly slack: number;
-  /** The step at which they are first looked at, and so the earliest at which the rate can start to decay. */
+  /** The step of the first validation, and so the earliest at which early stopping can start the decay. */
   readonly firstStep: number;
 }
 
@@ -39,7 +40,7 @@ export interface TrainingSettings extends AdamSettings {
 export interface Budget {
   readonly steps: number;
   readonly seconds?: number;
-  /** The share of those seconds to leave for what follows a run of so many steps. */
+  /** The share of `seconds` to reserve for the stages that follow a run of this many steps. */
   shareLeft?(steps: number): number;
   /** Whether a rising validation loss shortens the run. */
   readonly stopEarly?: boolean;
@@ -58,8 +59,8 @@ const TIME_MARGIN = 1.1;
 const PATIENCE = 2;
 /** A state on a GPU is copied for the checkpoint this often. */
 const COPY_INTERVAL_MS = 1000;
-/** Fewer steps than this do not make up for the start of a thread. */
-const WORTH_A_LANE = 200;
+/** A run of fewer steps does not repay the start of a worker thread. */
+const WORTH_A_WORKER = 200;
 
 function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
   return (
@@ -69,29 +70,29 @@ function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: Traini
   );
 }
 
-/** Watches the validation loss, and remembers the state at which it was lowest. */
-class Watch {
+/** Tracks the validation loss, and keeps the state at which it was lowest. */
+class EarlyStopping {
   constructor(
     private readonly program: Program,
     private readonly validation: Validation,
-    public seen: Watched = { due: validation.firstStep, strikes: 0 },
+    public state: EarlyStoppingState = { due: validation.firstStep, strikes: 0 },
   ) {}
 
   async hasWorsened(optimiser: Optimiser): Promise<boolean> {
-    if (optimiser.steps < this.seen.due) return false;
+    if (optimiser.steps < this.state.due) return false;
     const state = await optimiser.read();
     let loss = 0;
     for (const batch of this.validation.batches) {
       loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
     }
-    const best = loss < (this.seen.best?.loss ?? Number.POSITIVE_INFINITY) ? { state, loss } : this.seen.best;
-    const strikes = best && loss > best.loss * (1 + this.validation.slack) ? this.seen.strikes + 1 : 0;
-    this.seen = { due: Math.ceil(state.step * 1.2), strikes, best };
+    const best = loss < (this.state.best?.loss ?? Number.POSITIVE_INFINITY) ? { state, loss } : this.state.best;
+    const strikes = best && loss > best.loss * (1 + this.validation.slack) ? this.state.strikes + 1 : 0;
+    this.state = { due: Math.ceil(state.step * 1.2), strikes, best };
     return strikes >= PATIENCE;
   }
 }
 
-/** Gives each step's batch. The latest is kept, so that it can be made ahead of time. */
+/** Returns each step's batch. The latest is cached, so that it can be prepared while the previous step runs. */
 function batches(objective: Objective, key: RandomKey): (step: number, decaying: boolean) => Arrays {
   let latest: { step: number; decaying: boolean; batch: Arrays } | undefined;
   return (step, decaying) => {
@@ -109,36 +110,36 @@ export async function train(
   objective: Objective,
   settings: TrainingSettings,
   budget: Budget,
-  { key, phase, run }: { key: RandomKey; phase: string; run: Run },
+  { key, phase, run }: TrainingContext,
 ): Promise<Trained> {
   const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
   const batchAt = batches(objective, key);
-  const bookmark = new Bookmark(run.checkpoint, key, {
+  const checkpoint = new TrainingCheckpoint(run.checkpoint, key, {
     settings: { ...settings, steps: budget.steps, stopEarly: budget.stopEarly },
     start,
     firstBatch: () => batchAt(0, false),
   });
-  const earlier = bookmark.recall();
+  const earlier = checkpoint.restore();
   if (earlier && "weights" in earlier) return earlier;
   const started = performance.now() - 1000 * (earlier?.seconds ?? 0);
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
   const weightShapes = shapesOf(objective.parameters);
   const optimiser = await compileAdam(
-    { weights: weightShapes, batch: objective.shapes, grain: objective.grain },
+    { weights: weightShapes, batch: objective.shapes, groupSize: objective.groupSize },
     objective.loss,
     settings,
-    { device: run.device, threads: run.threads, lanes: budget.steps < WORTH_A_LANE ? 0 : undefined },
+    { device: run.device, threads: run.threads, workers: budget.steps < WORTH_A_WORKER ? 0 : undefined },
   );
   let validator: Program | undefined;
   try {
-    let watch: Watch | undefined;
+    let earlyStopping: EarlyStopping | undefined;
     if (budget.stopEarly && objective.validation?.batches.length && settings.hold > 0) {
       validator = await compile(
         { ...prefixed("weights", weightShapes), ...prefixed("batch", objective.shapes) },
         (inputs) => ({ loss: objective.loss(under("weights", inputs), under("batch", inputs)) }),
         run,
       );
-      watch = new Watch(validator, objective.validation, earlier?.watched);
+      earlyStopping = new EarlyStopping(validator, objective.validation, earlier?.earlyStopping);
     }
 
     if (run.device !== "cpu" && budget.seconds !== undefined) {
@@ -152,10 +153,18 @@ export async function train(
     let steps = earlier?.steps ?? budget.steps;
     let stoppedBy = earlier?.stoppedBy ?? "steps";
     const isDecaying = (step: number): boolean => step >= Math.floor(steps * settings.hold);
+    /** The length of the run whose decay starts at the current step. */
+    const shortestRun = (): number => Math.ceil(optimiser.steps / settings.hold);
     for (let taken = 1; optimiser.steps < steps; taken++) {
       if (run.checkpoint && performance.now() >= noteDue) {
         const seconds = (performance.now() - started) / 1000;
-        await bookmark.note({ state: await optimiser.read(), steps, stoppedBy, seconds, watched: watch?.seen });
+        await checkpoint.save({
+          state: await optimiser.read(),
+          steps,
+          stoppedBy,
+          seconds,
+          earlyStopping: earlyStopping?.state,
+        });
         if (optimiser.isOnDevice) noteDue = performance.now() + COPY_INTERVAL_MS;
       }
       run.report(phase, optimiser.steps, steps);
@@ -171,18 +180,18 @@ export async function train(
       const stepsUntil = (end: number): number => Math.floor((end - now) / (((now - looping) / taken) * TIME_MARGIN));
       const left = budget.shareLeft?.(Math.min(budget.steps, optimiser.steps + stepsUntil(deadline))) ?? 0;
       const affordable = stepsUntil(started + (1 - left) * (deadline - started));
-      if (!decaying && (await watch?.hasWorsened(optimiser))) {
-        if (watch?.seen.best) optimiser.load(watch.seen.best.state);
-        [steps, stoppedBy] = [Math.ceil(optimiser.steps / settings.hold), "validation"];
-      } else if (!decaying && optimiser.steps + affordable <= Math.ceil(optimiser.steps / settings.hold)) {
-        [steps, stoppedBy] = [Math.min(steps, Math.ceil(optimiser.steps / settings.hold)), "time"];
+      if (!decaying && (await earlyStopping?.hasWorsened(optimiser))) {
+        if (earlyStopping?.state.best) optimiser.load(earlyStopping.state.best.state);
+        [steps, stoppedBy] = [shortestRun(), "validation"];
+      } else if (!decaying && optimiser.steps + affordable <= shortestRun()) {
+        [steps, stoppedBy] = [Math.min(steps, shortestRun()), "time"];
       } else if (
         settings.hold === 0 &&
         optimiser.steps === 2 &&
         stoppedBy !== "time" &&
         optimiser.steps + affordable < steps
       ) {
-        // A rate that decays from the start depends on the length, so the steps so far only served to time it.
+        // A rate that decays from the start depends on the run's length, so restart with the length that fits the time.
         optimiser.load(start);
         [steps, stoppedBy] = [Math.max(1, affordable), "time"];
       } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && optimiser.steps < steps) {
@@ -193,7 +202,7 @@ export async function train(
     const { weights } = await optimiser.read();
     if (!Object.values(weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
     const trained = { weights, steps, stoppedBy };
-    await bookmark.note(trained);
+    await checkpoint.save(trained);
     run.report(phase, steps, steps);
     return trained;
   } finally {

@@ -1,4 +1,4 @@
-/** Puts the tables that are compared with a real one into its columns and types. */
+/** Gives the synthetic, holdout and incomplete tables the columns and types of the real one. */
 import { RelddpmError } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import { tally } from "../table/column.js";
@@ -6,7 +6,10 @@ import { inferNulls } from "../table/inference/infer.js";
 import { Table } from "../table/table.js";
 import { type TypedTable, withSchemas } from "../table/typed.js";
 
-/** Returns a table in the real one's column order. One more column of at most two values is a marker, and is dropped. */
+/**
+ * Puts a table in the real one's column order. One extra column of at most two values is taken for a `--mark` and
+ * dropped.
+ */
 export function matchTable(real: Table, other: Table, description: string): Table {
   const unmatched = [...other.columns];
   const columns = real.columns.map(({ name }) => {
@@ -33,7 +36,9 @@ export function matchTable(real: Table, other: Table, description: string): Tabl
   );
 }
 
-/** Matches each real table with the one of its name in another database. `role` says which: "synthetic". */
+/**
+ * Matches each real table with the one of its name in another database, which errors call by its `role` ("synthetic").
+ */
 export function matchDatabase(
   real: ReadonlyMap<string, Table>,
   other: ReadonlyMap<string, Table>,

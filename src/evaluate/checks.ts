@@ -1,6 +1,7 @@
-/** Turns figures into checks. A figure is held against the data only beyond what chance gives samples of its size. */
+/** Grades metrics as pass, warn or fail. Only the part of an error that sampling noise cannot explain counts. */
 import { sum } from "../base/arrays.js";
 import { counted, quote, quoteAll } from "../base/text.js";
+import { percentage } from "../ml/statistics.js";
 import type {
   Check,
   CheckName,
@@ -17,7 +18,7 @@ import type {
 import {
   asScore,
   beside,
-  type Finding,
+  type CheckResult,
   grade,
   gradeShare,
   inPercent,
@@ -27,29 +28,28 @@ import {
 } from "./grading.js";
 import { checkCopies, checkReusedText } from "./privacy-checks.js";
 import { MEAN_DEVIATION, samplingScale } from "./shapes.js";
-import { percent } from "./statistics.js";
 
-/** An error, with what chance alone would give and the words that say where it is. */
-interface Gap {
+/** The error of one column or pair, its expected sampling noise, and what messages call it. */
+interface NoisyError {
   readonly error: Figure;
   readonly noise: number;
   readonly place: string;
 }
 
-/** How far an error is above both the holdout's and `slack` times what chance gives. */
-function excess({ error, noise }: Omit<Gap, "place">, slack = 4): number {
+/** How far an error exceeds both the holdout's error and `slack` times its sampling noise. */
+function excess({ error, noise }: Omit<NoisyError, "place">, slack = 4): number {
   return error.synthetic - Math.max(slack * noise, error.holdout ?? 0);
 }
 
-/** Grades the mean of some errors, and the worst one. The fewer are averaged, the more is put down to chance. */
-function gradeGaps(gaps: readonly Gap[], average: Figure, what: string): Finding | undefined {
-  if (gaps.length === 0) return undefined;
-  // An error that is mostly chance, as that of a nearly empty column is, weighs next to nothing.
-  const weights = gaps.map(({ noise }) => 1 / Math.max(noise, LIMITS.meanError[0]) ** 2);
+/** Grades the mean of some errors, and the worst one. The fewer are averaged, the more noise is allowed for. */
+function gradeErrors(errors: readonly NoisyError[], average: Figure, what: string): CheckResult | undefined {
+  if (errors.length === 0) return undefined;
+  // An error that is mostly noise, like that of a nearly empty column, gets almost no weight.
+  const weights = errors.map(({ noise }) => 1 / Math.max(noise, LIMITS.meanError[0]) ** 2);
   const slack = 1 + (3 * Math.sqrt(sum(weights.map((weight) => weight ** 2)))) / sum(weights);
-  const worst = gaps.reduce((a, b) => (excess(b) > excess(a) ? b : a));
+  const worst = errors.reduce((a, b) => (excess(b) > excess(a) ? b : a));
   const status = worstOf([
-    grade(sum(gaps.map((gap, i) => weights[i] * excess(gap, slack))) / sum(weights), LIMITS.meanError),
+    grade(sum(errors.map((each, i) => weights[i] * excess(each, slack))) / sum(weights), LIMITS.meanError),
     grade(excess(worst), LIMITS.worstError),
   ]);
   const isNamed = status !== "pass" && worst.error.synthetic >= average.synthetic;
@@ -57,8 +57,8 @@ function gradeGaps(gaps: readonly Gap[], average: Figure, what: string): Finding
   return { status, message: `${what} by ${beside(average, inPercent)} on average${where}.` };
 }
 
-function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): Finding | undefined {
-  const gapOf = ({ name, comparedAs, shapeError, noise = 0, missing, constant }: ColumnEvaluation): Gap[] => {
+function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): CheckResult | undefined {
+  const errorOf = ({ name, comparedAs, shapeError, noise = 0, missing, constant }: ColumnEvaluation): NoisyError[] => {
     if (!shapeError || constant) return [];
     const shape = { error: shapeError, noise, place: quote(name) };
     // The shape error of a number leaves out its nulls.
@@ -72,28 +72,28 @@ function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): Findin
     };
     return [comparedAs === "number" && excess(nulls, 1) > Math.max(0, excess(shape, 1)) ? nulls : shape];
   };
-  return gradeGaps(columns.flatMap(gapOf), figure, "Columns differ from the real ones");
+  return gradeErrors(columns.flatMap(errorOf), figure, "Columns differ from the real ones");
 }
 
-function checkTrends(pairs: readonly PairEvaluation[], figure: Figure, what: string): Finding | undefined {
-  const gaps = pairs
+function checkTrends(pairs: readonly PairEvaluation[], figure: Figure, what: string): CheckResult | undefined {
+  const errors = pairs
     .filter(({ constant }) => !constant)
     .map(({ columns, trendError, noise }) => ({
       error: trendError,
       noise,
       place: columns.map((name) => quote(name)).join(" with "),
     }));
-  return gradeGaps(gaps, figure, `${what} differ`);
+  return gradeErrors(errors, figure, `${what} differ`);
 }
 
 /** The standard error of the AUC of two samples that do not differ. */
 const aucError = ({ rows }: Detection): number => 1 / Math.sqrt(6 * rows);
 
-function checkDetector(detection: Detection): Finding {
+function checkDetector(detection: Detection): CheckResult {
   const { auc, telltales } = detection;
   const error = aucError(detection);
   const usual = Math.max(0.5, auc.holdout ?? 0.5);
-  // A holdout that can itself be told from the real rows, beyond chance, raises the floor.
+  // If the holdout can itself be told from the real rows, beyond noise, that raises the baseline.
   const floor = Math.max(0.5, usual - 2 * error);
   const status = auc.synthetic - usual > 3 * error ? grade(auc.synthetic - floor, LIMITS.auc) : "pass";
   const how = { pass: "can hardly", warn: "can often", fail: "can easily" }[status];
@@ -105,8 +105,10 @@ function checkDetector(detection: Detection): Finding {
   };
 }
 
-/** A detector that has learned one of two twins takes the other for the same kind, and so does worse than a coin. */
-function checkTwins(detection: Detection): Finding | undefined {
+/**
+ * An AUC far below 0.5 means near duplicates: in cross-validation, a row gets the label of its copy on the other side.
+ */
+function checkNearDuplicates(detection: Detection): CheckResult | undefined {
   const { auc, against } = detection;
   const status = grade(0.5 - auc.synthetic - 2 * aucError(detection), LIMITS.auc);
   const message = `A detector's AUC is ${asScore(auc.synthetic)}, far below 0.5, as it is for close copies of the ${against} rows.`;
@@ -116,7 +118,7 @@ function checkTwins(detection: Detection): Finding | undefined {
 function checkUsefulness(
   usefulness: Usefulness,
   { holdout = 1, synthetic: made, real: given }: TableEvaluation["rows"],
-): Finding {
+): CheckResult {
   const [score, synthetic, real] =
     usefulness.task === "classification"
       ? ["F1", usefulness.mean.synthetic.f1, usefulness.mean.real.f1]
@@ -128,13 +130,13 @@ function checkUsefulness(
   };
 }
 
-function asChecks(topic: Topic, findings: Partial<Record<CheckName, Finding>>, subject?: string): Check[] {
-  const present = Object.entries(findings).filter(([, finding]) => finding);
-  return present.map(([name, finding]) => ({ name: name as CheckName, topic, subject, ...finding }));
+function asChecks(topic: Topic, results: Partial<Record<CheckName, CheckResult>>, subject?: string): Check[] {
+  const present = Object.entries(results).filter(([, result]) => result);
+  return present.map(([name, result]) => ({ name: name as CheckName, topic, subject, ...result }));
 }
 
-export interface Circumstances {
-  /** False if the real data is itself incomplete, so that differing from it is no fault. */
+interface CheckContext {
+  /** False if the real data is itself incomplete, so that differing from it is not a fault. */
   readonly comparable: boolean;
   /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
   readonly holdsRealRows: boolean;
@@ -143,23 +145,23 @@ export interface Circumstances {
 export function checkTable(
   table: TableEvaluation,
   subject: string | undefined,
-  { comparable, holdsRealRows }: Circumstances,
+  { comparable, holdsRealRows }: CheckContext,
 ): Check[] {
   const { rows, shapeError, trendError, detector, usefulness, primaryKeyFaults: faults } = table;
-  const twins = detector && checkTwins(detector);
+  const duplicates = detector && checkNearDuplicates(detector);
   const fidelity = {
     shapes: shapeError && checkShapes(table, shapeError),
     trends: trendError && checkTrends(table.pairs, trendError, "Trends between columns"),
-    detector: detector && !twins ? checkDetector(detector) : undefined,
+    detector: detector && !duplicates ? checkDetector(detector) : undefined,
   };
-  const privacy = { ...checkCopies(table), reusedText: checkReusedText(table), detector: twins };
+  const privacy = { ...checkCopies(table), reusedText: checkReusedText(table), detector: duplicates };
   const measured = [
     ...asChecks("fidelity", comparable && rows.real >= LEAST_JUDGED_ROWS ? fidelity : {}, subject),
     ...asChecks("privacy", holdsRealRows ? {} : privacy, subject),
     ...asChecks("usefulness", { usefulness: usefulness && checkUsefulness(usefulness, rows) }, subject),
   ];
   const canPass = Math.min(rows.real, rows.synthetic) >= LEAST_JUDGED_ROWS;
-  const primaryKey: Finding = faults
+  const primaryKey: CheckResult = faults
     ? { status: "fail", message: `The primary key is missing or repeated in ${counted(faults, "row")}.` }
     : { status: "pass", message: "Every row has a primary key of its own." };
   return [
@@ -171,7 +173,7 @@ export function checkTable(
 function checkCounts(
   { wrongCounts, childrenPerParent }: RelationshipEvaluation,
   comparable: boolean,
-): Finding | undefined {
+): CheckResult | undefined {
   if (wrongCounts)
     return {
       status: "fail",
@@ -201,8 +203,8 @@ export function checkRelationship(
     usual === 0
       ? grade(orphans.synthetic, [0, 0])
       : gradeShare(
-          percent(orphans.synthetic, rows.synthetic),
-          percent(usual, rows.real),
+          percentage(orphans.synthetic, rows.synthetic),
+          percentage(usual, rows.real),
           [rows.synthetic, rows.real],
           LIMITS.orphans,
         );
@@ -210,17 +212,17 @@ export function checkRelationship(
     orphans.synthetic === 0
       ? `Every key names a row of ${quote(parent)}.`
       : `The key names no row of ${quote(parent)} in ${counted(orphans.synthetic, "row")}, against ${counted(orphans.real, "real row")}.`;
-  const findings = {
+  const results = {
     orphans: { status, message },
     childCounts: checkCounts(relationship, comparable),
     crossTrends:
       comparable && trendError ? checkTrends(pairs, trendError, "Trends between parents and children") : undefined,
   };
-  return asChecks("relationships", findings, key);
+  return asChecks("relationships", results, key);
 }
 
 export function checkQueries({ count, relativeError, errorReduction, biasReduction }: QueryEvaluation): Check[] {
-  const removed = (share: number | undefined, what: string): Finding | undefined =>
+  const removed = (share: number | undefined, what: string): CheckResult | undefined =>
     share === undefined
       ? undefined
       : {

@@ -1,35 +1,32 @@
-/** Whether boosted trees can tell two sets of rows apart. */
+/** A classifier two-sample test: whether boosted trees can tell two sets of rows apart. */
+
 import { rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { binnerFor } from "../ml/binning.js";
 import { boostTrees } from "../ml/boosting.js";
-import { addPredictions, type BinnedColumn, type Tree } from "../ml/tree.js";
+import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
+import { areaUnderCurve, drawSample } from "../ml/statistics.js";
+import type { BinnedColumn, Tree } from "../ml/tree.js";
+import { predictTrees } from "../ml/tree.js";
 import type { Detection } from "./evaluation.js";
-import { concatFrames, type Frame, type Sides, takeFrame } from "./frame.js";
-import { binnerFor } from "./learners/binning.js";
-import { areaUnderCurve, drawSample } from "./statistics.js";
+import type { Sides } from "./frame.js";
 
-/** Rows of each side. With fewer than the least, trees have nothing to learn from. */
+/** The fewest rows on each side that trees can learn from, and the most that are used. */
 export const LEAST_DETECTOR_ROWS = 30;
 const MOST_ROWS = 10_000;
 const FOLDS = 3;
 const BOOSTING = { rounds: 50, rate: 0.2, leaves: 31, leafWeight: 4 };
-/** Telltales are sought above this AUC, among the few columns that the trees use most. */
-const TELLING_AUC = 0.55;
-const SUSPECTS = 8;
+/** Permutation importance is measured above this AUC, for the few columns whose splits gain most. */
+const IMPORTANCE_ABOVE_AUC = 0.55;
+const MOST_PERMUTED = 8;
 const LEAST_DROP = 0.005;
 
-/** Trees, and rows that they have not seen. */
+/** One fold of the cross-validation: the trees, and the rows held out from them. */
 interface Fold {
   readonly trees: readonly Tree[];
   readonly unseen: readonly BinnedColumn[];
   readonly classes: Uint8Array;
-}
-
-function scoresOf({ trees, unseen, classes }: Fold): Float64Array {
-  const scores = new Float64Array(classes.length);
-  for (const tree of trees) addPredictions(tree, unseen, 1, scores);
-  return scores;
 }
 
 async function crossValidate(
@@ -51,12 +48,18 @@ async function crossValidate(
     );
     const trees = await boostTrees(bin(takeFrame(both, seen)), classesOf(seen), BOOSTING, run);
     folds.push({ trees, unseen: bin(takeFrame(both, unseen)), classes: classesOf(unseen) });
-    for (const [place, score] of scoresOf(folds[i]).entries()) scores[unseen[place]] = score;
+    for (const [place, score] of predictTrees(trees, folds[i].unseen).entries()) scores[unseen[place]] = score;
   }
   return { auc: areaUnderCurve(scores, (row) => row >= rows), rows, folds };
 }
 
-async function findTelltales(fold: Fold, { fields }: Frame, random: Random, run: Run): Promise<Detection["telltales"]> {
+/** The columns that the trees rely on: how much AUC is lost when each is shuffled. */
+async function permutationImportance(
+  fold: Fold,
+  { fields }: Frame,
+  random: Random,
+  run: Run,
+): Promise<Detection["telltales"]> {
   const gains = new Float64Array(fields.length);
   const addGains = ({ branch }: Tree): void => {
     if (!branch) return;
@@ -65,16 +68,16 @@ async function findTelltales(fold: Fold, { fields }: Frame, random: Random, run:
   };
   fold.trees.forEach(addGains);
   const aucOf = (unseen: Fold["unseen"]): number =>
-    areaUnderCurve(scoresOf({ ...fold, unseen }), (row) => fold.classes[row] === 1);
+    areaUnderCurve(predictTrees(fold.trees, unseen), (row) => fold.classes[row] === 1);
   const whole = aucOf(fold.unseen);
-  const telltales: Detection["telltales"] = [];
-  for (const suspect of [...gains.keys()].sort((a, b) => gains[b] - gains[a]).slice(0, SUSPECTS)) {
-    const column = fold.unseen[suspect];
-    const aucDrop = whole - aucOf(fold.unseen.with(suspect, { ...column, bins: random.shuffle(column.bins.slice()) }));
-    if (aucDrop >= LEAST_DROP) telltales.push({ column: fields[suspect].name, aucDrop });
+  const important: Detection["telltales"] = [];
+  for (const position of [...gains.keys()].sort((a, b) => gains[b] - gains[a]).slice(0, MOST_PERMUTED)) {
+    const column = fold.unseen[position];
+    const aucDrop = whole - aucOf(fold.unseen.with(position, { ...column, bins: random.shuffle(column.bins.slice()) }));
+    if (aucDrop >= LEAST_DROP) important.push({ column: fields[position].name, aucDrop });
     await run.pause();
   }
-  return telltales.sort((a, b) => b.aucDrop - a.aucDrop);
+  return important.sort((a, b) => b.aucDrop - a.aucDrop);
 }
 
 export async function detect({ real, synthetic, holdout }: Sides<Frame>, key: RandomKey, run: Run): Promise<Detection> {
@@ -85,7 +88,7 @@ export async function detect({ real, synthetic, holdout }: Sides<Frame>, key: Ra
     "detecting synthetic rows",
     run,
   );
-  const telltales = auc > TELLING_AUC ? await findTelltales(folds[0], real, random, run) : [];
+  const telltales = auc > IMPORTANCE_ABOVE_AUC ? await permutationImportance(folds[0], real, random, run) : [];
   const floor = holdout && (await crossValidate([holdout, real], random, "detecting holdout rows", run));
   return { auc: { synthetic: auc, holdout: floor?.auc }, against: holdout ? "holdout" : "real", rows, telltales };
 }

@@ -1,7 +1,8 @@
 /**
- * What an evaluation finds, as plain JSON. It names tables and columns, and holds no cell of any of them.
- * Every number is finite: a figure that cannot be given is absent, and a note says why.
+ * The result of an evaluation, as plain JSON. It names tables and columns, but holds none of their values. Every number
+ * is finite: a metric that cannot be computed is absent, and a note says why.
  */
+import type { ClassScores, RegressionScores } from "../ml/scores.js";
 import type { ColumnType } from "../table/column-schema.js";
 
 export interface Evaluation {
@@ -12,9 +13,9 @@ export interface Evaluation {
   relationships: RelationshipEvaluation[];
   /** Present with `--queries` or `--incomplete`. */
   queries?: QueryEvaluation;
-  /** Sentences on which figures cannot be given and why, where that is not about one table. */
+  /** Which metrics could not be computed and why, where that is not about one table. */
   notes: string[];
-  /** Repeats the evaluation. */
+  /** The seed that repeats the evaluation. */
   seed: number;
 }
 
@@ -54,18 +55,18 @@ export interface Check {
   /** In a database: the table, or the foreign key as `table.column`, that was checked. */
   subject?: string;
   status: Status;
-  /** The finding and its figures, as one sentence for people. */
+  /** The result and its metrics, as one sentence for people. */
   message: string;
 }
 
-/** A figure of the synthetic rows, beside what unseen real rows score in their place. */
+/** A metric of the synthetic rows, and the same metric of the holdout as a baseline. */
 export interface Figure {
   synthetic: number;
   /** Present with `--holdout`. */
   holdout?: number;
 }
 
-/** The percentage of rows that match a real row. `real` holds each real row against the others. */
+/** The percentage of rows that match a real row. `real` is that of the real rows that match another real row. */
 export interface Matches extends Figure {
   real: number;
 }
@@ -73,7 +74,7 @@ export interface Matches extends Figure {
 export interface TableEvaluation {
   name: string;
   rows: { real: number; synthetic: number; holdout?: number };
-  /** Present for a lookup table, or one named by `--keep`, that has just the real rows. It is then not judged. */
+  /** Present for a lookup table, or one named by `--keep`, that has exactly the real rows. It is then not checked. */
   kept?: true;
   /** Every column of the real table, in its order. */
   columns: ColumnEvaluation[];
@@ -89,26 +90,26 @@ export interface TableEvaluation {
   usefulness?: Usefulness;
   /** Synthetic rows whose primary key is missing or repeats an earlier row's. Present if a key is declared. */
   primaryKeyFaults?: number;
-  /** Sentences on which figures cannot be given and why. */
+  /** Which metrics could not be computed, and why. */
   notes: string[];
 }
 
 export interface ColumnEvaluation {
   name: string;
   type: ColumnType;
-  /** Dates and times count as numbers. Keys, ids, ignored columns and text that is all made up are "skipped". */
+  /** Dates and times count as numbers. Keys, ids, ignored columns and text that is entirely fake are "skipped". */
   comparedAs: "number" | "category" | "skipped";
   /** In percent: the Kolmogorov-Smirnov distance of numbers, or the total variation distance of categories. */
   shapeError?: Figure;
-  /** The shape error that chance alone gives samples of these sizes, on average. */
+  /** The expected shape error of two samples of these sizes from the same distribution. */
   noise?: number;
   /** The percentage of rows in which the column is null. */
   missing: Figure & { real: number };
   /** For text columns, such as names: the percentage of rows that hold a value that is rare among the real rows. */
   reused?: Matches;
-  /** The same for values too long to be made up by chance, such as e-mail addresses. Each counts once. */
+  /** The same for values too long to match by chance, such as e-mail addresses. Each distinct value counts once. */
   reusedLong?: Matches;
-  /** Present if every real and synthetic row holds the same value, or none. The column is then not judged. */
+  /** Present if every real and synthetic row holds the same value, or null. The column is then not checked. */
   constant?: true;
 }
 
@@ -117,11 +118,11 @@ export interface PairEvaluation {
   columns: [string, string];
   /** In percent: half the gap in correlation of two numbers, or else the total variation distance of the pair. */
   trendError: Figure;
-  /** The trend error that chance alone gives samples of these sizes, on average. */
+  /** The expected trend error of two samples of these sizes from the same distribution. */
   noise: number;
   /** Pearson's correlation (−1 to 1) for two numbers, and Cramér's V (0 to 1) for any other pair. */
   association: { measure: "correlation" | "cramersV"; real: number; synthetic: number };
-  /** Present if either column is constant. The pair is then not judged. */
+  /** Present if either column is constant. The pair is then not checked. */
   constant?: true;
 }
 
@@ -133,7 +134,9 @@ export interface Detection {
   against: "holdout" | "real";
   /** Rows on each side. */
   rows: number;
-  /** The columns that give the rows away, worst first, with the AUC that is lost when each is shuffled. */
+  /**
+   * Permutation importance: the columns that the trees rely on most, with the AUC that is lost when each is shuffled.
+   */
   telltales: { column: string; aucDrop: number }[];
 }
 
@@ -141,14 +144,20 @@ export interface Detection {
 export interface Privacy {
   /** Rows equal to a real row in every compared column. */
   exactCopies: Matches;
-  /** Rows equal to a real row in its keys, ids and text too, if it has any. `chance` is for those dealt out at random. */
+  /**
+   * Rows equal to a real row in its keys, ids and text too, if it has any. `chance` is expected of randomly assigned
+   * ids.
+   */
   wholeCopies?: Matches & { chance: number };
   /**
-   * Rows far nearer to one real row than to the next nearest, exact copies of a unique row included.
-   * Without a holdout, `real` holds each real row against the others.
+   * Rows far nearer to one real row than to the next nearest, exact copies of a unique row included. Without a holdout,
+   * `real` is the same share among the real rows.
    */
   nearCopies: Figure & { real?: number };
-  /** Of the untied rows, those nearer to a real row than to any holdout row, corrected for the two sizes. 50 is ideal. */
+  /**
+   * Distance to closest record: the share of the untied rows that are nearer to a real row than to any holdout row,
+   * corrected for the two sizes. 50 is ideal.
+   */
   dcrShare?: { synthetic: number; rowsUntied: number };
   /** The synthetic rows whose neighbours were searched. */
   rowsSearched: number;
@@ -157,22 +166,6 @@ export interface Privacy {
 export const LEARNER_NAMES = ["DT10", "DT30", "RF10", "RF20", "AdaBoost", "LR", "MLP"] as const;
 /** Decision trees and random forests of the depth named, AdaBoost, logistic or linear regression, and an MLP. */
 export type LearnerName = (typeof LEARNER_NAMES)[number];
-
-/** From 0 to 1: of the smaller of two classes, or the mean over more classes. */
-export interface ClassScores {
-  f1: number;
-  precision: number;
-  recall: number;
-  auc: number;
-}
-
-export interface RegressionScores {
-  /** The root of the mean squared error, and the mean absolute error, in the label's unit. */
-  rmse: number;
-  mae: number;
-  /** The share of the label's variance that is explained: 1 at best, and 0 for always guessing the mean. */
-  r2: number;
-}
 
 /** Scores on the holdout of learners trained on the synthetic rows, beside those trained on the real rows. */
 export interface Scoreboard<Scores> {
@@ -205,7 +198,7 @@ export interface RelationshipEvaluation {
   pairs: PairEvaluation[];
   /** The mean of the pairs' trend errors, in percent. Absent if there is no pair. */
   trendError?: Figure;
-  /** The same with the synthetic children dealt to the parents at random: what no tie between the tables scores. */
+  /** A baseline for unrelated tables: the trend error with the synthetic children assigned to random parents. */
   shuffledTrendError?: number;
 }
 
@@ -222,3 +215,5 @@ export interface QueryEvaluation {
   /** The paper's `bias_reduction`: the same share of the error in the biased means. 1 is ideal. */
   biasReduction?: number;
 }
+
+export type { ClassScores }; // ALIAS

@@ -1,4 +1,4 @@
-/** The limits that figures are held to, and how findings spell figures. */
+/** The thresholds of the checks, and how their messages format numbers. */
 import type { Check, Figure, Status } from "./evaluation.js";
 import { samplingScale } from "./shapes.js";
 
@@ -10,11 +10,11 @@ export const LIMITS = {
   worstError: [7, 15],
   /** The distance of the AUC from 0.5, either way. */
   auc: [0.15, 0.3],
-  /** Points above what unseen rows score. */
+  /** Percentage points above the holdout's. */
   copies: [0.2, 1],
   nearCopies: [1, 5],
   dcrShare: [5, 10],
-  /** Short text, which made-up values match more often than real ones do. */
+  /** Short text, where fake values match real ones by chance more often than holdout values do. */
   reusedText: [5, Number.POSITIVE_INFINITY],
   /** F1 or R² that is lost. */
   usefulness: [0.05, 0.15],
@@ -34,7 +34,7 @@ export function grade(value: number, [warn, fail]: Limit): Status {
   return value > fail ? "fail" : value > warn ? "warn" : "pass";
 }
 
-export type Finding = Pick<Check, "status" | "message">;
+export type CheckResult = Pick<Check, "status" | "message">;
 
 export const inPercent = (value: number): string => `${value.toFixed(value < 10 ? 2 : 1)}%`;
 export const asScore = (value: number): string => value.toFixed(3);
@@ -43,12 +43,12 @@ export function beside({ synthetic, holdout }: Figure, format: (value: number) =
   return format(synthetic) + (holdout === undefined ? "" : ` (holdout ${format(holdout)})`);
 }
 
-/** Grades how far a percentage is above the usual one, if that is three standard errors or more. */
+/** Grades how far a percentage exceeds the baseline `usual`. Less than three standard errors always passes. */
 export function gradeShare(share: number, usual: number, [rows, usualRows]: readonly number[], limit: Limit): Status {
   const rate = Math.max(usual / 100, 1 / (usualRows + 1));
   const error = 100 * Math.sqrt(rate * (1 - rate)) * samplingScale(rows, usualRows);
   return share - usual > 3 * error ? grade(share - usual, limit) : "pass";
 }
 
-/** Fewer rows than this cannot show that a table is sound. */
+/** With fewer rows than this, a check can warn or fail but not pass. */
 export const LEAST_JUDGED_ROWS = 10;

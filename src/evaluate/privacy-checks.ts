@@ -1,7 +1,7 @@
-/** Turns the figures of privacy into findings. */
+/** Grades the privacy metrics. */
 import { counted, quote } from "../base/text.js";
 import type { CheckName, Matches, Privacy, Status, TableEvaluation } from "./evaluation.js";
-import { type Finding, grade, gradeShare, inPercent, LIMITS, type Limit, worstOf } from "./grading.js";
+import { type CheckResult, grade, gradeShare, inPercent, LIMITS, type Limit, worstOf } from "./grading.js";
 
 type Rows = TableEvaluation["rows"];
 
@@ -10,23 +10,27 @@ function besideUsual({ synthetic, holdout, real }: Matches): string {
   return `${inPercent(synthetic)} (${usual})`;
 }
 
-/** Holds matches against the holdout's, and against the real rows' own, which are more precise than a small holdout's. */
+/**
+ * Grades matches against two baselines: the holdout's, and the real rows' own, which is more precise than a small
+ * holdout's.
+ */
 function gradeMatches({ synthetic, real, holdout = real }: Matches, rows: Rows, limit: Limit, chance = 0): Status {
   const above = (usual: number, usualRows: number): Status =>
     gradeShare(synthetic, Math.max(usual, chance), [rows.synthetic, usualRows], limit);
   const status = worstOf([above(real, rows.real), above(holdout, rows.holdout ?? rows.real)]);
   const matches = Math.round((synthetic * rows.synthetic) / 100);
-  // Where no real row matches and chance would give a tenth of a row at most, a small table is no excuse.
+  // If no real or holdout row matches, and chance explains a tenth of a row at most, even a small table's matches
+  // count.
   const isUnheardOf = real === 0 && holdout === 0 && (chance * rows.synthetic) / 100 <= 0.1;
   if (!isUnheardOf || synthetic <= limit[1]) return status;
   return matches > 1 ? "fail" : "warn";
 }
 
-function checkDcrShare({ dcrShare, rowsSearched }: Privacy, { real, holdout }: Rows): Finding | undefined {
+function checkDcrShare({ dcrShare, rowsSearched }: Privacy, { real, holdout }: Rows): CheckResult | undefined {
   if (!dcrShare || !holdout || dcrShare.rowsUntied === 0) return undefined;
   const { synthetic, rowsUntied } = dcrShare;
   const realShare = real / (real + holdout);
-  // Ties thin out the real and holdout rows that decide the share as they do the synthetic ones.
+  // Ties reduce the effective numbers of real and holdout rows in the same proportion as that of the synthetic rows.
   const variance = 1 / (realShare * (1 - realShare)) + rowsSearched / real + rowsSearched / holdout;
   return {
     status: grade(synthetic - 50 - 2 * 25 * Math.sqrt(variance / rowsUntied), LIMITS.dcrShare),
@@ -36,12 +40,12 @@ function checkDcrShare({ dcrShare, rowsSearched }: Privacy, { real, holdout }: R
   };
 }
 
-export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<CheckName, Finding>> {
+export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<CheckName, CheckResult>> {
   if (!privacy) return {};
   const { exactCopies, wholeCopies, nearCopies, rowsSearched } = privacy;
   const usualRows = Math.min(rows.holdout ?? rows.real, rowsSearched);
   const { real = 0 } = nearCopies;
-  // Real rows are near copies of each other in pairs, so their own share is a rough guide in a small table.
+  // Real rows are near copies of each other in pairs, so their share is noisy in a small table and gets a margin.
   const usual = nearCopies.holdout ?? Math.min(100, real + 100 / Math.sqrt(usualRows));
   return {
     exactCopies: {
@@ -60,10 +64,10 @@ export function checkCopies({ privacy, rows }: TableEvaluation): Partial<Record<
   };
 }
 
-export function checkReusedText({ columns, rows }: TableEvaluation): Finding | undefined {
+export function checkReusedText({ columns, rows }: TableEvaluation): CheckResult | undefined {
   const texts = columns.flatMap(({ name, reused, reusedLong, missing }) => {
     if (!reused || !reusedLong) return [];
-    // In a column that is mostly empty, few values show how often they match, so the share of one row is allowed for.
+    // In a mostly empty column the baseline rests on few values, so one row's share is allowed for.
     const chance = missing.real > 50 ? 100 / rows.real : 0;
     const statuses = [
       gradeMatches(reused, rows, LIMITS.reusedText),

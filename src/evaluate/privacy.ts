@@ -1,26 +1,27 @@
-/** Checks for real rows among the synthetic ones. */
+/** Measures memorisation: exact copies, near copies and distance to the closest record. */
 import { clamp, indices, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { concatFrames, type Frame } from "../ml/frame.js";
+import { findNearest, type Nearest, rankSpace } from "../ml/neighbours.js";
+import { drawSample, percentage } from "../ml/statistics.js";
 import { countCopies } from "./copies.js";
 import type { Privacy } from "./evaluation.js";
-import { concatFrames, type Frame, listSides, type Sides } from "./frame.js";
-import { findNearest, type Nearest, rankSpace } from "./neighbours.js";
-import { drawSample, percent } from "./statistics.js";
+import { listSides, type Sides } from "./frame.js";
 
 /** A near copy is this many times nearer to one real row than to the next nearest. */
 const NEARER = 3;
-/** Every real row is a candidate, so the rows whose neighbours are sought are limited, by a budget of products. */
+/** Every real row is a candidate, so the number of query rows is limited by a budget of multiplications. */
 const SEARCH = { products: 5e10, leastRows: 2000, mostRows: 20_000 };
 
-/** Goes by the last two distances of each row. Without a next nearest row, none is a near copy. */
+/** Compares each row's last two distances. Without a second neighbour, no row is a near copy. */
 function nearCopyShare({ distances, count }: Nearest): number {
   const rows = distances.length / count;
   const isNearCopy = (row: number): boolean => {
     const [nearest, next] = distances.subarray((row + 1) * count - 2, (row + 1) * count);
     return Number.isFinite(next) && NEARER * nearest < next;
   };
-  return percent(rowsWhere(rows, isNearCopy).length, rows);
+  return percentage(rowsWhere(rows, isNearCopy).length, rows);
 }
 
 /** Ties count for neither side, and each side's wins are divided by its number of rows. */
@@ -32,7 +33,7 @@ function closerShare(toReal: Nearest, toHoldout: Nearest, realRows: number, hold
     if (lead < -1e-9) holdout += 1 / holdoutRows;
     if (Math.abs(lead) > 1e-9) rowsUntied++;
   });
-  return { synthetic: rowsUntied === 0 ? 50 : percent(real, real + holdout), rowsUntied };
+  return { synthetic: rowsUntied === 0 ? 50 : percentage(real, real + holdout), rowsUntied };
 }
 
 export async function checkPrivacy(frames: Sides<Frame>, key: RandomKey, run: Run): Promise<Privacy> {

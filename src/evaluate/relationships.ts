@@ -1,24 +1,26 @@
-/** The figures of one foreign key. */
+/** The metrics of one foreign key. */
+
 import { countCodes, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { type Frame, joinFrames, takeFrame } from "../ml/frame.js";
+import { drawSample, percentage } from "../ml/statistics.js";
 import { keysOf } from "../relational/keys.js";
 import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/typed.js";
 import type { RelationshipEvaluation } from "./evaluation.js";
-import { type Frame, mapSides, numberReader, type Side, takeFrame } from "./frame.js";
-import { kolmogorovSmirnov } from "./shapes.js";
-import { drawSample, percent } from "./statistics.js";
-import type { Subject } from "./subject.js";
+import { mapSides, numberReader, type Side } from "./frame.js";
+import { compareSides, kolmogorovSmirnov } from "./shapes.js";
+import type { EvaluationSubject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 
-/** Where the bands of children per parent start. They are coarse, so that no parent can be recognised by its count. */
+/** The lower ends of the bands of children per parent. They are coarse, so that no count identifies a parent. */
 const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
 /** Trends are measured on a sample of this many children. */
 const MOST_JOINED = 100_000;
 
-/** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it bears faulty primary keys. */
+/** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it accepts repeated primary keys. */
 function findParents(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
   const keysIn = (table: TypedTable, positions: readonly number[]): (string | undefined)[] =>
     keysOf(
@@ -38,7 +40,7 @@ function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvalu
   return starts.map((from, i) => {
     const end = starts[i + 1] ?? Number.POSITIVE_INFINITY;
     const shareOf = (counts: Float64Array): number =>
-      percent(counts.filter((count) => count >= from && count < end).length, counts.length);
+      percentage(counts.filter((count) => count >= from && count < end).length, counts.length);
     return {
       from,
       to: i + 1 < starts.length ? end - 1 : undefined,
@@ -48,7 +50,7 @@ function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvalu
   });
 }
 
-/** A parent whose expected count is null has no wrong count. */
+/** Counts the parents whose number of children differs from the declared one. A null expectation is always met. */
 function countWrong({ expected }: Link, parent: TypedTable, counts: Float64Array): number | undefined {
   if (!expected) return undefined;
   const wanted =
@@ -60,8 +62,8 @@ function countWrong({ expected }: Link, parent: TypedTable, counts: Float64Array
 
 export async function evaluateRelationship(
   link: Link,
-  child: Subject,
-  parent: Subject,
+  child: EvaluationSubject,
+  parent: EvaluationSubject,
   key: RandomKey,
   run: Run,
 ): Promise<RelationshipEvaluation> {
@@ -75,23 +77,21 @@ export async function evaluateRelationship(
     const children = all.length > MOST_JOINED ? drawSample(all.length, MOST_JOINED, random).map((i) => all[i]) : all;
     return { children, parents: children.map((row) => parents[row]) };
   });
-  const join = ({ children, parents }: typeof matches.real, side: Side): Frame => ({
-    fields: [
-      ...takeFrame(parent.frames[side] as Frame, parents).fields,
-      ...takeFrame(child.frames[side] as Frame, children).fields,
-    ],
-    rows: children.length,
-  });
+  const join = ({ children, parents }: typeof matches.real, side: Side): Frame =>
+    joinFrames(takeFrame(parent.frames[side] as Frame, parents), takeFrame(child.frames[side] as Frame, children));
   const joined = mapSides(matches, join);
-  const dealt = join({ ...matches.synthetic, parents: random.shuffle(matches.synthetic.parents.slice()) }, "synthetic");
+  const reassigned = join(
+    { ...matches.synthetic, parents: random.shuffle(matches.synthetic.parents.slice()) },
+    "synthetic",
+  );
   const [above, below] = [parent, child].map(({ positions }) => [...positions.keys()]);
   const across = above.flatMap((a) => below.map((b) => [a, above.length + b] as const));
-  // Siblings share their parent's values, so chance acts as on fewer rows: Kish's design effect.
+  // Siblings share their parent's values, which lowers the effective sample size: Kish's design effect.
   const siblings = Float64Array.from(countCodes(matches.real.parents, parent.tables.real.rowCount));
   const clustering = Math.sqrt(mean(siblings.map((count) => count * count)) / mean(siblings)) || 1;
   const pairs = (await comparePairs(joined, across, run)).map((pair) => ({ ...pair, noise: clustering * pair.noise }));
-  const shuffled = await comparePairs({ real: joined.real, synthetic: dealt }, across, run);
-  const { error, noise } = kolmogorovSmirnov(counts.real, counts.synthetic);
+  const shuffled = await comparePairs({ real: joined.real, synthetic: reassigned }, across, run);
+  const { error, noise } = compareSides(counts, kolmogorovSmirnov);
   return {
     key: link.name,
     child: link.child.name,
@@ -99,7 +99,7 @@ export async function evaluateRelationship(
     orphans: mapSides(parentOf, (rows) => rows.filter((row) => row === ORPHAN).length),
     childrenPerParent: {
       mean: mapSides(counts, mean),
-      shapeError: { synthetic: error, holdout: counts.holdout && kolmogorovSmirnov(counts.real, counts.holdout).error },
+      shapeError: error,
       noise,
       bands: bandsOf(counts.real, counts.synthetic),
     },

@@ -1,24 +1,28 @@
 /** Distances between the distributions of two samples, in percent. */
-import { sum } from "../base/arrays.js";
-import type { Field } from "./frame.js";
-import { sortedPresent } from "./statistics.js";
 
-export interface Distance {
+import { sum } from "../base/arrays.js";
+import type { Field } from "../ml/frame.js";
+import { countLevels } from "../ml/frame.js";
+import { sortedPresent } from "../ml/statistics.js";
+import type { Figure } from "./evaluation.js";
+import type { Sides } from "./frame.js";
+
+interface Distance {
   readonly error: number;
-  /** The error that two samples of these sizes from the real distribution have on average. */
+  /** The expected error of two samples of these sizes from the real distribution. */
   readonly noise: number;
 }
 
-/** The mean of the absolute value of a standard normal number, and that of Kolmogorov's distribution. */
+/** The mean absolute value of a standard normal variable, and the mean of Kolmogorov's distribution. */
 export const MEAN_DEVIATION = Math.sqrt(2 / Math.PI);
 const MEAN_KOLMOGOROV = Math.sqrt(Math.PI / 2) * Math.LN2;
 
-/** What the standard deviation of one row is multiplied by in the gap between two samples' means. */
+/** The standard error of the difference of two samples' means, in standard deviations of one row. */
 export function samplingScale(rows: number, otherRows: number): number {
   return rows === 0 || otherRows === 0 ? 0 : Math.sqrt(1 / rows + 1 / otherRows);
 }
 
-/** Something and nothing are as far apart as can be, though a few values may be absent by chance. */
+/** The distance if a sample is empty: 100% unless both are. The noise allows for a few values absent by chance. */
 function againstNothing(rows: number, otherRows: number): Distance {
   return rows === otherRows ? { error: 0, noise: 0 } : { error: 100, noise: 100 / (rows + otherRows) };
 }
@@ -50,11 +54,13 @@ export function totalVariation(real: Uint32Array, other: Uint32Array): Distance 
   return { error: 50 * gaps, noise: 50 * MEAN_DEVIATION * deviations * samplingScale(rows, otherRows) };
 }
 
-/** The rows of each level, and last those that are null. */
-export function countLevels({ values, levels }: Field): Uint32Array {
-  const counts = new Uint32Array(levels + 1);
-  for (const value of values) counts[Number.isNaN(value) ? levels : value]++;
-  return counts;
+/** The distances of the synthetic and the holdout side from the real one. */
+export function compareSides<T>(
+  { real, synthetic, holdout }: Sides<T>,
+  distance: (real: T, other: T) => Distance,
+): { error: Figure; noise: number } {
+  const { error, noise } = distance(real, synthetic);
+  return { error: { synthetic: error, holdout: holdout && distance(real, holdout).error }, noise };
 }
 
 export function shapeDistance(real: Field, other: Field): Distance {

@@ -1,4 +1,4 @@
-/** A whole evaluation, of tables that are in memory. */
+/** Evaluates a database in memory. A single table is a database of one table. */
 import type { Run } from "../base/run.js";
 import { checkQueries, checkRelationship, checkTable } from "./checks.js";
 import { equalsReal } from "./copies.js";
@@ -6,34 +6,42 @@ import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./eval
 import { evaluateQueries } from "./queries/accuracy.js";
 import type { Workload } from "./queries/workload.js";
 import { evaluateRelationship } from "./relationships.js";
-import type { Subject } from "./subject.js";
+import type { EvaluationSubject } from "./subject.js";
 import { evaluateTable } from "./table.js";
 import { reachVerdict } from "./verdict.js";
 
-export interface Study {
-  /** Parents first. All have the same versions. */
-  readonly subjects: readonly Subject[];
-  readonly label?: { readonly subject: Subject; readonly position: number };
-  /** The tables that are meant to be copies, if they are. */
-  readonly copyable: ReadonlySet<Subject>;
+export interface EvaluationPlan {
+  /** Parents first. All have the same sides. */
+  readonly subjects: readonly EvaluationSubject[];
+  readonly label?: { readonly subject: EvaluationSubject; readonly position: number };
+  /** The tables that may be exact copies of the real ones: lookup tables, and those of `--keep`. */
+  readonly copyable: ReadonlySet<EvaluationSubject>;
   readonly workload?: Workload;
   readonly seed: number;
 }
 
-/** Without absent keys, and with fractions rounded to six digits: more would only show the order of summing. */
+/** Drops undefined keys, and rounds fractions to six digits, since further ones depend on the order of summation. */
 export function asPlainJson<T>(value: T): T {
   const round = (_: string, each: unknown): unknown =>
     typeof each === "number" && !Number.isInteger(each) ? Number(each.toPrecision(6)) : each;
   return JSON.parse(JSON.stringify(value, round));
 }
 
-export async function runStudy({ subjects, label, copyable, workload, seed }: Study, run: Run): Promise<Evaluation> {
+export async function runEvaluation(
+  { subjects, label, copyable, workload, seed }: EvaluationPlan,
+  run: Run,
+): Promise<Evaluation> {
   const { holdout, incomplete } = subjects[0].tables;
   const comparable = subjects.some(({ tables }) => tables.incomplete?.rowCount !== tables.real.rowCount);
   const holdsRealRows = incomplete !== undefined;
   const isHoldoutSeen = subjects.every((subject) => equalsReal(subject, "holdout"));
-  if (isHoldoutSeen) run.warn("--holdout has the same rows as the real data; set rows aside before fitting");
-  if (label && !holdout) run.warn("--label has no effect without --holdout; give real rows to score the models on");
+  if (isHoldoutSeen) {
+    const message = "--holdout has the same rows as the real data; set rows aside before fitting";
+    run.warn(message);
+  }
+  if (label && !holdout) {
+    run.warn("--label has no effect without --holdout; give real rows to score the models on");
+  }
   // Queries come first, so that a faulty one is reported at once.
   const queries =
     workload || incomplete ? await evaluateQueries(subjects, workload, [seed, "queries"], run) : undefined;
@@ -49,7 +57,7 @@ export async function runStudy({ subjects, label, copyable, workload, seed }: St
     };
     tables.push(await evaluateTable(subject, settings, run));
     for (const link of subject.relation.toParents) {
-      const parent = subjects.find(({ relation }) => relation === link.parent) as Subject;
+      const parent = subjects.find(({ relation }) => relation === link.parent) as EvaluationSubject;
       relationships.push(await evaluateRelationship(link, subject, parent, [seed, "key", link.name], run));
     }
   }
@@ -93,3 +101,5 @@ export async function runStudy({ subjects, label, copyable, workload, seed }: St
     seed,
   });
 }
+
+export { type EvaluationPlan as Study, runEvaluation as runStudy }; // ALIAS

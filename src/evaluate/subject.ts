@@ -1,22 +1,24 @@
 /** A table under evaluation: its versions, and how each column is compared. */
+
+import type { Field, Frame } from "../ml/frame.js";
 import type { FoundFact } from "../relational/facts/find.js";
 import type { Relation } from "../relational/relation.js";
 import { isQuantity } from "../table/quantity.js";
 import { isMadeUp, type TypedTable } from "../table/typed.js";
 import type { ColumnEvaluation } from "./evaluation.js";
-import { type Field, type Frame, keptText, mapSides, readFields, type Sides } from "./frame.js";
+import { keptText, mapSides, readFields, type Sides, toFrames } from "./frame.js";
 
 /** The versions of one table, with the same columns and types. */
 export interface Versions extends Sides<TypedTable> {
-  /** What was completed into `synthetic`. */
+  /** The input that `complete` turned into `synthetic`. */
   readonly incomplete?: TypedTable;
 }
 
-export interface Subject {
+export interface EvaluationSubject {
   /** The real table's keys. */
   readonly relation: Relation;
   readonly tables: Versions;
-  /** For each column. */
+  /** How each column is compared. */
   readonly kinds: readonly ColumnEvaluation["comparedAs"][];
   /** The columns that are not skipped. */
   readonly frames: Sides<Frame>;
@@ -24,21 +26,23 @@ export interface Subject {
   readonly positions: readonly number[];
 }
 
-/** Whether a column is made up with the column of a parent that it always equals, though it would pass for a category. */
-function copiesMadeUp(relation: Relation, position: number, facts: readonly FoundFact[]): boolean {
+/**
+ * Whether a column always equals an ancestor's column of fake values, and so is fake too, though typed as a category.
+ */
+function copiesFakeColumn(relation: Relation, position: number, facts: readonly FoundFact[]): boolean {
   return facts.some((fact) => {
     if (fact.kind !== "copy" || fact.relation !== relation || fact.column !== position) return false;
     const { path, column } = fact.source;
     const { parent } = path[path.length - 1];
-    return isMadeUp(parent.real.columns[column].schema) || copiesMadeUp(parent, column, facts);
+    return isMadeUp(parent.real.columns[column].schema) || copiesFakeColumn(parent, column, facts);
   });
 }
 
-export function toSubject(relation: Relation, tables: Versions, facts: readonly FoundFact[] = []): Subject {
+export function toSubject(relation: Relation, tables: Versions, facts: readonly FoundFact[] = []): EvaluationSubject {
   const kinds = tables.real.columns.map((column, position) => {
     const { type } = column.schema;
     const isNew = type === "id" || (type === "text" && keptText(column).size === 0);
-    if (isNew || type === "ignore" || relation.isKey(position) || copiesMadeUp(relation, position, facts))
+    if (isNew || type === "ignore" || relation.isKey(position) || copiesFakeColumn(relation, position, facts))
       return "skipped";
     return isQuantity(type) ? "number" : "category";
   });
@@ -49,9 +53,7 @@ export function toSubject(relation: Relation, tables: Versions, facts: readonly 
       kinds[position] as Field["kind"],
     ),
   );
-  const frames = mapSides(tables, ({ rowCount }, side) => ({
-    fields: fields.map((sides) => sides[side] as Field),
-    rows: rowCount,
-  }));
-  return { relation, tables, kinds, frames, positions };
+  return { relation, tables, kinds, frames: toFrames(tables, fields), positions };
 }
+
+export type { EvaluationSubject as Subject }; // ALIAS

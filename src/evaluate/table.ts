@@ -1,8 +1,11 @@
-/** All the figures of one table. */
+/** All the metrics of one table. */
+
 import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
+import type { Field, Frame } from "../ml/frame.js";
+import { percentage } from "../ml/statistics.js";
 import { keysOf } from "../relational/keys.js";
 import { type Cell, tally } from "../table/column.js";
 import { nullTest } from "../table/spelling.js";
@@ -10,21 +13,20 @@ import type { TypedColumn } from "../table/typed.js";
 import { countReusedText, countWholeCopies } from "./copies.js";
 import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
 import type { ColumnEvaluation, TableEvaluation } from "./evaluation.js";
-import { type Field, type Frame, isConstant, listSides, mapSides, type Sides } from "./frame.js";
+import { isConstant, listSides, mapSides, type Sides } from "./frame.js";
 import { LEAST_JUDGED_ROWS } from "./grading.js";
 import { checkPrivacy } from "./privacy.js";
-import { shapeDistance } from "./shapes.js";
-import { percent } from "./statistics.js";
-import type { Subject } from "./subject.js";
+import { compareSides, shapeDistance } from "./shapes.js";
+import type { EvaluationSubject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 import { type Examples, labelKind, measureUsefulness, toExamples } from "./usefulness.js";
 
-export interface TableSettings {
+interface TableSettings {
   /** The position of the column to predict. */
   readonly label?: number;
   /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
   readonly holdsRealRows: boolean;
-  /** Whether it is a copy of the real table, and meant to be. */
+  /** Whether it is an intended copy of the real table. */
   readonly isKept: boolean;
   readonly key: RandomKey;
 }
@@ -32,10 +34,13 @@ export interface TableSettings {
 function shareOfCells(column: TypedColumn, accepts: (cell: Cell) => boolean): number {
   let rows = 0;
   for (const [cell, count] of tally(column)) if (accepts(cell)) rows += count;
-  return percent(rows, column.codes.length);
+  return percentage(rows, column.codes.length);
 }
 
-function compareColumn({ tables, kinds, frames, positions, relation }: Subject, position: number): ColumnEvaluation {
+function compareColumn(
+  { tables, kinds, frames, positions, relation }: EvaluationSubject,
+  position: number,
+): ColumnEvaluation {
   const columns = mapSides(tables, (table) => table.columns[position]);
   const { name, schema } = columns.real;
   const reused = schema.type === "text" && !relation.isKey(position) ? countReusedText(columns) : undefined;
@@ -44,17 +49,17 @@ function compareColumn({ tables, kinds, frames, positions, relation }: Subject, 
     return { ...about, missing: mapSides(columns, (column) => shareOfCells(column, nullTest(schema))) };
   }
   const fields = mapSides(frames, (frame): Field => frame.fields[positions.indexOf(position)]);
-  const { error, noise } = shapeDistance(fields.real, fields.synthetic);
+  const { error, noise } = compareSides(fields, shapeDistance);
   return {
     ...about,
-    shapeError: { synthetic: error, holdout: fields.holdout && shapeDistance(fields.real, fields.holdout).error },
+    shapeError: error,
     noise,
     constant: isConstant(fields.real, fields.synthetic) || undefined,
-    missing: mapSides(fields, ({ values }) => percent(values.filter(Number.isNaN).length, values.length)),
+    missing: mapSides(fields, ({ values }) => percentage(values.filter(Number.isNaN).length, values.length)),
   };
 }
 
-function countKeyFaults({ relation, tables: { synthetic } }: Subject): number | undefined {
+function countKeyFaults({ relation, tables: { synthetic } }: EvaluationSubject): number | undefined {
   if (relation.primaryKey.length === 0) return undefined;
   const columns = relation.primaryKey.map((position) => synthetic.columns[position]);
   const keys = new Set(keysOf(columns, relation.index.asNumbers));
@@ -62,9 +67,9 @@ function countKeyFaults({ relation, tables: { synthetic } }: Subject): number | 
   return synthetic.rowCount - keys.size;
 }
 
-/** The rows of each side as examples of a label. Refuses a label that cannot be learned. */
+/** Each side's rows as labelled examples. Refuses a label that cannot be predicted. */
 export function examplesOf(
-  { frames, positions, tables }: Subject,
+  { frames, positions, tables }: EvaluationSubject,
   label: number,
   kind?: Field["kind"],
 ): Sides<Examples> {
@@ -87,7 +92,11 @@ export function examplesOf(
   });
 }
 
-export async function evaluateTable(subject: Subject, settings: TableSettings, run: Run): Promise<TableEvaluation> {
+export async function evaluateTable(
+  subject: EvaluationSubject,
+  settings: TableSettings,
+  run: Run,
+): Promise<TableEvaluation> {
   const { relation, tables, frames } = subject;
   const { label, holdsRealRows, isKept, key } = settings;
   const examples = label === undefined ? undefined : examplesOf(subject, label);

@@ -1,24 +1,19 @@
-/** How well pairs of columns keep their joint distribution. */
+/** Compares the joint distribution of pairs of columns. */
+
 import { mean, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
-import { correlate } from "./correlations.js";
+import { binnerFor } from "../ml/binning.js";
+import { correlate } from "../ml/correlations.js";
+import type { Field, Frame } from "../ml/frame.js";
+import type { BinnedColumn } from "../ml/tree.js";
 import type { Figure, PairEvaluation } from "./evaluation.js";
-import {
-  type Bins,
-  type Field,
-  type Frame,
-  intervalBins,
-  isConstant,
-  levelBins,
-  mapSides,
-  type Sides,
-} from "./frame.js";
-import { MEAN_DEVIATION, totalVariation } from "./shapes.js";
+import { isConstant, mapSides, type Sides } from "./frame.js";
+import { compareSides, MEAN_DEVIATION, totalVariation } from "./shapes.js";
 
 const BANDS = 10;
 
-/** The inner edges of equal bands over a number's range. */
-function equalBands({ values }: Field): number[] {
+/** The inner edges of equal-width bins over a number's range. */
+function equalWidthEdges({ values }: Field): number[] {
   let [low, high] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   for (const value of values) {
     if (value < low) low = value;
@@ -27,7 +22,7 @@ function equalBands({ values }: Field): number[] {
   return low < high ? Array.from({ length: BANDS - 1 }, (_, i) => low + (i + 1) * ((high - low) / BANDS)) : [];
 }
 
-function crossCounts(a: Bins, b: Bins): Uint32Array {
+function crossCounts(a: BinnedColumn, b: BinnedColumn): Uint32Array {
   const counts = new Uint32Array(a.count * b.count);
   for (let row = 0; row < a.bins.length; row++) counts[a.bins[row] * b.count + b.bins[row]]++;
   return counts;
@@ -56,10 +51,7 @@ export async function comparePairs(
   run: Run,
 ): Promise<PairEvaluation[]> {
   const { fields } = frames.real;
-  const edges = fields.map((field) => (field.kind === "number" ? equalBands(field) : undefined));
-  const binned = mapSides(frames, (frame) =>
-    frame.fields.map((field, i) => (edges[i] ? intervalBins(field, edges[i]) : levelBins(field))),
-  );
+  const binned = mapSides(frames, binnerFor(frames.real, equalWidthEdges));
   const correlations = {
     real: await correlate(frames.real, run),
     synthetic: await correlate(frames.synthetic, run),
@@ -67,23 +59,19 @@ export async function comparePairs(
   };
 
   const ofNumbers = (a: number, b: number): Omit<PairEvaluation, "columns"> => {
-    const { real, synthetic, holdout } = mapSides(correlations, (between) => between(a, b));
-    const gap = (value: number): number => 50 * Math.abs(value - real.value);
-    return {
-      trendError: { synthetic: gap(synthetic.value), holdout: holdout && gap(holdout.value) },
-      noise: 50 * MEAN_DEVIATION * Math.hypot(real.standardError, synthetic.standardError),
-      association: { measure: "correlation", real: real.value, synthetic: synthetic.value },
-    };
+    const found = mapSides(correlations, (between) => between(a, b));
+    const { error, noise } = compareSides(found, (real, other) => ({
+      error: 50 * Math.abs(other.value - real.value),
+      noise: 50 * MEAN_DEVIATION * Math.hypot(real.standardError, other.standardError),
+    }));
+    const { real, synthetic } = mapSides(found, ({ value }) => value);
+    return { trendError: error, noise, association: { measure: "correlation", real, synthetic } };
   };
   const ofBins = (a: number, b: number): Omit<PairEvaluation, "columns"> => {
-    const { real, synthetic, holdout } = mapSides(binned, (columns) => crossCounts(columns[a], columns[b]));
-    const { error, noise } = totalVariation(real, synthetic);
-    const width = binned.real[b].count;
-    return {
-      trendError: { synthetic: error, holdout: holdout && totalVariation(real, holdout).error },
-      noise,
-      association: { measure: "cramersV", real: cramersV(real, width), synthetic: cramersV(synthetic, width) },
-    };
+    const counts = mapSides(binned, (columns) => crossCounts(columns[a], columns[b]));
+    const { error, noise } = compareSides(counts, totalVariation);
+    const [real, synthetic] = [counts.real, counts.synthetic].map((own) => cramersV(own, binned.real[b].count));
+    return { trendError: error, noise, association: { measure: "cramersV", real, synthetic } };
   };
 
   const constants = fields.map((field, i) => isConstant(field, frames.synthetic.fields[i]));
@@ -91,7 +79,7 @@ export async function comparePairs(
   for (const [a, b] of pairs) {
     compared.push({
       columns: [fields[a].name, fields[b].name],
-      ...(edges[a] && edges[b] ? ofNumbers : ofBins)(a, b),
+      ...(fields[a].kind === "number" && fields[b].kind === "number" ? ofNumbers : ofBins)(a, b),
       constant: constants[a] || constants[b] || undefined,
     });
     await run.pause();

@@ -1,19 +1,22 @@
-/** Trains the paper's learners on some rows, and scores them on real rows that they have not seen. */
+/** Train on synthetic, test on real: scores the RelDDPM paper's learners on the holdout. */
+
 import { clamp, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { binnerFor } from "../ml/binning.js";
+import { adaBoost, decisionTree, randomForest } from "../ml/ensembles.js";
+import type { Field } from "../ml/frame.js";
+import { countLevels, type Frame, takeFrame } from "../ml/frame.js";
+import type { Learner, TrainingContext } from "../ml/learner.js";
+import { linearModel, perceptron } from "../ml/networks.js";
+import type { ClassScores } from "../ml/scores.js";
+import { classScores, meanScores, regressionScores } from "../ml/scores.js";
+import { momentsOf, standardScores } from "../ml/statistics.js";
 import { findClasses } from "../schema/classes.js";
 import { isQuantity } from "../table/quantity.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
-import { type ClassScores, LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
-import { type Field, type Frame, mapSides, meaningIn, readFields, type Sides, takeFrame } from "./frame.js";
-import { binnerFor } from "./learners/binning.js";
-import { adaBoost, decisionTree, randomForest } from "./learners/ensembles.js";
-import type { Learner } from "./learners/learner.js";
-import { linearModel, perceptron } from "./learners/networks.js";
-import { classScores, meanScores, regressionScores } from "./learners/scores.js";
-import { countLevels } from "./shapes.js";
-import { momentsOf, standardScores } from "./statistics.js";
+import { LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
+import { mapSides, normaliserFor, readFields, type Sides } from "./frame.js";
 
 const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
   DT10: decisionTree(10),
@@ -28,12 +31,12 @@ const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
 /** Rows whose first field is the label, which is never null. */
 export type Examples = Frame;
 
-/** A label of whole numbers with up to this many values is taken for classes. */
+/** An integer label with up to this many distinct values is treated as classes. */
 const MOST_NUMBERED_CLASSES = 10;
 
 /** Whether a label is a number to predict or a class. Refuses a column that is neither. */
 export function labelKind(column: TypedColumn): Field["kind"] {
-  const values = new Set(presentCells(column).map(meaningIn(column))).size;
+  const values = new Set(presentCells(column).map(normaliserFor(column))).size;
   if (isQuantity(column.schema.type) && values > (column.schema.type === "integer" ? MOST_NUMBERED_CLASSES : 2))
     return "number";
   findClasses(column);
@@ -56,14 +59,7 @@ export interface Scored<Scores> {
   scores: Scores;
 }
 
-export interface Context {
-  readonly key: RandomKey;
-  readonly run: Run;
-  /** What progress is reported as. */
-  readonly phase: string;
-}
-
-/** Ten trees on few rows score very differently from seed to seed, so several such forests are scored. */
+/** A forest of ten trees on few rows varies much from seed to seed, so several are scored and averaged. */
 function attemptsOf(name: LearnerName, rows: number): number {
   return name.startsWith("RF") ? clamp(Math.floor(50_000 / rows), 1, 5) : 1;
 }
@@ -72,7 +68,7 @@ async function scoreLearners<Scores extends object>(
   examples: Examples,
   unseen: Examples,
   score: (outputs: Float64Array) => Scores,
-  { key, run, phase }: Context,
+  { key, run, phase }: TrainingContext,
 ): Promise<Scored<Scores>[]> {
   const [label] = examples.fields;
   const frames = [examples, unseen].map(({ fields, rows }) => ({ fields: fields.slice(1), rows }));
@@ -95,7 +91,7 @@ async function scoreLearners<Scores extends object>(
 export function scoreClassifiers(
   examples: Examples,
   unseen: Examples,
-  context: Context,
+  context: TrainingContext,
 ): Promise<Scored<ClassScores>[]> {
   return scoreLearners(examples, unseen, (outputs) => classScores(unseen.fields[0], outputs), context);
 }
@@ -107,7 +103,7 @@ export async function measureUsefulness(
 ): Promise<Usefulness> {
   const [label] = sides.real.fields;
   async function scoreboard<Scores extends object>(
-    score: (examples: Examples, context: Context) => Promise<Scored<Scores>[]>,
+    score: (examples: Examples, context: TrainingContext) => Promise<Scored<Scores>[]>,
   ): Promise<Scoreboard<Scores>> {
     const synthetic = await score(sides.synthetic, { key, run, phase: "learning from synthetic rows" });
     const real = await score(sides.real, { key, run, phase: "learning from real rows" });

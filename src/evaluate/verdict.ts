@@ -1,4 +1,4 @@
-/** Sums up checks in plain words. */
+/** Summarises the checks in plain words. */
 import { counted } from "../base/text.js";
 import type { Check, Status, Topic, Verdict } from "./evaluation.js";
 import { worstOf } from "./grading.js";

@@ -7,11 +7,13 @@ export interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
   readonly rate: number;
   /** Whether a row takes part in a round. Default: all do. */
   takesPart?(row: number): boolean;
-  /** Hears every row's log-odds after each round, and says whether to stop. */
+  /** Called with every row's log-odds after each round. Returning true stops the boosting. */
   isDone?(logOdds: Float64Array): boolean;
 }
 
-/** Gradient boosting (Friedman, 2001) of two classes. The sum of the trees, times the rate, is the log of their likelihood ratio. */
+/**
+ * Gradient boosting (Friedman, 2001) for two classes. The sum of the trees times `rate` is the log-likelihood ratio.
+ */
 export async function boostTrees(
   columns: readonly BinnedColumn[],
   classes: Uint8Array,

@@ -1,12 +1,12 @@
 /**
- * The one tree learner. It fits weighted means by least squares, from histograms. With one output per class that
- * is the Gini criterion, and with gradients weighted by curvature it is a Newton step of boosting.
+ * Histogram-based regression trees, fitted by weighted least squares. With one output per class that is the Gini
+ * criterion, and with gradients weighted by their Hessians it is a Newton step of boosting.
  */
 import { rowsWhere } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 
-/** One byte per cell, below `count`. */
+/** A column as bin numbers below `count`, one byte per row. */
 export interface BinnedColumn {
   readonly bins: Uint8Array;
   readonly count: number;
@@ -14,7 +14,7 @@ export interface BinnedColumn {
   readonly ordered: boolean;
 }
 
-/** Row `i` wants `values[i]` at the output `slots[i]`, and 0 at the others. */
+/** Sparse targets: row `i` has `values[i]` for the output `slots[i]`, and 0 for the others. */
 export interface Targets {
   readonly outputs: number;
   readonly slots: Uint32Array;
@@ -25,10 +25,11 @@ export interface Targets {
 
 export interface Limits {
   readonly depth?: number;
-  /** The splits that gain most are made first. */
+  /** The most leaves. With this limit, the splits that gain most are made first. */
   readonly leaves?: number;
+  /** The least total weight of a leaf's rows. */
   readonly leafWeight?: number;
-  /** Lets each node choose among a random few tests, the root of their number, as a random forest does. */
+  /** Makes each node choose among a random subset of the features (the square root of their number), as forests do. */
   readonly random?: Random;
 }
 
@@ -47,7 +48,7 @@ export interface Tree {
 }
 
 /** A leaf that could be split. Its rows are `order[start]` to `order[end - 1]`. */
-interface Bud {
+interface OpenLeaf {
   readonly tree: Tree;
   readonly start: number;
   readonly end: number;
@@ -55,8 +56,8 @@ interface Bud {
   readonly split: Split;
 }
 
-/** A number at any threshold, or a category at one level or at any. */
-interface Test {
+/** A feature to split on: a number at any threshold, or a category at one level or at any. */
+interface Feature {
   readonly column: number;
   readonly level?: number;
 }
@@ -75,7 +76,7 @@ class Splitter {
   readonly #slots: Uint32Array;
   readonly #sums: Float64Array;
   readonly #weights: Float64Array;
-  readonly #tests: Test[];
+  readonly #features: Feature[];
   #rows: Uint32Array = new Uint32Array(0);
   #squares = 0;
 
@@ -91,14 +92,14 @@ class Splitter {
     this.#slots = new Uint32Array(rows);
     this.#sums = new Float64Array(rows);
     this.#weights = new Float64Array(rows);
-    this.#tests = columns.flatMap(({ ordered, count }, column): Test[] =>
+    this.#features = columns.flatMap(({ ordered, count }, column): Feature[] =>
       ordered || !limits.random
         ? [{ column }]
         : Array.from({ length: count - 1 }, (_, i) => ({ column, level: i + 1 })),
     );
   }
 
-  /** Turns to the node with these rows, and returns its means. */
+  /** Makes the node with these rows the current one, and returns its means. */
   visit(rows: Uint32Array): Float64Array {
     const { slots, values, weights } = this.targets;
     const totals = this.#totals.fill(0);
@@ -125,17 +126,17 @@ class Splitter {
     const least = LEAST_GAIN * this.#squares;
     if (this.#squares - explained <= least) return undefined;
 
-    const tests = this.#tests;
+    const features = this.#features;
     const { random } = this.limits;
-    const tries = random ? Math.floor(Math.sqrt(tests.length)) : tests.length;
+    const tries = random ? Math.floor(Math.sqrt(features.length)) : features.length;
     let best: Split | undefined;
-    for (let i = 0; i < tests.length && (i < tries || !best); i++) {
-      const drawn = random ? i + random.below(tests.length - i) : i;
-      const test = tests[drawn];
-      tests[drawn] = tests[i];
-      tests[i] = test;
-      this.#count(this.columns[test.column].bins);
-      best = this.#scan(test, explained, best?.gain ?? least) ?? best;
+    for (let i = 0; i < features.length && (i < tries || !best); i++) {
+      const drawn = random ? i + random.below(features.length - i) : i;
+      const feature = features[drawn];
+      features[drawn] = features[i];
+      features[i] = feature;
+      this.#count(this.columns[feature.column].bins);
+      best = this.#scan(feature, explained, best?.gain ?? least) ?? best;
     }
     return best;
   }
@@ -154,8 +155,8 @@ class Splitter {
     }
   }
 
-  /** The test's best split, if it gains more than `toBeat`. Leaves the histogram empty. */
-  #scan({ column, level }: Test, explained: number, toBeat: number): Split | undefined {
+  /** The feature's best split, if it gains more than `toBeat`. Leaves the histogram empty. */
+  #scan({ column, level }: Feature, explained: number, toBeat: number): Split | undefined {
     const { ordered, count } = this.columns[column];
     const histogram = this.#histogram;
     const totals = this.#totals;
@@ -188,7 +189,7 @@ class Splitter {
       next = -1;
     }
     if (chosen < 0) return undefined;
-    // A threshold lies midway across the empty bins, which is fairest to unseen rows.
+    // The threshold lies midway across the empty bins, which generalises best to unseen rows.
     return ordered
       ? { column, low: 0, high: (chosen + next - 1) >> 1, gain }
       : { column, low: chosen, high: chosen, gain };
@@ -217,19 +218,19 @@ export async function growTree(
   const order = rowsWhere(targets.weights.length, (row) => targets.weights[row] > 0);
   const spare = new Uint32Array(order.length);
   const splitter = new Splitter(columns, targets, limits, order.length);
-  const buds: Bud[] = [];
+  const openLeaves: OpenLeaf[] = [];
   const leaf = (start: number, end: number, depth: number): Tree => {
     const tree = { means: splitter.visit(order.subarray(start, end)) };
     const split = depth === limits.depth ? undefined : splitter.bestSplit();
-    if (split) buds.push({ tree, start, end, depth, split });
+    if (split) openLeaves.push({ tree, start, end, depth, split });
     return tree;
   };
 
   const root = leaf(0, order.length, 0);
   let cells = 0;
-  for (let leaves = 1; leaves !== limits.leaves && buds.length > 0; leaves++) {
-    if (limits.leaves) buds.sort((a, b) => a.split.gain - b.split.gain);
-    const { tree, start, end, depth, split } = buds.pop() as Bud;
+  for (let leaves = 1; leaves !== limits.leaves && openLeaves.length > 0; leaves++) {
+    if (limits.leaves) openLeaves.sort((a, b) => a.split.gain - b.split.gain);
+    const { tree, start, end, depth, split } = openLeaves.pop() as OpenLeaf;
     const middle = start + partition(order.subarray(start, end), columns[split.column].bins, split, spare);
     const { column, low, high, gain } = split;
     tree.branch = {
@@ -257,6 +258,13 @@ export function predictRow(root: Tree, columns: readonly BinnedColumn[], row: nu
     tree = bin >= branch.low && bin <= branch.high ? branch.left : branch.right;
   }
   return tree.means;
+}
+
+/** The sum of some trees' outputs times `factor`, as one row of outputs after another. */
+export function predictTrees(trees: readonly Tree[], columns: readonly BinnedColumn[], factor = 1): Float64Array {
+  const scores = new Float64Array(columns[0].bins.length * trees[0].means.length);
+  for (const tree of trees) addPredictions(tree, columns, factor, scores);
+  return scores;
 }
 
 /** Adds a multiple of a tree's outputs for every row to `scores`, which has one row of outputs after another. */

@@ -1,11 +1,18 @@
-/** The gradient of a loss at all weights as one vector, from two parts of a batch side by side where that is possible. */
+/** The gradient of a loss with respect to all weights, as one vector. On the CPU, two threads share each batch. */
 import { gradients } from "./gradient.js";
 import { mapNamed, type Named, prefixed, type Shape, sizeOf, type Tensor, under } from "./graph.js";
-import { columns, concat, mul, reshape } from "./ops.js";
-import type { Arrays } from "./program.js";
-import { countThreads, countWorkers, type EngineOptions, openSession, type Session, type Value } from "./session.js";
+import { concat, mul, reshape, sliceColumns } from "./ops.js";
+import {
+  type Arrays,
+  compile,
+  countThreads,
+  countWorkers,
+  type EngineOptions,
+  type Program,
+  type TensorData,
+} from "./program.js";
 
-/** Lays named tensors end to end, in one row. */
+/** Packs named tensors into one flat row vector, and unpacks them again. */
 export class Flattening {
   readonly shape: Shape;
   readonly #places: Named<{ shape: Shape; start: number; size: number }>;
@@ -35,80 +42,90 @@ export class Flattening {
   }
 
   splitTensor(row: Tensor): Named<Tensor> {
-    return mapNamed(this.#places, ({ shape, start, size }) => reshape(columns(row, start, size), shape));
+    return mapNamed(this.#places, ({ shape, start, size }) => reshape(sliceColumns(row, start, size), shape));
   }
 }
 
-export interface Problem {
+export interface LossGraph {
   readonly shapes: {
     readonly weights: Named<Shape>;
     readonly batch: Named<Shape>;
-    /** Present if the loss is a mean over groups of this many rows, which every array of a batch has as its first axis. */
-    readonly grain?: number;
+    /**
+     * Set if the loss is a mean over independent groups of this many rows (the first axis of every array in a batch). A
+     * batch may then be split between groups.
+     */
+    readonly groupSize?: number;
   };
   lossOf(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
 }
 
 export interface Gradients {
-  /** Those of the parts whose sum is the gradient. */
+  /** The names of the partial gradients, one for each part of a batch. Their sum is the gradient. */
   readonly names: readonly string[];
-  /** Takes flattened weights, and calls `meanwhile` once it has read the batch. The caller hands the parts to `free`. */
-  at(weights: Value, batch: Arrays, meanwhile?: () => void): Promise<{ loss: number; parts: Named<Value> }>;
+  /** Takes flattened weights, and calls `whileWaiting` once it has read the batch. The caller must `free` the parts. */
+  run(
+    weights: TensorData,
+    batch: Arrays,
+    whileWaiting?: () => void,
+  ): Promise<{ loss: number; parts: Named<TensorData> }>;
   release(): Promise<void>;
 }
 
-/** The lane's share of a batch. It is the larger one, since the caller's thread also makes the next batch. */
-const LANE_SHARE = 9 / 16;
+/** The worker thread's share of a batch. It is over half, since the main thread also prepares the next batch. */
+const WORKER_SHARE = 9 / 16;
 
 /** The bounds of the parts of a batch, as shares of its rows. */
-function boundsOf({ batch, grain }: Problem["shapes"], { device = "cpu" }: EngineOptions): number[] {
-  const groups = grain && device === "cpu" ? Object.values(batch)[0][0] / grain : 1;
-  return groups < 2 ? [0, 1] : [0, Math.round(LANE_SHARE * groups) / groups, 1];
+function boundsOf({ batch, groupSize }: LossGraph["shapes"], { device = "cpu" }: EngineOptions): number[] {
+  const groups = groupSize && device === "cpu" ? Object.values(batch)[0][0] / groupSize : 1;
+  return groups < 2 ? [0, 1] : [0, Math.round(WORKER_SHARE * groups) / groups, 1];
 }
 
-/** The CPU divides a batch even on one thread, so that no result depends on the threads. `lanes: 0` starts none. */
-export async function compileGradients({ shapes, lossOf }: Problem, options: EngineOptions): Promise<Gradients> {
+/**
+ * On the CPU a batch is split even on one thread, so that results do not depend on the number of threads. With
+ * `workers: 0`, both parts run on the calling thread.
+ */
+export async function compileGradients({ shapes, lossOf }: LossGraph, options: EngineOptions): Promise<Gradients> {
   const bounds = boundsOf(shapes, options);
   const shares = bounds.slice(1).map((end, i) => end - bounds[i]);
   const flat = new Flattening(shapes.weights);
-  const isShared = options.lanes !== 0 && countWorkers(options, shares.length) > 0;
+  const isShared = options.workers !== 0 && countWorkers(options, shares.length) > 0;
   const threads = Math.floor(countThreads(options) / (isShared ? shares.length : 1));
-  const open = (share: number, i: number): Promise<Session> => {
+  const open = (share: number, i: number): Promise<Program<TensorData>> => {
     const part = mapNamed(shapes.batch, (shape) => shape.map((size, axis) => (axis ? size : Math.round(share * size))));
     const trace = (inputs: Named<Tensor>): Named<Tensor> => {
       const weights = flat.splitTensor(inputs.weights);
       const loss = mul(lossOf(weights, under("batch", inputs)), share);
-      return { loss, slope: flat.joinTensors(gradients(loss, weights)) };
+      return { loss, gradient: flat.joinTensors(gradients(loss, weights)) };
     };
-    const own = { device: options.device, threads, lanes: Number(isShared && i === 0) };
-    return openSession({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["slope"]);
+    const own = { device: options.device, threads, workers: Number(isShared && i === 0) };
+    return compile({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["gradient"]);
   };
   const openings = await Promise.allSettled(shares.map(open));
-  const sessions = openings.flatMap((opening): Session[] => (opening.status === "fulfilled" ? [opening.value] : []));
+  const programs = openings.flatMap((opening) => (opening.status === "fulfilled" ? [opening.value] : []));
   const release = async (): Promise<void> => {
-    for (const session of sessions) await session.release();
+    for (const program of programs) await program.release();
   };
   const failure = openings.find((opening) => opening.status === "rejected");
   if (failure) {
     await release();
     throw failure.reason;
   }
-  const names = shares.map((_, i) => `slope${i}`);
+  const names = shares.map((_, i) => `gradient${i}`);
   return {
     names,
-    async at(weights, batch, meanwhile) {
+    async run(weights, batch, whileWaiting) {
       const runs = names.map((_, i) => {
         const own = mapNamed(batch, (all) =>
           all.subarray(Math.round(bounds[i] * all.length), Math.round(bounds[i + 1] * all.length)),
         );
-        return sessions[i].run({ weights, ...prefixed("batch", own) });
+        return programs[i].run({ weights, ...prefixed("batch", own) });
       });
-      // A lane has a copy of its part, so only the runs on this thread are waited for.
-      const spare = Promise.all(isShared ? runs.slice(1) : runs).then(meanwhile);
+      // The worker has a copy of its part, so the batch is free as soon as this thread's runs are done.
+      const spare = Promise.all(isShared ? runs.slice(1) : runs).then(whileWaiting);
       const [results] = await Promise.all([Promise.all(runs), spare]);
       return {
         loss: results.reduce((total, { loss }) => total + (loss as Float32Array)[0], 0),
-        parts: Object.fromEntries(names.map((name, i) => [name, results[i].slope])),
+        parts: Object.fromEntries(names.map((name, i) => [name, results[i].gradient])),
       };
     },
     release,

@@ -1,10 +1,10 @@
 import { constant, inOrder, mapNamed, type Named, type Tensor } from "./graph.js";
 import { add, expand } from "./ops.js";
 
-/** Reverse-mode differentiation: the gradient of a scalar at each of some tensors, as further nodes of the graph. */
+/** Reverse-mode differentiation: adds nodes for the gradient of a scalar with respect to each of `sources`. */
 export function gradients(scalar: Tensor, sources: Named<Tensor>): Named<Tensor> {
   if (scalar.shape.length > 0) throw new Error(`only a scalar has a gradient, not a tensor of [${scalar.shape}]`);
-  // A source need not be among the inputs: a product reads a transposed matrix in place, and so skips its node.
+  // Follows `sources`, not `inputs`: a custom gradient rule may skip the nodes in between.
   const nodes = inOrder([scalar], (node) => (node.kind === "operator" ? node.sources : []));
   const varying = new Set(Object.values(sources));
   for (const node of nodes) {

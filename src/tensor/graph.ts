@@ -6,7 +6,7 @@ export type Attributes = Readonly<Record<string, number | readonly number[]>>;
 /** Given the gradient at a node's output, returns the gradient at the input of the given position. */
 export type Backward = (gradient: Tensor, position: number, output: Tensor) => Tensor;
 
-/** A node of a traced graph: a recipe for an array of fixed shape, and never the numbers themselves. */
+/** A node of a computation graph. It has a fixed shape, and holds numbers only if it is a constant. */
 export type Tensor = { readonly shape: Shape; readonly inputs: readonly Tensor[] } & (
   | { readonly kind: "input" }
   | { readonly kind: "constant"; readonly data: Float32Array | BigInt64Array }
@@ -17,12 +17,14 @@ export type Tensor = { readonly shape: Shape; readonly inputs: readonly Tensor[]
       readonly attributes: Attributes;
       /** Absent where no gradient flows. */
       readonly backward?: Backward;
-      /** The tensors that `backward` reaches, by position: the inputs, unless `withGradient` skips further back. */
+      /**
+       * The tensors that `backward` gives gradients to, by position: the inputs, unless `withGradient` says otherwise.
+       */
       readonly sources: readonly Tensor[];
     }
 );
 
-/** Things by name: tensors while tracing, and their shapes or numbers around that. */
+/** A record by name: of tensors, of their shapes or of their values. */
 export type Named<T> = Readonly<Record<string, T>>;
 
 export function mapNamed<T, U>(named: Named<T>, map: (value: T, name: string) => U): Record<string, U> {
@@ -72,13 +74,13 @@ export function operator(
   return { kind: "operator", operator: name, inputs, sources: inputs, shape, backward, attributes };
 }
 
-/** The result of several operators on `source`, with a gradient rule that is cheaper or steadier than theirs. */
+/** Gives `result` a custom gradient with respect to `source`, which is faster or more stable than the derived one. */
 export function withGradient(result: Tensor, source: Tensor, rule: (gradient: Tensor) => Tensor): Tensor {
   if (result.kind !== "operator") throw new Error("only the result of an operator can be given a gradient rule");
   return { ...result, sources: [source], backward: rule };
 }
 
-/** Every node that the outputs depend on, each after those that it `needs`. */
+/** Topological order: every node that the outputs depend on, each after those that it `needs`. */
 export function inOrder(
   outputs: readonly Tensor[],
   needs = (node: Tensor): readonly Tensor[] => node.inputs,

@@ -3,11 +3,11 @@ import { constant, mapNamed, type Named, type Shape, sizeOf, type Tensor } from 
 import { add, matmul } from "./ops.js";
 import type { Arrays } from "./program.js";
 
-/** A trainable tensor, which starts uniform between `-spread` and `spread`. */
+/** A trainable tensor, initialised uniformly between `centre - spread` and `centre + spread`. */
 export interface Parameter {
   readonly shape: Shape;
   readonly spread: number;
-  /** What is added to that. Default: 0. */
+  /** Default: 0. */
   readonly centre?: number;
 }
 

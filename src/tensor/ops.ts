@@ -26,7 +26,7 @@ function broadcastShape(a: Shape, b: Shape): Shape {
 function unbroadcast(gradient: Tensor, shape: Shape): Tensor {
   const target = padded(shape, gradient.shape.length);
   const axes = target.flatMap((length, axis) => (length === gradient.shape[axis] ? [] : [axis]));
-  return reshape(sum(gradient, axes), shape);
+  return reshape(reduceSum(gradient, axes), shape);
 }
 
 type BinaryRule = (gradient: Tensor, a: Tensor, b: Tensor, output: Tensor) => Tensor;
@@ -83,14 +83,14 @@ export function square(x: Tensor): Tensor {
   return operator("Mul", [x, x], x.shape, (gradient) => mul(gradient, x));
 }
 
-/** `x · sigmoid(x)`, whose slope `s + y − s·y` reuses both results of the forward pass. */
+/** `x · sigmoid(x)`, whose derivative `s + y − s·y` reuses both results of the forward pass. */
 export function silu(x: Tensor): Tensor {
   const s = operator("Sigmoid", [x], x.shape);
   return operator("Mul", [x, s], x.shape, (gradient, _, y) => mul(gradient, sub(add(s, y), mul(s, y))));
 }
 
 /** Over the last axis. */
-export const logSoftmax: Unary = unary("LogSoftmax", (g, _, y) => sub(g, mul(exp(y), sum(g, [-1]))));
+export const logSoftmax: Unary = unary("LogSoftmax", (g, _, y) => sub(g, mul(exp(y), reduceSum(g, [-1]))));
 
 /** `−Σ target · log softmax(logits)` over everything. */
 export function crossEntropy(logits: Tensor, target: Tensor): Tensor {
@@ -98,8 +98,8 @@ export function crossEntropy(logits: Tensor, target: Tensor): Tensor {
 }
 
 /** Sums over some axes, which stay as axes of length 1. */
-export function sum(x: Tensor, axes: readonly number[]): Tensor {
-  // The runtime would take no axes to mean all of them.
+export function reduceSum(x: Tensor, axes: readonly number[]): Tensor {
+  // ONNX would take an empty list to mean all axes.
   if (axes.length === 0) return x;
   const summed = axes.map((axis) => (axis + x.shape.length) % x.shape.length);
   const shape = x.shape.map((length, axis) => (summed.includes(axis) ? 1 : length));
@@ -120,11 +120,11 @@ export function minimum(x: Tensor): Tensor {
 }
 
 /**
- * Batch normalisation: the columns of a matrix, less their means and over their standard deviations.
- * Both are taken from `like`, which gets no gradient unless it is `x`.
+ * Batch normalisation: subtracts each column's mean and divides by its standard deviation. Both are taken from `like`,
+ * which gets no gradient unless it is `x`.
  */
-export function standardise(x: Tensor, like = x): Tensor {
-  const mean = (values: Tensor): Tensor => mul(sum(values, [0]), 1 / like.shape[0]);
+export function batchNorm(x: Tensor, like = x): Tensor {
+  const mean = (values: Tensor): Tensor => mul(reduceSum(values, [0]), 1 / like.shape[0]);
   const centre = mean(like);
   const centred = sub(like, centre);
   const scale = div(1, sqrt(add(mean(square(centred)), 1e-5)));
@@ -132,9 +132,9 @@ export function standardise(x: Tensor, like = x): Tensor {
   return withGradient(y, x, (g) => mul(like === x ? sub(sub(g, mean(g)), mul(y, mean(mul(g, y)))) : g, scale));
 }
 
-/** The rows of a matrix over `sqrt(1 + their mean square)`, which leaves small ones as they are and bounds large ones. */
-export function tame(x: Tensor): Tensor {
-  const mean = (values: Tensor): Tensor => mul(sum(values, [1]), 1 / x.shape[1]);
+/** Divides each row by `sqrt(1 + its mean square)`: like RMSNorm for large rows, and the identity for small ones. */
+export function softRmsNorm(x: Tensor): Tensor {
+  const mean = (values: Tensor): Tensor => mul(reduceSum(values, [1]), 1 / x.shape[1]);
   const scale = div(1, sqrt(add(mean(square(x)), 1)));
   const y = mul(x, scale);
   return withGradient(y, x, (g) => mul(sub(g, mul(y, mean(mul(g, y)))), scale));
@@ -142,7 +142,7 @@ export function tame(x: Tensor): Tensor {
 
 /** The sum of everything, as a scalar. */
 export function total(x: Tensor): Tensor {
-  return reshape(sum(reshape(x, [sizeOf(x.shape)]), [0]), []);
+  return reshape(reduceSum(reshape(x, [sizeOf(x.shape)]), [0]), []);
 }
 
 export function expand(x: Tensor, shape: Shape): Tensor {
@@ -191,13 +191,13 @@ export function blockMatmul(x: Tensor, blocks: readonly Tensor[]): Tensor {
   let start = 0;
   const products = blocks.map((block) => {
     start += block.shape[0];
-    return matmul(columns(x, start - block.shape[0], block.shape[0]), block);
+    return matmul(sliceColumns(x, start - block.shape[0], block.shape[0]), block);
   });
   return withGradient(concat(products), x, (gradient) => blockMatmul(gradient, blocks.map(transpose)));
 }
 
 /** `length` columns of a matrix, from `start` on. */
-export function columns(x: Tensor, start: number, length: number): Tensor {
+export function sliceColumns(x: Tensor, start: number, length: number): Tensor {
   const [rows, width] = x.shape;
   if (length === width) return x;
   const bounds = [integers([start]), integers([start + length]), integers([1])];
@@ -214,6 +214,6 @@ export function concat(pieces: readonly Tensor[]): Tensor {
   for (const piece of present) starts.push(starts[starts.length - 1] + piece.shape[1]);
   const shape = [present[0].shape[0], starts[present.length]];
   const backward = (gradient: Tensor, position: number): Tensor =>
-    columns(gradient, starts[position], present[position].shape[1]);
+    sliceColumns(gradient, starts[position], present[position].shape[1]);
   return operator("Concat", present, shape, backward, { axis: 1 });
 }

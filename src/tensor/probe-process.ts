@@ -1,12 +1,14 @@
-/** What the process of a probe runs. Its argument is the question, and its one line of output is the finding. */
+/** The child process of `probe`. It takes a `ProbeRequest` as its argument, and prints a `ProbeResult` as JSON. */
+import type { Named, Tensor } from "./graph.js";
 import { add } from "./ops.js";
-import type { Finding, Question } from "./probe.js";
-import { evaluate } from "./program.js";
+import type { ProbeRequest, ProbeResult } from "./probe.js";
+import { withProgram } from "./program.js";
 import { timeTrainingStep } from "./trial.js";
 
-async function answer({ device, timed, threads }: Question): Promise<Finding> {
+async function answer({ device, timed, threads }: ProbeRequest): Promise<ProbeResult> {
   try {
-    const { y } = await evaluate({ x: [1] }, { x: Float32Array.of(1) }, ({ x }) => ({ y: add(x, x) }), { device });
+    const double = ({ x }: Named<Tensor>): Named<Tensor> => ({ y: add(x, x) });
+    const { y } = await withProgram({ x: [1] }, double, { device }, ({ run }) => run({ x: Float32Array.of(1) }));
     if (y[0] !== 2) return { works: false, reason: `it computes 1 + 1 as ${y[0]}` };
     if (!timed) return { works: true };
     return {

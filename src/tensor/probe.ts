@@ -1,9 +1,9 @@
-/** Tries a device in a process of its own, since drivers write to the terminal, and broken ones crash or hang. */
+/** Tests a device in a child process, since drivers write to the terminal, and broken ones crash or hang. */
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Device } from "../base/device.js";
 
-export interface Question {
+export interface ProbeRequest {
   readonly device: Device;
   /** Hides the Vulkan drivers that compute on the CPU. */
   readonly hardwareOnly?: boolean;
@@ -12,31 +12,33 @@ export interface Question {
   readonly threads?: number;
 }
 
-export interface Finding {
+export interface ProbeResult {
   readonly works: boolean;
-  /** Why it does not. */
+  /** Why it does not work. */
   readonly reason?: string;
-  /** The process ended without an answer, so the next one may find something else. */
+  /** The process died without an answer, so the result is inconclusive and should not be cached. */
   readonly isOpen?: boolean;
   /** How many times as fast as the CPU it is, if it was timed. */
   readonly speedup?: number;
 }
 
-const PATIENCE_SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 const SOFTWARE_DRIVERS = ["*lvp*", "*swiftshader*"];
 
-/** Never rejects. A probe that is aborted gives a finding that `isOpen`. */
-export function probe(question: Question, signal?: AbortSignal): Promise<Finding> {
+/** Never rejects. An aborted probe gives an inconclusive result. */
+export function probe(request: ProbeRequest, signal?: AbortSignal): Promise<ProbeResult> {
   const script = fileURLToPath(new URL("./probe-process.js", import.meta.url));
   const hidden = [process.env.VK_LOADER_DRIVERS_DISABLE || [], SOFTWARE_DRIVERS].flat().join(",");
-  const env = { ...process.env, ...(question.hardwareOnly && { VK_LOADER_DRIVERS_DISABLE: hidden }) };
-  const options = { env, signal, timeout: 1000 * PATIENCE_SECONDS, killSignal: "SIGKILL", windowsHide: true } as const;
+  const env = { ...process.env, ...(request.hardwareOnly && { VK_LOADER_DRIVERS_DISABLE: hidden }) };
+  const options = { env, signal, timeout: 1000 * TIMEOUT_SECONDS, killSignal: "SIGKILL", windowsHide: true } as const;
   return new Promise((resolve) => {
-    execFile(process.execPath, [script, JSON.stringify(question)], options, (error, output) => {
+    execFile(process.execPath, [script, JSON.stringify(request)], options, (error, output) => {
       const line = /^\{"works":.*\}$/m.exec(output)?.[0];
       if (line && !error) resolve(JSON.parse(line));
-      else if (error?.killed) resolve({ works: false, reason: `no answer within ${PATIENCE_SECONDS} seconds` });
+      else if (error?.killed) resolve({ works: false, reason: `no answer within ${TIMEOUT_SECONDS} seconds` });
       else resolve({ works: false, reason: `its test ended with ${error?.signal ?? error?.code ?? 0}`, isOpen: true });
     });
   });
 }
+
+export type { ProbeRequest as Question, ProbeResult as Finding }; // ALIAS

@@ -1,41 +1,165 @@
-import { mapNamed, type Named, type Shape, sizeOf } from "./graph.js";
-import { countOpen, type EngineOptions, openSession, type Trace } from "./session.js";
+/** Compiles graphs and runs them on ONNX Runtime. Only this file and `workers.ts` use the runtime. */
+import { availableParallelism } from "node:os";
+import type { InferenceSession, Tensor as RuntimeTensor } from "onnxruntime-node";
+import type { Device } from "../base/device.js";
+import { RelddpmError } from "../base/error.js";
+import { printable } from "../base/text.js";
+import { input, mapNamed, type Named, type Shape, sizeOf, type Tensor } from "./graph.js";
+import { encodeOnnx, inputName, outputName } from "./onnx.js";
+import { type EncodedGraph, openOnWorkers } from "./workers.js";
+
+export interface EngineOptions {
+  /** Default: all cores. */
+  readonly threads?: number;
+  /** Default: the CPU. */
+  readonly device?: Device;
+  /** The worker threads that run the graph on the CPU, and share `threads`. Default: 0, for the calling thread. */
+  readonly workers?: number;
+}
+
+/** The main thread prepares all input, and cannot keep more workers busy. */
+const MOST_WORKERS = 4;
+
+export function countThreads({ threads = availableParallelism() }: EngineOptions): number {
+  return threads;
+}
+
+/** How many worker threads are worth starting for this many concurrent runs. */
+export function countWorkers(options: EngineOptions, runs: number): number {
+  const workers = Math.min(MOST_WORKERS, countThreads(options), runs);
+  return workers > 1 && (options.device ?? "cpu") === "cpu" ? workers : 0;
+}
+
+/** Builds a graph's outputs from its inputs. */
+type Trace = (inputs: Named<Tensor>) => Named<Tensor>;
 
 /** The numbers of named tensors, in row-major order. */
 export type Arrays = Named<Float32Array>;
-
-/** A compiled graph. It holds native memory and threads until its owner calls `release`. */
-export interface Program {
-  /** Returns new arrays, which belong to the caller. */
-  run(inputs: Arrays): Promise<Arrays>;
-  release(): Promise<void>;
-}
-
-/** How many programs have not been released. */
-export function countOpenPrograms(): number {
-  return countOpen().sessions;
-}
 
 export function zeros(shapes: Named<Shape>): Record<string, Float32Array> {
   return mapNamed(shapes, (shape) => new Float32Array(sizeOf(shape)));
 }
 
-/** Traces a function of inputs with the given shapes, and compiles its graph. Its constants stay on the device. */
-export async function compile(shapes: Named<Shape>, trace: Trace, options: EngineOptions = {}): Promise<Program> {
-  // A session that keeps no output returns arrays only.
-  return (await openSession(shapes, trace, options)) as Program;
+/**
+ * An array, or a GPU buffer that its owner must `free`. The runtime aborts the process when a buffer is read directly,
+ * so a buffer may only be passed to another program.
+ */
+export type TensorData = Float32Array | { dispose(): void };
+
+/** A compiled graph. It holds native memory and threads until its owner calls `release`. */
+export interface Program<Data extends TensorData = Float32Array> {
+  /** Returns new values, which belong to the caller. */
+  run(inputs: Named<Data>): Promise<Named<Data>>;
+  release(): Promise<void>;
 }
 
-/** Compiles, runs once and releases. */
-export async function evaluate(
+const open = { programs: 0, buffers: 0 };
+
+/** Programs not yet released, and GPU buffers not yet freed. Tests check these for leaks. */
+export const countOpenPrograms = (): number => open.programs;
+export const countOpenBuffers = (): number => open.buffers;
+
+export function free(values: Named<TensorData>): void {
+  for (const value of Object.values(values)) {
+    if (value instanceof Float32Array) continue;
+    value.dispose();
+    open.buffers--;
+  }
+}
+
+/** Whether results can stay on the device. The runtime's binding offers that for WebGPU alone. */
+export function hasBuffers({ device }: EngineOptions): boolean {
+  return device === "webgpu";
+}
+
+/** Reports a GPU's failure, such as running out of memory, as the user's error `device_failed`. */
+async function onDevice<Result>(device: Device, work: Promise<Result>): Promise<Result> {
+  try {
+    return await work;
+  } catch (cause) {
+    if (device === "cpu" || !(cause instanceof Error)) throw cause;
+    const message = `the device ${device} failed: ${printable(cause.message.trim())}; use --device cpu`;
+    throw new RelddpmError("device_failed", message, { cause });
+  }
+}
+
+async function openOnThisThread(
+  { bytes, settings, shapes }: EncodedGraph,
+  device: Device,
+): Promise<Program<TensorData>> {
+  const runtime = await import("onnxruntime-node");
+  const session = await onDevice(device, runtime.InferenceSession.create(bytes, settings));
+  const feed = (value: TensorData, name: string): RuntimeTensor =>
+    value instanceof Float32Array ? new runtime.Tensor("float32", value, shapes[name]) : (value as RuntimeTensor);
+  const take = (result: RuntimeTensor): TensorData => {
+    if (result.location !== "gpu-buffer") return result.data as Float32Array;
+    open.buffers++;
+    return result;
+  };
+  return {
+    run: async (values) => mapNamed(await onDevice(device, session.run(mapNamed(values, feed))), take),
+    release: () => session.release(),
+  };
+}
+
+/** Traces a function and compiles its graph. On a device that `hasBuffers`, the outputs named in `kept` stay there. */
+export async function compile<Data extends TensorData = Float32Array>(
   shapes: Named<Shape>,
-  arrays: Arrays,
   trace: Trace,
-  options?: EngineOptions,
-): Promise<Arrays> {
+  options: EngineOptions = {},
+  kept: readonly string[] = [],
+): Promise<Program<Data>> {
+  // The runtime reads this as it loads. Without it, it sends telemetry and stores a device id.
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+  const { device = "cpu", workers = 0 } = options;
+  const inputs = mapNamed(shapes, input);
+  const outputs = trace(inputs);
+  const { bytes, used } = encodeOnnx(inputs, outputs);
+  const usedOf = <T>(named: Named<T>): Named<T> =>
+    Object.fromEntries(used.map((name) => [inputName(name), named[name]]));
+  const locations = Object.keys(outputs).map((name) => [outputName(name), kept.includes(name) ? "gpu-buffer" : "cpu"]);
+  const settings: InferenceSession.SessionOptions = {
+    executionProviders: [device],
+    ...(hasBuffers(options) && kept.length > 0 && { preferredOutputLocation: Object.fromEntries(locations) }),
+    intraOpNumThreads: Math.max(1, Math.floor(countThreads(options) / Math.max(1, workers))),
+    logSeverityLevel: 4,
+    extra: {
+      session: {
+        // Idle threads spin long enough to stay awake between operators. Unlimited spinning halves a busy machine's
+        // speed.
+        intra_op: { spin_duration_us: "200" },
+        // Otherwise a GPU may add up a product's parts in whichever order they finish.
+        ...(device !== "cpu" && { use_deterministic_compute: "1" }),
+      },
+    },
+  };
+  const encoding = { bytes, settings, shapes: usedOf(shapes) };
+  const session = (await (workers > 0
+    ? openOnWorkers(encoding, workers)
+    : openOnThisThread(encoding, device))) as Program<Data>;
+  open.programs++;
+  return {
+    async run(values) {
+      const results = await session.run(usedOf(values));
+      return mapNamed(outputs, (_, name) => results[outputName(name)]);
+    },
+    async release() {
+      open.programs--;
+      await session.release();
+    },
+  };
+}
+
+/** Compiles a graph for the duration of `use`. */
+export async function withProgram<Result>(
+  shapes: Named<Shape>,
+  trace: Trace,
+  options: EngineOptions,
+  use: (program: Program) => Promise<Result>,
+): Promise<Result> {
   const program = await compile(shapes, trace, options);
   try {
-    return await program.run(arrays);
+    return await use(program);
   } finally {
     await program.release();
   }

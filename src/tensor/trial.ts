@@ -10,13 +10,13 @@ const [ROWS, WIDTH, LAYERS] = [512, 256, ["first", "second", "third"]];
 const MOST_STEPS = 20;
 const LONGEST_MS = 1000;
 
-/** The milliseconds of a training step. The quickest counts, since the first compiles and other work delays some. */
+/** Times a training step, in milliseconds. Takes the minimum, since warm-up and other processes slow some steps. */
 export async function timeTrainingStep(device: Device, threads: number | undefined): Promise<number> {
   const parameters = Object.assign({}, ...LAYERS.map((name) => linearParameters(name, WIDTH, WIDTH)));
   const lossOf = (weights: Named<Tensor>, { x }: Named<Tensor>): Tensor =>
     total(square(LAYERS.reduce((hidden, name) => add(hidden, silu(linear(weights, name, hidden))), x)));
   const optimiser = await compileAdam(
-    { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, grain: 1 },
+    { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, groupSize: 1 },
     lossOf,
     { beta1: 0.9, beta2: 0.99, weightDecay: 0 },
     { device, threads },

@@ -5,9 +5,8 @@ import type { Part } from "../../src/codec/codec.js";
 import { type CodeSlot, Layout } from "../../src/diffusion/layout.js";
 import { Levels } from "../../src/diffusion/levels.js";
 import { mul, total } from "../../src/tensor/ops.js";
-import { evaluate } from "../../src/tensor/program.js";
 import { expectAllNear, times } from "../statistics.js";
-import { expectGradients } from "../tensor/support.js";
+import { expectGradients, runOnce } from "../tensor/support.js";
 
 const SIGMAS = [0.5, 1, 6];
 
@@ -55,7 +54,7 @@ describe.each([
   }
 
   test("belief, posterior, expected bits and loss follow Bayes' rule", async () => {
-    const found = await evaluate(shapes, arrays, ({ bits, sigma, allowed, logits, target }) => {
+    const found = await runOnce(shapes, arrays, ({ bits, sigma, allowed, logits, target }) => {
       const belief = levels.belief(bits, sigma, allowed);
       const posterior = levels.posterior(belief, logits);
       return { belief, posterior, bits: levels.expectedBits(posterior), loss: levels.loss(belief, logits, target) };
@@ -106,7 +105,7 @@ describe.each([
       sigma: new Float32Array(rows).fill(0.002),
       logits: arrays.target.map((isTrue) => (isTrue ? -500 : 500)),
     };
-    const { posterior } = await evaluate(shapes, denial, ({ bits, sigma, logits, target }) => ({
+    const { posterior } = await runOnce(shapes, denial, ({ bits, sigma, logits, target }) => ({
       posterior: levels.posterior(levels.belief(bits, sigma, target), logits),
     }));
     expect(posterior).toEqual(arrays.target);

@@ -18,7 +18,7 @@ import {
 import { PRESETS } from "../../src/synthesizer/presets.js";
 import { constant, type Tensor } from "../../src/tensor/graph.js";
 import { frozen, initialWeights } from "../../src/tensor/layers.js";
-import { add, div, exp, logSoftmax, mul, square, sub, sum } from "../../src/tensor/ops.js";
+import { add, div, exp, logSoftmax, mul, reduceSum, square, sub } from "../../src/tensor/ops.js";
 import { deviation, distanceFrom, expectNear, mean, share, times } from "../statistics.js";
 import { smallPreset } from "../tables.js";
 
@@ -54,7 +54,7 @@ function shrink({ x, sigma }: NoisyRows, centre: Tensor | number): Tensor {
 }
 
 const denoiseMixture = (rows: NoisyRows): Tensor =>
-  shrink(rows, sum(mul(exp(logResponsibilities(rows)), constant(CENTRES)), [1]));
+  shrink(rows, reduceSum(mul(exp(logResponsibilities(rows)), constant(CENTRES)), [1]));
 
 describe.each([
   ["multistep", multistepSchedule(karrasLevels(64, 30, 0.004))],
@@ -113,12 +113,12 @@ describe.each([
 function finalVariance(schedule: Schedule): number {
   let [variance, covariance, recalled] = [1 + schedule[0].sigma ** 2, 0, 0];
   for (const { sigma, keep, gain, recall, noise } of schedule) {
-    const slope = 1 / (1 + sigma ** 2);
-    const factor = keep + gain * slope;
+    const gradient = 1 / (1 + sigma ** 2);
+    const factor = keep + gain * gradient;
     [variance, covariance, recalled] = [
       factor ** 2 * variance + 2 * factor * recall * covariance + recall ** 2 * recalled + noise ** 2,
-      slope * (factor * variance + recall * covariance),
-      slope ** 2 * variance,
+      gradient * (factor * variance + recall * covariance),
+      gradient ** 2 * variance,
     ];
   }
   return variance;

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { indices } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
-import { correlate } from "../../src/evaluate/correlations.js";
-import { findNearest, rankSpace } from "../../src/evaluate/neighbours.js";
 import { checkPrivacy } from "../../src/evaluate/privacy.js";
 import { kolmogorovSmirnov, shapeDistance } from "../../src/evaluate/shapes.js";
-import { areaUnderCurve } from "../../src/evaluate/statistics.js";
 import { comparePairs } from "../../src/evaluate/trends.js";
+import { correlate } from "../../src/ml/correlations.js";
+import { findNearest, rankSpace } from "../../src/ml/neighbours.js";
+import { areaUnderCurve } from "../../src/ml/statistics.js";
 import { correlation, expectAllNear, expectNear, mean, times } from "../statistics.js";
 import { category, frameOf, numbers, run } from "./support.js";
 

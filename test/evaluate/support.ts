@@ -1,8 +1,8 @@
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import type { Evaluation, Status } from "../../src/evaluate/evaluation.js";
-import type { Field, Frame } from "../../src/evaluate/frame.js";
 import { type EvaluateOptions, evaluate } from "../../src/index.js";
+import type { Field, Frame } from "../../src/ml/frame.js";
 import { times } from "../statistics.js";
 
 export const run = new Run({ threads: 1 });

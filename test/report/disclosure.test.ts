@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sum } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
-import { FEWEST_ROWS, joinThinBins } from "../../src/evaluate/report/disclosure.js";
+import { FEWEST_ROWS, mergeSmallBins } from "../../src/evaluate/report/disclosure.js";
 import { findHistogram } from "../../src/evaluate/report/histogram.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
 import { applySchema } from "../../src/pii/profile.js";
@@ -29,7 +29,7 @@ function normals(count: number): number[] {
 test("joined bins cover every bin once, and each holds many rows or none", () => {
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.constant(0), fc.nat(25)), { minLength: 1, maxLength: 40 }), (counts) => {
-      const spans = joinThinBins(counts);
+      const spans = mergeSmallBins(counts);
       expect([...spans.map(({ start }) => start), counts.length]).toEqual([0, ...spans.map(({ end }) => end)]);
       for (const { start, end } of spans.length > 1 ? spans : []) {
         const rows = sum(counts.slice(start, end));
@@ -40,7 +40,7 @@ test("joined bins cover every bin once, and each holds many rows or none", () =>
 });
 
 test("a gap between full bins stays, and one beside a few rows does not", () => {
-  const ends = (counts: number[]): number[] => joinThinBins(counts).map(({ end }) => end);
+  const ends = (counts: number[]): number[] => mergeSmallBins(counts).map(({ end }) => end);
   expect(ends([20, 0, 0, 20])).toEqual([1, 3, 4]);
   expect(ends([20, 20, 0, 0, 1])).toEqual([1, 5]);
 });

@@ -28,10 +28,10 @@ test.each([
     let loss = 0;
     for (const i of w.keys()) {
       const error = w[i] * x[i] - y[i];
-      const slope = 2 * error * x[i];
+      const gradient = 2 * error * x[i];
       loss += error ** 2;
-      m[i] = beta1 * m[i] + (1 - beta1) * slope;
-      v[i] = beta2 * v[i] + (1 - beta2) * slope ** 2;
+      m[i] = beta1 * m[i] + (1 - beta1) * gradient;
+      v[i] = beta2 * v[i] + (1 - beta2) * gradient ** 2;
       w[i] -= rate * (weightDecay * w[i] + m[i] / (1 - beta1 ** t) / (Math.sqrt(v[i] / (1 - beta2 ** t)) + 1e-8));
     }
     const before = await optimiser.read();
@@ -47,8 +47,8 @@ test.each([
 test("unequal parts of a batch give the whole batch's steps, and the same bits on one thread as on two", async () => {
   const batch = { x: Float32Array.of(1, 2, -3, 4, 0.5, 6, 7, -8, 2, 1), y: Float32Array.of(1, 0, -2, 5, 0) };
   const loss = ({ w, b }, { x, y }) => div(total(square(sub(add(matmul(x, w), b), y))), x.shape[0]);
-  const trained = async (grain, threads) => {
-    const shapes = { weights: { w: [2, 1], b: [] }, batch: { x: [5, 2], y: [5, 1] }, grain };
+  const trained = async (groupSize, threads) => {
+    const shapes = { weights: { w: [2, 1], b: [] }, batch: { x: [5, 2], y: [5, 1] }, groupSize };
     const optimiser = await compileAdam(shapes, loss, { beta1: 0.9, beta2: 0.99, weightDecay: 0 }, { threads });
     optimiser.load(initialState({ w: Float32Array.of(0, 0), b: Float32Array.of(0) }));
     const own = { x: batch.x.slice(), y: batch.y };

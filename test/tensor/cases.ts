@@ -90,8 +90,13 @@ export const CASES: Record<string, Case[]> = {
   abs: unary(ops.abs, Math.abs),
   relu: unary(ops.relu, (x) => Math.max(0, x)),
   square: unary(ops.square, (x) => x * x),
-  tame: [
-    ["of a matrix", ops.tame, [MIXED], each(MIXED, (x, row) => x / Math.sqrt(1 + Math.hypot(...MIXED[row]) ** 2 / 3))],
+  softRmsNorm: [
+    [
+      "of a matrix",
+      ops.softRmsNorm,
+      [MIXED],
+      each(MIXED, (x, row) => x / Math.sqrt(1 + Math.hypot(...MIXED[row]) ** 2 / 3)),
+    ],
   ],
   silu: unary(ops.silu, (x) => x / (1 + Math.exp(-x))),
   clip: [
@@ -135,22 +140,22 @@ export const CASES: Record<string, Case[]> = {
       4 * Math.LN2,
     ],
   ],
-  sum: [
-    ["down", (x) => ops.sum(x, [0]), [A], [[5, 7, 9]]],
-    ["across", (x) => ops.sum(x, [-1]), [A], [[6], [15]]],
-    ["over both axes", (x) => ops.sum(x, [0, 1]), [A], [[21]]],
-    ["over no axis", (x) => ops.sum(x, []), [A], A],
-    ["of a transposed matrix", (x) => ops.sum(transpose(x), [0]), [A], [[6, 15]]],
-    ["over the middle of a stack", (x) => ops.sum(x, [1]), [[A, MIXED]], [[[5, 7, 9]], [[-0.75, -0.25, 3.25]]]],
+  reduceSum: [
+    ["down", (x) => ops.reduceSum(x, [0]), [A], [[5, 7, 9]]],
+    ["across", (x) => ops.reduceSum(x, [-1]), [A], [[6], [15]]],
+    ["over both axes", (x) => ops.reduceSum(x, [0, 1]), [A], [[21]]],
+    ["over no axis", (x) => ops.reduceSum(x, []), [A], A],
+    ["of a transposed matrix", (x) => ops.reduceSum(transpose(x), [0]), [A], [[6, 15]]],
+    ["over the middle of a stack", (x) => ops.reduceSum(x, [1]), [[A, MIXED]], [[[5, 7, 9]], [[-0.75, -0.25, 3.25]]]],
   ],
   leakyRelu: unary(
     (x) => ops.leakyRelu(x, 0.2),
     (x) => Math.max(0.2 * x, x),
   ),
   minimum: [["of rows", ops.minimum, [MIXED], [[-1.5], [-0.5]]]],
-  standardise: [
-    ["of columns", ops.standardise, [[[1], [1], [1], [1], [6]]], [[-0.5], [-0.5], [-0.5], [-0.5], [2]]],
-    ["like another matrix", (x) => ops.standardise(x, constant([1, 5], [2, 1])), [COLUMN], [[-0.5], [-3.5]]],
+  batchNorm: [
+    ["of columns", ops.batchNorm, [[[1], [1], [1], [1], [6]]], [[-0.5], [-0.5], [-0.5], [-0.5], [2]]],
+    ["like another matrix", (x) => ops.batchNorm(x, constant([1, 5], [2, 1])), [COLUMN], [[-0.5], [-3.5]]],
   ],
   total: [
     ["of a matrix", ops.total, [A], 21],
@@ -227,18 +232,18 @@ export const CASES: Record<string, Case[]> = {
       ],
     ],
   ],
-  columns: [
+  sliceColumns: [
     [
       "at the start",
-      (x) => ops.columns(x, 0, 2),
+      (x) => ops.sliceColumns(x, 0, 2),
       [A],
       [
         [1, 2],
         [4, 5],
       ],
     ],
-    ["in the middle", (x) => ops.columns(x, 1, 1), [A], [[2], [5]]],
-    ["at the end", (x) => ops.columns(x, 2, 1), [A], [[3], [6]]],
+    ["in the middle", (x) => ops.sliceColumns(x, 1, 1), [A], [[2], [5]]],
+    ["at the end", (x) => ops.sliceColumns(x, 2, 1), [A], [[3], [6]]],
   ],
   concat: [
     [
@@ -250,6 +255,6 @@ export const CASES: Record<string, Case[]> = {
         [-4, 4, 5, 6, -4],
       ],
     ],
-    ["with an empty piece", (a, b) => ops.concat([ops.columns(a, 0, 0), b]), [A, COLUMN], COLUMN],
+    ["with an empty piece", (a, b) => ops.concat([ops.sliceColumns(a, 0, 0), b]), [A, COLUMN], COLUMN],
   ],
 };

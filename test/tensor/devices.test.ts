@@ -4,7 +4,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { Devices, devices } from "../../src/api/device.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, impute, oversample, sample, synthesize, worker } from "../../src/index.js";
-import type { Finding, Question } from "../../src/tensor/probe.js";
+import type { ProbeRequest, ProbeResult } from "../../src/tensor/probe.js";
 import { timeTrainingStep } from "../../src/tensor/trial.js";
 import { outcomeOf, start } from "../cli/support.js";
 import { failure, scratchFolder } from "../support.js";
@@ -20,16 +20,16 @@ afterEach(() => {
 });
 
 /** What `auto` does in a new process, on a machine whose probes all have the one finding. */
-async function auto(finding: Finding, run = new Run(), gpus = ["renderD128"]) {
-  const asked: Question[] = [];
-  const probe = async (question: Question): Promise<Finding> => {
+async function auto(finding: ProbeResult, run = new Run(), gpus = ["renderD128"]) {
+  const asked: ProbeRequest[] = [];
+  const probe = async (question: ProbeRequest): Promise<ProbeResult> => {
     asked.push(question);
     return finding;
   };
   return { device: await new Devices({ listGpus: async () => gpus, probe }).choose("auto", run), asked };
 }
 
-const faster = (speedup: number): Finding => ({ works: true, speedup });
+const faster = (speedup: number): ProbeResult => ({ works: true, speedup });
 
 describe("auto", () => {
   test("tries nothing and writes nothing on a machine without a GPU", async () => {

@@ -3,10 +3,9 @@ import { Random } from "../../src/base/random.js";
 import { gradients } from "../../src/tensor/gradient.js";
 import { constant, input, mapNamed, sizeOf } from "../../src/tensor/graph.js";
 import * as ops from "../../src/tensor/ops.js";
-import { evaluate } from "../../src/tensor/program.js";
 import { expectAllNear, times } from "../statistics.js";
 import { CASES, flat, shapeOf } from "./cases.js";
-import { expectGradients } from "./support.js";
+import { expectGradients, runOnce } from "./support.js";
 
 const { matmul, transpose } = ops;
 
@@ -21,7 +20,7 @@ describe.each(Object.entries(CASES))("%s", (_, cases) => {
     const arrays = mapNamed(named, (values) => Float32Array.from(flat(values)));
     const shape = shapeOf(expected);
     expect(apply(...Object.values(shapes).map(input)).shape).toEqual(shape);
-    const { y } = await evaluate(shapes, arrays, (tensors) => ({ y: apply(...Object.values(tensors)) }), {
+    const { y } = await runOnce(shapes, arrays, (tensors) => ({ y: apply(...Object.values(tensors)) }), {
       threads: 1,
     });
     expectAllNear(y, flat(expected), 1e-5);
@@ -42,7 +41,7 @@ test("gradients add up over the paths through a network, and are zero at what it
   const arrays = mapNamed(shapes, (shape) => random.fillNormal(new Float32Array(sizeOf(shape)), 0.5));
   await expectGradients(shapes, arrays, ({ x, w, bias }) => {
     const hidden = ops.add(x, ops.silu(ops.add(matmul(x, w), bias)));
-    return ops.total(ops.square(ops.sub(matmul(hidden, transpose(w)), ops.sum(hidden, [0]))));
+    return ops.total(ops.square(ops.sub(matmul(hidden, transpose(w)), ops.reduceSum(hidden, [0]))));
   });
 });
 

@@ -1,7 +1,17 @@
 import { gradients } from "../../src/tensor/gradient.js";
 import { type Named, prefixed, type Shape, type Tensor } from "../../src/tensor/graph.js";
-import { type Arrays, compile } from "../../src/tensor/program.js";
+import { type Arrays, compile, type EngineOptions, withProgram } from "../../src/tensor/program.js";
 import { expectAllNear } from "../statistics.js";
+
+/** Compiles a graph, runs it once and releases it. */
+export function runOnce(
+  shapes: Named<Shape>,
+  arrays: Arrays,
+  trace: (inputs: Named<Tensor>) => Named<Tensor>,
+  options: EngineOptions = {},
+): Promise<Arrays> {
+  return withProgram(shapes, trace, options, (program) => program.run(arrays));
+}
 
 /** Wide enough to stand above the rounding of 32-bit floats. */
 export const NUDGE = 0.01;
@@ -16,7 +26,7 @@ export async function expectGradients(
   const trace = (inputs: Named<Tensor>): Named<Tensor> => {
     const scalar = scalarOf(inputs);
     const sources = Object.fromEntries(varied.map((name) => [name, inputs[name]]));
-    return { scalar, ...prefixed("slope", gradients(scalar, sources)) };
+    return { scalar, ...prefixed("gradient", gradients(scalar, sources)) };
   };
   const program = await compile(shapes, trace, { threads: 1 });
   try {
@@ -28,7 +38,7 @@ export async function expectGradients(
       for (const index of arrays[name].keys()) {
         differences.push(((await nudged(index, NUDGE)) - (await nudged(index, -NUDGE))) / (2 * NUDGE));
       }
-      expectAllNear(traced[`slope/${name}`], differences, tolerance, `the gradient at ${name}`);
+      expectAllNear(traced[`gradient/${name}`], differences, tolerance, `the gradient at ${name}`);
     }
   } finally {
     await program.release();

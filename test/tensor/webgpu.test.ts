@@ -1,4 +1,5 @@
 /** WebGPU against the CPU. `.ci/run` provides lavapipe for it, a Vulkan driver that needs no GPU. */
+
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import type { Device } from "../../src/base/device.js";
@@ -9,18 +10,18 @@ import { buildDiffusion } from "../../src/diffusion/architectures.js";
 import { KnownCells } from "../../src/diffusion/known.js";
 import { type Guide, Sampler } from "../../src/diffusion/sampler.js";
 import { type Objective, type Trained, train } from "../../src/diffusion/train.js";
+import { compileAdam, initialState } from "../../src/tensor/adam.js";
 import { gradients } from "../../src/tensor/gradient.js";
 import { constant, mapNamed, type Named, prefixed, sizeOf, type Tensor } from "../../src/tensor/graph.js";
 import { frozen, initialWeights, linear, linearParameters } from "../../src/tensor/layers.js";
-import { compileLoop } from "../../src/tensor/loop.js";
-import { add, logSoftmax, mul, silu, square, sub, total } from "../../src/tensor/ops.js";
-import { evaluate } from "../../src/tensor/program.js";
-import { countOpen } from "../../src/tensor/session.js";
+import { logSoftmax, mul, silu, square, sub, total } from "../../src/tensor/ops.js";
+import { countOpenBuffers, countOpenPrograms } from "../../src/tensor/program.js";
 import { MAIN } from "../cli/support.js";
 import { expectAllNear, times } from "../statistics.js";
 import { failure } from "../support.js";
 import { smallPreset } from "../tables.js";
 import { CASES, flat, shapeOf } from "./cases.js";
+import { runOnce } from "./support.js";
 
 const isExpected = process.env.CI === "true" && process.platform === "linux" && process.arch === "x64";
 const skipped = !process.env.VK_ICD_FILENAMES && !isExpected;
@@ -32,7 +33,7 @@ async function onBoth<Result>(work: (run: Run) => Promise<Result>): Promise<[gpu
 }
 
 describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES names", () => {
-  afterEach(() => expect(countOpen()).toEqual({ sessions: 0, buffers: 0 }));
+  afterEach(() => expect([countOpenPrograms(), countOpenBuffers()]).toEqual([0, 0]));
 
   test("gives the values and gradients of every operator", async () => {
     const cases = Object.entries(CASES).flatMap(([operator, own]) =>
@@ -46,31 +47,37 @@ describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES n
         const own = inputs.map((_, i) => tensors[`${name}/${i}`]);
         const y = apply(...own);
         const weights = times(sizeOf(y.shape), (i) => 0.5 + i / 8);
-        const slopes = gradients(total(mul(y, constant(weights, y.shape))), Object.fromEntries(own.entries()));
-        return prefixed(name, { y, ...slopes });
+        const derivatives = gradients(total(mul(y, constant(weights, y.shape))), Object.fromEntries(own.entries()));
+        return prefixed(name, { y, ...derivatives });
       });
       return Object.assign({}, ...outputs);
     };
     const arrays = mapNamed(given, (values) => Float32Array.from(flat(values)));
-    const [gpu, cpu] = await onBoth((run) => evaluate(mapNamed(given, shapeOf), arrays, trace, run));
+    const [gpu, cpu] = await onBoth((run) => runOnce(mapNamed(given, shapeOf), arrays, trace, run));
     for (const name of Object.keys(cpu)) expectAllNear(gpu[name], cpu[name], 1e-4, name);
   });
 
   test("keeps one state on the device, which can be read and replaced", async () => {
-    const shapes = { state: { a: [2], b: [2] }, inputs: { by: [2] } };
-    const loop = await compileLoop(shapes, ({ a, b, by }) => ({ a: add(a, by), b: add(b, a), was: a }), on("webgpu"));
-    const [by, start] = [Float32Array.of(1, 2), { a: Float32Array.of(0, 1), b: Float32Array.of(0, 0) }];
-    loop.load(start);
+    const optimiser = await compileAdam(
+      { weights: { w: [2] }, batch: { x: [2] } },
+      ({ w }, { x }) => total(mul(w, x)),
+      { beta1: 0.5, beta2: 0.5, weightDecay: 0 },
+      on("webgpu"),
+    );
+    const [batch, start] = [{ x: Float32Array.of(1, 2) }, initialState({ w: Float32Array.of(0, 1) })];
+    optimiser.load(start);
+    // The gradient is constant, so each step lowers both weights by the rate.
     for (let step = 0; step < 3; step++) {
-      expect(await loop.step({ by })).toEqual({ was: Float32Array.of(step, 1 + 2 * step) });
-      expect(countOpen().buffers).toBe(2);
+      expect(await optimiser.step(batch, 1)).toBeCloseTo(2 - 3 * step, 4);
+      expect(countOpenBuffers()).toBe(3);
     }
-    expect(await loop.read()).toEqual({ a: Float32Array.of(3, 7), b: Float32Array.of(3, 9) });
-    loop.load(start);
-    expect(countOpen().buffers).toBe(0);
-    expect(await loop.read()).toEqual(start);
-    await loop.step({ by });
-    await loop.release();
+    const { weights, first, second } = await optimiser.read();
+    expectAllNear([...weights.w, ...first.w, ...second.w], [-3, -2, 1.75, 3.5, 1.75, 7], 1e-4);
+    optimiser.load(start);
+    expect(countOpenBuffers()).toBe(0);
+    expect(await optimiser.read()).toEqual(start);
+    await optimiser.step(batch, 1);
+    await optimiser.release();
   });
 
   describe("training", () => {

@@ -1,4 +1,6 @@
-/** How near the answers to a workload are to the true ones, and how much of that is owed to completion. */
+/**
+ * The error of the answers to aggregate queries, and how much of the incomplete database's error completion removed.
+ */
 
 import { mean } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
@@ -8,17 +10,17 @@ import { counted, quote } from "../../base/text.js";
 import { parseNumber } from "../../table/spelling.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { QueryEvaluation } from "../evaluation.js";
-import type { Subject, Versions } from "../subject.js";
+import type { EvaluationSubject, Versions } from "../subject.js";
 import { randomWorkload } from "./random.js";
 import { type Answer, type Answers, answerAll, checkWorkload } from "./sandbox.js";
 import { describeTables } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
 
-/** An error below this is that of summing in another order. */
+/** An error below this comes only from the order of summation. */
 const NO_ERROR = 1e-9;
 
-/** Other programs store a group as "3.0", "True" or "None". */
-function respell(answer: Iterable<[string, number]>): Answer {
+/** Normalises the names of groups, which other programs store as "3.0", "True" or "None". */
+function normaliseGroups(answer: Iterable<[string, number]>): Answer {
   const plainly = (cell: string): string => {
     if (/^(?:none|null)$/i.test(cell)) return "null";
     if (/^(?:true|false)$/i.test(cell)) return cell.toLowerCase();
@@ -27,9 +29,9 @@ function respell(answer: Iterable<[string, number]>): Answer {
   return new Map([...answer].map(([group, value]) => [group.split("|").map(plainly).join("|"), value]));
 }
 
-/** The mean over groups. One that is missing or invented counts 1, as does any miss of a 0 without a floor. */
+/** The mean over groups. A missing or extra group counts 1, as does any error where the truth and the floor are 0. */
 function relativeError(truth: Answer, got: Answer, { floor = 0, answer }: Query): number {
-  const given = answer ? respell(got) : got;
+  const given = answer ? normaliseGroups(got) : got;
   const errors = [...new Set([...truth.keys(), ...given.keys()])].map((group) => {
     const [wanted, value] = [truth.get(group), given.get(group)];
     if (wanted === undefined || value === undefined) return 1;
@@ -43,7 +45,7 @@ function reduction(before: number | undefined, after: number): number | undefine
   return before === undefined || before < NO_ERROR ? undefined : 1 - after / before;
 }
 
-/** The mean reduction over the given means or, if they are mere candidates, that of the most biased one. */
+/** The average reduction over the given means or, with `choose`, that of the most biased one. */
 function biasReduction(
   means: readonly Query[],
   [truth, before, after]: readonly Answers[],
@@ -58,19 +60,22 @@ function biasReduction(
   return reductions.length > 0 ? mean(reductions) : undefined;
 }
 
-/** A query without a true answer is met by any data that has none either. */
+/**
+ * Warns of queries without a true answer, which any data that has none either would get right. Fails if all are such.
+ */
 function reportUnanswered({ queries }: Workload, truth: Answers, run: Run): void {
   const empty = queries.filter((_, i) => truth.queries[i].size === 0);
   if (empty.length === 0) return;
   const more = empty.length > 1 ? `, nor for ${counted(empty.length - 1, "other")}` : "";
   const fault = `there is no true answer for the query ${quote(empty[0].sql, 120)}${more}`;
   if (empty.length === queries.length) throw new RelddpmError("invalid_option", `${fault}; give one that selects rows`);
-  run.warn(`${fault}; an empty answer counts as exact, so correct it or leave it out`);
+  const message = `${fault}; an empty answer counts as exact, so correct it or leave it out`;
+  run.warn(message);
 }
 
-/** Without a workload, draws one. Returns nothing if there is nothing to query. */
+/** Without a workload, generates a random one. Undefined if there is nothing to query. */
 export async function evaluateQueries(
-  subjects: readonly Subject[],
+  subjects: readonly EvaluationSubject[],
   given: Workload | undefined,
   key: RandomKey,
   run: Run,
@@ -89,7 +94,7 @@ export async function evaluateQueries(
     return answerAll(workload, tables, `querying the ${version} data`, run);
   };
   const recall = (queries: readonly Query[]): Answer[] =>
-    queries.map(({ answer = {} }) => respell(Object.entries(answer)));
+    queries.map(({ answer = {} }) => normaliseGroups(Object.entries(answer)));
   const truth = stored ? { bias: recall(workload.bias), queries: recall(workload.queries) } : await ask("real");
   if (given) reportUnanswered(given, truth, run);
   const synthetic = await ask("synthetic");

@@ -1,12 +1,12 @@
-/** A random workload in the paper's manner: counts, sums and means under a few predicates, some of them by group. */
+/** A random workload like the RelDDPM paper's: counts, sums and means under a few predicates, some with GROUP BY. */
 import { rowsWhere } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { SqlValue } from "../../expression/engine.js";
+import type { Field } from "../../ml/frame.js";
+import { momentsOf } from "../../ml/statistics.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
-import type { Field } from "../frame.js";
-import { momentsOf } from "../statistics.js";
-import type { Subject } from "../subject.js";
-import { type SqlTable, sqlValues } from "./sql-table.js";
+import type { EvaluationSubject } from "../subject.js";
+import { type QueryTable, sqlValues } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
 
 const QUERIES = 500;
@@ -16,7 +16,7 @@ const MOST_GROUPS = 30;
 /** A compared column of a view. */
 interface Attribute {
   readonly alias: string;
-  /** Where it comes from, in the view's own query. */
+  /** The qualified column in the view's own SELECT. */
   readonly source: string;
   readonly field: Field;
   /** Whether it can be summed, unlike a date. */
@@ -31,14 +31,20 @@ interface View {
   readonly name: string;
   readonly sql: string;
   readonly attributes: readonly Attribute[];
-  /** The real rows that join. */
+  /** The real rows that have all their parents. */
   readonly rows: Uint32Array;
 }
 
-function buildView(subject: Subject, name: string, layouts: ReadonlyMap<Subject, SqlTable>): View {
+function buildView(
+  subject: EvaluationSubject,
+  name: string,
+  layouts: ReadonlyMap<EvaluationSubject, QueryTable>,
+): View {
   const links = subject.relation.toParents;
-  const parents = links.map(({ parent }) => [...layouts.keys()].find(({ relation }) => relation === parent) as Subject);
-  const members = [subject, ...parents].map((member) => ({ member, layout: layouts.get(member) as SqlTable }));
+  const parents = links.map(
+    ({ parent }) => [...layouts.keys()].find(({ relation }) => relation === parent) as EvaluationSubject,
+  );
+  const members = [subject, ...parents].map((member) => ({ member, layout: layouts.get(member) as QueryTable }));
   const column = (i: number, position: number): string => `t${i}.${sqlName(members[i].layout.columns[position].name)}`;
   const attributes = members.flatMap(({ member, layout }, i) =>
     member.positions.map((position, at): Attribute => {
@@ -93,7 +99,7 @@ function drawQuery({ name, attributes, rows }: View, random: Random): Query {
   return { sql: group ? `SELECT ${group.alias}, ${body} GROUP BY 1` : `SELECT ${body}`, floor: measure?.largest ?? 1 };
 }
 
-/** Each column's mean in standard deviations, so that they compare. For a category, that of one level's share. */
+/** A query for each column's mean in standard deviations, so that biases compare. For a category, one level's share. */
 function meansOf({ name, attributes, rows }: View, random: Random): Query[] {
   return attributes.flatMap(({ alias, field, isAmount, valueAt }) => {
     const row = rows[random.below(rows.length)];
@@ -105,11 +111,13 @@ function meansOf({ name, attributes, rows }: View, random: Random): Query[] {
   });
 }
 
-/** Queries the views that hold an incomplete table. `bias` lists every mean, for the most biased one to be chosen. */
-export function randomWorkload(layouts: ReadonlyMap<Subject, SqlTable>, random: Random): Workload {
+/**
+ * Queries the joins that include an incomplete table. `bias` lists every mean, so that the most biased can be chosen.
+ */
+export function randomWorkload(layouts: ReadonlyMap<EvaluationSubject, QueryTable>, random: Random): Workload {
   const subjects = [...layouts.keys()];
   const short = subjects.filter(({ tables }) => (tables.incomplete?.rowCount ?? 0) < tables.real.rowCount);
-  const isShort = ({ relation }: Subject): boolean =>
+  const isShort = ({ relation }: EvaluationSubject): boolean =>
     short.some(
       (each) => each.relation === relation || relation.toParents.some(({ parent }) => parent === each.relation),
     );

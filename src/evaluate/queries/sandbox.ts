@@ -1,4 +1,4 @@
-/** Runs users' queries on a copy of some tables. They can change nothing, and reach nothing else. */
+/** Runs users' queries on a copy of the tables, in a DuckDB that they cannot write to or read files from. */
 import { setTimeout } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { RelddpmError } from "../../base/error.js";
@@ -7,7 +7,7 @@ import { counted, quote } from "../../base/text.js";
 import { causeOf } from "../../expression/engine.js";
 import { LOCKED, openDuckDb, sqlName } from "../../table/duckdb.js";
 import type { TypedTable } from "../../table/typed.js";
-import { loadTable, type SqlTable } from "./sql-table.js";
+import { loadQueryTable, type QueryTable } from "./sql-table.js";
 import type { Workload } from "./workload.js";
 
 /** Each group's number. Without groups the key is "", and a null number has no entry. */
@@ -18,7 +18,7 @@ const TABLE_FUNCTIONS = ["range", "generate_series", "unnest"];
 const MOST_GROUPS = 100_000;
 const POLL_MS = 100;
 
-/** A fault of a query, in words that follow its name. */
+/** Why a query is refused. The message continues a sentence that starts with the query. */
 class Refusal extends Error {}
 
 function refuseTableFunctions(node: unknown): void {
@@ -54,7 +54,7 @@ function refuseEarlyAggregates(
   for (const child of children) refuseEarlyAggregates(child, aggregates);
 }
 
-/** Has DuckDB parse the text, which it can give back as a tree only for SELECTs. */
+/** Parses a query with DuckDB, which gives a syntax tree only for SELECTs, and refuses anything else. */
 async function checkSelect(connection: DuckDBConnection, sql: string): Promise<SelectNode> {
   const reader = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", [sql]);
   const tree = JSON.parse(String(reader.getRows()[0][0])) as {
@@ -85,7 +85,7 @@ async function readAnswer(connection: DuckDBConnection, sql: string): Promise<An
   return answer;
 }
 
-/** Does some work with a SELECT such that an abort interrupts it, and a failure names the SELECT. */
+/** Runs `work` on a query, so that an abort interrupts it and an error quotes the query. */
 async function guarded<T>(
   connection: DuckDBConnection,
   what: string,
@@ -113,7 +113,7 @@ async function guarded<T>(
   });
 }
 
-/** Refuses anything but single SELECTs of the tables. A workload that users wrote must pass before it is answered. */
+/** Refuses anything but single SELECTs on the tables. Must be called on a user's workload before `answerAll`. */
 export async function checkWorkload({ views, bias, queries }: Workload, run: Run): Promise<void> {
   const { connection, close } = await openDuckDb(1, LOCKED);
   try {
@@ -138,13 +138,13 @@ export interface Answers {
 
 export async function answerAll(
   workload: Workload,
-  tables: readonly (readonly [SqlTable, TypedTable])[],
+  tables: readonly (readonly [QueryTable, TypedTable])[],
   phase: string,
   run: Run,
 ): Promise<Answers> {
   const { connection, close } = await openDuckDb(run.threads, LOCKED);
   try {
-    for (const [layout, table] of tables) await loadTable(connection, layout, table, run);
+    for (const [layout, table] of tables) await loadQueryTable(connection, layout, table, run);
     for (const [name, sql] of workload.views) {
       await guarded(connection, "the view", sql, () => connection.run(`CREATE TABLE ${sqlName(name)} AS ${sql}`), run);
     }

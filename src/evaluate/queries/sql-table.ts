@@ -1,4 +1,4 @@
-/** How a table looks from SQL, and how it gets there. */
+/** Loads the evaluated tables into DuckDB, with SQL names and types. */
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../base/run.js";
 import { loadColumns, type SqlValue } from "../../expression/engine.js";
@@ -8,9 +8,9 @@ import type { ColumnType } from "../../table/column-schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { presentCells, type TypedTable } from "../../table/typed.js";
 import { listSides, numberReader } from "../frame.js";
-import type { Subject } from "../subject.js";
+import type { EvaluationSubject } from "../subject.js";
 
-/** What a cell that is not null becomes in a column of each type. One that does not fit becomes null. */
+/** Converts a cell that is not null to each SQL type. One that does not fit becomes null. */
 const CONVERSIONS = {
   DOUBLE: (_, quantity) => (Number.isNaN(quantity) ? null : quantity),
   DATE: (_, quantity) => new Date(quantity).toJSON()?.slice(0, 10) ?? null,
@@ -30,7 +30,7 @@ const SQL_TYPES: Partial<Record<ColumnType, keyof typeof CONVERSIONS>> = {
   time: "TIME",
 };
 
-export interface SqlTable {
+export interface QueryTable {
   readonly name: string;
   readonly columns: readonly { readonly name: string; readonly type: keyof typeof CONVERSIONS }[];
 }
@@ -39,7 +39,7 @@ function fitsBigint(cell: Cell): boolean {
   return (wholeSpelling(cell)?.length ?? Number.POSITIVE_INFINITY) <= 18;
 }
 
-/** SQL takes `A` and `a` for one name, so a name that is taken, or empty, gets a number. */
+/** SQL names ignore case, so a name that is already taken, or empty, gets a number. */
 function distinctNames(names: readonly string[]): string[] {
   const taken = new Set([""]);
   return names.map((given) => {
@@ -51,8 +51,8 @@ function distinctNames(names: readonly string[]): string[] {
   });
 }
 
-function sqlType({ relation, tables }: Subject, position: number): keyof typeof CONVERSIONS {
-  // A foreign key is spelt as its parent's index is, so that `7` and `007` join where they name one row.
+function sqlType({ relation, tables }: EvaluationSubject, position: number): keyof typeof CONVERSIONS {
+  // A foreign key gets the type of its parent's key, so that `7` and `007` join if they are the same key.
   const link = relation.toParents.find(({ columns }) => columns.includes(position));
   const isWholeKey = link
     ? link.parent.index.asNumbers[link.columns.indexOf(position)]
@@ -63,7 +63,7 @@ function sqlType({ relation, tables }: Subject, position: number): keyof typeof 
   return SQL_TYPES[tables.real.columns[position].schema.type] ?? "VARCHAR";
 }
 
-export function describeTables(subjects: readonly Subject[]): SqlTable[] {
+export function describeTables(subjects: readonly EvaluationSubject[]): QueryTable[] {
   const names = distinctNames(subjects.map(({ relation }) => relation.name));
   return subjects.map((subject, i) => ({
     name: names[i],
@@ -72,16 +72,16 @@ export function describeTables(subjects: readonly Subject[]): SqlTable[] {
 }
 
 /** The value in SQL of each of a column's distinct cells. */
-export function sqlValues(table: TypedTable, layout: SqlTable, position: number): SqlValue[] {
+export function sqlValues(table: TypedTable, layout: QueryTable, position: number): SqlValue[] {
   const { cells, schema } = table.columns[position];
   const isNull = nullTest(schema);
   const read = numberReader(schema);
   return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell, read(cell))));
 }
 
-export async function loadTable(
+export async function loadQueryTable(
   connection: DuckDBConnection,
-  layout: SqlTable,
+  layout: QueryTable,
   table: TypedTable,
   run: Run,
 ): Promise<void> {

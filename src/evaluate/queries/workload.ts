@@ -6,7 +6,7 @@ import { explainIssue } from "../../base/validate.js";
 /** A SELECT whose last column is a number. Any columns before it name a group. */
 export interface Query {
   sql: string;
-  /** Is added to the true answer's size before an error is divided by it. Default: 0. */
+  /** Added to the true answer's absolute value in the denominator of the relative error. Default: 0. */
   floor?: number;
   /** The true answer for each group, or under "" if there are no groups. */
   answer?: Record<string, number>;
@@ -55,7 +55,7 @@ export function parseQueries(given: unknown): Workload {
 /** A string, a quoted name, a comment or one other character. */
 const TOKEN = /'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\/|[\s\S]/g;
 
-/** The statements of a SQL script, without its comments. Each is still to be checked. */
+/** Splits a SQL script into statements, without comments. It does not validate them. */
 export function splitStatements(script: string): string[] {
   const statements = [""];
   for (const [token] of script.matchAll(TOKEN)) {

@@ -1,18 +1,18 @@
-/** The unit in which a column's values are binned, and how a value in that unit is spelt. */
+/** The unit in which a column's values are binned, and how a value in that unit is formatted. */
 
 import type { Cell } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { numberReader } from "../frame.js";
-import { amount, type Format } from "./format.js";
+import { amount, type Formatter } from "./format.js";
 
-export interface Axis {
-  /** NaN for a null or a word. */
+interface Axis {
+  /** NaN for a null or an invalid cell. */
   read(cell: Cell): number;
-  spell: Format;
+  spell: Formatter;
 }
 
-/** Dates are counted in whole units since 1970, and spelt by a stretch of their ISO text. */
+/** Dates are counted in whole units since 1970, and formatted as their ISO text up to the index `end`. */
 interface TimeUnit {
   count(milliseconds: number): number;
   start(count: number): number;
@@ -36,7 +36,7 @@ const CALENDAR_UNITS: readonly TimeUnit[] = [
   fixed(86_400_000, 10),
 ];
 const CLOCK_UNITS: readonly TimeUnit[] = [fixed(3_600_000, 16), fixed(60_000, 16), fixed(1000, 19)];
-/** The middle half of the different values spans this many units or more. */
+/** The unit is the coarsest in which the interquartile range of the distinct values is at least this long. */
 const FEWEST_UNITS = 4;
 
 export function axisOf({ schema, cells }: TypedColumn): Axis {

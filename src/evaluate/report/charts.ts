@@ -1,7 +1,8 @@
 /** Histograms and heat maps as inline SVG. Their colours come from the style sheet, and so follow dark mode. */
-import type * as PlotModule from "@observablehq/plot";
+import * as plot from "@observablehq/plot";
+import { parseHTML } from "linkedom";
 import { printable } from "../../base/text.js";
-import { amount, type Format, shorten } from "./format.js";
+import { amount, type Formatter, shorten } from "./format.js";
 import { type Histogram, multiple, roundStep } from "./histogram.js";
 import { Html, html } from "./html.js";
 
@@ -21,19 +22,11 @@ export interface HeatCell {
   text: string;
 }
 
-/** `label` says what the chart is to someone who cannot see it. */
-export interface Charts {
-  histogram(histogram: Histogram, label: string): Html;
-  heatMap(map: HeatMap, label: string): Html;
-}
-
-type Plot = typeof PlotModule;
-
 const WIDTH = 320;
-/** The width of a usual character of an axis label. */
+/** The average width of a character in an axis label. */
 const CHARACTER = 5.4;
 
-function ticksBetween(low: number, high: number, step: number, spell: Format): number[] {
+function ticksBetween(low: number, high: number, step: number, spell: Formatter): number[] {
   const spaced = (most: number): number[] => {
     const gap = roundStep(Math.max(step, high / most - low / most));
     const first = Math.ceil(low / gap - 1e-6);
@@ -44,8 +37,8 @@ function ticksBetween(low: number, high: number, step: number, spell: Format): n
   return ticks.length >= 2 ? ticks : [...new Set([low, high])];
 }
 
-function histogramPlot(plot: Plot, { bins, step, whole, spell }: Histogram): PlotModule.PlotOptions {
-  // A bar of one whole number stands over its tick, and any other between its edges.
+function histogramPlot({ bins, step, whole, spell }: Histogram): plot.PlotOptions {
+  // A bar for a single integer is centred on its tick. Any other lies between its edges.
   const shift = whole && step === 1 ? 0.5 : 0;
   const bars = bins
     .filter((bin) => Number.isFinite(bin.to - bin.from) || bin.real + bin.synthetic > 0)
@@ -77,7 +70,7 @@ function histogramPlot(plot: Plot, { bins, step, whole, spell }: Histogram): Plo
   };
 }
 
-function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotModule.PlotOptions {
+function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions {
   // Many cells leave less room for labels.
   const longest = columns.length > 12 ? 15 : 20;
   const [rowLabels, columnLabels] = [rows, columns].map((names) =>
@@ -86,7 +79,7 @@ function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotM
   const room = (labels: string[]): number => 10 + CHARACTER * Math.max(...labels.map(labelLength));
   const [marginLeft, marginBottom] = [Math.min(room(rowLabels), WIDTH / 2), room(columnLabels)];
   const side = Math.min(44, (WIDTH - marginLeft) / columns.length);
-  const axis = (labels: string[]): PlotModule.ScaleOptions => ({
+  const axis = (labels: string[]): plot.ScaleOptions => ({
     type: "band",
     domain: labels.map((_, i) => i),
     tickFormat: (i: number) => labels[i],
@@ -97,7 +90,7 @@ function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotM
     label: null,
   });
   const place = { x: "column", y: "row" };
-  const shaded = (className: string, sign: number): PlotModule.Markish =>
+  const shaded = (className: string, sign: number): plot.Markish =>
     plot.cell(
       cells.filter((cell) => sign * cell.shade >= 0.01),
       {
@@ -130,30 +123,26 @@ function heatMapPlot(plot: Plot, { rows, columns, cells, tone }: HeatMap): PlotM
   };
 }
 
-/** In usual characters: capitals are wider, and East Asian characters twice as wide. */
+/** A label's width in average characters: capitals are wider, and East Asian characters twice as wide. */
 function labelLength(label: string): number {
   return [...label].reduce((length, c) => length + (c >= "\u2e80" ? 2 : /[\p{Lu}mw]/u.test(c) ? 1.4 : 1), 0);
 }
 
-/** Loads the libraries, which only a page needs. */
-export async function loadCharts(): Promise<Charts> {
-  const [plot, { parseHTML }] = await Promise.all([import("@observablehq/plot"), import("linkedom")]);
+/** `label` describes the chart for screen readers. */
+function draw(options: plot.PlotOptions, label: string): Html {
   const { document } = parseHTML("<!doctype html><html><body></body></html>");
-  const draw = (options: PlotModule.PlotOptions, label: string): Html => {
-    const svg = plot.plot({ ...options, width: WIDTH, document, className: "chart" });
-    // The page's policy admits one style sheet, which has the rules for every chart.
-    svg.querySelector("style")?.remove();
-    svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
-    for (const element of svg.querySelectorAll("[d], [x], [transform]")) {
-      for (const name of ["d", "x", "y", "width", "height", "transform"]) {
-        const value: string | null = element.getAttribute(name);
-        if (value !== null) element.setAttribute(name, value.replace(/(\.\d)\d+/g, "$1"));
-      }
+  const svg = plot.plot({ ...options, width: WIDTH, document, className: "chart" });
+  // The page's Content-Security-Policy allows one style sheet, which has the rules for every chart.
+  svg.querySelector("style")?.remove();
+  svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
+  for (const element of svg.querySelectorAll("[d], [x], [transform]")) {
+    for (const name of ["d", "x", "y", "width", "height", "transform"]) {
+      const value: string | null = element.getAttribute(name);
+      if (value !== null) element.setAttribute(name, value.replace(/(\.\d)\d+/g, "$1"));
     }
-    return html`<div role="img" aria-label="${label}">${new Html(svg.outerHTML)}</div>`;
-  };
-  return {
-    histogram: (histogram, label) => draw(histogramPlot(plot, histogram), label),
-    heatMap: (map, label) => draw(heatMapPlot(plot, map), label),
-  };
+  }
+  return html`<div role="img" aria-label="${label}">${new Html(svg.outerHTML)}</div>`;
 }
+
+export const drawHistogram = (histogram: Histogram, label: string): Html => draw(histogramPlot(histogram), label);
+export const drawHeatMap = (map: HeatMap, label: string): Html => draw(heatMapPlot(map), label);

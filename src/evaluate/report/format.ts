@@ -1,24 +1,24 @@
-/** Numbers and names as the page spells them. */
+/** Formats numbers and names for the page. */
 
-export type Format = (value: number) => string;
+export type Formatter = (value: number) => string;
 
 const withMinus = (text: string): string => (/[1-9]/.test(text) ? text.replace(/^-/, "−") : text.replace(/^-/, ""));
 
 export const decimals =
-  (places: number): Format =>
+  (places: number): Formatter =>
   (value) =>
     withMinus(value.toFixed(places));
 
 export const score = decimals(3);
 
-/** Takes percent. A little never reads as none. */
+/** Formats a percentage. A small positive one never reads as 0%. */
 export function percent(value: number): string {
   if (value === 0) return "0%";
   return value > 0 && value < 0.05 ? "<0.1%" : `${decimals(1)(value)}%`;
 }
 
-/** A dash stands for a figure that is absent. */
-export function optional(value: number | undefined, format: Format): string {
+/** Formats an absent value as a dash. */
+export function optional(value: number | undefined, format: Formatter): string {
   return value === undefined ? "–" : format(value);
 }
 
@@ -36,12 +36,12 @@ export function amount(value: number): string {
   return withMinus((size < 10_000 ? PLAIN : COMPACT).format(value));
 }
 
-/** A measured number in a column's own unit. */
+/** A number in a column's own unit, to four significant digits. */
 export function roughly(value: number): string {
   return amount(Number(value.toPrecision(4)));
 }
 
-/** A name of at most `limit` characters. The end is kept as well, since that is where a family of names differs. */
+/** Shortens a name to `limit` characters. It keeps the end too, since similar names often differ only there. */
 export function shorten(name: string, limit = 80): string {
   if (name.trim() === "") return "(blank)";
   const characters = [...name];

@@ -1,17 +1,21 @@
-/** The shape of a column of numbers, in bins with round edges that each hold many real rows or none. */
+/** The histogram of a numeric column, in bins with round edges that each hold many real rows or none. */
+
 import { clamp, sum } from "../../base/arrays.js";
+import { percentage } from "../../ml/statistics.js";
 import { mapCells } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { axisOf } from "./axis.js";
-import { FEWEST_ROWS, isCommon, joinThinBins } from "./disclosure.js";
-import type { Format } from "./format.js";
+import { FEWEST_ROWS, isCommon, mergeSmallBins } from "./disclosure.js";
+import type { Formatter } from "./format.js";
 
 const MOST_BINS = 30;
-/** The share of the rows at either end that has no say in the axis. */
+/** The share of the rows at either end that is ignored in choosing the axis. */
 const TAIL = 0.01;
-/** The axis ends this many interquartile ranges from the quartiles at most, so that a long tail leaves room. */
+/**
+ * The axis extends at most this many interquartile ranges beyond the quartiles, so that a long tail does not fill it.
+ */
 const REACH = 4;
-/** One value with this share of the rows would flatten every other bar, and is given apart. */
+/** A value with this share of the rows would flatten every other bar, so it is stated separately. */
 const SPIKE = 0.25;
 
 /** In percent of the rows. */
@@ -27,8 +31,8 @@ export interface Histogram {
   step: number;
   /** Whether the real values are whole numbers. */
   whole: boolean;
-  /** Spells an edge as a number or a date. */
-  spell: Format;
+  /** Formats an edge as a number or a date. */
+  spell: Formatter;
   /** A very common value, which is in no bin. */
   spike?: Shares & { value: number };
 }
@@ -39,7 +43,7 @@ export function roundStep(least: number): number {
   return [1, 2, 5].map((digit) => Number(`${digit}e${power}`)).find((step) => step >= least) ?? 10 ** (power + 1);
 }
 
-/** `count` steps, without the error of binary fractions. */
+/** `count * step`, without floating-point error in the last digits. */
 export function multiple(count: number, step: number): number {
   return Number((count * step).toPrecision(14));
 }
@@ -54,7 +58,7 @@ function findSpike(sorted: Float64Array, allRows: number): number | undefined {
   return most >= SPIKE * sorted.length && isCommon(most, allRows) ? value : undefined;
 }
 
-/** A stretch that leaves out `FEWEST_ROWS` or more at either end, so that no extreme moves it. */
+/** A range that leaves out at least `FEWEST_ROWS` values at either end, so that it reveals no extreme. */
 function robustRange(sorted: Float64Array): [number, number] {
   const inward = (share: number): [number, number] => {
     const rank = Math.max(FEWEST_ROWS, Math.floor(share * sorted.length));
@@ -65,16 +69,16 @@ function robustRange(sorted: Float64Array): [number, number] {
   return [Math.max(low, lower - reach), Math.min(high, upper + reach)];
 }
 
-/** Undefined where the real numbers are too few, or too alike, to be drawn without giving one away. */
+/** Undefined if the real values are too few, or too alike, to be drawn without disclosing one. */
 export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedColumn): Histogram | undefined {
-  const [realRows, syntheticRows] = [realColumn.codes.length, Math.max(1, syntheticColumn.codes.length)];
+  const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const { read, spell } = axisOf(realColumn);
   const numbersOf = (column: TypedColumn): Float64Array => mapCells(column, read).filter(Number.isFinite);
   const [allReal, allSynthetic] = [numbersOf(realColumn).sort(), numbersOf(syntheticColumn)];
   const whole = allReal.every(Number.isInteger);
   let spike = findSpike(allReal, realRows);
   if (spike !== undefined && whole && allReal.length > 3 * FEWEST_ROWS) {
-    // Among small counts, a common one is a bar like its neighbours.
+    // In a column of small integers, a frequent value is an ordinary bar.
     const [low, high] = robustRange(allReal);
     if (high > low + 2 && high - low < MOST_BINS) spike = undefined;
   }
@@ -95,17 +99,17 @@ export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedCol
     for (const value of values) counts[clamp(stepsTo(value) - origin, 0, binCount - 1)]++;
     return counts;
   });
-  const bins = joinThinBins(realCounts).map(({ start, end }) => ({
+  const bins = mergeSmallBins(realCounts).map(({ start, end }) => ({
     from: start === 0 ? -Infinity : multiple(origin + start, step),
     to: end === binCount ? Infinity : multiple(origin + end, step),
-    real: (100 * sum(realCounts.subarray(start, end))) / realRows,
-    synthetic: (100 * sum(syntheticCounts.subarray(start, end))) / syntheticRows,
+    real: percentage(sum(realCounts.subarray(start, end)), realRows),
+    synthetic: percentage(sum(syntheticCounts.subarray(start, end)), syntheticRows),
   }));
   if (bins.length < 2) return undefined;
   if (spike === undefined) return { bins, step, whole, spell };
   const shares = {
-    real: (100 * (allReal.length - real.length)) / realRows,
-    synthetic: (100 * (allSynthetic.length - synthetic.length)) / syntheticRows,
+    real: percentage(allReal.length - real.length, realRows),
+    synthetic: percentage(allSynthetic.length - synthetic.length, syntheticRows),
   };
   return { bins, step, whole, spell, spike: { value: spike, ...shares } };
 }

@@ -1,7 +1,7 @@
-/** Markup in which every interpolated string stays text. */
+/** HTML templates that escape every interpolated string. */
 import { printable } from "../../base/text.js";
 
-/** Markup that is safe as it stands. */
+/** Markup that needs no escaping. */
 export class Html {
   constructor(readonly source: string) {}
 }

@@ -1,62 +1,63 @@
 /** The shares of a column's common values, with the rare ones pooled. */
 
+import { percentage } from "../../ml/statistics.js";
 import { mentionIn } from "../../pii/mentions.js";
 import { type Cell, tally } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { meaningIn } from "../frame.js";
+import { normaliserFor } from "../frame.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
 
 /** The most values that are named. A column of numbers with no more than this is shown value by value. */
-export const MOST_LEVELS = 10;
+export const MOST_NAMED_VALUES = 10;
 
-/** In percent of the rows. */
-export interface Level {
+/** A value's share of the rows, in percent. */
+export interface ValueShare {
   label: string;
-  /** Whether the label is the page's own word, such as "other", rather than a value. */
+  /** Whether the label names a pool, such as "other", rather than a value. */
   pooled?: boolean;
-  /** Absent where it is too few rows to show. */
+  /** Absent if too few real rows have it to be shown. */
   real?: number;
   synthetic: number;
 }
 
-/** The rows that hold each value. Spellings of one `meaning` count together. */
-function countValues(column: TypedColumn, meaning: (cell: Cell) => Cell): Map<Cell, number> {
+/** Counts the rows of each value, after normalising it by `normalise`. */
+function countValues(column: TypedColumn, normalise: (cell: Cell) => Cell): Map<Cell, number> {
   const isNull = nullTest(column.schema);
   const counts = new Map<Cell, number>();
   for (const [cell, rows] of tally(column)) {
-    const value = isNull(cell) ? null : meaning(cell);
+    const value = isNull(cell) ? null : normalise(cell);
     counts.set(value, (counts.get(value) ?? 0) + rows);
   }
   return counts;
 }
 
-/** A code such as "05" keeps its zero, though it is compared as "5". */
-function commonestSpelling(value: Cell, column: TypedColumn, meaning: (cell: Cell) => Cell): string {
-  const spellings = [...tally(column)].filter(([cell]) => meaning(cell) === value);
+/** A value's most frequent spelling, so that a code such as "05" keeps its zero, though it is compared as "5". */
+function commonestSpelling(value: Cell, column: TypedColumn, normalise: (cell: Cell) => Cell): string {
+  const spellings = [...tally(column)].filter(([cell]) => normalise(cell) === value);
   return String(spellings.reduce((a, b) => (b[1] > a[1] ? b : a))[0]);
 }
 
 /** Numbers in their order, or else the commonest first; then "other" and "missing". Empty if no value is common. */
-export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): Level[] {
-  const meaning = meaningIn(realColumn);
-  const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, meaning));
+export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): ValueShare[] {
+  const normalise = normaliserFor(realColumn);
+  const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, normalise));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const named = [...real]
     .filter(([value, rows]) => value !== null && isCommon(rows, realRows) && !mentionIn(value))
     .sort((a, b) => b[1] - a[1])
-    .slice(0, MOST_LEVELS)
+    .slice(0, MOST_NAMED_VALUES)
     .map(([value]) => value);
   if (named.length === 0) return [];
   if (named.every((value) => typeof value === "number")) named.sort((a, b) => Number(a) - Number(b));
 
-  const level = (label: string, rowsIn: (counts: Map<Cell, number>, allRows: number) => number): Level => {
+  const level = (label: string, rowsIn: (counts: Map<Cell, number>, allRows: number) => number): ValueShare => {
     const rows = rowsIn(real, realRows);
     return {
       label,
-      real: rows > 0 && rows < FEWEST_ROWS ? undefined : (100 * rows) / realRows,
-      synthetic: (100 * rowsIn(synthetic, syntheticRows)) / Math.max(1, syntheticRows),
+      real: rows > 0 && rows < FEWEST_ROWS ? undefined : percentage(rows, realRows),
+      synthetic: percentage(rowsIn(synthetic, syntheticRows), syntheticRows),
     };
   };
   const rest = [
@@ -67,7 +68,7 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
     ...named.map((value) =>
       level(
         typeof value === "string" || isTemporal(realColumn.schema.type)
-          ? commonestSpelling(value, realColumn, meaning)
+          ? commonestSpelling(value, realColumn, normalise)
           : String(value),
         (counts) => counts.get(value) ?? 0,
       ),

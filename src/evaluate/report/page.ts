@@ -3,20 +3,19 @@ import { createHash } from "node:crypto";
 import { sum } from "../../base/arrays.js";
 import { counted } from "../../base/text.js";
 import type { Evaluation, TableEvaluation } from "../evaluation.js";
-import { loadCharts } from "./charts.js";
 import { FEWEST_ROWS, SMALLEST_SHARE } from "./disclosure.js";
 import { shorten } from "./format.js";
 import { Html, html } from "./html.js";
 import { named, type Section } from "./parts.js";
 import type { Report, ReportTable } from "./report.js";
-import { columns } from "./sections/columns.js";
-import { detector } from "./sections/detector.js";
-import { privacy } from "./sections/privacy.js";
-import { queries } from "./sections/queries.js";
-import { relationships } from "./sections/relationships.js";
-import { trends } from "./sections/trends.js";
-import { usefulness } from "./sections/usefulness.js";
-import { verdict } from "./sections/verdict.js";
+import { columnsSection } from "./sections/columns.js";
+import { detectorSection } from "./sections/detector.js";
+import { privacySection } from "./sections/privacy.js";
+import { queriesSection } from "./sections/queries.js";
+import { relationshipsSection } from "./sections/relationships.js";
+import { trendsSection } from "./sections/trends.js";
+import { usefulnessSection } from "./sections/usefulness.js";
+import { verdictSection } from "./sections/verdict.js";
 import { STYLE } from "./style.js";
 
 function policy(): Html {
@@ -31,7 +30,7 @@ function sizes(tables: readonly TableEvaluation[]): string {
   return [counted(sum(tables.map((table) => table.columns.length)), "column"), ...rows].join(" · ");
 }
 
-function notes({ evaluation: { tables, notes } }: Report): Section {
+function notesSection({ evaluation: { tables, notes } }: Report): Section {
   const items = [
     ...notes.map((note) => html`<li>${note}</li>`),
     ...tables.flatMap((table) =>
@@ -46,9 +45,18 @@ function notes({ evaluation: { tables, notes } }: Report): Section {
   };
 }
 
-export async function renderReport(evaluation: Evaluation, tables: readonly ReportTable[]): Promise<string> {
-  const report: Report = { evaluation, tables, charts: await loadCharts() };
-  const sections = [columns, trends, detector, privacy, usefulness, relationships, queries, notes]
+export function renderReport(evaluation: Evaluation, tables: readonly ReportTable[]): string {
+  const report: Report = { evaluation, tables };
+  const sections = [
+    columnsSection,
+    trendsSection,
+    detectorSection,
+    privacySection,
+    usefulnessSection,
+    relationshipsSection,
+    queriesSection,
+    notesSection,
+  ]
     .map((section) => section(report))
     .filter(({ body }) => body.length > 0);
   const subject =
@@ -67,7 +75,7 @@ export async function renderReport(evaluation: Evaluation, tables: readonly Repo
     <body>
     <header><h1>${title}</h1><p>${sizes(evaluation.tables)}</p></header>
     <main>
-    ${verdict(report)}
+    ${verdictSection(report)}
     <nav aria-label="Sections">${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}</nav>
     ${sections.map(
       ({ id, title, guide, body }) =>

@@ -1,8 +1,8 @@
-/** How pairs of columns go together: three heat maps and the worst pairs. */
+/** The associations of pairs of columns: three heat maps, and a table of the worst pairs. */
 
 import { mean } from "../../base/arrays.js";
 import type { PairEvaluation } from "../evaluation.js";
-import type { Charts, HeatCell, HeatMap } from "./charts.js";
+import { drawHeatMap, type HeatCell, type HeatMap } from "./charts.js";
 import { decimals, percent } from "./format.js";
 import { type Content, html } from "./html.js";
 import { aside, named, table } from "./parts.js";
@@ -19,8 +19,8 @@ function worstNames(names: readonly string[], worstFirst: readonly string[]): st
   return [...new Set(names)].filter((name) => kept.has(name));
 }
 
-/** `across` says that each pair has one column from each of two tables, so the map is no triangle. */
-export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], across = false): Content {
+/** With `across`, each pair has one column from each of two tables, so the map is a rectangle and not a triangle. */
+export function pairMaps(pairs: readonly PairEvaluation[], across = false): Content {
   if (pairs.length === 0) return undefined;
   const worstFirst = pairs.toSorted((a, b) => b.trendError.synthetic - a.trendError.synthetic);
   const namesAt = (...sides: number[]): string[] => {
@@ -42,7 +42,7 @@ export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], acros
     const [least, most] = tone === "error" ? ["0%", `${DEEPEST_ERROR}% or more`] : ["−1", "1"];
     return html`<figure class="card"><figcaption><b>${title}</b>
       <span class="scale">${least} <i class="ramp ${tone}"></i> ${most}</span></figcaption>
-      ${charts.heatMap({ rows, columns, cells, tone }, `Heat map: ${title}`)}</figure>`;
+      ${drawHeatMap({ rows, columns, cells, tone }, `Heat map: ${title}`)}</figure>`;
   };
   const strength = (side: "real" | "synthetic") => (pair: PairEvaluation) => ({
     shade: pair.association[side],
@@ -69,12 +69,12 @@ export function pairMaps(charts: Charts, pairs: readonly PairEvaluation[], acros
       html`<span>${association.measure === "correlation" ? "r" : "V"} ${decimals(2)(association.real)}</span>
       <span>→ ${decimals(2)(association.synthetic)}</span>`,
     ]);
-  // The table alone tells all about a few pairs across a key.
+  // A few pairs across a key need no map, since the table lists them all.
   const mapped = placed.length > (across ? WORST_PAIRS : 1);
-  const yardstick = pairs[0].trendError.holdout === undefined ? "By chance" : "Holdout";
+  const baseline = pairs[0].trendError.holdout === undefined ? "By chance" : "Holdout";
   return [
     mapped && html`<div class="cards">${maps()}</div>`,
     mapped && placed.length < pairs.length && aside("The maps keep to the columns of the worst pairs."),
-    table(["Worst pairs", "Trend error", yardstick, "Real → synthetic"], worst),
+    table(["Worst pairs", "Trend error", baseline, "Real → synthetic"], worst),
   ];
 }

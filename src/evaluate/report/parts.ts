@@ -1,9 +1,9 @@
 /** The pieces that sections are built from. */
 import { clamp, mean } from "../../base/arrays.js";
 import type { Figure, Status } from "../evaluation.js";
-import { type Format, percent, shorten } from "./format.js";
+import { type Formatter, percent, shorten } from "./format.js";
 import { type Content, type Html, html } from "./html.js";
-import type { Level } from "./levels.js";
+import type { ValueShare } from "./levels.js";
 
 export interface Section {
   id: string;
@@ -25,19 +25,19 @@ export function badge(status: Status): Html {
   return html`<span class="badge ${status}"><span aria-hidden="true">${sign}</span> ${word}</span>`;
 }
 
-/** A user's name for something, kept apart from the direction of the text around it. */
+/** A table or column name, isolated from the writing direction of the text around it. */
 export function named(name: string): Html {
   return html`<bdi>${shorten(name)}</bdi>`;
 }
 
-export interface TileOptions {
+interface TileOptions {
   status?: Status;
   /** Further figures to compare with, by name. */
   beside?: Record<string, number | undefined>;
 }
 
-/** A figure of the synthetic rows in large type, over what it is to be compared with. */
-export function tile(title: string, figure: Figure | undefined, format: Format, options: TileOptions = {}): Content {
+/** A metric of the synthetic rows in large type, above its baselines. */
+export function tile(title: string, figure: Figure | undefined, format: Formatter, options: TileOptions = {}): Content {
   if (figure === undefined) return undefined;
   const others = Object.entries({ holdout: figure.holdout, ...options.beside }).map(
     ([name, value]) => value !== undefined && html`<span>${name} <b>${format(value)}</b></span> `,
@@ -47,7 +47,7 @@ export function tile(title: string, figure: Figure | undefined, format: Format, 
     <div class="beside">${others}</div></div>`;
 }
 
-/** The mean error of some `parts`. Without a holdout, it stands beside what chance alone gives them. */
+/** The mean error of some columns or pairs. Without a holdout, its baseline is their expected sampling noise. */
 export function errorTile(
   title: string,
   error: Figure | undefined,
@@ -57,7 +57,7 @@ export function errorTile(
 ): Content {
   const noises = parts.flatMap(({ noise }) => noise ?? []);
   const chance = error?.holdout === undefined && noises.length > 0 ? mean(noises) : undefined;
-  // One bad part fails a check, however good the mean is.
+  // One bad column or pair fails a check, however good the mean is.
   const errors = parts.flatMap((part) => (part.shapeError ?? part.trendError)?.synthetic ?? []);
   const worst = errors.length > 1 ? errors.reduce((a, b) => Math.max(a, b)) : undefined;
   return tile(title, error, percent, { status, beside: { chance, ...others, "worst synthetic": worst } });
@@ -80,7 +80,7 @@ export function table(head: readonly Content[], rows: readonly (readonly Content
 const width = (value: number, most: number): string => `${clamp((100 * value) / (most || 1), 0, 100).toFixed(1)}%`;
 
 /** A figure with a bar in front of it, which is full at `most`. */
-export function meter(value: number, most: number, format: Format): Html {
+export function meter(value: number, most: number, format: Formatter): Html {
   return html`<span class="meter"><svg aria-hidden="true"><rect width="${width(value, most)}" height="100%"/></svg>
     <b>${format(value)}</b></span>`;
 }
@@ -89,7 +89,7 @@ export const LEGEND = html`<p class="legend"><span><i class="key real"></i> Real
   <span><i class="key synthetic"></i> Synthetic (outlined)</span></p>`;
 
 /** A bar chart that is also a table, so that long labels stay readable and every share is written out. */
-export function levelBars(levels: readonly Level[]): Html {
+export function levelBars(levels: readonly ValueShare[]): Html {
   const most = Math.max(...levels.flatMap(({ real = 0, synthetic }) => [real, synthetic]));
   const rows = levels.map(
     ({ label, pooled, real, synthetic }) => html`<tr>

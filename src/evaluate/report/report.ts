@@ -2,7 +2,6 @@
 
 import type { TypedTable } from "../../table/typed.js";
 import type { CheckName, Evaluation, Status, TableEvaluation } from "../evaluation.js";
-import type { Charts } from "./charts.js";
 import { type Content, html } from "./html.js";
 import { named } from "./parts.js";
 
@@ -15,8 +14,8 @@ export interface ReportTable {
 
 export interface Report {
   evaluation: Evaluation;
+  /** In the order of the evaluation's tables. */
   tables: readonly ReportTable[];
-  charts: Charts;
 }
 
 /** The outcome of a check on a table or a foreign key, if it was made. */
@@ -25,7 +24,7 @@ export function statusOf({ evaluation }: Report, name: CheckName, subject?: stri
     ?.status;
 }
 
-/** What `draw` gives for each table that is not just kept, under the table's name if there are several. */
+/** Calls `draw` for each table that is not `kept`, and puts the table's name above the result if there are several. */
 export function eachTable({ evaluation }: Report, draw: (table: TableEvaluation, index: number) => Content): Content[] {
   return evaluation.tables.flatMap((table, index) => {
     const body = !table.kept && draw(table, index);

@@ -2,15 +2,15 @@
 import { counted } from "../../../base/text.js";
 import { presentCells, type TypedColumn } from "../../../table/typed.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluation.js";
-import type { Charts } from "../charts.js";
+import { drawHistogram } from "../charts.js";
 import { percent, shorten } from "../format.js";
 import { findHistogram, type Histogram } from "../histogram.js";
 import { type Content, type Html, html } from "../html.js";
-import { findLevels, MOST_LEVELS } from "../levels.js";
+import { findLevels, MOST_NAMED_VALUES } from "../levels.js";
 import { aside, errorTile, folded, LEGEND, levelBars, named, type Section, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
-/** The plots of a page, which its tables share, and the fewest that a table gets. */
+/** The most plots on a page, shared equally among its tables, and the fewest that a table gets. */
 const MOST_PLOTS = 300;
 const FEWEST_PLOTS = 6;
 /** A table with more plots than `MOST_OPEN` shows the worst, and folds the rest away. */
@@ -55,15 +55,15 @@ function openEnds({ bins, step, whole, spell }: Histogram): Content {
   return ends.some(Boolean) && aside(ends);
 }
 
-function plot(charts: Charts, column: ColumnEvaluation, real: TypedColumn, synthetic: TypedColumn): Content {
+function plot(column: ColumnEvaluation, real: TypedColumn, synthetic: TypedColumn): Content {
   if (column.type === "text") return html`<p class="withheld">Not drawn: free text.</p>`;
   const values = presentCells(real).length;
-  const histogram = column.comparedAs === "number" && values > MOST_LEVELS && findHistogram(real, synthetic);
+  const histogram = column.comparedAs === "number" && values > MOST_NAMED_VALUES && findHistogram(real, synthetic);
   const { missing } = column;
   const missingLine = missing.real + missing.synthetic > 0 && sharesLine("Missing", missing);
   if (histogram) {
     return [
-      charts.histogram(histogram, `Histogram of ${shorten(column.name)}, real against synthetic`),
+      drawHistogram(histogram, `Histogram of ${shorten(column.name)}, real against synthetic`),
       openEnds(histogram),
       histogram.spike && sharesLine(`Exactly ${histogram.spell(histogram.spike.value)}, not drawn`, histogram.spike),
       missingLine,
@@ -75,17 +75,17 @@ function plot(charts: Charts, column: ColumnEvaluation, real: TypedColumn, synth
   return [html`<p class="withheld">${reason}</p>`, missingLine];
 }
 
-function yardstick({ noise }: ColumnEvaluation, { holdout }: Figure): Content {
+function baseline({ noise }: ColumnEvaluation, { holdout }: Figure): Content {
   if (holdout !== undefined) return ` · holdout ${percent(holdout)}`;
   return noise !== undefined && ` · chance ${percent(noise)}`;
 }
 
 function tableColumns(report: Report, table: TableEvaluation, index: number): Content {
-  const rows = report.tables.find(({ name }) => name === table.name) ?? report.tables[index];
+  const rows = report.tables[index];
   const cards = plottedColumns(report, table).map(
     ({ column, position, error }) => html`<figure class="card" id="${cardId(index, position)}">
-      <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${yardstick(column, error)}</span></figcaption>
-      ${plot(report.charts, column, rows.real.columns[position], rows.synthetic.columns[position])}</figure>`,
+      <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${baseline(column, error)}</span></figcaption>
+      ${plot(column, rows.real.columns[position], rows.synthetic.columns[position])}</figure>`,
   );
   const open = cards.length > MOST_OPEN ? WORST_OPEN : cards.length;
   const unplotted = comparedColumns(table).length - cards.length;
@@ -111,7 +111,7 @@ function tableColumns(report: Report, table: TableEvaluation, index: number): Co
   ];
 }
 
-export function columns(report: Report): Section {
+export function columnsSection(report: Report): Section {
   return {
     id: "columns",
     title: "Columns",

@@ -4,11 +4,11 @@ import { html } from "../html.js";
 import { aside, meter, named, type Section, table, tile, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
-const MOST_TELLTALES = 5;
+const MOST_COLUMNS = 5;
 /** A bar is full at this loss of AUC, or at the largest if that is more. */
 const FULL_BAR = 0.1;
 
-export function detector(report: Report): Section {
+export function detectorSection(report: Report): Section {
   return {
     id: "detector",
     title: "Detection",
@@ -22,7 +22,7 @@ export function detector(report: Report): Section {
         tiles(tile("Detector AUC", auc, score, { status: statusOf(report, "detector", name), beside: { ideal: 0.5 } })),
         table(
           ["Columns that give the rows away", "AUC lost"],
-          telltales.slice(0, MOST_TELLTALES).map(({ column, aucDrop }) => [named(column), meter(aucDrop, most, score)]),
+          telltales.slice(0, MOST_COLUMNS).map(({ column, aucDrop }) => [named(column), meter(aucDrop, most, score)]),
         ),
         aside(`Measured on ${counted(rows, "synthetic row")} and as many ${against} rows.`),
       ];

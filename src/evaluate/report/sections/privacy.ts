@@ -33,7 +33,7 @@ function figures(report: Report, { name, privacy, rows, columns }: TableEvaluati
   ];
 }
 
-export function privacy(report: Report): Section {
+export function privacySection(report: Report): Section {
   return {
     id: "privacy",
     title: "Privacy",

@@ -29,7 +29,7 @@ function figures(report: Report, queries: QueryEvaluation): Content[] {
   ];
 }
 
-export function queries(report: Report): Section {
+export function queriesSection(report: Report): Section {
   const { queries } = report.evaluation;
   return {
     id: "queries",

@@ -1,18 +1,18 @@
 /** Keys, children per parent, and trends across each foreign key. */
 import { sum } from "../../../base/arrays.js";
 import type { RelationshipEvaluation } from "../../evaluation.js";
-import { joinThinBins } from "../disclosure.js";
+import { mergeSmallBins } from "../disclosure.js";
 import { decimals, optional, percent, whole } from "../format.js";
 import { type Content, html } from "../html.js";
-import type { Level } from "../levels.js";
+import type { ValueShare } from "../levels.js";
 import { pairMaps } from "../pair-maps.js";
 import { badge, errorTile, LEGEND, levelBars, named, type Section, table, tile, tiles } from "../parts.js";
 import { type Report, statusOf } from "../report.js";
 
-/** Bands of few real parents are joined, so that no one large family shows. */
-function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, parents: number): Level[] {
+/** Bands with few real parents are merged, so that no single parent with many children can be seen. */
+function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, parents: number): ValueShare[] {
   const counts = bands.map((band) => Math.round((band.real * parents) / 100));
-  return joinThinBins(counts)
+  return mergeSmallBins(counts)
     .map(({ start, end }) => {
       const joined = bands.slice(start, end);
       const [{ from }, { to }] = [bands[start], bands[end - 1]];
@@ -44,11 +44,11 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
     bands.length > 1 &&
       html`<figure class="card narrow"><figcaption><b>Parents by their number of children</b></figcaption>
         ${levelBars(bands)}${LEGEND}</figure>`,
-    pairMaps(report.charts, pairs, true),
+    pairMaps(pairs, true),
   ];
 }
 
-export function relationships(report: Report): Section {
+export function relationshipsSection(report: Report): Section {
   const { tables, relationships } = report.evaluation;
   const keys = tables.flatMap(({ name, rows, kept, shapeError, primaryKeyFaults }) => {
     if (primaryKeyFaults === undefined && tables.length === 1) return [];

@@ -3,7 +3,7 @@ import { pairMaps } from "../pair-maps.js";
 import { errorTile, type Section, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
-export function trends(report: Report): Section {
+export function trendsSection(report: Report): Section {
   return {
     id: "trends",
     title: "Correlations",
@@ -15,7 +15,7 @@ export function trends(report: Report): Section {
       ({ name, trendError, pairs }) =>
         trendError && [
           tiles(errorTile("Mean trend error", trendError, pairs, statusOf(report, "trends", name))),
-          pairMaps(report.charts, pairs),
+          pairMaps(pairs),
         ],
     ),
   };

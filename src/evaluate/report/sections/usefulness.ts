@@ -1,10 +1,10 @@
 import type { LearnerName, Scoreboard, Status } from "../../evaluation.js";
-import { type Format, roughly, score } from "../format.js";
+import { type Formatter, roughly, score } from "../format.js";
 import { type Content, html } from "../html.js";
 import { named, type Section, table, tile, tiles } from "../parts.js";
 import { eachTable, type Report, statusOf } from "../report.js";
 
-type Measure<Key> = [key: Key, title: string, format: Format];
+type Measure<Key> = [key: Key, title: string, format: Formatter];
 
 const LEARNERS: Record<LearnerName, string> = {
   DT10: "Tree, depth 10",
@@ -38,7 +38,7 @@ function scoreboard<Key extends string>(
   return [tiles(means), table(["Learner", ...measures.map(([, title]) => title)], rows, caption)];
 }
 
-export function usefulness(report: Report): Section {
+export function usefulnessSection(report: Report): Section {
   return {
     id: "usefulness",
     title: "Usefulness",

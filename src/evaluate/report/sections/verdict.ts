@@ -1,4 +1,4 @@
-/** What the page leads with: the verdict, its checks and the worst columns. */
+/** The top of the page: the verdict, its checks and the worst columns. */
 import { counted } from "../../../base/text.js";
 import type { Check, Status } from "../../evaluation.js";
 import { optional, percent } from "../format.js";
@@ -8,7 +8,7 @@ import type { Report } from "../report.js";
 import { cardId, plottedColumns } from "./columns.js";
 
 const WORST_COLUMNS = 5;
-/** The checks that are in view before any is unfolded. */
+/** The number of checks that are shown before the rest are folded away. */
 const MOST_CHECKS = 8;
 /** A bar is full at this shape error, or at the worst if that is larger, so that small errors look small. */
 const FULL_BAR = 20;
@@ -53,7 +53,7 @@ function worstColumns(report: Report): Content {
     )}</div>`;
 }
 
-export function verdict(report: Report): Html {
+export function verdictSection(report: Report): Html {
   const { status, summary, checks } = report.evaluation.verdict;
   const sorted = checks.toSorted((a, b) => SEVERITY[a.status] - SEVERITY[b.status]);
   const rest = sorted.slice(MOST_CHECKS);

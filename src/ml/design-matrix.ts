@@ -1,15 +1,17 @@
-/** Rows as dense vectors for the engine: a number takes one place, and a category one for each level. */
-import { type Field, type Frame, levelBins } from "./frame.js";
+/** Rows as dense vectors: one coordinate for each number, and a one-hot encoding for each category. */
 
-/** A number's coordinate, or the place at which a category has its mark. */
+import { levelBins } from "./binning.js";
+import type { Field, Frame } from "./frame.js";
+
+/** A column's first coordinate, with its scaled numbers or its levels. */
 type Part = { readonly start: number } & ({ readonly numbers: Float64Array } | { readonly bins: Uint8Array });
 
-export class Design {
+export class DesignMatrix {
   readonly width: number;
   readonly #parts: Part[];
   readonly #mark: number;
 
-  /** `scale` gives the coordinates of the number at a position. `mark` is the coordinate of a row's own level. */
+  /** `scale` transforms the numeric column at a position. `mark` takes the place of 1 in the one-hot encodings. */
   constructor(frame: Frame, scale: (field: Field, position: number) => Float64Array, mark = 1) {
     let width = 0;
     this.#parts = frame.fields.map((field, position) => {

@@ -1,8 +1,10 @@
 /** Pearson's correlation of every two columns, over the rows where both are present. */
+
 import { clamp } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
+import type { Named, Tensor } from "../tensor/graph.js";
 import { matmul, transpose } from "../tensor/ops.js";
-import { compile } from "../tensor/program.js";
+import { withProgram } from "../tensor/program.js";
 import type { Frame } from "./frame.js";
 import { standardScores } from "./statistics.js";
 
@@ -13,11 +15,11 @@ export interface Correlation {
   readonly standardError: number;
 }
 
-/** The engine sums this many rows in single precision, and those sums are added in double precision. */
+/** The runtime sums this many rows in single precision, and those sums are added in double precision. */
 const CHUNK_ROWS = 1024;
 /** A variance of standard scores below this is rounding error. */
 const LEAST_VARIANCE = 1e-5;
-/** So few points may lie near a line by chance, so that a strong correlation is no more certain than a weak one. */
+/** With fewer rows than this a strong correlation may be chance, so its standard error gets a floor. */
 const FEW_ROWS = 10;
 
 /** Returns the correlation of the numbers at two positions of a frame. */
@@ -30,9 +32,8 @@ export async function correlate(frame: Frame, run: Run): Promise<(a: number, b: 
   if (numbers.length > 1) {
     const scores = numbers.map(({ values }) => standardScores(values));
     const powers = new Float32Array(width * CHUNK_ROWS);
-    const shapes = { powers: [width, CHUNK_ROWS] };
-    const program = await compile(shapes, ({ powers }) => ({ sums: matmul(powers, transpose(powers)) }), run);
-    try {
+    const trace = ({ powers }: Named<Tensor>): Named<Tensor> => ({ sums: matmul(powers, transpose(powers)) });
+    await withProgram({ powers: [width, CHUNK_ROWS] }, trace, run, async (program) => {
       for (let first = 0; first < frame.rows; first += CHUNK_ROWS) {
         powers.fill(0);
         for (const [column, { values }] of numbers.entries()) {
@@ -47,9 +48,7 @@ export async function correlate(frame: Frame, run: Run): Promise<(a: number, b: 
         for (let i = 0; i < sums.length; i++) sums[i] += chunk[i];
         await run.pause();
       }
-    } finally {
-      await program.release();
-    }
+    });
   }
 
   return (a, b) => {

@@ -1,8 +1,9 @@
 /** Learners made of trees. */
-import { sum } from "../../base/arrays.js";
-import { addPredictions, type BinnedColumn, growTree, predictRow, type Targets } from "../../ml/tree.js";
-import type { Field } from "../frame.js";
-import { type Learner, largestOf, outputsFor } from "./learner.js";
+
+import { sum } from "../base/arrays.js";
+import type { Field } from "./frame.js";
+import { argmax, type Learner } from "./learner.js";
+import { type BinnedColumn, growTree, predictRow, predictTrees, type Targets, type Tree } from "./tree.js";
 
 function targetsOf(label: Field): Targets {
   const ones = (): Float64Array => new Float64Array(label.values.length).fill(1);
@@ -12,26 +13,23 @@ function targetsOf(label: Field): Targets {
 }
 
 export function decisionTree(depth: number): Learner {
-  return async ({ training, label, test }, _, run) => {
-    const scores = new Float64Array(test.rows * outputsFor(label));
-    addPredictions(await growTree(training.binned, targetsOf(label), { depth }, run), test.binned, 1, scores);
-    return scores;
-  };
+  return async ({ training, label, test }, _, run) =>
+    predictTrees([await growTree(training.binned, targetsOf(label), { depth }, run)], test.binned);
 }
 
 /** Breiman (2001). */
-export function randomForest(trees: number, depth: number): Learner {
+export function randomForest(size: number, depth: number): Learner {
   return async ({ training, label, test }, random, run) => {
-    const scores = new Float64Array(test.rows * outputsFor(label));
+    const trees: Tree[] = [];
     const targets = targetsOf(label);
-    // As he advises, only classification chooses among a few columns.
+    // As Breiman advises, only classification samples the features at each split.
     const limits = label.kind === "number" ? { depth } : { depth, random };
-    for (let i = 0; i < trees; i++) {
+    while (trees.length < size) {
       targets.weights.fill(0);
       for (let draw = 0; draw < training.rows; draw++) targets.weights[random.below(training.rows)]++;
-      addPredictions(await growTree(training.binned, targets, limits, run), test.binned, 1 / trees, scores);
+      trees.push(await growTree(training.binned, targets, limits, run));
     }
-    return scores;
+    return predictTrees(trees, test.binned, 1 / size);
   };
 }
 
@@ -44,14 +42,14 @@ export function adaBoost(rounds: number): Learner {
     for (let round = 0; round < rounds; round++) {
       const stump = await growTree(training.binned, targets, { depth: 1 }, run);
       const vote = (columns: readonly BinnedColumn[], row: number): number =>
-        largestOf(predictRow(stump, columns, row), 0, outputs);
+        argmax(predictRow(stump, columns, row), 0, outputs);
       const missed = weights.map((weight, row) => (vote(training.binned, row) === slots[row] ? 0 : weight));
       const total = sum(weights);
       const error = sum(missed) / total;
       const odds = ((outputs - 1) * (1 - error)) / error;
       const isLast = error === 0 || odds <= 1;
-      const say = isLast ? Number(round === 0) : Math.log(odds);
-      for (let row = 0; row < test.rows; row++) votes[row * outputs + vote(test.binned, row)] += say;
+      const alpha = isLast ? Number(round === 0) : Math.log(odds);
+      for (let row = 0; row < test.rows; row++) votes[row * outputs + vote(test.binned, row)] += alpha;
       if (isLast) break;
       for (let row = 0; row < weights.length; row++) weights[row] = (weights[row] + (odds - 1) * missed[row]) / total;
     }

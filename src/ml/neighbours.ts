@@ -1,13 +1,16 @@
-/** Nearest neighbours. The engine finds the blocks of rows that hold them, and only those are measured exactly. */
+/**
+ * Nearest neighbours. A matrix product finds the blocks of candidates that hold them, which are then searched exactly.
+ */
+
 import type { Run } from "../base/run.js";
 import type { Named, Tensor } from "../tensor/graph.js";
 import { matmul, minimum, reshape, transpose } from "../tensor/ops.js";
-import { compile } from "../tensor/program.js";
-import { Design } from "./design.js";
+import { withProgram } from "../tensor/program.js";
+import { DesignMatrix } from "./design-matrix.js";
 import type { Frame } from "./frame.js";
 import { midRanks } from "./statistics.js";
 
-/** For each of some rows, the `count` smallest distances, ascending, and what lies at them. */
+/** For each query row, the `count` smallest distances in ascending order, and the candidates at those distances. */
 export class Nearest {
   /** Infinite where there are too few candidates. */
   readonly distances: Float64Array;
@@ -39,21 +42,23 @@ export class Nearest {
   }
 }
 
-/** Rows as points. A number is its rank from 0 to 1, or −0.5 for null, and other levels are `mismatch` apart. */
-export function rankSpace(frame: Frame, mismatch: number): Design {
+/**
+ * Embeds rows for distances. A number is its rank from 0 to 1, or −0.5 for null. Different levels are `mismatch` apart.
+ */
+export function rankSpace(frame: Frame, mismatch: number): DesignMatrix {
   // Centring changes no distance, and halves the rounding error.
   const scale = (rank: number): number => (Number.isNaN(rank) ? -1 : rank - 0.5);
-  return new Design(frame, ({ values }) => midRanks(values).map(scale), mismatch / Math.SQRT2);
+  return new DesignMatrix(frame, ({ values }) => midRanks(values).map(scale), mismatch / Math.SQRT2);
 }
 
 const BLOCK_ROWS = 64;
 const MOST_BLOCKS = 16;
 const MOST_QUERIES = 512;
-/** Stands in for the distance to the padding after the last row. */
+/** The distance to the padding after the last row. */
 const FAR = 1e30;
 
-/** Writes rows as `(−2c, |c|²)`. Their product with `(q, 1)` is the squared distance but for `|q|²`. */
-function fillCandidates(target: Float32Array, space: Design, rows: Uint32Array): void {
+/** Writes rows as `(−2c, |c|²)`. Their product with `(q, 1)` is the squared distance minus the constant `|q|²`. */
+function fillCandidates(target: Float32Array, space: DesignMatrix, rows: Uint32Array): void {
   const { width } = space;
   space.fill(target, rows, width + 1);
   for (let i = 0, at = 0; at < target.length; i++, at++) {
@@ -67,7 +72,7 @@ function fillCandidates(target: Float32Array, space: Design, rows: Uint32Array):
 }
 
 async function nearestBlocks(
-  space: Design,
+  space: DesignMatrix,
   queries: Uint32Array,
   candidates: Uint32Array,
   count: number,
@@ -89,28 +94,30 @@ async function nearestBlocks(
   const trace = (inputs: Named<Tensor>): Named<Tensor> => ({
     least: minimum(reshape(matmul(inputs.points, transpose(inputs.others)), [height * blocks, BLOCK_ROWS])),
   });
-  const program = await compile({ points: [height, stride], others: [blocks * BLOCK_ROWS, stride] }, trace, run);
   const nearest = new Nearest(queries.length, count);
-  try {
-    for (let first = 0; first * BLOCK_ROWS < candidates.length; first += blocks) {
-      fillCandidates(others, space, candidates.subarray(first * BLOCK_ROWS, (first + blocks) * BLOCK_ROWS));
-      for (const [chunk, points] of chunks.entries()) {
-        const { least } = await program.run({ points, others });
-        for (let i = 0; i < height && chunk * height + i < queries.length; i++) {
-          for (let j = 0; j < blocks; j++) nearest.offer(chunk * height + i, first + j, least[i * blocks + j]);
+  await withProgram(
+    { points: [height, stride], others: [blocks * BLOCK_ROWS, stride] },
+    trace,
+    run,
+    async (program) => {
+      for (let first = 0; first * BLOCK_ROWS < candidates.length; first += blocks) {
+        fillCandidates(others, space, candidates.subarray(first * BLOCK_ROWS, (first + blocks) * BLOCK_ROWS));
+        for (const [chunk, points] of chunks.entries()) {
+          const { least } = await program.run({ points, others });
+          for (let i = 0; i < height && chunk * height + i < queries.length; i++) {
+            for (let j = 0; j < blocks; j++) nearest.offer(chunk * height + i, first + j, least[i * blocks + j]);
+          }
+          await run.pause();
         }
-        await run.pause();
       }
-    }
-  } finally {
-    await program.release();
-  }
+    },
+  );
   return nearest;
 }
 
 /** The `count` nearest candidates of each query. Both are rows of the space, and neither list is empty. */
 export async function findNearest(
-  space: Design,
+  space: DesignMatrix,
   queries: Uint32Array,
   candidates: Uint32Array,
   count: number,

@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import type { Field, Frame } from "../../src/evaluate/frame.js";
-import { binnerFor } from "../../src/evaluate/learners/binning.js";
-import { adaBoost, decisionTree, randomForest } from "../../src/evaluate/learners/ensembles.js";
-import type { Learner } from "../../src/evaluate/learners/learner.js";
-import { linearModel, perceptron } from "../../src/evaluate/learners/networks.js";
-import { classScores, regressionScores } from "../../src/evaluate/learners/scores.js";
-import { duplicateRows, smoteRows } from "../../src/evaluate/resampling.js";
-import { countLevels } from "../../src/evaluate/shapes.js";
+import { binnerFor } from "../../src/ml/binning.js";
+import { adaBoost, decisionTree, randomForest } from "../../src/ml/ensembles.js";
+import type { Field, Frame } from "../../src/ml/frame.js";
+import { countLevels } from "../../src/ml/frame.js";
+import type { Learner } from "../../src/ml/learner.js";
+import { linearModel, perceptron } from "../../src/ml/networks.js";
+import { duplicateRows, smoteRows } from "../../src/ml/resampling.js";
+import { classScores, regressionScores } from "../../src/ml/scores.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
+import { category, frameOf, numbers, run } from "../evaluate/support.js";
 import { expectAllNear, times } from "../statistics.js";
-import { category, frameOf, numbers, run } from "./support.js";
 
 function predict(learner: Learner, training: Frame, label: Field, test: Frame): Promise<Float64Array> {
   const bin = binnerFor(training);

@@ -1,0 +1,52 @@
+/** Tables as numbers, which is how learners and metrics read them. */
+
+/** One column. Null is NaN. */
+export interface Field {
+  readonly name: string;
+  readonly kind: "number" | "category";
+  /** The number of a category's levels, which are coded from 0 with the most frequent first. 0 for a number. */
+  readonly levels: number;
+  readonly values: Float64Array;
+}
+
+export interface Frame {
+  readonly fields: readonly Field[];
+  readonly rows: number;
+}
+
+export function takeField(field: Field, rows: ArrayLike<number>): Field {
+  const values = new Float64Array(rows.length);
+  for (let i = 0; i < values.length; i++) values[i] = field.values[rows[i]];
+  return { ...field, values };
+}
+
+export function takeFrame(frame: Frame, rows: ArrayLike<number>): Frame {
+  return { fields: frame.fields.map((field) => takeField(field, rows)), rows: rows.length };
+}
+
+/** Puts the columns of two frames of the same rows side by side. */
+export function joinFrames(left: Frame, right: Frame): Frame {
+  return { fields: [...left.fields, ...right.fields], rows: left.rows };
+}
+
+/** Stacks the rows of frames that have the same columns and levels. */
+export function concatFrames(frames: readonly Frame[]): Frame {
+  const rows = frames.reduce((total, frame) => total + frame.rows, 0);
+  const fields = frames[0].fields.map((field, position) => {
+    const values = new Float64Array(rows);
+    let start = 0;
+    for (const frame of frames) {
+      values.set(frame.fields[position].values, start);
+      start += frame.rows;
+    }
+    return { ...field, values };
+  });
+  return { fields, rows };
+}
+
+/** Counts the rows of each level, and last those that are null. */
+export function countLevels({ values, levels }: Field): Uint32Array {
+  const counts = new Uint32Array(levels + 1);
+  for (const value of values) counts[Number.isNaN(value) ? levels : value]++;
+  return counts;
+}
