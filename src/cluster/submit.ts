@@ -173,9 +173,10 @@ export class Submitter {
       else if (now - reachedAt > this.timeoutMs) throw cannotUse(connection, this.#explain(fault));
       if (state?.workers !== 0) heardAt = now;
       else if (now - heardAt > Math.min(NO_WORKER_MS, this.timeoutMs)) {
-        run.warn(
-          `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`,
-        );
+        run.warn({
+          code: "no_worker",
+          message: `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`,
+        });
       }
     }
   }

@@ -195,7 +195,10 @@ export async function train(
         optimiser.load(start);
         [steps, stoppedBy] = [Math.max(1, affordable), "time"];
       } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && optimiser.steps < steps) {
-        run.warn("the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly");
+        run.warn({
+          code: "training_cut_short",
+          message: "the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly",
+        });
         [steps, stoppedBy] = [optimiser.steps, "time"];
       }
     }

@@ -37,10 +37,16 @@ export async function runEvaluation(
   const isHoldoutSeen = subjects.every((subject) => equalsReal(subject, "holdout"));
   if (isHoldoutSeen) {
     const message = "--holdout has the same rows as the real data; set rows aside before fitting";
-    run.warn(message);
+    run.warn({ code: "holdout_equals_real", message });
   }
   if (label && !holdout) {
-    run.warn("--label has no effect without --holdout; give real rows to score the models on");
+    const { name, real } = label.subject.relation;
+    run.warn({
+      code: "label_without_holdout",
+      message: "--label has no effect without --holdout; give real rows to score the models on",
+      table: subjects.length > 1 ? name : undefined,
+      column: real.columnNames[label.position],
+    });
   }
   // Queries come first, so that a faulty one is reported at once.
   const queries =

@@ -70,7 +70,7 @@ function reportUnanswered({ queries }: Workload, truth: Answers, run: Run): void
   const fault = `there is no true answer for the query ${quote(empty[0].sql, 120)}${more}`;
   if (empty.length === queries.length) throw new RelddpmError("invalid_option", `${fault}; give one that selects rows`);
   const message = `${fault}; an empty answer counts as exact, so correct it or leave it out`;
-  run.warn(message);
+  run.warn({ code: "query_without_answer", message });
 }
 
 /** Without a workload, generates a random one. Undefined if there is nothing to query. */
