@@ -1,8 +1,8 @@
 /** The frame of model and checkpoint files: a signature, a version, a JSON header, raw floats and a checksum. */
 import { createHash } from "node:crypto";
-import { open, stat } from "node:fs/promises";
 import type { z } from "zod";
 import { explainIssue } from "../base/validate.js";
+import { peekHead } from "./files/signature.js";
 
 const SIGNATURE_BYTES = 8;
 const PREAMBLE_BYTES = SIGNATURE_BYTES + 8;
@@ -83,11 +83,5 @@ export function decodeContainer<Header>(
 
 /** Whether a regular file starts with a signature. A file that cannot be read is left for its reader to explain. */
 export async function hasSignature(path: string, signature: string): Promise<boolean> {
-  if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
-  const file = await open(path).catch(() => undefined);
-  try {
-    return (await file?.read(Buffer.alloc(SIGNATURE_BYTES)))?.buffer.toString("latin1") === signature;
-  } finally {
-    await file?.close();
-  }
+  return (await peekHead(path)).toString("latin1", 0, SIGNATURE_BYTES) === signature;
 }

@@ -1,6 +1,6 @@
 import { sep } from "node:path";
 import type { DuckDBConnection, DuckDBValue } from "@duckdb/node-api";
-import { sqlString } from "../table/duckdb.js";
+import { openDuckDb, sqlString } from "../table/duckdb.js";
 
 /** False for a path that `sqlPath` cannot express: within a pattern, DuckDB takes a backslash for a separator. */
 export function isAddressable(path: string): boolean {
@@ -14,4 +14,11 @@ export function sqlPath(path: string): string {
 
 export async function selectRows(connection: DuckDBConnection, sql: string): Promise<DuckDBValue[][]> {
   return (await connection.runAndReadAll(sql)).getRows();
+}
+
+/** Opens DuckDB so that it prints and parses times with a zone in UTC, whatever the machine's zone. */
+export async function openInUtc(...parameters: Parameters<typeof openDuckDb>): ReturnType<typeof openDuckDb> {
+  const opened = await openDuckDb(...parameters);
+  await opened.connection.run("SET TimeZone = 'UTC'");
+  return opened;
 }

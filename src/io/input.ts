@@ -5,13 +5,14 @@ import { setTimeout } from "node:timers/promises";
 import type { Run } from "../base/run.js";
 import { quotePath } from "../base/text.js";
 import { cannotRead, reading } from "./faults.js";
+import { checkSignature, readHead } from "./files/signature.js";
 import { createCopy } from "./temporary.js";
 
 /** Bytes that can be read any number of times. */
 export interface Input {
   /** What messages call it. */
   readonly description: string;
-  /** The absolute path of a regular file with the bytes. A pipe is copied into one on the first call. */
+  /** The absolute path of a regular file with the bytes. Refuses a file of the wrong kind, and copies a pipe. */
   locate(run: Run): Promise<string>;
 }
 
@@ -30,23 +31,33 @@ async function copyPipe(stream: Readable, description: string, run: Run): Promis
   }
 }
 
-function pipedInput(description: string, openStream: () => Readable): Input {
-  let copy: Promise<string> | undefined;
-  return { description, locate: (run) => (copy ??= copyPipe(openStream(), description, run)) };
+function checkedInput(description: string, kind: string | undefined, find: Input["locate"]): Input {
+  let found: Promise<string> | undefined;
+  return {
+    description,
+    async locate(run) {
+      found ??= find(run);
+      const path = await found;
+      checkSignature(await reading(description, () => readHead(path)), description, kind);
+      return path;
+    },
+  };
 }
 
-/** Checks that `path` can be read. "-" is standard input. */
-export async function openInput(path: string): Promise<Input> {
-  if (path === "-") return pipedInput("standard input", () => process.stdin);
-  const description = quotePath(path);
+/** Checks that `path` can be read. "-" is standard input. `kind` is one of those in signature.ts, by default text. */
+export async function openInput(path: string, kind?: string): Promise<Input> {
+  const description = path === "-" ? "standard input" : quotePath(path);
+  const isStandard = path === "-" || path === "/dev/stdin";
+  const piped = checkedInput(description, kind, (run) =>
+    copyPipe(isStandard ? process.stdin : createReadStream(path), description, run),
+  );
+  if (path === "-") return piped;
   return reading(description, async () => {
     const found = await stat(path);
     if (found.isDirectory()) throw cannotRead(description, "it is a folder; name a file");
     await access(path, constants.R_OK);
-    if (!found.isFile()) {
-      return pipedInput(description, () => (path === "/dev/stdin" ? process.stdin : createReadStream(path)));
-    }
+    if (!found.isFile()) return piped;
     const location = await realpath(path);
-    return { description, locate: async () => location };
+    return checkedInput(description, kind, async () => location);
   });
 }

@@ -1,4 +1,4 @@
-/** Rows that wait in a temporary file, for an output that takes its tables one after another, or all at once. */
+/** Buffers rows in a temporary file, for an output that needs all of them before it can choose its column types. */
 import { createReadStream } from "node:fs";
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,51 +8,57 @@ import { type Table, takeRows } from "../table/table.js";
 import { writing } from "./faults.js";
 import { TypeGauge } from "./files/type-gauge.js";
 import { type TypedValue, valueSpellers } from "./files/typed-value.js";
+import type { ScratchFolder } from "./temporary.js";
 
 const KINDS: readonly Kind[] = ["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json"];
 const CHARACTERS_PER_BATCH = 2 ** 20;
 
-/** A line of the file is a JSON list of rows. A value is its text behind a digit for its kind. */
+/** Each line of the file is a row, as a JSON list. A value is a digit for its kind, and then its text. */
 export class Spool {
-  /** The columns, as the first batch had them. */
+  /** The first batch's columns, without rows. */
   readonly head: Table;
   readonly gauges: readonly TypeGauge[];
-  readonly #path: string;
-  #isEmpty = true;
+  readonly path: string;
+  /** In characters. */
+  longestLine = 0;
+  readonly #description: string;
 
-  constructor(folder: string, index: number, first: Table) {
+  constructor(folder: ScratchFolder, index: number, first: Table) {
     this.head = takeRows(first, []);
     this.gauges = first.columns.map(() => new TypeGauge());
-    this.#path = join(folder, `${index}.jsonl`);
+    this.path = join(folder.path, `${index}.jsonl`);
+    this.#description = folder.description;
   }
 
   async write(batch: Table, run: Run): Promise<void> {
     const spellers = valueSpellers(batch, (value, position) => {
       if (value) this.gauges[position].add(value);
-      return JSON.stringify(value && KINDS.indexOf(value.kind) + value.text);
+      // The round trip replaces half a surrogate pair, which UTF-8 cannot hold.
+      const text = value && (/\p{Cs}/u.test(value.text) ? Buffer.from(value.text).toString() : value.text);
+      return (position === 0 ? "" : ",") + JSON.stringify(value && `${KINDS.indexOf(value.kind)}${text}`);
     });
-    let text = "";
-    for (let row = 0; row < batch.rowCount; row++) {
-      text += `,[${spellers.map((spell) => spell(row))}]`;
-      if (text.length < CHARACTERS_PER_BATCH && row < batch.rowCount - 1) continue;
-      await writing("a draft of the output in the temporary folder", () =>
-        appendFile(this.#path, `[${text.slice(1)}]\n`),
-      );
+    let row = 0;
+    do {
+      let text = "";
+      for (; row < batch.rowCount && text.length < CHARACTERS_PER_BATCH; row++) {
+        let line = "[";
+        for (const spell of spellers) line += spell(row);
+        this.longestLine = Math.max(this.longestLine, line.length);
+        text += `${line}]\n`;
+      }
+      await writing(this.#description, () => appendFile(this.path, text));
       await run.pause();
-      this.#isEmpty = false;
-      text = "";
-    }
+    } while (row < batch.rowCount);
   }
 
   async *rows(): AsyncGenerator<(TypedValue | null)[][]> {
-    if (this.#isEmpty) return;
     const revive = (cell: string | null): TypedValue | null =>
       cell === null ? null : { kind: KINDS[Number(cell[0])], text: cell.slice(1) };
     let pending = "";
-    for await (const piece of createReadStream(this.#path, { encoding: "utf8", highWaterMark: CHARACTERS_PER_BATCH })) {
+    for await (const piece of createReadStream(this.path, { encoding: "utf8", highWaterMark: CHARACTERS_PER_BATCH })) {
       const lines = (pending + piece).split("\n");
       pending = lines.pop() ?? "";
-      for (const line of lines) yield (JSON.parse(line) as (string | null)[][]).map((row) => row.map(revive));
+      yield lines.map((line) => (JSON.parse(line) as (string | null)[]).map(revive));
     }
   }
 }

@@ -4,7 +4,7 @@ import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
-import type { Source } from "../table/stream.js";
+import { collect, type Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import type { Definition } from "./definition.js";
 import { invalidData } from "./faults.js";
@@ -43,12 +43,19 @@ export interface Outline {
 /** Takes batches of several tables in any order. Nothing is visible until `commit`, and `abort` leaves no trace. */
 export interface DatabaseSink {
   write(name: string, batch: Table): Promise<void>;
+  /** As `Sink.finish`. */
+  finish?(): Promise<void>;
   commit(): Promise<void>;
   abort(): Promise<void>;
 }
 
 /** The source can be read again later. */
 export type Take = (source: Source) => Promise<Table>;
+
+export const takeAll =
+  (run: Run): Take =>
+  (source) =>
+    collect(source.batches(run));
 
 /** A kind of place that holds tables by name. */
 export interface Store {

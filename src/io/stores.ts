@@ -3,15 +3,17 @@ import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Run } from "../base/run.js";
 import type { Sink } from "../table/stream.js";
-import { FOLDER, isFolder, openFolderSink } from "./files/folder.js";
+import { FOLDER, isFolder } from "./files/folder.js";
 import { openSink, parseName } from "./files/formats.js";
-import { namesSqlDatabase } from "./sql/locations.js";
+import { namesSqlDatabase } from "./sql/engines.js";
 import type { Outline, Store } from "./store.js";
+
+const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")).SQL;
 
 /** Undefined for a name that can only be one table's file, or nothing yet. */
 export async function findStore(location: string): Promise<Store | undefined> {
   if (await isFolder(location)) return FOLDER;
-  if (namesSqlDatabase(location)) return (await import("./sql/store.js")).SQL;
+  if (namesSqlDatabase(location)) return loadSqlStore();
   return extname(location).toLowerCase() === ".xlsx" ? (await import("./files/excel/store.js")).WORKBOOKS : undefined;
 }
 
@@ -25,15 +27,14 @@ export async function openTableOutput(
   outline: Pick<Outline, "inputs" | "replace" | "isCopy">,
   run: Run,
 ): Promise<Sink> {
-  if (namesSqlDatabase(path)) {
-    const name = parseName(await fileName()).stem;
-    const { SQL } = await import("./sql/store.js");
-    const sink = await SQL.openSink(path, { ...outline, names: [name], declarations: new Map(), definition: {} }, run);
-    return { ...sink, closed: false, write: (batch) => sink.write(name, batch), finish: async () => undefined };
-  }
   const isFolderName = path !== "-" && path !== "" && extname(path) === "";
-  const existing = isFolderName ? await stat(path).catch(() => undefined) : undefined;
   // A device such as /dev/null has no extension either.
-  if (!isFolderName || (existing && !existing.isDirectory())) return openSink(path, outline.inputs, run);
-  return openFolderSink(path, await fileName(), outline.inputs, run);
+  const isFolderOutput = isFolderName && ((await stat(path).catch(() => undefined))?.isDirectory() ?? true);
+  const store = namesSqlDatabase(path) ? await loadSqlStore() : isFolderOutput ? FOLDER : undefined;
+  if (!store) return openSink(path, outline.inputs, run);
+  const file = await fileName();
+  const table = parseName(file).stem;
+  const definition = { files: [{ table, file }] };
+  const sink = await store.openSink(path, { ...outline, names: [table], declarations: new Map(), definition }, run);
+  return { finish: async () => undefined, ...sink, closed: false, write: (batch) => sink.write(table, batch) };
 }

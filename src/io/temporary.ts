@@ -1,3 +1,4 @@
+/** Temporary files. The package tmp is not used: its cleanup at exit would also delete the calling program's files. */
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
@@ -35,7 +36,8 @@ async function createTemporary<T>(
   const forget = (): void => {
     if (alive.delete(path) && alive.size === 0) process.off("exit", removeAll);
   };
-  if (alive.size === 0) process.on("exit", removeAll);
+  // This runs before the listeners that remove a folder if it is empty.
+  if (alive.size === 0) process.prependListener("exit", removeAll);
   alive.add(path);
   const created = await create(path).catch((error: unknown) => {
     forget();
@@ -62,9 +64,23 @@ export async function createTemporaryFolder(parent: string): Promise<Omit<Tempor
   return { path, discard: remove };
 }
 
+export interface ScratchFolder extends Omit<TemporaryFile, "handle"> {
+  /** What messages call its contents. */
+  readonly description: string;
+}
+
+const describeScratch = (what: string, parent: string): string =>
+  `${what} in the temporary folder ${quotePath(parent)}`;
+
+/** A temporary folder, by default in the system's, for `what`: "a copy of …". */
+export async function createScratchFolder(what: string, parent = tmpdir()): Promise<ScratchFolder> {
+  const description = describeScratch(what, parent);
+  return { ...(await writing(description, () => createTemporaryFolder(parent))), description };
+}
+
 /** Keeps the bytes of the input called `description` in a closed file that only this user can read. */
 export async function createCopy(chunks: AsyncIterable<Uint8Array>, description: string): Promise<TemporaryFile> {
-  const copyDescription = `a copy of ${description} in the temporary folder ${quotePath(tmpdir())}`;
+  const copyDescription = describeScratch(`a copy of ${description}`, tmpdir());
   const copy = await writing(copyDescription, () => createTemporaryFile(tmpdir(), 0o600));
   try {
     await reading(description, async () => {

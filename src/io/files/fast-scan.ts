@@ -5,8 +5,8 @@ import native from "@duckdb/node-bindings";
 import { MOST_QUANTITIES } from "../../synthesizer/training-sample/census.js";
 import type { CodedBatch, Measure } from "../../table/coded-batch.js";
 import type { Cell } from "../../table/column.js";
-import { openDuckDb } from "../../table/duckdb.js";
 import type { Table } from "../../table/table.js";
+import { openInUtc } from "../duckdb.js";
 import { invalidData } from "../faults.js";
 import { TextVector } from "./text-vector.js";
 
@@ -100,9 +100,8 @@ async function* scan(
 /** The rows, in their order. Any fault is "invalid_data". */
 export async function* scanRows(file: Scanned, measures: readonly (Measure | undefined)[]): AsyncGenerator<CodedBatch> {
   // More threads mostly wait for each other, since the rows must come in order.
-  const { connection, close } = await openDuckDb(1, { enable_external_file_cache: "false" });
+  const { connection, close } = await openInUtc(1, { enable_external_file_cache: "false" });
   try {
-    await connection.run("SET TimeZone = 'UTC'");
     yield* scan(connection, file, measures);
   } catch (error) {
     if (error instanceof TypeError || error instanceof RangeError) throw error;

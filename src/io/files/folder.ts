@@ -6,11 +6,11 @@ import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { formatSchema } from "../../schema/schema.js";
-import { collect, type Sink } from "../../table/stream.js";
+import type { Sink } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
-import { cannotRead, cannotWrite, reading, writing } from "../faults.js";
+import { cannotRead, cannotWrite, invalidData, reading, writing } from "../faults.js";
 import { openPendingFile, type PendingFile } from "../files.js";
-import { chooseTables, type Store } from "../store.js";
+import { chooseTables, type DatabaseSink, type Outline, type Store, takeAll } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";
 
 export const SCHEMA_FILE = "schema.json";
@@ -46,15 +46,13 @@ export async function listFolder(path: string): Promise<FolderContents> {
   for (const file of names.filter(isTable)) {
     const name = parseName(file).stem;
     if (files.has(name)) {
-      throw new RelddpmError(
-        "invalid_data",
+      throw invalidData(
         `${description} has both ${quote(files.get(name))} and ${quote(file)}; keep one file per table`,
       );
     }
     files.set(name, file);
   }
-  if (files.size === 0)
-    throw new RelddpmError("invalid_data", `${description} has no tables; put a file per table in it`);
+  if (files.size === 0) throw invalidData(`${description} has no tables; put a file per table in it`);
   return {
     files,
     hasSchema: names.includes(SCHEMA_FILE),
@@ -70,15 +68,9 @@ export function fileNameOf(table: string): string {
   return `${table}.csv`;
 }
 
-/** A folder being written. Its files appear at `commit`, and any others in it are left alone. */
-interface PendingFolder {
-  table(fileName: string): Promise<Sink>;
-  file(fileName: string): Promise<PendingFile>;
-  commit(): Promise<void>;
-  abort(): Promise<void>;
-}
-
-async function openPendingFolder(path: string, inputs: readonly string[], run: Run): Promise<PendingFolder> {
+/** The folder's files appear at `commit`, and any others in it are left alone. */
+async function openFolderSink(path: string, outline: Outline, run: Run): Promise<DatabaseSink> {
+  const { names, declarations, definition, inputs } = outline;
   const existed = await isFolder(path);
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
     throw cannotWrite(
@@ -86,6 +78,8 @@ async function openPendingFolder(path: string, inputs: readonly string[], run: R
       "a database is written to a folder, a workbook or a SQL database; give a name without an extension, one that ends in .xlsx, .sqlite or .duckdb, or a postgres:// URL",
     );
   }
+  const files = names.map((name) => definition.files?.find(({ table }) => table === name)?.file ?? fileNameOf(name));
+  if (definition.hasSchema) files.push(SCHEMA_FILE);
   if (!existed) await writing(quotePath(path), () => mkdir(path));
   const removeIfEmpty = (): void => {
     try {
@@ -94,54 +88,42 @@ async function openPendingFolder(path: string, inputs: readonly string[], run: R
       // It holds the result, or files that are not ours.
     }
   };
-  const opened: (Pick<Sink, "commit" | "abort"> & Partial<Pick<Sink, "finish">>)[] = [];
-  const remember = <T extends (typeof opened)[number]>(pending: T): T => {
-    opened.push(pending);
-    // This has to follow the listener that removes temporary files.
-    process.off("exit", removeIfEmpty).on("exit", removeIfEmpty);
-    return pending;
+  const sinks = new Map<string, Sink>();
+  let schema: PendingFile | undefined;
+  const finish = async (): Promise<void> => {
+    for (const sink of sinks.values()) await sink.finish();
   };
-  const names = new Set<string>();
-  const place = (fileName: string): string => {
-    names.add(fileName);
-    return join(path, fileName);
+  const abort = async (): Promise<void> => {
+    for (const pending of [...sinks.values(), schema]) await pending?.abort();
+    process.off("exit", removeIfEmpty);
+    removeIfEmpty();
   };
+  process.on("exit", removeIfEmpty);
+  try {
+    for (const [i, name] of names.entries()) sinks.set(name, await openSink(join(path, files[i]), inputs, run));
+    if (definition.hasSchema) schema = await openPendingFile(join(path, SCHEMA_FILE), inputs);
+    await schema?.write(formatSchema(declarations));
+  } catch (error) {
+    await abort();
+    throw error;
+  }
   return {
-    table: async (fileName) => remember(await openSink(place(fileName), inputs, run)),
-    file: async (fileName) => remember(await openPendingFile(place(fileName), inputs)),
+    write: async (name, batch) => sinks.get(name)?.write(batch),
+    finish,
     async commit() {
-      const others = (await readdir(path).catch(() => [])).filter((name) => namesTable(name) && !names.has(name));
-      if (names.size > 1 && others.length > 0) {
+      const others = (await readdir(path).catch(() => [])).filter((name) => namesTable(name) && !files.includes(name));
+      if (files.length > 1 && others.length > 0) {
         run.warn(
           `${quotePath(path)} also holds ${quoteAll(others)} from before, which would be read as part of the database`,
         );
       }
       // Whatever can still fail does so before any file appears.
-      for (const pending of opened) await pending.finish?.();
-      for (const pending of opened) await pending.commit();
+      await finish();
+      for (const pending of [...sinks.values(), schema]) await pending?.commit();
       process.off("exit", removeIfEmpty);
     },
-    async abort() {
-      for (const pending of opened) await pending.abort();
-      process.off("exit", removeIfEmpty);
-      removeIfEmpty();
-    },
+    abort,
   };
-}
-
-/** Opens a folder for one table's file. */
-export async function openFolderSink(
-  path: string,
-  fileName: string,
-  inputs: readonly string[],
-  run: Run,
-): Promise<Sink> {
-  const folder = await openPendingFolder(path, inputs, run);
-  const sink = await folder.table(fileName).catch(async (error: unknown) => {
-    await folder.abort();
-    throw error;
-  });
-  return { closed: false, write: sink.write, finish: sink.finish, commit: folder.commit, abort: folder.abort };
 }
 
 export const FOLDER: Store = {
@@ -152,7 +134,7 @@ export const FOLDER: Store = {
     return names.length === 1 ? names[0] : undefined;
   },
 
-  async read(path, options, run, take = (source) => collect(source.batches(run))) {
+  async read(path, options, run, take = takeAll(run)) {
     const folder = await listFolder(path);
     if (folder.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
       run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`);
@@ -173,17 +155,5 @@ export const FOLDER: Store = {
     };
   },
 
-  async openSink(path, { names, declarations, definition, inputs }, run) {
-    const folder = await openPendingFolder(path, inputs, run);
-    const files = new Map(definition.files?.map(({ table, file }) => [table, file]));
-    const sinks = new Map<string, Sink>();
-    try {
-      for (const name of names) sinks.set(name, await folder.table(files.get(name) ?? fileNameOf(name)));
-      if (definition.hasSchema) await (await folder.file(SCHEMA_FILE)).write(formatSchema(declarations));
-    } catch (error) {
-      await folder.abort();
-      throw error;
-    }
-    return { write: async (name, batch) => sinks.get(name)?.write(batch), commit: folder.commit, abort: folder.abort };
-  },
+  openSink: openFolderSink,
 };

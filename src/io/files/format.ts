@@ -35,11 +35,8 @@ export interface Writer extends Pick<Sink, "write"> {
 }
 
 /** A kind of file that holds a table. Its code is loaded when it is first used. */
-export interface Format {
-  readonly extensions: readonly string[];
-  /** What its files are called in messages, if they are not text. Only text may be gzipped. */
-  readonly binary?: string;
-  read(reading: Reading): Promise<AsyncIterable<Table>>;
+export interface FileFormat {
+  read(reading: Reading): AsyncIterable<Table>;
   fastScan?(reading: Reading, mostRows: (columns: number) => number): Promise<FastScan | undefined>;
-  write(writing: Writing): Promise<Writer>;
+  write(writing: Writing): Writer;
 }

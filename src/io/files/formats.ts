@@ -1,3 +1,4 @@
+/** The registry of file formats. A format is a folder that implements `FileFormat`, and one entry here. */
 import { basename, extname } from "node:path";
 import { Run } from "../../base/run.js";
 import { quote, quotePath } from "../../base/text.js";
@@ -7,37 +8,31 @@ import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../fa
 import { openPendingFile } from "../files.js";
 import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";
-import type { Format, Reading } from "./format.js";
+import type { FileFormat, Reading } from "./format.js";
 import { gzipping } from "./gzip.js";
-import { checkSignature, GZIP, PARQUET, readHead, WORKBOOK } from "./signature.js";
+import { GZIP, PARQUET, WORKBOOK } from "./signature.js";
 
-const CSV: Format = {
+interface Entry {
+  readonly extensions: readonly string[];
+  /** Its kind in signature.ts, if it is not text. Only text may be gzipped. */
+  readonly binary?: string;
+  load(): Promise<FileFormat>;
+}
+
+const CSV: Entry = {
   extensions: [".csv", ".tsv", ".tab", ".txt"],
-  read: async (source) => (await import("./csv/read.js")).readCsv(source),
-  fastScan: async (source, mostRows) => (await import("./csv/fast-scan.js")).scanCsv(source, mostRows),
-  write: async (target) => (await import("./csv/write.js")).csvWriter(target),
+  load: async () => (await import("./csv/index.js")).CSV_FORMAT,
 };
 
-const FORMATS: readonly Format[] = [
+const FORMATS: readonly Entry[] = [
   CSV,
-  {
-    extensions: [".json", ".jsonl", ".ndjson"],
-    read: async (source) => (await import("./json/read.js")).readJson(source),
-    write: async (target) => (await import("./json/write.js")).jsonWriter(target),
-  },
+  { extensions: [".json", ".jsonl", ".ndjson"], load: async () => (await import("./json/index.js")).JSON_FORMAT },
   {
     extensions: [".parquet", ".pq"],
     binary: PARQUET,
-    read: async (source) => (await import("./parquet/read.js")).readParquet(source),
-    fastScan: async (source, mostRows) => (await import("./parquet/read.js")).scanParquet(source, mostRows),
-    write: async (target) => (await import("./parquet/write.js")).parquetWriter(target),
+    load: async () => (await import("./parquet/index.js")).PARQUET_FORMAT,
   },
-  {
-    extensions: [".xlsx"],
-    binary: WORKBOOK,
-    read: async (source) => (await import("./excel/read.js")).readExcel(source),
-    write: async (target) => (await import("./excel/write.js")).excelWriter(target),
-  },
+  { extensions: [".xlsx"], binary: WORKBOOK, load: async () => (await import("./excel/index.js")).EXCEL_FORMAT },
 ];
 
 /** Names that promise a format that is not among these. Any other name that no format claims is taken for CSV. */
@@ -47,7 +42,7 @@ const OTHER_FORMATS =
 const NAME_A_FORMAT = "end the name in .csv, .tsv, .json, .jsonl, .parquet or .xlsx";
 
 /** The parts of a name such as `orders.csv.gz`. `format` is undefined for one that is not read or written. */
-export function parseName(path: string): { stem: string; extension: string; gzipped: boolean; format?: Format } {
+export function parseName(path: string): { stem: string; extension: string; gzipped: boolean; format?: Entry } {
   const gzipped = extname(path).toLowerCase() === ".gz";
   const name = basename(gzipped ? path.slice(0, -3) : path);
   const extension = extname(name).toLowerCase();
@@ -65,8 +60,8 @@ export function namesTable(path: string): boolean {
 
 /** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
 export async function openSource(name: string, options: ReadOptions = {}): Promise<Source> {
-  const { description, locate } = await openInput(name);
   const { extension, gzipped, format } = parseName(name);
+  const { description, locate } = await openInput(name, gzipped ? GZIP : format?.binary);
   if (format === undefined) {
     throw cannotRead(
       quotePath(name),
@@ -74,18 +69,22 @@ export async function openSource(name: string, options: ReadOptions = {}): Promi
         "save the table as CSV, JSON, Parquet or .xlsx",
     );
   }
-  const begin = async (run: Run): Promise<Reading> => {
-    const path = await locate(run);
-    checkSignature(await reading(description, () => readHead(path)), description, gzipped ? GZIP : format.binary);
-    return { path, description, extension, gzipped, options, run };
-  };
+  const { read, fastScan } = await format.load();
+  const begin = async (run: Run): Promise<Reading> => ({
+    path: await locate(run),
+    description,
+    extension,
+    gzipped,
+    options,
+    run,
+  });
   return {
     description,
-    fastScan: (mostRows, run) => reading(description, async () => format.fastScan?.(await begin(run), mostRows)),
+    fastScan: (mostRows, run) => reading(description, async () => fastScan?.(await begin(run), mostRows)),
     async *batches(run, mostHeld) {
       const begun = await begin(run);
       try {
-        yield* await format.read({ ...begun, mostHeld });
+        yield* read({ ...begun, mostHeld });
       } catch (error) {
         rethrowReading(description, error);
       }
@@ -106,7 +105,7 @@ export async function openSink(path: string, inputs: readonly string[], run = ne
   }
   const plain = await openPendingFile(path, inputs);
   const file = gzipped ? gzipping(plain) : plain;
-  const writer = await format.write({ file, description, extension, run });
+  const writer = (await format.load()).write({ file, description, extension, run });
   let finishing: Promise<void> | undefined;
   const finish = async (): Promise<void> => (finishing ??= writer.finish?.());
   return {

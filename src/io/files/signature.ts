@@ -1,5 +1,5 @@
 /** Telling what a file is by its first bytes, so that a mislabelled one is refused for what it is. */
-import { open } from "node:fs/promises";
+import { open, stat } from "node:fs/promises";
 import { invalidData } from "../faults.js";
 
 export const GZIP = "compressed with gzip";
@@ -25,20 +25,35 @@ const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
   [/^(?:fffe0000|0000feff)/, "UTF-32 text", "save it in UTF-8"],
 ];
 
-export async function readHead(path: string): Promise<Buffer> {
+export async function readHead(path: string, length = 64): Promise<Buffer> {
   const handle = await open(path);
   try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(64), 0, 64, 0);
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(length), 0, length, 0);
     return buffer.subarray(0, bytesRead);
   } finally {
     await handle.close();
   }
 }
 
-/** Refuses bytes that do not begin as `expected` does: one of the kinds above, or by default text. */
-export function checkSignature(head: Buffer, description: string, expected = TEXT): void {
+/** The same without failing: empty unless the path is a regular file that can be read. */
+export async function peekHead(path: string): Promise<Buffer> {
+  const isFile = (await stat(path).catch(() => undefined))?.isFile();
+  return (isFile && (await readHead(path).catch(() => undefined))) || Buffer.alloc(0);
+}
+
+function identify(head: Buffer): { kind: string; remedy?: string } {
   const start = head.toString("hex", 0, 64);
   const [, kind = TEXT, remedy] = SIGNATURES.find(([signature]) => signature.test(start)) ?? [];
+  return { kind, remedy };
+}
+
+export async function kindOfFile(path: string): Promise<string> {
+  return identify(await peekHead(path)).kind;
+}
+
+/** Refuses bytes that do not begin as `expected` does: one of the kinds above, or by default text. */
+export function checkSignature(head: Buffer, description: string, expected = TEXT): void {
+  const { kind, remedy } = identify(head);
   if (kind === expected) return;
   if (head.length === 0) throw invalidData(`${description} is empty; export the table again`);
   if (remedy !== undefined) throw invalidData(`${description} is ${kind}; ${remedy}`);

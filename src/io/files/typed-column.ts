@@ -14,10 +14,15 @@ export function storageOf(kind: Origin["kind"]): Column["storage"] {
 }
 
 /** Gives the seconds of a time this many decimals, so that a column is spelt alike throughout. */
-export function withDecimals(text: string, decimals: number): string {
+function withDecimals(text: string, decimals: number): string {
   return decimals === 0
     ? text
     : text.replace(/(\d\d:\d\d:\d\d)(?:\.(\d+))?/, (_, time, own = "") => `${time}.${own.padEnd(decimals, "0")}`);
+}
+
+/** A time as SQL engines print it, with its zone in full and the milli-, micro- or nanoseconds that `digits` need. */
+export function padSqlTime(text: string, digits: number): string {
+  return withDecimals(text, 3 * Math.ceil(digits / 3)).replace(/\+00$/, "+00:00");
 }
 
 /** One kind beside text, such as dates and "n/a", is the column's kind, unless some of the text would pass for it. */

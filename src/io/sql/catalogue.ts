@@ -1,8 +1,8 @@
 /** What a SQL database says of itself, in one form for all engines. It may come from a model file, so its SQL is not trusted. */
 import { z } from "zod";
 
-const ENGINE_NAMES = ["SQLite", "DuckDB", "PostgreSQL"] as const;
-export type EngineName = (typeof ENGINE_NAMES)[number];
+/** An engine's `name`. Code that parses SQL or types takes an engine that it does not know for standard SQL. */
+export type EngineName = string;
 
 const nameShape = z.string().regex(/^[^\0]*$/);
 const namesShape = z.array(nameShape).min(1);
@@ -67,7 +67,7 @@ export const EXTENSIONS = [
 ] as const;
 
 export const catalogueShape = z.strictObject({
-  engine: z.enum(ENGINE_NAMES),
+  engine: z.string().regex(/^\w{1,40}$/),
   extensions: z.array(z.strictObject({ schema: nameShape.optional(), name: z.enum(EXTENSIONS) })).optional(),
   tables: z.array(tableShape),
   /** `spelling` is how a column names it. */

@@ -53,7 +53,7 @@ export class Creator {
   }
 
   #place(place: Place): string {
-    return sqlPlace(place, this.#engine.name);
+    return sqlPlace(place, this.#engine.hasSchemas);
   }
 
   #leaveOut(what: string, reason: string): void {
@@ -80,7 +80,7 @@ export class Creator {
   }
 
   async #createSchema({ schema }: Place): Promise<void> {
-    if (schema === undefined || this.#engine.name === "SQLite") return;
+    if (schema === undefined || !this.#engine.hasSchemas) return;
     await this.#target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
   }
 
@@ -88,7 +88,7 @@ export class Creator {
   async createTypes(): Promise<void> {
     if (!this.#isNative) return;
     const { extensions = [], enums, domains, sequences } = this.#catalogue;
-    for (const extension of this.#engine.name === "PostgreSQL" ? extensions : []) {
+    for (const extension of extensions) {
       await this.#createSchema(extension);
       const schema = extension.schema === undefined ? "" : ` SCHEMA ${sqlName(extension.schema)}`;
       await this.#attempt(
@@ -129,26 +129,14 @@ export class Creator {
     );
   }
 
-  /** What makes an engine number the rows. SQLite does that for any primary key of one integer column. */
-  async #numbering(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
-    if (this.#engine.name === "SQLite") return "";
-    if (this.#engine.name === "PostgreSQL") return `GENERATED ${column.identity ?? "BY DEFAULT"} AS IDENTITY`;
-    const sequence = this.#place({
-      schema: table.schema,
-      name: `${table.name}_${column.name}_seq`.replace(/\W/g, "_"),
-    });
-    await this.#target.attempt(`CREATE SEQUENCE ${sequence}`);
-    return `DEFAULT nextval(${sqlString(sequence)})`;
-  }
-
   async #valueClause(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
-    const { name } = this.#engine;
+    const { name, generatedSuffix, autoIncrement } = this.#engine;
     if (column.generated !== undefined) {
       const sql = this.#expression(column.generated, table);
-      return sql && `GENERATED ALWAYS AS (${sql})${name === "DuckDB" ? "" : " STORED"}`;
+      return sql && `GENERATED ALWAYS AS (${sql})${generatedSuffix}`;
     }
     const isCounter = !this.#isNative && sequenceOf(column) && isInteger(understand(column.type, this.#catalogue));
-    if (column.identity || isCounter) return this.#numbering(column, table);
+    if (column.identity || isCounter) return autoIncrement(column, table, this.#target);
     const sql = this.#vet(this.#isNative ? column.default : translateDefault(column, this.#catalogue, name));
     return sql && `DEFAULT (${sql})`;
   }
@@ -198,16 +186,15 @@ export class Creator {
       clauses.push({ what: `the key on ${quoteAll(key.columns)} of ${owner}`, spellings });
     }
     for (const { name, sql } of checks) addCheck(sql, this.#expression(sql, table), name);
-    // PostgreSQL gets them after the rows, which is faster and lets tables refer to each other.
-    if (this.#engine.name !== "PostgreSQL") clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
+    if (!this.#engine.addsForeignKeysLast) clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
     return clauses;
   }
 
   async createTable(table: SqlTable): Promise<void> {
     const place = this.#place(table);
     this.#created.push(table);
-    const body = this.#isNative && this.#engine.name === "SQLite" ? this.#vet(table.body) : undefined;
-    const isColumnList = body !== undefined && is(tokenize(body, "SQLite")?.[0], "(");
+    const body = this.#isNative && this.#engine.keepsCreateText ? this.#vet(table.body) : undefined;
+    const isColumnList = body !== undefined && is(tokenize(body, this.#engine.name)?.[0], "(");
     if (isColumnList && (await this.#target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
 
     await this.#createSchema(table);
@@ -258,7 +245,7 @@ export class Creator {
   async #createIndexes(table: SqlTable): Promise<void> {
     for (const { name, unique, body } of table.indexes) {
       const sql = this.#vet(this.#isNative ? body : translateIndex(body, table, this.#catalogue, this.#engine.name));
-      const own = this.#engine.name === "SQLite" ? nameOf({ schema: table.schema, name }) : name;
+      const own = this.#engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
       const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
       await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`);
     }
@@ -284,8 +271,8 @@ export class Creator {
     if (body === undefined) return NO_EQUIVALENT;
     await this.#createSchema(view);
     const reason = await this.#target.attempt(`CREATE VIEW ${this.#place(view)} ${body}`);
-    if (reason !== undefined || this.#isNative || this.#engine.name !== "SQLite") return reason;
-    // SQLite looks into a view only when it is used.
+    if (reason !== undefined || this.#isNative) return reason;
+    // Some engines check a view only when it is used.
     const fault = await this.#target.attempt(`EXPLAIN SELECT * FROM ${this.#place(view)}`);
     if (fault !== undefined) await this.#target.query(`DROP VIEW ${this.#place(view)}`);
     return fault;
@@ -309,15 +296,13 @@ export class Creator {
   async finish(): Promise<void> {
     const { tables, sequences, others } = this.#catalogue;
     for (const table of this.#created) await this.#createIndexes(table);
-    if (this.#engine.name === "PostgreSQL") {
-      for (const table of this.#created) await this.#addForeignKeys(table);
-      for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
-        const table = owner && findNamed(this.#created, owner.table);
-        if (!table || findNamed(this.#present.sequences, nameOf(sequence))) continue;
-        await this.#target.attempt(
-          `ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${this.#place(table)}.${sqlName(owner.column)}`,
-        );
-      }
+    for (const table of this.#engine.addsForeignKeysLast ? this.#created : []) await this.#addForeignKeys(table);
+    for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
+      const table = owner && findNamed(this.#created, owner.table);
+      if (!table || findNamed(this.#present.sequences, nameOf(sequence))) continue;
+      await this.#target.attempt(
+        `ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${this.#place(table)}.${sqlName(owner.column)}`,
+      );
     }
     const isWhole = this.#created.length === tables.length;
     if (isWhole) await this.#createViews();

@@ -2,16 +2,17 @@
 import { access, chmod, constants, copyFile, type FileHandle, link, open, rename, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Run } from "../../base/run.js";
+import { quotePath } from "../../base/text.js";
 import { findDestination } from "../destination.js";
 import { cannotWrite, writing } from "../faults.js";
+import { kindOfFile } from "../files/signature.js";
 import { createTemporaryFolder } from "../temporary.js";
-import type { EngineName } from "./catalogue.js";
 import { type ByteRange, isStillAt, lockFile } from "./file-lock.js";
-import { engineOfFile } from "./locations.js";
 
 /** How an engine keeps a database in a file. */
 export interface FileDriver<Database> {
-  readonly engine: EngineName;
+  /** What `kindOfFile` calls its files. */
+  readonly kind: string;
   /** Bytes whose lock conflicts with every lock of the engine's. Windows blocks reading them, so they hold no data. */
   readonly lockRange: ByteRange;
   /** Whether one transaction can make all changes. If not, they are made in a copy that then replaces the file. */
@@ -23,7 +24,7 @@ export interface FileDriver<Database> {
   close(database: Database): void;
 }
 
-export interface DatabaseFile<Database> {
+interface DatabaseFile<Database> {
   readonly database: Database;
   /** `finish` commits the engine's own work. */
   commit(finish: () => unknown): Promise<void>;
@@ -50,9 +51,11 @@ async function createFrom(draft: string, path: string): Promise<boolean> {
 /** A file that exists stays locked until `close`. A new one is built as a draft, and appears at `commit`. */
 export async function openDatabaseFile<Database>(
   driver: FileDriver<Database>,
-  { location, description, inputs }: { location: string; description: string; inputs: readonly string[] },
+  location: string,
+  inputs: readonly string[],
   run: Run,
 ): Promise<DatabaseFile<Database>> {
+  const description = quotePath(location);
   const refuse = (reason: string): Error => cannotWrite(description, reason);
   const destination = await writing(description, () => findDestination(location, inputs));
   if (destination.kind !== "file") throw refuse("a database needs a regular file; name one");
@@ -69,8 +72,8 @@ export async function openDatabaseFile<Database>(
     lock = mode === undefined ? undefined : await lockFile(path, driver.lockRange, run);
     if (mode !== undefined && !lock) throw refuse(IN_USE);
     const { size = 0, nlink = 1 } = (await lock?.stat()) ?? {};
-    if (size > 0 && (await engineOfFile(path)) !== driver.engine) {
-      throw refuse(`it is not a ${driver.engine} database; remove it, or choose another name`);
+    if (size > 0 && (await kindOfFile(path)) !== driver.kind) {
+      throw refuse(`it is not ${driver.kind}; remove it, or choose another name`);
     }
     // An engine keeps its log beside the name that it opened, so a log beside another name would be missed.
     if (nlink > 1) throw refuse("it has other names (hard links), which is unsafe for a database; write to a copy");

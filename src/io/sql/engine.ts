@@ -3,12 +3,12 @@ import type { Run } from "../../base/run.js";
 import { sqlName } from "../../table/duckdb.js";
 import type { TypedValue } from "../files/typed-value.js";
 import { type Catalogue, type EngineName, nameOf, type Place, type SqlColumn, type SqlTable } from "./catalogue.js";
-import type { SqlType } from "./types.js";
+import { isBytes, type SqlType } from "./types.js";
 
 /** Lists come as JSON. Only SQLite gives other than text and bytes. */
 export type RawValue = string | number | bigint | Uint8Array | null;
 
-export interface Connection {
+interface Connection {
   catalogue(): Promise<Catalogue>;
   /** Discards whatever was not committed. Never fails. */
   close(): Promise<void>;
@@ -54,15 +54,25 @@ export interface SqlTarget extends Connection {
 
 export interface Engine {
   readonly name: EngineName;
+  /** Without schemas, a table's schema becomes part of its name. */
+  readonly hasSchemas: boolean;
+  /** What follows the expression of a generated column. */
+  readonly generatedSuffix: string;
+  /** Whether foreign keys are added after the rows, which is faster and lets tables refer to each other. */
+  readonly addsForeignKeysLast?: boolean;
+  /** Whether its catalogue has the text of each CREATE TABLE, from which a table is then created again. */
+  readonly keepsCreateText?: boolean;
   /** Its spelling of another engine's type. Undefined if there is none but text. */
   typeName(type: SqlType): string | undefined;
-  openSource(location: string, description: string, run: Run): Promise<SqlSource>;
-  openTarget(location: string, description: string, inputs: readonly string[], run: Run): Promise<SqlTarget>;
+  /** The clause that numbers a new table's rows in a column, after creating whatever that needs. */
+  autoIncrement(column: SqlColumn, table: SqlTable, target: SqlTarget): Promise<string>;
+  openSource(location: string, run: Run): Promise<SqlSource>;
+  openTarget(location: string, inputs: readonly string[], run: Run): Promise<SqlTarget>;
 }
 
-/** A table, view or type in SQL. SQLite has no schemas, so there the schema is part of the name. */
-export function sqlPlace(place: Place, engine: EngineName): string {
-  if (place.schema === undefined || engine === "SQLite") return sqlName(nameOf(place));
+/** The quoted name of a table, view or type. */
+export function sqlPlace(place: Place, hasSchemas = true): string {
+  if (place.schema === undefined || !hasSchemas) return sqlName(nameOf(place));
   return `${sqlName(place.schema)}.${sqlName(place.name)}`;
 }
 
@@ -75,4 +85,10 @@ export function sequenceOf(column: SqlColumn): string | undefined {
   return /^\(*nextval\('((?:[^']|'')+)'/i.exec(column.default ?? "")?.[1].replaceAll("''", "'");
 }
 
-export const ROWS_PER_BATCH = 4096;
+/** Decodes the cells of byte columns, which the engine gave as hexadecimal text. */
+export function decodeBytes(rows: (string | null)[][], types: readonly SqlType[]): RawValue[][] {
+  if (!types.some(isBytes)) return rows;
+  return rows.map((row) =>
+    row.map((cell, i) => (cell !== null && isBytes(types[i]) ? Buffer.from(cell, "hex") : cell)),
+  );
+}

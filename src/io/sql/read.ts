@@ -6,18 +6,19 @@ import type { Declaration } from "../../schema/schema.js";
 import type { Column } from "../../table/column.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { kindOfSqlType } from "../../table/origin.js";
-import { collect, type Source } from "../../table/stream.js";
+import type { Source } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
 import { cannotRead } from "../faults.js";
-import { ColumnBuilder, type TypedRows, typedBatches, withDecimals } from "../files/typed-column.js";
+import { ColumnBuilder, padSqlTime, type TypedRows, typedBatches } from "../files/typed-column.js";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";
-import { type Contents, chooseTables, type StoreOptions, type Take } from "../store.js";
+import { type Contents, chooseTables, type StoreOptions, takeAll } from "../store.js";
 import { type Catalogue, nameOf, narrowCatalogue, type SqlTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
-import { DUCKDB } from "./duckdb/engine.js";
+import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
-import { explained, loadEngine } from "./locations.js";
+import { loadEngine } from "./engines.js";
+import { explained } from "./errors.js";
 import { kindOf, type SqlType, understand } from "./types.js";
 import { spellBytes } from "./values.js";
 
@@ -37,8 +38,7 @@ function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Colum
   let { cells } = column;
   if (engine !== "SQLite" && kind.startsWith("time")) {
     const digits = cells.reduce((most: number, cell) => Math.max(most, /\.(\d+)/.exec(`${cell}`)?.[1].length ?? 0), 0);
-    const alike = (text: string): string => withDecimals(text, 3 * Math.ceil(digits / 3)).replace(/\+00$/, "+00:00");
-    cells = cells.map((cell) => cell && alike(String(cell)));
+    cells = cells.map((cell) => cell && padSqlTime(String(cell), digits));
   }
   const found = column.origin?.kind;
   const spellsKind = (): boolean =>
@@ -47,7 +47,7 @@ function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Colum
     kind !== "boolean" &&
     cells.every((cell) => cell === null || asKind(cell, kind));
   if (engine === "SQLite" && found !== kind && !spellsKind()) return column;
-  const sqlType = DUCKDB.typeName(type) ?? "";
+  const sqlType = duckDbTypeName(type) ?? "";
   const isExact = kindOfSqlType(sqlType) === kind && (engine !== "SQLite" || type.base !== "decimal");
   return { ...column, cells, origin: { kind, ...(isExact && { sqlType }) } };
 }
@@ -92,63 +92,56 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
   };
 }
 
-/** Yields what `work` does with a connection of its own. */
+function explainReading<T>(location: string, work: () => Promise<T>): Promise<T> {
+  return explained((reason) => cannotRead(quotePath(location), reason), work);
+}
+
+function connect(location: string, run: Run): Promise<SqlSource> {
+  return explainReading(location, async () => (await loadEngine(location)).openSource(location, run));
+}
+
+/** Yields what `work` yields, from a new connection. */
 async function* reopened<T>(
   location: string,
   run: Run,
   work: (source: SqlSource) => AsyncGenerator<T>,
 ): AsyncGenerator<T> {
-  const description = quotePath(location);
-  const attempt = <U>(step: () => Promise<U>): Promise<U> =>
-    explained((reason) => cannotRead(description, reason), step);
-  const source = await attempt(async () => (await loadEngine(location)).openSource(location, description, run));
+  const source = await connect(location, run);
   const items = work(source);
+  const next = (): Promise<IteratorResult<T>> => explainReading(location, () => items.next());
   try {
-    for (let item = await attempt(() => items.next()); !item.done; item = await attempt(() => items.next()))
-      yield item.value;
+    for (let item = await next(); !item.done; item = await next()) yield item.value;
   } finally {
     await items.return(undefined).catch(() => undefined);
     await source.close();
   }
 }
 
-function withSource<T>(
+/** Runs `work` with a connection and the catalogue of the tables that the options choose. */
+export async function withSource<T>(
   location: string,
   options: StoreOptions,
   run: Run,
-  work: (source: SqlSource, catalogue: Catalogue, description: string) => Promise<T>,
+  work: (catalogue: Catalogue, source: SqlSource) => Promise<T>,
 ): Promise<T> {
-  const description = quotePath(location);
-  return explained(
-    (reason) => cannotRead(description, reason),
-    async () => {
-      const source = await (await loadEngine(location)).openSource(location, description, run);
-      try {
-        const whole = await source.catalogue();
-        const names = chooseTables(whole.tables.map(nameOf), options, description);
-        return await work(source, narrowCatalogue(whole, names), description);
-      } finally {
-        await source.close();
-      }
-    },
-  );
-}
-
-export function readCatalogue(location: string, options: StoreOptions, run: Run): Promise<Catalogue> {
-  return withSource(location, options, run, async (_, catalogue) => catalogue);
+  const source = await connect(location, run);
+  return explainReading(location, async () => {
+    const whole = await source.catalogue();
+    return work(narrowCatalogue(whole, chooseTables(whole.tables.map(nameOf), options, quotePath(location))), source);
+  }).finally(() => source.close());
 }
 
 export async function readSqlDatabase(
   location: string,
   options: StoreOptions,
   run: Run,
-  take: Take = (source) => collect(source.batches(run)),
+  take = takeAll(run),
 ): Promise<Contents> {
   const tables = new Map<string, Table>();
-  const catalogue = await withSource(location, options, run, async (source, catalogue, description) => {
+  const catalogue = await withSource(location, options, run, async (catalogue, source) => {
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
-      const subject = `table ${quote(nameOf(table))} of ${description}`;
+      const subject = `table ${quote(nameOf(table))} of ${quotePath(location)}`;
       let isOpen = true;
       const batches: Source["batches"] = (reader, mostHeld) => {
         const read = (from: SqlSource): AsyncGenerator<Table> =>

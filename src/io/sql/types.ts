@@ -47,6 +47,8 @@ export function kindOf({ base, list }: SqlType): Kind {
 
 export const isInteger = ({ base, list }: SqlType): boolean => !list && base.includes("int") && base !== "interval";
 
+export const isBytes = ({ base, list }: SqlType): boolean => base === "bytes" && !list;
+
 /** SQLite holds anything anywhere, in 64 bits, and goes by parts of a name that it does not know. */
 function sqliteBase(name: string, base: Base): Base {
   if (name.includes("int")) return "bigint";

@@ -1,21 +1,21 @@
 /** Writing tables to a SQL database in one transaction, which starts only once all rows are there. */
-import { tmpdir } from "node:os";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
 import { parseNested } from "../../pii/nested.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { sqlName } from "../../table/duckdb.js";
 import { Table } from "../../table/table.js";
-import { cannotWrite, writing } from "../faults.js";
+import { cannotWrite } from "../faults.js";
 import type { TypedValue } from "../files/typed-value.js";
 import { Spool } from "../spool.js";
 import type { DatabaseSink, Outline } from "../store.js";
-import { createTemporaryFolder } from "../temporary.js";
+import { createScratchFolder } from "../temporary.js";
 import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
 import { Creator } from "./create.js";
 import { followedColumns } from "./declarations.js";
 import { type Engine, type Load, type SqlTarget, sqlPlace } from "./engine.js";
-import { explained, loadEngine } from "./locations.js";
+import { loadEngine } from "./engines.js";
+import { explained } from "./errors.js";
 import { neutralValue } from "./neutral.js";
 import { catalogueOfRows, typeOfColumn, understandMeasured, withTypesThatHold } from "./outline.js";
 import { kindOf, understand } from "./types.js";
@@ -40,7 +40,7 @@ class Transaction {
   async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
     const filled: SqlTable[] = [];
     for (const table of tables) {
-      const rows = await this.target.query(`SELECT 1 FROM ${sqlPlace(table, this.#engine.name)} LIMIT 1`);
+      const rows = await this.target.query(`SELECT 1 FROM ${sqlPlace(table, this.#engine.hasSchemas)} LIMIT 1`);
       if (rows.length > 0) filled.push(table);
     }
     return filled;
@@ -115,7 +115,7 @@ class Transaction {
         if (table.columns.some((column) => column.name === name)) continue;
         const type = this.#engine.typeName(understandMeasured(typeOfColumn(spool, position))) ?? "TEXT";
         await this.target.query(
-          `ALTER TABLE ${sqlPlace(table, this.#engine.name)} ADD COLUMN ${sqlName(name)} ${type}`,
+          `ALTER TABLE ${sqlPlace(table, this.#engine.hasSchemas)} ADD COLUMN ${sqlName(name)} ${type}`,
         );
       }
     }
@@ -224,7 +224,7 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     explained(
       (reason) => cannotWrite(description, reason),
       async () => {
-        const target = await engine.openTarget(location, description, outline.inputs, run);
+        const target = await engine.openTarget(location, outline.inputs, run);
         try {
           return await work(new Transaction(target, engine, outline, description, run));
         } finally {
@@ -253,14 +253,13 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     return catalogue;
   });
 
-  const parent = run.temporaryFolder ?? tmpdir();
-  const folder = await writing(`the temporary folder ${quotePath(parent)}`, () => createTemporaryFolder(parent));
+  const folder = await createScratchFolder("a draft of the output", run.temporaryFolder);
   const spools = new Map<string, Spool>();
   return {
     async write(name, batch) {
       if (!outline.names.includes(name)) return;
       const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
-      const spool = spools.get(name) ?? new Spool(folder.path, spools.size, taken);
+      const spool = spools.get(name) ?? new Spool(folder, spools.size, taken);
       spools.set(name, spool);
       await spool.write(taken, run);
     },

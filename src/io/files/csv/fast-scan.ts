@@ -1,5 +1,5 @@
 /** The quick way through a large CSV file that is plain enough for DuckDB to read as our own scanner would. */
-import { open } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { RelddpmError } from "../../../base/error.js";
 import { Run } from "../../../base/run.js";
 import type { CodedBatch, FastScan } from "../../../table/coded-batch.js";
@@ -11,6 +11,7 @@ import { invalidData } from "../../faults.js";
 import type { ScannedField } from "../fast-scan.js";
 import type { Reading } from "../format.js";
 import { mayBeTotal } from "../layout.js";
+import { readHead } from "../signature.js";
 import { cellOfField } from "./field-style.js";
 import { readSurveyed } from "./read.js";
 import { type Survey, surveyCsv } from "./survey.js";
@@ -20,18 +21,13 @@ const BUFFER_BYTES = 2 ** 23;
 
 /** Where the whole lines of the file's head end, how many they are, and the file's size. */
 async function measureHead(path: string): Promise<{ end: number; lines: number; size: number }> {
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
-    let [end, lines] = [0, 0];
-    for (let at = buffer.indexOf(10); at >= 0 && at < bytesRead; at = buffer.indexOf(10, end)) {
-      end = at + 1;
-      lines++;
-    }
-    return { end, lines, size: (await file.stat()).size };
-  } finally {
-    await file.close();
+  const head = await readHead(path, HEAD_BYTES);
+  let [end, lines] = [0, 0];
+  for (let at = head.indexOf(10); at >= 0; at = head.indexOf(10, end)) {
+    end = at + 1;
+    lines++;
   }
+  return { end, lines, size: (await stat(path)).size };
 }
 
 function isPlain({ dialect, styles, rowCount }: Survey): boolean {

@@ -3,13 +3,13 @@ import { Run } from "../../../base/run.js";
 import { quote, quoteAll } from "../../../base/text.js";
 import type { Table } from "../../../table/table.js";
 import { describeOutput } from "../../destination.js";
-import { cannotWrite, reading as explaining } from "../../faults.js";
+import { cannotWrite } from "../../faults.js";
 import { openPendingFile } from "../../files.js";
 import { openInput } from "../../input.js";
 import { chooseTables, type Store, type StoreOptions } from "../../store.js";
 import type { Reading } from "../format.js";
 import { HEAD_ROWS } from "../layout.js";
-import { checkSignature, readHead, WORKBOOK } from "../signature.js";
+import { WORKBOOK } from "../signature.js";
 import { Archive } from "./archive.js";
 import { sheetNameOf } from "./parts.js";
 import { holdsTable, tableOf } from "./read.js";
@@ -26,10 +26,8 @@ interface Opened {
 }
 
 async function open(location: string, options: StoreOptions, run: Run): Promise<Opened> {
-  const { description, locate } = await openInput(location);
-  const path = await locate(run);
-  checkSignature(await explaining(description, () => readHead(path)), description, WORKBOOK);
-  const reading = { path, description, extension: ".xlsx", gzipped: false, options, run };
+  const { description, locate } = await openInput(location, WORKBOOK);
+  const reading = { path: await locate(run), description, extension: ".xlsx", gzipped: false, options, run };
   const archive = await Archive.open(reading);
   const workbook = await readWorkbook(archive);
   const sheets = workbook.sheets.filter(({ hidden }) => !hidden || options.table !== undefined);

@@ -7,10 +7,9 @@ import { printable, quote } from "../../../base/text.js";
 import type { FastScan } from "../../../table/coded-batch.js";
 import { buildCells, type Cell, type Column } from "../../../table/column.js";
 import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../../table/dialect.js";
-import { openDuckDb } from "../../../table/duckdb.js";
 import { kindOfSqlType, type Origin } from "../../../table/origin.js";
 import { Table } from "../../../table/table.js";
-import { isAddressable, selectRows, sqlPath } from "../../duckdb.js";
+import { isAddressable, openInUtc, selectRows, sqlPath } from "../../duckdb.js";
 import { invalidData, systemCode } from "../../faults.js";
 import {
   CELLS_PER_BATCH,
@@ -24,7 +23,7 @@ import {
 import { createCopy } from "../../temporary.js";
 import { type ScannedField, scanRows } from "../fast-scan.js";
 import type { Reading } from "../format.js";
-import { storageOf, withDecimals } from "../typed-column.js";
+import { padSqlTime, storageOf } from "../typed-column.js";
 
 type Fields = (string | null)[];
 
@@ -150,8 +149,7 @@ async function cellReaders(
   return fields.map((field, position) => {
     if (field.origin.kind === "boolean") return (text) => text === "true";
     if (!hasClock(field)) return (text) => text;
-    const decimals = 3 * Math.ceil(Number(digits[position]) / 3);
-    return (text) => withDecimals(text, decimals).replace(/\+00$/, "+00:00");
+    return (text) => padSqlTime(text, Number(digits[position]));
   });
 }
 
@@ -173,7 +171,6 @@ interface Plan {
 async function planReading(opened: Opened, heads: readonly Head[], reading: Reading): Promise<Plan> {
   const { connection, file } = opened;
   const { description } = reading;
-  await connection.run("SET TimeZone = 'UTC'");
   const aliases = heads.map((_, position) => `c${position}`);
   const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
   const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
@@ -239,7 +236,7 @@ async function* withFile<T>(reading: Reading, work: (opened: Opened) => AsyncGen
   // A small file cannot claim much memory, whatever it says that it holds.
   const { size } = await stat(path);
   const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
-  const { connection, close } = await openDuckDb(run.threads, {
+  const { connection, close } = await openInUtc(run.threads, {
     memory_limit: `${megabytes}MB`,
     enable_external_file_cache: "false",
   });

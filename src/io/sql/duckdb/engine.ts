@@ -2,48 +2,50 @@
 import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../../base/run.js";
-import { openDuckDb, sqlName, sqlString } from "../../../table/duckdb.js";
-import { selectRows } from "../../duckdb.js";
-import { reading } from "../../faults.js";
-import { checkSignature, DUCKDB_FILE, readHead } from "../../files/signature.js";
+import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { openInUtc, selectRows } from "../../duckdb.js";
+import { DUCKDB_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
-import { type Engine, type Load, type SqlSource, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "../engine.js";
-import { reasonOf } from "../locations.js";
-import { isInteger, kindOf, type SqlType, understand } from "../types.js";
+import {
+  decodeBytes,
+  type Engine,
+  type Load,
+  type SqlSource,
+  type SqlTarget,
+  sequenceOf,
+  sqlNames,
+  sqlPlace,
+} from "../engine.js";
+import { reasonOf } from "../errors.js";
+import { isBytes, isInteger, kindOf, type SqlType, understand } from "../types.js";
 import { readDuckDbCatalogue } from "./catalogue.js";
 
-const placeOf = (table: SqlTable): string => sqlPlace(table, "DuckDB");
-
-async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openDuckDb> {
+async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openInUtc> {
   // A reader would otherwise keep every block that it has passed.
   const memory = mode === "READ_ONLY" && { memory_limit: "1GB" };
-  const opened = await openDuckDb(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
-  await opened.connection.run("SET TimeZone = 'UTC'; SET lock_configuration = true");
+  const opened = await openInUtc(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
+  await opened.connection.run("SET lock_configuration = true");
   return opened;
 }
 
-async function openSource(location: string, description: string, run: Run): Promise<SqlSource> {
-  const path = await (await openInput(location)).locate(run);
-  checkSignature(await reading(description, () => readHead(path)), description, DUCKDB_FILE);
+async function openSource(location: string, run: Run): Promise<SqlSource> {
+  const path = await (await openInput(location, DUCKDB_FILE)).locate(run);
   // No program can write to a file that is open for reading.
   const { connection, close } = await openFile(path, "READ_ONLY", run);
   return {
     catalogue: () => readDuckDbCatalogue(connection),
     async *rows(table, types) {
-      const isBytes = types.map(({ base, list }) => base === "bytes" && !list);
       const texts = table.columns.map(({ name }, i) => {
-        const conversion = isBytes[i] ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
+        const conversion = isBytes(types[i]) ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
         return `${conversion}(${sqlName(name)})::VARCHAR`;
       });
-      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${placeOf(table)}`);
+      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${sqlPlace(table)}`);
       try {
         for await (const chunk of result) {
-          yield chunk.getColumnValues(0).map((row) => {
-            const cells: (string | null)[] = JSON.parse(String(row));
-            return cells.map((cell, i) => (isBytes[i] && cell !== null ? Buffer.from(cell, "hex") : cell));
-          });
+          const rows = chunk.getColumnValues(0).map((row) => JSON.parse(String(row)));
+          yield decodeBytes(rows, types);
         }
       } finally {
         result.closeSync();
@@ -65,7 +67,7 @@ function selfJoins(table: SqlTable): { isNull: string; joins: string }[] {
 
 /** DuckDB wants a row's parent to be there before the statement starts, so a tree goes in level by level. */
 async function loadTable(connection: DuckDBConnection, { table, columns, types, rows }: Load): Promise<void> {
-  const [place, names, keys] = [placeOf(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
+  const [place, names, keys] = [sqlPlace(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
   const stage = "temp.relddpm_stage";
   if (keys.length > 0) await connection.run(`CREATE TEMP TABLE ${stage} AS SELECT ${names} FROM ${place} LIMIT 0`);
   const values = columns.map(({ type }, i) => {
@@ -93,14 +95,9 @@ async function loadTable(connection: DuckDBConnection, { table, columns, types, 
   await connection.run(`INSERT INTO ${place} (${names}) FROM ${stage}; DROP TABLE ${stage}`);
 }
 
-async function openTarget(
-  location: string,
-  description: string,
-  inputs: readonly string[],
-  run: Run,
-): Promise<SqlTarget> {
+async function openTarget(location: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
   const driver: FileDriver<Awaited<ReturnType<typeof openFile>>> = {
-    engine: "DuckDB",
+    kind: DUCKDB_FILE,
     // Every connection locks the whole file, so any byte will do.
     lockRange: [2 ** 50, 1],
     // DuckDB has no savepoints, so a refused statement would end the transaction.
@@ -112,7 +109,7 @@ async function openTarget(
     open: (path) => openFile(path, "READ_WRITE", run),
     close: (database) => database.close(),
   };
-  const { database, commit, close } = await openDatabaseFile(driver, { location, description, inputs }, run);
+  const { database, commit, close } = await openDatabaseFile(driver, location, inputs, run);
   const { connection } = database;
   const query = async (sql: string): Promise<unknown[][]> => {
     // Unlike `run`, this refuses a second statement.
@@ -125,7 +122,7 @@ async function openTarget(
     attempt: (sql) => query(sql).then(() => undefined, reasonOf),
     async clear(tables) {
       for (const table of [...tables].reverse()) {
-        const place = placeOf(table);
+        const place = sqlPlace(table);
         const isLeaf = selfJoins(table).map(({ joins }) => ` AND NOT EXISTS (FROM ${place} child WHERE ${joins})`);
         while ((await connection.run(`DELETE FROM ${place} parent WHERE true${isLeaf.join("")}`)).rowsChanged > 0);
       }
@@ -142,7 +139,7 @@ async function openTarget(
           if (sequence === undefined || !isInteger(understand(column.type, catalogue))) continue;
           const [[most]] = await selectRows(
             connection,
-            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${placeOf(table)}`,
+            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${sqlPlace(table)}`,
           );
           if (typeof most === "bigint" && most > (reached.get(sequence) ?? 0n)) reached.set(sequence, most);
         }
@@ -172,11 +169,23 @@ const NAMES: Partial<Record<SqlType["base"], string>> = {
   bytes: "BLOB",
 };
 
-function typeName(type: SqlType): string | undefined {
+export function duckDbTypeName(type: SqlType): string | undefined {
   const { base, size, labels, list } = type;
-  if (list) return base === "json" ? "JSON" : `${typeName({ ...type, list: false }) ?? "VARCHAR"}[]`;
+  if (list) return base === "json" ? "JSON" : `${duckDbTypeName({ ...type, list: false }) ?? "VARCHAR"}[]`;
   if (base === "decimal") return size[0] <= 38 ? `DECIMAL(${size[0]},${size[1] ?? 0})` : "DOUBLE";
   return labels ? `ENUM(${labels.map(sqlString).join(", ")})` : NAMES[base];
 }
 
-export const DUCKDB: Engine = { name: "DuckDB", typeName, openSource, openTarget };
+export const DUCKDB: Engine = {
+  name: "DuckDB",
+  hasSchemas: true,
+  generatedSuffix: "",
+  typeName: duckDbTypeName,
+  async autoIncrement(column, { schema, name }, target) {
+    const sequence = sqlPlace({ schema, name: `${name}_${column.name}_seq`.replace(/\W/g, "_") });
+    await target.attempt(`CREATE SEQUENCE ${sequence}`);
+    return `DEFAULT nextval(${sqlString(sequence)})`;
+  },
+  openSource,
+  openTarget,
+};

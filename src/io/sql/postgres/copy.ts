@@ -4,7 +4,7 @@ import type { Client } from "pg";
 import streams from "pg-copy-streams";
 import type { TypedValue } from "../../files/typed-value.js";
 import { type Load, sqlNames } from "../engine.js";
-import type { SqlType } from "../types.js";
+import { isBytes, type SqlType } from "../types.js";
 import { isJsonList, respellList } from "../values.js";
 
 const UNESCAPED: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
@@ -35,7 +35,7 @@ function spellField(value: TypedValue | null, type: SqlType): string {
   if (value === null) return "\\N";
   let { text } = value;
   if (type.list && isJsonList(text)) text = arrayLiteral(text, type);
-  else if (type.base === "bytes" && !type.list) text = `\\x${text}`;
+  else if (isBytes(type)) text = `\\x${text}`;
   return text.replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]);
 }
 

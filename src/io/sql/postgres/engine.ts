@@ -7,11 +7,21 @@ import { quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
 import { cannotWrite } from "../../faults.js";
 import { type Catalogue, nameOf, type SqlTable } from "../catalogue.js";
-import { type Engine, type Load, type SqlSource, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "../engine.js";
-import { isServer, reasonOf } from "../locations.js";
-import { isInteger, type SqlType, understand } from "../types.js";
+import {
+  decodeBytes,
+  type Engine,
+  type Load,
+  type SqlSource,
+  type SqlTarget,
+  sequenceOf,
+  sqlNames,
+  sqlPlace,
+} from "../engine.js";
+import { reasonOf } from "../errors.js";
+import { isBytes, isInteger, type SqlType, understand } from "../types.js";
 import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
 import { copyIn, copyOut } from "./copy.js";
+import { isServer } from "./url.js";
 
 const CONNECT_MILLISECONDS = 15_000;
 
@@ -34,10 +44,14 @@ const HARMLESS = "nextval random clock_timestamp gen_random_uuid uuidv4 uuidv7 u
   " ",
 );
 
-const placeOf = (table: SqlTable): string => sqlPlace(table, "PostgreSQL");
+/** A table without the tables that inherit from it, unless its rows are in its partitions. */
+function ownRows(table: SqlTable, others: Catalogue["others"]): string {
+  const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
+  return `${isPartitioned ? "" : "ONLY "}${sqlPlace(table)}`;
+}
 
 /** Connects, and begins a transaction. */
-async function connect(url: string, description: string, mode: string): Promise<pg.Client> {
+async function connect(url: string, mode: string): Promise<pg.Client> {
   let client: pg.Client;
   try {
     client = new pg.Client({
@@ -52,7 +66,7 @@ async function connect(url: string, description: string, mode: string): Promise<
     // The error is not passed on, since it may hold the password.
     throw new RelddpmError(
       "invalid_option",
-      `${description} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
+      `${quotePath(url)} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
     );
   }
   // The query that is running, or the next one, reports a lost connection.
@@ -71,8 +85,8 @@ async function connect(url: string, description: string, mode: string): Promise<
 /** The server rolls back what was not committed. */
 const disconnect = (client: pg.Client): Promise<void> => client.end().catch(() => undefined);
 
-async function openSource(url: string, description: string): Promise<SqlSource> {
-  const client = await connect(url, description, "ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+async function openSource(url: string): Promise<SqlSource> {
+  const client = await connect(url, "ISOLATION LEVEL REPEATABLE READ, READ ONLY");
   let others: Catalogue["others"] = [];
   return {
     async catalogue() {
@@ -83,21 +97,16 @@ async function openSource(url: string, description: string): Promise<SqlSource> 
       return catalogue;
     },
     async *rows(table, types) {
-      const values = table.columns.map(({ name, type }, i) =>
-        types[i].list ? `to_json(${sqlName(name)})` : sqlName(name) + (type === "money" ? "::numeric" : ""),
-      );
-      const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
+      const values = table.columns.map(({ name, type }, i) => {
+        if (types[i].list) return `to_json(${sqlName(name)})`;
+        return isBytes(types[i])
+          ? `encode(${sqlName(name)}, 'hex')`
+          : sqlName(name) + (type === "money" ? "::numeric" : "");
+      });
       // Without an order, the same seed could give other rows.
       const order = table.primaryKey ? ` ORDER BY ${table.primaryKey.columns.map((name) => `t.${sqlName(name)}`)}` : "";
-      const isBytes = types.map(({ base, list }) => base === "bytes" && !list);
-      for await (const rows of copyOut(
-        client,
-        `SELECT ${values} FROM ${isPartitioned ? "" : "ONLY "}${placeOf(table)} t${order}`,
-      )) {
-        yield rows.map((row) =>
-          row.map((cell, i) => (isBytes[i] && cell !== null ? Buffer.from(cell.slice(2), "hex") : cell)),
-        );
-      }
+      const query = `SELECT ${values} FROM ${ownRows(table, others)} t${order}`;
+      for await (const rows of copyOut(client, query)) yield decodeBytes(rows, types);
     },
     close: () => disconnect(client),
   };
@@ -109,7 +118,7 @@ async function refuseSources(client: pg.Client, description: string, inputs: rea
     const lock = `SELECT pg_try_advisory_xact_lock(${randomInt(2 ** 47)}) AS taken`;
     await client.query(lock);
     // A source that cannot be reached is reported by whoever reads it.
-    const source = await connect(input, quotePath(input), "READ ONLY").catch(() => undefined);
+    const source = await connect(input, "READ ONLY").catch(() => undefined);
     const answer = await source?.query(lock).finally(() => disconnect(source));
     if (answer?.rows[0].taken === false) {
       throw cannotWrite(description, `it is the same database as the input ${quotePath(input)}; choose another`);
@@ -150,7 +159,7 @@ class PostgresTarget implements SqlTarget {
 
   async checkWritable(table?: SqlTable): Promise<void> {
     const test = table
-      ? `has_table_privilege(${sqlString(placeOf(table))}, 'INSERT')`
+      ? `has_table_privilege(${sqlString(sqlPlace(table))}, 'INSERT')`
       : "has_schema_privilege(current_schema(), 'CREATE') OR has_database_privilege(current_database(), 'CREATE')";
     const [[isAllowed]] = await this.query(`SELECT ${test}`);
     if (isAllowed) return;
@@ -160,19 +169,19 @@ class PostgresTarget implements SqlTarget {
 
   async lock(tables: readonly SqlTable[]): Promise<void> {
     // One who may only add rows may not lock.
-    if (tables.length > 0) await this.attempt(`LOCK ${tables.map(placeOf)} IN EXCLUSIVE MODE`);
+    if (tables.length > 0) await this.attempt(`LOCK ${tables.map((table) => sqlPlace(table))} IN EXCLUSIVE MODE`);
   }
 
   async suspendTriggers(tables: readonly SqlTable[]): Promise<() => Promise<void>> {
     const resumptions: string[] = [];
     for (const table of tables) {
       const triggers = await this.query(
-        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(placeOf(table))}::regclass
+        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(sqlPlace(table))}::regclass
          AND NOT tgisinternal AND tgconstraint = 0 AND tgenabled IN ('O', 'A')`,
       );
       for (const [name, mode] of triggers) {
         const alter = (action: string): string =>
-          `ALTER TABLE ${placeOf(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
+          `ALTER TABLE ${sqlPlace(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
         const reason = await this.attempt(alter("DISABLE"));
         if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
         else
@@ -193,20 +202,16 @@ class PostgresTarget implements SqlTarget {
 
   async clear(tables: readonly SqlTable[]): Promise<void> {
     const { others } = await this.catalogue();
-    const places = tables.map(
-      (table) =>
-        (others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table)) ? "" : "ONLY ") +
-        placeOf(table),
-    );
+    const places = tables.map((table) => ownRows(table, others));
     if ((await this.attempt(`TRUNCATE ${places}`)) === undefined) return;
     await this.#together(places.map((place) => `DELETE FROM ${place}`));
   }
 
   async load(loads: readonly Load[]): Promise<void> {
-    if (loads.length === 1) return copyIn(this.#client, placeOf(loads[0].table), loads[0]);
+    if (loads.length === 1) return copyIn(this.#client, sqlPlace(loads[0].table), loads[0]);
     const inserts: string[] = [];
     for (const load of loads) {
-      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, placeOf(load.table)];
+      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, sqlPlace(load.table)];
       const names = sqlNames(load.columns.map(({ name }) => name));
       await this.query(`CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${names} FROM ${place} WITH NO DATA`);
       await copyIn(this.#client, stage, load);
@@ -225,10 +230,10 @@ class PostgresTarget implements SqlTarget {
         if ((!named && !column.identity) || !(isInteger(type) || type.base === "decimal")) continue;
         const sequence = named
           ? sqlString(named)
-          : `pg_get_serial_sequence(${sqlString(placeOf(table))}, ${sqlString(column.name)})`;
+          : `pg_get_serial_sequence(${sqlString(sqlPlace(table))}, ${sqlString(column.name)})`;
         const [[name, next] = []] = await this.query(
           `SELECT seqrelid::regclass::text, (most + seqincrement)::text
-           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${placeOf(table)}) AS keys
+           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${sqlPlace(table)}) AS keys
            WHERE seqrelid = ${sequence}::regclass AND seqincrement > 0 AND most >= seqmin AND most <= seqmax - seqincrement`,
         );
         if (name !== undefined) await this.#advance(`${name}`, `${next}`);
@@ -257,8 +262,9 @@ class PostgresTarget implements SqlTarget {
   }
 }
 
-async function openTarget(url: string, description: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
-  const client = await connect(url, description, "READ WRITE");
+async function openTarget(url: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
+  const description = quotePath(url);
+  const client = await connect(url, "READ WRITE");
   try {
     await refuseSources(client, description, inputs);
     const { rows } = await client.query(
@@ -287,4 +293,13 @@ function typeName(type: SqlType): string | undefined {
   return base === "enum" || base === "other" ? undefined : (NAMES[base] ?? base);
 }
 
-export const POSTGRES: Engine = { name: "PostgreSQL", typeName, openSource, openTarget };
+export const POSTGRES: Engine = {
+  name: "PostgreSQL",
+  hasSchemas: true,
+  generatedSuffix: " STORED",
+  addsForeignKeysLast: true,
+  typeName,
+  autoIncrement: async ({ identity = "BY DEFAULT" }) => `GENERATED ${identity} AS IDENTITY`,
+  openSource,
+  openTarget,
+};

@@ -1,25 +1,25 @@
 /** SQLite files. Other programs do not see the driver's locks, so it reads a copy, and writes under a lock of ours. */
 import { existsSync } from "node:fs";
 import { chmod, copyFile, stat } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Database, JSValue } from "node-sqlite3-wasm";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotRead, cannotWrite, reading, writing } from "../../faults.js";
-import { checkSignature, readHead, SQLITE_FILE } from "../../files/signature.js";
+import { cannotRead, cannotWrite, writing } from "../../faults.js";
+import { peekHead, SQLITE_FILE } from "../../files/signature.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { openInput } from "../../input.js";
-import { createTemporaryFolder } from "../../temporary.js";
+import { createScratchFolder } from "../../temporary.js";
 import { findNamed } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
-import { type Engine, type RawValue, ROWS_PER_BATCH, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
-import { reasonOf } from "../locations.js";
+import { type Engine, type RawValue, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
+import { reasonOf } from "../errors.js";
 import { isInteger, type SqlType } from "../types.js";
 import { readSqliteCatalogue } from "./catalogue.js";
 
 const COPY_ATTEMPTS = 5;
+const ROWS_PER_BATCH = 4096;
 
 async function openFile(path: string, ...settings: string[]): Promise<Database> {
   const database = new (await import("node-sqlite3-wasm")).default.Database(path);
@@ -35,13 +35,13 @@ async function openFile(path: string, ...settings: string[]): Promise<Database> 
 
 /** A journal starts with zeros unless the database file may hold part of a transaction. */
 async function hasHotJournal(path: string): Promise<boolean> {
-  return (await readHead(`${path}-journal`).catch(() => []))[0] > 0;
+  return (await peekHead(`${path}-journal`))[0] > 0;
 }
 
 const RECOVER = "close the program that uses it or, if there is none, run any query on it in the sqlite3 shell";
 
 const DRIVER: FileDriver<Database> = {
-  engine: "SQLite",
+  kind: SQLITE_FILE,
   // The lock bytes of SQLite's file format. A connection in WAL mode holds one for as long as it is open.
   lockRange: [2 ** 30, 512],
   // An idle connection in rollback mode holds no lock, and notices changes only if the file is not replaced.
@@ -87,12 +87,11 @@ async function copySnapshot(path: string, folder: string, description: string, r
   throw cannotRead(description, 'it keeps changing; give a copy that "VACUUM INTO" made');
 }
 
-async function openSource(location: string, description: string, run: Run): Promise<SqlSource> {
-  const path = await (await openInput(location)).locate(run);
-  checkSignature(await reading(description, () => readHead(path)), description, SQLITE_FILE);
-  const place = `a copy of ${description} in the temporary folder ${quotePath(tmpdir())}`;
-  const folder = await writing(place, () => createTemporaryFolder(tmpdir()));
-  const database = await writing(place, () => copySnapshot(path, folder.path, description, run))
+async function openSource(location: string, run: Run): Promise<SqlSource> {
+  const { description, locate } = await openInput(location, SQLITE_FILE);
+  const path = await locate(run);
+  const folder = await createScratchFolder(`a copy of ${description}`);
+  const database = await writing(folder.description, () => copySnapshot(path, folder.path, description, run))
     .then((copy) => openFile(copy, "query_only = ON"))
     .catch(async (error: unknown) => {
       await folder.discard();
@@ -127,13 +126,8 @@ function bound({ kind, text }: TypedValue, type: SqlType): JSValue {
   return BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
 }
 
-async function openTarget(
-  location: string,
-  description: string,
-  inputs: readonly string[],
-  run: Run,
-): Promise<SqlTarget> {
-  const { database, commit, close } = await openDatabaseFile(DRIVER, { location, description, inputs }, run);
+async function openTarget(location: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
+  const { database, commit, close } = await openDatabaseFile(DRIVER, location, inputs, run);
   database.exec("BEGIN");
   const query = async (sql: string): Promise<unknown[][]> => database.all(sql).map(Object.values);
   return {
@@ -194,7 +188,7 @@ async function openTarget(
         });
         if (parent === undefined) continue;
         throw cannotWrite(
-          description,
+          quotePath(location),
           `table ${quote(name)} would have ${counted(Number(count), "row")} whose foreign key is not in table ` +
             `${quote(parent)}; write that table too, with a row for every key, or write to a folder`,
         );
@@ -217,6 +211,11 @@ const NAMES: Partial<Record<SqlType["base"], string>> = {
 
 export const SQLITE: Engine = {
   name: "SQLite",
+  hasSchemas: false,
+  generatedSuffix: " STORED",
+  keepsCreateText: true,
+  // A primary key of one integer column is numbered anyway.
+  autoIncrement: async () => "",
   typeName(type) {
     const { base, size, list } = type;
     if (list || base === "json" || base === "uuid") return "TEXT";

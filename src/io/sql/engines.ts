@@ -1,0 +1,41 @@
+/** The registry of SQL engines. An engine is a folder that implements `Engine`, and one entry here. */
+import { extname } from "node:path";
+import { DUCKDB_FILE, kindOfFile, SQLITE_FILE } from "../files/signature.js";
+import type { Engine } from "./engine.js";
+import { isServer } from "./postgres/url.js";
+
+interface Entry {
+  /** Whether a path or URL is meant for this engine. */
+  claims(location: string): boolean;
+  /** What `kindOfFile` calls its files, if it has any. */
+  readonly file?: string;
+  load(): Promise<Engine>;
+}
+
+const extension = (pattern: RegExp) => (location: string) => pattern.test(extname(location));
+
+const ENGINES: readonly Entry[] = [
+  { claims: isServer, load: async () => (await import("./postgres/engine.js")).POSTGRES },
+  {
+    claims: extension(/^\.(?:duckdb|ddb)$/i),
+    file: DUCKDB_FILE,
+    load: async () => (await import("./duckdb/engine.js")).DUCKDB,
+  },
+  {
+    claims: extension(/^\.(?:sqlite3?|db3?|s3db)$/i),
+    file: SQLITE_FILE,
+    load: async () => (await import("./sqlite/engine.js")).SQLITE,
+  },
+];
+
+export function namesSqlDatabase(location: string): boolean {
+  return ENGINES.some(({ claims }) => claims(location));
+}
+
+/** A file's contents outrank its name, since both SQLite and DuckDB files are often called `.db`. */
+export async function loadEngine(location: string): Promise<Engine> {
+  const kind = await kindOfFile(location);
+  const entry = ENGINES.find(({ file }) => file && file === kind) ?? ENGINES.find(({ claims }) => claims(location));
+  if (!entry) throw new TypeError("the location names no SQL database");
+  return entry.load();
+}

@@ -1,0 +1,47 @@
+/** Turns the errors of SQL engines into ours, with a remedy. */
+import { RelddpmError } from "../../base/error.js";
+import { printable, quote } from "../../base/text.js";
+
+/** The first line of an engine's error, and the place in a COPY that PostgreSQL adds. */
+export function reasonOf(error: unknown): string {
+  const { message, code, where = "" } = error as Error & { code?: string; where?: string };
+  const [, table, column] = /^COPY (.*?), line \d+, column (.*?): /s.exec(where) ?? [];
+  const [line] = (message || code || "").split("\n");
+  const place = table === undefined ? "" : ` in column ${quote(column)} of table ${quote(table)}`;
+  return printable(line.replace(/\.$/, "").slice(0, 300)) + place;
+}
+
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
+  [/authentication|SASL|role ".*" does not exist|pg_hba/i, "check the user and the password"],
+  [/database ".*" does not exist/, "create the database, or check its name"],
+  [
+    /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|timeout expired/,
+    "check the host and the port, and that the server runs",
+  ],
+  [
+    /connection (?:terminated|error)|terminating connection|ECONNRESET|EPIPE|ETIMEDOUT/i,
+    "the connection was lost, so try again",
+  ],
+  [/SSL|certificate/, 'check "sslmode" in the URL'],
+  [/permission denied|must be owner|row-level security|read-only/i, "connect as a user who has that right"],
+  [/lock timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
+  [/disk is full|No space|disk I\/O/i, "free some space, or choose another place"],
+  [/malformed|not a database|not a valid DuckDB|corrupt|IO Error/i, "copy or export the database again"],
+  [/foreign key/i, "write the tables that it refers to as well, with a row for every key"],
+  [/check constraint/i, "state the check with --rule"],
+  [/unique|duplicate key/i, 'declare the columns as "unique" in a schema'],
+  [/too long/, 'declare the column\'s "maxLength" in a schema'],
+];
+
+/** Runs `work`, and turns an engine's error into `fault` with cause and remedy. A defect of ours stays one. */
+export async function explained<T>(fault: (reason: string) => RelddpmError, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if ([RelddpmError, TypeError, ReferenceError].some((kind) => error instanceof kind)) throw error;
+    const reason = reasonOf(error);
+    const [, remedy = "check the tables' definitions against the data"] =
+      REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
+    throw fault(`${reason}; ${remedy}`);
+  }
+}

@@ -1,0 +1,1 @@
+export const isServer = (location: string): boolean => /^postgres(?:ql)?:\/\//i.test(location);
