@@ -40,13 +40,13 @@ const FORMAT: ContainerFormat<z.infer<typeof headerShape>> = {
   floats: ({ trainings }) => sum(trainings.flatMap(({ arrays }) => arrays.map(([, length]) => length))),
 };
 
-/** Where the checkpoint for an output lies. A pipe or a device has none. */
+/** The path of an output's checkpoint. Undefined if the output is a pipe or a device. */
 export async function checkpointPathOf(output: string): Promise<string | undefined> {
   const { kind } = await writing(describeOutput(output), () => findDestination(output, []));
   return kind === "file" ? `${output}.checkpoint` : undefined;
 }
 
-/** What lies at a checkpoint's path. */
+/** Whether the path is free, holds a checkpoint, or holds some other file. */
 export async function findCheckpoint(path: string): Promise<"nothing" | "checkpoint" | "other"> {
   if (!(await lstat(path).catch(() => undefined))) return "nothing";
   return (await hasSignature(path, FORMAT.signature)) ? "checkpoint" : "other";
@@ -75,7 +75,7 @@ export async function readCheckpoint(path: string): Promise<CheckpointContents> 
   return { ...header, trainings: new Map(trainings) };
 }
 
-/** Replaces the file whole or not at all. */
+/** Replaces the file atomically. */
 export async function writeCheckpoint(path: string, { trainings, ...identity }: CheckpointContents): Promise<void> {
   const listed = [...trainings].map(([name, { facts, arrays }]) => ({
     name,
@@ -89,7 +89,7 @@ export async function writeCheckpoint(path: string, { trainings, ...identity }: 
   await file.commit();
 }
 
-/** Never fails: the model is there by now. */
+/** Never fails, since the model has been written by now. */
 export async function removeCheckpoint(path: string): Promise<void> {
   if ((await findCheckpoint(path)) === "checkpoint") await rm(path).catch(() => undefined);
 }

@@ -1,4 +1,4 @@
-/** The frame of model and checkpoint files: a signature, a version, a JSON header, raw floats and a checksum. */
+/** The binary layout of model and checkpoint files: signature, version, JSON header, raw floats and checksum. */
 import { createHash } from "node:crypto";
 import type { z } from "zod";
 import { explainIssue } from "../base/validate.js";
@@ -11,15 +11,15 @@ const CHECKSUM_BYTES = 32;
 export interface ContainerFormat<Header> {
   /** Eight characters. */
   readonly signature: string;
-  /** The newest, which is the one that is written. */
+  /** The newest version, which is the one that is written. */
   readonly version: number;
   readonly header: z.ZodType<Header>;
   /** How many floats follow a header. */
   floats(header: Header): number;
 }
 
-/** The errors for a file of another kind, of a later version, and with a fault. */
-export interface Refusals {
+/** Builds the errors for a file of another kind, of a later version, or with damage. */
+export interface ContainerErrors {
   foreign(): Error;
   newer(cause: string): Error;
   damaged(cause: string): Error;
@@ -45,11 +45,11 @@ export function encodeContainer<Header>(
   return Buffer.concat([body, checksum(body)]);
 }
 
-/** `next` gives the floats in their order, so many at a time. */
+/** `next` returns the next `count` floats of the file. */
 export function decodeContainer<Header>(
   format: ContainerFormat<Header>,
   contents: Uint8Array,
-  { foreign, newer, damaged }: Refusals,
+  { foreign, newer, damaged }: ContainerErrors,
 ): { header: Header; next(count: number): Float32Array } {
   const bytes = Buffer.from(contents.buffer, contents.byteOffset, contents.byteLength);
   if (bytes.toString("latin1", 0, SIGNATURE_BYTES) !== format.signature) throw foreign();
@@ -81,7 +81,7 @@ export function decodeContainer<Header>(
   };
 }
 
-/** Whether a regular file starts with a signature. A file that cannot be read is left for its reader to explain. */
+/** Whether a regular file starts with a signature. False if it cannot be read, which its reader will report. */
 export async function hasSignature(path: string, signature: string): Promise<boolean> {
   return (await peekHead(path)).toString("latin1", 0, SIGNATURE_BYTES) === signature;
 }

@@ -1,4 +1,4 @@
-/** How a database is laid out, apart from its rows. A model carries this along, so that output is laid out alike. */
+/** The layout of a database, without its rows. A model stores it, so that the output is laid out like the input. */
 import { z } from "zod";
 import { namesTable } from "./files/formats.js";
 import { catalogueShape } from "./sql/catalogue.js";

@@ -4,13 +4,13 @@ import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { quotePath } from "../base/text.js";
 import { cannotWrite, systemCode } from "./faults.js";
 
-/** Where an output's name leads. Only a "file" is replaced; a "device" (or pipe) is written to as it is. */
+/** What an output path resolves to. A "file" is replaced, and a "device" (or pipe) is written to directly. */
 export type Destination =
   | { kind: "standard output" }
   | { kind: "device"; path: string }
   | { kind: "file"; path: string; mode: number | undefined };
 
-/** Where /dev/stdout and its like lead: to something that is already open, even if that is a regular file. */
+/** The paths that /dev/stdout and its like resolve to. They name an open descriptor, even one of a regular file. */
 const DESCRIPTOR = /^\/(?:dev|proc\/\d+)\/fd\/(\d+)$/;
 
 export function describeOutput(path: string): string {
@@ -37,7 +37,7 @@ async function identify(path: string, standardDescriptor: number): Promise<BigIn
 
 async function refuseInputs(path: string, output: BigIntStats, inputs: readonly string[]): Promise<void> {
   for (const input of inputs) {
-    // An input that cannot be found is reported by whoever reads it.
+    // A missing input is reported when it is read.
     const found = await identify(input, 0).catch(() => undefined);
     if (found?.dev === output.dev && found.ino === output.ino) {
       const which = input === "-" ? "standard input" : `the input ${quotePath(input)}`;
@@ -46,7 +46,7 @@ async function refuseInputs(path: string, output: BigIntStats, inputs: readonly 
   }
 }
 
-/** Finds where `path` leads, and refuses a place that must not be written. */
+/** Resolves an output path, and refuses a folder, a read-only file or one of the `inputs`. */
 export async function findDestination(path: string, inputs: readonly string[]): Promise<Destination> {
   const description = describeOutput(path);
   if (path === "") throw cannotWrite(description, "the name is empty; name a file");

@@ -7,7 +7,7 @@ export function isAddressable(path: string): boolean {
   return sep === "\\" || !path.includes("\\") || !/[*?[]/.test(path);
 }
 
-/** An absolute path as SQL that names just that file: DuckDB takes every path for a pattern. */
+/** An absolute path as a SQL string, with its wildcards escaped: DuckDB takes every path for a glob pattern. */
 export function sqlPath(path: string): string {
   return sqlString(path.replace(/[*?[]/g, "[$&]"));
 }

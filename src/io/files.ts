@@ -12,7 +12,7 @@ export function readWholeFile(path: string, what: string): Promise<Buffer> {
 
 /** An output being written. Await each call before the next, and end with `commit` or `abort`. */
 export interface PendingFile {
-  /** Whether the reader of a pipe has left. What is written after that is dropped. */
+  /** Whether the reader has closed the pipe. What is written after that is dropped. */
   readonly closed?: boolean;
   write(data: Uint8Array | string): Promise<void>;
   commit(): Promise<void>;
@@ -91,7 +91,7 @@ export async function openPendingFile(path: string, inputs: readonly string[]): 
   };
 }
 
-/** Refuses an output as `openPendingFile` would, but keeps no temporary file that a killed process would leave behind. */
+/** Checks an output as `openPendingFile` does, and leaves no temporary file. */
 export async function checkOutput(path: string, inputs: readonly string[]): Promise<void> {
   await (await openPendingFile(path, inputs)).abort();
 }

@@ -8,7 +8,7 @@ import { cannotRead, reading } from "./faults.js";
 import { checkSignature, readHead } from "./files/signature.js";
 import { createCopy } from "./temporary.js";
 
-/** Bytes that can be read any number of times. */
+/** A file or pipe that can be read any number of times. */
 export interface Input {
   /** What messages call it. */
   readonly description: string;

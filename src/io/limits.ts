@@ -1,4 +1,4 @@
-/** What a file may hold at most. Each limit is far above real tables, and stops a faulty file before memory runs out. */
+/** Limits on input files. Each is far above real tables, and stops a faulty file before memory runs out. */
 import { clamp } from "../base/arrays.js";
 import type { RelddpmError } from "../base/error.js";
 import { counted } from "../base/text.js";
@@ -35,7 +35,7 @@ export function cellTooLong(place: string): RelddpmError {
   );
 }
 
-/** The limit on cells is for a table that is held whole, and so not for a reader that has `mostHeld`. */
+/** `mostHeld` is the most rows that the reader keeps in memory. Only those count towards the limit on cells. */
 export function checkSize(description: string, columns: number, rows: number, mostHeld = Infinity): void {
   if (columns > MOST_COLUMNS) {
     throw invalidData(

@@ -1,4 +1,4 @@
-/** What the machine's files say about its GPU, and the file in which the choice of a device is remembered. */
+/** Detects GPUs, and caches the choice of a device in the user's cache folder. */
 import { randomUUID } from "node:crypto";
 import { access, constants, link, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";

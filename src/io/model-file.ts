@@ -1,4 +1,4 @@
-/** The model file, as docs/formats.md describes it: a JSON header and raw weights, and nothing that can run. */
+/** The model file (docs/formats.md): a JSON header and raw weights, with no executable content. */
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
@@ -104,25 +104,25 @@ export function encodeModel({ tables, database }: ModelContents): Uint8Array {
   return encodeContainer(FORMAT, header, weights);
 }
 
-/** Returns what is wrong with a table whose fields each have the right form, if anything. */
+/** Checks that the parts of a table's header are consistent. Returns the first problem. */
 function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   const model = new TableModel(spec, {});
   const covered = model.codecs.slice(0, spec.codecs.length).flatMap((codec) => codec.columns);
   const isGap = ({ base, derived, codec }: Gap, i: number): boolean =>
     covered.includes(base) && covered.includes(derived) && codec.column === spec.columns.length + i;
   if (spec.gaps && !spec.gaps.every(isGap)) return "its gaps do not match its columns";
-  const madeUp = spec.standIns.map(({ column }) => column);
-  if (new Set(madeUp).size < madeUp.length || madeUp.some((position) => position >= spec.columns.length)) {
-    return "its made-up values do not match its columns";
+  const faked = spec.standIns.map(({ column }) => column);
+  if (new Set(faked).size < faked.length || faked.some((position) => position >= spec.columns.length)) {
+    return "its fake values do not match its columns";
   }
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
-  if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout)) return "its sieve does not match its columns";
+  if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout)) return "its discriminator does not match its columns";
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
 }
 
-/** Returns what is wrong instead, if its parts do not fit each other. */
+/** Builds a database's model from its header. Returns the problem as text if the parts are inconsistent. */
 function assembleDatabase(
   { names, schema, definition, facts, relations }: z.infer<typeof databaseShape>,
   models: readonly TableModel[],

@@ -1,6 +1,6 @@
-/** Settles what is otherwise detected in a file. An option is ignored by formats that it does not concern. */
+/** Overrides what is otherwise detected in a file. An option is ignored by formats that it does not concern. */
 export interface ReadOptions {
-  /** Whether the first row of a CSV file or sheet holds the columns' names. */
+  /** Whether the first row of a CSV file or sheet holds the column names. */
   header?: boolean;
   /** The character between the cells of a CSV file, or "tab". */
   separator?: string;

@@ -6,8 +6,8 @@ import type { Run } from "../base/run.js";
 import type { Kind } from "../table/origin.js";
 import { type Table, takeRows } from "../table/table.js";
 import { writing } from "./faults.js";
-import { TypeGauge } from "./files/type-gauge.js";
-import { type TypedValue, valueSpellers } from "./files/typed-value.js";
+import { TypeStatistics } from "./files/type-statistics.js";
+import { type TypedValue, valueFormatters } from "./files/typed-value.js";
 import type { ScratchFolder } from "./temporary.js";
 
 const KINDS: readonly Kind[] = ["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json"];
@@ -17,7 +17,7 @@ const CHARACTERS_PER_BATCH = 2 ** 20;
 export class Spool {
   /** The first batch's columns, without rows. */
   readonly head: Table;
-  readonly gauges: readonly TypeGauge[];
+  readonly statistics: readonly TypeStatistics[];
   readonly path: string;
   /** In characters. */
   longestLine = 0;
@@ -25,14 +25,14 @@ export class Spool {
 
   constructor(folder: ScratchFolder, index: number, first: Table) {
     this.head = takeRows(first, []);
-    this.gauges = first.columns.map(() => new TypeGauge());
+    this.statistics = first.columns.map(() => new TypeStatistics());
     this.path = join(folder.path, `${index}.jsonl`);
     this.#description = folder.description;
   }
 
   async write(batch: Table, run: Run): Promise<void> {
-    const spellers = valueSpellers(batch, (value, position) => {
-      if (value) this.gauges[position].add(value);
+    const formatters = valueFormatters(batch, (value, position) => {
+      if (value) this.statistics[position].add(value);
       // The round trip replaces half a surrogate pair, which UTF-8 cannot hold.
       const text = value && (/\p{Cs}/u.test(value.text) ? Buffer.from(value.text).toString() : value.text);
       return (position === 0 ? "" : ",") + JSON.stringify(value && `${KINDS.indexOf(value.kind)}${text}`);
@@ -42,7 +42,7 @@ export class Spool {
       let text = "";
       for (; row < batch.rowCount && text.length < CHARACTERS_PER_BATCH; row++) {
         let line = "[";
-        for (const spell of spellers) line += spell(row);
+        for (const spell of formatters) line += spell(row);
         this.longestLine = Math.max(this.longestLine, line.length);
         text += `${line}]\n`;
       }

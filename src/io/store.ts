@@ -1,4 +1,4 @@
-/** What all databases have in common, be they folders, workbooks or SQL. */
+/** The interface to a database, whether it is a folder, a workbook or a SQL database. */
 
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
@@ -22,21 +22,21 @@ export interface Contents {
   readonly inputs: readonly string[];
   /** The schema file that belongs to it. */
   readonly schemaPath?: string;
-  /** What its catalogue demands of generated rows. It warns of what cannot be met. */
+  /** Converts its catalogue's constraints to declarations, and warns of those that are not supported. */
   declare?(run: Run): Promise<Map<string, Declaration>>;
 }
 
-/** What is to be written. */
+/** Describes a database output before its rows are made. */
 export interface Outline {
   /** The tables, each of which is written at least once, if only without rows. */
   readonly names: readonly string[];
   readonly declarations: ReadonlyMap<string, Declaration>;
   readonly definition: Definition;
-  /** What must not be overwritten. */
+  /** The paths and URLs that must not be overwritten. */
   readonly inputs: readonly string[];
   /** Allows writing to tables that already hold rows. */
   readonly replace?: boolean;
-  /** Set if no row is generated, so that no value needs to be mended. */
+  /** Set if all rows are real, so that no value is replaced to fit a column type. */
   readonly isCopy?: boolean;
 }
 
@@ -49,7 +49,7 @@ export interface DatabaseSink {
   abort(): Promise<void>;
 }
 
-/** The source can be read again later. */
+/** Reads a table, or a training sample of it. The source stays readable afterwards. */
 export type Take = (source: Source) => Promise<Table>;
 
 export const takeAll =
@@ -59,15 +59,15 @@ export const takeAll =
 
 /** A kind of place that holds tables by name. */
 export interface Store {
-  /** The name of the one table that is there or is chosen, if it makes sense alone. */
+  /** The name of the only table, or the only chosen one. Undefined if the location must be read as a database. */
   soleTable(location: string, options: StoreOptions, run: Run): Promise<string | undefined>;
-  /** `take` makes what is kept of each table, where tables come in batches. Default: all of it. */
+  /** `take` reads each table that can be streamed. Default: all its rows. */
   read(location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents>;
-  /** Finds out now whether it can be written. */
+  /** Checks at once that the output can be written. */
   openSink(location: string, outline: Outline, run: Run): Promise<DatabaseSink>;
 }
 
-/** Those of a database's tables that the options ask for, in their own order. */
+/** The names that the `table` option chooses, in the database's order. */
 export function chooseTables(known: readonly string[], { table }: StoreOptions, description: string): string[] {
   if (known.length === 0) throw invalidData(`${description} has no tables; name a database that has some`);
   if (table === undefined) return [...known];

@@ -1,4 +1,4 @@
-/** Which kind of database a name stands for. Each kind's code is loaded when it is first used. */
+/** Chooses the store for a path or URL. A store's code is loaded when it is first used. */
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Run } from "../base/run.js";
@@ -10,7 +10,7 @@ import type { Outline, Store } from "./store.js";
 
 const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")).SQL;
 
-/** Undefined for a name that can only be one table's file, or nothing yet. */
+/** Undefined for a single table's file, and for a folder that does not exist. */
 export async function findStore(location: string): Promise<Store | undefined> {
   if (await isFolder(location)) return FOLDER;
   if (namesSqlDatabase(location)) return loadSqlStore();

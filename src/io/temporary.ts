@@ -14,7 +14,7 @@ function removeAll(): void {
     try {
       rmSync(path, { force: true, recursive: true });
     } catch {
-      // The process is ending, and one file that resists must not keep the others.
+      // The process is exiting, so go on with the other files.
     }
   }
 }
@@ -58,7 +58,7 @@ export async function createTemporaryFile(folder: string, mode: number): Promise
   };
 }
 
-/** The same for a folder that only this user can enter. */
+/** A hidden folder that only this user can enter, and that lasts as long as a temporary file does. */
 export async function createTemporaryFolder(parent: string): Promise<Omit<TemporaryFile, "handle">> {
   const { path, remove } = await createTemporary(parent, (path) => mkdir(path, 0o700));
   return { path, discard: remove };

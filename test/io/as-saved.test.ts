@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { oversample } from "../../src/api/oversample.js";
 import { readTyped } from "../../src/api/read-typed.js";
 import { Run } from "../../src/base/run.js";
-import { defuse } from "../../src/io/files/csv/formula.js";
+import { escapeFormula } from "../../src/io/files/csv/formula.js";
 import { resolveColumns } from "../../src/pii/profile.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
@@ -196,7 +196,7 @@ test("another encoding is not taken for Windows-1252, and can be named", async (
 describe("formulas", () => {
   test.each(["=1+1", "+A1", "-2+3+cmd|' /C calc'!A0", "@SUM(A1)", "\t=A1", " =A1", "-1*SUM(1)", "＝A1"])(
     "%j is defused",
-    (text) => expect(defuse(text)).toBe(`'${text}`),
+    (text) => expect(escapeFormula(text)).toBe(`'${text}`),
   );
 
   test.each([
@@ -210,7 +210,7 @@ describe("formulas", () => {
     "+1 (555) 010-1234 x12",
     "-inf",
     "a=b",
-  ])("%j is harmless", (text) => expect(defuse(text)).toBe(text));
+  ])("%j is harmless", (text) => expect(escapeFormula(text)).toBe(text));
 
   test("real rows keep theirs, and generated rows have none", async () => {
     const content = `label,cell\n${"a,=A1\n".repeat(9)}${"b,=A1\n".repeat(6)}`;

@@ -1,4 +1,4 @@
-/** Lets DuckDB parse a large file, so that only the rows of its excerpt become JavaScript values. */
+/** Lets DuckDB parse a large file, so that only the rows of the training sample become JavaScript values. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import native from "@duckdb/node-bindings";
@@ -17,11 +17,13 @@ export interface ScannedField {
   cellOf(text: string | null): Cell;
 }
 
-const MOST_REMEMBERED = 2 ** 16;
-/** A column with fewer different values in its head is unlikely to need its numbers. */
+const MOST_CACHED = 2 ** 16;
+/**
+ * A column with fewer distinct values in the first rows is probably categorical, so SQL does not cast it to numbers.
+ */
 const FEW_VALUES = 250;
 
-/** A file as SQL can read it. */
+/** A file's FROM clause, its columns, and its first rows. */
 export interface Scanned {
   readonly from: string;
   readonly fields: readonly ScannedField[];
@@ -51,14 +53,14 @@ async function* scan(
       plain,
       numberAt: plain === undefined ? undefined : selected.push(numberSql(field, plain)) - 1,
       hashAt: needsHash ? selected.push(`hash(${field.value})`) - 1 : undefined,
-      remembered: new Map<Cell, number>(),
+      cache: new Map<Cell, number>(),
     };
   });
   const result = await connection.stream(`SELECT ${selected} FROM ${from}`);
   let coming = result.fetchChunk();
   try {
     for (let fetched = await coming; fetched?.rowCount; fetched = await coming) {
-      // DuckDB parses the next chunk while this one is counted. Its failure is met when it is awaited.
+      // DuckDB parses the next chunk while this one is counted. An error surfaces when the chunk is awaited.
       coming = result.fetchChunk();
       coming.catch(() => undefined);
       const { chunk, rowCount } = fetched;
@@ -79,13 +81,13 @@ async function* scan(
           return texts[position].keys(hashes, numbers);
         },
         numbers(position, { plain, read }) {
-          const { numberAt, plain: selectedAs, remembered: known } = extras[position];
+          const { numberAt, plain: selectedAs, cache: known } = extras[position];
           if (numberAt !== undefined && plain === selectedAs)
             return new Float64Array(...eightBytesEach(numberAt), rowCount);
           return new Float64Array(rowCount).map((_, row) => {
             const own = cell(position, row);
             const number = known.get(own) ?? read(own);
-            if (known.size < MOST_REMEMBERED) known.set(own, number);
+            if (known.size < MOST_CACHED) known.set(own, number);
             return number;
           });
         },
@@ -97,7 +99,7 @@ async function* scan(
   }
 }
 
-/** The rows, in their order. Any fault is "invalid_data". */
+/** Yields the rows in the file's order. Any error of DuckDB's becomes "invalid_data". */
 export async function* scanRows(file: Scanned, measures: readonly (Measure | undefined)[]): AsyncGenerator<CodedBatch> {
   // More threads mostly wait for each other, since the rows must come in order.
   const { connection, close } = await openInUtc(1, { enable_external_file_cache: "false" });

@@ -23,7 +23,7 @@ export interface FolderContents {
   /** Each table's file name, by the table's name. */
   readonly files: ReadonlyMap<string, string>;
   readonly hasSchema: boolean;
-  /** The files that are neither. */
+  /** The files that are neither tables nor the schema. */
   readonly others: readonly string[];
 }
 
@@ -60,7 +60,7 @@ export async function listFolder(path: string): Promise<FolderContents> {
   };
 }
 
-/** The file for a table that came from none. Its name must stay a plain name within the folder. */
+/** The file name for a table that was not read from a file. Refuses a name that is hidden or leaves the folder. */
 export function fileNameOf(table: string): string {
   if (table === "" || /^\.|[\p{Cc}/\\]/u.test(table)) {
     throw new RelddpmError("cannot_write", `the table name ${quote(table)} cannot be a file's name; rename the table`);
@@ -127,7 +127,7 @@ async function openFolderSink(path: string, outline: Outline, run: Run): Promise
 }
 
 export const FOLDER: Store = {
-  /** A folder of one file is a database all the same. */
+  /** A folder is a database even if it has one file, unless --table chooses it. */
   async soleTable(path, options) {
     if (options.table === undefined) return undefined;
     const names = chooseTables([...(await listFolder(path)).files.keys()], options, quotePath(path));

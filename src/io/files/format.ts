@@ -5,25 +5,25 @@ import type { Table } from "../../table/table.js";
 import type { PendingFile } from "../files.js";
 import type { ReadOptions } from "../read-options.js";
 
-/** One reading of a file. */
-export interface Reading {
+/** The file that a format reads, with the options and the run. */
+export interface ReadContext {
   /** The absolute path of a regular file. */
   readonly path: string;
   /** What messages call it. */
   readonly description: string;
-  /** That of the file's name, in lower case, with its dot and without ".gz". */
+  /** The file name's extension, in lower case, with its dot and without ".gz". */
   readonly extension: string;
   readonly gzipped: boolean;
   readonly options: ReadOptions;
   readonly run: Run;
-  /** As in `Source.batches`. */
+  /** The most rows that the caller keeps in memory, if it streams the table. */
   readonly mostHeld?: number;
   /** For text that is not gzipped: only so many bytes are read. */
   readonly end?: number;
 }
 
-/** One writing of a file. */
-export interface Writing extends Pick<Reading, "description" | "extension" | "run"> {
+/** The output that a format writes to. */
+export interface WriteContext extends Pick<ReadContext, "description" | "extension" | "run"> {
   readonly file: PendingFile;
 }
 
@@ -36,7 +36,7 @@ export interface Writer extends Pick<Sink, "write"> {
 
 /** A kind of file that holds a table. Its code is loaded when it is first used. */
 export interface FileFormat {
-  read(reading: Reading): AsyncIterable<Table>;
-  fastScan?(reading: Reading, mostRows: (columns: number) => number): Promise<FastScan | undefined>;
-  write(writing: Writing): Writer;
+  read(reading: ReadContext): AsyncIterable<Table>;
+  fastScan?(reading: ReadContext, mostRows: (columns: number) => number): Promise<FastScan | undefined>;
+  write(writing: WriteContext): Writer;
 }

@@ -8,7 +8,7 @@ import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../fa
 import { openPendingFile } from "../files.js";
 import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";
-import type { FileFormat, Reading } from "./format.js";
+import type { FileFormat, ReadContext } from "./format.js";
 import { gzipping } from "./gzip.js";
 import { GZIP, PARQUET, WORKBOOK } from "./signature.js";
 
@@ -35,7 +35,7 @@ const FORMATS: readonly Entry[] = [
   { extensions: [".xlsx"], binary: WORKBOOK, load: async () => (await import("./excel/index.js")).EXCEL_FORMAT },
 ];
 
-/** Names that promise a format that is not among these. Any other name that no format claims is taken for CSV. */
+/** Extensions of unsupported formats. Any other unknown extension is taken for CSV. */
 const OTHER_FORMATS =
   /^\.(?:arrow|feather|avro|orc|xml|html?|ya?ml|xls[mb]?|ods|sql|sqlite3?|db|duckdb|gz|bz2|xz|zst|zip|7z|tar|tgz|pdf|pkl|relddpm)$/;
 
@@ -52,7 +52,7 @@ export function parseName(path: string): { stem: string; extension: string; gzip
   return { stem, extension, gzipped, format: gzipped && format?.binary ? undefined : format };
 }
 
-/** Whether a format claims a file's name. Excel keeps a lock file such as `~$orders.xlsx` beside an open workbook. */
+/** Whether a file has a format's extension, and is not one of Excel's lock files, such as `~$orders.xlsx`. */
 export function namesTable(path: string): boolean {
   const { stem, extension, format } = parseName(path);
   return !stem.startsWith("~$") && (format?.extensions.includes(extension) ?? false);
@@ -70,7 +70,7 @@ export async function openSource(name: string, options: ReadOptions = {}): Promi
     );
   }
   const { read, fastScan } = await format.load();
-  const begin = async (run: Run): Promise<Reading> => ({
+  const begin = async (run: Run): Promise<ReadContext> => ({
     path: await locate(run),
     description,
     extension,

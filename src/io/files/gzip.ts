@@ -5,9 +5,12 @@ import { createGunzip, createGzip } from "node:zlib";
 import { invalidData, systemCode } from "../faults.js";
 import type { PendingFile } from "../files.js";
 import { expandsTooFar, mostExpanded } from "../limits.js";
-import type { Reading } from "./format.js";
+import type { ReadContext } from "./format.js";
 
-export async function* gunzipped({ path, description, mostHeld }: Reading, chunkSize: number): AsyncGenerator<Buffer> {
+export async function* gunzipped(
+  { path, description, mostHeld }: ReadContext,
+  chunkSize: number,
+): AsyncGenerator<Buffer> {
   const limit = mostExpanded((await stat(path)).size, { ceiling: mostHeld && Infinity });
   let total = 0;
   try {

@@ -1,31 +1,31 @@
-/** Finding the table among the rows of a CSV file or sheet: titles above it, its header, empty rows and totals. */
+/** Finds the table in a CSV file or sheet: the titles above it, its header, empty rows and totals. */
 import { counted, quote } from "../../base/text.js";
-import type { Reading } from "./format.js";
+import type { ReadContext } from "./format.js";
 
 export interface GridRow {
-  /** Where it starts, from 1. */
+  /** The number of its first line, from 1. */
   readonly line: number;
-  /** "" where there is nothing. */
+  /** "" for an empty cell. */
   readonly texts: readonly string[];
 }
 
-type Place = Pick<Reading, "description" | "options" | "run">;
+type Context = Pick<ReadContext, "description" | "options" | "run">;
 
 /** How many of the first rows `findStart` should see. */
 export const HEAD_ROWS = 200;
 const TALLEST_TITLE = 40;
 
-/** Numbers, amounts, dates and times, in any spelling: what a column is hardly ever called. */
-const FIGURE = /^[-+(\p{Sc} ]{0,4}\.?\d[\d\s.,:/'+\-TZeE]{0,40}[%)\p{Sc}]?$|^(?:true|false)$/iu;
+/** Numbers, amounts, dates, times and booleans in any format. These are rarely column names. */
+const NUMBER_LIKE = /^[-+(\p{Sc} ]{0,4}\.?\d[\d\s.,:/'+\-TZeE]{0,40}[%)\p{Sc}]?$|^(?:true|false)$/iu;
 const MISSING = /^(?:|\?|-+|\.|n\/?a|#n\/a|nan|null|none|\\n)$/i;
 const TOTAL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
 const ADDRESS = /^[^\s@]+@[^\s@.]+\.[^\s@]+$|^https?:\/\/\S+$/i;
 const YEAR = /^(?:19|20)\d\d(?:$|[-/]\d)/;
-const LONGEST_SHAPE = 200;
+const LONGEST_PATTERN = 200;
 
 export const isBlank = (text: string): boolean => text.trim() === "";
-const isFigure = (text: string): boolean => FIGURE.test(text.trim());
-const isWord = (text: string): boolean => !MISSING.test(text.trim()) && !isFigure(text);
+const isNumberLike = (text: string): boolean => NUMBER_LIKE.test(text.trim());
+const isWord = (text: string): boolean => !MISSING.test(text.trim()) && !isNumberLike(text);
 const filled = ({ texts }: GridRow): string[] => texts.filter((text) => !isBlank(text));
 
 /** Whether a row holds just these names. Where files were joined, a byte order mark may stand before the first. */
@@ -36,35 +36,37 @@ function repeats({ texts }: GridRow, names: readonly string[]): boolean {
   return isSame && texts.slice(names.length).every(isBlank);
 }
 
-/** The columns that hold figures, but for a few cells. */
-function figureColumns(width: number, rows: readonly GridRow[]): number[] {
+/** The positions of the columns whose cells are mostly number-like. */
+function numberColumns(width: number, rows: readonly GridRow[]): number[] {
   return Array.from({ length: width }, (_, position) => position).filter((position) => {
     const texts = rows.map((row) => row.texts[position] ?? "");
-    return texts.filter(isFigure).length > 3 * texts.filter(isWord).length;
+    return texts.filter(isNumberLike).length > 3 * texts.filter(isWord).length;
   });
 }
 
-/** Whether a row has a word above a column of figures. */
-function standsOut({ texts }: GridRow, below: readonly GridRow[]): boolean {
-  return figureColumns(texts.length, below).some((position) => isWord(texts[position]));
+/** Whether a row has a word above a number-like column, as a header does. */
+function headsNumbers({ texts }: GridRow, below: readonly GridRow[]): boolean {
+  return numberColumns(texts.length, below).some((position) => isWord(texts[position]));
 }
 
-/** The form of an address, a code or a date in words. Undefined for what could be a name, such as `item 12`. */
-function shapeOf(text: string): string | undefined {
+/** The pattern of an address, a code or a date in words. Undefined for a possible column name, such as `item 12`. */
+function patternOf(text: string): string | undefined {
   const trimmed = text.trim();
-  if (trimmed.length > LONGEST_SHAPE || isFigure(trimmed)) return undefined;
+  if (trimmed.length > LONGEST_PATTERN || isNumberLike(trimmed)) return undefined;
   if (ADDRESS.test(trimmed)) return "@";
   if (/^[\da-f]{8}[\da-f-]{8,}$/i.test(trimmed)) return "#";
   return /^\d|\d\D*\d\D*\d/.test(trimmed) ? trimmed.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0") : undefined;
 }
 
-/** For each column in which most cells have one shape: that shape, and what the row has above them. */
-function overShapes({ texts }: GridRow, below: readonly GridRow[]): { shape: string; text: string }[] {
+/** For each column in which most cells share a pattern: that pattern, and the row's cell above them. */
+function abovePatterns({ texts }: GridRow, below: readonly GridRow[]): { pattern: string; text: string }[] {
   return texts.flatMap((text, position) => {
     const cells = below.map((row) => row.texts[position] ?? "").filter((cell) => !MISSING.test(cell.trim()));
-    const shapes = cells.map((cell) => shapeOf(cell) ?? "").sort();
-    const shape = shapes[shapes.length >> 1];
-    return shape && shapes.filter((other) => other === shape).length > shapes.length / 2 ? [{ shape, text }] : [];
+    const patterns = cells.map((cell) => patternOf(cell) ?? "").sort();
+    const pattern = patterns[patterns.length >> 1];
+    return pattern && patterns.filter((other) => other === pattern).length > patterns.length / 2
+      ? [{ pattern, text }]
+      : [];
   });
 }
 
@@ -88,15 +90,15 @@ function countTitles(rows: readonly GridRow[]): number {
   // Details such as "Exported,2024-01-31" can be as wide as a narrow table, but then an empty line follows them.
   const gap = rows.findIndex((row, i) => i > count && row.line > rows[i - 1].line + 1);
   const areDetails = gap > 0 && gap <= most && rows.slice(count, gap).every((row) => filled(row).length <= 2);
-  if (areDetails && filled(rows[gap]).length > 2 && standsOut(rows[gap], rows.slice(gap + 1))) return gap;
+  if (areDetails && filled(rows[gap]).length > 2 && headsNumbers(rows[gap], rows.slice(gap + 1))) return gap;
   if (count === 0 || rows[count] === undefined) return 0;
-  if (standsOut(rows[count], rows.slice(count + 1))) return count;
+  if (headsNumbers(rows[count], rows.slice(count + 1))) return count;
   const setApart = rows[count].line > rows[count - 1].line + 1 || rows[count - 1].texts[0].startsWith("#");
   const alone = filled(rows[count - 1]).length === 1 && filled(rows[count]).length > 2;
-  return (setApart || alone) && !filled(rows[count]).some(isFigure) ? count : 0;
+  return (setApart || alone) && !filled(rows[count]).some(isNumberLike) ? count : 0;
 }
 
-function detectHeader([first, ...below]: readonly GridRow[], { description, run }: Place): boolean {
+function detectHeader([first, ...below]: readonly GridRow[], { description, run }: Context): boolean {
   const conclude = (header: boolean, oddity = ""): boolean => {
     run.warn(
       header
@@ -107,40 +109,40 @@ function detectHeader([first, ...below]: readonly GridRow[], { description, run 
     );
     return header;
   };
-  const shaped = overShapes(first, below);
-  const alike = shaped.filter(({ shape, text }) => shapeOf(text) === shape);
-  const isNamed = standsOut(first, below) || shaped.some(({ text }) => isWord(text) && !/[\d@]/.test(text));
+  const patterned = abovePatterns(first, below);
+  const alike = patterned.filter(({ pattern, text }) => patternOf(text) === pattern);
+  const isNamed = headsNumbers(first, below) || patterned.some(({ text }) => isWord(text) && !/[\d@]/.test(text));
   if (alike.length > 0) {
-    const isHeader = isNamed && !alike.some(({ shape }) => shape === "@");
+    const isHeader = isNamed && !alike.some(({ pattern }) => pattern === "@");
     return conclude(isHeader, `${quote(alike[0].text)} looks like the cells below it`);
   }
-  if (standsOut(first, below)) return true;
+  if (headsNumbers(first, below)) return true;
   const names = first.texts.map((text) => text.trim());
-  const figures = names.filter(isFigure);
+  const numbers = names.filter(isNumberLike);
   const rows = isNamed ? below.filter((row) => !repeats(row, names)) : below;
   const recurring = names.filter((name, i) => isWord(name) && rows.some(({ texts }) => texts[i]?.trim() === name));
-  if (figures.length === 0 && (recurring.length <= names.length / 2 || below.length < 10)) {
+  if (numbers.length === 0 && (recurring.length <= names.length / 2 || below.length < 10)) {
     return recurring.length === 0 || conclude(true, `${quote(recurring[0])} is also a value below it`);
   }
 
   // Years, dates or positions may name columns.
-  const steps = figures.slice(1).map((figure, i) => Number(figure) - Number(figures[i]));
-  const areYears = figures.length > 1 && figures.every((figure) => YEAR.test(figure));
+  const steps = numbers.slice(1).map((number, i) => Number(number) - Number(numbers[i]));
+  const areYears = numbers.length > 1 && numbers.every((number) => YEAR.test(number));
   const areEven = steps.every((step) => step === steps[0] && Math.abs(step) > 0);
-  const areCounted = figures[0] === "0" && figures.length === names.length && steps.length > 1;
+  const areCounted = numbers[0] === "0" && numbers.length === names.length && steps.length > 1;
   const unlikeBelow = names.some((name, i) => {
     const cells = below.map(({ texts }) => texts[i]?.trim() ?? "");
     const unlike = cells.filter((cell) => cell.length !== name.length || (areEven && !YEAR.test(cell)));
-    return isFigure(name) && unlike.length > below.length / 2;
+    return isNumberLike(name) && unlike.length > below.length / 2;
   });
-  const overWords = names.every((name, i) => !isFigure(name) || below.some(({ texts }) => isWord(texts[i] ?? "")));
+  const overWords = names.every((name, i) => !isNumberLike(name) || below.some(({ texts }) => isWord(texts[i] ?? "")));
   const header =
     recurring.length === 0 &&
     ((areYears && unlikeBelow) || (areCounted && steps.every((step) => step === 1)) || overWords);
   return conclude(header, "some are numbers");
 }
 
-export interface Start<Row> {
+export interface TableStart<Row> {
   /** The table's first row, which may be its header. */
   readonly first: Row;
   readonly hasHeader: boolean;
@@ -148,9 +150,9 @@ export interface Start<Row> {
   readonly below: readonly Row[];
 }
 
-/** Takes the first rows below any that `skipRows` leaves out. Undefined if they are all empty. */
-export function findStart<Row extends GridRow>(head: readonly Row[], place: Place): Start<Row> | undefined {
-  const { description, options, run } = place;
+/** Finds the first row, and whether it is a header. `head` starts below `skipRows`. Undefined if it is all empty. */
+export function findStart<Row extends GridRow>(head: readonly Row[], context: Context): TableStart<Row> | undefined {
+  const { description, options, run } = context;
   const all = head.filter((row) => filled(row).length > 0);
   if (all.length === 0) return undefined;
   const titles = options.skipRows === undefined ? countTitles(all) : 0;
@@ -162,8 +164,8 @@ export function findStart<Row extends GridRow>(head: readonly Row[], place: Plac
         "is left out as a title; --skip-rows sets where it starts",
     );
   }
-  const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, place));
-  if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && standsOut(below[0], below.slice(1))) {
+  const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, context));
+  if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && headsNumbers(below[0], below.slice(1))) {
     run.warn(
       `in ${description}, line ${below[0].line} is read as a row, but looks like units or a second header; if so, ` +
         `remove it, or take it for the header with --skip-rows ${below[0].line - 1}`,
@@ -172,46 +174,46 @@ export function findStart<Row extends GridRow>(head: readonly Row[], place: Plac
   return { first, hasHeader, below };
 }
 
-/** Whether a row is a word such as "Total" and then figures. */
+/** Whether a row is a word such as "Total" followed by numbers. */
 export function mayBeTotal(texts: readonly string[]): boolean {
   const [label = "", ...rest] = texts.filter((text) => !isBlank(text));
-  return TOTAL.test(label.trim()) && rest.length > 0 && rest.every(isFigure);
+  return TOTAL.test(label.trim()) && rest.length > 0 && rest.every(isNumberLike);
 }
 
 export function defaultName(position: number): string {
   return `column${position + 1}`;
 }
 
-/** Passes on the rows of a table's body, and tells of those that it leaves out. */
-export class Body<Row extends GridRow> {
-  readonly #start: Start<Row>;
-  readonly #place: Place;
+/** Passes on the data rows. Drops empty rows, repeated headers and the footer, and warns of them. */
+export class BodyFilter<Row extends GridRow> {
+  readonly #start: TableStart<Row>;
+  readonly #context: Context;
   readonly #onRow: (row: Row) => void;
   /** The last rows wait here until it is known that they are not the footer. */
   #held: Row[] = [];
   #next = 0;
   #emptyRows = 0;
   #lastLine = Infinity;
-  /** The rows of one cell each that have come since an empty line. */
+  /** The number of one-cell rows since the last empty line, which may be notes. */
   #notes = 0;
-  /** The header's cells, unless a row of data could well be the same. */
+  /** The column names, to recognise a repeated header. Undefined if a data row could equal them. */
   readonly #names?: readonly string[];
   #headers = 0;
   #firstRepeat = 0;
 
-  constructor(start: Start<Row>, place: Place, onRow: (row: Row) => void) {
+  constructor(start: TableStart<Row>, context: Context, onRow: (row: Row) => void) {
     this.#start = start;
-    this.#place = place;
+    this.#context = context;
     this.#onRow = onRow;
     const { first, hasHeader, below } = start;
     const names = first.texts.map((text) => text.trim());
-    const isTelling = names.some(isWord) && (new Set(filled(first)).size > 1 || standsOut(first, below));
-    if (hasHeader && isTelling) this.#names = names;
+    const isDistinctive = names.some(isWord) && (new Set(filled(first)).size > 1 || headsNumbers(first, below));
+    if (hasHeader && isDistinctive) this.#names = names;
   }
 
   push(row: Row): void {
     const { first, hasHeader } = this.#start;
-    const { keepEmptyRows, skipFooter = 1 } = this.#place.options;
+    const { keepEmptyRows, skipFooter = 1 } = this.#context.options;
     if (row.line < first.line + Number(hasHeader)) return;
     if (this.#names && repeats(row, this.#names)) {
       this.#firstRepeat ||= row.line;
@@ -231,7 +233,7 @@ export class Body<Row extends GridRow> {
   }
 
   finish(): void {
-    const { description, options, run } = this.#place;
+    const { description, options, run } = this.#context;
     const last = this.#held[this.#next];
     if (last && options.skipFooter === undefined) {
       if (!this.#isTotal(last)) this.#onRow(last);

@@ -1,4 +1,4 @@
-/** Telling what a file is by its first bytes, so that a mislabelled one is refused for what it is. */
+/** Identifies a file by its first bytes, so that the error for a misnamed file can say what it is. */
 import { open, stat } from "node:fs/promises";
 import { invalidData } from "../faults.js";
 
@@ -35,7 +35,7 @@ export async function readHead(path: string, length = 64): Promise<Buffer> {
   }
 }
 
-/** The same without failing: empty unless the path is a regular file that can be read. */
+/** Like `readHead`, but empty unless the path is a regular file that can be read. */
 export async function peekHead(path: string): Promise<Buffer> {
   const isFile = (await stat(path).catch(() => undefined))?.isFile();
   return (isFile && (await readHead(path).catch(() => undefined))) || Buffer.alloc(0);

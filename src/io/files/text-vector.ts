@@ -10,7 +10,7 @@ function mix(hash: number, word: number, factor: number): number {
   return product ^ (product >>> 15);
 }
 
-/** A column of text in a chunk of DuckDB's, read in place. The client's own reader is far slower, and drops a leading U+FEFF. */
+/** Reads a DuckDB text vector in place. The client library is far slower, and drops a leading U+FEFF. */
 export class TextVector {
   readonly #bytes: Buffer;
   readonly #words: Int32Array;
@@ -41,7 +41,7 @@ export class TextVector {
     return Buffer.from(far.buffer, far.byteOffset, length).toString();
   }
 
-  /** As `CodedBatch.keys`. `hashes` are DuckDB's own, which spare fetching the longer texts. */
+  /** A 64-bit hash per row, as in `CodedBatch.keys`. Passing DuckDB's own `hashes` saves fetching long strings. */
   keys(hashes?: Int32Array, numbers?: Float64Array): Int32Array {
     const words = this.#words;
     const keys = new Int32Array(words.length / 2);

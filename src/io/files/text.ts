@@ -1,10 +1,13 @@
-/** Text files in their encodings, in and out. */
+/**
+ * Decodes and encodes text files. chardet and iconv-lite are not used because they lose data: chardet misreads one in
+ * eight Windows-1252 tables with few accents and misses UTF-16 without a mark, and iconv-lite replaces invalid bytes.
+ */
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { quote } from "../../base/text.js";
 import { type Dialect, ENCODINGS, type Encoding } from "../../table/dialect.js";
 import { cannotWrite, invalidData, systemCode } from "../faults.js";
-import type { Reading, Writing } from "./format.js";
+import type { ReadContext, WriteContext } from "./format.js";
 import { gunzipped } from "./gzip.js";
 import { checkSignature } from "./signature.js";
 
@@ -13,7 +16,7 @@ const CHARACTERS_PER_WRITE = 2 ** 18;
 const MARKS: Readonly<Record<string, RegExp>> = { "utf-8": /^efbbbf/, "utf-16le": /^fffe/, "utf-16be": /^feff/ };
 const NAME_ENCODING = "name its encoding with --encoding, or save it in UTF-8";
 
-async function* readBytes(reading: Reading): AsyncGenerator<Buffer> {
+async function* readBytes(reading: ReadContext): AsyncGenerator<Buffer> {
   const { path, gzipped, end = Infinity, run } = reading;
   const chunks = gzipped
     ? gunzipped(reading, CHUNK_BYTES)
@@ -24,7 +27,7 @@ async function* readBytes(reading: Reading): AsyncGenerator<Buffer> {
   }
 }
 
-/** Without a mark, UTF-16 shows in the zero halves of its separators and digits. */
+/** Without a byte order mark, UTF-16 is recognised by the zero bytes of its ASCII characters. */
 function guessUtf16(head: Buffer): Encoding | undefined {
   const zeros = [0, 0];
   for (let i = 0; i < head.length; i++) if (head[i] === 0) zeros[i % 2]++;
@@ -32,13 +35,13 @@ function guessUtf16(head: Buffer): Encoding | undefined {
   return zeros[1] > zeros[0] ? "utf-16le" : "utf-16be";
 }
 
-/** Whether control characters are commoner than stray ones in text would be. */
+/** Whether the bytes have a NUL, and too many control characters for text. */
 function isBinary(head: Buffer): boolean {
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
   return controls > head.length / 16 && head.includes(0);
 }
 
-/** Where the last character starts that may be cut off. */
+/** The length without a last UTF-8 character that the next chunk may continue. */
 function endOfWhole(bytes: Buffer): number {
   for (let i = bytes.length - 1; i >= Math.max(0, bytes.length - 3) && bytes[i] >= 0x80; i--) {
     if (bytes[i] >= 0xc0) return i;
@@ -46,8 +49,8 @@ function endOfWhole(bytes: Buffer): number {
   return bytes.length;
 }
 
-/** UTF-8 if the whole file is that, and else Windows-1252 if its other bytes stand alone, as accents do. */
-async function guessEightBit(reading: Reading): Promise<Encoding> {
+/** UTF-8 if the whole file is valid. Otherwise Windows-1252 if non-ASCII bytes are isolated, as accents are. */
+async function guessEightBit(reading: ReadContext): Promise<Encoding> {
   let [wellFormed, stray, inRuns] = [0, 0, 0];
   const judge = (bytes: Buffer): void => {
     const valid = isUtf8(bytes);
@@ -74,7 +77,7 @@ async function guessEightBit(reading: Reading): Promise<Encoding> {
   return "windows-1252";
 }
 
-async function* decode(reading: Reading, encoding: string): AsyncGenerator<string> {
+async function* decode(reading: ReadContext, encoding: string): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   try {
     // Node 20 takes Windows-1252 for Latin-1 unless it streams.
@@ -93,7 +96,7 @@ export interface TextFile {
 }
 
 /** A byte order mark outranks the option. */
-export async function openText(reading: Reading): Promise<TextFile> {
+export async function openText(reading: ReadContext): Promise<TextFile> {
   const { description, options, run } = reading;
   let head: Buffer = Buffer.alloc(0);
   for await (const chunk of readBytes(reading)) {
@@ -125,13 +128,13 @@ function encodeWindows1252(text: string, description: string): Buffer {
   return Buffer.from(narrow, "latin1");
 }
 
-/** Gathers text into large writes. */
+/** Buffers text, and encodes it in large writes. */
 export class TextOutput {
-  readonly #writing: Writing;
+  readonly #writing: WriteContext;
   readonly #encoding: Encoding;
   #text: string;
 
-  constructor(writing: Writing, { encoding = "utf-8", byteOrderMark }: Partial<Dialect> = {}) {
+  constructor(writing: WriteContext, { encoding = "utf-8", byteOrderMark }: Partial<Dialect> = {}) {
     this.#writing = writing;
     this.#encoding = encoding;
     this.#text = byteOrderMark && encoding !== "windows-1252" ? "\ufeff" : "";

@@ -1,19 +1,19 @@
-/** Making a column of values that each have a type of their own, as in JSON and Excel. */
+/** Builds columns from values that each have their own type, as in JSON, Excel and SQLite. */
 
 import { quote } from "../../base/text.js";
 import { type Cell, type Column, Dictionary } from "../../table/column.js";
 import type { Kind, Origin } from "../../table/origin.js";
 import type { Table } from "../../table/table.js";
 import { CELLS_PER_BATCH } from "../limits.js";
-import type { Reading } from "./format.js";
+import type { ReadContext } from "./format.js";
 import { asKind, fitsDouble, type TypedValue } from "./typed-value.js";
 
-/** Numbers are kept as digits, which the schema then reads. Anything else is what it seems to be. */
+/** Numbers are stored as text, so that no digit is lost. Other kinds are stored as values. */
 export function storageOf(kind: Origin["kind"]): Column["storage"] {
   return kind === "number" ? "text" : "value";
 }
 
-/** Gives the seconds of a time this many decimals, so that a column is spelt alike throughout. */
+/** Pads the seconds of a time to this many decimals, so that a column has one format. */
 function withDecimals(text: string, decimals: number): string {
   return decimals === 0
     ? text
@@ -25,14 +25,14 @@ export function padSqlTime(text: string, digits: number): string {
   return withDecimals(text, 3 * Math.ceil(digits / 3)).replace(/\+00$/, "+00:00");
 }
 
-/** One kind beside text, such as dates and "n/a", is the column's kind, unless some of the text would pass for it. */
+/** The column's kind. Text such as "n/a" among dates is allowed, unless it could be mistaken for that kind. */
 function commonKind(values: readonly TypedValue[]): Origin["kind"] {
   const kinds = new Set(values.map(({ kind }) => kind));
   kinds.delete("text");
   if (kinds.has("timestamp")) kinds.delete("date");
   const [common = "text"] = kinds;
-  const deceives = common !== "text" && values.some(({ kind, text }) => kind === "text" && asKind(text, common));
-  return kinds.size > 1 || deceives ? "mixed" : common;
+  const isAmbiguous = common !== "text" && values.some(({ kind, text }) => kind === "text" && asKind(text, common));
+  return kinds.size > 1 || isAmbiguous ? "mixed" : common;
 }
 
 export class ColumnBuilder {
@@ -44,19 +44,19 @@ export class ColumnBuilder {
   /** Takes the kind that the source declares, if it does. */
   constructor(private readonly declared?: Kind) {}
 
-  /** Forgets its rows, and all values but the few that settle its kind and spelling, so that batches come out alike. */
+  /** Starts a new batch. Keeps one example of each kind and precision, so that all batches get the same type. */
   restart(): void {
     const kinds = [...new Set([...this.#known.keys(), this.declared ?? "text"])].filter((kind) => kind !== "text");
-    const hasClock = kinds.some((kind) => kind.startsWith("time"));
-    const precedents = new Map<string, TypedValue>();
+    const hasTime = kinds.some((kind) => kind.startsWith("time"));
+    const examples = new Map<string, TypedValue>();
     for (const value of this.#values) {
-      const decimals = hasClock ? /\.(\d{1,9})/.exec(value.text)?.[1].length : 0;
+      const decimals = hasTime ? /\.(\d{1,9})/.exec(value.text)?.[1].length : 0;
       const passesFor = value.kind === "text" ? kinds.filter((kind) => asKind(value.text, kind)) : "";
-      precedents.set(`${value.kind} ${decimals} ${passesFor}`, value);
+      examples.set(`${value.kind} ${decimals} ${passesFor}`, value);
     }
     [this.#values, this.#codes] = [[], new Uint32Array(16)];
     this.#known.clear();
-    for (const value of precedents.values()) this.#codeOf(value);
+    for (const value of examples.values()) this.#codeOf(value);
   }
 
   #codeOf(value: TypedValue): number {
@@ -82,7 +82,7 @@ export class ColumnBuilder {
     this.#codes[row] = this.#codeOf(value);
   }
 
-  finish(name: string, rowCount: number, { description, run }: Pick<Reading, "description" | "run">): Column {
+  finish(name: string, rowCount: number, { description, run }: Pick<ReadContext, "description" | "run">): Column {
     const common = commonKind(this.#values);
     const hasDecimals = this.#values.some(({ kind, text }) => kind.startsWith("time") && text.includes("."));
     const cellOf = ({ kind, text }: TypedValue): Cell => {
@@ -108,17 +108,17 @@ export class ColumnBuilder {
   }
 }
 
-/** Rows on their way into columns. */
+/** A source of rows that fills column builders. */
 export interface TypedRows {
-  /** Goes through all rows from the first, and yields now and then. */
+  /** Adds all rows to the builders, from the first. Yields regularly, so that the caller can take a batch. */
   fill(): AsyncGenerator<void>;
   builders(): ColumnBuilder[];
-  /** The rows that the builders hold. */
+  /** The number of rows that the builders hold. */
   count: number;
   finish(): Table;
 }
 
-/** One batch, or several if there are more than `mostHeld` rows. Those take two passes, of which the first settles the columns. */
+/** Yields one batch, or several if there are more than `mostHeld` rows. Then a first pass finds the columns' types. */
 export async function* typedBatches(rows: TypedRows, mostHeld = Infinity): AsyncGenerator<Table> {
   const restart = (): void => {
     for (const builder of rows.builders()) builder.restart();

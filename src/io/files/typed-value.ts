@@ -1,4 +1,4 @@
-/** Cells as formats with types hold them, and the way there from any column. */
+/** Converts cells to typed values, for formats that have types: JSON, Parquet, Excel and SQL. */
 
 import type { Cell, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -23,7 +23,7 @@ const ISO_TIME = parseDatePattern("HH:mm:ss") as DatePattern;
 
 export const isFiniteNumber = (text: string): boolean => !NOT_FINITE.test(text);
 
-/** Whether a double gives a finite number's digits back. */
+/** Whether a finite number survives conversion to a double without losing digits. */
 export function fitsDouble(text: string): boolean {
   const value = Number(text);
   return Number.isFinite(value) && (significantDigits(text) <= 15 || (/[.e]/i.test(text) && `${value}` === text));
@@ -66,7 +66,7 @@ function asJson(cell: Cell): TypedValue | undefined {
   }
 }
 
-/** A cell as a value of the given kind, if it spells one. */
+/** Parses a cell as a value of the given kind. Undefined if it is not one. */
 export function asKind(cell: Cell, kind: Kind): TypedValue | undefined {
   if (kind === "text") return { kind, text: String(cell) };
   if (kind === "number") return asNumber(cell);
@@ -82,7 +82,7 @@ function spellingReader(cells: readonly Cell[], schema: ColumnSchema): Reader {
   const { type } = schema;
   if (type === "boolean") return asBoolean;
   const pattern = isTemporal(type) ? parseDatePattern(dateFormatOf(schema)) : undefined;
-  // A year or a month alone is no date to these formats.
+  // These formats have no type for a year or a month alone.
   if (pattern?.type === "time" || pattern?.tokens.some(({ field }) => field === "date" || field === "ordinal")) {
     return (cell) => momentValue(readMoment(cell, pattern), pattern.type);
   }
@@ -93,7 +93,7 @@ function spellingReader(cells: readonly Cell[], schema: ColumnSchema): Reader {
   return (cell) => asNumber(plain(cell));
 }
 
-function readerOf(column: Column, habits: FormatHints | undefined): Reader {
+function readerOf(column: Column, hints: FormatHints | undefined): Reader {
   const { origin, storage, cells } = column;
   if (origin && origin.kind !== "mixed") return (cell) => asKind(cell, origin.kind as Kind);
   if (storage === "bigint") return asNumber;
@@ -105,23 +105,23 @@ function readerOf(column: Column, habits: FormatHints | undefined): Reader {
       return typeof cell === "number" || (hasNumbers && /^-?Infinity$/.test(`${cell}`)) ? asNumber(cell) : undefined;
     };
   }
-  const schema = column.schema ?? inferColumn(column, habits).schema;
+  const schema = column.schema ?? inferColumn(column, hints).schema;
   const isNull = nullTest(schema);
   const read = spellingReader(cells, schema);
   return (cell) => (isNull(cell) ? null : read(cell));
 }
 
 /**
- * For each column, what gives a row's value, passed through `spell` once per distinct cell. A column keeps the type
- * that it had in its source, and one from a text file takes that of its schema. A cell that does not fit is text.
+ * For each column, a function from a row to its formatted value. `spell` runs once per distinct cell. A column keeps its
+ * source's type, and one from a text file takes that of its schema. A cell that does not fit is text.
  */
-export function valueSpellers(
+export function valueFormatters(
   { columns, dialect }: Table,
   spell: (value: TypedValue | null, position: number) => string,
 ): ((row: number) => string)[] {
-  const habits = columns.every(({ schema }) => schema) ? undefined : formatHintsOf(columns, dialect);
+  const hints = columns.every(({ schema }) => schema) ? undefined : formatHintsOf(columns, dialect);
   return columns.map((column, position) => {
-    const read = readerOf(column, habits);
+    const read = readerOf(column, hints);
     const spelt = new Array<string | undefined>(column.cells.length);
     return (row) => {
       const code = column.codes[row];

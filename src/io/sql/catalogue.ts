@@ -1,4 +1,4 @@
-/** What a SQL database says of itself, in one form for all engines. It may come from a model file, so its SQL is not trusted. */
+/** A SQL database's catalogue, in one form for all engines. It may come from a model file, so its SQL is untrusted. */
 import { z } from "zod";
 
 /** An engine's `name`. Code that parses SQL or types takes an engine that it does not know for standard SQL. */
@@ -8,8 +8,8 @@ const nameShape = z.string().regex(/^[^\0]*$/);
 const namesShape = z.array(nameShape).min(1);
 
 /** `schema` is absent for the default one. */
-const placeShape = z.strictObject({ schema: nameShape.optional(), name: nameShape });
-export type Place = z.infer<typeof placeShape>;
+const qualifiedNameShape = z.strictObject({ schema: nameShape.optional(), name: nameShape });
+export type QualifiedName = z.infer<typeof qualifiedNameShape>;
 
 const columnShape = z.strictObject({
   name: nameShape,
@@ -40,7 +40,7 @@ const foreignKeyShape = keyShape.extend({
 });
 export type SqlForeignKey = z.infer<typeof foreignKeyShape>;
 
-const tableShape = placeShape.extend({
+const tableShape = qualifiedNameShape.extend({
   columns: z.array(columnShape).min(1),
   primaryKey: keyShape.optional(),
   unique: z.array(keyShape),
@@ -70,19 +70,19 @@ export const catalogueShape = z.strictObject({
   engine: z.string().regex(/^\w{1,40}$/),
   extensions: z.array(z.strictObject({ schema: nameShape.optional(), name: z.enum(EXTENSIONS) })).optional(),
   tables: z.array(tableShape),
-  /** `spelling` is how a column names it. */
-  enums: z.array(placeShape.extend({ spelling: z.string(), labels: z.array(nameShape) })),
+  /** `spelling` is the type's name in a column's definition. */
+  enums: z.array(qualifiedNameShape.extend({ spelling: z.string(), labels: z.array(nameShape) })),
   /** Their checks call the column VALUE. */
-  domains: z.array(placeShape.extend({ spelling: z.string(), type: z.string(), checks: z.array(z.string()) })),
+  domains: z.array(qualifiedNameShape.extend({ spelling: z.string(), type: z.string(), checks: z.array(z.string()) })),
   sequences: z.array(
-    placeShape.extend({
+    qualifiedNameShape.extend({
       increment: z.string().regex(/^-?\d+$/),
       owner: z.strictObject({ table: nameShape, column: nameShape }).optional(),
     }),
   ),
   /** `body` is what follows the name in CREATE VIEW. */
-  views: z.array(placeShape.extend({ body: z.string() })),
-  /** What is named here, and not described. */
+  views: z.array(qualifiedNameShape.extend({ body: z.string() })),
+  /** Objects of which only the name is kept, such as triggers and functions. */
   others: z.array(z.strictObject({ kind: z.string().max(40), name: nameShape, table: nameShape.optional() })),
 });
 export type Catalogue = z.infer<typeof catalogueShape>;
@@ -92,19 +92,19 @@ export function emptyCatalogue(engine: EngineName): Catalogue {
 }
 
 /** What jobs and users call a table: `orders`, or `sales.orders` outside the default schema. */
-export function nameOf({ schema, name }: Place): string {
+export function nameOf({ schema, name }: QualifiedName): string {
   return schema === undefined ? name : `${schema}.${name}`;
 }
 
-/** The item of a name or, failing that, of that name in another case. */
-export function findNamed<Item extends Place>(items: readonly Item[], name: string): Item | undefined {
+/** Finds an item by its exact name or, failing that, ignoring case. */
+export function findNamed<Item extends QualifiedName>(items: readonly Item[], name: string): Item | undefined {
   return (
     items.find((item) => nameOf(item) === name) ??
     items.find((item) => nameOf(item).toLowerCase() === name.toLowerCase())
   );
 }
 
-/** What concerns some of the tables. */
+/** The part of a catalogue that the named tables need. */
 export function narrowCatalogue(catalogue: Catalogue, names: readonly string[]): Catalogue {
   const tables = catalogue.tables.filter((table) => names.includes(nameOf(table)));
   if (tables.length === catalogue.tables.length) return catalogue;
@@ -123,7 +123,7 @@ export function narrowCatalogue(catalogue: Catalogue, names: readonly string[]):
   };
 }
 
-/** Tables in groups that refer to each other, each group after those that it refers to. */
+/** Sorts tables topologically by their foreign keys. Tables that refer to each other form one group. */
 export function parentsFirst(tables: readonly SqlTable[]): SqlTable[][] {
   const byName = new Map(tables.map((table) => [nameOf(table), table]));
   const ancestors = new Map(

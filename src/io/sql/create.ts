@@ -10,20 +10,20 @@ import {
   type Catalogue,
   findNamed,
   nameOf,
-  type Place,
+  type QualifiedName,
   type SqlColumn,
   type SqlForeignKey,
   type SqlTable,
 } from "./catalogue.js";
-import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlPlace } from "./engine.js";
+import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlObjectName } from "./engine.js";
 import { calledNames, is, tokenize } from "./tokens.js";
 import { translate, translateDefault, translateIndex } from "./translate.js";
-import { isInteger, understand } from "./types.js";
+import { isInteger, parseSqlType } from "./types.js";
 
-/** A part of a table's definition that the table can do without. */
+/** An optional part of a table's definition, such as a default or a constraint. */
 interface Clause {
   readonly what: string;
-  /** Its spellings, the best first. There are none if it cannot be translated. */
+  /** Alternative SQL for it, best first. Empty if it cannot be translated. */
   readonly spellings: readonly string[];
   /** The position of the column that it follows. */
   readonly column?: number;
@@ -33,7 +33,7 @@ const NO_EQUIVALENT = "it has no safe equivalent there";
 
 const constraint = (name: string | undefined): string => (name === undefined ? "" : `CONSTRAINT ${sqlName(name)} `);
 
-export class Creator {
+export class SchemaCreator {
   readonly #target: SqlTarget;
   readonly #engine: Engine;
   readonly #catalogue: Catalogue;
@@ -52,16 +52,16 @@ export class Creator {
     this.#isNative = catalogue.engine === engine.name;
   }
 
-  #place(place: Place): string {
-    return sqlPlace(place, this.#engine.hasSchemas);
+  #place(place: QualifiedName): string {
+    return sqlObjectName(place, this.#engine.hasSchemas);
   }
 
   #leaveOut(what: string, reason: string): void {
     this.#run.warn(`${what} is left out of the ${this.#engine.name} database: ${reason}`);
   }
 
-  /** The one gate for SQL that comes from a catalogue. */
-  #vet(sql: string | undefined): string | undefined {
+  /** All SQL from a catalogue passes here. Undefined if it could leave its clause, or calls a forbidden function. */
+  #validate(sql: string | undefined): string | undefined {
     const tokens = sql === undefined ? undefined : tokenize(sql, this.#engine.name);
     if (!tokens?.length || calledNames(tokens).some((name) => this.#target.forbidden?.has(name))) return undefined;
     // A comment of SQLite's may run to the end of the line.
@@ -70,7 +70,7 @@ export class Creator {
 
   #expression(sql: string, table: SqlTable, value?: string): string | undefined {
     const context = { catalogue: this.#catalogue, to: this.#engine.name, names: table.columns, value };
-    return this.#vet(this.#isNative ? sql : translate(sql, context));
+    return this.#validate(this.#isNative ? sql : translate(sql, context));
   }
 
   async #attempt(what: string, sql: string | undefined): Promise<boolean> {
@@ -79,7 +79,7 @@ export class Creator {
     return reason === undefined;
   }
 
-  async #createSchema({ schema }: Place): Promise<void> {
+  async #createSchema({ schema }: QualifiedName): Promise<void> {
     if (schema === undefined || !this.#engine.hasSchemas) return;
     await this.#target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
   }
@@ -96,7 +96,12 @@ export class Creator {
         `CREATE EXTENSION IF NOT EXISTS ${sqlName(extension.name)}${schema}`,
       );
     }
-    const create = async (kind: string, present: readonly Place[], place: Place, rest?: string): Promise<void> => {
+    const create = async (
+      kind: string,
+      present: readonly QualifiedName[],
+      place: QualifiedName,
+      rest?: string,
+    ): Promise<void> => {
       if (findNamed(present, nameOf(place))) return;
       await this.#createSchema(place);
       const sql = rest && `CREATE ${kind.toUpperCase()} ${this.#place(place)} ${rest}`;
@@ -105,7 +110,7 @@ export class Creator {
     for (const type of enums)
       await create("type", this.#present.enums, type, `AS ENUM (${type.labels.map(sqlString)})`);
     for (const domain of domains) {
-      const pieces = [domain.type, ...domain.checks].map((sql) => this.#vet(sql));
+      const pieces = [domain.type, ...domain.checks].map((sql) => this.#validate(sql));
       const [type, ...checks] = pieces;
       const rest = `AS ${type} ${checks.map((sql) => `CHECK (${sql})`).join(" ")}`;
       await create("domain", this.#present.domains, domain, pieces.includes(undefined) ? undefined : rest);
@@ -115,8 +120,8 @@ export class Creator {
   }
 
   #typeName(column: SqlColumn, table: SqlTable): string {
-    if (this.#isNative) return column.type === "" ? "" : (this.#vet(column.type) ?? "TEXT");
-    const type = understand(column.type, this.#catalogue);
+    if (this.#isNative) return column.type === "" ? "" : (this.#validate(column.type) ?? "TEXT");
+    const type = parseSqlType(column.type, this.#catalogue);
     const name = this.#engine.typeName(type);
     if (name === undefined && type.base !== "enum") this.#warnOfText(column, table);
     return name ?? "TEXT";
@@ -135,9 +140,9 @@ export class Creator {
       const sql = this.#expression(column.generated, table);
       return sql && `GENERATED ALWAYS AS (${sql})${generatedSuffix}`;
     }
-    const isCounter = !this.#isNative && sequenceOf(column) && isInteger(understand(column.type, this.#catalogue));
+    const isCounter = !this.#isNative && sequenceOf(column) && isInteger(parseSqlType(column.type, this.#catalogue));
     if (column.identity || isCounter) return autoIncrement(column, table, this.#target);
-    const sql = this.#vet(this.#isNative ? column.default : translateDefault(column, this.#catalogue, name));
+    const sql = this.#validate(this.#isNative ? column.default : translateDefault(column, this.#catalogue, name));
     return sql && `DEFAULT (${sql})`;
   }
 
@@ -172,7 +177,7 @@ export class Creator {
         add(`the ${column.generated ? "formula" : "default"} of ${subject}`, await this.#valueClause(column, table), i);
       }
       if (this.#isNative) continue;
-      const type = understand(column.type, this.#catalogue);
+      const type = parseSqlType(column.type, this.#catalogue);
       for (const sql of type.checks ?? []) addCheck(sql, this.#expression(sql, table, column.name));
       if (type.labels && !type.list && this.#engine.typeName(type) === undefined) {
         const sql = `${sqlName(column.name)} IN (${type.labels.map(sqlString).join(", ")})`;
@@ -193,7 +198,7 @@ export class Creator {
   async createTable(table: SqlTable): Promise<void> {
     const place = this.#place(table);
     this.#created.push(table);
-    const body = this.#isNative && this.#engine.keepsCreateText ? this.#vet(table.body) : undefined;
+    const body = this.#isNative && this.#engine.keepsCreateText ? this.#validate(table.body) : undefined;
     const isColumnList = body !== undefined && is(tokenize(body, this.#engine.name)?.[0], "(");
     if (isColumnList && (await this.#target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
 
@@ -217,7 +222,7 @@ export class Creator {
       if (reason === undefined) await this.#target.query(`DROP TABLE ${place}`);
       return reason;
     };
-    // A fault that is not a clause's, such as a missing right, ends the work here.
+    // An error that no clause causes, such as a missing privilege, is thrown here.
     await this.#target.query(`CREATE TABLE ${place} (${table.columns.map(({ name }) => `${sqlName(name)} TEXT`)})`);
     await this.#target.query(`DROP TABLE ${place}`);
     for (const [i, column] of table.columns.entries()) {
@@ -244,7 +249,9 @@ export class Creator {
 
   async #createIndexes(table: SqlTable): Promise<void> {
     for (const { name, unique, body } of table.indexes) {
-      const sql = this.#vet(this.#isNative ? body : translateIndex(body, table, this.#catalogue, this.#engine.name));
+      const sql = this.#validate(
+        this.#isNative ? body : translateIndex(body, table, this.#catalogue, this.#engine.name),
+      );
       const own = this.#engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
       const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
       await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`);
@@ -257,7 +264,7 @@ export class Creator {
       const { what, spellings } = this.#foreignKey(key, table);
       const reason = await this.#target.attempt(`${alter} ADD ${spellings[0]}`);
       if (reason === undefined) continue;
-      // A key that is sound apart from the rows must not be left out.
+      // If the key is accepted without checking the rows, then the rows break it, which is an error.
       if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`)) throw new Error(reason);
     }
   }
@@ -265,7 +272,7 @@ export class Creator {
   async #createView(view: Catalogue["views"][number]): Promise<string | undefined> {
     const catalogue = this.#catalogue;
     const names = catalogue.tables.flatMap((table) => [table, ...table.columns]);
-    const body = this.#vet(
+    const body = this.#validate(
       this.#isNative ? view.body : translate(view.body, { catalogue, to: this.#engine.name, names }),
     );
     if (body === undefined) return NO_EQUIVALENT;
@@ -278,7 +285,7 @@ export class Creator {
     return fault;
   }
 
-  /** A view may need one that comes later. */
+  /** Retries until no more views succeed, since a view may depend on a later one. */
   async #createViews(): Promise<void> {
     let open = this.#catalogue.views.filter((view) => !findNamed(this.#present.views, nameOf(view)));
     for (;;) {
@@ -292,7 +299,7 @@ export class Creator {
     }
   }
 
-  /** Adds what is best added after the rows. A schema that had some of the tables gets no views. */
+  /** Adds indexes, late foreign keys and views after the rows. Views are added only if every table was created. */
   async finish(): Promise<void> {
     const { tables, sequences, others } = this.#catalogue;
     for (const table of this.#created) await this.#createIndexes(table);

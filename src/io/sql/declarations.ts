@@ -1,4 +1,4 @@
-/** What a catalogue demands of generated rows, as the declarations of a schema. */
+/** Converts a catalogue's keys, checks and types to a schema's declarations. */
 
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
@@ -11,15 +11,15 @@ import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import type { Table } from "../../table/table.js";
 import { type Catalogue, findNamed, nameOf, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
-import { neutralValue } from "./neutral.js";
-import { flatten, is, isIdentifier, print, type Token } from "./tokens.js";
+import { placeholderValue } from "./placeholders.js";
+import { flatten, is, isIdentifier, print, type SqlToken } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
-import { kindOf, understand } from "./types.js";
+import { kindOf, parseSqlType } from "./types.js";
 
 const areSame = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((name) => b.includes(name));
 
-/** The columns by which rows are referred to: the primary key, unless only another key is. */
+/** The key that foreign keys refer to: the primary key, unless they refer only to another key. */
 function referredKey(table: SqlTable, catalogue: Catalogue): string[] | undefined {
   const own = table.primaryKey?.columns;
   const keys = catalogue.tables.flatMap(({ foreignKeys }) =>
@@ -38,21 +38,20 @@ export function followedColumns(key: SqlForeignKey, catalogue: Catalogue): strin
 
 /** Most types are left to inference, which also looks for personal data and for numbers that are codes. */
 function declareColumn(column: SqlColumn, table: SqlTable, catalogue: Catalogue, run: Run): Partial<ColumnSchema> {
-  const { base, list, size } = understand(column.type, catalogue);
-  const canBeMadeUp =
-    !list || ["text", "uuid", "json", "address"].includes(base) || kindOf({ base, size }) === "number";
+  const { base, list, size } = parseSqlType(column.type, catalogue);
+  const canBeFaked = !list || ["text", "uuid", "json", "address"].includes(base) || kindOf({ base, size }) === "number";
   if (base === "other") {
     const subject = `column ${quote(column.name)} of table ${quote(nameOf(table))}`;
-    const neutral = neutralValue(column, table, catalogue);
-    const isReused = column.notNull && neutral === undefined;
-    const emptied = neutral === undefined ? "leave it empty" : `hold ${quote(neutral)} in a SQL target`;
+    const placeholder = placeholderValue(column, table, catalogue);
+    const isReused = column.notNull && placeholder === undefined;
+    const emptied = placeholder === undefined ? "leave it empty" : `hold ${quote(placeholder)} in a SQL target`;
     const treatment = isReused
       ? 'reuse its real values; declare it as "text" in a schema to make them up'
       : `${emptied}; declare it as "category" in a schema to reuse its real values`;
     run.warn(`${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`);
     return { type: isReused ? "category" : "ignore" };
   }
-  if (base === "enum" || base === "interval" || !canBeMadeUp) return { type: "category", nulls: [] };
+  if (base === "enum" || base === "interval" || !canBeFaked) return { type: "category", nulls: [] };
   if (list) return {};
   if (base === "bytes") return { type: "text" };
   return base === "text" && size.length > 0 ? { maxLength: size[0] } : {};
@@ -85,14 +84,14 @@ async function isComputable(rule: string, { columns }: Table): Promise<boolean> 
 interface UniqueIndex {
   readonly name: string;
   readonly columns: string[];
-  /** Whether all real rows differ in its columns, whatever its expressions and its condition. */
+  /** Whether the real rows are unique in its columns even without its expressions and its condition. */
   readonly isWhole: boolean;
   /** Otherwise its condition as a rule, if it has one that can be computed. */
   readonly where?: string;
 }
 
 export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Catalogue): Promise<UniqueIndex[]> {
-  const columnsIn = (tokens: Token[]): string[] =>
+  const columnsIn = (tokens: SqlToken[]): string[] =>
     flatten(tokens).flatMap((token) => (isIdentifier(token) && findNamed(table.columns, token.text)?.name) || []);
   const found: UniqueIndex[] = [];
   for (const { name, body } of table.indexes.filter(({ unique }) => unique)) {
@@ -108,7 +107,7 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
   return found;
 }
 
-/** The synthesis of a database sees to the indexes with a `where`, but that of a table alone does not. */
+/** The unique column sets. Partial indexes are enforced only when several tables are synthesized, and else warn. */
 async function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[][]> {
   const indexes = await uniqueIndexes(table, data, catalogue);
   for (const { name, isWhole, where } of indexes) {
@@ -126,7 +125,7 @@ async function declareRules(table: SqlTable, data: Table, catalogue: Catalogue, 
   const checks = [
     ...table.checks.map(({ sql }) => ({ sql, value: undefined })),
     ...table.columns.flatMap(({ name, type }) =>
-      (understand(type, catalogue).checks ?? []).map((sql) => ({ sql, value: name })),
+      (parseSqlType(type, catalogue).checks ?? []).map((sql) => ({ sql, value: name })),
     ),
   ];
   const rules: string[] = [];

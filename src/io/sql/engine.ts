@@ -1,11 +1,18 @@
-/** What differs between the SQL engines. */
+/** The interface that each SQL engine implements. */
 import type { Run } from "../../base/run.js";
 import { sqlName } from "../../table/duckdb.js";
 import type { TypedValue } from "../files/typed-value.js";
-import { type Catalogue, type EngineName, nameOf, type Place, type SqlColumn, type SqlTable } from "./catalogue.js";
+import {
+  type Catalogue,
+  type EngineName,
+  nameOf,
+  type QualifiedName,
+  type SqlColumn,
+  type SqlTable,
+} from "./catalogue.js";
 import { isBytes, type SqlType } from "./types.js";
 
-/** Lists come as JSON. Only SQLite gives other than text and bytes. */
+/** A cell as a driver returns it. Lists are JSON text, and only SQLite returns numbers. */
 export type RawValue = string | number | bigint | Uint8Array | null;
 
 interface Connection {
@@ -14,26 +21,26 @@ interface Connection {
   close(): Promise<void>;
 }
 
-/** One snapshot of a database, which cannot change it. */
+/** A read-only snapshot of a database. */
 export interface SqlSource extends Connection {
   rows(table: SqlTable, types: readonly SqlType[]): AsyncIterable<RawValue[][]>;
 }
 
 /** Bytes come as hexadecimal text, and lists as JSON. */
-export type Row = (TypedValue | null)[];
+type TypedRow = (TypedValue | null)[];
 
 /** The rows for some columns of a target's table. */
-export interface Load {
+export interface TableLoad {
   readonly table: SqlTable;
   readonly columns: readonly SqlColumn[];
   readonly types: readonly SqlType[];
-  rows(): AsyncIterable<Row[]>;
+  rows(): AsyncIterable<TypedRow[]>;
 }
 
 /** One transaction. SQL is always a single statement. */
 export interface SqlTarget extends Connection {
   query(sql: string): Promise<unknown[][]>;
-  /** Runs a statement that the transaction can do without. Returns the reason if it was refused. */
+  /** Runs an optional statement. If it is refused, returns the reason, and the transaction goes on. */
   attempt(sql: string): Promise<string | undefined>;
   /** The functions that a definition must not call, since they may change something. */
   readonly forbidden?: ReadonlySet<string>;
@@ -43,12 +50,12 @@ export interface SqlTarget extends Connection {
   lock?(tables: readonly SqlTable[]): Promise<void>;
   /** Turns off the triggers of some tables, and returns what turns them on again. */
   suspendTriggers?(tables: readonly SqlTable[]): Promise<() => Promise<void>>;
-  /** Takes tables with parents first. */
+  /** Deletes all rows. The tables are given with parents first. */
   clear(tables: readonly SqlTable[]): Promise<void>;
-  /** Takes one table, or several that refer to each other. */
-  load(loads: readonly Load[]): Promise<void>;
-  /** Does what is left once tables are loaded and indexed: sequences move past their keys. */
-  settle(tables: readonly SqlTable[]): Promise<void>;
+  /** Inserts the rows of one table, or of several that refer to each other. */
+  load(loads: readonly TableLoad[]): Promise<void>;
+  /** Runs once the tables are loaded and indexed: checks deferred keys, and advances sequences past the new keys. */
+  afterLoad(tables: readonly SqlTable[]): Promise<void>;
   commit(): Promise<void>;
 }
 
@@ -71,7 +78,7 @@ export interface Engine {
 }
 
 /** The quoted name of a table, view or type. */
-export function sqlPlace(place: Place, hasSchemas = true): string {
+export function sqlObjectName(place: QualifiedName, hasSchemas = true): string {
   if (place.schema === undefined || !hasSchemas) return sqlName(nameOf(place));
   return `${sqlName(place.schema)}.${sqlName(place.name)}`;
 }

@@ -3,7 +3,7 @@ import { RelddpmError } from "../../base/error.js";
 import { printable, quote } from "../../base/text.js";
 
 /** The first line of an engine's error, and the place in a COPY that PostgreSQL adds. */
-export function reasonOf(error: unknown): string {
+export function sqlErrorReason(error: unknown): string {
   const { message, code, where = "" } = error as Error & { code?: string; where?: string };
   const [, table, column] = /^COPY (.*?), line \d+, column (.*?): /s.exec(where) ?? [];
   const [line] = (message || code || "").split("\n");
@@ -34,12 +34,12 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Runs `work`, and turns an engine's error into `fault` with cause and remedy. A defect of ours stays one. */
-export async function explained<T>(fault: (reason: string) => RelddpmError, work: () => Promise<T>): Promise<T> {
+export async function withSqlErrors<T>(fault: (reason: string) => RelddpmError, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
     if ([RelddpmError, TypeError, ReferenceError].some((kind) => error instanceof kind)) throw error;
-    const reason = reasonOf(error);
+    const reason = sqlErrorReason(error);
     const [, remedy = "check the tables' definitions against the data"] =
       REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
     throw fault(`${reason}; ${remedy}`);

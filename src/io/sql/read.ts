@@ -1,4 +1,4 @@
-/** Reading the tables of a SQL database, all from one snapshot. */
+/** Reads the tables of a SQL database, all from one snapshot. */
 
 import type { Run } from "../../base/run.js";
 import { quote, quotePath } from "../../base/text.js";
@@ -18,8 +18,8 @@ import { declareTable } from "./declarations.js";
 import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
 import { loadEngine } from "./engines.js";
-import { explained } from "./errors.js";
-import { kindOf, type SqlType, understand } from "./types.js";
+import { withSqlErrors } from "./errors.js";
+import { kindOf, parseSqlType, type SqlType } from "./types.js";
 import { spellBytes } from "./values.js";
 
 function valueReader(type: SqlType, { engine }: Catalogue): (raw: NonNullable<RawValue>) => TypedValue {
@@ -32,7 +32,7 @@ function valueReader(type: SqlType, { engine }: Catalogue): (raw: NonNullable<Ra
   };
 }
 
-/** Gives a column the origin that its declared type says, if its cells agree: in SQLite they need not. */
+/** Records a column's declared type as its origin. In SQLite that is done only if the cells are of that type. */
 function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Column {
   const kind = kindOf(type);
   let { cells } = column;
@@ -53,10 +53,10 @@ function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Colum
 }
 
 function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, description: string, run: Run): TypedRows {
-  const types = table.columns.map(({ type }) => understand(type, catalogue));
+  const types = table.columns.map(({ type }) => parseSqlType(type, catalogue));
   const readers = types.map((type) => valueReader(type, catalogue));
   const builders = types.map((type) => new ColumnBuilder(kindOf(type)));
-  const confused = new Set<number>();
+  const mismatched = new Set<number>();
   return {
     count: 0,
     builders: () => builders,
@@ -67,7 +67,7 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
             if (raw === null) continue;
             builders[i].set(this.count, readers[i](raw));
             if (types[i].base === "bytes" ? typeof raw === "string" && !types[i].list : raw instanceof Uint8Array)
-              confused.add(i);
+              mismatched.add(i);
           }
           this.count++;
         }
@@ -77,7 +77,7 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
       }
     },
     finish() {
-      for (const i of confused) {
+      for (const i of mismatched) {
         const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
         run.warn(
           `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
@@ -93,7 +93,7 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
 }
 
 function explainReading<T>(location: string, work: () => Promise<T>): Promise<T> {
-  return explained((reason) => cannotRead(quotePath(location), reason), work);
+  return withSqlErrors((reason) => cannotRead(quotePath(location), reason), work);
 }
 
 function connect(location: string, run: Run): Promise<SqlSource> {

@@ -1,13 +1,13 @@
-/** The words of the SQL in a catalogue, nested by their brackets. */
+/** A tokenizer for the SQL in a catalogue. Tokens are nested by their brackets. */
 import { sqlName, sqlString } from "../../table/duckdb.js";
 import { DEEPEST_NESTING } from "../limits.js";
 import type { EngineName } from "./catalogue.js";
 
-export interface Token {
+export interface SqlToken {
   /** A `name` was quoted, and a `word` was not. A group's text is its opening bracket. */
   readonly kind: "word" | "name" | "string" | "number" | "sign" | "group";
   readonly text: string;
-  readonly items?: readonly Token[];
+  readonly items?: readonly SqlToken[];
   /** Where it ends in the SQL that it came from. */
   readonly end?: number;
 }
@@ -34,11 +34,11 @@ function unquote(text: string): string {
   return text[0] === "[" ? text.slice(1, -1) : text.slice(1, -1).replaceAll(text[0] + text[0], text[0]);
 }
 
-/** Undefined for text that could end the statement or the brackets that it is put in. */
-export function tokenize(sql: string, engine: EngineName): Token[] | undefined {
+/** Undefined for SQL that is unsafe to embed: with a semicolon, unbalanced brackets or an unknown token. */
+export function tokenize(sql: string, engine: EngineName): SqlToken[] | undefined {
   if (sql.includes("\0")) return undefined;
   const pattern = new RegExp(engine === "SQLite" ? SQLITE : STRICT, "y");
-  const open: { text: string; items: Token[] }[] = [{ text: "", items: [] }];
+  const open: { text: string; items: SqlToken[] }[] = [{ text: "", items: [] }];
   while (pattern.lastIndex < sql.length) {
     const match = pattern.exec(sql);
     if (!match || open.length > 4 * DEEPEST_NESTING) return undefined;
@@ -62,22 +62,22 @@ export function tokenize(sql: string, engine: EngineName): Token[] | undefined {
 }
 
 /** Whether a token is one of some keywords, given in upper case, or signs. */
-export function is(token: Token | undefined, ...texts: string[]): boolean {
+export function is(token: SqlToken | undefined, ...texts: string[]): boolean {
   return (
     token !== undefined && token.kind !== "name" && token.kind !== "string" && texts.includes(token.text.toUpperCase())
   );
 }
 
-export function isIdentifier(token: Token | undefined): token is Token & { kind: "word" | "name" } {
+export function isIdentifier(token: SqlToken | undefined): token is SqlToken & { kind: "word" | "name" } {
   return token?.kind === "word" || token?.kind === "name";
 }
 
-export function flatten(tokens: readonly Token[]): Token[] {
+export function flatten(tokens: readonly SqlToken[]): SqlToken[] {
   return tokens.flatMap((token) => [token, ...flatten(token.items ?? [])]);
 }
 
-export function splitAtCommas(tokens: readonly Token[]): Token[][] {
-  const parts: Token[][] = [[]];
+export function splitAtCommas(tokens: readonly SqlToken[]): SqlToken[][] {
+  const parts: SqlToken[][] = [[]];
   for (const token of tokens) {
     if (is(token, ",")) parts.push([]);
     else parts[parts.length - 1].push(token);
@@ -86,20 +86,20 @@ export function splitAtCommas(tokens: readonly Token[]): Token[][] {
 }
 
 /** The names that may be calls. PostgreSQL also takes `argument.name` for one. */
-export function calledNames(tokens: readonly Token[]): string[] {
+export function calledNames(tokens: readonly SqlToken[]): string[] {
   return tokens.flatMap((token, i) => {
     const isCall = isIdentifier(token) && (is(tokens[i + 1], "(") || is(tokens[i - 1], "."));
     return isCall ? [token.text.toLowerCase()] : calledNames(token.items ?? []);
   });
 }
 
-/** As standard SQL. */
-export function print(tokens: readonly Token[]): string {
-  const spell = ({ kind, text, items = [] }: Token): string => {
+/** Prints tokens as standard SQL. */
+export function print(tokens: readonly SqlToken[]): string {
+  const spell = ({ kind, text, items = [] }: SqlToken): string => {
     if (kind === "group") return text + print(items) + CLOSING[text];
     return kind === "name" ? sqlName(text) : kind === "string" ? sqlString(text) : text;
   };
-  const isJoined = (before: Token, token: Token): boolean =>
+  const isJoined = (before: SqlToken, token: SqlToken): boolean =>
     is(token, ",", ".", "::", "[") ||
     is(before, ".", "::") ||
     (is(token, "(") && before.kind === "word" && !is(before, "AND", "OR", "NOT", "IN", "AS", "ON", "WHERE"));

@@ -1,7 +1,7 @@
-/** Respells the expressions, indexes and views of one engine for another. Rules are in DuckDB's spelling. */
+/** Translates expressions, indexes and views between SQL dialects. Rules are in DuckDB's dialect. */
 import { type Catalogue, type EngineName, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
-import { is, isIdentifier, print, splitAtCommas, type Token, tokenize } from "./tokens.js";
-import { kindOf, type SqlType, understand } from "./types.js";
+import { is, isIdentifier, print, type SqlToken, splitAtCommas, tokenize } from "./tokens.js";
+import { kindOf, parseSqlType, type SqlType } from "./types.js";
 
 interface Context {
   readonly catalogue: Catalogue;
@@ -12,8 +12,8 @@ interface Context {
   readonly value?: string;
 }
 
-const word = (text: string): Token => ({ kind: "word", text });
-const group = (items: readonly Token[]): Token => ({ kind: "group", text: "(", items });
+const word = (text: string): SqlToken => ({ kind: "word", text });
+const group = (items: readonly SqlToken[]): SqlToken => ({ kind: "group", text: "(", items });
 
 /** Unquoted, these are never a column, even where one has that name. */
 const KEYWORDS = (
@@ -33,13 +33,13 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   btrim: "trim",
 };
 
-function withoutBrackets(tokens: readonly Token[]): readonly Token[] {
+function withoutBrackets(tokens: readonly SqlToken[]): readonly SqlToken[] {
   return tokens.length === 1 && is(tokens[0], "(") ? withoutBrackets(tokens[0].items ?? []) : tokens;
 }
 
-/** PostgreSQL writes out every conversion. Those that the other engines make by themselves are dropped. */
-function cast(operand: Token[], typeTokens: readonly Token[], { catalogue, names }: Context): Token[] {
-  const type = understand(print(typeTokens), catalogue);
+/** PostgreSQL prints every cast. Those that other engines make implicitly are dropped. */
+function cast(operand: SqlToken[], typeTokens: readonly SqlToken[], { catalogue, names }: Context): SqlToken[] {
+  const type = parseSqlType(print(typeTokens), catalogue);
   const bare = withoutBrackets(operand);
   const [first] = bare;
   if (bare.length === 1 && first.kind === "string" && !type.list) {
@@ -48,7 +48,7 @@ function cast(operand: Token[], typeTokens: readonly Token[], { catalogue, names
     return [isPlain ? { kind: "number", text: first.text } : first];
   }
   const column = bare.length === 1 && isIdentifier(first) ? findNamed(names, first.text) : undefined;
-  const from: SqlType | undefined = column && "type" in column ? understand(column.type, catalogue) : undefined;
+  const from: SqlType | undefined = column && "type" in column ? parseSqlType(column.type, catalogue) : undefined;
   const isText = (each: SqlType): boolean => each.base === "text" || each.base === "enum";
   const isWidening = isText(type) ? !from || isText(from) : ["decimal", "float", "bigint"].includes(type.base);
   const isNeedless = isWidening || is(first, "NULL", "ARRAY") || (bare.length === 1 && first.kind === "number");
@@ -57,13 +57,13 @@ function cast(operand: Token[], typeTokens: readonly Token[], { catalogue, names
 }
 
 /** How many of the last tokens make one operand: a name, a literal, a group or a call. */
-function operandLength(tokens: readonly Token[]): number {
+function operandLength(tokens: readonly SqlToken[]): number {
   const before = tokens.at(-2);
   return tokens.at(-1)?.kind === "group" && before?.kind === "word" && !is(before, ...KEYWORDS) ? 2 : 1;
 }
 
-function resolveCasts(tokens: readonly Token[], context: Context): Token[] {
-  const done: Token[] = [];
+function resolveCasts(tokens: readonly SqlToken[], context: Context): SqlToken[] {
+  const done: SqlToken[] = [];
   for (let i = 0; i < tokens.length; i++) {
     if (!is(tokens[i], "::") || i + 1 === tokens.length) {
       done.push(tokens[i]);
@@ -76,7 +76,12 @@ function resolveCasts(tokens: readonly Token[], context: Context): Token[] {
   return done;
 }
 
-function resolveName(token: Token, before: Token | undefined, after: Token | undefined, context: Context): Token {
+function resolveName(
+  token: SqlToken,
+  before: SqlToken | undefined,
+  after: SqlToken | undefined,
+  context: Context,
+): SqlToken {
   const { catalogue, names, value } = context;
   if (value !== undefined && is(token, "VALUE")) return { kind: "name", text: value };
   if (!isIdentifier(token) || is(token, ...KEYWORDS) || is(before, "::")) return token;
@@ -86,7 +91,7 @@ function resolveName(token: Token, before: Token | undefined, after: Token | und
   return found ? { kind: "name", text: found.name } : token;
 }
 
-function respell(source: readonly Token[], context: Context): Token[] {
+function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
   const { catalogue, to } = context;
   const inner = source.map((token, i) =>
     token.items
@@ -94,7 +99,7 @@ function respell(source: readonly Token[], context: Context): Token[] {
       : resolveName(token, source[i - 1], source[i + 1], context),
   );
   const tokens = resolveCasts(inner, context);
-  const done: Token[] = [];
+  const done: SqlToken[] = [];
   for (let i = 0; i < tokens.length; i++) {
     const [token, next, third] = tokens.slice(i, i + 3);
     const [array, members] = withoutBrackets(third ? [third] : []);
@@ -108,8 +113,8 @@ function respell(source: readonly Token[], context: Context): Token[] {
       done.push(...(to === "SQLite" ? own.replace("ILIKE", "LIKE") : own).split(" ").map(word));
     } else if (is(token, "~", "~*", "!~", "!~*") && catalogue.engine === "PostgreSQL" && i > 0 && next) {
       // PostgreSQL's operator matches a part of the text, and DuckDB's the whole.
-      const comma: Token = { kind: "sign", text: "," };
-      const flags: Token[] = token.text.endsWith("*") ? [comma, { kind: "string", text: "i" }] : [];
+      const comma: SqlToken = { kind: "sign", text: "," };
+      const flags: SqlToken[] = token.text.endsWith("*") ? [comma, { kind: "string", text: "i" }] : [];
       const operands = group([...done.splice(-operandLength(done)), comma, next, ...flags]);
       done.push(...(token.text[0] === "!" ? [word("NOT")] : []), word("regexp_matches"), operands);
       i++;
@@ -129,26 +134,26 @@ function respell(source: readonly Token[], context: Context): Token[] {
   return done;
 }
 
-/** The result may still be nothing that the other engine accepts. Undefined if the SQL cannot be read. */
+/** Undefined if the SQL cannot be tokenized. The other engine may still refuse the result. */
 export function translate(sql: string, context: Context): string | undefined {
   const tokens = tokenize(sql, context.catalogue.engine);
   return tokens && print(withoutBrackets(respell(tokens, context)));
 }
 
-/** Only constants and the present moment mean the same everywhere. */
+/** Only constants, the current time and random UUIDs are translated. */
 export function translateDefault(column: SqlColumn, catalogue: Catalogue, to: EngineName): string | undefined {
   const sql = translate(column.default ?? "", { catalogue, to, names: [] }) ?? "";
   if (/^(?:now\(\)|current_timestamp|localtimestamp|datetime\('now'\))$/i.test(sql)) return "CURRENT_TIMESTAMP";
   if (/^(?:gen_random_uuid|uuid_generate_v4|uuid)\(\)$/i.test(sql))
     return to === "SQLite" ? undefined : "gen_random_uuid()";
-  const type = understand(column.type, catalogue);
+  const type = parseSqlType(column.type, catalogue);
   if (type.base === "boolean" && /^[01]$/.test(sql)) return sql === "1" ? "true" : "false";
   const constant = /^(?:(?:- )?-?[\d.]+|'(?:[^']|'')*'|null|true|false|current_date|current_time)$/i;
   return constant.test(sql) && !type.list ? sql : undefined;
 }
 
-/** The terms of an index, and what follows them. Undefined for other than an ordinary tree. */
-export function readIndex(body: string, engine: EngineName): { terms: Token[][]; rest: Token[] } | undefined {
+/** The terms of an index, and what follows them. Undefined for an index method other than a B-tree or ART. */
+export function readIndex(body: string, engine: EngineName): { terms: SqlToken[][]; rest: SqlToken[] } | undefined {
   const tokens = tokenize(body, engine) ?? [];
   const [terms, ...rest] = is(tokens[0], "USING") && is(tokens[1], "BTREE", "ART") ? tokens.slice(2) : tokens;
   return is(terms, "(") ? { terms: splitAtCommas(terms.items ?? []), rest } : undefined;

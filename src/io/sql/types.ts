@@ -1,4 +1,4 @@
-/** What a column's declared type means, whichever engine declared it. */
+/** Parses a column's declared type, from any engine. */
 import type { Kind } from "../../table/origin.js";
 import type { Catalogue } from "./catalogue.js";
 import { tokenize } from "./tokens.js";
@@ -37,7 +37,7 @@ export interface SqlType {
   readonly labels?: readonly string[];
   /** Whether a value is a list of these. */
   readonly list?: boolean;
-  /** What its domains demand of VALUE. */
+  /** The checks of its domains, which call the column VALUE. */
   readonly checks?: readonly string[];
 }
 
@@ -49,21 +49,21 @@ export const isInteger = ({ base, list }: SqlType): boolean => !list && base.inc
 
 export const isBytes = ({ base, list }: SqlType): boolean => base === "bytes" && !list;
 
-/** SQLite holds anything anywhere, in 64 bits, and goes by parts of a name that it does not know. */
+/** SQLite's type affinity: integers have 64 bits, and an unknown name is judged by its substrings. */
 function sqliteBase(name: string, base: Base): Base {
   if (name.includes("int")) return "bigint";
   if (kindOf({ base, size: [] }) !== "text" || base === "bytes") return base;
   return /real|floa|doub/.test(name) ? "float" : "text";
 }
 
-export function understand(type: string, catalogue: Catalogue): SqlType {
+export function parseSqlType(type: string, catalogue: Catalogue): SqlType {
   const element = catalogue.engine === "SQLite" ? type : type.replace(/(?:\[\d*\])+$/, "");
-  if (element !== type) return { ...understand(element, catalogue), checks: undefined, list: true };
+  if (element !== type) return { ...parseSqlType(element, catalogue), checks: undefined, list: true };
   const labels = catalogue.enums.find(({ spelling }) => spelling === type)?.labels;
   if (labels) return { base: "enum", size: [], labels };
   const domain = catalogue.domains.find(({ spelling }) => spelling === type);
   if (domain) {
-    const inner = understand(domain.type, { ...catalogue, domains: catalogue.domains.filter((d) => d !== domain) });
+    const inner = parseSqlType(domain.type, { ...catalogue, domains: catalogue.domains.filter((d) => d !== domain) });
     return { ...inner, checks: [...(inner.checks ?? []), ...domain.checks] };
   }
   const name = type

@@ -1,17 +1,17 @@
-/** Makes values fit the types that an engine checks. Made-up text knows nothing of those. */
+/** Converts values to the types that an engine enforces. A fake value may not be a valid UUID, address or JSON. */
 import { createHash } from "node:crypto";
 import { isIP } from "node:net";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { isInteger, type SqlType } from "./types.js";
 
-/** Bytes as a cell, in the spelling that Parquet's have: `\x00\xFF`. */
+/** Bytes as text, as they are read from Parquet: `\x00\xFF`. */
 export function spellBytes(bytes: Uint8Array): string {
   return Buffer.from(bytes).toString("hex").toUpperCase().replace(/../g, "\\x$&");
 }
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** Any text gives bytes, and text that is made up after the pattern of `spellBytes` gives as many as the real had. */
+/** Converts any text to hexadecimal bytes. A fake value in the pattern of `spellBytes` keeps its length. */
 function hexOf(text: string): string {
   if (/^\\x(?:[\da-f]{2})*$/i.test(text)) return text.slice(2);
   return text.replace(/\\x([\da-f]{2})|\\([^\\]{3})|[^\\]+|\\/gi, (whole, hex?: string, other?: string) =>
@@ -19,8 +19,8 @@ function hexOf(text: string): string {
   );
 }
 
-/** Equal texts get equal substitutes, so keys still match. */
-function mend(text: string, { base }: SqlType): string {
+/** Replaces text that is invalid for the type. Equal texts get equal substitutes, so keys still match. */
+function substitute(text: string, { base }: SqlType): string {
   if (base === "uuid" && !/^\{?[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}\}?$/i.test(text)) {
     return digest(text)
       .toString("hex", 0, 15)
@@ -34,7 +34,7 @@ function mend(text: string, { base }: SqlType): string {
 
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/gs;
 
-/** Respells a JSON list, whose numbers must keep their digits. */
+/** Rewrites the strings of a JSON list and the text between them, without parsing its numbers. */
 export function respellList(json: string, string: (text: string) => string, rest = (text: string) => text): string {
   const strings = json.match(JSON_STRING) ?? [];
   return json
@@ -45,17 +45,19 @@ export function respellList(json: string, string: (text: string) => string, rest
 
 export const isJsonList = (text: string): boolean => text.startsWith("[") && asKind(text, "json") !== undefined;
 
-/** A value as a column of some type takes it. With `mends`, one that the type would refuse gets a substitute. */
-export function fitValue(value: TypedValue, type: SqlType, mends: boolean): TypedValue {
+/** Converts a value for a column type. With `substitutes`, a value that the type would refuse gets a substitute. */
+export function fitValue(value: TypedValue, type: SqlType, substitutes: boolean): TypedValue {
   const { kind, text } = value;
   if (type.list) {
     // A list may also be in its engine's own spelling.
-    if (!mends || text.startsWith("{")) return value;
+    if (!substitutes || text.startsWith("{")) return value;
     if (!isJsonList(text)) return { kind, text: "[]" };
-    return type.base === "json" ? value : { kind, text: respellList(text, (item) => JSON.stringify(mend(item, type))) };
+    return type.base === "json"
+      ? value
+      : { kind, text: respellList(text, (item) => JSON.stringify(substitute(item, type))) };
   }
   if (type.base === "bytes") return kind === "number" ? value : { kind, text: hexOf(text) };
   if (isInteger(type) && kind === "boolean") return { kind: "number", text: text === "true" ? "1" : "0" };
   if (isInteger(type) && kind === "number") return { kind, text: text.replace(/\.0+$/, "") };
-  return mends && kind !== "json" ? { kind, text: mend(text, type) } : value;
+  return substitutes && kind !== "json" ? { kind, text: substitute(text, type) } : value;
 }

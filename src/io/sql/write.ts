@@ -1,4 +1,4 @@
-/** Writing tables to a SQL database in one transaction, which starts only once all rows are there. */
+/** Writes tables to a SQL database in one transaction, which starts only once all rows are there. */
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
 import { parseNested } from "../../pii/nested.js";
@@ -11,14 +11,14 @@ import { Spool } from "../spool.js";
 import type { DatabaseSink, Outline } from "../store.js";
 import { createScratchFolder } from "../temporary.js";
 import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
-import { Creator } from "./create.js";
+import { SchemaCreator } from "./create.js";
 import { followedColumns } from "./declarations.js";
-import { type Engine, type Load, type SqlTarget, sqlPlace } from "./engine.js";
+import { type Engine, type SqlTarget, sqlObjectName, type TableLoad } from "./engine.js";
 import { loadEngine } from "./engines.js";
-import { explained } from "./errors.js";
-import { neutralValue } from "./neutral.js";
-import { catalogueOfRows, typeOfColumn, understandMeasured, withTypesThatHold } from "./outline.js";
-import { kindOf, understand } from "./types.js";
+import { withSqlErrors } from "./errors.js";
+import { catalogueOfRows, parseInferredType, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
+import { placeholderValue } from "./placeholders.js";
+import { kindOf, parseSqlType } from "./types.js";
 import { fitValue } from "./values.js";
 
 /** One transaction on a target. */
@@ -40,13 +40,13 @@ class Transaction {
   async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
     const filled: SqlTable[] = [];
     for (const table of tables) {
-      const rows = await this.target.query(`SELECT 1 FROM ${sqlPlace(table, this.#engine.hasSchemas)} LIMIT 1`);
+      const rows = await this.target.query(`SELECT 1 FROM ${sqlObjectName(table, this.#engine.hasSchemas)} LIMIT 1`);
       if (rows.length > 0) filled.push(table);
     }
     return filled;
   }
 
-  /** Those of the tables that hold rows, if they may be emptied. */
+  /** Returns the tables that hold rows. Throws if they may not be emptied. */
   async checkReplaceable(tables: readonly SqlTable[], present: Catalogue): Promise<SqlTable[]> {
     const filled = await this.#withRows(tables);
     const names = filled.map(nameOf);
@@ -85,7 +85,7 @@ class Transaction {
     );
   }
 
-  /** A new table, without the foreign keys that its rows cannot meet. */
+  /** Drops the foreign keys of a new table that its rows cannot satisfy, with a warning. */
   #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue): SqlTable {
     const foreignKeys = table.foreignKeys.filter((key) => {
       const isWritten = this.#outline.names.includes(key.parent);
@@ -101,8 +101,8 @@ class Transaction {
   }
 
   /** Creates the tables that the target lacks. */
-  async create(catalogue: Catalogue, present: Catalogue, spools: ReadonlyMap<string, Spool>): Promise<Creator> {
-    const creator = new Creator(this.target, this.#engine, catalogue, present, this.#run);
+  async create(catalogue: Catalogue, present: Catalogue, spools: ReadonlyMap<string, Spool>): Promise<SchemaCreator> {
+    const creator = new SchemaCreator(this.target, this.#engine, catalogue, present, this.#run);
     const missing = parentsFirst(catalogue.tables)
       .flat()
       .filter((table) => spools.has(nameOf(table)) && !findNamed(present.tables, nameOf(table)));
@@ -113,42 +113,42 @@ class Transaction {
       await creator.createTable(this.#withKeysThatHold(typed, catalogue, present));
       for (const [position, name] of spool.head.columnNames.entries()) {
         if (table.columns.some((column) => column.name === name)) continue;
-        const type = this.#engine.typeName(understandMeasured(typeOfColumn(spool, position))) ?? "TEXT";
+        const type = this.#engine.typeName(parseInferredType(typeOfColumn(spool, position))) ?? "TEXT";
         await this.target.query(
-          `ALTER TABLE ${sqlPlace(table, this.#engine.hasSchemas)} ADD COLUMN ${sqlName(name)} ${type}`,
+          `ALTER TABLE ${sqlObjectName(table, this.#engine.hasSchemas)} ADD COLUMN ${sqlName(name)} ${type}`,
         );
       }
     }
     return creator;
   }
 
-  /** The target computes its generated columns. `described` is the catalogue of the source. */
-  #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): Load {
+  /** Generated columns are left out, since the target computes them. `described` is the catalogue of the source. */
+  #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): TableLoad {
     this.checkColumns(table, spool.head.columnNames);
     const source = findNamed(described.tables, nameOf(table));
     const blankOf = (name: string): TypedValue | null => {
       const column = this.#outline.isCopy ? undefined : findNamed(source?.columns ?? [], name);
-      const text = source && column && neutralValue(column, source, described);
+      const text = source && column && placeholderValue(column, source, described);
       return text === undefined ? null : { kind: "text", text };
     };
-    const fed = spool.head.columnNames.flatMap((name, position) => {
+    const written = spool.head.columnNames.flatMap((name, position) => {
       const column = findNamed(table.columns, name);
       return column && column.generated === undefined
-        ? [{ column, position, type: understand(column.type, catalogue), blank: blankOf(name) }]
+        ? [{ column, position, type: parseSqlType(column.type, catalogue), blank: blankOf(name) }]
         : [];
     });
     const run = this.#run;
-    const mends = !this.#outline.isCopy;
+    const substitutes = !this.#outline.isCopy;
     return {
       table,
-      columns: fed.map(({ column }) => column),
-      types: fed.map(({ type }) => type),
+      columns: written.map(({ column }) => column),
+      types: written.map(({ type }) => type),
       async *rows() {
         for await (const rows of spool.rows()) {
           yield rows.map((row) =>
-            fed.map(({ position, type, blank }) => {
+            written.map(({ position, type, blank }) => {
               const value = row[position] ?? blank;
-              return value && fitValue(value, type, mends);
+              return value && fitValue(value, type, substitutes);
             }),
           );
           await run.pause();
@@ -172,7 +172,7 @@ class Transaction {
     );
 
     const catalogue = await target.catalogue();
-    const loads = new Map<SqlTable, Load>();
+    const loads = new Map<SqlTable, TableLoad>();
     for (const [name, spool] of spools) {
       const table = findNamed(catalogue.tables, name);
       if (!table || loads.has(table)) {
@@ -186,28 +186,28 @@ class Transaction {
     const groups = parentsFirst([...loads.keys()]);
     for (const [i, group] of groups.entries()) {
       this.#run.report("writing", i, groups.length);
-      await target.load(group.map((table) => loads.get(table) as Load));
+      await target.load(group.map((table) => loads.get(table) as TableLoad));
     }
     await creator.finish();
-    await target.settle([...loads.keys()]);
+    await target.afterLoad([...loads.keys()]);
     await resumeTriggers?.();
     await this.#run.pause();
     await target.commit();
   }
 }
 
-/** Text stays as it is spelt where the target has a column of text, and so do dates that were text in SQLite. */
+/** Marks columns to be written verbatim: text-file columns that are text in the target, and dates for SQLite. */
 function asTargetTakes(batch: Table, table: SqlTable | undefined, present: Catalogue): Table {
   const columns = batch.columns.map((column) => {
     const declared = table && findNamed(table.columns, column.name)?.type;
-    const isText = declared ? kindOf(understand(declared, present)) === "text" && !column.origin : false;
+    const isText = declared ? kindOf(parseSqlType(declared, present)) === "text" && !column.origin : false;
     const isMoment = present.engine === "SQLite" && /^(?:date|time)/.test(column.origin?.kind ?? "");
     return isText || isMoment ? { ...column, origin: { kind: "text" as const } } : column;
   });
   return new Table(columns, batch.dialect, batch.rowCount);
 }
 
-/** A table that was read alone carries its catalogue with it. */
+/** The catalogue that a single table read from SQL carries in its dialect. */
 function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefined {
   const [[name, { head }]] = spools;
   const { catalogue: text = "" } = head.dialect?.table ?? {};
@@ -215,13 +215,13 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
   return spools.size === 1 && catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
 }
 
-/** Finds out now whether the tables can be written. No connection stays open while the rows are being made. */
+/** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
 export async function openSqlSink(location: string, whole: Outline, run: Run): Promise<DatabaseSink> {
   const outline = { ...whole };
   const description = quotePath(location);
   const engine = await loadEngine(location);
   const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
-    explained(
+    withSqlErrors(
       (reason) => cannotWrite(description, reason),
       async () => {
         const target = await engine.openTarget(location, outline.inputs, run);
@@ -234,10 +234,10 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     );
   const present = await transact(async (transaction) => {
     const catalogue = await transaction.target.catalogue();
-    // What a target's own migrations have noted stays.
-    const isNoted = (name: string): boolean =>
+    // The target's own migration history is not overwritten.
+    const isMigrationHistory = (name: string): boolean =>
       recordsMigrations(name) && findNamed(catalogue.tables, name) !== undefined;
-    if (!whole.names.every(isNoted)) outline.names = whole.names.filter((name) => !isNoted(name));
+    if (!whole.names.every(isMigrationHistory)) outline.names = whole.names.filter((name) => !isMigrationHistory(name));
     const existing = transaction.existing(catalogue);
     await transaction.checkReplaceable(existing, catalogue);
     for (const table of outline.definition.catalogue?.tables ?? []) {

@@ -1,4 +1,4 @@
-/** The quick way through a large CSV file that is plain enough for DuckDB to read as our own scanner would. */
+/** The fast scan of a large CSV file, if it is plain enough for DuckDB to read it exactly as our scanner would. */
 import { stat } from "node:fs/promises";
 import { RelddpmError } from "../../../base/error.js";
 import { Run } from "../../../base/run.js";
@@ -9,17 +9,17 @@ import { collect } from "../../../table/stream.js";
 import { isAddressable, sqlPath } from "../../duckdb.js";
 import { invalidData } from "../../faults.js";
 import type { ScannedField } from "../fast-scan.js";
-import type { Reading } from "../format.js";
+import type { ReadContext } from "../format.js";
 import { mayBeTotal } from "../layout.js";
 import { readHead } from "../signature.js";
 import { cellOfField } from "./field-style.js";
-import { readSurveyed } from "./read.js";
-import { type Survey, surveyCsv } from "./survey.js";
+import { readSniffed } from "./read.js";
+import { type SniffedCsv, sniffCsv } from "./sniff.js";
 
 const HEAD_BYTES = 2 ** 19;
 const BUFFER_BYTES = 2 ** 23;
 
-/** Where the whole lines of the file's head end, how many they are, and the file's size. */
+/** The end and the number of the complete lines in the file's first bytes, and the file's size. */
 async function measureHead(path: string): Promise<{ end: number; lines: number; size: number }> {
   const head = await readHead(path, HEAD_BYTES);
   let [end, lines] = [0, 0];
@@ -30,14 +30,14 @@ async function measureHead(path: string): Promise<{ end: number; lines: number; 
   return { end, lines, size: (await stat(path)).size };
 }
 
-function isPlain({ dialect, styles, rowCount }: Survey): boolean {
+function isPlain({ dialect, styles, rowCount }: SniffedCsv): boolean {
   const isPadded = styles.some(({ before, after, width }) => (before ?? after ?? width) !== undefined);
   const isOdd = dialect.encoding ?? dialect.trailing ?? !/^[!-~\t]$/.test(dialect.separator);
   return !isPadded && !isOdd && styles.length > 1 && rowCount > 0;
 }
 
-/** DuckDB's sniffer is not to be trusted, so everything is spelt out. A row that our reader may leave out is an error. */
-function sourceSql({ names, dialect, firstLine }: Survey, { path, options }: Reading): string {
+/** DuckDB's sniffer loses data, so every option is given. An empty row or repeated header raises an error. */
+function sourceSql({ names, dialect, firstLine }: SniffedCsv, { path, options }: ReadContext): string {
   const aliases = names.map((_, i) => `c${i}`);
   const file = `read_csv(${sqlPath(path)}, auto_detect=false, header=false, skip=${firstLine - 1},
     delim=${sqlString(dialect.separator)}, quote='"', escape='"', comment='', allow_quoted_nulls=false,
@@ -45,44 +45,50 @@ function sourceSql({ names, dialect, firstLine }: Survey, { path, options }: Rea
     columns={${aliases.map((alias) => `${alias}: 'VARCHAR'`)}})`;
   const isEmpty = aliases.map((alias) => `(${alias} IS NULL OR ${alias} < '!')`).join(" AND ");
   const isHeader = names.slice(1, 4).map((name, i) => `contains(coalesce(c${i + 1}, ''), ${sqlString(name.trim())})`);
-  const doubts = [...(options.keepEmptyRows ? [] : [isEmpty]), ...(dialect.headerless ? [] : [isHeader.join(" AND ")])];
-  if (doubts.length === 0) return file;
-  return `${file} WHERE CASE ${doubts.map((doubt) => `WHEN ${doubt} THEN error('odd row')`).join(" ")} ELSE true END`;
+  const oddRows = [
+    ...(options.keepEmptyRows ? [] : [isEmpty]),
+    ...(dialect.headerless ? [] : [isHeader.join(" AND ")]),
+  ];
+  if (oddRows.length === 0) return file;
+  return `${file} WHERE CASE ${oddRows.map((test) => `WHEN ${test} THEN error('odd row')`).join(" ")} ELSE true END`;
 }
 
-export async function scanCsv(reading: Reading, mostRows: (columns: number) => number): Promise<FastScan | undefined> {
+export async function scanCsv(
+  reading: ReadContext,
+  mostRows: (columns: number) => number,
+): Promise<FastScan | undefined> {
   const { path, options, run } = reading;
   if (reading.gzipped || options.skipFooter || !isAddressable(path)) return undefined;
   const { end, lines, size } = await measureHead(path);
   if (lines === 0 || (lines * size) / end <= mostRows(Infinity)) return undefined;
   const headReading = { ...reading, end, options: { ...options, skipFooter: 0 }, run: new Run() };
-  const survey = await surveyCsv(headReading).catch((error: unknown) => {
+  const sniffed = await sniffCsv(headReading).catch((error: unknown) => {
     if (!(error instanceof RelddpmError)) throw error;
   });
-  if (!survey || !isPlain(survey)) return undefined;
-  const expectedRows = Math.round((survey.rowCount * size) / end);
-  if (expectedRows <= mostRows(survey.names.length)) return undefined;
+  if (!sniffed || !isPlain(sniffed)) return undefined;
+  const expectedRows = Math.round((sniffed.rowCount * size) / end);
+  if (expectedRows <= mostRows(sniffed.names.length)) return undefined;
 
-  const head = await collect(readSurveyed(survey, headReading));
-  const fields = survey.styles.map(
+  const head = await collect(readSniffed(sniffed, headReading));
+  const fields = sniffed.styles.map(
     (style, i): ScannedField => ({
       value: `c${i}`,
       text: `c${i}`,
       cellOf: (text) => (text === "" ? cellOfField(text, true, style) : text),
     }),
   );
-  const rowOf = (stretch: CodedBatch, row: number): Cell[] => fields.map((_, position) => stretch.cell(position, row));
+  const rowOf = (batch: CodedBatch, row: number): Cell[] => fields.map((_, position) => batch.cell(position, row));
   return {
     head,
     expectedRows,
     async *stretches(measures) {
       const { scanRows } = await import("../fast-scan.js");
       let last: Cell[] | undefined;
-      for await (const stretch of scanRows({ from: sourceSql(survey, reading), fields, head }, measures)) {
-        if (!last && rowOf(stretch, 0).some((cell, position) => cell !== cellAt(head.columns[position], 0)))
+      for await (const batch of scanRows({ from: sourceSql(sniffed, reading), fields, head }, measures)) {
+        if (!last && rowOf(batch, 0).some((cell, position) => cell !== cellAt(head.columns[position], 0)))
           throw invalidData("the table starts elsewhere");
-        last = rowOf(stretch, stretch.rowCount - 1);
-        yield stretch;
+        last = rowOf(batch, batch.rowCount - 1);
+        yield batch;
       }
       if (options.skipFooter === undefined && mayBeTotal(last?.map((cell) => String(cell ?? "")) ?? []))
         throw invalidData("the table may end in totals");

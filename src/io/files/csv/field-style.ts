@@ -1,4 +1,4 @@
-/** The quotes and padding around a column's cells: measuring them, taking them off and putting them back. */
+/** Detects, removes and restores the quotes and padding around a column's cells. */
 import { type FieldStyle, WIDEST_PADDING } from "../../../table/dialect.js";
 
 /** The spellings of null that programs leave bare in a column that they quote. */
@@ -17,12 +17,12 @@ function trailingSpaces(text: string): number {
   return count;
 }
 
-/** Watches the fields of a column. */
-export class StyleGauge {
+/** Detects a column's quoting and padding from its fields. */
+export class StyleDetector {
   #quoted = 0;
   #needlessQuotes = false;
   #spacesBeforeQuote = Infinity;
-  /** Undefined once a plain field has held a value. */
+  /** The null markers seen without quotes. Undefined once an unquoted field has held anything else. */
   #bare: Set<string> | undefined = new Set();
   #plain = 0;
   #indented = 0;
@@ -58,7 +58,7 @@ export class StyleGauge {
     if (text.length > most.length) most.length = text.length;
   }
 
-  /** `nameIsQuoted` settles a column whose every cell needs its quotes anyway. */
+  /** If every cell needs quotes anyway, `nameIsQuoted` decides whether the column counts as always quoted. */
   style(nameIsQuoted = false): FieldStyle {
     const [least, most] = [this.#least, this.#most];
     const style: FieldStyle = {};
@@ -77,7 +77,7 @@ export class StyleGauge {
   }
 }
 
-/** The cell that a field spells. An empty field is null, and `""` is too where nulls are never bare. */
+/** A field without its padding. An empty field is null, and so is `""` in a column that quotes every field. */
 export function cellOfField(text: string, isQuoted: boolean, style: FieldStyle): string | null {
   if (isQuoted) return text === "" && style.quotedBut?.includes("") === false ? null : text;
   const { before = 0, after = 0, width } = style;
@@ -98,8 +98,8 @@ export function fieldOfCell(text: string | null, style: FieldStyle, special: Reg
 /** A column's name without its padding. */
 export function readName(text: string, spacesBeforeQuote?: number): { name: string; style: FieldStyle } {
   const isQuoted = spacesBeforeQuote !== undefined;
-  const gauge = new StyleGauge();
-  gauge.add(text, spacesBeforeQuote);
-  const style = gauge.style(isQuoted && text === "");
+  const detector = new StyleDetector();
+  detector.add(text, spacesBeforeQuote);
+  const style = detector.style(isQuoted && text === "");
   return { name: cellOfField(text, isQuoted, style) ?? "", style };
 }

@@ -4,6 +4,6 @@ const HARMLESS =
   /^\s*(?:[=@]|[-+/]+|[-+]inf(?:inity)?|[-+] ?(?:[A-Z]{0,3}\p{Sc} ?)?[.,(]?\d[\d\s.,'’():-]{0,60}(?:e[-+]?\d{1,4}| ?(?:x|ext\.? ?)\d{1,6}|[%°\p{Sc}\p{L}]{0,5}))\s*$/iu;
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
-export function defuse(text: string): string {
+export function escapeFormula(text: string): string {
   return STARTS_FORMULA.test(text) && !HARMLESS.test(text) ? `'${text}` : text;
 }

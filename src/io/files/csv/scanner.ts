@@ -33,7 +33,7 @@ export class Scanner {
   #line = 1;
   #text = "";
   #offset = 0;
-  /** A row that is not whole is tried again once the text has doubled, which keeps long rows linear. */
+  /** An incomplete row is parsed again only once the text has doubled, so that long rows take linear time. */
   #retryAt = 0;
 
   /** The first `skipped` lines are passed over, whatever they hold. */
@@ -120,8 +120,8 @@ export class Scanner {
   }
 }
 
-/** The rows of a text, some at a time. */
-export async function* scanRows(chunks: AsyncIterable<string>, scanner: Scanner): AsyncGenerator<Iterable<CsvRow>> {
+/** Yields the rows that each chunk completes. */
+export async function* parseRows(chunks: AsyncIterable<string>, scanner: Scanner): AsyncGenerator<Iterable<CsvRow>> {
   for await (const chunk of chunks) yield scanner.push(chunk, false);
   yield scanner.push("", true);
 }

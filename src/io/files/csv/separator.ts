@@ -3,7 +3,7 @@ import { SEPARATORS } from "../../../table/dialect.js";
 import { HEAD_ROWS, isBlank } from "../layout.js";
 import { Scanner } from "./scanner.js";
 
-/** The number of cells in each of the first rows that hold any. A fault ends them with a row of none. */
+/** The number of cells in each of the first non-empty rows. A parse error ends the list with a 0. */
 function widthsUnder(separator: string, head: string, isWhole: boolean, skipped: number): number[] {
   const widths: number[] = [];
   try {

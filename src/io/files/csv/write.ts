@@ -1,11 +1,11 @@
 import { DEFAULT_DIALECT, type Dialect, type FieldStyle, SEPARATORS } from "../../../table/dialect.js";
 import type { Table } from "../../../table/table.js";
-import type { Writer, Writing } from "../format.js";
+import type { WriteContext, Writer } from "../format.js";
 import { TextOutput } from "../text.js";
 import { fieldOfCell } from "./field-style.js";
-import { defuse } from "./formula.js";
+import { escapeFormula } from "./formula.js";
 
-/** The input's spelling, except for a separator that the output's name rules out. */
+/** The input's dialect, except for a separator that the output's extension rules out. */
 function outputDialect(extension: string, dialect: Dialect = DEFAULT_DIALECT): Dialect {
   if (extension === ".tsv" || extension === ".tab") return { ...dialect, separator: "\t" };
   // Excel's "Unicode text" has tabs, whatever it is called.
@@ -13,7 +13,7 @@ function outputDialect(extension: string, dialect: Dialect = DEFAULT_DIALECT): D
   return dialect.separator === "\t" && !keepsTabs ? { ...dialect, separator: "," } : dialect;
 }
 
-/** Matches text that needs quotes. `anySeparator` is for text that a reader tells the separator from. */
+/** Matches text that needs quotes. `anySeparator` is for lines from which a reader would detect the separator. */
 function specialText({ separator, fields }: Dialect, anySeparator: boolean): RegExp {
   const separators = [separator, ...(anySeparator ? SEPARATORS : [])];
   const escaped = separators.map((character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -21,7 +21,7 @@ function specialText({ separator, fields }: Dialect, anySeparator: boolean): Reg
   return new RegExp(`["\r\n${escaped.join("")}]|^\ufeff${fields ? "" : "|^ | $"}`);
 }
 
-/** A column that the input lacked is set off like the last one. */
+/** A column that the input lacked is padded like the last one. */
 function styleAt({ fields = [] }: Dialect, position: number, part: "name" | "cells"): FieldStyle {
   return fields[position]?.[part] ?? { before: fields.at(-1)?.[part].before };
 }
@@ -54,7 +54,7 @@ async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Pr
       const code = codes[row];
       if (fields[code] === undefined) {
         const text = cells[code] === null ? null : String(cells[code]);
-        fields[code] = fieldOfCell(text && row >= batch.realRows ? defuse(text) : text, style, special) + end;
+        fields[code] = fieldOfCell(text && row >= batch.realRows ? escapeFormula(text) : text, style, special) + end;
       }
       line += fields[code];
     }
@@ -64,7 +64,7 @@ async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Pr
 }
 
 /** Writes batches under the first one's header, in the first one's dialect. */
-export function csvWriter(writing: Writing): Writer {
+export function csvWriter(writing: WriteContext): Writer {
   let started: { output: TextOutput; dialect: Dialect } | undefined;
   return {
     async write(batch) {

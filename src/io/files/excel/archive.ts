@@ -1,4 +1,4 @@
-/** A workbook as what it is on disk: a ZIP archive of XML parts. */
+/** Reads the XML parts of a workbook's ZIP archive. */
 import { readFile } from "node:fs/promises";
 import { unzipSync } from "fflate";
 import { Parser } from "saxen";
@@ -6,7 +6,7 @@ import { RelddpmError } from "../../../base/error.js";
 import { counted } from "../../../base/text.js";
 import { invalidData } from "../../faults.js";
 import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../../limits.js";
-import type { Reading } from "../format.js";
+import type { ReadContext } from "../format.js";
 
 const MOST_PARTS = 65_535;
 const MOST_ELEMENTS = 2 ** 25;
@@ -34,16 +34,16 @@ function decodeEntities(text: string): string {
 
 export class Archive {
   readonly #bytes: Uint8Array;
-  readonly #reading: Reading;
+  readonly #reading: ReadContext;
   #expanded = 0;
   #elements = 0;
 
-  private constructor(bytes: Uint8Array, reading: Reading) {
+  private constructor(bytes: Uint8Array, reading: ReadContext) {
     this.#bytes = bytes;
     this.#reading = reading;
   }
 
-  static async open(reading: Reading): Promise<Archive> {
+  static async open(reading: ReadContext): Promise<Archive> {
     return new Archive(await readFile(reading.path), reading);
   }
 
@@ -52,7 +52,7 @@ export class Archive {
     return invalidData(`${description} is cut short, damaged or not a workbook; save it again as .xlsx`, cause);
   }
 
-  /** A part gets no more room than its entry claims, and that is checked first. */
+  /** Checks the size that the ZIP entry declares before unpacking. No more than that is unpacked. */
   #unpack(path: string): Uint8Array | undefined {
     const limit = mostExpanded(this.#bytes.length, { ceiling: 1024 });
     let parts = 0;
@@ -97,7 +97,7 @@ export class Archive {
       });
   }
 
-  /** Shows a part to a visitor. */
+  /** Parses a part, and passes its elements to the visitor. */
   async visit(path: string, visitor: Visitor): Promise<void> {
     const bytes = this.#unpack(path);
     if (!bytes?.length) throw this.damaged();

@@ -1,12 +1,12 @@
-/** How a workbook spells strings, dates and the places of cells, both ways. */
+/** Parses and formats a workbook's strings, date serial numbers and cell references. */
 import { NANOS_PER_DAY } from "../../../table/calendar.js";
 import type { Origin } from "../../../table/origin.js";
 import { momentValue, type TypedValue } from "../typed-value.js";
 
 export const MOST_SHEET_ROWS = 1_048_576;
 
-export type NumberFormat = NonNullable<Origin["numberFormat"]>;
-export type Clock = "date" | "datetime" | "time";
+export type CellFormat = NonNullable<Origin["numberFormat"]>;
+export type TemporalKind = "date" | "datetime" | "time";
 
 const MILLISECONDS_PER_DAY = 86_400_000;
 /** The serial number of 1970-01-01. Excel counts a 29 February 1900, so it holds from March of that year. */
@@ -15,8 +15,8 @@ const FIRST_SOUND_SERIAL = 61;
 const LAST_SERIAL = 2_958_465;
 const DAYS_1900_TO_1904 = 1462;
 
-/** What a format shows of a moment, or undefined if it is one for numbers. Durations such as `[h]:mm` are numbers. */
-export function clockOf(format: NumberFormat | undefined): Clock | undefined {
+/** Whether a cell format shows a date, a time or both. Undefined for numbers and for durations such as `[h]:mm`. */
+export function temporalKindOf(format: CellFormat | undefined): TemporalKind | undefined {
   if (typeof format !== "string") {
     const isWithin = (...ranges: number[][]): boolean =>
       ranges.some(([a, b]) => a <= Number(format) && Number(format) <= b);
@@ -31,15 +31,15 @@ export function clockOf(format: NumberFormat | undefined): Clock | undefined {
   return hasTime ? "time" : undefined;
 }
 
-/** Undefined for a number that is no day of Excel's calendar. */
-export function momentOfSerial(serial: number, clock: Clock, from1904: boolean): TypedValue | undefined {
+/** Undefined for a serial number outside Excel's calendar. */
+export function momentOfSerial(serial: number, temporal: TemporalKind, from1904: boolean): TypedValue | undefined {
   const milliseconds = Math.round(serial * MILLISECONDS_PER_DAY);
   const days = Math.floor(milliseconds / MILLISECONDS_PER_DAY);
   const time = (milliseconds % MILLISECONDS_PER_DAY) * (NANOS_PER_DAY / MILLISECONDS_PER_DAY);
   if (!(days >= 0 && days <= LAST_SERIAL - (from1904 ? DAYS_1900_TO_1904 : 0))) return undefined;
-  if (clock === "time" && days === 0) return momentValue({ day: 0, time, zone: "" }, clock);
+  if (temporal === "time" && days === 0) return momentValue({ day: 0, time, zone: "" }, temporal);
   const day = days - EPOCH + (from1904 ? DAYS_1900_TO_1904 : Number(days < FIRST_SOUND_SERIAL - 1));
-  return momentValue({ day, time, zone: "" }, clock === "date" ? clock : "datetime");
+  return momentValue({ day, time, zone: "" }, temporal === "date" ? temporal : "datetime");
 }
 
 /** Undefined for what Excel cannot hold: a zone, a day before March 1900, or a part of a millisecond. */

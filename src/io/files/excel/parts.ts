@@ -1,5 +1,5 @@
 /** The parts of a workbook, other than the rows of its sheets. */
-import { escapeString, type NumberFormat } from "./cells.js";
+import { type CellFormat, escapeString } from "./cells.js";
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const SCHEMAS = "http://schemas.openxmlformats.org";
@@ -38,9 +38,8 @@ function contentTypes(sheets: readonly string[]): string {
   );
 }
 
-function styles(formats: readonly NumberFormat[]): string {
-  const idOf = (format: NumberFormat, i: number): number =>
-    typeof format === "number" ? format : FIRST_OWN_FORMAT + i;
+function styles(formats: readonly CellFormat[]): string {
+  const idOf = (format: CellFormat, i: number): number => (typeof format === "number" ? format : FIRST_OWN_FORMAT + i);
   const codes = formats.flatMap((format, i) =>
     typeof format === "string" ? [`<numFmt numFmtId="${idOf(format, i)}" formatCode="${escapeString(format)}"/>`] : [],
   );
@@ -62,7 +61,7 @@ export function sheetNameOf(name: string): string {
 }
 
 /** Each part's path and XML. A cell's style is the position of its format. */
-export function otherParts(names: readonly string[], formats: readonly NumberFormat[]): [string, string][] {
+export function otherParts(names: readonly string[], formats: readonly CellFormat[]): [string, string][] {
   const paths = names.map((_, i) => sheetPath(i));
   const sheets = names.map(
     (name, i) => `<sheet name="${escapeString(sheetNameOf(name))}" sheetId="${i + 1}" r:id="rId${i + 1}"/>`,

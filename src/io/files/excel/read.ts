@@ -6,11 +6,11 @@ import { Table } from "../../../table/table.js";
 import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
 import { readName } from "../csv/field-style.js";
-import type { Reading } from "../format.js";
-import { Body, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
+import type { ReadContext } from "../format.js";
+import { BodyFilter, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
 import { ColumnBuilder } from "../typed-column.js";
 import { Archive } from "./archive.js";
-import { clockOf, type NumberFormat } from "./cells.js";
+import { type CellFormat, temporalKindOf } from "./cells.js";
 import { readSheet, type Sheet, type SheetRow } from "./sheet.js";
 import { readWorkbook, type Workbook } from "./workbook.js";
 
@@ -18,12 +18,12 @@ type NamedSheet = Sheet & { readonly name: string };
 
 const ROWS_PER_PAUSE = 4096;
 
-/** Notes and cover pages have hardly two cells side by side. */
+/** Whether most rows have several cells, unlike those of notes and cover pages. */
 export function holdsTable({ rows }: Sheet): boolean {
   return rows.filter(({ cells }) => cells.length > 1).length > Math.max(1, rows.length / 2);
 }
 
-async function chooseSheet(archive: Archive, workbook: Workbook, reading: Reading): Promise<NamedSheet> {
+async function chooseSheet(archive: Archive, workbook: Workbook, reading: ReadContext): Promise<NamedSheet> {
   const { description, options, run } = reading;
   const names = workbook.sheets.map(({ name }) => name);
   if (options.sheet !== undefined) {
@@ -42,8 +42,8 @@ async function chooseSheet(archive: Archive, workbook: Workbook, reading: Readin
     if (filled.filter(holdsTable).length > 1) break;
   }
   if (filled.length === 0) throw invalidData(`${description} is empty; it needs a row of column names, then the rows`);
-  const [chosen, ...rivals] = filled.length === 1 ? filled : filled.filter(holdsTable);
-  if (chosen === undefined || rivals.length > 0) {
+  const [chosen, ...others] = filled.length === 1 ? filled : filled.filter(holdsTable);
+  if (chosen === undefined || others.length > 0) {
     throw invalidData(`${description} has the sheets ${quoteAll(names, 20)}; choose one with --sheet`);
   }
   if (filled.length > 1)
@@ -51,7 +51,7 @@ async function chooseSheet(archive: Archive, workbook: Workbook, reading: Readin
   return chosen;
 }
 
-/** For each column in which any of the rows has a cell, its position among those. */
+/** Maps each sheet column that has a cell to its position in the table. */
 function usedColumns(rows: readonly SheetRow[]): Map<number, number> {
   const used = new Set<number>();
   for (const { cells } of rows) for (const { column } of cells) used.add(column);
@@ -64,15 +64,15 @@ function toGrid(row: SheetRow, positions: ReadonlyMap<number, number>): SheetRow
   return { ...row, texts };
 }
 
-/** The first format that suits the column's kind. */
-function withFormat(column: Column, formats: ReadonlySet<NumberFormat>): Column {
+/** Gives the column the first cell format that suits its kind. */
+function withFormat(column: Column, formats: ReadonlySet<CellFormat>): Column {
   const kind = column.origin?.kind ?? "text";
-  const clock = kind === "timestamp" ? "datetime" : kind === "number" ? undefined : kind;
-  const numberFormat = [...formats].find((format) => clockOf(format) === clock);
+  const temporal = kind === "timestamp" ? "datetime" : kind === "number" ? undefined : kind;
+  const numberFormat = [...formats].find((format) => temporalKindOf(format) === temporal);
   return numberFormat === undefined ? column : { ...column, origin: { kind, numberFormat } };
 }
 
-export async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Table> {
+export async function tableOf(sheet: NamedSheet, reading: ReadContext): Promise<Table> {
   const { description, options, run } = reading;
   if (sheet.uncomputed !== undefined) {
     run.warn(
@@ -94,9 +94,9 @@ export async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Tabl
   const positions = usedColumns(rows);
   const start = { ...found, first: toGrid(rows[0], positions) };
   checkSize(description, positions.size, (rows.at(-1)?.line ?? 0) - start.first.line);
-  const builders = [...positions].map(() => ({ builder: new ColumnBuilder(), formats: new Set<NumberFormat>() }));
+  const builders = [...positions].map(() => ({ builder: new ColumnBuilder(), formats: new Set<CellFormat>() }));
   let rowCount = 0;
-  const body = new Body(start, reading, ({ cells }) => {
+  const body = new BodyFilter(start, reading, ({ cells }) => {
     for (const cell of cells) {
       const { builder, formats } = builders[positions.get(cell.column) ?? 0];
       builder.set(rowCount, cell);
@@ -128,7 +128,7 @@ export async function tableOf(sheet: NamedSheet, reading: Reading): Promise<Tabl
 }
 
 /** Reads the table on one sheet, without the columns that are blank throughout. A formula gives its saved result. */
-export async function* readExcel(reading: Reading): AsyncGenerator<Table> {
+export async function* readExcel(reading: ReadContext): AsyncGenerator<Table> {
   const archive = await Archive.open(reading);
   yield await tableOf(await chooseSheet(archive, await readWorkbook(archive), reading), reading);
 }

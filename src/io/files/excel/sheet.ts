@@ -1,13 +1,13 @@
-/** The cells of a sheet that hold something. */
+/** Reads a sheet's non-empty cells. */
 import { MOST_COLUMNS } from "../../limits.js";
 import { asKind, type TypedValue } from "../typed-value.js";
 import type { Archive } from "./archive.js";
-import { clockOf, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, type NumberFormat } from "./cells.js";
-import { TextGatherer, type Workbook } from "./workbook.js";
+import { type CellFormat, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, temporalKindOf } from "./cells.js";
+import { TextCollector, type Workbook } from "./workbook.js";
 
 export interface SheetCell extends TypedValue {
   readonly column: number;
-  readonly format: NumberFormat | undefined;
+  readonly format: CellFormat | undefined;
 }
 
 export interface SheetRow {
@@ -17,7 +17,7 @@ export interface SheetRow {
 
 export interface Sheet {
   readonly rows: readonly SheetRow[];
-  /** The place of the first formula whose result was not saved. */
+  /** The reference of the first formula whose result was not saved. */
   readonly uncomputed: string | undefined;
 }
 
@@ -28,7 +28,7 @@ export async function readSheet(
   path: string,
   enoughRows = Number.POSITIVE_INFINITY,
 ): Promise<Sheet> {
-  const clocks = workbook.formats.map(clockOf);
+  const temporals = workbook.formats.map(temporalKindOf);
   const readValue = (text: string, type: string, style: number): TypedValue => {
     if (type === "b") return { kind: "boolean", text: String(text === "1" || text === "true") };
     if (type === "d") return asKind(text, /^\d\d:/.test(text) ? "time" : "date") ?? { kind: "text", text };
@@ -36,12 +36,12 @@ export async function readSheet(
     const value = Number(text);
     if (!Number.isFinite(value) || (type === "s" && workbook.strings[value] === undefined)) throw archive.damaged();
     if (type === "s") return { kind: "text", text: workbook.strings[value] };
-    const moment = clocks[style] && momentOfSerial(value, clocks[style], workbook.from1904);
+    const moment = temporals[style] && momentOfSerial(value, temporals[style], workbook.from1904);
     return moment ?? { kind: "number", text: /^-?[1-9]\d*$/.test(text) ? text : String(value) };
   };
 
   const rows: SheetRow[] = [];
-  const gatherer = new TextGatherer();
+  const collector = new TextCollector();
   let cells: SheetCell[] = [];
   let uncomputed: string | undefined;
   let [line, column, style, type, reference] = [0, -1, 0, "n", ""];
@@ -50,7 +50,7 @@ export async function readSheet(
     open(name, attribute) {
       if (isInCell) {
         hasFormula ||= name === "f";
-        gatherer.open(name);
+        collector.open(name);
       } else if (name === "row") {
         const next = Number(attribute("r") ?? line + 1);
         if (!Number.isInteger(next) || next <= line || next > MOST_SHEET_ROWS) throw archive.damaged();
@@ -67,13 +67,13 @@ export async function readSheet(
       }
     },
     isDone: () => rows.length >= enoughRows,
-    text: (text) => gatherer.text(text),
+    text: (text) => collector.text(text),
     close(name) {
-      gatherer.close(name);
+      collector.close(name);
       if (name === "row" && cells.length > 0) rows.push({ line, cells });
       if (name !== "c") return;
       isInCell = false;
-      const written = gatherer.take();
+      const written = collector.take();
       if (written === "" && hasFormula && type !== "str") uncomputed ??= reference || `row ${line}`;
       if (written === "") return;
       const { kind, text } = readValue(written, type, style);

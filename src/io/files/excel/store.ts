@@ -7,7 +7,7 @@ import { cannotWrite } from "../../faults.js";
 import { openPendingFile } from "../../files.js";
 import { openInput } from "../../input.js";
 import { chooseTables, type Store, type StoreOptions } from "../../store.js";
-import type { Reading } from "../format.js";
+import type { ReadContext } from "../format.js";
 import { HEAD_ROWS } from "../layout.js";
 import { WORKBOOK } from "../signature.js";
 import { Archive } from "./archive.js";
@@ -18,7 +18,7 @@ import { readWorkbook, type Workbook } from "./workbook.js";
 import { WorkbookWriter } from "./write.js";
 
 interface Opened {
-  readonly reading: Reading;
+  readonly reading: ReadContext;
   readonly archive: Archive;
   readonly workbook: Workbook;
   /** The sheets that are asked for or, by default, visible. */
@@ -39,7 +39,7 @@ async function open(location: string, options: StoreOptions, run: Run): Promise<
   return { reading, archive, workbook, chosen: sheets.filter(({ name }) => names.includes(name)) };
 }
 
-/** Among several tables, one may be a header alone, or one column of keys. */
+/** In a workbook of several tables, a header alone or one column of keys also counts as a table. */
 function isSmallTable({ rows }: Sheet): boolean {
   if (rows.length < 2) return rows[0]?.cells.length > 1;
   return rows.every(({ cells }) => cells.length === 1 && !/\s/.test(cells[0].text));
@@ -49,7 +49,7 @@ function isSmallTable({ rows }: Sheet): boolean {
 async function tableIfAny(
   name: string,
   sheet: Sheet,
-  reading: Reading & { options: StoreOptions },
+  reading: ReadContext & { options: StoreOptions },
 ): Promise<Table | undefined> {
   const own = { ...reading, description: `the sheet ${quote(name)} of ${reading.description}` };
   if (reading.options.table !== undefined) return tableOf({ name, ...sheet }, own);

@@ -1,7 +1,7 @@
 /** What the sheets of a workbook share: their names, the strings, and the formats of numbers. */
 import { posix } from "node:path";
 import type { Archive, Visitor } from "./archive.js";
-import { type NumberFormat, unescapeString } from "./cells.js";
+import { type CellFormat, unescapeString } from "./cells.js";
 
 export interface SheetEntry {
   readonly name: string;
@@ -13,7 +13,7 @@ export interface Workbook {
   readonly sheets: readonly SheetEntry[];
   readonly strings: readonly string[];
   /** By the number of a cell's style. Undefined stands for "General". */
-  readonly formats: readonly (NumberFormat | undefined)[];
+  readonly formats: readonly (CellFormat | undefined)[];
   readonly from1904: boolean;
 }
 
@@ -31,8 +31,8 @@ async function readLinks(archive: Archive, part: string): Promise<Map<string, { 
   return links;
 }
 
-/** Gathers the text of a string or a cell. A string may come in runs, and its phonetic hints are no part of it. */
-export class TextGatherer implements Visitor {
+/** Collects the text of a shared string or a cell: joins its rich-text runs, and drops phonetic hints. */
+export class TextCollector implements Visitor {
   #text = "";
   #isInside = false;
   #isHint = false;
@@ -60,16 +60,16 @@ export class TextGatherer implements Visitor {
 
 async function readStrings(archive: Archive, path: string): Promise<string[]> {
   const strings: string[] = [];
-  const gatherer = new TextGatherer();
+  const collector = new TextCollector();
   await archive.visit(path, {
-    open: (name) => gatherer.open(name),
-    text: (text) => gatherer.text(text),
-    close: (name) => (name === "si" ? strings.push(gatherer.take()) : gatherer.close(name)),
+    open: (name) => collector.open(name),
+    text: (text) => collector.text(text),
+    close: (name) => (name === "si" ? strings.push(collector.take()) : collector.close(name)),
   });
   return strings;
 }
 
-async function readFormats(archive: Archive, path: string): Promise<(NumberFormat | undefined)[]> {
+async function readFormats(archive: Archive, path: string): Promise<(CellFormat | undefined)[]> {
   const codes = new Map<number, string>();
   const ids: number[] = [];
   let section = "";

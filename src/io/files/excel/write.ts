@@ -6,9 +6,9 @@ import type { Kind } from "../../../table/origin.js";
 import type { Table } from "../../../table/table.js";
 import { cannotWrite } from "../../faults.js";
 import { MOST_COLUMNS } from "../../limits.js";
-import type { Writer, Writing } from "../format.js";
-import { fitsDouble, type TypedValue, valueSpellers } from "../typed-value.js";
-import { columnLetters, escapeString, MOST_SHEET_ROWS, type NumberFormat, serialOf } from "./cells.js";
+import type { WriteContext, Writer } from "../format.js";
+import { fitsDouble, type TypedValue, valueFormatters } from "../typed-value.js";
+import { type CellFormat, columnLetters, escapeString, MOST_SHEET_ROWS, serialOf } from "./cells.js";
 import { otherParts, SHEET_END, sheetPath, sheetStart } from "./parts.js";
 
 const LONGEST_STRING = 32_767;
@@ -30,13 +30,13 @@ function widthOf({ name, cells }: Column): number {
 }
 
 /** What the sheets of a workbook share. */
-interface Book extends Writing {
-  readonly formats: NumberFormat[];
-  /** Writes out what has been packed. */
+interface Book extends WriteContext {
+  readonly formats: CellFormat[];
+  /** Writes the compressed bytes that are ready. */
   drain(): Promise<void>;
 }
 
-/** Strings stand in their cells, so rows are written as they come, and no cell is ever a formula. */
+/** Uses inline strings, so that rows can be written as they come. No cell is ever a formula. */
 class SheetWriter {
   /** By default, that of the sheet that its first batch came from. */
   name: string | undefined;
@@ -57,12 +57,12 @@ class SheetWriter {
     throw cannotWrite(this.#book.description, `${excess}; write CSV or Parquet`);
   }
 
-  #style(format: NumberFormat): string {
+  #style(format: CellFormat): string {
     if (!this.#book.formats.includes(format)) this.#book.formats.push(format);
     return format === GENERAL ? "" : ` s="${this.#book.formats.indexOf(format)}"`;
   }
 
-  /** A cell's XML from behind its reference. */
+  /** The XML of a cell that follows its `r` attribute. */
   #spell(value: TypedValue, { name, origin }: Column): string {
     const { kind, text } = value;
     if (kind === "boolean") return ` t="b"><v>${Number(text === "true")}</v></c>`;
@@ -117,9 +117,9 @@ class SheetWriter {
       };
       if (!dialect?.headerless) this.#addRow(letters, heading);
     }
-    const spellers = valueSpellers(batch, (value, i) => (value ? this.#spell(value, columns[i]) : ""));
+    const formatters = valueFormatters(batch, (value, i) => (value ? this.#spell(value, columns[i]) : ""));
     for (let row = 0; row < rowCount; row++) {
-      this.#addRow(letters, (i) => spellers[i](row));
+      this.#addRow(letters, (i) => formatters[i](row));
       if (this.#xml.length >= CHARACTERS_PER_WRITE) await this.#flush();
     }
   }
@@ -130,7 +130,7 @@ class SheetWriter {
   }
 }
 
-/** An archive holds its parts one after another, so all sheets but the first wait in memory, packed. */
+/** A ZIP archive holds its parts in sequence, so all sheets but the first wait in memory, compressed. */
 export class WorkbookWriter {
   readonly #book: Book;
   readonly #sheets: SheetWriter[] = [];
@@ -140,7 +140,7 @@ export class WorkbookWriter {
     this.#packed.push(bytes);
   });
 
-  constructor(writing: Writing) {
+  constructor(writing: WriteContext) {
     const drain = (): Promise<void> => writing.file.write(Buffer.concat(this.#packed.splice(0)));
     this.#book = { ...writing, formats: [GENERAL], drain };
   }
@@ -168,7 +168,7 @@ export class WorkbookWriter {
   }
 }
 
-export function excelWriter(writing: Writing): Writer {
+export function excelWriter(writing: WriteContext): Writer {
   const workbook = new WorkbookWriter(writing);
   const sheet = workbook.addSheet();
   return { write: (batch) => sheet.write(batch), finish: () => workbook.finish() };

@@ -1,3 +1,4 @@
+/** A streaming JSON parser. lossless-json is not used: it cannot stream, refuses NaN, and reorders keys like "2020". */
 import type { RelddpmError } from "../../../base/error.js";
 import { counted, quote } from "../../../base/text.js";
 import { invalidData } from "../../faults.js";

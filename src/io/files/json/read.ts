@@ -3,7 +3,7 @@ import { DEFAULT_DIALECT } from "../../../table/dialect.js";
 import { Table } from "../../../table/table.js";
 import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
-import type { Reading } from "../format.js";
+import type { ReadContext } from "../format.js";
 import { openText, type TextFile } from "../text.js";
 import { ColumnBuilder, type TypedRows, typedBatches } from "../typed-column.js";
 import { Parser } from "./parser.js";
@@ -16,13 +16,13 @@ const ROW_PER_LINE = /\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/y;
 class Rows implements TypedRows {
   count = 0;
   readonly #file: TextFile;
-  readonly #reading: Reading;
+  readonly #reading: ReadContext;
   readonly #columns = new Map<string, { builder: ColumnBuilder; lastRow: number }>();
-  /** Rises with every row that is read, in any pass. */
+  /** Counts the rows of all passes, to detect a key that a row has twice. */
   #serial = 0;
   #rowsKey: string | undefined;
 
-  constructor(file: TextFile, reading: Reading) {
+  constructor(file: TextFile, reading: ReadContext) {
     this.#file = file;
     this.#reading = reading;
   }
@@ -112,6 +112,6 @@ class Rows implements TypedRows {
 }
 
 /** Takes a list of objects, an object around such a list, or an object per line. */
-export async function* readJson(reading: Reading): AsyncGenerator<Table> {
+export async function* readJson(reading: ReadContext): AsyncGenerator<Table> {
   yield* typedBatches(new Rows(await openText(reading), reading), reading.mostHeld);
 }

@@ -1,8 +1,8 @@
 import { quote } from "../../../base/text.js";
 import { distinctNames } from "../../../table/objects.js";
-import type { Writer, Writing } from "../format.js";
+import type { WriteContext, Writer } from "../format.js";
 import { TextOutput } from "../text.js";
-import { isFiniteNumber, type TypedValue, valueSpellers } from "../typed-value.js";
+import { isFiniteNumber, type TypedValue, valueFormatters } from "../typed-value.js";
 
 function spell(value: TypedValue | null): string {
   if (value === null) return "null";
@@ -15,7 +15,7 @@ function spell(value: TypedValue | null): string {
 }
 
 /** Writes a row per line: bare for JSON Lines, and else as the items of a list. */
-export function jsonWriter(writing: Writing): Writer {
+export function jsonWriter(writing: WriteContext): Writer {
   const output = new TextOutput(writing);
   const isList = writing.extension === ".json";
   let keys: string[] | undefined;
@@ -31,7 +31,7 @@ export function jsonWriter(writing: Writing): Writer {
         if (isList) [before, closer] = ["\n", rowsKey === undefined ? "\n]\n" : "\n]}\n"];
       }
       const starts = keys.map((key, position) => `${position === 0 ? "" : ","}${JSON.stringify(key)}:`);
-      const members = valueSpellers(batch, (value, position) => starts[position] + spell(value));
+      const members = valueFormatters(batch, (value, position) => starts[position] + spell(value));
       for (let row = 0; row < batch.rowCount; row++) {
         let line = `${before}{`;
         for (const member of members) line += member(row);

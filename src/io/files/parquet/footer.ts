@@ -1,4 +1,4 @@
-/** Naming the columns in a Parquet file's footer. DuckDB refuses blank names, and takes `A` and `a` for the same. */
+/** Sets the column names in a Parquet footer, since DuckDB refuses blank names and takes `A` and `a` for the same. */
 import { randomBytes } from "node:crypto";
 import { open } from "node:fs/promises";
 import type { PendingFile } from "../../files.js";
@@ -19,11 +19,11 @@ function thriftString(text: string): string {
   return length + String.fromCharCode(rest) + bytes.toString("latin1");
 }
 
-/** Copies a Parquet file, with `names` for the placeholders `held`. */
+/** Copies a Parquet file, and replaces the placeholder names `aliases` by `names`. */
 export async function copyRenamed(
   path: string,
   file: PendingFile,
-  held: readonly string[],
+  aliases: readonly string[],
   names: readonly string[],
 ): Promise<void> {
   const handle = await open(path);
@@ -36,7 +36,7 @@ export async function copyRenamed(
     for (let at = 0; at < start; at += 2 ** 20) await file.write(await readAt(at, Math.min(2 ** 20, start - at)));
     const footer = (await readAt(start, end - start))
       .toString("latin1")
-      .replace(new RegExp(`${thriftString(held[0]).slice(0, -6)}(\\d{6})`, "g"), (_, position) =>
+      .replace(new RegExp(`${thriftString(aliases[0]).slice(0, -6)}(\\d{6})`, "g"), (_, position) =>
         thriftString(names[Number(position)]),
       );
     tail.writeUInt32LE(footer.length);

@@ -22,14 +22,14 @@ import {
 } from "../../limits.js";
 import { createCopy } from "../../temporary.js";
 import { type ScannedField, scanRows } from "../fast-scan.js";
-import type { Reading } from "../format.js";
+import type { ReadContext } from "../format.js";
 import { padSqlTime, storageOf } from "../typed-column.js";
 
 type Fields = (string | null)[];
 
 /** More than any number or date takes as text. */
 const CHARACTERS_PER_CELL = 64;
-/** A file that is not held whole may be longer than others, as far as its size makes that believable. */
+/** A streamed file may exceed the limit on cells, if that many are plausible for its size. */
 const MOST_CELLS_PER_BYTE = 1000;
 const HEAD_ROWS = 2048;
 
@@ -42,8 +42,8 @@ interface Opened {
   readonly size: number;
 }
 
-/** What the file says of a column, and DuckDB does not pass on. */
-interface Head {
+/** A column's metadata that DuckDB does not pass on. */
+interface ColumnMetadata {
   readonly name: string;
   readonly inMilliseconds: boolean;
 }
@@ -55,15 +55,19 @@ interface Field {
   readonly text: string;
 }
 
-/** DuckDB's names differ where one is blank, or repeats another in any case. */
-async function readHeads(connection: DuckDBConnection, file: string, description: string): Promise<Head[]> {
+/** Reads the file's own column names: DuckDB changes those that are blank or differ only in case. */
+async function readColumnMetadata(
+  connection: DuckDBConnection,
+  file: string,
+  description: string,
+): Promise<ColumnMetadata[]> {
   const sql = `SELECT name, num_children, concat(converted_type, logical_type) FROM parquet_schema(${file})`;
   const [, ...nodes] = await selectRows(connection, sql);
-  const heads: Head[] = [];
+  const metadata: ColumnMetadata[] = [];
   const unmet: number[] = [];
   for (const [name, children, type] of nodes) {
     if (unmet.length === 0)
-      heads.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
+      metadata.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
     else unmet[unmet.length - 1]--;
     unmet.push(Number(children));
     while (unmet.at(-1) === 0) unmet.pop();
@@ -71,14 +75,14 @@ async function readHeads(connection: DuckDBConnection, file: string, description
       throw invalidData(`${description} nests more than ${DEEPEST_NESTING} levels, which is the limit; flatten it`);
     }
   }
-  return heads;
+  return metadata;
 }
 
-/** Returns the number of rows. */
+/** Checks the limits against the footer, and returns the number of rows. */
 async function checkMetadata(
   { connection, file, limit, size }: Opened,
   width: number,
-  { description, mostHeld }: Reading,
+  { description, mostHeld }: ReadContext,
 ): Promise<number> {
   checkSize(description, width, 0);
   const [[rows, bytes]] = await selectRows(
@@ -95,7 +99,7 @@ async function checkMetadata(
   return Number(rows);
 }
 
-/** The footer counts a string once, however many rows repeat it. */
+/** Checks the strings' total size, which the footer understates: it counts a repeated string once. */
 async function checkStrings(
   { connection, limit }: Opened,
   from: string,
@@ -111,10 +115,10 @@ async function checkStrings(
 }
 
 function describeField(
-  { name, inMilliseconds }: Head,
+  { name, inMilliseconds }: ColumnMetadata,
   alias: string,
   type: string,
-  { description, run }: Reading,
+  { description, run }: ReadContext,
 ): Field {
   const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
   const sqlType = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
@@ -130,25 +134,25 @@ function describeField(
   return { name, origin, text: `${isNested ? `to_json(${alias})` : alias}::VARCHAR` };
 }
 
-/** For each column, what turns DuckDB's text into a cell. */
+/** For each column, a function from DuckDB's text to a cell. */
 async function cellReaders(
   connection: DuckDBConnection,
   fields: readonly Field[],
   from: string,
 ): Promise<((text: string) => Cell)[]> {
-  const hasClock = ({ origin }: Field): boolean => origin.kind.startsWith("time");
+  const hasTime = ({ origin }: Field): boolean => origin.kind.startsWith("time");
   const longest = fields.map((field, position) => {
-    if (!hasClock(field)) return "0";
+    if (!hasTime(field)) return "0";
     const length = `length(regexp_extract(${field.text}, '\\.(\\d+)', 1))`;
     // Arithmetic is many times quicker than text, and serves where a microsecond is the finest unit.
     if (!/^TIMESTAMP(?!_NS)/.test(field.origin.sqlType ?? "")) return `max(${length})`;
     const micros = `epoch_us(c${position})`;
     return `max(CASE WHEN ${micros} % 1000 != 0 THEN 6 WHEN ${micros} % 1000000 != 0 THEN 3 ELSE 0 END)`;
   });
-  const [digits] = fields.some(hasClock) ? await selectRows(connection, `SELECT ${longest} FROM ${from}`) : [];
+  const [digits] = fields.some(hasTime) ? await selectRows(connection, `SELECT ${longest} FROM ${from}`) : [];
   return fields.map((field, position) => {
     if (field.origin.kind === "boolean") return (text) => text === "true";
-    if (!hasClock(field)) return (text) => text;
+    if (!hasTime(field)) return (text) => text;
     return (text) => padSqlTime(text, Number(digits[position]));
   });
 }
@@ -168,17 +172,17 @@ interface Plan {
   batchOf(rows: readonly Fields[]): Table;
 }
 
-async function planReading(opened: Opened, heads: readonly Head[], reading: Reading): Promise<Plan> {
+async function planReading(opened: Opened, metadata: readonly ColumnMetadata[], reading: ReadContext): Promise<Plan> {
   const { connection, file } = opened;
   const { description } = reading;
-  const aliases = heads.map((_, position) => `c${position}`);
+  const aliases = metadata.map((_, position) => `c${position}`);
   const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
   const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
   await checkStrings(opened, from, types, description);
-  const fields = heads.map((head, i) => describeField(head, aliases[i], types[i], reading));
+  const fields = metadata.map((head, i) => describeField(head, aliases[i], types[i], reading));
   const readers = await cellReaders(connection, fields, from);
   const hasZones = fields.some(({ origin }) => origin.kind === "timestamptz");
-  const dialect = hasZones ? await readDialect(connection, file, heads.length) : undefined;
+  const dialect = hasZones ? await readDialect(connection, file, metadata.length) : undefined;
 
   const batchOf = (rows: readonly Fields[]): Table => {
     const columns = fields.map(({ name, origin }, position): Column => {
@@ -201,12 +205,12 @@ async function planReading(opened: Opened, heads: readonly Head[], reading: Read
   };
 }
 
-async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Table> {
+async function* readBatches(opened: Opened, reading: ReadContext): AsyncGenerator<Table> {
   const { connection, file, limit } = opened;
   const { description, run } = reading;
-  const heads = await readHeads(connection, file, description);
-  const rowCount = await checkMetadata(opened, heads.length, reading);
-  const { fields, rowsSql, batchOf } = await planReading(opened, heads, reading);
+  const metadata = await readColumnMetadata(connection, file, description);
+  const rowCount = await checkMetadata(opened, metadata.length, reading);
+  const { fields, rowsSql, batchOf } = await planReading(opened, metadata, reading);
   const cellCount = rowCount * fields.length;
   const result = await connection.stream(rowsSql);
   try {
@@ -230,10 +234,10 @@ async function* readBatches(opened: Opened, reading: Reading): AsyncGenerator<Ta
 }
 
 /** Yields what `work` does, and explains DuckDB's errors. */
-async function* withFile<T>(reading: Reading, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
+async function* withFile<T>(reading: ReadContext, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
   const { path, description, mostHeld, run } = reading;
   const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
-  // A small file cannot claim much memory, whatever it says that it holds.
+  // DuckDB's memory is limited by the file's size, whatever its footer claims.
   const { size } = await stat(path);
   const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
   const { connection, close } = await openInUtc(run.threads, {
@@ -257,25 +261,25 @@ async function* withFile<T>(reading: Reading, work: (opened: Opened) => AsyncGen
   }
 }
 
-export function readParquet(reading: Reading): AsyncGenerator<Table> {
+export function readParquet(reading: ReadContext): AsyncGenerator<Table> {
   return withFile(reading, (opened) => readBatches(opened, reading));
 }
 
 export async function scanParquet(
-  whole: Reading,
+  whole: ReadContext,
   mostRows: (columns: number) => number,
 ): Promise<FastScan | undefined> {
   if (!isAddressable(whole.path)) return undefined;
   const reading = { ...whole, mostHeld: HEAD_ROWS };
   async function* plan(opened: Opened): AsyncGenerator<FastScan> {
-    const heads = await readHeads(opened.connection, opened.file, reading.description);
-    const expectedRows = await checkMetadata(opened, heads.length, reading);
-    if (expectedRows <= mostRows(heads.length)) return;
-    const { from, fields, rowsSql, batchOf } = await planReading(opened, heads, reading);
+    const metadata = await readColumnMetadata(opened.connection, opened.file, reading.description);
+    const expectedRows = await checkMetadata(opened, metadata.length, reading);
+    if (expectedRows <= mostRows(metadata.length)) return;
+    const { from, fields, rowsSql, batchOf } = await planReading(opened, metadata, reading);
     const rows = await selectRows(opened.connection, `${rowsSql} LIMIT ${HEAD_ROWS}`);
     const head = batchOf(rows.map(([row]) => JSON.parse(String(row))));
     yield { head, expectedRows, stretches: (measures) => scanRows({ from, fields, head }, measures) };
   }
-  for await (const skim of withFile(reading, plan)) return skim;
+  for await (const scan of withFile(reading, plan)) return scan;
   return undefined;
 }

@@ -8,7 +8,7 @@ import { openInUtc, selectRows, sqlPath } from "../../duckdb.js";
 import { cannotWrite } from "../../faults.js";
 import { Spool } from "../../spool.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
-import type { Writer, Writing } from "../format.js";
+import type { WriteContext, Writer } from "../format.js";
 import { copyRenamed, placeholders } from "./footer.js";
 
 /** `type` is one of ours, or has passed `kindOfSqlType`. */
@@ -27,7 +27,11 @@ function spoolSql({ path, head, longestLine }: Spool): string {
 async function chooseTypes(connection: DuckDBConnection, spool: Spool, run: Run): Promise<string[]> {
   const { columns } = spool.head;
   const own = columns.map(({ origin }) => origin?.sqlType).map((type) => (kindOfSqlType(type ?? "") ? type : ""));
-  const candidates = spool.gauges.map((gauge, i) => [...(own[i] ? [own[i]] : []), ...gauge.candidates(), "VARCHAR"]);
+  const candidates = spool.statistics.map((values, i) => [
+    ...(own[i] ? [own[i]] : []),
+    ...values.candidates(),
+    "VARCHAR",
+  ]);
   const types: string[] = [];
   for (let open = [...candidates.keys()], round = 0; open.length > 0; round++) {
     const tests = open.map((i) => `count(c${i}) = count(${castTo(candidates[i][round], i)})`);
@@ -43,7 +47,7 @@ async function chooseTypes(connection: DuckDBConnection, spool: Spool, run: Run)
   return types;
 }
 
-async function convert(spool: Spool, draft: string, { file, description, run }: Writing): Promise<void> {
+async function convert(spool: Spool, draft: string, { file, description, run }: WriteContext): Promise<void> {
   const { columns, columnNames, dialect } = spool.head;
   const aliases = placeholders(columns.length);
   // With more threads, DuckDB piles up rows to keep them in order, and its memory grows with the output.
@@ -67,7 +71,7 @@ async function convert(spool: Spool, draft: string, { file, description, run }: 
 }
 
 /** Spools the rows first, since a column's type is known only once its last value is. */
-export function parquetWriter(writing: Writing): Writer {
+export function parquetWriter(writing: WriteContext): Writer {
   const { description, run } = writing;
   let folder: ScratchFolder | undefined;
   let spool: Spool | undefined;

@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { type Catalogue, emptyCatalogue, findNamed, nameOf, type Place, type SqlTable } from "../catalogue.js";
+import { type Catalogue, emptyCatalogue, findNamed, nameOf, type QualifiedName, type SqlTable } from "../catalogue.js";
 import { bodyAfter } from "../tokens.js";
 
 interface Entry {
@@ -14,7 +14,7 @@ export async function readDuckDbCatalogue(connection: DuckDBConnection): Promise
     const sql = `SELECT *, ${name} AS name FROM duckdb_${kind}() WHERE database_name = current_database() AND ${condition} ORDER BY ${order}`;
     return (await connection.runAndReadAll(sql)).getRowObjectsJson() as unknown as (Entry & Row)[];
   };
-  const placeOf = ({ schema_name, name }: Entry): Place => ({
+  const placeOf = ({ schema_name, name }: Entry): QualifiedName => ({
     schema: schema_name === "main" ? undefined : schema_name,
     name,
   });

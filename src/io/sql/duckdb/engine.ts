@@ -11,19 +11,19 @@ import { type FileDriver, openDatabaseFile } from "../database-file.js";
 import {
   decodeBytes,
   type Engine,
-  type Load,
   type SqlSource,
   type SqlTarget,
   sequenceOf,
   sqlNames,
-  sqlPlace,
+  sqlObjectName,
+  type TableLoad,
 } from "../engine.js";
-import { reasonOf } from "../errors.js";
-import { isBytes, isInteger, kindOf, type SqlType, understand } from "../types.js";
+import { sqlErrorReason } from "../errors.js";
+import { isBytes, isInteger, kindOf, parseSqlType, type SqlType } from "../types.js";
 import { readDuckDbCatalogue } from "./catalogue.js";
 
 async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openInUtc> {
-  // A reader would otherwise keep every block that it has passed.
+  // Without a limit, DuckDB caches every block that it has read.
   const memory = mode === "READ_ONLY" && { memory_limit: "1GB" };
   const opened = await openInUtc(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
   await opened.connection.run("SET lock_configuration = true");
@@ -41,7 +41,7 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
         const conversion = isBytes(types[i]) ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
         return `${conversion}(${sqlName(name)})::VARCHAR`;
       });
-      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${sqlPlace(table)}`);
+      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${sqlObjectName(table)}`);
       try {
         for await (const chunk of result) {
           const rows = chunk.getColumnValues(0).map((row) => JSON.parse(String(row)));
@@ -65,9 +65,9 @@ function selfJoins(table: SqlTable): { isNull: string; joins: string }[] {
     }));
 }
 
-/** DuckDB wants a row's parent to be there before the statement starts, so a tree goes in level by level. */
-async function loadTable(connection: DuckDBConnection, { table, columns, types, rows }: Load): Promise<void> {
-  const [place, names, keys] = [sqlPlace(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
+/** DuckDB needs a row's parent to exist before the statement starts, so a tree is inserted level by level. */
+async function loadTable(connection: DuckDBConnection, { table, columns, types, rows }: TableLoad): Promise<void> {
+  const [place, names, keys] = [sqlObjectName(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
   const stage = "temp.relddpm_stage";
   if (keys.length > 0) await connection.run(`CREATE TEMP TABLE ${stage} AS SELECT ${names} FROM ${place} LIMIT 0`);
   const values = columns.map(({ type }, i) => {
@@ -119,10 +119,10 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
   return {
     catalogue: () => readDuckDbCatalogue(connection),
     query,
-    attempt: (sql) => query(sql).then(() => undefined, reasonOf),
+    attempt: (sql) => query(sql).then(() => undefined, sqlErrorReason),
     async clear(tables) {
       for (const table of [...tables].reverse()) {
-        const place = sqlPlace(table);
+        const place = sqlObjectName(table);
         const isLeaf = selfJoins(table).map(({ joins }) => ` AND NOT EXISTS (FROM ${place} child WHERE ${joins})`);
         while ((await connection.run(`DELETE FROM ${place} parent WHERE true${isLeaf.join("")}`)).rowsChanged > 0);
       }
@@ -130,16 +130,16 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
     async load(loads) {
       for (const load of loads) await loadTable(connection, load);
     },
-    async settle(tables) {
+    async afterLoad(tables) {
       const catalogue = await readDuckDbCatalogue(connection);
       const reached = new Map<string, bigint>();
       for (const table of tables) {
         for (const column of table.columns) {
           const sequence = sequenceOf(column);
-          if (sequence === undefined || !isInteger(understand(column.type, catalogue))) continue;
+          if (sequence === undefined || !isInteger(parseSqlType(column.type, catalogue))) continue;
           const [[most]] = await selectRows(
             connection,
-            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${sqlPlace(table)}`,
+            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${sqlObjectName(table)}`,
           );
           if (typeof most === "bigint" && most > (reached.get(sequence) ?? 0n)) reached.set(sequence, most);
         }
@@ -182,7 +182,7 @@ export const DUCKDB: Engine = {
   generatedSuffix: "",
   typeName: duckDbTypeName,
   async autoIncrement(column, { schema, name }, target) {
-    const sequence = sqlPlace({ schema, name: `${name}_${column.name}_seq`.replace(/\W/g, "_") });
+    const sequence = sqlObjectName({ schema, name: `${name}_${column.name}_seq`.replace(/\W/g, "_") });
     await target.attempt(`CREATE SEQUENCE ${sequence}`);
     return `DEFAULT nextval(${sqlString(sequence)})`;
   },

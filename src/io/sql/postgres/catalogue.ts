@@ -4,7 +4,7 @@ import {
   type Catalogue,
   EXTENSIONS,
   nameOf,
-  type Place,
+  type QualifiedName,
   type SqlColumn,
   type SqlForeignKey,
   type SqlTable,
@@ -76,7 +76,7 @@ export async function readPostgresCatalogue(client: Client): Promise<Catalogue> 
     (await client.query(text, values)).rows.map((row) =>
       Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)),
     ) as (Row & { id: number; kind: string })[];
-  const relations = await select<Place & { query?: string }>(RELATIONS);
+  const relations = await select<QualifiedName & { query?: string }>(RELATIONS);
   const names = new Map(relations.map((relation) => [relation.id, nameOf(relation)]));
   const ofKind = <Row extends { kind: string }>(rows: readonly Row[], kinds: string): Row[] =>
     rows.filter(({ kind }) => kinds.includes(kind));
@@ -88,7 +88,7 @@ export async function readPostgresCatalogue(client: Client): Promise<Catalogue> 
   );
   const indexes = await select<{ name: string; unique: boolean; sql: string }>(INDEXES, ids);
   const types = await select<Catalogue["enums"][number] & Catalogue["domains"][number]>(TYPES);
-  const sequences = await select<Place & { increment: string; column?: string }>(SEQUENCES);
+  const sequences = await select<QualifiedName & { increment: string; column?: string }>(SEQUENCES);
   const others = await select<{ name: string }>(OTHERS, ids);
 
   const tables = ofKind(relations, "rp").map(({ id, schema, name }): SqlTable => {

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
 import streams from "pg-copy-streams";
 import type { TypedValue } from "../../files/typed-value.js";
-import { type Load, sqlNames } from "../engine.js";
+import { sqlNames, type TableLoad } from "../engine.js";
 import { isBytes, type SqlType } from "../types.js";
 import { isJsonList, respellList } from "../values.js";
 
@@ -39,7 +39,7 @@ function spellField(value: TypedValue | null, type: SqlType): string {
   return text.replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]);
 }
 
-export async function copyIn(client: Client, place: string, { columns, types, rows }: Load): Promise<void> {
+export async function copyIn(client: Client, place: string, { columns, types, rows }: TableLoad): Promise<void> {
   async function* lines(): AsyncGenerator<Buffer> {
     for await (const batch of rows()) {
       yield Buffer.from(

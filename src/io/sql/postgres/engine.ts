@@ -10,22 +10,22 @@ import { type Catalogue, nameOf, type SqlTable } from "../catalogue.js";
 import {
   decodeBytes,
   type Engine,
-  type Load,
   type SqlSource,
   type SqlTarget,
   sequenceOf,
   sqlNames,
-  sqlPlace,
+  sqlObjectName,
+  type TableLoad,
 } from "../engine.js";
-import { reasonOf } from "../errors.js";
-import { isBytes, isInteger, type SqlType, understand } from "../types.js";
+import { sqlErrorReason } from "../errors.js";
+import { isBytes, isInteger, parseSqlType, type SqlType } from "../types.js";
 import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
 import { copyIn, copyOut } from "./copy.js";
 import { isServer } from "./url.js";
 
 const CONNECT_MILLISECONDS = 15_000;
 
-/** Values are spelt one way whatever the server's settings, and no row is hidden in silence. */
+/** Fixes the text format of values, and makes row-level security raise an error instead of hiding rows. */
 const SETTINGS = {
   client_encoding: "UTF8",
   standard_conforming_strings: "on",
@@ -39,7 +39,7 @@ const SETTINGS = {
   lock_timeout: "60s",
 };
 
-/** Functions that are marked as able to change something, and that defaults commonly call. */
+/** Volatile functions that defaults commonly call, and that are safe to allow. */
 const HARMLESS = "nextval random clock_timestamp gen_random_uuid uuidv4 uuidv7 uuid_generate_v1 uuid_generate_v4".split(
   " ",
 );
@@ -47,7 +47,7 @@ const HARMLESS = "nextval random clock_timestamp gen_random_uuid uuidv4 uuidv7 u
 /** A table without the tables that inherit from it, unless its rows are in its partitions. */
 function ownRows(table: SqlTable, others: Catalogue["others"]): string {
   const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
-  return `${isPartitioned ? "" : "ONLY "}${sqlPlace(table)}`;
+  return `${isPartitioned ? "" : "ONLY "}${sqlObjectName(table)}`;
 }
 
 /** Connects, and begins a transaction. */
@@ -90,7 +90,7 @@ async function openSource(url: string): Promise<SqlSource> {
   let others: Catalogue["others"] = [];
   return {
     async catalogue() {
-      // Definitions then name every other schema.
+      // Definitions then qualify all names outside this schema.
       await client.query("SELECT set_config('search_path', quote_ident(coalesce(current_schema(), 'public')), true)");
       const catalogue = await readPostgresCatalogue(client);
       others = catalogue.others;
@@ -112,7 +112,7 @@ async function openSource(url: string): Promise<SqlSource> {
   };
 }
 
-/** URLs can differ and mean one database. A lock that one connection holds is seen only from within the same. */
+/** Different URLs can name one database. Advisory locks are per database, so a shared one reveals that. */
 async function refuseSources(client: pg.Client, description: string, inputs: readonly string[]): Promise<void> {
   for (const input of inputs.filter(isServer)) {
     const lock = `SELECT pg_try_advisory_xact_lock(${randomInt(2 ** 47)}) AS taken`;
@@ -152,14 +152,14 @@ class PostgresTarget implements SqlTarget {
 
   async attempt(sql: string): Promise<string | undefined> {
     await this.query("SAVEPOINT attempt");
-    const reason = await this.query(sql).then(() => undefined, reasonOf);
+    const reason = await this.query(sql).then(() => undefined, sqlErrorReason);
     await this.#client.query(`${reason === undefined ? "" : "ROLLBACK TO attempt; "}RELEASE attempt`);
     return reason;
   }
 
   async checkWritable(table?: SqlTable): Promise<void> {
     const test = table
-      ? `has_table_privilege(${sqlString(sqlPlace(table))}, 'INSERT')`
+      ? `has_table_privilege(${sqlString(sqlObjectName(table))}, 'INSERT')`
       : "has_schema_privilege(current_schema(), 'CREATE') OR has_database_privilege(current_database(), 'CREATE')";
     const [[isAllowed]] = await this.query(`SELECT ${test}`);
     if (isAllowed) return;
@@ -168,20 +168,20 @@ class PostgresTarget implements SqlTarget {
   }
 
   async lock(tables: readonly SqlTable[]): Promise<void> {
-    // One who may only add rows may not lock.
-    if (tables.length > 0) await this.attempt(`LOCK ${tables.map((table) => sqlPlace(table))} IN EXCLUSIVE MODE`);
+    // A user with only the INSERT privilege may not lock, so a refusal is ignored.
+    if (tables.length > 0) await this.attempt(`LOCK ${tables.map((table) => sqlObjectName(table))} IN EXCLUSIVE MODE`);
   }
 
   async suspendTriggers(tables: readonly SqlTable[]): Promise<() => Promise<void>> {
     const resumptions: string[] = [];
     for (const table of tables) {
       const triggers = await this.query(
-        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(sqlPlace(table))}::regclass
+        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(sqlObjectName(table))}::regclass
          AND NOT tgisinternal AND tgconstraint = 0 AND tgenabled IN ('O', 'A')`,
       );
       for (const [name, mode] of triggers) {
         const alter = (action: string): string =>
-          `ALTER TABLE ${sqlPlace(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
+          `ALTER TABLE ${sqlObjectName(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
         const reason = await this.attempt(alter("DISABLE"));
         if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
         else
@@ -207,11 +207,11 @@ class PostgresTarget implements SqlTarget {
     await this.#together(places.map((place) => `DELETE FROM ${place}`));
   }
 
-  async load(loads: readonly Load[]): Promise<void> {
-    if (loads.length === 1) return copyIn(this.#client, sqlPlace(loads[0].table), loads[0]);
+  async load(loads: readonly TableLoad[]): Promise<void> {
+    if (loads.length === 1) return copyIn(this.#client, sqlObjectName(loads[0].table), loads[0]);
     const inserts: string[] = [];
     for (const load of loads) {
-      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, sqlPlace(load.table)];
+      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, sqlObjectName(load.table)];
       const names = sqlNames(load.columns.map(({ name }) => name));
       await this.query(`CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${names} FROM ${place} WITH NO DATA`);
       await copyIn(this.#client, stage, load);
@@ -220,20 +220,20 @@ class PostgresTarget implements SqlTarget {
     await this.#together(inserts);
   }
 
-  async settle(tables: readonly SqlTable[]): Promise<void> {
+  async afterLoad(tables: readonly SqlTable[]): Promise<void> {
     await this.query("SET CONSTRAINTS ALL IMMEDIATE");
     const catalogue = await this.catalogue();
     for (const table of tables) {
       for (const column of table.columns) {
         const named = sequenceOf(column);
-        const type = understand(column.type, catalogue);
+        const type = parseSqlType(column.type, catalogue);
         if ((!named && !column.identity) || !(isInteger(type) || type.base === "decimal")) continue;
         const sequence = named
           ? sqlString(named)
-          : `pg_get_serial_sequence(${sqlString(sqlPlace(table))}, ${sqlString(column.name)})`;
+          : `pg_get_serial_sequence(${sqlString(sqlObjectName(table))}, ${sqlString(column.name)})`;
         const [[name, next] = []] = await this.query(
           `SELECT seqrelid::regclass::text, (most + seqincrement)::text
-           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${sqlPlace(table)}) AS keys
+           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${sqlObjectName(table)}) AS keys
            WHERE seqrelid = ${sequence}::regclass AND seqincrement > 0 AND most >= seqmin AND most <= seqmax - seqincrement`,
         );
         if (name !== undefined) await this.#advance(`${name}`, `${next}`);
@@ -241,7 +241,7 @@ class PostgresTarget implements SqlTarget {
     }
   }
 
-  /** Never backwards. RESTART is undone by a rollback, unlike `setval`, but only an owner may use it. */
+  /** Moves a sequence forward only. RESTART is undone by a rollback, unlike `setval`, but only an owner may use it. */
   async #advance(sequence: string, next: string): Promise<void> {
     const isBehind = `FROM ${sequence} WHERE last_value < ${next}`;
     let reason = await this.attempt(`SELECT ${isBehind}`);

@@ -1,7 +1,7 @@
 /** SQLite's catalogue. Checks, formulas and collations are found only in the text of CREATE TABLE. */
 import type { Database } from "node-sqlite3-wasm";
 import { ACTIONS, type Catalogue, emptyCatalogue, findNamed, type SqlColumn, type SqlTable } from "../catalogue.js";
-import { bodyAfter, is, print, splitAtCommas, type Token, tokenize } from "../tokens.js";
+import { bodyAfter, is, print, type SqlToken, splitAtCommas, tokenize } from "../tokens.js";
 
 type Select = <Row>(sql: string, ...values: string[]) => Row[];
 
@@ -15,7 +15,7 @@ interface Entry {
 function readColumns(
   select: Select,
   table: string,
-  parts: readonly Token[][],
+  parts: readonly SqlToken[][],
 ): { columns: SqlColumn[]; key: string[] } {
   const rows = select<{
     name: string;
@@ -27,7 +27,7 @@ function readColumns(
   }>("SELECT * FROM pragma_table_xinfo(?)", table);
   const key = rows.filter(({ pk }) => pk > 0).sort((a, b) => a.pk - b.pk);
   const columns = rows.map((row, i): SqlColumn => {
-    const after = (keyword: string): Token | undefined => parts[i]?.find((_, at) => is(parts[i][at - 1], keyword));
+    const after = (keyword: string): SqlToken | undefined => parts[i]?.find((_, at) => is(parts[i][at - 1], keyword));
     return {
       name: row.name,
       type: row.type,

@@ -14,7 +14,7 @@ import { createScratchFolder } from "../../temporary.js";
 import { findNamed } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
 import { type Engine, type RawValue, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
-import { reasonOf } from "../errors.js";
+import { sqlErrorReason } from "../errors.js";
 import { isInteger, type SqlType } from "../types.js";
 import { readSqliteCatalogue } from "./catalogue.js";
 
@@ -138,12 +138,12 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         () => undefined,
         (error: unknown) => {
           if (!database.inTransaction) throw error;
-          return reasonOf(error);
+          return sqlErrorReason(error);
         },
       ),
     async suspendTriggers(tables) {
       const all = await query("SELECT name, tbl_name, sql FROM sqlite_schema WHERE type = 'trigger' ORDER BY rowid");
-      // Those that keep a search index up to date stay on.
+      // Triggers that maintain a full-text index stay on.
       const indexes = readSqliteCatalogue(database).others.filter(({ kind }) => kind === "virtual table");
       const triggers = all.filter(
         ([, table, sql]) => findNamed(tables, `${table}`) && !indexes.some(({ name }) => `${sql}`.includes(name)),
@@ -170,20 +170,20 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
             try {
               statement.finalize();
             } catch {
-              // It repeats the error of the last row.
+              // Finalizing throws the error of the last row again.
             }
           }
         }
       }
     },
-    async settle(tables) {
+    async afterLoad(tables) {
       for (const { name } of tables) {
         const [[parent, count] = []] = await query(
           `SELECT parent, count(*) FROM pragma_foreign_key_check(${sqlString(name)}) GROUP BY 1`,
         ).catch((error: unknown) => {
           // SQLite lets a key refer to columns that are not unique, and then cannot check it.
-          if (!reasonOf(error).includes("foreign key mismatch")) throw error;
-          run.warn(`the foreign keys of table ${quote(name)} are not checked: ${reasonOf(error)}`);
+          if (!sqlErrorReason(error).includes("foreign key mismatch")) throw error;
+          run.warn(`the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`);
           return [];
         });
         if (parent === undefined) continue;

@@ -1,30 +1,30 @@
-/** The definition of a table that is to be created, fitted to the rows that it gets. */
+/** Infers the column types of a new table from the rows that it gets. */
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import type { Declaration } from "../../schema/schema.js";
-import type { TypeGauge } from "../files/type-gauge.js";
+import type { TypeStatistics } from "../files/type-statistics.js";
 import type { Spool } from "../spool.js";
 import { type Catalogue, type EngineName, emptyCatalogue, nameOf, type SqlTable } from "./catalogue.js";
-import { isInteger, kindOf, type SqlType, understand } from "./types.js";
+import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 
-/** Parquet's types are DuckDB's. */
-const MEASURED = emptyCatalogue("DuckDB");
+/** Inferred types have DuckDB's names, as those of Parquet files do. */
+const INFERRED = emptyCatalogue("DuckDB");
 
-const measuredType = (gauge: TypeGauge): string => gauge.candidates()[0] ?? "VARCHAR";
+const inferredType = (values: TypeStatistics): string => values.candidates()[0] ?? "VARCHAR";
 
-function holds(type: SqlType, gauge: TypeGauge): boolean {
-  const measured = understand(measuredType(gauge), MEASURED);
-  if (gauge.isEmpty) return true;
-  if (type.base === "text") return gauge.longest <= (type.size[0] ?? gauge.longest);
-  if (type.base === "boolean") return measured.base === "boolean" || (isInteger(measured) && gauge.longest === 1);
+function holds(type: SqlType, values: TypeStatistics): boolean {
+  const inferred = parseSqlType(inferredType(values), INFERRED);
+  if (values.isEmpty) return true;
+  if (type.base === "text") return values.longest <= (type.size[0] ?? values.longest);
+  if (type.base === "boolean") return inferred.base === "boolean" || (isInteger(inferred) && values.longest === 1);
   if (type.base === "decimal" && type.size.length > 0) {
-    return kindOf(measured) === "number" && gauge.wholeDigits <= Math.max(1, type.size[0] - (type.size[1] ?? 0));
+    return kindOf(inferred) === "number" && values.wholeDigits <= Math.max(1, type.size[0] - (type.size[1] ?? 0));
   }
-  if (type.base === "timestamp" && measured.base === "date") return true;
-  return isInteger(type) ? isInteger(measured) : kindOf(type) === kindOf(measured);
+  if (type.base === "timestamp" && inferred.base === "date") return true;
+  return isInteger(type) ? isInteger(inferred) : kindOf(type) === kindOf(inferred);
 }
 
-/** SQLite does not enforce its types, and the other engines do. */
+/** Widens the types of a SQLite table that its values do not fit, since other engines enforce types. */
 export function withTypesThatHold(
   table: SqlTable,
   spool: Spool,
@@ -34,9 +34,9 @@ export function withTypesThatHold(
 ): SqlTable {
   if (catalogue.engine !== "SQLite" || to === "SQLite") return table;
   const columns = table.columns.map((column) => {
-    const gauge = spool.gauges[spool.head.columnNames.indexOf(column.name)];
-    if (!gauge || (column.type !== "" && holds(understand(column.type, catalogue), gauge))) return column;
-    const type = measuredType(gauge);
+    const values = spool.statistics[spool.head.columnNames.indexOf(column.name)];
+    if (!values || (column.type !== "" && holds(parseSqlType(column.type, catalogue), values))) return column;
+    const type = inferredType(values);
     if (column.type !== "") {
       run.warn(
         `column ${quote(column.name)} of table ${quote(nameOf(table))} has values that do not fit ` +
@@ -49,15 +49,15 @@ export function withTypesThatHold(
 }
 
 /** The type of a column that no catalogue describes. */
-export function typeOfColumn({ head, gauges }: Spool, position: number): string {
+export function typeOfColumn({ head, statistics }: Spool, position: number): string {
   const own = head.columns[position].origin?.sqlType ?? "";
-  const type = understand(own, MEASURED);
-  const isKept = own !== "" && (kindOf(type) === "text" || (!isInteger(type) && holds(type, gauges[position])));
-  return isKept ? own : measuredType(gauges[position]);
+  const type = parseSqlType(own, INFERRED);
+  const isKept = own !== "" && (kindOf(type) === "text" || (!isInteger(type) && holds(type, statistics[position])));
+  return isKept ? own : inferredType(statistics[position]);
 }
 
-export function understandMeasured(type: string): SqlType {
-  return understand(type, MEASURED);
+export function parseInferredType(type: string): SqlType {
+  return parseSqlType(type, INFERRED);
 }
 
 /** A catalogue for tables that came from files: their types follow from their values, and their keys from a schema. */
@@ -91,5 +91,5 @@ export function catalogueOfRows(
       indexes: [],
     };
   });
-  return { ...MEASURED, tables };
+  return { ...INFERRED, tables };
 }

@@ -1,10 +1,10 @@
-/** Stand-ins for columns that must have a value, of a type whose values cannot be made up. */
+/** Placeholders for NOT NULL columns of types that have no fake values. */
 import { type Catalogue, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
 import { flatten, isIdentifier, tokenize } from "./tokens.js";
-import { understand } from "./types.js";
+import { parseSqlType } from "./types.js";
 
 /** By a type's name, without its schema and size. */
-const NEUTRAL: readonly (readonly [RegExp, string | ((size: number) => string)])[] = [
+const PLACEHOLDERS: readonly (readonly [RegExp, string | ((size: number) => string)])[] = [
   [/^(?:tsvector|tsquery|hstore|ltree|varbit|bit varying)$/, ""],
   [/^(?:point|path|polygon)$/, "(0,0)"],
   [/^(?:lseg|box)$/, "(0,0),(0,0)"],
@@ -34,14 +34,14 @@ function isConstrained({ name }: SqlColumn, table: SqlTable, { engine }: Catalog
   );
 }
 
-/** For a `NOT NULL` column of an unsupported type: a valid value that says nothing, if one is known and will do. */
-export function neutralValue(column: SqlColumn, table: SqlTable, catalogue: Catalogue): string | undefined {
-  const { base, list, checks } = understand(column.type, catalogue);
+/** A valid constant for a `NOT NULL` column of an unsupported type, unless none is known or it is constrained. */
+export function placeholderValue(column: SqlColumn, table: SqlTable, catalogue: Catalogue): string | undefined {
+  const { base, list, checks } = parseSqlType(column.type, catalogue);
   if (base !== "other" || !column.notNull || checks?.length || isConstrained(column, table, catalogue))
     return undefined;
   if (list) return "[]";
   const type = (catalogue.domains.find(({ spelling }) => spelling === column.type) ?? column).type.toLowerCase();
   const name = type.replace(/^\w+\.|\s*\(.*\)/g, "");
-  const value = NEUTRAL.find(([pattern]) => pattern.test(name))?.[1];
+  const value = PLACEHOLDERS.find(([pattern]) => pattern.test(name))?.[1];
   return typeof value === "function" ? value(Math.min(MOST_SIZE, Number(/\((\d+)\)/.exec(type)?.[1] ?? 1))) : value;
 }

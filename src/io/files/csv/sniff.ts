@@ -2,22 +2,22 @@ import { counted, quote } from "../../../base/text.js";
 import { type Dialect, type FieldStyle, SEPARATOR, WIDEST_PADDING } from "../../../table/dialect.js";
 import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
-import type { Reading } from "../format.js";
-import { Body, defaultName, findStart, HEAD_ROWS, isBlank, type Start } from "../layout.js";
+import type { ReadContext } from "../format.js";
+import { BodyFilter, defaultName, findStart, HEAD_ROWS, isBlank, type TableStart } from "../layout.js";
 import { openText, type TextFile } from "../text.js";
-import { readName, StyleGauge } from "./field-style.js";
-import { type CsvRow, lineFault, Scanner, scanRows } from "./scanner.js";
+import { readName, StyleDetector } from "./field-style.js";
+import { type CsvRow, lineFault, parseRows, Scanner } from "./scanner.js";
 import { detectSeparator } from "./separator.js";
 
-/** What one pass over a well-formed CSV file finds. */
-export interface Survey {
+/** The dialect, column names and row count of a valid CSV file. */
+export interface SniffedCsv {
   readonly names: readonly string[];
   readonly styles: readonly FieldStyle[];
   readonly rowCount: number;
   readonly dialect: Dialect;
   /** The line below the header, or the first row's if there is none. */
   readonly firstLine: number;
-  /** Shows each row of the table to `onRow`, and yields now and then. */
+  /** Calls `onRow` for each data row, and yields after each chunk. */
   walk(onRow: (row: CsvRow) => void): AsyncGenerator<void>;
 }
 
@@ -33,7 +33,7 @@ const OTHER_TEXT: readonly (readonly [RegExp, string])[] = [
 
 async function findSeparator(
   file: TextFile,
-  { description, extension, options }: Reading,
+  { description, extension, options }: ReadContext,
 ): Promise<{ separator: string; separatorLine: boolean; skipped: number }> {
   let head = "";
   for await (const chunk of file.chunks()) {
@@ -53,7 +53,7 @@ async function findSeparator(
   return { separator, separatorLine, skipped };
 }
 
-async function readStart(rows: AsyncIterable<Iterable<CsvRow>>, reading: Reading): Promise<Start<CsvRow>> {
+async function readStart(rows: AsyncIterable<Iterable<CsvRow>>, reading: ReadContext): Promise<TableStart<CsvRow>> {
   const head: CsvRow[] = [];
   scanning: for await (const some of rows) {
     for (const row of some) if (!row.texts.every(isBlank) && head.push(row) === HEAD_ROWS) break scanning;
@@ -64,8 +64,8 @@ async function readStart(rows: AsyncIterable<Iterable<CsvRow>>, reading: Reading
   throw invalidData(`${reading.description} is empty${where}; it needs a line of column names, then the rows`);
 }
 
-/** The cells that each row must have. A separator may end the header and not the rows, or the other way round. */
-function rowWidth({ first, below: [second] }: Start<CsvRow>): number {
+/** The number of cells per row. A trailing separator may end the header and not the rows, or the other way round. */
+function rowWidth({ first, below: [second] }: TableStart<CsvRow>): number {
   const [longer, shorter] = second?.texts.length > first.texts.length ? [second, first] : [first, second];
   const differByEnd = shorter?.texts.length > 1 && longer.texts.length === shorter.texts.length + 1;
   return differByEnd && isBlank(longer.texts[shorter.texts.length]) ? second.texts.length : first.texts.length;
@@ -81,19 +81,19 @@ function widthFault({ line, texts }: CsvRow, expected: string, surplus: boolean,
 }
 
 /** Checks a whole file, so that its first fault is reported before any row is used, and finds its dialect. */
-export async function surveyCsv(reading: Reading): Promise<Survey> {
+export async function sniffCsv(reading: ReadContext): Promise<SniffedCsv> {
   const { description } = reading;
   const file = await openText(reading);
   const { separator, separatorLine, skipped } = await findSeparator(file, reading);
   const scan = (): AsyncIterable<Iterable<CsvRow>> =>
-    scanRows(file.chunks(), new Scanner(description, separator, skipped));
+    parseRows(file.chunks(), new Scanner(description, separator, skipped));
   const start = await readStart(scan(), reading);
   const { first, hasHeader } = start;
   const named = first.texts.length;
   const width = hasHeader ? rowWidth(start) : named;
 
   async function* walk(onRow: (row: CsvRow) => void): AsyncGenerator<void> {
-    const body = new Body(start, reading, (row) => {
+    const body = new BodyFilter(start, reading, (row) => {
       const { length } = row.texts;
       if (length === width && (width <= named || isBlank(row.texts[named]))) return onRow(row);
       const wanted = length === named ? width : named;
@@ -107,22 +107,25 @@ export async function surveyCsv(reading: Reading): Promise<Survey> {
     body.finish();
   }
 
-  const gauges = Array.from({ length: width }, () => new StyleGauge());
+  const detectors = Array.from({ length: width }, () => new StyleDetector());
   let rowCount = 0;
   const measure = ({ texts, quoted }: CsvRow): void => {
-    for (let i = 0; i < width; i++) gauges[i].add(texts[i], quoted?.[i]);
+    for (let i = 0; i < width; i++) detectors[i].add(texts[i], quoted?.[i]);
     rowCount++;
   };
   for await (const _ of walk(measure)) checkSize(description, width, rowCount, reading.mostHeld);
 
-  // Columns at the end with no name and no value are separators that end each line.
+  // Empty, unnamed columns at the end are trailing separators.
   let count = Math.min(width, named);
-  const isSpare = (i: number): boolean => gauges[i].isEmpty && isBlank(first.texts[i]);
+  const isSpare = (i: number): boolean => detectors[i].isEmpty && isBlank(first.texts[i]);
   while (count > 1 && rowCount > 0 && hasHeader && named - count < WIDEST_PADDING - 1 && isSpare(count - 1)) count--;
   const heads = Array.from({ length: count }, (_, i) =>
     hasHeader ? readName(first.texts[i], first.quoted?.[i]) : { name: defaultName(i), style: {} },
   );
-  const fields = heads.map(({ style }, i) => ({ name: style, cells: gauges[i].style(style.quotedBut !== undefined) }));
+  const fields = heads.map(({ style }, i) => ({
+    name: style,
+    cells: detectors[i].style(style.quotedBut !== undefined),
+  }));
   const dialect: Dialect = {
     separator,
     lineEnd: first.lineEnd || "\n",

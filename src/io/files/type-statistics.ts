@@ -12,8 +12,8 @@ const PLAIN_TYPES: Readonly<Record<Exclude<Kind, "number">, readonly [micro: str
   timestamptz: ["TIMESTAMPTZ", "TIMESTAMPTZ_NS"],
 };
 
-/** Watches the values of a column, to name the types that hold them all unchanged. */
-export class TypeGauge {
+/** Statistics of a column's values, from which follow the DuckDB types that hold them all unchanged. */
+export class TypeStatistics {
   readonly #kinds = new Set<Kind>();
   /** The most digits before a point, and the most characters in a value. */
   wholeDigits = 1;
@@ -41,7 +41,7 @@ export class TypeGauge {
     this.#decimals = Math.max(this.#decimals, fraction.length);
   }
 
-  /** The best first. The first to which every value can be cast is the column's type, and VARCHAR is the last resort. */
+  /** The possible types, best first. Empty if only VARCHAR will do. */
   candidates(): string[] {
     const [kind = "text"] = this.#kinds;
     if (this.#kinds.size > 1) return [];
