@@ -118,7 +118,8 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
-  if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout)) return "its discriminator does not match its columns";
+  if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout))
+    return "its discriminator does not match its columns";
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
 }
 

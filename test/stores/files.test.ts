@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { describe, expect, test } from "vitest";
-import { isDatabase, writeDatabase } from "../../src/api/database.js";
+import { isDatabase, loadDatabase, writeDatabase } from "../../src/api/database.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
 import { definitionShape } from "../../src/io/definition.js";
@@ -291,4 +291,17 @@ describe("commands", () => {
     expect(existsSync(join(target, "order.csv"))).toBe(true);
     expect((await load(target)).declarations.get("order")?.rules).toEqual(['"price" > 0']);
   });
+});
+
+test("warnings name their code, table and column", async () => {
+  const folder = dirname(scratchFile("a,b\nx,1\n,\ny,2\n", "plain.csv"));
+  writeFileSync(join(folder, "mixed.jsonl"), '{"v": [1]}\n{"v": true}\n');
+  const run = new Run();
+  await loadDatabase(folder, {}, run);
+  await loadDatabase(sqliteFile("CREATE TABLE t (b BLOB); INSERT INTO t VALUES ('x'); CREATE TABLE u (n)"), {}, run);
+  expect(run.warningDetails.map(({ code, table, column }) => [code, table, column])).toEqual([
+    ["mixed_types", "mixed", "v"],
+    ["empty_rows_skipped", "plain", undefined],
+    ["mixed_types", "t", "b"],
+  ]);
 });

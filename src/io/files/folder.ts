@@ -100,7 +100,7 @@ async function openFolderSink(path: string, outline: Outline, run: Run): Promise
   };
   process.on("exit", removeIfEmpty);
   try {
-    for (const [i, name] of names.entries()) sinks.set(name, await openSink(join(path, files[i]), inputs, run));
+    for (const [i, name] of names.entries()) sinks.set(name, await openSink(join(path, files[i]), inputs, run, name));
     if (definition.hasSchema) schema = await openPendingFile(join(path, SCHEMA_FILE), inputs);
     await schema?.write(formatSchema(declarations));
   } catch (error) {
@@ -113,9 +113,10 @@ async function openFolderSink(path: string, outline: Outline, run: Run): Promise
     async commit() {
       const others = (await readdir(path).catch(() => [])).filter((name) => namesTable(name) && !files.includes(name));
       if (files.length > 1 && others.length > 0) {
-        run.warn(
-          `${quotePath(path)} also holds ${quoteAll(others)} from before, which would be read as part of the database`,
-        );
+        run.warn({
+          code: "stale_files",
+          message: `${quotePath(path)} also holds ${quoteAll(others)} from before, which would be read as part of the database`,
+        });
       }
       // Whatever can still fail does so before any file appears.
       await finish();
@@ -137,7 +138,10 @@ export const FOLDER: Store = {
   async read(path, options, run, take = takeAll(run)) {
     const folder = await listFolder(path);
     if (folder.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
-      run.warn(`not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`);
+      run.warn({
+        code: "tables_skipped",
+        message: `not read as tables: ${quoteAll(folder.others)}; a table is a CSV, TSV, JSON, Parquet or .xlsx file`,
+      });
     }
     const names = chooseTables([...folder.files.keys()], options, quotePath(path));
     const files = [...folder.files]
@@ -145,7 +149,7 @@ export const FOLDER: Store = {
       .filter(({ table }) => names.includes(table));
     const tables = new Map<string, Table>();
     for (const { table, file } of files) {
-      tables.set(table, await take(await openSource(join(path, file), options)));
+      tables.set(table, await take(await openSource(join(path, file), options, table)));
     }
     return {
       tables,

@@ -16,6 +16,8 @@ export interface ReadContext {
   readonly gzipped: boolean;
   readonly options: ReadOptions;
   readonly run: Run;
+  /** The name of the table, if the file is part of a database. */
+  readonly table?: string;
   /** The most rows that the caller keeps in memory, if it streams the table. */
   readonly mostHeld?: number;
   /** For text that is not gzipped: only so many bytes are read. */
@@ -23,8 +25,18 @@ export interface ReadContext {
 }
 
 /** The output that a format writes to. */
-export interface WriteContext extends Pick<ReadContext, "description" | "extension" | "run"> {
+export interface WriteContext extends Pick<ReadContext, "description" | "extension" | "run" | "table"> {
   readonly file: PendingFile;
+}
+
+/** Warns about the table that is being read or written, or about one of its columns. */
+export function warnAbout(
+  context: Pick<ReadContext, "run" | "table">,
+  code: string,
+  message: string,
+  column?: string,
+): void {
+  context.run.warn({ code, message, table: context.table, column });
 }
 
 /** Encodes batches that all have the same columns. It is given at least one. */

@@ -59,7 +59,7 @@ export function namesTable(path: string): boolean {
 }
 
 /** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
-export async function openSource(name: string, options: ReadOptions = {}): Promise<Source> {
+export async function openSource(name: string, options: ReadOptions = {}, table?: string): Promise<Source> {
   const { extension, gzipped, format } = parseName(name);
   const { description, locate } = await openInput(name, gzipped ? GZIP : format?.binary);
   if (format === undefined) {
@@ -70,14 +70,8 @@ export async function openSource(name: string, options: ReadOptions = {}): Promi
     );
   }
   const { read, fastScan } = await format.load();
-  const begin = async (run: Run): Promise<ReadContext> => ({
-    path: await locate(run),
-    description,
-    extension,
-    gzipped,
-    options,
-    run,
-  });
+  const file = { description, extension, gzipped, options, table };
+  const begin = async (run: Run): Promise<ReadContext> => ({ ...file, path: await locate(run), run });
   return {
     description,
     fastScan: (mostRows, run) => reading(description, async () => fastScan?.(await begin(run), mostRows)),
@@ -93,7 +87,12 @@ export async function openSource(name: string, options: ReadOptions = {}): Promi
 }
 
 /** Opens an output in the format that its name gives, and refuses one of the `inputs`. "-" is standard output, as CSV. */
-export async function openSink(path: string, inputs: readonly string[], run = new Run()): Promise<Sink> {
+export async function openSink(
+  path: string,
+  inputs: readonly string[],
+  run = new Run(),
+  table?: string,
+): Promise<Sink> {
   const description = describeOutput(path);
   const { extension, gzipped, format } = parseName(path);
   if (format === undefined) {
@@ -105,7 +104,7 @@ export async function openSink(path: string, inputs: readonly string[], run = ne
   }
   const plain = await openPendingFile(path, inputs);
   const file = gzipped ? gzipping(plain) : plain;
-  const writer = (await format.load()).write({ file, description, extension, run });
+  const writer = (await format.load()).write({ file, description, extension, run, table });
   let finishing: Promise<void> | undefined;
   const finish = async (): Promise<void> => (finishing ??= writer.finish?.());
   return {

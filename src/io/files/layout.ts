@@ -1,6 +1,6 @@
 /** Finds the table in a CSV file or sheet: the titles above it, its header, empty rows and totals. */
 import { counted, quote } from "../../base/text.js";
-import type { ReadContext } from "./format.js";
+import { type ReadContext, warnAbout } from "./format.js";
 
 export interface GridRow {
   /** The number of its first line, from 1. */
@@ -9,7 +9,7 @@ export interface GridRow {
   readonly texts: readonly string[];
 }
 
-type Context = Pick<ReadContext, "description" | "options" | "run">;
+type Context = Pick<ReadContext, "description" | "options" | "run" | "table">;
 
 /** How many of the first rows `findStart` should see. */
 export const HEAD_ROWS = 200;
@@ -98,9 +98,12 @@ function countTitles(rows: readonly GridRow[]): number {
   return (setApart || alone) && !filled(rows[count]).some(isNumberLike) ? count : 0;
 }
 
-function detectHeader([first, ...below]: readonly GridRow[], { description, run }: Context): boolean {
+function detectHeader([first, ...below]: readonly GridRow[], context: Context): boolean {
+  const { description } = context;
   const conclude = (header: boolean, oddity = ""): boolean => {
-    run.warn(
+    warnAbout(
+      context,
+      header ? "doubtful_header" : "no_header",
       header
         ? `in ${description}, line ${first.line} is taken for column names, though ${oddity}; ` +
             "if it is a row, pass --no-header"
@@ -152,21 +155,25 @@ export interface TableStart<Row> {
 
 /** Finds the first row, and whether it is a header. `head` starts below `skipRows`. Undefined if it is all empty. */
 export function findStart<Row extends GridRow>(head: readonly Row[], context: Context): TableStart<Row> | undefined {
-  const { description, options, run } = context;
+  const { description, options } = context;
   const all = head.filter((row) => filled(row).length > 0);
   if (all.length === 0) return undefined;
   const titles = options.skipRows === undefined ? countTitles(all) : 0;
   const rows = all.slice(titles);
   const [first, ...below] = rows;
   if (titles > 0) {
-    run.warn(
+    warnAbout(
+      context,
+      "title_skipped",
       `in ${description}, the table starts on line ${first.line}, and ${quote(filled(all[0])[0], 40)} above it ` +
         "is left out as a title; --skip-rows sets where it starts",
     );
   }
   const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, context));
   if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && headsNumbers(below[0], below.slice(1))) {
-    run.warn(
+    warnAbout(
+      context,
+      "second_header",
       `in ${description}, line ${below[0].line} is read as a row, but looks like units or a second header; if so, ` +
         `remove it, or take it for the header with --skip-rows ${below[0].line - 1}`,
     );
@@ -233,26 +240,37 @@ export class BodyFilter<Row extends GridRow> {
   }
 
   finish(): void {
-    const { description, options, run } = this.#context;
+    const { description, options } = this.#context;
     const last = this.#held[this.#next];
     if (last && options.skipFooter === undefined) {
       if (!this.#isTotal(last)) this.#onRow(last);
-      else run.warn(`in ${description}, line ${last.line} is left out as a row of totals; --skip-footer 0 keeps it`);
+      else
+        warnAbout(
+          this.#context,
+          "totals_skipped",
+          `in ${description}, line ${last.line} is left out as a row of totals; --skip-footer 0 keeps it`,
+        );
     }
     if (this.#notes > 0 && options.skipFooter === undefined) {
-      run.warn(
+      warnAbout(
+        this.#context,
+        "footer_read_as_rows",
         `${description} ends in ${counted(this.#notes, "row")} with a single value, read as data; ` +
           `--skip-footer ${this.#notes} leaves out such notes`,
       );
     }
     if (this.#headers > 0) {
-      run.warn(
+      warnAbout(
+        this.#context,
+        "repeated_header",
         `${description} repeats its header in ${counted(this.#headers, "row")}, first on line ${this.#firstRepeat}, ` +
           "left out; if the header is itself a row, pass --no-header",
       );
     }
     if (this.#emptyRows > 0) {
-      run.warn(
+      warnAbout(
+        this.#context,
+        "empty_rows_skipped",
         `${description} has ${counted(this.#emptyRows, "row")} with no value at all, left out; ` +
           "--keep-empty-rows reads such rows as nulls",
       );

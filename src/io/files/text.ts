@@ -7,7 +7,7 @@ import { createReadStream } from "node:fs";
 import { quote } from "../../base/text.js";
 import { type Dialect, ENCODINGS, type Encoding } from "../../table/dialect.js";
 import { cannotWrite, invalidData, systemCode } from "../faults.js";
-import type { ReadContext, WriteContext } from "./format.js";
+import { type ReadContext, type WriteContext, warnAbout } from "./format.js";
 import { gunzipped } from "./gzip.js";
 import { checkSignature } from "./signature.js";
 
@@ -73,7 +73,11 @@ async function guessEightBit(reading: ReadContext): Promise<Encoding> {
   if (inRuns > stray / 2 || wellFormed > stray / 10) {
     throw invalidData(`${reading.description} is neither UTF-8 nor Windows-1252 throughout; ${NAME_ENCODING}`);
   }
-  reading.run.warn(`${reading.description} is not UTF-8, and is read as Windows-1252; --encoding names another`);
+  warnAbout(
+    reading,
+    "encoding_guessed",
+    `${reading.description} is not UTF-8, and is read as Windows-1252; --encoding names another`,
+  );
   return "windows-1252";
 }
 
@@ -97,7 +101,7 @@ export interface TextFile {
 
 /** A byte order mark outranks the option. */
 export async function openText(reading: ReadContext): Promise<TextFile> {
-  const { description, options, run } = reading;
+  const { description, options } = reading;
   let head: Buffer = Buffer.alloc(0);
   for await (const chunk of readBytes(reading)) {
     head = chunk.subarray(0, 4096);
@@ -111,7 +115,8 @@ export async function openText(reading: ReadContext): Promise<TextFile> {
   }
   const name = known ?? (await guessEightBit(reading));
   const encoding = ENCODINGS.find((writable) => writable === name);
-  if (encoding === undefined) run.warn(`${description} is read as ${name}, and text is written as UTF-8`);
+  if (encoding === undefined)
+    warnAbout(reading, "encoding_changed", `${description} is read as ${name}, and text is written as UTF-8`);
   return {
     spelling: { byteOrderMark: marked !== undefined, ...(encoding && encoding !== "utf-8" && { encoding }) },
     chunks: () => decode(reading, name),

@@ -5,7 +5,7 @@ import { type Cell, type Column, Dictionary } from "../../table/column.js";
 import type { Kind, Origin } from "../../table/origin.js";
 import type { Table } from "../../table/table.js";
 import { CELLS_PER_BATCH } from "../limits.js";
-import type { ReadContext } from "./format.js";
+import { type ReadContext, warnAbout } from "./format.js";
 import { asKind, fitsDouble, type TypedValue } from "./typed-value.js";
 
 /** Numbers are stored as text, so that no digit is lost. Other kinds are stored as values. */
@@ -82,7 +82,7 @@ export class ColumnBuilder {
     this.#codes[row] = this.#codeOf(value);
   }
 
-  finish(name: string, rowCount: number, { description, run }: Pick<ReadContext, "description" | "run">): Column {
+  finish(name: string, rowCount: number, context: Pick<ReadContext, "description" | "run" | "table">): Column {
     const common = commonKind(this.#values);
     const hasDecimals = this.#values.some(({ kind, text }) => kind.startsWith("time") && text.includes("."));
     const cellOf = ({ kind, text }: TypedValue): Cell => {
@@ -91,9 +91,12 @@ export class ColumnBuilder {
       if (common !== "mixed") return kind.startsWith("time") && hasDecimals ? withDecimals(text, 3) : text;
       if (kind === "number" && fitsDouble(text)) return Number(text);
       if (kind !== "text") {
-        run.warn(
-          `in ${description}, column ${quote(name)} mixes types, so its dates, lists and longest numbers are read ` +
+        warnAbout(
+          context,
+          "mixed_types",
+          `in ${context.description}, column ${quote(name)} mixes types, so its dates, lists and longest numbers are read ` +
             "as text; give the column one type to keep them",
+          name,
         );
       }
       return text;

@@ -56,8 +56,12 @@ export class SchemaCreator {
     return sqlObjectName(place, this.#engine.hasSchemas);
   }
 
-  #leaveOut(what: string, reason: string): void {
-    this.#run.warn(`${what} is left out of the ${this.#engine.name} database: ${reason}`);
+  #leaveOut(what: string, reason: string, table?: SqlTable): void {
+    this.#run.warn({
+      code: "definition_left_out",
+      message: `${what} is left out of the ${this.#engine.name} database: ${reason}`,
+      table: table && nameOf(table),
+    });
   }
 
   /** All SQL from a catalogue passes here. Undefined if it could leave its clause, or calls a forbidden function. */
@@ -73,9 +77,9 @@ export class SchemaCreator {
     return this.#validate(this.#isNative ? sql : translate(sql, context));
   }
 
-  async #attempt(what: string, sql: string | undefined): Promise<boolean> {
+  async #attempt(what: string, sql: string | undefined, table?: SqlTable): Promise<boolean> {
     const reason = sql === undefined ? NO_EQUIVALENT : await this.#target.attempt(sql);
-    if (reason !== undefined) this.#leaveOut(what, reason);
+    if (reason !== undefined) this.#leaveOut(what, reason, table);
     return reason === undefined;
   }
 
@@ -128,10 +132,14 @@ export class SchemaCreator {
   }
 
   #warnOfText(column: SqlColumn, table: SqlTable): void {
-    this.#run.warn(
-      `the ${this.#engine.name} database has no type ${quote(column.type)}, so column ${quote(column.name)} of table ` +
+    this.#run.warn({
+      code: "column_type_changed",
+      message:
+        `the ${this.#engine.name} database has no type ${quote(column.type)}, so column ${quote(column.name)} of table ` +
         `${quote(nameOf(table))} is text there`,
-    );
+      table: nameOf(table),
+      column: column.name,
+    });
   }
 
   async #valueClause(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
@@ -213,7 +221,7 @@ export class SchemaCreator {
       return `CREATE TABLE ${place} (\n  ${[...columns, ...at(undefined)].join(",\n  ")}\n)`;
     };
     const all = await this.#clauses(table);
-    for (const { what, spellings } of all) if (spellings.length === 0) this.#leaveOut(what, NO_EQUIVALENT);
+    for (const { what, spellings } of all) if (spellings.length === 0) this.#leaveOut(what, NO_EQUIVALENT, table);
     const clauses = all.filter(({ spellings }) => spellings.length > 0);
     if ((await this.#target.attempt(statement(clauses))) === undefined) return;
 
@@ -242,7 +250,7 @@ export class SchemaCreator {
         accepted.push({ ...clause, spellings: [sql] });
         break;
       }
-      if (refusal !== undefined) this.#leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal);
+      if (refusal !== undefined) this.#leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal, table);
     }
     await this.#target.query(statement(accepted));
   }
@@ -254,7 +262,7 @@ export class SchemaCreator {
       );
       const own = this.#engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
       const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
-      await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`);
+      await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`, table);
     }
   }
 
@@ -265,7 +273,7 @@ export class SchemaCreator {
       const reason = await this.#target.attempt(`${alter} ADD ${spellings[0]}`);
       if (reason === undefined) continue;
       // If the key is accepted without checking the rows, then the rows break it, which is an error.
-      if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`)) throw new Error(reason);
+      if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`, table)) throw new Error(reason);
     }
   }
 

@@ -48,7 +48,12 @@ function declareColumn(column: SqlColumn, table: SqlTable, catalogue: Catalogue,
     const treatment = isReused
       ? 'reuse its real values; declare it as "text" in a schema to make them up'
       : `${emptied}; declare it as "category" in a schema to reuse its real values`;
-    run.warn(`${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`);
+    run.warn({
+      code: "unsupported_type",
+      message: `${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`,
+      table: nameOf(table),
+      column: column.name,
+    });
     return { type: isReused ? "category" : "ignore" };
   }
   if (base === "enum" || base === "interval" || !canBeFaked) return { type: "category", nulls: [] };
@@ -112,10 +117,13 @@ async function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue,
   const indexes = await uniqueIndexes(table, data, catalogue);
   for (const { name, isWhole, where } of indexes) {
     if (isWhole || (where !== undefined && catalogue.tables.length > 1)) continue;
-    run.warn(
-      `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
+    run.warn({
+      code: "unsupported_constraint",
+      message:
+        `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
         "supported, so generated rows may break it",
-    );
+      table: nameOf(table),
+    });
   }
   const keys = [...(table.primaryKey ? [table.primaryKey] : []), ...table.unique];
   return [...keys, ...indexes.filter(({ isWhole }) => isWhole)].map(({ columns }) => columns);
@@ -133,10 +141,14 @@ async function declareRules(table: SqlTable, data: Table, catalogue: Catalogue, 
     const rule = translate(sql, { catalogue, to: "DuckDB", names: table.columns, value });
     if (rule !== undefined && (await isComputable(rule, data))) rules.push(rule);
     else {
-      run.warn(
-        `the check ${quote(sql, 200)} of table ${quote(nameOf(table))} is not supported, so generated rows may ` +
+      run.warn({
+        code: "unsupported_constraint",
+        message:
+          `the check ${quote(sql, 200)} of table ${quote(nameOf(table))} is not supported, so generated rows may ` +
           "break it; state it in other words with --rule",
-      );
+        table: nameOf(table),
+        column: value,
+      });
     }
   }
   return rules;
@@ -163,10 +175,13 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
       );
       if (!isRepeated) foreignKeys.push({ columns: followed, references: key.parent });
     } else if (findNamed(catalogue.tables, key.parent)) {
-      run.warn(
-        `${quoteAll(key.columns)} of ${owner} refers to a second key of table ${quote(key.parent)}, which is not ` +
+      run.warn({
+        code: "unsupported_constraint",
+        message:
+          `${quoteAll(key.columns)} of ${owner} refers to a second key of table ${quote(key.parent)}, which is not ` +
           "supported, so it is generated like any other column",
-      );
+        table: nameOf(table),
+      });
     } else {
       // The parent is not read, so only the real values are known to exist in it.
       for (const name of key.columns) columns.set(name, { type: "category" });
@@ -174,7 +189,11 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
   }
   for (const { kind, name, table: of } of catalogue.others) {
     if (of !== nameOf(table) || !kind.endsWith("constraint")) continue;
-    run.warn(`the ${kind} ${quote(name)} of ${owner} is not supported, so generated rows may break it`);
+    run.warn({
+      code: "unsupported_constraint",
+      message: `the ${kind} ${quote(name)} of ${owner} is not supported, so generated rows may break it`,
+      table: nameOf(table),
+    });
   }
   const rules = await declareRules(table, data, catalogue, run);
   return {

@@ -38,10 +38,14 @@ export function withTypesThatHold(
     if (!values || (column.type !== "" && holds(parseSqlType(column.type, catalogue), values))) return column;
     const type = inferredType(values);
     if (column.type !== "") {
-      run.warn(
-        `column ${quote(column.name)} of table ${quote(nameOf(table))} has values that do not fit ` +
+      run.warn({
+        code: "column_type_changed",
+        message:
+          `column ${quote(column.name)} of table ${quote(nameOf(table))} has values that do not fit ` +
           `${quote(column.type)}, and is written as ${type}`,
-      );
+        table: nameOf(table),
+        column: column.name,
+      });
     }
     return { ...column, type };
   });

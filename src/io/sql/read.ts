@@ -79,13 +79,21 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
     finish() {
       for (const i of mismatched) {
         const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
-        run.warn(
-          `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
+        run.warn({
+          code: "mixed_types",
+          message:
+            `in ${description}, column ${quote(table.columns[i].name)} is declared for ${taken} and holds ${held}, ` +
             `so its values are written as ${taken}; correct its type to keep them`,
-        );
+          table: nameOf(table),
+          column: table.columns[i].name,
+        });
       }
       const columns = table.columns.map(({ name }, i) =>
-        withOrigin(builders[i].finish(name, this.count, { description, run }), types[i], catalogue),
+        withOrigin(
+          builders[i].finish(name, this.count, { description, run, table: nameOf(table) }),
+          types[i],
+          catalogue,
+        ),
       );
       return new Table(columns, DEFAULT_DIALECT, this.count);
     },
@@ -155,7 +163,11 @@ export async function readSqlDatabase(
   });
   for (const { kind, name } of catalogue.others) {
     if (/^(?:virtual|foreign) table$/.test(kind))
-      run.warn(`the ${kind} ${quote(name)} is not supported, and is not read`);
+      run.warn({
+        code: "tables_skipped",
+        message: `the ${kind} ${quote(name)} is not supported, and is not read`,
+        table: name,
+      });
   }
   const declare = async (run: Run): Promise<Map<string, Declaration>> => {
     const declarations = new Map<string, Declaration>();

@@ -91,10 +91,13 @@ class Transaction {
       const isWritten = this.#outline.names.includes(key.parent);
       if (isWritten ? this.#outline.isCopy || followedColumns(key, catalogue) : findNamed(present.tables, key.parent))
         return true;
-      this.#run.warn(
-        `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))} is left out of the ` +
+      this.#run.warn({
+        code: "definition_left_out",
+        message:
+          `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))} is left out of the ` +
           `${this.#engine.name} database: ${isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`}`,
-      );
+        table: nameOf(table),
+      });
       return false;
     });
     return foreignKeys.length === table.foreignKeys.length ? table : { ...table, foreignKeys, body: undefined };

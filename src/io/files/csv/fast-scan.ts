@@ -92,7 +92,7 @@ export async function scanCsv(
       }
       if (options.skipFooter === undefined && mayBeTotal(last?.map((cell) => String(cell ?? "")) ?? []))
         throw invalidData("the table may end in totals");
-      for (const warning of headReading.run.warnings) run.warn(warning);
+      for (const warning of headReading.run.warningDetails) run.warn(warning);
     },
   };
 }

@@ -6,7 +6,7 @@ import { Table } from "../../../table/table.js";
 import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
 import { readName } from "../csv/field-style.js";
-import type { ReadContext } from "../format.js";
+import { type ReadContext, warnAbout } from "../format.js";
 import { BodyFilter, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
 import { ColumnBuilder } from "../typed-column.js";
 import { Archive } from "./archive.js";
@@ -24,7 +24,7 @@ export function holdsTable({ rows }: Sheet): boolean {
 }
 
 async function chooseSheet(archive: Archive, workbook: Workbook, reading: ReadContext): Promise<NamedSheet> {
-  const { description, options, run } = reading;
+  const { description, options } = reading;
   const names = workbook.sheets.map(({ name }) => name);
   if (options.sheet !== undefined) {
     const wanted = options.sheet;
@@ -47,7 +47,11 @@ async function chooseSheet(archive: Archive, workbook: Workbook, reading: ReadCo
     throw invalidData(`${description} has the sheets ${quoteAll(names, 20)}; choose one with --sheet`);
   }
   if (filled.length > 1)
-    run.warn(`of ${description}, only the sheet ${quote(chosen.name)} is read; --sheet names another`);
+    warnAbout(
+      reading,
+      "tables_skipped",
+      `of ${description}, only the sheet ${quote(chosen.name)} is read; --sheet names another`,
+    );
   return chosen;
 }
 
@@ -75,7 +79,9 @@ function withFormat(column: Column, formats: ReadonlySet<CellFormat>): Column {
 export async function tableOf(sheet: NamedSheet, reading: ReadContext): Promise<Table> {
   const { description, options, run } = reading;
   if (sheet.uncomputed !== undefined) {
-    run.warn(
+    warnAbout(
+      reading,
+      "formula_without_result",
       `in ${description}, formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))} have no ` +
         "saved result and are read as empty; open the workbook in a spreadsheet and save it",
     );

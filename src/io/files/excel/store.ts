@@ -51,7 +51,7 @@ async function tableIfAny(
   sheet: Sheet,
   reading: ReadContext & { options: StoreOptions },
 ): Promise<Table | undefined> {
-  const own = { ...reading, description: `the sheet ${quote(name)} of ${reading.description}` };
+  const own = { ...reading, table: name, description: `the sheet ${quote(name)} of ${reading.description}` };
   if (reading.options.table !== undefined) return tableOf({ name, ...sheet }, own);
   if (!holdsTable(sheet) && !isSmallTable(sheet)) return undefined;
   const head = await tableOf({ name, ...sheet, rows: sheet.rows.slice(0, HEAD_ROWS) }, { ...own, run: new Run() });
@@ -83,7 +83,10 @@ export const WORKBOOKS: Store = {
       else if (sheet.rows.length > 0) skipped.push(name);
     }
     if (skipped.length > 0) {
-      run.warn(`in ${reading.description}, not read as tables: ${quoteAll(skipped)}; --table names the sheets to read`);
+      run.warn({
+        code: "tables_skipped",
+        message: `in ${reading.description}, not read as tables: ${quoteAll(skipped)}; --table names the sheets to read`,
+      });
     }
     chooseTables([...tables.keys()], {}, reading.description);
     return { tables, definition: {}, inputs: [location] };
@@ -101,7 +104,11 @@ export const WORKBOOKS: Store = {
         );
       }
       if (sheet !== name)
-        run.warn(`a sheet cannot be called ${quote(name)}, so that table is written to ${quote(sheet)}`);
+        run.warn({
+          code: "table_renamed",
+          message: `a sheet cannot be called ${quote(name)}, so that table is written to ${quote(sheet)}`,
+          table: name,
+        });
     }
     const file = await openPendingFile(location, inputs);
     const writer = new WorkbookWriter({ file, description, extension: ".xlsx", run });

@@ -3,7 +3,7 @@ import { DEFAULT_DIALECT } from "../../../table/dialect.js";
 import { Table } from "../../../table/table.js";
 import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
-import type { ReadContext } from "../format.js";
+import { type ReadContext, warnAbout } from "../format.js";
 import { openText, type TextFile } from "../text.js";
 import { ColumnBuilder, type TypedRows, typedBatches } from "../typed-column.js";
 import { Parser } from "./parser.js";
@@ -58,7 +58,7 @@ class Rows implements TypedRows {
 
   /** Reads the one list of rows within an object. */
   async *#readWrapped(parser: Parser): AsyncGenerator<void> {
-    const { description, run } = this.#reading;
+    const { description } = this.#reading;
     const others: string[] = [];
     let rowsKey: string | undefined;
     for (let more = parser.open("{", "}"); more; more = parser.next("}")) {
@@ -78,7 +78,12 @@ class Rows implements TypedRows {
           'which pandas writes with orient="records"',
       );
     }
-    if (others.length > 0) run.warn(`in ${description}, only ${quote(rowsKey)} is read, and not ${quoteAll(others)}`);
+    if (others.length > 0)
+      warnAbout(
+        this.#reading,
+        "keys_skipped",
+        `in ${description}, only ${quote(rowsKey)} is read, and not ${quoteAll(others)}`,
+      );
   }
 
   /** Returns whether it has paused. */

@@ -1,6 +1,6 @@
 import { quote } from "../../../base/text.js";
 import { distinctNames } from "../../../table/objects.js";
-import type { WriteContext, Writer } from "../format.js";
+import { type WriteContext, type Writer, warnAbout } from "../format.js";
 import { TextOutput } from "../text.js";
 import { isFiniteNumber, type TypedValue, valueFormatters } from "../typed-value.js";
 
@@ -25,7 +25,13 @@ export function jsonWriter(writing: WriteContext): Writer {
       if (keys === undefined) {
         keys = distinctNames(batch.columnNames);
         const renamed = keys.find((key, position) => key !== batch.columns[position].name);
-        if (renamed) writing.run.warn(`JSON cannot repeat a column's name, so one is written as ${quote(renamed)}`);
+        if (renamed)
+          warnAbout(
+            writing,
+            "column_renamed",
+            `JSON cannot repeat a column's name, so one is written as ${quote(renamed)}`,
+            renamed,
+          );
         const rowsKey = batch.dialect?.rowsKey;
         if (isList) output.add(rowsKey === undefined ? "[" : `{${JSON.stringify(rowsKey)}:[`);
         if (isList) [before, closer] = ["\n", rowsKey === undefined ? "\n]\n" : "\n]}\n"];

@@ -22,7 +22,7 @@ import {
 } from "../../limits.js";
 import { createCopy } from "../../temporary.js";
 import { type ScannedField, scanRows } from "../fast-scan.js";
-import type { ReadContext } from "../format.js";
+import { type ReadContext, warnAbout } from "../format.js";
 import { padSqlTime, storageOf } from "../typed-column.js";
 
 type Fields = (string | null)[];
@@ -118,13 +118,16 @@ function describeField(
   { name, inMilliseconds }: ColumnMetadata,
   alias: string,
   type: string,
-  { description, run }: ReadContext,
+  reading: ReadContext,
 ): Field {
   const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
   const sqlType = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
   if (sqlType !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
-    run.warn(
-      `in ${description}, column ${quote(name)} is a ${quote(type, 40)}, which is read and written as ${sqlType}`,
+    warnAbout(
+      reading,
+      "column_type_changed",
+      `in ${reading.description}, column ${quote(name)} is a ${quote(type, 40)}, which is read and written as ${sqlType}`,
+      name,
     );
   }
   const origin = {

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import type { Run } from "../../../base/run.js";
 import { printable, quote } from "../../../base/text.js";
 import { sqlString } from "../../../table/duckdb.js";
 import { kindOfSqlType } from "../../../table/origin.js";
@@ -8,7 +7,7 @@ import { openInUtc, selectRows, sqlPath } from "../../duckdb.js";
 import { cannotWrite } from "../../faults.js";
 import { Spool } from "../../spool.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
-import type { WriteContext, Writer } from "../format.js";
+import { type WriteContext, type Writer, warnAbout } from "../format.js";
 import { copyRenamed, placeholders } from "./footer.js";
 
 /** `type` is one of ours, or has passed `kindOfSqlType`. */
@@ -24,7 +23,7 @@ function spoolSql({ path, head, longestLine }: Spool): string {
 }
 
 /** Each column's type in its source or, if a value does not fit that, the best type that holds all its values. */
-async function chooseTypes(connection: DuckDBConnection, spool: Spool, run: Run): Promise<string[]> {
+async function chooseTypes(connection: DuckDBConnection, spool: Spool, writing: WriteContext): Promise<string[]> {
   const { columns } = spool.head;
   const own = columns.map(({ origin }) => origin?.sqlType).map((type) => (kindOfSqlType(type ?? "") ? type : ""));
   const candidates = spool.statistics.map((values, i) => [
@@ -38,22 +37,28 @@ async function chooseTypes(connection: DuckDBConnection, spool: Spool, run: Run)
     const [fits] = await selectRows(connection, `SELECT ${tests} FROM ${spoolSql(spool)}`);
     for (const i of open) types[i] = candidates[i][round];
     open = open.filter((_, test) => !fits[test]);
-    await run.pause();
+    await writing.run.pause();
   }
   for (const [i, { name }] of columns.entries()) {
     if (!own[i] || own[i] === types[i]) continue;
-    run.warn(`column ${quote(name)} has values that do not fit ${own[i]}, and is written as ${types[i]}`);
+    warnAbout(
+      writing,
+      "column_type_changed",
+      `column ${quote(name)} has values that do not fit ${own[i]}, and is written as ${types[i]}`,
+      name,
+    );
   }
   return types;
 }
 
-async function convert(spool: Spool, draft: string, { file, description, run }: WriteContext): Promise<void> {
+async function convert(spool: Spool, draft: string, writing: WriteContext): Promise<void> {
+  const { file, description } = writing;
   const { columns, columnNames, dialect } = spool.head;
   const aliases = placeholders(columns.length);
   // With more threads, DuckDB piles up rows to keep them in order, and its memory grows with the output.
   const { connection, close } = await openInUtc(1);
   try {
-    const types = await chooseTypes(connection, spool, run);
+    const types = await chooseTypes(connection, spool, writing);
     const arrow = dialect?.arrow;
     const isAsRead = types.length === arrow?.columns && types.every((type, i) => type === columns[i].origin?.sqlType);
     const metadata = isAsRead ? `, KV_METADATA {'ARROW:schema': ${sqlString(arrow.schema)}}` : "";

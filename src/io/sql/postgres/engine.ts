@@ -185,9 +185,11 @@ class PostgresTarget implements SqlTarget {
         const reason = await this.attempt(alter("DISABLE"));
         if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
         else
-          this.#run.warn(
-            `the trigger ${quote(name)} of table ${quote(nameOf(table))} fires for the new rows: ${reason}`,
-          );
+          this.#run.warn({
+            code: "trigger_fires",
+            message: `the trigger ${quote(name)} of table ${quote(nameOf(table))} fires for the new rows: ${reason}`,
+            table: nameOf(table),
+          });
       }
     }
     return async () => {
@@ -250,7 +252,10 @@ class PostgresTarget implements SqlTarget {
       reason &&= await this.attempt(`SELECT setval(${sqlString(sequence)}, ${next}, false)`);
     }
     if (reason !== undefined)
-      this.#run.warn(`the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`);
+      this.#run.warn({
+        code: "sequence_not_advanced",
+        message: `the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`,
+      });
   }
 
   async commit(): Promise<void> {

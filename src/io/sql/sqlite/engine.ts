@@ -183,7 +183,11 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         ).catch((error: unknown) => {
           // SQLite lets a key refer to columns that are not unique, and then cannot check it.
           if (!sqlErrorReason(error).includes("foreign key mismatch")) throw error;
-          run.warn(`the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`);
+          run.warn({
+            code: "foreign_keys_unchecked",
+            message: `the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`,
+            table: name,
+          });
           return [];
         });
         if (parent === undefined) continue;
