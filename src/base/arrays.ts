@@ -16,6 +16,12 @@ export function sum(values: ArrayLike<number>): number {
   return total;
 }
 
+export function cumulativeSums(values: ArrayLike<number>): Float64Array {
+  const sums = Float64Array.from(values);
+  for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
+  return sums;
+}
+
 /** 0 if there are no values. */
 export function mean(values: ArrayLike<number>): number {
   return values.length === 0 ? 0 : sum(values) / values.length;
@@ -52,11 +58,28 @@ export function spread<T>(values: readonly T[], most: number): readonly T[] {
   return Array.from({ length: most }, (_, i) => values[start(i) + offset(i)]);
 }
 
+/** The value under a key, which is made and stored first if there is none. */
+export function getOrInsert<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as Value;
+}
+
 /** Adds a value to the list under a key, which need not have one yet. */
 export function pushTo<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
   if (list) list.push(value);
   else lists.set(key, [value]);
+}
+
+export function addCount<Key>(counts: Map<Key, number>, key: Key, count = 1): void {
+  counts.set(key, (counts.get(key) ?? 0) + count);
+}
+
+/** The total count under each key, where every item gives a key and a count. */
+export function countBy<T, Key>(items: Iterable<T>, entryOf: (item: T) => readonly [Key, number]): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const item of items) addCount(counts, ...entryOf(item));
+  return counts;
 }
 
 /** In place. */

@@ -1,5 +1,5 @@
 import { createHash, randomInt } from "node:crypto";
-import { firstAbove } from "./arrays.js";
+import { cumulativeSums, firstAbove } from "./arrays.js";
 
 /** Names a stream of random numbers: the seed, then purpose, table, block, attempt, step and the like. */
 export type RandomKey = readonly (string | number)[];
@@ -110,8 +110,7 @@ export class Lottery {
   readonly #cumulative: Float64Array;
 
   constructor(weights: ArrayLike<number>) {
-    this.#cumulative = Float64Array.from(weights);
-    for (let i = 1; i < weights.length; i++) this.#cumulative[i] += this.#cumulative[i - 1];
+    this.#cumulative = cumulativeSums(weights);
   }
 
   draw(random: Random): number {

@@ -1,3 +1,5 @@
+import { distance as editDistance } from "fastest-levenshtein";
+
 /** Hides the password in a server's URL, even where its signs are not encoded. */
 export function withoutPassword(text: string): string {
   if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\//i.test(text)) return text;
@@ -41,18 +43,6 @@ export function quoteAll(values: readonly unknown[], most = 8): string {
 /** "1 row", "1,200 rows". */
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
   return `${count.toLocaleString("en-US")} ${count === 1 ? singular : plural}`;
-}
-
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      row[j] = Math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] === b[j - 1] ? 0 : 1));
-    }
-    above = row;
-  }
-  return above[b.length];
 }
 
 /** The remedy for a misspelt name: `the nearest are "age", "wage"`. */

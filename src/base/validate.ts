@@ -26,6 +26,13 @@ export function explainIssue(error: ZodError): string {
   return printable(place + fault).slice(0, 400);
 }
 
+/** Validates a value, or throws an error that says "`subject` is invalid" and why. */
+export function validate<T extends z.ZodType>(shape: T, value: unknown, code: ErrorCode, subject: string): z.output<T> {
+  const parsed = shape.safeParse(value);
+  if (parsed.success) return parsed.data;
+  throw new RelddpmError(code, `${subject} is invalid: ${explainIssue(parsed.error)}`);
+}
+
 /** `subject` is what the message calls the text. */
 export function parseJson(text: string, code: ErrorCode, subject: string, remedy: string): unknown {
   try {
@@ -36,5 +43,4 @@ export function parseJson(text: string, code: ErrorCode, subject: string, remedy
 }
 
 export const countShape = z.int().min(1);
-
 export const positionShape = z.int().min(0);

@@ -1,6 +1,7 @@
 /** Categories and booleans: each distinct cell is a level, together with the cells of the columns that it determines. */
+
 import { z } from "zod";
-import { firstAbove, indices, sum } from "../base/arrays.js";
+import { cumulativeSums, firstAbove, indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { countShape, positionShape } from "../base/validate.js";
@@ -16,14 +17,23 @@ import {
 } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
-import type { TypedColumn } from "../table/typed.js";
-import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS } from "./codec.js";
+import {
+  type Codec,
+  type CodecKind,
+  choiceOf,
+  type Encoded,
+  type FitInput,
+  levelFinder,
+  levelOf,
+  levelShape,
+  MOST_LEVELS,
+} from "./codec.js";
 import { groupLevels } from "./level-groups.js";
 
 const MOST_VALUES = 60_000;
 const MOST_GROUPS = 4 * MOST_LEVELS;
 
-export const categoryShape = z
+const categoryShape = z
   .strictObject({
     kind: z.literal("category"),
     column: positionShape,
@@ -47,17 +57,8 @@ function tuples(columns: readonly Cells[]): Cells {
   return buildCells(columns[0].codes.length, (row) => JSON.stringify(columns.map((column) => cellAt(column, row))));
 }
 
-/**
- * Takes the positions of a column and of those that it determines. `others` gives the parts of the table's other
- * columns, and is called only for a category so large that its levels are grouped. `weights` are the first column's.
- */
-export function fitCategory(
-  table: readonly TypedColumn[],
-  positions: readonly number[],
-  others: () => readonly Encoded[],
-  weights?: ArrayLike<number>,
-): CategorySpec {
-  const [head, ...rest] = positions.map((position) => table[position]);
+function fitCategory({ columns, position, dependents, weights, others }: FitInput): CategorySpec {
+  const [head, rest] = [columns[position], dependents.map((dependent) => columns[dependent])];
   const joint = tuples([head, ...rest]);
   const found = commonestFirst(tally(joint, weights));
   if (found.length > MOST_VALUES) {
@@ -71,9 +72,9 @@ export function fitCategory(
   const cells = found.map(([key]): Cell[] => (rest.length > 0 ? JSON.parse(String(key)) : [key]));
   let groups: number[][] | undefined;
   if (found.length > MOST_LEVELS) {
-    const levelOf = new Map(found.map(([key], level) => [key, level]));
+    const byKey = new Map(found.map(([key], level) => [key, level]));
     const facts = {
-      levelOf: Uint32Array.from(mapCells(joint, (key) => levelOf.get(key) ?? 0)),
+      levelOf: Uint32Array.from(mapCells(joint, (key) => byKey.get(key) ?? 0)),
       counts: found.map(([, count]) => count),
       dependents: rest.map((_, i) => cells.map((own) => own[i + 1])),
       isNull: cells.map(([cell]) => isNull(cell)),
@@ -83,23 +84,11 @@ export function fitCategory(
   const order = groups?.flat() ?? [...found.keys()];
   return {
     kind: "category",
-    column: positions[0],
-    levels: order.map((level): Level => {
-      const [cell, count] = [cells[level][0], found[level][1]];
-      return isNull(cell) ? { cell, count, null: true } : { cell, count };
-    }),
-    dependents: positions.slice(1).map((column, i) => ({ column, cells: order.map((level) => cells[level][i + 1]) })),
+    column: position,
+    levels: order.map((level) => levelOf(cells[level][0], found[level][1], isNull)),
+    dependents: dependents.map((column, i) => ({ column, cells: order.map((level) => cells[level][i + 1]) })),
     groups: groups?.map((members) => members.length),
   };
-}
-
-/** Finds a cell's level. Text matches a value that is spelt the same, so that a model serves files and objects alike. */
-export function levelFinder(levels: readonly Level[]): (cell: Cell) => number {
-  const codes = new Map<Cell, number>();
-  for (const [code, { cell }] of levels.entries()) if (cell !== null) codes.set(String(cell), code);
-  for (const [code, { cell }] of levels.entries()) codes.set(cell, code);
-  const anyNull = levels.findIndex((level) => level.null);
-  return (cell) => codes.get(cell) ?? (cell === null ? anyNull : (codes.get(String(cell)) ?? -1));
 }
 
 /** Each row's level, or -1. A level is found by its own cell, unless exceptions make that ambiguous. */
@@ -115,7 +104,7 @@ function findLevels({ levels, dependents }: CategorySpec, given: readonly Cells[
 
 const GOLDEN_RATIO = 0.6180339887498949;
 
-export function categoryCodec(spec: CategorySpec): Codec {
+function categoryCodec(spec: CategorySpec): Codec {
   const { levels, dependents, groups: sizes = levels.map(() => 1) } = spec;
   const [groupOf, memberOf] = [new Int32Array(levels.length), new Int32Array(levels.length)];
   const members: { count: number }[] = [];
@@ -131,11 +120,8 @@ export function categoryCodec(spec: CategorySpec): Codec {
     return totals;
   });
   const parts = [...choiceOf(groups), ...choiceOf(members)];
-  let below = 0;
-  const memberEnds = members.map(({ count }) => {
-    below += count;
-    return below;
-  });
+  const memberEnds = cumulativeSums(members.map(({ count }) => count));
+  const memberRows = memberEnds[members.length - 1];
   // Levels may share cells, and a column's dictionary must not repeat one.
   const cellsAt = (codes: Uint32Array): Cells[] =>
     [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)].map((cells) =>
@@ -155,7 +141,9 @@ export function categoryCodec(spec: CategorySpec): Codec {
       const found = findLevels(spec, given);
       // In a group of one, any member is right. Spreading them keeps the members' shares the same in all groups.
       const memberAt = (at: number, row: number): number =>
-        sizes[groupOf[at]] === 1 ? firstAbove(memberEnds, ((row * GOLDEN_RATIO) % 1) * below) : (memberOf[at] ?? -1);
+        sizes[groupOf[at]] === 1
+          ? firstAbove(memberEnds, ((row * GOLDEN_RATIO) % 1) * memberRows)
+          : (memberOf[at] ?? -1);
       return [
         ...choiceOf(groups).map(() => Int32Array.from(found, (at) => groupOf[at] ?? -1)),
         ...choiceOf(members).map(() => Int32Array.from(found, memberAt)),
@@ -171,3 +159,10 @@ export function categoryCodec(spec: CategorySpec): Codec {
     },
   };
 }
+
+export const CATEGORY_CODEC: CodecKind<typeof categoryShape> = {
+  types: ["category", "boolean"],
+  shape: categoryShape,
+  fit: fitCategory,
+  build: categoryCodec,
+};

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { countShape } from "../base/validate.js";
 import type { Cell, Cells } from "../table/column.js";
-import { cellShape } from "../table/column-schema.js";
+import { type ColumnType, cellShape } from "../table/column-schema.js";
+import type { TypedColumn } from "../table/typed.js";
 
 /** A category with more levels than this is split into two parts. */
 export const MOST_LEVELS = 256;
@@ -64,4 +65,37 @@ export function choiceOf(levels: readonly Pick<Level, "count" | "null">[]): Part
   if (levels.length < 2) return [];
   const nulls = levels.flatMap((level, code) => (level.null ? [code] : []));
   return [{ kind: "code", counts: levels.map(({ count }) => count), nulls }];
+}
+
+/** Finds a cell's level. Text matches a value that is spelt the same, so that a model serves files and objects alike. */
+export function levelFinder(levels: readonly Level[]): (cell: Cell) => number {
+  const codes = new Map<Cell, number>();
+  for (const [code, { cell }] of levels.entries()) if (cell !== null) codes.set(String(cell), code);
+  for (const [code, { cell }] of levels.entries()) codes.set(cell, code);
+  const anyNull = levels.findIndex((level) => level.null);
+  return (cell) => codes.get(cell) ?? (cell === null ? anyNull : (codes.get(String(cell)) ?? -1));
+}
+
+export function levelOf(cell: Cell, count: number, isNull: (cell: Cell) => boolean): Level {
+  return isNull(cell) ? { cell, count, null: true } : { cell, count };
+}
+
+/** What a codec is fitted on. */
+export interface FitInput {
+  readonly columns: readonly TypedColumn[];
+  readonly position: number;
+  /** The positions of the columns that this one determines. Only a category has any. */
+  readonly dependents: readonly number[];
+  /** In a training sample, how many rows of the whole table each row stands for. */
+  readonly weights?: ArrayLike<number>;
+  /** Encodes the columns whose codecs were fitted before this one. */
+  others(): readonly Encoded[];
+}
+
+/** A kind of codec, as `codecs.ts` lists it. `shape` validates a spec that comes from a model file. */
+export interface CodecKind<Shape extends z.ZodType> {
+  readonly types: readonly ColumnType[];
+  readonly shape: Shape;
+  fit(input: FitInput): z.output<Shape>;
+  build(spec: z.output<Shape>): Codec;
 }

@@ -53,6 +53,10 @@ function nearest(start: number, step: number, reach: number, fits: (day: number)
   return undefined;
 }
 
+export function hasPhases(day: number, demand: Demand, usual: ReadonlySet<unknown>): boolean {
+  return CYCLES.every((cycle) => demand[cycle]?.has(phaseOf(cycle, day, usual)) ?? true);
+}
+
 /** A day from `first` to `last` that is near `target` and meets a demand, if there is one within about a year. */
 export function settleDay(
   target: number,
@@ -60,9 +64,9 @@ export function settleDay(
   demand: Demand,
   usual: ReadonlySet<unknown>,
 ): number | undefined {
-  const meets = (cycle: Cycle, day: number): boolean => demand[cycle]?.has(phaseOf(cycle, day, usual)) ?? true;
+  const months = { month: demand.month };
   const isWithin = (day: number): boolean => day >= first && day <= last;
   // Moving by whole months keeps the day of the month, where the nearest days would all be a first or a last one.
-  const start = nearest(target, DAYS_PER_MONTH, 12, (day) => isWithin(day) && meets("month", day)) ?? target;
-  return nearest(start, 1, REACH, (day) => isWithin(day) && CYCLES.every((cycle) => meets(cycle, day)));
+  const start = nearest(target, DAYS_PER_MONTH, 12, (day) => isWithin(day) && hasPhases(day, months, usual)) ?? target;
+  return nearest(start, 1, REACH, (day) => isWithin(day) && hasPhases(day, demand, usual));
 }

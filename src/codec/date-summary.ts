@@ -1,20 +1,18 @@
 /** What a model keeps of a column of dates or times. */
+
 import { z } from "zod";
-import { clamp, sum } from "../base/arrays.js";
+import { clamp, countBy, sum } from "../base/arrays.js";
 import { countShape, positionShape } from "../base/validate.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
-import type { Cell, Tally } from "../table/column.js";
-import { commonestFirst } from "../table/column.js";
+import { type Cell, commonestFirst, tally, totalCount } from "../table/column.js";
 import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
-import { namesBirth } from "../table/inference/dates.js";
-import { sortInvalidCells } from "../table/inference/invalid-cells.js";
+import { namesBirth } from "../table/inference/column-name.js";
 import { dateFormatOf } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
-import type { TypedColumn } from "../table/typed.js";
-import { type Level, levelShape } from "./codec.js";
+import { type FitInput, levelOf, levelShape } from "./codec.js";
 import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
-import { FEW_VALUES, isPointMass } from "./number.js";
 import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
+import { FEW_VALUES, isPointMass, splitCells } from "./quantity.js";
 
 /** In a column of fewer dates than this, each may be known to someone. */
 const SMALL_TABLE = 1000;
@@ -33,17 +31,8 @@ const SENTINEL_GAP = 5 * DAYS_PER_YEAR;
 /** Times of day are summarised from this many rows at most, evenly spaced in their order. */
 const MOST_TIMES = 50_000;
 
-const dayShape = z
-  .int()
-  .min(dayOf(0, 1, 1))
-  .max(dayOf(9999, 12, 31));
-const boundShape = z.tuple([
-  dayShape,
-  z
-    .int()
-    .min(0)
-    .max(NANOS_PER_DAY - 1),
-]);
+const [FIRST_DAY, LAST_DAY] = [dayOf(0, 1, 1), dayOf(9999, 12, 31)];
+const boundShape = z.tuple([z.int().min(FIRST_DAY).max(LAST_DAY), z.int().min(0).lt(NANOS_PER_DAY)]);
 const scaleShape = z.strictObject({
   bins: binsShape.refine(
     (bins) => bins.every(([low, high]) => Math.max(-low, high) < NANOS_PER_DAY),
@@ -106,15 +95,6 @@ interface Entry extends Moment {
   readonly count: number;
 }
 
-function countBy<T, K>(items: Iterable<T>, keyAndCount: (item: T) => readonly [K, number]): Map<K, number> {
-  const counts = new Map<K, number>();
-  for (const item of items) {
-    const [key, count] = keyAndCount(item);
-    counts.set(key, (counts.get(key) ?? 0) + count);
-  }
-  return counts;
-}
-
 const ascending = (counts: Map<number, number>): [number, number][] => [...counts].sort((a, b) => a[0] - b[0]);
 
 /** Days such as 9999-12-31 and 1900-01-01, at either end. */
@@ -159,9 +139,12 @@ function fitCoarseDays(
   return { bins: bins.map(([from, to, rows, bend]) => [from * length, (to + 1) * length - 1, rows, bend, 0]), step: 1 };
 }
 
+const boundOf = ({ day, time } = { day: 0, time: 0 }): [number, number] => [day, time];
+
 function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range" | "days" | "cycles"> {
+  if (entries.length === 0) return { range: [boundOf(), boundOf()], days: { bins: [], step: 0 }, cycles: [] };
   const days = countBy(entries, ({ day, count }) => [day, count]);
-  const rows = sum([...days.values()]);
+  const rows = totalCount(days);
   const order = (a: Moment, b: Moment): number => a.day - b.day || a.time - b.time;
   const first = entries.reduce((a, b) => (order(a, b) <= 0 ? a : b));
   const last = entries.reduce((a, b) => (order(a, b) >= 0 ? a : b));
@@ -172,31 +155,15 @@ function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range"
   const cycles = isBirth && rows < FEWEST_BIRTHS ? all.filter(isFirstOfMonth) : all;
   const isCoarse = isBirth || (rows < SMALL_TABLE && !isMonthly);
   const coarse = isCoarse ? fitCoarseDays(days, [first.day, last.day], isBirth) : undefined;
-  if (!coarse) {
-    return {
-      range: [
-        [first.day, first.time],
-        [last.day, last.time],
-      ],
-      days: fitBins(ascending(days)),
-      cycles,
-    };
-  }
-  const within = (day: number): number => clamp(day, dayOf(0, 1, 1), dayOf(9999, 12, 31));
-  const [from, to] = [coarse.bins[0][0], coarse.bins[coarse.bins.length - 1][1]].map(within);
-  return {
-    range: [
-      [from, 0],
-      [to, NANOS_PER_DAY - 1],
-    ],
-    days: coarse,
-    cycles,
-  };
+  if (!coarse) return { range: [boundOf(first), boundOf(last)], days: fitBins(ascending(days)), cycles };
+  const from = { day: clamp(coarse.bins[0][0], FIRST_DAY, LAST_DAY), time: 0 };
+  const to = { day: clamp(coarse.bins[coarse.bins.length - 1][1], FIRST_DAY, LAST_DAY), time: NANOS_PER_DAY - 1 };
+  return { range: [boundOf(from), boundOf(to)], days: coarse, cycles };
 }
 
 function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec["times"] {
   const times = countBy(entries, ({ time, count }) => [packTime(time, hours), count]);
-  const stride = Math.ceil(sum([...times.values()]) / MOST_TIMES);
+  const stride = Math.ceil(totalCount(times) / MOST_TIMES);
   const thinned: [number, number][] = [];
   let below = 0;
   for (const time of Float64Array.from(times.keys()).sort()) {
@@ -207,25 +174,21 @@ function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec
   return fitBins(thinned);
 }
 
-export function fitDate(column: TypedColumn, position: number, counts: Tally): DateSpec {
+export function fitDate({ columns, position, weights }: FitInput): DateSpec {
+  const column = columns[position];
   const format = dateFormatOf(column.schema);
   const pattern = parseDatePattern(format) as DatePattern;
   const isNull = nullTest(column.schema);
   const isBirth = pattern.type !== "time" && namesBirth(column.name);
-  const kept = new Map<Cell, number>();
-  const misfits = new Map<Cell, number>();
   const entries: Entry[] = [];
-  for (const [cell, count] of counts) {
-    const moment = isNull(cell) ? undefined : readMoment(cell, pattern);
+  const special = splitCells(column, tally(column, weights), (cell, count) => {
+    const moment = readMoment(cell, pattern);
     if (moment) entries.push({ day: moment.day, time: moment.time, zone: moment.zone, cell, count });
-    else (isNull(cell) ? kept : misfits).set(cell, count);
-  }
-  for (const [cell, count] of sortInvalidCells(misfits, column.name, column.schema).words) kept.set(cell, count);
+    return moment !== undefined;
+  });
   const rows = sum(entries.map(({ count }) => count));
-  const sentinels = findSentinels(
-    ascending(countBy(entries, ({ day, count }) => [day, count])),
-    isBirth ? FREQUENT : 1,
-  );
+  const days = ascending(countBy(entries, ({ day, count }) => [day, count]));
+  const sentinels = findSentinels(days, isBirth ? FREQUENT : 1);
   const isFew =
     !isBirth &&
     entries.length <= FEW_VALUES &&
@@ -234,33 +197,21 @@ export function fitDate(column: TypedColumn, position: number, counts: Tally): D
   for (const entry of entries) {
     // Rows that share a date of birth may all be one person's.
     const isMass = isFew || (!isBirth && isPointMass(entry.count, rows));
-    if (isMass || sentinels.has(entry.day)) kept.set(entry.cell, entry.count);
+    if (isMass || sentinels.has(entry.day)) special.push([entry.cell, entry.count]);
     else ordinary.push(entry);
   }
 
   const hours = [...new Set(ordinary.map(({ time }) => Math.floor(time / NANOS_PER_HOUR)))].sort((a, b) => a - b);
-  const none = {
-    range: [
-      [0, 0],
-      [0, 0],
-    ],
-    days: { bins: [], step: 0 },
-    cycles: [],
-  } satisfies Partial<DateSpec>;
+  const zones = commonestFirst(countBy(ordinary, ({ zone, count }) => [zone, count]));
   return {
     kind: "date",
     column: position,
     format,
     text: !entries.some(({ cell }) => typeof cell === "number"),
-    states: commonestFirst(kept).map(
-      ([cell, count]): Level => (isNull(cell) ? { cell, count, null: true } : { cell, count }),
-    ),
-    ...(ordinary.length > 0 ? fitOrdinary(ordinary, isBirth) : none),
+    states: commonestFirst(new Map(special)).map(([cell, count]) => levelOf(cell, count, isNull)),
+    ...fitOrdinary(ordinary, isBirth),
     hours,
     times: fitTimes(ordinary, hours),
-    zones: commonestFirst(countBy(ordinary, ({ zone, count }) => [zone, count])).map(([cell, count]) => ({
-      cell: String(cell),
-      count,
-    })),
+    zones: zones.map(([cell, count]) => ({ cell: String(cell), count })),
   };
 }

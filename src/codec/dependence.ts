@@ -1,7 +1,8 @@
 /** Finds the columns that another column determines, as a city does its country. */
-import { countCodes } from "../base/arrays.js";
+import { countCodes, pushTo } from "../base/arrays.js";
 import { tally } from "../table/column.js";
 import { findInvalidCells } from "../table/inference/invalid-cells.js";
+import { isNumeric } from "../table/quantity.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 
@@ -30,7 +31,7 @@ interface Candidate {
 
 function candidate(column: TypedColumn, position: number): Candidate[] {
   const { type } = column.schema;
-  const isNumber = type === "number" || type === "integer";
+  const isNumber = isNumeric(type);
   if (!isNumber && type !== "category" && type !== "boolean") return [];
   const counts = countCodes(column.codes, column.cells.length);
   const distinct = counts.filter((count) => count > 0).length;
@@ -39,7 +40,7 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   // So many fractions are measurements, which as levels would lose their order.
   if (type === "number" && distinct > MOST_MEASURES) return [];
   // A family keeps every cell, and these must not reach a model.
-  if (isNumber && findInvalidCells(tally(column), column.name, column.schema).strays.size > 0) return [];
+  if (isNumber && findInvalidCells(tally(column), column.name, column.schema).rare.size > 0) return [];
   const isNull = nullTest(column.schema);
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
   return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];
@@ -79,7 +80,7 @@ export function findDependents(columns: readonly TypedColumn[]): Map<number, num
       const extra = extraPairs(head, other);
       if (extra === undefined || extra > room) continue;
       room -= extra;
-      families.set(head.position, [...(families.get(head.position) ?? []), other.position]);
+      pushTo(families, head.position, other.position);
       open.splice(open.indexOf(other), 1);
     }
   }

@@ -2,7 +2,7 @@
  * Sorts the levels of a large category into groups whose rows resemble each other. A network cannot learn 10,000
  * levels one by one, but it can learn a hundred groups, and they then carry the dependence on other columns.
  */
-import { countCodes, sum } from "../base/arrays.js";
+import { countCodes, pushTo, sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import { Random } from "../base/random.js";
 import type { Cell } from "../table/column.js";
@@ -91,12 +91,8 @@ export function groupLevels(facts: LevelFacts, others: readonly Encoded[]): numb
     if (new Set(finer).size <= MOST_KINDS) kinds = finer;
   }
   const blocks = new Map<string, number[]>();
-  for (const [level, count] of counts.entries()) {
-    const key = count >= HEAVY_SHARE * rows ? `${level}` : kinds[level];
-    const block = blocks.get(key) ?? [];
-    blocks.set(key, block);
-    block.push(level);
-  }
+  for (const [level, count] of counts.entries())
+    pushTo(blocks, count >= HEAVY_SHARE * rows ? `${level}` : kinds[level], level);
   const points = profiles(facts, others);
   const size = Math.ceil(Math.sqrt(counts.length));
   return [...blocks.values()].flatMap((levels) => divide(levels, Math.ceil(levels.length / size), points));

@@ -1,26 +1,29 @@
 /** Numbers and integers: a state (a null, a point mass, or "ordinary") and a rank among the ordinary values. */
+
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { positionShape } from "../base/validate.js";
-import { buildCells, type Cell, commonestFirst, type Tally } from "../table/column.js";
+import { type Cell, commonestFirst, type Tally, tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
-import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { dress, parseNotation, undress } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
-import { levelFinder } from "./category.js";
-import { type Codec, choiceOf, type Encoded, type Level, levelShape, MOST_LEVELS, type Scale } from "./codec.js";
+import {
+  type Codec,
+  type CodecKind,
+  type Level,
+  levelFinder,
+  levelOf,
+  levelShape,
+  MOST_LEVELS,
+  type Scale,
+} from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
 import { gridStep } from "./precision.js";
 import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";
-import { surveyValues } from "./survey.js";
+import { FEW_VALUES, isPointMass, quantityCodec, rankComponent, splitCells } from "./quantity.js";
 
-/** A value that fills this share of the rows, and at least `MASS_ROWS`, is a point mass. */
-const MASS_SHARE = 0.1;
-const MASS_ROWS = 5;
-/** A column with no more values than this, which repeat, is modelled by states alone. */
-export const FEW_VALUES = 12;
 /** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows has a value of its own. */
 const LONE_SHARE = 0.05;
 const MOST_CODES = 1000;
@@ -59,10 +62,6 @@ function spellingOf(spec: Pick<NumberSpec, "format" | "notation">): {
   };
 }
 
-export function isPointMass(count: number, rows: number): boolean {
-  return count >= Math.max(MASS_ROWS, MASS_SHARE * rows);
-}
-
 /** Takes distinct values in ascending order. A `scale` is a closed set in which neighbours are alike, such as ratings. */
 function kindOfSet(values: readonly [number, Level][], rows: number): "states" | "scale" | "open" {
   const repeats = rows >= 3 * values.length;
@@ -82,23 +81,19 @@ function kindOfSet(values: readonly [number, Level][], rows: number): "states" |
 export function fitNumber(column: TypedColumn, position: number, counts: Tally): NumberSpec {
   const isNull = nullTest(column.schema);
   const plain = plainReader(column.schema);
-  const states: Level[] = [];
-  const misfits = new Map<Cell, number>();
   const spellings: Cell[] = [];
   const values = new Map<number, Level>();
-  for (const [cell, count] of commonestFirst(counts)) {
+  const special = splitCells(column, commonestFirst(counts), (cell, count) => {
     const spelling = plain(cell);
     const value = parseNumber(spelling);
-    if (isNull(cell)) states.push({ cell, count, null: true });
-    else if (Number.isNaN(value)) misfits.set(cell, count);
-    else {
-      spellings.push(spelling);
-      // A value keeps its commonest spelling, which comes first.
-      const level = values.get(value) ?? { cell, count: 0 };
-      values.set(value, { ...level, count: level.count + count });
-    }
-  }
-  for (const [cell, count] of sortInvalidCells(misfits, column.name, column.schema).words) states.push({ cell, count });
+    if (Number.isNaN(value)) return false;
+    spellings.push(spelling);
+    // A value keeps its commonest spelling, which comes first.
+    const level = values.get(value) ?? { cell, count: 0 };
+    values.set(value, { ...level, count: level.count + count });
+    return true;
+  });
+  const states = special.map(([cell, count]) => levelOf(cell, count, isNull));
   const rows = sum([...values.values()].map(({ count }) => count));
   const ascending = [...values].sort((a, b) => a[0] - b[0]);
   const set = kindOfSet(ascending, rows);
@@ -121,21 +116,11 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   return { kind: "number", column: position, states, bins, step, format, notation, verbatim };
 }
 
-export function numberCodec({ column, states, bins, step, format, notation, verbatim }: NumberSpec): Codec {
+function numberCodec({ column, states, bins, step, format, notation, verbatim }: NumberSpec): Codec {
   const { read, write } = spellingOf({ format, notation });
-  const ordinary = bins.length > 0 ? [{ count: sum(bins.map((bin) => bin[2])) }] : [];
-  const choice = choiceOf([...states, ...ordinary]);
   const { ranksOf, valueAt, round } = quantiles(bins, step);
   const findState = levelFinder(states);
   const masses = new Map(states.map(({ cell }, state) => [read(cell), state]));
-
-  /** A cell's state and rank interval. Where the rank means nothing, it may be anything. */
-  const locate = (cell: Cell): [number, number, number] => {
-    const [state, value] = [findState(cell), read(cell)];
-    if (state >= 0 || Number.isNaN(value)) return [state, 0, 1];
-    if (masses.has(value) || bins.length === 0) return [masses.get(value) ?? -1, 0, 1];
-    return [states.length, ...ranksOf(value)];
-  };
 
   const range = bins.length > 0 ? ([bins[0][0], bins[bins.length - 1][1]] as const) : undefined;
   const spell = (value: number): Cell => states[masses.get(value) ?? -1]?.cell ?? write(value);
@@ -150,30 +135,30 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
     },
   };
 
-  const codec: Codec = {
+  return quantityCodec(column, states, {
+    rows: sum(bins.map((bin) => bin[2])),
+    components: range ? [rankComponent(ranksOf)] : [],
     scale,
-    values: (cuts) => surveyValues(codec, states, ordinary[0]?.count ?? 0, range ? cuts.flatMap(ranksOf) : []),
-    columns: [column],
-    parts: [...choice, ...ordinary.map(() => ({ kind: "rank" as const }))],
-    encode([{ cells, codes }]) {
-      const places = cells.map(locate);
-      const bound = (side: number): Float32Array => Float32Array.from(codes, (code) => places[code][side]);
-      return [
-        ...choice.map((): Encoded => ({ kind: "code", codes: Int32Array.from(codes, (code) => places[code][0]) })),
-        ...ordinary.map((): Encoded => ({ kind: "rank", low: bound(1), high: bound(2) })),
-      ];
+    ranksOf,
+    read(cell) {
+      const value = read(cell);
+      return Number.isNaN(value) ? undefined : value;
     },
-    decode(draws, rowCount) {
+    stateOf: (value) => masses.get(value),
+    decoder([ranks]) {
       const spelt = new Map(verbatim.map((cell) => [read(cell), cell]));
-      const cells = buildCells(rowCount, (row) => {
-        const state = choice.length > 0 ? draws[0][row] : 0;
-        if (state < states.length) return states[state].cell;
-        const value = valueAt(draws[choice.length][row]);
+      return (row) => {
+        const value = valueAt(ranks[row]);
         if (!spelt.has(value)) spelt.set(value, write(value));
         return spelt.get(value) as Cell;
-      });
-      return [cells];
+      };
     },
-  };
-  return codec;
+  });
 }
+
+export const NUMBER_CODEC: CodecKind<typeof numberShape> = {
+  types: ["number", "integer"],
+  shape: numberShape,
+  fit: ({ columns, position, weights }) => fitNumber(columns[position], position, tally(columns[position], weights)),
+  build: numberCodec,
+};

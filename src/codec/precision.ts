@@ -1,4 +1,5 @@
 /** Decimal places and grids of numbers. */
+import { withoutFloatError } from "../table/spelling.js";
 
 function exponentOf(value: number): number {
   const power = Math.log10(Math.abs(value));
@@ -33,18 +34,12 @@ export function gridStep(values: readonly number[]): number {
   return Number(`${divisor}e-${decimals}`);
 }
 
-/** Looks past the noise of binary arithmetic: 0.30000000000000004 was meant to have one decimal. */
-function meantDecimals(value: number): number {
-  const rounded = Number(value.toPrecision(15));
-  return decimalsOf(Number.isFinite(rounded) && rounded === Number(value.toPrecision(12)) ? rounded : value);
-}
-
 /**
  * The decimals that suffice for three in four of some values, so that a few long ones do not make every generated
  * value long. They are never so few that rounding would leave the grid.
  */
 export function usualDecimals(values: readonly number[], step: number): number {
-  const ascending = values.map(meantDecimals).sort((a, b) => a - b);
+  const ascending = values.map((value) => decimalsOf(withoutFloatError(value) ?? value)).sort((a, b) => a - b);
   const usual = ascending[Math.floor(0.75 * ascending.length)];
   const steps = 10 ** -usual / step;
   const keepsGrid = step === 0 || Math.abs(steps - Math.round(steps)) < 1e-9 * steps;

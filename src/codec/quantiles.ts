@@ -1,6 +1,7 @@
 /** A bounded summary of a distribution of numbers, which maps values to ranks and back. */
+
 import { z } from "zod";
-import { clamp, firstAbove, sum } from "../base/arrays.js";
+import { clamp, cumulativeSums, firstAbove, sum } from "../base/arrays.js";
 import { decimalsOf, gridStep, roundTo, usualDecimals } from "./precision.js";
 
 /**
@@ -30,16 +31,8 @@ function summarise(run: Counted, step: number): Bin {
   if (low === high) return [low, high, count, 1, decimalsOf(low)];
   const mean = sum(run.map(([value, rows]) => ((value / 2 - low / 2) / (high / 2 - low / 2)) * rows)) / count;
   const bend = Number(clamp(1 / mean - 1 || 1, 0.01, 100).toPrecision(2));
-  return [
-    low,
-    high,
-    count,
-    bend,
-    usualDecimals(
-      run.map(([value]) => value),
-      step,
-    ),
-  ];
+  const values = run.map(([value]) => value);
+  return [low, high, count, bend, usualDecimals(values, step)];
 }
 
 /** A repeated extreme is often a code for "unknown": it lies on no grid, and must not be blended with its neighbours. */
@@ -97,11 +90,7 @@ export interface Quantiles {
 /** With a `step`, values lie on the grid of that spacing. Differences are halved, so that none overflows. */
 export function quantiles(bins: readonly Bin[], step: number): Quantiles {
   const total = sum(bins.map((bin) => bin[2]));
-  let below = 0;
-  const ends = bins.map((bin) => {
-    below += bin[2];
-    return below / total;
-  });
+  const ends = cumulativeSums(bins.map((bin) => bin[2])).map((below) => below / total);
   const nextLows = bins.map((_, i) => bins[i + 1]?.[0] ?? Number.POSITIVE_INFINITY);
   return {
     ranksOf(value) {

@@ -1,10 +1,12 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
+
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { RelddpmError } from "../base/error.js";
+import { MS_PER_DAY } from "../table/calendar.js";
 import { type Cell, concatCells } from "../table/column.js";
 import { sqlString } from "../table/duckdb.js";
 import { plainReader, quantityReader } from "../table/quantity.js";
-import { nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
+import { nullTest, parseBoolean, parseNumber, withoutFloatError } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { isArithmetic } from "./algebra.js";
 import type { Formula, Heading, Term, View } from "./bind.js";
@@ -31,8 +33,8 @@ function isoText(milliseconds: number, view: keyof typeof ISO_PARTS): string | n
 function exactDigits(cell: Cell): string | undefined {
   const text = String(cell).trim();
   if (EXACT.test(text)) return text;
-  const rounded = Number(Number(text).toPrecision(15));
-  return rounded === Number(rounded.toPrecision(12)) && EXACT.test(String(rounded)) ? String(rounded) : undefined;
+  const rounded = String(withoutFloatError(Number(text)));
+  return EXACT.test(rounded) ? rounded : undefined;
 }
 
 /** The digits that DuckDB's types hold. */
@@ -137,8 +139,6 @@ async function load(connection: DuckDBConnection, terms: readonly Term[], { colu
   const filler = { name: "row", type: "BOOLEAN", values: [null], codes: new Uint32Array(rowCount) };
   await loadColumns(connection, "rows", loaded.size > 0 ? [...loaded.values()] : [filler]);
 }
-
-const MS_PER_DAY = 86_400_000;
 
 function toCell(value: unknown, type: string): Cell {
   if (value instanceof Date) return value.getTime();

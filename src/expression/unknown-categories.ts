@@ -5,7 +5,14 @@ import { isMadeUp } from "../table/typed.js";
 import { type Formula, type Heading, positionsIn, type Term } from "./bind.js";
 import { nodesOf } from "./expression.js";
 
-const EQUALITIES = ["=", "<>", "in", "is", "is not"];
+/** The comparisons by one of the `operators` within a term that involve a column, each with its literals. */
+function comparisonsIn(term: Term, operators: readonly string[]) {
+  return nodesOf(term).flatMap((node) => {
+    const args = node.kind === "call" && operators.includes(node.name) ? node.args : [];
+    const column = args.find((arg) => arg.kind === "column");
+    return column ? [{ ...column, literals: args.filter((arg) => arg.kind === "literal") }] : [];
+  });
+}
 
 /** Explains the first text that a term compares a column with, and that is none of the column's values. */
 export function findUnknownCategory(
@@ -13,18 +20,12 @@ export function findUnknownCategory(
   columns: readonly Heading[],
   valuesOf: (position: number) => readonly Cell[],
 ): string | undefined {
-  for (const node of nodesOf(term)) {
-    if (node.kind !== "call" || !EQUALITIES.includes(node.name)) continue;
-    const subject = node.args.find((arg) => arg.kind === "column");
-    if (subject?.view !== "text") continue;
-    const values = valuesOf(subject.position).flatMap((cell) =>
-      cell === null || isPlaceholder(cell) ? [] : [String(cell)],
-    );
-    const stranger = node.args.find(
-      (arg) => arg.kind === "literal" && arg.type === "text" && !values.includes(arg.text),
-    );
-    if (stranger?.kind !== "literal") continue;
-    return `${quote(columns[subject.position].name)} has no value ${quote(stranger.text)}, and ${nearestNames(stranger.text, values)}`;
+  for (const { position, view, literals } of comparisonsIn(term, ["=", "<>", "in", "is", "is not"])) {
+    if (view !== "text") continue;
+    const values = valuesOf(position).flatMap((cell) => (cell === null || isPlaceholder(cell) ? [] : [String(cell)]));
+    const unknown = literals.find(({ type, text }) => type === "text" && !values.includes(text))?.text;
+    if (unknown === undefined) continue;
+    return `${quote(columns[position].name)} has no value ${quote(unknown)}, and ${nearestNames(unknown, values)}`;
   }
   return undefined;
 }
@@ -36,23 +37,18 @@ export function doubtRule(
   valuesOf: (position: number) => readonly Cell[],
 ): string | undefined {
   const isModelled = ({ schema }: Heading): boolean => !isMadeUp(schema) && schema.type !== "ignore";
-  const stranger = nodesOf(term)
+  const unknown = nodesOf(term)
     .filter((node) => positionsIn(node).every((position) => isModelled(columns[position])))
     .reduce<string | undefined>((found, node) => found ?? findUnknownCategory(node, columns, valuesOf), undefined);
-  return stranger && `the rule ${quote(sql, 200)} names an unknown value: ${stranger}`;
+  return unknown && `the rule ${quote(sql, 200)} names an unknown value: ${unknown}`;
 }
 
 /** Explains the first comparison with null, or with a column's spelling of null. No value meets one. */
 export function findNullComparison(term: Term, columns: readonly Heading[]): string | undefined {
-  for (const node of nodesOf(term)) {
-    if (node.kind !== "call" || !["=", "<>", "in"].includes(node.name)) continue;
-    const subject = node.args.find((arg) => arg.kind === "column");
-    if (!subject) continue;
-    const { name, schema } = columns[subject.position];
-    const value = node.args.find(
-      (arg) => arg.kind === "literal" && (arg.type === "null" || nullTest(schema)(arg.text)),
-    );
-    if (value?.kind !== "literal") continue;
+  for (const { position, literals } of comparisonsIn(term, ["=", "<>", "in"])) {
+    const { name, schema } = columns[position];
+    const value = literals.find(({ type, text }) => type === "null" || nullTest(schema)(text));
+    if (!value) continue;
     const spelt = value.type === "null" ? "null" : `${quote(value.text)}, which stands for null there`;
     return `compares ${quote(name)} with ${spelt}; write IS NULL or IS NOT NULL`;
   }

@@ -1,13 +1,13 @@
 /** Reduces real text to its form, as `forms.ts` spells it. */
 
+import { countBy } from "../base/arrays.js";
 import type { Fake } from "../table/column-schema.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN } from "./check-digits.js";
-import { nestedForms } from "./describe-nested.js";
 import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { findMentions, mentionIn } from "./mentions.js";
-import { parseNested } from "./nested.js";
+import { nestedForms, parseNested } from "./nested.js";
 import { EMAIL, shareOf } from "./personal.js";
 import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
 
@@ -162,10 +162,12 @@ const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
   birthDate: [/\d\d/, `${YEAR}-{01-12}-{01-28}`],
 };
 
-function countOf(texts: readonly string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
-  return counts;
+const countOf = (texts: readonly string[]): Map<string, number> => countBy(texts, (text) => [text, 1]);
+
+/** Returns a test of whether a word is in enough of the values to count as part of their pattern. */
+function commonTest(words: readonly string[], values: number, share = COMMON_WORD.share): (word: string) => boolean {
+  const uses = countOf(words);
+  return (word) => (uses.get(word) ?? 0) >= Math.max(COMMON_WORD.values, share * values);
 }
 
 const wordsIn = (text: string): string[] => [...new Set(text.match(/[\p{L}\p{M}]+/gu))];
@@ -175,22 +177,23 @@ const URL_PARTS = /^([a-z]{2,10}:\/\/)(?:[^\s/?#@]{0,200}@)?([\p{L}\d.:-]{1,200}
 function urlForms(values: readonly string[]): string[] {
   const parts = values.map((value) => (URL_PARTS.exec(value) ?? []).slice(1));
   const paths = parts.map(([, , path]) => path.slice(0, LONGEST_CODE).replace(/%[\da-f]{0,2}/gi, "x"));
-  const [hosts, words] = [countOf(parts.map(([, host]) => host)), countOf(paths.flatMap(wordsIn))];
-  const isShared = (uses = 0, share = COMMON_WORD.share): boolean =>
-    uses >= Math.max(COMMON_WORD.values, share * values.length);
+  const hosts = parts.map(([, host]) => host);
+  const [isCommonHost, isCommon] = [
+    commonTest(hosts, values.length),
+    commonTest(paths.flatMap(wordsIn), values.length, 0.9),
+  ];
   return parts.map(([scheme, host], i) => {
     const isPlain = !mentionIn(paths[i]);
-    const path = maskRuns(paths[i], (word) => (isPlain && isShared(words.get(word), 0.9) ? word : lettersForm(word)));
-    return isShared(hosts.get(host)) && /\{\w+\}/.test(path) ? scheme + host + path : `${scheme}{a8}.{domain}${path}`;
+    const path = maskRuns(paths[i], (word) => (isPlain && isCommon(word) ? word : lettersForm(word)));
+    return isCommonHost(host) && /\{\w+\}/.test(path) ? scheme + host + path : `${scheme}{a8}.{domain}${path}`;
   });
 }
 
 /** Keeps a first number that many share. */
 function ipForms(values: readonly string[]): string[] {
   const firsts = values.map((value) => value.split(".")[0]);
-  const uses = countOf(firsts);
-  const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
-  return firsts.map((first) => `${(uses.get(first) ?? 0) >= least ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
+  const isCommon = commonTest(firsts, values.length);
+  return firsts.map((first) => `${isCommon(first) ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
 }
 
 /** Keeps the first number's width and its tens. */
@@ -202,8 +205,7 @@ function durationForm(text: string): string {
 
 function codeForms(values: readonly string[]): string[] {
   const heads = values.map((value) => value.slice(0, LONGEST_CODE));
-  const uses = countOf(heads.flatMap(wordsIn));
-  const least = Math.max(COMMON_WORD.values, COMMON_WORD.share * values.length);
+  const isCommon = commonTest(heads.flatMap(wordsIn), values.length);
   const isProse = shareOf(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
   return values.map((value) => {
     if (isProse || value.length > LONGEST_CODE) return proseForm(value);
@@ -211,7 +213,7 @@ function codeForms(values: readonly string[]): string[] {
     if (/^(?=.*\d)(?=.*[a-f])[\da-f-]{16,}$/i.test(value)) {
       return value.replace(/[^-]+/g, (run) => `{${/[A-F]/.test(value) ? "X" : "x"}${run.length}}`);
     }
-    return maskRuns(value, (word) => ((uses.get(word) ?? 0) >= least ? word : lettersForm(word)));
+    return maskRuns(value, (word) => (isCommon(word) ? word : lettersForm(word)));
   });
 }
 
@@ -257,12 +259,8 @@ const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] 
 
 function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: number): string[] {
   const found = values.map((value) => kinds.findIndex(([fits]) => fits(value)));
-  const forms = kinds.map(([, describe], kind) =>
-    describe(
-      values.filter((_, i) => found[i] === kind),
-      weight,
-    ).reverse(),
-  );
+  const valuesOf = (kind: number): string[] => values.filter((_, i) => found[i] === kind);
+  const forms = kinds.map(([, describe], kind) => describe(valuesOf(kind), weight).reverse());
   return found.map((kind) => forms[kind].pop() as string);
 }
 

@@ -1,10 +1,10 @@
 /** Text that is made up from a bounded summary of real text. */
+
 import { z } from "zod";
-import { spread, sum } from "../base/arrays.js";
+import { addCount, spread } from "../base/arrays.js";
 import { Lottery, Random, type RandomKey } from "../base/random.js";
 import { countShape } from "../base/validate.js";
-import type { Cell, Tally } from "../table/column.js";
-import { commonestFirst } from "../table/column.js";
+import { type Cell, commonestFirst, type Tally, totalCount } from "../table/column.js";
 import type { ColumnSchema, Fake } from "../table/column-schema.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
@@ -12,7 +12,7 @@ import { describeTexts } from "./describe-text.js";
 import { isRigid, LONGEST_FORM, slotsOf } from "./forms.js";
 import type { IdOptions } from "./identifier.js";
 import { SOCIAL_SECURITY, shareOf } from "./personal.js";
-import { drawText, lengthOf, type Slot } from "./slots.js";
+import { DIGITS, drawText, lengthOf, type Slot } from "./slots.js";
 import { type Speller, uniqueTexts, type WeightedForm } from "./unique-text.js";
 
 const MOST_FORMS = 100;
@@ -57,10 +57,9 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPatte
   const cells = spread([...counts.keys()], DESCRIBED_VALUES);
   const values = cells.map(String);
   const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
-  for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries()) {
-    forms.set(form, (forms.get(form) ?? 0) + (counts.get(cells[i]) ?? 1));
-  }
-  const rows = sum([...counts.values()]);
+  for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries())
+    addCount(forms, form, counts.get(cells[i]));
+  const rows = totalCount(counts);
   const isChecked = (fake === "account" || fake === "nationalId") && cells.length >= 3;
   return {
     forms: commonestFirst(forms)
@@ -103,7 +102,7 @@ function checkedSpelling(
   distinct: boolean,
 ): Pick<Speller, "slotsOf" | "finish"> {
   const hasLuhn = (text: string): boolean => pattern.luhn && /^[\d -]{8,}$/.test(text) && !SOCIAL_SECURITY.test(text);
-  const open: Slot = { size: 1, spell: () => "0", shape: [{ characters: "0123456789", least: 1, most: 1 }] };
+  const open: Slot = { size: 1, spell: () => "0", shape: [{ characters: DIGITS, least: 1, most: 1 }] };
   const random = new Random("example");
   return {
     finish: (text) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),

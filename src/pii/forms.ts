@@ -5,12 +5,13 @@
  * is reserved for examples. `{01-12}` is a number in that range, as wide as its start at least, and `{Month3}` the
  * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else stands for itself.
  */
+
+import { getOrInsert } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
-import { lengthOf, literal, oneOf, type Slot } from "./slots.js";
+import { MONTHS } from "../table/date-pattern.js";
+import { DIGITS, LETTERS, lengthOf, literal, oneOf, type Slot } from "./slots.js";
 import { FEMALE_TITLE, MALE_TITLE, TITLE, vocabulary } from "./vocabulary.js";
 
-const DIGITS = "0123456789";
-const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: string]>> = {
   A: [LETTERS.toUpperCase()],
   a: [LETTERS],
@@ -24,7 +25,6 @@ const DOMAINS = ["com", "org", "net"];
 const SYMBOL = /\{(?:([AadntxX])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
 const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
 const PART = new RegExp(`${RANGE.source}|${SYMBOL.source}`, "gi");
-const MONTHS = "january february march april may june july august september october november december".split(" ");
 export const LONGEST_FORM = 20_000;
 export const LONGEST_PROSE = 9999;
 
@@ -76,9 +76,7 @@ const [SHORTEST_NAME, LONGEST_NAME] = [3, 20];
 const sharedSlots = new Map<string, Slot>();
 
 function shared(name: string, choices: () => readonly string[]): Slot {
-  const slot = sharedSlots.get(name) ?? oneOf([...new Set(choices())]);
-  sharedSlots.set(name, slot);
-  return slot;
+  return getOrInsert(sharedSlots, name, () => oneOf([...new Set(choices())]));
 }
 
 const character = (alphabet: string): Slot => shared(`[${alphabet}]`, () => [...alphabet]);
@@ -139,7 +137,9 @@ export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOp
     const cased = (words: readonly string[]): string[] => words.map((each) => inCaseOf(word, each));
     if (kind === "domain") return [literal(inCaseOf(word, "example.")), oneOf(cased(DOMAINS))];
     if (kind === "month")
-      return [oneOf([...new Set(cased(MONTHS.map((month) => month.slice(0, Number(size) || undefined))))])];
+      return [
+        oneOf([...new Set(cased(MONTHS.map((month) => month.toLowerCase().slice(0, Number(size) || undefined))))]),
+      ];
     flexible.set(place, (most) => {
       if (kind === "words") {
         const kept = Math.min(most, Number(size));

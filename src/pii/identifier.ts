@@ -1,10 +1,11 @@
 /** New identifiers in the pattern of real ones. */
+
 import { z } from "zod";
 import { firstAbove, pushTo, spread } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "../table/column.js";
-import { chain, oneOf, type Series, type Slot, shuffledTexts, without } from "./slots.js";
+import { chain, DIGITS, LETTERS, oneOf, type Series, type Slot, shuffledTexts, without } from "./slots.js";
 
 const affixShape = z.string().max(1000);
 
@@ -42,9 +43,7 @@ export type IdPattern = z.infer<typeof idPatternShape>;
 export const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/;
 export const DURATION = /^(\d{1,4})((?::[0-5]\d){1,2})(\.\d{1,9})?$/;
 
-const DIGITS = "0123456789";
-const UPPER = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-const LOWER = UPPER.toLowerCase();
+const UUID = /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i;
 /** With fewer real values than this, a character that they all share may be chance, and is not kept. */
 const ENOUGH_VALUES = 5;
 const EXAMINED_VALUES = 5000;
@@ -104,7 +103,7 @@ function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): 
   const characters = [...seen].sort();
   if (characters.length === 1 && (values >= ENOUGH_VALUES || !/[\p{L}\d]/u.test(characters[0]))) return characters[0];
   const letters = isHex ? 6 : 26;
-  const classes = [DIGITS, UPPER.slice(0, letters), LOWER.slice(0, letters)];
+  const classes = [DIGITS, LETTERS.toUpperCase().slice(0, letters), LETTERS.slice(0, letters)];
   const used = classes.filter((members) => characters.some((character) => members.includes(character))).join("");
   // A position that has shown few characters in many values, such as a UUID's variant, keeps to those.
   if (values >= 20 * used.length || used === "") return characters.join("");
@@ -127,11 +126,7 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
   const usual = [...byLayout.values()].reduce((a, b) => (b.length > a.length ? b : a));
   const isHex = usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("")));
   const alphabets = usual[0].map((_, i) => alphabetOf(new Set(usual.map((value) => value[i])), isHex, usual.length));
-  if (
-    usual.every((characters) =>
-      /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/i.test(characters.join("")),
-    )
-  ) {
+  if (usual.every((characters) => UUID.test(characters.join("")))) {
     alphabets[14] = usual[0][14];
     alphabets[19] = usual.some((characters) => /[A-F]/.test(characters.join(""))) ? "89AB" : "89ab";
   }

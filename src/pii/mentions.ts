@@ -22,9 +22,7 @@ const HOUSE = String.raw`\d{1,5}[a-zA-Z]?`;
 const PROPER = String.raw`(?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,30}|\d{1,3}(?:st|nd|rd|th)) ){1,3}`;
 const ROAD = capitalised("Street St Road Rd Avenue Ave Boulevard Blvd Parkway Pkwy Crescent");
 /** These also end phrases such as "4 Wheel Drive", so they need a longer number or more of an address. */
-const LANE = capitalised(
-  "Lane Ln Drive Dr Way Court Ct Place Pl Square Sq Terrace Close Highway Hwy Circle Trail",
-);
+const LANE = capitalised("Lane Ln Drive Dr Way Court Ct Place Pl Square Sq Terrace Close Highway Hwy Circle Trail");
 
 const isPhone = (text: string): boolean => digitsIn(text) >= 9 && !/^\+\d+\.\d+$/.test(text);
 

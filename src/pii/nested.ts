@@ -1,11 +1,14 @@
 /** Cells that hold a JSON object or list, and the fields within them. */
 
+import { getOrInsert } from "../base/arrays.js";
 import type { Fake } from "../table/column-schema.js";
 import { wordsOf } from "../table/inference/column-name.js";
+import { digitsForm, LONGEST_FORM, maskRuns } from "./forms.js";
+import { mentionIn } from "./mentions.js";
 import { recognisePersonal } from "./personal.js";
 
 /** Anything nested deeper is not looked at. */
-export const DEEPEST = 32;
+const DEEPEST = 32;
 
 export function parseNested(text: string): object | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
@@ -37,11 +40,7 @@ export function surveyFields(cells: readonly unknown[]): Field {
     }
     const entries = Object.entries(value);
     field.widest = Math.max(field.widest, entries.length);
-    for (const [key, item] of entries) {
-      const member = field.members.get(key) ?? emptyField();
-      field.members.set(key, member);
-      add(item, member, depth + 1);
-    }
+    for (const [key, item] of entries) add(item, getOrInsert(field.members, key, emptyField), depth + 1);
   };
   const root = emptyField();
   for (const cell of cells) add(cell, root, 0);
@@ -49,7 +48,7 @@ export function surveyFields(cells: readonly unknown[]): Field {
 }
 
 /** The kind of personal data that the distinct values under a key are, if any. */
-export function fakeFor(key: string, distinct: Iterable<string>): Fake | undefined {
+function fakeFor(key: string, distinct: Iterable<string>): Fake | undefined {
   const values = [...distinct].slice(0, 400).map((value) => value.slice(0, 300).trim());
   return values.length > 0 ? recognisePersonal({ words: wordsOf(key), values, variety: 1 })?.fake : undefined;
 }
@@ -59,4 +58,52 @@ export function personalWithin(field: Field, key: string): Fake | undefined {
   let fake = fakeFor(key, field.values);
   for (const [name, member] of field.members) fake ??= personalWithin(member, name);
   return fake;
+}
+
+/** An object is a map, whose keys are data, if its place has this many times more keys than any one object. */
+const MAP_KEYS = 10;
+
+type Describe = (values: readonly string[], fake: Fake | undefined) => string[];
+
+function once<T>(find: (field: Field, key: string) => T): (field: Field, key: string) => T {
+  const found = new Map<Field, T>();
+  return (field, key) => getOrInsert(found, field, () => find(field, key));
+}
+
+/** Takes parsed cells, and what describes the distinct strings of one field. */
+export function nestedForms(cells: readonly object[], describe: Describe): string[] {
+  const stringForms = once((field, key) => {
+    const values = [...field.values];
+    const forms = describe(values, fakeFor(key, values));
+    return new Map(values.map((value, i) => [value, forms[i]]));
+  });
+  const isMap = once(
+    ({ members, widest }) => members.size > MAP_KEYS * widest || fakeFor("", members.keys()) !== undefined,
+  );
+  const formOf = (value: unknown, field: Field, key: string, depth: number, mostItems: number): string => {
+    if (depth > DEEPEST) return "null";
+    if (typeof value === "string") return JSON.stringify(value && stringForms(field, key).get(value));
+    if (typeof value === "number") return JSON.stringify(value).replace(/(?<!e[+-]\d{0,2})\d+/g, digitsForm);
+    if (typeof value !== "object" || value === null) return String(value);
+    if (Array.isArray(value)) {
+      return `[${value.slice(0, mostItems).map((item) => formOf(item, field, key, depth + 1, mostItems))}]`;
+    }
+    const members = Object.entries(value).map(([name, item]) => {
+      // An escaped brace keeps a key from being read as a symbol.
+      const spelt =
+        isMap(field, key) || mentionIn(name)
+          ? JSON.stringify(maskRuns(name))
+          : JSON.stringify(name).replaceAll("{", "\\u007b");
+      return `${spelt}:${formOf(item, field.members.get(name) as Field, name, depth + 1, mostItems)}`;
+    });
+    return `{${members}}`;
+  };
+  const root = surveyFields(cells);
+  return cells.map((cell) => {
+    for (const mostItems of [Number.POSITIVE_INFINITY, 10, 1]) {
+      const form = formOf(cell, root, "", 0, mostItems);
+      if (form.length <= LONGEST_FORM) return form;
+    }
+    return Array.isArray(cell) ? "[]" : "{}";
+  });
 }

@@ -1,8 +1,7 @@
 /** Recognising personal data by a column's values and its name. */
 
 import type { Fake } from "../table/column-schema.js";
-import { anyWord, wordsOf } from "../table/inference/column-name.js";
-import { namesBirth } from "../table/inference/dates.js";
+import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 

@@ -19,8 +19,7 @@ import {
   Dictionary,
   tally,
 } from "../table/column.js";
-import type { ColumnSchema } from "../table/column-schema.js";
-import { cellShape } from "../table/column-schema.js";
+import { type ColumnSchema, cellShape } from "../table/column-schema.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
@@ -100,8 +99,9 @@ export function conceal(table: TypedTable): TypedTable {
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
 
-export function warnOfWiderIds(column: string, run: Run): void {
-  run.warn(`column ${quote(column)} has run out of values in its pattern, so new ones are longer`);
+export function warnOfWiderIds(column: string, run: Run, table?: string): void {
+  const message = `column ${quote(column)} has run out of values in its pattern, so new ones are longer`;
+  run.warn({ code: "pattern_exhausted", message, ...(table && { table }), column });
 }
 
 /** First and last names that may repeat can be real ones. */

@@ -1,13 +1,11 @@
+import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Column } from "../table/column.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
-import type { Inference } from "../table/inference/infer.js";
-import { inferValues } from "../table/inference/infer.js";
-import type { Table } from "../table/table.js";
-import { findColumn } from "../table/table.js";
-import type { TypedTable } from "../table/typed.js";
-import { isMadeUp, withSchemas } from "../table/typed.js";
+import { type Inference, inferColumn } from "../table/inference/infer.js";
+import { findColumn, type Table } from "../table/table.js";
+import { isMadeUp, type TypedTable, withSchemas } from "../table/typed.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 
 export interface InferenceOptions {
@@ -16,7 +14,8 @@ export interface InferenceOptions {
   /** A column of classes, which is never made up. */
   readonly label?: string;
   /** Told about each doubtful guess. */
-  onDoubt?(doubt: string): void;
+  onWarning?(warning: Warning): void;
+  onDoubt?(message: string): void; // ALIAS
 }
 
 /**
@@ -27,7 +26,7 @@ export function resolveColumns(
   table: Table,
   declaration: Declaration = {},
   tableName?: string,
-  { minCount = DEFAULT_MIN_COUNT, label, onDoubt }: InferenceOptions = {},
+  { minCount = DEFAULT_MIN_COUNT, label, onWarning, onDoubt }: InferenceOptions = {},
 ): Inference[] {
   const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
   const { columns, primaryKey = [], foreignKeys = [], unique = [] } = declaration;
@@ -40,16 +39,16 @@ export function resolveColumns(
   const resolve = (column: Column, position: number): Inference => {
     const declared = columns?.get(column.name) ?? {};
     if (primaryKey.length === 1 && primaryKey[0] === column.name) {
-      return { ...inferValues(column, { ...declared, type: "id" }, owner), reason: "the primary key" };
+      return { ...inferColumn(column, habits, { ...declared, type: "id" }, owner), reason: "the primary key" };
     }
     if (column.name === label && isMadeUp(declared))
-      return inferValues(column, { nulls: declared.nulls }, owner, habits);
-    const inferred = inferValues(column, declared, owner, habits);
+      return inferColumn(column, habits, { nulls: declared.nulls }, owner);
+    const inferred = inferColumn(column, habits, declared, owner);
     if (column.name === label || keys.includes(column.name)) return inferred;
     const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner, tableName });
     // Dates or amounts that could not be read are no less doubtful as text.
     const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
-    return isPlainText && inferred.doubt ? { doubt: inferred.doubt, ...screened } : screened;
+    return isPlainText && inferred.warning ? { warning: inferred.warning, ...screened } : screened;
   };
   const constrain = (column: Column, position: number): Inference => {
     const { maxLength, type, unique: isMarked } = columns?.get(column.name) ?? {};
@@ -65,7 +64,12 @@ export function resolveColumns(
     return { ...inference, schema: maxLength === undefined ? schema : { ...schema, maxLength } };
   };
   const inferences = table.columns.map(constrain);
-  for (const { doubt } of inferences) if (doubt !== undefined) onDoubt?.(doubt);
+  for (const [position, { warning }] of inferences.entries()) {
+    if (warning)
+      onWarning?.({ ...warning, ...(tableName && { table: tableName }), column: table.columns[position].name });
+    if (warning) onDoubt?.(warning.message); // ALIAS
+  }
+  for (const inference of inferences) inference.doubt = inference.warning?.message; // ALIAS
   return inferences;
 }
 
@@ -75,8 +79,6 @@ export function applySchema(
   tableName?: string,
   options?: InferenceOptions,
 ): TypedTable {
-  return withSchemas(
-    table,
-    resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema),
-  );
+  const schemas = resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema);
+  return withSchemas(table, schemas);
 }

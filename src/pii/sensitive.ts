@@ -3,10 +3,8 @@ import { countCodes, spread, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
-import type { ColumnSchema } from "../table/column-schema.js";
-import { FAKES, type Fake } from "../table/column-schema.js";
-import { anyWord, wordsOf } from "../table/inference/column-name.js";
-import { namesBirth } from "../table/inference/dates.js";
+import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
+import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { nullTest } from "../table/spelling.js";
 import { DURATION, IPV4 } from "./identifier.js";
@@ -70,32 +68,29 @@ function haveOnePattern(values: readonly string[]): boolean {
   );
 }
 
-type Finding = Pick<Inference, "reason" | "doubt">;
+const COUNTS_ROWS = "counts the rows";
 
-function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): Finding | undefined {
+/** Why a column holds identifiers, if it does. */
+function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): string | undefined {
   const { words, values, counts, variety } = profile;
   const isMany = counts.length >= ENOUGH_VALUES;
-  if (variety > 0.5 && shareOf(values, RANDOM_ID) >= 0.9) return { reason: "UUIDs or hashes" };
+  if (variety > 0.5 && shareOf(values, RANDOM_ID) >= 0.9) return "UUIDs or hashes";
   if (ID_NAME.test(words) && shareOf(values, /^\S+$/) >= 0.9) {
-    if (variety >= 0.99 && counts.length > 1) return { reason: "named as an id, and its values differ" };
-    if (!isInteger && isMany && variety > 0.5) return { reason: "named as an id, and most values differ" };
+    if (variety >= 0.99 && counts.length > 1) return "named as an id, and its values differ";
+    if (!isInteger && isMany && variety > 0.5) return "named as an id, and most values differ";
   }
   if (variety < 1 || !isMany) return undefined;
   if (!isInteger) {
     const isCode = (value: string): boolean =>
       CODE.test(value) && ![QUANTITY, DURATION, IPV4].some((other) => other.test(value));
     const areCodes = shareOf(values, isCode) >= 0.9;
-    return areCodes && haveOnePattern(values) ? { reason: "codes in one pattern that all differ" } : undefined;
+    return areCodes && haveOnePattern(values) ? "codes in one pattern that all differ" : undefined;
   }
   // A column that is named for a year holds that year's figures.
   if (TIME_OR_RANK.test(words) || /^(?:19|20)\d\d\b/.test(column.name)) return undefined;
   const isNumbering = NUMBERING_NAME.test(words);
-  if (isNumbering && haveOnePattern(values)) return { reason: "named as a numbering, and its values differ" };
-  if (!isFirst || !countsRows(column)) return undefined;
-  return {
-    reason: "counts the rows",
-    doubt: 'counts the rows, so it is taken for an id; if it is a measurement, declare it as "integer" in a schema',
-  };
+  if (isNumbering && haveOnePattern(values)) return "named as a numbering, and its values differ";
+  return isFirst && countsRows(column) ? COUNTS_ROWS : undefined;
 }
 
 /** Why a column of words is free text or codes rather than a category, if it is. */
@@ -157,6 +152,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   const { declared, isFirst, minCount, owner, tableName } = screening;
   const subject = `column ${quote(column.name)}${owner}`;
   const { type, nulls } = inferred.schema;
+  const warn = (code: string, text: string) => ({ warning: { code, message: `${subject} ${text}` } });
   const asked = (["fake", "minCount"] as const).find((field) => declared[field] !== undefined);
   if (asked && declared.type !== undefined && declared.type !== "text") {
     throw new RelddpmError(
@@ -183,22 +179,25 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     const { fake, by, doubtful } = personal;
     // "Unknown" is no phone number, but "Nil" may be a name.
     const missing = declared.nulls ?? (/name/i.test(fake) ? nulls : inferNulls([...tally(column).keys()], "text"));
-    const doubt = `${subject} may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
+    const doubt = `may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
     const schema: ColumnSchema = { type: "text", nulls: missing, fake };
     // Any words may be a name or, under such a heading, an address.
     const isOpen = /name|birth/i.test(fake) || (fake === "address" && by !== "values");
     return {
       schema: { ...schema, ...(!isOpen && keepHarmless(column, schema, minCount)) },
       reason: `${FAKES[fake]}, by its ${by}`,
-      ...(doubtful && { doubt }),
+      ...(doubtful && warn("possible_personal_data", doubt)),
     };
   }
   const id = findIdentifier(column, type === "integer", isFirst, profile);
   if (id) {
     const repeats =
       'repeats values, but new ids will all differ; to keep its real values, declare it as "category" in a schema';
-    const doubt = profile.variety < 1 ? repeats : id.doubt;
-    return { schema: { type: "id", nulls }, reason: id.reason, ...(doubt && { doubt: `${subject} ${doubt}` }) };
+    const counter =
+      'counts the rows, so it is taken for an id; if it is a measurement, declare it as "integer" in a schema';
+    const doubt =
+      profile.variety < 1 ? warn("repeated_ids", repeats) : id === COUNTS_ROWS && warn("counter_as_id", counter);
+    return { schema: { type: "id", nulls }, reason: id, ...doubt };
   }
   if (type === "integer") return inferred;
   const field = findPersonalField(profile);
@@ -208,15 +207,13 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   const mentioned = mentionIn(profile.cells.find(mentionIn) ?? null);
   if (mentioned) {
     const schema: ColumnSchema = { type: "text", nulls };
-    return {
-      schema: { ...schema, ...keepHarmless(column, schema, minCount) },
-      reason: `${FAKES[mentioned]} within its cells`,
-    };
+    const reason = `${FAKES[mentioned]} within its cells`;
+    return { schema: { ...schema, ...keepHarmless(column, schema, minCount) }, reason };
   }
   const risk = minCount > 1 && findRisk(profile);
   if (!risk) return inferred;
   const doubt =
-    `${subject} ${risk}, and generated rows and the model will hold its real values; ` +
+    `${risk}, and generated rows and the model will hold its real values; ` +
     'declare it as "text" in a schema if they identify anyone, or else as "category"';
-  return { doubt, ...inferred };
+  return { ...warn("identifying_values_kept", doubt), ...inferred };
 }

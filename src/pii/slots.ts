@@ -2,6 +2,9 @@
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 
+export const DIGITS = "0123456789";
+export const LETTERS = "abcdefghijklmnopqrstuvwxyz";
+
 /** From `least` to `most` characters, each one of `characters`. */
 export interface Segment {
   readonly characters: string;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { RelddpmError } from "../base/error.js";
-import { byName, explainIssue } from "../base/validate.js";
-import type { Declaration } from "./schema.js";
-import { declarationShape, SCHEMA_VERSION } from "./schema.js";
+import type { Warning } from "../base/run.js";
+import { byName, validate } from "../base/validate.js";
+import { type Declaration, declarationShape, SCHEMA_VERSION } from "./schema.js";
 import { isSdvMetadata, parseSdvMetadata } from "./sdv-metadata.js";
 
 const versionShape = { version: z.int().min(1).optional() };
@@ -11,7 +11,10 @@ const versionShape = { version: z.int().min(1).optional() };
  * Checks the form of a schema, or of SDV's metadata, and warns of what has no counterpart in that. A schema that is just one
  * table's object yields that table under the name "".
  */
-export function parseSchema(schema: unknown, warn: (message: string) => void = () => {}): Map<string, Declaration> {
+export function parseDeclarations(
+  schema: unknown,
+  warn: (warning: Warning) => void = () => {},
+): Map<string, Declaration> {
   if (isSdvMetadata(schema)) return parseSdvMetadata(schema, warn);
   const { version, tables } = Object(schema) as { version?: unknown; tables?: unknown };
   if (typeof version === "number" && version > SCHEMA_VERSION) {
@@ -24,7 +27,9 @@ export function parseSchema(schema: unknown, warn: (message: string) => void = (
     tables === undefined
       ? declarationShape.extend(versionShape).transform((table) => new Map([["", table]]))
       : z.strictObject({ tables: byName(declarationShape), ...versionShape }).transform((whole) => whole.tables);
-  const parsed = shape.safeParse(schema);
-  if (!parsed.success) throw new RelddpmError("invalid_schema", `the schema is invalid: ${explainIssue(parsed.error)}`);
-  return parsed.data;
+  return validate(shape, schema, "invalid_schema", "the schema");
 }
+
+// ALIAS
+export const parseSchema = (schema: unknown, warn?: (message: string) => void): Map<string, Declaration> =>
+  parseDeclarations(schema, ({ message }) => warn?.(message));

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { byName, namesShape } from "../base/validate.js";
-import type { ColumnSchema } from "../table/column-schema.js";
-import { columnSchemaShape } from "../table/column-schema.js";
+import { type ColumnSchema, columnSchemaShape } from "../table/column-schema.js";
 
 export const SCHEMA_VERSION = 1;
 
@@ -46,7 +45,7 @@ export type Declaration = z.output<typeof declarationShape> & {
   inferred?: { primaryKey: boolean; foreignKeys: boolean };
 };
 
-/** The inverse of `parseSchema`, as the text of a file. */
+/** The inverse of `parseDeclarations`, as the text of a file. */
 export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {
   const single = (names?: readonly string[]): unknown => (names?.length === 1 ? names[0] : names);
   const tables = [...declarations].map(([name, { primaryKey, foreignKeys, unique, rules, columns }]) => [

@@ -1,8 +1,10 @@
 /** Reads the metadata JSON of the Synthetic Data Vault (SDV), version 1, as a schema. */
+
 import { z } from "zod";
 import { RelddpmError } from "../base/error.js";
+import type { Warning } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
-import { byName, explainIssue, namesShape } from "../base/validate.js";
+import { byName, namesShape, validate } from "../base/validate.js";
 import type { ColumnSchema, ColumnType, Fake } from "../table/column-schema.js";
 import { parseDatePattern } from "../table/date-pattern.js";
 import type { Declaration } from "./schema.js";
@@ -74,15 +76,22 @@ function toDatePattern(format: string): string | undefined {
   return parseDatePattern(whole) && whole;
 }
 
-type Warn = (message: string) => void;
+type Warn = (warning: Warning) => void;
 
-function toColumn(column: z.output<typeof columnShape>, subject: string, warn: Warn): Partial<ColumnSchema> {
+function toColumn(
+  column: z.output<typeof columnShape>,
+  subject: string,
+  warn: (code: string, message: string) => void,
+): Partial<ColumnSchema> {
   const { sdtype, pii, datetime_format: format, computer_representation: representation } = column;
   if (sdtype === "numerical") return { type: /^U?Int/.test(representation ?? "") ? "integer" : "number" };
   if (sdtype === "datetime") {
     const pattern = format ? toDatePattern(format) : undefined;
     if (format && !pattern)
-      warn(`the datetime_format ${quote(format)} of ${subject} is not understood, so it is inferred`);
+      warn(
+        "sdv_unknown_format",
+        `the datetime_format ${quote(format)} of ${subject} is not understood, so it is inferred`,
+      );
     return pattern ? { format: pattern } : { type: "datetime" };
   }
   const [type, fake] = [TYPES.get(sdtype), FAKES.get(sdtype)];
@@ -93,7 +102,7 @@ function toColumn(column: z.output<typeof columnShape>, subject: string, warn: W
   const outcome = isCoordinate
     ? "it is modelled as a number"
     : 'its values are made up in their pattern; set "pii" to false to keep the real ones';
-  warn(`the sdtype ${quote(sdtype)} of ${subject} has no counterpart, so ${outcome}`);
+  warn("sdv_unknown_type", `the sdtype ${quote(sdtype)} of ${subject} has no counterpart, so ${outcome}`);
   return { type: isCoordinate ? "number" : "text" };
 }
 
@@ -104,13 +113,18 @@ function toDeclaration(
   warn: Warn,
 ): Declaration {
   const owner = name === "" ? "" : ` of table ${quote(name)}`;
+  const place = name === "" ? {} : { table: name };
   for (const field of ["sequence_key", "sequence_index", "column_relationships", "constraints"] as const) {
-    if ([table[field] ?? []].flat().length > 0) warn(`the SDV metadata's ${quote(field)}${owner} is not used`);
+    if ([table[field] ?? []].flat().length === 0) continue;
+    warn({ code: "sdv_unused_field", message: `the SDV metadata's ${quote(field)}${owner} is not used`, ...place });
   }
   const keys = [...(table.primary_key ?? []), ...(foreignKeys ?? []).flatMap((key) => key.columns)];
   const columns = [...(table.columns ?? [])]
     .filter(([column]) => !keys.includes(column))
-    .map(([column, about]) => [column, toColumn(about, `column ${quote(column)}${owner}`, warn)] as const);
+    .map(([column, about]) => {
+      const warnOfColumn = (code: string, message: string): void => warn({ code, message, ...place, column });
+      return [column, toColumn(about, `column ${quote(column)}${owner}`, warnOfColumn)] as const;
+    });
   return {
     ...(table.primary_key && { primaryKey: table.primary_key }),
     ...(foreignKeys && { foreignKeys }),
@@ -129,11 +143,8 @@ export function isSdvMetadata(schema: unknown): boolean {
   );
 }
 
-function check<Shape extends z.ZodType>(shape: Shape, metadata: unknown): z.output<Shape> {
-  const parsed = shape.safeParse(metadata);
-  if (parsed.success) return parsed.data;
-  throw new RelddpmError("invalid_schema", `the SDV metadata is invalid: ${explainIssue(parsed.error)}`);
-}
+const check = <Shape extends z.ZodType>(shape: Shape, metadata: unknown): z.output<Shape> =>
+  validate(shape, metadata, "invalid_schema", "the SDV metadata");
 
 /** The metadata of a single table yields it under the name "". */
 export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Declaration> {

@@ -3,6 +3,7 @@
 export const NANOS_PER_SECOND = 1e9;
 export const NANOS_PER_HOUR = 3600 * NANOS_PER_SECOND;
 export const NANOS_PER_DAY = 24 * NANOS_PER_HOUR;
+export const MS_PER_DAY = NANOS_PER_DAY / 1e6;
 export const DAYS_PER_YEAR = 365.2425;
 
 export interface CalendarDate {

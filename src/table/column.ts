@@ -1,4 +1,4 @@
-import { countCodes, weighCodes } from "../base/arrays.js";
+import { countCodes, sum, weighCodes } from "../base/arrays.js";
 import type { ColumnSchema } from "./column-schema.js";
 import type { Origin } from "./origin.js";
 
@@ -103,6 +103,10 @@ export function mapCells(column: Cells, toNumber: (cell: Cell) => number): Float
 function compareCells(a: Cell, b: Cell): number {
   if (typeof a !== typeof b) return typeof a < typeof b ? -1 : 1;
   return (a ?? 0) < (b ?? 0) ? -1 : 1;
+}
+
+export function totalCount(counts: Tally): number {
+  return sum([...counts.values()]);
 }
 
 /** Ties are settled by the cells, which keeps the order of the training rows out of the model. */

@@ -1,5 +1,5 @@
 /** Patterns such as `DD/MM/YYYY HH:mm`, by which dates and times are read and written. */
-import { dateOf, dayOf, daysInMonth, NANOS_PER_DAY, NANOS_PER_SECOND, weekdayOf } from "./calendar.js";
+import { dateOf, dayOf, daysInMonth, MS_PER_DAY, NANOS_PER_SECOND, weekdayOf } from "./calendar.js";
 import type { Cell } from "./column.js";
 
 /** What the calendar and the clock on the wall show. */
@@ -180,7 +180,7 @@ export function readMoment(cell: Cell, pattern: DatePattern): Moment | undefined
 export function millisecondsOf({ day, time, zone }: Moment): number {
   const offset = zone.length > 1 ? /([+-])(\d\d):?(\d\d)?/.exec(zone) : null;
   const minutes = offset ? Number(`${offset[1]}1`) * (60 * Number(offset[2]) + Number(offset[3] ?? 0)) : 0;
-  return day * (NANOS_PER_DAY / 1e6) - 60_000 * minutes + time / 1e6;
+  return day * MS_PER_DAY - 60_000 * minutes + time / 1e6;
 }
 
 function spellName(name: string, symbol: string): string {

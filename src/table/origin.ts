@@ -1,7 +1,8 @@
 import { z } from "zod";
 
 /** What a value is to a format that has types. `json` is a list or an object, as JSON text. */
-export type Kind = "text" | "number" | "boolean" | "date" | "time" | "timestamp" | "timestamptz" | "json";
+const KINDS = ["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json"] as const;
+export type Kind = (typeof KINDS)[number];
 
 /** DuckDB's names of the types that Parquet keeps, by their kind. */
 const SQL_TYPES: readonly (readonly [Kind, RegExp])[] = [
@@ -24,7 +25,7 @@ export function kindOfSqlType(type: string): Kind | undefined {
 /** The type that a column had in its file. A table and its model carry this along, so that output has it too. */
 export const originShape = z.strictObject({
   /** In a `mixed` column, each cell's JavaScript type is its kind. */
-  kind: z.enum(["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json", "mixed"]),
+  kind: z.enum([...KINDS, "mixed"]),
   /** In Parquet. */
   sqlType: z
     .string()

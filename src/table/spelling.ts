@@ -27,6 +27,12 @@ export function survivesAsDouble(cell: Cell): boolean {
   return /[.e]/i.test(cell) ? significantDigits(cell) <= 17 : Number.isSafeInteger(value);
 }
 
+/** Rounds off the error of binary arithmetic: 0.30000000000000004 gives 0.3. Undefined if over 12 digits remain. */
+export function withoutFloatError(value: number): number | undefined {
+  const rounded = Number(value.toPrecision(15));
+  return Number.isFinite(rounded) && rounded === Number(rounded.toPrecision(12)) ? rounded : undefined;
+}
+
 /** The usual words for true and false, in any case. */
 export const BOOLEAN_WORDS: readonly (readonly [string, string])[] = [
   ["true", "false"],

@@ -1,5 +1,4 @@
-import type { Cell, Column } from "./column.js";
-import { tally } from "./column.js";
+import { type Cell, type Column, tally } from "./column.js";
 import type { ColumnSchema } from "./column-schema.js";
 import { nullTest } from "./spelling.js";
 import { Table } from "./table.js";

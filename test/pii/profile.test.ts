@@ -1,6 +1,7 @@
-/** From a column with no schema to the values that stand in for it. */
+/** From a column with no schema to its fake values. */
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
+import type { Warning } from "../../src/base/run.js";
 import { keptText } from "../../src/evaluate/frame.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
 import { conceal, fakeSpecShape, fakesByRow, fitFakeColumn, keptBy } from "../../src/pii/placeholders.js";
@@ -19,13 +20,14 @@ function draw(make: Make, count: number, repeats = 1): string[] {
 }
 
 function screen(name: string, cells: string[], declared: Partial<ColumnSchema> = {}) {
-  const doubts: string[] = [];
+  const warnings: Warning[] = [];
   const declaration = { columns: new Map([[name, declared]]) };
-  const table = applySchema(textTable({ [name]: cells }), declaration, undefined, { onDoubt: (d) => doubts.push(d) });
-  return { table, column: table.columns[0], doubts };
+  const onWarning = (warning: Warning): number => warnings.push(warning);
+  const table = applySchema(textTable({ [name]: cells }), declaration, undefined, { onWarning });
+  return { table, column: table.columns[0], warnings };
 }
 
-function standIn(name: string, cells: string[], declared?: Partial<ColumnSchema>) {
+function fitFakes(name: string, cells: string[], declared?: Partial<ColumnSchema>) {
   const { table, column } = screen(name, cells, declared);
   const spec = fakeSpecShape.parse(fitFakeColumn(column, 0));
   const inRow = fakesByRow(spec, column, [1]);
@@ -40,7 +42,7 @@ function standIn(name: string, cells: string[], declared?: Partial<ColumnSchema>
 
 const person = (r: Random): string => `${word(r)} ${word(r)}`;
 const email = (r: Random): string => `${word(r)}@Zoqudafi.de`;
-const misfits = (made: string[], form: RegExp): string[] => made.filter((cell) => !form.test(cell));
+const mismatches = (made: string[], form: RegExp): string[] => made.filter((cell) => !form.test(cell));
 /** One of the words that `word` makes. */
 const REAL_WORD = /(?:[bdfgkqvxz][aeiou]){4}/i;
 
@@ -53,11 +55,11 @@ test.each<[Make, RegExp]>([
 ])("a frequent cell with a personal value in it is made up, and the harmless ones are kept (%#)", (make, form) => {
   const cells = [...draw(make, 8, 20), ...draw(() => "web", 1, 40)];
   for (const declared of [{}, { minCount: 1 }]) {
-    const { column, kept, held, made } = standIn("x", cells, declared);
+    const { column, kept, held, made } = fitFakes("x", cells, declared);
     expect([kept, [...keptText(column)]]).toEqual([["web"], ["web"]]);
     expect(held).not.toMatch(REAL_WORD);
     expect(held).not.toMatch(/\d{6}/);
-    expect(misfits(made, form)).toEqual([]);
+    expect(mismatches(made, form)).toEqual([]);
   }
   const { column } = screen("x", cells, { type: "category" });
   expect(findLevels(column, column).map(({ label }) => label)).toEqual(["web", "other"]);
@@ -65,9 +67,9 @@ test.each<[Make, RegExp]>([
 
 test("a column of fakes keeps its frequent harmless values, but no names and no numbers", () => {
   const emails = draw(email, 10, 6);
-  const beside = (others: string[]) => standIn("login", [...emails, ...draw((_, i) => others[i], others.length, 50)]);
+  const beside = (others: string[]) => fitFakes("login", [...emails, ...draw((_, i) => others[i], others.length, 50)]);
   expect(beside(["guest", "web", "5550100"]).kept).toEqual(["guest", "web"]);
-  expect(misfits(beside(["guest"]).made, /@example\./)).toEqual([]);
+  expect(mismatches(beside(["guest"]).made, /@example\./)).toEqual([]);
   expect(beside(["Mary Smith", "John Brown", "Alice Jones"]).kept).toEqual([]);
 });
 
@@ -82,10 +84,10 @@ test.each<[string, Make, RegExp]>([
   ],
 ])("%s is made up where it is not read as dates (%#)", (name, make, form) => {
   const cells = draw(make, 18, 6);
-  const { column, held, made } = standIn(name, cells);
+  const { column, held, made } = fitFakes(name, cells);
   expect(column.schema.fake).toBe("birthDate");
   expect(cells.filter((cell) => held.includes(cell))).toEqual([]);
-  expect(misfits(made, form)).toEqual([]);
+  expect(mismatches(made, form)).toEqual([]);
 });
 
 test.each([
@@ -106,12 +108,19 @@ test.each(["sales_rep", "service_charge_payer", "total", "store_manager", "Anspr
 );
 
 test.each([
-  ["Name", draw(word, 8, 6), /may hold people's names/],
-  ["Mitarbeiter", draw(person, 4, 6), /may hold people's names/],
-  ["x", draw(word, 17), /differs in most rows/],
-  ["Animal ID", draw((_, row) => `N${row % 40}A`, 60), /repeats values/],
-])("%s gets a warning", (name, cells, doubt) => {
-  expect(screen(name, cells).doubts).toEqual([expect.stringMatching(doubt)]);
+  ["Name", draw(word, 8, 6), "identifying_values_kept", /may hold people's names/],
+  ["Mitarbeiter", draw(person, 4, 6), "identifying_values_kept", /may hold people's names/],
+  ["contact", draw(person, 8), "possible_personal_data", /so it is faked/],
+  ["x", draw(word, 17), "identifying_values_kept", /differs in most rows/],
+  ["Animal ID", draw((_, row) => `N${row % 40}A`, 60), "repeated_ids", /repeats values/],
+  ["n", draw((_, row) => `${row}`, 30), "counter_as_id", /counts the rows/],
+  ["day", ["03/04/2024", "05/06/2024"], "ambiguous_date_order", /month first/],
+  ["day", ["20240131", "20240201"], "digits_read_as_dates", /read as dates/],
+  ["sum", ["1,234", "12"], "ambiguous_decimal_mark", /decimal point/],
+  ["sum", [...draw((_, row) => `${row}.5`, 30), "oops"], "invalid_cells", /"oops"/],
+  ["day", draw((_, row) => `${1 + row}. März 2024`, 25, 6), "unreadable_format", /look like dates/],
+])("%s gets a warning with its code and column (%#)", (column, cells, code, message) => {
+  expect(screen(column, cells).warnings).toEqual([{ code, column, message: expect.stringMatching(message) }]);
 });
 
 test.each([4, 200])("JSON with %i different values stays JSON with its keys", (count) => {
@@ -121,7 +130,7 @@ test.each([4, 200])("JSON with %i different values stays JSON with its keys", (c
       "{a1}": [r.below(9) / 8, `"${word(r)}\\`],
       ok: true,
     });
-  const { held, made } = standIn("x", draw(make, count, 10));
+  const { held, made } = fitFakes("x", draw(make, count, 10));
   expect(held).not.toMatch(REAL_WORD);
   const [text, number] = [expect.any(String), expect.any(Number)];
   for (const cell of made) {
@@ -131,8 +140,8 @@ test.each([4, 200])("JSON with %i different values stays JSON with its keys", (c
 
 test("keys that are data are made up, and JSON that runs out of values stays JSON", () => {
   const keyed = draw((r) => `{"${word(r)}":1}`, 150);
-  expect(standIn("x", keyed).held).not.toMatch(REAL_WORD);
-  expect(misfits(standIn("x", ["[1]", "[2]"], { type: "text" }).made, /^\[\d\]$/)).toEqual([]);
+  expect(fitFakes("x", keyed).held).not.toMatch(REAL_WORD);
+  expect(mismatches(fitFakes("x", ["[1]", "[2]"], { type: "text" }).made, /^\[\d\]$/)).toEqual([]);
 });
 
 const OCTETS = /^\d{2,3}(?:\.(?:25[0-5]|2[0-4]\d|1?\d?\d)){3}$/;
@@ -147,8 +156,8 @@ test.each<[string, Make, string, RegExp]>([
   ["card_number", (r) => `4${digits(r, 15)}.0`, "card", /^4\d{15}\.0$/],
   ["Telefonnummer", (r) => `089/${digits(r, 6)}`, "phone", /^0\d\d\/\d{6}$/],
 ])("%s keeps its pattern (%#)", (name, make, kind, form) => {
-  const { column, held, made } = standIn(name, draw(make, 150));
+  const { column, held, made } = fitFakes(name, draw(make, 150));
   expect(column.schema.fake ?? column.schema.type).toBe(kind);
   expect(held).not.toMatch(REAL_WORD);
-  expect(misfits(made, form)).toEqual([]);
+  expect(mismatches(made, form)).toEqual([]);
 });

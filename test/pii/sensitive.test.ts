@@ -109,6 +109,6 @@ test.each([
   ["place", draw(word), "category", /"place" differs in most rows.*"text"/],
 ])("a doubtful guess about %j is told", (name, cells, kind, message) => {
   const doubts: string[] = [];
-  expect(kindOf(infer(name, cells, undefined, { onDoubt: (doubt) => doubts.push(doubt) }))).toBe(kind);
+  expect(kindOf(infer(name, cells, undefined, { onWarning: (warning) => doubts.push(warning.message) }))).toBe(kind);
   expect(doubts).toEqual([expect.stringMatching(message)]);
 });

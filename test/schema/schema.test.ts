@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applySchema } from "../../src/pii/profile.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseDeclarations } from "../../src/schema/parse.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
@@ -15,7 +15,7 @@ const TABLE = textTable({
 });
 
 function resolve(schema: unknown): Map<string, ColumnSchema> {
-  const [declaration] = parseSchema(schema).values();
+  const [declaration] = parseDeclarations(schema).values();
   return new Map(applySchema(TABLE, declaration).columns.map((column) => [column.name, column.schema]));
 }
 

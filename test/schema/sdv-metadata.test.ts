@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applySchema } from "../../src/pii/profile.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseDeclarations } from "../../src/schema/parse.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
 
@@ -18,8 +18,8 @@ const stay = {
 
 test.each(["V1", "MULTI_TABLE_V1", undefined])("the keys of version %s are read", (version) => {
   const metadata = { METADATA_SPEC_VERSION: version, tables: { hotels, guests }, relationships: [stay] };
-  expect(parseSchema(JSON.parse(JSON.stringify(metadata)))).toEqual(
-    parseSchema({
+  expect(parseDeclarations(JSON.parse(JSON.stringify(metadata)))).toEqual(
+    parseDeclarations({
       tables: {
         hotels: { primaryKey: "id", foreignKeys: [], columns: {} },
         guests: {
@@ -48,7 +48,7 @@ test.each<[object, string, object, RegExp?]>([
 ])("%j of a single table", (x, cell, expected, warning) => {
   const warnings: string[] = [];
   const metadata = { METADATA_SPEC_VERSION: "SINGLE_TABLE_V1", columns: { x }, column_relationships: [] };
-  const declaration = parseSchema(metadata, (message) => warnings.push(message)).get("");
+  const declaration = parseDeclarations(metadata, ({ message }) => warnings.push(message)).get("");
   expect(applySchema(textTable({ x: [cell] }), declaration).columns[0].schema).toMatchObject(expected);
   expect(warnings).toEqual(warning ? [expect.stringMatching(warning)] : []);
 });
@@ -58,7 +58,18 @@ test.each([
   [{ ...stay, parent_primary_key: "code" }, /"code" of table "hotels", which is not its primary key/],
   [{ ...stay, child_foreign_key: 1 }, /SDV metadata is invalid: at relationships.0.child_foreign_key/],
 ])("the relationship %j is refused", (relationship, message) => {
-  expect(() => parseSchema({ tables: { hotels, guests }, relationships: [relationship] })).toThrow(
+  expect(() => parseDeclarations({ tables: { hotels, guests }, relationships: [relationship] })).toThrow(
     expect.objectContaining(failure("invalid_schema", message)),
   );
+});
+
+test("a warning has a code, and names its table and column", () => {
+  const columns = { iso: { sdtype: "country_code" }, at: { sdtype: "datetime", datetime_format: "%j" } };
+  const warnings: object[] = [];
+  parseDeclarations({ tables: { t: { columns, sequence_key: "iso" } } }, ({ message, ...rest }) => warnings.push(rest));
+  expect(warnings).toEqual([
+    { code: "sdv_unused_field", table: "t" },
+    { code: "sdv_unknown_type", table: "t", column: "iso" },
+    { code: "sdv_unknown_format", table: "t", column: "at" },
+  ]);
 });

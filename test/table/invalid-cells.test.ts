@@ -57,7 +57,7 @@ test.each([
   [AMOUNTS.map((cell, i) => "$€£"[i % 3] + cell), /like amounts.*one notation/],
 ])("dates and amounts that have no reading are doubted", (cells, doubt) => {
   const [inference] = resolveColumns(textTable({ x: [...cells, cells[0]] }));
-  expect(inference).toMatchObject({ schema: { type: "text" }, doubt: expect.stringMatching(doubt) });
+  expect(inference).toMatchObject({ schema: { type: "text" }, warning: { message: expect.stringMatching(doubt) } });
 });
 
 test.each<[string[], string | undefined]>([

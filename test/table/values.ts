@@ -2,7 +2,7 @@ import { buildCells, type Cell, type Column } from "../../src/table/column.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { DEFAULT_DIALECT, type Dialect } from "../../src/table/dialect.js";
 import { formatHintsOf } from "../../src/table/inference/format-hints.js";
-import { type Inference, inferValues } from "../../src/table/inference/infer.js";
+import { type Inference, inferColumn } from "../../src/table/inference/infer.js";
 
 const columnOf = (cells: readonly Cell[]): Column => ({
   name: "x",
@@ -10,12 +10,13 @@ const columnOf = (cells: readonly Cell[]): Column => ({
   ...buildCells(cells.length, (row) => cells[row]),
 });
 
-/** Infers one column of a file that has the given separator, and another column `beside` it. */
+/** Infers one column of a file that has the given separator, and another column `beside` it. `doubt` is the warning's text. */
 export function infer(
   cells: readonly Cell[],
   declared: Partial<ColumnSchema> = {},
   { separator = ",", beside = [] }: { separator?: Dialect["separator"]; beside?: Cell[] } = {},
-): Inference {
+): Inference & { doubt?: string } {
   const columns = [columnOf(cells), columnOf(beside)];
-  return inferValues(columns[0], declared, "", formatHintsOf(columns, { ...DEFAULT_DIALECT, separator }));
+  const inference = inferColumn(columns[0], formatHintsOf(columns, { ...DEFAULT_DIALECT, separator }), declared);
+  return { ...inference, doubt: inference.warning?.message };
 }

@@ -5,7 +5,7 @@ import { RelddpmError } from "../../base/error.js";
 import type { Measure } from "../../table/coded-batch.js";
 import { buildCells, type Cell, type Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
-import { inferValues } from "../../table/inference/infer.js";
+import { inferColumn } from "../../table/inference/infer.js";
 import { dateFormatOf, isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 
@@ -35,7 +35,8 @@ export function measureOf(
   const some = spread(all, EXAMINED_CELLS);
   let schema: ColumnSchema;
   try {
-    ({ schema } = inferValues({ name, storage, origin, ...buildCells(some.length, (i) => some[i]) }, declared, ""));
+    const column = { name, storage, origin, ...buildCells(some.length, (i) => some[i]) };
+    ({ schema } = inferColumn(column, undefined, declared));
   } catch (error) {
     // A declaration that does not fit is reported when the types are settled.
     if (error instanceof RelddpmError) return undefined;

@@ -20,11 +20,6 @@ function rowsFor({ rows }: TrainingSampleOptions, columns: number): number {
   return rows ?? Math.max(FEWEST_ROWS, Math.min(USUAL_ROWS, Math.floor(USUAL_CELLS / columns)));
 }
 
-/** The most rows that a table may have and be held whole, however few its columns. */
-export function mostHeld(options: TrainingSampleOptions): number {
-  return 2 * rowsFor(options, 1);
-}
-
 /** Undefined if the table is small after all, or needs the careful reader, which also explains any fault. */
 async function skimmed(source: Source, options: TrainingSampleOptions, run: Run): Promise<LoadedRows | undefined> {
   const fastScan = await source.fastScan?.((columns) => 2 * rowsFor(options, columns), run);
@@ -56,7 +51,8 @@ export async function takeTrainingSample(
   if (quick) return quick;
   const held: Table[] = [];
   let [heldRows, sampler]: [number, WeightedSampler | undefined] = [0, undefined];
-  for await (const batch of source.batches(run, mostHeld(options))) {
+  // A table of one column is held whole up to the most rows.
+  for await (const batch of source.batches(run, 2 * rowsFor(options, 1))) {
     held.push(batch);
     heldRows += batch.rowCount;
     const rows = rowsFor(options, batch.columns.length);

@@ -15,3 +15,10 @@ export function anyWord(words: string): RegExp {
   const choices = words.trim().split(/\s+/).join("|").replaceAll("_", " ?");
   return new RegExp(`(?<!\\p{L})(?:${choices})(?!\\p{L})`, "iu");
 }
+
+const BIRTH =
+  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+
+export function namesBirth(columnName: string): boolean {
+  return BIRTH.test(wordsOf(columnName));
+}

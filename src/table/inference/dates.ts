@@ -1,4 +1,5 @@
 /** Works out the pattern in which the cells of a column spell dates or times. */
+
 import { dateOf } from "../calendar.js";
 import type { Cell } from "../column.js";
 import {
@@ -12,14 +13,7 @@ import {
   WEEKDAYS,
   ZONE,
 } from "../date-pattern.js";
-import { wordsOf } from "./column-name.js";
-
-const BIRTH =
-  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
-
-export function namesBirth(columnName: string): boolean {
-  return BIRTH.test(wordsOf(columnName));
-}
+import { bestFitting } from "./invalid-cells.js";
 
 const LONGEST_DATE = 60;
 const CLOCK = new RegExp(
@@ -138,7 +132,7 @@ export interface DateReading {
   readonly format: string;
   readonly type: DatePattern["type"];
   /** The cells that do not fit. */
-  readonly words: readonly Cell[];
+  readonly invalid: readonly Cell[];
   /** Whether all dates are the first of a month. */
   readonly isMonthly: boolean;
 }
@@ -166,7 +160,7 @@ function tryPattern(
   const seen = tokens.map(() => new Set<string>());
   /** The lengths of the texts that have two spaces before them. */
   const spaced = tokens.map(() => new Set<number>());
-  const words: Cell[] = [];
+  const invalid: Cell[] = [];
   // Any eight digits with a small fifth and seventh are a date of some year.
   const isPlausible = (year: number): boolean => (year >= 1900 && year < 2100) || year === 9999;
   const needsPlausibleYear = /^YYYYMM/.test(draft) ? !isDeclared : draft === "YYYY-MM";
@@ -174,7 +168,7 @@ function tryPattern(
     const match = matchPattern(cell, pattern);
     const moment = match ? momentOf(match, pattern) : readMoment(cell, pattern);
     if (!moment || (needsPlausibleYear && !isPlausible(dateOf(moment.day).year))) {
-      if (words.push(cell) > mostWords) return undefined;
+      if (invalid.push(cell) > mostWords) return undefined;
     } else if (match) {
       if (match[0].includes("  ")) noteSpaces(match, spaced);
       for (let i = 0; i < tokens.length; i++) {
@@ -199,7 +193,7 @@ function tryPattern(
   return {
     format: symbols.join("") + pattern.after + centurySuffix(textsOf("shortYear").map(Number)),
     type: pattern.type,
-    words,
+    invalid,
     isMonthly: textsOf("date").every((text) => Number(text) === 1),
   };
 }
@@ -228,9 +222,8 @@ export function findDateReadings(
     } else if (++failures > mostWords) return [];
   }
   for (const drafts of sketches) {
-    const readings = drafts.flatMap((draft) => tryPattern(draft, cells, mostWords, declared !== undefined) ?? []);
-    const fewest = Math.min(...readings.map(({ words }) => words.length));
-    if (readings.length > 0) return readings.filter(({ words }) => words.length === fewest);
+    const best = bestFitting(drafts.map((draft) => tryPattern(draft, cells, mostWords, declared !== undefined)));
+    if (best.length > 0) return best;
   }
   return [];
 }

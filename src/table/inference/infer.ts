@@ -1,8 +1,10 @@
 /** Works out a column's type, its format and its spellings of null from its cells. */
+
 import { countCodes, spread } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
+import type { Warning } from "../../base/run.js";
 import { counted, quote, quoteAll } from "../../base/text.js";
-import { type Cell, type Column, tally } from "../column.js";
+import { type Cell, type Column, tally, totalCount } from "../column.js";
 import type { ColumnSchema, ColumnType } from "../column-schema.js";
 import { type DatePattern, matchPattern, parseDatePattern } from "../date-pattern.js";
 import { parseNotation, splitNumber } from "../notation.js";
@@ -10,7 +12,7 @@ import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "
 import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../spelling.js";
 import { type DateReading, findDateReadings } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
-import { describeInvalidCells, findInvalidCells, rowsOf } from "./invalid-cells.js";
+import { findInvalidCells, invalidCellsWarning } from "./invalid-cells.js";
 import { findNumberReadings } from "./numbers.js";
 
 /** Spellings that mean "missing" in any column. */
@@ -21,7 +23,7 @@ const NULL_AMONG_NUMBERS =
 /** A column of many numbers or dates may hold this many different words, such as "trace" or "open", in any number of rows. */
 const MOST_WORDS = 3;
 const MANY_NUMBERS = 20;
-/** More misfits than that must leave most rows to fit, and this share at most to those that are not frequent words. */
+/** More invalid than that must leave most rows to fit, and this share at most to those that are not frequent words. */
 const MOST_STRAYS = 1 / 3;
 /** Whole numbers among other things may well be codes. */
 const MOST_STRAYS_AMONG_INTEGERS = 0.1;
@@ -39,7 +41,8 @@ export interface Inference {
   /** Why the column has this type, in words for people. */
   reason: string;
   /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
-  doubt?: string;
+  warning?: Warning;
+  doubt?: string; // ALIAS
 }
 
 interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "format"> {
@@ -48,8 +51,14 @@ interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "
 }
 
 const text = (cell: Cell): string => String(cell).trim();
-const beside = (words: readonly Cell[]): string => (words.length > 0 ? `, beside ${quoteAll(words, MOST_WORDS)}` : "");
-const remedy = (format: string): string => `otherwise set its "format" to ${quote(format)} in a schema`;
+const beside = (invalid: readonly Cell[]): string =>
+  invalid.length > 0 ? `, beside ${quoteAll(invalid, MOST_WORDS)}` : "";
+
+/** The warning for cells that fit two formats equally well. */
+function ambiguity(code: string, assumption: string, other: string): Warning {
+  const remedy = `otherwise set its "format" to ${quote(other)} in a schema`;
+  return { code, message: `${assumption}, which no row settles; ${remedy}` };
+}
 
 /** "NA" is Namibia or North America where the other values are two capitals as well. */
 function holdsTwoCapitals(cells: readonly Cell[]): boolean {
@@ -87,22 +96,21 @@ function guessDates(
   if (readings.length === 0) return undefined;
   const isMonthFirst = (format: string): boolean => /^[^DY]*M+\W+D/.test(format);
   const isLikely = ({ format }: DateReading): boolean => isMonthFirst(format) && !habits.dayFirst(format);
-  const { type, format, words } = readings.find(({ isMonthly }) => isMonthly) ?? readings.find(isLikely) ?? readings[0];
-  const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(words)}`;
-  const guess = { type, format, reason, hasInvalidCells: words.length > 0 };
-  const example = quote(present.find((cell) => !words.includes(cell)));
+  const { type, format, invalid } =
+    readings.find(({ isMonthly }) => isMonthly) ?? readings.find(isLikely) ?? readings[0];
+  const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(invalid)}`;
+  const guess = { type, format, reason, hasInvalidCells: invalid.length > 0 };
+  const example = quote(present.find((cell) => !invalid.includes(cell)));
   // A two-digit year comes last, unless the dates say otherwise.
   const rival = readings.find((other) => other.format !== format && (declared || !/^YY\W/.test(other.format)));
   if (rival) {
     const order = /^[^DM]*Y/.test(format) ? "year" : isMonthFirst(format) ? "month" : "day";
     const assumption = `dates such as ${example} are read with the ${order} first, as ${format}`;
-    return { ...guess, doubt: `${assumption}, which no row settles; ${remedy(rival.format)}` };
+    return { ...guess, warning: ambiguity("ambiguous_date_order", assumption, rival.format) };
   }
   if (declared || format !== "YYYYMMDD" || present.length >= MANY_COMPACT_DATES) return guess;
-  return {
-    ...guess,
-    doubt: `numbers such as ${example} are read as dates; otherwise set its "type" to "integer" in a schema`,
-  };
+  const message = `numbers such as ${example} are read as dates; otherwise set its "type" to "integer" in a schema`;
+  return { ...guess, warning: { code: "digits_read_as_dates", message } };
 }
 
 function guessNumbers(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
@@ -111,7 +119,7 @@ function guessNumbers(present: readonly Cell[], mostWords: number, habits: Forma
   const isAmbiguous = readings.length > 1;
   const example = isAmbiguous ? text(present.find((cell) => /\d[.,]\d/.test(text(cell))) ?? "") : "";
   const { mark, isSure } = isAmbiguous ? habits.decimalMark(example) : { mark: readings[0].decimal, isSure: true };
-  const { format, words } = readings.find(({ decimal }) => decimal === mark) ?? readings[0];
+  const { format, invalid } = readings.find(({ decimal }) => decimal === mark) ?? readings[0];
   const plain = plainReader({ type: "number", nulls: [], format });
   let whole = true;
   for (const cell of present) {
@@ -123,12 +131,12 @@ function guessNumbers(present: readonly Cell[], mostWords: number, habits: Forma
     }
     whole &&= Number.isInteger(value);
   }
-  const reason = `${whole ? "whole numbers" : "numbers"}${format ? ` as ${format}` : ""}${beside(words)}`;
-  const guess: Guess = { type: whole ? "integer" : "number", format, reason, hasInvalidCells: words.length > 0 };
+  const reason = `${whole ? "whole numbers" : "numbers"}${format ? ` as ${format}` : ""}${beside(invalid)}`;
+  const guess: Guess = { type: whole ? "integer" : "number", format, reason, hasInvalidCells: invalid.length > 0 };
   if (isSure) return guess;
   const rival = readings.find(({ decimal }) => decimal !== mark)?.format ?? "0.000";
   const assumption = `${quote(example)} is read as ${parseNumber(plain(example))}, with a decimal ${mark === "." ? "point" : "comma"}`;
-  return { ...guess, doubt: `${assumption}, which no row settles; ${remedy(rival)}` };
+  return { ...guess, warning: ambiguity("ambiguous_decimal_mark", assumption, rival) };
 }
 
 function guessQuantity(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
@@ -170,23 +178,22 @@ function guessMajority(
   const guess = guessQuantity(fitting, 0, habits);
   if (!guess || !isQuantity(guess.type)) return undefined;
   // Where those leave the day or the decimal mark open, the others may settle it.
-  const settled = guess.doubt ? guessQuantity(fitting.concat(others), others.length, habits) : undefined;
-  const { type, format, doubt } = settled?.type === guess.type ? settled : guess;
+  const settled = guess.warning ? guessQuantity(fitting.concat(others), others.length, habits) : undefined;
+  const { type, format, warning } = settled?.type === guess.type ? settled : guess;
 
   const counts = tally(column);
-  const rowsIn = (cells: readonly Cell[]): Map<Cell, number> =>
-    new Map(cells.map((cell) => [cell, counts.get(cell) ?? 0]));
-  const { words, strays } = findInvalidCells(rowsIn(others), column.name, { type, format, nulls: [] });
+  const otherCounts = new Map(others.map((cell) => [cell, counts.get(cell) ?? 0]));
+  const { frequent, rare } = findInvalidCells(otherCounts, column.name, { type, format, nulls: [] });
   const rows = present.reduce((total: number, cell) => total + (counts.get(cell) ?? 0), 0);
-  if (rowsOf(strays) > rows * (type === "integer" && !format ? MOST_STRAYS_AMONG_INTEGERS : MOST_STRAYS))
+  if (totalCount(rare) > rows * (type === "integer" && !format ? MOST_STRAYS_AMONG_INTEGERS : MOST_STRAYS))
     return undefined;
-  const misfits = [...words.keys(), ...strays.keys()];
-  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(misfits)}`;
-  return { type, format, reason, doubt, hasInvalidCells: true };
+  const invalid = [...frequent.keys(), ...rare.keys()];
+  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(invalid)}`;
+  return { type, format, reason, warning, hasInvalidCells: true };
 }
 
 /** For a column that has no reading: a doubt, if most of its rows look like dates or amounts all the same. */
-function doubtUnread(sample: readonly Cell[]): string | undefined {
+function unreadableFormat(sample: readonly Cell[]): Warning | undefined {
   const isAmount = (cell: Cell): boolean => {
     const pieces = splitNumber(cell);
     return (
@@ -200,11 +207,11 @@ function doubtUnread(sample: readonly Cell[]): string | undefined {
       ? [dates, "dates or times", 'in one spelling with English names, such as "2024-01-31" or "13:45"']
       : [amounts, "amounts", "in one notation, with any units that differ in a column of their own"];
   if (like.length <= sample.length / 2) return undefined;
-  return (
+  const message =
     `cells such as ${quoteAll([...new Set(like)].slice(0, MOST_WORDS))} look like ${noun}, but no one format reads ` +
     `enough of them, so they are taken for words, and any made-up ones may be impossible; write them ${cure}, ` +
-    'or declare the "type" as "category" in a schema to keep the real ones'
-  );
+    'or declare the "type" as "category" in a schema to keep the real ones';
+  return { code: "unreadable_format", message };
 }
 
 /** Numbers of six digits are dates if there are many, all are days as YYMMDD, and they reach the ends of months. */
@@ -230,7 +237,7 @@ function guessType(
   const category: Guess = { type: "category", reason: counted(present.length, "different value") };
   if (present.length <= MANY_NUMBERS) return category;
   const sample = sampleRows(column, (cell) => !isGap(cell));
-  return guessMajority(column, present, sample, habits) ?? { ...category, doubt: doubtUnread(sample) };
+  return guessMajority(column, present, sample, habits) ?? { ...category, warning: unreadableFormat(sample) };
 }
 
 /** The type that a declared format implies, if it suits the declared type. */
@@ -258,8 +265,8 @@ function checkCells(column: Column, schema: ColumnSchema, subject: string): void
     type === "boolean"
       ? parseBoolean(cell) !== undefined
       : isInUse && (type === "integer" ? Number.isInteger : Number.isFinite)(read(cell));
-  const misfits = column.cells.map((cell) => !isNull(cell) && !fits(cell));
-  const row = column.codes.findIndex((code) => misfits[code]);
+  const invalid = column.cells.map((cell) => !isNull(cell) && !fits(cell));
+  const row = column.codes.findIndex((code) => invalid[code]);
   if (row < 0) return;
   throw new RelddpmError(
     "invalid_schema",
@@ -281,11 +288,11 @@ function guessFormat(present: readonly Cell[], type: ColumnType, habits: FormatH
  * A column's type by its values, within what a schema declares. `owner` names its table in messages, and `habits`
  * settle what the column's own cells leave open.
  */
-export function inferValues(
+export function inferColumn(
   column: Column,
-  declared: Partial<ColumnSchema>,
-  owner: string,
   habits: FormatHints = formatHintsOf([column]),
+  declared: Partial<ColumnSchema> = {},
+  owner = "",
 ): Inference {
   const subject = `column ${quote(column.name)}${owner}`;
   const wanted = declared.format === undefined ? declared.type : typeOfFormat(declared.format, declared.type, subject);
@@ -296,13 +303,20 @@ export function inferValues(
   const present = cells.filter((cell) => !isGap(cell));
   // Among keys that are words, "NA" or "none" may be one of them.
   const isWhole = wanted === "id" && present.every((cell) => Number.isInteger(parseNumber(cell)));
-  const conclude = (type: ColumnType, reason: string, format?: string, doubt?: string): Inference => {
+  const conclude = (
+    type: ColumnType,
+    reason: string,
+    format?: string,
+    ...doubts: (Warning | undefined)[]
+  ): Inference => {
+    const warnings = doubts.filter((warning) => warning !== undefined);
+    const message = `in ${subject}, ${warnings.map((warning) => warning.message).join(". Also, ")}`;
     const nulls =
       declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : gaps);
     return {
       schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
       reason,
-      ...(doubt && { doubt: `in ${subject}, ${doubt}` }),
+      ...(warnings.length > 0 && { warning: { code: warnings[0].code, message } }),
     };
   };
   if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
@@ -313,19 +327,15 @@ export function inferValues(
   if (agrees && (declared.format ?? guess.format) === guess.format) {
     const reason = type === guess.type ? guess.reason : "declared in the schema";
     const schema = { type, format: guess.format, nulls: [...gaps, ...(declared.nulls ?? [])] };
-    const doubts = [
-      declared.format === undefined && declared.type !== "category" && guess.doubt,
-      guess.hasInvalidCells && describeInvalidCells(findInvalidCells(tally(column), column.name, schema), schema),
-    ];
-    return conclude(type, reason, guess.format, doubts.filter(Boolean).join(". Also, "));
+    const isGuessed = declared.format === undefined && declared.type !== "category";
+    const invalid = guess.hasInvalidCells ? invalidCellsWarning(column, schema) : undefined;
+    return conclude(type, reason, guess.format, isGuessed ? guess.warning : undefined, invalid);
   }
   const found = declared.format === undefined ? guessFormat(present, type, habits) : undefined;
-  const inference = conclude(type, "declared in the schema", declared.format ?? found?.format, found?.doubt);
+  const inference = conclude(type, "declared in the schema", declared.format ?? found?.format, found?.warning);
   checkCells(column, inference.schema, subject);
   return inference;
 }
 
-/** The same, with nothing declared. */
-export function inferColumn(column: Column, habits?: FormatHints): Inference {
-  return inferValues(column, {}, "", habits);
-}
+// ALIAS
+export const inferValues = (column: Column, _: object, __: ""): Inference => inferColumn(column);

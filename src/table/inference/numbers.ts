@@ -1,8 +1,11 @@
 /** Works out the notation in which the cells of a column spell numbers. */
-import type { Cell } from "../column.js";
+
+import { addCount } from "../../base/arrays.js";
+import { type Cell, commonestFirst, type Tally } from "../column.js";
 import { parseDatePattern } from "../date-pattern.js";
 import { type DecimalMark, type Pieces, parseNotation, readDigits, splitNumber } from "../notation.js";
 import { parseNumber } from "../spelling.js";
+import { bestFitting } from "./invalid-cells.js";
 
 /** Other letters beside digits are part of a code more often than a currency. */
 const UNIT =
@@ -21,25 +24,15 @@ export interface NumberReading {
   readonly format?: string;
   readonly decimal: DecimalMark;
   /** The cells that do not fit. */
-  readonly words: readonly Cell[];
+  readonly invalid: readonly Cell[];
 }
 
-class Votes {
-  readonly counts = new Map<string, number>();
-
-  add(choice: string): void {
-    this.counts.set(choice, (this.counts.get(choice) ?? 0) + 1);
-  }
-
-  winner(): string | undefined {
-    return [...this.counts].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))[0]?.[0];
-  }
-}
+const winner = (votes: Tally): string | undefined => commonestFirst(votes)[0]?.[0] as string | undefined;
 
 function readPlain(cells: readonly Cell[], mostWords: number): NumberReading | undefined {
-  const words: Cell[] = [];
-  for (const cell of cells) if (Number.isNaN(parseNumber(cell)) && words.push(cell) > mostWords) return undefined;
-  return { decimal: ".", words };
+  const invalid: Cell[] = [];
+  for (const cell of cells) if (Number.isNaN(parseNumber(cell)) && invalid.push(cell) > mostWords) return undefined;
+  return { decimal: ".", invalid };
 }
 
 /** With `only`, a cell in any other unit does not fit. */
@@ -49,8 +42,8 @@ function readDressed(
   decimal: DecimalMark,
   only?: string,
 ): NumberReading | undefined {
-  const words: Cell[] = [];
-  const [units, groups, positives, negatives] = [new Votes(), new Votes(), new Votes(), new Votes()];
+  const invalid: Cell[] = [];
+  const [units, groups, positives, negatives] = Array.from({ length: 4 }, () => new Map<string, number>());
   const lengths = new Set<number>();
   const hasUnit = ({ prefix, suffix, unit }: Pieces): boolean =>
     only === undefined ? UNIT.test(unit) || (/^[-−+]?$/.test(prefix) && MEASURE.test(suffix)) : !unit || unit === only;
@@ -60,35 +53,35 @@ function readDressed(
     const pieces = splitNumber(cell);
     const digits = pieces && hasUnit(pieces) ? readDigits(pieces.body, decimal) : undefined;
     if (!pieces || !digits || !Number.isFinite(Number(digits.plain))) {
-      if (words.push(cell) > mostWords) return undefined;
+      if (invalid.push(cell) > mostWords) return undefined;
       continue;
     }
-    if (pieces.unit) units.add(pieces.unit);
-    if (digits.group) groups.add(digits.group);
+    if (pieces.unit) addCount(units, pieces.unit);
+    if (digits.group) addCount(groups, digits.group);
     const affixes = `${pieces.prefix}0${pieces.suffix}`.replace("+", "");
-    (pieces.sign === "-" ? negatives : positives).add(affixes);
+    addCount(pieces.sign === "-" ? negatives : positives, affixes);
     lengths.add(digits.plain.length);
     decimals = Math.max(decimals, digits.decimals);
     inPairs ||= digits.inPairs;
   }
-  const [unit = "", group] = [units.winner(), groups.winner()];
-  const fewest = (cells.length - words.length) * (UNIT.test(unit) ? SHARES.currency : SHARES.measure);
-  if (unit && (units.counts.get(unit) ?? 0) < fewest) return readDressed(cells, mostWords, decimal, "");
-  if (units.counts.size > 1) return readDressed(cells, mostWords, decimal, unit);
+  const [unit = "", group] = [winner(units), winner(groups)];
+  const fewest = (cells.length - invalid.length) * (UNIT.test(unit) ? SHARES.currency : SHARES.measure);
+  if (unit && (units.get(unit) ?? 0) < fewest) return readDressed(cells, mostWords, decimal, "");
+  if (units.size > 1) return readDressed(cells, mostWords, decimal, unit);
   const isCode = group && !unit && decimals === 0 && lengths.size === 1 && [...lengths][0] >= CODE_DIGITS;
   if (lengths.size === 0 || (isCode && group !== ",")) return undefined;
 
   for (const votes of [positives, negatives]) {
-    for (const affixes of votes.counts.keys()) if (!affixes.includes(unit)) votes.counts.delete(affixes);
+    for (const affixes of votes.keys()) if (!affixes.includes(unit)) votes.delete(affixes);
   }
-  const positive = positives.winner() ?? negatives.winner()?.replace(/[-−()]/g, "") ?? "0";
-  const negative = negatives.winner() ?? `-${positive}`;
+  const positive = winner(positives) ?? winner(negatives)?.replace(/[-−()]/g, "") ?? "0";
+  const negative = winner(negatives) ?? `-${positive}`;
   const fraction = decimals > 0 ? decimal + "0".repeat(Math.min(decimals, MOST_SHOWN_DECIMALS)) : "";
   const body = `${group ? `#${group}${inPairs ? `##${group}` : ""}##` : ""}0${fraction}`;
   const sections = negative === `-${positive}` ? [positive] : [positive, negative];
   const format = sections.map((affixes) => affixes.replace("0", body)).join(";");
   return format.length <= 200 && parseNotation(format) && !parseDatePattern(format)
-    ? { format, decimal, words }
+    ? { format, decimal, invalid }
     : undefined;
 }
 
@@ -102,16 +95,15 @@ const fitsEitherMark = (cell: Cell): boolean =>
  */
 export function findNumberReadings(cells: readonly Cell[], mostWords: number): NumberReading[] {
   const plain = readPlain(cells, mostWords);
-  if (plain?.words.length === 0 && !(cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark))) {
+  if (
+    plain?.invalid.length === 0 &&
+    !(cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark))
+  ) {
     return [plain];
   }
-  const fewestIn = (readings: NumberReading[]): NumberReading[] => {
-    const fewest = Math.min(...readings.map(({ words }) => words.length));
-    return readings.filter(({ words }) => words.length === fewest);
-  };
-  const [point] = fewestIn([plain, readDressed(cells, mostWords, ".")].filter((reading) => reading !== undefined));
+  const [point] = bestFitting([plain, readDressed(cells, mostWords, ".")]);
   const comma = readDressed(cells, mostWords, ",");
   // Without a point or a comma between digits, the two readings are one.
   const differs = !point || /#[.,]|0,0/.test(comma?.format ?? "");
-  return fewestIn([point, differs ? comma : undefined].filter((reading) => reading !== undefined));
+  return bestFitting([point, differs ? comma : undefined]);
 }
