@@ -39,7 +39,7 @@ export function countCodes(codes: ArrayLike<number>, size: number): Uint32Array 
   return counts;
 }
 
-/** The same, where each place has a weight. */
+/** The total weight of each code from 0 to `size - 1`. Negative codes are not counted. */
 export function weighCodes(codes: ArrayLike<number>, size: number, weights: ArrayLike<number>): Float64Array {
   const totals = new Float64Array(size);
   for (let i = 0; i < codes.length; i++) if (codes[i] >= 0) totals[codes[i]] += weights[i];
@@ -50,8 +50,8 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
-/** At most `most` of some values, from all over the list. Steps are uneven, so that no period in the list is missed. */
-export function spread<T>(values: readonly T[], most: number): readonly T[] {
+/** A systematic sample of at most `most` values. Its steps are uneven, so that a periodic list is not aliased. */
+export function subsample<T>(values: readonly T[], most: number): readonly T[] {
   if (values.length <= most) return values;
   const start = (i: number): number => Math.floor((i * values.length) / most);
   const offset = (i: number): number => Math.floor(((i * Math.SQRT2) % 1) * (start(i + 1) - start(i)));
@@ -82,7 +82,7 @@ export function countBy<T, Key>(items: Iterable<T>, entryOf: (item: T) => readon
   return counts;
 }
 
-/** In place. */
+/** Changes the sign of every value, in place. */
 export function negate(values: Float32Array): void {
   for (let i = 0; i < values.length; i++) values[i] = -values[i];
 }
@@ -94,3 +94,5 @@ export function rowsWhere(count: number, accepts: (row: number) => boolean): Uin
   for (let row = 0; row < count; row++) if (accepts(row)) rows[found++] = row;
   return rows.subarray(0, found);
 }
+
+export const spread = subsample; // ALIAS

@@ -4,7 +4,7 @@ const ITEMS_PER_UPDATE = 4096;
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
-/** 32 hex digits that tell plain data apart: objects, arrays, maps and typed arrays. An undefined property counts as absent. */
+/** A hash, in 32 hex digits, of objects, arrays, maps and typed arrays. An undefined property counts as absent. */
 export function fingerprintOf(whole: unknown): string {
   const hash = createHash("sha256");
   const add = (value: unknown): void => {

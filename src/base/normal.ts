@@ -1,7 +1,11 @@
+/**
+ * The normal quantile and distribution functions. The quantile runs for every number of every training batch, and that
+ * of @stdlib takes over twice as long, needs 40 ms to load and would change seeded output in its last digits.
+ */
 /** Ranks are kept this far from 0 and 1, so that normal scores stay within ±4.3. */
 const RANK_MARGIN = 1e-5;
 
-/** Of the fifth degree, with the highest coefficient first. */
+/** Evaluates a polynomial of the fifth degree, given with the highest coefficient first. */
 function polynomial(c: readonly number[], x: number): number {
   return ((((c[0] * x + c[1]) * x + c[2]) * x + c[3]) * x + c[4]) * x + c[5];
 }

@@ -1,19 +1,19 @@
 /**
- * Yields the results of `count` tasks in their order, with up to `breadth` of them under way. A failure is thrown in its
- * turn. Those still under way when the caller stops are the caller's to end, and their failures are ignored.
+ * Yields the results of `count` tasks in order, with up to `concurrency` of them running. A failure is thrown when its
+ * result is due. If the caller stops early it must end the running tasks, whose failures are ignored.
  */
 export async function* overlapped<Result>(
   count: number,
-  breadth: number,
+  concurrency: number,
   start: (index: number) => Promise<Result>,
 ): AsyncGenerator<Result> {
-  const underWay: Promise<Result>[] = [];
-  for (let next = 0; next < count || underWay.length > 0; ) {
-    while (next < count && underWay.length < breadth) {
+  const running: Promise<Result>[] = [];
+  for (let next = 0; next < count || running.length > 0; ) {
+    while (next < count && running.length < concurrency) {
       const task = start(next++);
       task.catch(() => {});
-      underWay.push(task);
+      running.push(task);
     }
-    yield await (underWay.shift() as Promise<Result>);
+    yield await (running.shift() as Promise<Result>);
   }
 }

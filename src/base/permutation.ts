@@ -11,7 +11,7 @@ function scramble(value: number, key: number): number {
   return again ^ (again >>> 13);
 }
 
-/** A keyed shuffle of the numbers below `size` that needs no memory: a Feistel network, repeated until it lands below. */
+/** A keyed permutation of the numbers below `size` that needs no memory: a Feistel network with cycle walking. */
 export function permutation(size: number, key: RandomKey): (index: number) => number {
   const half = 2 ** Math.max(1, Math.ceil(Math.log2(size) / 2));
   const random = new Random(...key);

@@ -31,7 +31,7 @@ export class Random {
     this.#start = this.#state.slice();
   }
 
-  /** Moves to a stream that depends on the key and a whole number alone, which is far quicker than a new key. */
+  /** Jumps to the substream `index`, which depends on the key and the index alone. Far quicker than a new key. */
   seek(index: number): this {
     let hash = Math.floor(index / 2 ** 32);
     for (let i = 0; i < 4; i++) {
@@ -72,11 +72,11 @@ export class Random {
     const bits = this.bits();
     const strip = bits & (STRIPS - 1);
     const x = ((bits >> 7) + 0.5) * UNITS[strip];
-    return Math.abs(x) < EDGES[strip + 1] ? x : this.#beside(strip, x);
+    return Math.abs(x) < EDGES[strip + 1] ? x : this.#outsideCore(strip, x);
   }
 
-  /** The rare case of a point outside its strip's core. Kept apart, it leaves the common one small enough to inline. */
-  #beside(strip: number, x: number): number {
+  /** The ziggurat's rare slow path. As a method of its own, it leaves `normal` small enough to inline. */
+  #outsideCore(strip: number, x: number): number {
     if (strip === 0) return Math.sign(x) * this.#tail();
     const floor = HEIGHTS[strip];
     return floor + this.uniform() * (HEIGHTS[strip + 1] - floor) < bell(x) ? x : this.normal();
@@ -106,7 +106,7 @@ export class Random {
 }
 
 /** Draws indices in proportion to their weights. */
-export class Lottery {
+export class WeightedChoice {
   readonly #cumulative: Float64Array;
 
   constructor(weights: ArrayLike<number>) {
@@ -118,3 +118,5 @@ export class Lottery {
     return firstAbove(cumulative, random.uniform() * cumulative[cumulative.length - 1]);
   }
 }
+
+export { WeightedChoice as Lottery }; // ALIAS

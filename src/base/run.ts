@@ -33,30 +33,30 @@ export interface RunOptions {
   threads?: number;
 }
 
-/** Where one training stands, as plain data. */
+/** The state of one network's training, as plain data. */
 export interface Snapshot {
   readonly facts: Readonly<Record<string, number | string>>;
   readonly arrays: Readonly<Record<string, Float32Array>>;
 }
 
-/** Keeps a job's trainings, each under its own name, so that a later job can go on with them. */
+/** Stores the state of each training of a job under a name, so that a later job can resume it. */
 export interface Checkpoint {
-  /** What an earlier job left. It comes from a file, so nothing in it can be trusted. */
+  /** What an earlier job stored. It comes from a file, so the caller must validate it. */
   recall(name: string): Snapshot | undefined;
-  /** Called at every step. The snapshot is taken only when it is to be saved, which may be later. */
+  /** Called at every training step. `snapshot` is called only when the state is to be saved, which may be later. */
   note(name: string, snapshot: () => Snapshot): Promise<void>;
   /** The error for a snapshot that cannot be used. */
   refuse(cause: string): RelddpmError;
 }
 
-/** A running job's link to its caller, handed down through every layer. */
+/** A running job's abort signal, progress, warnings and device, handed down through every layer. */
 export class Run {
   readonly warningDetails: Warning[] = [];
   readonly threads: number | undefined;
   readonly signal: AbortSignal | undefined;
   /** `auto` is the CPU until a job has chosen. */
   device: Device;
-  /** Where rows wait that an output can only take all at once. Default: the system's folder. */
+  /** Where rows are buffered for an output that must be written all at once. Default: the system's folder. */
   temporaryFolder: string | undefined;
   checkpoint: Checkpoint | undefined;
   readonly #options: RunOptions;

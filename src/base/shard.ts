@@ -1,4 +1,4 @@
-/** One of several runs that each make a stretch of the same result. */
+/** One of several runs that each generate a contiguous range of the same result. */
 export interface Shard {
   /** From 1 to `of`. */
   readonly number: number;
@@ -7,7 +7,7 @@ export interface Shard {
 
 export const WHOLE: Shard = { number: 1, of: 1 };
 
-/** Takes "I/N". */
+/** Parses "I/N", which is shard I of N. */
 export function parseShard(text: unknown): Shard | undefined {
   const [number, of] =
     /^(\d{1,9})\/(\d{1,9})$/
@@ -17,7 +17,7 @@ export function parseShard(text: unknown): Shard | undefined {
   return number >= 1 && number <= of ? { number, of } : undefined;
 }
 
-/** A shard's span of `count` things, up to but without `end`. Sizes differ by one at most, and the first is never the smaller. */
+/** A shard's range of `count` items, without `end`. Sizes differ by one at most, and the first is the largest. */
 export function spanOf({ number, of }: Shard, count: number): { start: number; end: number } {
   // The product can exceed what a double holds exactly.
   const edge = (shards: number): number => Number((BigInt(count) * BigInt(shards) + BigInt(of - 1)) / BigInt(of));

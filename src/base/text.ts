@@ -1,6 +1,6 @@
 import { distance as editDistance } from "fastest-levenshtein";
 
-/** Hides the password in a server's URL, even where its signs are not encoded. */
+/** Hides the password in a server's URL, even where its special characters are not percent-encoded. */
 export function withoutPassword(text: string): string {
   if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\//i.test(text)) return text;
   return text.replace(/([?&](?:ssl)?password=)[^&]*/gi, "$1***").replace(/(:\/+[^:/]*):.*@/s, "$1:***@");

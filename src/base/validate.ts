@@ -2,7 +2,7 @@ import { type ZodError, z } from "zod";
 import { type ErrorCode, RelddpmError } from "./error.js";
 import { printable } from "./text.js";
 
-/** An object keyed by users' names, as a Map: unlike an object, that can hold a name such as `__proto__`. */
+/** Parses an object whose keys come from users into a Map, which can safely hold a key such as `__proto__`. */
 export function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
   return z
     .custom<object>(
@@ -18,7 +18,7 @@ export const namesShape = z
   .union([z.string(), z.array(z.string()).min(1)], "expected a name or a list of names")
   .transform((names) => [...new Set([names].flat())]);
 
-/** The first thing that a validation found, and where: `at columns.age.type, expected one of …`. */
+/** The first issue of a failed validation, with its path: `at columns.age.type, expected one of …`. */
 export function explainIssue(error: ZodError): string {
   const [{ path, message }] = error.issues;
   const place = path.length > 0 ? `at ${path.map(String).join(".")}, ` : "";
@@ -33,7 +33,7 @@ export function validate<T extends z.ZodType>(shape: T, value: unknown, code: Er
   throw new RelddpmError(code, `${subject} is invalid: ${explainIssue(parsed.error)}`);
 }
 
-/** `subject` is what the message calls the text. */
+/** Parses JSON, or throws an error that says "`subject` is not JSON" and gives the remedy. */
 export function parseJson(text: string, code: ErrorCode, subject: string, remedy: string): unknown {
   try {
     return JSON.parse(text);

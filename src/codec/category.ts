@@ -1,4 +1,7 @@
-/** Categories and booleans: each distinct cell is a level, together with the cells of the columns that it determines. */
+/**
+ * The codec of categories and booleans. Each distinct cell is a level, which also fixes the cells of any columns that
+ * this one determines. Many levels are encoded as two parts: a group, and a member within it.
+ */
 
 import { z } from "zod";
 import { cumulativeSums, firstAbove, indices, sum } from "../base/arrays.js";
@@ -38,9 +41,9 @@ const categoryShape = z
     kind: z.literal("category"),
     column: positionShape,
     levels: z.array(levelShape).min(1).max(MOST_VALUES),
-    /** Each determined column's cell at each level. Where the rule has an exception, two levels share their own cell. */
+    /** Each determined column's cell at each level. An exception to the dependency is a second level of one cell. */
     dependents: z.array(z.strictObject({ column: positionShape, cells: z.array(cellShape) })),
-    /** The sizes of the runs of levels that form a group. Without it, each level is a group. */
+    /** The sizes of the groups, whose levels are consecutive. Without it, each level is a group. */
     groups: z.array(countShape.max(MOST_LEVELS)).max(MOST_GROUPS).optional(),
   })
   .refine(
@@ -49,9 +52,9 @@ const categoryShape = z
       (groups ? sum(groups) === levels.length : levels.length <= MOST_LEVELS),
     "expected dependents and groups that match the levels",
   );
-export type CategorySpec = z.infer<typeof categoryShape>;
+type CategorySpec = z.infer<typeof categoryShape>;
 
-/** One cell for each row's cells in some columns. */
+/** Joins several columns into one, whose cells are the rows' tuples as JSON. */
 function tuples(columns: readonly Cells[]): Cells {
   if (columns.length === 1) return columns[0];
   return buildCells(columns[0].codes.length, (row) => JSON.stringify(columns.map((column) => cellAt(column, row))));
@@ -73,13 +76,13 @@ function fitCategory({ columns, position, dependents, weights, others }: FitInpu
   let groups: number[][] | undefined;
   if (found.length > MOST_LEVELS) {
     const byKey = new Map(found.map(([key], level) => [key, level]));
-    const facts = {
+    const statistics = {
       levelOf: Uint32Array.from(mapCells(joint, (key) => byKey.get(key) ?? 0)),
       counts: found.map(([, count]) => count),
       dependents: rest.map((_, i) => cells.map((own) => own[i + 1])),
       isNull: cells.map(([cell]) => isNull(cell)),
     };
-    groups = groupLevels(facts, others());
+    groups = groupLevels(statistics, others());
   }
   const order = groups?.flat() ?? [...found.keys()];
   return {
@@ -139,7 +142,8 @@ function categoryCodec(spec: CategorySpec): Codec {
     },
     encode(given) {
       const found = findLevels(spec, given);
-      // In a group of one, any member is right. Spreading them keeps the members' shares the same in all groups.
+      // In a group of one, every member decodes to the same level. Spreading its rows over the members keeps their
+      // shares the same in all groups.
       const memberAt = (at: number, row: number): number =>
         sizes[groupOf[at]] === 1
           ? firstAbove(memberEnds, ((row * GOLDEN_RATIO) % 1) * memberRows)

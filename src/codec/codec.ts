@@ -1,3 +1,4 @@
+/** A codec turns cells into "parts", the continuous and categorical variables of the diffusion model, and back. */
 import { z } from "zod";
 import { countShape } from "../base/validate.js";
 import type { Cell, Cells } from "../table/column.js";
@@ -7,7 +8,7 @@ import type { TypedColumn } from "../table/typed.js";
 /** A category with more levels than this is split into two parts. */
 export const MOST_LEVELS = 256;
 
-/** One thing that the diffusion model draws: a rank that is uniform on [0, 1], or one of a few levels. */
+/** One variable of the model: a rank (a quantile, uniform on [0, 1]), or a code for one of a few levels. */
 export type Part =
   | { readonly kind: "rank" }
   | {
@@ -23,25 +24,25 @@ export type Encoded =
   | { readonly kind: "rank"; readonly low: Float32Array; readonly high: Float32Array }
   | { readonly kind: "code"; readonly codes: Int32Array };
 
-/** The values that some columns take together, each with its share of the rows. */
+/** The joint distribution of a codec's columns: rows of values, each with its probability. */
 export interface Values {
   readonly columns: readonly Cells[];
   readonly weights: Float64Array;
 }
 
-/** Arithmetic on a column of numbers, or of dates and times in milliseconds. `like` lends a timestamp its zone. */
+/** Converts between cells and numbers, with dates and times in milliseconds. A timestamp takes the zone of `like`. */
 export interface Scale {
   /** The least and the greatest ordinary value, if there is any. */
   readonly range: readonly [number, number] | undefined;
-  /** NaN for a null, a word, a sentinel or a point mass. */
+  /** A cell as a number. NaN for a special value: a null, a word, a sentinel or a point mass. */
   ordinary(cell: Cell): number;
-  /** Any quantity, in the column's spelling. */
+  /** Writes any number in the column's format. */
   spell(quantity: number, like?: Cell): Cell;
-  /** A quantity rounded as the column's values are, or undefined if the column has no such values. */
+  /** Rounds a number to the column's grid and writes it. Undefined if the column could not generate that value. */
   settle(quantity: number, like?: Cell): Cell | undefined;
 }
 
-/** Maps some columns to some parts and back. It is built from a spec, which is plain data and goes into model files. */
+/** Maps some columns to parts and back. It is built from a spec, which is plain data and goes into model files. */
 export interface Codec {
   /** Positions in the table. */
   readonly columns: readonly number[];
@@ -51,7 +52,7 @@ export interface Codec {
   encode(columns: readonly Cells[]): Encoded[];
   /** Takes each part's rank or level in each row, and gives one entry per column. Every draw decodes to valid cells. */
   decode(draws: readonly Float32Array[], rowCount: number): Cells[];
-  /** Every level, or a fine list of quantities, which is as fine between any two `cuts` as elsewhere. */
+  /** Every category, or a fine grid of numbers or dates that has equally many points between any two `cuts`. */
   values(cuts: readonly number[]): Values;
   readonly scale?: Scale;
 }
@@ -60,7 +61,7 @@ export interface Codec {
 export const levelShape = z.strictObject({ cell: cellShape, count: countShape, null: z.literal(true).optional() });
 export type Level = z.infer<typeof levelShape>;
 
-/** The part that chooses between some levels, unless there is no choice. */
+/** The categorical part for some levels, or none if there is only one. */
 export function choiceOf(levels: readonly Pick<Level, "count" | "null">[]): Part[] {
   if (levels.length < 2) return [];
   const nulls = levels.flatMap((level, code) => (level.null ? [code] : []));

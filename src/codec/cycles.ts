@@ -1,18 +1,18 @@
-/** What repeats in the calendar: weekdays, months and days of the month, and the day that suits a draw of them. */
+/** Calendar cycles (weekday, day of the month, month), and finding a day with given phases in them. */
 import { clamp } from "../base/arrays.js";
 import { DAYS_PER_YEAR, dateOf, daysInMonth, weekdayOf } from "../table/calendar.js";
 
 export const CYCLES = ["weekday", "date", "month"] as const;
 export type Cycle = (typeof CYCLES)[number];
 
-/** As a day of the month, the last one, and any that is not a usual one. */
+/** Two special phases of the day of the month: the last day, and any day that is not a usual one. */
 const LAST = 31;
 export const UNUSUAL = 0;
 /** A day of the month is usual if it has this share of the rows, in this many months. */
 const USUAL_SHARE = 0.2;
 const USUAL_MONTHS = 3;
 
-/** A day's place in a cycle. `usual` are the days of the month that are told apart. */
+/** A day's phase: its weekday, its month, or its day of the month if that is among the `usual` ones. */
 export function phaseOf(cycle: Cycle, day: number, usual: ReadonlySet<unknown>): number {
   if (cycle === "weekday") return weekdayOf(day);
   const { year, month, date } = dateOf(day);
@@ -39,7 +39,7 @@ export function usualDates(days: ReadonlyMap<number, number>): Set<number> {
 }
 
 /** The phases of each cycle that a day may have. */
-export type Demand = Partial<Record<Cycle, ReadonlySet<unknown>>>;
+export type AllowedPhases = Partial<Record<Cycle, ReadonlySet<unknown>>>;
 
 const REACH = 400;
 const DAYS_PER_MONTH = DAYS_PER_YEAR / 12;
@@ -53,20 +53,20 @@ function nearest(start: number, step: number, reach: number, fits: (day: number)
   return undefined;
 }
 
-export function hasPhases(day: number, demand: Demand, usual: ReadonlySet<unknown>): boolean {
-  return CYCLES.every((cycle) => demand[cycle]?.has(phaseOf(cycle, day, usual)) ?? true);
+export function hasPhases(day: number, allowed: AllowedPhases, usual: ReadonlySet<unknown>): boolean {
+  return CYCLES.every((cycle) => allowed[cycle]?.has(phaseOf(cycle, day, usual)) ?? true);
 }
 
-/** A day from `first` to `last` that is near `target` and meets a demand, if there is one within about a year. */
-export function settleDay(
+/** A day from `first` to `last` that is near `target` and has allowed phases, if there is one within about a year. */
+export function nearestDayWith(
   target: number,
   [first, last]: readonly [number, number],
-  demand: Demand,
+  allowed: AllowedPhases,
   usual: ReadonlySet<unknown>,
 ): number | undefined {
-  const months = { month: demand.month };
+  const months = { month: allowed.month };
   const isWithin = (day: number): boolean => day >= first && day <= last;
   // Moving by whole months keeps the day of the month, where the nearest days would all be a first or a last one.
   const start = nearest(target, DAYS_PER_MONTH, 12, (day) => isWithin(day) && hasPhases(day, months, usual)) ?? target;
-  return nearest(start, 1, REACH, (day) => isWithin(day) && hasPhases(day, demand, usual));
+  return nearest(start, 1, REACH, (day) => isWithin(day) && hasPhases(day, allowed, usual));
 }

@@ -1,4 +1,4 @@
-/** What a model keeps of a column of dates or times. */
+/** Fits the spec of the date codec: the summary of a column of dates or times that a model stores. */
 
 import { z } from "zod";
 import { clamp, countBy, sum } from "../base/arrays.js";
@@ -14,7 +14,7 @@ import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
 import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
 import { FEW_VALUES, isPointMass, splitCells } from "./quantity.js";
 
-/** In a column of fewer dates than this, each may be known to someone. */
+/** A column of fewer dates than this is summarised coarsely, since a single date could identify someone. */
 const SMALL_TABLE = 1000;
 /** With fewer rows, the weekdays and months of birth would narrow a period down to a day. */
 const FEWEST_BIRTHS = 50;
@@ -24,9 +24,9 @@ const BIRTH_PERIOD_DAYS = [30, 90];
 const PERIODS = 100;
 /** A range that would keep fewer days than this is too short to be trimmed. */
 const FORTNIGHT = 14;
-/** Over a shorter time the rank of a day tells its season well enough. */
+/** The month is modelled only over a longer range than this. Within it, a day's rank gives its season. */
 const SEASONAL_DAYS = 1.25 * DAYS_PER_YEAR;
-/** A turn of the year that lies this far from all other dates stands for "open" or "unknown". */
+/** A 1 January or a 30 or 31 December this far from all other dates is a sentinel for "open" or "unknown". */
 const SENTINEL_GAP = 5 * DAYS_PER_YEAR;
 /** Times of day are summarised from this many rows at most, evenly spaced in their order. */
 const MOST_TIMES = 50_000;
@@ -53,12 +53,12 @@ export const dateShape = z
       .refine((format) => parseDatePattern(format) !== undefined, "expected a pattern of dates"),
     /** Whether cells are strings rather than JavaScript numbers. */
     text: z.boolean(),
-    /** Nulls, words, sentinels and point masses. All the rest describes the other, ordinary rows. */
+    /** The special values: nulls, words, sentinels and point masses. The other fields describe the ordinary values. */
     states: z.array(levelShape),
     /** The earliest and the latest day and time that may be generated. */
     range: z.tuple([boundShape, boundShape]),
     days: scaleShape,
-    /** The phases that occur. If they are not `drawn`, they only limit the days. */
+    /** The weekdays, months and days of the month that occur. If not `drawn` by the model, they only limit the days. */
     cycles: z
       .array(
         z.strictObject({
@@ -68,7 +68,7 @@ export const dateShape = z
         }),
       )
       .max(CYCLES.length),
-    /** The hours that occur. `times` are nanoseconds on a clock that has only those. */
+    /** The hours that occur. `times` are nanoseconds with all other hours cut out, as `packTime` gives them. */
     hours: z.array(z.int().min(0).max(23)).max(24),
     times: scaleShape,
     zones: levelsOf(z.string().regex(new RegExp(`^(?:${ZONE})?$`, "i"))),
@@ -79,7 +79,7 @@ export const dateShape = z
   }, "expected states, or days with times and zones");
 export type DateSpec = z.infer<typeof dateShape>;
 
-/** A time on a clock that has only the given hours, so that no bin reaches across a night or a lunch break. */
+/** A time of day with all but the given hours cut out, so that no bin spans a night or a lunch break. */
 export function packTime(time: number, hours: readonly number[]): number {
   const place = hours.findLastIndex((hour) => hour * NANOS_PER_HOUR <= time);
   return Math.max(0, place) * NANOS_PER_HOUR + (time % NANOS_PER_HOUR);
@@ -97,16 +97,16 @@ interface Entry extends Moment {
 
 const ascending = (counts: Map<number, number>): [number, number][] => [...counts].sort((a, b) => a[0] - b[0]);
 
-/** Days such as 9999-12-31 and 1900-01-01, at either end. */
+/** Finds days such as 9999-12-31 and 1900-01-01 at either end of the ascending days, given with their counts. */
 function findSentinels(days: [number, number][], fewestRows: number): Set<number> {
   const sentinels = new Set<number>();
   for (const inward of [days, days.toReversed()]) {
     for (const [i, [day, rows]] of inward.slice(0, -1).entries()) {
       const { year, month, date } = dateOf(day);
-      const isTurn = month === 1 ? date === 1 : month === 12 && date >= 30;
+      const isNewYear = month === 1 ? date === 1 : month === 12 && date >= 30;
       const isFar = Math.abs(inward[i + 1][0] - day) > SENTINEL_GAP;
-      const isApart = isFar && (rows >= fewestRows || year < 1901);
-      if (i > 2 || !(year === 9999 || (isTurn && isApart))) break;
+      const isOutlier = isFar && (rows >= fewestRows || year < 1901);
+      if (i > 2 || !(year === 9999 || (isNewYear && isOutlier))) break;
       sentinels.add(day);
     }
   }

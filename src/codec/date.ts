@@ -16,7 +16,7 @@ import {
   writeMoment,
 } from "../table/date-pattern.js";
 import { type Codec, type CodecKind, choiceOf, type Level, levelFinder, type Scale } from "./codec.js";
-import { type Demand, hasPhases, phaseOf, settleDay } from "./cycles.js";
+import { type AllowedPhases, hasPhases, nearestDayWith, phaseOf } from "./cycles.js";
 import { type DateSpec, dateShape, fitDate, packTime, unpackTime } from "./date-summary.js";
 import { quantiles } from "./quantiles.js";
 import { type Component, quantityCodec, rankComponent } from "./quantity.js";
@@ -73,7 +73,7 @@ function dateCodec(spec: DateSpec): Codec {
   const write = (moment: Moment): Cell =>
     spec.text ? writeMoment(moment, pattern) : Number(writeMoment(moment, pattern));
   const specialRows = sum(states.map(({ count }) => count));
-  const allowed: Demand = Object.fromEntries(
+  const allowed: AllowedPhases = Object.fromEntries(
     spec.cycles.map(({ cycle, levels }) => [cycle, new Set(levels.map(({ cell }) => cell))]),
   );
   const usual = allowed.date ?? new Set();
@@ -95,7 +95,7 @@ function dateCodec(spec: DateSpec): Codec {
     const target = clamp(Math.round(Number(rawDay)), ...limits);
     const wanted = { ...allowed };
     for (const [i, { cycle }] of drawn.entries()) if (phases[i] !== undefined) wanted[cycle] = new Set([phases[i]]);
-    const near = (demand: Demand): number | undefined => settleDay(target, limits, demand, usual);
+    const near = (some: AllowedPhases): number | undefined => nearestDayWith(target, limits, some, usual);
     const day = near(wanted) ?? near(allowed) ?? near({ ...allowed, month: undefined }) ?? near({ date: allowed.date });
     return { day: day ?? target, time, zone: String(zone) };
   };

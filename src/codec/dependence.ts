@@ -1,4 +1,4 @@
-/** Finds the columns that another column determines, as a city does its country. */
+/** Finds approximate functional dependencies: columns that another determines, as a city does its country. */
 import { countCodes, pushTo } from "../base/arrays.js";
 import { tally } from "../table/column.js";
 import { findInvalidCells } from "../table/inference/invalid-cells.js";
@@ -6,24 +6,25 @@ import { isNumeric } from "../table/quantity.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 
-/** So many rows would have to disagree by chance, for their agreement to count. */
-const TELLING_ROWS = 20;
-/** The share of those that may disagree all the same: there is a Paris in Texas. */
+/** A dependency counts only if independent columns would be expected to break it in this many rows. */
+const LEAST_EVIDENCE = 20;
+/** The share of those rows that may break it all the same: there is a Paris in Texas. */
 const EXCEPTIONS = 0.02;
 /** Numbers take part only if each fills this many rows on average, since a model then holds them all. */
 const ROWS_PER_NUMBER = 10;
-/** A category whose levels hardly repeat determines anything, and would take its rows into the model. */
+/** A category whose values hardly repeat determines any column, and the model would store its real rows. */
 const ROWS_PER_LEVEL = 3;
 const MOST_VALUES = 50_000;
+/** A column of fractions with more distinct values than this is continuous, and takes no part. */
 export const MOST_MEASURES = 256;
-/** The values of other columns that may stand beside a null. */
+/** The most extra levels for the different cells that determined columns have beside a null. */
 const ROOM_FOR_NULLS = 300;
 
 interface Candidate {
   readonly position: number;
   readonly codes: Uint32Array;
   readonly counts: Uint32Array;
-  /** The cells that stand for no one value: nulls, and those that are to be made up. */
+  /** Marks the cells that determine nothing: nulls, and the placeholders of fake values. */
   readonly nulls: readonly boolean[];
   readonly distinct: number;
   readonly isNumber: boolean;
@@ -39,14 +40,14 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   if (distinct < 2 || distinct > most) return [];
   // So many fractions are measurements, which as levels would lose their order.
   if (type === "number" && distinct > MOST_MEASURES) return [];
-  // A family keeps every cell, and these must not reach a model.
+  // A dependency stores every cell in the model, and rare invalid cells must stay out of it.
   if (isNumber && findInvalidCells(tally(column), column.name, column.schema).rare.size > 0) return [];
   const isNull = nullTest(column.schema);
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
   return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];
 }
 
-/** The pairs beyond one per value of `a`, or undefined if `a` does not determine `b`. A null determines nothing. */
+/** If `a` determines `b`, how many more distinct pairs they have than `a` has values. Else undefined. */
 function extraPairs(a: Candidate, b: Candidate): number | undefined {
   const rows = a.codes.length;
   const first = new Int32Array(a.counts.length).fill(-1);
@@ -61,28 +62,28 @@ function extraPairs(a: Candidate, b: Candidate): number | undefined {
     if (first[own] !== other) extra.add(own * b.counts.length + other);
     if (a.nulls[own]) continue;
     byChance += 1 - b.counts[first[own]] / rows;
-    if (first[own] !== other && ++exceptions > TELLING_ROWS + 10 * EXCEPTIONS * byChance) return undefined;
+    if (first[own] !== other && ++exceptions > LEAST_EVIDENCE + 10 * EXCEPTIONS * byChance) return undefined;
   }
-  return byChance >= TELLING_ROWS && exceptions <= EXCEPTIONS * byChance ? extra.size : undefined;
+  return byChance >= LEAST_EVIDENCE && exceptions <= EXCEPTIONS * byChance ? extra.size : undefined;
 }
 
-/** For each column that determines others, their positions. No column stands in two of these families. */
+/** For each column that determines others, their positions. No column takes part in two of these groups. */
 export function findDependents(columns: readonly TypedColumn[]): Map<number, number[]> {
   const open = columns
     .flatMap(candidate)
     .sort((a, b) => b.distinct - a.distinct || Number(a.isNumber) - Number(b.isNumber));
-  const families = new Map<number, number[]>();
+  const dependents = new Map<number, number[]>();
   for (let head = open.shift(); head; head = open.shift()) {
-    // Every exception is a level of its own, and a family must stay about the size of its head.
+    // Every exception adds a level, and the joint category must stay about the size of the determining column.
     const hasNull = head.nulls.some((isNull, code) => isNull && head.counts[code] > 0);
     let room = 0.1 * head.distinct + (hasNull ? Math.min(head.distinct, ROOM_FOR_NULLS) : 0);
     for (const other of [...open]) {
       const extra = extraPairs(head, other);
       if (extra === undefined || extra > room) continue;
       room -= extra;
-      pushTo(families, head.position, other.position);
+      pushTo(dependents, head.position, other.position);
       open.splice(open.indexOf(other), 1);
     }
   }
-  return families;
+  return dependents;
 }

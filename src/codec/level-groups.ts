@@ -1,5 +1,5 @@
 /**
- * Sorts the levels of a large category into groups whose rows resemble each other. A network cannot learn 10,000
+ * Clusters the levels of a large category into groups whose rows resemble each other. A network cannot learn 10,000
  * levels one by one, but it can learn a hundred groups, and they then carry the dependence on other columns.
  */
 import { countCodes, pushTo, sum } from "../base/arrays.js";
@@ -15,7 +15,7 @@ const POWER_ITERATIONS = 8;
 const HEAVY_SHARE = 1 / 100;
 const MOST_KINDS = 100;
 
-export interface LevelFacts {
+interface LevelStatistics {
   /** Each row's level. */
   readonly levelOf: Uint32Array;
   /** Rows at each level. Levels are numbered from the commonest. */
@@ -26,7 +26,7 @@ export interface LevelFacts {
 }
 
 /** Each level's mean row, under a fixed random projection. */
-function profiles({ levelOf, counts }: LevelFacts, others: readonly Encoded[]): Float32Array[] {
+function profiles({ levelOf, counts }: LevelStatistics, others: readonly Encoded[]): Float32Array[] {
   const sums = counts.map(() => new Float32Array(DIMENSIONS));
   for (const [position, part] of others.entries()) {
     const directions = new Map<number, Float32Array>();
@@ -50,7 +50,7 @@ function dot(a: Float32Array, b: Float32Array): number {
   return total;
 }
 
-/** Sorts levels along the direction in which their profiles vary most. */
+/** Sorts levels along the first principal component of their mean rows, found by power iteration. */
 function alongMainAxis(levels: readonly number[], points: readonly Float32Array[]): number[] {
   const centre = new Float32Array(DIMENSIONS).map(
     (_, i) => sum(levels.map((level) => points[level][i])) / levels.length,
@@ -81,10 +81,11 @@ function divide(levels: readonly number[], groups: number, points: readonly Floa
 }
 
 /** About √K groups of about √K levels. `others` are the parts of the table's other columns. */
-export function groupLevels(facts: LevelFacts, others: readonly Encoded[]): number[][] {
-  const { counts, dependents, isNull } = facts;
+export function groupLevels(statistics: LevelStatistics, others: readonly Encoded[]): number[][] {
+  const { counts, dependents, isNull } = statistics;
   const rows = sum(counts);
-  // Levels of different kinds, such as null and not, or cities of two countries, share no group while kinds are few.
+  // Levels that differ in being null or in a determined column, such as cities of two countries, go into different
+  // groups, as long as that gives at most `MOST_KINDS` kinds.
   let kinds = isNull.map(String);
   for (const cells of dependents.toSorted((a, b) => new Set(a).size - new Set(b).size)) {
     const finer = kinds.map((kind, level) => kind + JSON.stringify([cells[level]]));
@@ -93,7 +94,7 @@ export function groupLevels(facts: LevelFacts, others: readonly Encoded[]): numb
   const blocks = new Map<string, number[]>();
   for (const [level, count] of counts.entries())
     pushTo(blocks, count >= HEAVY_SHARE * rows ? `${level}` : kinds[level], level);
-  const points = profiles(facts, others);
+  const points = profiles(statistics, others);
   const size = Math.ceil(Math.sqrt(counts.length));
   return [...blocks.values()].flatMap((levels) => divide(levels, Math.ceil(levels.length / size), points));
 }

@@ -1,4 +1,4 @@
-/** How the numbers of a column are spelt. */
+/** The format of a column's plain numbers: padded decimals, a plus sign and scientific notation. */
 import { z } from "zod";
 import type { Cell } from "../table/column.js";
 import { significantDigits } from "../table/spelling.js";
@@ -27,7 +27,7 @@ export const numberFormatShape = z.strictObject({
     })
     .optional(),
 });
-export type NumberFormat = z.infer<typeof numberFormatShape>;
+type NumberFormat = z.infer<typeof numberFormatShape>;
 
 function most(values: readonly number[]): number {
   return values.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY);

@@ -1,11 +1,11 @@
-/** Numbers and integers: a state (a null, a point mass, or "ordinary") and a rank among the ordinary values. */
+/** The codec of numbers and integers. An ordinary value is encoded as its rank in the column's distribution. */
 
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { positionShape } from "../base/validate.js";
 import { type Cell, commonestFirst, type Tally, tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
-import { dress, parseNotation, undress } from "../table/notation.js";
+import { applyNotation, parseNotation, stripNotation } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
@@ -24,10 +24,10 @@ import { gridStep } from "./precision.js";
 import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";
 import { FEW_VALUES, isPointMass, quantityCodec, rankComponent, splitCells } from "./quantity.js";
 
-/** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows has a value of its own. */
-const LONE_SHARE = 0.05;
+/** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows is singletons. */
+const SINGLETON_SHARE = 0.05;
 const MOST_CODES = 1000;
-/** Codes that mostly lie this far apart are names rather than amounts. */
+/** Codes whose median gap is this many grid steps are nominal rather than ordinal. */
 const SCATTERED_GAP = 3;
 
 export const numberShape = z
@@ -49,26 +49,30 @@ export const numberShape = z
     verbatim: z.array(cellShape),
   })
   .refine(({ states, bins }) => states.length + bins.length > 0, "expected states or bins");
-export type NumberSpec = z.infer<typeof numberShape>;
+type NumberSpec = z.infer<typeof numberShape>;
 
+/** Reads and writes the numbers of a column in its format. */
 function spellingOf(spec: Pick<NumberSpec, "format" | "notation">): {
   read(cell: Cell): number;
   write(value: number): Cell;
 } {
   const notation = spec.notation === undefined ? undefined : parseNotation(spec.notation);
   return {
-    read: (cell) => parseNumber(undress(cell, notation)),
-    write: (value) => dress(formatNumber(value, spec.format), notation),
+    read: (cell) => parseNumber(stripNotation(cell, notation)),
+    write: (value) => applyNotation(formatNumber(value, spec.format), notation),
   };
 }
 
-/** Takes distinct values in ascending order. A `scale` is a closed set in which neighbours are alike, such as ratings. */
+/**
+ * How to model some ascending distinct values: as unordered `states`, as an ordinal `scale` that has only these values,
+ * such as ratings, or as an `open` range.
+ */
 function kindOfSet(values: readonly [number, Level][], rows: number): "states" | "scale" | "open" {
   const repeats = rows >= 3 * values.length;
   if (values.length <= 2 || (values.length <= FEW_VALUES && repeats)) return "states";
   if (!repeats || values.length > MOST_CODES || !values.every(([value]) => Number.isSafeInteger(2 * value)))
     return "open";
-  if (values.filter(([, { count }]) => count === 1).length > LONE_SHARE * rows) return "open";
+  if (values.filter(([, { count }]) => count === 1).length > SINGLETON_SHARE * rows) return "open";
   const gaps = values
     .slice(1)
     .map(([value], i) => value - values[i][0])

@@ -22,7 +22,7 @@ export function roundTo(value: number, decimals: number): number {
   return Math.abs(value) < unit / 2 ? 0 : Math.sign(value) * unit;
 }
 
-/** The spacing of the coarsest grid that holds all the values, or 0 if a double cannot tell. */
+/** The spacing of the coarsest grid that holds all the values, or 0 if they have too many digits to tell. */
 export function gridStep(values: readonly number[]): number {
   const decimals = values.reduce((most, value) => Math.max(most, decimalsOf(value)), 0);
   const units = values.map((value) => Math.round(value * 10 ** decimals));

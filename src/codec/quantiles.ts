@@ -1,12 +1,12 @@
-/** A bounded summary of a distribution of numbers, which maps values to ranks and back. */
+/** A piecewise quantile function of bounded size, which maps values to ranks and back. */
 
 import { z } from "zod";
 import { clamp, cumulativeSums, firstAbove, sum } from "../base/arrays.js";
 import { decimalsOf, gridStep, roundTo, usualDecimals } from "./precision.js";
 
 /**
- * `[low, high, count, bend, decimals]`: `count` rows lie from `low` to `high`, spread as `u ** bend` for a uniform `u`.
- * The bend reproduces their mean, which matters in a long tail. A frequent value is a bin of its own.
+ * `[low, high, count, exponent, decimals]`: `count` rows lie from `low` to `high`, spread as `u ** exponent` for a
+ * uniform `u`. The exponent reproduces their mean, which matters in a long tail. A frequent value has its own bin.
  */
 type Bin = [number, number, number, number, number];
 
@@ -17,9 +17,9 @@ export const binsShape = z
     "expected ascending bins",
   );
 
-/** A value in fewer rows than this is never kept for its own sake. */
+/** A value needs this many rows to get a bin of its own. */
 export const FREQUENT = 5;
-/** Beside frequent values, the summary keeps at most one real value for this many rows. */
+/** Bin edges are real values. Apart from frequent ones, the model stores at most one for this many rows. */
 const ROWS_PER_KNOT = 10;
 const MOST_BINS = 1000;
 
@@ -30,13 +30,13 @@ function summarise(run: Counted, step: number): Bin {
   const count = sum(run.map(([, rows]) => rows));
   if (low === high) return [low, high, count, 1, decimalsOf(low)];
   const mean = sum(run.map(([value, rows]) => ((value / 2 - low / 2) / (high / 2 - low / 2)) * rows)) / count;
-  const bend = Number(clamp(1 / mean - 1 || 1, 0.01, 100).toPrecision(2));
+  const exponent = Number(clamp(1 / mean - 1 || 1, 0.01, 100).toPrecision(2));
   const values = run.map(([value]) => value);
-  return [low, high, count, bend, usualDecimals(values, step)];
+  return [low, high, count, exponent, usualDecimals(values, step)];
 }
 
-/** A repeated extreme is often a code for "unknown": it lies on no grid, and must not be blended with its neighbours. */
-function mayBeCode(values: Counted, i: number): boolean {
+/** A repeated extreme is often a sentinel for "unknown": it is off the grid, and must not share a bin. */
+function mayBeSentinel(values: Counted, i: number): boolean {
   return values[i][1] > 1 && (i === 0 || i === values.length - 1);
 }
 
@@ -49,7 +49,7 @@ function cut(values: Counted, masses: Counted, step: number, binRows: number, fr
     [start, rows] = [end, 0];
   };
   for (const [i, [value, count]] of values.entries()) {
-    const alone = count >= frequent || mayBeCode(values, i);
+    const alone = count >= frequent || mayBeSentinel(values, i);
     const passesMass = masses.some(([mass, held]) => held >= frequent && values[start][0] < mass && mass < value);
     if (alone || passesMass) close(i);
     rows += count;
@@ -65,11 +65,11 @@ export function exactBins(values: Counted): { bins: Bin[]; step: number } {
 }
 
 /**
- * Takes distinct values in ascending order. `masses` are frequent values that are modelled apart: a bin across one
- * would fill the gaps beside it. `step` is the spacing of the values' grid, or 0.
+ * Takes distinct values in ascending order. No bin may span one of the point `masses`, which are modelled separately,
+ * or it would fill the gaps beside it. Returns the bins, and the spacing of the values' grid or 0.
  */
 export function fitBins(values: Counted, masses: Counted = []): { bins: Bin[]; step: number } {
-  const step = gridStep(values.filter((_, i) => !mayBeCode(values, i)).map(([value]) => value));
+  const step = gridStep(values.filter((_, i) => !mayBeSentinel(values, i)).map(([value]) => value));
   const rows = sum(values.map(([, count]) => count));
   for (let coarseness = 1; ; coarseness *= 1.25) {
     const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
@@ -79,7 +79,7 @@ export function fitBins(values: Counted, masses: Counted = []): { bins: Bin[]; s
   }
 }
 
-export interface Quantiles {
+interface Quantiles {
   /** The interval of ranks that a value stands for. */
   ranksOf(value: number): [number, number];
   valueAt(rank: number): number;
@@ -95,12 +95,12 @@ export function quantiles(bins: readonly Bin[], step: number): Quantiles {
   return {
     ranksOf(value) {
       const i = firstAbove(nextLows, value);
-      const [low, high, count, bend] = bins[i];
+      const [low, high, count, exponent] = bins[i];
       const [start, share] = [ends[i] - count / total, count / total];
       if (low / 2 === high / 2) return [start, ends[i]];
       const offset = clamp(value, low, high) / 2 - low / 2;
-      const rankAt = (at: number): number => start + share * (at / (high / 2 - low / 2 + step / 2)) ** (1 / bend);
-      // The ends of a bin stand for a row each. As mere points, the extremes would get the farthest scores there are.
+      const rankAt = (at: number): number => start + share * (at / (high / 2 - low / 2 + step / 2)) ** (1 / exponent);
+      // Each end of a bin spans the ranks of one row. As points, the extremes would get the largest normal scores.
       return [Math.min(rankAt(offset), ends[i] - 1 / total), Math.max(rankAt(offset + step / 2), start + 1 / total)];
     },
     round(value) {
@@ -111,8 +111,8 @@ export function quantiles(bins: readonly Bin[], step: number): Quantiles {
     },
     valueAt(rank) {
       const i = firstAbove(ends, rank);
-      const [low, high, count, bend, decimals] = bins[i];
-      const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** bend;
+      const [low, high, count, exponent, decimals] = bins[i];
+      const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** exponent;
       const offset = within * (high / 2 - low / 2 + step / 2);
       const value = step > 0 ? low + step * Math.floor((2 * offset) / step) : low + offset + offset;
       return clamp(roundTo(value, decimals), low, high);

@@ -4,7 +4,7 @@
  * other parts describe the ordinary value.
  */
 import { indices, sum } from "../base/arrays.js";
-import { Lottery, Random } from "../base/random.js";
+import { Random, WeightedChoice } from "../base/random.js";
 import { buildCells, type Cell, concatCells } from "../table/column.js";
 import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { nullTest } from "../table/spelling.js";
@@ -82,7 +82,7 @@ interface OrdinaryValues<T> {
 const STRATA = 16_384;
 const FEWEST_STRATA = 8;
 
-/** Each stretch between two cuts gets the same number of ranks, so that a narrow range is listed as finely as a wide one. */
+/** A grid of ranks with their weights. Each interval between two cuts gets equally many, however narrow it is. */
 function stratify(cuts: readonly number[]): { ranks: number[]; shares: number[] } {
   const edges = [...new Set([0, 1, ...cuts])].sort((a, b) => a - b);
   const each = Math.max(
@@ -136,7 +136,7 @@ export function quantityCodec<T>(column: number, states: readonly Level[], ordin
     const random = new Random("survey");
     const firstRank = components.find(({ part }) => part.kind === "rank");
     const draws = components.map((component) => {
-      const levels = component.part.kind === "code" && new Lottery(component.part.counts);
+      const levels = component.part.kind === "code" && new WeightedChoice(component.part.counts);
       const drawn = Float32Array.from(ranks, (rank) =>
         levels ? levels.draw(random) : component === firstRank ? rank : random.uniform(),
       );

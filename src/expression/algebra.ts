@@ -1,10 +1,10 @@
-/** Taking terms apart, and writing names into them. */
+/** Algebra on expression trees: splitting conjunctions, solving equations and quoting column names. */
 import { sqlName } from "../table/duckdb.js";
 import type { Term } from "./bind.js";
 import { call, nodesOf } from "./expression.js";
 import { NUMERIC } from "./functions.js";
 
-/** The terms that must all hold. */
+/** Splits a term at its top-level ANDs. */
 export function conjunctsOf(term: Term): Term[] {
   return term.kind === "call" && term.name === "and" ? term.args.flatMap(conjunctsOf) : [term];
 }
@@ -14,7 +14,7 @@ export function allOf(terms: readonly Term[]): Term {
   return terms.length === 1 ? terms[0] : call("and", ...terms);
 }
 
-/** Whether a term is made of numbers alone. */
+/** Whether a term has only numeric columns, literals and functions. */
 export function isArithmetic(term: Term): boolean {
   return nodesOf(term).every((node) =>
     node.kind === "call" ? NUMERIC.has(node.name) : (node.kind === "column" ? node.view : node.type) === "number",
@@ -27,7 +27,7 @@ function mentions(term: Term, position: number): number {
 
 const INVERSES: Readonly<Record<string, string>> = { "+": "-", "-": "+", "*": "/", "/": "*" };
 
-/** What a column must be for `left = right`, if it stands there once and under nothing but arithmetic and rounding. */
+/** Solves `left = right` for a column that occurs once, under nothing but `+ - * /` and `round`. */
 export function isolate(left: Term, right: Term, position: number): Term | undefined {
   if (mentions(left, position) + mentions(right, position) !== 1) return undefined;
   let [side, other] = mentions(left, position) > 0 ? [left, right] : [right, left];
@@ -43,7 +43,7 @@ export function isolate(left: Term, right: Term, position: number): Term | undef
   return other;
 }
 
-/** Words that would not be taken for a column. */
+/** SQL keywords, which need quotes as column names. */
 const RESERVED = new Set(
   `all analyse analyze and anti any array as asc asof asymmetric at authorization between binary both by case cast check
   collate collation column concurrently constraint create cross default deferrable desc describe distinct do else end

@@ -1,26 +1,28 @@
-/** Ties an expression to a table's columns, and reads its values as those columns are spelt. */
+/** Resolves an expression's column names against a table, and reads its literals in those columns' formats. */
 import { nearestNames, quote } from "../base/text.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isTemporal, quantityReader } from "../table/quantity.js";
 import { parseBoolean, parseNumber } from "../table/spelling.js";
-import { type ColumnName, type Expression, type Literal, nodesOf, refusal, type Tree } from "./expression.js";
+import { type ColumnName, type Expression, type Literal, nodesOf, refusal, type SyntaxTree } from "./expression.js";
 import { COMPARISONS, LOGIC, NUMERIC, ORDERINGS, TEXTUAL } from "./functions.js";
 
-/** How SQL sees a column. Any column can be seen as the text that it is written as. */
+/** The SQL type that a column is loaded as. Any column can be loaded as text, exactly as it is written. */
 export type View = "text" | "number" | "boolean" | "date" | "datetime" | "time";
 
-export type Term = Tree<{ readonly position: number; readonly view: View }>;
+/** An expression tree whose columns are positions in a table. */
+export type Term = SyntaxTree<{ readonly position: number; readonly view: View }>;
 
 export interface Heading {
   readonly name: string;
   readonly schema: ColumnSchema;
 }
 
-/** An expression that is tied to a table. */
+/** An expression that is bound to a table. */
 export interface Formula extends Pick<Expression, "sql" | "what"> {
   readonly term: Term;
 }
 
+/** The positions of the columns that a term uses. */
 export function positionsIn(term: Term): number[] {
   return [...new Set(nodesOf(term).flatMap((node) => (node.kind === "column" ? [node.position] : [])))];
 }
@@ -32,7 +34,7 @@ function ownView({ type }: ColumnSchema): View {
 
 const literal = (type: Literal["type"], value: unknown): Literal => ({ kind: "literal", type, text: String(value) });
 
-/** The clock's words, which are fixed when an expression is bound. */
+/** `current_date`, `now()` and the like, as constants: they are fixed when an expression is bound. */
 function clock(name: string): Term | undefined {
   const now = literal("datetime", Date.now());
   if (["current_date", "today"].includes(name)) return { kind: "call", name: "cast", type: "date", args: [now] };
@@ -44,7 +46,7 @@ function kindOf(term: Term): string | undefined {
   return term.kind === "column" ? term.view : term.type;
 }
 
-/** A value as its column would mean it, or undefined if it is no value of that type. */
+/** Reads a literal in the type and format of a column. Undefined if it is no value of that type. */
 function readAs(value: Literal, schema: ColumnSchema): Literal | undefined {
   const view = ownView(schema);
   if (view === "text" || value.type === "null" || value.type === view) return value;
@@ -81,30 +83,31 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
     );
   };
 
-  /** Dates stay dates unless text is wanted. */
+  /** Loads a column as another type. Dates stay dates unless text is wanted. */
   const seenAs = (term: Term, view: View): Term =>
     term.kind === "column" && (view === "text" || !isTemporal(columns[term.position].schema.type))
       ? { ...term, view }
       : term;
 
+  /** Gives the arguments of a comparison one type, which is that of its first column if the literals fit it. */
   const compared = (name: string, args: readonly Term[]): Term[] => {
     const subject = args.find((arg) => arg.kind === "column");
     if (!subject) return [...args];
     const { name: column, schema } = columns[subject.position];
     const read = args.map((arg) => (arg.kind === "literal" ? readAs(arg, schema) : arg));
-    const stranger = args[read.indexOf(undefined)];
-    if (stranger?.kind === "literal") {
-      if (schema.type === "boolean" && stranger.type === "number") return args.map((arg) => seenAs(arg, "number"));
+    const invalid = args[read.indexOf(undefined)];
+    if (invalid?.kind === "literal") {
+      if (schema.type === "boolean" && invalid.type === "number") return args.map((arg) => seenAs(arg, "number"));
       if (ORDERINGS.has(name)) {
         const example = isTemporal(schema.type)
           ? `write it as ISO 8601 or as the column does, in quotes`
           : "correct it";
         throw refusal(
           expression,
-          `compares ${quote(column)} with ${quote(stranger.text)}, which is no ${schema.type}; ${example}`,
+          `compares ${quote(column)} with ${quote(invalid.text)}, which is no ${schema.type}; ${example}`,
         );
       }
-      // It may be a word that stands among the numbers or dates.
+      // The literal may be a word among the numbers or dates, such as "trace", so the comparison is made on text.
       return args.map((arg) =>
         arg.kind === "literal" && arg.type !== "null" ? literal("text", arg.text) : seenAs(arg, "text"),
       );
@@ -114,7 +117,7 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
     return (read as Term[]).map((arg) => (view ? seenAs(arg, view) : arg));
   };
 
-  const visit = (node: Tree<ColumnName>): Term => {
+  const visit = (node: SyntaxTree<ColumnName>): Term => {
     if (node.kind === "literal") return node;
     if (node.kind === "column") return locate(node);
     const { name } = node;

@@ -1,4 +1,4 @@
-/** The locked database in which expressions are parsed and evaluated, and the way that columns get into one. */
+/** The sandboxed DuckDB in which expressions are parsed and evaluated, and loading columns into a database. */
 import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../base/run.js";
 import { printable } from "../base/text.js";
@@ -7,7 +7,7 @@ import { LOCKED, openDuckDb, sqlName } from "../table/duckdb.js";
 export type SqlValue = number | bigint | boolean | string | null;
 
 /** Row `i` holds `values[codes[i]]`. */
-export interface SqlColumn {
+export interface EncodedSqlColumn {
   readonly name: string;
   readonly type: string;
   readonly values: readonly SqlValue[];
@@ -28,7 +28,7 @@ const ROWS_BETWEEN_PAUSES = 4096;
 export async function loadColumns(
   connection: DuckDBConnection,
   table: string,
-  columns: readonly SqlColumn[],
+  columns: readonly EncodedSqlColumn[],
   run?: Run,
 ): Promise<void> {
   const definitions = columns.map(({ name, type }) => `${sqlName(name)} ${type}`);
@@ -48,7 +48,7 @@ export async function loadColumns(
 let opened: ReturnType<typeof openDuckDb> | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
-/** The process has one such database, which serves its callers in turn. */
+/** Runs `work` on the process's one sandboxed database. Callers take turns. */
 export function withEngine<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
   const result = queue.then(async () => {
     opened ??= openDuckDb(1, { memory_limit: "1GB", ...LOCKED });

@@ -10,10 +10,10 @@ import { nullTest, parseBoolean, parseNumber, withoutFloatError } from "../table
 import type { TypedColumn } from "../table/typed.js";
 import { isArithmetic } from "./algebra.js";
 import type { Formula, Heading, Term, View } from "./bind.js";
-import { causeOf, loadColumns, type SqlColumn, withEngine } from "./engine.js";
+import { causeOf, type EncodedSqlColumn, loadColumns, withEngine } from "./engine.js";
 import { type Literal, nodesOf, refusal } from "./expression.js";
 
-/** Columns by the positions that terms name, with so many rows. */
+/** The rows to evaluate on. Columns that no term uses may be absent. */
 export interface Rows {
   readonly columns: readonly (Pick<TypedColumn, "cells" | "codes" | "schema"> | undefined)[];
   readonly rowCount: number;
@@ -29,7 +29,7 @@ function isoText(milliseconds: number, view: keyof typeof ISO_PARTS): string | n
   return whole === null || view === "date" ? whole : whole + String(micros).padStart(3, "0");
 }
 
-/** The decimal digits that a number stands for, past the noise of binary arithmetic, unless it has too many. */
+/** A number as an exact decimal, without floating-point error. Undefined if it has too many digits. */
 function exactDigits(cell: Cell): string | undefined {
   const text = String(cell).trim();
   if (EXACT.test(text)) return text;
@@ -41,12 +41,12 @@ function exactDigits(cell: Cell): string | undefined {
 const BIGINT_DIGITS = 18;
 const DECIMAL_DIGITS = 38;
 
-/** Numbers are exact wherever a product of so many `factors` fits, so that 19.99 * 3 is 59.97. */
+/** Chooses an exact SQL type wherever a product of so many `factors` fits it, so that 19.99 * 3 is 59.97. */
 function numberValues(
   cells: readonly Cell[],
   mayBeWhole: boolean,
   factors: number,
-): Pick<SqlColumn, "type" | "values"> {
+): Pick<EncodedSqlColumn, "type" | "values"> {
   const digits = cells.map((cell) => (cell === null ? null : exactDigits(cell)));
   const longest = (part: RegExp): number =>
     digits.reduce((most, text) => Math.max(most, part.exec(text ?? "")?.[1].length ?? 0), 0);
@@ -63,7 +63,7 @@ function viewValues(
   { cells, schema }: Pick<TypedColumn, "cells" | "schema">,
   view: View,
   factors: number,
-): Pick<SqlColumn, "type" | "values"> {
+): Pick<EncodedSqlColumn, "type" | "values"> {
   const isNull = nullTest(schema);
   const convert = <T>(read: (cell: Cell) => T): (T | null)[] => cells.map((cell) => (isNull(cell) ? null : read(cell)));
   if (view === "text") return { type: "VARCHAR", values: convert(String) };
@@ -98,7 +98,7 @@ function toSql(term: Term): string {
   if (term.kind === "literal") return literalSql(term);
   if (term.kind === "column") return `${term.view}_${term.position}`;
   const { name } = term;
-  // A date takes its days as a small integer only.
+  // DuckDB adds days to a date only as an INTEGER.
   const isShift = (name === "+" || name === "-") && term.args.some(isDate);
   const args = term.args.map((arg) => (isShift && isArithmetic(arg) ? `${toSql(arg)}::INTEGER` : toSql(arg)));
   if (term.type) return `${name}(${args[0]} AS ${term.type})`;
@@ -120,7 +120,7 @@ function factorsOf(term: Term): number {
 }
 
 async function load(connection: DuckDBConnection, terms: readonly Term[], { columns, rowCount }: Rows): Promise<void> {
-  const loaded = new Map<string, SqlColumn>();
+  const loaded = new Map<string, EncodedSqlColumn>();
   const nodes = terms.flatMap((term) => nodesOf(term));
   const factors = new Map<string, number>();
   for (const product of nodes.filter((node) => node.kind === "call" && node.name === "*")) {
@@ -162,7 +162,7 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
   return withEngine(async (connection) => {
     await load(connection, terms, rows);
     const query = `SELECT ${terms.map((term) => `TRY(${toSql(term)})`)} FROM rows`;
-    // `checkTypes` sees no values, and a column's values may need another type than it took.
+    // `checkTypes` sees no values, and the real ones may need a SQL type that does not bind.
     const reader = await connection.runAndReadAll(query).catch((error: Error) => {
       if (!error.message.includes("Binder Error")) throw error;
       throw new RelddpmError("invalid_option", `a rule or condition ${cannotCompute(error)}`);

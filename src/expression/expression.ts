@@ -20,33 +20,33 @@ export interface Literal {
 }
 
 /** Operators are calls too. A cast is a call of "cast" or "try_cast" with a `type`. */
-export interface Call<Leaf> {
+interface Call<Leaf> {
   readonly kind: "call";
   readonly name: string;
-  readonly args: readonly Tree<Leaf>[];
+  readonly args: readonly SyntaxTree<Leaf>[];
   readonly type?: string;
 }
 
-export type Tree<Leaf> = Literal | Call<Leaf> | (Leaf & { readonly kind: "column" });
+export type SyntaxTree<Leaf> = Literal | Call<Leaf> | (Leaf & { readonly kind: "column" });
 
 export interface Expression {
   readonly sql: string;
   /** What messages call it: "the rule", "the condition". */
   readonly what: string;
-  readonly root: Tree<ColumnName>;
+  readonly root: SyntaxTree<ColumnName>;
   readonly columns: readonly ColumnName[];
 }
 
-export function call<Leaf>(name: string, ...args: Tree<Leaf>[]): Call<Leaf> {
+export function call<Leaf>(name: string, ...args: SyntaxTree<Leaf>[]): Call<Leaf> {
   return { kind: "call", name, args };
 }
 
 /** A tree's nodes, each before its arguments. */
-export function nodesOf<Leaf>(tree: Tree<Leaf>): Tree<Leaf>[] {
+export function nodesOf<Leaf>(tree: SyntaxTree<Leaf>): SyntaxTree<Leaf>[] {
   return tree.kind === "call" ? [tree, ...tree.args.flatMap((arg) => nodesOf(arg))] : [tree];
 }
 
-/** `fault` follows the expression's text, and ends in a remedy. */
+/** The error for an expression that cannot be used. `fault` follows its text, and ends in a remedy. */
 export function refusal({ what, sql }: Pick<Expression, "what" | "sql">, fault: string): RelddpmError {
   return new RelddpmError("invalid_option", `${what} ${quote(sql, 200)} ${fault}`);
 }
@@ -111,9 +111,9 @@ const PREFIX = "SELECT ";
 const LONGEST = 50_000;
 const DEEPEST = 200;
 
-function rebuild(node: Parsed, refuse: (fault: string) => RelddpmError, depth = 0): Tree<ColumnName> {
+function rebuild(node: Parsed, refuse: (fault: string) => RelddpmError, depth = 0): SyntaxTree<ColumnName> {
   if (depth > DEEPEST) throw refuse("is nested too deeply; split it up");
-  const inner = (child: Parsed): Tree<ColumnName> => rebuild(child, refuse, depth + 1);
+  const inner = (child: Parsed): SyntaxTree<ColumnName> => rebuild(child, refuse, depth + 1);
   const unsupported = (thing: string): RelddpmError =>
     refuse(`has ${thing}, but may use only the columns of one row, values, operators and simple functions`);
   if (Object.hasOwn(OPERATORS, node.type)) {
@@ -163,7 +163,7 @@ function rebuild(node: Parsed, refuse: (fault: string) => RelddpmError, depth = 
   }
 }
 
-/** The text around a place, with a mark below it. */
+/** An extract of the expression, with a caret under the character at `place`. */
 function pointAt(sql: string, place: number): string {
   const start = Math.max(0, place - 60);
   const show = (text: string): string => printable(text.replace(/\s/g, " "));

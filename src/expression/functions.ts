@@ -11,7 +11,7 @@ export const NUMERIC = names(`
   + - * / // % ** ^ abs ceil ceiling floor round round_even trunc sign sqrt cbrt exp ln log log2 log10 pow power mod
   sin cos tan asin acos atan atan2 radians degrees pi`);
 
-/** These take their first argument as it is written. */
+/** These take text as their first argument, so a column is passed as it is written. */
 export const TEXTUAL = names(`
   ~~ !~~ ~~* !~~* ~~~ || like_escape not_like_escape ilike_escape not_ilike_escape lower upper length len char_length
   character_length strlen trim ltrim rtrim left right substr substring concat contains starts_with ends_with prefix

@@ -1,7 +1,8 @@
+/** Finds comparisons that are probably mistakes: with a category that does not exist, or with null. */
 import { nearestNames, quote } from "../base/text.js";
 import type { Cell } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
-import { isMadeUp } from "../table/typed.js";
+import { isFaked } from "../table/typed.js";
 import { type Formula, type Heading, positionsIn, type Term } from "./bind.js";
 import { nodesOf } from "./expression.js";
 
@@ -14,7 +15,7 @@ function comparisonsIn(term: Term, operators: readonly string[]) {
   });
 }
 
-/** Explains the first text that a term compares a column with, and that is none of the column's values. */
+/** Reports the first string literal that is not a category of the column it is compared with. */
 export function findUnknownCategory(
   term: Term,
   columns: readonly Heading[],
@@ -30,20 +31,20 @@ export function findUnknownCategory(
   return undefined;
 }
 
-/** The same for a rule, which may well compare made-up text with anything. */
-export function doubtRule(
+/** The warning for a rule that names an unknown category. Columns with fake values may be compared with anything. */
+export function findUnknownCategoryInRule(
   { sql, term }: Formula,
   columns: readonly Heading[],
   valuesOf: (position: number) => readonly Cell[],
 ): string | undefined {
-  const isModelled = ({ schema }: Heading): boolean => !isMadeUp(schema) && schema.type !== "ignore";
+  const isModelled = ({ schema }: Heading): boolean => !isFaked(schema) && schema.type !== "ignore";
   const unknown = nodesOf(term)
     .filter((node) => positionsIn(node).every((position) => isModelled(columns[position])))
     .reduce<string | undefined>((found, node) => found ?? findUnknownCategory(node, columns, valuesOf), undefined);
   return unknown && `the rule ${quote(sql, 200)} names an unknown value: ${unknown}`;
 }
 
-/** Explains the first comparison with null, or with a column's spelling of null. No value meets one. */
+/** Reports the first comparison with null, or with one of the column's spellings of null. It can never be true. */
 export function findNullComparison(term: Term, columns: readonly Heading[]): string | undefined {
   for (const { position, literals } of comparisonsIn(term, ["=", "<>", "in"])) {
     const { name, schema } = columns[position];
@@ -54,3 +55,5 @@ export function findNullComparison(term: Term, columns: readonly Heading[]): str
   }
   return undefined;
 }
+
+export const doubtRule = findUnknownCategoryInRule; // ALIAS

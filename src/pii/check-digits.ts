@@ -1,4 +1,4 @@
-/** The check digits of card and account numbers. Spaces and dashes count for nothing. */
+/** The check digits of card and account numbers. Spaces and dashes are ignored. */
 
 function luhnSum(text: string): number {
   const digits = [...text.replace(/\D/g, "")].reverse().map(Number);

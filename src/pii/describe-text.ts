@@ -1,4 +1,4 @@
-/** Reduces real text to its form, as `forms.ts` spells it. */
+/** Reduces real text to forms: templates such as `{A2}-{d4}` that describe it without holding it (see `forms.ts`). */
 
 import { countBy } from "../base/arrays.js";
 import type { Fake } from "../table/column-schema.js";
@@ -8,14 +8,14 @@ import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns 
 import { DURATION, IPV4 } from "./identifier.js";
 import { findMentions, mentionIn } from "./mentions.js";
 import { nestedForms, parseNested } from "./nested.js";
-import { EMAIL, shareOf } from "./personal.js";
+import { EMAIL, shareMatching } from "./personal.js";
 import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
 
 /** Longer text is described by its length alone, since the lengths of its words could give it away. */
 const LONGEST_CODE = 130;
 /** A word belongs to a column's pattern if it is in this many of its different values, and in this share of them. */
 const COMMON_WORD = { values: 5, share: 0.05 };
-/** Such words are kept only where a form still stands for this many texts for each real one. */
+/** Common words are kept only if the form can still generate this many texts for each real one. */
 const ROOM_PER_VALUE = 1000;
 
 function proseForm(text: string): string {
@@ -28,7 +28,7 @@ function proseForm(text: string): string {
 const wordForm = (word: string, symbol: string): string =>
   word.length === 1 && /\p{LC}/u.test(word) ? lettersForm(word) : `{${inCaseOf(word, symbol)}}`;
 
-/** The last name stands before a comma, or else last in its part of the text. */
+/** The form of a person's name. The last name comes before a comma, or else last in its part of the text. */
 function nameForm(text: string, only?: "First" | "Last"): string {
   const joined = text.replace(/(?<=\p{L})['’](?=\p{L})/gu, "");
   const isInverted = /^[^,(]+, *(?!jr|sr|ii|phd|md)\p{L}/iu.test(joined);
@@ -58,7 +58,7 @@ function phoneForm(text: string): string {
     return run.startsWith("0") ? `0{n${run.length - 1}}` : `{t${run.length}}`;
   };
   const letters = (word: string): string => (/^(?:x|ext)$/i.test(word) ? word : lettersForm(word));
-  // Only a first group says anything by starting with a zero.
+  // A leading zero means something only in the first group of digits.
   const rest = text.slice(prefix.length).replace(/(?<=[1-9]\D+)0/g, "2");
   return prefix + maskRuns(rest, letters, digits);
 }
@@ -71,7 +71,7 @@ function addressForm(text: string): string {
   });
 }
 
-/** Keeps the ".0" of a whole number, and the crosses over hidden digits. */
+/** Keeps the ".0" of a whole number, and the x's that mask digits. */
 function numberForm(text: string, prefix = ""): string {
   const ending = /^\d+(\.0+)$/.exec(text)?.[1] ?? "";
   const body = text.slice(prefix.length, text.length - ending.length);
@@ -130,7 +130,7 @@ const PERSONAL_FORMS: Readonly<Record<Fake, (text: string) => string>> = {
 
 const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
 
-/** Each personal value becomes a fake of its kind. Capitalised words beside it are taken for names. */
+/** The form of a text that contains personal values. Capitalised words beside them are taken for names. */
 function mentionsForm(text: string): string {
   const between = (part: string): string => {
     let names = 0;
@@ -147,7 +147,7 @@ function mentionsForm(text: string): string {
   return form + between(text.slice(end));
 }
 
-/** What a declared kind is made like where the real values are of no such form. */
+/** For each kind, a test of real values, and the default form for a column in which too few pass it. */
 const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
   name: [/^\D+$/, "{First} {Last}"],
   firstName: [/^\D+$/, "{First}"],
@@ -173,7 +173,7 @@ function commonTest(words: readonly string[], values: number, share = COMMON_WOR
 const wordsIn = (text: string): string[] => [...new Set(text.match(/[\p{L}\p{M}]+/gu))];
 const URL_PARTS = /^([a-z]{2,10}:\/\/)(?:[^\s/?#@]{0,200}@)?([\p{L}\d.:-]{1,200})((?:[/?#]\S*)?)$/iu;
 
-/** Keeps the scheme, a host that many share, and the words that most share. */
+/** The forms of URLs. Keeps the scheme, a host that many share, and the words that most share. */
 function urlForms(values: readonly string[]): string[] {
   const parts = values.map((value) => (URL_PARTS.exec(value) ?? []).slice(1));
   const paths = parts.map(([, , path]) => path.slice(0, LONGEST_CODE).replace(/%[\da-f]{0,2}/gi, "x"));
@@ -189,14 +189,14 @@ function urlForms(values: readonly string[]): string[] {
   });
 }
 
-/** Keeps a first number that many share. */
+/** The forms of IPv4 addresses. Keeps a first octet that many share. */
 function ipForms(values: readonly string[]): string[] {
   const firsts = values.map((value) => value.split(".")[0]);
   const isCommon = commonTest(firsts, values.length);
   return firsts.map((first) => `${isCommon(first) ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
 }
 
-/** Keeps the first number's width and its tens. */
+/** The form of a duration such as "26:05:59". Keeps the tens of its first number. */
 function durationForm(text: string): string {
   const [, first = "", rest = "", fraction] = DURATION.exec(text) ?? [];
   const tens = first.slice(0, -1);
@@ -206,7 +206,7 @@ function durationForm(text: string): string {
 function codeForms(values: readonly string[]): string[] {
   const heads = values.map((value) => value.slice(0, LONGEST_CODE));
   const isCommon = commonTest(heads.flatMap(wordsIn), values.length);
-  const isProse = shareOf(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
+  const isProse = shareMatching(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
   return values.map((value) => {
     if (isProse || value.length > LONGEST_CODE) return proseForm(value);
     if (EMAIL.test(value)) return emailForm(value);
@@ -217,8 +217,8 @@ function codeForms(values: readonly string[]): string[] {
   });
 }
 
-/** Neither a form that would give a real value back, nor one that a spreadsheet would run. */
-function madeSafe(form: string, value: string): string {
+/** Changes a form that has no symbol, and so would repeat the real value, or that would start a spreadsheet formula. */
+function sanitised(form: string, value: string): string {
   const varied = /\{[\w-]+\}/.test(form) ? form : `{a${Math.min(value.length, LONGEST_CODE) || 1}}`;
   return varied.replace(/^\s*(?:[=@]|[+-](?!(?:[\d ().x-]|ext|\{[dnt]\d+\})*$))/, "{A1}");
 }
@@ -226,9 +226,9 @@ function madeSafe(form: string, value: string): string {
 function personalForms(values: readonly string[], fake: Fake): string[] {
   const [fits, usual] = USUAL[fake];
   const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
-  if (shareOf(trimmed, fits) < 0.2) return values.map(() => usual);
+  if (shareMatching(trimmed, fits) < 0.2) return values.map(() => usual);
   const formOf = (value: string): string => (mentionIn(value) === "email" ? mentionsForm : PERSONAL_FORMS[fake])(value);
-  return trimmed.map((value) => madeSafe(formOf(value), value));
+  return trimmed.map((value) => sanitised(formOf(value), value));
 }
 
 function otherForms(values: readonly string[], weight: number): string[] {
@@ -237,7 +237,7 @@ function otherForms(values: readonly string[], weight: number): string[] {
   return forms.map((form, i) => {
     const isTight =
       !/\{(?:words|domain)/i.test(form) && capacityOf(form) < ROOM_PER_VALUE * weight * (counts.get(form) ?? 0);
-    return madeSafe(isTight ? maskRuns(values[i]) : form, values[i]);
+    return sanitised(isTight ? maskRuns(values[i]) : form, values[i]);
   });
 }
 
@@ -245,14 +245,14 @@ type Describe = (values: readonly string[], weight: number) => string[];
 
 const isSentence = (text: string): boolean => /(?: \p{Ll}{2,20}[,.]?){3} /u.test(text);
 
-/** Values of one kind are described together, and apart from all others. The first kind that fits counts. */
+/** Each value is of the first kind that it fits. The values of one kind are described together. */
 const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] = [
   [(value) => URL_PARTS.test(value), urlForms],
   [(value) => IPV4.test(value), ipForms],
   [(value) => DURATION.test(value), (values) => values.map(durationForm)],
   [
     (value) => value.length <= 2 * LONGEST_CODE && mentionIn(value) !== undefined,
-    (values) => values.map((value) => (isSentence(value) ? proseForm(value) : madeSafe(mentionsForm(value), value))),
+    (values) => values.map((value) => (isSentence(value) ? proseForm(value) : sanitised(mentionsForm(value), value))),
   ],
   [() => true, otherForms],
 ];
@@ -264,7 +264,7 @@ function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: 
   return found.map((kind) => forms[kind].pop() as string);
 }
 
-/** The form of each of some distinct values, of which each stands for `weight` values of their column. */
+/** The form of each of some distinct values. In a sample, each stands for `weight` values of the column. */
 export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
   if (fake) return personalForms(values, fake);
   const describeField = (texts: readonly string[], kind: Fake | undefined): string[] =>

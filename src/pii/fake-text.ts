@@ -1,25 +1,25 @@
-/** Text that is made up from a bounded summary of real text. */
+/** Fits and generates fake text. A column is summarised as its commonest forms, templates such as `{A2}-{d4}`. */
 
 import { z } from "zod";
-import { addCount, spread } from "../base/arrays.js";
-import { Lottery, Random, type RandomKey } from "../base/random.js";
+import { addCount, subsample } from "../base/arrays.js";
+import { Random, type RandomKey, WeightedChoice } from "../base/random.js";
 import { countShape } from "../base/validate.js";
 import { type Cell, commonestFirst, type Tally, totalCount } from "../table/column.js";
 import type { ColumnSchema, Fake } from "../table/column-schema.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
 import { describeTexts } from "./describe-text.js";
-import { isRigid, LONGEST_FORM, slotsOf } from "./forms.js";
+import { hasFixedShape, LONGEST_FORM, slotsOf } from "./forms.js";
 import type { IdOptions } from "./identifier.js";
-import { SOCIAL_SECURITY, shareOf } from "./personal.js";
-import { DIGITS, drawText, lengthOf, type Slot } from "./slots.js";
-import { type Speller, uniqueTexts, type WeightedForm } from "./unique-text.js";
+import { SOCIAL_SECURITY, shareMatching } from "./personal.js";
+import { DIGITS, drawText, lengthOf, type TextSlot } from "./slots.js";
+import { type TextSource, uniqueTexts, type WeightedForm } from "./unique-text.js";
 
 const MOST_FORMS = 100;
 const DESCRIBED_VALUES = 2000;
-/** Draws that may fail before a form is made longer. */
+/** After this many draws that hit a real value, a form is made longer. */
 const ATTEMPTS = 30;
-const LONGEST_RESORT = 24;
+const LONGEST_FALLBACK = 24;
 const ISSUED_SOCIAL_SECURITY = "{001-665}-{01-99}-{0001-9999}";
 
 type TextSchema = Pick<ColumnSchema, "fake" | "maxLength" | "unique">;
@@ -38,7 +38,7 @@ export const textPatternShape = z.strictObject({
   /** Whether cells are strings rather than JavaScript numbers. */
   text: z.boolean(),
 });
-export type TextPattern = z.infer<typeof textPatternShape>;
+type TextPattern = z.infer<typeof textPatternShape>;
 
 /** Many people share these, so they are never held to be unique or new. */
 export function isPartOfName(fake: Fake | undefined): boolean {
@@ -52,9 +52,9 @@ export function titleOf(text: string, fake: Fake | undefined): string {
   return (fake === "name" && COMMON_TITLE.exec(text)?.[0].toLowerCase()) || "";
 }
 
-/** Takes the cells that are to be replaced, none of them null. */
+/** Takes the counts of the cells that are to be faked, none of them null. */
 export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPattern {
-  const cells = spread([...counts.keys()], DESCRIBED_VALUES);
+  const cells = subsample([...counts.keys()], DESCRIBED_VALUES);
   const values = cells.map(String);
   const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
   for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries())
@@ -67,14 +67,14 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPatte
       .map(([form, count]) => ({ form: String(form), count })),
     unique: rows === counts.size && !isPartOfName(fake) && fake !== "birthDate",
     ...(fake && counts.size > 0 && counts.size <= rows / 2 && { distinct: counts.size }),
-    luhn: fake === "card" || (isChecked && shareOf(values, passesLuhn) >= 0.9),
+    luhn: fake === "card" || (isChecked && shareMatching(values, passesLuhn) >= 0.9),
     text: cells.some((cell) => typeof cell !== "number"),
   };
 }
 
-/** Forms that stand for more texts, and are still of their kind. */
+/** Longer variants of a form, for when its texts run out. They are still names, e-mail addresses and so on. */
 function wider(form: string, fake: Fake | undefined): string[] {
-  if (isRigid(form)) return [];
+  if (hasFixedShape(form)) return [];
   if (/@(?:\{domain\}|\{a1\}\.test)$/i.test(form))
     return ["{d2}@", "{d1}@"].map((end) => form.replace(/@(?=[^@]*$)/, end));
   const added = (symbol: string): string => form.replace(/(?:\.0+)?$/, `${symbol}$&`);
@@ -87,22 +87,22 @@ function wider(form: string, fake: Fake | undefined): string[] {
   return /\{[dnt]\d+\}/.test(form) ? [added("{d1}")] : [added("{a1}"), added("{d1}")];
 }
 
-/** Forms for where the real ones are too long or used up. `mark` sets those of one title apart from all others. */
-function lastResort(pattern: TextPattern, { fake, maxLength }: TextSchema, mark: string): string[] {
-  const length = Math.min(maxLength ?? LONGEST_RESORT, LONGEST_RESORT) - mark.length;
+/** Plain forms for when the real ones are too long or used up. `mark` keeps the texts of different titles distinct. */
+function fallbackForms(pattern: TextPattern, { fake, maxLength }: TextSchema, mark: string): string[] {
+  const length = Math.min(maxLength ?? LONGEST_FALLBACK, LONGEST_FALLBACK) - mark.length;
   if (!pattern.text || (fake && !/name|email|address/i.test(fake))) return [`{n${length}}`];
   const emails = [`{a${length - 12}}@{domain}`, `{a${length - 7}}@{a1}.test`].filter((form) => /^\{a[1-9]/.test(form));
   return [...(fake === "email" ? emails : []), `{a${length}}${mark}`, `{A${length}}${mark}`];
 }
 
-/** Spells forms with the check digits of their kind, in slots that leave those digits open. */
+/** Adds the check digits of cards and IBANs. Their slots get one choice only, since `finish` overwrites them. */
 function checkedSpelling(
   pattern: TextPattern,
   { fake, maxLength }: TextSchema,
   distinct: boolean,
-): Pick<Speller, "slotsOf" | "finish"> {
+): Pick<TextSource, "slotsOf" | "finish"> {
   const hasLuhn = (text: string): boolean => pattern.luhn && /^[\d -]{8,}$/.test(text) && !SOCIAL_SECURITY.test(text);
-  const open: Slot = { size: 1, spell: () => "0", shape: [{ characters: DIGITS, least: 1, most: 1 }] };
+  const open: TextSlot = { size: 1, spell: () => "0", shape: [{ characters: DIGITS, least: 1, most: 1 }] };
   const random = new Random("example");
   return {
     finish: (text) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),
@@ -123,42 +123,45 @@ function checkedSpelling(
   };
 }
 
-/** Texts that may repeat. They avoid those that are `taken`. */
+/**
+ * Independent draws from some forms, which may repeat. They avoid the `taken` texts, unless `mayBeReal` allows one
+ * rather than a longer form.
+ */
 function drawnTexts(
   forms: readonly WeightedForm[],
-  speller: Speller,
+  source: TextSource,
   key: RandomKey,
-  mayBeTaken: boolean,
+  mayBeReal: boolean,
 ): (index: number) => string {
   const spelt = (form: string, count: number) => {
-    const slots = speller.slotsOf(form);
+    const slots = source.slotsOf(form);
     return slots ? [{ form, count, slots }] : [];
   };
   const fitting = forms.flatMap(({ form, count }) => spelt(form, count));
-  const choices = fitting.length > 0 ? fitting : speller.lastResort.flatMap((form) => spelt(form, 1)).slice(0, 1);
-  const [lottery, random] = [new Lottery(choices.map(({ count }) => count)), new Random(...key)];
+  const choices = fitting.length > 0 ? fitting : source.fallbackForms.flatMap((form) => spelt(form, 1)).slice(0, 1);
+  const [weighted, random] = [new WeightedChoice(choices.map(({ count }) => count)), new Random(...key)];
   return (index) => {
-    let choice = choices[lottery.draw(random.seek(index))];
+    let choice = choices[weighted.draw(random.seek(index))];
     for (let attempt = 1; ; attempt++) {
-      const text = speller.finish(drawText(choice.slots, random));
-      if (!speller.taken?.has(text)) return text;
+      const text = source.finish(drawText(choice.slots, random));
+      if (!source.taken?.has(text)) return text;
       // Other forms get their turn before one grows.
-      if (attempt < ATTEMPTS && attempt % 5 === 0) choice = choices[lottery.draw(random)];
+      if (attempt < ATTEMPTS && attempt % 5 === 0) choice = choices[weighted.draw(random)];
       if (attempt % ATTEMPTS > 0) continue;
-      const [grown] = mayBeTaken ? [] : speller.wider(choice.form).flatMap((form) => spelt(form, 1));
+      const [grown] = mayBeReal ? [] : source.wider(choice.form).flatMap((form) => spelt(form, 1));
       if (!grown) return text;
-      speller.onWiden?.();
+      source.onWiden?.();
       choice = grown;
     }
   };
 }
 
-export interface TextOptions extends IdOptions {
+interface TextOptions extends IdOptions {
   /** The error for when a column that must be unique has no values left. */
   usedUp(): Error;
 }
 
-/** The text of each row, with the title that is asked for if a form has it. It depends on the key and the row alone. */
+/** Gives each row's fake text, with the title asked for if a form has it. It depends on the key and the row alone. */
 export function textsByRow(
   pattern: TextPattern,
   schema: TextSchema,
@@ -171,13 +174,13 @@ export function textsByRow(
   const spelling = checkedSpelling(pattern, schema, isUnique);
   const makers = titles.map((title, i) => {
     const forms = pattern.forms.filter(({ form }) => titleOf(form, fake) === title);
-    const mayRepeat = !schema.unique && forms.every(({ form }) => isRigid(form) && spelling.slotsOf(form));
-    const speller: Speller = {
+    const mayRepeat = !schema.unique && forms.every(({ form }) => hasFixedShape(form) && spelling.slotsOf(form));
+    const source: TextSource = {
       ...spelling,
       taken,
       wider: (form) => wider(form, fake),
-      lastResort: mayRepeat ? [] : lastResort(pattern, schema, titles.length > 1 ? String(i) : ""),
-      // Names and e-mail addresses that grow are as good as before.
+      fallbackForms: mayRepeat ? [] : fallbackForms(pattern, schema, titles.length > 1 ? String(i) : ""),
+      // Longer names and e-mail addresses still look right, and need no warning.
       onWiden: fake === "email" || fake === "name" ? undefined : onWiden,
       afterAll() {
         if (schema.unique) throw usedUp();
@@ -185,8 +188,8 @@ export function textsByRow(
       },
     };
     // Dates and codes that may repeat keep their form, even where it has no new ones left.
-    const drawn = drawnTexts(forms, speller, [...key, title], fake === undefined || fake === "birthDate");
-    return isUnique ? uniqueTexts(forms, speller, [...key, title]) : drawn;
+    const drawn = drawnTexts(forms, source, [...key, title], fake === undefined || fake === "birthDate");
+    return isUnique ? uniqueTexts(forms, source, [...key, title]) : drawn;
   });
   const pool = isUnique || pattern.distinct === undefined ? undefined : Math.ceil(pattern.distinct / titles.length);
   const random = new Random(...key, "pool");

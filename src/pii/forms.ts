@@ -1,15 +1,16 @@
 /**
- * Forms describe text without holding it. In a form, `{A3}` stands for three capitals, `{a3}` for small letters,
- * `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for hexadecimal
- * digits, `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a domain that
- * is reserved for examples. `{01-12}` is a number in that range, as wide as its start at least, and `{Month3}` the
- * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else stands for itself.
+ * A form is a template that describes text without holding it. `{A3}` stands for three capitals, `{a3}` for small
+ * letters, `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for
+ * hexadecimal digits, `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a
+ * domain that is reserved for examples. `{01-12}` is a number in that range, padded like its start, and `{Month3}` the
+ * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else
+ * stands for itself.
  */
 
 import { getOrInsert } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { MONTHS } from "../table/date-pattern.js";
-import { DIGITS, LETTERS, lengthOf, literal, oneOf, type Slot } from "./slots.js";
+import { DIGITS, LETTERS, lengthOf, literal, oneOf, type TextSlot } from "./slots.js";
 import { FEMALE_TITLE, MALE_TITLE, TITLE, vocabulary } from "./vocabulary.js";
 
 const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: string]>> = {
@@ -44,7 +45,7 @@ export function lettersForm(letters: string): string {
   return letters.replace(/(\p{Lu}+)|\P{Lu}+/gu, (run, capitals) => `{${capitals ? "A" : "a"}${[...run].length}}`);
 }
 
-/** Replaces each run of letters and of digits. Of the rest, ASCII signs and line breaks stay. */
+/** Turns text into a form by replacing each run of letters and of digits. ASCII punctuation and line breaks stay. */
 export function maskRuns(text: string, letters = lettersForm, digits = digitsForm): string {
   return text.replace(/([\p{L}\p{M}]+)|(\p{N}+)|[^ -~\n]/gu, (sign, word?: string, number?: string) => {
     if (word !== undefined) return letters(word);
@@ -63,31 +64,31 @@ export function capacityOf(form: string): number {
   return capacity;
 }
 
-/** Whether a form would no longer be of its kind if it grew: JSON, or numbers within bounds. */
-export function isRigid(form: string): boolean {
+/** Whether a form cannot be made longer and stay valid: JSON, or numbers within bounds. */
+export function hasFixedShape(form: string): boolean {
   return /^(?:\[.*\]|\{(?:".*)?\})$/s.test(form) || form.search(RANGE) >= 0;
 }
 
-/** Filler that must differ from row to row starts with this many characters of made-up syllables. */
+/** Filler that must be unique starts with this many characters of random syllables. */
 const SYLLABLES = { length: 15, word: 8, consonants: "clmnprst", vowels: "aeiou" };
 const [SHORTEST_NAME, LONGEST_NAME] = [3, 20];
 
-/** Forms share their slots, since those of names take a while to make. There are few kinds. */
-const sharedSlots = new Map<string, Slot>();
+/** A cache of slots, since those of names take a while to build. It stays small. */
+const sharedSlots = new Map<string, TextSlot>();
 
-function shared(name: string, choices: () => readonly string[]): Slot {
+function shared(name: string, choices: () => readonly string[]): TextSlot {
   return getOrInsert(sharedSlots, name, () => oneOf([...new Set(choices())]));
 }
 
-const character = (alphabet: string): Slot => shared(`[${alphabet}]`, () => [...alphabet]);
+const character = (alphabet: string): TextSlot => shared(`[${alphabet}]`, () => [...alphabet]);
 
-function rangeSlot(low: string, high: string): Slot {
+function rangeSlot(low: string, high: string): TextSlot {
   const size = Math.max(1, Number(high) - Number(low) + 1);
   const spell = (choice: number): string => String(Number(low) + choice).padStart(low.length, "0");
   return { size, spell, shape: [{ characters: DIGITS, least: low.length, most: spell(size - 1).length }] };
 }
 
-function fillerSlot(model: string, length: number): Slot {
+function fillerSlot(model: string, length: number): TextSlot {
   const { filler } = vocabulary();
   const spell = (_: number, random: Random): string => {
     let text = "";
@@ -101,7 +102,7 @@ function fillerSlot(model: string, length: number): Slot {
   };
 }
 
-function distinctFillerSlots(model: string, length: number): Slot[] {
+function distinctFillerSlots(model: string, length: number): TextSlot[] {
   const rest = /\p{Ll}/u.test(model) ? "words" : "WORDS";
   const head = Array.from({ length: length > SYLLABLES.length + 1 ? SYLLABLES.length : length }, (_, i) => {
     if ((i + 1) % SYLLABLES.word === 0 && i < length - 1) return literal(" ");
@@ -111,22 +112,22 @@ function distinctFillerSlots(model: string, length: number): Slot[] {
   return head.length === length ? head : [...head, literal(" "), fillerSlot(rest, length - head.length - 1)];
 }
 
-export interface FormOptions {
+interface FormOptions {
   /** Names and filler are shortened to fit. */
   readonly maxLength?: number;
-  /** Whether filler must be able to tell rows apart. */
+  /** Whether filler must be unique from row to row. */
   readonly distinct?: boolean;
 }
 
-/** The slots of a form, or undefined if its texts would be too long. */
-export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOptions = {}): Slot[] | undefined {
+/** Compiles a form into its slots, or gives undefined if its texts would exceed `maxLength`. */
+export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOptions = {}): TextSlot[] | undefined {
   const sex = FEMALE_TITLE.test(form) ? "female" : MALE_TITLE.test(form) ? "male" : "first";
   /** The parts that can be shortened, given the most characters that each may have. */
-  const flexible = new Map<number, (most: number) => Slot[] | undefined>();
+  const flexible = new Map<number, (most: number) => TextSlot[] | undefined>();
   const slotsOfSymbol = (
     [whole, low, high, symbol, length, word = "", size]: RegExpMatchArray,
     place: number,
-  ): Slot[] => {
+  ): TextSlot[] => {
     if (low !== undefined) return [rangeSlot(low, high)];
     if (symbol !== undefined) {
       if (!ALPHABETS[symbol]) return [literal(whole)];
@@ -152,7 +153,7 @@ export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOp
     });
     return [];
   };
-  const parts: Slot[][] = [];
+  const parts: TextSlot[][] = [];
   let end = 0;
   for (const match of form.matchAll(PART)) {
     if (match.index > end) parts.push([literal(form.slice(end, match.index))]);

@@ -1,11 +1,11 @@
 /** New identifiers in the pattern of real ones. */
 
 import { z } from "zod";
-import { firstAbove, pushTo, spread } from "../base/arrays.js";
+import { firstAbove, pushTo, subsample } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "../table/column.js";
-import { chain, DIGITS, LETTERS, oneOf, type Series, type Slot, shuffledTexts, without } from "./slots.js";
+import { chain, DIGITS, LETTERS, oneOf, type Series, shuffledTexts, type TextSlot, without } from "./slots.js";
 
 const affixShape = z.string().max(1000);
 
@@ -21,7 +21,7 @@ export const idPatternShape = z.discriminatedUnion("kind", [
     /** Whether cells are strings rather than JavaScript numbers. */
     text: z.boolean(),
   }),
-  /** The same with numbers from all over a range, for ids that are scattered or have no room above them. */
+  /** A random number from a range between a prefix and suffix, for ids that are sparse or have no room above them. */
   z.strictObject({
     kind: z.literal("range"),
     prefix: affixShape,
@@ -37,7 +37,7 @@ export const idPatternShape = z.discriminatedUnion("kind", [
     alphabets: z.array(z.string().refine((text) => text !== "" && new Set(text).size === [...text].length)).min(1),
   }),
 ]);
-export type IdPattern = z.infer<typeof idPatternShape>;
+type IdPattern = z.infer<typeof idPatternShape>;
 
 /** These look like codes, but their parts have bounds. */
 export const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.(?!$)|$)){4}$/;
@@ -50,12 +50,12 @@ const EXAMINED_VALUES = 5000;
 
 /** The largest values of the usual integer types. */
 const INTEGER_LIMITS = [31n, 32n, 53n, 63n, 64n].map((bits) => 2n ** bits - 1n);
-/** Ids are scattered if there are this many numbers for each, so that a new one is very unlikely to be real. */
+/** Ids are sparse if their range has this many numbers for each, so that a random one is very unlikely to be real. */
 const SCATTERED = 10_000n;
 /** A counter needs room for this many times the real ids. */
 const ROOM = 10n;
 
-/** The range for new numbers, unless they can go on after the largest without outgrowing its digits or its type. */
+/** The range to draw new numbers from. Undefined if a counter should go on after the largest real one instead. */
 function findRange(
   least: bigint,
   most: bigint,
@@ -99,6 +99,7 @@ function fitNumbered(cells: readonly Cell[], count: number): IdPattern | undefin
   return { kind: "range", prefix, suffix, low: String(low), size: String(high - low + 1n), width, text };
 }
 
+/** The characters that one position of new ids may hold, given those `seen` there in so many `values`. */
 function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): string {
   const characters = [...seen].sort();
   if (characters.length === 1 && (values >= ENOUGH_VALUES || !/[\p{L}\d]/u.test(characters[0]))) return characters[0];
@@ -110,7 +111,7 @@ function alphabetOf(seen: ReadonlySet<string>, isHex: boolean, values: number): 
   return values >= 4 * used.length && !seen.has("0") ? used.replace("0", "") : used;
 }
 
-/** Takes the distinct cells of a column that are not null, or an excerpt of `count` such cells. */
+/** Takes the distinct cells of a column that are not null, or a sample of them if there are `count` in all. */
 export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPattern {
   const numbered = fitNumbered(cells, count);
   if (numbered) return numbered;
@@ -119,7 +120,7 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
   }
   // Positions mean the same only in values whose parts are equally wide.
   const byLayout = new Map<string, string[][]>();
-  for (const cell of spread(cells, EXAMINED_VALUES)) {
+  for (const cell of subsample(cells, EXAMINED_VALUES)) {
     const layout = String(cell).replace(/[\p{L}\d]/gu, "a");
     pushTo(byLayout, layout, [...String(cell)]);
   }
@@ -133,7 +134,7 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
   return { kind: "random", alphabets: alphabets.length > 0 ? alphabets : [DIGITS] };
 }
 
-/** Whether any of the cells lies where a counter goes on. */
+/** Whether any of the cells is at or beyond the start of a counter, and so could clash with a new id. */
 export function reachesCounter(
   { prefix, suffix, next }: Extract<IdPattern, { kind: "sequence" }>,
   cells: readonly Cell[],
@@ -145,7 +146,7 @@ export function reachesCounter(
 }
 
 export interface IdOptions {
-  /** Identifiers that must not be made, as text. */
+  /** Values that must not be generated, as text. */
   readonly taken?: ReadonlySet<string>;
   /** Told when the pattern is used up, and grows by a character. */
   onWiden?(): void;
@@ -155,7 +156,7 @@ function randomIds(alphabets: readonly string[], key: RandomKey, options: IdOpti
   const slots = alphabets.map((alphabet) => oneOf([...alphabet]));
   const extra = slots.findLast(({ size }) => size > 1) ?? oneOf([...DIGITS]);
   return chain(
-    (stage) => shuffledTexts([...slots, ...Array<Slot>(stage).fill(extra)], [...key, stage], options.taken),
+    (stage) => shuffledTexts([...slots, ...Array<TextSlot>(stage).fill(extra)], [...key, stage], options.taken),
     options.onWiden,
   );
 }
@@ -209,7 +210,7 @@ export function idsByRow(pattern: IdPattern, key: RandomKey, options: IdOptions 
   };
 }
 
-/** The same, one after another. */
+/** Returns a function that gives the next identifier at each call. */
 export function idMaker(pattern: IdPattern, key: RandomKey, options?: IdOptions): () => Cell {
   const ids = idsByRow(pattern, key, options);
   let row = 0;

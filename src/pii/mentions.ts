@@ -5,15 +5,15 @@ import type { Fake } from "../table/column-schema.js";
 import { isIban, passesLuhn } from "./check-digits.js";
 import { digitsIn } from "./personal.js";
 
-export interface Mention {
+interface Mention {
   readonly fake: Fake;
   readonly start: number;
   readonly text: string;
 }
 
 const pattern = (source: string, flags = ""): RegExp => new RegExp(source, `gu${flags}`);
-/** Neither within a word or a code, nor among the decimals of a number. */
-const apart = (source: string, flags = ""): RegExp =>
+/** Matches only outside of words, codes and the decimals of a number. */
+const standalone = (source: string, flags = ""): RegExp =>
   pattern(String.raw`(?<![\p{L}\d]|\d[.,/-]|\p{L}-)(?:${source})(?![\p{L}\d]|[.:/-]\d)`, flags);
 /** Words as they are given, or in capitals. */
 const capitalised = (words: string): string => `(?:${words} ${words.toUpperCase()})`.replaceAll(" ", "|");
@@ -26,20 +26,22 @@ const LANE = capitalised("Lane Ln Drive Dr Way Court Ct Place Pl Square Sq Terra
 
 const isPhone = (text: string): boolean => digitsIn(text) >= 9 && !/^\+\d+\.\d+$/.test(text);
 
-/** Where two overlap, the earlier kind counts. */
+/**
+ * The pattern of each kind of personal value, and a further check. Where two matches overlap, the first listed wins.
+ */
 const SEARCHES: readonly (readonly [Fake, RegExp, fits?: (text: string) => boolean])[] = [
   ["email", /[\p{L}\p{M}\d._%+'-]{1,64}@[\p{L}\p{M}\d.-]{1,200}\.\p{L}{2,20}/gu],
   [
     "iban",
-    apart(String.raw`[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4})(?: (?=[A-Z]{0,3}\d)[A-Z\d]{1,4}){2,7})`, "i"),
+    standalone(String.raw`[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4})(?: (?=[A-Z]{0,3}\d)[A-Z\d]{1,4}){2,7})`, "i"),
     (text) => isIban(text) || digitsIn(text) >= 16,
   ],
-  ["card", apart(String.raw`[2-6]\d{3}(?:[ -]?\d{4}){3}|3\d{3}[ -]?\d{6}[ -]?\d{4,5}`), passesLuhn],
-  ["card", apart(String.raw`[2-6]\d{3}(?:[ -]\d{4}){3}`), (text) => !/^20\d\d.20/.test(text)],
-  ["nationalId", apart(String.raw`\d{3}-\d\d-\d{4}`)],
-  ["phone", apart(String.raw`\+[1-9](?:[ ()./-]{0,2}\d){7,14}`), isPhone],
-  ["phone", apart(String.raw`(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}`)],
-  ["phone", apart(String.raw`(?:\(0\d{1,4}\) ?|0\d{1,4}(?: ?/ ?| ))\d{2,8}(?:[ -]\d{2,6}){0,3}`), isPhone],
+  ["card", standalone(String.raw`[2-6]\d{3}(?:[ -]?\d{4}){3}|3\d{3}[ -]?\d{6}[ -]?\d{4,5}`), passesLuhn],
+  ["card", standalone(String.raw`[2-6]\d{3}(?:[ -]\d{4}){3}`), (text) => !/^20\d\d.20/.test(text)],
+  ["nationalId", standalone(String.raw`\d{3}-\d\d-\d{4}`)],
+  ["phone", standalone(String.raw`\+[1-9](?:[ ()./-]{0,2}\d){7,14}`), isPhone],
+  ["phone", standalone(String.raw`(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}`)],
+  ["phone", standalone(String.raw`(?:\(0\d{1,4}\) ?|0\d{1,4}(?: ?/ ?| ))\d{2,8}(?:[ -]\d{2,6}){0,3}`), isPhone],
   [
     "phone",
     pattern(
@@ -48,11 +50,11 @@ const SEARCHES: readonly (readonly [Fake, RegExp, fits?: (text: string) => boole
     ),
     (text) => !/^(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})\b/.test(text),
   ],
-  ["address", apart(`${HOUSE},? ${PROPER}${ROAD}`), (text) => !/^\d (?:lane|way) /i.test(text)],
-  ["address", apart(String.raw`\d${HOUSE},? ${PROPER}${LANE}|${HOUSE},? ${PROPER}${LANE}(?=, )`)],
+  ["address", standalone(`${HOUSE},? ${PROPER}${ROAD}`), (text) => !/^\d (?:lane|way) /i.test(text)],
+  ["address", standalone(String.raw`\d${HOUSE},? ${PROPER}${LANE}|${HOUSE},? ${PROPER}${LANE}(?=, )`)],
   [
     "address",
-    apart(
+    standalone(
       [
         String.raw`${HOUSE},? (?:\p{L}{3,30} ){1,2}(?:street|avenue|boulevard)`,
         String.raw`\p{L}[\p{L}-]{2,40}(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|allee|straat|laan|gatan|vej|veien|katu) ${HOUSE}`,
@@ -92,7 +94,10 @@ export function mentionIn(cell: Cell): Fake | undefined {
   return undefined;
 }
 
-/** Whether a frequent value of a text column may be kept. Among fakes, what only resembles their kind may not either. */
+/**
+ * Whether a frequent value may be kept as it is. In a column of personal data (`fake`), an "@" or a few digits rule it
+ * out.
+ */
 export function mayKeep(cell: Cell, fake?: Fake): boolean {
   const text = String(cell);
   if (fake && (text.includes("@") || digitsIn(text) >= (fake === "address" ? 1 : 4))) return false;

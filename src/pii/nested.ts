@@ -1,4 +1,4 @@
-/** Cells that hold a JSON object or list, and the fields within them. */
+/** Cells that hold JSON: finding personal fields in them, and reducing them to forms (templates) with the same keys. */
 
 import { getOrInsert } from "../base/arrays.js";
 import type { Fake } from "../table/column-schema.js";
@@ -19,19 +19,19 @@ export function parseNested(text: string): object | undefined {
   }
 }
 
-/** What many cells hold at one place. The items of a list share the place of the list. */
-export interface Field {
+/** What a column's cells hold at one JSON path. The items of a list share the path of the list. */
+interface JsonField {
   /** Its strings and numbers. */
   readonly values: Set<string>;
-  readonly members: Map<string, Field>;
+  readonly members: Map<string, JsonField>;
   /** The most keys in one object. */
   widest: number;
 }
 
-const emptyField = (): Field => ({ values: new Set(), members: new Map(), widest: 0 });
+const emptyField = (): JsonField => ({ values: new Set(), members: new Map(), widest: 0 });
 
-export function surveyFields(cells: readonly unknown[]): Field {
-  const add = (value: unknown, field: Field, depth: number): void => {
+export function collectFields(cells: readonly unknown[]): JsonField {
+  const add = (value: unknown, field: JsonField, depth: number): void => {
     if (typeof value === "string" || typeof value === "number") field.values.add(String(value));
     if (typeof value !== "object" || value === null || depth > DEEPEST) return;
     if (Array.isArray(value)) {
@@ -54,23 +54,24 @@ function fakeFor(key: string, distinct: Iterable<string>): Fake | undefined {
 }
 
 /** The kind of the first personal field at or below a field. */
-export function personalWithin(field: Field, key: string): Fake | undefined {
+export function personalWithin(field: JsonField, key: string): Fake | undefined {
   let fake = fakeFor(key, field.values);
   for (const [name, member] of field.members) fake ??= personalWithin(member, name);
   return fake;
 }
 
-/** An object is a map, whose keys are data, if its place has this many times more keys than any one object. */
+/** An object is a map, whose keys are data, if its path has this many times more keys than any one object there. */
 const MAP_KEYS = 10;
 
 type Describe = (values: readonly string[], fake: Fake | undefined) => string[];
 
-function once<T>(find: (field: Field, key: string) => T): (field: Field, key: string) => T {
-  const found = new Map<Field, T>();
+/** Memoises a function by field. */
+function once<T>(find: (field: JsonField, key: string) => T): (field: JsonField, key: string) => T {
+  const found = new Map<JsonField, T>();
   return (field, key) => getOrInsert(found, field, () => find(field, key));
 }
 
-/** Takes parsed cells, and what describes the distinct strings of one field. */
+/** The form of each parsed cell. `describe` gives the forms of the distinct strings of one field. */
 export function nestedForms(cells: readonly object[], describe: Describe): string[] {
   const stringForms = once((field, key) => {
     const values = [...field.values];
@@ -80,7 +81,7 @@ export function nestedForms(cells: readonly object[], describe: Describe): strin
   const isMap = once(
     ({ members, widest }) => members.size > MAP_KEYS * widest || fakeFor("", members.keys()) !== undefined,
   );
-  const formOf = (value: unknown, field: Field, key: string, depth: number, mostItems: number): string => {
+  const formOf = (value: unknown, field: JsonField, key: string, depth: number, mostItems: number): string => {
     if (depth > DEEPEST) return "null";
     if (typeof value === "string") return JSON.stringify(value && stringForms(field, key).get(value));
     if (typeof value === "number") return JSON.stringify(value).replace(/(?<!e[+-]\d{0,2})\d+/g, digitsForm);
@@ -94,11 +95,11 @@ export function nestedForms(cells: readonly object[], describe: Describe): strin
         isMap(field, key) || mentionIn(name)
           ? JSON.stringify(maskRuns(name))
           : JSON.stringify(name).replaceAll("{", "\\u007b");
-      return `${spelt}:${formOf(item, field.members.get(name) as Field, name, depth + 1, mostItems)}`;
+      return `${spelt}:${formOf(item, field.members.get(name) as JsonField, name, depth + 1, mostItems)}`;
     });
     return `{${members}}`;
   };
-  const root = surveyFields(cells);
+  const root = collectFields(cells);
   return cells.map((cell) => {
     for (const mostItems of [Number.POSITIVE_INFINITY, 10, 1]) {
       const form = formOf(cell, root, "", 0, mostItems);

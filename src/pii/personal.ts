@@ -5,7 +5,7 @@ import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js"
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
-/** What there is to go by. */
+/** What recognition sees of a column. */
 export interface Evidence {
   /** The words of the column's name. */
   readonly words: string;
@@ -15,20 +15,20 @@ export interface Evidence {
   readonly variety: number;
 }
 
-export interface Recognition {
+interface Recognition {
   readonly fake: Fake;
   readonly by: "values" | "name and values";
   readonly doubtful?: boolean;
 }
 
-export function shareOf(values: readonly string[], test: RegExp | ((value: string) => boolean)): number {
+export function shareMatching(values: readonly string[], test: RegExp | ((value: string) => boolean)): number {
   return values.filter((value) => (test instanceof RegExp ? test.test(value) : test(value))).length / values.length;
 }
 
 export const EMAIL = /^[^\s@]{1,64}@[^\s@]{1,200}\.\p{L}{2,20}$/u;
 export const SOCIAL_SECURITY = /^\d{3}-\d\d-\d{4}$/;
 const PHONE = /^\+?[\d ()./-]{7,25}(?: ?(?:x|ext\.?) ?\d{1,6})?$/i;
-/** Spellings that nothing but a phone number has. */
+/** Formats that only a phone number has. */
 const PLAINLY_PHONE = /^(?:\+\d[\d ()-]{9,}|\+\d+\.\d+\.\d|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?!\d))/;
 
 /** A column so named measures or describes something, whatever else its name holds. */
@@ -68,36 +68,38 @@ const TESTS: readonly [
 ][] = [
   [
     "email",
-    (values) => shareOf(values, EMAIL) >= 0.2,
-    ({ words, values }) => /\b(?:e ?)?mail\b/.test(words) && shareOf(values, /\S@\S/) >= 0.2,
+    (values) => shareMatching(values, EMAIL) >= 0.2,
+    ({ words, values }) => /\b(?:e ?)?mail\b/.test(words) && shareMatching(values, /\S@\S/) >= 0.2,
   ],
   [
     "iban",
-    (values) => shareOf(values, isIban) >= 0.6,
-    ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, IBAN) >= 0.6,
+    (values) => shareMatching(values, isIban) >= 0.6,
+    ({ words, values }) => ACCOUNT_NAME.test(words) && shareMatching(values, IBAN) >= 0.6,
   ],
   [
     "card",
     // One number in ten passes the check by chance.
-    (values) => values.length >= 3 && shareOf(values, isCard) >= 0.8,
-    ({ words, values }) => CARD_NAME.test(words) && shareOf(values, /^(?:[\d*xX•][ -]?){12,19}$/) >= 0.6,
+    (values) => values.length >= 3 && shareMatching(values, isCard) >= 0.8,
+    ({ words, values }) => CARD_NAME.test(words) && shareMatching(values, /^(?:[\d*xX•][ -]?){12,19}$/) >= 0.6,
   ],
   [
     "nationalId",
-    (values) => shareOf(values, SOCIAL_SECURITY) >= 0.8,
-    ({ words, values }) => NATIONAL_NAME.test(words) && shareOf(values, isLongCode) >= 0.6,
+    (values) => shareMatching(values, SOCIAL_SECURITY) >= 0.8,
+    ({ words, values }) => NATIONAL_NAME.test(words) && shareMatching(values, isLongCode) >= 0.6,
   ],
   [
     "phone",
-    (values) => shareOf(values, (value) => isPhone(value) && PLAINLY_PHONE.test(value)) >= 0.6,
-    ({ words, values }) => PHONE_NAME.test(words) && !/\bid$/.test(words) && shareOf(values, isPhone) >= 0.6,
+    (values) => shareMatching(values, (value) => isPhone(value) && PLAINLY_PHONE.test(value)) >= 0.6,
+    ({ words, values }) => PHONE_NAME.test(words) && !/\bid$/.test(words) && shareMatching(values, isPhone) >= 0.6,
   ],
-  ["account", () => false, ({ words, values }) => ACCOUNT_NAME.test(words) && shareOf(values, isLongCode) >= 0.6],
+  ["account", () => false, ({ words, values }) => ACCOUNT_NAME.test(words) && shareMatching(values, isLongCode) >= 0.6],
   [
     "address",
-    (values) => shareOf(values, isAddress) >= 0.6,
+    (values) => shareMatching(values, isAddress) >= 0.6,
     ({ words, values }) =>
-      ADDRESS_NAME.test(words) && !OTHER_ADDRESS.test(words) && shareOf(values, /\S \S*\p{L}|\p{L}\S* \S/u) >= 0.5,
+      ADDRESS_NAME.test(words) &&
+      !OTHER_ADDRESS.test(words) &&
+      shareMatching(values, /\S \S*\p{L}|\p{L}\S* \S/u) >= 0.5,
   ],
 ];
 
@@ -127,51 +129,53 @@ function startsAsName(value: string): boolean {
   return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || vocabulary().isFirstName(first));
 }
 
-/** Whether values that are not recognised as names are still likely enough to be some for a warning. */
+/** Whether values that were not recognised as names still look enough like names for a warning. */
 export function resemblesNames({ words, values }: Evidence): boolean {
-  if (shareOf(values, THING) >= 0.2) return false;
-  if (BARE_NAME.test(words)) return shareOf(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
-  if (shareOf(values, CAPITALISED) < 0.8) return false;
+  if (shareMatching(values, THING) >= 0.2) return false;
+  if (BARE_NAME.test(words))
+    return shareMatching(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
+  if (shareMatching(values, CAPITALISED) < 0.8) return false;
   return (
-    ENDS_IN_ROLE.test(words) || (!THING.test(words) && values.length >= 3 && shareOf(values, startsAsName) >= 0.25)
+    ENDS_IN_ROLE.test(words) ||
+    (!THING.test(words) && values.length >= 3 && shareMatching(values, startsAsName) >= 0.25)
   );
 }
 
 function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
-  if (shareOf(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
+  if (shareMatching(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
   const isRole = ENDS_IN_ROLE.test(words);
   if (MEASURE.test(words) && !isRole) {
     const arePlain =
-      values.length >= 3 && shareOf(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
+      values.length >= 3 && shareMatching(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
     return arePlain ? { fake: "name", by: "values" } : undefined;
   }
   const isThing = THING.test(words) && !isRole;
   const named = { by: "name and values" } as const;
-  const hasLetters = shareOf(values, /\p{L}/u) >= 0.6;
+  const hasLetters = shareMatching(values, /\p{L}/u) >= 0.6;
   if (hasLetters && FIRST_NAME.test(words)) return { fake: "firstName", ...named };
   if (hasLetters && LAST_NAME.test(words)) return { fake: "lastName", ...named };
   if (hasLetters && PERSON_NAME.test(words) && !isThing) return { fake: "name", ...named };
-  if (isThing || shareOf(values, NAME_SHAPE) < 0.8 || shareOf(values, THING) >= 0.2) return undefined;
+  if (isThing || shareMatching(values, NAME_SHAPE) < 0.8 || shareMatching(values, THING) >= 0.2) return undefined;
 
   const hinted = BARE_NAME.test(words) || ROLE.test(words);
   if (!hinted && values.length < 3) return undefined;
   const by = hinted ? named.by : "values";
   const { isFirstName, isLastName } = vocabulary();
-  if (shareOf(values, /[ ,]/) < 0.5) {
+  if (shareMatching(values, /[ ,]/) < 0.5) {
     if (!hinted && values.length < 5) return undefined;
-    const [first, last] = [shareOf(values, isFirstName), shareOf(values, isLastName)];
+    const [first, last] = [shareMatching(values, isFirstName), shareMatching(values, isLastName)];
     if (first >= last && first >= (hinted ? 0.3 : 0.65)) return { fake: "firstName", by };
     return last >= (hinted ? 0.4 : 0.75) ? { fake: "lastName", by } : undefined;
   }
-  if (shareOf(values, startsAsName) >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
-  const mayBe = hinted && variety > 0.5 && shareOf(values, CAPITALISED) >= 0.85;
+  if (shareMatching(values, startsAsName) >= (hinted ? 0.25 : 0.6)) return { fake: "name", by };
+  const mayBe = hinted && variety > 0.5 && shareMatching(values, CAPITALISED) >= 0.85;
   return mayBe ? { fake: "name", by, doubtful: true } : undefined;
 }
 
 const DATE_NAME = /dat[aeu]|\b(?:dob|d o b|born|fecha|time|timestamp|ts|epoch)\b|b(?:irth)? ?day|geburtstag|生年月日/;
 const SPELT_DATE = /\d[^\d]{1,12}\d{1,2}[^\d]{1,4}\d|\d.{0,4}\p{L}{3}.{0,9}\d\d|\p{L}{3}.{0,9}\d\D{1,4}\d\d/u;
 
-/** Days of birth in any spelling, as opposed to years, places, weights or numbers of births. */
+/** Whether a column holds dates of birth in any format, as opposed to years, places, weights or numbers of births. */
 export function holdsBirthDates({ words, values }: Evidence): boolean {
   if (!namesBirth(words)) return false;
   const isNamed = DATE_NAME.test(words);
@@ -180,16 +184,16 @@ export function holdsBirthDates({ words, values }: Evidence): boolean {
     if (whole !== undefined) return isNamed ? whole.length >= 5 : whole.length >= 8 && !words.includes(" ");
     return digitsIn(value) >= 3 && SPELT_DATE.test(value);
   };
-  return shareOf(values, fits) >= (isNamed ? 0.2 : 0.6);
+  return shareMatching(values, fits) >= (isNamed ? 0.2 : 0.6);
 }
 
-/** A table's name says whose names its column `name` holds, where the values leave that open. */
+/** For a column called just `name`, the table's name decides between people and things where the values do not. */
 function recogniseNamesIn(tableName: string, evidence: Evidence): Recognition | undefined {
   const found = recogniseNames(evidence);
   if (!BARE_NAME.test(evidence.words) || (found && !found.doubtful)) return found;
   const table = wordsOf(tableName);
   if (PEOPLE.test(table) && resemblesNames(evidence)) {
-    return { fake: shareOf(evidence.values, /[ ,]/) < 0.5 ? "lastName" : "name", by: "name and values" };
+    return { fake: shareMatching(evidence.values, /[ ,]/) < 0.5 ? "lastName" : "name", by: "name and values" };
   }
   const kind = table.slice(table.lastIndexOf(" ") + 1);
   const singulars = [kind, kind.replace(/s$/, ""), kind.replace(/es$/, ""), kind.replace(/ies$/, "y")];

@@ -1,6 +1,6 @@
 /**
- * Columns that are made up rather than modelled. The codecs see such a column concealed, as a category of its nulls,
- * the frequent values that it keeps and one placeholder for all others. Placeholders are filled in after decoding.
+ * Columns that get fake values instead of being modelled. The codecs see such a column as a category of its nulls, the
+ * frequent values that it keeps, and one placeholder for all others. Placeholders are replaced after decoding.
  */
 import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
@@ -22,7 +22,7 @@ import {
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
-import { isMadeUp, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
 import { mayKeep } from "./mentions.js";
@@ -54,7 +54,7 @@ function keptCells(column: TypedColumn): Cell[] {
     .map(([cell]) => cell);
 }
 
-/** `rowCount` is that of the whole table, if the column is from an excerpt. */
+/** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. */
 export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: number): FakeColumn {
   if (column.schema.type === "id") {
     const cells = presentCells(column);
@@ -70,14 +70,15 @@ export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: 
 
 export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn[] {
   return table.columns.flatMap((column, position) =>
-    isMadeUp(column.schema) ? [fitFakeColumn(column, position, rowCount)] : [],
+    isFaked(column.schema) ? [fitFakeColumn(column, position, rowCount)] : [],
   );
 }
 
-export function keptBy(standIn: FakeColumn): readonly Cell[] {
-  return standIn.kind === "text" ? standIn.kept : [];
+export function keptBy(fake: FakeColumn): readonly Cell[] {
+  return fake.kind === "text" ? fake.kept : [];
 }
 
+/** Replaces every cell that is neither null nor `kept` by a placeholder. */
 export function concealCells({ cells, codes }: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
   const [shown, isNull] = [new Set(kept.map(String)), nullTest(schema)];
   const dictionary = new Dictionary();
@@ -89,10 +90,10 @@ export function concealCells({ cells, codes }: Cells, schema: ColumnSchema, kept
   return { cells: dictionary.cells, codes: codes.map((code) => renumbered[code]) };
 }
 
-/** A table as the codecs may see it. */
+/** A table as the codecs may see it: with placeholders for all values that will be faked. */
 export function conceal(table: TypedTable): TypedTable {
   const columns = table.columns.map((column): TypedColumn => {
-    if (!isMadeUp(column.schema)) return column;
+    if (!isFaked(column.schema)) return column;
     const cells = concealCells(column, column.schema, keptCells(column));
     return { ...column, ...cells, schema: { type: "category", nulls: column.schema.nulls } };
   });
@@ -104,23 +105,23 @@ export function warnOfWiderIds(column: string, run: Run, table?: string): void {
   run.warn({ code: "pattern_exhausted", message, ...(table && { table }), column });
 }
 
-/** First and last names that may repeat can be real ones. */
+/** Whether fake values must differ from the real ones. First and last names need not, unless they are unique. */
 export function avoidsReal({ fake, unique }: ColumnSchema): boolean {
   return unique || !isPartOfName(fake);
 }
 
 export type FakeMaker = (row: number, title?: string) => Cell;
 
-/** The value of each row, which depends on the key and the row's number alone. */
+/** Gives each row's fake value, which depends on the key and the row's number alone. */
 export function fakesByRow(
-  standIn: FakeColumn,
+  fake: FakeColumn,
   { name, schema }: { name: string; schema: ColumnSchema },
   key: RandomKey,
   { real = [], onWiden }: { real?: readonly Cell[] } & Pick<IdOptions, "onWiden"> = {},
 ): FakeMaker {
   const { maxLength } = schema;
   const avoided = avoidsReal(schema) ? real : [];
-  const taken = new Set([...avoided, ...keptBy(standIn), ...schema.nulls].map(String));
+  const taken = new Set([...avoided, ...keptBy(fake), ...schema.nulls].map(String));
   const usedUp = (): RelddpmError =>
     new RelddpmError(
       "unsatisfiable",
@@ -129,8 +130,8 @@ export function fakesByRow(
           ? "; ask for fewer rows"
           : ` of at most ${counted(maxLength, "character")}; ask for fewer rows, or allow longer values`),
     );
-  if (standIn.kind === "text") return textsByRow(standIn.pattern, schema, key, { taken, onWiden, usedUp });
-  const ids = idsByRow(standIn.pattern, key, { taken, onWiden });
+  if (fake.kind === "text") return textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
+  const ids = idsByRow(fake.pattern, key, { taken, onWiden });
   if (maxLength === undefined) return ids;
   return (row) => {
     const id = ids(row);
@@ -144,26 +145,26 @@ export interface FakeSpec {
   readonly columns: readonly { name: string; schema: ColumnSchema }[];
 }
 
-interface Filling {
+interface FillOptions {
   readonly key: RandomKey;
   readonly real?: readonly Pick<Column, "cells">[];
-  /** Keeps a column's values clear of real ones that are not at hand. */
+  /** Keeps fake values clear of the real ones of a table that is too large to hold in `real`. */
   readonly occupied?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
 }
 
 /** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
 export function placeholderFiller(
   spec: FakeSpec,
-  { real, key, occupied }: Filling,
+  { real, key, occupied }: FillOptions,
   run: Run,
 ): (batch: Table, firstRow: number) => Table {
   const makers = new Map(
-    spec.standIns.map((standIn) => {
-      const column = spec.columns[standIn.column];
-      const options = { real: real?.[standIn.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
-      const own = [...key, standIn.kind, standIn.column];
-      const make = fakesByRow(standIn, column, own, options);
-      return [standIn.column, occupied?.skipping(standIn.column, own, make) ?? make];
+    spec.standIns.map((fake) => {
+      const column = spec.columns[fake.column];
+      const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
+      const own = [...key, fake.kind, fake.column];
+      const make = fakesByRow(fake, column, own, options);
+      return [fake.column, occupied?.skipping(fake.column, own, make) ?? make];
     }),
   );
   return (batch, firstRow) => {

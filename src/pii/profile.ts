@@ -1,3 +1,4 @@
+/** Gives each column of a table its type: from the schema, from its cells and from the search for personal data. */
 import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
@@ -5,13 +6,13 @@ import type { Column } from "../table/column.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
 import { findColumn, type Table } from "../table/table.js";
-import { isMadeUp, type TypedTable, withSchemas } from "../table/typed.js";
+import { isFaked, type TypedTable, withSchemas } from "../table/typed.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 
 export interface InferenceOptions {
-  /** In a text column of many different values, those in fewer rows than this are made up. */
+  /** In a text column of many different values, those in fewer rows than this are faked. */
   readonly minCount?: number;
-  /** A column of classes, which is never made up. */
+  /** A column of classes, which is never faked. */
   readonly label?: string;
   /** Told about each doubtful guess. */
   onWarning?(warning: Warning): void;
@@ -20,7 +21,7 @@ export interface InferenceOptions {
 
 /**
  * Each column's type: as declared, or else as inferred. A primary key of one column is an id, whatever it holds, and
- * other keys are never made up. `tableName` is for messages about one table of several.
+ * other keys are never faked. `tableName` is for messages about one table of several.
  */
 export function resolveColumns(
   table: Table,
@@ -35,18 +36,17 @@ export function resolveColumns(
   for (const name of [...(columns?.keys() ?? []), ...keys, ...unique.flat()]) {
     findColumn(names, name, `the schema${owner}`, "invalid_schema");
   }
-  const habits = formatHintsOf(table.columns, table.dialect);
+  const hints = formatHintsOf(table.columns, table.dialect);
   const resolve = (column: Column, position: number): Inference => {
     const declared = columns?.get(column.name) ?? {};
     if (primaryKey.length === 1 && primaryKey[0] === column.name) {
-      return { ...inferColumn(column, habits, { ...declared, type: "id" }, owner), reason: "the primary key" };
+      return { ...inferColumn(column, hints, { ...declared, type: "id" }, owner), reason: "the primary key" };
     }
-    if (column.name === label && isMadeUp(declared))
-      return inferColumn(column, habits, { nulls: declared.nulls }, owner);
-    const inferred = inferColumn(column, habits, declared, owner);
+    if (column.name === label && isFaked(declared)) return inferColumn(column, hints, { nulls: declared.nulls }, owner);
+    const inferred = inferColumn(column, hints, declared, owner);
     if (column.name === label || keys.includes(column.name)) return inferred;
     const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner, tableName });
-    // Dates or amounts that could not be read are no less doubtful as text.
+    // The warning about dates or amounts that fit no format still applies when the column becomes text.
     const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
     return isPlainText && inferred.warning ? { warning: inferred.warning, ...screened } : screened;
   };
@@ -56,7 +56,7 @@ export function resolveColumns(
     const isUnique = isMarked ?? unique.some(([name, other]) => name === column.name && other === undefined);
     const isOpen =
       inference.schema.type === "category" && !type && column.name !== label && !keys.includes(column.name);
-    // The values of a category, and those that text keeps, would repeat.
+    // A category would repeat its values, and so would text that keeps its frequent ones.
     if (isUnique && isOpen)
       inference = { schema: { type: "text", nulls: inference.schema.nulls }, reason: "declared unique" };
     const { minCount, ...unkept } = inference.schema;

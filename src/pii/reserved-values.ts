@@ -1,16 +1,18 @@
-/** The real ids and texts of a table that is too large to hold, which made-up ones must not repeat. */
+/** The real ids and texts of a table that is too large to hold, which fake values must not repeat. */
 import type { RandomKey } from "../base/random.js";
 import { hashInto } from "../table/coded-batch.js";
 import type { Cell, Cells } from "../table/column.js";
 import { reachesCounter } from "./identifier.js";
 import { avoidsReal, type FakeMaker, type FakeSpec } from "./placeholders.js";
 
-/** Text that need not be unique may have no new values left, and is real after so many tries. */
+/** Text that need not be unique may have no new values left, so after this many tries a real one is accepted. */
 const MOST_TRIES = 100;
 const MOST_BYTES = 2 ** 31;
 
-/** A Bloom filter of a byte per row. It knows every cell that was added, and mistakes about one other in ten for one. */
-class Filter {
+/**
+ * A blocked Bloom filter of one byte per row. About one in ten of the cells that were not added is a false positive.
+ */
+class BloomFilter {
   readonly #bytes: Uint8Array;
   readonly #hash = new Int32Array(2);
 
@@ -35,25 +37,25 @@ class Filter {
   }
 }
 
-/** It has to `note` every row before a value is made. Columns go by their position in the model. */
+/** All real rows must be passed to `note` before any value is generated. Columns go by their position in the model. */
 export class ReservedValues {
-  readonly #filters = new Map<number, Filter>();
-  /** The values used so far, by key. */
+  readonly #filters = new Map<number, BloomFilter>();
+  /** How many values each generator has used so far, by its random key. */
   readonly #used = new Map<string, number>();
 
-  /** `excerpt` has the largest counter of each id. Only the columns that are `wanted` will be made up. */
+  /** `sample` must hold the largest counter of each id. Only the columns that are `wanted` will be faked. */
   constructor(
     private readonly spec: FakeSpec,
-    excerpt: readonly Cells[],
+    sample: readonly Cells[],
     rowCount: number,
     wanted: (position: number) => boolean = () => true,
   ) {
-    for (const { column, ...standIn } of spec.standIns) {
+    for (const { column, ...fake } of spec.standIns) {
       const mayClash =
-        standIn.kind === "id" && standIn.pattern.kind === "sequence"
-          ? reachesCounter(standIn.pattern, excerpt[column].cells)
+        fake.kind === "id" && fake.pattern.kind === "sequence"
+          ? reachesCounter(fake.pattern, sample[column].cells)
           : avoidsReal(spec.columns[column].schema);
-      if (mayClash && wanted(column)) this.#filters.set(column, new Filter(rowCount));
+      if (mayClash && wanted(column)) this.#filters.set(column, new BloomFilter(rowCount));
     }
   }
 
@@ -66,7 +68,9 @@ export class ReservedValues {
     for (const [position, filter] of this.#filters) for (const cell of columns[position].cells) filter.add(cell);
   }
 
-  /** Takes the values of `make` in turn, whichever row asks, and passes over those that may be real. */
+  /**
+   * Wraps a generator so that it gives its values in sequence, whichever row asks, and skips those that may be real.
+   */
   skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker {
     const filter = this.#filters.get(position);
     if (!filter) return make;

@@ -1,5 +1,5 @@
 /** Finds the columns whose values must not be reused: identifiers, personal data, free text and rare codes. */
-import { countCodes, spread, sum } from "../base/arrays.js";
+import { countCodes, subsample, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
@@ -9,8 +9,8 @@ import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { nullTest } from "../table/spelling.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { mayKeep, mentionIn } from "./mentions.js";
-import { parseNested, personalWithin, surveyFields } from "./nested.js";
-import { type Evidence, holdsBirthDates, recognisePersonal, resemblesNames, shareOf } from "./personal.js";
+import { collectFields, parseNested, personalWithin } from "./nested.js";
+import { type Evidence, holdsBirthDates, recognisePersonal, resemblesNames, shareMatching } from "./personal.js";
 
 export const DEFAULT_MIN_COUNT = 5;
 /** The most values of a text column that are kept, which leaves room within a category's limit. */
@@ -23,7 +23,7 @@ const EXAMINED_VALUES = 400;
 
 const ID_NAME =
   /\b(?:id|uuid|guid|uid|pid|pk|identifier|rowid|(?:customer|cust|user|client|order|row|record|item)id)$|^id\b/;
-/** These may also name a quantity, so they count only beside values that all differ. */
+/** Names that may also belong to a quantity, and so mark an id only if all values differ. */
 const NUMBERING_NAME =
   /.\b(?:number|num|no|nr|key|code|ref)$|^(?:no|nr|key|code|ref|reference|serial|sku|index|row|unnamed|)$/;
 const TIME_OR_RANK = anyWord(
@@ -49,7 +49,7 @@ function profileOf(column: Column, schema: ColumnSchema, accepts = (_: Cell) => 
     cells.push(column.cells[code]);
     counts.push(count);
   });
-  const values = spread(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
+  const values = subsample(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
   return { words: wordsOf(column.name), values, cells, counts, variety: counts.length / sum(counts) };
 }
 
@@ -58,10 +58,10 @@ function countsRows(column: Column): boolean {
   return column.codes.every((code, row) => Number(column.cells[code]) === first + row);
 }
 
-/** Whether most values are letters, digits and signs in one order, whatever the length of each run. */
+/** Whether nine in ten values have one layout of letters, digits and punctuation. */
 function haveOnePattern(values: readonly string[]): boolean {
   const agree = (pattern: (value: string) => string): boolean =>
-    values.slice(0, 5).some((one) => shareOf(values, (value) => pattern(value) === pattern(one)) >= 0.9);
+    values.slice(0, 5).some((one) => shareMatching(values, (value) => pattern(value) === pattern(one)) >= 0.9);
   return (
     agree((value) => value.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0")) ||
     agree((value) => value.replace(/[\p{L}\d]/gu, "a"))
@@ -74,8 +74,8 @@ const COUNTS_ROWS = "counts the rows";
 function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): string | undefined {
   const { words, values, counts, variety } = profile;
   const isMany = counts.length >= ENOUGH_VALUES;
-  if (variety > 0.5 && shareOf(values, RANDOM_ID) >= 0.9) return "UUIDs or hashes";
-  if (ID_NAME.test(words) && shareOf(values, /^\S+$/) >= 0.9) {
+  if (variety > 0.5 && shareMatching(values, RANDOM_ID) >= 0.9) return "UUIDs or hashes";
+  if (ID_NAME.test(words) && shareMatching(values, /^\S+$/) >= 0.9) {
     if (variety >= 0.99 && counts.length > 1) return "named as an id, and its values differ";
     if (!isInteger && isMany && variety > 0.5) return "named as an id, and most values differ";
   }
@@ -83,7 +83,7 @@ function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, pr
   if (!isInteger) {
     const isCode = (value: string): boolean =>
       CODE.test(value) && ![QUANTITY, DURATION, IPV4].some((other) => other.test(value));
-    const areCodes = shareOf(values, isCode) >= 0.9;
+    const areCodes = shareMatching(values, isCode) >= 0.9;
     return areCodes && haveOnePattern(values) ? "codes in one pattern that all differ" : undefined;
   }
   // A column that is named for a year holds that year's figures.
@@ -107,7 +107,7 @@ function findText({ words, values, counts, variety }: Profile, minCount: number)
   }
   // A postal code may be one building's, however few rows the table has.
   const areCodes =
-    (counts.length > ENOUGH_VALUES || POSTAL_NAME.test(words)) && variety > 0.5 && shareOf(values, /\d/) >= 0.8;
+    (counts.length > ENOUGH_VALUES || POSTAL_NAME.test(words)) && variety > 0.5 && shareMatching(values, /\d/) >= 0.8;
   return areCodes ? `codes: ${different}, ${rarity}` : undefined;
 }
 
@@ -115,7 +115,7 @@ function findText({ words, values, counts, variety }: Profile, minCount: number)
 function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): Pick<ColumnSchema, "minCount"> {
   const rest = profileOf(column, schema, (cell) => mayKeep(cell, schema.fake));
   if (rest.values.length === 0 || recognisePersonal(rest) || resemblesNames(rest)) return {};
-  // Alone they would be a category, which keeps every value. But one that occurs once may be someone's.
+  // On their own these values would be a category, which keeps them all. But one that occurs once may be personal.
   const areLevels = rest.counts.length <= ENOUGH_VALUES && rest.variety <= 0.5 && !findText(rest, minCount);
   const least = areLevels ? Math.min(2, minCount) : minCount;
   return rest.counts.some((count) => count >= least) ? { minCount: least } : {};
@@ -123,8 +123,8 @@ function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): P
 
 /** The kind of personal data in a field of a column's JSON, if any. */
 function findPersonalField({ cells, words }: Profile): Fake | undefined {
-  const nested = spread(cells, EXAMINED_VALUES).map((cell) => parseNested(String(cell)));
-  return personalWithin(surveyFields(nested), words);
+  const nested = subsample(cells, EXAMINED_VALUES).map((cell) => parseNested(String(cell)));
+  return personalWithin(collectFields(nested), words);
 }
 
 /** Why the values of a category may identify someone, if they may. */
@@ -135,15 +135,15 @@ function findRisk(profile: Profile): string | undefined {
   return resemblesNames(profile) ? `may hold ${FAKES.name}` : undefined;
 }
 
-export interface Screening {
+interface Screening {
   readonly declared: Partial<ColumnSchema>;
   /** Whether it is the table's first column. */
   readonly isFirst: boolean;
-  /** For a column that declares none. */
+  /** The default for a column that declares no `minCount`. */
   readonly minCount: number;
   /** Names the table in messages. */
   readonly owner: string;
-  /** In a database, where it tells whose names a column called `name` holds. */
+  /** In a database. It tells whether a column called `name` holds the names of people. */
   readonly tableName?: string;
 }
 
@@ -167,7 +167,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   if (!isText && (isSettled || (type !== "category" && type !== "integer" && !isBirthNumber))) return inferred;
 
   const profile = profileOf(column, inferred.schema);
-  const isNested = shareOf(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
+  const isNested = shareMatching(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
   const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile, tableName) : undefined;
   if (isText) {
     const fake = declared.fake ?? personal?.fake;
@@ -181,7 +181,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     const missing = declared.nulls ?? (/name/i.test(fake) ? nulls : inferNulls([...tally(column).keys()], "text"));
     const doubt = `may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
     const schema: ColumnSchema = { type: "text", nulls: missing, fake };
-    // Any words may be a name or, under such a heading, an address.
+    // Any word may be a name, or an address in a column that is named as one, so such columns keep no values.
     const isOpen = /name|birth/i.test(fake) || (fake === "address" && by !== "values");
     return {
       schema: { ...schema, ...(!isOpen && keepHarmless(column, schema, minCount)) },

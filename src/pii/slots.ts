@@ -1,4 +1,7 @@
-/** Texts as rows of slots, and ways to number them so that different numbers give different texts without any memory. */
+/**
+ * A text as a sequence of slots, each with a finite set of choices. Numbering the combinations gives unique texts
+ * without remembering those already generated.
+ */
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 
@@ -6,26 +9,26 @@ export const DIGITS = "0123456789";
 export const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 
 /** From `least` to `most` characters, each one of `characters`. */
-export interface Segment {
+interface Segment {
   readonly characters: string;
   readonly least: number;
   readonly most: number;
 }
 
-/** A part of a text. Different choices are spelt differently. */
-export interface Slot {
+/** A part of a text, with `size` choices. Different choices give different text. */
+export interface TextSlot {
   readonly size: number;
   spell(choice: number, random: Random): string;
-  /** Covers all of its spellings. */
+  /** A pattern that matches the text of every choice. */
   readonly shape: readonly Segment[];
 }
 
-export function literal(text: string): Slot {
+export function literal(text: string): TextSlot {
   return { size: 1, spell: () => text, shape: [...text].map((characters) => ({ characters, least: 1, most: 1 })) };
 }
 
 /** One of some different texts, none of them empty. */
-export function oneOf(choices: readonly string[]): Slot {
+export function oneOf(choices: readonly string[]): TextSlot {
   const [firsts, others] = [new Set<string>(), new Set<string>()];
   let [least, most] = [Infinity, 0];
   for (const [first, ...rest] of choices) {
@@ -38,24 +41,26 @@ export function oneOf(choices: readonly string[]): Slot {
   return { size: choices.length, spell: (choice) => choices[choice], shape };
 }
 
-export function drawText(slots: readonly Slot[], random: Random): string {
+export function drawText(slots: readonly TextSlot[], random: Random): string {
   let text = "";
   for (const slot of slots) text += slot.spell(slot.size > 1 ? random.below(slot.size) : 0, random);
   return text;
 }
 
-export function lengthOf(slots: readonly Slot[], bound: "least" | "most"): number {
+export function lengthOf(slots: readonly TextSlot[], bound: "least" | "most"): number {
   let length = 0;
-  for (const { shape } of slots) for (const stretch of shape) length += stretch[bound];
+  for (const { shape } of slots) for (const segment of shape) length += segment[bound];
   return length;
 }
 
-/** False only if no text fits both. It reads both at once, in every way that their lengths allow. */
-export function mayCoincide(first: readonly Slot[], second: readonly Slot[]): boolean {
+/**
+ * Whether two sequences of slots may give the same text, by a search of their product automaton. It may err to true.
+ */
+export function mayCoincide(first: readonly TextSlot[], second: readonly TextSlot[]): boolean {
   if (lengthOf(first, "least") > lengthOf(second, "most") || lengthOf(second, "least") > lengthOf(first, "most"))
     return false;
   const [a, b] = [first, second].map((slots) => slots.flatMap(({ shape }) => shape));
-  // A state is a stretch and the characters read of it, on either side.
+  // A state is a segment and the number of characters read in it, on either side.
   const open = [[0, 0, 0, 0]];
   const seen = new Set<string>();
   for (let state = open.pop(); state; state = open.pop()) {
@@ -79,8 +84,8 @@ export interface Series {
 }
 
 /**
- * A series without the texts in `taken`, which must have all that are in it. Each has a spare at the end of the series,
- * which takes its place.
+ * Removes texts from a series: each is replaced by a spare from its end. `taken` must list every text to be removed,
+ * and may list others.
  */
 export function without({ size, at }: Series, taken: readonly string[]): Series {
   const spares = new Map(taken.map((text, i) => [text, size - 1 - i]));
@@ -94,24 +99,25 @@ export function without({ size, at }: Series, taken: readonly string[]): Series 
   };
 }
 
-function fitting(slots: readonly Slot[], texts: ReadonlySet<string>): string[] {
+/** Those of the texts that the slots might generate. */
+function fitting(slots: readonly TextSlot[], texts: ReadonlySet<string>): string[] {
   if (texts.size === 0) return [];
   const escaped = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  const stretches = slots
+  const segments = slots
     .flatMap(({ shape }) => shape)
     .map(({ characters, least, most }) => `[${[...characters].map(escaped).join("")}]{${least},${most}}`);
-  const pattern = new RegExp(`^${stretches.join("")}$`, "u");
+  const pattern = new RegExp(`^${segments.join("")}$`, "u");
   return [...texts].filter((text) => pattern.test(text));
 }
 
 /** The texts of some slots in a shuffled order, but for those that are `taken`. */
 export function shuffledTexts(
-  slots: readonly Slot[],
+  slots: readonly TextSlot[],
   key: RandomKey,
   taken: ReadonlySet<string> = new Set(),
   finish = (text: string) => text,
 ): Series {
-  // The last slots spell a shuffled counter, which makes the texts differ. Any before them are free.
+  // The last slots encode a permuted counter, which makes the texts unique. Any before them are drawn at random.
   let [free, size] = [slots.length, 1];
   while (free > 0 && size * slots[free - 1].size <= MOST_PERMUTED) size *= slots[--free].size;
   const [shuffle, random, head] = [permutation(size, key), new Random(...key, "free"), slots.slice(0, free)];
@@ -128,7 +134,7 @@ export function shuffledTexts(
   return without({ size, at }, fitting(slots, taken));
 }
 
-/** One series after another, each made when it is first needed. `onMove` is told of each after the first. */
+/** Concatenates series, each built when it is first needed. `onMove` is called for each after the first. */
 export function chain(next: (stage: number) => Series, onMove?: () => void): (index: number) => string {
   const stages: Series[] = [];
   return (index) => {

@@ -1,7 +1,7 @@
-/** Texts of several forms that all differ, each a function of its number alone. */
+/** Unique texts from several forms (templates), each text a function of its index alone. */
 import { sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
-import { chain, mayCoincide, type Series, type Slot, shuffledTexts } from "./slots.js";
+import { chain, mayCoincide, type Series, shuffledTexts, type TextSlot } from "./slots.js";
 
 /** Forms take turns in rounds of about this many texts. */
 const ROUND = 1000;
@@ -11,28 +11,29 @@ export interface WeightedForm {
   readonly count: number;
 }
 
-export interface Speller {
+/** How the texts of a column are generated from its forms. */
+export interface TextSource {
   /** Undefined if the form is too long. */
-  slotsOf(form: string): readonly Slot[] | undefined;
+  slotsOf(form: string): readonly TextSlot[] | undefined;
   finish(text: string): string;
-  /** Forms that stand for more texts, the best first. */
+  /** Longer variants of a form whose texts have run out, the best first. */
   wider(form: string): readonly string[];
   /** For when no form can grow. */
-  readonly lastResort: readonly string[];
+  readonly fallbackForms: readonly string[];
   readonly taken?: ReadonlySet<string>;
   onWiden?(): void;
-  /** What follows when all is used up. */
+  /** The texts that follow when every form is used up. It may throw instead. */
   afterAll(): Series;
 }
 
-/** Draws on each series by its weight while it lasts. */
-function interleave(lanes: readonly Series[], weights: readonly number[], key: RandomKey): Series {
+/** Interleaves some series in proportion to their weights, for as long as each lasts. */
+function interleave(series: readonly Series[], weights: readonly number[], key: RandomKey): Series {
   const quotas = weights.map((weight) => Math.ceil((ROUND * weight) / sum(weights)));
-  const usedBefore = (round: number, lane: number): number => Math.min(lanes[lane].size, round * quotas[lane]);
-  const startOf = (round: number): number => sum(lanes.map((_, lane) => usedBefore(round, lane)));
+  const usedBefore = (round: number, which: number): number => Math.min(series[which].size, round * quotas[which]);
+  const startOf = (round: number): number => sum(series.map((_, which) => usedBefore(round, which)));
   const random = new Random(...key, "turns");
   let start = 0;
-  let turns: (readonly [lane: number, index: number])[] = [];
+  let turns: (readonly [which: number, index: number])[] = [];
   const enterRoundOf = (index: number): void => {
     let [round, above] = [0, index + 1];
     while (above - round > 1) {
@@ -41,55 +42,55 @@ function interleave(lanes: readonly Series[], weights: readonly number[], key: R
       else above = middle;
     }
     start = startOf(round);
-    turns = lanes.flatMap((_, lane) => {
-      const first = usedBefore(round, lane);
-      return Array.from({ length: usedBefore(round + 1, lane) - first }, (_, i) => [lane, first + i] as const);
+    turns = series.flatMap((_, which) => {
+      const first = usedBefore(round, which);
+      return Array.from({ length: usedBefore(round + 1, which) - first }, (_, i) => [which, first + i] as const);
     });
     random.seek(round).shuffle(turns);
   };
   return {
-    size: sum(lanes.map(({ size }) => size)),
+    size: sum(series.map(({ size }) => size)),
     at(index) {
       if (index < start || index >= start + turns.length) enterRoundOf(index);
-      const [lane, within] = turns[index - start];
-      return lanes[lane].at(within);
+      const [which, within] = turns[index - start];
+      return series[which].at(within);
     },
   };
 }
 
 /**
- * Takes forms with the commonest first. One that could spell the same text as an earlier one is left out, and its rows go
- * to that. When all forms are used up, they grow.
+ * Takes forms with the commonest first. A form that could give the same text as an earlier one is dropped, and its
+ * weight goes to that one. When all forms are used up, longer ones follow.
  */
 export function uniqueTexts(
   forms: readonly WeightedForm[],
-  speller: Speller,
+  source: TextSource,
   key: RandomKey,
 ): (index: number) => string {
-  const claimed: { readonly form: string; count: number; readonly slots: readonly Slot[] }[] = [];
+  const claimed: { readonly form: string; count: number; readonly slots: readonly TextSlot[] }[] = [];
   const claim = (choices: readonly string[], count: number): void => {
-    let rival: (typeof claimed)[number] | undefined;
+    let overlapping: (typeof claimed)[number] | undefined;
     for (const form of choices) {
-      const slots = speller.slotsOf(form);
+      const slots = source.slotsOf(form);
       if (!slots) continue;
-      rival = claimed.find((other) => mayCoincide(other.slots, slots));
-      if (rival) continue;
+      overlapping = claimed.find((other) => mayCoincide(other.slots, slots));
+      if (overlapping) continue;
       claimed.push({ form, count, slots });
       return;
     }
-    if (rival) rival.count += count;
+    if (overlapping) overlapping.count += count;
   };
   let latest: typeof claimed = [];
   return chain((stage) => {
     const before = claimed.length;
     if (stage === 0) for (const { form, count } of forms) claim([form], count);
-    for (const { form, count } of latest) claim(speller.wider(form), count);
-    if (claimed.length === before) claim(speller.lastResort, 1);
+    for (const { form, count } of latest) claim(source.wider(form), count);
+    if (claimed.length === before) claim(source.fallbackForms, 1);
     latest = claimed.slice(before);
-    if (latest.length === 0) return speller.afterAll();
-    if (stage > 0) speller.onWiden?.();
-    const lanes = latest.map(({ form, slots }) => shuffledTexts(slots, [...key, form], speller.taken, speller.finish));
+    if (latest.length === 0) return source.afterAll();
+    if (stage > 0) source.onWiden?.();
+    const series = latest.map(({ form, slots }) => shuffledTexts(slots, [...key, form], source.taken, source.finish));
     const weights = latest.map(({ count }) => count);
-    return interleave(lanes, weights, [...key, stage]);
+    return interleave(series, weights, [...key, stage]);
   });
 }

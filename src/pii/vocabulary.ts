@@ -1,4 +1,4 @@
-/** The words that personal data is recognised by and made of. */
+/** The word lists by which personal data is recognised and faked. */
 import { createRequire } from "node:module";
 import type { Faker } from "@faker-js/faker";
 import { anyWord } from "../table/inference/column-name.js";
@@ -16,12 +16,12 @@ export const STREET = anyWord(`street st road rd avenue ave av boulevard blvd la
 export const STREET_ENDING = /(?:stra(?:ß|ss)e|str|weg|gasse|platz|allee|straat|laan|gatan|vej|veien|katu)$/iu;
 export const ADDRESS_PART = anyWord("apt apartment suite ste unit flat floor po north south east west th nd de la du");
 
-export interface Vocabulary {
+interface Vocabulary {
   readonly female: readonly string[];
   readonly male: readonly string[];
   readonly first: readonly string[];
   readonly last: readonly string[];
-  /** Words without a meaning. */
+  /** Lorem ipsum. */
   readonly filler: readonly string[];
   isFirstName(word: string): boolean;
   isLastName(word: string): boolean;
@@ -34,7 +34,7 @@ function finder(names: readonly string[]): (word: string) => boolean {
   return (word) => known.has(word.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase());
 }
 
-/** Faker's English lists, loaded on first use. Draws from them are ours, so that they follow the seed. */
+/** Faker's English lists, loaded on first use. Faker's own generators are not used, so that fakes follow the seed. */
 export function vocabulary(): Vocabulary {
   if (loaded) return loaded;
   const { faker } = createRequire(import.meta.url)("@faker-js/faker/locale/en") as { faker: Faker };

@@ -12,7 +12,7 @@ export interface Classes {
   /** Each class in its commonest spelling. */
   readonly cells: readonly Cell[];
   readonly counts: Uint32Array;
-  /** With those that have no class. */
+  /** The number of rows, including those whose label is missing. */
   readonly rowCount: number;
   /** Each row's class, or -1 where the label is missing. */
   readonly ofRow: Int32Array;
@@ -21,7 +21,7 @@ export interface Classes {
 /** A label with more classes than this, and with fractions or hardly two rows in each, is a measurement or an identifier. */
 const MANY_CLASSES = 20;
 
-/** The same for all spellings of one value, such as `1` and `1.0`, or `true` and `TRUE`. */
+/** Maps a cell to a key that all spellings of one value share, such as `1` and `1.0`, or `true` and `TRUE`. */
 export function meaningOf(schema: ColumnSchema): (cell: Cell) => Cell {
   const { type } = schema;
   const [plain, read] = [plainReader(schema), quantityReader(schema)];
@@ -32,7 +32,7 @@ export function meaningOf(schema: ColumnSchema): (cell: Cell) => Cell {
   };
 }
 
-/** Spellings of one value are one class. There are at least two. With `weights`, each row counts that many times. */
+/** Finds the classes of a label, and throws unless there are at least two. `weights` are the rows' sampling weights. */
 export function findClasses(column: TypedColumn, weights?: Float64Array): Classes {
   const { type } = column.schema;
   const [isNull, meaning] = [nullTest(column.schema), meaningOf(column.schema)];

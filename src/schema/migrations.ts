@@ -1,4 +1,4 @@
-const LEDGERS = [
+const MIGRATION_TABLES = [
   "(?:schema|django|prisma|knex|drizzle|sqlx|doctrine|kysely)_migration(?:s|_versions)?(?:_lock)?",
   "(?:alembic|goose_db)_version",
   "flyway_schema_history",
@@ -7,9 +7,9 @@ const LEDGERS = [
   "databasechangelog(?:lock)?",
   "sequelizemeta",
 ];
-const LEDGER = new RegExp(`(?:^|[._])(?:${LEDGERS.join("|")})$`, "i");
+const MIGRATION_TABLE = new RegExp(`(?:^|[._])(?:${MIGRATION_TABLES.join("|")})$`, "i");
 
-/** Whether a migration tool notes in this table what it has run. With made-up notes an application would not start. */
+/** Whether a table is a migration tool's history. It must be copied: with fake rows an application would not start. */
 export function recordsMigrations(table: string): boolean {
-  return LEDGER.test(table);
+  return MIGRATION_TABLE.test(table);
 }

@@ -8,8 +8,8 @@ import { isSdvMetadata, parseSdvMetadata } from "./sdv-metadata.js";
 const versionShape = { version: z.int().min(1).optional() };
 
 /**
- * Checks the form of a schema, or of SDV's metadata, and warns of what has no counterpart in that. A schema that is just one
- * table's object yields that table under the name "".
+ * Validates a schema, or SDV's metadata, into a declaration for each table. A schema that is just one table's object
+ * yields that table under the name "".
  */
 export function parseDeclarations(
   schema: unknown,

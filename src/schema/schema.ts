@@ -39,9 +39,9 @@ export const declarationShape = z.strictObject({
   rules: z.array(z.string()).optional(),
   columns: byName(columnSchemaShape.partial()).optional(),
 });
-/** A table's part of a schema, checked for its form but not yet against any data. */
+/** A table's part of a schema, validated but not yet checked against any data. */
 export type Declaration = z.output<typeof declarationShape> & {
-  /** The keys that no one declared. */
+  /** Which of the keys were inferred rather than declared. */
   inferred?: { primaryKey: boolean; foreignKeys: boolean };
 };
 

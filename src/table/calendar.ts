@@ -6,7 +6,7 @@ export const NANOS_PER_DAY = 24 * NANOS_PER_HOUR;
 export const MS_PER_DAY = NANOS_PER_DAY / 1e6;
 export const DAYS_PER_YEAR = 365.2425;
 
-export interface CalendarDate {
+interface CalendarDate {
   readonly year: number;
   /** From 1 to 12. */
   readonly month: number;

@@ -1,29 +1,33 @@
 import { type Cell, cellAt, mapCells } from "./column.js";
 import type { Table } from "./table.js";
 
-/** Some consecutive rows, in a form that can be counted without making a JavaScript value of every cell. */
+/** Consecutive rows as typed arrays, so that they can be counted without a JavaScript value for every cell. */
 export interface CodedBatch {
   readonly rowCount: number;
   /**
-   * Two integers for each row: a hash of its cell, which is the same in every stretch of the table, and zeros for a
-   * null. Rows that have one of the `numbers` need none.
+   * A 64-bit hash of each row's cell, as two integers: the same in every batch, and zeros for a null. Rows with a
+   * finite entry in `numbers` may be skipped.
    */
   keys(position: number, numbers?: Float64Array): Int32Array;
-  /** Each row's number. One that is not finite says nothing, and the cell must be read. */
-  numbers(position: number, measure: Measure): Float64Array;
-  /** May be kept. */
+  /** Each row's cell as a number. Where that is not finite, the caller must read the cell itself. */
+  numbers(position: number, measure: Ordering): Float64Array;
+  /** A copy of a cell, which holds no memory of the batch. */
   cell(position: number, row: number): Cell;
 }
 
-/** A quick way through a large table. */
+/** A pass over a large file that DuckDB parses, which is far quicker than reading it cell by cell. */
 export interface FastScan {
   /** Its first rows. */
   readonly head: Table;
   readonly expectedRows: number;
-  /** Takes the measures that are likely to be asked for. It throws "invalid_data" at anything that it cannot be sure of. */
-  stretches(measures: readonly (Measure | undefined)[]): AsyncIterable<CodedBatch>;
+  /**
+   * Takes the ordering that each column is likely to be read by. Throws "invalid_data" at anything that it cannot parse
+   * with certainty, and the caller then falls back on the ordinary reader.
+   */
+  stretches(orderings: readonly (Ordering | undefined)[]): AsyncIterable<CodedBatch>;
 }
 
+/** Writes a cell's 64-bit hash to `keys[at]` and `keys[at + 1]`. A null leaves them as they are. */
 export function hashInto(keys: Int32Array, at: number, cell: Cell): void {
   if (cell === null) return;
   const text = String(cell);
@@ -63,11 +67,14 @@ export function codedBatchOf(table: Table): CodedBatch {
   };
 }
 
-export interface Measure {
-  /** False for the counter within an identifier. */
+/** How to read a column's cells as numbers, in order to find the lowest and the highest. */
+export interface Ordering {
+  /** True for numbers and dates, and false for the counter within an identifier. */
   readonly isQuantity: boolean;
   /** NaN for a cell that has no place in the order. */
   read(cell: Cell): number;
-  /** Set if any program can read it: an ISO 8601 moment, or a plain number after this many characters. */
+  /** Set if SQL can read the cells too: as ISO 8601 timestamps, or as plain numbers after this many characters. */
   readonly plain?: "moment" | number;
 }
+
+export type Measure = Ordering; // ALIAS

@@ -34,18 +34,18 @@ const COLUMN_TYPES = [
 
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
-/** How the cells of a column are to be understood. */
+/** A column's type, and how its cells are read and generated. */
 export interface ColumnSchema {
   type: ColumnType;
   /** The spellings that mean "missing", beside an empty cell. */
   nulls: string[];
   /** How dates, times or numbers are spelt, where the cells alone may not settle it. */
   format?: string;
-  /** For text: the kind of personal data that stands in for its values. Without it they follow the real pattern. */
+  /** For text: the kind of personal data to fake. Without it, fake values follow the pattern of the real ones. */
   fake?: Fake;
-  /** For text: values in this many rows or more are kept and modelled. Without it all are made up. */
+  /** For text: values in this many rows or more are kept and modelled. Without it all are faked. */
   minCount?: number;
-  /** The most characters that a made-up value may have. */
+  /** The most characters that a fake value may have. */
   maxLength?: number;
   /** For text: no two rows may share a value. A table's `unique` sets it for a column that it lists alone. */
   unique?: boolean;

@@ -6,8 +6,8 @@ import type { Origin } from "./origin.js";
 export type Cell = string | number | boolean | null;
 
 /**
- * What the cells of a column are: spellings from a text file, JavaScript values as they were given,
- * the digits of bigints, or the ISO text of `Date` objects.
+ * How a column's cells are stored: as the strings of a text file, as the JavaScript values that were given, as the
+ * digits of bigints, or as the ISO text of `Date` objects.
  */
 export const STORAGES = ["text", "value", "bigint", "date"] as const;
 export type Storage = (typeof STORAGES)[number];
@@ -20,7 +20,7 @@ export interface Column {
   readonly codes: Uint32Array;
   /** The type that it had in a file that has types. */
   readonly origin?: Origin;
-  /** How the cells are to be understood, once a job has settled it. */
+  /** Its type, once that is declared or inferred. */
   readonly schema?: ColumnSchema;
 }
 
@@ -39,7 +39,7 @@ export class Dictionary {
   }
 }
 
-/** The cells of a column, without what it is called. */
+/** The values of a column, without its name and type. */
 export type Cells = Pick<Column, "cells" | "codes">;
 
 export function buildCells(length: number, cellAt: (row: number) => Cell): Cells {
@@ -109,7 +109,7 @@ export function totalCount(counts: Tally): number {
   return sum([...counts.values()]);
 }
 
-/** Ties are settled by the cells, which keeps the order of the training rows out of the model. */
+/** Sorts by falling count. Ties go by the cells, so that a model does not reveal the order of the training rows. */
 export function commonestFirst(counts: Tally): [cell: Cell, count: number][] {
   return [...counts].sort((a, b) => b[1] - a[1] || compareCells(a[0], b[0]));
 }

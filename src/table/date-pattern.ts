@@ -2,7 +2,7 @@
 import { dateOf, dayOf, daysInMonth, MS_PER_DAY, NANOS_PER_SECOND, weekdayOf } from "./calendar.js";
 import type { Cell } from "./column.js";
 
-/** What the calendar and the clock on the wall show. */
+/** A local date and time, with its zone. */
 export interface Moment {
   /** Days since 1970-01-01, or 0 for a time alone. */
   readonly day: number;
@@ -23,7 +23,7 @@ const FIRST_YEAR = 1950;
 const namesSource = (names: readonly string[]): string =>
   names.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join("|");
 
-/** Each field's tokens, and what it accepts when it is read. */
+/** For each field, its symbols in a pattern, and the regular expression of its text in a cell. */
 const FIELDS = {
   year: [/^YYYY$/, "\\d{4}"],
   shortYear: [/^YY$/, "\\d\\d"],
@@ -39,14 +39,14 @@ const FIELDS = {
   meridiem: [/^[Aa]$/, "[AP]M"],
   zone: [/^Z$/, ZONE],
 } as const;
-export type Field = keyof typeof FIELDS;
+type Field = keyof typeof FIELDS;
 const FIELD_NAMES = Object.keys(FIELDS) as Field[];
 const DATE_FIELDS: readonly Field[] = ["year", "shortYear", "month", "monthName", "date", "ordinal", "weekday"];
 const DIGIT_FIELDS: readonly Field[] = ["year", "shortYear", "month", "date", "hour", "minute", "second"];
 /** A cell may lack these, along with the text before them. */
 const OPTIONAL_FIELDS: readonly Field[] = ["second", "fraction", "zone"];
 
-export interface Token {
+export interface DateToken {
   readonly field: Field;
   readonly symbol: string;
   /** The text between the previous token and this one. */
@@ -57,20 +57,20 @@ export interface Token {
 
 export interface DatePattern {
   readonly type: "date" | "datetime" | "time";
-  readonly tokens: readonly Token[];
+  readonly tokens: readonly DateToken[];
   /** The text after the last token. */
   readonly after: string;
   readonly firstYear: number;
   /** Group `i + 1` is the text of token `i`. */
   readonly matcher: RegExp;
-  /** Each field's group, or -1. */
+  /** Each field's capture group in `matcher`, or -1. */
   readonly groups: Readonly<Record<Field, number>>;
 }
 
 const literalSource = (text: string): string =>
   text.replace(/[^\w\s]/g, (mark) => (mark < "\x7f" ? `\\${mark}` : mark)).replace(/\s+/g, "\\s{1,2}");
 
-function buildMatcher(tokens: readonly Token[], after: string): RegExp {
+function buildMatcher(tokens: readonly DateToken[], after: string): RegExp {
   const touches = (i: number): boolean =>
     tokens[i]?.before === "" && DIGIT_FIELDS.includes(tokens[i].field) && DIGIT_FIELDS.includes(tokens[i - 1]?.field);
   const pieces = tokens.map(({ field, before }, i) => {
@@ -89,7 +89,7 @@ function buildMatcher(tokens: readonly Token[], after: string): RegExp {
 /** Undefined unless the text is a pattern of a year, a month of a year, a date, a time, or a date and a time. */
 export function parseDatePattern(format: string): DatePattern | undefined {
   const [, body = format, firstYear = FIRST_YEAR] = /^(.*) from ([1-8]\d{3})$/.exec(format) ?? [];
-  const tokens: Token[] = [];
+  const tokens: DateToken[] = [];
   let before = "";
   for (const [piece] of body.matchAll(/\[[^\]]*\]|MONTH|MON|mon|Do|([A-Za-z])\1*|./gs)) {
     const field = FIELD_NAMES.find((name) => FIELDS[name][0].test(piece));
@@ -192,7 +192,7 @@ export function writeMoment({ day, time, zone }: Moment, { tokens, after }: Date
   const { year, month, date } = dateOf(day);
   const seconds = Math.floor(time / NANOS_PER_SECOND);
   const hour = Math.floor(seconds / 3600);
-  const spell = ({ field, symbol }: Token): string => {
+  const spell = ({ field, symbol }: DateToken): string => {
     const padded = (value: number): string => String(value).padStart(symbol.length, "0");
     switch (field) {
       case "year":

@@ -10,9 +10,9 @@ export type Encoding = (typeof ENCODINGS)[number];
 export const WIDEST_PADDING = 1000;
 const spacesShape = z.int().min(0).max(WIDEST_PADDING).optional();
 
-/** How the fields of one column are spelt around their cells. */
+/** The quotes and padding around the fields of one column. */
 const fieldStyleShape = z.strictObject({
-  /** Set if cells are quoted whether they need it or not: the spellings of null that go without. */
+  /** Set if all cells are quoted whether they need it or not. Lists the spellings of null that stay unquoted. */
   quotedBut: z.array(z.string().regex(/^[\w\\]*$/)).optional(),
   /** Spaces before and after every cell. */
   before: spacesShape,
@@ -23,7 +23,7 @@ const fieldStyleShape = z.strictObject({
 });
 export type FieldStyle = z.infer<typeof fieldStyleShape>;
 
-/** How a file is spelt. A table and its model carry this along, so that output is spelt like input. */
+/** A file's formatting. A table and its model carry this along, so that output is written like the input. */
 export const dialectShape = z.strictObject({
   separator: z.string().regex(SEPARATOR),
   lineEnd: z.enum(["\n", "\r\n", "\r"]),
@@ -33,7 +33,7 @@ export const dialectShape = z.strictObject({
   headerless: z.boolean().optional(),
   /** Whether a first line such as `sep=;` names the separator. */
   separatorLine: z.boolean().optional(),
-  /** The spelling of each column's name and cells, by position. */
+  /** The quotes and padding of each column's name and cells, by position. */
   fields: z.array(z.strictObject({ name: fieldStyleShape, cells: fieldStyleShape })).optional(),
   /** The separators that follow the last column. */
   trailing: z.strictObject({ header: spacesShape, rows: spacesShape }).optional(),
@@ -49,5 +49,5 @@ export const dialectShape = z.strictObject({
 
 export type Dialect = z.infer<typeof dialectShape>;
 
-/** The spelling of a table that did not come from a text file. */
+/** The dialect of a table that did not come from a text file. */
 export const DEFAULT_DIALECT: Dialect = { separator: ",", lineEnd: "\n", byteOrderMark: false };

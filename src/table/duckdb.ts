@@ -1,4 +1,4 @@
-/** Opening DuckDB, and writing users' text into SQL. */
+/** Opening DuckDB, and quoting strings and names for SQL. */
 import type { DuckDBConnection } from "@duckdb/node-api";
 
 const SETTINGS = { autoinstall_known_extensions: "false", autoload_known_extensions: "false", temp_directory: "" };

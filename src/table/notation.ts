@@ -1,11 +1,11 @@
-/** Notations such as `#.##0,00 €`, which dress a plain number in separators, a unit and a way to show its sign. */
+/** Number formats such as `#.##0,00 €`: separators, a unit and a way to show the sign. */
 import type { Cell } from "./column.js";
 import { parseNumber } from "./spelling.js";
 
 export type DecimalMark = "." | ",";
 type Affixes = readonly [prefix: string, suffix: string];
 
-export interface Notation {
+interface Notation {
   readonly decimal: DecimalMark;
   /** What separates thousands, or "". */
   readonly group: string;
@@ -39,7 +39,7 @@ export function parseNotation(format: string): Notation | undefined {
 const SIGNS = new Map(Object.entries({ "": "", "+": "+", "-": "-", "−": "-", "()": "-" }));
 const signOf = (affixes: string): string => affixes.replace(/[^-−+()]/g, "");
 
-/** A cell taken apart. */
+/** A formatted number, split into its digits and the text around them. */
 export interface Pieces {
   readonly prefix: string;
   readonly suffix: string;
@@ -70,7 +70,7 @@ const bodyMatcher = (decimal: DecimalMark): RegExp =>
   );
 const BODIES = { ".": bodyMatcher("."), ",": bodyMatcher(",") };
 
-export interface Digits {
+interface Digits {
   /** With a decimal point and no other separator. */
   readonly plain: string;
   readonly group: string;
@@ -88,15 +88,15 @@ export function readDigits(body: string, decimal: DecimalMark): Digits | undefin
 }
 
 /** A cell in plain notation, digit for digit. One that does not fit the notation is left as it is. */
-export function undress(cell: Cell, notation: Notation | undefined): Cell {
+export function stripNotation(cell: Cell, notation: Notation | undefined): Cell {
   const pieces = notation && splitNumber(cell);
   if (!pieces || (pieces.unit !== "" && pieces.unit !== notation.unit)) return cell;
   const digits = readDigits(pieces.body, notation.decimal);
   return digits ? pieces.sign + digits.plain : cell;
 }
 
-/** The reverse of `undress`. */
-export function dress(cell: Cell, notation: Notation | undefined): Cell {
+/** Writes a plain number in a notation: the inverse of `stripNotation`. */
+export function applyNotation(cell: Cell, notation: Notation | undefined): Cell {
   if (!notation || typeof cell !== "string" || Number.isNaN(parseNumber(cell))) return cell;
   const [, sign, whole, rest] = /^([+-]?)(\d*)(.*)$/.exec(cell.trim()) as RegExpExecArray;
   const breaks = notation.inPairs ? /\B(?=(?:\d\d)*\d{3}$)/g : /\B(?=(?:\d{3})+$)/g;
@@ -104,3 +104,5 @@ export function dress(cell: Cell, notation: Notation | undefined): Cell {
   const [prefix, suffix] = sign === "-" ? notation.negative : notation.positive;
   return (sign === "+" ? sign : "") + prefix + body + suffix;
 }
+
+export const dress = applyNotation; // ALIAS

@@ -7,7 +7,7 @@ import { inferColumn } from "./inference/infer.js";
 import { isNumeric, plainReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
-export type Value = string | number | boolean | bigint | Date | null;
+type Value = string | number | boolean | bigint | Date | null;
 export type Row = Record<string, Value>;
 
 function storageOf(value: unknown): Storage | undefined {
@@ -47,8 +47,8 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
   return [...names].map((name) => columnFromObjects(rows, name));
 }
 
-/** How a column's cells are handed to programs. */
-function valueReader(column: Column, habits?: FormatHints): (cell: Exclude<Cell, null>) => Value {
+/** Returns a function that turns a cell of the column into the JavaScript value that `toObjects` gives. */
+function valueReader(column: Column, hints?: FormatHints): (cell: Exclude<Cell, null>) => Value {
   if (column.storage === "bigint") return (cell) => (/^-?\d+$/.test(String(cell)) ? BigInt(cell) : cell);
   if (column.storage === "date") return (cell) => new Date(String(cell));
   if (column.storage === "value") {
@@ -56,7 +56,7 @@ function valueReader(column: Column, habits?: FormatHints): (cell: Exclude<Cell,
     const hasNumbers = column.cells.some((cell) => typeof cell === "number");
     return (cell) => (hasNumbers && (cell === "Infinity" || cell === "-Infinity") ? Number(cell) : cell);
   }
-  const settled = column.schema ?? inferColumn(column, habits).schema;
+  const settled = column.schema ?? inferColumn(column, hints).schema;
   // Ids that are whole numbers are numbers, as they are in a table that was only read.
   const isNull = nullTest(settled);
   const isNumbered =
@@ -85,11 +85,11 @@ export function distinctNames(names: readonly string[]): string[] {
 }
 
 export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
-  const habits = formatHintsOf(columns, dialect);
+  const hints = formatHintsOf(columns, dialect);
   const keys = distinctNames(columns.map(({ name }) => name));
   const views = columns.map((column, position) => {
     const key = keys[position];
-    const read = valueReader(column, habits);
+    const read = valueReader(column, hints);
     return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
   });
   return Array.from({ length: rowCount }, (_, row) =>
@@ -97,7 +97,7 @@ export function columnsToObjects(columns: readonly Column[], rowCount: number, d
   );
 }
 
-/** Generated cells as `real` would hold them, where the model was fitted on a file and `real` comes from objects. */
+/** Converts generated cells to the storage of `real`, as when a model of a file is used on objects. */
 export function storedLike(generated: Column, real: Column): Column {
   if (generated.storage !== "text" || real.storage !== "value")
     return { ...generated, storage: real.storage, origin: real.origin };

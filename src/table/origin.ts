@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** What a value is to a format that has types. `json` is a list or an object, as JSON text. */
+/** A value's type in a typed format such as Parquet or JSON. `json` is a list or an object, as JSON text. */
 const KINDS = ["text", "number", "boolean", "date", "time", "timestamp", "timestamptz", "json"] as const;
 export type Kind = (typeof KINDS)[number];
 

@@ -1,9 +1,9 @@
-/** The one way to read the cells of a column as numbers, whatever its spelling, and dates and times too. */
+/** Reads the cells of a column of numbers, dates or times (a "quantity") as numbers, whatever their format. */
 
 import type { Cell } from "./column.js";
 import type { ColumnSchema, ColumnType } from "./column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment } from "./date-pattern.js";
-import { parseNotation, undress } from "./notation.js";
+import { parseNotation, stripNotation } from "./notation.js";
 import { nullTest, parseNumber } from "./spelling.js";
 
 export function isNumeric(type: ColumnType): type is "number" | "integer" {
@@ -14,7 +14,7 @@ export function isTemporal(type: ColumnType): type is "date" | "datetime" | "tim
   return type === "date" || type === "datetime" || type === "time";
 }
 
-/** Whether values of a type lie on a scale. */
+/** Whether a type is numeric or temporal. */
 export function isQuantity(type: ColumnType): boolean {
   return isNumeric(type) || isTemporal(type);
 }
@@ -27,7 +27,7 @@ export function dateFormatOf({ type, format }: ColumnSchema): string {
 /** Gives a column's numbers in plain notation, digit for digit: `-1234.50` for `(1.234,50 €)`. Other cells stay. */
 export function plainReader({ type, format }: ColumnSchema): (cell: Cell) => Cell {
   const notation = isNumeric(type) && format !== undefined ? parseNotation(format) : undefined;
-  return (cell) => undress(cell, notation);
+  return (cell) => stripNotation(cell, notation);
 }
 
 /**

@@ -1,3 +1,4 @@
+/** How single cells spell numbers, booleans and nulls. */
 import type { Cell } from "./column.js";
 import type { ColumnSchema } from "./column-schema.js";
 
@@ -60,7 +61,10 @@ export function nullTest(schema: Pick<ColumnSchema, "nulls">): (cell: Cell) => b
   return (cell) => cell === null || spellings.has(String(cell));
 }
 
-/** Stands for a value that is to be made up. It starts with a noncharacter, and a name's title follows it. */
+/**
+ * What the model sees in place of a value that will be faked. It starts with a Unicode noncharacter, and the title of a
+ * name ("mr") may follow it. Model files hold this text, so it must not change.
+ */
 export const PLACEHOLDER = "\ufdd0made up";
 
 export function isPlaceholder(cell: Cell): cell is string {

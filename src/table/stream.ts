@@ -7,11 +7,11 @@ export interface Source {
   /** What messages call it: a quoted path, or "the data". */
   readonly description: string;
   /**
-   * Yields at least one batch, which has no rows if the table has none. A caller that lets batches go once there are
-   * more than `mostHeld` rows says so, and may then read a table of any length.
+   * Yields at least one batch, which has no rows if the table has none. A caller that holds at most `mostHeld` rows at
+   * a time says so, and may then read a table of any length.
    */
   batches(run: Run, mostHeld?: number): AsyncIterable<Table>;
-  /** Undefined unless there is a quick way through it, and it seems to have more than `mostRows` for its columns. */
+  /** Undefined unless the source supports a fast scan and seems to have more than `mostRows` rows. */
   fastScan?(mostRows: (columns: number) => number, run: Run): Promise<FastScan | undefined>;
 }
 

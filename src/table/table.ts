@@ -69,7 +69,7 @@ export function concatTables(tables: readonly Table[]): Table {
   return new Table(columns, first.dialect, rowCount, realRows);
 }
 
-/** The position of the one column that a user named. `asker` says who named it: "the label", "the schema". */
+/** The position of the one column of this name, or an error. `asker` starts its message: "the label", "the schema". */
 export function findColumn(
   names: readonly string[],
   name: string,

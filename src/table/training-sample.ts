@@ -1,24 +1,24 @@
 import type { ColumnSchema } from "./column-schema.js";
 import type { Table } from "./table.js";
 
-/** How the rows of an excerpt relate to the whole table. Every list has an entry per row of the excerpt. */
+/** How the rows sampled from a large table relate to the whole. The weights have an entry per sampled row. */
 export interface TrainingSample {
-  /** Of the whole table. */
+  /** The number of rows in the whole table. */
   readonly rowCount: number;
-  /** Where the rows stand in it, from 0. */
+  /** Each row's index in the whole table. */
   readonly rowNumbers: Float64Array;
-  /** How many of its rows each stands for. */
+  /** Sampling weights: how many rows of the whole table each row stands for. */
   readonly weights: Float32Array;
-  /** The same for each column alone, in whole numbers that add up to the exact count of each level and null. */
+  /** For each column, integer weights that add up to the exact count of each category and null. */
   readonly counts: readonly Float64Array[];
-  /** The rows that chance alone chose, which need no weights. */
+  /** The rows that form a uniform random sample, and so need no weights. */
   readonly evenRows: Uint32Array;
 }
 
 export interface TrainingSampleOptions {
-  /** About this many rows are chosen by chance, from a table of more than twice as many. */
+  /** The size of the uniform random sample. A table of up to twice as many rows is kept whole. */
   readonly rows?: number;
-  /** A column of classes, which gets more rows for each. */
+  /** A column of classes, each of which gets extra rows. */
   readonly label?: string;
   readonly minCount?: number;
   readonly columns?: ReadonlyMap<string, Partial<ColumnSchema>>;

@@ -3,12 +3,12 @@ import type { ColumnSchema } from "./column-schema.js";
 import { nullTest } from "./spelling.js";
 import { Table } from "./table.js";
 
-/** Whether a column's values are made up rather than modelled. */
-export function isMadeUp({ type }: Partial<ColumnSchema>): boolean {
+/** Whether a column gets fake values instead of being modelled. */
+export function isFaked({ type }: Partial<ColumnSchema>): boolean {
   return type === "id" || type === "text";
 }
 
-/** A column whose type is settled. */
+/** A column whose type is declared or inferred. */
 export type TypedColumn = Column & { readonly schema: ColumnSchema };
 
 export interface TypedTable extends Table {
@@ -25,3 +25,5 @@ export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): Typ
   const columns = table.columns.map((column, position) => ({ ...column, schema: schemas[position] }));
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
+
+export const isMadeUp = isFaked; // ALIAS

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { indices } from "../../src/base/arrays.js";
 import { normalRank } from "../../src/base/normal.js";
-import { Lottery, Random, type RandomKey } from "../../src/base/random.js";
+import { Random, type RandomKey, WeightedChoice } from "../../src/base/random.js";
 import { correlation, deviation, distanceFrom, expectNear, mean, share, times } from "../statistics.js";
 
 function opening(...key: RandomKey): number[] {
@@ -97,9 +97,9 @@ test("shuffle gives every order equally often", () => {
   }
 });
 
-test("a lottery draws by weight, and never what has none", () => {
-  const [random, lottery] = [new Random("lottery"), new Lottery([0, 1, 0, 3, 0])];
-  const draws = times(10_000, () => lottery.draw(random));
+test("a weighted choice draws by weight, and never what has none", () => {
+  const [random, choice] = [new Random("lottery"), new WeightedChoice([0, 1, 0, 3, 0])];
+  const draws = times(10_000, () => choice.draw(random));
   expect(new Set(draws)).toEqual(new Set([1, 3]));
   expectNear(
     share(draws, (draw) => draw === 3),

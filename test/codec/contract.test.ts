@@ -114,7 +114,7 @@ test("every kind of codec is under the contract", () => {
 });
 
 describe.each(KINDS)("the codec for %s", (name, kind, arbitrary) => {
-  // Many rare words would otherwise be made up, and reach no codec.
+  // Many rare words would otherwise be faked, and reach no codec.
   const fit = (cells: readonly Cell[]) => fitColumn(cells, name === "words" ? { type: "category" } : {});
   const holds = (property: (example: Example) => void): void =>
     fc.assert(fc.property(arbitrary, property), { seed: 1, numRuns: 40, endOnFailure: true });

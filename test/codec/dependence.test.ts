@@ -76,7 +76,7 @@ test("10,000 levels keep their dependence on another column", async () => {
   expect(new Set(made.map(({ product }) => product)).size).toBeGreaterThan(1600);
 });
 
-test("towns that are kept stay in their country when the rare ones are made up", async () => {
+test("towns that are kept stay in their country when the rare ones are faked", async () => {
   const rows = places(3000, 500).map(({ country, town }) => ({ country, town }));
   const countries = new Map(rows.map(({ country, town }) => [town, country]));
   const made = (await synthesize(rows, { preset: "fast", steps: 5, seed: 1 })).toObjects();

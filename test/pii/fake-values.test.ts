@@ -146,7 +146,7 @@ test.each([{ unique: true }, { type: "id" as const }])("%j that runs out within 
   return expect(run()).rejects.toMatchObject(failure("unsatisfiable", /"x" has run out .* at most 2 characters/));
 });
 
-test("a column that is declared unique is made up, with its length", () => {
+test("a column that is declared unique is faked, with its length", () => {
   const table = textTable({ login: ["ab", "cd", "ef"], kind: ["a", "b", "c"] });
   const declaration = { unique: [["login"], ["kind", "login"]], columns: new Map([["login", { maxLength: 8 }]]) };
   expect(applySchema(table, declaration).columns.map(({ schema }) => schema)).toEqual([

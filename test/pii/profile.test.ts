@@ -52,7 +52,7 @@ test.each<[Make, RegExp]>([
   [(r) => `Tel: +44 20 ${digits(r, 8)}`, /^Tel: \+44 \d\d \d{8}$/],
   [(r) => `${person(r)}, 406 ${word(r)} Road`, /^\w+ \w+, \d{3} \w+ Road$/],
   [(r) => `SEPA ${iban(r)} ${person(r)}`, /^SEPA DE\d{20} \w+ \w+$/],
-])("a frequent cell with a personal value in it is made up, and the harmless ones are kept (%#)", (make, form) => {
+])("a frequent cell with a personal value in it is faked, and the harmless ones are kept (%#)", (make, form) => {
   const cells = [...draw(make, 8, 20), ...draw(() => "web", 1, 40)];
   for (const declared of [{}, { minCount: 1 }]) {
     const { column, kept, held, made } = fitFakes("x", cells, declared);
@@ -82,7 +82,7 @@ test.each<[string, Make, RegExp]>([
     (r, row) => `${13 + r.below(9)}${[" Jun ", "/06/", ".06."][row % 3]}19${digits(r, 2)}`,
     /^[12]\d(?: [JFMASOND][a-z]{2} |[/.](?:0[1-9]|1[0-2])[/.])(?:19|20)\d\d$/,
   ],
-])("%s is made up where it is not read as dates (%#)", (name, make, form) => {
+])("%s is faked where it is not read as dates (%#)", (name, make, form) => {
   const cells = draw(make, 18, 6);
   const { column, held, made } = fitFakes(name, cells);
   expect(column.schema.fake).toBe("birthDate");
@@ -138,7 +138,7 @@ test.each([4, 200])("JSON with %i different values stays JSON with its keys", (c
   }
 });
 
-test("keys that are data are made up, and JSON that runs out of values stays JSON", () => {
+test("keys that are data are faked, and JSON that runs out of values stays JSON", () => {
   const keyed = draw((r) => `{"${word(r)}":1}`, 150);
   expect(fitFakes("x", keyed).held).not.toMatch(REAL_WORD);
   expect(mismatches(fitFakes("x", ["[1]", "[2]"], { type: "text" }).made, /^\[\d\]$/)).toEqual([]);

@@ -81,7 +81,7 @@ test("words for a missing phone number are nulls", () => {
   expect(infer("phone", cells).schema).toEqual({ type: "text", fake: "phone", nulls: ["unknown"] });
 });
 
-test("rare values are made up only among more than 100, and the rule can be changed", () => {
+test("rare values are faked only among more than 100, and the rule can be changed", () => {
   const levels = (count: number, rows: number): string[] => times(count * rows, (row) => `kind ${row % count}`);
   expect(infer("x", levels(100, 4)).schema.type).toBe("category");
   expect(infer("x", levels(101, 4)).schema).toMatchObject({ type: "text", minCount: 5 });
@@ -107,7 +107,7 @@ test.each([
   ["name", draw((random) => `${word(random)} ${word(random)}`, 4), "name", /"name" may hold people's names/],
   ["dose", draw((_, row) => row + 1), "id", /"dose" counts the rows.*"integer"/],
   ["place", draw(word), "category", /"place" differs in most rows.*"text"/],
-])("a doubtful guess about %j is told", (name, cells, kind, message) => {
+])("a doubtful guess about %j gets a warning", (name, cells, kind, message) => {
   const doubts: string[] = [];
   expect(kindOf(infer(name, cells, undefined, { onWarning: (warning) => doubts.push(warning.message) }))).toBe(kind);
   expect(doubts).toEqual([expect.stringMatching(message)]);

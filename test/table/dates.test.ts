@@ -104,7 +104,7 @@ describe.each(SPELLINGS)("%s", (format, cells, iso) => {
   });
 });
 
-test("where no row settles day or month, the doubt names the assumption and the format that settles it", () => {
+test("where no row settles day or month, the warning names the assumption and the format that settles it", () => {
   const cells = ["03/04/2024", "05/06/2024"];
   expect(infer(cells)).toMatchObject({
     schema: { format: "MM/DD/YYYY" },

@@ -19,7 +19,7 @@ test.each<[string, string[], string | undefined, RegExp]>([
   ["number", AMOUNTS, undefined, /^\d+\.\d\d$/],
   ["number", AMOUNTS.map((cell) => `$${cell}`), "$0.00", /^\$\d+\.\d\d$/],
 ])(
-  "a %s column keeps its type beside rare misfits, which are told and never generated",
+  "a %s column keeps its type beside rare invalid cells, which are reported and never generated",
   (type, valid, format, form) => {
     const cells: Cell[] = [...TYPOS, ...valid, ...times(40, () => "open")];
     const { schema, doubt } = infer(cells);
@@ -38,12 +38,12 @@ test("bare years keep their rate, but not among births", () => {
   expect(modelOf({ date_of_birth: cells })).toMatch(/^(?!.*"193\d").*"kind":"date"/);
 });
 
-test("a rare misfit does not reach the model by way of a column that determines it", () => {
+test("a rare invalid cell does not reach the model by way of a column that determines it", () => {
   const item = times(2000, (i) => `item ${i % 40}`);
   expect(modelOf({ item, price: item.map((_, i) => (i === 500 ? "ask Ann" : AMOUNTS[i % 40])) })).not.toContain("Ann");
 });
 
-test("a row that fits only one order settles it among misfits", () => {
+test("a row that fits only one order settles it among invalid cells", () => {
   const cells = [...times(2000, (i) => `0${1 + (i % 9)}/04/${1700 + (i % 301)}`), "04/25/2024", ...TYPOS];
   expect(infer(cells, {}, { separator: ";" }).schema.format).toBe("MM/DD/YYYY");
 });
@@ -55,7 +55,7 @@ test("whole numbers among many codes are codes", () => {
 test.each([
   [times(400, (i) => `${1 + (i % 28)}. ${["März", "Mai", "Juni"][i % 3]} ${1990 + (i % 31)}`), /like dates.*English/],
   [AMOUNTS.map((cell, i) => "$€£"[i % 3] + cell), /like amounts.*one notation/],
-])("dates and amounts that have no reading are doubted", (cells, doubt) => {
+])("dates and amounts that fit no format get a warning", (cells, doubt) => {
   const [inference] = resolveColumns(textTable({ x: [...cells, cells[0]] }));
   expect(inference).toMatchObject({ schema: { type: "text" }, warning: { message: expect.stringMatching(doubt) } });
 });

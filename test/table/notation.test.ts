@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { dress, parseNotation, undress } from "../../src/table/notation.js";
+import { applyNotation, parseNotation, stripNotation } from "../../src/table/notation.js";
 import { quantityReader } from "../../src/table/quantity.js";
 import { failure } from "../support.js";
 import { textTable } from "../tables.js";
@@ -34,7 +34,7 @@ test.each(NOTATIONS)("%s is recognised, read and written back", (format, cells, 
   expect(cells.map(quantityReader(schema))).toEqual(values);
   expect(textTable({ x: cells }).toObjects()).toEqual(values.map((x) => ({ x })));
   const notation = parseNotation(format);
-  expect(cells.map((cell) => dress(undress(cell, notation), notation))).toEqual(cells);
+  expect(cells.map((cell) => applyNotation(stripNotation(cell, notation), notation))).toEqual(cells);
   expect(infer([...cells, "n/a"], schema).schema).toEqual(schema);
 });
 
@@ -44,7 +44,7 @@ test("every notation keeps every digit", () => {
     .map((parts) => parts.join(""));
   fc.assert(
     fc.property(fc.constantFrom(...NOTATIONS.map(([format]) => parseNotation(format))), plain, (notation, cell) => {
-      expect(undress(dress(cell, notation), notation)).toBe(cell);
+      expect(stripNotation(applyNotation(cell, notation), notation)).toBe(cell);
     }),
     { seed: 1, numRuns: 1000 },
   );
@@ -59,7 +59,7 @@ test.each<[string, string, Parameters<typeof infer>[2], number, RegExp | undefin
   ["semicolons", "1.234", { separator: ";" }, 1234, /"1.234" is read as 1234.*"format" to "0.000"/],
   ["tabs", "1,234", { separator: "\t" }, 1234, /"1,234" is read as 1234.*"format" to "0,000"/],
   ["tabs", "1.234", { separator: "\t" }, 1.234, /"1.234" is read as 1.234.*"format" to "#.##0"/],
-])("in a file with %s, %s is read by the file's habits", (_, cell, file, value, expected) => {
+])("in a file with %s, %s is read by the file's hints", (_, cell, file, value, expected) => {
   const { schema, doubt } = infer([cell, "12"], {}, file);
   expect(quantityReader(schema)(cell)).toBe(value);
   expect(doubt).toEqual(expected && expect.stringMatching(expected));

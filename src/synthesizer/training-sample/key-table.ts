@@ -1,6 +1,6 @@
 const SLOT = 3;
 
-/** A hash table from pairs of integers to numbers, for a loop that visits every cell of a file. */
+/** A hash table from 64-bit hashes to indices. It is probed for every cell of a file, so it stays on a typed array. */
 export class KeyTable {
   /** Each slot is a key's two halves and its value plus one. */
   #slots = new Int32Array(16 * SLOT);
@@ -12,7 +12,7 @@ export class KeyTable {
     return this.#slots[this.#find(keys[at], keys[at + 1]) + 2] - 1;
   }
 
-  /** For a key that is not there yet. */
+  /** Adds a key, which must be new. */
   add(keys: Int32Array, at: number, value: number): void {
     this.#slots.set([keys[at], keys[at + 1], value + 1], this.#find(keys[at], keys[at + 1]));
     if (4 * ++this.#size <= this.#mask) return;

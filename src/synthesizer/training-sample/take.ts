@@ -1,4 +1,4 @@
-/** The rows that stand for a table too large to hold. */
+/** Reads a table for training: whole if it is small, and else as a weighted sample. */
 
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
@@ -6,31 +6,35 @@ import { codedBatchOf } from "../../table/coded-batch.js";
 import type { Source } from "../../table/stream.js";
 import { concatTables, type Table } from "../../table/table.js";
 import type { LoadedRows, TrainingSampleOptions } from "../../table/training-sample.js";
-import { measureOf } from "./measure.js";
+import { orderingOf } from "./ordering.js";
 import { WeightedSampler } from "./weighted-sampling.js";
 
 const USUAL_ROWS = 100_000;
 /** A wide table gets fewer rows, down to a floor. */
 const USUAL_CELLS = 10_000_000;
 const FEWEST_ROWS = 10_000;
-/** An estimate of a table's rows may be off by this factor, and the excerpt still gets its size. */
-const LEEWAY = 1.25;
+/** The estimate of a table's rows may be too high by this factor, and the sample still gets its size. */
+const ESTIMATE_ERROR = 1.25;
 
 function rowsFor({ rows }: TrainingSampleOptions, columns: number): number {
   return rows ?? Math.max(FEWEST_ROWS, Math.min(USUAL_ROWS, Math.floor(USUAL_CELLS / columns)));
 }
 
-/** Undefined if the table is small after all, or needs the careful reader, which also explains any fault. */
-async function skimmed(source: Source, options: TrainingSampleOptions, run: Run): Promise<LoadedRows | undefined> {
+/** Undefined if the table is small after all, or needs the ordinary reader, which also explains any fault. */
+async function sampleByFastScan(
+  source: Source,
+  options: TrainingSampleOptions,
+  run: Run,
+): Promise<LoadedRows | undefined> {
   const fastScan = await source.fastScan?.((columns) => 2 * rowsFor(options, columns), run);
   if (!fastScan) return undefined;
   const { head, expectedRows } = fastScan;
   const rows = rowsFor(options, head.columns.length);
-  const sampler = new WeightedSampler(head, { ...options, rows }, expectedRows / LEEWAY);
-  const measures = head.columns.map((column) => measureOf(column, options.columns?.get(column.name)));
+  const sampler = new WeightedSampler(head, { ...options, rows }, expectedRows / ESTIMATE_ERROR);
+  const orderings = head.columns.map((column) => orderingOf(column, options.columns?.get(column.name)));
   try {
-    for await (const stretch of fastScan.stretches(measures)) {
-      sampler.add(stretch);
+    for await (const batch of fastScan.stretches(orderings)) {
+      sampler.add(batch);
       run.report("reading", sampler.seen, Math.max(sampler.seen, expectedRows));
       await run.pause();
     }
@@ -41,17 +45,17 @@ async function skimmed(source: Source, options: TrainingSampleOptions, run: Run)
   return sampler.seen > 2 * rows ? sampler.finish() : undefined;
 }
 
-/** Reads a table in bounded memory: whole if it is small, and else as an excerpt. */
+/** Takes bounded memory, however long the table is. */
 export async function takeTrainingSample(
   source: Source,
   options: TrainingSampleOptions,
   run: Run,
 ): Promise<LoadedRows> {
-  const quick = await skimmed(source, options, run);
-  if (quick) return quick;
+  const scanned = await sampleByFastScan(source, options, run);
+  if (scanned) return scanned;
   const held: Table[] = [];
   let [heldRows, sampler]: [number, WeightedSampler | undefined] = [0, undefined];
-  // A table of one column is held whole up to the most rows.
+  // The limit for one column is the highest, and so bounds the rows held of any table.
   for await (const batch of source.batches(run, 2 * rowsFor(options, 1))) {
     held.push(batch);
     heldRows += batch.rowCount;

@@ -10,7 +10,7 @@ export function wordsOf(name: string): string {
   return (spaced.toLowerCase().match(/\p{L}+/gu) ?? []).join(" ");
 }
 
-/** Finds any of some words, given with spaces between them, as a whole word. `_` is a space that may be left out. */
+/** A regular expression for any of some space-separated words, as a whole word. `_` is an optional space. */
 export function anyWord(words: string): RegExp {
   const choices = words.trim().split(/\s+/).join("|").replaceAll("_", " ?");
   return new RegExp(`(?<!\\p{L})(?:${choices})(?!\\p{L})`, "iu");
@@ -19,6 +19,7 @@ export function anyWord(words: string): RegExp {
 const BIRTH =
   /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
 
+/** Whether a column's name refers to birth, in any of several languages. */
 export function namesBirth(columnName: string): boolean {
   return BIRTH.test(wordsOf(columnName));
 }

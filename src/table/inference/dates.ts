@@ -1,15 +1,15 @@
-/** Works out the pattern in which the cells of a column spell dates or times. */
+/** Infers the pattern of a column of dates or times from its cells. */
 
 import { dateOf } from "../calendar.js";
 import type { Cell } from "../column.js";
 import {
   type DatePattern,
+  type DateToken,
   MONTHS,
   matchPattern,
   momentOf,
   parseDatePattern,
   readMoment,
-  type Token,
   WEEKDAYS,
   ZONE,
 } from "../date-pattern.js";
@@ -30,7 +30,7 @@ const COMPACT: Readonly<Record<number, readonly string[]>> = {
   14: ["YYYYMMDDHHmmss"],
 };
 
-/** What the numbers of a date may stand for. 4 is a number of four digits, 2 a shorter one and M a month's name. */
+/** The possible fields of a date, by the shape of its parts: 4 is four digits, 2 is fewer, and M is a month's name. */
 const ORDERS: Readonly<Record<string, readonly string[]>> = {
   "": [""],
   "422": ["YYYY MM DD"],
@@ -52,7 +52,7 @@ const isAmong = (names: readonly string[], word: string): boolean =>
   word.length >= 3 && names.some((name) => name.toLowerCase().startsWith(word.toLowerCase()));
 
 /** The patterns that one cell could be in, before padding and the spelling of names are known. */
-function sketch(text: string, isDeclared: boolean): string[] {
+function draftPatterns(text: string, isDeclared: boolean): string[] {
   if (text.length > LONGEST_DATE) return [];
   if (/^\d+$/.test(text)) {
     const patterns = COMPACT[text.length + (isDeclared ? text.length % 2 : 0)] ?? [];
@@ -90,8 +90,8 @@ function sketch(text: string, isDeclared: boolean): string[] {
   });
 }
 
-/** The token that writes a field as the cells do, given the different texts that they have there. */
-function refine({ field, symbol }: Token, texts: readonly string[], fallback: string): string {
+/** The symbol that reproduces a field's padding and case, given the distinct texts that the cells have there. */
+function refine({ field, symbol }: DateToken, texts: readonly string[], fallback: string): string {
   switch (field) {
     case "month":
     case "date":
@@ -120,7 +120,7 @@ function refine({ field, symbol }: Token, texts: readonly string[], fallback: st
   }
 }
 
-/** Where two-digit years run across 1950, as birth years do, they start after the longest stretch without any. */
+/** Where two-digit years span 1950, as birth years do, their century starts after the longest gap between them. */
 function centurySuffix(years: readonly number[]): string {
   if (!(years.some((year) => year >= 40 && year < 50) && years.some((year) => year >= 50 && year < 70))) return "";
   const ascending = years.toSorted((a, b) => a - b);
@@ -128,7 +128,7 @@ function centurySuffix(years: readonly number[]): string {
   return ` from ${1900 + 10 * Math.floor(ascending[gaps.indexOf(Math.max(...gaps))] / 10)}`;
 }
 
-export interface DateReading {
+export interface DateCandidate {
   readonly format: string;
   readonly type: DatePattern["type"];
   /** The cells that do not fit. */
@@ -137,7 +137,7 @@ export interface DateReading {
   readonly isMonthly: boolean;
 }
 
-/** Adds the length of each token's text to its set, if two spaces stand before it. */
+/** For each token that follows two spaces, records the length of its text. That reveals padding with spaces. */
 function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<number>[]): void {
   let end = 0;
   for (const [i, text] of texts.entries()) {
@@ -151,9 +151,9 @@ function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<nu
 function tryPattern(
   draft: string,
   cells: readonly Cell[],
-  mostWords: number,
+  mostInvalid: number,
   isDeclared: boolean,
-): DateReading | undefined {
+): DateCandidate | undefined {
   const pattern = parseDatePattern(draft);
   if (!pattern) return undefined;
   const { tokens } = pattern;
@@ -168,7 +168,7 @@ function tryPattern(
     const match = matchPattern(cell, pattern);
     const moment = match ? momentOf(match, pattern) : readMoment(cell, pattern);
     if (!moment || (needsPlausibleYear && !isPlausible(dateOf(moment.day).year))) {
-      if (invalid.push(cell) > mostWords) return undefined;
+      if (invalid.push(cell) > mostInvalid) return undefined;
     } else if (match) {
       if (match[0].includes("  ")) noteSpaces(match, spaced);
       for (let i = 0; i < tokens.length; i++) {
@@ -199,30 +199,30 @@ function tryPattern(
 }
 
 /**
- * The patterns that fit all but `mostWords` of some distinct cells, and fit equally well. Day-first comes before
- * month-first. In a column of a `declared` type, plain numbers are given the benefit of the doubt.
+ * The patterns that fit the most of some distinct cells, with at most `mostInvalid` left over. Day-first comes before
+ * month-first. If the type is `declared`, more patterns of digits alone are tried.
  */
-export function findDateReadings(
+export function findDateFormats(
   cells: readonly Cell[],
-  mostWords: number,
+  mostInvalid: number,
   declared?: DatePattern["type"],
-): DateReading[] {
-  // The longest cell shows all optional fields, unless it is a stray one.
-  const sketches: string[][] = [];
+): DateCandidate[] {
+  // The longest cell shows all optional fields. If it turns out to be invalid, shorter ones are tried.
+  const draftLists: string[][] = [];
   let [longest, failures] = [0, 0];
   for (const cell of cells) {
     const text = String(cell).trim();
     if (text.length <= longest) continue;
-    const drafts = sketch(text, declared !== undefined).filter(
+    const drafts = draftPatterns(text, declared !== undefined).filter(
       (draft) => !declared || draft.includes("Y") === (declared !== "time"),
     );
     if (drafts.length > 0) {
-      sketches.unshift(drafts);
+      draftLists.unshift(drafts);
       longest = text.length;
-    } else if (++failures > mostWords) return [];
+    } else if (++failures > mostInvalid) return [];
   }
-  for (const drafts of sketches) {
-    const best = bestFitting(drafts.map((draft) => tryPattern(draft, cells, mostWords, declared !== undefined)));
+  for (const drafts of draftLists) {
+    const best = bestFitting(drafts.map((draft) => tryPattern(draft, cells, mostInvalid, declared !== undefined)));
     if (best.length > 0) return best;
   }
   return [];

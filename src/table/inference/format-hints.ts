@@ -1,9 +1,9 @@
-/** What the rest of a file says about a spelling that one column's cells leave open. */
+/** What a file's other columns and its separator suggest where one column's format is ambiguous. */
 import type { Column } from "../column.js";
 import type { Dialect } from "../dialect.js";
 import type { DecimalMark } from "../notation.js";
-import { findDateReadings } from "./dates.js";
-import { findNumberReadings } from "./numbers.js";
+import { findDateFormats } from "./dates.js";
+import { findNumberFormats } from "./numbers.js";
 
 export interface FormatHints {
   /** The decimal mark of a column in which every number is like `example`: `1.234` or `1,234`. */
@@ -14,7 +14,7 @@ export interface FormatHints {
 
 const SAMPLED_CELLS = 200;
 
-/** Returns a function that finds the one answer on which all columns that have one agree. It looks only once. */
+/** Lazily finds the answer on which all unambiguous columns agree. Only columns with a cell like `sign` are asked. */
 function consensus<T>(columns: readonly Column[], sign: RegExp, ask: (cells: string[]) => T[]): () => T | undefined {
   let answers: Set<T> | undefined;
   return () => {
@@ -33,10 +33,10 @@ function consensus<T>(columns: readonly Column[], sign: RegExp, ask: (cells: str
 
 export function formatHintsOf(columns: readonly Column[], dialect?: Dialect): FormatHints {
   const usualMark = consensus(columns, /\d[.,]\d/, (cells) =>
-    findNumberReadings(cells, 0).map(({ decimal }) => decimal),
+    findNumberFormats(cells, 0).map(({ decimal }) => decimal),
   );
   const usualDayFirst = consensus(columns, /^\d\d?[-/.]\d\d?[-/.]\d/, (cells) =>
-    findDateReadings(cells, 0).flatMap(({ format }) => (format[0] === "Y" ? [] : [format[0] === "D"])),
+    findDateFormats(cells, 0).flatMap(({ format }) => (format[0] === "Y" ? [] : [format[0] === "D"])),
   );
   // Spreadsheets separate cells by semicolons where the comma is the decimal mark, and there the day comes first.
   const isContinental = dialect?.separator === ";";

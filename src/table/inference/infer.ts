@@ -1,6 +1,6 @@
-/** Works out a column's type, its format and its spellings of null from its cells. */
+/** Infers a column's type, format and spellings of null from its cells. */
 
-import { countCodes, spread } from "../../base/arrays.js";
+import { countCodes, subsample } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Warning } from "../../base/run.js";
 import { counted, quote, quoteAll } from "../../base/text.js";
@@ -10,24 +10,26 @@ import { type DatePattern, matchPattern, parseDatePattern } from "../date-patter
 import { parseNotation, splitNumber } from "../notation.js";
 import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../quantity.js";
 import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../spelling.js";
-import { type DateReading, findDateReadings } from "./dates.js";
+import { type DateCandidate, findDateFormats } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
 import { findInvalidCells, invalidCellsWarning } from "./invalid-cells.js";
-import { findNumberReadings } from "./numbers.js";
+import { findNumberFormats } from "./numbers.js";
 
 /** Spellings that mean "missing" in any column. */
 const ALWAYS_NULL = /^(?:|\?|n\/a|n\.a\.|#n\/a|#null!|nan|<na>|<null>|\(null\)|\(blank\)|\\n)$/i;
 /** Spellings that mean "missing" among numbers and dates, but may be a category of their own. */
 const NULL_AMONG_NUMBERS =
   /^(?:na|nat|null|none|nil|undefined|missing|unknown|[-–—]+|\.\.?|#(?:div\/0|value|num|ref)!|0000-00-00(?:[ T][0:.]+)?)$/i;
-/** A column of many numbers or dates may hold this many different words, such as "trace" or "open", in any number of rows. */
-const MOST_WORDS = 3;
+/**
+ * A column of `MANY_NUMBERS` distinct numbers or dates may hold this many other cells, such as "trace", at any rate.
+ */
+const MOST_INVALID = 3;
 const MANY_NUMBERS = 20;
-/** More invalid than that must leave most rows to fit, and this share at most to those that are not frequent words. */
-const MOST_STRAYS = 1 / 3;
-/** Whole numbers among other things may well be codes. */
-const MOST_STRAYS_AMONG_INTEGERS = 0.1;
-/** So many rows show which reading most have, and so many of those each propose their own. */
+/** With more distinct invalid cells, most rows must be valid, and at most this share may hold a rare invalid cell. */
+const MOST_RARE_INVALID = 1 / 3;
+/** The share is lower for plain integers, which may well be codes. */
+const MOST_RARE_INVALID_AMONG_INTEGERS = 0.1;
+/** Formats are scored on a sample of this many rows, and `PROPOSALS` of those rows each propose their own. */
 const SAMPLED_ROWS = 300;
 const PROPOSALS = 16;
 const LIKE_A_DATE =
@@ -52,7 +54,7 @@ interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "
 
 const text = (cell: Cell): string => String(cell).trim();
 const beside = (invalid: readonly Cell[]): string =>
-  invalid.length > 0 ? `, beside ${quoteAll(invalid, MOST_WORDS)}` : "";
+  invalid.length > 0 ? `, beside ${quoteAll(invalid, MOST_INVALID)}` : "";
 
 /** The warning for cells that fit two formats equally well. */
 function ambiguity(code: string, assumption: string, other: string): Warning {
@@ -88,38 +90,38 @@ const TEMPORAL_NOUNS = { date: "dates", datetime: "timestamps", time: "times" };
 
 function guessDates(
   present: readonly Cell[],
-  mostWords: number,
-  habits: FormatHints,
+  mostInvalid: number,
+  hints: FormatHints,
   declared?: DatePattern["type"],
 ): Guess | undefined {
-  const readings = findDateReadings(present, mostWords, declared);
-  if (readings.length === 0) return undefined;
+  const candidates = findDateFormats(present, mostInvalid, declared);
+  if (candidates.length === 0) return undefined;
   const isMonthFirst = (format: string): boolean => /^[^DY]*M+\W+D/.test(format);
-  const isLikely = ({ format }: DateReading): boolean => isMonthFirst(format) && !habits.dayFirst(format);
+  const isLikely = ({ format }: DateCandidate): boolean => isMonthFirst(format) && !hints.dayFirst(format);
   const { type, format, invalid } =
-    readings.find(({ isMonthly }) => isMonthly) ?? readings.find(isLikely) ?? readings[0];
+    candidates.find(({ isMonthly }) => isMonthly) ?? candidates.find(isLikely) ?? candidates[0];
   const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(invalid)}`;
   const guess = { type, format, reason, hasInvalidCells: invalid.length > 0 };
   const example = quote(present.find((cell) => !invalid.includes(cell)));
   // A two-digit year comes last, unless the dates say otherwise.
-  const rival = readings.find((other) => other.format !== format && (declared || !/^YY\W/.test(other.format)));
-  if (rival) {
+  const alternative = candidates.find((other) => other.format !== format && (declared || !/^YY\W/.test(other.format)));
+  if (alternative) {
     const order = /^[^DM]*Y/.test(format) ? "year" : isMonthFirst(format) ? "month" : "day";
     const assumption = `dates such as ${example} are read with the ${order} first, as ${format}`;
-    return { ...guess, warning: ambiguity("ambiguous_date_order", assumption, rival.format) };
+    return { ...guess, warning: ambiguity("ambiguous_date_order", assumption, alternative.format) };
   }
   if (declared || format !== "YYYYMMDD" || present.length >= MANY_COMPACT_DATES) return guess;
   const message = `numbers such as ${example} are read as dates; otherwise set its "type" to "integer" in a schema`;
   return { ...guess, warning: { code: "digits_read_as_dates", message } };
 }
 
-function guessNumbers(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
-  const readings = findNumberReadings(present, mostWords);
-  if (readings.length === 0) return undefined;
-  const isAmbiguous = readings.length > 1;
+function guessNumbers(present: readonly Cell[], mostInvalid: number, hints: FormatHints): Guess | undefined {
+  const candidates = findNumberFormats(present, mostInvalid);
+  if (candidates.length === 0) return undefined;
+  const isAmbiguous = candidates.length > 1;
   const example = isAmbiguous ? text(present.find((cell) => /\d[.,]\d/.test(text(cell))) ?? "") : "";
-  const { mark, isSure } = isAmbiguous ? habits.decimalMark(example) : { mark: readings[0].decimal, isSure: true };
-  const { format, invalid } = readings.find(({ decimal }) => decimal === mark) ?? readings[0];
+  const { mark, isSure } = isAmbiguous ? hints.decimalMark(example) : { mark: candidates[0].decimal, isSure: true };
+  const { format, invalid } = candidates.find(({ decimal }) => decimal === mark) ?? candidates[0];
   const plain = plainReader({ type: "number", nulls: [], format });
   let whole = true;
   for (const cell of present) {
@@ -134,82 +136,82 @@ function guessNumbers(present: readonly Cell[], mostWords: number, habits: Forma
   const reason = `${whole ? "whole numbers" : "numbers"}${format ? ` as ${format}` : ""}${beside(invalid)}`;
   const guess: Guess = { type: whole ? "integer" : "number", format, reason, hasInvalidCells: invalid.length > 0 };
   if (isSure) return guess;
-  const rival = readings.find(({ decimal }) => decimal !== mark)?.format ?? "0.000";
+  const alternative = candidates.find(({ decimal }) => decimal !== mark)?.format ?? "0.000";
   const assumption = `${quote(example)} is read as ${parseNumber(plain(example))}, with a decimal ${mark === "." ? "point" : "comma"}`;
-  return { ...guess, warning: ambiguity("ambiguous_decimal_mark", assumption, rival) };
+  return { ...guess, warning: ambiguity("ambiguous_decimal_mark", assumption, alternative) };
 }
 
-function guessQuantity(present: readonly Cell[], mostWords: number, habits: FormatHints): Guess | undefined {
-  return guessDates(present, mostWords, habits) ?? guessNumbers(present, mostWords, habits);
+function guessQuantity(present: readonly Cell[], mostInvalid: number, hints: FormatHints): Guess | undefined {
+  return guessDates(present, mostInvalid, hints) ?? guessNumbers(present, mostInvalid, hints);
 }
 
-/** The cells of some rows from all over a column, among those that are `present`. */
+/** The cells of a systematic sample of the rows that have a value. */
 function sampleRows({ cells, codes }: Column, isPresent: (cell: Cell) => boolean): Cell[] {
   const present = cells.map(isPresent);
   const rows: number[] = [];
   for (const code of codes) if (present[code]) rows.push(code);
-  return spread(rows, SAMPLED_ROWS).map((code) => cells[code]);
+  return subsample(rows, SAMPLED_ROWS).map((code) => cells[code]);
 }
 
-/** The reading that fits a clear majority of the rows, however many different cells the others hold. */
+/** The type and format that fit a clear majority of the rows, however many distinct cells the other rows hold. */
 function guessMajority(
   column: Column,
   present: readonly Cell[],
   sample: Cell[],
-  habits: FormatHints,
+  hints: FormatHints,
 ): Guess | undefined {
   const fitTest = ({ type, format }: Pick<Guess, "type" | "format">): ((cell: Cell) => boolean) => {
     const read = quantityReader({ type, format, nulls: [] });
     return (cell) => !Number.isNaN(read(cell));
   };
-  const proposals = spread(sample, PROPOSALS).flatMap((cell): Pick<Guess, "type" | "format">[] => [
-    ...findDateReadings([cell], 0),
-    ...findNumberReadings([cell], 0).map(({ format }) => ({ type: "number" as const, format })),
+  const proposals = subsample(sample, PROPOSALS).flatMap((cell): Pick<Guess, "type" | "format">[] => [
+    ...findDateFormats([cell], 0),
+    ...findNumberFormats([cell], 0).map(({ format }) => ({ type: "number" as const, format })),
   ]);
   const scores = proposals.map((proposal) => sample.filter(fitTest(proposal)).length);
   const best = Math.max(0, ...scores);
   if (best <= sample.length / 2) return undefined;
 
-  // One cell proposed it, and all that fit have a say in the format.
+  // A single cell proposed the format, so it is inferred again from all cells that fit it.
   const fits = fitTest(proposals[scores.indexOf(best)]);
   const [fitting, others]: Cell[][] = [[], []];
   for (const cell of present) (fits(cell) ? fitting : others).push(cell);
   if (fitting.length < MANY_NUMBERS) return undefined;
-  const guess = guessQuantity(fitting, 0, habits);
+  const guess = guessQuantity(fitting, 0, hints);
   if (!guess || !isQuantity(guess.type)) return undefined;
-  // Where those leave the day or the decimal mark open, the others may settle it.
-  const settled = guess.warning ? guessQuantity(fitting.concat(others), others.length, habits) : undefined;
+  // If those leave the order of day and month or the decimal mark ambiguous, the other cells may settle it.
+  const settled = guess.warning ? guessQuantity(fitting.concat(others), others.length, hints) : undefined;
   const { type, format, warning } = settled?.type === guess.type ? settled : guess;
 
   const counts = tally(column);
   const otherCounts = new Map(others.map((cell) => [cell, counts.get(cell) ?? 0]));
   const { frequent, rare } = findInvalidCells(otherCounts, column.name, { type, format, nulls: [] });
   const rows = present.reduce((total: number, cell) => total + (counts.get(cell) ?? 0), 0);
-  if (totalCount(rare) > rows * (type === "integer" && !format ? MOST_STRAYS_AMONG_INTEGERS : MOST_STRAYS))
+  if (totalCount(rare) > rows * (type === "integer" && !format ? MOST_RARE_INVALID_AMONG_INTEGERS : MOST_RARE_INVALID))
     return undefined;
   const invalid = [...frequent.keys(), ...rare.keys()];
   const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(invalid)}`;
   return { type, format, reason, warning, hasInvalidCells: true };
 }
 
-/** For a column that has no reading: a doubt, if most of its rows look like dates or amounts all the same. */
+/** A warning for a column that fits no format, although most of its rows look like dates or amounts. */
 function unreadableFormat(sample: readonly Cell[]): Warning | undefined {
   const isAmount = (cell: Cell): boolean => {
     const pieces = splitNumber(cell);
     return (
-      pieces !== undefined && (/[\p{Sc}%]/u.test(pieces.unit) || findNumberReadings([cell], 0)[0]?.format !== undefined)
+      pieces !== undefined && (/[\p{Sc}%]/u.test(pieces.unit) || findNumberFormats([cell], 0)[0]?.format !== undefined)
     );
   };
-  const dates = sample.filter((cell) => LIKE_A_DATE.test(text(cell)) || findDateReadings([cell], 0).length > 0);
+  const dates = sample.filter((cell) => LIKE_A_DATE.test(text(cell)) || findDateFormats([cell], 0).length > 0);
   const amounts = sample.filter((cell) => isAmount(cell) || /^\s*-?\d+\.\d+\s*$/.test(String(cell)));
-  const [like, noun, cure] =
+  const [like, noun, remedy] =
     dates.length >= amounts.length
       ? [dates, "dates or times", 'in one spelling with English names, such as "2024-01-31" or "13:45"']
       : [amounts, "amounts", "in one notation, with any units that differ in a column of their own"];
   if (like.length <= sample.length / 2) return undefined;
   const message =
-    `cells such as ${quoteAll([...new Set(like)].slice(0, MOST_WORDS))} look like ${noun}, but no one format reads ` +
-    `enough of them, so they are taken for words, and any made-up ones may be impossible; write them ${cure}, ` +
+    `cells such as ${quoteAll([...new Set(like)].slice(0, MOST_INVALID))} look like ${noun}, but no one format reads ` +
+    `enough of them, so they are taken for words, and any made-up ones may be impossible; write them ${remedy}, ` +
     'or declare the "type" as "category" in a schema to keep the real ones';
   return { code: "unreadable_format", message };
 }
@@ -223,21 +225,21 @@ function guessShortDates(present: readonly Cell[]): Guess | undefined {
   return days.size > 20 && present.every((cell) => !Number.isNaN(read(cell))) ? guess : undefined;
 }
 
-/** Takes the distinct cells that would not be null among numbers. */
+/** `present` are the column's distinct cells, without those that mean "missing" among numbers. */
 function guessType(
   column: Column,
   present: readonly Cell[],
-  isGap: (cell: Cell) => boolean,
-  habits: FormatHints,
+  isMissing: (cell: Cell) => boolean,
+  hints: FormatHints,
 ): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
-  const mostWords = Math.max(0, Math.min(MOST_WORDS, present.length - MANY_NUMBERS));
-  const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostWords, habits);
+  const mostInvalid = Math.max(0, Math.min(MOST_INVALID, present.length - MANY_NUMBERS));
+  const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostInvalid, hints);
   if (guess) return guess;
   const category: Guess = { type: "category", reason: counted(present.length, "different value") };
   if (present.length <= MANY_NUMBERS) return category;
-  const sample = sampleRows(column, (cell) => !isGap(cell));
-  return guessMajority(column, present, sample, habits) ?? { ...category, warning: unreadableFormat(sample) };
+  const sample = sampleRows(column, (cell) => !isMissing(cell));
+  return guessMajority(column, present, sample, hints) ?? { ...category, warning: unreadableFormat(sample) };
 }
 
 /** The type that a declared format implies, if it suits the declared type. */
@@ -276,21 +278,24 @@ function checkCells(column: Column, schema: ColumnSchema, subject: string): void
   );
 }
 
-/** The format of a column that is declared as `type`. Failing all its cells, that of the first few, to name a misfit. */
-function guessFormat(present: readonly Cell[], type: ColumnType, habits: FormatHints): Guess | undefined {
+/**
+ * The format of a column that is declared as `type`. If none fits all cells, that of the first few, so that the error
+ * can name a cell that differs.
+ */
+function guessFormat(present: readonly Cell[], type: ColumnType, hints: FormatHints): Guess | undefined {
   const guess = (cells: readonly Cell[]): Guess | undefined =>
-    isTemporal(type) ? guessDates(cells, 0, habits, type) : guessNumbers(cells, 0, habits);
+    isTemporal(type) ? guessDates(cells, 0, hints, type) : guessNumbers(cells, 0, hints);
   if (!isQuantity(type) || present.length === 0) return undefined;
   return guess(present) ?? guess(present.slice(0, MANY_NUMBERS)) ?? guess(present.slice(0, 1));
 }
 
 /**
- * A column's type by its values, within what a schema declares. `owner` names its table in messages, and `habits`
- * settle what the column's own cells leave open.
+ * Infers what a schema has not `declared` of a column, and checks the rest against its cells. `hints` settle an
+ * ambiguous format, and `owner` names the table in messages, as in ` of table "orders"`.
  */
 export function inferColumn(
   column: Column,
-  habits: FormatHints = formatHintsOf([column]),
+  hints: FormatHints = formatHintsOf([column]),
   declared: Partial<ColumnSchema> = {},
   owner = "",
 ): Inference {
@@ -298,9 +303,9 @@ export function inferColumn(
   const wanted = declared.format === undefined ? declared.type : typeOfFormat(declared.format, declared.type, subject);
   const counts = countCodes(column.codes, column.cells.length);
   const cells = column.cells.filter((_, code) => counts[code] > 0);
-  const gaps = inferNulls(cells, "number");
-  const isGap = nullTest({ nulls: [...gaps, ...(declared.nulls ?? [])] });
-  const present = cells.filter((cell) => !isGap(cell));
+  const missing = inferNulls(cells, "number");
+  const isMissing = nullTest({ nulls: [...missing, ...(declared.nulls ?? [])] });
+  const present = cells.filter((cell) => !isMissing(cell));
   // Among keys that are words, "NA" or "none" may be one of them.
   const isWhole = wanted === "id" && present.every((cell) => Number.isInteger(parseNumber(cell)));
   const conclude = (
@@ -312,7 +317,7 @@ export function inferColumn(
     const warnings = doubts.filter((warning) => warning !== undefined);
     const message = `in ${subject}, ${warnings.map((warning) => warning.message).join(". Also, ")}`;
     const nulls =
-      declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : gaps);
+      declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : missing);
     return {
       schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
       reason,
@@ -321,17 +326,17 @@ export function inferColumn(
   };
   if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
 
-  const guess = guessType(column, present, isGap, habits);
+  const guess = guessType(column, present, isMissing, hints);
   const type = declared.type ?? (wanted && declared.format !== guess.format ? wanted : guess.type);
   const agrees = type === guess.type || (type === "number" && guess.type === "integer");
   if (agrees && (declared.format ?? guess.format) === guess.format) {
     const reason = type === guess.type ? guess.reason : "declared in the schema";
-    const schema = { type, format: guess.format, nulls: [...gaps, ...(declared.nulls ?? [])] };
+    const schema = { type, format: guess.format, nulls: [...missing, ...(declared.nulls ?? [])] };
     const isGuessed = declared.format === undefined && declared.type !== "category";
     const invalid = guess.hasInvalidCells ? invalidCellsWarning(column, schema) : undefined;
     return conclude(type, reason, guess.format, isGuessed ? guess.warning : undefined, invalid);
   }
-  const found = declared.format === undefined ? guessFormat(present, type, habits) : undefined;
+  const found = declared.format === undefined ? guessFormat(present, type, hints) : undefined;
   const inference = conclude(type, "declared in the schema", declared.format ?? found?.format, found?.warning);
   checkCells(column, inference.schema, subject);
   return inference;

@@ -1,4 +1,4 @@
-/** What becomes of the cells in a column of numbers or dates that are neither those nor null. */
+/** Invalid cells: those in a column of numbers or dates that are neither null nor readable in its format. */
 
 import type { Warning } from "../../base/run.js";
 import { counted, quoteAll } from "../../base/text.js";
@@ -8,15 +8,15 @@ import { isTemporal, quantityReader } from "../quantity.js";
 import { nullTest } from "../spelling.js";
 import { namesBirth } from "./column-name.js";
 
-/** A misfit in this many rows is a word of the column's own, such as "trace" or "open". */
+/** An invalid cell in this many rows, such as "trace" or "open", is modelled as a value of the column. */
 const FREQUENT_ROWS = 5;
 const MOST_FREQUENT = 20;
-const QUOTED = 4;
+const MOST_QUOTED = 4;
 
-export interface InvalidCells {
-  /** These keep their rate. The commonest come first. */
+interface InvalidCells {
+  /** These are generated at their real rate. The commonest come first. */
   readonly frequent: Tally;
-  /** These reach no model. Their rows are learned with the cell unknown. */
+  /** These are left out of the model, which learns their rows with the cell unknown. */
   readonly rare: Tally;
 }
 
@@ -27,7 +27,7 @@ export function bestFitting<T extends { readonly invalid: readonly Cell[] }>(for
   return fitting.filter(({ invalid }) => invalid.length === fewest);
 }
 
-/** Takes the invalid of the column of this name, with their rows. */
+/** Splits the invalid cells of a column, given with their counts, into frequent and rare ones. */
 export function sortInvalidCells(invalid: Tally, name: string, { type }: Pick<ColumnSchema, "type">): InvalidCells {
   // A bare year, or a day in another spelling, is still someone's birth.
   const isBirth = isTemporal(type) && namesBirth(name);
@@ -46,17 +46,19 @@ export function findInvalidCells(counts: Tally, name: string, schema: ColumnSche
   return sortInvalidCells(invalid, name, schema);
 }
 
-/** Undefined if there is nothing to doubt, because all invalid keep their rate. */
+/** The warning about a column's rare invalid cells, if it has any. */
 export function invalidCellsWarning(column: Column, schema: ColumnSchema): Warning | undefined {
   const { type } = schema;
   const { frequent, rare } = findInvalidCells(tally(column), column.name, schema);
   if (rare.size === 0) return undefined;
   const noun = type === "time" ? "time" : isTemporal(type) ? "date" : "number";
   const kept =
-    frequent.size > 0 ? `, while ${quoteAll([...frequent.keys()], QUOTED)} will be generated at the real rate` : "";
+    frequent.size > 0
+      ? `, while ${quoteAll([...frequent.keys()], MOST_QUOTED)} will be generated at the real rate`
+      : "";
   const message =
     `${counted(totalCount(rare), "cell")} cannot be read as a ${noun} like the rest: ` +
-    `${quoteAll([...rare.keys()], QUOTED)}. The model leaves out such cells, and generated rows have a valid ${noun} ` +
+    `${quoteAll([...rare.keys()], MOST_QUOTED)}. The model leaves out such cells, and generated rows have a valid ${noun} ` +
     `instead${kept}; correct them, list them under "nulls" in a schema, or declare another "type"`;
   return { code: "invalid_cells", message };
 }

@@ -1,4 +1,4 @@
-/** Works out the notation in which the cells of a column spell numbers. */
+/** Infers the format of a column of numbers from its cells. */
 
 import { addCount } from "../../base/arrays.js";
 import { type Cell, commonestFirst, type Tally } from "../column.js";
@@ -10,16 +10,16 @@ import { bestFitting } from "./invalid-cells.js";
 /** Other letters beside digits are part of a code more often than a currency. */
 const UNIT =
   /^(?:|[%‰]|[A-Z]{0,3}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|kr\.?|zł|Kč|Ft|Rs\.?|円|元)$/u;
-/** What follows a measurement: one word after a space, or without the space a usual symbol. */
+/** A unit of measurement: one word after a space, or a common symbol without the space. */
 const MEASURE =
   /^(?:\s[\p{L}°][\p{L}°/²³.]{0,11}|[kmµ]?g|lbs?|oz|[kcm]m|m[²³lL]|km\/h|mph|ms|min|°[CF]?|[kKMGT]B|kWh?)$/u;
-/** A unit on fewer of the cells than this is not the column's. */
+/** A unit must be on this share of the distinct cells to belong to the format. */
 const SHARES = { currency: 0.25, measure: 0.75 };
 const MOST_SHOWN_DECIMALS = 6;
 /** Groups of digits that always come to the same length, and to this many, are phone or account numbers. */
 const CODE_DIGITS = 9;
 
-export interface NumberReading {
+interface NumberCandidate {
   /** Undefined for plain numbers. */
   readonly format?: string;
   readonly decimal: DecimalMark;
@@ -29,19 +29,19 @@ export interface NumberReading {
 
 const winner = (votes: Tally): string | undefined => commonestFirst(votes)[0]?.[0] as string | undefined;
 
-function readPlain(cells: readonly Cell[], mostWords: number): NumberReading | undefined {
+function readPlain(cells: readonly Cell[], mostInvalid: number): NumberCandidate | undefined {
   const invalid: Cell[] = [];
-  for (const cell of cells) if (Number.isNaN(parseNumber(cell)) && invalid.push(cell) > mostWords) return undefined;
+  for (const cell of cells) if (Number.isNaN(parseNumber(cell)) && invalid.push(cell) > mostInvalid) return undefined;
   return { decimal: ".", invalid };
 }
 
 /** With `only`, a cell in any other unit does not fit. */
-function readDressed(
+function readFormatted(
   cells: readonly Cell[],
-  mostWords: number,
+  mostInvalid: number,
   decimal: DecimalMark,
   only?: string,
-): NumberReading | undefined {
+): NumberCandidate | undefined {
   const invalid: Cell[] = [];
   const [units, groups, positives, negatives] = Array.from({ length: 4 }, () => new Map<string, number>());
   const lengths = new Set<number>();
@@ -53,7 +53,7 @@ function readDressed(
     const pieces = splitNumber(cell);
     const digits = pieces && hasUnit(pieces) ? readDigits(pieces.body, decimal) : undefined;
     if (!pieces || !digits || !Number.isFinite(Number(digits.plain))) {
-      if (invalid.push(cell) > mostWords) return undefined;
+      if (invalid.push(cell) > mostInvalid) return undefined;
       continue;
     }
     if (pieces.unit) addCount(units, pieces.unit);
@@ -66,8 +66,8 @@ function readDressed(
   }
   const [unit = "", group] = [winner(units), winner(groups)];
   const fewest = (cells.length - invalid.length) * (UNIT.test(unit) ? SHARES.currency : SHARES.measure);
-  if (unit && (units.get(unit) ?? 0) < fewest) return readDressed(cells, mostWords, decimal, "");
-  if (units.size > 1) return readDressed(cells, mostWords, decimal, unit);
+  if (unit && (units.get(unit) ?? 0) < fewest) return readFormatted(cells, mostInvalid, decimal, "");
+  if (units.size > 1) return readFormatted(cells, mostInvalid, decimal, unit);
   const isCode = group && !unit && decimals === 0 && lengths.size === 1 && [...lengths][0] >= CODE_DIGITS;
   if (lengths.size === 0 || (isCode && group !== ",")) return undefined;
 
@@ -85,25 +85,25 @@ function readDressed(
     : undefined;
 }
 
-/** Whether a cell is one number with a decimal comma, and another or the same with a decimal point. */
+/** Whether a cell is a valid number with either decimal mark, as `1.234` is. */
 const fitsEitherMark = (cell: Cell): boolean =>
   typeof cell === "string" && /^[^\d.,]*[1-9]\d{0,2}(?:[.,]\d{3})?\D*$|^\D*\d+\D*$/.test(cell);
 
 /**
- * The notations that fit all but `mostWords` of some distinct cells, and fit equally well. There are two, with the
+ * The formats that fit the most of some distinct cells, with at most `mostInvalid` left over. There are two, with the
  * decimal point first, where `1.234` or `1,234` could be either a fraction or above a thousand.
  */
-export function findNumberReadings(cells: readonly Cell[], mostWords: number): NumberReading[] {
-  const plain = readPlain(cells, mostWords);
+export function findNumberFormats(cells: readonly Cell[], mostInvalid: number): NumberCandidate[] {
+  const plain = readPlain(cells, mostInvalid);
   if (
     plain?.invalid.length === 0 &&
     !(cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark))
   ) {
     return [plain];
   }
-  const [point] = bestFitting([plain, readDressed(cells, mostWords, ".")]);
-  const comma = readDressed(cells, mostWords, ",");
-  // Without a point or a comma between digits, the two readings are one.
+  const [point] = bestFitting([plain, readFormatted(cells, mostInvalid, ".")]);
+  const comma = readFormatted(cells, mostInvalid, ",");
+  // Without a point or a comma between digits, the two formats are the same.
   const differs = !point || /#[.,]|0,0/.test(comma?.format ?? "");
   return bestFitting([point, differs ? comma : undefined]);
 }

@@ -1,8 +1,8 @@
-/** How the cells of a column are ordered, as far as some of them show. */
+/** Infers from some cells how to read a column as numbers, so that its extremes can be found in one pass. */
 
-import { spread } from "../../base/arrays.js";
+import { subsample } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
-import type { Measure } from "../../table/coded-batch.js";
+import type { Ordering } from "../../table/coded-batch.js";
 import { buildCells, type Cell, type Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
@@ -11,7 +11,8 @@ import { nullTest } from "../../table/spelling.js";
 
 const EXAMINED_CELLS = 1024;
 
-function counterIn(cells: readonly Cell[]): Measure | undefined {
+/** The ordering of ids such as "INV-0042", if all cells have the same prefix and suffix. */
+function counterIn(cells: readonly Cell[]): Ordering | undefined {
   const shape = /^(\D*)(\d+)(\D*)$/;
   const [, prefix, , suffix] = shape.exec(String(cells[0])) ?? [];
   const read = (cell: Cell): number => {
@@ -22,23 +23,23 @@ function counterIn(cells: readonly Cell[]): Measure | undefined {
   return { isQuantity: false, read, plain: suffix === "" ? [...prefix].length : undefined };
 }
 
-function plainFormOf(schema: ColumnSchema): Measure["plain"] {
+function plainFormOf(schema: ColumnSchema): Ordering["plain"] {
   if (isNumeric(schema.type)) return schema.format === undefined ? 0 : undefined;
   return /^YYYY-MM-DD(?:$|[T ]HH:mm)/.test(dateFormatOf(schema)) ? "moment" : undefined;
 }
 
-/** Takes distinct cells. */
-export function measureOf(
+/** Takes a column's distinct cells. Undefined if they are neither quantities nor numbered ids. */
+export function orderingOf(
   { name, storage, origin, cells: all }: Omit<Column, "codes">,
   declared: Partial<ColumnSchema> = {},
-): Measure | undefined {
-  const some = spread(all, EXAMINED_CELLS);
+): Ordering | undefined {
+  const some = subsample(all, EXAMINED_CELLS);
   let schema: ColumnSchema;
   try {
     const column = { name, storage, origin, ...buildCells(some.length, (i) => some[i]) };
     ({ schema } = inferColumn(column, undefined, declared));
   } catch (error) {
-    // A declaration that does not fit is reported when the types are settled.
+    // A declaration that does not fit the cells is reported later, when the sample is profiled.
     if (error instanceof RelddpmError) return undefined;
     throw error;
   }
