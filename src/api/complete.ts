@@ -1,48 +1,24 @@
-import { indices } from "../base/arrays.js";
+import { indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { findBreaches } from "../constraints/rulebook.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
-import { buildKeyGraph, namedTables } from "../relational/key-graph.js";
+import { namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { sortRules } from "../relational/synthesis/rules.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
-import { PRESETS } from "../synthesizer/presets.js";
 import { concatTables, type Table, takeRows } from "../table/table.js";
-import { type Chunk, type Database, type DatabaseData, loadDatabase, writeDatabase } from "./database.js";
-import { applyExpect, type Expect } from "./expect.js";
-import { Job, type JobSummary, marker } from "./job.js";
-import {
-  CALLBACK,
-  checkOptions,
-  FLAG,
-  GUIDANCE,
-  JOB_RULES,
-  type JobOptions,
-  type MarkOptions,
-  type Rules,
-  TEXT,
-  TRAINING_RULES,
-  type TrainingOptions,
-  toSeconds,
-} from "./options.js";
-import { inferenceOptions } from "./read-typed.js";
+import type { Database, DatabaseData } from "./data.js";
+import { applyExpect } from "./expect.js";
+import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
+import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
+import { checkMark, marked } from "./pipeline/mark.js";
+import { profileRelations } from "./pipeline/profile.js";
+import { openData } from "./pipeline/read.js";
+import { budgetOf, DATABASE_TIME_SHARE } from "./pipeline/train.js";
 
-export interface CompleteOptions extends JobOptions<CompleteSummary>, TrainingOptions, MarkOptions {
-  /** Expected counts beside those of the schema: `["order.customer_id=orders_total"]`, or the same as an object. */
-  expect?: Expect;
-  /** The tables that may get new rows, as a list or separated by commas. Default: all. */
-  only?: string | readonly string[];
-  /** Finds what is missing, and generates and writes nothing. */
-  dryRun?: boolean;
-  /** 0 ignores the related rows, 1 is faithful to them, and above 1 rows are more typical of them. Default: the preset's. */
-  guidance?: number;
-  /** Leaves out the real rows. */
-  onlyNew?: boolean;
-  /** Told what is missing, before any training. */
-  onFindings?: (findings: Finding[]) => void;
-}
+export interface CompleteOptions extends OptionsOf<"complete", CompleteSummary> {}
 
 export interface CompleteSummary extends JobSummary {
   command: "complete";
@@ -53,21 +29,6 @@ export interface CompleteSummary extends JobSummary {
   newRows: number;
   guidance: number;
 }
-
-const RULES: Rules<CompleteOptions> = {
-  ...JOB_RULES,
-  ...TRAINING_RULES,
-  expect: ["a list of TABLE.KEY=COUNT", (value) => TEXT[1](value) || (typeof value === "object" && value !== null)],
-  only: ["a list of tables", (value) => [value].flat().every(TEXT[1])],
-  dryRun: FLAG,
-  guidance: GUIDANCE,
-  onlyNew: FLAG,
-  mark: TEXT,
-  onFindings: CALLBACK,
-};
-
-/** The part of `maxTime` for the denoisers. A controller takes up to half as long as one. */
-const DENOISER_TIME = 0.6;
 
 /** How many denoisers the findings may lead to, for sharing out the time. */
 function countModels(findings: readonly Finding[], wanted: ReadonlySet<Relation>): number {
@@ -81,15 +42,17 @@ function countModels(findings: readonly Finding[], wanted: ReadonlySet<Relation>
   return Math.max(1, growing.length + findings.filter(({ unknownCounts }) => unknownCounts > 0).length);
 }
 
-/** Generates the missing rows of a database. In each table the real rows come first, in their order and unchanged. */
-export async function complete(database: DatabaseData, options: CompleteOptions = {}): Promise<Database> {
-  checkOptions(options, RULES);
-  const { dryRun = false } = options;
-  const job = new Job({ ...options, output: dryRun ? undefined : options.output });
-  await job.chooseDevice();
-  const loaded = await loadDatabase(database, options, job);
-  const declarations = applyExpect(loaded.declarations, options.expect);
-  const relations = buildKeyGraph(loaded.tables, declarations, inferenceOptions(options, job));
+/** `complete`, which returns its result only if the `delivery` says so. */
+export async function runComplete(data: DatabaseData, given: CompleteOptions, delivery: Delivery): Promise<unknown> {
+  const options = parseOptions("complete", given);
+  const { dryRun = false, mark, minCount } = options;
+  const job = await Job.start<CompleteSummary>({ ...options, output: dryRun ? undefined : options.output });
+  const sampling = { rows: options.trainRows };
+  const reader = await openData(data, settingsFor("read", options), job, { kind: "database", sampling });
+  const dataset = await reader.read();
+  const declarations = applyExpect(dataset.declarations, options.expect);
+  const { relations, warnExcept } = profileRelations({ tables: dataset.tables, declarations }, { minCount }, job);
+  warnExcept([]);
   if (relations.every(({ toParents }) => toParents.length === 0)) {
     throw new RelddpmError(
       "invalid_schema",
@@ -98,10 +61,10 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
     );
   }
   const wanted = options.only === undefined ? new Set(relations) : namedTables(relations, options.only, "--only");
-  const marks = relations.map(({ real }) => marker(options.mark, real.columnNames));
+  for (const { real } of relations) checkMark(mark, real.columns);
   const rules = await sortRules(
     relations.map(({ name, real }) => ({ name, columns: real.columns })),
-    [options.rule ?? []].flat(),
+    options.rule ?? [],
     (name) => declarations.get(name)?.rules ?? [],
   );
   const drawnRules = relations.map((relation, i): [Relation, string[]] => [
@@ -109,52 +72,39 @@ export async function complete(database: DatabaseData, options: CompleteOptions 
     rules[i].filter(({ positions }) => !positions.some((at) => relation.isKey(at))).map(({ sql }) => sql),
   ]);
   const findings = findMissing(relations, wanted, job);
-  const preset = PRESETS[options.preset ?? "default"];
-  const guidance = options.guidance ?? preset.matchGuidance;
-  const seconds =
-    options.maxTime === undefined
-      ? undefined
-      : (DENOISER_TIME * toSeconds(options.maxTime)) / countModels(findings, wanted);
+  const budget = budgetOf(settingsFor("train", options), DATABASE_TIME_SHARE / countModels(findings, wanted));
+  const guidance = options.guidance ?? budget.preset.matchGuidance;
 
-  let trainings = new Map<Relation, TrainingSummary>();
-  let result: Chunk = new Map();
-  async function* completed(): AsyncGenerator<Chunk> {
+  async function* blocks(): Blocks<CompleteSummary> {
     options.onFindings?.(findings);
-    const { steps, findRules } = options;
-    const key = [job.seed, "complete"];
-    const settings = { preset, guidance, steps, seconds, rules: new Map(drawnRules), findRules, key };
-    if (!dryRun) trainings = await completeRelations(relations, wanted, settings, job);
-    for (const [i, { name, real, table }] of relations.entries()) {
+    const settings = { ...budget, guidance, rules: new Map(drawnRules), key: [job.seed, "complete"] };
+    const trainings = dryRun ? undefined : await completeRelations(relations, wanted, settings, job);
+    const block = new Map<string, Table>();
+    const tables: CompleteSummary["tables"] = [];
+    for (const [i, relation] of relations.entries()) {
+      const { name, real, table } = relation;
       const added = takeRows(table, indices(table.rowCount).subarray(real.rowCount));
       for (const [j, { length }] of (await findBreaches(rules[i], added)).entries()) {
         if (length === 0) continue;
-        job.warn(
+        const message =
           `the rule ${quote(rules[i][j].sql, 200)} fails in ${counted(length, "new row")} of table ${quote(name)}: ` +
-            "it names a key or an expected count, and on those a rule is only checked",
-        );
+          "it names a key or an expected count, and on those a rule is only checked";
+        job.warn({ code: "rule_on_key_violated", message, table: name });
       }
+      const generated = marked(added, mark, true);
+      block.set(name, options.onlyNew ? generated : concatTables([marked(real, mark, false), generated]));
+      tables.push({ name, realRows: real.rowCount, newRows: added.rowCount, training: trainings?.get(relation) });
     }
     await job.pause();
-    result = new Map(
-      relations.map(({ name, real, table }, i): [string, Table] => {
-        const added = marks[i](takeRows(table, indices(table.rowCount).subarray(real.rowCount)), true);
-        return [name, options.onlyNew ? added : concatTables([marks[i](real, false), added])];
-      }),
-    );
-    yield result;
+    yield block;
+    const newRows = sum(tables.map((table) => table.newRows));
+    return { command: "complete", dryRun, findings, tables, newRows, guidance };
   }
-  const outline = { ...loaded, declarations, names: [...loaded.tables.keys()], replace: options.replace };
-  await writeDatabase(job.output, outline, job, completed());
-  const tables = relations.map((relation) => {
-    const { name, real, table } = relation;
-    return {
-      name,
-      realRows: real.rowCount,
-      newRows: table.rowCount - real.rowCount,
-      training: trainings.get(relation),
-    };
-  });
-  const newRows = tables.reduce((total, table) => total + table.newRows, 0);
-  job.finish({ command: "complete", dryRun, findings, tables, newRows, guidance });
-  return Object.fromEntries(result);
+  const parentsFirst = relations.map(({ name }) => name);
+  return job.deliver(blocks(), { ...(await reader.layout([])), declarations }, delivery, parentsFirst);
+}
+
+/** Generates the missing rows of a database. In each table the real rows come first, in their order and unchanged. */
+export function complete(database: DatabaseData, options: CompleteOptions = {}): Promise<Database> {
+  return runComplete(database, options, "returned") as Promise<Database>;
 }

@@ -1,46 +1,14 @@
-import type { DeviceOptions } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
-import { freshSeed } from "../base/random.js";
-import { Run, type RunOptions } from "../base/run.js";
 import { Rulebook } from "../constraints/rulebook.js";
 import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
 import type { TableModel } from "../synthesizer/table-model.js";
-import type { Custom } from "../synthesizer/where.js";
 import type { Data } from "./data.js";
-import { devices } from "./device.js";
-import { readPartial } from "./given.js";
-import { checkOptions, ENGINE_RULES, JOB_RULES, type Rule } from "./options.js";
+import { Controller } from "./handles.js";
+import { Job } from "./job.js";
+import { type OptionsOf, parseOptions } from "./options/parse.js";
+import { alignToModel, readRowsFor } from "./pipeline/given.js";
 
-export type { RowTest };
-
-export interface ControllerOptions extends RunOptions, DeviceOptions {
-  /** The same seed gives the same controller. */
-  seed?: number;
-}
-
-/** A trained condition, for the `controllers` option of the model that made it. */
-export class Controller {
-  /** @internal */
-  readonly model: TableModel;
-  /** @internal */
-  readonly custom: Custom;
-
-  /** @internal */
-  constructor(model: TableModel, custom: Custom) {
-    this.model = model;
-    this.custom = custom;
-  }
-}
-
-export const CONTROLLERS: Rule = [
-  "a list of what model.controller() gives",
-  (value) => Array.isArray(value) && value.every((each) => each instanceof Controller),
-];
-
-export function refuseUnknownCategories(model: TableModel, controllers: readonly Controller[] = []): void {
-  if (controllers.every((controller) => controller.model === model)) return;
-  throw new RelddpmError("invalid_option", "a controller steers only the model that made it; make one with this model");
-}
+export interface ControllerOptions extends OptionsOf<"controller"> {}
 
 const FEWEST_EXAMPLES = 5;
 
@@ -49,12 +17,11 @@ export async function trainController(
   condition: RowTest | Data,
   options: ControllerOptions,
 ): Promise<Controller> {
-  checkOptions(options, { ...ENGINE_RULES, seed: JOB_RULES.seed });
-  const run = new Run(options);
-  run.device = await devices.choose(options.device, run);
-  const setting = { model, rulebook: await Rulebook.of(model), key: [options.seed ?? freshSeed(), "custom"], run };
+  const job = await Job.start(parseOptions("controller", options));
+  const setting = { model, rulebook: await Rulebook.of(model), key: [job.seed, "custom"], run: job };
   if (typeof condition === "function") return new Controller(model, await fromTest(setting, condition));
-  const { columns, rowCount } = await readPartial(model, condition, "the examples", run);
+  const examples = await readRowsFor(model, condition, job);
+  const [columns, rowCount] = [alignToModel(model, examples, "the examples"), examples.rowCount];
   if (rowCount < FEWEST_EXAMPLES || !model.encode(columns).some(Boolean)) {
     throw new RelddpmError(
       "invalid_data",

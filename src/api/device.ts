@@ -7,7 +7,7 @@ import { RELEASE } from "../base/release.js";
 import type { Run } from "../base/run.js";
 import { printable } from "../base/text.js";
 import { listGpus, remembered } from "../io/machine.js";
-import { type Finding, probe, type Question } from "../tensor/probe.js";
+import { type ProbeRequest, type ProbeResult, probe } from "../tensor/probe.js";
 
 /** How many times as fast as the CPU a GPU must be for `auto` to take it. */
 const MARGIN = 1.5;
@@ -19,7 +19,7 @@ const REMEDIES = {
 
 /** Chooses among a machine's devices. It asks only once about one that works. */
 export class Devices {
-  readonly #working = new Map<string, Finding>();
+  readonly #working = new Map<string, ProbeResult>();
   #gpus: Promise<string[]> | undefined;
 
   constructor(private readonly machine: { listGpus: typeof listGpus; probe: typeof probe }) {}
@@ -35,33 +35,33 @@ export class Devices {
     );
   }
 
-  async #ask(question: Question, run: Run): Promise<Finding> {
-    const key = JSON.stringify(question);
-    const finding = this.#working.get(key) ?? (await this.machine.probe(question, run.signal));
+  async #ask(request: ProbeRequest, run: Run): Promise<ProbeResult> {
+    const key = JSON.stringify(request);
+    const result = this.#working.get(key) ?? (await this.machine.probe(request, run.signal));
     await run.pause();
-    if (finding.works) this.#working.set(key, finding);
-    return finding;
+    if (result.works) this.#working.set(key, result);
+    return result;
   }
 
-  /** Devices round differently and timings vary, so a trial is held once and its outcome kept: a seed's bytes stay. */
+  /** Devices round differently, so they are timed only once and the choice is stored: a seed keeps giving the same rows. */
   async #chooseFaster(run: Run): Promise<Device> {
     this.#gpus ??= this.machine.listGpus();
     const gpus = await this.#gpus;
     if (gpus.length === 0) return "cpu";
-    const question = { device: "webgpu", hardwareOnly: true } as const;
+    const request = { device: "webgpu", hardwareOnly: true } as const;
     const threads = run.threads ?? availableParallelism();
     const choice = await remembered(`device-${fingerprintOf([RELEASE, cpus()[0]?.model, threads, gpus])}`, async () => {
-      const { speedup = 0, isOpen } = await this.#ask({ ...question, timed: true, threads }, run);
+      const { speedup = 0, isOpen } = await this.#ask({ ...request, timed: true, threads }, run);
       if (isOpen) return undefined;
       return speedup >= MARGIN ? "webgpu" : "cpu";
     });
     if (choice !== "webgpu") return "cpu";
-    const { works, reason = "" } = await this.#ask(question, run);
+    const { works, reason = "" } = await this.#ask(request, run);
     if (works) return "webgpu";
-    run.warn(
+    const message =
       `the GPU that earlier runs used is not available (${printable(reason)}), so this one uses the CPU, ` +
-        "where a seed gives other rows; repair its driver, or give --device cpu",
-    );
+      "where a seed gives other rows; repair its driver, or give --device cpu";
+    run.warn({ code: "gpu_unavailable", message });
     return "cpu";
   }
 }

@@ -1,14 +1,12 @@
 import { RelddpmError } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
+import type { ParsedOptions } from "./options/parse.js";
 
-/** Expected counts for foreign keys: texts such as "order.customer_id=3", or counts by key. */
-export type Expect = string | readonly string[] | Readonly<Record<string, number | string>>;
-
-/** The declarations, with the expected counts of `expect` in place of their own. */
+/** The declarations with the child counts of `expect`: texts such as "order.customer_id=3", or counts by key. */
 export function applyExpect(
   declarations: ReadonlyMap<string, Declaration>,
-  expect: Expect = [],
+  expect: ParsedOptions["expect"] = [],
 ): Map<string, Declaration> {
   const texts =
     typeof expect === "string" || Array.isArray(expect)

@@ -1,89 +1,32 @@
 import { encodeModel } from "../io/model-file.js";
-import type { TrainingSummary } from "../synthesizer/fit.js";
 import type { Table } from "../table/table.js";
-import { type ResumeOptions, Resumption } from "./checkpoint.js";
-import { type Data, pathsAmong, tableName } from "./data.js";
-import { type Database, type DatabaseData, isDatabase, loadDatabase } from "./database.js";
+import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
-import { learn } from "./learn.js";
-import {
-  type DatabaseReport,
-  KEEP_RULES,
-  type KeepOptions,
-  type LearnedDatabase,
-  learnDatabase,
-  refuseKeep,
-  reportDatabase,
-  studyDatabase,
-} from "./learn-database.js";
 import { Model } from "./model.js";
-import {
-  checkOptions,
-  FLAG,
-  JOB_RULES,
-  type JobOptions,
-  listOf,
-  refuseTogether,
-  TRAINING_RULES,
-  type TrainingOptions,
-} from "./options.js";
-import { QUEUE_RULES, type QueueOptions, refuseQueue, refuseWithoutQueue } from "./queue/options.js";
-import { readTyped } from "./read-typed.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
+import { Resumption } from "./pipeline/checkpoint.js";
+import { type Profile, profile } from "./pipeline/profile.js";
+import { openData } from "./pipeline/read.js";
+import { type ModelReport, reportModel, type TrainedModel, trainModel } from "./pipeline/train.js";
 
-export interface FitOptions extends JobOptions<FitSummary>, TrainingOptions, ResumeOptions, KeepOptions, QueueOptions {}
+export interface FitOptions extends OptionsOf<"fit", FitSummary> {}
 
-export interface FitSummary extends JobSummary, Partial<DatabaseReport> {
+export interface FitSummary extends JobSummary, ModelReport {
   command: "fit";
-  /** Rows in the input. */
-  realRows: number;
-  /** For a database it is in `tables`. */
-  training?: TrainingSummary;
 }
+
+// Checkpoints store fingerprints of the next two functions' results, so a change to either refuses all existing ones.
 
 /** The options that a checkpoint must have been made with. Those about reading show in the data. */
-function shapingOptions(options: FitOptions): Record<string, unknown> {
-  const { preset = "default", steps, maxTime, rule, findRules = true, minCount, trainRows, keep } = options;
-  return { preset, steps, maxTime, rule: listOf(rule), findRules, minCount, trainRows, keep };
+function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record<string, unknown> {
+  const { preset, steps, rule = [], findRules, minCount, trainRows, keep } = options;
+  return { preset, steps, maxTime, rule, findRules, minCount, trainRows, keep };
 }
 
-async function fitOneTable(data: Data, options: FitOptions, job: Job<FitSummary>): Promise<Model> {
-  refuseKeep(options);
-  refuseQueue(options);
-  const resumption = await Resumption.open(options, job);
-  const { model, training } = await resumption.write(
-    pathsAmong(data, options.schema),
-    async () => {
-      const table = await readTyped(data, options, job);
-      const { columns, dialect, rules, excerpt } = table;
-      resumption.attach({ data: { columns, dialect, rules, excerpt }, options: shapingOptions(options) });
-      return learn(table, tableName(data), options, job);
-    },
-    (learned) => encodeModel({ tables: [learned.model] }),
-  );
-  job.finish({ command: "fit", realRows: model.spec.rowCount, training });
-  return new Model([model]);
-}
-
-async function fitDatabase(data: DatabaseData, options: FitOptions, job: Job<FitSummary>): Promise<Model<Database>> {
-  const loaded = await loadDatabase(data, options, job);
-  const modelOf = ({ database }: LearnedDatabase): Model<Database> =>
-    new Model(
-      database.tables.flatMap(({ model }) => model ?? []),
-      database,
-    );
-  const encode = (result: LearnedDatabase): Uint8Array => encodeModel(modelOf(result));
-  const learnHere = async (): Promise<LearnedDatabase> => {
-    const resumption = await Resumption.open(options, job);
-    resumption.attach({ data: [loaded.tables, loaded.declarations], options: shapingOptions(options) });
-    const learnAll = async (): Promise<LearnedDatabase> =>
-      learnDatabase(loaded, await studyDatabase(loaded, options, job), options, job);
-    return resumption.write(loaded.inputs, learnAll, encode);
-  };
-  const learned = options.queue
-    ? await (await import("./queue/submit-fit.js")).submitFit(loaded, options, job, encode)
-    : await learnHere();
-  job.finish({ command: "fit", ...reportDatabase(learned) });
-  return modelOf(learned);
+function shapingData(profiled: Profile): unknown {
+  if ("plan" in profiled) return [profiled.dataset.tables, profiled.dataset.declarations];
+  const { columns, dialect, rules, excerpt } = profiled.table;
+  return { columns, dialect, rules, excerpt };
 }
 
 /** Learns a table or a database. TypeScript is told that a path names a database by `fit<Database>`. */
@@ -92,12 +35,28 @@ export function fit<Result extends Table | Database = Table>(
   options?: FitOptions,
 ): Promise<Model<NoInfer<Result>>>;
 export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Database>>;
-export async function fit(data: Data | DatabaseData, options: FitOptions = {}): Promise<Model<Table | Database>> {
-  checkOptions(options, { ...JOB_RULES, ...TRAINING_RULES, ...KEEP_RULES, ...QUEUE_RULES, resume: FLAG });
-  refuseTogether(options, "queue", ["device"], "each worker has its own --device");
-  refuseWithoutQueue(options);
-  const job = new Job(options);
-  if (!options.queue) await job.chooseDevice();
-  if (await isDatabase(data, options)) return fitDatabase(data as DatabaseData, options, job);
-  return fitOneTable(data as Data, options, job);
+export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Promise<Model<Table | Database>> {
+  const options = parseOptions("fit", given);
+  const job = await Job.start<FitSummary>(options);
+  const sampling = { rows: options.trainRows, minCount: options.minCount };
+  const reader = await openData(data, settingsFor("read", options), job, { sampling });
+  refuseForKind("fit", options, reader.kind);
+  const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];
+  const inputs = [...(await sourcesOf(data)), ...pathsAmong(options.schema)];
+
+  let trained: TrainedModel;
+  if (options.queue === undefined) {
+    const resumption = await Resumption.open({ resume: options.resume, seed: options.seed }, job);
+    const trainHere = async (): Promise<TrainedModel> => {
+      const profiled = await profile(await reader.read(), profiling, job);
+      resumption.attach({ data: shapingData(profiled), options: shapingOptions(options, given) });
+      return trainModel(profiled, training, job);
+    };
+    trained = await resumption.write(inputs, trainHere, encodeModel);
+  } else {
+    const { submitFit } = await import("./queue/submit-fit.js");
+    trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);
+  }
+  job.finish({ command: "fit", ...reportModel(trained) });
+  return new Model(trained.tables, trained.database);
 }

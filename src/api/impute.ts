@@ -1,5 +1,4 @@
 import { sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import { ReservedValues } from "../pii/reserved-values.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
@@ -10,35 +9,17 @@ import { storedLike } from "../table/objects.js";
 import { nullTest } from "../table/spelling.js";
 import { findColumn, Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
-import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
-import { refuseWithoutKnownCells } from "./given.js";
-import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, reuse } from "./learn.js";
-import { MODEL, openModel, type ReuseOptions } from "./model.js";
-import {
-  checkOptions,
-  FLAG,
-  JOB_RULES,
-  type JobOptions,
-  type MarkOptions,
-  refuseTogether,
-  TEXT,
-  TEXTS,
-  TRAINING_RULES,
-  type TrainingOptions,
-  wholeNumber,
-} from "./options.js";
-import { passRows, readTyped } from "./read-typed.js";
-import { matchColumns, typedForModel } from "./reuse.js";
+import { type Data, pathsAmong } from "./data.js";
+import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
+import { invalidOption, type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
+import { refuseWithoutKnownCells } from "./pipeline/given.js";
+import { checkMark } from "./pipeline/mark.js";
+import { profileTable, realBatches } from "./pipeline/profile.js";
+import { openData } from "./pipeline/read.js";
+import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
+import { trainTable } from "./pipeline/train.js";
 
-export interface ImputeOptions extends JobOptions<ImputeSummary>, TrainingOptions, ReuseOptions, MarkOptions {
-  /** The columns to fill, as a list or with commas between them. Default: all. */
-  columns?: string | readonly string[];
-  /** Gives the median or the commonest of several draws, rather than one draw. */
-  bestGuess?: boolean;
-  /** Writes the table this many times, each filled afresh and numbered in an added column. */
-  draws?: number;
-}
+export interface ImputeOptions extends OptionsOf<"impute", ImputeSummary> {}
 
 export interface ImputeSummary extends JobSummary {
   command: "impute";
@@ -60,7 +41,7 @@ function countNulls(column: TypedColumn): number {
 }
 
 /** The positions of the columns that are to be filled, and can be. */
-function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: Job<ImputeSummary>): number[] {
+function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: Job): number[] {
   const names = table.columnNames;
   const listed =
     typeof named === "string" && !names.includes(named)
@@ -68,76 +49,68 @@ function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: 
       : named;
   const wanted =
     listed === undefined ? [...names.keys()] : [listed].flat().map((name) => findColumn(names, name, "--columns"));
-  const holed = [...new Set(wanted)].filter((position) => countNulls(table.columns[position]) > 0);
-  const ignored = holed.filter((position) => table.columns[position].schema.type === "ignore");
+  const withNulls = [...new Set(wanted)].filter((position) => countNulls(table.columns[position]) > 0);
+  const ignored = withNulls.filter((position) => table.columns[position].schema.type === "ignore");
   if (named !== undefined && ignored.length > 0) {
-    throw new RelddpmError(
-      "invalid_option",
+    throw invalidOption(
       `--columns names ${quote(names[ignored[0]])}, which the schema ignores; give it a type, or leave it out`,
     );
   }
-  if (holed.length === 0) job.warn("there is no null to fill, so the rows are unchanged");
-  return holed.filter((position) => !ignored.includes(position));
+  if (withNulls.length === 0)
+    job.warn({ code: "nothing_to_impute", message: "there is no null to fill, so the rows are unchanged" });
+  return withNulls.filter((position) => !ignored.includes(position));
 }
 
 function freeName(wanted: string, taken: readonly (string | undefined)[]): string {
   return taken.includes(wanted) ? freeName(`${wanted}_`, taken) : wanted;
 }
 
-export function imputeProduction(data: Data, options: ImputeOptions): Production<ImputeSummary> {
-  checkOptions(options, {
-    ...JOB_RULES,
-    ...TRAINING_RULES,
-    model: MODEL,
-    columns: TEXTS,
-    bestGuess: FLAG,
-    draws: wholeNumber(1, 1000),
-    mark: TEXT,
-  });
-  refuseTogether(
-    { ...options, noFindRules: options.findRules === false || undefined },
-    "model",
-    ["schema", "minCount", "preset", "steps", "maxTime", "noFindRules"],
-    "the model is fitted already",
-  );
-  if (options.bestGuess) refuseTogether(options, "bestGuess", ["draws"], "a best guess is the same every time");
-  const job = new Job(options);
+/** `impute`, which holds its result in memory only if the `delivery` says so. */
+export async function runImpute(data: Data, given: ImputeOptions, delivery: Delivery): Promise<unknown> {
+  const options = parseOptions("impute", given);
+  const job = await Job.start<ImputeSummary>(options);
+  const { minCount, mark, draws, bestGuess = false } = options;
+  const sampling = { rows: options.trainRows, minCount };
+  const reading = settingsFor("read", options);
+  // A row with no value at all is one to fill.
+  const reader = await openData(data, reading, job, { kind: "table", sampling, defaults: { keepEmptyRows: true } });
 
-  async function* batches(): Production<ImputeSummary>["batches"] {
-    await job.chooseDevice();
-    const given = options.model ? await openModel(options.model) : undefined;
-    const typed = await readTyped(data, { keepEmptyRows: true, ...options }, job);
-    const table = given ? typedForModel(given, typed, undefined, job) : typed;
+  async function* blocks(): Blocks<ImputeSummary> {
+    const fitted = options.model ? singleTableOf(await openModel(options.model)) : undefined;
+    const profile = profileTable(await reader.read(), { minCount }, job);
+    const { allRows } = profile;
+    const table = fitted ? typedForModel(fitted, profile.table, undefined, job) : profile.table;
     const names = table.columnNames;
-    marker(options.mark, names);
-    const holed = columnsToFill(table, options.columns, job);
+    checkMark(mark, table.columns);
+    const withNulls = columnsToFill(table, options.columns, job);
     const check = async (model: TableModel): Promise<void> => refuseWithoutKnownCells(model, "impute");
-    const { model, training } = given
-      ? { model: await reuse(given, table, options, job), training: undefined }
-      : holed.length > 0
-        ? await learn(typed, tableName(data), { ...options, check }, job)
+    const rules = [...(profile.table.rules ?? []), ...(options.rule ?? [])];
+    const { model, training } = fitted
+      ? { model: await withCheckedRules(fitted, rules, table, job), training: undefined }
+      : withNulls.length > 0
+        ? await trainTable(profile, settingsFor("train", options), job, { check })
         : {};
     if (model) await check(model);
     const positions = model ? matchColumns(model, table) : [];
     const isLearned = (position: number): boolean => model?.hasValues(positions.indexOf(position)) ?? false;
-    const [open, empty] = [holed.filter(isLearned), holed.filter((position) => !isLearned(position))];
-    if (empty.length > 0)
-      job.warn(
-        `there is no value to learn from in ${quoteAll(empty.map((position) => names[position]))}, so those nulls stay`,
-      );
+    const [open, empty] = [withNulls.filter(isLearned), withNulls.filter((position) => !isLearned(position))];
+    if (empty.length > 0) {
+      const message = `there is no value to learn from in ${quoteAll(empty.map((position) => names[position]))}, so those nulls stay`;
+      job.warn({ code: "column_without_values", message, ...(empty.length === 1 && { column: names[empty[0]] }) });
+    }
 
     const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
     const isOpen = (at: number): boolean => open.includes(positions[at]);
-    const occupied = model && typed.excerpt && new ReservedValues(model.spec, inModel(table), typed.allRows, isOpen);
-    if (occupied?.isNeeded) for await (const batch of passRows(typed, table, job)) occupied.note(inModel(batch));
+    const reserved = model && table.excerpt && new ReservedValues(model.spec, inModel(table), allRows, isOpen);
+    if (reserved?.isNeeded) for await (const batch of realBatches(profile, table, job)) reserved.note(inModel(batch));
 
-    const drawColumn = options.draws === undefined ? undefined : freeName("imputation", [...names, options.mark]);
+    const drawColumn = draws === undefined ? undefined : freeName("imputation", [...names, mark]);
     const fill = async (batch: TypedTable, draw: number, firstRow: number): Promise<Table> => {
       const holes = {
         columns: inModel(batch),
-        occupied,
+        occupied: reserved,
         open: new Set(open.map((position) => positions.indexOf(position))),
-        bestGuess: options.bestGuess ?? false,
+        bestGuess,
         key: [job.seed, "impute", draw],
       };
       const filled = model && (await fillHoles(model, holes, firstRow, job));
@@ -148,9 +121,9 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
           : real;
       });
       const changed = new Set(filled?.rows);
-      if (options.mark !== undefined)
+      if (mark !== undefined)
         columns.push({
-          name: options.mark,
+          name: mark,
           storage: "value",
           ...buildCells(batch.rowCount, (row) => changed.has(row)),
         });
@@ -159,33 +132,21 @@ export function imputeProduction(data: Data, options: ImputeOptions): Production
       return new Table(columns, batch.dialect);
     };
     const columns = open.map((position) => ({ name: names[position], filled: 0 }));
-    for (let draw = 1; draw <= (options.draws ?? 1); draw++) {
+    for (let draw = 1; draw <= (draws ?? 1); draw++) {
       let firstRow = 0;
-      for await (const batch of passRows(typed, table, job)) {
+      for await (const batch of realBatches(profile, table, job)) {
         if (draw === 1)
           for (const [i, position] of open.entries()) columns[i].filled += countNulls(batch.columns[position]);
-        yield await fill(batch, draw, firstRow);
+        yield new Map([[profile.name, await fill(batch, draw, firstRow)]]);
         firstRow += batch.rowCount;
       }
     }
-    return {
-      command: "impute",
-      realRows: typed.allRows,
-      rows: typed.allRows * (options.draws ?? 1),
-      columns,
-      drawColumn,
-      training,
-    };
+    return { command: "impute", realRows: allRows, rows: allRows * (draws ?? 1), columns, drawColumn, training };
   }
-  return {
-    job,
-    inputs: pathsAmong(data, options.schema, options.model),
-    fileName: fileNameFor(data, options),
-    batches: batches(),
-  };
+  return job.deliver(blocks(), await reader.layout(pathsAmong(options.model)), delivery);
 }
 
 /** Fills the nulls of a table, and changes nothing else. */
-export async function impute(data: Data, options: ImputeOptions = {}): Promise<Table> {
-  return deliverTable(imputeProduction(data, options));
+export function impute(data: Data, options: ImputeOptions = {}): Promise<Table> {
+  return runImpute(data, options, "returned") as Promise<Table>;
 }

@@ -1,26 +1,29 @@
 /** Describes a fitted table or database. */
-import type { StoredDatabase } from "../io/model-file.js";
-import type { LearnedTable } from "../relational/synthesis/spec.js";
+import type { ModelContents, StoredDatabase } from "../io/model-file.js";
+import type { RelationSpec } from "../relational/synthesis/spec.js";
 import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
-import type { ColumnInspection, Findings, ForeignKeyInspection, TableInspection } from "./inspection.js";
+import type { Findings, ForeignKeyInspection, TableInspection } from "./inspection.js";
 
-const columnsOf = (columns: TableSpec["columns"]): ColumnInspection[] =>
-  columns.map(({ name, schema }) => ({ name, ...schema }));
+type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> & Partial<Pick<RelationSpec, "shown" | "checks">>;
 
-function inspectTable({ spec }: TableModel): TableInspection {
+/** A table that is copied or empty has no `model`. */
+function inspectTable({ name, rowCount, columns, shown, checks = [] }: Heading, model?: TableModel): TableInspection {
+  const rules = model?.spec.rules ?? [];
+  const others = checks.filter((check) => !rules.some(({ sql }) => sql === check));
   return {
-    name: spec.name,
-    rows: spec.rowCount,
-    columns: columnsOf(spec.columns),
-    rules: (spec.rules ?? []).map(({ sql, found = false }) => ({ sql, found, kept: true })),
-    training: { preset: spec.preset, steps: spec.steps },
+    name,
+    rows: rowCount,
+    columns: columns.slice(0, shown).map((column) => ({ name: column.name, ...column.schema })),
+    rules: [
+      ...others.map((sql) => ({ sql, found: false, kept: true })),
+      ...rules.map(({ sql, found = false }) => ({ sql, found, kept: true })),
+    ],
+    training: model && { preset: model.spec.preset, steps: model.spec.steps },
   };
 }
 
-function inspectRelation({ spec, model }: LearnedTable, { tables, declarations }: StoredDatabase): TableInspection {
+function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabase): Partial<TableInspection> {
   const { primaryKey, unique } = declarations.get(spec.name) ?? {};
-  const { rules = [], training } = model ? inspectTable(model) : {};
-  const checks = spec.checks.filter((check) => !rules.some(({ sql }) => sql === check));
   const foreignKeys = spec.links
     .toSorted((a, b) => a.columns[0] - b.columns[0])
     .map(
@@ -31,21 +34,16 @@ function inspectRelation({ spec, model }: LearnedTable, { tables, declarations }
         missing: nulls,
       }),
     );
-  return {
-    name: spec.name,
-    rows: spec.rowCount,
-    columns: columnsOf(spec.columns.slice(0, spec.shown)),
-    primaryKey,
-    foreignKeys,
-    unique,
-    rules: [...checks.map((sql) => ({ sql, found: false, kept: true })), ...rules],
-    kept: spec.kept && true,
-    training,
-  };
+  return { primaryKey, foreignKeys, unique, kept: spec.kept && true };
 }
 
-export function inspectModel(model: { tables: readonly TableModel[]; database?: StoredDatabase }): Findings {
-  const { tables, database } = model;
-  if (!database) return { tables: tables.map(inspectTable) };
-  return { tables: database.tables.map((table) => inspectRelation(table, database)), facts: [...database.facts] };
+export function inspectModel({ tables, database }: ModelContents): Findings {
+  if (!database) return { tables: tables.map((model) => inspectTable(model.spec, model)) };
+  return {
+    tables: database.tables.map(({ spec, model }) => ({
+      ...inspectTable(spec, model),
+      ...inspectKeys(spec, database),
+    })),
+    facts: [...database.facts],
+  };
 }

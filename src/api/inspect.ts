@@ -1,12 +1,10 @@
 import { sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
-import { Run, type RunOptions } from "../base/run.js";
+import { Run } from "../base/run.js";
 import { suggestRules } from "../constraints/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveColumns } from "../pii/profile.js";
 import { describeFact, searchFacts } from "../relational/facts/find.js";
-import { buildKeyGraph } from "../relational/key-graph.js";
 import { generationOrder } from "../relational/order.js";
 import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
@@ -15,9 +13,9 @@ import { type Cell, tally } from "../table/column.js";
 import type { Inference } from "../table/inference/infer.js";
 import { nullTest } from "../table/spelling.js";
 import type { Table } from "../table/table.js";
-import { isMadeUp, type TypedColumn, withSchemas } from "../table/typed.js";
-import { type Data, loadTable, pathsAmong, writeResult } from "./data.js";
-import { type Database, type DatabaseData, filesWithin, isDatabase, loadDatabase } from "./database.js";
+import { isFaked, type TypedColumn, withSchemas } from "../table/typed.js";
+import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
+import { FittedModel } from "./handles.js";
 import { inspectModel } from "./inspect-model.js";
 import {
   type ColumnInspection,
@@ -27,32 +25,33 @@ import {
   schemaOf,
   type TableInspection,
 } from "./inspection.js";
-import { loadModel, Model } from "./model.js";
-import { checkOptions, flagOf, RUN_RULES, SCHEMA_RULES, type SchemaOptions, TEXT } from "./options.js";
-import { inferenceOptions } from "./read-typed.js";
+import type { Model } from "./model.js";
+import { flagOf } from "./options/definitions.js";
+import { invalidOption, type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
+import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
+import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";
+import { openModel } from "./pipeline/reuse.js";
+import { writeResult } from "./pipeline/write.js";
 
-export interface InspectOptions extends RunOptions, SchemaOptions {
-  /** A file to write the full schema to, as a start for corrections. */
-  output?: string;
-}
+export interface InspectOptions extends OptionsOf<"inspect"> {}
 
 type Subject = Data | DatabaseData | Model<Table | Database>;
 
-/** The commonest value or, in a column that is made up, one such as generated rows will hold. */
+/** The commonest value or, in a column of ids or fake values, one such as generated rows will hold. */
 function exampleOf(column: TypedColumn, position: number, present: readonly [Cell, number][]): Cell {
   if (present.length === 0 || column.schema.type === "ignore") return null;
-  if (!isMadeUp(column.schema)) return present.reduce((a, b) => (b[1] > a[1] ? b : a))[0];
+  if (!isFaked(column.schema)) return present.reduce((a, b) => (b[1] > a[1] ? b : a))[0];
   return fakesByRow(fitFakeColumn(column, position), column, ["example", position], { real: column.cells })(0);
 }
 
-function inspectColumn(column: TypedColumn, position: number, { reason, doubt }: Inference): ColumnInspection {
+function inspectColumn(column: TypedColumn, position: number, { reason, warning }: Inference): ColumnInspection {
   const isNull = nullTest(column.schema);
   const present = [...tally(column)].filter(([cell]) => !isNull(cell));
   return {
     name: column.name,
     ...column.schema,
     reason,
-    ...(doubt !== undefined && { doubt }),
+    ...(warning && { doubt: warning.message }),
     missing: column.codes.length - sum(present.map(([, count]) => count)),
     distinct: present.length,
     example: exampleOf(column, position, present),
@@ -64,8 +63,8 @@ async function inspectTable(
   table: Table,
   declaration: Declaration,
   inferences: readonly Inference[],
-  /** Columns that no rule is looked for in, beside the keys. */
-  undrawn: readonly number[] = [],
+  /** The columns, beside the keys, in which no rule is looked for. */
+  skipped: readonly number[] = [],
 ): Promise<TableInspection> {
   const { primaryKey, foreignKeys = [], unique, rules = [], inferred } = declaration;
   const typed = withSchemas(
@@ -73,7 +72,7 @@ async function inspectTable(
     inferences.map(({ schema }) => schema),
   );
   const keys = [...(primaryKey ?? []), ...foreignKeys.flatMap((key) => key.columns)];
-  const suggested = await suggestRules(typed, [...undrawn, ...keys.map((key) => table.columnNames.indexOf(key))]);
+  const suggested = await suggestRules(typed, [...skipped, ...keys.map((key) => table.columnNames.indexOf(key))]);
   return {
     name,
     rows: table.rowCount,
@@ -98,28 +97,30 @@ function inspectLink(link: Link): Pick<ForeignKeyInspection, "oneToOne" | "missi
   };
 }
 
-async function inspectData(data: Data | DatabaseData, options: InspectOptions): Promise<Findings> {
-  const run = new Run(options);
-  const inference = inferenceOptions(options, run);
-  if (!(await isDatabase(data, options))) {
-    const { name, table, declaration = {} } = await loadTable(data as Data, options, run);
-    const inferences = resolveColumns(table, declaration, undefined, inference);
+async function inspectData(dataset: Dataset, minCount: number | undefined, run: Run): Promise<Findings> {
+  if (dataset.single) {
+    const { name, table } = dataset.single;
+    const declaration = dataset.declarations.get(name) ?? {};
+    const inferences = resolveColumns(table, declaration, undefined, { minCount, onWarning: (each) => run.warn(each) });
+    const schemas = inferences.map(({ schema }) => schema);
+    warnOfLookalikes(withSchemas(table, schemas).columns, undefined, run);
     return { tables: [await inspectTable(name, table, declaration, inferences)] };
   }
-  const database = await loadDatabase(data as DatabaseData, options, run);
-  const order = generationOrder(buildKeyGraph(database.tables, database.declarations, inference));
+  const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
+  warnExcept([]);
+  const order = generationOrder(relations);
   const facts = searchFacts(order);
   const kept = chooseKept(order, facts, undefined, run);
   const tables: TableInspection[] = [];
   for (const relation of order) {
     const { name, real, toParents } = relation;
-    const declaration = database.declarations.get(name) ?? {};
+    const declaration = dataset.declarations.get(name) ?? {};
     const inferred = declaration.inferred?.foreignKeys;
     const isDerived = (position: number): boolean =>
       facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
-    const undrawn = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
+    const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
     tables.push({
-      ...(await inspectTable(name, real, declaration, resolveColumns(real, declaration, name, inference), undrawn)),
+      ...(await inspectTable(name, real, declaration, resolveColumns(real, declaration, name, { minCount }), skipped)),
       foreignKeys: (declaration.foreignKeys ?? []).map((key, i) => ({
         ...key,
         inferred,
@@ -132,31 +133,32 @@ async function inspectData(data: Data | DatabaseData, options: InspectOptions): 
   return { tables, facts: facts.map(describeFact) };
 }
 
-async function describe(subject: Subject, options: InspectOptions): Promise<Inspection> {
-  const opened = typeof subject === "string" && (await isModelFile(subject)) ? await loadModel(subject) : subject;
-  const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
-  if (opened instanceof Model && refused) {
-    throw new RelddpmError(
-      "invalid_option",
-      `${flagOf(refused)} applies to data, and a model keeps the one it was fitted with; leave it out`,
-    );
+async function describe(subject: Subject, options: ParsedOptions, run: Run): Promise<Inspection> {
+  const reading = settingsFor("read", options);
+  const isModel = subject instanceof FittedModel || (typeof subject === "string" && (await isModelFile(subject)));
+  let findings: Findings;
+  if (isModel) {
+    findings = inspectModel(await openModel(subject));
+    const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
+    if (refused)
+      throw invalidOption(
+        `${flagOf(refused)} applies to data, and a model keeps the one it was fitted with; leave it out`,
+      );
+    await warnOfUnusedReading([], reading, run);
+  } else {
+    findings = await inspectData(await (await openData(subject, reading, run)).read(), options.minCount, run);
   }
-  const findings = opened instanceof Model ? inspectModel(opened) : await inspectData(opened, options);
-  return {
-    command: "inspect",
-    kind: opened instanceof Model ? "model" : "data",
-    ...findings,
-    schema: schemaOf(findings.tables),
-  };
+  const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;
+  return { command: "inspect", kind, ...findings, schema, warningDetails: run.warningDetails };
 }
 
 /** Describes data or a model: its tables with their columns, keys and rules. */
-export async function inspect(subject: Subject, options: InspectOptions = {}): Promise<Inspection> {
-  checkOptions(options, { ...RUN_RULES, ...SCHEMA_RULES, output: TEXT });
+export async function inspect(subject: Subject, given: InspectOptions = {}): Promise<Inspection> {
+  const options = parseOptions("inspect", given);
   return writeResult(
     options.output,
-    pathsAmong(subject, options.schema, ...(await filesWithin(subject))),
-    () => describe(subject, options),
+    [...(await sourcesOf(subject)), ...pathsAmong(options.schema)],
+    () => describe(subject, options, new Run(settingsFor("run", options))),
     ({ schema }) => `${JSON.stringify(schema, null, 2)}\n`,
   );
 }

@@ -1,5 +1,6 @@
 /** What `inspect` finds, as plain JSON, and the schema that says the same. */
 
+import type { Warning } from "../base/run.js";
 import type { Fact } from "../relational/facts/find.js";
 import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
 import type { PresetName } from "../synthesizer/presets.js";
@@ -14,7 +15,7 @@ export interface ColumnInspection extends ColumnSchema {
   doubt?: string;
   missing?: number;
   distinct?: number;
-  /** The commonest value, or a made-up one for an id or text. */
+  /** The commonest value, or a fake one for an id or text. */
   example?: Cell;
 }
 
@@ -64,6 +65,7 @@ export interface Inspection {
   facts?: Fact[];
   /** The full form of the schema. */
   schema: Schema;
+  warningDetails: Warning[];
 }
 
 export type Findings = Pick<Inspection, "tables" | "facts">;

@@ -1,19 +1,15 @@
-/** What all jobs have in common: a seed, a summary, and the ways in which their rows are delivered. */
-
+/** What the commands that train or generate have in common: a seed, a device, a summary, and delivering their rows. */
 import type { Device } from "../base/device.js";
-import { RelddpmError } from "../base/error.js";
 import { freshSeed } from "../base/random.js";
-import type { Warning } from "../base/run.js";
-import { Run } from "../base/run.js";
-import { quote, withoutPassword } from "../base/text.js";
-import { openTableOutput } from "../io/stores.js";
-import { repeatCell } from "../table/column.js";
-import { concatTables, Table } from "../table/table.js";
-import { writeBatches } from "./data.js";
+import { Run, type Warning } from "../base/run.js";
+import { withoutPassword } from "../base/text.js";
+import { concatTables, type Table } from "../table/table.js";
+import type { Database } from "./data.js";
 import { devices } from "./device.js";
-import type { JobOptions } from "./options.js";
+import { type ParsedOptions, type Settings, settingsFor } from "./options/parse.js";
+import { type OutputLayout, type TableBatches, writeBlocks } from "./pipeline/write.js";
 
-/** What every summary holds. */
+/** What the summary of every such command holds. */
 export interface JobSummary {
   seed: number;
   /** Where the engine ran. Absent if workers did the work. */
@@ -26,100 +22,76 @@ export interface JobSummary {
   warningDetails: Warning[];
 }
 
-/** One call of a job. */
-export class Job<Summary extends JobSummary> extends Run {
+/** A command's rows. It does nothing until the first block is asked for, and returns the command's part of the summary. */
+export type Blocks<Summary> = AsyncGenerator<TableBatches, Omit<Summary, keyof JobSummary>>;
+
+/** Whether a job's rows are returned too, which takes memory, or only written to its output. */
+export type Delivery = "returned" | "written";
+
+type JobSettings = Settings<"run"> & Pick<ParsedOptions, "seed" | "output" | "replace" | "onSummary">;
+
+/** One call of a command. */
+export class Job<Summary extends JobSummary = JobSummary> extends Run {
   /** A job that finds unfinished work may take over its seed, before it draws anything. */
   seed: number;
   readonly output: string | undefined;
   readonly replace: boolean | undefined;
   readonly #started = performance.now();
-  readonly #onSummary: JobOptions<Summary>["onSummary"];
-  readonly #wanted: JobOptions<Summary>["device"];
-  #hasChosen = false;
+  readonly #onSummary: JobSettings["onSummary"];
+  #hasDevice = false;
 
-  constructor(options: JobOptions<Summary>) {
-    super(options);
-    this.seed = options.seed ?? freshSeed();
-    this.output = options.output;
-    this.replace = options.replace;
-    this.#onSummary = options.onSummary;
-    this.#wanted = options.device;
+  constructor(settings: JobSettings) {
+    super(settingsFor("run", settings));
+    this.seed = settings.seed ?? freshSeed();
+    this.output = settings.output;
+    this.replace = settings.replace;
+    this.#onSummary = settings.onSummary;
   }
 
-  /** Comes before any long work, since it refuses a device that is missing. */
-  async chooseDevice(): Promise<void> {
-    this.device = await devices.choose(this.#wanted, this);
-    this.#hasChosen = true;
+  /** Refuses a missing device before any long work. A job for a queue needs none. */
+  static async start<Summary extends JobSummary>(options: ParsedOptions): Promise<Job<Summary>> {
+    const job = new Job<Summary>(options);
+    job.#hasDevice = options.queue === undefined;
+    if (job.#hasDevice) job.device = await devices.choose(options.device, job);
+    return job;
   }
 
   finish(details: Omit<Summary, keyof JobSummary>): void {
-    const seconds = Math.round((performance.now() - this.#started) / 10) / 100;
-    this.#onSummary?.({
+    const summary = {
       ...details,
       seed: this.seed,
-      ...(this.#hasChosen && { device: this.device }),
-      seconds,
+      ...(this.#hasDevice && { device: this.device }),
+      seconds: Math.round((performance.now() - this.#started) / 10) / 100,
       output: this.output && withoutPassword(this.output),
       warnings: this.warnings,
       warningDetails: this.warningDetails,
-    } as Summary);
+    };
+    this.#onSummary?.(summary as never);
   }
-}
 
-/** A job that yields rows. It does nothing until its first batch is asked for. */
-export interface Production<Summary extends JobSummary> {
-  readonly job: Job<Summary>;
-  /** The files that it reads. */
-  readonly inputs: readonly string[];
-  /** What its file is called if the output is a folder. */
-  fileName(): Promise<string>;
-  /** Ends by returning its part of the summary. */
-  readonly batches: AsyncGenerator<Table, Omit<Summary, keyof JobSummary>>;
-}
-
-/** Runs a production into its output, if it has one, and shows every batch to `onBatch`. */
-export async function deliver<Summary extends JobSummary>(
-  { job, inputs, fileName, batches }: Production<Summary>,
-  onBatch?: (batch: Table) => void,
-): Promise<void> {
-  let details: Omit<Summary, keyof JobSummary> | undefined;
-  async function* produced(): AsyncGenerator<Table> {
-    details = yield* batches;
-  }
-  async function* shown(): AsyncGenerator<Table> {
-    for await (const batch of produced()) {
-      onBatch?.(batch);
-      yield batch;
+  /** Writes the blocks to the job's output, if it has one, and finishes the job. `order` is that of the returned tables. */
+  async deliver(
+    blocks: Blocks<Summary>,
+    layout: OutputLayout,
+    delivery: Delivery,
+    order = "names" in layout ? layout.names : undefined,
+  ): Promise<Table | Database | undefined> {
+    const batches = new Map<string, Table[]>(order?.map((name) => [name, []]));
+    let details: Omit<Summary, keyof JobSummary> | undefined;
+    async function* all(): AsyncGenerator<TableBatches> {
+      details = yield* blocks;
     }
-    await job.pause();
+    async function* collected(): AsyncGenerator<TableBatches> {
+      for await (const block of all()) {
+        for (const [name, batch] of block) if (!batches.get(name)?.push(batch)) batches.set(name, [batch]);
+        yield block;
+      }
+    }
+    const stream = delivery === "returned" ? collected() : all();
+    await writeBlocks(this.output, { ...layout, replace: this.replace }, this, stream);
+    if (details) this.finish(details);
+    if (delivery === "written") return undefined;
+    const tables = [...batches].map(([name, parts]) => [name, concatTables(parts)] as const);
+    return order ? Object.fromEntries(tables) : tables[0][1];
   }
-  if (job.output !== undefined)
-    await writeBatches(shown(), await openTableOutput(job.output, fileName, { inputs, replace: job.replace }, job));
-  else for await (const _ of shown());
-  if (details) job.finish(details);
-}
-
-export async function deliverTable<Summary extends JobSummary>(production: Production<Summary>): Promise<Table> {
-  const batches: Table[] = [];
-  await deliver(production, (batch) => batches.push(batch));
-  return concatTables(batches);
-}
-
-/** Notes which batches are generated, and adds the column that `--mark` names. It refuses a name that is taken, before there are any. */
-export function marker(
-  mark: string | undefined,
-  names: readonly string[],
-): (batch: Table, generated: boolean) => Table {
-  if (mark !== undefined && names.includes(mark)) {
-    throw new RelddpmError(
-      "invalid_option",
-      `--mark names ${quote(mark)}, which is a column already; choose a new name`,
-    );
-  }
-  return (batch, generated) => {
-    const { columns, dialect, rowCount } = batch;
-    const added =
-      mark === undefined ? [] : [{ name: mark, storage: "value" as const, ...repeatCell(generated, rowCount) }];
-    return new Table([...columns, ...added], dialect, rowCount, generated ? 0 : batch.realRows);
-  };
 }

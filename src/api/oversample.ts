@@ -1,5 +1,4 @@
 import { sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { ReservedValues } from "../pii/reserved-values.js";
@@ -14,40 +13,20 @@ import { storedLike } from "../table/objects.js";
 import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
 import { withSchemas } from "../table/typed.js";
 import type { Comparison } from "./compare.js";
-import { type Data, fileNameFor, pathsAmong, tableName } from "./data.js";
-import { deliverTable, Job, type JobSummary, marker, type Production } from "./job.js";
-import { learn, reuse, rulesOf } from "./learn.js";
-import { MODEL, openModel, type ReuseOptions } from "./model.js";
-import {
-  checkOptions,
-  FLAG,
-  GUIDANCE,
-  JOB_RULES,
-  type JobOptions,
-  listOf,
-  type MarkOptions,
-  refuseTogether,
-  TEXT,
-  TEXTS,
-  TRAINING_RULES,
-  type TrainingOptions,
-  toSeconds,
-} from "./options.js";
-import { type DeclaredTable, passRows, readTyped } from "./read-typed.js";
-import { matchColumns, typedForModel } from "./reuse.js";
+import type { Data } from "./data.js";
+import { pathsAmong } from "./data.js";
+import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
+import { invalidOption, type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
+import { checkMark, marked } from "./pipeline/mark.js";
+import { type DeclaredTable, profileTable, realBatches } from "./pipeline/profile.js";
+import { openData } from "./pipeline/read.js";
+import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
+import { trainTable } from "./pipeline/train.js";
+import type { TableBatches } from "./pipeline/write.js";
 
-export interface OversampleOptions extends JobOptions<OversampleSummary>, TrainingOptions, ReuseOptions, MarkOptions {
-  /** The column that holds the class. */
-  label: string;
-  /** Shares of the output, each as "VALUE=SHARE". Default: every class is made as large as the largest. */
-  share?: string | readonly string[];
-  /** 0 ignores the class, 1 is faithful to it, and above 1 rows are more typical of it. Default: rows are chosen for the best F1. */
-  guidance?: number;
-  /** Leaves out the real rows. */
-  onlyNew?: boolean;
-  /** Also measures whether it helps, beside three other methods, and gives the answer in the summary. */
-  compare?: boolean;
-}
+type AllOptions = OptionsOf<"oversample", OversampleSummary>;
+
+export interface OversampleOptions extends Omit<AllOptions, "label">, Required<Pick<AllOptions, "label">> {}
 
 export interface OversampleSummary extends JobSummary {
   command: "oversample";
@@ -68,16 +47,20 @@ export interface OversampleSummary extends JobSummary {
 }
 
 /** The part of `maxTime` for the denoiser. A controller takes about a tenth as long. */
-const DENOISER_TIME = 0.8;
+const TIME_SHARE = 0.8;
 const REPEATS = 3;
 
-interface Task {
+/** Which rows to add to a table. */
+interface Plan {
   readonly table: DeclaredTable;
   readonly name: string;
+  /** The position of the column that holds the class. */
   readonly label: number;
   readonly classes: Classes;
+  /** The number of new rows for each class. */
   readonly wanted: readonly number[];
   readonly guidance: number | undefined;
+  /** A model that is fitted already. */
   readonly given: TableModel | undefined;
   readonly key: RandomKey;
 }
@@ -85,7 +68,7 @@ interface Task {
 interface Prepared {
   /** In the table's own columns, and yet to be drawn. */
   readonly rows: AsyncGenerator<Table>;
-  /** If present, it has to see every real row before that. */
+  /** If present, it must see every real row first, so that no new id or fake value repeats a real one. */
   readonly note?: (batch: Table) => void;
   readonly training?: TrainingSummary;
   readonly guidance: number;
@@ -94,23 +77,22 @@ interface Prepared {
 
 /** Trains what the new rows need. */
 async function prepare(
-  { table, name, label, classes, wanted, guidance, given, key }: Task,
-  options: OversampleOptions,
-  job: Job<OversampleSummary>,
+  { table, name, label, classes, wanted, guidance, given, key }: Plan,
+  settings: Settings<"train">,
+  job: Job,
 ): Promise<Prepared> {
   const { model, training } = given
     ? { model: given, training: undefined }
-    : await learn(table, name, options, job, DENOISER_TIME);
-  const positions = matchColumns(model, table, options.label);
+    : await trainTable({ name, table }, settings, job, { timeShare: TIME_SHARE });
+  const positions = matchColumns(model, table, table.columns[label].name);
   const preset = PRESETS[model.spec.preset];
   const steps = preset.controllerSteps(model.spec.steps);
-  const seconds = options.maxTime === undefined ? undefined : toSeconds(options.maxTime);
-  const budget = given ? { steps: options.steps ?? steps, seconds } : { steps };
+  const budget = given ? { steps: settings.steps ?? steps, seconds: settings.maxTime } : { steps };
   const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
-  const occupied = table.excerpt && new ReservedValues(model.spec, inModel(table), table.excerpt.rowCount);
+  const reserved = table.excerpt && new ReservedValues(model.spec, inModel(table), table.excerpt.rowCount);
   const order = {
     columns: inModel(table),
-    occupied,
+    occupied: reserved,
     label: positions.indexOf(label),
     classes,
     weights: table.excerpt?.weights,
@@ -136,127 +118,114 @@ async function prepare(
     rows: rows(),
     guidance: used,
     isSelective,
-    note: occupied?.isNeeded ? (batch) => occupied.note(inModel(batch)) : undefined,
+    note: reserved?.isNeeded ? (batch) => reserved.note(inModel(batch)) : undefined,
     training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
   };
 }
 
 /** Fits a denoiser of its own on the rows that are not held out, since any other has seen those. */
-async function compare(task: Task, options: OversampleOptions, job: Job<OversampleSummary>): Promise<Comparison> {
+async function compare(plan: Plan, shares: string[], settings: Settings<"train">, job: Job): Promise<Comparison> {
   const { compareMethods, holdOut } = await import("./compare.js");
-  const { name, label, given } = task;
+  const { name, label, given } = plan;
   const key = [job.seed, "compare"];
-  const { excerpt, columns } = task.table;
+  const { excerpt, columns } = plan.table;
   const real = excerpt
     ? withSchemas(
-        takeRows(task.table, excerpt.evenRows),
+        takeRows(plan.table, excerpt.evenRows),
         columns.map(({ schema }) => schema),
       )
-    : task.table;
-  if (excerpt)
-    job.warn(`the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`);
+    : plan.table;
+  if (excerpt) {
+    const message = `the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`;
+    job.warn({ code: "compared_on_sample", message });
+  }
   const { training, heldOut } = holdOut(real, label, key);
-  if (given)
-    job.warn(
-      "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out",
-    );
+  if (given) {
+    const message =
+      "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out";
+    job.warn({ code: "compared_with_new_model", message });
+  }
   const declared = (given?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
-  const like = given ? { ...options, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : options;
-  const { model } = await learn(training, name, like, job, DENOISER_TIME);
+  const like = given ? { ...settings, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : settings;
+  const { model } = await trainTable({ name, table: training }, like, job, { timeShare: TIME_SHARE });
   const classes = findClasses(training.columns[label]);
   const oversampled = async (repeat: number): Promise<Table> => {
     const trial = {
-      ...task,
+      ...plan,
       table: training,
       classes,
-      wanted: shortfalls(training.columns[label], classes, listOf(options.share)),
+      wanted: shortfalls(training.columns[label], classes, shares),
       given: model,
       key: [...key, repeat],
     };
     const batches: Table[] = [training];
-    for await (const batch of (await prepare(trial, { label: options.label }, job)).rows) batches.push(batch);
+    const { rows } = await prepare(trial, { ...settings, steps: undefined, maxTime: undefined }, job);
+    for await (const batch of rows) batches.push(batch);
     return concatTables(batches);
   };
   return compareMethods({ training, heldOut, label, repeats: REPEATS, oversampled, key }, job);
 }
 
-export function oversampleProduction(data: Data, options: OversampleOptions): Production<OversampleSummary> {
-  if (options?.label === undefined)
-    throw new RelddpmError("invalid_option", "oversample needs --label; name the column that holds the class");
-  checkOptions(options, {
-    ...JOB_RULES,
-    ...TRAINING_RULES,
-    model: MODEL,
-    label: TEXT,
-    share: TEXTS,
-    guidance: GUIDANCE,
-    onlyNew: FLAG,
-    compare: FLAG,
-    mark: TEXT,
-  });
-  refuseTogether(
-    { ...options, noFindRules: options.findRules === false || undefined },
-    "model",
-    ["schema", "minCount", "preset", "noFindRules"],
-    "the model is fitted already",
-  );
-  const job = new Job(options);
+/** `oversample`, which holds its result in memory only if the `delivery` says so. */
+export async function runOversample(data: Data, given: OversampleOptions, delivery: Delivery): Promise<unknown> {
+  if (given?.label === undefined) throw invalidOption("oversample needs --label; name the column that holds the class");
+  const options = parseOptions("oversample", given);
+  const job = await Job.start<OversampleSummary>(options);
+  const { share: shares = [], minCount, mark, onlyNew, maxTime } = options;
+  const column = given.label;
+  const sampling = { rows: options.trainRows, label: column, minCount };
+  const reader = await openData(data, settingsFor("read", options), job, { kind: "table", sampling });
 
-  async function* batches(): Production<OversampleSummary>["batches"] {
-    await job.chooseDevice();
-    const fitted = options.model ? await openModel(options.model) : undefined;
-    const typed = await readTyped(data, options, job);
-    const label = findColumn(typed.columnNames, options.label, "--label");
-    const table = fitted ? typedForModel(fitted, typed, options.label, job) : typed;
-    const rule = rulesOf(typed, options);
-    const given = fitted && (await reuse(fitted, table, { rule }, job));
-    const mark = marker(options.mark, table.columnNames);
+  async function* blocks(): Blocks<OversampleSummary> {
+    const fitted = options.model ? singleTableOf(await openModel(options.model)) : undefined;
+    const profile = profileTable(await reader.read(), { minCount, label: column }, job);
+    const { name, allRows } = profile;
+    const label = findColumn(profile.table.columnNames, column, "--label");
+    const table = fitted ? typedForModel(fitted, profile.table, column, job) : profile.table;
+    const rule = [...(profile.table.rules ?? []), ...(options.rule ?? [])];
+    const model = fitted && (await withCheckedRules(fitted, rule, table, job));
+    checkMark(mark, table.columns);
     const classes = findClasses(table.columns[label], table.excerpt?.counts[label]);
-    const wanted = shortfalls(table.columns[label], classes, listOf(options.share));
+    const wanted = shortfalls(table.columns[label], classes, shares);
     const newRows = sum(wanted);
-    const guidance = options.guidance ?? PRESETS[given?.spec.preset ?? options.preset ?? "default"].classGuidance;
+    const guidance = options.guidance ?? PRESETS[model?.spec.preset ?? options.preset].classGuidance;
 
-    const unlabelled = typed.allRows - sum(classes.counts);
-    if (unlabelled > 0)
-      job.warn(
-        `${quote(options.label)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`,
-      );
-    if (newRows === 0)
-      job.warn(
-        `the classes of ${quote(options.label)} ${options.share === undefined ? "are balanced" : "have those shares"} already, so no rows are added`,
-      );
-    const task = {
-      table,
-      name: tableName(data),
-      label,
-      classes,
-      wanted,
-      guidance,
-      given,
-      key: [job.seed, "oversample"],
-    };
+    const unlabelled = allRows - sum(classes.counts);
+    if (unlabelled > 0) {
+      const message = `${quote(column)} is missing in ${counted(unlabelled, "row")}, which belong to no class and are kept`;
+      job.warn({ code: "unlabelled_rows", message, column });
+    }
+    if (newRows === 0) {
+      const state = options.share === undefined ? "are balanced" : "have those shares";
+      const message = `the classes of ${quote(column)} ${state} already, so no rows are added`;
+      job.warn({ code: "already_balanced", message, column });
+    }
+    const plan = { table, name, label, classes, wanted, guidance, given: model, key: [job.seed, "oversample"] };
     // The comparison's model and the output's share the cap on time.
-    const shared =
-      options.compare && options.maxTime !== undefined
-        ? { ...options, rule, maxTime: toSeconds(options.maxTime) / 2 }
-        : { ...options, rule };
-    const comparison = options.compare && newRows > 0 ? await compare(task, shared, job) : undefined;
-    const prepared = newRows > 0 ? await prepare(task, shared, job) : undefined;
+    const settings = {
+      ...settingsFor("train", options),
+      rule,
+      maxTime: maxTime && maxTime / (options.compare ? 2 : 1),
+    };
+    const comparison = options.compare && newRows > 0 ? await compare(plan, shares, settings, job) : undefined;
+    const prepared = newRows > 0 ? await prepare(plan, settings, job) : undefined;
 
-    if (options.onlyNew) yield mark(takeRows(table, []), false);
-    if (!options.onlyNew || prepared?.note) {
-      for await (const batch of passRows(typed, table, job)) {
+    const block = (batch: Table, isGenerated: boolean): TableBatches =>
+      new Map([[name, marked(batch, mark, isGenerated)]]);
+    if (onlyNew) yield block(takeRows(table, []), false);
+    if (!onlyNew || prepared?.note) {
+      for await (const batch of realBatches(profile, table, job)) {
         prepared?.note?.(batch);
-        if (!options.onlyNew) yield mark(batch, false);
+        if (!onlyNew) yield block(batch, false);
       }
     }
-    for await (const batch of prepared?.rows ?? []) yield mark(batch, true);
+    for await (const batch of prepared?.rows ?? []) yield block(batch, true);
     return {
       command: "oversample",
-      label: options.label,
-      realRows: typed.allRows,
+      label: column,
+      realRows: allRows,
       newRows,
-      rows: newRows + (options.onlyNew ? 0 : typed.allRows),
+      rows: newRows + (onlyNew ? 0 : allRows),
       classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
       guidance: prepared?.guidance ?? guidance ?? 1,
       selective: prepared?.isSelective ?? false,
@@ -264,15 +233,10 @@ export function oversampleProduction(data: Data, options: OversampleOptions): Pr
       comparison,
     };
   }
-  return {
-    job,
-    inputs: pathsAmong(data, options.schema, options.model),
-    fileName: fileNameFor(data, options),
-    batches: batches(),
-  };
+  return job.deliver(blocks(), await reader.layout(pathsAmong(options.model)), delivery);
 }
 
 /** Fills every smaller class up to the largest, or to the shares asked for. The real rows come first, in their order and unchanged. */
-export async function oversample(data: Data, options: OversampleOptions): Promise<Table> {
-  return deliverTable(oversampleProduction(data, options));
+export function oversample(data: Data, options: OversampleOptions): Promise<Table> {
+  return runOversample(data, options, "returned") as Promise<Table>;
 }

@@ -1,11 +1,9 @@
-import type { Command } from "commander";
 import type { CompleteOptions, CompleteSummary } from "../api/complete.js";
+import { runComplete } from "../api/complete.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, withoutPassword } from "../base/text.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
-import { jobFlags, MARK, numeric, REPLACE, repeatable, trainingFlags } from "./flags.js";
-import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
@@ -69,39 +67,18 @@ function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
   ];
 }
 
-export function addComplete(program: Command): void {
-  const command = program
-    .command("complete")
-    .description(PURPOSES.complete)
-    .argument("<database>", "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL")
-    .option("-o, --output <database>", "where to write the completed tables")
-    .option(...REPLACE)
-    .option(
-      "--expect <table.key=count>",
-      "rows for each parent: a number, or a column of the parent (repeatable)",
-      repeatable,
-    )
-    .option("--only <tables>", "add rows to these tables alone, separated by commas")
-    .option("--dry-run", "say what is missing, and generate nothing")
-    .option("--guidance <w>", "0 ignores the related rows, 1 is faithful to them", numeric)
-    .option("--only-new", "write the generated rows alone")
-    .option(...MARK);
-  trainingFlags(command);
-  jobFlags(command);
-  command.action(async (database: string, flags: Flags) => {
-    if (flags.output === undefined && !flags.dryRun) {
-      throw new RelddpmError(
-        "invalid_option",
-        "complete needs -o; name a folder or database for the result, or use --dry-run",
-      );
-    }
-    const onFindings = (findings: Finding[]): void => {
-      const text = ["Found:", ...findings.map(describeFinding), ...suggestCall(findings, database, flags)].join("\n");
-      // In a dry run the findings are the result.
-      if (flags.dryRun && !flags.json) console.log(text);
-      else if (!flags.quiet) console.error(text);
-    };
-    const { complete } = await import("../api/complete.js");
-    await runJob(flags, (options) => complete(database, { ...options, onFindings }), describe);
-  });
+export async function completeCommand(database: string, flags: Flags): Promise<void> {
+  if (flags.output === undefined && !flags.dryRun) {
+    throw new RelddpmError(
+      "invalid_option",
+      "complete needs -o; name a folder or database for the result, or use --dry-run",
+    );
+  }
+  const onFindings = (findings: Finding[]): void => {
+    const text = ["Found:", ...findings.map(describeFinding), ...suggestCall(findings, database, flags)].join("\n");
+    // In a dry run the findings are the result.
+    if (flags.dryRun && !flags.json) console.log(text);
+    else if (!flags.quiet) console.error(text);
+  };
+  await runJob(flags, (options) => runComplete(database, { ...options, onFindings }, "written"), describe);
 }

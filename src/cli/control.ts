@@ -1,4 +1,4 @@
-import type { Sampled } from "../api/sampling.js";
+import type { Sampled } from "../api/pipeline/sample.js";
 import { counted, quote, quoteAll } from "../base/text.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import type { ConditionSummary } from "../synthesizer/where.js";

@@ -1,19 +1,7 @@
-/** The flags and the summary of the commands that learn or generate a whole database. */
-import type { Command } from "commander";
-import type { DatabaseReport, TableReport } from "../api/learn-database.js";
+/** The summary of the commands that learn or generate a whole database. */
+import type { ModelReport, TableReport } from "../api/pipeline/train.js";
 import { counted, printable, quoteAll } from "../base/text.js";
 import { describeUnmodelled } from "./terminal.js";
-
-export const DATA = [
-  "<data>",
-  "a table's file, or a database: a folder, a workbook, a SQLite or DuckDB file, or a URL",
-] as const;
-
-export function keepFlags(command: Command): void {
-  command
-    .option("--keep <A,B>", "tables of a database to copy as they are, beside its small lookup tables")
-    .option("--no-keep", "generate the lookup tables too");
-}
 
 const KEPT = { lookup: "kept: a lookup table", asked: "kept", given: "given" };
 
@@ -29,7 +17,7 @@ function describeTable({ name, realRows, rows, kept, training }: TableReport, wi
 }
 
 /** No lines for a single table. */
-export function describeDatabase({ tables = [], facts = [] }: Partial<DatabaseReport>): string[] {
+export function describeDatabase({ tables = [], facts = [] }: Pick<ModelReport, "tables" | "facts">): string[] {
   const width = Math.max(0, ...tables.map(({ name }) => printable(name).length));
   const lookups = tables.filter(({ kept }) => kept === "lookup").map(({ name }) => name);
   const rules = tables.flatMap(({ name, training }) => (training?.rules ?? []).map(({ sql }) => `${name}: ${sql}`));

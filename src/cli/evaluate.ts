@@ -1,11 +1,9 @@
-import type { Command } from "commander";
 import type { EvaluateOptions } from "../api/evaluate.js";
+import { evaluate } from "../api/evaluate.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
 import { alignColumns } from "./columns.js";
-import { dataFlags, jobFlags, MIN_COUNT } from "./flags.js";
-import { PURPOSES } from "./overview.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 /** A figure, and the check that judges it. */
@@ -88,34 +86,18 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
   return [verdict.summary, "", ...(rows.length > 0 ? [...alignColumns(rows, ""), ""] : []), ...remarks.map(printable)];
 }
 
-export function addEvaluate(program: Command): void {
-  const command = program
-    .command("evaluate")
-    .description(PURPOSES.evaluate)
-    .argument("<real>", "the table or database that was learned from")
-    .argument("<synthetic>", "the table or database to judge")
-    .option("--holdout <data>", "real rows that were not learned from; every figure then stands beside theirs")
-    .option("--label <column>", "with --holdout: train models to predict this column")
-    .option("--incomplete <database>", "what was completed, for the reduction of bias and of query errors")
-    .option("--queries <file>", "aggregate queries, as SQL or JSON (default with --incomplete: 500 random ones)")
-    .option("--keep <A,B>", "tables that were copied on purpose, beside small lookup tables")
-    .option("--html <file>", "write a report, as one page that opens offline")
-    .option(...MIN_COUNT);
-  dataFlags(command);
-  jobFlags(command);
-  command.action(async (real: string, synthetic: string, flags: EvaluateOptions & ReportFlags) => {
-    const { json, quiet, html } = flags;
-    if (json && html === "-") {
-      throw new RelddpmError(
-        "invalid_option",
-        "--json and --html - both need standard output; write the page to a file",
-      );
-    }
-    const { evaluate } = await import("../api/evaluate.js");
-    const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
-    if (json) return printJson(evaluation);
-    if (html !== "-") console.log(describe(evaluation).join("\n"));
-    const done = html === undefined || html === "-" ? "Evaluated" : `Wrote ${quotePath(html)},`;
-    if (!quiet) console.error(`${done} with --seed ${evaluation.seed}.`);
-  });
+export async function evaluateCommand(
+  real: string,
+  synthetic: string,
+  flags: EvaluateOptions & ReportFlags,
+): Promise<void> {
+  const { json, quiet, html } = flags;
+  if (json && html === "-") {
+    throw new RelddpmError("invalid_option", "--json and --html - both need standard output; write the page to a file");
+  }
+  const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
+  if (json) return printJson(evaluation);
+  if (html !== "-") console.log(describe(evaluation).join("\n"));
+  const done = html === undefined || html === "-" ? "Evaluated" : `Wrote ${quotePath(html)},`;
+  if (!quiet) console.error(`${done} with --seed ${evaluation.seed}.`);
 }

@@ -1,11 +1,9 @@
-import type { Command } from "commander";
 import type { InspectOptions } from "../api/inspect.js";
+import { inspect } from "../api/inspect.js";
 import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import { alignColumns } from "./columns.js";
-import { dataFlags, MIN_COUNT, reportFlags } from "./flags.js";
 import { keyDiagram } from "./key-diagram.js";
-import { PURPOSES } from "./overview.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
@@ -53,21 +51,10 @@ function describe(inspection: Inspection): string {
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }
 
-export function addInspect(program: Command): void {
-  const command = program
-    .command("inspect")
-    .description(PURPOSES.inspect)
-    .argument("<data|model>", "a table, a database, or a file written by fit")
-    .option("-o, --output <file>", "write the full schema, as a start for corrections")
-    .option(...MIN_COUNT);
-  dataFlags(command);
-  reportFlags(command);
-  command.action(async (subject: string, flags: InspectOptions & ReportFlags) => {
-    const { inspect } = await import("../api/inspect.js");
-    const inspection = await inTerminal(flags, (options) => inspect(subject, options));
-    if (flags.json) return printJson(inspection);
-    if (flags.output === "-") return;
-    console.log(describe(inspection));
-    if (flags.output && !flags.quiet) console.error(`Wrote the schema to ${quotePath(flags.output)}.`);
-  });
+export async function inspectCommand(subject: string, flags: InspectOptions & ReportFlags): Promise<void> {
+  const inspection = await inTerminal(flags, (options) => inspect(subject, options));
+  if (flags.json) return printJson(inspection);
+  if (flags.output === "-") return;
+  console.log(describe(inspection));
+  if (flags.output && !flags.quiet) console.error(`Wrote the schema to ${quotePath(flags.output)}.`);
 }

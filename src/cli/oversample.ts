@@ -1,10 +1,8 @@
-import type { Command } from "commander";
 import type { Comparison } from "../api/compare.js";
 import type { OversampleOptions, OversampleSummary } from "../api/oversample.js";
+import { runOversample } from "../api/oversample.js";
 import { counted } from "../base/text.js";
 import { alignColumns } from "./columns.js";
-import { jobFlags, MARK, MODEL, numeric, OUTPUT_TABLE, REPLACE, repeatable, trainingFlags } from "./flags.js";
-import { PURPOSES } from "./overview.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 const MOST_CLASSES_SHOWN = 12;
@@ -35,31 +33,6 @@ function describe({ label, newRows, realRows, classes, training, comparison }: O
   ];
 }
 
-export function addOversample(program: Command): void {
-  const command = program
-    .command("oversample")
-    .description(PURPOSES.oversample)
-    .argument("<data>", "a CSV, JSON, Parquet or Excel file, or a database with --table")
-    .requiredOption("--label <column>", "the column that holds the class")
-    .requiredOption(...OUTPUT_TABLE)
-    .option(...REPLACE)
-    .option("--share <value=share>", "the share of the output that a class is to have; repeatable", repeatable)
-    .option(
-      "--guidance <w>",
-      "0 ignores the class, 1 is faithful to it, above 1 is more typical of it (default: rows chosen for the best F1)",
-      numeric,
-    )
-    .option("--only-new", "write the generated rows alone")
-    .option("--compare", "measure on held-out rows whether it helps, beside duplication and SMOTE-NC")
-    .option(...MARK)
-    .option(...MODEL);
-  trainingFlags(command);
-  jobFlags(command);
-  command.action(async (data: string, flags: OversampleOptions & ReportFlags) => {
-    const [{ deliver }, { oversampleProduction }] = await Promise.all([
-      import("../api/job.js"),
-      import("../api/oversample.js"),
-    ]);
-    await runJob(flags, (options) => deliver(oversampleProduction(data, options)), describe);
-  });
+export async function oversampleCommand(data: string, flags: OversampleOptions & ReportFlags): Promise<void> {
+  await runJob(flags, (options) => runOversample(data, options, "written"), describe);
 }

@@ -13,7 +13,10 @@ export function formatSeconds(seconds: number): string {
   return minutes < 60 ? `${minutes}m ${whole % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-/** Shows progress as a bar on a terminal, and as sparse lines elsewhere. */
+/**
+ * Shows progress as a bar on a terminal, and as sparse lines elsewhere. cli-progress is not used, since in a log it
+ * prints on a timer and so skips short phases, and it sends escape codes to a terminal that takes none.
+ */
 export class ProgressView {
   readonly #stream: NodeJS.WriteStream;
   #phase = "";

@@ -1,10 +1,8 @@
-import type { Command } from "commander";
 import type { SynthesizeOptions, SynthesizeSummary } from "../api/synthesize.js";
+import { runSynthesize } from "../api/synthesize.js";
 import { counted } from "../base/text.js";
 import { describeControl } from "./control.js";
-import { DATA, describeDatabase, keepFlags } from "./database.js";
-import { jobFlags, MARK, MODEL, OUTPUT_TABLE, REPLACE, sizeFlags, trainingFlags } from "./flags.js";
-import { PURPOSES } from "./overview.js";
+import { describeDatabase } from "./database.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
 
 function describe(summary: SynthesizeSummary): string[] {
@@ -18,21 +16,6 @@ function describe(summary: SynthesizeSummary): string[] {
   ];
 }
 
-export function addSynthesize(program: Command): void {
-  const command = program
-    .command("synthesize")
-    .description(PURPOSES.synthesize)
-    .argument(...DATA)
-    .requiredOption(...OUTPUT_TABLE)
-    .option(...REPLACE)
-    .option(...MARK)
-    .option(...MODEL);
-  sizeFlags(command);
-  trainingFlags(command);
-  keepFlags(command);
-  jobFlags(command);
-  command.action(async (data: string, flags: SynthesizeOptions & ReportFlags) => {
-    const { runSynthesize } = await import("../api/synthesize.js");
-    await runJob(flags, (options) => runSynthesize(data, options, "written"), describe);
-  });
+export async function synthesizeCommand(data: string, flags: SynthesizeOptions & ReportFlags): Promise<void> {
+  await runJob(flags, (options) => runSynthesize(data, options, "written"), describe);
 }

@@ -59,6 +59,7 @@ describe("with a saved model", () => {
       seconds: expect.any(Number),
       output: "m.relddpm",
       warnings: [],
+      warningDetails: [],
     });
   });
 

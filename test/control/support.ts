@@ -1,6 +1,6 @@
 import { vi } from "vitest";
 import { Model } from "../../src/api/model.js";
-import type { SampleOptions, SampleSummary } from "../../src/api/sampling.js";
+import type { SampleOptions, SampleSummary } from "../../src/api/sample.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { applySchema } from "../../src/pii/profile.js";

@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { loadDatabase } from "../../src/api/database.js";
-import { studyDatabase } from "../../src/api/learn-database.js";
+import { profileDatabase } from "../../src/api/pipeline/profile.js";
+import { readDataset } from "../../src/api/pipeline/read.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import {
@@ -109,7 +109,7 @@ test("the file gives the same rows, and holds no personal value", async () => {
 
 test("a table learned alone has the weights that it has among the others", async () => {
   const run = new Run({ threads: 1 });
-  const plan = await studyDatabase(await loadDatabase(real, TRAINING, run), TRAINING, run);
+  const plan = await profileDatabase(await readDataset(real, "database", TRAINING, run), TRAINING, run);
   const alone = await learnTable(
     plan,
     "customer",

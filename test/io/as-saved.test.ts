@@ -1,8 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { inspect } from "../../src/api/inspect.js";
 import { oversample } from "../../src/api/oversample.js";
-import { readTyped } from "../../src/api/read-typed.js";
-import { Run } from "../../src/base/run.js";
 import { escapeFormula } from "../../src/io/files/csv/formula.js";
 import { resolveColumns } from "../../src/pii/profile.js";
 import { failure, scratchFile } from "../support.js";
@@ -71,7 +70,7 @@ test("notes below the table are told, and can be left out", async () => {
 test("categories that differ only invisibly are told", async () => {
   const warnings: string[] = [];
   const path = scratchFile(`city,n\n${"Köln,1\nParis,2\n".repeat(6)} Paris ,2\n`);
-  await readTyped(path, {}, new Run({ onWarning: (text) => warnings.push(text) }));
+  await inspect(path, { onWarning: (text) => warnings.push(text) });
   expect(warnings.join()).toMatch(/"city" has both "Paris" and " Paris "/);
 });
 

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import type { Database } from "../../src/api/database.js";
+import type { Database } from "../../src/api/data.js";
 import { fit } from "../../src/api/fit.js";
 import { loadModel } from "../../src/api/model.js";
 import { read, write } from "../../src/api/read-write.js";

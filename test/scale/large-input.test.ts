@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { readTable } from "../../src/api/data.js";
-import { passRows, readTyped } from "../../src/api/read-typed.js";
+import { type ProfiledTable, profileTable, realBatches } from "../../src/api/pipeline/profile.js";
+import { readDataset, readTable } from "../../src/api/pipeline/read.js";
 import { sum } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
@@ -39,6 +39,10 @@ const folder = sharedFolder();
 const input = join(folder, "in.csv");
 writeFileSync(input, toCsv(ROWS));
 
+async function profiled(path: string, run: Run, label?: string): Promise<ProfiledTable> {
+  return profileTable(await readDataset(path, "table", {}, run, { rows: trainRows, label }), { label }, run);
+}
+
 const usual = { ...PRESETS.default };
 beforeAll(() => void Object.assign(PRESETS.default, smallPreset(16)));
 afterAll(() => void Object.assign(PRESETS.default, usual));
@@ -49,9 +53,10 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
 
   test("has exact levels, nulls and ranges in a small excerpt, and passes through as it would be read whole", async () => {
     const run = new Run({ threads: 1 });
-    const [whole, read] = [await readTable(path, {}, run), await readTyped(path, { trainRows }, run)];
+    const [whole, profile] = [await readTable(path, {}, run), await profiled(path, run)];
+    const read = profile.table;
     const { counts, weights, rowNumbers } = read.excerpt as TrainingSample;
-    expect([read.allRows, ...counts.map(sum)]).toEqual(times(6, () => COUNT));
+    expect([profile.allRows, ...counts.map(sum)]).toEqual(times(6, () => COUNT));
     expect(read.rowCount).toBeLessThan(1.3 * trainRows);
     expect(sum(weights) / COUNT).toBeCloseTo(1, 0.5);
     for (const position of [3, 4])
@@ -62,7 +67,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
 
     const [header, ...rows] = grid(whole);
     expect(grid(read)).toEqual([header, ...Array.from(rowNumbers, (row) => rows[row])]);
-    const passed = await collect(passRows(read, read, run));
+    const passed = await collect(realBatches(profile, read, run));
     expect(JSON.stringify(grid(passed))).toBe(JSON.stringify(grid(whole)));
     expect(passed.columns.map(({ origin }) => origin)).toEqual(whole.columns.map(({ origin }) => origin));
   });
@@ -86,7 +91,7 @@ test.each<[string, string, number, RegExp]>([
   // Beyond the head from which the dialect is detected.
   const text = toCsv([...ROWS, ...ROWS]) + ending;
   const run = new Run({ threads: 1 });
-  const read = await readTyped(scratchFile(Buffer.from(text, "latin1")), { trainRows }, run);
+  const read = await profiled(scratchFile(Buffer.from(text, "latin1")), run);
   expect(read.allRows).toBe(2 * COUNT + added);
   expect(run.warnings.join()).toMatch(warning);
 });
@@ -132,7 +137,7 @@ test("the model has the whole table's counts and ranges, and says where rules we
 });
 
 test("a rare class has all its rows in the excerpt, and is trained on at its real rate", async () => {
-  const read = await readTyped(input, { trainRows, label: "fraud" }, new Run());
+  const { table: read } = await profiled(input, new Run(), "fraud");
   const frauds = numbersOf(read, "fraud");
   expect(sum(frauds)).toBe(30);
   const drawn = new Split(read.rowCount, new Uint32Array(), read.excerpt?.weights).draw(100_000, random, true);

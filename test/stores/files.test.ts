@@ -2,7 +2,9 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
 import { describe, expect, test } from "vitest";
-import { isDatabase, loadDatabase, writeDatabase } from "../../src/api/database.js";
+import { isDatabase } from "../../src/api/data.js";
+import { readDataset } from "../../src/api/pipeline/read.js";
+import { writeBlocks } from "../../src/api/pipeline/write.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
 import { definitionShape } from "../../src/io/definition.js";
@@ -125,7 +127,7 @@ describe("a SQLite target", () => {
     table.indexes = [{ name: "i", unique: false, body: "(a); DROP TABLE kept" }];
     catalogue.views = [{ name: "v", body: "AS SELECT 1; DROP TABLE kept" }];
     const run = new Run();
-    await writeDatabase(target, { ...loaded, names: ["t"] }, run, [tables]);
+    await writeBlocks(target, { ...loaded, names: ["t"] }, run, [tables]);
     expect(await gridsOf(target)).toEqual({ kept: [["a"], ["1"]], t: [["a"], ["1"]] });
     expect(run.warnings.filter((warning) => warning.includes("no safe equivalent"))).toHaveLength(4);
   });
@@ -191,9 +193,9 @@ describe("tables from files", () => {
       yield chunk([0], [0]);
       throw new Error("no more");
     }
-    await expect(writeDatabase(target, outline, new Run(), failing())).rejects.toThrow("no more");
+    await expect(writeBlocks(target, outline, new Run(), failing())).rejects.toThrow("no more");
     expect(readdirSync(dirname(target))).toEqual([]);
-    await writeDatabase(target, outline, new Run(), [chunk([0], [0, 1]), chunk([1, 2], []), chunk([], [2, 3, 4])]);
+    await writeBlocks(target, outline, new Run(), [chunk([0], [0, 1]), chunk([1, 2], []), chunk([], [2, 3, 4])]);
     const loaded = await load(target);
     expect(loaded.tables.get("pets")?.toObjects()).toEqual(pets);
     expect(loaded.declarations.get("pets")?.foreignKeys).toEqual(declarations.get("pets")?.foreignKeys);
@@ -297,8 +299,9 @@ test("warnings name their code, table and column", async () => {
   const folder = dirname(scratchFile("a,b\nx,1\n,\ny,2\n", "plain.csv"));
   writeFileSync(join(folder, "mixed.jsonl"), '{"v": [1]}\n{"v": true}\n');
   const run = new Run();
-  await loadDatabase(folder, {}, run);
-  await loadDatabase(sqliteFile("CREATE TABLE t (b BLOB); INSERT INTO t VALUES ('x'); CREATE TABLE u (n)"), {}, run);
+  await readDataset(folder, "database", {}, run);
+  const file = sqliteFile("CREATE TABLE t (b BLOB); INSERT INTO t VALUES ('x'); CREATE TABLE u (n)");
+  await readDataset(file, "database", {}, run);
   expect(run.warningDetails.map(({ code, table, column }) => [code, table, column])).toEqual([
     ["mixed_types", "mixed", "v"],
     ["empty_rows_skipped", "plain", undefined],

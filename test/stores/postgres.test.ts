@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { inspect as show } from "node:util";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { loadDatabase, writeDatabase } from "../../src/api/database.js";
+import { readDataset } from "../../src/api/pipeline/read.js";
+import { writeBlocks } from "../../src/api/pipeline/write.js";
 import { Run } from "../../src/base/run.js";
 import { fit, read, sample, synthesize } from "../../src/index.js";
 import { failure } from "../support.js";
@@ -186,7 +187,7 @@ describe.skipIf(skipped)("PostgreSQL", () => {
   test("a stored definition cannot call what changes anything", async () => {
     const target = await server.create("CREATE SEQUENCE kept");
     const run = new Run();
-    const { tables, ...loaded } = await loadDatabase(source, { table: "team" }, run);
+    const { tables, ...loaded } = await readDataset(source, "database", { table: "team" }, run);
     const checks = [
       "setval('kept', 5) > 0",
       "pg_catalog.\"setval\" ('kept', 5) > 0",
@@ -198,7 +199,7 @@ describe.skipIf(skipped)("PostgreSQL", () => {
       "true)); DROP SEQUENCE kept; SELECT ((1",
     ];
     loaded.definition.catalogue?.tables[0].checks.push(...checks.map((sql) => ({ sql })));
-    await writeDatabase(target, { ...loaded, names: ["team"] }, run, [tables]);
+    await writeBlocks(target, { ...loaded, names: ["team"] }, run, [tables]);
     expect(run.warnings.filter((warning) => warning.includes("no safe equivalent"))).toHaveLength(checks.length);
     expect(await select(target, "SELECT nextval('kept'), count(*) FROM team")).toEqual([["1", "20"]]);
   });

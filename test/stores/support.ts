@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import sqlite from "node-sqlite3-wasm";
-import { type LoadedDatabase, loadDatabase } from "../../src/api/database.js";
+import { type Dataset, readDataset } from "../../src/api/pipeline/read.js";
 import { Run } from "../../src/base/run.js";
 import { type Database, read, write } from "../../src/index.js";
 import type { Cell } from "../../src/table/column.js";
@@ -46,9 +46,9 @@ export async function copy(from: Parameters<typeof write>[0], to: string, option
   return warnings;
 }
 
-export async function load(location: string, options = {}): Promise<LoadedDatabase & { warnings: string[] }> {
+export async function load(location: string, options = {}): Promise<Dataset & { warnings: string[] }> {
   const run = new Run({ threads: 1 });
-  return { ...(await loadDatabase(location, options, run)), warnings: run.warnings };
+  return { ...(await readDataset(location, "database", options, run)), warnings: run.warnings };
 }
 
 export const QUICK = { steps: 5, threads: 1, seed: 1 };

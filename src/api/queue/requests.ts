@@ -6,14 +6,14 @@ import { guideShape } from "../../relational/guide.js";
 import { relationShape } from "../../relational/synthesis/spec.js";
 import type { Declaration } from "../../schema/schema.js";
 import type { TrainingSummary } from "../../synthesizer/fit.js";
-import { PRESET_NAMES } from "../../synthesizer/presets.js";
 import { tableSpecShape } from "../../synthesizer/table-model.js";
 import { type Cell, STORAGES } from "../../table/column.js";
 import { columnSchemaShape } from "../../table/column-schema.js";
 import { dialectShape } from "../../table/dialect.js";
 import { originShape } from "../../table/origin.js";
 import { Table } from "../../table/table.js";
-import { MOST_PARTS } from "./options.js";
+import { MOST_PARTS } from "../options/definitions.js";
+import { optionShapes, STAGES } from "../options/parse.js";
 
 const tableShape = z.strictObject({
   columns: z.array(
@@ -32,7 +32,9 @@ const tableShape = z.strictObject({
 type PlainTable = z.infer<typeof tableShape>;
 
 const tablesShape = z.map(z.string(), tableShape);
-const texts = z.array(z.string()).optional();
+
+/** The settings of sampling that a request carries as they are. */
+const SAMPLE_OPTIONS = STAGES.sample.filter((name) => name !== "given" && name !== "controllers" && name !== "shard");
 
 const sampleShape = z.strictObject({
   kind: z.literal("sample"),
@@ -40,16 +42,7 @@ const sampleShape = z.strictObject({
   /** The bytes of a model file. */
   model: z.custom<Uint8Array>((bytes) => bytes instanceof Uint8Array),
   given: z.union([tableShape, tablesShape]).optional(),
-  options: z.strictObject({
-    rows: z.int().optional(),
-    scale: z.number().optional(),
-    chunkRows: z.int().optional(),
-    where: z.string().optional(),
-    share: texts,
-    rule: texts,
-    guidance: z.number().optional(),
-    mark: z.string().optional(),
-  }),
+  options: z.strictObject(optionShapes(SAMPLE_OPTIONS)).partial(),
   parts: z.int().min(1).max(MOST_PARTS),
   /** About how many rows are generated in all. */
   rows: z.number(),
@@ -62,15 +55,7 @@ const fitShape = z.strictObject({
   release: z.string(),
   tables: tablesShape,
   declarations: z.custom<ReadonlyMap<string, Declaration>>((declarations) => declarations instanceof Map),
-  options: z.strictObject({
-    preset: z.enum(PRESET_NAMES).optional(),
-    steps: z.int().min(1).optional(),
-    maxTime: z.union([z.number(), z.string()]).optional(),
-    minCount: z.int().min(1).optional(),
-    findRules: z.boolean().optional(),
-    rule: texts,
-    keep: z.union([z.string(), z.array(z.string()).readonly(), z.literal(false)]).optional(),
-  }),
+  options: z.strictObject(optionShapes([...STAGES.profile, ...STAGES.train])).partial(),
   /** The table of each task. */
   names: z.array(z.string()),
 });

@@ -1,32 +1,24 @@
 /** A database's `fit` on a cluster: each table that needs a model is a task. */
 import { realpath } from "node:fs/promises";
 import { dirname } from "node:path";
-import { z } from "zod";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
-import type { Run } from "../../base/run.js";
-import { printable, quotePath } from "../../base/text.js";
+import { quotePath } from "../../base/text.js";
 import { readSerializedTask } from "../../cluster/serialized-task.js";
-import { findWorkspaces, removeWorkspace, serves, Workspace } from "../../cluster/workspace.js";
+import { findWorkspaces, matchesRequest, removeWorkspace, Workspace } from "../../cluster/workspace.js";
 import { findDestination } from "../../io/destination.js";
 import { writing } from "../../io/faults.js";
 import { checkOutput } from "../../io/files.js";
+import { encodeModel } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";
-import { writeResult } from "../data.js";
-import type { LoadedDatabase } from "../database.js";
-import {
-  type KeepOptions,
-  type LearnedDatabase,
-  learnDatabase,
-  studyDatabase,
-  type TrainedTable,
-} from "../learn-database.js";
-import { listOf, type TrainingOptions } from "../options.js";
-import type { QueueOptions } from "./options.js";
+import type { Job } from "../job.js";
+import type { Settings } from "../options/parse.js";
+import { profileDatabase } from "../pipeline/profile.js";
+import type { Dataset } from "../pipeline/read.js";
+import { type TrainedModel, type TrainedTable, trainModel } from "../pipeline/train.js";
+import { writeResult } from "../pipeline/write.js";
 import { type FitRequest, mapTables, packTable, tableTask, trainedShape } from "./requests.js";
-import { withSubmitter } from "./submitter.js";
-
-const notesShape = z.strictObject({ warnings: z.array(z.string()) });
+import { repeatWarnings, warningsShape, withSubmitter } from "./submitter.js";
 
 /** The work lies in the shared folder if that is named, and else beside the model's file. */
 async function findHome(
@@ -39,17 +31,16 @@ async function findHome(
   return { home: await writing(quotePath(home), () => realpath(home)), file };
 }
 
-/** Learns a database and writes its encoding to the output. Until then, trained tables stay in the shared folder for a rerun. */
+/** Learns a database and writes its model to the output. Until then, trained tables stay in the shared folder for a rerun. */
 export async function submitFit(
-  loaded: LoadedDatabase,
-  options: TrainingOptions & KeepOptions & QueueOptions & { seed?: number },
-  job: Run & { seed: number; output?: string },
-  encode: (learned: LearnedDatabase) => Uint8Array,
-): Promise<LearnedDatabase> {
-  const { tables, declarations, inputs } = loaded;
+  dataset: Dataset,
+  settings: Settings<"profile"> & Settings<"train">,
+  queue: Settings<"queue">,
+  job: Job,
+): Promise<TrainedModel> {
+  const { tables, declarations, inputs } = dataset;
   if (job.output !== undefined) await checkOutput(job.output, inputs);
-  const plan = await studyDatabase(loaded, options, job);
-  const { preset, steps, maxTime, minCount, findRules, keep } = options;
+  const plan = await profileDatabase(dataset, settings, job);
   // The largest start first, so that the workers finish at about the same time.
   const names = plan.tables
     .filter(({ spec }) => !spec.kept && spec.rowCount > 0)
@@ -57,38 +48,34 @@ export async function submitFit(
     .map(({ spec }) => spec.name);
   const request: FitRequest = {
     ...{ kind: "fit", release: RELEASE, tables: mapTables(tables, packTable), declarations, names },
-    options: { preset, steps, maxTime, minCount, findRules, keep, rule: listOf(options.rule) },
+    options: settings,
   };
   const fingerprint = fingerprintOf(request);
 
-  return withSubmitter(options, job, async (submitter) => {
-    const { home, file } = await findHome(job.output, options.folder);
-    const label = fingerprintOf(file ?? [fingerprint, options.seed]).slice(0, 8);
+  return withSubmitter(queue, job, async (submitter) => {
+    const { home, file } = await findHome(job.output, queue.folder);
+    const label = fingerprintOf(file ?? [fingerprint, queue.seed]).slice(0, 8);
     const unfinished = await findWorkspaces(home, label);
-    const own = unfinished.find((each) => serves(each, fingerprint, options.seed));
+    const own = unfinished.find((each) => matchesRequest(each, fingerprint, queue.seed));
     for (const other of unfinished) if (other !== own) await removeWorkspace(home, other);
     job.seed = own?.seed ?? job.seed;
-    const workspace = new Workspace(home, { label, fingerprint, seed: job.seed }, names.map(tableTask), notesShape);
+    const workspace = new Workspace(home, { label, fingerprint, seed: job.seed }, names.map(tableTask), warningsShape);
     await submitter.complete(workspace, request, (share) => job.report("learning", share * names.length, names.length));
 
-    const trained = new Map<string, TrainedTable>();
+    const done = new Map<string, TrainedTable>();
     for (const [number, name] of names.entries()) {
-      for (const text of workspace.receipts.get(number)?.notes.warnings ?? []) job.warn(printable(text));
+      repeatWarnings(workspace.receipts.get(number)?.notes ?? { warnings: [] }, job);
       const { model, ...rest } = await readSerializedTask(workspace.resultOf(number), trainedShape).catch(
         async (error: unknown) => {
           await workspace.remove();
           throw error;
         },
       );
-      trained.set(name, { ...rest, model: new TableModel(model.spec, model.weights) });
+      done.set(name, { ...rest, model: new TableModel(model.spec, model.weights) });
     }
-    const learned = await writeResult(
-      job.output,
-      inputs,
-      () => learnDatabase(loaded, plan, options, job, trained),
-      encode,
-    );
+    const assemble = (): Promise<TrainedModel> => trainModel({ dataset, plan }, settings, job, { done });
+    const trained = await writeResult(job.output, inputs, assemble, encodeModel);
     await workspace.remove();
-    return learned;
+    return trained;
   });
 }

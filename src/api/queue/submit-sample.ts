@@ -3,29 +3,25 @@ import { extname } from "node:path";
 import { clamp, sum } from "../../base/arrays.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
-import { printable, quotePath } from "../../base/text.js";
+import { quotePath } from "../../base/text.js";
 import { type Manifest, PartsFolder, partTask } from "../../cluster/parts.js";
 import { cannotWrite } from "../../io/faults.js";
 import { namesTable, parseName } from "../../io/files/formats.js";
-import { encodeModel, type ModelContents, type StoredDatabase } from "../../io/model-file.js";
-import { namesSqlDatabase } from "../../io/sql/locations.js";
-import type { TableModel } from "../../synthesizer/table-model.js";
-import { checkRule } from "../../synthesizer/where.js";
-import type { Data } from "../data.js";
-import { DatabaseRun } from "../database-run.js";
-import { readRowsFor } from "../given.js";
-import { type Job, marker } from "../job.js";
-import { listOf } from "../options.js";
-import { checkSampling, countRows, type QueuedSampleOptions, type Sampled, type SampleSummary } from "../sampling.js";
+import { encodeModel, type ModelContents } from "../../io/model-file.js";
+import { namesSqlDatabase } from "../../io/sql/engines.js";
+import { Table } from "../../table/table.js";
+import type { Job } from "../job.js";
+import type { Settings } from "../options/parse.js";
+import { reportTables, type Sampled, samplerOf } from "../pipeline/sample.js";
 import { mapTables, packTable, type SampleRequest } from "./requests.js";
-import { withSubmitter } from "./submitter.js";
+import { repeatWarnings, withSubmitter } from "./submitter.js";
 
 /** A small table is divided into a few small parts, which keeps several workers busy, and a large one into larger parts. */
 const SMALL_PARTS = { rows: 10_000, most: 16 };
 const LARGE_PARTS = { rows: 250_000, most: 1000 };
 
-interface Division extends Pick<SampleRequest, "given" | "parts" | "rows"> {
-  describe(manifest: Manifest): Partial<Sampled>;
+function usualParts(rows: number): number {
+  return Math.max(...[SMALL_PARTS, LARGE_PARTS].map((size) => Math.min(size.most, Math.ceil(rows / size.rows))));
 }
 
 /** The parts are named like the folder that they are in. A database's part without an extension is a folder itself. */
@@ -42,94 +38,51 @@ function extensionOf(output: string, isDatabase: boolean): string {
   );
 }
 
-async function divideTable(
-  fitted: TableModel,
-  options: QueuedSampleOptions,
-  job: Job<SampleSummary>,
-): Promise<Division> {
-  const rules = listOf(options.rule);
-  const model = fitted.withRules(rules);
-  marker(
-    options.mark,
-    model.spec.columns.map(({ name }) => name),
-  );
-  for (const sql of rules) await checkRule(model, sql, job);
-  const given = options.given === undefined ? undefined : await readRowsFor(model, options.given as Data, job);
-  await checkSampling(model, { ...options, given }, job);
-  const rows = given?.rowCount ?? countRows(model.spec.rowCount, options);
-  const usual = Math.max(...[SMALL_PARTS, LARGE_PARTS].map((size) => Math.min(size.most, Math.ceil(rows / size.rows))));
-  const parts = clamp(options.parts ?? usual, 1, Math.max(1, rows));
-  return { given: given && packTable(given), rows, parts, describe: () => ({}) };
-}
-
-async function divideDatabase(
-  database: StoredDatabase,
-  options: QueuedSampleOptions,
-  job: Job<SampleSummary>,
-): Promise<Division> {
-  const run = new DatabaseRun(options, job);
-  await run.check(database.tables.map(({ spec }) => spec));
-  const { chunks, rows } = run.measure(database, options.parts ?? 1);
-  return {
-    given: run.given?.size ? mapTables(run.given, packTable) : undefined,
-    rows,
-    parts: Math.min(chunks, options.parts ?? LARGE_PARTS.most),
-    describe({ parts }) {
-      const { tables, facts } = run.report(database);
-      const made = parts.flatMap((part) => part.tables ?? []);
-      const rowsOf = (name: string): number => sum(made.map((each) => (each.name === name ? each.rows : 0)));
-      return { tables: tables.map((table) => ({ ...table, rows: rowsOf(table.name) })), facts };
-    },
-  };
-}
-
 export async function submitSample(
   model: ModelContents,
   inputs: readonly string[],
-  options: QueuedSampleOptions,
-  job: Job<SampleSummary>,
-): Promise<Manifest> {
-  const { database } = model;
-  const { output, seed, replace, rows, scale, chunkRows, where, guidance, mark } = options;
-  const extension = extensionOf(output, database !== undefined);
-  const { describe, ...division } = await (database
-    ? divideDatabase(database, options, job)
-    : divideTable(model.tables[0], options, job));
+  settings: Settings<"sample">,
+  queue: Settings<"queue">,
+  job: Job,
+): Promise<Sampled & { manifest: Manifest; parts: number; reusedParts: number }> {
+  const { output = "", replace } = job;
+  const extension = extensionOf(output, model.database !== undefined);
+  const sampler = await samplerOf(model, settings, job);
+  const { rows, mostParts } = sampler.measure(queue.parts ?? 1);
+  const parts = clamp(queue.parts ?? (model.database ? LARGE_PARTS.most : usualParts(rows)), 1, mostParts);
+  const { given: _, ...options } = settings;
+  const { given } = sampler;
   const request: SampleRequest = {
-    ...{ kind: "sample", release: RELEASE, model: encodeModel(model), extension, ...division },
-    options: {
-      rows,
-      scale,
-      chunkRows,
-      where,
-      guidance,
-      mark,
-      share: options.share === undefined ? undefined : listOf(options.share),
-      rule: listOf(options.rule),
-    },
+    ...{ kind: "sample", release: RELEASE, model: encodeModel(model), extension, rows, parts },
+    given: given instanceof Table ? packTable(given) : given && mapTables(given, packTable),
+    options: { ...options, rule: options.rule ?? [] },
   };
-  const tasks = Array.from({ length: request.parts }, (_, number) => partTask(number, request.parts, extension));
+  const tasks = Array.from({ length: parts }, (_, number) => partTask(number, parts, extension));
 
-  return withSubmitter(options, job, async (submitter) => {
+  return withSubmitter(queue, job, async (submitter) => {
     const folder = await PartsFolder.open(output);
     try {
       submitter.checkHome(folder.home);
-      const wanted = { fingerprint: fingerprintOf(request), seed, freshSeed: job.seed, tasks, replace, inputs };
+      const wanted = {
+        fingerprint: fingerprintOf(request),
+        seed: queue.seed,
+        freshSeed: job.seed,
+        tasks,
+        replace,
+        inputs,
+      };
       const { identity, workspace } = await folder.resume(wanted);
       job.seed = identity.seed;
       await workspace.gather();
       const reusedParts = workspace.receipts.size;
-      await submitter.complete(workspace, request, (share) =>
-        job.report("sampling", Math.floor(share * request.rows), request.rows),
-      );
-      for (const { notes } of workspace.receipts.values()) for (const text of notes.warnings) job.warn(printable(text));
+      await submitter.complete(workspace, request, (share) => job.report("sampling", Math.floor(share * rows), rows));
+      for (const { notes } of workspace.receipts.values()) repeatWarnings(notes, job);
       const manifest = await folder.commit(identity, workspace);
+      const made = manifest.parts.flatMap((part) => part.tables ?? []);
+      const rowsOf = (name: string): number => sum(made.map((each) => (each.name === name ? each.rows : 0)));
       const { conditions, rules } = manifest;
-      job.finish({
-        ...{ command: "sample", rows: manifest.rows, parts: tasks.length, reusedParts, conditions, rules },
-        ...describe(manifest),
-      });
-      return manifest;
+      const report = reportTables(model, sampler, rowsOf);
+      return { manifest, rows: manifest.rows, parts, reusedParts, conditions, rules, ...report };
     } catch (error) {
       await folder.abort();
       throw error;

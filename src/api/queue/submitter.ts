@@ -1,18 +1,33 @@
+import { z } from "zod";
 import type { Run } from "../../base/run.js";
+import { printable } from "../../base/text.js";
 import { Submitter } from "../../cluster/submit.js";
-import { toSeconds } from "../options.js";
-import type { QueueOptions } from "./options.js";
+import type { Settings } from "../options/parse.js";
 
 /** Connects to the queue for the time of some work. */
 export async function withSubmitter<Result>(
-  { queue = "", folder, queueTimeout = 30 }: QueueOptions,
+  { queue = "", folder, queueTimeout }: Settings<"queue">,
   run: Run,
   work: (submitter: Submitter) => Promise<Result>,
 ): Promise<Result> {
-  const submitter = await Submitter.open({ url: queue, folder, timeoutMs: 1000 * toSeconds(queueTimeout) }, run);
+  const submitter = await Submitter.open({ url: queue, folder, timeoutMs: 1000 * queueTimeout }, run);
   try {
     return await work(submitter);
   } finally {
     await submitter.close();
   }
+}
+
+const name = z.string().optional();
+
+/** A task's warnings, in its receipt. The receipts of older releases have only the texts. */
+export const warningsShape = z.object({
+  warnings: z.array(z.string()),
+  warningDetails: z.array(z.object({ code: z.string(), message: z.string(), table: name, column: name })).optional(),
+});
+
+/** Gives a worker's warnings as the submitter's own. */
+export function repeatWarnings({ warnings, warningDetails }: z.infer<typeof warningsShape>, run: Run): void {
+  for (const warning of warningDetails ?? warnings.map((message) => ({ code: "from_worker", message })))
+    run.warn({ ...warning, message: printable(warning.message) });
 }

@@ -8,15 +8,15 @@ import type { Assignment } from "../../cluster/assignment.js";
 import { type PartNotes, partTask } from "../../cluster/parts.js";
 import { writeSerializedTask } from "../../cluster/serialized-task.js";
 import { decodeModel } from "../../io/model-file.js";
-import { learnTable } from "../../relational/synthesis/learn.js";
 import { Job } from "../job.js";
-import { learnSettings, studyDatabase } from "../learn-database.js";
-import { Model, sampleModel } from "../model.js";
-import { checkSampleOptions, SAMPLE_RULES, type SampleOptions, type SampleSummary } from "../sampling.js";
+import { parseOptions, refuseForKind, settingsFor } from "../options/parse.js";
+import { profileDatabase } from "../pipeline/profile.js";
+import { trainRelation } from "../pipeline/train.js";
+import { type SampleSummary, sampleModel } from "../sample.js";
 import { type FitRequest, mapTables, requestShape, type SampleRequest, tableTask, unpackTable } from "./requests.js";
 
 interface Setting extends Pick<RunOptions, "signal" | "threads"> {
-  device?: Device;
+  device: Device;
   onShare(share: number): void;
 }
 
@@ -41,30 +41,31 @@ function rowCounter(rows: number, onShare: Setting["onShare"]): (progress: Progr
 async function samplePart(
   assignment: Assignment,
   request: SampleRequest,
-  { onShare, ...run }: Setting,
+  { onShare, device, ...run }: Setting,
 ): Promise<string> {
   const { number, seed } = assignment;
   const { parts, given } = request;
   checkNumber(assignment, parts);
-  const { tables, database } = decodeModel(request.model, "the job's model");
-  const options: SampleOptions = {
-    ...request.options,
+  const model = decodeModel(request.model, "the job's model");
+  const options = parseOptions("sample", {
+    ...{ ...request.options, seed, shard: `${number + 1}/${parts}` },
     given: given instanceof Map ? Object.fromEntries(mapTables(given, unpackTable)) : given && unpackTable(given),
-  };
-  checkSampleOptions(options, SAMPLE_RULES);
+  });
+  refuseForKind("sample", options, model.database ? "database" : "table");
   const task = partTask(number, parts, request.extension);
   await assignment.deliver(task, async (draft) => {
     let notes: PartNotes | undefined;
     const job = new Job<SampleSummary>({
       ...{ ...run, seed, output: join(draft, task.file) },
       onProgress: rowCounter(request.rows / parts, onShare),
-      onSummary({ rows, tables: reports, conditions, rules, warnings }) {
+      onSummary({ rows, tables: reports, conditions, rules, warnings }: SampleSummary) {
         notes = { rows, tables: reports?.map(({ name, rows = 0 }) => ({ name, rows })), conditions, rules, warnings };
       },
     });
+    job.device = device;
     job.temporaryFolder = draft;
-    await sampleModel(new Model(tables, database), [], { ...options, shard: `${number + 1}/${parts}` }, job, "written");
-    return notes;
+    await sampleModel(model, [], settingsFor("sample", options), job, "written");
+    return { ...notes, warningDetails: job.warningDetails };
   });
   return task.name;
 }
@@ -72,25 +73,27 @@ async function samplePart(
 async function trainTable(
   assignment: Assignment,
   request: FitRequest,
-  { onShare, ...options }: Setting,
+  { onShare, device, ...run }: Setting,
 ): Promise<string> {
   checkNumber(assignment, request.names.length);
   const name = request.names[assignment.number];
   const task = tableTask(name);
   await assignment.deliver(task, async (draft) => {
     const database = { tables: mapTables(request.tables, unpackTable), declarations: request.declarations };
+    const options = parseOptions("fit", request.options);
     // The submitter has made the same plan, and has given its warnings.
-    const plan = await studyDatabase(database, request.options, new Run(options));
+    const plan = await profileDatabase(database, settingsFor("profile", options), new Run({ ...run, device }));
     const onProgress = ({ phase, done, total }: Progress): void => {
       if (phase === `learning ${name}`) onShare(done / total);
     };
-    const run = new Run({ ...options, onProgress });
-    const { model, ...rest } = await learnTable(plan, name, learnSettings(request.options, assignment.seed), run);
+    const job = new Job({ ...run, onProgress, seed: assignment.seed });
+    job.device = device;
+    const { model, ...rest } = await trainRelation(plan, name, settingsFor("train", options), job);
     await writeSerializedTask(join(draft, task.file), {
       ...rest,
       model: { spec: model?.spec, weights: model?.weights },
     });
-    return { warnings: run.warnings };
+    return { warnings: job.warnings, warningDetails: job.warningDetails };
   });
   return task.name;
 }

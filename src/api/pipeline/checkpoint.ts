@@ -1,10 +1,10 @@
 /** Saving a fit's trainings beside its output now and then, and going on from there. */
 
-import { clamp } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
-import { fingerprintOf } from "../base/fingerprint.js";
-import type { Checkpoint, Run, Snapshot } from "../base/run.js";
-import { quotePath } from "../base/text.js";
+import { clamp } from "../../base/arrays.js";
+import { RelddpmError } from "../../base/error.js";
+import { fingerprintOf } from "../../base/fingerprint.js";
+import type { Checkpoint, Run, Snapshot } from "../../base/run.js";
+import { quotePath } from "../../base/text.js";
 import {
   type CheckpointContents,
   checkpointPathOf,
@@ -13,18 +13,13 @@ import {
   refuseCheckpoint,
   removeCheckpoint,
   writeCheckpoint,
-} from "../io/checkpoint-file.js";
-import { checkOutput } from "../io/files.js";
-import { writeResult } from "./data.js";
-import { flagOf } from "./options.js";
+} from "../../io/checkpoint-file.js";
+import { checkOutput } from "../../io/files.js";
+import { flagOf } from "../options/definitions.js";
+import { writeResult } from "./write.js";
 
-export interface ResumeOptions {
-  /** Goes on from the checkpoint that an unfinished fit left beside `output`, if there is one. */
-  resume?: boolean;
-}
-
-/** What a checkpoint belongs to. */
-export interface Subject {
+/** What identifies a fit, so that only the same one goes on from its checkpoint. */
+interface FitIdentity {
   readonly data: unknown;
   /** Those that shape the model, by name. */
   readonly options: Readonly<Record<string, unknown>>;
@@ -32,9 +27,10 @@ export interface Subject {
 
 /** Between two saves lies a tenth of the time so far, within these bounds, or more where saving is slow. */
 const INTERVAL_MS = [2000, 60_000] as const;
+/** Training takes at least this many times as long as saving. */
 const TRAINING_PER_SAVING = 20;
 
-class Keeper implements Checkpoint {
+class PeriodicCheckpoint implements Checkpoint {
   readonly #noted = new Map<string, () => Snapshot>();
   readonly #started = performance.now();
   #due = this.#started + INTERVAL_MS[0];
@@ -73,7 +69,10 @@ class Keeper implements Checkpoint {
       return true;
     } catch (error) {
       if (!(error instanceof RelddpmError)) throw error;
-      this.run.warn(`no checkpoint is saved, since relddpm ${error.message}`);
+      this.run.warn({
+        code: "checkpoint_not_saved",
+        message: `no checkpoint is saved, since relddpm ${error.message}`,
+      });
       return false;
     }
   }
@@ -83,7 +82,7 @@ type Fit = Run & { seed: number; readonly output: string | undefined };
 
 /** The checkpoint of one fit. A fit whose output is no file has none, and is simply run. */
 export class Resumption {
-  #keeper: Keeper | undefined;
+  #checkpoint: PeriodicCheckpoint | undefined;
 
   private constructor(
     private readonly job: Fit,
@@ -92,7 +91,7 @@ export class Resumption {
   ) {}
 
   /** A job that was given no seed takes over that of the checkpoint. */
-  static async open({ resume, seed }: ResumeOptions & { seed?: number }, job: Fit): Promise<Resumption> {
+  static async open({ resume, seed }: { resume?: boolean; seed?: number }, job: Fit): Promise<Resumption> {
     const path = job.output === undefined ? undefined : await checkpointPathOf(job.output);
     if (path === undefined) {
       if (!resume) return new Resumption(job);
@@ -109,15 +108,19 @@ export class Resumption {
       job.seed = earlier.seed;
       return new Resumption(job, path, earlier);
     }
-    if (resume) job.warn(`there is no checkpoint ${name}, so the fit starts from the beginning`);
+    const warn = (code: string, message: string): void => job.warn({ code, message });
+    if (resume) warn("checkpoint_missing", `there is no checkpoint ${name}, so the fit starts from the beginning`);
     if (found === "checkpoint")
-      job.warn(`the checkpoint ${name} of an unfinished fit will be replaced; --resume would go on from it`);
-    if (found === "other") job.warn(`no checkpoint is saved, since another file is called ${name}`);
+      warn(
+        "checkpoint_replaced",
+        `the checkpoint ${name} of an unfinished fit will be replaced; --resume would go on from it`,
+      );
+    if (found === "other") warn("checkpoint_not_saved", `no checkpoint is saved, since another file is called ${name}`);
     return new Resumption(job, found === "other" ? undefined : path);
   }
 
   /** Lets the job's trainings use the checkpoint, and refuses one of another fit. */
-  attach({ data, options }: Subject): void {
+  attach({ data, options }: FitIdentity): void {
     const { job, path, earlier } = this;
     if (path === undefined) return;
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -136,8 +139,8 @@ export class Resumption {
       if (earlier.data !== fresh.data)
         throw refuseCheckpoint(path, "was made from other data or with another schema", "give those of that fit");
     }
-    this.#keeper = new Keeper(path, earlier ?? fresh, job);
-    job.checkpoint = this.#keeper;
+    this.#checkpoint = new PeriodicCheckpoint(path, earlier ?? fresh, job);
+    job.checkpoint = this.#checkpoint;
   }
 
   /** As `writeResult`. An abort saves the checkpoint, and success removes it. */
@@ -155,8 +158,10 @@ export class Resumption {
       await removeCheckpoint(path);
       return result;
     } catch (error) {
-      if (error instanceof RelddpmError && error.code === "aborted" && (await this.#keeper?.save()))
-        job.warn(`the training so far is saved in ${quotePath(path)}; run the same command with --resume to go on`);
+      if (error instanceof RelddpmError && error.code === "aborted" && (await this.#checkpoint?.save())) {
+        const message = `the training so far is saved in ${quotePath(path)}; run the same command with --resume to go on`;
+        job.warn({ code: "checkpoint_saved", message });
+      }
       throw error;
     }
   }

@@ -1,22 +1,22 @@
 /** Rows that a user supplies to a table's model, with some of its columns. */
-import { RelddpmError } from "../base/error.js";
-import type { Run } from "../base/run.js";
-import { counted, nearestNames, quote } from "../base/text.js";
-import { findBreaches, Rulebook } from "../constraints/rulebook.js";
-import { conjunctsOf } from "../expression/algebra.js";
-import { type Formula, positionsIn } from "../expression/bind.js";
-import type { Order } from "../synthesizer/block.js";
-import { GivenCells } from "../synthesizer/given.js";
-import type { TableModel } from "../synthesizer/table-model.js";
-import { checkWhere } from "../synthesizer/where.js";
-import { type Cell, type Cells, type Column, cellAt, concatCells, repeatCell } from "../table/column.js";
-import { isQuantity, quantityReader } from "../table/quantity.js";
-import { nullTest, parseBoolean } from "../table/spelling.js";
-import { Table } from "../table/table.js";
-import type { TypedTable } from "../table/typed.js";
-import { type Data, readTable } from "./data.js";
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { counted, nearestNames, quote } from "../../base/text.js";
+import { findBreaches, Rulebook } from "../../constraints/rulebook.js";
+import { conjunctsOf } from "../../expression/algebra.js";
+import { type Formula, positionsIn } from "../../expression/bind.js";
+import type { Order } from "../../synthesizer/block.js";
+import { GivenCells } from "../../synthesizer/given.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
+import { checkWhere } from "../../synthesizer/where.js";
+import { type Cell, type Cells, type Column, cellAt, concatCells, repeatCell } from "../../table/column.js";
+import { isQuantity, quantityReader } from "../../table/quantity.js";
+import { nullTest, parseBoolean } from "../../table/spelling.js";
+import { Table } from "../../table/table.js";
+import type { TypedTable } from "../../table/typed.js";
+import { readTable } from "./read.js";
 
-/** Cells as the model's column would hold them, where the one comes from a text file and the other from values. */
+/** Converts cells to the form that the model's column has, since one side may come from text and the other from values. */
 function storedAs(model: TableModel, position: number, { cells, codes, storage }: Column): Cells {
   const own = model.spec.columns[position];
   const codec = model.codecOf(position);
@@ -34,8 +34,8 @@ function storedAs(model: TableModel, position: number, { cells, codes, storage }
   return concatCells([{ cells: cells.map(convert), codes }]);
 }
 
-/** A row may be empty, and none is taken for a row of totals. */
-export function readRowsFor({ spec }: TableModel, data: Data, run: Run): Promise<Table> {
+/** Reads rows to give to a model. A row may be empty, and none is taken for a row of totals. */
+export function readRowsFor({ spec }: TableModel, data: unknown, run: Run): Promise<Table> {
   return readTable(
     data,
     { keepEmptyRows: true, header: spec.dialect?.headerless ? undefined : true, skipFooter: 0 },
@@ -43,15 +43,9 @@ export function readRowsFor({ spec }: TableModel, data: Data, run: Run): Promise
   );
 }
 
-/** Columns by their position in the model. `what` is what messages call the rows. */
-export async function readPartial(
-  model: TableModel,
-  data: Data,
-  what: string,
-  run: Run,
-): Promise<{ columns: (Cells | undefined)[]; rowCount: number }> {
+/** A table's columns by their position in the model. `what` is what messages call the rows. */
+export function alignToModel(model: TableModel, table: Table, what: string): (Cells | undefined)[] {
   const names = model.spec.columns.map(({ name }) => name);
-  const table = await readRowsFor(model, data, run);
   const columns = names.map((): Cells | undefined => undefined);
   for (const column of table.columns) {
     const position = names.findIndex((name, at) => name === column.name && !columns[at]);
@@ -63,7 +57,7 @@ export async function readPartial(
     }
     columns[position] = storedAs(model, position, column);
   }
-  return { columns, rowCount: table.rowCount };
+  return columns;
 }
 
 /** Refuses what is no value of its column's type, and warns of values that the model has not seen. */
@@ -75,10 +69,10 @@ function checkCells(model: TableModel, position: number, column: Cells, run: Run
   const seen = new Set(levels.map(String));
   const quantities = levels.map(read).filter(Number.isFinite);
   const [low, high] = [Math.min, Math.max].map((pick) => quantities.reduce((a, b) => pick(a, b), quantities[0]));
-  const isStrange = (cell: Cell): boolean =>
+  const isUnseen = (cell: Cell): boolean =>
     !isNull(cell) && !seen.has(String(cell)) && !(isQuantity(schema.type) && read(cell) >= low && read(cell) <= high);
-  const strange = column.cells.map(isStrange);
-  const rows = [...column.codes.keys()].filter((row) => strange[column.codes[row]]);
+  const unseen = column.cells.map(isUnseen);
+  const rows = [...column.codes.keys()].filter((row) => unseen[column.codes[row]]);
   const unreadable = isQuantity(schema.type) ? rows.find((row) => Number.isNaN(read(cellAt(column, row)))) : undefined;
   if (unreadable !== undefined) {
     throw new RelddpmError(
@@ -91,13 +85,12 @@ function checkCells(model: TableModel, position: number, column: Cells, run: Run
   const hint = isQuantity(schema.type)
     ? "the nearest value that it knows guides the rest"
     : nearestNames(first, [...seen]);
-  run.warn(
-    `in ${counted(rows.length, "given row")}, ${quote(name)} has a value that the model has not seen, such as ${quote(first)}; it is kept, and ${hint}`,
-  );
+  const message = `in ${counted(rows.length, "given row")}, ${quote(name)} has a value that the model has not seen, such as ${quote(first)}; it is kept, and ${hint}`;
+  run.warn({ code: "unseen_given_value", message, column: name });
 }
 
 /** Refuses a row whose given cells already break a declared rule or the condition. */
-async function refuseBreaches(
+async function refuseViolations(
   model: TableModel,
   table: TypedTable,
   where: string | undefined,
@@ -131,21 +124,20 @@ export function refuseWithoutKnownCells(
   );
 }
 
-/** One case for each given row. Its empty cells are generated. */
-export async function planGiven(
+/** Checks given rows, and returns the request for one output row for each, in which its empty cells are generated. */
+export async function checkGivenRows(
   model: TableModel,
-  data: Data,
+  table: Table,
   where: string | undefined,
   run: Run,
 ): Promise<Pick<Order, "count" | "caseOf" | "reveal" | "nameOf"> & { beside: Cells[] }> {
-  refuseWithoutKnownCells(model, "--given");
-  const { columns, rowCount } = await readPartial(model, data, "the given rows", run);
+  const [columns, rowCount] = [alignToModel(model, table, "the given rows"), table.rowCount];
   for (const [position, column] of columns.entries()) if (column) checkCells(model, position, column, run);
   const all = model.spec.columns.map((column, position) => ({
     ...column,
     ...(columns[position] ?? repeatCell(null, rowCount)),
   }));
-  await refuseBreaches(model, new Table(all) as TypedTable, where, run);
+  await refuseViolations(model, new Table(all) as TypedTable, where, run);
   const given = new GivenCells(model, all, { open: new Set(all.keys()) });
   return {
     count: rowCount,

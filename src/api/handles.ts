@@ -1,0 +1,34 @@
+/** The library's objects that are passed back to it as options. They load no engine, so checking options is quick. */
+import type { ModelContents, StoredDatabase } from "../io/model-file.js";
+import type { TableModel } from "../synthesizer/table-model.js";
+import type { Custom } from "../synthesizer/where.js";
+
+/** What a `Model` holds. */
+export abstract class FittedModel {
+  /** @internal */
+  readonly tables: ModelContents["tables"];
+  /** @internal */
+  readonly database: StoredDatabase | undefined;
+
+  /** @internal */
+  constructor(tables: readonly TableModel[], database?: StoredDatabase) {
+    this.tables = tables;
+    this.database = database;
+  }
+
+  abstract save(path: string): Promise<void>;
+}
+
+/** A trained condition, for the `controllers` option of the model that made it. */
+export class Controller {
+  /** @internal */
+  readonly model: TableModel;
+  /** @internal */
+  readonly custom: Custom;
+
+  /** @internal */
+  constructor(model: TableModel, custom: Custom) {
+    this.model = model;
+    this.custom = custom;
+  }
+}

@@ -1,0 +1,146 @@
+// Generated from definitions.ts by scripts/generate-options.mjs, since editors show only comments. Do not edit.
+export interface DocumentedOptions {
+  /**
+   * Where to write the result, whole or not at all, in the format of its extension; "-" is standard output.
+   * In `fit`: where to write the model.
+   * In `complete`: where to write the completed tables.
+   * In `inspect`: write the full schema, as a start for corrections.
+   */
+  output?: unknown;
+  /** Replace the rows of database tables that already hold some. */
+  replace?: unknown;
+  /**
+   * Add a true/false column that marks generated rows.
+   * In `impute`: add a true/false column that marks the rows in which something was filled.
+   */
+  mark?: unknown;
+  /** Leave out the real rows. */
+  onlyNew?: unknown;
+  /** How many rows to generate. Default: as many as the input. */
+  rows?: unknown;
+  /** The number of rows as a multiple of the input's. */
+  scale?: unknown;
+  /** Generate only rows that meet this condition. */
+  where?: unknown;
+  /** Rows with some cells filled, or parent tables of a database. */
+  given?: unknown;
+  /**
+   * The column that holds the class.
+   * In `evaluate`: with --holdout, train models to predict this column; table.column in a database.
+   */
+  label?: unknown;
+  /**
+   * The share of the rows that have a value.
+   * In `oversample`: the share of the output that a class is to have.
+   */
+  share?: unknown;
+  /** Custom conditions from `model.controller`, all of which the rows meet. */
+  controllers?: unknown;
+  /**
+   * 0 ignores the condition, 1 is faithful to it, and above 1 rows are more typical of it.
+   * In `oversample`: by default rows are chosen for the best F1.
+   * In `complete`: by default the preset's.
+   */
+  guidance?: unknown;
+  /** Generate a database in self-contained chunks of about this many rows, one in memory at a time. Default: once to twice the real rows, from 10,000 to a million. */
+  chunkRows?: unknown;
+  /** Measure on held-out rows whether it helps, beside duplication and SMOTE-NC. */
+  compare?: unknown;
+  /** The columns to fill. Default: all. */
+  columns?: unknown;
+  /** Give the median or commonest of several draws. */
+  bestGuess?: unknown;
+  /** Write this many imputations, one below the other and numbered in an added column. */
+  draws?: unknown;
+  /** The rows that each parent should have: a number, or a column of the parent. */
+  expect?: unknown;
+  /** The tables that may get new rows, separated by commas. Default: all. */
+  only?: unknown;
+  /** Say what is missing, and generate and write nothing. */
+  dryRun?: unknown;
+  /** Real rows that were not learned from; every figure then stands beside theirs. */
+  holdout?: unknown;
+  /** What was completed, for the reduction of bias and of query errors. */
+  incomplete?: unknown;
+  /** Aggregate queries, as SQL or JSON. Default: 500 random ones with --incomplete. */
+  queries?: unknown;
+  /** Write a report, as one page that opens offline. */
+  html?: unknown;
+  /** Corrections to the inferred column types and keys, or SDV's metadata. */
+  schema?: unknown;
+  /** The tables of a database to read. Default: all. */
+  table?: unknown;
+  /** The sheet of a workbook. Default: the only one with a table. */
+  sheet?: unknown;
+  /** The first row holds the column names. Default: detected. */
+  header?: unknown;
+  /** What stands between cells, or "tab". Default: detected. */
+  separator?: unknown;
+  /** The encoding of a text file, as in windows-1252. Default: detected. */
+  encoding?: unknown;
+  /** Lines above the table. Default: a title is detected. */
+  skipRows?: unknown;
+  /** Rows below the table. Default: a row of totals is detected. */
+  skipFooter?: unknown;
+  /** Read a row with no value at all as nulls, rather than leave it out. */
+  keepEmptyRows?: unknown;
+  /** In text of many different values, replace those in fewer rows than this by fake ones. Default: 5. */
+  minCount?: unknown;
+  /**
+   * Tables of a database to copy as they are, beside its small lookup tables. False: generate the lookup tables too.
+   * In `evaluate`: tables that were copied on purpose, beside small lookup tables.
+   */
+  keep?: unknown;
+  /** Must hold in every generated row; as in a SQL CHECK, null passes. */
+  rule?: unknown;
+  /** Keep the rules that are found in the real rows. Default: true. */
+  findRules?: unknown;
+  /** Learn a single table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
+  trainRows?: unknown;
+  /** Reuse a fitted model, and train controllers only. */
+  model?: unknown;
+  /** The training budget: fast, default, best, or paper for the paper's own configuration. Default: default. */
+  preset?: unknown;
+  /** Train for exactly this many steps, with no early stop. Default: a budget that grows with the table. */
+  steps?: unknown;
+  /** Cap the training time, in seconds or as in 90s, 5m or 1h. */
+  maxTime?: unknown;
+  /** Go on from the checkpoint that an unfinished fit left beside the model. */
+  resume?: unknown;
+  /** Generate only part I of N of the result, counted from 1; needs --seed. */
+  shard?: unknown;
+  /**
+   * Hand the work to the workers on this Redis server, as in redis://host:6379.
+   * In `worker`: the Redis server to take work from, as in redis://host:6379.
+   */
+  queue?: unknown;
+  /**
+   * The folder shared with the workers, if its path differs on their machines.
+   * In `worker`: the shared folder, outside which nothing is served.
+   */
+  folder?: unknown;
+  /** Give up when Redis is out of reach for so long. Default: 30s. */
+  queueTimeout?: unknown;
+  /** With --queue, how many parts to write. Default: by the number of rows, or one for each chunk of a database. */
+  parts?: unknown;
+  /** A job goes to another worker after this one is silent for so long. Default: 30s. */
+  stallTime?: unknown;
+  /** The same seed, input, options and machine give the same result. Default: a fresh one, which is reported. */
+  seed?: unknown;
+  /** Where the engine runs: cpu, webgpu, cuda, or auto for the CPU unless the GPU is clearly faster. Default: auto. */
+  device?: unknown;
+  /** Threads of the engine. Default: all cores. */
+  threads?: unknown;
+  /** Stops the job, which then rejects with the code "aborted". */
+  signal?: unknown;
+  /** Told at every step how far the current phase has come. */
+  onProgress?: unknown;
+  /** Told about input that is legal but suspicious. */
+  onWarning?: unknown;
+  /** Told at the end what was done: the object that the command line prints with --json. */
+  onSummary?: unknown;
+  /** Told what is missing, before any training. */
+  onFindings?: unknown;
+  /** Told when the worker is ready, and of each job that it finishes; those that fail go to `onWarning`. */
+  onStatus?: unknown;
+}

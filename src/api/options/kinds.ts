@@ -1,0 +1,70 @@
+/** The kinds of value that options take. */
+import { z } from "zod";
+
+export interface ValueKind<Shape extends z.ZodType = z.ZodType> {
+  /** Checks a value, and gives it the one form that the pipeline takes. */
+  readonly shape: Shape;
+  /** Completes the message "--option must be …". */
+  readonly expected: string;
+  /** How the command line reads it. Default: as one text. */
+  readonly flag?: "number" | "repeatable" | "none";
+}
+
+export function kind<Shape extends z.ZodType>(shape: Shape, expected: string, flag?: ValueKind["flag"]) {
+  return { shape, expected, flag };
+}
+
+const text = z.string().min(1);
+const texts = z.union([text, z.array(text).readonly()]);
+const TEXTS = "text, or a list of texts";
+
+export const BOOLEAN = kind(z.boolean(), "true or false");
+export const TEXT = kind(text, "text that is not empty");
+/** A list of names, or one text with commas between them. It is split later, since a name may hold a comma. */
+export const NAMES = kind(texts, TEXTS);
+export const REPEATABLE = kind(
+  texts.transform((each) => [each].flat()),
+  TEXTS,
+  "repeatable",
+);
+
+export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
+  const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+  return kind(z.int().min(least).max(most), `a whole number ${range}`, "number");
+}
+
+export function choiceOf<const Names extends readonly string[]>(names: Names) {
+  return kind(z.enum(names), `one of ${names.join(", ")}`);
+}
+
+/** An object in the library, or a path. What the object holds is checked when it is read. */
+export function pathOr<Value>(expected: string) {
+  const object = z.custom<Value>((value) => typeof value === "object" && value !== null);
+  return kind(z.union([text, object]), expected);
+}
+
+export function callback<Callback>() {
+  return kind(
+    z.custom<Callback>((value) => typeof value === "function"),
+    "a function",
+    "none",
+  );
+}
+
+const SECONDS_PER_UNIT: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
+
+/** NaN for text that is no duration. */
+function toSeconds(duration: number | string): number {
+  if (typeof duration === "number") return duration;
+  const [, amount, unit] = /^(\d+(?:\.\d+)?|\.\d+) ?(ms|s|m|min|h|)$/.exec(duration) ?? [];
+  return Number(amount) * SECONDS_PER_UNIT[unit];
+}
+
+/** Seconds, given as a number or as text with a unit. */
+export function duration(expected: string, most = Number.POSITIVE_INFINITY) {
+  const given = z.union([z.number(), z.literal(Number.POSITIVE_INFINITY), z.string()]);
+  return kind(
+    given.transform(toSeconds).refine((seconds) => seconds > 0 && seconds <= most),
+    expected,
+  );
+}

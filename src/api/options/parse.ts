@@ -1,0 +1,130 @@
+/** Checks a call's options, and divides them into the settings of the pipeline's stages. */
+import type { z } from "zod";
+import { RelddpmError } from "../../base/error.js";
+import { nearestNames, quote } from "../../base/text.js";
+import type { DataKind } from "../data.js";
+import { type CommandName, flagOf, OPTIONS, type OptionName, optionsOf } from "./definitions.js";
+import type { DocumentedOptions } from "./documented.js";
+
+type Definitions = typeof OPTIONS;
+type NamesWith<Trait> = { [Name in OptionName]: Definitions[Name] extends Trait ? Name : never }[OptionName];
+type NamesOf<Command> = {
+  [Name in OptionName]: Command extends Definitions[Name]["commands"][number] ? Name : never;
+}[OptionName];
+
+/** Mapping over `DocumentedOptions` gives each option its doc comment. */
+type Inputs<Summary> = {
+  [Name in keyof DocumentedOptions]: Name extends "onSummary"
+    ? (summary: Summary) => void
+    : z.input<Definitions[Name]["shape"]>;
+};
+
+/** What a caller of the library may pass to a command. */
+export type OptionsOf<Command extends CommandName, Summary = never> = Pick<Inputs<Summary>, NamesOf<Command>>;
+
+type Outputs = { readonly [Name in OptionName]: z.output<Definitions[Name]["shape"]> };
+
+/** Checked options, with their defaults. Only a command's own file sees them all. */
+export type ParsedOptions = Partial<Outputs> & Pick<Outputs, NamesWith<{ default: unknown }>>;
+
+/** The options that each stage gets. */
+export const STAGES = {
+  run: ["signal", "onProgress", "onWarning", "threads"],
+  read: ["schema", "table", "sheet", "header", "separator", "encoding", "skipRows", "skipFooter", "keepEmptyRows"],
+  profile: ["minCount", "keep", "rule"],
+  train: ["preset", "steps", "maxTime", "findRules", "rule"],
+  sample: ["rows", "scale", "chunkRows", "where", "share", "rule", "guidance", "mark", "given", "controllers", "shard"],
+  queue: ["queue", "folder", "queueTimeout", "parts", "seed"],
+} as const satisfies Record<string, readonly OptionName[]>;
+
+export type Settings<Stage extends keyof typeof STAGES> = Pick<ParsedOptions, (typeof STAGES)[Stage][number]>;
+
+export function settingsFor<Stage extends keyof typeof STAGES>(
+  stage: Stage,
+  options: Settings<Stage>,
+): Settings<Stage> {
+  const given = Object.entries(options).filter(([name]) => STAGES[stage].some((own) => own === name));
+  return Object.fromEntries(given) as Settings<Stage>;
+}
+
+type Given = Readonly<Partial<Record<OptionName, unknown>>>;
+type Conflict = readonly [name: OptionName, others: readonly OptionName[], reason: string, command?: CommandName];
+
+const FITTED = "the model is fitted already";
+const CONFLICTS: readonly Conflict[] = [
+  ["rows", ["scale"], "both set the number of rows"],
+  ["given", ["rows", "share"], "there is one row for each that is given"],
+  ["queue", ["shard"], "the queue divides the work by itself"],
+  ["queue", ["device"], "each worker has its own --device", "sample"],
+  ["queue", ["device"], "each worker has its own --device", "fit"],
+  ["queue", ["controllers"], "they exist in this process only"],
+  ["model", ["schema", "minCount", "preset"], FITTED],
+  ["model", ["steps", "maxTime", "keep"], FITTED, "synthesize"],
+  ["model", ["steps", "maxTime", "findRules"], FITTED, "impute"],
+  ["model", ["findRules"], FITTED, "oversample"],
+  ["bestGuess", ["draws"], "a best guess is the same every time"],
+];
+
+export const invalidOption = (message: string): RelddpmError => new RelddpmError("invalid_option", message);
+
+function refuseConflicts(command: CommandName, given: Given): void {
+  // `findRules: true` and `bestGuess: false` ask for nothing.
+  const has = (name: OptionName): boolean =>
+    given[name] !== undefined && (name !== "findRules" || !given[name]) && (name !== "bestGuess" || !!given[name]);
+  for (const [name, others, reason, only = command] of CONFLICTS) {
+    const clash = only === command && has(name) && others.find(has);
+    if (!clash) continue;
+    const flag = clash === "findRules" ? "--no-find-rules" : flagOf(clash);
+    throw invalidOption(`${flag} cannot be combined with ${flagOf(name)}: ${reason}; leave one out`);
+  }
+  if (has("shard") && !has("seed"))
+    throw invalidOption("--shard needs --seed, or the parts would not fit; give all shards the same one");
+  const stray = command !== "worker" && !has("queue") && (["folder", "queueTimeout", "parts"] as const).find(has);
+  if (stray) throw invalidOption(`${flagOf(stray)} applies only with --queue; add that, or leave it out`);
+}
+
+/** An option that is undefined counts as not given. */
+export function parseOptions(command: CommandName, options: unknown): ParsedOptions {
+  if (typeof options !== "object" || options === null)
+    throw invalidOption(`the options must be an object, not ${quote(options)}`);
+  const [given, definitions] = [options as Given, optionsOf(command)];
+  for (const name of Object.keys(given) as OptionName[]) {
+    if (given[name] !== undefined && !definitions.has(name))
+      throw invalidOption(`there is no option ${quote(name)}; ${nearestNames(name, [...definitions.keys()])}`);
+  }
+  const parsed: Record<string, unknown> = {};
+  for (const [name, { shape, expected, default: standard }] of definitions) {
+    const value = given[name] === undefined ? standard : given[name];
+    if (value === undefined) continue;
+    const result = shape.safeParse(value);
+    if (!result.success) throw invalidOption(`${flagOf(name)} must be ${expected}, not ${quote(value)}`);
+    parsed[name] = result.data;
+  }
+  refuseConflicts(command, given);
+  return parsed as ParsedOptions;
+}
+
+/** Refuses the options that apply only to the other kind of data. */
+export function refuseForKind(command: CommandName, options: ParsedOptions, kind: DataKind): void {
+  const words = { table: "one table", database: "a database" };
+  for (const [name, { only }] of optionsOf(command)) {
+    if (!only || only.kind === kind || !(options[name] || options[name] === 0)) continue;
+    const remedy = only.remedy ?? "leave it out";
+    throw invalidOption(`${flagOf(name)} applies to ${words[only.kind]}, and this is ${words[kind]}; ${remedy}`);
+  }
+  if (kind === "table" && options.given !== undefined && options.scale !== undefined)
+    throw invalidOption(
+      "--scale cannot be combined with --given: there is one row for each that is given; leave one out",
+    );
+}
+
+/** The warning for an option that has no effect, where refusing it would break programs that pass it. */
+export function noEffect(flag: string, where: string): { code: string; message: string } {
+  return { code: "option_without_effect", message: `${flag} has no effect ${where}; leave it out` };
+}
+
+/** The shapes of some options, for a message that carries them. */
+export function optionShapes<Name extends OptionName>(names: readonly Name[]) {
+  const shapes = names.map((name) => [name, OPTIONS[name].shape]);
+  return Object.fromEntries(shapes) as { [Each in Name]: Definitions[Each]["shape"] };
+}

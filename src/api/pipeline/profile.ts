@@ -1,0 +1,146 @@
+/** The second stage: column types and, for a database, its key graph and what holds across its tables. */
+import { RelddpmError } from "../../base/error.js";
+import type { Run, Warning } from "../../base/run.js";
+import { quote } from "../../base/text.js";
+import { applySchema, type InferenceOptions } from "../../pii/profile.js";
+import { buildKeyGraph } from "../../relational/key-graph.js";
+import type { Relation } from "../../relational/relation.js";
+import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
+import type { Cell } from "../../table/column.js";
+import type { Source } from "../../table/stream.js";
+import { concatTables, type Table } from "../../table/table.js";
+import type { TrainingSample } from "../../table/training-sample.js";
+import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
+import type { Settings } from "../options/parse.js";
+import type { Dataset, SingleTable } from "./read.js";
+
+/** A table, or the training sample of a large one, with the rules that its schema declares. */
+export type DeclaredTable = TypedTable & { readonly rules?: readonly string[]; readonly excerpt?: TrainingSample };
+
+export interface ProfiledTable {
+  readonly name: string;
+  readonly table: DeclaredTable;
+  /** The number of rows in the whole table. */
+  readonly allRows: number;
+  readonly source: Source;
+}
+
+export interface ProfiledDatabase {
+  readonly dataset: Dataset;
+  readonly plan: DatabasePlan;
+}
+
+export type Profile = ProfiledTable | ProfiledDatabase;
+
+type TypeSettings = Pick<InferenceOptions, "minCount" | "label">;
+type Declared = Pick<Dataset, "tables" | "declarations">;
+
+/** Real cells are never changed, so two that differ only in spaces or in how accents are stored stay two categories. */
+export function warnOfLookalikes(columns: readonly TypedColumn[], table: string | undefined, run: Run): void {
+  for (const column of columns.filter(({ schema }) => schema.type === "category")) {
+    const seen = new Map<string, Cell>();
+    for (const cell of presentCells(column)) {
+      if (typeof cell !== "string") continue;
+      const look = cell.normalize().replace(/\s+/g, " ").trim();
+      if (seen.has(look)) {
+        const place = `column ${quote(column.name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
+        const message = `${place} has both ${quote(seen.get(look))} and ${quote(cell)}, which count as two; spell them alike if they are one`;
+        run.warn({ code: "lookalike_categories", message, ...(table !== undefined && { table }), column: column.name });
+        break;
+      }
+      seen.set(look, cell);
+    }
+  }
+}
+
+/** An error about a cell of a training sample, with the row that the cell has in the whole table. */
+function renumbered(error: unknown, sample: TrainingSample | undefined): unknown {
+  if (!sample || !(error instanceof RelddpmError)) return error;
+  const whole = (row: string): string => String(sample.rowNumbers[Number(row) - 1] + 1);
+  return new RelddpmError(error.code, error.message.replace(/(?<=, but row )\d+(?= holds)/, whole));
+}
+
+/** Settles the column types of a dataset that is a single table. */
+export function profileTable({ single, declarations }: Dataset, settings: TypeSettings, run: Run): ProfiledTable {
+  const { name, table: real, excerpt, source } = single as SingleTable;
+  const declaration = declarations.get(name);
+  let typed: TypedTable;
+  try {
+    typed = applySchema(real, declaration, undefined, { ...settings, onWarning: (warning) => run.warn(warning) });
+  } catch (error) {
+    throw renumbered(error, excerpt);
+  }
+  warnOfLookalikes(typed.columns, undefined, run);
+  const table = Object.assign(typed, { rules: declaration?.rules, excerpt });
+  return { name, table, source, allRows: excerpt?.rowCount ?? typed.rowCount };
+}
+
+/**
+ * Settles the column types of related tables, and links their keys. The warnings wait for `warnExcept`, which takes
+ * the tables that are copied: how their columns are understood changes none of their cells.
+ */
+export function profileRelations(
+  { tables, declarations }: Declared,
+  settings: TypeSettings,
+  run: Run,
+): { relations: Relation[]; warnExcept(copied: readonly { readonly name: string }[]): void } {
+  const doubts: Warning[] = [];
+  const relations = buildKeyGraph(tables, declarations, { ...settings, onWarning: (doubt) => doubts.push(doubt) });
+  const warnExcept = (copied: readonly { readonly name: string }[]): void => {
+    const matters = (table: string | undefined): boolean => !copied.some(({ name }) => name === table);
+    for (const doubt of doubts) if (matters(doubt.table)) run.warn(doubt);
+    for (const relation of relations.filter(({ name }) => matters(name))) {
+      const values = relation.real.columns.filter((_, position) => !relation.isKey(position));
+      warnOfLookalikes(values, relation.name, run);
+    }
+  };
+  return { relations, warnExcept };
+}
+
+/** Decides which tables of a database are copied, in which order the others are generated, and what must hold. */
+export async function profileDatabase(
+  dataset: Declared,
+  { minCount, rule = [], keep }: Settings<"profile">,
+  run: Run,
+): Promise<DatabasePlan> {
+  const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
+  const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
+  warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
+  return plan;
+}
+
+export async function profile(dataset: Dataset, settings: Settings<"profile">, run: Run): Promise<Profile> {
+  if (dataset.single) return profileTable(dataset, { minCount: settings.minCount }, run);
+  return { dataset, plan: await profileDatabase(dataset, settings, run) };
+}
+
+/** Real rows that are copied to the output are gathered into batches of about this many cells. */
+const CELLS_PER_BATCH = 2 ** 20;
+
+/** Every real row of a table, batch by batch, under the column types of `typed`. A large table is read again. */
+export async function* realBatches(
+  { table, source, allRows }: ProfiledTable,
+  typed: TypedTable,
+  run: Run,
+): AsyncGenerator<TypedTable> {
+  if (!table.excerpt) return yield typed;
+  const schemas = typed.columns.map(({ schema }) => schema);
+  const batchRows = Math.min(table.rowCount, Math.ceil(CELLS_PER_BATCH / schemas.length));
+  const changed = (): RelddpmError =>
+    new RelddpmError(
+      "cannot_read",
+      `cannot read ${source.description}: its rows changed while it was read; try again when nothing writes to it`,
+    );
+  const held: Table[] = [];
+  let [seen, passed] = [0, 0];
+  for await (const batch of source.batches(run, batchRows)) {
+    seen += batch.rowCount;
+    if (batch.columns.length !== schemas.length || seen > allRows) throw changed();
+    held.push(batch);
+    if (seen - passed < batchRows) continue;
+    passed = seen;
+    yield withSchemas(concatTables(held.splice(0)), schemas);
+  }
+  if (seen < allRows) throw changed();
+  if (seen > passed) yield withSchemas(concatTables(held), schemas);
+}

@@ -1,0 +1,247 @@
+/** The first stage: a caller's data becomes tables in memory, with what is declared about them. */
+import { basename } from "node:path";
+import { RelddpmError } from "../../base/error.js";
+import { Run } from "../../base/run.js";
+import { quote, quoteAll, quotePath } from "../../base/text.js";
+import { FOLDER, fileNameOf, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
+import { namesTable, openSource, parseName } from "../../io/files/formats.js";
+import { namesSqlDatabase } from "../../io/sql/engines.js";
+import { type Contents, chooseTables, type Store, type StoreOptions } from "../../io/store.js";
+import { findStore } from "../../io/stores.js";
+import { inferKeys } from "../../relational/infer-keys.js";
+import { takeTrainingSample } from "../../synthesizer/training-sample/take.js";
+import { DEFAULT_DIALECT } from "../../table/dialect.js";
+import { collect, type Source, tableSource } from "../../table/stream.js";
+import { Table } from "../../table/table.js";
+import type { LoadedRows, TrainingSampleOptions } from "../../table/training-sample.js";
+import { type Data, type DataKind, isDatabase, isRecord, pathsAmong, sourcesOf, tableName } from "../data.js";
+import { flagOf } from "../options/definitions.js";
+import { noEffect, type Settings } from "../options/parse.js";
+import { type Declarations, declareDatabase, declareSingleTable, readSchema } from "./declarations.js";
+import type { OutputLayout } from "./write.js";
+
+/** A table that is not read as part of a database. If it is large, `table` is only a training sample of it. */
+export interface SingleTable extends LoadedRows {
+  readonly name: string;
+  /** All its rows, to be read again. */
+  readonly source: Source;
+  /** What messages call it. */
+  readonly description: string;
+}
+
+/** A table is a database of one table, which `single` describes. */
+export interface Dataset extends Pick<Contents, "tables" | "definition" | "inputs"> {
+  readonly declarations: Declarations;
+  readonly single?: SingleTable;
+}
+
+type Rows = Contents & Pick<Dataset, "single">;
+
+/** The database that a single table is to be taken from, if it is in one. A workbook's format finds its own sheet. */
+async function storeAround(data: unknown, { table }: StoreOptions): Promise<Store | undefined> {
+  return typeof data === "string" && (table !== undefined || namesSqlDatabase(data)) ? findStore(data) : undefined;
+}
+
+async function openTable(data: unknown, options: StoreOptions): Promise<Source> {
+  if (typeof data === "string") return openSource(data, options);
+  if (data instanceof Table) return tableSource(data);
+  if (Array.isArray(data)) return tableSource(Table.fromObjects(data));
+  throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
+}
+
+async function readSingleTable(
+  data: unknown,
+  options: StoreOptions,
+  run: Run,
+  sampling?: TrainingSampleOptions,
+): Promise<Rows & { single: SingleTable }> {
+  const take = async (source: Source): Promise<LoadedRows & { source: Source }> => {
+    const taken: LoadedRows = sampling
+      ? await takeTrainingSample(source, sampling, run)
+      : { table: await collect(source.batches(run)) };
+    return { ...taken, source: taken.excerpt ? source : tableSource(taken.table) };
+  };
+  const store = await storeAround(data, options);
+  if (!store) {
+    const source = await openTable(data, options);
+    const single = { name: tableName(data as Data), description: source.description, ...(await take(source)) };
+    return { tables: new Map([[single.name, single.table]]), definition: {}, inputs: pathsAmong(data), single };
+  }
+  let taken: Awaited<ReturnType<typeof take>> | undefined;
+  const contents = await store.read(String(data), options, run, async (source) => {
+    taken = await take(source);
+    return taken.table;
+  });
+  const [[name, table], ...others] = contents.tables;
+  if (others.length > 0) {
+    const names = quoteAll([...contents.tables.keys()], 20);
+    throw new RelddpmError(
+      "invalid_data",
+      `${quotePath(String(data))} has the tables ${names}; choose one with --table`,
+    );
+  }
+  // The rows carry their table's SQL definition, so that a SQL output can be created like it.
+  const catalogue = JSON.stringify(contents.definition.catalogue);
+  const named = (batch: Table): Table =>
+    new Table(batch.columns, { ...(batch.dialect ?? DEFAULT_DIALECT), table: { name, catalogue } }, batch.rowCount);
+  const description = `table ${quote(name)} of ${quotePath(String(data))}`;
+  const { source, excerpt } = taken ?? { source: tableSource(table), excerpt: undefined };
+  async function* batches(...reading: Parameters<Source["batches"]>): AsyncGenerator<Table> {
+    for await (const batch of source.batches(...reading)) yield named(batch);
+  }
+  const single = { name, description, table: named(table), excerpt, source: { description, batches } };
+  return { ...contents, tables: new Map([[name, single.table]]), single };
+}
+
+/** All rows of one table, with nothing inferred. */
+export async function readTable(data: unknown, options: StoreOptions, run: Run): Promise<Table> {
+  return (await readSingleTable(data, options, run)).single.table;
+}
+
+async function readRecord(data: unknown, options: StoreOptions, run: Run): Promise<Contents> {
+  if (!isRecord(data)) {
+    throw new RelddpmError(
+      "invalid_data",
+      "a database must be the path of a folder or file, a URL, or an object of tables such as { users, orders }",
+    );
+  }
+  const names = options.table === undefined ? Object.keys(data) : chooseTables(Object.keys(data), options, "the data");
+  const tables = new Map<string, Table>();
+  for (const name of names) tables.set(name, await readTable(data[name], { ...options, table: undefined }, run));
+  return { tables, definition: {}, inputs: pathsAmong(...Object.values(data)) };
+}
+
+/** All rows of a database, with nothing inferred. */
+export async function readDatabase(data: unknown, options: StoreOptions, run: Run): Promise<Contents> {
+  const contents =
+    typeof data === "string"
+      ? await ((await findStore(data)) ?? FOLDER).read(data, options, run)
+      : await readRecord(data, options, run);
+  for (const [name, table] of contents.tables) {
+    if (table.columns.length > 0) continue;
+    throw new RelddpmError(
+      "invalid_data",
+      `table ${quote(name)} has no rows and so no columns; add rows to it, or leave it out`,
+    );
+  }
+  return contents;
+}
+
+/** What the data's catalogue or `schema.json` declares, as `schema` corrects it. */
+export async function declare(
+  rows: Rows,
+  schema: Declarations,
+  options: StoreOptions,
+  run: Run,
+): Promise<Declarations> {
+  const own = (await rows.declare?.(run)) ?? (await readSchema(rows.schemaPath, run));
+  if (rows.single) return declareSingleTable(rows.single.name, own, schema);
+  return declareDatabase(own, schema, options.table === undefined ? undefined : [...rows.tables.keys()]);
+}
+
+/** With `sampling`, a large single table comes as a training sample. The tables of a database are always whole. */
+export async function readDataset(
+  data: unknown,
+  kind: DataKind,
+  { schema: given, ...options }: Settings<"read">,
+  run: Run,
+  sampling?: TrainingSampleOptions,
+): Promise<Dataset> {
+  const schema = await readSchema(given, run);
+  const { columns } = (schema.size === 1 ? [...schema.values()][0] : schema.get(tableName(data as Data))) ?? {};
+  if (kind === "database" && sampling?.rows !== undefined)
+    run.warn(noEffect("--train-rows", "on a database, whose tables are learned from all their rows"));
+  const rows: Rows = await (kind === "table"
+    ? readSingleTable(data, options, run, sampling && { ...sampling, columns })
+    : readDatabase(data, options, run));
+  const { tables, definition, single } = rows;
+  if (sampling && single?.table.rowCount === 0)
+    throw new RelddpmError("invalid_data", `${single.description} has no rows; give a table with rows to learn from`);
+  const declared = await declare(rows, schema, options, run);
+  const isComplete =
+    [...tables.keys()].every((name) => declared.has(name)) &&
+    [...declared.values()].some(({ foreignKeys }) => foreignKeys);
+  return {
+    tables,
+    single,
+    declarations: single || definition.catalogue || isComplete ? declared : inferKeys(tables, declared, run),
+    definition: { ...definition, hasSchema: definition.hasSchema || given !== undefined },
+    inputs: [...rows.inputs, ...pathsAmong(given)],
+  };
+}
+
+/** The formats that each reading option concerns, by their first extension. */
+const CONCERNED_FORMATS = {
+  sheet: [".xlsx"],
+  header: [".csv", ".xlsx"],
+  separator: [".csv"],
+  encoding: [".csv", ".json"],
+  skipRows: [".csv", ".xlsx"],
+  skipFooter: [".csv", ".xlsx"],
+  keepEmptyRows: [".csv", ".xlsx"],
+} as const;
+
+/** Warns of reading options that concern none of a command's inputs, such as `--separator` for a SQLite file. */
+export async function warnOfUnusedReading(inputs: unknown[], options: StoreOptions, run: Run): Promise<void> {
+  const given = Object.entries(CONCERNED_FORMATS).filter(([name]) => options[name as keyof StoreOptions] !== undefined);
+  const files = given.length > 0 ? [...(await sourcesOf(...inputs)), ...inputs.filter((each) => each === "-")] : [];
+  const formats = files
+    .filter((file) => basename(file) !== SCHEMA_FILE && !namesSqlDatabase(file))
+    .map((file) => parseName(file).format?.extensions[0]);
+  for (const [name, concerned] of given) {
+    if (concerned.some((format) => formats.includes(format))) continue;
+    run.warn(noEffect(flagOf(name), `here, since it applies to ${concerned.join(" and ")} files and none is read`));
+  }
+  if (options.table === undefined) return;
+  for (const data of inputs) if (isRecord(data) || (await storeAround(data, options))) return;
+  run.warn(noEffect("--table", "here, since it chooses among the tables of a database and none is read"));
+}
+
+/** The name for a single table's file within an output folder: that of its input, if it has one. */
+async function fileNameFor(data: Data, options: StoreOptions): Promise<string> {
+  const store = await storeAround(data, options);
+  if (store) {
+    const name = (await store.soleTable(String(data), options, new Run())) ?? String(options.table ?? "data");
+    return (store === FOLDER && (await listFolder(String(data))).files.get(name)) || fileNameOf(name);
+  }
+  return typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data));
+}
+
+/** A command's data, which is read when it is first needed. */
+export interface DataReader {
+  readonly kind: DataKind;
+  read(): Promise<Dataset>;
+  /** How an output is laid out that mirrors the data. For a single table this reads nothing, so a bad output fails early. */
+  layout(otherInputs: readonly string[]): Promise<OutputLayout>;
+}
+
+interface ReaderSettings {
+  /** For a command that takes only one kind of data. Default: the kind that the data is. */
+  readonly kind?: DataKind;
+  readonly sampling?: TrainingSampleOptions;
+  /** The command's own defaults for reading. */
+  readonly defaults?: StoreOptions;
+}
+
+export async function openData(
+  data: unknown,
+  settings: Settings<"read">,
+  run: Run,
+  { kind: wanted, sampling, defaults }: ReaderSettings = {},
+): Promise<DataReader> {
+  const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
+  await warnOfUnusedReading([data], settings, run);
+  let dataset: Promise<Dataset> | undefined;
+  const read = (): Promise<Dataset> =>
+    (dataset ??= readDataset(data, kind, { ...defaults, ...settings }, run, sampling));
+  return {
+    kind,
+    read,
+    async layout(otherInputs) {
+      const inputs = [...(await sourcesOf(data)), ...pathsAmong(settings.schema), ...otherInputs];
+      if (kind === "table") return { inputs, fileName: () => fileNameFor(data as Data, settings) };
+      const { tables, declarations, definition } = await read();
+      return { inputs, names: [...tables.keys()], declarations, definition };
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/** In place of the training stage: opening a model that was fitted before, and matching data to it. */
+
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { quote, quoteAll } from "../../base/text.js";
+import type { Encoded } from "../../codec/codec.js";
+import { readRules } from "../../constraints/rulebook.js";
+import { reportBreaches } from "../../constraints/settle.js";
+import { type ModelContents, readModel } from "../../io/model-file.js";
+import { headingOf } from "../../relational/synthesis/rules.js";
+import type { LearnedTable } from "../../relational/synthesis/spec.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
+import { isQuantity, quantityReader } from "../../table/quantity.js";
+import type { Table } from "../../table/table.js";
+import { presentCells, withSchemas } from "../../table/typed.js";
+import { FittedModel } from "../handles.js";
+import { invalidOption } from "../options/parse.js";
+import type { DeclaredTable } from "./profile.js";
+import type { Dataset } from "./read.js";
+
+export function checkModelPath(path: unknown): string {
+  if (typeof path === "string" && path !== "") return path;
+  throw invalidOption(`expected the path of a model file, not ${quote(path)}`);
+}
+
+export async function openModel(model: FittedModel | string): Promise<ModelContents> {
+  return model instanceof FittedModel ? model : readModel(checkModelPath(model));
+}
+
+/** Refuses the model of a database. */
+export function singleTableOf({ tables, database }: ModelContents): TableModel {
+  if (!database) return tables[0];
+  throw invalidOption("the model is one of a database, and this needs that of one table; fit a model on that table");
+}
+
+/** For each of a model's columns, its position in a table. The table may have one more column, called `spare`. */
+export function matchColumns(model: TableModel, table: Table, spare?: string): number[] {
+  const unmatched: (string | undefined)[] = table.columnNames;
+  const positions = model.spec.columns.map(({ name }) => {
+    const position = unmatched.indexOf(name);
+    if (position >= 0) unmatched[position] = undefined;
+    return position;
+  });
+  const missing = model.spec.columns.filter((_, i) => positions[i] < 0).map(({ name }) => name);
+  const extra = unmatched.filter((name) => name !== undefined && name !== spare);
+  if (missing.length + extra.length === 0) return positions;
+  const faults = [
+    ...(missing.length > 0 ? [`the data lacks ${quoteAll(missing)}`] : []),
+    ...(extra.length > 0 ? [`the model lacks ${quoteAll(extra)}`] : []),
+  ];
+  throw new RelddpmError(
+    "invalid_data",
+    `the model and the data have different columns: ${faults.join(", and ")}; fit a model on this data`,
+  );
+}
+
+/** Refuses a model that was fitted on other tables or columns than the data has. */
+export function matchModel(model: ModelContents, { single, tables }: Dataset): void {
+  if (single) return void matchColumns(singleTableOf(model), single.table);
+  const isAlike = ({ spec }: LearnedTable): boolean =>
+    JSON.stringify(tables.get(spec.name)?.columnNames) ===
+    JSON.stringify(headingOf(spec).columns.map(({ name }) => name));
+  if (model.database?.tables.length === tables.size && model.database.tables.every(isAlike)) return;
+  throw new RelddpmError(
+    "invalid_data",
+    "the model and the data have different tables or columns; fit a model on this data",
+  );
+}
+
+/** Adds rules to a fitted model, and warns of those that the table's real rows break. */
+export async function withCheckedRules(
+  fitted: TableModel,
+  added: readonly string[],
+  table: DeclaredTable,
+  run: Run,
+): Promise<TableModel> {
+  const model = fitted.withRules(added);
+  const { rules = [], name } = model.spec;
+  await reportBreaches(await readRules(rules, table.columns, name), table, run, table.excerpt);
+  return model;
+}
+
+/** A column gets a warning if more than this share of its cells are unknown categories or outliers to the model. */
+const MOST_UNFAMILIAR = 0.25;
+/** In fewer rows, that share is mostly chance. */
+const FEWEST_ROWS = 40;
+
+function unfamiliarShare(part: Encoded): number {
+  if (part.kind === "code") return part.codes.filter((code) => code < 0).length / part.codes.length;
+  return part.low.filter((low, row) => low > 0.95 || part.high[row] < 0.05).length / part.low.length;
+}
+
+/** The table under the column types that the model was fitted with. It may have the `label` as one more column. */
+export function typedForModel(
+  model: TableModel,
+  table: DeclaredTable,
+  label: string | undefined,
+  run: Run,
+): DeclaredTable {
+  const positions = matchColumns(model, table, label);
+  const schemas = table.columns.map(({ schema }) => schema);
+  for (const [i, position] of positions.entries()) {
+    const [fitted, column] = [model.spec.columns[i].schema, table.columns[position]];
+    if (column.name === label && model.isMadeUp(i)) continue;
+    schemas[position] = { ...fitted, nulls: [...new Set([...fitted.nulls, ...column.schema.nulls])] };
+    const read = quantityReader(fitted);
+    const cells = isQuantity(fitted.type) ? presentCells({ ...column, schema: schemas[position] }) : [];
+    if (cells.length > 0 && cells.every((cell) => Number.isNaN(read(cell)))) {
+      throw new RelddpmError(
+        "invalid_data",
+        `the model has column ${quote(column.name)} as ${fitted.type}, but the data holds ${quote(cells[0])}; fit a model on this data`,
+      );
+    }
+  }
+  const parts = model.encode(positions.map((position) => table.columns[position]));
+  const unfamiliar = model.spec.columns.filter(
+    ({ name }, i) => name !== label && model.partsOf(i).some((part) => unfamiliarShare(parts[part]) > MOST_UNFAMILIAR),
+  );
+  if (unfamiliar.length > 0 && table.rowCount >= FEWEST_ROWS) {
+    const names = unfamiliar.map(({ name }) => name);
+    const message =
+      `in ${quoteAll(names)}, many values lie outside what the model learned, and new rows ` +
+      "follow the model; fit one on this data if they should follow the data";
+    run.warn({ code: "data_unlike_model", message, ...(names.length === 1 && { column: names[0] }) });
+  }
+  return Object.assign(withSchemas(table, schemas), { excerpt: table.excerpt });
+}

@@ -1,0 +1,99 @@
+/** Sampling a database, in chunks whose rows refer only to each other and to the copied tables. */
+import { RelddpmError } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import { spanOf } from "../../base/shard.js";
+import { counted, quoteAll } from "../../base/text.js";
+import { namesSqlDatabase } from "../../io/sql/engines.js";
+import { headingOf } from "../../relational/synthesis/rules.js";
+import type { DatabaseModel, RelationSpec } from "../../relational/synthesis/spec.js";
+import { checkGiven, measureOutput, readWhere, Synthesis } from "../../relational/synthesis/synthesis.js";
+import type { Table } from "../../table/table.js";
+import { type Data, isDatabase, tableName } from "../data.js";
+import type { Settings } from "../options/parse.js";
+import { checkMark } from "./mark.js";
+import { readDatabase, readTable } from "./read.js";
+import type { BlockSampler } from "./sampler.js";
+import type { SeededRun } from "./train.js";
+import type { TableBatches } from "./write.js";
+
+type Tables = ReadonlyMap<string, Table>;
+
+/** Given tables by name. A table alone is the one that it is named after, or else the only one with all its columns. */
+async function readGiven(given: unknown, specs: readonly RelationSpec[], run: Run): Promise<Tables> {
+  if (await isDatabase(given)) return (await readDatabase(given, {}, run)).tables;
+  const table = await readTable(given, {}, run);
+  const fitting = specs
+    .map(headingOf)
+    .filter(({ columns }) => table.columnNames.every((name) => columns.some((column) => column.name === name)));
+  const { name } =
+    specs.find((spec) => spec.name === tableName(given as Data)) ?? (fitting.length === 1 ? fitting[0] : {});
+  if (name !== undefined) return new Map([[name, table]]);
+  throw new RelddpmError(
+    "invalid_data",
+    `--given holds one table, whose columns fit ${fitting.length > 0 ? quoteAll(fitting.map((each) => each.name)) : "no table of the database"}; ` +
+      "name its file after the table that it is",
+  );
+}
+
+/** Refuses settings that do not fit the tables, which need not be trained yet. Returns the given tables. */
+export async function checkDatabaseSampling(
+  specs: readonly RelationSpec[],
+  settings: Settings<"sample">,
+  run: Run,
+): Promise<Tables | undefined> {
+  for (const spec of specs) checkMark(settings.mark, headingOf(spec).columns);
+  const given = settings.given === undefined ? undefined : await readGiven(settings.given, specs, run);
+  if (given) checkGiven(specs, given);
+  if (settings.where !== undefined) await readWhere(specs, settings.where);
+  return given?.size ? given : undefined;
+}
+
+/** A larger output that cannot be divided gets a warning. */
+const ROWS_IN_MEMORY = 1_000_000;
+
+export async function databaseSampler(
+  database: DatabaseModel,
+  settings: Settings<"sample">,
+  job: SeededRun & { readonly output?: string },
+): Promise<BlockSampler> {
+  const { scale = 1, where, guidance, rule: rules, chunkRows } = settings;
+  const specs = database.tables.map(({ spec }) => spec);
+  const given = await checkDatabaseSampling(specs, settings, job);
+
+  const measure: BlockSampler["measure"] = (parts) => {
+    const { chunks, rows, obstacle } = measureOutput(specs, { scale, chunkRows, given });
+    if (obstacle && (parts > 1 || rows > (chunkRows ?? ROWS_IN_MEMORY))) {
+      const message = `this database is made in one piece, in the memory of one process, since ${obstacle}`;
+      job.warn({ code: "indivisible_database", message });
+    } else if (chunks < parts) {
+      const message =
+        `this database is made in ${counted(chunks, "chunk")}, so only ${chunks} of ${parts} parts can hold rows; ` +
+        "lower --chunk-rows, for all parts alike, to spread the work";
+      job.warn({ code: "too_few_chunks", message });
+    }
+    return { rows, mostParts: chunks };
+  };
+
+  return {
+    given,
+    measure,
+    // A shard takes whole chunks: halves of one that were made on unlike machines would not fit each other.
+    async start(shard) {
+      const { start, end } = spanOf(shard, measure(shard.of).mostParts);
+      // A SQL database checks its foreign keys, so there each shard needs the copied tables.
+      const withCopied = start === 0 || namesSqlDatabase(job.output ?? "");
+      const key = [job.seed, "sample"];
+      const synthesis = await Synthesis.of(database, { scale, where, guidance, chunkRows, given, rules, key }, job);
+      async function* blocks(): AsyncGenerator<TableBatches> {
+        // The first block has every table, if only without rows.
+        yield new Map([
+          ...synthesis.emptyChunk(),
+          ...(start < end ? await synthesis.chunk(start, job, withCopied) : []),
+        ]);
+        for (let number = start + 1; number < end; number++) yield await synthesis.chunk(number, job, false);
+      }
+      const conditions = synthesis.condition ? [synthesis.condition] : [];
+      return { blocks: blocks(), isCopied: (name) => synthesis.isFixed(name), conditions };
+    },
+  };
+}

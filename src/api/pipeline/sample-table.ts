@@ -1,0 +1,81 @@
+/** Sampling a single table. */
+import { generate, type Request } from "../../synthesizer/generate.js";
+import { revealAll } from "../../synthesizer/given.js";
+import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
+import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../../synthesizer/where.js";
+import { invalidOption, noEffect, type Settings } from "../options/parse.js";
+import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
+import { checkMark } from "./mark.js";
+import type { BlockSampler } from "./sampler.js";
+import type { SeededRun } from "./train.js";
+import type { TableBatches } from "./write.js";
+
+/** The condition of each combination of shares, joined with `where`. */
+function casesOf(divisions: readonly Division[], where: string | undefined): Division {
+  if (divisions.length === 0) return [];
+  // The line break ends any comment.
+  return combine(divisions).map((each) =>
+    where === undefined ? each : { ...each, sql: `${each.sql} AND (${where}${where.includes("--") ? "\n" : ""})` },
+  );
+}
+
+/** Refuses what the model cannot sample, even before it is trained. `realRows` is the default size of the output. */
+export async function tableSampler(
+  fitted: TableModel,
+  settings: Settings<"sample">,
+  job: SeededRun,
+  realRows = fitted.spec.rowCount,
+): Promise<BlockSampler> {
+  const { rule: rules = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
+  if (controllers.some((controller) => controller.model !== fitted))
+    throw invalidOption("a controller steers only the model that made it; make one with this model");
+  const customs = controllers.map(({ custom }) => custom);
+  const model = fitted.withRules(rules);
+  const { name, columns } = model.spec;
+  checkMark(settings.mark, columns);
+  for (const sql of rules) await checkRule(model, sql, job);
+  if (settings.given !== undefined) refuseWithoutKnownCells(model, "--given");
+  const given = settings.given === undefined ? undefined : await readRowsFor(model, settings.given, job);
+  const known = given && (await checkGivenRows(model, given, where, job));
+  if (where !== undefined) await checkWhere(model, where, job);
+  const names = columns.map((column) => column.name);
+  const divisions = divide(share, names);
+  const cases = casesOf(divisions, where);
+  await refuseEmptyRests(divisions, (sql) => checkWhere(model, sql, job));
+  for (const { sql } of cases) await checkWhere(model, sql, job);
+  const isConditioned = where !== undefined || customs.length + cases.length > 0;
+  if (guidance !== undefined && !isConditioned)
+    job.warn(noEffect("--guidance", "on a table without --where or --share"));
+  const count = known?.count ?? settings.rows ?? Math.max(1, Math.round(realRows * scale));
+
+  async function plan(): Promise<{ request: Request; conditions: ConditionSummary[] }> {
+    const key = [job.seed, "sample"];
+    if (!isConditioned) return { request: { count, key, ...known }, conditions: [] };
+    if (cases.length === 0) {
+      const isBesideGiven = known !== undefined;
+      const { request, summary } = await planWhere(model, where, { count, key, guidance, customs, isBesideGiven }, job);
+      const both = known && { ...known, reveal: revealAll([request.reveal, known.reveal]) };
+      return { request: { count, key, ...request, ...both }, conditions: [summary] };
+    }
+    const plans: WherePlan[] = [];
+    for (const [i, { sql, share }] of cases.entries())
+      plans.push(await planWhere(model, sql, { count: share * count, key: [...key, i], guidance, customs }, job));
+    return {
+      request: { count, key, ...byCase(plans.map(({ request }) => request)), caseOf: dealCases(divisions, count, key) },
+      conditions: plans.map(({ summary }) => summary),
+    };
+  }
+
+  return {
+    given,
+    measure: () => ({ rows: count, mostParts: Math.max(1, count) }),
+    async start(shard) {
+      const { request, conditions } = await plan();
+      async function* blocks(): AsyncGenerator<TableBatches> {
+        for await (const batch of generate(model, { ...request, shard }, job)) yield new Map([[name, batch]]);
+      }
+      return { blocks: blocks(), isCopied: () => false, conditions, rules: model.spec.rules?.map(({ sql }) => sql) };
+    },
+  };
+}

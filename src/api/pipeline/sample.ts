@@ -1,0 +1,82 @@
+/**
+ * The fourth stage: a model gives blocks of finished rows. They are verified where they are drawn, in synthesizer/ and
+ * relational/, so nothing from here on may change a cell.
+ */
+import { sum } from "../../base/arrays.js";
+import { parseShard, WHOLE } from "../../base/shard.js";
+import type { ModelContents } from "../../io/model-file.js";
+import { TableModel } from "../../synthesizer/table-model.js";
+import type { ConditionSummary } from "../../synthesizer/where.js";
+import type { Settings } from "../options/parse.js";
+import { marked } from "./mark.js";
+import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
+import { tableSampler } from "./sample-table.js";
+import type { BlockSampler } from "./sampler.js";
+import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
+import type { TableBatches } from "./write.js";
+
+/** What sampling adds to a summary. */
+export interface Sampled extends Pick<ModelReport, "tables" | "facts"> {
+  /** Rows in the output. */
+  rows: number;
+  /** How `where` was met, or each combination of shares. */
+  conditions?: ConditionSummary[];
+  /** The rules of the model and of the call. */
+  rules?: string[];
+}
+
+/** Refuses, before any training, settings that the model will not be able to meet. */
+export function checkSampling(untrained: Untrained, settings: Settings<"sample">, job: SeededRun): Promise<unknown> {
+  if (untrained instanceof TableModel) return tableSampler(untrained, settings, job);
+  return checkDatabaseSampling(untrained, settings, job);
+}
+
+/** `realRows` is the default size of a single table's output, if that is not the size that the model was fitted on. */
+export function samplerOf(
+  { tables, database }: ModelContents,
+  settings: Settings<"sample">,
+  job: SeededRun,
+  realRows?: number,
+): Promise<BlockSampler> {
+  return database ? databaseSampler(database, settings, job) : tableSampler(tables[0], settings, job, realRows);
+}
+
+/** The part of a summary that lists a database's tables, each with the rows that it has in the output. */
+export function reportTables(
+  model: TrainedModel,
+  { given }: BlockSampler,
+  rowsOf: (table: string) => number | undefined,
+): Pick<Sampled, "tables" | "facts"> {
+  const { tables, facts } = reportModel(model);
+  const isGiven = (name: string): boolean => given instanceof Map && given.has(name);
+  if (!tables) return {};
+  return {
+    tables: tables.map((table) => ({
+      ...table,
+      rows: rowsOf(table.name),
+      kept: isGiven(table.name) ? "given" : table.kept,
+    })),
+    facts,
+  };
+}
+
+export async function* sampleBlocks(
+  model: TrainedModel,
+  settings: Settings<"sample">,
+  job: SeededRun,
+  realRows?: number,
+): AsyncGenerator<TableBatches, Sampled> {
+  const sampler = await samplerOf(model, settings, job, realRows);
+  const { blocks, isCopied, conditions, rules } = await sampler.start(parseShard(settings.shard) ?? WHOLE);
+  const rows = new Map<string, number>();
+  for await (const block of blocks) {
+    for (const [name, { rowCount }] of block) rows.set(name, (rows.get(name) ?? 0) + rowCount);
+    yield new Map([...block].map(([name, batch]) => [name, marked(batch, settings.mark, !isCopied(name))]));
+  }
+  return {
+    rows: sum([...rows.values()]),
+    ...reportTables(model, sampler, (name) => rows.get(name)),
+    ...(conditions.length > 0 && { conditions }),
+    ...(rules && { rules }),
+  };
+}

@@ -1,0 +1,75 @@
+/** The last stage: every command's rows go through one writer, and appear whole or not at all. No cell changes here. */
+import type { Run } from "../../base/run.js";
+import { FOLDER } from "../../io/files/folder.js";
+import { openPendingFile } from "../../io/files.js";
+import type { DatabaseSink, Outline } from "../../io/store.js";
+import { findStore, openTableOutput } from "../../io/stores.js";
+import type { Table } from "../../table/table.js";
+
+/** A batch of rows for each of some tables, by name and parents first. A single table's blocks have one entry. */
+export type TableBatches = ReadonlyMap<string, Table>;
+
+interface TableLayout extends Pick<Outline, "inputs" | "replace" | "isCopy"> {
+  /** What the table's file is called if the output is a folder. */
+  fileName(): Promise<string>;
+}
+
+/** What is to be written: a single table, or the tables of a database. */
+export type OutputLayout = TableLayout | Outline;
+
+type Writer = DatabaseSink & { isClosed?(): boolean };
+
+async function openWriter(output: string, layout: OutputLayout, run: Run): Promise<Writer> {
+  if (!("fileName" in layout)) return ((await findStore(output)) ?? FOLDER).openSink(output, layout, run);
+  const { fileName, ...outline } = layout;
+  const sink = await openTableOutput(output, fileName, outline, run);
+  return {
+    write: (_, batch) => sink.write(batch),
+    commit: () => sink.commit(),
+    abort: () => sink.abort(),
+    isClosed: () => sink.closed,
+  };
+}
+
+/**
+ * Writes blocks as they come. The output is opened before the first block is asked for, and so before any training.
+ * Without an output the blocks are only consumed. It stops early when the reader of a pipe has left.
+ */
+export async function writeBlocks(
+  output: string | undefined,
+  layout: OutputLayout,
+  run: Run,
+  blocks: AsyncIterable<TableBatches> | Iterable<TableBatches>,
+): Promise<void> {
+  const writer = output === undefined ? undefined : await openWriter(output, layout, run);
+  try {
+    for await (const block of blocks) {
+      for (const [name, batch] of block) await writer?.write(name, batch);
+      if (writer?.isClosed?.()) break;
+    }
+    await run.pause();
+    await writer?.commit();
+  } catch (error) {
+    await writer?.abort();
+    throw error;
+  }
+}
+
+/** Produces a result other than rows and, given a path, writes its encoding there. The output is opened first. */
+export async function writeResult<Result>(
+  path: string | undefined,
+  inputs: readonly string[],
+  produce: () => Promise<Result>,
+  encode: (result: Result) => Uint8Array | string,
+): Promise<Result> {
+  const file = path === undefined ? undefined : await openPendingFile(path, inputs);
+  try {
+    const result = await produce();
+    await file?.write(encode(result));
+    await file?.commit();
+    return result;
+  } catch (error) {
+    await file?.abort();
+    throw error;
+  }
+}
