@@ -30,6 +30,8 @@ export interface Contents {
 export interface Outline {
   /** The tables, each of which is written at least once, if only without rows. */
   readonly names: readonly string[];
+  /** The column names of the tables for which they are known, so that a SQL target can refuse them at once. */
+  readonly columnNames?: ReadonlyMap<string, readonly string[]>;
   readonly declarations: ReadonlyMap<string, Declaration>;
   readonly definition: Definition;
   /** The paths and URLs that must not be overwritten. */

@@ -24,7 +24,7 @@ export async function findStore(location: string): Promise<Store | undefined> {
 export async function openTableOutput(
   path: string,
   fileName: () => Promise<string>,
-  outline: Pick<Outline, "inputs" | "replace" | "isCopy">,
+  { columnNames, ...outline }: Pick<Outline, "inputs" | "replace" | "isCopy"> & { columnNames?: readonly string[] },
   run: Run,
 ): Promise<Sink> {
   const isFolderName = path !== "-" && path !== "" && extname(path) === "";
@@ -34,7 +34,13 @@ export async function openTableOutput(
   if (!store) return openSink(path, outline.inputs, run);
   const file = await fileName();
   const table = parseName(file).stem;
-  const definition = { files: [{ table, file }] };
-  const sink = await store.openSink(path, { ...outline, names: [table], declarations: new Map(), definition }, run);
+  const whole: Outline = {
+    ...outline,
+    names: [table],
+    columnNames: columnNames && new Map([[table, columnNames]]),
+    declarations: new Map(),
+    definition: { files: [{ table, file }] },
+  };
+  const sink = await store.openSink(path, whole, run);
   return { finish: async () => undefined, ...sink, closed: false, write: (batch) => sink.write(table, batch) };
 }

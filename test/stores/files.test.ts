@@ -8,6 +8,7 @@ import { writeBlocks } from "../../src/api/pipeline/write.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
 import { definitionShape } from "../../src/io/definition.js";
+import { openTableOutput } from "../../src/io/stores.js";
 import { takeRows } from "../../src/table/table.js";
 import { workbook } from "../io/workbook.js";
 import { failure, grid, scratchFile } from "../support.js";
@@ -238,6 +239,24 @@ describe("tables from files", () => {
       ["1", "DATE"],
       ["many", "DATE"],
     ]);
+  });
+
+  test.each(["out.sqlite", "out.duckdb"])(
+    "column names that %s cannot tell apart are refused at once",
+    async (name) => {
+      const refusal = failure("cannot_write", /columns "a", "a", "A" of table "t" have the same name.*rename/);
+      const open = (...columnNames: string[]) =>
+        openTableOutput(scratch(name), async () => "t.csv", { inputs: [], columnNames }, new Run());
+      await expect(open("a", "b", "a", "A")).rejects.toMatchObject(refusal);
+      await expect(copy(scratchFile("a,a,A\n1,2,3\n", "t.csv"), scratch(name))).rejects.toMatchObject(refusal);
+      expect(await copy([{ é: 1, É: 2 }], scratch(name))).toEqual([]);
+    },
+  );
+
+  test("a new DuckDB file has the storage version of DuckDB 1.5", async () => {
+    const path = scratch("out.duckdb");
+    await copy(owners, path);
+    expect(readFileSync(path).readUInt32LE(12)).toBe(68);
   });
 
   test("a file that is no database is not overwritten", async () => {

@@ -63,6 +63,8 @@ export interface Engine {
   readonly name: EngineName;
   /** Without schemas, a table's schema becomes part of its name. */
   readonly hasSchemas: boolean;
+  /** Whether quoted names that differ only in the case of ASCII letters are the same name. */
+  readonly ignoresCase?: boolean;
   /** What follows the expression of a generated column. */
   readonly generatedSuffix: string;
   /** Whether foreign keys are added after the rows, which is faster and lets tables refer to each other. */

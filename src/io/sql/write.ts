@@ -74,9 +74,21 @@ class Transaction {
     return this.#outline.names.flatMap((name) => findNamed(present.tables, name) ?? []);
   }
 
-  checkColumns(table: SqlTable, names: readonly string[]): void {
-    const unknown = names.find((name) => !findNamed(table.columns, name));
-    if (unknown === undefined) return;
+  /** Refuses column names that the engine cannot tell apart, or that `table`, if it exists, does not have. */
+  checkColumns(name: string, names: readonly string[], table: SqlTable | undefined): void {
+    const keys = this.#engine.ignoresCase
+      ? names.map((each) => each.replace(/[A-Z]+/g, (s) => s.toLowerCase()))
+      : names;
+    const repeated = keys.find((key, i) => keys.indexOf(key) < i);
+    if (repeated !== undefined) {
+      const alike = quoteAll(names.filter((_, i) => keys[i] === repeated));
+      throw cannotWrite(
+        this.#description,
+        `the columns ${alike} of table ${quote(name)} have the same name in ${this.#engine.name}; rename them, or write CSV`,
+      );
+    }
+    const unknown = table && names.find((each) => !findNamed(table.columns, each));
+    if (!table || unknown === undefined) return;
     const known = table.columns.map(({ name }) => name);
     throw cannotWrite(
       this.#description,
@@ -127,7 +139,6 @@ class Transaction {
 
   /** Generated columns are left out, since the target computes them. `described` is the catalogue of the source. */
   #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): TableLoad {
-    this.checkColumns(table, spool.head.columnNames);
     const source = findNamed(described.tables, nameOf(table));
     const blankOf = (name: string): TypedValue | null => {
       const column = this.#outline.isCopy ? undefined : findNamed(source?.columns ?? [], name);
@@ -165,6 +176,7 @@ class Transaction {
     const present = await target.catalogue();
     const existing = this.existing(present);
     await target.lock?.(existing);
+    for (const [name, { head }] of spools) this.checkColumns(name, head.columnNames, findNamed(existing, name));
     const filled = await this.checkReplaceable(existing, present);
     const resumeTriggers = await target.suspendTriggers?.(existing);
     if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
@@ -243,13 +255,10 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     if (!whole.names.every(isMigrationHistory)) outline.names = whole.names.filter((name) => !isMigrationHistory(name));
     const existing = transaction.existing(catalogue);
     await transaction.checkReplaceable(existing, catalogue);
-    for (const table of outline.definition.catalogue?.tables ?? []) {
-      const own = outline.names.includes(nameOf(table)) ? findNamed(existing, nameOf(table)) : undefined;
-      if (own)
-        transaction.checkColumns(
-          own,
-          table.columns.map(({ name }) => name),
-        );
+    for (const name of outline.names) {
+      const source = outline.definition.catalogue?.tables.find((table) => nameOf(table) === name);
+      const names = outline.columnNames?.get(name) ?? source?.columns.map((column) => column.name) ?? [];
+      transaction.checkColumns(name, names, findNamed(existing, name));
     }
     for (const table of existing) await transaction.target.checkWritable?.(table);
     if (existing.length < outline.names.length) await transaction.target.checkWritable?.();

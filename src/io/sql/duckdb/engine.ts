@@ -22,10 +22,16 @@ import { sqlErrorReason } from "../errors.js";
 import { isBytes, isInteger, kindOf, parseSqlType, type SqlType } from "../types.js";
 import { readDuckDbCatalogue } from "./catalogue.js";
 
-async function openFile(path: string, mode: string, run: Run): ReturnType<typeof openInUtc> {
+const MODE_SETTINGS = {
   // Without a limit, DuckDB caches every block that it has read.
-  const memory = mode === "READ_ONLY" && { memory_limit: "1GB" };
-  const opened = await openInUtc(run.threads, { access_mode: mode, ...memory, enable_external_access: "false" }, path);
+  READ_ONLY: { memory_limit: "1GB" },
+  // A new file then opens in DuckDB 1.5. A file that exists keeps its version.
+  READ_WRITE: { storage_compatibility_version: "v1.5.0" },
+};
+
+async function openFile(path: string, mode: keyof typeof MODE_SETTINGS, run: Run): ReturnType<typeof openInUtc> {
+  const settings = { access_mode: mode, ...MODE_SETTINGS[mode], enable_external_access: "false" };
+  const opened = await openInUtc(run.threads, settings, path);
   await opened.connection.run("SET lock_configuration = true");
   return opened;
 }
@@ -179,6 +185,7 @@ export function duckDbTypeName(type: SqlType): string | undefined {
 export const DUCKDB: Engine = {
   name: "DuckDB",
   hasSchemas: true,
+  ignoresCase: true,
   generatedSuffix: "",
   typeName: duckDbTypeName,
   async autoIncrement(column, { schema, name }, target) {

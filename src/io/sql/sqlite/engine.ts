@@ -216,6 +216,7 @@ const NAMES: Partial<Record<SqlType["base"], string>> = {
 export const SQLITE: Engine = {
   name: "SQLite",
   hasSchemas: false,
+  ignoresCase: true,
   generatedSuffix: " STORED",
   keepsCreateText: true,
   // A primary key of one integer column is numbered anyway.
