@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { type Progress, read, synthesize } from "../../src/index.js";
 import { openDuckDb } from "../../src/table/duckdb.js";
+import { runScript } from "../io/support.js";
 import { failure } from "../support.js";
 import { copy, inDuckDb, QUICK, scratch } from "./support.js";
 
@@ -136,6 +137,19 @@ describe.skipIf(!hasShell && process.env.CI !== "true")("a SQLite file", () => {
     expect(shell(path, "SELECT min(n) FROM theirs")).toBe("1");
     await copy(OURS, path);
     expect(shell(path, COUNTS)).toBe("2|20000");
+  });
+
+  test.each(["DELETE", "WAL"])("in %s mode is restored if our process exits in the transaction", async (mode) => {
+    const path = create(mode);
+    // The first table outgrows SQLite's cache, so that the file or its log has changed by then.
+    const script = `
+      import { write } from ${JSON.stringify(new URL("../../dist/index.js", import.meta.url).href)};
+      const first = Array.from({ length: 3000 }, () => ({ text: "x".repeat(4000) }));
+      const onProgress = ({ phase, done }) => phase === "writing" && done === 1 && process.exit(130);
+      await write({ first, second: [{ n: 1 }] }, "app.db", { onProgress });`;
+    expect((await runScript(dirname(path), script)).status).toBe(130);
+    expect(readdirSync(dirname(path))).toEqual(["app.db"]);
+    expect(shell(path, "SELECT name FROM sqlite_schema; PRAGMA integrity_check")).toBe("theirs\nok");
   });
 
   test("that is empty is filled", async () => {
