@@ -19,7 +19,7 @@ export interface ContainerFormat<Header> {
 }
 
 /** Builds the errors for a file of another kind, of a later version, or with damage. */
-export interface ContainerErrors {
+interface ContainerErrors {
   foreign(): Error;
   newer(cause: string): Error;
   damaged(cause: string): Error;

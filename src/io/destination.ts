@@ -5,7 +5,7 @@ import { quotePath } from "../base/text.js";
 import { cannotWrite, systemCode } from "./faults.js";
 
 /** What an output path resolves to. A "file" is replaced, and a "device" (or pipe) is written to directly. */
-export type Destination =
+type Destination =
   | { kind: "standard output" }
   | { kind: "device"; path: string }
   | { kind: "file"; path: string; mode: number | undefined };

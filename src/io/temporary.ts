@@ -20,7 +20,7 @@ function removeAll(): void {
 }
 
 /** A hidden file that lasts until it is removed or renamed, or the process exits. */
-export interface TemporaryFile {
+interface TemporaryFile {
   readonly path: string;
   readonly handle: FileHandle;
   /** Closes the file and removes it if it is still there. Never fails, since it runs while other errors are handled. */

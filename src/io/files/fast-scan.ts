@@ -24,7 +24,7 @@ const MOST_CACHED = 2 ** 16;
 const FEW_VALUES = 250;
 
 /** A file's FROM clause, its columns, and its first rows. */
-export interface Scanned {
+interface Scanned {
   readonly from: string;
   readonly fields: readonly ScannedField[];
   readonly head: Table;

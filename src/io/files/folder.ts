@@ -19,7 +19,7 @@ export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
 }
 
-export interface FolderContents {
+interface FolderContents {
   /** Each table's file name, by the table's name. */
   readonly files: ReadonlyMap<string, string>;
   readonly hasSchema: boolean;

@@ -28,7 +28,7 @@ const BASES = {
   other: ["text", /^/],
 } as const satisfies Record<string, readonly [Kind, RegExp]>;
 
-export type Base = keyof typeof BASES;
+type Base = keyof typeof BASES;
 
 export interface SqlType {
   readonly base: Base;

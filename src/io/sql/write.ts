@@ -37,6 +37,10 @@ class Transaction {
     this.#run = run;
   }
 
+  #refuse(reason: string): never {
+    throw cannotWrite(this.#description, reason);
+  }
+
   async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
     const filled: SqlTable[] = [];
     for (const table of tables) {
@@ -52,10 +56,7 @@ class Transaction {
     const names = filled.map(nameOf);
     if (filled.length > 0 && !this.#outline.replace) {
       const which = filled.length === 1 ? `table ${quoteAll(names)} holds` : `the tables ${quoteAll(names)} hold`;
-      throw cannotWrite(
-        this.#description,
-        `${which} rows already; add --replace to replace them, or choose another target`,
-      );
+      this.#refuse(`${which} rows already; add --replace to replace them, or choose another target`);
     }
     const dependants = await this.#withRows(
       present.tables.filter(
@@ -63,8 +64,7 @@ class Transaction {
       ),
     );
     if (dependants.length === 0) return filled;
-    throw cannotWrite(
-      this.#description,
+    this.#refuse(
       `rows of ${quoteAll(dependants.map(nameOf))} refer to a table that would be replaced; write those tables too, or empty them`,
     );
   }
@@ -82,16 +82,14 @@ class Transaction {
     const repeated = keys.find((key, i) => keys.indexOf(key) < i);
     if (repeated !== undefined) {
       const alike = quoteAll(names.filter((_, i) => keys[i] === repeated));
-      throw cannotWrite(
-        this.#description,
+      this.#refuse(
         `the columns ${alike} of table ${quote(name)} have the same name in ${this.#engine.name}; rename them, or write CSV`,
       );
     }
     const unknown = table && names.find((each) => !findNamed(table.columns, each));
     if (!table || unknown === undefined) return;
     const known = table.columns.map(({ name }) => name);
-    throw cannotWrite(
-      this.#description,
+    this.#refuse(
       `its table ${quote(nameOf(table))} has no column ${quote(unknown)} (${nearestNames(unknown, known)}); ` +
         "add the column, or drop the table to have it created",
     );
@@ -191,10 +189,7 @@ class Transaction {
     for (const [name, spool] of spools) {
       const table = findNamed(catalogue.tables, name);
       if (!table || loads.has(table)) {
-        throw cannotWrite(
-          this.#description,
-          `${this.#engine.name} cannot give a table the name ${quote(name)}; rename the table`,
-        );
+        this.#refuse(`${this.#engine.name} cannot give a table the name ${quote(name)}; rename the table`);
       }
       loads.set(table, this.#loadOf(table, spool, catalogue, described));
     }

@@ -6,7 +6,7 @@ import { momentValue, type TypedValue } from "../typed-value.js";
 export const MOST_SHEET_ROWS = 1_048_576;
 
 export type CellFormat = NonNullable<Origin["numberFormat"]>;
-export type TemporalKind = "date" | "datetime" | "time";
+type TemporalKind = "date" | "datetime" | "time";
 
 const MILLISECONDS_PER_DAY = 86_400_000;
 /** The serial number of 1970-01-01. Excel counts a 29 February 1900, so it holds from March of that year. */

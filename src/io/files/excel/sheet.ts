@@ -5,7 +5,7 @@ import type { Archive } from "./archive.js";
 import { type CellFormat, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, temporalKindOf } from "./cells.js";
 import { TextCollector, type Workbook } from "./workbook.js";
 
-export interface SheetCell extends TypedValue {
+interface SheetCell extends TypedValue {
   readonly column: number;
   readonly format: CellFormat | undefined;
 }

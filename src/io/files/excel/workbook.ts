@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Archive, Visitor } from "./archive.js";
 import { type CellFormat, unescapeString } from "./cells.js";
 
-export interface SheetEntry {
+interface SheetEntry {
   readonly name: string;
   readonly path: string;
   readonly hidden: boolean;

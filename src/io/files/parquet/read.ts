@@ -9,7 +9,7 @@ import { buildCells, type Cell, type Column } from "../../../table/column.js";
 import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../../table/dialect.js";
 import { kindOfSqlType, type Origin } from "../../../table/origin.js";
 import { Table } from "../../../table/table.js";
-import { isAddressable, openInUtc, selectRows, sqlPath } from "../../duckdb.js";
+import { isAddressable, openInUtc, selectRows, sqlPath, streamTexts } from "../../duckdb.js";
 import { invalidData, systemCode } from "../../faults.js";
 import {
   CELLS_PER_BATCH,
@@ -170,8 +170,7 @@ async function readDialect(connection: DuckDBConnection, file: string, columns: 
 interface Plan {
   readonly from: string;
   readonly fields: readonly ScannedField[];
-  /** A row comes as one JSON list: that is faster than cell by cell, and the binding would strip a leading U+FEFF. */
-  readonly rowsSql: string;
+  readonly texts: readonly string[];
   batchOf(rows: readonly Fields[]): Table;
 }
 
@@ -203,7 +202,7 @@ async function planReading(opened: Opened, metadata: readonly ColumnMetadata[], 
       text,
       cellOf: (cell) => (cell === null ? null : readers[position](cell)),
     })),
-    rowsSql: `SELECT to_json([${fields.map(({ text }) => text)}])::VARCHAR FROM ${from}`,
+    texts: fields.map(({ text }) => text),
     batchOf,
   };
 }
@@ -213,27 +212,19 @@ async function* readBatches(opened: Opened, reading: ReadContext): AsyncGenerato
   const { description, run } = reading;
   const metadata = await readColumnMetadata(connection, file, description);
   const rowCount = await checkMetadata(opened, metadata.length, reading);
-  const { fields, rowsSql, batchOf } = await planReading(opened, metadata, reading);
-  const cellCount = rowCount * fields.length;
-  const result = await connection.stream(rowsSql);
-  try {
-    const rows: Fields[] = [];
-    let [cells, characters] = [0, 0];
-    for await (const chunk of result) {
-      if (rows.length * fields.length >= CELLS_PER_BATCH) yield batchOf(rows.splice(0));
-      for (const row of chunk.getColumnValues(0)) {
-        characters += String(row).length;
-        cells += fields.length;
-        rows.push(JSON.parse(String(row)));
-      }
-      if (characters > limit + CHARACTERS_PER_CELL * cellCount) throw expandsTooFar(description, limit);
-      await run.pause();
-    }
-    if (cells !== cellCount) throw new Error("it holds other rows than its footer lists");
-    yield batchOf(rows);
-  } finally {
-    result.closeSync();
+  const { from, texts, batchOf } = await planReading(opened, metadata, reading);
+  const rows: Fields[] = [];
+  let [rowsRead, characters] = [0, 0];
+  for await (const chunk of streamTexts(connection, texts, from)) {
+    if (rows.length * texts.length >= CELLS_PER_BATCH) yield batchOf(rows.splice(0));
+    rows.push(...chunk);
+    rowsRead += chunk.length;
+    for (const row of chunk) for (const cell of row) characters += cell?.length ?? 0;
+    if (characters > limit + CHARACTERS_PER_CELL * rowCount * texts.length) throw expandsTooFar(description, limit);
+    await run.pause();
   }
+  if (rowsRead !== rowCount) throw new Error("it holds other rows than its footer lists");
+  yield batchOf(rows);
 }
 
 /** Yields what `work` does, and explains DuckDB's errors. */
@@ -278,9 +269,10 @@ export async function scanParquet(
     const metadata = await readColumnMetadata(opened.connection, opened.file, reading.description);
     const expectedRows = await checkMetadata(opened, metadata.length, reading);
     if (expectedRows <= mostRows(metadata.length)) return;
-    const { from, fields, rowsSql, batchOf } = await planReading(opened, metadata, reading);
-    const rows = await selectRows(opened.connection, `${rowsSql} LIMIT ${HEAD_ROWS}`);
-    const head = batchOf(rows.map(([row]) => JSON.parse(String(row))));
+    const { from, fields, texts, batchOf } = await planReading(opened, metadata, reading);
+    const rows: Fields[] = [];
+    for await (const chunk of streamTexts(opened.connection, texts, `${from} LIMIT ${HEAD_ROWS}`)) rows.push(...chunk);
+    const head = batchOf(rows);
     yield { head, expectedRows, stretches: (measures) => scanRows({ from, fields, head }, measures) };
   }
   for await (const scan of withFile(reading, plan)) return scan;

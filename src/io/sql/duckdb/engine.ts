@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../../base/run.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { openInUtc, selectRows } from "../../duckdb.js";
+import { openInUtc, selectRows, streamTexts } from "../../duckdb.js";
 import { DUCKDB_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
@@ -47,15 +47,7 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
         const conversion = isBytes(types[i]) ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
         return `${conversion}(${sqlName(name)})::VARCHAR`;
       });
-      const result = await connection.stream(`SELECT to_json([${texts}])::VARCHAR FROM ${sqlObjectName(table)}`);
-      try {
-        for await (const chunk of result) {
-          const rows = chunk.getColumnValues(0).map((row) => JSON.parse(String(row)));
-          yield decodeBytes(rows, types);
-        }
-      } finally {
-        result.closeSync();
-      }
+      for await (const rows of streamTexts(connection, texts, sqlObjectName(table))) yield decodeBytes(rows, types);
     },
     close: async () => close(),
   };
