@@ -1,6 +1,6 @@
 import { encodeModel } from "../io/model-file.js";
 import type { Table } from "../table/table.js";
-import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
+import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
 import { Model } from "./model.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
@@ -42,7 +42,6 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
   const reader = await openData(data, settingsFor("read", options), job, { sampling });
   refuseForKind("fit", options, reader.kind);
   const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];
-  const inputs = [...(await sourcesOf(data)), ...pathsAmong(options.schema)];
 
   let trained: TrainedModel;
   if (options.queue === undefined) {
@@ -52,7 +51,7 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
       resumption.attach({ data: shapingData(profiled), options: shapingOptions(options, given) });
       return trainModel(profiled, training, job);
     };
-    trained = await resumption.write(inputs, trainHere, encodeModel);
+    trained = await resumption.write(reader.inputs, trainHere, encodeModel);
   } else {
     const { submitFit } = await import("./queue/submit-fit.js");
     trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);

@@ -148,6 +148,7 @@ async function describe(subject: Subject, options: ParsedOptions, run: Run): Pro
   } else {
     findings = await inspectData(await (await openData(subject, reading, run)).read(), options.minCount, run);
   }
+  await run.pause();
   const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;
   return { command: "inspect", kind, ...findings, schema, warningDetails: run.warningDetails };
 }

@@ -1,5 +1,4 @@
-import type { CompleteOptions, CompleteSummary } from "../api/complete.js";
-import { runComplete } from "../api/complete.js";
+import { type CompleteOptions, type CompleteSummary, runComplete } from "../api/complete.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, withoutPassword } from "../base/text.js";
 import type { Finding } from "../relational/findings.js";

@@ -1,5 +1,4 @@
-import type { EvaluateOptions } from "../api/evaluate.js";
-import { evaluate } from "../api/evaluate.js";
+import { type EvaluateOptions, evaluate } from "../api/evaluate.js";
 import { RelddpmError } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";

@@ -1,5 +1,4 @@
-import type { FitOptions, FitSummary } from "../api/fit.js";
-import { fit } from "../api/fit.js";
+import { type FitOptions, type FitSummary, fit } from "../api/fit.js";
 import { counted } from "../base/text.js";
 import { describeDatabase } from "./database.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";

@@ -1,5 +1,4 @@
-import type { ImputeOptions, ImputeSummary } from "../api/impute.js";
-import { runImpute } from "../api/impute.js";
+import { type ImputeOptions, type ImputeSummary, runImpute } from "../api/impute.js";
 import { sum } from "../base/arrays.js";
 import { counted, quote } from "../base/text.js";
 import { alignColumns } from "./columns.js";

@@ -1,5 +1,4 @@
-import type { InspectOptions } from "../api/inspect.js";
-import { inspect } from "../api/inspect.js";
+import { type InspectOptions, inspect } from "../api/inspect.js";
 import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import { alignColumns } from "./columns.js";

@@ -1,6 +1,5 @@
 import type { Comparison } from "../api/compare.js";
-import type { OversampleOptions, OversampleSummary } from "../api/oversample.js";
-import { runOversample } from "../api/oversample.js";
+import { type OversampleOptions, type OversampleSummary, runOversample } from "../api/oversample.js";
 import { counted } from "../base/text.js";
 import { alignColumns } from "./columns.js";
 import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";

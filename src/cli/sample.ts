@@ -1,5 +1,4 @@
-import type { SampleOptions, SampleSummary } from "../api/sample.js";
-import { runSample } from "../api/sample.js";
+import { runSample, type SampleOptions, type SampleSummary } from "../api/sample.js";
 import { counted } from "../base/text.js";
 import { describeControl } from "./control.js";
 import { describeDatabase } from "./database.js";

@@ -1,5 +1,4 @@
-import type { SynthesizeOptions, SynthesizeSummary } from "../api/synthesize.js";
-import { runSynthesize } from "../api/synthesize.js";
+import { runSynthesize, type SynthesizeOptions, type SynthesizeSummary } from "../api/synthesize.js";
 import { counted } from "../base/text.js";
 import { describeControl } from "./control.js";
 import { describeDatabase } from "./database.js";

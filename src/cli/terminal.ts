@@ -73,13 +73,13 @@ export async function runJob<Flags extends ReportFlags, Summary extends JobSumma
 function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
   if (type === "ignore") return "is ignored, and left empty";
   if (type === "id") return "gets new identifiers";
-  const values = fake ? `fake ${FAKES[fake]}` : "made-up text";
+  const values = fake ? `fake ${FAKES[fake]}` : "fake text";
   return minCount === undefined
     ? `gets ${values}`
     : `gets ${values} for values in fewer than ${counted(minCount, "row")}, and for personal ones`;
 }
 
-/** A line for each column that is made up or ignored. */
+/** A line for each column that gets fake values or is ignored. */
 export function describeUnmodelled(training: TrainingSummary | undefined, table?: string): string[] {
   const owner = table === undefined ? "" : ` of table ${quote(table)}`;
   return (training?.unmodelled ?? []).map((column) => `Column ${quote(column.name)}${owner} ${treatmentOf(column)}.`);
@@ -87,10 +87,10 @@ export function describeUnmodelled(training: TrainingSummary | undefined, table?
 
 export function describeTraining(training: TrainingSummary | undefined): string[] {
   const found = (training?.rules ?? []).filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
-  const checked = training?.excerptRows ? "the rows of the excerpt" : "all real rows";
+  const checked = training?.excerptRows ? "the sampled rows" : "all real rows";
   const rules = [
     ...(training?.excerptRows
-      ? [`The table is large, so training and rules saw an excerpt of ${counted(training.excerptRows, "row")}.`]
+      ? [`The table is large, so training and rules saw a sample of ${counted(training.excerptRows, "row")}.`]
       : []),
     ...(found.length > 0
       ? [`These rules hold in ${checked}, and are kept (--no-find-rules drops them):`, ...found]
@@ -98,8 +98,8 @@ export function describeTraining(training: TrainingSummary | undefined): string[
   ];
   if (!training || training.steps === 0) return rules;
   const { sieveKeeps } = training;
-  const sieve = sieveKeeps
-    ? [`A sieve keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`]
+  const rejection = sieveKeeps
+    ? [`A discriminator keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`]
     : [];
   const repeat = `--steps ${training.steps} repeats the run`;
   const reasons = {
@@ -107,5 +107,5 @@ export function describeTraining(training: TrainingSummary | undefined): string[
     validation: `, and stopped before memorising (${repeat})`,
     time: `, as --max-time allowed (${repeat})`,
   };
-  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`, ...sieve];
+  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`, ...rejection];
 }

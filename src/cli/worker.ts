@@ -1,5 +1,4 @@
-import type { WorkerOptions } from "../api/queue/worker.js";
-import { worker } from "../api/queue/worker.js";
+import { type WorkerOptions, worker } from "../api/queue/worker.js";
 import { inTerminal, type ReportFlags } from "./terminal.js";
 
 export async function workerCommand(flags: WorkerOptions & ReportFlags): Promise<void> {

@@ -16,8 +16,8 @@ import { Controller, FittedModel } from "../handles.js";
 import {
   BOOLEAN,
   callback,
-  choiceOf,
   duration,
+  enumOf,
   kind,
   NAMES,
   pathOr,
@@ -42,8 +42,6 @@ export type CommandName = (typeof ALL)[number];
 export interface OptionDefinition extends ValueKind {
   readonly commands: readonly CommandName[];
   readonly help: string;
-  /** What the flag takes, as in "<n>". The flag itself is the option's name in kebab case. */
-  readonly value?: string;
   readonly short?: string;
   /** The help for `--no-NAME`, which sets the option to false. */
   readonly negated?: string;
@@ -108,7 +106,6 @@ export const OPTIONS = {
     ...wholeNumber(0),
     commands: SAMPLE,
     short: "-n",
-    value: "<n>",
     help: "how many rows to generate",
     otherwise: "as many as the input",
     only: { kind: "table", remedy: "set the size of a database with --scale" },
@@ -164,7 +161,6 @@ export const OPTIONS = {
   chunkRows: {
     ...wholeNumber(1),
     commands: SAMPLE,
-    value: "<n>",
     help: "generate a database in self-contained chunks of about this many rows, one in memory at a time",
     otherwise: "once to twice the real rows, from 10,000 to a million",
     only: { kind: "database" },
@@ -174,12 +170,11 @@ export const OPTIONS = {
     commands: ["oversample"],
     help: "measure on held-out rows whether it helps, beside duplication and SMOTE-NC",
   },
-  columns: { ...NAMES, commands: ["impute"], value: "<A,B>", help: "the columns to fill", otherwise: "all" },
+  columns: { ...NAMES, commands: ["impute"], help: "the columns to fill", otherwise: "all" },
   bestGuess: { ...BOOLEAN, commands: ["impute"], help: "give the median or commonest of several draws" },
   draws: {
     ...wholeNumber(1, 1000),
     commands: ["impute"],
-    value: "<n>",
     help: "write this many imputations, one below the other and numbered in an added column",
   },
   expect: {
@@ -228,7 +223,7 @@ export const OPTIONS = {
     value: "<file>",
     help: "corrections to the inferred column types and keys, or SDV's metadata",
   },
-  table: { ...NAMES, commands: READ, value: "<A,B>", help: "the tables of a database to read", otherwise: "all" },
+  table: { ...NAMES, commands: READ, help: "the tables of a database to read", otherwise: "all" },
   sheet: {
     ...TEXT,
     commands: READ,
@@ -260,17 +255,10 @@ export const OPTIONS = {
     help: "the encoding of a text file, as in windows-1252",
     otherwise: "detected",
   },
-  skipRows: {
-    ...wholeNumber(0),
-    commands: READ,
-    value: "<n>",
-    help: "lines above the table",
-    otherwise: "a title is detected",
-  },
+  skipRows: { ...wholeNumber(0), commands: READ, help: "lines above the table", otherwise: "a title is detected" },
   skipFooter: {
     ...wholeNumber(0),
     commands: READ,
-    value: "<n>",
     help: "rows below the table",
     otherwise: "a row of totals is detected",
   },
@@ -284,14 +272,13 @@ export const OPTIONS = {
   minCount: {
     ...wholeNumber(1),
     commands: PROFILE,
-    value: "<n>",
     help: "in text of many different values, replace those in fewer rows than this by fake ones",
     otherwise: "5",
   },
   keep: {
     ...kind(z.union([NAMES.shape, z.literal(false)]), "a list of tables, or false"),
     commands: ["synthesize", "fit", "evaluate"],
-    value: "<A,B>",
+    value: NAMES.value,
     help: "tables of a database to copy as they are, beside its small lookup tables",
     negated: "generate the lookup tables too",
     only: { kind: "database" },
@@ -320,7 +307,6 @@ export const OPTIONS = {
   trainRows: {
     ...wholeNumber(100),
     commands: TRAIN,
-    value: "<n>",
     help: "learn a single table of over twice this many rows from about this many",
     otherwise: "100,000, or fewer if it is wide",
   },
@@ -334,23 +320,20 @@ export const OPTIONS = {
     help: "reuse a fitted model, and train controllers only",
   },
   preset: {
-    ...choiceOf(PRESET_NAMES),
+    ...enumOf(PRESET_NAMES),
     commands: TRAIN,
-    value: "<name>",
     help: "the training budget: fast, default, best, or paper for the paper's own configuration",
     default: "default",
   },
   steps: {
     ...wholeNumber(1),
     commands: TRAIN,
-    value: "<n>",
     help: "train for exactly this many steps, with no early stop",
     otherwise: "a budget that grows with the table",
   },
   maxTime: {
     ...duration('a time such as "90s", "5m" or "1h"'),
     commands: TRAIN,
-    value: "<time>",
     help: "cap the training time, in seconds or as in 90s, 5m or 1h",
   },
   resume: {
@@ -387,21 +370,18 @@ export const OPTIONS = {
   queueTimeout: {
     ...INTERVAL,
     commands: ["fit", "sample"],
-    value: "<time>",
     help: "give up when Redis is out of reach for so long",
     default: "30s",
   },
   parts: {
     ...wholeNumber(1, MOST_PARTS),
     commands: ["sample"],
-    value: "<n>",
     help: "with --queue, how many parts to write",
     otherwise: "by the number of rows, or one for each chunk of a database",
   },
   stallTime: {
     ...INTERVAL,
     commands: ["worker"],
-    value: "<time>",
     help: "a job goes to another worker after this one is silent for so long",
     default: "30s",
   },
@@ -410,21 +390,18 @@ export const OPTIONS = {
   seed: {
     ...wholeNumber(0),
     commands: SEEDED,
-    value: "<n>",
     help: "the same seed, input, options and machine give the same result",
     otherwise: "a fresh one, which is reported",
   },
   device: {
-    ...choiceOf(["auto", ...DEVICES]),
+    ...enumOf(["auto", ...DEVICES]),
     commands: [...SEEDED, "worker"],
-    value: "<name>",
     help: "where the engine runs: cpu, webgpu, cuda, or auto for the CPU unless the GPU is clearly faster",
     default: "auto",
   },
   threads: {
     ...wholeNumber(1, 1024),
     commands: ALL,
-    value: "<n>",
     help: "threads of the engine",
     otherwise: "all cores",
     in: { inspect: { flag: "none" } },

@@ -8,6 +8,8 @@ export interface ValueKind<Shape extends z.ZodType = z.ZodType> {
   readonly expected: string;
   /** How the command line reads it. Default: as one text. */
   readonly flag?: "number" | "repeatable" | "none";
+  /** What the flag takes, as in "<n>". The flag itself is the option's name in kebab case. */
+  readonly value?: string;
 }
 
 export function kind<Shape extends z.ZodType>(shape: Shape, expected: string, flag?: ValueKind["flag"]) {
@@ -21,7 +23,7 @@ const TEXTS = "text, or a list of texts";
 export const BOOLEAN = kind(z.boolean(), "true or false");
 export const TEXT = kind(text, "text that is not empty");
 /** A list of names, or one text with commas between them. It is split later, since a name may hold a comma. */
-export const NAMES = kind(texts, TEXTS);
+export const NAMES = { ...kind(texts, TEXTS), value: "<A,B>" };
 export const REPEATABLE = kind(
   texts.transform((each) => [each].flat()),
   TEXTS,
@@ -30,11 +32,11 @@ export const REPEATABLE = kind(
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
-  return kind(z.int().min(least).max(most), `a whole number ${range}`, "number");
+  return { ...kind(z.int().min(least).max(most), `a whole number ${range}`, "number"), value: "<n>" };
 }
 
-export function choiceOf<const Names extends readonly string[]>(names: Names) {
-  return kind(z.enum(names), `one of ${names.join(", ")}`);
+export function enumOf<const Names extends readonly string[]>(names: Names) {
+  return { ...kind(z.enum(names), `one of ${names.join(", ")}`), value: "<name>" };
 }
 
 /** An object in the library, or a path. What the object holds is checked when it is read. */
@@ -63,8 +65,6 @@ function toSeconds(duration: number | string): number {
 /** Seconds, given as a number or as text with a unit. */
 export function duration(expected: string, most = Number.POSITIVE_INFINITY) {
   const given = z.union([z.number(), z.literal(Number.POSITIVE_INFINITY), z.string()]);
-  return kind(
-    given.transform(toSeconds).refine((seconds) => seconds > 0 && seconds <= most),
-    expected,
-  );
+  const shape = given.transform(toSeconds).refine((seconds) => seconds > 0 && seconds <= most);
+  return { ...kind(shape, expected), value: "<time>" };
 }

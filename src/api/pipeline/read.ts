@@ -3,10 +3,10 @@ import { basename } from "node:path";
 import { RelddpmError } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
-import { FOLDER, fileNameOf, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
+import { FOLDER, fileNameOf, isFolder, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
 import { namesTable, openSource, parseName } from "../../io/files/formats.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
-import { type Contents, chooseTables, type Store, type StoreOptions } from "../../io/store.js";
+import { type Contents, chooseTables, type Store, type StoreOptions, type Take } from "../../io/store.js";
 import { findStore } from "../../io/stores.js";
 import { inferKeys } from "../../relational/infer-keys.js";
 import { takeTrainingSample } from "../../synthesizer/training-sample/take.js";
@@ -42,6 +42,12 @@ async function storeAround(data: unknown, { table }: StoreOptions): Promise<Stor
   return typeof data === "string" && (table !== undefined || namesSqlDatabase(data)) ? findStore(data) : undefined;
 }
 
+function readStore(store: Store, location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents> {
+  if (options.sheet !== undefined && parseName(location).extension === ".xlsx")
+    run.warn(noEffect("--sheet", "on a workbook that is read as a database, whose sheets --table chooses"));
+  return store.read(location, options, run, take);
+}
+
 async function openTable(data: unknown, options: StoreOptions): Promise<Source> {
   if (typeof data === "string") return openSource(data, options);
   if (data instanceof Table) return tableSource(data);
@@ -68,7 +74,7 @@ async function readSingleTable(
     return { tables: new Map([[single.name, single.table]]), definition: {}, inputs: pathsAmong(data), single };
   }
   let taken: Awaited<ReturnType<typeof take>> | undefined;
-  const contents = await store.read(String(data), options, run, async (source) => {
+  const contents = await readStore(store, String(data), options, run, async (source) => {
     taken = await take(source);
     return taken.table;
   });
@@ -115,7 +121,7 @@ async function readRecord(data: unknown, options: StoreOptions, run: Run): Promi
 export async function readDatabase(data: unknown, options: StoreOptions, run: Run): Promise<Contents> {
   const contents =
     typeof data === "string"
-      ? await ((await findStore(data)) ?? FOLDER).read(data, options, run)
+      ? await readStore((await findStore(data)) ?? FOLDER, data, options, run)
       : await readRecord(data, options, run);
   for (const [name, table] of contents.tables) {
     if (table.columns.length > 0) continue;
@@ -210,6 +216,8 @@ async function fileNameFor(data: Data, options: StoreOptions): Promise<string> {
 /** A command's data, which is read when it is first needed. */
 export interface DataReader {
   readonly kind: DataKind;
+  /** The files and servers that it comes from, with its schema. */
+  readonly inputs: readonly string[];
   read(): Promise<Dataset>;
   /** How an output is laid out that mirrors the data. For a single table this reads nothing, so a bad output fails early. */
   layout(otherInputs: readonly string[]): Promise<OutputLayout>;
@@ -230,15 +238,22 @@ export async function openData(
   { kind: wanted, sampling, defaults }: ReaderSettings = {},
 ): Promise<DataReader> {
   const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
+  const isWholeFolder = typeof data === "string" && settings.table === undefined && (await isFolder(data));
+  if (kind === "table" && (isRecord(data) || isWholeFolder)) {
+    const remedy = isRecord(data) ? "pass one of its tables" : "choose one with --table";
+    throw new RelddpmError("invalid_data", `this command takes one table, and the data is a database; ${remedy}`);
+  }
   await warnOfUnusedReading([data], settings, run);
   let dataset: Promise<Dataset> | undefined;
   const read = (): Promise<Dataset> =>
     (dataset ??= readDataset(data, kind, { ...defaults, ...settings }, run, sampling));
+  const own = [...(await sourcesOf(data)), ...pathsAmong(settings.schema)];
   return {
     kind,
+    inputs: own,
     read,
     async layout(otherInputs) {
-      const inputs = [...(await sourcesOf(data)), ...pathsAmong(settings.schema), ...otherInputs];
+      const inputs = [...own, ...otherInputs];
       if (kind === "table") return { inputs, fileName: () => fileNameFor(data as Data, settings) };
       const { tables, declarations, definition } = await read();
       return { inputs, names: [...tables.keys()], declarations, definition };
