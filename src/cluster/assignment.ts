@@ -70,10 +70,7 @@ export class Assignment {
     return request;
   }
 
-  /**
-   * Does the task and publishes its result. `make` writes the file into a temporary folder, and returns notes for the
-   * submitter.
-   */
+  /** Publishes the file that `make` writes into a temporary folder. `make` returns notes for the submitter. */
   async deliver(task: Task, make: (draft: string) => Promise<unknown>): Promise<void> {
     const description = quotePath(join(this.home, task.file));
     const done = join(this.#workspace, doneName(this.number));

@@ -22,11 +22,7 @@ interface ServeSettings {
 }
 
 /** Does a task, and returns its name for the log. It reports its progress, from 0 to 1, to `onShare`. */
-export type Perform = (
-  assignment: Assignment,
-  signal: AbortSignal,
-  onShare: (share: number) => void,
-) => Promise<string>;
+type Perform = (assignment: Assignment, signal: AbortSignal, onShare: (share: number) => void) => Promise<string>;
 
 const CONNECT_MS = 30_000;
 const WATCH_MS = 250;

@@ -28,7 +28,7 @@ export const rankMapsShape = z.array(
       "expected ascending ranks",
     ),
 );
-export type RankMaps = z.infer<typeof rankMapsShape>;
+type RankMaps = z.infer<typeof rankMapsShape>;
 
 /** Returns a function that maps a sampled rank to its calibrated one, by linear interpolation between the knots. */
 export function rankCorrector(map: readonly number[] | undefined): (rank: number) => number {

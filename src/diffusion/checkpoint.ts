@@ -33,7 +33,7 @@ interface Unfinished extends Length {
   readonly earlyStopping?: EarlyStoppingState;
 }
 
-export type TrainingState = Unfinished | (Length & { readonly weights: Arrays });
+type TrainingState = Unfinished | (Length & { readonly weights: Arrays });
 
 /** What must be unchanged for a snapshot to be resumed. */
 interface Setup {

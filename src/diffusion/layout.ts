@@ -4,7 +4,7 @@ import type { Random } from "../base/random.js";
 import type { Part } from "../codec/codec.js";
 
 /** The position of a rank's normal score in the row vector. */
-export interface RankSlot {
+interface RankSlot {
   readonly kind: "rank";
   readonly start: number;
 }

@@ -1,7 +1,4 @@
-/**
- * The match controller: encoders of noisy rows and of conditions, trained contrastively so that true pairs have a high
- * cosine.
- */
+/** The match controller: encoders of noisy rows and of conditions, trained so that true pairs have a high cosine. */
 
 import { z } from "zod";
 import { indices } from "../base/arrays.js";
@@ -37,10 +34,7 @@ export interface MatchSettings {
   /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
   readonly group: number;
   readonly training: TrainingSettings;
-  /**
-   * Whose gradient guides the sampler. Only with the logit (the cosine over the learned temperature) does a weight of 1
-   * follow Bayes' rule.
-   */
+  /** Whose gradient guides the sampler. Only with the logit (cosine / temperature) is a weight of 1 Bayes' rule. */
   readonly climbs: "logit" | "cosine";
 }
 
@@ -51,7 +45,7 @@ export const matchShape = z.strictObject({
   climbs: z.enum(["logit", "cosine"]),
   conditionWidth: z.int().min(1),
 });
-export type MatchSpec = z.infer<typeof matchShape>;
+type MatchSpec = z.infer<typeof matchShape>;
 
 /** The condition vector of each row: the features, such as its parent's, that the row has to match. */
 export interface Conditions {

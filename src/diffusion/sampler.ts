@@ -4,7 +4,7 @@ import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, div, expand, mul, reduceSum, square, sub, total } from "../tensor/ops.js";
-import { type Arrays, compile, countWorkers, type Program } from "../tensor/program.js";
+import { type Arrays, compile, countWorkers, type Program, releaseAll } from "../tensor/program.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
@@ -161,9 +161,7 @@ export class Sampler {
   /** Draws that are under way fail at their next step. */
   async release(): Promise<void> {
     this.#isReleased = true;
-    for (const opening of await Promise.allSettled(this.#programs.values())) {
-      if (opening.status === "fulfilled") await opening.value.release();
-    }
+    await releaseAll(this.#programs.values());
     this.#programs.clear();
   }
 }

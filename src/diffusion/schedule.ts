@@ -47,10 +47,7 @@ export function multistepSchedule(levels: readonly number[], extrapolation = 1):
   });
 }
 
-/**
- * A schedule of `steps` steps over the same range, with the noise times `temperature`. Below 1, samples are more
- * typical.
- */
+/** Fewer steps over the same range, with the noise times `temperature`. Below 1, samples are more typical. */
 export function temperedSchedule(schedule: Schedule, steps: number, temperature: number): Schedule {
   const levels = karrasLevels(steps, schedule[0].sigma, schedule[schedule.length - 1].sigma);
   return levels.map((sigma, i) => {

@@ -6,10 +6,7 @@ import { inferNulls } from "../table/inference/infer.js";
 import { Table } from "../table/table.js";
 import { type TypedTable, withSchemas } from "../table/typed.js";
 
-/**
- * Puts a table in the real one's column order. One extra column of at most two values is taken for a `--mark` and
- * dropped.
- */
+/** Puts a table in the real one's column order. One extra column of up to two values (a `--mark`) is dropped. */
 export function matchTable(real: Table, other: Table, description: string): Table {
   const unmatched = [...other.columns];
   const columns = real.columns.map(({ name }) => {

@@ -1,8 +1,7 @@
 /** Counts the synthetic rows, and the rare text values, that equal real ones. */
 
 import { firstAbove, mean } from "../base/arrays.js";
-import type { Frame } from "../ml/frame.js";
-import { joinFrames } from "../ml/frame.js";
+import { type Frame, joinFrames } from "../ml/frame.js";
 import { percentage } from "../ml/statistics.js";
 import { DEFAULT_MIN_COUNT } from "../pii/sensitive.js";
 import { type Cell, tally } from "../table/column.js";

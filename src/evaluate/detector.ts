@@ -7,8 +7,7 @@ import { binnerFor } from "../ml/binning.js";
 import { boostTrees } from "../ml/boosting.js";
 import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
 import { areaUnderCurve, drawSample } from "../ml/statistics.js";
-import type { BinnedColumn, Tree } from "../ml/tree.js";
-import { predictTrees } from "../ml/tree.js";
+import { type BinnedColumn, predictTrees, type Tree } from "../ml/tree.js";
 import type { Detection } from "./evaluation.js";
 import type { Sides } from "./frame.js";
 

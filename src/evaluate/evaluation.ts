@@ -144,10 +144,7 @@ export interface Detection {
 export interface Privacy {
   /** Rows equal to a real row in every compared column. */
   exactCopies: Matches;
-  /**
-   * Rows equal to a real row in its keys, ids and text too, if it has any. `chance` is expected of randomly assigned
-   * ids.
-   */
+  /** Rows equal to a real row in its keys, ids and text too, if it has any. `chance`: if ids were assigned at random. */
   wholeCopies?: Matches & { chance: number };
   /**
    * Rows far nearer to one real row than to the next nearest, exact copies of a unique row included. Without a holdout,

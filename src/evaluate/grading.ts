@@ -24,7 +24,8 @@ export const LIMITS = {
   errorLeft: [0.9, 1.1],
 } satisfies Record<string, Limit>;
 
-const STATUSES: readonly Status[] = ["pass", "warn", "fail"];
+/** From best to worst. */
+export const STATUSES: readonly Status[] = ["pass", "warn", "fail"];
 
 export function worstOf(statuses: readonly Status[]): Status {
   return STATUSES.findLast((status) => statuses.includes(status)) ?? "pass";

@@ -10,10 +10,7 @@ function besideUsual({ synthetic, holdout, real }: Matches): string {
   return `${inPercent(synthetic)} (${usual})`;
 }
 
-/**
- * Grades matches against two baselines: the holdout's, and the real rows' own, which is more precise than a small
- * holdout's.
- */
+/** Grades matches against the holdout's rate, and against the real rows' own, which is less noisy. */
 function gradeMatches({ synthetic, real, holdout = real }: Matches, rows: Rows, limit: Limit, chance = 0): Status {
   const above = (usual: number, usualRows: number): Status =>
     gradeShare(synthetic, Math.max(usual, chance), [rows.synthetic, usualRows], limit);

@@ -1,8 +1,7 @@
 /** Distances between the distributions of two samples, in percent. */
 
 import { sum } from "../base/arrays.js";
-import type { Field } from "../ml/frame.js";
-import { countLevels } from "../ml/frame.js";
+import { countLevels, type Field } from "../ml/frame.js";
 import { sortedPresent } from "../ml/statistics.js";
 import type { Figure } from "./evaluation.js";
 import type { Sides } from "./frame.js";

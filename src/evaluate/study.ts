@@ -57,7 +57,6 @@ export async function runEvaluation(
   for (const subject of subjects) {
     const settings = {
       label: label?.subject === subject ? label.position : undefined,
-      holdsRealRows,
       isKept: !holdsRealRows && copyable.has(subject) && equalsReal(subject, "synthetic"),
       key: [seed, subject.relation.name],
     };

@@ -24,8 +24,6 @@ import { type Examples, labelKind, measureUsefulness, toExamples } from "./usefu
 interface TableSettings {
   /** The position of the column to predict. */
   readonly label?: number;
-  /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
-  readonly holdsRealRows: boolean;
   /** Whether it is an intended copy of the real table. */
   readonly isKept: boolean;
   readonly key: RandomKey;
@@ -94,11 +92,11 @@ export function examplesOf(
 
 export async function evaluateTable(
   subject: EvaluationSubject,
-  settings: TableSettings,
+  { label, isKept, key }: TableSettings,
   run: Run,
 ): Promise<TableEvaluation> {
   const { relation, tables, frames } = subject;
-  const { label, holdsRealRows, isKept, key } = settings;
+  const holdsRealRows = tables.incomplete !== undefined;
   const examples = label === undefined ? undefined : examplesOf(subject, label);
   const columns: ColumnEvaluation[] = [];
   for (const position of tables.real.columns.keys()) {

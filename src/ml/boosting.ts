@@ -2,7 +2,7 @@ import { mean } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { addPredictions, type BinnedColumn, growTree, type Limits, type Tree } from "./tree.js";
 
-export interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
+interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
   readonly rounds: number;
   readonly rate: number;
   /** Whether a row takes part in a round. Default: all do. */

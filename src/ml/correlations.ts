@@ -8,7 +8,7 @@ import { withProgram } from "../tensor/program.js";
 import type { Frame } from "./frame.js";
 import { standardScores } from "./statistics.js";
 
-export interface Correlation {
+interface Correlation {
   /** 0 if either column is constant. */
   readonly value: number;
   /** Heavy tails raise it, since one outlier can then make or break a correlation. */

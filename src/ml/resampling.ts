@@ -2,8 +2,7 @@
 import { indices, rowsWhere } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Field } from "./frame.js";
-import { concatFrames, countLevels, type Frame, takeFrame } from "./frame.js";
+import { concatFrames, countLevels, type Field, type Frame, takeFrame } from "./frame.js";
 import { findNearest, rankSpace } from "./neighbours.js";
 import { drawSample } from "./statistics.js";
 

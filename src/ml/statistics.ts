@@ -35,7 +35,7 @@ export function midRanks(values: Float64Array): Float64Array {
 }
 
 /** The mean and standard deviation of some values. */
-export interface Moments {
+interface Moments {
   readonly centre: number;
   readonly spread: number;
 }

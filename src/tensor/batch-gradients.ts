@@ -1,4 +1,5 @@
 /** The gradient of a loss with respect to all weights, as one vector. On the CPU, two threads share each batch. */
+
 import { gradients } from "./gradient.js";
 import { mapNamed, type Named, prefixed, type Shape, sizeOf, type Tensor, under } from "./graph.js";
 import { concat, mul, reshape, sliceColumns } from "./ops.js";
@@ -9,6 +10,7 @@ import {
   countWorkers,
   type EngineOptions,
   type Program,
+  releaseAll,
   type TensorData,
 } from "./program.js";
 
@@ -59,7 +61,7 @@ export interface LossGraph {
   lossOf(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
 }
 
-export interface Gradients {
+interface Gradients {
   /** The names of the partial gradients, one for each part of a batch. Their sum is the gradient. */
   readonly names: readonly string[];
   /** Takes flattened weights, and calls `whileWaiting` once it has read the batch. The caller must `free` the parts. */
@@ -100,16 +102,11 @@ export async function compileGradients({ shapes, lossOf }: LossGraph, options: E
     const own = { device: options.device, threads, workers: Number(isShared && i === 0) };
     return compile({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["gradient"]);
   };
-  const openings = await Promise.allSettled(shares.map(open));
-  const programs = openings.flatMap((opening) => (opening.status === "fulfilled" ? [opening.value] : []));
-  const release = async (): Promise<void> => {
-    for (const program of programs) await program.release();
-  };
-  const failure = openings.find((opening) => opening.status === "rejected");
-  if (failure) {
-    await release();
-    throw failure.reason;
-  }
+  const compiling = shares.map(open);
+  const programs = await Promise.all(compiling).catch(async (error) => {
+    await releaseAll(compiling);
+    throw error;
+  });
   const names = shares.map((_, i) => `gradient${i}`);
   return {
     names,
@@ -128,6 +125,6 @@ export async function compileGradients({ shapes, lossOf }: LossGraph, options: E
         parts: Object.fromEntries(names.map((name, i) => [name, results[i].gradient])),
       };
     },
-    release,
+    release: () => releaseAll(compiling),
   };
 }

@@ -4,7 +4,7 @@ export type Shape = readonly number[];
 export type Attributes = Readonly<Record<string, number | readonly number[]>>;
 
 /** Given the gradient at a node's output, returns the gradient at the input of the given position. */
-export type Backward = (gradient: Tensor, position: number, output: Tensor) => Tensor;
+type Backward = (gradient: Tensor, position: number, output: Tensor) => Tensor;
 
 /** A node of a computation graph. It has a fixed shape, and holds numbers only if it is a constant. */
 export type Tensor = { readonly shape: Shape; readonly inputs: readonly Tensor[] } & (

@@ -150,6 +150,12 @@ export async function compile<Data extends TensorData = Float32Array>(
   };
 }
 
+/** Waits for programs that may still be compiling, and releases those that succeed. */
+export async function releaseAll(programs: Iterable<Promise<{ release(): Promise<void> }>>): Promise<void> {
+  for (const result of await Promise.allSettled(programs))
+    if (result.status === "fulfilled") await result.value.release();
+}
+
 /** Compiles a graph for the duration of `use`. */
 export async function withProgram<Result>(
   shapes: Named<Shape>,

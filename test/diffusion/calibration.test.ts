@@ -40,7 +40,7 @@ test("a corrected rank keeps its order and its range", () => {
   );
 });
 
-test("a batch of fewer rows mirrors those of the lowest noise, and still covers the levels evenly", async () => {
+test("a batch of fewer rows has antithetic copies of those of the lowest noise, and still covers the levels evenly", async () => {
   const model = await fitSmall(real, 1);
   const { diffusion } = model;
   const batcher = new Batcher(diffusion, { count: 4000, parts: model.encode(real.columns) }, 8, "denoiser");

@@ -67,7 +67,7 @@ describe.each([
   };
   const alternating = Float32Array.from(times(ROWS / 2, () => [1, 0, 0, 1]).flat());
 
-  test("weighs rows so as to undo an aid, however wrong that is", async () => {
+  test("weighs rows so as to undo a proposal, however wrong that is", async () => {
     const sampler = new Sampler(
       { ...setup, guides: [{ controller, weight: 0.6, isAid: true }] },
       new Run({ threads: 1 }),

@@ -51,7 +51,7 @@ describe("relationships", () => {
     expect(shuffledTrendError).toBeGreaterThan(1.3 * Number(trendError?.synthetic));
   });
 
-  test("children dealt to other parents fail the trends across the key", async () => {
+  test("children assigned to other parents fail the trends across the key", async () => {
     const keys = new Random(1).shuffle(fresh.sale.map(({ shop_id }) => shop_id));
     const sale = fresh.sale.map((row, i) => ({ ...row, shop_id: keys[i] }));
     expect(statuses(await evaluated(real, { ...fresh, sale }, { schema }))).toMatchObject({
@@ -96,7 +96,7 @@ describe("relationships", () => {
     await expect(leaks("shops")).rejects.toMatchObject(failure("invalid_option", /unknown table "shops"/));
   });
 
-  test("a copy of a parent's made-up column is not compared", async () => {
+  test("a copy of a parent's column of fake values is not compared", async () => {
     const withCodes = ({ shop, sale }: typeof real, letter: string) => ({
       shop: shop.map((row) => ({ ...row, zip: `${letter}${row.id % 90} X` })),
       sale: sale.map((row) => ({ ...row, posted: `${letter}${row.shop_id % 90} X` })),

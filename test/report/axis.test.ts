@@ -17,7 +17,7 @@ test.each<[string, (row: number) => string, RegExp]>([
   ["a day", (row) => after(row / 30), /^01-01 \d\d:00$/],
   ["times", (row) => after(row / 30).slice(11, 16), /^\d\d:00$/],
   ["decimal commas", (row) => `${row},50 €`, /^\d+0$/],
-])("the edges of a histogram of %s are spelt in their unit", (_, cell, form) => {
+])("the edges of a histogram of %s are formatted in their unit", (_, cell, form) => {
   const { bins, spell } = findHistogram(columnOf(cell), columnOf(cell)) ?? expect.fail();
   expect(bins.length).toBeGreaterThan(8);
   expect(
@@ -28,7 +28,7 @@ test.each<[string, (row: number) => string, RegExp]>([
   ).toEqual([]);
 });
 
-test("a few dates are named as they are spelt, in their order", () => {
+test("a few dates are named as they are written, in their order", () => {
   const column = columnOf((row) => ["01/02/2024", "25/01/2024"][row % 2]);
   expect(findLevels(column, column).map(({ label }) => label)).toEqual(["25/01/2024", "01/02/2024"]);
 });

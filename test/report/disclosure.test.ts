@@ -26,7 +26,7 @@ function normals(count: number): number[] {
   return times(count, () => 50 + 10 * random.normal());
 }
 
-test("joined bins cover every bin once, and each holds many rows or none", () => {
+test("merged bins cover every bin once, and each holds many rows or none", () => {
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.constant(0), fc.nat(25)), { minLength: 1, maxLength: 40 }), (counts) => {
       const spans = mergeSmallBins(counts);
@@ -85,7 +85,7 @@ test("a histogram is the same however far out the extremes lie", () => {
   expect(far).toEqual(near);
 });
 
-test("a value in most rows is given apart, so that the rest keeps its shape", () => {
+test("a value in most rows is stated separately, so that the rest keeps its shape", () => {
   const histogram = findHistogram(...columns([...normals(200), ...times(800, () => 0)], [0, 50]));
   expect(histogram?.spike).toEqual({ value: 0, real: 80, synthetic: 50 });
   expect(histogram?.bins[0].to).toBeGreaterThan(20);

@@ -1,4 +1,4 @@
-/** Pages made by `evaluate` from made-up data. */
+/** Pages made by `evaluate` from generated data. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Random } from "../../src/base/random.js";

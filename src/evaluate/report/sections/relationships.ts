@@ -65,7 +65,7 @@ export function relationshipsSection(report: Report): Section {
       relationships.length > 0 &&
         html` An orphan is a row whose foreign key names no parent. Parents should have as many children as real ones
           do, and the parent's columns (along the bottom of each map) should go with the child's (down the side) as in
-          the real data. “Keys shuffled” is the error left if the children are dealt to their parents at random.`,
+          the real data. “Keys shuffled” is the error left if the children are assigned to random parents.`,
     ],
     body: [
       table(["Table", "Real rows", "Synthetic rows", "Shape error", "Missing or repeated primary keys"], keys),

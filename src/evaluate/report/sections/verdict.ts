@@ -1,6 +1,8 @@
 /** The top of the page: the verdict, its checks and the worst columns. */
+
 import { counted } from "../../../base/text.js";
 import type { Check, Status } from "../../evaluation.js";
+import { STATUSES } from "../../grading.js";
 import { optional, percent } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
 import { aside, badge, folded, meter, named, table } from "../parts.js";
@@ -12,8 +14,6 @@ const WORST_COLUMNS = 5;
 const MOST_CHECKS = 8;
 /** A bar is full at this shape error, or at the worst if that is larger, so that small errors look small. */
 const FULL_BAR = 20;
-
-const SEVERITY: Record<Status, number> = { fail: 0, warn: 1, pass: 2 };
 
 const HEADLINES: Record<Status, string> = {
   pass: "No problem found",
@@ -55,7 +55,7 @@ function worstColumns(report: Report): Content {
 
 export function verdictSection(report: Report): Html {
   const { status, summary, checks } = report.evaluation.verdict;
-  const sorted = checks.toSorted((a, b) => SEVERITY[a.status] - SEVERITY[b.status]);
+  const sorted = checks.toSorted((a, b) => STATUSES.indexOf(b.status) - STATUSES.indexOf(a.status));
   const rest = sorted.slice(MOST_CHECKS);
   const restPass = rest.every((check) => check.status === "pass");
   return html`<section id="verdict">
