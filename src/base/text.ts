@@ -1,4 +1,5 @@
-import { distance as editDistance } from "fastest-levenshtein";
+import { createRequire } from "node:module";
+import type * as Levenshtein from "fastest-levenshtein";
 
 /** Hides the password in a server's URL, even where its special characters are not percent-encoded. */
 export function withoutPassword(text: string): string {
@@ -48,6 +49,8 @@ export function counted(count: number, singular: string, plural = `${singular}s`
 /** The remedy for a misspelt name: `the nearest are "age", "wage"`. */
 export function nearestNames(wanted: string, names: readonly string[]): string {
   if (names.length === 0) return "there are none";
+  // Only errors need it, so it is not loaded at start-up.
+  const { distance: editDistance } = createRequire(import.meta.url)("fastest-levenshtein") as typeof Levenshtein;
   const fold = (name: string): string => name.slice(0, 100).toLowerCase();
   const target = fold(wanted);
   const ranked = names

@@ -63,9 +63,10 @@ test.each<[string, (day: number, random: Random) => Cell, RegExp]>([
     const real = column(count, 1500, make, "1968-03-07");
     const read = quantityReader(fitColumn(real).column.schema);
     const [low, high] = [Math.min(...real.map(read)) - HOUR, Math.max(...real.map(read)) + HOUR];
-    const generated = regenerate(real);
+    const generated = regenerate(real, {}, 2400);
     const isWrong = (cell: Cell): boolean => !(form.test(String(cell)) && read(cell) >= low && read(cell) <= high);
     expect([...generated, ...anything(real)].filter(isWrong)).toEqual([]);
+    // Drawing ranks independently of the months costs about 0.04, and the noise of 2,400 rows is below 2 / √2400 = 0.04.
     expect(distanceBetween(generated.map(read), real.map(read))).toBeLessThan(0.09);
   }
 });

@@ -13,11 +13,16 @@ const digits = (random: Random, count: number): string =>
   times(count, (i) => (i === 0 ? 1 + random.below(8) : random.below(10))).join("");
 const anything = (cells: readonly Cell[]): Cell[] => decodeAnything(fitColumn(cells).codec, 5000);
 
-test.each<[string, (random: Random) => string, RegExp]>([
+test.each<[string, (random: Random, row: number) => string, RegExp]>([
   ["whole numbers", (random) => String(random.below(5000) - 100), /^(?:0|-?[1-9]\d*)$/],
   ["whole numbers with a point", (random) => `${random.below(5000)}.0`, /^\d+\.0$/],
   ["two decimals", (random) => random.normal().toFixed(2).replace("-0.00", "0.00"), /^(?!-0\.00)-?\d\.\d\d$/],
-  ["up to three decimals", (random) => String(random.below(1e5) / 1000), /^\d+(?:\.\d{0,2}[1-9])?$/],
+  // Without a whole number among them, the cells would look padded to one decimal.
+  [
+    "up to three decimals",
+    (random, row) => (row ? String(random.below(1e5) / 1000) : "40"),
+    /^\d+(?:\.\d{0,2}[1-9])?$/,
+  ],
   ["multiples of 0.05", (random) => (random.below(3000) * 0.05).toFixed(2), /^\d+\.\d[05]$/],
   ["multiples of 1,000", (random) => String(1000 * (1 + random.below(3000))), /^\d+000$/],
   ["prices that end in .99", (random) => `${random.below(3000)}.99`, /^\d+\.99$/],

@@ -33,14 +33,15 @@ export function redraw(parts: readonly Encoded[], random: Random): Float32Array[
   );
 }
 
-/** The cells that a perfect model of one column generates, as many as there are real ones. */
-export function regenerate(cells: readonly Cell[], declared?: Partial<ColumnSchema>): Cell[] {
+/** The cells that a perfect model of one column generates, by default as many as there are real ones. */
+export function regenerate(cells: readonly Cell[], declared?: Partial<ColumnSchema>, count = cells.length): Cell[] {
   const { codec, column } = fitColumn(cells, declared);
   const random = new Random("regenerate");
-  const draws = redraw(codec.encode([column]), random).map((values, part) =>
+  const repeated = buildCells(count, (row) => cellAt(column, row % cells.length));
+  const draws = redraw(codec.encode([repeated]), random).map((values, part) =>
     codec.parts[part].kind === "rank" ? values.map(() => random.uniform()) : values,
   );
-  return listCells(codec.decode(draws, cells.length)[0]);
+  return listCells(codec.decode(draws, count)[0]);
 }
 
 /** Every level of each code, with ranks from 0 to 1 inclusive, in combinations that the data need not have. */
