@@ -16,7 +16,6 @@ export interface InferenceOptions {
   readonly label?: string;
   /** Told about each doubtful guess. */
   onWarning?(warning: Warning): void;
-  onDoubt?(message: string): void; // ALIAS
 }
 
 /**
@@ -27,7 +26,7 @@ export function resolveColumns(
   table: Table,
   declaration: Declaration = {},
   tableName?: string,
-  { minCount = DEFAULT_MIN_COUNT, label, onWarning, onDoubt }: InferenceOptions = {},
+  { minCount = DEFAULT_MIN_COUNT, label, onWarning }: InferenceOptions = {},
 ): Inference[] {
   const owner = tableName === undefined ? "" : ` of table ${quote(tableName)}`;
   const { columns, primaryKey = [], foreignKeys = [], unique = [] } = declaration;
@@ -67,9 +66,7 @@ export function resolveColumns(
   for (const [position, { warning }] of inferences.entries()) {
     if (warning)
       onWarning?.({ ...warning, ...(tableName && { table: tableName }), column: table.columns[position].name });
-    if (warning) onDoubt?.(warning.message); // ALIAS
   }
-  for (const inference of inferences) inference.doubt = inference.warning?.message; // ALIAS
   return inferences;
 }
 

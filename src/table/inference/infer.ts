@@ -44,7 +44,6 @@ export interface Inference {
   reason: string;
   /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
   warning?: Warning;
-  doubt?: string; // ALIAS
 }
 
 interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "format"> {
