@@ -1,13 +1,17 @@
-/** Files that a release has written must keep opening. */
+/** Files that a release has written must keep opening, and its flags must stay. */
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { type Database, inspect, sample } from "../src/index.js";
+import type { CommandName } from "../src/api/options/definitions.js";
+import { flagsOf } from "../src/cli/flags.js";
+import { type Database, fit, inspect, type Progress, sample } from "../src/index.js";
+import { readCheckpoint } from "../src/io/checkpoint-file.js";
 import { MODEL_VERSION } from "../src/io/model-file.js";
 import { SCHEMA_VERSION } from "../src/schema/schema.js";
 import { byId, rowsOf } from "./databases/support.js";
 import { share, times } from "./statistics.js";
-import { grid } from "./support.js";
+import { grid, scratchFolder } from "./support.js";
 
 const pathOf = (name: string): string => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 const names = readdirSync(pathOf(""));
@@ -35,7 +39,7 @@ test.each(names.filter((name) => /^(?:default|paper)-/.test(name)))(
   },
 );
 
-test.each(names.filter((name) => name.startsWith("sieved-")))("the model %s keeps its sieve", async (name) => {
+test.each(names.filter((name) => name.startsWith("sieved-")))("the model %s keeps its discriminator", async (name) => {
   const rows = (await sample(pathOf(name), { rows: 1000, seed: 1 })).toObjects();
   expect(share(rows, ({ x, y }) => y >= x && y < x + 30)).toBeGreaterThan(0.85);
 });
@@ -56,4 +60,52 @@ test.each(names.filter((name) => name.startsWith("schema-")))("the schema %s app
   const [table] = (await inspect(pathOf("orders.csv"), { schema: pathOf(name) })).tables;
   expect(table.columns.map(({ type }) => type)).toEqual(TYPES);
   expect(table.primaryKey).toEqual(["id"]);
+});
+
+// A flag that takes a value ends in "=".
+const READING =
+  "--schema= --table= --sheet= --header --no-header --separator= --encoding= --skip-rows= --skip-footer= " +
+  "--keep-empty-rows --min-count=";
+const JOB = "--seed= --device= --threads= --json --quiet";
+const TRAINING = `${READING} ${JOB} --rule= --no-find-rules --train-rows= --preset= --steps= --max-time=`;
+const SIZE = "-n,--rows= --scale= --where= --given= --share= --guidance= --chunk-rows=";
+const ROWS = "-o,--output= --replace --mark=";
+const QUEUE = "--queue= --folder= --queue-timeout=";
+
+test.each<[CommandName, string]>([
+  ["synthesize", `${TRAINING} ${SIZE} ${ROWS} --model= --keep= --no-keep`],
+  ["fit", `${TRAINING} ${QUEUE} -o,--output= --resume --keep= --no-keep`],
+  ["sample", `${JOB} ${SIZE} ${ROWS} ${QUEUE} --rule= --shard= --parts=`],
+  ["oversample", `${TRAINING} ${ROWS} --model= --label= --share= --guidance= --only-new --compare`],
+  ["impute", `${TRAINING} ${ROWS} --model= --columns= --best-guess --draws=`],
+  ["complete", `${TRAINING} ${ROWS} --expect= --only= --dry-run --guidance= --only-new`],
+  ["evaluate", `${READING} ${JOB} --holdout= --label= --incomplete= --queries= --keep= --html=`],
+  ["inspect", `${READING} -o,--output= --json --quiet`],
+  ["worker", "--queue= --folder= --stall-time= --device= --threads= --quiet"],
+])("%s keeps its flags", (command, released) => {
+  const flags = flagsOf(command).map((flag) => flag.flags.replace(", ", ",").replace(/ <.*>/, "="));
+  expect(flags).toEqual(expect.arrayContaining(released.split(" ")));
+});
+
+test("a database's checkpoint keeps the fingerprints by which a fit recognises it", async () => {
+  const teams = times(60, (i) => ({ id: i + 1, size: (i * 7) % 23 }));
+  const people = times(120, (i) => ({ id: i + 1, team_id: (i % 60) + 1, age: (i * 13) % 41 }));
+  const [output, stopper] = [join(scratchFolder(), "club.relddpm"), new AbortController()];
+  const onProgress = ({ phase, done }: Progress): void => {
+    if (phase.startsWith("learning") && done >= 2) stopper.abort();
+  };
+  const options = { preset: "fast", steps: 50, maxTime: "1h", keep: false, threads: 1, output, onProgress } as const;
+  await expect(fit({ teams, people }, { ...options, signal: stopper.signal })).rejects.toMatchObject({
+    code: "aborted",
+  });
+  const checkpoint = await readCheckpoint(`${output}.checkpoint`);
+  expect(checkpoint.data).toBe("e63fc4656fb81f3879cd1ba6d6648eec");
+  expect(checkpoint.options).toEqual({
+    preset: "5f2ccccd7a557283e92a504a1135aa49",
+    steps: "e90c1863256f0a670a1e9bb662ceeeb7",
+    maxTime: "eddbf7aa6a1d5792367fd97de7d9e75d",
+    rule: "d0bca111f8628137adc4c16f123496dc",
+    findRules: "9524aa6b0b64c4cbd405337863880985",
+    keep: "3721e7f2db98c23f7e5bfca0220e57ff",
+  });
 });

@@ -67,7 +67,7 @@ describe("with a model of two overlapping classes", () => {
     expect(share(xsOf(plain.added), (x) => x < 0.6)).toBeGreaterThan(0.12);
   });
 
-  test("a class of a few rows has no border, and is drawn faithfully", async () => {
+  test("a class of a few rows has no decision threshold, and is drawn faithfully", async () => {
     const few = rows.filter(({ kind }, row) => row < 50 || (kind === "common" && row < 300));
     const { summary, added } = await balance(few, { model, label: "kind" });
     expect([summary.selective, summary.guidance, added.length]).toEqual([false, 1, 230]);

@@ -51,7 +51,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
   const path = join(folder, `in.${extension}`);
   beforeAll(async () => void (path === input || (await write(input, path, { threads: 1 }))));
 
-  test("has exact levels, nulls and ranges in a small excerpt, and passes through as it would be read whole", async () => {
+  test("has exact levels, nulls and ranges in a small training sample, and passes through as it would be read whole", async () => {
     const run = new Run({ threads: 1 });
     const [whole, profile] = [await readTable(path, {}, run), await profiled(path, run)];
     const read = profile.table;
@@ -73,13 +73,20 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
   });
 });
 
-test.each(["csv", "parquet"])("DuckDB skims %s to the excerpt that the careful reader gives", async (extension) => {
-  const [source, run] = [await openSource(join(folder, `in.${extension}`)), new Run({ threads: 1 })];
-  const careful = await takeTrainingSample({ ...source, fastScan: undefined }, { rows: trainRows }, run);
-  const quick = await takeTrainingSample({ ...source, batches: () => expect.unreachable() }, { rows: trainRows }, run);
-  expect(grid(quick.table)).toEqual(grid(careful.table));
-  expect(quick.excerpt).toEqual(careful.excerpt);
-});
+test.each(["csv", "parquet"])(
+  "a fast scan of %s gives the training sample that the careful reader gives",
+  async (extension) => {
+    const [source, run] = [await openSource(join(folder, `in.${extension}`)), new Run({ threads: 1 })];
+    const careful = await takeTrainingSample({ ...source, fastScan: undefined }, { rows: trainRows }, run);
+    const quick = await takeTrainingSample(
+      { ...source, batches: () => expect.unreachable() },
+      { rows: trainRows },
+      run,
+    );
+    expect(grid(quick.table)).toEqual(grid(careful.table));
+    expect(quick.excerpt).toEqual(careful.excerpt);
+  },
+);
 
 test.each<[string, string, number, RegExp]>([
   ["a repeated header", "id,amount,day,kind,fraud\nA-1,1,2020-01-01,k0,0\n", 1, /repeats its header/],
@@ -136,7 +143,7 @@ test("the model has the whole table's counts and ranges, and says where rules we
   expect(warnings.join()).toMatch(/1 real row of the \d+ that were checked, such as row 7002/);
 });
 
-test("a rare class has all its rows in the excerpt, and is trained on at its real rate", async () => {
+test("a rare class has all its rows in the training sample, and is trained on at its real rate", async () => {
   const { table: read } = await profiled(input, new Run(), "fraud");
   const frauds = numbersOf(read, "fraud");
   expect(sum(frauds)).toBe(30);
@@ -157,7 +164,7 @@ test("oversample writes every real row unchanged, and counts the classes exactly
 });
 
 describe("made-up values beside a large table", () => {
-  // Half of all codes of this form are real, and few of those are in the excerpt.
+  // Half of all codes of this form are real, and few of those are in the training sample.
   const codes = random.shuffle(
     times(26 * 26 * 10, (i) =>
       String.fromCharCode(65 + (i % 26), 48 + Math.floor(i / 676), 65 + (Math.floor(i / 26) % 26)),
@@ -184,7 +191,7 @@ describe("made-up values beside a large table", () => {
     for (const name of ["code", "again"]) expect(new Set(cellsOf(filled, name)).size).toBe(rows.length);
   });
 
-  test("a dense counter is not taken for scattered ids, however thin its excerpt", () => {
+  test("a dense counter is not taken for scattered ids, however thin its training sample", () => {
     const excerpt = times(100, (i) => 1 + i * 20_000);
     expect([fitIdPattern(excerpt).kind, fitIdPattern(excerpt, 2e6).kind]).toEqual(["range", "sequence"]);
   });

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { beforeAll, expect, test } from "vitest";
-import { runSample } from "../../src/api/model.js";
+import { runSample } from "../../src/api/sample.js";
 import type { Model, Progress } from "../../src/index.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { scratchFolder } from "../support.js";
