@@ -11,8 +11,7 @@ import { toSubject } from "../evaluate/subject.js";
 import { examplesOf } from "../evaluate/table.js";
 import { type Scored, scoreClassifiers } from "../evaluate/usefulness.js";
 import { duplicateRows, smoteRows } from "../ml/resampling.js";
-import type { ClassScores } from "../ml/scores.js";
-import { meanScores } from "../ml/scores.js";
+import { type ClassScores, meanScores } from "../ml/scores.js";
 import { drawSample, momentsOf } from "../ml/statistics.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
@@ -50,7 +49,7 @@ export interface Comparison {
   summary: string;
 }
 
-export interface Contest {
+interface ComparisonPlan {
   readonly training: TypedTable;
   /** In the same columns and types. */
   readonly heldOut: TypedTable;
@@ -65,7 +64,11 @@ export interface Contest {
 const HELD_OUT_SHARE = 0.25;
 
 /** Sets aside a quarter of each class. */
-export function holdOut(table: TypedTable, label: number, key: RandomKey): Pick<Contest, "training" | "heldOut"> {
+export function holdOut(
+  table: TypedTable,
+  label: number,
+  key: RandomKey,
+): Pick<ComparisonPlan, "training" | "heldOut"> {
   const { counts, ofRow } = findClasses(table.columns[label]);
   const quotas = counts.map((count) => count * HELD_OUT_SHARE);
   if (quotas.filter(Boolean).length < 2) {
@@ -89,7 +92,7 @@ export function holdOut(table: TypedTable, label: number, key: RandomKey): Pick<
   return { training: part(0), heldOut: part(1) };
 }
 
-function sumUp(method: Method, repeats: readonly Scored<ClassScores>[][]): MethodScores {
+function summarise(method: Method, repeats: readonly Scored<ClassScores>[][]): MethodScores {
   const means = repeats.map((learners) => meanScores(learners.map(({ scores }) => scores)));
   const learners = repeats[0].map(({ name }, i) => [name, mean(repeats.map((each) => each[i].scores.f1))]);
   const { spread } = momentsOf(Float64Array.from(means, ({ f1 }) => f1));
@@ -114,17 +117,17 @@ export function describeOutcome(methods: readonly Pick<MethodScores, "method" | 
     : `relddpm is not the best here: its F1 is ${(-lead).toFixed(3)} below that of ${name}${doubt}.`;
 }
 
-export async function compareMethods(contest: Contest, run: Run): Promise<Comparison> {
-  const { training, heldOut, label, repeats } = contest;
+export async function compareMethods(plan: ComparisonPlan, run: Run): Promise<Comparison> {
+  const { training, heldOut, label, repeats } = plan;
   const relation = new Relation("training", training, []);
   const schemas = training.columns.map(({ schema }) => schema);
   const results: Record<Method, Scored<ClassScores>[][]> = { none: [], duplication: [], smote: [], relddpm: [] };
   const names = Object.keys(METHODS) as Method[];
   for (let repeat = 0; repeat < repeats; repeat++) {
-    const key = [...contest.key, repeat];
+    const key = [...plan.key, repeat];
     const tables = {
       real: training,
-      synthetic: withSchemas(await contest.oversampled(repeat), schemas),
+      synthetic: withSchemas(await plan.oversampled(repeat), schemas),
       holdout: heldOut,
     };
     const { real, synthetic, holdout = real } = examplesOf(toSubject(relation, tables), label, "category");
@@ -139,7 +142,7 @@ export async function compareMethods(contest: Contest, run: Run): Promise<Compar
       results[method].push(await scoreClassifiers(examples[method], holdout, { key, run, phase }));
     }
   }
-  const methods = names.map((method) => sumUp(method, results[method]));
+  const methods = names.map((method) => summarise(method, results[method]));
   const best = methods.reduce((a, b) => (b.f1 > a.f1 ? b : a)).method;
   const sizes = { trainingRows: training.rowCount, heldOutRows: heldOut.rowCount, repeats };
   return asPlainJson({ ...sizes, methods, best, summary: describeOutcome(methods) });

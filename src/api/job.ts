@@ -83,7 +83,10 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
     }
     async function* collected(): AsyncGenerator<TableBatches> {
       for await (const block of all()) {
-        for (const [name, batch] of block) if (!batches.get(name)?.push(batch)) batches.set(name, [batch]);
+        for (const [name, batch] of block) {
+          if (!batches.has(name)) batches.set(name, []);
+          batches.get(name)?.push(batch);
+        }
         yield block;
       }
     }
