@@ -48,6 +48,12 @@ export function expectNear(actual: number, expected: number, tolerance: number, 
   expect(Math.abs(actual - expected), `${what}: ${actual} for ${expected}`).toBeLessThanOrEqual(tolerance);
 }
 
+/** Expects the mean of independent draws within four standard errors of the truth. */
+export function expectMean(values: ArrayLike<number>, expected: number, what = "mean"): void {
+  const all = Array.from(values);
+  expectNear(mean(all), expected, (4 * deviation(all)) / Math.sqrt(all.length), what);
+}
+
 /** The tolerance is absolute up to a magnitude of 1, and relative beyond. */
 export function expectAllNear(
   actual: ArrayLike<number>,

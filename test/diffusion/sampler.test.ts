@@ -19,7 +19,7 @@ import { PRESETS } from "../../src/synthesizer/presets.js";
 import { constant, type Tensor } from "../../src/tensor/graph.js";
 import { frozen, initialWeights } from "../../src/tensor/layers.js";
 import { add, div, exp, logSoftmax, mul, reduceSum, square, sub } from "../../src/tensor/ops.js";
-import { deviation, distanceFrom, expectNear, mean, share, times } from "../statistics.js";
+import { deviation, distanceFrom, expectMean, expectNear, mean, share, times } from "../statistics.js";
 import { smallPreset } from "../tables.js";
 
 const ROWS = 8000;
@@ -72,13 +72,17 @@ describe.each([
       { ...setup, guides: [{ controller, weight: 0.6, isAid: true }] },
       new Run({ threads: 1 }),
     );
-    const conditions = [Float32Array.from(times(ROWS, () => [0, 1]).flat())];
-    const { rows, logWeights } = await sampler.draw(ROWS, { known: {}, conditions }, new Random("aid"));
+    // The weights have a heavy tail. With this many rows, the weighted mean has a standard error of about 0.025.
+    const count = 8 * ROWS;
+    const conditions = [Float32Array.from(times(count, () => [0, 1]).flat())];
+    const { rows, logWeights } = await sampler.draw(count, { known: {}, conditions }, new Random("aid"));
     await sampler.release();
     const unaided = CENTRES[0] * SHARES[0] + CENTRES[1] * SHARES[1];
     expect(mean(rows)).toBeGreaterThan(unaided + 0.5);
-    expectNear(mean(logWeights.map(Math.exp)), 1, 0.08);
-    expectNear(mean(rows.map((x, row) => x * Math.exp(logWeights[row]))), unaided, 0.1);
+    const weights = logWeights.map(Math.exp);
+    const weighted = rows.map((x, row) => x * weights[row]);
+    expectMean(weights, 1);
+    expectMean(weighted, unaided);
   });
 
   test("draws a normal", async () => {
