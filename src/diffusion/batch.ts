@@ -1,5 +1,5 @@
 import { indices, negate } from "../base/arrays.js";
-import { Lottery, type Random } from "../base/random.js";
+import { type Random, WeightedChoice } from "../base/random.js";
 import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, mul } from "../tensor/ops.js";
@@ -109,7 +109,7 @@ export class Batcher {
     const values = gather(codes, rows, this.#values[part]);
     for (let row = 0; row < rows.length; row++) {
       // An unknown category carries no information, so it gets a level drawn from the prior.
-      if (values[row] < 0) values[row] = new Lottery(slot.prior).draw(random);
+      if (values[row] < 0) values[row] = new WeightedChoice(slot.prior).draw(random);
       const code = values[row] | 0;
       target[row * levels + firstLevel + code] = 1;
       for (let place = 0; place < bits; place++)

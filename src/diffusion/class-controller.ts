@@ -1,7 +1,7 @@
 /** The class controller: a classifier of noisy rows, for classifier guidance. */
 
 import { weighCodes } from "../base/arrays.js";
-import { Lottery } from "../base/random.js";
+import { WeightedChoice } from "../base/random.js";
 import type { TrainingContext } from "../ml/learner.js";
 import { constant } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
@@ -40,7 +40,7 @@ export async function trainClassController(
   // Rare classes are oversampled in training, and the logits are corrected for that afterwards.
   const rowWeights = data.weights ?? new Float32Array(classes.length).fill(1);
   const boosts = Float32Array.from(weighCodes(classes, classCount, rowWeights), (count) => count ** -0.5);
-  const lottery = new Lottery(Float32Array.from(classes, (label, row) => rowWeights[row] * (boosts[label] ?? 0)));
+  const choice = new WeightedChoice(Float32Array.from(classes, (label, row) => rowWeights[row] * (boosts[label] ?? 0)));
   const { batchSize } = training;
   const batcher = new Batcher(diffusion, data, batchSize, "class");
   const label = new Float32Array(batchSize * classCount);
@@ -48,7 +48,7 @@ export async function trainClassController(
     parameters: network.parameters,
     shapes: { ...batcher.shapes, label: [batchSize, classCount] },
     batch(random) {
-      const rows = sampleIndices(lottery, batchSize, random);
+      const rows = sampleIndices(choice, batchSize, random);
       label.fill(0);
       for (let i = 0; i < batchSize; i++) label[i * classCount + classes[rows[i]]] = 1;
       return { ...batcher.fill(rows, random), label };

@@ -1,11 +1,11 @@
 import { indices } from "../base/arrays.js";
-import { Lottery, type Random } from "../base/random.js";
+import { type Random, WeightedChoice } from "../base/random.js";
 import { mapNamed } from "../tensor/graph.js";
 import type { Arrays } from "../tensor/program.js";
 
 /** Row indices drawn with replacement. */
-export function sampleIndices(lottery: Lottery, size: number, random: Random): Uint32Array {
-  return new Uint32Array(size).map(() => lottery.draw(random));
+export function sampleIndices(choice: WeightedChoice, size: number, random: Random): Uint32Array {
+  return new Uint32Array(size).map(() => choice.draw(random));
 }
 
 /** A validation set smaller than this is too noisy to use, so no row is held out. */
@@ -14,15 +14,15 @@ const FEWEST_HELD = 8;
 /** A training and validation split. The validation rows join the training once the learning rate decays. */
 export class Split {
   readonly #held: Uint32Array;
-  readonly #all: Lottery;
-  readonly #rest: Lottery;
+  readonly #all: WeightedChoice;
+  readonly #rest: WeightedChoice;
 
   constructor(count: number, held: Uint32Array, rowWeights?: Float32Array) {
     this.#held = held.length >= FEWEST_HELD ? held : new Uint32Array();
     const weights = rowWeights?.slice() ?? new Float32Array(count).fill(1);
-    this.#all = new Lottery(weights);
+    this.#all = new WeightedChoice(weights);
     for (const row of this.#held) weights[row] = 0;
-    this.#rest = new Lottery(weights);
+    this.#rest = new WeightedChoice(weights);
   }
 
   draw(size: number, random: Random, decaying: boolean): Uint32Array {

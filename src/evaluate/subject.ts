@@ -4,7 +4,7 @@ import type { Field, Frame } from "../ml/frame.js";
 import type { FoundFact } from "../relational/facts/find.js";
 import type { Relation } from "../relational/relation.js";
 import { isQuantity } from "../table/quantity.js";
-import { isMadeUp, type TypedTable } from "../table/typed.js";
+import { isFaked, type TypedTable } from "../table/typed.js";
 import type { ColumnEvaluation } from "./evaluation.js";
 import { keptText, mapSides, readFields, type Sides, toFrames } from "./frame.js";
 
@@ -34,7 +34,7 @@ function copiesFakeColumn(relation: Relation, position: number, facts: readonly 
     if (fact.kind !== "copy" || fact.relation !== relation || fact.column !== position) return false;
     const { path, column } = fact.source;
     const { parent } = path[path.length - 1];
-    return isMadeUp(parent.real.columns[column].schema) || copiesFakeColumn(parent, column, facts);
+    return isFaked(parent.real.columns[column].schema) || copiesFakeColumn(parent, column, facts);
   });
 }
 

@@ -34,6 +34,13 @@ function chain(key: string) {
 
 const [real, fresh] = [chain("real"), chain("fresh")];
 
+test("a table gives the same evaluation as a database of that one table", async () => {
+  const [own, options] = [{ primaryKey: "id" }, { queries: { queries: ["SELECT avg(size) FROM data"] } }];
+  expect(await evaluated(real.shop, fresh.shop, { ...options, schema: own })).toEqual(
+    await evaluated({ data: real.shop }, { data: fresh.shop }, { ...options, schema: { tables: { data: own } } }),
+  );
+});
+
 describe("relationships", () => {
   test("another real database passes", async () => {
     const evaluation = await evaluated(real, fresh, { schema });
