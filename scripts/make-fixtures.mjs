@@ -48,10 +48,10 @@ Object.assign(PRESETS.paper.training, { batchSize: 256, rate: 0.01 });
 Object.assign(PRESETS.default.matchController, { widths: [16], embedding: 8 });
 const settings = { seed: 1, threads: 1 };
 await ensure(`default-${MODEL_VERSION}.relddpm`, (output) =>
-  fit(data, { ...settings, schema, steps: 700, rule: "items < 39", output }),
+  fit(data, { ...settings, schema: { ...schema, unique: [["shop", "day"]] }, steps: 700, rule: "items < 39", output }),
 );
 await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
-await ensure(`sieved-${MODEL_VERSION}.relddpm`, async (output) => {
+await ensure("sieved-2.relddpm", async (output) => {
   // After one step, only the sieve knows that the columns go together.
   const { sieve } = PRESETS.default;
   PRESETS.default.sieve = { ...sieve, rows: () => 10_000, kept: 0.25, rounds: 10, rate: 0.5 };
@@ -60,7 +60,7 @@ await ensure(`sieved-${MODEL_VERSION}.relddpm`, async (output) => {
   PRESETS.default.sieve = sieve;
 });
 const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
-await ensure(`database-${MODEL_VERSION}.relddpm`, (output) => fit(bookshop, { ...settings, steps: 300, output }));
+await ensure("database-2.relddpm", (output) => fit(bookshop, { ...settings, steps: 300, output }));
 await ensure(`orders-${CHECKPOINT_VERSION}.checkpoint`, async (path) => {
   const [output, stopper] = [pathOf("unfinished.relddpm"), new AbortController()];
   const onProgress = ({ phase, done }) => phase === "training" && done === 110 && stopper.abort();

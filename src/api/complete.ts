@@ -1,20 +1,18 @@
 import { indices, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
-import { counted, quote } from "../base/text.js";
-import { findBreaches } from "../constraints/rulebook.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { sortRules } from "../relational/synthesis/rules.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
-import { concatTables, type Table, takeRows } from "../table/table.js";
+import { concatTables, takeRows } from "../table/table.js";
 import type { Database, DatabaseData } from "./data.js";
 import { applyExpect } from "./expect.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { checkMark, marked } from "./pipeline/mark.js";
-import { profileRelations } from "./pipeline/profile.js";
+import { partialKeysOf, profileRelations } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { budgetOf, DATABASE_TIME_SHARE } from "./pipeline/train.js";
 
@@ -67,36 +65,43 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
     options.rule ?? [],
     (name) => declarations.get(name)?.rules ?? [],
   );
-  const drawnRules = relations.map((relation, i): [Relation, string[]] => [
-    relation,
-    rules[i].filter(({ positions }) => !positions.some((at) => relation.isKey(at))).map(({ sql }) => sql),
-  ]);
+  for (const { name, real, unique } of relations)
+    unique.push(...(await partialKeysOf(name, real, dataset.definition.catalogue)));
   const findings = findMissing(relations, wanted, job);
   const budget = budgetOf(settingsFor("train", options), DATABASE_TIME_SHARE / countModels(findings, wanted));
   const guidance = options.guidance ?? budget.preset.matchGuidance;
 
   async function* blocks(): Blocks<CompleteSummary> {
     options.onFindings?.(findings);
-    const settings = { ...budget, guidance, rules: new Map(drawnRules), key: [job.seed, "complete"] };
-    const trainings = dryRun ? undefined : await completeRelations(relations, wanted, settings, job);
-    const block = new Map<string, Table>();
-    const tables: CompleteSummary["tables"] = [];
-    for (const [i, relation] of relations.entries()) {
-      const { name, real, table } = relation;
-      const added = takeRows(table, indices(table.rowCount).subarray(real.rowCount));
-      for (const [j, { length }] of (await findBreaches(rules[i], added)).entries()) {
-        if (length === 0) continue;
-        const message =
-          `the rule ${quote(rules[i][j].sql, 200)} fails in ${counted(length, "new row")} of table ${quote(name)}: ` +
-          "it names a key or an expected count, and on those a rule is only checked";
-        job.warn({ code: "rule_on_key_violated", message, table: name });
-      }
-      const generated = marked(added, mark, true);
-      block.set(name, options.onlyNew ? generated : concatTables([marked(real, mark, false), generated]));
-      tables.push({ name, realRows: real.rowCount, newRows: added.rowCount, training: trainings?.get(relation) });
-    }
+    const settings = {
+      ...budget,
+      guidance,
+      rules: new Map(relations.map((relation, i) => [relation, rules[i]])),
+      key: [job.seed, "complete"],
+    };
+    const { trainings, constraints = [] } = dryRun ? {} : await completeRelations(relations, wanted, settings, job);
+    const realRows = new Map(relations.map(({ name, real }) => [name, real.rowCount]));
     await job.pause();
-    yield block;
+    yield {
+      tables: new Map(relations.map(({ name, table }) => [name, table])),
+      sourceOf: (name, row) => (row < (realRows.get(name) as number) ? "real" : undefined),
+      constraints,
+      select(table, name) {
+        const rows = indices(table.rowCount);
+        const [real, added] = [rows.subarray(0, realRows.get(name)), rows.subarray(realRows.get(name))];
+        const generated = marked(takeRows(table, added), mark, true);
+        return options.onlyNew ? generated : concatTables([marked(takeRows(table, real), mark, false), generated]);
+      },
+    };
+    const tables = relations.map((relation) => {
+      const { name, real, table } = relation;
+      return {
+        name,
+        realRows: real.rowCount,
+        newRows: table.rowCount - real.rowCount,
+        training: trainings?.get(relation),
+      };
+    });
     const newRows = sum(tables.map((table) => table.newRows));
     return { command: "complete", dryRun, findings, tables, newRows, guidance };
   }

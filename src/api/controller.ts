@@ -1,5 +1,5 @@
 import { RelddpmError } from "../base/error.js";
-import { Rulebook } from "../constraints/rulebook.js";
+import { Rulebook } from "../constraints/rules/rulebook.js";
 import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Data } from "./data.js";

@@ -1,10 +1,13 @@
 import { sum } from "../base/arrays.js";
 import { quote, quoteAll } from "../base/text.js";
+import type { Constraint } from "../constraints/constraint.js";
+import { blockOf } from "../constraints/constraint.js";
 import { ReservedValues } from "../pii/reserved-values.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { fillHoles } from "../synthesizer/impute.js";
+import { tableConstraints, uniqueKeysOf } from "../synthesizer/table-constraints.js";
 import type { TableModel } from "../synthesizer/table-model.js";
-import { buildCells, type Column, mapCells, repeatCell } from "../table/column.js";
+import { buildCells, type Column, cellAt, mapCells, repeatCell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
 import { nullTest } from "../table/spelling.js";
 import { findColumn, Table } from "../table/table.js";
@@ -14,10 +17,11 @@ import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { invalidOption, type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { refuseWithoutKnownCells } from "./pipeline/given.js";
 import { checkMark } from "./pipeline/mark.js";
-import { profileTable, realBatches } from "./pipeline/profile.js";
+import { profileTable, realBatches, realColumns } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
 import { trainTable } from "./pipeline/train.js";
+import type { FinishedBlock } from "./pipeline/verify.js";
 
 export interface ImputeOptions extends OptionsOf<"impute", ImputeSummary> {}
 
@@ -102,13 +106,21 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
     const isOpen = (at: number): boolean => open.includes(positions[at]);
     const reserved = model && table.excerpt && new ReservedValues(model.spec, inModel(table), allRows, isOpen);
-    if (reserved?.isNeeded) for await (const batch of realBatches(profile, table, job)) reserved.note(inModel(batch));
+    if (reserved?.isNeeded)
+      for await (const columns of realColumns(profile, table, positions, job)) reserved.note(columns);
 
     const drawColumn = draws === undefined ? undefined : freeName("imputation", [...names, mark]);
-    const fill = async (batch: TypedTable, draw: number, firstRow: number): Promise<Table> => {
+    const name = model?.spec.name ?? profile.name;
+    const fill = async (
+      batch: TypedTable,
+      draw: number,
+      firstRow: number,
+      unique: readonly Constraint[],
+    ): Promise<Omit<FinishedBlock, "constraints">> => {
       const holes = {
         columns: inModel(batch),
         occupied: reserved,
+        unique,
         open: new Set(open.map((position) => positions.indexOf(position))),
         bestGuess,
         key: [job.seed, "impute", draw],
@@ -116,28 +128,33 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
       const filled = model && (await fillHoles(model, holes, firstRow, job));
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
-        return model && filled && open.includes(position)
-          ? storedLike({ ...model.spec.columns[at], ...filled.columns[at] }, real)
-          : real;
+        if (!model || !filled || !open.includes(position)) return real;
+        return { ...storedLike({ ...model.spec.columns[at], ...filled.columns[at] }, real), schema: real.schema };
       });
       const changed = new Set(filled?.rows);
+      const added: Column[] = [];
       if (mark !== undefined)
-        columns.push({
-          name: mark,
-          storage: "value",
-          ...buildCells(batch.rowCount, (row) => changed.has(row)),
-        });
+        added.push({ name: mark, storage: "value", ...buildCells(batch.rowCount, (row) => changed.has(row)) });
       if (drawColumn !== undefined)
-        columns.push({ name: drawColumn, storage: "value", ...repeatCell(draw, batch.rowCount) });
-      return new Table(columns, batch.dialect);
+        added.push({ name: drawColumn, storage: "value", ...repeatCell(draw, batch.rowCount) });
+      const nullTests = batch.columns.map(({ schema }) => nullTest(schema));
+      return {
+        ...blockOf(name, new Table(columns, batch.dialect)),
+        sourceOf: (_, row, at) =>
+          open.includes(at) && nullTests[at](cellAt(batch.columns[at], row)) ? undefined : "real",
+        isContinued: true,
+        select: (verified) => new Table([...verified.columns, ...added], batch.dialect),
+      };
     };
     const columns = open.map((position) => ({ name: names[position], filled: 0 }));
     for (let draw = 1; draw <= (draws ?? 1); draw++) {
+      const unique = model ? await uniqueKeysOf(model, realColumns(profile, table, positions, job)) : [];
+      const constraints = model ? await tableConstraints(model, { columns: table.columns, positions }) : [];
       let firstRow = 0;
       for await (const batch of realBatches(profile, table, job)) {
         if (draw === 1)
           for (const [i, position] of open.entries()) columns[i].filled += countNulls(batch.columns[position]);
-        yield new Map([[profile.name, await fill(batch, draw, firstRow)]]);
+        yield { ...(await fill(batch, draw, firstRow, unique)), constraints };
         firstRow += batch.rowCount;
       }
     }

@@ -1,12 +1,13 @@
 import { sum } from "../base/arrays.js";
 import { Run } from "../base/run.js";
-import { suggestRules } from "../constraints/find.js";
+import { NO_KEY, ORPHAN } from "../constraints/keys.js";
+import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveColumns } from "../pii/profile.js";
 import { describeFact, searchFacts } from "../relational/facts/find.js";
 import { generationOrder } from "../relational/order.js";
-import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
+import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Cell, tally } from "../table/column.js";

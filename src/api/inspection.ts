@@ -1,7 +1,7 @@
 /** What `inspect` finds, as plain JSON, and the schema that says the same. */
 
 import type { Warning } from "../base/run.js";
-import type { Fact } from "../relational/facts/find.js";
+import type { Fact } from "../constraints/constraint.js";
 import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
 import type { PresetName } from "../synthesizer/presets.js";
 import type { Cell } from "../table/column.js";

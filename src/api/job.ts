@@ -1,4 +1,5 @@
 /** What the commands that train or generate have in common: a seed, a device, a summary, and delivering their rows. */
+
 import type { Device } from "../base/device.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type Warning } from "../base/run.js";
@@ -7,6 +8,8 @@ import { concatTables, type Table } from "../table/table.js";
 import type { Database } from "./data.js";
 import { devices } from "./device.js";
 import { type ParsedOptions, type Settings, settingsFor } from "./options/parse.js";
+import type { FinishedBlock } from "./pipeline/verify.js";
+import { onlyVerified, verifyBlocks } from "./pipeline/verify.js";
 import { type OutputLayout, type TableBatches, writeBlocks } from "./pipeline/write.js";
 
 /** What the summary of every such command holds. */
@@ -23,7 +26,7 @@ export interface JobSummary {
 }
 
 /** A command's rows. It does nothing until the first block is asked for, and returns the command's part of the summary. */
-export type Blocks<Summary> = AsyncGenerator<TableBatches, Omit<Summary, keyof JobSummary>>;
+export type Blocks<Summary> = AsyncGenerator<FinishedBlock, Omit<Summary, keyof JobSummary>>;
 
 /** Whether a job's rows are returned too, which takes memory, or only written to its output. */
 export type Delivery = "returned" | "written";
@@ -58,7 +61,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
 
   finish(details: Omit<Summary, keyof JobSummary>): void {
     const summary = {
-      ...details,
+      ...onlyVerified(details, this.warningDetails),
       seed: this.seed,
       ...(this.#hasDevice && { device: this.device }),
       seconds: Math.round((performance.now() - this.#started) / 10) / 100,
@@ -69,7 +72,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
     this.#onSummary?.(summary as never);
   }
 
-  /** Writes the blocks to the job's output, if it has one, and finishes the job. `order` is that of the returned tables. */
+  /** Verifies the blocks, writes them to the job's output, if it has one, and finishes the job. `order` is that of the returned tables. */
   async deliver(
     blocks: Blocks<Summary>,
     layout: OutputLayout,
@@ -78,11 +81,11 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   ): Promise<Table | Database | undefined> {
     const batches = new Map<string, Table[]>(order?.map((name) => [name, []]));
     let details: Omit<Summary, keyof JobSummary> | undefined;
-    async function* all(): AsyncGenerator<TableBatches> {
-      details = yield* blocks;
-    }
+    const verified = verifyBlocks(blocks, this, (result) => {
+      details = result;
+    });
     async function* collected(): AsyncGenerator<TableBatches> {
-      for await (const block of all()) {
+      for await (const block of verified) {
         for (const [name, batch] of block) {
           if (!batches.has(name)) batches.set(name, []);
           batches.get(name)?.push(batch);
@@ -90,7 +93,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
         yield block;
       }
     }
-    const stream = delivery === "returned" ? collected() : all();
+    const stream = delivery === "returned" ? collected() : verified;
     await writeBlocks(this.output, { ...layout, replace: this.replace }, this, stream);
     if (details) this.finish(details);
     if (delivery === "written") return undefined;

@@ -1,12 +1,15 @@
 import { sum } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
+import type { Constraint } from "../constraints/constraint.js";
+import { blockOf } from "../constraints/constraint.js";
 import { ReservedValues } from "../pii/reserved-values.js";
 import { type Classes, findClasses } from "../schema/classes.js";
 import { shortfalls } from "../synthesizer/class-shares.js";
 import { planClasses } from "../synthesizer/classes.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { PRESETS } from "../synthesizer/presets.js";
+import { tableConstraints, uniqueKeysOf } from "../synthesizer/table-constraints.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Cell, Column } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
@@ -17,11 +20,12 @@ import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { invalidOption, type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
 import { checkMark, marked } from "./pipeline/mark.js";
-import { type DeclaredTable, profileTable, realBatches } from "./pipeline/profile.js";
+import type { ProfiledTable } from "./pipeline/profile.js";
+import { type DeclaredTable, profileTable, realBatches, realColumns } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
 import { trainTable } from "./pipeline/train.js";
-import type { TableBatches } from "./pipeline/write.js";
+import type { FinishedBlock } from "./pipeline/verify.js";
 
 type AllOptions = OptionsOf<"oversample", OversampleSummary>;
 
@@ -61,6 +65,8 @@ interface Plan {
   readonly guidance: number | undefined;
   /** A model that is fitted already. */
   readonly given: TableModel | undefined;
+  /** Reads all real rows, if `table` may be only a sample of them. */
+  readonly profile?: ProfiledTable;
   readonly key: RandomKey;
 }
 
@@ -69,6 +75,9 @@ interface Prepared {
   readonly rows: AsyncGenerator<Table>;
   /** If present, it must see every real row first, so that no new id or fake value repeats a real one. */
   readonly note?: (batch: Table) => void;
+  /** What the output has to meet, and what they call the table. */
+  readonly constraints: readonly Constraint[];
+  readonly name: string;
   readonly training?: TrainingSummary;
   readonly guidance: number;
   readonly isSelective: boolean;
@@ -76,7 +85,7 @@ interface Prepared {
 
 /** Trains what the new rows need. */
 async function prepare(
-  { table, name, label, classes, wanted, guidance, given, key }: Plan,
+  { table, name, label, classes, wanted, guidance, given, profile, key }: Plan,
   settings: Settings<"train">,
   job: Job,
 ): Promise<Prepared> {
@@ -92,6 +101,7 @@ async function prepare(
   const order = {
     columns: inModel(table),
     occupied: reserved,
+    unique: profile && (await uniqueKeysOf(model, realColumns(profile, table, positions, job))),
     label: positions.indexOf(label),
     classes,
     weights: table.excerpt?.weights,
@@ -110,11 +120,16 @@ async function prepare(
           ? { ...real, cells: classes.cells, codes }
           : storedLike(batch.columns[positions.indexOf(position)], real),
       );
-      yield new Table(arranged, table.dialect);
+      yield withSchemas(
+        new Table(arranged, table.dialect),
+        table.columns.map(({ schema }) => schema),
+      );
     }
   }
   return {
     rows: rows(),
+    constraints: await tableConstraints(model, { columns: table.columns, positions }),
+    name: model.spec.name,
     guidance: used,
     isSelective,
     note: reserved?.isNeeded ? (batch) => reserved.note(inModel(batch)) : undefined,
@@ -151,6 +166,7 @@ async function compare(plan: Plan, shares: string[], settings: Settings<"train">
   const oversampled = async (repeat: number): Promise<Table> => {
     const trial = {
       ...plan,
+      profile: undefined,
       table: training,
       classes,
       wanted: shortfalls(training.columns[label], classes, shares),
@@ -199,7 +215,17 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
       const message = `the classes of ${quote(column)} ${state} already, so no rows are added`;
       job.warn({ code: "already_balanced", message, column });
     }
-    const plan = { table, name, label, classes, wanted, guidance, given: model, key: [job.seed, "oversample"] };
+    const plan = {
+      table,
+      name,
+      label,
+      classes,
+      wanted,
+      guidance,
+      given: model,
+      profile,
+      key: [job.seed, "oversample"],
+    };
     // The comparison's model and the output's share the cap on time.
     const settings = {
       ...settingsFor("train", options),
@@ -209,14 +235,17 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
     const comparison = options.compare && newRows > 0 ? await compare(plan, shares, settings, job) : undefined;
     const prepared = newRows > 0 ? await prepare(plan, settings, job) : undefined;
 
-    const block = (batch: Table, isGenerated: boolean): TableBatches =>
-      new Map([[name, marked(batch, mark, isGenerated)]]);
-    if (onlyNew) yield block(takeRows(table, []), false);
-    if (!onlyNew || prepared?.note) {
-      for await (const batch of realBatches(profile, table, job)) {
-        prepared?.note?.(batch);
-        if (!onlyNew) yield block(batch, false);
-      }
+    const keys = prepared?.constraints.filter(({ kind }) => kind === "unique") ?? [];
+    const block = (batch: Table, isGenerated: boolean): FinishedBlock => ({
+      ...blockOf(prepared?.name ?? name, batch),
+      sourceOf: () => (isGenerated ? undefined : "real"),
+      constraints: isGenerated ? (prepared?.constraints ?? []) : keys,
+      isContinued: true,
+      select: (rows) => marked(onlyNew && !isGenerated ? takeRows(rows, []) : rows, mark, isGenerated),
+    });
+    for await (const batch of onlyNew && !prepared?.note ? [table] : realBatches(profile, table, job)) {
+      prepared?.note?.(batch);
+      yield block(batch, false);
     }
     for await (const batch of prepared?.rows ?? []) yield block(batch, true);
     return {

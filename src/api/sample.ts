@@ -15,7 +15,8 @@ import {
 } from "./options/parse.js";
 import { openModel } from "./pipeline/reuse.js";
 import { type Sampled, sampleBlocks } from "./pipeline/sample.js";
-import type { OutputLayout, TableBatches } from "./pipeline/write.js";
+import { verifyBlocks } from "./pipeline/verify.js";
+import type { OutputLayout } from "./pipeline/write.js";
 
 type AllOptions = OptionsOf<"sample", SampleSummary>;
 
@@ -80,8 +81,7 @@ export async function* streamSample(model: ModelContents, given: unknown): Async
   const options = parseOptions("stream", given);
   const job = await Job.start<SampleSummary>(options);
   refuseForKind("stream", options, model.database ? "database" : "table");
-  async function* all(): AsyncGenerator<TableBatches> {
-    job.finish(yield* blocksOf(model, settingsFor("sample", options), job));
-  }
-  for await (const block of all()) yield model.database ? Object.fromEntries(block) : [...block.values()][0];
+  const blocks = blocksOf(model, settingsFor("sample", options), job);
+  for await (const block of verifyBlocks(blocks, job, (details) => job.finish(details)))
+    yield model.database ? Object.fromEntries(block) : [...block.values()][0];
 }

@@ -20,6 +20,8 @@ export interface Warning {
   readonly table?: string;
   /** The column that it concerns, if it is about one. */
   readonly column?: string;
+  /** The text of a found rule or fact that does not hold in the output, and that the summary therefore leaves out. */
+  readonly constraint?: string;
 }
 
 /** What every job takes beside its own options. */

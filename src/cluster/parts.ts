@@ -36,7 +36,15 @@ const commonShape = z.object({
     .optional(),
   rules: z.array(z.string()).optional(),
 });
-const notesShape = commonShape.extend({ ...contents, warnings: z.array(z.string()) });
+const text = z.string().optional();
+/** A worker's warnings. A receipt from an older release holds only their texts. */
+export const warningsShape = z.object({
+  warnings: z.array(z.string()),
+  warningDetails: z
+    .array(z.object({ code: z.string(), message: z.string(), table: text, column: text, constraint: text }))
+    .optional(),
+});
+const notesShape = commonShape.extend({ ...contents, ...warningsShape.shape });
 export type PartNotes = z.infer<typeof notesShape>;
 
 const manifestShape = commonShape.extend({

@@ -1,7 +1,8 @@
 /** Reads the real, synthetic and holdout versions of a column as numbers on one scale. */
+
+import { holdsWholeNumbers, wholeSpelling } from "../constraints/keys.js";
 import type { Field, Frame } from "../ml/frame.js";
 import { mayKeep } from "../pii/mentions.js";
-import { holdsWholeNumbers, wholeSpelling } from "../relational/keys.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";

@@ -3,10 +3,10 @@
 import { countCodes, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { keysOf, NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { type Frame, joinFrames, takeFrame } from "../ml/frame.js";
 import { drawSample, percentage } from "../ml/statistics.js";
-import { keysOf } from "../relational/keys.js";
-import { type Link, NO_KEY, ORPHAN } from "../relational/relation.js";
+import type { Link } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/typed.js";
 import type { RelationshipEvaluation } from "./evaluation.js";

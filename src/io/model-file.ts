@@ -3,7 +3,7 @@ import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
-import type { Gap } from "../constraints/gaps.js";
+import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";
@@ -19,7 +19,7 @@ import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } 
 import { type Definition, definitionShape } from "./definition.js";
 import { readWholeFile } from "./files.js";
 
-export const MODEL_VERSION = 2;
+export const MODEL_VERSION = 3;
 
 /** A database's model, with what it takes to write the output as the input was laid out. */
 export interface StoredDatabase extends DatabaseModel {
@@ -118,6 +118,8 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
+  if (spec.unique?.some(({ columns }) => columns.some((position) => position >= spec.columns.length)))
+    return "its unique keys do not match its columns";
   if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout))
     return "its discriminator does not match its columns";
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";

@@ -1,11 +1,14 @@
 /** Gives each column of a table its type: from the schema, from its cells and from the search for personal data. */
+
 import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Column } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
-import { findColumn, type Table } from "../table/table.js";
+import { findColumn, Table } from "../table/table.js";
+import type { TypedColumn } from "../table/typed.js";
 import { isFaked, type TypedTable, withSchemas } from "../table/typed.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 
@@ -78,4 +81,13 @@ export function applySchema(
 ): TypedTable {
   const schemas = resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema);
   return withSchemas(table, schemas);
+}
+
+/** The parts of a composite key are typed without a look for personal data. This gives unique fakes to one that holds some. */
+export function personalKeyPart(column: TypedColumn): ColumnSchema | undefined {
+  if (column.schema.type === "id") return undefined;
+  const [{ schema }] = resolveColumns(new Table([column]));
+  return schema.type === "text" && schema.fake
+    ? { ...schema, maxLength: column.schema.maxLength, unique: true }
+    : undefined;
 }

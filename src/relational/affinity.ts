@@ -1,27 +1,14 @@
 /** Finds out, from real pairs, what about a row predicts what about its partner. */
+
 import { countCodes, firstAbove, indices } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Grouping } from "../constraints/grouping.js";
 import { mapCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import type { TypedTable } from "../table/typed.js";
 
-/** A way to sort rows into groups: each row's group, which is below `size`, or a negative number for none. */
-export interface Grouping {
-  readonly groupOf: Int32Array;
-  readonly size: number;
-}
-
 const BAND_COUNTS = [8, 64];
-
-export function byIdentity(rowCount: number): Grouping {
-  return { groupOf: Int32Array.from(indices(rowCount)), size: rowCount };
-}
-
-/** The grouping of the rows that `rows` leads to. */
-export function follow({ groupOf, size }: Grouping, rows: Int32Array): Grouping {
-  return { groupOf: rows.map((row) => groupOf[row] ?? -1), size };
-}
 
 /** Groups by each modelled column's values, and by bands of its numbers. */
 export function groupingsOf(table: TypedTable): Grouping[] {

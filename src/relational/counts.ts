@@ -1,11 +1,11 @@
 /** How many children each parent should have, and the places that this leaves open. */
 import { RelddpmError } from "../base/error.js";
-import { Lottery, type Random } from "../base/random.js";
+import { type Random, WeightedChoice } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
+import { describeColumns } from "../constraints/keys.js";
 import { cellAt, mapCells } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
-import { describeColumns } from "./keys.js";
 import type { Link } from "./relation.js";
 
 /** More missing rows than this many times the real ones is a mistake, unless they are few anyway. */
@@ -72,6 +72,6 @@ export function placesOf(open: Uint32Array): Uint32Array {
 export function resize(open: Uint32Array, parents: readonly number[], change: number, random: Random): void {
   const own = Uint32Array.from(parents, (row) => open[row]);
   if (change < 0) for (const i of random.shuffle(placesOf(own)).subarray(0, -change)) open[parents[i]]--;
-  const lottery = new Lottery(Float64Array.from(own, (count) => count + 0.01));
+  const lottery = new WeightedChoice(Float64Array.from(own, (count) => count + 0.01));
   for (let added = 0; added < change; added++) open[parents[lottery.draw(random)]]++;
 }

@@ -6,9 +6,9 @@ import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
 import { positionShape } from "../base/validate.js";
 import { type Encoded, MOST_LEVELS } from "../codec/codec.js";
+import type { Grouping } from "../constraints/grouping.js";
 import type { Request } from "../synthesizer/generate.js";
 import type { TableModel } from "../synthesizer/table-model.js";
-import type { Grouping } from "./affinity.js";
 
 /** For one part and one grouping, each group that lacks some levels, with a "0" at those and a "1" at the others. */
 export const exclusionShape = z.strictObject({

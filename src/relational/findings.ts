@@ -3,11 +3,11 @@ import { mean, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
+import { describeColumns, ORPHAN } from "../constraints/keys.js";
 import { mapCells } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { shortfalls, statedCounts } from "./counts.js";
-import { describeColumns } from "./keys.js";
-import { type Link, ORPHAN, type Relation } from "./relation.js";
+import type { Link, Relation } from "./relation.js";
 
 /** What is missing on either side of one foreign key. */
 export interface Finding {

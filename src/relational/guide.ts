@@ -2,13 +2,13 @@
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Grouping } from "../constraints/grouping.js";
 import { type Conditions, matchController, matchShape, trainMatchController } from "../diffusion/match-controller.js";
 import type { Request } from "../synthesizer/generate.js";
 import type { Preset } from "../synthesizer/presets.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
-import type { Grouping } from "./affinity.js";
 import { exclusionShape, findExclusions, levelCountsOf, revealExclusions } from "./exclusions.js";
 
 /** What related rows say about each of a table's rows. */

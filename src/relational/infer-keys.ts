@@ -1,13 +1,13 @@
 /** Finds the keys of a database that does not declare them, from the names and values of its columns. */
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
+import { describeColumns } from "../constraints/keys.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Table } from "../table/table.js";
 import { candidateKeys, isOwnKey } from "./inference/candidates.js";
 import { findCompositeKey, findCompositeReference } from "./inference/composite.js";
 import { type ColumnProfile, isUnique, profileTables, type TableProfile } from "./inference/profile.js";
 import { type Reference, weighReference } from "./inference/references.js";
-import { describeColumns } from "./keys.js";
 
 /** Two parents whose scores are this close are equally likely. */
 const TIE = 0.02;

@@ -1,13 +1,15 @@
 /** Builds the relations and links that a schema declares, and checks them against the data. */
+
 import { RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
+import { describeColumns } from "../constraints/keys.js";
+import { declaredKeys } from "../constraints/kinds/unique.js";
 import { applySchema, type InferenceOptions } from "../pii/profile.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { findColumn, type Table } from "../table/table.js";
 import { presentCells } from "../table/typed.js";
-import { describeColumns } from "./keys.js";
 import { Link, Relation } from "./relation.js";
 
 /** Refuses numbers on one side of a key and text on the other, where every row would be taken for an orphan. */
@@ -81,7 +83,7 @@ export function buildKeyGraph(
     const primaryKey = (declaration?.primaryKey ?? []).map((key) =>
       findColumn(typed.columnNames, key, asker, "invalid_schema"),
     );
-    relations.set(name, new Relation(name, typed, primaryKey));
+    relations.set(name, new Relation(name, typed, primaryKey, declaredKeys(typed.columnNames, declaration)));
   }
   for (const child of relations.values()) {
     for (const key of declarations.get(child.name)?.foreignKeys ?? []) {

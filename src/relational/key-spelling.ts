@@ -1,10 +1,10 @@
 /** How a column spells the keys of another table: as text or number, with its zeros or its ".0", and its null. */
 import { z } from "zod";
+import { wholeSpelling } from "../constraints/keys.js";
 import { type Cell, tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
-import { wholeSpelling } from "./keys.js";
 
 export const keySpellingShape = z.strictObject({
   blank: cellShape,

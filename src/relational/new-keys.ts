@@ -1,15 +1,16 @@
 /** The key cells of the rows that are being added to a table. */
+
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Grouping } from "../constraints/grouping.js";
+import { groupTuples, lookUp, ORPHAN } from "../constraints/keys.js";
 import { fitIdPattern, idMaker } from "../pii/identifier.js";
 import { warnOfWiderIds } from "../pii/placeholders.js";
 import { buildCells, type Cell, cellAt } from "../table/column.js";
 import { Table } from "../table/table.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
-import type { Grouping } from "./affinity.js";
 import { fitKeySpelling, keySpeller } from "./key-spelling.js";
-import { groupTuples, keysOf } from "./keys.js";
-import { type Link, NO_KEY, ORPHAN, type Relation } from "./relation.js";
+import type { Link, Relation } from "./relation.js";
 
 /** Makes values that a column does not hold yet, and that no key into it names either. */
 function freshCells(relation: Relation, position: number, key: RandomKey, run: Run): () => Cell {
@@ -72,15 +73,8 @@ export class NewKeys {
 
   /** For a link whose columns are settled: the parent of each row of the table, and then of each new row. */
   parentsOf(link: Link): Int32Array {
-    const { asNumbers, rows } = link.parent.index;
-    const keys = keysOf(
-      link.columns.map((position) => this.#column(position)),
-      asNumbers,
-    );
-    return Int32Array.from([
-      ...link.parentOf,
-      ...keys.map((key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN))),
-    ]);
+    const columns = link.columns.map((position) => this.#column(position));
+    return Int32Array.from([...link.parentOf, ...lookUp(link.parent.index, columns)]);
   }
 
   /** Groups the rows of the table and then the new rows by their cells in some settled columns. */

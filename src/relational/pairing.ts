@@ -3,7 +3,8 @@
 import { pushTo } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Affinity, Grouping } from "./affinity.js";
+import type { Grouping } from "../constraints/grouping.js";
+import type { Affinity } from "./affinity.js";
 import { Places, type Supply } from "./places.js";
 
 /** In place of a parent: the row has none yet. */

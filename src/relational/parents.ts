@@ -3,12 +3,14 @@ import { countCodes, indices, pushTo } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
-import { byIdentity, findAffinities, follow, type Grouping, groupingsOf } from "./affinity.js";
+import { byIdentity, follow, type Grouping } from "../constraints/grouping.js";
+import { NO_KEY, ORPHAN } from "../constraints/keys.js";
+import { findAffinities, groupingsOf } from "./affinity.js";
 import { attributesOf } from "./attributes.js";
 import { placesOf } from "./counts.js";
 import type { NewKeys } from "./new-keys.js";
 import { type Pairing, pairRows, UNPAIRED } from "./pairing.js";
-import { type Link, NO_KEY, ORPHAN } from "./relation.js";
+import type { Link } from "./relation.js";
 
 export interface ParentChoice {
   /** For each link with an expected count, each parent's open places. */
@@ -95,9 +97,12 @@ async function chooseFor(
     parentOf.subarray(0, child.real.rowCount),
     run,
   );
-  const rest = child.primaryKey.filter((position) => !link.columns.includes(position));
-  const endsPrimaryKey = rest.length < child.primaryKey.length && rest.every((position) => keys.has(position));
-  const strictRivals = endsPrimaryKey ? keys.groupBy(rest) : undefined;
+  // A unique key whose last open columns are this link's forbids one parent for rows that agree in the rest.
+  const rest = child.uniqueSets
+    .filter((set) => set.some((position) => link.columns.includes(position)))
+    .map((set) => set.filter((position) => !link.columns.includes(position)))
+    .find((others) => others.every((position) => keys.has(position)));
+  const strictRivals = rest && keys.groupBy(rest);
 
   const parents = new Int32Array(keys.count).map((_, row) => (!link.expected && unkeyed(row) ? NO_KEY : UNPAIRED));
   const pair = async (places: Uint32Array, endless: boolean, rivals: Pairing["rivals"]): Promise<void> => {
@@ -116,7 +121,7 @@ async function chooseFor(
     };
     parents.set(await pairRows(pairing, random, run));
   };
-  // If real siblings never share this parent, new ones avoid it where they can. A primary key allows no exception.
+  // If real siblings never share this parent, new ones avoid it where they can. A unique key allows no exception.
   const attempts = !strictRivals && family && neverShare(link, family) ? [family, undefined] : [strictRivals];
   const open = openPlaces(link, choice, keys);
   for (const rivals of open ? attempts : []) {

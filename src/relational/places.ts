@@ -1,6 +1,6 @@
 import { pushTo } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
-import type { Grouping } from "./affinity.js";
+import type { Grouping } from "../constraints/grouping.js";
 
 export interface Supply {
   /** A parent's row for each place. */

@@ -1,18 +1,18 @@
 /** The tables of a database, and the foreign keys between them. */
+
 import { countCodes } from "../base/arrays.js";
+import { indexKeys, type KeyIndex, keysOf, lookUp, NO_KEY } from "../constraints/keys.js";
+import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
-import { indexKeys, type KeyIndex, keysOf } from "./keys.js";
-
-/** In `Link.parentOf`: the key is null, or names no parent. */
-export const NO_KEY = -1;
-export const ORPHAN = -2;
 
 /** One table of a database. Rows are only ever added to it, after the real ones. */
 export class Relation {
   readonly name: string;
   /** Positions of columns; none if the table has no primary key. */
   readonly primaryKey: readonly number[];
+  /** The primary key, and the other columns that no two rows share. */
+  readonly unique: UniqueSpec[];
   readonly real: TypedTable;
   /** The foreign keys of this table, and those that refer to it. */
   readonly toParents: Link[] = [];
@@ -20,8 +20,9 @@ export class Relation {
   #table: TypedTable;
   #index: KeyIndex;
 
-  constructor(name: string, table: TypedTable, primaryKey: readonly number[]) {
+  constructor(name: string, table: TypedTable, primaryKey: readonly number[], unique: readonly UniqueSpec[] = []) {
     this.name = name;
+    this.unique = [...unique];
     this.primaryKey = primaryKey;
     this.real = table;
     this.#table = table;
@@ -35,6 +36,11 @@ export class Relation {
 
   get index(): KeyIndex {
     return this.#index;
+  }
+
+  /** The columns of those unique keys that cover all rows. */
+  get uniqueSets(): number[][] {
+    return this.unique.flatMap(({ columns, where }) => (where === undefined ? [columns] : []));
   }
 
   isKey(position: number): boolean {
@@ -79,8 +85,7 @@ export class Link {
 
   /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. */
   get parentOf(): Int32Array {
-    const { rows } = this.parent.index;
-    this.#parentOf ??= Int32Array.from(this.keys(), (key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN)));
+    this.#parentOf ??= lookUp(this.parent.index, this.keyColumns);
     return this.#parentOf;
   }
 
@@ -89,11 +94,9 @@ export class Link {
     return countCodes(this.parentOf.subarray(0, rows), this.parent.table.rowCount);
   }
 
-  /** Whether the key alone makes up the child's primary key, so that a parent has one child at most. */
+  /** Whether the key alone is unique, so that a parent has one child at most. */
   get isOneToOne(): boolean {
-    return (
-      this.child.primaryKey.length > 0 && this.child.primaryKey.every((position) => this.columns.includes(position))
-    );
+    return this.child.uniqueSets.some((set) => set.every((position) => this.columns.includes(position)));
   }
 
   /** Whether some real row leaves the key null. */

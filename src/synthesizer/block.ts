@@ -1,14 +1,18 @@
 /** Filling one block of rows: draw candidates, keep those that pass, and draw again for the rest, within a budget. */
+
 import { indices, pushTo } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
+import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
-import type { Rule } from "../constraints/rulebook.js";
+import type { Rule } from "../constraints/kinds/rule.js";
+import { Rulebook } from "../constraints/rules/rulebook.js";
+import { waive } from "../constraints/verify.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import { binParts, logChances } from "./discriminator.js";
-import type { Brief, Candidates, RowSampler } from "./row-sampler.js";
+import { type Brief, type Candidates, RowSampler } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
 /** Which rows are wanted, and which candidates will do. */
@@ -18,15 +22,19 @@ export interface Order extends Brief {
   /** Rows of one case have the same known cells and conditions. Default: all rows are case 0. */
   caseOf?(row: number): number;
   /** 1 for each candidate that will do, as far as the caller is concerned. */
-  accept?(candidates: Candidates, random: Random): Promise<Uint8Array>;
+  accept?(candidates: Pick<Candidates, "rows" | "cases" | "logWeights">, random: Random): Promise<Uint8Array>;
   /** The same for a test that gives way where no candidate passes it. */
   prefer?(candidates: Candidates): Uint8Array;
   /** What a message calls `accept`, for a case. */
   demand?(which: number): string;
   /** What a message calls a case, if users know it by a name. */
   nameOf?(which: number): string;
+  /** Whether `reveal` gives a cell that must stay as it is. Any other may move to keep a key unique. */
+  isGiven?(which: number, position: number): boolean;
   /** The draws that a row may take on average. */
   readonly drawsPerRow?: number;
+  /** After so many candidates a row takes the next, whatever it violates. The caller then has to check it. */
+  readonly mostTries?: number;
   /** Whether given cells are real ones, so that a rule which they break by themselves is not held against a row. */
   readonly excusesGiven?: boolean;
 }
@@ -53,7 +61,7 @@ interface Place {
   isFilled?: boolean;
 }
 
-export class Block {
+export class BlockFiller {
   readonly #places: Place[];
   readonly #wanted: number;
   readonly #kept: Table[];
@@ -94,7 +102,8 @@ export class Block {
     const isPicky = Boolean(accept ?? prefer ?? this.model.spec.sieve);
     let [open, credit, drawsPerPass] = [this.#places, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
-      if (credit <= 0) throw this.#givenUp(open);
+      if (credit <= 0 && (this.order.mostTries === undefined || this.#lastFault === "invalid"))
+        throw this.#givenUp(open);
       const random = new Random(...key, this.first / blockSize, attempt);
       // A retry is rounded up to a power of two, and spare places try the same rows again.
       const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(drawsPerPass * open.length))));
@@ -142,7 +151,7 @@ export class Block {
       const queue = drawnUnder[i] ? [own] : (free.get(own.which) ?? []);
       const place = queue.at(-1);
       const isStale = !place || place.isFilled || place.held !== drawnUnder[i];
-      const fault = this.#judge(candidates, i, accepted, (place ?? own).tries, !isStale);
+      const fault = this.#judge(candidates, i, accepted, (place ?? own).tries);
       const isSifted = !fault && liked.some((each) => each?.[i] === 0) && (place ?? own).sifted < MOST_SIFTED;
       if (!fault && !isSifted) passes++;
       if (isStale) continue;
@@ -153,9 +162,11 @@ export class Block {
       } else if (!fault) {
         this.#sources[place.row] = this.#filled++;
         place.isFilled = true;
+        this.#waive(candidates, i);
         taken.push(i);
       } else if (fault === "unwanted") {
         this.#lastFault = fault;
+        if (this.order.mostTries !== undefined) place.tries++;
       } else {
         if (fault !== "unsolved") this.#lastFault = fault;
         place.tries++;
@@ -172,22 +183,24 @@ export class Block {
     i: number,
     accepted: Uint8Array | undefined,
     tries: number,
-    counts: boolean,
   ): Rule | "invalid" | "unwanted" | "unsolved" | undefined {
     if (!valid[i]) return "invalid";
+    if (tries >= (this.order.mostTries ?? Number.POSITIVE_INFINITY)) return undefined;
     if (accepted && !accepted[i]) return "unwanted";
     const isExcused = ({ positions, found }: Rule): boolean =>
       Boolean(found || this.order.excusesGiven) && positions.every((position) => given[i]?.(position) !== undefined);
     const faults = broken[i]?.filter((rule) => !isExcused(rule)) ?? [];
     if (tries < TRIES_FOR_FOUND) return faults[0] ?? (unsolved[i] >= 0 ? "unsolved" : undefined);
-    const declared = faults.find(({ found }) => !found);
-    for (const { sql } of declared || !counts ? [] : faults) {
-      this.run.warn(
-        `the rule ${quote(sql, 200)}, which was found in the real rows, could not be met in every row; ` +
-          "declare it with --rule to make that an error",
-      );
+    return faults.find(({ found }) => !found);
+  }
+
+  /** Reports the found rules that a kept row breaks, unless the caller checks rows itself or gave all those cells. */
+  #waive({ broken, given }: Candidates, i: number): void {
+    const { mostTries, excusesGiven } = this.order;
+    for (const { sql, positions } of mostTries === undefined ? (broken[i] ?? []) : []) {
+      if (excusesGiven && positions.every((position) => given[i]?.(position) !== undefined)) continue;
+      waive({ table: this.model.spec.name, text: sql }, this.run);
     }
-    return declared;
   }
 
   #hold(place: Place, { broken, unsolved, draws }: Candidates, i: number): void {
@@ -232,5 +245,35 @@ export class Block {
         ? `${demand?.(which) ?? "what was asked"} stays out of reach${subject}: ${achieved}; loosen it`
         : `the rule ${quote(fault.sql, 200)} stays out of reach${subject}: ${achieved}; loosen it, or ask for rare rows with --where`,
     );
+  }
+}
+
+/** Yields the blocks from row `origin` up to row `end`, with placeholders for fake values. Several are under way at a time. */
+export async function* fillBlocks(
+  model: TableModel,
+  order: Order,
+  run: Run,
+  { origin = 0, end = order.count, onProgress }: { origin?: number; end?: number; onProgress?(row: number): void } = {},
+): AsyncGenerator<Table> {
+  const { blockSize } = model.diffusion;
+  const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
+  const sampler = new RowSampler(model, await Rulebook.of(model), order, run, blocks);
+  let next = origin;
+  const sample = async (block: number): Promise<Table> => {
+    const first = origin + block * blockSize;
+    await run.pause();
+    return new BlockFiller(model, order, first, run).fill(
+      sampler,
+      (rows) => first === next && onProgress?.(first + rows),
+    );
+  };
+  try {
+    for await (const block of overlapped(blocks, sampler.breadth, sample)) {
+      onProgress?.(next + block.rowCount);
+      yield block;
+      next += blockSize;
+    }
+  } finally {
+    await sampler.release();
   }
 }

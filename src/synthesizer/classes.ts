@@ -14,7 +14,7 @@ import type { Preset } from "./presets.js";
 import type { Steering } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
-export interface ClassOrder extends Pick<Request, "occupied"> {
+export interface ClassOrder extends Pick<Request, "occupied" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The label's position in the model, or -1 if the model lacks it. */
@@ -133,6 +133,8 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     caseOf: (row) => firstAbove(ends, row),
     beside: columns,
     occupied: order.occupied,
+    unique: order.unique,
+    isGiven: (_, position) => position === label,
     steering,
     prefer: borders?.prefer,
     reveal(which, known, row, random) {

@@ -104,3 +104,16 @@ export function logChances({ base, trees, offsets }: Discriminator, columns: rea
   }
   return sums;
 }
+
+export interface DiscriminatorSettings {
+  /** The rows that are drawn for its trees, and again for its offsets, beside a denoiser that was trained for so many steps. */
+  rows(steps: number): number;
+  /** The share of drawn rows that pass. */
+  readonly kept: number;
+  readonly rounds: number;
+  readonly rate: number;
+  /** A sieve slows sampling, so there is none unless its trees remove this share of the log-loss of a guess. */
+  readonly leastGain: number;
+  /** Its part of a cap on time. */
+  readonly timeShare: number;
+}

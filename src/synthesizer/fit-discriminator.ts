@@ -1,33 +1,18 @@
 /** Learning a model's sieve, from real rows and its own. */
+
 import { clamp, indices, weighCodes } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
-import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Encoded } from "../codec/codec.js";
-import { Rulebook } from "../constraints/rulebook.js";
 import { boostTrees } from "../ml/boosting.js";
 import type { BinnedColumn } from "../ml/tree.js";
-import type { Table } from "../table/table.js";
-import { Block } from "./block.js";
+import { fillBlocks } from "./block.js";
+import type { DiscriminatorSettings } from "./discriminator.js";
 import { bandOf, binParts, countBands, type Discriminator, listNodes, logChances } from "./discriminator.js";
-import { RowSampler } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
 type Columns = readonly BinnedColumn[];
-
-export interface DiscriminatorSettings {
-  /** The rows that are drawn for its trees, and again for its offsets, beside a denoiser that was trained for so many steps. */
-  rows(steps: number): number;
-  /** The share of drawn rows that pass. */
-  readonly kept: number;
-  readonly rounds: number;
-  readonly rate: number;
-  /** A sieve slows sampling, so there is none unless its trees remove this share of the log-loss of a guess. */
-  readonly leastGain: number;
-  /** Its part of a cap on time. */
-  readonly timeShare: number;
-}
 
 /** With fewer rows, a sieve would add more noise to the marginals than it removes. */
 const FEWEST_REAL = 2000;
@@ -50,14 +35,10 @@ function joinRows(pieces: readonly Columns[]): Columns {
 /** About `count` rows, as the model gives them without a sieve. Undefined if its rules are out of reach. */
 async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
   const { blockSize, layout } = model.diffusion;
-  const blocks = Math.ceil(count / blockSize);
-  const order = { count: blocks * blockSize, key };
-  const sampler = new RowSampler(model, await Rulebook.of(model), {}, run, blocks);
-  const fill = (block: number): Promise<Table> =>
-    new Block(model, order, block * blockSize, run).fill(sampler, () => {});
+  const order = { count: Math.ceil(count / blockSize) * blockSize, key };
   const pieces: Columns[] = [];
   try {
-    for await (const { columns } of overlapped(blocks, sampler.breadth, fill)) {
+    for await (const { columns } of fillBlocks(model, order, run)) {
       pieces.push(binParts(layout, model.encode(columns), indices(blockSize)));
       run.report("drawing rows for the sieve", pieces.length * blockSize, order.count);
     }
@@ -65,8 +46,6 @@ async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Ru
     // The trained model is worth keeping, and sampling will say what is wrong.
     if (error instanceof RelddpmError && error.code === "unsatisfiable") return undefined;
     throw error;
-  } finally {
-    await sampler.release();
   }
   return joinRows(pieces);
 }

@@ -3,9 +3,10 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { findApart } from "../constraints/forbidden-combinations.js";
-import { fitGaps } from "../constraints/gaps.js";
-import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "../constraints/settle.js";
-import { equationsIn, orderingsIn } from "../constraints/shapes.js";
+import type { UniqueSpec } from "../constraints/kinds/unique.js";
+import { fitGaps } from "../constraints/rules/gaps.js";
+import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "../constraints/rules/settle.js";
+import { equationsIn, orderingsIn } from "../constraints/rules/shapes.js";
 import { calibrate } from "../diffusion/calibration.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
@@ -29,6 +30,8 @@ export interface FitSettings extends RuleSettings {
   readonly keys?: readonly number[];
   /** Present if the table is the excerpt of a larger one. */
   readonly excerpt?: TrainingSample;
+  /** The keys that generated rows must not repeat. */
+  readonly unique?: readonly UniqueSpec[];
   /** Sees the model before it is trained, and may refuse it. */
   check?(untrained: TableModel): Promise<unknown>;
 }
@@ -65,9 +68,13 @@ export interface Fitted {
   readonly training: TrainingSummary;
 }
 
-/** Learns a table that has at least one row. */
-export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
-  const { preset, excerpt, phase = "training" } = settings;
+/** All that is learned about a table before training: its rules, codecs and fakes, as a model without weights. */
+export async function profileTable(
+  table: TypedTable,
+  settings: FitSettings,
+  run: Run,
+): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
+  const { preset, excerpt, unique = [] } = settings;
   const rules = await settleRules(table, {
     ...settings,
     hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
@@ -97,6 +104,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     standIns: fitFakeColumns(table, excerpt?.rowCount),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
+    ...(unique.length > 0 && { unique: [...unique] }),
     architecture: preset.architecture,
     preset: preset.name,
     steps: 0,
@@ -106,7 +114,14 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     ...listUnmodelled(table, settings.keys),
     ...(rules.length > 0 && { rules: ruleSummaries }),
   };
-  const untrained = new TableModel(spec, {});
+  return { untrained: new TableModel(spec, {}), notes };
+}
+
+/** Learns a table that has at least one row. */
+export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
+  const { preset, excerpt, phase = "training" } = settings;
+  const { untrained, notes } = await profileTable(table, settings, run);
+  const { spec } = untrained;
   await settings.check?.(untrained);
   await run.pause();
   if (untrained.isConstant)

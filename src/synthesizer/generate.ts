@@ -1,17 +1,20 @@
 /** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
+
 import { clamp, indices } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
-import { overlapped } from "../base/overlap.js";
 import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
-import { findBreaches, isMadeUpFor, Rulebook } from "../constraints/rulebook.js";
+import type { Constraint } from "../constraints/constraint.js";
+import { findBreaches, isMadeUpFor } from "../constraints/kinds/rule.js";
+import { Rulebook } from "../constraints/rules/rulebook.js";
 import { placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { Table, takeRows } from "../table/table.js";
-import { Block, type Order } from "./block.js";
-import { RowSampler } from "./row-sampler.js";
+import type { Order } from "./block.js";
+import { fillBlocks } from "./block.js";
+import { keepUnique, uniqueKeysOf } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
 export type { Steering } from "./row-sampler.js";
@@ -29,6 +32,8 @@ export interface Request extends Order {
   readonly phase?: string;
   /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */
   readonly shard?: Shard;
+  /** The model's unique keys, if they are to remember more rows than `beside`. */
+  readonly unique?: readonly Constraint[];
 }
 
 const MOST_REFILLS = 100;
@@ -80,31 +85,22 @@ function filler(
 
 /** Yields the requested rows block by block, and at least one batch. */
 export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
-  const { count, phase = "sampling", shard = WHOLE } = request;
+  const { count, phase = "sampling", shard = WHOLE, beside } = request;
+
   const { blockSize } = model.diffusion;
   const { start, end } = spanOf(shard, count);
   const rulebook = await Rulebook.of(model);
   const fill = filler(model, rulebook, request, run);
-  const origin = start - (start % blockSize);
-  const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
-  const sampler = new RowSampler(model, rulebook, request, run, blocks);
-  let first = origin;
-  const report = (rows: number): void =>
-    run.report(phase, clamp(first + Math.floor(rows), start, end) - start, end - start);
-  const draw = async (block: number): Promise<Table> => {
-    const own = origin + block * blockSize;
-    await run.pause();
-    return new Block(model, request, own, run).fill(sampler, (rows) => own === first && report(rows));
-  };
-  try {
-    for await (const block of overlapped(blocks, sampler.breadth, draw)) {
-      report(block.rowCount);
-      const filled = await fill(block, (request.first ?? 0) + first);
-      const own = indices(block.rowCount).subarray(Math.max(0, start - first), end - first);
-      yield own.length === block.rowCount ? filled : takeRows(filled, own);
-      first += blockSize;
-    }
-  } finally {
-    await sampler.release();
+  const unique = request.unique ?? (await uniqueKeysOf(model, beside ? [beside] : []));
+
+  // A row's unique key depends on all rows before it, so a shard then has to make those too.
+  let first = unique.length > 0 ? 0 : start - (start % blockSize);
+  const onProgress = (row: number): void => run.report(phase, clamp(Math.floor(row), start, end) - start, end - start);
+  for await (const block of fillBlocks(model, request, run, { origin: first, end, onProgress })) {
+    const faked = await fill(block, (request.first ?? 0) + first);
+    const table = await keepUnique(model, request, unique, { table: faked, first }, run);
+    const own = indices(block.rowCount).subarray(Math.max(0, start - first), end - first);
+    if (first + blockSize > start) yield own.length === block.rowCount ? table : takeRows(table, own);
+    first += blockSize;
   }
 }

@@ -1,6 +1,6 @@
 /** Rows of which some cells are given, and the others are to be generated to fit. */
 import { indices } from "../base/arrays.js";
-import { Lottery, type Random } from "../base/random.js";
+import { type Random, WeightedChoice } from "../base/random.js";
 import type { Codec, Encoded } from "../codec/codec.js";
 import type { KnownCells } from "../diffusion/known.js";
 import { type Cell, type Cells, cellAt } from "../table/column.js";
@@ -28,6 +28,8 @@ export interface Openings {
   readonly open?: ReadonlySet<number>;
   /** Whether what is generated in those columns must not be null again. */
   readonly mustFill?: boolean;
+  /** Further cells to be generated, whatever they hold now. */
+  isOpen?(row: number, position: number): boolean;
 }
 
 type Reveal = (known: KnownCells, row: number, random: Random) => void;
@@ -61,7 +63,8 @@ export class GivenCells {
 
   cell(source: number, position: number): Cell | undefined {
     const column = this.columns[position];
-    return !column || this.#isOpen[position]?.[column.codes[source]] ? undefined : cellAt(column, source);
+    if (!column || this.#isOpen[position]?.[column.codes[source]]) return undefined;
+    return this.openings.isOpen?.(source, position) ? undefined : cellAt(column, source);
   }
 
   /** Notes in a row of `known` what row `source` gives. */
@@ -108,7 +111,7 @@ export class GivenCells {
       return (known, row) => known.restrict(row, parts[0], present);
     }
     // Two parts cannot be limited one by one, so a level is picked by its share alone.
-    const lottery = new Lottery(Array.from(levels, (level) => weights[level]));
+    const lottery = new WeightedChoice(Array.from(levels, (level) => weights[level]));
     return (known, row, random) => {
       const level = levels[lottery.draw(random)];
       for (const [i, part] of parts.entries()) known.copy(row, part, encoded[i], level, random);

@@ -1,18 +1,22 @@
 /** Filling the nulls of real rows. */
+
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { findBreaches, Rulebook } from "../constraints/rulebook.js";
+import { findBreaches } from "../constraints/kinds/rule.js";
+import { Rulebook } from "../constraints/rules/rulebook.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cells, cellAt, mapCells, takeCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
+import type { Order } from "./block.js";
 import { generate, type Request } from "./generate.js";
 import { GivenCells } from "./given.js";
+import { keepUnique } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
-export interface Holes extends Pick<Request, "occupied"> {
+export interface Holes extends Pick<Request, "occupied" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The positions of the columns to fill. */
@@ -67,7 +71,7 @@ async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table)
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */
 export async function fillHoles(
   model: TableModel,
-  { columns, open, bestGuess, key, occupied }: Holes,
+  { columns, open, bestGuess, key, occupied, unique = [] }: Holes,
   firstRow: number,
   run: Run,
 ): Promise<{ columns: Cells[]; rows: Uint32Array }> {
@@ -79,15 +83,22 @@ export async function fillHoles(
   if (rows.length === 0) return { columns: [...columns], rows };
   const given = new GivenCells(model, columns, { open, mustFill: true });
   const each = bestGuess ? GUESSES : 1;
+  const order: Omit<Order, "count"> = {
+    key: [...key, firstRow],
+    caseOf: (row) => rows[row],
+    reveal: (which, known, row, random) => given.reveal(which, known, row, random),
+    isGiven: (which, position) => !isHole[position][which],
+  };
   const batches = generate(
     model,
     {
+      ...order,
       count: rows.length * each,
-      key: [...key, firstRow],
+      // A best guess is made of several draws, so keys are made unique afterwards.
+      unique: [],
       first: firstRow * each,
       fakeKey: key,
       caseOf: (row) => rows[Math.floor(row / each)],
-      reveal: (which, known, row, random) => given.reveal(which, known, row, random),
       nameOf: (which) => `row ${firstRow + which + 1}`,
       excusesGiven: true,
       schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
@@ -107,7 +118,7 @@ export async function fillHoles(
     made.push(bestGuess ? await bestGuesses(model, rulebook, takeRows(draws, all.subarray(0, whole))) : draws);
     waiting = [takeRows(draws, all.subarray(whole))];
   }
-  const filled = concatTables(made).columns;
+  const { columns: filled } = await keepUnique(model, order, unique, { table: concatTables(made), first: 0 }, run);
   const places = new Uint32Array(columns[0].codes.length);
   for (const [place, row] of rows.entries()) places[row] = place;
   return {

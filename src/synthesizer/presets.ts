@@ -3,7 +3,7 @@ import type { Architecture } from "../diffusion/architectures.js";
 import type { ClassSettings } from "../diffusion/class-controller.js";
 import type { MatchSettings } from "../diffusion/match-controller.js";
 import type { TrainingSettings } from "../diffusion/train.js";
-import type { DiscriminatorSettings } from "./fit-discriminator.js";
+import type { DiscriminatorSettings } from "./discriminator.js";
 
 export const PRESET_NAMES = ["fast", "default", "best", "paper"] as const;
 export type PresetName = (typeof PRESET_NAMES)[number];

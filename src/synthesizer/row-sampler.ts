@@ -1,7 +1,7 @@
 /** Drawing candidates: rows that are decoded and computed, but not yet judged. */
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Rulebook, Ruled } from "../constraints/rulebook.js";
+import type { Rulebook, Ruled } from "../constraints/rules/rulebook.js";
 import { rankCorrector } from "../diffusion/calibration.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";

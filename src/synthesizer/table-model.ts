@@ -2,7 +2,9 @@ import { z } from "zod";
 import type { Codec, Encoded } from "../codec/codec.js";
 import { buildCodec, codecShape } from "../codec/codecs.js";
 import { apartShape } from "../constraints/forbidden-combinations.js";
-import { gapCells, gapShape } from "../constraints/gaps.js";
+import { ruleShape } from "../constraints/kinds/rule.js";
+import { uniqueShape } from "../constraints/kinds/unique.js";
+import { gapCells, gapShape } from "../constraints/rules/gaps.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
 import { rankMapsShape } from "../diffusion/calibration.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
@@ -15,13 +17,6 @@ import { nullTest } from "../table/spelling.js";
 import type { Arrays } from "../tensor/program.js";
 import { discriminatorShape } from "./discriminator.js";
 import { PRESET_NAMES } from "./presets.js";
-
-const ruleShape = z.strictObject({
-  sql: z.string(),
-  /** Whether it was found in the real rows, and not declared. */
-  found: z.literal(true).optional(),
-});
-export type RuleSpec = z.infer<typeof ruleShape>;
 
 /** All of a fitted table but its weights, as plain data. */
 export const tableSpecShape = z.strictObject({
@@ -43,6 +38,8 @@ export const tableSpecShape = z.strictObject({
   standIns: z.array(fakeSpecShape),
   rules: z.array(ruleShape).optional(),
   gaps: z.array(gapShape).optional(),
+  /** For a table on its own: its unique keys. A database stores them with its other keys. */
+  unique: z.array(uniqueShape).optional(),
   apart: apartShape.optional(),
   architecture: architectureShape,
   rankMaps: rankMapsShape.optional(),

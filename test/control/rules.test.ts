@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { suggestRules } from "../../src/constraints/find.js";
+import { suggestRules } from "../../src/constraints/rules/find.js";
 import { impute, loadModel, oversample, synthesize } from "../../src/index.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { distanceBetween, expectNear, share } from "../statistics.js";

@@ -256,10 +256,15 @@ test("of two keys that are never set together, each row has exactly one", async 
   expect([made.like.length, summary.warnings]).toEqual([156, []]);
 });
 
-test("a rule on a key that nothing enforces is named when it fails", async () => {
+test("a rule on a foreign key rules out the parents that break it", async () => {
   const data = { parent: ids(10), child: times(30, (i) => ({ id: i + 1, parent_id: 1 + (i % 10) })) };
-  const { summary } = await synthesizeRows(data, FAMILY, { rule: "child.parent_id <= 10" });
-  expect(summary.warnings).toEqual([expect.stringMatching(/"child.parent_id <= 10" fails in .*table "child"/)]);
+  const { made, summary } = await synthesizeRows(data, FAMILY, { rule: "child.parent_id <= 15" });
+  expect(made.child.filter(({ parent_id }) => Number(parent_id) <= 15)).toHaveLength(30);
+  expect(summary.warnings).toEqual([]);
+  // New ids go on after the real ones.
+  await expect(synthesizeRows(data, FAMILY, { rule: "child.parent_id <= 10" })).rejects.toMatchObject(
+    failure("unsatisfiable", /"child.parent_id <= 10" leaves the rows of table "child" no parent/),
+  );
 });
 
 test("a database without rows is refused", async () => {

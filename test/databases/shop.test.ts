@@ -16,6 +16,7 @@ import {
   RelddpmError,
   type SampleOptions,
   type SampleSummary,
+  type Table,
 } from "../../src/index.js";
 import { decodeModel, encodeModel, type StoredDatabase } from "../../src/io/model-file.js";
 import { learnTable } from "../../src/relational/synthesis/learn.js";
@@ -121,13 +122,13 @@ test("a table learned alone has the weights that it has among the others", async
 });
 
 test("a large output comes in chunks that add up, never collide, and can be made alone", async () => {
-  const run = new Run({ threads: 1 });
-  const open = () => Synthesis.of(model.database as StoredDatabase, { scale: 1.5, key: [3], chunkRows: 600 }, run);
-  const synthesis = await open();
-  expect(synthesis.chunks).toBe(3);
-  const chunks = [await synthesis.chunk(0, run), await synthesis.chunk(1, run), await synthesis.chunk(2, run)];
+  const open = (shard?: string) => model.stream({ scale: 1.5, seed: 3, chunkRows: 600, threads: 1, shard });
+  const chunks: Map<string, Table>[] = [];
+  for await (const chunk of open()) chunks.push(new Map(Object.entries(chunk)));
+  expect(chunks).toHaveLength(3);
   expect(chunks.map((chunk) => chunk.has("country"))).toEqual([true, false, false]);
-  const last = rowsOf(Object.fromEntries(await (await open()).chunk(2, run)));
+  const { country: none, ...last } = rowsOf((await open("3/3").next()).value);
+  expect(none).toEqual([]);
   expect(last).toEqual(rowsOf(Object.fromEntries(chunks[2])));
   expectValidKeys({ ...last, country: real.country }, SHOP_TABLES);
   const whole = rowsOf(

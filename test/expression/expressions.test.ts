@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readFormula } from "../../src/constraints/rulebook.js";
+import { readFormula } from "../../src/constraints/kinds/rule.js";
 import { isolate, plainName } from "../../src/expression/algebra.js";
 import { evaluateTerms } from "../../src/expression/evaluate.js";
 import { applySchema } from "../../src/pii/profile.js";

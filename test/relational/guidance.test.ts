@@ -75,15 +75,17 @@ test("null counts are estimated from the parent's cells, and stay null", async (
   expect(rows.box).toEqual(box);
 });
 
-test("rules hold in new rows, and one on a key is reported", async () => {
+test("rules hold in new rows, and one that the expected counts break is refused", async () => {
   const shop = times(60, (id) => ({ id, size: id % 7 }));
   const sale = times(120, (row) => ({ shop_id: row % 60, a: (row * 37) % 101, b: (row * 53) % 97 }));
   const foreignKeys = [{ columns: "shop_id", references: "shop", expectedCount: 4 }];
-  const { added, summary } = await completed(
-    { shop, sale },
-    { shop: { primaryKey: "id" }, sale: { rules: ["a < 80"], foreignKeys } },
-    { rule: ["sale.a <= sale.b", "sale.shop_id < 50"] },
-  );
+  const under = (...rule: string[]) =>
+    completed({ shop, sale }, { shop: { primaryKey: "id" }, sale: { rules: ["a < 80"], foreignKeys } }, { rule });
+  const { added } = await under("sale.a <= sale.b", "sale.shop_id < 50 OR sale.b > 40");
   expect(added.sale.filter(({ a, b }) => Number(a) < 80 && Number(a) <= Number(b))).toHaveLength(120);
-  expect(summary.warnings).toContainEqual(expect.stringMatching(/"sale.shop_id < 50" fails in 20 new rows/));
+  expect(added.sale.filter(({ shop_id, b }) => Number(shop_id) >= 50 && Number(b) > 40)).toHaveLength(20);
+  await expect(under("sale.shop_id < 50")).rejects.toMatchObject({
+    code: "unsatisfiable",
+    message: expect.stringMatching(/"sale.shop_id < 50" cannot be met in 20 rows of table "sale"/),
+  });
 });

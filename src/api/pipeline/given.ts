@@ -1,11 +1,13 @@
 /** Rows that a user supplies to a table's model, with some of its columns. */
+
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
-import { findBreaches, Rulebook } from "../../constraints/rulebook.js";
+import { findBreaches } from "../../constraints/kinds/rule.js";
+import { Rulebook } from "../../constraints/rules/rulebook.js";
 import { conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn } from "../../expression/bind.js";
-import type { Order } from "../../synthesizer/block.js";
+import type { Request } from "../../synthesizer/generate.js";
 import { GivenCells } from "../../synthesizer/given.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { checkWhere } from "../../synthesizer/where.js";
@@ -130,7 +132,7 @@ export async function checkGivenRows(
   table: Table,
   where: string | undefined,
   run: Run,
-): Promise<Pick<Order, "count" | "caseOf" | "reveal" | "nameOf"> & { beside: Cells[] }> {
+): Promise<Omit<Request, "key">> {
   const [columns, rowCount] = [alignToModel(model, table, "the given rows"), table.rowCount];
   for (const [position, column] of columns.entries()) if (column) checkCells(model, position, column, run);
   const all = model.spec.columns.map((column, position) => ({
@@ -143,6 +145,7 @@ export async function checkGivenRows(
     count: rowCount,
     caseOf: (row) => row,
     reveal: (which, known, row, random) => given.reveal(which, known, row, random),
+    isGiven: (which, position) => given.cell(which, position) !== undefined,
     nameOf: (which) => `given row ${which + 1}`,
     beside: all,
   };

@@ -1,12 +1,18 @@
 /** The second stage: column types and, for a database, its key graph and what holds across its tables. */
+
 import { RelddpmError } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import { applySchema, type InferenceOptions } from "../../pii/profile.js";
+import type { UniqueSpec } from "../../constraints/kinds/unique.js";
+import { declaredKeys } from "../../constraints/kinds/unique.js";
+import type { Catalogue } from "../../io/sql/catalogue.js";
+import { nameOf } from "../../io/sql/catalogue.js";
+import { uniqueIndexes } from "../../io/sql/declarations.js";
+import { applySchema, type InferenceOptions, personalKeyPart } from "../../pii/profile.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import type { Relation } from "../../relational/relation.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
-import type { Cell } from "../../table/column.js";
+import type { Cell, Column } from "../../table/column.js";
 import type { Source } from "../../table/stream.js";
 import { concatTables, type Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
@@ -14,8 +20,12 @@ import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "..
 import type { Settings } from "../options/parse.js";
 import type { Dataset, SingleTable } from "./read.js";
 
-/** A table, or the training sample of a large one, with the rules that its schema declares. */
-export type DeclaredTable = TypedTable & { readonly rules?: readonly string[]; readonly excerpt?: TrainingSample };
+/** A table, or the training sample of a large one, with the rules and unique keys that its schema declares. */
+export type DeclaredTable = TypedTable & {
+  readonly rules?: readonly string[];
+  readonly unique?: readonly UniqueSpec[];
+  readonly excerpt?: TrainingSample;
+};
 
 export interface ProfiledTable {
   readonly name: string;
@@ -71,7 +81,11 @@ export function profileTable({ single, declarations }: Dataset, settings: TypeSe
     throw renumbered(error, excerpt);
   }
   warnOfLookalikes(typed.columns, undefined, run);
-  const table = Object.assign(typed, { rules: declaration?.rules, excerpt });
+  const isKeyPart = ({ name }: TypedColumn): boolean =>
+    name !== settings.label && declaration?.primaryKey?.includes(name) === true;
+  const schemas = typed.columns.map((column) => (isKeyPart(column) && personalKeyPart(column)) || column.schema);
+  const unique = declaredKeys(typed.columnNames, declaration);
+  const table = Object.assign(withSchemas(typed, schemas), { rules: declaration?.rules, unique, excerpt });
   return { name, table, source, allRows: excerpt?.rowCount ?? typed.rowCount };
 }
 
@@ -143,4 +157,24 @@ export async function* realBatches(
   }
   if (seen < allRows) throw changed();
   if (seen > passed) yield withSchemas(concatTables(held), schemas);
+}
+
+/** A table's unique indexes that cover only some of its rows. A schema cannot declare those, but a SQL catalogue can. */
+export async function partialKeysOf(name: string, data: Table, catalogue?: Catalogue): Promise<Required<UniqueSpec>[]> {
+  const table = catalogue?.tables.find((each) => nameOf(each) === name);
+  if (!catalogue || !table) return [];
+  return (await uniqueIndexes(table, data, catalogue)).flatMap(({ columns, where }) =>
+    where === undefined ? [] : { columns: columns.map((column) => data.columnNames.indexOf(column)), where },
+  );
+}
+
+/** The same as the columns of a model, which are at some `positions` of the table. */
+export async function* realColumns(
+  profile: ProfiledTable,
+  typed: TypedTable,
+  positions: readonly number[],
+  run: Run,
+): AsyncGenerator<Column[]> {
+  for await (const { columns } of realBatches(profile, typed, run))
+    yield positions.map((position) => columns[position]);
 }

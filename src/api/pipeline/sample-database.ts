@@ -1,4 +1,5 @@
 /** Sampling a database, in chunks whose rows refer only to each other and to the copied tables. */
+
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { spanOf } from "../../base/shard.js";
@@ -8,13 +9,14 @@ import { headingOf } from "../../relational/synthesis/rules.js";
 import type { DatabaseModel, RelationSpec } from "../../relational/synthesis/spec.js";
 import { checkGiven, measureOutput, readWhere, Synthesis } from "../../relational/synthesis/synthesis.js";
 import type { Table } from "../../table/table.js";
+import { takeRows } from "../../table/table.js";
 import { type Data, isDatabase, tableName } from "../data.js";
 import type { Settings } from "../options/parse.js";
 import { checkMark } from "./mark.js";
 import { readDatabase, readTable } from "./read.js";
 import type { BlockSampler } from "./sampler.js";
 import type { SeededRun } from "./train.js";
-import type { TableBatches } from "./write.js";
+import type { FinishedBlock } from "./verify.js";
 
 type Tables = ReadonlyMap<string, Table>;
 
@@ -84,13 +86,16 @@ export async function databaseSampler(
       const withCopied = start === 0 || namesSqlDatabase(job.output ?? "");
       const key = [job.seed, "sample"];
       const synthesis = await Synthesis.of(database, { scale, where, guidance, chunkRows, given, rules, key }, job);
-      async function* blocks(): AsyncGenerator<TableBatches> {
-        // The first block has every table, if only without rows.
-        yield new Map([
-          ...synthesis.emptyChunk(),
-          ...(start < end ? await synthesis.chunk(start, job, withCopied) : []),
-        ]);
-        for (let number = start + 1; number < end; number++) yield await synthesis.chunk(number, job, false);
+      async function* blocks(): AsyncGenerator<FinishedBlock> {
+        for (let number = start; number === start || number < end; number++) {
+          const chunk = number < end ? await synthesis.chunk(number, job) : synthesis.emptyChunk();
+          // The first block has every table, if only without rows.
+          const select: FinishedBlock["select"] = (table, name) => {
+            if (!synthesis.isFixed(name) || (withCopied && number === start)) return table;
+            return number === start ? takeRows(table, []) : undefined;
+          };
+          yield { ...chunk, constraints: synthesis.constraints, select };
+        }
       }
       const conditions = synthesis.condition ? [synthesis.condition] : [];
       return { blocks: blocks(), isCopied: (name) => synthesis.isFixed(name), conditions };

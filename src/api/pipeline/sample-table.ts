@@ -1,7 +1,12 @@
 /** Sampling a single table. */
+
+import { spanOf } from "../../base/shard.js";
+import type { Block } from "../../constraints/constraint.js";
+import { blockOf } from "../../constraints/constraint.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { revealAll } from "../../synthesizer/given.js";
 import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
+import { tableConstraints } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../../synthesizer/where.js";
 import { invalidOption, noEffect, type Settings } from "../options/parse.js";
@@ -9,7 +14,7 @@ import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js
 import { checkMark } from "./mark.js";
 import type { BlockSampler } from "./sampler.js";
 import type { SeededRun } from "./train.js";
-import type { TableBatches } from "./write.js";
+import type { FinishedBlock } from "./verify.js";
 
 /** The condition of each combination of shares, joined with `where`. */
 function casesOf(divisions: readonly Division[], where: string | undefined): Division {
@@ -72,8 +77,22 @@ export async function tableSampler(
     measure: () => ({ rows: count, mostParts: Math.max(1, count) }),
     async start(shard) {
       const { request, conditions } = await plan();
-      async function* blocks(): AsyncGenerator<TableBatches> {
-        for await (const batch of generate(model, { ...request, shard }, job)) yield new Map([[name, batch]]);
+      const constraints = await tableConstraints(model, { where });
+      async function* blocks(): AsyncGenerator<FinishedBlock> {
+        let first = spanOf(shard, count).start;
+        for await (const batch of generate(model, { ...request, shard }, job)) {
+          const offset = first;
+          const sourceOf: Block["sourceOf"] = (_, row, at) =>
+            known?.isGiven?.(offset + row, at) ? "given" : undefined;
+          yield {
+            ...blockOf(name, batch),
+            ...(known && { sourceOf }),
+            constraints,
+            isContinued: true,
+            select: (table) => table,
+          };
+          first += batch.rowCount;
+        }
       }
       return { blocks: blocks(), isCopied: () => false, conditions, rules: model.spec.rules?.map(({ sql }) => sql) };
     },

@@ -1,7 +1,5 @@
-/**
- * The fourth stage: a model gives blocks of finished rows. They are verified where they are drawn, in synthesizer/ and
- * relational/, so nothing from here on may change a cell.
- */
+/** The fourth stage: a model gives blocks of finished rows. */
+
 import { sum } from "../../base/arrays.js";
 import { parseShard, WHOLE } from "../../base/shard.js";
 import type { ModelContents } from "../../io/model-file.js";
@@ -13,7 +11,7 @@ import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler } from "./sampler.js";
 import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
-import type { TableBatches } from "./write.js";
+import type { FinishedBlock } from "./verify.js";
 
 /** What sampling adds to a summary. */
 export interface Sampled extends Pick<ModelReport, "tables" | "facts"> {
@@ -26,9 +24,10 @@ export interface Sampled extends Pick<ModelReport, "tables" | "facts"> {
 }
 
 /** Refuses, before any training, settings that the model will not be able to meet. */
-export function checkSampling(untrained: Untrained, settings: Settings<"sample">, job: SeededRun): Promise<unknown> {
-  if (untrained instanceof TableModel) return tableSampler(untrained, settings, job);
-  return checkDatabaseSampling(untrained, settings, job);
+export async function checkSampling(untrained: Untrained, settings: Settings<"sample">, job: SeededRun): Promise<void> {
+  if (untrained instanceof TableModel) return void (await tableSampler(untrained, settings, job));
+  await checkDatabaseSampling(untrained.specs, settings, job);
+  if (settings.where !== undefined) await untrained.checkWhere(settings.where);
 }
 
 /** `realRows` is the default size of a single table's output, if that is not the size that the model was fitted on. */
@@ -65,13 +64,17 @@ export async function* sampleBlocks(
   settings: Settings<"sample">,
   job: SeededRun,
   realRows?: number,
-): AsyncGenerator<TableBatches, Sampled> {
+): AsyncGenerator<FinishedBlock, Sampled> {
   const sampler = await samplerOf(model, settings, job, realRows);
   const { blocks, isCopied, conditions, rules } = await sampler.start(parseShard(settings.shard) ?? WHOLE);
   const rows = new Map<string, number>();
   for await (const block of blocks) {
-    for (const [name, { rowCount }] of block) rows.set(name, (rows.get(name) ?? 0) + rowCount);
-    yield new Map([...block].map(([name, batch]) => [name, marked(batch, settings.mark, !isCopied(name))]));
+    const select: FinishedBlock["select"] = (table, name) => {
+      const batch = block.select(table, name);
+      rows.set(name, (rows.get(name) ?? 0) + (batch?.rowCount ?? 0));
+      return batch && marked(batch, settings.mark, !isCopied(name));
+    };
+    yield { ...block, select };
   }
   return {
     rows: sum([...rows.values()]),

@@ -1,7 +1,7 @@
 import type { Shard } from "../../base/shard.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
-import type { TableBatches } from "./write.js";
+import type { FinishedBlock } from "./verify.js";
 
 /** A request for rows that has been checked against a model. A table and a database each have their own. */
 export interface BlockSampler {
@@ -14,7 +14,7 @@ export interface BlockSampler {
 }
 
 export interface Sampling {
-  readonly blocks: AsyncIterable<TableBatches>;
+  readonly blocks: AsyncIterable<FinishedBlock>;
   /** Whether a table's rows are copied from the real or given ones. */
   isCopied(table: string): boolean;
   /** How `where` was met, or each combination of shares. */

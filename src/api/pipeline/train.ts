@@ -1,11 +1,10 @@
 /** The third stage: a profile becomes a model. */
+
 import { sum } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
+import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
-import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
-import { uniqueIndexes } from "../../io/sql/declarations.js";
-import type { Fact } from "../../relational/facts/find.js";
-import { type LearnSettings, learnTable } from "../../relational/synthesis/learn.js";
+import { checkDatabaseWhere, type LearnSettings, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
 import { type Fitted, fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
 import { PRESETS } from "../../synthesizer/presets.js";
@@ -13,12 +12,13 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
 import type { Settings } from "../options/parse.js";
 import type { Profile, ProfiledDatabase, ProfiledTable } from "./profile.js";
+import { partialKeysOf } from "./profile.js";
 
 /** A running job, of which the stages need only the seed. */
 export type SeededRun = Run & { readonly seed: number };
 
 /** What sampling options can be checked against before any training: a table's model, or the specs of a database. */
-export type Untrained = TableModel | readonly RelationSpec[];
+export type Untrained = TableModel | { specs: readonly RelationSpec[]; checkWhere(sql: string): Promise<void> };
 
 export interface TrainedModel extends ModelContents {
   /** By table. Absent for a model that was fitted before. */
@@ -38,14 +38,17 @@ export function budgetOf(
   return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules };
 }
 
-export function trainTable(
+export async function trainTable(
   { name, table }: Pick<ProfiledTable, "name" | "table">,
   settings: Settings<"train">,
   job: SeededRun,
   { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
 ): Promise<Fitted> {
   const rules = [...(table.rules ?? []), ...(settings.rule ?? [])];
-  const own = { name: table.dialect?.table?.name ?? name, rules, excerpt: table.excerpt, key: [job.seed], check };
+  const stored = table.dialect?.table;
+  const partial = await partialKeysOf(stored?.name ?? name, table, stored?.catalogue && JSON.parse(stored.catalogue));
+  const unique = [...(table.unique ?? []), ...partial];
+  const own = { name: stored?.name ?? name, rules, unique, excerpt: table.excerpt, key: [job.seed], check };
   return fitTable(table, { ...budgetOf(settings, timeShare), ...own }, job);
 }
 
@@ -57,16 +60,6 @@ export function trainRelation(
   job: SeededRun,
 ): Promise<TrainedTable> {
   return learnTable(plan, name, { ...budgetOf(settings, DATABASE_TIME_SHARE), key: [job.seed] }, job);
-}
-
-/** A table's spec with the unique indexes that cover only some of its rows. Nothing is learned about those. */
-async function withPartialKeys(spec: RelationSpec, data?: Table, catalogue?: Catalogue): Promise<RelationSpec> {
-  const table = catalogue?.tables.find((each) => nameOf(each) === spec.name);
-  if (!catalogue || !table || !data) return spec;
-  const partialKeys = (await uniqueIndexes(table, data, catalogue)).flatMap(({ columns, where }) =>
-    where === undefined ? [] : { columns: columns.map((name) => data.columnNames.indexOf(name)), where },
-  );
-  return partialKeys.length > 0 ? { ...spec, partialKeys } : spec;
 }
 
 interface TrainHooks {
@@ -88,12 +81,16 @@ export async function trainModel(
   }
   const { plan, dataset } = profile;
   const { tables: real, declarations, definition } = dataset;
-  await check?.(plan.tables.map(({ spec }) => spec));
+  await check?.({
+    specs: plan.tables.map(({ spec }) => spec),
+    checkWhere: (sql) => checkDatabaseWhere(plan, sql, { ...budgetOf(settings, 1), key: [job.seed] }, job),
+  });
   const tables: LearnedTable[] = [];
   const trainings = new Map<string, TrainingSummary | undefined>();
   for (const { spec } of plan.tables) {
     const { training, ...table } = done?.get(spec.name) ?? (await trainRelation(plan, spec.name, settings, job));
-    tables.push({ ...table, spec: await withPartialKeys(table.spec, real.get(spec.name), definition.catalogue) });
+    const partialKeys = await partialKeysOf(spec.name, real.get(spec.name) as Table, definition.catalogue);
+    tables.push({ ...table, spec: { ...table.spec, ...(partialKeys.length > 0 && { partialKeys }) } });
     trainings.set(spec.name, training);
   }
   const database = { names: [...real.keys()], declarations, definition, facts: plan.facts, tables };

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
 import { quotePath } from "../../base/text.js";
+import { warningsShape } from "../../cluster/parts.js";
 import { readSerializedTask } from "../../cluster/serialized-task.js";
 import { findWorkspaces, matchesRequest, removeWorkspace, Workspace } from "../../cluster/workspace.js";
 import { findDestination } from "../../io/destination.js";
@@ -18,7 +19,7 @@ import type { Dataset } from "../pipeline/read.js";
 import { type TrainedModel, type TrainedTable, trainModel } from "../pipeline/train.js";
 import { writeResult } from "../pipeline/write.js";
 import { type FitRequest, mapTables, packTable, tableTask, trainedShape } from "./requests.js";
-import { repeatWarnings, warningsShape, withSubmitter } from "./submitter.js";
+import { repeatWarnings, withSubmitter } from "./submitter.js";
 
 /** The work lies in the shared folder if that is named, and else beside the model's file. */
 async function findHome(

@@ -1,6 +1,7 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Run } from "../../base/run.js";
 import { printable } from "../../base/text.js";
+import type { warningsShape } from "../../cluster/parts.js";
 import { Submitter } from "../../cluster/submit.js";
 import type { Settings } from "../options/parse.js";
 
@@ -17,14 +18,6 @@ export async function withSubmitter<Result>(
     await submitter.close();
   }
 }
-
-const name = z.string().optional();
-
-/** A task's warnings, in its receipt. The receipts of older releases have only the texts. */
-export const warningsShape = z.object({
-  warnings: z.array(z.string()),
-  warningDetails: z.array(z.object({ code: z.string(), message: z.string(), table: name, column: name })).optional(),
-});
 
 /** Gives a worker's warnings as the submitter's own. */
 export function repeatWarnings({ warnings, warningDetails }: z.infer<typeof warningsShape>, run: Run): void {

@@ -1,8 +1,8 @@
 /** Loads the evaluated tables into DuckDB, with SQL names and types. */
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../base/run.js";
+import { wholeSpelling } from "../../constraints/keys.js";
 import { loadColumns, type SqlValue } from "../../expression/engine.js";
-import { wholeSpelling } from "../../relational/keys.js";
 import type { Cell } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";

@@ -112,11 +112,11 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
   return found;
 }
 
-/** The unique column sets. Partial indexes are enforced only when several tables are synthesized, and else warn. */
+/** The unique column sets. A partial index is enforced too if its condition can be computed, but is not declared. */
 async function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[][]> {
   const indexes = await uniqueIndexes(table, data, catalogue);
   for (const { name, isWhole, where } of indexes) {
-    if (isWhole || (where !== undefined && catalogue.tables.length > 1)) continue;
+    if (isWhole || where !== undefined) continue;
     run.warn({
       code: "unsupported_constraint",
       message:

@@ -1,12 +1,12 @@
 /** What a column's values say about its being a key. */
 import { countCodes, spread } from "../../base/arrays.js";
+import { wholeSpelling } from "../../constraints/keys.js";
 import type { Declaration } from "../../schema/schema.js";
 import type { Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferNulls } from "../../table/inference/infer.js";
 import { nullTest, parseNumber } from "../../table/spelling.js";
 import type { Table } from "../../table/table.js";
-import { wholeSpelling } from "../keys.js";
 import { columnNames, type Name, tableNames } from "./names.js";
 
 /** So many of a column's different values are looked up in a parent. */

@@ -1,9 +1,9 @@
 /** How many children each generated parent gets. The model ranks the parents, and the real counts are dealt by rank. */
 import { indices, sum } from "../../base/arrays.js";
-import { Lottery, type Random } from "../../base/random.js";
+import { type Random, WeightedChoice } from "../../base/random.js";
+import { quantitiesOf } from "../../constraints/quantities.js";
 import { cellAt } from "../../table/column.js";
 import { placesOf } from "../counts.js";
-import { quantitiesOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
 import type { LinkSpec } from "./spec.js";
 
@@ -111,7 +111,7 @@ function add(
   while (left > 0) {
     const weights = Float64Array.from(counts, (count, row) => (count < most ? weigh(row) : 0));
     if (sum(weights) === 0) break;
-    const lottery = new Lottery(weights);
+    const lottery = new WeightedChoice(weights);
     for (let draws = left; draws > 0; draws--) {
       const row = lottery.draw(random);
       if (counts[row] >= most) continue;
@@ -165,4 +165,19 @@ export function countsFor(
   left = add(counts, left, most, (row) => Number(signs[row] >= 0), random);
   add(counts, left, link.single ? 1 : Number.POSITIVE_INFINITY, (row) => counts[row] + 0.01, random);
   return counts;
+}
+
+/** How many children each parent is to get, how many rows are to get no parent, and which parents may have any. */
+export interface ChildCounts {
+  readonly counts: Uint32Array;
+  readonly nulls: number;
+  readonly eligible?: Uint8Array;
+}
+
+/** Gives the children of parents that are not eligible to the others, as far as the key allows. */
+export function reassign(counts: Uint32Array, eligible: Uint8Array, { single }: LinkSpec, random: Random): Uint32Array {
+  const kept = counts.map((count, row) => count * eligible[row]);
+  const weigh = (row: number): number => eligible[row] * (counts[row] + 0.01);
+  add(kept, sum(counts) - sum(kept), single ? 1 : Number.POSITIVE_INFINITY, weigh, random);
+  return kept;
 }

@@ -5,13 +5,13 @@
 import { firstAbove, indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Codec, Encoded } from "../../codec/codec.js";
-import { findBreaches, readRules } from "../../constraints/rulebook.js";
-import { equationsIn } from "../../constraints/shapes.js";
+import { findBreaches, readRules } from "../../constraints/kinds/rule.js";
+import { quantitiesOf } from "../../constraints/quantities.js";
+import { equationsIn } from "../../constraints/rules/shapes.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, type Cells, cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { quantitiesOf } from "../quantities.js";
 import type { TableRows } from "./rows.js";
 
 /** Fewer rows are not expected to match a distribution closely. */

@@ -1,25 +1,28 @@
 /** Makes one self-contained part of a database: parents first, then the keys that had to wait, then the totals. */
-import { clamp, indices, sum } from "../../base/arrays.js";
+
+import { clamp, indices, rowsWhere, sum } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
+import type { Constraint, Violation } from "../../constraints/constraint.js";
+import { NO_KEY } from "../../constraints/keys.js";
+import { giveUp } from "../../constraints/verify.js";
 import type { Term } from "../../expression/bind.js";
 import type { WherePlan } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
 import { placesOf } from "../counts.js";
-import { keepCopies, keepGaps, keepTotals } from "../facts/keep.js";
 import { UNPAIRED } from "../pairing.js";
-import { NO_KEY } from "../relation.js";
-import { countsFor, countsOf, settleCounts } from "./allocation.js";
+import type { ChildCounts } from "./allocation.js";
+import { countsFor, countsOf, reassign, settleCounts } from "./allocation.js";
 import { calibrate } from "./calibrate.js";
-import { type Drawing, drawRows, redrawAround } from "./draw.js";
+import type { Drawing } from "./draw.js";
+import { enforceOn, sampleCells } from "./draw.js";
+import { eligibleParents } from "./eligible-parents.js";
 import { exchangeRows } from "./exchange.js";
 import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
 import { pairLink, writeKey } from "./linking.js";
 import { placesAmong, TableRows } from "./rows.js";
-import { checkRules } from "./rules.js";
 import type { LearnedTable } from "./spec.js";
-import { dropRepeats, separateRepeats, separateWithin } from "./unique.js";
 
 /** A learned table, with what is asked of it. */
 export interface WantedTable extends LearnedTable {
@@ -29,6 +32,7 @@ export interface WantedTable extends LearnedTable {
   readonly where?: WherePlan["request"];
   /** Whether its rows were asked for, or descend from such rows. Their children then follow from them, in any number. */
   readonly isAsked: boolean;
+  readonly constraints: readonly Constraint[];
 }
 
 export interface Blueprint {
@@ -41,8 +45,10 @@ export interface Blueprint {
 
 /** In an output of several chunks, a table below a condition has room for so many times its usual rows in each. */
 const ROOM = 16;
-/** A copy of a total of copies settles within so many rounds. */
-const MOST_ROUNDS = 3;
+/** Enforcing one table's constraints may disturb another's, so all are passed over until none changes, at most so often. */
+const MOST_PASSES = 30;
+/** Up to this share of a table's rows may be left out because their parents let them meet no constraint. */
+const MOST_LEFT_OUT = 0.1;
 
 export const isFixed = ({ spec, given }: Pick<WantedTable, "spec" | "given">): boolean => Boolean(spec.kept ?? given);
 
@@ -98,10 +104,13 @@ class ChunkMaker {
       const { count, spec } = this.tables[parent];
       if (nulls > 0 || size <= count || (!single && count > 0)) continue;
       if (isFixed(wanted[parent]) && count > 0) {
-        this.run.warn(
-          `table ${quote(name)} has at most one row for each row of table ${quote(spec.name)}, which does not grow, ` +
+        this.run.warn({
+          code: "fewer_rows",
+          table: name,
+          message:
+            `table ${quote(name)} has at most one row for each row of table ${quote(spec.name)}, which does not grow, ` +
             `so it gets ${counted(count, "row")} only`,
-        );
+        });
       }
       size = count;
     }
@@ -109,13 +118,15 @@ class ChunkMaker {
   }
 
   /** How many children each parent is to get, and how many rows none. */
-  #supply(rows: TableRows, link: number, random: Random): { counts: Uint32Array; nulls: number } {
+  async #supply(rows: TableRows, link: number, random: Random): Promise<ChildCounts> {
     const spec = rows.spec.links[link];
     const parent = this.tables[spec.parent];
     const share = link === this.#askingLink(rows.index) ? 0 : spec.nulls / rows.spec.rowCount;
     const wanted = rows.count - Math.max(Math.round(share * rows.count), spec.tree ? 1 : 0);
     const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.blueprint.tables[spec.parent]), random);
-    return { counts, nulls: rows.count - sum(counts) };
+    const eligible = await eligibleParents(this.tables, rows, link, this.blueprint.tables[rows.index]);
+    const allowed = eligible ? reassign(counts, eligible, spec, random) : counts;
+    return { counts: allowed, nulls: rows.count - sum(spec.nulls > 0 ? allowed : counts), eligible };
   }
 
   async #link(rows: TableRows, link: number): Promise<void> {
@@ -124,11 +135,11 @@ class ChunkMaker {
       rows.parents[link] = resolveKey(this.tables, rows, link);
     } else {
       const random = this.#random(rows, "link", link);
-      const supply = this.#supply(rows, link, random);
+      const supply = await this.#supply(rows, link, random);
       if (link > 0 || parent >= rows.index) {
         rows.parents[link] = await pairLink(this.tables, rows, link, supply, random, this.run);
       } else {
-        const parents = new Int32Array(rows.count).fill(NO_KEY);
+        const parents = new Int32Array(rows.count).fill(UNPAIRED).fill(NO_KEY, rows.count - supply.nulls);
         parents.set(placesOf(supply.counts));
         // Siblings stand together, unless there is too little to their parent for that to be natural.
         rows.parents[link] = this.tables[parent].spec.kept ? random.shuffle(parents) : parents;
@@ -140,20 +151,24 @@ class ChunkMaker {
       rows.keep(indices(rows.count).filter((row) => parentOf[row] !== UNPAIRED));
     } else if (parentOf.includes(UNPAIRED)) {
       rows.parents[link] = parentOf.map((chosen) => (chosen === UNPAIRED ? NO_KEY : chosen));
-      this.run.warn(
-        `some rows of table ${quote(rows.spec.name)} find no parent that their keys allow in table ` +
+      this.run.warn({
+        code: "null_key",
+        table: rows.spec.name,
+        column: rows.spec.columns[columns[0]].name,
+        message:
+          `some rows of table ${quote(rows.spec.name)} find no parent that their keys allow in table ` +
           `${quote(this.tables[parent].spec.name)}, and get a null key`,
-      );
+      });
     }
     if (isEarly) rows.places = placesAmong(rows.parents[0]);
   }
 
   #drawing({ spec, index }: TableRows): Drawing | undefined {
     const { tables, key, guidance, chunks } = this.blueprint;
-    const { model, guide, where } = tables[index];
+    const { model, guide, where, constraints } = tables[index];
     return (
       model && {
-        ...{ model, guide, guidance, where },
+        ...{ model, guide, guidance, where, constraints },
         key: [...key, spec.name, this.chunk, "rows"],
         fakeKey: [...key, spec.name],
         first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
@@ -166,23 +181,33 @@ class ChunkMaker {
     const { tables, run } = this;
     const wanted = rows.count;
     for (const link of rows.earlyLinks) await this.#link(rows, link);
-    await drawRows(tables, rows, drawing, run);
+    const writeKeys = (): void => {
+      for (const link of rows.earlyLinks) writeKey(tables, rows, link);
+    };
+    writeKeys();
+    await sampleCells(tables, rows, drawing, run);
     if (!this.blueprint.tables[rows.index].isAsked) {
       await calibrate(rows, drawing.model, this.#random(rows, "ranks"));
       await exchangeRows(tables, rows, drawing, this.#random(rows, "ties"), run);
+      writeKeys();
     }
-    for (const link of rows.earlyLinks) writeKey(tables, rows, link);
-    await redrawAround(tables, rows, keepGaps(tables, rows, "tight"), drawing, run);
-    await redrawAround(tables, rows, separateRepeats(rows, this.#random(rows, "repeats")), drawing, run);
-    keepGaps(tables, rows, "early");
-    keepCopies(tables, rows);
-    if (rows.given.size === 0) dropRepeats(rows);
-    if (rows.count < wanted) {
+    const leftOut = new Set<number>();
+    for (const violation of await enforceOn(tables, rows, drawing, { pass: 0 }, run)) {
+      const { kind, target } = violation.constraint;
+      // A key without a number or date to move has only so many values.
+      const isKeyFull = kind === "unique" && target === undefined;
+      const isFew = violation.rows.length <= MOST_LEFT_OUT * rows.count;
+      if (rows.given.size === 0 && (isKeyFull || isFew)) for (const row of violation.rows) leftOut.add(row);
+      else giveUp(violation, run);
+    }
+    if (leftOut.size > 0) {
+      rows.keep(rowsWhere(rows.count, (row) => !leftOut.has(row)));
       // A counter must have no gaps where rows were left out.
-      for (const link of rows.earlyLinks) writeKey(tables, rows, link);
-      if (rows.count < 0.99 * wanted) {
-        run.warn(`table ${quote(rows.spec.name)} gets fewer rows than its share, since its keys allow no more`);
-      }
+      writeKeys();
+    }
+    if (rows.count < 0.99 * wanted) {
+      const message = `table ${quote(rows.spec.name)} gets fewer rows than its share, since its keys allow no more`;
+      run.warn({ code: "fewer_rows", table: rows.spec.name, message });
     }
   }
 
@@ -210,6 +235,18 @@ class ChunkMaker {
     }
   }
 
+  /** For a violation that involves sums of children, those children by their table. Redrawing them changes the sums. */
+  #childrenBehind({ spec }: TableRows, { constraint, rows }: Violation): [number, number[]][] {
+    const parents = new Set(rows);
+    return spec.totals
+      .filter(({ column, factors }) => factors.length > 0 && constraint.columns.includes(column))
+      .map(({ child, link }) => {
+        const parentOf = this.tables[child].parents[link];
+        return [child, [...rowsWhere(parentOf.length, (row) => parents.has(parentOf[row]))]];
+      });
+  }
+
+  /** Fills in the late keys, and enforces all constraints. Children come first, since totals are computed from them. */
   async finish(): Promise<void> {
     const { tables, run } = this;
     const drawn = tables.filter((rows) => this.#drawing(rows));
@@ -220,17 +257,24 @@ class ChunkMaker {
         if (drawn.includes(rows)) writeKey(tables, rows, link);
       }
     }
-    for (const rows of drawn) await separateWithin(rows, this.#random(rows, "partial keys"), run);
-    for (let round = 0, changes = 1; round < MOST_ROUNDS && changes > 0; round++) {
-      changes = 0;
-      const settle = async (rows: TableRows, moved: readonly number[]): Promise<void> => {
-        changes += moved.length;
-        await redrawAround(tables, rows, moved, this.#drawing(rows) as Drawing, run);
-      };
-      for (const rows of drawn.toReversed()) await settle(rows, keepTotals(tables, rows));
-      for (const rows of drawn) await settle(rows, [...keepCopies(tables, rows), ...keepGaps(tables, rows, "early")]);
+    let unmet: Violation[] = [];
+    const rejected = new Map<number, number[]>();
+    for (let pass = 1; pass <= MOST_PASSES; pass++) {
+      const before = tables.map(({ table }) => table);
+      unmet = [];
+      for (const rows of drawn.filter(({ count }) => count > 0).reverse()) {
+        const task = { pass, rejected: rejected.get(rows.index) };
+        rejected.delete(rows.index);
+        for (const violation of await enforceOn(tables, rows, this.#drawing(rows) as Drawing, task, run)) {
+          unmet.push(violation);
+          const behind = this.#childrenBehind(rows, violation);
+          for (const [child, own] of behind) rejected.set(child, own);
+          if (behind.length === 0) giveUp(violation, run);
+        }
+      }
+      if (rejected.size === 0 && tables.every(({ table }, index) => table === before[index])) return;
     }
-    for (const rows of tables) await checkRules(rows, rows.spec.checks, run);
+    for (const violation of unmet) giveUp(violation, run);
   }
 }
 

@@ -3,7 +3,8 @@ import { indices } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import { findBreaches, madeUpIn } from "../../constraints/rulebook.js";
+import { describeColumns } from "../../constraints/keys.js";
+import { findBreaches, madeUpIn } from "../../constraints/kinds/rule.js";
 import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
 import { buildCells, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -11,7 +12,6 @@ import { isNumeric } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
 import { isMadeUp, type TypedColumn } from "../../table/typed.js";
-import { describeColumns } from "../keys.js";
 import type { Relation } from "../relation.js";
 import type { SortedRules } from "./rules.js";
 

@@ -1,8 +1,8 @@
 /** What a row's parents and its place among its siblings say about it. Real and generated rows are seen alike. */
-import type { Grouping } from "../affinity.js";
+import type { Grouping } from "../../constraints/grouping.js";
+import { NO_KEY } from "../../constraints/keys.js";
 import { asConditions, join, type Piece, through } from "../context.js";
 import type { Context } from "../guide.js";
-import { NO_KEY } from "../relation.js";
 import type { TableRows, Tables } from "./rows.js";
 
 /** The grouping of the parents that some rows name, with one more group for a null key. */

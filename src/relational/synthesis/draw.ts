@@ -1,17 +1,19 @@
-/** Draws the cells of rows whose parents are chosen. */
+/** Samples the cells of rows whose parents are chosen, and enforces their table's constraints. */
+
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { readRules } from "../../constraints/rulebook.js";
+import type { Constraint, Violation } from "../../constraints/constraint.js";
+import type { Order } from "../../synthesizer/block.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
-import { GivenCells } from "../../synthesizer/given.js";
+import { GivenCells, revealAll } from "../../synthesizer/given.js";
 import { PRESETS } from "../../synthesizer/presets.js";
+import { enforceWithModel } from "../../synthesizer/redraw.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { WherePlan } from "../../synthesizer/where.js";
 import { buildCells, type Cells } from "../../table/column.js";
 import { collect } from "../../table/stream.js";
-import type { Table } from "../../table/table.js";
-import { copier } from "../facts/keep.js";
 import { followGuide, type Guided, type RowGuide } from "../guide.js";
+import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
@@ -19,83 +21,90 @@ import { isDrawn } from "./rules.js";
 export interface Drawing extends Pick<Request, "first" | "fakeKey" | "phase"> {
   readonly model: TableModel;
   readonly guide?: RowGuide;
+  readonly constraints: readonly Constraint[];
   /** Default: the preset's. */
   readonly guidance?: number;
   readonly where?: WherePlan["request"];
   readonly key: RandomKey;
 }
 
-function draw(
+/** What all samples of a table's rows have in common: each row's guidance by its parents, and the condition. */
+function orderOf(
   tables: Tables,
   rows: TableRows,
-  given: GivenCells | undefined,
-  { model, guide, guidance = PRESETS[model.spec.preset].matchGuidance, where, ...rest }: Drawing,
-  run: Run,
-): Promise<Table> {
+  { model, guide, guidance = PRESETS[model.spec.preset].matchGuidance, where, key }: Drawing,
+): Omit<Order, "count"> {
   const guided: Guided = guide && guidance > 0 ? followGuide(model, guide, contextOf(tables, rows), guidance) : {};
-  const request: Request = {
-    ...rest,
+  return {
     ...where,
-    count: rows.count,
-    caseOf: (row) => (guided.steering || given ? row : 0),
+    key,
+    caseOf: (row) => (guided.steering ? row : 0),
     steering: [...(guided.steering ?? []), ...(where?.steering ?? [])],
     excusesGiven: true,
-    reveal(which, known, row, random) {
-      // A condition may ask for what the parent would rule out.
-      const wanted = (where ? where.reveal : guided.reveal)?.(which, known, row, random);
-      const own = given?.reveal(which, known, row, random);
-      return own && wanted
-        ? (position) => (own(position) === undefined ? wanted(position) : own(position))
-        : (own ?? wanted);
-    },
+    // A condition may ask for what the parent would rule out.
+    reveal: where ? where.reveal : guided.reveal,
   };
-  return collect(generate(model, request, run));
 }
 
 /** Sets all columns but the keys. The model is told the cells that the user gave, and those that are copied from parents. */
-export async function drawRows(tables: Tables, rows: TableRows, drawing: Drawing, run: Run): Promise<void> {
+export async function sampleCells(tables: Tables, rows: TableRows, drawing: Drawing, run: Run): Promise<void> {
   const { spec } = rows;
-  const known = rows.columns.map((column, position): Cells | undefined =>
-    rows.given.has(position) ? column : undefined,
+  const { model, constraints, first, fakeKey, phase } = drawing;
+  const known = rows.columns.map((column, at): Cells | undefined =>
+    rows.given.has(at) && !spec.filled.includes(at) ? column : undefined,
   );
-  const copies = spec.copies.filter(({ column }) => !known[column] && isDrawn(spec, column));
-  for (const copy of copies) {
-    const cellOf = copier(tables, rows, copy);
-    known[copy.column] = buildCells(rows.count, (row) => cellOf(row) ?? null);
+  const copied = new Set<number>();
+  for (const { kind, target, compute } of constraints) {
+    if (kind !== "copy" || !compute || target === undefined || known[target] || !isDrawn(spec, target)) continue;
+    const cellOf = compute(blockOfTables(tables));
+    known[target] = buildCells(rows.count, (row) => cellOf(row) ?? null);
+    copied.add(target);
   }
-  for (const position of spec.filled) known[position] = undefined;
-  const open = new Set(copies.map(({ column }) => column));
-  const given = known.some(Boolean) ? new GivenCells(drawing.model, known, { open }) : undefined;
-  const drawn = await draw(tables, rows, given, drawing, run);
+  const request: Request = { ...orderOf(tables, rows, drawing), count: rows.count, first, fakeKey, phase };
+  const given = known.some(Boolean) ? new GivenCells(model, known, { open: copied }) : undefined;
+  const revealed = given && {
+    caseOf: (row: number) => row,
+    reveal: revealAll([request.reveal, (...args) => given.reveal(...args)]),
+  };
+  const drawn = await collect(generate(model, { ...request, ...revealed }, run));
   for (const [position, column] of drawn.columns.entries()) {
     if (!spec.filled.includes(position) && !rows.given.has(position)) rows.setCells(position, column);
   }
 }
 
-/** After some columns were set from outside, draws again those that the table's rules tie to them. */
-export async function redrawAround(
+/**
+ * Enforces a table's constraints, and returns the violations that are left. The first pass comes before the table has
+ * children or late keys, and leaves out what depends on those. In later passes children refer to its primary key.
+ */
+export async function enforceOn(
   tables: Tables,
   rows: TableRows,
-  moved: readonly number[],
   drawing: Drawing,
+  { pass, rejected }: { pass: number; rejected?: readonly number[] },
   run: Run,
-): Promise<void> {
-  const { spec } = rows;
-  const { model } = drawing;
-  if (moved.length === 0) return;
-  const rules = await readRules(model.spec.rules ?? [], model.spec.columns, spec.name);
-  const tied = new Set(moved);
-  for (const position of tied) {
-    for (const { positions } of rules) if (positions.includes(position)) for (const other of positions) tied.add(other);
-  }
-  const settled = [...spec.copies, ...spec.totals, ...spec.gaps.filter(({ tight }) => tight)].map(
-    ({ column }) => column,
-  );
-  const held = new Set([...moved, ...rows.given, ...settled, ...spec.unique.flat()]);
-  const free = [...tied].filter((position) => !held.has(position) && isDrawn(spec, position));
-  if (free.length === 0) return;
-  const known = rows.columns.map((column, at) => (free.includes(at) || spec.filled.includes(at) ? undefined : column));
-  const again = { ...drawing, key: [...drawing.key, "again", ...moved] };
-  const drawn = await draw(tables, rows, new GivenCells(model, known), again, run);
-  for (const position of free) rows.setCells(position, drawn.columns[position]);
+): Promise<Violation[]> {
+  const { spec, index } = rows;
+  const early = rows.earlyLinks.flatMap((link) => spec.links[link].columns);
+  const late = spec.links.flatMap(({ parent, columns }) => (parent < index ? [] : columns));
+  const isPending = (position: number): boolean =>
+    late.includes(position) && spec.filled.includes(position) && !early.includes(position);
+  const constraints = drawing.constraints.filter(({ kind, columns }) => {
+    // Keys hold by the way that they are written, and the order's `accept` stands for the condition.
+    if (kind === "foreign key" || kind === "condition") return false;
+    if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return false;
+    return pass > 0 || (kind !== "total" && !columns.some(isPending));
+  });
+  const order = { ...orderOf(tables, rows, drawing), key: [...drawing.key, "enforce", pass] };
+  const fixed = pass > 0 ? spec.primaryKey : [];
+  const task = {
+    table: spec.name,
+    constraints,
+    block: blockOfTables(tables),
+    isFirstPass: pass === 0,
+    fixed,
+    rejected,
+  };
+  const { rows: table, unmet } = await enforceWithModel(drawing.model, order, task, run);
+  if (table !== rows.table) rows.replace(table);
+  return unmet;
 }

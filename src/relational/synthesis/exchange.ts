@@ -5,8 +5,8 @@
 import { countCodes, indices, pushTo, sum } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import type { Grouping } from "../../constraints/grouping.js";
 import { takeCells } from "../../table/column.js";
-import type { Grouping } from "../affinity.js";
 import { countExcluded } from "../exclusions.js";
 import { byPlace, contextOf } from "./context.js";
 import { crossCounts, FEWEST_TIED_ROWS, marginsOf, sidesOf } from "./cross-table-marginals.js";

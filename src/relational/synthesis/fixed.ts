@@ -1,15 +1,15 @@
 /** The tables whose rows are not generated: kept ones, and those that the user gives. */
+
 import { indices } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import type { KeyIndex } from "../../constraints/keys.js";
+import { describeColumns, indexKeys, lookUp, ORPHAN } from "../../constraints/keys.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { cellAt, takeCells } from "../../table/column.js";
 import type { Table } from "../../table/table.js";
-import type { TypedColumn } from "../../table/typed.js";
 import { Traits } from "../attributes.js";
-import { describeColumns, indexKeys, keysOf } from "../keys.js";
-import { NO_KEY, ORPHAN } from "../relation.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { RelationSpec } from "./spec.js";
 
@@ -19,17 +19,11 @@ export function keptRows(spec: RelationSpec, index: number): TableRows {
   return rows;
 }
 
-/** For each of some columns' rows, the row of `parent` that it names, `NO_KEY` or `ORPHAN`. */
-function lookUp(parent: TableRows, columns: readonly TypedColumn[]): Int32Array {
-  const { asNumbers, rows } = indexKeys(parent.spec.name, parent.table, parent.spec.primaryKey);
-  return Int32Array.from(keysOf(columns, asNumbers), (key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN)));
-}
-
 /** Each row's parent by the cells that its key has already. */
 export function resolveKey(tables: Tables, rows: TableRows, link: number): Int32Array {
   const { columns, parent } = rows.spec.links[link];
   const keyColumns = columns.map((position) => rows.columns[position]);
-  const parentOf = lookUp(tables[parent], keyColumns);
+  const parentOf = lookUp(indexOf(tables[parent]), keyColumns);
   const orphan = parentOf.indexOf(ORPHAN);
   if (orphan >= 0 && rows.given.size > 0) {
     const value = keyColumns.map((column) => quote(cellAt(column, orphan))).join(", ");
@@ -105,10 +99,12 @@ export function imitateKept(rows: TableRows): void {
     return distances.reduce((best, distance, other) => (distance < distances[best] ? other : best), 0);
   };
   const keys = spec.primaryKey.map((position) => rows.columns[position]);
-  const sources = (keys.length > 0 ? lookUp(kept, keys) : new Int32Array(rows.count)).map((same, row) =>
+  const sources = (keys.length > 0 ? lookUp(indexOf(kept), keys) : new Int32Array(rows.count)).map((same, row) =>
     same >= 0 ? same : nearest(row),
   );
   for (let position = spec.shown; position < spec.columns.length; position++) {
     rows.setCells(position, takeCells(kept.columns[position], sources));
   }
 }
+
+const indexOf = ({ spec, table }: TableRows): KeyIndex => indexKeys(spec.name, table, spec.primaryKey);

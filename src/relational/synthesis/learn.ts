@@ -1,12 +1,17 @@
 /** Learns one table of a planned database. The result depends on the real rows, the seed and the table's name alone. */
+
 import { clamp, countCodes, indices } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
+import { byIdentity, follow, type Grouping } from "../../constraints/grouping.js";
+import { NO_KEY } from "../../constraints/keys.js";
+import type { FitSettings } from "../../synthesizer/fit.js";
+import { fitTable, profileTable, type TrainingSummary } from "../../synthesizer/fit.js";
 import type { Preset } from "../../synthesizer/presets.js";
-import { byIdentity, findAffinities, follow, type Grouping } from "../affinity.js";
+import { checkWhere } from "../../synthesizer/where.js";
+import type { TypedTable } from "../../table/typed.js";
+import { findAffinities } from "../affinity.js";
 import { trainGuide } from "../guide.js";
-import { NO_KEY } from "../relation.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
 import { findTies } from "./cross-table-marginals.js";
 import { type DatabasePlan, ignoring } from "./plan.js";
@@ -14,6 +19,7 @@ import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
 import type { AffinitySpec, LearnedTable } from "./spec.js";
 import { modeOf } from "./summaries.js";
+import { readWhere } from "./synthesis.js";
 
 export interface LearnSettings {
   readonly preset: Preset;
@@ -88,13 +94,48 @@ function stepsFor({ spec }: TableRows, preset: Preset): number {
   return Math.min(preset.steps(spec.rowCount), Math.round(most));
 }
 
+/** The table and the settings that a table's model is fitted with, but for its budget. */
+function fitting(
+  plan: DatabasePlan,
+  { spec, index, table }: TableRows,
+  { preset, findRules, key }: LearnSettings,
+): [TypedTable, FitSettings] {
+  return [
+    ignoring(table, (position) => spec.filled.includes(position)),
+    {
+      name: spec.name,
+      preset,
+      key: [...key, spec.name],
+      phase: `learning ${spec.name}`,
+      keys: [...spec.filled, ...spec.primaryKey.filter((position) => !isDrawn(spec, position))],
+      hidden: [...indices(spec.columns.length).subarray(spec.shown)],
+      rules: plan.rules[index],
+      findRules,
+    },
+  ];
+}
+
+/** Refuses a condition that no row can meet, before any table is trained. */
+export async function checkDatabaseWhere(
+  plan: DatabasePlan,
+  sql: string,
+  settings: LearnSettings,
+  run: Run,
+): Promise<void> {
+  const specs = plan.tables.map(({ spec }) => spec);
+  const rows = plan.tables[(await readWhere(specs, sql)).table];
+  if (!rows.spec.kept)
+    await checkWhere((await profileTable(...fitting(plan, rows, settings), run)).untrained, sql, run);
+}
+
 export async function learnTable(
   plan: DatabasePlan,
   name: string,
-  { preset, steps, seconds, findRules, key: seed }: LearnSettings,
+  settings: LearnSettings,
   run: Run,
 ): Promise<LearnedTable & { training?: TrainingSummary }> {
   const { tables } = plan;
+  const { preset, steps, seconds } = settings;
   const rows = tables.find(({ spec }) => spec.name === name) as TableRows;
   if (rows.spec.kept || rows.count === 0) return { spec: rows.spec };
   const links = [];
@@ -102,28 +143,20 @@ export async function learnTable(
     const isFirst = rows.earlyLinks[0] === i;
     links.push({ ...link, affinities: isFirst ? [] : await learnAffinities(tables, rows, i, run) });
   }
-  const key = [...seed, name];
+  const [table, fit] = fitting(plan, rows, settings);
+  const { key } = fit;
   const spec = { ...rows.spec, links, ties: await findTies(tables, rows, new Random(...key, "ties"), run) };
 
   const budget = stepsFor(rows, preset);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
-  const { model, training } = await fitTable(
-    ignoring(rows.table, (position) => spec.filled.includes(position)),
-    {
-      name,
-      preset: { ...preset, steps: () => budget },
-      steps,
-      seconds: seconds && seconds * timeShare,
-      key,
-      phase: `learning ${name}`,
-      keys: [...spec.filled, ...spec.primaryKey.filter((position) => !isDrawn(spec, position))],
-      hidden: [...indices(spec.columns.length).subarray(spec.shown)],
-      rules: plan.rules[rows.index],
-      findRules,
-    },
-    run,
-  );
+  const budgeted = {
+    ...fit,
+    preset: { ...preset, steps: () => budget },
+    steps,
+    seconds: seconds && seconds * timeShare,
+  };
+  const { model, training } = await fitTable(table, budgeted, run);
   if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
-  const settings = { preset, name, key, tellingRows: TELLING_ROWS };
-  return { spec, model, training, guide: await trainGuide(model, rows.table, contextOf(tables, rows), settings, run) };
+  const guiding = { preset, name, key, tellingRows: TELLING_ROWS };
+  return { spec, model, training, guide: await trainGuide(model, rows.table, contextOf(tables, rows), guiding, run) };
 }

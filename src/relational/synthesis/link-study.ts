@@ -1,13 +1,13 @@
 /** What real rows show about a table's foreign keys: their counts, and what they allow. */
 import { countCodes, indices } from "../../base/arrays.js";
+import { byIdentity, follow } from "../../constraints/grouping.js";
+import { compareKeys, groupTuples, NO_KEY } from "../../constraints/keys.js";
 import { cellAt } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { byIdentity, follow } from "../affinity.js";
 import { fitKeySpelling } from "../key-spelling.js";
-import { compareKeys, groupTuples } from "../keys.js";
 import { isLate } from "../order.js";
 import { neverShare } from "../parents.js";
-import { type Link, NO_KEY, type Relation } from "../relation.js";
+import type { Link, Relation } from "../relation.js";
 import type { TableRows } from "./rows.js";
 import { findCounter } from "./siblings.js";
 import type { LinkSpec } from "./spec.js";
@@ -40,7 +40,6 @@ export function depthsOf(parentOf: Int32Array): Int32Array {
  */
 export function orderLinks(
   relation: Relation,
-  unique: readonly (readonly number[])[],
   order: readonly Relation[],
   isKept: (relation: Relation) => boolean,
 ): Link[] {
@@ -58,17 +57,17 @@ export function orderLinks(
   const ranks = new Map(
     toParents.map((link) => {
       const families = link.childCounts().filter((count) => count > 1).length;
-      const flaws = [isLate(link, order), !findCounter(link, unique), isImplied(link), isKept(link.parent)];
+      const flaws = [isLate(link, order), !findCounter(link), isImplied(link), isKept(link.parent)];
       return [link, flaws.reduce((rank, flaw) => 2 * rank + Number(flaw), 0) + 1 / (2 + families)];
     }),
   );
   return toParents.toSorted((a, b) => (ranks.get(a) as number) - (ranks.get(b) as number));
 }
 
-function findRivals(links: readonly Link[], at: number, unique: readonly (readonly number[])[]): LinkSpec["rivals"] {
+function findRivals(links: readonly Link[], at: number): LinkSpec["rivals"] {
   const link = links[at];
   const earlier = [...indices(at)];
-  for (const set of unique) {
+  for (const set of link.child.uniqueSets) {
     const rest = set.filter((position) => !link.columns.includes(position));
     const others = earlier.filter((other) => links[other].columns.some((position) => rest.includes(position)));
     const isCovered = rest.every((position) => others.some((other) => links[other].columns.includes(position)));
@@ -155,7 +154,6 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
 export function studyLink(
   links: readonly Link[],
   at: number,
-  unique: readonly (readonly number[])[],
   order: readonly Relation[],
   mustDiffer: (a: Link, b: Link) => boolean,
 ): LinkSpec {
@@ -174,15 +172,13 @@ export function studyLink(
     summaries: [],
     histogram: [...histogram],
     nulls: parentOf.filter((row) => row === NO_KEY).length,
-    single:
-      unique.some((set) => set.every((position) => columns.includes(position))) ||
-      neverShare(link, { groupOf: new Int32Array(child.real.rowCount), size: 1 }),
+    single: link.isOneToOne || neverShare(link, { groupOf: new Int32Array(child.real.rowCount), size: 1 }),
     fertility: [],
-    rivals: findRivals(links, at, unique),
+    rivals: findRivals(links, at),
     contrasts: findContrasts(links, at, mustDiffer),
     agreements: findAgreements(links, at, order),
     affinities: [],
-    counter: isLate(link, order) ? undefined : findCounter(link, unique),
+    counter: isLate(link, order) ? undefined : findCounter(link),
   };
 }
 

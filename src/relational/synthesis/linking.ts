@@ -1,17 +1,19 @@
 /** Fills in one foreign key of generated rows. */
+
 import { countCodes, indices, pushTo } from "../../base/arrays.js";
-import { Lottery, type Random } from "../../base/random.js";
+import { type Random, WeightedChoice } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import { byIdentity, follow, type Grouping } from "../../constraints/grouping.js";
+import { compareKeys, groupTuples, NO_KEY } from "../../constraints/keys.js";
+import { quantitiesOf } from "../../constraints/quantities.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { type Affinity, byIdentity, follow, type Grouping } from "../affinity.js";
+import type { Affinity } from "../affinity.js";
 import { placesOf } from "../counts.js";
 import { keySpeller } from "../key-spelling.js";
-import { compareKeys, groupTuples } from "../keys.js";
 import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
-import { quantitiesOf } from "../quantities.js";
-import { NO_KEY } from "../relation.js";
+import type { ChildCounts } from "./allocation.js";
 import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
 import type { AffinitySpec } from "./spec.js";
@@ -19,7 +21,7 @@ import type { AffinitySpec } from "./spec.js";
 function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
   const entries = new Map<number, number[]>();
   for (const [i, [own]] of pairs.entries()) pushTo(entries, own, i);
-  const lotteries = new Map([...entries].map(([own, list]) => [own, new Lottery(list.map((i) => pairs[i][2]))]));
+  const lotteries = new Map([...entries].map(([own, list]) => [own, new WeightedChoice(list.map((i) => pairs[i][2]))]));
   return (own, random) => {
     const drawn = lotteries.get(own)?.draw(random);
     return drawn === undefined ? undefined : pairs[(entries.get(own) as number[])[drawn]][1];
@@ -118,7 +120,7 @@ export async function pairLink(
   tables: Tables,
   rows: TableRows,
   link: number,
-  { counts, nulls }: { counts: Uint32Array; nulls: number },
+  { counts, nulls, eligible }: ChildCounts,
   random: Random,
   run: Run,
 ): Promise<Int32Array> {
@@ -131,7 +133,9 @@ export async function pairLink(
   const ranks = spec.tree && treeRanks(rows, spec.tree.depth, counts, random);
   const prohibits = prohibitions(rows, link, parent, nobody);
   const forbids: Pairing["forbids"] = (row, candidate) =>
-    prohibits(row, candidate) || (ranks !== undefined && candidate !== nobody && ranks[candidate] >= ranks[row]);
+    prohibits(row, candidate) ||
+    eligible?.[candidate] === 0 ||
+    (ranks !== undefined && candidate !== nobody && ranks[candidate] >= ranks[row]);
   const scopes = scopesOf(tables, rows, link);
   const rivals = spec.rivals && rivalsOf(rows, spec.rivals.links);
   const strictRivals = spec.rivals?.strict ? rivals : undefined;
@@ -185,8 +189,10 @@ export function writeKey(tables: Tables, rows: TableRows, link: number): void {
     const [own, key] = [rows.columns[position], parent.columns[parent.spec.primaryKey[i]]];
     const [spell, isNull] = [keySpeller(spellings[i]), nullTest(own.schema)];
     const cells = key.cells.map(spell);
+    const isShared = rows.spec.links.slice(0, link).some((earlier) => earlier.columns.includes(position));
+    const isSet = isShared || rows.given.has(position) || !rows.spec.filled.includes(position);
     rows.fill(position, (row) => {
-      if (!isNull(cellAt(own, row))) return cellAt(own, row);
+      if (isSet && !isNull(cellAt(own, row))) return cellAt(own, row);
       return parentOf[row] < 0 ? spell(undefined) : cells[key.codes[parentOf[row]]];
     });
   }

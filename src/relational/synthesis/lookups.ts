@@ -2,14 +2,16 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
+import { ORPHAN } from "../../constraints/keys.js";
+import { isDated } from "../../constraints/kinds/follows.js";
+import { DAY, quantitiesOf } from "../../constraints/quantities.js";
 import { resolveColumns } from "../../pii/profile.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { Table } from "../../table/table.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
-import { type FoundFact, isDated } from "../facts/find.js";
+import type { FoundFact } from "../facts/find.js";
 import { namedTables } from "../key-graph.js";
-import { DAY, quantitiesOf } from "../quantities.js";
-import { ORPHAN, type Relation } from "../relation.js";
+import type { Relation } from "../relation.js";
 
 export type KeptReason = "lookup" | "asked";
 

@@ -1,10 +1,16 @@
 /** Studies a real database: which tables are kept, what its keys and facts are, and which hidden columns each table gets. */
+
 import { countCodes, indices, sum } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
+import type { Fact } from "../../constraints/constraint.js";
+import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
+import { isDated } from "../../constraints/kinds/follows.js";
+import { readRules } from "../../constraints/kinds/rule.js";
+import { reportBreaches } from "../../constraints/rules/settle.js";
 import { conceal } from "../../pii/placeholders.js";
-import { resolveColumns } from "../../pii/profile.js";
+import { personalKeyPart } from "../../pii/profile.js";
 import type { Declaration } from "../../schema/schema.js";
 import { buildCells, type Cell, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -12,11 +18,10 @@ import { inferValues } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
 import { isMadeUp, presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import { fitTraits } from "../attributes.js";
-import { describeFact, type Fact, type FoundFact, isDated, searchFacts } from "../facts/find.js";
+import { describeFact, type FoundFact, searchFacts } from "../facts/find.js";
 import { specifyFacts } from "../facts/specify.js";
-import { describeColumns } from "../keys.js";
 import { generationOrder, isLate } from "../order.js";
-import { type Link, NO_KEY, ORPHAN, type Relation } from "../relation.js";
+import type { Link, Relation } from "../relation.js";
 import { conformToRules } from "./conform.js";
 import { depthsOf, findFertility, orderLinks, realParents, studyLink } from "./link-study.js";
 import { chooseKept, type KeptReason } from "./lookups.js";
@@ -71,16 +76,11 @@ function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
 }
 
 /** How a column is learned, where its part in a key or a fact calls for another type than it has. */
-function schemaFor(
-  relation: Relation,
-  position: number,
-  unique: readonly number[][],
-  copied?: TypedColumn,
-): ColumnSchema {
+function schemaFor(relation: Relation, position: number, copied?: TypedColumn): ColumnSchema {
   const column = relation.real.columns[position];
   const { schema } = column;
   if (copied && isMadeUp(copied.schema) && schema.type !== "id") return { ...copied.schema, nulls: schema.nulls };
-  const isAlone = unique.some((set) => set.length === 1 && set[0] === position);
+  const isAlone = relation.uniqueSets.some((set) => set.length === 1 && set[0] === position);
   const isOwnKey = relation.primaryKey.includes(position);
   if (!(isAlone || isOwnKey) || relation.toParents.some(({ columns }) => columns.includes(position))) return schema;
   if (schema.type === "id") {
@@ -90,9 +90,8 @@ function schemaFor(
       ? inferred.schema
       : schema;
   }
-  // A part of a key has not been screened for personal data.
-  const [{ schema: screened }] = isOwnKey ? resolveColumns(new Table([column])) : [column];
-  if (screened.type === "text" && screened.fake) return { ...screened, maxLength: schema.maxLength, unique: true };
+  const personal = isOwnKey ? personalKeyPart(column) : schema.fake && { ...schema, unique: true };
+  if (personal?.type === "text") return personal;
   const isName = schema.type === "integer" || schema.type === "category";
   const mostlyDiffers = 2 * presentCells(column).length > relation.real.rowCount;
   return isName && (isAlone || mostlyDiffers)
@@ -114,7 +113,6 @@ class Planner {
   readonly tables: TableRows[] = [];
   readonly #links = new Map<Relation, Link[]>();
   readonly #specs = new Map<Link, LinkSpec>();
-  readonly #unique = new Map<Relation, number[][]>();
 
   constructor(
     private readonly order: readonly Relation[],
@@ -123,19 +121,12 @@ class Planner {
     private readonly rules: readonly SortedRules[],
   ) {}
 
-  studyLinks(relation: Relation, declaration: Declaration | undefined): void {
+  studyLinks(relation: Relation): void {
     const { order } = this;
-    const names = relation.real.columnNames;
-    const declared = (declaration?.unique ?? []).map((set) => set.map((name) => names.indexOf(name)));
-    const marked = relation.real.columns.flatMap(({ name }, at) =>
-      declaration?.columns?.get(name)?.unique ? [[at]] : [],
-    );
-    const unique = [[...relation.primaryKey], ...declared, ...marked].filter((set) => set.length > 0);
-    const links = orderLinks(relation, unique, order, (parent) => this.kept.has(parent));
+    const links = orderLinks(relation, order, (parent) => this.kept.has(parent));
     const differ = (a: Link, b: Link): boolean => mustDiffer(this.rules[order.indexOf(relation)], a.columns, b.columns);
-    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, unique, order, differ));
+    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, order, differ));
     this.#links.set(relation, links);
-    this.#unique.set(relation, unique);
   }
 
   #placeOf = (link: Link): number => (this.#links.get(link.child) as Link[]).indexOf(link);
@@ -147,7 +138,7 @@ class Planner {
     const index = order.indexOf(relation);
     const links = this.#links.get(relation) as Link[];
     const specs = links.map((link) => this.#specs.get(link) as LinkSpec);
-    const unique = this.#unique.get(relation) as number[][];
+
     const reason = this.kept.get(relation);
     const facts = this.facts.filter((fact) => fact.relation === relation);
     const copied = new Map(
@@ -161,7 +152,7 @@ class Planner {
     const counters = specs.flatMap(({ counter }) => counter?.column ?? []);
     const typed = real.columns.map((column, at): TypedColumn => {
       const isOpen = !reason && !counters.includes(at);
-      return isOpen ? { ...column, schema: schemaFor(relation, at, unique, copied.get(at)?.source) } : column;
+      return isOpen ? { ...column, schema: schemaFor(relation, at, copied.get(at)?.source) } : column;
     });
     const filled = [...typed.keys()].filter(
       (at) =>
@@ -216,7 +207,7 @@ class Planner {
       })),
       shown: real.columns.length,
       primaryKey: [...relation.primaryKey],
-      unique,
+      unique: relation.uniqueSets,
       links: specs,
       nullPatterns: [...new Set(Array.from(indices(real.rowCount), patternOf))].sort(),
       traits: fitTraits(conceal(ignoring(table, isMute))),
@@ -259,12 +250,18 @@ export async function planDatabase(
   const planner = new Planner(order, facts, kept, rules);
   for (const relation of order) {
     await run.pause();
-    planner.studyLinks(relation, declarations.get(relation.name));
+    planner.studyLinks(relation);
   }
   for (const relation of order.toReversed()) {
     await run.pause();
     await planner.addTable(relation, run);
   }
   const { tables } = planner;
-  return { tables, rules: tables.map(({ spec }, i) => modelRules(spec, rules[i])), facts: facts.map(describeFact) };
+  const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
+  for (const [i, { spec, table }] of tables.entries()) {
+    // A rule that no table like this can meet is refused before the tables ahead of it are trained.
+    const own = spec.kept || spec.rowCount === 0 ? [] : learned[i].map((sql) => ({ sql }));
+    await reportBreaches(await readRules(own, table.columns, spec.name), table, run);
+  }
+  return { tables, rules: learned, facts: facts.map(describeFact) };
 }

@@ -1,9 +1,9 @@
 /** The rows of one table, real or generated, with their hidden columns and their parents. */
 import { countCodes } from "../../base/arrays.js";
+import type { Grouping } from "../../constraints/grouping.js";
 import { buildCells, type Cell, type Cells, type Storage } from "../../table/column.js";
 import { Table, takeRows } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
-import type { Grouping } from "../affinity.js";
 import { Traits } from "../attributes.js";
 import type { RelationSpec } from "./spec.js";
 
@@ -80,7 +80,7 @@ export class TableRows {
     return [...this.spec.links.keys()].filter((link) => this.spec.links[link].parent < this.index);
   }
 
-  #replace(table: Table): void {
+  replace(table: Table): void {
     this.#table = table as TypedTable;
     this.#traits = this.#groupings = undefined;
   }
@@ -88,7 +88,7 @@ export class TableRows {
   setCells(position: number, { cells, codes, storage }: Cells & { storage?: Storage }): void {
     const own = this.columns[position];
     const columns = this.columns.with(position, { ...own, cells, codes, storage: storage ?? own.storage });
-    this.#replace(new Table(columns, this.#table.dialect, this.count));
+    this.replace(new Table(columns, this.#table.dialect, this.count));
   }
 
   fill(position: number, cellOf: (row: number) => Cell): void {
@@ -99,7 +99,7 @@ export class TableRows {
   keep(rows: ArrayLike<number>): void {
     this.parents = this.parents.map((parentOf) => Int32Array.from(rows, (row) => parentOf[row]));
     this.places = Uint32Array.from(rows, (row) => this.places[row]);
-    this.#replace(takeRows(this.#table, rows));
+    this.replace(takeRows(this.#table, rows));
   }
 
   /** Each row's number of siblings, itself included. */

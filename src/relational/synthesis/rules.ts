@@ -1,11 +1,8 @@
-/** SQL about a database: which table a rule or a condition is about, and who sees to it. */
-import type { Run } from "../../base/run.js";
-import { counted, nearestNames, quote, quoteAll } from "../../base/text.js";
-import { findBreaches, readFormula } from "../../constraints/rulebook.js";
+import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import { readFormula } from "../../constraints/kinds/rule.js";
 import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
 import { isMadeUp } from "../../table/typed.js";
-import type { TableRows } from "./rows.js";
 import type { RelationSpec } from "./spec.js";
 
 export interface TableHeading {
@@ -84,16 +81,4 @@ export function mustDiffer(rules: SortedRules, a: readonly number[], b: readonly
       term.args.every(({ kind }) => kind === "column") &&
       [a, b].every(([position, more]) => more === undefined && positions.includes(position)),
   );
-}
-
-/** Warns of each rule that finished rows break. */
-export async function checkRules(rows: TableRows, rules: readonly string[], run: Run): Promise<void> {
-  for (const sql of rules) {
-    const [{ length: broken }] = await findBreaches([await bindTo(headingOf(rows.spec), sql)], rows.table);
-    if (broken === 0) continue;
-    run.warn(
-      `the rule ${quote(sql, 200)} fails in ${counted(broken, "row")} of table ${quote(rows.spec.name)}: it names a key, ` +
-        "or a column that is made up, kept or taken from another table, and on those a rule is only checked",
-    );
-  }
 }

@@ -1,8 +1,8 @@
 /** Finds the order among the real children of one parent. */
 import { countCodes, indices } from "../../base/arrays.js";
+import { quantitiesOf } from "../../constraints/quantities.js";
 import type { Traits } from "../attributes.js";
 import { fitKeySpelling } from "../key-spelling.js";
-import { quantitiesOf } from "../quantities.js";
 import type { Link } from "../relation.js";
 import { placesAmong } from "./rows.js";
 import type { LinkSpec } from "./spec.js";
@@ -20,11 +20,11 @@ function placesBy(parentOf: Int32Array, values: ArrayLike<number>): Uint32Array 
 }
 
 /** A column that numbers each parent's children, such as a line number. */
-export function findCounter(link: Link, unique: readonly (readonly number[])[]): LinkSpec["counter"] {
+export function findCounter(link: Link): LinkSpec["counter"] {
   const { child, parentOf } = link;
   const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0);
   for (const [column, own] of child.real.columns.entries()) {
-    const isDeclared = unique.some(
+    const isDeclared = child.uniqueSets.some(
       (set) => set.length > 1 && set.includes(column) && set.every((at) => at === column || link.columns.includes(at)),
     );
     if (child.toParents.some(({ columns }) => columns.includes(column))) continue;

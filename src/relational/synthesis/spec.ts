@@ -2,11 +2,11 @@
 import { z } from "zod";
 import { countShape, positionShape } from "../../base/validate.js";
 import { codecShape } from "../../codec/codecs.js";
+import { numberSpellingShape } from "../../constraints/quantities.js";
 import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
 import { cellShape } from "../../table/column-schema.js";
 import type { RowGuide } from "../guide.js";
 import { keySpellingShape } from "../key-spelling.js";
-import { numberSpellingShape } from "../quantities.js";
 
 const positions = z.array(positionShape);
 const amount = z.int().min(0);

@@ -1,20 +1,25 @@
 /** Generating a database from its model, as one or more chunks. */
+
 import { sum } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { nearestNames, quote } from "../../base/text.js";
+import { counted, nearestNames, quote } from "../../base/text.js";
+import type { Block, Constraint } from "../../constraints/constraint.js";
+import { ruleConstraints } from "../../constraints/kinds/rule.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory } from "../../expression/unknown-categories.js";
-import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
+import { type ConditionSummary, checkRule, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
+import type { TypedTable } from "../../table/typed.js";
 import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
+import { blockOfTables, databaseConstraints, isFresh, uniqueSpecs } from "./constraints.js";
 import { givenRows, keptRows } from "./fixed.js";
+import type { Tables } from "./rows.js";
 import { TableRows } from "./rows.js";
 import { type BoundRule, bindTo, findSubject, headingOf, modelRules, sortRules } from "./rules.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
-import { isFresh } from "./unique.js";
 
 export interface SynthesisOptions {
   readonly scale: number;
@@ -46,8 +51,7 @@ function isDivisible(specs: readonly RelationSpec[]): boolean {
       ({ single, rivals, counter, parent }, link) =>
         isNew(link) || parent >= index || !(single || counter || (rivals?.strict && !rivals.links.some(isNew))),
     );
-    const sets = [...spec.unique, ...(spec.partialKeys ?? []).map(({ columns }) => columns)];
-    return spec.kept || (sets.every(setsApart) && linksApart);
+    return spec.kept || (uniqueSpecs(spec).every(({ columns }) => setsApart(columns)) && linksApart);
   });
 }
 
@@ -64,7 +68,7 @@ export function measureOutput(
   return { chunks: Math.max(1, chunks), rows };
 }
 
-/** Refuses a condition on a column that other tables decide, and one that no kept row meets. */
+/** Refuses a condition on a sum of children, and one that no kept row meets. */
 export async function readWhere(
   specs: readonly RelationSpec[],
   sql: string,
@@ -73,11 +77,13 @@ export async function readWhere(
   const table = await findSubject(headings, sql, "the condition");
   const spec = specs[table];
   const formula = await bindTo(headings[table], sql, "the condition");
-  const decided = [...spec.copies, ...spec.gaps, ...spec.totals.filter(({ factors }) => factors.length > 0)];
-  const taken = decided.find(({ column }) => formula.positions.includes(column));
+  const taken = spec.totals.find(({ column, factors }) => factors.length > 0 && formula.positions.includes(column));
   if (taken) {
     const name = quote(`${spec.name}.${spec.columns[taken.column].name}`);
-    throw refusal(formula, `names ${name}, which follows from another table; name a column of a root table instead`);
+    throw refusal(
+      formula,
+      `names ${name}, which follows from another table; name the columns that it is computed from instead`,
+    );
   }
   if (spec.rowCount === 0) throw refusal(formula, `is about table ${quote(spec.name)}, which is empty; name another`);
   if (spec.kept) {
@@ -116,22 +122,22 @@ export function checkGiven(specs: readonly RelationSpec[], given: ReadonlyMap<st
   }
 }
 
-function warnOfGivenFacts({ facts }: DatabaseModel, tables: readonly WantedTable[], run: Run): void {
-  for (const { spec, given } of tables) {
-    const sums = spec.totals.filter(({ factors }) => factors.length > 0).map(({ column }) => spec.columns[column].name);
-    for (const { table, column, text } of facts) {
-      if (table !== spec.name || !sums.includes(column) || !given?.columnNames.includes(column)) continue;
-      run.warn(
-        `given cells stay as they are, so ${quote(text, 200)} does not hold; leave that column out to have it computed`,
-      );
-    }
+async function warnOfKeptViolations(rows: TableRows, constraints: readonly Constraint[], run: Run): Promise<void> {
+  for (const { table, text, violations } of constraints.filter(({ kind }) => kind === "rule")) {
+    const { length } = await violations(blockOfTables([rows]));
+    if (length === 0) continue;
+    const message =
+      `the rule ${quote(text, 200)} fails in ${counted(length, "row")} of table ${quote(table)}: that table is kept, ` +
+      "so its rows are the real ones; generate it with --no-keep, or correct them";
+    run.warn({ code: "rule_broken_by_kept_rows", table, message });
   }
 }
 
-function shownOf(tables: readonly TableRows[]): Map<string, Table> {
-  return new Map(
-    tables.map(({ spec, columns, count }) => [spec.name, new Table(columns.slice(0, spec.shown), spec.dialect, count)]),
-  );
+/** The tables without their hidden columns. */
+function shownOf(tables: Tables): Block {
+  const shown = ({ spec, columns, count }: TableRows): TypedTable =>
+    new Table(columns.slice(0, spec.shown), spec.dialect, count) as TypedTable;
+  return { ...blockOfTables(tables), tables: new Map(tables.map((rows) => [rows.spec.name, shown(rows)])) };
 }
 
 /** One output of a model. Its chunks can be made in any order, and apart from each other. */
@@ -150,24 +156,35 @@ export class Synthesis {
     if (where && given.has(specs[where.table].name)) {
       throw refusal(where.formula, "is about a table that is given; leave out the rows that are not wanted instead");
     }
+    const ruled = model.tables.map((learned, index) => ({
+      ...learned,
+      spec: { ...learned.spec, checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)] },
+      model: learned.model?.withRules(modelRules(learned.spec, rules[index])),
+    }));
+    const constraints = await databaseConstraints({ ...model, tables: ruled });
     let condition: ConditionSummary | undefined;
     const tables: WantedTable[] = [];
-    for (const [index, learned] of model.tables.entries()) {
-      const spec = { ...learned.spec, checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)] };
-      const own = learned.model?.withRules(modelRules(spec, rules[index]));
+    for (const [index, { spec, model: own, guide }] of ruled.entries()) {
+      if (own) for (const sql of modelRules(spec, rules[index])) await checkRule(own, sql, run);
+      else if (spec.kept && !given.has(spec.name))
+        await warnOfKeptViolations(keptRows(spec, index), constraints[index], run);
       const isSubject = where?.table === index;
       const settings = { count: Math.ceil(scale * spec.rowCount), key: [...key, spec.name], guidance };
       const plan = isSubject && own ? await planWhere(own, options.where, settings, run) : undefined;
       condition ??= plan?.summary;
       tables.push({
-        ...{ spec, model: own, guide: learned.guide },
+        ...{ spec, model: own, guide },
+        constraints: [
+          ...constraints[index],
+          ...ruleConstraints(spec.name, isSubject ? [where.formula] : [], spec.columns, "condition"),
+        ],
         given: given.get(spec.name),
         filter: isSubject && !own ? where.formula.term : undefined,
         where: plan?.request,
         isAsked: isSubject || given.has(spec.name) || spec.links.some(({ parent }) => tables[parent]?.isAsked),
       });
     }
-    warnOfGivenFacts(model, tables, run);
+
     const { chunks } = measureOutput(specs, options);
     return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
   }
@@ -176,19 +193,22 @@ export class Synthesis {
     return this.blueprint.chunks;
   }
 
-  /** Whether a table's rows are kept or given. Those come in the first chunk only. */
+  /** Whether a table's rows are kept or given.  */
   isFixed(name: string): boolean {
     return this.blueprint.tables.some((table) => table.spec.name === name && isFixed(table));
   }
 
-  /** Tables by name, parents first. */
-  async chunk(number: number, run: Run, withFixed = number === 0): Promise<Map<string, Table>> {
-    const made = await makeChunk(this.blueprint, number, run);
-    return shownOf(made.filter(({ index }) => withFixed || !isFixed(this.blueprint.tables[index])));
+  get constraints(): Constraint[] {
+    return this.blueprint.tables.flatMap(({ constraints }) => constraints);
+  }
+
+  /** Parents first. Kept and given tables are part of every chunk. */
+  async chunk(number: number, run: Run): Promise<Block> {
+    return shownOf(await makeChunk(this.blueprint, number, run));
   }
 
   /** Every table without rows. */
-  emptyChunk(): Map<string, Table> {
+  emptyChunk(): Block {
     return shownOf(this.blueprint.tables.map(({ spec }, index) => TableRows.blank(spec, index, 0)));
   }
 }

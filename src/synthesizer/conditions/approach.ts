@@ -6,7 +6,7 @@ import { indices, sum } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import type { Encoded } from "../../codec/codec.js";
-import type { Rulebook } from "../../constraints/rulebook.js";
+import type { Rulebook } from "../../constraints/rules/rulebook.js";
 import { trainClassController } from "../../diffusion/class-controller.js";
 import type { Table } from "../../table/table.js";
 import { PRESETS } from "../presets.js";

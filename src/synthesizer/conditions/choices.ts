@@ -1,7 +1,7 @@
 /** What a condition leaves of each column's values, as far as that can be told from the column alone. */
 import { indices, sum } from "../../base/arrays.js";
 import type { Codec, Values } from "../../codec/codec.js";
-import { madeUpIn } from "../../constraints/rulebook.js";
+import { madeUpIn } from "../../constraints/kinds/rule.js";
 import { allOf, isArithmetic, isolate } from "../../expression/algebra.js";
 import { type Heading, positionsIn, type Term } from "../../expression/bind.js";
 import { evaluateTerms, type Rows } from "../../expression/evaluate.js";

@@ -1,6 +1,6 @@
 /** How far rows are from meeting a condition. It orders the rows that fail, so that a rare condition can be approached. */
 
-import { mean } from "../../base/arrays.js";
+import { deviationOf } from "../../constraints/rules/find.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms, type Rows } from "../../expression/evaluate.js";
 import { call } from "../../expression/expression.js";
@@ -12,11 +12,6 @@ const MISS = 1;
 const NULL_MISS = 3;
 
 type Measure = (results: readonly Cell[][], rowCount: number) => Float64Array;
-
-export function deviationOf(values: Float64Array): number {
-  const centre = mean(values);
-  return Math.sqrt(values.reduce((total, value) => total + (value - centre) ** 2, 0) / values.length);
-}
 
 /** Gives 0 for the rows that meet a term, and more for the others. The first rows that it sees set its scales. */
 export function distanceTo(term: Term): (rows: Rows) => Promise<Float64Array> {

@@ -1,6 +1,6 @@
 /** The part of a condition that is met by giving the model cells. */
 import { sum } from "../../base/arrays.js";
-import { Lottery } from "../../base/random.js";
+import { WeightedChoice } from "../../base/random.js";
 import type { Encoded } from "../../codec/codec.js";
 import { allOf } from "../../expression/algebra.js";
 import type { Cells } from "../../table/column.js";
@@ -39,7 +39,7 @@ function placed(model: TableModel, { unit, columns }: Choice): (Cells | undefine
 /** Gives each row a value of each choice, by their shares. */
 export function revealChoices(model: TableModel, choices: readonly Choice[]): Brief["reveal"] {
   const reveals = choices.map((choice): Brief["reveal"] => {
-    const [cells, lottery] = [new GivenCells(model, placed(model, choice)), new Lottery(choice.weights)];
+    const [cells, lottery] = [new GivenCells(model, placed(model, choice)), new WeightedChoice(choice.weights)];
     return (_, known, row, random) => cells.reveal(lottery.draw(random), known, row, random);
   });
   return reveals.length > 0 ? revealAll(reveals) : undefined;

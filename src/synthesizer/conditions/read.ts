@@ -2,8 +2,9 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { madeUpIn, type Rulebook } from "../../constraints/rulebook.js";
-import { equationsIn } from "../../constraints/shapes.js";
+import { madeUpIn } from "../../constraints/kinds/rule.js";
+import type { Rulebook } from "../../constraints/rules/rulebook.js";
+import { equationsIn } from "../../constraints/rules/shapes.js";
 import { allOf, conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../expression/bind.js";
 import { call, refusal } from "../../expression/expression.js";

@@ -1,10 +1,13 @@
 /** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
+
 import { RelddpmError } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { isQuantity, plainReader, quantityReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
-import type { Grouping } from "./affinity.js";
+import type { Grouping } from "./grouping.js";
 
 /** The whole number that a cell spells, in one spelling and at any size: "7" for 7, "007" and "7.0". */
 export function wholeSpelling(cell: Cell): string | undefined {
@@ -59,24 +62,28 @@ export interface KeyIndex {
   readonly rows: ReadonlyMap<string, number>;
 }
 
+/** A key that several rows have leads to the first of them. */
+export function indexRows(columns: readonly TypedColumn[]): KeyIndex {
+  const asNumbers = columns.map(holdsWholeNumbers);
+  const rows = new Map<string, number>();
+  for (const [row, key] of keysOf(columns, asNumbers).entries())
+    if (key !== undefined && !rows.has(key)) rows.set(key, row);
+  return { asNumbers, rows };
+}
+
 /** Refuses a primary key that is missing or repeated. */
 export function indexKeys(name: string, table: TypedTable, primaryKey: readonly number[]): KeyIndex {
   const columns = primaryKey.map((position) => table.columns[position]);
-  const asNumbers = columns.map(holdsWholeNumbers);
-  const rows = new Map<string, number>();
-  for (const [row, key] of keysOf(columns, asNumbers).entries()) {
-    const first = key === undefined ? undefined : rows.get(key);
-    if (key === undefined || first !== undefined) {
-      const value = columns.map((column) => quote(cellAt(column, row))).join(", ");
-      const fault =
-        first === undefined
-          ? `row ${row + 1} has no primary key; fill it in`
-          : `rows ${first + 1} and ${row + 1} have the same primary key ${value}; remove one`;
-      throw new RelddpmError("invalid_data", `in ${describeColumns(name, columns)}, ${fault}, or declare another key`);
-    }
-    rows.set(key, row);
-  }
-  return { asNumbers, rows };
+  const index = indexRows(columns);
+  if (columns.length === 0 || index.rows.size === table.rowCount) return index;
+  const firsts = lookUp(index, columns);
+  const row = firsts.findIndex((first, own) => first !== own);
+  const value = columns.map((column) => quote(cellAt(column, row))).join(", ");
+  const fault =
+    firsts[row] === NO_KEY
+      ? `row ${row + 1} has no primary key; fill it in`
+      : `rows ${firsts[row] + 1} and ${row + 1} have the same primary key ${value}; remove one`;
+  throw new RelddpmError("invalid_data", `in ${describeColumns(name, columns)}, ${fault}, or declare another key`);
 }
 
 /** -1, 0 or 1: by value for two numbers, and else by their characters. */
@@ -84,4 +91,25 @@ export function compareKeys(a: Cell, b: Cell): number {
   const difference = parseNumber(a) - parseNumber(b);
   if (!Number.isNaN(difference)) return Math.sign(difference);
   return String(a) < String(b) ? -1 : Number(String(a) > String(b));
+}
+
+/** In place of a parent's row: the key is null, or names no parent. */
+export const NO_KEY = -1;
+
+export const ORPHAN = -2;
+
+/** Each row's row in the indexed table by the cells of some columns, or `NO_KEY` or `ORPHAN`. */
+export function lookUp({ asNumbers, rows }: KeyIndex, columns: readonly TypedColumn[]): Int32Array {
+  return Int32Array.from(keysOf(columns, asNumbers), (key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN)));
+}
+
+/** Gives a text that is equal for two cells if SQL takes them for equal, as it does 1.5 and 1.50. */
+export function comparableOf(schema: ColumnSchema): (cell: Cell) => string {
+  if (!isQuantity(schema.type)) return String;
+  const [read, plain] = [quantityReader(schema), plainReader(schema)];
+  return (cell) => {
+    const quantity = read(cell);
+    if (Number.isNaN(quantity)) return String(cell);
+    return (Math.abs(quantity) > Number.MAX_SAFE_INTEGER && wholeSpelling(plain(cell))) || String(quantity);
+  };
 }

@@ -1,11 +1,14 @@
 /** Computing the cells that follow from others. Whichever cells of a row are given, the rest are solved for. */
 
-import { evaluateTerms } from "../expression/evaluate.js";
-import type { TableModel } from "../synthesizer/table-model.js";
-import { buildCells, type Cell, type Cells, cellAt, concatCells, takeCells } from "../table/column.js";
-import type { ColumnSchema } from "../table/column-schema.js";
-import { isQuantity, quantityReader } from "../table/quantity.js";
-import { nullTest, parseBoolean } from "../table/spelling.js";
+import type { Codec } from "../../codec/codec.js";
+import { evaluateTerms } from "../../expression/evaluate.js";
+import { buildCells, type Cell, type Cells, cellAt, concatCells, takeCells } from "../../table/column.js";
+import type { ColumnSchema } from "../../table/column-schema.js";
+import type { Dialect } from "../../table/dialect.js";
+import { isQuantity, quantityReader } from "../../table/quantity.js";
+import { nullTest, parseBoolean } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
+import type { RuleSpec } from "../kinds/rule.js";
 import { type Gap, scaleOf } from "./gaps.js";
 import type { Solution } from "./shapes.js";
 
@@ -26,7 +29,7 @@ export interface Equation {
 
 /** Writes a computed value as the column would. `drawn` is the cell that it replaces. */
 function speller(
-  model: TableModel,
+  model: RuledModel,
   { target, isDefinition }: Solution,
 ): (value: Cell, drawn: Cell) => Cell | undefined {
   const { schema, storage } = model.spec.columns[target];
@@ -50,7 +53,7 @@ function speller(
 }
 
 /** A cell that was drawn as null stays so, and one whose inputs are null stays as it was drawn. */
-export function sqlEquation(model: TableModel, positions: readonly number[], solutions: readonly Solution[]): Equation {
+export function sqlEquation(model: RuledModel, positions: readonly number[], solutions: readonly Solution[]): Equation {
   const steps = solutions.map((solution): Step => {
     const { target, value } = solution;
     const spell = speller(model, solution);
@@ -69,7 +72,7 @@ export function sqlEquation(model: TableModel, positions: readonly number[], sol
   return { positions, steps };
 }
 
-export function gapEquation(model: TableModel, { base, derived, codec }: Gap): Equation {
+export function gapEquation(model: RuledModel, { base, derived, codec }: Gap): Equation {
   const step = (target: number, source: number, sign: number): Step => ({
     target,
     async solve(sheet) {
@@ -142,4 +145,17 @@ export async function solveEquations(
       : column,
   );
   return { sheet: solved, unsolved };
+}
+
+/** What solving needs of a fitted table. */
+export interface RuledModel {
+  readonly spec: {
+    readonly name: string;
+    readonly dialect?: Dialect;
+    readonly columns: readonly Omit<TypedColumn, "cells" | "codes">[];
+    readonly rules?: readonly RuleSpec[];
+    readonly gaps?: readonly Gap[];
+  };
+  readonly codecs: readonly Codec[];
+  cellsOf(position: number): readonly Cell[];
 }

@@ -1,10 +1,10 @@
 /** Finding the categories that are bands of a measurement, as "rained" is of the rainfall. */
-import { MOST_MEASURES } from "../codec/dependence.js";
-import { plainName } from "../expression/algebra.js";
-import { mapCells } from "../table/column.js";
-import { sqlString } from "../table/duckdb.js";
-import { nullTest, parseBoolean } from "../table/spelling.js";
-import type { TypedColumn } from "../table/typed.js";
+import { MOST_MEASURES } from "../../codec/dependence.js";
+import { plainName } from "../../expression/algebra.js";
+import { mapCells } from "../../table/column.js";
+import { sqlString } from "../../table/duckdb.js";
+import { nullTest, parseBoolean } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
 
 const MOST_BANDS = 12;
 

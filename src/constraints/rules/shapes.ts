@@ -1,9 +1,9 @@
 /** Recognising the rules that can be met by computing, rather than by drawing again. */
 
-import { conjunctsOf, isolate } from "../expression/algebra.js";
-import { type Heading, positionsIn, type Term } from "../expression/bind.js";
-import { ORDERINGS } from "../expression/functions.js";
-import { isQuantity } from "../table/quantity.js";
+import { conjunctsOf, isolate } from "../../expression/algebra.js";
+import { type Heading, positionsIn, type Term } from "../../expression/bind.js";
+import { ORDERINGS } from "../../expression/functions.js";
+import { isQuantity } from "../../table/quantity.js";
 
 /** The pairs of columns that a rule orders, the lower first. */
 export function orderingsIn(rule: Term, columns: readonly Heading[]): [number, number][] {

@@ -1,15 +1,15 @@
 /** Finding the orderings, sums, products and bands that hold in all real rows. */
 
-import { indices } from "../base/arrays.js";
-import { Random } from "../base/random.js";
-import { decimalsOf } from "../codec/precision.js";
-import { plainName } from "../expression/algebra.js";
-import { deviationOf } from "../synthesizer/conditions/distance.js";
-import { mapCells } from "../table/column.js";
-import { isNumeric, isQuantity, quantityReader } from "../table/quantity.js";
-import type { TypedTable } from "../table/typed.js";
+import { indices, mean } from "../../base/arrays.js";
+import { Random } from "../../base/random.js";
+import { decimalsOf } from "../../codec/precision.js";
+import { plainName } from "../../expression/algebra.js";
+
+import { mapCells } from "../../table/column.js";
+import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
+import type { TypedTable } from "../../table/typed.js";
+import { findBreaches, readRules } from "../kinds/rule.js";
 import { findBands } from "./bands.js";
-import { findBreaches, readRules } from "./rulebook.js";
 
 export interface SuggestedRule {
   sql: string;
@@ -231,4 +231,9 @@ export async function suggestRules(table: TypedTable, hidden: readonly number[] 
   return findings
     .filter((_, i) => breaches[i].length === 0)
     .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
+}
+
+export function deviationOf(values: Float64Array): number {
+  const centre = mean(values);
+  return Math.sqrt(values.reduce((total, value) => total + (value - centre) ** 2, 0) / values.length);
 }

@@ -4,13 +4,13 @@
  */
 
 import { z } from "zod";
-import { indices, spread } from "../base/arrays.js";
-import { positionShape } from "../base/validate.js";
-import type { Codec, Scale } from "../codec/codec.js";
-import { fitNumber, numberShape } from "../codec/number.js";
-import { buildCells, type Cells, mapCells, tally } from "../table/column.js";
-import type { TrainingSample } from "../table/training-sample.js";
-import type { TypedTable } from "../table/typed.js";
+import { indices, spread } from "../../base/arrays.js";
+import { positionShape } from "../../base/validate.js";
+import type { Codec, Scale } from "../../codec/codec.js";
+import { fitNumber, numberShape } from "../../codec/number.js";
+import { buildCells, type Cells, mapCells, tally } from "../../table/column.js";
+import type { TrainingSample } from "../../table/training-sample.js";
+import type { TypedTable } from "../../table/typed.js";
 
 export const gapShape = z.strictObject({
   /** The hidden column is `derived - base`, in milliseconds for dates and times. */

@@ -1,12 +1,14 @@
 /** Reading a column's numbers and dates as quantities, and writing computed ones in its spelling. */
+
 import { z } from "zod";
 import { spread } from "../base/arrays.js";
+import type { Random } from "../base/random.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
 import { type Cell, mapCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
 import { dress, parseNotation } from "../table/notation.js";
-import { dateFormatOf, plainReader, quantityReader } from "../table/quantity.js";
+import { dateFormatOf, isTemporal, plainReader, quantityReader } from "../table/quantity.js";
 import { parseNumber } from "../table/spelling.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
 
@@ -14,8 +16,13 @@ export const DAY = 86_400_000;
 const MOST_DECIMALS = 10;
 const EXAMINED_CELLS = 5000;
 
+const QUANTITIES = new WeakMap<TypedColumn, Float64Array>();
+
+/** Each row's number, or date in milliseconds, and NaN where it has none. The result is shared, and must not be changed. */
 export function quantitiesOf(column: TypedColumn): Float64Array {
-  return mapCells(column, quantityReader(column.schema));
+  const values = QUANTITIES.get(column) ?? mapCells(column, quantityReader(column.schema));
+  QUANTITIES.set(column, values);
+  return values;
 }
 
 export const numberSpellingShape = z.strictObject({
@@ -57,4 +64,20 @@ export function dateWriter(schema: ColumnSchema): (instant: number, cell: Cell) 
 /** The finest step of some instants: a day, a minute, a second or a millisecond. */
 export function resolutionOf(instants: Float64Array): number {
   return [DAY, 60_000, 1000].find((unit) => instants.every((instant) => !(Math.abs(instant % unit) > 0))) ?? 1;
+}
+
+/** The smallest difference between two values of a column of numbers or dates, and a writer of values like its own. */
+export function gridOf(column: TypedColumn): { step: number; write(value: number, like: Cell): Cell } {
+  if (isTemporal(column.schema.type))
+    return { step: resolutionOf(quantitiesOf(column)), write: dateWriter(column.schema) };
+  const spelling = fitNumberSpelling(column);
+  return { step: 10 ** -spelling.decimals, write: numberWriter(column.schema, spelling) };
+}
+
+/** After so many proposals a shrinking gap is next to nothing. */
+const GAP_ATTEMPTS = 40;
+
+/** Gives the gap of a random row, shrunk a little more at each attempt so that a narrow window is hit at last. */
+export function borrowGap(gaps: ArrayLike<number>, attempt: number, random: Random): number | undefined {
+  return attempt < GAP_ATTEMPTS ? (gaps[random.below(gaps.length)] || 0) * 0.7 ** attempt : undefined;
 }

@@ -1,13 +1,14 @@
 /** Deciding which rules a table is fitted with. */
 
-import type { Run } from "../base/run.js";
-import { counted, quote } from "../base/text.js";
-import { refusal } from "../expression/expression.js";
-import { doubtRule, findUnknownCategory } from "../expression/unknown-categories.js";
-import type { TrainingSample } from "../table/training-sample.js";
-import type { TypedTable } from "../table/typed.js";
+import type { Run } from "../../base/run.js";
+import { counted, quote } from "../../base/text.js";
+import { refusal } from "../../expression/expression.js";
+import { doubtRule, findUnknownCategory } from "../../expression/unknown-categories.js";
+import type { TrainingSample } from "../../table/training-sample.js";
+import type { TypedTable } from "../../table/typed.js";
+import type { Rule } from "../kinds/rule.js";
+import { findBreaches, readRules } from "../kinds/rule.js";
 import { suggestRules } from "./find.js";
-import { findBreaches, type Rule, readRules } from "./rulebook.js";
 import { equationsIn, orderingsIn } from "./shapes.js";
 
 export interface RuleSummary {

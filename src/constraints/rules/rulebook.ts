@@ -1,0 +1,65 @@
+/** A model's rules, ready to be applied to drawn rows. */
+
+import type { Cells } from "../../table/column.js";
+import { Table } from "../../table/table.js";
+import type { Rule } from "../kinds/rule.js";
+import { findBreaches, isMadeUpFor, readRules } from "../kinds/rule.js";
+import type { RuledModel } from "./equations.js";
+import { type Equation, gapEquation, solveEquations, sqlEquation } from "./equations.js";
+import { equationsIn } from "./shapes.js";
+
+/** The rows after computing, and the rules that each still breaks. */
+export interface Ruled {
+  readonly rows: Table;
+  readonly broken: readonly (readonly Rule[] | undefined)[];
+  /** Each row's first column that could not be computed, or -1. It keeps its draw, which may meet the rules by chance. */
+  readonly unsolved: Int32Array;
+}
+
+export class Rulebook {
+  readonly rules: readonly Rule[];
+  readonly #model: RuledModel;
+  readonly #equations: readonly Equation[];
+
+  private constructor(model: RuledModel, rules: readonly Rule[]) {
+    const { columns, gaps = [] } = model.spec;
+    this.rules = rules;
+    this.#model = model;
+    this.#equations = [
+      ...rules
+        .filter(({ madeUp }) => madeUp.length === 0)
+        .flatMap(({ term }) => equationsIn(term, columns))
+        .map(({ positions, solutions }) => sqlEquation(model, positions, solutions)),
+      ...gaps.map((gap) => gapEquation(model, gap)),
+    ];
+  }
+
+  static async of(model: RuledModel): Promise<Rulebook> {
+    const { rules = [], columns, name } = model.spec;
+    return new Rulebook(model, await readRules(rules, columns, name));
+  }
+
+  /** Whether a column is usually computed from others, so that its own draw says little. */
+  computes(position: number): boolean {
+    return this.#equations.some(({ steps }) => steps[0].target === position);
+  }
+
+  /** Takes a model's columns and then its gaps. A value that is yet to be made up breaks no rule. */
+  async apply(cells: readonly Cells[], isGiven: (row: number, position: number) => boolean): Promise<Ruled> {
+    const { columns, dialect } = this.#model.spec;
+    const drawn = cells.map((own, position) => ({ ...own, schema: columns[position]?.schema }));
+    const { sheet, unsolved } = await solveEquations(this.#equations, drawn, isGiven);
+    const rows = new Table(
+      columns.map((column, position) => ({ ...column, ...sheet[position] })),
+      dialect,
+    );
+    const broken = new Array<Rule[] | undefined>(rows.rowCount);
+    for (const [i, breaches] of (await findBreaches(this.rules, rows)).entries()) {
+      const rule = this.rules[i];
+      for (const row of breaches) {
+        if (!isMadeUpFor(rule, rows, row)) broken[row] = [...(broken[row] ?? []), rule];
+      }
+    }
+    return { rows, broken, unsolved };
+  }
+}

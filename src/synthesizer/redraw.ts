@@ -1,0 +1,104 @@
+/** Enforcing constraints on rows that a model has sampled, with that model redrawing the cells that have to change. */
+
+import { indices, rowsWhere } from "../base/arrays.js";
+import { Random } from "../base/random.js";
+import type { Run } from "../base/run.js";
+import type { Constraint } from "../constraints/constraint.js";
+import { blockOf, tableIn } from "../constraints/constraint.js";
+import type { Enforcement, RedrawRequest } from "../constraints/enforce.js";
+import { enforce } from "../constraints/enforce.js";
+import { neverRepeats } from "../constraints/kinds/unique.js";
+import { collect } from "../table/stream.js";
+import type { Table } from "../table/table.js";
+import { takeRows } from "../table/table.js";
+import { withSchemas } from "../table/typed.js";
+import type { Order } from "./block.js";
+import { fillBlocks } from "./block.js";
+import { GivenCells, revealAll } from "./given.js";
+import type { TableModel } from "./table-model.js";
+
+/** Samples the open cells of some rows anew. They meet the model's rules, the order and the `others`, unless tries run out. */
+function redraw(
+  model: TableModel,
+  order: Omit<Order, "count">,
+  others: readonly Constraint[],
+  { table, rows, isOpen, tries, key }: RedrawRequest,
+  run: Run,
+): Promise<Table> {
+  const caseOf = (place: number): number => order.caseOf?.(rows[place]) ?? 0;
+  const given = new GivenCells(model, takeRows(table, rows).columns, {
+    isOpen: (place, position) => isOpen(rows[place], position),
+  });
+  const again: Order = {
+    count: rows.length,
+    key,
+    caseOf: (place) => place,
+    schedule: order.schedule,
+    excusesGiven: true,
+    mostTries: tries,
+    steering: order.steering?.map((guide) => ({
+      ...guide,
+      describe: (place, condition) => guide.describe(caseOf(place), condition),
+    })),
+    reveal: revealAll([
+      (place, ...rest) => order.reveal?.(caseOf(place), ...rest),
+      (place, ...rest) => given.reveal(place, ...rest),
+    ]),
+    async accept(candidates, random) {
+      const cases = candidates.cases.map(caseOf);
+      const accepted = (await order.accept?.({ ...candidates, cases }, random)) ?? new Uint8Array(cases.length).fill(1);
+      // The model does not know the types of keys.
+      const typed = withSchemas(
+        candidates.rows,
+        table.columns.map(({ schema }) => schema),
+      );
+      for (const rule of others) for (const row of await rule.violations(blockOf(rule.table, typed))) accepted[row] = 0;
+      return accepted;
+    },
+  };
+  return collect(fillBlocks(model, again, run));
+}
+
+/** What an order's `accept` demands, as a constraint. It may be a program's own function, whose columns are not known. */
+function demandOf({ accept, demand, caseOf }: Omit<Order, "count">, table: string, width: number): Constraint[] {
+  if (!accept) return [];
+  const constraint: Constraint = {
+    kind: "condition",
+    table,
+    text: demand?.(0) ?? "",
+    found: false,
+    columns: [...indices(width)],
+    isPerRow: true,
+    async violations(block) {
+      const rows = tableIn(block, table);
+      const cases = indices(rows.rowCount).map((row) => caseOf?.(block.rowNumbers?.[row] ?? row) ?? 0);
+      // With an infinite weight no row is thinned out, so only the demand itself can fail.
+      const logWeights = new Float32Array(rows.rowCount).fill(Number.POSITIVE_INFINITY);
+      const accepted = await accept({ rows, cases, logWeights }, new Random("demand"));
+      return [...rowsWhere(rows.rowCount, (row) => !accepted[row])];
+    },
+  };
+  return [constraint];
+}
+
+/** Runs `enforce` on rows that were sampled for an order. Columns that the model does not sample stay as they are. */
+export function enforceWithModel(
+  model: TableModel,
+  order: Omit<Order, "count">,
+  task: Omit<Enforcement, "redraw" | "key" | "fixed"> & { readonly fixed?: readonly number[] },
+  run: Run,
+): ReturnType<typeof enforce> {
+  const { columns, rules = [] } = model.spec;
+  const unsampled = [...columns.keys()].filter((at) => !model.codecOf(at) || neverRepeats(columns[at].schema));
+  const others = task.constraints.filter(({ kind, text }) => kind === "rule" && !rules.some(({ sql }) => sql === text));
+  return enforce(
+    {
+      ...task,
+      constraints: [...task.constraints, ...demandOf(order, task.table, columns.length)],
+      fixed: [...(task.fixed ?? []), ...unsampled],
+      redraw: (request) => redraw(model, order, others, request, run),
+      key: order.key,
+    },
+    run,
+  );
+}

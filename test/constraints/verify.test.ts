@@ -1,0 +1,141 @@
+/** Nothing gets past the last check, and a summary claims only what passed it. */
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Job } from "../../src/api/job.js";
+import { sampleBlocks } from "../../src/api/pipeline/sample.js";
+import { Random } from "../../src/base/random.js";
+import { type Database, fit, impute, oversample, type Progress, synthesize, Table } from "../../src/index.js";
+import { buildCells, cellAt } from "../../src/table/column.js";
+import { BRIEFLY, byId, keyTo, rowsOf, synthesizeRows } from "../databases/support.js";
+import { times } from "../statistics.js";
+import { failure, scratchFolder } from "../support.js";
+
+const random = new Random("verify");
+const moment = (minutes: number): string => new Date(Date.UTC(2023, 0, 1, 0, minutes)).toISOString().slice(0, 19);
+const day = (days: number): string => moment(1440 * days).slice(0, 10);
+
+const joined = times(60, () => random.below(500_000));
+const users = joined.map((minutes, i) => ({ id: i + 1, joined: moment(minutes), tier: 1 + (i % 3) }));
+const orders = times(240, (i) => {
+  const [made, wait] = [joined[i % 60] + random.below(600_000), random.below(7000)];
+  const dates = {
+    made: moment(made),
+    shipped: i % 2 ? moment(made + wait) : null,
+    changed: moment(made + wait + random.below(2800)),
+  };
+  return { id: i + 1, user_id: 1 + (i % 60), tier: users[i % 60].tier, ...dates, amount: random.below(50) };
+});
+const SHOP = { users: { primaryKey: "id" }, orders: { primaryKey: "id", foreignKeys: [keyTo("users", "user_id")] } };
+const shop = fit<Database>({ users, orders }, { ...BRIEFLY, steps: 60, schema: { tables: SHOP } });
+
+const takings = times(6 * 42, (i) => ({
+  shop: `s${i % 6}`,
+  day: day(1 + Math.floor(i / 6)),
+  amount: random.below(500),
+})).filter((_, i) => Math.floor(i / 6) % 7 < 5);
+const KEYED = { ...BRIEFLY, steps: 30, schema: { primaryKey: ["shop", "day"] }, rule: "isodow(day) <= 5" };
+const keysOf = (rows): number => new Set(rows.map((row) => `${row.shop} ${row.day}`)).size;
+const isWeekday = ({ day }): boolean => new Date(day).getUTCDay() % 6 > 0;
+
+test.each([
+  ["orders", "user_id", 0, /FOREIGN KEY \(user_id\)/],
+  ["orders", "id", 241, /UNIQUE \(id\)/],
+  ["orders", "tier", 9, /orders.tier = users.tier/],
+  ["orders", "made", moment(-1), /orders.made >= users.joined/],
+  ["orders", "made", moment(9e6), /made <=? changed/],
+])("a block whose %s.%s is corrupted to %s is not written", async (name, column, cell, named) => {
+  const folder = scratchFolder();
+  const job = new Job({ seed: 1, threads: 1, output: join(folder, "out") });
+  const model = await shop;
+  async function* corrupted() {
+    for await (const block of sampleBlocks(model, {}, job)) {
+      const table = block.tables.get(name);
+      const columns = table.columns.map((own) =>
+        own.name === column
+          ? { ...own, ...buildCells(table.rowCount, (row) => (row === 7 ? cell : cellAt(own, row))) }
+          : own,
+      );
+      yield { ...block, tables: new Map([...block.tables, [name, new Table(columns)]]) };
+    }
+  }
+  const failed = await job.deliver(corrupted(), { ...model.database, inputs: [] }, "written").catch((error) => error);
+  expect(failed.message).toMatch(named);
+  // A defect has no code, and gives status 1.
+  expect(failed.code).toBeUndefined();
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test.each([undefined, "orders.made < '2023-06-01'", "orders.changed > '2024-03-01'", "orders.tier = 2"])(
+  "a row's dates stay in order and after its parent's, under the condition %s",
+  async (where) => {
+    const made = rowsOf(await (await shop).sample({ seed: 1, threads: 1, where }));
+    const userOf = byId(made.users);
+    expect(made.orders).toHaveLength(240);
+    for (const order of made.orders) {
+      const dates = [userOf.get(order.user_id).joined, order.made, order.shipped ?? order.made, order.changed];
+      expect(dates).toEqual(dates.toSorted());
+      expect(order.tier).toBe(userOf.get(order.user_id).tier);
+      const met = { made: order.made < "2023-06-01", changed: order.changed > "2024-03-01", tier: order.tier === 2 };
+      if (where) expect(met[/\.(\w+)/.exec(where)[1]]).toBe(true);
+    }
+  },
+);
+
+test("an impossible condition on a database is refused as on a table, before training", async () => {
+  const phases = new Set<string>();
+  const options = { ...BRIEFLY, onProgress: ({ phase }: Progress) => phases.add(phase), where: "orders.amount > 900" };
+  const refusal = failure("unsatisfiable", /lies outside what the model learned \("amount" runs from/);
+  await expect(synthesize({ users, orders }, { ...options, schema: { tables: SHOP } })).rejects.toMatchObject(refusal);
+  await expect(synthesize(orders, { ...options, where: "amount > 900" })).rejects.toMatchObject(refusal);
+  expect([...phases].filter((phase) => /learning|training/.test(phase))).toEqual([]);
+});
+
+test("a rule on a total is met by redrawing the children", async () => {
+  const lines = times(200, (i) => ({
+    id: i + 1,
+    bill_id: 1 + (i % 100),
+    amount: i < 100 ? i % 50 : 55 - (i % 50) - (i % 6),
+  }));
+  const bills = times(100, (i) => ({ id: i + 1, total: lines[i].amount + lines[i + 100].amount }));
+  const tables = { bills: { primaryKey: "id" }, lines: { primaryKey: "id", foreignKeys: [keyTo("bills", "bill_id")] } };
+  const { made } = await synthesizeRows({ bills, lines }, tables, { rule: "bills.total <= 60" });
+  for (const { id, total } of made.bills) {
+    expect(total).toBeLessThanOrEqual(60);
+    expect(made.lines.reduce((sum, line) => sum + (line.bill_id === id ? line.amount : 0), 0)).toBe(total);
+  }
+});
+
+test("a fact that given rows break is left out of the summary", async () => {
+  const given = { users: users.slice(0, 5), orders: [{ id: 1, user_id: 1, tier: 3 }] };
+  const summaries = [];
+  await (await shop).sample({ seed: 1, threads: 1, given, onSummary: (summary) => summaries.push(summary) });
+  const [{ facts, warningDetails }] = summaries;
+  expect(warningDetails).toMatchObject([
+    { code: "constraint_not_met", table: "orders", constraint: "orders.tier = users.tier" },
+  ]);
+  expect(facts.map(({ kind }) => kind)).toEqual(["follows", "follows", "follows"]);
+});
+
+test("a table's key of two columns is unique beside a rule, over all blocks and shards", async () => {
+  const model = await fit(takings, KEYED);
+  const options = { seed: 1, threads: 1, rows: model.tables[0].diffusion.blockSize + 200 };
+  const rows = (await model.sample(options)).toObjects();
+  expect([keysOf(rows), rows.every(isWeekday)]).toEqual([options.rows, true]);
+  expect((await model.sample({ ...options, shard: "9/9" })).toObjects().at(-1)).toEqual(rows.at(-1));
+});
+
+test("new and imputed rows repeat no real key", async () => {
+  const labelled = takings.map((row, i) => ({ ...row, late: i % 5 === 0 }));
+  const more = (await oversample(labelled, { ...KEYED, label: "late" })).toObjects();
+  expect([keysOf(more), more.every(isWeekday)]).toEqual([2 * 144, true]);
+  const holed = takings.map((row, i) => (i % 4 === 0 ? { ...row, day: null } : row));
+  const filled = (await impute(holed, { ...KEYED, schema: { unique: [["shop", "day"]] } })).toObjects();
+  expect([keysOf(filled), filled.every(isWeekday)]).toEqual([180, true]);
+});
+
+test("a unique key that the rules leave too few values is refused", async () => {
+  await expect(synthesize(takings, { ...KEYED, rows: 400, rule: "day < '2023-02-15'" })).rejects.toMatchObject(
+    failure("unsatisfiable", /"UNIQUE \(shop, day\)" cannot be met in \d+ rows.*ask for fewer rows/),
+  );
+});
