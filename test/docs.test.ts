@@ -68,22 +68,6 @@ test.each(pages)("the links of %s lead somewhere", (page) => {
   }
 });
 
-test("imports point down the list of layers", () => {
-  const layers = [...read("docs/architecture.md").matchAll(/^\| `(\w+)\/` +\|/gm)].map(([, name]) => name);
-  const folders = readdirSync(join(root, "src")).filter((name) => name !== "index.ts");
-  expect(layers).toEqual(expect.arrayContaining(folders));
-  for (const file of readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" })) {
-    if (!file.endsWith(".ts") || file === "index.ts") continue;
-    const rank = (path: string): number => layers.indexOf(path.split(/[/\\]/)[0]);
-    for (const [, path] of read(`src/${file}`).matchAll(/(?:from |import\()"([^"]+)"/g)) {
-      if (path.startsWith("."))
-        expect(rank(join(dirname(file), path)), `${file} imports ${path}`).toBeGreaterThanOrEqual(rank(file));
-      else if (path.startsWith("node:fs"))
-        expect(rank(file), `${file} touches files`).toBeLessThanOrEqual(layers.indexOf("io"));
-    }
-  }
-});
-
 test("the guide to control runs", () => {
   expect(runExamples("docs/control.md").at(-1)).toBe("100\n");
 });

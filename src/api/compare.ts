@@ -1,12 +1,12 @@
 /** Whether oversampling helps: classifiers are trained with each method, and scored on real rows held out before. */
 
 import { mean, rowsWhere } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { LearnerName } from "../evaluate/evaluation.js";
-import { asPlainJson } from "../evaluate/study.js";
+import { asPlainJson } from "../evaluate/run.js";
 import { toSubject } from "../evaluate/subject.js";
 import { examplesOf } from "../evaluate/table.js";
 import { type Scored, scoreClassifiers } from "../evaluate/usefulness.js";
@@ -72,8 +72,7 @@ export function holdOut(
   const { counts, ofRow } = findClasses(table.columns[label]);
   const quotas = counts.map((count) => count * HELD_OUT_SHARE);
   if (quotas.filter(Boolean).length < 2) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `--compare holds out a quarter of each class, so two classes of ${quote(table.columns[label].name)} need ` +
         "4 rows or more; add rows, or leave out --compare",
     );

@@ -1,5 +1,5 @@
 import { indices, sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidSchema } from "../base/error.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
@@ -52,8 +52,7 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
   const { relations, warnExcept } = profileRelations({ tables: dataset.tables, declarations }, { minCount }, job);
   warnExcept([]);
   if (relations.every(({ toParents }) => toParents.length === 0)) {
-    throw new RelddpmError(
-      "invalid_schema",
+    throw invalidSchema(
       'no foreign key is declared or found, so nothing can be found missing; declare "primaryKey" and "foreignKeys" in a ' +
         'schema.json, which "relddpm inspect -o" starts for you',
     );

@@ -1,4 +1,4 @@
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { Rulebook } from "../constraints/rules/rulebook.js";
 import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
 import type { TableModel } from "../synthesizer/table-model.js";
@@ -23,8 +23,7 @@ export async function trainController(
   const examples = await readRowsFor(model, condition, job);
   const [columns, rowCount] = [alignToModel(model, examples, "the examples"), examples.rowCount];
   if (rowCount < FEWEST_EXAMPLES || !model.encode(columns).some(Boolean)) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `a controller needs ${FEWEST_EXAMPLES} example rows or more, with columns that are modelled; give more`,
     );
   }

@@ -1,11 +1,12 @@
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidData, invalidOption } from "../base/error.js";
 import type { Run, Warning } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
 import { parseJson } from "../base/validate.js";
 import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { parseQueries, type Queries, splitStatements, type Workload } from "../evaluate/queries/workload.js";
-import { type EvaluationPlan, runEvaluation } from "../evaluate/study.js";
+import { type EvaluationPlan, runEvaluation } from "../evaluate/run.js";
 import { type EvaluationSubject, toSubject } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
 import { resolveColumns } from "../pii/profile.js";
@@ -17,14 +18,7 @@ import { isLookup, personalColumns } from "../relational/synthesis/lookups.js";
 import { findColumn, Table } from "../table/table.js";
 import { type Data, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
 import { Job } from "./job.js";
-import {
-  invalidOption,
-  type OptionsOf,
-  type ParsedOptions,
-  parseOptions,
-  type Settings,
-  settingsFor,
-} from "./options/parse.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, type Settings, settingsFor } from "./options/parse.js";
 import { profileRelations } from "./pipeline/profile.js";
 import { type Dataset, readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
 import { writeResult } from "./pipeline/write.js";
@@ -46,7 +40,7 @@ async function readWorkload(queries: Queries | string): Promise<Workload> {
 
 function refuseEmpty(table: Table, role: string): Table {
   if (table.rowCount > 0) return table;
-  throw new RelddpmError("invalid_data", `the ${role} table has no rows; give one with rows to compare`);
+  throw invalidData(`the ${role} table has no rows; give one with rows to compare`);
 }
 
 function idAsLabel(label: string): RelddpmError {
@@ -61,8 +55,7 @@ function profileReal(
   { label, minCount, keep }: Pick<ParsedOptions, "label" | "minCount" | "keep">,
   run: Run,
 ): Relation[] {
-  if (tables.size === 0)
-    throw new RelddpmError("invalid_data", "the real database has no tables; give one with tables to compare");
+  if (tables.size === 0) throw invalidData("the real database has no tables; give one with tables to compare");
   if (single) refuseEmpty(single.table, "real");
   const declarations = single ? new Map([[single.name, { ...declared.get(single.name), foreignKeys: [] }]]) : declared;
   // Inference never takes a label for an id, so its column is first typed as if it were no label.
@@ -105,10 +98,7 @@ async function readSubjects(
       ];
     if (!several || (typeof data !== "string" && !(await isDatabase(data)))) {
       const [is, other] = several ? ["a database", "a table"] : ["a table", "a database"];
-      throw new RelddpmError(
-        "invalid_data",
-        `the real data is ${is} and the ${role} data ${other}; give two of a kind`,
-      );
+      throw invalidData(`the real data is ${is} and the ${role} data ${other}; give two of a kind`);
     }
     const { tables } = await readDataset(data, "database", reading, run);
     return matchDatabase(new Map(relations.map((relation) => [relation.name, relation.real])), tables, role);

@@ -1,4 +1,4 @@
-import { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { ParsedOptions } from "./options/parse.js";
@@ -28,8 +28,7 @@ export function applyExpect(
     const [name, key] = [...keys].find(([candidate]) => text.startsWith(`${candidate}=`)) ?? [];
     const count = text.slice((name?.length ?? 0) + 1);
     if (!text.includes("=") || (key && count === "")) {
-      throw new RelddpmError(
-        "invalid_option",
+      throw invalidOption(
         `--expect ${quote(text)} has no count; write TABLE.KEY=COUNT, with a number or a column of the parent`,
       );
     }
@@ -37,7 +36,7 @@ export function applyExpect(
       const wanted = text.slice(0, text.lastIndexOf("="));
       const remedy =
         keys.size > 0 ? nearestNames(wanted, [...keys.keys()]) : 'declare it under "foreignKeys" in the schema first';
-      throw new RelddpmError("invalid_option", `--expect names the unknown foreign key ${quote(wanted)}; ${remedy}`);
+      throw invalidOption(`--expect names the unknown foreign key ${quote(wanted)}; ${remedy}`);
     }
     key.expectedCount = /^-?[\d.]+(?:e\d+)?$/.test(count) && !Number.isNaN(Number(count)) ? Number(count) : count;
   }

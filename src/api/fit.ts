@@ -25,8 +25,8 @@ function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record
 
 function shapingData(profiled: Profile): unknown {
   if ("plan" in profiled) return [profiled.dataset.tables, profiled.dataset.declarations];
-  const { columns, dialect, rules, excerpt } = profiled.table;
-  return { columns, dialect, rules, excerpt };
+  const { columns, dialect, rules, trainingSample } = profiled.table;
+  return { columns, dialect, rules, excerpt: trainingSample };
 }
 
 /** Learns a table or a database. TypeScript is told that a path names a database by `fit<Database>`. */

@@ -1,4 +1,5 @@
 import { sum } from "../base/arrays.js";
+import { invalidOption } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
@@ -14,7 +15,7 @@ import { findColumn, Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
-import { invalidOption, type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
+import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { refuseWithoutKnownCells } from "./pipeline/given.js";
 import { checkMark } from "./pipeline/mark.js";
 import { profileTable, realBatches, realColumns } from "./pipeline/profile.js";
@@ -105,7 +106,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
 
     const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
     const isOpen = (at: number): boolean => open.includes(positions[at]);
-    const reserved = model && table.excerpt && new ReservedValues(model.spec, inModel(table), allRows, isOpen);
+    const reserved = model && table.trainingSample && new ReservedValues(model.spec, inModel(table), allRows, isOpen);
     if (reserved?.isNeeded)
       for await (const columns of realColumns(profile, table, positions, job)) reserved.note(columns);
 
@@ -119,7 +120,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     ): Promise<Omit<FinishedBlock, "constraints">> => {
       const holes = {
         columns: inModel(batch),
-        occupied: reserved,
+        reserved: reserved,
         unique,
         open: new Set(open.map((position) => positions.indexOf(position))),
         bestGuess,

@@ -1,4 +1,5 @@
 import { sum } from "../base/arrays.js";
+import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { suggestRules } from "../constraints/rules/find.js";
@@ -28,7 +29,7 @@ import {
 } from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
-import { invalidOption, type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
 import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
 import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";
 import { openModel } from "./pipeline/reuse.js";

@@ -1,4 +1,5 @@
 import { sum } from "../base/arrays.js";
+import { invalidOption } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
@@ -18,7 +19,7 @@ import { withSchemas } from "../table/typed.js";
 import type { Comparison } from "./compare.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
-import { invalidOption, type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
+import { type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
 import { checkMark, marked } from "./pipeline/mark.js";
 import type { ProfiledTable } from "./pipeline/profile.js";
 import { type DeclaredTable, profileTable, realBatches, realColumns } from "./pipeline/profile.js";
@@ -97,14 +98,15 @@ async function prepare(
   const steps = preset.controllerSteps(model.spec.steps);
   const budget = given ? { steps: settings.steps ?? steps, seconds: settings.maxTime } : { steps };
   const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
-  const reserved = table.excerpt && new ReservedValues(model.spec, inModel(table), table.excerpt.rowCount);
+  const reserved =
+    table.trainingSample && new ReservedValues(model.spec, inModel(table), table.trainingSample.rowCount);
   const order = {
     columns: inModel(table),
-    occupied: reserved,
+    reserved: reserved,
     unique: profile && (await uniqueKeysOf(model, realColumns(profile, table, positions, job))),
     label: positions.indexOf(label),
     classes,
-    weights: table.excerpt?.weights,
+    weights: table.trainingSample?.weights,
     wanted,
     guidance,
     preset,
@@ -142,14 +144,14 @@ async function compare(plan: Plan, shares: string[], settings: Settings<"train">
   const { compareMethods, holdOut } = await import("./compare.js");
   const { name, label, given } = plan;
   const key = [job.seed, "compare"];
-  const { excerpt, columns } = plan.table;
-  const real = excerpt
+  const { trainingSample, columns } = plan.table;
+  const real = trainingSample
     ? withSchemas(
-        takeRows(plan.table, excerpt.evenRows),
+        takeRows(plan.table, trainingSample.evenRows),
         columns.map(({ schema }) => schema),
       )
     : plan.table;
-  if (excerpt) {
+  if (trainingSample) {
     const message = `the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`;
     job.warn({ code: "compared_on_sample", message });
   }
@@ -200,7 +202,7 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
     const rule = [...(profile.table.rules ?? []), ...(options.rule ?? [])];
     const model = fitted && (await withCheckedRules(fitted, rule, table, job));
     checkMark(mark, table.columns);
-    const classes = findClasses(table.columns[label], table.excerpt?.counts[label]);
+    const classes = findClasses(table.columns[label], table.trainingSample?.counts[label]);
     const wanted = shortfalls(table.columns[label], classes, shares);
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[model?.spec.preset ?? options.preset].classGuidance;

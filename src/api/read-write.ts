@@ -1,8 +1,9 @@
+import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Table } from "../table/table.js";
 import { type Data, type Database, type DatabaseData, isDatabase } from "./data.js";
-import { invalidOption, type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
+import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { declare, openData, readDatabase, readTable, warnOfUnusedReading } from "./pipeline/read.js";
 import { type TableBatches, writeBlocks } from "./pipeline/write.js";
 

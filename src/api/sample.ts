@@ -1,3 +1,4 @@
+import { invalidOption } from "../base/error.js";
 import type { Manifest } from "../cluster/parts.js";
 import { fileNameOf } from "../io/files/folder.js";
 import type { ModelContents } from "../io/model-file.js";
@@ -5,14 +6,7 @@ import type { Table } from "../table/table.js";
 import { type Database, pathsAmong, sourcesOf } from "./data.js";
 import type { FittedModel } from "./handles.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
-import {
-  invalidOption,
-  type OptionsOf,
-  parseOptions,
-  refuseForKind,
-  type Settings,
-  settingsFor,
-} from "./options/parse.js";
+import { type OptionsOf, parseOptions, refuseForKind, type Settings, settingsFor } from "./options/parse.js";
 import { openModel } from "./pipeline/reuse.js";
 import { type Sampled, sampleBlocks } from "./pipeline/sample.js";
 import { verifyBlocks } from "./pipeline/verify.js";

@@ -46,7 +46,7 @@ export async function runSynthesize(
         );
     if (fitted) matchModel(model, dataset);
     const report = reportModel(model);
-    const realRows = dataset.single?.excerpt?.rowCount ?? dataset.single?.table.rowCount ?? report.realRows;
+    const realRows = dataset.single?.trainingSample?.rowCount ?? dataset.single?.table.rowCount ?? report.realRows;
     return { command: "synthesize", ...report, realRows, ...(yield* sampleBlocks(model, request, job, realRows)) };
   }
   const layout = await reader.layout([...pathsAmong(fitted), ...(await sourcesOf(options.given))]);

@@ -94,5 +94,3 @@ export function rowsWhere(count: number, accepts: (row: number) => boolean): Uin
   for (let row = 0; row < count; row++) if (accepts(row)) rows[found++] = row;
   return rows.subarray(0, found);
 }
-
-export const spread = subsample; // ALIAS

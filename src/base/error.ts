@@ -24,3 +24,13 @@ export class RelddpmError extends Error {
     this.code = code;
   }
 }
+
+const errorOf =
+  (code: ErrorCode) =>
+  (message: string, cause?: unknown): RelddpmError =>
+    new RelddpmError(code, message, cause === undefined ? undefined : { cause });
+
+export const invalidOption = errorOf("invalid_option");
+export const invalidData = errorOf("invalid_data");
+export const invalidSchema = errorOf("invalid_schema");
+export const unsatisfiable = errorOf("unsatisfiable");

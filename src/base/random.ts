@@ -118,5 +118,3 @@ export class WeightedChoice {
     return firstAbove(cumulative, random.uniform() * cumulative[cumulative.length - 1]);
   }
 }
-
-export { WeightedChoice as Lottery }; // ALIAS

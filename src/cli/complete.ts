@@ -1,5 +1,5 @@
 import { type CompleteOptions, type CompleteSummary, runComplete } from "../api/complete.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { counted, printable, withoutPassword } from "../base/text.js";
 import type { Finding } from "../relational/findings.js";
 import { alignColumns } from "./columns.js";
@@ -68,10 +68,7 @@ function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
 
 export async function completeCommand(database: string, flags: Flags): Promise<void> {
   if (flags.output === undefined && !flags.dryRun) {
-    throw new RelddpmError(
-      "invalid_option",
-      "complete needs -o; name a folder or database for the result, or use --dry-run",
-    );
+    throw invalidOption("complete needs -o; name a folder or database for the result, or use --dry-run");
   }
   const onFindings = (findings: Finding[]): void => {
     const text = ["Found:", ...findings.map(describeFinding), ...suggestCall(findings, database, flags)].join("\n");

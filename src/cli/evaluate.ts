@@ -1,5 +1,5 @@
 import { type EvaluateOptions, evaluate } from "../api/evaluate.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
 import { alignColumns } from "./columns.js";
@@ -92,7 +92,7 @@ export async function evaluateCommand(
 ): Promise<void> {
   const { json, quiet, html } = flags;
   if (json && html === "-") {
-    throw new RelddpmError("invalid_option", "--json and --html - both need standard output; write the page to a file");
+    throw invalidOption("--json and --html - both need standard output; write the page to a file");
   }
   const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
   if (json) return printJson(evaluation);

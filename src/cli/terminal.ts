@@ -1,7 +1,7 @@
 /** Connects a job to the process: signals, progress, warnings and the summary. */
 
 import type { JobSummary } from "../api/job.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
 import { counted, printable, quote, quotePath } from "../base/text.js";
 import type { TrainingSummary, UnmodelledColumn } from "../synthesizer/fit.js";
@@ -23,7 +23,7 @@ export async function inTerminal<Flags extends ReportFlags, Result>(
   work: (options: Omit<Flags, "json" | "quiet"> & RunOptions) => Promise<Result>,
 ): Promise<Result> {
   if (json && options.output === "-") {
-    throw new RelddpmError("invalid_option", "--json and -o - both need standard output; write the result to a file");
+    throw invalidOption("--json and -o - both need standard output; write the result to a file");
   }
   const view = new ProgressView(process.stderr);
   const controller = new AbortController();

@@ -5,7 +5,7 @@ import type { z } from "zod";
 import { RelddpmError } from "../base/error.js";
 import { fingerprintOf } from "../base/fingerprint.js";
 import { quotePath } from "../base/text.js";
-import { cannotRead, writing } from "../io/faults.js";
+import { cannotRead, writing } from "../io/errors.js";
 import { createTemporaryFolder } from "../io/temporary.js";
 import {
   bytesAt,

@@ -10,7 +10,7 @@ import { lstat, readdir, readFile, rename } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { z } from "zod";
 import { quotePath } from "../base/text.js";
-import { systemCode, writing } from "../io/faults.js";
+import { systemCode, writing } from "../io/errors.js";
 
 export const REQUEST_FILE = "request";
 export const RECEIPT_FILE = "receipt.json";

@@ -1,6 +1,7 @@
 /** The messages in Redis: where a task's files are, and why it failed. Both are validated as untrusted input. */
+
 import { z } from "zod";
-import { RelddpmError } from "../base/error.js";
+import { invalidData, RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
 import { printable, quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
@@ -33,8 +34,7 @@ export function readMessage(data: unknown): Message {
   }
   const message = messageShape.safeParse(data);
   if (message.success) return message.data;
-  throw new RelddpmError(
-    "invalid_data",
+  throw invalidData(
     `the job's message is malformed (${explainIssue(message.error)}); submit jobs with relddpm's --queue only`,
   );
 }

@@ -4,7 +4,7 @@ import { mkdir, realpath, rmdir } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { z } from "zod";
 import { quote, quotePath } from "../base/text.js";
-import { cannotWrite, writing } from "../io/faults.js";
+import { cannotWrite, writing } from "../io/errors.js";
 import { isFolder } from "../io/files/folder.js";
 import { bytesAt, type Identity, namesIn, type Task, tryReadJson } from "./layout.js";
 import { writeAtomically } from "./serialized-task.js";

@@ -1,7 +1,8 @@
 /** Connects to Redis. Errors never quote the URL or the client's own error, since either may hold the password. */
+
 import { setTimeout } from "node:timers/promises";
 import { Redis, type RedisOptions } from "ioredis";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption, RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 
 export interface RedisConnection {
@@ -28,8 +29,7 @@ function parseUrl(text: string): RedisOptions {
   } catch {
     // The error would quote the URL.
   }
-  throw new RelddpmError(
-    "invalid_option",
+  throw invalidOption(
     "--queue must be a URL such as redis://host:6379 or rediss://user:password@host:6379/0; percent-encode signs in the password",
   );
 }

@@ -1,9 +1,11 @@
 /**
  * Serializes a task's data with V8 (objects, maps and typed arrays, but no code), for a process of the same release.
  */
+
 import { deserialize, serialize } from "node:v8";
 import type { z } from "zod";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { quotePath } from "../base/text.js";
 import { openPendingFile, readWholeFile } from "../io/files.js";
 
@@ -19,7 +21,7 @@ export function writeSerializedTask(path: string, value: unknown): Promise<void>
 }
 
 export function damaged(path: string): RelddpmError {
-  return new RelddpmError("invalid_data", `${quotePath(path)} is damaged or was changed; run the command again`);
+  return invalidData(`${quotePath(path)} is damaged or was changed; run the command again`);
 }
 
 /** Validates the value against a shape, but returns it unparsed, so that its fingerprint is unchanged. */

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { type Job, type JobJson, UnrecoverableError, WaitingError, Worker } from "bullmq";
 import { RelddpmError } from "../base/error.js";
 import { printable, quotePath } from "../base/text.js";
-import { cannotRead, reading } from "../io/faults.js";
+import { cannotRead, reading } from "../io/errors.js";
 import { Assignment } from "./assignment.js";
 import { isRealFolder } from "./layout.js";
 import { isPermanent, QUEUE_NAME, readMessage, writeFailure } from "./message.js";

@@ -7,7 +7,7 @@ import { clamp, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { quotePath } from "../base/text.js";
-import { cannotWrite, reading } from "../io/faults.js";
+import { cannotWrite, reading } from "../io/errors.js";
 import { isRealFolder, isWithin } from "./layout.js";
 import { QUEUE_NAME, readFailure, writeMessage } from "./message.js";
 import { cannotUse, connect, type RedisConnection } from "./redis.js";

@@ -5,7 +5,7 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { quotePath } from "../base/text.js";
-import { writing } from "../io/faults.js";
+import { writing } from "../io/errors.js";
 import {
   bytesAt,
   doneName,
@@ -138,5 +138,3 @@ export class Workspace<Notes> {
     return removeShared(this.#path);
   }
 }
-
-export { matchesRequest as serves }; // ALIAS

@@ -5,7 +5,7 @@
 
 import { z } from "zod";
 import { cumulativeSums, firstAbove, indices, sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { countShape, positionShape } from "../base/validate.js";
 import {
@@ -65,8 +65,7 @@ function fitCategory({ columns, position, dependents, weights, others }: FitInpu
   const joint = tuples([head, ...rest]);
   const found = commonestFirst(tally(joint, weights));
   if (found.length > MOST_VALUES) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `column ${quote(head.name)} has ${counted(found.length, "different value")}, and a category can have ` +
         `${MOST_VALUES.toLocaleString("en-US")}; declare it as "text" or "ignore" in a schema`,
     );

@@ -11,7 +11,7 @@ import { buildCells, cellAt } from "../table/column.js";
 import { isQuantity } from "../table/quantity.js";
 import { Table, takeRows } from "../table/table.js";
 import type { TypedTable } from "../table/typed.js";
-import { isMadeUp } from "../table/typed.js";
+import { isFaked } from "../table/typed.js";
 import type { Block, Constraint, Draft, Proposal, Violation } from "./constraint.js";
 import { isGeneratedIn, tableIn } from "./constraint.js";
 import { isWaived } from "./verify.js";
@@ -102,7 +102,7 @@ class Enforcer implements Draft {
 
   /** A fake value is not sampled, so it stays. */
   #isRedrawable(row: number, position: number): boolean {
-    return this.isFree(row, position) && !this.#settled.has(position) && !isMadeUp(this.rows.columns[position].schema);
+    return this.isFree(row, position) && !this.#settled.has(position) && !isFaked(this.rows.columns[position].schema);
   }
 
   async #redraw(wanted: readonly number[], columns: readonly number[], tries: number): Promise<void> {

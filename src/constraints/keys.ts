@@ -1,6 +1,6 @@
 /** Comparing keys. A key is a tuple of cells, and is never read as a quantity. */
 
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
@@ -83,7 +83,7 @@ export function indexKeys(name: string, table: TypedTable, primaryKey: readonly 
     firsts[row] === NO_KEY
       ? `row ${row + 1} has no primary key; fill it in`
       : `rows ${firsts[row] + 1} and ${row + 1} have the same primary key ${value}; remove one`;
-  throw new RelddpmError("invalid_data", `in ${describeColumns(name, columns)}, ${fault}, or declare another key`);
+  throw invalidData(`in ${describeColumns(name, columns)}, ${fault}, or declare another key`);
 }
 
 /** -1, 0 or 1: by value for two numbers, and else by their characters. */

@@ -1,13 +1,13 @@
 /** Reading a column's numbers and dates as quantities, and writing computed ones in its spelling. */
 
 import { z } from "zod";
-import { spread } from "../base/arrays.js";
+import { subsample } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
 import { type Cell, mapCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
-import { dress, parseNotation } from "../table/notation.js";
+import { applyNotation, parseNotation } from "../table/notation.js";
 import { dateFormatOf, isTemporal, plainReader, quantityReader } from "../table/quantity.js";
 import { parseNumber } from "../table/spelling.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
@@ -32,7 +32,7 @@ export const numberSpellingShape = z.strictObject({
 export type NumberSpelling = z.infer<typeof numberSpellingShape>;
 
 export function fitNumberSpelling(column: TypedColumn): NumberSpelling {
-  const cells = spread(presentCells(column), EXAMINED_CELLS)
+  const cells = subsample(presentCells(column), EXAMINED_CELLS)
     .map(plainReader(column.schema))
     .filter((cell) => !Number.isNaN(parseNumber(cell)));
   const values = cells.map(parseNumber);
@@ -45,7 +45,7 @@ export function fitNumberSpelling(column: TypedColumn): NumberSpelling {
 
 export function numberWriter(schema: ColumnSchema, { format, decimals }: NumberSpelling): (value: number) => Cell {
   const notation = schema.format === undefined ? undefined : parseNotation(schema.format);
-  return (value) => dress(formatNumber(Number(value.toFixed(decimals)), format), notation);
+  return (value) => applyNotation(formatNumber(Number(value.toFixed(decimals)), format), notation);
 }
 
 /** Moves a cell to another instant, in milliseconds, and keeps its zone and its type. */

@@ -1,6 +1,6 @@
 /** The last check before rows are written, and what happens to a constraint that cannot be met. */
 
-import { RelddpmError } from "../base/error.js";
+import { unsatisfiable } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Block, Constraint, Violation } from "./constraint.js";
@@ -41,8 +41,7 @@ export function giveUp({ constraint, rows }: Violation, run: Run): void {
     kind === "unique"
       ? "ask for fewer rows, or loosen the rules and conditions on those columns"
       : "loosen it, or the other constraints on its columns";
-  throw new RelddpmError(
-    "unsatisfiable",
+  throw unsatisfiable(
     `${describeConstraint(constraint)} cannot be met in ${where}, and nothing was written; ${remedy}`,
   );
 }
@@ -67,8 +66,7 @@ export async function verify(block: Block, constraints: readonly Constraint[], r
       const remedy = "leave that column out to have it computed";
       waive(constraint, run, `given cells stay as they are, so ${quote(text, 200)} does not hold; ${remedy}`);
     } else if (given !== undefined) {
-      throw new RelddpmError(
-        "unsatisfiable",
+      throw unsatisfiable(
         `a given row of table ${quote(table)} breaks ${describeConstraint(constraint)}; correct the row, or leave ` +
           "out one of those columns",
       );

@@ -83,7 +83,7 @@ export async function calibrate(
       const first = done;
       const draw = (block: number): Promise<SampledBlock> =>
         sampler.draw(blockSize, given, new Random(...key, first + block), { isAntithetic: true });
-      for await (const { rows } of overlapped(size, sampler.breadth, draw)) {
+      for await (const { rows } of overlapped(size, sampler.concurrency, draw)) {
         run.report("calibrating", done++ * blockSize, total * blockSize);
         const draws = layout.read(rows, blockSize);
         for (const [part, slot] of layout.slots.entries()) {

@@ -8,7 +8,7 @@ import { frozen } from "../tensor/layers.js";
 import { add, crossEntropy, div, exp, logSoftmax, mul } from "../tensor/ops.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Diffusion } from "./diffusion.js";
-import type { Controller } from "./sampler.js";
+import type { GuidanceNetwork } from "./sampler.js";
 import { sampleIndices } from "./split.js";
 import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
 
@@ -35,7 +35,7 @@ export async function trainClassController(
   { widths, training, climbs }: ClassSettings,
   budget: Budget,
   context: Omit<TrainingContext, "phase">,
-): Promise<Trained & { controller: Controller }> {
+): Promise<Trained & { controller: GuidanceNetwork }> {
   const network = diffusion.encoder("class", { widths, outputs: classCount }, hidden);
   // Rare classes are oversampled in training, and the logits are corrected for that afterwards.
   const rowWeights = data.weights ?? new Float32Array(classes.length).fill(1);
@@ -59,7 +59,7 @@ export async function trainClassController(
   };
   const trained = await train(objective, training, budget, { ...context, phase: "training the controller" });
 
-  const controller: Controller = {
+  const controller: GuidanceNetwork = {
     conditionWidth: classCount,
     score(rows, wanted) {
       const logits = network.apply(frozen(network.parameters, trained.weights), rows);

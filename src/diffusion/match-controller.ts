@@ -23,7 +23,7 @@ import {
 import type { Arrays } from "../tensor/program.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
-import type { Controller } from "./sampler.js";
+import type { GuidanceNetwork } from "./sampler.js";
 import { Split } from "./split.js";
 import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
 
@@ -114,7 +114,7 @@ export function matchShapes(diffusion: Diffusion, spec: MatchSpec): Named<Shape>
   return { ...shapesOf(buildEncoders(diffusion, spec).parameters), means: scaling, scales: scaling };
 }
 
-export function matchController(diffusion: Diffusion, spec: MatchSpec, weights: Arrays): Controller {
+export function matchController(diffusion: Diffusion, spec: MatchSpec, weights: Arrays): GuidanceNetwork {
   const { parameters, embed } = buildEncoders(diffusion, spec);
   return {
     conditionWidth: spec.conditionWidth,
@@ -132,7 +132,7 @@ export async function trainMatchController(
   { widths, embedding, group, training, climbs }: MatchSettings,
   budget: Budget,
   context: TrainingContext,
-): Promise<Trained & { spec: MatchSpec; controller: Controller }> {
+): Promise<Trained & { spec: MatchSpec; controller: GuidanceNetwork }> {
   const random = new Random(...context.key, "validation");
   const order = random.shuffle(indices(data.count));
   const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));

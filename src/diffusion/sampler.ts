@@ -11,7 +11,7 @@ import type { Layout } from "./layout.js";
 import type { Schedule } from "./schedule.js";
 
 /** A trained network that scores how well noisy rows meet their conditions. Its gradient guides the sampler. */
-export interface Controller {
+export interface GuidanceNetwork {
   /** The length of one row's condition vector. */
   readonly conditionWidth: number;
   /** Terms whose sum over a row is the log-probability of its condition, up to a constant. */
@@ -19,16 +19,16 @@ export interface Controller {
 }
 
 export interface Guide {
-  readonly controller: Controller;
+  readonly controller: GuidanceNetwork;
   readonly weight: number;
   /** Makes the guide a proposal for importance sampling: its effect is tracked in `logWeights`, to be undone. */
-  readonly isAid?: boolean;
+  readonly isProposal?: boolean;
 }
 
 export interface SampledBlock {
   readonly rows: Float32Array;
   /**
-   * Each row's log importance weight: how much likelier its path would have been without the guides that are `isAid`.
+   * Each row's log importance weight: how much likelier its path would have been without the guides that are `isProposal`.
    */
   readonly logWeights: Float32Array;
 }
@@ -46,8 +46,8 @@ function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Na
   const { x, known, mask, allowed } = inputs;
   const rows = { x, sigma: expand(inputs.sigma, [x.shape[0], 1]), known, mask, allowed };
   const pullOf = (aids: boolean): Tensor | undefined => {
-    const scores = guides.flatMap(({ controller, weight, isAid = false }, i) =>
-      isAid === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`])), weight)] : [],
+    const scores = guides.flatMap(({ controller, weight, isProposal = false }, i) =>
+      isProposal === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`])), weight)] : [],
     );
     if (scores.length === 0) return undefined;
     // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
@@ -95,7 +95,7 @@ export class Sampler {
   }
 
   /** How many concurrent draws keep the workers busy: each has one running and one queued. */
-  get breadth(): number {
+  get concurrency(): number {
     return Math.max(1, 2 * this.#workers);
   }
 

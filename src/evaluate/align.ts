@@ -1,5 +1,5 @@
 /** Gives the synthetic, holdout and incomplete tables the columns and types of the real one. */
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import { tally } from "../table/column.js";
 import { inferNulls } from "../table/inference/infer.js";
@@ -21,8 +21,7 @@ export function matchTable(real: Table, other: Table, description: string): Tabl
       ...(missing.length > 0 ? [`it lacks ${quoteAll(missing, 20)}`] : []),
       ...(extra.length > 0 ? [`it alone has ${quoteAll(extra, 20)}`] : []),
     ];
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `${description} has other columns than the real one: ${faults.join(", and ")}; give both the same columns`,
     );
   }
@@ -43,8 +42,7 @@ export function matchDatabase(
 ): Table[] {
   const missing = [...real.keys()].filter((name) => !other.has(name));
   if (missing.length > 0) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `the ${role} database lacks the ${missing.length === 1 ? "table" : "tables"} ${quoteAll(missing)}; ` +
         "give both the same tables",
     );

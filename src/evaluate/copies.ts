@@ -8,7 +8,7 @@ import { type Cell, tally } from "../table/column.js";
 import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import type { ColumnEvaluation, Matches, Privacy } from "./evaluation.js";
-import { mapSides, readFields, type Side, type Sides, toFrames } from "./frame.js";
+import { mapSides, readFields, type Side, type Sides, toFrames } from "./sides.js";
 import type { EvaluationSubject } from "./subject.js";
 
 /** A fake value rarely matches a real one of this many characters by chance. A digit counts twice. */

@@ -9,7 +9,7 @@ import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
 import { areaUnderCurve, drawSample } from "../ml/statistics.js";
 import { type BinnedColumn, predictTrees, type Tree } from "../ml/tree.js";
 import type { Detection } from "./evaluation.js";
-import type { Sides } from "./frame.js";
+import type { Sides } from "./sides.js";
 
 /** The fewest rows on each side that trees can learn from, and the most that are used. */
 export const LEAST_DETECTOR_ROWS = 30;

@@ -212,5 +212,3 @@ export interface QueryEvaluation {
   /** The paper's `bias_reduction`: the same share of the error in the biased means. 1 is ideal. */
   biasReduction?: number;
 }
-
-export type { ClassScores }; // ALIAS

@@ -7,7 +7,7 @@ import { findNearest, type Nearest, rankSpace } from "../ml/neighbours.js";
 import { drawSample, percentage } from "../ml/statistics.js";
 import { countCopies } from "./copies.js";
 import type { Privacy } from "./evaluation.js";
-import { listSides, type Sides } from "./frame.js";
+import { listSides, type Sides } from "./sides.js";
 
 /** A near copy is this many times nearer to one real row than to the next nearest. */
 const NEARER = 3;

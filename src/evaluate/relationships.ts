@@ -10,8 +10,8 @@ import type { Link } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/typed.js";
 import type { RelationshipEvaluation } from "./evaluation.js";
-import { mapSides, numberReader, type Side } from "./frame.js";
 import { compareSides, kolmogorovSmirnov } from "./shapes.js";
+import { mapSides, numberReader, type Side } from "./sides.js";
 import type { EvaluationSubject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 

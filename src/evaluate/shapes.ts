@@ -4,7 +4,7 @@ import { sum } from "../base/arrays.js";
 import { countLevels, type Field } from "../ml/frame.js";
 import { sortedPresent } from "../ml/statistics.js";
 import type { Figure } from "./evaluation.js";
-import type { Sides } from "./frame.js";
+import type { Sides } from "./sides.js";
 
 interface Distance {
   readonly error: number;

@@ -6,7 +6,7 @@ import type { Relation } from "../relational/relation.js";
 import { isQuantity } from "../table/quantity.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
 import type { ColumnEvaluation } from "./evaluation.js";
-import { keptText, mapSides, readFields, type Sides, toFrames } from "./frame.js";
+import { keptText, mapSides, readFields, type Sides, toFrames } from "./sides.js";
 
 /** The versions of one table, with the same columns and types. */
 export interface Versions extends Sides<TypedTable> {
@@ -55,5 +55,3 @@ export function toSubject(relation: Relation, tables: Versions, facts: readonly 
   );
   return { relation, tables, kinds, frames: toFrames(tables, fields), positions };
 }
-
-export type { EvaluationSubject as Subject }; // ALIAS

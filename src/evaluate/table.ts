@@ -1,6 +1,6 @@
 /** All the metrics of one table. */
 
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote, quoteAll } from "../base/text.js";
@@ -13,10 +13,10 @@ import type { TypedColumn } from "../table/typed.js";
 import { countReusedText, countWholeCopies } from "./copies.js";
 import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
 import type { ColumnEvaluation, TableEvaluation } from "./evaluation.js";
-import { isConstant, listSides, mapSides, type Sides } from "./frame.js";
 import { LEAST_JUDGED_ROWS } from "./grading.js";
 import { checkPrivacy } from "./privacy.js";
 import { compareSides, shapeDistance } from "./shapes.js";
+import { isConstant, listSides, mapSides, type Sides } from "./sides.js";
 import type { EvaluationSubject } from "./subject.js";
 import { comparePairs, meanFigure } from "./trends.js";
 import { type Examples, labelKind, measureUsefulness, toExamples } from "./usefulness.js";
@@ -79,12 +79,11 @@ export function examplesOf(
   );
   const examples = toExamples(inputs, columns, kind ?? labelKind(columns.real));
   if (inputs.real.fields.length === 0) {
-    throw new RelddpmError("invalid_data", `there is no column to predict the label ${name} from; leave out --label`);
+    throw invalidData(`there is no column to predict the label ${name} from; leave out --label`);
   }
   return mapSides(examples, (frame, side) => {
     if (frame.rows > 0) return frame;
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `no ${side} row has a value of the label ${name} that real rows have; spell it alike, or name another column`,
     );
   });

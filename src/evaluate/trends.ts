@@ -7,8 +7,8 @@ import { correlate } from "../ml/correlations.js";
 import type { Field, Frame } from "../ml/frame.js";
 import type { BinnedColumn } from "../ml/tree.js";
 import type { Figure, PairEvaluation } from "./evaluation.js";
-import { isConstant, mapSides, type Sides } from "./frame.js";
 import { compareSides, MEAN_DEVIATION, totalVariation } from "./shapes.js";
+import { isConstant, mapSides, type Sides } from "./sides.js";
 
 const BANDS = 10;
 

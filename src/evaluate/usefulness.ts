@@ -14,7 +14,7 @@ import { findClasses } from "../schema/classes.js";
 import { isQuantity } from "../table/quantity.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
 import { LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
-import { mapSides, normaliserFor, readFields, type Sides } from "./frame.js";
+import { mapSides, normaliserFor, readFields, type Sides } from "./sides.js";
 
 const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
   DT10: decisionTree(10),

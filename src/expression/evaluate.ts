@@ -1,7 +1,7 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { MS_PER_DAY } from "../table/calendar.js";
 import { type Cell, concatCells } from "../table/column.js";
 import { sqlString } from "../table/duckdb.js";
@@ -165,7 +165,7 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
     // `checkTypes` sees no values, and the real ones may need a SQL type that does not bind.
     const reader = await connection.runAndReadAll(query).catch((error: Error) => {
       if (!error.message.includes("Binder Error")) throw error;
-      throw new RelddpmError("invalid_option", `a rule or condition ${cannotCompute(error)}`);
+      throw invalidOption(`a rule or condition ${cannotCompute(error)}`);
     });
     await connection.run("DROP TABLE rows");
     return reader.getColumnsJS().map((values, i) => {

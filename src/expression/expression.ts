@@ -2,7 +2,9 @@
  * Parsing one SQL expression. DuckDB's tree is rebuilt from the few kinds of node that are allowed, and only SQL that is
  * written from those nodes ever runs, so an expression from a schema or a model can do nothing but compute.
  */
-import { RelddpmError } from "../base/error.js";
+
+import type { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { nearestNames, printable, quote } from "../base/text.js";
 import { withEngine } from "./engine.js";
 import { FUNCTIONS, TYPES } from "./functions.js";
@@ -48,7 +50,7 @@ export function nodesOf<Leaf>(tree: SyntaxTree<Leaf>): SyntaxTree<Leaf>[] {
 
 /** The error for an expression that cannot be used. `fault` follows its text, and ends in a remedy. */
 export function refusal({ what, sql }: Pick<Expression, "what" | "sql">, fault: string): RelddpmError {
-  return new RelddpmError("invalid_option", `${what} ${quote(sql, 200)} ${fault}`);
+  return invalidOption(`${what} ${quote(sql, 200)} ${fault}`);
 }
 
 /** The fields of DuckDB's nodes that are read. */

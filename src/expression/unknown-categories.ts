@@ -55,5 +55,3 @@ export function findNullComparison(term: Term, columns: readonly Heading[]): str
   }
   return undefined;
 }
-
-export const doubtRule = findUnknownCategoryInRule; // ALIAS

@@ -7,7 +7,7 @@ import type { Snapshot } from "../base/run.js";
 import { quotePath } from "../base/text.js";
 import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } from "./container.js";
 import { describeOutput, findDestination } from "./destination.js";
-import { writing } from "./faults.js";
+import { writing } from "./errors.js";
 import { openPendingFile, readWholeFile } from "./files.js";
 
 export const CHECKPOINT_VERSION = 1;

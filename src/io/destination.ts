@@ -2,7 +2,7 @@ import { type BigIntStats, constants, fstatSync } from "node:fs";
 import { access, lstat, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { quotePath } from "../base/text.js";
-import { cannotWrite, systemCode } from "./faults.js";
+import { cannotWrite, systemCode } from "./errors.js";
 
 /** What an output path resolves to. A "file" is replaced, and a "device" (or pipe) is written to directly. */
 type Destination =

@@ -2,7 +2,7 @@ import { open, readFile, rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { quotePath } from "../base/text.js";
 import { describeOutput, findDestination } from "./destination.js";
-import { reading, systemCode, writing } from "./faults.js";
+import { reading, systemCode, writing } from "./errors.js";
 import { createTemporaryFile } from "./temporary.js";
 
 /** `what` says in messages what the file is for: "model", "schema". */

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import type { Run } from "../base/run.js";
 import { quotePath } from "../base/text.js";
-import { cannotRead, reading } from "./faults.js";
+import { cannotRead, reading } from "./errors.js";
 import { checkSignature, readHead } from "./files/signature.js";
 import { createCopy } from "./temporary.js";
 

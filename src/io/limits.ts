@@ -1,8 +1,8 @@
 /** Limits on input files. Each is far above real tables, and stops a faulty file before memory runs out. */
 import { clamp } from "../base/arrays.js";
 import type { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { counted } from "../base/text.js";
-import { invalidData } from "./faults.js";
 
 export const MOST_COLUMNS = 16_384;
 const MOST_CELLS = 250_000_000;

@@ -8,7 +8,7 @@ import { matchShapes } from "../diffusion/match-controller.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";
 import { type DatabaseModel, factShape, type LearnedTable, relationShape } from "../relational/synthesis/spec.js";
-import { parseSchema } from "../schema/parse.js";
+import { parseDeclarations } from "../schema/parse.js";
 import { type Declaration, formatSchema } from "../schema/schema.js";
 import { fitsLayout } from "../synthesizer/discriminator.js";
 import { TableModel, type TableSpec, tableSpecShape } from "../synthesizer/table-model.js";
@@ -146,7 +146,7 @@ function assembleDatabase(
   if (!isListed || tables.filter(({ model }) => model).length !== models.length)
     return "its tables do not match their list";
   try {
-    return { names, declarations: parseSchema(JSON.parse(schema)), definition, facts, tables };
+    return { names, declarations: parseDeclarations(JSON.parse(schema)), definition, facts, tables };
   } catch {
     return "its schema is invalid";
   }

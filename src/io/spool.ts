@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Run } from "../base/run.js";
 import type { Kind } from "../table/origin.js";
 import { type Table, takeRows } from "../table/table.js";
-import { writing } from "./faults.js";
+import { writing } from "./errors.js";
 import { TypeStatistics } from "./files/type-statistics.js";
 import { type TypedValue, valueFormatters } from "./files/typed-value.js";
 import type { ScratchFolder } from "./temporary.js";

@@ -1,13 +1,12 @@
 /** The interface to a database, whether it is a folder, a workbook or a SQL database. */
 
-import { RelddpmError } from "../base/error.js";
+import { invalidData, invalidOption } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import { collect, type Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import type { Definition } from "./definition.js";
-import { invalidData } from "./faults.js";
 import type { ReadOptions } from "./read-options.js";
 
 export interface StoreOptions extends ReadOptions {
@@ -78,8 +77,7 @@ export function chooseTables(known: readonly string[], { table }: StoreOptions, 
     .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
   const unknown = wanted.find((name) => !known.includes(name));
   if (unknown === undefined && wanted.length > 0) return known.filter((name) => wanted.includes(name));
-  throw new RelddpmError(
-    "invalid_option",
+  throw invalidOption(
     `--table names ${quote(unknown ?? "")}, which is no table of ${description}; ${nearestNames(unknown ?? "", known)}`,
   );
 }

@@ -5,7 +5,7 @@ import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { quotePath } from "../base/text.js";
-import { reading, writing } from "./faults.js";
+import { reading, writing } from "./errors.js";
 
 const alive = new Set<string>();
 

@@ -2,9 +2,11 @@
  * Columns that get fake values instead of being modelled. The codecs see such a column as a category of its nulls, the
  * frequent values that it keeps, and one placeholder for all others. Placeholders are replaced after decoding.
  */
+
 import { z } from "zod";
 import { countCodes } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { unsatisfiable } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
@@ -123,8 +125,7 @@ export function fakesByRow(
   const avoided = avoidsReal(schema) ? real : [];
   const taken = new Set([...avoided, ...keptBy(fake), ...schema.nulls].map(String));
   const usedUp = (): RelddpmError =>
-    new RelddpmError(
-      "unsatisfiable",
+    unsatisfiable(
       `column ${quote(name)} has run out of unique values` +
         (maxLength === undefined
           ? "; ask for fewer rows"
@@ -149,13 +150,13 @@ interface FillOptions {
   readonly key: RandomKey;
   readonly real?: readonly Pick<Column, "cells">[];
   /** Keeps fake values clear of the real ones of a table that is too large to hold in `real`. */
-  readonly occupied?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
+  readonly reserved?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
 }
 
 /** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
 export function placeholderFiller(
   spec: FakeSpec,
-  { real, key, occupied }: FillOptions,
+  { real, key, reserved }: FillOptions,
   run: Run,
 ): (batch: Table, firstRow: number) => Table {
   const makers = new Map(
@@ -164,7 +165,7 @@ export function placeholderFiller(
       const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
       const own = [...key, fake.kind, fake.column];
       const make = fakesByRow(fake, column, own, options);
-      return [fake.column, occupied?.skipping(fake.column, own, make) ?? make];
+      return [fake.column, reserved?.skipping(fake.column, own, make) ?? make];
     }),
   );
   return (batch, firstRow) => {

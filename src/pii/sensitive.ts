@@ -1,6 +1,7 @@
 /** Finds the columns whose values must not be reused: identifiers, personal data, free text and rare codes. */
+
 import { countCodes, subsample, sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidSchema } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
@@ -155,8 +156,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   const warn = (code: string, text: string) => ({ warning: { code, message: `${subject} ${text}` } });
   const asked = (["fake", "minCount"] as const).find((field) => declared[field] !== undefined);
   if (asked && declared.type !== undefined && declared.type !== "text") {
-    throw new RelddpmError(
-      "invalid_schema",
+    throw invalidSchema(
       `${subject} is declared as ${declared.type}, and "${asked}" applies to text only; remove it, or declare "text"`,
     );
   }

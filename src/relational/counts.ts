@@ -1,5 +1,7 @@
 /** How many children each parent should have, and the places that this leaves open. */
-import { RelddpmError } from "../base/error.js";
+
+import type { RelddpmError } from "../base/error.js";
+import { invalidData, invalidSchema } from "../base/error.js";
 import { type Random, WeightedChoice } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
@@ -25,13 +27,11 @@ export function statedCounts(link: Link): Float64Array {
 
   const refuse = (row: number, fault: string): RelddpmError =>
     column
-      ? new RelddpmError(
-          "invalid_data",
+      ? invalidData(
           `in ${describeColumns(parent.name, [column])}, row ${row + 1} expects ${quote(cellAt(column, row))} rows of ` +
             `table ${quote(child.name)}, ${fault}; correct it, or leave it empty to have it estimated`,
         )
-      : new RelddpmError(
-          "invalid_schema",
+      : invalidSchema(
           `${describeColumns(child.name, link.keyColumns)} expects ${counts[row]} rows for each row of table ` +
             `${quote(parent.name)}, ${fault}; correct the expected count`,
         );
@@ -53,7 +53,7 @@ export function statedCounts(link: Link): Float64Array {
 }
 
 /** Each parent's number of missing children. A count that is NaN leaves none. */
-export function shortfalls(link: Link, expected: Float64Array): Uint32Array {
+export function missingChildCounts(link: Link, expected: Float64Array): Uint32Array {
   return link.childCounts().map((found, row) => Math.max(0, expected[row] - found) || 0);
 }
 

@@ -2,7 +2,7 @@ import { sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { estimateShortfalls } from "./count-model.js";
-import { resize, shortfalls, statedCounts } from "./counts.js";
+import { missingChildCounts, resize, statedCounts } from "./counts.js";
 import type { Link } from "./relation.js";
 
 /** The expected counts of a database: those that it states, and estimates for the rest, each made once. */
@@ -38,7 +38,7 @@ export class Expectations {
    */
   async openPlaces(links: readonly Link[]): Promise<Map<Link, Uint32Array>> {
     const open = new Map<Link, Uint32Array>();
-    for (const link of links) open.set(link, shortfalls(link, await this.#expected(link)));
+    for (const link of links) open.set(link, missingChildCounts(link, await this.#expected(link)));
     const required = [...open].filter(([link]) => !link.isOptional);
     const totals = required.map(([link, places]) => ({ total: sum(places), exact: !this.#estimates.get(link)?.size }));
     const exact = totals.filter((side) => side.exact).map(({ total }) => total);

@@ -1,12 +1,14 @@
 /** What a database lacks, as far as that can be told before anything is generated. */
+
 import { mean, sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { describeColumns, ORPHAN } from "../constraints/keys.js";
 import { mapCells } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
-import { shortfalls, statedCounts } from "./counts.js";
+import { missingChildCounts, statedCounts } from "./counts.js";
 import type { Link, Relation } from "./relation.js";
 
 /** What is missing on either side of one foreign key. */
@@ -69,7 +71,7 @@ function examine(link: Link, run: Run): Finding {
     references: parent.name,
     missingParents: new Set(link.keys().filter((_, row) => parentOf[row] === ORPHAN)).size,
     childlessParents: found.filter((count) => count === 0).length,
-    missingChildren: sum(shortfalls(link, stated)),
+    missingChildren: sum(missingChildCounts(link, stated)),
   };
   if (finding.missingParents > 0 && parent.real.rowCount > 0 && sum(found) === 0) {
     run.warn(
@@ -100,8 +102,7 @@ function examine(link: Link, run: Run): Finding {
   if ("count" in expected) return { ...finding, expectedCount: expected.count, unknownCounts, likelyCounts: [] };
   const column = parent.table.columns[expected.column];
   if (unknownCounts > 0 && unknownCounts === stated.length) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `${describeColumns(parent.name, [column])} is empty in every row, so no count can be estimated; fill in some, or expect a number`,
     );
   }
@@ -109,8 +110,7 @@ function examine(link: Link, run: Run): Finding {
 }
 
 export function nothingToLearn(relation: Relation, link: Link): RelddpmError {
-  return new RelddpmError(
-    "invalid_data",
+  return invalidData(
     `table ${quote(relation.name)} has no rows to learn from, yet ${describeColumns(link.child.name, link.keyColumns)} ` +
       "shows that it lacks some; add real rows to it, or leave it out with --only",
   );

@@ -1,6 +1,7 @@
 /** Builds the relations and links that a schema declares, and checks them against the data. */
 
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidData, invalidOption, invalidSchema } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
 import { declaredKeys } from "../constraints/kinds/unique.js";
@@ -26,8 +27,7 @@ function checkComparable(link: Link): void {
     const misfits = column.cells.map((cell) => !isNull(cell) && isNumber(cell) !== numbers > 0);
     const row = column.codes.findIndex((code) => misfits[code]);
     if (row < 0) continue;
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `in ${describeColumns(link.child.name, [column])}, row ${row + 1} holds ${quote(cellAt(column, row))}, which ` +
         `cannot be compared with the ${numbers > 0 ? "numbers" : "text"} in ${describeColumns(link.parent.name, [target])}, ` +
         `such as ${quote(parents[0])}; spell both keys alike, or correct the foreign key`,
@@ -36,10 +36,7 @@ function checkComparable(link: Link): void {
 }
 
 function unknownTable(name: string, asker: string, known: Iterable<string>): RelddpmError {
-  return new RelddpmError(
-    "invalid_schema",
-    `${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`,
-  );
+  return invalidSchema(`${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`);
 }
 
 function buildLink(
@@ -48,7 +45,7 @@ function buildLink(
   relations: ReadonlyMap<string, Relation>,
 ): Link {
   const asker = `the foreign key ${quote(`${child.name}.${key.columns.join(",")}`)}`;
-  const refuse = (fault: string): RelddpmError => new RelddpmError("invalid_schema", `${asker} ${fault}`);
+  const refuse = (fault: string): RelddpmError => invalidSchema(`${asker} ${fault}`);
   const parent = relations.get(key.references);
   if (!parent) throw unknownTable(key.references, asker, relations.keys());
   if (parent.primaryKey.length === 0)
@@ -118,10 +115,7 @@ export function namedTables(
     .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) {
-    throw new RelddpmError(
-      "invalid_option",
-      `${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`,
-    );
+    throw invalidOption(`${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`);
   }
   return new Set(relations.filter(({ name }) => names.includes(name)));
 }

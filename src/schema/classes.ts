@@ -1,5 +1,5 @@
 import { countCodes, sum, weighCodes } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, Dictionary, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
@@ -50,11 +50,10 @@ export function findClasses(column: TypedColumn, weights?: Float64Array): Classe
   const label = `the label ${quote(column.name)}`;
   if (cells.length < 2) {
     const has = cells.length === 0 ? "has no values" : `has only the class ${quote(cells[0])}`;
-    throw new RelddpmError("invalid_data", `${label} ${has}; name a column with two classes or more`);
+    throw invalidData(`${label} ${has}; name a column with two classes or more`);
   }
   if (cells.length > Math.max(MANY_CLASSES, type === "number" ? 0 : ofRow.length / 2)) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `${label} has ${counted(cells.length, "different value")} in ${counted(ofRow.length, "row")}, so they are ` +
         "not classes; name another column, or put its values into bands first",
     );

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RelddpmError } from "../base/error.js";
+import { invalidSchema } from "../base/error.js";
 import type { Warning } from "../base/run.js";
 import { byName, validate } from "../base/validate.js";
 import { type Declaration, declarationShape, SCHEMA_VERSION } from "./schema.js";
@@ -18,8 +18,7 @@ export function parseDeclarations(
   if (isSdvMetadata(schema)) return parseSdvMetadata(schema, warn);
   const { version, tables } = Object(schema) as { version?: unknown; tables?: unknown };
   if (typeof version === "number" && version > SCHEMA_VERSION) {
-    throw new RelddpmError(
-      "invalid_schema",
+    throw invalidSchema(
       `the schema has version ${version}, and this release reads up to ${SCHEMA_VERSION}; upgrade relddpm`,
     );
   }
@@ -29,7 +28,3 @@ export function parseDeclarations(
       : z.strictObject({ tables: byName(declarationShape), ...versionShape }).transform((whole) => whole.tables);
   return validate(shape, schema, "invalid_schema", "the schema");
 }
-
-// ALIAS
-export const parseSchema = (schema: unknown, warn?: (message: string) => void): Map<string, Declaration> =>
-  parseDeclarations(schema, ({ message }) => warn?.(message));

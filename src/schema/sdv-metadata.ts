@@ -1,7 +1,7 @@
 /** Reads the metadata JSON of the Synthetic Data Vault (SDV), version 1, as a schema. */
 
 import { z } from "zod";
-import { RelddpmError } from "../base/error.js";
+import { invalidSchema } from "../base/error.js";
 import type { Warning } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
 import { byName, namesShape, validate } from "../base/validate.js";
@@ -154,8 +154,7 @@ export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Dec
   const tableNamed = (name: string): z.output<typeof tableShape> => {
     const table = tables.get(name);
     if (table) return table;
-    throw new RelddpmError(
-      "invalid_schema",
+    throw invalidSchema(
       `a relationship in the SDV metadata names the unknown table ${quote(name)}; ${nearestNames(name, [...tables.keys()])}`,
     );
   };
@@ -163,8 +162,7 @@ export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Dec
     const [parent] = [name, child].map(tableNamed);
     parent.primary_key ??= key;
     if (JSON.stringify(parent.primary_key) === JSON.stringify(key)) continue;
-    throw new RelddpmError(
-      "invalid_schema",
+    throw invalidSchema(
       `in the SDV metadata, table ${quote(child)} refers to ${quote(key.join())} of table ${quote(name)}, which is not ` +
         'its primary key; make it the "primary_key", or remove the relationship',
     );

@@ -1,7 +1,8 @@
 /** Filling one block of rows: draw candidates, keep those that pass, and draw again for the rest, within a budget. */
 
 import { indices, pushTo } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { unsatisfiable } from "../base/error.js";
 import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -234,13 +235,11 @@ export class BlockFiller {
     const achieved = `${made.toLocaleString("en-US")} of ${counted(count, "row")} were made, the last ${this.#filled} in ${counted(this.#drawn, "draw")}, and none was written`;
     const subject = nameOf ? ` for ${nameOf(which)}` : "";
     if (fault === "invalid") {
-      return new RelddpmError(
-        "unsatisfiable",
+      return unsatisfiable(
         `the model still draws invalid rows after ${counted(this.#drawn, "draw")}; train it with more --steps, or lower --guidance`,
       );
     }
-    return new RelddpmError(
-      "unsatisfiable",
+    return unsatisfiable(
       fault === "unwanted"
         ? `${demand?.(which) ?? "what was asked"} stays out of reach${subject}: ${achieved}; loosen it`
         : `the rule ${quote(fault.sql, 200)} stays out of reach${subject}: ${achieved}; loosen it, or ask for rare rows with --where`,
@@ -268,7 +267,7 @@ export async function* fillBlocks(
     );
   };
   try {
-    for await (const block of overlapped(blocks, sampler.breadth, sample)) {
+    for await (const block of overlapped(blocks, sampler.concurrency, sample)) {
       onProgress?.(next + block.rowCount);
       yield block;
       next += blockSize;

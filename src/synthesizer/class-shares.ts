@@ -1,6 +1,8 @@
 /** How many rows each class needs. */
+
 import { sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
 import { type Classes, meaningOf } from "../schema/classes.js";
 import type { TypedColumn } from "../table/typed.js";
@@ -8,7 +10,7 @@ import { apportion, parseShare, restOf } from "./shares.js";
 
 const MOST_ROWS = 1e12;
 
-const invalid = (message: string): RelddpmError => new RelddpmError("invalid_option", `--share ${message}`);
+const invalid = (message: string): RelddpmError => invalidOption(`--share ${message}`);
 
 /** Each class's share, or undefined where none is named. */
 function readShares(texts: readonly string[], label: TypedColumn, { cells }: Classes): (number | undefined)[] {

@@ -14,13 +14,13 @@ import type { Preset } from "./presets.js";
 import type { Steering } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
-export interface ClassOrder extends Pick<Request, "occupied" | "unique"> {
+export interface ClassOrder extends Pick<Request, "reserved" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The label's position in the model, or -1 if the model lacks it. */
   readonly label: number;
   readonly classes: Classes;
-  /** How many rows each stands for, if they are an excerpt. */
+  /** How many rows each stands for, if they are a training sample. */
   readonly weights?: Float32Array;
   /** How many rows to generate of each class. */
   readonly wanted: readonly number[];
@@ -56,7 +56,7 @@ function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, 
       ({ codes }, position) =>
         position === label ||
         (isKept(position) &&
-          !model.isMadeUp(position) &&
+          !model.isFaked(position) &&
           model.partsOf(position).length > 0 &&
           rows.every((row) => codes[row] === codes[rows[0]])),
     );
@@ -96,7 +96,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
   const givesCells = order.guidance !== 0 && diffusion.takesKnownCells;
   const traits = givesCells ? findTraits(model, order, parts) : [];
   const isGiven = (part: number): boolean => parts[part].kind === "rank" || traits.every(({ levels }) => levels[part]);
-  const givesLabel = givesCells && !model.isMadeUp(label) && hidden.length > 0 && hidden.every(isGiven);
+  const givesLabel = givesCells && !model.isFaked(label) && hidden.length > 0 && hidden.every(isGiven);
 
   const task = {
     data: { count: classes.ofRow.length, parts, weights: order.weights },
@@ -132,7 +132,7 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
     key: [...key, "rows"],
     caseOf: (row) => firstAbove(ends, row),
     beside: columns,
-    occupied: order.occupied,
+    reserved: order.reserved,
     unique: order.unique,
     isGiven: (_, position) => position === label,
     steering,

@@ -13,7 +13,7 @@ import { train } from "../diffusion/train.js";
 import { conceal, fitFakeColumns } from "../pii/placeholders.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import type { TrainingSample } from "../table/training-sample.js";
-import { isMadeUp, type TypedTable } from "../table/typed.js";
+import { isFaked, type TypedTable } from "../table/typed.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
 import type { Preset, PresetName } from "./presets.js";
 import { TableModel, type TableSpec } from "./table-model.js";
@@ -28,8 +28,8 @@ export interface FitSettings extends RuleSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
-  /** Present if the table is the excerpt of a larger one. */
-  readonly excerpt?: TrainingSample;
+  /** Present if the table is the training sample of a larger one. */
+  readonly trainingSample?: TrainingSample;
   /** The keys that generated rows must not repeat. */
   readonly unique?: readonly UniqueSpec[];
   /** Sees the model before it is trained, and may refuse it. */
@@ -44,7 +44,7 @@ export interface TrainingSummary {
   stoppedBy: "steps" | "validation" | "time";
   /** Present if the model has a sieve: the share of drawn rows that it lets through. */
   sieveKeeps?: number;
-  /** Present if the table was large: the rows of the excerpt that was trained on, and that rules were checked on. */
+  /** Present if the table was large: the rows of the training sample that was trained on, and that rules were checked on. */
   excerptRows?: number;
   /** The columns that are made up or ignored, if there are any. */
   unmodelled?: UnmodelledColumn[];
@@ -58,7 +58,7 @@ export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "
 
 function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
   const unmodelled = table.columns
-    .filter(({ schema }, position) => (isMadeUp(schema) || schema.type === "ignore") && !keys.includes(position))
+    .filter(({ schema }, position) => (isFaked(schema) || schema.type === "ignore") && !keys.includes(position))
     .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
   return unmodelled.length > 0 ? { unmodelled } : {};
 }
@@ -69,19 +69,19 @@ export interface Fitted {
 }
 
 /** All that is learned about a table before training: its rules, codecs and fakes, as a model without weights. */
-export async function profileTable(
+export async function untrainedModel(
   table: TypedTable,
   settings: FitSettings,
   run: Run,
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
-  const { preset, excerpt, unique = [] } = settings;
+  const { preset, trainingSample, unique = [] } = settings;
   const rules = await settleRules(table, {
     ...settings,
     hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
   });
-  const ruleSummaries = await reportBreaches(rules, table, run, excerpt);
+  const ruleSummaries = await reportBreaches(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(conceal(table), excerpt?.counts)) {
+  for (const codec of fitCodecs(conceal(table), trainingSample?.counts)) {
     codecs.push(codec);
     await run.pause();
   }
@@ -89,10 +89,10 @@ export async function profileTable(
     .flatMap(({ term }) => equationsIn(term, table.columns))
     .map(({ solutions }) => solutions[0].target);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
-  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed), excerpt?.counts);
+  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed), trainingSample?.counts);
   const spec: TableSpec = {
     name: settings.name,
-    rowCount: excerpt?.rowCount ?? table.rowCount,
+    rowCount: trainingSample?.rowCount ?? table.rowCount,
     dialect: table.dialect,
     columns: table.columns.map(({ name, storage, origin, schema }) => ({
       name,
@@ -101,7 +101,7 @@ export async function profileTable(
       schema,
     })),
     codecs,
-    standIns: fitFakeColumns(table, excerpt?.rowCount),
+    standIns: fitFakeColumns(table, trainingSample?.rowCount),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
@@ -110,7 +110,7 @@ export async function profileTable(
     steps: 0,
   };
   const notes = {
-    ...(excerpt && { excerptRows: table.rowCount }),
+    ...(trainingSample && { excerptRows: table.rowCount }),
     ...listUnmodelled(table, settings.keys),
     ...(rules.length > 0 && { rules: ruleSummaries }),
   };
@@ -119,8 +119,8 @@ export async function profileTable(
 
 /** Learns a table that has at least one row. */
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
-  const { preset, excerpt, phase = "training" } = settings;
-  const { untrained, notes } = await profileTable(table, settings, run);
+  const { preset, trainingSample, phase = "training" } = settings;
+  const { untrained, notes } = await untrainedModel(table, settings, run);
   const { spec } = untrained;
   await settings.check?.(untrained);
   await run.pause();
@@ -128,7 +128,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...notes } };
 
   const key = [...settings.key, "denoiser"];
-  const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: excerpt?.weights };
+  const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: trainingSample?.weights };
   const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(table.rowCount),
@@ -147,7 +147,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
     weights,
   );
-  const real = { parts: data.parts, rows: excerpt?.evenRows ?? indices(data.count) };
+  const real = { parts: data.parts, rows: trainingSample?.evenRows ?? indices(data.count) };
   const sieve = preset.sieve && (await fitDiscriminator(model, real, preset.sieve, { key: [...key, "sieve"], run }));
   return {
     model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,

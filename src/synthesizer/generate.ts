@@ -1,7 +1,7 @@
 /** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
 
 import { clamp, indices } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { unsatisfiable } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
@@ -23,7 +23,7 @@ export interface Request extends Order {
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
   /** The same for a table that is too large to hold. Not for shards, since values then depend on those before. */
-  readonly occupied?: ReservedValues;
+  readonly reserved?: ReservedValues;
   /** The number of the first row among all that are made under `fakeKey`. Made-up values follow from it. */
   readonly first?: number;
   /** Default: `key`. */
@@ -42,10 +42,10 @@ const MOST_REFILLS = 100;
 function filler(
   model: TableModel,
   { rules }: Rulebook,
-  { beside, occupied, key, fakeKey = key }: Request,
+  { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
 ): (block: Table, firstRow: number) => Promise<Table> {
-  const fillers = [placeholderFiller(model.spec, { real: beside, occupied, key: fakeKey }, run)];
+  const fillers = [placeholderFiller(model.spec, { real: beside, reserved, key: fakeKey }, run)];
   const checked = rules.filter(({ madeUp }) => madeUp.length > 0);
   return async (block, firstRow) => {
     let filled = fillers[0](block, firstRow);
@@ -59,15 +59,14 @@ function filler(
       if (faults.length === 0) return filled;
       if (attempt > MOST_REFILLS) {
         const { sql, madeUp } = faults[0].rule;
-        throw new RelddpmError(
-          "unsatisfiable",
+        throw unsatisfiable(
           `the rule ${quote(sql, 200)} is not met by the made-up values of ${quote(block.columns[madeUp[0]].name)}, ` +
             'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
         );
       }
       fillers[attempt] ??= placeholderFiller(
         model.spec,
-        { real: beside, occupied, key: [...fakeKey, "again", attempt] },
+        { real: beside, reserved, key: [...fakeKey, "again", attempt] },
         run,
       );
       const other = fillers[attempt](block, firstRow);

@@ -16,7 +16,7 @@ import { GivenCells } from "./given.js";
 import { keepUnique } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
-export interface Holes extends Pick<Request, "occupied" | "unique"> {
+export interface Holes extends Pick<Request, "reserved" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The positions of the columns to fill. */
@@ -71,7 +71,7 @@ async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table)
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */
 export async function fillHoles(
   model: TableModel,
-  { columns, open, bestGuess, key, occupied, unique = [] }: Holes,
+  { columns, open, bestGuess, key, reserved, unique = [] }: Holes,
   firstRow: number,
   run: Run,
 ): Promise<{ columns: Cells[]; rows: Uint32Array }> {
@@ -103,8 +103,8 @@ export async function fillHoles(
       excusesGiven: true,
       schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
       // To avoid each batch's own cells would number the values differently from batch to batch.
-      beside: occupied ? undefined : columns,
-      occupied,
+      beside: reserved ? undefined : columns,
+      reserved,
       phase: "imputing",
     },
     run,

@@ -66,8 +66,8 @@ export class RowSampler {
   }
 
   /** How many draws at a time keep the engine busy. */
-  get breadth(): number {
-    return this.#sampler.breadth;
+  get concurrency(): number {
+    return this.#sampler.concurrency;
   }
 
   /** One candidate for each of some cases. `present` lists for each the parts that must not be missing. */

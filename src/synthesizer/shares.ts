@@ -1,6 +1,8 @@
 /** Giving values exact shares of an output. */
+
 import { firstAbove, indices, sum } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import type { RelddpmError } from "../base/error.js";
+import { invalidOption } from "../base/error.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import type { RandomKey } from "../base/random.js";
 import { quote } from "../base/text.js";
@@ -12,7 +14,7 @@ import { DRAWS_PER_ROW, type Order } from "./block.js";
 const TOLERANCE = 1e-9;
 const MOST_CASES = 256;
 
-const invalid = (message: string): RelddpmError => new RelddpmError("invalid_option", `--share ${message}`);
+const invalid = (message: string): RelddpmError => invalidOption(`--share ${message}`);
 
 /** Splits at the last `=`. `form` is what a message asks for. */
 export function parseShare(text: string, form: string): { subject: string; share: number } {

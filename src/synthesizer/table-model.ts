@@ -73,7 +73,7 @@ export class TableModel {
   }
 
   /** Whether a column's values are made up, so that its parts say only where they are null or kept. */
-  isMadeUp(position: number): boolean {
+  isFaked(position: number): boolean {
     return this.spec.standIns.some(({ column }) => column === position);
   }
 
@@ -104,10 +104,10 @@ export class TableModel {
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[];
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[] {
     const concealed = [...columns];
-    for (const standIn of this.spec.standIns) {
-      const given = columns[standIn.column];
-      concealed[standIn.column] =
-        given && concealCells(given, this.spec.columns[standIn.column].schema, keptBy(standIn));
+    for (const fakeColumn of this.spec.standIns) {
+      const given = columns[fakeColumn.column];
+      concealed[fakeColumn.column] =
+        given && concealCells(given, this.spec.columns[fakeColumn.column].schema, keptBy(fakeColumn));
     }
     for (const gap of this.spec.gaps ?? []) {
       concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && gapCells(this.codecs, gap, columns);

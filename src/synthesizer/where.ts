@@ -1,6 +1,7 @@
 /** Planning the rows that meet a condition: by known cells, by rejection and by controllers, as each pays. */
+
 import { clamp } from "../base/arrays.js";
-import { RelddpmError } from "../base/error.js";
+import { unsatisfiable } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
@@ -8,7 +9,7 @@ import { readFormula, readRules } from "../constraints/kinds/rule.js";
 import { Rulebook } from "../constraints/rules/rulebook.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
 import { conjunctsOf } from "../expression/algebra.js";
-import { doubtRule } from "../expression/unknown-categories.js";
+import { findUnknownCategoryInRule } from "../expression/unknown-categories.js";
 import type { TypedTable } from "../table/typed.js";
 import { DRAWS_PER_ROW, type Order } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
@@ -77,10 +78,10 @@ export async function checkWhere(model: TableModel, sql: string, run: Run): Prom
 /** Refuses a rule that no row can meet. One that computes, or that looks at what is not modelled, is left to be tried. */
 export async function checkRule(model: TableModel, sql: string, run: Run): Promise<void> {
   const [rule] = await readRules([{ sql }], model.spec.columns, model.spec.name);
-  const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isMadeUp(position));
+  const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isFaked(position));
   if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
     await refuseImpossible(model, asCheck(rule), run);
-  const doubt = doubtRule(rule, model.spec.columns, (position) => cellsOf(model, position));
+  const doubt = findUnknownCategoryInRule(rule, model.spec.columns, (position) => cellsOf(model, position));
   if (doubt) run.warn(doubt);
 }
 
@@ -162,7 +163,7 @@ export async function planWhere(
   const steering = [...brief.steering, ...aids].map((guide) => ({
     ...guide,
     weight: guidance === 1 ? guide.weight : guidance,
-    isAid: guide.isAid && guidance === 1,
+    isProposal: guide.isProposal && guidance === 1,
   }));
   const hitRate = pool ? pool.hits / Math.max(1, pool.size) : 1;
   const affordable = Math.min(SPARE_DRAWS / count, 10 / hitRate);
@@ -172,8 +173,7 @@ export async function planWhere(
     return planWhere(model, sql, { count, key, guidance, customs, isBesideGiven, takesRange: true }, run);
   }
   if (pool && guidance > 0 && hitRate * drawsPerRow < 2) {
-    throw new RelddpmError(
-      "unsatisfiable",
+    throw unsatisfiable(
       `${goal.name} stays out of reach: after ${counted(aids.length, "controller")}, ${pool.hits} of ` +
         `${counted(pool.size, "drawn row")} met it, and nothing was written; loosen it` +
         (pool.hits > 0 ? ", ask for fewer rows, or wait for plain rejection with --guidance 0" : ""),
@@ -181,7 +181,8 @@ export async function planWhere(
   }
 
   // A row is kept by the chance that its path had without the aids, which leaves the rows of plain rejection.
-  const isThinned = !isBesideGiven && steering.some(({ isAid }) => isAid) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
+  const isThinned =
+    !isBesideGiven && steering.some(({ isProposal }) => isProposal) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
   const cap = pool && isThinned ? thinningCap(pool) : Number.NEGATIVE_INFINITY;
   const accept: Order["accept"] = async ({ rows, logWeights }, random) =>
     Uint8Array.from(await goal.distances(rows), (distance, row) =>

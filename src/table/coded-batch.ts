@@ -24,7 +24,7 @@ export interface FastScan {
    * Takes the ordering that each column is likely to be read by. Throws "invalid_data" at anything that it cannot parse
    * with certainty, and the caller then falls back on the ordinary reader.
    */
-  stretches(orderings: readonly (Ordering | undefined)[]): AsyncIterable<CodedBatch>;
+  batches(orderings: readonly (Ordering | undefined)[]): AsyncIterable<CodedBatch>;
 }
 
 /** Writes a cell's 64-bit hash to `keys[at]` and `keys[at + 1]`. A null leaves them as they are. */
@@ -76,5 +76,3 @@ export interface Ordering {
   /** Set if SQL can read the cells too: as ISO 8601 timestamps, or as plain numbers after this many characters. */
   readonly plain?: "moment" | number;
 }
-
-export type Measure = Ordering; // ALIAS

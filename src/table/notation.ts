@@ -104,5 +104,3 @@ export function applyNotation(cell: Cell, notation: Notation | undefined): Cell 
   const [prefix, suffix] = sign === "-" ? notation.negative : notation.positive;
   return (sign === "+" ? sign : "") + prefix + body + suffix;
 }
-
-export const dress = applyNotation; // ALIAS

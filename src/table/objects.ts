@@ -1,4 +1,4 @@
-import { RelddpmError } from "../base/error.js";
+import { invalidData } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { buildCells, type Cell, type Column, concatCells, type Storage } from "./column.js";
 import type { Dialect } from "./dialect.js";
@@ -27,7 +27,7 @@ function columnFromObjects(rows: readonly object[], name: string): Column {
       const fault = found
         ? "mixes bigints or dates with other values; give the column one type"
         : "holds something other than a string, number, boolean, bigint, valid Date or null; convert or remove it";
-      throw new RelddpmError("invalid_data", `in row ${row + 1}, column ${quote(name)} ${fault}`);
+      throw invalidData(`in row ${row + 1}, column ${quote(name)} ${fault}`);
     }
     if (value instanceof Date) return value.toISOString();
     return typeof value === "bigint" || value === Infinity || value === -Infinity ? String(value) : (value as Cell);
@@ -40,7 +40,7 @@ export function columnsFromObjects(rows: readonly object[]): Column[] {
   for (let index = 0; index < rows.length; index++) {
     const row = rows[index];
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
-      throw new RelddpmError("invalid_data", `row ${index + 1} is not an object; pass rows such as { age: 30 }`);
+      throw invalidData(`row ${index + 1} is not an object; pass rows such as { age: 30 }`);
     }
     for (const name of Object.keys(row)) names.add(name);
   }

@@ -27,5 +27,5 @@ export interface TrainingSampleOptions {
 export interface LoadedRows {
   readonly table: Table;
   /** Absent if the table is whole. */
-  readonly excerpt?: TrainingSample;
+  readonly trainingSample?: TrainingSample;
 }

@@ -25,5 +25,3 @@ export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): Typ
   const columns = table.columns.map((column, position) => ({ ...column, schema: schemas[position] }));
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
-
-export const isMadeUp = isFaked; // ALIAS

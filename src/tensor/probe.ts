@@ -40,5 +40,3 @@ export function probe(request: ProbeRequest, signal?: AbortSignal): Promise<Prob
     });
   });
 }
-
-export type { ProbeRequest as Question, ProbeResult as Finding }; // ALIAS

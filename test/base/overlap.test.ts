@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { overlapped } from "../../src/base/overlap.js";
 
-test("results and failures come in order, with no more tasks under way than the breadth", async () => {
+test("results and failures come in order, with no more tasks under way than the concurrency", async () => {
   const seen = [];
   let [underWay, most] = [0, 0];
   const start = async (index) => {

@@ -69,7 +69,7 @@ describe.each([
 
   test("weighs rows so as to undo a proposal, however wrong that is", async () => {
     const sampler = new Sampler(
-      { ...setup, guides: [{ controller, weight: 0.6, isAid: true }] },
+      { ...setup, guides: [{ controller, weight: 0.6, isProposal: true }] },
       new Run({ threads: 1 }),
     );
     // The weights have a heavy tail. With this many rows, the weighted mean has a standard error of about 0.025.

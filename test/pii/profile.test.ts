@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import type { Warning } from "../../src/base/run.js";
-import { keptText } from "../../src/evaluate/frame.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
+import { keptText } from "../../src/evaluate/sides.js";
 import { conceal, fakeSpecShape, fakesByRow, fitFakeColumn, keptBy } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";

@@ -3,7 +3,7 @@ import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { inferKeys } from "../../src/relational/infer-keys.js";
 import { buildKeyGraph } from "../../src/relational/key-graph.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseDeclarations } from "../../src/schema/parse.js";
 import { Table } from "../../src/table/table.js";
 import { uuid, word } from "../people.js";
 import { times } from "../statistics.js";
@@ -21,7 +21,7 @@ const tablesOf = (data: Record<string, object[]>) =>
 /** Each table's keys as `primary+key column>parent`. */
 function keysOf(data: Record<string, object[]>, schema: object = {}, warnings: string[] = []) {
   const [tables, run] = [tablesOf(data), new Run()];
-  const declarations = inferKeys(tables, parseSchema({ tables: schema }), run);
+  const declarations = inferKeys(tables, parseDeclarations({ tables: schema }), run);
   buildKeyGraph(tables, declarations);
   expect(run.warnings).toEqual(warnings.map((warning) => expect.stringContaining(warning)));
   return Object.fromEntries(

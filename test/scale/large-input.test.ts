@@ -55,7 +55,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
     const run = new Run({ threads: 1 });
     const [whole, profile] = [await readTable(path, {}, run), await profiled(path, run)];
     const read = profile.table;
-    const { counts, weights, rowNumbers } = read.excerpt as TrainingSample;
+    const { counts, weights, rowNumbers } = read.trainingSample as TrainingSample;
     expect([profile.allRows, ...counts.map(sum)]).toEqual(times(6, () => COUNT));
     expect(read.rowCount).toBeLessThan(1.3 * trainRows);
     expect(sum(weights) / COUNT).toBeCloseTo(1, 0.5);
@@ -84,7 +84,7 @@ test.each(["csv", "parquet"])(
       run,
     );
     expect(grid(quick.table)).toEqual(grid(careful.table));
-    expect(quick.excerpt).toEqual(careful.excerpt);
+    expect(quick.trainingSample).toEqual(careful.trainingSample);
   },
 );
 
@@ -147,7 +147,7 @@ test("a rare class has all its rows in the training sample, and is trained on at
   const { table: read } = await profiled(input, new Run(), "fraud");
   const frauds = numbersOf(read, "fraud");
   expect(sum(frauds)).toBe(30);
-  const drawn = new Split(read.rowCount, new Uint32Array(), read.excerpt?.weights).draw(100_000, random, true);
+  const drawn = new Split(read.rowCount, new Uint32Array(), read.trainingSample?.weights).draw(100_000, random, true);
   expect(sum(drawn.map((row) => frauds[row])) / drawn.length).toBeCloseTo(30 / COUNT, 2.7);
 });
 
@@ -192,8 +192,8 @@ describe("made-up values beside a large table", () => {
   });
 
   test("a dense counter is not taken for scattered ids, however thin its training sample", () => {
-    const excerpt = times(100, (i) => 1 + i * 20_000);
-    expect([fitIdPattern(excerpt).kind, fitIdPattern(excerpt, 2e6).kind]).toEqual(["range", "sequence"]);
+    const trainingSample = times(100, (i) => 1 + i * 20_000);
+    expect([fitIdPattern(trainingSample).kind, fitIdPattern(trainingSample, 2e6).kind]).toEqual(["range", "sequence"]);
   });
 });
 

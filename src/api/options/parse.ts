@@ -1,6 +1,7 @@
 /** Checks a call's options, and divides them into the settings of the pipeline's stages. */
+
 import type { z } from "zod";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption } from "../../base/error.js";
 import { nearestNames, quote } from "../../base/text.js";
 import type { DataKind } from "../data.js";
 import { type CommandName, flagOf, OPTIONS, type OptionName, optionsOf } from "./definitions.js";
@@ -64,8 +65,6 @@ const CONFLICTS: readonly Conflict[] = [
   ["model", ["findRules"], FITTED, "oversample"],
   ["bestGuess", ["draws"], "a best guess is the same every time"],
 ];
-
-export const invalidOption = (message: string): RelddpmError => new RelddpmError("invalid_option", message);
 
 function refuseConflicts(command: CommandName, given: Given): void {
   // `findRules: true` and `bestGuess: false` ask for nothing.

@@ -1,7 +1,7 @@
 /** Saving a fit's trainings beside its output now and then, and going on from there. */
 
 import { clamp } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption, RelddpmError } from "../../base/error.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import type { Checkpoint, Run, Snapshot } from "../../base/run.js";
 import { quotePath } from "../../base/text.js";
@@ -95,10 +95,7 @@ export class Resumption {
     const path = job.output === undefined ? undefined : await checkpointPathOf(job.output);
     if (path === undefined) {
       if (!resume) return new Resumption(job);
-      throw new RelddpmError(
-        "invalid_option",
-        "--resume looks for a checkpoint beside the output; name a file with -o",
-      );
+      throw invalidOption("--resume looks for a checkpoint beside the output; name a file with -o");
     }
     const [found, name] = [await findCheckpoint(path), quotePath(path)];
     if (resume && found !== "nothing") {

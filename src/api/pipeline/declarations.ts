@@ -1,5 +1,5 @@
 /** Combining what a database declares about its tables with its user's schema. */
-import { RelddpmError } from "../../base/error.js";
+import { invalidSchema } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { nearestNames, quote, quotePath } from "../../base/text.js";
 import { parseJson } from "../../base/validate.js";
@@ -50,10 +50,7 @@ function withKeysTo(tables: readonly string[], declaration: Declaration): Declar
 /** The declaration of a single table. A schema of one table fits whatever the table is called. */
 export function declareSingleTable(name: string, own: Declarations, schema: Declarations): Declarations {
   if (schema.size > 1 && !schema.has(name)) {
-    throw new RelddpmError(
-      "invalid_schema",
-      `the schema has no table ${quote(name)}; ${nearestNames(name, [...schema.keys()])}`,
-    );
+    throw invalidSchema(`the schema has no table ${quote(name)}; ${nearestNames(name, [...schema.keys()])}`);
   }
   const [base, override] = [own.get(name), schema.get(name) ?? [...schema.values()][0] ?? {}];
   return new Map([[name, base ? mergeDeclaration(withKeysTo([], base), override) : override]]);
@@ -62,7 +59,7 @@ export function declareSingleTable(name: string, own: Declarations, schema: Decl
 /** The declarations of a database. `chosen` names its tables if only some are read. */
 export function declareDatabase(own: Declarations, schema: Declarations, chosen?: readonly string[]): Declarations {
   if (own.has("") || schema.has(""))
-    throw new RelddpmError("invalid_schema", 'the schema of a database must name its tables; put them under "tables"');
+    throw invalidSchema('the schema of a database must name its tables; put them under "tables"');
   const all = new Map(own);
   for (const [name, override] of schema) all.set(name, mergeDeclaration(own.get(name), override));
   if (!chosen) return all;

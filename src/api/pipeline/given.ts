@@ -1,6 +1,6 @@
 /** Rows that a user supplies to a table's model, with some of its columns. */
 
-import { RelddpmError } from "../../base/error.js";
+import { invalidData, invalidOption, unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
 import { findBreaches } from "../../constraints/kinds/rule.js";
@@ -52,8 +52,7 @@ export function alignToModel(model: TableModel, table: Table, what: string): (Ce
   for (const column of table.columns) {
     const position = names.findIndex((name, at) => name === column.name && !columns[at]);
     if (position < 0) {
-      throw new RelddpmError(
-        "invalid_data",
+      throw invalidData(
         `the model has no column ${quote(column.name)}, which ${what} have; ${nearestNames(column.name, names)}`,
       );
     }
@@ -65,7 +64,7 @@ export function alignToModel(model: TableModel, table: Table, what: string): (Ce
 /** Refuses what is no value of its column's type, and warns of values that the model has not seen. */
 function checkCells(model: TableModel, position: number, column: Cells, run: Run): void {
   const { name, schema } = model.spec.columns[position];
-  if (!model.codecOf(position) || model.isMadeUp(position)) return;
+  if (!model.codecOf(position) || model.isFaked(position)) return;
   const [isNull, read] = [nullTest(schema), quantityReader(schema)];
   const levels = model.cellsOf(position).filter((cell) => !isNull(cell));
   const seen = new Set(levels.map(String));
@@ -77,8 +76,7 @@ function checkCells(model: TableModel, position: number, column: Cells, run: Run
   const rows = [...column.codes.keys()].filter((row) => unseen[column.codes[row]]);
   const unreadable = isQuantity(schema.type) ? rows.find((row) => Number.isNaN(read(cellAt(column, row)))) : undefined;
   if (unreadable !== undefined) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `given row ${unreadable + 1} holds ${quote(cellAt(column, unreadable))} in ${quote(name)}, which is no ${schema.type}; correct it, or leave the cell empty`,
     );
   }
@@ -108,8 +106,7 @@ async function refuseViolations(
     const { term, what, sql } = terms[i];
     const row = rows.find((each) => positionsIn(term).every((at) => !nullTests[at](cellAt(table.columns[at], each))));
     if (row !== undefined)
-      throw new RelddpmError(
-        "unsatisfiable",
+      throw unsatisfiable(
         `given row ${row + 1} breaks ${what} ${quote(sql, 200)}; correct the row, or leave one of its cells empty`,
       );
   }
@@ -120,8 +117,7 @@ export function refuseWithoutKnownCells(
   job: string,
 ): void {
   if (diffusion.takesKnownCells) return;
-  throw new RelddpmError(
-    "invalid_option",
+  throw invalidOption(
     `${job} needs a model that takes known cells, which --preset ${spec.preset} does not; fit with another preset`,
   );
 }

@@ -1,8 +1,9 @@
 /** The column that `--mark` adds. */
+
+import { invalidOption } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import { repeatCell } from "../../table/column.js";
 import { Table } from "../../table/table.js";
-import { invalidOption } from "../options/parse.js";
 
 export function checkMark(mark: string | undefined, columns: readonly { readonly name: string }[]): void {
   if (columns.some(({ name }) => name === mark))

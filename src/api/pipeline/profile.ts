@@ -24,7 +24,7 @@ import type { Dataset, SingleTable } from "./read.js";
 export type DeclaredTable = TypedTable & {
   readonly rules?: readonly string[];
   readonly unique?: readonly UniqueSpec[];
-  readonly excerpt?: TrainingSample;
+  readonly trainingSample?: TrainingSample;
 };
 
 export interface ProfiledTable {
@@ -72,21 +72,21 @@ function renumbered(error: unknown, sample: TrainingSample | undefined): unknown
 
 /** Settles the column types of a dataset that is a single table. */
 export function profileTable({ single, declarations }: Dataset, settings: TypeSettings, run: Run): ProfiledTable {
-  const { name, table: real, excerpt, source } = single as SingleTable;
+  const { name, table: real, trainingSample, source } = single as SingleTable;
   const declaration = declarations.get(name);
   let typed: TypedTable;
   try {
     typed = applySchema(real, declaration, undefined, { ...settings, onWarning: (warning) => run.warn(warning) });
   } catch (error) {
-    throw renumbered(error, excerpt);
+    throw renumbered(error, trainingSample);
   }
   warnOfLookalikes(typed.columns, undefined, run);
   const isKeyPart = ({ name }: TypedColumn): boolean =>
     name !== settings.label && declaration?.primaryKey?.includes(name) === true;
   const schemas = typed.columns.map((column) => (isKeyPart(column) && personalKeyPart(column)) || column.schema);
   const unique = declaredKeys(typed.columnNames, declaration);
-  const table = Object.assign(withSchemas(typed, schemas), { rules: declaration?.rules, unique, excerpt });
-  return { name, table, source, allRows: excerpt?.rowCount ?? typed.rowCount };
+  const table = Object.assign(withSchemas(typed, schemas), { rules: declaration?.rules, unique, trainingSample });
+  return { name, table, source, allRows: trainingSample?.rowCount ?? typed.rowCount };
 }
 
 /**
@@ -137,7 +137,7 @@ export async function* realBatches(
   typed: TypedTable,
   run: Run,
 ): AsyncGenerator<TypedTable> {
-  if (!table.excerpt) return yield typed;
+  if (!table.trainingSample) return yield typed;
   const schemas = typed.columns.map(({ schema }) => schema);
   const batchRows = Math.min(table.rowCount, Math.ceil(CELLS_PER_BATCH / schemas.length));
   const changed = (): RelddpmError =>

@@ -1,6 +1,7 @@
 /** The first stage: a caller's data becomes tables in memory, with what is declared about them. */
+
 import { basename } from "node:path";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { FOLDER, fileNameOf, isFolder, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
@@ -52,7 +53,7 @@ async function openTable(data: unknown, options: StoreOptions): Promise<Source> 
   if (typeof data === "string") return openSource(data, options);
   if (data instanceof Table) return tableSource(data);
   if (Array.isArray(data)) return tableSource(Table.fromObjects(data));
-  throw new RelddpmError("invalid_data", `the data must be a path, a Table or an array of objects, not ${quote(data)}`);
+  throw invalidData(`the data must be a path, a Table or an array of objects, not ${quote(data)}`);
 }
 
 async function readSingleTable(
@@ -65,7 +66,7 @@ async function readSingleTable(
     const taken: LoadedRows = sampling
       ? await takeTrainingSample(source, sampling, run)
       : { table: await collect(source.batches(run)) };
-    return { ...taken, source: taken.excerpt ? source : tableSource(taken.table) };
+    return { ...taken, source: taken.trainingSample ? source : tableSource(taken.table) };
   };
   const store = await storeAround(data, options);
   if (!store) {
@@ -81,21 +82,18 @@ async function readSingleTable(
   const [[name, table], ...others] = contents.tables;
   if (others.length > 0) {
     const names = quoteAll([...contents.tables.keys()], 20);
-    throw new RelddpmError(
-      "invalid_data",
-      `${quotePath(String(data))} has the tables ${names}; choose one with --table`,
-    );
+    throw invalidData(`${quotePath(String(data))} has the tables ${names}; choose one with --table`);
   }
   // The rows carry their table's SQL definition, so that a SQL output can be created like it.
   const catalogue = JSON.stringify(contents.definition.catalogue);
   const named = (batch: Table): Table =>
     new Table(batch.columns, { ...(batch.dialect ?? DEFAULT_DIALECT), table: { name, catalogue } }, batch.rowCount);
   const description = `table ${quote(name)} of ${quotePath(String(data))}`;
-  const { source, excerpt } = taken ?? { source: tableSource(table), excerpt: undefined };
+  const { source, trainingSample } = taken ?? { source: tableSource(table), trainingSample: undefined };
   async function* batches(...reading: Parameters<Source["batches"]>): AsyncGenerator<Table> {
     for await (const batch of source.batches(...reading)) yield named(batch);
   }
-  const single = { name, description, table: named(table), excerpt, source: { description, batches } };
+  const single = { name, description, table: named(table), trainingSample, source: { description, batches } };
   return { ...contents, tables: new Map([[name, single.table]]), single };
 }
 
@@ -106,8 +104,7 @@ export async function readTable(data: unknown, options: StoreOptions, run: Run):
 
 async function readRecord(data: unknown, options: StoreOptions, run: Run): Promise<Contents> {
   if (!isRecord(data)) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       "a database must be the path of a folder or file, a URL, or an object of tables such as { users, orders }",
     );
   }
@@ -125,10 +122,7 @@ export async function readDatabase(data: unknown, options: StoreOptions, run: Ru
       : await readRecord(data, options, run);
   for (const [name, table] of contents.tables) {
     if (table.columns.length > 0) continue;
-    throw new RelddpmError(
-      "invalid_data",
-      `table ${quote(name)} has no rows and so no columns; add rows to it, or leave it out`,
-    );
+    throw invalidData(`table ${quote(name)} has no rows and so no columns; add rows to it, or leave it out`);
   }
   return contents;
 }
@@ -162,7 +156,7 @@ export async function readDataset(
     : readDatabase(data, options, run));
   const { tables, definition, single } = rows;
   if (sampling && single?.table.rowCount === 0)
-    throw new RelddpmError("invalid_data", `${single.description} has no rows; give a table with rows to learn from`);
+    throw invalidData(`${single.description} has no rows; give a table with rows to learn from`);
   const declared = await declare(rows, schema, options, run);
   const isComplete =
     [...tables.keys()].every((name) => declared.has(name)) &&
@@ -241,7 +235,7 @@ export async function openData(
   const isWholeFolder = typeof data === "string" && settings.table === undefined && (await isFolder(data));
   if (kind === "table" && (isRecord(data) || isWholeFolder)) {
     const remedy = isRecord(data) ? "pass one of its tables" : "choose one with --table";
-    throw new RelddpmError("invalid_data", `this command takes one table, and the data is a database; ${remedy}`);
+    throw invalidData(`this command takes one table, and the data is a database; ${remedy}`);
   }
   await warnOfUnusedReading([data], settings, run);
   let dataset: Promise<Dataset> | undefined;

@@ -1,6 +1,6 @@
 /** In place of the training stage: opening a model that was fitted before, and matching data to it. */
 
-import { RelddpmError } from "../../base/error.js";
+import { invalidData, invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import type { Encoded } from "../../codec/codec.js";
@@ -14,7 +14,6 @@ import { isQuantity, quantityReader } from "../../table/quantity.js";
 import type { Table } from "../../table/table.js";
 import { presentCells, withSchemas } from "../../table/typed.js";
 import { FittedModel } from "../handles.js";
-import { invalidOption } from "../options/parse.js";
 import type { DeclaredTable } from "./profile.js";
 import type { Dataset } from "./read.js";
 
@@ -48,8 +47,7 @@ export function matchColumns(model: TableModel, table: Table, spare?: string): n
     ...(missing.length > 0 ? [`the data lacks ${quoteAll(missing)}`] : []),
     ...(extra.length > 0 ? [`the model lacks ${quoteAll(extra)}`] : []),
   ];
-  throw new RelddpmError(
-    "invalid_data",
+  throw invalidData(
     `the model and the data have different columns: ${faults.join(", and ")}; fit a model on this data`,
   );
 }
@@ -61,10 +59,7 @@ export function matchModel(model: ModelContents, { single, tables }: Dataset): v
     JSON.stringify(tables.get(spec.name)?.columnNames) ===
     JSON.stringify(headingOf(spec).columns.map(({ name }) => name));
   if (model.database?.tables.length === tables.size && model.database.tables.every(isAlike)) return;
-  throw new RelddpmError(
-    "invalid_data",
-    "the model and the data have different tables or columns; fit a model on this data",
-  );
+  throw invalidData("the model and the data have different tables or columns; fit a model on this data");
 }
 
 /** Adds rules to a fitted model, and warns of those that the table's real rows break. */
@@ -76,7 +71,7 @@ export async function withCheckedRules(
 ): Promise<TableModel> {
   const model = fitted.withRules(added);
   const { rules = [], name } = model.spec;
-  await reportBreaches(await readRules(rules, table.columns, name), table, run, table.excerpt);
+  await reportBreaches(await readRules(rules, table.columns, name), table, run, table.trainingSample);
   return model;
 }
 
@@ -101,13 +96,12 @@ export function typedForModel(
   const schemas = table.columns.map(({ schema }) => schema);
   for (const [i, position] of positions.entries()) {
     const [fitted, column] = [model.spec.columns[i].schema, table.columns[position]];
-    if (column.name === label && model.isMadeUp(i)) continue;
+    if (column.name === label && model.isFaked(i)) continue;
     schemas[position] = { ...fitted, nulls: [...new Set([...fitted.nulls, ...column.schema.nulls])] };
     const read = quantityReader(fitted);
     const cells = isQuantity(fitted.type) ? presentCells({ ...column, schema: schemas[position] }) : [];
     if (cells.length > 0 && cells.every((cell) => Number.isNaN(read(cell)))) {
-      throw new RelddpmError(
-        "invalid_data",
+      throw invalidData(
         `the model has column ${quote(column.name)} as ${fitted.type}, but the data holds ${quote(cells[0])}; fit a model on this data`,
       );
     }
@@ -123,5 +117,5 @@ export function typedForModel(
       "follow the model; fit one on this data if they should follow the data";
     run.warn({ code: "data_unlike_model", message, ...(names.length === 1 && { column: names[0] }) });
   }
-  return Object.assign(withSchemas(table, schemas), { excerpt: table.excerpt });
+  return Object.assign(withSchemas(table, schemas), { trainingSample: table.trainingSample });
 }

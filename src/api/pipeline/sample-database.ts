@@ -1,6 +1,6 @@
 /** Sampling a database, in chunks whose rows refer only to each other and to the copied tables. */
 
-import { RelddpmError } from "../../base/error.js";
+import { invalidData } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { spanOf } from "../../base/shard.js";
 import { counted, quoteAll } from "../../base/text.js";
@@ -30,8 +30,7 @@ async function readGiven(given: unknown, specs: readonly RelationSpec[], run: Ru
   const { name } =
     specs.find((spec) => spec.name === tableName(given as Data)) ?? (fitting.length === 1 ? fitting[0] : {});
   if (name !== undefined) return new Map([[name, table]]);
-  throw new RelddpmError(
-    "invalid_data",
+  throw invalidData(
     `--given holds one table, whose columns fit ${fitting.length > 0 ? quoteAll(fitting.map((each) => each.name)) : "no table of the database"}; ` +
       "name its file after the table that it is",
   );

@@ -1,5 +1,6 @@
 /** Sampling a single table. */
 
+import { invalidOption } from "../../base/error.js";
 import { spanOf } from "../../base/shard.js";
 import type { Block } from "../../constraints/constraint.js";
 import { blockOf } from "../../constraints/constraint.js";
@@ -9,7 +10,7 @@ import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } f
 import { tableConstraints } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../../synthesizer/where.js";
-import { invalidOption, noEffect, type Settings } from "../options/parse.js";
+import { noEffect, type Settings } from "../options/parse.js";
 import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
 import { checkMark } from "./mark.js";
 import type { BlockSampler } from "./sampler.js";

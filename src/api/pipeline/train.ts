@@ -48,7 +48,14 @@ export async function trainTable(
   const stored = table.dialect?.table;
   const partial = await partialKeysOf(stored?.name ?? name, table, stored?.catalogue && JSON.parse(stored.catalogue));
   const unique = [...(table.unique ?? []), ...partial];
-  const own = { name: stored?.name ?? name, rules, unique, excerpt: table.excerpt, key: [job.seed], check };
+  const own = {
+    name: stored?.name ?? name,
+    rules,
+    unique,
+    trainingSample: table.trainingSample,
+    key: [job.seed],
+    check,
+  };
   return fitTable(table, { ...budgetOf(settings, timeShare), ...own }, job);
 }
 

@@ -8,7 +8,7 @@ import { warningsShape } from "../../cluster/parts.js";
 import { readSerializedTask } from "../../cluster/serialized-task.js";
 import { findWorkspaces, matchesRequest, removeWorkspace, Workspace } from "../../cluster/workspace.js";
 import { findDestination } from "../../io/destination.js";
-import { writing } from "../../io/faults.js";
+import { writing } from "../../io/errors.js";
 import { checkOutput } from "../../io/files.js";
 import { encodeModel } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";

@@ -5,7 +5,7 @@ import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
 import { quotePath } from "../../base/text.js";
 import { type Manifest, PartsFolder, partTask } from "../../cluster/parts.js";
-import { cannotWrite } from "../../io/faults.js";
+import { cannotWrite } from "../../io/errors.js";
 import { namesTable, parseName } from "../../io/files/formats.js";
 import { encodeModel, type ModelContents } from "../../io/model-file.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";

@@ -1,8 +1,9 @@
 /** What a worker does for each kind of request. */
+
 import { join } from "node:path";
 import { sum } from "../../base/arrays.js";
 import type { Device } from "../../base/device.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData } from "../../base/error.js";
 import { type Progress, Run, type RunOptions } from "../../base/run.js";
 import type { Assignment } from "../../cluster/assignment.js";
 import { type PartNotes, partTask } from "../../cluster/parts.js";
@@ -22,10 +23,7 @@ interface Setting extends Pick<RunOptions, "signal" | "threads"> {
 
 function checkNumber({ number }: Assignment, tasks: number): void {
   if (number < tasks) return;
-  throw new RelddpmError(
-    "invalid_data",
-    `the job's message names task ${number + 1} of ${tasks}; submit jobs with relddpm's --queue only`,
-  );
+  throw invalidData(`the job's message names task ${number + 1} of ${tasks}; submit jobs with relddpm's --queue only`);
 }
 
 /** Adds up the rows of the phases that generate: one for a table, and one for each table and chunk of a database. */

@@ -1,6 +1,7 @@
+import { invalidOption } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { devices } from "../device.js";
-import { invalidOption, type OptionsOf, parseOptions } from "../options/parse.js";
+import { type OptionsOf, parseOptions } from "../options/parse.js";
 
 type AllOptions = OptionsOf<"worker">;
 

@@ -13,7 +13,7 @@ import { isNumeric } from "../../table/quantity.js";
 import { isPlaceholder } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
-import { isMadeUp } from "../../table/typed.js";
+import { isFaked } from "../../table/typed.js";
 import type { Constraint, Draft } from "../constraint.js";
 import { cacheByColumns, tableIn } from "../constraint.js";
 import { borrowGap, gridOf, quantitiesOf } from "../quantities.js";
@@ -39,7 +39,7 @@ const SEES_NULLS = new Set(["is null", "is not null", "is", "is not", "coalesce"
 
 /** The made-up columns of a term, but for those that are only tested for null. */
 export function madeUpIn(term: Term, columns: readonly Heading[]): number[] {
-  if (term.kind === "column") return isMadeUp(columns[term.position].schema) ? [term.position] : [];
+  if (term.kind === "column") return isFaked(columns[term.position].schema) ? [term.position] : [];
   if (term.kind === "literal" || (term.name.endsWith(" null") && term.args[0].kind === "column")) return [];
   return term.args.flatMap((arg) => madeUpIn(arg, columns));
 }

@@ -4,7 +4,7 @@
  */
 
 import { z } from "zod";
-import { indices, spread } from "../../base/arrays.js";
+import { indices, subsample } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
 import type { Codec, Scale } from "../../codec/codec.js";
 import { fitNumber, numberShape } from "../../codec/number.js";
@@ -58,7 +58,7 @@ function rate(table: TypedTable, codecs: readonly Codec[], base: number, derived
   const [from, to] = [scaleOf(codecs, base), scaleOf(codecs, derived)];
   if (!from || !to) return 0;
   const cell = (position: number, row: number) => table.columns[position].cells[table.columns[position].codes[row]];
-  const pairs = spread([...indices(table.rowCount)], PROBES)
+  const pairs = subsample([...indices(table.rowCount)], PROBES)
     .map((row) => ({ start: from.ordinary(cell(base, row)), end: to.ordinary(cell(derived, row)), row }))
     .filter(({ start, end }) => Number.isFinite(end - start));
   const gaps = pairs.map(({ start, end }) => end - start);

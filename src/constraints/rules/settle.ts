@@ -3,7 +3,7 @@
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { refusal } from "../../expression/expression.js";
-import { doubtRule, findUnknownCategory } from "../../expression/unknown-categories.js";
+import { findUnknownCategory, findUnknownCategoryInRule } from "../../expression/unknown-categories.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { Rule } from "../kinds/rule.js";
@@ -17,7 +17,7 @@ export interface RuleSummary {
   found: boolean;
   /** The real rows that break it. */
   brokenBy: number;
-  /** Present if it was checked on an excerpt of a large table: the rows of that. */
+  /** Present if it was checked on a training sample of a large table: the rows of that. */
   checkedRows?: number;
 }
 
@@ -36,7 +36,7 @@ export async function reportBreaches(
   rules: readonly Rule[],
   table: TypedTable,
   run: Run,
-  excerpt?: TrainingSample,
+  trainingSample?: TrainingSample,
 ): Promise<RuleSummary[]> {
   const breaches = await findBreaches(rules, table);
   return rules.map((rule, i) => {
@@ -46,18 +46,20 @@ export async function reportBreaches(
       const stranger = findUnknownCategory(term, table.columns, (position) => table.columns[position].cells);
       throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
     }
-    const doubt = found ? undefined : doubtRule(rule, table.columns, (position) => table.columns[position].cells);
+    const doubt = found
+      ? undefined
+      : findUnknownCategoryInRule(rule, table.columns, (position) => table.columns[position].cells);
     if (doubt) run.warn(doubt);
     if (brokenBy > 0) {
       const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
-      const among = excerpt
-        ? `the ${rows} that were checked, such as row ${excerpt.rowNumbers[first] + 1}`
+      const among = trainingSample
+        ? `the ${rows} that were checked, such as row ${trainingSample.rowNumbers[first] + 1}`
         : `${rows}, first by row ${first + 1}`;
       run.warn(
         `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
       );
     }
-    return { sql, found, brokenBy, ...(excerpt && { checkedRows: table.rowCount }) };
+    return { sql, found, brokenBy, ...(trainingSample && { checkedRows: table.rowCount }) };
   });
 }
 

@@ -3,7 +3,7 @@
  */
 
 import { mean } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption } from "../../base/error.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
@@ -68,7 +68,7 @@ function reportUnanswered({ queries }: Workload, truth: Answers, run: Run): void
   if (empty.length === 0) return;
   const more = empty.length > 1 ? `, nor for ${counted(empty.length - 1, "other")}` : "";
   const fault = `there is no true answer for the query ${quote(empty[0].sql, 120)}${more}`;
-  if (empty.length === queries.length) throw new RelddpmError("invalid_option", `${fault}; give one that selects rows`);
+  if (empty.length === queries.length) throw invalidOption(`${fault}; give one that selects rows`);
   const message = `${fault}; an empty answer counts as exact, so correct it or leave it out`;
   run.warn({ code: "query_without_answer", message });
 }

@@ -1,7 +1,8 @@
 /** Runs users' queries on a copy of the tables, in a DuckDB that they cannot write to or read files from. */
+
 import { setTimeout } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { causeOf } from "../../expression/engine.js";
@@ -107,9 +108,7 @@ async function guarded<T>(
   return result.catch((error: Error) => {
     const cause = causeOf(error);
     const fault = error instanceof Refusal ? cause : `failed (${cause})`;
-    throw new RelddpmError("invalid_option", `${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, {
-      cause: error,
-    });
+    throw invalidOption(`${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, error);
   });
 }
 

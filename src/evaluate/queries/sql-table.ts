@@ -7,7 +7,7 @@ import type { Cell } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { presentCells, type TypedTable } from "../../table/typed.js";
-import { listSides, numberReader } from "../frame.js";
+import { listSides, numberReader } from "../sides.js";
 import type { EvaluationSubject } from "../subject.js";
 
 /** Converts a cell that is not null to each SQL type. One that does not fit becomes null. */

@@ -1,6 +1,7 @@
 /** Aggregate queries, and the two forms in which users write them. */
+
 import { z } from "zod";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption } from "../../base/error.js";
 import { explainIssue } from "../../base/validate.js";
 
 /** A SELECT whose last column is a number. Any columns before it name a group. */
@@ -43,11 +44,11 @@ const queriesShape = z.strictObject({
 
 export function parseQueries(given: unknown): Workload {
   const parsed = queriesShape.safeParse(Array.isArray(given) ? { queries: given } : given);
-  if (!parsed.success) throw new RelddpmError("invalid_option", `--queries is invalid: ${explainIssue(parsed.error)}`);
+  if (!parsed.success) throw invalidOption(`--queries is invalid: ${explainIssue(parsed.error)}`);
   const { views, bias, queries } = parsed.data;
   const answered = [...bias, ...queries].filter(({ answer }) => answer).length;
   if (answered > 0 && answered < bias.length + queries.length) {
-    throw new RelddpmError("invalid_option", '--queries has an "answer" for only some queries; give all one, or none');
+    throw invalidOption('--queries has an "answer" for only some queries; give all one, or none');
   }
   return { views: Object.entries(views), bias, queries };
 }

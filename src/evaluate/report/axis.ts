@@ -3,7 +3,7 @@
 import type { Cell } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { numberReader } from "../frame.js";
+import { numberReader } from "../sides.js";
 import { amount, type Formatter } from "./format.js";
 
 interface Axis {

@@ -6,7 +6,7 @@ import { type Cell, tally } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { normaliserFor } from "../frame.js";
+import { normaliserFor } from "../sides.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
 
 /** The most values that are named. A column of numbers with no more than this is shown value by value. */

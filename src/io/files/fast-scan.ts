@@ -2,12 +2,12 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import native from "@duckdb/node-bindings";
-import { MOST_QUANTITIES } from "../../synthesizer/training-sample/census.js";
-import type { CodedBatch, Measure } from "../../table/coded-batch.js";
+import { invalidData } from "../../base/error.js";
+import { MOST_QUANTITIES } from "../../synthesizer/training-sample/column-counter.js";
+import type { CodedBatch, Ordering } from "../../table/coded-batch.js";
 import type { Cell } from "../../table/column.js";
 import type { Table } from "../../table/table.js";
 import { openInUtc } from "../duckdb.js";
-import { invalidData } from "../faults.js";
 import { TextVector } from "./text-vector.js";
 
 export interface ScannedField {
@@ -30,7 +30,7 @@ interface Scanned {
   readonly head: Table;
 }
 
-function numberSql({ value, text }: ScannedField, plain: NonNullable<Measure["plain"]>): string {
+function numberSql({ value, text }: ScannedField, plain: NonNullable<Ordering["plain"]>): string {
   const number =
     plain === "moment"
       ? `epoch_us(try_cast(${value} AS TIMESTAMP)) / 1000`
@@ -41,7 +41,7 @@ function numberSql({ value, text }: ScannedField, plain: NonNullable<Measure["pl
 async function* scan(
   connection: DuckDBConnection,
   { from, fields, head }: Scanned,
-  measures: readonly (Measure | undefined)[],
+  measures: readonly (Ordering | undefined)[],
 ): AsyncGenerator<CodedBatch> {
   const selected = fields.map(({ text }) => text);
   const extras = fields.map((field, position) => {
@@ -100,7 +100,10 @@ async function* scan(
 }
 
 /** Yields the rows in the file's order. Any error of DuckDB's becomes "invalid_data". */
-export async function* scanRows(file: Scanned, measures: readonly (Measure | undefined)[]): AsyncGenerator<CodedBatch> {
+export async function* scanRows(
+  file: Scanned,
+  measures: readonly (Ordering | undefined)[],
+): AsyncGenerator<CodedBatch> {
   // More threads mostly wait for each other, since the rows must come in order.
   const { connection, close } = await openInUtc(1, { enable_external_file_cache: "false" });
   try {

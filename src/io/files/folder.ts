@@ -2,13 +2,13 @@
 import { rmdirSync } from "node:fs";
 import { mkdir, readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData, RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { formatSchema } from "../../schema/schema.js";
 import type { Sink } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
-import { cannotRead, cannotWrite, invalidData, reading, writing } from "../faults.js";
+import { cannotRead, cannotWrite, reading, writing } from "../errors.js";
 import { openPendingFile, type PendingFile } from "../files.js";
 import { chooseTables, type DatabaseSink, type Outline, type Store, takeAll } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";

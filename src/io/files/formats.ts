@@ -4,7 +4,7 @@ import { Run } from "../../base/run.js";
 import { quote, quotePath } from "../../base/text.js";
 import type { Sink, Source } from "../../table/stream.js";
 import { describeOutput, findDestination } from "../destination.js";
-import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../faults.js";
+import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../errors.js";
 import { openPendingFile } from "../files.js";
 import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";

@@ -1,6 +1,6 @@
 /** Identifies a file by its first bytes, so that the error for a misnamed file can say what it is. */
 import { open, stat } from "node:fs/promises";
-import { invalidData } from "../faults.js";
+import { invalidData } from "../../base/error.js";
 
 export const GZIP = "compressed with gzip";
 export const WORKBOOK = "a workbook or ZIP archive";

@@ -4,9 +4,10 @@
  */
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
+import { invalidData } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import { type Dialect, ENCODINGS, type Encoding } from "../../table/dialect.js";
-import { cannotWrite, invalidData, systemCode } from "../faults.js";
+import { cannotWrite, systemCode } from "../errors.js";
 import { type ReadContext, type WriteContext, warnAbout } from "./format.js";
 import { gunzipped } from "./gzip.js";
 import { checkSignature } from "./signature.js";

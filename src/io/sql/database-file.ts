@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Run } from "../../base/run.js";
 import { quotePath } from "../../base/text.js";
 import { findDestination } from "../destination.js";
-import { cannotWrite, writing } from "../faults.js";
+import { cannotWrite, writing } from "../errors.js";
 import { kindOfFile } from "../files/signature.js";
 import { createTemporaryFolder } from "../temporary.js";
 import { type ByteRange, isStillAt, lockFile } from "./file-lock.js";

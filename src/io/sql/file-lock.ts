@@ -3,7 +3,7 @@ import { fstatSync, type Stats } from "node:fs";
 import { type FileHandle, open, readdir, stat } from "node:fs/promises";
 import { setTimeout } from "node:timers/promises";
 import type { Run } from "../../base/run.js";
-import { systemCode } from "../faults.js";
+import { systemCode } from "../errors.js";
 
 const WAIT_MILLISECONDS = 3000;
 const RETRY_MILLISECONDS = 20;

@@ -8,7 +8,7 @@ import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { kindOfSqlType } from "../../table/origin.js";
 import type { Source } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
-import { cannotRead } from "../faults.js";
+import { cannotRead } from "../errors.js";
 import { ColumnBuilder, padSqlTime, type TypedRows, typedBatches } from "../files/typed-column.js";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";

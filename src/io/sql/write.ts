@@ -5,7 +5,7 @@ import { parseNested } from "../../pii/nested.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { sqlName } from "../../table/duckdb.js";
 import { Table } from "../../table/table.js";
-import { cannotWrite } from "../faults.js";
+import { cannotWrite } from "../errors.js";
 import type { TypedValue } from "../files/typed-value.js";
 import { Spool } from "../spool.js";
 import type { DatabaseSink, Outline } from "../store.js";

@@ -1,5 +1,5 @@
 /** What a column's values say about its being a key. */
-import { countCodes, spread } from "../../base/arrays.js";
+import { countCodes, subsample } from "../../base/arrays.js";
 import { wholeSpelling } from "../../constraints/keys.js";
 import type { Declaration } from "../../schema/schema.js";
 import type { Column } from "../../table/column.js";
@@ -62,7 +62,7 @@ function profileValues(
     else counts.set(key, (counts.get(key) ?? 0) + rows[code]);
     if (key !== undefined && isWhole) [low, high] = [Math.min(low, Number(key)), Math.max(high, Number(key))];
   }
-  const sample = spread([...counts.keys()], SAMPLED_VALUES);
+  const sample = subsample([...counts.keys()], SAMPLED_VALUES);
   const kindOf = (): ColumnProfile["kind"] => {
     if (declared.type !== undefined && !["id", "integer", "category", "text"].includes(declared.type)) return "other";
     if (values.length === 0) return "empty";

@@ -14,13 +14,13 @@ import { placesOf } from "../counts.js";
 import { UNPAIRED } from "../pairing.js";
 import type { ChildCounts } from "./allocation.js";
 import { countsFor, countsOf, reassign, settleCounts } from "./allocation.js";
-import { calibrate } from "./calibrate.js";
 import type { Drawing } from "./draw.js";
 import { enforceOn, sampleCells } from "./draw.js";
 import { eligibleParents } from "./eligible-parents.js";
 import { exchangeRows } from "./exchange.js";
 import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
 import { pairLink, writeKey } from "./linking.js";
+import { restoreRanks } from "./restore-ranks.js";
 import { placesAmong, TableRows } from "./rows.js";
 import type { LearnedTable } from "./spec.js";
 
@@ -187,7 +187,7 @@ class ChunkMaker {
     writeKeys();
     await sampleCells(tables, rows, drawing, run);
     if (!this.blueprint.tables[rows.index].isAsked) {
-      await calibrate(rows, drawing.model, this.#random(rows, "ranks"));
+      await restoreRanks(rows, drawing.model, this.#random(rows, "ranks"));
       await exchangeRows(tables, rows, drawing, this.#random(rows, "ties"), run);
       writeKeys();
     }

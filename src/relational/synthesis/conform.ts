@@ -1,6 +1,7 @@
 /** Sees to it, before any training, that a table's made-up values can meet the rules on them. */
+
 import { indices } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { describeColumns } from "../../constraints/keys.js";
@@ -11,7 +12,7 @@ import type { ColumnSchema } from "../../table/column-schema.js";
 import { isNumeric } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
-import { isMadeUp, type TypedColumn } from "../../table/typed.js";
+import { isFaked, type TypedColumn } from "../../table/typed.js";
 import type { Relation } from "../relation.js";
 import type { SortedRules } from "./rules.js";
 
@@ -45,7 +46,7 @@ export async function conformToRules(
   const conformed = [...columns];
   for (const [position, column] of columns.entries()) {
     const own = rules.filter(({ term }) => madeUpIn(term, columns).includes(position));
-    if (own.length === 0 || keys.includes(position) || !isMadeUp(column.schema)) continue;
+    if (own.length === 0 || keys.includes(position) || !isFaked(column.schema)) continue;
     const { type, unique, nulls, maxLength } = column.schema;
     const share = await passingShare(real, column, position, own);
     if (share >= (type === "id" || unique ? 1 : LEAST_PASSING)) continue;
@@ -59,8 +60,7 @@ export async function conformToRules(
         `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`,
       );
     } else if (share === 0 || type === "id" || unique) {
-      throw new RelddpmError(
-        "unsatisfiable",
+      throw unsatisfiable(
         `the made-up values of ${subject} break ${own.map(({ sql }) => quote(sql, 200)).join(" or ")}; in a schema, ` +
           'declare another kind of fake for that column, or the type "category" to reuse its real values',
       );

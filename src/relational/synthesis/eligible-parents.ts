@@ -1,7 +1,7 @@
 /** Rules out the parents under which no child could meet the declared rules and the condition. */
 
 import { rowsWhere } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { unsatisfiable } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import type { Constraint } from "../../constraints/constraint.js";
 import { byIdentity } from "../../constraints/grouping.js";
@@ -77,8 +77,7 @@ export async function eligibleParents(
       : (wanted.constraints.find(
           (each) => isDeclared(each) && String(each.columns) === String(constraint.target),
         ) as Constraint);
-    throw new RelddpmError(
-      "unsatisfiable",
+    throw unsatisfiable(
       `${describeConstraint(cause)} leaves the rows of table ${quote(spec.name)} no parent in table ` +
         `${quote(tables[parent].spec.name)}, and nothing was written; loosen it`,
     );

@@ -1,7 +1,7 @@
 /** The tables whose rows are not generated: kept ones, and those that the user gives. */
 
 import { indices } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
 import type { KeyIndex } from "../../constraints/keys.js";
 import { describeColumns, indexKeys, lookUp, ORPHAN } from "../../constraints/keys.js";
@@ -27,8 +27,7 @@ export function resolveKey(tables: Tables, rows: TableRows, link: number): Int32
   const orphan = parentOf.indexOf(ORPHAN);
   if (orphan >= 0 && rows.given.size > 0) {
     const value = keyColumns.map((column) => quote(cellAt(column, orphan))).join(", ");
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `in the given ${describeColumns(rows.spec.name, keyColumns)}, row ${orphan + 1} holds ${value}, which names no row ` +
         `of table ${quote(tables[parent].spec.name)}; give that table too, or leave the key out to have parents chosen`,
     );
@@ -64,8 +63,7 @@ export function givenRows(spec: RelationSpec, index: number, given: Table): Tabl
   const positions = given.columns.map((column) => {
     const position = names.indexOf(column.name);
     if (position < 0) {
-      throw new RelddpmError(
-        "invalid_data",
+      throw invalidData(
         `the given table ${quote(spec.name)} has the unknown column ${quote(column.name)}; ${nearestNames(column.name, names)}`,
       );
     }
@@ -76,8 +74,7 @@ export function givenRows(spec: RelationSpec, index: number, given: Table): Tabl
   const isModelled = !spec.kept && spec.rowCount > 0;
   const missing = names.filter((_, position) => !isModelled && !rows.given.has(position));
   if (missing.length > 0 && given.rowCount > 0) {
-    throw new RelddpmError(
-      "invalid_data",
+    throw invalidData(
       `the given table ${quote(spec.name)} lacks ${quoteAll(missing)}, and there is no model of it to fill them in; give all its columns`,
     );
   }

@@ -6,7 +6,7 @@ import type { Run } from "../../base/run.js";
 import { byIdentity, follow, type Grouping } from "../../constraints/grouping.js";
 import { NO_KEY } from "../../constraints/keys.js";
 import type { FitSettings } from "../../synthesizer/fit.js";
-import { fitTable, profileTable, type TrainingSummary } from "../../synthesizer/fit.js";
+import { fitTable, type TrainingSummary, untrainedModel } from "../../synthesizer/fit.js";
 import type { Preset } from "../../synthesizer/presets.js";
 import { checkWhere } from "../../synthesizer/where.js";
 import type { TypedTable } from "../../table/typed.js";
@@ -125,7 +125,7 @@ export async function checkDatabaseWhere(
   const specs = plan.tables.map(({ spec }) => spec);
   const rows = plan.tables[(await readWhere(specs, sql)).table];
   if (!rows.spec.kept)
-    await checkWhere((await profileTable(...fitting(plan, rows, settings), run)).untrained, sql, run);
+    await checkWhere((await untrainedModel(...fitting(plan, rows, settings), run)).untrained, sql, run);
 }
 
 export async function learnTable(

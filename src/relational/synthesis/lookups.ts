@@ -1,5 +1,5 @@
 /** Chooses the tables that are copied rather than generated. */
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { ORPHAN } from "../../constraints/keys.js";
@@ -78,8 +78,7 @@ export function chooseKept(
   for (const relation of asked) {
     const loose = [...new Set(looseParents(relation).map(({ name }) => name))];
     if (loose.length > 0) {
-      throw new RelddpmError(
-        "invalid_option",
+      throw invalidOption(
         `--keep names table ${quote(relation.name)}, whose rows refer to real rows of ${quoteAll(loose)}; keep those too, or neither`,
       );
     }

@@ -1,7 +1,7 @@
 /** Studies a real database: which tables are kept, what its keys and facts are, and which hidden columns each table gets. */
 
 import { countCodes, indices, sum } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData, invalidSchema } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
@@ -14,9 +14,9 @@ import { personalKeyPart } from "../../pii/profile.js";
 import type { Declaration } from "../../schema/schema.js";
 import { buildCells, type Cell, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
-import { inferValues } from "../../table/inference/infer.js";
+import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
-import { isMadeUp, presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
+import { isFaked, presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import { fitTraits } from "../attributes.js";
 import { describeFact, type FoundFact, searchFacts } from "../facts/find.js";
 import { specifyFacts } from "../facts/specify.js";
@@ -68,8 +68,7 @@ function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
     child.toParents.some((other) => !isLate(other, order) && other.columns.includes(position));
   if (!isLate(link, order) || columns.some((at) => !child.primaryKey.includes(at) && !isSettled(at))) return;
   if (columns.every(isSettled)) return;
-  throw new RelddpmError(
-    "invalid_schema",
+  throw invalidSchema(
     `the foreign key ${quote(link.name)} is part of its table's primary key and closes a cycle, so no row could come ` +
       "first; remove that foreign key in a schema",
   );
@@ -79,13 +78,13 @@ function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
 function schemaFor(relation: Relation, position: number, copied?: TypedColumn): ColumnSchema {
   const column = relation.real.columns[position];
   const { schema } = column;
-  if (copied && isMadeUp(copied.schema) && schema.type !== "id") return { ...copied.schema, nulls: schema.nulls };
+  if (copied && isFaked(copied.schema) && schema.type !== "id") return { ...copied.schema, nulls: schema.nulls };
   const isAlone = relation.uniqueSets.some((set) => set.length === 1 && set[0] === position);
   const isOwnKey = relation.primaryKey.includes(position);
   if (!(isAlone || isOwnKey) || relation.toParents.some(({ columns }) => columns.includes(position))) return schema;
   if (schema.type === "id") {
     // A calendar's days are modelled, and kept apart afterwards.
-    const inferred = { ...column, schema: inferValues(column, {}, "").schema };
+    const inferred = { ...column, schema: inferColumn(column).schema };
     return isOwnKey && isDated(inferred) && presentCells(column).every((cell) => /\D/.test(String(cell)))
       ? inferred.schema
       : schema;
@@ -158,7 +157,7 @@ class Planner {
       (at) =>
         counters.includes(at) ||
         links.some((link) => link.columns.includes(at) && !(isLate(link, order) && relation.primaryKey.includes(at))) ||
-        (copied.get(at)?.isSure && isMadeUp(typed[at].schema)),
+        (copied.get(at)?.isSure && isFaked(typed[at].schema)),
     );
     const keys = [...filled, ...relation.primaryKey];
     const columns = await conformToRules(relation, typed, reason ? [] : this.rules[index], keys, run);
@@ -194,7 +193,7 @@ class Planner {
     const parents = links.map(realParents);
     const patternOf = (row: number): string => parents.map((parentOf) => Number(parentOf[row] !== NO_KEY)).join("");
     const isChecked = (at: number): boolean =>
-      filled.includes(at) || isMadeUp(columns[at].schema) || facts.some(({ column }) => column === at);
+      filled.includes(at) || isFaked(columns[at].schema) || facts.some(({ column }) => column === at);
     const spec: RelationSpec = {
       name,
       rowCount: real.rowCount,
@@ -235,7 +234,7 @@ export async function planDatabase(
   run: Run,
 ): Promise<DatabasePlan> {
   if (sum(relations.map(({ real }) => real.rowCount)) === 0) {
-    throw new RelddpmError("invalid_data", "no table of the database has rows; give one with rows to learn from");
+    throw invalidData("no table of the database has rows; give one with rows to learn from");
   }
   const order = generationOrder(relations);
   const headings = order.map(({ name, real }) => ({ name, columns: real.columns }));

@@ -2,7 +2,7 @@ import { nearestNames, quote, quoteAll } from "../../base/text.js";
 import { readFormula } from "../../constraints/kinds/rule.js";
 import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
-import { isMadeUp } from "../../table/typed.js";
+import { isFaked } from "../../table/typed.js";
 import type { RelationSpec } from "./spec.js";
 
 export interface TableHeading {
@@ -62,7 +62,7 @@ export async function sortRules(
 
 /** Whether a table's model draws a column's values. */
 export function isDrawn({ filled, columns }: RelationSpec, position: number): boolean {
-  return !filled.includes(position) && !isMadeUp(columns[position].schema);
+  return !filled.includes(position) && !isFaked(columns[position].schema);
 }
 
 /** The rules that a table's model can enforce. The others are only checked. */

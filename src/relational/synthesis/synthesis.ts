@@ -1,7 +1,7 @@
 /** Generating a database from its model, as one or more chunks. */
 
 import { sum } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidData, unsatisfiable } from "../../base/error.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
@@ -91,7 +91,7 @@ export async function readWhere(
     if (!(await evaluateTerms([formula.term], rows))[0].includes(true)) {
       const hint = findUnknownCategory(formula.term, columns, (position) => columns[position].cells) ?? "loosen it";
       const { message } = refusal(formula, `is met by no row of the kept table ${quote(spec.name)}; ${hint}`);
-      throw new RelddpmError("unsatisfiable", message);
+      throw unsatisfiable(message);
     }
   }
   return { table, formula };
@@ -103,18 +103,14 @@ export function checkGiven(specs: readonly RelationSpec[], given: ReadonlyMap<st
   for (const [name, table] of given) {
     const index = names.indexOf(name);
     if (index < 0) {
-      throw new RelddpmError(
-        "invalid_data",
-        `--given has the unknown table ${quote(name)}; ${nearestNames(name, names)}`,
-      );
+      throw invalidData(`--given has the unknown table ${quote(name)}; ${nearestNames(name, names)}`);
     }
     const spec = specs[index];
     const rows = givenRows(spec, index, table);
     for (const { columns, parent } of spec.links) {
       const above = specs[parent];
       if (above.kept || given.has(above.name) || !columns.some((position) => rows.given.has(position))) continue;
-      throw new RelddpmError(
-        "invalid_data",
+      throw invalidData(
         `the given table ${quote(name)} refers to table ${quote(above.name)}, whose rows would be new; give that table ` +
           `too, or leave out column ${quote(spec.columns[columns[0]].name)} to have parents chosen`,
       );

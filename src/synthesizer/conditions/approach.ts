@@ -176,7 +176,7 @@ export async function approach(
     aids.push({
       ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: brief.shown })),
       weight: AID_WEIGHT,
-      isAid: true,
+      isProposal: true,
     });
     [level, before] = [next, sum(marked) / pool.size];
   }

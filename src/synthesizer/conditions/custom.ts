@@ -1,6 +1,7 @@
 /** Controllers for conditions that users state in code: by a function of a row, or by example rows. */
+
 import { clamp, indices } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidOption, unsatisfiable } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import type { Encoded } from "../../codec/codec.js";
 import { keptBy } from "../../pii/placeholders.js";
@@ -18,16 +19,13 @@ export type RowTest = (row: Row) => boolean | number;
 /** Values are made up only after a row is chosen, so a test must not rest on them. */
 function objectsOf(model: TableModel, rows: Table): Row[] {
   const objects = rows.toObjects();
-  for (const standIn of model.spec.standIns) {
-    const { name } = model.spec.columns[standIn.column];
+  for (const fakeColumn of model.spec.standIns) {
+    const { name } = model.spec.columns[fakeColumn.column];
     const get = (): never => {
-      throw new RelddpmError(
-        "invalid_option",
-        `the function reads ${quote(name)}, which is made up and not modelled; use other columns`,
-      );
+      throw invalidOption(`the function reads ${quote(name)}, which is made up and not modelled; use other columns`);
     };
     for (const object of objects) {
-      if (keptBy(standIn).length === 0) Object.defineProperty(object, name, { get, enumerable: false });
+      if (keptBy(fakeColumn).length === 0) Object.defineProperty(object, name, { get, enumerable: false });
       else if (typeof object[name] === "string" && isPlaceholder(object[name])) object[name] = null;
     }
   }
@@ -37,7 +35,7 @@ function objectsOf(model: TableModel, rows: Table): Row[] {
 function distanceOf(result: unknown): number {
   if (typeof result === "number") return result > 0 ? 0 : Number.isNaN(result) ? Number.MAX_VALUE : 1e-9 - result;
   if (typeof result === "boolean" || result === null || result === undefined) return result ? 0 : 1;
-  throw new RelddpmError("invalid_option", `the function must return true, false or a number, not ${quote(result)}`);
+  throw invalidOption(`the function must return true, false or a number, not ${quote(result)}`);
 }
 
 /** The share of draws that a custom condition's controllers should bring about. */
@@ -52,8 +50,7 @@ export async function fromTest(setting: Setting, test: RowTest): Promise<Custom>
     hits === size || (aids > 0 && hits >= REACHED * size);
   const { aids, pool } = await approach(setting, {}, goal, isEnough);
   if (pool.hits > 0) return { steering: aids, goal };
-  throw new RelddpmError(
-    "unsatisfiable",
+  throw unsatisfiable(
     `none of ${pool.size.toLocaleString("en-US")} drawn rows meets the function; have it return a number that rises ` +
       "towards the condition and is above 0 within it, or loosen it",
   );

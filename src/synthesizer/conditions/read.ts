@@ -1,5 +1,5 @@
 /** Reading a condition against a model, and refusing one that no row can meet. It needs no trained weights. */
-import { RelddpmError } from "../../base/error.js";
+import { RelddpmError, unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { madeUpIn } from "../../constraints/kinds/rule.js";
@@ -82,7 +82,7 @@ export async function refuseImpossible(model: TableModel, formula: Formula, run:
       .map((position) => describeColumn(model, position));
     const cause =
       learned.length > 0 ? `, or lies outside what the model learned (${stranger ?? learned.join("; ")})` : "";
-    return new RelddpmError("unsatisfiable", refusal(formula, `contradicts itself${cause}; correct it`).message);
+    return unsatisfiable(refusal(formula, `contradicts itself${cause}; correct it`).message);
   };
   const choices: Choice[] = [];
   for (const unit of unitsIn(formula.term)) {

@@ -33,7 +33,7 @@ async function sampleByFastScan(
   const sampler = new WeightedSampler(head, { ...options, rows }, expectedRows / ESTIMATE_ERROR);
   const orderings = head.columns.map((column) => orderingOf(column, options.columns?.get(column.name)));
   try {
-    for await (const batch of fastScan.stretches(orderings)) {
+    for await (const batch of fastScan.batches(orderings)) {
       sampler.add(batch);
       run.report("reading", sampler.seen, Math.max(sampler.seen, expectedRows));
       await run.pause();

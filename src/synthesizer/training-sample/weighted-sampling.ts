@@ -11,7 +11,7 @@ import type { CodedBatch } from "../../table/coded-batch.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import { Table } from "../../table/table.js";
 import type { LoadedRows, TrainingSampleOptions } from "../../table/training-sample.js";
-import { ColumnCounter } from "./census.js";
+import { ColumnCounter } from "./column-counter.js";
 
 interface Candidate {
   readonly number: number;
@@ -102,7 +102,7 @@ export class WeightedSampler {
     const weights = Float32Array.from(chosen, ({ probability }) => 1 / probability);
     return {
       table: new Table(columns, this.like.dialect),
-      excerpt: {
+      trainingSample: {
         rowCount,
         rowNumbers: Float64Array.from(chosen, ({ number }) => number),
         weights,

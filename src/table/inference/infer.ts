@@ -1,7 +1,7 @@
 /** Infers a column's type, format and spellings of null from its cells. */
 
 import { countCodes, subsample } from "../../base/arrays.js";
-import { RelddpmError } from "../../base/error.js";
+import { invalidSchema } from "../../base/error.js";
 import type { Warning } from "../../base/run.js";
 import { counted, quote, quoteAll } from "../../base/text.js";
 import { type Cell, type Column, tally, totalCount } from "../column.js";
@@ -247,8 +247,7 @@ function typeOfFormat(format: string, declared: ColumnType | undefined, subject:
   const scaleOf = (type: ColumnType): string => (isNumeric(type) ? "number" : type === "datetime" ? "date" : type);
   if (implied && (!declared || scaleOf(declared) === scaleOf(implied))) return declared ?? implied;
   const fault = implied ? `which does not suit the type ${declared}` : "which is not a pattern";
-  throw new RelddpmError(
-    "invalid_schema",
+  throw invalidSchema(
     `${subject} has the format ${quote(format)}, ${fault}; write it like "DD/MM/YYYY" for dates, ` +
       '"YYYY-MM-DD HH:mm:ss" for timestamps, "h:mm A" for times or "#.##0,00 €" for numbers, or leave it out',
   );
@@ -269,8 +268,7 @@ function checkCells(column: Column, schema: ColumnSchema, subject: string): void
   const invalid = column.cells.map((cell) => !isNull(cell) && !fits(cell));
   const row = column.codes.findIndex((code) => invalid[code]);
   if (row < 0) return;
-  throw new RelddpmError(
-    "invalid_schema",
+  throw invalidSchema(
     `${subject} is declared as ${type}${format ? ` in the format ${quote(format)}` : ""}, but row ${row + 1} holds ` +
       `${quote(column.cells[column.codes[row]])}; declare another type${isQuantity(type) ? ' or "format"' : ""}, ` +
       'list the value under "nulls" or clean it',
@@ -340,6 +338,3 @@ export function inferColumn(
   checkCells(column, inference.schema, subject);
   return inference;
 }
-
-// ALIAS
-export const inferValues = (column: Column, _: object, __: ""): Inference => inferColumn(column);

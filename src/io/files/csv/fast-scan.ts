@@ -1,13 +1,12 @@
 /** The fast scan of a large CSV file, if it is plain enough for DuckDB to read it exactly as our scanner would. */
 import { stat } from "node:fs/promises";
-import { RelddpmError } from "../../../base/error.js";
+import { invalidData, RelddpmError } from "../../../base/error.js";
 import { Run } from "../../../base/run.js";
 import type { CodedBatch, FastScan } from "../../../table/coded-batch.js";
 import { type Cell, cellAt } from "../../../table/column.js";
 import { sqlString } from "../../../table/duckdb.js";
 import { collect } from "../../../table/stream.js";
 import { isAddressable, sqlPath } from "../../duckdb.js";
-import { invalidData } from "../../faults.js";
 import type { ScannedField } from "../fast-scan.js";
 import type { ReadContext } from "../format.js";
 import { mayBeTotal } from "../layout.js";
@@ -81,7 +80,7 @@ export async function scanCsv(
   return {
     head,
     expectedRows,
-    async *stretches(measures) {
+    async *batches(measures) {
       const { scanRows } = await import("../fast-scan.js");
       let last: Cell[] | undefined;
       for await (const batch of scanRows({ from: sourceSql(sniffed, reading), fields, head }, measures)) {

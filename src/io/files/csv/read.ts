@@ -1,6 +1,6 @@
 import { buildCells, type Column } from "../../../table/column.js";
 import { Table } from "../../../table/table.js";
-import { cannotRead } from "../../faults.js";
+import { cannotRead } from "../../errors.js";
 import { CELLS_PER_BATCH } from "../../limits.js";
 import type { ReadContext } from "../format.js";
 import { cellOfField } from "./field-style.js";

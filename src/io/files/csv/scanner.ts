@@ -1,7 +1,7 @@
 import type { RelddpmError } from "../../../base/error.js";
+import { invalidData } from "../../../base/error.js";
 import { counted } from "../../../base/text.js";
 import type { Dialect } from "../../../table/dialect.js";
-import { invalidData } from "../../faults.js";
 import { cellTooLong, checkSize, LONGEST_CELL, LONGEST_ROW, MOST_COLUMNS } from "../../limits.js";
 import type { GridRow } from "../layout.js";
 

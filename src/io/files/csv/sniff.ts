@@ -1,6 +1,6 @@
+import { invalidData } from "../../../base/error.js";
 import { counted, quote } from "../../../base/text.js";
 import { type Dialect, type FieldStyle, SEPARATOR, WIDEST_PADDING } from "../../../table/dialect.js";
-import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
 import type { ReadContext } from "../format.js";
 import { BodyFilter, defaultName, findStart, HEAD_ROWS, isBlank, type TableStart } from "../layout.js";

@@ -2,9 +2,8 @@
 import { readFile } from "node:fs/promises";
 import { unzipSync } from "fflate";
 import { Parser } from "saxen";
-import { RelddpmError } from "../../../base/error.js";
+import { invalidData, RelddpmError } from "../../../base/error.js";
 import { counted } from "../../../base/text.js";
-import { invalidData } from "../../faults.js";
 import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../../limits.js";
 import type { ReadContext } from "../format.js";
 

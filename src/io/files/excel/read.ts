@@ -1,9 +1,8 @@
-import { RelddpmError } from "../../../base/error.js";
+import { invalidData, invalidOption } from "../../../base/error.js";
 import { nearestNames, printable, quote, quoteAll } from "../../../base/text.js";
 import type { Column } from "../../../table/column.js";
 import { DEFAULT_DIALECT } from "../../../table/dialect.js";
 import { Table } from "../../../table/table.js";
-import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
 import { readName } from "../csv/field-style.js";
 import { type ReadContext, warnAbout } from "../format.js";
@@ -30,10 +29,7 @@ async function chooseSheet(archive: Archive, workbook: Workbook, reading: ReadCo
     const wanted = options.sheet;
     const entry = workbook.sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
     if (entry) return { name: entry.name, ...(await readSheet(archive, workbook, entry.path)) };
-    throw new RelddpmError(
-      "invalid_option",
-      `${description} has no sheet ${quote(wanted)}; ${nearestNames(wanted, names)}`,
-    );
+    throw invalidOption(`${description} has no sheet ${quote(wanted)}; ${nearestNames(wanted, names)}`);
   }
   const filled: NamedSheet[] = [];
   for (const { name, path } of workbook.sheets.filter(({ hidden }) => !hidden)) {

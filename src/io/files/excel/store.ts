@@ -3,7 +3,7 @@ import { Run } from "../../../base/run.js";
 import { quote, quoteAll } from "../../../base/text.js";
 import type { Table } from "../../../table/table.js";
 import { describeOutput } from "../../destination.js";
-import { cannotWrite } from "../../faults.js";
+import { cannotWrite } from "../../errors.js";
 import { openPendingFile } from "../../files.js";
 import { openInput } from "../../input.js";
 import { chooseTables, type Store, type StoreOptions } from "../../store.js";

@@ -4,7 +4,7 @@ import { counted, quote } from "../../../base/text.js";
 import type { Column } from "../../../table/column.js";
 import type { Kind } from "../../../table/origin.js";
 import type { Table } from "../../../table/table.js";
-import { cannotWrite } from "../../faults.js";
+import { cannotWrite } from "../../errors.js";
 import { MOST_COLUMNS } from "../../limits.js";
 import type { WriteContext, Writer } from "../format.js";
 import { fitsDouble, type TypedValue, valueFormatters } from "../typed-value.js";

@@ -1,7 +1,7 @@
 /** A streaming JSON parser. lossless-json is not used: it cannot stream, refuses NaN, and reorders keys like "2020". */
 import type { RelddpmError } from "../../../base/error.js";
+import { invalidData } from "../../../base/error.js";
 import { counted, quote } from "../../../base/text.js";
-import { invalidData } from "../../faults.js";
 import { cellTooLong, DEEPEST_NESTING, LONGEST_CELL, LONGEST_ROW } from "../../limits.js";
 import type { TypedValue } from "../typed-value.js";
 

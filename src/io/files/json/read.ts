@@ -1,7 +1,7 @@
+import { invalidData } from "../../../base/error.js";
 import { quote, quoteAll } from "../../../base/text.js";
 import { DEFAULT_DIALECT } from "../../../table/dialect.js";
 import { Table } from "../../../table/table.js";
-import { invalidData } from "../../faults.js";
 import { checkSize } from "../../limits.js";
 import { type ReadContext, warnAbout } from "../format.js";
 import { openText, type TextFile } from "../text.js";

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { sum } from "../../../base/arrays.js";
-import { RelddpmError } from "../../../base/error.js";
+import { invalidData, RelddpmError } from "../../../base/error.js";
 import { printable, quote } from "../../../base/text.js";
 import type { FastScan } from "../../../table/coded-batch.js";
 import { buildCells, type Cell, type Column } from "../../../table/column.js";
@@ -10,7 +10,7 @@ import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../../table/dial
 import { kindOfSqlType, type Origin } from "../../../table/origin.js";
 import { Table } from "../../../table/table.js";
 import { isAddressable, openInUtc, selectRows, sqlPath, streamTexts } from "../../duckdb.js";
-import { invalidData, systemCode } from "../../faults.js";
+import { systemCode } from "../../errors.js";
 import {
   CELLS_PER_BATCH,
   cellTooLong,
@@ -273,7 +273,7 @@ export async function scanParquet(
     const rows: Fields[] = [];
     for await (const chunk of streamTexts(opened.connection, texts, `${from} LIMIT ${HEAD_ROWS}`)) rows.push(...chunk);
     const head = batchOf(rows);
-    yield { head, expectedRows, stretches: (measures) => scanRows({ from, fields, head }, measures) };
+    yield { head, expectedRows, batches: (measures) => scanRows({ from, fields, head }, measures) };
   }
   for await (const scan of withFile(reading, plan)) return scan;
   return undefined;

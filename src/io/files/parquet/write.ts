@@ -4,7 +4,7 @@ import { printable, quote } from "../../../base/text.js";
 import { sqlString } from "../../../table/duckdb.js";
 import { kindOfSqlType } from "../../../table/origin.js";
 import { openInUtc, selectRows, sqlPath } from "../../duckdb.js";
-import { cannotWrite } from "../../faults.js";
+import { cannotWrite } from "../../errors.js";
 import { Spool } from "../../spool.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
 import { type WriteContext, type Writer, warnAbout } from "../format.js";

@@ -1,11 +1,12 @@
 /** PostgreSQL servers. */
+
 import { randomInt } from "node:crypto";
 import pg from "pg";
-import { RelddpmError } from "../../../base/error.js";
+import { invalidOption } from "../../../base/error.js";
 import type { Run } from "../../../base/run.js";
 import { quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotWrite } from "../../faults.js";
+import { cannotWrite } from "../../errors.js";
 import { type Catalogue, nameOf, type SqlTable } from "../catalogue.js";
 import {
   decodeBytes,
@@ -64,8 +65,7 @@ async function connect(url: string, mode: string): Promise<pg.Client> {
   } catch (error) {
     if (!(error instanceof TypeError || error instanceof URIError)) throw error;
     // The error is not passed on, since it may hold the password.
-    throw new RelddpmError(
-      "invalid_option",
+    throw invalidOption(
       `${quotePath(url)} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
     );
   }

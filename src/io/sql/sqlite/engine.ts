@@ -6,7 +6,7 @@ import type { Database, JSValue } from "node-sqlite3-wasm";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotRead, cannotWrite, writing } from "../../faults.js";
+import { cannotRead, cannotWrite, writing } from "../../errors.js";
 import { peekHead, SQLITE_FILE } from "../../files/signature.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { openInput } from "../../input.js";

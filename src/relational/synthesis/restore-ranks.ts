@@ -70,7 +70,7 @@ function evenLevels(codec: Codec, columns: readonly TypedColumn[], random: Rando
 }
 
 /** Leaves alone the columns that take part in a computation or a copy, and the rows that would then break a rule. */
-export async function calibrate(rows: TableRows, model: TableModel, random: Random): Promise<void> {
+export async function restoreRanks(rows: TableRows, model: TableModel, random: Random): Promise<void> {
   if (rows.count < FEWEST_ROWS) return;
   const { spec, columns: drawn } = rows;
   const rules = await readRules(model.spec.rules ?? [], model.spec.columns, spec.name);

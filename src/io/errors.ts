@@ -40,10 +40,6 @@ export function cannotRead(description: string, reason: string, cause?: unknown)
   return new RelddpmError("cannot_read", `cannot read ${description}: ${reason}`, { cause });
 }
 
-export function invalidData(message: string, cause?: unknown): RelddpmError {
-  return new RelddpmError("invalid_data", message, { cause });
-}
-
 export function cannotWrite(description: string, reason: string, cause?: unknown): RelddpmError {
   return new RelddpmError("cannot_write", `cannot write ${description}: ${reason}`, { cause });
 }

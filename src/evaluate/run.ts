@@ -106,5 +106,3 @@ export async function runEvaluation(
     seed,
   });
 }
-
-export { type EvaluationPlan as Study, runEvaluation as runStudy }; // ALIAS

@@ -1,1 +1,0 @@
-export { meanScores } from "../../ml/scores.js"; // ALIAS

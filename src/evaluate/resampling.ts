@@ -1,1 +1,0 @@
-export { duplicateRows, smoteRows } from "../ml/resampling.js"; // ALIAS

@@ -1,1 +1,0 @@
-export { drawSample, momentsOf } from "../ml/statistics.js"; // ALIAS
