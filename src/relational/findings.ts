@@ -74,10 +74,14 @@ function examine(link: Link, run: Run): Finding {
     missingChildren: sum(missingChildCounts(link, stated)),
   };
   if (finding.missingParents > 0 && parent.real.rowCount > 0 && sum(found) === 0) {
-    run.warn(
-      `no value of ${describeColumns(child.name, link.keyColumns)} names a row of table ${quote(parent.name)}, so ` +
+    run.warn({
+      code: "no_key_matches",
+      table: child.name,
+      column: link.keyColumns[0].name,
+      message:
+        `no value of ${describeColumns(child.name, link.keyColumns)} names a row of table ${quote(parent.name)}, so ` +
         "all are taken for missing parents; check that both keys are spelt alike",
-    );
+    });
   }
   if (!expected) {
     const columns = likelyCounts(link);
@@ -93,10 +97,13 @@ function examine(link: Link, run: Run): Finding {
   const isOverfull = (count: number, row: number): boolean => count > stated[row];
   const overfull = found.filter(isOverfull).length;
   if (overfull > 0) {
-    run.warn(
-      `table ${quote(parent.name)} has ${counted(overfull, "row")} with more children in table ${quote(child.name)} than ` +
+    run.warn({
+      code: "more_children_than_expected",
+      table: parent.name,
+      message:
+        `table ${quote(parent.name)} has ${counted(overfull, "row")} with more children in table ${quote(child.name)} than ` +
         `expected, the first being row ${found.findIndex(isOverfull) + 1}; those children are kept`,
-    );
+    });
   }
   const unknownCounts = stated.filter(Number.isNaN).length;
   if ("count" in expected) return { ...finding, expectedCount: expected.count, unknownCounts, likelyCounts: [] };
@@ -120,12 +127,15 @@ export function nothingToLearn(relation: Relation, link: Link): RelddpmError {
 export function warnOfUnequalPlaces(sides: readonly { link: Link; total: number }[], run: Run): void {
   const most = Math.max(...sides.map(({ total }) => total));
   if (sides.every(({ link, total }) => total === most || link.isOptional)) return;
+  const table = sides[0].link.child.name;
   const totals = sides
     .map(({ link, total }) => `${total.toLocaleString("en-US")} by ${quote(link.name)}`)
     .join(", but ");
-  run.warn(
-    `the missing rows of table ${quote(sides[0].link.child.name)} do not add up: ${totals}; it is filled as far as all allow`,
-  );
+  run.warn({
+    code: "inconsistent_counts",
+    table,
+    message: `the missing rows of table ${quote(table)} do not add up: ${totals}; it is filled as far as all allow`,
+  });
 }
 
 /** One finding per foreign key. Refuses what would stop the tables in `wanted` from being completed. */

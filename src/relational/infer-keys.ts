@@ -101,10 +101,14 @@ export function inferKeys(
     const { column, key } = best;
     foreignKeys.get(column.table)?.push({ columns: [column], parent: key.table });
     if (next && best.score - next.score < TIE && !likeliest.some((other) => other.column === next.key)) {
-      run.warn(
-        `${describeColumns(column.table.name, [column.column])} is taken to refer to table ${quote(key.table.name)}, ` +
+      run.warn({
+        code: "ambiguous_foreign_key",
+        table: column.table.name,
+        column: column.column.name,
+        message:
+          `${describeColumns(column.table.name, [column.column])} is taken to refer to table ${quote(key.table.name)}, ` +
           `but fits ${quote(next.key.table.name)} as well; to correct it, edit the schema that "inspect -o" writes`,
-      );
+      });
     }
   }
 

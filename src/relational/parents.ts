@@ -131,10 +131,13 @@ async function chooseFor(
   if (link.expected && link.isOptional) return parents.map((chosen) => (chosen === UNPAIRED ? NO_KEY : chosen));
   if (link.expected && !choice.mustExist) return parents;
   if (link.expected && parents.includes(UNPAIRED)) {
-    run.warn(
-      `some missing rows of table ${quote(child.name)} find no open place in table ${quote(parent.name)}, ` +
+    run.warn({
+      code: "more_children_than_expected",
+      table: parent.name,
+      message:
+        `some missing rows of table ${quote(child.name)} find no open place in table ${quote(parent.name)}, ` +
         "so their parents get more children than expected",
-    );
+    });
   }
   if (open && !link.expected && choice.canGrow(link) && !keys.scopesOf(link)) {
     return parents.map((chosen) => (chosen === UNPAIRED ? ORPHAN : chosen));

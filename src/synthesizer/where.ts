@@ -82,7 +82,7 @@ export async function checkRule(model: TableModel, sql: string, run: Run): Promi
   if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
     await refuseImpossible(model, asCheck(rule), run);
   const doubt = findUnknownCategoryInRule(rule, model.spec.columns, (position) => cellsOf(model, position));
-  if (doubt) run.warn(doubt);
+  if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
 }
 
 function goalOf(model: TableModel, { sql, term }: Condition): Goal {
@@ -193,9 +193,10 @@ export async function planWhere(
   const share = isUnseen ? 0 : Math.min(1, (await shareOf(setting, known)) * (pool?.share ?? 1));
   const isExact = known.length === 1 && known[0].weights.length === 1 && hitRate === 1;
   if (guidance > 0 && share * model.spec.rowCount < 0.5 && (isUnseen || !isExact)) {
-    run.warn(
-      `the data has ${isUnseen ? "" : "probably "}no row that meets ${goal.name}, so these rows are the model's guess`,
-    );
+    run.warn({
+      code: "unseen_condition",
+      message: `the data has ${isUnseen ? "" : "probably "}no row that meets ${goal.name}, so these rows are the model's guess`,
+    });
   }
   return {
     request: {

@@ -49,15 +49,16 @@ export async function reportBreaches(
     const doubt = found
       ? undefined
       : findUnknownCategoryInRule(rule, table.columns, (position) => table.columns[position].cells);
-    if (doubt) run.warn(doubt);
+    if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
     if (brokenBy > 0) {
       const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
       const among = trainingSample
         ? `the ${rows} that were checked, such as row ${trainingSample.rowNumbers[first] + 1}`
         : `${rows}, first by row ${first + 1}`;
-      run.warn(
-        `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
-      );
+      run.warn({
+        code: "rule_broken_by_real_rows",
+        message: `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
+      });
     }
     return { sql, found, brokenBy, ...(trainingSample && { checkedRows: table.rowCount }) };
   });

@@ -56,9 +56,12 @@ export async function conformToRules(
     if (isNumeric(inferred.schema.type)) conformed[position] = inferred;
     else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
       conformed[position] = { ...column, schema: patterned };
-      run.warn(
-        `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`,
-      );
+      run.warn({
+        code: "fakes_follow_pattern",
+        table: name,
+        column: column.name,
+        message: `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`,
+      });
     } else if (share === 0 || type === "id" || unique) {
       throw unsatisfiable(
         `the made-up values of ${subject} break ${own.map(({ sql }) => quote(sql, 200)).join(" or ")}; in a schema, ` +

@@ -84,10 +84,13 @@ export function chooseKept(
     }
     const personal = personalColumns(relation);
     if (personal.length > 0) {
-      run.warn(
-        `table ${quote(relation.name)} is kept, so the personal data in ${quoteAll(personal)} goes into the model and ` +
+      run.warn({
+        code: "personal_data_kept",
+        table: relation.name,
+        message:
+          `table ${quote(relation.name)} is kept, so the personal data in ${quoteAll(personal)} goes into the model and ` +
           "the output as it is; leave the table out of --keep to have it replaced",
-      );
+      });
     }
   }
   return kept;

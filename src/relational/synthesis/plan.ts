@@ -56,10 +56,14 @@ function reportOrphans(link: Link, isKept: boolean, run: Run): void {
   const fate = isKept
     ? "they are kept as they are"
     : `in the output all such keys ${link.parentOf.some((row) => row >= 0) ? "name a parent" : "are null"}`;
-  run.warn(
-    `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
+  run.warn({
+    code: "orphan_keys",
+    table: link.child.name,
+    column: link.keyColumns[0].name,
+    message:
+      `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
       `table ${quote(link.parent.name)}, the first in row ${rows[0] + 1}; ${fate}`,
-  );
+  });
 }
 
 function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
