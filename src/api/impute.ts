@@ -5,7 +5,7 @@ import type { Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
 import { ReservedValues } from "../pii/reserved-values.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
-import { fillHoles } from "../synthesizer/impute.js";
+import { fillNulls } from "../synthesizer/impute.js";
 import { tableConstraints, uniqueKeysOf } from "../synthesizer/table-constraints.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import { buildCells, type Column, cellAt, mapCells, repeatCell } from "../table/column.js";
@@ -126,7 +126,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
         bestGuess,
         key: [job.seed, "impute", draw],
       };
-      const filled = model && (await fillHoles(model, holes, firstRow, job));
+      const filled = model && (await fillNulls(model, holes, firstRow, job));
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         if (!model || !filled || !open.includes(position)) return real;

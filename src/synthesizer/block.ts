@@ -8,7 +8,7 @@ import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Rule } from "../constraints/kinds/rule.js";
-import { Rulebook } from "../constraints/rules/rulebook.js";
+import { RuleSet } from "../constraints/rules/rule-set.js";
 import { waive } from "../constraints/verify.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
@@ -256,7 +256,7 @@ export async function* fillBlocks(
 ): AsyncGenerator<Table> {
   const { blockSize } = model.diffusion;
   const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
-  const sampler = new RowSampler(model, await Rulebook.of(model), order, run, blocks);
+  const sampler = new RowSampler(model, await RuleSet.of(model), order, run, blocks);
   let next = origin;
   const sample = async (block: number): Promise<Table> => {
     const first = origin + block * blockSize;

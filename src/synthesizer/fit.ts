@@ -4,8 +4,8 @@ import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { findApart } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
+import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
-import { type RuleSettings, type RuleSummary, reportBreaches, settleRules } from "../constraints/rules/settle.js";
 import { equationsIn, orderingsIn } from "../constraints/rules/shapes.js";
 import { calibrate } from "../diffusion/calibration.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
@@ -75,11 +75,11 @@ export async function untrainedModel(
   run: Run,
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
   const { preset, trainingSample, unique = [] } = settings;
-  const rules = await settleRules(table, {
+  const rules = await chooseRules(table, {
     ...settings,
     hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
   });
-  const ruleSummaries = await reportBreaches(rules, table, run, trainingSample);
+  const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
   for (const codec of fitCodecs(conceal(table), trainingSample?.counts)) {
     codecs.push(codec);

@@ -6,8 +6,8 @@ import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
-import { findBreaches, isMadeUpFor } from "../constraints/kinds/rule.js";
-import { Rulebook } from "../constraints/rules/rulebook.js";
+import { awaitsFake, findViolations } from "../constraints/kinds/rule.js";
+import { RuleSet } from "../constraints/rules/rule-set.js";
 import { placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
@@ -41,26 +41,26 @@ const MOST_REFILLS = 100;
 /** Fills in made-up values. Text that breaks a rule is made up again, unless it has to be unique. */
 function filler(
   model: TableModel,
-  { rules }: Rulebook,
+  { rules }: RuleSet,
   { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
 ): (block: Table, firstRow: number) => Promise<Table> {
   const fillers = [placeholderFiller(model.spec, { real: beside, reserved, key: fakeKey }, run)];
-  const checked = rules.filter(({ madeUp }) => madeUp.length > 0);
+  const checked = rules.filter(({ fakes }) => fakes.length > 0);
   return async (block, firstRow) => {
     let filled = fillers[0](block, firstRow);
     for (let attempt = 1; ; attempt++) {
-      const faults = (await findBreaches(checked, filled))
+      const faults = (await findViolations(checked, filled))
         .map((rows, i) => ({
           rule: checked[i],
-          rows: new Set(rows.filter((row) => isMadeUpFor(checked[i], block, row))),
+          rows: new Set(rows.filter((row) => awaitsFake(checked[i], block, row))),
         }))
         .filter(({ rows }) => rows.size > 0);
       if (faults.length === 0) return filled;
       if (attempt > MOST_REFILLS) {
-        const { sql, madeUp } = faults[0].rule;
+        const { sql, fakes } = faults[0].rule;
         throw unsatisfiable(
-          `the rule ${quote(sql, 200)} is not met by the made-up values of ${quote(block.columns[madeUp[0]].name)}, ` +
+          `the rule ${quote(sql, 200)} is not met by the made-up values of ${quote(block.columns[fakes[0]].name)}, ` +
             'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
         );
       }
@@ -71,7 +71,7 @@ function filler(
       );
       const other = fillers[attempt](block, firstRow);
       const columns = filled.columns.map((column, position) => {
-        const own = faults.filter(({ rule }) => rule.madeUp.includes(position));
+        const own = faults.filter(({ rule }) => rule.fakes.includes(position));
         if (own.length === 0 || column.schema?.type === "id" || column.schema?.unique) return column;
         const source = (row: number): Cells =>
           own.some(({ rows }) => rows.has(row)) ? other.columns[position] : column;
@@ -88,8 +88,8 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
 
   const { blockSize } = model.diffusion;
   const { start, end } = spanOf(shard, count);
-  const rulebook = await Rulebook.of(model);
-  const fill = filler(model, rulebook, request, run);
+  const ruleSet = await RuleSet.of(model);
+  const fill = filler(model, ruleSet, request, run);
   const unique = request.unique ?? (await uniqueKeysOf(model, beside ? [beside] : []));
 
   // A row's unique key depends on all rows before it, so a shard then has to make those too.

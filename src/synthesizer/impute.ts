@@ -3,8 +3,8 @@
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { findBreaches } from "../constraints/kinds/rule.js";
-import { Rulebook } from "../constraints/rules/rulebook.js";
+import { findViolations } from "../constraints/kinds/rule.js";
+import { RuleSet } from "../constraints/rules/rule-set.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cells, cellAt, mapCells, takeCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
@@ -47,7 +47,7 @@ function middleOf(model: TableModel, draws: Table, positions: readonly number[])
 }
 
 /** One row for each run of draws. Where the middles together break a rule, the draw that gave most of them is taken whole. */
-async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table): Promise<Table> {
+async function bestGuesses(model: TableModel, { rules }: RuleSet, draws: Table): Promise<Table> {
   const firsts = indices(draws.rowCount / GUESSES).map((row) => row * GUESSES);
   const picks = draws.columns.map(() => firsts);
   for (const { columns } of model.codecs.slice(0, model.spec.codecs.length)) {
@@ -59,7 +59,7 @@ async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table)
       draws.columns.map((column, position) => ({ ...column, ...takeCells(column, picks[position]) })),
       draws.dialect,
     );
-  for (const row of new Set((await findBreaches(rules, assemble())).flat())) {
+  for (const row of new Set((await findViolations(rules, assemble())).flat())) {
     const chosen = picks.map((own) => own[row]).filter((pick) => pick !== firsts[row]);
     const votes = chosen.map((pick) => chosen.filter((other) => other === pick).length);
     const whole = chosen[votes.indexOf(Math.max(...votes))] ?? firsts[row];
@@ -69,7 +69,7 @@ async function bestGuesses(model: TableModel, { rules }: Rulebook, draws: Table)
 }
 
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */
-export async function fillHoles(
+export async function fillNulls(
   model: TableModel,
   { columns, open, bestGuess, key, reserved, unique = [] }: Holes,
   firstRow: number,
@@ -109,13 +109,13 @@ export async function fillHoles(
     },
     run,
   );
-  const rulebook = await Rulebook.of(model);
+  const ruleSet = await RuleSet.of(model);
   const made: Table[] = [];
   let waiting: Table[] = [];
   for await (const batch of batches) {
     const draws = concatTables([...waiting, batch]);
     const [all, whole] = [indices(draws.rowCount), draws.rowCount - (draws.rowCount % each)];
-    made.push(bestGuess ? await bestGuesses(model, rulebook, takeRows(draws, all.subarray(0, whole))) : draws);
+    made.push(bestGuess ? await bestGuesses(model, ruleSet, takeRows(draws, all.subarray(0, whole))) : draws);
     waiting = [takeRows(draws, all.subarray(whole))];
   }
   const { columns: filled } = await keepUnique(model, order, unique, { table: concatTables(made), first: 0 }, run);

@@ -1,7 +1,7 @@
 /** Drawing candidates: rows that are decoded and computed, but not yet judged. */
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Rulebook, Ruled } from "../constraints/rules/rulebook.js";
+import type { Ruled, RuleSet } from "../constraints/rules/rule-set.js";
 import { rankCorrector } from "../diffusion/calibration.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
@@ -46,7 +46,7 @@ export class RowSampler {
 
   constructor(
     private readonly model: TableModel,
-    private readonly rulebook: Rulebook,
+    private readonly ruleSet: RuleSet,
     private readonly brief: Brief,
     run: Run,
     /** How many draws there are that do not wait for each other. */
@@ -115,7 +115,7 @@ export class RowSampler {
         isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row),
       );
     });
-    return { ...(await this.rulebook.apply(cells, isGiven)), cases, given, valid, draws, logWeights };
+    return { ...(await this.ruleSet.apply(cells, isGiven)), cases, given, valid, draws, logWeights };
   }
 
   release(): Promise<void> {

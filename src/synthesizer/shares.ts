@@ -105,7 +105,7 @@ export function combine(divisions: readonly Division[]): Division {
 }
 
 /** Each row's combination. Every division is dealt exactly, in a random order of its own. */
-export function dealCases(divisions: readonly Division[], count: number, key: RandomKey): (row: number) => number {
+export function allocateCases(divisions: readonly Division[], count: number, key: RandomKey): (row: number) => number {
   if (count > MOST_PERMUTED) throw invalid("cannot divide so many rows; ask for fewer");
   const dealers = divisions.map((division, i) => {
     const counts = apportion(

@@ -6,7 +6,7 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { readFormula, readRules } from "../constraints/kinds/rule.js";
-import { Rulebook } from "../constraints/rules/rulebook.js";
+import { RuleSet } from "../constraints/rules/rule-set.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
 import { conjunctsOf } from "../expression/algebra.js";
 import { findUnknownCategoryInRule } from "../expression/unknown-categories.js";
@@ -72,7 +72,7 @@ const THINNED = 0.25;
 /** Refuses a condition that cannot be read, or that no row can meet. The model need not be trained. */
 export async function checkWhere(model: TableModel, sql: string, run: Run): Promise<Condition> {
   const formula = await readFormula(sql, "the condition", model.spec.columns, model.spec.name);
-  return readCondition(model, await Rulebook.of(model), formula, run);
+  return readCondition(model, await RuleSet.of(model), formula, run);
 }
 
 /** Refuses a rule that no row can meet. One that computes, or that looks at what is not modelled, is left to be tried. */
@@ -87,12 +87,12 @@ export async function checkRule(model: TableModel, sql: string, run: Run): Promi
 
 function goalOf(model: TableModel, { sql, term }: Condition): Goal {
   const distances = distanceTo(term);
-  const hasMadeUp = model.spec.standIns.length > 0;
+  const hasFakes = model.spec.standIns.length > 0;
   return {
     name: `the condition ${quote(sql, 200)}`,
     async distances(rows) {
       const found = await distances(rows as TypedTable);
-      const met = hasMadeUp ? await meet(model, term, rows as TypedTable) : undefined;
+      const met = hasFakes ? await meet(model, term, rows as TypedTable) : undefined;
       return found.map((distance, row) => (distance === 0 && met?.[row] === 0 ? 1 : distance));
     },
   };
@@ -129,7 +129,7 @@ export async function planWhere(
   run: Run,
 ): Promise<WherePlan> {
   const condition = sql === undefined ? undefined : await checkWhere(model, sql, run);
-  const setting: Setting = { model, rulebook: await Rulebook.of(model), key: [...key, "condition"], run };
+  const setting: Setting = { model, ruleSet: await RuleSet.of(model), key: [...key, "condition"], run };
   const goal = allGoals([
     ...(condition ? [goalOf(model, condition)] : []),
     ...customs.flatMap((custom) => custom.goal ?? []),

@@ -3,8 +3,8 @@
 import { invalidData, invalidOption, unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
-import { findBreaches } from "../../constraints/kinds/rule.js";
-import { Rulebook } from "../../constraints/rules/rulebook.js";
+import { findViolations } from "../../constraints/kinds/rule.js";
+import { RuleSet } from "../../constraints/rules/rule-set.js";
 import { conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn } from "../../expression/bind.js";
 import type { Request } from "../../synthesizer/generate.js";
@@ -97,12 +97,12 @@ async function refuseViolations(
   run: Run,
 ): Promise<void> {
   const condition = where === undefined ? [] : [await checkWhere(model, where, run)];
-  const { rules } = await Rulebook.of(model);
+  const { rules } = await RuleSet.of(model);
   const terms = [...rules.filter(({ found }) => !found), ...condition].flatMap((formula: Formula) =>
     conjunctsOf(formula.term).map((term) => ({ ...formula, term })),
   );
   const nullTests = table.columns.map(({ schema }) => nullTest(schema));
-  for (const [i, rows] of (await findBreaches(terms, table)).entries()) {
+  for (const [i, rows] of (await findViolations(terms, table)).entries()) {
     const { term, what, sql } = terms[i];
     const row = rows.find((each) => positionsIn(term).every((at) => !nullTests[at](cellAt(table.columns[at], each))));
     if (row !== undefined)

@@ -5,7 +5,7 @@ import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import type { Encoded } from "../../codec/codec.js";
 import { readRules } from "../../constraints/kinds/rule.js";
-import { reportBreaches } from "../../constraints/rules/settle.js";
+import { reportViolations } from "../../constraints/rules/choose.js";
 import { type ModelContents, readModel } from "../../io/model-file.js";
 import { headingOf } from "../../relational/synthesis/rules.js";
 import type { LearnedTable } from "../../relational/synthesis/spec.js";
@@ -71,7 +71,7 @@ export async function withCheckedRules(
 ): Promise<TableModel> {
   const model = fitted.withRules(added);
   const { rules = [], name } = model.spec;
-  await reportBreaches(await readRules(rules, table.columns, name), table, run, table.trainingSample);
+  await reportViolations(await readRules(rules, table.columns, name), table, run, table.trainingSample);
   return model;
 }
 

@@ -6,7 +6,7 @@ import type { Block } from "../../constraints/constraint.js";
 import { blockOf } from "../../constraints/constraint.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { revealAll } from "../../synthesizer/given.js";
-import { byCase, combine, type Division, dealCases, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
+import { allocateCases, byCase, combine, type Division, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
 import { tableConstraints } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { type ConditionSummary, checkRule, checkWhere, planWhere, type WherePlan } from "../../synthesizer/where.js";
@@ -68,7 +68,12 @@ export async function tableSampler(
     for (const [i, { sql, share }] of cases.entries())
       plans.push(await planWhere(model, sql, { count: share * count, key: [...key, i], guidance, customs }, job));
     return {
-      request: { count, key, ...byCase(plans.map(({ request }) => request)), caseOf: dealCases(divisions, count, key) },
+      request: {
+        count,
+        key,
+        ...byCase(plans.map(({ request }) => request)),
+        caseOf: allocateCases(divisions, count, key),
+      },
       conditions: plans.map(({ summary }) => summary),
     };
   }

@@ -29,19 +29,19 @@ export type RuleSpec = z.infer<typeof ruleShape>;
 
 export interface Rule extends Formula, Pick<RuleSpec, "found"> {
   readonly positions: readonly number[];
-  /** The made-up columns whose values it looks at, and not just whether they are null. */
-  readonly madeUp: readonly number[];
+  /** The faked columns whose values it looks at, and not just whether they are null. */
+  readonly fakes: readonly number[];
   /** Whether it says something about nulls. Any other rule is passed by them. */
   readonly seesNulls: boolean;
 }
 
 const SEES_NULLS = new Set(["is null", "is not null", "is", "is not", "coalesce", "ifnull", "case", "if"]);
 
-/** The made-up columns of a term, but for those that are only tested for null. */
-export function madeUpIn(term: Term, columns: readonly Heading[]): number[] {
+/** The faked columns of a term, but for those that are only tested for null. */
+export function fakesIn(term: Term, columns: readonly Heading[]): number[] {
   if (term.kind === "column") return isFaked(columns[term.position].schema) ? [term.position] : [];
   if (term.kind === "literal" || (term.name.endsWith(" null") && term.args[0].kind === "column")) return [];
-  return term.args.flatMap((arg) => madeUpIn(arg, columns));
+  return term.args.flatMap((arg) => fakesIn(arg, columns));
 }
 
 export async function readFormula(
@@ -65,13 +65,13 @@ export async function readRules(
     const formula = await readFormula(spec.sql, "the rule", columns, table);
     const { term } = formula;
     const seesNulls = nodesOf(term).some((node) => node.kind === "call" && SEES_NULLS.has(node.name));
-    rules.push({ ...spec, ...formula, positions: positionsIn(term), madeUp: madeUpIn(term, columns), seesNulls });
+    rules.push({ ...spec, ...formula, positions: positionsIn(term), fakes: fakesIn(term, columns), seesNulls });
   }
   return rules;
 }
 
 /** For each rule, the rows that break it. */
-export async function findBreaches(rules: readonly Formula[], rows: Table): Promise<number[][]> {
+export async function findViolations(rules: readonly Formula[], rows: Table): Promise<number[][]> {
   const results = await evaluateTerms(
     rules.map(({ term }) => term),
     rows as TypedTable,
@@ -79,9 +79,9 @@ export async function findBreaches(rules: readonly Formula[], rows: Table): Prom
   return results.map((values) => [...values.keys()].filter((row) => values[row] === false));
 }
 
-/** Whether a rule looks at a value of a row that is yet to be made up. */
-export function isMadeUpFor({ madeUp }: Rule, rows: Table, row: number): boolean {
-  return madeUp.some((position) => isPlaceholder(cellAt(rows.columns[position], row)));
+/** Whether a rule looks at a cell of a row that still holds the placeholder of a fake value. */
+export function awaitsFake({ fakes }: Rule, rows: Table, row: number): boolean {
+  return fakes.some((position) => isPlaceholder(cellAt(rows.columns[position], row)));
 }
 
 /** For each term, the rows in which it is false or, if `nullFails`, anything but true. */

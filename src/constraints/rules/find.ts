@@ -8,7 +8,7 @@ import { plainName } from "../../expression/algebra.js";
 import { mapCells } from "../../table/column.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/typed.js";
-import { findBreaches, readRules } from "../kinds/rule.js";
+import { findViolations, readRules } from "../kinds/rule.js";
 import { findBands } from "./bands.js";
 
 export interface SuggestedRule {
@@ -227,9 +227,9 @@ export async function suggestRules(table: TypedTable, hidden: readonly number[] 
   orderings.sort((a, b) => Number(a.isDoubtful) - Number(b.isDoubtful) || b.evidence - a.evidence);
   const findings: Finding[] = [...defined.values(), ...bands, ...orderings].slice(0, MOST_RULES);
   // The search works on doubles. What counts is that the rule holds as SQL reads it.
-  const breaches = await findBreaches(await readRules(findings, table.columns), table);
+  const violations = await findViolations(await readRules(findings, table.columns), table);
   return findings
-    .filter((_, i) => breaches[i].length === 0)
+    .filter((_, i) => violations[i].length === 0)
     .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
 }
 

@@ -5,7 +5,7 @@ import { unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { describeColumns } from "../../constraints/keys.js";
-import { findBreaches, madeUpIn } from "../../constraints/kinds/rule.js";
+import { fakesIn, findViolations } from "../../constraints/kinds/rule.js";
 import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
 import { buildCells, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -23,13 +23,13 @@ const LEAST_PASSING = 0.2;
 /** The share of made-up values that meet some rules, in real rows that do. `column` has the schema to be tried. */
 async function passingShare(real: Table, column: TypedColumn, position: number, rules: SortedRules): Promise<number> {
   const isNull = nullTest(column.schema);
-  const broken = new Set((await findBreaches(rules, real)).flat());
+  const broken = new Set((await findViolations(rules, real)).flat());
   const usable = indices(real.rowCount).filter((row) => !broken.has(row) && !isNull(cellAt(column, row)));
   if (usable.length === 0) return 1;
   const { columns, dialect, rowCount } = takeRows(real, usable.subarray(0, TRIAL_ROWS));
   const make = fakesByRow(fitFakeColumn(column, position), column, ["trial"]);
   const tried = new Table(columns.with(position, { ...column, ...buildCells(rowCount, (row) => make(row)) }), dialect);
-  return 1 - new Set((await findBreaches(rules, tried)).flat()).size / rowCount;
+  return 1 - new Set((await findViolations(rules, tried)).flat()).size / rowCount;
 }
 
 /**
@@ -45,7 +45,7 @@ export async function conformToRules(
 ): Promise<TypedColumn[]> {
   const conformed = [...columns];
   for (const [position, column] of columns.entries()) {
-    const own = rules.filter(({ term }) => madeUpIn(term, columns).includes(position));
+    const own = rules.filter(({ term }) => fakesIn(term, columns).includes(position));
     if (own.length === 0 || keys.includes(position) || !isFaked(column.schema)) continue;
     const { type, unique, nulls, maxLength } = column.schema;
     const share = await passingShare(real, column, position, own);

@@ -8,7 +8,7 @@ import type { Fact } from "../../constraints/constraint.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
 import { readRules } from "../../constraints/kinds/rule.js";
-import { reportBreaches } from "../../constraints/rules/settle.js";
+import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
 import { personalKeyPart } from "../../pii/profile.js";
 import type { Declaration } from "../../schema/schema.js";
@@ -264,7 +264,7 @@ export async function planDatabase(
   for (const [i, { spec, table }] of tables.entries()) {
     // A rule that no table like this can meet is refused before the tables ahead of it are trained.
     const own = spec.kept || spec.rowCount === 0 ? [] : learned[i].map((sql) => ({ sql }));
-    await reportBreaches(await readRules(own, table.columns, spec.name), table, run);
+    await reportViolations(await readRules(own, table.columns, spec.name), table, run);
   }
   return { tables, rules: learned, facts: facts.map(describeFact) };
 }

@@ -5,7 +5,7 @@
 import { firstAbove, indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Codec, Encoded } from "../../codec/codec.js";
-import { findBreaches, readRules } from "../../constraints/kinds/rule.js";
+import { findViolations, readRules } from "../../constraints/kinds/rule.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { equationsIn } from "../../constraints/rules/shapes.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
@@ -91,7 +91,7 @@ export async function restoreRanks(rows: TableRows, model: TableModel, random: R
       moved.push(codec.columns[i]);
     }
   }
-  const broken = new Set((await findBreaches(rules, rows.table)).flat());
+  const broken = new Set((await findViolations(rules, rows.table)).flat());
   for (const position of broken.size > 0 ? moved : []) {
     const even = rows.columns[position];
     rows.fill(position, (row) => cellAt(broken.has(row) ? drawn[position] : even, row));

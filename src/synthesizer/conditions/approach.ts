@@ -6,7 +6,7 @@ import { indices, sum } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import type { Encoded } from "../../codec/codec.js";
-import type { Rulebook } from "../../constraints/rules/rulebook.js";
+import type { RuleSet } from "../../constraints/rules/rule-set.js";
 import { trainClassController } from "../../diffusion/class-controller.js";
 import type { Table } from "../../table/table.js";
 import { PRESETS } from "../presets.js";
@@ -23,7 +23,7 @@ export interface Goal {
 
 export interface Setting {
   readonly model: TableModel;
-  readonly rulebook: Rulebook;
+  readonly ruleSet: RuleSet;
   readonly key: RandomKey;
   readonly run: Run;
 }
@@ -59,9 +59,9 @@ export class Pool {
 
   /** Stops sooner once it has `enoughHits`. */
   async growTo(size: number, enoughHits = Number.POSITIVE_INFINITY): Promise<this> {
-    const { model, rulebook, key, run } = this.setting;
+    const { model, ruleSet, key, run } = this.setting;
     const { blockSize } = model.diffusion;
-    const sampler = new RowSampler(model, rulebook, this.brief, run);
+    const sampler = new RowSampler(model, ruleSet, this.brief, run);
     try {
       for (; this.#blocks * blockSize < size && this.hits < enoughHits; this.#blocks++) {
         run.report("exploring the condition", this.#blocks * blockSize, size);

@@ -1,7 +1,7 @@
 /** What a condition leaves of each column's values, as far as that can be told from the column alone. */
 import { indices, sum } from "../../base/arrays.js";
 import type { Codec, Values } from "../../codec/codec.js";
-import { madeUpIn } from "../../constraints/kinds/rule.js";
+import { fakesIn } from "../../constraints/kinds/rule.js";
 import { allOf, isArithmetic, isolate } from "../../expression/algebra.js";
 import { type Heading, positionsIn, type Term } from "../../expression/bind.js";
 import { evaluateTerms, type Rows } from "../../expression/evaluate.js";
@@ -42,9 +42,9 @@ export function rowsOf(
 /** 1 for the rows that meet a term. A value that is yet to be made up meets none. */
 export async function meet(model: TableModel, term: Term, rows: Rows): Promise<Uint8Array> {
   const [results] = await evaluateTerms([term], rows);
-  const madeUp = madeUpIn(term, model.spec.columns).flatMap((position) => rows.columns[position] ?? []);
+  const fakes = fakesIn(term, model.spec.columns).flatMap((position) => rows.columns[position] ?? []);
   return Uint8Array.from(results, (met, row) =>
-    Number(met === true && !madeUp.some((column) => isPlaceholder(cellAt(column, row)))),
+    Number(met === true && !fakes.some((column) => isPlaceholder(cellAt(column, row)))),
   );
 }
 

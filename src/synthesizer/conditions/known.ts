@@ -21,12 +21,12 @@ const isSingle = ({ weights }: Choice): boolean => weights.length === 1;
  * Single values can all be given at once. A value drawn from a range can be given only alone, since it would otherwise
  * have to depend on the rest. Whichever leaves less to chance is taken, the rarest first.
  */
-export function pickKnown({ model, rulebook }: Setting, choices: readonly Choice[]): Choice[] {
+export function pickKnown({ model, ruleSet }: Setting, choices: readonly Choice[]): Choice[] {
   if (!model.diffusion.takesKnownCells) return [];
   const rarestFirst = choices.toSorted((a, b) => a.share - b.share);
   const singles = rarestFirst.filter((choice) => isSingle(choice) || choice.isUnseen);
   const range = rarestFirst.find(
-    ({ unit, share }) => share < WIDE && !model.codecs[unit].columns.some((position) => rulebook.computes(position)),
+    ({ unit, share }) => share < WIDE && !model.codecs[unit].columns.some((position) => ruleSet.computes(position)),
   );
   const share = singles.reduce((product, choice) => product * choice.share, 1);
   return range && range.share < share ? [range] : singles;

@@ -2,8 +2,8 @@
 import { RelddpmError, unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { madeUpIn } from "../../constraints/kinds/rule.js";
-import type { Rulebook } from "../../constraints/rules/rulebook.js";
+import { fakesIn } from "../../constraints/kinds/rule.js";
+import type { RuleSet } from "../../constraints/rules/rule-set.js";
 import { equationsIn } from "../../constraints/rules/shapes.js";
 import { allOf, conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../expression/bind.js";
@@ -37,7 +37,7 @@ function refuseUnmodelled(model: TableModel, formula: Formula): void {
     standIns.some((own) => own.column === position && keptBy(own).length > 0);
   const [position] = [
     ...positionsIn(formula.term).filter((each) => unitOf(model, each) < 0),
-    ...madeUpIn(formula.term, columns).filter((each) => !hasLevels(each)),
+    ...fakesIn(formula.term, columns).filter((each) => !hasLevels(each)),
   ];
   if (position === undefined) return;
   const { name, schema } = columns[position];
@@ -96,7 +96,7 @@ export async function refuseImpossible(model: TableModel, formula: Formula, run:
 
 export async function readCondition(
   model: TableModel,
-  rulebook: Rulebook,
+  ruleSet: RuleSet,
   formula: Formula,
   run: Run,
 ): Promise<Condition> {
@@ -108,11 +108,11 @@ export async function readCondition(
 
   // Rules that compute are left out: the search would seldom hit on their exact values.
   const named = positionsIn(formula.term);
-  const related = rulebook.rules.filter(
-    ({ term, positions, madeUp }) =>
+  const related = ruleSet.rules.filter(
+    ({ term, positions, fakes }) =>
       positions.some((position) => named.includes(position)) &&
       positions.every((position) => unitOf(model, position) >= 0) &&
-      madeUp.length + equationsIn(term, columns).length === 0,
+      fakes.length + equationsIn(term, columns).length === 0,
   );
   if (related.length > 0) {
     const term = allOf([formula.term, ...related.map((rule) => asCheck(rule).term)]);

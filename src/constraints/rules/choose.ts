@@ -7,7 +7,7 @@ import { findUnknownCategory, findUnknownCategoryInRule } from "../../expression
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { Rule } from "../kinds/rule.js";
-import { findBreaches, readRules } from "../kinds/rule.js";
+import { findViolations, readRules } from "../kinds/rule.js";
 import { suggestRules } from "./find.js";
 import { equationsIn, orderingsIn } from "./shapes.js";
 
@@ -32,16 +32,16 @@ export interface RuleSettings {
 }
 
 /** Reports the real rows that break each rule, and refuses one that they all break, unless it can be computed. */
-export async function reportBreaches(
+export async function reportViolations(
   rules: readonly Rule[],
   table: TypedTable,
   run: Run,
   trainingSample?: TrainingSample,
 ): Promise<RuleSummary[]> {
-  const breaches = await findBreaches(rules, table);
+  const violations = await findViolations(rules, table);
   return rules.map((rule, i) => {
     const { sql, found = false, term } = rule;
-    const brokenBy = breaches[i].length;
+    const brokenBy = violations[i].length;
     if (brokenBy === table.rowCount && !found && equationsIn(term, table.columns).length === 0) {
       const stranger = findUnknownCategory(term, table.columns, (position) => table.columns[position].cells);
       throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
@@ -51,7 +51,7 @@ export async function reportBreaches(
       : findUnknownCategoryInRule(rule, table.columns, (position) => table.columns[position].cells);
     if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
     if (brokenBy > 0) {
-      const [rows, first] = [table.rowCount.toLocaleString("en-US"), breaches[i][0]];
+      const [rows, first] = [table.rowCount.toLocaleString("en-US"), violations[i][0]];
       const among = trainingSample
         ? `the ${rows} that were checked, such as row ${trainingSample.rowNumbers[first] + 1}`
         : `${rows}, first by row ${first + 1}`;
@@ -65,7 +65,7 @@ export async function reportBreaches(
 }
 
 /** The declared rules, then those found that say something else. */
-export async function settleRules(table: TypedTable, settings: RuleSettings): Promise<Rule[]> {
+export async function chooseRules(table: TypedTable, settings: RuleSettings): Promise<Rule[]> {
   const { name, rules = [], findRules = true, hidden } = settings;
   const { columns } = table;
   const declared = await readRules(
@@ -87,7 +87,7 @@ export async function settleRules(table: TypedTable, settings: RuleSettings): Pr
     declared.flatMap(({ term }) => equationsIn(term, columns).map(({ solutions }) => solutions[0].target)),
   );
   // A declared definition that real rows break changes its column, and with it whatever was found about that.
-  const changes = redefined.size > 0 && (await findBreaches(declared, table)).some((rows) => rows.length > 0);
+  const changes = redefined.size > 0 && (await findViolations(declared, table)).some((rows) => rows.length > 0);
   const isNew = (rule: Rule): boolean =>
     !subjects(rule).some((subject) => spoken.has(subject)) &&
     !(changes && rule.positions.some((position) => redefined.has(position)));

@@ -3,7 +3,7 @@
 import type { Cells } from "../../table/column.js";
 import { Table } from "../../table/table.js";
 import type { Rule } from "../kinds/rule.js";
-import { findBreaches, isMadeUpFor, readRules } from "../kinds/rule.js";
+import { awaitsFake, findViolations, readRules } from "../kinds/rule.js";
 import type { RuledModel } from "./equations.js";
 import { type Equation, gapEquation, solveEquations, sqlEquation } from "./equations.js";
 import { equationsIn } from "./shapes.js";
@@ -16,7 +16,7 @@ export interface Ruled {
   readonly unsolved: Int32Array;
 }
 
-export class Rulebook {
+export class RuleSet {
   readonly rules: readonly Rule[];
   readonly #model: RuledModel;
   readonly #equations: readonly Equation[];
@@ -27,16 +27,16 @@ export class Rulebook {
     this.#model = model;
     this.#equations = [
       ...rules
-        .filter(({ madeUp }) => madeUp.length === 0)
+        .filter(({ fakes }) => fakes.length === 0)
         .flatMap(({ term }) => equationsIn(term, columns))
         .map(({ positions, solutions }) => sqlEquation(model, positions, solutions)),
       ...gaps.map((gap) => gapEquation(model, gap)),
     ];
   }
 
-  static async of(model: RuledModel): Promise<Rulebook> {
+  static async of(model: RuledModel): Promise<RuleSet> {
     const { rules = [], columns, name } = model.spec;
-    return new Rulebook(model, await readRules(rules, columns, name));
+    return new RuleSet(model, await readRules(rules, columns, name));
   }
 
   /** Whether a column is usually computed from others, so that its own draw says little. */
@@ -54,10 +54,10 @@ export class Rulebook {
       dialect,
     );
     const broken = new Array<Rule[] | undefined>(rows.rowCount);
-    for (const [i, breaches] of (await findBreaches(this.rules, rows)).entries()) {
+    for (const [i, violations] of (await findViolations(this.rules, rows)).entries()) {
       const rule = this.rules[i];
-      for (const row of breaches) {
-        if (!isMadeUpFor(rule, rows, row)) broken[row] = [...(broken[row] ?? []), rule];
+      for (const row of violations) {
+        if (!awaitsFake(rule, rows, row)) broken[row] = [...(broken[row] ?? []), rule];
       }
     }
     return { rows, broken, unsolved };
