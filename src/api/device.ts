@@ -6,7 +6,7 @@ import { fingerprintOf } from "../base/fingerprint.js";
 import { RELEASE } from "../base/release.js";
 import type { Run } from "../base/run.js";
 import { printable } from "../base/text.js";
-import { listGpus, remembered } from "../io/machine.js";
+import { cached, listGpus } from "../io/machine.js";
 import { type ProbeRequest, type ProbeResult, probe } from "../tensor/probe.js";
 
 /** How many times as fast as the CPU a GPU must be for `auto` to take it. */
@@ -50,7 +50,7 @@ export class Devices {
     if (gpus.length === 0) return "cpu";
     const request = { device: "webgpu", hardwareOnly: true } as const;
     const threads = run.threads ?? availableParallelism();
-    const choice = await remembered(`device-${fingerprintOf([RELEASE, cpus()[0]?.model, threads, gpus])}`, async () => {
+    const choice = await cached(`device-${fingerprintOf([RELEASE, cpus()[0]?.model, threads, gpus])}`, async () => {
       const { speedup = 0, isOpen } = await this.#ask({ ...request, timed: true, threads }, run);
       if (isOpen) return undefined;
       return speedup >= MARGIN ? "webgpu" : "cpu";

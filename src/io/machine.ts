@@ -19,7 +19,7 @@ export async function listGpus(): Promise<string[]> {
  * decide at the same time, all get the text of the first. Returns undefined, and keeps nothing, if `decide` does so or
  * if the folder cannot be written.
  */
-export async function remembered(name: string, decide: () => Promise<string | undefined>): Promise<string | undefined> {
+export async function cached(name: string, decide: () => Promise<string | undefined>): Promise<string | undefined> {
   let folder: string;
   try {
     folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "relddpm");

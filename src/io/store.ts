@@ -26,7 +26,7 @@ export interface Contents {
 }
 
 /** Describes a database output before its rows are made. */
-export interface Outline {
+export interface OutputPlan {
   /** The tables, each of which is written at least once, if only without rows. */
   readonly names: readonly string[];
   /** The column names of the tables for which they are known, so that a SQL target can refuse them at once. */
@@ -65,7 +65,7 @@ export interface Store {
   /** `take` reads each table that can be streamed. Default: all its rows. */
   read(location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents>;
   /** Checks at once that the output can be written. */
-  openSink(location: string, outline: Outline, run: Run): Promise<DatabaseSink>;
+  openSink(location: string, plan: OutputPlan, run: Run): Promise<DatabaseSink>;
 }
 
 /** The names that the `table` option chooses, in the database's order. */

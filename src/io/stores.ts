@@ -6,7 +6,7 @@ import type { Sink } from "../table/stream.js";
 import { FOLDER, isFolder } from "./files/folder.js";
 import { openSink, parseName } from "./files/formats.js";
 import { namesSqlDatabase } from "./sql/engines.js";
-import type { Outline, Store } from "./store.js";
+import type { OutputPlan, Store } from "./store.js";
 
 const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")).SQL;
 
@@ -24,18 +24,18 @@ export async function findStore(location: string): Promise<Store | undefined> {
 export async function openTableOutput(
   path: string,
   fileName: () => Promise<string>,
-  { columnNames, ...outline }: Pick<Outline, "inputs" | "replace" | "isCopy"> & { columnNames?: readonly string[] },
+  { columnNames, ...plan }: Pick<OutputPlan, "inputs" | "replace" | "isCopy"> & { columnNames?: readonly string[] },
   run: Run,
 ): Promise<Sink> {
   const isFolderName = path !== "-" && path !== "" && extname(path) === "";
   // A device such as /dev/null has no extension either.
   const isFolderOutput = isFolderName && ((await stat(path).catch(() => undefined))?.isDirectory() ?? true);
   const store = namesSqlDatabase(path) ? await loadSqlStore() : isFolderOutput ? FOLDER : undefined;
-  if (!store) return openSink(path, outline.inputs, run);
+  if (!store) return openSink(path, plan.inputs, run);
   const file = await fileName();
   const table = parseName(file).stem;
-  const whole: Outline = {
-    ...outline,
+  const whole: OutputPlan = {
+    ...plan,
     names: [table],
     columnNames: columnNames && new Map([[table, columnNames]]),
     declarations: new Map(),

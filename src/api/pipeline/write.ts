@@ -2,20 +2,20 @@
 import type { Run } from "../../base/run.js";
 import { FOLDER } from "../../io/files/folder.js";
 import { openPendingFile } from "../../io/files.js";
-import type { DatabaseSink, Outline } from "../../io/store.js";
+import type { DatabaseSink, OutputPlan } from "../../io/store.js";
 import { findStore, openTableOutput } from "../../io/stores.js";
 import type { Table } from "../../table/table.js";
 
 /** A batch of rows for each of some tables, by name and parents first. A single table's blocks have one entry. */
 export type TableBatches = ReadonlyMap<string, Table>;
 
-interface TableLayout extends Pick<Outline, "inputs" | "replace" | "isCopy"> {
+interface TableLayout extends Pick<OutputPlan, "inputs" | "replace" | "isCopy"> {
   /** What the table's file is called if the output is a folder. */
   fileName(): Promise<string>;
 }
 
 /** What is to be written: a single table, or the tables of a database. */
-export type OutputLayout = TableLayout | Outline;
+export type OutputLayout = TableLayout | OutputPlan;
 
 type Writer = DatabaseSink & { isClosed?(): boolean };
 

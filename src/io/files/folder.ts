@@ -10,7 +10,7 @@ import type { Sink } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { cannotRead, cannotWrite, reading, writing } from "../errors.js";
 import { openPendingFile, type PendingFile } from "../files.js";
-import { chooseTables, type DatabaseSink, type Outline, type Store, takeAll } from "../store.js";
+import { chooseTables, type DatabaseSink, type OutputPlan, type Store, takeAll } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";
 
 export const SCHEMA_FILE = "schema.json";
@@ -69,8 +69,8 @@ export function fileNameOf(table: string): string {
 }
 
 /** The folder's files appear at `commit`, and any others in it are left alone. */
-async function openFolderSink(path: string, outline: Outline, run: Run): Promise<DatabaseSink> {
-  const { names, declarations, definition, inputs } = outline;
+async function openFolderSink(path: string, plan: OutputPlan, run: Run): Promise<DatabaseSink> {
+  const { names, declarations, definition, inputs } = plan;
   const existed = await isFolder(path);
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
     throw cannotWrite(

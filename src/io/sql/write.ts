@@ -8,7 +8,7 @@ import { Table } from "../../table/table.js";
 import { cannotWrite } from "../errors.js";
 import type { TypedValue } from "../files/typed-value.js";
 import { Spool } from "../spool.js";
-import type { DatabaseSink, Outline } from "../store.js";
+import type { DatabaseSink, OutputPlan } from "../store.js";
 import { createScratchFolder } from "../temporary.js";
 import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
@@ -25,14 +25,14 @@ import { fitValue } from "./values.js";
 class Transaction {
   readonly target: SqlTarget;
   readonly #engine: Engine;
-  readonly #outline: Outline;
+  readonly #plan: OutputPlan;
   readonly #description: string;
   readonly #run: Run;
 
-  constructor(target: SqlTarget, engine: Engine, outline: Outline, description: string, run: Run) {
+  constructor(target: SqlTarget, engine: Engine, plan: OutputPlan, description: string, run: Run) {
     this.target = target;
     this.#engine = engine;
-    this.#outline = outline;
+    this.#plan = plan;
     this.#description = description;
     this.#run = run;
   }
@@ -54,7 +54,7 @@ class Transaction {
   async checkReplaceable(tables: readonly SqlTable[], present: Catalogue): Promise<SqlTable[]> {
     const filled = await this.#withRows(tables);
     const names = filled.map(nameOf);
-    if (filled.length > 0 && !this.#outline.replace) {
+    if (filled.length > 0 && !this.#plan.replace) {
       const which = filled.length === 1 ? `table ${quoteAll(names)} holds` : `the tables ${quoteAll(names)} hold`;
       this.#refuse(`${which} rows already; add --replace to replace them, or choose another target`);
     }
@@ -71,7 +71,7 @@ class Transaction {
 
   /** The tables to be written that the target has. */
   existing(present: Catalogue): SqlTable[] {
-    return this.#outline.names.flatMap((name) => findNamed(present.tables, name) ?? []);
+    return this.#plan.names.flatMap((name) => findNamed(present.tables, name) ?? []);
   }
 
   /** Refuses column names that the engine cannot tell apart, or that `table`, if it exists, does not have. */
@@ -98,8 +98,8 @@ class Transaction {
   /** Drops the foreign keys of a new table that its rows cannot satisfy, with a warning. */
   #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue): SqlTable {
     const foreignKeys = table.foreignKeys.filter((key) => {
-      const isWritten = this.#outline.names.includes(key.parent);
-      if (isWritten ? this.#outline.isCopy || followedColumns(key, catalogue) : findNamed(present.tables, key.parent))
+      const isWritten = this.#plan.names.includes(key.parent);
+      if (isWritten ? this.#plan.isCopy || followedColumns(key, catalogue) : findNamed(present.tables, key.parent))
         return true;
       this.#run.warn({
         code: "definition_left_out",
@@ -139,7 +139,7 @@ class Transaction {
   #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): TableLoad {
     const source = findNamed(described.tables, nameOf(table));
     const blankOf = (name: string): TypedValue | null => {
-      const column = this.#outline.isCopy ? undefined : findNamed(source?.columns ?? [], name);
+      const column = this.#plan.isCopy ? undefined : findNamed(source?.columns ?? [], name);
       const text = source && column && placeholderValue(column, source, described);
       return text === undefined ? null : { kind: "text", text };
     };
@@ -150,7 +150,7 @@ class Transaction {
         : [];
     });
     const run = this.#run;
-    const substitutes = !this.#outline.isCopy;
+    const substitutes = !this.#plan.isCopy;
     return {
       table,
       columns: written.map(({ column }) => column),
@@ -178,11 +178,7 @@ class Transaction {
     const filled = await this.checkReplaceable(existing, present);
     const resumeTriggers = await target.suspendTriggers?.(existing);
     if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
-    const creator = await this.create(
-      described ?? catalogueOfRows(spools, this.#outline.declarations),
-      present,
-      spools,
-    );
+    const creator = await this.create(described ?? catalogueOfRows(spools, this.#plan.declarations), present, spools);
 
     const catalogue = await target.catalogue();
     const loads = new Map<SqlTable, TableLoad>();
@@ -226,17 +222,17 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
 }
 
 /** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
-export async function openSqlSink(location: string, whole: Outline, run: Run): Promise<DatabaseSink> {
-  const outline = { ...whole };
+export async function openSqlSink(location: string, whole: OutputPlan, run: Run): Promise<DatabaseSink> {
+  const plan = { ...whole };
   const description = quotePath(location);
   const engine = await loadEngine(location);
   const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
     withSqlErrors(
       (reason) => cannotWrite(description, reason),
       async () => {
-        const target = await engine.openTarget(location, outline.inputs, run);
+        const target = await engine.openTarget(location, plan.inputs, run);
         try {
-          return await work(new Transaction(target, engine, outline, description, run));
+          return await work(new Transaction(target, engine, plan, description, run));
         } finally {
           await target.close();
         }
@@ -247,16 +243,16 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
     // The target's own migration history is not overwritten.
     const isMigrationHistory = (name: string): boolean =>
       recordsMigrations(name) && findNamed(catalogue.tables, name) !== undefined;
-    if (!whole.names.every(isMigrationHistory)) outline.names = whole.names.filter((name) => !isMigrationHistory(name));
+    if (!whole.names.every(isMigrationHistory)) plan.names = whole.names.filter((name) => !isMigrationHistory(name));
     const existing = transaction.existing(catalogue);
     await transaction.checkReplaceable(existing, catalogue);
-    for (const name of outline.names) {
-      const source = outline.definition.catalogue?.tables.find((table) => nameOf(table) === name);
-      const names = outline.columnNames?.get(name) ?? source?.columns.map((column) => column.name) ?? [];
+    for (const name of plan.names) {
+      const source = plan.definition.catalogue?.tables.find((table) => nameOf(table) === name);
+      const names = plan.columnNames?.get(name) ?? source?.columns.map((column) => column.name) ?? [];
       transaction.checkColumns(name, names, findNamed(existing, name));
     }
     for (const table of existing) await transaction.target.checkWritable?.(table);
-    if (existing.length < outline.names.length) await transaction.target.checkWritable?.();
+    if (existing.length < plan.names.length) await transaction.target.checkWritable?.();
     return catalogue;
   });
 
@@ -264,14 +260,14 @@ export async function openSqlSink(location: string, whole: Outline, run: Run): P
   const spools = new Map<string, Spool>();
   return {
     async write(name, batch) {
-      if (!outline.names.includes(name)) return;
+      if (!plan.names.includes(name)) return;
       const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
       const spool = spools.get(name) ?? new Spool(folder, spools.size, taken);
       spools.set(name, spool);
       await spool.write(taken, run);
     },
     async commit() {
-      const catalogue = outline.definition.catalogue ?? catalogueWithin(spools);
+      const catalogue = plan.definition.catalogue ?? catalogueWithin(spools);
       await transact((transaction) => transaction.fill(spools, catalogue));
       await folder.discard();
     },
