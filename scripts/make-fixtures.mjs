@@ -52,12 +52,12 @@ await ensure(`default-${MODEL_VERSION}.relddpm`, (output) =>
 );
 await ensure("paper-1.relddpm", (output) => fit(data, { ...settings, schema, preset: "paper", steps: 3000, output }));
 await ensure("sieved-2.relddpm", async (output) => {
-  // After one step, only the sieve knows that the columns go together.
-  const { sieve } = PRESETS.default;
-  PRESETS.default.sieve = { ...sieve, rows: () => 10_000, kept: 0.25, rounds: 10, rate: 0.5 };
+  // After one step, only the discriminator knows that the columns go together.
+  const { discriminator } = PRESETS.default;
+  PRESETS.default.discriminator = { ...discriminator, rows: () => 10_000, kept: 0.25, rounds: 10, rate: 0.5 };
   const pairs = Array.from({ length: 2000 }, () => random.below(40)).map((x) => ({ x, y: x + random.below(30) }));
   await fit(pairs, { ...settings, steps: 1, findRules: false, output });
-  PRESETS.default.sieve = sieve;
+  PRESETS.default.discriminator = discriminator;
 });
 const bookshop = fileURLToPath(new URL("../examples/bookshop", import.meta.url));
 await ensure("database-2.relddpm", (output) => fit(bookshop, { ...settings, steps: 300, output }));

@@ -81,8 +81,8 @@ export class RowMaker {
       const guide = await trainGuide(model, real, context, { preset, name, key }, this.run);
       guided = followGuide(model, guide, context, guidance);
     }
-    const order = { key, caseOf: (row: number) => table.rowCount + row, ...guided };
-    const request = { ...order, count, beside: table.columns, phase: `generating ${name}` };
+    const plan = { key, caseOf: (row: number) => table.rowCount + row, ...guided };
+    const request = { ...plan, count, beside: table.columns, phase: `generating ${name}` };
     const enforce: Made["enforce"] = async (keyed, fixed) => {
       const unique = await uniqueKeysIn(relation);
       for (const each of unique) await each.remember(blockOf(name, table));
@@ -95,7 +95,7 @@ export class RowMaker {
         ),
       );
       const task = { table: name, constraints, block, fixed, isFirstPass: true };
-      return enforceWithModel(model, { ...order, key: [...key, "enforce"] }, task, this.run);
+      return enforceWithModel(model, { ...plan, key: [...key, "enforce"] }, task, this.run);
     };
     return { rows: await collect(generate(model, request, this.run)), enforce };
   }

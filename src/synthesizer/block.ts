@@ -13,11 +13,11 @@ import { waive } from "../constraints/verify.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import { binParts, logChances } from "./discriminator.js";
-import { type Brief, type Candidates, RowSampler } from "./row-sampler.js";
+import { type Candidates, type Conditioning, RowSampler } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
 /** Which rows are wanted, and which candidates will do. */
-export interface Order extends Brief {
+export interface SamplingPlan extends Conditioning {
   readonly count: number;
   readonly key: RandomKey;
   /** Rows of one case have the same known cells and conditions. Default: all rows are case 0. */
@@ -78,12 +78,12 @@ export class BlockFiller {
    */
   constructor(
     private readonly model: TableModel,
-    private readonly order: Order,
+    private readonly plan: SamplingPlan,
     private readonly first: number,
     private readonly run: Run,
   ) {
     const { blockSize } = model.diffusion;
-    const { count, caseOf } = order;
+    const { count, caseOf } = plan;
     this.#wanted = Math.min(blockSize, count - first);
     this.#places = Array.from(indices(caseOf ? this.#wanted : blockSize), (row) => ({
       row,
@@ -98,12 +98,12 @@ export class BlockFiller {
 
   /** `onProgress` hears how many of its rows are done. */
   async fill(sampler: RowSampler, onProgress: (rows: number) => void): Promise<Table> {
-    const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.order;
+    const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.plan;
     const { blockSize } = this.model.diffusion;
     const isPicky = Boolean(accept ?? prefer ?? this.model.spec.sieve);
     let [open, credit, drawsPerPass] = [this.#places, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
-      if (credit <= 0 && (this.order.mostTries === undefined || this.#lastFault === "invalid"))
+      if (credit <= 0 && (this.plan.mostTries === undefined || this.#lastFault === "invalid"))
         throw this.#givenUp(open);
       const random = new Random(...key, this.first / blockSize, attempt);
       // A retry is rounded up to a power of two, and spare places try the same rows again.
@@ -129,7 +129,7 @@ export class BlockFiller {
   /** 1 for each candidate that the model's sieve lets through, if it has one and the rows are drawn as it knows them. */
   #sift({ rows }: Candidates, random: Random): Uint8Array | undefined {
     const { spec, diffusion } = this.model;
-    if (!spec.sieve || this.order.schedule) return undefined;
+    if (!spec.sieve || this.plan.schedule) return undefined;
     const columns = binParts(diffusion.layout, this.model.encode(rows.columns), indices(rows.rowCount));
     return Uint8Array.from(logChances(spec.sieve, columns), (chance) => Number(Math.log(random.uniform()) < chance));
   }
@@ -167,7 +167,7 @@ export class BlockFiller {
         taken.push(i);
       } else if (fault === "unwanted") {
         this.#lastFault = fault;
-        if (this.order.mostTries !== undefined) place.tries++;
+        if (this.plan.mostTries !== undefined) place.tries++;
       } else {
         if (fault !== "unsolved") this.#lastFault = fault;
         place.tries++;
@@ -186,10 +186,10 @@ export class BlockFiller {
     tries: number,
   ): Rule | "invalid" | "unwanted" | "unsolved" | undefined {
     if (!valid[i]) return "invalid";
-    if (tries >= (this.order.mostTries ?? Number.POSITIVE_INFINITY)) return undefined;
+    if (tries >= (this.plan.mostTries ?? Number.POSITIVE_INFINITY)) return undefined;
     if (accepted && !accepted[i]) return "unwanted";
     const isExcused = ({ positions, found }: Rule): boolean =>
-      Boolean(found || this.order.excusesGiven) && positions.every((position) => given[i]?.(position) !== undefined);
+      Boolean(found || this.plan.excusesGiven) && positions.every((position) => given[i]?.(position) !== undefined);
     const faults = broken[i]?.filter((rule) => !isExcused(rule)) ?? [];
     if (tries < TRIES_FOR_FOUND) return faults[0] ?? (unsolved[i] >= 0 ? "unsolved" : undefined);
     return faults.find(({ found }) => !found);
@@ -197,7 +197,7 @@ export class BlockFiller {
 
   /** Reports the found rules that a kept row breaks, unless the caller checks rows itself or gave all those cells. */
   #waive({ broken, given }: Candidates, i: number): void {
-    const { mostTries, excusesGiven } = this.order;
+    const { mostTries, excusesGiven } = this.plan;
     for (const { sql, positions } of mostTries === undefined ? (broken[i] ?? []) : []) {
       if (excusesGiven && positions.every((position) => given[i]?.(position) !== undefined)) continue;
       waive({ table: this.model.spec.name, text: sql }, this.run);
@@ -229,7 +229,7 @@ export class BlockFiller {
   }
 
   #givenUp([{ which }]: readonly Place[]): RelddpmError {
-    const { count, demand, nameOf } = this.order;
+    const { count, demand, nameOf } = this.plan;
     const fault = this.#lastFault;
     const made = this.first + Math.min(this.#filled, this.#wanted - 1);
     const achieved = `${made.toLocaleString("en-US")} of ${counted(count, "row")} were made, the last ${this.#filled} in ${counted(this.#drawn, "draw")}, and none was written`;
@@ -250,18 +250,18 @@ export class BlockFiller {
 /** Yields the blocks from row `origin` up to row `end`, with placeholders for fake values. Several are under way at a time. */
 export async function* fillBlocks(
   model: TableModel,
-  order: Order,
+  plan: SamplingPlan,
   run: Run,
-  { origin = 0, end = order.count, onProgress }: { origin?: number; end?: number; onProgress?(row: number): void } = {},
+  { origin = 0, end = plan.count, onProgress }: { origin?: number; end?: number; onProgress?(row: number): void } = {},
 ): AsyncGenerator<Table> {
   const { blockSize } = model.diffusion;
   const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
-  const sampler = new RowSampler(model, await RuleSet.of(model), order, run, blocks);
+  const sampler = new RowSampler(model, await RuleSet.of(model), plan, run, blocks);
   let next = origin;
   const sample = async (block: number): Promise<Table> => {
     const first = origin + block * blockSize;
     await run.pause();
-    return new BlockFiller(model, order, first, run).fill(
+    return new BlockFiller(model, plan, first, run).fill(
       sampler,
       (rows) => first === next && onProgress?.(first + rows),
     );

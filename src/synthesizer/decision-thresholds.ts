@@ -9,7 +9,7 @@ import type { Encoded } from "../codec/codec.js";
 import type { ClassTask } from "../diffusion/class-controller.js";
 import { boostTrees } from "../ml/boosting.js";
 import { addPredictions, type BinnedColumn } from "../ml/tree.js";
-import type { Order } from "./block.js";
+import type { SamplingPlan } from "./block.js";
 import { binParts } from "./discriminator.js";
 import type { TableModel } from "./table-model.js";
 
@@ -84,7 +84,7 @@ export async function chooseThresholds(
   task: ClassTask,
   wanted: readonly number[],
   { key, run }: { key: RandomKey; run: Run },
-): Promise<{ guidance: number; prefer: Order["prefer"] } | undefined> {
+): Promise<{ guidance: number; prefer: SamplingPlan["prefer"] } | undefined> {
   const bin: Binner = (parts, rows) =>
     binParts(model.diffusion.layout, parts, rows).filter((_, part) => !task.hidden.includes(part));
   const most = Math.max(ROWS.least, Math.floor(ROWS.all / wanted.filter((count) => count > 0).length));

@@ -35,12 +35,12 @@ function joinRows(pieces: readonly Columns[]): Columns {
 /** About `count` rows, as the model gives them without a sieve. Undefined if its rules are out of reach. */
 async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
   const { blockSize, layout } = model.diffusion;
-  const order = { count: Math.ceil(count / blockSize) * blockSize, key };
+  const plan = { count: Math.ceil(count / blockSize) * blockSize, key };
   const pieces: Columns[] = [];
   try {
-    for await (const { columns } of fillBlocks(model, order, run)) {
+    for await (const { columns } of fillBlocks(model, plan, run)) {
       pieces.push(binParts(layout, model.encode(columns), indices(blockSize)));
-      run.report("drawing rows for the sieve", pieces.length * blockSize, order.count);
+      run.report("drawing rows for the sieve", pieces.length * blockSize, plan.count);
     }
   } catch (error) {
     // The trained model is worth keeping, and sampling will say what is wrong.

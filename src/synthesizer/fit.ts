@@ -134,7 +134,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     steps: settings.steps ?? preset.steps(table.rowCount),
     seconds: settings.seconds,
     shareLeft: (length: number) =>
-      preset.sieve && mayReject(preset.sieve, length, data.count) ? preset.sieve.timeShare : 0,
+      preset.discriminator && mayReject(preset.discriminator, length, data.count) ? preset.discriminator.timeShare : 0,
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
@@ -148,9 +148,17 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     weights,
   );
   const real = { parts: data.parts, rows: trainingSample?.evenRows ?? indices(data.count) };
-  const sieve = preset.sieve && (await fitDiscriminator(model, real, preset.sieve, { key: [...key, "sieve"], run }));
+  const sieve =
+    preset.discriminator &&
+    (await fitDiscriminator(model, real, preset.discriminator, { key: [...key, "sieve"], run }));
   return {
     model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
-    training: { preset: preset.name, steps, stoppedBy, ...(sieve && { sieveKeeps: preset.sieve?.kept }), ...notes },
+    training: {
+      preset: preset.name,
+      steps,
+      stoppedBy,
+      ...(sieve && { sieveKeeps: preset.discriminator?.kept }),
+      ...notes,
+    },
   };
 }

@@ -12,14 +12,14 @@ import { placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { Table, takeRows } from "../table/table.js";
-import type { Order } from "./block.js";
+import type { SamplingPlan } from "./block.js";
 import { fillBlocks } from "./block.js";
 import { keepUnique, uniqueKeysOf } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
 export type { Steering } from "./row-sampler.js";
 
-export interface Request extends Order {
+export interface Request extends SamplingPlan {
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
   /** The same for a table that is too large to hold. Not for shards, since values then depend on those before. */
@@ -27,7 +27,7 @@ export interface Request extends Order {
   /** The number of the first row among all that are made under `fakeKey`. Made-up values follow from it. */
   readonly first?: number;
   /** Default: `key`. */
-  readonly fakeKey?: Order["key"];
+  readonly fakeKey?: SamplingPlan["key"];
   /** What progress calls it. */
   readonly phase?: string;
   /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */

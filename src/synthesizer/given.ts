@@ -5,18 +5,18 @@ import type { Codec, Encoded } from "../codec/codec.js";
 import type { KnownCells } from "../diffusion/known.js";
 import { type Cell, type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
-import type { Brief, GivenRow } from "./row-sampler.js";
+import type { Conditioning, GivenRow } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
 /** Reveals each case's row of some encoded columns. The parts that are undefined are to be generated. */
-export function revealParts(parts: readonly (Encoded | undefined)[]): Brief["reveal"] {
+export function revealParts(parts: readonly (Encoded | undefined)[]): Conditioning["reveal"] {
   return (which, known, row, random) => {
     for (const [part, from] of parts.entries()) if (from) known.copy(row, part, from, which, random);
   };
 }
 
 /** Reveals what each of several does. Where two give the same cell, the later one counts. */
-export function revealAll(reveals: readonly Brief["reveal"][]): Brief["reveal"] {
+export function revealAll(reveals: readonly Conditioning["reveal"][]): Conditioning["reveal"] {
   return (...args) => {
     const rows = reveals.map((reveal) => reveal?.(...args) || undefined);
     return (position) => rows.findLast((given) => given?.(position) !== undefined)?.(position);

@@ -10,7 +10,7 @@ import { buildCells, type Cells, cellAt, mapCells, takeCells } from "../table/co
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
-import type { Order } from "./block.js";
+import type { SamplingPlan } from "./block.js";
 import { generate, type Request } from "./generate.js";
 import { GivenCells } from "./given.js";
 import { keepUnique } from "./table-constraints.js";
@@ -83,7 +83,7 @@ export async function fillNulls(
   if (rows.length === 0) return { columns: [...columns], rows };
   const given = new GivenCells(model, columns, { open, mustFill: true });
   const each = bestGuess ? GUESSES : 1;
-  const order: Omit<Order, "count"> = {
+  const plan: Omit<SamplingPlan, "count"> = {
     key: [...key, firstRow],
     caseOf: (row) => rows[row],
     reveal: (which, known, row, random) => given.reveal(which, known, row, random),
@@ -92,7 +92,7 @@ export async function fillNulls(
   const batches = generate(
     model,
     {
-      ...order,
+      ...plan,
       count: rows.length * each,
       // A best guess is made of several draws, so keys are made unique afterwards.
       unique: [],
@@ -118,7 +118,7 @@ export async function fillNulls(
     made.push(bestGuess ? await bestGuesses(model, ruleSet, takeRows(draws, all.subarray(0, whole))) : draws);
     waiting = [takeRows(draws, all.subarray(whole))];
   }
-  const { columns: filled } = await keepUnique(model, order, unique, { table: concatTables(made), first: 0 }, run);
+  const { columns: filled } = await keepUnique(model, plan, unique, { table: concatTables(made), first: 0 }, run);
   const places = new Uint32Array(columns[0].codes.length);
   for (const [place, row] of rows.entries()) places[row] = place;
   return {

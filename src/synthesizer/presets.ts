@@ -17,7 +17,7 @@ export interface Preset {
   steps(rowCount: number): number;
   /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
   calibrationRows(steps: number): number;
-  readonly sieve?: DiscriminatorSettings;
+  readonly discriminator?: DiscriminatorSettings;
   /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
   readonly classController: ClassSettings;
@@ -96,7 +96,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
       mostSteps: 10_000,
       cap: (rowCount) => 4200 + 0.13 * rowCount,
     }),
-    sieve: {
+    discriminator: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),
       kept: 0.72,
       rounds: 120,
@@ -107,7 +107,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   },
   best: {
     ...recipe("best", { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 24_000 }),
-    sieve: {
+    discriminator: {
       rows: (steps) => Math.min(7 * steps, 100_000),
       kept: 0.25,
       rounds: 400,

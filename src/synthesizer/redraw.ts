@@ -12,41 +12,41 @@ import { collect } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import { takeRows } from "../table/table.js";
 import { withSchemas } from "../table/typed.js";
-import type { Order } from "./block.js";
+import type { SamplingPlan } from "./block.js";
 import { fillBlocks } from "./block.js";
 import { GivenCells, revealAll } from "./given.js";
 import type { TableModel } from "./table-model.js";
 
-/** Samples the open cells of some rows anew. They meet the model's rules, the order and the `others`, unless tries run out. */
+/** Samples the open cells of some rows anew. They meet the model's rules, the plan and the `others`, unless tries run out. */
 function redraw(
   model: TableModel,
-  order: Omit<Order, "count">,
+  plan: Omit<SamplingPlan, "count">,
   others: readonly Constraint[],
   { table, rows, isOpen, tries, key }: RedrawRequest,
   run: Run,
 ): Promise<Table> {
-  const caseOf = (place: number): number => order.caseOf?.(rows[place]) ?? 0;
+  const caseOf = (place: number): number => plan.caseOf?.(rows[place]) ?? 0;
   const given = new GivenCells(model, takeRows(table, rows).columns, {
     isOpen: (place, position) => isOpen(rows[place], position),
   });
-  const again: Order = {
+  const again: SamplingPlan = {
     count: rows.length,
     key,
     caseOf: (place) => place,
-    schedule: order.schedule,
+    schedule: plan.schedule,
     excusesGiven: true,
     mostTries: tries,
-    steering: order.steering?.map((guide) => ({
+    steering: plan.steering?.map((guide) => ({
       ...guide,
       describe: (place, condition) => guide.describe(caseOf(place), condition),
     })),
     reveal: revealAll([
-      (place, ...rest) => order.reveal?.(caseOf(place), ...rest),
+      (place, ...rest) => plan.reveal?.(caseOf(place), ...rest),
       (place, ...rest) => given.reveal(place, ...rest),
     ]),
     async accept(candidates, random) {
       const cases = candidates.cases.map(caseOf);
-      const accepted = (await order.accept?.({ ...candidates, cases }, random)) ?? new Uint8Array(cases.length).fill(1);
+      const accepted = (await plan.accept?.({ ...candidates, cases }, random)) ?? new Uint8Array(cases.length).fill(1);
       // The model does not know the types of keys.
       const typed = withSchemas(
         candidates.rows,
@@ -59,8 +59,8 @@ function redraw(
   return collect(fillBlocks(model, again, run));
 }
 
-/** What an order's `accept` demands, as a constraint. It may be a program's own function, whose columns are not known. */
-function demandOf({ accept, demand, caseOf }: Omit<Order, "count">, table: string, width: number): Constraint[] {
+/** What a plan's `accept` demands, as a constraint. It may be a program's own function, whose columns are not known. */
+function demandOf({ accept, demand, caseOf }: Omit<SamplingPlan, "count">, table: string, width: number): Constraint[] {
   if (!accept) return [];
   const constraint: Constraint = {
     kind: "condition",
@@ -81,10 +81,10 @@ function demandOf({ accept, demand, caseOf }: Omit<Order, "count">, table: strin
   return [constraint];
 }
 
-/** Runs `enforce` on rows that were sampled for an order. Columns that the model does not sample stay as they are. */
+/** Runs `enforce` on rows that were sampled for a plan. Columns that the model does not sample stay as they are. */
 export function enforceWithModel(
   model: TableModel,
-  order: Omit<Order, "count">,
+  plan: Omit<SamplingPlan, "count">,
   task: Omit<Enforcement, "redraw" | "key" | "fixed"> & { readonly fixed?: readonly number[] },
   run: Run,
 ): ReturnType<typeof enforce> {
@@ -94,10 +94,10 @@ export function enforceWithModel(
   return enforce(
     {
       ...task,
-      constraints: [...task.constraints, ...demandOf(order, task.table, columns.length)],
+      constraints: [...task.constraints, ...demandOf(plan, task.table, columns.length)],
       fixed: [...(task.fixed ?? []), ...unsampled],
-      redraw: (request) => redraw(model, order, others, request, run),
-      key: order.key,
+      redraw: (request) => redraw(model, plan, others, request, run),
+      key: plan.key,
     },
     run,
   );

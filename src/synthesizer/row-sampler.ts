@@ -20,7 +20,7 @@ export interface Steering extends Guide {
 export type GivenRow = (position: number) => Cell | undefined;
 
 /** What is wanted of the rows of each case. */
-export interface Brief {
+export interface Conditioning {
   /** Notes in a row of `known` what is known about a case, and may return cells that it must have. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to return
   reveal?(which: number, known: KnownCells, row: number, random: Random): GivenRow | void;
@@ -47,7 +47,7 @@ export class RowSampler {
   constructor(
     private readonly model: TableModel,
     private readonly ruleSet: RuleSet,
-    private readonly brief: Brief,
+    private readonly conditioning: Conditioning,
     run: Run,
     /** How many draws there are that do not wait for each other. */
     draws = 1,
@@ -56,8 +56,8 @@ export class RowSampler {
     this.#sampler = new Sampler(
       {
         layout,
-        schedule: brief.schedule ?? schedule,
-        guides: brief.steering ?? [],
+        schedule: conditioning.schedule ?? schedule,
+        guides: conditioning.steering ?? [],
         denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows),
       },
       run,
@@ -79,16 +79,16 @@ export class RowSampler {
       onStep,
     }: { present?: readonly (readonly number[] | undefined)[]; onStep?: (share: number) => void } = {},
   ): Promise<Candidates> {
-    const { model, brief } = this;
+    const { model, conditioning } = this;
     const { layout } = model.diffusion;
     const size = cases.length;
     const known = new KnownCells(layout, size);
     const given = Array.from(cases, (which, row) => {
-      const cells = brief.reveal?.(which, known, row, random) || undefined;
+      const cells = conditioning.reveal?.(which, known, row, random) || undefined;
       for (const part of present?.[row] ?? []) if (known.mayBePresent(row, part)) known.ruleOutNull(row, part);
       return cells;
     });
-    const conditions = (brief.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {
+    const conditions = (conditioning.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {
       const values = new Float32Array(size * width);
       for (let row = 0; row < size; row++) describe(cases[row], values.subarray(row * width, (row + 1) * width));
       return values;

@@ -9,7 +9,7 @@ import { quote } from "../base/text.js";
 import { plainName } from "../expression/algebra.js";
 import { sqlString } from "../table/duckdb.js";
 import { findColumn } from "../table/table.js";
-import { DRAWS_PER_ROW, type Order } from "./block.js";
+import { DRAWS_PER_ROW, type SamplingPlan } from "./block.js";
 
 const TOLERANCE = 1e-9;
 const MOST_CASES = 256;
@@ -121,7 +121,7 @@ export function allocateCases(divisions: readonly Division[], count: number, key
     dealers.reduceRight((which, { ends, shuffle }) => which * ends.length + firstAbove(ends, shuffle(row)), 0);
 }
 
-type Plan = Pick<Order, "reveal" | "steering" | "accept" | "demand" | "drawsPerRow">;
+type Plan = Pick<SamplingPlan, "reveal" | "steering" | "accept" | "demand" | "drawsPerRow">;
 
 /** One plan that follows each case's own. */
 export function byCase(plans: readonly Plan[]): Plan {

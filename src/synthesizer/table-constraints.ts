@@ -9,7 +9,7 @@ import { giveUp } from "../constraints/verify.js";
 import type { Heading } from "../expression/bind.js";
 import type { Cells } from "../table/column.js";
 import { Table } from "../table/table.js";
-import type { Order } from "./block.js";
+import type { SamplingPlan } from "./block.js";
 import { enforceWithModel } from "./redraw.js";
 import type { TableModel } from "./table-model.js";
 
@@ -52,7 +52,7 @@ export async function uniqueKeysOf(
 /** Moves the cells of a block that repeat a unique key, and has the keys remember the result. */
 export async function keepUnique(
   model: TableModel,
-  request: Omit<Order, "count">,
+  request: Omit<SamplingPlan, "count">,
   unique: readonly Constraint[],
   { table, first }: { table: Table; first: number },
   run: Run,
@@ -64,10 +64,10 @@ export async function keepUnique(
   const sourceOf: Block["sourceOf"] = (_, row, position) =>
     request.isGiven?.(caseOf(row), position) ? "given" : undefined;
   const block = { ...blockOf(name, table), sourceOf };
-  const order = { ...request, caseOf, key: [...request.key, "unique", first] };
+  const plan = { ...request, caseOf, key: [...request.key, "unique", first] };
   const { rows, unmet } = await enforceWithModel(
     model,
-    order,
+    plan,
     { table: name, constraints, block, isFirstPass: true },
     run,
   );

@@ -11,7 +11,7 @@ import { equationsIn } from "../constraints/rules/shapes.js";
 import { conjunctsOf } from "../expression/algebra.js";
 import { findUnknownCategoryInRule } from "../expression/unknown-categories.js";
 import type { TypedTable } from "../table/typed.js";
-import { DRAWS_PER_ROW, type Order } from "./block.js";
+import { DRAWS_PER_ROW, type SamplingPlan } from "./block.js";
 import { approach, type Goal, type Pool, type Setting } from "./conditions/approach.js";
 import { type Choice, meet } from "./conditions/choices.js";
 import { distanceTo } from "./conditions/distance.js";
@@ -55,7 +55,7 @@ export interface WhereSettings {
 }
 
 export interface WherePlan {
-  readonly request: Pick<Order, "reveal" | "steering" | "accept" | "demand" | "drawsPerRow">;
+  readonly request: Pick<SamplingPlan, "reveal" | "steering" | "accept" | "demand" | "drawsPerRow">;
   readonly summary: ConditionSummary;
 }
 
@@ -148,19 +148,21 @@ export async function planWhere(
     takesRange || (await isSound(setting, picked, covers(picked) ? undefined : goal, count))
       ? picked
       : pickKnown(setting, singles);
-  const brief = {
+  const conditioning = {
     reveal: revealChoices(model, known),
     steering: guidance === 0 ? [] : customs.flatMap(({ steering }) => steering),
     shown: isBesideGiven ? undefined : known.flatMap(({ unit }) => model.diffusion.layout.units[unit]),
   };
-  const isEnough = ({ hits, size }: Pool, aids: number): boolean => {
+  const isEnough = ({ hits, size }: Pool, proposals: number): boolean => {
     if (guidance === 0 || hits === size || model.isConstant) return true;
-    if (guidance !== 1 && aids === 0) return false;
+    if (guidance !== 1 && proposals === 0) return false;
     return hits >= COMMON * size || (hits >= 10 && (count * size) / hits <= CHEAP_DRAWS);
   };
   const isCovered = guidance === 1 && covers(known);
-  const { aids, pool } = isCovered ? { aids: [], pool: undefined } : await approach(setting, brief, goal, isEnough);
-  const steering = [...brief.steering, ...aids].map((guide) => ({
+  const { proposals, pool } = isCovered
+    ? { proposals: [], pool: undefined }
+    : await approach(setting, conditioning, goal, isEnough);
+  const steering = [...conditioning.steering, ...proposals].map((guide) => ({
     ...guide,
     weight: guidance === 1 ? guide.weight : guidance,
     isProposal: guide.isProposal && guidance === 1,
@@ -174,7 +176,7 @@ export async function planWhere(
   }
   if (pool && guidance > 0 && hitRate * drawsPerRow < 2) {
     throw unsatisfiable(
-      `${goal.name} stays out of reach: after ${counted(aids.length, "controller")}, ${pool.hits} of ` +
+      `${goal.name} stays out of reach: after ${counted(proposals.length, "controller")}, ${pool.hits} of ` +
         `${counted(pool.size, "drawn row")} met it, and nothing was written; loosen it` +
         (pool.hits > 0 ? ", ask for fewer rows, or wait for plain rejection with --guidance 0" : ""),
     );
@@ -184,7 +186,7 @@ export async function planWhere(
   const isThinned =
     !isBesideGiven && steering.some(({ isProposal }) => isProposal) && hitRate * THINNED * DRAWS_PER_ROW >= 4;
   const cap = pool && isThinned ? thinningCap(pool) : Number.NEGATIVE_INFINITY;
-  const accept: Order["accept"] = async ({ rows, logWeights }, random) =>
+  const accept: SamplingPlan["accept"] = async ({ rows, logWeights }, random) =>
     Uint8Array.from(await goal.distances(rows), (distance, row) =>
       Number(Math.log(random.uniform()) < logWeights[row] - cap && distance === 0),
     );
@@ -200,7 +202,7 @@ export async function planWhere(
   }
   return {
     request: {
-      reveal: brief.reveal,
+      reveal: conditioning.reveal,
       steering,
       accept,
       demand: () => goal.name,

@@ -16,9 +16,9 @@ import { correlation, distanceBetween, expectNear, mean, share, times } from "..
 import { failure, grid } from "../support.js";
 import { cellsOf, fitSmall, numbersOf, smallPreset } from "../tables.js";
 
-const sieve = { rows: () => 12_000, kept: 0.25, rounds: 60, rate: 0.3, leastGain: 0.02, timeShare: 0 };
+const discriminator = { rows: () => 12_000, kept: 0.25, rounds: 60, rate: 0.3, leastGain: 0.02, timeShare: 0 };
 const draw = (model, request, threads = 1) => collect(generate(model, { key: [1], ...request }, new Run({ threads })));
-const withSieve = (model, changed) => new TableModel({ ...model.spec, sieve: changed }, model.weights);
+const withDiscriminator = (model, changed) => new TableModel({ ...model.spec, sieve: changed }, model.weights);
 
 function tableWith(slope) {
   const random = new Random("sieve");
@@ -31,22 +31,22 @@ function tableWith(slope) {
   );
 }
 
-// After one step a denoiser knows the marginals alone, so whatever the rows show of the dependence is the sieve's work.
+// After one step a denoiser knows the marginals alone, so whatever the rows show of the dependence is the discriminator's work.
 const real = tableWith(0.7);
 let model: TableModel;
 beforeAll(async () => {
-  model = await fitSmall(real, 1, { ...smallPreset(16), sieve });
+  model = await fitSmall(real, 1, { ...smallPreset(16), discriminator });
 });
 
-test("a sieve restores a dependence that the denoiser lacks, and keeps the marginals", async () => {
-  const [plain, sieved] = [
-    await draw(withSieve(model, undefined), { count: 4000 }),
+test("a discriminator restores a dependence that the denoiser lacks, and keeps the marginals", async () => {
+  const [plain, selected] = [
+    await draw(withDiscriminator(model, undefined), { count: 4000 }),
     await draw(model, { count: 4000 }),
   ];
   expectNear(correlation(numbersOf(plain, "x"), numbersOf(plain, "y")), 0, 0.06);
-  expectNear(correlation(numbersOf(sieved, "x"), numbersOf(sieved, "y")), 0.7, 0.15);
-  expect(distanceBetween(numbersOf(sieved, "y"), numbersOf(real, "y"))).toBeLessThan(0.035);
-  const rare = share(cellsOf(sieved, "kind"), (kind) => kind === "rare");
+  expectNear(correlation(numbersOf(selected, "x"), numbersOf(selected, "y")), 0.7, 0.15);
+  expect(distanceBetween(numbersOf(selected, "y"), numbersOf(real, "y"))).toBeLessThan(0.035);
+  const rare = share(cellsOf(selected, "kind"), (kind) => kind === "rare");
   expectNear(rare, 0.2, 0.025);
 });
 
@@ -63,7 +63,7 @@ test("it keeps the rate of nulls, which pass a rule that other draws break", asy
     return { a, b: row % 5 < 2 ? null : random.below(1000 - a) };
   });
   const settings = { name: "data", steps: 1, key: [1], rules: ["a + b <= 1000"], findRules: false };
-  const preset = { ...smallPreset(16), sieve: { ...sieve, leastGain: 0 } };
+  const preset = { ...smallPreset(16), discriminator: { ...discriminator, leastGain: 0 } };
   const fitted = await fitTable(applySchema(Table.fromObjects(rows)), { ...settings, preset }, new Run({ threads: 1 }));
   expect(fitted.training.sieveKeeps).toBe(0.25);
   const nulls = share(cellsOf(await draw(fitted.model, { count: 3000 }), "b"), (cell) => cell === null);
@@ -71,11 +71,11 @@ test("it keeps the rate of nulls, which pass a rule that other draws break", asy
 });
 
 test("there is none where the trees find too little", async () => {
-  expect((await fitSmall(tableWith(0), 1, { ...smallPreset(16), sieve })).spec.sieve).toBeUndefined();
+  expect((await fitSmall(tableWith(0), 1, { ...smallPreset(16), discriminator })).spec.sieve).toBeUndefined();
 });
 
 test("one that likes no row gives way", async () => {
-  expect((await draw(withSieve(model, { ...model.spec.sieve, base: -1000 }), { count: 5 })).rowCount).toBe(5);
+  expect((await draw(withDiscriminator(model, { ...model.spec.sieve, base: -1000 }), { count: 5 })).rowCount).toBe(5);
 });
 
 test("threads, shards and a model file leave the rows as they are", async () => {
@@ -103,7 +103,7 @@ test("a stored tree can neither loop nor lead nowhere", () => {
 test.each([
   ["a column that is not there", { trees: [[[3, 0, 9, 2], 1, 1]] }],
   ["too few offsets", { offsets: [[0], [0], [0]] }],
-])("a file whose sieve has %s is refused", (_, change) => {
-  const bytes = encodeModel({ tables: [withSieve(model, { ...model.spec.sieve, ...change })] });
+])("a file whose discriminator has %s is refused", (_, change) => {
+  const bytes = encodeModel({ tables: [withDiscriminator(model, { ...model.spec.sieve, ...change })] });
   expect(() => decodeModel(bytes, "it")).toThrow(expect.objectContaining(failure("invalid_model", /damaged.*sieve/)));
 });

@@ -3,7 +3,7 @@
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
-import type { Order } from "../../synthesizer/block.js";
+import type { SamplingPlan } from "../../synthesizer/block.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { GivenCells, revealAll } from "../../synthesizer/given.js";
 import { PRESETS } from "../../synthesizer/presets.js";
@@ -29,11 +29,11 @@ export interface Drawing extends Pick<Request, "first" | "fakeKey" | "phase"> {
 }
 
 /** What all samples of a table's rows have in common: each row's guidance by its parents, and the condition. */
-function orderOf(
+function planOf(
   tables: Tables,
   rows: TableRows,
   { model, guide, guidance = PRESETS[model.spec.preset].matchGuidance, where, key }: Drawing,
-): Omit<Order, "count"> {
+): Omit<SamplingPlan, "count"> {
   const guided: Guided = guide && guidance > 0 ? followGuide(model, guide, contextOf(tables, rows), guidance) : {};
   return {
     ...where,
@@ -60,7 +60,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, drawing: Draw
     known[target] = buildCells(rows.count, (row) => cellOf(row) ?? null);
     copied.add(target);
   }
-  const request: Request = { ...orderOf(tables, rows, drawing), count: rows.count, first, fakeKey, phase };
+  const request: Request = { ...planOf(tables, rows, drawing), count: rows.count, first, fakeKey, phase };
   const given = known.some(Boolean) ? new GivenCells(model, known, { open: copied }) : undefined;
   const revealed = given && {
     caseOf: (row: number) => row,
@@ -94,7 +94,7 @@ export async function enforceOn(
     if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return false;
     return pass > 0 || (kind !== "total" && !columns.some(isPending));
   });
-  const order = { ...orderOf(tables, rows, drawing), key: [...drawing.key, "enforce", pass] };
+  const plan = { ...planOf(tables, rows, drawing), key: [...drawing.key, "enforce", pass] };
   const fixed = pass > 0 ? spec.primaryKey : [];
   const task = {
     table: spec.name,
@@ -104,7 +104,7 @@ export async function enforceOn(
     fixed,
     rejected,
   };
-  const { rows: table, unmet } = await enforceWithModel(drawing.model, order, task, run);
+  const { rows: table, unmet } = await enforceWithModel(drawing.model, plan, task, run);
   if (table !== rows.table) rows.replace(table);
   return unmet;
 }

@@ -10,7 +10,7 @@ import type { RuleSet } from "../../constraints/rules/rule-set.js";
 import { trainClassController } from "../../diffusion/class-controller.js";
 import type { Table } from "../../table/table.js";
 import { PRESETS } from "../presets.js";
-import { type Brief, RowSampler, type Steering } from "../row-sampler.js";
+import { type Conditioning, RowSampler, type Steering } from "../row-sampler.js";
 import type { TableModel } from "../table-model.js";
 
 /** What drawn rows must meet. */
@@ -36,7 +36,7 @@ export class Pool {
 
   constructor(
     private readonly setting: Setting,
-    private readonly brief: Brief,
+    private readonly conditioning: Conditioning,
     private readonly goal: Goal,
   ) {
     this.draws = setting.model.diffusion.layout.slots.map(() => []);
@@ -61,7 +61,7 @@ export class Pool {
   async growTo(size: number, enoughHits = Number.POSITIVE_INFINITY): Promise<this> {
     const { model, ruleSet, key, run } = this.setting;
     const { blockSize } = model.diffusion;
-    const sampler = new RowSampler(model, ruleSet, this.brief, run);
+    const sampler = new RowSampler(model, ruleSet, this.conditioning, run);
     try {
       for (; this.#blocks * blockSize < size && this.hits < enoughHits; this.#blocks++) {
         run.report("exploring the condition", this.#blocks * blockSize, size);
@@ -116,7 +116,7 @@ export async function trainSteering(
 }
 
 /** Weights can undo too little steering, but cannot bring back the rows that too much has left out. */
-const AID_WEIGHT = 0.7;
+const PROPOSAL_WEIGHT = 0.7;
 const MOST_CONTROLLERS = 8;
 /** The share of a pool that the next condition is to keep. The goal itself is taken once it keeps a fifth of that. */
 const KEPT = 0.15;
@@ -145,7 +145,7 @@ function nextLevel(distances: readonly number[]): number | undefined {
 }
 
 export interface Approached {
-  readonly aids: readonly Steering[];
+  readonly proposals: readonly Steering[];
   /** Drawn with all of them. */
   readonly pool: Pool;
 }
@@ -153,29 +153,30 @@ export interface Approached {
 /** Adds controllers to a brief until `isEnough` says so, the goal has its own, or they get no closer. */
 export async function approach(
   setting: Setting,
-  brief: Brief & { readonly shown?: readonly number[] },
+  conditioning: Conditioning & { readonly shown?: readonly number[] },
   goal: Goal,
-  isEnough: (pool: Pool, aids: number) => boolean,
+  isEnough: (pool: Pool, proposals: number) => boolean,
 ): Promise<Approached> {
-  const aids: Steering[] = [];
+  const proposals: Steering[] = [];
   for (let level = Number.POSITIVE_INFINITY, before = 0; ; ) {
-    const stage = { ...setting, key: [...setting.key, "stage", aids.length] };
-    const pool = new Pool(stage, { ...brief, steering: [...(brief.steering ?? []), ...aids] }, goal);
+    const stage = { ...setting, key: [...setting.key, "stage", proposals.length] };
+    const pool = new Pool(stage, { ...conditioning, steering: [...(conditioning.steering ?? []), ...proposals] }, goal);
     await pool.growTo(PILOT_ROWS, PILOT_HITS);
-    if (level === 0 || aids.length === MOST_CONTROLLERS || isEnough(pool, aids.length)) return { aids, pool };
-    if (isStuck(pool, level, before)) return { aids, pool: await pool.growTo(POOL_ROWS, PILOT_HITS) };
+    if (level === 0 || proposals.length === MOST_CONTROLLERS || isEnough(pool, proposals.length))
+      return { proposals, pool };
+    if (isStuck(pool, level, before)) return { proposals, pool: await pool.growTo(POOL_ROWS, PILOT_HITS) };
     await pool.growTo(POOL_ROWS);
     const within = indices(pool.size).filter((row) => pool.distances[row] <= level);
     const next = nextLevel(Array.from(within, (row) => pool.distances[row]));
-    if (next === undefined) return { aids, pool };
+    if (next === undefined) return { proposals, pool };
     // The aids so far have skewed the pool, which its weights undo. The few largest are cut down.
     const logWeights = Float32Array.from(within, (row) => pool.logWeights[row]);
     const most = logWeights.toSorted()[Math.floor(0.98 * within.length)];
     const weights = logWeights.map((logWeight) => Math.exp(Math.min(0, logWeight - most)));
     const marked = Int32Array.from(within, (row) => Number(pool.distances[row] <= next));
-    aids.push({
-      ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: brief.shown })),
-      weight: AID_WEIGHT,
+    proposals.push({
+      ...(await trainSteering(stage, { parts: pool.encode(within), marked, weights, shown: conditioning.shown })),
+      weight: PROPOSAL_WEIGHT,
       isProposal: true,
     });
     [level, before] = [next, sum(marked) / pool.size];

@@ -46,10 +46,10 @@ export async function fromTest(setting: Setting, test: RowTest): Promise<Custom>
     name: "the custom condition",
     distances: async (rows) => Float64Array.from(objectsOf(setting.model, rows), (row) => distanceOf(test(row))),
   };
-  const isEnough = ({ hits, size }: Pool, aids: number): boolean =>
-    hits === size || (aids > 0 && hits >= REACHED * size);
-  const { aids, pool } = await approach(setting, {}, goal, isEnough);
-  if (pool.hits > 0) return { steering: aids, goal };
+  const isEnough = ({ hits, size }: Pool, proposals: number): boolean =>
+    hits === size || (proposals > 0 && hits >= REACHED * size);
+  const { proposals, pool } = await approach(setting, {}, goal, isEnough);
+  if (pool.hits > 0) return { steering: proposals, goal };
   throw unsatisfiable(
     `none of ${pool.size.toLocaleString("en-US")} drawn rows meets the function; have it return a number that rises ` +
       "towards the condition and is above 0 within it, or loosen it",

@@ -6,7 +6,7 @@ import { allOf } from "../../expression/algebra.js";
 import type { Cells } from "../../table/column.js";
 import type { TypedTable } from "../../table/typed.js";
 import { GivenCells, revealAll } from "../given.js";
-import type { Brief } from "../row-sampler.js";
+import type { Conditioning } from "../row-sampler.js";
 import type { TableModel } from "../table-model.js";
 import { type Goal, Pool, type Setting } from "./approach.js";
 import { type Choice, meet } from "./choices.js";
@@ -37,8 +37,8 @@ function placed(model: TableModel, { unit, columns }: Choice): (Cells | undefine
 }
 
 /** Gives each row a value of each choice, by their shares. */
-export function revealChoices(model: TableModel, choices: readonly Choice[]): Brief["reveal"] {
-  const reveals = choices.map((choice): Brief["reveal"] => {
+export function revealChoices(model: TableModel, choices: readonly Choice[]): Conditioning["reveal"] {
+  const reveals = choices.map((choice): Conditioning["reveal"] => {
     const [cells, lottery] = [new GivenCells(model, placed(model, choice)), new WeightedChoice(choice.weights)];
     return (_, known, row, random) => cells.reveal(lottery.draw(random), known, row, random);
   });
@@ -106,10 +106,11 @@ export async function shareOf(setting: Setting, choices: readonly Choice[]): Pro
   for (let i = 1; i < choices.length; i++) {
     const distances = async (rows: unknown): Promise<Float64Array> =>
       Float64Array.from(await meet(model, allOf(choices[i].terms), rows as TypedTable), (met) => 1 - met);
-    const brief = { reveal: revealChoices(model, choices.slice(0, i)) };
-    const pool = await new Pool({ ...setting, key: [...key, "share", i] }, brief, { name: "", distances }).growTo(
-      PROBES,
-    );
+    const conditioning = { reveal: revealChoices(model, choices.slice(0, i)) };
+    const pool = await new Pool({ ...setting, key: [...key, "share", i] }, conditioning, {
+      name: "",
+      distances,
+    }).growTo(PROBES);
     share *= pool.hits > 0 ? pool.hits / pool.size : Math.min(choices[i].share, 0.5 / PROBES);
   }
   return share;
