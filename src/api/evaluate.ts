@@ -19,6 +19,8 @@ import { findColumn, Table } from "../table/table.js";
 import { type Data, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
 import { Job } from "./job.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, type Settings, settingsFor } from "./options/parse.js";
+import type { Declarations } from "./pipeline/declarations.js";
+import { readSchema } from "./pipeline/declarations.js";
 import { profileRelations } from "./pipeline/profile.js";
 import { type Dataset, readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
 import { writeResult } from "./pipeline/write.js";
@@ -49,20 +51,26 @@ function idAsLabel(label: string): RelddpmError {
   );
 }
 
-/** Types and links the real tables. A single table is a database of one table, without foreign keys. */
+/** A single table keeps only its foreign keys to itself. A schema of one table may call it by any name. */
+function withOwnKeys(name: string, declared: Declarations, schema: Declarations): Declarations {
+  const isOwn = (table: string): boolean => table === name || (schema.size === 1 && schema.has(table));
+  const own = declared.get(name)?.foreignKeys?.filter(({ references }) => isOwn(references));
+  return new Map([[name, { ...declared.get(name), foreignKeys: own?.map((key) => ({ ...key, references: name })) }]]);
+}
+
+/** Types and links the real tables. A single table is a database of one table. */
 function profileReal(
-  { tables, declarations: declared, single }: Dataset,
+  { tables, declarations, single }: Dataset,
   { label, minCount, keep }: Pick<ParsedOptions, "label" | "minCount" | "keep">,
   run: Run,
 ): Relation[] {
   if (tables.size === 0) throw invalidData("the real database has no tables; give one with tables to compare");
   if (single) refuseEmpty(single.table, "real");
-  const declarations = single ? new Map([[single.name, { ...declared.get(single.name), foreignKeys: [] }]]) : declared;
   // Inference never takes a label for an id, so its column is first typed as if it were no label.
   for (const [name, { columns, dialect, rowCount }] of tables) {
     const column = columns.find((each) => each.name === label);
     if (!column) continue;
-    const own = new Map([[column.name, declared.get(name)?.columns?.get(column.name) ?? {}]]);
+    const own = new Map([[column.name, declarations.get(name)?.columns?.get(column.name) ?? {}]]);
     const [{ schema }] = resolveColumns(new Table([column], dialect, rowCount), { columns: own });
     if (schema.type === "id") throw idAsLabel(column.name);
   }
@@ -81,11 +89,10 @@ async function readSubjects(
   run: Run,
 ): Promise<EvaluationSubject[]> {
   const several = await isDatabase(sides.real, settings);
-  const relations = profileReal(
-    await readDataset(sides.real, several ? "database" : "table", settings, run),
-    profiling,
-    run,
-  );
+  const dataset = await readDataset(sides.real, several ? "database" : "table", settings, run);
+  const own =
+    dataset.single && withOwnKeys(dataset.single.name, dataset.declarations, await readSchema(settings.schema, run));
+  const relations = profileReal({ ...dataset, declarations: own ?? dataset.declarations }, profiling, run);
   const match = async (role: keyof Sides): Promise<Table[]> => {
     const data = sides[role];
     // Generated files have no title or footer, and would lose rows in their place.

@@ -41,6 +41,27 @@ test("a table gives the same evaluation as a database of that one table", async 
   );
 });
 
+test("a single table's foreign key to itself is checked, whatever the schema calls the table", async () => {
+  const staff = times(60, (id) => ({
+    id,
+    boss: id === 0 ? null : Math.floor(id / 7),
+    team: id % 3,
+    pay: (id * 37) % 50,
+  }));
+  const broken = staff.map((row) => (row.id >= 56 ? { ...row, boss: 999 } : row));
+  const named = (name: string): Schema => ({
+    tables: { [name]: { primaryKey: "id", foreignKeys: [{ columns: "boss", references: name }] } },
+  });
+  const expected = await evaluated({ data: staff }, { data: broken }, { schema: named("data") });
+  expect(expected.relationships).toMatchObject([{ key: "data.boss", orphans: { real: 0, synthetic: 4 } }]);
+  expect(statuses(expected)["orphans data.boss"]).toBe("fail");
+  for (const name of ["data", "staff"])
+    expect(await evaluated(staff, broken, { schema: named(name) })).toEqual(expected);
+
+  const outward = { primaryKey: "id", foreignKeys: [{ columns: "team", references: "team" }] };
+  expect((await evaluated(staff, broken, { schema: { tables: { data: outward } } })).relationships).toEqual([]);
+});
+
 describe("relationships", () => {
   test("another real database passes", async () => {
     const evaluation = await evaluated(real, fresh, { schema });
