@@ -1,8 +1,9 @@
-/** The messages in Redis: where a task's files are, and why it failed. Both are validated as untrusted input. */
+/** What submitters and workers tell each other: where a task's files are, why it failed, and its warnings. None of it is trusted. */
 
 import { z } from "zod";
 import { invalidData, RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
+import type { Run } from "../base/run.js";
 import { printable, quote } from "../base/text.js";
 import { explainIssue } from "../base/validate.js";
 
@@ -34,9 +35,11 @@ export function readMessage(data: unknown): Message {
   }
   const message = messageShape.safeParse(data);
   if (message.success) return message.data;
-  throw invalidData(
-    `the job's message is malformed (${explainIssue(message.error)}); submit jobs with relddpm's --queue only`,
-  );
+  throw foreignMessage(`is malformed (${explainIssue(message.error)})`);
+}
+
+export function foreignMessage(fault: string): RelddpmError {
+  return invalidData(`the job's message ${fault}; submit jobs with relddpm's --queue only`);
 }
 
 /** Failures that another attempt, perhaps on another machine, may not have. */
@@ -66,8 +69,22 @@ export function readFailure(reason: string, subject: string): Error {
   if (head === DEFECT) return new Error(message);
   const code = [...TRANSIENT, ...PERMANENT].find((each) => each === head);
   if (code) return new RelddpmError(code, message);
-  return new RelddpmError(
-    "queue_failed",
-    `${message}; see whether workers run out of memory, or raise their --stall-time`,
-  );
+  const remedy = "see whether workers run out of memory, or raise their --stall-time";
+  return new RelddpmError("queue_failed", `${message}; ${remedy}`);
+}
+
+const text = z.string().optional();
+/** A worker's warnings. A receipt from an older release holds only their texts. */
+export const warningsShape = z.object({
+  warnings: z.array(z.string()),
+  warningDetails: z
+    .array(z.object({ code: z.string(), message: z.string(), table: text, column: text, constraint: text }))
+    .optional(),
+});
+export type Warnings = z.infer<typeof warningsShape>;
+
+/** Gives a worker's warnings as the submitter's own. */
+export function repeatWarnings({ warnings, warningDetails }: Warnings, run: Run): void {
+  for (const warning of warningDetails ?? warnings.map((message) => ({ code: "from_worker", message })))
+    run.warn({ ...warning, message: printable(warning.message) });
 }

@@ -1,15 +1,16 @@
 /** Takes jobs from BullMQ one at a time. Retries, and the recovery of a dead worker's job, are BullMQ's. */
+
 import { once } from "node:events";
-import { realpath } from "node:fs/promises";
+import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { type Job, type JobJson, UnrecoverableError, WaitingError, Worker } from "bullmq";
 import { RelddpmError } from "../base/error.js";
 import { printable, quotePath } from "../base/text.js";
-import { cannotRead, reading } from "../io/errors.js";
-import { Assignment } from "./assignment.js";
-import { isRealFolder } from "./layout.js";
+import { findSharedFolder } from "./files.js";
 import { isPermanent, QUEUE_NAME, readMessage, writeFailure } from "./message.js";
 import { connect, describeRedisError } from "./redis.js";
+import type { Assignment } from "./workspace.js";
+import { findAssignment, isObsolete } from "./workspace.js";
 
 interface ServeSettings {
   readonly url: string;
@@ -51,43 +52,38 @@ async function runJob(
   let share = 0;
   let reporting: Promise<void> | undefined;
   const watch = async (): Promise<void> => {
-    if (await assignment.isObsolete()) ending.abort();
+    if (await isObsolete(assignment)) ending.abort();
     reporting ??= job
       .updateProgress(share)
       .catch(() => undefined)
       .then(() => (reporting = undefined));
   };
-  const abort = (): void => ending.abort();
   const timer = setInterval(watch, WATCH_MS);
-  stop.addEventListener("abort", abort);
   try {
     stop.throwIfAborted();
-    if (await assignment.isObsolete()) return undefined;
-    return await perform(assignment, ending.signal, (latest) => {
+    if (await isObsolete(assignment)) return undefined;
+    return await perform(assignment, AbortSignal.any([stop, ending.signal]), (latest) => {
       share = latest;
     });
   } catch (error) {
-    if (await assignment.isObsolete()) return undefined;
+    if (await isObsolete(assignment)) return undefined;
     throw error;
   } finally {
     clearInterval(timer);
-    stop.removeEventListener("abort", abort);
   }
 }
 
 /** Takes jobs until `signal` aborts, and then returns the current one to the queue. */
 export async function serve(settings: ServeSettings, perform: Perform): Promise<void> {
   const { folder, stallMs, signal, onStatus, onWarning } = settings;
-  const description = `the shared folder ${quotePath(folder)}`;
-  const root = await reading(description, () => realpath(folder));
-  if (!(await isRealFolder(root))) throw cannotRead(description, "it is a file; name a folder");
+  const root = await findSharedFolder(folder);
   const connection = await connect(settings.url, CONNECT_MS, { maxRetriesPerRequest: null });
 
   async function take(job: Job, token?: string): Promise<void> {
     try {
-      const assignment = await Assignment.of(root, readMessage(job.data));
+      const assignment = await findAssignment(root, readMessage(job.data));
       const name = await runJob(job, assignment, perform, signal);
-      if (name !== undefined) onStatus(`Finished ${name} for ${quotePath(assignment.home)}.`);
+      if (name !== undefined) onStatus(`Finished ${name} for ${quotePath(dirname(assignment.workspace))}.`);
     } catch (error) {
       if (signal.aborted) {
         await Promise.race([job.moveToWait(token).catch(() => undefined), setTimeout(HAND_BACK_MS)]);

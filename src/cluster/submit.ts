@@ -1,24 +1,31 @@
 /** Hands a workspace's missing tasks to BullMQ, and waits until their results are in the shared folder. */
-import { realpath } from "node:fs/promises";
+
 import { basename, relative, sep } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { Queue } from "bullmq";
+import { type Job, Queue } from "bullmq";
 import { clamp, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
-import { quotePath } from "../base/text.js";
-import { cannotWrite, reading } from "../io/errors.js";
-import { isRealFolder, isWithin } from "./layout.js";
-import { QUEUE_NAME, readFailure, writeMessage } from "./message.js";
-import { cannotUse, connect, type RedisConnection } from "./redis.js";
+import { findSharedFolder, isRealFolder } from "./files.js";
+import type { Warnings } from "./message.js";
+import { QUEUE_NAME, readFailure, repeatWarnings, writeMessage } from "./message.js";
+import { cannotUse, connect } from "./redis.js";
 import type { Workspace } from "./workspace.js";
 
-interface SubmitSettings {
-  readonly url: string;
+interface QueueSettings {
+  /** The URL of the Redis server. */
+  readonly queue?: string;
   /** The shared folder. With it, messages hold relative paths, and without it absolute ones. */
   readonly folder?: string;
-  /** How long Redis may be out of reach. */
-  readonly timeoutMs: number;
+  /** For how many seconds Redis may be out of reach. */
+  readonly queueTimeout: number;
+}
+
+interface Submitter {
+  /** The real path of the shared folder, if that is named. */
+  readonly root: string | undefined;
+  /** Resolves when every task is done, and repeats the workers' warnings. After a failure, finished tasks are kept. */
+  complete(workspace: Workspace<Warnings>, request: unknown, onShare: (share: number) => void): Promise<void>;
 }
 
 const POLL_MS = 100;
@@ -31,14 +38,6 @@ const JOB_OPTIONS = {
   removeOnComplete: true,
   removeOnFail: { age: 86_400 },
 };
-
-/** The state of a submission's jobs in Redis, by task. */
-interface QueueState {
-  readonly queued: ReadonlySet<number>;
-  readonly shares: ReadonlyMap<number, number>;
-  readonly failures: ReadonlyMap<number, string>;
-  readonly workers: number;
-}
 
 /** The jobs of one submission. Their ids are fixed, so that adding one twice does nothing. */
 class Jobs {
@@ -57,27 +56,27 @@ class Jobs {
   }
 
   async add(tasks: readonly number[]): Promise<void> {
-    if (tasks.length === 0) return;
-    await this.queue.addBulk(
-      tasks.map((task) => ({
-        name: "task",
-        data: writeMessage(this.folder, task),
-        opts: { ...JOB_OPTIONS, jobId: this.#prefix + task },
-      })),
-    );
+    const jobs = tasks.map((task) => ({
+      name: "task",
+      data: writeMessage(this.folder, task),
+      opts: { ...JOB_OPTIONS, jobId: this.#prefix + task },
+    }));
+    if (jobs.length > 0) await this.queue.addBulk(jobs);
   }
 
-  async readState(): Promise<QueueState> {
-    const queued = new Set(await this.#tasksIn("waiting", "delayed", "active", "failed"));
-    const [shares, failures] = [new Map<number, number>(), new Map<number, string>()];
-    for (const task of await this.#tasksIn("active")) {
-      shares.set(task, clamp(Number((await this.queue.getJob(this.#prefix + task))?.progress) || 0, 0, 1));
-    }
-    for (const task of await this.#tasksIn("failed")) {
-      const job = await this.queue.getJob(this.#prefix + task);
-      if (job) failures.set(task, job.failedReason ?? "");
-    }
-    return { queued, shares, failures, workers: await this.queue.getWorkersCount() };
+  async #jobsIn(state: "active" | "failed"): Promise<Map<number, Job | undefined>> {
+    const jobs = new Map<number, Job | undefined>();
+    for (const task of await this.#tasksIn(state)) jobs.set(task, await this.queue.getJob(this.#prefix + task));
+    return jobs;
+  }
+
+  async readState() {
+    return {
+      queued: new Set(await this.#tasksIn("waiting", "delayed", "active", "failed")),
+      active: await this.#jobsIn("active"),
+      failed: await this.#jobsIn("failed"),
+      workers: await this.queue.getWorkersCount(),
+    };
   }
 
   /** Removes the jobs in some states. An active job can only be ended by its worker. */
@@ -86,63 +85,27 @@ class Jobs {
   }
 }
 
-/** Submits tasks to the queue and waits for their results. Its owner calls `close`. */
-export class Submitter {
-  readonly #queue: Queue;
+/** Connects to the queue for the time of some work. */
+export async function withSubmitter<Result>(
+  { queue: url = "", folder, queueTimeout }: QueueSettings,
+  run: Run,
+  work: (submitter: Submitter) => Promise<Result>,
+): Promise<Result> {
+  const root = folder && (await findSharedFolder(folder));
+  const timeoutMs = 1000 * queueTimeout;
+  const commandTimeout = Math.min(timeoutMs, LONGEST_COMMAND_MS);
+  const options = { commandTimeout, enableOfflineQueue: false, autoResendUnfulfilledCommands: false };
+  const connection = await connect(url, timeoutMs, options);
+  // Errors are reported by the command that fails.
+  const queue = new Queue(QUEUE_NAME, { connection: connection.client }).on("error", () => undefined);
 
-  private constructor(
-    private readonly connection: RedisConnection,
-    private readonly root: string | undefined,
-    private readonly timeoutMs: number,
-    private readonly run: Run,
-  ) {
-    this.#queue = new Queue(QUEUE_NAME, { connection: connection.client });
-    // Errors are reported by the command that fails.
-    this.#queue.on("error", () => undefined);
-  }
-
-  static async open({ url, folder, timeoutMs }: SubmitSettings, run: Run): Promise<Submitter> {
-    const root = folder && (await reading(`the shared folder ${quotePath(folder)}`, () => realpath(folder)));
-    const commandTimeout = Math.min(timeoutMs, LONGEST_COMMAND_MS);
-    const options = { commandTimeout, enableOfflineQueue: false, autoResendUnfulfilledCommands: false };
-    return new Submitter(await connect(url, timeoutMs, options), root, timeoutMs, run);
-  }
-
-  /** Refuses a place for results, given by its real path, that lies outside the shared folder. */
-  checkHome(home: string): void {
-    if (this.root === undefined || isWithin(this.root, home)) return;
-    throw cannotWrite(
-      quotePath(home),
-      `it is outside the shared folder ${quotePath(this.root)}; choose a place inside`,
-    );
-  }
-
-  /** Resolves when every task is done. After a failure, the workspace keeps the finished ones. */
-  async complete(workspace: Workspace<unknown>, request: unknown, onShare: (share: number) => void): Promise<void> {
-    let jobs: Jobs | undefined;
-    try {
-      await workspace.gather();
-      if (workspace.missing.length === 0) return;
-      const submission = await workspace.submit(request);
-      jobs = new Jobs(this.#queue, this.root ? relative(this.root, submission).replaceAll(sep, "/") : submission);
-      // Jobs that failed after an earlier submitter was killed are tried again.
-      await jobs.remove("failed").catch(() => undefined);
-      await this.#follow(workspace, submission, jobs, onShare);
-    } catch (error) {
-      await workspace.withdraw();
-      throw error;
-    } finally {
-      await jobs?.remove("waiting", "delayed", "failed").catch(() => undefined);
-    }
-  }
-
-  async #follow(
-    workspace: Workspace<unknown>,
+  /** Polls until no task is missing, and queues those that Redis does not have. */
+  async function follow(
+    workspace: Workspace<Warnings>,
     submission: string,
     jobs: Jobs,
     onShare: (share: number) => void,
-  ): Promise<void> {
-    const { connection, run } = this;
+  ) {
     let [reachedAt, heardAt, share] = [performance.now(), performance.now(), 0];
     for (; ; await setTimeout(POLL_MS)) {
       await run.pause();
@@ -154,7 +117,7 @@ export class Submitter {
       const state = await jobs.readState().catch(note);
       await workspace.gather();
       const { missing, tasks } = workspace;
-      const begun = sum(missing.map((task) => state?.shares.get(task) ?? 0));
+      const begun = sum(missing.map((task) => clamp(Number(state?.active.get(task)?.progress) || 0, 0, 1)));
       share = Math.max(share, (tasks.length - missing.length + begun) / tasks.length);
       onShare(share);
       if (missing.length === 0) return;
@@ -164,29 +127,48 @@ export class Submitter {
           "another run has ended or replaced the work on this output; run one at a time",
         );
       }
-      const failed = missing.find((task) => state?.failures.has(task));
-      if (failed !== undefined) throw readFailure(state?.failures.get(failed) ?? "", tasks[failed].name);
+      const failed = missing.find((task) => state?.failed.get(task));
+      if (failed !== undefined) throw readFailure(state?.failed.get(failed)?.failedReason ?? "", tasks[failed].name);
       if (state) await jobs.add(missing.filter((task) => !state.queued.has(task))).catch(note);
 
       const now = performance.now();
       if (fault === undefined) reachedAt = now;
-      else if (now - reachedAt > this.timeoutMs) throw cannotUse(connection, this.#explain(fault));
+      else if (now - reachedAt > timeoutMs)
+        throw cannotUse(
+          connection,
+          connection.client.status === "ready" ? fault : new Error("the connection was lost"),
+        );
       if (state?.workers !== 0) heardAt = now;
-      else if (now - heardAt > Math.min(NO_WORKER_MS, this.timeoutMs)) {
-        run.warn({
-          code: "no_worker",
-          message: `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`,
-        });
+      else if (now - heardAt > Math.min(NO_WORKER_MS, timeoutMs)) {
+        const message = `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`;
+        run.warn({ code: "no_worker", message });
       }
     }
   }
 
-  #explain(fault: unknown): unknown {
-    return this.connection.client.status === "ready" ? fault : new Error("the connection was lost");
-  }
-
-  async close(): Promise<void> {
-    await this.#queue.close().catch(() => undefined);
-    this.connection.client.disconnect();
+  const complete: Submitter["complete"] = async (workspace, request, onShare) => {
+    let jobs: Jobs | undefined;
+    try {
+      await workspace.gather();
+      if (workspace.missing.length > 0) {
+        const submission = await workspace.submit(request);
+        jobs = new Jobs(queue, root ? relative(root, submission).replaceAll(sep, "/") : submission);
+        // Jobs that failed after an earlier submitter was killed are tried again.
+        await jobs.remove("failed").catch(() => undefined);
+        await follow(workspace, submission, jobs, onShare);
+      }
+    } catch (error) {
+      await workspace.withdraw();
+      throw error;
+    } finally {
+      await jobs?.remove("waiting", "delayed", "failed").catch(() => undefined);
+    }
+    for (const { notes } of workspace.receipts) repeatWarnings(notes, run);
+  };
+  try {
+    return await work({ root, complete });
+  } finally {
+    await queue.close().catch(() => undefined);
+    connection.client.disconnect();
   }
 }

@@ -1,7 +1,9 @@
 /** What a submitter leaves in the shared folder for its workers: all that a task needs, and no path or URL. */
+
 import { z } from "zod";
 import { quote } from "../../base/text.js";
-import type { Task } from "../../cluster/layout.js";
+import { partTasks } from "../../cluster/parts.js";
+import type { Task } from "../../cluster/workspace.js";
 import { guideShape } from "../../relational/guide.js";
 import { relationShape } from "../../relational/synthesis/spec.js";
 import type { Declaration } from "../../schema/schema.js";
@@ -63,10 +65,8 @@ export type FitRequest = z.infer<typeof fitShape>;
 
 export const requestShape = z.discriminatedUnion("kind", [sampleShape, fitShape]);
 
-const weightsShape = z.record(
-  z.string(),
-  z.custom<Float32Array>((values) => values instanceof Float32Array),
-);
+const floatsShape = z.custom<Float32Array>((values) => values instanceof Float32Array);
+const weightsShape = z.record(z.string(), floatsShape);
 
 /** What a worker makes of one of a database's tables. */
 export const trainedShape = z.strictObject({
@@ -76,20 +76,17 @@ export const trainedShape = z.strictObject({
   training: z.custom<TrainingSummary>((summary) => summary instanceof Object),
 });
 
-export function tableTask(table: string): Task {
-  return { name: `table ${quote(table)}`, file: "table", isPublic: false };
+export function tasksOf(request: SampleRequest | FitRequest): Task[] {
+  return request.kind === "fit"
+    ? request.names.map((name) => ({ name: `table ${quote(name)}`, file: "table", isPublic: false }))
+    : partTasks(request.parts, request.extension);
 }
 
 export function packTable({ columns, dialect, rowCount }: Table): PlainTable {
-  return {
-    columns: columns.map(({ name, storage, cells, codes, origin, schema }) => ({
-      ...{ name, storage, cells, codes },
-      ...(origin && { origin }),
-      ...(schema && { schema }),
-    })),
-    dialect,
-    rowCount,
-  };
+  const plain = columns.map(({ name, storage, cells, codes, origin, schema }) => {
+    return { name, storage, cells, codes, origin, schema };
+  });
+  return { columns: plain, dialect, rowCount };
 }
 
 export function unpackTable({ columns, dialect, rowCount }: PlainTable): Table {

@@ -1,12 +1,14 @@
 /** A database's `fit` on a cluster: each table that needs a model is a task. */
+
 import { realpath } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
 import { quotePath } from "../../base/text.js";
-import { warningsShape } from "../../cluster/parts.js";
-import { readSerializedTask } from "../../cluster/serialized-task.js";
-import { findWorkspaces, matchesRequest, removeWorkspace, Workspace } from "../../cluster/workspace.js";
+import { readSerialized, removeShared } from "../../cluster/files.js";
+import { warningsShape } from "../../cluster/message.js";
+import { withSubmitter } from "../../cluster/submit.js";
+import { findWorkspaces, Workspace, workspacePath } from "../../cluster/workspace.js";
 import { findDestination } from "../../io/destination.js";
 import { writing } from "../../io/errors.js";
 import { checkOutput } from "../../io/files.js";
@@ -18,19 +20,8 @@ import { profileDatabase } from "../pipeline/profile.js";
 import type { Dataset } from "../pipeline/read.js";
 import { type TrainedModel, type TrainedTable, trainModel } from "../pipeline/train.js";
 import { writeResult } from "../pipeline/write.js";
-import { type FitRequest, mapTables, packTable, tableTask, trainedShape } from "./requests.js";
-import { repeatWarnings, withSubmitter } from "./submitter.js";
-
-/** The work lies in the shared folder if that is named, and else beside the model's file. */
-async function findHome(
-  output: string | undefined,
-  folder: string | undefined,
-): Promise<{ home: string; file?: string }> {
-  const destination = output === undefined ? undefined : await findDestination(output, []);
-  const file = destination?.kind === "file" ? destination.path : undefined;
-  const home = folder ?? dirname(file ?? ".");
-  return { home: await writing(quotePath(home), () => realpath(home)), file };
-}
+import type { FitRequest } from "./requests.js";
+import { mapTables, packTable, tasksOf, trainedShape } from "./requests.js";
 
 /** Learns a database and writes its model to the output. Until then, trained tables stay in the shared folder for a rerun. */
 export async function submitFit(
@@ -53,25 +44,26 @@ export async function submitFit(
   };
   const fingerprint = fingerprintOf(request);
 
-  return withSubmitter(queue, job, async (submitter) => {
-    const { home, file } = await findHome(job.output, queue.folder);
+  return withSubmitter(queue, job, async ({ root, complete }) => {
+    const destination = job.output === undefined ? undefined : await findDestination(job.output, []);
+    const file = destination?.kind === "file" ? destination.path : undefined;
+    // The work lies in the shared folder if that is named, and else beside the model's file.
+    const beside = dirname(file ?? ".");
+    const home = root || (await writing(quotePath(beside), () => realpath(beside)));
     const label = fingerprintOf(file ?? [fingerprint, queue.seed]).slice(0, 8);
     const unfinished = await findWorkspaces(home, label);
-    const own = unfinished.find((each) => matchesRequest(each, fingerprint, queue.seed));
-    for (const other of unfinished) if (other !== own) await removeWorkspace(home, other);
+    const own = unfinished.find((each) => each.fingerprint === fingerprint && each.seed === (queue.seed ?? each.seed));
+    for (const other of unfinished) if (other !== own) await removeShared(workspacePath(home, other));
     job.seed = own?.seed ?? job.seed;
-    const workspace = new Workspace(home, { label, fingerprint, seed: job.seed }, names.map(tableTask), warningsShape);
-    await submitter.complete(workspace, request, (share) => job.report("learning", share * names.length, names.length));
+    const workspace = new Workspace(home, { label, fingerprint, seed: job.seed }, tasksOf(request), warningsShape);
+    await complete(workspace, request, (share) => job.report("learning", share * names.length, names.length));
 
     const done = new Map<string, TrainedTable>();
     for (const [number, name] of names.entries()) {
-      repeatWarnings(workspace.receipts.get(number)?.notes ?? { warnings: [] }, job);
-      const { model, ...rest } = await readSerializedTask(workspace.resultOf(number), trainedShape).catch(
-        async (error: unknown) => {
-          await workspace.remove();
-          throw error;
-        },
-      );
+      const { model, ...rest } = await readSerialized(workspace.resultOf(number), trainedShape).catch(async (error) => {
+        await workspace.remove();
+        throw error;
+      });
       done.set(name, { ...rest, model: new TableModel(model.spec, model.weights) });
     }
     const assemble = (): Promise<TrainedModel> => trainModel({ dataset, plan }, settings, job, { done });

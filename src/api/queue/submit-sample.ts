@@ -1,10 +1,13 @@
 /** `sample` on a cluster: each part is a shard. */
+
 import { extname } from "node:path";
 import { clamp, sum } from "../../base/arrays.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
 import { quotePath } from "../../base/text.js";
-import { type Manifest, PartsFolder, partTask } from "../../cluster/parts.js";
+import type { Manifest } from "../../cluster/parts.js";
+import { fillParts } from "../../cluster/parts.js";
+import { withSubmitter } from "../../cluster/submit.js";
 import { cannotWrite } from "../../io/errors.js";
 import { namesTable, parseName } from "../../io/files/formats.js";
 import { encodeModel, type ModelContents } from "../../io/model-file.js";
@@ -13,8 +16,8 @@ import { Table } from "../../table/table.js";
 import type { Job } from "../job.js";
 import type { Settings } from "../options/parse.js";
 import { reportTables, type Sampled, samplerOf } from "../pipeline/sample.js";
-import { mapTables, packTable, type SampleRequest } from "./requests.js";
-import { repeatWarnings, withSubmitter } from "./submitter.js";
+import type { SampleRequest } from "./requests.js";
+import { mapTables, packTable, tasksOf } from "./requests.js";
 
 /** A small table is divided into a few small parts, which keeps several workers busy, and a large one into larger parts. */
 const SMALL_PARTS = { rows: 10_000, most: 16 };
@@ -57,35 +60,26 @@ export async function submitSample(
     given: given instanceof Table ? packTable(given) : given && mapTables(given, packTable),
     options: { ...options, rule: options.rule ?? [] },
   };
-  const tasks = Array.from({ length: parts }, (_, number) => partTask(number, parts, extension));
 
-  return withSubmitter(queue, job, async (submitter) => {
-    const folder = await PartsFolder.open(output);
-    try {
-      submitter.checkHome(folder.home);
-      const wanted = {
-        fingerprint: fingerprintOf(request),
-        seed: queue.seed,
-        freshSeed: job.seed,
-        tasks,
-        replace,
-        inputs,
-      };
-      const { identity, workspace } = await folder.resume(wanted);
-      job.seed = identity.seed;
-      await workspace.gather();
-      const reusedParts = workspace.receipts.size;
-      await submitter.complete(workspace, request, (share) => job.report("sampling", Math.floor(share * rows), rows));
-      for (const { notes } of workspace.receipts.values()) repeatWarnings(notes, job);
-      const manifest = await folder.commit(identity, workspace);
-      const made = manifest.parts.flatMap((part) => part.tables ?? []);
-      const rowsOf = (name: string): number => sum(made.map((each) => (each.name === name ? each.rows : 0)));
-      const { conditions, rules } = manifest;
-      const report = reportTables(model, sampler, rowsOf);
-      return { manifest, rows: manifest.rows, parts, reusedParts, conditions, rules, ...report };
-    } catch (error) {
-      await folder.abort();
-      throw error;
-    }
+  let reusedParts = 0;
+  const manifest = await withSubmitter(queue, job, ({ root, complete }) => {
+    const identity = { fingerprint: fingerprintOf(request), seed: queue.seed, freshSeed: job.seed };
+    return fillParts({ ...identity, path: output, root, tasks: tasksOf(request), replace, inputs }, (workspace) => {
+      job.seed = workspace.identity.seed;
+      reusedParts = parts - workspace.missing.length;
+      return complete(workspace, request, (share) => job.report("sampling", Math.floor(share * rows), rows));
+    });
   });
+  const made = manifest.parts.flatMap((part) => part.tables ?? []);
+  const rowsOf = (name: string): number => sum(made.map((each) => (each.name === name ? each.rows : 0)));
+  const { conditions, rules } = manifest;
+  return {
+    manifest,
+    rows: manifest.rows,
+    parts,
+    reusedParts,
+    conditions,
+    rules,
+    ...reportTables(model, sampler, rowsOf),
+  };
 }
