@@ -4,6 +4,7 @@ import { inspect } from "../../src/api/inspect.js";
 import { oversample } from "../../src/api/oversample.js";
 import { escapeFormula } from "../../src/io/files/csv/formula.js";
 import { resolveColumns } from "../../src/pii/profile.js";
+import { Table } from "../../src/table/table.js";
 import { failure, scratchFile } from "../support.js";
 import { bytesOf, load, QUICK } from "./tables.js";
 
@@ -190,6 +191,35 @@ test("another encoding is not taken for Windows-1252, and can be named", async (
   const bytes = Buffer.from("city\n\xcc\xee\xf1\xea\xe2\xe0\n", "latin1");
   await expect(load(bytes)).rejects.toMatchObject(failure("invalid_data", /--encoding/));
   expect((await load(bytes, "table.csv", { encoding: "windows-1251" })).rows[1]).toEqual(["Москва"]);
+});
+
+test.each(["caf\xe9", "\xa312", "21\xb0C", "\xb13", "\xc4\xd6\xdc", "ZACH\xc9 MOREL", "Porto No\xe8 lido"])(
+  "a table whose only accent is in %j is read as Windows-1252",
+  async (cell) => {
+    const { rows, warnings } = await load(Buffer.from(`name,n\n${cell},1\nSmith,2\n`, "latin1"));
+    expect(rows[1]).toEqual([cell, "1"]);
+    expect(warnings).toMatch(/is read as Windows-1252/);
+  },
+);
+
+test("UTF-16 without a mark is recognised even if it holds only numbers", async () => {
+  const bytes = Buffer.from("a,b\n0,0.25\n1,6.25\n", "utf16le");
+  for (const content of [bytes, Buffer.from(bytes).swap16()])
+    expect((await load(content)).rows[2]).toEqual(["1", "6.25"]);
+});
+
+test("a UTF-8 file with a late byte of another encoding is refused", async () => {
+  const bytes = Buffer.concat([
+    Buffer.from(`a,b\nKöln,1\n${"Bonn,2\n".repeat(100_000)}`),
+    Buffer.from("K\xf6ln,3\n", "latin1"),
+  ]);
+  await expect(load(bytes)).rejects.toMatchObject(failure("invalid_data", /neither UTF-8 nor Windows-1252/));
+});
+
+test("a character that Windows-1252 lacks is named, and not replaced", async () => {
+  const { dialect } = (await load(Buffer.from("a,b\ncaf\xe9,1\n", "latin1"))).table;
+  const table = new Table((await load("a,b\nŁódź,1\n")).table.columns, dialect);
+  await expect(bytesOf(table, "out.csv")).rejects.toMatchObject(failure("cannot_write", /Windows-1252 has no "Ł"/));
 });
 
 describe("formulas", () => {

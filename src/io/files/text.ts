@@ -1,9 +1,7 @@
-/**
- * Decodes and encodes text files. chardet and iconv-lite are not used because they lose data: chardet misreads one in
- * eight Windows-1252 tables with few accents and misses UTF-16 without a mark, and iconv-lite replaces invalid bytes.
- */
-import { isUtf8 } from "node:buffer";
+/** Decodes and encodes text files. The libraries for this load slowly, and plain UTF-8 needs none of them. */
+import { isAscii, isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
+import { indices } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import { type Dialect, ENCODINGS, type Encoding } from "../../table/dialect.js";
@@ -14,7 +12,9 @@ import { checkSignature } from "./signature.js";
 
 const CHUNK_BYTES = 2 ** 18;
 const CHARACTERS_PER_WRITE = 2 ** 18;
-const MARKS: Readonly<Record<string, RegExp>> = { "utf-8": /^efbbbf/, "utf-16le": /^fffe/, "utf-16be": /^feff/ };
+const SAMPLE_CHUNKS = 8;
+/** Windows-1252, and the usual encodings of other scripts. */
+const CANDIDATES = "cp1252 cp1251 koi8-r cp1253 cp1255 cp1256 cp874 shift_jis euc-jp gb18030 big5 euc-kr".split(" ");
 const NAME_ENCODING = "name its encoding with --encoding, or save it in UTF-8";
 
 async function* readBytes(reading: ReadContext): AsyncGenerator<Buffer> {
@@ -28,20 +28,6 @@ async function* readBytes(reading: ReadContext): AsyncGenerator<Buffer> {
   }
 }
 
-/** Without a byte order mark, UTF-16 is recognised by the zero bytes of its ASCII characters. */
-function guessUtf16(head: Buffer): Encoding | undefined {
-  const zeros = [0, 0];
-  for (let i = 0; i < head.length; i++) if (head[i] === 0) zeros[i % 2]++;
-  if (head.length % 2 !== 0 || Math.max(...zeros) <= Math.max(head.length / 4, 8 * Math.min(...zeros))) return;
-  return zeros[1] > zeros[0] ? "utf-16le" : "utf-16be";
-}
-
-/** Whether the bytes have a NUL, and too many control characters for text. */
-function isBinary(head: Buffer): boolean {
-  const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
-  return controls > head.length / 16 && head.includes(0);
-}
-
 /** The length without a last UTF-8 character that the next chunk may continue. */
 function endOfWhole(bytes: Buffer): number {
   for (let i = bytes.length - 1; i >= Math.max(0, bytes.length - 3) && bytes[i] >= 0x80; i--) {
@@ -50,35 +36,54 @@ function endOfWhole(bytes: Buffer): number {
   return bytes.length;
 }
 
-/** UTF-8 if the whole file is valid. Otherwise Windows-1252 if non-ASCII bytes are isolated, as accents are. */
-async function guessEightBit(reading: ReadContext): Promise<Encoding> {
-  let [wellFormed, stray, inRuns] = [0, 0, 0];
-  const judge = (bytes: Buffer): void => {
-    const valid = isUtf8(bytes);
-    if (valid && wellFormed > 0) return;
-    for (const [run] of bytes.toString("latin1").matchAll(/[\x80-\xff]+/g)) {
-      if (valid || isUtf8(Buffer.from(run, "latin1"))) wellFormed += run.length;
-      else stray += run.length;
-      if (!valid && run.length > 3) inRuns += run.length;
-    }
-  };
+/** Undefined for valid UTF-8. Else a sample of the cells that are not ASCII, with a character per byte. */
+async function sampleUnlessUtf8(reading: ReadContext): Promise<string[] | undefined> {
+  const sample: Buffer[] = [];
   let held: Buffer = Buffer.alloc(0);
   for await (const chunk of readBytes(reading)) {
     const bytes = Buffer.concat([held, chunk]);
     held = bytes.subarray(endOfWhole(bytes));
-    judge(bytes.subarray(0, bytes.length - held.length));
-    if (stray > 10_000) break;
+    const whole = bytes.subarray(0, bytes.length - held.length);
+    const isSampled = sample.length === 0 ? !isAscii(whole) : !isUtf8(whole);
+    if (isSampled && sample.push(whole) === SAMPLE_CHUNKS) break;
   }
-  judge(held);
-  if (stray === 0) return "utf-8";
-  if (inRuns > stray / 2 || wellFormed > stray / 10) {
-    throw invalidData(`${reading.description} is neither UTF-8 nor Windows-1252 throughout; ${NAME_ENCODING}`);
+  const bytes = Buffer.concat([...sample, held]);
+  if (isUtf8(bytes)) return undefined;
+  const cells = bytes.toString("latin1").split(/[\t\n\r,;|"]/);
+  return cells.filter((cell) => /\P{ASCII}/u.test(cell));
+}
+
+/** Whether the detector takes the cells for Windows-1252. It can tell scripts apart, but not reliably their encodings. */
+async function isWestern(cells: readonly string[]): Promise<boolean> {
+  // Its language models score words in capitals poorly.
+  const text = `${[...new Set(cells)].join("\n")}\n`.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  const ranked = (await import("jschardet")).detectAll(text, { detectEncodings: CANDIDATES, minimumThreshold: 0 });
+  const western = ranked.find(({ encoding }) => encoding === "Windows-1252")?.confidence ?? 0;
+  // With few accents all scores are close to 0, so another encoding must lead by far.
+  return ranked.every(({ confidence }) => confidence < 6 * western + 0.01);
+}
+
+async function detectEncoding(head: Buffer, reading: ReadContext): Promise<Encoding> {
+  const { description } = reading;
+  if (head.includes(0)) {
+    // Detectors miss UTF-16 without a mark if it is mostly digits, so the zero bytes of its ASCII characters decide.
+    const [even, odd] = [0, 1].map((side) => head.filter((byte, i) => byte === 0 && i % 2 === side).length);
+    const isUtf16 = head.length % 2 === 0 && Math.max(even, odd) > Math.max(head.length / 4, 8 * Math.min(even, odd));
+    if (isUtf16) return odd > even ? "utf-16le" : "utf-16be";
+    const unpadded = head.filter((byte) => byte !== 0);
+    if (unpadded.length === 0 || (await import("jschardet")).detect(unpadded).encoding === null) {
+      throw invalidData(`${description} is a binary file; save the table as CSV, JSON, Parquet or .xlsx`);
+    }
   }
-  warnAbout(
-    reading,
-    "encoding_guessed",
-    `${reading.description} is not UTF-8, and is read as Windows-1252; --encoding names another`,
-  );
+  const cells = await sampleUnlessUtf8(reading);
+  if (cells === undefined) return "utf-8";
+  // A detector names one encoding even for a file that is partly UTF-8, and that part would be garbled.
+  const others = cells.filter((cell) => !isUtf8(Buffer.from(cell, "latin1")));
+  if (others.length < 0.9 * cells.length || !(await isWestern(others))) {
+    throw invalidData(`${description} is neither UTF-8 nor Windows-1252 throughout; ${NAME_ENCODING}`);
+  }
+  const message = `${description} is not UTF-8, and is read as Windows-1252; --encoding names another`;
+  warnAbout(reading, "encoding_guessed", message);
   return "windows-1252";
 }
 
@@ -109,12 +114,9 @@ export async function openText(reading: ReadContext): Promise<TextFile> {
     break;
   }
   checkSignature(head, description);
-  const marked = Object.keys(MARKS).find((name) => MARKS[name].test(head.toString("hex", 0, 3)));
-  const known = marked ?? (options.encoding ? new TextDecoder(options.encoding).encoding : guessUtf16(head));
-  if (known === undefined && isBinary(head)) {
-    throw invalidData(`${description} is a binary file; save the table as CSV, JSON, Parquet or .xlsx`);
-  }
-  const name = known ?? (await guessEightBit(reading));
+  const marked = ENCODINGS.find((name) => new TextDecoder(name, { ignoreBOM: true }).decode(head)[0] === "\ufeff");
+  const name =
+    marked ?? (options.encoding ? new TextDecoder(options.encoding).encoding : await detectEncoding(head, reading));
   const encoding = ENCODINGS.find((writable) => writable === name);
   if (encoding === undefined)
     warnAbout(reading, "encoding_changed", `${description} is read as ${name}, and text is written as UTF-8`);
@@ -124,14 +126,18 @@ export async function openText(reading: ReadContext): Promise<TextFile> {
   };
 }
 
-function encodeWindows1252(text: string, description: string): Buffer {
-  const upperHalf = Uint8Array.from({ length: 128 }, (_, i) => 128 + i);
-  const characters = new TextDecoder("windows-1252").decode(upperHalf, { stream: true });
-  const narrow = text.replace(/\P{ASCII}/gu, (character) => {
-    if (characters.includes(character)) return String.fromCharCode(128 + characters.indexOf(character));
-    throw cannotWrite(description, `Windows-1252 has no ${quote(character)}; save the input in UTF-8`);
-  });
-  return Buffer.from(narrow, "latin1");
+async function encode(text: string, encoding: Encoding, description: string): Promise<Uint8Array | string> {
+  if (encoding === "utf-8") return text;
+  if (encoding === "utf-16le") return Buffer.from(text, "utf16le");
+  if (encoding === "utf-16be") return Buffer.from(text, "utf16le").swap16();
+  const { windows1252fromString, windows1252toString } = await import("@exodus/bytes/single-byte.js");
+  try {
+    return windows1252fromString(text);
+  } catch {
+    const known = windows1252toString(Uint8Array.from(indices(256)));
+    const unknown = [...text].find((character) => !known.includes(character));
+    throw cannotWrite(description, `Windows-1252 has no ${quote(unknown)}; save the input in UTF-8`);
+  }
 }
 
 /** Buffers text, and encodes it in large writes. */
@@ -156,10 +162,7 @@ export class TextOutput {
     const { file, description, run } = this.#writing;
     const text = this.#text;
     this.#text = "";
-    if (this.#encoding === "utf-8") await file.write(text);
-    else if (this.#encoding === "windows-1252") await file.write(encodeWindows1252(text, description));
-    else if (this.#encoding === "utf-16le") await file.write(Buffer.from(text, "utf16le"));
-    else await file.write(Buffer.from(text, "utf16le").swap16());
+    await file.write(await encode(text, this.#encoding, description));
     await run.pause();
   }
 }
