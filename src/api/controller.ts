@@ -1,5 +1,4 @@
 import { invalidData } from "../base/error.js";
-import { RuleSet } from "../constraints/rules/rule-set.js";
 import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Data } from "./data.js";
@@ -18,7 +17,7 @@ export async function trainController(
   options: ControllerOptions,
 ): Promise<Controller> {
   const job = await Job.start(parseOptions("controller", options));
-  const setting = { model, ruleSet: await RuleSet.of(model), key: [job.seed, "custom"], run: job };
+  const setting = { model, key: [job.seed, "custom"], run: job };
   if (typeof condition === "function") return new Controller(model, await fromTest(setting, condition));
   const examples = await readRowsFor(model, condition, job);
   const [columns, rowCount] = [alignToModel(model, examples, "the examples"), examples.rowCount];

@@ -3,7 +3,7 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { fitTable } from "../synthesizer/fit.js";
 import { generate } from "../synthesizer/generate.js";
-import { revealParts } from "../synthesizer/given.js";
+import { GivenCells } from "../synthesizer/given.js";
 import { PRESETS } from "../synthesizer/presets.js";
 import { buildCells, mapCells } from "../table/column.js";
 import { parseNumber } from "../table/spelling.js";
@@ -44,12 +44,12 @@ export async function estimateShortfalls(
   const { model } = await fitTable(takeRows(table, known) as TypedTable, settings, run);
 
   const last = table.columns.length - 1;
-  const given = model.encode(takeRows(table, unknown).columns.slice(0, last));
+  const given = new GivenCells(model, takeRows(table, unknown).columns.slice(0, last));
   const request = {
     count: unknown.length,
     key,
     caseOf: (row: number) => row,
-    reveal: revealParts(given),
+    reveal: given.reveal,
     phase: `estimating the counts of ${link.name}`,
   };
   return mapCells((await collect(generate(model, request, run))).columns[last], parseNumber);

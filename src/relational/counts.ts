@@ -1,7 +1,6 @@
 /** How many children each parent should have, and the places that this leaves open. */
 
-import type { RelddpmError } from "../base/error.js";
-import { invalidData, invalidSchema } from "../base/error.js";
+import { invalidData, invalidSchema, type RelddpmError } from "../base/error.js";
 import { type Random, WeightedChoice } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";

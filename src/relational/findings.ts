@@ -1,8 +1,7 @@
 /** What a database lacks, as far as that can be told before anything is generated. */
 
 import { mean, sum } from "../base/arrays.js";
-import type { RelddpmError } from "../base/error.js";
-import { invalidData } from "../base/error.js";
+import { invalidData, type RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { describeColumns, ORPHAN } from "../constraints/keys.js";

@@ -1,7 +1,6 @@
 /** Builds the relations and links that a schema declares, and checks them against the data. */
 
-import type { RelddpmError } from "../base/error.js";
-import { invalidData, invalidOption, invalidSchema } from "../base/error.js";
+import { invalidData, invalidOption, invalidSchema, type RelddpmError } from "../base/error.js";
 import { counted, nearestNames, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
 import { declaredKeys } from "../constraints/kinds/unique.js";

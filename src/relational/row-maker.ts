@@ -1,7 +1,6 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Constraint, Violation } from "../constraints/constraint.js";
-import { blockOf } from "../constraints/constraint.js";
+import { blockOf, type Constraint, type Violation } from "../constraints/constraint.js";
 import { readRules, ruleConstraints } from "../constraints/kinds/rule.js";
 import { Unique } from "../constraints/kinds/unique.js";
 import { type Fitted, fitTable } from "../synthesizer/fit.js";

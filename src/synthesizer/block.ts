@@ -1,14 +1,12 @@
-/** Filling one block of rows: draw candidates, keep those that pass, and draw again for the rest, within a budget. */
+/** Rejection sampling of blocks: sample candidates, keep those that pass, and sample again for the rest. */
 
 import { indices, pushTo } from "../base/arrays.js";
-import type { RelddpmError } from "../base/error.js";
-import { unsatisfiable } from "../base/error.js";
+import { type RelddpmError, unsatisfiable } from "../base/error.js";
 import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Rule } from "../constraints/kinds/rule.js";
-import { RuleSet } from "../constraints/rules/rule-set.js";
 import { waive } from "../constraints/verify.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
@@ -16,19 +14,19 @@ import { binParts, logChances } from "./discriminator.js";
 import { type Candidates, type Conditioning, RowSampler } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
-/** Which rows are wanted, and which candidates will do. */
+/** Which rows are wanted, what is known of each, and which candidates are acceptable. */
 export interface SamplingPlan extends Conditioning {
   readonly count: number;
   readonly key: RandomKey;
-  /** Rows of one case have the same known cells and conditions. Default: all rows are case 0. */
+  /** A row's case. Rows of one case have the same known cells and guidance. Default: all rows are case 0. */
   caseOf?(row: number): number;
-  /** 1 for each candidate that will do, as far as the caller is concerned. */
+  /** 1 for each candidate that passes the caller's own test. */
   accept?(candidates: Pick<Candidates, "rows" | "cases" | "logWeights">, random: Random): Promise<Uint8Array>;
-  /** The same for a test that gives way where no candidate passes it. */
+  /** A soft test, which is dropped for a row after `MOST_REJECTIONS` candidates have failed it. */
   prefer?(candidates: Candidates): Uint8Array;
-  /** What a message calls `accept`, for a case. */
+  /** Describes `accept` for a case, in an error message. */
   demand?(which: number): string;
-  /** What a message calls a case, if users know it by a name. */
+  /** Names a case in an error message, as in "row 7". */
   nameOf?(which: number): string;
   /** Whether `reveal` gives a cell that must stay as it is. Any other may move to keep a key unique. */
   isGiven?(which: number, position: number): boolean;
@@ -42,35 +40,38 @@ export interface SamplingPlan extends Conditioning {
 
 const SMALLEST_DRAW = 16;
 export const DRAWS_PER_ROW = 300;
-/** The budget starts at that of so many rows, and never saves up more. */
+/** The budget of draws starts at that of so many rows, and never grows beyond it. */
 const ROWS_OF_CREDIT = 50;
-/** After this many tries a row is excused from whatever was only found in the real rows. */
+/** After this many tries, a row need only meet the declared rules, and not the found ones. */
 const TRIES_FOR_FOUND = 200;
 const TRIES_FOR_HOLD = 400;
-/** After so many, a row takes any that will do. */
-const MOST_SIFTED = 20;
+/** After so many rejections by the discriminator or `prefer`, a row takes any acceptable candidate. */
+const MOST_REJECTIONS = 20;
 
 /** A row that has yet to be filled. */
-interface Place {
+interface OpenRow {
   readonly row: number;
   readonly which: number;
-  /** The parts that were present in a candidate that broke a rule. Null passes a rule, so they are held present. */
+  /** The parts that later candidates must not have null: see `#hold`. */
   held?: readonly number[];
   tries: number;
-  /** The candidates that would have done, but that the model's sieve or `prefer` held back. */
-  sifted: number;
+  /** How many acceptable candidates the discriminator or `prefer` has rejected. */
+  rejections: number;
   isFilled?: boolean;
 }
 
-export class BlockFiller {
-  readonly #places: Place[];
+/** Why a candidate is refused: it violates a rule, the sampler failed, `accept` refused it, or an equation has no solution. */
+type Fault = Rule | "invalid" | "unwanted" | "unsolved";
+
+class BlockFiller {
+  readonly #places: OpenRow[];
   readonly #wanted: number;
   readonly #kept: Table[];
-  /** Where each row stands among the kept. */
+  /** Each output row's index among the kept candidates. */
   readonly #sources: Uint32Array;
   #filled = 0;
   #drawn = 0;
-  #lastFault: Rule | "invalid" | "unwanted" = "invalid";
+  #lastFault: Exclude<Fault, "unsolved"> = "invalid";
 
   /**
    * Without cases, a whole block is drawn however few of its rows are wanted, and each attempt has its own stream.
@@ -89,77 +90,83 @@ export class BlockFiller {
       row,
       which: caseOf?.(first + row) ?? 0,
       tries: 0,
-      sifted: 0,
+      rejections: 0,
     }));
     const columns = model.spec.columns.map((column) => ({ ...column, ...repeatCell(null, 0) }));
     this.#kept = [new Table(columns, model.spec.dialect)];
     this.#sources = new Uint32Array(this.#places.length);
   }
 
-  /** `onProgress` hears how many of its rows are done. */
+  /** `onProgress` is told how many rows are done. */
   async fill(sampler: RowSampler, onProgress: (rows: number) => void): Promise<Table> {
     const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.plan;
     const { blockSize } = this.model.diffusion;
-    const isPicky = Boolean(accept ?? prefer ?? this.model.spec.sieve);
+    const isSelective = Boolean(accept ?? prefer ?? this.model.spec.sieve);
     let [open, credit, drawsPerPass] = [this.#places, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
       if (credit <= 0 && (this.plan.mostTries === undefined || this.#lastFault === "invalid"))
-        throw this.#givenUp(open);
+        throw this.#budgetError(open);
       const random = new Random(...key, this.first / blockSize, attempt);
       // A retry is rounded up to a power of two, and spare places try the same rows again.
       const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(drawsPerPass * open.length))));
       const places = Array.from(indices(size), (i) => open[i % open.length]);
       const present = places.map(({ held }) => held);
-      const onStep = attempt === 0 && !isPicky ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
+      const onStep =
+        attempt === 0 && !isSelective ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
       const cases = Uint32Array.from(places, ({ which }) => which);
-      const candidates = await sampler.draw(cases, random, { present, onStep });
+      const candidates = await sampler.sampleRows(cases, random, present, onStep);
       const accepted = await accept?.(candidates, random);
-      const liked = [this.#sift(candidates, random), prefer?.(candidates)];
-      const { passes, sifted } = this.#deal(candidates, { accepted, liked }, places, open);
+      const preferences = [this.#discriminate(candidates, random), prefer?.(candidates)];
+      const { passes, rejections } = this.#assign(candidates, accepted, preferences, places, open);
       const before = open.length;
       open = open.filter(({ isFilled }) => !isFilled);
       this.#drawn += size;
-      credit = Math.min(ROWS_OF_CREDIT * drawsPerRow, credit - size + (before - open.length + sifted) * drawsPerRow);
+      credit = Math.min(
+        ROWS_OF_CREDIT * drawsPerRow,
+        credit - size + (before - open.length + rejections) * drawsPerRow,
+      );
       drawsPerPass = Math.max(1.5, (1.2 * size) / Math.max(1, passes), passes > 0 ? 0 : 2 * drawsPerPass);
-      if (isPicky) onProgress(Math.min(this.#filled, this.#wanted - 1));
+      if (isSelective) onProgress(Math.min(this.#filled, this.#wanted - 1));
     }
     return takeRows(concatTables(this.#kept), this.#sources.subarray(0, this.#wanted));
   }
 
-  /** 1 for each candidate that the model's sieve lets through, if it has one and the rows are drawn as it knows them. */
-  #sift({ rows }: Candidates, random: Random): Uint8Array | undefined {
+  /** 1 for each candidate that the discriminator keeps. It does not apply to rows of another noise schedule. */
+  #discriminate({ rows }: Candidates, random: Random): Uint8Array | undefined {
     const { spec, diffusion } = this.model;
     if (!spec.sieve || this.plan.schedule) return undefined;
     const columns = binParts(diffusion.layout, this.model.encode(rows.columns), indices(rows.rowCount));
     return Uint8Array.from(logChances(spec.sieve, columns), (chance) => Number(Math.log(random.uniform()) < chance));
   }
 
-  /** Gives each candidate to its own place if that holds parts present, or else to the first free one of its case. */
-  #deal(
+  /** Assigns each candidate to the row that it was drawn for if that holds parts, else to any open row of its case. */
+  #assign(
     candidates: Candidates,
-    { accepted, liked }: { accepted?: Uint8Array; liked: readonly (Uint8Array | undefined)[] },
-    places: readonly Place[],
-    open: readonly Place[],
-  ): { passes: number; sifted: number } {
+    accepted: Uint8Array | undefined,
+    preferences: readonly (Uint8Array | undefined)[],
+    places: readonly OpenRow[],
+    open: readonly OpenRow[],
+  ): { passes: number; rejections: number } {
     const drawnUnder = places.map(({ held }) => held);
-    const free = new Map<number, Place[]>();
+    const free = new Map<number, OpenRow[]>();
     for (const place of open.toReversed()) {
       if (!place.held) pushTo(free, place.which, place);
     }
     const taken: number[] = [];
-    let [passes, sifted] = [0, 0];
+    let [passes, rejections] = [0, 0];
     for (const [i, own] of places.entries()) {
       const queue = drawnUnder[i] ? [own] : (free.get(own.which) ?? []);
       const place = queue.at(-1);
       const isStale = !place || place.isFilled || place.held !== drawnUnder[i];
-      const fault = this.#judge(candidates, i, accepted, (place ?? own).tries);
-      const isSifted = !fault && liked.some((each) => each?.[i] === 0) && (place ?? own).sifted < MOST_SIFTED;
-      if (!fault && !isSifted) passes++;
+      const fault = this.#faultOf(candidates, i, (place ?? own).tries, accepted);
+      const isRejected =
+        !fault && preferences.some((each) => each?.[i] === 0) && (place ?? own).rejections < MOST_REJECTIONS;
+      if (!fault && !isRejected) passes++;
       if (isStale) continue;
-      if (isSifted) {
+      if (isRejected) {
         // The row starts afresh. Parts that stayed held could never be null again, and nulls would grow rare.
-        Object.assign(place, { sifted: place.sifted + 1, held: undefined, tries: 0 });
-        sifted++;
+        Object.assign(place, { rejections: place.rejections + 1, held: undefined, tries: 0 });
+        rejections++;
       } else if (!fault) {
         this.#sources[place.row] = this.#filled++;
         place.isFilled = true;
@@ -176,15 +183,15 @@ export class BlockFiller {
       if (place.isFilled || place.held) queue.pop();
     }
     this.#kept.push(takeRows(candidates.rows, taken));
-    return { passes, sifted };
+    return { passes, rejections };
   }
 
-  #judge(
+  #faultOf(
     { valid, broken, unsolved, given }: Candidates,
     i: number,
-    accepted: Uint8Array | undefined,
     tries: number,
-  ): Rule | "invalid" | "unwanted" | "unsolved" | undefined {
+    accepted?: Uint8Array,
+  ): Fault | undefined {
     if (!valid[i]) return "invalid";
     if (tries >= (this.plan.mostTries ?? Number.POSITIVE_INFINITY)) return undefined;
     if (accepted && !accepted[i]) return "unwanted";
@@ -204,7 +211,8 @@ export class BlockFiller {
     }
   }
 
-  #hold(place: Place, { broken, unsolved, draws }: Candidates, i: number): void {
+  /** Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's non-null parts non-null. */
+  #hold(place: OpenRow, { broken, unsolved, draws }: Candidates, i: number): void {
     const { model } = this;
     const { layout, takesKnownCells } = model.diffusion;
     if (!takesKnownCells || place.tries >= TRIES_FOR_HOLD) {
@@ -218,17 +226,13 @@ export class BlockFiller {
     ];
     const added = [...new Set(positions.flatMap((position) => model.partsOf(position)))].filter((part) => {
       const slot = layout.slots[part];
-      return (
-        slot.kind === "code" &&
-        slot.nulls.length > 0 &&
-        !slot.nulls.includes(draws[part][i]) &&
-        !place.held?.includes(part)
-      );
+      const isPresent = slot.kind === "code" && slot.nulls.length > 0 && !slot.nulls.includes(draws[part][i]);
+      return isPresent && !place.held?.includes(part);
     });
     if (added.length > 0) place.held = [...(place.held ?? []), ...added];
   }
 
-  #givenUp([{ which }]: readonly Place[]): RelddpmError {
+  #budgetError([{ which }]: readonly OpenRow[]): RelddpmError {
     const { count, demand, nameOf } = this.plan;
     const fault = this.#lastFault;
     const made = this.first + Math.min(this.#filled, this.#wanted - 1);
@@ -239,15 +243,13 @@ export class BlockFiller {
         `the model still draws invalid rows after ${counted(this.#drawn, "draw")}; train it with more --steps, or lower --guidance`,
       );
     }
-    return unsatisfiable(
-      fault === "unwanted"
-        ? `${demand?.(which) ?? "what was asked"} stays out of reach${subject}: ${achieved}; loosen it`
-        : `the rule ${quote(fault.sql, 200)} stays out of reach${subject}: ${achieved}; loosen it, or ask for rare rows with --where`,
-    );
+    const cause = fault === "unwanted" ? (demand?.(which) ?? "what was asked") : `the rule ${quote(fault.sql, 200)}`;
+    const remedy = fault === "unwanted" ? "loosen it" : "loosen it, or ask for rare rows with --where";
+    return unsatisfiable(`${cause} stays out of reach${subject}: ${achieved}; ${remedy}`);
   }
 }
 
-/** Yields the blocks from row `origin` up to row `end`, with placeholders for fake values. Several are under way at a time. */
+/** Yields the blocks from row `origin` to row `end`, with placeholders for fake values. Blocks overlap in time. */
 export async function* fillBlocks(
   model: TableModel,
   plan: SamplingPlan,
@@ -256,15 +258,13 @@ export async function* fillBlocks(
 ): AsyncGenerator<Table> {
   const { blockSize } = model.diffusion;
   const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
-  const sampler = new RowSampler(model, await RuleSet.of(model), plan, run, blocks);
+  const sampler = new RowSampler(model, plan, run, blocks);
   let next = origin;
   const sample = async (block: number): Promise<Table> => {
     const first = origin + block * blockSize;
     await run.pause();
-    return new BlockFiller(model, plan, first, run).fill(
-      sampler,
-      (rows) => first === next && onProgress?.(first + rows),
-    );
+    const filler = new BlockFiller(model, plan, first, run);
+    return filler.fill(sampler, (rows) => first === next && onProgress?.(first + rows));
   };
   try {
     for await (const block of overlapped(blocks, sampler.concurrency, sample)) {

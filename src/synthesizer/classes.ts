@@ -1,5 +1,5 @@
 /** Generating rows of given classes. */
-import { firstAbove, indices } from "../base/arrays.js";
+import { cumulativeSums, firstAbove, indices, sum } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Encoded } from "../codec/codec.js";
@@ -14,28 +14,28 @@ import type { Preset } from "./presets.js";
 import type { Steering } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
-export interface ClassOrder extends Pick<Request, "reserved" | "unique"> {
+interface ClassRequest extends Pick<Request, "reserved" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The label's position in the model, or -1 if the model lacks it. */
   readonly label: number;
   readonly classes: Classes;
-  /** How many rows each stands for, if they are a training sample. */
+  /** How many rows each real row stands for, if they are a training sample. */
   readonly weights?: Float32Array;
   /** How many rows to generate of each class. */
   readonly wanted: readonly number[];
-  /** Default: chosen from the real rows, and new rows keep within the borders of their class. */
+  /** Default: chosen from the real rows, and new rows must reach the decision threshold of their class. */
   readonly guidance?: number;
   readonly preset: Preset;
   readonly budget: Budget;
   readonly key: RandomKey;
 }
 
-/** A class of fewer rows has no constants and no categories of its own: its new rows would be mere copies. */
+/** A smaller class is not held to its constants and its categories: its new rows would be mere copies. */
 const FEWEST_ROWS = 3;
 
 /** What all real rows of a class have in common, which its new rows keep. */
-interface Traits {
+interface ClassProfile {
   /** One of the rows. */
   readonly example: number;
   /** For each of the model's columns, whether it is constant. */
@@ -46,20 +46,21 @@ interface Traits {
   readonly levels: (Uint8Array | undefined)[];
 }
 
-function findTraits(model: TableModel, { columns, label, classes }: ClassOrder, parts: readonly Encoded[]): Traits[] {
+function profileClasses(
+  model: TableModel,
+  { columns, label, classes }: ClassRequest,
+  parts: readonly Encoded[],
+): ClassProfile[] {
   const members = classes.cells.map((): number[] => []);
   for (const [row, which] of classes.ofRow.entries()) members[which]?.push(row);
   return members.map((rows) => {
     const isKept = (position: number): boolean => position === label || rows.length >= FEWEST_ROWS;
     const keptParts = new Set(columns.flatMap((_, position) => (isKept(position) ? model.partsOf(position) : [])));
-    const constant = columns.map(
-      ({ codes }, position) =>
-        position === label ||
-        (isKept(position) &&
-          !model.isFaked(position) &&
-          model.partsOf(position).length > 0 &&
-          rows.every((row) => codes[row] === codes[rows[0]])),
-    );
+    const isConstant = ({ codes }: Cells, position: number): boolean =>
+      !model.isFaked(position) &&
+      model.partsOf(position).length > 0 &&
+      rows.every((row) => codes[row] === codes[rows[0]]);
+    const constant = columns.map((column, at) => at === label || (isKept(at) && isConstant(column, at)));
     const ranks = columns
       .flatMap((_, position) => (constant[position] ? model.partsOf(position) : []))
       .filter((part) => parts[part].kind === "rank");
@@ -78,7 +79,7 @@ export interface ClassPlan {
   /** The controller's training, if one was needed. */
   readonly trained?: Trained;
   readonly guidance: number;
-  /** Whether new rows keep within borders. */
+  /** Whether new rows must reach decision thresholds. */
   readonly isSelective: boolean;
   /** Batches in the model's columns, with each row's class. */
   readonly batches: AsyncGenerator<{ rows: Table; classes: Uint32Array }>;
@@ -88,58 +89,53 @@ export interface ClassPlan {
  * Plans rows class by class, with the score `∇ log p(x) + guidance · ∇ log p(class | x)`. A model that takes the label
  * as a known cell supplies the first unit of guidance itself, by Bayes' rule, and a controller supplies the rest.
  */
-export async function planClasses(model: TableModel, order: ClassOrder, run: Run): Promise<ClassPlan> {
-  const { columns, label, classes, preset, budget, key } = order;
+export async function planClasses(model: TableModel, settings: ClassRequest, run: Run): Promise<ClassPlan> {
+  const { columns, label, classes, preset, budget, key } = settings;
   const { diffusion } = model;
   const parts = model.encode(columns);
   const hidden = model.partsOf(label);
-  const givesCells = order.guidance !== 0 && diffusion.takesKnownCells;
-  const traits = givesCells ? findTraits(model, order, parts) : [];
-  const isGiven = (part: number): boolean => parts[part].kind === "rank" || traits.every(({ levels }) => levels[part]);
+  const givesCells = settings.guidance !== 0 && diffusion.takesKnownCells;
+  const profiles = givesCells ? profileClasses(model, settings, parts) : [];
+  const isGiven = (part: number): boolean =>
+    parts[part].kind === "rank" || profiles.every(({ levels }) => levels[part]);
   const givesLabel = givesCells && !model.isFaked(label) && hidden.length > 0 && hidden.every(isGiven);
 
   const task = {
-    data: { count: classes.ofRow.length, parts, weights: order.weights },
+    data: { count: classes.ofRow.length, parts, weights: settings.weights },
     classes: classes.ofRow,
     classCount: classes.cells.length,
     hidden,
   };
   const hasOthers = hidden.length < diffusion.layout.slots.length;
-  const borders =
-    hasOthers && order.guidance === undefined
-      ? await chooseThresholds(model, task, order.wanted, { key: [...key, "borders"], run })
+  const thresholds =
+    hasOthers && settings.guidance === undefined
+      ? await chooseThresholds(model, task, settings.wanted, { key: [...key, "borders"], run })
       : undefined;
-  const guidance = order.guidance ?? borders?.guidance ?? 1;
+  const guidance = settings.guidance ?? thresholds?.guidance ?? 1;
   const weight = guidance - Number(givesLabel);
   const steering: Steering[] = [];
   let trained: Trained | undefined;
   if (weight !== 0 && hasOthers) {
-    const made = await trainClassController(diffusion, task, preset.classController, budget, {
-      key: [...key, "controller"],
-      run,
-    });
+    const context = { key: [...key, "controller"], run };
+    const made = await trainClassController(diffusion, task, preset.classController, budget, context);
     steering.push({ controller: made.controller, weight, describe: (which, condition) => condition.set([1], which) });
     trained = made;
   }
 
-  let count = 0;
-  const ends = order.wanted.map((rows) => {
-    count += rows;
-    return count;
-  });
+  const ends = cumulativeSums(settings.wanted);
   const request: Request = {
-    count,
+    count: sum(settings.wanted),
     key: [...key, "rows"],
     caseOf: (row) => firstAbove(ends, row),
     beside: columns,
-    reserved: order.reserved,
-    unique: order.unique,
+    reserved: settings.reserved,
+    unique: settings.unique,
     isGiven: (_, position) => position === label,
     steering,
-    prefer: borders?.prefer,
+    prefer: thresholds?.prefer,
     reveal(which, known, row, random) {
       if (!givesCells) return (position) => (position === label ? classes.cells[which] : undefined);
-      const { levels, ranks, example, constant } = traits[which];
+      const { levels, ranks, example, constant } = profiles[which];
       const isShown = (part: number): boolean => givesLabel || !hidden.includes(part);
       for (const [part, present] of levels.entries()) if (present && isShown(part)) known.restrict(row, part, present);
       for (const part of ranks) if (isShown(part)) known.copy(row, part, parts[part], example, random);
@@ -154,5 +150,5 @@ export async function planClasses(model: TableModel, order: ClassOrder, run: Run
       yield { rows: batch, classes: own };
     }
   }
-  return { trained, guidance, isSelective: borders !== undefined, batches: batches() };
+  return { trained, guidance, isSelective: thresholds !== undefined, batches: batches() };
 }

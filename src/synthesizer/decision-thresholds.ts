@@ -1,6 +1,6 @@
 /**
- * What oversampling chooses from the real rows. A classifier of its output calls a row rare wherever new rows are
- * plentiful. So they should fill the region in which that call raises F1, and stay out of the rest.
+ * Decision thresholds for oversampling. A classifier that is trained on the output predicts a rare class wherever its
+ * new rows are plentiful. So new rows should fill the region in which that prediction raises F1, and no other.
  */
 import { indices, rowsWhere, sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
@@ -13,32 +13,33 @@ import type { SamplingPlan } from "./block.js";
 import { binParts } from "./discriminator.js";
 import type { TableModel } from "./table-model.js";
 
+const PHASE = "finding the decision thresholds";
 const BOOSTING = { rounds: 60, rate: 0.1, leaves: 12, leafWeight: 2 };
-/** Trees would only learn a smaller class by heart, so it has no border. */
+/** Trees would only memorise a smaller class, so it gets no threshold. */
 const FEWEST_MEMBERS = 20;
-/** The rows of a class, and of the others, that its trees see: a share of a budget for all classes. */
+/** The most rows on each side of a class's trees: an equal share of `all`, and at least `least`. */
 const ROWS = { all: 40_000, least: 500 };
-/** Classifiers blur the edge of the new rows outwards, so it lies a little inside the best border. */
+/** Classifiers blur the region of the new rows outwards, so the threshold is this many times the optimal one. */
 const MARGIN = 1.1;
-/** Weaker guidance leaves rows more varied, so it is the weakest under which this share lies within the borders. */
+/** Weaker guidance leaves rows more varied, so the weakest is chosen under which this share passes. */
 const PASSING_SHARE = 0.55;
 const GUIDANCES = [1, 1.25, 1.5, 1.75, 2];
 
-/** The chance above which to call a row a member: half of the highest expected F1 (Lipton et al., 2014). */
+/** The F1-optimal threshold on the probability of a class: half of the highest expected F1 (Lipton et al., 2014). */
 function bestThreshold(chances: Float64Array, weights: Float64Array): number {
   const members = sum(weights.map((weight, row) => weight * chances[row]));
   let threshold = 0;
   for (let round = 0; round < 20; round++) {
-    const called = weights.map((weight, row) => (chances[row] > threshold ? weight : 0));
-    threshold = sum(called.map((weight, row) => weight * chances[row])) / (members + sum(called));
+    const predicted = weights.map((weight, row) => (chances[row] > threshold ? weight : 0));
+    threshold = sum(predicted.map((weight, row) => weight * chances[row])) / (members + sum(predicted));
   }
   return threshold;
 }
 
 interface DecisionThreshold {
-  /** 1 for each row that lies within. */
+  /** 1 for each row that reaches the threshold. */
   holds(columns: readonly BinnedColumn[]): Uint8Array;
-  /** The share of rows drawn with some guidance that will. */
+  /** The expected share of rows that do so, when sampled with some guidance. */
   passing(guidance: number): number;
 }
 
@@ -71,14 +72,14 @@ async function findThreshold(
   return {
     holds: (own) => Uint8Array.from(chancesOf(own), (chance) => Number(chance >= least)),
     passing(guidance) {
-      // Guided rows are about as dense as all real ones, times this power of their chance.
+      // The density of guided rows is about that of real rows, times their class probability to the guidance.
       const density = weights.map((weight, row) => weight * chances[row] ** guidance);
       return sum(density.filter((_, row) => chances[row] >= least)) / sum(density);
     },
   };
 }
 
-/** The guidance, and the test of candidates, for `wanted` new rows of each class. Undefined if no class has a border. */
+/** The guidance, and the test of candidates, for `wanted` new rows per class. Undefined if no class has a threshold. */
 export async function chooseThresholds(
   model: TableModel,
   task: ClassTask,
@@ -88,22 +89,20 @@ export async function chooseThresholds(
   const bin: Binner = (parts, rows) =>
     binParts(model.diffusion.layout, parts, rows).filter((_, part) => !task.hidden.includes(part));
   const most = Math.max(ROWS.least, Math.floor(ROWS.all / wanted.filter((count) => count > 0).length));
-  const borders: (DecisionThreshold | undefined)[] = [];
+  const thresholds: (DecisionThreshold | undefined)[] = [];
   for (const [which, count] of wanted.entries()) {
-    run.report("finding the borders of the classes", which, wanted.length);
-    borders.push(
-      count > 0 ? await findThreshold(task, { which, most, bin }, new Random(...key, which), run) : undefined,
-    );
+    run.report(PHASE, which, wanted.length);
+    if (count > 0) thresholds[which] = await findThreshold(task, { which, most, bin }, new Random(...key, which), run);
   }
-  run.report("finding the borders of the classes", wanted.length, wanted.length);
-  if (!borders.some(Boolean)) return undefined;
+  run.report(PHASE, wanted.length, wanted.length);
+  if (!thresholds.some(Boolean)) return undefined;
   const passing = (guidance: number): number =>
-    sum(wanted.map((count, which) => count * (borders[which]?.passing(guidance) ?? 1))) / sum(wanted);
+    sum(wanted.map((count, which) => count * (thresholds[which]?.passing(guidance) ?? 1))) / sum(wanted);
   return {
     guidance: GUIDANCES.find((each) => passing(each) >= PASSING_SHARE) ?? Math.max(...GUIDANCES),
     prefer({ rows, cases }) {
       const columns = bin(model.encode(rows.columns), indices(rows.rowCount));
-      const verdicts = new Map([...new Set(cases)].map((which) => [which, borders[which]?.holds(columns)]));
+      const verdicts = new Map([...new Set(cases)].map((which) => [which, thresholds[which]?.holds(columns)]));
       return Uint8Array.from(cases, (which, row) => verdicts.get(which)?.[row] ?? 1);
     },
   };

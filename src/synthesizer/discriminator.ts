@@ -1,6 +1,6 @@
 /**
- * A sieve keeps each drawn row by a chance that grows with how much likelier it is among real rows than among the
- * model's own (Azadi et al., 2019). That ratio holds under any condition, and rows stay independent of each other.
+ * Discriminator rejection sampling (Azadi et al., 2019) keeps a sampled row with a probability that grows with the
+ * density ratio of real rows to the model's. That ratio holds under any condition, and rows stay independent.
  */
 import { z } from "zod";
 import type { Encoded } from "../codec/codec.js";
@@ -14,14 +14,14 @@ const term = z.number().min(-1000).max(1000);
 const nodeShape = z.union([term, z.tuple([z.int().min(0), byte, byte, z.int()])]);
 type Node = z.infer<typeof nodeShape>;
 
-const leadsOn = (nodes: readonly Node[]): boolean =>
+const isTree = (nodes: readonly Node[]): boolean =>
   nodes.every((node, i) => typeof node === "number" || (i < node[3] && node[3] < nodes.length));
 
-/** The log of a row's chance is the sum of `base`, a leaf of each tree, and an offset for each part, or 0 if that is less. */
+/** The log of a row's probability to be kept is the sum of `base`, a leaf of each tree and an offset for each part. */
 export const discriminatorShape = z.strictObject({
   base: term,
-  trees: z.array(z.array(nodeShape).min(1).refine(leadsOn, "expected a tree")),
-  /** For each part, by the bands of its bins. */
+  trees: z.array(z.array(nodeShape).min(1).refine(isTree, "expected a tree")),
+  /** For each part, one offset per band. A band is a level, or a run of bins of a rank. */
   offsets: z.array(z.array(term)),
 });
 export type Discriminator = z.infer<typeof discriminatorShape>;
@@ -44,9 +44,9 @@ function kindsOf({ slots }: Layout): Omit<BinnedColumn, "bins">[] {
   );
 }
 
-/** The offsets were fitted so that `base` is the log of this share. */
-export function shareKept(sieve: Discriminator | undefined): number {
-  return Math.exp(Math.min(0, sieve?.base ?? 0));
+/** The share of sampled rows that are kept. The offsets were fitted so that `base` is its log. */
+export function shareKept(discriminator: Discriminator | undefined): number {
+  return Math.exp(Math.min(0, discriminator?.base ?? 0));
 }
 
 export function fitsLayout({ trees, offsets }: Discriminator, layout: Layout): boolean {
@@ -73,7 +73,7 @@ export function binParts(layout: Layout, parts: readonly Encoded[], rows: Uint32
   });
 }
 
-/** A tree as a sieve stores it. `valueAt` takes a leaf's mean. */
+/** Flattens a tree into its stored form. `valueAt` turns a leaf's mean into its value. */
 export function listNodes({ means, branch }: Tree, valueAt: (mean: number) => number, nodes: Node[] = []): Node[] {
   if (!branch) {
     nodes.push(valueAt(means[0]));
@@ -106,14 +106,14 @@ export function logChances({ base, trees, offsets }: Discriminator, columns: rea
 }
 
 export interface DiscriminatorSettings {
-  /** The rows that are drawn for its trees, and again for its offsets, beside a denoiser that was trained for so many steps. */
+  /** How many rows to sample for the trees, and again for the offsets, given the denoiser's training steps. */
   rows(steps: number): number;
   /** The share of drawn rows that pass. */
   readonly kept: number;
   readonly rounds: number;
   readonly rate: number;
-  /** A sieve slows sampling, so there is none unless its trees remove this share of the log-loss of a guess. */
+  /** Rejection slows sampling, so it is used only if the trees remove this share of the baseline log-loss. */
   readonly leastGain: number;
-  /** Its part of a cap on time. */
+  /** The share of `--max-time` that is set aside for it. */
   readonly timeShare: number;
 }

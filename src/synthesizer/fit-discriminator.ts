@@ -1,4 +1,4 @@
-/** Learning a model's sieve, from real rows and its own. */
+/** Fits a model's discriminator, which tells real rows from the model's own. */
 
 import { clamp, indices, weighCodes } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
@@ -8,13 +8,20 @@ import type { Encoded } from "../codec/codec.js";
 import { boostTrees } from "../ml/boosting.js";
 import type { BinnedColumn } from "../ml/tree.js";
 import { fillBlocks } from "./block.js";
-import type { DiscriminatorSettings } from "./discriminator.js";
-import { bandOf, binParts, countBands, type Discriminator, listNodes, logChances } from "./discriminator.js";
+import {
+  bandOf,
+  binParts,
+  countBands,
+  type Discriminator,
+  type DiscriminatorSettings,
+  listNodes,
+  logChances,
+} from "./discriminator.js";
 import type { TableModel } from "./table-model.js";
 
 type Columns = readonly BinnedColumn[];
 
-/** With fewer rows, a sieve would add more noise to the marginals than it removes. */
+/** With fewer rows, rejection would add more noise to the marginals than it removes. */
 const FEWEST_REAL = 2000;
 const FEWEST_DRAWN = 10_000;
 const MOST_REAL = 100_000;
@@ -32,15 +39,15 @@ function joinRows(pieces: readonly Columns[]): Columns {
   return pieces[0].map((column, part) => ({ ...column, bins: Buffer.concat(pieces.map((piece) => piece[part].bins)) }));
 }
 
-/** About `count` rows, as the model gives them without a sieve. Undefined if its rules are out of reach. */
-async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
+/** About `count` binned rows of the model. Undefined if it cannot meet its rules. */
+async function sampleBins(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
   const { blockSize, layout } = model.diffusion;
   const plan = { count: Math.ceil(count / blockSize) * blockSize, key };
   const pieces: Columns[] = [];
   try {
     for await (const { columns } of fillBlocks(model, plan, run)) {
       pieces.push(binParts(layout, model.encode(columns), indices(blockSize)));
-      run.report("drawing rows for the sieve", pieces.length * blockSize, plan.count);
+      run.report("sampling rows for the discriminator", pieces.length * blockSize, plan.count);
     }
   } catch (error) {
     // The trained model is worth keeping, and sampling will say what is wrong.
@@ -50,7 +57,7 @@ async function drawOwn(model: TableModel, count: number, key: RandomKey, run: Ru
   return joinRows(pieces);
 }
 
-/** Trees whose sum is the log of how much likelier a row is among the real ones. None, if they gain too little. */
+/** Boosted trees whose sum is the log density ratio of real to sampled rows. None, if they gain too little. */
 async function growTrees(
   real: Columns,
   drawn: Columns,
@@ -66,24 +73,24 @@ async function growTrees(
       loss += Math.log1p(Math.exp(classes[row] ? -logOdds[row] : logOdds[row]));
     return loss;
   };
-  const guess = lossOf(new Float64Array(classes.length).fill(Math.log(real[0].bins.length / drawn[0].bins.length)));
+  const baseline = lossOf(new Float64Array(classes.length).fill(Math.log(real[0].bins.length / drawn[0].bins.length)));
   let [round, best] = [0, { round: 0, gain: 0 }];
   const isDone = (logOdds: Float64Array): boolean => {
-    const gain = 1 - lossOf(logOdds) / guess;
-    run.report("training the sieve", ++round, rounds);
+    const gain = 1 - lossOf(logOdds) / baseline;
+    run.report("training the discriminator", ++round, rounds);
     if (gain > best.gain) best = { round, gain };
     return round >= best.round + PATIENCE || (round >= PATIENCE && best.gain < leastGain);
   };
   const takesPart = (row: number): boolean => row % HELD_EVERY > 0 && random.uniform() < 0.5;
   const trees = await boostTrees(columns, classes, { ...TREE, rounds, rate, takesPart, isDone }, run);
-  run.report("training the sieve", round, round);
+  run.report("training the discriminator", round, round);
   const valueAt = (mean: number): number => rounded(clamp(rate * mean, -LARGEST_LEAF, LARGEST_LEAF));
   return best.gain > leastGain ? trees.slice(0, best.round).map((tree) => listNodes(tree, valueAt)) : [];
 }
 
 /**
- * Chances cannot exceed 1, so the trees alone would skew the marginals. Offsets mend each part's in turn, and together
- * set the share that is kept (iterative proportional fitting). The trees must not have seen `drawn`.
+ * Probabilities are capped at 1, so the trees alone would skew the marginals. Iterative proportional fitting finds
+ * offsets that restore each part's marginal and keep `share` of the rows. The trees must not have seen `drawn`.
  */
 async function rake(
   trees: Discriminator["trees"],
@@ -103,7 +110,7 @@ async function rake(
     for (const [part, own] of offsets.entries()) {
       const kept = new Float64Array(own.length);
       for (let row = 0; row < odds.length; row++) kept[bands[part][row]] += Math.min(1, odds[row]);
-      // A few rows on both sides keep a rare level from being moved by chance.
+      // Smoothing keeps a rare level from being moved by chance.
       const factors = kept.map((count, band) => clamp((wanted[part][band] + 5) / (count + 5), 0.5, 2));
       for (let band = 0; band < own.length; band++) own[band] += Math.log(factors[band]);
       for (let row = 0; row < odds.length; row++) odds[row] *= factors[bands[part][row]];
@@ -117,7 +124,7 @@ export function mayReject({ rows }: DiscriminatorSettings, steps: number, realRo
   return realRows >= FEWEST_REAL && rows(steps) >= FEWEST_DRAWN;
 }
 
-/** There is none if rows are too few, or trees find too little. */
+/** Undefined if there are too few rows, or the trees gain too little. */
 export async function fitDiscriminator(
   model: TableModel,
   { parts, rows }: { parts: readonly Encoded[]; rows: Uint32Array },
@@ -128,8 +135,8 @@ export async function fitDiscriminator(
   if (!mayReject(settings, model.spec.steps, rows.length)) return undefined;
   const random = new Random(...key);
   const real = binParts(model.diffusion.layout, parts, random.shuffle(rows.slice()).subarray(0, MOST_REAL));
-  const seen = await drawOwn(model, count, [...key, "trees"], run);
+  const seen = await sampleBins(model, count, [...key, "trees"], run);
   const trees = seen ? await growTrees(real, seen, settings, random, run) : [];
-  const fresh = trees.length > 0 ? await drawOwn(model, count, [...key, "offsets"], run) : undefined;
+  const fresh = trees.length > 0 ? await sampleBins(model, count, [...key, "offsets"], run) : undefined;
   return fresh && rake(trees, real, fresh, settings.kept, run);
 }

@@ -6,7 +6,7 @@ import { findApart } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
-import { equationsIn, orderingsIn } from "../constraints/rules/shapes.js";
+import { computedColumns, orderingsIn } from "../constraints/rules/shapes.js";
 import { calibrate } from "../diffusion/calibration.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
@@ -16,7 +16,7 @@ import type { TrainingSample } from "../table/training-sample.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
 import type { Preset, PresetName } from "./presets.js";
-import { TableModel, type TableSpec } from "./table-model.js";
+import { columnSpecOf, TableModel, type TableSpec } from "./table-model.js";
 
 export interface FitSettings extends RuleSettings {
   readonly preset: Preset;
@@ -24,7 +24,7 @@ export interface FitSettings extends RuleSettings {
   readonly steps?: number;
   readonly seconds?: number;
   readonly key: RandomKey;
-  /** What progress calls the training. */
+  /** The name of the phase in progress reports. */
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
@@ -42,11 +42,11 @@ export interface TrainingSummary {
   steps: number;
   /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
   stoppedBy: "steps" | "validation" | "time";
-  /** Present if the model has a sieve: the share of drawn rows that it lets through. */
+  /** Present if the model uses discriminator rejection: the share of sampled rows that it keeps. */
   sieveKeeps?: number;
   /** Present if the table was large: the rows of the training sample that was trained on, and that rules were checked on. */
   excerptRows?: number;
-  /** The columns that are made up or ignored, if there are any. */
+  /** The columns that get fake values or are ignored, if there are any. */
   unmodelled?: UnmodelledColumn[];
   /** The rules that hold in every generated row, if there are any. */
   rules?: RuleSummary[];
@@ -75,31 +75,22 @@ export async function untrainedModel(
   run: Run,
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
   const { preset, trainingSample, unique = [] } = settings;
-  const rules = await chooseRules(table, {
-    ...settings,
-    hidden: [...(settings.hidden ?? []), ...(settings.keys ?? [])],
-  });
+  const hidden = [...(settings.hidden ?? []), ...(settings.keys ?? [])];
+  const rules = await chooseRules(table, { ...settings, hidden });
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
   for (const codec of fitCodecs(conceal(table), trainingSample?.counts)) {
     codecs.push(codec);
     await run.pause();
   }
-  const computed = rules
-    .flatMap(({ term }) => equationsIn(term, table.columns))
-    .map(({ solutions }) => solutions[0].target);
+  const computed = computedColumns(rules, table.columns);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
-  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, new Set(computed), trainingSample?.counts);
+  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, computed, trainingSample?.counts);
   const spec: TableSpec = {
     name: settings.name,
     rowCount: trainingSample?.rowCount ?? table.rowCount,
     dialect: table.dialect,
-    columns: table.columns.map(({ name, storage, origin, schema }) => ({
-      name,
-      storage,
-      ...(origin && { origin }),
-      schema,
-    })),
+    columns: table.columns.map(columnSpecOf),
     codecs,
     standIns: fitFakeColumns(table, trainingSample?.rowCount),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
@@ -121,43 +112,40 @@ export async function untrainedModel(
 export async function fitTable(table: TypedTable, settings: FitSettings, run: Run): Promise<Fitted> {
   const { preset, trainingSample, phase = "training" } = settings;
   const { untrained, notes } = await untrainedModel(table, settings, run);
-  const { spec } = untrained;
+  const { discriminator } = preset;
   await settings.check?.(untrained);
   await run.pause();
   if (untrained.isConstant)
     return { model: untrained, training: { preset: preset.name, steps: 0, stoppedBy: "steps", ...notes } };
 
+  const { diffusion } = untrained;
   const key = [...settings.key, "denoiser"];
   const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: trainingSample?.weights };
-  const objective = denoisingObjective(untrained.diffusion, data, preset.training.batchSize, key);
+  const objective = denoisingObjective(diffusion, data, preset.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(table.rowCount),
     seconds: settings.seconds,
     shareLeft: (length: number) =>
-      preset.discriminator && mayReject(preset.discriminator, length, data.count) ? preset.discriminator.timeShare : 0,
+      discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0,
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
-  const { weights, rankMaps } = await calibrate(untrained.diffusion, trained.weights, preset.calibrationRows(steps), {
-    key: [...key, "calibration"],
-    run,
-  });
-  const apart = findApart(untrained.diffusion.layout, data.parts, data.count);
+  const calibration = { key: [...key, "calibration"], run };
+  const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
+  const apart = findApart(diffusion.layout, data.parts, data.count);
   const model = new TableModel(
-    { ...spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
+    { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
     weights,
   );
   const real = { parts: data.parts, rows: trainingSample?.evenRows ?? indices(data.count) };
-  const sieve =
-    preset.discriminator &&
-    (await fitDiscriminator(model, real, preset.discriminator, { key: [...key, "sieve"], run }));
+  const sieve = discriminator && (await fitDiscriminator(model, real, discriminator, { key: [...key, "sieve"], run }));
   return {
     model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
     training: {
       preset: preset.name,
       steps,
       stoppedBy,
-      ...(sieve && { sieveKeeps: preset.discriminator?.kept }),
+      ...(sieve && { sieveKeeps: discriminator?.kept }),
       ...notes,
     },
   };

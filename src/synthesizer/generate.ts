@@ -1,34 +1,32 @@
-/** The loop that every job generates with: fill a block, make up what is not modelled, and go on to the next. */
+/** The loop that every job generates with: sample a block, fill in fake values, and keep its keys unique. */
 
 import { clamp, indices } from "../base/arrays.js";
 import { unsatisfiable } from "../base/error.js";
+import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
 import { awaitsFake, findViolations } from "../constraints/kinds/rule.js";
-import { RuleSet } from "../constraints/rules/rule-set.js";
+import type { RuleSet } from "../constraints/rules/rule-set.js";
 import { placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { Table, takeRows } from "../table/table.js";
-import type { SamplingPlan } from "./block.js";
-import { fillBlocks } from "./block.js";
+import { fillBlocks, type SamplingPlan } from "./block.js";
 import { keepUnique, uniqueKeysOf } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
-
-export type { Steering } from "./row-sampler.js";
 
 export interface Request extends SamplingPlan {
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
   /** The same for a table that is too large to hold. Not for shards, since values then depend on those before. */
   readonly reserved?: ReservedValues;
-  /** The number of the first row among all that are made under `fakeKey`. Made-up values follow from it. */
+  /** The number of the first row among all that are made under `fakeKey`. Fake values depend on it. */
   readonly first?: number;
-  /** Default: `key`. */
-  readonly fakeKey?: SamplingPlan["key"];
-  /** What progress calls it. */
+  /** The random key of the fake values. Default: `key`. */
+  readonly fakeKey?: RandomKey;
+  /** The name of the phase in progress reports. */
   readonly phase?: string;
   /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */
   readonly shard?: Shard;
@@ -38,14 +36,15 @@ export interface Request extends SamplingPlan {
 
 const MOST_REFILLS = 100;
 
-/** Fills in made-up values. Text that breaks a rule is made up again, unless it has to be unique. */
-function filler(
+/** Replaces placeholders by fake values. One that violates a rule is faked again, unless it has to be unique. */
+function fakeFiller(
   model: TableModel,
   { rules }: RuleSet,
   { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
 ): (block: Table, firstRow: number) => Promise<Table> {
-  const fillers = [placeholderFiller(model.spec, { real: beside, reserved, key: fakeKey }, run)];
+  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real: beside, reserved, key }, run);
+  const fillers = [fillerWith(fakeKey)];
   const checked = rules.filter(({ fakes }) => fakes.length > 0);
   return async (block, firstRow) => {
     let filled = fillers[0](block, firstRow);
@@ -60,15 +59,11 @@ function filler(
       if (attempt > MOST_REFILLS) {
         const { sql, fakes } = faults[0].rule;
         throw unsatisfiable(
-          `the rule ${quote(sql, 200)} is not met by the made-up values of ${quote(block.columns[fakes[0]].name)}, ` +
+          `the rule ${quote(sql, 200)} is not met by the fake values of ${quote(block.columns[fakes[0]].name)}, ` +
             'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
         );
       }
-      fillers[attempt] ??= placeholderFiller(
-        model.spec,
-        { real: beside, reserved, key: [...fakeKey, "again", attempt] },
-        run,
-      );
+      fillers[attempt] ??= fillerWith([...fakeKey, "again", attempt]);
       const other = fillers[attempt](block, firstRow);
       const columns = filled.columns.map((column, position) => {
         const own = faults.filter(({ rule }) => rule.fakes.includes(position));
@@ -85,11 +80,9 @@ function filler(
 /** Yields the requested rows block by block, and at least one batch. */
 export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
   const { count, phase = "sampling", shard = WHOLE, beside } = request;
-
   const { blockSize } = model.diffusion;
   const { start, end } = spanOf(shard, count);
-  const ruleSet = await RuleSet.of(model);
-  const fill = filler(model, ruleSet, request, run);
+  const fill = fakeFiller(model, await model.ruleSet, request, run);
   const unique = request.unique ?? (await uniqueKeysOf(model, beside ? [beside] : []));
 
   // A row's unique key depends on all rows before it, so a shard then has to make those too.

@@ -1,21 +1,15 @@
 /** Rows of which some cells are given, and the others are to be generated to fit. */
-import { indices } from "../base/arrays.js";
+
+import { getOrInsert, indices } from "../base/arrays.js";
 import { type Random, WeightedChoice } from "../base/random.js";
 import type { Codec, Encoded } from "../codec/codec.js";
 import type { KnownCells } from "../diffusion/known.js";
 import { type Cell, type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
 import type { Conditioning, GivenRow } from "./row-sampler.js";
-import type { TableModel } from "./table-model.js";
+import { listValues, type TableModel } from "./table-model.js";
 
-/** Reveals each case's row of some encoded columns. The parts that are undefined are to be generated. */
-export function revealParts(parts: readonly (Encoded | undefined)[]): Conditioning["reveal"] {
-  return (which, known, row, random) => {
-    for (const [part, from] of parts.entries()) if (from) known.copy(row, part, from, which, random);
-  };
-}
-
-/** Reveals what each of several does. Where two give the same cell, the later one counts. */
+/** Combines several `reveal` functions. Where two give the same cell, the later one counts. */
 export function revealAll(reveals: readonly Conditioning["reveal"][]): Conditioning["reveal"] {
   return (...args) => {
     const rows = reveals.map((reveal) => reveal?.(...args) || undefined);
@@ -23,7 +17,7 @@ export function revealAll(reveals: readonly Conditioning["reveal"][]): Condition
   };
 }
 
-export interface Openings {
+interface Openings {
   /** The columns whose nulls are to be generated. In the others, null is given like any value. */
   readonly open?: ReadonlySet<number>;
   /** Whether what is generated in those columns must not be null again. */
@@ -67,8 +61,8 @@ export class GivenCells {
     return this.openings.isOpen?.(source, position) ? undefined : cellAt(column, source);
   }
 
-  /** Notes in a row of `known` what row `source` gives. */
-  reveal(source: number, known: KnownCells, row: number, random: Random): GivenRow {
+  /** Sets the cells that row `source` gives as known in a row of `known`. */
+  readonly reveal = (source: number, known: KnownCells, row: number, random: Random): GivenRow => {
     const { codecs, diffusion } = this.model;
     for (const [unit, parts] of diffusion.layout.units.entries()) {
       const cells = this.#sources[unit].map((position) => this.cell(source, position));
@@ -77,22 +71,21 @@ export class GivenCells {
         for (const part of parts) known.copy(row, part, this.#parts[part] as Encoded, source, random);
       } else if (columns.length > 1) {
         const key = JSON.stringify([unit, cells.map((cell) => cell !== undefined && [cell])]);
-        if (!this.#narrowed.has(key)) this.#narrowed.set(key, this.#narrow(codecs[unit], parts, cells));
-        this.#narrowed.get(key)?.(known, row, random);
+        getOrInsert(this.#narrowed, key, () => this.#narrow(codecs[unit], parts, cells))(known, row, random);
       } else if (this.#mustFill(columns[0])) {
         for (const part of parts) if (known.mayBePresent(row, part)) known.ruleOutNull(row, part);
       }
     }
     return (position) => this.cell(source, position);
-  }
+  };
 
   #mustFill(position: number): boolean {
     return this.openings.mustFill === true && this.openings.open?.has(position) === true;
   }
 
-  /** For columns that are drawn as one: keeps to the levels that agree with the cells that are given. */
+  /** For columns that share a codec: allows only the levels that agree with the given cells. */
   #narrow(codec: Codec, parts: readonly number[], cells: readonly (Cell | undefined)[]): Reveal {
-    const { columns, weights } = codec.values([]);
+    const { columns, weights } = listValues(codec);
     const tests = codec.columns.map((position, i) => {
       const isNull = nullTest(this.model.spec.columns[position].schema);
       const given = cells[i];

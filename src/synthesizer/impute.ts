@@ -4,9 +4,8 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { findViolations } from "../constraints/kinds/rule.js";
-import { RuleSet } from "../constraints/rules/rule-set.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
-import { buildCells, type Cells, cellAt, mapCells, takeCells } from "../table/column.js";
+import { buildCells, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
@@ -16,7 +15,7 @@ import { GivenCells } from "./given.js";
 import { keepUnique } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
-export interface Holes extends Pick<Request, "reserved" | "unique"> {
+interface ImputeRequest extends Pick<Request, "reserved" | "unique"> {
   /** The real rows' columns, by their position in the model. */
   readonly columns: readonly Cells[];
   /** The positions of the columns to fill. */
@@ -25,13 +24,13 @@ export interface Holes extends Pick<Request, "reserved" | "unique"> {
   readonly key: RandomKey;
 }
 
-/** A best guess is the middle of this many draws. They are made with less noise and fewer steps, which keeps them near it. */
+/** A best guess is the median or mode of this many draws, which are made with less noise and fewer steps. */
 const GUESSES = 7;
 const TEMPERATURE = 0.5;
 const GUESS_STEPS = 10;
 
-/** Of a row's draws, the one with the median quantity, or with the commonest cells in some columns. */
-function middleOf(model: TableModel, draws: Table, positions: readonly number[]): (first: number) => number {
+/** Among a row's draws, which start at `first`, the one with the median quantity or the commonest cells. */
+function typicalDraw(model: TableModel, draws: Table, positions: readonly number[]): (first: number) => number {
   const columns = positions.map((position) => draws.columns[position]);
   const { schema } = model.spec.columns[positions[0]];
   const quantities = isQuantity(schema.type) ? mapCells(columns[0], quantityReader(schema)) : undefined;
@@ -46,19 +45,17 @@ function middleOf(model: TableModel, draws: Table, positions: readonly number[])
   };
 }
 
-/** One row for each run of draws. Where the middles together break a rule, the draw that gave most of them is taken whole. */
-async function bestGuesses(model: TableModel, { rules }: RuleSet, draws: Table): Promise<Table> {
+/** Each row's best guess, column by column. If that violates a rule, the draw that was picked most is taken whole. */
+async function bestGuesses(model: TableModel, draws: Table): Promise<Table> {
+  const { rules } = await model.ruleSet;
   const firsts = indices(draws.rowCount / GUESSES).map((row) => row * GUESSES);
   const picks = draws.columns.map(() => firsts);
   for (const { columns } of model.codecs.slice(0, model.spec.codecs.length)) {
-    const own = firsts.map(middleOf(model, draws, columns));
+    const own = firsts.map(typicalDraw(model, draws, columns));
     for (const position of columns) picks[position] = own.slice();
   }
-  const assemble = (): Table =>
-    new Table(
-      draws.columns.map((column, position) => ({ ...column, ...takeCells(column, picks[position]) })),
-      draws.dialect,
-    );
+  const picked = (column: Column, position: number): Column => ({ ...column, ...takeCells(column, picks[position]) });
+  const assemble = (): Table => new Table(draws.columns.map(picked), draws.dialect);
   for (const row of new Set((await findViolations(rules, assemble())).flat())) {
     const chosen = picks.map((own) => own[row]).filter((pick) => pick !== firsts[row]);
     const votes = chosen.map((pick) => chosen.filter((other) => other === pick).length);
@@ -71,62 +68,54 @@ async function bestGuesses(model: TableModel, { rules }: RuleSet, draws: Table):
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */
 export async function fillNulls(
   model: TableModel,
-  { columns, open, bestGuess, key, reserved, unique = [] }: Holes,
+  { columns, open, bestGuess, key, reserved, unique = [] }: ImputeRequest,
   firstRow: number,
   run: Run,
 ): Promise<{ columns: Cells[]; rows: Uint32Array }> {
-  const isHole = columns.map((column, position) => {
+  const isMissing = columns.map((column, position) => {
     const isNull = nullTest(model.spec.columns[position].schema);
     return mapCells(column, (cell) => Number(open.has(position) && isNull(cell)));
   });
-  const rows = indices(columns[0].codes.length).filter((row) => isHole.some((own) => own[row]));
+  const rows = indices(columns[0].codes.length).filter((row) => isMissing.some((own) => own[row]));
   if (rows.length === 0) return { columns: [...columns], rows };
   const given = new GivenCells(model, columns, { open, mustFill: true });
   const each = bestGuess ? GUESSES : 1;
   const plan: Omit<SamplingPlan, "count"> = {
     key: [...key, firstRow],
     caseOf: (row) => rows[row],
-    reveal: (which, known, row, random) => given.reveal(which, known, row, random),
-    isGiven: (which, position) => !isHole[position][which],
+    reveal: given.reveal,
+    isGiven: (which, position) => !isMissing[position][which],
   };
-  const batches = generate(
-    model,
-    {
-      ...plan,
-      count: rows.length * each,
-      // A best guess is made of several draws, so keys are made unique afterwards.
-      unique: [],
-      first: firstRow * each,
-      fakeKey: key,
-      caseOf: (row) => rows[Math.floor(row / each)],
-      nameOf: (which) => `row ${firstRow + which + 1}`,
-      excusesGiven: true,
-      schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
-      // To avoid each batch's own cells would number the values differently from batch to batch.
-      beside: reserved ? undefined : columns,
-      reserved,
-      phase: "imputing",
-    },
-    run,
-  );
-  const ruleSet = await RuleSet.of(model);
+  const request: Request = {
+    ...plan,
+    count: rows.length * each,
+    // A best guess is made of several draws, so keys are made unique afterwards.
+    unique: [],
+    first: firstRow * each,
+    fakeKey: key,
+    caseOf: (row) => rows[Math.floor(row / each)],
+    nameOf: (which) => `row ${firstRow + which + 1}`,
+    excusesGiven: true,
+    schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
+    // With reserved values, also avoiding each batch's own cells would number fake values differently per batch.
+    beside: reserved ? undefined : columns,
+    reserved,
+    phase: "imputing",
+  };
+
   const made: Table[] = [];
   let waiting: Table[] = [];
-  for await (const batch of batches) {
+  for await (const batch of generate(model, request, run)) {
     const draws = concatTables([...waiting, batch]);
     const [all, whole] = [indices(draws.rowCount), draws.rowCount - (draws.rowCount % each)];
-    made.push(bestGuess ? await bestGuesses(model, ruleSet, takeRows(draws, all.subarray(0, whole))) : draws);
+    made.push(bestGuess ? await bestGuesses(model, takeRows(draws, all.subarray(0, whole))) : draws);
     waiting = [takeRows(draws, all.subarray(whole))];
   }
   const { columns: filled } = await keepUnique(model, plan, unique, { table: concatTables(made), first: 0 }, run);
   const places = new Uint32Array(columns[0].codes.length);
   for (const [place, row] of rows.entries()) places[row] = place;
-  return {
-    rows,
-    columns: columns.map((column, position) =>
-      buildCells(places.length, (row) =>
-        isHole[position][row] ? cellAt(filled[position], places[row]) : cellAt(column, row),
-      ),
-    ),
-  };
+  const merged = columns.map((column, at) =>
+    buildCells(places.length, (row) => (isMissing[at][row] ? cellAt(filled[at], places[row]) : cellAt(column, row))),
+  );
+  return { rows, columns: merged };
 }

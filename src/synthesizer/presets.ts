@@ -50,33 +50,33 @@ interface Size {
   readonly samplerSteps: number;
   readonly rate: number;
   readonly stepsPerRow: number;
-  readonly mostSteps: number;
-  /** A further cap that grows more slowly with the rows, which leaves a middling table time for its sieve. */
-  cap?(rowCount: number): number;
+  /** The cap on the steps for a table of so many rows. */
+  mostSteps(rowCount: number): number;
 }
 
-function recipe(name: PresetName, { width, depth, samplerSteps, rate, stepsPerRow, mostSteps, cap }: Size): Preset {
+function gatedPreset(name: PresetName, { rate, stepsPerRow, mostSteps, ...network }: Size): Preset {
+  const longest = mostSteps(Number.POSITIVE_INFINITY);
   return {
     name,
-    architecture: { kind: "gated", width, depth, samplerSteps },
+    architecture: { kind: "gated", ...network },
     training: { ...ADAM, rate },
-    // Training on and on memorises a small table, and a very small one sooner still.
+    // Long training memorises a small table, and a very small one sooner still.
     steps: (rowCount) =>
-      Math.round(
-        clamp(
-          stepsPerRow * rowCount * Math.min(1, rowCount / 400),
-          55,
-          Math.min(mostSteps, cap?.(rowCount) ?? mostSteps),
-        ),
-      ),
-    calibrationRows: (steps) => Math.min(10 * steps, 8 * mostSteps, 80_000),
+      Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps(rowCount))),
+    calibrationRows: (steps) => Math.min(10 * steps, 8 * longest, 80_000),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
-    matchSteps: (denoiserSteps) => Math.min(Math.max(600, mostSteps / 4), controllerShare(denoiserSteps)),
+    matchSteps: (denoiserSteps) => Math.min(Math.max(600, longest / 4), controllerShare(denoiserSteps)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
     matchGuidance: 1,
   };
 }
+
+const FAST: Size = { width: 96, depth: 3, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: () => 1200 };
+/** The cap grows slowly with the rows, which leaves a table of middling size time for its discriminator. */
+const mostSteps = (rowCount: number): number => Math.min(10_000, 4200 + 0.13 * rowCount);
+const DEFAULT: Size = { width: 128, depth: 3, samplerSteps: 20, rate: 4e-3, stepsPerRow: 0.4, mostSteps };
+const BEST: Size = { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: () => 24_000 };
 
 const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
 const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
@@ -85,17 +85,9 @@ const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
 
 export const PRESETS: Readonly<Record<PresetName, Preset>> = {
-  fast: recipe("fast", { width: 96, depth: 3, samplerSteps: 14, rate: 6e-3, stepsPerRow: 0.4, mostSteps: 1200 }),
+  fast: gatedPreset("fast", FAST),
   default: {
-    ...recipe("default", {
-      width: 128,
-      depth: 3,
-      samplerSteps: 20,
-      rate: 4e-3,
-      stepsPerRow: 0.4,
-      mostSteps: 10_000,
-      cap: (rowCount) => 4200 + 0.13 * rowCount,
-    }),
+    ...gatedPreset("default", DEFAULT),
     discriminator: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),
       kept: 0.72,
@@ -106,7 +98,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     },
   },
   best: {
-    ...recipe("best", { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: 24_000 }),
+    ...gatedPreset("best", BEST),
     discriminator: {
       rows: (steps) => Math.min(7 * steps, 100_000),
       kept: 0.25,

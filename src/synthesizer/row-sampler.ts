@@ -1,8 +1,10 @@
-/** Drawing candidates: rows that are decoded and computed, but not yet judged. */
+/** Samples and decodes candidate rows, and computes the cells that rules define. The caller accepts or rejects them. */
+
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Ruled, RuleSet } from "../constraints/rules/rule-set.js";
+import type { Ruled } from "../constraints/rules/rule-set.js";
 import { rankCorrector } from "../diffusion/calibration.js";
+import type { NoisyRows } from "../diffusion/diffusion.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
@@ -10,22 +12,22 @@ import { buildCells, type Cell, cellAt } from "../table/column.js";
 import { frozen } from "../tensor/layers.js";
 import type { TableModel } from "./table-model.js";
 
-/** A guide, with what it is to steer each case towards. */
+/** A controller and its weight, with the condition that it is given for each case. */
 export interface Steering extends Guide {
   /** Writes a case's condition into an array of zeros. */
   describe(which: number, condition: Float32Array): void;
 }
 
-/** The cells that a row must have, by their position in the model. A known rank is only close to its value. */
+/** The exact cells that a row must have, by position. They replace the decoded ones, which are only close. */
 export type GivenRow = (position: number) => Cell | undefined;
 
-/** What is wanted of the rows of each case. */
+/** What rows are conditioned on. Rows that have the same conditions form a case, and `which` is its number. */
 export interface Conditioning {
-  /** Notes in a row of `known` what is known about a case, and may return cells that it must have. */
+  /** Sets the known cells of a case in a row of `known`, and may return the exact cells. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to return
   reveal?(which: number, known: KnownCells, row: number, random: Random): GivenRow | void;
   readonly steering?: readonly Steering[];
-  /** In place of the model's own. */
+  /** A noise schedule to use in place of the model's. */
   readonly schedule?: Schedule;
 }
 
@@ -36,48 +38,31 @@ export interface Candidates extends Ruled {
   readonly valid: Uint8Array;
   /** Each part's rank or code in each row. */
   readonly draws: readonly Float32Array[];
-  /** What undoes the steering that is only an aid. */
+  /** Log importance weights, which undo the guidance of proposal controllers. */
   readonly logWeights: Float32Array;
 }
 
-/** Its owner calls `release`. */
-export class RowSampler {
-  readonly #sampler: Sampler;
-
+/** Its owner must call `release`. */
+export class RowSampler extends Sampler {
+  /** `draws` is how many calls may run concurrently. */
   constructor(
     private readonly model: TableModel,
-    private readonly ruleSet: RuleSet,
     private readonly conditioning: Conditioning,
     run: Run,
-    /** How many draws there are that do not wait for each other. */
     draws = 1,
   ) {
     const { layout, schedule, denoiser } = model.diffusion;
-    this.#sampler = new Sampler(
-      {
-        layout,
-        schedule: conditioning.schedule ?? schedule,
-        guides: conditioning.steering ?? [],
-        denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows),
-      },
-      run,
-      draws,
-    );
+    const denoise = (rows: NoisyRows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows);
+    const guides = conditioning.steering ?? [];
+    super({ layout, schedule: conditioning.schedule ?? schedule, guides, denoise }, run, draws);
   }
 
-  /** How many draws at a time keep the engine busy. */
-  get concurrency(): number {
-    return this.#sampler.concurrency;
-  }
-
-  /** One candidate for each of some cases. `present` lists for each the parts that must not be missing. */
-  async draw(
+  /** One candidate for each of some cases. `present` lists for each the parts that must not be null. */
+  async sampleRows(
     cases: Uint32Array,
     random: Random,
-    {
-      present,
-      onStep,
-    }: { present?: readonly (readonly number[] | undefined)[]; onStep?: (share: number) => void } = {},
+    present?: readonly (readonly number[] | undefined)[],
+    onStep?: (share: number) => void,
   ): Promise<Candidates> {
     const { model, conditioning } = this;
     const { layout } = model.diffusion;
@@ -95,7 +80,7 @@ export class RowSampler {
     });
     const { rows, logWeights } = model.isConstant
       ? { rows: new Float32Array(), logWeights: new Float32Array(size) }
-      : await this.#sampler.draw(size, { known: known.arrays, conditions }, random, { onStep });
+      : await this.draw(size, { known: known.arrays, conditions }, random, { onStep });
 
     const draws = layout.read(rows, size);
     const valid = new Uint8Array(size).fill(1);
@@ -111,14 +96,10 @@ export class RowSampler {
     });
     const cells = model.decode(corrected, size).map((column, position) => {
       if (position >= model.spec.columns.length || !given.some((_, row) => isGiven(row, position))) return column;
-      return buildCells(size, (row) =>
-        isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row),
-      );
+      const cellOf = (row: number) => (isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row));
+      return buildCells(size, cellOf);
     });
-    return { ...(await this.ruleSet.apply(cells, isGiven)), cases, given, valid, draws, logWeights };
-  }
-
-  release(): Promise<void> {
-    return this.#sampler.release();
+    const ruleSet = await model.ruleSet;
+    return { ...(await ruleSet.apply(cells, isGiven)), cases, given, valid, draws, logWeights };
   }
 }

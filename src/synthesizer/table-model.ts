@@ -1,10 +1,11 @@
 import { z } from "zod";
-import type { Codec, Encoded } from "../codec/codec.js";
+import type { Codec, Encoded, Values } from "../codec/codec.js";
 import { buildCodec, codecShape } from "../codec/codecs.js";
 import { apartShape } from "../constraints/forbidden-combinations.js";
 import { ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
 import { gapCells, gapShape } from "../constraints/rules/gaps.js";
+import { RuleSet } from "../constraints/rules/rule-set.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
 import { rankMapsShape } from "../diffusion/calibration.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
@@ -14,9 +15,22 @@ import { columnSchemaShape } from "../table/column-schema.js";
 import { dialectShape } from "../table/dialect.js";
 import { originShape } from "../table/origin.js";
 import { nullTest } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
 import type { Arrays } from "../tensor/program.js";
 import { discriminatorShape } from "./discriminator.js";
 import { PRESET_NAMES } from "./presets.js";
+
+const columnShape = z.strictObject({
+  name: z.string(),
+  storage: z.enum(STORAGES),
+  origin: originShape.optional(),
+  schema: columnSchemaShape,
+});
+
+/** What a model stores of a column: all but its cells. */
+export function columnSpecOf({ name, storage, origin, schema }: TypedColumn): z.infer<typeof columnShape> {
+  return { name, storage, ...(origin && { origin }), schema };
+}
 
 /** All of a fitted table but its weights, as plain data. */
 export const tableSpecShape = z.strictObject({
@@ -24,17 +38,9 @@ export const tableSpecShape = z.strictObject({
   /** The number of training rows. */
   rowCount: z.int().min(1),
   dialect: dialectShape.optional(),
-  columns: z
-    .array(
-      z.strictObject({
-        name: z.string(),
-        storage: z.enum(STORAGES),
-        origin: originShape.optional(),
-        schema: columnSchemaShape,
-      }),
-    )
-    .min(1),
+  columns: z.array(columnShape).min(1),
   codecs: z.array(codecShape),
+  /** The columns that get fake values. */
   standIns: z.array(fakeSpecShape),
   rules: z.array(ruleShape).optional(),
   gaps: z.array(gapShape).optional(),
@@ -51,20 +57,24 @@ export type TableSpec = z.infer<typeof tableSpecShape>;
 
 /** A fitted table: codecs, an architecture laid out for their parts, and the denoiser's weights. */
 export class TableModel {
-  readonly spec: TableSpec;
-  readonly weights: Arrays;
   /** Those of the columns, then those of the gaps, whose positions follow the columns'. */
   readonly codecs: readonly Codec[];
   readonly diffusion: Diffusion;
+  #ruleSet: Promise<RuleSet> | undefined;
 
-  constructor(spec: TableSpec, weights: Arrays) {
-    this.spec = spec;
-    this.weights = weights;
+  constructor(
+    readonly spec: TableSpec,
+    readonly weights: Arrays,
+  ) {
     this.codecs = [...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)].map(buildCodec);
-    this.diffusion = buildDiffusion(
-      spec.architecture,
-      this.codecs.map((codec) => codec.parts),
-    );
+    const parts = this.codecs.map((codec) => codec.parts);
+    this.diffusion = buildDiffusion(spec.architecture, parts);
+  }
+
+  /** The model's rules, which are parsed once. */
+  get ruleSet(): Promise<RuleSet> {
+    this.#ruleSet ??= RuleSet.of(this);
+    return this.#ruleSet;
   }
 
   /** Whether every column is constant or unmodelled, so that there is nothing to learn and no weights. */
@@ -72,7 +82,7 @@ export class TableModel {
     return this.diffusion.layout.width === 0;
   }
 
-  /** Whether a column's values are made up, so that its parts say only where they are null or kept. */
+  /** Whether a column gets fake values. The model then learns only its nulls and its frequent values. */
   isFaked(position: number): boolean {
     return this.spec.standIns.some(({ column }) => column === position);
   }
@@ -85,7 +95,7 @@ export class TableModel {
   /** A column's levels, or a fine list of its quantities. One that is not modelled has none. */
   cellsOf(position: number): readonly Cell[] {
     const codec = this.codecOf(position);
-    return codec ? codec.values([]).columns[codec.columns.indexOf(position)].cells : [];
+    return codec ? listValues(codec).columns[codec.columns.indexOf(position)].cells : [];
   }
 
   /** Whether a column is modelled, and was not null in every real row. */
@@ -134,4 +144,17 @@ export class TableModel {
     const kept = (this.spec.rules ?? []).filter(({ sql }) => !rules.includes(sql));
     return new TableModel({ ...this.spec, rules: [...rules.map((sql) => ({ sql })), ...kept] }, this.weights);
   }
+}
+
+const LISTS_CACHED = 3;
+
+const valueLists = new WeakMap<Codec, Map<string, Values>>();
+
+/** A codec's values, from a small cache: listing them is slow, and one request asks for a list several times. */
+export function listValues(codec: Codec, cuts: readonly number[] = []): Values {
+  const kept = valueLists.get(codec) ?? new Map<string, Values>();
+  const values = kept.get(String(cuts)) ?? codec.values(cuts);
+  kept.delete(String(cuts));
+  valueLists.set(codec, new Map([...kept, [String(cuts), values] as const].slice(-LISTS_CACHED)));
+  return values;
 }

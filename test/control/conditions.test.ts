@@ -313,7 +313,7 @@ describe("a custom controller", () => {
     );
   });
 
-  test("is refused if it never holds, reads a made-up column, or has too few examples", async () => {
+  test("is refused if it never holds, reads a faked column, or has too few examples", async () => {
     await expect(model.controller(() => false, options)).rejects.toMatchObject(failure("unsatisfiable", /none of/));
     await expect(model.controller(({ id }) => id === "C-1", options)).rejects.toMatchObject(
       failure("invalid_option", /not modelled/),

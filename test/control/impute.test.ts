@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { type ImputeSummary, impute, type Model, oversample } from "../../src/index.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { findClasses } from "../../src/schema/classes.js";
-import { shortfalls } from "../../src/synthesizer/class-shares.js";
+import { shortfalls } from "../../src/synthesizer/shares.js";
 import { deviation, expectNear, mean, share } from "../statistics.js";
 import { failure, grid, scratchFile, scratchFolder } from "../support.js";
 import { cellsOf, numbersOf, textTable } from "../tables.js";

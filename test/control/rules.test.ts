@@ -265,9 +265,9 @@ describe("declared rules", () => {
     expect(warnings).toContainEqual(expect.stringContaining('"age >= 20" is broken by 40 real rows of 200'));
   });
 
-  test("are an error where made-up values cannot meet them", async () => {
+  test("are an error where fake values cannot meet them", async () => {
     await expect(synthesize(people, { ...options, rule: "email LIKE 'user%'" })).rejects.toMatchObject(
-      failure("unsatisfiable", /made-up values of "email"/),
+      failure("unsatisfiable", /fake values of "email"/),
     );
   });
 });

@@ -7,7 +7,7 @@ import { BRIEFLY, keyTo } from "./support.js";
 
 const count = (to: number): string => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${to})`;
 
-test("checks on made-up columns and partial unique indexes hold in a migrated schema", async () => {
+test("checks on faked columns and partial unique indexes hold in a migrated schema", async () => {
   const schema = `
     CREATE TABLE member (id INTEGER PRIMARY KEY, username TEXT CHECK (username = lower(username)),
       seat INTEGER UNIQUE CHECK (seat <= 100));
@@ -29,7 +29,7 @@ test("checks on made-up columns and partial unique indexes hold in a migrated sc
   expect(inSqlite(output, "SELECT count(*) FROM member")).toEqual([[60]]);
 });
 
-test("a check that no made-up value meets is refused before training", async () => {
+test("a check that no fake value meets is refused before training", async () => {
   const source = sqliteFile(`CREATE TABLE other (n INTEGER);
     CREATE TABLE member (email TEXT UNIQUE CHECK (substr(email, 1, 6) = substr(email, 8, 6)));
     ${count(40)} INSERT INTO member SELECT printf('%06x@%06x.org', i * 99991, i * 99991) FROM n;`);

@@ -105,5 +105,7 @@ test.each([
   ["too few offsets", { offsets: [[0], [0], [0]] }],
 ])("a file whose discriminator has %s is refused", (_, change) => {
   const bytes = encodeModel({ tables: [withDiscriminator(model, { ...model.spec.sieve, ...change })] });
-  expect(() => decodeModel(bytes, "it")).toThrow(expect.objectContaining(failure("invalid_model", /damaged.*sieve/)));
+  expect(() => decodeModel(bytes, "it")).toThrow(
+    expect.objectContaining(failure("invalid_model", /damaged.*discriminator/)),
+  );
 });

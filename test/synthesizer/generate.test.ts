@@ -4,7 +4,7 @@ import { Run } from "../../src/base/run.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { fitTable } from "../../src/synthesizer/fit.js";
 import { generate, type Request } from "../../src/synthesizer/generate.js";
-import { revealParts } from "../../src/synthesizer/given.js";
+import { GivenCells } from "../../src/synthesizer/given.js";
 import { TableModel } from "../../src/synthesizer/table-model.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
 import { collect } from "../../src/table/stream.js";
@@ -42,7 +42,7 @@ describe("a model of two correlated normals and the sign of the first", () => {
   /** Even rows are given the first cell in the named column, and odd rows the second. */
   function drawGiven(name: string, cells: readonly Cell[]): Promise<Table> {
     const given = real.columnNames.map((own) => (own === name ? buildCells(2, (row) => cells[row]) : undefined));
-    return draw(model, { count: 2000, reveal: revealParts(model.encode(given)), caseOf: (row) => row % 2 });
+    return draw(model, { count: 2000, reveal: new GivenCells(model, given).reveal, caseOf: (row) => row % 2 });
   }
   const alternate = <T>(values: T[], which: number): T[] => values.filter((_, row) => row % 2 === which);
 

@@ -16,7 +16,7 @@ function roundestBetween(low: number, high: number): { edge: number; operator: s
   }
 }
 
-/** A rule that computes a category from a measurement, if each of its levels has a stretch of that to itself. */
+/** A rule that computes a category from a measurement, if each of its levels has an interval of that to itself. */
 export function findBands(
   category: TypedColumn,
   measure: { readonly name: string; readonly values: Float64Array },

@@ -6,10 +6,9 @@ import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory, findUnknownCategoryInRule } from "../../expression/unknown-categories.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
-import type { Rule } from "../kinds/rule.js";
-import { findViolations, readRules } from "../kinds/rule.js";
+import { findViolations, type Rule, readRules } from "../kinds/rule.js";
 import { suggestRules } from "./find.js";
-import { equationsIn, orderingsIn } from "./shapes.js";
+import { computedColumns, equationsIn, orderingsIn } from "./shapes.js";
 
 export interface RuleSummary {
   sql: string;
@@ -39,16 +38,15 @@ export async function reportViolations(
   trainingSample?: TrainingSample,
 ): Promise<RuleSummary[]> {
   const violations = await findViolations(rules, table);
+  const cellsOf = (position: number) => table.columns[position].cells;
   return rules.map((rule, i) => {
     const { sql, found = false, term } = rule;
     const brokenBy = violations[i].length;
     if (brokenBy === table.rowCount && !found && equationsIn(term, table.columns).length === 0) {
-      const stranger = findUnknownCategory(term, table.columns, (position) => table.columns[position].cells);
-      throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${stranger ?? "correct it"}`);
+      const unknown = findUnknownCategory(term, table.columns, cellsOf);
+      throw refusal(rule, `is broken by every real row, so nothing like them can meet it; ${unknown ?? "correct it"}`);
     }
-    const doubt = found
-      ? undefined
-      : findUnknownCategoryInRule(rule, table.columns, (position) => table.columns[position].cells);
+    const doubt = !found && findUnknownCategoryInRule(rule, table.columns, cellsOf);
     if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
     if (brokenBy > 0) {
       const [rows, first] = [table.rowCount.toLocaleString("en-US"), violations[i][0]];
@@ -68,28 +66,21 @@ export async function reportViolations(
 export async function chooseRules(table: TypedTable, settings: RuleSettings): Promise<Rule[]> {
   const { name, rules = [], findRules = true, hidden } = settings;
   const { columns } = table;
-  const declared = await readRules(
-    [...new Set(rules)].map((sql) => ({ sql })),
-    columns,
-    name,
-  );
-  const suggested = findRules ? (await suggestRules(table, hidden)).filter(({ kept }) => kept) : [];
-  const found = await readRules(
-    suggested.map(({ sql }) => ({ sql, found: true })),
-    columns,
-  );
+  const declaredSpecs = [...new Set(rules)].map((sql) => ({ sql }));
+  const declared = await readRules(declaredSpecs, columns, name);
+  const suggested = findRules ? await suggestRules(table, hidden) : [];
+  const foundSpecs = suggested.filter(({ kept }) => kept).map(({ sql }) => ({ sql, found: true as const }));
+  const found = await readRules(foundSpecs, columns);
   const subjects = ({ term }: Rule): string[] =>
     [...orderingsIn(term, columns), ...equationsIn(term, columns).map(({ positions }) => positions)].map((positions) =>
       String(positions.toSorted()),
     );
-  const spoken = new Set(declared.flatMap(subjects));
-  const redefined = new Set(
-    declared.flatMap(({ term }) => equationsIn(term, columns).map(({ solutions }) => solutions[0].target)),
-  );
+  const covered = new Set(declared.flatMap(subjects));
+  const redefined = computedColumns(declared, columns);
   // A declared definition that real rows break changes its column, and with it whatever was found about that.
   const changes = redefined.size > 0 && (await findViolations(declared, table)).some((rows) => rows.length > 0);
   const isNew = (rule: Rule): boolean =>
-    !subjects(rule).some((subject) => spoken.has(subject)) &&
+    !subjects(rule).some((subject) => covered.has(subject)) &&
     !(changes && rule.positions.some((position) => redefined.has(position)));
   return [...declared, ...found.filter(isNew)];
 }

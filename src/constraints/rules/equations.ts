@@ -1,5 +1,6 @@
 /** Computing the cells that follow from others. Whichever cells of a row are given, the rest are solved for. */
 
+import { pushTo } from "../../base/arrays.js";
 import type { Codec } from "../../codec/codec.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { buildCells, type Cell, type Cells, cellAt, concatCells, takeCells } from "../../table/column.js";
@@ -23,7 +24,7 @@ interface Step {
 
 export interface Equation {
   readonly positions: readonly number[];
-  /** The best first. */
+  /** The ways to solve it, each for another column, the best first. */
   readonly steps: readonly Step[];
 }
 
@@ -53,23 +54,20 @@ function speller(
 }
 
 /** A cell that was drawn as null stays so, and one whose inputs are null stays as it was drawn. */
-export function sqlEquation(model: RuledModel, positions: readonly number[], solutions: readonly Solution[]): Equation {
-  const steps = solutions.map((solution): Step => {
-    const { target, value } = solution;
-    const spell = speller(model, solution);
-    const isNull = nullTest(model.spec.columns[target].schema);
-    return {
-      target,
-      async solve(sheet) {
-        const [values] = await evaluateTerms([value], { columns: sheet, rowCount: sheet[target].codes.length });
-        return values.map((computed, row) => {
-          const drawn = cellAt(sheet[target], row);
-          return computed === null || isNull(drawn) ? drawn : spell(computed, drawn);
-        });
-      },
-    };
-  });
-  return { positions, steps };
+export function sqlStep(model: RuledModel, solution: Solution): Step {
+  const { target, value } = solution;
+  const spell = speller(model, solution);
+  const isNull = nullTest(model.spec.columns[target].schema);
+  return {
+    target,
+    async solve(sheet) {
+      const [values] = await evaluateTerms([value], { columns: sheet, rowCount: sheet[target].codes.length });
+      return values.map((computed, row) => {
+        const drawn = cellAt(sheet[target], row);
+        return computed === null || isNull(drawn) ? drawn : spell(computed, drawn);
+      });
+    },
+  };
 }
 
 export function gapEquation(model: RuledModel, { base, derived, codec }: Gap): Equation {
@@ -90,18 +88,18 @@ export function gapEquation(model: RuledModel, { base, derived, codec }: Gap): E
 
 /** One step for each equation that has a cell left to set, in an order in which none undoes another. */
 function planSteps(equations: readonly Equation[], given: readonly number[]): Step[] {
-  const settled = new Set(given);
+  const fixed = new Set(given);
   const pending = [...equations];
   const steps: Step[] = [];
   const usual = ({ steps }: Equation): number => steps[0].target;
   while (pending.length > 0) {
     const isReady = (own: Equation): boolean =>
       pending.every((other) => other === own || usual(other) === usual(own) || !own.positions.includes(usual(other)));
-    const next = pending.find((equation) => settled.has(usual(equation))) ?? pending.find(isReady) ?? pending[0];
+    const next = pending.find((equation) => fixed.has(usual(equation))) ?? pending.find(isReady) ?? pending[0];
     pending.splice(pending.indexOf(next), 1);
-    const step = next.steps.find(({ target }) => !settled.has(target));
+    const step = next.steps.find(({ target }) => !fixed.has(target));
     if (step) steps.push(step);
-    for (const position of next.positions) settled.add(position);
+    for (const position of next.positions) fixed.add(position);
   }
   return steps;
 }
@@ -116,19 +114,15 @@ export async function solveEquations(
   const unsolved = new Int32Array(rowCount).fill(-1);
   if (equations.length === 0 || rowCount === 0) return { sheet, unsolved };
   const positions = [...new Set(equations.flatMap((equation) => equation.positions))];
-  const groups = new Map<string, { given: number[]; rows: number[] }>();
-  for (let row = 0; row < rowCount; row++) {
-    const given = positions.filter((position) => isGiven(row, position));
-    const group = groups.get(String(given)) ?? { given, rows: [] };
-    group.rows.push(row);
-    groups.set(String(given), group);
-  }
+  const givenIn = (row: number): number[] => positions.filter((position) => isGiven(row, position));
+  const groups = new Map<string, number[]>();
+  for (let row = 0; row < rowCount; row++) pushTo(groups, String(givenIn(row)), row);
   const places = new Uint32Array(rowCount);
   const pieces: Sheet[] = [];
   let placed = 0;
-  for (const { given, rows } of groups.values()) {
+  for (const rows of groups.values()) {
     const piece = sheet.map((column) => ({ ...column, ...takeCells(column, rows) }));
-    for (const { target, solve } of planSteps(equations, given)) {
+    for (const { target, solve } of planSteps(equations, givenIn(rows[0]))) {
       const [cells, drawn] = [await solve(piece), piece[target]];
       const cellOr = (i: number): Cell => {
         if (cells[i] === undefined && unsolved[rows[i]] < 0) unsolved[rows[i]] = target;

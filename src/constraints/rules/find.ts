@@ -1,13 +1,13 @@
 /** Finding the orderings, sums, products and bands that hold in all real rows. */
 
-import { indices, mean } from "../../base/arrays.js";
+import { indices } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
 import { decimalsOf } from "../../codec/precision.js";
 import { plainName } from "../../expression/algebra.js";
-
+import { momentsOf } from "../../ml/statistics.js";
 import { mapCells } from "../../table/column.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
-import type { TypedTable } from "../../table/typed.js";
+import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import { findViolations, readRules } from "../kinds/rule.js";
 import { findBands } from "./bands.js";
 
@@ -37,7 +37,7 @@ interface Quantity {
   readonly values: Float64Array;
 }
 
-interface Finding {
+interface Candidate {
   readonly sql: string;
   readonly rows: number;
   readonly evidence: number;
@@ -45,38 +45,25 @@ interface Finding {
   readonly isDoubtful?: boolean;
 }
 
-function isNameable({ columns }: TypedTable, hidden: readonly number[], position: number): boolean {
-  const { name } = columns[position];
-  const isAlone = columns.every((other, at) => at === position || other.name !== name);
-  return name !== "" && !name.includes("\0") && isAlone && !hidden.includes(position);
-}
-
-function quantitiesOf(table: TypedTable, hidden: readonly number[]): Quantity[] {
-  return table.columns.flatMap((column, position): Quantity[] => {
-    const { name, schema } = column;
-    if (!isQuantity(schema.type) || !isNameable(table, hidden, position)) return [];
-    const values = mapCells(column, quantityReader(schema));
-    const first = values.find((value) => !Number.isNaN(value));
-    if (!values.some((value) => value !== first && !Number.isNaN(value))) return [];
-    return [
-      {
-        name: plainName(name),
-        kind: isNumeric(schema.type) ? "number" : schema.type === "time" ? "time" : "date",
-        isMeasure: schema.type === "number",
-        values,
-      },
-    ];
-  });
+/** Undefined for a column that is no quantity, or is constant. */
+function asQuantity(column: TypedColumn): Quantity | undefined {
+  const { type } = column.schema;
+  if (!isQuantity(type)) return undefined;
+  const values = mapCells(column, quantityReader(column.schema));
+  const first = values.find((value) => !Number.isNaN(value));
+  if (!values.some((value) => value !== first && !Number.isNaN(value))) return undefined;
+  const kind = isNumeric(type) ? "number" : type === "time" ? "time" : "date";
+  return { name: plainName(column.name), kind, isMeasure: type === "number", values };
 }
 
 /**
- * Judges a relation between a column and others, which `holds` tells for two rows, or leaves undefined where a value is
- * missing. The evidence is the number of rows that break it once the column is shuffled.
+ * A permutation test of a relation between a column and others. `holds` takes a row for each side, and is undefined
+ * where a value is missing. The evidence is the number of rows that violate it once the column is shuffled.
  */
-function judge(
+function weighEvidence(
   shuffled: Uint32Array,
   holds: (own: number, others: number) => boolean | undefined,
-): Omit<Finding, "sql"> | undefined {
+): Omit<Candidate, "sql"> | undefined {
   const complete: number[] = [];
   for (const row of shuffled) {
     const verdict = holds(row, row);
@@ -87,12 +74,13 @@ function judge(
   return evidence >= SUGGESTIVE ? { rows: complete.length, evidence } : undefined;
 }
 
-interface Recipe {
+/** A sum or a product of columns. */
+interface Combination {
   readonly terms: readonly Quantity[];
   readonly operator: "+" | "*";
 }
 
-function* recipesOf(numbers: readonly Quantity[]): Generator<Recipe> {
+function* combinationsOf(numbers: readonly Quantity[]): Generator<Combination> {
   const count = numbers.length;
   for (let i = 0; i < count; i++) yield { terms: [numbers[i]], operator: "+" };
   for (let i = 0; i < count; i++)
@@ -105,7 +93,7 @@ function* recipesOf(numbers: readonly Quantity[]): Generator<Recipe> {
     for (let i = 0; i + length <= count; i++) yield { terms: numbers.slice(i, i + length), operator: "+" };
 }
 
-function cook({ terms, operator }: Recipe, row: number): number {
+function combine({ terms, operator }: Combination, row: number): number {
   let value = terms[0].values[row];
   for (let i = 1; i < terms.length; i++)
     value = operator === "+" ? value + terms[i].values[row] : value * terms[i].values[row];
@@ -113,8 +101,8 @@ function cook({ terms, operator }: Recipe, row: number): number {
 }
 
 /** Each column is defined at most once, and never through itself. */
-function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): Map<Quantity, Finding & Recipe> {
-  const defined = new Map<Quantity, Finding & Recipe>();
+function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): Map<Quantity, Candidate & Combination> {
+  const defined = new Map<Quantity, Candidate & Combination>();
   const restsOn = (term: Quantity, target: Quantity): boolean =>
     term === target || (defined.get(term)?.terms.some((inner) => restsOn(inner, target)) ?? false);
   // Only a product may have been rounded, by half a unit of its last decimal.
@@ -125,10 +113,10 @@ function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): M
   );
   const units = decimals.map((places) => 0.5 * 10 ** -places);
   const probes = shuffled.subarray(0, PROBES);
-  const cooked = new Float64Array(probes.length);
-  for (const recipe of recipesOf(numbers)) {
-    const { terms, operator } = recipe;
-    for (let i = 0; i < probes.length; i++) cooked[i] = cook(recipe, probes[i]);
+  const expected = new Float64Array(probes.length);
+  for (const combination of combinationsOf(numbers)) {
+    const { terms, operator } = combination;
+    for (let i = 0; i < probes.length; i++) expected[i] = combine(combination, probes[i]);
     for (let at = numbers.length - 1; at >= 0; at--) {
       const target = numbers[at];
       const { values } = target;
@@ -136,22 +124,21 @@ function findDefinitions(numbers: readonly Quantity[], shuffled: Uint32Array): M
       let probe = 0;
       while (
         probe < probes.length &&
-        !(Math.abs(values[probes[probe]] - cooked[probe]) > leeway + 1e-9 * Math.abs(cooked[probe]))
+        !(Math.abs(values[probes[probe]] - expected[probe]) > leeway + 1e-9 * Math.abs(expected[probe]))
       )
         probe++;
       if (probe < probes.length || defined.has(target) || terms.some((term) => restsOn(term, target))) continue;
-      const within = (slack: number): ReturnType<typeof judge> =>
-        judge(shuffled, (own, others) => {
-          const value = cook(recipe, others);
-          return Number.isNaN(value + values[own])
-            ? undefined
-            : Math.abs(values[own] - value) <= slack + 1e-12 * Math.abs(value);
+      const within = (slack: number): ReturnType<typeof weighEvidence> =>
+        weighEvidence(shuffled, (own, others) => {
+          const value = combine(combination, others);
+          if (Number.isNaN(value + values[own])) return undefined;
+          return Math.abs(values[own] - value) <= slack + 1e-12 * Math.abs(value);
         });
       const exact = within(0);
-      const finding = exact ?? (leeway > 0 ? within(leeway) : undefined);
+      const candidate = exact ?? (leeway > 0 ? within(leeway) : undefined);
       const written = terms.map(({ name }) => name).join(` ${operator} `);
       const sql = `${target.name} = ${exact ? written : `round(${written}, ${decimals[at]})`}`;
-      if (finding) defined.set(target, { ...finding, ...recipe, sql });
+      if (candidate) defined.set(target, { ...candidate, ...combination, sql });
     }
   }
   return defined;
@@ -168,31 +155,31 @@ function areAlike(low: Quantity, high: Quantity): boolean {
   if (low.kind !== "number") return true;
   const rows = indices(low.values.length).filter((row) => !Number.isNaN(low.values[row] + high.values[row]));
   const [below, above] = [low, high].map(({ values }) => Float64Array.from(rows, (row) => values[row]));
-  const spreads = [below, above].map((values) => deviationOf(values));
+  const spreads = [below, above].map((values) => momentsOf(values).spread);
   if (Math.max(...spreads) <= LIKE_SPREAD * Math.min(...spreads)) return true;
   // Zero is the same in every unit, so it tells nothing.
   const near = below.filter((value, i) => above[i] - value < NEAR * Math.abs(value)).length;
   return near >= Math.max(SUGGESTIVE, NEAR_SHARE * rows.length);
 }
 
-/** Leaves out what follows from the others, and what concerns a column that is computed. */
-function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): Finding[] {
-  const above = new Map(quantities.map((low) => [low, new Map<Quantity, Finding>()]));
+/** The orderings between pairs of columns, without those that follow from others by transitivity. */
+function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): Candidate[] {
+  const above = new Map(quantities.map((low) => [low, new Map<Quantity, Candidate>()]));
   for (const [low, highs] of above) {
     for (const high of quantities) {
       if (high === low || high.kind !== low.kind) continue;
       let hasTie = false;
-      const finding = judge(shuffled, (own, others) => {
+      const candidate = weighEvidence(shuffled, (own, others) => {
         const gap = high.values[own] - low.values[others];
         hasTie ||= gap === 0 && own === others;
         return Number.isNaN(gap) ? undefined : gap >= 0;
       });
       const sql = `${low.name} ${hasTie ? "<=" : "<"} ${high.name}`;
-      if (finding) highs.set(high, { ...finding, sql, isDoubtful: !areAlike(low, high) });
+      if (candidate) highs.set(high, { ...candidate, sql, isDoubtful: !areAlike(low, high) });
     }
   }
   return [...above.values()].flatMap((highs) => {
-    const isImplied = (high: Quantity, { rows, isDoubtful }: Finding): boolean =>
+    const isImplied = (high: Quantity, { rows, isDoubtful }: Candidate): boolean =>
       [...highs].some(
         ([middle, first]) =>
           middle !== high &&
@@ -201,39 +188,31 @@ function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): 
           ) &&
           !above.get(high)?.has(middle),
       );
-    return [...highs].filter(([high, finding]) => !isImplied(high, finding)).map(([, finding]) => finding);
+    return [...highs].filter(([high, candidate]) => !isImplied(high, candidate)).map(([, candidate]) => candidate);
   });
 }
 
-/** The best-founded first. No rule names a column at one of the `hidden` positions. */
+/** Those with the most evidence come first. No rule names a column at one of the `hidden` positions. */
 export async function suggestRules(table: TypedTable, hidden: readonly number[] = []): Promise<SuggestedRule[]> {
-  const quantities = quantitiesOf(table, hidden);
+  const isNameable = (name: string): boolean =>
+    name !== "" && !name.includes("\0") && table.columns.filter((other) => other.name === name).length === 1;
+  const columns = table.columns.filter(({ name }, position) => isNameable(name) && !hidden.includes(position));
+  const quantities = columns.flatMap((column) => asQuantity(column) ?? []);
   const shuffled = new Random("rules").shuffle(indices(table.rowCount));
-  const defined = findDefinitions(
-    quantities.filter(({ kind }) => kind === "number"),
-    shuffled,
-  );
-  const orderings = findOrderings(
-    quantities.filter((quantity) => !defined.has(quantity)),
-    shuffled,
-  );
+  const numbers = quantities.filter(({ kind }) => kind === "number");
+  const defined = findDefinitions(numbers, shuffled);
+  const free = quantities.filter((quantity) => !defined.has(quantity));
+  const orderings = findOrderings(free, shuffled);
   const measures = quantities.filter(({ isMeasure }) => isMeasure).slice(0, MOST_FOR_TRIPLES);
-  const bands = table.columns
-    .filter(
-      ({ schema }, position) => ["category", "boolean"].includes(schema.type) && isNameable(table, hidden, position),
-    )
+  const bands = columns
+    .filter(({ schema }) => ["category", "boolean"].includes(schema.type))
     .flatMap((column) => measures.flatMap((measure) => findBands(column, measure) ?? []).slice(0, 1))
     .filter(({ evidence }) => evidence >= SUGGESTIVE);
   orderings.sort((a, b) => Number(a.isDoubtful) - Number(b.isDoubtful) || b.evidence - a.evidence);
-  const findings: Finding[] = [...defined.values(), ...bands, ...orderings].slice(0, MOST_RULES);
+  const candidates: Candidate[] = [...defined.values(), ...bands, ...orderings].slice(0, MOST_RULES);
   // The search works on doubles. What counts is that the rule holds as SQL reads it.
-  const violations = await findViolations(await readRules(findings, table.columns), table);
-  return findings
+  const violations = await findViolations(await readRules(candidates, table.columns), table);
+  return candidates
     .filter((_, i) => violations[i].length === 0)
     .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
-}
-
-export function deviationOf(values: Float64Array): number {
-  const centre = mean(values);
-  return Math.sqrt(values.reduce((total, value) => total + (value - centre) ** 2, 0) / values.length);
 }

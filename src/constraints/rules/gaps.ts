@@ -4,11 +4,11 @@
  */
 
 import { z } from "zod";
-import { indices, subsample } from "../../base/arrays.js";
+import { indices, mean, subsample } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
 import type { Codec, Scale } from "../../codec/codec.js";
 import { fitNumber, numberShape } from "../../codec/number.js";
-import { buildCells, type Cells, mapCells, tally } from "../../table/column.js";
+import { buildCells, type Cells, cellAt, mapCells, tally } from "../../table/column.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 
@@ -20,7 +20,7 @@ export const gapShape = z.strictObject({
 });
 export type Gap = z.infer<typeof gapShape>;
 
-/** Columns are close if the middle half of their differences spans less than this share of their own. */
+/** Columns are close if the interquartile range of their differences is below this share of the derived column's. */
 const CLOSE = 0.25;
 const FEWEST_ROWS = 20;
 const PROBES = 1000;
@@ -48,29 +48,33 @@ export function gapCells(
   });
 }
 
-function middleSpan(values: readonly number[]): number {
+function interquartileRange(values: readonly number[]): number {
   const ascending = Float64Array.from(values).sort();
   return ascending[Math.floor(0.75 * values.length)] - ascending[Math.floor(0.25 * values.length)];
 }
 
 /** How often the base of one row and the gap of another give a possible value, or 0 if the columns are not close. */
-function rate(table: TypedTable, codecs: readonly Codec[], base: number, derived: number): number {
+function fitOf(table: TypedTable, codecs: readonly Codec[], base: number, derived: number): number {
   const [from, to] = [scaleOf(codecs, base), scaleOf(codecs, derived)];
   if (!from || !to) return 0;
-  const cell = (position: number, row: number) => table.columns[position].cells[table.columns[position].codes[row]];
+  const cell = (position: number, row: number) => cellAt(table.columns[position], row);
   const pairs = subsample([...indices(table.rowCount)], PROBES)
     .map((row) => ({ start: from.ordinary(cell(base, row)), end: to.ordinary(cell(derived, row)), row }))
     .filter(({ start, end }) => Number.isFinite(end - start));
   const gaps = pairs.map(({ start, end }) => end - start);
-  if (pairs.length < FEWEST_ROWS || !(middleSpan(gaps) < CLOSE * middleSpan(pairs.map(({ end }) => end)))) return 0;
+  if (
+    pairs.length < FEWEST_ROWS ||
+    !(interquartileRange(gaps) < CLOSE * interquartileRange(pairs.map(({ end }) => end)))
+  )
+    return 0;
   const fits = pairs.map(({ start, row }, i): number => {
     const wanted = start + gaps[(i + (gaps.length >> 1)) % gaps.length];
-    const settled = to.settle(wanted, cell(derived, row));
-    if (settled === undefined) return 0;
+    const landed = to.settle(wanted, cell(derived, row));
+    if (landed === undefined) return 0;
     // A sum that has to be rounded loses some of the gap, so the finer column is the better one to derive.
-    return Math.abs(to.ordinary(settled) - wanted) <= 1e-9 * Math.abs(wanted) ? 1 : 0.5;
+    return Math.abs(to.ordinary(landed) - wanted) <= 1e-9 * Math.abs(wanted) ? 1 : 0.5;
   });
-  return fits.reduce((a, b) => a + b) / fits.length;
+  return mean(fits);
 }
 
 /** Takes pairs of columns that are ordered, the lower first. Gaps never form a loop, and none derives a `computed` column. */
@@ -86,16 +90,14 @@ export function fitGaps(
   const rootOf = (position: number): number => (family[position] === position ? position : rootOf(family[position]));
   for (const [low, high] of orderings) {
     if (rootOf(low) === rootOf(high) || computed.has(low) || computed.has(high)) continue;
-    const [forward, backward] = [rate(table, codecs, low, high), rate(table, codecs, high, low)];
+    const [forward, backward] = [fitOf(table, codecs, low, high), fitOf(table, codecs, high, low)];
     if (Math.max(forward, backward) < LEAST_FIT) continue;
     const pair = backward > 1.2 * forward ? { base: high, derived: low } : { base: low, derived: high };
     family[rootOf(low)] = rootOf(high);
     const cells = gapCells(codecs, pair, table.columns);
     const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
-    gaps.push({
-      ...pair,
-      codec: fitNumber(column, table.columns.length + gaps.length, tally(cells, counts?.[pair.derived])),
-    });
+    const codec = fitNumber(column, table.columns.length + gaps.length, tally(cells, counts?.[pair.derived]));
+    gaps.push({ ...pair, codec });
   }
   return gaps;
 }

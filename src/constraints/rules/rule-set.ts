@@ -2,10 +2,8 @@
 
 import type { Cells } from "../../table/column.js";
 import { Table } from "../../table/table.js";
-import type { Rule } from "../kinds/rule.js";
-import { awaitsFake, findViolations, readRules } from "../kinds/rule.js";
-import type { RuledModel } from "./equations.js";
-import { type Equation, gapEquation, solveEquations, sqlEquation } from "./equations.js";
+import { awaitsFake, findViolations, type Rule, readRules } from "../kinds/rule.js";
+import { type Equation, gapEquation, type RuledModel, solveEquations, sqlStep } from "./equations.js";
 import { equationsIn } from "./shapes.js";
 
 /** The rows after computing, and the rules that each still breaks. */
@@ -17,19 +15,18 @@ export interface Ruled {
 }
 
 export class RuleSet {
-  readonly rules: readonly Rule[];
-  readonly #model: RuledModel;
   readonly #equations: readonly Equation[];
 
-  private constructor(model: RuledModel, rules: readonly Rule[]) {
+  private constructor(
+    private readonly model: RuledModel,
+    readonly rules: readonly Rule[],
+  ) {
     const { columns, gaps = [] } = model.spec;
-    this.rules = rules;
-    this.#model = model;
     this.#equations = [
       ...rules
         .filter(({ fakes }) => fakes.length === 0)
         .flatMap(({ term }) => equationsIn(term, columns))
-        .map(({ positions, solutions }) => sqlEquation(model, positions, solutions)),
+        .map(({ positions, solutions }) => ({ positions, steps: solutions.map((each) => sqlStep(model, each)) })),
       ...gaps.map((gap) => gapEquation(model, gap)),
     ];
   }
@@ -44,21 +41,17 @@ export class RuleSet {
     return this.#equations.some(({ steps }) => steps[0].target === position);
   }
 
-  /** Takes a model's columns and then its gaps. A value that is yet to be made up breaks no rule. */
+  /** Takes a model's columns and then its gaps. The placeholder of a fake value violates no rule. */
   async apply(cells: readonly Cells[], isGiven: (row: number, position: number) => boolean): Promise<Ruled> {
-    const { columns, dialect } = this.#model.spec;
+    const { columns, dialect } = this.model.spec;
     const drawn = cells.map((own, position) => ({ ...own, schema: columns[position]?.schema }));
     const { sheet, unsolved } = await solveEquations(this.#equations, drawn, isGiven);
-    const rows = new Table(
-      columns.map((column, position) => ({ ...column, ...sheet[position] })),
-      dialect,
-    );
+    const solved = columns.map((column, position) => ({ ...column, ...sheet[position] }));
+    const rows = new Table(solved, dialect);
     const broken = new Array<Rule[] | undefined>(rows.rowCount);
     for (const [i, violations] of (await findViolations(this.rules, rows)).entries()) {
       const rule = this.rules[i];
-      for (const row of violations) {
-        if (!awaitsFake(rule, rows, row)) broken[row] = [...(broken[row] ?? []), rule];
-      }
+      for (const row of violations) if (!awaitsFake(rule, rows, row)) broken[row] = [...(broken[row] ?? []), rule];
     }
     return { rows, broken, unsolved };
   }

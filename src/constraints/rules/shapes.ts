@@ -1,7 +1,7 @@
 /** Recognising the rules that can be met by computing, rather than by drawing again. */
 
 import { conjunctsOf, isolate } from "../../expression/algebra.js";
-import { type Heading, positionsIn, type Term } from "../../expression/bind.js";
+import { type Formula, type Heading, positionsIn, type Term } from "../../expression/bind.js";
 import { ORDERINGS } from "../../expression/functions.js";
 import { isQuantity } from "../../table/quantity.js";
 
@@ -20,7 +20,7 @@ export function orderingsIn(rule: Term, columns: readonly Heading[]): [number, n
 export interface Solution {
   readonly target: number;
   readonly value: Term;
-  /** Whether the equation says so in as many words. Otherwise the value must be one that the column can have. */
+  /** Whether the column stands alone on one side. Otherwise the value must be one that the column can have. */
   readonly isDefinition: boolean;
 }
 
@@ -47,4 +47,9 @@ export function equationsIn(rule: Term, columns: readonly Heading[]): { position
       });
     return positions.length > 1 && solutions.length > 0 ? [{ positions, solutions }] : [];
   });
+}
+
+/** The columns that some rules compute from others. */
+export function computedColumns(rules: readonly Formula[], columns: readonly Heading[]): Set<number> {
+  return new Set(rules.flatMap(({ term }) => equationsIn(term, columns)).map(({ solutions }) => solutions[0].target));
 }

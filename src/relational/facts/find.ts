@@ -2,8 +2,7 @@
 import type { Fact } from "../../constraints/constraint.js";
 import { findCopy } from "../../constraints/kinds/copy.js";
 import { alwaysFollows } from "../../constraints/kinds/follows.js";
-import type { Joined } from "../../constraints/kinds/foreign-key.js";
-import { followKeys } from "../../constraints/kinds/foreign-key.js";
+import { followKeys, type Joined } from "../../constraints/kinds/foreign-key.js";
 import { findTotals } from "../../constraints/kinds/total.js";
 import type { NumberSpelling } from "../../constraints/quantities.js";
 import { isNumeric } from "../../table/quantity.js";

@@ -64,7 +64,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, drawing: Draw
   const given = known.some(Boolean) ? new GivenCells(model, known, { open: copied }) : undefined;
   const revealed = given && {
     caseOf: (row: number) => row,
-    reveal: revealAll([request.reveal, (...args) => given.reveal(...args)]),
+    reveal: revealAll([request.reveal, given.reveal]),
   };
   const drawn = await collect(generate(model, { ...request, ...revealed }, run));
   for (const [position, column] of drawn.columns.entries()) {

@@ -3,8 +3,7 @@
 import { indices } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
-import type { KeyIndex } from "../../constraints/keys.js";
-import { describeColumns, indexKeys, lookUp, ORPHAN } from "../../constraints/keys.js";
+import { describeColumns, indexKeys, type KeyIndex, lookUp, ORPHAN } from "../../constraints/keys.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { cellAt, takeCells } from "../../table/column.js";

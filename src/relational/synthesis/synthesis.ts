@@ -10,14 +10,14 @@ import { ruleConstraints } from "../../constraints/kinds/rule.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory } from "../../expression/unknown-categories.js";
-import { type ConditionSummary, checkRule, planWhere } from "../../synthesizer/where.js";
+import { checkRule } from "../../synthesizer/conditions/read.js";
+import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
 import { blockOfTables, databaseConstraints, isFresh, uniqueSpecs } from "./constraints.js";
 import { givenRows, keptRows } from "./fixed.js";
-import type { Tables } from "./rows.js";
-import { TableRows } from "./rows.js";
+import { TableRows, type Tables } from "./rows.js";
 import { type BoundRule, bindTo, findSubject, headingOf, modelRules, sortRules } from "./rules.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
 

@@ -1,4 +1,5 @@
-/** What a condition leaves of each column's values, as far as that can be told from the column alone. */
+/** The values of each column that a condition allows, judging by that column alone. */
+
 import { indices, sum } from "../../base/arrays.js";
 import type { Codec, Values } from "../../codec/codec.js";
 import { fakesIn } from "../../constraints/kinds/rule.js";
@@ -10,7 +11,7 @@ import { COMPARISONS } from "../../expression/functions.js";
 import { buildCells, type Cell, cellAt, concatCells, takeCells } from "../../table/column.js";
 import { quantityReader } from "../../table/quantity.js";
 import { isPlaceholder } from "../../table/spelling.js";
-import type { TableModel } from "../table-model.js";
+import { listValues, type TableModel } from "../table-model.js";
 import { distanceTo } from "./distance.js";
 
 /** The values of one codec's columns that meet some terms. */
@@ -27,6 +28,7 @@ export interface Choice extends Values {
 /** The weight of a value that a condition names, where it is too rare to have any of its own. */
 const NAMED_WEIGHT = 1e-12;
 
+/** Rows for evaluating terms on, which have only the columns of some codecs. */
 export function rowsOf(
   model: TableModel,
   placed: readonly (readonly [unit: number, values: Values["columns"]])[],
@@ -39,25 +41,13 @@ export function rowsOf(
   return { columns, rowCount: placed[0]?.[1][0].codes.length ?? 1 };
 }
 
-/** 1 for the rows that meet a term. A value that is yet to be made up meets none. */
+/** 1 for the rows that meet a term. The placeholder of a fake value meets none. */
 export async function meet(model: TableModel, term: Term, rows: Rows): Promise<Uint8Array> {
   const [results] = await evaluateTerms([term], rows);
   const fakes = fakesIn(term, model.spec.columns).flatMap((position) => rows.columns[position] ?? []);
   return Uint8Array.from(results, (met, row) =>
     Number(met === true && !fakes.some((column) => isPlaceholder(cellAt(column, row)))),
   );
-}
-
-const SURVEYS_KEPT = 3;
-const surveys = new WeakMap<Codec, Map<string, Values>>();
-
-/** A codec's values. Listing them is slow, and one request asks for the same list several times. */
-export function survey(codec: Codec, cuts: readonly number[] = []): Values {
-  const kept = surveys.get(codec) ?? new Map<string, Values>();
-  const values = kept.get(String(cuts)) ?? codec.values(cuts);
-  kept.delete(String(cuts));
-  surveys.set(codec, new Map([...kept, [String(cuts), values] as const].slice(-SURVEYS_KEPT)));
-  return values;
 }
 
 /** The constants that a column is compared with, once any arithmetic around it is undone. */
@@ -78,7 +68,7 @@ function constantsNamed(term: Term, position: number): Term[] {
  */
 async function valuesFor(model: TableModel, codec: Codec, term: Term, cuts: readonly number[] = []): Promise<Values> {
   const { scale } = codec;
-  if (!scale?.range) return survey(codec);
+  if (!scale?.range) return listValues(codec);
   const { schema, storage } = model.spec.columns[codec.columns[0]];
   const [low, high] = scale.range;
   const isWithin = (value: Cell): value is number => typeof value === "number" && value >= low && value <= high;
@@ -90,7 +80,7 @@ async function valuesFor(model: TableModel, codec: Codec, term: Term, cuts: read
       : value,
   );
   const named = [...new Set(results.filter(isWithin))];
-  const { columns, weights } = survey(codec, [...named, ...cuts]);
+  const { columns, weights } = listValues(codec, [...named, ...cuts]);
   const listed = new Map<Cell, number>(Array.from(weights, (weight, row) => [cellAt(columns[0], row), weight]));
   const read = quantityReader(schema);
   const present = new Set(named.length > 0 ? [...listed.keys()].map(read) : []);
@@ -115,11 +105,11 @@ async function valuesFor(model: TableModel, codec: Codec, term: Term, cuts: read
   };
 }
 
-/** A list of so many values is likely to have left some out, and a choice of so few would repeat them. */
+/** A list of so many values is a sample of the possible ones, and a choice of so few would repeat itself. */
 const LONG_LIST = 4096;
 const FEW_VALUES = 1024;
-const MOST_STRETCHES = 16;
-/** A timestamp is moved to fit its weekday, so a stretch draws on this share of the rows to either side of it. */
+const MOST_INTERVALS = 16;
+/** A timestamp is moved to fit its weekday, so an interval is widened by this share of the rows on either side. */
 const MARGIN = 0.015;
 
 /** Whether the values that are left of a list are so few, or so uneven in weight, that a finer list would have more. */
@@ -132,7 +122,7 @@ function isCoarse({ schema }: Heading, terms: readonly Term[], all: Values, { we
   return all.weights.length >= LONG_LIST && sum(weights) ** 2 <= FEW_VALUES * squares;
 }
 
-/** The quantities on either side of the stretches of a list that meet a term, or else of the nearest miss. */
+/** The quantities on either side of the intervals of a list that meet a term, or else of the nearest miss. */
 async function cutsAround(
   model: TableModel,
   unit: number,
@@ -146,7 +136,7 @@ async function cutsAround(
     [...distances.keys()].filter((row) => distances[row] > least && distances[row - side] === least);
   const rows = [-1, 1].flatMap((side) => {
     const own = beside(side);
-    if (own.length > MOST_STRETCHES) return [];
+    if (own.length > MOST_INTERVALS) return [];
     return own.map((first) => {
       let [row, passed] = [first, 0];
       for (; schema.type === "datetime" && passed < MARGIN && row + side in weights; row += side)
@@ -182,16 +172,16 @@ export async function choose(model: TableModel, unit: number, terms: readonly Te
   const choice = { unit, terms, ...together, share: sum(together.weights), isUnseen: false };
   if (together.weights.length > 0 || terms.some((term) => positionsIn(term).length > 1)) return choice;
 
-  // Columns that always go together may be asked for a pair that they never form. The first that is named then leads.
-  const apart = new Map<number, Values>();
+  // Columns that share a codec may be asked for a pair that never occurs. The first one named sets the weights.
+  const separate = new Map<number, Values>();
   for (const [i, position] of codec.columns.entries()) {
     const own = terms.filter((term) => positionsIn(term)[0] === position);
-    if (own.length > 0) apart.set(i, await narrow(own));
+    if (own.length > 0) separate.set(i, await narrow(own));
   }
-  if ([...apart.values()].some(({ weights }) => weights.length === 0)) return choice;
-  const [leader] = apart.values();
+  if ([...separate.values()].some(({ weights }) => weights.length === 0)) return choice;
+  const [leader] = separate.values();
   const columns = leader.columns.map((column, i) => {
-    const own = apart.get(i)?.columns[i] ?? column;
+    const own = separate.get(i)?.columns[i] ?? column;
     return buildCells(leader.weights.length, (row) => cellAt(own, row % own.codes.length));
   });
   return { ...choice, columns, weights: leader.weights, isUnseen: true };

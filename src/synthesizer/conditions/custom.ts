@@ -3,7 +3,6 @@
 import { clamp, indices } from "../../base/arrays.js";
 import { invalidOption, unsatisfiable } from "../../base/error.js";
 import { quote } from "../../base/text.js";
-import type { Encoded } from "../../codec/codec.js";
 import { keptBy } from "../../pii/placeholders.js";
 import type { Cells } from "../../table/column.js";
 import type { Row } from "../../table/objects.js";
@@ -16,13 +15,15 @@ import { approach, type Goal, POOL_ROWS, Pool, type Setting, trainSteering } fro
 /** True, or a number above 0, where a row meets the condition. A number also tells how near a miss was. */
 export type RowTest = (row: Row) => boolean | number;
 
-/** Values are made up only after a row is chosen, so a test must not rest on them. */
+/** The rows as objects for a user's test. Fake values are filled in later, so reading one is an error. */
 function objectsOf(model: TableModel, rows: Table): Row[] {
   const objects = rows.toObjects();
   for (const fakeColumn of model.spec.standIns) {
     const { name } = model.spec.columns[fakeColumn.column];
     const get = (): never => {
-      throw invalidOption(`the function reads ${quote(name)}, which is made up and not modelled; use other columns`);
+      throw invalidOption(
+        `the function reads ${quote(name)}, which gets fake values and is not modelled; use other columns`,
+      );
     };
     for (const object of objects) {
       if (keptBy(fakeColumn).length === 0) Object.defineProperty(object, name, { get, enumerable: false });
@@ -56,19 +57,9 @@ export async function fromTest(setting: Setting, test: RowTest): Promise<Custom>
   );
 }
 
-function stack(a: Encoded, b: Encoded): Encoded {
-  if (a.kind === "code" && b.kind === "code") return { kind: "code", codes: Int32Array.from([...a.codes, ...b.codes]) };
-  if (a.kind === "code" || b.kind === "code") throw new Error("parts of different kinds");
-  return {
-    kind: "rank",
-    low: Float32Array.from([...a.low, ...b.low]),
-    high: Float32Array.from([...a.high, ...b.high]),
-  };
-}
-
 /**
- * Tells examples from the model's own rows, which gives the ratio of their densities. A part that the examples lack is
- * taken from the model's rows, and so tells nothing.
+ * Trains a classifier of examples against the model's own rows, whose odds are their density ratio. A part that the
+ * examples lack is taken from the model's rows, and so carries no signal.
  */
 export async function fromExamples(
   setting: Setting,
@@ -80,9 +71,17 @@ export async function fromExamples(
   const pool = await new Pool(setting, {}, anything).growTo(clamp(10 * count, POOL_ROWS / 2, 2 * POOL_ROWS));
   const examples = model.encode(columns);
   const hidden = [...examples.keys()].filter((part) => !examples[part]);
-  const others = pool.encode(indices(count).map((row) => row % pool.size));
-  const parts = pool.encode(indices(pool.size)).map((own, part) => stack(own, examples[part] ?? others[part]));
-  const marked = new Int32Array(pool.size + count).fill(1, pool.size);
-  // A few examples are soon learned by heart.
-  return { steering: [await trainSteering(setting, { parts, marked, hidden }, clamp(3 * count, 150, 600))] };
+  const total = pool.size + count;
+  const parts = pool.encode(indices(total).map((row) => row % pool.size));
+  for (const [i, part] of parts.entries()) {
+    const example = examples[i];
+    if (part.kind === "code" && example?.kind === "code") part.codes.set(example.codes, pool.size);
+    if (part.kind === "rank" && example?.kind === "rank") {
+      part.low.set(example.low, pool.size);
+      part.high.set(example.high, pool.size);
+    }
+  }
+  const task = { data: { count: total, parts }, classes: new Int32Array(total).fill(1, pool.size), hidden };
+  // A few examples are soon memorised.
+  return { steering: [await trainSteering(setting, task, clamp(3 * count, 150, 600))] };
 }

@@ -1,13 +1,13 @@
 /** How far rows are from meeting a condition. It orders the rows that fail, so that a rare condition can be approached. */
 
-import { deviationOf } from "../../constraints/rules/find.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms, type Rows } from "../../expression/evaluate.js";
 import { call } from "../../expression/expression.js";
 import { ORDERINGS } from "../../expression/functions.js";
+import { momentsOf } from "../../ml/statistics.js";
 import type { Cell } from "../../table/column.js";
 
-/** The distance of a test that has no near misses, in the deviations that others are measured in. */
+/** The distance of a failed test that is no comparison of quantities, in standard deviations. */
 const MISS = 1;
 const NULL_MISS = 3;
 
@@ -34,7 +34,7 @@ export function distanceTo(term: Term): (rows: Rows) => Promise<Float64Array> {
         const [a, b] = [results[left]?.[row], results[right]?.[row]];
         return typeof a === "number" && typeof b === "number" ? a - b : Number.NaN;
       });
-      scale ??= deviationOf(gaps.filter(Number.isFinite)) || 1;
+      scale ??= momentsOf(gaps.filter(Number.isFinite)).spread || 1;
       const unit = scale;
       return Float64Array.from(gaps, (gap, row) => {
         const met = results[truth][row];

@@ -1,7 +1,6 @@
-/** The part of a condition that is met by giving the model cells. */
+/** Meets part of a condition by giving the model known cells. */
 import { sum } from "../../base/arrays.js";
 import { WeightedChoice } from "../../base/random.js";
-import type { Encoded } from "../../codec/codec.js";
 import { allOf } from "../../expression/algebra.js";
 import type { Cells } from "../../table/column.js";
 import type { TypedTable } from "../../table/typed.js";
@@ -15,16 +14,18 @@ import { type Choice, meet } from "./choices.js";
 const WIDE = 0.7;
 const PROBES = 1024;
 
-const isSingle = ({ weights }: Choice): boolean => weights.length === 1;
+/** Whether a choice is one value, or an unseen combination, and not a range. */
+export const isPoint = ({ weights, isUnseen }: Choice): boolean => weights.length === 1 || isUnseen;
 
 /**
- * Single values can all be given at once. A value drawn from a range can be given only alone, since it would otherwise
- * have to depend on the rest. Whichever leaves less to chance is taken, the rarest first.
+ * The choices to give as known cells. Single values can all be given at once. A value drawn from a range can be given
+ * only alone, as it would have to depend on the others. Whichever leaves less to rejection is taken.
  */
-export function pickKnown({ model, ruleSet }: Setting, choices: readonly Choice[]): Choice[] {
+export async function pickKnown(model: TableModel, choices: readonly Choice[]): Promise<Choice[]> {
   if (!model.diffusion.takesKnownCells) return [];
+  const ruleSet = await model.ruleSet;
   const rarestFirst = choices.toSorted((a, b) => a.share - b.share);
-  const singles = rarestFirst.filter((choice) => isSingle(choice) || choice.isUnseen);
+  const singles = rarestFirst.filter(isPoint);
   const range = rarestFirst.find(
     ({ unit, share }) => share < WIDE && !model.codecs[unit].columns.some((position) => ruleSet.computes(position)),
   );
@@ -53,26 +54,22 @@ const LIKELY_REST = 0.25;
 /** Whether most of a choice lies among a quantity's ordinary values and away from their ends, however narrow it is. */
 function isCentral(model: TableModel, choice: Choice): boolean {
   const encoded = model.encode(placed(model, choice));
-  const rank = model.diffusion.layout.units[choice.unit]
-    .map((part) => encoded[part])
-    .find((part) => part?.kind === "rank");
-  const central = choice.weights.filter(
-    (_, i) => rank?.kind === "rank" && rank.high[i] > TAIL && rank.low[i] < 1 - TAIL,
-  );
-  return sum(central) > choice.share / 2;
+  const rank = model.diffusion.layout.units[choice.unit].map((at) => encoded[at]).find((part) => part?.kind === "rank");
+  if (rank?.kind !== "rank") return false;
+  return sum(choice.weights.filter((_, i) => rank.high[i] > TAIL && rank.low[i] < 1 - TAIL)) > choice.share / 2;
 }
 
 /**
- * A value from the tail of a range, or one that leaves a rare `rest` to chance, gives rows that differ measurably from those
- * of rejection. Controllers are then worth their time, unless few rows are wanted or the range is too rare for them.
+ * Whether known cells give rows like those of rejection. They do not for a range in a tail, or if the `rest` of the
+ * condition is rare. Controllers are then worth their time, unless few rows are wanted or the range is too rare.
  */
-export async function isSound(
+export async function isFaithful(
   setting: Setting,
   picked: readonly Choice[],
   rest: Goal | undefined,
   count: number,
 ): Promise<boolean> {
-  const range = picked.find((choice) => !isSingle(choice) && !choice.isUnseen);
+  const range = picked.find((choice) => !isPoint(choice));
   if (!range || range.share < OUT_OF_REACH || count < FEW_ROWS) return true;
   if (range.share < TAIL && !isCentral(setting.model, range)) return false;
   if (!rest) return true;
@@ -80,23 +77,17 @@ export async function isSound(
   return pool.hits >= LIKELY_REST * pool.size;
 }
 
-/** Whether the model has noted that no real row has two of these single values together. */
-export function areApart(model: TableModel, choices: readonly Choice[]): boolean {
+/** Whether two of the single values are a forbidden combination: one that no real row has. */
+export function isUnseenCombination(model: TableModel, choices: readonly Choice[]): boolean {
   const { slots, units } = model.diffusion.layout;
-  const levels = choices.filter(isSingle).map((choice) => {
+  if (choices.some(({ isUnseen }) => isUnseen)) return true;
+  const levels = choices.filter(isPoint).flatMap((choice) => {
     const [part] = units[choice.unit];
-    const [slot, encoded]: [(typeof slots)[number], Encoded | undefined] = [
-      slots[part],
-      model.encode(placed(model, choice))[part],
-    ];
-    return slot?.kind === "code" && encoded?.kind === "code" && encoded.codes[0] >= 0
-      ? slot.firstLevel + encoded.codes[0]
-      : -1;
+    const [slot, encoded] = [slots[part], model.encode(placed(model, choice))[part]];
+    const code = encoded?.kind === "code" ? encoded.codes[0] : -1;
+    return slot?.kind === "code" && code >= 0 ? slot.firstLevel + code : [];
   });
-  return (
-    choices.some(({ isUnseen }) => isUnseen) ||
-    (model.spec.apart ?? []).some((pair) => pair.every((level) => levels.includes(level)))
-  );
+  return (model.spec.apart ?? []).some((pair) => pair.every((level) => levels.includes(level)));
 }
 
 /** The share of real rows that meet all the choices, by asking the model for each given those before it. */
@@ -107,10 +98,8 @@ export async function shareOf(setting: Setting, choices: readonly Choice[]): Pro
     const distances = async (rows: unknown): Promise<Float64Array> =>
       Float64Array.from(await meet(model, allOf(choices[i].terms), rows as TypedTable), (met) => 1 - met);
     const conditioning = { reveal: revealChoices(model, choices.slice(0, i)) };
-    const pool = await new Pool({ ...setting, key: [...key, "share", i] }, conditioning, {
-      name: "",
-      distances,
-    }).growTo(PROBES);
+    const pool = new Pool({ ...setting, key: [...key, "share", i] }, conditioning, { name: "", distances });
+    await pool.growTo(PROBES);
     share *= pool.hits > 0 ? pool.hits / pool.size : Math.min(choices[i].share, 0.5 / PROBES);
   }
   return share;

@@ -1,21 +1,27 @@
-/** Reading a condition against a model, and refusing one that no row can meet. It needs no trained weights. */
-import { RelddpmError, unsatisfiable } from "../../base/error.js";
+/** Reads a condition or a rule against a model, and refuses one that no row can meet. It needs no trained weights. */
+
+import { clamp, indices } from "../../base/arrays.js";
+import { type RelddpmError, unsatisfiable } from "../../base/error.js";
+import { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { fakesIn } from "../../constraints/kinds/rule.js";
-import type { RuleSet } from "../../constraints/rules/rule-set.js";
+import { fakesIn, readFormula, readRules } from "../../constraints/kinds/rule.js";
 import { equationsIn } from "../../constraints/rules/shapes.js";
 import { allOf, conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../expression/bind.js";
 import { call, refusal } from "../../expression/expression.js";
-import { findNullComparison, findUnknownCategory } from "../../expression/unknown-categories.js";
+import {
+  findNullComparison,
+  findUnknownCategory,
+  findUnknownCategoryInRule,
+} from "../../expression/unknown-categories.js";
 import { keptBy } from "../../pii/placeholders.js";
-import type { Cell } from "../../table/column.js";
+import { takeCells } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { isPlaceholder, nullTest } from "../../table/spelling.js";
 import type { TableModel } from "../table-model.js";
-import { type Choice, choose, survey } from "./choices.js";
-import { hasWitness } from "./witness.js";
+import { type Choice, choose, rowsOf } from "./choices.js";
+import { distanceTo } from "./distance.js";
 
 export interface Condition extends Formula {
   /** One for each codec that some of its terms concern alone. */
@@ -25,23 +31,17 @@ export interface Condition extends Formula {
 const unitOf = ({ codecs }: TableModel, position: number): number =>
   codecs.findIndex(({ columns }) => columns.includes(position));
 
-/** The cells that a modelled column can have. */
-export function cellsOf(model: TableModel, position: number): readonly Cell[] {
-  const codec = model.codecs[unitOf(model, position)];
-  return survey(codec).columns[codec.columns.indexOf(position)].cells;
-}
-
 function refuseUnmodelled(model: TableModel, formula: Formula): void {
-  const { columns, standIns } = model.spec;
+  const { columns, standIns: fakeColumns } = model.spec;
   const hasLevels = (position: number): boolean =>
-    standIns.some((own) => own.column === position && keptBy(own).length > 0);
+    fakeColumns.some((own) => own.column === position && keptBy(own).length > 0);
   const [position] = [
     ...positionsIn(formula.term).filter((each) => unitOf(model, each) < 0),
     ...fakesIn(formula.term, columns).filter((each) => !hasLevels(each)),
   ];
   if (position === undefined) return;
   const { name, schema } = columns[position];
-  const reason = { id: "it gets new identifiers", text: "its values are made up" }[schema.type as string];
+  const reason = { id: "it gets new identifiers", text: "it gets fake values" }[schema.type as string];
   throw refusal(
     formula,
     `names ${quote(name)}, which is not modelled: ${reason ?? "it is a key, or ignored"}; name another column, or declare ` +
@@ -54,7 +54,7 @@ function describeColumn(model: TableModel, position: number): string {
   const { name, schema } = model.spec.columns[position];
   const read = quantityReader(schema);
   const isNull = nullTest(schema);
-  const cells = cellsOf(model, position).filter((cell) => !isNull(cell) && !isPlaceholder(cell));
+  const cells = model.cellsOf(position).filter((cell) => !isNull(cell) && !isPlaceholder(cell));
   const ordered = isQuantity(schema.type)
     ? cells.filter((cell) => !Number.isNaN(read(cell))).sort((a, b) => read(a) - read(b))
     : [];
@@ -64,24 +64,53 @@ function describeColumn(model: TableModel, position: number): string {
     : `${quote(name)} is always null`;
 }
 
-/** A rule as a condition: one that null meets. */
-export function asCheck(rule: Formula): Formula {
+const POPULATION = 2048;
+const SURVIVORS = 128;
+const GENERATIONS = 24;
+
+/** Whether an evolutionary search of the `choices` finds a row that meets a term, however unlikely that row is. */
+async function hasWitness(model: TableModel, term: Term, choices: readonly Choice[], run: Run): Promise<boolean> {
+  const random = new Random("witness");
+  const distances = distanceTo(term);
+  const sizes = choices.map(({ weights }) => weights.length);
+  let picks = sizes.map((size) => indices(POPULATION).map(() => random.below(size)));
+  for (let generation = 0; generation < GENERATIONS; generation++) {
+    await run.pause();
+    const placed = choices.map(
+      ({ unit, columns }, i) => [unit, columns.map((column) => takeCells(column, picks[i]))] as const,
+    );
+    const found = await distances(rowsOf(model, placed));
+    if (found.includes(0)) return true;
+    const best = indices(found.length).sort((a, b) => found[a] - found[b]);
+    picks = picks.map((own, i) =>
+      own.map((_, row) => {
+        const parent = own[best[row % SURVIVORS]];
+        if (row < SURVIVORS || random.uniform() < 0.4) return parent;
+        return clamp(parent + Math.round(random.normal() * sizes[i] ** random.uniform()), 0, sizes[i] - 1);
+      }),
+    );
+  }
+  return false;
+}
+
+/** A rule as a condition. As in a SQL `CHECK`, null meets it. */
+function asCheck(rule: Formula): Formula {
   return { ...rule, term: allOf(conjunctsOf(rule.term).map((term) => call("or", term, call("is null", term)))) };
 }
 
-/** Gives a choice for each codec that the formula concerns. */
-export async function refuseImpossible(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
+/** Refuses a formula that no row can meet. Returns a choice for each codec that it concerns. */
+async function refuseImpossible(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
   const terms = conjunctsOf(formula.term);
   const unitsIn = (term: Term): number[] => [...new Set(positionsIn(term).map((position) => unitOf(model, position)))];
   const impossible = (own: readonly Term[]): RelddpmError => {
     const withNull = findNullComparison(allOf(own), model.spec.columns);
     if (withNull) return refusal(formula, withNull);
-    const stranger = findUnknownCategory(allOf(own), model.spec.columns, (position) => cellsOf(model, position));
+    const unknown = findUnknownCategory(allOf(own), model.spec.columns, (position) => model.cellsOf(position));
     const learned = positionsIn(allOf(own))
       .slice(0, 4)
       .map((position) => describeColumn(model, position));
     const cause =
-      learned.length > 0 ? `, or lies outside what the model learned (${stranger ?? learned.join("; ")})` : "";
+      learned.length > 0 ? `, or lies outside what the model learned (${unknown ?? learned.join("; ")})` : "";
     return unsatisfiable(refusal(formula, `contradicts itself${cause}; correct it`).message);
   };
   const choices: Choice[] = [];
@@ -94,21 +123,18 @@ export async function refuseImpossible(model: TableModel, formula: Formula, run:
   throw impossible(terms.filter((term) => unitsIn(term).length !== 1));
 }
 
-export async function readCondition(
-  model: TableModel,
-  ruleSet: RuleSet,
-  formula: Formula,
-  run: Run,
-): Promise<Condition> {
-  const { columns } = model.spec;
+/** Refuses a condition that cannot be read, or that no row can meet. The model need not be trained. */
+export async function checkWhere(model: TableModel, sql: string, run: Run): Promise<Condition> {
+  const { columns, name } = model.spec;
+  const formula = await readFormula(sql, "the condition", columns, name);
   refuseUnmodelled(model, formula);
-  const stranger = findUnknownCategory(formula.term, columns, (position) => cellsOf(model, position));
-  if (stranger) throw refusal(formula, `names an unknown value: ${stranger}`);
+  const unknown = findUnknownCategory(formula.term, columns, (position) => model.cellsOf(position));
+  if (unknown) throw refusal(formula, `names an unknown value: ${unknown}`);
   const choices = await refuseImpossible(model, formula, run);
 
   // Rules that compute are left out: the search would seldom hit on their exact values.
   const named = positionsIn(formula.term);
-  const related = ruleSet.rules.filter(
+  const related = (await model.ruleSet).rules.filter(
     ({ term, positions, fakes }) =>
       positions.some((position) => named.includes(position)) &&
       positions.every((position) => unitOf(model, position) >= 0) &&
@@ -120,11 +146,19 @@ export async function readCondition(
       if (error.code !== "unsatisfiable") throw error;
       const remedy = related.some(({ found }) => found) ? "or fit with --no-find-rules" : "or the rule";
       const rules = `${related.length > 1 ? "rules" : "rule"} ${quoteAll(related.map(({ sql }) => sql))}`;
-      throw new RelddpmError(
-        error.code,
-        refusal(formula, `cannot be met together with the ${rules}; change the condition, ${remedy}`).message,
-      );
+      const cause = `cannot be met together with the ${rules}; change the condition, ${remedy}`;
+      throw unsatisfiable(refusal(formula, cause).message);
     });
   }
   return { ...formula, choices: choices.filter((choice) => choice.terms.length > 0) };
+}
+
+/** Refuses a rule that no row can meet. An equation, or a rule on what is not modelled, is left to sampling. */
+export async function checkRule(model: TableModel, sql: string, run: Run): Promise<void> {
+  const [rule] = await readRules([{ sql }], model.spec.columns, model.spec.name);
+  const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isFaked(position));
+  if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
+    await refuseImpossible(model, asCheck(rule), run);
+  const doubt = findUnknownCategoryInRule(rule, model.spec.columns, (position) => model.cellsOf(position));
+  if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
 }
