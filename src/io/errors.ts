@@ -44,30 +44,38 @@ export function cannotWrite(description: string, reason: string, cause?: unknown
   return new RelddpmError("cannot_write", `cannot write ${description}: ${reason}`, { cause });
 }
 
-function rethrow(error: unknown, explanations: Explanations, fault: (reason: string) => RelddpmError): never {
+/** Gives an error from the operating system its cause and remedy. Any other error is returned as it is. */
+function explained(error: unknown, description: string, explanations: Explanations, fault: typeof cannotRead): unknown {
   const code = systemCode(error);
-  throw code === undefined ? error : fault(explanations[code] ?? printable((error as Error).message));
-}
-
-/** Throws an error from the operating system as "cannot_read" with cause and remedy, and any other as it is. */
-export function rethrowReading(description: string, error: unknown): never {
-  rethrow(error, READING, (reason) => cannotRead(description, reason, error));
+  if (code === undefined) return error;
+  return fault(description, explanations[code] ?? printable((error as Error).message), error);
 }
 
 /** Runs `work`, and turns an error from the operating system into "cannot_read" with cause and remedy. */
-export async function reading<T>(description: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    rethrowReading(description, error);
-  }
+export function reading<T>(description: string, work: () => Promise<T>): Promise<T> {
+  return work().catch((error: unknown) => Promise.reject(explained(error, description, READING, cannotRead)));
 }
 
 /** Runs `work`, and turns an error from the operating system into "cannot_write" with cause and remedy. */
-export async function writing<T>(description: string, work: () => Promise<T>): Promise<T> {
+export function writing<T>(description: string, work: () => Promise<T>): Promise<T> {
+  return work().catch((error: unknown) => Promise.reject(explained(error, description, WRITING, cannotWrite)));
+}
+
+/** Like `reading`, for a stream. */
+export async function* readingEach<T>(description: string, items: AsyncIterable<T>): AsyncGenerator<T> {
+  try {
+    yield* items;
+  } catch (error) {
+    throw explained(error, description, READING, cannotRead);
+  }
+}
+
+/** Runs `work`. If it fails, `cleanUp` runs before the error is passed on. */
+export async function withCleanup<T>(cleanUp: () => unknown, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    rethrow(error, WRITING, (reason) => cannotWrite(description, reason, error));
+    await cleanUp();
+    throw error;
   }
 }

@@ -2,8 +2,8 @@ import { open, readFile, rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { quotePath } from "../base/text.js";
 import { describeOutput, findDestination } from "./destination.js";
-import { reading, systemCode, writing } from "./errors.js";
-import { createTemporaryFile } from "./temporary.js";
+import { reading, systemCode, withCleanup, writing } from "./errors.js";
+import { reserveTemporary } from "./temporary.js";
 
 /** `what` says in messages what the file is for: "model", "schema". */
 export function readWholeFile(path: string, what: string): Promise<Buffer> {
@@ -21,18 +21,19 @@ export interface PendingFile {
 }
 
 async function openReplacement(path: string, mode: number | undefined): Promise<PendingFile> {
-  const temporary = await createTemporaryFile(dirname(path), mode ?? 0o666);
+  const temporary = reserveTemporary(dirname(path));
+  const handle = await withCleanup(temporary.discard, () => open(temporary.path, "wx", mode ?? 0o666));
   // The umask may have narrowed the old file's permissions. Some file systems have none to set.
-  if (mode !== undefined) await temporary.handle.chmod(mode).catch(() => undefined);
+  if (mode !== undefined) await handle.chmod(mode).catch(() => undefined);
   return {
-    write: (data) => temporary.handle.writeFile(data),
+    write: (data) => handle.writeFile(data),
     async commit() {
-      await temporary.handle.sync();
-      await temporary.handle.close();
+      await handle.sync();
+      await handle.close();
       await rename(temporary.path, path);
       await temporary.discard();
     },
-    abort: temporary.discard,
+    abort: () => handle.close().then(temporary.discard, temporary.discard),
   };
 }
 

@@ -31,33 +31,27 @@ async function copyPipe(stream: Readable, description: string, run: Run): Promis
   }
 }
 
-function checkedInput(description: string, kind: string | undefined, find: Input["locate"]): Input {
-  let found: Promise<string> | undefined;
-  return {
-    description,
-    async locate(run) {
-      found ??= find(run);
-      const path = await found;
-      checkSignature(await reading(description, () => readHead(path)), description, kind);
-      return path;
-    },
-  };
+/** The real path of a readable regular file. Undefined for a pipe or device. */
+async function findRegularFile(path: string): Promise<string | undefined> {
+  const found = await stat(path);
+  if (found.isDirectory()) throw cannotRead(quotePath(path), "it is a folder; name a file");
+  await access(path, constants.R_OK);
+  return found.isFile() ? realpath(path) : undefined;
 }
 
 /** Checks that `path` can be read. "-" is standard input. `kind` is one of those in signature.ts, by default text. */
 export async function openInput(path: string, kind?: string): Promise<Input> {
   const description = path === "-" ? "standard input" : quotePath(path);
   const isStandard = path === "-" || path === "/dev/stdin";
-  const piped = checkedInput(description, kind, (run) =>
-    copyPipe(isStandard ? process.stdin : createReadStream(path), description, run),
-  );
-  if (path === "-") return piped;
-  return reading(description, async () => {
-    const found = await stat(path);
-    if (found.isDirectory()) throw cannotRead(description, "it is a folder; name a file");
-    await access(path, constants.R_OK);
-    if (!found.isFile()) return piped;
-    const location = await realpath(path);
-    return checkedInput(description, kind, async () => location);
-  });
+  let file: Promise<string> | string | undefined;
+  if (path !== "-") file = await reading(description, () => findRegularFile(path));
+  return {
+    description,
+    async locate(run) {
+      file ??= copyPipe(isStandard ? process.stdin : createReadStream(path), description, run);
+      const location = await file;
+      checkSignature(await reading(description, () => readHead(location)), description, kind);
+      return location;
+    },
+  };
 }

@@ -1,7 +1,6 @@
 /** Limits on input files. Each is far above real tables, and stops a faulty file before memory runs out. */
 import { clamp } from "../base/arrays.js";
-import type { RelddpmError } from "../base/error.js";
-import { invalidData } from "../base/error.js";
+import { invalidData, type RelddpmError } from "../base/error.js";
 import { counted } from "../base/text.js";
 
 export const MOST_COLUMNS = 16_384;
@@ -27,6 +26,10 @@ export function expandsTooFar(description: string, limit: number): RelddpmError 
   );
 }
 
+export function overLimit(subject: string, limit: number, unit: string, remedy: string): RelddpmError {
+  return invalidData(`${subject} has more than ${counted(limit, unit)}, which is the limit; ${remedy}`);
+}
+
 /** `place` is a file, or a line in one. */
 export function cellTooLong(place: string): RelddpmError {
   return invalidData(
@@ -37,14 +40,7 @@ export function cellTooLong(place: string): RelddpmError {
 
 /** `mostHeld` is the most rows that the reader keeps in memory. Only those count towards the limit on cells. */
 export function checkSize(description: string, columns: number, rows: number, mostHeld = Infinity): void {
-  if (columns > MOST_COLUMNS) {
-    throw invalidData(
-      `${description} has more than ${counted(MOST_COLUMNS, "column")}, which is the limit; leave some out`,
-    );
-  }
-  if (columns * Math.min(rows, mostHeld) > MOST_CELLS) {
-    throw invalidData(
-      `${description} has more than ${counted(MOST_CELLS, "cell")}, which is the limit; give a sample of its rows`,
-    );
-  }
+  if (columns > MOST_COLUMNS) throw overLimit(description, MOST_COLUMNS, "column", "leave some out");
+  const cells = columns * Math.min(rows, mostHeld);
+  if (cells > MOST_CELLS) throw overLimit(description, MOST_CELLS, "cell", "give a sample of its rows");
 }

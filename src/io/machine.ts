@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { access, constants, link, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 /** Names for the GPUs that may be there, found without loading a driver. Only Linux can tell that there is none. */
 export async function listGpus(): Promise<string[]> {
@@ -20,24 +20,18 @@ export async function listGpus(): Promise<string[]> {
  * if the folder cannot be written.
  */
 export async function cached(name: string, decide: () => Promise<string | undefined>): Promise<string | undefined> {
-  let folder: string;
+  const read = (path: string): Promise<string | undefined> => readFile(path, "utf8").catch(() => undefined);
+  let path: string;
   try {
-    folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "relddpm");
+    path = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "relddpm", name);
+    const known = await read(path);
+    if (known !== undefined) return known;
+    await mkdir(dirname(path), { recursive: true });
+    await access(dirname(path), constants.W_OK);
   } catch {
     return undefined;
   }
-  const path = join(folder, name);
-  const recall = (): Promise<string | undefined> => readFile(path, "utf8").catch(() => undefined);
-  const known = await recall();
-  if (known !== undefined) return known;
-
-  const isWritable = await mkdir(folder, { recursive: true })
-    .then(() => access(folder, constants.W_OK))
-    .then(
-      () => true,
-      () => false,
-    );
-  const text = isWritable ? await decide() : undefined;
+  const text = await decide();
   if (text === undefined) return undefined;
   const draft = `${path}.${randomUUID()}`;
   // Unlike a rename, a link does not replace what another process has decided.
@@ -45,5 +39,5 @@ export async function cached(name: string, decide: () => Promise<string | undefi
     .then(() => link(draft, path))
     .catch(() => undefined);
   await rm(draft, { force: true });
-  return recall();
+  return read(path);
 }

@@ -1,6 +1,6 @@
 /** Lets DuckDB parse a large file, so that only the rows of the training sample become JavaScript values. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
+import type { DuckDBDataChunk, DuckDBResult } from "@duckdb/node-api";
 import native from "@duckdb/node-bindings";
 import { invalidData } from "../../base/error.js";
 import { MOST_QUANTITIES } from "../../synthesizer/training-sample/column-counter.js";
@@ -18,9 +18,7 @@ export interface ScannedField {
 }
 
 const MOST_CACHED = 2 ** 16;
-/**
- * A column with fewer distinct values in the first rows is probably categorical, so SQL does not cast it to numbers.
- */
+/** With fewer distinct values in the first rows a column is probably categorical, and is not cast to numbers. */
 const FEW_VALUES = 250;
 
 /** A file's FROM clause, its columns, and its first rows. */
@@ -38,8 +36,23 @@ function numberSql({ value, text }: ScannedField, plain: NonNullable<Ordering["p
   return `coalesce(${number}, 'NaN'::DOUBLE)`;
 }
 
-async function* scan(
-  connection: DuckDBConnection,
+/** DuckDB parses the next chunk while the caller counts this one. An error surfaces when its chunk is awaited. */
+async function* prefetched(result: DuckDBResult): AsyncGenerator<DuckDBDataChunk> {
+  let coming = result.fetchChunk();
+  try {
+    for (let chunk = await coming; chunk?.rowCount; chunk = await coming) {
+      coming = result.fetchChunk();
+      coming.catch(() => undefined);
+      yield chunk;
+    }
+  } finally {
+    await coming.catch(() => undefined);
+    result.closeSync();
+  }
+}
+
+/** Yields the rows in the file's order. Any error of DuckDB's becomes "invalid_data". */
+export async function* scanRows(
   { from, fields, head }: Scanned,
   measures: readonly (Ordering | undefined)[],
 ): AsyncGenerator<CodedBatch> {
@@ -56,21 +69,16 @@ async function* scan(
       cache: new Map<Cell, number>(),
     };
   });
-  const result = await connection.stream(`SELECT ${selected} FROM ${from}`);
-  let coming = result.fetchChunk();
+  // More threads mostly wait for each other, since the rows must come in order.
+  const { connection, close } = await openInUtc(1, { enable_external_file_cache: "false" });
   try {
-    for (let fetched = await coming; fetched?.rowCount; fetched = await coming) {
-      // DuckDB parses the next chunk while this one is counted. An error surfaces when the chunk is awaited.
-      coming = result.fetchChunk();
-      coming.catch(() => undefined);
-      const { chunk, rowCount } = fetched;
+    for await (const { chunk, rowCount } of prefetched(await connection.stream(`SELECT ${selected} FROM ${from}`))) {
+      const vectorAt = (index: number): native.Vector => native.data_chunk_get_vector(chunk, index);
       const eightBytesEach = (index: number): [ArrayBufferLike, number] => {
-        const data = native.vector_get_data(native.data_chunk_get_vector(chunk, index), 8 * rowCount);
+        const data = native.vector_get_data(vectorAt(index), 8 * rowCount);
         return [data.buffer, data.byteOffset];
       };
-      const texts = fields.map(
-        (_, position) => new TextVector(native.data_chunk_get_vector(chunk, position), rowCount),
-      );
+      const texts = fields.map((_, position) => new TextVector(vectorAt(position), rowCount));
       const cell = (position: number, row: number): Cell => fields[position].cellOf(texts[position].at(row));
       yield {
         rowCount,
@@ -93,21 +101,6 @@ async function* scan(
         },
       };
     }
-  } finally {
-    await coming.catch(() => undefined);
-    result.closeSync();
-  }
-}
-
-/** Yields the rows in the file's order. Any error of DuckDB's becomes "invalid_data". */
-export async function* scanRows(
-  file: Scanned,
-  measures: readonly (Ordering | undefined)[],
-): AsyncGenerator<CodedBatch> {
-  // More threads mostly wait for each other, since the rows must come in order.
-  const { connection, close } = await openInUtc(1, { enable_external_file_cache: "false" });
-  try {
-    yield* scan(connection, file, measures);
   } catch (error) {
     if (error instanceof TypeError || error instanceof RangeError) throw error;
     throw invalidData("DuckDB could not read the file", error);

@@ -8,7 +8,7 @@ import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { formatSchema } from "../../schema/schema.js";
 import type { Sink } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
-import { cannotRead, cannotWrite, reading, writing } from "../errors.js";
+import { cannotRead, cannotWrite, reading, withCleanup, writing } from "../errors.js";
 import { openPendingFile, type PendingFile } from "../files.js";
 import { chooseTables, type DatabaseSink, type OutputPlan, type Store, takeAll } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";
@@ -36,28 +36,19 @@ export async function listFolder(path: string): Promise<FolderContents> {
     );
   }
   const entries = await reading(description, () => readdir(path, { withFileTypes: true }));
-  const names = entries
-    .filter((entry) => !entry.isDirectory() && !entry.name.startsWith("."))
-    .map(({ name }) => name)
-    .sort();
+  const visible = entries.flatMap((entry) => (entry.isDirectory() || entry.name.startsWith(".") ? [] : entry.name));
+  const names = visible.filter((name) => name !== SCHEMA_FILE).sort();
   const isTable = (name: string): boolean =>
-    namesTable(name) && name !== SCHEMA_FILE && !/^(?:readme|licen[cs]e|notice|notes)\.txt$/i.test(name);
+    namesTable(name) && !/^(?:readme|licen[cs]e|notice|notes)\.txt$/i.test(name);
   const files = new Map<string, string>();
   for (const file of names.filter(isTable)) {
     const name = parseName(file).stem;
-    if (files.has(name)) {
-      throw invalidData(
-        `${description} has both ${quote(files.get(name))} and ${quote(file)}; keep one file per table`,
-      );
-    }
+    const other = files.get(name);
+    if (other) throw invalidData(`${description} has both ${quote(other)} and ${quote(file)}; keep one file per table`);
     files.set(name, file);
   }
   if (files.size === 0) throw invalidData(`${description} has no tables; put a file per table in it`);
-  return {
-    files,
-    hasSchema: names.includes(SCHEMA_FILE),
-    others: names.filter((name) => !isTable(name) && name !== SCHEMA_FILE),
-  };
+  return { files, hasSchema: visible.includes(SCHEMA_FILE), others: names.filter((name) => !isTable(name)) };
 }
 
 /** The file name for a table that was not read from a file. Refuses a name that is hidden or leaves the folder. */
@@ -99,14 +90,11 @@ async function openFolderSink(path: string, plan: OutputPlan, run: Run): Promise
     removeIfEmpty();
   };
   process.on("exit", removeIfEmpty);
-  try {
+  await withCleanup(abort, async () => {
     for (const [i, name] of names.entries()) sinks.set(name, await openSink(join(path, files[i]), inputs, run, name));
     if (definition.hasSchema) schema = await openPendingFile(join(path, SCHEMA_FILE), inputs);
     await schema?.write(formatSchema(declarations));
-  } catch (error) {
-    await abort();
-    throw error;
-  }
+  });
   return {
     write: async (name, batch) => sinks.get(name)?.write(batch),
     finish,
@@ -144,9 +132,7 @@ export const FOLDER: Store = {
       });
     }
     const names = chooseTables([...folder.files.keys()], options, quotePath(path));
-    const files = [...folder.files]
-      .map(([table, file]) => ({ table, file }))
-      .filter(({ table }) => names.includes(table));
+    const files = names.map((table) => ({ table, file: folder.files.get(table) as string }));
     const tables = new Map<string, Table>();
     for (const { table, file } of files) {
       tables.set(table, await take(await openSource(join(path, file), options, table)));

@@ -1,7 +1,7 @@
 import type { Run } from "../../base/run.js";
-import type { FastScan } from "../../table/coded-batch.js";
+
 import type { Sink } from "../../table/stream.js";
-import type { Table } from "../../table/table.js";
+
 import type { PendingFile } from "../files.js";
 import type { ReadOptions } from "../read-options.js";
 
@@ -44,11 +44,4 @@ export interface Writer extends Pick<Sink, "write"> {
   finish?(): Promise<void>;
   /** Frees what it holds, whether it finished or not. Never fails. */
   release?(): Promise<void>;
-}
-
-/** A kind of file that holds a table. Its code is loaded when it is first used. */
-export interface FileFormat {
-  read(reading: ReadContext): AsyncIterable<Table>;
-  fastScan?(reading: ReadContext, mostRows: (columns: number) => number): Promise<FastScan | undefined>;
-  write(writing: WriteContext): Writer;
 }

@@ -1,38 +1,56 @@
-/** The registry of file formats. A format is a folder that implements `FileFormat`, and one entry here. */
+/** The registry of file formats. A format is a folder with a reader and a writer, and one entry here. */
 import { basename, extname } from "node:path";
 import { Run } from "../../base/run.js";
-import { quote, quotePath } from "../../base/text.js";
+import { quote } from "../../base/text.js";
+import type { FastScan } from "../../table/coded-batch.js";
 import type { Sink, Source } from "../../table/stream.js";
+import type { Table } from "../../table/table.js";
 import { describeOutput, findDestination } from "../destination.js";
-import { cannotRead, cannotWrite, reading, rethrowReading, writing } from "../errors.js";
+import { cannotRead, cannotWrite, reading, readingEach, writing } from "../errors.js";
 import { openPendingFile } from "../files.js";
 import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";
-import type { FileFormat, ReadContext } from "./format.js";
+import type { ReadContext, WriteContext, Writer } from "./format.js";
 import { gzipping } from "./gzip.js";
 import { GZIP, PARQUET, WORKBOOK } from "./signature.js";
 
+/** A format's code is loaded when it is first used. */
 interface Entry {
   readonly extensions: readonly string[];
   /** Its kind in signature.ts, if it is not text. Only text may be gzipped. */
   readonly binary?: string;
-  load(): Promise<FileFormat>;
+  reader(): Promise<(file: ReadContext) => AsyncIterable<Table>>;
+  scanner?(): Promise<(file: ReadContext, mostRows: (columns: number) => number) => Promise<FastScan | undefined>>;
+  writer(): Promise<(output: WriteContext) => Writer>;
 }
 
 const CSV: Entry = {
   extensions: [".csv", ".tsv", ".tab", ".txt"],
-  load: async () => (await import("./csv/index.js")).CSV_FORMAT,
+  reader: async () => (await import("./csv/read.js")).readCsv,
+  scanner: async () => (await import("./csv/fast-scan.js")).scanCsv,
+  writer: async () => (await import("./csv/write.js")).csvWriter,
 };
 
 const FORMATS: readonly Entry[] = [
   CSV,
-  { extensions: [".json", ".jsonl", ".ndjson"], load: async () => (await import("./json/index.js")).JSON_FORMAT },
+  {
+    extensions: [".json", ".jsonl", ".ndjson"],
+    reader: async () => (await import("./json/read.js")).readJson,
+    writer: async () => (await import("./json/write.js")).jsonWriter,
+  },
   {
     extensions: [".parquet", ".pq"],
     binary: PARQUET,
-    load: async () => (await import("./parquet/index.js")).PARQUET_FORMAT,
+    reader: async () => (await import("./parquet/read.js")).readParquet,
+    scanner: async () => (await import("./parquet/read.js")).scanParquet,
+    writer: async () => (await import("./parquet/write.js")).parquetWriter,
   },
-  { extensions: [".xlsx"], binary: WORKBOOK, load: async () => (await import("./excel/index.js")).EXCEL_FORMAT },
+  {
+    extensions: [".xlsx"],
+    binary: WORKBOOK,
+    reader: async () => (await import("./excel/read.js")).readExcel,
+    writer: async () => (await import("./excel/write.js")).excelWriter,
+  },
 ];
 
 /** Extensions of unsupported formats. Any other unknown extension is taken for CSV. */
@@ -63,25 +81,21 @@ export async function openSource(name: string, options: ReadOptions = {}, table?
   const { extension, gzipped, format } = parseName(name);
   const { description, locate } = await openInput(name, gzipped ? GZIP : format?.binary);
   if (format === undefined) {
+    const remedy = "save the table as CSV, JSON, Parquet or .xlsx";
     throw cannotRead(
-      quotePath(name),
-      `tables are not read from ${quote(extension + (gzipped ? ".gz" : ""))} files; ` +
-        "save the table as CSV, JSON, Parquet or .xlsx",
+      description,
+      `tables are not read from ${quote(extension + (gzipped ? ".gz" : ""))} files; ${remedy}`,
     );
   }
-  const { read, fastScan } = await format.load();
+  const read = await format.reader();
+  const fastScan = await format.scanner?.();
   const file = { description, extension, gzipped, options, table };
   const begin = async (run: Run): Promise<ReadContext> => ({ ...file, path: await locate(run), run });
   return {
     description,
     fastScan: (mostRows, run) => reading(description, async () => fastScan?.(await begin(run), mostRows)),
     async *batches(run, mostHeld) {
-      const begun = await begin(run);
-      try {
-        yield* read({ ...begun, mostHeld });
-      } catch (error) {
-        rethrowReading(description, error);
-      }
+      yield* readingEach(description, read({ ...(await begin(run)), mostHeld }));
     },
   };
 }
@@ -104,7 +118,7 @@ export async function openSink(
   }
   const plain = await openPendingFile(path, inputs);
   const file = gzipped ? gzipping(plain) : plain;
-  const writer = (await format.load()).write({ file, description, extension, run, table });
+  const writer = (await format.writer())({ file, description, extension, run, table });
   let finishing: Promise<void> | undefined;
   const finish = async (): Promise<void> => (finishing ??= writer.finish?.());
   return {

@@ -7,6 +7,8 @@ export interface GridRow {
   readonly line: number;
   /** "" for an empty cell. */
   readonly texts: readonly string[];
+  /** In CSV, for each quoted cell by position: the spaces before its opening quote. */
+  readonly quoted?: readonly (number | undefined)[];
 }
 
 type Context = Pick<ReadContext, "description" | "options" | "run" | "table">;
@@ -64,9 +66,8 @@ function abovePatterns({ texts }: GridRow, below: readonly GridRow[]): { pattern
     const cells = below.map((row) => row.texts[position] ?? "").filter((cell) => !MISSING.test(cell.trim()));
     const patterns = cells.map((cell) => patternOf(cell) ?? "").sort();
     const pattern = patterns[patterns.length >> 1];
-    return pattern && patterns.filter((other) => other === pattern).length > patterns.length / 2
-      ? [{ pattern, text }]
-      : [];
+    const isShared = patterns.filter((other) => other === pattern).length > patterns.length / 2;
+    return pattern && isShared ? [{ pattern, text }] : [];
   });
 }
 
@@ -187,15 +188,8 @@ export function mayBeTotal(texts: readonly string[]): boolean {
   return TOTAL.test(label.trim()) && rest.length > 0 && rest.every(isNumberLike);
 }
 
-export function defaultName(position: number): string {
-  return `column${position + 1}`;
-}
-
 /** Passes on the data rows. Drops empty rows, repeated headers and the footer, and warns of them. */
 export class BodyFilter<Row extends GridRow> {
-  readonly #start: TableStart<Row>;
-  readonly #context: Context;
-  readonly #onRow: (row: Row) => void;
   /** The last rows wait here until it is known that they are not the footer. */
   #held: Row[] = [];
   #next = 0;
@@ -208,10 +202,11 @@ export class BodyFilter<Row extends GridRow> {
   #headers = 0;
   #firstRepeat = 0;
 
-  constructor(start: TableStart<Row>, context: Context, onRow: (row: Row) => void) {
-    this.#start = start;
-    this.#context = context;
-    this.#onRow = onRow;
+  constructor(
+    private readonly start: TableStart<Row>,
+    private readonly context: Context,
+    private readonly onRow: (row: Row) => void,
+  ) {
     const { first, hasHeader, below } = start;
     const names = first.texts.map((text) => text.trim());
     const isDistinctive = names.some(isWord) && (new Set(filled(first)).size > 1 || headsNumbers(first, below));
@@ -219,8 +214,8 @@ export class BodyFilter<Row extends GridRow> {
   }
 
   push(row: Row): void {
-    const { first, hasHeader } = this.#start;
-    const { keepEmptyRows, skipFooter = 1 } = this.#context.options;
+    const { first, hasHeader } = this.start;
+    const { keepEmptyRows, skipFooter = 1 } = this.context.options;
     if (row.line < first.line + Number(hasHeader)) return;
     if (this.#names && repeats(row, this.#names)) {
       this.#firstRepeat ||= row.line;
@@ -235,52 +230,41 @@ export class BodyFilter<Row extends GridRow> {
     this.#notes = mayBeNote && filled(row).length === 1 ? this.#notes + 1 : 0;
     this.#lastLine = row.line;
     this.#held.push(row);
-    if (this.#held.length - this.#next > skipFooter) this.#onRow(this.#held[this.#next++]);
+    if (this.#held.length - this.#next > skipFooter) this.onRow(this.#held[this.#next++]);
     if (this.#next > 1024 + skipFooter) [this.#held, this.#next] = [this.#held.slice(this.#next), 0];
   }
 
   finish(): void {
-    const { description, options } = this.#context;
+    const { description, options } = this.context;
+    const warn = (code: string, message: string): void => warnAbout(this.context, code, message);
     const last = this.#held[this.#next];
     if (last && options.skipFooter === undefined) {
-      if (!this.#isTotal(last)) this.#onRow(last);
-      else
-        warnAbout(
-          this.#context,
-          "totals_skipped",
-          `in ${description}, line ${last.line} is left out as a row of totals; --skip-footer 0 keeps it`,
-        );
+      const leftOut = "is left out as a row of totals; --skip-footer 0 keeps it";
+      if (this.#isTotal(last)) warn("totals_skipped", `in ${description}, line ${last.line} ${leftOut}`);
+      else this.onRow(last);
     }
     if (this.#notes > 0 && options.skipFooter === undefined) {
-      warnAbout(
-        this.#context,
+      const ending = `${counted(this.#notes, "row")} with a single value, read as data`;
+      warn(
         "footer_read_as_rows",
-        `${description} ends in ${counted(this.#notes, "row")} with a single value, read as data; ` +
-          `--skip-footer ${this.#notes} leaves out such notes`,
+        `${description} ends in ${ending}; --skip-footer ${this.#notes} leaves out such notes`,
       );
     }
     if (this.#headers > 0) {
-      warnAbout(
-        this.#context,
-        "repeated_header",
-        `${description} repeats its header in ${counted(this.#headers, "row")}, first on line ${this.#firstRepeat}, ` +
-          "left out; if the header is itself a row, pass --no-header",
-      );
+      const rows = `${counted(this.#headers, "row")}, first on line ${this.#firstRepeat}`;
+      const remedy = "if the header is itself a row, pass --no-header";
+      warn("repeated_header", `${description} repeats its header in ${rows}, left out; ${remedy}`);
     }
     if (this.#emptyRows > 0) {
-      warnAbout(
-        this.#context,
-        "empty_rows_skipped",
-        `${description} has ${counted(this.#emptyRows, "row")} with no value at all, left out; ` +
-          "--keep-empty-rows reads such rows as nulls",
-      );
+      const rows = `${counted(this.#emptyRows, "row")} with no value at all`;
+      warn("empty_rows_skipped", `${description} has ${rows}, left out; --keep-empty-rows reads such rows as nulls`);
     }
   }
 
   #isTotal(row: Row): boolean {
     if (!mayBeTotal(row.texts)) return false;
     const [label] = filled(row);
-    const above = this.#start.below.filter(({ line }) => line < row.line);
+    const above = this.start.below.filter(({ line }) => line < row.line);
     return above.length > 1 && !above.some(({ texts }) => texts.includes(label));
   }
 }

@@ -142,12 +142,13 @@ async function encode(text: string, encoding: Encoding, description: string): Pr
 
 /** Buffers text, and encodes it in large writes. */
 export class TextOutput {
-  readonly #writing: WriteContext;
   readonly #encoding: Encoding;
   #text: string;
 
-  constructor(writing: WriteContext, { encoding = "utf-8", byteOrderMark }: Partial<Dialect> = {}) {
-    this.#writing = writing;
+  constructor(
+    private readonly writing: WriteContext,
+    { encoding = "utf-8", byteOrderMark }: Partial<Dialect> = {},
+  ) {
     this.#encoding = encoding;
     this.#text = byteOrderMark && encoding !== "windows-1252" ? "\ufeff" : "";
   }
@@ -159,10 +160,16 @@ export class TextOutput {
   }
 
   async flush(): Promise<void> {
-    const { file, description, run } = this.#writing;
+    const { file, description, run } = this.writing;
     const text = this.#text;
     this.#text = "";
     await file.write(await encode(text, this.#encoding, description));
     await run.pause();
   }
+}
+
+export function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }

@@ -11,23 +11,13 @@ import type { ScannedField } from "../fast-scan.js";
 import type { ReadContext } from "../format.js";
 import { mayBeTotal } from "../layout.js";
 import { readHead } from "../signature.js";
+import { countLines } from "../text.js";
 import { cellOfField } from "./field-style.js";
 import { readSniffed } from "./read.js";
 import { type SniffedCsv, sniffCsv } from "./sniff.js";
 
 const HEAD_BYTES = 2 ** 19;
 const BUFFER_BYTES = 2 ** 23;
-
-/** The end and the number of the complete lines in the file's first bytes, and the file's size. */
-async function measureHead(path: string): Promise<{ end: number; lines: number; size: number }> {
-  const head = await readHead(path, HEAD_BYTES);
-  let [end, lines] = [0, 0];
-  for (let at = head.indexOf(10); at >= 0; at = head.indexOf(10, end)) {
-    end = at + 1;
-    lines++;
-  }
-  return { end, lines, size: (await stat(path)).size };
-}
 
 function isPlain({ dialect, styles, rowCount }: SniffedCsv): boolean {
   const isPadded = styles.some(({ before, after, width }) => (before ?? after ?? width) !== undefined);
@@ -44,10 +34,8 @@ function sourceSql({ names, dialect, firstLine }: SniffedCsv, { path, options }:
     columns={${aliases.map((alias) => `${alias}: 'VARCHAR'`)}})`;
   const isEmpty = aliases.map((alias) => `(${alias} IS NULL OR ${alias} < '!')`).join(" AND ");
   const isHeader = names.slice(1, 4).map((name, i) => `contains(coalesce(c${i + 1}, ''), ${sqlString(name.trim())})`);
-  const oddRows = [
-    ...(options.keepEmptyRows ? [] : [isEmpty]),
-    ...(dialect.headerless ? [] : [isHeader.join(" AND ")]),
-  ];
+  const oddRows = options.keepEmptyRows ? [] : [isEmpty];
+  if (!dialect.headerless) oddRows.push(isHeader.join(" AND "));
   if (oddRows.length === 0) return file;
   return `${file} WHERE CASE ${oddRows.map((test) => `WHEN ${test} THEN error('odd row')`).join(" ")} ELSE true END`;
 }
@@ -58,7 +46,10 @@ export async function scanCsv(
 ): Promise<FastScan | undefined> {
   const { path, options, run } = reading;
   if (reading.gzipped || options.skipFooter || !isAddressable(path)) return undefined;
-  const { end, lines, size } = await measureHead(path);
+  const bytes = await readHead(path, HEAD_BYTES);
+  const end = bytes.lastIndexOf("\n") + 1;
+  const lines = countLines(bytes.toString("latin1"));
+  const { size } = await stat(path);
   if (lines === 0 || (lines * size) / end <= mostRows(Infinity)) return undefined;
   const headReading = { ...reading, end, options: { ...options, skipFooter: 0 }, run: new Run() };
   const sniffed = await sniffCsv(headReading).catch((error: unknown) => {
@@ -69,13 +60,9 @@ export async function scanCsv(
   if (expectedRows <= mostRows(sniffed.names.length)) return undefined;
 
   const head = await collect(readSniffed(sniffed, headReading));
-  const fields = sniffed.styles.map(
-    (style, i): ScannedField => ({
-      value: `c${i}`,
-      text: `c${i}`,
-      cellOf: (text) => (text === "" ? cellOfField(text, true, style) : text),
-    }),
-  );
+  const fields = sniffed.styles.map((style, i): ScannedField => {
+    return { value: `c${i}`, text: `c${i}`, cellOf: (text) => (text === "" ? cellOfField(text, true, style) : text) };
+  });
   const rowOf = (batch: CodedBatch, row: number): Cell[] => fields.map((_, position) => batch.cell(position, row));
   return {
     head,

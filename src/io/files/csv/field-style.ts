@@ -1,5 +1,6 @@
 /** Detects, removes and restores the quotes and padding around a column's cells. */
 import { type FieldStyle, WIDEST_PADDING } from "../../../table/dialect.js";
+import type { GridRow, TableStart } from "../layout.js";
 
 /** The spellings of null that programs leave bare in a column that they quote. */
 const BARE_NULL = /^(?:|NA|NULL|null|NaN|\\N)$/;
@@ -95,11 +96,16 @@ export function fieldOfCell(text: string | null, style: FieldStyle, special: Reg
   return " ".repeat(before) + (flushRight ? field.padStart(width) : field.padEnd(width)) + " ".repeat(after);
 }
 
-/** A column's name without its padding. */
-export function readName(text: string, spacesBeforeQuote?: number): { name: string; style: FieldStyle } {
-  const isQuoted = spacesBeforeQuote !== undefined;
+/** The name, without its padding, of the column at a position of a table's first row. */
+export function readName(
+  { first, hasHeader }: TableStart<GridRow>,
+  position: number,
+): { name: string; style: FieldStyle } {
+  if (!hasHeader) return { name: `column${position + 1}`, style: {} };
+  const text = first.texts[position];
+  const isQuoted = first.quoted?.[position] !== undefined;
   const detector = new StyleDetector();
-  detector.add(text, spacesBeforeQuote);
+  detector.add(text, first.quoted?.[position]);
   const style = detector.style(isQuoted && text === "");
   return { name: cellOfField(text, isQuoted, style) ?? "", style };
 }

@@ -1,8 +1,7 @@
-import type { RelddpmError } from "../../../base/error.js";
-import { invalidData } from "../../../base/error.js";
-import { counted } from "../../../base/text.js";
+import { invalidData, type RelddpmError } from "../../../base/error.js";
+
 import type { Dialect } from "../../../table/dialect.js";
-import { cellTooLong, checkSize, LONGEST_CELL, LONGEST_ROW, MOST_COLUMNS } from "../../limits.js";
+import { cellTooLong, checkSize, LONGEST_CELL, LONGEST_ROW, MOST_COLUMNS, overLimit } from "../../limits.js";
 import type { GridRow } from "../layout.js";
 
 const QUOTE = 0x22;
@@ -11,14 +10,8 @@ const LINE_FEED = 0x0a;
 const RETURN = 0x0d;
 
 export interface CsvRow extends GridRow {
-  /** For each quoted cell, by position: the spaces before its opening quote. */
-  readonly quoted: readonly (number | undefined)[] | undefined;
   /** "" at the end of the file. */
   readonly lineEnd: Dialect["lineEnd"] | "";
-}
-
-export function lineFault(description: string, line: number, text: string): RelddpmError {
-  return invalidData(`in ${description}, line ${line} ${text}`);
 }
 
 function countLineEnds(text: string): number {
@@ -27,9 +20,8 @@ function countLineEnds(text: string): number {
 
 /** Splits text into rows of cells. Spaces may surround a quoted cell, and a quote within a plain one is a character. */
 export class Scanner {
-  readonly #description: string;
   readonly #separator: number;
-  readonly #skipped: number;
+
   #line = 1;
   #text = "";
   #offset = 0;
@@ -37,10 +29,12 @@ export class Scanner {
   #retryAt = 0;
 
   /** The first `skipped` lines are passed over, whatever they hold. */
-  constructor(description: string, separator: string, skipped: number) {
-    this.#description = description;
+  constructor(
+    private readonly description: string,
+    separator: string,
+    private readonly skipped: number,
+  ) {
     this.#separator = separator.charCodeAt(0);
-    this.#skipped = skipped;
   }
 
   /** Yields the rows that this chunk completes. */
@@ -50,14 +44,13 @@ export class Scanner {
     while (this.#offset < this.#text.length) {
       const row = this.#nextRow(isLast);
       if (row === undefined) break;
-      if (row.line > this.#skipped) yield row;
+      if (row.line > this.skipped) yield row;
     }
     this.#text = this.#text.slice(this.#offset);
     this.#offset = 0;
     this.#retryAt = 2 * this.#text.length;
     if (this.#text.length > LONGEST_ROW) {
-      const fault = `has more than ${counted(LONGEST_ROW, "character")}, which is the limit; check its line ends`;
-      throw lineFault(this.#description, this.#line, fault);
+      throw overLimit(`in ${this.description}, line ${this.#line}`, LONGEST_ROW, "character", "check its line ends");
     }
   }
 
@@ -65,7 +58,7 @@ export class Scanner {
   #nextRow(isLast: boolean): CsvRow | undefined {
     const text = this.#text;
     const { length } = text;
-    const isSkipped = this.#line <= this.#skipped;
+    const isSkipped = this.#line <= this.skipped;
     const separator = isSkipped ? -1 : this.#separator;
     const texts: string[] = [];
     let quoted: (number | undefined)[] | undefined;
@@ -98,7 +91,7 @@ export class Scanner {
         this.#checkLength(i - start, line);
         texts.push(text.slice(start, i));
       }
-      if (texts.length > MOST_COLUMNS) checkSize(this.#description, texts.length, 0);
+      if (texts.length > MOST_COLUMNS) checkSize(this.description, texts.length, 0);
       if (i === length || text.charCodeAt(i) !== separator) break;
     }
     // A carriage return at the end of the text may be half of a line end.
@@ -111,17 +104,11 @@ export class Scanner {
   }
 
   #checkLength(length: number, line: number): void {
-    if (length > LONGEST_CELL) throw cellTooLong(`in ${this.#description}, line ${line}`);
+    if (length > LONGEST_CELL) throw cellTooLong(`in ${this.description}, line ${line}`);
   }
 
   #quoteFault(line: number, text: string): RelddpmError {
     const remedy = 'end the cell with a quote, and write each quote inside it as ""';
-    return lineFault(this.#description, line, `opens a quoted cell that ${text}; ${remedy}`);
+    return invalidData(`in ${this.description}, line ${line} opens a quoted cell that ${text}; ${remedy}`);
   }
-}
-
-/** Yields the rows that each chunk completes. */
-export async function* parseRows(chunks: AsyncIterable<string>, scanner: Scanner): AsyncGenerator<Iterable<CsvRow>> {
-  for await (const chunk of chunks) yield scanner.push(chunk, false);
-  yield scanner.push("", true);
 }

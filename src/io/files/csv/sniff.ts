@@ -3,10 +3,10 @@ import { counted, quote } from "../../../base/text.js";
 import { type Dialect, type FieldStyle, SEPARATOR, WIDEST_PADDING } from "../../../table/dialect.js";
 import { checkSize } from "../../limits.js";
 import type { ReadContext } from "../format.js";
-import { BodyFilter, defaultName, findStart, HEAD_ROWS, isBlank, type TableStart } from "../layout.js";
+import { BodyFilter, findStart, HEAD_ROWS, isBlank, type TableStart } from "../layout.js";
 import { openText, type TextFile } from "../text.js";
 import { readName, StyleDetector } from "./field-style.js";
-import { type CsvRow, lineFault, parseRows, Scanner } from "./scanner.js";
+import { type CsvRow, Scanner } from "./scanner.js";
 import { detectSeparator } from "./separator.js";
 
 /** The dialect, column names and row count of a valid CSV file. */
@@ -71,13 +71,13 @@ function rowWidth({ first, below: [second] }: TableStart<CsvRow>): number {
   return differByEnd && isBlank(longer.texts[shorter.texts.length]) ? second.texts.length : first.texts.length;
 }
 
-function widthFault({ line, texts }: CsvRow, expected: string, surplus: boolean, separator: string): [number, string] {
+function widthFault({ texts }: CsvRow, expected: string, surplus: boolean, separator: string): string {
   const name = SEPARATOR_NAMES[separator] ?? quote(separator);
   const remedy = surplus
     ? `remove the surplus, or put quotes around a cell that holds a ${name}`
     : `add a ${name} for each missing cell, or remove the row`;
   const options = "--skip-rows and --skip-footer leave out lines around the table, and --separator names another";
-  return [line, `has ${counted(texts.length, "cell")}, but ${expected}; ${remedy} (${options})`];
+  return `has ${counted(texts.length, "cell")}, but ${expected}; ${remedy} (${options})`;
 }
 
 /** Checks a whole file, so that its first fault is reported before any row is used, and finds its dialect. */
@@ -85,8 +85,12 @@ export async function sniffCsv(reading: ReadContext): Promise<SniffedCsv> {
   const { description } = reading;
   const file = await openText(reading);
   const { separator, separatorLine, skipped } = await findSeparator(file, reading);
-  const scan = (): AsyncIterable<Iterable<CsvRow>> =>
-    parseRows(file.chunks(), new Scanner(description, separator, skipped));
+  /** Yields the rows that each chunk completes. */
+  async function* scan(): AsyncGenerator<Iterable<CsvRow>> {
+    const scanner = new Scanner(description, separator, skipped);
+    for await (const chunk of file.chunks()) yield scanner.push(chunk, false);
+    yield scanner.push("", true);
+  }
   const start = await readStart(scan(), reading);
   const { first, hasHeader } = start;
   const named = first.texts.length;
@@ -98,7 +102,8 @@ export async function sniffCsv(reading: ReadContext): Promise<SniffedCsv> {
       if (length === width && (width <= named || isBlank(row.texts[named]))) return onRow(row);
       const wanted = length === named ? width : named;
       const model = hasHeader && wanted === named ? "the header" : "the first row";
-      throw lineFault(description, ...widthFault(row, `${model} has ${wanted}`, length > wanted, separator));
+      const fault = widthFault(row, `${model} has ${wanted}`, length > wanted, separator);
+      throw invalidData(`in ${description}, line ${row.line} ${fault}`);
     });
     for await (const rows of scan()) {
       for (const row of rows) body.push(row);
@@ -119,28 +124,17 @@ export async function sniffCsv(reading: ReadContext): Promise<SniffedCsv> {
   let count = Math.min(width, named);
   const isSpare = (i: number): boolean => detectors[i].isEmpty && isBlank(first.texts[i]);
   while (count > 1 && rowCount > 0 && hasHeader && named - count < WIDEST_PADDING - 1 && isSpare(count - 1)) count--;
-  const heads = Array.from({ length: count }, (_, i) =>
-    hasHeader ? readName(first.texts[i], first.quoted?.[i]) : { name: defaultName(i), style: {} },
-  );
-  const fields = heads.map(({ style }, i) => ({
-    name: style,
-    cells: detectors[i].style(style.quotedBut !== undefined),
-  }));
+  const heads = Array.from({ length: count }, (_, i) => readName(start, i));
+  const styles = heads.map(({ style }, i) => detectors[i].style(style.quotedBut !== undefined));
   const dialect: Dialect = {
     separator,
     lineEnd: first.lineEnd || "\n",
     ...file.spelling,
-    fields,
+    fields: heads.map(({ style }, i) => ({ name: style, cells: styles[i] })),
     ...(!hasHeader && { headerless: true }),
     ...(separatorLine && { separatorLine }),
     ...(Math.max(width, named) > count && { trailing: { header: named - count, rows: width - count } }),
   };
-  return {
-    names: heads.map(({ name }) => name),
-    styles: fields.map(({ cells }) => cells),
-    rowCount,
-    dialect,
-    firstLine: first.line + Number(hasHeader),
-    walk,
-  };
+  const names = heads.map(({ name }) => name);
+  return { names, styles, rowCount, dialect, firstLine: first.line + Number(hasHeader), walk };
 }

@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { unzipSync } from "fflate";
 import { Parser } from "saxen";
 import { invalidData, RelddpmError } from "../../../base/error.js";
-import { counted } from "../../../base/text.js";
-import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded } from "../../limits.js";
+
+import { cellTooLong, DEEPEST_NESTING, expandsTooFar, LONGEST_CELL, mostExpanded, overLimit } from "../../limits.js";
 import type { ReadContext } from "../format.js";
 
 const MOST_PARTS = 65_535;
@@ -32,53 +32,54 @@ function decodeEntities(text: string): string {
 }
 
 export class Archive {
-  readonly #bytes: Uint8Array;
-  readonly #reading: ReadContext;
   #expanded = 0;
   #elements = 0;
 
-  private constructor(bytes: Uint8Array, reading: ReadContext) {
-    this.#bytes = bytes;
-    this.#reading = reading;
-  }
+  private constructor(
+    private readonly bytes: Uint8Array,
+    private readonly reading: ReadContext,
+  ) {}
 
   static async open(reading: ReadContext): Promise<Archive> {
     return new Archive(await readFile(reading.path), reading);
   }
 
   damaged(cause?: unknown): RelddpmError {
-    const { description } = this.#reading;
+    const { description } = this.reading;
     return invalidData(`${description} is cut short, damaged or not a workbook; save it again as .xlsx`, cause);
   }
 
   /** Checks the size that the ZIP entry declares before unpacking. No more than that is unpacked. */
   #unpack(path: string): Uint8Array | undefined {
-    const limit = mostExpanded(this.#bytes.length, { ceiling: 1024 });
+    const limit = mostExpanded(this.bytes.length, { ceiling: 1024 });
     let parts = 0;
     const filter = ({ name, originalSize }: { name: string; originalSize: number }): boolean => {
       if (++parts > MOST_PARTS) throw this.damaged();
       if (name.replaceAll("\\", "/").toLowerCase() !== path.toLowerCase()) return false;
       this.#expanded += originalSize;
-      if (this.#expanded > limit) throw expandsTooFar(this.#reading.description, limit);
+      if (this.#expanded > limit) throw expandsTooFar(this.reading.description, limit);
       return true;
     };
     try {
-      return Object.values(unzipSync(this.#bytes, { filter }))[0];
+      return Object.values(unzipSync(this.bytes, { filter }))[0];
     } catch (error) {
       throw error instanceof RelddpmError ? error : this.damaged(error);
     }
   }
 
-  #parser(visitor: Visitor, onProgress: () => void): Parser {
+  /** Parses a part, and passes its elements to the visitor. */
+  async visit(path: string, visitor: Visitor): Promise<void> {
+    const { description, run } = this.reading;
+    const bytes = this.#unpack(path);
+    if (!bytes?.length) throw this.damaged();
     let depth = 0;
-    return new Parser()
+    let sinceTag = 0;
+    const parser = new Parser()
       .on("openTag", (name, attributes) => {
         if (++depth > DEEPEST_NESTING) throw this.damaged();
-        if (++this.#elements > MOST_ELEMENTS) {
-          const limit = counted(MOST_ELEMENTS, "XML element");
-          throw invalidData(`${this.#reading.description} has more than ${limit}, which is the limit; save it as CSV`);
-        }
-        onProgress();
+        if (++this.#elements > MOST_ELEMENTS)
+          throw overLimit(description, MOST_ELEMENTS, "XML element", "save it as CSV");
+        sinceTag = 0;
         visitor.open?.(localName(name), (wanted) => {
           const all = attributes() || {};
           const key = wanted === "id" ? Object.keys(all).find((own) => localName(own) === wanted) : wanted;
@@ -94,24 +95,14 @@ export class Archive {
       .on("error", (error) => {
         throw this.damaged(error);
       });
-  }
-
-  /** Parses a part, and passes its elements to the visitor. */
-  async visit(path: string, visitor: Visitor): Promise<void> {
-    const bytes = this.#unpack(path);
-    if (!bytes?.length) throw this.damaged();
-    let sinceTag = 0;
-    const parser = this.#parser(visitor, () => {
-      sinceTag = 0;
-    });
     const decoder = new TextDecoder();
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
       const text = decoder.decode(bytes.subarray(at, at + CHUNK_BYTES), { stream: true });
       parser.write(text);
       if (visitor.isDone?.()) return;
       sinceTag += text.length;
-      if (sinceTag > LONGEST_CELL + CHUNK_BYTES) throw cellTooLong(this.#reading.description);
-      await this.#reading.run.pause();
+      if (sinceTag > LONGEST_CELL + CHUNK_BYTES) throw cellTooLong(description);
+      await run.pause();
     }
     parser.end();
   }

@@ -66,14 +66,12 @@ export function otherParts(names: readonly string[], formats: readonly CellForma
   const sheets = names.map(
     (name, i) => `<sheet name="${escapeString(sheetNameOf(name))}" sheetId="${i + 1}" r:id="rId${i + 1}"/>`,
   );
+  const sheetLinks = paths.map((path) => ["worksheet", path.slice("xl/".length)] as const);
   return Object.entries({
     "[Content_Types].xml": contentTypes(paths),
     "_rels/.rels": links(["officeDocument", "xl/workbook.xml"]),
     "xl/workbook.xml": `<workbook ${MAIN} xmlns:r="${LINKS}"><sheets>${sheets.join("")}</sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": links(...paths.map((path) => ["worksheet", path.slice("xl/".length)] as const), [
-      "styles",
-      "styles.xml",
-    ]),
+    "xl/_rels/workbook.xml.rels": links(...sheetLinks, ["styles", "styles.xml"]),
     "xl/styles.xml": styles(formats),
   }).map(([path, xml]) => [path, DECLARATION + xml]);
 }

@@ -6,14 +6,12 @@ import { Table } from "../../../table/table.js";
 import { checkSize } from "../../limits.js";
 import { readName } from "../csv/field-style.js";
 import { type ReadContext, warnAbout } from "../format.js";
-import { BodyFilter, defaultName, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
+import { BodyFilter, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
 import { ColumnBuilder } from "../typed-column.js";
-import { Archive } from "./archive.js";
+
 import { type CellFormat, temporalKindOf } from "./cells.js";
 import { readSheet, type Sheet, type SheetRow } from "./sheet.js";
-import { readWorkbook, type Workbook } from "./workbook.js";
-
-type NamedSheet = Sheet & { readonly name: string };
+import { openWorkbook } from "./workbook.js";
 
 const ROWS_PER_PAUSE = 4096;
 
@@ -22,32 +20,29 @@ export function holdsTable({ rows }: Sheet): boolean {
   return rows.filter(({ cells }) => cells.length > 1).length > Math.max(1, rows.length / 2);
 }
 
-async function chooseSheet(archive: Archive, workbook: Workbook, reading: ReadContext): Promise<NamedSheet> {
+async function chooseSheet(reading: ReadContext): Promise<Sheet> {
   const { description, options } = reading;
+  const workbook = await openWorkbook(reading);
   const names = workbook.sheets.map(({ name }) => name);
   if (options.sheet !== undefined) {
-    const wanted = options.sheet;
-    const entry = workbook.sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
-    if (entry) return { name: entry.name, ...(await readSheet(archive, workbook, entry.path)) };
-    throw invalidOption(`${description} has no sheet ${quote(wanted)}; ${nearestNames(wanted, names)}`);
+    const entry = workbook.sheets.find(({ name }) => name.toLowerCase() === options.sheet?.toLowerCase());
+    if (entry) return readSheet(workbook, entry);
+    throw invalidOption(`${description} has no sheet ${quote(options.sheet)}; ${nearestNames(options.sheet, names)}`);
   }
-  const filled: NamedSheet[] = [];
-  for (const { name, path } of workbook.sheets.filter(({ hidden }) => !hidden)) {
-    const sheet = await readSheet(archive, workbook, path);
-    if (sheet.rows.length > 0) filled.push({ name, ...sheet });
+  const filled: Sheet[] = [];
+  for (const entry of workbook.sheets.filter(({ hidden }) => !hidden)) {
+    const sheet = await readSheet(workbook, entry);
+    if (sheet.rows.length > 0) filled.push(sheet);
     if (filled.filter(holdsTable).length > 1) break;
   }
   if (filled.length === 0) throw invalidData(`${description} is empty; it needs a row of column names, then the rows`);
-  const [chosen, ...others] = filled.length === 1 ? filled : filled.filter(holdsTable);
+  if (filled.length === 1) return filled[0];
+  const [chosen, ...others] = filled.filter(holdsTable);
   if (chosen === undefined || others.length > 0) {
     throw invalidData(`${description} has the sheets ${quoteAll(names, 20)}; choose one with --sheet`);
   }
-  if (filled.length > 1)
-    warnAbout(
-      reading,
-      "tables_skipped",
-      `of ${description}, only the sheet ${quote(chosen.name)} is read; --sheet names another`,
-    );
+  const message = `of ${description}, only the sheet ${quote(chosen.name)} is read; --sheet names another`;
+  warnAbout(reading, "tables_skipped", message);
   return chosen;
 }
 
@@ -72,7 +67,7 @@ function withFormat(column: Column, formats: ReadonlySet<CellFormat>): Column {
   return numberFormat === undefined ? column : { ...column, origin: { kind, numberFormat } };
 }
 
-export async function tableOf(sheet: NamedSheet, reading: ReadContext): Promise<Table> {
+export async function tableOf(sheet: Sheet, reading: ReadContext): Promise<Table> {
   const { description, options, run } = reading;
   if (sheet.uncomputed !== undefined) {
     warnAbout(
@@ -85,12 +80,9 @@ export async function tableOf(sheet: NamedSheet, reading: ReadContext): Promise<
   const unskipped = sheet.rows.filter(({ line }) => line > (options.skipRows ?? 0));
   const head = unskipped.slice(0, HEAD_ROWS);
   const inHead = usedColumns(head);
-  const found = findStart(
-    head.map((row) => toGrid(row, inHead)),
-    reading,
-  );
-  if (found === undefined)
-    throw invalidData(`the sheet ${quote(sheet.name)} of ${description} has no table; name another`);
+  const grid = head.map((row) => toGrid(row, inHead));
+  const found = findStart(grid, reading);
+  if (!found) throw invalidData(`the sheet ${quote(sheet.name)} of ${description} has no table; name another`);
 
   const rows = unskipped.filter(({ line }) => line >= found.first.line);
   const positions = usedColumns(rows);
@@ -113,24 +105,17 @@ export async function tableOf(sheet: NamedSheet, reading: ReadContext): Promise<
     if (i % ROWS_PER_PAUSE === 0) await run.pause();
   }
   body.finish();
-  const heads = start.first.texts.map((text, i) =>
-    start.hasHeader ? readName(text) : { name: defaultName(i), style: {} },
-  );
+  const heads = builders.map((_, i) => readName(start, i));
   const columns = builders.map(({ builder, formats }, i) =>
     withFormat(builder.finish(heads[i].name, rowCount, reading), formats),
   );
   const isPadded = heads.some(({ style }) => Object.keys(style).length > 0);
   const fields = isPadded ? heads.map(({ style }) => ({ name: style, cells: {} })) : undefined;
-  return new Table(columns, {
-    ...DEFAULT_DIALECT,
-    sheet: sheet.name,
-    fields,
-    ...(!start.hasHeader && { headerless: true }),
-  });
+  const dialect = { ...DEFAULT_DIALECT, sheet: sheet.name, fields, ...(!start.hasHeader && { headerless: true }) };
+  return new Table(columns, dialect);
 }
 
 /** Reads the table on one sheet, without the columns that are blank throughout. A formula gives its saved result. */
 export async function* readExcel(reading: ReadContext): AsyncGenerator<Table> {
-  const archive = await Archive.open(reading);
-  yield await tableOf(await chooseSheet(archive, await readWorkbook(archive), reading), reading);
+  yield await tableOf(await chooseSheet(reading), reading);
 }

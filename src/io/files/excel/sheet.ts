@@ -1,9 +1,9 @@
 /** Reads a sheet's non-empty cells. */
 import { MOST_COLUMNS } from "../../limits.js";
 import { asKind, type TypedValue } from "../typed-value.js";
-import type { Archive } from "./archive.js";
+
 import { type CellFormat, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, temporalKindOf } from "./cells.js";
-import { TextCollector, type Workbook } from "./workbook.js";
+import { type SheetEntry, TextCollector, type Workbook } from "./workbook.js";
 
 interface SheetCell extends TypedValue {
   readonly column: number;
@@ -16,18 +16,15 @@ export interface SheetRow {
 }
 
 export interface Sheet {
+  readonly name: string;
   readonly rows: readonly SheetRow[];
   /** The reference of the first formula whose result was not saved. */
   readonly uncomputed: string | undefined;
 }
 
 /** It may stop once it has `enoughRows`. */
-export async function readSheet(
-  archive: Archive,
-  workbook: Workbook,
-  path: string,
-  enoughRows = Number.POSITIVE_INFINITY,
-): Promise<Sheet> {
+export async function readSheet(workbook: Workbook, entry: SheetEntry, enoughRows = Infinity): Promise<Sheet> {
+  const { archive } = workbook;
   const temporals = workbook.formats.map(temporalKindOf);
   const readValue = (text: string, type: string, style: number): TypedValue => {
     if (type === "b") return { kind: "boolean", text: String(text === "1" || text === "true") };
@@ -46,7 +43,7 @@ export async function readSheet(
   let uncomputed: string | undefined;
   let [line, column, style, type, reference] = [0, -1, 0, "n", ""];
   let [isInCell, hasFormula] = [false, false];
-  await archive.visit(path, {
+  await archive.visit(entry.path, {
     open(name, attribute) {
       if (isInCell) {
         hasFormula ||= name === "f";
@@ -80,5 +77,5 @@ export async function readSheet(
       if (text !== "") cells.push({ kind, text, column, format: workbook.formats[style] });
     },
   });
-  return { rows, uncomputed };
+  return { name: entry.name, rows, uncomputed };
 }

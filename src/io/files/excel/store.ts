@@ -14,29 +14,20 @@ import { Archive } from "./archive.js";
 import { sheetNameOf } from "./parts.js";
 import { holdsTable, tableOf } from "./read.js";
 import { readSheet, type Sheet } from "./sheet.js";
-import { readWorkbook, type Workbook } from "./workbook.js";
-import { WorkbookWriter } from "./write.js";
+import { openWorkbook, type Workbook } from "./workbook.js";
+import { excelWriter } from "./write.js";
 
-interface Opened {
-  readonly reading: ReadContext;
-  readonly archive: Archive;
-  readonly workbook: Workbook;
-  /** The sheets that are asked for or, by default, visible. */
-  readonly chosen: Workbook["sheets"];
-}
+type StoreContext = ReadContext & { readonly options: StoreOptions };
 
-async function open(location: string, options: StoreOptions, run: Run): Promise<Opened> {
+/** The workbook lists only the sheets that are asked for or, by default, visible. */
+async function open(location: string, options: StoreOptions, run: Run): Promise<[Workbook, StoreContext]> {
   const { description, locate } = await openInput(location, WORKBOOK);
   const reading = { path: await locate(run), description, extension: ".xlsx", gzipped: false, options, run };
-  const archive = await Archive.open(reading);
-  const workbook = await readWorkbook(archive);
+  const workbook = await openWorkbook(reading);
   const sheets = workbook.sheets.filter(({ hidden }) => !hidden || options.table !== undefined);
-  const names = chooseTables(
-    sheets.map(({ name }) => name),
-    options,
-    description,
-  );
-  return { reading, archive, workbook, chosen: sheets.filter(({ name }) => names.includes(name)) };
+  const known = sheets.map(({ name }) => name);
+  const chosen = chooseTables(known, options, description);
+  return [{ ...workbook, sheets: sheets.filter(({ name }) => chosen.includes(name)) }, reading];
 }
 
 /** In a workbook of several tables, a header alone or one column of keys also counts as a table. */
@@ -46,41 +37,42 @@ function isSmallTable({ rows }: Sheet): boolean {
 }
 
 /** Undefined for notes and diagrams. */
-async function tableIfAny(
-  name: string,
-  sheet: Sheet,
-  reading: ReadContext & { options: StoreOptions },
-): Promise<Table | undefined> {
-  const own = { ...reading, table: name, description: `the sheet ${quote(name)} of ${reading.description}` };
-  if (reading.options.table !== undefined) return tableOf({ name, ...sheet }, own);
+async function tableIfAny(sheet: Sheet, reading: StoreContext): Promise<Table | undefined> {
+  const own = {
+    ...reading,
+    table: sheet.name,
+    description: `the sheet ${quote(sheet.name)} of ${reading.description}`,
+  };
+  if (reading.options.table !== undefined) return tableOf(sheet, own);
   if (!holdsTable(sheet) && !isSmallTable(sheet)) return undefined;
-  const head = await tableOf({ name, ...sheet, rows: sheet.rows.slice(0, HEAD_ROWS) }, { ...own, run: new Run() });
+  const head = await tableOf({ ...sheet, rows: sheet.rows.slice(0, HEAD_ROWS) }, { ...own, run: new Run() });
   const unnamed = head.columnNames.filter((column) => column === "").length;
-  return unnamed > 1 && unnamed >= head.columns.length / 2 ? undefined : tableOf({ name, ...sheet }, own);
+  return unnamed > 1 && unnamed >= head.columns.length / 2 ? undefined : tableOf(sheet, own);
 }
 
 export const WORKBOOKS: Store = {
   async soleTable(location, options, run) {
     if (options.sheet !== undefined) return options.sheet;
-    const { reading, workbook, chosen } = await open(location, options, run);
+    const [workbook, reading] = await open(location, options, run);
+    const { sheets } = workbook;
     const tables: string[] = [];
-    for (const { name, path } of chosen.length > 1 ? chosen : []) {
-      const head = await readSheet(await Archive.open(reading), workbook, path, 4 * HEAD_ROWS);
-      const counts = options.table !== undefined || (holdsTable(head) && (await tableIfAny(name, head, reading)));
-      if (counts && tables.push(name) > 1) return undefined;
+    for (const entry of sheets.length > 1 ? sheets : []) {
+      const head = await readSheet({ ...workbook, archive: await Archive.open(reading) }, entry, 4 * HEAD_ROWS);
+      const counts = options.table !== undefined || (holdsTable(head) && (await tableIfAny(head, reading)));
+      if (counts && tables.push(entry.name) > 1) return undefined;
     }
-    return tables[0] ?? chosen[0].name;
+    return tables[0] ?? sheets[0].name;
   },
 
   async read(location, options, run) {
-    const { reading, archive, workbook, chosen } = await open(location, options, run);
+    const [workbook, reading] = await open(location, options, run);
     const tables = new Map<string, Table>();
     const skipped: string[] = [];
-    for (const { name, path } of chosen) {
-      const sheet = await readSheet(archive, workbook, path);
-      const table = await tableIfAny(name, sheet, reading);
-      if (table) tables.set(name, table);
-      else if (sheet.rows.length > 0) skipped.push(name);
+    for (const entry of workbook.sheets) {
+      const sheet = await readSheet(workbook, entry);
+      const table = await tableIfAny(sheet, reading);
+      if (table) tables.set(sheet.name, table);
+      else if (sheet.rows.length > 0) skipped.push(sheet.name);
     }
     if (skipped.length > 0) {
       run.warn({
@@ -98,23 +90,17 @@ export const WORKBOOKS: Store = {
     for (const name of names) {
       const sheet = sheetNameOf(name);
       if (taken.size === taken.add(sheet.toLowerCase()).size) {
-        throw cannotWrite(
-          description,
-          `two tables would get the sheet ${quote(sheet)}; rename one, or write to a folder`,
-        );
+        const reason = `two tables would get the sheet ${quote(sheet)}; rename one, or write to a folder`;
+        throw cannotWrite(description, reason);
       }
-      if (sheet !== name)
-        run.warn({
-          code: "table_renamed",
-          message: `a sheet cannot be called ${quote(name)}, so that table is written to ${quote(sheet)}`,
-          table: name,
-        });
+      const message = `a sheet cannot be called ${quote(name)}, so that table is written to ${quote(sheet)}`;
+      if (sheet !== name) run.warn({ code: "table_renamed", message, table: name });
     }
     const file = await openPendingFile(location, inputs);
-    const writer = new WorkbookWriter({ file, description, extension: ".xlsx", run });
-    const sheets = new Map(names.map((name) => [name, writer.addSheet(name)]));
+    const writer = excelWriter({ file, description, extension: ".xlsx", run }, names);
+
     return {
-      write: async (name, batch) => sheets.get(name)?.write(batch),
+      write: (name, batch) => writer.write(batch, names.indexOf(name)),
       async commit() {
         await writer.finish();
         await file.commit();

@@ -1,15 +1,17 @@
 /** What the sheets of a workbook share: their names, the strings, and the formats of numbers. */
 import { posix } from "node:path";
-import type { Archive, Visitor } from "./archive.js";
+import type { ReadContext } from "../format.js";
+import { Archive, type Visitor } from "./archive.js";
 import { type CellFormat, unescapeString } from "./cells.js";
 
-interface SheetEntry {
+export interface SheetEntry {
   readonly name: string;
   readonly path: string;
   readonly hidden: boolean;
 }
 
 export interface Workbook {
+  readonly archive: Archive;
   readonly sheets: readonly SheetEntry[];
   readonly strings: readonly string[];
   /** By the number of a cell's style. Undefined stands for "General". */
@@ -18,8 +20,13 @@ export interface Workbook {
 }
 
 /** The parts that a part refers to, by their ids. */
-async function readLinks(archive: Archive, part: string): Promise<Map<string, { type: string; path: string }>> {
-  const links = new Map<string, { type: string; path: string }>();
+type Links = Map<string, { type: string; path: string }>;
+
+const pathOf = (type: string, links: Links): string | undefined =>
+  [...links.values()].find((link) => link.type === type)?.path;
+
+async function readLinks(archive: Archive, part: string): Promise<Links> {
+  const links: Links = new Map();
   const folder = posix.dirname(part);
   await archive.visit(posix.join(folder, "_rels", `${posix.basename(part)}.rels`), {
     open(name, attribute) {
@@ -58,7 +65,8 @@ export class TextCollector implements Visitor {
   }
 }
 
-async function readStrings(archive: Archive, path: string): Promise<string[]> {
+async function readStrings(archive: Archive, path: string | undefined): Promise<string[]> {
+  if (path === undefined) return [];
   const strings: string[] = [];
   const collector = new TextCollector();
   await archive.visit(path, {
@@ -69,7 +77,8 @@ async function readStrings(archive: Archive, path: string): Promise<string[]> {
   return strings;
 }
 
-async function readFormats(archive: Archive, path: string): Promise<(CellFormat | undefined)[]> {
+async function readFormats(archive: Archive, path: string | undefined): Promise<Workbook["formats"]> {
+  if (path === undefined) return [];
   const codes = new Map<number, string>();
   const ids: number[] = [];
   let section = "";
@@ -84,13 +93,14 @@ async function readFormats(archive: Archive, path: string): Promise<(CellFormat 
   return ids.map((id) => codes.get(id) ?? (Number.isInteger(id) && id > 0 && id < 164 ? id : undefined));
 }
 
-export async function readWorkbook(archive: Archive): Promise<Workbook> {
-  const main = [...(await readLinks(archive, "")).values()].find(({ type }) => type === "officeDocument");
+export async function openWorkbook(reading: ReadContext): Promise<Workbook> {
+  const archive = await Archive.open(reading);
+  const main = pathOf("officeDocument", await readLinks(archive, ""));
   if (main === undefined) throw archive.damaged();
-  const links = await readLinks(archive, main.path);
+  const links = await readLinks(archive, main);
   const sheets: SheetEntry[] = [];
   let from1904 = false;
-  await archive.visit(main.path, {
+  await archive.visit(main, {
     open(name, attribute) {
       if (name === "workbookPr") from1904 ||= /^(?:1|true)$/.test(attribute("date1904") ?? "");
       const link = name === "sheet" ? links.get(attribute("id") ?? "") : undefined;
@@ -100,13 +110,6 @@ export async function readWorkbook(archive: Archive): Promise<Workbook> {
     },
   });
   if (sheets.length === 0) throw archive.damaged();
-  const [strings, styles] = ["sharedStrings", "styles"].map((wanted) =>
-    [...links.values()].find(({ type }) => type === wanted),
-  );
-  return {
-    sheets,
-    strings: strings ? await readStrings(archive, strings.path) : [],
-    formats: styles ? await readFormats(archive, styles.path) : [],
-    from1904,
-  };
+  const strings = await readStrings(archive, pathOf("sharedStrings", links));
+  return { archive, sheets, strings, formats: await readFormats(archive, pathOf("styles", links)), from1904 };
 }

@@ -38,28 +38,25 @@ interface Book extends WriteContext {
 
 /** Uses inline strings, so that rows can be written as they come. No cell is ever a formula. */
 class SheetWriter {
-  /** By default, that of the sheet that its first batch came from. */
-  name: string | undefined;
-  readonly #book: Book;
-  readonly #part: ZipDeflate;
   #hasStarted = false;
   #xml = "";
   #line = 0;
   #bytes = 0;
 
-  constructor(book: Book, part: ZipDeflate, name: string | undefined) {
-    this.#book = book;
-    this.#part = part;
-    this.name = name;
-  }
+  constructor(
+    private readonly book: Book,
+    private readonly part: ZipDeflate,
+    /** By default, that of the sheet that its first batch came from. */
+    public name: string | undefined,
+  ) {}
 
   #refuse(excess: string): never {
-    throw cannotWrite(this.#book.description, `${excess}; write CSV or Parquet`);
+    throw cannotWrite(this.book.description, `${excess}; write CSV or Parquet`);
   }
 
   #style(format: CellFormat): string {
-    if (!this.#book.formats.includes(format)) this.#book.formats.push(format);
-    return format === GENERAL ? "" : ` s="${this.#book.formats.indexOf(format)}"`;
+    if (!this.book.formats.includes(format)) this.book.formats.push(format);
+    return format === GENERAL ? "" : ` s="${this.book.formats.indexOf(format)}"`;
   }
 
   /** The XML of a cell that follows its `r` attribute. */
@@ -95,9 +92,9 @@ class SheetWriter {
     this.#xml = "";
     this.#bytes += bytes.length;
     if (this.#bytes > MOST_BYTES) this.#refuse("a sheet holds 4 GB at most");
-    this.#part.push(bytes, isLast);
-    await this.#book.drain();
-    await this.#book.run.pause();
+    this.part.push(bytes, isLast);
+    await this.book.drain();
+    await this.book.run.pause();
   }
 
   async write(batch: Table): Promise<void> {
@@ -110,10 +107,8 @@ class SheetWriter {
       this.#xml = sheetStart(columns.map(widthOf));
       const heading = (i: number): string => {
         const { before = 0, after = 0 } = dialect?.fields?.[i]?.name ?? {};
-        return this.#spell(
-          { kind: "text", text: " ".repeat(before) + columns[i].name + " ".repeat(after) },
-          columns[i],
-        );
+        const text = " ".repeat(before) + columns[i].name + " ".repeat(after);
+        return this.#spell({ kind: "text", text }, columns[i]);
       };
       if (!dialect?.headerless) this.#addRow(letters, heading);
     }
@@ -130,46 +125,33 @@ class SheetWriter {
   }
 }
 
+interface Workbook extends Writer {
+  write(batch: Table, sheet?: number): Promise<void>;
+  finish(): Promise<void>;
+}
+
 /** A ZIP archive holds its parts in sequence, so all sheets but the first wait in memory, compressed. */
-export class WorkbookWriter {
-  readonly #book: Book;
-  readonly #sheets: SheetWriter[] = [];
-  readonly #packed: Uint8Array[] = [];
-  readonly #zip = new Zip((error, bytes) => {
+export function excelWriter(writing: WriteContext, names: readonly (string | undefined)[] = [undefined]): Workbook {
+  const packed: Uint8Array[] = [];
+  const zip = new Zip((error, bytes) => {
     if (error) throw error;
-    this.#packed.push(bytes);
+    packed.push(bytes);
   });
-
-  constructor(writing: WriteContext) {
-    const drain = (): Promise<void> => writing.file.write(Buffer.concat(this.#packed.splice(0)));
-    this.#book = { ...writing, formats: [GENERAL], drain };
-  }
-
-  #addPart(path: string): ZipDeflate {
+  const addPart = (path: string): ZipDeflate => {
     const part = new ZipDeflate(path, { level: 4 });
     // A fixed time in the local zone, so that the same rows give the same bytes.
     part.mtime = new Date(2000, 0, 1);
-    this.#zip.add(part);
+    zip.add(part);
     return part;
-  }
-
-  addSheet(name?: string): Pick<Writer, "write"> {
-    const sheet = new SheetWriter(this.#book, this.#addPart(sheetPath(this.#sheets.length)), name);
-    this.#sheets.push(sheet);
-    return sheet;
-  }
-
-  async finish(): Promise<void> {
-    for (const sheet of this.#sheets) await sheet.finish();
-    const names = this.#sheets.map(({ name }) => name ?? "");
-    for (const [path, xml] of otherParts(names, this.#book.formats)) this.#addPart(path).push(Buffer.from(xml), true);
-    this.#zip.end();
-    await this.#book.drain();
-  }
-}
-
-export function excelWriter(writing: WriteContext): Writer {
-  const workbook = new WorkbookWriter(writing);
-  const sheet = workbook.addSheet();
-  return { write: (batch) => sheet.write(batch), finish: () => workbook.finish() };
+  };
+  const book = { ...writing, formats: [GENERAL], drain: () => writing.file.write(Buffer.concat(packed.splice(0))) };
+  const sheets = names.map((name, i) => new SheetWriter(book, addPart(sheetPath(i)), name));
+  const finish = async (): Promise<void> => {
+    for (const sheet of sheets) await sheet.finish();
+    const titles = sheets.map(({ name }) => name ?? "");
+    for (const [path, xml] of otherParts(titles, book.formats)) addPart(path).push(Buffer.from(xml), true);
+    zip.end();
+    await book.drain();
+  };
+  return { write: async (batch, sheet = 0) => sheets[sheet]?.write(batch), finish };
 }

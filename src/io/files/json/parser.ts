@@ -1,8 +1,8 @@
 /** A streaming JSON parser. lossless-json is not used: it cannot stream, refuses NaN, and reorders keys like "2020". */
-import type { RelddpmError } from "../../../base/error.js";
-import { invalidData } from "../../../base/error.js";
+import { invalidData, type RelddpmError } from "../../../base/error.js";
 import { counted, quote } from "../../../base/text.js";
 import { cellTooLong, DEEPEST_NESTING, LONGEST_CELL, LONGEST_ROW } from "../../limits.js";
+import { countLines } from "../text.js";
 import type { TypedValue } from "../typed-value.js";
 
 /** Python writes NaN and Infinity, though JSON has neither. */
@@ -14,25 +14,17 @@ const WORDS: readonly (readonly [string, TypedValue | null])[] = [
   ["false", { kind: "boolean", text: "false" }],
 ];
 
-const countLines = (text: string): number => {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
-  return count;
-};
-
 /** Reads JSON through a window that holds at least the longest row. Unlike `JSON.parse`, it keeps every digit. */
 export class Parser {
-  readonly #description: string;
-  readonly #chunks: AsyncIterator<string>;
   #text = "";
   #offset = 0;
   #linesBefore = 0;
   #hasAll = false;
 
-  constructor(description: string, chunks: AsyncIterator<string>) {
-    this.#description = description;
-    this.#chunks = chunks;
-  }
+  constructor(
+    private readonly description: string,
+    private readonly chunks: AsyncIterator<string>,
+  ) {}
 
   /** Whether `refill` must be awaited before another row is read. */
   get isLow(): boolean {
@@ -44,7 +36,7 @@ export class Parser {
     this.#text = this.#text.slice(this.#offset);
     this.#offset = 0;
     while (!this.#hasAll && this.#text.length < 1.5 * LONGEST_ROW) {
-      const { done = false, value = "" } = await this.#chunks.next();
+      const { done = false, value = "" } = await this.chunks.next();
       this.#text += value;
       this.#hasAll = done;
     }
@@ -127,7 +119,7 @@ export class Parser {
   }
 
   #place(): string {
-    return `in ${this.#description}, line ${1 + this.#linesBefore + countLines(this.#text.slice(0, this.#offset))}`;
+    return `in ${this.description}, line ${1 + this.#linesBefore + countLines(this.#text.slice(0, this.#offset))}`;
   }
 
   #checkLength(length: number): void {

@@ -25,13 +25,8 @@ export function jsonWriter(writing: WriteContext): Writer {
       if (keys === undefined) {
         keys = distinctNames(batch.columnNames);
         const renamed = keys.find((key, position) => key !== batch.columns[position].name);
-        if (renamed)
-          warnAbout(
-            writing,
-            "column_renamed",
-            `JSON cannot repeat a column's name, so one is written as ${quote(renamed)}`,
-            renamed,
-          );
+        const message = `JSON cannot repeat a column's name, so one is written as ${quote(renamed)}`;
+        if (renamed) warnAbout(writing, "column_renamed", message, renamed);
         const rowsKey = batch.dialect?.rowsKey;
         if (isList) output.add(rowsKey === undefined ? "[" : `{${JSON.stringify(rowsKey)}:[`);
         if (isList) [before, closer] = ["\n", rowsKey === undefined ? "\n]\n" : "\n]}\n"];

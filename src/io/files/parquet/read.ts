@@ -5,9 +5,10 @@ import { sum } from "../../../base/arrays.js";
 import { invalidData, RelddpmError } from "../../../base/error.js";
 import { printable, quote } from "../../../base/text.js";
 import type { FastScan } from "../../../table/coded-batch.js";
-import { buildCells, type Cell, type Column } from "../../../table/column.js";
+import { buildCells, type Column } from "../../../table/column.js";
 import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../../table/dialect.js";
 import { kindOfSqlType, type Origin } from "../../../table/origin.js";
+import { collect } from "../../../table/stream.js";
 import { Table } from "../../../table/table.js";
 import { isAddressable, openInUtc, selectRows, sqlPath, streamTexts } from "../../duckdb.js";
 import { systemCode } from "../../errors.js";
@@ -25,7 +26,7 @@ import { type ScannedField, scanRows } from "../fast-scan.js";
 import { type ReadContext, warnAbout } from "../format.js";
 import { padSqlTime, storageOf } from "../typed-column.js";
 
-type Fields = (string | null)[];
+type Texts = (string | null)[];
 
 /** More than any number or date takes as text. */
 const CHARACTERS_PER_CELL = 64;
@@ -33,79 +34,53 @@ const CHARACTERS_PER_CELL = 64;
 const MOST_CELLS_PER_BYTE = 1000;
 const HEAD_ROWS = 2048;
 
-interface Opened {
+/** A file that is open in DuckDB. */
+interface Opened extends ReadContext {
   readonly connection: DuckDBConnection;
   /** Its path, as SQL. */
   readonly file: string;
   /** The bytes that it may expand to. */
   readonly limit: number;
-  readonly size: number;
 }
 
-/** A column's metadata that DuckDB does not pass on. */
-interface ColumnMetadata {
-  readonly name: string;
-  readonly inMilliseconds: boolean;
+/** What the footer says, and DuckDB does not pass on. */
+interface Footer {
+  readonly columns: readonly { name: string; inMilliseconds: boolean }[];
+  readonly rowCount: number;
 }
 
-interface Field {
+interface Field extends ScannedField {
   readonly name: string;
   readonly origin: Origin;
-  /** The SQL for its cells as text. */
-  readonly text: string;
 }
 
-/** Reads the file's own column names: DuckDB changes those that are blank or differ only in case. */
-async function readColumnMetadata(
-  connection: DuckDBConnection,
-  file: string,
-  description: string,
-): Promise<ColumnMetadata[]> {
+/** Checks the limits, and reads the file's own column names: DuckDB changes those that are blank or differ in case. */
+async function readFooter({ connection, file, limit, description, mostHeld }: Opened, size: number): Promise<Footer> {
   const sql = `SELECT name, num_children, concat(converted_type, logical_type) FROM parquet_schema(${file})`;
   const [, ...nodes] = await selectRows(connection, sql);
-  const metadata: ColumnMetadata[] = [];
+  const columns: Footer["columns"][number][] = [];
   const unmet: number[] = [];
   for (const [name, children, type] of nodes) {
-    if (unmet.length === 0)
-      metadata.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
-    else unmet[unmet.length - 1]--;
+    if (unmet.length > 0) unmet[unmet.length - 1]--;
+    else columns.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
     unmet.push(Number(children));
     while (unmet.at(-1) === 0) unmet.pop();
     if (unmet.length > DEEPEST_NESTING) {
       throw invalidData(`${description} nests more than ${DEEPEST_NESTING} levels, which is the limit; flatten it`);
     }
   }
-  return metadata;
-}
-
-/** Checks the limits against the footer, and returns the number of rows. */
-async function checkMetadata(
-  { connection, file, limit, size }: Opened,
-  width: number,
-  { description, mostHeld }: ReadContext,
-): Promise<number> {
-  checkSize(description, width, 0);
-  const [[rows, bytes]] = await selectRows(
-    connection,
-    `SELECT sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size) FROM parquet_metadata(${file})`,
-  );
-  checkSize(
-    description,
-    width,
-    Number(rows),
-    width * Number(rows) <= MOST_CELLS_PER_BYTE * size ? mostHeld : undefined,
-  );
+  checkSize(description, columns.length, 0);
+  const totals = "sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size)";
+  const [[rows, bytes]] = await selectRows(connection, `SELECT ${totals} FROM parquet_metadata(${file})`);
+  const rowCount = Number(rows);
+  const isPlausible = columns.length * rowCount <= MOST_CELLS_PER_BYTE * size;
+  checkSize(description, columns.length, rowCount, isPlausible ? mostHeld : undefined);
   if (Number(bytes) > limit) throw expandsTooFar(description, limit);
-  return Number(rows);
+  return { columns, rowCount };
 }
 
 /** Checks the strings' total size, which the footer understates: it counts a repeated string once. */
-async function checkStrings(
-  { connection, limit }: Opened,
-  from: string,
-  types: readonly string[],
-  description: string,
-): Promise<void> {
+async function checkStrings({ connection, limit, description }: Opened, from: string, types: string[]): Promise<void> {
   const lengths = types.flatMap((type, i) =>
     type === "BLOB" ? [`octet_length(c${i})`] : type === "VARCHAR" || type === "JSON" ? [`strlen(c${i})`] : [],
   );
@@ -114,106 +89,73 @@ async function checkStrings(
   if (sum(totals.map(Number)) > limit) throw expandsTooFar(description, limit);
 }
 
-function describeField(
-  { name, inMilliseconds }: ColumnMetadata,
-  alias: string,
-  type: string,
-  reading: ReadContext,
-): Field {
-  const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
-  const sqlType = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
-  if (sqlType !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
-    warnAbout(
-      reading,
-      "column_type_changed",
-      `in ${reading.description}, column ${quote(name)} is a ${quote(type, 40)}, which is read and written as ${sqlType}`,
-      name,
-    );
-  }
-  const origin = {
-    kind: kindOfSqlType(sqlType) ?? "text",
-    sqlType: inMilliseconds && type === "TIMESTAMP" ? "TIMESTAMP_MS" : sqlType,
-  };
-  return { name, origin, text: `${isNested ? `to_json(${alias})` : alias}::VARCHAR` };
+/** SQL for the most decimals that the seconds of a time column have. */
+function decimalsSql({ origin, text, value }: Omit<Field, "cellOf">): string {
+  if (!origin.kind.startsWith("time")) return "0";
+  // Arithmetic is many times quicker than text, and serves where a microsecond is the finest unit.
+  if (!/^TIMESTAMP(?!_NS)/.test(origin.sqlType ?? "")) return `max(length(regexp_extract(${text}, '\\.(\\d+)', 1)))`;
+  const micros = `epoch_us(${value})`;
+  return `max(CASE WHEN ${micros} % 1000 != 0 THEN 6 WHEN ${micros} % 1000000 != 0 THEN 3 ELSE 0 END)`;
 }
 
-/** For each column, a function from DuckDB's text to a cell. */
-async function cellReaders(
-  connection: DuckDBConnection,
-  fields: readonly Field[],
-  from: string,
-): Promise<((text: string) => Cell)[]> {
-  const hasTime = ({ origin }: Field): boolean => origin.kind.startsWith("time");
-  const longest = fields.map((field, position) => {
-    if (!hasTime(field)) return "0";
-    const length = `length(regexp_extract(${field.text}, '\\.(\\d+)', 1))`;
-    // Arithmetic is many times quicker than text, and serves where a microsecond is the finest unit.
-    if (!/^TIMESTAMP(?!_NS)/.test(field.origin.sqlType ?? "")) return `max(${length})`;
-    const micros = `epoch_us(c${position})`;
-    return `max(CASE WHEN ${micros} % 1000 != 0 THEN 6 WHEN ${micros} % 1000000 != 0 THEN 3 ELSE 0 END)`;
-  });
-  const [digits] = fields.some(hasTime) ? await selectRows(connection, `SELECT ${longest} FROM ${from}`) : [];
-  return fields.map((field, position) => {
-    if (field.origin.kind === "boolean") return (text) => text === "true";
-    if (!hasTime(field)) return (text) => text;
-    return (text) => padSqlTime(text, Number(digits[position]));
-  });
+function cellReader({ kind }: Origin, decimals: number): Field["cellOf"] {
+  if (kind === "boolean") return (text) => text && text === "true";
+  return kind.startsWith("time") ? (text) => text && padSqlTime(text, decimals) : (text) => text;
 }
 
-async function readDialect(connection: DuckDBConnection, file: string, columns: number): Promise<Dialect | undefined> {
+async function describeFields(opened: Opened, { columns }: Footer, from: string): Promise<Field[]> {
+  const { connection, description } = opened;
+  const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
+  await checkStrings(opened, from, types);
+  const fields = columns.map(({ name, inMilliseconds }, i): Omit<Field, "cellOf"> => {
+    const type = types[i];
+    const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
+    const readAs = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
+    if (readAs !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
+      const change = `is a ${quote(type, 40)}, which is read and written as ${readAs}`;
+      warnAbout(opened, "column_type_changed", `in ${description}, column ${quote(name)} ${change}`, name);
+    }
+    const sqlType = inMilliseconds && type === "TIMESTAMP" ? "TIMESTAMP_MS" : readAs;
+    const origin = { kind: kindOfSqlType(readAs) ?? "text", sqlType };
+    return { name, origin, value: `c${i}`, text: `${isNested ? `to_json(c${i})` : `c${i}`}::VARCHAR` };
+  });
+  const hasTimes = fields.some(({ origin }) => origin.kind.startsWith("time"));
+  const [decimals = []] = hasTimes
+    ? await selectRows(connection, `SELECT ${fields.map(decimalsSql)} FROM ${from}`)
+    : [];
+  return fields.map((field, i) => ({ ...field, cellOf: cellReader(field.origin, Number(decimals[i])) }));
+}
+
+async function readDialect({ connection, file }: Opened, fields: readonly Field[]): Promise<Dialect | undefined> {
+  if (!fields.some(({ origin }) => origin.kind === "timestamptz")) return undefined;
   const sql = `SELECT value::VARCHAR FROM parquet_kv_metadata(${file}) WHERE key = 'ARROW:schema'::BLOB`;
   const [[schema] = []] = await selectRows(connection, sql);
-  return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns, schema } }).data;
+  return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns: fields.length, schema } }).data;
 }
 
-/** How a file's rows are selected, and made into tables. */
-interface Plan {
-  readonly from: string;
-  readonly fields: readonly ScannedField[];
-  readonly texts: readonly string[];
-  batchOf(rows: readonly Fields[]): Table;
+function fromSql({ file }: Opened, { columns }: Footer): string {
+  return `read_parquet(${file}, hive_partitioning=false) AS source(${columns.map((_, i) => `c${i}`)})`;
 }
 
-async function planReading(opened: Opened, metadata: readonly ColumnMetadata[], reading: ReadContext): Promise<Plan> {
-  const { connection, file } = opened;
-  const { description } = reading;
-  const aliases = metadata.map((_, position) => `c${position}`);
-  const from = `read_parquet(${file}, hive_partitioning=false) AS source(${aliases})`;
-  const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
-  await checkStrings(opened, from, types, description);
-  const fields = metadata.map((head, i) => describeField(head, aliases[i], types[i], reading));
-  const readers = await cellReaders(connection, fields, from);
-  const hasZones = fields.some(({ origin }) => origin.kind === "timestamptz");
-  const dialect = hasZones ? await readDialect(connection, file, metadata.length) : undefined;
-
-  const batchOf = (rows: readonly Fields[]): Table => {
-    const columns = fields.map(({ name, origin }, position): Column => {
+/** Yields the `rowCount` rows of a FROM clause, in at least one batch. */
+async function* readRows(
+  opened: Opened,
+  fields: readonly Field[],
+  from: string,
+  rowCount: number,
+): AsyncGenerator<Table> {
+  const { connection, limit, description, run } = opened;
+  const dialect = await readDialect(opened, fields);
+  const batchOf = (rows: readonly Texts[]): Table => {
+    const columns = fields.map(({ name, origin, cellOf }, position): Column => {
       const { cells, codes } = buildCells(rows.length, (row) => rows[row][position]);
       if (cells.some((cell) => String(cell).length > LONGEST_CELL)) throw cellTooLong(description);
-      const read = cells.map((cell) => (cell === null ? null : readers[position](String(cell))));
-      return { name, storage: storageOf(origin.kind), origin, cells: read, codes };
+      return { name, storage: storageOf(origin.kind), origin, cells: (cells as Texts).map(cellOf), codes };
     });
     return new Table(columns, dialect);
   };
-  return {
-    from,
-    fields: fields.map(({ text }, position) => ({
-      value: aliases[position],
-      text,
-      cellOf: (cell) => (cell === null ? null : readers[position](cell)),
-    })),
-    texts: fields.map(({ text }) => text),
-    batchOf,
-  };
-}
-
-async function* readBatches(opened: Opened, reading: ReadContext): AsyncGenerator<Table> {
-  const { connection, file, limit } = opened;
-  const { description, run } = reading;
-  const metadata = await readColumnMetadata(connection, file, description);
-  const rowCount = await checkMetadata(opened, metadata.length, reading);
-  const { from, texts, batchOf } = await planReading(opened, metadata, reading);
-  const rows: Fields[] = [];
+  const texts = fields.map(({ text }) => text);
+  const rows: Texts[] = [];
   let [rowsRead, characters] = [0, 0];
   for await (const chunk of streamTexts(connection, texts, from)) {
     if (rows.length * texts.length >= CELLS_PER_BATCH) yield batchOf(rows.splice(0));
@@ -228,27 +170,27 @@ async function* readBatches(opened: Opened, reading: ReadContext): AsyncGenerato
 }
 
 /** Yields what `work` does, and explains DuckDB's errors. */
-async function* withFile<T>(reading: ReadContext, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
+async function* withFile<T>(
+  reading: ReadContext,
+  work: (opened: Opened, footer: Footer) => AsyncGenerator<T>,
+): AsyncGenerator<T> {
   const { path, description, mostHeld, run } = reading;
   const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
   // DuckDB's memory is limited by the file's size, whatever its footer claims.
   const { size } = await stat(path);
   const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
-  const { connection, close } = await openInUtc(run.threads, {
-    memory_limit: `${megabytes}MB`,
-    enable_external_file_cache: "false",
-  });
+  const settings = { memory_limit: `${megabytes}MB`, enable_external_file_cache: "false" };
+  const { connection, close } = await openInUtc(run.threads, settings);
   try {
     const limit = mostExpanded(size, { floor: 256, ceiling: mostHeld && Infinity });
-    yield* work({ connection, file: sqlPath(copy?.path ?? path), limit, size });
+    const opened = { ...reading, connection, file: sqlPath(copy?.path ?? path), limit };
+    yield* work(opened, await readFooter(opened, size));
   } catch (error) {
     if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
     const [cause] = (error as Error).message.replaceAll(path, "").split("\n");
     if (cause.includes("Out of Memory")) throw expandsTooFar(description, megabytes * 2 ** 20);
-    throw invalidData(
-      `${description} is cut short or damaged (${printable(cause).slice(0, 200)}); copy or export it again`,
-      error,
-    );
+    const detail = printable(cause).slice(0, 200);
+    throw invalidData(`${description} is cut short or damaged (${detail}); copy or export it again`, error);
   } finally {
     close();
     await copy?.discard();
@@ -256,25 +198,25 @@ async function* withFile<T>(reading: ReadContext, work: (opened: Opened) => Asyn
 }
 
 export function readParquet(reading: ReadContext): AsyncGenerator<Table> {
-  return withFile(reading, (opened) => readBatches(opened, reading));
+  return withFile(reading, async function* (opened, footer) {
+    const from = fromSql(opened, footer);
+    yield* readRows(opened, await describeFields(opened, footer, from), from, footer.rowCount);
+  });
 }
 
 export async function scanParquet(
-  whole: ReadContext,
+  reading: ReadContext,
   mostRows: (columns: number) => number,
 ): Promise<FastScan | undefined> {
-  if (!isAddressable(whole.path)) return undefined;
-  const reading = { ...whole, mostHeld: HEAD_ROWS };
-  async function* plan(opened: Opened): AsyncGenerator<FastScan> {
-    const metadata = await readColumnMetadata(opened.connection, opened.file, reading.description);
-    const expectedRows = await checkMetadata(opened, metadata.length, reading);
-    if (expectedRows <= mostRows(metadata.length)) return;
-    const { from, fields, texts, batchOf } = await planReading(opened, metadata, reading);
-    const rows: Fields[] = [];
-    for await (const chunk of streamTexts(opened.connection, texts, `${from} LIMIT ${HEAD_ROWS}`)) rows.push(...chunk);
-    const head = batchOf(rows);
-    yield { head, expectedRows, batches: (measures) => scanRows({ from, fields, head }, measures) };
+  if (!isAddressable(reading.path)) return undefined;
+  async function* plan(opened: Opened, footer: Footer): AsyncGenerator<FastScan> {
+    const { columns, rowCount } = footer;
+    if (rowCount <= mostRows(columns.length)) return;
+    const from = fromSql(opened, footer);
+    const fields = await describeFields(opened, footer, from);
+    const head = await collect(readRows(opened, fields, `${from} LIMIT ${HEAD_ROWS}`, Math.min(rowCount, HEAD_ROWS)));
+    yield { head, expectedRows: rowCount, batches: (measures) => scanRows({ from, fields, head }, measures) };
   }
-  for await (const scan of withFile(reading, plan)) return scan;
+  for await (const scan of withFile({ ...reading, mostHeld: HEAD_ROWS }, plan)) return scan;
   return undefined;
 }

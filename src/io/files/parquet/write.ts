@@ -25,12 +25,8 @@ function spoolSql({ path, head, longestLine }: Spool): string {
 /** Each column's type in its source or, if a value does not fit that, the best type that holds all its values. */
 async function chooseTypes(connection: DuckDBConnection, spool: Spool, writing: WriteContext): Promise<string[]> {
   const { columns } = spool.head;
-  const own = columns.map(({ origin }) => origin?.sqlType).map((type) => (kindOfSqlType(type ?? "") ? type : ""));
-  const candidates = spool.statistics.map((values, i) => [
-    ...(own[i] ? [own[i]] : []),
-    ...values.candidates(),
-    "VARCHAR",
-  ]);
+  const own = columns.map(({ origin }) => (kindOfSqlType(origin?.sqlType ?? "") ? origin?.sqlType : undefined));
+  const candidates = spool.statistics.map((values, i) => [own[i] ?? [], values.candidates(), "VARCHAR"].flat());
   const types: string[] = [];
   for (let open = [...candidates.keys()], round = 0; open.length > 0; round++) {
     const tests = open.map((i) => `count(c${i}) = count(${castTo(candidates[i][round], i)})`);
@@ -41,12 +37,8 @@ async function chooseTypes(connection: DuckDBConnection, spool: Spool, writing: 
   }
   for (const [i, { name }] of columns.entries()) {
     if (!own[i] || own[i] === types[i]) continue;
-    warnAbout(
-      writing,
-      "column_type_changed",
-      `column ${quote(name)} has values that do not fit ${own[i]}, and is written as ${types[i]}`,
-      name,
-    );
+    const message = `column ${quote(name)} has values that do not fit ${own[i]}, and is written as ${types[i]}`;
+    warnAbout(writing, "column_type_changed", message, name);
   }
   return types;
 }
