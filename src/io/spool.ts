@@ -6,6 +6,7 @@ import type { Run } from "../base/run.js";
 import type { Kind } from "../table/origin.js";
 import { type Table, takeRows } from "../table/table.js";
 import { writing } from "./errors.js";
+import { linesOf } from "./files/text.js";
 import { TypeStatistics } from "./files/type-statistics.js";
 import { type TypedValue, valueFormatters } from "./files/typed-value.js";
 import type { ScratchFolder } from "./temporary.js";
@@ -54,10 +55,7 @@ export class Spool {
   async *rows(): AsyncGenerator<(TypedValue | null)[][]> {
     const revive = (cell: string | null): TypedValue | null =>
       cell === null ? null : { kind: KINDS[Number(cell[0])], text: cell.slice(1) };
-    let pending = "";
-    for await (const piece of createReadStream(this.path, { encoding: "utf8", highWaterMark: CHARACTERS_PER_BATCH })) {
-      const lines = (pending + piece).split("\n");
-      pending = lines.pop() ?? "";
+    for await (const lines of linesOf(createReadStream(this.path, { highWaterMark: CHARACTERS_PER_BATCH }))) {
       yield lines.map((line) => (JSON.parse(line) as (string | null)[]).map(revive));
     }
   }

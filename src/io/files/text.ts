@@ -1,6 +1,7 @@
 /** Decodes and encodes text files. The libraries for this load slowly, and plain UTF-8 needs none of them. */
 import { isAscii, isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
 import { indices } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { quote } from "../../base/text.js";
@@ -172,4 +173,15 @@ export function countLines(text: string): number {
   let count = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
   return count;
+}
+
+/** Yields the lines that each piece of a UTF-8 stream completes. */
+export async function* linesOf(stream: Readable): AsyncGenerator<string[]> {
+  let pending = "";
+  for await (const piece of stream.setEncoding("utf8")) {
+    const lines = (piece as string).split("\n");
+    lines[0] = pending + lines[0];
+    pending = lines.pop() ?? "";
+    yield lines;
+  }
 }

@@ -1,5 +1,7 @@
 /** A SQL database's catalogue, in one form for all engines. It may come from a model file, so its SQL is untrusted. */
 import { z } from "zod";
+import type { Run } from "../../base/run.js";
+import { quote } from "../../base/text.js";
 
 /** An engine's `name`. Code that parses SQL or types takes an engine that it does not know for standard SQL. */
 export type EngineName = string;
@@ -96,12 +98,20 @@ export function nameOf({ schema, name }: QualifiedName): string {
   return schema === undefined ? name : `${schema}.${name}`;
 }
 
+/** What messages call a table, or one of its columns. */
+export function describeTable(table: QualifiedName, column?: string): string {
+  return `${column === undefined ? "" : `column ${quote(column)} of `}table ${quote(nameOf(table))}`;
+}
+
+/** Warns about a table, or about one of its columns. */
+export function warnAboutTable(run: Run, table: QualifiedName, code: string, message: string, column?: string): void {
+  run.warn({ code, message, table: nameOf(table), column });
+}
+
 /** Finds an item by its exact name or, failing that, ignoring case. */
 export function findNamed<Item extends QualifiedName>(items: readonly Item[], name: string): Item | undefined {
-  return (
-    items.find((item) => nameOf(item) === name) ??
-    items.find((item) => nameOf(item).toLowerCase() === name.toLowerCase())
-  );
+  const exact = items.find((item) => nameOf(item) === name);
+  return exact ?? items.find((item) => nameOf(item).toLowerCase() === name.toLowerCase());
 }
 
 /** The part of a catalogue that the named tables need. */
@@ -112,8 +122,7 @@ export function narrowCatalogue(catalogue: Catalogue, names: readonly string[]):
   const isUsed = ({ spelling }: { spelling: string }): boolean =>
     [...columns, ...catalogue.domains].some(({ type }) => type.replace(/(?:\[\])+$/, "") === spelling);
   return {
-    engine: catalogue.engine,
-    extensions: catalogue.extensions,
+    ...catalogue,
     tables,
     enums: catalogue.enums.filter(isUsed),
     domains: catalogue.domains.filter(isUsed),

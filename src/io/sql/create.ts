@@ -6,15 +6,8 @@
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
-import {
-  type Catalogue,
-  findNamed,
-  nameOf,
-  type QualifiedName,
-  type SqlColumn,
-  type SqlForeignKey,
-  type SqlTable,
-} from "./catalogue.js";
+import type { Catalogue, QualifiedName, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
+import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlObjectName } from "./engine.js";
 import { calledNames, is, tokenize } from "./tokens.js";
 import { translate, translateDefault, translateIndex } from "./translate.js";
@@ -29,133 +22,114 @@ interface Clause {
   readonly column?: number;
 }
 
+/** Where a catalogue lists each kind of object. */
+const LISTS = { type: "enums", domain: "domains", sequence: "sequences" } as const;
 const NO_EQUIVALENT = "it has no safe equivalent there";
 
 const constraint = (name: string | undefined): string => (name === undefined ? "" : `CONSTRAINT ${sqlName(name)} `);
 
 export class SchemaCreator {
-  readonly #target: SqlTarget;
-  readonly #engine: Engine;
-  readonly #catalogue: Catalogue;
-  readonly #run: Run;
   readonly #isNative: boolean;
   readonly #created: SqlTable[] = [];
-  readonly #present: Catalogue;
 
   /** `present` is what the target has already. */
-  constructor(target: SqlTarget, engine: Engine, catalogue: Catalogue, present: Catalogue, run: Run) {
-    this.#target = target;
-    this.#engine = engine;
-    this.#catalogue = catalogue;
-    this.#present = present;
-    this.#run = run;
+  constructor(
+    private readonly target: SqlTarget,
+    private readonly engine: Engine,
+    private readonly catalogue: Catalogue,
+    private readonly present: Catalogue,
+    private readonly run: Run,
+  ) {
     this.#isNative = catalogue.engine === engine.name;
   }
 
   #place(place: QualifiedName): string {
-    return sqlObjectName(place, this.#engine.hasSchemas);
+    return sqlObjectName(place, this.engine.hasSchemas);
   }
 
-  #leaveOut(what: string, reason: string, table?: SqlTable): void {
-    this.#run.warn({
-      code: "definition_left_out",
-      message: `${what} is left out of the ${this.#engine.name} database: ${reason}`,
-      table: table && nameOf(table),
-    });
+  leaveOut(what: string, reason: string, table?: SqlTable): void {
+    const message = `${what} is left out of the ${this.engine.name} database: ${reason}`;
+    this.run.warn({ code: "definition_left_out", message, table: table && nameOf(table) });
   }
 
   /** All SQL from a catalogue passes here. Undefined if it could leave its clause, or calls a forbidden function. */
   #validate(sql: string | undefined): string | undefined {
-    const tokens = sql === undefined ? undefined : tokenize(sql, this.#engine.name);
-    if (!tokens?.length || calledNames(tokens).some((name) => this.#target.forbidden?.has(name))) return undefined;
+    const tokens = sql === undefined ? undefined : tokenize(sql, this.engine.name);
+    if (!tokens?.length || calledNames(tokens).some((name) => this.target.forbidden?.has(name))) return undefined;
     // A comment of SQLite's may run to the end of the line.
     return sql?.includes("--") ? `${sql}\n` : sql;
   }
 
-  #expression(sql: string, table: SqlTable, value?: string): string | undefined {
-    const context = { catalogue: this.#catalogue, to: this.#engine.name, names: table.columns, value };
+  /** SQL from the catalogue, validated and in the target's dialect. `names` are the columns and tables in scope. */
+  #translated(sql: string, names: readonly (SqlColumn | SqlTable)[], value?: string): string | undefined {
+    const context = { catalogue: this.catalogue, to: this.engine.name, names, value };
     return this.#validate(this.#isNative ? sql : translate(sql, context));
   }
 
   async #attempt(what: string, sql: string | undefined, table?: SqlTable): Promise<boolean> {
-    const reason = sql === undefined ? NO_EQUIVALENT : await this.#target.attempt(sql);
-    if (reason !== undefined) this.#leaveOut(what, reason, table);
+    const reason = sql === undefined ? NO_EQUIVALENT : await this.target.attempt(sql);
+    if (reason !== undefined) this.leaveOut(what, reason, table);
     return reason === undefined;
   }
 
   async #createSchema({ schema }: QualifiedName): Promise<void> {
-    if (schema === undefined || !this.#engine.hasSchemas) return;
-    await this.#target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
+    if (schema === undefined || !this.engine.hasSchemas) return;
+    await this.target.attempt(`CREATE SCHEMA IF NOT EXISTS ${sqlName(schema)}`);
   }
 
   /** Creates the extensions, enums, domains and sequences that tables may use. */
   async createTypes(): Promise<void> {
     if (!this.#isNative) return;
-    const { extensions = [], enums, domains, sequences } = this.#catalogue;
+    const { extensions = [], enums, domains, sequences } = this.catalogue;
     for (const extension of extensions) {
       await this.#createSchema(extension);
       const schema = extension.schema === undefined ? "" : ` SCHEMA ${sqlName(extension.schema)}`;
-      await this.#attempt(
-        `the extension ${quote(extension.name)}`,
-        `CREATE EXTENSION IF NOT EXISTS ${sqlName(extension.name)}${schema}`,
-      );
+      const sql = `CREATE EXTENSION IF NOT EXISTS ${sqlName(extension.name)}${schema}`;
+      await this.#attempt(`the extension ${quote(extension.name)}`, sql);
     }
-    const create = async (
-      kind: string,
-      present: readonly QualifiedName[],
-      place: QualifiedName,
-      rest?: string,
-    ): Promise<void> => {
-      if (findNamed(present, nameOf(place))) return;
+    const create = async (kind: keyof typeof LISTS, place: QualifiedName, rest?: string): Promise<void> => {
+      if (findNamed<QualifiedName>(this.present[LISTS[kind]], nameOf(place))) return;
       await this.#createSchema(place);
       const sql = rest && `CREATE ${kind.toUpperCase()} ${this.#place(place)} ${rest}`;
       await this.#attempt(`the ${kind} ${quote(nameOf(place))}`, sql);
     };
-    for (const type of enums)
-      await create("type", this.#present.enums, type, `AS ENUM (${type.labels.map(sqlString)})`);
+    for (const type of enums) await create("type", type, `AS ENUM (${type.labels.map(sqlString)})`);
     for (const domain of domains) {
       const pieces = [domain.type, ...domain.checks].map((sql) => this.#validate(sql));
       const [type, ...checks] = pieces;
       const rest = `AS ${type} ${checks.map((sql) => `CHECK (${sql})`).join(" ")}`;
-      await create("domain", this.#present.domains, domain, pieces.includes(undefined) ? undefined : rest);
+      await create("domain", domain, pieces.includes(undefined) ? undefined : rest);
     }
-    for (const each of sequences)
-      await create("sequence", this.#present.sequences, each, `INCREMENT BY ${each.increment}`);
+    for (const sequence of sequences) await create("sequence", sequence, `INCREMENT BY ${sequence.increment}`);
   }
 
   #typeName(column: SqlColumn, table: SqlTable): string {
     if (this.#isNative) return column.type === "" ? "" : (this.#validate(column.type) ?? "TEXT");
-    const type = parseSqlType(column.type, this.#catalogue);
-    const name = this.#engine.typeName(type);
+    const type = parseSqlType(column.type, this.catalogue);
+    const name = this.engine.typeName(type);
     if (name === undefined && type.base !== "enum") this.#warnOfText(column, table);
     return name ?? "TEXT";
   }
 
-  #warnOfText(column: SqlColumn, table: SqlTable): void {
-    this.#run.warn({
-      code: "column_type_changed",
-      message:
-        `the ${this.#engine.name} database has no type ${quote(column.type)}, so column ${quote(column.name)} of table ` +
-        `${quote(nameOf(table))} is text there`,
-      table: nameOf(table),
-      column: column.name,
-    });
+  #warnOfText({ name, type }: SqlColumn, table: SqlTable): void {
+    const message = `the ${this.engine.name} database has no type ${quote(type)}, so ${describeTable(table, name)} is text there`;
+    warnAboutTable(this.run, table, "column_type_changed", message, name);
   }
 
   async #valueClause(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
-    const { name, generatedSuffix, autoIncrement } = this.#engine;
+    const { name, generatedSuffix, autoIncrement } = this.engine;
     if (column.generated !== undefined) {
-      const sql = this.#expression(column.generated, table);
+      const sql = this.#translated(column.generated, table.columns);
       return sql && `GENERATED ALWAYS AS (${sql})${generatedSuffix}`;
     }
-    const isCounter = !this.#isNative && sequenceOf(column) && isInteger(parseSqlType(column.type, this.#catalogue));
-    if (column.identity || isCounter) return autoIncrement(column, table, this.#target);
-    const sql = this.#validate(this.#isNative ? column.default : translateDefault(column, this.#catalogue, name));
+    const isCounter = !this.#isNative && sequenceOf(column) && isInteger(parseSqlType(column.type, this.catalogue));
+    if (column.identity || isCounter) return autoIncrement(column, table, this.target);
+    const sql = this.#validate(this.#isNative ? column.default : translateDefault(column, this.catalogue, name));
     return sql && `DEFAULT (${sql})`;
   }
 
   #foreignKey(key: SqlForeignKey, table: SqlTable): Clause {
-    const parent = findNamed(this.#present.tables, key.parent) ?? findNamed(this.#catalogue.tables, key.parent);
+    const parent = findNamed(this.present.tables, key.parent) ?? findNamed(this.catalogue.tables, key.parent);
     const plain =
       `${constraint(key.name)}FOREIGN KEY (${sqlNames(key.columns)}) ` +
       `REFERENCES ${this.#place(parent ?? { name: key.parent })} (${sqlNames(key.parentColumns)})`;
@@ -164,12 +138,12 @@ export class SchemaCreator {
       key.onUpdate && ` ON UPDATE ${key.onUpdate}`,
       key.deferrable && ` DEFERRABLE INITIALLY ${key.deferrable}`,
     ].join("");
-    const what = `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))}`;
+    const what = `the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`;
     return { what, spellings: manner ? [plain + manner, plain] : [plain] };
   }
 
   async #clauses(table: SqlTable): Promise<Clause[]> {
-    const owner = `table ${quote(nameOf(table))}`;
+    const owner = describeTable(table);
     const clauses: Clause[] = [];
     const add = (what: string, sql: string | undefined, column?: number): void => {
       clauses.push({ what, spellings: sql === undefined ? [] : [sql], column });
@@ -177,7 +151,7 @@ export class SchemaCreator {
     const addCheck = (sql: string, spelt: string | undefined, name?: string): void =>
       add(`the check ${quote(sql, 200)} of ${owner}`, spelt && `${constraint(name)}CHECK (${spelt})`);
     for (const [i, column] of table.columns.entries()) {
-      const subject = `column ${quote(column.name)} of ${owner}`;
+      const subject = describeTable(table, column.name);
       if (column.collation !== undefined) {
         add(`the collation of ${subject}`, this.#isNative ? `COLLATE ${sqlName(column.collation)}` : undefined, i);
       }
@@ -185,9 +159,9 @@ export class SchemaCreator {
         add(`the ${column.generated ? "formula" : "default"} of ${subject}`, await this.#valueClause(column, table), i);
       }
       if (this.#isNative) continue;
-      const type = parseSqlType(column.type, this.#catalogue);
-      for (const sql of type.checks ?? []) addCheck(sql, this.#expression(sql, table, column.name));
-      if (type.labels && !type.list && this.#engine.typeName(type) === undefined) {
+      const type = parseSqlType(column.type, this.catalogue);
+      for (const sql of type.checks ?? []) addCheck(sql, this.#translated(sql, table.columns, column.name));
+      if (type.labels && !type.list && this.engine.typeName(type) === undefined) {
         const sql = `${sqlName(column.name)} IN (${type.labels.map(sqlString).join(", ")})`;
         addCheck(sql, sql);
       }
@@ -198,17 +172,17 @@ export class SchemaCreator {
       const spellings = key.name === undefined ? [sql] : [constraint(key.name) + sql, sql];
       clauses.push({ what: `the key on ${quoteAll(key.columns)} of ${owner}`, spellings });
     }
-    for (const { name, sql } of checks) addCheck(sql, this.#expression(sql, table), name);
-    if (!this.#engine.addsForeignKeysLast) clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
+    for (const { name, sql } of checks) addCheck(sql, this.#translated(sql, table.columns), name);
+    if (!this.engine.addsForeignKeysLast) clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
     return clauses;
   }
 
   async createTable(table: SqlTable): Promise<void> {
     const place = this.#place(table);
     this.#created.push(table);
-    const body = this.#isNative && this.#engine.keepsCreateText ? this.#validate(table.body) : undefined;
-    const isColumnList = body !== undefined && is(tokenize(body, this.#engine.name)?.[0], "(");
-    if (isColumnList && (await this.#target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
+    const body = this.#isNative && this.engine.keepsCreateText ? this.#validate(table.body) : undefined;
+    const isColumnList = body !== undefined && is(tokenize(body, this.engine.name)?.[0], "(");
+    if (isColumnList && (await this.target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
 
     await this.#createSchema(table);
     const types = table.columns.map((column) => this.#typeName(column, table));
@@ -221,18 +195,18 @@ export class SchemaCreator {
       return `CREATE TABLE ${place} (\n  ${[...columns, ...at(undefined)].join(",\n  ")}\n)`;
     };
     const all = await this.#clauses(table);
-    for (const { what, spellings } of all) if (spellings.length === 0) this.#leaveOut(what, NO_EQUIVALENT, table);
+    for (const { what, spellings } of all) if (spellings.length === 0) this.leaveOut(what, NO_EQUIVALENT, table);
     const clauses = all.filter(({ spellings }) => spellings.length > 0);
-    if ((await this.#target.attempt(statement(clauses))) === undefined) return;
+    if ((await this.target.attempt(statement(clauses))) === undefined) return;
 
     const probe = async (sql: string): Promise<string | undefined> => {
-      const reason = await this.#target.attempt(sql);
-      if (reason === undefined) await this.#target.query(`DROP TABLE ${place}`);
+      const reason = await this.target.attempt(sql);
+      if (reason === undefined) await this.target.query(`DROP TABLE ${place}`);
       return reason;
     };
     // An error that no clause causes, such as a missing privilege, is thrown here.
-    await this.#target.query(`CREATE TABLE ${place} (${table.columns.map(({ name }) => `${sqlName(name)} TEXT`)})`);
-    await this.#target.query(`DROP TABLE ${place}`);
+    await this.target.query(`CREATE TABLE ${place} (${table.columns.map(({ name }) => `${sqlName(name)} TEXT`)})`);
+    await this.target.query(`DROP TABLE ${place}`);
     for (const [i, column] of table.columns.entries()) {
       if ((await probe(`CREATE TABLE ${place} (c ${types[i]})`)) === undefined) continue;
       types[i] = "TEXT";
@@ -250,19 +224,18 @@ export class SchemaCreator {
         accepted.push({ ...clause, spellings: [sql] });
         break;
       }
-      if (refusal !== undefined) this.#leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal, table);
+      if (refusal !== undefined) this.leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal, table);
     }
-    await this.#target.query(statement(accepted));
+    await this.target.query(statement(accepted));
   }
 
   async #createIndexes(table: SqlTable): Promise<void> {
+    const context = { catalogue: this.catalogue, to: this.engine.name, names: table.columns };
     for (const { name, unique, body } of table.indexes) {
-      const sql = this.#validate(
-        this.#isNative ? body : translateIndex(body, table, this.#catalogue, this.#engine.name),
-      );
-      const own = this.#engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
+      const sql = this.#validate(this.#isNative ? body : translateIndex(body, context));
+      const own = this.engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
       const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
-      await this.#attempt(`the index ${quote(name)} of table ${quote(nameOf(table))}`, sql && `${start} ${sql}`, table);
+      await this.#attempt(`the index ${quote(name)} of ${describeTable(table)}`, sql && `${start} ${sql}`, table);
     }
   }
 
@@ -270,7 +243,7 @@ export class SchemaCreator {
     const alter = `ALTER TABLE ${this.#place(table)}`;
     for (const key of table.foreignKeys) {
       const { what, spellings } = this.#foreignKey(key, table);
-      const reason = await this.#target.attempt(`${alter} ADD ${spellings[0]}`);
+      const reason = await this.target.attempt(`${alter} ADD ${spellings[0]}`);
       if (reason === undefined) continue;
       // If the key is accepted without checking the rows, then the rows break it, which is an error.
       if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`, table)) throw new Error(reason);
@@ -278,29 +251,26 @@ export class SchemaCreator {
   }
 
   async #createView(view: Catalogue["views"][number]): Promise<string | undefined> {
-    const catalogue = this.#catalogue;
-    const names = catalogue.tables.flatMap((table) => [table, ...table.columns]);
-    const body = this.#validate(
-      this.#isNative ? view.body : translate(view.body, { catalogue, to: this.#engine.name, names }),
-    );
+    const names = this.catalogue.tables.flatMap((table) => [table, ...table.columns]);
+    const body = this.#translated(view.body, names);
     if (body === undefined) return NO_EQUIVALENT;
     await this.#createSchema(view);
-    const reason = await this.#target.attempt(`CREATE VIEW ${this.#place(view)} ${body}`);
+    const reason = await this.target.attempt(`CREATE VIEW ${this.#place(view)} ${body}`);
     if (reason !== undefined || this.#isNative) return reason;
     // Some engines check a view only when it is used.
-    const fault = await this.#target.attempt(`EXPLAIN SELECT * FROM ${this.#place(view)}`);
-    if (fault !== undefined) await this.#target.query(`DROP VIEW ${this.#place(view)}`);
+    const fault = await this.target.attempt(`EXPLAIN SELECT * FROM ${this.#place(view)}`);
+    if (fault !== undefined) await this.target.query(`DROP VIEW ${this.#place(view)}`);
     return fault;
   }
 
   /** Retries until no more views succeed, since a view may depend on a later one. */
   async #createViews(): Promise<void> {
-    let open = this.#catalogue.views.filter((view) => !findNamed(this.#present.views, nameOf(view)));
+    let open = this.catalogue.views.filter((view) => !findNamed(this.present.views, nameOf(view)));
     for (;;) {
       const reasons: (string | undefined)[] = [];
       for (const view of open) reasons.push(await this.#createView(view));
       if (!reasons.includes(undefined)) {
-        for (const [i, view] of open.entries()) this.#leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
+        for (const [i, view] of open.entries()) this.leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
         return;
       }
       open = open.filter((_, i) => reasons[i] !== undefined);
@@ -309,22 +279,21 @@ export class SchemaCreator {
 
   /** Adds indexes, late foreign keys and views after the rows. Views are added only if every table was created. */
   async finish(): Promise<void> {
-    const { tables, sequences, others } = this.#catalogue;
+    const { tables, sequences, others } = this.catalogue;
     for (const table of this.#created) await this.#createIndexes(table);
-    for (const table of this.#engine.addsForeignKeysLast ? this.#created : []) await this.#addForeignKeys(table);
+    for (const table of this.engine.addsForeignKeysLast ? this.#created : []) await this.#addForeignKeys(table);
     for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
       const table = owner && findNamed(this.#created, owner.table);
-      if (!table || findNamed(this.#present.sequences, nameOf(sequence))) continue;
-      await this.#target.attempt(
-        `ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${this.#place(table)}.${sqlName(owner.column)}`,
-      );
+      if (!table || findNamed(this.present.sequences, nameOf(sequence))) continue;
+      const column = `${this.#place(table)}.${sqlName(owner.column)}`;
+      await this.target.attempt(`ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${column}`);
     }
     const isWhole = this.#created.length === tables.length;
     if (isWhole) await this.#createViews();
     const missed = others.filter(({ table }) => (table === undefined ? isWhole : findNamed(this.#created, table)));
     for (const kind of new Set(missed.map(({ kind }) => kind))) {
       const names = missed.filter((other) => other.kind === kind).map(({ name }) => name);
-      this.#leaveOut(`the ${kind} ${quoteAll(names)}`, "to have it, create the schema first, as with your migrations");
+      this.leaveOut(`the ${kind} ${quoteAll(names)}`, "to have it, create the schema first, as with your migrations");
     }
   }
 }

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import type { Run } from "../../base/run.js";
 import { quotePath } from "../../base/text.js";
 import { findDestination } from "../destination.js";
-import { cannotWrite, writing } from "../errors.js";
+import { cannotWrite, withCleanup, writing } from "../errors.js";
 import { kindOfFile } from "../files/signature.js";
-import { createTemporaryFolder } from "../temporary.js";
+import { createTemporaryFolder, type Temporary } from "../temporary.js";
 import { type ByteRange, isStillAt, lockFile } from "./file-lock.js";
 
 /** How an engine keeps a database in a file. */
@@ -34,20 +34,6 @@ interface DatabaseFile<Database> {
 const IN_USE = "it is in use by another program; close that program, or choose another name";
 const REPLACED = "another program created, replaced or removed it meanwhile; try again, or choose another name";
 
-const exists = (path: string): Promise<boolean> => stat(path).then(Boolean, () => false);
-
-/** Returns false, and changes nothing, if a file is there by now. */
-async function createFrom(draft: string, path: string): Promise<boolean> {
-  try {
-    await link(draft, path);
-  } catch {
-    if (await exists(path)) return false;
-    // Some file systems have no hard links.
-    await rename(draft, path);
-  }
-  return true;
-}
-
 /** A file that exists stays locked until `close`. A new one is built as a draft, and appears at `commit`. */
 export async function openDatabaseFile<Database>(
   driver: FileDriver<Database>,
@@ -61,7 +47,7 @@ export async function openDatabaseFile<Database>(
   if (destination.kind !== "file") throw refuse("a database needs a regular file; name one");
   const { path, mode } = destination;
   let lock: FileHandle | undefined;
-  let draft: { path: string; discard(): Promise<void> } | undefined;
+  let draft: Temporary | undefined;
   const release = async (): Promise<void> => {
     await draft?.discard();
     await lock?.close().catch(() => undefined);
@@ -92,16 +78,15 @@ export async function openDatabaseFile<Database>(
     await handle.sync().finally(() => handle.close());
     // Windows cannot replace a file that is open, which there also protects other programs.
     if (process.platform === "win32") await lock?.close();
-    if (lock) await rename(from, path);
-    else if (!(await createFrom(from, path))) throw refuse(REPLACED);
+    if (lock) return rename(from, path);
+    // Unlike a rename, a link does not replace a file that has appeared meanwhile. Some file systems have no links.
+    await link(from, path).catch(async () => {
+      if (await stat(path).catch(() => undefined)) throw refuse(REPLACED);
+      await rename(from, path);
+    });
   };
 
-  const database = await writing(description, prepare)
-    .then(driver.open)
-    .catch(async (error: unknown) => {
-      await release();
-      throw error;
-    });
+  const database = await withCleanup(release, () => writing(description, prepare).then(driver.open));
   // A process that exits in the middle of a transaction still rolls it back.
   const closeDatabase = (): void => driver.close(database);
   process.prependListener("exit", closeDatabase);

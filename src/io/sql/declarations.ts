@@ -10,7 +10,8 @@ import type { Declaration } from "../../schema/schema.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import type { Table } from "../../table/table.js";
-import { type Catalogue, findNamed, nameOf, type SqlColumn, type SqlForeignKey, type SqlTable } from "./catalogue.js";
+import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
+import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { placeholderValue } from "./placeholders.js";
 import { flatten, is, isIdentifier, print, type SqlToken } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
@@ -41,19 +42,15 @@ function declareColumn(column: SqlColumn, table: SqlTable, catalogue: Catalogue,
   const { base, list, size } = parseSqlType(column.type, catalogue);
   const canBeFaked = !list || ["text", "uuid", "json", "address"].includes(base) || kindOf({ base, size }) === "number";
   if (base === "other") {
-    const subject = `column ${quote(column.name)} of table ${quote(nameOf(table))}`;
     const placeholder = placeholderValue(column, table, catalogue);
     const isReused = column.notNull && placeholder === undefined;
     const emptied = placeholder === undefined ? "leave it empty" : `hold ${quote(placeholder)} in a SQL target`;
     const treatment = isReused
       ? 'reuse its real values; declare it as "text" in a schema to make them up'
       : `${emptied}; declare it as "category" in a schema to reuse its real values`;
-    run.warn({
-      code: "unsupported_type",
-      message: `${subject} has the type ${quote(column.type)}, which is not supported, so generated rows ${treatment}`,
-      table: nameOf(table),
-      column: column.name,
-    });
+    const subject = `${describeTable(table, column.name)} has the type ${quote(column.type)}`;
+    const message = `${subject}, which is not supported, so generated rows ${treatment}`;
+    warnAboutTable(run, table, "unsupported_type", message, column.name);
     return { type: isReused ? "category" : "ignore" };
   }
   if (base === "enum" || base === "interval" || !canBeFaked) return { type: "category", nulls: [] };
@@ -72,16 +69,18 @@ function isUniqueIn(data: Table, names: readonly string[]): boolean {
   return true;
 }
 
-async function isComputable(rule: string, { columns }: Table): Promise<boolean> {
+/** The rule, if it can be computed on the table's rows. */
+async function computable(rule: string | undefined, { columns }: Table): Promise<string | undefined> {
+  if (rule === undefined) return undefined;
   try {
     const expression = await parseExpression(rule, "the check");
     const named = columns.filter((column) => expression.columns.some(({ name }) => name === column.name));
     const headings = named.map((column) => ({ name: column.name, schema: inferColumn(column).schema }));
     await checkTypes(bind(expression, headings), headings);
     // Bytes and lists are text to a rule, which would measure and compare them wrongly.
-    return named.every(({ origin }) => !/BLOB|\]$/.test(origin?.sqlType ?? ""));
+    return named.some(({ origin }) => /BLOB|\]$/.test(origin?.sqlType ?? "")) ? undefined : rule;
   } catch (error) {
-    if (error instanceof RelddpmError) return false;
+    if (error instanceof RelddpmError) return undefined;
     throw error;
   }
 }
@@ -105,97 +104,67 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
     const isWhole = columns.length > 0 && isUniqueIn(data, columns);
     const start = rest.findIndex((token) => is(token, "WHERE"));
     const isPartial = !isWhole && columns.length > 0 && start >= 0;
-    const rule =
-      isPartial && translate(print(rest.slice(start + 1)), { catalogue, to: "DuckDB", names: table.columns });
-    found.push({ name, columns, isWhole, where: rule && (await isComputable(rule, data)) ? rule : undefined });
+    const rule = translate(print(rest.slice(start + 1)), { catalogue, to: "DuckDB", names: table.columns });
+    found.push({ name, columns, isWhole, where: isPartial ? await computable(rule, data) : undefined });
   }
   return found;
 }
 
-/** The unique column sets. A partial index is enforced too if its condition can be computed, but is not declared. */
-async function uniqueColumns(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[][]> {
-  const indexes = await uniqueIndexes(table, data, catalogue);
-  for (const { name, isWhole, where } of indexes) {
-    if (isWhole || where !== undefined) continue;
-    run.warn({
-      code: "unsupported_constraint",
-      message:
-        `the unique index ${quote(name)} of table ${quote(nameOf(table))} covers only some rows, which is not ` +
-        "supported, so generated rows may break it",
-      table: nameOf(table),
-    });
-  }
-  const keys = [...(table.primaryKey ? [table.primaryKey] : []), ...table.unique];
-  return [...keys, ...indexes.filter(({ isWhole }) => isWhole)].map(({ columns }) => columns);
-}
-
-async function declareRules(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<string[]> {
-  const checks = [
-    ...table.checks.map(({ sql }) => ({ sql, value: undefined })),
-    ...table.columns.flatMap(({ name, type }) =>
-      (parseSqlType(type, catalogue).checks ?? []).map((sql) => ({ sql, value: name })),
-    ),
-  ];
-  const rules: string[] = [];
-  for (const { sql, value } of checks) {
-    const rule = translate(sql, { catalogue, to: "DuckDB", names: table.columns, value });
-    if (rule !== undefined && (await isComputable(rule, data))) rules.push(rule);
-    else {
-      run.warn({
-        code: "unsupported_constraint",
-        message:
-          `the check ${quote(sql, 200)} of table ${quote(nameOf(table))} is not supported, so generated rows may ` +
-          "break it; state it in other words with --rule",
-        table: nameOf(table),
-        column: value,
-      });
-    }
-  }
-  return rules;
+/** A table's checks, and those of its columns' domains, in which VALUE stands for the column `value`. */
+function checksOf({ checks, columns }: SqlTable, catalogue: Catalogue): { sql: string; value?: string }[] {
+  const ofDomain = ({ name, type }: SqlColumn) =>
+    parseSqlType(type, catalogue).checks?.map((sql) => ({ sql, value: name }));
+  return [...checks, ...columns.flatMap((column) => ofDomain(column) ?? [])];
 }
 
 /** `catalogue` holds the tables that were read, and `data` is the rows of one. */
 export async function declareTable(table: SqlTable, data: Table, catalogue: Catalogue, run: Run): Promise<Declaration> {
-  const owner = `table ${quote(nameOf(table))}`;
+  const unsupported = (what: string, fault: string, outcome = "generated rows may break it", column?: string): void => {
+    const message = `${what} of ${describeTable(table)} ${fault} not supported, so ${outcome}`;
+    warnAboutTable(run, table, "unsupported_constraint", message, column);
+  };
   const primaryKey = referredKey(table, catalogue);
   const columns = new Map<string, Partial<ColumnSchema>>();
   for (const column of table.columns) {
     const declared = declareColumn(column, table, catalogue, run);
     if (Object.keys(declared).length > 0) columns.set(column.name, declared);
   }
-  const unique = (await uniqueColumns(table, data, catalogue, run)).filter(
-    (names, i, all) => !areSame(names, primaryKey ?? []) && all.findIndex((other) => areSame(names, other)) === i,
+
+  // A partial index is enforced too if its condition can be computed, but is not declared.
+  const keys = [table.primaryKey ?? [], table.unique].flat().map((key) => key.columns);
+  for (const { name, columns, isWhole, where } of await uniqueIndexes(table, data, catalogue)) {
+    if (isWhole) keys.push(columns);
+    else if (where === undefined) unsupported(`the unique index ${quote(name)}`, "covers only some rows, which is");
+  }
+  const unique = keys.filter(
+    (names, i) => !areSame(names, primaryKey ?? []) && keys.findIndex((other) => areSame(names, other)) === i,
   );
+
   const foreignKeys: NonNullable<Declaration["foreignKeys"]> = [];
   for (const key of table.foreignKeys) {
     const followed = followedColumns(key, catalogue);
     if (followed) {
-      const isRepeated = foreignKeys.some(
-        (other) => other.references === key.parent && areSame(other.columns, followed),
-      );
-      if (!isRepeated) foreignKeys.push({ columns: followed, references: key.parent });
+      const isKnown = foreignKeys.some((other) => other.references === key.parent && areSame(other.columns, followed));
+      if (!isKnown) foreignKeys.push({ columns: followed, references: key.parent });
     } else if (findNamed(catalogue.tables, key.parent)) {
-      run.warn({
-        code: "unsupported_constraint",
-        message:
-          `${quoteAll(key.columns)} of ${owner} refers to a second key of table ${quote(key.parent)}, which is not ` +
-          "supported, so it is generated like any other column",
-        table: nameOf(table),
-      });
+      const fault = `refers to a second key of table ${quote(key.parent)}, which is`;
+      unsupported(quoteAll(key.columns), fault, "it is generated like any other column");
     } else {
       // The parent is not read, so only the real values are known to exist in it.
       for (const name of key.columns) columns.set(name, { type: "category" });
     }
   }
-  for (const { kind, name, table: of } of catalogue.others) {
-    if (of !== nameOf(table) || !kind.endsWith("constraint")) continue;
-    run.warn({
-      code: "unsupported_constraint",
-      message: `the ${kind} ${quote(name)} of ${owner} is not supported, so generated rows may break it`,
-      table: nameOf(table),
-    });
+
+  for (const { kind, name, table: owner } of catalogue.others) {
+    if (owner === nameOf(table) && kind.endsWith("constraint")) unsupported(`the ${kind} ${quote(name)}`, "is");
   }
-  const rules = await declareRules(table, data, catalogue, run);
+  const rules: string[] = [];
+  for (const { sql, value } of checksOf(table, catalogue)) {
+    const rule = await computable(translate(sql, { catalogue, to: "DuckDB", names: table.columns, value }), data);
+    const outcome = "generated rows may break it; state it in other words with --rule";
+    if (rule === undefined) unsupported(`the check ${quote(sql, 200)}`, "is", outcome, value);
+    else rules.push(rule);
+  }
   return {
     ...(primaryKey && { primaryKey }),
     ...(foreignKeys.length > 0 && { foreignKeys }),

@@ -2,14 +2,8 @@
 import type { Run } from "../../base/run.js";
 import { sqlName } from "../../table/duckdb.js";
 import type { TypedValue } from "../files/typed-value.js";
-import {
-  type Catalogue,
-  type EngineName,
-  nameOf,
-  type QualifiedName,
-  type SqlColumn,
-  type SqlTable,
-} from "./catalogue.js";
+import type { Catalogue, EngineName, QualifiedName, SqlColumn, SqlTable } from "./catalogue.js";
+import { nameOf } from "./catalogue.js";
 import { isBytes, type SqlType } from "./types.js";
 
 /** A cell as a driver returns it. Lists are JSON text, and only SQLite returns numbers. */
@@ -33,6 +27,8 @@ type TypedRow = (TypedValue | null)[];
 export interface TableLoad {
   readonly table: SqlTable;
   readonly columns: readonly SqlColumn[];
+  /** The columns' names, as SQL. */
+  readonly names: string;
   readonly types: readonly SqlType[];
   rows(): AsyncIterable<TypedRow[]>;
 }

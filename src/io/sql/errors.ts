@@ -1,6 +1,7 @@
 /** Turns the errors of SQL engines into ours, with a remedy. */
 import { RelddpmError } from "../../base/error.js";
-import { printable, quote } from "../../base/text.js";
+import { printable, quote, quotePath } from "../../base/text.js";
+import type { cannotRead } from "../errors.js";
 
 /** The first line of an engine's error, and the place in a COPY that PostgreSQL adds. */
 export function sqlErrorReason(error: unknown): string {
@@ -34,7 +35,7 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Runs `work`, and turns an engine's error into `fault` with cause and remedy. A defect of ours stays one. */
-export async function withSqlErrors<T>(fault: (reason: string) => RelddpmError, work: () => Promise<T>): Promise<T> {
+export async function withSqlErrors<T>(fault: typeof cannotRead, location: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -42,6 +43,6 @@ export async function withSqlErrors<T>(fault: (reason: string) => RelddpmError, 
     const reason = sqlErrorReason(error);
     const [, remedy = "check the tables' definitions against the data"] =
       REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
-    throw fault(`${reason}; ${remedy}`);
+    throw fault(quotePath(location), `${reason}; ${remedy}`);
   }
 }

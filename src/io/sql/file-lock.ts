@@ -38,14 +38,12 @@ async function tryToLock(path: string, range: ByteRange): Promise<FileHandle | u
     // On macOS the package locks only whole files.
     const [offset, length] = process.platform === "darwin" ? [0, 0] : range;
     if (tryLock(handle.fd, offset, length) && (await isStillAt(path, handle))) return handle;
+    await handle.close();
   } catch (error) {
+    await handle?.close();
     // Windows reports another program's lock as an error.
-    if (systemCode(error) !== "EBUSY") {
-      await handle?.close();
-      throw error;
-    }
+    if (systemCode(error) !== "EBUSY") throw error;
   }
-  await handle?.close();
   return undefined;
 }
 

@@ -4,11 +4,11 @@ import { quote } from "../../base/text.js";
 import type { Declaration } from "../../schema/schema.js";
 import type { TypeStatistics } from "../files/type-statistics.js";
 import type { Spool } from "../spool.js";
-import { type Catalogue, type EngineName, emptyCatalogue, nameOf, type SqlTable } from "./catalogue.js";
+import { type Catalogue, describeTable, emptyCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 
 /** Inferred types have DuckDB's names, as those of Parquet files do. */
-const INFERRED = emptyCatalogue("DuckDB");
+export const INFERRED = emptyCatalogue("DuckDB");
 
 const inferredType = (values: TypeStatistics): string => values.candidates()[0] ?? "VARCHAR";
 
@@ -25,28 +25,13 @@ function holds(type: SqlType, values: TypeStatistics): boolean {
 }
 
 /** Widens the types of a SQLite table that its values do not fit, since other engines enforce types. */
-export function withTypesThatHold(
-  table: SqlTable,
-  spool: Spool,
-  catalogue: Catalogue,
-  to: EngineName,
-  run: Run,
-): SqlTable {
-  if (catalogue.engine !== "SQLite" || to === "SQLite") return table;
+export function withTypesThatHold(table: SqlTable, spool: Spool, catalogue: Catalogue, run: Run): SqlTable {
   const columns = table.columns.map((column) => {
     const values = spool.statistics[spool.head.columnNames.indexOf(column.name)];
     if (!values || (column.type !== "" && holds(parseSqlType(column.type, catalogue), values))) return column;
     const type = inferredType(values);
-    if (column.type !== "") {
-      run.warn({
-        code: "column_type_changed",
-        message:
-          `column ${quote(column.name)} of table ${quote(nameOf(table))} has values that do not fit ` +
-          `${quote(column.type)}, and is written as ${type}`,
-        table: nameOf(table),
-        column: column.name,
-      });
-    }
+    const message = `${describeTable(table, column.name)} has values that do not fit ${quote(column.type)}, and is written as ${type}`;
+    if (column.type !== "") warnAboutTable(run, table, "column_type_changed", message, column.name);
     return { ...column, type };
   });
   return { ...table, columns };
@@ -58,10 +43,6 @@ export function typeOfColumn({ head, statistics }: Spool, position: number): str
   const type = parseSqlType(own, INFERRED);
   const isKept = own !== "" && (kindOf(type) === "text" || (!isInteger(type) && holds(type, statistics[position])));
   return isKept ? own : inferredType(statistics[position]);
-}
-
-export function parseInferredType(type: string): SqlType {
-  return parseSqlType(type, INFERRED);
 }
 
 /** A catalogue for tables that came from files: their types follow from their values, and their keys from a schema. */

@@ -51,11 +51,8 @@ export function tokenize(sql: string, engine: EngineName): SqlToken[] | undefine
       if (!group || CLOSING[group.text] !== text) return undefined;
       open[open.length - 1].items.push({ kind: "group", ...group, end });
     } else {
-      open[open.length - 1].items.push({
-        kind,
-        text: kind === "name" || kind === "string" ? unquote(text) : text,
-        end,
-      });
+      const isQuoted = kind === "name" || kind === "string";
+      open[open.length - 1].items.push({ kind, text: isQuoted ? unquote(text) : text, end });
     }
   }
   return open.length === 1 ? open[0].items : undefined;

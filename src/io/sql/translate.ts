@@ -20,6 +20,8 @@ const KEYWORDS = (
   "ALL AND AS ASC BETWEEN BY CASE DESC DISTINCT ELSE END EXISTS FALSE FROM GROUP HAVING IN IS JOIN LEFT LIKE LIMIT " +
   "NOT NULL ON OR ORDER SELECT THEN TRUE UNION USING WHEN WHERE"
 ).split(" ");
+/** What may follow IS in standard SQL. In SQLite any value may. */
+const AFTER_IS = ["NULL", "TRUE", "FALSE", "DISTINCT"];
 const TYPE_WORDS = ["VARYING", "PRECISION", "WITH", "WITHOUT", "TIME", "ZONE"];
 const LIKES: Readonly<Record<string, string>> = {
   "~~": "LIKE",
@@ -76,16 +78,11 @@ function resolveCasts(tokens: readonly SqlToken[], context: Context): SqlToken[]
   return done;
 }
 
-function resolveName(
-  token: SqlToken,
-  before: SqlToken | undefined,
-  after: SqlToken | undefined,
-  context: Context,
-): SqlToken {
-  const { catalogue, names, value } = context;
+function resolveName(tokens: readonly SqlToken[], at: number, { catalogue, names, value }: Context): SqlToken {
+  const token = tokens[at];
   if (value !== undefined && is(token, "VALUE")) return { kind: "name", text: value };
-  if (!isIdentifier(token) || is(token, ...KEYWORDS) || is(before, "::")) return token;
-  if (is(after, "(")) return Object.hasOwn(FUNCTIONS, token.text) ? word(FUNCTIONS[token.text]) : token;
+  if (!isIdentifier(token) || is(token, ...KEYWORDS) || is(tokens[at - 1], "::")) return token;
+  if (is(tokens[at + 1], "(")) return Object.hasOwn(FUNCTIONS, token.text) ? word(FUNCTIONS[token.text]) : token;
   if (catalogue.engine === "PostgreSQL") return token;
   const found = findNamed(names, token.text);
   return found ? { kind: "name", text: found.name } : token;
@@ -94,9 +91,7 @@ function resolveName(
 function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
   const { catalogue, to } = context;
   const inner = source.map((token, i) =>
-    token.items
-      ? { ...token, items: respell(token.items, context) }
-      : resolveName(token, source[i - 1], source[i + 1], context),
+    token.items ? { ...token, items: respell(token.items, context) } : resolveName(source, i, context),
   );
   const tokens = resolveCasts(inner, context);
   const done: SqlToken[] = [];
@@ -118,11 +113,7 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
       const operands = group([...done.splice(-operandLength(done)), comma, next, ...flags]);
       done.push(...(token.text[0] === "!" ? [word("NOT")] : []), word("regexp_matches"), operands);
       i++;
-    } else if (
-      is(token, "IS") &&
-      catalogue.engine === "SQLite" &&
-      !is(is(next, "NOT") ? third : next, "NULL", "TRUE", "FALSE", "DISTINCT")
-    ) {
+    } else if (is(token, "IS") && catalogue.engine === "SQLite" && !is(is(next, "NOT") ? third : next, ...AFTER_IS)) {
       done.push(...(is(next, "NOT") ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM").split(" ").map(word));
       if (is(next, "NOT")) i++;
     } else if (is(token, "COUNT_STAR")) {
@@ -159,15 +150,10 @@ export function readIndex(body: string, engine: EngineName): { terms: SqlToken[]
   return is(terms, "(") ? { terms: splitAtCommas(terms.items ?? []), rest } : undefined;
 }
 
-export function translateIndex(
-  body: string,
-  table: SqlTable,
-  catalogue: Catalogue,
-  to: EngineName,
-): string | undefined {
-  const index = readIndex(body, catalogue.engine);
+export function translateIndex(body: string, context: Context): string | undefined {
+  const index = readIndex(body, context.catalogue.engine);
   if (!index) return undefined;
-  const context = { catalogue, to, names: table.columns };
+
   const rest = is(index.rest[0], "INCLUDE") ? index.rest.slice(2) : index.rest;
   return `(${index.terms.map((term) => print(respell(term, context))).join(", ")}) ${print(respell(rest, context))}`;
 }

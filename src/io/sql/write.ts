@@ -1,4 +1,5 @@
 /** Writes tables to a SQL database in one transaction, which starts only once all rows are there. */
+import { getOrInsert } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
 import { parseNested } from "../../pii/nested.js";
@@ -10,41 +11,40 @@ import type { TypedValue } from "../files/typed-value.js";
 import { Spool } from "../spool.js";
 import type { DatabaseSink, OutputPlan } from "../store.js";
 import { createScratchFolder } from "../temporary.js";
-import { type Catalogue, catalogueShape, findNamed, nameOf, parentsFirst, type SqlTable } from "./catalogue.js";
+import type { Catalogue, SqlTable } from "./catalogue.js";
+import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
 import { followedColumns } from "./declarations.js";
-import { type Engine, type SqlTarget, sqlObjectName, type TableLoad } from "./engine.js";
+import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { withSqlErrors } from "./errors.js";
-import { catalogueOfRows, parseInferredType, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
+import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
 import { placeholderValue } from "./placeholders.js";
 import { kindOf, parseSqlType } from "./types.js";
 import { fitValue } from "./values.js";
 
 /** One transaction on a target. */
 class Transaction {
-  readonly target: SqlTarget;
-  readonly #engine: Engine;
-  readonly #plan: OutputPlan;
-  readonly #description: string;
-  readonly #run: Run;
-
-  constructor(target: SqlTarget, engine: Engine, plan: OutputPlan, description: string, run: Run) {
-    this.target = target;
-    this.#engine = engine;
-    this.#plan = plan;
-    this.#description = description;
-    this.#run = run;
-  }
+  constructor(
+    readonly target: SqlTarget,
+    private readonly engine: Engine,
+    private readonly plan: OutputPlan,
+    private readonly description: string,
+    private readonly run: Run,
+  ) {}
 
   #refuse(reason: string): never {
-    throw cannotWrite(this.#description, reason);
+    throw cannotWrite(this.description, reason);
+  }
+
+  #place(table: SqlTable): string {
+    return sqlObjectName(table, this.engine.hasSchemas);
   }
 
   async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
     const filled: SqlTable[] = [];
     for (const table of tables) {
-      const rows = await this.target.query(`SELECT 1 FROM ${sqlObjectName(table, this.#engine.hasSchemas)} LIMIT 1`);
+      const rows = await this.target.query(`SELECT 1 FROM ${this.#place(table)} LIMIT 1`);
       if (rows.length > 0) filled.push(table);
     }
     return filled;
@@ -54,15 +54,14 @@ class Transaction {
   async checkReplaceable(tables: readonly SqlTable[], present: Catalogue): Promise<SqlTable[]> {
     const filled = await this.#withRows(tables);
     const names = filled.map(nameOf);
-    if (filled.length > 0 && !this.#plan.replace) {
+    if (filled.length > 0 && !this.plan.replace) {
       const which = filled.length === 1 ? `table ${quoteAll(names)} holds` : `the tables ${quoteAll(names)} hold`;
       this.#refuse(`${which} rows already; add --replace to replace them, or choose another target`);
     }
-    const dependants = await this.#withRows(
-      present.tables.filter(
-        (table) => !tables.includes(table) && table.foreignKeys.some(({ parent }) => names.includes(parent)),
-      ),
+    const children = present.tables.filter(({ foreignKeys }) =>
+      foreignKeys.some(({ parent }) => names.includes(parent)),
     );
+    const dependants = await this.#withRows(children.filter((table) => !tables.includes(table)));
     if (dependants.length === 0) return filled;
     this.#refuse(
       `rows of ${quoteAll(dependants.map(nameOf))} refer to a table that would be replaced; write those tables too, or empty them`,
@@ -71,19 +70,18 @@ class Transaction {
 
   /** The tables to be written that the target has. */
   existing(present: Catalogue): SqlTable[] {
-    return this.#plan.names.flatMap((name) => findNamed(present.tables, name) ?? []);
+    return this.plan.names.flatMap((name) => findNamed(present.tables, name) ?? []);
   }
 
   /** Refuses column names that the engine cannot tell apart, or that `table`, if it exists, does not have. */
   checkColumns(name: string, names: readonly string[], table: SqlTable | undefined): void {
-    const keys = this.#engine.ignoresCase
-      ? names.map((each) => each.replace(/[A-Z]+/g, (s) => s.toLowerCase()))
-      : names;
+    const fold = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+    const keys = this.engine.ignoresCase ? names.map(fold) : names;
     const repeated = keys.find((key, i) => keys.indexOf(key) < i);
     if (repeated !== undefined) {
       const alike = quoteAll(names.filter((_, i) => keys[i] === repeated));
       this.#refuse(
-        `the columns ${alike} of table ${quote(name)} have the same name in ${this.#engine.name}; rename them, or write CSV`,
+        `the columns ${alike} of table ${quote(name)} have the same name in ${this.engine.name}; rename them, or write CSV`,
       );
     }
     const unknown = table && names.find((each) => !findNamed(table.columns, each));
@@ -96,40 +94,36 @@ class Transaction {
   }
 
   /** Drops the foreign keys of a new table that its rows cannot satisfy, with a warning. */
-  #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue): SqlTable {
+  #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue, creator: SchemaCreator): SqlTable {
     const foreignKeys = table.foreignKeys.filter((key) => {
-      const isWritten = this.#plan.names.includes(key.parent);
-      if (isWritten ? this.#plan.isCopy || followedColumns(key, catalogue) : findNamed(present.tables, key.parent))
-        return true;
-      this.#run.warn({
-        code: "definition_left_out",
-        message:
-          `the foreign key on ${quoteAll(key.columns)} of table ${quote(nameOf(table))} is left out of the ` +
-          `${this.#engine.name} database: ${isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`}`,
-        table: nameOf(table),
-      });
-      return false;
+      const isWritten = this.plan.names.includes(key.parent);
+      const holds = isWritten
+        ? this.plan.isCopy || followedColumns(key, catalogue)
+        : findNamed(present.tables, key.parent);
+      const reason = isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`;
+      if (!holds)
+        creator.leaveOut(`the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`, reason, table);
+      return holds;
     });
     return foreignKeys.length === table.foreignKeys.length ? table : { ...table, foreignKeys, body: undefined };
   }
 
   /** Creates the tables that the target lacks. */
   async create(catalogue: Catalogue, present: Catalogue, spools: ReadonlyMap<string, Spool>): Promise<SchemaCreator> {
-    const creator = new SchemaCreator(this.target, this.#engine, catalogue, present, this.#run);
+    const creator = new SchemaCreator(this.target, this.engine, catalogue, present, this.run);
     const missing = parentsFirst(catalogue.tables)
       .flat()
       .filter((table) => spools.has(nameOf(table)) && !findNamed(present.tables, nameOf(table)));
+    const isLooselyTyped = catalogue.engine === "SQLite" && this.engine.name !== "SQLite";
     if (missing.length > 0) await creator.createTypes();
     for (const table of missing) {
       const spool = spools.get(nameOf(table)) as Spool;
-      const typed = withTypesThatHold(table, spool, catalogue, this.#engine.name, this.#run);
-      await creator.createTable(this.#withKeysThatHold(typed, catalogue, present));
+      const typed = isLooselyTyped ? withTypesThatHold(table, spool, catalogue, this.run) : table;
+      await creator.createTable(this.#withKeysThatHold(typed, catalogue, present, creator));
       for (const [position, name] of spool.head.columnNames.entries()) {
         if (table.columns.some((column) => column.name === name)) continue;
-        const type = this.#engine.typeName(parseInferredType(typeOfColumn(spool, position))) ?? "TEXT";
-        await this.target.query(
-          `ALTER TABLE ${sqlObjectName(table, this.#engine.hasSchemas)} ADD COLUMN ${sqlName(name)} ${type}`,
-        );
+        const type = this.engine.typeName(parseSqlType(typeOfColumn(spool, position), INFERRED)) ?? "TEXT";
+        await this.target.query(`ALTER TABLE ${this.#place(table)} ADD COLUMN ${sqlName(name)} ${type}`);
       }
     }
     return creator;
@@ -139,21 +133,21 @@ class Transaction {
   #loadOf(table: SqlTable, spool: Spool, catalogue: Catalogue, described = catalogue): TableLoad {
     const source = findNamed(described.tables, nameOf(table));
     const blankOf = (name: string): TypedValue | null => {
-      const column = this.#plan.isCopy ? undefined : findNamed(source?.columns ?? [], name);
+      const column = this.plan.isCopy ? undefined : findNamed(source?.columns ?? [], name);
       const text = source && column && placeholderValue(column, source, described);
       return text === undefined ? null : { kind: "text", text };
     };
     const written = spool.head.columnNames.flatMap((name, position) => {
       const column = findNamed(table.columns, name);
-      return column && column.generated === undefined
-        ? [{ column, position, type: parseSqlType(column.type, catalogue), blank: blankOf(name) }]
-        : [];
+      if (!column || column.generated !== undefined) return [];
+      return [{ column, position, type: parseSqlType(column.type, catalogue), blank: blankOf(name) }];
     });
-    const run = this.#run;
-    const substitutes = !this.#plan.isCopy;
+    const { run } = this;
+    const substitutes = !this.plan.isCopy;
     return {
       table,
       columns: written.map(({ column }) => column),
+      names: sqlNames(written.map(({ column }) => column.name)),
       types: written.map(({ type }) => type),
       async *rows() {
         for await (const rows of spool.rows()) {
@@ -178,26 +172,26 @@ class Transaction {
     const filled = await this.checkReplaceable(existing, present);
     const resumeTriggers = await target.suspendTriggers?.(existing);
     if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
-    const creator = await this.create(described ?? catalogueOfRows(spools, this.#plan.declarations), present, spools);
+    const creator = await this.create(described ?? catalogueOfRows(spools, this.plan.declarations), present, spools);
 
     const catalogue = await target.catalogue();
     const loads = new Map<SqlTable, TableLoad>();
     for (const [name, spool] of spools) {
       const table = findNamed(catalogue.tables, name);
       if (!table || loads.has(table)) {
-        this.#refuse(`${this.#engine.name} cannot give a table the name ${quote(name)}; rename the table`);
+        this.#refuse(`${this.engine.name} cannot give a table the name ${quote(name)}; rename the table`);
       }
       loads.set(table, this.#loadOf(table, spool, catalogue, described));
     }
     const groups = parentsFirst([...loads.keys()]);
     for (const [i, group] of groups.entries()) {
-      this.#run.report("writing", i, groups.length);
+      this.run.report("writing", i, groups.length);
       await target.load(group.map((table) => loads.get(table) as TableLoad));
     }
     await creator.finish();
     await target.afterLoad([...loads.keys()]);
     await resumeTriggers?.();
-    await this.#run.pause();
+    await this.run.pause();
     await target.commit();
   }
 }
@@ -224,20 +218,13 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
 /** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
 export async function openSqlSink(location: string, whole: OutputPlan, run: Run): Promise<DatabaseSink> {
   const plan = { ...whole };
-  const description = quotePath(location);
+
   const engine = await loadEngine(location);
   const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
-    withSqlErrors(
-      (reason) => cannotWrite(description, reason),
-      async () => {
-        const target = await engine.openTarget(location, plan.inputs, run);
-        try {
-          return await work(new Transaction(target, engine, plan, description, run));
-        } finally {
-          await target.close();
-        }
-      },
-    );
+    withSqlErrors(cannotWrite, location, async () => {
+      const target = await engine.openTarget(location, plan.inputs, run);
+      return work(new Transaction(target, engine, plan, quotePath(location), run)).finally(() => target.close());
+    });
   const present = await transact(async (transaction) => {
     const catalogue = await transaction.target.catalogue();
     // The target's own migration history is not overwritten.
@@ -262,9 +249,7 @@ export async function openSqlSink(location: string, whole: OutputPlan, run: Run)
     async write(name, batch) {
       if (!plan.names.includes(name)) return;
       const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
-      const spool = spools.get(name) ?? new Spool(folder, spools.size, taken);
-      spools.set(name, spool);
-      await spool.write(taken, run);
+      await getOrInsert(spools, name, () => new Spool(folder, spools.size, taken)).write(taken, run);
     },
     async commit() {
       const catalogue = plan.definition.catalogue ?? catalogueWithin(spools);

@@ -2,43 +2,30 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { type Catalogue, emptyCatalogue, findNamed, nameOf, type QualifiedName, type SqlTable } from "../catalogue.js";
 import { bodyAfter } from "../tokens.js";
 
-interface Entry {
-  schema_name: string;
-  name: string;
-  table_name: string;
-  sql: string;
-}
+/** The columns that are used of `duckdb_tables()` and its like. Each of these has only some of them. */
+type Entry = Record<"schema_name" | "name" | "table_name" | "sql" | "data_type" | "increment_by", string> &
+  Record<"constraint_type" | "expression" | "referenced_table", string> &
+  Record<"constraint_column_names" | "referenced_column_names" | "labels", string[]> &
+  Record<"is_nullable" | "is_generated" | "is_unique", boolean> & { column_default: string | null };
 
 export async function readDuckDbCatalogue(connection: DuckDBConnection): Promise<Catalogue> {
-  const list = async <Row>(kind: string, name: string, order: string, condition = "true"): Promise<(Entry & Row)[]> => {
+  const list = async (kind: string, name: string, order: string, condition = "true"): Promise<Entry[]> => {
     const sql = `SELECT *, ${name} AS name FROM duckdb_${kind}() WHERE database_name = current_database() AND ${condition} ORDER BY ${order}`;
-    return (await connection.runAndReadAll(sql)).getRowObjectsJson() as unknown as (Entry & Row)[];
+    return (await connection.runAndReadAll(sql)).getRowObjectsJson() as unknown as Entry[];
   };
   const placeOf = ({ schema_name, name }: Entry): QualifiedName => ({
     schema: schema_name === "main" ? undefined : schema_name,
     name,
   });
-  const columns = await list<{
-    data_type: string;
-    is_nullable: boolean;
-    column_default: string | null;
-    is_generated: boolean;
-  }>("columns", "column_name", "column_index");
-  const constraints = await list<{
-    constraint_type: string;
-    expression: string;
-    constraint_column_names: string[];
-    referenced_table: string;
-    referenced_column_names: string[];
-  }>("constraints", "constraint_name", "constraint_index");
-  const indexes = await list<{ is_unique: boolean }>("indexes", "index_name", "name");
+  const columns = await list("columns", "column_name", "column_index");
+  const constraints = await list("constraints", "constraint_name", "constraint_index");
+  const indexes = await list("indexes", "index_name", "name");
   const entries = await list("tables", "table_name", "schema_name, name");
   const tables = entries.map((entry): SqlTable => {
     const place = placeOf(entry);
     const isOwn = (row: Entry): boolean => row.schema_name === entry.schema_name && row.table_name === entry.name;
-    const ofType = (type: string): typeof constraints =>
-      constraints.filter((row) => isOwn(row) && row.constraint_type === type);
-    const keys = (type: string): { columns: string[] }[] =>
+    const ofType = (type: string): Entry[] => constraints.filter((row) => isOwn(row) && row.constraint_type === type);
+    const keys = (type: string): SqlTable["unique"] =>
       ofType(type).map((row) => ({ columns: row.constraint_column_names }));
     return {
       ...place,
@@ -55,7 +42,7 @@ export async function readDuckDbCatalogue(connection: DuckDBConnection): Promise
         const named = nameOf({ ...place, name: row.referenced_table });
         const parent = findNamed(entries.map(placeOf), named);
         const own = columns.filter(
-          (column) => column.schema_name === entry.schema_name && column.table_name === parent?.name,
+          (each) => each.schema_name === entry.schema_name && each.table_name === parent?.name,
         );
         return {
           columns: row.constraint_column_names,
@@ -68,8 +55,8 @@ export async function readDuckDbCatalogue(connection: DuckDBConnection): Promise
         .map(({ name, is_unique, sql }) => ({ name, unique: is_unique, body: bodyAfter("ON", sql, "DuckDB") ?? "" })),
     };
   });
-  const enums = await list<{ labels: string[] }>("types", "type_name", "name", "NOT internal AND labels IS NOT NULL");
-  const sequences = await list<{ increment_by: string }>("sequences", "sequence_name", "name");
+  const enums = await list("types", "type_name", "name", "NOT internal AND labels IS NOT NULL");
+  const sequences = await list("sequences", "sequence_name", "name");
   const views = await list("views", "view_name", "name", "NOT internal");
   return {
     ...emptyCatalogue("DuckDB"),

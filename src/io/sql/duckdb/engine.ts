@@ -3,21 +3,13 @@ import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../../base/run.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { openInUtc, selectRows, streamTexts } from "../../duckdb.js";
+import { openInUtc, streamTexts } from "../../duckdb.js";
 import { DUCKDB_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
-import {
-  decodeBytes,
-  type Engine,
-  type SqlSource,
-  type SqlTarget,
-  sequenceOf,
-  sqlNames,
-  sqlObjectName,
-  type TableLoad,
-} from "../engine.js";
+import type { Engine, SqlSource, SqlTarget, TableLoad } from "../engine.js";
+import { decodeBytes, sequenceOf, sqlObjectName } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isBytes, isInteger, kindOf, parseSqlType, type SqlType } from "../types.js";
 import { readDuckDbCatalogue } from "./catalogue.js";
@@ -64,8 +56,10 @@ function selfJoins(table: SqlTable): { isNull: string; joins: string }[] {
 }
 
 /** DuckDB needs a row's parent to exist before the statement starts, so a tree is inserted level by level. */
-async function loadTable(connection: DuckDBConnection, { table, columns, types, rows }: TableLoad): Promise<void> {
-  const [place, names, keys] = [sqlObjectName(table), sqlNames(columns.map(({ name }) => name)), selfJoins(table)];
+async function loadTable(connection: DuckDBConnection, load: TableLoad): Promise<void> {
+  const { table, columns, names, types, rows } = load;
+  const place = sqlObjectName(table);
+  const keys = selfJoins(table);
   const stage = "temp.relddpm_stage";
   if (keys.length > 0) await connection.run(`CREATE TEMP TABLE ${stage} AS SELECT ${names} FROM ${place} LIMIT 0`);
   const values = columns.map(({ type }, i) => {
@@ -79,13 +73,10 @@ async function loadTable(connection: DuckDBConnection, { table, columns, types, 
     await connection.run(insert, [JSON.stringify(batch.map((row) => row.map((value) => value?.text ?? null)))]);
   }
   if (keys.length === 0) return;
-  const isReady = keys
-    .map(({ isNull, joins }) => `(${isNull} OR EXISTS (FROM ${place} parent WHERE ${joins}))`)
-    .join(" AND ");
+  const isReady = keys.map(({ isNull, joins }) => `(${isNull} OR EXISTS (FROM ${place} parent WHERE ${joins}))`);
+  const readyIds = `SELECT rowid AS id FROM ${stage} child WHERE ${isReady.join(" AND ")}`;
   for (let moved = 1; moved > 0; ) {
-    await connection.run(
-      `CREATE OR REPLACE TEMP TABLE relddpm_ready AS SELECT rowid AS id FROM ${stage} child WHERE ${isReady}`,
-    );
+    await connection.run(`CREATE OR REPLACE TEMP TABLE relddpm_ready AS ${readyIds}`);
     const ready = `FROM ${stage} WHERE rowid IN (FROM temp.relddpm_ready)`;
     moved = (await connection.run(`INSERT INTO ${place} (${names}) SELECT * ${ready} ORDER BY rowid`)).rowsChanged;
     await connection.run(`DELETE ${ready}`);
@@ -135,10 +126,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         for (const column of table.columns) {
           const sequence = sequenceOf(column);
           if (sequence === undefined || !isInteger(parseSqlType(column.type, catalogue))) continue;
-          const [[most]] = await selectRows(
-            connection,
-            `SELECT max(${sqlName(column.name)})::BIGINT FROM ${sqlObjectName(table)}`,
-          );
+          const [[most]] = await query(`SELECT max(${sqlName(column.name)})::BIGINT FROM ${sqlObjectName(table)}`);
           if (typeof most === "bigint" && most > (reached.get(sequence) ?? 0n)) reached.set(sequence, most);
         }
       }
@@ -151,19 +139,11 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
   };
 }
 
+/** The types that DuckDB does not call as `SqlType.base` does. */
 const NAMES: Partial<Record<SqlType["base"], string>> = {
-  smallint: "SMALLINT",
-  integer: "INTEGER",
-  bigint: "BIGINT",
   float: "DOUBLE",
-  boolean: "BOOLEAN",
   text: "VARCHAR",
-  date: "DATE",
-  time: "TIME",
-  timestamp: "TIMESTAMP",
   timestamptz: "TIMESTAMP WITH TIME ZONE",
-  json: "JSON",
-  uuid: "UUID",
   bytes: "BLOB",
 };
 
@@ -171,7 +151,8 @@ export function duckDbTypeName(type: SqlType): string | undefined {
   const { base, size, labels, list } = type;
   if (list) return base === "json" ? "JSON" : `${duckDbTypeName({ ...type, list: false }) ?? "VARCHAR"}[]`;
   if (base === "decimal") return size[0] <= 38 ? `DECIMAL(${size[0]},${size[1] ?? 0})` : "DOUBLE";
-  return labels ? `ENUM(${labels.map(sqlString).join(", ")})` : NAMES[base];
+  if (labels) return `ENUM(${labels.map(sqlString).join(", ")})`;
+  return ["enum", "interval", "address", "other"].includes(base) ? undefined : (NAMES[base] ?? base.toUpperCase());
 }
 
 export const DUCKDB: Engine = {

@@ -2,8 +2,9 @@
 import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
 import streams from "pg-copy-streams";
+import { linesOf } from "../../files/text.js";
 import type { TypedValue } from "../../files/typed-value.js";
-import { sqlNames, type TableLoad } from "../engine.js";
+import type { TableLoad } from "../engine.js";
 import { isBytes, type SqlType } from "../types.js";
 import { isJsonList, respellList } from "../values.js";
 
@@ -16,11 +17,7 @@ function readField(field: string): string | null {
 }
 
 export async function* copyOut(client: Client, query: string): AsyncGenerator<(string | null)[][]> {
-  let pending = "";
-  for await (const piece of client.query(streams.to(`COPY (${query}) TO STDOUT`)).setEncoding("utf8")) {
-    const lines = (piece as string).split("\n");
-    lines[0] = pending + lines[0];
-    pending = lines.pop() ?? "";
+  for await (const lines of linesOf(client.query(streams.to(`COPY (${query}) TO STDOUT`)))) {
     yield lines.map((line) => line.split("\t").map(readField));
   }
 }
@@ -39,14 +36,13 @@ function spellField(value: TypedValue | null, type: SqlType): string {
   return text.replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]);
 }
 
-export async function copyIn(client: Client, place: string, { columns, types, rows }: TableLoad): Promise<void> {
+export async function copyIn(client: Client, place: string, { names, types, rows }: TableLoad): Promise<void> {
   async function* lines(): AsyncGenerator<Buffer> {
     for await (const batch of rows()) {
-      yield Buffer.from(
-        batch.map((row) => `${row.map((value, i) => spellField(value, types[i])).join("\t")}\n`).join(""),
-      );
+      const texts = batch.map((row) => `${row.map((value, i) => spellField(value, types[i])).join("\t")}\n`);
+      yield Buffer.from(texts.join(""));
     }
   }
-  const names = sqlNames(columns.map(({ name }) => name));
+
   await pipeline(lines(), client.query(streams.from(`COPY ${place} (${names}) FROM STDIN`)));
 }

@@ -6,18 +6,10 @@ import { invalidOption } from "../../../base/error.js";
 import type { Run } from "../../../base/run.js";
 import { quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotWrite } from "../../errors.js";
-import { type Catalogue, nameOf, type SqlTable } from "../catalogue.js";
-import {
-  decodeBytes,
-  type Engine,
-  type SqlSource,
-  type SqlTarget,
-  sequenceOf,
-  sqlNames,
-  sqlObjectName,
-  type TableLoad,
-} from "../engine.js";
+import { cannotWrite, withCleanup } from "../../errors.js";
+import { type Catalogue, describeTable, nameOf, type SqlTable, warnAboutTable } from "../catalogue.js";
+import type { Engine, SqlSource, SqlTarget, TableLoad } from "../engine.js";
+import { decodeBytes, sequenceOf, sqlObjectName } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isBytes, isInteger, parseSqlType, type SqlType } from "../types.js";
 import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
@@ -38,12 +30,11 @@ const SETTINGS = {
   row_security: "off",
   statement_timeout: "0",
   lock_timeout: "60s",
+  jit: "off",
 };
 
 /** Volatile functions that defaults commonly call, and that are safe to allow. */
-const HARMLESS = "nextval random clock_timestamp gen_random_uuid uuidv4 uuidv7 uuid_generate_v1 uuid_generate_v4".split(
-  " ",
-);
+const HARMLESS = "^(nextval|random|clock_timestamp|gen_random_uuid|uuidv[47]|uuid_generate_v[14])$";
 
 /** A table without the tables that inherit from it, unless its rows are in its partitions. */
 function ownRows(table: SqlTable, others: Catalogue["others"]): string {
@@ -51,11 +42,9 @@ function ownRows(table: SqlTable, others: Catalogue["others"]): string {
   return `${isPartitioned ? "" : "ONLY "}${sqlObjectName(table)}`;
 }
 
-/** Connects, and begins a transaction. */
-async function connect(url: string, mode: string): Promise<pg.Client> {
-  let client: pg.Client;
+function clientFor(url: string): pg.Client {
   try {
-    client = new pg.Client({
+    return new pg.Client({
       connectionString: url,
       connectionTimeoutMillis: CONNECT_MILLISECONDS,
       keepAlive: true,
@@ -69,17 +58,17 @@ async function connect(url: string, mode: string): Promise<pg.Client> {
       `${quotePath(url)} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
     );
   }
+}
+
+/** Connects, and begins a transaction. */
+async function connect(url: string, mode: string): Promise<pg.Client> {
   // The query that is running, or the next one, reports a lost connection.
-  client.on("error", () => undefined);
-  try {
-    await client.connect();
-    const settings = Object.entries(SETTINGS).map(([name, value]) => `SET LOCAL ${name} = ${sqlString(value)}`);
-    await client.query(`BEGIN ${mode}; ${settings.join("; ")}`);
-    return client;
-  } catch (error) {
-    await disconnect(client);
-    throw error;
-  }
+  const client = clientFor(url).on("error", () => undefined);
+  const settings = Object.entries(SETTINGS).map(([name, value]) => `SET LOCAL ${name} = ${sqlString(value)}`);
+  const begin = (): Promise<unknown> =>
+    client.connect().then(() => client.query(`BEGIN ${mode}; ${settings.join("; ")}`));
+  await withCleanup(() => disconnect(client), begin);
+  return client;
 }
 
 /** The server rolls back what was not committed. */
@@ -99,9 +88,8 @@ async function openSource(url: string): Promise<SqlSource> {
     async *rows(table, types) {
       const values = table.columns.map(({ name, type }, i) => {
         if (types[i].list) return `to_json(${sqlName(name)})`;
-        return isBytes(types[i])
-          ? `encode(${sqlName(name)}, 'hex')`
-          : sqlName(name) + (type === "money" ? "::numeric" : "");
+        if (isBytes(types[i])) return `encode(${sqlName(name)}, 'hex')`;
+        return sqlName(name) + (type === "money" ? "::numeric" : "");
       });
       // Without an order, the same seed could give other rows.
       const order = table.primaryKey ? ` ORDER BY ${table.primaryKey.columns.map((name) => `t.${sqlName(name)}`)}` : "";
@@ -127,33 +115,38 @@ async function refuseSources(client: pg.Client, description: string, inputs: rea
 }
 
 class PostgresTarget implements SqlTarget {
-  readonly forbidden: ReadonlySet<string>;
-  readonly #client: pg.Client;
-  readonly #description: string;
-  readonly #run: Run;
+  forbidden = new Set<string>();
   #stages = 0;
 
-  constructor(client: pg.Client, forbidden: ReadonlySet<string>, description: string, run: Run) {
-    this.#client = client;
-    this.forbidden = forbidden;
-    this.#description = description;
-    this.#run = run;
+  constructor(
+    private readonly client: pg.Client,
+    private readonly description: string,
+    private readonly run: Run,
+  ) {}
+
+  /** Refuses a database that is one of the inputs, and lists the functions that may change something. */
+  async prepare(inputs: readonly string[]): Promise<this> {
+    await refuseSources(this.client, this.description, inputs);
+    const volatile = await this.query(`SELECT DISTINCT lower(proname) FROM pg_proc
+      WHERE provolatile = 'v' AND proname !~ '${HARMLESS}' AND NOT 'internal'::regtype::oid = ANY (proargtypes)`);
+    this.forbidden = new Set(volatile.map(String));
+    return this;
   }
 
   catalogue(): Promise<Catalogue> {
-    return readPostgresCatalogue(this.#client);
+    return readPostgresCatalogue(this.client);
   }
 
   /** The extended protocol refuses a second statement. */
   async query(text: string): Promise<unknown[][]> {
     const query = { text, rowMode: "array" as const, queryMode: "extended" };
-    return (await this.#client.query(query)).rows;
+    return (await this.client.query(query)).rows;
   }
 
   async attempt(sql: string): Promise<string | undefined> {
     await this.query("SAVEPOINT attempt");
     const reason = await this.query(sql).then(() => undefined, sqlErrorReason);
-    await this.#client.query(`${reason === undefined ? "" : "ROLLBACK TO attempt; "}RELEASE attempt`);
+    await this.client.query(`${reason === undefined ? "" : "ROLLBACK TO attempt; "}RELEASE attempt`);
     return reason;
   }
 
@@ -163,8 +156,8 @@ class PostgresTarget implements SqlTarget {
       : "has_schema_privilege(current_schema(), 'CREATE') OR has_database_privilege(current_database(), 'CREATE')";
     const [[isAllowed]] = await this.query(`SELECT ${test}`);
     if (isAllowed) return;
-    const deed = table ? `add rows to table ${quote(nameOf(table))}` : "create tables";
-    throw cannotWrite(this.#description, `the user may not ${deed}; connect as one who has that right`);
+    const deed = table ? `add rows to ${describeTable(table)}` : "create tables";
+    throw cannotWrite(this.description, `the user may not ${deed}; connect as one who has that right`);
   }
 
   async lock(tables: readonly SqlTable[]): Promise<void> {
@@ -180,16 +173,12 @@ class PostgresTarget implements SqlTarget {
          AND NOT tgisinternal AND tgconstraint = 0 AND tgenabled IN ('O', 'A')`,
       );
       for (const [name, mode] of triggers) {
-        const alter = (action: string): string =>
-          `ALTER TABLE ${sqlObjectName(table)} ${action} TRIGGER ${sqlName(`${name}`)}`;
+        const alter = (verb: string): string =>
+          `ALTER TABLE ${sqlObjectName(table)} ${verb} TRIGGER ${sqlName(`${name}`)}`;
         const reason = await this.attempt(alter("DISABLE"));
+        const message = `the trigger ${quote(name)} of ${describeTable(table)} fires for the new rows: ${reason}`;
         if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
-        else
-          this.#run.warn({
-            code: "trigger_fires",
-            message: `the trigger ${quote(name)} of table ${quote(nameOf(table))} fires for the new rows: ${reason}`,
-            table: nameOf(table),
-          });
+        else warnAboutTable(this.run, table, "trigger_fires", message);
       }
     }
     return async () => {
@@ -210,13 +199,13 @@ class PostgresTarget implements SqlTarget {
   }
 
   async load(loads: readonly TableLoad[]): Promise<void> {
-    if (loads.length === 1) return copyIn(this.#client, sqlObjectName(loads[0].table), loads[0]);
+    if (loads.length === 1) return copyIn(this.client, sqlObjectName(loads[0].table), loads[0]);
     const inserts: string[] = [];
     for (const load of loads) {
       const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, sqlObjectName(load.table)];
-      const names = sqlNames(load.columns.map(({ name }) => name));
+      const { names } = load;
       await this.query(`CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${names} FROM ${place} WITH NO DATA`);
-      await copyIn(this.#client, stage, load);
+      await copyIn(this.client, stage, load);
       inserts.push(`INSERT INTO ${place} (${names}) OVERRIDING SYSTEM VALUE SELECT * FROM ${stage}`);
     }
     await this.#together(inserts);
@@ -251,11 +240,9 @@ class PostgresTarget implements SqlTarget {
       reason = await this.attempt(`ALTER SEQUENCE ${sequence} RESTART WITH ${next}`);
       reason &&= await this.attempt(`SELECT setval(${sqlString(sequence)}, ${next}, false)`);
     }
-    if (reason !== undefined)
-      this.#run.warn({
-        code: "sequence_not_advanced",
-        message: `the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`,
-      });
+    if (reason === undefined) return;
+    const message = `the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`;
+    this.run.warn({ code: "sequence_not_advanced", message });
   }
 
   async commit(): Promise<void> {
@@ -263,25 +250,14 @@ class PostgresTarget implements SqlTarget {
   }
 
   close(): Promise<void> {
-    return disconnect(this.#client);
+    return disconnect(this.client);
   }
 }
 
 async function openTarget(url: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
-  const description = quotePath(url);
-  const client = await connect(url, "READ WRITE");
-  try {
-    await refuseSources(client, description, inputs);
-    const { rows } = await client.query(
-      `SELECT DISTINCT lower(proname) AS name FROM pg_proc
-       WHERE provolatile = 'v' AND proname <> ALL ($1) AND NOT 'internal'::regtype::oid = ANY (proargtypes)`,
-      [HARMLESS],
-    );
-    return new PostgresTarget(client, new Set(rows.map(({ name }) => name)), description, run);
-  } catch (error) {
-    await disconnect(client);
-    throw error;
-  }
+  const target = new PostgresTarget(await connect(url, "READ WRITE"), quotePath(url), run);
+  const close = (): Promise<void> => target.close();
+  return withCleanup(close, () => target.prepare(inputs));
 }
 
 const NAMES: Partial<Record<SqlType["base"], string>> = {

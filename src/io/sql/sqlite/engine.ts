@@ -6,14 +6,14 @@ import type { Database, JSValue } from "node-sqlite3-wasm";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotRead, cannotWrite, writing } from "../../errors.js";
+import { cannotRead, cannotWrite, withCleanup, writing } from "../../errors.js";
 import { peekHead, SQLITE_FILE } from "../../files/signature.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { openInput } from "../../input.js";
 import { createScratchFolder } from "../../temporary.js";
 import { findNamed } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
-import { type Engine, type RawValue, type SqlSource, type SqlTarget, sqlNames } from "../engine.js";
+import type { Engine, RawValue, SqlSource, SqlTarget } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isInteger, type SqlType } from "../types.js";
 import { readSqliteCatalogue } from "./catalogue.js";
@@ -21,16 +21,12 @@ import { readSqliteCatalogue } from "./catalogue.js";
 const COPY_ATTEMPTS = 5;
 const ROWS_PER_BATCH = 4096;
 
-async function openFile(path: string, ...settings: string[]): Promise<Database> {
+async function openFile(path: string, setting: string): Promise<Database> {
   const database = new (await import("node-sqlite3-wasm")).default.Database(path);
-  try {
-    // Only this mode opens a database that has a write-ahead log.
-    for (const setting of ["locking_mode = EXCLUSIVE", ...settings]) database.exec(`PRAGMA ${setting}`);
-    return database;
-  } catch (error) {
-    database.close();
-    throw error;
-  }
+  // Only this mode opens a database that has a write-ahead log.
+  const configure = async (): Promise<void> => database.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA ${setting}`);
+  await withCleanup(() => database.close(), configure);
+  return database;
 }
 
 /** A journal starts with zeros unless the database file may hold part of a transaction. */
@@ -63,10 +59,8 @@ const DRIVER: FileDriver<Database> = {
 async function copySnapshot(path: string, folder: string, description: string, run: Run): Promise<string> {
   const endings = ["", "-wal", "-journal"];
   const state = async (): Promise<string> => {
-    const found = await Promise.all(
-      endings.map((ending) => stat(path + ending, { bigint: true }).catch(() => undefined)),
-    );
-    return found.map((file) => `${file?.size} ${file?.mtimeNs}`).join();
+    const found = endings.map((ending) => stat(path + ending, { bigint: true }).catch(() => undefined));
+    return (await Promise.all(found)).map((file) => `${file?.size} ${file?.mtimeNs}`).join();
   };
   for (let attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
     const [before, copy] = [await state(), join(folder, `${attempt}`)];
@@ -91,12 +85,10 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
   const { description, locate } = await openInput(location, SQLITE_FILE);
   const path = await locate(run);
   const folder = await createScratchFolder(`a copy of ${description}`);
-  const database = await writing(folder.description, () => copySnapshot(path, folder.path, description, run))
-    .then((copy) => openFile(copy, "query_only = ON"))
-    .catch(async (error: unknown) => {
-      await folder.discard();
-      throw error;
-    });
+  const database = await withCleanup(folder.discard, async () => {
+    const copy = await writing(folder.description, () => copySnapshot(path, folder.path, description, run));
+    return openFile(copy, "query_only = ON");
+  });
   return {
     catalogue: async () => readSqliteCatalogue(database),
     async *rows({ name, columns }) {
@@ -133,14 +125,11 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
   return {
     catalogue: async () => readSqliteCatalogue(database),
     query,
-    attempt: (sql) =>
-      query(sql).then(
-        () => undefined,
-        (error: unknown) => {
-          if (!database.inTransaction) throw error;
-          return sqlErrorReason(error);
-        },
-      ),
+    async attempt(sql) {
+      const reason = await query(sql).then(() => undefined, sqlErrorReason);
+      if (reason !== undefined && !database.inTransaction) throw new Error(reason);
+      return reason;
+    },
     async suspendTriggers(tables) {
       const all = await query("SELECT name, tbl_name, sql FROM sqlite_schema WHERE type = 'trigger' ORDER BY rowid");
       // Triggers that maintain a full-text index stay on.
@@ -157,8 +146,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
       for (const { name } of tables) await query(`DELETE FROM ${sqlName(name)}`);
     },
     async load(loads) {
-      for (const { table, columns, types, rows } of loads) {
-        const names = sqlNames(columns.map(({ name }) => name));
+      for (const { table, names, types, rows } of loads) {
         // A table's own ON CONFLICT could drop rows in silence.
         const insert = `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${types.map(() => "?")})`;
         for await (const batch of rows()) {
@@ -183,11 +171,8 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         ).catch((error: unknown) => {
           // SQLite lets a key refer to columns that are not unique, and then cannot check it.
           if (!sqlErrorReason(error).includes("foreign key mismatch")) throw error;
-          run.warn({
-            code: "foreign_keys_unchecked",
-            message: `the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`,
-            table: name,
-          });
+          const message = `the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`;
+          run.warn({ code: "foreign_keys_unchecked", message, table: name });
           return [];
         });
         if (parent === undefined) continue;
