@@ -12,16 +12,9 @@ import { openPendingFile, readWholeFile } from "./files.js";
 
 export const CHECKPOINT_VERSION = 1;
 
-export interface CheckpointContents {
-  readonly seed: number;
-  /** Digests of the data, and of each option that shapes the model. */
-  readonly data: string;
-  readonly options: Readonly<Record<string, string>>;
-  readonly trainings: ReadonlyMap<string, Snapshot>;
-}
-
 const headerShape = z.strictObject({
   seed: z.int().min(0),
+  /** Digests of the data, and of each option that shapes the model. */
   data: z.string(),
   options: z.record(z.string().regex(/^[a-zA-Z]{1,40}$/), z.string()),
   trainings: z.array(
@@ -33,7 +26,10 @@ const headerShape = z.strictObject({
   ),
 });
 
-const FORMAT: ContainerFormat<z.infer<typeof headerShape>> = {
+type Header = z.infer<typeof headerShape>;
+export type CheckpointContents = Omit<Header, "trainings"> & { readonly trainings: ReadonlyMap<string, Snapshot> };
+
+const FORMAT: ContainerFormat<Header> = {
   signature: "RELDDPMC",
   version: CHECKPOINT_VERSION,
   header: headerShape,
@@ -61,7 +57,7 @@ export function refuseCheckpoint(path: string, cause: string, remedy = ""): Reld
 
 export async function readCheckpoint(path: string): Promise<CheckpointContents> {
   const { header, next } = decodeContainer(FORMAT, await readWholeFile(path, "checkpoint"), {
-    foreign: () => refuseCheckpoint(path, "is another kind of file"),
+    foreign: (cause) => refuseCheckpoint(path, cause),
     newer: (cause) => new RelddpmError("invalid_checkpoint", `the checkpoint ${quotePath(path)} ${cause}`),
     damaged: (cause) => refuseCheckpoint(path, `is damaged: ${cause}`),
   });

@@ -19,11 +19,7 @@ export interface ContainerFormat<Header> {
 }
 
 /** Builds the errors for a file of another kind, of a later version, or with damage. */
-interface ContainerErrors {
-  foreign(): Error;
-  newer(cause: string): Error;
-  damaged(cause: string): Error;
-}
+type ContainerErrors = Record<"foreign" | "newer" | "damaged", (cause: string) => Error>;
 
 const checksum = (bytes: Uint8Array): Buffer => createHash("sha256").update(bytes).digest();
 
@@ -52,7 +48,7 @@ export function decodeContainer<Header>(
   { foreign, newer, damaged }: ContainerErrors,
 ): { header: Header; next(count: number): Float32Array } {
   const bytes = Buffer.from(contents.buffer, contents.byteOffset, contents.byteLength);
-  if (bytes.toString("latin1", 0, SIGNATURE_BYTES) !== format.signature) throw foreign();
+  if (bytes.toString("latin1", 0, SIGNATURE_BYTES) !== format.signature) throw foreign("is another kind of file");
   if (bytes.length < PREAMBLE_BYTES + CHECKSUM_BYTES) throw damaged("it is cut short");
   const version = bytes.readUInt32LE(SIGNATURE_BYTES);
   if (version > format.version) {

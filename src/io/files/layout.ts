@@ -11,8 +11,6 @@ export interface GridRow {
   readonly quoted?: readonly (number | undefined)[];
 }
 
-type Context = Pick<ReadContext, "description" | "options" | "run" | "table">;
-
 /** How many of the first rows `findStart` should see. */
 export const HEAD_ROWS = 200;
 const TALLEST_TITLE = 40;
@@ -99,18 +97,14 @@ function countTitles(rows: readonly GridRow[]): number {
   return (setApart || alone) && !filled(rows[count]).some(isNumberLike) ? count : 0;
 }
 
-function detectHeader([first, ...below]: readonly GridRow[], context: Context): boolean {
+function detectHeader([first, ...below]: readonly GridRow[], context: ReadContext): boolean {
   const { description } = context;
-  const conclude = (header: boolean, oddity = ""): boolean => {
-    warnAbout(
-      context,
-      header ? "doubtful_header" : "no_header",
-      header
-        ? `in ${description}, line ${first.line} is taken for column names, though ${oddity}; ` +
-            "if it is a row, pass --no-header"
-        : `${description} seems to have no header, so its columns are called column1, column2 and so on; ` +
-            `if line ${first.line} holds their names, pass --header`,
-    );
+  const conclude = (header: boolean, oddity: string): boolean => {
+    const message = header
+      ? `in ${description}, line ${first.line} is taken for column names, though ${oddity}; if it is a row, pass --no-header`
+      : `${description} seems to have no header, so its columns are called column1, column2 and so on; ` +
+        `if line ${first.line} holds their names, pass --header`;
+    warnAbout(context, header ? "doubtful_header" : "no_header", message);
     return header;
   };
   const patterned = abovePatterns(first, below);
@@ -155,7 +149,10 @@ export interface TableStart<Row> {
 }
 
 /** Finds the first row, and whether it is a header. `head` starts below `skipRows`. Undefined if it is all empty. */
-export function findStart<Row extends GridRow>(head: readonly Row[], context: Context): TableStart<Row> | undefined {
+export function findStart<Row extends GridRow>(
+  head: readonly Row[],
+  context: ReadContext,
+): TableStart<Row> | undefined {
   const { description, options } = context;
   const all = head.filter((row) => filled(row).length > 0);
   if (all.length === 0) return undefined;
@@ -163,21 +160,14 @@ export function findStart<Row extends GridRow>(head: readonly Row[], context: Co
   const rows = all.slice(titles);
   const [first, ...below] = rows;
   if (titles > 0) {
-    warnAbout(
-      context,
-      "title_skipped",
-      `in ${description}, the table starts on line ${first.line}, and ${quote(filled(all[0])[0], 40)} above it ` +
-        "is left out as a title; --skip-rows sets where it starts",
-    );
+    const title = `${quote(filled(all[0])[0], 40)} above it is left out as a title; --skip-rows sets where it starts`;
+    warnAbout(context, "title_skipped", `in ${description}, the table starts on line ${first.line}, and ${title}`);
   }
   const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, context));
   if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && headsNumbers(below[0], below.slice(1))) {
-    warnAbout(
-      context,
-      "second_header",
-      `in ${description}, line ${below[0].line} is read as a row, but looks like units or a second header; if so, ` +
-        `remove it, or take it for the header with --skip-rows ${below[0].line - 1}`,
-    );
+    const doubt = `line ${below[0].line} is read as a row, but looks like units or a second header`;
+    const remedy = `if so, remove it, or take it for the header with --skip-rows ${below[0].line - 1}`;
+    warnAbout(context, "second_header", `in ${description}, ${doubt}; ${remedy}`);
   }
   return { first, hasHeader, below };
 }
@@ -204,7 +194,7 @@ export class BodyFilter<Row extends GridRow> {
 
   constructor(
     private readonly start: TableStart<Row>,
-    private readonly context: Context,
+    private readonly context: ReadContext,
     private readonly onRow: (row: Row) => void,
   ) {
     const { first, hasHeader, below } = start;

@@ -15,9 +15,8 @@ export function storageOf(kind: Origin["kind"]): Column["storage"] {
 
 /** Pads the seconds of a time to this many decimals, so that a column has one format. */
 function withDecimals(text: string, decimals: number): string {
-  return decimals === 0
-    ? text
-    : text.replace(/(\d\d:\d\d:\d\d)(?:\.(\d+))?/, (_, time, own = "") => `${time}.${own.padEnd(decimals, "0")}`);
+  if (decimals === 0) return text;
+  return text.replace(/(\d\d:\d\d:\d\d)(?:\.(\d+))?/, (_, time, own = "") => `${time}.${own.padEnd(decimals, "0")}`);
 }
 
 /** A time as SQL engines print it, with its zone in full and the milli-, micro- or nanoseconds that `digits` need. */
@@ -60,15 +59,11 @@ export class ColumnBuilder {
   }
 
   #codeOf(value: TypedValue): number {
-    let known = this.#known.get(value.kind);
-    if (known === undefined) {
-      known = new Map();
-      this.#known.set(value.kind, known);
-    }
+    const known = this.#known.get(value.kind) ?? new Map<string, number>();
     let code = known.get(value.text);
     if (code === undefined) {
       code = this.#values.push(value);
-      known.set(value.text, code);
+      this.#known.set(value.kind, known.set(value.text, code));
     }
     return code;
   }
@@ -90,15 +85,10 @@ export class ColumnBuilder {
       if (kind === "date" && common === "timestamp") return withDecimals(`${text} 00:00:00`, hasDecimals ? 3 : 0);
       if (common !== "mixed") return kind.startsWith("time") && hasDecimals ? withDecimals(text, 3) : text;
       if (kind === "number" && fitsDouble(text)) return Number(text);
-      if (kind !== "text") {
-        warnAbout(
-          context,
-          "mixed_types",
-          `in ${context.description}, column ${quote(name)} mixes types, so its dates, lists and longest numbers are read ` +
-            "as text; give the column one type to keep them",
-          name,
-        );
-      }
+      if (kind === "text") return text;
+      const fault = "mixes types, so its dates, lists and longest numbers are read as text";
+      const message = `in ${context.description}, column ${quote(name)} ${fault}; give the column one type to keep them`;
+      warnAbout(context, "mixed_types", message, name);
       return text;
     };
     const dictionary = new Dictionary();

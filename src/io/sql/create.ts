@@ -214,17 +214,16 @@ export class SchemaCreator {
     }
     const accepted: Clause[] = [];
     for (const clause of clauses) {
-      let refusal: string | undefined;
-      let isAccepted = false;
+      const refusals: string[] = [];
       for (const sql of clause.spellings) {
         const reason = await probe(statement([...accepted, { ...clause, spellings: [sql] }]));
-        refusal ??= reason;
-        isAccepted = reason === undefined;
-        if (!isAccepted) continue;
-        accepted.push({ ...clause, spellings: [sql] });
-        break;
+        if (reason === undefined) break;
+        refusals.push(reason);
       }
-      if (refusal !== undefined) this.leaveOut(isAccepted ? `a part of ${clause.what}` : clause.what, refusal, table);
+      const spellings = clause.spellings.slice(refusals.length);
+      if (spellings.length > 0) accepted.push({ ...clause, spellings });
+      const what = spellings.length > 0 ? `a part of ${clause.what}` : clause.what;
+      if (refusals.length > 0) this.leaveOut(what, refusals[0], table);
     }
     await this.target.query(statement(accepted));
   }
@@ -264,22 +263,16 @@ export class SchemaCreator {
   }
 
   /** Retries until no more views succeed, since a view may depend on a later one. */
-  async #createViews(): Promise<void> {
-    let open = this.catalogue.views.filter((view) => !findNamed(this.present.views, nameOf(view)));
-    for (;;) {
-      const reasons: (string | undefined)[] = [];
-      for (const view of open) reasons.push(await this.#createView(view));
-      if (!reasons.includes(undefined)) {
-        for (const [i, view] of open.entries()) this.leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
-        return;
-      }
-      open = open.filter((_, i) => reasons[i] !== undefined);
-    }
+  async #createViews(views: Catalogue["views"]): Promise<void> {
+    const reasons: (string | undefined)[] = [];
+    for (const view of views) reasons.push(await this.#createView(view));
+    if (reasons.includes(undefined)) return this.#createViews(views.filter((_, i) => reasons[i] !== undefined));
+    for (const [i, view] of views.entries()) this.leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
   }
 
   /** Adds indexes, late foreign keys and views after the rows. Views are added only if every table was created. */
   async finish(): Promise<void> {
-    const { tables, sequences, others } = this.catalogue;
+    const { tables, sequences, views, others } = this.catalogue;
     for (const table of this.#created) await this.#createIndexes(table);
     for (const table of this.engine.addsForeignKeysLast ? this.#created : []) await this.#addForeignKeys(table);
     for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
@@ -289,7 +282,7 @@ export class SchemaCreator {
       await this.target.attempt(`ALTER SEQUENCE ${this.#place(sequence)} OWNED BY ${column}`);
     }
     const isWhole = this.#created.length === tables.length;
-    if (isWhole) await this.#createViews();
+    if (isWhole) await this.#createViews(views.filter((view) => !findNamed(this.present.views, nameOf(view))));
     const missed = others.filter(({ table }) => (table === undefined ? isWhole : findNamed(this.#created, table)));
     for (const kind of new Set(missed.map(({ kind }) => kind))) {
       const names = missed.filter((other) => other.kind === kind).map(({ name }) => name);

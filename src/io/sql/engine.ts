@@ -21,7 +21,7 @@ export interface SqlSource extends Connection {
 }
 
 /** Bytes come as hexadecimal text, and lists as JSON. */
-type TypedRow = (TypedValue | null)[];
+export type TypedRow = (TypedValue | null)[];
 
 /** The rows for some columns of a target's table. */
 export interface TableLoad {

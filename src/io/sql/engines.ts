@@ -12,20 +12,13 @@ interface Entry {
   load(): Promise<Engine>;
 }
 
-const extension = (pattern: RegExp) => (location: string) => pattern.test(extname(location));
+const isDuckDb = (path: string): boolean => /^\.(?:duckdb|ddb)$/i.test(extname(path));
+const isSqlite = (path: string): boolean => /^\.(?:sqlite3?|db3?|s3db)$/i.test(extname(path));
 
 const ENGINES: readonly Entry[] = [
   { claims: isServer, load: async () => (await import("./postgres/engine.js")).POSTGRES },
-  {
-    claims: extension(/^\.(?:duckdb|ddb)$/i),
-    file: DUCKDB_FILE,
-    load: async () => (await import("./duckdb/engine.js")).DUCKDB,
-  },
-  {
-    claims: extension(/^\.(?:sqlite3?|db3?|s3db)$/i),
-    file: SQLITE_FILE,
-    load: async () => (await import("./sqlite/engine.js")).SQLITE,
-  },
+  { claims: isDuckDb, file: DUCKDB_FILE, load: async () => (await import("./duckdb/engine.js")).DUCKDB },
+  { claims: isSqlite, file: SQLITE_FILE, load: async () => (await import("./sqlite/engine.js")).SQLITE },
 ];
 
 export function namesSqlDatabase(location: string): boolean {

@@ -13,8 +13,8 @@ import { warnAbout } from "../files/format.js";
 import { ColumnBuilder, padSqlTime, type TypedRows, typedBatches } from "../files/typed-column.js";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";
-import { type Contents, chooseTables, type Store, type StoreOptions, takeAll } from "../store.js";
-import { type Catalogue, nameOf, narrowCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
+import { chooseTables, type Store, type StoreOptions, takeAll } from "../store.js";
+import { type Catalogue, describeTable, nameOf, narrowCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
 import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
@@ -100,15 +100,13 @@ function connect(location: string, run: Run): Promise<SqlSource> {
   return withSqlErrors(cannotRead, location, async () => (await loadEngine(location)).openSource(location, run));
 }
 
+type Reader = (source: SqlSource) => AsyncGenerator<Table>;
+
 /** Yields what `work` yields, from a new connection. */
-async function* reopened<T>(
-  location: string,
-  run: Run,
-  work: (source: SqlSource) => AsyncGenerator<T>,
-): AsyncGenerator<T> {
+async function* reopened(location: string, run: Run, work: Reader): AsyncGenerator<Table> {
   const source = await connect(location, run);
   const items = work(source);
-  const next = (): Promise<IteratorResult<T>> => withSqlErrors(cannotRead, location, () => items.next());
+  const next = (): Promise<IteratorResult<Table>> => withSqlErrors(cannotRead, location, () => items.next());
   try {
     for (let item = await next(); !item.done; item = await next()) yield item.value;
   } finally {
@@ -131,21 +129,15 @@ async function withSource<T>(
   }).finally(() => source.close());
 }
 
-async function readSqlDatabase(
-  location: string,
-  options: StoreOptions,
-  run: Run,
-  take = takeAll(run),
-): Promise<Contents> {
+const readSqlDatabase: Store["read"] = async (location, options, run, take = takeAll(run)) => {
   const tables = new Map<string, Table>();
   const catalogue = await withSource(location, options, run, async (catalogue, source) => {
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
-      const subject = `table ${quote(nameOf(table))} of ${quotePath(location)}`;
+      const subject = `${describeTable(table)} of ${quotePath(location)}`;
       let isOpen = true;
       const batches: Source["batches"] = (reader, mostHeld) => {
-        const read = (from: SqlSource): AsyncGenerator<Table> =>
-          typedBatches(rowsOf(from, table, catalogue, subject, reader), mostHeld);
+        const read: Reader = (from) => typedBatches(rowsOf(from, table, catalogue, subject, reader), mostHeld);
         return isOpen ? read(source) : reopened(location, reader, read);
       };
       tables.set(nameOf(table), await take({ description: subject, batches }));
@@ -165,7 +157,7 @@ async function readSqlDatabase(
     return declarations;
   };
   return { tables, declare, definition: { catalogue, hasSchema: true }, inputs: [location] };
-}
+};
 
 export const SQL: Store = {
   async soleTable(location, options, run) {

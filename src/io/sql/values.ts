@@ -46,15 +46,15 @@ export function respellList(json: string, string: (text: string) => string, rest
 export const isJsonList = (text: string): boolean => text.startsWith("[") && asKind(text, "json") !== undefined;
 
 /** Converts a value for a column type. With `substitutes`, a value that the type would refuse gets a substitute. */
-export function fitValue(value: TypedValue, type: SqlType, substitutes: boolean): TypedValue {
+export function fitValue(value: TypedValue | null, type: SqlType, substitutes: boolean): TypedValue | null {
+  if (value === null) return null;
   const { kind, text } = value;
   if (type.list) {
     // A list may also be in its engine's own spelling.
     if (!substitutes || text.startsWith("{")) return value;
     if (!isJsonList(text)) return { kind, text: "[]" };
-    return type.base === "json"
-      ? value
-      : { kind, text: respellList(text, (item) => JSON.stringify(substitute(item, type))) };
+    if (type.base === "json") return value;
+    return { kind, text: respellList(text, (item) => JSON.stringify(substitute(item, type))) };
   }
   if (type.base === "bytes") return kind === "number" ? value : { kind, text: hexOf(text) };
   if (isInteger(type) && kind === "boolean") return { kind: "number", text: text === "true" ? "1" : "0" };

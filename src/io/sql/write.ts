@@ -15,7 +15,7 @@ import type { Catalogue, SqlTable } from "./catalogue.js";
 import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
 import { followedColumns } from "./declarations.js";
-import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad } from "./engine.js";
+import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TypedRow } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { withSqlErrors } from "./errors.js";
 import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
@@ -58,10 +58,9 @@ class Transaction {
       const which = filled.length === 1 ? `table ${quoteAll(names)} holds` : `the tables ${quoteAll(names)} hold`;
       this.#refuse(`${which} rows already; add --replace to replace them, or choose another target`);
     }
-    const children = present.tables.filter(({ foreignKeys }) =>
-      foreignKeys.some(({ parent }) => names.includes(parent)),
-    );
-    const dependants = await this.#withRows(children.filter((table) => !tables.includes(table)));
+    const others = present.tables.filter((table) => !tables.includes(table));
+    const children = others.filter(({ foreignKeys }) => foreignKeys.some(({ parent }) => names.includes(parent)));
+    const dependants = await this.#withRows(children);
     if (dependants.length === 0) return filled;
     this.#refuse(
       `rows of ${quoteAll(dependants.map(nameOf))} refer to a table that would be replaced; write those tables too, or empty them`,
@@ -88,7 +87,7 @@ class Transaction {
     if (!table || unknown === undefined) return;
     const known = table.columns.map(({ name }) => name);
     this.#refuse(
-      `its table ${quote(nameOf(table))} has no column ${quote(unknown)} (${nearestNames(unknown, known)}); ` +
+      `its ${describeTable(table)} has no column ${quote(unknown)} (${nearestNames(unknown, known)}); ` +
         "add the column, or drop the table to have it created",
     );
   }
@@ -97,13 +96,11 @@ class Transaction {
   #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue, creator: SchemaCreator): SqlTable {
     const foreignKeys = table.foreignKeys.filter((key) => {
       const isWritten = this.plan.names.includes(key.parent);
-      const holds = isWritten
-        ? this.plan.isCopy || followedColumns(key, catalogue)
-        : findNamed(present.tables, key.parent);
+      if (isWritten && (this.plan.isCopy || followedColumns(key, catalogue))) return true;
+      if (!isWritten && findNamed(present.tables, key.parent)) return true;
       const reason = isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`;
-      if (!holds)
-        creator.leaveOut(`the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`, reason, table);
-      return holds;
+      creator.leaveOut(`the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`, reason, table);
+      return false;
     });
     return foreignKeys.length === table.foreignKeys.length ? table : { ...table, foreignKeys, body: undefined };
   }
@@ -142,8 +139,9 @@ class Transaction {
       if (!column || column.generated !== undefined) return [];
       return [{ column, position, type: parseSqlType(column.type, catalogue), blank: blankOf(name) }];
     });
-    const { run } = this;
-    const substitutes = !this.plan.isCopy;
+    const { run, plan } = this;
+    const fit = (row: TypedRow): TypedRow =>
+      written.map(({ position, type, blank }) => fitValue(row[position] ?? blank, type, !plan.isCopy));
     return {
       table,
       columns: written.map(({ column }) => column),
@@ -151,12 +149,7 @@ class Transaction {
       types: written.map(({ type }) => type),
       async *rows() {
         for await (const rows of spool.rows()) {
-          yield rows.map((row) =>
-            written.map(({ position, type, blank }) => {
-              const value = row[position] ?? blank;
-              return value && fitValue(value, type, substitutes);
-            }),
-          );
+          yield rows.map(fit);
           await run.pause();
         }
       },
@@ -218,7 +211,6 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
 /** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
 export async function openSqlSink(location: string, whole: OutputPlan, run: Run): Promise<DatabaseSink> {
   const plan = { ...whole };
-
   const engine = await loadEngine(location);
   const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
     withSqlErrors(cannotWrite, location, async () => {

@@ -70,12 +70,9 @@ function withFormat(column: Column, formats: ReadonlySet<CellFormat>): Column {
 export async function tableOf(sheet: Sheet, reading: ReadContext): Promise<Table> {
   const { description, options, run } = reading;
   if (sheet.uncomputed !== undefined) {
-    warnAbout(
-      reading,
-      "formula_without_result",
-      `in ${description}, formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))} have no ` +
-        "saved result and are read as empty; open the workbook in a spreadsheet and save it",
-    );
+    const formulas = `formulas such as the one in ${printable(sheet.uncomputed.slice(0, 20))}`;
+    const fault = "have no saved result and are read as empty; open the workbook in a spreadsheet and save it";
+    warnAbout(reading, "formula_without_result", `in ${description}, ${formulas} ${fault}`);
   }
   const unskipped = sheet.rows.filter(({ line }) => line > (options.skipRows ?? 0));
   const head = unskipped.slice(0, HEAD_ROWS);

@@ -166,9 +166,8 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
     },
     async afterLoad(tables) {
       for (const { name } of tables) {
-        const [[parent, count] = []] = await query(
-          `SELECT parent, count(*) FROM pragma_foreign_key_check(${sqlString(name)}) GROUP BY 1`,
-        ).catch((error: unknown) => {
+        const sql = `SELECT parent, count(*) FROM pragma_foreign_key_check(${sqlString(name)}) GROUP BY 1`;
+        const [[parent, count] = []] = await query(sql).catch((error: unknown) => {
           // SQLite lets a key refer to columns that are not unique, and then cannot check it.
           if (!sqlErrorReason(error).includes("foreign key mismatch")) throw error;
           const message = `the foreign keys of table ${quote(name)} are not checked: ${sqlErrorReason(error)}`;
@@ -176,11 +175,9 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
           return [];
         });
         if (parent === undefined) continue;
-        throw cannotWrite(
-          quotePath(location),
-          `table ${quote(name)} would have ${counted(Number(count), "row")} whose foreign key is not in table ` +
-            `${quote(parent)}; write that table too, with a row for every key, or write to a folder`,
-        );
+        const orphans = `${counted(Number(count), "row")} whose foreign key is not in table ${quote(parent)}`;
+        const remedy = "write that table too, with a row for every key, or write to a folder";
+        throw cannotWrite(quotePath(location), `table ${quote(name)} would have ${orphans}; ${remedy}`);
       }
     },
     commit: () => commit(() => database.exec("COMMIT")),
