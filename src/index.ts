@@ -1,5 +1,4 @@
 export { type CompleteOptions, type CompleteSummary, complete } from "./api/complete.js";
-export type { ControllerOptions } from "./api/controller.js";
 export type { Data, Database } from "./api/data.js";
 export { type EvaluateOptions, type EvaluateSummary, evaluate } from "./api/evaluate.js";
 export { type FitOptions, type FitSummary, fit } from "./api/fit.js";
@@ -7,7 +6,7 @@ export type { Controller } from "./api/handles.js";
 export { type ImputeOptions, type ImputeSummary, impute } from "./api/impute.js";
 export { type InspectOptions, inspect } from "./api/inspect.js";
 export type { Inspection } from "./api/inspection.js";
-export { loadModel, type Model, sample } from "./api/model.js";
+export { type ControllerOptions, loadModel, type Model, sample } from "./api/model.js";
 export { type OversampleOptions, type OversampleSummary, oversample } from "./api/oversample.js";
 export { type WorkerOptions, worker } from "./api/queue/worker.js";
 export { read, write } from "./api/read-write.js";

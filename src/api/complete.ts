@@ -72,12 +72,8 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
 
   async function* blocks(): Blocks<CompleteSummary> {
     options.onFindings?.(findings);
-    const settings = {
-      ...budget,
-      guidance,
-      rules: new Map(relations.map((relation, i) => [relation, rules[i]])),
-      key: [job.seed, "complete"],
-    };
+    const rulesOf = new Map(relations.map((relation, i) => [relation, rules[i]]));
+    const settings = { ...budget, guidance, rules: rulesOf, key: [job.seed, "complete"] };
     const { trainings, constraints = [] } = dryRun ? {} : await completeRelations(relations, wanted, settings, job);
     const realRows = new Map(relations.map(({ name, real }) => [name, real.rowCount]));
     await job.pause();
@@ -94,12 +90,8 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
     };
     const tables = relations.map((relation) => {
       const { name, real, table } = relation;
-      return {
-        name,
-        realRows: real.rowCount,
-        newRows: table.rowCount - real.rowCount,
-        training: trainings?.get(relation),
-      };
+      const training = trainings?.get(relation);
+      return { name, realRows: real.rowCount, newRows: table.rowCount - real.rowCount, training };
     });
     const newRows = sum(tables.map((table) => table.newRows));
     return { command: "complete", dryRun, findings, tables, newRows, guidance };

@@ -12,12 +12,7 @@ export function applyExpect(
     typeof expect === "string" || Array.isArray(expect)
       ? [expect].flat()
       : Object.entries(expect).map((entry) => entry.join("="));
-  const copies = new Map(
-    [...declarations].map(([name, table]) => [
-      name,
-      { ...table, foreignKeys: table.foreignKeys?.map((key) => ({ ...key })) },
-    ]),
-  );
+  const copies = structuredClone(new Map(declarations));
   const keys = new Map(
     [...copies].flatMap(([name, table]) =>
       (table.foreignKeys ?? []).map((key) => [`${name}.${key.columns.join(",")}`, key]),

@@ -1,10 +1,9 @@
-import { encodeModel } from "../io/model-file.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
 import { Model } from "./model.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
-import { Resumption } from "./pipeline/checkpoint.js";
+import { trainResumably } from "./pipeline/checkpoint.js";
 import { type Profile, profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel } from "./pipeline/train.js";
@@ -25,8 +24,8 @@ function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record
 
 function shapingData(profiled: Profile): unknown {
   if ("plan" in profiled) return [profiled.dataset.tables, profiled.dataset.declarations];
-  const { columns, dialect, rules, trainingSample } = profiled.table;
-  return { columns, dialect, rules, excerpt: trainingSample };
+  const { table, rules, trainingSample } = profiled;
+  return { columns: table.columns, dialect: table.dialect, rules, excerpt: trainingSample };
 }
 
 /** Learns a table or a database. TypeScript is told that a path names a database by `fit<Database>`. */
@@ -45,13 +44,12 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
 
   let trained: TrainedModel;
   if (options.queue === undefined) {
-    const resumption = await Resumption.open({ resume: options.resume, seed: options.seed }, job);
-    const trainHere = async (): Promise<TrainedModel> => {
+    const { resume, seed } = options;
+    trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify) => {
       const profiled = await profile(await reader.read(), profiling, job);
-      resumption.attach({ data: shapingData(profiled), options: shapingOptions(options, given) });
+      identify({ data: shapingData(profiled), options: shapingOptions(options, given) });
       return trainModel(profiled, training, job);
-    };
-    trained = await resumption.write(reader.inputs, trainHere, encodeModel);
+    });
   } else {
     const { submitFit } = await import("./queue/submit-fit.js");
     trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);

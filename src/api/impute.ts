@@ -3,24 +3,23 @@ import { invalidOption } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
-import { ReservedValues } from "../pii/reserved-values.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { fillNulls } from "../synthesizer/impute.js";
-import { tableConstraints, uniqueKeysOf } from "../synthesizer/table-constraints.js";
 import type { TableModel } from "../synthesizer/table-model.js";
-import { buildCells, type Column, cellAt, mapCells, repeatCell } from "../table/column.js";
+import { buildCells, type Column, cellAt, repeatCell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
 import { nullTest } from "../table/spelling.js";
 import { findColumn, Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
+import { presentCounts } from "../table/typed.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { refuseWithoutKnownCells } from "./pipeline/given.js";
 import { checkMark } from "./pipeline/mark.js";
-import { profileTable, realBatches, realColumns } from "./pipeline/profile.js";
+import { realBatches } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
-import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
+import { profileForModel, viewForModel } from "./pipeline/reuse.js";
 import { trainTable } from "./pipeline/train.js";
 import type { FinishedBlock } from "./pipeline/verify.js";
 
@@ -40,10 +39,8 @@ export interface ImputeSummary extends JobSummary {
   training?: TrainingSummary;
 }
 
-function countNulls(column: TypedColumn): number {
-  const isNull = nullTest(column.schema);
-  return sum(mapCells(column, (cell) => Number(isNull(cell))));
-}
+const countNulls = (column: TypedColumn): number =>
+  column.codes.length - sum(presentCounts(column).map(([, count]) => count));
 
 /** The positions of the columns that are to be filled, and can be. */
 function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: Job): number[] {
@@ -81,22 +78,20 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
   const reader = await openData(data, reading, job, { kind: "table", sampling, defaults: { keepEmptyRows: true } });
 
   async function* blocks(): Blocks<ImputeSummary> {
-    const fitted = options.model ? singleTableOf(await openModel(options.model)) : undefined;
-    const profile = profileTable(await reader.read(), { minCount }, job);
-    const { allRows } = profile;
-    const table = fitted ? typedForModel(fitted, profile.table, undefined, job) : profile.table;
+    const { profile, fitted } = await profileForModel(reader, options, job);
+    const { table, allRows } = profile;
     const names = table.columnNames;
     checkMark(mark, table.columns);
     const withNulls = columnsToFill(table, options.columns, job);
     const check = async (model: TableModel): Promise<void> => refuseWithoutKnownCells(model, "impute");
-    const rules = [...(profile.table.rules ?? []), ...(options.rule ?? [])];
-    const { model, training } = fitted
-      ? { model: await withCheckedRules(fitted, rules, table, job), training: undefined }
-      : withNulls.length > 0
-        ? await trainTable(profile, settingsFor("train", options), job, { check })
-        : {};
-    if (model) await check(model);
-    const positions = model ? matchColumns(model, table) : [];
+    const trained =
+      fitted || withNulls.length === 0
+        ? undefined
+        : await trainTable(profile, settingsFor("train", options), job, { check });
+    const model = fitted ?? trained?.model;
+    if (fitted) await check(fitted);
+    const view = model && viewForModel(model, profile, job);
+    const positions = view?.positions ?? [];
     const isLearned = (position: number): boolean => model?.hasValues(positions.indexOf(position)) ?? false;
     const [open, empty] = [withNulls.filter(isLearned), withNulls.filter((position) => !isLearned(position))];
     if (empty.length > 0) {
@@ -104,29 +99,16 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
       job.warn({ code: "column_without_values", message, ...(empty.length === 1 && { column: names[empty[0]] }) });
     }
 
-    const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
-    const isOpen = (at: number): boolean => open.includes(positions[at]);
-    const reserved = model && table.trainingSample && new ReservedValues(model.spec, inModel(table), allRows, isOpen);
-    if (reserved?.isNeeded)
-      for await (const columns of realColumns(profile, table, positions, job)) reserved.note(columns);
+    const openInModel = new Set(open.map((position) => positions.indexOf(position)));
+    const reserved = view?.reserve((at) => openInModel.has(at));
+    if (view && reserved?.isNeeded) for await (const columns of view.realColumns()) reserved.note(columns);
 
     const drawColumn = draws === undefined ? undefined : freeName("imputation", [...names, mark]);
-    const name = model?.spec.name ?? profile.name;
-    const fill = async (
-      batch: TypedTable,
-      draw: number,
-      firstRow: number,
-      unique: readonly Constraint[],
-    ): Promise<Omit<FinishedBlock, "constraints">> => {
-      const holes = {
-        columns: inModel(batch),
-        reserved: reserved,
-        unique,
-        open: new Set(open.map((position) => positions.indexOf(position))),
-        bestGuess,
-        key: [job.seed, "impute", draw],
-      };
-      const filled = model && (await fillNulls(model, holes, firstRow, job));
+    const nullTests = table.columns.map(({ schema }) => nullTest(schema));
+    const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
+      const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };
+      const filled =
+        model && view && (await fillNulls(model, { ...holes, columns: view.inModel(batch) }, firstRow, job));
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         if (!model || !filled || !open.includes(position)) return real;
@@ -138,27 +120,27 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
         added.push({ name: mark, storage: "value", ...buildCells(batch.rowCount, (row) => changed.has(row)) });
       if (drawColumn !== undefined)
         added.push({ name: drawColumn, storage: "value", ...repeatCell(draw, batch.rowCount) });
-      const nullTests = batch.columns.map(({ schema }) => nullTest(schema));
       return {
-        ...blockOf(name, new Table(columns, batch.dialect)),
+        ...blockOf(model?.spec.name ?? profile.name, new Table(columns, batch.dialect)),
         sourceOf: (_, row, at) =>
           open.includes(at) && nullTests[at](cellAt(batch.columns[at], row)) ? undefined : "real",
         isContinued: true,
         select: (verified) => new Table([...verified.columns, ...added], batch.dialect),
-      };
+      } satisfies Omit<FinishedBlock, "constraints">;
     };
     const columns = open.map((position) => ({ name: names[position], filled: 0 }));
     for (let draw = 1; draw <= (draws ?? 1); draw++) {
-      const unique = model ? await uniqueKeysOf(model, realColumns(profile, table, positions, job)) : [];
-      const constraints = model ? await tableConstraints(model, { columns: table.columns, positions }) : [];
+      const unique = (await view?.uniqueKeys()) ?? [];
+      const constraints = (await view?.constraints()) ?? [];
       let firstRow = 0;
-      for await (const batch of realBatches(profile, table, job)) {
+      for await (const batch of realBatches(profile, job)) {
         if (draw === 1)
           for (const [i, position] of open.entries()) columns[i].filled += countNulls(batch.columns[position]);
         yield { ...(await fill(batch, draw, firstRow, unique)), constraints };
         firstRow += batch.rowCount;
       }
     }
+    const training = trained?.training;
     return { command: "impute", realRows: allRows, rows: allRows * (draws ?? 1), columns, drawColumn, training };
   }
   return job.deliver(blocks(), await reader.layout(pathsAmong(options.model)), delivery);

@@ -2,7 +2,7 @@
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
 import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
-import type { Findings, ForeignKeyInspection, TableInspection } from "./inspection.js";
+import type { Findings, TableInspection } from "./inspection.js";
 
 type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> & Partial<Pick<RelationSpec, "shown" | "checks">>;
 
@@ -24,26 +24,21 @@ function inspectTable({ name, rowCount, columns, shown, checks = [] }: Heading, 
 
 function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabase): Partial<TableInspection> {
   const { primaryKey, unique } = declarations.get(spec.name) ?? {};
-  const foreignKeys = spec.links
-    .toSorted((a, b) => a.columns[0] - b.columns[0])
-    .map(
-      ({ columns, parent, single, nulls }): ForeignKeyInspection => ({
-        columns: columns.map((position) => spec.columns[position].name),
-        references: tables[parent].spec.name,
-        oneToOne: single,
-        missing: nulls,
-      }),
-    );
+  const links = spec.links.toSorted((a, b) => a.columns[0] - b.columns[0]);
+  const foreignKeys = links.map(({ columns, parent, single, nulls }) => ({
+    columns: columns.map((position) => spec.columns[position].name),
+    references: tables[parent].spec.name,
+    oneToOne: single,
+    missing: nulls,
+  }));
   return { primaryKey, foreignKeys, unique, kept: spec.kept && true };
 }
 
 export function inspectModel({ tables, database }: ModelContents): Findings {
   if (!database) return { tables: tables.map((model) => inspectTable(model.spec, model)) };
-  return {
-    tables: database.tables.map(({ spec, model }) => ({
-      ...inspectTable(spec, model),
-      ...inspectKeys(spec, database),
-    })),
-    facts: [...database.facts],
-  };
+  const described = database.tables.map(({ spec, model }) => ({
+    ...inspectTable(spec, model),
+    ...inspectKeys(spec, database),
+  }));
+  return { tables: described, facts: [...database.facts] };
 }

@@ -5,28 +5,20 @@ import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
-import { resolveColumns } from "../pii/profile.js";
+import { resolveColumns, withInferences } from "../pii/profile.js";
 import { describeFact, searchFacts } from "../relational/facts/find.js";
 import { generationOrder } from "../relational/order.js";
 import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
 import type { Declaration } from "../schema/schema.js";
-import { type Cell, tally } from "../table/column.js";
+import type { Cell } from "../table/column.js";
 import type { Inference } from "../table/inference/infer.js";
-import { nullTest } from "../table/spelling.js";
 import type { Table } from "../table/table.js";
-import { isFaked, type TypedColumn, withSchemas } from "../table/typed.js";
+import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { FittedModel } from "./handles.js";
 import { inspectModel } from "./inspect-model.js";
-import {
-  type ColumnInspection,
-  type Findings,
-  type ForeignKeyInspection,
-  type Inspection,
-  schemaOf,
-  type TableInspection,
-} from "./inspection.js";
+import { type ColumnInspection, type Findings, type Inspection, schemaOf, type TableInspection } from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
@@ -47,8 +39,7 @@ function exampleOf(column: TypedColumn, position: number, present: readonly [Cel
 }
 
 function inspectColumn(column: TypedColumn, position: number, { reason, warning }: Inference): ColumnInspection {
-  const isNull = nullTest(column.schema);
-  const present = [...tally(column)].filter(([cell]) => !isNull(cell));
+  const present = presentCounts(column);
   return {
     name: column.name,
     ...column.schema,
@@ -69,10 +60,7 @@ async function inspectTable(
   skipped: readonly number[] = [],
 ): Promise<TableInspection> {
   const { primaryKey, foreignKeys = [], unique, rules = [], inferred } = declaration;
-  const typed = withSchemas(
-    table,
-    inferences.map(({ schema }) => schema),
-  );
+  const typed = withInferences(table, inferences);
   const keys = [...(primaryKey ?? []), ...foreignKeys.flatMap((key) => key.columns)];
   const suggested = await suggestRules(typed, [...skipped, ...keys.map((key) => table.columnNames.indexOf(key))]);
   return {
@@ -89,7 +77,7 @@ async function inspectTable(
   };
 }
 
-function inspectLink(link: Link): Pick<ForeignKeyInspection, "oneToOne" | "missing" | "orphans"> {
+function inspectLink(link: Link) {
   const rowsWith = (mark: number): number => link.parentOf.filter((parent) => parent === mark).length;
   const counts = link.childCounts();
   return {
@@ -104,8 +92,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     const { name, table } = dataset.single;
     const declaration = dataset.declarations.get(name) ?? {};
     const inferences = resolveColumns(table, declaration, undefined, { minCount, onWarning: (each) => run.warn(each) });
-    const schemas = inferences.map(({ schema }) => schema);
-    warnOfLookalikes(withSchemas(table, schemas).columns, undefined, run);
+    warnOfLookalikes(withInferences(table, inferences).columns, undefined, run);
     return { tables: [await inspectTable(name, table, declaration, inferences)] };
   }
   const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
@@ -117,19 +104,15 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
   for (const relation of order) {
     const { name, real, toParents } = relation;
     const declaration = dataset.declarations.get(name) ?? {};
+    const declared = declaration.foreignKeys ?? [];
     const inferred = declaration.inferred?.foreignKeys;
     const isDerived = (position: number): boolean =>
       facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
-    tables.push({
-      ...(await inspectTable(name, real, declaration, resolveColumns(real, declaration, name, { minCount }), skipped)),
-      foreignKeys: (declaration.foreignKeys ?? []).map((key, i) => ({
-        ...key,
-        inferred,
-        ...inspectLink(toParents[i]),
-      })),
-      kept: kept.has(relation) || undefined,
-    });
+    const foreignKeys = declared.map((key, i) => ({ ...key, inferred, ...inspectLink(toParents[i]) }));
+    const inferences = resolveColumns(real, declaration, name, { minCount });
+    const table = await inspectTable(name, real, declaration, inferences, skipped);
+    tables.push({ ...table, foreignKeys, kept: kept.has(relation) || undefined });
     await run.pause();
   }
   return { tables, facts: facts.map(describeFact) };

@@ -1,5 +1,6 @@
 /** What the commands that train or generate have in common: a seed, a device, a summary, and delivering their rows. */
 
+import { pushTo } from "../base/arrays.js";
 import type { Device } from "../base/device.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type Warning } from "../base/run.js";
@@ -40,15 +41,13 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   readonly output: string | undefined;
   readonly replace: boolean | undefined;
   readonly #started = performance.now();
-  readonly #onSummary: JobSettings["onSummary"];
   #hasDevice = false;
 
-  constructor(settings: JobSettings) {
+  constructor(private readonly settings: JobSettings) {
     super(settingsFor("run", settings));
     this.seed = settings.seed ?? freshSeed();
     this.output = settings.output;
     this.replace = settings.replace;
-    this.#onSummary = settings.onSummary;
   }
 
   /** Refuses a missing device before any long work. A job for a queue needs none. */
@@ -69,7 +68,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
       warnings: this.warnings,
       warningDetails: this.warningDetails,
     };
-    this.#onSummary?.(summary as never);
+    this.settings.onSummary?.(summary as never);
   }
 
   /** Verifies the blocks, writes them to the job's output, if it has one, and finishes the job. `order` is that of the returned tables. */
@@ -86,10 +85,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
     });
     async function* collected(): AsyncGenerator<TableBatches> {
       for await (const block of verified) {
-        for (const [name, batch] of block) {
-          if (!batches.has(name)) batches.set(name, []);
-          batches.get(name)?.push(batch);
-        }
+        for (const [name, batch] of block) pushTo(batches, name, batch);
         yield block;
       }
     }

@@ -1,13 +1,22 @@
+import { invalidData } from "../base/error.js";
 import type { Manifest } from "../cluster/parts.js";
 import { encodeModel, readModel } from "../io/model-file.js";
 import type { RowTest } from "../synthesizer/conditions/custom.js";
+import { fromExamples, fromTest } from "../synthesizer/conditions/custom.js";
 import type { Table } from "../table/table.js";
-import { type ControllerOptions, trainController } from "./controller.js";
 import type { Data, Database } from "./data.js";
-import { type Controller, FittedModel } from "./handles.js";
+import { Controller, FittedModel } from "./handles.js";
+import { Job } from "./job.js";
+import type { OptionsOf } from "./options/parse.js";
+import { parseOptions } from "./options/parse.js";
+import { alignToModel, readRowsFor } from "./pipeline/given.js";
 import { checkModelPath, singleTableOf } from "./pipeline/reuse.js";
 import { writeResult } from "./pipeline/write.js";
 import { type QueuedSampleOptions, runSample, type SampleOptions, streamSample } from "./sample.js";
+
+export interface ControllerOptions extends OptionsOf<"controller"> {}
+
+const FEWEST_EXAMPLES = 5;
 
 /** A fitted table or, as `Model<Database>`, database. It is plain data, and holds no native memory between calls. */
 export class Model<Result extends Table | Database = Table> extends FittedModel {
@@ -29,7 +38,18 @@ export class Model<Result extends Table | Database = Table> extends FittedModel 
 
   /** Trains a custom condition, from a function of a row or from example rows, for the `controllers` option. */
   async controller(condition: RowTest | Data, options: ControllerOptions = {}): Promise<Controller> {
-    return trainController(singleTableOf(this), condition, options);
+    const model = singleTableOf(this);
+    const job = await Job.start(parseOptions("controller", options));
+    const setting = { model, key: [job.seed, "custom"], run: job };
+    if (typeof condition === "function") return new Controller(model, await fromTest(setting, condition));
+    const examples = await readRowsFor(model, condition, job);
+    const [columns, rowCount] = [alignToModel(model, examples, "the examples"), examples.rowCount];
+    if (rowCount < FEWEST_EXAMPLES || !model.encode(columns).some(Boolean)) {
+      throw invalidData(
+        `a controller needs ${FEWEST_EXAMPLES} example rows or more, with columns that are modelled; give more`,
+      );
+    }
+    return new Controller(model, await fromExamples(setting, columns, rowCount));
   }
 
   /** Writes the model file, whole or not at all. */

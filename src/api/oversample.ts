@@ -2,29 +2,27 @@ import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
-import type { Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
-import { ReservedValues } from "../pii/reserved-values.js";
 import { type Classes, findClasses } from "../schema/classes.js";
 import { planClasses } from "../synthesizer/classes.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { PRESETS } from "../synthesizer/presets.js";
 import { shortfalls } from "../synthesizer/shares.js";
-import { tableConstraints, uniqueKeysOf } from "../synthesizer/table-constraints.js";
 import type { TableModel } from "../synthesizer/table-model.js";
-import type { Cell, Column } from "../table/column.js";
+import type { Cell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
-import { concatTables, findColumn, Table, takeRows } from "../table/table.js";
-import { withSchemas } from "../table/typed.js";
+import { tableSource } from "../table/stream.js";
+import { concatTables, Table, takeRows } from "../table/table.js";
+import type { TypedTable } from "../table/typed.js";
 import type { Comparison } from "./compare.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
 import { checkMark, marked } from "./pipeline/mark.js";
 import type { ProfiledTable } from "./pipeline/profile.js";
-import { type DeclaredTable, profileTable, realBatches, realColumns } from "./pipeline/profile.js";
+import { realBatches } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
-import { matchColumns, openModel, singleTableOf, typedForModel, withCheckedRules } from "./pipeline/reuse.js";
+import { profileForModel, viewForModel } from "./pipeline/reuse.js";
 import { trainTable } from "./pipeline/train.js";
 import type { FinishedBlock } from "./pipeline/verify.js";
 
@@ -56,8 +54,7 @@ const REPEATS = 3;
 
 /** Which rows to add to a table. */
 interface Plan {
-  readonly table: DeclaredTable;
-  readonly name: string;
+  readonly profile: ProfiledTable;
   /** The position of the column that holds the class. */
   readonly label: number;
   readonly classes: Classes;
@@ -66,75 +63,45 @@ interface Plan {
   readonly guidance: number | undefined;
   /** A model that is fitted already. */
   readonly given: TableModel | undefined;
-  /** Reads all real rows, if `table` may be only a sample of them. */
-  readonly profile?: ProfiledTable;
   readonly key: RandomKey;
 }
 
-interface Prepared {
-  /** In the table's own columns, and yet to be drawn. */
-  readonly rows: AsyncGenerator<Table>;
-  /** If present, it must see every real row first, so that no new id or fake value repeats a real one. */
-  readonly note?: (batch: Table) => void;
-  /** What the output has to meet, and what they call the table. */
-  readonly constraints: readonly Constraint[];
-  readonly name: string;
-  readonly training?: TrainingSummary;
-  readonly guidance: number;
-  readonly isSelective: boolean;
-}
-
 /** Trains what the new rows need. */
-async function prepare(
-  { table, name, label, classes, wanted, guidance, given, profile, key }: Plan,
-  settings: Settings<"train">,
-  job: Job,
-): Promise<Prepared> {
+async function prepare({ profile, label, given, ...plan }: Plan, settings: Settings<"train">, job: Job) {
+  const { table, trainingSample } = profile;
   const { model, training } = given
     ? { model: given, training: undefined }
-    : await trainTable({ name, table }, settings, job, { timeShare: TIME_SHARE });
-  const positions = matchColumns(model, table, table.columns[label].name);
+    : await trainTable(profile, settings, job, { timeShare: TIME_SHARE });
+  const view = viewForModel(model, profile, job, table.columns[label].name);
+  const { positions, inModel } = view;
   const preset = PRESETS[model.spec.preset];
   const steps = preset.controllerSteps(model.spec.steps);
   const budget = given ? { steps: settings.steps ?? steps, seconds: settings.maxTime } : { steps };
-  const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
-  const reserved =
-    table.trainingSample && new ReservedValues(model.spec, inModel(table), table.trainingSample.rowCount);
-  const order = {
-    columns: inModel(table),
-    reserved: reserved,
-    unique: profile && (await uniqueKeysOf(model, realColumns(profile, table, positions, job))),
-    label: positions.indexOf(label),
-    classes,
-    weights: table.trainingSample?.weights,
-    wanted,
-    guidance,
-    preset,
-    budget,
-    key,
-  };
-  const { batches, trained, guidance: used, isSelective } = await planClasses(model, order, job);
+  const reserved = view.reserve();
+  const real = { columns: inModel(table), weights: trainingSample?.weights, reserved, unique: await view.uniqueKeys() };
+  const order = { ...plan, ...real, label: positions.indexOf(label), preset, budget };
+  const { batches, trained, guidance, isSelective } = await planClasses(model, order, job);
 
   async function* rows(): AsyncGenerator<Table> {
     for await (const { rows: batch, classes: codes } of batches) {
       const arranged = table.columns.map((real, position) =>
         position === label
-          ? { ...real, cells: classes.cells, codes }
-          : storedLike(batch.columns[positions.indexOf(position)], real),
+          ? { ...real, cells: plan.classes.cells, codes }
+          : { ...storedLike(batch.columns[positions.indexOf(position)], real), schema: real.schema },
       );
-      yield withSchemas(
-        new Table(arranged, table.dialect),
-        table.columns.map(({ schema }) => schema),
-      );
+      yield new Table(arranged, table.dialect);
     }
   }
   return {
+    /** In the table's own columns, and yet to be drawn. */
     rows: rows(),
-    constraints: await tableConstraints(model, { columns: table.columns, positions }),
+    /** What the output has to meet, and what they call the table. */
+    constraints: await view.constraints(),
     name: model.spec.name,
-    guidance: used,
+    guidance,
     isSelective,
-    note: reserved?.isNeeded ? (batch) => reserved.note(inModel(batch)) : undefined,
+    /** If present, it must see every real row first, so that no new id or fake value repeats a real one. */
+    note: reserved?.isNeeded ? (batch: Table) => reserved.note(inModel(batch)) : undefined,
     training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
   };
 }
@@ -142,15 +109,10 @@ async function prepare(
 /** Fits a denoiser of its own on the rows that are not held out, since any other has seen those. */
 async function compare(plan: Plan, shares: string[], settings: Settings<"train">, job: Job): Promise<Comparison> {
   const { compareMethods, holdOut } = await import("./compare.js");
-  const { name, label, given } = plan;
+  const { label, given } = plan;
   const key = [job.seed, "compare"];
-  const { trainingSample, columns } = plan.table;
-  const real = trainingSample
-    ? withSchemas(
-        takeRows(plan.table, trainingSample.evenRows),
-        columns.map(({ schema }) => schema),
-      )
-    : plan.table;
+  const { name, table, trainingSample, rules } = plan.profile;
+  const real = trainingSample ? (takeRows(table, trainingSample.evenRows) as TypedTable) : table;
   if (trainingSample) {
     const message = `the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`;
     job.warn({ code: "compared_on_sample", message });
@@ -163,18 +125,12 @@ async function compare(plan: Plan, shares: string[], settings: Settings<"train">
   }
   const declared = (given?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
   const like = given ? { ...settings, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : settings;
-  const { model } = await trainTable({ name, table: training }, like, job, { timeShare: TIME_SHARE });
+  const profile = { name, table: training, allRows: training.rowCount, source: tableSource(training) };
+  const { model } = await trainTable(given ? profile : { ...profile, rules }, like, job, { timeShare: TIME_SHARE });
   const classes = findClasses(training.columns[label]);
+  const wanted = shortfalls(training.columns[label], classes, shares);
   const oversampled = async (repeat: number): Promise<Table> => {
-    const trial = {
-      ...plan,
-      profile: undefined,
-      table: training,
-      classes,
-      wanted: shortfalls(training.columns[label], classes, shares),
-      given: model,
-      key: [...key, repeat],
-    };
+    const trial = { ...plan, profile, classes, wanted, given: model, key: [...key, repeat] };
     const batches: Table[] = [training];
     const { rows } = await prepare(trial, { ...settings, steps: undefined, maxTime: undefined }, job);
     for await (const batch of rows) batches.push(batch);
@@ -194,15 +150,11 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
   const reader = await openData(data, settingsFor("read", options), job, { kind: "table", sampling });
 
   async function* blocks(): Blocks<OversampleSummary> {
-    const fitted = options.model ? singleTableOf(await openModel(options.model)) : undefined;
-    const profile = profileTable(await reader.read(), { minCount, label: column }, job);
-    const { name, allRows } = profile;
-    const label = findColumn(profile.table.columnNames, column, "--label");
-    const table = fitted ? typedForModel(fitted, profile.table, column, job) : profile.table;
-    const rule = [...(profile.table.rules ?? []), ...(options.rule ?? [])];
-    const model = fitted && (await withCheckedRules(fitted, rule, table, job));
+    const { profile, fitted: model } = await profileForModel(reader, options, job);
+    const { name, table, trainingSample, allRows } = profile;
+    const label = table.columnNames.indexOf(column);
     checkMark(mark, table.columns);
-    const classes = findClasses(table.columns[label], table.trainingSample?.counts[label]);
+    const classes = findClasses(table.columns[label], trainingSample?.counts[label]);
     const wanted = shortfalls(table.columns[label], classes, shares);
     const newRows = sum(wanted);
     const guidance = options.guidance ?? PRESETS[model?.spec.preset ?? options.preset].classGuidance;
@@ -217,23 +169,9 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
       const message = `the classes of ${quote(column)} ${state} already, so no rows are added`;
       job.warn({ code: "already_balanced", message, column });
     }
-    const plan = {
-      table,
-      name,
-      label,
-      classes,
-      wanted,
-      guidance,
-      given: model,
-      profile,
-      key: [job.seed, "oversample"],
-    };
+    const plan = { profile, label, classes, wanted, guidance, given: model, key: [job.seed, "oversample"] };
     // The comparison's model and the output's share the cap on time.
-    const settings = {
-      ...settingsFor("train", options),
-      rule,
-      maxTime: maxTime && maxTime / (options.compare ? 2 : 1),
-    };
+    const settings = { ...settingsFor("train", options), maxTime: maxTime && maxTime / (options.compare ? 2 : 1) };
     const comparison = options.compare && newRows > 0 ? await compare(plan, shares, settings, job) : undefined;
     const prepared = newRows > 0 ? await prepare(plan, settings, job) : undefined;
 
@@ -245,7 +183,7 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
       isContinued: true,
       select: (rows) => marked(onlyNew && !isGenerated ? takeRows(rows, []) : rows, mark, isGenerated),
     });
-    for await (const batch of onlyNew && !prepared?.note ? [table] : realBatches(profile, table, job)) {
+    for await (const batch of onlyNew && !prepared?.note ? [table] : realBatches(profile, job)) {
       prepared?.note?.(batch);
       yield block(batch, false);
     }

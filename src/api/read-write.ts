@@ -31,7 +31,8 @@ export async function write(data: Data | DatabaseData, path: string, given: Opti
   async function* whole(): AsyncGenerator<TableBatches> {
     yield new Map([["", await readTable(data, reading, run)]]);
   }
-  if (reader.kind === "table") return writeBlocks(path, { ...(await reader.layout([])), ...manner }, run, whole());
+  if (reader.kind === "table")
+    return writeBlocks(path, { ...(await reader.layout([])), ...manner, columnNames: undefined }, run, whole());
   const contents = await readDatabase(data, reading, run);
   // A copy infers no keys, and needs no warnings about constraints that generated rows could not meet.
   const declarations = await declare(contents, new Map(), reading, new Run());

@@ -6,6 +6,7 @@ import { profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { matchModel, openModel } from "./pipeline/reuse.js";
 import { checkSampling, type Sampled, sampleBlocks } from "./pipeline/sample.js";
+import type { TrainedModel, Untrained } from "./pipeline/train.js";
 import { type ModelReport, reportModel, trainModel } from "./pipeline/train.js";
 
 export interface SynthesizeOptions extends OptionsOf<"synthesize", SynthesizeSummary> {}
@@ -34,19 +35,15 @@ export async function runSynthesize(
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
     const request = { ...settingsFor("sample", options), rule };
-    const model = fitted
-      ? await openModel(fitted)
-      : await trainModel(
-          await profile(dataset, settingsFor("profile", options), job),
-          settingsFor("train", options),
-          job,
-          {
-            check: (untrained) => checkSampling(untrained, request, job),
-          },
-        );
+    const train = async (): Promise<TrainedModel> => {
+      const profiled = await profile(dataset, settingsFor("profile", options), job);
+      const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
+      return trainModel(profiled, settingsFor("train", options), job, { check });
+    };
+    const model = await (fitted ? openModel(fitted) : train());
     if (fitted) matchModel(model, dataset);
     const report = reportModel(model);
-    const realRows = dataset.single?.trainingSample?.rowCount ?? dataset.single?.table.rowCount ?? report.realRows;
+    const realRows = dataset.single?.allRows ?? report.realRows;
     return { command: "synthesize", ...report, realRows, ...(yield* sampleBlocks(model, request, job, realRows)) };
   }
   const layout = await reader.layout([...pathsAmong(fitted), ...(await sourcesOf(options.given))]);

@@ -18,3 +18,8 @@ export function alignColumns(rows: readonly (readonly (string | number)[])[], in
     ).trimEnd(),
   );
 }
+
+/** The lines, or lists of lines, that apply: `present(title, isLarge && warning)`. */
+export function present(...lines: readonly (string | readonly string[] | false | undefined)[]): string[] {
+  return lines.flatMap((line) => (line === false || line === undefined ? [] : line));
+}

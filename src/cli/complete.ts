@@ -1,9 +1,10 @@
-import { type CompleteOptions, type CompleteSummary, runComplete } from "../api/complete.js";
+import { type CompleteOptions, runComplete } from "../api/complete.js";
 import { invalidOption } from "../base/error.js";
 import { counted, printable, withoutPassword } from "../base/text.js";
 import type { Finding } from "../relational/findings.js";
-import { alignColumns } from "./columns.js";
-import { describeTraining, describeUnmodelled, type ReportFlags, runJob } from "./terminal.js";
+import { present } from "./columns.js";
+import { describeCompletion } from "./summaries.js";
+import { type ReportFlags, runJob } from "./terminal.js";
 
 type Flags = CompleteOptions & ReportFlags & { expect?: string[]; schema?: string };
 
@@ -34,9 +35,8 @@ function suggestCall(findings: readonly Finding[], database: string, flags: Flag
     finding.missingParents === 0 &&
     !findings.some((other) => other.table === finding.table && hasCount(other)) &&
     open.find(({ table }) => table === finding.table) === finding;
-  const suggestions = open
-    .filter((finding) => hasCount(finding) || guessed(finding))
-    .map(({ suggestion }) => suggestion ?? "");
+  const suggested = open.filter((finding) => hasCount(finding) || guessed(finding));
+  const suggestions = suggested.flatMap(({ suggestion }) => suggestion ?? []);
   if (suggestions.length === 0) return [];
   const others = open.filter(({ suggestion = "" }) => !suggestions.includes(suggestion)).map(({ key }) => key);
   const words = [
@@ -45,25 +45,11 @@ function suggestCall(findings: readonly Finding[], database: string, flags: Flag
     ...(flags.schema ? ["--schema", flags.schema] : []),
     ...[...(flags.expect ?? []), ...suggestions].flatMap((expectation) => ["--expect", expectation]),
   ];
-  return [
+  return present(
     "If those parents should have more children, check these counts and run:",
-    printable(`  ${words.map(shellWord).join(" ")}`),
-    ...(others.length > 0
-      ? [printable(`--expect can also fill ${others.join(", ")}; counts on one table must add up.`)]
-      : []),
-  ];
-}
-
-function describe({ dryRun, newRows, tables }: CompleteSummary): string[] {
-  if (dryRun) return [];
-  return [
-    `Generated ${counted(newRows, "row")}.`,
-    ...alignColumns([
-      ["table", "real", "new", ""],
-      ...tables.map((table) => [table.name, table.realRows, table.newRows, describeTraining(table.training).join("")]),
-    ]),
-    ...tables.flatMap(({ name, training }) => describeUnmodelled(training, name)),
-  ];
+    `  ${words.map(shellWord).join(" ")}`,
+    others.length > 0 && `--expect can also fill ${others.join(", ")}; counts on one table must add up.`,
+  ).map(printable);
 }
 
 export async function completeCommand(database: string, flags: Flags): Promise<void> {
@@ -76,5 +62,5 @@ export async function completeCommand(database: string, flags: Flags): Promise<v
     if (flags.dryRun && !flags.json) console.log(text);
     else if (!flags.quiet) console.error(text);
   };
-  await runJob(flags, (options) => runComplete(database, { ...options, onFindings }, "written"), describe);
+  await runJob(flags, (options) => runComplete(database, { ...options, onFindings }, "written"), describeCompletion);
 }

@@ -15,13 +15,13 @@ function mostReused(columns: TableEvaluation["columns"]): Figure | undefined {
   return columns.flatMap(({ reused }) => reused ?? []).sort((a, b) => excess(b) - excess(a))[0];
 }
 
+function usefulnessLine({ task, mean }: NonNullable<TableEvaluation["usefulness"]>): Line {
+  return task === "classification"
+    ? ["mean F1", "usefulness", { synthetic: mean.synthetic.f1, holdout: mean.real.f1 }, 3]
+    : ["mean R²", "usefulness", { synthetic: mean.synthetic.r2, holdout: mean.real.r2 }, 3];
+}
+
 function linesOf({ columns, shapeError, trendError, detector, privacy, usefulness }: TableEvaluation): Line[] {
-  const learned = (title: string, synthetic: number, real: number): Line => [
-    title,
-    "usefulness",
-    { synthetic, holdout: real },
-    3,
-  ];
   return [
     ["shape error, %", "shapes", shapeError, 2],
     ["trend error, %", "trends", trendError, 2],
@@ -31,12 +31,7 @@ function linesOf({ columns, shapeError, trendError, detector, privacy, usefulnes
     ["near copies, %", "nearCopies", privacy?.nearCopies, 2],
     ["DCR share, % (ideal 50)", "dcrShare", privacy?.dcrShare, 1],
     ["reused text, %", "reusedText", mostReused(columns), 2],
-    ...(usefulness?.task === "classification"
-      ? [learned("mean F1", usefulness.mean.synthetic.f1, usefulness.mean.real.f1)]
-      : []),
-    ...(usefulness?.task === "regression"
-      ? [learned("mean R²", usefulness.mean.synthetic.r2, usefulness.mean.real.r2)]
-      : []),
+    ...(usefulness ? [usefulnessLine(usefulness)] : []),
   ];
 }
 

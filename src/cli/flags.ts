@@ -7,22 +7,9 @@ function numeric(text: string): number | string {
   return text.trim() === "" || Number.isNaN(Number(text)) ? text : Number(text);
 }
 
-function repeatable(text: string, before: readonly string[] = []): string[] {
-  return [...before, text];
-}
-
 function describe({ help, flag, default: standard, otherwise }: OptionDefinition): string {
   const [repeats, fallback] = [flag === "repeatable" ? "; repeatable" : "", otherwise ?? standard];
   return help + repeats + (fallback === undefined ? "" : ` (default: ${fallback})`);
-}
-
-/** The options of the command line alone. */
-function reportFlags(command: CommandName): Option[] {
-  if (command === "worker") return [new Option("--quiet", "show warnings only")];
-  return [
-    new Option("--json", "print the summary as JSON on standard output"),
-    new Option("--quiet", "show no progress or summary"),
-  ];
 }
 
 export function flagsOf(command: CommandName): Option[] {
@@ -33,10 +20,12 @@ export function flagsOf(command: CommandName): Option[] {
     const spelling = [short && `${short},`, flagOf(name), value].filter(Boolean).join(" ");
     const option = new Option(spelling, describe(definition));
     if (flag === "number") option.argParser(numeric);
-    if (flag === "repeatable") option.argParser(repeatable);
+    if (flag === "repeatable") option.argParser((text, before: string[] = []) => [...before, text]);
     // A switch that is on by default has only its --no- form.
     if (definition.default !== true) flags.push(option.makeOptionMandatory(required?.includes(command) ?? false));
     if (negated) flags.push(new Option(flagOf(name).replace("--", "--no-"), negated));
   }
-  return [...flags, ...reportFlags(command)];
+  if (command === "worker") return [...flags, new Option("--quiet", "show warnings only")];
+  const json = new Option("--json", "print the summary as JSON on standard output");
+  return [...flags, json, new Option("--quiet", "show no progress or summary")];
 }

@@ -1,7 +1,7 @@
 import { type InspectOptions, inspect } from "../api/inspect.js";
 import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
-import { alignColumns } from "./columns.js";
+import { alignColumns, present } from "./columns.js";
 import { keyDiagram } from "./key-diagram.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
@@ -18,16 +18,9 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
   const title = training
     ? `a model of ${size}, trained for ${counted(training.steps, "step")} with the preset ${training.preset}`
     : size + (kept ? ", kept as it is" : "");
-  const lines = [
-    ["column", "type", "missing", "example", "reason"],
-    ...columns.map((column) => [
-      column.name,
-      typeOf(column),
-      column.missing ?? 0,
-      String(column.example ?? ""),
-      column.reason ?? "",
-    ]),
-  ];
+  const shownFor = (column: ColumnInspection): (string | number)[] =>
+    kind === "model" ? [] : [column.missing ?? 0, String(column.example ?? ""), column.reason ?? ""];
+  const heading = present("column", "type", kind === "data" && ["missing", "example", "reason"]);
   const constraints = [
     // Those of a database are in its diagram.
     ...(primaryKey && !facts ? [`primary key: ${primaryKey.join(", ")}`] : []),
@@ -36,7 +29,7 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
   ];
   return [
     `${printable(name)}: ${title}`,
-    ...alignColumns(kind === "model" ? lines.map((line) => line.slice(0, 2)) : lines),
+    ...alignColumns([heading, ...columns.map((column) => [column.name, typeOf(column), ...shownFor(column)])]),
     ...constraints.map((line) => `  ${printable(line)}`),
   ];
 }

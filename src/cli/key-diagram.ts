@@ -2,21 +2,13 @@
 
 import type { ForeignKeyInspection, TableInspection } from "../api/inspection.js";
 import { counted } from "../base/text.js";
-import { alignColumns } from "./columns.js";
+import { alignColumns, present } from "./columns.js";
 
 /** Deeper tables are drawn at this depth, so that their names stay in view. */
 const DEEPEST = 6;
 
 const keyText = (columns: readonly string[] = [], inferred?: boolean): string =>
   columns.join(", ") + (inferred ? " *" : "");
-
-function remarks({ oneToOne, orphans, missing }: ForeignKeyInspection): string[] {
-  return [
-    ...(oneToOne ? ["one to one"] : []),
-    ...(orphans ? [counted(orphans, "orphan")] : []),
-    ...(missing ? [counted(missing, "null")] : []),
-  ];
-}
 
 /** Takes tables with parents first. One with several parents stands under each, and its children under the first. */
 export function keyDiagram(tables: readonly TableInspection[]): string[] {
@@ -25,7 +17,12 @@ export function keyDiagram(tables: readonly TableInspection[]): string[] {
   const draw = (table: TableInspection, branch: string, indent: string, key?: ForeignKeyInspection): void => {
     const isNew = !drawn.has(table);
     drawn.add(table);
-    const notes = [...(key ? remarks(key) : []), ...(isNew && table.kept ? ["kept as it is"] : [])];
+    const notes = present(
+      !!key?.oneToOne && "one to one",
+      !!key?.orphans && counted(key.orphans, "orphan"),
+      !!key?.missing && counted(key.missing, "null"),
+      isNew && table.kept && "kept as it is",
+    );
     const primaryKey = isNew ? keyText(table.primaryKey, table.isPrimaryKeyInferred) : "(above)";
     lines.push([branch + table.name, primaryKey, keyText(key?.columns, key?.inferred), notes.join(", ")]);
     const below = (isNew ? tables : []).flatMap((child) =>

@@ -1,46 +1,72 @@
 /** Parses the arguments, runs the command that they name, and sets the exit status. */
+
 import { Command, CommanderError } from "commander";
+import type { Delivery, JobSummary } from "../api/job.js";
+import type { WorkerOptions } from "../api/queue/worker.js";
 import { RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
 import { printable } from "../base/text.js";
 import { flagsOf } from "./flags.js";
 import { OVERVIEW, PURPOSES } from "./overview.js";
+import {
+  describeFit,
+  describeImputation,
+  describeOversampling,
+  describeSample,
+  describeSynthesis,
+} from "./summaries.js";
+import type { ReportFlags } from "./terminal.js";
+import { inTerminal, runJob } from "./terminal.js";
 
-interface CommandLine {
-  /** The help for each argument. */
-  readonly arguments: Readonly<Record<string, string>>;
-  /** Loads the function that takes the arguments, then the flags. */
-  load(): Promise<(...words: never[]) => Promise<void>>;
+type Name = keyof typeof PURPOSES;
+/** Takes a command's arguments, then its flags. */
+type Action = (...words: never[]) => Promise<void>;
+
+/** The action of a job that takes one argument. Its rows are written without being held, and its summary is printed. */
+function job<Options, Summary extends JobSummary>(
+  start: (data: string, options: Options, delivery: Delivery) => Promise<unknown>,
+  describe: (summary: Summary) => string[],
+): Action {
+  return (data: string, flags: ReportFlags) =>
+    runJob(flags, (options) => start(data, options as Options, "written"), describe);
+}
+
+async function runWorker(flags: WorkerOptions & ReportFlags): Promise<void> {
+  const { worker } = await import("../api/queue/worker.js");
+  const onStatus = flags.quiet ? undefined : (message: string): void => console.error(message);
+  await inTerminal(flags, ({ onProgress: _, ...options }) => worker({ ...options, onStatus }));
 }
 
 const DATA = { "<data>": "a table's file, or a database: a folder, a workbook, a SQLite or DuckDB file, or a URL" };
 const TABLE = { "<data>": "a CSV, JSON, Parquet or Excel file, or a database with --table" };
 
-const COMMANDS: Readonly<Record<keyof typeof PURPOSES, CommandLine>> = {
-  synthesize: { arguments: DATA, load: async () => (await import("./synthesize.js")).synthesizeCommand },
-  fit: { arguments: DATA, load: async () => (await import("./fit.js")).fitCommand },
-  sample: {
-    arguments: { "<model>": "a file written by fit" },
-    load: async () => (await import("./sample.js")).sampleCommand,
-  },
-  oversample: { arguments: TABLE, load: async () => (await import("./oversample.js")).oversampleCommand },
-  impute: { arguments: TABLE, load: async () => (await import("./impute.js")).imputeCommand },
-  complete: {
-    arguments: { "<database>": "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL" },
-    load: async () => (await import("./complete.js")).completeCommand,
-  },
+/** The help for each command's arguments. */
+const ARGUMENTS: Readonly<Record<Name, Readonly<Record<string, string>>>> = {
+  synthesize: DATA,
+  fit: DATA,
+  sample: { "<model>": "a file written by fit" },
+  oversample: TABLE,
+  impute: TABLE,
+  complete: { "<database>": "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL" },
   evaluate: {
-    arguments: {
-      "<real>": "the table or database that was learned from",
-      "<synthetic>": "the table or database to judge",
-    },
-    load: async () => (await import("./evaluate.js")).evaluateCommand,
+    "<real>": "the table or database that was learned from",
+    "<synthetic>": "the table or database to judge",
   },
-  inspect: {
-    arguments: { "<data|model>": "a table, a database, or a file written by fit" },
-    load: async () => (await import("./inspect.js")).inspectCommand,
-  },
-  worker: { arguments: {}, load: async () => (await import("./worker.js")).workerCommand },
+  inspect: { "<data|model>": "a table, a database, or a file written by fit" },
+  worker: {},
+};
+
+/** Only the code of the command that runs is loaded. */
+const LOADERS: Readonly<Record<Name, () => Promise<Action>>> = {
+  synthesize: async () => job((await import("../api/synthesize.js")).runSynthesize, describeSynthesis),
+  fit: async () => job((await import("../api/fit.js")).fit, describeFit),
+  sample: async () => job((await import("../api/sample.js")).runSample, describeSample),
+  oversample: async () => job((await import("../api/oversample.js")).runOversample, describeOversampling),
+  impute: async () => job((await import("../api/impute.js")).runImpute, describeImputation),
+  complete: async () => (await import("./complete.js")).completeCommand,
+  evaluate: async () => (await import("./evaluate.js")).evaluateCommand,
+  inspect: async () => (await import("./inspect.js")).inspectCommand,
+  worker: async () => runWorker,
 };
 
 const program = new Command("relddpm")
@@ -48,11 +74,11 @@ const program = new Command("relddpm")
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
 program.helpInformation = () => OVERVIEW;
-for (const name of Object.keys(COMMANDS) as (keyof typeof COMMANDS)[]) {
+for (const name of Object.keys(PURPOSES) as Name[]) {
   const command = program.command(name).description(PURPOSES[name]);
-  for (const [argument, help] of Object.entries(COMMANDS[name].arguments)) command.argument(argument, help);
+  for (const [argument, help] of Object.entries(ARGUMENTS[name])) command.argument(argument, help);
   for (const flag of flagsOf(name)) command.addOption(flag);
-  command.action(async (...words) => (await COMMANDS[name].load())(...(words as never[])));
+  command.action(async (...words) => (await LOADERS[name]())(...(words as never[])));
 }
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */

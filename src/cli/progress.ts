@@ -14,23 +14,18 @@ export function formatSeconds(seconds: number): string {
 }
 
 /**
- * Shows progress as a bar on a terminal, and as sparse lines elsewhere. cli-progress is not used, since in a log it
+ * Shows progress on standard error: as a bar on a terminal, and as sparse lines elsewhere. cli-progress is not used, since in a log it
  * prints on a timer and so skips short phases, and it sends escape codes to a terminal that takes none.
  */
 export class ProgressView {
-  readonly #stream: NodeJS.WriteStream;
   #phase = "";
   #phaseStarted = 0;
   #shownAt = 0;
   #hasBar = false;
 
-  constructor(stream: NodeJS.WriteStream) {
-    this.#stream = stream;
-  }
-
   update({ phase, done, total }: Progress): void {
     const now = performance.now();
-    const isTerminal = this.#stream.isTTY && process.env.TERM !== "dumb";
+    const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb";
     if (phase !== this.#phase) [this.#phase, this.#phaseStarted] = [phase, now];
     else if (now - this.#shownAt < (isTerminal ? REDRAW_MS : LINE_MS)) return;
     this.#shownAt = now;
@@ -40,17 +35,19 @@ export class ProgressView {
     const left = share > 0 && elapsed > 0.5 ? `, ${formatSeconds((elapsed * (1 - share)) / share)} left` : "";
     const status = `${Math.floor(100 * share)}%${left}`;
     if (!isTerminal) {
-      this.#stream.write(elapsed > 0 ? `${printable(phase)}: ${status}\n` : `${printable(phase)}\n`);
+      process.stderr.write(elapsed > 0 ? `${printable(phase)}: ${status}\n` : `${printable(phase)}\n`);
       return;
     }
     const bar = "█".repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "░");
-    this.#stream.write(`\r${`${printable(phase)} ${bar} ${status}`.slice(0, (this.#stream.columns || 80) - 1)}\x1b[K`);
+    process.stderr.write(
+      `\r${`${printable(phase)} ${bar} ${status}`.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`,
+    );
     this.#hasBar = true;
   }
 
   /** Takes the bar away, so that a line can be printed. */
   clear(): void {
-    if (this.#hasBar) this.#stream.write("\r\x1b[K");
+    if (this.#hasBar) process.stderr.write("\r\x1b[K");
     this.#hasBar = false;
   }
 }

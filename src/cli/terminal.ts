@@ -3,9 +3,8 @@
 import type { JobSummary } from "../api/job.js";
 import { invalidOption } from "../base/error.js";
 import type { RunOptions } from "../base/run.js";
-import { counted, printable, quote, quotePath } from "../base/text.js";
-import type { TrainingSummary, UnmodelledColumn } from "../synthesizer/fit.js";
-import { FAKES } from "../table/column-schema.js";
+import { printable, quotePath } from "../base/text.js";
+import { present } from "./columns.js";
 import { formatSeconds, ProgressView } from "./progress.js";
 
 export interface ReportFlags {
@@ -25,7 +24,7 @@ export async function inTerminal<Flags extends ReportFlags, Result>(
   if (json && options.output === "-") {
     throw invalidOption("--json and -o - both need standard output; write the result to a file");
   }
-  const view = new ProgressView(process.stderr);
+  const view = new ProgressView();
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(signal, () => {
@@ -66,46 +65,6 @@ export async function runJob<Flags extends ReportFlags, Summary extends JobSumma
     const device = summary.device && summary.device !== "cpu" ? ` --device ${summary.device}` : "";
     const ending = `Wrote ${place} in ${formatSeconds(summary.seconds)}, with --seed ${summary.seed}${device}.`;
     if (flags.json) printJson(summary);
-    else if (!flags.quiet) console.error([...describe(summary), ...(summary.output ? [ending] : [])].join("\n"));
+    else if (!flags.quiet) console.error(present(describe(summary), summary.output && ending).join("\n"));
   }
-}
-
-function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
-  if (type === "ignore") return "is ignored, and left empty";
-  if (type === "id") return "gets new identifiers";
-  const values = fake ? `fake ${FAKES[fake]}` : "fake text";
-  return minCount === undefined
-    ? `gets ${values}`
-    : `gets ${values} for values in fewer than ${counted(minCount, "row")}, and for personal ones`;
-}
-
-/** A line for each column that gets fake values or is ignored. */
-export function describeUnmodelled(training: TrainingSummary | undefined, table?: string): string[] {
-  const owner = table === undefined ? "" : ` of table ${quote(table)}`;
-  return (training?.unmodelled ?? []).map((column) => `Column ${quote(column.name)}${owner} ${treatmentOf(column)}.`);
-}
-
-export function describeTraining(training: TrainingSummary | undefined): string[] {
-  const found = (training?.rules ?? []).filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
-  const checked = training?.excerptRows ? "the sampled rows" : "all real rows";
-  const rules = [
-    ...(training?.excerptRows
-      ? [`The table is large, so training and rules saw a sample of ${counted(training.excerptRows, "row")}.`]
-      : []),
-    ...(found.length > 0
-      ? [`These rules hold in ${checked}, and are kept (--no-find-rules drops them):`, ...found]
-      : []),
-  ];
-  if (!training || training.steps === 0) return rules;
-  const { sieveKeeps } = training;
-  const rejection = sieveKeeps
-    ? [`A discriminator keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`]
-    : [];
-  const repeat = `--steps ${training.steps} repeats the run`;
-  const reasons = {
-    steps: "",
-    validation: `, and stopped before memorising (${repeat})`,
-    time: `, as --max-time allowed (${repeat})`,
-  };
-  return [...rules, `Trained for ${counted(training.steps, "step")}${reasons[training.stoppedBy]}.`, ...rejection];
 }

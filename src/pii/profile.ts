@@ -73,14 +73,14 @@ export function resolveColumns(
   return inferences;
 }
 
-export function applySchema(
-  table: Table,
-  declaration?: Declaration,
-  tableName?: string,
-  options?: InferenceOptions,
-): TypedTable {
-  const schemas = resolveColumns(table, declaration, tableName, options).map(({ schema }) => schema);
+export function withInferences(table: Table, inferences: readonly Inference[]): TypedTable {
+  const schemas = inferences.map(({ schema }) => schema);
   return withSchemas(table, schemas);
+}
+
+/** A table with the types that `resolveColumns` gives its columns. */
+export function applySchema(...parameters: Parameters<typeof resolveColumns>): TypedTable {
+  return withInferences(parameters[0], resolveColumns(...parameters));
 }
 
 /** The parts of a composite key are typed without a look for personal data. This gives unique fakes to one that holds some. */

@@ -1,4 +1,5 @@
-import { type Cell, type Column, tally } from "./column.js";
+import { countCodes } from "../base/arrays.js";
+import type { Cell, Column } from "./column.js";
 import type { ColumnSchema } from "./column-schema.js";
 import { nullTest } from "./spelling.js";
 import { Table } from "./table.js";
@@ -15,10 +16,18 @@ export interface TypedTable extends Table {
   readonly columns: readonly TypedColumn[];
 }
 
-/** The distinct cells of a column that are not null. */
+/** The distinct cells of a column that are not null, each with its number of rows. */
+export function presentCounts({ cells, codes, schema }: TypedColumn): [cell: Cell, count: number][] {
+  const isNull = nullTest(schema);
+  const present: [Cell, number][] = [];
+  countCodes(codes, cells.length).forEach((count, code) => {
+    if (count > 0 && !isNull(cells[code])) present.push([cells[code], count]);
+  });
+  return present;
+}
+
 export function presentCells(column: TypedColumn): Cell[] {
-  const isNull = nullTest(column.schema);
-  return [...tally(column).keys()].filter((cell) => !isNull(cell));
+  return presentCounts(column).map(([cell]) => cell);
 }
 
 export function withSchemas(table: Table, schemas: readonly ColumnSchema[]): TypedTable {

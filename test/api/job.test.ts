@@ -168,3 +168,14 @@ test("the paper's preset trains at its full size", async () => {
   expect(paper.tables[0].spec.architecture.kind).toBe("paper");
   expect(await inspect(paper)).toMatchObject({ tables: [{ training: { preset: "paper", steps: 1 } }] });
 });
+
+test("column names that a SQLite output cannot tell apart are refused before any training", async () => {
+  const table = scratchFile(`a,a,A\n${"1,2,3\n4,5,6\n".repeat(10)}`, "t.csv");
+  const phases: string[] = [];
+  const options = { ...BRIEF, onProgress: ({ phase }: Progress) => phases.push(phase) };
+  for (const data of [table, { t: table }]) {
+    const made = synthesize(data as Data, { ...options, output: join(scratchFolder(), "out.sqlite") });
+    await expect(made).rejects.toMatchObject(failure("cannot_write", /columns "a", "a", "A" .* have the same name/));
+  }
+  expect(phases.filter((phase) => phase !== "reading")).toEqual([]);
+});

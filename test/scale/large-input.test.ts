@@ -55,7 +55,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
     const run = new Run({ threads: 1 });
     const [whole, profile] = [await readTable(path, {}, run), await profiled(path, run)];
     const read = profile.table;
-    const { counts, weights, rowNumbers } = read.trainingSample as TrainingSample;
+    const { counts, weights, rowNumbers } = profile.trainingSample as TrainingSample;
     expect([profile.allRows, ...counts.map(sum)]).toEqual(times(6, () => COUNT));
     expect(read.rowCount).toBeLessThan(1.3 * trainRows);
     expect(sum(weights) / COUNT).toBeCloseTo(1, 0.5);
@@ -67,7 +67,7 @@ describe.each(["csv", "parquet", "jsonl", "sqlite", "duckdb"])("a large table as
 
     const [header, ...rows] = grid(whole);
     expect(grid(read)).toEqual([header, ...Array.from(rowNumbers, (row) => rows[row])]);
-    const passed = await collect(realBatches(profile, read, run));
+    const passed = await collect(realBatches(profile, run));
     expect(JSON.stringify(grid(passed))).toBe(JSON.stringify(grid(whole)));
     expect(passed.columns.map(({ origin }) => origin)).toEqual(whole.columns.map(({ origin }) => origin));
   });
@@ -144,10 +144,10 @@ test("the model has the whole table's counts and ranges, and says where rules we
 });
 
 test("a rare class has all its rows in the training sample, and is trained on at its real rate", async () => {
-  const { table: read } = await profiled(input, new Run(), "fraud");
+  const { table: read, trainingSample } = await profiled(input, new Run(), "fraud");
   const frauds = numbersOf(read, "fraud");
   expect(sum(frauds)).toBe(30);
-  const drawn = new Split(read.rowCount, new Uint32Array(), read.trainingSample?.weights).draw(100_000, random, true);
+  const drawn = new Split(read.rowCount, new Uint32Array(), trainingSample?.weights).draw(100_000, random, true);
   expect(sum(drawn.map((row) => frauds[row])) / drawn.length).toBeCloseTo(30 / COUNT, 2.7);
 });
 

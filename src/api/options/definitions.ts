@@ -2,6 +2,7 @@
  * Every option, declared once. The flags, the library's types and checks, the queue's requests and the table in
  * docs/commands.md all come from here. After a change, build and run `node scripts/generate-options.mjs`.
  */
+
 import { z } from "zod";
 import { DEVICES } from "../../base/device.js";
 import type { Progress } from "../../base/run.js";
@@ -19,10 +20,11 @@ import {
   duration,
   enumOf,
   kind,
+  libraryOnly,
   NAMES,
   pathOr,
-  REPEATABLE,
-  TEXT,
+  repeatable,
+  someText,
   type ValueKind,
   wholeNumber,
 } from "./kinds.js";
@@ -62,6 +64,9 @@ export const MOST_PARTS = 10_000;
 const INTERVAL = duration('a time up to a day, such as "30s" or "5m"', 86_400);
 const CHOOSE_PARENTS = { kind: "table", remedy: "choose parents with --where or --given" } as const;
 
+const separatorShape = z.union([z.enum(["tab", "\\t"]), z.string().regex(SEPARATOR)]);
+const modelShape = z.union([z.string().min(1), z.custom<FittedModel>((it) => it instanceof FittedModel)]);
+
 function isEncoding(name: string): boolean {
   try {
     return new TextDecoder(name).encoding !== "";
@@ -74,10 +79,9 @@ function isEncoding(name: string): boolean {
 export const OPTIONS = {
   // Where the result goes
   output: {
-    ...TEXT,
+    ...someText("<file>"),
     commands: [...WRITE_ROWS, "fit", "inspect"],
     short: "-o",
-    value: "<file>",
     help: 'where to write the result, whole or not at all, in the format of its extension; "-" is standard output',
     required: ["synthesize", "sample", "oversample", "impute", "fit"],
     in: {
@@ -93,9 +97,8 @@ export const OPTIONS = {
     in: { fit: { flag: "none" } },
   },
   mark: {
-    ...TEXT,
+    ...someText("<column>"),
     commands: [...WRITE_ROWS, "stream"],
-    value: "<column>",
     help: "add a true/false column that marks generated rows",
     in: { impute: { help: "add a true/false column that marks the rows in which something was filled" } },
   },
@@ -111,30 +114,26 @@ export const OPTIONS = {
     only: { kind: "table", remedy: "set the size of a database with --scale" },
   },
   scale: {
-    ...kind(z.number().positive().max(1e9), "a number above 0", "number"),
+    ...kind(z.number().positive().max(1e9), "a number above 0", "<x>", "number"),
     commands: SAMPLE,
-    value: "<x>",
     help: "the number of rows as a multiple of the input's",
   },
-  where: { ...TEXT, commands: SAMPLE, value: "<sql>", help: "generate only rows that meet this condition" },
+  where: { ...someText("<sql>"), commands: SAMPLE, help: "generate only rows that meet this condition" },
   given: {
-    ...pathOr<Data | DatabaseData>("a path, a table or rows"),
+    ...pathOr<Data | DatabaseData>("a path, a table or rows", "<data>"),
     commands: SAMPLE,
-    value: "<data>",
     help: "rows with some cells filled, or parent tables of a database",
   },
   label: {
-    ...TEXT,
+    ...someText("<column>"),
     commands: ["oversample", "evaluate"],
-    value: "<column>",
     help: "the column that holds the class",
     required: ["oversample"],
     in: { evaluate: { help: "with --holdout, train models to predict this column; table.column in a database" } },
   },
   share: {
-    ...REPEATABLE,
+    ...repeatable("<column=value=share>"),
     commands: [...SAMPLE, "oversample"],
-    value: "<column=value=share>",
     help: "the share of the rows that have a value",
     only: CHOOSE_PARENTS,
     in: {
@@ -146,15 +145,14 @@ export const OPTIONS = {
     },
   },
   controllers: {
-    ...kind(z.array(z.instanceof(Controller)).readonly(), "a list of what model.controller() gives", "none"),
+    ...libraryOnly(z.array(z.instanceof(Controller)).readonly(), "a list of what model.controller() gives"),
     commands: SAMPLE,
     help: "custom conditions from `model.controller`, all of which the rows meet",
     only: CHOOSE_PARENTS,
   },
   guidance: {
-    ...kind(z.number().min(0).max(100), "a number from 0 to 100", "number"),
+    ...kind(z.number().min(0).max(100), "a number from 0 to 100", "<w>", "number"),
     commands: [...SAMPLE, "oversample", "complete"],
-    value: "<w>",
     help: "0 ignores the condition, 1 is faithful to it, and above 1 rows are more typical of it",
     in: { oversample: { otherwise: "rows are chosen for the best F1" }, complete: { otherwise: "the preset's" } },
   },
@@ -178,10 +176,12 @@ export const OPTIONS = {
     help: "write this many imputations, one below the other and numbered in an added column",
   },
   expect: {
-    ...pathOr<readonly string[] | Readonly<Record<string, number | string>>>("a list of TABLE.KEY=COUNT"),
+    ...pathOr<readonly string[] | Readonly<Record<string, number | string>>>(
+      "a list of TABLE.KEY=COUNT",
+      "<table.key=count>",
+    ),
     flag: "repeatable",
     commands: ["complete"],
-    value: "<table.key=count>",
     help: "the rows that each parent should have: a number, or a column of the parent",
   },
   only: {
@@ -196,38 +196,33 @@ export const OPTIONS = {
 
   // What to evaluate
   holdout: {
-    ...pathOr<Data | DatabaseData>("a table or database or the path of one"),
+    ...pathOr<Data | DatabaseData>("a table or database or the path of one", "<data>"),
     commands: ["evaluate"],
-    value: "<data>",
     help: "real rows that were not learned from; every figure then stands beside theirs",
   },
   incomplete: {
-    ...pathOr<Data | DatabaseData>("a database or the path of one"),
+    ...pathOr<Data | DatabaseData>("a database or the path of one", "<database>"),
     commands: ["evaluate"],
-    value: "<database>",
     help: "what was completed, for the reduction of bias and of query errors",
   },
   queries: {
-    ...pathOr<Queries>("a set of queries or the path of one"),
+    ...pathOr<Queries>("a set of queries or the path of one", "<file>"),
     commands: ["evaluate"],
-    value: "<file>",
     help: "aggregate queries, as SQL or JSON",
     otherwise: "500 random ones with --incomplete",
   },
-  html: { ...TEXT, commands: ["evaluate"], value: "<file>", help: "write a report, as one page that opens offline" },
+  html: { ...someText("<file>"), commands: ["evaluate"], help: "write a report, as one page that opens offline" },
 
   // How data is read
   schema: {
-    ...pathOr<Schema>("a schema or the path of one"),
+    ...pathOr<Schema>("a schema or the path of one", "<file>"),
     commands: PROFILE,
-    value: "<file>",
     help: "corrections to the inferred column types and keys, or SDV's metadata",
   },
   table: { ...NAMES, commands: READ, help: "the tables of a database to read", otherwise: "all" },
   sheet: {
-    ...TEXT,
+    ...someText("<name>"),
     commands: READ,
-    value: "<name>",
     help: "the sheet of a workbook",
     otherwise: "the only one with a table",
   },
@@ -239,19 +234,14 @@ export const OPTIONS = {
     otherwise: "detected",
   },
   separator: {
-    ...kind(
-      z.union([z.enum(["tab", "\\t"]), z.string().regex(SEPARATOR)]),
-      'one character other than a quote, or "tab"',
-    ),
+    ...kind(separatorShape, 'one character other than a quote, or "tab"', "<character>"),
     commands: READ,
-    value: "<character>",
     help: 'what stands between cells, or "tab"',
     otherwise: "detected",
   },
   encoding: {
-    ...kind(z.string().refine(isEncoding), 'an encoding such as "utf-8", "utf-16le" or "windows-1252"'),
+    ...kind(z.string().refine(isEncoding), 'an encoding such as "utf-8", "utf-16le" or "windows-1252"', "<name>"),
     commands: READ,
-    value: "<name>",
     help: "the encoding of a text file, as in windows-1252",
     otherwise: "detected",
   },
@@ -276,9 +266,8 @@ export const OPTIONS = {
     otherwise: "5",
   },
   keep: {
-    ...kind(z.union([NAMES.shape, z.literal(false)]), "a list of tables, or false"),
+    ...kind(z.union([NAMES.shape, z.literal(false)]), "a list of tables, or false", NAMES.value),
     commands: ["synthesize", "fit", "evaluate"],
-    value: NAMES.value,
     help: "tables of a database to copy as they are, beside its small lookup tables",
     negated: "generate the lookup tables too",
     only: { kind: "database" },
@@ -292,9 +281,8 @@ export const OPTIONS = {
     },
   },
   rule: {
-    ...REPEATABLE,
+    ...repeatable("<sql>"),
     commands: JOBS,
-    value: "<sql>",
     help: "must hold in every generated row; as in a SQL CHECK, null passes",
   },
   findRules: {
@@ -311,12 +299,8 @@ export const OPTIONS = {
     otherwise: "100,000, or fewer if it is wide",
   },
   model: {
-    ...kind(
-      z.union([TEXT.shape, z.custom<FittedModel>((it) => it instanceof FittedModel)]),
-      "a Model or the path of one",
-    ),
+    ...kind(modelShape, "a Model or the path of one", "<file>"),
     commands: ["synthesize", "oversample", "impute"],
-    value: "<file>",
     help: "reuse a fitted model, and train controllers only",
   },
   preset: {
@@ -344,15 +328,13 @@ export const OPTIONS = {
 
   // Dividing the work
   shard: {
-    ...kind(z.string().refine(parseShard), 'I/N with I from 1 to N, as in "2/8"'),
+    ...kind(z.string().refine(parseShard), 'I/N with I from 1 to N, as in "2/8"', "<I/N>"),
     commands: ["sample", "stream"],
-    value: "<I/N>",
     help: "generate only part I of N of the result, counted from 1; needs --seed",
   },
   queue: {
-    ...TEXT,
+    ...someText("<url>"),
     commands: ["fit", "sample", "worker"],
-    value: "<url>",
     help: "hand the work to the workers on this Redis server, as in redis://host:6379",
     required: ["worker"],
     in: {
@@ -361,9 +343,8 @@ export const OPTIONS = {
     },
   },
   folder: {
-    ...TEXT,
+    ...someText("<path>"),
     commands: ["fit", "sample", "worker"],
-    value: "<path>",
     help: "the folder shared with the workers, if its path differs on their machines",
     in: { worker: { help: "the shared folder, outside which nothing is served", otherwise: "the current one" } },
   },
@@ -407,7 +388,7 @@ export const OPTIONS = {
     in: { inspect: { flag: "none" } },
   },
   signal: {
-    ...kind(z.instanceof(AbortSignal), "an AbortSignal", "none"),
+    ...libraryOnly(z.instanceof(AbortSignal), "an AbortSignal"),
     commands: ALL,
     help: 'stops the job, which then rejects with the code "aborted"',
   },

@@ -12,45 +12,50 @@ export interface ValueKind<Shape extends z.ZodType = z.ZodType> {
   readonly value?: string;
 }
 
-export function kind<Shape extends z.ZodType>(shape: Shape, expected: string, flag?: ValueKind["flag"]) {
-  return { shape, expected, flag };
+export function kind<Shape extends z.ZodType>(
+  shape: Shape,
+  expected: string,
+  value?: string,
+  flag?: ValueKind["flag"],
+) {
+  return { shape, expected, value, flag };
 }
 
-const text = z.string().min(1);
-const texts = z.union([text, z.array(text).readonly()]);
+const nonEmpty = z.string().min(1);
+const texts = z.union([nonEmpty, z.array(nonEmpty).readonly()]);
+const textList = texts.transform((each) => [each].flat());
 const TEXTS = "text, or a list of texts";
 
 export const BOOLEAN = kind(z.boolean(), "true or false");
-export const TEXT = kind(text, "text that is not empty");
 /** A list of names, or one text with commas between them. It is split later, since a name may hold a comma. */
-export const NAMES = { ...kind(texts, TEXTS), value: "<A,B>" };
-export const REPEATABLE = kind(
-  texts.transform((each) => [each].flat()),
-  TEXTS,
-  "repeatable",
-);
+export const NAMES = kind(texts, TEXTS, "<A,B>");
+
+export const someText = (value: string) => kind(nonEmpty, "text that is not empty", value);
+export const repeatable = (value: string) => kind(textList, TEXTS, value, "repeatable");
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
-  return { ...kind(z.int().min(least).max(most), `a whole number ${range}`, "number"), value: "<n>" };
+  return kind(z.int().min(least).max(most), `a whole number ${range}`, "<n>", "number");
 }
 
 export function enumOf<const Names extends readonly string[]>(names: Names) {
-  return { ...kind(z.enum(names), `one of ${names.join(", ")}`), value: "<name>" };
+  return kind(z.enum(names), `one of ${names.join(", ")}`, "<name>");
 }
 
 /** An object in the library, or a path. What the object holds is checked when it is read. */
-export function pathOr<Value>(expected: string) {
-  const object = z.custom<Value>((value) => typeof value === "object" && value !== null);
-  return kind(z.union([text, object]), expected);
+export function pathOr<Value>(expected: string, value: string) {
+  const object = z.custom<Value>((given) => typeof given === "object" && given !== null);
+  return kind(z.union([nonEmpty, object]), expected, value);
+}
+
+/** A value that only the library takes. */
+export function libraryOnly<Shape extends z.ZodType>(shape: Shape, expected: string) {
+  return kind(shape, expected, undefined, "none");
 }
 
 export function callback<Callback>() {
-  return kind(
-    z.custom<Callback>((value) => typeof value === "function"),
-    "a function",
-    "none",
-  );
+  const shape = z.custom<Callback>((value) => typeof value === "function");
+  return libraryOnly(shape, "a function");
 }
 
 const SECONDS_PER_UNIT: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
@@ -66,5 +71,5 @@ function toSeconds(duration: number | string): number {
 export function duration(expected: string, most = Number.POSITIVE_INFINITY) {
   const given = z.union([z.number(), z.literal(Number.POSITIVE_INFINITY), z.string()]);
   const shape = given.transform(toSeconds).refine((seconds) => seconds > 0 && seconds <= most);
-  return { ...kind(shape, expected), value: "<time>" };
+  return kind(shape, expected, "<time>");
 }

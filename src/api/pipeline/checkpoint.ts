@@ -15,7 +15,9 @@ import {
   writeCheckpoint,
 } from "../../io/checkpoint-file.js";
 import { checkOutput } from "../../io/files.js";
+import { encodeModel } from "../../io/model-file.js";
 import { flagOf } from "../options/definitions.js";
+import type { TrainedModel } from "./train.js";
 import { writeResult } from "./write.js";
 
 /** What identifies a fit, so that only the same one goes on from its checkpoint. */
@@ -69,97 +71,78 @@ class PeriodicCheckpoint implements Checkpoint {
       return true;
     } catch (error) {
       if (!(error instanceof RelddpmError)) throw error;
-      this.run.warn({
-        code: "checkpoint_not_saved",
-        message: `no checkpoint is saved, since relddpm ${error.message}`,
-      });
+      const message = `no checkpoint is saved, since relddpm ${error.message}`;
+      this.run.warn({ code: "checkpoint_not_saved", message });
       return false;
     }
   }
 }
 
+type ResumeSettings = { resume?: boolean; seed?: number };
 type Fit = Run & { seed: number; readonly output: string | undefined };
 
-/** The checkpoint of one fit. A fit whose output is no file has none, and is simply run. */
-export class Resumption {
-  #checkpoint: PeriodicCheckpoint | undefined;
-
-  private constructor(
-    private readonly job: Fit,
-    private readonly path?: string,
-    private readonly earlier?: CheckpointContents,
-  ) {}
-
-  /** A job that was given no seed takes over that of the checkpoint. */
-  static async open({ resume, seed }: { resume?: boolean; seed?: number }, job: Fit): Promise<Resumption> {
-    const path = job.output === undefined ? undefined : await checkpointPathOf(job.output);
-    if (path === undefined) {
-      if (!resume) return new Resumption(job);
-      throw invalidOption("--resume looks for a checkpoint beside the output; name a file with -o");
-    }
-    const [found, name] = [await findCheckpoint(path), quotePath(path)];
-    if (resume && found !== "nothing") {
-      const earlier = await readCheckpoint(path);
-      if ((seed ?? earlier.seed) !== earlier.seed)
-        throw refuseCheckpoint(path, `was made with --seed ${earlier.seed}`, "give that");
-      job.seed = earlier.seed;
-      return new Resumption(job, path, earlier);
-    }
-    const warn = (code: string, message: string): void => job.warn({ code, message });
-    if (resume) warn("checkpoint_missing", `there is no checkpoint ${name}, so the fit starts from the beginning`);
-    if (found === "checkpoint")
-      warn(
-        "checkpoint_replaced",
-        `the checkpoint ${name} of an unfinished fit will be replaced; --resume would go on from it`,
-      );
-    if (found === "other") warn("checkpoint_not_saved", `no checkpoint is saved, since another file is called ${name}`);
-    return new Resumption(job, found === "other" ? undefined : path);
+/** Where a fit saves its checkpoint, and the one that it goes on from. A job without a seed takes over that one's. */
+async function locate({ resume, seed }: ResumeSettings, job: Fit) {
+  const path = job.output === undefined ? undefined : await checkpointPathOf(job.output);
+  if (path === undefined) {
+    if (!resume) return {};
+    throw invalidOption("--resume looks for a checkpoint beside the output; name a file with -o");
   }
-
-  /** Lets the job's trainings use the checkpoint, and refuses one of another fit. */
-  attach({ data, options }: FitIdentity): void {
-    const { job, path, earlier } = this;
-    if (path === undefined) return;
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
-    const fresh: CheckpointContents = {
-      seed: job.seed,
-      data: fingerprintOf(data),
-      options: Object.fromEntries(given.map(([name, value]) => [name, fingerprintOf(value)])),
-      trainings: new Map(),
-    };
-    if (earlier) {
-      const changed = Object.keys({ ...earlier.options, ...fresh.options }).find(
-        (name) => earlier.options[name] !== fresh.options[name],
-      );
-      if (changed)
-        throw refuseCheckpoint(path, `was made with another ${flagOf(changed)}`, "give the options of that fit");
-      if (earlier.data !== fresh.data)
-        throw refuseCheckpoint(path, "was made from other data or with another schema", "give those of that fit");
-    }
-    this.#checkpoint = new PeriodicCheckpoint(path, earlier ?? fresh, job);
-    job.checkpoint = this.#checkpoint;
+  const [found, name] = [await findCheckpoint(path), quotePath(path)];
+  if (resume && found !== "nothing") {
+    const earlier = await readCheckpoint(path);
+    if ((seed ?? earlier.seed) !== earlier.seed)
+      throw refuseCheckpoint(path, `was made with --seed ${earlier.seed}`, "give that");
+    job.seed = earlier.seed;
+    return { path, earlier };
   }
+  const warn = (code: string, message: string): void => job.warn({ code, message });
+  const replaced = `the checkpoint ${name} of an unfinished fit will be replaced; --resume would go on from it`;
+  if (resume) warn("checkpoint_missing", `there is no checkpoint ${name}, so the fit starts from the beginning`);
+  if (found === "checkpoint") warn("checkpoint_replaced", replaced);
+  if (found === "other") warn("checkpoint_not_saved", `no checkpoint is saved, since another file is called ${name}`);
+  return found === "other" ? {} : { path };
+}
 
-  /** As `writeResult`. An abort saves the checkpoint, and success removes it. */
-  async write<Result>(
-    inputs: readonly string[],
-    produce: () => Promise<Result>,
-    encode: (result: Result) => Uint8Array,
-  ): Promise<Result> {
-    const { job, path } = this;
-    if (job.output === undefined || path === undefined) return writeResult(job.output, inputs, produce, encode);
-    await checkOutput(job.output, inputs);
-    try {
-      const result = await produce();
-      await writeResult(job.output, inputs, async () => result, encode);
-      await removeCheckpoint(path);
-      return result;
-    } catch (error) {
-      if (error instanceof RelddpmError && error.code === "aborted" && (await this.#checkpoint?.save())) {
-        const message = `the training so far is saved in ${quotePath(path)}; run the same command with --resume to go on`;
-        job.warn({ code: "checkpoint_saved", message });
-      }
-      throw error;
+/** What a fit starts from: nothing, or an `earlier` checkpoint, which is refused if it is that of another fit. */
+function startOf({ data, options }: FitIdentity, seed: number, path: string, earlier?: CheckpointContents) {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const own = Object.fromEntries(given.map(([name, value]) => [name, fingerprintOf(value)]));
+  if (!earlier) return { seed, data: fingerprintOf(data), options: own, trainings: new Map() };
+  const changed = Object.keys({ ...earlier.options, ...own }).find((name) => earlier.options[name] !== own[name]);
+  if (changed) throw refuseCheckpoint(path, `was made with another ${flagOf(changed)}`, "give the options of that fit");
+  if (earlier.data === fingerprintOf(data)) return earlier;
+  throw refuseCheckpoint(path, "was made from other data or with another schema", "give those of that fit");
+}
+
+/**
+ * Trains a model and writes it to the job's output. `train` must `identify` its fit before it starts. An abort saves
+ * the checkpoint, and success removes it. A fit whose output is no file has none.
+ */
+export async function trainResumably(
+  settings: ResumeSettings,
+  inputs: readonly string[],
+  job: Fit,
+  train: (identify: (fit: FitIdentity) => void) => Promise<TrainedModel>,
+): Promise<TrainedModel> {
+  const { path, earlier } = await locate(settings, job);
+  if (job.output === undefined || path === undefined)
+    return writeResult(job.output, inputs, () => train(() => {}), encodeModel);
+  await checkOutput(job.output, inputs);
+  let checkpoint: PeriodicCheckpoint | undefined;
+  try {
+    const model = await train((fit) => {
+      checkpoint = new PeriodicCheckpoint(path, startOf(fit, job.seed, path, earlier), job);
+      job.checkpoint = checkpoint;
+    });
+    await writeResult(job.output, inputs, async () => model, encodeModel);
+    await removeCheckpoint(path);
+    return model;
+  } catch (error) {
+    if (error instanceof RelddpmError && error.code === "aborted" && (await checkpoint?.save())) {
+      const message = `the training so far is saved in ${quotePath(path)}; run the same command with --resume to go on`;
+      job.warn({ code: "checkpoint_saved", message });
     }
+    throw error;
   }
 }

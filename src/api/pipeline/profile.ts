@@ -10,29 +10,19 @@ import { nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
 import { applySchema, type InferenceOptions, personalKeyPart } from "../../pii/profile.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
-import type { Relation } from "../../relational/relation.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
-import type { Cell, Column } from "../../table/column.js";
-import type { Source } from "../../table/stream.js";
+import type { Cell } from "../../table/column.js";
 import { concatTables, type Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
 import type { Dataset, SingleTable } from "./read.js";
 
-/** A table, or the training sample of a large one, with the rules and unique keys that its schema declares. */
-export type DeclaredTable = TypedTable & {
+/** A single table with its column types, and with the rules and unique keys that its schema declares. */
+export interface ProfiledTable extends SingleTable {
+  readonly table: TypedTable;
   readonly rules?: readonly string[];
   readonly unique?: readonly UniqueSpec[];
-  readonly trainingSample?: TrainingSample;
-};
-
-export interface ProfiledTable {
-  readonly name: string;
-  readonly table: DeclaredTable;
-  /** The number of rows in the whole table. */
-  readonly allRows: number;
-  readonly source: Source;
 }
 
 export interface ProfiledDatabase {
@@ -72,7 +62,7 @@ function renumbered(error: unknown, sample: TrainingSample | undefined): unknown
 
 /** Settles the column types of a dataset that is a single table. */
 export function profileTable({ single, declarations }: Dataset, settings: TypeSettings, run: Run): ProfiledTable {
-  const { name, table: real, trainingSample, source } = single as SingleTable;
+  const { name, table: real, trainingSample } = single as SingleTable;
   const declaration = declarations.get(name);
   let typed: TypedTable;
   try {
@@ -85,19 +75,14 @@ export function profileTable({ single, declarations }: Dataset, settings: TypeSe
     name !== settings.label && declaration?.primaryKey?.includes(name) === true;
   const schemas = typed.columns.map((column) => (isKeyPart(column) && personalKeyPart(column)) || column.schema);
   const unique = declaredKeys(typed.columnNames, declaration);
-  const table = Object.assign(withSchemas(typed, schemas), { rules: declaration?.rules, unique, trainingSample });
-  return { name, table, source, allRows: trainingSample?.rowCount ?? typed.rowCount };
+  return { ...(single as SingleTable), table: withSchemas(typed, schemas), rules: declaration?.rules, unique };
 }
 
 /**
  * Settles the column types of related tables, and links their keys. The warnings wait for `warnExcept`, which takes
  * the tables that are copied: how their columns are understood changes none of their cells.
  */
-export function profileRelations(
-  { tables, declarations }: Declared,
-  settings: TypeSettings,
-  run: Run,
-): { relations: Relation[]; warnExcept(copied: readonly { readonly name: string }[]): void } {
+export function profileRelations({ tables, declarations }: Declared, settings: TypeSettings, run: Run) {
   const doubts: Warning[] = [];
   const relations = buildKeyGraph(tables, declarations, { ...settings, onWarning: (doubt) => doubts.push(doubt) });
   const warnExcept = (copied: readonly { readonly name: string }[]): void => {
@@ -131,14 +116,11 @@ export async function profile(dataset: Dataset, settings: Settings<"profile">, r
 /** Real rows that are copied to the output are gathered into batches of about this many cells. */
 const CELLS_PER_BATCH = 2 ** 20;
 
-/** Every real row of a table, batch by batch, under the column types of `typed`. A large table is read again. */
-export async function* realBatches(
-  { table, source, allRows }: ProfiledTable,
-  typed: TypedTable,
-  run: Run,
-): AsyncGenerator<TypedTable> {
-  if (!table.trainingSample) return yield typed;
-  const schemas = typed.columns.map(({ schema }) => schema);
+/** Every real row of a table, batch by batch. A large table is read again. */
+export async function* realBatches(profiled: ProfiledTable, run: Run): AsyncGenerator<TypedTable> {
+  const { table, trainingSample, source } = profiled;
+  if (!trainingSample) return yield table;
+  const schemas = table.columns.map(({ schema }) => schema);
   const batchRows = Math.min(table.rowCount, Math.ceil(CELLS_PER_BATCH / schemas.length));
   const changed = (): RelddpmError =>
     new RelddpmError(
@@ -149,13 +131,13 @@ export async function* realBatches(
   let [seen, passed] = [0, 0];
   for await (const batch of source.batches(run, batchRows)) {
     seen += batch.rowCount;
-    if (batch.columns.length !== schemas.length || seen > allRows) throw changed();
+    if (batch.columns.length !== schemas.length || seen > trainingSample.rowCount) throw changed();
     held.push(batch);
     if (seen - passed < batchRows) continue;
     passed = seen;
     yield withSchemas(concatTables(held.splice(0)), schemas);
   }
-  if (seen < allRows) throw changed();
+  if (seen < trainingSample.rowCount) throw changed();
   if (seen > passed) yield withSchemas(concatTables(held), schemas);
 }
 
@@ -166,15 +148,4 @@ export async function partialKeysOf(name: string, data: Table, catalogue?: Catal
   return (await uniqueIndexes(table, data, catalogue)).flatMap(({ columns, where }) =>
     where === undefined ? [] : { columns: columns.map((column) => data.columnNames.indexOf(column)), where },
   );
-}
-
-/** The same as the columns of a model, which are at some `positions` of the table. */
-export async function* realColumns(
-  profile: ProfiledTable,
-  typed: TypedTable,
-  positions: readonly number[],
-  run: Run,
-): AsyncGenerator<Column[]> {
-  for await (const { columns } of realBatches(profile, typed, run))
-    yield positions.map((position) => columns[position]);
 }

@@ -26,8 +26,7 @@ export interface SingleTable extends LoadedRows {
   readonly name: string;
   /** All its rows, to be read again. */
   readonly source: Source;
-  /** What messages call it. */
-  readonly description: string;
+  readonly allRows: number;
 }
 
 /** A table is a database of one table, which `single` describes. */
@@ -56,28 +55,25 @@ async function openTable(data: unknown, options: StoreOptions): Promise<Source> 
   throw invalidData(`the data must be a path, a Table or an array of objects, not ${quote(data)}`);
 }
 
-async function readSingleTable(
-  data: unknown,
-  options: StoreOptions,
-  run: Run,
-  sampling?: TrainingSampleOptions,
-): Promise<Rows & { single: SingleTable }> {
-  const take = async (source: Source): Promise<LoadedRows & { source: Source }> => {
-    const taken: LoadedRows = sampling
-      ? await takeTrainingSample(source, sampling, run)
-      : { table: await collect(source.batches(run)) };
-    return { ...taken, source: taken.trainingSample ? source : tableSource(taken.table) };
-  };
+/** Reads all of a table or, with `sampling`, a training sample if it is large. */
+async function load(source: Source, run: Run, sampling?: TrainingSampleOptions): Promise<Omit<SingleTable, "name">> {
+  const { table, trainingSample }: LoadedRows = sampling
+    ? await takeTrainingSample(source, sampling, run)
+    : { table: await collect(source.batches(run)) };
+  if (trainingSample) return { table, trainingSample, source, allRows: trainingSample.rowCount };
+  return { table, source: { ...tableSource(table), description: source.description }, allRows: table.rowCount };
+}
+
+async function readSingleTable(data: unknown, options: StoreOptions, run: Run, sampling?: TrainingSampleOptions) {
   const store = await storeAround(data, options);
   if (!store) {
-    const source = await openTable(data, options);
-    const single = { name: tableName(data as Data), description: source.description, ...(await take(source)) };
+    const single = { ...(await load(await openTable(data, options), run, sampling)), name: tableName(data as Data) };
     return { tables: new Map([[single.name, single.table]]), definition: {}, inputs: pathsAmong(data), single };
   }
-  let taken: Awaited<ReturnType<typeof take>> | undefined;
+  let loaded: Omit<SingleTable, "name"> | undefined;
   const contents = await readStore(store, String(data), options, run, async (source) => {
-    taken = await take(source);
-    return taken.table;
+    loaded = await load(source, run, sampling);
+    return loaded.table;
   });
   const [[name, table], ...others] = contents.tables;
   if (others.length > 0) {
@@ -89,11 +85,11 @@ async function readSingleTable(
   const named = (batch: Table): Table =>
     new Table(batch.columns, { ...(batch.dialect ?? DEFAULT_DIALECT), table: { name, catalogue } }, batch.rowCount);
   const description = `table ${quote(name)} of ${quotePath(String(data))}`;
-  const { source, trainingSample } = taken ?? { source: tableSource(table), trainingSample: undefined };
+  const { source, ...rows } = loaded ?? (await load(tableSource(table), run));
   async function* batches(...reading: Parameters<Source["batches"]>): AsyncGenerator<Table> {
     for await (const batch of source.batches(...reading)) yield named(batch);
   }
-  const single = { name, description, table: named(table), trainingSample, source: { description, batches } };
+  const single = { ...rows, name, table: named(table), source: { description, batches } };
   return { ...contents, tables: new Map([[name, single.table]]), single };
 }
 
@@ -128,12 +124,7 @@ export async function readDatabase(data: unknown, options: StoreOptions, run: Ru
 }
 
 /** What the data's catalogue or `schema.json` declares, as `schema` corrects it. */
-export async function declare(
-  rows: Rows,
-  schema: Declarations,
-  options: StoreOptions,
-  run: Run,
-): Promise<Declarations> {
+export async function declare(rows: Rows, schema: Declarations, options: StoreOptions, run: Run) {
   const own = (await rows.declare?.(run)) ?? (await readSchema(rows.schemaPath, run));
   if (rows.single) return declareSingleTable(rows.single.name, own, schema);
   return declareDatabase(own, schema, options.table === undefined ? undefined : [...rows.tables.keys()]);
@@ -156,7 +147,7 @@ export async function readDataset(
     : readDatabase(data, options, run));
   const { tables, definition, single } = rows;
   if (sampling && single?.table.rowCount === 0)
-    throw invalidData(`${single.description} has no rows; give a table with rows to learn from`);
+    throw invalidData(`${single.source.description} has no rows; give a table with rows to learn from`);
   const declared = await declare(rows, schema, options, run);
   const isComplete =
     [...tables.keys()].every((name) => declared.has(name)) &&
@@ -213,7 +204,7 @@ export interface DataReader {
   /** The files and servers that it comes from, with its schema. */
   readonly inputs: readonly string[];
   read(): Promise<Dataset>;
-  /** How an output is laid out that mirrors the data. For a single table this reads nothing, so a bad output fails early. */
+  /** How an output is laid out that mirrors the data. A single table is not read yet, so a bad output fails early. */
   layout(otherInputs: readonly string[]): Promise<OutputLayout>;
 }
 
@@ -248,9 +239,13 @@ export async function openData(
     read,
     async layout(otherInputs) {
       const inputs = [...own, ...otherInputs];
-      if (kind === "table") return { inputs, fileName: () => fileNameFor(data as Data, settings) };
+      if (kind === "table") {
+        const columnNames = async (): Promise<string[] | undefined> => (await read()).single?.table.columnNames;
+        return { inputs, columnNames, fileName: () => fileNameFor(data as Data, settings) };
+      }
       const { tables, declarations, definition } = await read();
-      return { inputs, names: [...tables.keys()], declarations, definition };
+      const columnNames = new Map([...tables].map(([name, table]) => [name, table.columnNames]));
+      return { inputs, names: [...tables.keys()], columnNames, declarations, definition };
     },
   };
 }

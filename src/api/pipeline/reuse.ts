@@ -7,15 +7,22 @@ import type { Encoded } from "../../codec/codec.js";
 import { readRules } from "../../constraints/kinds/rule.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { type ModelContents, readModel } from "../../io/model-file.js";
+import { ReservedValues } from "../../pii/reserved-values.js";
 import { headingOf } from "../../relational/synthesis/rules.js";
 import type { LearnedTable } from "../../relational/synthesis/spec.js";
+import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
+import type { Column } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import type { Table } from "../../table/table.js";
+import { findColumn } from "../../table/table.js";
+import type { TypedTable } from "../../table/typed.js";
 import { presentCells, withSchemas } from "../../table/typed.js";
 import { FittedModel } from "../handles.js";
-import type { DeclaredTable } from "./profile.js";
-import type { Dataset } from "./read.js";
+import type { ParsedOptions } from "../options/parse.js";
+import type { ProfiledTable } from "./profile.js";
+import { profileTable, realBatches } from "./profile.js";
+import type { DataReader, Dataset } from "./read.js";
 
 export function checkModelPath(path: unknown): string {
   if (typeof path === "string" && path !== "") return path;
@@ -33,7 +40,7 @@ export function singleTableOf({ tables, database }: ModelContents): TableModel {
 }
 
 /** For each of a model's columns, its position in a table. The table may have one more column, called `spare`. */
-export function matchColumns(model: TableModel, table: Table, spare?: string): number[] {
+function matchColumns(model: TableModel, table: Table, spare?: string): number[] {
   const unmatched: (string | undefined)[] = table.columnNames;
   const positions = model.spec.columns.map(({ name }) => {
     const position = unmatched.indexOf(name);
@@ -62,19 +69,6 @@ export function matchModel(model: ModelContents, { single, tables }: Dataset): v
   throw invalidData("the model and the data have different tables or columns; fit a model on this data");
 }
 
-/** Adds rules to a fitted model, and warns of those that the table's real rows break. */
-export async function withCheckedRules(
-  fitted: TableModel,
-  added: readonly string[],
-  table: DeclaredTable,
-  run: Run,
-): Promise<TableModel> {
-  const model = fitted.withRules(added);
-  const { rules = [], name } = model.spec;
-  await reportViolations(await readRules(rules, table.columns, name), table, run, table.trainingSample);
-  return model;
-}
-
 /** A column gets a warning if more than this share of its cells are unknown categories or outliers to the model. */
 const MOST_UNFAMILIAR = 0.25;
 /** In fewer rows, that share is mostly chance. */
@@ -86,12 +80,7 @@ function unfamiliarShare(part: Encoded): number {
 }
 
 /** The table under the column types that the model was fitted with. It may have the `label` as one more column. */
-export function typedForModel(
-  model: TableModel,
-  table: DeclaredTable,
-  label: string | undefined,
-  run: Run,
-): DeclaredTable {
+function typedForModel(model: TableModel, table: TypedTable, label: string | undefined, run: Run): TypedTable {
   const positions = matchColumns(model, table, label);
   const schemas = table.columns.map(({ schema }) => schema);
   for (const [i, position] of positions.entries()) {
@@ -117,5 +106,45 @@ export function typedForModel(
       "follow the model; fit one on this data if they should follow the data";
     run.warn({ code: "data_unlike_model", message, ...(names.length === 1 && { column: names[0] }) });
   }
-  return Object.assign(withSchemas(table, schemas), { trainingSample: table.trainingSample });
+  return withSchemas(table, schemas);
+}
+
+/**
+ * Reads and profiles a single table. A `model` that was fitted before gives the table its column types, and takes on
+ * the rules of the schema and the call.
+ */
+export async function profileForModel(
+  reader: DataReader,
+  { model: given, rule = [], minCount, label }: Pick<ParsedOptions, "model" | "rule" | "minCount" | "label">,
+  run: Run,
+): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
+  const model = given && singleTableOf(await openModel(given));
+  const profile = profileTable(await reader.read(), { minCount, label }, run);
+  if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
+  if (!model) return { profile };
+  const table = typedForModel(model, profile.table, label, run);
+  const fitted = model.withRules([...(profile.rules ?? []), ...rule]);
+  const { rules = [], name } = fitted.spec;
+  await reportViolations(await readRules(rules, table.columns, name), table, run, profile.trainingSample);
+  return { profile: { ...profile, table }, fitted };
+}
+
+/** A real table as a model sees it, for generating cells that will stand among the real ones. */
+export function viewForModel(model: TableModel, profile: ProfiledTable, run: Run, label?: string) {
+  const { table, trainingSample } = profile;
+  const positions = matchColumns(model, table, label);
+  const inModel = ({ columns }: Table): Column[] => positions.map((position) => columns[position]);
+  async function* realColumns(): AsyncGenerator<Column[]> {
+    for await (const batch of realBatches(profile, run)) yield inModel(batch);
+  }
+  return {
+    positions,
+    inModel,
+    realColumns,
+    /** Only a large table needs this: the real values of a whole one are at hand. */
+    reserve: (isFaked?: (at: number) => boolean) =>
+      trainingSample && new ReservedValues(model.spec, inModel(table), trainingSample.rowCount, isFaked),
+    uniqueKeys: () => uniqueKeysOf(model, realColumns()),
+    constraints: () => tableConstraints(model, { columns: table.columns, positions }),
+  };
 }

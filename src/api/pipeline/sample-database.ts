@@ -1,5 +1,6 @@
 /** Sampling a database, in chunks whose rows refer only to each other and to the copied tables. */
 
+import { addCount } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { spanOf } from "../../base/shard.js";
@@ -12,7 +13,7 @@ import type { Table } from "../../table/table.js";
 import { takeRows } from "../../table/table.js";
 import { type Data, isDatabase, tableName } from "../data.js";
 import type { Settings } from "../options/parse.js";
-import { checkMark } from "./mark.js";
+import { checkMark, marked } from "./mark.js";
 import { readDatabase, readTable } from "./read.js";
 import type { BlockSampler } from "./sampler.js";
 import type { SeededRun } from "./train.js";
@@ -79,25 +80,26 @@ export async function databaseSampler(
     given,
     measure,
     // A shard takes whole chunks: halves of one that were made on unlike machines would not fit each other.
-    async start(shard) {
+    async *blocks(shard) {
       const { start, end } = spanOf(shard, measure(shard.of).mostParts);
       // A SQL database checks its foreign keys, so there each shard needs the copied tables.
       const withCopied = start === 0 || namesSqlDatabase(job.output ?? "");
       const key = [job.seed, "sample"];
       const synthesis = await Synthesis.of(database, { scale, where, guidance, chunkRows, given, rules, key }, job);
-      async function* blocks(): AsyncGenerator<FinishedBlock> {
-        for (let number = start; number === start || number < end; number++) {
-          const chunk = number < end ? await synthesis.chunk(number, job) : synthesis.emptyChunk();
-          // The first block has every table, if only without rows.
-          const select: FinishedBlock["select"] = (table, name) => {
-            if (!synthesis.isFixed(name) || (withCopied && number === start)) return table;
-            return number === start ? takeRows(table, []) : undefined;
-          };
-          yield { ...chunk, constraints: synthesis.constraints, select };
-        }
+      const rows = new Map<string, number>();
+      for (let number = start; number === start || number < end; number++) {
+        const chunk = number < end ? await synthesis.chunk(number, job) : synthesis.emptyChunk();
+        // The first block has every table, if only without rows.
+        const select: FinishedBlock["select"] = (table, name) => {
+          const isCopied = synthesis.isFixed(name);
+          if (isCopied && number > start) return undefined;
+          const batch = isCopied && !withCopied ? takeRows(table, []) : table;
+          addCount(rows, name, batch.rowCount);
+          return marked(batch, settings.mark, !isCopied);
+        };
+        yield { ...chunk, constraints: synthesis.constraints, select };
       }
-      const conditions = synthesis.condition ? [synthesis.condition] : [];
-      return { blocks: blocks(), isCopied: (name) => synthesis.isFixed(name), conditions };
+      return { rows, conditions: synthesis.condition ? [synthesis.condition] : [] };
     },
   };
 }

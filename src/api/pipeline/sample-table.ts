@@ -11,12 +11,12 @@ import { allocateCases, byCase, combine, type Division, divide, refuseEmptyRests
 import { tableConstraints } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { type ConditionSummary, planWhere, type WherePlan } from "../../synthesizer/where.js";
+import type { Table } from "../../table/table.js";
 import { noEffect, type Settings } from "../options/parse.js";
 import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
-import { checkMark } from "./mark.js";
+import { checkMark, marked } from "./mark.js";
 import type { BlockSampler } from "./sampler.js";
 import type { SeededRun } from "./train.js";
-import type { FinishedBlock } from "./verify.js";
 
 /** The condition of each combination of shares, joined with `where`. */
 function casesOf(divisions: readonly Division[], where: string | undefined): Division {
@@ -82,26 +82,19 @@ export async function tableSampler(
   return {
     given,
     measure: () => ({ rows: count, mostParts: Math.max(1, count) }),
-    async start(shard) {
+    async *blocks(shard) {
       const { request, conditions } = await plan();
       const constraints = await tableConstraints(model, { where });
-      async function* blocks(): AsyncGenerator<FinishedBlock> {
-        let first = spanOf(shard, count).start;
-        for await (const batch of generate(model, { ...request, shard }, job)) {
-          const offset = first;
-          const sourceOf: Block["sourceOf"] = (_, row, at) =>
-            known?.isGiven?.(offset + row, at) ? "given" : undefined;
-          yield {
-            ...blockOf(name, batch),
-            ...(known && { sourceOf }),
-            constraints,
-            isContinued: true,
-            select: (table) => table,
-          };
-          first += batch.rowCount;
-        }
+      const { start } = spanOf(shard, count);
+      const select = (table: Table): Table => marked(table, settings.mark, true);
+      let first = start;
+      for await (const batch of generate(model, { ...request, shard }, job)) {
+        const offset = first;
+        const sourceOf: Block["sourceOf"] = (_, row, at) => (known?.isGiven?.(offset + row, at) ? "given" : undefined);
+        yield { ...blockOf(name, batch), ...(known && { sourceOf }), constraints, isContinued: true, select };
+        first += batch.rowCount;
       }
-      return { blocks: blocks(), isCopied: () => false, conditions, rules: model.spec.rules?.map(({ sql }) => sql) };
+      return { rows: new Map([[name, first - start]]), conditions, rules: model.spec.rules?.map(({ sql }) => sql) };
     },
   };
 }

@@ -6,10 +6,10 @@ import type { ModelContents } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Settings } from "../options/parse.js";
-import { marked } from "./mark.js";
 import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler } from "./sampler.js";
+import type { TableReport } from "./train.js";
 import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
 import type { FinishedBlock } from "./verify.js";
 
@@ -48,15 +48,12 @@ export function reportTables(
 ): Pick<Sampled, "tables" | "facts"> {
   const { tables, facts } = reportModel(model);
   const isGiven = (name: string): boolean => given instanceof Map && given.has(name);
-  if (!tables) return {};
-  return {
-    tables: tables.map((table) => ({
-      ...table,
-      rows: rowsOf(table.name),
-      kept: isGiven(table.name) ? "given" : table.kept,
-    })),
-    facts,
-  };
+  const inOutput = (table: TableReport): TableReport => ({
+    ...table,
+    rows: rowsOf(table.name),
+    kept: isGiven(table.name) ? "given" : table.kept,
+  });
+  return tables ? { tables: tables.map(inOutput), facts } : {};
 }
 
 export async function* sampleBlocks(
@@ -66,16 +63,7 @@ export async function* sampleBlocks(
   realRows?: number,
 ): AsyncGenerator<FinishedBlock, Sampled> {
   const sampler = await samplerOf(model, settings, job, realRows);
-  const { blocks, isCopied, conditions, rules } = await sampler.start(parseShard(settings.shard) ?? WHOLE);
-  const rows = new Map<string, number>();
-  for await (const block of blocks) {
-    const select: FinishedBlock["select"] = (table, name) => {
-      const batch = block.select(table, name);
-      rows.set(name, (rows.get(name) ?? 0) + (batch?.rowCount ?? 0));
-      return batch && marked(batch, settings.mark, !isCopied(name));
-    };
-    yield { ...block, select };
-  }
+  const { rows, conditions, rules } = yield* sampler.blocks(parseShard(settings.shard) ?? WHOLE);
   return {
     rows: sum([...rows.values()]),
     ...reportTables(model, sampler, (name) => rows.get(name)),

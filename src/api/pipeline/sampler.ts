@@ -9,14 +9,13 @@ export interface BlockSampler {
   readonly given: Table | ReadonlyMap<string, Table> | undefined;
   /** About how many rows are generated, and into how many parts at most they can be divided. */
   measure(wantedParts: number): { rows: number; mostParts: number };
-  /** Plans the conditions, which may train controllers, and gives the blocks of one shard. */
-  start(shard: Shard): Promise<Sampling>;
+  /** Plans the conditions, which may train controllers, and yields the marked blocks of one shard. */
+  blocks(shard: Shard): AsyncGenerator<FinishedBlock, SampledRows>;
 }
 
-export interface Sampling {
-  readonly blocks: AsyncIterable<FinishedBlock>;
-  /** Whether a table's rows are copied from the real or given ones. */
-  isCopied(table: string): boolean;
+interface SampledRows {
+  /** The rows of each table that were yielded. */
+  readonly rows: ReadonlyMap<string, number>;
   /** How `where` was met, or each combination of shares. */
   readonly conditions: ConditionSummary[];
   /** The SQL of the rules that a single table's rows meet. */

@@ -4,7 +4,7 @@ import { sum } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
-import { checkDatabaseWhere, type LearnSettings, learnTable } from "../../relational/synthesis/learn.js";
+import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
 import { type Fitted, fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
 import { PRESETS } from "../../synthesizer/presets.js";
@@ -31,31 +31,23 @@ export type TrainedTable = LearnedTable & { training?: TrainingSummary };
 export const DATABASE_TIME_SHARE = 0.6;
 
 /** `timeShare` is the part of `maxTime` that the denoisers may use. */
-export function budgetOf(
-  { preset, steps, maxTime, findRules }: Settings<"train">,
-  timeShare: number,
-): Omit<LearnSettings, "key"> {
+export function budgetOf({ preset, steps, maxTime, findRules }: Settings<"train">, timeShare: number) {
   return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules };
 }
 
 export async function trainTable(
-  { name, table }: Pick<ProfiledTable, "name" | "table">,
+  { table, trainingSample, ...declared }: ProfiledTable,
   settings: Settings<"train">,
   job: SeededRun,
   { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
 ): Promise<Fitted> {
-  const rules = [...(table.rules ?? []), ...(settings.rule ?? [])];
-  const stored = table.dialect?.table;
-  const partial = await partialKeysOf(stored?.name ?? name, table, stored?.catalogue && JSON.parse(stored.catalogue));
-  const unique = [...(table.unique ?? []), ...partial];
-  const own = {
-    name: stored?.name ?? name,
-    rules,
-    unique,
-    trainingSample: table.trainingSample,
-    key: [job.seed],
-    check,
-  };
+  const { name, catalogue } = table.dialect?.table ?? { name: declared.name, catalogue: undefined };
+  const rules = [...(declared.rules ?? []), ...(settings.rule ?? [])];
+  const unique = [
+    ...(declared.unique ?? []),
+    ...(await partialKeysOf(name, table, catalogue && JSON.parse(catalogue))),
+  ];
+  const own = { name, rules, unique, trainingSample, key: [job.seed], check };
   return fitTable(table, { ...budgetOf(settings, timeShare), ...own }, job);
 }
 

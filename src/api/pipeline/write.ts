@@ -1,7 +1,9 @@
 /** The last stage: every command's rows go through one writer, and appear whole or not at all. No cell changes here. */
+
 import type { Run } from "../../base/run.js";
 import { FOLDER } from "../../io/files/folder.js";
 import { openPendingFile } from "../../io/files.js";
+import { namesSqlDatabase } from "../../io/sql/engines.js";
 import type { DatabaseSink, OutputPlan } from "../../io/store.js";
 import { findStore, openTableOutput } from "../../io/stores.js";
 import type { Table } from "../../table/table.js";
@@ -12,6 +14,8 @@ export type TableBatches = ReadonlyMap<string, Table>;
 interface TableLayout extends Pick<OutputPlan, "inputs" | "replace" | "isCopy"> {
   /** What the table's file is called if the output is a folder. */
   fileName(): Promise<string>;
+  /** It may read the data, and so is called only for a SQL output, which can refuse the names before any training. */
+  columnNames?(): Promise<readonly string[] | undefined>;
 }
 
 /** What is to be written: a single table, or the tables of a database. */
@@ -21,8 +25,9 @@ type Writer = DatabaseSink & { isClosed?(): boolean };
 
 async function openWriter(output: string, layout: OutputLayout, run: Run): Promise<Writer> {
   if (!("fileName" in layout)) return ((await findStore(output)) ?? FOLDER).openSink(output, layout, run);
-  const { fileName, ...outline } = layout;
-  const sink = await openTableOutput(output, fileName, outline, run);
+  const columnNames = namesSqlDatabase(output) ? await layout.columnNames?.() : undefined;
+  const { fileName, ...plan } = { ...layout, columnNames };
+  const sink = await openTableOutput(output, fileName, plan, run);
   return {
     write: (_, batch) => sink.write(batch),
     commit: () => sink.commit(),

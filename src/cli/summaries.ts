@@ -1,0 +1,174 @@
+/** What the commands that train or generate print at their end. */
+
+import type { Comparison } from "../api/compare.js";
+import type { CompleteSummary } from "../api/complete.js";
+import type { FitSummary } from "../api/fit.js";
+import type { ImputeSummary } from "../api/impute.js";
+import type { OversampleSummary } from "../api/oversample.js";
+import type { Sampled } from "../api/pipeline/sample.js";
+import type { ModelReport, TableReport } from "../api/pipeline/train.js";
+import type { SampleSummary } from "../api/sample.js";
+import type { SynthesizeSummary } from "../api/synthesize.js";
+import { sum } from "../base/arrays.js";
+import { counted, printable, quote, quoteAll } from "../base/text.js";
+import type { TrainingSummary, UnmodelledColumn } from "../synthesizer/fit.js";
+import type { ConditionSummary } from "../synthesizer/where.js";
+import { FAKES } from "../table/column-schema.js";
+import { alignColumns, present } from "./columns.js";
+
+function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
+  if (type === "ignore") return "is ignored, and left empty";
+  if (type === "id") return "gets new identifiers";
+  const values = fake ? `fake ${FAKES[fake]}` : "fake text";
+  return minCount === undefined
+    ? `gets ${values}`
+    : `gets ${values} for values in fewer than ${counted(minCount, "row")}, and for personal ones`;
+}
+
+/** A line for each column that gets fake values or is ignored. */
+function describeUnmodelled(training: TrainingSummary | undefined, table?: string): string[] {
+  const owner = table === undefined ? "" : ` of table ${quote(table)}`;
+  return (training?.unmodelled ?? []).map((column) => `Column ${quote(column.name)}${owner} ${treatmentOf(column)}.`);
+}
+
+function describeTraining(training: TrainingSummary | undefined): string[] {
+  if (!training) return [];
+  const { steps, stoppedBy, rules = [], excerptRows, sieveKeeps } = training;
+  const found = rules.filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
+  const checked = excerptRows ? "the sampled rows" : "all real rows";
+  const repeat = `--steps ${steps} repeats the run`;
+  const reasons = {
+    steps: "",
+    validation: `, and stopped before memorising (${repeat})`,
+    time: `, as --max-time allowed (${repeat})`,
+  };
+  const rejection =
+    !!sieveKeeps &&
+    `A discriminator keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`;
+  return present(
+    !!excerptRows && `The table is large, so training and rules saw a sample of ${counted(excerptRows, "row")}.`,
+    found.length > 0 && [`These rules hold in ${checked}, and are kept (--no-find-rules drops them):`, ...found],
+    steps > 0 && present(`Trained for ${counted(steps, "step")}${reasons[stoppedBy]}.`, rejection),
+  );
+}
+
+function percent(share: number): string {
+  return `${Number((100 * share).toPrecision(2)).toLocaleString("en-US", { maximumSignificantDigits: 2 })}%`;
+}
+
+function describeCondition({ sql, share, knownColumns, controllers, acceptance }: ConditionSummary): string {
+  const isRejecting = acceptance < 1 || knownColumns.length + controllers === 0;
+  const ways = present(
+    knownColumns.length > 0 && `known cells (${quoteAll(knownColumns)})`,
+    controllers > 0 && counted(controllers, "trained controller"),
+    isRejecting && `rejection, keeping ${percent(acceptance)} of the draws`,
+  );
+  return `${quote(sql, 200)} matches about ${percent(share)} of the data, and was met by ${ways.join(" and ")}.`;
+}
+
+const KEPT = { lookup: "kept: a lookup table", asked: "kept", given: "given" };
+
+function describeTable({ name, realRows, rows = realRows, kept, training }: TableReport, width: number): string {
+  const notes = present(
+    counted(rows, "row"),
+    rows !== realRows && kept !== "given" && `from ${realRows.toLocaleString("en-US")}`,
+    kept && KEPT[kept],
+    !!training?.steps && `trained for ${counted(training.steps, "step")}`,
+  );
+  return `  ${printable(name).padEnd(width)}  ${notes.join(", ")}`;
+}
+
+function describeDatabase({ tables = [], facts = [] }: Partial<ModelReport>): string[] {
+  const width = Math.max(0, ...tables.map(({ name }) => printable(name).length));
+  const lookups = tables.filter(({ kept }) => kept === "lookup").map(({ name }) => name);
+  const rules = tables.flatMap(({ name, training }) => (training?.rules ?? []).map(({ sql }) => `${name}: ${sql}`));
+  const held = [...facts.map(({ text }) => text), ...rules].map((text) => `  ${printable(text)}`);
+  return present(
+    tables.map((table) => describeTable(table, width)),
+    lookups.length > 0 && `The rows of ${quoteAll(lookups, 20)} are the real ones; --no-keep generates them too.`,
+    held.length > 0 && ["These hold in generated rows:", ...held],
+    tables.flatMap(({ name, training }) => describeUnmodelled(training, name)),
+  );
+}
+
+/** What follows the first line of a summary: the tables of a database, how conditions were met, and the training. */
+function details(summary: Partial<ModelReport & Sampled>): string[] {
+  const { conditions = [], rules = [], training } = summary;
+  // Rules that were found in this run are listed with the training.
+  const others = rules.filter((sql) => !training?.rules?.some((rule) => rule.found && rule.sql === sql));
+  return [
+    ...describeDatabase(summary),
+    ...conditions.map(describeCondition),
+    ...others.map((sql) => `The rule ${quote(sql, 200)} was applied.`),
+    ...describeUnmodelled(training),
+    ...describeTraining(training),
+  ];
+}
+
+export function describeFit(summary: FitSummary): string[] {
+  return [`Learned ${counted(summary.realRows, "row")}.`, ...details(summary)];
+}
+
+export function describeSample(summary: SampleSummary): string[] {
+  const { rows, shard, parts, reusedParts } = summary;
+  const reused = reusedParts ? `, ${reusedParts} of them from an earlier run` : "";
+  const division = parts === undefined ? shard && `, as shard ${shard}` : ` in ${counted(parts, "part")}${reused}`;
+  return [`Generated ${counted(rows, "row")}${division ?? ""}.`, ...details(summary)];
+}
+
+export function describeSynthesis(summary: SynthesizeSummary): string[] {
+  const { rows, realRows } = summary;
+  return [`Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`, ...details(summary)];
+}
+
+const MOST_CLASSES_SHOWN = 12;
+
+function describeComparison({ heldOutRows, repeats, methods, summary }: Comparison): string[] {
+  const rows = methods.map(({ title, f1, spread, precision, recall, auc }) => [
+    title,
+    `${f1.toFixed(3)} ± ${spread.toFixed(3)}`,
+    ...[precision, recall, auc].map((score) => score.toFixed(3)),
+  ]);
+  return [
+    `Seven classifiers on ${counted(heldOutRows, "held-out row")}, with the spread over ${repeats} repeats:`,
+    ...alignColumns([["", "F1", "precision", "recall", "AUC"], ...rows]),
+    summary,
+  ];
+}
+
+export function describeOversampling(summary: OversampleSummary): string[] {
+  const { label, newRows, realRows, classes, training, comparison } = summary;
+  const shown = classes.slice(0, MOST_CLASSES_SHOWN).map((each) => [String(each.value), each.realRows, each.newRows]);
+  return present(
+    `Generated ${counted(newRows, "row")} to balance ${counted(realRows, "real row")}.`,
+    alignColumns([[label, "real", "new"], ...shown]),
+    classes.length > shown.length && `  and ${counted(classes.length - shown.length, "more class", "more classes")}`,
+    details({ training }),
+    comparison && describeComparison(comparison),
+  );
+}
+
+const MOST_COLUMNS_SHOWN = 20;
+
+export function describeImputation({ realRows, rows, columns, drawColumn, training }: ImputeSummary): string[] {
+  const shown = columns.slice(0, MOST_COLUMNS_SHOWN).map(({ name, filled }) => [name, filled]);
+  return present(
+    `Filled ${counted(sum(columns.map(({ filled }) => filled)), "null")} in a table of ${counted(realRows, "row")}.`,
+    shown.length > 0 && alignColumns([["column", "filled"], ...shown]),
+    columns.length > shown.length && `  and ${counted(columns.length - shown.length, "more column")}`,
+    drawColumn && `The output holds ${counted(rows / realRows, "imputation")}, numbered in ${quote(drawColumn)}.`,
+    describeTraining(training),
+  );
+}
+
+export function describeCompletion({ dryRun, newRows, tables }: CompleteSummary): string[] {
+  if (dryRun) return [];
+  return [
+    `Generated ${counted(newRows, "row")}.`,
+    ...alignColumns([
+      ["table", "real", "new", ""],
+      ...tables.map((table) => [table.name, table.realRows, table.newRows, describeTraining(table.training).join("")]),
+    ]),
+    ...tables.flatMap(({ name, training }) => describeUnmodelled(training, name)),
+  ];
+}
