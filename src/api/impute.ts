@@ -1,8 +1,7 @@
 import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
-import type { Constraint } from "../constraints/constraint.js";
-import { blockOf } from "../constraints/constraint.js";
+import { blockOf, type Constraint } from "../constraints/constraint.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { fillNulls } from "../synthesizer/impute.js";
 import type { TableModel } from "../synthesizer/table-model.js";
@@ -10,8 +9,7 @@ import { buildCells, type Column, cellAt, repeatCell } from "../table/column.js"
 import { storedLike } from "../table/objects.js";
 import { nullTest } from "../table/spelling.js";
 import { findColumn, Table } from "../table/table.js";
-import type { TypedColumn, TypedTable } from "../table/typed.js";
-import { presentCounts } from "../table/typed.js";
+import { presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";

@@ -9,8 +9,7 @@ import { concatTables, type Table } from "../table/table.js";
 import type { Database } from "./data.js";
 import { devices } from "./device.js";
 import { type ParsedOptions, type Settings, settingsFor } from "./options/parse.js";
-import type { FinishedBlock } from "./pipeline/verify.js";
-import { onlyVerified, verifyBlocks } from "./pipeline/verify.js";
+import { type FinishedBlock, onlyVerified, verifyBlocks } from "./pipeline/verify.js";
 import { type OutputLayout, type TableBatches, writeBlocks } from "./pipeline/write.js";
 
 /** What the summary of every such command holds. */

@@ -1,14 +1,12 @@
 import { invalidData } from "../base/error.js";
 import type { Manifest } from "../cluster/parts.js";
 import { encodeModel, readModel } from "../io/model-file.js";
-import type { RowTest } from "../synthesizer/conditions/custom.js";
-import { fromExamples, fromTest } from "../synthesizer/conditions/custom.js";
+import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database } from "./data.js";
 import { Controller, FittedModel } from "./handles.js";
 import { Job } from "./job.js";
-import type { OptionsOf } from "./options/parse.js";
-import { parseOptions } from "./options/parse.js";
+import { type OptionsOf, parseOptions } from "./options/parse.js";
 import { alignToModel, readRowsFor } from "./pipeline/given.js";
 import { checkModelPath, singleTableOf } from "./pipeline/reuse.js";
 import { writeResult } from "./pipeline/write.js";

@@ -6,8 +6,7 @@ import { profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { matchModel, openModel } from "./pipeline/reuse.js";
 import { checkSampling, type Sampled, sampleBlocks } from "./pipeline/sample.js";
-import type { TrainedModel, Untrained } from "./pipeline/train.js";
-import { type ModelReport, reportModel, trainModel } from "./pipeline/train.js";
+import { type ModelReport, reportModel, type TrainedModel, trainModel, type Untrained } from "./pipeline/train.js";
 
 export interface SynthesizeOptions extends OptionsOf<"synthesize", SynthesizeSummary> {}
 

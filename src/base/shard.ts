@@ -8,12 +8,8 @@ export interface Shard {
 export const WHOLE: Shard = { number: 1, of: 1 };
 
 /** Parses "I/N", which is shard I of N. */
-export function parseShard(text: unknown): Shard | undefined {
-  const [number, of] =
-    /^(\d{1,9})\/(\d{1,9})$/
-      .exec(typeof text === "string" ? text : "")
-      ?.slice(1)
-      .map(Number) ?? [];
+export function parseShard(text: string | undefined): Shard | undefined {
+  const [, number, of] = /^(\d{1,9})\/(\d{1,9})$/.exec(text ?? "")?.map(Number) ?? [];
   return number >= 1 && number <= of ? { number, of } : undefined;
 }
 

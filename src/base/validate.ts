@@ -4,13 +4,9 @@ import { printable } from "./text.js";
 
 /** Parses an object whose keys come from users into a Map, which can safely hold a key such as `__proto__`. */
 export function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
-  return z
-    .custom<object>(
-      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-      "expected an object",
-    )
-    .transform((value) => new Map(Object.entries(value)))
-    .pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
+  const isObject = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
+  const entries = z.custom<object>(isObject, "expected an object").transform((value) => new Map(Object.entries(value)));
+  return entries.pipe(z.map(z.string(), shape)) as z.ZodType<Map<string, z.output<T>>>;
 }
 
 /** A name or a list of names, as a list. */

@@ -15,8 +15,7 @@ import {
   describeSample,
   describeSynthesis,
 } from "./summaries.js";
-import type { ReportFlags } from "./terminal.js";
-import { inTerminal, runJob } from "./terminal.js";
+import { inTerminal, type ReportFlags, runJob } from "./terminal.js";
 
 type Name = keyof typeof PURPOSES;
 /** Takes a command's arguments, then its flags. */

@@ -20,23 +20,13 @@ import {
 } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
-import {
-  type Codec,
-  type CodecKind,
-  choiceOf,
-  type Encoded,
-  type FitInput,
-  levelFinder,
-  levelOf,
-  levelShape,
-  MOST_LEVELS,
-} from "./codec.js";
+import { type Codec, choiceOf, type FitInput, levelFinder, levelOf, levelShape, MOST_LEVELS } from "./codec.js";
 import { groupLevels } from "./level-groups.js";
 
 const MOST_VALUES = 60_000;
 const MOST_GROUPS = 4 * MOST_LEVELS;
 
-const categoryShape = z
+export const categoryShape = z
   .strictObject({
     kind: z.literal("category"),
     column: positionShape,
@@ -60,7 +50,7 @@ function tuples(columns: readonly Cells[]): Cells {
   return buildCells(columns[0].codes.length, (row) => JSON.stringify(columns.map((column) => cellAt(column, row))));
 }
 
-function fitCategory({ columns, position, dependents, weights, others }: FitInput): CategorySpec {
+export function fitCategory({ columns, position, dependents, weights, others }: FitInput): CategorySpec {
   const [head, rest] = [columns[position], dependents.map((dependent) => columns[dependent])];
   const joint = tuples([head, ...rest]);
   const found = commonestFirst(tally(joint, weights));
@@ -106,7 +96,7 @@ function findLevels({ levels, dependents }: CategorySpec, given: readonly Cells[
 
 const GOLDEN_RATIO = 0.6180339887498949;
 
-function categoryCodec(spec: CategorySpec): Codec {
+export function categoryCodec(spec: CategorySpec): Codec {
   const { levels, dependents, groups: sizes = levels.map(() => 1) } = spec;
   const [groupOf, memberOf] = [new Int32Array(levels.length), new Int32Array(levels.length)];
   const members: { count: number }[] = [];
@@ -125,19 +115,15 @@ function categoryCodec(spec: CategorySpec): Codec {
   const memberEnds = cumulativeSums(members.map(({ count }) => count));
   const memberRows = memberEnds[members.length - 1];
   // Levels may share cells, and a column's dictionary must not repeat one.
-  const cellsAt = (codes: Uint32Array): Cells[] =>
-    [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)].map((cells) =>
-      concatCells([{ cells, codes }]),
-    );
+  const cellLists = [levels.map(({ cell }) => cell), ...dependents.map(({ cells }) => cells)];
+  const cellsAt = (codes: Uint32Array): Cells[] => cellLists.map((cells) => concatCells([{ cells, codes }]));
   return {
     columns: [spec.column, ...dependents.map(({ column }) => column)],
     parts,
     values() {
       const total = sum(levels.map(({ count }) => count));
-      return {
-        columns: cellsAt(indices(levels.length)),
-        weights: Float64Array.from(levels, ({ count }) => count / total),
-      };
+      const weights = Float64Array.from(levels, ({ count }) => count / total);
+      return { columns: cellsAt(indices(levels.length)), weights };
     },
     encode(given) {
       const found = findLevels(spec, given);
@@ -150,7 +136,7 @@ function categoryCodec(spec: CategorySpec): Codec {
       return [
         ...choiceOf(groups).map(() => Int32Array.from(found, (at) => groupOf[at] ?? -1)),
         ...choiceOf(members).map(() => Int32Array.from(found, memberAt)),
-      ].map((codes): Encoded => ({ kind: "code", codes }));
+      ].map((codes) => ({ kind: "code", codes }));
     },
     decode(draws, rowCount) {
       const [group, member] = groups.length > 1 ? draws : [undefined, draws[0]];
@@ -162,10 +148,3 @@ function categoryCodec(spec: CategorySpec): Codec {
     },
   };
 }
-
-export const CATEGORY_CODEC: CodecKind<typeof categoryShape> = {
-  types: ["category", "boolean"],
-  shape: categoryShape,
-  fit: fitCategory,
-  build: categoryCodec,
-};

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { countShape } from "../base/validate.js";
 import type { Cell, Cells } from "../table/column.js";
-import { type ColumnType, cellShape } from "../table/column-schema.js";
+import { cellShape } from "../table/column-schema.js";
 import type { TypedColumn } from "../table/typed.js";
 
 /** A category with more levels than this is split into two parts. */
@@ -91,12 +91,4 @@ export interface FitInput {
   readonly weights?: ArrayLike<number>;
   /** Encodes the columns whose codecs were fitted before this one. */
   others(): readonly Encoded[];
-}
-
-/** A kind of codec, as `codecs.ts` lists it. `shape` validates a spec that comes from a model file. */
-export interface CodecKind<Shape extends z.ZodType> {
-  readonly types: readonly ColumnType[];
-  readonly shape: Shape;
-  fit(input: FitInput): z.output<Shape>;
-  build(spec: z.output<Shape>): Codec;
 }

@@ -2,24 +2,31 @@
 
 import { z } from "zod";
 import { type Cells, tally } from "../table/column.js";
+import type { ColumnType } from "../table/column-schema.js";
+import { isNumeric, isTemporal } from "../table/quantity.js";
 import type { TrainingSample } from "../table/training-sample.js";
 import type { TypedTable } from "../table/typed.js";
-import { CATEGORY_CODEC } from "./category.js";
-import type { Codec, CodecKind, Encoded } from "./codec.js";
-import { DATE_CODEC } from "./date.js";
+import { categoryCodec, categoryShape, fitCategory } from "./category.js";
+import type { Codec, Encoded, FitInput } from "./codec.js";
+import { dateCodec } from "./date.js";
+import { dateShape, fitDate } from "./date-summary.js";
 import { findDependents } from "./dependence.js";
-import { NUMBER_CODEC } from "./number.js";
+import { fitNumber, numberCodec, numberShape } from "./number.js";
 
-/** A new kind of codec is added here. */
-const KINDS = [CATEGORY_CODEC, DATE_CODEC, NUMBER_CODEC];
-
-type SpecShape = (typeof KINDS)[number]["shape"];
-export type CodecSpec = z.output<SpecShape>;
-export const codecShape = z.discriminatedUnion("kind", KINDS.map(({ shape }) => shape) as [SpecShape, ...SpecShape[]]);
+/** A new kind of codec is added to the next three definitions. The shape validates a spec from a model file. */
+export const codecShape = z.discriminatedUnion("kind", [categoryShape, dateShape, numberShape]);
+export type CodecSpec = z.output<typeof codecShape>;
 
 export function buildCodec(spec: CodecSpec): Codec {
-  const kind = KINDS.find(({ shape }) => shape.shape.kind.value === spec.kind) as CodecKind<SpecShape>;
-  return kind.build(spec);
+  if (spec.kind === "category") return categoryCodec(spec);
+  return spec.kind === "date" ? dateCodec(spec) : numberCodec(spec);
+}
+
+function fitterOf(type: ColumnType): ((input: FitInput) => CodecSpec) | undefined {
+  if (type === "category" || type === "boolean") return fitCategory;
+  if (isTemporal(type)) return fitDate;
+  if (!isNumeric(type)) return undefined;
+  return ({ columns, position, weights }) => fitNumber(columns[position], position, tally(columns[position], weights));
 }
 
 /**
@@ -30,16 +37,15 @@ export function* fitCodecs({ columns }: TypedTable, counts?: TrainingSample["cou
   const dependentsOf = findDependents(columns);
   const determined = new Set([...dependentsOf.values()].flat());
   const fits = columns.flatMap((column, position) => {
-    const type = dependentsOf.has(position) ? "category" : column.schema.type;
-    const kind = determined.has(position) ? undefined : KINDS.find(({ types }) => types.includes(type));
-    return kind ? [{ kind, position, levels: kind === CATEGORY_CODEC ? tally(column).size : -1 }] : [];
+    const fit = !determined.has(position) && fitterOf(dependentsOf.has(position) ? "category" : column.schema.type);
+    return fit ? [{ fit, position, levels: fit === fitCategory ? tally(column).size : -1 }] : [];
   });
   const specs: CodecSpec[] = [];
   const others = (): Encoded[] => encodeAll(specs.map(buildCodec), columns);
   // The levels of a large category are grouped by the columns fitted before it, so the largest comes last.
-  for (const { kind, position } of fits.sort((a, b) => a.levels - b.levels)) {
+  for (const { fit, position } of fits.sort((a, b) => a.levels - b.levels)) {
     const dependents = dependentsOf.get(position) ?? [];
-    const spec = kind.fit({ columns, position, dependents, weights: counts?.[position], others });
+    const spec = fit({ columns, position, dependents, weights: counts?.[position], others });
     specs.push(spec);
     yield spec;
   }

@@ -5,14 +5,14 @@ import { clamp, countBy, sum } from "../base/arrays.js";
 import { countShape, positionShape } from "../base/validate.js";
 import { DAYS_PER_YEAR, dateOf, dayOf, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import { type Cell, commonestFirst, tally, totalCount } from "../table/column.js";
-import { type DatePattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
+import { knownPattern, type Moment, parseDatePattern, readMoment, ZONE } from "../table/date-pattern.js";
 import { namesBirth } from "../table/inference/column-name.js";
 import { dateFormatOf } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
 import { type FitInput, levelOf, levelShape } from "./codec.js";
 import { CYCLES, type Cycle, phaseOf, UNUSUAL, usualDates } from "./cycles.js";
-import { binsShape, FREQUENT, fitBins } from "./quantiles.js";
-import { FEW_VALUES, isPointMass, splitCells } from "./quantity.js";
+import { type Bin, binsShape, FREQUENT, fitBins } from "./quantiles.js";
+import { FEW_VALUES, isPointMass, patternShape, splitCells } from "./quantity.js";
 
 /** A column of fewer dates than this is summarised coarsely, since a single date could identify someone. */
 const SMALL_TABLE = 1000;
@@ -40,17 +40,15 @@ const scaleShape = z.strictObject({
   ),
   step: z.int().min(0),
 });
-const levelsOf = <T extends z.ZodType>(cell: T): z.ZodArray<z.ZodObject<{ cell: T; count: typeof countShape }>> =>
-  z.array(z.strictObject({ cell, count: countShape }));
+const levelsOf = <T extends z.ZodType>(cell: T) => z.array(z.strictObject({ cell, count: countShape }));
+const phasesShape = levelsOf(z.int().min(0).max(31)).min(1).max(32);
+const cycleShape = z.strictObject({ cycle: z.enum(CYCLES), levels: phasesShape, drawn: z.boolean() });
 
 export const dateShape = z
   .strictObject({
     kind: z.literal("date"),
     column: positionShape,
-    format: z
-      .string()
-      .max(200)
-      .refine((format) => parseDatePattern(format) !== undefined, "expected a pattern of dates"),
+    format: patternShape(parseDatePattern, "dates"),
     /** Whether cells are strings rather than JavaScript numbers. */
     text: z.boolean(),
     /** The special values: nulls, words, sentinels and point masses. The other fields describe the ordinary values. */
@@ -59,15 +57,7 @@ export const dateShape = z
     range: z.tuple([boundShape, boundShape]),
     days: scaleShape,
     /** The weekdays, months and days of the month that occur. If not `drawn` by the model, they only limit the days. */
-    cycles: z
-      .array(
-        z.strictObject({
-          cycle: z.enum(CYCLES),
-          levels: levelsOf(z.int().min(0).max(31)).min(1).max(32),
-          drawn: z.boolean(),
-        }),
-      )
-      .max(CYCLES.length),
+    cycles: z.array(cycleShape).max(CYCLES.length),
     /** The hours that occur. `times` are nanoseconds with all other hours cut out, as `packTime` gives them. */
     hours: z.array(z.int().min(0).max(23)).max(24),
     times: scaleShape,
@@ -124,11 +114,7 @@ function fitCycles(days: Map<number, number>, span: number): DateSpec["cycles"] 
 }
 
 /** Bins whose edges are those of fixed periods, not real days. They lie within the real range, unless that is short. */
-function fitCoarseDays(
-  days: Map<number, number>,
-  [first, last]: number[],
-  isBirth: boolean,
-): DateSpec["days"] | undefined {
+function fitCoarseDays(days: Map<number, number>, [first, last]: number[], isBirth: boolean) {
   const lengths = isBirth ? BIRTH_PERIOD_DAYS : PERIOD_DAYS;
   const length = lengths.findLast((period) => period * PERIODS <= last - first) ?? lengths[0];
   const [low, high] = [Math.floor(first / length), Math.floor(last / length)];
@@ -136,7 +122,7 @@ function fitCoarseDays(
   if (!trim && !isBirth) return undefined;
   const periods = countBy(days, ([day, rows]) => [clamp(Math.floor(day / length), low + trim, high - trim), rows]);
   const { bins } = fitBins(ascending(periods));
-  return { bins: bins.map(([from, to, rows, bend]) => [from * length, (to + 1) * length - 1, rows, bend, 0]), step: 1 };
+  return bins.map(([from, to, rows, bend]): Bin => [from * length, (to + 1) * length - 1, rows, bend, 0]);
 }
 
 const boundOf = ({ day, time } = { day: 0, time: 0 }): [number, number] => [day, time];
@@ -156,9 +142,9 @@ function fitOrdinary(entries: Entry[], isBirth: boolean): Pick<DateSpec, "range"
   const isCoarse = isBirth || (rows < SMALL_TABLE && !isMonthly);
   const coarse = isCoarse ? fitCoarseDays(days, [first.day, last.day], isBirth) : undefined;
   if (!coarse) return { range: [boundOf(first), boundOf(last)], days: fitBins(ascending(days)), cycles };
-  const from = { day: clamp(coarse.bins[0][0], FIRST_DAY, LAST_DAY), time: 0 };
-  const to = { day: clamp(coarse.bins[coarse.bins.length - 1][1], FIRST_DAY, LAST_DAY), time: NANOS_PER_DAY - 1 };
-  return { range: [boundOf(from), boundOf(to)], days: coarse, cycles };
+  const from = { day: clamp(coarse[0][0], FIRST_DAY, LAST_DAY), time: 0 };
+  const to = { day: clamp(coarse[coarse.length - 1][1], FIRST_DAY, LAST_DAY), time: NANOS_PER_DAY - 1 };
+  return { range: [boundOf(from), boundOf(to)], days: { bins: coarse, step: 1 }, cycles };
 }
 
 function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec["times"] {
@@ -177,7 +163,7 @@ function fitTimes(entries: readonly Entry[], hours: readonly number[]): DateSpec
 export function fitDate({ columns, position, weights }: FitInput): DateSpec {
   const column = columns[position];
   const format = dateFormatOf(column.schema);
-  const pattern = parseDatePattern(format) as DatePattern;
+  const pattern = knownPattern(format);
   const isNull = nullTest(column.schema);
   const isBirth = pattern.type !== "time" && namesBirth(column.name);
   const entries: Entry[] = [];
@@ -189,14 +175,12 @@ export function fitDate({ columns, position, weights }: FitInput): DateSpec {
   const rows = sum(entries.map(({ count }) => count));
   const days = ascending(countBy(entries, ({ day, count }) => [day, count]));
   const sentinels = findSentinels(days, isBirth ? FREQUENT : 1);
-  const isFew =
-    !isBirth &&
-    entries.length <= FEW_VALUES &&
-    (entries.length === 1 || entries.every(({ count }) => count >= FREQUENT));
+  const areFrequent = entries.length === 1 || entries.every(({ count }) => count >= FREQUENT);
+  const isFew = entries.length <= FEW_VALUES && areFrequent;
   const ordinary: Entry[] = [];
   for (const entry of entries) {
     // Rows that share a date of birth may all be one person's.
-    const isMass = isFew || (!isBirth && isPointMass(entry.count, rows));
+    const isMass = !isBirth && (isFew || isPointMass(entry.count, rows));
     if (isMass || sentinels.has(entry.day)) special.push([entry.cell, entry.count]);
     else ordinary.push(entry);
   }

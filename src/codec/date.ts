@@ -7,17 +7,10 @@
 import { clamp, sum } from "../base/arrays.js";
 import { MS_PER_DAY, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell } from "../table/column.js";
-import {
-  type DatePattern,
-  type Moment,
-  millisecondsOf,
-  parseDatePattern,
-  readMoment,
-  writeMoment,
-} from "../table/date-pattern.js";
-import { type Codec, type CodecKind, choiceOf, type Level, levelFinder, type Scale } from "./codec.js";
+import { knownPattern, type Moment, millisecondsOf, readMoment, writeMoment } from "../table/date-pattern.js";
+import { type Codec, choiceOf, type Level, levelFinder, type Scale } from "./codec.js";
 import { type AllowedPhases, hasPhases, nearestDayWith, phaseOf } from "./cycles.js";
-import { type DateSpec, dateShape, fitDate, packTime, unpackTime } from "./date-summary.js";
+import { type DateSpec, packTime, unpackTime } from "./date-summary.js";
 import { quantiles } from "./quantiles.js";
 import { type Component, quantityCodec, rankComponent } from "./quantity.js";
 
@@ -32,13 +25,7 @@ function momentAt(milliseconds: number, zone: string, step = 1000): Moment {
   return time >= NANOS_PER_DAY ? { day: day + 1, time: 0, zone } : { day, time, zone };
 }
 
-/** One field of an ordinary value. It has no component if it is the same in all rows. */
-interface Field {
-  readonly component: Component<Moment> | undefined;
-  /** Undefined where the draw leaves the field open. */
-  decode(draw: number): Cell | undefined;
-}
-
+/** This and `codeField` give one field of an ordinary value. It has no component if it is the same in all rows. */
 function rankField({ bins, step }: DateSpec["days"], valueIn: (moment: Moment) => number) {
   const { ranksOf, valueAt } = quantiles(bins, step);
   const ranksIn = (moment: Moment): [number, number] => ranksOf(valueIn(moment));
@@ -47,12 +34,7 @@ function rankField({ bins, step }: DateSpec["days"], valueIn: (moment: Moment) =
 }
 
 /** Rows with a special value have a level of their own, the last. */
-function codeField(
-  levels: readonly Level[],
-  specialRows: number,
-  cellIn: (moment: Moment) => Cell,
-  followsRank = false,
-): Field {
+function codeField(levels: readonly Level[], specialRows: number, cellIn: (at: Moment) => Cell, followsRank = false) {
   const find = levelFinder(levels);
   const [part] = choiceOf(specialRows > 0 ? [...levels, { count: specialRows }] : levels);
   const encode: Component<Moment>["encode"] = (moments, codes) => {
@@ -61,14 +43,15 @@ function codeField(
   };
   return {
     component: levels.length > 1 ? { part, encode, followsRank } : undefined,
-    decode: (draw) => levels[draw]?.cell,
+    /** Undefined where the draw leaves the field open. */
+    decode: (draw: number): Cell | undefined => levels[draw]?.cell,
   };
 }
 
-function dateCodec(spec: DateSpec): Codec {
+export function dateCodec(spec: DateSpec): Codec {
   const { states, hours, zones } = spec;
   const [[firstDay, firstTime], [lastDay, lastTime]] = spec.range;
-  const pattern = parseDatePattern(spec.format) as DatePattern;
+  const pattern = knownPattern(spec.format);
   const read = (cell: Cell): Moment | undefined => readMoment(cell, pattern);
   const write = (moment: Moment): Cell =>
     spec.text ? writeMoment(moment, pattern) : Number(writeMoment(moment, pattern));
@@ -84,7 +67,7 @@ function dateCodec(spec: DateSpec): Codec {
   const cycles = drawn.map(({ cycle, levels }) =>
     codeField(levels, specialRows, ({ day }) => phaseOf(cycle, day, usual), cycle === "month"),
   );
-  const fields: Field[] = [days, times, codeField(zones, specialRows, ({ zone }) => zone), ...cycles];
+  const fields = [days, times, codeField(zones, specialRows, ({ zone }) => zone), ...cycles];
   const components = fields.flatMap(({ component }) => component ?? []);
 
   /** Takes the decoded `fields`. Phases are given up one by one where no day within the range has them all. */
@@ -135,10 +118,3 @@ function dateCodec(spec: DateSpec): Codec {
     },
   });
 }
-
-export const DATE_CODEC: CodecKind<typeof dateShape> = {
-  types: ["date", "datetime", "time"],
-  shape: dateShape,
-  fit: fitDate,
-  build: dateCodec,
-};

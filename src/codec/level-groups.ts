@@ -2,7 +2,7 @@
  * Clusters the levels of a large category into groups whose rows resemble each other. A network cannot learn 10,000
  * levels one by one, but it can learn a hundred groups, and they then carry the dependence on other columns.
  */
-import { countCodes, pushTo, sum } from "../base/arrays.js";
+import { countCodes, mean, pushTo, sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import { Random } from "../base/random.js";
 import type { Cell } from "../table/column.js";
@@ -29,12 +29,11 @@ interface LevelStatistics {
 function profiles({ levelOf, counts }: LevelStatistics, others: readonly Encoded[]): Float32Array[] {
   const sums = counts.map(() => new Float32Array(DIMENSIONS));
   for (const [position, part] of others.entries()) {
-    const directions = new Map<number, Float32Array>();
+    const directions: Float32Array[] = [];
     for (let row = 0; row < levelOf.length; row++) {
       const code = part.kind === "code" ? part.codes[row] : 0;
-      const direction =
-        directions.get(code) ?? new Random("profile", position, code).fillNormal(new Float32Array(DIMENSIONS));
-      directions.set(code, direction);
+      directions[code] ??= new Random("profile", position, code).fillNormal(new Float32Array(DIMENSIONS));
+      const direction = directions[code];
       const weight = part.kind === "rank" ? normalScore((part.low[row] + part.high[row]) / 2) : 1;
       const profile = sums[levelOf[row]];
       for (let i = 0; i < DIMENSIONS; i++) profile[i] += weight * direction[i];
@@ -52,9 +51,7 @@ function dot(a: Float32Array, b: Float32Array): number {
 
 /** Sorts levels along the first principal component of their mean rows, found by power iteration. */
 function alongMainAxis(levels: readonly number[], points: readonly Float32Array[]): number[] {
-  const centre = new Float32Array(DIMENSIONS).map(
-    (_, i) => sum(levels.map((level) => points[level][i])) / levels.length,
-  );
+  const centre = new Float32Array(DIMENSIONS).map((_, i) => mean(levels.map((level) => points[level][i])));
   let axis = new Random("axis").fillNormal(new Float32Array(DIMENSIONS));
   for (let round = 0; round < POWER_ITERATIONS; round++) {
     const next = new Float32Array(DIMENSIONS);

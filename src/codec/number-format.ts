@@ -29,11 +29,8 @@ export const numberFormatShape = z.strictObject({
 });
 type NumberFormat = z.infer<typeof numberFormatShape>;
 
-function most(values: readonly number[]): number {
-  return values.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY);
-}
-
-const least = (values: readonly number[]): number => -most(values.map((value) => -value));
+const most = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b), Infinity);
 const shownDecimals = (text: string): number => Math.min(MOST_DIGITS, /\.(\d*)/.exec(text)?.[1].length ?? 0);
 
 function fitScientific(texts: readonly string[]): NumberFormat["scientific"] {

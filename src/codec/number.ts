@@ -3,26 +3,17 @@
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { positionShape } from "../base/validate.js";
-import { type Cell, commonestFirst, type Tally, tally } from "../table/column.js";
+import { type Cell, commonestFirst, type Tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { applyNotation, parseNotation, stripNotation } from "../table/notation.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
-import {
-  type Codec,
-  type CodecKind,
-  type Level,
-  levelFinder,
-  levelOf,
-  levelShape,
-  MOST_LEVELS,
-  type Scale,
-} from "./codec.js";
+import { type Codec, type Level, levelFinder, levelOf, levelShape, MOST_LEVELS, type Scale } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
 import { gridStep } from "./precision.js";
 import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";
-import { FEW_VALUES, isPointMass, quantityCodec, rankComponent, splitCells } from "./quantity.js";
+import { FEW_VALUES, isPointMass, patternShape, quantityCodec, rankComponent, splitCells } from "./quantity.js";
 
 /** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows is singletons. */
 const SINGLETON_SHARE = 0.05;
@@ -40,11 +31,7 @@ export const numberShape = z
     step: z.number().min(0),
     format: numberFormatShape,
     /** The column's separators, unit and signs, unless its numbers are plain. */
-    notation: z
-      .string()
-      .max(200)
-      .refine((text) => parseNotation(text) !== undefined, "expected a pattern of numbers")
-      .optional(),
+    notation: patternShape(parseNotation, "numbers").optional(),
     /** The extremes and frequent values that the format would misspell, as when they have more digits than a double. */
     verbatim: z.array(cellShape),
   })
@@ -52,14 +39,11 @@ export const numberShape = z
 type NumberSpec = z.infer<typeof numberShape>;
 
 /** Reads and writes the numbers of a column in its format. */
-function spellingOf(spec: Pick<NumberSpec, "format" | "notation">): {
-  read(cell: Cell): number;
-  write(value: number): Cell;
-} {
+function spellingOf(spec: Pick<NumberSpec, "format" | "notation">) {
   const notation = spec.notation === undefined ? undefined : parseNotation(spec.notation);
   return {
-    read: (cell) => parseNumber(stripNotation(cell, notation)),
-    write: (value) => applyNotation(formatNumber(value, spec.format), notation),
+    read: (cell: Cell) => parseNumber(stripNotation(cell, notation)),
+    write: (value: number) => applyNotation(formatNumber(value, spec.format), notation),
   };
 }
 
@@ -73,11 +57,9 @@ function kindOfSet(values: readonly [number, Level][], rows: number): "states" |
   if (!repeats || values.length > MOST_CODES || !values.every(([value]) => Number.isSafeInteger(2 * value)))
     return "open";
   if (values.filter(([, { count }]) => count === 1).length > SINGLETON_SHARE * rows) return "open";
-  const gaps = values
-    .slice(1)
-    .map(([value], i) => value - values[i][0])
-    .sort((a, b) => a - b);
-  const isScattered = gaps[gaps.length >> 1] >= SCATTERED_GAP * Math.max(1, gridStep(values.map(([value]) => value)));
+  const numbers = values.map(([value]) => value);
+  const gaps = Float64Array.from(numbers.slice(1), (value, i) => value - numbers[i]).sort();
+  const isScattered = gaps[gaps.length >> 1] >= SCATTERED_GAP * Math.max(1, gridStep(numbers));
   if (values.length < MOST_LEVELS) return isScattered ? "states" : "scale";
   return isScattered ? "scale" : "open";
 }
@@ -120,7 +102,7 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   return { kind: "number", column: position, states, bins, step, format, notation, verbatim };
 }
 
-function numberCodec({ column, states, bins, step, format, notation, verbatim }: NumberSpec): Codec {
+export function numberCodec({ column, states, bins, step, format, notation, verbatim }: NumberSpec): Codec {
   const { read, write } = spellingOf({ format, notation });
   const { ranksOf, valueAt, round } = quantiles(bins, step);
   const findState = levelFinder(states);
@@ -159,10 +141,3 @@ function numberCodec({ column, states, bins, step, format, notation, verbatim }:
     },
   });
 }
-
-export const NUMBER_CODEC: CodecKind<typeof numberShape> = {
-  types: ["number", "integer"],
-  shape: numberShape,
-  fit: ({ columns, position, weights }) => fitNumber(columns[position], position, tally(columns[position], weights)),
-  build: numberCodec,
-};

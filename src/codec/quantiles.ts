@@ -8,7 +8,7 @@ import { decimalsOf, gridStep, roundTo, usualDecimals } from "./precision.js";
  * `[low, high, count, exponent, decimals]`: `count` rows lie from `low` to `high`, spread as `u ** exponent` for a
  * uniform `u`. The exponent reproduces their mean, which matters in a long tail. A frequent value has its own bin.
  */
-type Bin = [number, number, number, number, number];
+export type Bin = [number, number, number, number, number];
 
 export const binsShape = z
   .array(z.tuple([z.number(), z.number(), z.int().min(1), z.number().min(0.01).max(100), z.int().min(-308).max(340)]))
@@ -79,21 +79,14 @@ export function fitBins(values: Counted, masses: Counted = []): { bins: Bin[]; s
   }
 }
 
-interface Quantiles {
-  /** The interval of ranks that a value stands for. */
-  ranksOf(value: number): [number, number];
-  valueAt(rank: number): number;
-  /** A value on the grid, with the decimals that are usual around it. */
-  round(value: number): number;
-}
-
 /** With a `step`, values lie on the grid of that spacing. Differences are halved, so that none overflows. */
-export function quantiles(bins: readonly Bin[], step: number): Quantiles {
+export function quantiles(bins: readonly Bin[], step: number) {
   const total = sum(bins.map((bin) => bin[2]));
   const ends = cumulativeSums(bins.map((bin) => bin[2])).map((below) => below / total);
   const nextLows = bins.map((_, i) => bins[i + 1]?.[0] ?? Number.POSITIVE_INFINITY);
   return {
-    ranksOf(value) {
+    /** The interval of ranks that a value stands for. */
+    ranksOf(value: number): [number, number] {
       const i = firstAbove(nextLows, value);
       const [low, high, count, exponent] = bins[i];
       const [start, share] = [ends[i] - count / total, count / total];
@@ -103,13 +96,14 @@ export function quantiles(bins: readonly Bin[], step: number): Quantiles {
       // Each end of a bin spans the ranks of one row. As points, the extremes would get the largest normal scores.
       return [Math.min(rankAt(offset), ends[i] - 1 / total), Math.max(rankAt(offset + step / 2), start + 1 / total)];
     },
-    round(value) {
+    /** A value on the grid, with the decimals that are usual around it. */
+    round(value: number): number {
       const [low, , , , decimals] = bins[firstAbove(nextLows, value)];
       return step > 0
         ? roundTo(low + step * Math.round((value - low) / step), Math.max(decimalsOf(step), decimalsOf(low)))
         : roundTo(value, decimals);
     },
-    valueAt(rank) {
+    valueAt(rank: number): number {
       const i = firstAbove(ends, rank);
       const [low, high, count, exponent, decimals] = bins[i];
       const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** exponent;

@@ -3,28 +3,24 @@
  * point masses and frequent words) and ordinary ones. The first part picks a special value or "ordinary", and the
  * other parts describe the ordinary value.
  */
+import { z } from "zod";
 import { indices, sum } from "../base/arrays.js";
 import { Random, WeightedChoice } from "../base/random.js";
 import { buildCells, type Cell, concatCells } from "../table/column.js";
 import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
-import {
-  type Codec,
-  choiceOf,
-  type Encoded,
-  type Level,
-  levelFinder,
-  type Part,
-  type Scale,
-  type Values,
-} from "./codec.js";
+import { type Codec, choiceOf, type Encoded, type Level, levelFinder, type Part, type Scale } from "./codec.js";
 
 /** A value that fills this share of the rows, and at least `MASS_ROWS`, is a point mass. */
 const MASS_SHARE = 0.1;
 const MASS_ROWS = 5;
 /** A column with no more values than this, which repeat, has special values only. */
 export const FEW_VALUES = 12;
+
+/** The shape of a pattern of dates or numbers in a model file. */
+export const patternShape = (parse: (pattern: string) => unknown, what: string) =>
+  z.string().max(200).refine(parse, `expected a pattern of ${what}`);
 
 export function isPointMass(count: number, rows: number): boolean {
   return count >= Math.max(MASS_ROWS, MASS_SHARE * rows);
@@ -85,10 +81,8 @@ const FEWEST_STRATA = 8;
 /** A grid of ranks with their weights. Each interval between two cuts gets equally many, however narrow it is. */
 function stratify(cuts: readonly number[]): { ranks: number[]; shares: number[] } {
   const edges = [...new Set([0, 1, ...cuts])].sort((a, b) => a - b);
-  const each = Math.max(
-    FEWEST_STRATA,
-    Math.floor(STRATA / Math.sqrt(edges.length - 1) / Math.max(1, edges.length / 8)),
-  );
+  const strata = STRATA / Math.sqrt(edges.length - 1) / Math.max(1, edges.length / 8);
+  const each = Math.max(FEWEST_STRATA, Math.floor(strata));
   const ranks = [0, 1];
   const shares = [0, 0];
   for (let i = 1; i < edges.length; i++) {
@@ -131,7 +125,7 @@ export function quantityCodec<T>(column: number, states: readonly Level[], ordin
   };
 
   /** Decodes a stratified grid on the first rank, with the other parts drawn at random. */
-  const values = (cuts: readonly number[]): Values => {
+  const values: Codec["values"] = (cuts) => {
     const { ranks, shares } = rows > 0 ? stratify(cuts.flatMap(ordinary.ranksOf)) : { ranks: [], shares: [] };
     const random = new Random("survey");
     const firstRank = components.find(({ part }) => part.kind === "rank");

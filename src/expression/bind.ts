@@ -84,10 +84,10 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
   };
 
   /** Loads a column as another type. Dates stay dates unless text is wanted. */
-  const seenAs = (term: Term, view: View): Term =>
-    term.kind === "column" && (view === "text" || !isTemporal(columns[term.position].schema.type))
-      ? { ...term, view }
-      : term;
+  const seenAs = (term: Term, view: View | undefined): Term => {
+    if (!view || term.kind !== "column") return term;
+    return view === "text" || !isTemporal(columns[term.position].schema.type) ? { ...term, view } : term;
+  };
 
   /** Gives the arguments of a comparison one type, which is that of its first column if the literals fit it. */
   const compared = (name: string, args: readonly Term[]): Term[] => {
@@ -99,13 +99,9 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
     if (invalid?.kind === "literal") {
       if (schema.type === "boolean" && invalid.type === "number") return args.map((arg) => seenAs(arg, "number"));
       if (ORDERINGS.has(name)) {
-        const example = isTemporal(schema.type)
-          ? `write it as ISO 8601 or as the column does, in quotes`
-          : "correct it";
-        throw refusal(
-          expression,
-          `compares ${quote(column)} with ${quote(invalid.text)}, which is no ${schema.type}; ${example}`,
-        );
+        const remedy = isTemporal(schema.type) ? "write it as ISO 8601 or as the column does, in quotes" : "correct it";
+        const fault = `compares ${quote(column)} with ${quote(invalid.text)}, which is no ${schema.type}`;
+        throw refusal(expression, `${fault}; ${remedy}`);
       }
       // The literal may be a word among the numbers or dates, such as "trace", so the comparison is made on text.
       return args.map((arg) =>
@@ -114,7 +110,7 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
     }
     const kinds = (read as Term[]).map(kindOf);
     const view = (["number", "boolean"] as const).find((each) => kinds.includes(each));
-    return (read as Term[]).map((arg) => (view ? seenAs(arg, view) : arg));
+    return (read as Term[]).map((arg) => seenAs(arg, view));
   };
 
   const visit = (node: SyntaxTree<ColumnName>): Term => {
@@ -129,10 +125,7 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
       const isText = (TEXTUAL.has(name) && (i === 0 || name === "||" || name === "concat")) || name.endsWith(" null");
       return isText ? "text" : undefined;
     };
-    const seen = args.map((arg, i) => {
-      const view = viewOf(i);
-      return view ? seenAs(arg, view) : arg;
-    });
+    const seen = args.map((arg, i) => seenAs(arg, viewOf(i)));
     return clock(name) ?? { ...node, args: COMPARISONS.has(name) ? compared(name, args) : seen };
   };
   return { sql: expression.sql, what: expression.what, term: seenAs(visit(expression.root), "boolean") };

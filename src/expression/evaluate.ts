@@ -19,6 +19,8 @@ export interface Rows {
   readonly rowCount: number;
 }
 
+type SqlValues = Pick<EncodedSqlColumn, "type" | "values">;
+
 const EXACT = /^[+-]?\d{1,18}(?:\.(\d{0,9}))?$/;
 const ISO_PARTS = { date: [0, 10], datetime: [0, -1], time: [11, -1] };
 const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", time: "TIME" };
@@ -42,11 +44,7 @@ const BIGINT_DIGITS = 18;
 const DECIMAL_DIGITS = 38;
 
 /** Chooses an exact SQL type wherever a product of so many `factors` fits it, so that 19.99 * 3 is 59.97. */
-function numberValues(
-  cells: readonly Cell[],
-  mayBeWhole: boolean,
-  factors: number,
-): Pick<EncodedSqlColumn, "type" | "values"> {
+function numberValues(cells: readonly Cell[], mayBeWhole: boolean, factors: number): SqlValues {
   const digits = cells.map((cell) => (cell === null ? null : exactDigits(cell)));
   const longest = (part: RegExp): number =>
     digits.reduce((most, text) => Math.max(most, part.exec(text ?? "")?.[1].length ?? 0), 0);
@@ -59,11 +57,7 @@ function numberValues(
   return { type, values: digits as (string | null)[] };
 }
 
-function viewValues(
-  { cells, schema }: Pick<TypedColumn, "cells" | "schema">,
-  view: View,
-  factors: number,
-): Pick<EncodedSqlColumn, "type" | "values"> {
+function viewValues({ cells, schema }: Pick<TypedColumn, "cells" | "schema">, view: View, factors: number): SqlValues {
   const isNull = nullTest(schema);
   const convert = <T>(read: (cell: Cell) => T): (T | null)[] => cells.map((cell) => (isNull(cell) ? null : read(cell)));
   if (view === "text") return { type: "VARCHAR", values: convert(String) };

@@ -3,8 +3,7 @@
  * written from those nodes ever runs, so an expression from a schema or a model can do nothing but compute.
  */
 
-import type { RelddpmError } from "../base/error.js";
-import { invalidOption } from "../base/error.js";
+import { invalidOption, type RelddpmError } from "../base/error.js";
 import { nearestNames, printable, quote } from "../base/text.js";
 import { withEngine } from "./engine.js";
 import { FUNCTIONS, TYPES } from "./functions.js";
@@ -53,8 +52,10 @@ export function refusal({ what, sql }: Pick<Expression, "what" | "sql">, fault: 
   return invalidOption(`${what} ${quote(sql, 200)} ${fault}`);
 }
 
+type Operand = "left" | "right" | "input" | "lower" | "upper" | "child" | "else_expr" | "type_expr";
+
 /** The fields of DuckDB's nodes that are read. */
-interface Parsed {
+interface Parsed extends Record<Operand, Parsed> {
   class: string;
   type: string;
   alias?: string;
@@ -69,14 +70,6 @@ interface Parsed {
   try_cast?: boolean;
   distinct?: boolean;
   filter?: Parsed | null;
-  left: Parsed;
-  right: Parsed;
-  input: Parsed;
-  lower: Parsed;
-  upper: Parsed;
-  child: Parsed;
-  else_expr: Parsed;
-  type_expr: Parsed;
 }
 
 interface Reply {
@@ -191,13 +184,8 @@ export async function parseExpression(sql: string, what: string): Promise<Expres
         `in single quotes, and a name with spaces or a keyword in double quotes${pointAt(sql, place)}`,
     );
   }
-  const {
-    type,
-    select_list: list,
-    from_table: from,
-    aggregate_handling,
-    ...clauses
-  } = reply.statements?.[0]?.node ?? { type: "" };
+  const statement = reply.statements?.[0]?.node ?? { type: "" };
+  const { type, select_list: list, from_table: from, aggregate_handling, ...clauses } = statement;
   const others = Object.entries(clauses).filter(([name]) => !name.startsWith("query_location"));
   const isAlone = Object(from).type === "EMPTY" && others.every(([, clause]) => isEmpty(clause));
   if (reply.statements?.length !== 1 || list?.length !== 1 || !isAlone || list[0].alias) {

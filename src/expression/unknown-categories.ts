@@ -6,6 +6,8 @@ import { isFaked } from "../table/typed.js";
 import { type Formula, type Heading, positionsIn, type Term } from "./bind.js";
 import { nodesOf } from "./expression.js";
 
+type ValuesOf = (position: number) => readonly Cell[];
+
 /** The comparisons by one of the `operators` within a term that involve a column, each with its literals. */
 function comparisonsIn(term: Term, operators: readonly string[]) {
   return nodesOf(term).flatMap((node) => {
@@ -16,11 +18,7 @@ function comparisonsIn(term: Term, operators: readonly string[]) {
 }
 
 /** Reports the first string literal that is not a category of the column it is compared with. */
-export function findUnknownCategory(
-  term: Term,
-  columns: readonly Heading[],
-  valuesOf: (position: number) => readonly Cell[],
-): string | undefined {
+export function findUnknownCategory(term: Term, columns: readonly Heading[], valuesOf: ValuesOf): string | undefined {
   for (const { position, view, literals } of comparisonsIn(term, ["=", "<>", "in", "is", "is not"])) {
     if (view !== "text") continue;
     const values = valuesOf(position).flatMap((cell) => (cell === null || isPlaceholder(cell) ? [] : [String(cell)]));
@@ -35,7 +33,7 @@ export function findUnknownCategory(
 export function findUnknownCategoryInRule(
   { sql, term }: Formula,
   columns: readonly Heading[],
-  valuesOf: (position: number) => readonly Cell[],
+  valuesOf: ValuesOf,
 ): string | undefined {
   const isModelled = ({ schema }: Heading): boolean => !isFaked(schema) && schema.type !== "ignore";
   const unknown = nodesOf(term)

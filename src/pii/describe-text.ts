@@ -45,6 +45,7 @@ function nameForm(text: string, only?: "First" | "Last"): string {
 }
 
 function emailForm(text: string): string {
+  if (!text.includes("@")) return maskRuns(text);
   let words = 0;
   const local = maskRuns(text.slice(0, text.lastIndexOf("@")), (word) => wordForm(word, words++ ? "last" : "first"));
   return `${local}@{${/\p{Ll}/u.test(text) ? "domain" : "DOMAIN"}}`;
@@ -52,6 +53,7 @@ function emailForm(text: string): string {
 
 /** Keeps a country's code and the zeros that lead a number. */
 function phoneForm(text: string): string {
+  if (/^\d+\.0+$/.test(text)) return numberForm(text);
   const [prefix] = /^(?:\+\d{1,3}(?=\D)|\+[17]|\+\d\d|1(?=\D|\d{10}$))?/.exec(text) ?? [""];
   const digits = (run: string): string => {
     if (run.length === 1) return run === "0" ? run : "{n1}";
@@ -79,6 +81,9 @@ function numberForm(text: string, prefix = ""): string {
   const digits = (run: string): string => (runs++ > 0 ? `{d${run.length}}` : digitsForm(run));
   return prefix + maskRuns(body, (word) => (/^x{2,}$/i.test(word) ? word : lettersForm(word)), digits) + ending;
 }
+
+/** The first two digits name the card's network. */
+const cardForm = (text: string): string => numberForm(text, /^\d\d(?=.{10})/.exec(text)?.[0]);
 
 const YEAR = "{1950-2004}";
 
@@ -113,19 +118,19 @@ function birthForm(text: string): string {
   return sign + (isLate ? `10{d${digits.length - 2}}` : digitsForm(digits)) + decimals;
 }
 
-const PERSONAL_FORMS: Readonly<Record<Fake, (text: string) => string>> = {
-  name: (text) => nameForm(text),
-  firstName: (text) => nameForm(text, "First"),
-  lastName: (text) => nameForm(text, "Last"),
-  email: (text) => (text.includes("@") ? emailForm(text) : maskRuns(text)),
-  phone: (text) => (/^\d+\.0+$/.test(text) ? numberForm(text) : phoneForm(text)),
-  address: addressForm,
-  // The first two digits name the card's network.
-  card: (text) => numberForm(text, /^\d\d(?=.{10})/.exec(text)?.[0]),
-  iban: (text) => numberForm(text, IBAN.test(text) ? text.slice(0, 2) : ""),
-  account: (text) => numberForm(text),
-  nationalId: (text) => numberForm(text),
-  birthDate: birthForm,
+/** For each kind: the form of a value, a test of real values, and the default form for a column in which too few pass it. */
+const PERSONAL: Readonly<Record<Fake, { formOf(text: string): string; fits: RegExp; usual: string }>> = {
+  name: { formOf: nameForm, fits: /^\D+$/, usual: "{First} {Last}" },
+  firstName: { formOf: (text) => nameForm(text, "First"), fits: /^\D+$/, usual: "{First}" },
+  lastName: { formOf: (text) => nameForm(text, "Last"), fits: /^\D+$/, usual: "{Last}" },
+  email: { formOf: emailForm, fits: /@/, usual: "{first}.{last}@{domain}" },
+  phone: { formOf: phoneForm, fits: /(?:\d\D{0,3}){6}/, usual: "{t3}-{t3}-{d4}" },
+  address: { formOf: addressForm, fits: /\S \S/, usual: "{n3} {Last} Street" },
+  card: { formOf: cardForm, fits: /(?:[\d*x•][ -]?){12}/i, usual: "4{d15}" },
+  iban: { formOf: (text) => numberForm(text, IBAN.test(text) ? text.slice(0, 2) : ""), fits: IBAN, usual: "DE{d20}" },
+  account: { formOf: numberForm, fits: /\d/, usual: "{n10}" },
+  nationalId: { formOf: numberForm, fits: /\d/, usual: "{n3}-{d2}-{d4}" },
+  birthDate: { formOf: birthForm, fits: /\d\d/, usual: `${YEAR}-{01-12}-{01-28}` },
 };
 
 const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
@@ -141,26 +146,11 @@ function mentionsForm(text: string): string {
   };
   let [form, end] = ["", 0];
   for (const mention of findMentions(text)) {
-    form += between(text.slice(end, mention.start)) + PERSONAL_FORMS[mention.fake](mention.text);
+    form += between(text.slice(end, mention.start)) + PERSONAL[mention.fake].formOf(mention.text);
     end = mention.start + mention.text.length;
   }
   return form + between(text.slice(end));
 }
-
-/** For each kind, a test of real values, and the default form for a column in which too few pass it. */
-const USUAL: Readonly<Record<Fake, readonly [fits: RegExp, form: string]>> = {
-  name: [/^\D+$/, "{First} {Last}"],
-  firstName: [/^\D+$/, "{First}"],
-  lastName: [/^\D+$/, "{Last}"],
-  email: [/@/, "{first}.{last}@{domain}"],
-  phone: [/(?:\d\D{0,3}){6}/, "{t3}-{t3}-{d4}"],
-  address: [/\S \S/, "{n3} {Last} Street"],
-  card: [/(?:[\d*x•][ -]?){12}/i, "4{d15}"],
-  iban: [IBAN, "DE{d20}"],
-  account: [/\d/, "{n10}"],
-  nationalId: [/\d/, "{n3}-{d2}-{d4}"],
-  birthDate: [/\d\d/, `${YEAR}-{01-12}-{01-28}`],
-};
 
 const countOf = (texts: readonly string[]): Map<string, number> => countBy(texts, (text) => [text, 1]);
 
@@ -178,10 +168,8 @@ function urlForms(values: readonly string[]): string[] {
   const parts = values.map((value) => (URL_PARTS.exec(value) ?? []).slice(1));
   const paths = parts.map(([, , path]) => path.slice(0, LONGEST_CODE).replace(/%[\da-f]{0,2}/gi, "x"));
   const hosts = parts.map(([, host]) => host);
-  const [isCommonHost, isCommon] = [
-    commonTest(hosts, values.length),
-    commonTest(paths.flatMap(wordsIn), values.length, 0.9),
-  ];
+  const isCommonHost = commonTest(hosts, values.length);
+  const isCommon = commonTest(paths.flatMap(wordsIn), values.length, 0.9);
   return parts.map(([scheme, host], i) => {
     const isPlain = !mentionIn(paths[i]);
     const path = maskRuns(paths[i], (word) => (isPlain && isCommon(word) ? word : lettersForm(word)));
@@ -224,11 +212,10 @@ function sanitised(form: string, value: string): string {
 }
 
 function personalForms(values: readonly string[], fake: Fake): string[] {
-  const [fits, usual] = USUAL[fake];
+  const { formOf, fits, usual } = PERSONAL[fake];
   const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
   if (shareMatching(trimmed, fits) < 0.2) return values.map(() => usual);
-  const formOf = (value: string): string => (mentionIn(value) === "email" ? mentionsForm : PERSONAL_FORMS[fake])(value);
-  return trimmed.map((value) => sanitised(formOf(value), value));
+  return trimmed.map((value) => sanitised(mentionIn(value) === "email" ? mentionsForm(value) : formOf(value), value));
 }
 
 function otherForms(values: readonly string[], weight: number): string[] {

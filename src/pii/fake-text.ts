@@ -24,11 +24,9 @@ const ISSUED_SOCIAL_SECURITY = "{001-665}-{01-99}-{0001-9999}";
 
 type TextSchema = Pick<ColumnSchema, "fake" | "maxLength" | "unique">;
 
+const formShape = z.strictObject({ form: z.string().min(1).max(LONGEST_FORM), count: countShape });
 export const textPatternShape = z.strictObject({
-  forms: z
-    .array(z.strictObject({ form: z.string().min(1).max(LONGEST_FORM), count: countShape }))
-    .min(1)
-    .max(MOST_FORMS),
+  forms: z.array(formShape).min(1).max(MOST_FORMS),
   /** Whether no value repeats. */
   unique: z.boolean(),
   /** How many different values there are, if most rows repeat one. */
@@ -59,12 +57,11 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPatte
   const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
   for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries())
     addCount(forms, form, counts.get(cells[i]));
+  const commonest = commonestFirst(forms).slice(0, MOST_FORMS);
   const rows = totalCount(counts);
   const isChecked = (fake === "account" || fake === "nationalId") && cells.length >= 3;
   return {
-    forms: commonestFirst(forms)
-      .slice(0, MOST_FORMS)
-      .map(([form, count]) => ({ form: String(form), count })),
+    forms: commonest.map(([form, count]) => ({ form: String(form), count })),
     unique: rows === counts.size && !isPartOfName(fake) && fake !== "birthDate",
     ...(fake && counts.size > 0 && counts.size <= rows / 2 && { distinct: counts.size }),
     luhn: fake === "card" || (isChecked && shareMatching(values, passesLuhn) >= 0.9),
@@ -96,17 +93,13 @@ function fallbackForms(pattern: TextPattern, { fake, maxLength }: TextSchema, ma
 }
 
 /** Adds the check digits of cards and IBANs. Their slots get one choice only, since `finish` overwrites them. */
-function checkedSpelling(
-  pattern: TextPattern,
-  { fake, maxLength }: TextSchema,
-  distinct: boolean,
-): Pick<TextSource, "slotsOf" | "finish"> {
+function checkedSpelling(pattern: TextPattern, { fake, maxLength }: TextSchema, distinct: boolean) {
   const hasLuhn = (text: string): boolean => pattern.luhn && /^[\d -]{8,}$/.test(text) && !SOCIAL_SECURITY.test(text);
   const open: TextSlot = { size: 1, spell: () => "0", shape: [{ characters: DIGITS, least: 1, most: 1 }] };
   const random = new Random("example");
   return {
-    finish: (text) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),
-    slotsOf(form) {
+    finish: (text: string) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),
+    slotsOf(form: string) {
       const slots = slotsOf(form, { maxLength, distinct });
       if (!slots || !(pattern.luhn || fake === "iban" || fake === "nationalId")) return slots;
       const example = drawText(slots, random.seek(0));
@@ -127,12 +120,7 @@ function checkedSpelling(
  * Independent draws from some forms, which may repeat. They avoid the `taken` texts, unless `mayBeReal` allows one
  * rather than a longer form.
  */
-function drawnTexts(
-  forms: readonly WeightedForm[],
-  source: TextSource,
-  key: RandomKey,
-  mayBeReal: boolean,
-): (index: number) => string {
+function drawnTexts(forms: readonly WeightedForm[], source: TextSource, key: RandomKey, mayBeReal: boolean) {
   const spelt = (form: string, count: number) => {
     const slots = source.slotsOf(form);
     return slots ? [{ form, count, slots }] : [];
@@ -140,7 +128,7 @@ function drawnTexts(
   const fitting = forms.flatMap(({ form, count }) => spelt(form, count));
   const choices = fitting.length > 0 ? fitting : source.fallbackForms.flatMap((form) => spelt(form, 1)).slice(0, 1);
   const [weighted, random] = [new WeightedChoice(choices.map(({ count }) => count)), new Random(...key)];
-  return (index) => {
+  return (index: number): string => {
     let choice = choices[weighted.draw(random.seek(index))];
     for (let attempt = 1; ; attempt++) {
       const text = source.finish(drawText(choice.slots, random));

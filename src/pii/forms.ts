@@ -95,11 +95,8 @@ function fillerSlot(model: string, length: number): TextSlot {
     while (text.length < length) text += `${filler[random.below(filler.length)]} `;
     return inCaseOf(model, text[length - 1] === " " ? `${text.slice(0, length - 1)}a` : text.slice(0, length));
   };
-  return {
-    size: 1,
-    spell,
-    shape: [{ characters: `${LETTERS}${LETTERS.toUpperCase()} `, least: length, most: length }],
-  };
+  const characters = `${LETTERS}${LETTERS.toUpperCase()} `;
+  return { size: 1, spell, shape: [{ characters, least: length, most: length }] };
 }
 
 function distinctFillerSlots(model: string, length: number): TextSlot[] {
@@ -124,10 +121,8 @@ export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOp
   const sex = FEMALE_TITLE.test(form) ? "female" : MALE_TITLE.test(form) ? "male" : "first";
   /** The parts that can be shortened, given the most characters that each may have. */
   const flexible = new Map<number, (most: number) => TextSlot[] | undefined>();
-  const slotsOfSymbol = (
-    [whole, low, high, symbol, length, word = "", size]: RegExpMatchArray,
-    place: number,
-  ): TextSlot[] => {
+  const slotsOfSymbol = (match: RegExpMatchArray, place: number): TextSlot[] => {
+    const [whole, low, high, symbol, length, word = "", size] = match;
     if (low !== undefined) return [rangeSlot(low, high)];
     if (symbol !== undefined) {
       if (!ALPHABETS[symbol]) return [literal(whole)];
@@ -137,10 +132,8 @@ export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOp
     const kind = word.toLowerCase();
     const cased = (words: readonly string[]): string[] => words.map((each) => inCaseOf(word, each));
     if (kind === "domain") return [literal(inCaseOf(word, "example.")), oneOf(cased(DOMAINS))];
-    if (kind === "month")
-      return [
-        oneOf([...new Set(cased(MONTHS.map((month) => month.toLowerCase().slice(0, Number(size) || undefined))))]),
-      ];
+    const months = (): string[] => MONTHS.map((month) => month.toLowerCase().slice(0, Number(size) || undefined));
+    if (kind === "month") return [shared(whole, () => cased(months()))];
     flexible.set(place, (most) => {
       if (kind === "words") {
         const kept = Math.min(most, Number(size));

@@ -7,29 +7,23 @@ import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "../table/column.js";
 import { chain, DIGITS, LETTERS, oneOf, type Series, shuffledTexts, type TextSlot, without } from "./slots.js";
 
-const affixShape = z.string().max(1000);
+const numberedShape = z.strictObject({
+  prefix: z.string().max(1000),
+  suffix: z.string().max(1000),
+  /** The number is padded with zeros to this many digits. */
+  width: z.int().min(0).max(100),
+  /** Whether cells are strings rather than JavaScript numbers. */
+  text: z.boolean(),
+});
 
 export const idPatternShape = z.discriminatedUnion("kind", [
   /** A counter between a fixed prefix and suffix, which goes on after the largest real value. */
-  z.strictObject({
-    kind: z.literal("sequence"),
-    prefix: affixShape,
-    suffix: affixShape,
-    next: z.string().regex(/^\d{1,100}$/),
-    /** The counter is padded with zeros to this many digits. */
-    width: z.int().min(0).max(100),
-    /** Whether cells are strings rather than JavaScript numbers. */
-    text: z.boolean(),
-  }),
+  numberedShape.extend({ kind: z.literal("sequence"), next: z.string().regex(/^\d{1,100}$/) }),
   /** A random number from a range between a prefix and suffix, for ids that are sparse or have no room above them. */
-  z.strictObject({
+  numberedShape.extend({
     kind: z.literal("range"),
-    prefix: affixShape,
-    suffix: affixShape,
     low: z.string().regex(/^-?\d{1,100}$/),
     size: z.string().regex(/^[1-9]\d{0,100}$/),
-    width: z.int().min(0).max(100),
-    text: z.boolean(),
   }),
   /** The characters that each position may hold. */
   z.strictObject({
@@ -56,12 +50,7 @@ const SCATTERED = 10_000n;
 const ROOM = 10n;
 
 /** The range to draw new numbers from. Undefined if a counter should go on after the largest real one instead. */
-function findRange(
-  least: bigint,
-  most: bigint,
-  count: number,
-  digits?: number,
-): [low: bigint, high: bigint] | undefined {
+function findRange(least: bigint, most: bigint, count: number, digits?: number): [bigint, bigint] | undefined {
   if (count < ENOUGH_VALUES) return undefined;
   const limits = [...INTEGER_LIMITS, ...(digits === undefined ? [] : [10n ** BigInt(digits) - 1n])];
   const ceiling = limits.filter((limit) => limit >= most).sort((a, b) => Number(a - b))[0] ?? 10n * most;
@@ -134,15 +123,14 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
   return { kind: "random", alphabets: alphabets.length > 0 ? alphabets : [DIGITS] };
 }
 
+/** The text between the prefix and the suffix of a numbered id. */
+const numberIn = (id: string, { prefix, suffix }: z.infer<typeof numberedShape>): string =>
+  id.slice(prefix.length, id.length - suffix.length);
+
 /** Whether any of the cells is at or beyond the start of a counter, and so could clash with a new id. */
-export function reachesCounter(
-  { prefix, suffix, next }: Extract<IdPattern, { kind: "sequence" }>,
-  cells: readonly Cell[],
-): boolean {
-  return cells.map(String).some((id) => {
-    const digits = id.slice(prefix.length, id.length - suffix.length);
-    return /^\d+$/.test(digits) && BigInt(digits) >= BigInt(next);
-  });
+export function reachesCounter(pattern: Extract<IdPattern, { kind: "sequence" }>, cells: readonly Cell[]): boolean {
+  const numbers = cells.map((cell) => numberIn(String(cell), pattern));
+  return numbers.some((digits) => /^\d+$/.test(digits) && BigInt(digits) >= BigInt(pattern.next));
 }
 
 export interface IdOptions {
@@ -155,21 +143,16 @@ export interface IdOptions {
 function randomIds(alphabets: readonly string[], key: RandomKey, options: IdOptions): (index: number) => string {
   const slots = alphabets.map((alphabet) => oneOf([...alphabet]));
   const extra = slots.findLast(({ size }) => size > 1) ?? oneOf([...DIGITS]);
-  return chain(
-    (stage) => shuffledTexts([...slots, ...Array<TextSlot>(stage).fill(extra)], [...key, stage], options.taken),
-    options.onWiden,
-  );
+  const slotsAt = (stage: number): TextSlot[] => [...slots, ...Array<TextSlot>(stage).fill(extra)];
+  return chain((stage) => shuffledTexts(slotsAt(stage), [...key, stage], options.taken), options.onWiden);
 }
 
-function numberedIds(
-  pattern: Exclude<IdPattern, { kind: "random" }>,
-  key: RandomKey,
-  { taken = new Set(), onWiden }: IdOptions,
-): (index: number) => string {
+function numberedIds(pattern: Exclude<IdPattern, { kind: "random" }>, key: RandomKey, options: IdOptions) {
+  const { taken = new Set<string>(), onWiden } = options;
   const { prefix, suffix, width } = pattern;
   const spell = (number: bigint): string => prefix + String(number).padStart(width, "0") + suffix;
   const takenNumbers = [...taken].flatMap((id) => {
-    const digits = id.slice(prefix.length, id.length - suffix.length);
+    const digits = numberIn(id, pattern);
     return /^-?\d+$/.test(digits) && spell(BigInt(digits)) === id ? BigInt(digits) : [];
   });
   /** The numbers from `low` on, up to `end` if there is one. */

@@ -26,6 +26,9 @@ interface JsonField {
   readonly members: Map<string, JsonField>;
   /** The most keys in one object. */
   widest: number;
+  /** Found when first needed: the form of each value, and whether the keys are data. */
+  forms?: Map<string, string>;
+  isMap?: boolean;
 }
 
 const emptyField = (): JsonField => ({ values: new Set(), members: new Map(), widest: 0 });
@@ -63,38 +66,26 @@ export function personalWithin(field: JsonField, key: string): Fake | undefined 
 /** An object is a map, whose keys are data, if its path has this many times more keys than any one object there. */
 const MAP_KEYS = 10;
 
-type Describe = (values: readonly string[], fake: Fake | undefined) => string[];
-
-/** Memoises a function by field. */
-function once<T>(find: (field: JsonField, key: string) => T): (field: JsonField, key: string) => T {
-  const found = new Map<JsonField, T>();
-  return (field, key) => getOrInsert(found, field, () => find(field, key));
-}
-
 /** The form of each parsed cell. `describe` gives the forms of the distinct strings of one field. */
-export function nestedForms(cells: readonly object[], describe: Describe): string[] {
-  const stringForms = once((field, key) => {
-    const values = [...field.values];
-    const forms = describe(values, fakeFor(key, values));
-    return new Map(values.map((value, i) => [value, forms[i]]));
-  });
-  const isMap = once(
-    ({ members, widest }) => members.size > MAP_KEYS * widest || fakeFor("", members.keys()) !== undefined,
-  );
+export function nestedForms(cells: readonly object[], describe: (values: string[], fake?: Fake) => string[]): string[] {
+  const stringForms = (values: string[], key: string): Map<string, string> =>
+    new Map(describe(values, fakeFor(key, values)).map((form, i) => [values[i], form]));
   const formOf = (value: unknown, field: JsonField, key: string, depth: number, mostItems: number): string => {
     if (depth > DEEPEST) return "null";
-    if (typeof value === "string") return JSON.stringify(value && stringForms(field, key).get(value));
+    if (typeof value === "string") {
+      field.forms ??= stringForms([...field.values], key);
+      return JSON.stringify(value && field.forms.get(value));
+    }
     if (typeof value === "number") return JSON.stringify(value).replace(/(?<!e[+-]\d{0,2})\d+/g, digitsForm);
     if (typeof value !== "object" || value === null) return String(value);
     if (Array.isArray(value)) {
       return `[${value.slice(0, mostItems).map((item) => formOf(item, field, key, depth + 1, mostItems))}]`;
     }
+    field.isMap ??= field.members.size > MAP_KEYS * field.widest || fakeFor("", field.members.keys()) !== undefined;
     const members = Object.entries(value).map(([name, item]) => {
       // An escaped brace keeps a key from being read as a symbol.
-      const spelt =
-        isMap(field, key) || mentionIn(name)
-          ? JSON.stringify(maskRuns(name))
-          : JSON.stringify(name).replaceAll("{", "\\u007b");
+      const isData = field.isMap || mentionIn(name);
+      const spelt = isData ? JSON.stringify(maskRuns(name)) : JSON.stringify(name).replaceAll("{", "\\u007b");
       return `${spelt}:${formOf(item, field.members.get(name) as JsonField, name, depth + 1, mostItems)}`;
     });
     return `{${members}}`;

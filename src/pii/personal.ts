@@ -60,47 +60,31 @@ function isAddress(value: string): boolean {
   return words.length >= 2 && STREET.test(value) && (/^\d+\w?,? /.test(value) || STREET.test(words[0] ?? ""));
 }
 
+type Test = (evidence: Evidence) => boolean;
+
+/** At least this share of the values fit. */
+function valuesFit(fits: RegExp | ((value: string) => boolean), share: number): Test {
+  return ({ values }) => shareMatching(values, fits) >= share;
+}
+
+function nameFits(name: RegExp, test: Test, unless?: RegExp): Test {
+  return (evidence) => name.test(evidence.words) && !unless?.test(evidence.words) && test(evidence);
+}
+
+const isPlainlyPhone = (value: string): boolean => isPhone(value) && PLAINLY_PHONE.test(value);
+/** One number in ten passes the check by chance. */
+const areCards: Test = ({ values }) => values.length >= 3 && shareMatching(values, isCard) >= 0.8;
+const WORD_AND_MORE = /\S \S*\p{L}|\p{L}\S* \S/u;
+
 /** For each kind: whether its values alone settle it, and whether its name does, given values that fit. */
-const TESTS: readonly [
-  Fake,
-  byValues: (values: readonly string[]) => boolean,
-  byName: (evidence: Evidence) => boolean,
-][] = [
-  [
-    "email",
-    (values) => shareMatching(values, EMAIL) >= 0.2,
-    ({ words, values }) => /\b(?:e ?)?mail\b/.test(words) && shareMatching(values, /\S@\S/) >= 0.2,
-  ],
-  [
-    "iban",
-    (values) => shareMatching(values, isIban) >= 0.6,
-    ({ words, values }) => ACCOUNT_NAME.test(words) && shareMatching(values, IBAN) >= 0.6,
-  ],
-  [
-    "card",
-    // One number in ten passes the check by chance.
-    (values) => values.length >= 3 && shareMatching(values, isCard) >= 0.8,
-    ({ words, values }) => CARD_NAME.test(words) && shareMatching(values, /^(?:[\d*xX•][ -]?){12,19}$/) >= 0.6,
-  ],
-  [
-    "nationalId",
-    (values) => shareMatching(values, SOCIAL_SECURITY) >= 0.8,
-    ({ words, values }) => NATIONAL_NAME.test(words) && shareMatching(values, isLongCode) >= 0.6,
-  ],
-  [
-    "phone",
-    (values) => shareMatching(values, (value) => isPhone(value) && PLAINLY_PHONE.test(value)) >= 0.6,
-    ({ words, values }) => PHONE_NAME.test(words) && !/\bid$/.test(words) && shareMatching(values, isPhone) >= 0.6,
-  ],
-  ["account", () => false, ({ words, values }) => ACCOUNT_NAME.test(words) && shareMatching(values, isLongCode) >= 0.6],
-  [
-    "address",
-    (values) => shareMatching(values, isAddress) >= 0.6,
-    ({ words, values }) =>
-      ADDRESS_NAME.test(words) &&
-      !OTHER_ADDRESS.test(words) &&
-      shareMatching(values, /\S \S*\p{L}|\p{L}\S* \S/u) >= 0.5,
-  ],
+const TESTS: readonly (readonly [Fake, byValues: Test, byName: Test])[] = [
+  ["email", valuesFit(EMAIL, 0.2), nameFits(/\b(?:e ?)?mail\b/, valuesFit(/\S@\S/, 0.2))],
+  ["iban", valuesFit(isIban, 0.6), nameFits(ACCOUNT_NAME, valuesFit(IBAN, 0.6))],
+  ["card", areCards, nameFits(CARD_NAME, valuesFit(/^(?:[\d*xX•][ -]?){12,19}$/, 0.6))],
+  ["nationalId", valuesFit(SOCIAL_SECURITY, 0.8), nameFits(NATIONAL_NAME, valuesFit(isLongCode, 0.6))],
+  ["phone", valuesFit(isPlainlyPhone, 0.6), nameFits(PHONE_NAME, valuesFit(isPhone, 0.6), /\bid$/)],
+  ["account", () => false, nameFits(ACCOUNT_NAME, valuesFit(isLongCode, 0.6))],
+  ["address", valuesFit(isAddress, 0.6), nameFits(ADDRESS_NAME, valuesFit(WORD_AND_MORE, 0.5), OTHER_ADDRESS)],
 ];
 
 const FIRST_NAME = anyWord("(?:first|given|middle|fore|nick|christian|f)_name vorname prenom");
@@ -135,10 +119,8 @@ export function resemblesNames({ words, values }: Evidence): boolean {
   if (BARE_NAME.test(words))
     return shareMatching(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
   if (shareMatching(values, CAPITALISED) < 0.8) return false;
-  return (
-    ENDS_IN_ROLE.test(words) ||
-    (!THING.test(words) && values.length >= 3 && shareMatching(values, startsAsName) >= 0.25)
-  );
+  if (ENDS_IN_ROLE.test(words)) return true;
+  return !THING.test(words) && values.length >= 3 && shareMatching(values, startsAsName) >= 0.25;
 }
 
 function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
@@ -206,6 +188,6 @@ export function recognisePersonal(found: Evidence, tableName = ""): Recognition 
   const evidence = { ...found, values: found.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1")) };
   const named = MEASURE.test(evidence.words) ? undefined : TESTS.find(([, , byName]) => byName(evidence));
   if (named) return { fake: named[0], by: "name and values" };
-  const plain = TESTS.find(([, byValues]) => byValues(evidence.values));
+  const plain = TESTS.find(([, byValues]) => byValues(evidence));
   return plain ? { fake: plain[0], by: "values" } : recogniseNamesIn(tableName, evidence);
 }

@@ -4,27 +4,16 @@
  */
 
 import { z } from "zod";
-import { countCodes } from "../base/arrays.js";
-import type { RelddpmError } from "../base/error.js";
 import { unsatisfiable } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { positionShape } from "../base/validate.js";
-import {
-  buildCells,
-  type Cell,
-  type Cells,
-  type Column,
-  cellAt,
-  commonestFirst,
-  Dictionary,
-  tally,
-} from "../table/column.js";
+import { buildCells, type Cell, type Cells, type Column, cellAt, commonestFirst } from "../table/column.js";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
-import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
 import { mayKeep } from "./mentions.js";
@@ -45,15 +34,9 @@ export type FakeColumn = z.infer<typeof fakeSpecShape>;
 function keptCells(column: TypedColumn): Cell[] {
   const { minCount, fake } = column.schema;
   if (minCount === undefined) return [];
-  const isNull = nullTest(column.schema);
-  const frequent = new Map<Cell, number>();
-  countCodes(column.codes, column.cells.length).forEach((count, code) => {
-    const cell = column.cells[code];
-    if (count >= minCount && !isNull(cell) && mayKeep(cell, fake)) frequent.set(cell, count);
-  });
-  return commonestFirst(frequent)
-    .slice(0, MOST_KEPT)
-    .map(([cell]) => cell);
+  const frequent = presentCounts(column).filter(([cell, count]) => count >= minCount && mayKeep(cell, fake));
+  const kept = commonestFirst(new Map(frequent)).slice(0, MOST_KEPT);
+  return kept.map(([cell]) => cell);
 }
 
 /** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. */
@@ -64,9 +47,8 @@ export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: 
     return { kind: "id", column: position, pattern: fitIdPattern(cells, count) };
   }
   const kept = keptCells(column);
-  const [isKept, isNull] = [new Set(kept), nullTest(column.schema)];
-  const replaced = new Map<Cell, number>();
-  for (const [cell, count] of tally(column)) if (!isNull(cell) && !isKept.has(cell)) replaced.set(cell, count);
+  const isKept = new Set(kept);
+  const replaced = new Map(presentCounts(column).filter(([cell]) => !isKept.has(cell)));
   return { kind: "text", column: position, pattern: fitTextPattern(replaced, column.schema.fake), kept };
 }
 
@@ -83,13 +65,10 @@ export function keptBy(fake: FakeColumn): readonly Cell[] {
 /** Replaces every cell that is neither null nor `kept` by a placeholder. */
 export function concealCells({ cells, codes }: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
   const [shown, isNull] = [new Set(kept.map(String)), nullTest(schema)];
-  const dictionary = new Dictionary();
-  const renumbered = cells.map((cell) =>
-    dictionary.codeOf(
-      isNull(cell) || shown.has(String(cell)) ? cell : PLACEHOLDER + titleOf(String(cell), schema.fake),
-    ),
-  );
-  return { cells: dictionary.cells, codes: codes.map((code) => renumbered[code]) };
+  const concealed = (cell: Cell): Cell =>
+    isNull(cell) || shown.has(String(cell)) ? cell : PLACEHOLDER + titleOf(String(cell), schema.fake);
+  const dictionary = buildCells(cells.length, (code) => concealed(cells[code]));
+  return { cells: dictionary.cells, codes: codes.map((code) => dictionary.codes[code]) };
 }
 
 /** A table as the codecs may see it: with placeholders for all values that will be faked. */
@@ -124,13 +103,9 @@ export function fakesByRow(
   const { maxLength } = schema;
   const avoided = avoidsReal(schema) ? real : [];
   const taken = new Set([...avoided, ...keptBy(fake), ...schema.nulls].map(String));
-  const usedUp = (): RelddpmError =>
-    unsatisfiable(
-      `column ${quote(name)} has run out of unique values` +
-        (maxLength === undefined
-          ? "; ask for fewer rows"
-          : ` of at most ${counted(maxLength, "character")}; ask for fewer rows, or allow longer values`),
-    );
+  const limit = maxLength === undefined ? "" : ` of at most ${counted(maxLength, "character")}`;
+  const remedy = `ask for fewer rows${limit && ", or allow longer values"}`;
+  const usedUp = (): Error => unsatisfiable(`column ${quote(name)} has run out of unique values${limit}; ${remedy}`);
   if (fake.kind === "text") return textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
   const ids = idsByRow(fake.pattern, key, { taken, onWiden });
   if (maxLength === undefined) return ids;
@@ -144,6 +119,7 @@ export function fakesByRow(
 export interface FakeSpec {
   readonly standIns: readonly FakeColumn[];
   readonly columns: readonly { name: string; schema: ColumnSchema }[];
+  readonly name?: string;
 }
 
 interface FillOptions {
@@ -162,7 +138,7 @@ export function placeholderFiller(
   const makers = new Map(
     spec.standIns.map((fake) => {
       const column = spec.columns[fake.column];
-      const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run) };
+      const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run, spec.name) };
       const own = [...key, fake.kind, fake.column];
       const make = fakesByRow(fake, column, own, options);
       return [fake.column, reserved?.skipping(fake.column, own, make) ?? make];

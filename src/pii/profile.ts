@@ -8,8 +8,7 @@ import type { ColumnSchema } from "../table/column-schema.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
 import { findColumn, Table } from "../table/table.js";
-import type { TypedColumn } from "../table/typed.js";
-import { isFaked, type TypedTable, withSchemas } from "../table/typed.js";
+import { isFaked, type TypedColumn, type TypedTable, withSchemas } from "../table/typed.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 
 export interface InferenceOptions {

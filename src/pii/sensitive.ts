@@ -1,13 +1,13 @@
 /** Finds the columns whose values must not be reused: identifiers, personal data, free text and rare codes. */
 
-import { countCodes, subsample, sum } from "../base/arrays.js";
+import { subsample, sum } from "../base/arrays.js";
 import { invalidSchema } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
-import { nullTest } from "../table/spelling.js";
+import { presentCounts } from "../table/typed.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { mayKeep, mentionIn } from "./mentions.js";
 import { collectFields, parseNested, personalWithin } from "./nested.js";
@@ -43,13 +43,9 @@ interface Profile extends Evidence {
 }
 
 function profileOf(column: Column, schema: ColumnSchema, accepts = (_: Cell) => true): Profile {
-  const isNull = nullTest(schema);
-  const [cells, counts]: [Cell[], number[]] = [[], []];
-  countCodes(column.codes, column.cells.length).forEach((count, code) => {
-    if (count === 0 || isNull(column.cells[code]) || !accepts(column.cells[code])) return;
-    cells.push(column.cells[code]);
-    counts.push(count);
-  });
+  const present = presentCounts({ ...column, schema }).filter(([cell]) => accepts(cell));
+  const cells = present.map(([cell]) => cell);
+  const counts = present.map(([, count]) => count);
   const values = subsample(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
   return { words: wordsOf(column.name), values, cells, counts, variety: counts.length / sum(counts) };
 }

@@ -62,11 +62,7 @@ function interleave(series: readonly Series[], weights: readonly number[], key: 
  * Takes forms with the commonest first. A form that could give the same text as an earlier one is dropped, and its
  * weight goes to that one. When all forms are used up, longer ones follow.
  */
-export function uniqueTexts(
-  forms: readonly WeightedForm[],
-  source: TextSource,
-  key: RandomKey,
-): (index: number) => string {
+export function uniqueTexts(forms: readonly WeightedForm[], source: TextSource, key: RandomKey): Series["at"] {
   const claimed: { readonly form: string; count: number; readonly slots: readonly TextSlot[] }[] = [];
   const claim = (choices: readonly string[], count: number): void => {
     let overlapping: (typeof claimed)[number] | undefined;

@@ -16,41 +16,27 @@ export const STREET = anyWord(`street st road rd avenue ave av boulevard blvd la
 export const STREET_ENDING = /(?:stra(?:ß|ss)e|str|weg|gasse|platz|allee|straat|laan|gatan|vej|veien|katu)$/iu;
 export const ADDRESS_PART = anyWord("apt apartment suite ste unit flat floor po north south east west th nd de la du");
 
-interface Vocabulary {
-  readonly female: readonly string[];
-  readonly male: readonly string[];
-  readonly first: readonly string[];
-  readonly last: readonly string[];
-  /** Lorem ipsum. */
-  readonly filler: readonly string[];
-  isFirstName(word: string): boolean;
-  isLastName(word: string): boolean;
-}
-
-let loaded: Vocabulary | undefined;
-
 function finder(names: readonly string[]): (word: string) => boolean {
   const known = new Set(names.map((name) => name.toLowerCase()));
   return (word) => known.has(word.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase());
 }
 
-/** Faker's English lists, loaded on first use. Faker's own generators are not used, so that fakes follow the seed. */
-export function vocabulary(): Vocabulary {
-  if (loaded) return loaded;
+/** Faker's English lists. Its own generators are not used, so that fakes follow the seed. */
+function loadVocabulary() {
   const { faker } = createRequire(import.meta.url)("@faker-js/faker/locale/en") as { faker: Faker };
   const { person, lorem } = faker.definitions;
   const plain = (words: readonly string[] = []): string[] => words.filter((word) => /^[a-z]{2,}$/i.test(word));
   const [female, male] = [plain(person.first_name.female), plain(person.first_name.male)];
   const first = [...new Set([...female, ...male, ...plain(person.first_name.generic)])];
   const last = plain(person.last_name.generic);
-  loaded = {
-    female,
-    male,
-    first,
-    last,
-    filler: plain(lorem.word),
-    isFirstName: finder(first),
-    isLastName: finder(last),
-  };
+  const filler = plain(lorem.word);
+  return { female, male, first, last, filler, isFirstName: finder(first), isLastName: finder(last) };
+}
+
+let loaded: ReturnType<typeof loadVocabulary> | undefined;
+
+/** Names, and lorem ipsum as `filler`. They are loaded on first use. */
+export function vocabulary(): NonNullable<typeof loaded> {
+  loaded ??= loadVocabulary();
   return loaded;
 }

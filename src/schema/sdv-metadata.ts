@@ -77,21 +77,16 @@ function toDatePattern(format: string): string | undefined {
 }
 
 type Warn = (warning: Warning) => void;
+type WarnOfColumn = (code: string, message: string) => void;
+type SdvTable = z.output<typeof tableShape>;
 
-function toColumn(
-  column: z.output<typeof columnShape>,
-  subject: string,
-  warn: (code: string, message: string) => void,
-): Partial<ColumnSchema> {
+function toColumn(column: z.output<typeof columnShape>, subject: string, warn: WarnOfColumn): Partial<ColumnSchema> {
   const { sdtype, pii, datetime_format: format, computer_representation: representation } = column;
   if (sdtype === "numerical") return { type: /^U?Int/.test(representation ?? "") ? "integer" : "number" };
   if (sdtype === "datetime") {
     const pattern = format ? toDatePattern(format) : undefined;
-    if (format && !pattern)
-      warn(
-        "sdv_unknown_format",
-        `the datetime_format ${quote(format)} of ${subject} is not understood, so it is inferred`,
-      );
+    const message = `the datetime_format ${quote(format)} of ${subject} is not understood, so it is inferred`;
+    if (format && !pattern) warn("sdv_unknown_format", message);
     return pattern ? { format: pattern } : { type: "datetime" };
   }
   const [type, fake] = [TYPES.get(sdtype), FAKES.get(sdtype)];
@@ -106,12 +101,7 @@ function toColumn(
   return { type: isCoordinate ? "number" : "text" };
 }
 
-function toDeclaration(
-  name: string,
-  table: z.output<typeof tableShape>,
-  foreignKeys: Declaration["foreignKeys"],
-  warn: Warn,
-): Declaration {
+function toDeclaration(name: string, table: SdvTable, foreignKeys: Declaration["foreignKeys"], warn: Warn) {
   const owner = name === "" ? "" : ` of table ${quote(name)}`;
   const place = name === "" ? {} : { table: name };
   for (const field of ["sequence_key", "sequence_index", "column_relationships", "constraints"] as const) {
@@ -137,10 +127,8 @@ export function isSdvMetadata(schema: unknown): boolean {
   const fields = (value: unknown): Record<string, unknown> => Object(value);
   const hasSdtype = (table: unknown): boolean =>
     Object.values(fields(fields(table).columns)).some((column) => "sdtype" in fields(column));
-  return (
-    "METADATA_SPEC_VERSION" in fields(schema) ||
-    [schema, ...Object.values(fields(fields(schema).tables))].some(hasSdtype)
-  );
+  const tables = [schema, ...Object.values(fields(fields(schema).tables))];
+  return "METADATA_SPEC_VERSION" in fields(schema) || tables.some(hasSdtype);
 }
 
 const check = <Shape extends z.ZodType>(shape: Shape, metadata: unknown): z.output<Shape> =>
@@ -151,7 +139,7 @@ export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Dec
   if (!("tables" in Object(metadata)))
     return new Map([["", toDeclaration("", check(tableShape, metadata), undefined, warn)]]);
   const { tables, relationships } = check(databaseShape, metadata);
-  const tableNamed = (name: string): z.output<typeof tableShape> => {
+  const tableNamed = (name: string): SdvTable => {
     const table = tables.get(name);
     if (table) return table;
     throw invalidSchema(
@@ -167,15 +155,9 @@ export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Dec
         'its primary key; make it the "primary_key", or remove the relationship',
     );
   }
-  return new Map(
-    [...tables].map(([name, table]) => {
-      const foreignKeys = relationships
-        ?.filter((relationship) => relationship.child_table_name === name)
-        .map((relationship) => ({
-          columns: relationship.child_foreign_key,
-          references: relationship.parent_table_name,
-        }));
-      return [name, toDeclaration(name, table, foreignKeys, warn)];
-    }),
-  );
+  const keysOf = (name: string): Declaration["foreignKeys"] =>
+    relationships
+      ?.filter((each) => each.child_table_name === name)
+      .map((each) => ({ columns: each.child_foreign_key, references: each.parent_table_name }));
+  return new Map([...tables].map(([name, table]) => [name, toDeclaration(name, table, keysOf(name), warn)]));
 }

@@ -6,14 +6,6 @@ export const NANOS_PER_DAY = 24 * NANOS_PER_HOUR;
 export const MS_PER_DAY = NANOS_PER_DAY / 1e6;
 export const DAYS_PER_YEAR = 365.2425;
 
-interface CalendarDate {
-  readonly year: number;
-  /** From 1 to 12. */
-  readonly month: number;
-  /** The day of the month, from 1. */
-  readonly date: number;
-}
-
 const MONTH_STARTS = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const leapYearsThrough = (year: number): number =>
   Math.floor(year / 4) - Math.floor(year / 100) + Math.floor(year / 400);
@@ -28,7 +20,8 @@ export function daysInMonth(year: number, month: number): number {
   return dayOf(year, month + 1, 1) - dayOf(year, month, 1);
 }
 
-export function dateOf(day: number): CalendarDate {
+/** The month and the `date` within it count from 1. */
+export function dateOf(day: number): { year: number; month: number; date: number } {
   let year = 1971 + Math.floor(day / DAYS_PER_YEAR);
   while (dayOf(year, 1, 1) > day) year--;
   let month = Math.min(12, 2 + Math.floor((day - dayOf(year, 1, 1)) / 31));

@@ -17,22 +17,8 @@ export const FAKES = {
 
 export type Fake = keyof typeof FAKES;
 
-export const FAKE_NAMES = Object.keys(FAKES) as [Fake, ...Fake[]];
-
-const COLUMN_TYPES = [
-  "number",
-  "integer",
-  "category",
-  "boolean",
-  "date",
-  "datetime",
-  "time",
-  "id",
-  "text",
-  "ignore",
-] as const;
-
-export type ColumnType = (typeof COLUMN_TYPES)[number];
+const TYPE = z.enum(["number", "integer", "category", "boolean", "date", "datetime", "time", "id", "text", "ignore"]);
+export type ColumnType = z.infer<typeof TYPE>;
 
 /** A column's type, and how its cells are read and generated. */
 export interface ColumnSchema {
@@ -52,10 +38,10 @@ export interface ColumnSchema {
 }
 
 export const columnSchemaShape = z.strictObject({
-  type: z.enum(COLUMN_TYPES),
+  type: TYPE,
   nulls: z.array(z.string()),
   format: z.string().max(200).optional(),
-  fake: z.enum(FAKE_NAMES).optional(),
+  fake: z.enum(Object.keys(FAKES) as Fake[]).optional(),
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),
   unique: z.boolean().optional(),

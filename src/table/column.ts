@@ -81,13 +81,11 @@ export function concatCells(pieces: readonly Cells[]): Cells {
 export type Tally = ReadonlyMap<Cell, number>;
 
 /** With `weights`, each row counts that many times. */
-export function tally(column: Cells, weights?: ArrayLike<number>): Tally {
+export function tally({ cells, codes }: Cells, weights?: ArrayLike<number>): Tally {
   const counts = new Map<Cell, number>();
-  const byCode = weights
-    ? weighCodes(column.codes, column.cells.length, weights)
-    : countCodes(column.codes, column.cells.length);
+  const byCode = weights ? weighCodes(codes, cells.length, weights) : countCodes(codes, cells.length);
   byCode.forEach((count, code) => {
-    if (count > 0) counts.set(column.cells[code], count);
+    if (count > 0) counts.set(cells[code], count);
   });
   return counts;
 }

@@ -22,23 +22,42 @@ const FIRST_YEAR = 1950;
 
 const namesSource = (names: readonly string[]): string =>
   names.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join("|");
+const MONTH_SOURCE = `${namesSource(MONTHS)}|Sept`;
 
-/** For each field, its symbols in a pattern, and the regular expression of its text in a cell. */
+type Parts = Moment & Record<"year" | "month" | "date" | "hour" | "seconds", number>;
+type Writer = (symbol: string, parts: Parts) => string;
+
+const padded = (value: number, symbol: string): string => String(value).padStart(symbol.length, "0");
+
+function spellName(name: string, symbol: string): string {
+  const sized = symbol.length === 3 ? name.slice(0, 3) : name;
+  return symbol.startsWith("MON") ? sized.toUpperCase() : symbol === "mon" ? sized.toLowerCase() : sized;
+}
+
+const ordinal: Writer = (_, { date }) =>
+  date + (["st", "nd", "rd"][date > 10 && date < 14 ? -1 : (date % 10) - 1] ?? "th");
+
+const fraction: Writer = (symbol, { time }) => {
+  const digits = padded(Math.floor((time % NANOS_PER_SECOND) / 10 ** (9 - symbol.length)), symbol);
+  return symbol[0] === "F" ? digits.replace(/0+$/, "") : digits;
+};
+
+/** For each field: its symbols in a pattern, the regular expression of its text in a cell, and how that is written. */
 const FIELDS = {
-  year: [/^YYYY$/, "\\d{4}"],
-  shortYear: [/^YY$/, "\\d\\d"],
-  month: [/^MM?$/, "\\d\\d?"],
-  monthName: [/^(?:MMMM?|MONTH|MON|mon)$/, `${namesSource(MONTHS)}|Sept`],
-  date: [/^DD?$/, "\\d\\d?"],
-  ordinal: [/^Do$/, "\\d\\d?(?:st|nd|rd|th)"],
-  weekday: [/^dddd?$/, namesSource(WEEKDAYS)],
-  hour: [/^(?:HH?|hh?)$/, "\\d\\d?"],
-  minute: [/^mm$/, "\\d\\d"],
-  second: [/^ss$/, "\\d\\d"],
-  fraction: [/^(?:S{1,9}|F{1,9})$/, "\\d{1,9}"],
-  meridiem: [/^[Aa]$/, "[AP]M"],
-  zone: [/^Z$/, ZONE],
-} as const;
+  year: [/^YYYY$/, "\\d{4}", (symbol, { year }) => padded(year, symbol)],
+  shortYear: [/^YY$/, "\\d\\d", (symbol, { year }) => padded(year % 100, symbol)],
+  month: [/^MM?$/, "\\d\\d?", (symbol, { month }) => padded(month, symbol)],
+  monthName: [/^(?:MMMM?|MONTH|MON|mon)$/, MONTH_SOURCE, (symbol, { month }) => spellName(MONTHS[month - 1], symbol)],
+  date: [/^DD?$/, "\\d\\d?", (symbol, { date }) => padded(date, symbol)],
+  ordinal: [/^Do$/, "\\d\\d?(?:st|nd|rd|th)", ordinal],
+  weekday: [/^dddd?$/, namesSource(WEEKDAYS), (symbol, { day }) => spellName(WEEKDAYS[weekdayOf(day)], symbol)],
+  hour: [/^(?:HH?|hh?)$/, "\\d\\d?", (symbol, { hour }) => padded(symbol[0] === "h" ? hour % 12 || 12 : hour, symbol)],
+  minute: [/^mm$/, "\\d\\d", (symbol, { seconds }) => padded(Math.floor(seconds / 60) % 60, symbol)],
+  second: [/^ss$/, "\\d\\d", (symbol, { seconds }) => padded(seconds % 60, symbol)],
+  fraction: [/^(?:S{1,9}|F{1,9})$/, "\\d{1,9}", fraction],
+  meridiem: [/^[Aa]$/, "[AP]M", (symbol, { hour }) => (symbol === "A" ? ["AM", "PM"] : ["am", "pm"])[+(hour >= 12)]],
+  zone: [/^Z$/, ZONE, (_, { zone }) => zone],
+} satisfies Record<string, readonly [RegExp, string, Writer]>;
 type Field = keyof typeof FIELDS;
 const FIELD_NAMES = Object.keys(FIELDS) as Field[];
 const DATE_FIELDS: readonly Field[] = ["year", "shortYear", "month", "monthName", "date", "ordinal", "weekday"];
@@ -149,11 +168,8 @@ export function momentOf(match: RegExpExecArray, { groups, firstYear, type }: Da
   if (hour > 23 || minute > 59 || second > 59) return undefined;
   const fraction = textOf(groups.fraction);
   const nanos = fraction ? Number(fraction) * 10 ** (9 - fraction.length) : 0;
-  return {
-    day,
-    time: (3600 * hour + 60 * minute + second) * NANOS_PER_SECOND + nanos,
-    zone: textOf(groups.zone) ?? "",
-  };
+  const time = (3600 * hour + 60 * minute + second) * NANOS_PER_SECOND + nanos;
+  return { day, time, zone: textOf(groups.zone) ?? "" };
 }
 
 export function matchPattern(cell: Cell, { matcher, tokens }: DatePattern): RegExpExecArray | null {
@@ -164,8 +180,11 @@ export function matchPattern(cell: Cell, { matcher, tokens }: DatePattern): RegE
   );
 }
 
-const ISO_DATE = parseDatePattern("YYYY-MM-DDTHH:mm:ss.SZ") as DatePattern;
-const ISO_TIME = parseDatePattern("HH:mm:ss.SZ") as DatePattern;
+/** Parses a pattern that is known to be valid. */
+export const knownPattern = (format: string): DatePattern => parseDatePattern(format) as DatePattern;
+
+const ISO_DATE = knownPattern("YYYY-MM-DDTHH:mm:ss.SZ");
+const ISO_TIME = knownPattern("HH:mm:ss.SZ");
 
 /** Reads a cell by a pattern, or else as ISO 8601, which is how typed files and `Date` objects hold the same values. */
 export function readMoment(cell: Cell, pattern: DatePattern): Moment | undefined {
@@ -183,52 +202,14 @@ export function millisecondsOf({ day, time, zone }: Moment): number {
   return day * MS_PER_DAY - 60_000 * minutes + time / 1e6;
 }
 
-function spellName(name: string, symbol: string): string {
-  const sized = symbol.length === 3 ? name.slice(0, 3) : name;
-  return symbol.startsWith("MON") ? sized.toUpperCase() : symbol === "mon" ? sized.toLowerCase() : sized;
-}
-
 export function writeMoment({ day, time, zone }: Moment, { tokens, after }: DatePattern): string {
   const { year, month, date } = dateOf(day);
   const seconds = Math.floor(time / NANOS_PER_SECOND);
-  const hour = Math.floor(seconds / 3600);
-  const spell = ({ field, symbol }: DateToken): string => {
-    const padded = (value: number): string => String(value).padStart(symbol.length, "0");
-    switch (field) {
-      case "year":
-        return padded(year);
-      case "shortYear":
-        return padded(year % 100);
-      case "month":
-        return padded(month);
-      case "monthName":
-        return spellName(MONTHS[month - 1], symbol);
-      case "date":
-        return padded(date);
-      case "ordinal":
-        return date + (["st", "nd", "rd"][date > 10 && date < 14 ? -1 : (date % 10) - 1] ?? "th");
-      case "weekday":
-        return spellName(WEEKDAYS[weekdayOf(day)], symbol);
-      case "hour":
-        return padded(symbol[0] === "h" ? hour % 12 || 12 : hour);
-      case "minute":
-        return padded(Math.floor(seconds / 60) % 60);
-      case "second":
-        return padded(seconds % 60);
-      case "fraction": {
-        const digits = padded(Math.floor((time % NANOS_PER_SECOND) / 10 ** (9 - symbol.length)));
-        return symbol[0] === "F" ? digits.replace(/0+$/, "") : digits;
-      }
-      case "meridiem":
-        return (symbol === "A" ? ["AM", "PM"] : ["am", "pm"])[Number(hour >= 12)];
-      case "zone":
-        return zone;
-    }
-  };
+  const parts = { day, time, zone, year, month, date, seconds, hour: Math.floor(seconds / 3600) };
   let text = "";
-  for (const token of tokens) {
-    const spelt = spell(token);
-    if (spelt) text += token.before + (token.isAligned ? spelt.padStart(2) : spelt);
+  for (const { field, symbol, before, isAligned } of tokens) {
+    const spelt = FIELDS[field][2](symbol, parts);
+    if (spelt) text += before + (isAligned ? spelt.padStart(2) : spelt);
   }
   return text + after;
 }

@@ -70,19 +70,12 @@ const bodyMatcher = (decimal: DecimalMark): RegExp =>
   );
 const BODIES = { ".": bodyMatcher("."), ",": bodyMatcher(",") };
 
-interface Digits {
-  /** With a decimal point and no other separator. */
-  readonly plain: string;
-  readonly group: string;
-  readonly inPairs: boolean;
-  readonly decimals: number;
-}
-
 /** Undefined unless the separators are where a number with this decimal mark has them. */
-export function readDigits(body: string, decimal: DecimalMark): Digits | undefined {
+export function readDigits(body: string, decimal: DecimalMark) {
   const match = BODIES[decimal].exec(body);
   if (!match) return undefined;
   const [, whole, group = "", pairs, fraction = "", exponent = ""] = match;
+  // With a decimal point and no other separator.
   const plain = (group ? whole.replaceAll(group, "") : whole) + (fraction && `.${fraction}`) + exponent;
   return { plain, group, inPairs: pairs !== undefined, decimals: fraction.length };
 }

@@ -87,13 +87,12 @@ export function distinctNames(names: readonly string[]): string[] {
 export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
   const hints = formatHintsOf(columns, dialect);
   const keys = distinctNames(columns.map(({ name }) => name));
-  const views = columns.map((column, position) => {
-    const key = keys[position];
+  const values = columns.map((column) => {
     const read = valueReader(column, hints);
-    return { key, codes: column.codes, values: column.cells.map((cell) => (cell === null ? null : read(cell))) };
+    return column.cells.map((cell) => (cell === null ? null : read(cell)));
   });
   return Array.from({ length: rowCount }, (_, row) =>
-    Object.fromEntries(views.map(({ key, codes, values }) => [key, values[codes[row]]])),
+    Object.fromEntries(columns.map(({ codes }, at) => [keys[at], values[at][codes[row]]])),
   );
 }
 

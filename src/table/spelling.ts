@@ -44,12 +44,7 @@ export const BOOLEAN_WORDS: readonly (readonly [string, string])[] = [
   ["vrai", "faux"],
   ["verdadero", "falso"],
 ];
-const BOOLEANS = new Map(
-  [...BOOLEAN_WORDS, ["1", "0"]].flatMap(([yes, no]): [string, boolean][] => [
-    [yes, true],
-    [no, false],
-  ]),
-);
+const BOOLEANS = new Map([...BOOLEAN_WORDS, ["1", "0"]].flatMap((pair) => pair.map((word, i) => [word, i === 0])));
 
 export function parseBoolean(cell: Cell): boolean | undefined {
   return BOOLEANS.get(String(cell).trim().toLowerCase());

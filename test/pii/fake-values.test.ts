@@ -4,7 +4,7 @@ import { Random } from "../../src/base/random.js";
 import { fakeSpecShape, fakesByRow, fitFakeColumn } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { buildCells, type Cell } from "../../src/table/column.js";
-import { type ColumnSchema, FAKE_NAMES, type Fake } from "../../src/table/column-schema.js";
+import { type ColumnSchema, FAKES, type Fake } from "../../src/table/column-schema.js";
 import { card, digits, iban, isLuhn, isValidIban, word } from "../people.js";
 import { times } from "../statistics.js";
 import { failure } from "../support.js";
@@ -92,7 +92,7 @@ test("any text gives a valid summary without it, and values that differ and are 
   );
   const property = fc.property(
     fc.uniqueArray(texts, { minLength: 1, maxLength: 8 }),
-    fc.constantFrom(undefined, ...FAKE_NAMES),
+    fc.constantFrom(undefined, ...(Object.keys(FAKES) as Fake[])),
     (parts, fake) => {
       const real = parts.map((text, i) => `${text} Qzxsecret${"abcdefgh"[i]}`);
       const { summary, made } = make(real, { fake }, 40);

@@ -3,10 +3,8 @@
 import { RelddpmError } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import type { UniqueSpec } from "../../constraints/kinds/unique.js";
-import { declaredKeys } from "../../constraints/kinds/unique.js";
-import type { Catalogue } from "../../io/sql/catalogue.js";
-import { nameOf } from "../../io/sql/catalogue.js";
+import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
+import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
 import { applySchema, type InferenceOptions, personalKeyPart } from "../../pii/profile.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";

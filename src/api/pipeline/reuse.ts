@@ -14,14 +14,11 @@ import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constrai
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Column } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
-import type { Table } from "../../table/table.js";
-import { findColumn } from "../../table/table.js";
-import type { TypedTable } from "../../table/typed.js";
-import { presentCells, withSchemas } from "../../table/typed.js";
+import { findColumn, type Table } from "../../table/table.js";
+import { presentCells, type TypedTable, withSchemas } from "../../table/typed.js";
 import { FittedModel } from "../handles.js";
 import type { ParsedOptions } from "../options/parse.js";
-import type { ProfiledTable } from "./profile.js";
-import { profileTable, realBatches } from "./profile.js";
+import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
 
 export function checkModelPath(path: unknown): string {

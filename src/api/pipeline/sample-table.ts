@@ -2,8 +2,7 @@
 
 import { invalidOption } from "../../base/error.js";
 import { spanOf } from "../../base/shard.js";
-import type { Block } from "../../constraints/constraint.js";
-import { blockOf } from "../../constraints/constraint.js";
+import { type Block, blockOf } from "../../constraints/constraint.js";
 import { checkRule, checkWhere } from "../../synthesizer/conditions/read.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { revealAll } from "../../synthesizer/given.js";

@@ -9,8 +9,14 @@ import type { Settings } from "../options/parse.js";
 import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler } from "./sampler.js";
-import type { TableReport } from "./train.js";
-import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
+import {
+  type ModelReport,
+  reportModel,
+  type SeededRun,
+  type TableReport,
+  type TrainedModel,
+  type Untrained,
+} from "./train.js";
 import type { FinishedBlock } from "./verify.js";
 
 /** What sampling adds to a summary. */

@@ -11,8 +11,7 @@ import { PRESETS } from "../../synthesizer/presets.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
 import type { Settings } from "../options/parse.js";
-import type { Profile, ProfiledDatabase, ProfiledTable } from "./profile.js";
-import { partialKeysOf } from "./profile.js";
+import { type Profile, type ProfiledDatabase, type ProfiledTable, partialKeysOf } from "./profile.js";
 
 /** A running job, of which the stages need only the seed. */
 export type SeededRun = Run & { readonly seed: number };

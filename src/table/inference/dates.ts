@@ -96,11 +96,8 @@ function refine({ field, symbol }: DateToken, texts: readonly string[], fallback
     case "month":
     case "date":
     case "hour":
-      return texts.some((text) => text.length === 1)
-        ? symbol[0]
-        : texts.some((text) => text[0] === "0")
-          ? symbol
-          : fallback;
+      if (texts.some((text) => text.length === 1)) return symbol[0];
+      return texts.some((text) => text[0] === "0") ? symbol : fallback;
     case "weekday":
       return texts.some((text) => text.length > 3) ? "dddd" : "ddd";
     case "monthName": {
@@ -148,12 +145,7 @@ function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<nu
   }
 }
 
-function tryPattern(
-  draft: string,
-  cells: readonly Cell[],
-  mostInvalid: number,
-  isDeclared: boolean,
-): DateCandidate | undefined {
+function tryPattern(draft: string, cells: readonly Cell[], mostInvalid: number, isDeclared: boolean) {
   const pattern = parseDatePattern(draft);
   if (!pattern) return undefined;
   const { tokens } = pattern;

@@ -51,6 +51,8 @@ interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "
   hasInvalidCells?: boolean;
 }
 
+type CellTest = (cell: Cell) => boolean;
+
 const text = (cell: Cell): string => String(cell).trim();
 const beside = (invalid: readonly Cell[]): string =>
   invalid.length > 0 ? `, beside ${quoteAll(invalid, MOST_INVALID)}` : "";
@@ -144,8 +146,13 @@ function guessQuantity(present: readonly Cell[], mostInvalid: number, hints: For
   return guessDates(present, mostInvalid, hints) ?? guessNumbers(present, mostInvalid, hints);
 }
 
+function fitTest({ type, format }: Pick<Guess, "type" | "format">): CellTest {
+  const read = quantityReader({ type, format, nulls: [] });
+  return (cell) => !Number.isNaN(read(cell));
+}
+
 /** The cells of a systematic sample of the rows that have a value. */
-function sampleRows({ cells, codes }: Column, isPresent: (cell: Cell) => boolean): Cell[] {
+function sampleRows({ cells, codes }: Column, isPresent: CellTest): Cell[] {
   const present = cells.map(isPresent);
   const rows: number[] = [];
   for (const code of codes) if (present[code]) rows.push(code);
@@ -159,10 +166,6 @@ function guessMajority(
   sample: Cell[],
   hints: FormatHints,
 ): Guess | undefined {
-  const fitTest = ({ type, format }: Pick<Guess, "type" | "format">): ((cell: Cell) => boolean) => {
-    const read = quantityReader({ type, format, nulls: [] });
-    return (cell) => !Number.isNaN(read(cell));
-  };
   const proposals = subsample(sample, PROPOSALS).flatMap((cell): Pick<Guess, "type" | "format">[] => [
     ...findDateFormats([cell], 0),
     ...findNumberFormats([cell], 0).map(({ format }) => ({ type: "number" as const, format })),
@@ -196,10 +199,8 @@ function guessMajority(
 /** A warning for a column that fits no format, although most of its rows look like dates or amounts. */
 function unreadableFormat(sample: readonly Cell[]): Warning | undefined {
   const isAmount = (cell: Cell): boolean => {
-    const pieces = splitNumber(cell);
-    return (
-      pieces !== undefined && (/[\p{Sc}%]/u.test(pieces.unit) || findNumberFormats([cell], 0)[0]?.format !== undefined)
-    );
+    const unit = splitNumber(cell)?.unit;
+    return unit !== undefined && (/[\p{Sc}%]/u.test(unit) || findNumberFormats([cell], 0)[0]?.format !== undefined);
   };
   const dates = sample.filter((cell) => LIKE_A_DATE.test(text(cell)) || findDateFormats([cell], 0).length > 0);
   const amounts = sample.filter((cell) => isAmount(cell) || /^\s*-?\d+\.\d+\s*$/.test(String(cell)));
@@ -220,17 +221,11 @@ function guessShortDates(present: readonly Cell[]): Guess | undefined {
   const guess = { type: "date", format: "YYMMDD", reason: "dates as YYMMDD" } as const;
   if (present.length < MANY_SHORT_DATES || !present.every((cell) => /^\d{6}$/.test(text(cell)))) return undefined;
   const days = new Set(present.map((cell) => text(cell).slice(4)));
-  const read = quantityReader({ ...guess, nulls: [] });
-  return days.size > 20 && present.every((cell) => !Number.isNaN(read(cell))) ? guess : undefined;
+  return days.size > 20 && present.every(fitTest(guess)) ? guess : undefined;
 }
 
 /** `present` are the column's distinct cells, without those that mean "missing" among numbers. */
-function guessType(
-  column: Column,
-  present: readonly Cell[],
-  isMissing: (cell: Cell) => boolean,
-  hints: FormatHints,
-): Guess {
+function guessType(column: Column, present: readonly Cell[], isMissing: CellTest, hints: FormatHints): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
   const mostInvalid = Math.max(0, Math.min(MOST_INVALID, present.length - MANY_NUMBERS));
   const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostInvalid, hints);
@@ -305,21 +300,13 @@ export function inferColumn(
   const present = cells.filter((cell) => !isMissing(cell));
   // Among keys that are words, "NA" or "none" may be one of them.
   const isWhole = wanted === "id" && present.every((cell) => Number.isInteger(parseNumber(cell)));
-  const conclude = (
-    type: ColumnType,
-    reason: string,
-    format?: string,
-    ...doubts: (Warning | undefined)[]
-  ): Inference => {
+  const conclude = (type: ColumnType, reason: string, format?: string, ...doubts: (Warning | undefined)[]) => {
     const warnings = doubts.filter((warning) => warning !== undefined);
     const message = `in ${subject}, ${warnings.map((warning) => warning.message).join(". Also, ")}`;
     const nulls =
       declared.nulls ?? (type === "category" || (type === "id" && !isWhole) ? inferNulls(cells, type) : missing);
-    return {
-      schema: { type, nulls, ...(format && isQuantity(type) && { format }) },
-      reason,
-      ...(warnings.length > 0 && { warning: { code: warnings[0].code, message } }),
-    };
+    const schema = { type, nulls, ...(format && isQuantity(type) && { format }) };
+    return { schema, reason, ...(warnings.length > 0 && { warning: { code: warnings[0].code, message } }) };
   };
   if (wanted === "id" || wanted === "text" || wanted === "ignore") return conclude(wanted, "declared in the schema");
 

@@ -52,10 +52,8 @@ export function invalidCellsWarning(column: Column, schema: ColumnSchema): Warni
   const { frequent, rare } = findInvalidCells(tally(column), column.name, schema);
   if (rare.size === 0) return undefined;
   const noun = type === "time" ? "time" : isTemporal(type) ? "date" : "number";
-  const kept =
-    frequent.size > 0
-      ? `, while ${quoteAll([...frequent.keys()], MOST_QUOTED)} will be generated at the real rate`
-      : "";
+  const frequentCells = quoteAll([...frequent.keys()], MOST_QUOTED);
+  const kept = frequentCells && `, while ${frequentCells} will be generated at the real rate`;
   const message =
     `${counted(totalCount(rare), "cell")} cannot be read as a ${noun} like the rest: ` +
     `${quoteAll([...rare.keys()], MOST_QUOTED)}. The model leaves out such cells, and generated rows have a valid ${noun} ` +

@@ -95,12 +95,8 @@ const fitsEitherMark = (cell: Cell): boolean =>
  */
 export function findNumberFormats(cells: readonly Cell[], mostInvalid: number): NumberCandidate[] {
   const plain = readPlain(cells, mostInvalid);
-  if (
-    plain?.invalid.length === 0 &&
-    !(cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark))
-  ) {
-    return [plain];
-  }
+  const isAmbiguous = (): boolean => cells.some((cell) => String(cell).includes(".")) && cells.every(fitsEitherMark);
+  if (plain?.invalid.length === 0 && !isAmbiguous()) return [plain];
   const [point] = bestFitting([plain, readFormatted(cells, mostInvalid, ".")]);
   const comma = readFormatted(cells, mostInvalid, ",");
   // Without a point or a comma between digits, the two formats are the same.
