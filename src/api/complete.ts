@@ -1,5 +1,6 @@
 import { indices, sum } from "../base/arrays.js";
-import { invalidSchema } from "../base/error.js";
+import { invalidOption, invalidSchema } from "../base/error.js";
+import { nearestNames, quote } from "../base/text.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
@@ -8,9 +9,10 @@ import { sortRules } from "../relational/synthesis/rules.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { concatTables, takeRows } from "../table/table.js";
 import type { Database, DatabaseData } from "./data.js";
-import { applyExpect } from "./expect.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
+import type { ParsedOptions } from "./options/parse.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
+import type { Declarations } from "./pipeline/declarations.js";
 import { checkMark, marked } from "./pipeline/mark.js";
 import { partialKeysOf, profileRelations } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
@@ -26,6 +28,36 @@ export interface CompleteSummary extends JobSummary {
   tables: { name: string; realRows: number; newRows: number; training?: TrainingSummary }[];
   newRows: number;
   guidance: number;
+}
+
+/** The declarations with the child counts of `expect`: texts such as "order.customer_id=3", or counts by key. */
+function applyExpect(declarations: Declarations, expect: ParsedOptions["expect"] = []): Declarations {
+  const isTexts = typeof expect === "string" || Array.isArray(expect);
+  const texts = isTexts ? [expect].flat() : Object.entries(expect).map((entry) => entry.join("="));
+  const copies = structuredClone(new Map(declarations));
+  const keys = new Map(
+    [...copies].flatMap(([name, table]) =>
+      (table.foreignKeys ?? []).map((key) => [`${name}.${key.columns.join(",")}`, key]),
+    ),
+  );
+  for (const text of texts.map(String)) {
+    // Names may hold dots and equals signs, so the text is matched against the keys and not split.
+    const [name, key] = [...keys].find(([candidate]) => text.startsWith(`${candidate}=`)) ?? [];
+    const count = text.slice((name?.length ?? 0) + 1);
+    if (!text.includes("=") || (key && count === "")) {
+      throw invalidOption(
+        `--expect ${quote(text)} has no count; write TABLE.KEY=COUNT, with a number or a column of the parent`,
+      );
+    }
+    if (!key) {
+      const wanted = text.slice(0, text.lastIndexOf("="));
+      const remedy =
+        keys.size > 0 ? nearestNames(wanted, [...keys.keys()]) : 'declare it under "foreignKeys" in the schema first';
+      throw invalidOption(`--expect names the unknown foreign key ${quote(wanted)}; ${remedy}`);
+    }
+    key.expectedCount = /^-?[\d.]+(?:e\d+)?$/.test(count) && !Number.isNaN(Number(count)) ? Number(count) : count;
+  }
+  return copies;
 }
 
 /** How many denoisers the findings may lead to, for sharing out the time. */

@@ -1,6 +1,6 @@
 /** Turns `--device` into a device that works, before a job does anything else. */
 import { availableParallelism, cpus } from "node:os";
-import type { Device, DeviceOptions } from "../base/device.js";
+import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { fingerprintOf } from "../base/fingerprint.js";
 import { RELEASE } from "../base/release.js";
@@ -24,7 +24,7 @@ export class Devices {
 
   constructor(private readonly machine: { listGpus: typeof listGpus; probe: typeof probe }) {}
 
-  async choose(wanted: DeviceOptions["device"] = "auto", run: Run): Promise<Device> {
+  async choose(wanted: Device | "auto" = "auto", run: Run): Promise<Device> {
     if (wanted === "auto") return this.#chooseFaster(run);
     if (wanted === "cpu") return wanted;
     const { works, reason = "" } = await this.#ask({ device: wanted }, run);

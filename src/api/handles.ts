@@ -6,15 +6,10 @@ import type { Custom } from "../synthesizer/where.js";
 /** What a `Model` holds. */
 export abstract class FittedModel {
   /** @internal */
-  readonly tables: ModelContents["tables"];
-  /** @internal */
-  readonly database: StoredDatabase | undefined;
-
-  /** @internal */
-  constructor(tables: readonly TableModel[], database?: StoredDatabase) {
-    this.tables = tables;
-    this.database = database;
-  }
+  constructor(
+    /** @internal */ readonly tables: ModelContents["tables"],
+    /** @internal */ readonly database?: StoredDatabase,
+  ) {}
 
   abstract save(path: string): Promise<void>;
 }
@@ -22,13 +17,8 @@ export abstract class FittedModel {
 /** A trained condition, for the `controllers` option of the model that made it. */
 export class Controller {
   /** @internal */
-  readonly model: TableModel;
-  /** @internal */
-  readonly custom: Custom;
-
-  /** @internal */
-  constructor(model: TableModel, custom: Custom) {
-    this.model = model;
-    this.custom = custom;
-  }
+  constructor(
+    /** @internal */ readonly model: TableModel,
+    /** @internal */ readonly custom: Custom,
+  ) {}
 }

@@ -61,10 +61,6 @@ function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: 
   return withNulls.filter((position) => !ignored.includes(position));
 }
 
-function freeName(wanted: string, taken: readonly (string | undefined)[]): string {
-  return taken.includes(wanted) ? freeName(`${wanted}_`, taken) : wanted;
-}
-
 /** `impute`, which holds its result in memory only if the `delivery` says so. */
 export async function runImpute(data: Data, given: ImputeOptions, delivery: Delivery): Promise<unknown> {
   const options = parseOptions("impute", given);
@@ -101,7 +97,8 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const reserved = view?.reserve((at) => openInModel.has(at));
     if (view && reserved?.isNeeded) for await (const columns of view.realColumns()) reserved.note(columns);
 
-    const drawColumn = draws === undefined ? undefined : freeName("imputation", [...names, mark]);
+    const freeName = (name: string): string => (name === mark || names.includes(name) ? freeName(`${name}_`) : name);
+    const drawColumn = draws === undefined ? undefined : freeName("imputation");
     const nullTests = table.columns.map(({ schema }) => nullTest(schema));
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
       const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };

@@ -17,8 +17,14 @@ import type { Table } from "../table/table.js";
 import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { FittedModel } from "./handles.js";
-import { inspectModel } from "./inspect-model.js";
-import { type ColumnInspection, type Findings, type Inspection, schemaOf, type TableInspection } from "./inspection.js";
+import {
+  type ColumnInspection,
+  type Findings,
+  type Inspection,
+  inspectModel,
+  schemaOf,
+  type TableInspection,
+} from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
@@ -118,17 +124,16 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
   return { tables, facts: facts.map(describeFact) };
 }
 
-async function describe(subject: Subject, options: ParsedOptions, run: Run): Promise<Inspection> {
+async function describe(subject: Subject, options: ParsedOptions): Promise<Inspection> {
+  const run = new Run(settingsFor("run", options));
   const reading = settingsFor("read", options);
   const isModel = subject instanceof FittedModel || (typeof subject === "string" && (await isModelFile(subject)));
   let findings: Findings;
   if (isModel) {
     findings = inspectModel(await openModel(subject));
     const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
-    if (refused)
-      throw invalidOption(
-        `${flagOf(refused)} applies to data, and a model keeps the one it was fitted with; leave it out`,
-      );
+    const reason = "applies to data, and a model keeps the one it was fitted with";
+    if (refused) throw invalidOption(`${flagOf(refused)} ${reason}; leave it out`);
     await warnOfUnusedReading([], reading, run);
   } else {
     findings = await inspectData(await (await openData(subject, reading, run)).read(), options.minCount, run);
@@ -141,10 +146,7 @@ async function describe(subject: Subject, options: ParsedOptions, run: Run): Pro
 /** Describes data or a model: its tables with their columns, keys and rules. */
 export async function inspect(subject: Subject, given: InspectOptions = {}): Promise<Inspection> {
   const options = parseOptions("inspect", given);
-  return writeResult(
-    options.output,
-    [...(await sourcesOf(subject)), ...pathsAmong(options.schema)],
-    () => describe(subject, options, new Run(settingsFor("run", options))),
-    ({ schema }) => `${JSON.stringify(schema, null, 2)}\n`,
-  );
+  const inputs = [...(await sourcesOf(subject)), ...pathsAmong(options.schema)];
+  const encode = ({ schema }: Inspection): string => `${JSON.stringify(schema, null, 2)}\n`;
+  return writeResult(options.output, inputs, () => describe(subject, options), encode);
 }

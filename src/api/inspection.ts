@@ -1,9 +1,12 @@
-/** What `inspect` finds, as plain JSON, and the schema that says the same. */
+/** What `inspect` finds, as plain JSON, the schema that says the same, and what it finds in a model. */
 
 import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
+import type { ModelContents, StoredDatabase } from "../io/model-file.js";
+import type { RelationSpec } from "../relational/synthesis/spec.js";
 import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
 import type { PresetName } from "../synthesizer/presets.js";
+import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
 import type { Cell } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 
@@ -91,4 +94,43 @@ export function schemaOf(tables: readonly TableInspection[]): Schema {
     version: SCHEMA_VERSION,
     tables: Object.fromEntries(tables.map((table) => [table.name, tableSchemaOf(table)])),
   };
+}
+
+type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> & Partial<Pick<RelationSpec, "shown" | "checks">>;
+
+/** A table that is copied or empty has no `model`. */
+function inspectSpec({ name, rowCount, columns, shown, checks = [] }: Heading, model?: TableModel): TableInspection {
+  const rules = model?.spec.rules ?? [];
+  const others = checks.filter((check) => !rules.some(({ sql }) => sql === check));
+  return {
+    name,
+    rows: rowCount,
+    columns: columns.slice(0, shown).map((column) => ({ name: column.name, ...column.schema })),
+    rules: [
+      ...others.map((sql) => ({ sql, found: false, kept: true })),
+      ...rules.map(({ sql, found = false }) => ({ sql, found, kept: true })),
+    ],
+    training: model && { preset: model.spec.preset, steps: model.spec.steps },
+  };
+}
+
+function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabase): Partial<TableInspection> {
+  const { primaryKey, unique } = declarations.get(spec.name) ?? {};
+  const links = spec.links.toSorted((a, b) => a.columns[0] - b.columns[0]);
+  const foreignKeys = links.map(({ columns, parent, single, nulls }) => ({
+    columns: columns.map((position) => spec.columns[position].name),
+    references: tables[parent].spec.name,
+    oneToOne: single,
+    missing: nulls,
+  }));
+  return { primaryKey, foreignKeys, unique, kept: spec.kept && true };
+}
+
+export function inspectModel({ tables, database }: ModelContents): Findings {
+  if (!database) return { tables: tables.map((model) => inspectSpec(model.spec, model)) };
+  const described = database.tables.map(({ spec, model }) => ({
+    ...inspectSpec(spec, model),
+    ...inspectKeys(spec, database),
+  }));
+  return { tables: described, facts: [...database.facts] };
 }

@@ -33,7 +33,7 @@ export async function runSynthesize(
     const dataset = await reader.read();
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
-    const request = { ...settingsFor("sample", options), rule };
+    const request = { ...settingsFor("sample", options), rule, realRows: dataset.single?.allRows };
     const train = async (): Promise<TrainedModel> => {
       const profiled = await profile(dataset, settingsFor("profile", options), job);
       const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
@@ -42,8 +42,8 @@ export async function runSynthesize(
     const model = await (fitted ? openModel(fitted) : train());
     if (fitted) matchModel(model, dataset);
     const report = reportModel(model);
-    const realRows = dataset.single?.allRows ?? report.realRows;
-    return { command: "synthesize", ...report, realRows, ...(yield* sampleBlocks(model, request, job, realRows)) };
+    const realRows = request.realRows ?? report.realRows;
+    return { command: "synthesize", ...report, realRows, ...(yield* sampleBlocks(model, request, job)) };
   }
   const layout = await reader.layout([...pathsAmong(fitted), ...(await sourcesOf(options.given))]);
   return job.deliver(blocks(), layout, delivery);

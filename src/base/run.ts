@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Device, DeviceOptions } from "./device.js";
+import type { Device } from "./device.js";
 import { RelddpmError } from "./error.js";
 
 /** How far the current phase of a job has come. */
@@ -61,10 +61,8 @@ export class Run {
   /** Where rows are buffered for an output that must be written all at once. Default: the system's folder. */
   temporaryFolder: string | undefined;
   checkpoint: Checkpoint | undefined;
-  readonly #options: RunOptions;
 
-  constructor(options: RunOptions & DeviceOptions = {}) {
-    this.#options = options;
+  constructor(private readonly options: RunOptions & { device?: Device | "auto" } = {}) {
     this.threads = options.threads;
     this.signal = options.signal;
     this.device = options.device === "auto" ? "cpu" : (options.device ?? "cpu");
@@ -74,15 +72,14 @@ export class Run {
     return this.warningDetails.map(({ message }) => message);
   }
 
-  warn(given: Warning | string): void {
-    const warning = typeof given === "string" ? { code: "other", message: given } : given;
+  warn(warning: Warning): void {
     if (this.warningDetails.some(({ message }) => message === warning.message)) return;
     this.warningDetails.push(warning);
-    this.#options.onWarning?.(warning.message);
+    this.options.onWarning?.(warning.message);
   }
 
   report(phase: string, done: number, total: number): void {
-    this.#options.onProgress?.({ phase, done, total });
+    this.options.onProgress?.({ phase, done, total });
   }
 
   /** Lets the event loop turn, and throws if the job was aborted. Long work calls this several times a second. */

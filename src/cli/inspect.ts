@@ -1,8 +1,13 @@
 import { type InspectOptions, inspect } from "../api/inspect.js";
-import type { ColumnInspection, Inspection, RuleInspection, TableInspection } from "../api/inspection.js";
+import type {
+  ColumnInspection,
+  ForeignKeyInspection,
+  Inspection,
+  RuleInspection,
+  TableInspection,
+} from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import { alignColumns, present } from "./columns.js";
-import { keyDiagram } from "./key-diagram.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
@@ -32,6 +37,44 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
     ...alignColumns([heading, ...columns.map((column) => [column.name, typeOf(column), ...shownFor(column)])]),
     ...constraints.map((line) => `  ${printable(line)}`),
   ];
+}
+
+/** Deeper tables are drawn at this depth, so that their names stay in view. */
+const DEEPEST = 6;
+
+const keyText = (columns: readonly string[] = [], inferred?: boolean): string =>
+  columns.join(", ") + (inferred ? " *" : "");
+
+/** The keys as a tree, given parents first. A table stands under each of its parents, and its children under the first. */
+export function keyDiagram(tables: readonly TableInspection[]): string[] {
+  const lines = [["table", "primary key", "foreign key", ""]];
+  const drawn = new Set<TableInspection>();
+  const draw = (table: TableInspection, branch: string, indent: string, key?: ForeignKeyInspection): void => {
+    const isNew = !drawn.has(table);
+    drawn.add(table);
+    const notes = present(
+      !!key?.oneToOne && "one to one",
+      !!key?.orphans && counted(key.orphans, "orphan"),
+      !!key?.missing && counted(key.missing, "null"),
+      isNew && table.kept && "kept as it is",
+    );
+    const primaryKey = isNew ? keyText(table.primaryKey, table.isPrimaryKeyInferred) : "(above)";
+    lines.push([branch + table.name, primaryKey, keyText(key?.columns, key?.inferred), notes.join(", ")]);
+    const below = (isNew ? tables : []).flatMap((child) =>
+      (child.foreignKeys ?? []).filter(({ references }) => references === table.name).map((key) => ({ child, key })),
+    );
+    for (const [i, { child, key }] of below.entries()) {
+      const isLast = i === below.length - 1;
+      const deeper = indent.length < 4 * DEEPEST ? indent + (isLast ? "    " : "│   ") : indent;
+      draw(child, `${indent}${isLast ? "└" : "├"}─${key.oneToOne ? "─" : "<"} `, deeper, key);
+    }
+  };
+  for (const table of tables) if (!drawn.has(table)) draw(table, "", "");
+  const isAnyInferred = tables.some(
+    ({ isPrimaryKeyInferred, foreignKeys = [] }) => isPrimaryKeyInferred || foreignKeys.some((key) => key.inferred),
+  );
+  const legend = isAnyInferred ? ["  * inferred from names and values; -o writes a schema in which to correct it"] : [];
+  return ["Keys:", ...alignColumns(lines), ...legend];
 }
 
 function describe(inspection: Inspection): string {

@@ -8,13 +8,7 @@ import { RELEASE } from "../base/release.js";
 import { printable } from "../base/text.js";
 import { flagsOf } from "./flags.js";
 import { OVERVIEW, PURPOSES } from "./overview.js";
-import {
-  describeFit,
-  describeImputation,
-  describeOversampling,
-  describeSample,
-  describeSynthesis,
-} from "./summaries.js";
+import * as summaries from "./summaries.js";
 import { inTerminal, type ReportFlags, runJob } from "./terminal.js";
 
 type Name = keyof typeof PURPOSES;
@@ -57,11 +51,11 @@ const ARGUMENTS: Readonly<Record<Name, Readonly<Record<string, string>>>> = {
 
 /** Only the code of the command that runs is loaded. */
 const LOADERS: Readonly<Record<Name, () => Promise<Action>>> = {
-  synthesize: async () => job((await import("../api/synthesize.js")).runSynthesize, describeSynthesis),
-  fit: async () => job((await import("../api/fit.js")).fit, describeFit),
-  sample: async () => job((await import("../api/sample.js")).runSample, describeSample),
-  oversample: async () => job((await import("../api/oversample.js")).runOversample, describeOversampling),
-  impute: async () => job((await import("../api/impute.js")).runImpute, describeImputation),
+  synthesize: async () => job((await import("../api/synthesize.js")).runSynthesize, summaries.describeSynthesis),
+  fit: async () => job((await import("../api/fit.js")).fit, summaries.describeFit),
+  sample: async () => job((await import("../api/sample.js")).runSample, summaries.describeSample),
+  oversample: async () => job((await import("../api/oversample.js")).runOversample, summaries.describeOversampling),
+  impute: async () => job((await import("../api/impute.js")).runImpute, summaries.describeImputation),
   complete: async () => (await import("./complete.js")).completeCommand,
   evaluate: async () => (await import("./evaluate.js")).evaluateCommand,
   inspect: async () => (await import("./inspect.js")).inspectCommand,

@@ -20,17 +20,9 @@ export const MOST_MEASURES = 256;
 /** The most extra levels for the different cells that determined columns have beside a null. */
 const ROOM_FOR_NULLS = 300;
 
-interface Candidate {
-  readonly position: number;
-  readonly codes: Uint32Array;
-  readonly counts: Uint32Array;
-  /** Marks the cells that determine nothing: nulls, and the placeholders of fake values. */
-  readonly nulls: readonly boolean[];
-  readonly distinct: number;
-  readonly isNumber: boolean;
-}
+type Candidate = ReturnType<typeof candidate>[number];
 
-function candidate(column: TypedColumn, position: number): Candidate[] {
+function candidate(column: TypedColumn, position: number) {
   const { type } = column.schema;
   const isNumber = isNumeric(type);
   if (!isNumber && type !== "category" && type !== "boolean") return [];
@@ -43,6 +35,7 @@ function candidate(column: TypedColumn, position: number): Candidate[] {
   // A dependency stores every cell in the model, and rare invalid cells must stay out of it.
   if (isNumber && findInvalidCells(tally(column), column.name, column.schema).rare.size > 0) return [];
   const isNull = nullTest(column.schema);
+  // These cells determine nothing: nulls, and the placeholders of fake values.
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));
   return [{ position, codes: column.codes, counts, nulls, distinct, isNumber }];
 }

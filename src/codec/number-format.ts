@@ -72,18 +72,14 @@ function padDecimals(text: string, decimals: number): string {
     : text.slice(0, end).padEnd(point + 1 + decimals, "0");
 }
 
+let withoutExponent: Intl.NumberFormat | undefined;
+
 /** The shortest digits that identify a double, without an exponent. */
 function plainDigits(value: number): string {
   const usual = String(value);
   if (!usual.includes("e")) return usual;
-  const [mantissa, exponent] = Math.abs(value).toExponential().split("e");
-  const digits = mantissa.replace(".", "");
-  const point = Number(exponent) + 1;
-  const text =
-    point <= 0
-      ? `0.${"0".repeat(-point)}${digits}`
-      : `${digits.slice(0, point).padEnd(point, "0")}.${digits.slice(point)}`;
-  return value < 0 ? `-${text}` : text;
+  withoutExponent ??= new Intl.NumberFormat("en-US", { useGrouping: false, maximumSignificantDigits: 21 });
+  return withoutExponent.format(value);
 }
 
 function spell(value: number, { padTo, longDecimals, scientific }: NumberFormat): string {

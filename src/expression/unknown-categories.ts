@@ -30,11 +30,7 @@ export function findUnknownCategory(term: Term, columns: readonly Heading[], val
 }
 
 /** The warning for a rule that names an unknown category. Columns with fake values may be compared with anything. */
-export function findUnknownCategoryInRule(
-  { sql, term }: Formula,
-  columns: readonly Heading[],
-  valuesOf: ValuesOf,
-): string | undefined {
+export function findUnknownCategoryInRule({ sql, term }: Formula, columns: readonly Heading[], valuesOf: ValuesOf) {
   const isModelled = ({ schema }: Heading): boolean => !isFaked(schema) && schema.type !== "ignore";
   const unknown = nodesOf(term)
     .filter((node) => positionsIn(node).every((position) => isModelled(columns[position])))

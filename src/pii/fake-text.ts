@@ -144,17 +144,15 @@ function drawnTexts(forms: readonly WeightedForm[], source: TextSource, key: Ran
   };
 }
 
-interface TextOptions extends IdOptions {
-  /** The error for when a column that must be unique has no values left. */
-  usedUp(): Error;
-}
-
-/** Gives each row's fake text, with the title asked for if a form has it. It depends on the key and the row alone. */
+/**
+ * Gives each row's fake text, with the title asked for if a form has it. It depends on the key and the row alone.
+ * `usedUp` is the error for when a column that must be unique has no values left.
+ */
 export function textsByRow(
   pattern: TextPattern,
   schema: TextSchema,
   key: RandomKey,
-  { taken, onWiden, usedUp }: TextOptions,
+  { taken, onWiden, usedUp }: IdOptions & { usedUp(): Error },
 ): (row: number, title?: string) => Cell {
   const { fake } = schema;
   const isUnique = schema.unique || pattern.unique;

@@ -1,3 +1,4 @@
+import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
 import { type Column, concatCells, takeCells } from "./column.js";
@@ -6,26 +7,13 @@ import { columnsFromObjects, columnsToObjects, type Row } from "./objects.js";
 
 /** Rows and columns in memory. Every cell is kept as its source spelt it. */
 export class Table {
-  /** @internal */
-  readonly columns: readonly Column[];
-  /** @internal */
-  readonly dialect: Dialect | undefined;
-  readonly rowCount: number;
-  /** @internal The rows after this many are generated. */
-  readonly realRows: number;
-
-  /** @internal */
+  /** @internal The rows after `realRows` are generated. */
   constructor(
-    columns: readonly Column[],
-    dialect?: Dialect,
-    rowCount = columns[0]?.codes.length ?? 0,
-    realRows = rowCount,
-  ) {
-    this.columns = columns;
-    this.dialect = dialect;
-    this.rowCount = rowCount;
-    this.realRows = realRows;
-  }
+    /** @internal */ readonly columns: readonly Column[],
+    /** @internal */ readonly dialect?: Dialect,
+    readonly rowCount: number = columns[0]?.codes.length ?? 0,
+    /** @internal */ readonly realRows: number = rowCount,
+  ) {}
 
   /** The columns are the union of the objects' keys; an absent key is null. */
   static fromObjects(rows: readonly object[]): Table {
@@ -60,13 +48,10 @@ export function concatTables(tables: readonly Table[]): Table {
     ...column,
     ...concatCells(tables.map((table) => table.columns[position])),
   }));
-  const rowCount = tables.reduce((rows, table) => rows + table.rowCount, 0);
-  let realRows = 0;
-  for (const table of tables) {
-    realRows += table.realRows;
-    if (table.realRows < table.rowCount) break;
-  }
-  return new Table(columns, first.dialect, rowCount, realRows);
+  // The real rows end within the first table that has generated ones.
+  const mixed = tables.findIndex(({ realRows, rowCount }) => realRows < rowCount);
+  const realRows = sum(tables.slice(0, mixed + 1 || undefined).map((table) => table.realRows));
+  return new Table(columns, first.dialect, sum(tables.map((table) => table.rowCount)), realRows);
 }
 
 /** The position of the one column of this name, or an error. `asker` starts its message: "the label", "the schema". */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { keyDiagram } from "../../src/cli/key-diagram.js";
+import { keyDiagram } from "../../src/cli/inspect.js";
 import { fit, inspect } from "../../src/index.js";
 import { times } from "../statistics.js";
 

@@ -56,8 +56,7 @@ const CONFLICTS: readonly Conflict[] = [
   ["rows", ["scale"], "both set the number of rows"],
   ["given", ["rows", "share"], "there is one row for each that is given"],
   ["queue", ["shard"], "the queue divides the work by itself"],
-  ["queue", ["device"], "each worker has its own --device", "sample"],
-  ["queue", ["device"], "each worker has its own --device", "fit"],
+  ["queue", ["device"], "each worker has its own --device"],
   ["queue", ["controllers"], "they exist in this process only"],
   ["model", ["schema", "minCount", "preset"], FITTED],
   ["model", ["steps", "maxTime", "keep"], FITTED, "synthesize"],
@@ -78,7 +77,7 @@ function refuseConflicts(command: CommandName, given: Given): void {
   }
   if (has("shard") && !has("seed"))
     throw invalidOption("--shard needs --seed, or the parts would not fit; give all shards the same one");
-  const stray = command !== "worker" && !has("queue") && (["folder", "queueTimeout", "parts"] as const).find(has);
+  const stray = !has("queue") && (["folder", "queueTimeout", "parts"] as const).find(has);
   if (stray) throw invalidOption(`${flagOf(stray)} applies only with --queue; add that, or leave it out`);
 }
 
@@ -99,7 +98,8 @@ export function parseOptions(command: CommandName, options: unknown): ParsedOpti
     if (!result.success) throw invalidOption(`${flagOf(name)} must be ${expected}, not ${quote(value)}`);
     parsed[name] = result.data;
   }
-  refuseConflicts(command, given);
+  // A worker's --queue is where it takes work from, and goes with all its other options.
+  if (command !== "worker") refuseConflicts(command, given);
   return parsed as ParsedOptions;
 }
 

@@ -38,11 +38,8 @@ function storedAs(model: TableModel, position: number, { cells, codes, storage }
 
 /** Reads rows to give to a model. A row may be empty, and none is taken for a row of totals. */
 export function readRowsFor({ spec }: TableModel, data: unknown, run: Run): Promise<Table> {
-  return readTable(
-    data,
-    { keepEmptyRows: true, header: spec.dialect?.headerless ? undefined : true, skipFooter: 0 },
-    run,
-  );
+  const header = spec.dialect?.headerless ? undefined : true;
+  return readTable(data, { keepEmptyRows: true, header, skipFooter: 0 }, run);
 }
 
 /** A table's columns by their position in the model. `what` is what messages call the rows. */
@@ -112,10 +109,7 @@ async function refuseViolations(
   }
 }
 
-export function refuseWithoutKnownCells(
-  { spec, diffusion }: Pick<TableModel, "spec" | "diffusion">,
-  job: string,
-): void {
+export function refuseWithoutKnownCells({ spec, diffusion }: TableModel, job: string): void {
   if (diffusion.takesKnownCells) return;
   throw invalidOption(
     `${job} needs a model that takes known cells, which --preset ${spec.preset} does not; fit with another preset`,
@@ -131,10 +125,8 @@ export async function checkGivenRows(
 ): Promise<Omit<Request, "key">> {
   const [columns, rowCount] = [alignToModel(model, table, "the given rows"), table.rowCount];
   for (const [position, column] of columns.entries()) if (column) checkCells(model, position, column, run);
-  const all = model.spec.columns.map((column, position) => ({
-    ...column,
-    ...(columns[position] ?? repeatCell(null, rowCount)),
-  }));
+  const empty = repeatCell(null, rowCount);
+  const all = model.spec.columns.map((column, position) => ({ ...column, ...(columns[position] ?? empty) }));
   await refuseViolations(model, new Table(all) as TypedTable, where, run);
   const given = new GivenCells(model, all, { open: new Set(all.keys()) });
   return {

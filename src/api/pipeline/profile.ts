@@ -95,11 +95,7 @@ export function profileRelations({ tables, declarations }: Declared, settings: T
 }
 
 /** Decides which tables of a database are copied, in which order the others are generated, and what must hold. */
-export async function profileDatabase(
-  dataset: Declared,
-  { minCount, rule = [], keep }: Settings<"profile">,
-  run: Run,
-): Promise<DatabasePlan> {
+export async function profileDatabase(dataset: Declared, { minCount, rule = [], keep }: Settings<"profile">, run: Run) {
   const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
   const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
@@ -120,11 +116,8 @@ export async function* realBatches(profiled: ProfiledTable, run: Run): AsyncGene
   if (!trainingSample) return yield table;
   const schemas = table.columns.map(({ schema }) => schema);
   const batchRows = Math.min(table.rowCount, Math.ceil(CELLS_PER_BATCH / schemas.length));
-  const changed = (): RelddpmError =>
-    new RelddpmError(
-      "cannot_read",
-      `cannot read ${source.description}: its rows changed while it was read; try again when nothing writes to it`,
-    );
+  const fault = "its rows changed while it was read; try again when nothing writes to it";
+  const changed = (): RelddpmError => new RelddpmError("cannot_read", `cannot read ${source.description}: ${fault}`);
   const held: Table[] = [];
   let [seen, passed] = [0, 0];
   for await (const batch of source.batches(run, batchRows)) {

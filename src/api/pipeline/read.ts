@@ -198,16 +198,6 @@ async function fileNameFor(data: Data, options: StoreOptions): Promise<string> {
   return typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data));
 }
 
-/** A command's data, which is read when it is first needed. */
-export interface DataReader {
-  readonly kind: DataKind;
-  /** The files and servers that it comes from, with its schema. */
-  readonly inputs: readonly string[];
-  read(): Promise<Dataset>;
-  /** How an output is laid out that mirrors the data. A single table is not read yet, so a bad output fails early. */
-  layout(otherInputs: readonly string[]): Promise<OutputLayout>;
-}
-
 interface ReaderSettings {
   /** For a command that takes only one kind of data. Default: the kind that the data is. */
   readonly kind?: DataKind;
@@ -216,12 +206,15 @@ interface ReaderSettings {
   readonly defaults?: StoreOptions;
 }
 
+export type DataReader = Awaited<ReturnType<typeof openData>>;
+
+/** A command's data, which is read when it is first needed. */
 export async function openData(
   data: unknown,
   settings: Settings<"read">,
   run: Run,
   { kind: wanted, sampling, defaults }: ReaderSettings = {},
-): Promise<DataReader> {
+) {
   const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
   const isWholeFolder = typeof data === "string" && settings.table === undefined && (await isFolder(data));
   if (kind === "table" && (isRecord(data) || isWholeFolder)) {
@@ -235,9 +228,11 @@ export async function openData(
   const own = [...(await sourcesOf(data)), ...pathsAmong(settings.schema)];
   return {
     kind,
+    /** The files and servers that it comes from, with its schema. */
     inputs: own,
     read,
-    async layout(otherInputs) {
+    /** The layout of an output that mirrors the data. A single table is not read yet, so a bad output fails early. */
+    async layout(otherInputs: readonly string[]): Promise<OutputLayout> {
       const inputs = [...own, ...otherInputs];
       if (kind === "table") {
         const columnNames = async (): Promise<string[] | undefined> => (await read()).single?.table.columnNames;

@@ -47,13 +47,10 @@ function matchColumns(model: TableModel, table: Table, spare?: string): number[]
   const missing = model.spec.columns.filter((_, i) => positions[i] < 0).map(({ name }) => name);
   const extra = unmatched.filter((name) => name !== undefined && name !== spare);
   if (missing.length + extra.length === 0) return positions;
-  const faults = [
-    ...(missing.length > 0 ? [`the data lacks ${quoteAll(missing)}`] : []),
-    ...(extra.length > 0 ? [`the model lacks ${quoteAll(extra)}`] : []),
-  ];
-  throw invalidData(
-    `the model and the data have different columns: ${faults.join(", and ")}; fit a model on this data`,
-  );
+  const lacks = (side: string, names: unknown[]): string[] =>
+    names.length > 0 ? [`the ${side} lacks ${quoteAll(names)}`] : [];
+  const faults = [...lacks("data", missing), ...lacks("model", extra)].join(", and ");
+  throw invalidData(`the model and the data have different columns: ${faults}; fit a model on this data`);
 }
 
 /** Refuses a model that was fitted on other tables or columns than the data has. */

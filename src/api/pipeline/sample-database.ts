@@ -98,7 +98,7 @@ export async function databaseSampler(
         };
         yield { ...chunk, constraints: synthesis.constraints, select };
       }
-      return { rows, conditions: synthesis.condition ? [synthesis.condition] : [] };
+      return { rows, ...(synthesis.condition && { conditions: [synthesis.condition] }) };
     },
   };
 }

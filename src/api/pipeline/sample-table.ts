@@ -9,12 +9,12 @@ import { revealAll } from "../../synthesizer/given.js";
 import { allocateCases, byCase, combine, type Division, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
 import { tableConstraints } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
-import { type ConditionSummary, planWhere, type WherePlan } from "../../synthesizer/where.js";
+import { planWhere, type WherePlan } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
-import { noEffect, type Settings } from "../options/parse.js";
+import { noEffect } from "../options/parse.js";
 import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
 import { checkMark, marked } from "./mark.js";
-import type { BlockSampler } from "./sampler.js";
+import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
 import type { SeededRun } from "./train.js";
 
 /** The condition of each combination of shares, joined with `where`. */
@@ -26,19 +26,18 @@ function casesOf(divisions: readonly Division[], where: string | undefined): Div
   );
 }
 
-/** Refuses what the model cannot sample, even before it is trained. `realRows` is the default size of the output. */
+/** Refuses what the model cannot sample, even before it is trained. */
 export async function tableSampler(
   fitted: TableModel,
-  settings: Settings<"sample">,
+  settings: SampleSettings,
   job: SeededRun,
-  realRows = fitted.spec.rowCount,
 ): Promise<BlockSampler> {
   const { rule: rules = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
   if (controllers.some((controller) => controller.model !== fitted))
     throw invalidOption("a controller steers only the model that made it; make one with this model");
   const customs = controllers.map(({ custom }) => custom);
   const model = fitted.withRules(rules);
-  const { name, columns } = model.spec;
+  const { name, columns, rowCount } = model.spec;
   checkMark(settings.mark, columns);
   for (const sql of rules) await checkRule(model, sql, job);
   if (settings.given !== undefined) refuseWithoutKnownCells(model, "--given");
@@ -53,47 +52,41 @@ export async function tableSampler(
   const isConditioned = where !== undefined || customs.length + cases.length > 0;
   if (guidance !== undefined && !isConditioned)
     job.warn(noEffect("--guidance", "on a table without --where or --share"));
-  const count = known?.count ?? settings.rows ?? Math.max(1, Math.round(realRows * scale));
+  const count = known?.count ?? settings.rows ?? Math.max(1, Math.round((settings.realRows ?? rowCount) * scale));
+  const key = [job.seed, "sample"];
 
-  async function plan(): Promise<{ request: Request; conditions: ConditionSummary[] }> {
-    const key = [job.seed, "sample"];
-    if (!isConditioned) return { request: { count, key, ...known }, conditions: [] };
+  async function plan(): Promise<{ request?: Partial<Request> } & ConditionReport> {
+    if (!isConditioned) return { request: known };
     if (cases.length === 0) {
       const isBesideGiven = known !== undefined;
       const { request, summary } = await planWhere(model, where, { count, key, guidance, customs, isBesideGiven }, job);
       const both = known && { ...known, reveal: revealAll([request.reveal, known.reveal]) };
-      return { request: { count, key, ...request, ...both }, conditions: [summary] };
+      return { request: { ...request, ...both }, conditions: [summary] };
     }
     const plans: WherePlan[] = [];
     for (const [i, { sql, share }] of cases.entries())
       plans.push(await planWhere(model, sql, { count: share * count, key: [...key, i], guidance, customs }, job));
-    return {
-      request: {
-        count,
-        key,
-        ...byCase(plans.map(({ request }) => request)),
-        caseOf: allocateCases(divisions, count, key),
-      },
-      conditions: plans.map(({ summary }) => summary),
-    };
+    const request = { ...byCase(plans.map((each) => each.request)), caseOf: allocateCases(divisions, count, key) };
+    return { request, conditions: plans.map(({ summary }) => summary) };
   }
 
   return {
     given,
     measure: () => ({ rows: count, mostParts: Math.max(1, count) }),
     async *blocks(shard) {
-      const { request, conditions } = await plan();
+      const { request, ...steering } = await plan();
       const constraints = await tableConstraints(model, { where });
       const { start } = spanOf(shard, count);
       const select = (table: Table): Table => marked(table, settings.mark, true);
       let first = start;
-      for await (const batch of generate(model, { ...request, shard }, job)) {
+      for await (const batch of generate(model, { count, key, ...request, shard }, job)) {
         const offset = first;
         const sourceOf: Block["sourceOf"] = (_, row, at) => (known?.isGiven?.(offset + row, at) ? "given" : undefined);
         yield { ...blockOf(name, batch), ...(known && { sourceOf }), constraints, isContinued: true, select };
         first += batch.rowCount;
       }
-      return { rows: new Map([[name, first - start]]), conditions, rules: model.spec.rules?.map(({ sql }) => sql) };
+      const applied = model.spec.rules && { rules: model.spec.rules.map(({ sql }) => sql) };
+      return { rows: new Map([[name, first - start]]), ...steering, ...applied };
     },
   };
 }

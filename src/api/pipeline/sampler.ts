@@ -1,6 +1,7 @@
 import type { Shard } from "../../base/shard.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
+import type { Settings } from "../options/parse.js";
 import type { FinishedBlock } from "./verify.js";
 
 /** A request for rows that has been checked against a model. A table and a database each have their own. */
@@ -9,15 +10,17 @@ export interface BlockSampler {
   readonly given: Table | ReadonlyMap<string, Table> | undefined;
   /** About how many rows are generated, and into how many parts at most they can be divided. */
   measure(wantedParts: number): { rows: number; mostParts: number };
-  /** Plans the conditions, which may train controllers, and yields the marked blocks of one shard. */
-  blocks(shard: Shard): AsyncGenerator<FinishedBlock, SampledRows>;
+  /** Plans the conditions, which may train controllers, yields the marked blocks of one shard and counts their rows. */
+  blocks(shard: Shard): AsyncGenerator<FinishedBlock, ConditionReport & { rows: ReadonlyMap<string, number> }>;
 }
 
-interface SampledRows {
-  /** The rows of each table that were yielded. */
-  readonly rows: ReadonlyMap<string, number>;
+/** What the rows were made to meet. */
+export interface ConditionReport {
   /** How `where` was met, or each combination of shares. */
-  readonly conditions: ConditionSummary[];
-  /** The SQL of the rules that a single table's rows meet. */
-  readonly rules?: string[];
+  conditions?: ConditionSummary[];
+  /** The rules of the model and of the call. */
+  rules?: string[];
 }
+
+/** `realRows` is the default size of a single table's output, if that is not the size that the model was fitted on. */
+export type SampleSettings = Settings<"sample"> & { readonly realRows?: number };

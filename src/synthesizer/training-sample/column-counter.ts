@@ -170,10 +170,8 @@ export class ColumnCounter {
   /** Stops counting distinct cells, except for nulls and for words among numbers. */
   dropLevels(): void {
     const [levels, ordering] = [this.#levels, this.#findOrdering()];
-    const nulls = new Set<Cell>([
-      null,
-      ...(this.settings.declared?.nulls ?? inferNulls([...this.#byCell.keys()], "text")),
-    ]);
+    const spellings = this.settings.declared?.nulls ?? inferNulls([...this.#byCell.keys()], "text");
+    const nulls = new Set<Cell>([null, ...spellings]);
     [this.#levels, this.#byKey, this.#byCell] = [[], new KeyTable(), new Map()];
     [this.#isHighCardinality, this.#ordering] = [true, ordering];
     for (const level of levels) {

@@ -21,11 +21,7 @@ function rowsFor({ rows }: TrainingSampleOptions, columns: number): number {
 }
 
 /** Undefined if the table is small after all, or needs the ordinary reader, which also explains any fault. */
-async function sampleByFastScan(
-  source: Source,
-  options: TrainingSampleOptions,
-  run: Run,
-): Promise<LoadedRows | undefined> {
+async function sampleByFastScan(source: Source, options: TrainingSampleOptions, run: Run) {
   const fastScan = await source.fastScan?.((columns) => 2 * rowsFor(options, columns), run);
   if (!fastScan) return undefined;
   const { head, expectedRows } = fastScan;

@@ -5,12 +5,7 @@ import type { DecimalMark } from "../notation.js";
 import { findDateFormats } from "./dates.js";
 import { findNumberFormats } from "./numbers.js";
 
-export interface FormatHints {
-  /** The decimal mark of a column in which every number is like `example`: `1.234` or `1,234`. */
-  decimalMark(example: string): { mark: DecimalMark; isSure: boolean };
-  /** Whether the day comes first in dates of this pattern or its mirror image. */
-  dayFirst(format: string): boolean;
-}
+export type FormatHints = ReturnType<typeof formatHintsOf>;
 
 const SAMPLED_CELLS = 200;
 
@@ -31,7 +26,7 @@ function consensus<T>(columns: readonly Column[], sign: RegExp, ask: (cells: str
   };
 }
 
-export function formatHintsOf(columns: readonly Column[], dialect?: Dialect): FormatHints {
+export function formatHintsOf(columns: readonly Column[], dialect?: Dialect) {
   const usualMark = consensus(columns, /\d[.,]\d/, (cells) =>
     findNumberFormats(cells, 0).map(({ decimal }) => decimal),
   );
@@ -41,12 +36,14 @@ export function formatHintsOf(columns: readonly Column[], dialect?: Dialect): Fo
   // Spreadsheets separate cells by semicolons where the comma is the decimal mark, and there the day comes first.
   const isContinental = dialect?.separator === ";";
   return {
-    decimalMark(example) {
+    /** The decimal mark of a column in which every number is like `example`: `1.234` or `1,234`. */
+    decimalMark(example: string): { mark: DecimalMark; isSure: boolean } {
       const mark = usualMark();
       if (mark) return { mark, isSure: true };
       if (isContinental) return { mark: ",", isSure: example.includes(",") };
       return { mark: ".", isSure: dialect ? dialect.separator === "," : example.includes(".") };
     },
-    dayFirst: (format) => usualDayFirst() ?? (isContinental || !format.includes("/")),
+    /** Whether the day comes first in dates of this pattern or its mirror image. */
+    dayFirst: (format: string): boolean => usualDayFirst() ?? (isContinental || !format.includes("/")),
   };
 }
