@@ -47,12 +47,8 @@ export class Batcher {
 
   constructor(diffusion: Diffusion, data: TrainingRows, size: number, role: NetworkRole) {
     const { layout } = diffusion;
-    const own = {
-      clean: [size, layout.width],
-      noise: [size, layout.width],
-      sigma: [size, 1],
-      target: [size, layout.levels],
-    };
+    const row = [size, layout.width];
+    const own = { clean: row, noise: row, sigma: [size, 1], target: [size, layout.levels] };
     this.shapes = { ...own, ...knownShapes(layout, size) };
     this.#diffusion = diffusion;
     this.#data = data;
@@ -133,10 +129,8 @@ export class Batcher {
     for (let row = 0; row < size; row++) {
       if (random.uniform() >= KNOWN_SHARE) continue;
       // The number of known columns follows the arcsine law, so that one column and all but one are both common.
-      const shown = Math.min(
-        units.length - 1,
-        1 + Math.floor((units.length - 1) * Math.sin(random.uniform() * (Math.PI / 2)) ** 2),
-      );
+      const share = Math.sin(random.uniform() * (Math.PI / 2)) ** 2;
+      const shown = Math.min(units.length - 1, 1 + Math.floor((units.length - 1) * share));
       const revealsNulls = random.uniform() < 0.5;
       random.shuffle(order);
       for (let i = 0; i < (revealsNulls && hasNulls ? order.length : shown); i++) {

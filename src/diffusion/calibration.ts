@@ -2,15 +2,17 @@
  * A sampler with few steps has slightly biased marginals. Calibration measures the bias once, on the model's own
  * samples, and stores its correction in the model: an offset to each level's logit, and a quantile map for each rank.
  */
+
 import { z } from "zod";
-import { clamp, countCodes, firstAbove } from "../base/arrays.js";
+import { clamp, countCodes, firstAbove, sum } from "../base/arrays.js";
 import { normalRank } from "../base/normal.js";
 import { overlapped } from "../base/overlap.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Tensor } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
 import type { Arrays } from "../tensor/program.js";
-import type { Diffusion } from "./diffusion.js";
+import type { Diffusion, NoisyRows } from "./diffusion.js";
 import { KnownCells } from "./known.js";
 import type { Layout } from "./layout.js";
 import { type SampledBlock, Sampler } from "./sampler.js";
@@ -18,16 +20,11 @@ import { type SampledBlock, Sampler } from "./sampler.js";
 /** The quantiles at which the sampled ranks are measured. */
 const KNOTS = [-2.6, -2, -1.5, -1.1, -0.7, -0.35, 0, 0.35, 0.7, 1.1, 1.5, 2, 2.6].map(normalRank);
 
+const isRankMap = (map: readonly number[]): boolean =>
+  (map.length === 0 || map.length === KNOTS.length) && map.every((rank, i) => i === 0 || rank >= map[i - 1]);
+
 /** For each numeric part, the sampled rank at each knot. Empty if there were too few samples to tell. */
-export const rankMapsShape = z.array(
-  z
-    .array(z.number().min(0).max(1))
-    .refine(
-      (map) =>
-        (map.length === 0 || map.length === KNOTS.length) && map.every((rank, i) => i === 0 || rank >= map[i - 1]),
-      "expected ascending ranks",
-    ),
-);
+export const rankMapsShape = z.array(z.array(z.number().min(0).max(1)).refine(isRankMap, "expected ascending ranks"));
 type RankMaps = z.infer<typeof rankMapsShape>;
 
 /** Returns a function that maps a sampled rank to its calibrated one, by linear interpolation between the knots. */
@@ -70,14 +67,11 @@ export async function calibrate(
   const ranks = layout.slots.map((): Float32Array[] => []);
   const given = { known: new KnownCells(layout, blockSize).arrays, conditions: [] };
   const blocks = ROUNDS.map((share) => Math.max(1, Math.round((share * rowCount) / blockSize)));
-  const total = blocks.reduce((a, b) => a + b);
+  const total = sum(blocks);
   let done = 0;
   for (const [round, size] of blocks.entries()) {
-    const sampler = new Sampler(
-      { layout, schedule, guides: [], denoise: (rows) => denoiser.apply(frozen(denoiser.parameters, weights), rows) },
-      run,
-      total,
-    );
+    const denoise = (rows: NoisyRows): Tensor => denoiser.apply(frozen(denoiser.parameters, weights), rows);
+    const sampler = new Sampler({ layout, schedule, guides: [], denoise }, run, total);
     const counts = new Float64Array(layout.levels);
     try {
       const first = done;
@@ -97,7 +91,7 @@ export async function calibrate(
       await sampler.release();
     }
     // From the third round on, the correction is weighted by the round's share of the rows, as in a running mean.
-    const weight = round < 2 ? 1 : size / blocks.slice(1, round + 1).reduce((a, b) => a + b);
+    const weight = round < 2 ? 1 : size / sum(blocks.slice(1, round + 1));
     for (const slot of layout.slots) {
       if (slot.kind === "rank") continue;
       for (const [code, prior] of slot.prior.entries()) {

@@ -1,15 +1,15 @@
 /** Saves a training run's state as a snapshot in the job's checkpoint, and restores it. */
+
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
 import type { Checkpoint, Snapshot } from "../base/run.js";
-import { explainIssue } from "../base/validate.js";
+import { explainIssue, positionShape } from "../base/validate.js";
 import type { AdamState } from "../tensor/adam.js";
 import { mapNamed, type Named, prefixed } from "../tensor/graph.js";
 import type { Arrays } from "../tensor/program.js";
 
 const STOPS = ["steps", "validation", "time"] as const;
-export type StoppedBy = (typeof STOPS)[number];
 
 /** The state of early stopping. */
 export interface EarlyStoppingState {
@@ -20,20 +20,20 @@ export interface EarlyStoppingState {
   readonly best?: { readonly state: AdamState; readonly loss: number };
 }
 
-interface Length {
+export interface Trained {
+  readonly weights: Arrays;
+  /** A budget of this many steps gives the same weights. */
   readonly steps: number;
-  readonly stoppedBy: StoppedBy;
+  readonly stoppedBy: (typeof STOPS)[number];
 }
 
 /** Everything needed to resume an unfinished run. Nothing in it is changed in place. */
-interface Unfinished extends Length {
+interface Unfinished extends Omit<Trained, "weights"> {
   readonly state: AdamState;
   /** Spent so far. */
   readonly seconds: number;
   readonly earlyStopping?: EarlyStoppingState;
 }
-
-type TrainingState = Unfinished | (Length & { readonly weights: Arrays });
 
 /** What must be unchanged for a snapshot to be resumed. */
 interface Setup {
@@ -43,27 +43,20 @@ interface Setup {
   firstBatch(): Arrays;
 }
 
-const count = z.int().min(0);
 const factsShape = z.strictObject({
   setup: z.string(),
-  steps: count,
+  steps: positionShape,
   stoppedBy: z.enum(STOPS),
-  step: count.optional(),
+  step: positionShape.optional(),
   seconds: z.number().min(0).default(0),
-  due: count.optional(),
-  strikes: count.default(0),
-  bestStep: count.optional(),
+  due: positionShape.optional(),
+  strikes: positionShape.default(0),
+  bestStep: positionShape.optional(),
   bestLoss: z.number().default(0),
 });
 
-/** The weights and the moments. */
-function groupsOf({ step: _, ...groups }: AdamState): Named<Arrays> {
-  return groups;
-}
-
-function flatten(prefix: string, state: AdamState): Arrays {
-  const groups = Object.entries(groupsOf(state));
-  return Object.assign({}, ...groups.map(([group, arrays]) => prefixed(`${prefix}/${group}`, arrays)));
+function flatten(prefix: string, { step: _, ...groups }: AdamState): Arrays {
+  return Object.assign({}, ...Object.entries(groups).map(([group, arrays]) => prefixed(`${prefix}/${group}`, arrays)));
 }
 
 function digestOf({ settings, start, firstBatch }: Setup): string {
@@ -73,7 +66,7 @@ function digestOf({ settings, start, firstBatch }: Setup): string {
   return hash.digest("hex");
 }
 
-function snapshotOf(training: TrainingState, setup: string): Snapshot {
+function snapshotOf(training: Trained | Unfinished, setup: string): Snapshot {
   const length = { setup, steps: training.steps, stoppedBy: training.stoppedBy };
   if ("weights" in training) return { facts: length, arrays: prefixed("weights", training.weights) };
   const { state, seconds, earlyStopping } = training;
@@ -90,51 +83,38 @@ function snapshotOf(training: TrainingState, setup: string): Snapshot {
   };
 }
 
-/** One training run's entry in the job's checkpoint. Without a checkpoint it does nothing. */
-export class TrainingCheckpoint {
-  readonly #name: string;
-  readonly #digest: string;
-
-  constructor(
-    private readonly checkpoint: Checkpoint | undefined,
-    key: RandomKey,
-    private readonly setup: Setup,
-  ) {
-    this.#name = JSON.stringify(key);
-    this.#digest = checkpoint ? digestOf(setup) : "";
+function restore(checkpoint: Checkpoint, snapshot: Snapshot, setup: Setup): Trained | Unfinished {
+  const facts = factsShape.safeParse(snapshot.facts);
+  if (!facts.success) throw checkpoint.refuse(`is damaged: ${explainIssue(facts.error)}`);
+  const { steps, stoppedBy, step, seconds, due, strikes, bestStep, bestLoss } = facts.data;
+  if (steps > setup.settings.steps || (step ?? 0) > steps || (bestStep ?? 0) > (step ?? 0)) {
+    throw checkpoint.refuse("is damaged: its steps lie outside the training");
   }
-
-  async save(training: TrainingState): Promise<void> {
-    await this.checkpoint?.note(this.#name, () => snapshotOf(training, this.#digest));
-  }
-
-  restore(): TrainingState | undefined {
-    const { checkpoint, setup } = this;
-    const snapshot = checkpoint?.recall(this.#name);
-    if (!checkpoint || !snapshot) return undefined;
-    if (snapshot.facts.setup !== this.#digest) {
-      throw checkpoint.refuse("was made by a release of relddpm that trains in another way");
-    }
-    const facts = factsShape.safeParse(snapshot.facts);
-    if (!facts.success) throw checkpoint.refuse(`is damaged: ${explainIssue(facts.error)}`);
-    const { steps, stoppedBy, step, seconds, due, strikes, bestStep, bestLoss } = facts.data;
-    if (steps > setup.settings.steps || (step ?? 0) > steps || (bestStep ?? 0) > (step ?? 0)) {
-      throw checkpoint.refuse("is damaged: its steps lie outside the training");
-    }
-    const read = (prefix: string, like: Arrays): Arrays =>
-      mapNamed(like, ({ length }, name) => {
-        const values = snapshot.arrays[`${prefix}/${name}`];
-        if (values?.length === length) return values;
-        throw checkpoint.refuse("is damaged: its weights do not match the network");
-      });
-    const readState = (prefix: string, at: number): AdamState => ({
-      ...setup.start,
-      ...mapNamed(groupsOf(setup.start), (like, group) => read(`${prefix}/${group}`, like)),
-      step: at,
+  const read = (prefix: string): Arrays =>
+    mapNamed(setup.start.weights, ({ length }, name) => {
+      const values = snapshot.arrays[`${prefix}/${name}`];
+      if (values?.length === length) return values;
+      throw checkpoint.refuse("is damaged: its weights do not match the network");
     });
-    if (step === undefined) return { weights: read("weights", setup.start.weights), steps, stoppedBy };
-    const best = bestStep === undefined ? undefined : { state: readState("best", bestStep), loss: bestLoss };
-    const earlyStopping = due === undefined ? undefined : { due, strikes, best };
-    return { state: readState("state", step), steps, stoppedBy, seconds, earlyStopping };
-  }
+  const readState = (prefix: string, at: number): AdamState => {
+    const [weights, first, second] = ["weights", "first", "second"].map((group) => read(`${prefix}/${group}`));
+    return { step: at, weights, first, second };
+  };
+  if (step === undefined) return { weights: read("weights"), steps, stoppedBy };
+  const best = bestStep === undefined ? undefined : { state: readState("best", bestStep), loss: bestLoss };
+  const earlyStopping = due === undefined ? undefined : { due, strikes, best };
+  return { state: readState("state", step), steps, stoppedBy, seconds, earlyStopping };
+}
+
+/** One training run's entry in the job's checkpoint: what an earlier job left there, and a way to replace that. */
+export function openEntry(checkpoint: Checkpoint, key: RandomKey, setup: Setup) {
+  const name = JSON.stringify(key);
+  const digest = digestOf(setup);
+  const snapshot = checkpoint.recall(name);
+  if (snapshot && snapshot.facts.setup !== digest)
+    throw checkpoint.refuse("was made by a release of relddpm that trains in another way");
+  return {
+    earlier: snapshot && restore(checkpoint, snapshot, setup),
+    save: (training: Trained | Unfinished) => checkpoint.note(name, () => snapshotOf(training, digest)),
+  };
 }

@@ -7,10 +7,11 @@ import { constant } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
 import { add, crossEntropy, div, exp, logSoftmax, mul } from "../tensor/ops.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
+import type { Trained } from "./checkpoint.js";
 import type { Diffusion } from "./diffusion.js";
 import type { GuidanceNetwork } from "./sampler.js";
 import { sampleIndices } from "./split.js";
-import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
+import { type Budget, type Objective, type TrainingSettings, train } from "./train.js";
 
 export interface ClassSettings {
   readonly widths: readonly number[];

@@ -1,4 +1,5 @@
 /** Softmax and likelihood for all categorical parts of a row at once, as products with block-diagonal matrices. */
+import { sum } from "../base/arrays.js";
 import { constant, type Tensor, withGradient } from "../tensor/graph.js";
 import { abs, add, blockMatmul, clip, div, exp, log, mul, neg, square, sub, total, transpose } from "../tensor/ops.js";
 import type { CodeSlot, Layout } from "./layout.js";
@@ -26,8 +27,8 @@ function levelBlock(
   widthOf: (slot: CodeSlot) => number,
   entry: (code: number, place: number) => number,
 ): Tensor {
-  const rows = pack.reduce((count, slot) => count + slot.prior.length, 0);
-  const width = pack.reduce((count, slot) => count + widthOf(slot), 0);
+  const rows = sum(pack.map(({ prior }) => prior.length));
+  const width = sum(pack.map(widthOf));
   const values = new Float32Array(rows * width);
   let [row, start] = [0, 0];
   for (const slot of pack) {

@@ -5,7 +5,7 @@ import { indices } from "../base/arrays.js";
 import { Random } from "../base/random.js";
 import type { TrainingContext } from "../ml/learner.js";
 import { constant, type Named, type Shape, type Tensor } from "../tensor/graph.js";
-import { frozen, type Parameter, shapesOf } from "../tensor/layers.js";
+import { frozen, shapesOf } from "../tensor/layers.js";
 import {
   add,
   crossEntropy,
@@ -22,30 +22,28 @@ import {
 } from "../tensor/ops.js";
 import type { Arrays } from "../tensor/program.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
+import type { Trained } from "./checkpoint.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
 import type { GuidanceNetwork } from "./sampler.js";
 import { Split } from "./split.js";
-import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "./train.js";
-
-export interface MatchSettings {
-  /** The hidden layers of both encoders. */
-  readonly widths: readonly number[];
-  readonly embedding: number;
-  /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
-  readonly group: number;
-  readonly training: TrainingSettings;
-  /** Whose gradient guides the sampler. Only with the logit (cosine / temperature) is a weight of 1 Bayes' rule. */
-  readonly climbs: "logit" | "cosine";
-}
+import { type Budget, type Objective, type TrainingSettings, train } from "./train.js";
 
 /** A trained controller without its weights, as the model file stores it. */
 export const matchShape = z.strictObject({
+  /** The hidden layers of both encoders. */
   widths: z.array(z.int().min(1).max(8192)).min(1).max(64),
   embedding: z.int().min(1).max(8192),
+  /** Whose gradient guides the sampler. Only with the logit (cosine / temperature) is a weight of 1 Bayes' rule. */
   climbs: z.enum(["logit", "cosine"]),
   conditionWidth: z.int().min(1),
 });
 type MatchSpec = z.infer<typeof matchShape>;
+
+export interface MatchSettings extends Omit<MatchSpec, "conditionWidth"> {
+  /** Rows are contrasted within groups of this many, which share a noise level. It divides the batch size. */
+  readonly group: number;
+  readonly training: TrainingSettings;
+}
 
 /** The condition vector of each row: the features, such as its parent's, that the row has to match. */
 export interface Conditions {
@@ -61,9 +59,7 @@ const VALIDATION_BATCHES = 8;
 /** Most of the loss is the constant log of the group size, so even a small relative rise matters. */
 const VALIDATION_SLACK = 0.002;
 const SCALING_ROWS = 4096;
-/**
- * A controller trained for up to `steps` is underconfident, so its logits are raised by `boost`; by less after more.
- */
+/** A controller trained for up to `steps` is underconfident, so its logits are raised by `boost`; later by less. */
 const UNDERCONFIDENCE = { steps: 250, boost: 0.25 };
 
 function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
@@ -89,18 +85,13 @@ function unit(vectors: Tensor): Tensor {
   return div(vectors, sqrt(add(reduceSum(square(vectors), [1]), 1e-6)));
 }
 
-interface Encoders {
-  readonly parameters: Named<Parameter>;
-  /** The two unit vectors, and the inverse of the temperature. */
-  embed(weights: Named<Tensor>, scaling: Arrays, rows: NoisyRows, condition: Tensor): [Tensor, Tensor, Tensor];
-}
-
-function buildEncoders(diffusion: Diffusion, { widths, embedding, conditionWidth }: MatchSpec): Encoders {
+function buildEncoders(diffusion: Diffusion, { widths, embedding, conditionWidth }: MatchSpec) {
   const rowEncoder = diffusion.encoder("row", { widths, outputs: embedding });
   const conditionEncoder = diffusion.perceptron("condition", conditionWidth, { widths, outputs: embedding });
   return {
     parameters: { ...rowEncoder.parameters, ...conditionEncoder.parameters, sharpness: { shape: [], spread: 0 } },
-    embed: (weights, { means, scales }, rows, condition) => [
+    /** The two unit vectors, and the inverse of the temperature. */
+    embed: (weights: Named<Tensor>, { means, scales }: Arrays, rows: NoisyRows, condition: Tensor) => [
       unit(rowEncoder.apply(weights, rows)),
       unit(conditionEncoder.apply(weights, mul(sub(condition, constant(means)), constant(scales)))),
       mul(exp(mul(weights.sharpness, 2)), INITIAL_SHARPNESS),
@@ -132,11 +123,11 @@ export async function trainMatchController(
   { widths, embedding, group, training, climbs }: MatchSettings,
   budget: Budget,
   context: TrainingContext,
-): Promise<Trained & { spec: MatchSpec; controller: GuidanceNetwork }> {
+): Promise<Trained & { spec: MatchSpec }> {
   const random = new Random(...context.key, "validation");
   const order = random.shuffle(indices(data.count));
   const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
-  const spec = { widths: [...widths], embedding, climbs, conditionWidth: conditions.width };
+  const spec = { widths, embedding, climbs, conditionWidth: conditions.width };
   const { parameters, embed } = buildEncoders(diffusion, spec);
 
   const { batchSize } = training;
@@ -147,14 +138,12 @@ export async function trainMatchController(
   });
   const held = order.subarray(0, Math.min(MOST_HELD, HELD_SHARE * data.count));
   const split = new Split(data.count, held);
+  const batches = split.validation(VALIDATION_BATCHES, batchSize, random, batchOf);
+  const identity = new Float32Array(group * group).map((_, i) => Number(i % (group + 1) === 0));
   const objective: Objective = {
     parameters,
     shapes: { ...batcher.shapes, condition: [batchSize, conditions.width] },
-    validation: {
-      batches: split.validation(VALIDATION_BATCHES, batchSize, random, batchOf),
-      slack: VALIDATION_SLACK,
-      firstStep: 40,
-    },
+    validation: { batches, slack: VALIDATION_SLACK, firstStep: 40 },
     batch: (stream, decaying) => batchOf(split.draw(batchSize, stream, decaying), stream),
     groupSize: group,
     loss(weights, batch) {
@@ -162,10 +151,7 @@ export async function trainMatchController(
       const [rows, wanted, sharpness] = embed(weights, scaling, readBatch(batch).rows, batch.condition);
       const grouped = [size / group, group, embedding];
       const logits = matmul(reshape(mul(rows, sharpness), grouped), transpose(reshape(wanted, grouped)));
-      const pairs = constant(
-        new Float32Array(group * group).map((_, i) => Number(i % (group + 1) === 0)),
-        [group, group],
-      );
+      const pairs = constant(identity, [group, group]);
       // Symmetric InfoNCE: each row picks out its condition, and each condition its row.
       return div(add(crossEntropy(logits, pairs), crossEntropy(transpose(logits), pairs)), 2 * size);
     },
@@ -174,5 +160,5 @@ export async function trainMatchController(
   const boost = 1 + UNDERCONFIDENCE.boost * Math.min(1, UNDERCONFIDENCE.steps / trained.steps);
   const sharpness = trained.weights.sharpness.map((value) => value + Math.log(boost) / 2);
   const weights = { ...trained.weights, sharpness, ...scaling };
-  return { ...trained, weights, spec, controller: matchController(diffusion, spec, weights) };
+  return { ...trained, weights, spec };
 }

@@ -43,44 +43,37 @@ function timeOf(sigma: Tensor, steps: number): Tensor {
   return mul(sub(angle, start), (steps * (1 + COSINE_OFFSET) * 2) / Math.PI);
 }
 
-function paperNetwork(
-  spec: PaperSpec,
-  layout: Layout,
-  name: string,
-  size: NetworkSize,
-  hidden: readonly number[],
-): Network {
-  const { embedding } = spec;
-  const frequencies = Array.from({ length: embedding / 2 }, (_, i) => 10_000 ** (-i / (embedding / 2)));
-  const visibility = new Float32Array(layout.width).fill(1);
-  for (const slot of hidden.map((part) => layout.slots[part])) {
-    visibility.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
-  }
-  const mlp = reluMlp(name, embedding, size);
-  return {
-    parameters: {
-      ...linearParameters(`${name}.project`, layout.width, embedding),
-      ...linearParameters(`${name}.time.0`, embedding, embedding),
-      ...linearParameters(`${name}.time.1`, embedding, embedding),
-      ...mlp.parameters,
-    },
-    apply(weights, { x, sigma }) {
-      const angles = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
-      const time = silu(linear(weights, `${name}.time.0`, concat([cos(angles), sin(angles)])));
-      const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(visibility));
-      return mlp.apply(
-        weights,
-        add(linear(weights, `${name}.project`, visible), linear(weights, `${name}.time.1`, time)),
-      );
-    },
-  };
-}
-
 export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[])[]): Diffusion {
+  const { embedding } = spec;
   const layout = new Layout(parts, 0);
   const { scores, width } = layout;
+  const frequencies = Array.from({ length: embedding / 2 }, (_, i) => 10_000 ** (-i / (embedding / 2)));
+
+  function encoder(name: string, size: NetworkSize, hidden: readonly number[] = []): Network {
+    const visibility = new Float32Array(layout.width).fill(1);
+    for (const slot of hidden.map((part) => layout.slots[part])) {
+      visibility.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
+    }
+    const mlp = reluMlp(name, embedding, size);
+    return {
+      parameters: {
+        ...linearParameters(`${name}.project`, layout.width, embedding),
+        ...linearParameters(`${name}.time.0`, embedding, embedding),
+        ...linearParameters(`${name}.time.1`, embedding, embedding),
+        ...mlp.parameters,
+      },
+      apply(weights, { x, sigma }) {
+        const angles = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
+        const time = silu(linear(weights, `${name}.time.0`, concat([cos(angles), sin(angles)])));
+        const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(visibility));
+        const projected = linear(weights, `${name}.project`, visible);
+        return mlp.apply(weights, add(projected, linear(weights, `${name}.time.1`, time)));
+      },
+    };
+  }
+
   const levels = cosineLevels(spec.samplerSteps);
-  const network = paperNetwork(spec, layout, "denoiser", { widths: spec.widths, outputs: width }, []);
+  const network = encoder("denoiser", { widths: spec.widths, outputs: width });
   return {
     layout,
     denoiser: {
@@ -99,7 +92,7 @@ export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[]
     antitheticShare: 0,
     blockSize: 256,
     noiseLevel: (quantile) => levels[Math.floor((1 - quantile) * levels.length)],
-    encoder: (name, size, hidden = []) => paperNetwork(spec, layout, name, size, hidden),
+    encoder,
     perceptron: reluMlp,
   };
 }

@@ -48,9 +48,7 @@ const LOG_NOISE = {
 const MOST_FOURIER_SCORES = 64;
 const FREQUENCIES = [1, 2, 4, 8];
 
-/**
- * A network's input: `[scaled scores | mask | centred beliefs | noise level embedding | Fourier features of scores]`.
- */
+/** A network's input: `[scaled scores | mask | centred beliefs | noise embedding | Fourier features of scores]`. */
 class Features {
   readonly width: number;
   readonly levels: Levels | undefined;
@@ -63,21 +61,14 @@ class Features {
     this.#scoreFrequencies = layout.scores > 0 && layout.scores <= MOST_FOURIER_SCORES ? scoreFrequencies : [];
     this.#layout = layout;
     this.levels = layout.levels > 0 ? new Levels(layout) : undefined;
-    this.width =
-      2 * layout.scores +
-      layout.levels +
-      1 +
-      2 * FREQUENCIES.length +
-      2 * this.#scoreFrequencies.length * layout.scores;
+    const perScore = 2 + 2 * this.#scoreFrequencies.length;
+    this.width = perScore * layout.scores + layout.levels + 1 + 2 * FREQUENCIES.length;
   }
 
   of(rows: NoisyRows): { input: Tensor; belief: Tensor } {
-    const traced = this.#traced.get(rows) ?? this.#trace(rows);
-    this.#traced.set(rows, traced);
-    return traced;
-  }
-
-  #trace({ x, sigma, known, mask, allowed }: NoisyRows): { input: Tensor; belief: Tensor } {
+    const cached = this.#traced.get(rows);
+    if (cached) return cached;
+    const { x, sigma, known, mask, allowed } = rows;
     const { scores, width } = this.#layout;
     const scaled = div(sliceColumns(x, 0, scores), sqrt(add(square(sigma), 1)));
     const pieces = [add(mul(scaled, sub(1, mask)), known), mask];
@@ -96,7 +87,9 @@ class Features {
       const [angle, fading] = [mul(mean, frequency), exp(mul(variance, -0.5 * frequency ** 2))];
       return [mul(sin(angle), fading), mul(cos(angle), fading)];
     });
-    return { input: concat([...pieces, time, sin(angles), cos(angles), ...fourier]), belief };
+    const traced = { input: concat([...pieces, time, sin(angles), cos(angles), ...fourier]), belief };
+    this.#traced.set(rows, traced);
+    return traced;
   }
 
   /** A mask that hides some parts: 0 at their features, and 1 elsewhere. */
@@ -144,10 +137,7 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
       const error = sub(correction, div(sub(sliceColumns(clean, 0, scores), mean), deviation));
       const terms = scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), 0.5)] : [];
       if (levels) terms.push(levels.loss(belief, logits, target));
-      return div(
-        terms.reduce((a, b) => add(a, b)),
-        rows.x.shape[0],
-      );
+      return div(terms.reduce(add), rows.x.shape[0]);
     },
   };
 }

@@ -27,9 +27,7 @@ export interface Guide {
 
 export interface SampledBlock {
   readonly rows: Float32Array;
-  /**
-   * Each row's log importance weight: how much likelier its path would have been without the guides that are `isProposal`.
-   */
+  /** Each row's log importance weight: how much likelier its path would be without the `isProposal` guides. */
   readonly logWeights: Float32Array;
 }
 
@@ -51,14 +49,10 @@ function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Na
     );
     if (scores.length === 0) return undefined;
     // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
-    const gradient = gradients(
-      scores.reduce((a, b) => add(a, b)),
-      { x },
-    ).x;
-    return mul(gradient, inputs.pull);
+    return mul(gradients(scores.reduce(add), { x }).x, inputs.pull);
   };
   const [pull, aid] = [pullOf(false), pullOf(true)];
-  const guided = [pull, aid].reduce<Tensor>((sofar, shift) => (shift ? add(sofar, shift) : sofar), denoise(rows));
+  const guided = [denoise(rows), pull, aid].filter((term) => term !== undefined).reduce(add);
   const driftOf = (now: Tensor, before: Tensor): Tensor => add(mul(now, inputs.gain), mul(before, inputs.recall));
   const noise = mul(inputs.epsilon, inputs.noise);
   const next = { x: add(add(mul(x, inputs.keep), driftOf(guided, inputs.previous)), noise), previous: guided };
@@ -126,10 +120,7 @@ export class Sampler {
   ): Promise<SampledBlock> {
     const { layout, schedule } = this.#setup;
     const program = await this.#program(size);
-    const fixed = {
-      ...given.known,
-      ...Object.fromEntries(given.conditions.map((values, i) => [`condition${i}`, values])),
-    };
+    const conditions = Object.fromEntries(given.conditions.map((values, i) => [`condition${i}`, values]));
     const centre = layout.centre();
     const spread = Math.hypot(1, schedule[0].sigma);
     const epsilon = new Float32Array(size * layout.width);
@@ -147,12 +138,8 @@ export class Sampler {
       await this.#run.pause();
       if (this.#isReleased) throw new Error("the sampler has been released");
       const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
-      state = await program.run({
-        ...fixed,
-        ...state,
-        ...coefficients,
-        epsilon: step.noise > 0 ? drawNoise() : epsilon,
-      });
+      if (step.noise > 0) drawNoise();
+      state = await program.run({ ...given.known, ...conditions, ...state, ...coefficients, epsilon });
       onStep?.((i + 1) / schedule.length);
     }
     return { rows: state.x, logWeights: state.logWeights ?? new Float32Array(size) };

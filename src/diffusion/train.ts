@@ -3,11 +3,11 @@
 import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { TrainingContext } from "../ml/learner.js";
-import { type AdamSettings, compileAdam, initialState, type Optimiser } from "../tensor/adam.js";
+import { type AdamSettings, compileAdam, initialState } from "../tensor/adam.js";
 import { type Named, prefixed, type Shape, type Tensor, under } from "../tensor/graph.js";
 import { initialWeights, type Parameter, shapesOf } from "../tensor/layers.js";
-import { type Arrays, compile, type Program } from "../tensor/program.js";
-import { type EarlyStoppingState, type StoppedBy, TrainingCheckpoint } from "./checkpoint.js";
+import { type Arrays, compile, hasBuffers, type Program } from "../tensor/program.js";
+import { openEntry, type Trained } from "./checkpoint.js";
 
 export interface Objective {
   readonly parameters: Named<Parameter>;
@@ -46,13 +46,6 @@ export interface Budget {
   readonly stopEarly?: boolean;
 }
 
-export interface Trained {
-  readonly weights: Arrays;
-  /** A budget of this many steps gives the same weights. */
-  readonly steps: number;
-  readonly stoppedBy: StoppedBy;
-}
-
 /** Steps are assumed to take this much longer than they have so far. */
 const TIME_MARGIN = 1.1;
 /** Training stops when validation is worse this many times in a row. */
@@ -63,33 +56,8 @@ const COPY_INTERVAL_MS = 1000;
 const WORTH_A_WORKER = 200;
 
 function rateAt(step: number, steps: number, { rate, warmupSteps, hold }: TrainingSettings): number {
-  return (
-    rate *
-    Math.min(1, (step + 1) / (warmupSteps + 1)) *
-    Math.min(1, (steps - step) / (steps - Math.floor(steps * hold)))
-  );
-}
-
-/** Tracks the validation loss, and keeps the state at which it was lowest. */
-class EarlyStopping {
-  constructor(
-    private readonly program: Program,
-    private readonly validation: Validation,
-    public state: EarlyStoppingState = { due: validation.firstStep, strikes: 0 },
-  ) {}
-
-  async hasWorsened(optimiser: Optimiser): Promise<boolean> {
-    if (optimiser.steps < this.state.due) return false;
-    const state = await optimiser.read();
-    let loss = 0;
-    for (const batch of this.validation.batches) {
-      loss += (await this.program.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
-    }
-    const best = loss < (this.state.best?.loss ?? Number.POSITIVE_INFINITY) ? { state, loss } : this.state.best;
-    const strikes = best && loss > best.loss * (1 + this.validation.slack) ? this.state.strikes + 1 : 0;
-    this.state = { due: Math.ceil(state.step * 1.2), strikes, best };
-    return strikes >= PATIENCE;
-  }
+  const warmup = Math.min(1, (step + 1) / (warmupSteps + 1));
+  return rate * warmup * Math.min(1, (steps - step) / (steps - Math.floor(steps * hold)));
 }
 
 /** Returns each step's batch. The latest is cached, so that it can be prepared while the previous step runs. */
@@ -114,34 +82,47 @@ export async function train(
 ): Promise<Trained> {
   const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
   const batchAt = batches(objective, key);
-  const checkpoint = new TrainingCheckpoint(run.checkpoint, key, {
-    settings: { ...settings, steps: budget.steps, stopEarly: budget.stopEarly },
-    start,
-    firstBatch: () => batchAt(0, false),
-  });
-  const earlier = checkpoint.restore();
+  const fixed = { ...settings, steps: budget.steps, stopEarly: budget.stopEarly };
+  const setup = { settings: fixed, start, firstBatch: () => batchAt(0, false) };
+  const checkpoint = run.checkpoint && openEntry(run.checkpoint, key, setup);
+  const earlier = checkpoint?.earlier;
   if (earlier && "weights" in earlier) return earlier;
   const started = performance.now() - 1000 * (earlier?.seconds ?? 0);
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
+  const { shapes, groupSize } = objective;
   const weightShapes = shapesOf(objective.parameters);
+  const engine = { device: run.device, threads: run.threads, workers: budget.steps < WORTH_A_WORKER ? 0 : undefined };
   const optimiser = await compileAdam(
-    { weights: weightShapes, batch: objective.shapes, groupSize: objective.groupSize },
+    { weights: weightShapes, batch: shapes, groupSize },
     objective.loss,
     settings,
-    { device: run.device, threads: run.threads, workers: budget.steps < WORTH_A_WORKER ? 0 : undefined },
+    engine,
   );
-  let validator: Program | undefined;
-  try {
-    let earlyStopping: EarlyStopping | undefined;
-    if (budget.stopEarly && objective.validation?.batches.length && settings.hold > 0) {
-      validator = await compile(
-        { ...prefixed("weights", weightShapes), ...prefixed("batch", objective.shapes) },
-        (inputs) => ({ loss: objective.loss(under("weights", inputs), under("batch", inputs)) }),
-        run,
-      );
-      earlyStopping = new EarlyStopping(validator, objective.validation, earlier?.earlyStopping);
-    }
 
+  const mayStop = budget.stopEarly && settings.hold > 0 && objective.validation?.batches.length;
+  const validation = mayStop ? objective.validation : undefined;
+  let earlyStopping = validation && (earlier?.earlyStopping ?? { due: validation.firstStep, strikes: 0 });
+  let validator: Program | undefined;
+  /** Validates the weights if that is due, and keeps the state at which the loss was lowest. */
+  async function hasWorsened(): Promise<boolean> {
+    if (!validation || !validator || !earlyStopping || optimiser.steps < earlyStopping.due) return false;
+    const state = await optimiser.read();
+    let loss = 0;
+    for (const batch of validation.batches)
+      loss += (await validator.run({ ...prefixed("weights", state.weights), ...prefixed("batch", batch) })).loss[0];
+    const best = loss < (earlyStopping.best?.loss ?? Number.POSITIVE_INFINITY) ? { state, loss } : earlyStopping.best;
+    const strikes = best && loss > best.loss * (1 + validation.slack) ? earlyStopping.strikes + 1 : 0;
+    earlyStopping = { due: Math.ceil(state.step * 1.2), strikes, best };
+    return strikes >= PATIENCE;
+  }
+
+  try {
+    if (validation) {
+      const trace = (inputs: Named<Tensor>) => ({
+        loss: objective.loss(under("weights", inputs), under("batch", inputs)),
+      });
+      validator = await compile({ ...prefixed("weights", weightShapes), ...prefixed("batch", shapes) }, trace, run);
+    }
     if (run.device !== "cpu" && budget.seconds !== undefined) {
       // A GPU compiles its kernels in the first step, which would spoil the estimate of a step's time.
       optimiser.load(start);
@@ -156,16 +137,10 @@ export async function train(
     /** The length of the run whose decay starts at the current step. */
     const shortestRun = (): number => Math.ceil(optimiser.steps / settings.hold);
     for (let taken = 1; optimiser.steps < steps; taken++) {
-      if (run.checkpoint && performance.now() >= noteDue) {
+      if (checkpoint && performance.now() >= noteDue) {
         const seconds = (performance.now() - started) / 1000;
-        await checkpoint.save({
-          state: await optimiser.read(),
-          steps,
-          stoppedBy,
-          seconds,
-          earlyStopping: earlyStopping?.state,
-        });
-        if (optimiser.isOnDevice) noteDue = performance.now() + COPY_INTERVAL_MS;
+        await checkpoint.save({ state: await optimiser.read(), steps, stoppedBy, seconds, earlyStopping });
+        if (hasBuffers(run)) noteDue = performance.now() + COPY_INTERVAL_MS;
       }
       run.report(phase, optimiser.steps, steps);
       await run.pause();
@@ -180,32 +155,27 @@ export async function train(
       const stepsUntil = (end: number): number => Math.floor((end - now) / (((now - looping) / taken) * TIME_MARGIN));
       const left = budget.shareLeft?.(Math.min(budget.steps, optimiser.steps + stepsUntil(deadline))) ?? 0;
       const affordable = stepsUntil(started + (1 - left) * (deadline - started));
-      if (!decaying && (await earlyStopping?.hasWorsened(optimiser))) {
-        if (earlyStopping?.state.best) optimiser.load(earlyStopping.state.best.state);
+      const reachable = optimiser.steps + affordable;
+      if (!decaying && (await hasWorsened())) {
+        if (earlyStopping?.best) optimiser.load(earlyStopping.best.state);
         [steps, stoppedBy] = [shortestRun(), "validation"];
-      } else if (!decaying && optimiser.steps + affordable <= shortestRun()) {
+      } else if (!decaying && reachable <= shortestRun()) {
         [steps, stoppedBy] = [Math.min(steps, shortestRun()), "time"];
-      } else if (
-        settings.hold === 0 &&
-        optimiser.steps === 2 &&
-        stoppedBy !== "time" &&
-        optimiser.steps + affordable < steps
-      ) {
+      } else if (settings.hold === 0 && step === 1 && stoppedBy !== "time" && reachable < steps) {
         // A rate that decays from the start depends on the run's length, so restart with the length that fits the time.
         optimiser.load(start);
         [steps, stoppedBy] = [Math.max(1, affordable), "time"];
       } else if (now > deadline + Math.max(1000, 0.1 * (deadline - started)) && optimiser.steps < steps) {
-        run.warn({
-          code: "training_cut_short",
-          message: "the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly",
-        });
+        const message =
+          "the machine slowed down, so --max-time cut training short; no --steps repeats this run exactly";
+        run.warn({ code: "training_cut_short", message });
         [steps, stoppedBy] = [optimiser.steps, "time"];
       }
     }
     const { weights } = await optimiser.read();
     if (!Object.values(weights).every((values) => values.every(Number.isFinite))) throw diverged(steps);
     const trained = { weights, steps, stoppedBy };
-    await checkpoint.save(trained);
+    await checkpoint?.save(trained);
     run.report(phase, steps, steps);
     return trained;
   } finally {

@@ -1,4 +1,5 @@
 /** Tables as numbers, which is how learners and metrics read them. */
+import { cumulativeSums } from "../base/arrays.js";
 
 /** One column. Null is NaN. */
 export interface Field {
@@ -31,14 +32,11 @@ export function joinFrames(left: Frame, right: Frame): Frame {
 
 /** Stacks the rows of frames that have the same columns and levels. */
 export function concatFrames(frames: readonly Frame[]): Frame {
-  const rows = frames.reduce((total, frame) => total + frame.rows, 0);
+  const starts = [0, ...cumulativeSums(frames.map(({ rows }) => rows))];
+  const rows = starts[frames.length];
   const fields = frames[0].fields.map((field, position) => {
     const values = new Float64Array(rows);
-    let start = 0;
-    for (const frame of frames) {
-      values.set(frame.fields[position].values, start);
-      start += frame.rows;
-    }
+    for (const [i, frame] of frames.entries()) values.set(frame.fields[position].values, starts[i]);
     return { ...field, values };
   });
   return { fields, rows };

@@ -17,9 +17,7 @@ interface LearningTask {
   readonly test: Inputs;
 }
 
-/**
- * Trains, and returns a row of outputs for each test row: the probability of each class, or the one predicted number.
- */
+/** Trains, and returns outputs for each test row: the probability of each class, or the one predicted number. */
 export type Learner = (lesson: LearningTask, random: Random, run: Run) => Promise<Float64Array>;
 
 export function outputsFor(label: Field): number {

@@ -1,6 +1,4 @@
-/**
- * Nearest neighbours. A matrix product finds the blocks of candidates that hold them, which are then searched exactly.
- */
+/** Nearest neighbours. A matrix product finds the blocks of candidates that hold them, for an exact search. */
 
 import type { Run } from "../base/run.js";
 import type { Named, Tensor } from "../tensor/graph.js";
@@ -42,9 +40,7 @@ export class Nearest {
   }
 }
 
-/**
- * Embeds rows for distances. A number is its rank from 0 to 1, or −0.5 for null. Different levels are `mismatch` apart.
- */
+/** Embeds rows for distances. A number is its rank from 0 to 1, or −0.5 for null. Levels are `mismatch` apart. */
 export function rankSpace(frame: Frame, mismatch: number): DesignMatrix {
   // Centring changes no distance, and halves the rounding error.
   const scale = (rank: number): number => (Number.isNaN(rank) ? -1 : rank - 0.5);
@@ -71,7 +67,8 @@ function fillCandidates(target: Float32Array, space: DesignMatrix, rows: Uint32A
   }
 }
 
-async function nearestBlocks(
+/** The `count` nearest candidates of each query. Both are rows of the space, and neither list is empty. */
+export async function findNearest(
   space: DesignMatrix,
   queries: Uint32Array,
   candidates: Uint32Array,
@@ -82,11 +79,8 @@ async function nearestBlocks(
   const height = Math.min(MOST_QUERIES, queries.length);
   const blocks = Math.min(MOST_BLOCKS, Math.ceil(candidates.length / BLOCK_ROWS));
   const chunks = Array.from({ length: Math.ceil(queries.length / height) }, (_, i) => {
-    const points = space.fill(
-      new Float32Array(height * stride),
-      queries.subarray(i * height, (i + 1) * height),
-      stride,
-    );
+    const points = new Float32Array(height * stride);
+    space.fill(points, queries.subarray(i * height, (i + 1) * height), stride);
     for (let row = 1; row <= height; row++) points[row * stride - 1] = 1;
     return points;
   });
@@ -94,39 +88,24 @@ async function nearestBlocks(
   const trace = (inputs: Named<Tensor>): Named<Tensor> => ({
     least: minimum(reshape(matmul(inputs.points, transpose(inputs.others)), [height * blocks, BLOCK_ROWS])),
   });
-  const nearest = new Nearest(queries.length, count);
-  await withProgram(
-    { points: [height, stride], others: [blocks * BLOCK_ROWS, stride] },
-    trace,
-    run,
-    async (program) => {
-      for (let first = 0; first * BLOCK_ROWS < candidates.length; first += blocks) {
-        fillCandidates(others, space, candidates.subarray(first * BLOCK_ROWS, (first + blocks) * BLOCK_ROWS));
-        for (const [chunk, points] of chunks.entries()) {
-          const { least } = await program.run({ points, others });
-          for (let i = 0; i < height && chunk * height + i < queries.length; i++) {
-            for (let j = 0; j < blocks; j++) nearest.offer(chunk * height + i, first + j, least[i * blocks + j]);
-          }
-          await run.pause();
+  const shapes = { points: [height, stride], others: [blocks * BLOCK_ROWS, stride] };
+  const nearestBlocks = new Nearest(queries.length, count);
+  await withProgram(shapes, trace, run, async (program) => {
+    for (let first = 0; first * BLOCK_ROWS < candidates.length; first += blocks) {
+      fillCandidates(others, space, candidates.subarray(first * BLOCK_ROWS, (first + blocks) * BLOCK_ROWS));
+      for (const [chunk, points] of chunks.entries()) {
+        const { least } = await program.run({ points, others });
+        for (let i = 0; i < height && chunk * height + i < queries.length; i++) {
+          for (let j = 0; j < blocks; j++) nearestBlocks.offer(chunk * height + i, first + j, least[i * blocks + j]);
         }
+        await run.pause();
       }
-    },
-  );
-  return nearest;
-}
+    }
+  });
 
-/** The `count` nearest candidates of each query. Both are rows of the space, and neither list is empty. */
-export async function findNearest(
-  space: DesignMatrix,
-  queries: Uint32Array,
-  candidates: Uint32Array,
-  count: number,
-  run: Run,
-): Promise<Nearest> {
-  const blocks = await nearestBlocks(space, queries, candidates, count, run);
   const nearest = new Nearest(queries.length, count);
   for (const [i, query] of queries.entries()) {
-    for (const block of blocks.of(i)) {
+    for (const block of nearestBlocks.of(i)) {
       const rows = candidates.subarray(block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS);
       const squares = space.squaredDistances(query, rows);
       for (let j = 0; j < rows.length; j++) nearest.offer(i, rows[j], Math.sqrt(squares[j]));

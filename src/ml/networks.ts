@@ -3,8 +3,8 @@
 import { clamp, indices } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { compileAdam, initialState } from "../tensor/adam.js";
-import { type Named, prefixed, type Tensor, under } from "../tensor/graph.js";
+import { compileAdam, initialState, PLAIN_ADAM } from "../tensor/adam.js";
+import type { Named, Tensor } from "../tensor/graph.js";
 import { initialWeights, linear, linearParameters, type Parameter, shapesOf } from "../tensor/layers.js";
 import * as ops from "../tensor/ops.js";
 import { type Arrays, withProgram } from "../tensor/program.js";
@@ -38,31 +38,26 @@ function parametersOf(inputs: number, widths: readonly number[], outputs: number
   return Object.assign(linearParameters("output", sizes[widths.length], outputs, widths.length && 1), ...hidden);
 }
 
-/** A layer's bias is added after normalising, which would otherwise take it out again. */
-function activate(weights: Named<Tensor>, layer: number, normalised: Tensor): Tensor {
-  return ops.leakyRelu(ops.add(normalised, weights[`hidden${layer}.bias`]), LEAK);
-}
-
-function trainingOutputs(weights: Named<Tensor>, batch: Named<Tensor>, layers: number): Tensor {
-  let { x } = batch;
+/**
+ * `inputs` holds the weights and the rows `x`. In training it also has dropout masks, and rows are normalised by their
+ * own statistics. In prediction it has `reference` rows, by whose statistics they are normalised instead.
+ */
+function forward(inputs: Named<Tensor>, layers: number): Tensor {
+  let { x, reference } = inputs;
   for (let i = 0; i < layers; i++) {
-    const normalised = ops.batchNorm(ops.matmul(x, weights[`hidden${i}.weight`]));
-    x = ops.mul(activate(weights, i, normalised), batch[`kept${i}`]);
+    // The bias is added after normalising, which would otherwise take it out again.
+    const activate = (rows: Tensor, like?: Tensor): Tensor =>
+      ops.leakyRelu(ops.add(ops.batchNorm(rows, like), inputs[`hidden${i}.bias`]), LEAK);
+    const usual = reference && ops.matmul(reference, inputs[`hidden${i}.weight`]);
+    x = activate(ops.matmul(x, inputs[`hidden${i}.weight`]), usual);
+    if (usual) reference = activate(usual);
+    else x = ops.mul(x, inputs[`kept${i}`]);
   }
-  return linear(weights, "output", x);
-}
-
-function testOutputs(weights: Named<Tensor>, { x, reference }: Named<Tensor>, layers: number): Tensor {
-  for (let i = 0; i < layers; i++) {
-    const [rows, usual] = [x, reference].map((each) => ops.matmul(each, weights[`hidden${i}.weight`]));
-    [x, reference] = [rows, usual].map((each) => activate(weights, i, ops.batchNorm(each, usual)));
-  }
-  return linear(weights, "output", x);
+  return linear(inputs, "output", x);
 }
 
 /** A network, with the data that it is trained on. */
-interface Setup {
-  readonly settings: NetworkSettings;
+interface Setup extends NetworkSettings {
   readonly design: DesignMatrix;
   readonly label: Field;
   readonly parameters: Named<Parameter>;
@@ -70,29 +65,27 @@ interface Setup {
 
 /** Trains on some rows, and yields the weights for each validation, or else once at the end. */
 async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run): AsyncGenerator<Arrays> {
-  const { settings, design, label, parameters } = setup;
-  const { widths } = settings;
-  const batchSize = Math.min(settings.batchSize, rows.length);
+  const { widths, design, label, parameters } = setup;
+  const batchSize = Math.min(setup.batchSize, rows.length);
   const outputs = outputsFor(label);
   const masks = Object.fromEntries(widths.map((width, i) => [`kept${i}`, [batchSize, width]]));
   const lossOf = (weights: Named<Tensor>, batch: Named<Tensor>): Tensor => {
-    const got = trainingOutputs(weights, batch, widths.length);
+    const got = forward({ ...weights, ...batch }, widths.length);
     const loss =
       label.kind === "number" ? ops.total(ops.square(ops.sub(got, batch.y))) : ops.crossEntropy(got, batch.y);
     // A normal prior on the last layer keeps it finite where classes can be separated.
     return ops.add(ops.div(loss, batchSize), ops.div(ops.total(ops.square(weights["output.weight"])), 4 * rows.length));
   };
   const shapes = { x: [batchSize, design.width], y: [batchSize, outputs], ...masks };
-  const adam = { beta1: 0.9, beta2: 0.99, weightDecay: 0 };
-  const optimiser = await compileAdam({ weights: shapesOf(parameters), batch: shapes }, lossOf, adam, run);
+  const optimiser = await compileAdam({ weights: shapesOf(parameters), batch: shapes }, lossOf, PLAIN_ADAM, run);
 
   // Each dropout mask is a random window on one long random array, which is far cheaper than drawing it anew.
   const widest = batchSize * Math.max(0, ...widths);
   const kept = new Float32Array(2 * widest).map(() => random.bits() & 2);
   const [x, y] = [new Float32Array(batchSize * design.width), new Float32Array(batchSize * outputs)];
   const batchesPerEpoch = Math.floor(rows.length / batchSize);
-  const periods = Math.max(1, settings.validations);
-  const period = Math.ceil(settings.steps(rows.length) / periods);
+  const periods = Math.max(1, setup.validations);
+  const period = Math.ceil(setup.steps(rows.length) / periods);
   const order = rows.slice();
   optimiser.load(initialState(initialWeights(parameters, random)));
   try {
@@ -109,7 +102,7 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
       for (const [i, width] of widths.entries()) {
         batch[`kept${i}`] = kept.subarray(random.below(widest)).subarray(0, batchSize * width);
       }
-      await optimiser.step(batch, settings.rate(step / (period * periods)));
+      await optimiser.step(batch, setup.rate(step / (period * periods)));
       await run.pause();
       if ((step + 1) % period === 0) yield (await optimiser.read()).weights;
     }
@@ -118,69 +111,42 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
   }
 }
 
-type Predict = (weights: Arrays, design: DesignMatrix, rows: Uint32Array) => Promise<Float64Array>;
-
-/** Compiles the network for predicting up to `mostRows` rows, for the duration of `use`. */
-function withPredictor<Result>(
-  setup: Setup,
-  referenceRows: Uint32Array,
-  mostRows: number,
-  run: Run,
-  use: (predict: Predict) => Promise<Result>,
-): Promise<Result> {
-  const { settings, label, parameters } = setup;
-  const { width } = setup.design;
-  const outputs = outputsFor(label);
-  const chunk = Math.min(CHUNK_ROWS, mostRows);
-  const x = new Float32Array(chunk * width);
-  const reference = setup.design.fill(new Float32Array(referenceRows.length * width), referenceRows);
-  const shapes = {
-    ...prefixed("weights", shapesOf(parameters)),
-    x: [chunk, width],
-    reference: [referenceRows.length, width],
-  };
-  const trace = (inputs: Named<Tensor>): Named<Tensor> => {
-    const got = testOutputs(under("weights", inputs), inputs, settings.widths.length);
-    return { got: label.kind === "number" ? got : ops.exp(ops.logSoftmax(got)) };
-  };
-  return withProgram(shapes, trace, run, (program) =>
-    use(async (weights, design, rows) => {
-      const all = new Float64Array(rows.length * outputs);
-      for (let first = 0; first < rows.length; first += chunk) {
-        const chosen = rows.subarray(first, first + chunk);
-        const { got } = await program.run({ ...prefixed("weights", weights), x: design.fill(x, chosen), reference });
-        all.set(got.subarray(0, chosen.length * outputs), first * outputs);
-        await run.pause();
-      }
-      return all;
-    }),
-  );
-}
-
 function network(settings: NetworkSettings): Learner {
   return async ({ training, label, test }, random, run) => {
     const moments = training.fields.map(({ values }) => momentsOf(values));
     const designOf = (frame: Frame): DesignMatrix =>
       new DesignMatrix(frame, ({ values }, i) => standardScores(values, moments[i]));
     const design = designOf(training);
-    const setup = {
-      settings,
-      design,
-      label,
-      parameters: parametersOf(design.width, settings.widths, outputsFor(label)),
-    };
+    const { width } = design;
+    const outputs = outputsFor(label);
+    const parameters = parametersOf(width, settings.widths, outputs);
     const shuffled = drawSample(training.rows, training.rows, random);
-    const heldOut = shuffled.subarray(
-      0,
-      settings.validations && Math.min(MOST_VALIDATION_ROWS, Math.floor(training.rows / 4)),
-    );
-    const rows = shuffled.subarray(heldOut.length);
+    const heldCount = settings.validations && Math.min(MOST_VALIDATION_ROWS, Math.floor(training.rows / 4));
+    const [heldOut, rows] = [shuffled.subarray(0, heldCount), shuffled.subarray(heldCount)];
     const truth = takeField(label, heldOut);
 
-    const mostRows = Math.max(test.rows, heldOut.length);
-    return withPredictor(setup, rows.subarray(0, REFERENCE_ROWS), mostRows, run, async (predict) => {
+    const chunk = Math.min(CHUNK_ROWS, Math.max(test.rows, heldCount));
+    const x = new Float32Array(chunk * width);
+    const referenceRows = rows.subarray(0, REFERENCE_ROWS);
+    const reference = design.fill(new Float32Array(referenceRows.length * width), referenceRows);
+    const shapes = { ...shapesOf(parameters), x: [chunk, width], reference: [referenceRows.length, width] };
+    const trace = (inputs: Named<Tensor>): Named<Tensor> => {
+      const got = forward(inputs, settings.widths.length);
+      return { got: label.kind === "number" ? got : ops.exp(ops.logSoftmax(got)) };
+    };
+    return withProgram(shapes, trace, run, async (program) => {
+      async function predict(weights: Arrays, source: DesignMatrix, wanted: Uint32Array): Promise<Float64Array> {
+        const all = new Float64Array(wanted.length * outputs);
+        for (let first = 0; first < wanted.length; first += chunk) {
+          const chosen = wanted.subarray(first, first + chunk);
+          const { got } = await program.run({ ...weights, x: source.fill(x, chosen), reference });
+          all.set(got.subarray(0, chosen.length * outputs), first * outputs);
+          await run.pause();
+        }
+        return all;
+      }
       let best = { weights: {}, score: Number.NEGATIVE_INFINITY };
-      for await (const weights of train(setup, rows, random, run)) {
+      for await (const weights of train({ ...settings, design, label, parameters }, rows, random, run)) {
         const got = await predict(weights, design, heldOut);
         const score = label.kind === "number" ? regressionScores(truth, got).r2 : classScores(truth, got).f1;
         if (score >= best.score) best = { weights, score };

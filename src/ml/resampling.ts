@@ -6,11 +6,8 @@ import { concatFrames, countLevels, type Field, type Frame, takeFrame } from "./
 import { findNearest, rankSpace } from "./neighbours.js";
 import { drawSample } from "./statistics.js";
 
-/** Makes `count` rows like the members of one class. */
-type Oversampler = (members: Frame, count: number) => Promise<Frame>;
-
-/** The first field of `examples` is the class. */
-async function balance(examples: Frame, make: Oversampler): Promise<Frame> {
+/** The first field of `examples` is the class. `make` gives `count` new rows like the members of one class. */
+async function balance(examples: Frame, make: (members: Frame, count: number) => Promise<Frame>): Promise<Frame> {
   const [label] = examples.fields;
   const counts = countLevels(label);
   const largest = counts.reduce((a, b) => Math.max(a, b));
@@ -23,13 +20,12 @@ async function balance(examples: Frame, make: Oversampler): Promise<Frame> {
   return concatFrames(pieces);
 }
 
+/** `count` rows of a frame, drawn with replacement. */
+const drawRows = ({ rows }: Frame, count: number, random: Random): Uint32Array =>
+  indices(count).map(() => random.below(rows));
+
 export function duplicateRows(examples: Frame, random: Random): Promise<Frame> {
-  return balance(examples, async (members, count) =>
-    takeFrame(
-      members,
-      indices(count).map(() => random.below(members.rows)),
-    ),
-  );
+  return balance(examples, async (members, count) => takeFrame(members, drawRows(members, count, random)));
 }
 
 const NEIGHBOURS = 5;
@@ -58,7 +54,7 @@ export function smoteRows(examples: Frame, random: Random, run: Run): Promise<Fr
     const nearest = await findNearest(rankSpace(members, MISMATCH), rows, rows, NEIGHBOURS + 1, run);
     // The first is the row itself, or its equal.
     const around = Array.from(rows, (row) => nearest.of(row).subarray(members.rows > 1 ? 1 : 0));
-    const from = indices(count).map(() => random.below(members.rows));
+    const from = drawRows(members, count, random);
     const to = from.map((row) => around[row][random.below(around[row].length)]);
     const ways = Float64Array.from(from, () => random.uniform());
     const fields: Field[] = [];

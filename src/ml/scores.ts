@@ -1,5 +1,5 @@
 /** Metrics of classification and regression. */
-import { mean, sum } from "../base/arrays.js";
+import { mean } from "../base/arrays.js";
 import type { Field } from "./frame.js";
 import { argmax } from "./learner.js";
 import { areaUnderCurve, momentsOf } from "./statistics.js";
@@ -32,26 +32,22 @@ export function classScores({ values: truth, levels }: Field, outputs: Float64Ar
   const scored = levels === 2 ? [1] : [...hits.keys()].filter((level) => predicted[level] + actual[level] > 0);
   const meanRatio = (whole: (level: number) => number): number =>
     mean(scored.map((level) => hits[level] / whole(level) || 0));
-  const areas = scored
-    .filter((level) => levels === 2 || actual[level] > 0)
-    .map((level) =>
-      areaUnderCurve(
-        truth.map((_, row) => outputs[row * levels + level]),
-        (row) => truth[row] === level,
-      ),
-    );
+  const aucOf = (level: number): number => {
+    const chances = truth.map((_, row) => outputs[row * levels + level]);
+    return areaUnderCurve(chances, (row) => truth[row] === level);
+  };
   return {
     f1: meanRatio((level) => (predicted[level] + actual[level]) / 2),
     precision: meanRatio((level) => predicted[level]),
     recall: meanRatio((level) => actual[level]),
-    auc: mean(areas),
+    auc: mean(scored.filter((level) => levels === 2 || actual[level] > 0).map(aucOf)),
   };
 }
 
 /** The errors are multiplied by `unit`, which undoes a standardisation of the label. */
 export function regressionScores({ values: truth }: Field, outputs: Float64Array, unit = 1): RegressionScores {
   const errors = truth.map((value, row) => Math.abs(value - outputs[row]));
-  const squared = sum(errors.map((error) => error * error)) / truth.length;
+  const squared = mean(errors.map((error) => error * error));
   const variance = momentsOf(truth).spread ** 2;
   return { rmse: unit * Math.sqrt(squared), mae: unit * mean(errors), r2: variance > 0 ? 1 - squared / variance : 0 };
 }

@@ -1,16 +1,13 @@
-import { compileGradients, Flattening, type LossGraph } from "./batch-gradients.js";
-import { mapNamed, type Named, type Tensor } from "./graph.js";
+/** Adam (Kingma and Ba, 2015) on all weights as one flat vector. On the CPU, two threads share each batch. */
+
+import { sum } from "../base/arrays.js";
+import { gradients } from "./gradient.js";
+import type { Named, Shape, Tensor } from "./graph.js";
+import { mapNamed, prefixed, under } from "./graph.js";
+import { Flattening } from "./layers.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
-import {
-  type Arrays,
-  compile,
-  type EngineOptions,
-  free,
-  hasBuffers,
-  type Program,
-  type TensorData,
-  zeros,
-} from "./program.js";
+import type { Arrays, EngineOptions, Program, TensorData } from "./program.js";
+import { compile, countThreads, countWorkers, free, hasBuffers, releaseAll, zeros } from "./program.js";
 
 export interface AdamSettings {
   readonly beta1: number;
@@ -18,6 +15,8 @@ export interface AdamSettings {
   /** Decoupled from the gradient, as in AdamW. */
   readonly weightDecay: number;
 }
+
+export const PLAIN_ADAM: AdamSettings = { beta1: 0.9, beta2: 0.99, weightDecay: 0 };
 
 /** The weights and Adam's moments after `step` steps. It is plain data, and is never changed in place. */
 export interface AdamState {
@@ -33,52 +32,79 @@ export function initialState(weights: Arrays): AdamState {
   return { step: 0, weights, first: zeros(shapes), second: zeros(shapes) };
 }
 
-/** Keeps an `AdamState` on the device between steps. Its owner calls `release`. */
-export interface Optimiser {
-  /** The number of steps taken, those of the loaded state included. */
-  readonly steps: number;
-  /** Whether `read` copies from a GPU. If not, it costs nothing. */
-  readonly isOnDevice: boolean;
-  /** Replaces the state. It must be called before the first step. */
-  load(state: AdamState): void;
-  /**
-   * Takes one step on a batch, and returns the loss before the step. `whileWaiting` is called once the batch has been
-   * read, so that the next one can be written into the same arrays while a worker thread computes.
-   */
-  step(batch: Arrays, rate: number, whileWaiting?: () => void): Promise<number>;
-  read(): Promise<AdamState>;
-  release(): Promise<void>;
+interface LossShapes {
+  readonly weights: Named<Shape>;
+  readonly batch: Named<Shape>;
+  /** Set if the loss is a mean over independent groups of this many rows, between which a batch may be split. */
+  readonly groupSize?: number;
 }
 
 const EPSILON = 1e-8;
+/** The worker thread's share of a batch. It is over half, since the main thread also prepares the next batch. */
+const WORKER_SHARE = 9 / 16;
 
-/** Compiles the gradients of a loss, and Adam's update (Kingma and Ba, 2015) of all weights as one flat vector. */
+/**
+ * The bounds of the parts of a batch, as shares of its rows (the first axis of its arrays). On the CPU it is split even
+ * on one thread, so that results do not depend on the number of threads.
+ */
+function boundsOf({ batch, groupSize }: LossShapes, { device = "cpu" }: EngineOptions): number[] {
+  const groups = groupSize && device === "cpu" ? Object.values(batch)[0][0] / groupSize : 1;
+  return groups < 2 ? [0, 1] : [0, Math.round(WORKER_SHARE * groups) / groups, 1];
+}
+
+/** Updates the weights and moments by the sum of the `parts` of a gradient. */
+function traceUpdate(inputs: Named<Tensor>, parts: readonly string[], settings: AdamSettings): Named<Tensor> {
+  const gradient = parts.map((name) => inputs[name]).reduce(add);
+  const first = add(mul(inputs.first, settings.beta1), gradient);
+  const second = add(mul(inputs.second, settings.beta2), square(gradient));
+  const move = mul(div(first, add(sqrt(second), EPSILON)), inputs.stepSize);
+  const decayed = settings.weightDecay > 0 ? mul(inputs.weights, inputs.decay) : inputs.weights;
+  return { first, second, weights: sub(decayed, move) };
+}
+
+/**
+ * Returns an optimiser, which keeps an `AdamState` on the device between steps until its owner calls `release`. With
+ * `workers: 0`, all parts of a batch run on the calling thread.
+ */
 export async function compileAdam(
-  shapes: LossGraph["shapes"],
-  lossOf: LossGraph["lossOf"],
-  { beta1, beta2, weightDecay }: AdamSettings,
+  shapes: LossShapes,
+  lossOf: (weights: Named<Tensor>, batch: Named<Tensor>) => Tensor,
+  settings: AdamSettings,
   options: EngineOptions = {},
-): Promise<Optimiser> {
+) {
   const flat = new Flattening(shapes.weights);
-  const stateShapes = { weights: flat.shape, first: flat.shape, second: flat.shape };
-  const backward = await compileGradients({ shapes, lossOf }, options);
-  const partShapes = Object.fromEntries(backward.names.map((name) => [name, flat.shape]));
-  const trace = (inputs: Named<Tensor>): Named<Tensor> => {
-    const gradient = backward.names.map((name) => inputs[name]).reduce((a, b) => add(a, b));
-    const first = add(mul(inputs.first, beta1), gradient);
-    const second = add(mul(inputs.second, beta2), square(gradient));
-    const move = mul(div(first, add(sqrt(second), EPSILON)), inputs.stepSize);
-    return { first, second, weights: sub(weightDecay > 0 ? mul(inputs.weights, inputs.decay) : inputs.weights, move) };
+  const bounds = boundsOf(shapes, options);
+  const names = bounds.slice(1).map((_, i) => `gradient${i}`);
+  const isShared = options.workers !== 0 && countWorkers(options, names.length) > 0;
+  const threads = Math.floor(countThreads(options) / (isShared ? names.length : 1));
+  const compilePart = (i: number): Promise<Program<TensorData>> => {
+    const share = bounds[i + 1] - bounds[i];
+    const part = mapNamed(shapes.batch, (shape) => shape.map((size, axis) => (axis ? size : Math.round(share * size))));
+    const trace = (inputs: Named<Tensor>): Named<Tensor> => {
+      const weights = flat.splitTensor(inputs.weights);
+      const loss = mul(lossOf(weights, under("batch", inputs)), share);
+      return { loss, gradient: flat.joinTensors(gradients(loss, weights)) };
+    };
+    const own = { device: options.device, threads, workers: Number(isShared && i === 0) };
+    return compile({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["gradient"]);
   };
   const engine = { device: options.device, threads: 1 };
-  const inputShapes = { ...stateShapes, ...partShapes, stepSize: [], decay: [] };
-  const update = await compile<TensorData>(inputShapes, trace, engine, Object.keys(stateShapes)).catch(
-    async (error) => {
-      await backward.release();
-      throw error;
-    },
-  );
-  const isOnDevice = hasBuffers(engine);
+  const stateShapes = { weights: flat.shape, first: flat.shape, second: flat.shape };
+  const partShapes = Object.fromEntries(names.map((name) => [name, flat.shape]));
+  const updateShapes = { ...stateShapes, ...partShapes, stepSize: [], decay: [] };
+  const compiling = [
+    compile<TensorData>(
+      updateShapes,
+      (inputs) => traceUpdate(inputs, names, settings),
+      engine,
+      Object.keys(stateShapes),
+    ),
+    ...names.map((_, i) => compilePart(i)),
+  ];
+  const [update, ...backward] = await Promise.all(compiling).catch(async (error) => {
+    await releaseAll(compiling);
+    throw error;
+  });
   /** An identity graph, which is the only way to copy GPU buffers back. */
   let reader: Program<TensorData> | undefined;
   let state: Named<TensorData> = {};
@@ -86,38 +112,49 @@ export async function compileAdam(
     free(state);
     state = next;
   };
-  let steps = 0;
-  return {
-    get steps() {
-      return steps;
-    },
-    isOnDevice,
-    load({ step, weights, first, second }) {
-      steps = step;
+  const optimiser = {
+    /** The number of steps taken, those of the loaded state included. */
+    steps: 0,
+    /** Replaces the state. It must be called before the first step. */
+    load({ step, weights, first, second }: AdamState): void {
+      optimiser.steps = step;
       replace(mapNamed({ weights, first, second }, (arrays) => flat.join(arrays)));
     },
-    async step(batch, rate, whileWaiting) {
-      const step = steps + 1;
+    /**
+     * Takes one step on a batch, and returns the loss before the step. `whileWaiting` is called once the batch has been
+     * read, so that the next one can be written into the same arrays while a worker thread computes.
+     */
+    async step(batch: Arrays, rate: number, whileWaiting?: () => void): Promise<number> {
+      const runs = backward.map((program, i) => {
+        const own = mapNamed(batch, (all) =>
+          all.subarray(Math.round(bounds[i] * all.length), Math.round(bounds[i + 1] * all.length)),
+        );
+        return program.run({ weights: state.weights, ...prefixed("batch", own) });
+      });
+      // The worker has a copy of its part, so the batch is free as soon as this thread's runs are done.
+      const spare = Promise.all(isShared ? runs.slice(1) : runs).then(whileWaiting);
+      const [results] = await Promise.all([Promise.all(runs), spare]);
+      const parts = Object.fromEntries(names.map((name, i) => [name, results[i].gradient]));
+      const { beta1, beta2, weightDecay } = settings;
+      const step = optimiser.steps + 1;
       const correction = (1 - beta1) / (1 - beta1 ** step) / Math.sqrt((1 - beta2) / (1 - beta2 ** step));
-      const { loss, parts } = await backward.run(state.weights, batch, whileWaiting);
-      try {
-        const [stepSize, decay] = [Float32Array.of(rate * correction), Float32Array.of(1 - rate * weightDecay)];
-        replace(await update.run({ ...state, ...parts, stepSize, decay }));
-      } finally {
-        free(parts);
-      }
-      steps = step;
-      return loss;
+      const [stepSize, decay] = [Float32Array.of(rate * correction), Float32Array.of(1 - rate * weightDecay)];
+      replace(await update.run({ ...state, ...parts, stepSize, decay }).finally(() => free(parts)));
+      optimiser.steps = step;
+      return sum(results.map(({ loss }) => (loss as Float32Array)[0]));
     },
-    async read() {
-      if (isOnDevice) reader ??= await compile<TensorData>(stateShapes, (tensors) => tensors, engine);
+    /** Copies the state from a device that `hasBuffers`, and costs nothing on others. */
+    async read(): Promise<AdamState> {
+      if (hasBuffers(engine)) reader ??= await compile<TensorData>(stateShapes, (tensors) => tensors, engine);
       const arrays = (reader ? await reader.run(state) : state) as Arrays;
       const { weights, first, second } = mapNamed(arrays, (values) => flat.split(values));
-      return { step: steps, weights, first, second };
+      return { step: optimiser.steps, weights, first, second };
     },
-    async release() {
+    async release(): Promise<void> {
       replace({});
-      for (const program of [reader, update, backward]) await program?.release();
+      await reader?.release();
+      await releaseAll(compiling);
     },
   };
+  return optimiser;
 }

@@ -17,9 +17,7 @@ export type Tensor = { readonly shape: Shape; readonly inputs: readonly Tensor[]
       readonly attributes: Attributes;
       /** Absent where no gradient flows. */
       readonly backward?: Backward;
-      /**
-       * The tensors that `backward` gives gradients to, by position: the inputs, unless `withGradient` says otherwise.
-       */
+      /** What `backward` gives gradients to, by position: the inputs, unless `withGradient` says otherwise. */
       readonly sources: readonly Tensor[];
     }
 );
@@ -81,10 +79,7 @@ export function withGradient(result: Tensor, source: Tensor, rule: (gradient: Te
 }
 
 /** Topological order: every node that the outputs depend on, each after those that it `needs`. */
-export function inOrder(
-  outputs: readonly Tensor[],
-  needs = (node: Tensor): readonly Tensor[] => node.inputs,
-): Tensor[] {
+export function inOrder(outputs: readonly Tensor[], needs = (node: Tensor) => node.inputs): Tensor[] {
   const done = new Set<Tensor>();
   const pending = [...outputs].reverse();
   for (let node = pending.at(-1); node; node = pending.at(-1)) {

@@ -1,4 +1,5 @@
 /** The differentiable operators. Binary ones broadcast as NumPy does, and take plain numbers too. */
+import { cumulativeSums } from "../base/arrays.js";
 import { constant, integers, operator, type Shape, sameShape, sizeOf, type Tensor, withGradient } from "./graph.js";
 
 type Operand = Tensor | number;
@@ -29,9 +30,10 @@ function unbroadcast(gradient: Tensor, shape: Shape): Tensor {
   return reshape(reduceSum(gradient, axes), shape);
 }
 
+type Binary = (a: Operand, b: Operand) => Tensor;
 type BinaryRule = (gradient: Tensor, a: Tensor, b: Tensor, output: Tensor) => Tensor;
 
-function binary(name: string, rules: readonly [BinaryRule, BinaryRule]): (a: Operand, b: Operand) => Tensor {
+function binary(name: string, rules: readonly [BinaryRule, BinaryRule]): Binary {
   return (left, right) => {
     const [a, b] = [lift(left), lift(right)];
     return operator(name, [a, b], broadcastShape(a.shape, b.shape), (gradient, position, output) =>
@@ -40,7 +42,6 @@ function binary(name: string, rules: readonly [BinaryRule, BinaryRule]): (a: Ope
   };
 }
 
-type Binary = (a: Operand, b: Operand) => Tensor;
 export const add: Binary = binary("Add", [(g) => g, (g) => g]);
 export const sub: Binary = binary("Sub", [(g) => g, (g) => neg(g)]);
 export const mul: Binary = binary("Mul", [(g, _, b) => mul(g, b), (g, a) => mul(g, a)]);
@@ -188,11 +189,8 @@ export function matmul(a: Tensor, b: Tensor): Tensor {
 
 /** Multiplies by the block-diagonal matrix of some constant blocks, at a cost linear in their number. */
 export function blockMatmul(x: Tensor, blocks: readonly Tensor[]): Tensor {
-  let start = 0;
-  const products = blocks.map((block) => {
-    start += block.shape[0];
-    return matmul(sliceColumns(x, start - block.shape[0], block.shape[0]), block);
-  });
+  const starts = [0, ...cumulativeSums(blocks.map(({ shape }) => shape[0]))];
+  const products = blocks.map((block, i) => matmul(sliceColumns(x, starts[i], block.shape[0]), block));
   return withGradient(concat(products), x, (gradient) => blockMatmul(gradient, blocks.map(transpose)));
 }
 
@@ -210,8 +208,7 @@ export function sliceColumns(x: Tensor, start: number, length: number): Tensor {
 export function concat(pieces: readonly Tensor[]): Tensor {
   const present = pieces.filter((piece) => piece.shape[1] > 0);
   if (present.length <= 1) return present[0] ?? pieces[0];
-  const starts = [0];
-  for (const piece of present) starts.push(starts[starts.length - 1] + piece.shape[1]);
+  const starts = [0, ...cumulativeSums(present.map(({ shape }) => shape[1]))];
   const shape = [present[0].shape[0], starts[present.length]];
   const backward = (gradient: Tensor, position: number): Tensor =>
     sliceColumns(gradient, starts[position], present[position].shape[1]);

@@ -11,10 +11,8 @@ async function answer({ device, timed, threads }: ProbeRequest): Promise<ProbeRe
     const { y } = await withProgram({ x: [1] }, double, { device }, ({ run }) => run({ x: Float32Array.of(1) }));
     if (y[0] !== 2) return { works: false, reason: `it computes 1 + 1 as ${y[0]}` };
     if (!timed) return { works: true };
-    return {
-      works: true,
-      speedup: (await timeTrainingStep("cpu", threads)) / (await timeTrainingStep(device, threads)),
-    };
+    const onCpu = await timeTrainingStep("cpu", threads);
+    return { works: true, speedup: onCpu / (await timeTrainingStep(device, threads)) };
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error;
     // The runtime puts source lines and signatures first, and the cause last.

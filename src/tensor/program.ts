@@ -83,10 +83,7 @@ async function onDevice<Result>(device: Device, work: Promise<Result>): Promise<
   }
 }
 
-async function openOnThisThread(
-  { bytes, settings, shapes }: EncodedGraph,
-  device: Device,
-): Promise<Program<TensorData>> {
+async function openOnThisThread({ bytes, settings, shapes }: EncodedGraph, device: Device) {
   const runtime = await import("onnxruntime-node");
   const session = await onDevice(device, runtime.InferenceSession.create(bytes, settings));
   const feed = (value: TensorData, name: string): RuntimeTensor =>
@@ -97,7 +94,8 @@ async function openOnThisThread(
     return result;
   };
   return {
-    run: async (values) => mapNamed(await onDevice(device, session.run(mapNamed(values, feed))), take),
+    run: async (values: Named<TensorData>) =>
+      mapNamed(await onDevice(device, session.run(mapNamed(values, feed))), take),
     release: () => session.release(),
   };
 }
@@ -125,8 +123,7 @@ export async function compile<Data extends TensorData = Float32Array>(
     logSeverityLevel: 4,
     extra: {
       session: {
-        // Idle threads spin long enough to stay awake between operators. Unlimited spinning halves a busy machine's
-        // speed.
+        // Idle threads spin just long enough to stay awake between operators. More halves a busy machine's speed.
         intra_op: { spin_duration_us: "200" },
         // Otherwise a GPU may add up a product's parts in whichever order they finish.
         ...(device !== "cpu" && { use_deterministic_compute: "1" }),
@@ -134,9 +131,8 @@ export async function compile<Data extends TensorData = Float32Array>(
     },
   };
   const encoding = { bytes, settings, shapes: usedOf(shapes) };
-  const session = (await (workers > 0
-    ? openOnWorkers(encoding, workers)
-    : openOnThisThread(encoding, device))) as Program<Data>;
+  const opening = workers > 0 ? openOnWorkers(encoding, workers) : openOnThisThread(encoding, device);
+  const session = (await opening) as Program<Data>;
   open.programs++;
   return {
     async run(values) {

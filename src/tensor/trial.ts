@@ -1,6 +1,6 @@
 import type { Device } from "../base/device.js";
 import { Random } from "../base/random.js";
-import { compileAdam, initialState } from "./adam.js";
+import { compileAdam, initialState, PLAIN_ADAM } from "./adam.js";
 import type { Named, Tensor } from "./graph.js";
 import { initialWeights, linear, linearParameters, shapesOf } from "./layers.js";
 import { add, silu, square, total } from "./ops.js";
@@ -15,12 +15,8 @@ export async function timeTrainingStep(device: Device, threads: number | undefin
   const parameters = Object.assign({}, ...LAYERS.map((name) => linearParameters(name, WIDTH, WIDTH)));
   const lossOf = (weights: Named<Tensor>, { x }: Named<Tensor>): Tensor =>
     total(square(LAYERS.reduce((hidden, name) => add(hidden, silu(linear(weights, name, hidden))), x)));
-  const optimiser = await compileAdam(
-    { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, groupSize: 1 },
-    lossOf,
-    { beta1: 0.9, beta2: 0.99, weightDecay: 0 },
-    { device, threads },
-  );
+  const shapes = { weights: shapesOf(parameters), batch: { x: [ROWS, WIDTH] }, groupSize: 1 };
+  const optimiser = await compileAdam(shapes, lossOf, PLAIN_ADAM, { device, threads });
   try {
     const random = new Random("trial");
     const batch = { x: random.fillNormal(new Float32Array(ROWS * WIDTH)) };

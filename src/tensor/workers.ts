@@ -22,13 +22,10 @@ export interface EncodedGraph {
 type Request = { readonly graph: number } & ({ open: EncodedGraph } | { feeds: Arrays } | { close: true });
 type Response = { results: Arrays } | { failure: string };
 
-/** Flags in shared memory, each of one number. */
-type Flags = Readonly<Record<"busy" | "closing", Int32Array>>;
-
 const LONGEST_WAIT_MS = 10_000;
 
 /** A worker's main function. It is passed as source text, so it can use only its arguments. It answers in order. */
-function serve(port: MessagePort, load: () => Runtime, { busy, closing }: Flags): void {
+function serve(port: MessagePort, load: () => Runtime, busy: Int32Array, closing: Int32Array): void {
   let runtime: Runtime;
   const graphs = new Map<number, { session: InferenceSession; shapes: Named<Shape> }>();
   const handle = async (request: Request): Promise<Arrays> => {
@@ -58,10 +55,8 @@ function serve(port: MessagePort, load: () => Runtime, { busy, closing }: Flags)
         Atomics.store(busy, 0, 1);
         if (Atomics.load(closing, 0)) throw new Error("the process is ending");
         const results = await handle(request);
-        port.postMessage(
-          { results },
-          Object.values(results).map(({ buffer }) => buffer as ArrayBuffer),
-        );
+        const buffers = Object.values(results).map(({ buffer }) => buffer as ArrayBuffer);
+        port.postMessage({ results }, buffers);
       } catch (error) {
         port.postMessage({ failure: String(error) });
       } finally {
@@ -76,16 +71,16 @@ function serve(port: MessagePort, load: () => Runtime, { busy, closing }: Flags)
 class EngineWorker {
   hasEnded = false;
   readonly #worker: Worker;
-  readonly #flags: Flags = {
-    busy: new Int32Array(new SharedArrayBuffer(4)),
-    closing: new Int32Array(new SharedArrayBuffer(4)),
-  };
+  /** Flags in shared memory, each of one number. */
+  readonly #busy = new Int32Array(new SharedArrayBuffer(4));
+  readonly #closing = new Int32Array(new SharedArrayBuffer(4));
   readonly #waiting: ((response: Response) => void)[] = [];
 
   constructor() {
     const source = `const { parentPort, workerData } = require("node:worker_threads");
-      (${serve})(parentPort, () => require(workerData.runtime), workerData.flags);`;
-    const workerData = { runtime: createRequire(import.meta.url).resolve("onnxruntime-node"), flags: this.#flags };
+      (${serve})(parentPort, () => require(workerData.runtime), ...workerData.flags);`;
+    const runtime = createRequire(import.meta.url).resolve("onnxruntime-node");
+    const workerData = { runtime, flags: [this.#busy, this.#closing] };
     this.#worker = new Worker(source, { eval: true, execArgv: [], workerData });
     this.#worker.on("message", (response: Response) => this.#waiting.shift()?.(response));
     this.#worker.on("error", (error) => this.#end(String(error)));
@@ -98,8 +93,8 @@ class EngineWorker {
 
   /** Waits for the current run and prevents more, since ending a thread inside the runtime aborts the process. */
   close(): void {
-    Atomics.store(this.#flags.closing, 0, 1);
-    if (!this.hasEnded) Atomics.wait(this.#flags.busy, 0, 1, LONGEST_WAIT_MS);
+    Atomics.store(this.#closing, 0, 1);
+    if (!this.hasEnded) Atomics.wait(this.#busy, 0, 1, LONGEST_WAIT_MS);
   }
 
   #end(failure: string): void {
@@ -122,10 +117,7 @@ const workers: EngineWorker[] = [];
 let graphCount = 0;
 
 /** Opens a graph on `count` workers. Each run copies its inputs at once, and goes to the least busy worker. */
-export async function openOnWorkers(
-  encoding: EncodedGraph,
-  count: number,
-): Promise<{ run(feeds: Arrays): Promise<Arrays>; release(): Promise<void> }> {
+export async function openOnWorkers(encoding: EncodedGraph, count: number) {
   if (workers.length === 0) {
     process.once("exit", () => {
       for (const worker of workers) worker.close();
@@ -148,7 +140,7 @@ export async function openOnWorkers(
   const newBuffers = (): Arrays =>
     mapNamed(encoding.shapes, (shape) => new Float32Array(new SharedArrayBuffer(4 * sizeOf(shape))));
   return {
-    async run(values) {
+    async run(values: Arrays): Promise<Arrays> {
       const feeds = buffers.pop() ?? newBuffers();
       for (const [name, buffer] of Object.entries(feeds)) {
         if (values[name].length !== buffer.length) throw new Error(`the values of ${name} do not fill its shape`);

@@ -1,7 +1,8 @@
 import { afterEach, expect, test } from "vitest";
 import type { RandomKey } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
-import { type Budget, type Objective, type Trained, type TrainingSettings, train } from "../../src/diffusion/train.js";
+import type { Trained } from "../../src/diffusion/checkpoint.js";
+import { type Budget, type Objective, type TrainingSettings, train } from "../../src/diffusion/train.js";
 import { square, sub, total } from "../../src/tensor/ops.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { expectAllNear } from "../statistics.js";
