@@ -8,10 +8,9 @@ import { quote } from "../base/text.js";
 import type { LearnerName } from "../evaluate/evaluation.js";
 import { asPlainJson } from "../evaluate/run.js";
 import { toSubject } from "../evaluate/subject.js";
-import { examplesOf } from "../evaluate/table.js";
-import { type Scored, scoreClassifiers } from "../evaluate/usefulness.js";
+import { examplesOf, type Scored, scoreLearners } from "../evaluate/usefulness.js";
 import { duplicateRows, smoteRows } from "../ml/resampling.js";
-import { type ClassScores, meanScores } from "../ml/scores.js";
+import { type ClassScores, classScores, meanScores } from "../ml/scores.js";
 import { drawSample, momentsOf } from "../ml/statistics.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
@@ -64,11 +63,7 @@ interface ComparisonPlan {
 const HELD_OUT_SHARE = 0.25;
 
 /** Sets aside a quarter of each class. */
-export function holdOut(
-  table: TypedTable,
-  label: number,
-  key: RandomKey,
-): Pick<ComparisonPlan, "training" | "heldOut"> {
+export function holdOut(table: TypedTable, label: number, key: RandomKey): Record<"training" | "heldOut", TypedTable> {
   const { counts, ofRow } = findClasses(table.columns[label]);
   const quotas = counts.map((count) => count * HELD_OUT_SHARE);
   if (quotas.filter(Boolean).length < 2) {
@@ -83,12 +78,8 @@ export function holdOut(
     quotas[ofRow[row]]--;
     held[row] = 1;
   }
-  const part = (side: number): TypedTable =>
-    takeRows(
-      table,
-      rowsWhere(held.length, (row) => held[row] === side),
-    ) as TypedTable;
-  return { training: part(0), heldOut: part(1) };
+  const [kept, heldOut] = [0, 1].map((side) => rowsWhere(held.length, (row) => held[row] === side));
+  return { training: takeRows(table, kept) as TypedTable, heldOut: takeRows(table, heldOut) as TypedTable };
 }
 
 function summarise(method: Method, repeats: readonly Scored<ClassScores>[][]): MethodScores {
@@ -124,12 +115,9 @@ export async function compareMethods(plan: ComparisonPlan, run: Run): Promise<Co
   const names = Object.keys(METHODS) as Method[];
   for (let repeat = 0; repeat < repeats; repeat++) {
     const key = [...plan.key, repeat];
-    const tables = {
-      real: training,
-      synthetic: withSchemas(await plan.oversampled(repeat), schemas),
-      holdout: heldOut,
-    };
-    const { real, synthetic, holdout = real } = examplesOf(toSubject(relation, tables), label, "category");
+    const oversampled = withSchemas(await plan.oversampled(repeat), schemas);
+    const subject = toSubject(relation, { real: training, synthetic: oversampled, holdout: heldOut });
+    const { real, synthetic, holdout = real } = examplesOf(subject, label, "category");
     const examples = {
       none: real,
       duplication: await duplicateRows(real, new Random(...key, "duplication")),
@@ -138,7 +126,7 @@ export async function compareMethods(plan: ComparisonPlan, run: Run): Promise<Co
     };
     for (const method of names) {
       const phase = `scoring ${METHODS[method]}, ${repeat + 1} of ${repeats}`;
-      results[method].push(await scoreClassifiers(examples[method], holdout, { key, run, phase }));
+      results[method].push(await scoreLearners(examples[method], holdout, classScores, { key, run, phase }));
     }
   }
   const methods = names.map((method) => summarise(method, results[method]));

@@ -1,13 +1,12 @@
-import type { RelddpmError } from "../base/error.js";
-import { invalidData, invalidOption } from "../base/error.js";
+import { invalidData, invalidOption, type RelddpmError } from "../base/error.js";
 import type { Run, Warning } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
 import { parseJson } from "../base/validate.js";
-import { matchDatabase, matchTable, typedLike } from "../evaluate/align.js";
+import { matchDatabase, matchTable, typeAlike } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { parseQueries, type Queries, splitStatements, type Workload } from "../evaluate/queries/workload.js";
 import { type EvaluationPlan, runEvaluation } from "../evaluate/run.js";
-import { type EvaluationSubject, toSubject } from "../evaluate/subject.js";
+import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
 import { resolveColumns } from "../pii/profile.js";
 import { searchFacts } from "../relational/facts/find.js";
@@ -18,11 +17,10 @@ import { isLookup, personalColumns } from "../relational/synthesis/lookups.js";
 import { findColumn, Table } from "../table/table.js";
 import { type Data, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
 import { Job } from "./job.js";
-import { type OptionsOf, type ParsedOptions, parseOptions, type Settings, settingsFor } from "./options/parse.js";
-import type { Declarations } from "./pipeline/declarations.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
 import { readSchema } from "./pipeline/declarations.js";
 import { profileRelations } from "./pipeline/profile.js";
-import { type Dataset, readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
+import { readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
 import { writeResult } from "./pipeline/write.js";
 
 export interface EvaluateOptions extends OptionsOf<"evaluate"> {
@@ -51,21 +49,24 @@ function idAsLabel(label: string): RelddpmError {
   );
 }
 
-/** A single table keeps only its foreign keys to itself. A schema of one table may call it by any name. */
-function withOwnKeys(name: string, declared: Declarations, schema: Declarations): Declarations {
-  const isOwn = (table: string): boolean => table === name || (schema.size === 1 && schema.has(table));
-  const own = declared.get(name)?.foreignKeys?.filter(({ references }) => isOwn(references));
-  return new Map([[name, { ...declared.get(name), foreignKeys: own?.map((key) => ({ ...key, references: name })) }]]);
-}
-
-/** Types and links the real tables. A single table is a database of one table. */
-function profileReal(
-  { tables, declarations, single }: Dataset,
-  { label, minCount, keep }: Pick<ParsedOptions, "label" | "minCount" | "keep">,
-  run: Run,
-): Relation[] {
+/** Reads, types and links the real tables. A single table is a database of one table. */
+async function readReal(data: unknown, several: boolean, options: ParsedOptions, run: Run): Promise<Relation[]> {
+  const { label, minCount, keep } = options;
+  const dataset = await readDataset(data, several ? "database" : "table", settingsFor("read", options), run);
+  const { tables, single } = dataset;
   if (tables.size === 0) throw invalidData("the real database has no tables; give one with tables to compare");
-  if (single) refuseEmpty(single.table, "real");
+  const declarations = new Map(dataset.declarations);
+  if (single) {
+    const { name, table } = single;
+    refuseEmpty(table, "real");
+    // It keeps only its foreign keys to itself. A schema of one table may call it by any name.
+    const schema = await readSchema(options.schema, run);
+    const { foreignKeys = [], ...rest } = declarations.get(name) ?? {};
+    const own = foreignKeys.filter(
+      ({ references }) => references === name || (schema.size === 1 && schema.has(references)),
+    );
+    declarations.set(name, { ...rest, foreignKeys: own.map((key) => ({ ...key, references: name })) });
+  }
   // Inference never takes a label for an id, so its column is first typed as if it were no label.
   for (const [name, { columns, dialect, rowCount }] of tables) {
     const column = columns.find((each) => each.name === label);
@@ -79,91 +80,62 @@ function profileReal(
   return relations;
 }
 
-/** The real data, and what it is compared with. */
-type Sides = Record<"real" | "synthetic", unknown> & Pick<ParsedOptions, "holdout" | "incomplete">;
-
 async function readSubjects(
-  sides: Sides,
-  settings: Settings<"read">,
-  profiling: Parameters<typeof profileReal>[1],
+  real: unknown,
+  synthetic: unknown,
+  options: ParsedOptions,
   run: Run,
 ): Promise<EvaluationSubject[]> {
-  const several = await isDatabase(sides.real, settings);
-  const dataset = await readDataset(sides.real, several ? "database" : "table", settings, run);
-  const own =
-    dataset.single && withOwnKeys(dataset.single.name, dataset.declarations, await readSchema(settings.schema, run));
-  const relations = profileReal({ ...dataset, declarations: own ?? dataset.declarations }, profiling, run);
-  const match = async (role: keyof Sides): Promise<Table[]> => {
-    const data = sides[role];
+  const settings = settingsFor("read", options);
+  const several = await isDatabase(real, settings);
+  const relations = await readReal(real, several, options, run);
+  const match = async (data: unknown, role: keyof Versions): Promise<Table[]> => {
     // Generated files have no title or footer, and would lose rows in their place.
     const around = role === "synthetic" && { skipRows: undefined, skipFooter: undefined };
     const reading = { ...settings, ...around, schema: undefined };
-    if (several && typeof data === "string" && data === sides.real) return relations.map((relation) => relation.real);
-    if (!several && !(await isDatabase(data, settings)))
-      return [
-        matchTable(relations[0].real, refuseEmpty(await readTable(data, reading, run), role), `the ${role} table`),
-      ];
+    if (several && typeof data === "string" && data === real) return relations.map((relation) => relation.real);
+    if (!several && !(await isDatabase(data, settings))) {
+      const table = refuseEmpty(await readTable(data, reading, run), role);
+      return [matchTable(relations[0].real, table, `the ${role} table`)];
+    }
     if (!several || (typeof data !== "string" && !(await isDatabase(data)))) {
       const [is, other] = several ? ["a database", "a table"] : ["a table", "a database"];
       throw invalidData(`the real data is ${is} and the ${role} data ${other}; give two of a kind`);
     }
-    const { tables } = await readDataset(data, "database", reading, run);
-    return matchDatabase(new Map(relations.map((relation) => [relation.name, relation.real])), tables, role);
+    return matchDatabase(relations, (await readDataset(data, "database", reading, run)).tables, role);
   };
-  const made = await match("synthetic");
-  const holdout = sides.holdout && (await match("holdout"));
-  const incomplete = sides.incomplete && (await match("incomplete"));
+  const made = await match(synthetic, "synthetic");
+  const holdout = options.holdout ? await match(options.holdout, "holdout") : [];
+  const incomplete = options.incomplete ? await match(options.incomplete, "incomplete") : [];
 
   const facts = searchFacts(generationOrder(relations));
   const subjects: EvaluationSubject[] = [];
   for (const [i, relation] of relations.entries()) {
-    const typed = typedLike(
-      relation.real,
-      [made, holdout, incomplete].flatMap((tables) => (tables ? [tables[i]] : [])),
-    );
-    const versions = {
-      real: typed(relation.real),
-      synthetic: typed(made[i]),
-      holdout: holdout ? typed(holdout[i]) : undefined,
-      incomplete: incomplete ? typed(incomplete[i]) : undefined,
-    };
-    subjects.push(toSubject(relation, versions, facts));
+    subjects.push(toSubject(relation, typeAlike(relation.real, made[i], holdout[i], incomplete[i]), facts));
     await run.pause();
   }
   return subjects;
 }
 
 /** Finds a label given as table.column or, if only one table has that column, by its name alone. */
-function findNamed(subjects: readonly EvaluationSubject[], label: string): NonNullable<EvaluationPlan["label"]> {
-  const columns = subjects.flatMap((subject) =>
-    subject.tables.real.columnNames.map((name, position) => ({ subject, position, name })),
+function findLabel(relations: readonly Relation[], label: string): EvaluationPlan["label"] {
+  const columns = relations.flatMap((relation) =>
+    relation.real.columns.map(({ name, schema }, position) => ({ relation, position, name, schema })),
   );
   const bare = columns.filter(({ name }) => name === label);
-  if (bare.length === 1) return bare[0];
-  if (bare.some(({ subject }) => subject !== bare[0].subject)) {
+  if (bare.some(({ relation }) => relation !== bare[0].relation)) {
     throw invalidOption(`several tables have the column ${quote(label)}; give --label as table.column`);
   }
-  const names = columns.map(({ subject, name }) => (subjects.length > 1 ? `${subject.relation.name}.${name}` : name));
-  return columns[findColumn(names, label, "--label")];
-}
-
-function findLabel(subjects: readonly EvaluationSubject[], label: string): EvaluationPlan["label"] {
-  const found = findNamed(subjects, label);
-  const { relation, tables } = found.subject;
-  if (tables.real.columns[found.position].schema.type !== "id" && !relation.isKey(found.position)) return found;
-  throw idAsLabel(label);
+  const names = columns.map(({ relation, name }) => (relations.length > 1 ? `${relation.name}.${name}` : name));
+  const found = bare.length === 1 ? bare[0] : columns[findColumn(names, label, "--label")];
+  if (found.schema.type === "id" || found.relation.isKey(found.position)) throw idAsLabel(label);
+  return found;
 }
 
 /** The tables whose real rows may appear in the synthetic data. None with personal data is among them. */
-function findCopyable(
-  subjects: readonly EvaluationSubject[],
-  keep: string | readonly string[],
-): Set<EvaluationSubject> {
-  const relations = subjects.map(({ relation }) => relation);
+function findCopyable(relations: readonly Relation[], keep: string | readonly string[]): Relation[] {
   const named = namedTables(relations, keep, "--keep");
-  const isCopyable = ({ relation }: EvaluationSubject): boolean =>
-    named.has(relation) ? personalColumns(relation).length === 0 : isLookup(relation);
-  return new Set(subjects.filter(isCopyable));
+  return relations.filter((each) => (named.has(each) ? personalColumns(each).length === 0 : isLookup(each)));
 }
 
 /** Measures how like the real data the synthetic data is, how useful, and whether it copies real rows. */
@@ -173,29 +145,24 @@ export async function evaluate(
   given: EvaluateOptions = {},
 ): Promise<EvaluateSummary> {
   const options = parseOptions("evaluate", given);
-  const { holdout, incomplete, label, minCount, keep, queries, html } = options;
+  const { holdout, incomplete, label, keep, queries, html } = options;
   // `auto` times large networks, which says nothing about ones as small as these.
   const run = await Job.start({ ...options, device: options.device === "auto" ? "cpu" : options.device });
-  const { seed } = run;
-  const [sides, reading] = [{ real, synthetic, holdout, incomplete }, settingsFor("read", options)];
-  const inputs = [...(await sourcesOf(...Object.values(sides))), ...pathsAmong(queries, options.schema)];
-  await warnOfUnusedReading(Object.values(sides), reading, run);
+  const sides = [real, synthetic, holdout, incomplete];
+  const inputs = [...(await sourcesOf(...sides)), ...pathsAmong(queries, options.schema)];
+  await warnOfUnusedReading(sides, settingsFor("read", options), run);
 
   const produce = async (): Promise<{ evaluation: Evaluation; page: string }> => {
     const workload = queries === undefined ? undefined : await readWorkload(queries);
-    const subjects = await readSubjects(sides, reading, { label, minCount, keep }, run);
-    const predicted = label === undefined ? undefined : findLabel(subjects, label);
-    const copyable = findCopyable(subjects, keep || []);
-    const evaluation = await runEvaluation({ subjects, label: predicted, copyable, workload, seed }, run);
+    const subjects = await readSubjects(real, synthetic, options, run);
+    const relations = subjects.map(({ relation }) => relation);
+    const predicted = label === undefined ? undefined : findLabel(relations, label);
+    const copyable = findCopyable(relations, keep || []);
+    const evaluation = await runEvaluation({ subjects, label: predicted, copyable, workload, seed: run.seed }, run);
     if (html === undefined) return { evaluation, page: "" };
     run.report("drawing the page", 0, 1);
     const { renderReport } = await import("../evaluate/report/page.js");
-    const tables = subjects.map(({ relation, tables }) => ({
-      name: relation.name,
-      real: tables.real,
-      synthetic: tables.synthetic,
-    }));
-    const page = await renderReport(evaluation, tables);
+    const page = renderReport({ evaluation, subjects });
     await run.pause();
     return { evaluation, page };
   };

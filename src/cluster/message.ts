@@ -1,4 +1,4 @@
-/** What submitters and workers tell each other: where a task's files are, why it failed, and its warnings. None of it is trusted. */
+/** Where a task's files are, why it failed, and its warnings. All of these are validated as untrusted input. */
 
 import { z } from "zod";
 import { invalidData, RelddpmError } from "../base/error.js";

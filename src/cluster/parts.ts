@@ -9,8 +9,7 @@ import { cannotWrite, writing } from "../io/errors.js";
 import { isFolder } from "../io/files/folder.js";
 import { bytesAt, isWithin, namesIn, removeAll, removeShared, tryReadJson, writeAtomically } from "./files.js";
 import { warningsShape } from "./message.js";
-import type { Identity, Task } from "./workspace.js";
-import { findWorkspaces, Workspace, workspacePath } from "./workspace.js";
+import { findWorkspaces, type Identity, type Task, Workspace, workspacePath } from "./workspace.js";
 
 const MANIFEST_FILE = "manifest.json";
 const PART = /^part-\d{5}(?:\.|$)/;

@@ -5,7 +5,7 @@ import { Redis, type RedisOptions } from "ioredis";
 import { invalidOption, RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 
-export interface RedisConnection {
+interface RedisConnection {
   readonly client: Redis;
   /** What messages call the server. */
   readonly description: string;

@@ -9,8 +9,7 @@ import { printable, quotePath } from "../base/text.js";
 import { findSharedFolder } from "./files.js";
 import { isPermanent, QUEUE_NAME, readMessage, writeFailure } from "./message.js";
 import { connect, describeRedisError } from "./redis.js";
-import type { Assignment } from "./workspace.js";
-import { findAssignment, isObsolete } from "./workspace.js";
+import { type Assignment, findAssignment, isObsolete } from "./workspace.js";
 
 interface ServeSettings {
   readonly url: string;
@@ -42,12 +41,7 @@ class TolerantWorker extends Worker {
 }
 
 /** Performs a task and reports its progress to Redis. Undefined if it was withdrawn or done elsewhere meanwhile. */
-async function runJob(
-  job: Job,
-  assignment: Assignment,
-  perform: Perform,
-  stop: AbortSignal,
-): Promise<string | undefined> {
+async function runJob(job: Job, assignment: Assignment, perform: Perform, stop: AbortSignal) {
   const ending = new AbortController();
   let share = 0;
   let reporting: Promise<void> | undefined;

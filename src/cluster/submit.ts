@@ -7,8 +7,7 @@ import { clamp, sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { findSharedFolder, isRealFolder } from "./files.js";
-import type { Warnings } from "./message.js";
-import { QUEUE_NAME, readFailure, repeatWarnings, writeMessage } from "./message.js";
+import { QUEUE_NAME, readFailure, repeatWarnings, type Warnings, writeMessage } from "./message.js";
 import { cannotUse, connect } from "./redis.js";
 import type { Workspace } from "./workspace.js";
 
@@ -133,11 +132,10 @@ export async function withSubmitter<Result>(
 
       const now = performance.now();
       if (fault === undefined) reachedAt = now;
-      else if (now - reachedAt > timeoutMs)
-        throw cannotUse(
-          connection,
-          connection.client.status === "ready" ? fault : new Error("the connection was lost"),
-        );
+      else if (now - reachedAt > timeoutMs) {
+        const isConnected = connection.client.status === "ready";
+        throw cannotUse(connection, isConnected ? fault : new Error("the connection was lost"));
+      }
       if (state?.workers !== 0) heardAt = now;
       else if (now - heardAt > Math.min(NO_WORKER_MS, timeoutMs)) {
         const message = `no worker is listening on ${connection.description}, so the jobs wait; start "relddpm worker" with the same --queue`;

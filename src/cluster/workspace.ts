@@ -1,5 +1,6 @@
 /**
- * One request's work in the shared folder, as submitter and workers see it. These files, not Redis, record which tasks are done.
+ * One request's work in the shared folder, as submitter and workers see it. These files, not Redis, record
+ * which tasks are done.
  *
  *     <home>/.relddpm-<label>-<fingerprint>-<seed>/   the workspace
  *         run-<random>/request                        a submission: the serialized request, and workers' temporary folders

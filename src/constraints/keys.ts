@@ -62,9 +62,9 @@ export interface KeyIndex {
   readonly rows: ReadonlyMap<string, number>;
 }
 
-/** A key that several rows have leads to the first of them. */
-export function indexRows(columns: readonly TypedColumn[]): KeyIndex {
-  const asNumbers = columns.map(holdsWholeNumbers);
+/** A key that several rows have leads to the first of them. With `like`, keys are compared as in that index. */
+export function indexRows(columns: readonly TypedColumn[], like?: KeyIndex): KeyIndex {
+  const asNumbers = like?.asNumbers ?? columns.map(holdsWholeNumbers);
   const rows = new Map<string, number>();
   for (const [row, key] of keysOf(columns, asNumbers).entries())
     if (key !== undefined && !rows.has(key)) rows.set(key, row);

@@ -12,7 +12,7 @@ import type { Arrays } from "../tensor/program.js";
 const STOPS = ["steps", "validation", "time"] as const;
 
 /** The state of early stopping. */
-export interface EarlyStoppingState {
+interface EarlyStoppingState {
   /** The step at which the validation loss is next computed. */
   readonly due: number;
   /** Consecutive validations that were worse than the best. */

@@ -1,6 +1,8 @@
 import type { Random } from "../base/random.js";
 import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape } from "../tensor/graph.js";
+import type { Arrays } from "../tensor/program.js";
+import { zeros } from "../tensor/program.js";
 import { drawScore, type Layout } from "./layout.js";
 
 export function knownShapes(layout: Layout, size: number): Named<Shape> {
@@ -10,16 +12,13 @@ export function knownShapes(layout: Layout, size: number): Named<Shape> {
 /** The cells that a block of rows is conditioned on, and the levels that are ruled out. It starts empty. */
 export class KnownCells {
   /** In the shapes of `knownShapes`. */
-  readonly arrays: { known: Float32Array; mask: Float32Array; allowed: Float32Array };
+  readonly arrays: Arrays;
   readonly #layout: Layout;
 
   constructor(layout: Layout, size: number) {
     this.#layout = layout;
-    this.arrays = {
-      known: new Float32Array(size * layout.scores),
-      mask: new Float32Array(size * layout.scores),
-      allowed: new Float32Array(size * layout.levels).fill(1),
-    };
+    this.arrays = zeros(knownShapes(layout, size));
+    this.clear();
   }
 
   clear(): void {

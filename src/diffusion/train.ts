@@ -92,12 +92,8 @@ export async function train(
   const { shapes, groupSize } = objective;
   const weightShapes = shapesOf(objective.parameters);
   const engine = { device: run.device, threads: run.threads, workers: budget.steps < WORTH_A_WORKER ? 0 : undefined };
-  const optimiser = await compileAdam(
-    { weights: weightShapes, batch: shapes, groupSize },
-    objective.loss,
-    settings,
-    engine,
-  );
+  const lossShapes = { weights: weightShapes, batch: shapes, groupSize };
+  const optimiser = await compileAdam(lossShapes, objective.loss, settings, engine);
 
   const mayStop = budget.stopEarly && settings.hold > 0 && objective.validation?.batches.length;
   const validation = mayStop ? objective.validation : undefined;

@@ -1,15 +1,15 @@
 /** Counts the synthetic rows, and the rare text values, that equal real ones. */
 
-import { firstAbove, mean } from "../base/arrays.js";
-import { type Frame, joinFrames } from "../ml/frame.js";
+import { countBy, firstAbove, mean } from "../base/arrays.js";
+import type { Frame } from "../ml/frame.js";
 import { percentage } from "../ml/statistics.js";
 import { DEFAULT_MIN_COUNT } from "../pii/sensitive.js";
 import { type Cell, tally } from "../table/column.js";
 import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import type { ColumnEvaluation, Matches, Privacy } from "./evaluation.js";
-import { mapSides, readFields, type Side, type Sides, toFrames } from "./sides.js";
-import type { EvaluationSubject } from "./subject.js";
+import { mapSides, readFields, type Side, type Sides } from "./sides.js";
+import { type EvaluationSubject, type SubjectColumn, toFrames } from "./subject.js";
 
 /** A fake value rarely matches a real one of this many characters by chance. A digit counts twice. */
 const LONG_TEXT = 14;
@@ -24,9 +24,8 @@ function hashRows({ fields, rows }: Frame): Float64Array {
   const [high, low] = [new Int32Array(rows), new Int32Array(rows)];
   for (const { values } of fields) {
     // Adding 0 turns −0 into 0, and every null gets the same bits.
-    const words = new Int32Array(
-      values.map((value) => (Number.isNaN(value) ? Number.POSITIVE_INFINITY : value + 0)).buffer,
-    );
+    const canonical = values.map((value) => (Number.isNaN(value) ? Number.POSITIVE_INFINITY : value + 0));
+    const words = new Int32Array(canonical.buffer);
     for (let row = 0; row < rows; row++) {
       high[row] = mix(mix(high[row], words[2 * row], 0x9e3779b1), words[2 * row + 1], 0x85ebca6b);
       low[row] = mix(mix(low[row], words[2 * row + 1], 0xc2b2ae35), words[2 * row], 0x27d4eb2f);
@@ -48,52 +47,41 @@ export function countCopies({ real, synthetic, holdout }: Sides<Frame>): Matches
 }
 
 /** The key, id and text columns, read as categories with a level for every value. */
-function readIdentifiers({ tables, kinds }: EvaluationSubject): Sides<Frame> {
-  const fields = tables.real.columns.flatMap(({ schema }, position) => {
-    if (schema.type === "ignore" || (kinds[position] !== "skipped" && schema.type !== "text")) return [];
-    const columns = mapSides(tables, (table): TypedColumn => {
-      return { ...table.columns[position], schema: { ...schema, type: "category" } };
-    });
-    return [readFields(columns, "category")];
+function readIdentifiers({ columns }: EvaluationSubject): SubjectColumn[] {
+  return columns.flatMap(({ versions, fields }) => {
+    const { schema } = versions.real;
+    if (schema.type === "ignore" || (fields && schema.type !== "text")) return [];
+    const retyped = mapSides(
+      versions,
+      (column): TypedColumn => ({ ...column, schema: { ...schema, type: "category" } }),
+    );
+    return [{ versions, fields: readFields(retyped, "category") }];
   });
-  return toFrames(tables, fields);
 }
 
-function sideBySide(left: Sides<Frame>, right: Sides<Frame>): Sides<Frame> {
-  return mapSides(left, (frame, side) => joinFrames(frame, right[side] as Frame));
-}
-
-/**
- * The expected percentage of whole copies if the synthetic ids were assigned to the rows at random, as serial ids are.
- */
-function copiesByChance(frames: Sides<Frame>, identifiers: Sides<Frame>): number {
-  const shares = new Map<number, number>();
-  for (const hash of hashRows(frames.synthetic)) {
-    shares.set(hash, (shares.get(hash) ?? 0) + 1 / frames.synthetic.rows);
-  }
+/** The expected percentage of whole copies if the synthetic ids were assigned at random, as serial ids are. */
+function copiesByChance(frames: Sides<Frame>, identifiers: Sides<Frame>, whole: Frame): number {
+  const shares = countBy(hashRows(frames.synthetic), (hash) => [hash, 1 / frames.synthetic.rows]);
   const [values, names] = [frames.real, identifiers.real].map(hashRows);
-  const distinct = new Map(Array.from(hashRows(sideBySide(frames, identifiers).real), (hash, row) => [hash, row]));
-  const chances = new Map<number, number>();
-  for (const row of distinct.values()) {
-    chances.set(names[row], (chances.get(names[row]) ?? 0) + (shares.get(values[row]) ?? 0));
-  }
+  const distinct = new Map(Array.from(hashRows(whole), (hash, row) => [hash, row]));
+  const chances = countBy(distinct.values(), (row) => [names[row], shares.get(values[row]) ?? 0]);
   return 100 * mean(hashRows(identifiers.synthetic).map((hash) => chances.get(hash) ?? 0));
 }
 
 /** Copies that match in the key, id and text columns too. Undefined if the table has none of those. */
 export function countWholeCopies(subject: EvaluationSubject): Privacy["wholeCopies"] {
+  const { tables, columns, frames } = subject;
   const identifiers = readIdentifiers(subject);
-  if (identifiers.real.fields.length === 0) return undefined;
-  return {
-    ...countCopies(sideBySide(subject.frames, identifiers)),
-    chance: copiesByChance(subject.frames, identifiers),
-  };
+  if (identifiers.length === 0) return undefined;
+  const whole = toFrames(tables, [...columns, ...identifiers]);
+  return { ...countCopies(whole), chance: copiesByChance(frames, toFrames(tables, identifiers), whole.real) };
 }
 
 /** Whether a side has exactly the real rows, in any order. */
 export function equalsReal(subject: EvaluationSubject, side: Side): boolean {
   if (subject.frames[side]?.rows !== subject.frames.real.rows) return false;
-  const hashes = mapSides(sideBySide(subject.frames, readIdentifiers(subject)), (rows) => hashRows(rows).sort());
+  const whole = toFrames(subject.tables, [...subject.columns, ...readIdentifiers(subject)]);
+  const hashes = mapSides(whole, (frame) => hashRows(frame).sort());
   return hashes.real.every((hash, row) => hash === hashes[side]?.[row]);
 }
 

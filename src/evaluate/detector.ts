@@ -3,13 +3,15 @@
 import { rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { quoteAll } from "../base/text.js";
 import { binnerFor } from "../ml/binning.js";
 import { boostTrees } from "../ml/boosting.js";
 import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
 import { areaUnderCurve, drawSample } from "../ml/statistics.js";
 import { type BinnedColumn, predictTrees, type Tree } from "../ml/tree.js";
 import type { Detection } from "./evaluation.js";
-import type { Sides } from "./sides.js";
+import { asScore, beside, type CheckResult, grade, LIMITS } from "./grading.js";
+import type { Side, Sides } from "./sides.js";
 
 /** The fewest rows on each side that trees can learn from, and the most that are used. */
 export const LEAST_DETECTOR_ROWS = 30;
@@ -28,12 +30,7 @@ interface Fold {
   readonly classes: Uint8Array;
 }
 
-async function crossValidate(
-  sides: readonly [Frame, Frame],
-  random: Random,
-  phase: string,
-  run: Run,
-): Promise<{ auc: number; rows: number; folds: Fold[] }> {
+async function crossValidate(sides: readonly [Frame, Frame], random: Random, suspects: Side, run: Run) {
   const rows = Math.min(MOST_ROWS, ...sides.map((side) => side.rows));
   const both = concatFrames(sides.map((side) => takeFrame(side, drawSample(side.rows, rows, random))));
   const bin = binnerFor(both);
@@ -41,7 +38,7 @@ async function crossValidate(
   const scores = new Float64Array(both.rows);
   const folds: Fold[] = [];
   for (let i = 0; i < FOLDS; i++) {
-    run.report(phase, i, FOLDS);
+    run.report(`detecting ${suspects} rows`, i, FOLDS);
     const [seen, unseen] = [false, true].map((held) =>
       rowsWhere(both.rows, (row) => ((row % rows) % FOLDS === i) === held),
     );
@@ -53,12 +50,7 @@ async function crossValidate(
 }
 
 /** The columns that the trees rely on: how much AUC is lost when each is shuffled. */
-async function permutationImportance(
-  fold: Fold,
-  { fields }: Frame,
-  random: Random,
-  run: Run,
-): Promise<Detection["telltales"]> {
+async function permutationImportance(fold: Fold, { fields }: Frame, random: Random, run: Run) {
   const gains = new Float64Array(fields.length);
   const addGains = ({ branch }: Tree): void => {
     if (!branch) return;
@@ -81,13 +73,35 @@ async function permutationImportance(
 
 export async function detect({ real, synthetic, holdout }: Sides<Frame>, key: RandomKey, run: Run): Promise<Detection> {
   const random = new Random(...key);
-  const { auc, rows, folds } = await crossValidate(
-    [holdout ?? real, synthetic],
-    random,
-    "detecting synthetic rows",
-    run,
-  );
+  const { auc, rows, folds } = await crossValidate([holdout ?? real, synthetic], random, "synthetic", run);
   const telltales = auc > IMPORTANCE_ABOVE_AUC ? await permutationImportance(folds[0], real, random, run) : [];
-  const floor = holdout && (await crossValidate([holdout, real], random, "detecting holdout rows", run));
+  const floor = holdout && (await crossValidate([holdout, real], random, "holdout", run));
   return { auc: { synthetic: auc, holdout: floor?.auc }, against: holdout ? "holdout" : "real", rows, telltales };
+}
+
+/** The standard error of the AUC of two samples that do not differ. */
+const aucError = ({ rows }: Detection): number => 1 / Math.sqrt(6 * rows);
+
+export function checkDetector(detection: Detection): CheckResult {
+  const { auc, telltales } = detection;
+  const error = aucError(detection);
+  const usual = Math.max(0.5, auc.holdout ?? 0.5);
+  // If the holdout can itself be told from the real rows, beyond noise, that raises the baseline.
+  const floor = Math.max(0.5, usual - 2 * error);
+  const status = auc.synthetic - usual > 3 * error ? grade(auc.synthetic - floor, LIMITS.auc) : "pass";
+  const how = { pass: "can hardly", warn: "can often", fail: "can easily" }[status];
+  const names = telltales.slice(0, 3).map(({ column }) => column);
+  const by = status !== "pass" && names.length > 0 ? `, mostly by ${quoteAll(names)}` : "";
+  return {
+    status,
+    message: `A detector ${how} tell the rows from real ones${by}: its AUC is ${beside(auc, asScore)}.`,
+  };
+}
+
+/** An AUC far below 0.5 means near duplicates: in cross-validation, a row gets the label of its copy. */
+export function checkNearDuplicates(detection: Detection): CheckResult | undefined {
+  const { auc, against } = detection;
+  const status = grade(0.5 - auc.synthetic - 2 * aucError(detection), LIMITS.auc);
+  const message = `A detector's AUC is ${asScore(auc.synthetic)}, far below 0.5, as it is for close copies of the ${against} rows.`;
+  return status === "pass" ? undefined : { status, message };
 }

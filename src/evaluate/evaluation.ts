@@ -134,9 +134,7 @@ export interface Detection {
   against: "holdout" | "real";
   /** Rows on each side. */
   rows: number;
-  /**
-   * Permutation importance: the columns that the trees rely on most, with the AUC that is lost when each is shuffled.
-   */
+  /** Permutation importance: the columns that the trees rely on most, and the AUC lost when each is shuffled. */
   telltales: { column: string; aucDrop: number }[];
 }
 

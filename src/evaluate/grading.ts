@@ -1,5 +1,7 @@
-/** The thresholds of the checks, and how their messages format numbers. */
-import type { Check, Figure, Status } from "./evaluation.js";
+/** Grades metrics as pass, warn or fail. Only the part of an error that sampling noise cannot explain counts. */
+
+import { sum } from "../base/arrays.js";
+import type { Check, CheckName, Figure, Status, Topic } from "./evaluation.js";
 import { samplingScale } from "./shapes.js";
 
 export type Limit = readonly [warnAbove: number, failAbove: number];
@@ -53,3 +55,36 @@ export function gradeShare(share: number, usual: number, [rows, usualRows]: read
 
 /** With fewer rows than this, a check can warn or fail but not pass. */
 export const LEAST_JUDGED_ROWS = 10;
+
+/** The error of one column or pair, its expected sampling noise, and what messages call it. */
+export interface NoisyError {
+  readonly error: Figure;
+  readonly noise: number;
+  readonly place: string;
+}
+
+/** How far an error exceeds both the holdout's error and `slack` times its sampling noise. */
+export function excess({ error, noise }: Omit<NoisyError, "place">, slack = 4): number {
+  return error.synthetic - Math.max(slack * noise, error.holdout ?? 0);
+}
+
+/** Grades the mean of some errors, and the worst one. The fewer are averaged, the more noise is allowed for. */
+export function gradeErrors(errors: readonly NoisyError[], average: Figure, what: string): CheckResult | undefined {
+  if (errors.length === 0) return undefined;
+  // An error that is mostly noise, like that of a nearly empty column, gets almost no weight.
+  const weights = errors.map(({ noise }) => 1 / Math.max(noise, LIMITS.meanError[0]) ** 2);
+  const slack = 1 + (3 * Math.sqrt(sum(weights.map((weight) => weight ** 2)))) / sum(weights);
+  const worst = errors.reduce((a, b) => (excess(b) > excess(a) ? b : a));
+  const status = worstOf([
+    grade(sum(errors.map((each, i) => weights[i] * excess(each, slack))) / sum(weights), LIMITS.meanError),
+    grade(excess(worst), LIMITS.worstError),
+  ]);
+  const isNamed = status !== "pass" && worst.error.synthetic >= average.synthetic;
+  const where = isNamed ? `, and by ${inPercent(worst.error.synthetic)} in ${worst.place}` : "";
+  return { status, message: `${what} by ${beside(average, inPercent)} on average${where}.` };
+}
+
+export function asChecks(topic: Topic, results: Partial<Record<CheckName, CheckResult>>, subject?: string): Check[] {
+  const present = Object.entries(results).filter(([, result]) => result);
+  return present.map(([name, result]) => ({ name: name as CheckName, topic, subject, ...result }));
+}

@@ -1,19 +1,21 @@
-/** The metrics of one foreign key. */
+/** The metrics of one foreign key, and their checks. */
 
 import { countCodes, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { keysOf, NO_KEY, ORPHAN } from "../constraints/keys.js";
-import { type Frame, joinFrames, takeFrame } from "../ml/frame.js";
+import { counted, quote } from "../base/text.js";
+import { indexRows, lookUp, ORPHAN } from "../constraints/keys.js";
+import { type Frame, takeFrame } from "../ml/frame.js";
 import { drawSample, percentage } from "../ml/statistics.js";
 import type { Link } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import type { TypedTable } from "../table/typed.js";
-import type { RelationshipEvaluation } from "./evaluation.js";
+import type { Check, RelationshipEvaluation } from "./evaluation.js";
+import { asChecks, beside, type CheckResult, excess, grade, gradeShare, inPercent, LIMITS } from "./grading.js";
 import { compareSides, kolmogorovSmirnov } from "./shapes.js";
-import { mapSides, numberReader, type Side } from "./sides.js";
+import { mapSides, numberReader, type Side, type Sides } from "./sides.js";
 import type { EvaluationSubject } from "./subject.js";
-import { comparePairs, meanFigure } from "./trends.js";
+import { checkTrends, comparePairs, meanFigure } from "./trends.js";
 
 /** The lower ends of the bands of children per parent. They are coarse, so that no count identifies a parent. */
 const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
@@ -22,31 +24,20 @@ const MOST_JOINED = 100_000;
 
 /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it accepts repeated primary keys. */
 function findParents(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
-  const keysIn = (table: TypedTable, positions: readonly number[]): (string | undefined)[] =>
-    keysOf(
-      positions.map((position) => table.columns[position]),
-      link.parent.index.asNumbers,
-    );
-  const rows = new Map(keysIn(parent, link.parent.primaryKey).map((key, row) => [key, row]));
-  return Int32Array.from(keysIn(child, link.columns), (key) =>
-    key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN),
-  );
+  const primaryKey = link.parent.primaryKey.map((position) => parent.columns[position]);
+  const foreignKey = link.columns.map((position) => child.columns[position]);
+  return lookUp(indexRows(primaryKey, link.parent.index), foreignKey);
 }
 
 function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvaluation["childrenPerParent"]["bands"] {
-  const starts = BAND_STARTS.filter((from) =>
-    [real, synthetic].some((counts) => counts.some((count) => count >= from)),
-  );
+  const most = [real, synthetic].map((counts) => counts.reduce((a, b) => Math.max(a, b), -1));
+  const starts = BAND_STARTS.filter((from) => from <= Math.max(...most));
   return starts.map((from, i) => {
     const end = starts[i + 1] ?? Number.POSITIVE_INFINITY;
     const shareOf = (counts: Float64Array): number =>
       percentage(counts.filter((count) => count >= from && count < end).length, counts.length);
-    return {
-      from,
-      to: i + 1 < starts.length ? end - 1 : undefined,
-      real: shareOf(real),
-      synthetic: shareOf(synthetic),
-    };
+    const to = i + 1 < starts.length ? end - 1 : undefined;
+    return { from, to, real: shareOf(real), synthetic: shareOf(synthetic) };
   });
 }
 
@@ -77,14 +68,14 @@ export async function evaluateRelationship(
     const children = all.length > MOST_JOINED ? drawSample(all.length, MOST_JOINED, random).map((i) => all[i]) : all;
     return { children, parents: children.map((row) => parents[row]) };
   });
-  const join = ({ children, parents }: typeof matches.real, side: Side): Frame =>
-    joinFrames(takeFrame(parent.frames[side] as Frame, parents), takeFrame(child.frames[side] as Frame, children));
+  const join = ({ children, parents }: typeof matches.real, side: Side): Frame => {
+    const halves = [takeFrame(parent.frames[side] as Frame, parents), takeFrame(child.frames[side] as Frame, children)];
+    return { fields: halves.flatMap(({ fields }) => fields), rows: children.length };
+  };
   const joined = mapSides(matches, join);
-  const reassigned = join(
-    { ...matches.synthetic, parents: random.shuffle(matches.synthetic.parents.slice()) },
-    "synthetic",
-  );
-  const [above, below] = [parent, child].map(({ positions }) => [...positions.keys()]);
+  const { children, parents } = matches.synthetic;
+  const reassigned = join({ children, parents: random.shuffle(parents.slice()) }, "synthetic");
+  const [above, below] = [parent, child].map(({ frames }) => [...frames.real.fields.keys()]);
   const across = above.flatMap((a) => below.map((b) => [a, above.length + b] as const));
   // Siblings share their parent's values, which lowers the effective sample size: Kish's design effect.
   const siblings = Float64Array.from(countCodes(matches.real.parents, parent.tables.real.rowCount));
@@ -92,20 +83,57 @@ export async function evaluateRelationship(
   const pairs = (await comparePairs(joined, across, run)).map((pair) => ({ ...pair, noise: clustering * pair.noise }));
   const shuffled = await comparePairs({ real: joined.real, synthetic: reassigned }, across, run);
   const { error, noise } = compareSides(counts, kolmogorovSmirnov);
+  const bands = bandsOf(counts.real, counts.synthetic);
   return {
     key: link.name,
     child: link.child.name,
     parent: link.parent.name,
     orphans: mapSides(parentOf, (rows) => rows.filter((row) => row === ORPHAN).length),
-    childrenPerParent: {
-      mean: mapSides(counts, mean),
-      shapeError: error,
-      noise,
-      bands: bandsOf(counts.real, counts.synthetic),
-    },
+    childrenPerParent: { mean: mapSides(counts, mean), shapeError: error, noise, bands },
     wrongCounts: countWrong(link, parent.tables.synthetic, counts.synthetic),
     pairs,
     trendError: meanFigure(pairs.map(({ trendError }) => trendError)),
     shuffledTrendError: meanFigure(shuffled.map(({ trendError }) => trendError))?.synthetic,
   };
+}
+
+function checkCounts(relationship: RelationshipEvaluation, comparable: boolean): CheckResult | undefined {
+  const { wrongCounts, childrenPerParent } = relationship;
+  if (wrongCounts) {
+    const message = `The number of children is not the expected one for ${counted(wrongCounts, "parent")}.`;
+    return { status: "fail", message };
+  }
+  const allRight = { status: "pass", message: "Every parent has its expected number of children." } as const;
+  if (!comparable) return wrongCounts === 0 ? allRight : undefined;
+  const { shapeError, noise, mean: average } = childrenPerParent;
+  return {
+    status: grade(excess({ error: shapeError, noise }, 2), LIMITS.worstError),
+    message:
+      `Parents have ${average.synthetic.toFixed(2)} children on average, against ${average.real.toFixed(2)} in the real data, ` +
+      `and the counts differ by ${beside(shapeError, inPercent)}.`,
+  };
+}
+
+/** `rows` are those of the child table. */
+export function checkRelationship(
+  relationship: RelationshipEvaluation,
+  rows: Sides<number>,
+  comparable: boolean,
+): Check[] {
+  const { key, parent, orphans } = relationship;
+  const share = percentage(orphans.synthetic, rows.synthetic);
+  const status =
+    comparable && orphans.real > 0
+      ? gradeShare(share, percentage(orphans.real, rows.real), [rows.synthetic, rows.real], LIMITS.orphans)
+      : grade(orphans.synthetic, [0, 0]);
+  const message =
+    orphans.synthetic === 0
+      ? `Every key names a row of ${quote(parent)}.`
+      : `The key names no row of ${quote(parent)} in ${counted(orphans.synthetic, "row")}, against ${counted(orphans.real, "real row")}.`;
+  const results = {
+    orphans: { status, message },
+    childCounts: checkCounts(relationship, comparable),
+    crossTrends: comparable ? checkTrends(relationship, "parents and children") : undefined,
+  };
+  return asChecks("relationships", results, key);
 }

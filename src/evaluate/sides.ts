@@ -1,7 +1,8 @@
 /** Reads the real, synthetic and holdout versions of a column as numbers on one scale. */
 
+import { addCount, countBy } from "../base/arrays.js";
 import { holdsWholeNumbers, wholeSpelling } from "../constraints/keys.js";
-import type { Field, Frame } from "../ml/frame.js";
+import type { Field } from "../ml/frame.js";
 import { mayKeep } from "../pii/mentions.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
@@ -42,13 +43,10 @@ export function numberReader(schema: ColumnSchema): (cell: Cell) => number {
 
 /** The values of a text column that are frequent enough to be modelled. The others are replaced by fake values. */
 export function keptText(real: TypedColumn): Set<string> {
-  const { minCount = Number.POSITIVE_INFINITY } = real.schema;
+  const { minCount = Number.POSITIVE_INFINITY, fake } = real.schema;
   const isNull = nullTest(real.schema);
-  return new Set(
-    [...tally(real)].flatMap(([cell, count]) =>
-      count >= minCount && !isNull(cell) && mayKeep(cell, real.schema.fake) ? String(cell) : [],
-    ),
-  );
+  const kept = [...tally(real)].filter(([cell, count]) => count >= minCount && !isNull(cell) && mayKeep(cell, fake));
+  return new Set(kept.map(([cell]) => String(cell)));
 }
 
 /** Normalises cells, so that `1` and `1.0`, or `true` and `TRUE`, are one value. All rare text becomes `false`. */
@@ -65,6 +63,12 @@ export function normaliserFor(real: TypedColumn): (cell: Cell) => Cell {
   return holdsWholeNumbers(real) ? (cell) => wholeSpelling(cell) ?? String(cell) : String;
 }
 
+/** Counts the rows of each normalised value, and of null. */
+export function countValues(column: TypedColumn, normalise: (cell: Cell) => Cell): Map<Cell, number> {
+  const isNull = nullTest(column.schema);
+  return countBy(tally(column), ([cell, rows]) => [isNull(cell) ? null : normalise(cell), rows]);
+}
+
 /** Reads one column of every side on one scale. A cell that is not a number, in a numeric column, counts as null. */
 export function readFields(columns: Sides<TypedColumn>, kind: Field["kind"]): Sides<Field> {
   const { name, schema } = columns.real;
@@ -76,12 +80,11 @@ export function readFields(columns: Sides<TypedColumn>, kind: Field["kind"]): Si
   if (kind === "number") return read(0, numberReader(schema));
 
   const normalise = normaliserFor(columns.real);
-  const counts = new Map<Cell, number>();
-  for (const [side, column] of listSides(columns).entries()) {
-    for (const [cell, count] of tally(column)) {
-      if (!isNull(cell)) counts.set(normalise(cell), (counts.get(normalise(cell)) ?? 0) + (side === 0 ? count : 0));
-    }
-  }
+  // A level that no real row has comes last.
+  const counts = countValues(columns.real, normalise);
+  for (const column of listSides(columns).slice(1))
+    for (const value of countValues(column, normalise).keys()) addCount(counts, value, 0);
+  counts.delete(null);
   const levels = new Map([...counts].sort((a, b) => b[1] - a[1]).map(([value], level) => [value, level]));
   return read(levels.size, (cell) => levels.get(normalise(cell)) ?? Number.NaN);
 }
@@ -89,12 +92,4 @@ export function readFields(columns: Sides<TypedColumn>, kind: Field["kind"]): Si
 /** Whether two versions of a column hold one and the same value, or null, in every row. */
 export function isConstant(real: Field, other: Field): boolean {
   return [real, other].every(({ values }) => values.every((value) => Object.is(value, real.values[0])));
-}
-
-/** Groups columns that `readFields` has read into one frame for each side. */
-export function toFrames(tables: Sides<{ rowCount: number }>, columns: readonly Sides<Field>[]): Sides<Frame> {
-  return mapSides(tables, ({ rowCount }, side) => ({
-    fields: columns.map((own) => own[side] as Field),
-    rows: rowCount,
-  }));
 }

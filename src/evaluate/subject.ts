@@ -4,9 +4,8 @@ import type { Field, Frame } from "../ml/frame.js";
 import type { FoundFact } from "../relational/facts/find.js";
 import type { Relation } from "../relational/relation.js";
 import { isQuantity } from "../table/quantity.js";
-import { isFaked, type TypedTable } from "../table/typed.js";
-import type { ColumnEvaluation } from "./evaluation.js";
-import { keptText, mapSides, readFields, type Sides, toFrames } from "./sides.js";
+import { isFaked, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { keptText, mapSides, readFields, type Sides } from "./sides.js";
 
 /** The versions of one table, with the same columns and types. */
 export interface Versions extends Sides<TypedTable> {
@@ -14,21 +13,30 @@ export interface Versions extends Sides<TypedTable> {
   readonly incomplete?: TypedTable;
 }
 
+export interface SubjectColumn {
+  readonly versions: Sides<TypedColumn>;
+  /** Absent if the column is not compared. */
+  readonly fields?: Sides<Field>;
+}
+
 export interface EvaluationSubject {
   /** The real table's keys. */
   readonly relation: Relation;
   readonly tables: Versions;
-  /** How each column is compared. */
-  readonly kinds: readonly ColumnEvaluation["comparedAs"][];
-  /** The columns that are not skipped. */
+  readonly columns: readonly SubjectColumn[];
+  /** The columns that are compared. */
   readonly frames: Sides<Frame>;
-  /** The position of each field's column. */
-  readonly positions: readonly number[];
 }
 
-/**
- * Whether a column always equals an ancestor's column of fake values, and so is fake too, though typed as a category.
- */
+/** Groups the columns that are compared into one frame for each side. */
+export function toFrames(tables: Versions, columns: readonly Pick<SubjectColumn, "fields">[]): Sides<Frame> {
+  return mapSides(tables, ({ rowCount }, side) => ({
+    fields: columns.flatMap(({ fields }) => fields?.[side] ?? []),
+    rows: rowCount,
+  }));
+}
+
+/** Whether a column always equals an ancestor's column of fake values, and so is fake too, whatever its type. */
 function copiesFakeColumn(relation: Relation, position: number, facts: readonly FoundFact[]): boolean {
   return facts.some((fact) => {
     if (fact.kind !== "copy" || fact.relation !== relation || fact.column !== position) return false;
@@ -39,19 +47,13 @@ function copiesFakeColumn(relation: Relation, position: number, facts: readonly 
 }
 
 export function toSubject(relation: Relation, tables: Versions, facts: readonly FoundFact[] = []): EvaluationSubject {
-  const kinds = tables.real.columns.map((column, position) => {
+  const columns = tables.real.columns.map((column, position) => {
     const { type } = column.schema;
+    const versions = mapSides(tables, (table) => table.columns[position]);
     const isNew = type === "id" || (type === "text" && keptText(column).size === 0);
-    if (isNew || type === "ignore" || relation.isKey(position) || copiesFakeColumn(relation, position, facts))
-      return "skipped";
-    return isQuantity(type) ? "number" : "category";
+    const isSkipped =
+      isNew || type === "ignore" || relation.isKey(position) || copiesFakeColumn(relation, position, facts);
+    return { versions, fields: isSkipped ? undefined : readFields(versions, isQuantity(type) ? "number" : "category") };
   });
-  const positions = [...kinds.keys()].filter((position) => kinds[position] !== "skipped");
-  const fields = positions.map((position) =>
-    readFields(
-      mapSides(tables, ({ columns }) => columns[position]),
-      kinds[position] as Field["kind"],
-    ),
-  );
-  return { relation, tables, kinds, frames: toFrames(tables, fields), positions };
+  return { relation, tables, columns, frames: toFrames(tables, columns) };
 }

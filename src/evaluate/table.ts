@@ -1,25 +1,21 @@
-/** All the metrics of one table. */
+/** All the metrics of one table, and their checks. */
 
-import { invalidData } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { quote, quoteAll } from "../base/text.js";
-import { keysOf } from "../constraints/keys.js";
-import type { Field, Frame } from "../ml/frame.js";
+import { counted, quote, quoteAll } from "../base/text.js";
+import { indexRows } from "../constraints/keys.js";
 import { percentage } from "../ml/statistics.js";
-import { type Cell, tally } from "../table/column.js";
-import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { countReusedText, countWholeCopies } from "./copies.js";
-import { detect, LEAST_DETECTOR_ROWS } from "./detector.js";
-import type { ColumnEvaluation, TableEvaluation } from "./evaluation.js";
-import { LEAST_JUDGED_ROWS } from "./grading.js";
-import { checkPrivacy } from "./privacy.js";
-import { compareSides, shapeDistance } from "./shapes.js";
-import { isConstant, listSides, mapSides, type Sides } from "./sides.js";
-import type { EvaluationSubject } from "./subject.js";
-import { comparePairs, meanFigure } from "./trends.js";
-import { type Examples, labelKind, measureUsefulness, toExamples } from "./usefulness.js";
+import { checkDetector, checkNearDuplicates, detect, LEAST_DETECTOR_ROWS } from "./detector.js";
+import type { Check, ColumnEvaluation, Figure, TableEvaluation } from "./evaluation.js";
+import { asChecks, type CheckResult, excess, gradeErrors, LEAST_JUDGED_ROWS, type NoisyError } from "./grading.js";
+import { checkCopies, checkPrivacy, checkReusedText } from "./privacy.js";
+import { compareSides, MEAN_DEVIATION, samplingScale, shapeDistance } from "./shapes.js";
+import { countValues, isConstant, listSides, mapSides } from "./sides.js";
+import type { EvaluationSubject, SubjectColumn } from "./subject.js";
+import { checkTrends, comparePairs, meanFigure } from "./trends.js";
+import { checkUsefulness, examplesOf, measureUsefulness } from "./usefulness.js";
 
 interface TableSettings {
   /** The position of the column to predict. */
@@ -29,24 +25,15 @@ interface TableSettings {
   readonly key: RandomKey;
 }
 
-function shareOfCells(column: TypedColumn, accepts: (cell: Cell) => boolean): number {
-  let rows = 0;
-  for (const [cell, count] of tally(column)) if (accepts(cell)) rows += count;
-  return percentage(rows, column.codes.length);
-}
-
-function compareColumn(
-  { tables, kinds, frames, positions, relation }: EvaluationSubject,
-  position: number,
-): ColumnEvaluation {
-  const columns = mapSides(tables, (table) => table.columns[position]);
-  const { name, schema } = columns.real;
-  const reused = schema.type === "text" && !relation.isKey(position) ? countReusedText(columns) : undefined;
-  const about = { name, type: schema.type, comparedAs: kinds[position], ...reused };
-  if (kinds[position] === "skipped") {
-    return { ...about, missing: mapSides(columns, (column) => shareOfCells(column, nullTest(schema))) };
+function compareColumn({ versions, fields }: SubjectColumn, checksReuse: boolean): ColumnEvaluation {
+  const { name, schema } = versions.real;
+  const reused = schema.type === "text" && checksReuse ? countReusedText(versions) : undefined;
+  const about = { name, type: schema.type, comparedAs: fields?.real.kind ?? "skipped", ...reused } as const;
+  if (!fields) {
+    const nullShare = (column: TypedColumn): number =>
+      percentage(countValues(column, () => "present").get(null) ?? 0, column.codes.length);
+    return { ...about, missing: mapSides(versions, nullShare) };
   }
-  const fields = mapSides(frames, (frame): Field => frame.fields[positions.indexOf(position)]);
   const { error, noise } = compareSides(fields, shapeDistance);
   return {
     ...about,
@@ -57,36 +44,12 @@ function compareColumn(
   };
 }
 
+const hasEnoughRows = ({ rows }: TableEvaluation): boolean => Math.min(rows.real, rows.synthetic) >= LEAST_JUDGED_ROWS;
+
 function countKeyFaults({ relation, tables: { synthetic } }: EvaluationSubject): number | undefined {
   if (relation.primaryKey.length === 0) return undefined;
   const columns = relation.primaryKey.map((position) => synthetic.columns[position]);
-  const keys = new Set(keysOf(columns, relation.index.asNumbers));
-  keys.delete(undefined);
-  return synthetic.rowCount - keys.size;
-}
-
-/** Each side's rows as labelled examples. Refuses a label that cannot be predicted. */
-export function examplesOf(
-  { frames, positions, tables }: EvaluationSubject,
-  label: number,
-  kind?: Field["kind"],
-): Sides<Examples> {
-  const columns = mapSides(tables, (table) => table.columns[label]);
-  const name = quote(columns.real.name);
-  const inputs = mapSides(
-    frames,
-    ({ fields, rows }): Frame => ({ fields: fields.filter((_, i) => positions[i] !== label), rows }),
-  );
-  const examples = toExamples(inputs, columns, kind ?? labelKind(columns.real));
-  if (inputs.real.fields.length === 0) {
-    throw invalidData(`there is no column to predict the label ${name} from; leave out --label`);
-  }
-  return mapSides(examples, (frame, side) => {
-    if (frame.rows > 0) return frame;
-    throw invalidData(
-      `no ${side} row has a value of the label ${name} that real rows have; spell it alike, or name another column`,
-    );
-  });
+  return synthetic.rowCount - indexRows(columns, relation.index).rows.size;
 }
 
 export async function evaluateTable(
@@ -98,9 +61,10 @@ export async function evaluateTable(
   const holdsRealRows = tables.incomplete !== undefined;
   const examples = label === undefined ? undefined : examplesOf(subject, label);
   const columns: ColumnEvaluation[] = [];
-  for (const position of tables.real.columns.keys()) {
-    run.report("comparing columns", position, tables.real.columns.length);
-    columns.push(compareColumn(subject, position));
+  for (const [position, column] of subject.columns.entries()) {
+    run.report("comparing columns", position, subject.columns.length);
+    // The real values in a table that is kept are no finding.
+    columns.push(compareColumn(column, !isKept && !relation.isKey(position)));
     await run.pause();
   }
   const fields = [...frames.real.fields.keys()];
@@ -116,15 +80,7 @@ export async function evaluateTable(
     primaryKeyFaults: countKeyFaults(subject),
     notes: [],
   };
-  if (isKept) {
-    const unjudged = columns.map(({ reused, reusedLong, ...column }) => column);
-    return {
-      ...found,
-      kept: true,
-      columns: unjudged,
-      notes: ["It is kept as it is, so its real rows are no finding."],
-    };
-  }
+  if (isKept) return { ...found, kept: true, notes: ["It is kept as it is, so its real rows are no finding."] };
 
   const texts = columns.filter(({ reused, shapeError }) => reused && !shapeError).map(({ name }) => name);
   if (texts.length > 0) found.notes.push(`Text columns are only checked for reuse: ${quoteAll(texts)}.`);
@@ -134,21 +90,61 @@ export async function evaluateTable(
     found.notes.push(`${lacking}, so there is no detector and no search for copies.`);
     return found;
   }
-  if (Math.min(frames.real.rows, frames.synthetic.rows) < LEAST_JUDGED_ROWS) {
-    found.notes.push(
-      `Fewer than ${LEAST_JUDGED_ROWS} rows are too few to pass a check of fidelity, privacy or usefulness.`,
-    );
-  }
+  const tooFew = `Fewer than ${LEAST_JUDGED_ROWS} rows are too few to pass a check of fidelity, privacy or usefulness.`;
+  if (!hasEnoughRows(found)) found.notes.push(tooFew);
   if (fewest < LEAST_DETECTOR_ROWS) found.notes.push(`The detector needs ${LEAST_DETECTOR_ROWS} rows in each table.`);
   else if (frames.holdout || !holdsRealRows) found.detector = await detect(frames, [...key, "detector"], run);
   if (!holdsRealRows) {
-    found.privacy = {
-      ...(await checkPrivacy(frames, [...key, "privacy"], run)),
-      wholeCopies: countWholeCopies(subject),
-    };
+    const privacy = await checkPrivacy(frames, [...key, "privacy"], run);
+    found.privacy = { ...privacy, wholeCopies: countWholeCopies(subject) };
   }
-  if (examples?.holdout) {
-    found.usefulness = await measureUsefulness({ ...examples, holdout: examples.holdout }, [...key, "usefulness"], run);
-  }
+  if (examples?.holdout) found.usefulness = await measureUsefulness(examples, [...key, "usefulness"], run);
   return found;
+}
+
+function checkShapes({ columns, rows }: TableEvaluation, figure: Figure): CheckResult | undefined {
+  const errorOf = ({ name, comparedAs, shapeError, noise = 0, missing, constant }: ColumnEvaluation): NoisyError[] => {
+    if (!shapeError || constant) return [];
+    const shape = { error: shapeError, noise, place: quote(name) };
+    const gap = (share = missing.real): number => Math.abs(share - missing.real);
+    // The shape error of a number leaves out its nulls.
+    const nulls = {
+      error: { synthetic: gap(missing.synthetic), holdout: gap(missing.holdout) },
+      noise: 50 * MEAN_DEVIATION * samplingScale(rows.real, rows.synthetic),
+      place: `the share of nulls in ${quote(name)}`,
+    };
+    return [comparedAs === "number" && excess(nulls, 1) > Math.max(0, excess(shape, 1)) ? nulls : shape];
+  };
+  return gradeErrors(columns.flatMap(errorOf), figure, "Columns differ from the real ones");
+}
+
+interface CheckContext {
+  /** False if the real data is itself incomplete, so that differing from it is not a fault. */
+  readonly comparable: boolean;
+  /** Whether the synthetic table is meant to hold real rows, as a completed one is. */
+  readonly holdsRealRows: boolean;
+}
+
+export function checkTable(table: TableEvaluation, subject: string | undefined, context: CheckContext): Check[] {
+  const { comparable, holdsRealRows } = context;
+  const { rows, shapeError, detector, primaryKeyFaults: faults } = table;
+  const duplicates = detector && checkNearDuplicates(detector);
+  const fidelity = {
+    shapes: shapeError && checkShapes(table, shapeError),
+    trends: checkTrends(table, "columns"),
+    detector: detector && !duplicates ? checkDetector(detector) : undefined,
+  };
+  const privacy = { ...checkCopies(table), reusedText: checkReusedText(table), detector: duplicates };
+  const measured = [
+    ...asChecks("fidelity", comparable && rows.real >= LEAST_JUDGED_ROWS ? fidelity : {}, subject),
+    ...asChecks("privacy", holdsRealRows ? {} : privacy, subject),
+    ...asChecks("usefulness", { usefulness: checkUsefulness(table) }, subject),
+  ];
+  const primaryKey: CheckResult = faults
+    ? { status: "fail", message: `The primary key is missing or repeated in ${counted(faults, "row")}.` }
+    : { status: "pass", message: "Every row has a primary key of its own." };
+  return [
+    ...measured.filter(({ status }) => !table.kept && (hasEnoughRows(table) || status !== "pass")),
+    ...asChecks("relationships", faults === undefined ? {} : { primaryKey }, subject),
+  ];
 }

@@ -2,11 +2,13 @@
 
 import { mean, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
 import { binnerFor } from "../ml/binning.js";
 import { correlate } from "../ml/correlations.js";
 import type { Field, Frame } from "../ml/frame.js";
 import type { BinnedColumn } from "../ml/tree.js";
-import type { Figure, PairEvaluation } from "./evaluation.js";
+import type { Figure, PairEvaluation, TableEvaluation } from "./evaluation.js";
+import { type CheckResult, gradeErrors } from "./grading.js";
 import { compareSides, MEAN_DEVIATION, totalVariation } from "./shapes.js";
 import { isConstant, mapSides, type Sides } from "./sides.js";
 
@@ -94,4 +96,14 @@ export function meanFigure(figures: readonly Figure[]): Figure | undefined {
     synthetic: mean(figures.map(({ synthetic }) => synthetic)),
     holdout: holdouts.length > 0 ? mean(holdouts) : undefined,
   };
+}
+
+export function checkTrends(
+  { pairs, trendError }: Pick<TableEvaluation, "pairs" | "trendError">,
+  between: string,
+): CheckResult | undefined {
+  const errors = pairs.flatMap(({ columns: [a, b], trendError: error, noise, constant }) =>
+    constant ? [] : { error, noise, place: `${quote(a)} with ${quote(b)}` },
+  );
+  return trendError && gradeErrors(errors, trendError, `Trends between ${between} differ`);
 }

@@ -1,20 +1,25 @@
 /** Train on synthetic, test on real: scores the RelDDPM paper's learners on the holdout. */
 
 import { clamp, rowsWhere } from "../base/arrays.js";
+import { invalidData } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
 import { binnerFor } from "../ml/binning.js";
 import { adaBoost, decisionTree, randomForest } from "../ml/ensembles.js";
 import { countLevels, type Field, type Frame, takeFrame } from "../ml/frame.js";
 import type { Learner, TrainingContext } from "../ml/learner.js";
 import { linearModel, perceptron } from "../ml/networks.js";
-import { type ClassScores, classScores, meanScores, regressionScores } from "../ml/scores.js";
+import { classScores, meanScores, regressionScores } from "../ml/scores.js";
 import { momentsOf, standardScores } from "../ml/statistics.js";
 import { findClasses } from "../schema/classes.js";
 import { isQuantity } from "../table/quantity.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
+import type { TableEvaluation } from "./evaluation.js";
 import { LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
+import { asScore, type CheckResult, grade, LIMITS } from "./grading.js";
 import { mapSides, normaliserFor, readFields, type Sides } from "./sides.js";
+import { type EvaluationSubject, toFrames } from "./subject.js";
 
 const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
   DT10: decisionTree(10),
@@ -27,13 +32,13 @@ const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
 };
 
 /** Rows whose first field is the label, which is never null. */
-export type Examples = Frame;
+type Examples = Frame;
 
 /** An integer label with up to this many distinct values is treated as classes. */
 const MOST_NUMBERED_CLASSES = 10;
 
 /** Whether a label is a number to predict or a class. Refuses a column that is neither. */
-export function labelKind(column: TypedColumn): Field["kind"] {
+function labelKind(column: TypedColumn): Field["kind"] {
   const values = new Set(presentCells(column).map(normaliserFor(column))).size;
   if (isQuantity(column.schema.type) && values > (column.schema.type === "integer" ? MOST_NUMBERED_CLASSES : 2))
     return "number";
@@ -41,14 +46,26 @@ export function labelKind(column: TypedColumn): Field["kind"] {
   return "category";
 }
 
-/** Puts a label before the fields of each side. Rows without a label, or of a class that no real row has, are dropped. */
-export function toExamples(inputs: Sides<Frame>, label: Sides<TypedColumn>, kind: Field["kind"]): Sides<Examples> {
-  const labels = readFields(label, kind);
+/** Each side's rows with the label first. Rows without one, or of a class that no real row has, are dropped. */
+export function examplesOf(
+  { columns, tables }: EvaluationSubject,
+  position: number,
+  given?: Field["kind"],
+): Sides<Examples> {
+  const { versions } = columns[position];
+  const name = quote(versions.real.name);
+  const kind = given ?? labelKind(versions.real);
+  const inputs = toFrames(tables, columns.toSpliced(position, 1));
+  if (inputs.real.fields.length === 0)
+    throw invalidData(`there is no column to predict the label ${name} from; leave out --label`);
+  const labels = readFields(versions, kind);
   const levels = kind === "number" ? 0 : countLevels(labels.real).subarray(0, -1).filter(Boolean).length;
   return mapSides(inputs, ({ fields, rows }, side) => {
-    const own = { ...(labels[side] as Field), levels };
-    const isKnown = (row: number): boolean => own.values[row] < (kind === "number" ? Number.POSITIVE_INFINITY : levels);
-    return takeFrame({ fields: [own, ...fields], rows }, rowsWhere(rows, isKnown));
+    const label = { ...(labels[side] as Field), levels };
+    const known = rowsWhere(rows, (row) => label.values[row] < (kind === "number" ? Number.POSITIVE_INFINITY : levels));
+    if (known.length > 0) return takeFrame({ fields: [label, ...fields], rows }, known);
+    const remedy = "spell it alike, or name another column";
+    throw invalidData(`no ${side} row has a value of the label ${name} that real rows have; ${remedy}`);
   });
 }
 
@@ -62,10 +79,10 @@ function attemptsOf(name: LearnerName, rows: number): number {
   return name.startsWith("RF") ? clamp(Math.floor(50_000 / rows), 1, 5) : 1;
 }
 
-async function scoreLearners<Scores extends object>(
+export async function scoreLearners<Scores extends object>(
   examples: Examples,
   unseen: Examples,
-  score: (outputs: Float64Array) => Scores,
+  score: (truth: Field, outputs: Float64Array) => Scores,
   { key, run, phase }: TrainingContext,
 ): Promise<Scored<Scores>[]> {
   const [label] = examples.fields;
@@ -79,49 +96,51 @@ async function scoreLearners<Scores extends object>(
     const random = new Random(...key, name);
     const attempts: Scores[] = [];
     while (attempts.length < attemptsOf(name, training.rows)) {
-      attempts.push(score(await LEARNERS[name]({ training, label, test }, random, run)));
+      attempts.push(score(unseen.fields[0], await LEARNERS[name]({ training, label, test }, random, run)));
     }
     scored.push({ name, scores: meanScores(attempts) });
   }
   return scored;
 }
 
-export function scoreClassifiers(
-  examples: Examples,
-  unseen: Examples,
-  context: TrainingContext,
-): Promise<Scored<ClassScores>[]> {
-  return scoreLearners(examples, unseen, (outputs) => classScores(unseen.fields[0], outputs), context);
-}
-
-export async function measureUsefulness(
-  sides: Required<Sides<Examples>>,
-  key: RandomKey,
-  run: Run,
-): Promise<Usefulness> {
+/** The sides must have a holdout. */
+export async function measureUsefulness(sides: Sides<Examples>, key: RandomKey, run: Run): Promise<Usefulness> {
   const [label] = sides.real.fields;
   async function scoreboard<Scores extends object>(
-    score: (examples: Examples, context: TrainingContext) => Promise<Scored<Scores>[]>,
+    examples: Sides<Examples>,
+    score: (truth: Field, outputs: Float64Array) => Scores,
   ): Promise<Scoreboard<Scores>> {
-    const synthetic = await score(sides.synthetic, { key, run, phase: "learning from synthetic rows" });
-    const real = await score(sides.real, { key, run, phase: "learning from real rows" });
+    const learnFrom = (side: "synthetic" | "real"): Promise<Scored<Scores>[]> =>
+      scoreLearners(examples[side], examples.holdout as Examples, score, {
+        key,
+        run,
+        phase: `learning from ${side} rows`,
+      });
+    const [synthetic, real] = [await learnFrom("synthetic"), await learnFrom("real")];
     const learners = real.map(({ name, scores }, i) => ({ name, synthetic: synthetic[i].scores, real: scores }));
     const meanOf = (side: "synthetic" | "real"): Scores => meanScores(learners.map((learner) => learner[side]));
     return { label: label.name, learners, mean: { synthetic: meanOf("synthetic"), real: meanOf("real") } };
   }
-  if (label.kind === "category") {
-    const board = await scoreboard((examples, context) => scoreClassifiers(examples, sides.holdout, context));
-    return { task: "classification", ...board };
-  }
+  if (label.kind === "category") return { task: "classification", ...(await scoreboard(sides, classScores)) };
 
   const moments = momentsOf(label.values);
-  const scaled = ({ fields: [own, ...inputs], rows }: Examples): Examples => ({
+  const scaled = mapSides(sides, ({ fields: [own, ...inputs], rows }) => ({
     fields: [{ ...own, values: standardScores(own.values, moments) }, ...inputs],
     rows,
-  });
-  const unseen = scaled(sides.holdout);
-  const board = await scoreboard((examples, context) =>
-    scoreLearners(scaled(examples), unseen, (got) => regressionScores(unseen.fields[0], got, moments.spread), context),
-  );
+  }));
+  const board = await scoreboard(scaled, (truth, outputs) => regressionScores(truth, outputs, moments.spread));
   return { task: "regression", ...board };
+}
+
+export function checkUsefulness({ usefulness, rows }: TableEvaluation): CheckResult | undefined {
+  if (!usefulness) return undefined;
+  const [score, synthetic, real] =
+    usefulness.task === "classification"
+      ? ["F1", usefulness.mean.synthetic.f1, usefulness.mean.real.f1]
+      : ["R²", usefulness.mean.synthetic.r2, usefulness.mean.real.r2];
+  const fewer = rows.synthetic < 0.8 * rows.real ? ", of which there are more" : "";
+  return {
+    status: grade(real - synthetic - 1 / Math.sqrt(rows.holdout ?? 1), LIMITS.usefulness),
+    message: `Models trained on the rows score a mean ${score} of ${asScore(synthetic)}, against ${asScore(real)} on the real rows${fewer}.`,
+  };
 }

@@ -35,12 +35,12 @@ const PHRASES: Readonly<Record<Topic, Readonly<Record<Status, string>>>> = {
 export function reachVerdict(checks: Check[]): Verdict {
   if (checks.length === 0) return { status: "warn", summary: "Nothing could be checked.", checks };
   const status = worstOf(checks.map((check) => check.status));
-  const topics = (Object.keys(PHRASES) as Topic[]).flatMap((topic) => {
-    const statuses = checks.filter((check) => check.topic === topic).map((check) => check.status);
-    return statuses.length > 0 ? [{ topic, status: worstOf(statuses) }] : [];
+  // Unless all is well, only the topics with a problem are told.
+  const told = Object.entries(PHRASES).flatMap(([topic, phrase]) => {
+    const own = checks.filter((check) => check.topic === topic && (status === "pass" || check.status !== "pass"));
+    return own.length > 0 ? phrase[worstOf(own.map((check) => check.status))] : [];
   });
-  const told = topics.filter((each) => status === "pass" || each.status !== "pass");
-  const phrases = new Intl.ListFormat("en-GB").format(told.map((each) => PHRASES[each.topic][each.status]));
+  const phrases = new Intl.ListFormat("en-GB").format(told);
   const passed = checks.filter((check) => check.status === "pass").length;
   const score = `It passes ${passed} of ${counted(checks.length, "check")}.`;
   return { status, summary: `The synthetic data ${phrases}. ${score}`, checks };

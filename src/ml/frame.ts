@@ -25,11 +25,6 @@ export function takeFrame(frame: Frame, rows: ArrayLike<number>): Frame {
   return { fields: frame.fields.map((field) => takeField(field, rows)), rows: rows.length };
 }
 
-/** Puts the columns of two frames of the same rows side by side. */
-export function joinFrames(left: Frame, right: Frame): Frame {
-  return { fields: [...left.fields, ...right.fields], rows: left.rows };
-}
-
 /** Stacks the rows of frames that have the same columns and levels. */
 export function concatFrames(frames: readonly Frame[]): Frame {
   const starts = [0, ...cumulativeSums(frames.map(({ rows }) => rows))];

@@ -2,8 +2,7 @@
 
 import { sum } from "../base/arrays.js";
 import { gradients } from "./gradient.js";
-import type { Named, Shape, Tensor } from "./graph.js";
-import { mapNamed, prefixed, under } from "./graph.js";
+import { mapNamed, type Named, prefixed, type Shape, type Tensor, under } from "./graph.js";
 import { Flattening } from "./layers.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
 import type { Arrays, EngineOptions, Program, TensorData } from "./program.js";

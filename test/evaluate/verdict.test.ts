@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { checkTable } from "../../src/evaluate/checks.js";
 import type { TableEvaluation } from "../../src/evaluate/evaluation.js";
+import { checkTable } from "../../src/evaluate/table.js";
 import { times } from "../statistics.js";
 import { failure } from "../support.js";
 import { evaluated, people, statuses } from "./support.js";

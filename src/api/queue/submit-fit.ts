@@ -20,8 +20,7 @@ import { profileDatabase } from "../pipeline/profile.js";
 import type { Dataset } from "../pipeline/read.js";
 import { type TrainedModel, type TrainedTable, trainModel } from "../pipeline/train.js";
 import { writeResult } from "../pipeline/write.js";
-import type { FitRequest } from "./requests.js";
-import { mapTables, packTable, tasksOf, trainedShape } from "./requests.js";
+import { type FitRequest, mapTables, packTable, tasksOf, trainedShape } from "./requests.js";
 
 /** Learns a database and writes its model to the output. Until then, trained tables stay in the shared folder for a rerun. */
 export async function submitFit(

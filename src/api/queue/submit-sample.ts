@@ -5,8 +5,7 @@ import { clamp, sum } from "../../base/arrays.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
 import { RELEASE } from "../../base/release.js";
 import { quotePath } from "../../base/text.js";
-import type { Manifest } from "../../cluster/parts.js";
-import { fillParts } from "../../cluster/parts.js";
+import { fillParts, type Manifest } from "../../cluster/parts.js";
 import { withSubmitter } from "../../cluster/submit.js";
 import { cannotWrite } from "../../io/errors.js";
 import { namesTable, parseName } from "../../io/files/formats.js";
@@ -16,8 +15,7 @@ import { Table } from "../../table/table.js";
 import type { Job } from "../job.js";
 import type { Settings } from "../options/parse.js";
 import { reportTables, type Sampled, samplerOf } from "../pipeline/sample.js";
-import type { SampleRequest } from "./requests.js";
-import { mapTables, packTable, tasksOf } from "./requests.js";
+import { mapTables, packTable, type SampleRequest, tasksOf } from "./requests.js";
 
 /** A small table is divided into a few small parts, which keeps several workers busy, and a large one into larger parts. */
 const SMALL_PARTS = { rows: 10_000, most: 16 };

@@ -6,19 +6,16 @@ import { sum } from "../../base/arrays.js";
 import type { Device } from "../../base/device.js";
 import { type Progress, Run, type RunOptions } from "../../base/run.js";
 import { writeAtomically } from "../../cluster/files.js";
-import type { Warnings } from "../../cluster/message.js";
-import { foreignMessage } from "../../cluster/message.js";
+import { foreignMessage, type Warnings } from "../../cluster/message.js";
 import type { PartNotes } from "../../cluster/parts.js";
-import type { Assignment } from "../../cluster/workspace.js";
-import { deliver, readRequest } from "../../cluster/workspace.js";
+import { type Assignment, deliver, readRequest } from "../../cluster/workspace.js";
 import { decodeModel } from "../../io/model-file.js";
 import { Job } from "../job.js";
 import { parseOptions, refuseForKind, settingsFor } from "../options/parse.js";
 import { profileDatabase } from "../pipeline/profile.js";
 import { trainRelation } from "../pipeline/train.js";
 import { type SampleSummary, sampleModel } from "../sample.js";
-import type { FitRequest, SampleRequest } from "./requests.js";
-import { mapTables, requestShape, tasksOf, unpackTable } from "./requests.js";
+import { type FitRequest, mapTables, requestShape, type SampleRequest, tasksOf, unpackTable } from "./requests.js";
 
 interface Setting extends Pick<RunOptions, "signal" | "threads"> {
   device: Device;

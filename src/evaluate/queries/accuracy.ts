@@ -1,6 +1,4 @@
-/**
- * The error of the answers to aggregate queries, and how much of the incomplete database's error completion removed.
- */
+/** The error of the answers to aggregate queries, and how much of the incomplete data's error completion removed. */
 
 import { mean } from "../../base/arrays.js";
 import { invalidOption } from "../../base/error.js";
@@ -8,8 +6,8 @@ import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { parseNumber } from "../../table/spelling.js";
-import type { TypedTable } from "../../table/typed.js";
-import type { QueryEvaluation } from "../evaluation.js";
+import type { Check, QueryEvaluation } from "../evaluation.js";
+import { asChecks, beside, type CheckResult, grade, inPercent, LIMITS } from "../grading.js";
 import type { EvaluationSubject, Versions } from "../subject.js";
 import { randomWorkload } from "./random.js";
 import { type Answer, type Answers, answerAll, checkWorkload } from "./sandbox.js";
@@ -48,7 +46,7 @@ function reduction(before: number | undefined, after: number): number | undefine
 /** The average reduction over the given means or, with `choose`, that of the most biased one. */
 function biasReduction(
   means: readonly Query[],
-  [truth, before, after]: readonly Answers[],
+  [truth, before, after]: Answers[],
   choose: boolean,
 ): number | undefined {
   const gap = (i: number): number => Math.abs((truth.bias[i].get("") ?? 0) - (before.bias[i].get("") ?? 0));
@@ -60,9 +58,7 @@ function biasReduction(
   return reductions.length > 0 ? mean(reductions) : undefined;
 }
 
-/**
- * Warns of queries without a true answer, which any data that has none either would get right. Fails if all are such.
- */
+/** Warns of queries without a true answer, which any data without one would get right. Fails if all are such. */
 function reportUnanswered({ queries }: Workload, truth: Answers, run: Run): void {
   const empty = queries.filter((_, i) => truth.queries[i].size === 0);
   if (empty.length === 0) return;
@@ -81,18 +77,15 @@ export async function evaluateQueries(
   run: Run,
 ): Promise<QueryEvaluation | undefined> {
   if (given) await checkWorkload(given, run);
-  const layouts = new Map(describeTables(subjects).map((layout, i) => [subjects[i], layout]));
+  const tables = describeTables(subjects);
   const stored = given?.queries[0].answer !== undefined;
   const drawsBias = !stored && !given?.bias.length && subjects[0].tables.incomplete !== undefined;
-  const drawn = drawsBias ? randomWorkload(layouts, new Random(...key)) : undefined;
+  const drawn = drawsBias ? randomWorkload(tables, new Random(...key)) : undefined;
   const workload =
     given && drawn ? { ...given, views: [...given.views, ...drawn.views], bias: drawn.bias } : (given ?? drawn);
   if (!workload || workload.queries.length === 0) return undefined;
 
-  const ask = (version: keyof Versions): Promise<Answers> => {
-    const tables = [...layouts].map(([subject, layout]) => [layout, subject.tables[version] as TypedTable] as const);
-    return answerAll(workload, tables, `querying the ${version} data`, run);
-  };
+  const ask = (version: keyof Versions): Promise<Answers> => answerAll(workload, tables, version, run);
   const recall = (queries: readonly Query[]): Answer[] =>
     queries.map(({ answer = {} }) => normaliseGroups(Object.entries(answer)));
   const truth = stored ? { bias: recall(workload.bias), queries: recall(workload.queries) } : await ask("real");
@@ -116,4 +109,22 @@ export async function evaluateQueries(
     errorReduction: reduction(errors.incomplete, errors.synthetic),
     biasReduction: incomplete && biasReduction(workload.bias, [truth, incomplete, synthetic], drawsBias),
   };
+}
+
+export function checkQueries({ count, relativeError, errorReduction, biasReduction }: QueryEvaluation): Check[] {
+  const removed = (share: number | undefined, what: string): CheckResult | undefined => {
+    if (share === undefined) return undefined;
+    const change = share < 0 ? `adds ${inPercent(-100 * share)} to` : `removes ${inPercent(100 * share)} of`;
+    return { status: grade(1 - share, LIMITS.errorLeft), message: `Completion ${change} ${what}.` };
+  };
+  const queries = counted(count, "query", "queries");
+  const queryError = {
+    status: grade(relativeError.synthetic - (relativeError.holdout ?? 0), LIMITS.queryError),
+    message: `The answers to ${queries} are off by ${beside(relativeError, (error) => inPercent(100 * error))} on average.`,
+  };
+  return asChecks("queries", {
+    queryError: errorReduction === undefined ? queryError : undefined,
+    errorReduction: removed(errorReduction, `the error in ${queries}`),
+    biasReduction: removed(biasReduction, "the bias"),
+  });
 }

@@ -1,12 +1,13 @@
 /** A random workload like the RelDDPM paper's: counts, sums and means under a few predicates, some with GROUP BY. */
+
 import { rowsWhere } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { SqlValue } from "../../expression/engine.js";
 import type { Field } from "../../ml/frame.js";
 import { momentsOf } from "../../ml/statistics.js";
+import type { Relation } from "../../relational/relation.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
-import type { EvaluationSubject } from "../subject.js";
-import { type QueryTable, sqlValues } from "./sql-table.js";
+import { type QueryTable, sqlColumns } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
 
 const QUERIES = 500;
@@ -35,27 +36,22 @@ interface View {
   readonly rows: Uint32Array;
 }
 
-function buildView(
-  subject: EvaluationSubject,
-  name: string,
-  layouts: ReadonlyMap<EvaluationSubject, QueryTable>,
-): View {
-  const links = subject.relation.toParents;
-  const parents = links.map(
-    ({ parent }) => [...layouts.keys()].find(({ relation }) => relation === parent) as EvaluationSubject,
-  );
-  const members = [subject, ...parents].map((member) => ({ member, layout: layouts.get(member) as QueryTable }));
-  const column = (i: number, position: number): string => `t${i}.${sqlName(members[i].layout.columns[position].name)}`;
-  const attributes = members.flatMap(({ member, layout }, i) =>
-    member.positions.map((position, at): Attribute => {
-      const field = member.frames.real.fields[at];
-      const values = sqlValues(member.tables.real, layout, position);
-      const { codes } = member.tables.real.columns[position];
+function buildView(table: QueryTable, name: string, tables: readonly QueryTable[]): View {
+  const { toParents: links, real } = table.subject.relation;
+  const members = [
+    table,
+    ...links.flatMap(({ parent }) => tables.filter(({ subject }) => subject.relation === parent)),
+  ];
+  const column = (i: number, position: number): string => `t${i}.${sqlName(members[i].columns[position].name)}`;
+  const attributes = members.flatMap((member, i) =>
+    sqlColumns(member, "real").flatMap(({ type, values, codes }, position): Attribute | [] => {
+      const field = member.subject.columns[position].fields?.real;
+      if (!field) return [];
       return {
         alias: `c${i}_${position}`,
         source: column(i, position),
         field,
-        isAmount: layout.columns[position].type === "DOUBLE",
+        isAmount: type === "DOUBLE",
         largest: field.values.reduce((largest, value) => Math.max(largest, Math.abs(value) || 0), 0),
         valueAt: (row) => values[codes[i === 0 ? row : links[i - 1].parentOf[row]]],
       };
@@ -63,14 +59,14 @@ function buildView(
   );
   const joins = links.map(({ columns, parent }, i) => {
     const matches = columns.map((position, at) => `${column(0, position)} = ${column(i + 1, parent.primaryKey[at])}`);
-    return ` JOIN ${sqlName(members[i + 1].layout.name)} t${i + 1} ON ${matches.join(" AND ")}`;
+    return ` JOIN ${sqlName(members[i + 1].name)} t${i + 1} ON ${matches.join(" AND ")}`;
   });
   const selected = attributes.map(({ source, alias }) => `${source} AS ${alias}`);
   return {
     name,
-    sql: `SELECT ${selected.join(", ")} FROM ${sqlName(members[0].layout.name)} t0${joins.join("")}`,
+    sql: `SELECT ${selected.join(", ")} FROM ${sqlName(members[0].name)} t0${joins.join("")}`,
     attributes,
-    rows: rowsWhere(subject.tables.real.rowCount, (row) => links.every(({ parentOf }) => parentOf[row] >= 0)),
+    rows: rowsWhere(real.rowCount, (row) => links.every(({ parentOf }) => parentOf[row] >= 0)),
   };
 }
 
@@ -111,27 +107,22 @@ function meansOf({ name, attributes, rows }: View, random: Random): Query[] {
   });
 }
 
-/**
- * Queries the joins that include an incomplete table. `bias` lists every mean, so that the most biased can be chosen.
- */
-export function randomWorkload(layouts: ReadonlyMap<EvaluationSubject, QueryTable>, random: Random): Workload {
-  const subjects = [...layouts.keys()];
-  const short = subjects.filter(({ tables }) => (tables.incomplete?.rowCount ?? 0) < tables.real.rowCount);
-  const isShort = ({ relation }: EvaluationSubject): boolean =>
-    short.some(
-      (each) => each.relation === relation || relation.toParents.some(({ parent }) => parent === each.relation),
-    );
-  const prefix = "_".repeat(Math.max(...[...layouts.values()].map(({ name }) => name.length)));
-  const views = subjects
-    .filter(({ relation }) => relation.toParents.length > 0 || relation.fromChildren.length === 0)
-    .filter((subject) => short.length === 0 || isShort(subject))
-    .map((subject, i) => buildView(subject, `${prefix}${i}`, layouts))
+/** Queries the joins that include an incomplete table. `bias` lists every mean, for choosing the most biased. */
+export function randomWorkload(tables: readonly QueryTable[], random: Random): Workload {
+  const short = tables.flatMap(({ subject: { relation, tables: versions } }) =>
+    (versions.incomplete?.rowCount ?? 0) < versions.real.rowCount ? [relation] : [],
+  );
+  const isShort = (relation: Relation): boolean =>
+    short.includes(relation) || relation.toParents.some(({ parent }) => short.includes(parent));
+  const prefix = "_".repeat(Math.max(...tables.map(({ name }) => name.length)));
+  const views = tables
+    .filter(({ subject: { relation } }) => relation.toParents.length > 0 || relation.fromChildren.length === 0)
+    .filter(({ subject }) => short.length === 0 || isShort(subject.relation))
+    .map((table, i) => buildView(table, `${prefix}${i}`, tables))
     .filter(({ attributes, rows }) => attributes.length > 0 && rows.length > 0);
   return {
     views: views.map(({ name, sql }) => [name, sql]),
     bias: views.flatMap((view) => meansOf(view, random)),
-    queries: Array.from({ length: views.length > 0 ? QUERIES : 0 }, (_, i) =>
-      drawQuery(views[i % views.length], random),
-    ),
+    queries: Array.from({ length: views.length && QUERIES }, (_, i) => drawQuery(views[i % views.length], random)),
   };
 }

@@ -1,14 +1,13 @@
 /** Runs users' queries on a copy of the tables, in a DuckDB that they cannot write to or read files from. */
 
-import { setTimeout } from "node:timers/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
-import { causeOf } from "../../expression/engine.js";
+import { causeOf, loadColumns } from "../../expression/engine.js";
 import { LOCKED, openDuckDb, sqlName } from "../../table/duckdb.js";
-import type { TypedTable } from "../../table/typed.js";
-import { loadQueryTable, type QueryTable } from "./sql-table.js";
+import type { Versions } from "../subject.js";
+import { type QueryTable, sqlColumns } from "./sql-table.js";
 import type { Workload } from "./workload.js";
 
 /** Each group's number. Without groups the key is "", and a null number has no entry. */
@@ -45,10 +44,7 @@ interface SelectNode {
 }
 
 /** An aggregate before the last column would be taken for the name of a group. */
-function refuseEarlyAggregates(
-  { select_list = [], children = [] }: SelectNode,
-  aggregates: ReadonlySet<unknown>,
-): void {
+function refuseEarlyAggregates({ select_list = [], children = [] }: SelectNode, aggregates: Set<unknown>): void {
   if (callsAny(select_list.slice(0, -1), aggregates)) {
     throw new Refusal("has an aggregate before its last column, but a query may give only one, at its end");
   }
@@ -86,75 +82,68 @@ async function readAnswer(connection: DuckDBConnection, sql: string): Promise<An
   return answer;
 }
 
-/** Runs `work` on a query, so that an abort interrupts it and an error quotes the query. */
-async function guarded<T>(
-  connection: DuckDBConnection,
-  what: string,
-  sql: string,
-  work: () => Promise<T>,
+/** Rethrows a failure as the user's, with the query or view that caused it. */
+const blame =
+  (what: "query" | "view", sql: string) =>
+  (error: Error): never => {
+    const fault = error instanceof Refusal ? causeOf(error) : `failed (${causeOf(error)})`;
+    throw invalidOption(`the ${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, error);
+  };
+
+/** Opens a locked database for the duration of `use`. An abort interrupts its queries. */
+async function withSandbox<T>(
+  threads: number | undefined,
   run: Run,
-): Promise<T> {
-  let isDone = false;
-  const result = work();
-  const settled = Promise.allSettled([result]).then(() => {
-    isDone = true;
-  });
-  const tick = (): Promise<void> => Promise.race([settled, setTimeout(POLL_MS, undefined, { ref: false })]);
+  use: (connection: DuckDBConnection) => Promise<T>,
+) {
+  const { connection, close } = await openDuckDb(threads, LOCKED);
+  // An interrupt that comes before its query has started is lost, so it is repeated.
+  const timer = setInterval(() => run.signal?.aborted && connection.interrupt(), POLL_MS);
   try {
-    for (; !isDone; await tick()) await run.pause();
+    return await use(connection);
   } finally {
-    for (; !isDone; await tick()) connection.interrupt();
+    clearInterval(timer);
+    close();
+    // The failure of an interrupted query gives way to the abort.
+    await run.pause();
   }
-  return result.catch((error: Error) => {
-    const cause = causeOf(error);
-    const fault = error instanceof Refusal ? cause : `failed (${cause})`;
-    throw invalidOption(`${what} ${quote(sql, 120)} ${fault}; correct it or leave it out`, error);
-  });
 }
 
 /** Refuses anything but single SELECTs on the tables. Must be called on a user's workload before `answerAll`. */
-export async function checkWorkload({ views, bias, queries }: Workload, run: Run): Promise<void> {
-  const { connection, close } = await openDuckDb(1, LOCKED);
-  try {
-    for (const [, sql] of views) await guarded(connection, "the view", sql, () => checkSelect(connection, sql), run);
+export function checkWorkload({ views, bias, queries }: Workload, run: Run): Promise<void> {
+  return withSandbox(1, run, async (connection) => {
+    for (const [, sql] of views) await checkSelect(connection, sql).catch(blame("view", sql));
     const listed = await connection.runAndReadAll(
       "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'",
     );
     const aggregates = new Set(listed.getRows().flat());
     for (const { sql } of [...bias, ...queries]) {
-      const check = async (): Promise<void> => refuseEarlyAggregates(await checkSelect(connection, sql), aggregates);
-      await guarded(connection, "the query", sql, check, run);
+      const check = checkSelect(connection, sql).then((node) => refuseEarlyAggregates(node, aggregates));
+      await check.catch(blame("query", sql));
+      await run.pause();
     }
-  } finally {
-    close();
-  }
+  });
 }
 
-export interface Answers {
-  readonly bias: readonly Answer[];
-  readonly queries: readonly Answer[];
-}
+export type Answers = Record<"bias" | "queries", readonly Answer[]>;
 
-export async function answerAll(
+export function answerAll(
   workload: Workload,
-  tables: readonly (readonly [QueryTable, TypedTable])[],
-  phase: string,
+  tables: QueryTable[],
+  version: keyof Versions,
   run: Run,
 ): Promise<Answers> {
-  const { connection, close } = await openDuckDb(run.threads, LOCKED);
-  try {
-    for (const [layout, table] of tables) await loadQueryTable(connection, layout, table, run);
-    for (const [name, sql] of workload.views) {
-      await guarded(connection, "the view", sql, () => connection.run(`CREATE TABLE ${sqlName(name)} AS ${sql}`), run);
-    }
+  return withSandbox(run.threads, run, async (connection) => {
+    for (const table of tables) await loadColumns(connection, table.name, sqlColumns(table, version), run);
+    for (const [name, sql] of workload.views)
+      await connection.run(`CREATE TABLE ${sqlName(name)} AS ${sql}`).catch(blame("view", sql));
     const all = [...workload.bias, ...workload.queries];
     const answers: Answer[] = [];
     for (const { sql } of all) {
-      run.report(phase, answers.length, all.length);
-      answers.push(await guarded(connection, "the query", sql, () => readAnswer(connection, sql), run));
+      run.report(`querying the ${version} data`, answers.length, all.length);
+      await run.pause();
+      answers.push(await readAnswer(connection, sql).catch(blame("query", sql)));
     }
     return { bias: answers.slice(0, workload.bias.length), queries: answers.slice(workload.bias.length) };
-  } finally {
-    close();
-  }
+  });
 }

@@ -1,14 +1,13 @@
-/** Loads the evaluated tables into DuckDB, with SQL names and types. */
-import type { DuckDBConnection } from "@duckdb/node-api";
-import type { Run } from "../../base/run.js";
+/** The evaluated tables with SQL names, types and values. */
+
 import { wholeSpelling } from "../../constraints/keys.js";
-import { loadColumns, type SqlValue } from "../../expression/engine.js";
+import type { EncodedSqlColumn, SqlValue } from "../../expression/engine.js";
 import type { Cell } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { presentCells, type TypedTable } from "../../table/typed.js";
 import { listSides, numberReader } from "../sides.js";
-import type { EvaluationSubject } from "../subject.js";
+import type { EvaluationSubject, Versions } from "../subject.js";
 
 /** Converts a cell that is not null to each SQL type. One that does not fit becomes null. */
 const CONVERSIONS = {
@@ -31,6 +30,7 @@ const SQL_TYPES: Partial<Record<ColumnType, keyof typeof CONVERSIONS>> = {
 };
 
 export interface QueryTable {
+  readonly subject: EvaluationSubject;
   readonly name: string;
   readonly columns: readonly { readonly name: string; readonly type: keyof typeof CONVERSIONS }[];
 }
@@ -66,29 +66,22 @@ function sqlType({ relation, tables }: EvaluationSubject, position: number): key
 export function describeTables(subjects: readonly EvaluationSubject[]): QueryTable[] {
   const names = distinctNames(subjects.map(({ relation }) => relation.name));
   return subjects.map((subject, i) => ({
+    subject,
     name: names[i],
     columns: distinctNames(subject.tables.real.columnNames).map((name, at) => ({ name, type: sqlType(subject, at) })),
   }));
 }
 
-/** The value in SQL of each of a column's distinct cells. */
-export function sqlValues(table: TypedTable, layout: QueryTable, position: number): SqlValue[] {
-  const { cells, schema } = table.columns[position];
-  const isNull = nullTest(schema);
-  const read = numberReader(schema);
-  return cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[layout.columns[position].type](cell, read(cell))));
-}
-
-export async function loadQueryTable(
-  connection: DuckDBConnection,
-  layout: QueryTable,
-  table: TypedTable,
-  run: Run,
-): Promise<void> {
-  const columns = layout.columns.map((column, position) => ({
-    ...column,
-    values: sqlValues(table, layout, position),
-    codes: table.columns[position].codes,
-  }));
-  await loadColumns(connection, layout.name, columns, run);
+export function sqlColumns({ subject, columns }: QueryTable, version: keyof Versions): EncodedSqlColumn[] {
+  return columns.map(({ name, type }, position) => {
+    const { cells, codes, schema } = (subject.tables[version] as TypedTable).columns[position];
+    const isNull = nullTest(schema);
+    const read = numberReader(schema);
+    return {
+      name,
+      type,
+      codes,
+      values: cells.map((cell) => (isNull(cell) ? null : CONVERSIONS[type](cell, read(cell)))),
+    };
+  });
 }

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { invalidOption } from "../../base/error.js";
-import { explainIssue } from "../../base/validate.js";
+import { validate } from "../../base/validate.js";
 
 /** A SELECT whose last column is a number. Any columns before it name a group. */
 export interface Query {
@@ -43,9 +43,8 @@ const queriesShape = z.strictObject({
 });
 
 export function parseQueries(given: unknown): Workload {
-  const parsed = queriesShape.safeParse(Array.isArray(given) ? { queries: given } : given);
-  if (!parsed.success) throw invalidOption(`--queries is invalid: ${explainIssue(parsed.error)}`);
-  const { views, bias, queries } = parsed.data;
+  const whole = Array.isArray(given) ? { queries: given } : given;
+  const { views, bias, queries } = validate(queriesShape, whole, "invalid_option", "--queries");
   const answered = [...bias, ...queries].filter(({ answer }) => answer).length;
   if (answered > 0 && answered < bias.length + queries.length) {
     throw invalidOption('--queries has an "answer" for only some queries; give all one, or none');

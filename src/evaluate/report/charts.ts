@@ -48,10 +48,7 @@ function histogramPlot({ bins, step, whole, spell }: Histogram): plot.PlotOption
       return { left: left - shift, right: right - shift, real: real / steps, synthetic: synthetic / steps };
     });
   const outline = (side: "real" | "synthetic"): [number, number][] =>
-    bars.flatMap((bar): [number, number][] => [
-      [bar.left, bar[side]],
-      [bar.right, bar[side]],
-    ]);
+    bars.flatMap((bar) => [bar.left, bar.right].map((x): [number, number] => [x, bar[side]]));
   const [start, end] = [bars[0].left, bars[bars.length - 1].right];
   const ticks = ticksBetween(bins[0].to, bins[bins.length - 1].from, step, spell).filter((tick) => tick <= end);
   return {
@@ -73,9 +70,8 @@ function histogramPlot({ bins, step, whole, spell }: Histogram): plot.PlotOption
 function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions {
   // Many cells leave less room for labels.
   const longest = columns.length > 12 ? 15 : 20;
-  const [rowLabels, columnLabels] = [rows, columns].map((names) =>
-    names.map((name) => shorten(printable(name), longest)),
-  );
+  const label = (name: string): string => shorten(printable(name), longest);
+  const [rowLabels, columnLabels] = [rows.map(label), columns.map(label)];
   const room = (labels: string[]): number => 10 + CHARACTER * Math.max(...labels.map(labelLength));
   const [marginLeft, marginBottom] = [Math.min(room(rowLabels), WIDTH / 2), room(columnLabels)];
   const side = Math.min(44, (WIDTH - marginLeft) / columns.length);
@@ -90,16 +86,13 @@ function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions 
     label: null,
   });
   const place = { x: "column", y: "row" };
-  const shaded = (className: string, sign: number): plot.Markish =>
-    plot.cell(
-      cells.filter((cell) => sign * cell.shade >= 0.01),
-      {
-        ...place,
-        className,
-        inset: 0.5,
-        fillOpacity: (cell) => Math.round(100 * Math.min(1, sign * cell.shade)) / 100,
-      },
-    );
+  const shaded = (className: string, sign: number): plot.Markish => {
+    const fillOpacity = ({ shade }: HeatCell): number => Math.round(100 * Math.min(1, sign * shade)) / 100;
+    const visible = cells.filter(({ shade }) => sign * shade >= 0.01);
+    return plot.cell(visible, { ...place, className, inset: 0.5, fillOpacity });
+  };
+  // A cell too small for its figure shows only a minus, if it has one.
+  const negative = cells.filter(({ shade }) => shade <= -0.1);
   return {
     height: Math.ceil(side * rows.length + marginBottom),
     marginTop: 0,
@@ -115,10 +108,7 @@ function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions 
       shaded("negative", -1),
       side >= 23
         ? plot.text(cells, { ...place, text: "text", className: "figures", fontSize: side >= 30 ? 10 : 9 })
-        : plot.text(
-            cells.filter((cell) => cell.shade <= -0.1),
-            { ...place, text: () => "−", className: "figures" },
-          ),
+        : plot.text(negative, { ...place, text: () => "−", className: "figures" }),
     ],
   };
 }

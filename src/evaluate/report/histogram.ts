@@ -11,9 +11,7 @@ import type { Formatter } from "./format.js";
 const MOST_BINS = 30;
 /** The share of the rows at either end that is ignored in choosing the axis. */
 const TAIL = 0.01;
-/**
- * The axis extends at most this many interquartile ranges beyond the quartiles, so that a long tail does not fill it.
- */
+/** The axis extends at most this many interquartile ranges beyond the quartiles, so no long tail fills it. */
 const REACH = 4;
 /** A value with this share of the rows would flatten every other bar, so it is stated separately. */
 const SPIKE = 0.25;

@@ -4,9 +4,8 @@ import { percentage } from "../../ml/statistics.js";
 import { mentionIn } from "../../pii/mentions.js";
 import { type Cell, tally } from "../../table/column.js";
 import { isTemporal } from "../../table/quantity.js";
-import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
-import { normaliserFor } from "../sides.js";
+import { countValues, normaliserFor } from "../sides.js";
 import { FEWEST_ROWS, isCommon } from "./disclosure.js";
 
 /** The most values that are named. A column of numbers with no more than this is shown value by value. */
@@ -20,17 +19,6 @@ export interface ValueShare {
   /** Absent if too few real rows have it to be shown. */
   real?: number;
   synthetic: number;
-}
-
-/** Counts the rows of each value, after normalising it by `normalise`. */
-function countValues(column: TypedColumn, normalise: (cell: Cell) => Cell): Map<Cell, number> {
-  const isNull = nullTest(column.schema);
-  const counts = new Map<Cell, number>();
-  for (const [cell, rows] of tally(column)) {
-    const value = isNull(cell) ? null : normalise(cell);
-    counts.set(value, (counts.get(value) ?? 0) + rows);
-  }
-  return counts;
 }
 
 /** A value's most frequent spelling, so that a code such as "05" keeps its zero, though it is compared as "5". */
@@ -64,15 +52,11 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
     level("other", (counts, rows) => [...named, null].reduce<number>((left, v) => left - (counts.get(v) ?? 0), rows)),
     level("missing", (counts) => counts.get(null) ?? 0),
   ];
+  const isSpelt = (value: Cell): boolean => typeof value === "string" || isTemporal(realColumn.schema.type);
+  const labelOf = (value: Cell): string =>
+    isSpelt(value) ? commonestSpelling(value, realColumn, normalise) : String(value);
   return [
-    ...named.map((value) =>
-      level(
-        typeof value === "string" || isTemporal(realColumn.schema.type)
-          ? commonestSpelling(value, realColumn, normalise)
-          : String(value),
-        (counts) => counts.get(value) ?? 0,
-      ),
-    ),
+    ...named.map((value) => level(labelOf(value), (counts) => counts.get(value) ?? 0)),
     ...rest.filter((pool) => pool.real !== 0 || pool.synthetic > 0).map((pool) => ({ ...pool, pooled: true })),
   ];
 }

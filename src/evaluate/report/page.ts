@@ -1,20 +1,22 @@
 /** An evaluation as one HTML page that needs no script, makes no request and shows no real row. */
+
 import { createHash } from "node:crypto";
 import { sum } from "../../base/arrays.js";
 import { counted } from "../../base/text.js";
-import type { Evaluation, TableEvaluation } from "../evaluation.js";
+import type { TableEvaluation } from "../evaluation.js";
 import { FEWEST_ROWS, SMALLEST_SHARE } from "./disclosure.js";
 import { shorten } from "./format.js";
 import { Html, html } from "./html.js";
-import { named, type Section } from "./parts.js";
-import type { Report, ReportTable } from "./report.js";
+import { named, type Report, type Section } from "./parts.js";
 import { columnsSection } from "./sections/columns.js";
-import { detectorSection } from "./sections/detector.js";
-import { privacySection } from "./sections/privacy.js";
-import { queriesSection } from "./sections/queries.js";
+import {
+  detectorSection,
+  privacySection,
+  queriesSection,
+  trendsSection,
+  usefulnessSection,
+} from "./sections/figures.js";
 import { relationshipsSection } from "./sections/relationships.js";
-import { trendsSection } from "./sections/trends.js";
-import { usefulnessSection } from "./sections/usefulness.js";
 import { verdictSection } from "./sections/verdict.js";
 import { STYLE } from "./style.js";
 
@@ -45,8 +47,8 @@ function notesSection({ evaluation: { tables, notes } }: Report): Section {
   };
 }
 
-export function renderReport(evaluation: Evaluation, tables: readonly ReportTable[]): string {
-  const report: Report = { evaluation, tables };
+export function renderReport(report: Report): string {
+  const { evaluation } = report;
   const sections = [
     columnsSection,
     trendsSection,

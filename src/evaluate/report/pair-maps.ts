@@ -13,19 +13,15 @@ const WORST_PAIRS = 5;
 /** The trend error, in percent, that gets the deepest shade. It is fixed, so that a good result looks pale. */
 const DEEPEST_ERROR = 25;
 
-/** The names in the worst pairs, in the order of `names`. */
-function worstNames(names: readonly string[], worstFirst: readonly string[]): string[] {
-  const kept = new Set([...new Set(worstFirst)].slice(0, MOST_COLUMNS));
-  return [...new Set(names)].filter((name) => kept.has(name));
-}
-
 /** With `across`, each pair has one column from each of two tables, so the map is a rectangle and not a triangle. */
 export function pairMaps(pairs: readonly PairEvaluation[], across = false): Content {
   if (pairs.length === 0) return undefined;
   const worstFirst = pairs.toSorted((a, b) => b.trendError.synthetic - a.trendError.synthetic);
+  /** The names in the worst pairs, in the order of the columns. */
   const namesAt = (...sides: number[]): string[] => {
     const [inOrder, byError] = [pairs, worstFirst].map((list) => list.flatMap((p) => sides.map((s) => p.columns[s])));
-    return worstNames(inOrder, byError);
+    const worst = [...new Set(byError)].slice(0, MOST_COLUMNS);
+    return [...new Set(inOrder)].filter((name) => worst.includes(name));
   };
   const both = across ? [] : namesAt(0, 1);
   const [columns, rows] = across ? [namesAt(0), namesAt(1)] : [both.slice(0, -1), both.slice(1)];
@@ -33,11 +29,8 @@ export function pairMaps(pairs: readonly PairEvaluation[], across = false): Cont
     .map((pair) => ({ pair, column: columns.indexOf(pair.columns[0]), row: rows.indexOf(pair.columns[1]) }))
     .filter(({ column, row }) => column >= 0 && row >= 0);
 
-  const map = (
-    title: string,
-    tone: HeatMap["tone"],
-    read: (pair: PairEvaluation) => Pick<HeatCell, "shade" | "text">,
-  ) => {
+  type Reading = (pair: PairEvaluation) => Pick<HeatCell, "shade" | "text">;
+  const map = (title: string, tone: HeatMap["tone"], read: Reading): Content => {
     const cells = placed.map(({ pair, ...place }) => ({ ...place, ...read(pair) }));
     const [least, most] = tone === "error" ? ["0%", `${DEEPEST_ERROR}% or more`] : ["−1", "1"];
     return html`<figure class="card"><figcaption><b>${title}</b>

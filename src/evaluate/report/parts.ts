@@ -1,9 +1,17 @@
 /** The pieces that sections are built from. */
+
 import { clamp, mean } from "../../base/arrays.js";
-import type { Figure, Status } from "../evaluation.js";
+import type { CheckName, Evaluation, Figure, Status, TableEvaluation } from "../evaluation.js";
+import type { EvaluationSubject } from "../subject.js";
 import { type Formatter, percent, shorten } from "./format.js";
 import { type Content, type Html, html } from "./html.js";
 import type { ValueShare } from "./levels.js";
+
+export interface Report {
+  evaluation: Evaluation;
+  /** The rows, in the order of the evaluation's tables. */
+  subjects: readonly EvaluationSubject[];
+}
 
 export interface Section {
   id: string;
@@ -109,4 +117,18 @@ export function folded(summary: Content, body: Content): Html {
 
 export function aside(text: Content): Html {
   return html`<p class="aside">${text}</p>`;
+}
+
+/** The outcome of a check on a table or a foreign key, if it was made. */
+export function statusOf({ evaluation }: Report, name: CheckName, subject?: string): Status | undefined {
+  return evaluation.verdict.checks.find((check) => check.name === name && (check.subject ?? subject) === subject)
+    ?.status;
+}
+
+/** Calls `draw` for each table that is not `kept`, and puts the table's name above the result if there are several. */
+export function eachTable({ evaluation }: Report, draw: (table: TableEvaluation, index: number) => Content): Content[] {
+  return evaluation.tables.flatMap((table, index) => {
+    const body = !table.kept && draw(table, index);
+    return body ? [html`${evaluation.tables.length > 1 && html`<h3>${named(table.name)}</h3>`}${body}`] : [];
+  });
 }

@@ -1,14 +1,27 @@
 /** Each column's real values against its synthetic ones. */
+
 import { counted } from "../../../base/text.js";
 import { presentCells, type TypedColumn } from "../../../table/typed.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluation.js";
+import type { Sides } from "../../sides.js";
 import { drawHistogram } from "../charts.js";
 import { percent, shorten } from "../format.js";
 import { findHistogram, type Histogram } from "../histogram.js";
 import { type Content, type Html, html } from "../html.js";
 import { findLevels, MOST_NAMED_VALUES } from "../levels.js";
-import { aside, errorTile, folded, LEGEND, levelBars, named, type Section, tiles } from "../parts.js";
-import { eachTable, type Report, statusOf } from "../report.js";
+import type { Report } from "../parts.js";
+import {
+  aside,
+  eachTable,
+  errorTile,
+  folded,
+  LEGEND,
+  levelBars,
+  named,
+  type Section,
+  statusOf,
+  tiles,
+} from "../parts.js";
 
 /** The most plots on a page, shared equally among its tables, and the fewest that a table gets. */
 const MOST_PLOTS = 300;
@@ -28,15 +41,10 @@ export function cardId(table: number, position: number): string {
   return `column-${table}-${position}`;
 }
 
-function comparedColumns({ columns }: TableEvaluation): PlottedColumn[] {
-  return columns.flatMap((column, position) =>
-    column.comparedAs !== "skipped" && column.shapeError ? [{ column, position, error: column.shapeError }] : [],
-  );
-}
-
 /** The columns of a table that get a plot, worst first. */
-export function plottedColumns({ evaluation }: Report, table: TableEvaluation): PlottedColumn[] {
-  return comparedColumns(table)
+export function plottedColumns({ evaluation }: Report, { columns }: TableEvaluation): PlottedColumn[] {
+  return columns
+    .flatMap((column, position) => (column.shapeError ? [{ column, position, error: column.shapeError }] : []))
     .sort((a, b) => b.error.synthetic - a.error.synthetic)
     .slice(0, Math.max(FEWEST_PLOTS, Math.floor(MOST_PLOTS / evaluation.tables.length)));
 }
@@ -55,7 +63,7 @@ function openEnds({ bins, step, whole, spell }: Histogram): Content {
   return ends.some(Boolean) && aside(ends);
 }
 
-function plot(column: ColumnEvaluation, real: TypedColumn, synthetic: TypedColumn): Content {
+function plot(column: ColumnEvaluation, { real, synthetic }: Sides<TypedColumn>): Content {
   if (column.type === "text") return html`<p class="withheld">Not drawn: free text.</p>`;
   const values = presentCells(real).length;
   const histogram = column.comparedAs === "number" && values > MOST_NAMED_VALUES && findHistogram(real, synthetic);
@@ -81,24 +89,21 @@ function baseline({ noise }: ColumnEvaluation, { holdout }: Figure): Content {
 }
 
 function tableColumns(report: Report, table: TableEvaluation, index: number): Content {
-  const rows = report.tables[index];
   const cards = plottedColumns(report, table).map(
     ({ column, position, error }) => html`<figure class="card" id="${cardId(index, position)}">
       <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${baseline(column, error)}</span></figcaption>
-      ${plot(column, rows.real.columns[position], rows.synthetic.columns[position])}</figure>`,
+      ${plot(column, report.subjects[index].columns[position].versions)}</figure>`,
   );
   const open = cards.length > MOST_OPEN ? WORST_OPEN : cards.length;
-  const unplotted = comparedColumns(table).length - cards.length;
   const skipped = table.columns.filter((column) => column.comparedAs === "skipped");
+  const unplotted = table.columns.length - skipped.length - cards.length;
+  const grid = (some: Html[]): Html => html`<div class="cards">${some}</div>`;
   const skippedNames = skipped.slice(0, MOST_SKIPPED_NAMES).map(({ name }, i) => [i > 0 && ", ", named(name)]);
   return [
     tiles(errorTile("Mean shape error", table.shapeError, table.columns, statusOf(report, "shapes", table.name))),
-    cards.length > 0 && html`${LEGEND}<div class="cards">${cards.slice(0, open)}</div>`,
+    cards.length > 0 && [LEGEND, grid(cards.slice(0, open))],
     cards.length > open &&
-      folded(
-        `${counted(cards.length - open, "more column")}, with smaller errors`,
-        html`<div class="cards">${cards.slice(open)}</div>`,
-      ),
+      folded(`${counted(cards.length - open, "more column")}, with smaller errors`, grid(cards.slice(open))),
     unplotted > 0 &&
       aside(`Not drawn: ${counted(unplotted, "column")} with smaller errors still; --json has them all.`),
     skipped.length > 0 &&

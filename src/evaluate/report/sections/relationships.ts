@@ -1,4 +1,5 @@
 /** Keys, children per parent, and trends across each foreign key. */
+
 import { sum } from "../../../base/arrays.js";
 import type { RelationshipEvaluation } from "../../evaluation.js";
 import { mergeSmallBins } from "../disclosure.js";
@@ -6,8 +7,8 @@ import { decimals, optional, percent, whole } from "../format.js";
 import { type Content, html } from "../html.js";
 import type { ValueShare } from "../levels.js";
 import { pairMaps } from "../pair-maps.js";
-import { badge, errorTile, LEGEND, levelBars, named, type Section, table, tile, tiles } from "../parts.js";
-import { type Report, statusOf } from "../report.js";
+import type { Report } from "../parts.js";
+import { badge, errorTile, LEGEND, levelBars, named, type Section, statusOf, table, tile, tiles } from "../parts.js";
 
 /** Bands with few real parents are merged, so that no single parent with many children can be seen. */
 function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, parents: number): ValueShare[] {

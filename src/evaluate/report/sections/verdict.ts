@@ -5,8 +5,7 @@ import type { Check, Status } from "../../evaluation.js";
 import { STATUSES } from "../../grading.js";
 import { optional, percent } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
-import { aside, badge, folded, meter, named, table } from "../parts.js";
-import type { Report } from "../report.js";
+import { aside, badge, folded, meter, named, type Report, table } from "../parts.js";
 import { cardId, plottedColumns } from "./columns.js";
 
 const WORST_COLUMNS = 5;
