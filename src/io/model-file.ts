@@ -16,8 +16,8 @@ import { type Named, type Shape, sameShape, sizeOf } from "../tensor/graph.js";
 import { shapesOf } from "../tensor/layers.js";
 import type { Arrays } from "../tensor/program.js";
 import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } from "./container.js";
-import { type Definition, definitionShape } from "./definition.js";
 import { readWholeFile } from "./files.js";
+import { type Definition, definitionShape } from "./store.js";
 
 export const MODEL_VERSION = 3;
 

@@ -1,13 +1,32 @@
 /** The interface to a database, whether it is a folder, a workbook or a SQL database. */
 
+import { z } from "zod";
 import { invalidData, invalidOption } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
-import { collect, type Source } from "../table/stream.js";
+import type { Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
-import type { Definition } from "./definition.js";
+import { namesTable } from "./files/formats.js";
 import type { ReadOptions } from "./read-options.js";
+import { catalogueShape } from "./sql/catalogue.js";
+
+const fileShape = z.strictObject({
+  table: z.string(),
+  file: z.string().refine((file) => namesTable(file) && !/^\.|[\p{Cc}/\\]/u.test(file), "expected a table's file name"),
+});
+
+/** The layout of a database, without its rows. A model stores it, so that the output is laid out like the input. */
+export const definitionShape = z.strictObject({
+  /** Each table's file, if the database is a folder. */
+  files: z.array(fileShape).optional(),
+  /** Its tables, types and views, if the database is a SQL one. */
+  catalogue: catalogueShape.optional(),
+  /** Whether a schema was found or given. */
+  hasSchema: z.boolean().optional(),
+});
+
+export type Definition = z.infer<typeof definitionShape>;
 
 export interface StoreOptions extends ReadOptions {
   /** The tables of a database to read, as a list or with commas between them. Default: all. */
@@ -53,16 +72,11 @@ export interface DatabaseSink {
 /** Reads a table, or a training sample of it. The source stays readable afterwards. */
 export type Take = (source: Source) => Promise<Table>;
 
-export const takeAll =
-  (run: Run): Take =>
-  (source) =>
-    collect(source.batches(run));
-
 /** A kind of place that holds tables by name. */
 export interface Store {
   /** The name of the only table, or the only chosen one. Undefined if the location must be read as a database. */
   soleTable(location: string, options: StoreOptions, run: Run): Promise<string | undefined>;
-  /** `take` reads each table that can be streamed. Default: all its rows. */
+  /** `take` reads each table that can be streamed. Without it, all rows are read. */
   read(location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents>;
   /** Checks at once that the output can be written. */
   openSink(location: string, plan: OutputPlan, run: Run): Promise<DatabaseSink>;

@@ -7,7 +7,7 @@ import { readDataset } from "../../src/api/pipeline/read.js";
 import { writeBlocks } from "../../src/api/pipeline/write.js";
 import { Run } from "../../src/base/run.js";
 import { complete, evaluate, fit, inspect, oversample, read, synthesize, Table } from "../../src/index.js";
-import { definitionShape } from "../../src/io/definition.js";
+import { definitionShape } from "../../src/io/store.js";
 import { openTableOutput } from "../../src/io/stores.js";
 import { takeRows } from "../../src/table/table.js";
 import { workbook } from "../io/workbook.js";

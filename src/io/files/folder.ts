@@ -6,11 +6,11 @@ import { invalidData, RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { formatSchema } from "../../schema/schema.js";
-import type { Sink } from "../../table/stream.js";
+import { collect, type Sink } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { cannotRead, cannotWrite, reading, withCleanup, writing } from "../errors.js";
 import { openPendingFile, type PendingFile } from "../files.js";
-import { chooseTables, type DatabaseSink, type OutputPlan, type Store, takeAll } from "../store.js";
+import { chooseTables, type DatabaseSink, type OutputPlan, type Store } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";
 
 export const SCHEMA_FILE = "schema.json";
@@ -123,7 +123,7 @@ export const FOLDER: Store = {
     return names.length === 1 ? names[0] : undefined;
   },
 
-  async read(path, options, run, take = takeAll(run)) {
+  async read(path, options, run, take = (source) => collect(source.batches(run))) {
     const folder = await listFolder(path);
     if (folder.others.some((name) => !/\.(?:md|txt|pdf|png|json)$/i.test(name))) {
       run.warn({

@@ -1,5 +1,6 @@
 import type { Run } from "../../base/run.js";
 
+import type { FastScan } from "../../table/coded-batch.js";
 import type { Sink } from "../../table/stream.js";
 
 import type { PendingFile } from "../files.js";
@@ -24,19 +25,20 @@ export interface ReadContext {
   readonly end?: number;
 }
 
+/** Like `Source.fastScan`, for a file. */
+export type FastScanner = (file: ReadContext, mostRows: (columns: number) => number) => Promise<FastScan | undefined>;
+
+/** What messages and warnings need to know of a table that is read or written. */
+export type Subject = Pick<ReadContext, "description" | "run" | "table">;
+
 /** The output that a format writes to. */
-export interface WriteContext extends Pick<ReadContext, "description" | "extension" | "run" | "table"> {
+export interface WriteContext extends Subject, Pick<ReadContext, "extension"> {
   readonly file: PendingFile;
 }
 
 /** Warns about the table that is being read or written, or about one of its columns. */
-export function warnAbout(
-  context: Pick<ReadContext, "run" | "table">,
-  code: string,
-  message: string,
-  column?: string,
-): void {
-  context.run.warn({ code, message, table: context.table, column });
+export function warnAbout({ run, table }: Subject, code: string, message: string, column?: string): void {
+  run.warn({ code, message, table, column });
 }
 
 /** Encodes batches that all have the same columns. It is given at least one. */

@@ -2,7 +2,7 @@
 import { basename, extname } from "node:path";
 import { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import type { FastScan } from "../../table/coded-batch.js";
+
 import type { Sink, Source } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { describeOutput, findDestination } from "../destination.js";
@@ -10,7 +10,7 @@ import { cannotRead, cannotWrite, reading, readingEach, writing } from "../error
 import { openPendingFile } from "../files.js";
 import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";
-import type { ReadContext, WriteContext, Writer } from "./format.js";
+import type { FastScanner, ReadContext, WriteContext, Writer } from "./format.js";
 import { gzipping } from "./gzip.js";
 import { GZIP, PARQUET, WORKBOOK } from "./signature.js";
 
@@ -20,7 +20,7 @@ interface Entry {
   /** Its kind in signature.ts, if it is not text. Only text may be gzipped. */
   readonly binary?: string;
   reader(): Promise<(file: ReadContext) => AsyncIterable<Table>>;
-  scanner?(): Promise<(file: ReadContext, mostRows: (columns: number) => number) => Promise<FastScan | undefined>>;
+  scanner?(): Promise<FastScanner>;
   writer(): Promise<(output: WriteContext) => Writer>;
 }
 

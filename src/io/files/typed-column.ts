@@ -5,7 +5,7 @@ import { type Cell, type Column, Dictionary } from "../../table/column.js";
 import type { Kind, Origin } from "../../table/origin.js";
 import type { Table } from "../../table/table.js";
 import { CELLS_PER_BATCH } from "../limits.js";
-import { type ReadContext, warnAbout } from "./format.js";
+import { type Subject, warnAbout } from "./format.js";
 import { asKind, fitsDouble, type TypedValue } from "./typed-value.js";
 
 /** Numbers are stored as text, so that no digit is lost. Other kinds are stored as values. */
@@ -77,7 +77,7 @@ export class ColumnBuilder {
     this.#codes[row] = this.#codeOf(value);
   }
 
-  finish(name: string, rowCount: number, context: Pick<ReadContext, "description" | "run" | "table">): Column {
+  finish(name: string, rowCount: number, context: Subject): Column {
     const common = commonKind(this.#values);
     const hasDecimals = this.#values.some(({ kind, text }) => kind.startsWith("time") && text.includes("."));
     const cellOf = ({ kind, text }: TypedValue): Cell => {

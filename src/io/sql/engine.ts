@@ -4,9 +4,9 @@ import { sqlName } from "../../table/duckdb.js";
 import type { TypedValue } from "../files/typed-value.js";
 import type { Catalogue, EngineName, QualifiedName, SqlColumn, SqlTable } from "./catalogue.js";
 import { nameOf } from "./catalogue.js";
-import { isBytes, type SqlType } from "./types.js";
+import type { SqlType } from "./types.js";
 
-/** A cell as a driver returns it. Lists are JSON text, and only SQLite returns numbers. */
+/** A cell as a driver returns it. Lists are JSON text, and bytes hexadecimal text. Only SQLite returns other types. */
 export type RawValue = string | number | bigint | Uint8Array | null;
 
 interface Connection {
@@ -44,14 +44,14 @@ export interface SqlTarget extends Connection {
   checkWritable?(table?: SqlTable): Promise<void>;
   /** Keeps others from adding rows to the tables. */
   lock?(tables: readonly SqlTable[]): Promise<void>;
-  /** Turns off the triggers of some tables, and returns what turns them on again. */
-  suspendTriggers?(tables: readonly SqlTable[]): Promise<() => Promise<void>>;
+  /** Turns off the triggers of some tables, and returns the statements that turn them on again. */
+  suspendTriggers?(tables: readonly SqlTable[]): Promise<string[]>;
   /** Deletes all rows. The tables are given with parents first. */
   clear(tables: readonly SqlTable[]): Promise<void>;
   /** Inserts the rows of one table, or of several that refer to each other. */
   load(loads: readonly TableLoad[]): Promise<void>;
   /** Runs once the tables are loaded and indexed: checks deferred keys, and advances sequences past the new keys. */
-  afterLoad(tables: readonly SqlTable[]): Promise<void>;
+  afterLoad(tables: readonly SqlTable[], catalogue: Catalogue): Promise<void>;
   commit(): Promise<void>;
 }
 
@@ -88,12 +88,4 @@ export function sqlNames(names: readonly string[]): string {
 /** The sequence that a column's default draws from, as it is written there. */
 export function sequenceOf(column: SqlColumn): string | undefined {
   return /^\(*nextval\('((?:[^']|'')+)'/i.exec(column.default ?? "")?.[1].replaceAll("''", "'");
-}
-
-/** Decodes the cells of byte columns, which the engine gave as hexadecimal text. */
-export function decodeBytes(rows: (string | null)[][], types: readonly SqlType[]): RawValue[][] {
-  if (!types.some(isBytes)) return rows;
-  return rows.map((row) =>
-    row.map((cell, i) => (cell !== null && isBytes(types[i]) ? Buffer.from(cell, "hex") : cell)),
-  );
 }

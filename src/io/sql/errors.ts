@@ -34,15 +34,10 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/too long/, 'declare the column\'s "maxLength" in a schema'],
 ];
 
-/** Runs `work`, and turns an engine's error into `fault` with cause and remedy. A defect of ours stays one. */
-export async function withSqlErrors<T>(fault: typeof cannotRead, location: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if ([RelddpmError, TypeError, ReferenceError].some((kind) => error instanceof kind)) throw error;
-    const reason = sqlErrorReason(error);
-    const [, remedy = "check the tables' definitions against the data"] =
-      REMEDIES.find(([sign]) => sign.test(reason)) ?? [];
-    throw fault(quotePath(location), `${reason}; ${remedy}`);
-  }
+/** Gives an engine's error its cause and remedy, as `fault`. A defect of ours is returned as it is. */
+export function explainSqlError(error: unknown, fault: typeof cannotRead, location: string): unknown {
+  if ([RelddpmError, TypeError, ReferenceError].some((kind) => error instanceof kind)) return error;
+  const reason = sqlErrorReason(error);
+  const remedy = REMEDIES.find(([sign]) => sign.test(reason))?.[1] ?? "check the tables' definitions against the data";
+  return fault(quotePath(location), `${reason}; ${remedy}`);
 }

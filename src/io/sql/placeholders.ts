@@ -26,12 +26,8 @@ const MOST_SIZE = 16_000;
 function isConstrained({ name }: SqlColumn, table: SqlTable, { engine }: Catalogue): boolean {
   const keys = [table.primaryKey, ...table.unique, ...table.foreignKeys];
   const texts = [...table.checks.map(({ sql }) => sql), ...table.indexes.flatMap((it) => (it.unique ? it.body : []))];
-  return (
-    keys.some((key) => key?.columns.includes(name)) ||
-    texts
-      .flatMap((sql) => flatten(tokenize(sql, engine) ?? []))
-      .some((token) => isIdentifier(token) && findNamed([{ name }], token.text))
-  );
+  const names = texts.flatMap((sql) => flatten(tokenize(sql, engine) ?? [])).filter(isIdentifier);
+  return keys.some((key) => key?.columns.includes(name)) || names.some(({ text }) => findNamed([{ name }], text));
 }
 
 /** A valid constant for a `NOT NULL` column of an unsupported type, unless none is known or it is constrained. */

@@ -6,31 +6,32 @@ import type { Declaration } from "../../schema/schema.js";
 import type { Column } from "../../table/column.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { kindOfSqlType } from "../../table/origin.js";
-import type { Source } from "../../table/stream.js";
+import { collect, type Source } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
 import { cannotRead } from "../errors.js";
 import { warnAbout } from "../files/format.js";
 import { ColumnBuilder, padSqlTime, type TypedRows, typedBatches } from "../files/typed-column.js";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";
-import { chooseTables, type Store, type StoreOptions, takeAll } from "../store.js";
+import { chooseTables, type Store, type StoreOptions } from "../store.js";
 import { type Catalogue, describeTable, nameOf, narrowCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
 import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
 import { loadEngine } from "./engines.js";
-import { withSqlErrors } from "./errors.js";
-import { kindOf, parseSqlType, type SqlType } from "./types.js";
+import { explainSqlError } from "./errors.js";
+import { isBytes, kindOf, parseSqlType, type SqlType } from "./types.js";
 import { spellBytes } from "./values.js";
 import { openSqlSink } from "./write.js";
 
 function valueReader(type: SqlType, { engine }: Catalogue): (raw: NonNullable<RawValue>) => TypedValue {
   const kind = engine === "SQLite" ? "text" : kindOf(type);
+  const isHex = engine !== "SQLite" && isBytes(type);
   return (raw) => {
-    if (raw instanceof Uint8Array) return { kind: "text", text: spellBytes(raw) };
+    if (raw instanceof Uint8Array) return { kind: "text", text: spellBytes(Buffer.from(raw).toString("hex")) };
     if (typeof raw !== "string") return { kind: "number", text: String(raw) };
     if (kind === "boolean") return { kind, text: String(raw[0] === "t") };
-    return { kind: kind === "number" ? kind : "text", text: raw };
+    return { kind: kind === "number" ? kind : "text", text: isHex ? spellBytes(raw) : raw };
   };
 }
 
@@ -55,6 +56,8 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
   const types = table.columns.map(({ type }) => parseSqlType(type, catalogue));
   const readers = types.map((type) => valueReader(type, catalogue));
   const builders = types.map((type) => new ColumnBuilder(kindOf(type)));
+  // Only SQLite lets a column hold values of another type.
+  const holdsBytes = types.map((type) => catalogue.engine === "SQLite" && isBytes(type));
   const mismatched = new Set<number>();
   return {
     count: 0,
@@ -65,8 +68,7 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
           for (const [i, raw] of row.entries()) {
             if (raw === null) continue;
             builders[i].set(this.count, readers[i](raw));
-            if (types[i].base === "bytes" ? typeof raw === "string" && !types[i].list : raw instanceof Uint8Array)
-              mismatched.add(i);
+            if (holdsBytes[i] ? typeof raw === "string" : raw instanceof Uint8Array) mismatched.add(i);
           }
           this.count++;
         }
@@ -79,14 +81,10 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
       const context = { description, run, table: nameOf(table) };
       for (const i of mismatched) {
         const { name } = table.columns[i];
-        const [held, taken] = types[i].base === "bytes" ? ["text", "bytes"] : ["bytes", "text"];
-        const fault = `is declared for ${taken} and holds ${held}, so its values are written as ${taken}`;
-        warnAbout(
-          context,
-          "mixed_types",
-          `in ${description}, column ${quote(name)} ${fault}; correct its type to keep them`,
-          name,
-        );
+        const [held, taken] = holdsBytes[i] ? ["text", "bytes"] : ["bytes", "text"];
+        const fault = `column ${quote(name)} is declared for ${taken} and holds ${held}`;
+        const outcome = `so its values are written as ${taken}; correct its type to keep them`;
+        warnAbout(context, "mixed_types", `in ${description}, ${fault}, ${outcome}`, name);
       }
       const columns = table.columns.map(({ name }, i) =>
         withOrigin(builders[i].finish(name, this.count, context), types[i], catalogue),
@@ -96,25 +94,6 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
   };
 }
 
-function connect(location: string, run: Run): Promise<SqlSource> {
-  return withSqlErrors(cannotRead, location, async () => (await loadEngine(location)).openSource(location, run));
-}
-
-type Reader = (source: SqlSource) => AsyncGenerator<Table>;
-
-/** Yields what `work` yields, from a new connection. */
-async function* reopened(location: string, run: Run, work: Reader): AsyncGenerator<Table> {
-  const source = await connect(location, run);
-  const items = work(source);
-  const next = (): Promise<IteratorResult<Table>> => withSqlErrors(cannotRead, location, () => items.next());
-  try {
-    for (let item = await next(); !item.done; item = await next()) yield item.value;
-  } finally {
-    await items.return(undefined).catch(() => undefined);
-    await source.close();
-  }
-}
-
 /** Runs `work` with a connection and the catalogue of the tables that the options choose. */
 async function withSource<T>(
   location: string,
@@ -122,23 +101,42 @@ async function withSource<T>(
   run: Run,
   work: (catalogue: Catalogue, source: SqlSource) => Promise<T>,
 ): Promise<T> {
-  const source = await connect(location, run);
-  return withSqlErrors(cannotRead, location, async () => {
+  let source: SqlSource | undefined;
+  try {
+    source = await (await loadEngine(location)).openSource(location, run);
     const whole = await source.catalogue();
-    return work(narrowCatalogue(whole, chooseTables(whole.tables.map(nameOf), options, quotePath(location))), source);
-  }).finally(() => source.close());
+    const chosen = chooseTables(whole.tables.map(nameOf), options, quotePath(location));
+    return await work(narrowCatalogue(whole, chosen), source);
+  } catch (error) {
+    throw explainSqlError(error, cannotRead, location);
+  } finally {
+    await source?.close();
+  }
 }
 
-const readSqlDatabase: Store["read"] = async (location, options, run, take = takeAll(run)) => {
+const readSqlDatabase: Store["read"] = async (
+  location,
+  options,
+  run,
+  take = (source) => collect(source.batches(run)),
+) => {
   const tables = new Map<string, Table>();
   const catalogue = await withSource(location, options, run, async (catalogue, source) => {
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
       const subject = `${describeTable(table)} of ${quotePath(location)}`;
       let isOpen = true;
-      const batches: Source["batches"] = (reader, mostHeld) => {
-        const read: Reader = (from) => typedBatches(rowsOf(from, table, catalogue, subject, reader), mostHeld);
-        return isOpen ? read(source) : reopened(location, reader, read);
+      const batches: Source["batches"] = async function* (reader, mostHeld) {
+        let own: SqlSource | undefined;
+        try {
+          // A later reading needs a connection of its own.
+          own = isOpen ? undefined : await (await loadEngine(location)).openSource(location, reader);
+          yield* typedBatches(rowsOf(own ?? source, table, catalogue, subject, reader), mostHeld);
+        } catch (error) {
+          throw explainSqlError(error, cannotRead, location);
+        } finally {
+          await own?.close();
+        }
       };
       tables.set(nameOf(table), await take({ description: subject, batches }));
       isOpen = false;

@@ -60,9 +60,8 @@ export function tokenize(sql: string, engine: EngineName): SqlToken[] | undefine
 
 /** Whether a token is one of some keywords, given in upper case, or signs. */
 export function is(token: SqlToken | undefined, ...texts: string[]): boolean {
-  return (
-    token !== undefined && token.kind !== "name" && token.kind !== "string" && texts.includes(token.text.toUpperCase())
-  );
+  if (token === undefined || token.kind === "name" || token.kind === "string") return false;
+  return texts.includes(token.text.toUpperCase());
 }
 
 export function isIdentifier(token: SqlToken | undefined): token is SqlToken & { kind: "word" | "name" } {

@@ -5,8 +5,8 @@ import { asKind, type TypedValue } from "../files/typed-value.js";
 import { isInteger, type SqlType } from "./types.js";
 
 /** Bytes as text, as they are read from Parquet: `\x00\xFF`. */
-export function spellBytes(bytes: Uint8Array): string {
-  return Buffer.from(bytes).toString("hex").toUpperCase().replace(/../g, "\\x$&");
+export function spellBytes(hex: string): string {
+  return hex.toUpperCase().replace(/../g, "\\x$&");
 }
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();

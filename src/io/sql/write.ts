@@ -17,7 +17,7 @@ import { SchemaCreator } from "./create.js";
 import { followedColumns } from "./declarations.js";
 import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TypedRow } from "./engine.js";
 import { loadEngine } from "./engines.js";
-import { withSqlErrors } from "./errors.js";
+import { explainSqlError } from "./errors.js";
 import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
 import { placeholderValue } from "./placeholders.js";
 import { kindOf, parseSqlType } from "./types.js";
@@ -163,7 +163,7 @@ class Transaction {
     await target.lock?.(existing);
     for (const [name, { head }] of spools) this.checkColumns(name, head.columnNames, findNamed(existing, name));
     const filled = await this.checkReplaceable(existing, present);
-    const resumeTriggers = await target.suspendTriggers?.(existing);
+    const resumptions = (await target.suspendTriggers?.(existing)) ?? [];
     if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
     const creator = await this.create(described ?? catalogueOfRows(spools, this.plan.declarations), present, spools);
 
@@ -182,8 +182,8 @@ class Transaction {
       await target.load(group.map((table) => loads.get(table) as TableLoad));
     }
     await creator.finish();
-    await target.afterLoad([...loads.keys()]);
-    await resumeTriggers?.();
+    await target.afterLoad([...loads.keys()], catalogue);
+    for (const sql of resumptions) await target.query(sql);
     await this.run.pause();
     await target.commit();
   }
@@ -212,11 +212,14 @@ function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefi
 export async function openSqlSink(location: string, whole: OutputPlan, run: Run): Promise<DatabaseSink> {
   const plan = { ...whole };
   const engine = await loadEngine(location);
-  const transact = <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> =>
-    withSqlErrors(cannotWrite, location, async () => {
+  const transact = async <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> => {
+    try {
       const target = await engine.openTarget(location, plan.inputs, run);
-      return work(new Transaction(target, engine, plan, quotePath(location), run)).finally(() => target.close());
-    });
+      return await work(new Transaction(target, engine, plan, quotePath(location), run)).finally(() => target.close());
+    } catch (error) {
+      throw explainSqlError(error, cannotWrite, location);
+    }
+  };
   const present = await transact(async (transaction) => {
     const catalogue = await transaction.target.catalogue();
     // The target's own migration history is not overwritten.

@@ -2,18 +2,18 @@
 import { stat } from "node:fs/promises";
 import { invalidData, RelddpmError } from "../../../base/error.js";
 import { Run } from "../../../base/run.js";
-import type { CodedBatch, FastScan } from "../../../table/coded-batch.js";
+import type { CodedBatch } from "../../../table/coded-batch.js";
 import { type Cell, cellAt } from "../../../table/column.js";
 import { sqlString } from "../../../table/duckdb.js";
 import { collect } from "../../../table/stream.js";
 import { isAddressable, sqlPath } from "../../duckdb.js";
 import type { ScannedField } from "../fast-scan.js";
-import type { ReadContext } from "../format.js";
+import type { FastScanner, ReadContext } from "../format.js";
 import { mayBeTotal } from "../layout.js";
 import { readHead } from "../signature.js";
 import { countLines } from "../text.js";
 import { cellOfField } from "./field-style.js";
-import { readSniffed } from "./read.js";
+import { readCsv } from "./read.js";
 import { type SniffedCsv, sniffCsv } from "./sniff.js";
 
 const HEAD_BYTES = 2 ** 19;
@@ -40,10 +40,7 @@ function sourceSql({ names, dialect, firstLine }: SniffedCsv, { path, options }:
   return `${file} WHERE CASE ${oddRows.map((test) => `WHEN ${test} THEN error('odd row')`).join(" ")} ELSE true END`;
 }
 
-export async function scanCsv(
-  reading: ReadContext,
-  mostRows: (columns: number) => number,
-): Promise<FastScan | undefined> {
+export const scanCsv: FastScanner = async (reading, mostRows) => {
   const { path, options, run } = reading;
   if (reading.gzipped || options.skipFooter || !isAddressable(path)) return undefined;
   const bytes = await readHead(path, HEAD_BYTES);
@@ -59,7 +56,7 @@ export async function scanCsv(
   const expectedRows = Math.round((sniffed.rowCount * size) / end);
   if (expectedRows <= mostRows(sniffed.names.length)) return undefined;
 
-  const head = await collect(readSniffed(sniffed, headReading));
+  const head = await collect(readCsv(headReading, sniffed));
   const fields = sniffed.styles.map((style, i): ScannedField => {
     return { value: `c${i}`, text: `c${i}`, cellOf: (text) => (text === "" ? cellOfField(text, true, style) : text) };
   });
@@ -81,4 +78,4 @@ export async function scanCsv(
       for (const warning of headReading.run.warningDetails) run.warn(warning);
     },
   };
-}
+};

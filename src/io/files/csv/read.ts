@@ -17,11 +17,9 @@ function batchOf(rows: readonly CsvRow[], { names, styles, dialect }: SniffedCsv
   return new Table(columns, dialect);
 }
 
-export async function* readCsv(reading: ReadContext): AsyncGenerator<Table> {
-  yield* readSniffed(await sniffCsv(reading), reading);
-}
-
-export async function* readSniffed(sniffed: SniffedCsv, reading: ReadContext): AsyncGenerator<Table> {
+/** `known` is the result of `sniffCsv`, if the caller has it already. */
+export async function* readCsv(reading: ReadContext, known?: SniffedCsv): AsyncGenerator<Table> {
+  const sniffed = known ?? (await sniffCsv(reading));
   const rows: CsvRow[] = [];
   let rowCount = 0;
   for await (const _ of sniffed.walk((row) => rows.push(row))) {

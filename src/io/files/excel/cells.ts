@@ -58,9 +58,8 @@ export function columnOfReference(reference: string): number {
 }
 
 export function columnLetters(position: number): string {
-  return (
-    (position >= 26 ? columnLetters(Math.floor(position / 26) - 1) : "") + String.fromCharCode(65 + (position % 26))
-  );
+  const before = position >= 26 ? columnLetters(Math.floor(position / 26) - 1) : "";
+  return before + String.fromCharCode(65 + (position % 26));
 }
 
 /** A workbook spells characters that XML lacks as in `_x000D_`. */

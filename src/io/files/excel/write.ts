@@ -125,13 +125,13 @@ class SheetWriter {
   }
 }
 
-interface Workbook extends Writer {
+interface WorkbookWriter extends Writer {
   write(batch: Table, sheet?: number): Promise<void>;
   finish(): Promise<void>;
 }
 
 /** A ZIP archive holds its parts in sequence, so all sheets but the first wait in memory, compressed. */
-export function excelWriter(writing: WriteContext, names: readonly (string | undefined)[] = [undefined]): Workbook {
+export function excelWriter(writing: WriteContext, names?: readonly string[]): WorkbookWriter {
   const packed: Uint8Array[] = [];
   const zip = new Zip((error, bytes) => {
     if (error) throw error;
@@ -145,7 +145,7 @@ export function excelWriter(writing: WriteContext, names: readonly (string | und
     return part;
   };
   const book = { ...writing, formats: [GENERAL], drain: () => writing.file.write(Buffer.concat(packed.splice(0))) };
-  const sheets = names.map((name, i) => new SheetWriter(book, addPart(sheetPath(i)), name));
+  const sheets = (names ?? [undefined]).map((name, i) => new SheetWriter(book, addPart(sheetPath(i)), name));
   const finish = async (): Promise<void> => {
     for (const sheet of sheets) await sheet.finish();
     const titles = sheets.map(({ name }) => name ?? "");

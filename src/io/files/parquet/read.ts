@@ -23,7 +23,7 @@ import {
 } from "../../limits.js";
 import { createCopy } from "../../temporary.js";
 import { type ScannedField, scanRows } from "../fast-scan.js";
-import { type ReadContext, warnAbout } from "../format.js";
+import { type FastScanner, type ReadContext, warnAbout } from "../format.js";
 import { padSqlTime, storageOf } from "../typed-column.js";
 
 type Texts = (string | null)[];
@@ -43,10 +43,12 @@ interface Opened extends ReadContext {
   readonly limit: number;
 }
 
-/** What the footer says, and DuckDB does not pass on. */
+/** What the footer says. DuckDB does not pass on all of it. */
 interface Footer {
   readonly columns: readonly { name: string; inMilliseconds: boolean }[];
   readonly rowCount: number;
+  /** The FROM clause, which calls the columns c0, c1 and so on. */
+  readonly from: string;
 }
 
 interface Field extends ScannedField {
@@ -76,7 +78,8 @@ async function readFooter({ connection, file, limit, description, mostHeld }: Op
   const isPlausible = columns.length * rowCount <= MOST_CELLS_PER_BYTE * size;
   checkSize(description, columns.length, rowCount, isPlausible ? mostHeld : undefined);
   if (Number(bytes) > limit) throw expandsTooFar(description, limit);
-  return { columns, rowCount };
+  const from = `read_parquet(${file}, hive_partitioning=false) AS source(${columns.map((_, i) => `c${i}`)})`;
+  return { columns, rowCount, from };
 }
 
 /** Checks the strings' total size, which the footer understates: it counts a repeated string once. */
@@ -103,7 +106,7 @@ function cellReader({ kind }: Origin, decimals: number): Field["cellOf"] {
   return kind.startsWith("time") ? (text) => text && padSqlTime(text, decimals) : (text) => text;
 }
 
-async function describeFields(opened: Opened, { columns }: Footer, from: string): Promise<Field[]> {
+async function describeFields(opened: Opened, { columns, from }: Footer): Promise<Field[]> {
   const { connection, description } = opened;
   const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
   await checkStrings(opened, from, types);
@@ -131,10 +134,6 @@ async function readDialect({ connection, file }: Opened, fields: readonly Field[
   const sql = `SELECT value::VARCHAR FROM parquet_kv_metadata(${file}) WHERE key = 'ARROW:schema'::BLOB`;
   const [[schema] = []] = await selectRows(connection, sql);
   return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns: fields.length, schema } }).data;
-}
-
-function fromSql({ file }: Opened, { columns }: Footer): string {
-  return `read_parquet(${file}, hive_partitioning=false) AS source(${columns.map((_, i) => `c${i}`)})`;
 }
 
 /** Yields the `rowCount` rows of a FROM clause, in at least one batch. */
@@ -199,24 +198,19 @@ async function* withFile<T>(
 
 export function readParquet(reading: ReadContext): AsyncGenerator<Table> {
   return withFile(reading, async function* (opened, footer) {
-    const from = fromSql(opened, footer);
-    yield* readRows(opened, await describeFields(opened, footer, from), from, footer.rowCount);
+    yield* readRows(opened, await describeFields(opened, footer), footer.from, footer.rowCount);
   });
 }
 
-export async function scanParquet(
-  reading: ReadContext,
-  mostRows: (columns: number) => number,
-): Promise<FastScan | undefined> {
+export const scanParquet: FastScanner = async (reading, mostRows) => {
   if (!isAddressable(reading.path)) return undefined;
   async function* plan(opened: Opened, footer: Footer): AsyncGenerator<FastScan> {
-    const { columns, rowCount } = footer;
+    const { columns, rowCount, from } = footer;
     if (rowCount <= mostRows(columns.length)) return;
-    const from = fromSql(opened, footer);
-    const fields = await describeFields(opened, footer, from);
+    const fields = await describeFields(opened, footer);
     const head = await collect(readRows(opened, fields, `${from} LIMIT ${HEAD_ROWS}`, Math.min(rowCount, HEAD_ROWS)));
     yield { head, expectedRows: rowCount, batches: (measures) => scanRows({ from, fields, head }, measures) };
   }
   for await (const scan of withFile({ ...reading, mostHeld: HEAD_ROWS }, plan)) return scan;
   return undefined;
-}
+};

@@ -8,8 +8,7 @@ import { DUCKDB_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
-import type { Engine, SqlSource, SqlTarget, TableLoad } from "../engine.js";
-import { decodeBytes, sequenceOf, sqlObjectName } from "../engine.js";
+import { type Engine, type SqlSource, type SqlTarget, sequenceOf, sqlObjectName, type TableLoad } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isBytes, isInteger, kindOf, parseSqlType, type SqlType } from "../types.js";
 import { readDuckDbCatalogue } from "./catalogue.js";
@@ -34,12 +33,12 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
   const { connection, close } = await openFile(path, "READ_ONLY", run);
   return {
     catalogue: () => readDuckDbCatalogue(connection),
-    async *rows(table, types) {
+    rows(table, types) {
       const texts = table.columns.map(({ name }, i) => {
         const conversion = isBytes(types[i]) ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
         return `${conversion}(${sqlName(name)})::VARCHAR`;
       });
-      for await (const rows of streamTexts(connection, texts, sqlObjectName(table))) yield decodeBytes(rows, types);
+      return streamTexts(connection, texts, sqlObjectName(table));
     },
     close: async () => close(),
   };
@@ -119,8 +118,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
     async load(loads) {
       for (const load of loads) await loadTable(connection, load);
     },
-    async afterLoad(tables) {
-      const catalogue = await readDuckDbCatalogue(connection);
+    async afterLoad(tables, catalogue) {
       const reached = new Map<string, bigint>();
       for (const table of tables) {
         for (const column of table.columns) {

@@ -8,8 +8,7 @@ import { quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
 import { cannotWrite, withCleanup } from "../../errors.js";
 import { type Catalogue, describeTable, nameOf, type SqlTable, warnAboutTable } from "../catalogue.js";
-import type { Engine, SqlSource, SqlTarget, TableLoad } from "../engine.js";
-import { decodeBytes, sequenceOf, sqlObjectName } from "../engine.js";
+import { type Engine, type SqlSource, type SqlTarget, sequenceOf, sqlObjectName, type TableLoad } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isBytes, isInteger, parseSqlType, type SqlType } from "../types.js";
 import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
@@ -85,7 +84,7 @@ async function openSource(url: string): Promise<SqlSource> {
       others = catalogue.others;
       return catalogue;
     },
-    async *rows(table, types) {
+    rows(table, types) {
       const values = table.columns.map(({ name, type }, i) => {
         if (types[i].list) return `to_json(${sqlName(name)})`;
         if (isBytes(types[i])) return `encode(${sqlName(name)}, 'hex')`;
@@ -93,8 +92,7 @@ async function openSource(url: string): Promise<SqlSource> {
       });
       // Without an order, the same seed could give other rows.
       const order = table.primaryKey ? ` ORDER BY ${table.primaryKey.columns.map((name) => `t.${sqlName(name)}`)}` : "";
-      const query = `SELECT ${values} FROM ${ownRows(table, others)} t${order}`;
-      for await (const rows of copyOut(client, query)) yield decodeBytes(rows, types);
+      return copyOut(client, `SELECT ${values} FROM ${ownRows(table, others)} t${order}`);
     },
     close: () => disconnect(client),
   };
@@ -165,7 +163,7 @@ class PostgresTarget implements SqlTarget {
     if (tables.length > 0) await this.attempt(`LOCK ${tables.map((table) => sqlObjectName(table))} IN EXCLUSIVE MODE`);
   }
 
-  async suspendTriggers(tables: readonly SqlTable[]): Promise<() => Promise<void>> {
+  async suspendTriggers(tables: readonly SqlTable[]): Promise<string[]> {
     const resumptions: string[] = [];
     for (const table of tables) {
       const triggers = await this.query(
@@ -181,9 +179,7 @@ class PostgresTarget implements SqlTarget {
         else warnAboutTable(this.run, table, "trigger_fires", message);
       }
     }
-    return async () => {
-      for (const sql of resumptions) await this.query(sql);
-    };
+    return resumptions;
   }
 
   /** Foreign keys are checked at the end of a statement, so one statement can change tables that refer to each other. */
@@ -211,9 +207,8 @@ class PostgresTarget implements SqlTarget {
     await this.#together(inserts);
   }
 
-  async afterLoad(tables: readonly SqlTable[]): Promise<void> {
+  async afterLoad(tables: readonly SqlTable[], catalogue: Catalogue): Promise<void> {
     await this.query("SET CONSTRAINTS ALL IMMEDIATE");
-    const catalogue = await this.catalogue();
     for (const table of tables) {
       for (const column of table.columns) {
         const named = sequenceOf(column);

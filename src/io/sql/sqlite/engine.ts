@@ -138,9 +138,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         ([, table, sql]) => findNamed(tables, `${table}`) && !indexes.some(({ name }) => `${sql}`.includes(name)),
       );
       for (const [name] of triggers) await query(`DROP TRIGGER ${sqlName(`${name}`)}`);
-      return async () => {
-        for (const [, , sql] of triggers) await query(`${sql}`);
-      };
+      return triggers.map(([, , sql]) => `${sql}`);
     },
     async clear(tables) {
       for (const { name } of tables) await query(`DELETE FROM ${sqlName(name)}`);
