@@ -53,3 +53,9 @@ test("no two files export the same name", () => {
   ]);
   expect(names.filter((name, i) => names.indexOf(name) !== i)).toEqual([]);
 });
+
+test("the files that the page names exist", () => {
+  const named = [...read("docs/architecture.md").matchAll(/`(?!test\/)([\w/-]+\.ts)`/g)].map(([, path]) => path);
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.filter((path) => !files.includes(path))).toEqual([]);
+});
