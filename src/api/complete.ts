@@ -91,11 +91,6 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
   }
   const wanted = options.only === undefined ? new Set(relations) : namedTables(relations, options.only, "--only");
   for (const { real } of relations) checkMark(mark, real.columns);
-  const rules = await sortRules(
-    relations.map(({ name, real }) => ({ name, columns: real.columns })),
-    options.rule ?? [],
-    (name) => declarations.get(name)?.rules ?? [],
-  );
   for (const { name, real, unique } of relations)
     unique.push(...(await partialKeysOf(name, real, dataset.definition.catalogue)));
   const findings = findMissing(relations, wanted, job);
@@ -103,6 +98,14 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
   const guidance = options.guidance ?? budget.preset.matchGuidance;
 
   async function* blocks(): Blocks<CompleteSummary> {
+    const rules = await sortRules(
+      relations.map(({ name, real }) => ({ name, columns: real.columns })),
+      options.rule ?? [],
+      async ({ name, columns }) => [
+        ...(declarations.get(name)?.rules ?? []),
+        ...((await job.outputChecks?.(name, columns)) ?? []),
+      ],
+    );
     options.onFindings?.(findings);
     const rulesOf = new Map(relations.map((relation, i) => [relation, rules[i]]));
     const settings = { ...budget, guidance, rules: rulesOf, key: [job.seed, "complete"] };

@@ -5,6 +5,7 @@ import type { Device } from "../base/device.js";
 import { freshSeed } from "../base/random.js";
 import { Run, type Warning } from "../base/run.js";
 import { withoutPassword } from "../base/text.js";
+import type { OutputChecks } from "../io/store.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { Database } from "./data.js";
 import { devices } from "./device.js";
@@ -39,6 +40,8 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   seed: number;
   readonly output: string | undefined;
   readonly replace: boolean | undefined;
+  /** Set once a SQL output is open. */
+  outputChecks?: OutputChecks;
   readonly #started = performance.now();
   #hasDevice = false;
 

@@ -7,6 +7,7 @@ import { nearestNames, quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
+import type { TypedColumn } from "../table/typed.js";
 import { namesTable } from "./files/formats.js";
 import type { ReadOptions } from "./read-options.js";
 import { catalogueShape } from "./sql/catalogue.js";
@@ -63,6 +64,7 @@ export interface OutputPlan {
 /** Takes batches of several tables in any order. Nothing is visible until `commit`, and `abort` leaves no trace. */
 export interface DatabaseSink {
   write(name: string, batch: Table): Promise<void>;
+  readonly checks?: OutputChecks;
   /** As `Sink.finish`. */
   finish?(): Promise<void>;
   commit(): Promise<void>;
@@ -95,3 +97,8 @@ export function chooseTables(known: readonly string[], { table }: StoreOptions, 
     `--table names ${quote(unknown ?? "")}, which is no table of ${description}; ${nearestNames(unknown ?? "", known)}`,
   );
 }
+
+export type OutputColumn = Pick<TypedColumn, "name" | "schema" | "origin">;
+
+/** The rules that an existing target enforces on a table of these columns, as far as they can be computed. */
+export type OutputChecks = (table: string, columns: readonly OutputColumn[]) => Promise<string[]>;

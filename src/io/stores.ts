@@ -1,4 +1,5 @@
 /** Chooses the store for a path or URL. A store's code is loaded when it is first used. */
+
 import { stat } from "node:fs/promises";
 import { extname } from "node:path";
 import type { Run } from "../base/run.js";
@@ -6,7 +7,7 @@ import type { Sink } from "../table/stream.js";
 import { FOLDER, isFolder } from "./files/folder.js";
 import { openSink, parseName } from "./files/formats.js";
 import { namesSqlDatabase } from "./sql/engines.js";
-import type { OutputPlan, Store } from "./store.js";
+import type { DatabaseSink, OutputChecks, OutputPlan, Store } from "./store.js";
 
 const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")).SQL;
 
@@ -26,7 +27,7 @@ export async function openTableOutput(
   fileName: () => Promise<string>,
   { columnNames, ...plan }: Pick<OutputPlan, "inputs" | "replace" | "isCopy"> & { columnNames?: readonly string[] },
   run: Run,
-): Promise<Sink> {
+): Promise<Sink & Pick<DatabaseSink, "checks">> {
   const isFolderName = path !== "-" && path !== "" && extname(path) === "";
   // A device such as /dev/null has no extension either.
   const isFolderOutput = isFolderName && ((await stat(path).catch(() => undefined))?.isDirectory() ?? true);
@@ -42,5 +43,6 @@ export async function openTableOutput(
     definition: { files: [{ table, file }] },
   };
   const sink = await store.openSink(path, whole, run);
-  return { finish: async () => undefined, ...sink, closed: false, write: (batch) => sink.write(table, batch) };
+  const checks: OutputChecks = async (_, columns) => (await sink.checks?.(table, columns)) ?? [];
+  return { finish: async () => undefined, ...sink, checks, closed: false, write: (batch) => sink.write(table, batch) };
 }

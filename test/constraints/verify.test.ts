@@ -5,10 +5,11 @@ import { expect, test } from "vitest";
 import { Job } from "../../src/api/job.js";
 import { sampleBlocks } from "../../src/api/pipeline/sample.js";
 import { Random } from "../../src/base/random.js";
-import { type Database, fit, impute, oversample, type Progress, synthesize, Table } from "../../src/index.js";
+import { type Database, fit, impute, oversample, type Progress, synthesize, Table, write } from "../../src/index.js";
 import { buildCells, cellAt } from "../../src/table/column.js";
 import { BRIEFLY, byId, keyTo, rowsOf, synthesizeRows } from "../databases/support.js";
 import { times } from "../statistics.js";
+import { inSqlite, sqliteFile } from "../stores/support.js";
 import { failure, scratchFolder } from "../support.js";
 
 const random = new Random("verify");
@@ -138,4 +139,44 @@ test("a unique key that the rules leave too few values is refused", async () => 
   await expect(synthesize(takings, { ...KEYED, rows: 400, rule: "day < '2023-02-15'" })).rejects.toMatchObject(
     failure("unsatisfiable", /"UNIQUE \(shop, day\)" cannot be met in \d+ rows.*ask for fewer rows/),
   );
+});
+
+test.each([
+  ["amount = tier * 100", "amount > 150", ({ amount, tier }) => amount > 150 && amount === tier * 100],
+  [
+    "size = CASE WHEN amount > 30 THEN 'big' ELSE 'small' END",
+    "size = 'big'",
+    ({ size, amount }) => size === "big" && amount > 30,
+  ],
+  [
+    "due = sent + 400",
+    "due > '2024-06-01'",
+    ({ due, sent }) => due > "2024-06-01" && Date.parse(due) - Date.parse(sent) === 400 * 864e5,
+  ],
+])("with the rule %s, the condition %s may ask for values that no real row has", async (rule, where, isRight) => {
+  const bills = times(200, (i) => ({
+    tier: 1 + (i % 3),
+    amount: i % 50,
+    size: "ab"[i % 2],
+    sent: day(i),
+    due: day(i + (i % 9)),
+  }));
+  const made = (await synthesize(bills, { ...BRIEFLY, steps: 30, rows: 50, rule, where })).toObjects();
+  expect(made.filter(isRight)).toHaveLength(50);
+  await expect(synthesize(bills, { ...BRIEFLY, rule, where: `${where} AND amount > 900` })).rejects.toThrow(
+    /the condition/,
+  );
+});
+
+test("the checks of a SQL target hold, though the source neither declares them nor has the rows to show them", async () => {
+  const data = { users: users.slice(0, 12), orders: orders.filter(({ user_id }) => user_id <= 12) };
+  const target = () =>
+    sqliteFile(`CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id INTEGER, tier INTEGER, made TEXT, shipped TEXT,
+      changed TEXT, amount INTEGER CHECK (amount % 5 <> 0), CHECK (made <= changed), CHECK (unicode(made) > 0))`);
+  const [whole, alone] = [target(), target()];
+  await synthesize(data, { ...BRIEFLY, findRules: false, schema: { tables: SHOP }, output: whole });
+  const file = join(scratchFolder(), "orders.csv");
+  await write(data.orders, file);
+  await synthesize(file, { ...BRIEFLY, findRules: false, output: alone });
+  for (const output of [whole, alone]) expect(inSqlite(output, "SELECT count(*) FROM orders")).toEqual([[48]]);
 });

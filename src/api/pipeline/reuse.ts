@@ -20,6 +20,7 @@ import { FittedModel } from "../handles.js";
 import type { ParsedOptions } from "../options/parse.js";
 import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
+import type { SeededRun } from "./train.js";
 
 export function checkModelPath(path: unknown): string {
   if (typeof path === "string" && path !== "") return path;
@@ -110,14 +111,15 @@ function typedForModel(model: TableModel, table: TypedTable, label: string | und
 export async function profileForModel(
   reader: DataReader,
   { model: given, rule = [], minCount, label }: Pick<ParsedOptions, "model" | "rule" | "minCount" | "label">,
-  run: Run,
+  run: SeededRun,
 ): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
   const model = given && singleTableOf(await openModel(given));
   const profile = profileTable(await reader.read(), { minCount, label }, run);
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
   if (!model) return { profile };
   const table = typedForModel(model, profile.table, label, run);
-  const fitted = model.withRules([...(profile.rules ?? []), ...rule]);
+  const checks = (await run.outputChecks?.(model.spec.name, table.columns)) ?? [];
+  const fitted = model.withRules([...new Set([...(profile.rules ?? []), ...rule, ...checks])]);
   const { rules = [], name } = fitted.spec;
   await reportViolations(await readRules(rules, table.columns, name), table, run, profile.trainingSample);
   return { profile: { ...profile, table }, fitted };

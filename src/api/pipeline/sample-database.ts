@@ -84,7 +84,8 @@ export async function databaseSampler(
       // A SQL database checks its foreign keys, so there each shard needs the copied tables.
       const withCopied = start === 0 || namesSqlDatabase(job.output ?? "");
       const key = [job.seed, "sample"];
-      const synthesis = await Synthesis.of(database, { scale, where, guidance, chunkRows, given, rules, key }, job);
+      const options = { scale, where, guidance, chunkRows, given, rules, checks: job.outputChecks, key };
+      const synthesis = await Synthesis.of(database, options, job);
       const rows = new Map<string, number>();
       for (let number = start; number === start || number < end; number++) {
         const chunk = number < end ? await synthesis.chunk(number, job) : synthesis.emptyChunk();

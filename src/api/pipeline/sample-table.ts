@@ -32,10 +32,11 @@ export async function tableSampler(
   settings: SampleSettings,
   job: SeededRun,
 ): Promise<BlockSampler> {
-  const { rule: rules = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
+  const { rule = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
   if (controllers.some((controller) => controller.model !== fitted))
     throw invalidOption("a controller steers only the model that made it; make one with this model");
   const customs = controllers.map(({ custom }) => custom);
+  const rules = [...new Set([...rule, ...((await job.outputChecks?.(fitted.spec.name, fitted.spec.columns)) ?? [])])];
   const model = fitted.withRules(rules);
   const { name, columns, rowCount } = model.spec;
   checkMark(settings.mark, columns);

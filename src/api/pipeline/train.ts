@@ -4,6 +4,7 @@ import { sum } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
+import type { OutputChecks } from "../../io/store.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
 import { type Fitted, fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
@@ -13,8 +14,8 @@ import type { Table } from "../../table/table.js";
 import type { Settings } from "../options/parse.js";
 import { type Profile, type ProfiledDatabase, type ProfiledTable, partialKeysOf } from "./profile.js";
 
-/** A running job, of which the stages need only the seed. */
-export type SeededRun = Run & { readonly seed: number };
+/** A running job, of which the stages need only the seed and what its output demands. */
+export type SeededRun = Run & { readonly seed: number; readonly outputChecks?: OutputChecks };
 
 /** What sampling options can be checked against before any training: a table's model, or the specs of a database. */
 export type Untrained = TableModel | { specs: readonly RelationSpec[]; checkWhere(sql: string): Promise<void> };
@@ -41,7 +42,11 @@ export async function trainTable(
   { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
 ): Promise<Fitted> {
   const { name, catalogue } = table.dialect?.table ?? { name: declared.name, catalogue: undefined };
-  const rules = [...(declared.rules ?? []), ...(settings.rule ?? [])];
+  const rules = [
+    ...(declared.rules ?? []),
+    ...(settings.rule ?? []),
+    ...((await job.outputChecks?.(name, table.columns)) ?? []),
+  ];
   const unique = [
     ...(declared.unique ?? []),
     ...(await partialKeysOf(name, table, catalogue && JSON.parse(catalogue))),

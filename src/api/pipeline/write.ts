@@ -4,7 +4,7 @@ import type { Run } from "../../base/run.js";
 import { FOLDER } from "../../io/files/folder.js";
 import { openPendingFile } from "../../io/files.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
-import type { DatabaseSink, OutputPlan } from "../../io/store.js";
+import type { DatabaseSink, OutputChecks, OutputPlan } from "../../io/store.js";
 import { findStore, openTableOutput } from "../../io/stores.js";
 import type { Table } from "../../table/table.js";
 
@@ -33,20 +33,23 @@ async function openWriter(output: string, layout: OutputLayout, run: Run): Promi
     commit: () => sink.commit(),
     abort: () => sink.abort(),
     isClosed: () => sink.closed,
+    checks: sink.checks,
   };
 }
 
 /**
- * Writes blocks as they come. The output is opened before the first block is asked for, and so before any training.
+ * Writes blocks as they come. The output is opened before the first block is asked for, and so before any training,
+ * which learns of its checks from `run`.
  * Without an output the blocks are only consumed. It stops early when the reader of a pipe has left.
  */
 export async function writeBlocks(
   output: string | undefined,
   layout: OutputLayout,
-  run: Run,
+  run: Run & { outputChecks?: OutputChecks },
   blocks: AsyncIterable<TableBatches> | Iterable<TableBatches>,
 ): Promise<void> {
   const writer = output === undefined ? undefined : await openWriter(output, layout, run);
+  run.outputChecks = writer?.checks;
   try {
     for await (const block of blocks) {
       for (const [name, batch] of block) await writer?.write(name, batch);

@@ -53,3 +53,26 @@ export function equationsIn(rule: Term, columns: readonly Heading[]): { position
 export function computedColumns(rules: readonly Formula[], columns: readonly Heading[]): Set<number> {
   return new Set(rules.flatMap(({ term }) => equationsIn(term, columns)).map(({ solutions }) => solutions[0].target));
 }
+
+/** A term with each column that some rules define replaced by its definition, or undefined if it names no such column. */
+export function expandDefinitions(
+  term: Term,
+  rules: readonly Formula[],
+  columns: readonly Heading[],
+): Term | undefined {
+  const definitions = rules.flatMap((rule) => equationsIn(rule.term, columns)).map(({ solutions }) => solutions[0]);
+  const expand = (node: Term, unused: readonly Solution[]): Term => {
+    if (node.kind === "call") return { ...node, args: node.args.map((arg) => expand(arg, unused)) };
+    const own = unused.find(
+      ({ target, isDefinition }) => isDefinition && node.kind === "column" && target === node.position,
+    );
+    return own
+      ? expand(
+          own.value,
+          unused.filter((other) => other !== own),
+        )
+      : node;
+  };
+  const isDefined = definitions.some(({ target, isDefinition }) => isDefinition && positionsIn(term).includes(target));
+  return isDefined ? expand(term, definitions) : undefined;
+}

@@ -7,9 +7,11 @@ import { bind } from "../../expression/bind.js";
 import { checkTypes } from "../../expression/evaluate.js";
 import { parseExpression } from "../../expression/expression.js";
 import type { Declaration } from "../../schema/schema.js";
+import type { Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import type { Table } from "../../table/table.js";
+import type { OutputColumn } from "../store.js";
 import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { placeholderValue } from "./placeholders.js";
@@ -70,12 +72,18 @@ function isUniqueIn(data: Table, names: readonly string[]): boolean {
 }
 
 /** The rule, if it can be computed on the table's rows. */
-async function computable(rule: string | undefined, { columns }: Table): Promise<string | undefined> {
+async function computable(
+  rule: string | undefined,
+  { columns }: { columns: readonly (Column | OutputColumn)[] },
+): Promise<string | undefined> {
   if (rule === undefined) return undefined;
   try {
     const expression = await parseExpression(rule, "the check");
     const named = columns.filter((column) => expression.columns.some(({ name }) => name === column.name));
-    const headings = named.map((column) => ({ name: column.name, schema: inferColumn(column).schema }));
+    const headings = named.map((column) => ({
+      name: column.name,
+      schema: "cells" in column ? inferColumn(column).schema : column.schema,
+    }));
     await checkTypes(bind(expression, headings), headings);
     // Bytes and lists are text to a rule, which would measure and compare them wrongly.
     return named.some(({ origin }) => /BLOB|\]$/.test(origin?.sqlType ?? "")) ? undefined : rule;
@@ -110,11 +118,24 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
   return found;
 }
 
-/** A table's checks, and those of its columns' domains, in which VALUE stands for the column `value`. */
-function checksOf({ checks, columns }: SqlTable, catalogue: Catalogue): { sql: string; value?: string }[] {
+/**
+ * A table's checks, and those of its columns' domains, in which VALUE stands for the column `value`. Each has its
+ * `rule`, if it can be computed on the data.
+ */
+export function checksOf(
+  { checks, columns }: SqlTable,
+  catalogue: Catalogue,
+  data: Parameters<typeof computable>[1],
+): Promise<{ sql: string; value?: string; rule?: string }[]> {
   const ofDomain = ({ name, type }: SqlColumn) =>
     parseSqlType(type, catalogue).checks?.map((sql) => ({ sql, value: name }));
-  return [...checks, ...columns.flatMap((column) => ofDomain(column) ?? [])];
+  const all: { sql: string; value?: string }[] = [...checks, ...columns.flatMap((column) => ofDomain(column) ?? [])];
+  return Promise.all(
+    all.map(async ({ sql, value }) => {
+      const rule = await computable(translate(sql, { catalogue, to: "DuckDB", names: columns, value }), data);
+      return { sql, value, rule };
+    }),
+  );
 }
 
 /** `catalogue` holds the tables that were read, and `data` is the rows of one. */
@@ -159,8 +180,7 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
     if (owner === nameOf(table) && kind.endsWith("constraint")) unsupported(`the ${kind} ${quote(name)}`, "is");
   }
   const rules: string[] = [];
-  for (const { sql, value } of checksOf(table, catalogue)) {
-    const rule = await computable(translate(sql, { catalogue, to: "DuckDB", names: table.columns, value }), data);
+  for (const { sql, value, rule } of await checksOf(table, catalogue, data)) {
     const outcome = "generated rows may break it; state it in other words with --rule";
     if (rule === undefined) unsupported(`the check ${quote(sql, 200)}`, "is", outcome, value);
     else rules.push(rule);

@@ -14,7 +14,7 @@ import { createScratchFolder } from "../temporary.js";
 import type { Catalogue, SqlTable } from "./catalogue.js";
 import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
-import { followedColumns } from "./declarations.js";
+import { checksOf, followedColumns } from "./declarations.js";
 import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TypedRow } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { explainSqlError } from "./errors.js";
@@ -245,6 +245,10 @@ export async function openSqlSink(location: string, whole: OutputPlan, run: Run)
       if (!plan.names.includes(name)) return;
       const taken = asTargetTakes(batch, findNamed(present.tables, name), present);
       await getOrInsert(spools, name, () => new Spool(folder, spools.size, taken)).write(taken, run);
+    },
+    async checks(name, columns) {
+      const table = plan.names.includes(name) ? findNamed(present.tables, name) : undefined;
+      return table ? (await checksOf(table, present, { columns })).flatMap(({ rule }) => rule ?? []) : [];
     },
     async commit() {
       const catalogue = plan.definition.catalogue ?? catalogueWithin(spools);

@@ -242,7 +242,7 @@ export async function planDatabase(
   }
   const order = generationOrder(relations);
   const headings = order.map(({ name, real }) => ({ name, columns: real.columns }));
-  const rules = await sortRules(headings, given, (name) => declarations.get(name)?.rules ?? []);
+  const rules = await sortRules(headings, given, ({ name }) => declarations.get(name)?.rules ?? []);
   const found = searchFacts(order);
   const kept = chooseKept(order, found, keep, run);
   for (const link of order.flatMap(({ toParents }) => toParents)) {

@@ -49,9 +49,9 @@ export async function findSubject(tables: readonly TableHeading[], sql: string, 
 export async function sortRules(
   tables: readonly TableHeading[],
   given: readonly string[],
-  declared: (table: string) => readonly string[] = () => [],
+  declared: (table: TableHeading) => Promise<readonly string[]> | readonly string[] = () => [],
 ): Promise<SortedRules[]> {
-  const texts = tables.map(({ name }) => new Set(declared(name)));
+  const texts = await Promise.all(tables.map(async (table) => new Set(await declared(table))));
   for (const sql of given) texts[await findSubject(tables, sql, "the rule")].add(sql);
   const sorted: BoundRule[][] = tables.map(() => []);
   for (const [i, table] of tables.entries()) {

@@ -7,6 +7,7 @@ import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
 import type { Block, Constraint } from "../../constraints/constraint.js";
 import { ruleConstraints } from "../../constraints/kinds/rule.js";
+import type { Heading } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory } from "../../expression/unknown-categories.js";
@@ -26,6 +27,8 @@ export interface SynthesisOptions {
   readonly where?: string;
   readonly given?: ReadonlyMap<string, Table>;
   readonly rules?: readonly string[];
+  /** More rules for a table, which need not name it. */
+  readonly checks?: (table: string, columns: readonly Heading[]) => Promise<string[]>;
   readonly guidance?: number;
   readonly key: RandomKey;
   /** The most rows of a chunk. Default: once to twice those of the real database, within bounds. */
@@ -147,7 +150,11 @@ export class Synthesis {
     const { scale, given = new Map<string, Table>(), guidance, key } = options;
     const specs = model.tables.map(({ spec }) => spec);
     checkGiven(specs, given);
-    const rules = await sortRules(specs.map(headingOf), options.rules ?? []);
+    const rules = await sortRules(
+      specs.map(headingOf),
+      options.rules ?? [],
+      ({ name, columns }) => options.checks?.(name, columns) ?? [],
+    );
     const where = options.where === undefined ? undefined : await readWhere(specs, options.where);
     if (where && given.has(specs[where.table].name)) {
       throw refusal(where.formula, "is about a table that is given; leave out the rows that are not wanted instead");

@@ -1,12 +1,12 @@
 /** Reads a condition or a rule against a model, and refuses one that no row can meet. It needs no trained weights. */
 
 import { clamp, indices } from "../../base/arrays.js";
-import { type RelddpmError, unsatisfiable } from "../../base/error.js";
+import { RelddpmError, unsatisfiable } from "../../base/error.js";
 import { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { fakesIn, readFormula, readRules } from "../../constraints/kinds/rule.js";
-import { equationsIn } from "../../constraints/rules/shapes.js";
+import { equationsIn, expandDefinitions } from "../../constraints/rules/shapes.js";
 import { allOf, conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, positionsIn, type Term } from "../../expression/bind.js";
 import { call, refusal } from "../../expression/expression.js";
@@ -123,11 +123,37 @@ async function refuseImpossible(model: TableModel, formula: Formula, run: Run): 
   throw impossible(terms.filter((term) => unitsIn(term).length !== 1));
 }
 
+/**
+ * Runs a check that judges a formula by the real values. A declared rule may give a column other values than those,
+ * so a formula that fails gets a second try with such columns replaced by their definitions.
+ */
+async function withDefinitions<Result>(
+  model: TableModel,
+  formula: Formula,
+  check: (formula: Formula) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await check(formula);
+  } catch (error) {
+    const declared = (await model.ruleSet).rules.filter(
+      ({ found, fakes, sql }) => !found && fakes.length === 0 && sql !== formula.sql,
+    );
+    const expanded = expandDefinitions(formula.term, declared, model.spec.columns);
+    if (!(error instanceof RelddpmError) || !expanded || positionsIn(expanded).some((at) => unitOf(model, at) < 0))
+      throw error;
+    return check({ ...formula, term: expanded }).catch(() => Promise.reject(error));
+  }
+}
+
 /** Refuses a condition that cannot be read, or that no row can meet. The model need not be trained. */
 export async function checkWhere(model: TableModel, sql: string, run: Run): Promise<Condition> {
-  const { columns, name } = model.spec;
-  const formula = await readFormula(sql, "the condition", columns, name);
+  const formula = await readFormula(sql, "the condition", model.spec.columns, model.spec.name);
   refuseUnmodelled(model, formula);
+  return { ...formula, choices: await withDefinitions(model, formula, (each) => choicesFor(model, each, run)) };
+}
+
+async function choicesFor(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
+  const { columns } = model.spec;
   const unknown = findUnknownCategory(formula.term, columns, (position) => model.cellsOf(position));
   if (unknown) throw refusal(formula, `names an unknown value: ${unknown}`);
   const choices = await refuseImpossible(model, formula, run);
@@ -150,7 +176,7 @@ export async function checkWhere(model: TableModel, sql: string, run: Run): Prom
       throw unsatisfiable(refusal(formula, cause).message);
     });
   }
-  return { ...formula, choices: choices.filter((choice) => choice.terms.length > 0) };
+  return choices.filter((choice) => choice.terms.length > 0);
 }
 
 /** Refuses a rule that no row can meet. An equation, or a rule on what is not modelled, is left to sampling. */
@@ -158,7 +184,7 @@ export async function checkRule(model: TableModel, sql: string, run: Run): Promi
   const [rule] = await readRules([{ sql }], model.spec.columns, model.spec.name);
   const isModelled = rule.positions.every((position) => model.hasValues(position) && !model.isFaked(position));
   if (isModelled && equationsIn(rule.term, model.spec.columns).length === 0)
-    await refuseImpossible(model, asCheck(rule), run);
+    await withDefinitions(model, asCheck(rule), (each) => refuseImpossible(model, each, run));
   const doubt = findUnknownCategoryInRule(rule, model.spec.columns, (position) => model.cellsOf(position));
   if (doubt) run.warn({ code: "rule_names_unknown_category", message: doubt });
 }
