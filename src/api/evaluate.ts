@@ -9,7 +9,7 @@ import { type EvaluationPlan, runEvaluation } from "../evaluate/run.js";
 import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
 import { resolveColumns } from "../pii/profile.js";
-import { searchFacts } from "../relational/facts/find.js";
+import { searchFacts } from "../relational/facts.js";
 import { namedTables } from "../relational/key-graph.js";
 import { generationOrder } from "../relational/order.js";
 import type { Relation } from "../relational/relation.js";

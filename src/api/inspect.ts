@@ -6,7 +6,7 @@ import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveColumns, withInferences } from "../pii/profile.js";
-import { describeFact, searchFacts } from "../relational/facts/find.js";
+import { describeFact, searchFacts } from "../relational/facts.js";
 import { generationOrder } from "../relational/order.js";
 import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";

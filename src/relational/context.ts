@@ -1,17 +1,18 @@
-/** The conditions that guide a table's rows: what their parents, or their children, reveal about them. */
+/** The context of a row: a vector that describes its parents or its children, by which a controller guides it. */
+import { sum } from "../base/arrays.js";
 import type { Conditions } from "../diffusion/match-controller.js";
-import { attributeVectors, Vectors } from "./attributes.js";
+import { Vectors } from "./features.js";
 import type { Link, Relation } from "./relation.js";
 
-/** Adds its numbers for a row to a condition, from `offset` on. */
+/** A slice of the context vector. It adds its numbers for a row to `condition`, from `offset` on. */
 export interface Piece {
   readonly width: number;
   addTo(condition: Float32Array, offset: number, row: number): void;
 }
 
-export function join(pieces: readonly Piece[]): Piece {
+function join(pieces: readonly Piece[]): Piece {
   return {
-    width: pieces.reduce((width, piece) => width + piece.width, 0),
+    width: sum(pieces.map(({ width }) => width)),
     addTo(condition, start, row) {
       let offset = start;
       for (const piece of pieces) {
@@ -22,8 +23,9 @@ export function join(pieces: readonly Piece[]): Piece {
   };
 }
 
-/** A piece about the row that `rows` leads to, after a flag for whether there is one. */
-export function through(rows: Int32Array, piece: Piece): Piece {
+/** Pieces about the row that each row refers to in `rows`, after a flag for whether there is one. */
+export function through(rows: Int32Array, ...pieces: readonly Piece[]): Piece {
+  const piece = join(pieces);
   return {
     width: 1 + piece.width,
     addTo(condition, offset, row) {
@@ -57,25 +59,15 @@ function peers(groupOf: Int32Array, groups: number, vectors: Vectors, sourceOf: 
       const others = group < 0 ? 0 : counts[group] - Number(own >= 0);
       if (others === 0) return;
       condition[offset] += Math.log1p(others);
-      const share = 1 / others;
-      sums.addTo(condition, offset + 1, group, share);
-      if (own >= 0) vectors.addTo(condition, offset + 1, own, -share);
+      sums.addTo(condition, offset + 1, group, 1 / others);
+      if (own >= 0) vectors.addTo(condition, offset + 1, own, -1 / others);
     },
   };
 }
 
-export function asConditions(piece: Piece): Conditions {
-  return { width: piece.width, describe: (row, condition) => piece.addTo(condition, 0, row) };
-}
-
-/** Computes each table's vectors once. */
-function vectorCache(): (relation: Relation) => Vectors {
-  const cache = new Map<Relation, Vectors>();
-  return (relation) => {
-    const vectors = cache.get(relation) ?? attributeVectors(relation);
-    cache.set(relation, vectors);
-    return vectors;
-  };
+export function asConditions(pieces: readonly Piece[]): Conditions {
+  const { width, addTo } = join(pieces);
+  return { width, describe: (row, condition) => addTo(condition, 0, row) };
 }
 
 /**
@@ -83,16 +75,13 @@ function vectorCache(): (relation: Relation) => Vectors {
  * `parents` gives, for each foreign key, the parent of every row, including the rows that are yet to be generated.
  */
 export function parentConditions(relation: Relation, parents: ReadonlyMap<Link, Int32Array>): Conditions {
-  const vectorsOf = vectorCache();
   const realRow = (row: number): number => (row < relation.real.rowCount ? row : -1);
   const pieces = [...parents].flatMap(([{ parent }, parentOf]) => {
-    const ancestors = parent.toParents.map((above) => through(above.parentOf, vectorsOf(above.parent)));
-    return [
-      through(parentOf, join([vectorsOf(parent), ...ancestors])),
-      peers(parentOf, parent.table.rowCount, vectorsOf(relation), realRow),
-    ];
+    const ancestors = parent.toParents.map((above) => through(above.parentOf, above.parent.features.vectors));
+    const siblings = peers(parentOf, parent.table.rowCount, relation.features.vectors, realRow);
+    return [through(parentOf, parent.features.vectors, ...ancestors), siblings];
   });
-  return asConditions(join(pieces));
+  return asConditions(pieces);
 }
 
 /**
@@ -101,16 +90,15 @@ export function parentConditions(relation: Relation, parents: ReadonlyMap<Link, 
  * `owners` gives, for each such key, the row of every child, among `count` rows that include those yet to be generated.
  */
 export function childConditions(relation: Relation, owners: ReadonlyMap<Link, Int32Array>, count: number): Conditions {
-  const vectorsOf = vectorCache();
   const pooled = [...owners].map(([link, ownerOf]) => {
     const realOwner = (child: number): number => (ownerOf[child] < relation.real.rowCount ? ownerOf[child] : -1);
     const farSides = link.child.toParents
       .filter((other) => other !== link)
       .flatMap(({ parent, parentOf }) => [
-        through(parentOf, vectorsOf(parent)),
-        peers(parentOf, parent.table.rowCount, vectorsOf(relation), realOwner),
+        through(parentOf, parent.features.vectors),
+        peers(parentOf, parent.table.rowCount, relation.features.vectors, realOwner),
       ]);
-    const child = join([vectorsOf(link.child), ...farSides]);
+    const child = join([link.child.features.vectors, ...farSides]);
     const pool = new Vectors(count, 2 + child.width);
     for (const [row, owner] of ownerOf.entries()) {
       if (owner < 0) continue;
@@ -125,5 +113,5 @@ export function childConditions(relation: Relation, owners: ReadonlyMap<Link, In
     }
     return pool;
   });
-  return asConditions(join(pooled));
+  return asConditions(pooled);
 }

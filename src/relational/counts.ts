@@ -1,5 +1,6 @@
-/** How many children each parent should have, and the places that this leaves open. */
+/** Counts of children per parent. A place is room for one child under a parent. */
 
+import { sum } from "../base/arrays.js";
 import { invalidData, invalidSchema, type RelddpmError } from "../base/error.js";
 import { type Random, WeightedChoice } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
@@ -16,8 +17,8 @@ const MOST_ROWS = 20_000_000;
 
 /** Each parent's expected count as the data states it, or NaN where it is null. Refuses one that cannot be right. */
 export function statedCounts(link: Link): Float64Array {
-  const { parent, child, expected } = link;
-  const column = expected && "column" in expected ? parent.table.columns[expected.column] : undefined;
+  const { parent, child, expected, countColumn } = link;
+  const column = countColumn === undefined ? undefined : parent.table.columns[countColumn];
   const schema = column?.schema ?? { type: "integer", nulls: [] };
   const [isNull, read] = [nullTest(schema), quantityReader(schema)];
   const counts = column
@@ -43,10 +44,8 @@ export function statedCounts(link: Link): Float64Array {
     if (!(counts[largest] >= count)) largest = row;
   }
   if (total > Math.min(MOST_ROWS, Math.max(FEW_ROWS, MOST_PER_REAL_ROW * child.real.rowCount))) {
-    throw refuse(
-      largest,
-      `which makes ${counted(total, "row")} in all, far too many beside ${child.real.rowCount} real ones`,
-    );
+    const fault = `which makes ${counted(total, "row")} in all, far too many beside ${child.real.rowCount} real ones`;
+    throw refuse(largest, fault);
   }
   return counts;
 }
@@ -56,9 +55,9 @@ export function missingChildCounts(link: Link, expected: Float64Array): Uint32Ar
   return link.childCounts().map((found, row) => Math.max(0, expected[row] - found) || 0);
 }
 
-/** A parent's row for each of its open places. */
+/** Each parent's row, repeated as often as it has places. */
 export function placesOf(open: Uint32Array): Uint32Array {
-  const places = new Uint32Array(open.reduce((total, count) => total + count, 0));
+  const places = new Uint32Array(sum(open));
   let filled = 0;
   for (const [row, count] of open.entries()) {
     places.fill(row, filled, filled + count);
@@ -67,10 +66,30 @@ export function placesOf(open: Uint32Array): Uint32Array {
   return places;
 }
 
-/** Adds `change` places to some parents, or takes that many away, in proportion to those they have. */
-export function resize(open: Uint32Array, parents: readonly number[], change: number, random: Random): void {
-  const own = Uint32Array.from(parents, (row) => open[row]);
-  if (change < 0) for (const i of random.shuffle(placesOf(own)).subarray(0, -change)) open[parents[i]]--;
-  const lottery = new WeightedChoice(Float64Array.from(own, (count) => count + 0.01));
-  for (let added = 0; added < change; added++) open[parents[lottery.draw(random)]]++;
+/** Adds children, by weight, to parents that have fewer than `most`. Returns how many found no parent. */
+export function addAtRandom(
+  counts: Uint32Array,
+  wanted: number,
+  most: number,
+  weigh: (row: number) => number,
+  random: Random,
+): number {
+  let left = wanted;
+  while (left > 0) {
+    const weights = Float64Array.from(counts, (count, row) => (count < most ? weigh(row) : 0));
+    if (sum(weights) === 0) break;
+    const weighted = new WeightedChoice(weights);
+    for (let draws = left; draws > 0; draws--) {
+      const row = weighted.draw(random);
+      if (counts[row] >= most) continue;
+      counts[row]++;
+      left--;
+    }
+  }
+  return left;
+}
+
+/** Takes children away at random, among the `spare` ones of each parent. */
+export function removeAtRandom(counts: Uint32Array, excess: number, spare: Uint32Array, random: Random): void {
+  for (const row of random.shuffle(placesOf(spare)).subarray(0, excess)) counts[row]--;
 }

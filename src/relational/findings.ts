@@ -5,6 +5,7 @@ import { invalidData, type RelddpmError } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { describeColumns, ORPHAN } from "../constraints/keys.js";
+import { standardScores } from "../ml/statistics.js";
 import { mapCells } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { missingChildCounts, statedCounts } from "./counts.js";
@@ -32,15 +33,6 @@ export interface Finding {
   suggestion?: string;
 }
 
-function correlation(a: Float64Array, b: Float64Array): number {
-  const [x, y] = [a, b].map((values) => {
-    const centre = mean(values);
-    return values.map((value) => value - centre);
-  });
-  const dot = (u: Float64Array, v: Float64Array): number => sum(u.map((value, i) => value * v[i]));
-  return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y)) || 0;
-}
-
 /** A count is a whole number that is hardly ever below the children found, and equals or follows them. */
 function likelyCounts(link: Link): string[] {
   const allFound = Float64Array.from(link.childCounts());
@@ -52,7 +44,9 @@ function likelyCounts(link: Link): string[] {
     const fits = share((count, row) => count < found[row]) <= 0.02 && sum(stated) <= 50 * sum(found);
     if (!fits || stated.some((count) => count > 1 && link.isOneToOne)) return [];
     const equal = share((count, row) => count > 0 && count === found[row]);
-    return [{ name: column.name, score: equal + correlation(stated, found) }];
+    const [x, y] = [stated, found].map((values) => standardScores(values));
+    const correlation = mean(x.map((score, row) => score * y[row]));
+    return [{ name: column.name, score: equal + correlation }];
   });
   return scored
     .filter(({ score }) => score >= 0.4)
@@ -73,36 +67,25 @@ function examine(link: Link, run: Run): Finding {
     missingChildren: sum(missingChildCounts(link, stated)),
   };
   if (finding.missingParents > 0 && parent.real.rowCount > 0 && sum(found) === 0) {
-    run.warn({
-      code: "no_key_matches",
-      table: child.name,
-      column: link.keyColumns[0].name,
-      message:
-        `no value of ${describeColumns(child.name, link.keyColumns)} names a row of table ${quote(parent.name)}, so ` +
-        "all are taken for missing parents; check that both keys are spelt alike",
-    });
+    const message =
+      `no value of ${describeColumns(child.name, link.keyColumns)} names a row of table ${quote(parent.name)}, so ` +
+      "all are taken for missing parents; check that both keys are spelt alike";
+    run.warn({ code: "no_key_matches", table: child.name, column: link.keyColumns[0].name, message });
   }
   if (!expected) {
     const columns = likelyCounts(link);
     const count = columns[0] ?? (finding.childlessParents > 0 ? 1 : undefined);
-    return {
-      ...finding,
-      unknownCounts: 0,
-      likelyCounts: columns,
-      suggestion: count === undefined ? undefined : `${link.name}=${count}`,
-    };
+    const suggestion = count === undefined ? undefined : `${link.name}=${count}`;
+    return { ...finding, unknownCounts: 0, likelyCounts: columns, suggestion };
   }
 
   const isOverfull = (count: number, row: number): boolean => count > stated[row];
   const overfull = found.filter(isOverfull).length;
   if (overfull > 0) {
-    run.warn({
-      code: "more_children_than_expected",
-      table: parent.name,
-      message:
-        `table ${quote(parent.name)} has ${counted(overfull, "row")} with more children in table ${quote(child.name)} than ` +
-        `expected, the first being row ${found.findIndex(isOverfull) + 1}; those children are kept`,
-    });
+    const message =
+      `table ${quote(parent.name)} has ${counted(overfull, "row")} with more children in table ${quote(child.name)} than ` +
+      `expected, the first being row ${found.findIndex(isOverfull) + 1}; those children are kept`;
+    run.warn({ code: "more_children_than_expected", table: parent.name, message });
   }
   const unknownCounts = stated.filter(Number.isNaN).length;
   if ("count" in expected) return { ...finding, expectedCount: expected.count, unknownCounts, likelyCounts: [] };
@@ -127,36 +110,25 @@ export function warnOfUnequalPlaces(sides: readonly { link: Link; total: number 
   const most = Math.max(...sides.map(({ total }) => total));
   if (sides.every(({ link, total }) => total === most || link.isOptional)) return;
   const table = sides[0].link.child.name;
-  const totals = sides
-    .map(({ link, total }) => `${total.toLocaleString("en-US")} by ${quote(link.name)}`)
-    .join(", but ");
-  run.warn({
-    code: "inconsistent_counts",
-    table,
-    message: `the missing rows of table ${quote(table)} do not add up: ${totals}; it is filled as far as all allow`,
-  });
+  const totals = sides.map(({ link, total }) => `${total.toLocaleString("en-US")} by ${quote(link.name)}`);
+  const message = `the missing rows of table ${quote(table)} do not add up: ${totals.join(", but ")}; it is filled as far as all allow`;
+  run.warn({ code: "inconsistent_counts", table, message });
 }
 
 /** One finding per foreign key. Refuses what would stop the tables in `wanted` from being completed. */
 export function findMissing(relations: readonly Relation[], wanted: ReadonlySet<Relation>, run: Run): Finding[] {
-  const findings = new Map(
-    relations.flatMap((relation) => relation.toParents).map((link) => [link, examine(link, run)]),
-  );
+  const links = relations.flatMap((relation) => relation.toParents);
+  const findings = new Map(links.map((link) => [link, examine(link, run)]));
   for (const [link, { missingParents, missingChildren, unknownCounts }] of findings) {
-    const lacking = [
-      ...(missingParents > 0 ? [link.parent] : []),
-      ...(missingChildren + unknownCounts > 0 ? [link.child] : []),
-    ];
-    const empty = lacking.find((relation) => wanted.has(relation) && relation.real.rowCount === 0);
-    if (empty) throw nothingToLearn(empty, link);
+    const isEmpty = (relation: Relation): boolean => wanted.has(relation) && relation.real.rowCount === 0;
+    if (missingParents > 0 && isEmpty(link.parent)) throw nothingToLearn(link.parent, link);
+    if (missingChildren + unknownCounts > 0 && isEmpty(link.child)) throw nothingToLearn(link.child, link);
   }
   for (const relation of wanted) {
     const counts = [...findings].filter(([link]) => link.child === relation && link.expected);
     if (counts.some(([, finding]) => finding.unknownCounts + finding.missingParents > 0)) continue;
-    warnOfUnequalPlaces(
-      counts.map(([link, finding]) => ({ link, total: finding.missingChildren })),
-      run,
-    );
+    const sides = counts.map(([link, finding]) => ({ link, total: finding.missingChildren }));
+    warnOfUnequalPlaces(sides, run);
   }
   return [...findings.values()];
 }

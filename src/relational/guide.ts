@@ -1,7 +1,9 @@
-/** What steers a table's rows towards the rows that they join to: a match controller, and exclusions. */
+/** What steers a table's rows towards the rows that they join to: a match controller, and forbidden levels. */
+
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { findForbiddenLevels, forbiddenLevelsShape, maskForbidden } from "../constraints/forbidden-combinations.js";
 import type { Grouping } from "../constraints/grouping.js";
 import { type Conditions, matchController, matchShape, trainMatchController } from "../diffusion/match-controller.js";
 import type { Request } from "../synthesizer/generate.js";
@@ -9,16 +11,15 @@ import type { Preset } from "../synthesizer/presets.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Table } from "../table/table.js";
 import type { Arrays } from "../tensor/program.js";
-import { exclusionShape, findExclusions, levelCountsOf, revealExclusions } from "./exclusions.js";
 
 /** What related rows say about each of a table's rows. */
 export interface Context {
   readonly conditions: Conditions;
-  /** By their parents' columns. */
+  /** Groupings of the rows by their parents' columns, in which levels may be forbidden. */
   readonly groupings?: readonly Grouping[];
 }
 
-export const guideShape = z.strictObject({ match: matchShape, exclusions: z.array(exclusionShape) });
+export const guideShape = z.strictObject({ match: matchShape, exclusions: z.array(forbiddenLevelsShape) });
 
 export interface RowGuide {
   readonly spec: z.infer<typeof guideShape>;
@@ -27,29 +28,28 @@ export interface RowGuide {
 
 export type Guided = Pick<Request, "steering" | "reveal">;
 
-/** The rows of `real` come first in the context. `tellingRows` is as in `findExclusions`. */
+/** The `real` rows come first in the context. A level is forbidden where chance would give it `leastExpected` rows. */
 export async function trainGuide(
   model: TableModel,
   real: Table,
   { conditions, groupings = [] }: Context,
-  { preset, name, key, tellingRows }: { preset: Preset; name: string; key: RandomKey; tellingRows?: number },
+  { preset, key, leastExpected }: { preset: Preset; key: RandomKey; leastExpected: number },
   run: Run,
 ): Promise<RowGuide> {
   const parts = model.encode(real.columns);
-  const exclusions = model.diffusion.takesKnownCells
-    ? findExclusions(parts, levelCountsOf(model), groupings, tellingRows)
-    : [];
+  const { layout, takesKnownCells } = model.diffusion;
+  const exclusions = takesKnownCells ? findForbiddenLevels(layout, parts, groupings, leastExpected) : [];
   const { spec, weights } = await trainMatchController(
     model.diffusion,
     { data: { count: real.rowCount, parts }, conditions },
     preset.matchController,
     { steps: preset.matchSteps(model.spec.steps), stopEarly: true },
-    { key: [...key, "controller"], phase: `training the controller of ${name}`, run },
+    { key: [...key, "controller"], phase: `training the controller of ${model.spec.name}`, run },
   );
   return { spec: { match: spec, exclusions }, weights };
 }
 
-/** The parts of a request whose cases are rows of the context. */
+/** The conditioning of a request whose cases are the rows of the context. */
 export function followGuide(
   model: TableModel,
   { spec, weights }: RowGuide,
@@ -59,6 +59,6 @@ export function followGuide(
   const controller = matchController(model.diffusion, spec.match, weights);
   return {
     steering: [{ controller, weight, describe: conditions.describe }],
-    reveal: spec.exclusions.length > 0 ? revealExclusions(spec.exclusions, groupings) : undefined,
+    reveal: spec.exclusions.length > 0 ? maskForbidden(spec.exclusions, groupings) : undefined,
   };
 }

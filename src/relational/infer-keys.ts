@@ -101,14 +101,10 @@ export function inferKeys(
     const { column, key } = best;
     foreignKeys.get(column.table)?.push({ columns: [column], parent: key.table });
     if (next && best.score - next.score < TIE && !likeliest.some((other) => other.column === next.key)) {
-      run.warn({
-        code: "ambiguous_foreign_key",
-        table: column.table.name,
-        column: column.column.name,
-        message:
-          `${describeColumns(column.table.name, [column.column])} is taken to refer to table ${quote(key.table.name)}, ` +
-          `but fits ${quote(next.key.table.name)} as well; to correct it, edit the schema that "inspect -o" writes`,
-      });
+      const message =
+        `${describeColumns(column.table.name, [column.column])} is taken to refer to table ${quote(key.table.name)}, ` +
+        `but fits ${quote(next.key.table.name)} as well; to correct it, edit the schema that "inspect -o" writes`;
+      run.warn({ code: "ambiguous_foreign_key", table: column.table.name, column: column.column.name, message });
     }
   }
 
@@ -126,10 +122,8 @@ export function inferKeys(
     const { declaration } = table;
     if (!declaration.foreignKeys) addCompositeReferences(table, primaryKeys, foreignKeys);
     const primaryKey = primaryKeys.get(table);
-    const found = (foreignKeys.get(table) ?? []).map((key) => ({
-      columns: namesOf(key.columns),
-      references: key.parent.name,
-    }));
+    const keys = foreignKeys.get(table) ?? [];
+    const found = keys.map(({ columns, parent }) => ({ columns: namesOf(columns), references: parent.name }));
     if (!primaryKey && found.length === 0) continue;
     inferred.set(table.name, {
       ...declaration,

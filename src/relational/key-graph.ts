@@ -23,8 +23,8 @@ function checkComparable(link: Link): void {
     // A number among text keys may be an orphan like any other, unless there is nothing else.
     if (numbers === 0 && !presentCells(column).every(isNumber)) continue;
     const isNull = nullTest(column.schema);
-    const misfits = column.cells.map((cell) => !isNull(cell) && isNumber(cell) !== numbers > 0);
-    const row = column.codes.findIndex((code) => misfits[code]);
+    const isIncomparable = column.cells.map((cell) => !isNull(cell) && isNumber(cell) !== numbers > 0);
+    const row = column.codes.findIndex((code) => isIncomparable[code]);
     if (row < 0) continue;
     throw invalidData(
       `in ${describeColumns(link.child.name, [column])}, row ${row + 1} holds ${quote(cellAt(column, row))}, which ` +
@@ -37,6 +37,9 @@ function checkComparable(link: Link): void {
 function unknownTable(name: string, asker: string, known: Iterable<string>): RelddpmError {
   return invalidSchema(`${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`);
 }
+
+const positionIn = ({ columnNames }: Table, name: string, asker: string): number =>
+  findColumn(columnNames, name, asker, "invalid_schema");
 
 function buildLink(
   child: Relation,
@@ -55,13 +58,11 @@ function buildLink(
         `${parent.primaryKey.length}; list the same number in the same order`,
     );
   }
-  const columns = key.columns.map((name) => findColumn(child.table.columnNames, name, asker, "invalid_schema"));
+  const columns = key.columns.map((name) => positionIn(child.table, name, asker));
   const count = key.expectedCount;
   if (typeof count !== "string") return new Link(child, columns, parent, count === undefined ? undefined : { count });
   const countAsker = `the expected count of ${asker}, in table ${quote(parent.name)},`;
-  return new Link(child, columns, parent, {
-    column: findColumn(parent.table.columnNames, count, countAsker, "invalid_schema"),
-  });
+  return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) });
 }
 
 /** Checks a schema against its tables. Returns them parents first, as far as no cycle prevents it. */
@@ -76,9 +77,7 @@ export function buildKeyGraph(
     const declaration = declarations.get(name);
     const typed = applySchema(table, declaration, name, options);
     const asker = `the primary key of table ${quote(name)}`;
-    const primaryKey = (declaration?.primaryKey ?? []).map((key) =>
-      findColumn(typed.columnNames, key, asker, "invalid_schema"),
-    );
+    const primaryKey = (declaration?.primaryKey ?? []).map((key) => positionIn(typed, key, asker));
     relations.set(name, new Relation(name, typed, primaryKey, declaredKeys(typed.columnNames, declaration)));
   }
   for (const child of relations.values()) {

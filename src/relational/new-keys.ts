@@ -6,10 +6,11 @@ import type { Grouping } from "../constraints/grouping.js";
 import { groupTuples, lookUp, ORPHAN } from "../constraints/keys.js";
 import { fitIdPattern, idMaker } from "../pii/identifier.js";
 import { warnOfWiderIds } from "../pii/placeholders.js";
-import { buildCells, type Cell, cellAt } from "../table/column.js";
+import { buildCells, type Cell, cellAt, takeCells } from "../table/column.js";
 import { Table } from "../table/table.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
 import { fitKeySpelling, keySpeller } from "./key-spelling.js";
+import { type Scopes, scopesBy } from "./places.js";
 import type { Link, Relation } from "./relation.js";
 
 /** Makes values that a column does not hold yet, and that no key into it names either. */
@@ -24,37 +25,31 @@ function freshCells(relation: Relation, position: number, key: RandomKey, run: R
 }
 
 export class NewKeys {
-  readonly relation: Relation;
-  #count: number;
-  /** The cells of the columns that are settled, by position. */
-  readonly #cells = new Map<number, Cell[]>();
+  /** The columns that are filled in so far, by position. */
+  readonly #columns = new Map<number, TypedColumn>();
 
-  constructor(relation: Relation, count: number) {
-    this.relation = relation;
-    this.#count = count;
+  constructor(
+    readonly relation: Relation,
+    public count: number,
+  ) {}
+
+  has(positions: readonly number[]): boolean {
+    return positions.every((position) => this.#columns.has(position));
   }
 
-  get count(): number {
-    return this.#count;
+  #columnsAt(positions: readonly number[]): TypedColumn[] {
+    return positions.map((position) => this.#columns.get(position) as TypedColumn);
   }
 
-  has(position: number): boolean {
-    return this.#cells.has(position);
+  #fill(position: number, cellOf: (row: number) => Cell): void {
+    this.#columns.set(position, { ...this.relation.table.columns[position], ...buildCells(this.count, cellOf) });
   }
 
-  #column(position: number): TypedColumn {
-    const cells = this.#cells.get(position) ?? [];
-    return { ...this.relation.table.columns[position], ...buildCells(this.#count, (row) => cells[row]) };
-  }
-
-  /** Settles a column, unless it is settled, to cells from another table's key. Undefined stands for null. */
+  /** Fills in a column with cells of another table's key, unless it is filled already. Undefined stands for null. */
   set(position: number, asNumber: boolean, cellOf: (row: number) => Cell | undefined): void {
-    if (this.has(position)) return;
+    if (this.#columns.has(position)) return;
     const spell = keySpeller(fitKeySpelling(this.relation.table.columns[position], asNumber));
-    this.#cells.set(
-      position,
-      Array.from({ length: this.#count }, (_, row) => spell(cellOf(row))),
-    );
+    this.#fill(position, (row) => spell(cellOf(row)));
   }
 
   /** Points each row at a parent's row. `ORPHAN` points at a parent that is yet to be made, under a fresh key. */
@@ -71,49 +66,42 @@ export class NewKeys {
     }
   }
 
-  /** For a link whose columns are settled: the parent of each row of the table, and then of each new row. */
+  /** For a link whose columns are filled in: the parent of each row of the table, and then of each new row. */
   parentsOf(link: Link): Int32Array {
-    const columns = link.columns.map((position) => this.#column(position));
-    return Int32Array.from([...link.parentOf, ...lookUp(link.parent.index, columns)]);
+    return Int32Array.from([...link.parentOf, ...lookUp(link.parent.index, this.#columnsAt(link.columns))]);
   }
 
-  /** Groups the rows of the table and then the new rows by their cells in some settled columns. */
+  /** Groups the rows of the table and then the new rows by their cells in some columns that are filled in. */
   groupBy(positions: readonly number[]): Grouping {
-    const sides = [positions.map((at) => this.relation.table.columns[at]), positions.map((at) => this.#column(at))];
-    return groupTuples(sides, this.relation.table.rowCount + this.#count);
+    const sides = [positions.map((at) => this.relation.table.columns[at]), this.#columnsAt(positions)];
+    return groupTuples(sides, this.relation.table.rowCount + this.count);
   }
 
-  /** Numbers the new rows and a link's parents by their cells in those columns of the link that are settled. */
-  scopesOf(link: Link): { ofRow: Int32Array; ofParent: Int32Array } | undefined {
-    const shared = [...link.columns.keys()].filter((i) => this.has(link.columns[i]));
-    if (shared.length === 0) return undefined;
-    const { table, primaryKey } = link.parent;
-    const sides = [shared.map((i) => this.#column(link.columns[i])), shared.map((i) => table.columns[primaryKey[i]])];
-    const { groupOf } = groupTuples(sides, this.#count + table.rowCount);
-    return { ofRow: groupOf.subarray(0, this.#count), ofParent: groupOf.subarray(this.#count) };
+  /** The scopes of the new rows and a link's parents, by those columns of the link that are filled in already. */
+  scopesOf({ columns, parent }: Link): Scopes | undefined {
+    const shared = columns.filter((position) => this.#columns.has(position));
+    const theirs = shared.map((position) => parent.table.columns[parent.primaryKey[columns.indexOf(position)]]);
+    return scopesBy(this.#columnsAt(shared), theirs);
   }
 
   keep(rows: readonly number[]): void {
-    for (const [position, cells] of this.#cells)
-      this.#cells.set(
-        position,
-        rows.map((row) => cells[row]),
-      );
-    this.#count = rows.length;
+    for (const [position, column] of this.#columns)
+      this.#columns.set(position, { ...column, ...takeCells(column, rows) });
+    this.count = rows.length;
   }
 
-  /** Settles the rest of the primary key: fresh ids, or for a counter within a parent, its first unused values. */
+  /** Fills in the rest of the primary key: fresh ids, or for a counter within a parent, its first unused values. */
   finishPrimaryKey(key: RandomKey, run: Run): void {
     const { primaryKey, table } = this.relation;
-    for (const position of primaryKey.filter((at) => !this.has(at))) {
+    for (const position of primaryKey.filter((at) => !this.#columns.has(at))) {
       const column = table.columns[position];
       const fresh = freshCells(this.relation, position, [...key, position], run);
-      const others = primaryKey.filter((at) => this.has(at));
+      const others = primaryKey.filter((at) => this.#columns.has(at));
       const values = presentCells(column).sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true }));
       const repeats = primaryKey.length > 1 && values.length < table.rowCount;
       const { groupOf, size } = this.groupBy(others);
       const used = new Set(
-        Array.from(column.codes, (code, row) => (repeats ? `${groupOf[row]} ${column.cells[code]}` : "")),
+        Array.from(repeats ? column.codes : [], (code, row) => `${groupOf[row]} ${column.cells[code]}`),
       );
       const cursors = new Uint32Array(size);
       const firstUnused = (group: number): Cell => {
@@ -123,18 +111,13 @@ export class NewKeys {
           if (!used.has(`${group} ${value}`)) return value;
         }
       };
-      const cells = Array.from({ length: this.#count }, (_, row) =>
-        repeats ? firstUnused(groupOf[table.rowCount + row]) : fresh(),
-      );
-      this.#cells.set(position, cells);
+      this.#fill(position, (row) => (repeats ? firstUnused(groupOf[table.rowCount + row]) : fresh()));
     }
   }
 
-  /** Generated rows, with the settled columns put in. */
+  /** Generated rows, with the key columns put in. */
   applyTo(rows: Table): Table {
-    return new Table(
-      rows.columns.map((column, position) => (this.has(position) ? this.#column(position) : column)),
-      rows.dialect,
-    );
+    const columns = rows.columns.map((column, position) => this.#columns.get(position) ?? column);
+    return new Table(columns, rows.dialect);
   }
 }

@@ -29,7 +29,20 @@ export function generationOrder(relations: readonly Relation[]): Relation[] {
   return ordered;
 }
 
-/** Whether a key's parents do not exist yet when its rows are generated, so that it is filled in at the end. */
+/** Whether a key is late: its parents do not exist yet when its rows are generated, so it is filled in last. */
 export function isLate({ parent, child }: Link, order: readonly Relation[]): boolean {
   return order.indexOf(parent) >= order.indexOf(child);
+}
+
+/** For a table that refers to itself: each row's distance from its root. A loop is cut at one of its rows. */
+export function depthsOf(parentOf: Int32Array): Int32Array {
+  const depths = new Int32Array(parentOf.length).fill(-1);
+  for (let start = 0; start < parentOf.length; start++) {
+    const line: number[] = [];
+    let row = start;
+    for (; row >= 0 && depths[row] === -1; row = parentOf[row]) depths[line[line.push(row) - 1]] = -2;
+    let depth = row < 0 ? -1 : Math.max(-1, depths[row]);
+    for (const member of line.reverse()) depths[member] = ++depth;
+  }
+  return depths;
 }

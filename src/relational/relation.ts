@@ -3,30 +3,29 @@
 import { countCodes } from "../base/arrays.js";
 import { indexKeys, type KeyIndex, keysOf, lookUp, NO_KEY } from "../constraints/keys.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
+import { conceal } from "../pii/placeholders.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
+import { Features, fitFeatures, ignoring } from "./features.js";
 
 /** One table of a database. Rows are only ever added to it, after the real ones. */
 export class Relation {
-  readonly name: string;
-  /** Positions of columns; none if the table has no primary key. */
-  readonly primaryKey: readonly number[];
-  /** The primary key, and the other columns that no two rows share. */
-  readonly unique: UniqueSpec[];
-  readonly real: TypedTable;
   /** The foreign keys of this table, and those that refer to it. */
   readonly toParents: Link[] = [];
   readonly fromChildren: Link[] = [];
   #table: TypedTable;
   #index: KeyIndex;
+  #features: Features | undefined;
 
-  constructor(name: string, table: TypedTable, primaryKey: readonly number[], unique: readonly UniqueSpec[] = []) {
-    this.name = name;
-    this.unique = [...unique];
-    this.primaryKey = primaryKey;
-    this.real = table;
-    this.#table = table;
-    this.#index = indexKeys(name, table, primaryKey);
+  /** `primaryKey` holds positions of columns, or none. `unique` are the primary key and the other unique keys. */
+  constructor(
+    readonly name: string,
+    readonly real: TypedTable,
+    readonly primaryKey: readonly number[],
+    readonly unique: UniqueSpec[] = [],
+  ) {
+    this.#table = real;
+    this.#index = indexKeys(name, real, primaryKey);
   }
 
   /** The real rows and those added so far. */
@@ -43,19 +42,30 @@ export class Relation {
     return this.unique.flatMap(({ columns, where }) => (where === undefined ? [columns] : []));
   }
 
-  isKey(position: number): boolean {
-    return this.primaryKey.includes(position) || this.toParents.some((link) => link.columns.includes(position));
+  get features(): Features {
+    this.#features ??= this.featuresOf(this.#table);
+    return this.#features;
+  }
+
+  readonly isKey = (position: number): boolean =>
+    this.primaryKey.includes(position) || this.toParents.some((link) => link.columns.includes(position));
+
+  /** The features of rows like this table's. Keys have none, and faked columns only their nulls and frequent values. */
+  featuresOf(rows: TypedTable): Features {
+    const attributes = conceal(ignoring(rows, this.isKey));
+    return new Features(fitFeatures(attributes), attributes);
   }
 
   append(rows: Table): void {
     this.#table = concatTables([this.#table, rows]) as TypedTable;
     this.#index = indexKeys(this.name, this.#table, this.primaryKey);
+    this.#features = undefined;
     for (const link of [...this.toParents, ...this.fromChildren]) link.forget();
   }
 }
 
 /** How many children each parent should have: the same number, or what a column of the parent says. */
-export type Expectation = { readonly count: number } | { readonly column: number };
+type Expectation = { readonly count: number } | { readonly column: number };
 
 /** A foreign key. */
 export class Link {
@@ -71,6 +81,11 @@ export class Link {
 
   get keyColumns(): TypedColumn[] {
     return this.columns.map((position) => this.child.table.columns[position]);
+  }
+
+  /** The position of the parent's column that holds the expected count, if one does. */
+  get countColumn(): number | undefined {
+    return this.expected && "column" in this.expected ? this.expected.column : undefined;
   }
 
   /** As `--expect` names it: `order.customer_id`. */

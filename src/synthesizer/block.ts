@@ -64,7 +64,7 @@ interface OpenRow {
 type Fault = Rule | "invalid" | "unwanted" | "unsolved";
 
 class BlockFiller {
-  readonly #places: OpenRow[];
+  readonly #targets: OpenRow[];
   readonly #wanted: number;
   readonly #kept: Table[];
   /** Each output row's index among the kept candidates. */
@@ -86,7 +86,7 @@ class BlockFiller {
     const { blockSize } = model.diffusion;
     const { count, caseOf } = plan;
     this.#wanted = Math.min(blockSize, count - first);
-    this.#places = Array.from(indices(caseOf ? this.#wanted : blockSize), (row) => ({
+    this.#targets = Array.from(indices(caseOf ? this.#wanted : blockSize), (row) => ({
       row,
       which: caseOf?.(first + row) ?? 0,
       tries: 0,
@@ -94,7 +94,7 @@ class BlockFiller {
     }));
     const columns = model.spec.columns.map((column) => ({ ...column, ...repeatCell(null, 0) }));
     this.#kept = [new Table(columns, model.spec.dialect)];
-    this.#sources = new Uint32Array(this.#places.length);
+    this.#sources = new Uint32Array(this.#targets.length);
   }
 
   /** `onProgress` is told how many rows are done. */
@@ -102,29 +102,27 @@ class BlockFiller {
     const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.plan;
     const { blockSize } = this.model.diffusion;
     const isSelective = Boolean(accept ?? prefer ?? this.model.spec.sieve);
-    let [open, credit, drawsPerPass] = [this.#places, ROWS_OF_CREDIT * drawsPerRow, 1];
+    let [open, credit, drawsPerPass] = [this.#targets, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
       if (credit <= 0 && (this.plan.mostTries === undefined || this.#lastFault === "invalid"))
         throw this.#budgetError(open);
       const random = new Random(...key, this.first / blockSize, attempt);
-      // A retry is rounded up to a power of two, and spare places try the same rows again.
+      // A retry is rounded up to a power of two, and spare candidates try the same rows again.
       const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(drawsPerPass * open.length))));
-      const places = Array.from(indices(size), (i) => open[i % open.length]);
-      const present = places.map(({ held }) => held);
+      const targets = Array.from(indices(size), (i) => open[i % open.length]);
+      const present = targets.map(({ held }) => held);
       const onStep =
         attempt === 0 && !isSelective ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
-      const cases = Uint32Array.from(places, ({ which }) => which);
+      const cases = Uint32Array.from(targets, ({ which }) => which);
       const candidates = await sampler.sampleRows(cases, random, present, onStep);
       const accepted = await accept?.(candidates, random);
       const preferences = [this.#discriminate(candidates, random), prefer?.(candidates)];
-      const { passes, rejections } = this.#assign(candidates, accepted, preferences, places, open);
+      const { passes, rejections } = this.#assign(candidates, accepted, preferences, targets, open);
       const before = open.length;
       open = open.filter(({ isFilled }) => !isFilled);
       this.#drawn += size;
-      credit = Math.min(
-        ROWS_OF_CREDIT * drawsPerRow,
-        credit - size + (before - open.length + rejections) * drawsPerRow,
-      );
+      const earned = (before - open.length + rejections) * drawsPerRow;
+      credit = Math.min(ROWS_OF_CREDIT * drawsPerRow, credit - size + earned);
       drawsPerPass = Math.max(1.5, (1.2 * size) / Math.max(1, passes), passes > 0 ? 0 : 2 * drawsPerPass);
       if (isSelective) onProgress(Math.min(this.#filled, this.#wanted - 1));
     }
@@ -144,43 +142,43 @@ class BlockFiller {
     candidates: Candidates,
     accepted: Uint8Array | undefined,
     preferences: readonly (Uint8Array | undefined)[],
-    places: readonly OpenRow[],
+    targets: readonly OpenRow[],
     open: readonly OpenRow[],
   ): { passes: number; rejections: number } {
-    const drawnUnder = places.map(({ held }) => held);
+    const drawnUnder = targets.map(({ held }) => held);
     const free = new Map<number, OpenRow[]>();
-    for (const place of open.toReversed()) {
-      if (!place.held) pushTo(free, place.which, place);
+    for (const target of open.toReversed()) {
+      if (!target.held) pushTo(free, target.which, target);
     }
     const taken: number[] = [];
     let [passes, rejections] = [0, 0];
-    for (const [i, own] of places.entries()) {
+    for (const [i, own] of targets.entries()) {
       const queue = drawnUnder[i] ? [own] : (free.get(own.which) ?? []);
-      const place = queue.at(-1);
-      const isStale = !place || place.isFilled || place.held !== drawnUnder[i];
-      const fault = this.#faultOf(candidates, i, (place ?? own).tries, accepted);
+      const target = queue.at(-1);
+      const isStale = !target || target.isFilled || target.held !== drawnUnder[i];
+      const fault = this.#faultOf(candidates, i, (target ?? own).tries, accepted);
       const isRejected =
-        !fault && preferences.some((each) => each?.[i] === 0) && (place ?? own).rejections < MOST_REJECTIONS;
+        !fault && preferences.some((each) => each?.[i] === 0) && (target ?? own).rejections < MOST_REJECTIONS;
       if (!fault && !isRejected) passes++;
       if (isStale) continue;
       if (isRejected) {
         // The row starts afresh. Parts that stayed held could never be null again, and nulls would grow rare.
-        Object.assign(place, { rejections: place.rejections + 1, held: undefined, tries: 0 });
+        Object.assign(target, { rejections: target.rejections + 1, held: undefined, tries: 0 });
         rejections++;
       } else if (!fault) {
-        this.#sources[place.row] = this.#filled++;
-        place.isFilled = true;
+        this.#sources[target.row] = this.#filled++;
+        target.isFilled = true;
         this.#waive(candidates, i);
         taken.push(i);
       } else if (fault === "unwanted") {
         this.#lastFault = fault;
-        if (this.plan.mostTries !== undefined) place.tries++;
+        if (this.plan.mostTries !== undefined) target.tries++;
       } else {
         if (fault !== "unsolved") this.#lastFault = fault;
-        place.tries++;
-        this.#hold(place, candidates, i);
+        target.tries++;
+        this.#hold(target, candidates, i);
       }
-      if (place.isFilled || place.held) queue.pop();
+      if (target.isFilled || target.held) queue.pop();
     }
     this.#kept.push(takeRows(candidates.rows, taken));
     return { passes, rejections };
@@ -212,11 +210,11 @@ class BlockFiller {
   }
 
   /** Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's non-null parts non-null. */
-  #hold(place: OpenRow, { broken, unsolved, draws }: Candidates, i: number): void {
+  #hold(target: OpenRow, { broken, unsolved, draws }: Candidates, i: number): void {
     const { model } = this;
     const { layout, takesKnownCells } = model.diffusion;
-    if (!takesKnownCells || place.tries >= TRIES_FOR_HOLD) {
-      place.held = undefined;
+    if (!takesKnownCells || target.tries >= TRIES_FOR_HOLD) {
+      target.held = undefined;
       return;
     }
     const gaps = (model.spec.gaps ?? []).filter(({ derived, base }) => [derived, base].includes(unsolved[i]));
@@ -227,9 +225,9 @@ class BlockFiller {
     const added = [...new Set(positions.flatMap((position) => model.partsOf(position)))].filter((part) => {
       const slot = layout.slots[part];
       const isPresent = slot.kind === "code" && slot.nulls.length > 0 && !slot.nulls.includes(draws[part][i]);
-      return isPresent && !place.held?.includes(part);
+      return isPresent && !target.held?.includes(part);
     });
-    if (added.length > 0) place.held = [...(place.held ?? []), ...added];
+    if (added.length > 0) target.held = [...(target.held ?? []), ...added];
   }
 
   #budgetError([{ which }]: readonly OpenRow[]): RelddpmError {

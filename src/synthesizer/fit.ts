@@ -2,7 +2,7 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
-import { findApart } from "../constraints/forbidden-combinations.js";
+import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
@@ -18,12 +18,16 @@ import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
 import type { Preset, PresetName } from "./presets.js";
 import { columnSpecOf, TableModel, type TableSpec } from "./table-model.js";
 
-export interface FitSettings extends RuleSettings {
+/** What a user chooses about training. */
+export interface TrainingChoices extends Pick<RuleSettings, "findRules"> {
   readonly preset: Preset;
   /** Exactly this many steps, in place of the preset's budget and early stopping. */
   readonly steps?: number;
   readonly seconds?: number;
   readonly key: RandomKey;
+}
+
+export interface FitSettings extends TrainingChoices, RuleSettings {
   /** The name of the phase in progress reports. */
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
@@ -56,13 +60,6 @@ export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "
   name: string;
 }
 
-function listUnmodelled(table: TypedTable, keys: readonly number[] = []): Pick<TrainingSummary, "unmodelled"> {
-  const unmodelled = table.columns
-    .filter(({ schema }, position) => (isFaked(schema) || schema.type === "ignore") && !keys.includes(position))
-    .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
-  return unmodelled.length > 0 ? { unmodelled } : {};
-}
-
 export interface Fitted {
   readonly model: TableModel;
   readonly training: TrainingSummary;
@@ -74,8 +71,8 @@ export async function untrainedModel(
   settings: FitSettings,
   run: Run,
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
-  const { preset, trainingSample, unique = [] } = settings;
-  const hidden = [...(settings.hidden ?? []), ...(settings.keys ?? [])];
+  const { preset, trainingSample, unique = [], keys = [] } = settings;
+  const hidden = [...(settings.hidden ?? []), ...keys];
   const rules = await chooseRules(table, { ...settings, hidden });
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
@@ -100,9 +97,12 @@ export async function untrainedModel(
     preset: preset.name,
     steps: 0,
   };
+  const unmodelled = table.columns
+    .filter(({ schema }, position) => (isFaked(schema) || schema.type === "ignore") && !keys.includes(position))
+    .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
   const notes = {
     ...(trainingSample && { excerptRows: table.rowCount }),
-    ...listUnmodelled(table, settings.keys),
+    ...(unmodelled.length > 0 && { unmodelled }),
     ...(rules.length > 0 && { rules: ruleSummaries }),
   };
   return { untrained: new TableModel(spec, {}), notes };
@@ -132,21 +132,17 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
   const calibration = { key: [...key, "calibration"], run };
   const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
-  const apart = findApart(diffusion.layout, data.parts, data.count);
-  const model = new TableModel(
-    { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps },
-    weights,
-  );
+  const apart = findForbiddenPairs(diffusion.layout, data.parts, data.count);
+  const spec = { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps };
+  const model = new TableModel(spec, weights);
   const real = { parts: data.parts, rows: trainingSample?.evenRows ?? indices(data.count) };
   const sieve = discriminator && (await fitDiscriminator(model, real, discriminator, { key: [...key, "sieve"], run }));
-  return {
-    model: sieve ? new TableModel({ ...model.spec, sieve }, weights) : model,
-    training: {
-      preset: preset.name,
-      steps,
-      stoppedBy,
-      ...(sieve && { sieveKeeps: discriminator?.kept }),
-      ...notes,
-    },
+  const training = {
+    preset: preset.name,
+    steps,
+    stoppedBy,
+    ...(sieve && { sieveKeeps: discriminator?.kept }),
+    ...notes,
   };
+  return { model: sieve ? new TableModel({ ...spec, sieve }, weights) : model, training };
 }

@@ -49,12 +49,10 @@ function fakeFiller(
   return async (block, firstRow) => {
     let filled = fillers[0](block, firstRow);
     for (let attempt = 1; ; attempt++) {
-      const faults = (await findViolations(checked, filled))
-        .map((rows, i) => ({
-          rule: checked[i],
-          rows: new Set(rows.filter((row) => awaitsFake(checked[i], block, row))),
-        }))
-        .filter(({ rows }) => rows.size > 0);
+      const faults = (await findViolations(checked, filled)).flatMap((violating, i) => {
+        const rows = new Set(violating.filter((row) => awaitsFake(checked[i], block, row)));
+        return rows.size > 0 ? { rule: checked[i], rows } : [];
+      });
       if (faults.length === 0) return filled;
       if (attempt > MOST_REFILLS) {
         const { sql, fakes } = faults[0].rule;

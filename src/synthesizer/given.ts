@@ -104,9 +104,9 @@ export class GivenCells {
       return (known, row) => known.restrict(row, parts[0], present);
     }
     // Two parts cannot be limited one by one, so a level is picked by its share alone.
-    const lottery = new WeightedChoice(Array.from(levels, (level) => weights[level]));
+    const weighted = new WeightedChoice(Array.from(levels, (level) => weights[level]));
     return (known, row, random) => {
-      const level = levels[lottery.draw(random)];
+      const level = levels[weighted.draw(random)];
       for (const [i, part] of parts.entries()) known.copy(row, part, encoded[i], level, random);
     };
   }

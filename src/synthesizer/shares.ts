@@ -127,12 +127,10 @@ export function byCase(plans: readonly Plan[]): Plan {
   return {
     reveal: (which, known, row, random) => plans[which].reveal?.(0, known, row, random),
     steering: plans.flatMap(({ steering = [] }, own) =>
-      steering.map(
-        (guide): Steering => ({
-          ...guide,
-          describe: (which, condition) => (which === own ? guide.describe(0, condition) : undefined),
-        }),
-      ),
+      steering.map((guide) => {
+        const describe: Steering["describe"] = (which, values) => which === own && guide.describe(0, values);
+        return { ...guide, describe };
+      }),
     ),
     async accept(candidates, random) {
       const accepted = new Uint8Array(candidates.cases.length);
@@ -182,10 +180,8 @@ export function shortfalls(label: TypedColumn, classes: Classes, texts: readonly
   if (rest > 0 && sum(others) === 0)
     throw invalid("names every class, but not the whole output; make the shares add up to 1, or leave a class out");
 
-  const least = Math.max(
-    ...counts.map((count, i) => (named[i] > 0 ? count / named[i] : 0)),
-    rest > 0 ? restRows / rest : 0,
-  );
+  const needed = counts.map((count, i) => (named[i] > 0 ? count / named[i] : 0));
+  const least = Math.max(...needed, rest > 0 ? restRows / rest : 0);
   if (least > MOST_ROWS)
     throw invalid(`would take more than ${counted(MOST_ROWS, "row")}; choose a less extreme share`);
   for (let total = Math.max(classes.rowCount, Math.round(least)); ; total++) {

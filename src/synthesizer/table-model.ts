@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Codec, Encoded, Values } from "../codec/codec.js";
 import { buildCodec, codecShape } from "../codec/codecs.js";
-import { apartShape } from "../constraints/forbidden-combinations.js";
+import { forbiddenPairsShape } from "../constraints/forbidden-combinations.js";
 import { ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
 import { gapCells, gapShape } from "../constraints/rules/gaps.js";
@@ -46,7 +46,8 @@ export const tableSpecShape = z.strictObject({
   gaps: z.array(gapShape).optional(),
   /** For a table on its own: its unique keys. A database stores them with its other keys. */
   unique: z.array(uniqueShape).optional(),
-  apart: apartShape.optional(),
+  /** The forbidden pairs of levels. */
+  apart: forbiddenPairsShape.optional(),
   architecture: architectureShape,
   rankMaps: rankMapsShape.optional(),
   sieve: discriminatorShape.optional(),

@@ -53,10 +53,8 @@ export async function reportViolations(
       const among = trainingSample
         ? `the ${rows} that were checked, such as row ${trainingSample.rowNumbers[first] + 1}`
         : `${rows}, first by row ${first + 1}`;
-      run.warn({
-        code: "rule_broken_by_real_rows",
-        message: `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`,
-      });
+      const message = `the rule ${quote(sql, 200)} is broken by ${counted(brokenBy, "real row")} of ${among}; it holds in generated rows`;
+      run.warn({ code: "rule_broken_by_real_rows", message });
     }
     return { sql, found, brokenBy, ...(trainingSample && { checkedRows: table.rowCount }) };
   });

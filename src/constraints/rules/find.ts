@@ -179,15 +179,11 @@ function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): 
     }
   }
   return [...above.values()].flatMap((highs) => {
-    const isImplied = (high: Quantity, { rows, isDoubtful }: Candidate): boolean =>
-      [...highs].some(
-        ([middle, first]) =>
-          middle !== high &&
-          [first, above.get(middle)?.get(high)].every(
-            (step) => step !== undefined && step.rows >= rows && (isDoubtful || !step.isDoubtful),
-          ) &&
-          !above.get(high)?.has(middle),
-      );
+    const isImplied = (high: Quantity, { rows, isDoubtful }: Candidate): boolean => {
+      const isAsGood = (step?: Candidate): boolean => !!step && step.rows >= rows && (isDoubtful || !step.isDoubtful);
+      const middles = [...highs.keys()].filter((middle) => middle !== high && !above.get(high)?.has(middle));
+      return middles.some((middle) => isAsGood(highs.get(middle)) && isAsGood(above.get(middle)?.get(high)));
+    };
     return [...highs].filter(([high, candidate]) => !isImplied(high, candidate)).map(([, candidate]) => candidate);
   });
 }

@@ -62,11 +62,8 @@ function fitOf(table: TypedTable, codecs: readonly Codec[], base: number, derive
     .map((row) => ({ start: from.ordinary(cell(base, row)), end: to.ordinary(cell(derived, row)), row }))
     .filter(({ start, end }) => Number.isFinite(end - start));
   const gaps = pairs.map(({ start, end }) => end - start);
-  if (
-    pairs.length < FEWEST_ROWS ||
-    !(interquartileRange(gaps) < CLOSE * interquartileRange(pairs.map(({ end }) => end)))
-  )
-    return 0;
+  const ends = pairs.map(({ end }) => end);
+  if (pairs.length < FEWEST_ROWS || !(interquartileRange(gaps) < CLOSE * interquartileRange(ends))) return 0;
   const fits = pairs.map(({ start, row }, i): number => {
     const wanted = start + gaps[(i + (gaps.length >> 1)) % gaps.length];
     const landed = to.settle(wanted, cell(derived, row));

@@ -1,4 +1,5 @@
 /** Keys of several columns. */
+import { sum } from "../../base/arrays.js";
 import { areSame } from "./names.js";
 import { type ColumnProfile, type TableProfile, tuplesOf } from "./profile.js";
 
@@ -18,11 +19,8 @@ function areUnique(columns: readonly ColumnProfile[]): boolean {
 function expectedRepeats(columns: readonly ColumnProfile[]): number {
   const { rowCount } = columns[0].table;
   const pairs = (count: number): number => (count * (count - 1)) / 2;
-  return columns.reduce((expected, { counts }) => {
-    let alike = 0;
-    for (const count of counts.values()) alike += pairs(count);
-    return (expected * alike) / pairs(rowCount);
-  }, pairs(rowCount));
+  const alike = columns.map(({ counts }) => sum([...counts.values()].map(pairs)));
+  return alike.reduce((expected, own) => (expected * own) / pairs(rowCount), pairs(rowCount));
 }
 
 function subsets<T>(items: readonly T[], size: number): T[][] {
@@ -45,16 +43,16 @@ export function findCompositeKey(
   const leading = others.filter((column) => column.position < LEADING_COLUMNS && !numbering.includes(column));
   const extended = (size: number, extras: readonly ColumnProfile[]): ColumnProfile[][] =>
     subsets(keys, size).flatMap((some) => extras.map((extra) => [...some, extra]));
-  const isTelling = (columns: readonly ColumnProfile[]): boolean => expectedRepeats(columns) >= EXPECTED_REPEATS;
+  const isSignificant = (columns: readonly ColumnProfile[]): boolean => expectedRepeats(columns) >= EXPECTED_REPEATS;
   const lineNumbers = numbering.filter(({ low }) => low <= 1);
   const proposals = [
     ...extended(1, lineNumbers).filter(([key]) => key.counts.size < table.rowCount),
     ...subsets(keys, 2),
-    ...extended(1, numbering).filter(isTelling),
+    ...extended(1, numbering).filter(isSignificant),
     ...subsets(keys, 3),
     ...extended(2, lineNumbers),
-    ...extended(1, leading).filter(isTelling),
-    ...extended(2, leading).filter(isTelling),
+    ...extended(1, leading).filter(isSignificant),
+    ...extended(2, leading).filter(isSignificant),
   ];
   return proposals.find(areUnique)?.sort((a, b) => a.position - b.position);
 }
@@ -64,13 +62,9 @@ export function findCompositeReference(
   table: TableProfile,
   key: readonly ColumnProfile[],
 ): ColumnProfile[] | undefined {
-  const columns = key.flatMap(
-    (part) =>
-      table.columns.find(
-        ({ name, kind }) =>
-          kind === part.kind && name.marker === part.name.marker && areSame(name.subject, part.name.subject),
-      ) ?? [],
-  );
+  const areAlike = (a: ColumnProfile, b: ColumnProfile): boolean =>
+    a.kind === b.kind && a.name.marker === b.name.marker && areSame(a.name.subject, b.name.subject);
+  const columns = key.flatMap((part) => table.columns.find((column) => areAlike(column, part)) ?? []);
   if (new Set(columns).size < key.length) return undefined;
   const known = new Set(tuplesOf(key));
   const tuples = tuplesOf(columns).filter((tuple) => tuple !== undefined);

@@ -46,11 +46,8 @@ function columnName(words: readonly string[]): Name {
     marker,
     isPlural: /[^su]s$/.test(subject.at(-1) ?? ""),
   });
-  if (KEY_WORD.test(last))
-    return name(
-      words.slice(0, -1).filter((word) => !/^[fp]k$/.test(word)),
-      last,
-    );
+  const leading = words.slice(0, -1).filter((word) => !/^[fp]k$/.test(word));
+  if (KEY_WORD.test(last)) return name(leading, last);
   if (KEY_WORD.test(words[0] ?? "") && !NUMBER_WORD.test(words[0])) return name(words.slice(1), words[0]);
   const [, start, marker] = (!NO_KEY.test(last) && JOINED_KEY_WORD.exec(last)) || [];
   return marker ? name([...words.slice(0, -1), start], marker) : name(words);
@@ -67,8 +64,8 @@ export function columnNames(names: readonly string[]): Name[] {
 export function tableNames(names: readonly string[]): string[][] {
   const lists = names.map((name) => {
     const words = wordsOf(name).split(" ");
-    const telling = words.filter((word) => !TABLE_FILLER.test(word));
-    return telling.length > 0 ? telling : words;
+    const distinctive = words.filter((word) => !TABLE_FILLER.test(word));
+    return distinctive.length > 0 ? distinctive : words;
   });
   return withoutSharedStart(lists).map((words) => words.map(stemOf));
 }

@@ -1,12 +1,14 @@
 /** What a column's values say about its being a key. */
-import { countCodes, subsample } from "../../base/arrays.js";
-import { wholeSpelling } from "../../constraints/keys.js";
+
+import { countBy, subsample } from "../../base/arrays.js";
+import { keysOf, wholeSpelling } from "../../constraints/keys.js";
 import type { Declaration } from "../../schema/schema.js";
-import type { Column } from "../../table/column.js";
+import { type Column, tally, totalCount } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferNulls } from "../../table/inference/infer.js";
 import { nullTest, parseNumber } from "../../table/spelling.js";
 import type { Table } from "../../table/table.js";
+import type { TypedColumn } from "../../table/typed.js";
 import { columnNames, type Name, tableNames } from "./names.js";
 
 /** So many of a column's different values are looked up in a parent. */
@@ -16,14 +18,15 @@ const LIKE_A_DATE = /^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|
 
 export interface ColumnProfile {
   readonly table: TableProfile;
-  readonly column: Column;
+  /** Its schema says only which cells are null. */
+  readonly column: TypedColumn;
   readonly position: number;
   readonly name: Name;
   readonly declared: Partial<ColumnSchema>;
   /** "other" is what no key holds: fractions, truth values, prose. */
   readonly kind: "whole" | "text" | "date" | "empty" | "other";
-  /** The key that each of the column's cells spells; undefined for a null. */
-  readonly spellings: readonly (string | undefined)[];
+  /** Whether its cells are compared as whole numbers. */
+  readonly isWhole: boolean;
   /** The rows of each key. */
   readonly counts: ReadonlyMap<string, number>;
   readonly sample: readonly string[];
@@ -44,24 +47,22 @@ export interface TableProfile {
 function profileValues(
   column: Column,
   declared: Partial<ColumnSchema>,
-): Omit<ColumnProfile, "table" | "column" | "position" | "name" | "declared"> {
-  const rows = countCodes(column.codes, column.cells.length);
-  const cells = column.cells.filter((_, code) => rows[code] > 0);
-  const isGap = nullTest({ nulls: declared.nulls ?? inferNulls(cells, "number") });
+): Omit<ColumnProfile, "table" | "position" | "name"> {
+  const tallied = tally(column);
+  const cells = [...tallied.keys()];
+  const numberNulls = declared.nulls ?? inferNulls(cells, "number");
+  const isGap = nullTest({ nulls: numberNulls });
   const values = cells.filter((cell) => !isGap(cell));
   const isWhole = values.every((cell) => wholeSpelling(cell) !== undefined);
-  const isNull = isWhole ? isGap : nullTest({ nulls: declared.nulls ?? inferNulls(cells, "id") });
-  const spellings = column.cells.map((cell) =>
-    isNull(cell) ? undefined : (isWhole && wholeSpelling(cell)) || String(cell),
-  );
-  const counts = new Map<string, number>();
-  let [nulls, low, high] = [0, Infinity, -Infinity];
-  for (const [code, key] of spellings.entries()) {
-    if (rows[code] === 0) continue;
-    if (key === undefined) nulls += rows[code];
-    else counts.set(key, (counts.get(key) ?? 0) + rows[code]);
-    if (key !== undefined && isWhole) [low, high] = [Math.min(low, Number(key)), Math.max(high, Number(key))];
-  }
+  const nullSpellings = isWhole ? numberNulls : (declared.nulls ?? inferNulls(cells, "id"));
+  const schema: ColumnSchema = { type: "id", nulls: nullSpellings };
+  const isNull = nullTest(schema);
+  const present = [...tallied].filter(([cell]) => !isNull(cell));
+  const counts = countBy(present, ([cell, rows]) => [(isWhole && wholeSpelling(cell)) || String(cell), rows]);
+  let [low, high] = [Infinity, -Infinity];
+  for (const key of isWhole ? counts.keys() : [])
+    [low, high] = [Math.min(low, Number(key)), Math.max(high, Number(key))];
+  const nulls = column.codes.length - totalCount(counts);
   const sample = subsample([...counts.keys()], SAMPLED_VALUES);
   const kindOf = (): ColumnProfile["kind"] => {
     if (declared.type !== undefined && !["id", "integer", "category", "text"].includes(declared.type)) return "other";
@@ -71,7 +72,7 @@ function profileValues(
     const isMeasure = sample.every((key) => !Number.isNaN(parseNumber(key)) || /^(?:true|false)$/i.test(key));
     return isMeasure || sample.some((key) => key.length > LONGEST_KEY) ? "other" : "text";
   };
-  return { kind: kindOf(), spellings, counts, sample, nulls, low, high };
+  return { column: { ...column, schema }, declared, kind: kindOf(), isWhole, counts, sample, nulls, low, high };
 }
 
 export function profileTables(
@@ -87,14 +88,7 @@ export function profileTables(
       // A name that several columns share cannot address one of them.
       if (headers.indexOf(column.name) !== headers.lastIndexOf(column.name)) continue;
       const declared = declaration.columns?.get(column.name) ?? {};
-      table.columns.push({
-        table,
-        column,
-        position,
-        name: names[position],
-        declared,
-        ...profileValues(column, declared),
-      });
+      table.columns.push({ table, position, name: names[position], ...profileValues(column, declared) });
     }
     return table;
   });
@@ -103,13 +97,9 @@ export function profileTables(
 /** Whether every row has a value of its own. */
 export const isUnique = ({ counts, table }: ColumnProfile): boolean => counts.size === table.rowCount;
 
-export const keyAt = ({ spellings, column }: ColumnProfile, row: number): string | undefined =>
-  spellings[column.codes[row]];
-
-/** Each row's values in some columns as one string; undefined where any is null. */
-export function tuplesOf(columns: readonly ColumnProfile[]): (string | undefined)[] {
-  return Array.from({ length: columns[0].table.rowCount }, (_, row) => {
-    const keys = columns.map((column) => keyAt(column, row));
-    return keys.includes(undefined) ? undefined : keys.join("\0");
-  });
+/** Each row's values in some columns as one string, or undefined where any is null. */
+export function tuplesOf(profiles: readonly ColumnProfile[]): (string | undefined)[] {
+  const columns = profiles.map(({ column }) => column);
+  const asNumbers = profiles.map(({ isWhole }) => isWhole);
+  return keysOf(columns, asNumbers);
 }

@@ -1,7 +1,9 @@
 /** Weighs the evidence that a column refers to a key. Names propose, and the vaguer they are, the more values must show. */
+import { sum } from "../../base/arrays.js";
+import { depthsOf } from "../order.js";
 import { isOwnKey } from "./candidates.js";
 import { abbreviates, areSame, countsOrNumbers, endsWith, isAgent, isRole, startsWith, suitsRole } from "./names.js";
-import { type ColumnProfile, isUnique, keyAt } from "./profile.js";
+import { type ColumnProfile, isUnique, tuplesOf } from "./profile.js";
 
 export interface Reference {
   readonly column: ColumnProfile;
@@ -14,7 +16,7 @@ export interface Reference {
 const [NAMES_TABLE, NAMES_KEY, QUALIFIED, SHORTENED, ROLE, UNNAMED] = [50, 40, 30, 20, 10, 0];
 /** Matches are no accident if chance would give them less often than e to minus this. */
 const SURPRISE = 12;
-/** Whole numbers that nothing else ties to a key must have this many different values, and span it. */
+/** Whole numbers that nothing else links to a key must have this many different values, and span it. */
 const MANY_VALUES = 10;
 
 function nameScore(column: ColumnProfile, key: ColumnProfile): number {
@@ -24,10 +26,10 @@ function nameScore(column: ColumnProfile, key: ColumnProfile): number {
   // `orders` and `total_orders` count rows.
   if (isPlural && marker === undefined && column.kind === "whole") return UNNAMED;
   if (!isSelf && areSame(subject, words)) return NAMES_TABLE;
-  const isTelling = key.name.subject.length > 0 && key.name.subject.join("") !== "name";
-  if (!isSelf && isTelling && areSame(subject, key.name.subject) && marker === key.name.marker) return NAMES_KEY;
+  const isDistinctive = key.name.subject.length > 0 && key.name.subject.join("") !== "name";
+  if (!isSelf && isDistinctive && areSame(subject, key.name.subject) && marker === key.name.marker) return NAMES_KEY;
   if (endsWith(subject, words) && !subject.includes("per")) return QUALIFIED + Math.min(words.length, 4);
-  if (marker !== undefined && isTelling && endsWith(subject, key.name.subject)) return QUALIFIED;
+  if (marker !== undefined && isDistinctive && endsWith(subject, key.name.subject)) return QUALIFIED;
   if (marker !== undefined && !isSelf) {
     // `status_id` in `orders` means `order_statuses` rather than `payment_statuses`.
     if (endsWith(words, subject)) return SHORTENED + (startsWith(words, column.table.words) ? 4 : 2);
@@ -48,19 +50,12 @@ interface Overlap {
 }
 
 function overlapOf({ sample, counts }: ColumnProfile, key: ColumnProfile): Overlap {
-  let [found, foundRows, rows, values] = [0, 0, 0, 0];
-  for (const value of sample) {
-    const isFound = key.counts.has(value);
-    // These stand for "none".
-    if (!isFound && (value === "0" || value === "-1")) continue;
-    const count = counts.get(value) ?? 0;
-    values++;
-    rows += count;
-    if (!isFound) continue;
-    found++;
-    foundRows += count;
-  }
-  return { found, values: found / Math.max(values, 1), rows: foundRows / Math.max(rows, 1) };
+  const found = sample.filter((value) => key.counts.has(value));
+  // Unless they are keys, 0 and -1 stand for "none".
+  const all = sample.filter((value) => (value !== "0" && value !== "-1") || key.counts.has(value));
+  const rowsOf = (values: readonly string[]): number => sum(values.map((value) => counts.get(value) ?? 0));
+  const rows = rowsOf(found) / Math.max(rowsOf(all), 1);
+  return { found: found.length, values: found.length / Math.max(all.length, 1), rows };
 }
 
 /** Whether some cells list several keys, which makes the column no foreign key even if most hold just one. */
@@ -74,13 +69,12 @@ function holdsLists({ sample }: ColumnProfile, key: ColumnProfile): boolean {
 /** Whether so many values would hardly be keys by chance. Any small number is among the ids 1, 2, 3 and so on. */
 function isBeyondChance(column: ColumnProfile, key: ColumnProfile, { found, values }: Overlap): boolean {
   if (column.kind !== "whole") return found > 1 && column.sample.some((value) => value.length > 1);
-  let nearby = 0;
-  for (const value of key.sample) if (Number(value) >= column.low && Number(value) <= column.high) nearby++;
+  const nearby = key.sample.map(Number).filter((value) => value >= column.low && value <= column.high).length;
   const density = (nearby * key.counts.size) / key.sample.length / (column.high - column.low + 1);
   // Round amounts are among keys that count in tens.
   const isRound = column.sample.every((value) => /[05]$/.test(value));
   if (!isRound && density < values / 2 && found * Math.log(values / density) > SURPRISE) return true;
-  // Keys that start far from zero, as 10248 to 11077, are as telling as sparse ones.
+  // Keys that start far from zero, as 10248 to 11077, are as good evidence as sparse ones.
   return (
     values === 1 && found >= MANY_VALUES && key.low > 5000 && key.low > 2 * (key.high - key.low) && spans(column, key)
   );
@@ -90,34 +84,19 @@ function spans(column: ColumnProfile, key: ColumnProfile): boolean {
   return column.high - column.low >= 0.9 * (key.high - key.low);
 }
 
-/** Whether following a column from row to row always ends at a root: a null, a key that no row has, or itself. */
-function formsForest(column: ColumnProfile, key: ColumnProfile): boolean {
-  const { rowCount } = key.table;
-  const rows = new Map<string | undefined, number>();
-  for (let row = 0; row < rowCount; row++) rows.set(keyAt(key, row), row);
-  const walks = new Int32Array(rowCount).fill(-1);
-  for (let start = 0; start < rowCount; start++) {
-    let row: number | undefined = start;
-    while (row !== undefined && walks[row] < 0) {
-      walks[row] = start;
-      const next = rows.get(keyAt(column, row));
-      row = next === row ? undefined : next;
-    }
-    if (row !== undefined && walks[row] === start) return false;
-  }
-  return true;
-}
-
-function repeatsKey(column: ColumnProfile, key: ColumnProfile): boolean {
-  let same = 0;
-  for (let row = 0; row < key.table.rowCount; row++) if (keyAt(column, row) === keyAt(key, row)) same++;
-  return same > (key.table.rowCount - column.nulls) * 0.9;
-}
-
-/** Small numbers tend to form a forest by chance, so its roots must be marked unless the column is named for a role. */
+/**
+ * Whether a column, read as a reference to its own table's key, has no loops and is no mere copy of the key. Small
+ * numbers tend to form a forest by chance, so its roots must be null unless the column is named for a role.
+ */
 function mayBeHierarchy(column: ColumnProfile, key: ColumnProfile): boolean {
-  const hasRoots = column.nulls > 0 || column.kind !== "whole" || suitsRole(column.name, key.table.words, true) > 0;
-  return hasRoots && !repeatsKey(column, key) && formsForest(column, key);
+  if (column.nulls === 0 && column.kind === "whole" && suitsRole(column.name, key.table.words, true) === 0)
+    return false;
+  const [values, keys] = [tuplesOf([column]), tuplesOf([key])];
+  if (values.filter((value, row) => value === keys[row]).length > (keys.length - column.nulls) * 0.9) return false;
+  const rows = new Map(keys.map((value, row) => [value, row]));
+  const parentOf = Int32Array.from(values, (value, row) => (rows.get(value) === row ? -1 : (rows.get(value) ?? -1)));
+  const depths = depthsOf(parentOf);
+  return parentOf.every((parent, row) => parent < 0 || depths[row] === depths[parent] + 1);
 }
 
 function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, overlap: Overlap): boolean {

@@ -1,9 +1,10 @@
-/** How many children each generated parent gets. The model ranks the parents, and the real counts are dealt by rank. */
-import { indices, sum } from "../../base/arrays.js";
-import { type Random, WeightedChoice } from "../../base/random.js";
+/** Allocates children to generated parents. The model ranks the parents, which get the real counts by rank. */
+
+import { clamp, cumulativeSums, indices, sum } from "../../base/arrays.js";
+import type { Random } from "../../base/random.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { cellAt } from "../../table/column.js";
-import { placesOf } from "../counts.js";
+import { addAtRandom, removeAtRandom } from "../counts.js";
 import type { TableRows } from "./rows.js";
 import type { LinkSpec } from "./spec.js";
 
@@ -14,13 +15,13 @@ const MOST_SHIFT = 0.045;
 const MOST_ASKED = 100_000;
 
 /**
- * Gives each of some rows, in ascending order, the mean count of its share of the real parents. With as many rows as
- * real parents those are the real counts, and with fewer a rare hub still goes to the last.
+ * Quantile matching: each row, in ascending order, gets the mean count of its slice of the real parents. With as many
+ * rows as real parents those are the real counts, and with fewer the last row still gets a rare hub's children.
  */
-function dealByRank(histogram: LinkSpec["histogram"], ascending: Uint32Array): Uint32Array {
+function allocateByRank(histogram: LinkSpec["histogram"], ascending: Uint32Array): Uint32Array {
   const counts = new Uint32Array(ascending.length);
   const share = sum(histogram.map(([, parents]) => parents)) / ascending.length;
-  let [entry, passed, children, dealt] = [0, 0, 0, 0];
+  let [entry, passed, children, allocated] = [0, 0, 0, 0];
   for (let rank = 0; rank < ascending.length && histogram.length > 0; rank++) {
     const end = (rank + 1) * share;
     for (; entry + 1 < histogram.length && passed + histogram[entry][1] <= end; entry++) {
@@ -28,49 +29,44 @@ function dealByRank(histogram: LinkSpec["histogram"], ascending: Uint32Array): U
       children += histogram[entry][0] * histogram[entry][1];
     }
     const upTo = Math.round((children + histogram[entry][0] * (end - passed)) / share + NUDGE);
-    counts[ascending[rank]] = upTo - dealt;
-    dealt = upTo;
+    counts[ascending[rank]] = upTo - allocated;
+    allocated = upTo;
   }
   return counts;
 }
 
 /** -1 for a parent of a kind that never has children, 1 for one of a kind that always has, and else 0. */
-function fertilityOf(parents: TableRows, { fertility }: LinkSpec): Int8Array {
+function participationOf(parents: TableRows, { fertility }: LinkSpec): Int8Array {
   const signs = new Int8Array(parents.count);
-  for (const [grouping, group, isFertile] of fertility) {
-    const { groupOf } = parents.groupings[grouping];
+  for (const [grouping, group, hasChildren] of fertility) {
+    const { groupOf } = parents.features.groupings[grouping];
     for (let row = 0; row < signs.length; row++)
-      if (groupOf[row] === group && signs[row] >= 0) signs[row] = isFertile ? 1 : -1;
+      if (groupOf[row] === group && signs[row] >= 0) signs[row] = hasChildren ? 1 : -1;
   }
   return signs;
 }
 
-/** What the parents' hidden column says. Only given parents may ask for more children than a real one has. */
+/** The counts in the parents' hidden column. Only given parents may ask for more children than a real one has. */
 export function countsOf(parents: TableRows, link: LinkSpec): Uint32Array {
   const most = link.single ? 1 : Math.max(link.histogram.at(-1)?.[0] ?? 0, parents.given.size > 0 ? MOST_ASKED : 0);
-  return Uint32Array.from(
-    quantitiesOf(parents.columns[link.count]),
-    (count) => Math.min(most, Math.max(0, count)) || 0,
-  );
+  return Uint32Array.from(quantitiesOf(parents.columns[link.count]), (count) => clamp(count, 0, most) || 0);
 }
 
 /**
- * Settles the hidden counts of new parents for the keys that refer to them, and brings their summaries in line. Parents
- * that were asked for are no sample of the real ones, and keep the counts `asDrawn`.
+ * Sets the final counts of new parents for the keys that refer to them, and makes their summaries null just where they
+ * have no children. Parents that were asked for are no sample of the real ones, and keep the counts `asDrawn`.
  */
-export function settleCounts(parents: TableRows, links: readonly LinkSpec[], asDrawn: boolean, random: Random): void {
-  const settled = links.map((link) => {
-    const signs = fertilityOf(parents, link);
+export function allocateCounts(parents: TableRows, links: readonly LinkSpec[], asDrawn: boolean, random: Random): void {
+  const allocations = links.map((link) => {
+    const signs = participationOf(parents, link);
     const drawn = countsOf(parents, link).map((count, row) => (signs[row] < 0 ? 0 : Math.max(count, signs[row])));
     if (asDrawn) return drawn;
     const scores = Float64Array.from(drawn, (count, row) => count + 0.3 * (signs[row] + random.uniform()));
-    return dealByRank(
-      link.histogram,
-      indices(parents.count).sort((a, b) => scores[a] - scores[b]),
-    );
+    const ascending = indices(parents.count).sort((a, b) => scores[a] - scores[b]);
+    return allocateByRank(link.histogram, ascending);
   });
   for (const [i, { count, summaries }] of links.entries()) {
-    const counts = settled[i];
+    const counts = allocations[i];
     const columns = summaries.map((position) => parents.columns[position]);
     const isWhole = (row: number): boolean => columns.every((column) => cellAt(column, row) !== null);
     const donors = indices(parents.count).filter(isWhole);
@@ -79,47 +75,18 @@ export function settleCounts(parents: TableRows, links: readonly LinkSpec[], asD
     );
     parents.fill(count, (row) => counts[row]);
     for (const [j, position] of summaries.entries()) {
-      parents.fill(position, (row) =>
-        counts[row] === 0 ? null : (cellAt(columns[j], row) ?? cellAt(columns[j], sources[row])),
-      );
+      const summaryOf = (row: number) => cellAt(columns[j], row) ?? cellAt(columns[j], sources[row]);
+      parents.fill(position, (row) => (counts[row] === 0 ? null : summaryOf(row)));
     }
   }
 }
 
-/** Shares out a total in proportion to some weights. */
-function apportion(weights: Uint32Array, total: number, random: Random): Uint32Array {
+/** Scales counts to a total. Rounding is random (systematic sampling), so that over many chunks it is unbiased. */
+function scaleCounts(weights: Uint32Array, total: number, random: Random): Uint32Array {
   const factor = total / sum(weights);
   const offset = random.uniform();
-  let [passed, dealt] = [0, 0];
-  return weights.map((weight) => {
-    passed += weight;
-    const before = dealt;
-    dealt = Math.min(total, Math.floor(passed * factor + offset));
-    return dealt - before;
-  });
-}
-
-/** Adds children to parents that have fewer than `most`, and returns how many found none. */
-function add(
-  counts: Uint32Array,
-  wanted: number,
-  most: number,
-  weigh: (row: number) => number,
-  random: Random,
-): number {
-  let left = wanted;
-  while (left > 0) {
-    const weights = Float64Array.from(counts, (count, row) => (count < most ? weigh(row) : 0));
-    if (sum(weights) === 0) break;
-    const lottery = new WeightedChoice(weights);
-    for (let draws = left; draws > 0; draws--) {
-      const row = lottery.draw(random);
-      if (counts[row] >= most) continue;
-      counts[row]++;
-      left--;
-    }
-  }
-  return left;
+  const ends = cumulativeSums(weights).map((passed) => Math.min(total, Math.floor(passed * factor + offset)));
+  return Uint32Array.from(ends, (end, row) => end - (ends[row - 1] ?? 0));
 }
 
 /**
@@ -150,20 +117,20 @@ export function countsFor(
   random: Random,
 ): Uint32Array {
   let counts = countsOf(parents, link);
-  if (fixed && !link.single && sum(counts) > 0) counts = apportion(counts, total, random);
+  if (fixed && !link.single && sum(counts) > 0) counts = scaleCounts(counts, total, random);
   const [least, most] = [link.histogram[0]?.[0] ?? 0, link.single ? 1 : (link.histogram.at(-1)?.[0] ?? 0)];
   for (const floor of [least, 0]) {
     const excess = sum(counts) - total;
     if (excess <= 0) break;
-    const spare = placesOf(counts.map((count) => Math.max(0, count - floor)));
-    for (const row of random.shuffle(spare).subarray(0, excess)) counts[row]--;
+    const spare = counts.map((count) => Math.max(0, count - floor));
+    removeAtRandom(counts, excess, spare, random);
   }
   let left = total - sum(counts);
   if (left === 0) return counts;
-  const signs = fertilityOf(parents, link);
-  left = add(counts, shiftUp(counts, left), most, (row) => counts[row], random);
-  left = add(counts, left, most, (row) => Number(signs[row] >= 0), random);
-  add(counts, left, link.single ? 1 : Number.POSITIVE_INFINITY, (row) => counts[row] + 0.01, random);
+  const signs = participationOf(parents, link);
+  left = addAtRandom(counts, shiftUp(counts, left), most, (row) => counts[row], random);
+  left = addAtRandom(counts, left, most, (row) => Number(signs[row] >= 0), random);
+  addAtRandom(counts, left, link.single ? 1 : Number.POSITIVE_INFINITY, (row) => counts[row] + 0.01, random);
   return counts;
 }
 
@@ -178,6 +145,6 @@ export interface ChildCounts {
 export function reassign(counts: Uint32Array, eligible: Uint8Array, { single }: LinkSpec, random: Random): Uint32Array {
   const kept = counts.map((count, row) => count * eligible[row]);
   const weigh = (row: number): number => eligible[row] * (counts[row] + 0.01);
-  add(kept, sum(counts) - sum(kept), single ? 1 : Number.POSITIVE_INFINITY, weigh, random);
+  addAtRandom(kept, sum(counts) - sum(kept), single ? 1 : Number.POSITIVE_INFINITY, weigh, random);
   return kept;
 }

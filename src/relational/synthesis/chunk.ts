@@ -1,39 +1,24 @@
-/** Makes one self-contained part of a database: parents first, then the keys that had to wait, then the totals. */
+/** Generates one chunk, a self-contained part of a database: parents first, then the late keys, then the totals. */
 
 import { clamp, indices, rowsWhere, sum } from "../../base/arrays.js";
 import { Random, type RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
-import type { Constraint, Violation } from "../../constraints/constraint.js";
+import type { Violation } from "../../constraints/constraint.js";
 import { NO_KEY } from "../../constraints/keys.js";
 import { giveUp } from "../../constraints/verify.js";
-import type { Term } from "../../expression/bind.js";
-import type { WherePlan } from "../../synthesizer/where.js";
-import type { Table } from "../../table/table.js";
 import { placesOf } from "../counts.js";
 import { UNPAIRED } from "../pairing.js";
-import { type ChildCounts, countsFor, countsOf, reassign, settleCounts } from "./allocation.js";
-import { type Drawing, enforceOn, sampleCells } from "./draw.js";
+import { allocateCounts, type ChildCounts, countsFor, countsOf, reassign } from "./allocation.js";
+import { enforceOn, isKeyExhausted, rowsToKeep, sampleCells, type TableSampling, type WantedTable } from "./draw.js";
 import { eligibleParents } from "./eligible-parents.js";
 import { exchangeRows } from "./exchange.js";
-import { givenRows, imitateKept, keptRows, resolveKey, settleKept } from "./fixed.js";
+import { givenRows, imitateKept, keptRows, linkKept, resolveKey } from "./fixed.js";
 import { pairLink, writeKey } from "./linking.js";
 import { restoreRanks } from "./restore-ranks.js";
-import { placesAmong, TableRows } from "./rows.js";
-import type { LearnedTable } from "./spec.js";
+import { placesAmong, TableRows, type Tables } from "./rows.js";
 
-/** A learned table, with what is asked of it. */
-export interface WantedTable extends LearnedTable {
-  readonly given?: Table;
-  /** A condition: as a test for a kept table, and as a request for another. */
-  readonly filter?: Term;
-  readonly where?: WherePlan["request"];
-  /** Whether its rows were asked for, or descend from such rows. Their children then follow from them, in any number. */
-  readonly isAsked: boolean;
-  readonly constraints: readonly Constraint[];
-}
-
-export interface Blueprint {
+export interface ChunkPlan {
   readonly tables: readonly WantedTable[];
   readonly scale: number;
   readonly chunks: number;
@@ -45,27 +30,37 @@ export interface Blueprint {
 const ROOM = 16;
 /** Enforcing one table's constraints may disturb another's, so all are passed over until none changes, at most so often. */
 const MOST_PASSES = 30;
-/** Up to this share of a table's rows may be left out because their parents let them meet no constraint. */
+/** Up to this share of the rows may be dropped if, under their parents, they cannot meet a constraint. */
 const MOST_LEFT_OUT = 0.1;
 
 export const isFixed = ({ spec, given }: Pick<WantedTable, "spec" | "given">): boolean => Boolean(spec.kept ?? given);
 
-class ChunkMaker {
-  readonly tables: TableRows[] = [];
+/** A chunk is a pure function of the plan and its number. Kept tables are part of every chunk. */
+export class ChunkMaker {
+  private readonly tables: TableRows[] = [];
 
   constructor(
-    private readonly blueprint: Blueprint,
+    private readonly plan: ChunkPlan,
     private readonly chunk: number,
     private readonly run: Run,
   ) {}
 
-  #random(rows: Pick<TableRows, "spec">, ...purpose: RandomKey): Random {
-    return new Random(...this.blueprint.key, rows.spec.name, this.chunk, ...purpose);
+  async make(): Promise<Tables> {
+    for (const index of this.plan.tables.keys()) {
+      await this.run.pause();
+      await this.#addTable(index);
+    }
+    await this.#finish();
+    return this.tables;
   }
 
-  /** This chunk's part of so many real rows at scale. Every chunk has one row at least, unless there are none. */
+  #random(rows: TableRows, ...purpose: RandomKey): Random {
+    return new Random(...this.plan.key, rows.spec.name, this.chunk, ...purpose);
+  }
+
+  /** This chunk's range of a table that has so many real rows. It has at least one row, unless the table has none. */
   #partOf(realRows: number): { first: number; size: number } {
-    const { scale, chunks } = this.blueprint;
+    const { scale, chunks } = this.plan;
     const total = realRows > 0 ? Math.max(chunks, Math.round(realRows * scale)) : 0;
     const [first, end] = [this.chunk, this.chunk + 1].map((chunk) => Math.round((total * chunk) / chunks));
     return { first, size: end - first };
@@ -73,7 +68,7 @@ class ChunkMaker {
 
   /** The key along which a table descends from rows that were asked for, or -1. */
   #askingLink(index: number): number {
-    const { tables } = this.blueprint;
+    const { tables } = this.plan;
     return tables[index].spec.links.findIndex(({ parent }) => parent < index && tables[parent].isAsked);
   }
 
@@ -83,7 +78,7 @@ class ChunkMaker {
 
   /** How many rows a table gets: its part of the whole, as far as its parents allow. */
   #sizeOf(index: number): number {
-    const { tables: wanted, chunks } = this.blueprint;
+    const { tables: wanted, chunks } = this.plan;
     const { links, rowCount, name } = wanted[index].spec;
     const asking = this.#askingLink(index);
     const usual = this.#partOf(rowCount).size;
@@ -102,13 +97,10 @@ class ChunkMaker {
       const { count, spec } = this.tables[parent];
       if (nulls > 0 || size <= count || (!single && count > 0)) continue;
       if (isFixed(wanted[parent]) && count > 0) {
-        this.run.warn({
-          code: "fewer_rows",
-          table: name,
-          message:
-            `table ${quote(name)} has at most one row for each row of table ${quote(spec.name)}, which does not grow, ` +
-            `so it gets ${counted(count, "row")} only`,
-        });
+        const message =
+          `table ${quote(name)} has at most one row for each row of table ${quote(spec.name)}, which does not grow, ` +
+          `so it gets ${counted(count, "row")} only`;
+        this.run.warn({ code: "fewer_rows", table: name, message });
       }
       size = count;
     }
@@ -121,8 +113,8 @@ class ChunkMaker {
     const parent = this.tables[spec.parent];
     const share = link === this.#askingLink(rows.index) ? 0 : spec.nulls / rows.spec.rowCount;
     const wanted = rows.count - Math.max(Math.round(share * rows.count), spec.tree ? 1 : 0);
-    const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.blueprint.tables[spec.parent]), random);
-    const eligible = await eligibleParents(this.tables, rows, link, this.blueprint.tables[rows.index]);
+    const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.plan.tables[spec.parent]), random);
+    const eligible = await eligibleParents(this.tables, rows, link, this.plan.tables[rows.index]);
     const allowed = eligible ? reassign(counts, eligible, spec, random) : counts;
     return { counts: allowed, nulls: rows.count - sum(spec.nulls > 0 ? allowed : counts), eligible };
   }
@@ -139,7 +131,7 @@ class ChunkMaker {
       } else {
         const parents = new Int32Array(rows.count).fill(UNPAIRED).fill(NO_KEY, rows.count - supply.nulls);
         parents.set(placesOf(supply.counts));
-        // Siblings stand together, unless there is too little to their parent for that to be natural.
+        // Siblings are adjacent, except under a kept table, whose few rows would sort the children.
         rows.parents[link] = this.tables[parent].spec.kept ? random.shuffle(parents) : parents;
       }
     }
@@ -149,33 +141,30 @@ class ChunkMaker {
       rows.keep(indices(rows.count).filter((row) => parentOf[row] !== UNPAIRED));
     } else if (parentOf.includes(UNPAIRED)) {
       rows.parents[link] = parentOf.map((chosen) => (chosen === UNPAIRED ? NO_KEY : chosen));
-      this.run.warn({
-        code: "null_key",
-        table: rows.spec.name,
-        column: rows.spec.columns[columns[0]].name,
-        message:
-          `some rows of table ${quote(rows.spec.name)} find no parent that their keys allow in table ` +
-          `${quote(this.tables[parent].spec.name)}, and get a null key`,
-      });
+      const message =
+        `some rows of table ${quote(rows.spec.name)} find no parent that their keys allow in table ` +
+        `${quote(this.tables[parent].spec.name)}, and get a null key`;
+      this.run.warn({ code: "null_key", table: rows.spec.name, column: rows.spec.columns[columns[0]].name, message });
     }
     if (isEarly) rows.places = placesAmong(rows.parents[0]);
   }
 
-  #drawing({ spec, index }: TableRows): Drawing | undefined {
-    const { tables, key, guidance, chunks } = this.blueprint;
-    const { model, guide, where, constraints } = tables[index];
-    return (
-      model && {
-        ...{ model, guide, guidance, where, constraints },
-        key: [...key, spec.name, this.chunk, "rows"],
-        fakeKey: [...key, spec.name],
-        first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
-        phase: `generating ${spec.name}${chunks > 1 ? `, chunk ${this.chunk + 1} of ${chunks}` : ""}`,
-      }
-    );
+  #sampling({ spec, index }: TableRows): TableSampling | undefined {
+    const { tables, key, guidance, chunks } = this.plan;
+    const { model } = tables[index];
+    if (!model) return undefined;
+    return {
+      ...tables[index],
+      model,
+      guidance,
+      key: [...key, spec.name, this.chunk, "rows"],
+      fakeKey: [...key, spec.name],
+      first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
+      phase: `generating ${spec.name}${chunks > 1 ? `, chunk ${this.chunk + 1} of ${chunks}` : ""}`,
+    };
   }
 
-  async #generate(rows: TableRows, drawing: Drawing): Promise<void> {
+  async #generate(rows: TableRows, sampling: TableSampling): Promise<void> {
     const { tables, run } = this;
     const wanted = rows.count;
     for (const link of rows.earlyLinks) await this.#link(rows, link);
@@ -183,23 +172,17 @@ class ChunkMaker {
       for (const link of rows.earlyLinks) writeKey(tables, rows, link);
     };
     writeKeys();
-    await sampleCells(tables, rows, drawing, run);
-    if (!this.blueprint.tables[rows.index].isAsked) {
-      await restoreRanks(rows, drawing.model, this.#random(rows, "ranks"));
-      await exchangeRows(tables, rows, drawing, this.#random(rows, "ties"), run);
+    await sampleCells(tables, rows, sampling, run);
+    if (!sampling.isAsked) {
+      await restoreRanks(rows, sampling.model, this.#random(rows, "ranks"));
+      await exchangeRows(tables, rows, sampling, this.#random(rows, "ties"), run);
       writeKeys();
     }
-    const leftOut = new Set<number>();
-    for (const violation of await enforceOn(tables, rows, drawing, { pass: 0 }, run)) {
-      const { kind, target } = violation.constraint;
-      // A key without a number or date to move has only so many values.
-      const isKeyFull = kind === "unique" && target === undefined;
-      const isFew = violation.rows.length <= MOST_LEFT_OUT * rows.count;
-      if (rows.given.size === 0 && (isKeyFull || isFew)) for (const row of violation.rows) leftOut.add(row);
-      else giveUp(violation, run);
-    }
-    if (leftOut.size > 0) {
-      rows.keep(rowsWhere(rows.count, (row) => !leftOut.has(row)));
+    const mayDrop = (violation: Violation): boolean =>
+      rows.given.size === 0 && (isKeyExhausted(violation) || violation.rows.length <= MOST_LEFT_OUT * rows.count);
+    const kept = rowsToKeep(rows.count, await enforceOn(tables, rows, sampling, { pass: 0 }, run), mayDrop, run);
+    if (kept.length < rows.count) {
+      rows.keep(kept);
       // A counter must have no gaps where rows were left out.
       writeKeys();
     }
@@ -209,24 +192,22 @@ class ChunkMaker {
     }
   }
 
-  async addTable(index: number): Promise<void> {
-    const { tables: wanted } = this.blueprint;
+  async #addTable(index: number): Promise<void> {
+    const { tables: wanted } = this.plan;
     const { spec, given, filter, isAsked } = wanted[index];
-    const rows = given
-      ? givenRows(spec, index, given)
-      : spec.kept
-        ? keptRows(spec, index)
-        : TableRows.blank(spec, index, this.#sizeOf(index));
+    let rows: TableRows;
+    if (given) rows = givenRows(spec, index, given);
+    else rows = spec.kept ? keptRows(spec, index) : TableRows.blank(spec, index, this.#sizeOf(index));
     this.tables[index] = rows;
-    const drawing = this.#drawing(rows);
-    if (drawing && rows.count > 0) await this.#generate(rows, drawing);
+    const sampling = this.#sampling(rows);
+    if (sampling && rows.count > 0) await this.#generate(rows, sampling);
     else if (rows.count === 0) rows.parents = rows.earlyLinks.map(() => new Int32Array());
-    else await settleKept(this.tables, rows, filter, (table) => wanted[table].isAsked);
+    else await linkKept(this.tables, rows, filter, (table) => wanted[table].isAsked);
     if (spec.kept && given) imitateKept(rows);
     if (spec.kept) return;
 
     const below = wanted.flatMap((child) => child.spec.links.filter(({ parent }) => parent === index));
-    settleCounts(rows, below, isAsked, this.#random(rows, "counts"));
+    allocateCounts(rows, below, isAsked, this.#random(rows, "counts"));
     for (const { column, child, link, factors } of spec.totals) {
       // A count that is given, or that a condition names, is the number of children to make.
       if (factors.length === 0 && isAsked) rows.setCells(wanted[child].spec.links[link].count, rows.columns[column]);
@@ -245,9 +226,9 @@ class ChunkMaker {
   }
 
   /** Fills in the late keys, and enforces all constraints. Children come first, since totals are computed from them. */
-  async finish(): Promise<void> {
+  async #finish(): Promise<void> {
     const { tables, run } = this;
-    const drawn = tables.filter((rows) => this.#drawing(rows));
+    const drawn = tables.filter((rows) => this.#sampling(rows));
     for (const rows of tables) {
       for (let link = rows.parents.length; link < rows.spec.links.length; link++) {
         if (rows.count > 0 && drawn.includes(rows)) await this.#link(rows, link);
@@ -263,7 +244,7 @@ class ChunkMaker {
       for (const rows of drawn.filter(({ count }) => count > 0).reverse()) {
         const task = { pass, rejected: rejected.get(rows.index) };
         rejected.delete(rows.index);
-        for (const violation of await enforceOn(tables, rows, this.#drawing(rows) as Drawing, task, run)) {
+        for (const violation of await enforceOn(tables, rows, this.#sampling(rows) as TableSampling, task, run)) {
           unmet.push(violation);
           const behind = this.#childrenBehind(rows, violation);
           for (const [child, own] of behind) rejected.set(child, own);
@@ -274,15 +255,4 @@ class ChunkMaker {
     }
     for (const violation of unmet) giveUp(violation, run);
   }
-}
-
-/** A pure function of the blueprint and the chunk's number. Kept tables are part of every chunk. */
-export async function makeChunk(blueprint: Blueprint, chunk: number, run: Run): Promise<TableRows[]> {
-  const maker = new ChunkMaker(blueprint, chunk, run);
-  for (const index of blueprint.tables.keys()) {
-    await run.pause();
-    await maker.addTable(index);
-  }
-  await maker.finish();
-  return maker.tables;
 }

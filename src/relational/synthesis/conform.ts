@@ -1,11 +1,11 @@
-/** Sees to it, before any training, that a table's made-up values can meet the rules on them. */
+/** Fails before training if a column's fake values would violate one of its rules. */
 
 import { indices } from "../../base/arrays.js";
 import { unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { describeColumns } from "../../constraints/keys.js";
-import { fakesIn, findViolations } from "../../constraints/kinds/rule.js";
+import { fakesIn, findViolations, type Rule } from "../../constraints/kinds/rule.js";
 import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
 import { buildCells, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -14,14 +14,13 @@ import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
 import { isFaked, type TypedColumn } from "../../table/typed.js";
 import type { Relation } from "../relation.js";
-import type { SortedRules } from "./rules.js";
 
 const TRIAL_ROWS = 2000;
-/** Text that may repeat is made up again where it breaks a rule, so this share of it has to pass. */
+/** Text that may repeat is faked again where it violates a rule, so only this share of it has to pass. */
 const LEAST_PASSING = 0.2;
 
-/** The share of made-up values that meet some rules, in real rows that do. `column` has the schema to be tried. */
-async function passingShare(real: Table, column: TypedColumn, position: number, rules: SortedRules): Promise<number> {
+/** The share of fake values that meet some rules, put into real rows that do. `column` has the schema to be tried. */
+async function passingShare(real: Table, column: TypedColumn, position: number, rules: Rule[]): Promise<number> {
   const isNull = nullTest(column.schema);
   const broken = new Set((await findViolations(rules, real)).flat());
   const usable = indices(real.rowCount).filter((row) => !broken.has(row) && !isNull(cellAt(column, row)));
@@ -33,13 +32,13 @@ async function passingShare(real: Table, column: TypedColumn, position: number, 
 }
 
 /**
- * `columns`, of which those that would break a rule get another schema: a number is modelled after all, and text follows
- * the pattern of the real values. The columns in `keys` are not the model's to mend.
+ * `columns`, with another schema for those whose fake values would violate a rule: a number is modelled after all, and
+ * text follows the pattern of the real values. The columns in `keys` stay as they are.
  */
 export async function conformToRules(
   { name, real }: Relation,
   columns: readonly TypedColumn[],
-  rules: SortedRules,
+  rules: readonly Rule[],
   keys: readonly number[],
   run: Run,
 ): Promise<TypedColumn[]> {
@@ -56,15 +55,11 @@ export async function conformToRules(
     if (isNumeric(inferred.schema.type)) conformed[position] = inferred;
     else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
       conformed[position] = { ...column, schema: patterned };
-      run.warn({
-        code: "fakes_follow_pattern",
-        table: name,
-        column: column.name,
-        message: `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`,
-      });
+      const message = `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`;
+      run.warn({ code: "fakes_follow_pattern", table: name, column: column.name, message });
     } else if (share === 0 || type === "id" || unique) {
       throw unsatisfiable(
-        `the made-up values of ${subject} break ${own.map(({ sql }) => quote(sql, 200)).join(" or ")}; in a schema, ` +
+        `the fake values of ${subject} break ${own.map(({ sql }) => quote(sql, 200)).join(" or ")}; in a schema, ` +
           'declare another kind of fake for that column, or the type "category" to reuse its real values',
       );
     }

@@ -1,11 +1,13 @@
-/** What a row's parents and its place among its siblings say about it. Real and generated rows are seen alike. */
-import type { Grouping } from "../../constraints/grouping.js";
+/** The context of a row in synthesis. Stored controllers depend on the layout of its vector and its groupings. */
+
+import { type Grouping, oneGroup } from "../../constraints/grouping.js";
 import { NO_KEY } from "../../constraints/keys.js";
-import { asConditions, join, type Piece, through } from "../context.js";
+import { asConditions, type Piece, through } from "../context.js";
+import { Vectors } from "../features.js";
 import type { Context } from "../guide.js";
 import type { TableRows, Tables } from "./rows.js";
 
-/** The grouping of the parents that some rows name, with one more group for a null key. */
+/** Groups rows by the group of their parent, with one more group for a null key. */
 function viaKey({ groupOf, size }: Grouping, parentOf: Int32Array): Grouping {
   return { groupOf: parentOf.map((parent) => (parent === NO_KEY ? size : (groupOf[parent] ?? -1))), size: size + 1 };
 }
@@ -17,8 +19,8 @@ export function byPlace(rows: TableRows): Grouping {
   return { groupOf, size: 4 };
 }
 
-function pick({ groupings, spec }: TableRows, isShown: boolean, withBands: boolean): Grouping[] {
-  return groupings.filter(({ column, isBand }) => column < spec.shown === isShown && (withBands || !isBand));
+function pick({ features, spec }: TableRows, isShown: boolean, withBands: boolean): Grouping[] {
+  return features.groupings.filter(({ column, isBand }) => column < spec.shown === isShown && (withBands || !isBand));
 }
 
 /** Groups a table's rows by the levels of their parents' shown or hidden columns. */
@@ -28,23 +30,18 @@ function inheritedBy(tables: Tables, rows: TableRows, isShown: boolean): Groupin
   );
 }
 
-/** A grouping of rows by the parents of one of their keys. */
-interface KeyGrouping extends Grouping {
-  readonly link: number;
-}
+/** A grouping of rows by the parents of the key `link`. */
+type KeyGrouping = Grouping & { readonly link: number };
 
-/** Columns that users see come before hidden ones, and so prevail where their exclusions conflict. */
+/** Visible columns come before hidden ones, and so win where their forbidden levels conflict. */
 function byParents(tables: Tables, rows: TableRows, links: readonly number[], withBands: boolean): KeyGrouping[] {
   if (links.length === 0) return [];
   const groupings = [true, false].flatMap((isShown) =>
     links.flatMap((link) => {
       const parent = tables[rows.spec.links[link].parent];
-      const anyParent = isShown ? [{ groupOf: new Int32Array(parent.count), size: 1 }] : [];
-      const inherited = inheritedBy(tables, parent, isShown);
-      return [...anyParent, ...pick(parent, isShown, withBands), ...inherited].map((by) => ({
-        ...viaKey(by, rows.parents[link]),
-        link,
-      }));
+      const anyParent = isShown ? [oneGroup(parent.count)] : [];
+      const all = [...anyParent, ...pick(parent, isShown, withBands), ...inheritedBy(tables, parent, isShown)];
+      return all.map((by) => ({ ...viaKey(by, rows.parents[link]), link }));
     }),
   );
   return [{ ...byPlace(rows), link: 0 }, ...groupings];
@@ -53,7 +50,10 @@ function byParents(tables: Tables, rows: TableRows, links: readonly number[], wi
 /** All that is known of rows when a key is filled in: their earlier parents and, for a late key, their own cells. */
 export function ownGroupings(tables: Tables, rows: TableRows, link: number): Grouping[] {
   const earlier = rows.earlyLinks.filter((other) => other < link);
-  return [...byParents(tables, rows, earlier, true), ...(rows.earlyLinks.includes(link) ? [] : rows.groupings)];
+  return [
+    ...byParents(tables, rows, earlier, true),
+    ...(rows.earlyLinks.includes(link) ? [] : rows.features.groupings),
+  ];
 }
 
 function placePiece(rows: TableRows): Piece {
@@ -75,26 +75,22 @@ export function contextOf(tables: Tables, rows: TableRows): Context & { grouping
   const pieces = rows.earlyLinks.flatMap((link): Piece[] => {
     const [parent, parentOf] = [tables[rows.spec.links[link].parent], rows.parents[link]];
     const ancestors = parent.earlyLinks.map((above) =>
-      through(parent.parents[above], tables[parent.spec.links[above].parent].traits.vectors),
+      through(parent.parents[above], tables[parent.spec.links[above].parent].features.vectors),
     );
     // A real orphan's parent is unknown, which is not the same as having none.
-    const isNull: Piece = {
-      width: 1,
-      addTo(condition, offset, row) {
-        condition[offset] += Number(parentOf[row] === NO_KEY);
-      },
-    };
-    return [isNull, through(parentOf, join([parent.traits.vectors, ...ancestors]))];
+    const isNull = new Vectors(parentOf.length, 1);
+    isNull.values.set(parentOf.map((row) => Number(row === NO_KEY)));
+    return [isNull, through(parentOf, parent.features.vectors, ...ancestors)];
   });
   return {
-    conditions: asConditions(join([placePiece(rows), ...pieces])),
+    conditions: asConditions([placePiece(rows), ...pieces]),
     groupings: byParents(tables, rows, rows.earlyLinks, false),
   };
 }
 
 /**
- * The groupings of a key's parents and of one more, which stands for a null key. The first tells only that one apart.
- * The last go by the parents' own parents, whose numbers mean nothing in another database: only siblings can share those.
+ * Groupings of a key's parents and of one more row, which stands for a null key. The first separates only that row. The
+ * last are by the parents' own parents, whose numbers differ between databases, so only siblings can use them.
  */
 export function partnerGroupings(tables: Tables, parent: TableRows): Grouping[] {
   const everyone = new Int32Array(parent.count + 1).map((_, row) => (row < parent.count ? row : NO_KEY));
@@ -102,9 +98,9 @@ export function partnerGroupings(tables: Tables, parent: TableRows): Grouping[] 
     const { count } = tables[parent.spec.links[link].parent];
     return { groupOf: parent.parents[link].map((above) => (above < 0 ? count : above)), size: count + 1 };
   });
-  const anyParent = { groupOf: new Int32Array(parent.count), size: 1 };
   const inherited = [true, false]
     .flatMap((isShown) => inheritedBy(tables, parent, isShown))
     .map(({ groupOf, size }) => ({ groupOf: groupOf.map((group) => (group < 0 ? size - 1 : group)), size }));
-  return [anyParent, ...parent.groupings, ...inherited, ...byAncestor].map((by) => viaKey(by, everyone));
+  const all = [oneGroup(parent.count), ...parent.features.groupings, ...inherited, ...byAncestor];
+  return all.map((by) => viaKey(by, everyone));
 }

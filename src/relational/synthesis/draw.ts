@@ -1,8 +1,10 @@
 /** Samples the cells of rows whose parents are chosen, and enforces their table's constraints. */
 
-import type { RandomKey } from "../../base/random.js";
+import { rowsWhere } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
+import { giveUp } from "../../constraints/verify.js";
+import type { Term } from "../../expression/bind.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { GivenCells, revealAll } from "../../synthesizer/given.js";
@@ -12,27 +14,36 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import type { WherePlan } from "../../synthesizer/where.js";
 import { buildCells, type Cells } from "../../table/column.js";
 import { collect } from "../../table/stream.js";
-import { followGuide, type Guided, type RowGuide } from "../guide.js";
+import type { Table } from "../../table/table.js";
+import { followGuide, type Guided } from "../guide.js";
 import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn } from "./rules.js";
+import type { LearnedTable } from "./spec.js";
 
-export interface Drawing extends Pick<Request, "first" | "fakeKey" | "phase"> {
-  readonly model: TableModel;
-  readonly guide?: RowGuide;
+/** A learned table, with what is asked of it. */
+export interface WantedTable extends LearnedTable {
+  readonly given?: Table;
+  /** A condition: as a test for a kept table, and as a request for another. */
+  readonly filter?: Term;
+  readonly where?: WherePlan["request"];
+  /** Whether its rows were asked for, or descend from such rows. Their children then follow from them, in any number. */
+  readonly isAsked: boolean;
   readonly constraints: readonly Constraint[];
+}
+
+export interface TableSampling extends WantedTable, Pick<Request, "key" | "first" | "fakeKey" | "phase"> {
+  readonly model: TableModel;
   /** Default: the preset's. */
   readonly guidance?: number;
-  readonly where?: WherePlan["request"];
-  readonly key: RandomKey;
 }
 
 /** What all samples of a table's rows have in common: each row's guidance by its parents, and the condition. */
 function planOf(
   tables: Tables,
   rows: TableRows,
-  { model, guide, guidance = PRESETS[model.spec.preset].matchGuidance, where, key }: Drawing,
+  { model, guide, guidance = PRESETS[model.spec.preset].matchGuidance, where, key }: TableSampling,
 ): Omit<SamplingPlan, "count"> {
   const guided: Guided = guide && guidance > 0 ? followGuide(model, guide, contextOf(tables, rows), guidance) : {};
   return {
@@ -47,9 +58,9 @@ function planOf(
 }
 
 /** Sets all columns but the keys. The model is told the cells that the user gave, and those that are copied from parents. */
-export async function sampleCells(tables: Tables, rows: TableRows, drawing: Drawing, run: Run): Promise<void> {
+export async function sampleCells(tables: Tables, rows: TableRows, sampling: TableSampling, run: Run): Promise<void> {
   const { spec } = rows;
-  const { model, constraints, first, fakeKey, phase } = drawing;
+  const { model, constraints, first, fakeKey, phase } = sampling;
   const known = rows.columns.map((column, at): Cells | undefined =>
     rows.given.has(at) && !spec.filled.includes(at) ? column : undefined,
   );
@@ -60,13 +71,12 @@ export async function sampleCells(tables: Tables, rows: TableRows, drawing: Draw
     known[target] = buildCells(rows.count, (row) => cellOf(row) ?? null);
     copied.add(target);
   }
-  const request: Request = { ...planOf(tables, rows, drawing), count: rows.count, first, fakeKey, phase };
-  const given = known.some(Boolean) ? new GivenCells(model, known, { open: copied }) : undefined;
-  const revealed = given && {
-    caseOf: (row: number) => row,
-    reveal: revealAll([request.reveal, given.reveal]),
-  };
-  const drawn = await collect(generate(model, { ...request, ...revealed }, run));
+  const request = { ...planOf(tables, rows, sampling), count: rows.count, first, fakeKey, phase };
+  if (known.some(Boolean)) {
+    request.caseOf = (row) => row;
+    request.reveal = revealAll([request.reveal, new GivenCells(model, known, { open: copied }).reveal]);
+  }
+  const drawn = await collect(generate(model, request, run));
   for (const [position, column] of drawn.columns.entries()) {
     if (!spec.filled.includes(position) && !rows.given.has(position)) rows.setCells(position, column);
   }
@@ -79,7 +89,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, drawing: Draw
 export async function enforceOn(
   tables: Tables,
   rows: TableRows,
-  drawing: Drawing,
+  sampling: TableSampling,
   { pass, rejected }: { pass: number; rejected?: readonly number[] },
   run: Run,
 ): Promise<Violation[]> {
@@ -88,23 +98,28 @@ export async function enforceOn(
   const late = spec.links.flatMap(({ parent, columns }) => (parent < index ? [] : columns));
   const isPending = (position: number): boolean =>
     late.includes(position) && spec.filled.includes(position) && !early.includes(position);
-  const constraints = drawing.constraints.filter(({ kind, columns }) => {
-    // Keys hold by the way that they are written, and the order's `accept` stands for the condition.
+  const constraints = sampling.constraints.filter(({ kind, columns }) => {
+    // Keys hold by the way that they are written, and the plan's `accept` stands for the condition.
     if (kind === "foreign key" || kind === "condition") return false;
     if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return false;
     return pass > 0 || (kind !== "total" && !columns.some(isPending));
   });
-  const plan = { ...planOf(tables, rows, drawing), key: [...drawing.key, "enforce", pass] };
-  const fixed = pass > 0 ? spec.primaryKey : [];
-  const task = {
-    table: spec.name,
-    constraints,
-    block: blockOfTables(tables),
-    isFirstPass: pass === 0,
-    fixed,
-    rejected,
-  };
-  const { rows: table, unmet } = await enforceWithModel(drawing.model, plan, task, run);
+  const plan = { ...planOf(tables, rows, sampling), key: [...sampling.key, "enforce", pass] };
+  const isFirstPass = pass === 0;
+  const fixed = isFirstPass ? [] : spec.primaryKey;
+  const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, rejected };
+  const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);
   if (table !== rows.table) rows.replace(table);
   return unmet;
+}
+
+/** Whether a unique key is violated that has no number or date to move, and so only a limited number of values. */
+export const isKeyExhausted = ({ constraint }: Violation): boolean =>
+  constraint.kind === "unique" && constraint.target === undefined;
+
+/** The rows that are left once those of some violations are dropped. Any other violation is given up on. */
+export function rowsToKeep(count: number, unmet: Violation[], mayDrop: typeof isKeyExhausted, run: Run): Uint32Array {
+  for (const violation of unmet) if (!mayDrop(violation)) giveUp(violation, run);
+  const dropped = new Set(unmet.filter(mayDrop).flatMap(({ rows }) => rows));
+  return rowsWhere(count, (row) => !dropped.has(row));
 }

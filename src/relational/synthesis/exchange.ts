@@ -1,27 +1,28 @@
 /**
- * Guidance falls short where a row has several parents, or parents unlike any real one. Rows then exchange their places
- * until they spread over their ties as real rows do. Every parent keeps its number of children, and every row its cells.
+ * Guidance falls short where a row has several parents, or parents unlike any real one. So rows exchange places until
+ * their cross-table marginals match the real ones. Every parent keeps its number of children, and every row its cells.
  */
+
 import { countCodes, indices, pushTo, sum } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import type { Grouping } from "../../constraints/grouping.js";
+import { countForbidden } from "../../constraints/forbidden-combinations.js";
+import { crossCounts, type Grouping, marginsOf } from "../../constraints/grouping.js";
 import { takeCells } from "../../table/column.js";
-import { countExcluded } from "../exclusions.js";
 import { byPlace, contextOf } from "./context.js";
-import { crossCounts, FEWEST_TIED_ROWS, marginsOf, sidesOf } from "./cross-table-marginals.js";
-import type { Drawing } from "./draw.js";
+import { FEWEST_JOINT_ROWS, marginalSides } from "./cross-table-marginals.js";
+import type { TableSampling } from "./draw.js";
 import type { TableRows, Tables } from "./rows.js";
 import { hasHubs } from "./summaries.js";
 
 const RAKING_ROUNDS = 30;
 /** Added to each real count, so that any margins can be met. */
 const SMOOTHING = 0.01;
-/** A cell's error is divided by this plus the rows that it would have without any tie. */
+/** A cell's squared error is divided by this plus the rows that it would have under independence. */
 const SLACK = 3;
 /** Rows are left as they were drawn unless their error is so many times that of chance. */
 const CLEAR_ERROR = 2;
-/** Siblings that agree in a key this often are left their agreement. */
+/** A key in which siblings agree this often is not exchanged alone. */
 const MOST_AGREEMENT = 0.5;
 const MOST_ROUNDS = 250;
 /** Bounds the rounds times the rows. */
@@ -29,7 +30,7 @@ const MOST_WORK = 4e7;
 /** A round that removes less of the error is the last. */
 const LEAST_PROGRESS = 0.0005;
 
-/** Real counts, scaled until they have the margins of the present ones. */
+/** Iterative proportional fitting: the real counts, scaled until they have the margins of the present ones. */
 function rake(real: readonly number[], present: Float64Array, width: number): Float64Array {
   const wanted = marginsOf(present, width);
   const target = Float64Array.from(real, (count) => count + SMOOTHING);
@@ -44,24 +45,27 @@ function rake(real: readonly number[], present: Float64Array, width: number): Fl
   return target;
 }
 
-/** The chi-squared distance of some ties from their targets. Places have the groups above, and rows their own. */
+/** The chi-squared distance of marginals from their targets. A place fixes the parents, and a row the own cells. */
 class Mismatch {
-  /** What a sample of the targets would have. */
+  /** The error that a random sample of the targets would have. */
   readonly chance: number;
-  readonly #ties: number;
-  /** By place and tie, the first cell of its line, or -1. By row and tie, its cell within a line. */
+  readonly #marginals: number;
+  /** By place and marginal, the first cell of its line, or -1. By row and marginal, its cell within a line. */
   readonly #lines: Int32Array;
   readonly #offsets: Uint16Array;
   readonly #excess: Float64Array;
   readonly #weights: Float64Array;
 
-  constructor(ties: readonly { above: Grouping; own: Grouping; counts: readonly number[] }[], count: number) {
-    const cells = sum(ties.map(({ counts }) => counts.length));
-    this.#ties = ties.length;
-    [this.#lines, this.#offsets] = [new Int32Array(count * ties.length), new Uint16Array(count * ties.length)];
+  constructor(marginals: readonly { above: Grouping; own: Grouping; counts: readonly number[] }[], count: number) {
+    const cells = sum(marginals.map(({ counts }) => counts.length));
+    this.#marginals = marginals.length;
+    [this.#lines, this.#offsets] = [
+      new Int32Array(count * marginals.length),
+      new Uint16Array(count * marginals.length),
+    ];
     [this.#excess, this.#weights] = [new Float64Array(cells), new Float64Array(cells)];
     let [first, chance] = [0, 0];
-    for (const [tie, { above, own, counts }] of ties.entries()) {
+    for (const [marginal, { above, own, counts }] of marginals.entries()) {
       const present = crossCounts(above, own);
       const [lines, columns] = marginsOf(present, own.size);
       const total = Math.max(1, sum(lines));
@@ -72,8 +76,9 @@ class Mismatch {
         chance += target * weight;
       }
       for (let row = 0; row < count; row++) {
-        this.#lines[row * ties.length + tie] = above.groupOf[row] < 0 ? -1 : first + above.groupOf[row] * own.size;
-        this.#offsets[row * ties.length + tie] = own.groupOf[row];
+        this.#lines[row * marginals.length + marginal] =
+          above.groupOf[row] < 0 ? -1 : first + above.groupOf[row] * own.size;
+        this.#offsets[row * marginals.length + marginal] = own.groupOf[row];
       }
       first += counts.length;
     }
@@ -86,14 +91,14 @@ class Mismatch {
 
   /** The change in error if row `a` in place `p` and row `b` in place `q` were exchanged, which `apply` also does. */
   exchange(p: number, a: number, q: number, b: number, apply: boolean): number {
-    const [ties, lines, offsets] = [this.#ties, this.#lines, this.#offsets];
+    const [marginals, lines, offsets] = [this.#marginals, this.#lines, this.#offsets];
     const [excess, weights] = [this.#excess, this.#weights];
     let change = 0;
-    for (let tie = 0; tie < ties; tie++) {
-      const here = lines[p * ties + tie];
-      const there = lines[q * ties + tie];
-      const mine = offsets[a * ties + tie];
-      const theirs = offsets[b * ties + tie];
+    for (let marginal = 0; marginal < marginals; marginal++) {
+      const here = lines[p * marginals + marginal];
+      const there = lines[q * marginals + marginal];
+      const mine = offsets[a * marginals + marginal];
+      const theirs = offsets[b * marginals + marginal];
       if (here === there || mine === theirs) continue;
       for (let side = 0; side < 2; side++) {
         const line = side === 0 ? here : there;
@@ -111,33 +116,31 @@ class Mismatch {
 }
 
 /** The rows that agree in which keys are null, and in some groupings. */
-function kindsOf(rows: TableRows, groupings: readonly Int32Array[]): number[][] {
-  const kinds = new Map<string, number>();
-  const members = new Map<number, number[]>();
+function strataOf(rows: TableRows, groupings: readonly Int32Array[]): number[][] {
+  const strata = new Map<string, number[]>();
   for (let row = 0; row < rows.count; row++) {
-    const kind = `${groupings.map((groupOf) => groupOf[row])} ${rows.parents.map((parentOf) => Number(parentOf[row] < 0))}`;
-    if (!kinds.has(kind)) kinds.set(kind, kinds.size);
-    pushTo(members, kinds.get(kind) as number, row);
+    const nulls = rows.parents.map((parentOf) => Number(parentOf[row] < 0));
+    pushTo(strata, `${groupings.map((groupOf) => groupOf[row])} ${nulls}`, row);
   }
-  return [...members.values()];
+  return [...strata.values()];
 }
 
-/** The row that ends up in each place. Exchanges stay within a kind, and add to no `faults`. */
+/** The row that ends up in each place. Exchanges stay within a stratum, and never raise the number of `faults`. */
 async function arrange(
   mismatch: Mismatch,
-  kinds: readonly number[][],
+  strata: readonly number[][],
   faults: (place: number, row: number) => number,
   random: Random,
   run: Run,
 ): Promise<Uint32Array> {
-  const rowIn = indices(sum(kinds.map(({ length }) => length)));
+  const rowIn = indices(sum(strata.map(({ length }) => length)));
   let { error } = mismatch;
   if (error <= CLEAR_ERROR * mismatch.chance) return rowIn;
   const rounds = Math.min(MOST_ROUNDS, MOST_WORK / rowIn.length);
   let before = Number.POSITIVE_INFINITY;
   for (let round = 0; round < rounds && error < (1 - LEAST_PROGRESS) * before; round++) {
     before = error;
-    for (const places of kinds) {
+    for (const places of strata) {
       for (let i = 0; i < places.length && error > mismatch.chance; i++) {
         if (i % 8192 === 8191) await run.pause();
         const [p, q] = [places[i], places[random.below(places.length)]];
@@ -178,44 +181,47 @@ function isLoose(tables: Tables, rows: TableRows, link: number): boolean {
 export async function exchangeRows(
   tables: Tables,
   rows: TableRows,
-  { model, guide, guidance }: Drawing,
+  { model, guide, guidance }: TableSampling,
   random: Random,
   run: Run,
 ): Promise<void> {
   const { spec } = rows;
-  const { ties = [] } = spec;
-  if (ties.length === 0 || !guide || guidance === 0 || rows.count < FEWEST_TIED_ROWS) return;
+  const { ties: marginals = [] } = spec;
+  if (marginals.length === 0 || !guide || guidance === 0 || rows.count < FEWEST_JOINT_ROWS) return;
   const termsOf = (isMoved: (link: number) => boolean) => {
-    const sides = sidesOf(tables, rows, random);
-    const own = ties.flatMap(({ link, counts, ...tie }) => {
-      const [above, own] = isMoved(link) ? [sides.above[link]?.[tie.above]?.group(), sides.own[tie.own]?.group()] : [];
+    const sides = marginalSides(tables, rows, random);
+    const own = marginals.flatMap(({ link, counts, ...marginal }) => {
+      const [above, own] = isMoved(link)
+        ? [sides.above[link]?.[marginal.above]?.group(), sides.own[marginal.own]?.group()]
+        : [];
       return above && own && counts.length === above.size * own.size ? [{ above, own, counts }] : [];
     });
     const { groupings } = contextOf(tables, rows);
-    const exclusions = guide.spec.exclusions.filter(({ grouping }) => isMoved(groupings[grouping].link));
-    return [new Mismatch(own, rows.count), countExcluded(exclusions, groupings, model.encode(rows.columns))] as const;
+    const forbidden = guide.spec.exclusions.filter(({ grouping }) => isMoved(groupings[grouping].link));
+    return [new Mismatch(own, rows.count), countForbidden(forbidden, groupings, model.encode(rows.columns))] as const;
   };
-  const loose = rows.earlyLinks.filter((link) => ties.some((tie) => tie.link === link) && isLoose(tables, rows, link));
+  const loose = rows.earlyLinks.filter(
+    (link) => marginals.some((marginal) => marginal.link === link) && isLoose(tables, rows, link),
+  );
 
-  const [mismatch, excluded] = termsOf((link) => !loose.includes(link));
+  const [mismatch, forbiddenIn] = termsOf((link) => !loose.includes(link));
   const copied = spec.copies.map(({ column }) => Int32Array.from(rows.columns[column].codes));
-  const rowIn = await arrange(mismatch, kindsOf(rows, [byPlace(rows).groupOf, ...copied]), excluded, random, run);
+  const rowIn = await arrange(mismatch, strataOf(rows, [byPlace(rows).groupOf, ...copied]), forbiddenIn, random, run);
   for (const [position, column] of rows.columns.entries()) {
     if (!spec.filled.includes(position)) rows.setCells(position, takeCells(column, rowIn));
   }
 
   for (const link of loose) {
-    const [mismatch, excluded] = termsOf((other) => other === link);
+    const [mismatch, forbiddenIn] = termsOf((other) => other === link);
     const parentOf = rows.parents[link];
-    const twins = rows.parents.filter((_, at) => at !== link && spec.links[at].parent === spec.links[link].parent);
+    const otherKeys = rows.parents.filter((_, at) => at !== link && spec.links[at].parent === spec.links[link].parent);
     const faults = (place: number, row: number): number =>
-      parentOf[place] >= 0 && twins.some((twin) => twin[row] === parentOf[place])
+      parentOf[place] >= 0 && otherKeys.some((other) => other[row] === parentOf[place])
         ? Number.POSITIVE_INFINITY
-        : excluded(place, row);
+        : forbiddenIn(place, row);
     const moved = parentOf.slice();
-    for (const [place, row] of (await arrange(mismatch, kindsOf(rows, []), faults, random, run)).entries()) {
-      moved[row] = parentOf[place];
-    }
+    const arranged = await arrange(mismatch, strataOf(rows, []), faults, random, run);
+    for (const [place, row] of arranged.entries()) moved[row] = parentOf[place];
     rows.parents[link] = moved;
   }
 }

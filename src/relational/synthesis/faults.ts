@@ -1,7 +1,6 @@
 /** Checks that the parts of a database's model fit each other, as those of a file may not. */
 import { sum } from "../../base/arrays.js";
 import { buildCodec } from "../../codec/codecs.js";
-import { levelCountsOf } from "../exclusions.js";
 import { contextOf } from "./context.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { LearnedTable, LinkSpec, RelationSpec, SourceSpec } from "./spec.js";
@@ -12,11 +11,8 @@ const within = ({ columns }: RelationSpec, ...positions: readonly number[]): boo
 function linkFits(specs: readonly RelationSpec[], index: number, link: LinkSpec, at: number): boolean {
   const [spec, parent] = [specs[index], specs[link.parent]];
   const { columns, histogram, rivals, contrasts, agreements, tree, counter } = link;
-  const earlier = [
-    ...(rivals?.links ?? []),
-    ...contrasts.map(({ link }) => link),
-    ...agreements.flatMap(({ link }) => link ?? []),
-  ];
+  const compared = [...contrasts, ...agreements].flatMap(({ link: other }) => other ?? []);
+  const earlier = [...(rivals?.links ?? []), ...compared];
   return (
     parent !== undefined &&
     (link.parent >= index || at === 0 || spec.links[at - 1].parent < index) &&
@@ -49,10 +45,10 @@ function sourceFits(specs: readonly RelationSpec[], index: number, { path, colum
 
 function tableFits({ spec, model, guide }: LearnedTable): boolean {
   const { columns, kept, rowCount } = spec;
-  const traits = spec.traits.flatMap((trait) => buildCodec(trait).columns);
+  const featured = spec.traits.flatMap((codec) => buildCodec(codec).columns);
   return (
     spec.shown <= columns.length &&
-    within(spec, ...spec.primaryKey, ...spec.unique.flat(), ...spec.filled, ...traits) &&
+    within(spec, ...spec.primaryKey, ...spec.unique.flat(), ...spec.filled, ...featured) &&
     (spec.partialKeys ?? []).every((key) => within(spec, ...key.columns)) &&
     (kept?.cells.length ?? columns.length) === columns.length &&
     (kept?.cells ?? []).every((cells) => cells.length === rowCount) &&
@@ -80,13 +76,11 @@ function guideFits(tables: Tables, rows: TableRows, { model, guide }: LearnedTab
   if (!model || !guide) return true;
   if (rows.earlyLinks.length === 0) return false;
   const { conditions, groupings } = contextOf(tables, rows);
-  const levelCounts = levelCountsOf(model);
-  return (
-    conditions.width === guide.spec.match.conditionWidth &&
-    guide.spec.exclusions.every(
-      ({ part, grouping, possible }) =>
-        grouping < groupings.length && possible.every(([, flags]) => flags.length === levelCounts[part]),
-    )
+  const levelCounts = model.diffusion.layout.slots.map((slot) => (slot.kind === "code" ? slot.prior.length : 0));
+  if (conditions.width !== guide.spec.match.conditionWidth) return false;
+  return guide.spec.exclusions.every(
+    ({ part, grouping, possible }) =>
+      grouping < groupings.length && possible.every(([, flags]) => flags.length === levelCounts[part]),
   );
 }
 
@@ -102,7 +96,7 @@ export function findDatabaseFault(learned: readonly LearnedTable[]): string | un
   const tables = specs.map((spec, index) => TableRows.blank(spec, index, 0));
   for (const rows of tables) rows.parents = rows.spec.links.map(() => new Int32Array());
   const isKnown = ({ parent, fertility }: LinkSpec): boolean =>
-    fertility.every(([by]) => by < tables[parent].groupings.length);
+    fertility.every(([by]) => by < tables[parent].features.groupings.length);
   const fits = tables.every((rows) => rows.spec.links.every(isKnown) && guideFits(tables, rows, learned[rows.index]));
   return fits ? undefined : "its controllers do not match its tables";
 }

@@ -8,7 +8,7 @@ import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { cellAt, takeCells } from "../../table/column.js";
 import type { Table } from "../../table/table.js";
-import { Traits } from "../attributes.js";
+import { Features } from "../features.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { RelationSpec } from "./spec.js";
 
@@ -34,8 +34,8 @@ export function resolveKey(tables: Tables, rows: TableRows, link: number): Int32
   return parentOf;
 }
 
-/** Links kept rows to their parents. Those that meet `where` stay, unless `isCut` says that their parent may have gone. */
-export async function settleKept(
+/** Links kept rows to their parents. Drops those that fail `where`, and those whose parent is gone from a cut table. */
+export async function linkKept(
   tables: Tables,
   rows: TableRows,
   where: Term | undefined,
@@ -86,7 +86,7 @@ export function imitateKept(rows: TableRows): void {
   const { spec } = rows;
   const kept = keptRows(spec, rows.index);
   const shown = spec.traits.filter(({ column }) => column < spec.shown);
-  const [own, theirs] = [rows, kept].map(({ table }) => new Traits(shown, table).vectors);
+  const [own, theirs] = [rows, kept].map(({ table }) => new Features(shown, table).vectors);
   const nearest = (row: number): number => {
     const vector = own.at(row);
     const distances = Array.from(indices(kept.count), (other) =>

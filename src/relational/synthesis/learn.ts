@@ -1,61 +1,52 @@
 /** Learns one table of a planned database. The result depends on the real rows, the seed and the table's name alone. */
 
-import { clamp, countCodes, indices } from "../../base/arrays.js";
-import { Random, type RandomKey } from "../../base/random.js";
+import { clamp, countCodes, indices, rowsWhere } from "../../base/arrays.js";
+import { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { byIdentity, follow, type Grouping } from "../../constraints/grouping.js";
+import { byIdentity, crossCounts, follow, type Grouping } from "../../constraints/grouping.js";
 import { NO_KEY } from "../../constraints/keys.js";
 import { checkWhere } from "../../synthesizer/conditions/read.js";
-import { type FitSettings, fitTable, type TrainingSummary, untrainedModel } from "../../synthesizer/fit.js";
+import {
+  type FitSettings,
+  fitTable,
+  type TrainingChoices,
+  type TrainingSummary,
+  untrainedModel,
+} from "../../synthesizer/fit.js";
 import type { Preset } from "../../synthesizer/presets.js";
 import type { TypedTable } from "../../table/typed.js";
 import { findAffinities } from "../affinity.js";
+import { ignoring } from "../features.js";
 import { trainGuide } from "../guide.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
-import { findTies } from "./cross-table-marginals.js";
-import { type DatabasePlan, ignoring } from "./plan.js";
+import { findMarginals } from "./cross-table-marginals.js";
+import type { DatabasePlan } from "./plan.js";
 import type { TableRows, Tables } from "./rows.js";
-import { isDrawn } from "./rules.js";
+import { isDrawn, unsampledKeys } from "./rules.js";
 import type { AffinitySpec, LearnedTable } from "./spec.js";
 import { modeOf } from "./summaries.js";
 import { readWhere } from "./synthesis.js";
 
-export interface LearnSettings {
-  readonly preset: Preset;
-  /** Exactly this many steps for each table. */
-  readonly steps?: number;
-  /** The cap on all denoisers' training together. */
-  readonly seconds?: number;
-  readonly findRules?: boolean;
-  readonly key: RandomKey;
-}
-
 const MOST_FAMILY_AFFINITIES = 3;
 const MOST_OTHER_AFFINITIES = 6;
-/** Stricter than in completion: siblings are not independent, and every row of the table is subject to the exclusions. */
-const TELLING_ROWS = 10;
+/** For forbidden levels. It is stricter than in completion, as siblings are not independent and all rows are new. */
+const LEAST_EXPECTED = 10;
 /** A table with so many modelled columns gets a preset's whole budget. */
 const WIDE_TABLE = 16;
 
+/** The cells of the contingency table of rows and their partners that hold any row. */
 function countPairs(own: Grouping, partner: Grouping, partnerOf: Int32Array): AffinitySpec["pairs"] {
-  const counts = new Map<number, number>();
-  for (let row = 0; row < partnerOf.length; row++) {
-    if (partnerOf[row] < 0 || own.groupOf[row] < 0) continue;
-    const cell = own.groupOf[row] * partner.size + partner.groupOf[partnerOf[row]];
-    counts.set(cell, (counts.get(cell) ?? 0) + 1);
-  }
-  return [...counts]
-    .sort(([a], [b]) => a - b)
-    .map(([cell, count]) => [Math.floor(cell / partner.size), cell % partner.size, count]);
+  const paired = rowsWhere(partnerOf.length, (row) => partnerOf[row] >= 0);
+  return [...crossCounts(own, follow(partner, partnerOf), paired)].flatMap((count, cell): AffinitySpec["pairs"] =>
+    count > 0 ? [[Math.floor(cell / partner.size), cell % partner.size, count]] : [],
+  );
 }
 
 /** The share of sibling pairs whose partners agree beyond chance. */
 function agreementOf(family: Grouping, partner: Grouping, partnerOf: Int32Array): number {
   const rows = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
-  const [groups, parentOf] = [
-    Int32Array.from(rows, (row) => partner.groupOf[partnerOf[row]]),
-    Int32Array.from(rows, (row) => family.groupOf[row]),
-  ];
+  const groups = Int32Array.from(rows, (row) => partner.groupOf[partnerOf[row]]);
+  const parentOf = Int32Array.from(rows, (row) => family.groupOf[row]);
   return clamp(modeOf(groups, partner.size, parentOf, countCodes(parentOf, family.size)).resemblance, 0, 1) || 0;
 }
 
@@ -68,14 +59,10 @@ async function learnAffinities(tables: Tables, rows: TableRows, link: number, ru
   const isEarly = rows.earlyLinks.includes(link);
   const families = isEarly ? [follow(byIdentity(tables[links[0].parent].count), rows.parents[0])] : [];
   const bySiblings = await findAffinities(families, [byIdentity(parent.count + 1), ...partners], partnerOf, run);
+  const storable = partners.slice(0, partners.length - parent.earlyLinks.length);
   // The first grouping only decides how rows are thinned.
-  const byTraits = await findAffinities(
-    [byIdentity(rows.count), ...owns],
-    partners.slice(0, partners.length - parent.earlyLinks.length),
-    partnerOf,
-    run,
-  );
-  return [...bySiblings.slice(0, MOST_FAMILY_AFFINITIES), ...byTraits.slice(0, MOST_OTHER_AFFINITIES)]
+  const byFeatures = await findAffinities([byIdentity(rows.count), ...owns], storable, partnerOf, run);
+  return [...bySiblings.slice(0, MOST_FAMILY_AFFINITIES), ...byFeatures.slice(0, MOST_OTHER_AFFINITIES)]
     .sort((a, b) => b.gain - a.gain)
     .map(({ own, partner, trust }) => ({
       own: owns.includes(own) ? owns.indexOf(own) : undefined,
@@ -97,7 +84,7 @@ function stepsFor({ spec }: TableRows, preset: Preset): number {
 function fitting(
   plan: DatabasePlan,
   { spec, index, table }: TableRows,
-  { preset, findRules, key }: LearnSettings,
+  { preset, findRules, key }: TrainingChoices,
 ): [TypedTable, FitSettings] {
   return [
     ignoring(table, (position) => spec.filled.includes(position)),
@@ -106,7 +93,7 @@ function fitting(
       preset,
       key: [...key, spec.name],
       phase: `learning ${spec.name}`,
-      keys: [...spec.filled, ...spec.primaryKey.filter((position) => !isDrawn(spec, position))],
+      keys: unsampledKeys(spec),
       hidden: [...indices(spec.columns.length).subarray(spec.shown)],
       rules: plan.rules[index],
       findRules,
@@ -118,7 +105,7 @@ function fitting(
 export async function checkDatabaseWhere(
   plan: DatabasePlan,
   sql: string,
-  settings: LearnSettings,
+  settings: TrainingChoices,
   run: Run,
 ): Promise<void> {
   const specs = plan.tables.map(({ spec }) => spec);
@@ -127,10 +114,11 @@ export async function checkDatabaseWhere(
     await checkWhere((await untrainedModel(...fitting(plan, rows, settings), run)).untrained, sql, run);
 }
 
+/** `settings.seconds` is shared among all tables. */
 export async function learnTable(
   plan: DatabasePlan,
   name: string,
-  settings: LearnSettings,
+  settings: TrainingChoices,
   run: Run,
 ): Promise<LearnedTable & { training?: TrainingSummary }> {
   const { tables } = plan;
@@ -144,18 +132,13 @@ export async function learnTable(
   }
   const [table, fit] = fitting(plan, rows, settings);
   const { key } = fit;
-  const spec = { ...rows.spec, links, ties: await findTies(tables, rows, new Random(...key, "ties"), run) };
+  const spec = { ...rows.spec, links, ties: await findMarginals(tables, rows, new Random(...key, "ties"), run) };
 
   const budget = stepsFor(rows, preset);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
-  const budgeted = {
-    ...fit,
-    preset: { ...preset, steps: () => budget },
-    steps,
-    seconds: seconds && seconds * timeShare,
-  };
-  const { model, training } = await fitTable(table, budgeted, run);
+  const limits = { preset: { ...preset, steps: () => budget }, steps, seconds: seconds && seconds * timeShare };
+  const { model, training } = await fitTable(table, { ...fit, ...limits }, run);
   if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
-  const guiding = { preset, name, key, tellingRows: TELLING_ROWS };
+  const guiding = { preset, key, leastExpected: LEAST_EXPECTED };
   return { spec, model, training, guide: await trainGuide(model, rows.table, contextOf(tables, rows), guiding, run) };
 }

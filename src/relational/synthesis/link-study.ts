@@ -1,19 +1,23 @@
-/** What real rows show about a table's foreign keys: their counts, and what they allow. */
-import { countCodes, indices } from "../../base/arrays.js";
-import { byIdentity, follow } from "../../constraints/grouping.js";
-import { compareKeys, groupTuples, NO_KEY } from "../../constraints/keys.js";
+/** What real rows show about a table's foreign keys: their counts, what they allow, and the order among siblings. */
+
+import { countBy, countCodes, indices, mean } from "../../base/arrays.js";
+import { byIdentity, crossCounts, follow } from "../../constraints/grouping.js";
+import { compareKeys, NO_KEY } from "../../constraints/keys.js";
+import type { Rule } from "../../constraints/kinds/rule.js";
+import { quantitiesOf } from "../../constraints/quantities.js";
 import { cellAt } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
+import type { Features } from "../features.js";
 import { fitKeySpelling } from "../key-spelling.js";
 import { isLate } from "../order.js";
-import { neverShare } from "../parents.js";
+import { isSingle, neverShare } from "../parents.js";
+import { type Scopes, scopesBy } from "../places.js";
 import type { Link, Relation } from "../relation.js";
-import type { TableRows } from "./rows.js";
-import { findCounter } from "./siblings.js";
+import { placesAmong, type TableRows } from "./rows.js";
 import type { LinkSpec } from "./spec.js";
 
-/** So many rows would break a pattern by chance, for it to count. */
-const TELLING_ROWS = 8;
+/** A pattern in the real rows counts only if chance would have broken it in so many rows. */
+const LEAST_EXPECTED = 8;
 
 /** Each real row's parent. A root that names itself has none, and nor has any row if all keys are orphans. */
 export function realParents({ child, parent, parentOf }: Link): Int32Array {
@@ -21,55 +25,33 @@ export function realParents({ child, parent, parentOf }: Link): Int32Array {
   return child === parent ? parentOf.map((above, row) => (above === row ? NO_KEY : above)) : parentOf;
 }
 
-/** Each row's distance from its root. A loop counts as cut. */
-export function depthsOf(parentOf: Int32Array): Int32Array {
-  const depths = new Int32Array(parentOf.length).fill(-1);
-  for (let start = 0; start < parentOf.length; start++) {
-    const line: number[] = [];
-    let row = start;
-    for (; row >= 0 && depths[row] === -1; row = parentOf[row]) depths[line[line.push(row) - 1]] = -2;
-    let depth = row < 0 ? -1 : Math.max(-1, depths[row]);
-    for (const member of line.reverse()) depths[member] = ++depth;
-  }
-  return depths;
-}
-
 /**
- * The order in which a table's keys are filled in. The first makes the families, so it is one that numbers its rows or
- * else has the most families. A key that another one's parent has too comes after that one.
+ * The order in which a table's keys are filled in. The first defines the siblings, so it is one with a counter, or else
+ * the one with the most families. A key that follows from another key's parent comes after that key.
  */
-export function orderLinks(
-  relation: Relation,
-  order: readonly Relation[],
-  isKept: (relation: Relation) => boolean,
-): Link[] {
+export function orderLinks(relation: Relation, order: readonly Relation[], kept: readonly Relation[]): Link[] {
   const { toParents } = relation;
+  const leadsTo = (link: Link, via: Link, above: Link): boolean =>
+    above.parent === link.parent &&
+    via.parentOf.every((row, at) => row >= 0 && above.parentOf[row] === link.parentOf[at]);
   const isImplied = (link: Link): boolean =>
-    toParents.some(
-      (other) =>
-        other !== link &&
-        other.parent.toParents.some(
-          (above) =>
-            above.parent === link.parent &&
-            other.parentOf.every((row, at) => row >= 0 && above.parentOf[row] === link.parentOf[at]),
-        ),
-    );
+    toParents.some((via) => via !== link && via.parent.toParents.some((above) => leadsTo(link, via, above)));
   const ranks = new Map(
     toParents.map((link) => {
       const families = link.childCounts().filter((count) => count > 1).length;
-      const flaws = [isLate(link, order), !findCounter(link), isImplied(link), isKept(link.parent)];
+      const flaws = [isLate(link, order), !findCounter(link), isImplied(link), kept.includes(link.parent)];
       return [link, flaws.reduce((rank, flaw) => 2 * rank + Number(flaw), 0) + 1 / (2 + families)];
     }),
   );
   return toParents.toSorted((a, b) => (ranks.get(a) as number) - (ranks.get(b) as number));
 }
 
-function findRivals(links: readonly Link[], at: number): LinkSpec["rivals"] {
+/** The earlier keys within which rows never share the parent of the key `at`, by a unique key or in the real rows. */
+function findDistinctness(links: readonly Link[], at: number): LinkSpec["rivals"] {
   const link = links[at];
-  const earlier = [...indices(at)];
   for (const set of link.child.uniqueSets) {
     const rest = set.filter((position) => !link.columns.includes(position));
-    const others = earlier.filter((other) => links[other].columns.some((position) => rest.includes(position)));
+    const others = [...indices(at)].filter((other) => links[other].columns.some((position) => rest.includes(position)));
     const isCovered = rest.every((position) => others.some((other) => links[other].columns.includes(position)));
     if (rest.length > 0 && rest.length < set.length && isCovered) return { links: others, strict: true };
   }
@@ -80,22 +62,24 @@ function findRivals(links: readonly Link[], at: number): LinkSpec["rivals"] {
   return pairs.size === rows.length ? { links: [0], strict: neverShare(link, family) } : undefined;
 }
 
-/** `mustDiffer` tells whether a rule says that two keys are never equal. */
-function findContrasts(
-  links: readonly Link[],
-  at: number,
-  mustDiffer: (a: Link, b: Link) => boolean,
-): LinkSpec["contrasts"] {
+/** Whether a rule says that two keys of one column each differ. */
+function mustDiffer({ term, positions }: Rule, keys: readonly Link[]): boolean {
+  const isPlain = term.kind === "call" && term.name === "<>" && term.args.every(({ kind }) => kind === "column");
+  return isPlain && keys.every(({ columns }) => columns.length === 1 && positions.includes(columns[0]));
+}
+
+/** How the key `at` compares with the earlier keys to the same table. */
+function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[]): LinkSpec["contrasts"] {
   const { parent, parentOf } = links[at];
   const keyOf = (row: number) => cellAt(parent.real.columns[parent.primaryKey[0]], row);
   return links.slice(0, at).flatMap((other, link): LinkSpec["contrasts"] => {
     if (other.parent !== parent) return [];
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && other.parentOf[row] >= 0);
     if (rows.some((row) => parentOf[row] === other.parentOf[row])) {
-      return mustDiffer(links[at], other) ? [{ link, is: "other" }] : [];
+      return rules.some((rule) => mustDiffer(rule, [links[at], other])) ? [{ link, is: "other" }] : [];
     }
     const signs = new Set(Array.from(rows, (row) => compareKeys(keyOf(parentOf[row]), keyOf(other.parentOf[row]))));
-    const isOrdered = signs.size === 1 && rows.length >= TELLING_ROWS && parent.primaryKey.length === 1;
+    const isOrdered = signs.size === 1 && rows.length >= LEAST_EXPECTED && parent.primaryKey.length === 1;
     return [{ link, is: isOrdered ? (signs.has(-1) ? "less" : "greater") : "other" }];
   });
 }
@@ -116,20 +100,17 @@ function originsOf(relation: Relation, position: number): Set<TypedColumn> {
 function findAgreements(links: readonly Link[], at: number, order: readonly Relation[]): LinkSpec["agreements"] {
   const { child, parent, parentOf, columns } = links[at];
   const late = isLate(links[at], order);
-  /** The key columns that are filled in before this key is. */
-  const settled = (relation: Relation): number[] =>
-    [...relation.real.columns.keys()].filter(
-      (position) =>
-        relation.primaryKey.includes(position) ||
-        relation.toParents.some((link) => link.columns.includes(position) && !isLate(link, order)),
-    );
+  const earlyKeys = ({ real, primaryKey, toParents }: Relation): number[] => {
+    const keys = [...primaryKey, ...toParents.flatMap((link) => (isLate(link, order) ? [] : link.columns))];
+    return [...real.columns.keys()].filter((position) => keys.includes(position));
+  };
   const sides = [
-    ...(late ? [{ link: undefined, relation: child, rowOf: Int32Array.from(indices(parentOf.length)) }] : []),
+    ...(late ? [{ link: undefined, relation: child, rowOf: byIdentity(parentOf.length).groupOf }] : []),
     ...links.slice(0, at).map((other, link) => ({ link, relation: other.parent, rowOf: other.parentOf })),
   ];
   return sides.flatMap(({ link, relation, rowOf }) => {
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && rowOf[row] >= 0);
-    const pairs = settled(relation).flatMap((own) => settled(parent).map((partner) => ({ link, own, partner })));
+    const pairs = earlyKeys(relation).flatMap((own) => earlyKeys(parent).map((partner) => ({ link, own, partner })));
     return pairs.filter(({ own, partner }) => {
       const column = link === undefined ? own : links[link].columns[relation.primaryKey.indexOf(own)];
       if (column !== undefined && column === columns[parent.primaryKey.indexOf(partner)]) {
@@ -138,32 +119,23 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
       // Ids that were merely counted up in step say nothing about new ones.
       const origins = originsOf(parent, partner);
       if (![...originsOf(relation, own)].some((origin) => origins.has(origin))) return false;
-      const { groupOf, size } = groupTuples(
-        [[relation.real.columns[own]], [parent.real.columns[partner]]],
-        relation.real.rowCount + parent.real.rowCount,
+      const [ours, partners] = [relation.real.columns[own], parent.real.columns[partner]];
+      const { ofRow, ofParent: theirs } = scopesBy([ours], [partners]) as Scopes;
+      if (rows.some((row) => ofRow[rowOf[row]] !== theirs[parentOf[row]])) return false;
+      const counts = countCodes(theirs, ofRow.length + theirs.length);
+      return (
+        rows.reduce((total, row) => total + 1 - counts[theirs[parentOf[row]]] / theirs.length, 0) >= LEAST_EXPECTED
       );
-      const theirs = groupOf.subarray(relation.real.rowCount);
-      if (rows.some((row) => groupOf[rowOf[row]] !== theirs[parentOf[row]])) return false;
-      const counts = countCodes(theirs, size);
-      return rows.reduce((total, row) => total + 1 - counts[theirs[parentOf[row]]] / theirs.length, 0) >= TELLING_ROWS;
     });
   });
 }
 
 /** All of a key's spec that does not depend on hidden columns. `links` are the table's, in order. */
-export function studyLink(
-  links: readonly Link[],
-  at: number,
-  order: readonly Relation[],
-  mustDiffer: (a: Link, b: Link) => boolean,
-): LinkSpec {
+export function studyLink(links: readonly Link[], at: number, order: readonly Relation[], rules: Rule[]): LinkSpec {
   const link = links[at];
-  const { child, parent, columns } = link;
+  const { parent, columns } = link;
   const parentOf = realParents(link);
-  const histogram = new Map<number, number>();
-  for (const count of countCodes(parentOf, parent.real.rowCount).sort()) {
-    histogram.set(count, (histogram.get(count) ?? 0) + 1);
-  }
+  const histogram = countBy(countCodes(parentOf, parent.real.rowCount).sort(), (count) => [count, 1]);
   return {
     columns: [...columns],
     spellings: link.keyColumns.map((column, i) => fitKeySpelling(column, parent.index.asNumbers[i])),
@@ -172,10 +144,10 @@ export function studyLink(
     summaries: [],
     histogram: [...histogram],
     nulls: parentOf.filter((row) => row === NO_KEY).length,
-    single: link.isOneToOne || neverShare(link, { groupOf: new Int32Array(child.real.rowCount), size: 1 }),
+    single: isSingle(link),
     fertility: [],
-    rivals: findRivals(links, at),
-    contrasts: findContrasts(links, at, mustDiffer),
+    rivals: findDistinctness(links, at),
+    contrasts: findContrasts(links, at, rules),
     agreements: findAgreements(links, at, order),
     affinities: [],
     counter: isLate(link, order) ? undefined : findCounter(link),
@@ -183,18 +155,77 @@ export function studyLink(
 }
 
 /** The kinds of parent that never have children, and those that always do. */
-export function findFertility(parent: TableRows, parentOf: Int32Array): LinkSpec["fertility"] {
+export function findParticipation(parent: TableRows, parentOf: Int32Array): LinkSpec["fertility"] {
   const counts = countCodes(parentOf, parent.count);
-  const share = counts.filter((count) => count > 0).length / counts.length;
-  return parent.groupings.flatMap(({ groupOf, size, column, isBand }, grouping) => {
-    if (isBand || column >= parent.spec.shown) return [];
-    const fertile = countCodes(
-      groupOf.filter((_, row) => counts[row] > 0),
-      size,
-    );
-    return [...countCodes(groupOf, size)].flatMap((members, group): LinkSpec["fertility"] => {
-      if (fertile[group] === 0 && members * share >= TELLING_ROWS) return [[grouping, group, false]];
-      return fertile[group] === members && members * (1 - share) >= TELLING_ROWS ? [[grouping, group, true]] : [];
+  const hasChildren = { groupOf: Int32Array.from(counts, Math.sign), size: 2 };
+  const share = mean(hasChildren.groupOf);
+  return parent.features.groupings.flatMap((by, grouping) => {
+    if (by.isBand || by.column >= parent.spec.shown) return [];
+    const cells = crossCounts(by, hasChildren);
+    return [...indices(by.size)].flatMap((group): LinkSpec["fertility"] => {
+      const [childless, withChildren] = cells.subarray(2 * group);
+      if (withChildren === 0 && childless * share >= LEAST_EXPECTED) return [[grouping, group, false]];
+      return childless === 0 && withChildren * (1 - share) >= LEAST_EXPECTED ? [[grouping, group, true]] : [];
     });
   });
+}
+
+/** An undeclared counter must be right in so many rows that are not the first of their parent. */
+const FEWEST_NUMBERED = 10;
+/** The share of rows that must be numbered without a gap, where the column is declared unique within a parent. */
+const MOSTLY = 0.6;
+
+function placesBy(parentOf: Int32Array, values: ArrayLike<number>): Uint32Array {
+  const ascending = indices(parentOf.length).sort((a, b) => values[a] - values[b] || a - b);
+  return placesAmong(parentOf, ascending);
+}
+
+/** A column that numbers each parent's children, such as a line number. */
+function findCounter(link: Link): LinkSpec["counter"] {
+  const { child, parentOf } = link;
+  const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0);
+  for (const [column, own] of child.real.columns.entries()) {
+    const isDeclared = child.uniqueSets.some(
+      (set) => set.length > 1 && set.includes(column) && set.every((at) => at === column || link.columns.includes(at)),
+    );
+    if (child.toParents.some(({ columns }) => columns.includes(column))) continue;
+    if (!isDeclared && own.schema.type !== "integer") continue;
+    const values = quantitiesOf({ ...own, schema: { type: "integer", nulls: own.schema.nulls } });
+    const [start, second = start + 1] = Float64Array.from(new Set(values)).sort();
+    const step = second - start;
+    if (!values.every(Number.isSafeInteger) || !(start === 0 || start === 1 || start === step)) continue;
+    const places = placesBy(parentOf, values);
+    const fitting = rows.filter((row) => values[row] === start + step * places[row]);
+    const holds = isDeclared
+      ? fitting.length >= MOSTLY * rows.length
+      : fitting.length === rows.length && fitting.filter((row) => places[row] > 0).length >= FEWEST_NUMBERED;
+    if (holds) return { column, start, step, spelling: fitKeySpelling(own, true) };
+  }
+  return undefined;
+}
+
+/** 0 for the rows with a level that most parents have once and none twice, as an account has its owner, and else 1. */
+function findLeaders({ parts }: Features, parentOf: Int32Array, parents: number): Int8Array | undefined {
+  const families = countCodes(parentOf, parents).filter((count) => count > 0).length;
+  let best: { codes: Int32Array; level: number; rows: number } | undefined;
+  for (const { encoded, size } of parts) {
+    if (encoded.kind === "rank") continue;
+    const codes = encoded.codes.map((code, row) => (parentOf[row] >= 0 ? code : -1));
+    for (const [level, rows] of countCodes(codes, size).entries()) {
+      if (rows > families || rows <= (best?.rows ?? families / 2)) continue;
+      if (new Set(parentOf.filter((_, row) => codes[row] === level)).size === rows) best = { codes, level, rows };
+    }
+  }
+  return best && Int8Array.from(best.codes, (code) => (code === best.level ? 0 : 1));
+}
+
+/** Siblings go by their counter. Without one they keep their order, after any that leads them. */
+export function realPlaces(link: Link, counter: LinkSpec["counter"], features: Features): Uint32Array {
+  const { child, parent, parentOf } = link;
+  if (counter) {
+    const column = child.real.columns[counter.column];
+    return placesBy(parentOf, quantitiesOf({ ...column, schema: { type: "integer", nulls: [] } }));
+  }
+  const leaders = findLeaders(features, parentOf, parent.real.rowCount);
+  return leaders ? placesBy(parentOf, leaders) : placesAmong(parentOf);
 }

@@ -1,31 +1,29 @@
 /** Fills in one foreign key of generated rows. */
 
-import { countCodes, indices, pushTo } from "../../base/arrays.js";
+import { indices, pushTo } from "../../base/arrays.js";
 import { type Random, WeightedChoice } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { byIdentity, follow, type Grouping } from "../../constraints/grouping.js";
-import { compareKeys, groupTuples, NO_KEY } from "../../constraints/keys.js";
+import { byIdentity, follow, type Grouping, groupBy } from "../../constraints/grouping.js";
+import { compareKeys, NO_KEY } from "../../constraints/keys.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Affinity } from "../affinity.js";
-import { placesOf } from "../counts.js";
 import { keySpeller } from "../key-spelling.js";
 import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
+import { type Scopes, type Supply, scopesBy } from "../places.js";
 import type { ChildCounts } from "./allocation.js";
 import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
 import type { AffinitySpec } from "./spec.js";
 
+/** Draws a partner's group for an own group, in proportion to the real rows of each pair. */
 function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
-  const entries = new Map<number, number[]>();
-  for (const [i, [own]] of pairs.entries()) pushTo(entries, own, i);
-  const lotteries = new Map([...entries].map(([own, list]) => [own, new WeightedChoice(list.map((i) => pairs[i][2]))]));
-  return (own, random) => {
-    const drawn = lotteries.get(own)?.draw(random);
-    return drawn === undefined ? undefined : pairs[(entries.get(own) as number[])[drawn]][1];
-  };
+  const lists = new Map<number, AffinitySpec["pairs"]>();
+  for (const pair of pairs) pushTo(lists, pair[0], pair);
+  const choices = new Map([...lists].map(([own, list]) => [own, new WeightedChoice(list.map(([, , rows]) => rows))]));
+  return (own, random) => lists.get(own)?.[(choices.get(own) as WeightedChoice).draw(random)][1];
 }
 
 function affinitiesOf(tables: Tables, rows: TableRows, link: number, family: Grouping | undefined): Affinity[] {
@@ -41,41 +39,31 @@ function affinitiesOf(tables: Tables, rows: TableRows, link: number, family: Gro
   });
 }
 
-/** A column's cell in the row that each of `rows` is, and null for none. */
+/** A parent's column as its children see it, with null for a child that has no parent. */
 function reached(column: TypedColumn, rows: Int32Array): TypedColumn {
-  const none = column.cells.length;
-  return {
-    ...column,
-    cells: [...column.cells, null],
-    codes: Uint32Array.from(rows, (row) => column.codes[row] ?? none),
-  };
+  const codes = Uint32Array.from(rows, (row) => column.codes[row] ?? column.cells.length);
+  return { ...column, cells: [...column.cells, null], codes };
 }
 
-/** Numbers the rows and the parents by the keys in which they must agree. */
-function scopesOf(tables: Tables, rows: TableRows, link: number): Pairing["scopes"] {
+/** The scopes of the rows and the parents, by the keys in which they must agree. */
+function scopesOf(tables: Tables, rows: TableRows, link: number): Scopes | undefined {
   const { links } = rows.spec;
   const { agreements, parent } = links[link];
-  if (agreements.length === 0) return undefined;
   const own = agreements.map(({ link: other, own: column }) =>
     other === undefined
       ? rows.columns[column]
       : reached(tables[links[other].parent].columns[column], rows.parents[other]),
   );
   const theirs = agreements.map(({ partner }) => tables[parent].columns[partner]);
-  const { groupOf } = groupTuples([own, theirs], rows.count + tables[parent].count);
-  return { ofRow: groupOf.subarray(0, rows.count), ofParent: groupOf.subarray(rows.count) };
+  return scopesBy(own, theirs);
 }
 
-function rivalsOf(rows: TableRows, links: readonly number[]): Grouping {
-  const groups = new Map<string | number, number>();
-  const groupOf = new Int32Array(rows.count).map((_, row) => {
+/** Groups rows by their parents along some keys. As in SQL, a null equals nothing. */
+function byParentsAlong(rows: TableRows, links: readonly number[]): Grouping {
+  return groupBy(rows.count, (row) => {
     const parents = links.map((link) => rows.parents[link][row]);
-    // As in SQL, a null equals nothing.
-    const key = parents.includes(NO_KEY) ? row : parents.join();
-    if (!groups.has(key)) groups.set(key, groups.size);
-    return groups.get(key) as number;
+    return parents.includes(NO_KEY) ? row : parents.join();
   });
-  return { groupOf, size: groups.size };
 }
 
 /** A row may only report to one of a lower rank, which rules out loops. Rows rank by depth, and then by their children. */
@@ -87,8 +75,8 @@ function treeRanks(rows: TableRows, depth: number, counts: Uint32Array, random: 
   return ranks;
 }
 
-/** What a row's earlier keys rule out for this one. `nobody` stands for a null key. */
-function prohibitions(rows: TableRows, link: number, parent: TableRows, nobody: number): Pairing["forbids"] {
+/** What a row's earlier keys rule out for this one. `nullParent` stands for a null key. */
+function prohibitions(rows: TableRows, link: number, parent: TableRows, nullParent: number): Pairing["forbids"] {
   const { contrasts } = rows.spec.links[link];
   const patterns = new Set(rows.spec.nullPatterns.map((pattern) => pattern.slice(0, link + 1)));
   const choices = new Map<string, number>();
@@ -102,12 +90,12 @@ function prohibitions(rows: TableRows, link: number, parent: TableRows, nobody: 
   });
   const keyOf = (row: number): Cell => cellAt(parent.columns[parent.spec.primaryKey[0]], row);
   return (row, candidate) => {
-    if (!(allowed[row] & (candidate === nobody ? 1 : 2))) return true;
-    if (candidate === nobody) return false;
+    if (!(allowed[row] & (candidate === nullParent ? 1 : 2))) return true;
+    if (candidate === nullParent) return false;
     return contrasts.some(({ link: other, is }) => {
-      const twin = rows.parents[other][row];
-      if (twin === candidate || twin < 0 || is === "other") return twin === candidate;
-      return compareKeys(keyOf(candidate), keyOf(twin)) !== (is === "less" ? -1 : 1);
+      const earlier = rows.parents[other][row];
+      if (earlier === candidate || earlier < 0 || is === "other") return earlier === candidate;
+      return compareKeys(keyOf(candidate), keyOf(earlier)) !== (is === "less" ? -1 : 1);
     });
   };
 }
@@ -127,57 +115,44 @@ export async function pairLink(
   const { links } = rows.spec;
   const spec = links[link];
   const parent = tables[spec.parent];
-  const nobody = parent.count;
+  const nullParent = parent.count;
   const isEarly = rows.earlyLinks.includes(link);
   const family = isEarly && link > 0 ? follow(byIdentity(tables[links[0].parent].count), rows.parents[0]) : undefined;
   const ranks = spec.tree && treeRanks(rows, spec.tree.depth, counts, random);
-  const prohibits = prohibitions(rows, link, parent, nobody);
+  const prohibits = prohibitions(rows, link, parent, nullParent);
   const forbids: Pairing["forbids"] = (row, candidate) =>
     prohibits(row, candidate) ||
     eligible?.[candidate] === 0 ||
-    (ranks !== undefined && candidate !== nobody && ranks[candidate] >= ranks[row]);
+    (ranks !== undefined && candidate !== nullParent && ranks[candidate] >= ranks[row]);
   const scopes = scopesOf(tables, rows, link);
-  const rivals = spec.rivals && rivalsOf(rows, spec.rivals.links);
-  const strictRivals = spec.rivals?.strict ? rivals : undefined;
-  // Siblings ask one after another, so that only the last families are split when places run out.
+  const distinctWithin = spec.rivals && byParentsAlong(rows, spec.rivals.links);
+  const strict = spec.rivals?.strict ? distinctWithin : undefined;
+  // Siblings choose one after another, so that only the last families are split when places run out.
   const turns = random.shuffle(indices(family?.size ?? 0));
   const turnOf = (row: number): number => ranks?.[row] ?? turns[family?.groupOf[row] ?? -1] ?? -1;
   const order = random.shuffle([...indices(rows.count)]).sort((a, b) => turnOf(a) - turnOf(b));
   const affinities = affinitiesOf(tables, rows, link, family);
 
-  let parents: Int32Array = new Int32Array(rows.count).fill(UNPAIRED);
-  const pair = async (places: Uint32Array, terms: Pick<Pairing, "endless" | "rivals" | "scopes">): Promise<void> => {
-    if (!parents.includes(UNPAIRED) || places.length === 0) return;
-    const pairing = { realParents: new Int32Array(), newParents: parents, affinities, family, forbids, nobody, order };
-    parents = await pairRows({ ...pairing, ...terms, places }, random, run);
-  };
-  const open = (withNulls: boolean, wanted = counts): Uint32Array => {
-    const taken = countCodes(parents, nobody + 1);
-    return placesOf(
-      taken.map((count, row) => Math.max(0, (row < nobody ? wanted[row] : withNulls ? nulls : 0) - count)),
-    );
-  };
+  const parents = new Int32Array(rows.count).fill(UNPAIRED);
+  const pair = (supply: Supply) =>
+    pairRows({ parents, affinities, family, forbids, nullParent, order }, supply, random, run);
+  const withNulls = Uint32Array.from([...counts, nulls]);
 
-  if (ranks) parents = parents.map((_, row) => (ranks[row] < Math.max(1, nulls) ? nobody : UNPAIRED));
-  // A null lies in no scope, so the nulls are settled first.
+  if (ranks) parents.set(parents.map((_, row) => (ranks[row] < Math.max(1, nulls) ? nullParent : UNPAIRED)));
+  // A null lies in no scope, so the rows with a null key are chosen first.
   if (scopes && !ranks && nulls > 0) {
-    await pair(open(true), { endless: false });
-    parents = parents.map((chosen) => (chosen === nobody ? nobody : UNPAIRED));
+    await pair({ counts: withNulls });
+    parents.set(parents.map((chosen) => (chosen === nullParent ? nullParent : UNPAIRED)));
   }
-  await pair(open(!scopes), { endless: false, rivals, scopes });
-  // What is left goes over the counts. An agreement is given up only if the key has no column of another, and no null.
+  await pair({ counts: scopes ? counts : withNulls, distinctWithin, scopes });
+  // The rest exceed the counts. Scopes are given up only if the key shares no column with another, and cannot be null.
   const sharesColumn = links.slice(0, link).some(({ columns }) => columns.some((at) => spec.columns.includes(at)));
-  const ones = counts.map(() => 1);
   for (const within of scopes && !sharesColumn ? [scopes, undefined] : [scopes]) {
-    if (!spec.single) await pair(placesOf(counts), { endless: true, rivals, scopes: within });
-    await pair(spec.single ? open(false, ones) : indices(nobody), {
-      endless: !spec.single,
-      rivals: strictRivals,
-      scopes: within,
-    });
-    parents = parents.map((chosen, row) => (chosen === UNPAIRED && !forbids(row, nobody) ? nobody : chosen));
+    if (!spec.single) await pair({ counts, endless: true, distinctWithin, scopes: within });
+    await pair({ counts: counts.map(() => 1), endless: !spec.single, distinctWithin: strict, scopes: within });
+    parents.set(parents.map((chosen, row) => (chosen === UNPAIRED && !forbids(row, nullParent) ? nullParent : chosen)));
   }
-  return parents.map((chosen) => (chosen === nobody ? NO_KEY : chosen));
+  return parents.map((chosen) => (chosen === nullParent ? NO_KEY : chosen));
 }
 
 /** Writes a key's cells, and its counter, from each row's parent. A column that two keys share keeps its first value. */

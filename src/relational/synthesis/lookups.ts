@@ -9,7 +9,7 @@ import { resolveColumns } from "../../pii/profile.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { Table } from "../../table/table.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
-import type { FoundFact } from "../facts/find.js";
+import type { FoundFact } from "../facts.js";
 import { namedTables } from "../key-graph.js";
 import type { Relation } from "../relation.js";
 
@@ -35,10 +35,8 @@ export function isLookup(relation: Relation): boolean {
   const { real, toParents, fromChildren } = relation;
   if (recordsMigrations(relation.name)) return true;
   const rows = real.rowCount;
-  const uses = Math.max(
-    0,
-    ...fromChildren.filter(({ child }) => child !== relation).map(({ child }) => child.real.rowCount),
-  );
+  const children = fromChildren.map(({ child }) => child).filter((child) => child !== relation);
+  const uses = Math.max(0, ...children.map((child) => child.real.rowCount));
   if (rows === 0 || rows > MOST_ROWS || uses < (rows > FEW_ROWS ? USES_PER_ROW : 1) * rows) return false;
   const isLabel = (column: TypedColumn, position: number): boolean => {
     const cells = presentCells(column);
@@ -84,13 +82,10 @@ export function chooseKept(
     }
     const personal = personalColumns(relation);
     if (personal.length > 0) {
-      run.warn({
-        code: "personal_data_kept",
-        table: relation.name,
-        message:
-          `table ${quote(relation.name)} is kept, so the personal data in ${quoteAll(personal)} goes into the model and ` +
-          "the output as it is; leave the table out of --keep to have it replaced",
-      });
+      const message =
+        `table ${quote(relation.name)} is kept, so the personal data in ${quoteAll(personal)} goes into the model and ` +
+        "the output as it is; leave the table out of --keep to have it replaced";
+      run.warn({ code: "personal_data_kept", table: relation.name, message });
     }
   }
   return kept;

@@ -7,31 +7,30 @@ import { counted, quote } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
-import { readRules } from "../../constraints/kinds/rule.js";
+import { type Rule, readRules } from "../../constraints/kinds/rule.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
 import { personalKeyPart } from "../../pii/profile.js";
 import type { Declaration } from "../../schema/schema.js";
-import { buildCells, type Cell, cellAt } from "../../table/column.js";
+import { columnSpecOf } from "../../synthesizer/table-model.js";
+import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
-import { isFaked, presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
-import { fitTraits } from "../attributes.js";
-import { describeFact, type FoundFact, searchFacts } from "../facts/find.js";
-import { specifyFacts } from "../facts/specify.js";
-import { generationOrder, isLate } from "../order.js";
+import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
+import { describeFact, type FoundFact, searchFacts, specifyFacts } from "../facts.js";
+import { fitFeatures, ignoring } from "../features.js";
+import { depthsOf, generationOrder, isLate } from "../order.js";
 import type { Link, Relation } from "../relation.js";
 import { conformToRules } from "./conform.js";
-import { depthsOf, findFertility, orderLinks, realParents, studyLink } from "./link-study.js";
+import { findParticipation, orderLinks, realParents, realPlaces, studyLink } from "./link-study.js";
 import { chooseKept, type KeptReason } from "./lookups.js";
 import { TableRows } from "./rows.js";
-import { modelRules, mustDiffer, type SortedRules, sortRules } from "./rules.js";
-import { realPlaces } from "./siblings.js";
+import { modelRules, sortRules } from "./rules.js";
 import type { LinkSpec, RelationSpec } from "./spec.js";
 import { summarise } from "./summaries.js";
 
-export interface PlanOptions {
+interface PlanOptions {
   readonly declarations: ReadonlyMap<string, Declaration>;
   /** Rules beside the declared ones, which name their table. */
   readonly rules: readonly string[];
@@ -40,14 +39,14 @@ export interface PlanOptions {
 
 /** A pure function of the real database. Any of its tables can be learned from it alone. */
 export interface DatabasePlan {
-  /** The real rows, in the order of generation. Their specs lack only the affinities and ties. */
+  /** The real rows, in the order of generation. Their specs lack only the affinities and the marginals. */
   readonly tables: readonly TableRows[];
   /** For each table, the rules that its model enforces. */
   readonly rules: readonly (readonly string[])[];
   readonly facts: readonly Fact[];
 }
 
-/** A kept table with at most this many rows tells its children which row it is. */
+/** A kept table with at most this many rows gets a hidden column that names each row, for its children to see. */
 const MOST_IDENTITIES = 255;
 
 function reportOrphans(link: Link, isKept: boolean, run: Run): void {
@@ -56,22 +55,18 @@ function reportOrphans(link: Link, isKept: boolean, run: Run): void {
   const fate = isKept
     ? "they are kept as they are"
     : `in the output all such keys ${link.parentOf.some((row) => row >= 0) ? "name a parent" : "are null"}`;
-  run.warn({
-    code: "orphan_keys",
-    table: link.child.name,
-    column: link.keyColumns[0].name,
-    message:
-      `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
-      `table ${quote(link.parent.name)}, the first in row ${rows[0] + 1}; ${fate}`,
-  });
+  const message =
+    `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
+    `table ${quote(link.parent.name)}, the first in row ${rows[0] + 1}; ${fate}`;
+  run.warn({ code: "orphan_keys", table: link.child.name, column: link.keyColumns[0].name, message });
 }
 
 function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
   const { child, columns } = link;
-  const isSettled = (position: number): boolean =>
+  const isEarlyKey = (position: number): boolean =>
     child.toParents.some((other) => !isLate(other, order) && other.columns.includes(position));
-  if (!isLate(link, order) || columns.some((at) => !child.primaryKey.includes(at) && !isSettled(at))) return;
-  if (columns.every(isSettled)) return;
+  if (!isLate(link, order) || columns.some((at) => !child.primaryKey.includes(at) && !isEarlyKey(at))) return;
+  if (columns.every(isEarlyKey)) return;
   throw invalidSchema(
     `the foreign key ${quote(link.name)} is part of its table's primary key and closes a cycle, so no row could come ` +
       "first; remove that foreign key in a schema",
@@ -87,7 +82,7 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
   const isOwnKey = relation.primaryKey.includes(position);
   if (!(isAlone || isOwnKey) || relation.toParents.some(({ columns }) => columns.includes(position))) return schema;
   if (schema.type === "id") {
-    // A calendar's days are modelled, and kept apart afterwards.
+    // A calendar's days are modelled, and made unique afterwards.
     const inferred = { ...column, schema: inferColumn(column).schema };
     return isOwnKey && isDated(inferred) && presentCells(column).every((cell) => /\D/.test(String(cell)))
       ? inferred.schema
@@ -102,16 +97,6 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
     : schema;
 }
 
-/** A table in which some columns are not modelled. */
-export function ignoring(table: TypedTable, isIgnored: (position: number) => boolean): TypedTable {
-  return withSchemas(
-    table,
-    table.columns.map(({ schema }, position) =>
-      isIgnored(position) ? { type: "ignore", nulls: schema.nulls } : schema,
-    ),
-  );
-}
-
 class Planner {
   readonly tables: TableRows[] = [];
   readonly #links = new Map<Relation, Link[]>();
@@ -121,17 +106,18 @@ class Planner {
     private readonly order: readonly Relation[],
     private readonly facts: readonly FoundFact[],
     private readonly kept: ReadonlyMap<Relation, KeptReason>,
-    private readonly rules: readonly SortedRules[],
+    private readonly rules: readonly Rule[][],
   ) {}
 
   studyLinks(relation: Relation): void {
-    const { order } = this;
-    const links = orderLinks(relation, order, (parent) => this.kept.has(parent));
-    const differ = (a: Link, b: Link): boolean => mustDiffer(this.rules[order.indexOf(relation)], a.columns, b.columns);
-    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, order, differ));
+    const { order, kept, rules } = this;
+    const links = orderLinks(relation, order, [...kept.keys()]);
+    const own = rules[order.indexOf(relation)];
+    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, order, own));
     this.#links.set(relation, links);
   }
 
+  #specOf = (link: Link): LinkSpec => this.#specs.get(link) as LinkSpec;
   #placeOf = (link: Link): number => (this.#links.get(link.child) as Link[]).indexOf(link);
 
   /** Children come first, since their parents summarise them. */
@@ -140,28 +126,22 @@ class Planner {
     const { name, real } = relation;
     const index = order.indexOf(relation);
     const links = this.#links.get(relation) as Link[];
-    const specs = links.map((link) => this.#specs.get(link) as LinkSpec);
+    const specs = links.map(this.#specOf);
 
     const reason = this.kept.get(relation);
     const facts = this.facts.filter((fact) => fact.relation === relation);
-    const copied = new Map(
-      facts.flatMap((fact) => {
-        if (fact.kind !== "copy") return [];
-        const { path, column } = fact.source;
-        const isSure = path.every((link) => !realParents(link).includes(NO_KEY));
-        return [[fact.column, { isSure, source: path[path.length - 1].parent.real.columns[column] }] as const];
-      }),
-    );
+    const copied = new Map(facts.flatMap((fact) => (fact.kind === "copy" ? [[fact.column, fact.source]] : [])));
+    const isAlwaysCopied = (at: number) => copied.get(at)?.path.every((link) => !realParents(link).includes(NO_KEY));
     const counters = specs.flatMap(({ counter }) => counter?.column ?? []);
     const typed = real.columns.map((column, at): TypedColumn => {
       const isOpen = !reason && !counters.includes(at);
-      return isOpen ? { ...column, schema: schemaFor(relation, at, copied.get(at)?.source) } : column;
+      return isOpen ? { ...column, schema: schemaFor(relation, at, copied.get(at)?.joined.column) } : column;
     });
     const filled = [...typed.keys()].filter(
       (at) =>
         counters.includes(at) ||
         links.some((link) => link.columns.includes(at) && !(isLate(link, order) && relation.primaryKey.includes(at))) ||
-        (copied.get(at)?.isSure && isFaked(typed[at].schema)),
+        (isAlwaysCopied(at) && isFaked(typed[at].schema)),
     );
     const keys = [...filled, ...relation.primaryKey];
     const columns = await conformToRules(relation, typed, reason ? [] : this.rules[index], keys, run);
@@ -173,12 +153,12 @@ class Planner {
     };
 
     const locate = { table: (other: Relation) => order.indexOf(other), link: this.#placeOf };
-    const specified = specifyFacts(facts, locate, (gaps) =>
-      hide("integer", (row) => (gaps[row] >= 0 ? gaps[row] : null)),
-    );
-    if (reason && real.rowCount <= MOST_IDENTITIES) hide("category", (row) => `row ${row}`);
+    const hideGaps = (gaps: Float64Array): number => hide("integer", (row) => (gaps[row] >= 0 ? gaps[row] : null));
+    const specified = specifyFacts(real.columns, facts, locate, hideGaps);
+    const hasIdentities = reason && real.rowCount <= MOST_IDENTITIES;
+    if (hasIdentities) hide("category", (row) => `row ${row}`);
     for (const link of relation.fromChildren) {
-      const spec = this.#specs.get(link) as LinkSpec;
+      const spec = this.#specOf(link);
       const parentOf = realParents(link);
       const counts = countCodes(parentOf, real.rowCount);
       spec.count = hide("integer", (row) => counts[row]);
@@ -187,13 +167,14 @@ class Planner {
         const rootsLoop = !link.isOptional && link.parentOf.some((parent) => parent >= 0);
         spec.tree = { depth: hide("integer", (row) => depths[row]), rootsLoop };
       }
-      if (isLate(link, order) || this.kept.has(link.child) || (reason && real.rowCount <= MOST_IDENTITIES)) continue;
-      const summaries = summarise(this.tables[order.indexOf(link.child)].traits, parentOf, counts);
+      if (isLate(link, order) || this.kept.has(link.child) || hasIdentities) continue;
+      const summaries = summarise(this.tables[order.indexOf(link.child)].features, parentOf, counts);
       spec.summaries = summaries.map(({ type, cellOf }) => hide(type, cellOf));
     }
 
     const table = new Table(columns, real.dialect, real.rowCount) as TypedTable;
-    const isMute = (at: number): boolean => filled.includes(at) || copied.has(at) || columns[at].schema.type === "id";
+    const isFeatureless = (at: number): boolean =>
+      filled.includes(at) || copied.has(at) || columns[at].schema.type === "id";
     const parents = links.map(realParents);
     const patternOf = (row: number): string => parents.map((parentOf) => Number(parentOf[row] !== NO_KEY)).join("");
     const isChecked = (at: number): boolean =>
@@ -202,32 +183,22 @@ class Planner {
       name,
       rowCount: real.rowCount,
       dialect: real.dialect,
-      columns: columns.map(({ name, storage, origin, schema }) => ({
-        name,
-        storage,
-        ...(origin && { origin }),
-        schema,
-      })),
+      columns: columns.map(columnSpecOf),
       shown: real.columns.length,
       primaryKey: [...relation.primaryKey],
       unique: relation.uniqueSets,
       links: specs,
       nullPatterns: [...new Set(Array.from(indices(real.rowCount), patternOf))].sort(),
-      traits: fitTraits(conceal(ignoring(table, isMute))),
+      traits: fitFeatures(conceal(ignoring(table, isFeatureless))),
       ...specified,
       checks: this.rules[index].filter(({ positions }) => reason || positions.some(isChecked)).map(({ sql }) => sql),
       filled,
-      kept: reason && {
-        reason,
-        cells: columns.map((column) => Array.from(column.codes, (_, row) => cellAt(column, row))),
-      },
+      kept: reason && { reason, cells: columns.map(({ cells, codes }) => Array.from(codes, (code) => cells[code])) },
     };
     const rows = new TableRows(spec, index, table);
     rows.parents = parents;
-    if (rows.earlyLinks.length > 0) rows.places = realPlaces(links[0], specs[0].counter, rows.traits);
-    for (const link of relation.fromChildren) {
-      (this.#specs.get(link) as LinkSpec).fertility = findFertility(rows, realParents(link));
-    }
+    if (rows.earlyLinks.length > 0) rows.places = realPlaces(links[0], specs[0].counter, rows.features);
+    for (const link of relation.fromChildren) this.#specOf(link).fertility = findParticipation(rows, realParents(link));
     this.tables[index] = rows;
   }
 }

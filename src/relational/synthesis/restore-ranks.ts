@@ -1,14 +1,14 @@
 /**
- * Guidance, and parents that are themselves generated, shift a column's distribution a little. A whole table is at hand
- * at once, so its numbers and dates can be put back on their learned distribution, each row keeping its rank.
+ * Guidance and generated parents shift a column's distribution a little. A whole table is in memory, so quantile
+ * mapping can put its numbers and dates back on their learned distribution, with each row keeping its rank.
  */
-import { firstAbove, indices } from "../../base/arrays.js";
+import { cumulativeSums, firstAbove, indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Codec, Encoded } from "../../codec/codec.js";
-import { findViolations, readRules } from "../../constraints/kinds/rule.js";
+import { findViolations } from "../../constraints/kinds/rule.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { equationsIn } from "../../constraints/rules/shapes.js";
-import type { TableModel } from "../../synthesizer/table-model.js";
+import { listValues, type TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, type Cells, cellAt } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
@@ -17,10 +17,10 @@ import type { TableRows } from "./rows.js";
 /** Fewer rows are not expected to match a distribution closely. */
 const FEWEST_ROWS = 200;
 const FEWEST_LEVELS = 10;
-/** Chance hardly shifts a run of so many times the root of the rows. */
+/** A shift is clear if it moves a run of rows that is so many times the square root of all rows. */
 const CLEAR_SHIFT = 3;
 
-/** Evenly spread ranks in the order of the present ones. A row with a state, whose rank means nothing, takes no part. */
+/** Evenly spread ranks in the order of the present ones. Nulls and point masses have no rank, and take no part. */
 function spreadEvenly(part: Encoded, random: Random): Float32Array {
   if (part.kind === "code") return Float32Array.from(part.codes);
   const ranks = part.low.map((low, row) => low + (part.high[row] - low) * random.uniform());
@@ -32,21 +32,19 @@ function spreadEvenly(part: Encoded, random: Random): Float32Array {
   return ranks;
 }
 
-/** Like `evenLevels`, it gives a codec's columns anew, or none to leave them. */
+/** A codec's columns with restored ranks, or none to leave them as they are. */
 function evenRanks(codec: Codec, columns: readonly TypedColumn[], random: Random): Cells[] {
   const parts = codec.encode(columns);
   if (parts.some((part) => part.kind === "code" && part.codes.includes(-1))) return [];
-  return codec.decode(
-    parts.map((part) => spreadEvenly(part, random)),
-    columns[0].codes.length,
-  );
+  const draws = parts.map((part) => spreadEvenly(part, random));
+  return codec.decode(draws, columns[0].codes.length);
 }
 
 /** For numbers that are drawn as levels. Those may be codes, whose order means little, so only a clear shift is undone. */
 function evenLevels(codec: Codec, columns: readonly TypedColumn[], random: Random): Cells[] {
   const [head] = columns;
   if (!isNumeric(head.schema.type)) return [];
-  const { columns: cells, weights } = codec.values([]);
+  const { columns: cells, weights } = listValues(codec);
   const ascending = (values: Float64Array): Uint32Array =>
     random
       .shuffle(indices(values.length).filter((at) => !Number.isNaN(values[at])))
@@ -54,8 +52,7 @@ function evenLevels(codec: Codec, columns: readonly TypedColumn[], random: Rando
   const [known, present] = [quantitiesOf({ ...head, ...cells[0] }), quantitiesOf(head)];
   const [levels, order] = [ascending(known), ascending(present)];
   if (levels.length < FEWEST_LEVELS || order.length < FEWEST_ROWS) return [];
-  const ends = Float64Array.from(levels, (level) => weights[level]);
-  for (let i = 1; i < ends.length; i++) ends[i] += ends[i - 1];
+  const ends = cumulativeSums(Float64Array.from(levels, (level) => weights[level]));
   const levelOf = new Int32Array(present.length).fill(-1);
   let [run, longest] = [0, 0];
   for (const [place, row] of order.entries()) {
@@ -73,20 +70,18 @@ function evenLevels(codec: Codec, columns: readonly TypedColumn[], random: Rando
 export async function restoreRanks(rows: TableRows, model: TableModel, random: Random): Promise<void> {
   if (rows.count < FEWEST_ROWS) return;
   const { spec, columns: drawn } = rows;
-  const rules = await readRules(model.spec.rules ?? [], model.spec.columns, spec.name);
-  const tied = new Set([
+  const { rules } = await model.ruleSet;
+  const dependent = new Set([
     ...rules.flatMap(({ term }) => equationsIn(term, model.spec.columns)).flatMap(({ positions }) => positions),
     ...(model.spec.gaps ?? []).flatMap(({ base, derived }) => [base, derived]),
     ...spec.copies.map(({ column }) => column),
   ]);
   const moved: number[] = [];
   for (const codec of model.codecs.slice(0, model.spec.codecs.length)) {
-    if (codec.columns.some((position) => tied.has(position))) continue;
+    if (codec.columns.some((position) => dependent.has(position))) continue;
     const own = codec.columns.map((position) => drawn[position]);
-    const even = codec.parts.some(({ kind }) => kind === "rank")
-      ? evenRanks(codec, own, random)
-      : evenLevels(codec, own, random);
-    for (const [i, cells] of even.entries()) {
+    const restore = codec.parts.some(({ kind }) => kind === "rank") ? evenRanks : evenLevels;
+    for (const [i, cells] of restore(codec, own, random).entries()) {
       rows.setCells(codec.columns[i], cells);
       moved.push(codec.columns[i]);
     }

@@ -1,30 +1,20 @@
 /** The rows of one table, real or generated, with their hidden columns and their parents. */
 import { countCodes } from "../../base/arrays.js";
-import type { Grouping } from "../../constraints/grouping.js";
 import { buildCells, type Cell, type Cells, type Storage } from "../../table/column.js";
 import { Table, takeRows } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
-import { Traits } from "../attributes.js";
+import { Features } from "../features.js";
 import type { RelationSpec } from "./spec.js";
-
-const BAND_COUNTS = [6, 32];
-
-/** A grouping by a part of a column. The last group holds the values that real rows do not have. */
-export interface TraitGrouping extends Grouping {
-  readonly column: number;
-  readonly isBand: boolean;
-}
 
 export class TableRows {
   /** For each key that is filled in so far: each row's parent, or `NO_KEY`, or in real rows `ORPHAN`. */
   parents: Int32Array[] = [];
-  /** Each row's place among its siblings, from 0. */
+  /** Each row's place among its siblings, from 0. Siblings are the rows that share the parent of the first key. */
   places: Uint32Array = new Uint32Array();
   /** The columns whose cells the user gave, which stay as they are. */
   given: ReadonlySet<number> = new Set();
   #table: TypedTable;
-  #traits: Traits | undefined;
-  #groupings: TraitGrouping[] | undefined;
+  #features: Features | undefined;
 
   /** `index` is the table's position in the order of generation. */
   constructor(
@@ -54,35 +44,19 @@ export class TableRows {
     return this.#table.columns;
   }
 
-  get traits(): Traits {
-    this.#traits ??= new Traits(this.spec.traits, this.#table);
-    return this.#traits;
+  get features(): Features {
+    this.#features ??= new Features(this.spec.traits, this.#table);
+    return this.#features;
   }
 
-  get groupings(): readonly TraitGrouping[] {
-    this.#groupings ??= this.traits.parts.flatMap(({ encoded, size, column }): TraitGrouping[] => {
-      if (encoded.kind === "code") {
-        return [
-          { column, isBand: false, size: size + 1, groupOf: encoded.codes.map((code) => (code < 0 ? size : code)) },
-        ];
-      }
-      return BAND_COUNTS.map((bands) => {
-        const bandOf = (low: number, row: number): number =>
-          Math.min(bands - 1, Math.floor((bands * (low + encoded.high[row])) / 2));
-        return { column, isBand: true, size: bands, groupOf: Int32Array.from(encoded.low, bandOf) };
-      });
-    });
-    return this.#groupings;
-  }
-
-  /** The positions of the keys whose parents come before the table. They come before the others, too. */
+  /** The positions of the early keys, whose parent tables are generated before this one. They precede the late keys. */
   get earlyLinks(): number[] {
     return [...this.spec.links.keys()].filter((link) => this.spec.links[link].parent < this.index);
   }
 
   replace(table: Table): void {
     this.#table = table as TypedTable;
-    this.#traits = this.#groupings = undefined;
+    this.#features = undefined;
   }
 
   setCells(position: number, { cells, codes, storage }: Cells & { storage?: Storage }): void {

@@ -1,6 +1,6 @@
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
-import { readFormula } from "../../constraints/kinds/rule.js";
-import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
+import { type Rule, readRules } from "../../constraints/kinds/rule.js";
+import type { Heading } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
 import { isFaked } from "../../table/typed.js";
 import type { RelationSpec } from "./spec.js";
@@ -10,16 +10,8 @@ export interface TableHeading {
   readonly columns: readonly Heading[];
 }
 
-export type BoundRule = Formula & { readonly positions: readonly number[] };
-export type SortedRules = readonly BoundRule[];
-
 export function headingOf({ name, columns, shown }: RelationSpec): TableHeading {
   return { name, columns: columns.slice(0, shown) };
-}
-
-export async function bindTo({ name, columns }: TableHeading, sql: string, what = "the rule"): Promise<BoundRule> {
-  const formula = await readFormula(sql, what, columns, name);
-  return { ...formula, positions: positionsIn(formula.term) };
 }
 
 /** The position of the one table whose columns some SQL names. A bare name will do if only one table has them all. */
@@ -32,10 +24,8 @@ export async function findSubject(tables: readonly TableHeading[], sql: string, 
     throw refusal(expression, `names the unknown table ${quote(table)}; ${nearestNames(table, names)}`);
   });
   if (new Set(named).size > 1) {
-    throw refusal(
-      expression,
-      `names the tables ${quoteAll(named)}, but may use the columns of one table only; split it up`,
-    );
+    const fault = `names the tables ${quoteAll(named)}, but may use the columns of one table only; split it up`;
+    throw refusal(expression, fault);
   }
   if (named.length > 0) return names.indexOf(named[0]);
   const has = ({ columns }: TableHeading, { name }: ColumnName): boolean =>
@@ -50,35 +40,29 @@ export async function sortRules(
   tables: readonly TableHeading[],
   given: readonly string[],
   declared: (table: TableHeading) => Promise<readonly string[]> | readonly string[] = () => [],
-): Promise<SortedRules[]> {
+): Promise<Rule[][]> {
   const texts = await Promise.all(tables.map(async (table) => new Set(await declared(table))));
   for (const sql of given) texts[await findSubject(tables, sql, "the rule")].add(sql);
-  const sorted: BoundRule[][] = tables.map(() => []);
-  for (const [i, table] of tables.entries()) {
-    for (const sql of texts[i]) sorted[i].push(await bindTo(table, sql));
+  const sorted: Rule[][] = [];
+  for (const [i, { name, columns }] of tables.entries()) {
+    const specs = Array.from(texts[i], (sql) => ({ sql }));
+    sorted.push(await readRules(specs, columns, name));
   }
   return sorted;
 }
 
-/** Whether a table's model draws a column's values. */
+/** Whether a table's model samples a column's values. */
 export function isDrawn({ filled, columns }: RelationSpec, position: number): boolean {
   return !filled.includes(position) && !isFaked(columns[position].schema);
 }
 
-/** The rules that a table's model can enforce. The others are only checked. */
-export function modelRules(spec: RelationSpec, rules: SortedRules): string[] {
-  const isOwn = (position: number): boolean =>
-    !spec.filled.includes(position) && !(spec.primaryKey.includes(position) && !isDrawn(spec, position));
-  return rules.filter(({ positions }) => positions.every(isOwn)).map(({ sql }) => sql);
+/** The keys that a table's model does not sample: the filled columns, and faked parts of the primary key. */
+export function unsampledKeys(spec: RelationSpec): number[] {
+  return [...spec.filled, ...spec.primaryKey.filter((position) => !isDrawn(spec, position))];
 }
 
-/** Whether a rule says that two columns differ. */
-export function mustDiffer(rules: SortedRules, a: readonly number[], b: readonly number[]): boolean {
-  return rules.some(
-    ({ term, positions }) =>
-      term.kind === "call" &&
-      term.name === "<>" &&
-      term.args.every(({ kind }) => kind === "column") &&
-      [a, b].every(([position, more]) => more === undefined && positions.includes(position)),
-  );
+/** The rules that a table's model can enforce. The others are only checked. */
+export function modelRules(spec: RelationSpec, rules: readonly Rule[]): string[] {
+  const keys = unsampledKeys(spec);
+  return rules.filter(({ positions }) => !positions.some((at) => keys.includes(at))).map(({ sql }) => sql);
 }

@@ -35,7 +35,7 @@ const linkShape = z.strictObject({
   nulls: amount,
   /** Whether a parent has one child at most. */
   single: z.boolean(),
-  /** A grouping of the parents, a group in it, and whether its members all have children or all have none. */
+  /** Participation: a grouping of the parents, a group in it, and whether all of its members have children or none. */
   fertility: z.array(z.tuple([positionShape, positionShape, z.boolean()])),
   /** Rows that agree in these earlier keys do not share a parent: never if `strict`, and else where it can be helped. */
   rivals: z.strictObject({ links: positions, strict: z.boolean() }).optional(),
@@ -57,14 +57,14 @@ export type LinkSpec = z.infer<typeof linkShape>;
 const sourceShape = z.strictObject({ path: positions.min(1).max(2), column: positionShape });
 export type SourceSpec = z.infer<typeof sourceShape>;
 
-/** Among the columns that `sidesOf` lists, one above a key and one of the row, with the real rows in each pair of groups. */
-const tieShape = z.strictObject({
+/** A cross-table marginal: two variables of `marginalSides`, and the real rows in each pair of their groups. */
+const marginalShape = z.strictObject({
   link: positionShape,
   above: positionShape,
   own: positionShape,
   counts: z.array(amount),
 });
-export type TieSpec = z.infer<typeof tieShape>;
+export type MarginalSpec = z.infer<typeof marginalShape>;
 
 export const relationShape = z.strictObject({
   name: z.string(),
@@ -82,7 +82,7 @@ export const relationShape = z.strictObject({
   links: z.array(linkShape),
   /** Which keys are null together: for each kind of real row, a "0" per null key and a "1" per other. */
   nullPatterns: z.array(z.string().regex(/^[01]*$/)),
-  /** The codecs through which other tables see this one. */
+  /** The codecs of the table's `Features`. */
   traits: z.array(codecShape),
   copies: z.array(
     z.strictObject({ column: positionShape, source: sourceShape, spelling: numberSpellingShape.optional() }),
@@ -110,10 +110,10 @@ export const relationShape = z.strictObject({
       none: cellShape.optional(),
     }),
   ),
-  ties: z.array(tieShape).optional(),
-  /** The declared rules that name columns which the table's model does not have the last word on. */
+  ties: z.array(marginalShape).optional(),
+  /** The declared rules on columns that are set or changed after the table's model has sampled them. */
   checks: z.array(z.string()),
-  /** The columns that the table's model leaves empty: foreign keys, counters, and copies of made-up values. */
+  /** The columns that the table's model leaves empty: foreign keys, counters, and copies of fake values. */
   filled: positions,
   /** For a table that is copied: why, and each column's cells. */
   kept: z.strictObject({ reason: z.enum(["lookup", "asked"]), cells: z.array(z.array(cellShape)) }).optional(),

@@ -1,8 +1,8 @@
-/** Hidden columns that let a parent say what its children have in common. */
+/** Hidden columns of a parent that summarise its children, so that generated siblings resemble each other. */
 import { countCodes, sum } from "../../base/arrays.js";
 import { normalScore } from "../../base/normal.js";
 import type { Cell } from "../../table/column.js";
-import type { Traits } from "../attributes.js";
+import type { Features } from "../features.js";
 
 export interface Summary {
   readonly type: "number" | "category";
@@ -16,7 +16,7 @@ const FEWEST_FAMILIES = 20;
 /** The share of a part's variation that must lie between families. */
 const LEAST_RESEMBLANCE = 0.05;
 
-/** Children go to hubs if they go, in effect, to fewer parents than this, and to less than this share of all. */
+/** Parents are hubs if, in effect, fewer than so many get the children, and less than this share have several. */
 const MOST_HUBS = 200;
 const HUB_SHARE = 0.1;
 
@@ -75,7 +75,7 @@ export function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, 
 }
 
 /** Summaries of the parts in which siblings resemble each other most, one per column. They hold no cell of a child. */
-export function summarise({ parts }: Traits, parentOf: Int32Array, counts: Uint32Array): Summary[] {
+export function summarise({ parts }: Features, parentOf: Int32Array, counts: Uint32Array): Summary[] {
   const families = counts.filter((count) => count > 1);
   if (families.length < FEWEST_FAMILIES || hasHubs(counts)) return [];
   const siblings = families.reduce((total, count) => total + count - 1, 0);

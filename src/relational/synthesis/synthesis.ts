@@ -6,8 +6,8 @@ import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
 import type { Block, Constraint } from "../../constraints/constraint.js";
-import { ruleConstraints } from "../../constraints/kinds/rule.js";
-import type { Heading } from "../../expression/bind.js";
+import { readFormula, ruleConstraints } from "../../constraints/kinds/rule.js";
+import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory } from "../../expression/unknown-categories.js";
@@ -15,11 +15,12 @@ import { checkRule } from "../../synthesizer/conditions/read.js";
 import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
-import { type Blueprint, isFixed, makeChunk, type WantedTable } from "./chunk.js";
+import { ChunkMaker, type ChunkPlan, isFixed } from "./chunk.js";
 import { blockOfTables, databaseConstraints, isFresh, uniqueSpecs } from "./constraints.js";
+import type { WantedTable } from "./draw.js";
 import { givenRows, keptRows } from "./fixed.js";
 import { TableRows, type Tables } from "./rows.js";
-import { type BoundRule, bindTo, findSubject, headingOf, modelRules, sortRules } from "./rules.js";
+import { findSubject, headingOf, modelRules, sortRules } from "./rules.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
 
 export interface SynthesisOptions {
@@ -47,14 +48,14 @@ function usualChunks(rows: number, realRows: number): number {
 function isDivisible(specs: readonly RelationSpec[]): boolean {
   return specs.every((spec, index) => {
     const isNew = (link: number): boolean => !specs[spec.links[link].parent].kept;
-    const setsApart = (set: readonly number[]): boolean =>
+    const isUniqueAcross = (set: readonly number[]): boolean =>
       set.some((position) => isFresh(spec, position)) ||
       spec.links.some(({ columns }, link) => isNew(link) && columns.every((position) => set.includes(position)));
-    const linksApart = spec.links.every(
+    const linksDivide = spec.links.every(
       ({ single, rivals, counter, parent }, link) =>
         isNew(link) || parent >= index || !(single || counter || (rivals?.strict && !rivals.links.some(isNew))),
     );
-    return spec.kept || (uniqueSpecs(spec).every(({ columns }) => setsApart(columns)) && linksApart);
+    return spec.kept || (uniqueSpecs(spec).every(({ columns }) => isUniqueAcross(columns)) && linksDivide);
   });
 }
 
@@ -75,18 +76,17 @@ export function measureOutput(
 export async function readWhere(
   specs: readonly RelationSpec[],
   sql: string,
-): Promise<{ table: number; formula: BoundRule }> {
+): Promise<{ table: number; formula: Formula }> {
   const headings = specs.map(headingOf);
   const table = await findSubject(headings, sql, "the condition");
   const spec = specs[table];
-  const formula = await bindTo(headings[table], sql, "the condition");
-  const taken = spec.totals.find(({ column, factors }) => factors.length > 0 && formula.positions.includes(column));
+  const formula = await readFormula(sql, "the condition", headings[table].columns, spec.name);
+  const named = positionsIn(formula.term);
+  const taken = spec.totals.find(({ column, factors }) => factors.length > 0 && named.includes(column));
   if (taken) {
     const name = quote(`${spec.name}.${spec.columns[taken.column].name}`);
-    throw refusal(
-      formula,
-      `names ${name}, which follows from another table; name the columns that it is computed from instead`,
-    );
+    const remedy = "name the columns that it is computed from instead";
+    throw refusal(formula, `names ${name}, which follows from another table; ${remedy}`);
   }
   if (spec.rowCount === 0) throw refusal(formula, `is about table ${quote(spec.name)}, which is empty; name another`);
   if (spec.kept) {
@@ -105,9 +105,7 @@ export function checkGiven(specs: readonly RelationSpec[], given: ReadonlyMap<st
   const names = specs.map(({ name }) => name);
   for (const [name, table] of given) {
     const index = names.indexOf(name);
-    if (index < 0) {
-      throw invalidData(`--given has the unknown table ${quote(name)}; ${nearestNames(name, names)}`);
-    }
+    if (index < 0) throw invalidData(`--given has the unknown table ${quote(name)}; ${nearestNames(name, names)}`);
     const spec = specs[index];
     const rows = givenRows(spec, index, table);
     for (const { columns, parent } of spec.links) {
@@ -142,7 +140,7 @@ function shownOf(tables: Tables): Block {
 /** One output of a model. Its chunks can be made in any order, and apart from each other. */
 export class Synthesis {
   private constructor(
-    private readonly blueprint: Blueprint,
+    private readonly plan: ChunkPlan,
     readonly condition: ConditionSummary | undefined,
   ) {}
 
@@ -167,7 +165,7 @@ export class Synthesis {
     const constraints = await databaseConstraints({ ...model, tables: ruled });
     let condition: ConditionSummary | undefined;
     const tables: WantedTable[] = [];
-    for (const [index, { spec, model: own, guide }] of ruled.entries()) {
+    for (const [index, { spec, model: own }] of ruled.entries()) {
       if (own) for (const sql of modelRules(spec, rules[index])) await checkRule(own, sql, run);
       else if (spec.kept && !given.has(spec.name))
         await warnOfKeptViolations(keptRows(spec, index), constraints[index], run);
@@ -175,12 +173,10 @@ export class Synthesis {
       const settings = { count: Math.ceil(scale * spec.rowCount), key: [...key, spec.name], guidance };
       const plan = isSubject && own ? await planWhere(own, options.where, settings, run) : undefined;
       condition ??= plan?.summary;
+      const asked = ruleConstraints(spec.name, isSubject ? [where.formula] : [], spec.columns, "condition");
       tables.push({
-        ...{ spec, model: own, guide },
-        constraints: [
-          ...constraints[index],
-          ...ruleConstraints(spec.name, isSubject ? [where.formula] : [], spec.columns, "condition"),
-        ],
+        ...ruled[index],
+        constraints: [...constraints[index], ...asked],
         given: given.get(spec.name),
         filter: isSubject && !own ? where.formula.term : undefined,
         where: plan?.request,
@@ -193,25 +189,25 @@ export class Synthesis {
   }
 
   get chunks(): number {
-    return this.blueprint.chunks;
+    return this.plan.chunks;
   }
 
-  /** Whether a table's rows are kept or given.  */
+  /** Whether a table's rows are kept or given. */
   isFixed(name: string): boolean {
-    return this.blueprint.tables.some((table) => table.spec.name === name && isFixed(table));
+    return this.plan.tables.some((table) => table.spec.name === name && isFixed(table));
   }
 
   get constraints(): Constraint[] {
-    return this.blueprint.tables.flatMap(({ constraints }) => constraints);
+    return this.plan.tables.flatMap(({ constraints }) => constraints);
   }
 
   /** Parents first. Kept and given tables are part of every chunk. */
   async chunk(number: number, run: Run): Promise<Block> {
-    return shownOf(await makeChunk(this.blueprint, number, run));
+    return shownOf(await new ChunkMaker(this.plan, number, run).make());
   }
 
   /** Every table without rows. */
   emptyChunk(): Block {
-    return shownOf(this.blueprint.tables.map(({ spec }, index) => TableRows.blank(spec, index, 0)));
+    return shownOf(this.plan.tables.map(({ spec }, index) => TableRows.blank(spec, index, 0)));
   }
 }

@@ -40,8 +40,8 @@ function placed(model: TableModel, { unit, columns }: Choice): (Cells | undefine
 /** Gives each row a value of each choice, by their shares. */
 export function revealChoices(model: TableModel, choices: readonly Choice[]): Conditioning["reveal"] {
   const reveals = choices.map((choice): Conditioning["reveal"] => {
-    const [cells, lottery] = [new GivenCells(model, placed(model, choice)), new WeightedChoice(choice.weights)];
-    return (_, known, row, random) => cells.reveal(lottery.draw(random), known, row, random);
+    const [cells, weighted] = [new GivenCells(model, placed(model, choice)), new WeightedChoice(choice.weights)];
+    return (_, known, row, random) => cells.reveal(weighted.draw(random), known, row, random);
   });
   return reveals.length > 0 ? revealAll(reveals) : undefined;
 }

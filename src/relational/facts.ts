@@ -1,17 +1,21 @@
 /** Searches the real rows of a database for facts across tables: copied columns, dates in order, and totals. */
-import type { Fact } from "../../constraints/constraint.js";
-import { findCopy } from "../../constraints/kinds/copy.js";
-import { alwaysFollows } from "../../constraints/kinds/follows.js";
-import { followKeys, type Joined } from "../../constraints/kinds/foreign-key.js";
-import { findTotals } from "../../constraints/kinds/total.js";
-import type { NumberSpelling } from "../../constraints/quantities.js";
-import { isNumeric } from "../../table/quantity.js";
-import type { TypedColumn } from "../../table/typed.js";
-import { isLate } from "../order.js";
-import type { Link, Relation } from "../relation.js";
+import { pushTo } from "../base/arrays.js";
+import type { Fact } from "../constraints/constraint.js";
+import { findCopy } from "../constraints/kinds/copy.js";
+import { alwaysFollows, fitDateGap } from "../constraints/kinds/follows.js";
+import { followKeys, type Joined } from "../constraints/kinds/foreign-key.js";
+import { findTotals } from "../constraints/kinds/total.js";
+import { fitNumberSpelling, type NumberSpelling } from "../constraints/quantities.js";
+import { tally } from "../table/column.js";
+import { isNumeric } from "../table/quantity.js";
+import { nullTest } from "../table/spelling.js";
+import type { TypedColumn } from "../table/typed.js";
+import { isLate } from "./order.js";
+import type { Link, Relation } from "./relation.js";
+import type { RelationSpec, SourceSpec } from "./synthesis/spec.js";
 
 /** A column of the parent or grandparent that one or two foreign keys lead to. */
-export interface RealAncestor {
+interface RealAncestor {
   readonly path: readonly Link[];
   readonly column: number;
   readonly joined: Joined;
@@ -31,11 +35,8 @@ function ancestorsOf(relation: Relation, order: readonly Relation[]): RealAncest
   const grandparents = parents.flatMap(([link]) => early(link.parent).map((above) => [link, above]));
   return [...parents, ...grandparents].flatMap((path) => {
     const rowOf = followKeys(path.map(({ parentOf }) => parentOf));
-    return path[path.length - 1].parent.real.columns.map((column, position) => ({
-      path,
-      column: position,
-      joined: { column, rowOf },
-    }));
+    const { columns } = path[path.length - 1].parent.real;
+    return columns.map((column, position) => ({ path, column: position, joined: { column, rowOf } }));
   });
 }
 
@@ -87,4 +88,36 @@ export function describeFact(fact: FoundFact): Fact {
   const { kind, relation, column } = fact;
   const text = `${nameOf(relation, column)} ${kind === "follows" ? ">=" : "="} ${other}`;
   return { kind, table: relation.name, column: relation.real.columns[column].name, text };
+}
+
+/** One table's facts as its model stores them. `hide` adds a hidden column of gaps, and returns its position. */
+export function specifyFacts(
+  columns: readonly TypedColumn[],
+  facts: readonly FoundFact[],
+  locate: { table(relation: Relation): number; link(link: Link): number },
+  hide: (gaps: Float64Array) => number,
+): Pick<RelationSpec, "copies" | "gaps" | "totals"> {
+  const specified: Pick<RelationSpec, "copies" | "gaps" | "totals"> = { copies: [], gaps: [], totals: [] };
+  const sourceSpec = ({ path, column }: RealAncestor): SourceSpec => ({ path: path.map(locate.link), column });
+  const earlier = new Map<number, RealAncestor[]>();
+  for (const fact of facts) {
+    const { column } = fact;
+    if (fact.kind === "follows") pushTo(earlier, column, fact.source);
+    else if (fact.kind === "copy")
+      specified.copies.push({ column, source: sourceSpec(fact.source), spelling: fact.spelling });
+    else {
+      const own = columns[column];
+      const [child, link] = [locate.table(fact.link.child), locate.link(fact.link)];
+      const none = [...tally(own).keys()].find(nullTest(own.schema));
+      const spelling = fitNumberSpelling(own);
+      specified.totals.push({ column, child, link, factors: [...fact.factors], spelling, none });
+    }
+  }
+  for (const [column, sources] of earlier) {
+    const others = [...earlier.keys()].filter((other) => other !== column).map((other) => columns[other]);
+    const joined = sources.map((source) => source.joined);
+    const { gaps, unit, tight } = fitDateGap(columns[column], joined, others);
+    specified.gaps.push({ column, sources: sources.map(sourceSpec), gap: hide(gaps), unit, tight });
+  }
+  return specified;
 }

@@ -1,25 +1,15 @@
-/** What a row says beside its keys, as models and as conditions see it. */
+/** How one table's rows look to another's: as vectors for a controller, and as groups for choosing parents. */
+
 import { sum } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import type { Encoded } from "../codec/codec.js";
 import { buildCodec, type CodecSpec, encodeAll, fitCodecs } from "../codec/codecs.js";
-import { conceal } from "../pii/placeholders.js";
+import type { Grouping } from "../constraints/grouping.js";
+import type { ColumnSchema } from "../table/column-schema.js";
 import type { Table } from "../table/table.js";
 import { type TypedTable, withSchemas } from "../table/typed.js";
-import type { Relation } from "./relation.js";
 
-/** A table of the relation in which key columns are not modelled. */
-export function withoutKeys(relation: Relation, table: TypedTable): TypedTable {
-  return withSchemas(
-    table,
-    table.columns.map(({ schema }, position) => (relation.isKey(position) ? { ...schema, type: "ignore" } : schema)),
-  );
-}
-
-/** The same, with made-up columns concealed: only their nulls and frequent values say anything about another table. */
-export function attributesOf(relation: Relation, table = relation.table): TypedTable {
-  return conceal(withoutKeys(relation, table));
-}
+const BAND_COUNTS = [6, 32];
 
 /** A vector of numbers for each row of a table. */
 export class Vectors {
@@ -43,15 +33,23 @@ export class Vectors {
   }
 }
 
-/** Rows as some codecs see them. Codecs that were fitted on real rows see generated ones on the same scales. */
-export class Traits {
+/** A grouping by the levels of a code, with a last group for unknown ones, or by quantile bands of a rank. */
+interface FeatureGrouping extends Grouping {
+  readonly column: number;
+  readonly isBand: boolean;
+}
+
+/** Rows as some codecs encode them. Codecs that were fitted on real rows put generated ones on the same scales. */
+export class Features {
   /** `size` is a code's number of levels, and 1 for a rank. `column` is the first column of the part's codec. */
   readonly parts: readonly { readonly encoded: Encoded; readonly size: number; readonly column: number }[];
-  readonly #rowCount: number;
   #vectors: Vectors | undefined;
+  #groupings: FeatureGrouping[] | undefined;
 
-  constructor(specs: readonly CodecSpec[], table: Table) {
-    this.#rowCount = table.rowCount;
+  constructor(
+    specs: readonly CodecSpec[],
+    private readonly table: Table,
+  ) {
     this.parts = specs.map(buildCodec).flatMap((codec) =>
       encodeAll([codec], table.columns).map((encoded, i) => {
         const part = codec.parts[i];
@@ -63,7 +61,7 @@ export class Traits {
   /** Normal scores for ranks, and one-hot codes. */
   get vectors(): Vectors {
     if (this.#vectors) return this.#vectors;
-    this.#vectors = new Vectors(this.#rowCount, sum(this.parts.map(({ size }) => size)));
+    this.#vectors = new Vectors(this.table.rowCount, sum(this.parts.map(({ size }) => size)));
     const { values, width, count } = this.#vectors;
     let offset = 0;
     for (const { encoded: part, size } of this.parts) {
@@ -75,13 +73,29 @@ export class Traits {
     }
     return this.#vectors;
   }
+
+  /** Stored models refer to these by position. */
+  get groupings(): readonly FeatureGrouping[] {
+    this.#groupings ??= this.parts.flatMap(({ encoded: part, size, column }): FeatureGrouping[] => {
+      if (part.kind === "code")
+        return [{ column, isBand: false, size: size + 1, groupOf: part.codes.map((code) => (code < 0 ? size : code)) }];
+      return BAND_COUNTS.map((bands) => {
+        const bandOf = (low: number, row: number): number =>
+          Math.min(bands - 1, Math.floor((bands * (low + part.high[row])) / 2));
+        return { column, isBand: true, size: bands, groupOf: Int32Array.from(part.low, bandOf) };
+      });
+    });
+    return this.#groupings;
+  }
 }
 
-export function fitTraits(attributes: TypedTable): CodecSpec[] {
-  return attributes.rowCount > 0 ? [...fitCodecs(attributes)] : [];
+/** A table in which some columns are not modelled. */
+export function ignoring(table: TypedTable, isIgnored: (position: number) => boolean): TypedTable {
+  const ignored = ({ nulls }: ColumnSchema): ColumnSchema => ({ type: "ignore", nulls });
+  const schemas = table.columns.map(({ schema }, position) => (isIgnored(position) ? ignored(schema) : schema));
+  return withSchemas(table, schemas);
 }
 
-export function attributeVectors(relation: Relation): Vectors {
-  const table = attributesOf(relation);
-  return new Traits(fitTraits(table), table).vectors;
+export function fitFeatures(table: TypedTable): CodecSpec[] {
+  return table.rowCount > 0 ? [...fitCodecs(table)] : [];
 }
