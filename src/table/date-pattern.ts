@@ -68,6 +68,7 @@ const OPTIONAL_FIELDS: readonly Field[] = ["second", "fraction", "zone"];
 export interface DateToken {
   readonly field: Field;
   readonly symbol: string;
+  readonly write: Writer;
   /** The text between the previous token and this one. */
   readonly before: string;
   /** Whether a single digit gets a space in front. A pattern asks for that with ` _D`, ` _H` or ` _h`. */
@@ -114,7 +115,8 @@ export function parseDatePattern(format: string): DatePattern | undefined {
     const field = FIELD_NAMES.find((name) => FIELDS[name][0].test(piece));
     if (field) {
       const isAligned = /^[DHh]$/.test(piece) && before.endsWith(" _");
-      tokens.push({ field, symbol: piece, before: isAligned ? before.slice(0, -1) : before, isAligned });
+      if (isAligned) before = before.slice(0, -1);
+      tokens.push({ field, symbol: piece, write: FIELDS[field][2], before, isAligned });
       before = "";
     } else if (/^(?!T$)[A-Za-z]/.test(piece)) return undefined;
     else before += piece.length > 1 ? piece.slice(1, -1) : piece;
@@ -207,8 +209,8 @@ export function writeMoment({ day, time, zone }: Moment, { tokens, after }: Date
   const seconds = Math.floor(time / NANOS_PER_SECOND);
   const parts = { day, time, zone, year, month, date, seconds, hour: Math.floor(seconds / 3600) };
   let text = "";
-  for (const { field, symbol, before, isAligned } of tokens) {
-    const spelt = FIELDS[field][2](symbol, parts);
+  for (const { write, symbol, before, isAligned } of tokens) {
+    const spelt = write(symbol, parts);
     if (spelt) text += before + (isAligned ? spelt.padStart(2) : spelt);
   }
   return text + after;

@@ -37,8 +37,7 @@ function columnFromObjects(rows: readonly object[], name: string): Column {
 
 export function columnsFromObjects(rows: readonly object[]): Column[] {
   const names = new Set<string>();
-  for (let index = 0; index < rows.length; index++) {
-    const row = rows[index];
+  for (const [index, row] of rows.entries()) {
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
       throw invalidData(`row ${index + 1} is not an object; pass rows such as { age: 30 }`);
     }
