@@ -75,3 +75,14 @@ test("the guide to control runs", () => {
 test("the example of evaluate runs", () => {
   expect(runExamples("docs/evaluate.md").join("")).toMatch(/detector AUC.*pass/);
 });
+
+test("the warning codes in the docs are those of the source", () => {
+  const listed = /^\| About .*?\n\n/ms.exec(read("docs/library.md"))[0].match(/(?<=`)[a-z]+(?:_[a-z]+)+(?=`)/g);
+  const files = readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith(".ts"),
+  );
+  const source = files.map((file) => read(`src/${file}`)).join("");
+  expect(listed.filter((code) => !source.includes(`"${code}"`))).toEqual([]);
+  const used = source.match(/(?<=(?:warn\(\{|^)\s*code: ")[a-z_]+(?=",)/gm);
+  expect(used.filter((code) => !listed.includes(code))).toEqual([]);
+});

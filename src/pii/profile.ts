@@ -4,11 +4,10 @@ import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Column } from "../table/column.js";
-import type { ColumnSchema } from "../table/column-schema.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
-import { findColumn, Table } from "../table/table.js";
-import { isFaked, type TypedColumn, type TypedTable, withSchemas } from "../table/typed.js";
+import { findColumn, type Table } from "../table/table.js";
+import { isFaked, type TypedTable, withSchemas } from "../table/typed.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
 
 export interface InferenceOptions {
@@ -45,8 +44,13 @@ export function resolveColumns(
     }
     if (column.name === label && isFaked(declared)) return inferColumn(column, hints, { nulls: declared.nulls }, owner);
     const inferred = inferColumn(column, hints, declared, owner);
-    if (column.name === label || keys.includes(column.name)) return inferred;
+    if (column.name === label || foreignKeys.some((key) => key.columns.includes(column.name))) return inferred;
     const screened = screenColumn(column, inferred, { declared, isFirst: position === 0, minCount, owner, tableName });
+    if (primaryKey.includes(column.name)) {
+      // A part of a composite key keeps its type, unless it holds personal data.
+      const { minCount: _, ...unkept } = screened.schema;
+      return unkept.type === "text" && unkept.fake ? { ...screened, schema: { ...unkept, unique: true } } : inferred;
+    }
     // The warning about dates or amounts that fit no format still applies when the column becomes text.
     const isPlainText = screened.schema.type === "text" && !screened.schema.fake && declared.type === undefined;
     return isPlainText && inferred.warning ? { warning: inferred.warning, ...screened } : screened;
@@ -80,13 +84,4 @@ export function withInferences(table: Table, inferences: readonly Inference[]): 
 /** A table with the types that `resolveColumns` gives its columns. */
 export function applySchema(...parameters: Parameters<typeof resolveColumns>): TypedTable {
   return withInferences(parameters[0], resolveColumns(...parameters));
-}
-
-/** The parts of a composite key are typed without a look for personal data. This gives unique fakes to one that holds some. */
-export function personalKeyPart(column: TypedColumn): ColumnSchema | undefined {
-  if (column.schema.type === "id") return undefined;
-  const [{ schema }] = resolveColumns(new Table([column]));
-  return schema.type === "text" && schema.fake
-    ? { ...schema, maxLength: column.schema.maxLength, unique: true }
-    : undefined;
 }

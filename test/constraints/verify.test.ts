@@ -5,7 +5,17 @@ import { expect, test } from "vitest";
 import { Job } from "../../src/api/job.js";
 import { sampleBlocks } from "../../src/api/pipeline/sample.js";
 import { Random } from "../../src/base/random.js";
-import { type Database, fit, impute, oversample, type Progress, synthesize, Table, write } from "../../src/index.js";
+import {
+  type Database,
+  fit,
+  impute,
+  inspect,
+  oversample,
+  type Progress,
+  synthesize,
+  Table,
+  write,
+} from "../../src/index.js";
 import { buildCells, cellAt } from "../../src/table/column.js";
 import { BRIEFLY, byId, keyTo, rowsOf, synthesizeRows } from "../databases/support.js";
 import { times } from "../statistics.js";
@@ -179,4 +189,12 @@ test("the checks of a SQL target hold, though the source neither declares them n
   await write(data.orders, file);
   await synthesize(file, { ...BRIEFLY, findRules: false, output: alone });
   for (const output of [whole, alone]) expect(inSqlite(output, "SELECT count(*) FROM orders")).toEqual([[48]]);
+});
+
+test("personal data in a table's key of two columns is replaced, as inspect says", async () => {
+  const logins = times(120, (i) => ({ email: `person${i % 12}@mail.org`, day: day(Math.floor(i / 12)), count: i % 7 }));
+  const schema = { primaryKey: ["email", "day"] };
+  expect((await inspect(logins, { schema })).tables[0].columns[0]).toMatchObject({ type: "text", fake: "email" });
+  const made = (await synthesize(logins, { ...BRIEFLY, schema })).toObjects();
+  expect(made.filter(({ email }) => /@example\./.test(String(email)))).toHaveLength(120);
 });

@@ -6,7 +6,7 @@ import { quote } from "../../base/text.js";
 import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
-import { applySchema, type InferenceOptions, personalKeyPart } from "../../pii/profile.js";
+import { applySchema, type InferenceOptions } from "../../pii/profile.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
 import type { Cell } from "../../table/column.js";
@@ -69,11 +69,9 @@ export function profileTable({ single, declarations }: Dataset, settings: TypeSe
     throw renumbered(error, trainingSample);
   }
   warnOfLookalikes(typed.columns, undefined, run);
-  const isKeyPart = ({ name }: TypedColumn): boolean =>
-    name !== settings.label && declaration?.primaryKey?.includes(name) === true;
-  const schemas = typed.columns.map((column) => (isKeyPart(column) && personalKeyPart(column)) || column.schema);
+
   const unique = declaredKeys(typed.columnNames, declaration);
-  return { ...(single as SingleTable), table: withSchemas(typed, schemas), rules: declaration?.rules, unique };
+  return { ...(single as SingleTable), table: typed, rules: declaration?.rules, unique };
 }
 
 /**

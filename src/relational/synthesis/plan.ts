@@ -10,7 +10,6 @@ import { isDated } from "../../constraints/kinds/follows.js";
 import { type Rule, readRules } from "../../constraints/kinds/rule.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
-import { personalKeyPart } from "../../pii/profile.js";
 import type { Declaration } from "../../schema/schema.js";
 import { columnSpecOf } from "../../synthesizer/table-model.js";
 import { buildCells, type Cell } from "../../table/column.js";
@@ -88,8 +87,7 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
       ? inferred.schema
       : schema;
   }
-  const personal = isOwnKey ? personalKeyPart(column) : schema.fake && { ...schema, unique: true };
-  if (personal?.type === "text") return personal;
+  if (schema.type === "text" && schema.fake) return { ...schema, unique: true };
   const isName = schema.type === "integer" || schema.type === "category";
   const mostlyDiffers = 2 * presentCells(column).length > relation.real.rowCount;
   return isName && (isAlone || mostlyDiffers)
