@@ -145,7 +145,7 @@ test("every key called id, with keys to other systems and to several tables at o
   });
 });
 
-test("values alone tie codes and scattered numbers, but no lists of keys and no shared words", () => {
+test("values alone link codes and scattered numbers, but no lists of keys and no shared words", () => {
   const [ports, tokens, badges] = [
     rows(30, () => word(random)),
     rows(30, () => uuid(random)),

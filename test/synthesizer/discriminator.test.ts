@@ -74,7 +74,7 @@ test("there is none where the trees find too little", async () => {
   expect((await fitSmall(tableWith(0), 1, { ...smallPreset(16), discriminator })).spec.sieve).toBeUndefined();
 });
 
-test("one that likes no row gives way", async () => {
+test("one that rejects every row is overruled", async () => {
   expect((await draw(withDiscriminator(model, { ...model.spec.sieve, base: -1000 }), { count: 5 })).rowCount).toBe(5);
 });
 
