@@ -19,7 +19,7 @@ import { nothingToLearn, warnOfUnequalPlaces } from "./findings.js";
 import type { Context } from "./guide.js";
 import { NewKeys } from "./new-keys.js";
 import { isLate } from "./order.js";
-import { chooseParents, groupingsByParent, type ParentChoice } from "./parents.js";
+import { chooseParents, groupingsByParent, groupingsByValue, type ParentChoice } from "./parents.js";
 import type { Link, Relation } from "./relation.js";
 import { type MakerSettings, RowMaker } from "./row-maker.js";
 import { isKeyExhausted, rowsToKeep } from "./synthesis/draw.js";
@@ -103,7 +103,7 @@ class Completion {
     }
     const describe = (): Context => ({ conditions: childConditions(relation, owners, first + referrers.length) });
     const addKeys = async (drawn: Table): Promise<Table> => {
-      const own = relation.featuresOf(concatTables([relation.table, drawn]) as TypedTable).groupings;
+      const own = groupingsByValue(relation.attributes(concatTables([relation.table, drawn]) as TypedTable));
       await chooseParents(keys, { ...(await this.#choice(relation, true)), own }, this.run);
       return keys.applyTo(raiseCounts(drawn, first, owners));
     };

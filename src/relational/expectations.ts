@@ -1,7 +1,6 @@
 import { getOrInsert, indices, mean, sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { conceal } from "../pii/placeholders.js";
 import { fitTable } from "../synthesizer/fit.js";
 import { generate } from "../synthesizer/generate.js";
 import { GivenCells } from "../synthesizer/given.js";
@@ -12,7 +11,6 @@ import { collect } from "../table/stream.js";
 import { Table, takeRows } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { addAtRandom, missingChildCounts, removeAtRandom, statedCounts } from "./counts.js";
-import { ignoring } from "./features.js";
 import type { Link } from "./relation.js";
 
 function countColumn(name: string, length: number, countAt: (row: number) => number): TypedColumn {
@@ -33,7 +31,7 @@ async function estimateCounts(
   const { parent, child } = link;
   const found = link.childCounts(child.real.rowCount);
   const table = new Table([
-    ...conceal(ignoring(parent.table, parent.isKey)).columns.filter((_, at) => at !== link.countColumn),
+    ...parent.attributes().columns.filter((_, at) => at !== link.countColumn),
     countColumn("found", found.length, (row) => found[row]),
     countColumn("missing", found.length, (row) => Math.max(0, stated[row] - found[row]) || 0),
   ]);

@@ -1,11 +1,15 @@
 /** Chooses the parents of the rows that completion adds, one foreign key after another. */
 
-import { countCodes, indices } from "../base/arrays.js";
+import { countCodes, firstAbove, indices } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import { byIdentity, follow, type Grouping, oneGroup } from "../constraints/grouping.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
+import { quantitiesOf } from "../constraints/quantities.js";
+import { sortedPresent } from "../ml/statistics.js";
+import { isQuantity } from "../table/quantity.js";
+import type { TypedTable } from "../table/typed.js";
 import { findAffinities } from "./affinity.js";
 import type { NewKeys } from "./new-keys.js";
 import { depthsOf } from "./order.js";
@@ -24,7 +28,31 @@ export interface ParentChoice {
   readonly key: RandomKey;
 }
 
-const partnersOf = ({ parent }: Link): Grouping[] => [byIdentity(parent.table.rowCount), ...parent.features.groupings];
+const BAND_COUNTS = [8, 64];
+
+/**
+ * Groups rows by each column's values, and by quantile bands of its numbers. These are finer than the groupings of
+ * `Features`, which a stored model must use as they hold no real value, and they predict parents measurably better.
+ */
+export function groupingsByValue({ columns }: TypedTable): Grouping[] {
+  return columns.flatMap((column) => {
+    if (column.schema.type === "ignore") return [];
+    const exact = { groupOf: Int32Array.from(column.codes), size: column.cells.length };
+    if (!isQuantity(column.schema.type)) return [exact];
+    const values = quantitiesOf(column);
+    const ascending = sortedPresent(values);
+    const banded = BAND_COUNTS.filter((bands) => exact.size > 2 * bands).map((bands) => {
+      const edges = Array.from(indices(bands), (i) => ascending[Math.floor(((i + 1) * ascending.length) / bands) - 1]);
+      const groupOf = Int32Array.from(values, (value) => (Number.isNaN(value) ? bands : firstAbove(edges, value)));
+      return { groupOf, size: bands + 1 };
+    });
+    return [exact, ...banded];
+  });
+}
+
+function partnersOf({ parent }: Link): Grouping[] {
+  return [byIdentity(parent.table.rowCount), ...groupingsByValue(parent.attributes())];
+}
 
 /** Groups rows by their parent, and by each of its columns. */
 export function groupingsByParent(link: Link, parentOf: Int32Array): Grouping[] {

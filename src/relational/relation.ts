@@ -43,17 +43,18 @@ export class Relation {
   }
 
   get features(): Features {
-    this.#features ??= this.featuresOf(this.#table);
+    if (this.#features) return this.#features;
+    const attributes = this.attributes();
+    this.#features = new Features(fitFeatures(attributes), attributes);
     return this.#features;
   }
 
   readonly isKey = (position: number): boolean =>
     this.primaryKey.includes(position) || this.toParents.some((link) => link.columns.includes(position));
 
-  /** The features of rows like this table's. Keys have none, and faked columns only their nulls and frequent values. */
-  featuresOf(rows: TypedTable): Features {
-    const attributes = conceal(ignoring(rows, this.isKey));
-    return new Features(fitFeatures(attributes), attributes);
+  /** What rows of this table say about related ones: no keys, and of faked columns only nulls and frequent values. */
+  attributes(rows = this.#table): TypedTable {
+    return conceal(ignoring(rows, this.isKey));
   }
 
   append(rows: Table): void {
