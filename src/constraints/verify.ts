@@ -39,7 +39,7 @@ export function giveUp({ constraint, rows }: Violation, run: Run): void {
   }
   const remedy =
     kind === "unique"
-      ? "ask for fewer rows, or loosen the rules and conditions on those columns"
+      ? "those columns have too few values, so loosen the rules on them, declare no such key, or ask for fewer rows"
       : "loosen it, or the other constraints on its columns";
   throw unsatisfiable(
     `${describeConstraint(constraint)} cannot be met in ${where}, and nothing was written; ${remedy}`,

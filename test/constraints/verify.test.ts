@@ -182,7 +182,7 @@ test("the checks of a SQL target hold, though the source neither declares them n
   const data = { users: users.slice(0, 12), orders: orders.filter(({ user_id }) => user_id <= 12) };
   const target = () =>
     sqliteFile(`CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id INTEGER, tier INTEGER, made TEXT, shipped TEXT,
-      changed TEXT, amount INTEGER CHECK (amount % 5 <> 0), CHECK (made <= changed), CHECK (unicode(made) > 0))`);
+      changed TEXT, amount INTEGER CHECK (amount / 5 * 5 <> amount), CHECK (made <= changed), CHECK (unicode(made) > 0))`);
   const [whole, alone] = [target(), target()];
   await synthesize(data, { ...BRIEFLY, findRules: false, schema: { tables: SHOP }, output: whole });
   const file = join(scratchFolder(), "orders.csv");
@@ -197,4 +197,29 @@ test("personal data in a table's key of two columns is replaced, as inspect says
   expect((await inspect(logins, { schema })).tables[0].columns[0]).toMatchObject({ type: "text", fake: "email" });
   const made = (await synthesize(logins, { ...BRIEFLY, schema })).toObjects();
   expect(made.filter(({ email }) => /@example\./.test(String(email)))).toHaveLength(120);
+});
+
+test("given rows that repeat a key are refused, however far apart they are", async () => {
+  const model = await fit(users, { ...BRIEFLY, schema: { primaryKey: "id" } });
+  const given = [...times(model.tables[0].diffusion.blockSize + 5, (id) => ({ id })), { id: 3 }];
+  await expect(model.sample({ seed: 1, threads: 1, given })).rejects.toMatchObject(
+    failure("unsatisfiable", /given row.*UNIQUE \(id\)/),
+  );
+});
+
+test("an imputed date leaves room for a row that has only one free key", async () => {
+  const holed = takings.map((row, i) => ({
+    ...row,
+    ...(i % 5 === 0 && { day: null }),
+    ...(i % 5 === 2 && { shop: null }),
+  }));
+  const filled = (await impute(holed, { ...KEYED, schema: { unique: [["shop", "day"]] } })).toObjects();
+  expect(keysOf(filled)).toBe(180);
+});
+
+test("a rule that costs rows is named", async () => {
+  const summaries = [];
+  const options = { seed: 1, threads: 1, rule: "orders.id <> 250", onSummary: (summary) => summaries.push(summary) };
+  expect((await (await shop).sample(options)).orders.rowCount).toBe(239);
+  expect(summaries[0].warnings).toEqual(['table "orders" lacks 1 row that could not meet the rule "orders.id <> 250"']);
 });

@@ -86,46 +86,57 @@ export class Unique implements Constraint {
     };
   }
 
-  /** Of the rows that share a key, the first is no violation. Rows whose key is not generated count as the first. */
+  /** Of the rows that share a key, one is no violation: the first of those that can change it least. */
   async violations(block: Block): Promise<number[]> {
     const table = tableIn(block, this.table);
     const keyOf = await this.#keys(table);
     const seen = new Set<string>();
     const repeats: number[] = [];
-    for (const isGenerated of [false, true]) {
+    const freedom = Uint8Array.from(indices(table.rowCount), (row) => {
+      const canMove = this.target !== undefined && !block.sourceOf?.(this.table, row, this.target);
+      return Number(isGeneratedIn(block, this, row)) + Number(canMove);
+    });
+    for (const turn of [0, 1, 2]) {
       for (let row = 0; row < table.rowCount; row++) {
-        const key = isGeneratedIn(block, this, row) === isGenerated ? keyOf(row) : undefined;
+        const key = freedom[row] === turn ? keyOf(row) : undefined;
         if (key !== undefined && (this.#remembered.has(key) || seen.size === seen.add(key).size)) repeats.push(row);
       }
     }
     return repeats.sort((a, b) => a - b);
   }
 
-  /** Fake values that never repeat are not remembered, so that a table with ids streams in bounded memory. */
+  /** Ids and unique fakes are remembered only if the user gave them, so that a table streams in bounded memory. */
   async remember(block: Block): Promise<void> {
     const table = tableIn(block, this.table);
-    if (this.key.some((position) => neverRepeats(table.columns[position].schema))) return;
+    const fresh = this.key.find((position) => neverRepeats(table.columns[position].schema));
+    const rows = rowsWhere(
+      table.rowCount,
+      (row) => fresh === undefined || block.sourceOf?.(this.table, row, fresh) === "given",
+    );
+    if (rows.length === 0) return;
     const keyOf = await this.#keys(table);
-    for (let row = 0; row < table.rowCount; row++) {
-      const key = keyOf(row);
-      if (key !== undefined) this.#remembered.add(key);
-    }
+    for (const key of Array.from(rows, (row) => keyOf(row))) if (key !== undefined) this.#remembered.add(key);
   }
 
   /** Offers a repeated row the nearest free values of one column of its key. */
-  async #freeValues({ block, random }: Draft, position: number): Promise<Proposal> {
-    const table = tableIn(block, this.table);
+  async #freeValues(draft: Draft, position: number): Promise<Proposal> {
+    const table = tableIn(draft.block, this.table);
     const keyOf = await this.#keys(table);
-    const taken = new Set(Array.from(indices(table.rowCount), (row) => keyOf(row)));
+    // A row whose number or date is fixed may take the key of one whose is not, which then moves in the next round.
+    const isBound = (row: number): boolean => this.target === undefined || !draft.isFree(row, this.target);
+    const holders = new Map<string | undefined, number>();
+    for (const row of indices(table.rowCount))
+      if (isBound(row) || !holders.has(keyOf(row))) holders.set(keyOf(row), row);
     const isTaken = (row: number, cell: Cell): boolean => {
       const key = keyOf(row, position, cell) as string;
-      return taken.has(key) || this.#remembered.has(key);
+      const holder = holders.get(key);
+      return this.#remembered.has(key) || (holder !== undefined && (isBound(holder) || !isBound(row)));
     };
-    const groupOf = (row: number): string => keyOf(row, position) as string;
-    const search = searchFreeValues(table.columns[position], { groupOf, isTaken }, random);
+    const groupOf = (row: number): string => `${isBound(row)} ${keyOf(row, position)}`;
+    const search = searchFreeValues(table.columns[position], { groupOf, isTaken }, draft.random);
     return (row) => {
       const cell = search(row);
-      if (cell !== undefined) taken.add(keyOf(row, position, cell));
+      if (cell !== undefined) holders.set(keyOf(row, position, cell), row);
       return cell;
     };
   }

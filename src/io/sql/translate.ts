@@ -1,7 +1,8 @@
 /** Translates expressions, indexes and views between SQL dialects. Rules are in DuckDB's dialect. */
+
 import { type Catalogue, type EngineName, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
-import { is, isIdentifier, print, type SqlToken, splitAtCommas, tokenize } from "./tokens.js";
-import { kindOf, parseSqlType, type SqlType } from "./types.js";
+import { flatten, is, isIdentifier, print, type SqlToken, splitAtCommas, tokenize } from "./tokens.js";
+import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 
 interface Context {
   readonly catalogue: Catalogue;
@@ -10,6 +11,8 @@ interface Context {
   readonly names: readonly (SqlColumn | SqlTable)[];
   /** The column that VALUE stands for. */
   readonly value?: string;
+  /** Whether `/` is to become DuckDB's integer division. */
+  readonly dividesWhole?: boolean;
 }
 
 const word = (text: string): SqlToken => ({ kind: "word", text });
@@ -88,6 +91,16 @@ function resolveName(tokens: readonly SqlToken[], at: number, { catalogue, names
   return found ? { kind: "name", text: found.name } : token;
 }
 
+/** Whether all is computed in integers, which SQLite and PostgreSQL then divide without a remainder, unlike DuckDB. */
+function isIntegral(tokens: readonly SqlToken[], { catalogue, names, value }: Context): boolean {
+  return flatten(tokens).every((token) => {
+    if (token.kind === "number") return /^\d+$/.test(token.text);
+    if (!isIdentifier(token) || is(token, ...KEYWORDS)) return true;
+    const column = findNamed(names, is(token, "VALUE") && value !== undefined ? value : token.text);
+    return column !== undefined && "type" in column && isInteger(parseSqlType(column.type, catalogue));
+  });
+}
+
 function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
   const { catalogue, to } = context;
   const inner = source.map((token, i) =>
@@ -119,7 +132,8 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
     } else if (is(token, "COUNT_STAR")) {
       done.push(word("count"), group([{ kind: "sign", text: "*" }]));
       i++;
-    } else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
+    } else if (is(token, "/") && context.dividesWhole) done.push({ kind: "sign", text: "//" });
+    else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
     else done.push(token);
   }
   return done;
@@ -128,7 +142,9 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
 /** Undefined if the SQL cannot be tokenized. The other engine may still refuse the result. */
 export function translate(sql: string, context: Context): string | undefined {
   const tokens = tokenize(sql, context.catalogue.engine);
-  return tokens && print(withoutBrackets(respell(tokens, context)));
+  if (!tokens) return undefined;
+  const dividesWhole = context.to === "DuckDB" && context.catalogue.engine !== "DuckDB" && isIntegral(tokens, context);
+  return print(withoutBrackets(respell(tokens, { ...context, dividesWhole })));
 }
 
 /** Only constants, the current time and random UUIDs are translated. */

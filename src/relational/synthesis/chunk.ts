@@ -180,13 +180,14 @@ export class ChunkMaker {
     }
     const mayDrop = (violation: Violation): boolean =>
       rows.given.size === 0 && (isKeyExhausted(violation) || violation.rows.length <= MOST_LEFT_OUT * rows.count);
-    const kept = rowsToKeep(rows.count, await enforceOn(tables, rows, sampling, { pass: 0 }, run), mayDrop, run);
+    const unmet = await enforceOn(tables, rows, sampling, { pass: 0 }, run);
+    const kept = rowsToKeep(rows.count, unmet, mayDrop, run);
     if (kept.length < rows.count) {
       rows.keep(kept);
       // A counter must have no gaps where rows were left out.
       writeKeys();
     }
-    if (rows.count < 0.99 * wanted) {
+    if (rows.count < 0.99 * wanted && unmet.every(isKeyExhausted)) {
       const message = `table ${quote(rows.spec.name)} gets fewer rows than its share, since its keys allow no more`;
       run.warn({ code: "fewer_rows", table: rows.spec.name, message });
     }

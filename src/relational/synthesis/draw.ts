@@ -2,8 +2,9 @@
 
 import { rowsWhere } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
+import { counted, quote } from "../../base/text.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
-import { giveUp } from "../../constraints/verify.js";
+import { describeConstraint, giveUp } from "../../constraints/verify.js";
 import type { Term } from "../../expression/bind.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
@@ -82,6 +83,8 @@ export async function sampleCells(tables: Tables, rows: TableRows, sampling: Tab
   }
 }
 
+const GUIDED_PASSES = 3;
+
 /**
  * Enforces a table's constraints, and returns the violations that are left. The first pass comes before the table has
  * children or late keys, and leaves out what depends on those. In later passes children refer to its primary key.
@@ -104,7 +107,9 @@ export async function enforceOn(
     if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return false;
     return pass > 0 || (kind !== "total" && !columns.some(isPending));
   });
-  const plan = { ...planOf(tables, rows, sampling), key: [...sampling.key, "enforce", pass] };
+  // A parent may steer its children to a total that its rules forbid, so in the end they are redrawn unguided.
+  const guidance = rejected && pass > GUIDED_PASSES ? 0 : sampling.guidance;
+  const plan = { ...planOf(tables, rows, { ...sampling, guidance }), key: [...sampling.key, "enforce", pass] };
   const isFirstPass = pass === 0;
   const fixed = isFirstPass ? [] : spec.primaryKey;
   const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, rejected };
@@ -119,7 +124,15 @@ export const isKeyExhausted = ({ constraint }: Violation): boolean =>
 
 /** The rows that are left once those of some violations are dropped. Any other violation is given up on. */
 export function rowsToKeep(count: number, unmet: Violation[], mayDrop: typeof isKeyExhausted, run: Run): Uint32Array {
-  for (const violation of unmet) if (!mayDrop(violation)) giveUp(violation, run);
+  for (const violation of unmet) {
+    const { constraint, rows } = violation;
+    if (!mayDrop(violation)) giveUp(violation, run);
+    else if (!isKeyExhausted(violation)) {
+      const { table } = constraint;
+      const message = `table ${quote(table)} lacks ${counted(rows.length, "row")} that could not meet ${describeConstraint(constraint)}`;
+      run.warn({ code: "fewer_rows", table, message });
+    }
+  }
   const dropped = new Set(unmet.filter(mayDrop).flatMap(({ rows }) => rows));
   return rowsWhere(count, (row) => !dropped.has(row));
 }
