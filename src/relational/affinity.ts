@@ -18,7 +18,6 @@ export interface Affinity {
 
 /** `gain` is the leave-one-out log-likelihood that an affinity gains per row. */
 type Strength = { readonly trust: number; readonly gain: number };
-type MeasuredAffinity = Affinity & Strength;
 
 const TRUSTS = [0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.999];
 /** The log-likelihood that an affinity must gain over all rows, so that chance does not pass for one. */
@@ -55,13 +54,13 @@ export async function findAffinities(
   partners: readonly Grouping[],
   partnerOf: Int32Array,
   run: Run,
-): Promise<MeasuredAffinity[]> {
+): Promise<(Affinity & Strength)[]> {
   if (owns.length === 0) return [];
   const paired = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
   // Thinning by the first grouping keeps its groups whole.
   const stride = Math.ceil(paired.length / Math.max(2000, MOST_WORK / (owns.length * partners.length)));
   const rows = paired.filter((row) => owns[0].groupOf[row] % stride === 0);
-  const measured: MeasuredAffinity[] = [];
+  const measured: (Affinity & Strength)[] = [];
   for (const own of owns) {
     await run.pause();
     for (const partner of partners) measured.push({ own, partner, ...measure(own, partner, partnerOf, rows) });

@@ -4,9 +4,15 @@ import { quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Table } from "../table/table.js";
-import { candidateKeys, isOwnKey } from "./inference/candidates.js";
 import { findCompositeKey, findCompositeReference } from "./inference/composite.js";
-import { type ColumnProfile, isUnique, profileTables, type TableProfile } from "./inference/profile.js";
+import {
+  type ColumnProfile,
+  candidateKeys,
+  isOwnKey,
+  isUnique,
+  profileTables,
+  type TableProfile,
+} from "./inference/profile.js";
 import { type Reference, weighReference } from "./inference/references.js";
 
 /** Two parents whose scores are this close are equally likely. */

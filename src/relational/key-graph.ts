@@ -34,8 +34,8 @@ function checkComparable(link: Link): void {
   }
 }
 
-function unknownTable(name: string, asker: string, known: Iterable<string>): RelddpmError {
-  return invalidSchema(`${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`);
+function unknownTable(name: string, asker: string, known: Iterable<string>, error = invalidSchema): RelddpmError {
+  return error(`${asker} names the unknown table ${quote(name)}; ${nearestNames(name, [...known])}`);
 }
 
 const positionIn = ({ columnNames }: Table, name: string, asker: string): number =>
@@ -112,8 +112,6 @@ export function namedTables(
     .flat()
     .flatMap((text) => (known.includes(text) ? [text] : text.split(",").map((name) => name.trim())));
   const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    throw invalidOption(`${flag} names the unknown table ${quote(unknown)}; ${nearestNames(unknown, known)}`);
-  }
+  if (unknown !== undefined) throw unknownTable(unknown, flag, known, invalidOption);
   return new Set(relations.filter(({ name }) => names.includes(name)));
 }

@@ -10,7 +10,7 @@ import { buildCells, type Cell, cellAt, takeCells } from "../table/column.js";
 import { Table } from "../table/table.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
 import { fitKeySpelling, keySpeller } from "./key-spelling.js";
-import { type Scopes, scopesBy } from "./places.js";
+import { type Scopes, scopesBy } from "./pairing.js";
 import type { Link, Relation } from "./relation.js";
 
 /** Makes values that a column does not hold yet, and that no key into it names either. */

@@ -120,10 +120,8 @@ export function allocateCases(divisions: readonly Division[], count: number, key
     allocations.reduceRight((which, { ends, shuffle }) => which * ends.length + firstAbove(ends, shuffle(row)), 0);
 }
 
-type Plan = WherePlan["request"];
-
 /** One plan that applies `plans[which]` to the rows of each case. */
-export function byCase(plans: readonly Plan[]): Plan {
+export function byCase(plans: readonly WherePlan["request"][]): WherePlan["request"] {
   return {
     reveal: (which, known, row, random) => plans[which].reveal?.(0, known, row, random),
     steering: plans.flatMap(({ steering = [] }, own) =>

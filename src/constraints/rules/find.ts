@@ -1,15 +1,17 @@
 /** Finding the orderings, sums, products and bands that hold in all real rows. */
 
-import { indices } from "../../base/arrays.js";
+import { indices, sum } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
+import { MOST_MEASURES } from "../../codec/dependence.js";
 import { decimalsOf } from "../../codec/precision.js";
 import { plainName } from "../../expression/algebra.js";
 import { momentsOf } from "../../ml/statistics.js";
 import { mapCells } from "../../table/column.js";
+import { sqlString } from "../../table/duckdb.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
+import { nullTest, parseBoolean } from "../../table/spelling.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import { findViolations, readRules } from "../kinds/rule.js";
-import { findBands } from "./bands.js";
 
 export interface SuggestedRule {
   sql: string;
@@ -186,6 +188,45 @@ function findOrderings(quantities: readonly Quantity[], shuffled: Uint32Array): 
     };
     return [...highs].filter(([high, candidate]) => !isImplied(high, candidate)).map(([, candidate]) => candidate);
   });
+}
+
+const MOST_BANDS = 12;
+
+/** The number with the fewest digits from `low` up to `high`, which is not a real value unless it is a round one. */
+function roundestBetween(low: number, high: number): { edge: number; operator: string } {
+  for (let digits = 1; ; digits++) {
+    const edge = low <= 0 && high >= 0 ? 0 : Number(((low + high) / 2).toPrecision(digits));
+    if ((edge >= low && edge <= high) || digits === 17) return { edge, operator: edge === high ? "<" : "<=" };
+  }
+}
+
+/** A rule that computes a category from a measurement, if each of its levels has an interval of that to itself. */
+function findBands(category: TypedColumn, measure: Quantity): Candidate | undefined {
+  const { cells, codes, schema } = category;
+  if (cells.length > MOST_BANDS + 2) return undefined;
+  const isNull = nullTest(schema);
+  const isMissing = mapCells(category, (cell) => Number(isNull(cell)));
+  const all = cells.map((cell) => ({ cell, low: Number.POSITIVE_INFINITY, high: Number.NEGATIVE_INFINITY, rows: 0 }));
+  for (let row = 0; row < codes.length; row++) {
+    const [band, value] = [all[codes[row]], measure.values[row]];
+    if (isMissing[row] || Number.isNaN(value)) continue;
+    [band.low, band.high] = [Math.min(band.low, value), Math.max(band.high, value)];
+    band.rows++;
+  }
+  const bands = all.filter(({ rows }) => rows > 0).sort((a, b) => a.low - b.low);
+  if (bands.length < 2 || bands.some(({ low }, i) => i > 0 && low <= bands[i - 1].high)) return undefined;
+  // With fewer values, the two columns are drawn as one anyway.
+  if (new Set(measure.values).size <= MOST_MEASURES) return undefined;
+  const rows = sum(bands.map((band) => band.rows));
+  const spell = ({ cell }: (typeof bands)[number]): string =>
+    schema.type === "boolean" ? String(parseBoolean(cell)) : sqlString(String(cell));
+  const branches = bands.map((band, i) => {
+    if (i === bands.length - 1) return `WHEN ${measure.name} IS NOT NULL THEN ${spell(band)}`;
+    const { edge, operator } = roundestBetween(band.high, bands[i + 1].low);
+    return `WHEN ${measure.name} ${operator} ${edge} THEN ${spell(band)}`;
+  });
+  const evidence = rows - bands.reduce((total, band) => total + band.rows ** 2 / rows, 0);
+  return { sql: `${plainName(category.name)} = CASE ${branches.join(" ")} END`, rows, evidence };
 }
 
 /** Those with the most evidence come first. No rule names a column at one of the `hidden` positions. */

@@ -1,9 +1,8 @@
 /** Weighs the evidence that a column refers to a key. Names propose, and the vaguer they are, the more values must show. */
 import { sum } from "../../base/arrays.js";
 import { depthsOf } from "../order.js";
-import { isOwnKey } from "./candidates.js";
 import { abbreviates, areSame, countsOrNumbers, endsWith, isAgent, isRole, startsWith, suitsRole } from "./names.js";
-import { type ColumnProfile, isUnique, tuplesOf } from "./profile.js";
+import { type ColumnProfile, isOwnKey, isUnique, tuplesOf } from "./profile.js";
 
 export interface Reference {
   readonly column: ColumnProfile;

@@ -70,9 +70,8 @@ export function allocateCounts(parents: TableRows, links: readonly LinkSpec[], a
     const columns = summaries.map((position) => parents.columns[position]);
     const isWhole = (row: number): boolean => columns.every((column) => cellAt(column, row) !== null);
     const donors = indices(parents.count).filter(isWhole);
-    const sources = indices(parents.count).map((row) =>
-      isWhole(row) ? row : (donors[random.below(donors.length)] ?? row),
-    );
+    const donorFor = (row: number): number => (isWhole(row) ? row : (donors[random.below(donors.length)] ?? row));
+    const sources = indices(parents.count).map(donorFor);
     parents.fill(count, (row) => counts[row]);
     for (const [j, position] of summaries.entries()) {
       const summaryOf = (row: number) => cellAt(columns[j], row) ?? cellAt(columns[j], sources[row]);

@@ -89,9 +89,8 @@ export function findDatabaseFault(learned: readonly LearnedTable[]): string | un
   const specs = learned.map(({ spec }) => spec);
   if (new Set(specs.map(({ name }) => name)).size < specs.length) return "two of its tables have one name";
   if (!learned.every(tableFits)) return "the parts of a table do not match its columns";
-  if (!specs.every(({ links }, index) => links.every((link, at) => linkFits(specs, index, link, at)))) {
-    return "its keys do not match its tables";
-  }
+  const keysFit = specs.every(({ links }, index) => links.every((link, at) => linkFits(specs, index, link, at)));
+  if (!keysFit) return "its keys do not match its tables";
   if (!specs.every((_, index) => factsFit(specs, index))) return "its facts do not match its tables";
   const tables = specs.map((spec, index) => TableRows.blank(spec, index, 0));
   for (const rows of tables) rows.parents = rows.spec.links.map(() => new Int32Array());

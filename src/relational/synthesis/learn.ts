@@ -80,25 +80,19 @@ function stepsFor({ spec }: TableRows, preset: Preset): number {
   return Math.min(preset.steps(spec.rowCount), Math.round(most));
 }
 
-/** The table and the settings that a table's model is fitted with, but for its budget. */
-function fitting(
-  plan: DatabasePlan,
-  { spec, index, table }: TableRows,
-  { preset, findRules, key }: TrainingChoices,
-): [TypedTable, FitSettings] {
-  return [
-    ignoring(table, (position) => spec.filled.includes(position)),
-    {
-      name: spec.name,
-      preset,
-      key: [...key, spec.name],
-      phase: `learning ${spec.name}`,
-      keys: unsampledKeys(spec),
-      hidden: [...indices(spec.columns.length).subarray(spec.shown)],
-      rules: plan.rules[index],
-      findRules,
-    },
-  ];
+/** The table and the settings that a table's model is fitted with, before its share of the budget is known. */
+function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices): [TypedTable, FitSettings] {
+  const { spec, index, table } = rows;
+  const settings = {
+    ...choices,
+    name: spec.name,
+    key: [...choices.key, spec.name],
+    phase: `learning ${spec.name}`,
+    keys: unsampledKeys(spec),
+    hidden: [...indices(spec.columns.length).subarray(spec.shown)],
+    rules: plan.rules[index],
+  };
+  return [ignoring(table, (position) => spec.filled.includes(position)), settings];
 }
 
 /** Refuses a condition that no row can meet, before any table is trained. */
@@ -122,13 +116,12 @@ export async function learnTable(
   run: Run,
 ): Promise<LearnedTable & { training?: TrainingSummary }> {
   const { tables } = plan;
-  const { preset, steps, seconds } = settings;
+  const { preset, seconds } = settings;
   const rows = tables.find(({ spec }) => spec.name === name) as TableRows;
   if (rows.spec.kept || rows.count === 0) return { spec: rows.spec };
   const links = [];
   for (const [i, link] of rows.spec.links.entries()) {
-    const isFirst = rows.earlyLinks[0] === i;
-    links.push({ ...link, affinities: isFirst ? [] : await learnAffinities(tables, rows, i, run) });
+    links.push({ ...link, affinities: rows.earlyLinks[0] === i ? [] : await learnAffinities(tables, rows, i, run) });
   }
   const [table, fit] = fitting(plan, rows, settings);
   const { key } = fit;
@@ -136,7 +129,7 @@ export async function learnTable(
 
   const budget = stepsFor(rows, preset);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
-  const limits = { preset: { ...preset, steps: () => budget }, steps, seconds: seconds && seconds * timeShare };
+  const limits = { preset: { ...preset, steps: () => budget }, seconds: seconds && seconds * timeShare };
   const { model, training } = await fitTable(table, { ...fit, ...limits }, run);
   if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
   const guiding = { preset, key, leastExpected: LEAST_EXPECTED };

@@ -1,6 +1,6 @@
 /** Fills in one foreign key of generated rows. */
 
-import { indices, pushTo } from "../../base/arrays.js";
+import { getOrInsert, indices, pushTo } from "../../base/arrays.js";
 import { type Random, WeightedChoice } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { byIdentity, follow, type Grouping, groupBy } from "../../constraints/grouping.js";
@@ -11,8 +11,7 @@ import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Affinity } from "../affinity.js";
 import { keySpeller } from "../key-spelling.js";
-import { type Pairing, pairRows, UNPAIRED } from "../pairing.js";
-import { type Scopes, type Supply, scopesBy } from "../places.js";
+import { type Pairing, pairRows, type Scopes, type Supply, scopesBy, UNPAIRED } from "../pairing.js";
 import type { ChildCounts } from "./allocation.js";
 import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
@@ -84,9 +83,8 @@ function prohibitions(rows: TableRows, link: number, parent: TableRows, nullPare
   const allowed = new Uint8Array(rows.count).map((_, row) => {
     let start = "";
     for (let other = 0; other < link; other++) start += rows.parents[other][row] === NO_KEY ? "0" : "1";
-    if (!choices.has(start))
-      choices.set(start, Number(patterns.has(`${start}0`)) + 2 * Number(patterns.has(`${start}1`)));
-    return choices.get(start) || 2;
+    const optionsOf = () => Number(patterns.has(`${start}0`)) + 2 * Number(patterns.has(`${start}1`));
+    return getOrInsert(choices, start, optionsOf) || 2;
   });
   const keyOf = (row: number): Cell => cellAt(parent.columns[parent.spec.primaryKey[0]], row);
   return (row, candidate) => {

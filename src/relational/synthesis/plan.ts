@@ -96,7 +96,7 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
 }
 
 class Planner {
-  readonly tables: TableRows[] = [];
+  private readonly tables: TableRows[] = [];
   readonly #links = new Map<Relation, Link[]>();
   readonly #specs = new Map<Link, LinkSpec>();
 
@@ -107,19 +107,24 @@ class Planner {
     private readonly rules: readonly Rule[][],
   ) {}
 
-  studyLinks(relation: Relation): void {
+  async plan(run: Run): Promise<TableRows[]> {
     const { order, kept, rules } = this;
-    const links = orderLinks(relation, order, [...kept.keys()]);
-    const own = rules[order.indexOf(relation)];
-    for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, order, own));
-    this.#links.set(relation, links);
+    for (const [index, relation] of order.entries()) {
+      await run.pause();
+      const links = orderLinks(relation, order, [...kept.keys()]);
+      for (const [at, link] of links.entries()) this.#specs.set(link, studyLink(links, at, order, rules[index]));
+      this.#links.set(relation, links);
+    }
+    // Children come first, since their parents summarise them.
+    for (const relation of order.toReversed()) await this.#addTable(relation, run);
+    return this.tables;
   }
 
   #specOf = (link: Link): LinkSpec => this.#specs.get(link) as LinkSpec;
   #placeOf = (link: Link): number => (this.#links.get(link.child) as Link[]).indexOf(link);
 
-  /** Children come first, since their parents summarise them. */
-  async addTable(relation: Relation, run: Run): Promise<void> {
+  async #addTable(relation: Relation, run: Run): Promise<void> {
+    await run.pause();
     const { order } = this;
     const { name, real } = relation;
     const index = order.indexOf(relation);
@@ -219,16 +224,7 @@ export async function planDatabase(
     if (!kept.has(link.child)) refuseKeyCycle(link, order);
   }
   const facts = found.filter(({ relation }) => !kept.has(relation));
-  const planner = new Planner(order, facts, kept, rules);
-  for (const relation of order) {
-    await run.pause();
-    planner.studyLinks(relation);
-  }
-  for (const relation of order.toReversed()) {
-    await run.pause();
-    await planner.addTable(relation, run);
-  }
-  const { tables } = planner;
+  const tables = await new Planner(order, facts, kept, rules).plan(run);
   const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
   for (const [i, { spec, table }] of tables.entries()) {
     // A rule that no table like this can meet is refused before the tables ahead of it are trained.

@@ -4,8 +4,10 @@ import { normalScore } from "../../base/normal.js";
 import type { Cell } from "../../table/column.js";
 import type { Features } from "../features.js";
 
-export interface Summary {
+interface Summary {
   readonly type: "number" | "category";
+  /** The share of the variation that lies between families. */
+  readonly resemblance: number;
   /** Null for a parent without children. */
   cellOf(parent: number): Cell;
 }
@@ -13,7 +15,6 @@ export interface Summary {
 const MOST_SUMMARIES = 5;
 /** With fewer families, the parent's model could not learn a summary. */
 const FEWEST_FAMILIES = 20;
-/** The share of a part's variation that must lie between families. */
 const LEAST_RESEMBLANCE = 0.05;
 
 /** Parents are hubs if, in effect, fewer than so many get the children, and less than this share have several. */
@@ -30,10 +31,8 @@ export function hasHubs(counts: Uint32Array): boolean {
   return effective < MOST_HUBS && families < HUB_SHARE * counts.length;
 }
 
-type Measured = Summary & { readonly resemblance: number };
-
 /** The mean, and the intraclass correlation of a one-way analysis of variance. */
-function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array): Measured {
+function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array): Summary {
   const sums = new Float64Array(counts.length);
   let [rows, total, squares] = [0, 0, 0];
   for (let row = 0; row < values.length; row++) {
@@ -52,7 +51,7 @@ function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array)
 }
 
 /** The commonest level, and how much of the chance that two rows differ is gone among siblings. */
-export function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, counts: Uint32Array): Measured {
+export function modeOf(codes: Int32Array, levels: number, parentOf: Int32Array, counts: Uint32Array): Summary {
   const tallies = new Map<number, number>();
   const [modes, most] = [new Int32Array(counts.length), new Uint32Array(counts.length)];
   let [agreeing, rows] = [0, 0];
