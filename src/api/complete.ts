@@ -77,8 +77,8 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
   const options = parseOptions("complete", given);
   const { dryRun = false, mark, minCount } = options;
   const job = await Job.start<CompleteSummary>({ ...options, output: dryRun ? undefined : options.output });
-  const sampling = { rows: options.trainRows };
-  const reader = await openData(data, settingsFor("read", options), job, { kind: "database", sampling });
+
+  const reader = await openData(data, settingsFor("read", options), job, { kind: "database" });
   const dataset = await reader.read();
   const declarations = applyExpect(dataset.declarations, options.expect);
   const { relations, warnExcept } = profileRelations({ tables: dataset.tables, declarations }, { minCount }, job);

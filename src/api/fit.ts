@@ -1,3 +1,4 @@
+import { fingerprintOf } from "../base/fingerprint.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
@@ -45,10 +46,15 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
   let trained: TrainedModel;
   if (options.queue === undefined) {
     const { resume, seed } = options;
-    trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify) => {
+    trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify, earlier) => {
       const profiled = await profile(await reader.read(), profiling, job);
-      identify({ data: shapingData(profiled), options: shapingOptions(options, given) });
-      return trainModel(profiled, training, job);
+      const shaping = shapingOptions(options, given);
+      const limitsDatabase = "plan" in profiled && options.trainRows !== undefined;
+      // A checkpoint that has the bare number is from a release that trained a database on all rows, and goes on so.
+      const isOlder = limitsDatabase && earlier?.options.trainRows === fingerprintOf(options.trainRows);
+      if (limitsDatabase && !isOlder) shaping.trainRows = { eachTable: options.trainRows };
+      identify({ data: shapingData(profiled), options: shaping });
+      return trainModel(profiled, isOlder ? { ...training, trainRows: undefined } : training, job);
     });
   } else {
     const { submitFit } = await import("./queue/submit-fit.js");

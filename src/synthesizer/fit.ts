@@ -1,5 +1,6 @@
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
+import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
@@ -12,6 +13,7 @@ import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import { conceal, fitFakeColumns } from "../pii/placeholders.js";
 import type { ColumnSchema } from "../table/column-schema.js";
+import { takeRows } from "../table/table.js";
 import type { TrainingSample } from "../table/training-sample.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
@@ -20,6 +22,8 @@ import { columnSpecOf, TableModel, type TableSpec } from "./table-model.js";
 
 /** What a user chooses about training. */
 export interface TrainingChoices extends Pick<RuleSettings, "findRules"> {
+  /** A table of over twice this many rows trains its denoiser on this many. */
+  readonly trainRows?: number;
   readonly preset: Preset;
   /** Exactly this many steps, in place of the preset's budget and early stopping. */
   readonly steps?: number;
@@ -120,10 +124,16 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
 
   const { diffusion } = untrained;
   const key = [...settings.key, "denoiser"];
-  const data = { count: table.rowCount, parts: untrained.encode(table.columns), weights: trainingSample?.weights };
+  // Codecs and rules have seen all rows. A large table on its own comes as a training sample already.
+  const count = trainingSample ? table.rowCount : trainingRowCount(table.rowCount, settings);
+  const isPart = count < table.rowCount;
+  const rows = isPart
+    ? takeRows(table, new Random(...key, "rows").shuffle(indices(table.rowCount)).subarray(0, count))
+    : table;
+  const data = { count, parts: untrained.encode(rows.columns), weights: trainingSample?.weights };
   const objective = denoisingObjective(diffusion, data, preset.training.batchSize, key);
   const budget = {
-    steps: settings.steps ?? preset.steps(table.rowCount),
+    steps: settings.steps ?? preset.steps(count),
     seconds: settings.seconds,
     shareLeft: (length: number) =>
       discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0,
@@ -142,7 +152,12 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     steps,
     stoppedBy,
     ...(sieve && { sieveKeeps: discriminator?.kept }),
+    ...(isPart && { excerptRows: count }),
     ...notes,
   };
   return { model: sieve ? new TableModel({ ...spec, sieve }, weights) : model, training };
+}
+
+export function trainingRowCount(rowCount: number, { trainRows = rowCount }: TrainingChoices): number {
+  return rowCount > 2 * trainRows ? trainRows : rowCount;
 }

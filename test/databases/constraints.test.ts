@@ -67,3 +67,18 @@ test("an evaluation has no doubts about the columns of a lookup table", async ()
   await evaluate(store, store, { seed: 1, threads: 1, onWarning: (warning) => warnings.push(warning) });
   expect(warnings).toEqual([]);
 });
+
+test("trainRows bounds the rows that a database's large tables are trained on", async () => {
+  const summaries = [];
+  const data = { ...store, sales: times(500, (id) => ({ id, item_id: id % 100, amount: id % 37 })) };
+  const options = { seed: 1, threads: 1, preset: "fast", trainRows: 100 } as const;
+  const made = await synthesize(data, { ...options, onSummary: (summary) => summaries.push(summary) });
+  const trainings = Object.fromEntries(summaries[0].tables.map(({ name, training }) => [name, training]));
+  expect([trainings.items.excerptRows, trainings.sales.excerptRows, made.sales.rowCount]).toEqual([
+    undefined,
+    100,
+    500,
+  ]);
+  expect(trainings.sales.steps).toBe(55);
+  expect(summaries[0].warnings).toEqual([]);
+});

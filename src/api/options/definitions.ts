@@ -295,7 +295,7 @@ export const OPTIONS = {
   trainRows: {
     ...wholeNumber(100),
     commands: TRAIN,
-    help: "learn a single table of over twice this many rows from about this many",
+    help: "learn a table of over twice this many rows from about this many",
     otherwise: "100,000, or fewer if it is wide",
   },
   model: {

@@ -95,7 +95,7 @@ export interface DocumentedOptions {
   rule?: unknown;
   /** Keep the rules that are found in the real rows. Default: true. */
   findRules?: unknown;
-  /** Learn a single table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
+  /** Learn a table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
   trainRows?: unknown;
   /** Reuse a fitted model, and train controllers only. */
   model?: unknown;

@@ -33,7 +33,7 @@ export const STAGES = {
   run: ["signal", "onProgress", "onWarning", "threads"],
   read: ["schema", "table", "sheet", "header", "separator", "encoding", "skipRows", "skipFooter", "keepEmptyRows"],
   profile: ["minCount", "keep", "rule"],
-  train: ["preset", "steps", "maxTime", "findRules", "rule"],
+  train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
   sample: ["rows", "scale", "chunkRows", "where", "share", "rule", "guidance", "mark", "given", "controllers", "shard"],
   queue: ["queue", "folder", "queueTimeout", "parts", "seed"],
 } as const satisfies Record<string, readonly OptionName[]>;

@@ -123,7 +123,7 @@ export async function trainResumably(
   settings: ResumeSettings,
   inputs: readonly string[],
   job: Fit,
-  train: (identify: (fit: FitIdentity) => void) => Promise<TrainedModel>,
+  train: (identify: (fit: FitIdentity) => void, earlier?: CheckpointContents) => Promise<TrainedModel>,
 ): Promise<TrainedModel> {
   const { path, earlier } = await locate(settings, job);
   if (job.output === undefined || path === undefined)
@@ -134,7 +134,7 @@ export async function trainResumably(
     const model = await train((fit) => {
       checkpoint = new PeriodicCheckpoint(path, startOf(fit, job.seed, path, earlier), job);
       job.checkpoint = checkpoint;
-    });
+    }, earlier);
     await writeResult(job.output, inputs, async () => model, encodeModel);
     await removeCheckpoint(path);
     return model;

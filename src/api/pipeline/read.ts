@@ -140,8 +140,7 @@ export async function readDataset(
 ): Promise<Dataset> {
   const schema = await readSchema(given, run);
   const { columns } = (schema.size === 1 ? [...schema.values()][0] : schema.get(tableName(data as Data))) ?? {};
-  if (kind === "database" && sampling?.rows !== undefined)
-    run.warn(noEffect("--train-rows", "on a database, whose tables are learned from all their rows"));
+
   const rows: Rows = await (kind === "table"
     ? readSingleTable(data, options, run, sampling && { ...sampling, columns })
     : readDatabase(data, options, run));

@@ -31,8 +31,8 @@ export type TrainedTable = LearnedTable & { training?: TrainingSummary };
 export const DATABASE_TIME_SHARE = 0.6;
 
 /** `timeShare` is the part of `maxTime` that the denoisers may use. */
-export function budgetOf({ preset, steps, maxTime, findRules }: Settings<"train">, timeShare: number) {
-  return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules };
+export function budgetOf({ preset, steps, maxTime, findRules, trainRows }: Settings<"train">, timeShare: number) {
+  return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
 }
 
 export async function trainTable(

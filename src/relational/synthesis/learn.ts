@@ -11,9 +11,9 @@ import {
   fitTable,
   type TrainingChoices,
   type TrainingSummary,
+  trainingRowCount,
   untrainedModel,
 } from "../../synthesizer/fit.js";
-import type { Preset } from "../../synthesizer/presets.js";
 import type { TypedTable } from "../../table/typed.js";
 import { findAffinities } from "../affinity.js";
 import { ignoring } from "../features.js";
@@ -73,11 +73,12 @@ async function learnAffinities(tables: Tables, rows: TableRows, link: number, ru
 }
 
 /** A narrow table has less to learn than a wide one with as many rows. */
-function stepsFor({ spec }: TableRows, preset: Preset): number {
+function stepsFor({ spec }: TableRows, settings: TrainingChoices): number {
+  const { preset } = settings;
   if (spec.kept || spec.rowCount === 0) return 0;
   const drawn = indices(spec.columns.length).filter((position) => isDrawn(spec, position)).length;
   const most = preset.steps(Number.POSITIVE_INFINITY) * clamp(drawn / WIDE_TABLE, 1 / WIDE_TABLE, 1);
-  return Math.min(preset.steps(spec.rowCount), Math.round(most));
+  return Math.min(preset.steps(trainingRowCount(spec.rowCount, settings)), Math.round(most));
 }
 
 /** The table and the settings that a table's model is fitted with, before its share of the budget is known. */
@@ -127,8 +128,8 @@ export async function learnTable(
   const { key } = fit;
   const spec = { ...rows.spec, links, ties: await findMarginals(tables, rows, new Random(...key, "ties"), run) };
 
-  const budget = stepsFor(rows, preset);
-  const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, preset), 0);
+  const budget = stepsFor(rows, settings);
+  const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, settings), 0);
   const limits = { preset: { ...preset, steps: () => budget }, seconds: seconds && seconds * timeShare };
   const { model, training } = await fitTable(table, { ...fit, ...limits }, run);
   if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
