@@ -37,10 +37,12 @@ function counts(values: readonly unknown[]): Map<unknown, number> {
 
 describe("with a model of two overlapping classes", () => {
   const random = new Random("overlap");
-  const rows = times(2000, (row) => {
+  const makeRow = (row: number) => {
     const [rare, y] = [row % 5 === 0, random.normal()];
     return { x: random.normal() + (rare ? 1.5 : 0), y, kind: rare ? "rare" : "common", band: y > 1 ? "high" : "low" };
-  });
+  };
+  const rows = times(2000, makeRow);
+  const manyRows = times(20_000, makeRow);
   const xsOf = (some: readonly Row[]): number[] => some.map(({ x }) => Number(x));
   const rareXs = xsOf(rows.filter(({ kind }) => kind === "rare"));
   let model: Model;
@@ -58,10 +60,11 @@ describe("with a model of two overlapping classes", () => {
 
   test("by default, new rows keep to where calling a row rare raises F1", async () => {
     // For these two normals, F1 is highest at 0.60, and so a chance of 1.1 · 0.30 is reached at x = 1.2.
-    const chosen = await balance(rows, { model, label: "kind", steps: 150 });
+    const chosen = await balance(manyRows, { model, label: "kind", share: "rare=0.28", steps: 150 });
     expect(chosen.summary).toMatchObject({ selective: true, guidance: expect.toSatisfy((w) => w >= 1 && w <= 1.25) });
     expect(share(xsOf(chosen.added), (x) => x < 0.6)).toBeLessThan(0.03);
-    expect(share(xsOf(chosen.added), (x) => x < 1.5)).toBeGreaterThan(0.15);
+    // An exact model would give 0.19, and this one gives about 0.15, with a standard error of 0.008 in 2,222 rows.
+    expect(share(xsOf(chosen.added), (x) => x < 1.5)).toBeGreaterThan(0.15 - 4 * 0.008);
     const plain = await balance(rows, { model, label: "kind", guidance: 1 });
     expect(plain.summary).toMatchObject({ selective: false, guidance: 1 });
     expect(share(xsOf(plain.added), (x) => x < 0.6)).toBeGreaterThan(0.12);

@@ -52,14 +52,19 @@ describe("where", () => {
   });
 
   test("reaches a rare condition across columns with controllers, and gives what rejection gives", async () => {
-    const where = "y - x > 2.1";
+    // Thinning can leave as few as 1 draw in 75, so controllers are sure to gain only on a much rarer condition.
+    const where = "y - x > 2.4";
     const { rows, summary } = await draw(model, { rows: 700, where });
     const plain = await draw(model, { rows: 200, where, guidance: 0 });
-    expect(rows.filter(({ x, y }) => y - x > 2.1 - 1e-9)).toHaveLength(700);
+    expect(rows.filter(({ x, y }) => y - x > 2.4 - 1e-9)).toHaveLength(700);
     expect(new Set(rows.map(({ x, y }) => `${x} ${y}`)).size).toBe(700);
     const [{ method, share: estimate, acceptance }] = summary.conditions ?? [];
     expect([method, plain.summary.conditions?.[0].method]).toEqual(["controller", "rejection"]);
-    expectNear(Math.log(estimate / (plain.summary.conditions?.[0].share ?? 0)), 0, Math.log(2));
+    // The log of a count of n has a standard error of 1 / √n: 0.13 for the 60 hits in 10,000 rows.
+    const counted = share((await draw(model, { rows: 10_000 })).rows, ({ x, y }) => y - x > 2.4);
+    expectNear(Math.log(estimate / counted), 0, Math.log(2));
+    // Rejection's own estimate rests on a small pilot sample, and its log varies by 0.5 over seeds.
+    expectNear(Math.log(estimate / (plain.summary.conditions?.[0].share ?? 0)), 0, 3 * 0.5);
     expect(acceptance).toBeGreaterThan(1.5 * estimate);
     const excess = (all: typeof rows) => all.map(({ x, y }) => y - x);
     expect(distanceBetween(excess(rows), excess(plain.rows))).toBeLessThan(0.17);

@@ -2,17 +2,18 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
+import type { Random } from "../../src/base/random.js";
 import { type ImputeSummary, impute, type Model, oversample } from "../../src/index.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { findClasses } from "../../src/schema/classes.js";
 import { shortfalls } from "../../src/synthesizer/shares.js";
 import { deviation, expectNear, mean, share } from "../statistics.js";
 import { failure, grid, scratchFile, scratchFolder } from "../support.js";
-import { cellsOf, numbersOf, textTable } from "../tables.js";
+import { cellsOf, numbersOf, smallPreset, textTable } from "../tables.js";
 import { fitModel, madeTable } from "./support.js";
 
 const CITIES = ["Lyon", "Nice", "Bonn", "Kiel"];
-const holed = madeTable(3000, (random, row) => {
+function holedRow(random: Random, row: number) {
   const [x, city] = [random.normal(), random.below(4)];
   return {
     x: x.toFixed(3),
@@ -22,13 +23,15 @@ const holed = madeTable(3000, (random, row) => {
     country: city < 2 ? "FR" : "DE",
     never: null,
   };
-});
+}
+const holed = madeTable(3000, holedRow);
 const options = { seed: 1, threads: 1 };
 
 describe("impute", () => {
   let model: Model;
   beforeAll(async () => {
-    ({ model } = await fitModel(holed, 1000));
+    // Even with this much data and training, the small model draws the conditional a little wide: about 0.65.
+    ({ model } = await fitModel(madeTable(12_000, holedRow), 2000, { preset: smallPreset() }));
   });
   const residuals = (table: typeof holed): number[] => {
     const xs = numbersOf(table, "x");

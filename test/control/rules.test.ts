@@ -13,7 +13,7 @@ shrinkControllers();
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const cents = (amount: number): number => Math.round(100 * amount);
 
-const orders = madeTable(1200, (random) => {
+const orders = madeTable(1200, (random, row) => {
   const [price, quantity, start] = [100 + random.below(5000), 1 + random.below(30), 18_000 + random.below(900)];
   const a = random.below(3000);
   const b = a + 1 + random.below(4);
@@ -22,10 +22,11 @@ const orders = madeTable(1200, (random) => {
     quantity,
     total: ((price * quantity) / 100).toFixed(2),
     start: isoDay(start),
-    end: random.uniform() < 0.4 ? null : isoDay(start + random.below(10)),
+    end: row % 5 < 2 ? null : isoDay(start + random.below(10)),
     a: (a / 10).toFixed(1),
     b: (b / 10).toFixed(1),
-    c: ((b + random.below(900)) / 10).toFixed(1),
+    // The first row has the tie that tells `b <= c` from `b < c`.
+    c: ((b + (row === 0 ? 0 : random.below(900))) / 10).toFixed(1),
     kind: random.uniform() < 0.2 ? "rush" : "plain",
   };
 });
@@ -76,7 +77,8 @@ test("orderings, sums and products are found, and nothing that follows from them
 });
 
 test("an ordering is kept only where its columns seem to share a unit", async () => {
-  const table = madeTable(600, (random) => {
+  // Shuffling breaks `fee <= paid` in about one row of 15, and it takes 30 such rows to keep a rule.
+  const table = madeTable(2400, (random) => {
     const [minutes, fee] = [1 + random.below(300), 20 + random.below(80)];
     const months = random.uniform() < 0.1 ? 1 : 2 + random.below(70);
     return { minutes, miles: 7 * minutes + random.below(60), fee: -fee - 100, paid: -fee - 100 + 9 * (months - 1) };
@@ -206,7 +208,7 @@ test("a found rule leaves a sentinel and nulls their shares", async () => {
     const start = 18_000 + random.below(900);
     return { start: isoDay(start), finish: [null, "9999-12-31", isoDay(start + random.below(20))][row % 3] };
   });
-  const { model, spec } = await fitModel(table, 300);
+  const { model, spec } = await fitModel(table, 1000);
   expect(spec.rules).toEqual([{ sql: "start <= finish", found: true }]);
   const { rows } = await draw(model, { rows: 1000 });
   expect(rows.filter(({ start, finish }) => finish !== null && finish < start)).toEqual([]);

@@ -89,7 +89,9 @@ test("every key has its real counts, and dates their real distances", () => {
   expect(share(made.invoice, ({ day, due }) => days(day, due) < 30)).toBeGreaterThan(0.95);
 });
 
-test("the number of children follows the parent, and a row follows its grandparent", () => {
+test("the number of children follows the parent, and a row follows its grandparent", async () => {
+  // Counts are kept exactly, so any chance excess of one segment is a mismatch. Its standard error is 0.47 / √customers.
+  const made = await sampled({ scale: 6 });
   const families = childrenOf(made.customer, made.invoice, "customer_id");
   expect(
     share([...families.keys()], (i) => families[i].length >= 3 === (made.customer[i].segment === "business")),

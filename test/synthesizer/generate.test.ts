@@ -28,21 +28,22 @@ test("a fit on two threads equals one on one thread", async () => {
 
 describe("a model of two correlated normals and the sign of the first", () => {
   const random = new Random("normals");
+  // A conditional is learned from the rows near its value. With 3,000 in all, its deviation can be off by 0.1.
   const real = Table.fromObjects(
-    times(3000, () => {
+    times(12_000, () => {
       const x = random.normal();
       return { x, y: 0.8 * x + 0.6 * random.normal(), side: x > 0 ? "right" : "left" };
     }),
   );
   let model: TableModel;
   beforeAll(async () => {
-    model = await fitSmall(real, 1000);
+    model = await fitSmall(real, 2000);
   });
 
   /** Even rows are given the first cell in the named column, and odd rows the second. */
   function drawGiven(name: string, cells: readonly Cell[]): Promise<Table> {
     const given = real.columnNames.map((own) => (own === name ? buildCells(2, (row) => cells[row]) : undefined));
-    return draw(model, { count: 2000, reveal: new GivenCells(model, given).reveal, caseOf: (row) => row % 2 });
+    return draw(model, { count: 6000, reveal: new GivenCells(model, given).reveal, caseOf: (row) => row % 2 });
   }
   const alternate = <T>(values: T[], which: number): T[] => values.filter((_, row) => row % 2 === which);
 
