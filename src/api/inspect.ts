@@ -62,13 +62,15 @@ async function inspectTable(
   table: Table,
   declaration: Declaration,
   inferences: readonly Inference[],
+  run: Run,
   /** The columns, beside the keys, in which no rule is looked for. */
   skipped: readonly number[] = [],
 ): Promise<TableInspection> {
-  const { primaryKey, foreignKeys = [], unique, rules = [], inferred } = declaration;
+  const { primaryKey, foreignKeys = [], unique, rules = [], ignoreFacts, inferred } = declaration;
   const typed = withInferences(table, inferences);
   const keys = [...(primaryKey ?? []), ...foreignKeys.flatMap((key) => key.columns)];
-  const suggested = await suggestRules(typed, [...skipped, ...keys.map((key) => table.columnNames.indexOf(key))]);
+  const hidden = [...skipped, ...keys.map((key) => table.columnNames.indexOf(key))];
+  const suggested = await suggestRules(typed, { hidden, ignoreFacts }, run);
   return {
     name,
     rows: table.rowCount,
@@ -99,7 +101,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     const declaration = dataset.declarations.get(name) ?? {};
     const inferences = resolveColumns(table, declaration, undefined, { minCount, onWarning: (each) => run.warn(each) });
     warnOfLookalikes(withInferences(table, inferences).columns, undefined, run);
-    return { tables: [await inspectTable(name, table, declaration, inferences)] };
+    return { tables: [await inspectTable(name, table, declaration, inferences, run)] };
   }
   const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
   warnExcept([]);
@@ -117,7 +119,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
     const foreignKeys = declared.map((key, i) => ({ ...key, inferred, ...inspectLink(toParents[i]) }));
     const inferences = resolveColumns(real, declaration, name, { minCount });
-    const table = await inspectTable(name, real, declaration, inferences, skipped);
+    const table = await inspectTable(name, real, declaration, inferences, run, skipped);
     tables.push({ ...table, foreignKeys, kept: kept.has(relation) || undefined });
     await run.pause();
   }

@@ -2,6 +2,7 @@
 
 import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
+import type { Evidence } from "../constraints/evidence.js";
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
 import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
@@ -33,14 +34,15 @@ export interface ForeignKeyInspection extends ForeignKeySchema {
   orphans?: number;
 }
 
-export interface RuleInspection {
+/** A rule or a fact about a table's rows. One that is found in data comes with its evidence. */
+export interface RuleInspection extends Partial<Evidence> {
   sql: string;
   /** Whether it was found in the real rows, and not declared. */
   found: boolean;
   /** Whether generated rows keep it by default. */
   kept: boolean;
-  /** For a rule that is found in data: the rows that could have broken it. */
-  rows?: number;
+  /** Present for a fact that the schema's `ignoreFacts` switches off. */
+  ignored?: true;
 }
 
 export interface TableInspection {
@@ -78,11 +80,13 @@ function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules }: Tabl
   // A name that several columns share cannot address one of them, so those stay inferred.
   const addressable = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
   const kept = rules.filter((rule) => rule.kept).map(({ sql }) => sql);
+  const ignored = rules.filter((rule) => rule.ignored).map(({ sql }) => sql);
   return {
     primaryKey,
     foreignKeys: foreignKeys?.map(({ inferred, oneToOne, missing, orphans, ...key }) => key),
     unique,
     rules: kept.length > 0 ? kept : undefined,
+    ignoreFacts: ignored.length > 0 ? ignored : undefined,
     columns: Object.fromEntries(
       addressable.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
     ),

@@ -7,14 +7,31 @@ import type {
   TableInspection,
 } from "../api/inspection.js";
 import { counted, printable, quotePath } from "../base/text.js";
+import type { Fact } from "../constraints/constraint.js";
+import type { Evidence } from "../constraints/evidence.js";
 import { alignColumns, present } from "./columns.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
 
-function ruleLine({ sql, found, kept, rows }: RuleInspection): string {
-  const origin = found ? `found${rows === undefined ? "" : ` in ${counted(rows, "row")}`}` : "declared";
-  return kept ? `rule (${origin}, kept): ${sql}` : `suggested rule (${origin}, kept only if declared): ${sql}`;
+function evidenceText({ rows, byChance, brokenBy }: Partial<Evidence>): string {
+  if (rows === undefined) return "found";
+  const where = `${brokenBy ? `all but ${brokenBy.toLocaleString("en-US")} of ` : ""}${counted(rows, "row")}`;
+  const chance = byChance === undefined ? "" : `, chance would break ${Math.round(byChance).toLocaleString("en-US")}`;
+  return `found in ${where}${chance}`;
+}
+
+/** Text as one word of a POSIX shell. */
+function shellWord(text: string): string {
+  return /["$`\\!]/.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : `"${text}"`;
+}
+
+function ruleLine(rule: RuleInspection): string {
+  const { sql, found, kept, ignored, brokenBy } = rule;
+  const origin = found ? evidenceText(rule) : "declared";
+  if (kept || ignored) return `rule (${origin}, ${kept ? "kept" : "switched off"}): ${sql}`;
+  if (brokenBy) return `near fact (${origin}), enforced by: --rule ${shellWord(sql)}`;
+  return `suggested rule (${origin}, kept only if declared): ${sql}`;
 }
 
 function describeTable(table: TableInspection, { kind, facts }: Inspection): string[] {
@@ -77,12 +94,15 @@ export function keyDiagram(tables: readonly TableInspection[]): string[] {
   return ["Keys:", ...alignColumns(lines), ...legend];
 }
 
+function factLine(fact: Fact): string {
+  return `  ${printable(fact.text)}${fact.rows === undefined ? "" : `  (${evidenceText(fact)})`}`;
+}
+
 function describe(inspection: Inspection): string {
   const { tables, facts } = inspection;
   const blocks = tables.map((table) => describeTable(table, inspection));
   if (facts) blocks.push(keyDiagram(tables));
-  if (facts?.length)
-    blocks.push(["Facts across tables, which are kept:", ...facts.map(({ text }) => `  ${printable(text)}`)]);
+  if (facts?.length) blocks.push(["Facts across tables, which are kept:", ...facts.map(factLine)]);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }
 

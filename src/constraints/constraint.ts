@@ -7,6 +7,7 @@ import { cellAt } from "../table/column.js";
 import { nullTest } from "../table/spelling.js";
 import type { Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
+import type { Evidence } from "./evidence.js";
 import { comparableOf } from "./keys.js";
 
 /** Rows that are checked together. A foreign key in one of the tables must name a row of the same block. */
@@ -92,7 +93,7 @@ export function cacheByColumns<Result>(
 }
 
 /** Something that holds across tables in all real rows, and is kept in generated ones. */
-export interface Fact {
+export interface Fact extends Partial<Evidence> {
   kind: "copy" | "follows" | "total";
   table: string;
   column: string;

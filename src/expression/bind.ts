@@ -6,7 +6,10 @@ import { parseBoolean, parseNumber } from "../table/spelling.js";
 import { type ColumnName, type Expression, type Literal, nodesOf, refusal, type SyntaxTree } from "./expression.js";
 import { COMPARISONS, LOGIC, NUMERIC, ORDERINGS, TEXTUAL } from "./functions.js";
 
-/** The SQL type that a column is loaded as. Any column can be loaded as text, exactly as it is written. */
+/**
+ * The SQL type that a column is loaded as. Any column can be loaded as text, exactly as it is written, and a timestamp
+ * as the date that it is written with.
+ */
 export type View = "text" | "number" | "boolean" | "date" | "datetime" | "time";
 
 /** An expression tree whose columns are positions in a table. */
@@ -44,6 +47,28 @@ function clock(name: string): Term | undefined {
 function kindOf(term: Term): string | undefined {
   if (term.kind === "call") return NUMERIC.has(term.name) ? "number" : undefined;
   return term.kind === "column" ? term.view : term.type;
+}
+
+const DATE_FUNCTIONS = new Set(["last_day", "make_date"]);
+const WHOLE_DAYS = new Set(["to_days", "to_weeks", "to_months", "to_quarters", "to_years"]);
+
+/** Whether a term is a day that comes from columns: a date, or one that is some whole days from it. */
+function isDay(term: Term): boolean {
+  if (term.kind !== "call") return term.kind === "column" && term.view === "date";
+  if (positionsIn(term).length === 0) return false;
+  if (term.name === "+" || term.name === "-") {
+    const isShift = (arg: Term): boolean =>
+      arg.kind === "call" && WHOLE_DAYS.has(arg.name) ? true : nodesOf(arg).every((node) => kindOf(node) === "number");
+    return term.args.filter(isDay).length === 1 && term.args.every((arg) => isDay(arg) || isShift(arg));
+  }
+  if (["least", "greatest", "coalesce"].includes(term.name)) return term.args.every(isDay);
+  return term.type === "date" || DATE_FUNCTIONS.has(term.name);
+}
+
+/** Compared with a timestamp, a date stands for its whole day. A cast of the timestamp keeps SQL's midnight. */
+function byWholeDays(args: Term[]): Term[] {
+  if (!args.some(isDay)) return args;
+  return args.map((arg) => (arg.kind === "column" && arg.view === "datetime" ? { ...arg, view: "date" } : arg));
 }
 
 /** Reads a literal in the type and format of a column. Undefined if it is no value of that type. */
@@ -126,7 +151,7 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
       return isText ? "text" : undefined;
     };
     const seen = args.map((arg, i) => seenAs(arg, viewOf(i)));
-    return clock(name) ?? { ...node, args: COMPARISONS.has(name) ? compared(name, args) : seen };
+    return clock(name) ?? { ...node, args: COMPARISONS.has(name) ? byWholeDays(compared(name, args)) : seen };
   };
   return { sql: expression.sql, what: expression.what, term: seenAs(visit(expression.root), "boolean") };
 }

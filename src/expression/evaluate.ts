@@ -5,7 +5,7 @@ import { invalidOption } from "../base/error.js";
 import { MS_PER_DAY } from "../table/calendar.js";
 import { type Cell, concatCells } from "../table/column.js";
 import { sqlString } from "../table/duckdb.js";
-import { plainReader, quantityReader } from "../table/quantity.js";
+import { dayReader, plainReader, quantityReader } from "../table/quantity.js";
 import { nullTest, parseBoolean, parseNumber, withoutFloatError } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { isArithmetic } from "./algebra.js";
@@ -72,7 +72,7 @@ function viewValues({ cells, schema }: Pick<TypedColumn, "cells" | "schema">, vi
       parseBoolean(cell) ?? (number(cell) === null ? null : Number(number(cell)) !== 0);
     return { type: "BOOLEAN", values: convert(truth) };
   }
-  const read = quantityReader(schema);
+  const read = view === "date" ? dayReader(schema) : quantityReader(schema);
   return { type: SQL_TYPES[view], values: convert((cell) => isoText(read(cell), view)) };
 }
 

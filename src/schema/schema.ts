@@ -20,6 +20,8 @@ export interface TableSchema {
   unique?: (string | string[])[];
   /** SQL expressions that hold in every generated row. */
   rules?: string[];
+  /** Facts about this table's rows that are not to be kept, each as `inspect` lists it. */
+  ignoreFacts?: string[];
   columns?: Record<string, Partial<ColumnSchema>>;
 }
 
@@ -37,6 +39,7 @@ export const declarationShape = z.strictObject({
   foreignKeys: z.array(foreignKeyShape).optional(),
   unique: z.array(namesShape).optional(),
   rules: z.array(z.string()).optional(),
+  ignoreFacts: z.array(z.string()).optional(),
   columns: byName(columnSchemaShape.partial()).optional(),
 });
 /** A table's part of a schema, validated but not yet checked against any data. */
@@ -48,13 +51,14 @@ export type Declaration = z.output<typeof declarationShape> & {
 /** The inverse of `parseDeclarations`, as the text of a file. */
 export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {
   const single = (names?: readonly string[]): unknown => (names?.length === 1 ? names[0] : names);
-  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, unique, rules, columns }]) => [
+  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, unique, rules, ignoreFacts, columns }]) => [
     name,
     {
       primaryKey: single(primaryKey),
       foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
       unique: unique?.map(single),
       rules,
+      ignoreFacts,
       columns: columns?.size ? Object.fromEntries(columns) : undefined,
     },
   ]);

@@ -1,5 +1,6 @@
 /** Reads the cells of a column of numbers, dates or times (a "quantity") as numbers, whatever their format. */
 
+import { MS_PER_DAY } from "./calendar.js";
 import type { Cell } from "./column.js";
 import type { ColumnSchema, ColumnType } from "./column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment } from "./date-pattern.js";
@@ -44,4 +45,11 @@ export function quantityReader(schema: ColumnSchema): (cell: Cell) => number {
     const moment = readMoment(cell, pattern);
     return moment ? millisecondsOf(moment) : Number.NaN;
   };
+}
+
+/** Gives the start of the day that a date or timestamp is written with, whatever its zone, in milliseconds. */
+export function dayReader(schema: ColumnSchema): (cell: Cell) => number {
+  const isNull = nullTest(schema);
+  const pattern = parseDatePattern(dateFormatOf(schema));
+  return (cell) => MS_PER_DAY * ((pattern && !isNull(cell) ? readMoment(cell, pattern)?.day : undefined) ?? Number.NaN);
 }

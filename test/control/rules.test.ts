@@ -69,11 +69,11 @@ test("orderings, sums and products are found, and nothing that follows from them
   const rain = madeTable(900, (random) =>
     ((mm) => ({ mm: mm.toFixed(2), wet: mm > 1 ? "Yes" : "No" }))(random.below(500) / 100),
   );
-  expect(await suggestRules(applySchema(rain))).toEqual([
+  expect(await suggestRules(applySchema(rain))).toMatchObject([
     { sql: "wet = CASE WHEN mm <= 1 THEN false WHEN mm IS NOT NULL THEN true END", kept: true, rows: 900 },
   ]);
   const few = madeTable(30, (random) => ((low) => ({ low, high: low + 1 + random.below(9) }))(random.below(99)));
-  expect(await suggestRules(applySchema(few))).toEqual([{ sql: "low < high", kept: false, rows: 30 }]);
+  expect(await suggestRules(applySchema(few))).toMatchObject([{ sql: "low < high", kept: false, rows: 30 }]);
 });
 
 test("an ordering is kept only where its columns seem to share a unit", async () => {

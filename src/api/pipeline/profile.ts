@@ -20,6 +20,7 @@ import type { Dataset, SingleTable } from "./read.js";
 export interface ProfiledTable extends SingleTable {
   readonly table: TypedTable;
   readonly rules?: readonly string[];
+  readonly ignoreFacts?: readonly string[];
   readonly unique?: readonly UniqueSpec[];
 }
 
@@ -71,7 +72,13 @@ export function profileTable({ single, declarations }: Dataset, settings: TypeSe
   warnOfLookalikes(typed.columns, undefined, run);
 
   const unique = declaredKeys(typed.columnNames, declaration);
-  return { ...(single as SingleTable), table: typed, rules: declaration?.rules, unique };
+  return {
+    ...(single as SingleTable),
+    table: typed,
+    rules: declaration?.rules,
+    ignoreFacts: declaration?.ignoreFacts,
+    unique,
+  };
 }
 
 /**

@@ -51,7 +51,7 @@ export async function trainTable(
     ...(declared.unique ?? []),
     ...(await partialKeysOf(name, table, catalogue && JSON.parse(catalogue))),
   ];
-  const own = { name, rules, unique, trainingSample, key: [job.seed], check };
+  const own = { name, rules, ignoreFacts: declared.ignoreFacts, unique, trainingSample, key: [job.seed], check };
   return fitTable(table, { ...budgetOf(settings, timeShare), ...own }, job);
 }
 

@@ -1,13 +1,14 @@
 /** Deciding which rules a table is fitted with. */
 
-import type { Run } from "../../base/run.js";
+import { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory, findUnknownCategoryInRule } from "../../expression/unknown-categories.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
-import { findViolations, type Rule, readRules } from "../kinds/rule.js";
-import { suggestRules } from "./find.js";
+import type { Constraint } from "../constraint.js";
+import { findViolations, type Rule, readRules, ruleConstraints } from "../kinds/rule.js";
+import { type SearchSettings, suggestRules } from "./find.js";
 import { computedColumns, equationsIn, orderingsIn } from "./shapes.js";
 
 export interface RuleSummary {
@@ -20,14 +21,12 @@ export interface RuleSummary {
   checkedRows?: number;
 }
 
-export interface RuleSettings {
+export interface RuleSettings extends SearchSettings {
   readonly name: string;
   /** SQL expressions that hold in every generated row. */
   readonly rules?: readonly string[];
   /** Whether to keep the rules that hold in all real rows, too. Default: true. */
   readonly findRules?: boolean;
-  /** The positions of columns that users do not see, about which no rule is to be found. */
-  readonly hidden?: readonly number[];
 }
 
 /** Reports the real rows that break each rule, and refuses one that they all break, unless it can be computed. */
@@ -61,12 +60,12 @@ export async function reportViolations(
 }
 
 /** The declared rules, then those found that say something else. */
-export async function chooseRules(table: TypedTable, settings: RuleSettings): Promise<Rule[]> {
-  const { name, rules = [], findRules = true, hidden } = settings;
+export async function chooseRules(table: TypedTable, settings: RuleSettings, run = new Run()): Promise<Rule[]> {
+  const { name, rules = [], findRules = true } = settings;
   const { columns } = table;
   const declaredSpecs = [...new Set(rules)].map((sql) => ({ sql }));
   const declared = await readRules(declaredSpecs, columns, name);
-  const suggested = findRules ? await suggestRules(table, hidden) : [];
+  const suggested = findRules ? await suggestRules(table, settings, run) : [];
   const foundSpecs = suggested.filter(({ kept }) => kept).map(({ sql }) => ({ sql, found: true as const }));
   const found = await readRules(foundSpecs, columns);
   const subjects = ({ term }: Rule): string[] =>
@@ -81,4 +80,14 @@ export async function chooseRules(table: TypedTable, settings: RuleSettings): Pr
     !subjects(rule).some((subject) => covered.has(subject)) &&
     !(changes && rule.positions.some((position) => redefined.has(position)));
   return [...declared, ...found.filter(isNew)];
+}
+
+/** The facts within the rows of a real table. They count violations in any table that has the same columns. */
+export async function findRowFacts(
+  name: string,
+  table: TypedTable,
+  settings: SearchSettings,
+  run: Run,
+): Promise<Constraint[]> {
+  return ruleConstraints(name, await chooseRules(table, { ...settings, name }, run), table.columns);
 }

@@ -2,6 +2,7 @@
 
 import { indices, sum } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
+import { Run } from "../../base/run.js";
 import { MOST_MEASURES } from "../../codec/dependence.js";
 import { decimalsOf } from "../../codec/precision.js";
 import { plainName } from "../../expression/algebra.js";
@@ -11,14 +12,22 @@ import { sqlString } from "../../table/duckdb.js";
 import { isNumeric, isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
+import { type Evidence, isIgnored } from "../evidence.js";
 import { findViolations, readRules } from "../kinds/rule.js";
 
-export interface SuggestedRule {
+export interface SuggestedRule extends Evidence {
   sql: string;
   /** Whether it is kept by default: the evidence is ample, and its columns seem to measure the same thing. */
   kept: boolean;
-  /** The rows that could have broken it: those with a value in each of its columns. */
-  rows: number;
+  /** Present if it would be kept, but a schema's `ignoreFacts` names it. */
+  ignored?: true;
+}
+
+export interface SearchSettings {
+  /** The positions of columns about which nothing is to be found. */
+  readonly hidden?: readonly number[];
+  /** The facts that a schema switches off. */
+  readonly ignoreFacts?: readonly string[];
 }
 
 /** So many rows would break a rule by chance, for it to be suggested, and for it to be kept. */
@@ -230,7 +239,12 @@ function findBands(category: TypedColumn, measure: Quantity): Candidate | undefi
 }
 
 /** Those with the most evidence come first. No rule names a column at one of the `hidden` positions. */
-export async function suggestRules(table: TypedTable, hidden: readonly number[] = []): Promise<SuggestedRule[]> {
+export async function suggestRules(
+  table: TypedTable,
+  { hidden = [], ignoreFacts }: SearchSettings = {},
+  run = new Run(),
+): Promise<SuggestedRule[]> {
+  await run.pause();
   const isNameable = (name: string): boolean =>
     name !== "" && !name.includes("\0") && table.columns.filter((other) => other.name === name).length === 1;
   const columns = table.columns.filter(({ name }, position) => isNameable(name) && !hidden.includes(position));
@@ -251,5 +265,9 @@ export async function suggestRules(table: TypedTable, hidden: readonly number[] 
   const violations = await findViolations(await readRules(candidates, table.columns), table);
   return candidates
     .filter((_, i) => violations[i].length === 0)
-    .map(({ sql, rows, evidence, isDoubtful }) => ({ sql, kept: evidence >= AMPLE && !isDoubtful, rows }));
+    .map(({ sql, rows, evidence, isDoubtful }) => {
+      const kept = evidence >= AMPLE && !isDoubtful;
+      const ignored = isIgnored(sql, ignoreFacts);
+      return { sql, kept: kept && !ignored, rows, byChance: Math.round(evidence), ...(ignored && { ignored }) };
+    });
 }

@@ -2,6 +2,7 @@
 
 import { conjunctsOf, isolate } from "../../expression/algebra.js";
 import { type Formula, type Heading, positionsIn, type Term } from "../../expression/bind.js";
+import { nodesOf } from "../../expression/expression.js";
 import { ORDERINGS } from "../../expression/functions.js";
 import { isQuantity } from "../../table/quantity.js";
 
@@ -14,6 +15,10 @@ export function orderingsIn(rule: Term, columns: readonly Heading[]): [number, n
     if (![...left, ...right].every((position) => isQuantity(columns[position].schema.type))) return [];
     return [term.name.startsWith("<") ? [left[0], right[0]] : [right[0], left[0]]];
   });
+}
+
+function isColumn(term: Term, position: number): term is Term & { kind: "column" } {
+  return term.kind === "column" && term.position === position;
 }
 
 /** One way to meet an equation: by giving a column the value of a term. */
@@ -42,6 +47,9 @@ export function equationsIn(rule: Term, columns: readonly Heading[]): { position
         const { type } = columns[target].schema;
         const value = isolate(left, right, target);
         const isDefinition = stands(target) >= 0;
+        // A day does not say what time a timestamp has.
+        if (type === "datetime" && nodesOf(term).some((node) => isColumn(node, target) && node.view === "date"))
+          return [];
         const isSettable = isQuantity(type) || (isDefinition && (type === "category" || type === "boolean"));
         return value && isSettable ? [{ target, value, isDefinition }] : [];
       });

@@ -15,7 +15,7 @@ import type { OutputColumn } from "../store.js";
 import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { placeholderValue } from "./placeholders.js";
-import { flatten, is, isIdentifier, print, type SqlToken } from "./tokens.js";
+import { flatten, is, isIdentifier, print, type SqlToken, tokenize } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
 import { kindOf, parseSqlType } from "./types.js";
 
@@ -118,6 +118,26 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
   return found;
 }
 
+/** To an engine a date is its midnight, and to a rule its whole day, unless the timestamp beside it is cast. */
+function withMidnights(
+  rule: string | undefined,
+  columns: readonly SqlColumn[],
+  catalogue: Catalogue,
+): string | undefined {
+  const kindAt = (token: SqlToken): string => {
+    const column = isIdentifier(token) ? findNamed(columns, token.text) : undefined;
+    return column ? kindOf(parseSqlType(column.type, catalogue)) : "";
+  };
+  const cast = (token: SqlToken): SqlToken[] =>
+    kindAt(token).startsWith("timestamp")
+      ? [token, { kind: "sign", text: "::" }, { kind: "word", text: "TIMESTAMP" }]
+      : [{ ...token, items: token.items?.flatMap(cast) }];
+  const tokens = (rule !== undefined && tokenize(rule, "DuckDB")) || [];
+  const kinds = flatten(tokens).map(kindAt);
+  const isMixed = kinds.includes("date") && kinds.some((kind) => kind.startsWith("timestamp"));
+  return isMixed ? print(tokens.flatMap(cast)) : rule;
+}
+
 /**
  * A table's checks, and those of its columns' domains, in which VALUE stands for the column `value`. Each has its
  * `rule`, if it can be computed on the data.
@@ -132,7 +152,10 @@ export function checksOf(
   const all: { sql: string; value?: string }[] = [...checks, ...columns.flatMap((column) => ofDomain(column) ?? [])];
   return Promise.all(
     all.map(async ({ sql, value }) => {
-      const rule = await computable(translate(sql, { catalogue, to: "DuckDB", names: columns, value }), data);
+      const rule = await computable(
+        withMidnights(translate(sql, { catalogue, to: "DuckDB", names: columns, value }), columns, catalogue),
+        data,
+      );
       return { sql, value, rule };
     }),
   );
