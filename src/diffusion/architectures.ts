@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Part } from "../codec/codec.js";
+import type { Scaling } from "./context.js";
 import type { Diffusion } from "./diffusion.js";
 import { paperDiffusion, paperShape } from "./paper.js";
 import { posteriorDiffusion, posteriorShape } from "./posterior.js";
@@ -10,6 +11,12 @@ export type Architecture = z.infer<typeof architectureShape>;
 /**
  * Builds an architecture for a table. `parts` lists, for each column's codec, the ranks and codes that it encodes to.
  */
-export function buildDiffusion(architecture: Architecture, parts: readonly (readonly Part[])[]): Diffusion {
-  return architecture.kind === "paper" ? paperDiffusion(architecture, parts) : posteriorDiffusion(architecture, parts);
+export function buildDiffusion(
+  architecture: Architecture,
+  parts: readonly (readonly Part[])[],
+  context?: Scaling,
+): Diffusion {
+  return architecture.kind === "paper"
+    ? paperDiffusion(architecture, parts, context)
+    : posteriorDiffusion(architecture, parts, context);
 }

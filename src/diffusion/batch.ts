@@ -4,6 +4,7 @@ import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
 import { add, mul } from "../tensor/ops.js";
 import { type Arrays, zeros } from "../tensor/program.js";
+import { type Conditions, contextWidth, fillContext } from "./context.js";
 import type { CleanRows, Diffusion, NetworkRole, NoisyRows } from "./diffusion.js";
 import { KnownCells, knownShapes } from "./known.js";
 import { type CodeSlot, drawScore } from "./layout.js";
@@ -19,12 +20,19 @@ export interface TrainingRows {
   readonly weights?: Float32Array;
   /** The parts that are always given when sampling, if that is known. Training then conditions on exactly these. */
   readonly shown?: readonly number[];
+  /** Each row's context, for a denoiser that takes one. */
+  readonly context?: Conditions;
+  /** Each row's entity, or a negative number for none. An entity's rows are held out together. */
+  readonly entities?: Int32Array;
 }
 
 /** Adds the noise to a batch's clean rows, and groups its tensors as networks and losses take them. */
 export function readBatch(batch: Named<Tensor>): { rows: NoisyRows; truth: CleanRows } {
-  const { clean, noise, sigma, known, mask, allowed, target } = batch;
-  return { rows: { x: add(clean, mul(sigma, noise)), sigma, known, mask, allowed }, truth: { clean, noise, target } };
+  const { clean, noise, sigma, known, mask, allowed, context, target } = batch;
+  return {
+    rows: { x: add(clean, mul(sigma, noise)), sigma, known, mask, allowed, context },
+    truth: { clean, noise, target },
+  };
 }
 
 /** A separate tight loop lets the processor overlap the cache misses of these random reads. */
@@ -48,7 +56,8 @@ export class Batcher {
   constructor(diffusion: Diffusion, data: TrainingRows, size: number, role: NetworkRole) {
     const { layout } = diffusion;
     const row = [size, layout.width];
-    const own = { clean: row, noise: row, sigma: [size, 1], target: [size, layout.levels] };
+    const context = data.context && diffusion.context && { context: [size, contextWidth(diffusion.context)] };
+    const own = { clean: row, noise: row, sigma: [size, 1], target: [size, layout.levels], ...context };
     this.shapes = { ...own, ...knownShapes(layout, size) };
     this.#diffusion = diffusion;
     this.#data = data;
@@ -81,6 +90,8 @@ export class Batcher {
       else if (slot.kind === "code") this.#fillCodes(rows, part, slot, encoded.codes, random);
     }
     if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
+    if (this.#diffusion.context && this.#data.context)
+      fillContext(this.#diffusion.context, this.#data.context, rows, random, this.#arrays.context);
     for (const values of antithetic > 0 ? Object.values(this.#arrays) : []) {
       const each = values.length / sigma.length;
       values.copyWithin(rows.length * each, 0, antithetic * each);

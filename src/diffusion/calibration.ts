@@ -7,15 +7,18 @@ import { z } from "zod";
 import { clamp, countCodes, firstAbove, sum } from "../base/arrays.js";
 import { normalRank } from "../base/normal.js";
 import { overlapped } from "../base/overlap.js";
-import { Random, type RandomKey } from "../base/random.js";
+import { Random, type RandomKey, WeightedChoice } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Tensor } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
 import type { Arrays } from "../tensor/program.js";
+import type { TrainingRows } from "./batch.js";
+import { contextWidth, fillContext } from "./context.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
 import { KnownCells } from "./known.js";
 import type { Layout } from "./layout.js";
 import { type SampledBlock, Sampler } from "./sampler.js";
+import { sampleIndices } from "./split.js";
 
 /** The quantiles at which the sampled ranks are measured. */
 const KNOTS = [-2.6, -2, -1.5, -1.1, -0.7, -0.35, 0, 0.35, 0.7, 1.1, 1.5, 2, 2.6].map(normalRank);
@@ -52,12 +55,21 @@ function ordinaryRanks({ slots, units }: Layout, draws: readonly Float32Array[],
   );
 }
 
+/** Returns a function that draws the contexts of a block from those of real rows. Its two halves have the same ones. */
+function realContexts({ context: scaling, blockSize }: Diffusion, data?: TrainingRows) {
+  if (!scaling || !data?.context) return undefined;
+  const { context, weights, count } = data;
+  const choice = new WeightedChoice(weights ?? new Float32Array(count).fill(1));
+  return (random: Random): Float32Array =>
+    fillContext(scaling, context, sampleIndices(choice, blockSize, random).copyWithin(blockSize / 2, 0));
+}
+
 /** Samples about `rowCount` rows, and returns the weights with the logit offsets added, and the rank maps. */
 export async function calibrate(
   diffusion: Diffusion,
   trained: Arrays,
   rowCount: number,
-  { key, run }: { key: RandomKey; run: Run },
+  { key, run, data }: { key: RandomKey; run: Run; data?: TrainingRows },
 ): Promise<{ weights: Arrays; rankMaps?: RankMaps }> {
   const { layout, schedule, denoiser, blockSize } = diffusion;
   const { logitBias } = denoiser;
@@ -66,17 +78,21 @@ export async function calibrate(
   const weights = { ...trained, [logitBias.name]: bias };
   const ranks = layout.slots.map((): Float32Array[] => []);
   const given = { known: new KnownCells(layout, blockSize).arrays, conditions: [] };
+  const drawContexts = realContexts(diffusion, data);
+  const context = drawContexts && diffusion.context && { width: contextWidth(diffusion.context) };
   const blocks = ROUNDS.map((share) => Math.max(1, Math.round((share * rowCount) / blockSize)));
   const total = sum(blocks);
   let done = 0;
   for (const [round, size] of blocks.entries()) {
     const denoise = (rows: NoisyRows): Tensor => denoiser.apply(frozen(denoiser.parameters, weights), rows);
-    const sampler = new Sampler({ layout, schedule, guides: [], denoise }, run, total);
+    const sampler = new Sampler({ layout, schedule, guides: [], denoise, context }, run, total);
     const counts = new Float64Array(layout.levels);
     try {
       const first = done;
-      const draw = (block: number): Promise<SampledBlock> =>
-        sampler.draw(blockSize, given, new Random(...key, first + block), { isAntithetic: true });
+      const draw = (block: number): Promise<SampledBlock> => {
+        const random = new Random(...key, first + block);
+        return sampler.draw(blockSize, { ...given, context: drawContexts?.(random) }, random, { isAntithetic: true });
+      };
       for await (const { rows } of overlapped(size, sampler.concurrency, draw)) {
         run.report("calibrating", done++ * blockSize, total * blockSize);
         const draws = layout.read(rows, blockSize);

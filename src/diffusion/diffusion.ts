@@ -1,6 +1,7 @@
 /** The interfaces that every architecture implements. Shapes are given for a block of B rows. */
 import type { Named, Tensor } from "../tensor/graph.js";
 import type { Parameter } from "../tensor/layers.js";
+import type { Scaling } from "./context.js";
 import type { Layout } from "./layout.js";
 import type { Schedule } from "./schedule.js";
 
@@ -15,6 +16,10 @@ export interface NoisyRows {
   readonly mask: Tensor;
   /** `[B, levels]`: 0 for the levels that a row is known not to have, else 1. */
   readonly allowed: Tensor;
+  /** `[B, contextWidth]`, for a denoiser that takes one. Without it, the denoiser is unconditional. */
+  readonly context?: Tensor;
+  /** The weight of the context. Default: 1. */
+  readonly guidance?: number;
 }
 
 /** The targets for noisy training rows. */
@@ -51,6 +56,8 @@ export type NetworkRole = "denoiser" | "class" | "match";
 export interface Diffusion {
   readonly layout: Layout;
   readonly denoiser: Denoiser;
+  /** Present if the denoiser takes a context. */
+  readonly context?: Scaling;
   readonly schedule: Schedule;
   /** Whether networks train with known cells, and so can be given them. */
   readonly takesKnownCells: boolean;

@@ -23,6 +23,7 @@ import {
 import type { Arrays } from "../tensor/program.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Trained } from "./checkpoint.js";
+import { type Conditions, describeRows, fitScaling, SCALING_ROWS } from "./context.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
 import type { GuidanceNetwork } from "./sampler.js";
 import { Split } from "./split.js";
@@ -45,41 +46,14 @@ export interface MatchSettings extends Omit<MatchSpec, "conditionWidth"> {
   readonly training: TrainingSettings;
 }
 
-/** The condition vector of each row: the features, such as its parent's, that the row has to match. */
-export interface Conditions {
-  readonly width: number;
-  /** Writes a row's condition into an array of zeros. */
-  describe(row: number, condition: Float32Array): void;
-}
-
 const INITIAL_SHARPNESS = 12;
 const HELD_SHARE = 0.15;
 const MOST_HELD = 2048;
 const VALIDATION_BATCHES = 8;
 /** Most of the loss is the constant log of the group size, so even a small relative rise matters. */
 const VALIDATION_SLACK = 0.002;
-const SCALING_ROWS = 4096;
 /** A controller trained for up to `steps` is underconfident, so its logits are raised by `boost`; later by less. */
 const UNDERCONFIDENCE = { steps: 250, boost: 0.25 };
-
-function describeRows({ width, describe }: Conditions, rows: Uint32Array): Float32Array {
-  const values = new Float32Array(rows.length * width);
-  for (let i = 0; i < rows.length; i++) describe(rows[i], values.subarray(i * width, (i + 1) * width));
-  return values;
-}
-
-/** Standardises the conditions. A floor under the variance keeps nearly constant features from being magnified. */
-function fitScaling(conditions: Conditions, rows: Uint32Array): Arrays {
-  const { width } = conditions;
-  const values = describeRows(conditions, rows);
-  const [means, squares] = [new Float64Array(width), new Float64Array(width)];
-  for (let i = 0; i < values.length; i++) {
-    means[i % width] += values[i] / rows.length;
-    squares[i % width] += values[i] ** 2 / rows.length;
-  }
-  const scales = Float32Array.from(means, (mean, i) => 1 / Math.sqrt(Math.max(0, squares[i] - mean ** 2) + 0.02));
-  return { means: Float32Array.from(means), scales };
-}
 
 function unit(vectors: Tensor): Tensor {
   return div(vectors, sqrt(add(reduceSum(square(vectors), [1]), 1e-6)));
@@ -126,7 +100,8 @@ export async function trainMatchController(
 ): Promise<Trained & { spec: MatchSpec }> {
   const random = new Random(...context.key, "validation");
   const order = random.shuffle(indices(data.count));
-  const scaling = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
+  const { means, scales } = fitScaling(conditions, order.subarray(0, SCALING_ROWS));
+  const scaling = { means: Float32Array.from(means), scales: Float32Array.from(scales) };
   const spec = { widths, embedding, climbs, conditionWidth: conditions.width };
   const { parameters, embed } = buildEncoders(diffusion, spec);
 

@@ -1,14 +1,19 @@
 /** The multilayer perceptrons that denoisers and controllers are made of. */
-import type { Tensor } from "../tensor/graph.js";
+import type { Named, Tensor } from "../tensor/graph.js";
 import { linear, linearParameters } from "../tensor/layers.js";
 import { add, mul, relu, silu, softRmsNorm } from "../tensor/ops.js";
 import type { Network, NetworkSize } from "./diffusion.js";
+
+interface Mlp extends Network<Tensor> {
+  /** `shift` is added to the first hidden layer. */
+  apply(weights: Named<Tensor>, input: Tensor, shift?: Tensor): Tensor;
+}
 
 /** One hidden layer. `dense` applies the linear layer of the given name. */
 type Layer = (x: Tensor, i: number, dense: (layer: string | number, x: Tensor) => Tensor) => Tensor;
 
 /** `lastGain` scales the initial weights of the linear output layer. */
-function mlp(name: string, inputs: number, size: NetworkSize, lastGain: number, layer: Layer): Network<Tensor> {
+function mlp(name: string, inputs: number, size: NetworkSize, lastGain: number, layer: Layer): Mlp {
   const widths = [inputs, ...size.widths];
   return {
     parameters: Object.assign(
@@ -16,8 +21,11 @@ function mlp(name: string, inputs: number, size: NetworkSize, lastGain: number, 
       ...size.widths.map((width, i) => linearParameters(`${name}.${i}`, widths[i], width)),
       linearParameters(`${name}.out`, widths[widths.length - 1], size.outputs, lastGain),
     ),
-    apply(weights, input) {
-      const dense = (own: string | number, x: Tensor): Tensor => linear(weights, `${name}.${own}`, x);
+    apply(weights, input, shift) {
+      const dense = (own: string | number, x: Tensor): Tensor => {
+        const output = linear(weights, `${name}.${own}`, x);
+        return shift && own === 0 ? add(output, shift) : output;
+      };
       const hidden = size.widths.reduce((x, _, i) => layer(x, i, dense), input);
       return dense("out", hidden);
     },
@@ -25,12 +33,12 @@ function mlp(name: string, inputs: number, size: NetworkSize, lastGain: number, 
 }
 
 /** A linear projection, followed by residual SiLU layers of the same width. */
-export function residualMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Network<Tensor> {
+export function residualMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Mlp {
   return mlp(name, inputs, size, lastGain, (x, i, dense) => (i === 0 ? dense(0, x) : add(x, silu(dense(i, x)))));
 }
 
 /** A linear projection, followed by residual gated layers (SwiGLU), which can learn products of features. */
-export function gatedMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Network<Tensor> {
+export function gatedMlp(name: string, inputs: number, size: NetworkSize, lastGain: number): Mlp {
   const [width, ...layers] = size.widths;
   const gates = layers.map((_, i) => {
     const gate = linearParameters(`${name}.gate.${i + 1}`, width, width);
@@ -45,6 +53,6 @@ export function gatedMlp(name: string, inputs: number, size: NetworkSize, lastGa
   return { parameters: Object.assign(parameters, ...gates), apply };
 }
 
-export function reluMlp(name: string, inputs: number, size: NetworkSize): Network<Tensor> {
+export function reluMlp(name: string, inputs: number, size: NetworkSize): Mlp {
   return mlp(name, inputs, size, 1, (x, i, dense) => relu(dense(i, x)));
 }

@@ -1,7 +1,7 @@
 /** The architecture of the RelDDPM paper (SIGMOD 2024): a ReLU MLP that predicts the noise, on bits of 0 and 1. */
 import { z } from "zod";
 import type { Part } from "../codec/codec.js";
-import { constant, type Tensor } from "../tensor/graph.js";
+import { constant, type Named, type Tensor } from "../tensor/graph.js";
 import { linear, linearParameters } from "../tensor/layers.js";
 import {
   add,
@@ -19,7 +19,8 @@ import {
   sub,
   total,
 } from "../tensor/ops.js";
-import type { Diffusion, Network, NetworkSize } from "./diffusion.js";
+import { contextParameters, inContext, type Scaling } from "./context.js";
+import type { Diffusion, NetworkSize, NoisyRows } from "./diffusion.js";
 import { Layout } from "./layout.js";
 import { reluMlp } from "./networks.js";
 import { ancestralSchedule, COSINE_OFFSET, cosineLevels } from "./schedule.js";
@@ -43,13 +44,13 @@ function timeOf(sigma: Tensor, steps: number): Tensor {
   return mul(sub(angle, start), (steps * (1 + COSINE_OFFSET) * 2) / Math.PI);
 }
 
-export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[])[]): Diffusion {
+export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[])[], context?: Scaling): Diffusion {
   const { embedding } = spec;
   const layout = new Layout(parts, 0);
   const { scores, width } = layout;
   const frequencies = Array.from({ length: embedding / 2 }, (_, i) => 10_000 ** (-i / (embedding / 2)));
 
-  function encoder(name: string, size: NetworkSize, hidden: readonly number[] = []): Network {
+  function encoder(name: string, size: NetworkSize, hidden: readonly number[] = []) {
     const visibility = new Float32Array(layout.width).fill(1);
     for (const slot of hidden.map((part) => layout.slots[part])) {
       visibility.fill(0, slot.start, slot.start + (slot.kind === "code" ? slot.bits : 1));
@@ -62,30 +63,33 @@ export function paperDiffusion(spec: PaperSpec, parts: readonly (readonly Part[]
         ...linearParameters(`${name}.time.1`, embedding, embedding),
         ...mlp.parameters,
       },
-      apply(weights, { x, sigma }) {
+      apply(weights: Named<Tensor>, { x, sigma }: NoisyRows, shift?: Tensor): Tensor {
         const angles = mul(timeOf(sigma, spec.samplerSteps), constant(frequencies));
         const time = silu(linear(weights, `${name}.time.0`, concat([cos(angles), sin(angles)])));
         const visible = mul(div(x, sqrt(add(square(sigma), 1))), constant(visibility));
         const projected = linear(weights, `${name}.project`, visible);
-        return mlp.apply(weights, add(projected, linear(weights, `${name}.time.1`, time)));
+        return mlp.apply(weights, add(projected, linear(weights, `${name}.time.1`, time)), shift);
       },
     };
   }
 
   const levels = cosineLevels(spec.samplerSteps);
   const network = encoder("denoiser", { widths: spec.widths, outputs: width });
+  const noiseOf = (weights: Named<Tensor>, rows: NoisyRows): Tensor =>
+    inContext(weights, rows, (shift) => network.apply(weights, rows, shift));
   return {
     layout,
+    context,
     denoiser: {
-      parameters: network.parameters,
+      parameters: { ...network.parameters, ...contextParameters(context, spec.widths[0]) },
       apply(weights, rows) {
-        const estimate = sub(rows.x, mul(rows.sigma, network.apply(weights, rows)));
+        const estimate = sub(rows.x, mul(rows.sigma, noiseOf(weights, rows)));
         // At high noise, a small error in the predicted noise is a huge one in the row, so it is clipped as in DDPM.
         const bits = sliceColumns(estimate, scores, width - scores);
         return concat([clip(sliceColumns(estimate, 0, scores), -SCORE_LIMIT, SCORE_LIMIT), clip(bits, 0, 1)]);
       },
       loss: (weights, rows, { noise }) =>
-        div(total(square(sub(network.apply(weights, rows), noise))), rows.x.shape[0] * width),
+        div(total(square(sub(noiseOf(weights, rows), noise))), rows.x.shape[0] * width),
     },
     schedule: ancestralSchedule(levels),
     takesKnownCells: false,

@@ -10,6 +10,7 @@ import { normalScore } from "../base/normal.js";
 import type { Part } from "../codec/codec.js";
 import { constant, type Named, type Tensor } from "../tensor/graph.js";
 import { add, concat, cos, div, exp, log, mul, sin, sliceColumns, sqrt, square, sub, total } from "../tensor/ops.js";
+import { contextParameters, inContext, type Scaling } from "./context.js";
 import type { Denoiser, Diffusion, NoisyRows } from "./diffusion.js";
 import { Layout } from "./layout.js";
 import { Levels } from "./levels.js";
@@ -109,7 +110,7 @@ class Features {
   }
 }
 
-function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Features): Denoiser {
+function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Features, context?: Scaling): Denoiser {
   const { scores } = layout;
   const { levels } = features;
   const size = { widths: new Array<number>(spec.depth + 1).fill(spec.width), outputs: scores + layout.levels };
@@ -117,14 +118,14 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
   /** The network's output corrects `mean`, each score's posterior mean given its noisy value alone, in `deviation`s. */
   const forward = (weights: Named<Tensor>, rows: NoisyRows) => {
     const { input, belief } = features.of(rows);
-    const output = network.apply(weights, input);
+    const output = inContext(weights, rows, (shift) => network.apply(weights, input, shift));
     const variance = add(square(rows.sigma), 1);
     const [mean, deviation] = [div(sliceColumns(rows.x, 0, scores), variance), div(rows.sigma, sqrt(variance))];
     const [correction, logits] = [sliceColumns(output, 0, scores), sliceColumns(output, scores, layout.levels)];
     return { mean, deviation, correction, belief, logits };
   };
   return {
-    parameters: network.parameters,
+    parameters: { ...network.parameters, ...contextParameters(context, spec.width) },
     logitBias: { name: "denoiser.out.bias", start: scores },
     apply(weights, rows) {
       const { mean, deviation, correction, belief, logits } = forward(weights, rows);
@@ -142,12 +143,17 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
   };
 }
 
-export function posteriorDiffusion(spec: PosteriorSpec, parts: readonly (readonly Part[])[]): Diffusion {
+export function posteriorDiffusion(
+  spec: PosteriorSpec,
+  parts: readonly (readonly Part[])[],
+  context?: Scaling,
+): Diffusion {
   const layout = new Layout(parts, -1);
   const features = new Features(layout, KINDS[spec.kind].scoreFrequencies);
   return {
     layout,
-    denoiser: posteriorDenoiser(spec, layout, features),
+    denoiser: posteriorDenoiser(spec, layout, features, context),
+    context,
     schedule: KINDS[spec.kind].schedule(spec.samplerSteps),
     takesKnownCells: true,
     antitheticShare: 0.25,

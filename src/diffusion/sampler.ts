@@ -36,13 +36,23 @@ export interface SamplerSetup {
   readonly schedule: Schedule;
   denoise(rows: NoisyRows): Tensor;
   readonly guides: readonly Guide[];
+  /** Present if the denoiser is given a context: its width, and its weight. */
+  readonly context?: { readonly width: number; readonly guidance?: number };
 }
 
 const COEFFICIENTS = ["sigma", "pull", "keep", "gain", "recall", "noise"] as const;
 
-function traceStep({ denoise, guides }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
+function traceStep({ denoise, guides, context }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
   const { x, known, mask, allowed } = inputs;
-  const rows = { x, sigma: expand(inputs.sigma, [x.shape[0], 1]), known, mask, allowed };
+  const rows = {
+    x,
+    sigma: expand(inputs.sigma, [x.shape[0], 1]),
+    known,
+    mask,
+    allowed,
+    context: inputs.context,
+    guidance: context?.guidance,
+  };
   const pullOf = (aids: boolean): Tensor | undefined => {
     const scores = guides.flatMap(({ controller, weight, isProposal = false }, i) =>
       isProposal === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`])), weight)] : [],
@@ -95,11 +105,12 @@ export class Sampler {
 
   #program(size: number): Promise<Program> {
     if (this.#isReleased) throw new Error("the sampler has been released");
-    const { layout, guides } = this.#setup;
+    const { layout, guides, context } = this.#setup;
     const block = [size, layout.width];
     const shapes: Named<Shape> = {
       ...{ x: block, previous: block, epsilon: block, aid: block, logWeights: [size, 1] },
       ...knownShapes(layout, size),
+      ...(context && { context: [size, context.width] }),
       ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
     };
@@ -114,13 +125,14 @@ export class Sampler {
   /** Samples `size` clean rows. `conditions` has an array for each guide. */
   async draw(
     size: number,
-    given: { known: Arrays; conditions: readonly Float32Array[] },
+    given: { known: Arrays; conditions: readonly Float32Array[]; context?: Float32Array },
     random: Random,
     { onStep, isAntithetic }: DrawOptions = {},
   ): Promise<SampledBlock> {
     const { layout, schedule } = this.#setup;
     const program = await this.#program(size);
     const conditions = Object.fromEntries(given.conditions.map((values, i) => [`condition${i}`, values]));
+    if (given.context) conditions.context = given.context;
     const centre = layout.centre();
     const spread = Math.hypot(1, schedule[0].sigma);
     const epsilon = new Float32Array(size * layout.width);

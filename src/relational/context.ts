@@ -1,6 +1,6 @@
 /** The context of a row: a vector that describes its parents or its children, by which a controller guides it. */
 import { sum } from "../base/arrays.js";
-import type { Conditions } from "../diffusion/match-controller.js";
+import type { Conditions } from "../diffusion/context.js";
 import { Vectors } from "./features.js";
 import type { Link, Relation } from "./relation.js";
 

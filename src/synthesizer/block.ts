@@ -36,6 +36,8 @@ export interface SamplingPlan extends Conditioning {
   readonly mostTries?: number;
   /** Whether given cells are real ones, so that a rule which they break by themselves is not held against a row. */
   readonly excusesGiven?: boolean;
+  /** A sampler that the caller keeps for many small plans, so that its graphs are compiled once. */
+  readonly sampler?: RowSampler;
 }
 
 const SMALLEST_DRAW = 16;
@@ -114,7 +116,7 @@ class BlockFiller {
       const onStep =
         attempt === 0 && !isSelective ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
       const cases = Uint32Array.from(targets, ({ which }) => which);
-      const candidates = await sampler.sampleRows(cases, random, present, onStep);
+      const candidates = await sampler.sampleRows(cases, random, present, onStep, this.plan);
       const accepted = await accept?.(candidates, random);
       const preferences = [this.#discriminate(candidates, random), prefer?.(candidates)];
       const { passes, rejections } = this.#assign(candidates, accepted, preferences, targets, open);
@@ -256,7 +258,7 @@ export async function* fillBlocks(
 ): AsyncGenerator<Table> {
   const { blockSize } = model.diffusion;
   const blocks = Math.max(1, Math.ceil((end - origin) / blockSize));
-  const sampler = new RowSampler(model, plan, run, blocks);
+  const sampler = plan.sampler ?? new RowSampler(model, plan, run, blocks);
   let next = origin;
   const sample = async (block: number): Promise<Table> => {
     const first = origin + block * blockSize;
@@ -271,6 +273,6 @@ export async function* fillBlocks(
       next += blockSize;
     }
   } finally {
-    await sampler.release();
+    if (!plan.sampler) await sampler.release();
   }
 }

@@ -5,9 +5,10 @@ import { RelddpmError } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Encoded } from "../codec/codec.js";
+import type { Conditions } from "../diffusion/context.js";
 import { boostTrees } from "../ml/boosting.js";
 import type { BinnedColumn } from "../ml/tree.js";
-import { fillBlocks } from "./block.js";
+import { fillBlocks, type SamplingPlan } from "./block.js";
 import {
   bandOf,
   binParts,
@@ -39,10 +40,10 @@ function joinRows(pieces: readonly Columns[]): Columns {
   return pieces[0].map((column, part) => ({ ...column, bins: Buffer.concat(pieces.map((piece) => piece[part].bins)) }));
 }
 
-/** About `count` binned rows of the model. Undefined if it cannot meet its rules. */
-async function sampleBins(model: TableModel, count: number, key: RandomKey, run: Run): Promise<Columns | undefined> {
+/** Whole blocks of the model's rows, binned. Undefined if it cannot meet its rules. */
+async function sampleBins(model: TableModel, wanted: SamplingPlan, run: Run): Promise<Columns | undefined> {
   const { blockSize, layout } = model.diffusion;
-  const plan = { count: Math.ceil(count / blockSize) * blockSize, key };
+  const plan = { ...wanted, count: Math.ceil(wanted.count / blockSize) * blockSize };
   const pieces: Columns[] = [];
   try {
     for await (const { columns } of fillBlocks(model, plan, run)) {
@@ -127,16 +128,18 @@ export function mayReject({ rows }: DiscriminatorSettings, steps: number, realRo
 /** Undefined if there are too few rows, or the trees gain too little. */
 export async function fitDiscriminator(
   model: TableModel,
-  { parts, rows }: { parts: readonly Encoded[]; rows: Uint32Array },
+  { parts, rows, context }: { parts: readonly Encoded[]; rows: Uint32Array; context?: Conditions },
   settings: DiscriminatorSettings,
   { key, run }: { key: RandomKey; run: Run },
 ): Promise<Discriminator | undefined> {
   const count = settings.rows(model.spec.steps);
   if (!mayReject(settings, model.spec.steps, rows.length)) return undefined;
   const random = new Random(...key);
-  const real = binParts(model.diffusion.layout, parts, random.shuffle(rows.slice()).subarray(0, MOST_REAL));
-  const seen = await sampleBins(model, count, [...key, "trees"], run);
+  const shuffled = random.shuffle(rows.slice());
+  const real = binParts(model.diffusion.layout, parts, shuffled.subarray(0, MOST_REAL));
+  const plan = { count, ...(context && { context, caseOf: (row: number) => shuffled[row % shuffled.length] }) };
+  const seen = await sampleBins(model, { ...plan, key: [...key, "trees"] }, run);
   const trees = seen ? await growTrees(real, seen, settings, random, run) : [];
-  const fresh = trees.length > 0 ? await sampleBins(model, count, [...key, "offsets"], run) : undefined;
+  const fresh = trees.length > 0 ? await sampleBins(model, { ...plan, key: [...key, "offsets"] }, run) : undefined;
   return fresh && rake(trees, real, fresh, settings.kept, run);
 }

@@ -9,6 +9,7 @@ import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } fr
 import { fitGaps } from "../constraints/rules/gaps.js";
 import { computedColumns, orderingsIn } from "../constraints/rules/shapes.js";
 import { calibrate } from "../diffusion/calibration.js";
+import { type Conditions, conditionsOf, fitScaling, SCALING_ROWS } from "../diffusion/context.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import { conceal, fitFakeColumns } from "../pii/placeholders.js";
@@ -40,6 +41,10 @@ export interface FitSettings extends TrainingChoices, RuleSettings {
   readonly trainingSample?: TrainingSample;
   /** The keys that generated rows must not repeat. */
   readonly unique?: readonly UniqueSpec[];
+  /** Each row's context, which the denoiser then takes as input. */
+  readonly context?: Conditions;
+  /** Each row's entity, or a negative number for none. An entity's rows are held out together for validation. */
+  readonly entities?: Int32Array;
   /** Sees the model before it is trained, and may refuse it. */
   check?(untrained: TableModel): Promise<unknown>;
 }
@@ -75,7 +80,7 @@ export async function untrainedModel(
   settings: FitSettings,
   run: Run,
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
-  const { preset, trainingSample, unique = [], keys = [] } = settings;
+  const { preset, trainingSample, context, unique = [], keys = [] } = settings;
   const hidden = [...(settings.hidden ?? []), ...keys];
   const rules = await chooseRules(table, { ...settings, hidden });
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
@@ -87,6 +92,8 @@ export async function untrainedModel(
   const computed = computedColumns(rules, table.columns);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
   const gaps = fitGaps(table, codecs.map(buildCodec), orderings, computed, trainingSample?.counts);
+  const someRows = (): Uint32Array =>
+    new Random(...settings.key, "context").shuffle(indices(table.rowCount)).subarray(0, SCALING_ROWS);
   const spec: TableSpec = {
     name: settings.name,
     rowCount: trainingSample?.rowCount ?? table.rowCount,
@@ -98,6 +105,7 @@ export async function untrainedModel(
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
     architecture: preset.architecture,
+    ...(context && { context: fitScaling(context, someRows()) }),
     preset: preset.name,
     steps: 0,
   };
@@ -127,10 +135,15 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   // Codecs and rules have seen all rows. A large table on its own comes as a training sample already.
   const count = trainingSample ? table.rowCount : trainingRowCount(table.rowCount, settings);
   const isPart = count < table.rowCount;
-  const rows = isPart
-    ? takeRows(table, new Random(...key, "rows").shuffle(indices(table.rowCount)).subarray(0, count))
-    : table;
-  const data = { count, parts: untrained.encode(rows.columns), weights: trainingSample?.weights };
+  const part = isPart ? new Random(...key, "rows").shuffle(indices(table.rowCount)).subarray(0, count) : undefined;
+  const { context, entities } = settings;
+  const data = {
+    count,
+    parts: untrained.encode((part ? takeRows(table, part) : table).columns),
+    weights: trainingSample?.weights,
+    context: part && context ? conditionsOf(context, (row) => part[row]) : context,
+    entities: part && entities ? Int32Array.from(part, (row) => entities[row]) : entities,
+  };
   const objective = denoisingObjective(diffusion, data, preset.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(count),
@@ -140,12 +153,12 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
-  const calibration = { key: [...key, "calibration"], run };
+  const calibration = { key: [...key, "calibration"], run, data };
   const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
   const apart = findForbiddenPairs(diffusion.layout, data.parts, data.count);
   const spec = { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps };
   const model = new TableModel(spec, weights);
-  const real = { parts: data.parts, rows: trainingSample?.evenRows ?? indices(data.count) };
+  const real = { parts: data.parts, context: data.context, rows: trainingSample?.evenRows ?? indices(data.count) };
   const sieve = discriminator && (await fitDiscriminator(model, real, discriminator, { key: [...key, "sieve"], run }));
   const training = {
     preset: preset.name,

@@ -8,6 +8,7 @@ import { blockOf, tableIn } from "../constraints/constraint.js";
 import type { Enforcement, RedrawRequest } from "../constraints/enforce.js";
 import { enforce } from "../constraints/enforce.js";
 import { neverRepeats } from "../constraints/kinds/unique.js";
+import { conditionsOf } from "../diffusion/context.js";
 import { collect } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import { takeRows } from "../table/table.js";
@@ -34,6 +35,9 @@ function redraw(
     key,
     caseOf: (place) => place,
     schedule: plan.schedule,
+    context: plan.context && conditionsOf(plan.context, caseOf),
+    guidance: plan.guidance,
+    sampler: plan.sampler,
     excusesGiven: true,
     mostTries: tries,
     steering: plan.steering?.map((guide) => ({

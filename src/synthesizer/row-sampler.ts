@@ -4,6 +4,7 @@ import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Ruled } from "../constraints/rules/rule-set.js";
 import { rankCorrector } from "../diffusion/calibration.js";
+import { type Conditions, contextWidth, fillContext } from "../diffusion/context.js";
 import type { NoisyRows } from "../diffusion/diffusion.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
@@ -27,6 +28,10 @@ export interface Conditioning {
   // biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to return
   reveal?(which: number, known: KnownCells, row: number, random: Random): GivenRow | void;
   readonly steering?: readonly Steering[];
+  /** Each case's context, for a model that takes one. Without it, rows are drawn unconditionally. */
+  readonly context?: Conditions;
+  /** The weight of the context. Default: 1. */
+  readonly guidance?: number;
   /** A noise schedule to use in place of the model's. */
   readonly schedule?: Schedule;
 }
@@ -54,18 +59,25 @@ export class RowSampler extends Sampler {
     const { layout, schedule, denoiser } = model.diffusion;
     const denoise = (rows: NoisyRows) => denoiser.apply(frozen(denoiser.parameters, model.weights), rows);
     const guides = conditioning.steering ?? [];
-    super({ layout, schedule: conditioning.schedule ?? schedule, guides, denoise }, run, draws);
+    const { guidance } = conditioning;
+    const scaling = conditioning.context && guidance !== 0 ? model.diffusion.context : undefined;
+    const context = scaling && { width: contextWidth(scaling), guidance };
+    super({ layout, schedule: conditioning.schedule ?? schedule, guides, denoise, context }, run, draws);
   }
 
-  /** One candidate for each of some cases. `present` lists for each the parts that must not be null. */
+  /**
+   * One candidate for each of some cases. `present` lists for each the parts that must not be null. Another
+   * `conditioning` may describe other cases, but keeps the sampler's controllers, guidance and schedule.
+   */
   async sampleRows(
     cases: Uint32Array,
     random: Random,
     present?: readonly (readonly number[] | undefined)[],
     onStep?: (share: number) => void,
+    conditioning = this.conditioning,
   ): Promise<Candidates> {
-    const { model, conditioning } = this;
-    const { layout } = model.diffusion;
+    const { model } = this;
+    const { layout, context: scaling } = model.diffusion;
     const size = cases.length;
     const known = new KnownCells(layout, size);
     const given = Array.from(cases, (which, row) => {
@@ -78,9 +90,10 @@ export class RowSampler extends Sampler {
       for (let row = 0; row < size; row++) describe(cases[row], values.subarray(row * width, (row + 1) * width));
       return values;
     });
+    const context = scaling && conditioning.context && fillContext(scaling, conditioning.context, cases);
     const { rows, logWeights } = model.isConstant
       ? { rows: new Float32Array(), logWeights: new Float32Array(size) }
-      : await this.draw(size, { known: known.arrays, conditions }, random, { onStep });
+      : await this.draw(size, { known: known.arrays, conditions, context }, random, { onStep });
 
     const draws = layout.read(rows, size);
     const valid = new Uint8Array(size).fill(1);

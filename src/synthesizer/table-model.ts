@@ -8,6 +8,7 @@ import { gapCells, gapShape } from "../constraints/rules/gaps.js";
 import { RuleSet } from "../constraints/rules/rule-set.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
 import { rankMapsShape } from "../diffusion/calibration.js";
+import { scalingShape } from "../diffusion/context.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
 import { concealCells, fakeSpecShape, keptBy } from "../pii/placeholders.js";
 import { type Cell, type Cells, repeatCell, STORAGES } from "../table/column.js";
@@ -49,6 +50,8 @@ export const tableSpecShape = z.strictObject({
   /** The forbidden pairs of levels. */
   apart: forbiddenPairsShape.optional(),
   architecture: architectureShape,
+  /** Present if the denoiser takes a context. */
+  context: scalingShape.optional(),
   rankMaps: rankMapsShape.optional(),
   sieve: discriminatorShape.optional(),
   preset: z.enum(PRESET_NAMES),
@@ -69,7 +72,7 @@ export class TableModel {
   ) {
     this.codecs = [...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)].map(buildCodec);
     const parts = this.codecs.map((codec) => codec.parts);
-    this.diffusion = buildDiffusion(spec.architecture, parts);
+    this.diffusion = buildDiffusion(spec.architecture, parts, spec.context);
   }
 
   /** The model's rules, which are parsed once. */
