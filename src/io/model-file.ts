@@ -72,7 +72,7 @@ function tensorsOf(model: TableModel): Tensors {
 }
 
 function guideTensors({ model, guide }: LearnedTable): Tensors {
-  return model && guide ? listShapes(matchShapes(model.diffusion, guide.spec.match)) : [];
+  return model && guide?.spec.match ? listShapes(matchShapes(model.diffusion, guide.spec.match)) : [];
 }
 
 function areSame(tensors: Tensors, expected: Tensors): boolean {

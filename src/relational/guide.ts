@@ -1,4 +1,7 @@
-/** What steers a table's rows towards the rows that they join to: a match controller, and forbidden levels. */
+/**
+ * What steers a table's rows towards the rows that they join to: the denoiser's context or else a match
+ * controller, and forbidden levels.
+ */
 
 import { z } from "zod";
 import type { RandomKey } from "../base/random.js";
@@ -7,6 +10,7 @@ import { findForbiddenLevels, forbiddenLevelsShape, maskForbidden } from "../con
 import type { Grouping } from "../constraints/grouping.js";
 import type { Conditions } from "../diffusion/context.js";
 import { matchController, matchShape, trainMatchController } from "../diffusion/match-controller.js";
+import type { FitSettings } from "../synthesizer/fit.js";
 import type { Request } from "../synthesizer/generate.js";
 import type { Preset } from "../synthesizer/presets.js";
 import type { TableModel } from "../synthesizer/table-model.js";
@@ -18,18 +22,28 @@ export interface Context {
   readonly conditions: Conditions;
   /** Groupings of the rows by their parents' columns, in which levels may be forbidden. */
   readonly groupings?: readonly Grouping[];
+  /** Each row's family, if rows have families that new rows do not belong to. Validation holds out whole ones. */
+  readonly entities?: Int32Array;
 }
 
-export const guideShape = z.strictObject({ match: matchShape, exclusions: z.array(forbiddenLevelsShape) });
+export const guideShape = z.strictObject({ match: matchShape.optional(), exclusions: z.array(forbiddenLevelsShape) });
 
 export interface RowGuide {
   readonly spec: z.infer<typeof guideShape>;
   readonly weights: Arrays;
 }
 
-export type Guided = Pick<Request, "steering" | "reveal">;
+export type Guided = Pick<Request, "steering" | "context" | "guidance" | "reveal">;
 
-/** The `real` rows come first in the context. A level is forbidden where chance would give it `leastExpected` rows. */
+/** The settings that make the context an input of the denoiser, if the preset has it so. */
+export function asInput({ conditions, entities }: Context, preset: Preset): Pick<FitSettings, "context" | "entities"> {
+  return preset.takesContext && conditions.width > 0 ? { context: conditions, entities } : {};
+}
+
+/**
+ * Trains a controller only for a model that takes no context. The `real` rows come first in the context. A level is
+ * forbidden where chance would give it `leastExpected` rows.
+ */
 export async function trainGuide(
   model: TableModel,
   real: Table,
@@ -40,6 +54,7 @@ export async function trainGuide(
   const parts = model.encode(real.columns);
   const { layout, takesKnownCells } = model.diffusion;
   const exclusions = takesKnownCells ? findForbiddenLevels(layout, parts, groupings, leastExpected) : [];
+  if (model.spec.context) return { spec: { exclusions }, weights: {} };
   const { spec, weights } = await trainMatchController(
     model.diffusion,
     { data: { count: real.rowCount, parts }, conditions },
@@ -57,9 +72,8 @@ export function followGuide(
   { conditions, groupings = [] }: Context,
   weight: number,
 ): Guided {
+  const reveal = spec.exclusions.length > 0 ? maskForbidden(spec.exclusions, groupings) : undefined;
+  if (!spec.match) return { context: conditions, guidance: weight, reveal };
   const controller = matchController(model.diffusion, spec.match, weights);
-  return {
-    steering: [{ controller, weight, describe: conditions.describe }],
-    reveal: spec.exclusions.length > 0 ? maskForbidden(spec.exclusions, groupings) : undefined,
-  };
+  return { steering: [{ controller, weight, describe: conditions.describe }], reveal };
 }

@@ -23,6 +23,8 @@ export interface Preset {
   readonly classController: ClassSettings;
   /** The guidance for oversampling, unless it is to be chosen from the real rows. */
   readonly classGuidance?: number;
+  /** Whether the denoiser of a related table takes its context as input. If not, a match controller guides it. */
+  readonly takesContext: boolean;
   matchSteps(denoiserSteps: number): number;
   readonly matchController: MatchSettings;
   /** The guidance for completion. */
@@ -65,6 +67,7 @@ function gatedPreset(name: PresetName, { rate, stepsPerRow, mostSteps, ...networ
       Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps(rowCount))),
     calibrationRows: (steps) => Math.min(10 * steps, 8 * longest, 80_000),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
+    takesContext: true,
     matchSteps: (denoiserSteps) => Math.min(Math.max(600, longest / 4), controllerShare(denoiserSteps)),
     classController: { widths: [128, 128], training: ADAM, climbs: "log-probability" },
     matchController: { widths: [128, 128, 128], embedding: 64, group: 128, training: ADAM, climbs: "logit" },
@@ -115,6 +118,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     steps: () => 30_000,
     calibrationRows: () => 0,
     controllerSteps: paperControllerSteps,
+    takesContext: false,
     matchSteps: paperControllerSteps,
     classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },
     classGuidance: 8,

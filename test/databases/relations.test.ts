@@ -52,7 +52,7 @@ test("siblings resemble each other in what their parent does not show", async ()
       return times(4, () => ({ album_id: id, length: Number((usual + 0.3 * random.normal()).toFixed(3)) }));
     }),
   );
-  const { made } = await synthesizeRows({ album, track }, { album: ID, track: childOf("album") }, { steps: 30 });
+  const { made } = await synthesizeRows({ album, track }, { album: ID, track: childOf("album") }, { steps: 120 });
   const families = childrenOf(made.album, made.track, "album_id");
   const [first, second] = [0, 1].map((place) => families.map((own) => Number(own[place].length)));
   expect(correlation(first, second)).toBeGreaterThan(0.75);

@@ -1,4 +1,4 @@
-/** The context of a row in synthesis. Stored controllers depend on the layout of its vector and its groupings. */
+/** The context of a row in synthesis. Stored models depend on the layout of its vector and its groupings. */
 
 import { type Grouping, oneGroup } from "../../constraints/grouping.js";
 import { NO_KEY } from "../../constraints/keys.js";
@@ -85,6 +85,7 @@ export function contextOf(tables: Tables, rows: TableRows): Context & { grouping
   return {
     conditions: asConditions([placePiece(rows), ...pieces]),
     groupings: byParents(tables, rows, rows.earlyLinks, false),
+    entities: tables[rows.spec.links[0].parent].spec.kept ? undefined : rows.parents[0],
   };
 }
 

@@ -49,8 +49,9 @@ function planOf(
   const guided: Guided = guide && guidance > 0 ? followGuide(model, guide, contextOf(tables, rows), guidance) : {};
   return {
     ...where,
+    ...guided,
     key,
-    caseOf: (row) => (guided.steering ? row : 0),
+    caseOf: (row) => (guided.steering || guided.context ? row : 0),
     steering: [...(guided.steering ?? []), ...(where?.steering ?? [])],
     excusesGiven: true,
     // A condition may ask for what the parent would rule out.

@@ -73,11 +73,11 @@ function factsFit(specs: readonly RelationSpec[], index: number): boolean {
 }
 
 function guideFits(tables: Tables, rows: TableRows, { model, guide }: LearnedTable): boolean {
-  if (!model || !guide) return true;
+  if (!model || !guide) return model?.spec.context === undefined || model.isConstant;
   if (rows.earlyLinks.length === 0) return false;
   const { conditions, groupings } = contextOf(tables, rows);
   const levelCounts = model.diffusion.layout.slots.map((slot) => (slot.kind === "code" ? slot.prior.length : 0));
-  if (conditions.width !== guide.spec.match.conditionWidth) return false;
+  if (conditions.width !== (guide.spec.match?.conditionWidth ?? model.spec.context?.means.length)) return false;
   return guide.spec.exclusions.every(
     ({ part, grouping, possible }) =>
       grouping < groupings.length && possible.every(([, flags]) => flags.length === levelCounts[part]),

@@ -17,7 +17,7 @@ import {
 import type { TypedTable } from "../../table/typed.js";
 import { findAffinities } from "../affinity.js";
 import { ignoring } from "../features.js";
-import { trainGuide } from "../guide.js";
+import { asInput, trainGuide } from "../guide.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
 import { findMarginals } from "./cross-table-marginals.js";
 import type { DatabasePlan } from "./plan.js";
@@ -131,8 +131,13 @@ export async function learnTable(
   const budget = stepsFor(rows, settings);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, settings), 0);
   const limits = { preset: { ...preset, steps: () => budget }, seconds: seconds && seconds * timeShare };
-  const { model, training } = await fitTable(table, { ...fit, ...limits }, run);
-  if (rows.earlyLinks.length === 0 || model.isConstant) return { spec, model, training };
+  const context = rows.earlyLinks.length > 0 ? contextOf(tables, rows) : undefined;
+  const { model, training } = await fitTable(
+    table,
+    { ...fit, ...limits, ...(context && asInput(context, preset)) },
+    run,
+  );
+  if (!context || model.isConstant) return { spec, model, training };
   const guiding = { preset, key, leastExpected: LEAST_EXPECTED };
-  return { spec, model, training, guide: await trainGuide(model, rows.table, contextOf(tables, rows), guiding, run) };
+  return { spec, model, training, guide: await trainGuide(model, rows.table, context, guiding, run) };
 }
