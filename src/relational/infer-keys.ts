@@ -31,10 +31,12 @@ function columnsNamed(table: TableProfile, names: readonly string[]): ColumnProf
 
 /** For each column that may refer to some of `keys`, those references, the likeliest first. */
 function findReferences(tables: readonly TableProfile[], keys: readonly ColumnProfile[]): Reference[][] {
-  return tables
-    .filter(({ declaration }) => declaration.foreignKeys === undefined)
-    .flatMap(({ columns }) => columns)
-    .map((column) => keys.flatMap((key) => weighReference(column, key) ?? []).sort((a, b) => b.score - a.score))
+  const open = tables.flatMap(({ declaration, columns }) => (declaration.foreignKeys === undefined ? columns : []));
+  const candidates = open.length * keys.length;
+  return open
+    .map((column) =>
+      keys.flatMap((key) => weighReference(column, key, candidates) ?? []).sort((a, b) => b.score - a.score),
+    )
     .filter((references) => references.length > 0);
 }
 

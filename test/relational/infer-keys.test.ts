@@ -205,6 +205,32 @@ test("keys that lead with id, and numbers that span a table's ids under the name
   ).toEqual({ equipo: "id_equipo", partido: "id_partido id_equipo>equipo", finals: "id winner_id>equipo" });
 });
 
+test("years, counts and ranks are no keys, whatever table their names recall", () => {
+  expect(
+    keysOf({
+      trip: rows(3000, (id) => ({ trip_id: id, model_id: upTo(2500), driver_id: upTo(400) })),
+      model: rows(2500, (id) => ({ model_id: id })),
+      driver: rows(400, (id) => ({
+        driver_id: id,
+        model_year: 2010 + upTo(12),
+        trip_limit: upTo(6),
+        first_trip: 2000 + upTo(20),
+        num_trip: upTo(30),
+        trip_no: upTo(4),
+        previous: random.below(4),
+      })),
+    }),
+  ).toEqual({ trip: "trip_id model_id>model driver_id>driver", model: "model_id", driver: "driver_id" });
+});
+
+test("a key to a few rows of a large table is still a key", () => {
+  const data = {
+    users: rows(2000, (id) => ({ id })),
+    notes: rows(300, (id) => ({ id, user_id: upTo(4), created_by: upTo(3) })),
+  };
+  expect(keysOf(data).notes).toBe("id user_id>users created_by>users");
+});
+
 const shop = {
   shops: rows(30, (id) => ({ id, serial: 500 + id })),
   sales: rows(60, (id) => ({ id, shop_id: upTo(30), origin: 500 + upTo(9) })),

@@ -72,6 +72,16 @@ export function tableNames(names: readonly string[]): string[][] {
 
 export const countsOrNumbers = ({ marker }: Name): boolean => marker !== undefined && NUMBER_WORD.test(marker);
 
+/** Whether a name ends in a word that only keys have. A "code" or a "number" may be a measurement. */
+export const isNamedId = ({ marker = "" }: Name): boolean => /id$|^key$|^[pfs]k$/.test(marker);
+
+const QUANTIFIER = /^(?:n|nb|num|number|no|count|total|sum|avg|mean|min|max|per|sort|display)$/;
+
+/** Whether a name counts or ranks the things that it names, as `orders`, `num_order` and `sort_order` do. */
+export function isCount({ subject, marker, isPlural }: Name): boolean {
+  return marker === undefined && (isPlural || subject.slice(0, -1).some((word) => QUANTIFIER.test(word)));
+}
+
 export const areSame = (a: readonly string[], b: readonly string[]): boolean =>
   a.length > 0 && stemOf(a.join("")) === stemOf(b.join(""));
 
@@ -107,6 +117,14 @@ const USERS = /^(?:user|person|member|account|profile|customer|client|contact)$/
 export function isRole({ subject }: Name): boolean {
   const ends = [subject.slice(-1).join(" "), subject.slice(-2).join(" ")];
   return [STAFF_ROLE, USER_ROLE, HIERARCHY, END_POINT].some((role) => ends.some((end) => role.exec(end)?.[0] === end));
+}
+
+const ROLE_OR_MEASURE = /(?:^| )(?:lead|head|rep|previou?s?|prev|guest|friend|follower|followed|by)$/;
+const DONE_BY = /(?:creat|updat|modifi|chang|edit|delet|approv|review|enter|own|assign|add|post|submitt|clos)ed by$/;
+
+/** Whether a role's name is also that of a measurement, as `lead`, `previous` and `delayed_by` are. */
+export function mayMeasure({ subject }: Name): boolean {
+  return ROLE_OR_MEASURE.test(subject.join(" ")) && !DONE_BY.test(subject.join(" "));
 }
 
 /** Whether a name is that of someone who acts or is acted on, as a `winner` or a `payee` is. */

@@ -31,7 +31,8 @@ export interface ColumnProfile {
   readonly counts: ReadonlyMap<string, number>;
   readonly sample: readonly string[];
   readonly nulls: number;
-  /** The range of whole numbers. */
+  /** The different whole numbers in ascending order, and their range. */
+  readonly ascending: Float64Array;
   readonly low: number;
   readonly high: number;
 }
@@ -59,9 +60,8 @@ function profileValues(
   const isNull = nullTest(schema);
   const present = [...tallied].filter(([cell]) => !isNull(cell));
   const counts = countBy(present, ([cell, rows]) => [(isWhole && wholeSpelling(cell)) || String(cell), rows]);
-  let [low, high] = [Infinity, -Infinity];
-  for (const key of isWhole ? counts.keys() : [])
-    [low, high] = [Math.min(low, Number(key)), Math.max(high, Number(key))];
+  const ascending = Float64Array.from(isWhole ? [...counts.keys()] : [], Number).sort();
+  const range = { ascending, low: ascending[0] ?? Infinity, high: ascending.at(-1) ?? -Infinity };
   const nulls = column.codes.length - totalCount(counts);
   const sample = subsample([...counts.keys()], SAMPLED_VALUES);
   const kindOf = (): ColumnProfile["kind"] => {
@@ -72,7 +72,7 @@ function profileValues(
     const isMeasure = sample.every((key) => !Number.isNaN(parseNumber(key)) || /^(?:true|false)$/i.test(key));
     return isMeasure || sample.some((key) => key.length > LONGEST_KEY) ? "other" : "text";
   };
-  return { column: { ...column, schema }, declared, kind: kindOf(), isWhole, counts, sample, nulls, low, high };
+  return { column: { ...column, schema }, declared, kind: kindOf(), isWhole, counts, sample, nulls, ...range };
 }
 
 export function profileTables(

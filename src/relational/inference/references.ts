@@ -1,7 +1,21 @@
 /** Weighs the evidence that a column refers to a key. Names propose, and the vaguer they are, the more values must show. */
-import { sum } from "../../base/arrays.js";
+import { firstAbove, mean, sum } from "../../base/arrays.js";
+import { isSignificant } from "../../constraints/evidence.js";
+import { totalCount } from "../../table/column.js";
 import { depthsOf } from "../order.js";
-import { abbreviates, areSame, countsOrNumbers, endsWith, isAgent, isRole, startsWith, suitsRole } from "./names.js";
+import {
+  abbreviates,
+  areSame,
+  countsOrNumbers,
+  endsWith,
+  isAgent,
+  isCount,
+  isNamedId,
+  isRole,
+  mayMeasure,
+  startsWith,
+  suitsRole,
+} from "./names.js";
 import { type ColumnProfile, isOwnKey, isUnique, tuplesOf } from "./profile.js";
 
 export interface Reference {
@@ -13,17 +27,16 @@ export interface Reference {
 
 /** How a column's name points at a key: `customer_id`; the key's own name; `billing_customer_id`; `cust_id`; `buyer_id`. */
 const [NAMES_TABLE, NAMES_KEY, QUALIFIED, SHORTENED, ROLE, UNNAMED] = [50, 40, 30, 20, 10, 0];
-/** Matches are no accident if chance would give them less often than e to minus this. */
-const SURPRISE = 12;
+/** The density of keys beside a number is measured this far to either side. */
+const NEIGHBOURS = 6;
 /** Whole numbers that nothing else links to a key must have this many different values, and span it. */
 const MANY_VALUES = 10;
 
 function nameScore(column: ColumnProfile, key: ColumnProfile): number {
-  const { subject, marker, isPlural } = column.name;
+  const { subject, marker } = column.name;
   const { words } = key.table;
   const isSelf = column.table === key.table;
-  // `orders` and `total_orders` count rows.
-  if (isPlural && marker === undefined && column.kind === "whole") return UNNAMED;
+  if (isCount(column.name) && column.kind === "whole") return UNNAMED;
   if (!isSelf && areSame(subject, words)) return NAMES_TABLE;
   const isDistinctive = key.name.subject.length > 0 && key.name.subject.join("") !== "name";
   if (!isSelf && isDistinctive && areSame(subject, key.name.subject) && marker === key.name.marker) return NAMES_KEY;
@@ -65,18 +78,61 @@ function holdsLists({ sample }: ColumnProfile, key: ColumnProfile): boolean {
   });
 }
 
-/** Whether so many values would hardly be keys by chance. Any small number is among the ids 1, 2, 3 and so on. */
-function isBeyondChance(column: ColumnProfile, key: ColumnProfile, { found, values }: Overlap): boolean {
+/** How many of a key's whole numbers lie within a column's range. */
+function keysWithin({ low, high }: Pick<ColumnProfile, "low" | "high">, { ascending }: ColumnProfile): number {
+  return firstAbove(ascending, high) - firstAbove(ascending, low - 1);
+}
+
+/**
+ * The probability that a number like those of a column is a key by chance: the density of keys in its range or, since
+ * a skewed count has most of its values at one end, beside its values.
+ */
+function chanceOfMatch(column: ColumnProfile, key: ColumnProfile): number {
+  const inRange = keysWithin(column, key) / (column.high - column.low + 1);
+  const beside = column.sample.map((value) => {
+    const near = keysWithin({ low: Number(value) - NEIGHBOURS, high: Number(value) + NEIGHBOURS }, key);
+    return (near - Number(key.counts.has(value))) / (2 * NEIGHBOURS);
+  });
+  return key.isWhole ? Math.max(inRange, mean(beside)) : 1;
+}
+
+/**
+ * Whether so many values would hardly be keys by chance, in any of some `candidates` pairs of a column and a key. Any
+ * small number is among the ids 1, 2, 3 and so on.
+ */
+function isBeyondChance(column: ColumnProfile, key: ColumnProfile, candidates: number): boolean {
+  const { found, values } = overlapOf(column, key);
   if (column.kind !== "whole") return found > 1 && column.sample.some((value) => value.length > 1);
-  const nearby = key.sample.map(Number).filter((value) => value >= column.low && value <= column.high).length;
-  const density = (nearby * key.counts.size) / key.sample.length / (column.high - column.low + 1);
+  const chance = chanceOfMatch(column, key);
   // Round amounts are among keys that count in tens.
   const isRound = column.sample.every((value) => /[05]$/.test(value));
-  if (!isRound && density < values / 2 && found * Math.log(values / density) > SURPRISE) return true;
+  const byChance = found * Math.log(values / chance);
+  if (!isRound && chance < values / 2 && isSignificant({ byChance }, candidates)) return true;
   // Keys that start far from zero, as 10248 to 11077, are as good evidence as sparse ones.
   return (
     values === 1 && found >= MANY_VALUES && key.low > 5000 && key.low > 2 * (key.high - key.low) && spans(column, key)
   );
+}
+
+/**
+ * Whether whole numbers spread over a key's as references do, where a year or a count fills one corner. They reach
+ * across the share `least` of the keys, or are too few to have been expected to.
+ */
+function spreadsOver(column: ColumnProfile, key: ColumnProfile, least: number): boolean {
+  const share = keysWithin(column, key) / key.counts.size;
+  const rows = totalCount(column.counts);
+  // The distribution function of the range of uniform draws.
+  const asNarrow = rows * share ** (rows - 1) - (rows - 1) * share ** rows;
+  return share >= least || (column.counts.size > 1 && asNarrow >= 0.05);
+}
+
+/** The share of a key's range that whole numbers must reach across, which is less the surer their name is. */
+function leastSpread({ name }: ColumnProfile, key: ColumnProfile, named: number): number {
+  const isId = isNamedId(name) || (name.marker !== undefined && name.marker === key.name.marker);
+  if (named >= QUALIFIED) return isId ? 0 : 0.5;
+  // `order_status_id` is about something else that orders have.
+  if (named >= SHORTENED) return isId && !startsWith(name.subject, key.table.words) ? 0.1 : 0.5;
+  return named > ROLE && (isId || !mayMeasure(name)) ? 0 : 0.5;
 }
 
 function spans(column: ColumnProfile, key: ColumnProfile): boolean {
@@ -98,8 +154,11 @@ function mayBeHierarchy(column: ColumnProfile, key: ColumnProfile): boolean {
   return parentOf.every((parent, row) => parent < 0 || depths[row] === depths[parent] + 1);
 }
 
-function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, overlap: Overlap): boolean {
-  const { values, rows, found } = overlap;
+function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, candidates: number): boolean {
+  const { values, rows, found } = overlapOf(column, key);
+  if (found === 0) return false;
+  const isTelling = !key.isWhole || spreadsOver(column, key, leastSpread(column, key, named));
+  if (!isTelling && !isBeyondChance(column, key, candidates)) return false;
   const share = Math.max(values, rows);
   const { marker } = column.name;
   const isMarked = marker !== undefined && !countsOrNumbers(column.name);
@@ -112,7 +171,7 @@ function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: numbe
   if (named >= ROLE) return share >= 0.8;
   // Nothing but the values speaks for this key.
   if (key.position > 0 && key.name.marker === undefined) return false;
-  if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, overlap)) return true;
+  if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, candidates)) return true;
   const mayRefer =
     column.kind === "whole" && ((isMarked && isAgent(column.name)) || isRole(column.name)) && !isOwnKey(column);
   const repeats = column.counts.size < column.table.rowCount - column.nulls;
@@ -142,8 +201,8 @@ function mayBeChild(column: ColumnProfile, key: ColumnProfile, named: number): b
   return lead === 0 ? parent.name < child.name : lead > 0;
 }
 
-/** Undefined if the column does not refer to the key. */
-export function weighReference(column: ColumnProfile, key: ColumnProfile): Reference | undefined {
+/** Undefined if the column does not refer to the key. `candidates` counts all such pairs that are tried. */
+export function weighReference(column: ColumnProfile, key: ColumnProfile, candidates: number): Reference | undefined {
   if (column === key || column.kind === "other") return undefined;
   const named = nameScore(column, key);
   if (!mayBeChild(column, key, named) || (named < SHORTENED && isPolymorphic(column))) return undefined;
@@ -153,9 +212,9 @@ export function weighReference(column: ColumnProfile, key: ColumnProfile): Refer
   if (column.kind !== key.kind && !(column.kind === "whole" && key.kind === "text" && named >= NAMES_KEY))
     return undefined;
   if (!isUnique(key) && named < NAMES_KEY) return undefined;
-  const overlap = overlapOf(column, key);
-  if (overlap.found === 0 || !areValuesEnough(column, key, named, overlap) || holdsLists(column, key)) return undefined;
+  if (!areValuesEnough(column, key, named, candidates) || holdsLists(column, key)) return undefined;
   if (column.table === key.table && !mayBeHierarchy(column, key)) return undefined;
+  const overlap = overlapOf(column, key);
   const coverage = Math.min(1, (overlap.values * column.counts.size) / key.counts.size);
   const claim = isOwnKey(key) ? 1 : 0;
   return { column, key, score: named + overlap.values + (claim + coverage) / 4 + (isUnique(key) ? 0 : -1) };
