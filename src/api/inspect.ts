@@ -4,9 +4,11 @@ import { Run } from "../base/run.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
+import { resolveWithHistory } from "../pii/entity.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveColumns, withInferences } from "../pii/profile.js";
 import { describeFact, searchFacts } from "../relational/facts.js";
+import { markHistories } from "../relational/history/links.js";
 import { generationOrder } from "../relational/order.js";
 import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
@@ -17,6 +19,7 @@ import type { Table } from "../table/table.js";
 import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { FittedModel } from "./handles.js";
+import { inspectChildHistory, inspectHistory } from "./inspect-history.js";
 import {
   type ColumnInspection,
   type Findings,
@@ -99,12 +102,18 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
   if (dataset.single) {
     const { name, table } = dataset.single;
     const declaration = dataset.declarations.get(name) ?? {};
-    const inferences = resolveColumns(table, declaration, undefined, { minCount, onWarning: (each) => run.warn(each) });
-    warnOfLookalikes(withInferences(table, inferences).columns, undefined, run);
-    return { tables: [await inspectTable(name, table, declaration, inferences, run)] };
+    const { inferences, history } = resolveWithHistory(table, declaration, {
+      minCount,
+      onWarning: (each) => run.warn(each),
+    });
+    const typed = withInferences(table, inferences);
+    warnOfLookalikes(typed.columns, undefined, run);
+    const inspected = await inspectTable(name, table, declaration, inferences, run);
+    return { tables: [{ ...inspected, history: inspectHistory(typed, history, declaration) }] };
   }
   const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
   warnExcept([]);
+  markHistories(relations, dataset.declarations);
   const order = generationOrder(relations);
   const facts = searchFacts(order);
   const kept = chooseKept(order, facts, undefined, run);
@@ -120,7 +129,8 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     const foreignKeys = declared.map((key, i) => ({ ...key, inferred, ...inspectLink(toParents[i]) }));
     const inferences = resolveColumns(real, declaration, name, { minCount });
     const table = await inspectTable(name, real, declaration, inferences, run, skipped);
-    tables.push({ ...table, foreignKeys, kept: kept.has(relation) || undefined });
+    const history = kept.has(relation) ? undefined : inspectChildHistory(relation, declaration);
+    tables.push({ ...table, foreignKeys, history, kept: kept.has(relation) || undefined });
     await run.pause();
   }
   return { tables, facts: facts.map(describeFact) };
@@ -133,7 +143,7 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
   let findings: Findings;
   if (isModel) {
     findings = inspectModel(await openModel(subject));
-    const refused = (["schema", "minCount"] as const).find((name) => options[name] !== undefined);
+    const refused = (["schema", "minCount", "entity", "order"] as const).find((name) => options[name] !== undefined);
     const reason = "applies to data, and a model keeps the one it was fitted with";
     if (refused) throw invalidOption(`${flagOf(refused)} ${reason}; leave it out`);
     await warnOfUnusedReading([], reading, run);

@@ -10,6 +10,7 @@ import type { PresetName } from "../synthesizer/presets.js";
 import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
 import type { Cell } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
+import type { HistoryInspection } from "./inspect-history.js";
 
 export interface ColumnInspection extends ColumnSchema {
   name: string;
@@ -56,6 +57,8 @@ export interface TableInspection {
   foreignKeys?: ForeignKeyInspection[];
   unique?: string[][];
   rules: RuleInspection[];
+  /** Present if its rows form histories or groups. False if looking for them is switched off. */
+  history?: HistoryInspection | false;
   /** Present for a table of a database that is copied rather than generated. */
   kept?: true;
   /** For a model, unless the table is kept or empty. */
@@ -75,7 +78,7 @@ export interface Inspection {
 
 export type Findings = Pick<Inspection, "tables" | "facts">;
 
-function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules }: TableInspection): TableSchema {
+function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules, history }: TableInspection): TableSchema {
   const names = columns.map(({ name }) => name);
   // A name that several columns share cannot address one of them, so those stay inferred.
   const addressable = columns.filter(({ name }) => names.indexOf(name) === names.lastIndexOf(name));
@@ -87,6 +90,7 @@ function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules }: Tabl
     unique,
     rules: kept.length > 0 ? kept : undefined,
     ignoreFacts: ignored.length > 0 ? ignored : undefined,
+    history: history && { entity: history.entity, order: history.order },
     columns: Object.fromEntries(
       addressable.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
     ),

@@ -34,6 +34,17 @@ function ruleLine(rule: RuleInspection): string {
   return `suggested rule (${origin}, kept only if declared): ${sql}`;
 }
 
+function historyLines({ history }: TableInspection): string[] {
+  if (!history) return [];
+  const { entity, order, entities, constant = [], evidence } = history;
+  const count = order === undefined ? counted(entities, "group") : counted(entities, "history", "histories");
+  return [
+    `${count}: by ${entity.join(", ")}${order === undefined ? "" : `, in the order of ${order}`}`,
+    ...(evidence ? [`  inferred, since ${evidence.join("; ")}`] : []),
+    ...(constant.length > 0 ? [`  constant for each: ${constant.join(", ")}`] : []),
+  ];
+}
+
 function describeTable(table: TableInspection, { kind, facts }: Inspection): string[] {
   const { name, rows, columns, primaryKey, unique = [], rules, kept, training } = table;
   const size = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
@@ -47,6 +58,7 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
     // Those of a database are in its diagram.
     ...(primaryKey && !facts ? [`primary key: ${primaryKey.join(", ")}`] : []),
     ...unique.map((names) => `unique: ${names.join(", ")}`),
+    ...historyLines(table),
     ...rules.map(ruleLine),
   ];
   return [

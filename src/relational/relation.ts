@@ -13,6 +13,8 @@ export class Relation {
   /** The foreign keys of this table, and those that refer to it. */
   readonly toParents: Link[] = [];
   readonly fromChildren: Link[] = [];
+  /** Present if the rows that share a parent by `link` are a history, in the order of the column `order` if it has one. */
+  history?: { readonly link: Link; readonly order?: number; readonly evidence?: readonly string[] };
   #table: TypedTable;
   #index: KeyIndex;
   #features: Features | undefined;

@@ -22,6 +22,8 @@ export interface TableSchema {
   rules?: string[];
   /** Facts about this table's rows that are not to be kept, each as `inspect` lists it. */
   ignoreFacts?: string[];
+  /** Rows with the same `entity` are one history, in the `order` of a column. What is left out is inferred. False infers none. */
+  history?: { entity?: string | string[]; order?: string } | false;
   columns?: Record<string, Partial<ColumnSchema>>;
 }
 
@@ -34,12 +36,15 @@ const foreignKeyShape = z.strictObject({
   expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
 });
 
+const historyShape = z.strictObject({ entity: namesShape.optional(), order: z.string().optional() });
+
 export const declarationShape = z.strictObject({
   primaryKey: namesShape.optional(),
   foreignKeys: z.array(foreignKeyShape).optional(),
   unique: z.array(namesShape).optional(),
   rules: z.array(z.string()).optional(),
   ignoreFacts: z.array(z.string()).optional(),
+  history: z.union([historyShape, z.literal(false)], 'expected false, or an object of "entity" and "order"').optional(),
   columns: byName(columnSchemaShape.partial()).optional(),
 });
 /** A table's part of a schema, validated but not yet checked against any data. */
@@ -51,16 +56,19 @@ export type Declaration = z.output<typeof declarationShape> & {
 /** The inverse of `parseDeclarations`, as the text of a file. */
 export function formatSchema(declarations: ReadonlyMap<string, Declaration>): string {
   const single = (names?: readonly string[]): unknown => (names?.length === 1 ? names[0] : names);
-  const tables = [...declarations].map(([name, { primaryKey, foreignKeys, unique, rules, ignoreFacts, columns }]) => [
-    name,
-    {
-      primaryKey: single(primaryKey),
-      foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
-      unique: unique?.map(single),
-      rules,
-      ignoreFacts,
-      columns: columns?.size ? Object.fromEntries(columns) : undefined,
-    },
-  ]);
+  const tables = [...declarations].map(
+    ([name, { primaryKey, foreignKeys, unique, rules, ignoreFacts, history, columns }]) => [
+      name,
+      {
+        primaryKey: single(primaryKey),
+        foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
+        unique: unique?.map(single),
+        rules,
+        ignoreFacts,
+        history: history && { ...history, entity: single(history.entity) },
+        columns: columns?.size ? Object.fromEntries(columns) : undefined,
+      },
+    ],
+  );
   return `${JSON.stringify({ version: SCHEMA_VERSION, tables: Object.fromEntries(tables) }, null, 2)}\n`;
 }

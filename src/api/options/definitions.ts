@@ -33,6 +33,7 @@ const WRITE_ROWS = ["synthesize", "sample", "oversample", "impute", "complete"] 
 const SAMPLE = ["synthesize", "sample", "stream"] as const;
 const TRAIN = ["synthesize", "fit", "oversample", "impute", "complete"] as const;
 const PROFILE = [...TRAIN, "evaluate", "inspect"] as const;
+const HISTORIES = ["synthesize", "fit", "evaluate", "inspect"] as const;
 const READ = [...PROFILE, "read", "write"] as const;
 const JOBS = [...TRAIN, "sample", "stream"] as const;
 const SEEDED = [...JOBS, "evaluate", "controller"] as const;
@@ -256,6 +257,28 @@ export const OPTIONS = {
     ...BOOLEAN,
     commands: READ,
     help: "read a row with no value at all as nulls, rather than leave it out",
+  },
+
+  // Histories
+  entity: {
+    ...NAMES,
+    commands: HISTORIES,
+    help: "rows that agree in these columns are one history; table.column in a database",
+    otherwise: "inferred",
+  },
+  order: {
+    ...NAMES,
+    commands: HISTORIES,
+    value: "<column>",
+    help: "the number, date or time that orders a history; table.column in a database",
+    otherwise: "inferred",
+  },
+  histories: {
+    ...BOOLEAN,
+    commands: HISTORIES,
+    help: "infer which tables hold histories",
+    negated: "infer no histories, and draw rows independently",
+    default: true,
   },
 
   // What is learned, and for how long

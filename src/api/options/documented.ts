@@ -84,6 +84,12 @@ export interface DocumentedOptions {
   skipFooter?: unknown;
   /** Read a row with no value at all as nulls, rather than leave it out. */
   keepEmptyRows?: unknown;
+  /** Rows that agree in these columns are one history; table.column in a database. Default: inferred. */
+  entity?: unknown;
+  /** The number, date or time that orders a history; table.column in a database. Default: inferred. */
+  order?: unknown;
+  /** Infer which tables hold histories. Default: true. */
+  histories?: unknown;
   /** In text of many different values, replace those in fewer rows than this by fake ones. Default: 5. */
   minCount?: unknown;
   /**

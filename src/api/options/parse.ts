@@ -26,12 +26,25 @@ export type OptionsOf<Command extends CommandName, Summary = never> = Pick<Input
 type Outputs = { readonly [Name in OptionName]: z.output<Definitions[Name]["shape"]> };
 
 /** Checked options, with their defaults. Only a command's own file sees them all. */
-export type ParsedOptions = Partial<Outputs> & Pick<Outputs, NamesWith<{ default: unknown }>>;
+export type ParsedOptions = Partial<Outputs> & Pick<Outputs, Exclude<NamesWith<{ default: unknown }>, "histories">>;
 
 /** The options that each stage gets. */
 export const STAGES = {
   run: ["signal", "onProgress", "onWarning", "threads"],
-  read: ["schema", "table", "sheet", "header", "separator", "encoding", "skipRows", "skipFooter", "keepEmptyRows"],
+  read: [
+    "schema",
+    "table",
+    "sheet",
+    "header",
+    "separator",
+    "encoding",
+    "skipRows",
+    "skipFooter",
+    "keepEmptyRows",
+    "entity",
+    "order",
+    "histories",
+  ],
   profile: ["minCount", "keep", "rule"],
   train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
   sample: ["rows", "scale", "chunkRows", "where", "share", "rule", "guidance", "mark", "given", "controllers", "shard"],
@@ -58,7 +71,7 @@ const CONFLICTS: readonly Conflict[] = [
   ["queue", ["shard"], "the queue divides the work by itself"],
   ["queue", ["device"], "each worker has its own --device"],
   ["queue", ["controllers"], "they exist in this process only"],
-  ["model", ["schema", "minCount", "preset"], FITTED],
+  ["model", ["schema", "minCount", "preset", "entity", "order"], FITTED],
   ["model", ["steps", "maxTime", "keep"], FITTED, "synthesize"],
   ["model", ["steps", "maxTime", "findRules"], FITTED, "impute"],
   ["model", ["findRules"], FITTED, "oversample"],

@@ -44,7 +44,10 @@ function withKeysTo(tables: readonly string[], declaration: Declaration): Declar
   if (cut.length === 0) return declaration;
   const columns = new Map(declaration.columns);
   for (const name of cut.flatMap((key) => key.columns)) columns.set(name, { type: "category" });
-  return { ...declaration, foreignKeys: declaration.foreignKeys?.filter((key) => !cut.includes(key)), columns };
+  const { history, ...rest } = declaration;
+  const isCut = history && cut.some((key) => key.columns.some((name) => history.entity?.includes(name) ?? true));
+  const foreignKeys = declaration.foreignKeys?.filter((key) => !cut.includes(key));
+  return { ...(isCut ? rest : declaration), foreignKeys, columns };
 }
 
 /** The declaration of a single table. A schema of one table fits whatever the table is called. */

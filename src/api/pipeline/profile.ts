@@ -7,6 +7,7 @@ import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
 import { applySchema, type InferenceOptions } from "../../pii/profile.js";
+import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
 import type { Cell } from "../../table/column.js";
@@ -102,6 +103,7 @@ export function profileRelations({ tables, declarations }: Declared, settings: T
 /** Decides which tables of a database are copied, in which order the others are generated, and what must hold. */
 export async function profileDatabase(dataset: Declared, { minCount, rule = [], keep }: Settings<"profile">, run: Run) {
   const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
+  markHistories(relations, dataset.declarations);
   const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
   return plan;

@@ -19,6 +19,7 @@ import { type Data, type DataKind, isDatabase, isRecord, pathsAmong, sourcesOf, 
 import { flagOf } from "../options/definitions.js";
 import { noEffect, type Settings } from "../options/parse.js";
 import { type Declarations, declareDatabase, declareSingleTable, readSchema } from "./declarations.js";
+import { declareHistories } from "./history-options.js";
 import type { OutputLayout } from "./write.js";
 
 /** A table that is not read as part of a database. If it is large, `table` is only a training sample of it. */
@@ -134,7 +135,7 @@ export async function declare(rows: Rows, schema: Declarations, options: StoreOp
 export async function readDataset(
   data: unknown,
   kind: DataKind,
-  { schema: given, ...options }: Settings<"read">,
+  { schema: given, entity, order, histories, ...options }: Settings<"read">,
   run: Run,
   sampling?: TrainingSampleOptions,
 ): Promise<Dataset> {
@@ -151,10 +152,11 @@ export async function readDataset(
   const isComplete =
     [...tables.keys()].every((name) => declared.has(name)) &&
     [...declared.values()].some(({ foreignKeys }) => foreignKeys);
+  const keyed = single || definition.catalogue || isComplete ? declared : inferKeys(tables, declared, run);
   return {
     tables,
     single,
-    declarations: single || definition.catalogue || isComplete ? declared : inferKeys(tables, declared, run),
+    declarations: declareHistories(keyed, tables, { entity, order, histories }),
     definition: { ...definition, hasSchema: definition.hasSchema || given !== undefined },
     inputs: [...rows.inputs, ...pathsAmong(given)],
   };

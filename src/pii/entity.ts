@@ -1,0 +1,42 @@
+/** Column types for a table that may hold histories. An entity's id gets fake values, whatever it looks like. */
+
+import type { Warning } from "../base/run.js";
+import { historyOf } from "../schema/history.js";
+import type { Declaration } from "../schema/schema.js";
+import { namesKey } from "../table/histories/infer.js";
+import type { History } from "../table/histories/rows.js";
+import type { Inference } from "../table/inference/infer.js";
+import type { Table } from "../table/table.js";
+import { isFaked, presentCells, type TypedTable } from "../table/typed.js";
+import { type InferenceOptions, resolveColumns, withInferences } from "./profile.js";
+
+/** Of several columns that name an entity together, those that are ids, or else the one with the most values. */
+function identifyingColumns({ columns }: TypedTable, { entity }: History): readonly number[] {
+  const ids = entity.filter((position) => isFaked(columns[position].schema) || namesKey(columns[position].name));
+  const variety = (position: number): number => presentCells(columns[position]).length;
+  return ids.length > 0 ? ids : entity.toSorted((a, b) => variety(b) - variety(a)).slice(0, 1);
+}
+
+function asEntityId({ schema }: Inference): Inference {
+  const { type, nulls, maxLength, fake } = schema;
+  const own = { nulls, ...(maxLength !== undefined && { maxLength }) };
+  const reason = "names the entity of a history";
+  if (type === "text" && fake) return { schema: { type, ...own, fake, unique: true }, reason };
+  return { schema: type === "id" ? schema : { type: "id", ...own }, reason };
+}
+
+/** `share` is the table's share of the rows, if it is a sample of a larger one. */
+export function resolveWithHistory(
+  table: Table,
+  declaration: Declaration | undefined,
+  options: InferenceOptions & { readonly share?: number },
+): { inferences: Inference[]; history?: History } {
+  const doubts: Warning[] = [];
+  const plain = resolveColumns(table, declaration, undefined, { ...options, onWarning: (each) => doubts.push(each) });
+  const typed = withInferences(table, plain);
+  const history = historyOf(typed, declaration, options.share);
+  const ids = history ? identifyingColumns(typed, history) : [];
+  for (const doubt of doubts)
+    if (!ids.some((at) => table.columns[at].name === doubt.column)) options.onWarning?.(doubt);
+  return { inferences: plain.map((each, position) => (ids.includes(position) ? asEntityId(each) : each)), history };
+}
