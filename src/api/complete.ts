@@ -1,11 +1,13 @@
-import { indices, sum } from "../base/arrays.js";
+import { indices, pushTo, sum } from "../base/arrays.js";
 import { invalidOption, invalidSchema } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
+import { idsOf } from "../constraints/polymorphic.js";
 import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { sortRules } from "../relational/synthesis/rules.js";
+import { type DeclaredKey, keyName } from "../schema/foreign-keys.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { concatTables, takeRows } from "../table/table.js";
 import type { Database, DatabaseData } from "./data.js";
@@ -35,11 +37,14 @@ function applyExpect(declarations: Declarations, expect: ParsedOptions["expect"]
   const isTexts = typeof expect === "string" || Array.isArray(expect);
   const texts = isTexts ? [expect].flat() : Object.entries(expect).map((entry) => entry.join("="));
   const copies = structuredClone(new Map(declarations));
-  const keys = new Map(
-    [...copies].flatMap(([name, table]) =>
-      (table.foreignKeys ?? []).map((key) => [`${name}.${key.columns.join(",")}`, key]),
-    ),
-  );
+  const keys = new Map<string, DeclaredKey[]>();
+  for (const [table, { foreignKeys = [] }] of copies) {
+    for (const key of foreignKeys) {
+      // Without its type, the name of a polymorphic key stands for all types.
+      for (const name of new Set([keyName(table, key), keyName(table, { columns: idsOf(key) })]))
+        pushTo(keys, name, key);
+    }
+  }
   for (const text of texts.map(String)) {
     // Names may hold dots and equals signs, so the text is matched against the keys and not split.
     const [name, key] = [...keys].find(([candidate]) => text.startsWith(`${candidate}=`)) ?? [];
@@ -55,7 +60,8 @@ function applyExpect(declarations: Declarations, expect: ParsedOptions["expect"]
         keys.size > 0 ? nearestNames(wanted, [...keys.keys()]) : 'declare it under "foreignKeys" in the schema first';
       throw invalidOption(`--expect names the unknown foreign key ${quote(wanted)}; ${remedy}`);
     }
-    key.expectedCount = /^-?[\d.]+(?:e\d+)?$/.test(count) && !Number.isNaN(Number(count)) ? Number(count) : count;
+    const isNumber = /^-?[\d.]+(?:e\d+)?$/.test(count) && !Number.isNaN(Number(count));
+    for (const each of key) each.expectedCount = isNumber ? Number(count) : count;
   }
   return copies;
 }

@@ -126,7 +126,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     const isDerived = (position: number): boolean =>
       facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
-    const foreignKeys = declared.map((key, i) => ({ ...key, inferred, ...inspectLink(toParents[i]) }));
+    const foreignKeys = declared.map((key, i) => ({ inferred, ...key, ...inspectLink(toParents[i]) }));
     const inferences = resolveColumns(real, declaration, name, { minCount });
     const table = await inspectTable(name, real, declaration, inferences, run, skipped);
     const history = kept.has(relation) ? undefined : inspectChildHistory(relation, declaration);

@@ -5,7 +5,8 @@ import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
-import { type ForeignKeySchema, SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
+import { type DeclaredKey, writeForeignKeys } from "../schema/foreign-keys.js";
+import { SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
 import type { PresetName } from "../synthesizer/presets.js";
 import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
 import type { Cell } from "../table/column.js";
@@ -24,12 +25,11 @@ export interface ColumnInspection extends ColumnSchema {
   example?: Cell;
 }
 
-export interface ForeignKeyInspection extends ForeignKeySchema {
-  columns: string[];
-  inferred?: boolean;
+/** A polymorphic key is listed once for each of its types. */
+export interface ForeignKeyInspection extends DeclaredKey {
   /** Whether no parent has several children. */
   oneToOne: boolean;
-  /** The rows whose key is null. */
+  /** The rows whose key is null, or of another type. */
   missing: number;
   /** For data: the rows whose key names no parent. */
   orphans?: number;
@@ -86,7 +86,7 @@ function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules, histor
   const ignored = rules.filter((rule) => rule.ignored).map(({ sql }) => sql);
   return {
     primaryKey,
-    foreignKeys: foreignKeys?.map(({ inferred, oneToOne, missing, orphans, ...key }) => key),
+    foreignKeys: foreignKeys && writeForeignKeys(foreignKeys),
     unique,
     rules: kept.length > 0 ? kept : undefined,
     ignoreFacts: ignored.length > 0 ? ignored : undefined,
@@ -125,9 +125,10 @@ function inspectSpec({ name, rowCount, columns, shown, checks = [] }: Heading, m
 function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabase): Partial<TableInspection> {
   const { primaryKey, unique } = declarations.get(spec.name) ?? {};
   const links = spec.links.toSorted((a, b) => a.columns[0] - b.columns[0]);
-  const foreignKeys = links.map(({ columns, parent, single, nulls }) => ({
+  const foreignKeys = links.map(({ columns, parent, single, nulls, type }) => ({
     columns: columns.map((position) => spec.columns[position].name),
     references: tables[parent].spec.name,
+    ...(type && { type: String(type.name) }),
     oneToOne: single,
     missing: nulls,
   }));

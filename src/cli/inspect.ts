@@ -74,6 +74,9 @@ const DEEPEST = 6;
 const keyText = (columns: readonly string[] = [], inferred?: boolean): string =>
   columns.join(", ") + (inferred ? " *" : "");
 
+const foreignKeyNames = ({ columns, type }: ForeignKeyInspection): string[] =>
+  type === undefined ? columns : columns.with(-1, `${columns.at(-1)} = ${type}`);
+
 /** The keys as a tree, given parents first. A table stands under each of its parents, and its children under the first. */
 export function keyDiagram(tables: readonly TableInspection[]): string[] {
   const lines = [["table", "primary key", "foreign key", ""]];
@@ -84,11 +87,16 @@ export function keyDiagram(tables: readonly TableInspection[]): string[] {
     const notes = present(
       !!key?.oneToOne && "one to one",
       !!key?.orphans && counted(key.orphans, "orphan"),
-      !!key?.missing && counted(key.missing, "null"),
+      !!key?.missing && key.type === undefined && counted(key.missing, "null"),
       isNew && table.kept && "kept as it is",
     );
     const primaryKey = isNew ? keyText(table.primaryKey, table.isPrimaryKeyInferred) : "(above)";
-    lines.push([branch + table.name, primaryKey, keyText(key?.columns, key?.inferred), notes.join(", ")]);
+    lines.push([
+      branch + table.name,
+      primaryKey,
+      keyText(key && foreignKeyNames(key), key?.inferred),
+      notes.join(", "),
+    ]);
     const below = (isNew ? tables : []).flatMap((child) =>
       (child.foreignKeys ?? []).filter(({ references }) => references === table.name).map((key) => ({ child, key })),
     );

@@ -4,7 +4,8 @@ import { countCodes, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
-import { indexRows, lookUp, ORPHAN } from "../constraints/keys.js";
+import { indexRows, ORPHAN } from "../constraints/keys.js";
+import { findParents } from "../constraints/polymorphic.js";
 import { type Frame, takeFrame } from "../ml/frame.js";
 import { drawSample, percentage } from "../ml/statistics.js";
 import type { Link } from "../relational/relation.js";
@@ -23,10 +24,10 @@ const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
 const MOST_JOINED = 100_000;
 
 /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it accepts repeated primary keys. */
-function findParents(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
+function parentsIn(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
   const primaryKey = link.parent.primaryKey.map((position) => parent.columns[position]);
   const foreignKey = link.columns.map((position) => child.columns[position]);
-  return lookUp(indexRows(primaryKey, link.parent.index), foreignKey);
+  return findParents(indexRows(primaryKey, link.parent.index), foreignKey, link.type);
 }
 
 function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvaluation["childrenPerParent"]["bands"] {
@@ -58,7 +59,7 @@ export async function evaluateRelationship(
   key: RandomKey,
   run: Run,
 ): Promise<RelationshipEvaluation> {
-  const parentOf = mapSides(child.tables, (table, side) => findParents(link, table, parent.tables[side] as TypedTable));
+  const parentOf = mapSides(child.tables, (table, side) => parentsIn(link, table, parent.tables[side] as TypedTable));
   const counts = mapSides(parentOf, (rows, side) =>
     Float64Array.from(countCodes(rows, parent.tables[side]?.rowCount ?? 0)),
   );

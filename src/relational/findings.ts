@@ -62,7 +62,7 @@ function examine(link: Link, run: Run): Finding {
     key: link.name,
     table: child.name,
     references: parent.name,
-    missingParents: new Set(link.keys().filter((_, row) => parentOf[row] === ORPHAN)).size,
+    missingParents: new Set(link.keys().filter((key, row) => key !== undefined && parentOf[row] === ORPHAN)).size,
     childlessParents: found.filter((count) => count === 0).length,
     missingChildren: sum(missingChildCounts(link, stated)),
   };

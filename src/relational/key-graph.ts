@@ -4,12 +4,14 @@ import { invalidData, invalidOption, invalidSchema, type RelddpmError } from "..
 import { counted, nearestNames, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
 import { declaredKeys } from "../constraints/kinds/unique.js";
+import { idsOf, type KeyType } from "../constraints/polymorphic.js";
 import { applySchema, type InferenceOptions } from "../pii/profile.js";
+import { type DeclaredKey, keyName } from "../schema/foreign-keys.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { findColumn, type Table } from "../table/table.js";
-import { presentCells } from "../table/typed.js";
+import { presentCells, type TypedColumn } from "../table/typed.js";
 import { Link, Relation } from "./relation.js";
 
 /** Refuses numbers on one side of a key and text on the other, where every row would be taken for an orphan. */
@@ -41,28 +43,48 @@ function unknownTable(name: string, asker: string, known: Iterable<string>, erro
 const positionIn = ({ columnNames }: Table, name: string, asker: string): number =>
   findColumn(columnNames, name, asker, "invalid_schema");
 
+/** A polymorphic key's type as its column spells it. `keys` are all of the table's. */
+function typeOf(
+  key: DeclaredKey,
+  keys: readonly DeclaredKey[],
+  types: TypedColumn,
+  asker: string,
+): KeyType | undefined {
+  if (key.type === undefined) return undefined;
+  const [first, ...rest] = keys.filter(
+    ({ type, columns }) => type !== undefined && String(columns) === String(key.columns),
+  );
+  if ([first, ...rest].some((other) => other !== key && other.type === key.type))
+    throw invalidSchema(`${asker} is declared twice; remove one`);
+  const name = types.cells.find((cell) => cell !== null && String(cell) === key.type) ?? key.type;
+  return key === first ? { name, others: rest.map(({ type }) => String(type)) } : { name };
+}
+
 function buildLink(
   child: Relation,
-  key: NonNullable<Declaration["foreignKeys"]>[number],
+  key: DeclaredKey,
+  keys: readonly DeclaredKey[],
   relations: ReadonlyMap<string, Relation>,
 ): Link {
-  const asker = `the foreign key ${quote(`${child.name}.${key.columns.join(",")}`)}`;
+  const asker = `the foreign key ${quote(keyName(child.name, key))}`;
   const refuse = (fault: string): RelddpmError => invalidSchema(`${asker} ${fault}`);
   const parent = relations.get(key.references);
   if (!parent) throw unknownTable(key.references, asker, relations.keys());
   if (parent.primaryKey.length === 0)
     throw refuse(`refers to table ${quote(parent.name)}, which has no "primaryKey"; declare one`);
-  if (parent.primaryKey.length !== key.columns.length) {
+  if (parent.primaryKey.length !== idsOf(key).length) {
     throw refuse(
-      `has ${counted(key.columns.length, "column")}, and the primary key of table ${quote(parent.name)} has ` +
+      `has ${counted(idsOf(key).length, "column")}, and the primary key of table ${quote(parent.name)} has ` +
         `${parent.primaryKey.length}; list the same number in the same order`,
     );
   }
   const columns = key.columns.map((name) => positionIn(child.table, name, asker));
   const count = key.expectedCount;
-  if (typeof count !== "string") return new Link(child, columns, parent, count === undefined ? undefined : { count });
+  const type = typeOf(key, keys, child.real.columns[columns[columns.length - 1]], asker);
+  if (typeof count !== "string")
+    return new Link(child, columns, parent, count === undefined ? undefined : { count }, type);
   const countAsker = `the expected count of ${asker}, in table ${quote(parent.name)},`;
-  return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) });
+  return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) }, type);
 }
 
 /** Checks a schema against its tables. Returns them parents first, as far as no cycle prevents it. */
@@ -81,8 +103,9 @@ export function buildKeyGraph(
     relations.set(name, new Relation(name, typed, primaryKey, declaredKeys(typed.columnNames, declaration)));
   }
   for (const child of relations.values()) {
-    for (const key of declarations.get(child.name)?.foreignKeys ?? []) {
-      const link = buildLink(child, key, relations);
+    const keys = declarations.get(child.name)?.foreignKeys ?? [];
+    for (const key of keys) {
+      const link = buildLink(child, key, keys, relations);
       checkComparable(link);
       child.toParents.push(link);
       link.parent.fromChildren.push(link);

@@ -1,10 +1,12 @@
 /** How a column spells the keys of another table: as text or number, with its zeros or its ".0", and its null. */
 import { z } from "zod";
+import { rowsWhere } from "../base/arrays.js";
 import { wholeSpelling } from "../constraints/keys.js";
-import { type Cell, tally } from "../table/column.js";
+import { type Cell, cellAt, commonestFirst, takeCells, tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
+import type { Link } from "./relation.js";
 
 export const keySpellingShape = z.strictObject({
   blank: cellShape,
@@ -22,6 +24,16 @@ export function fitKeySpelling(column: TypedColumn, asNumber: boolean): KeySpell
   const texts = cells.map(String);
   const width = texts.find((text) => /^0\d/.test(text))?.split(".")[0].length ?? 0;
   return { blank, whole: { text: typeof cells[0] !== "number", width, ending: /\.0*$/.exec(texts[0])?.[0] ?? "" } };
+}
+
+/** The spelling of each column of a foreign key. A type column's `blank` is what it holds where there is no id. */
+export function fitLinkSpellings({ child, parent, columns, keyColumns, type }: Link): KeySpelling[] {
+  const spellings = keyColumns.map((column, i) => fitKeySpelling(column, parent.index.asNumbers[i]));
+  if (!type) return spellings;
+  const [ids, types] = columns.slice(-2).map((position) => child.real.columns[position]);
+  const isNull = nullTest(ids.schema);
+  const withoutId = rowsWhere(ids.codes.length, (row) => isNull(cellAt(ids, row)));
+  return [...spellings, { blank: commonestFirst(tally(takeCells(types, withoutId)))[0]?.[0] ?? null }];
 }
 
 /** Undefined stands for null. */

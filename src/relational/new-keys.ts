@@ -3,13 +3,14 @@
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Grouping } from "../constraints/grouping.js";
-import { groupTuples, lookUp, ORPHAN } from "../constraints/keys.js";
+import { groupTuples, ORPHAN } from "../constraints/keys.js";
+import { findParents, idsOf } from "../constraints/polymorphic.js";
 import { fitIdPattern, idMaker } from "../pii/identifier.js";
 import { warnOfWiderIds } from "../pii/placeholders.js";
 import { buildCells, type Cell, cellAt, takeCells } from "../table/column.js";
 import { Table } from "../table/table.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
-import { fitKeySpelling, keySpeller } from "./key-spelling.js";
+import { fitKeySpelling, fitLinkSpellings, keySpeller } from "./key-spelling.js";
 import { type Scopes, scopesBy } from "./pairing.js";
 import type { Link, Relation } from "./relation.js";
 
@@ -52,23 +53,33 @@ export class NewKeys {
     this.#fill(position, (row) => spell(cellOf(row)));
   }
 
-  /** Points each row at a parent's row. `ORPHAN` points at a parent that is yet to be made, under a fresh key. */
+  /**
+   * Points each row at a parent's row. `ORPHAN` points at a parent that is yet to be made, under a fresh key.
+   * Each alternative of a polymorphic key adds its rows to those of the others.
+   */
   point(link: Link, parents: ArrayLike<number>, key: RandomKey, run: Run): void {
-    const { primaryKey, table, index } = link.parent;
+    const { primaryKey, table } = link.parent;
+    const spellings = fitLinkSpellings(link);
     for (const [i, position] of link.columns.entries()) {
+      const [before, spell] = [this.#columns.get(position), keySpeller(spellings[i])];
+      if (before && !link.type) continue;
       let fresh: (() => Cell) | undefined;
-      this.set(position, index.asNumbers[i], (row) => {
-        if (parents[row] !== ORPHAN)
-          return parents[row] < 0 ? undefined : cellAt(table.columns[primaryKey[i]], parents[row]);
+      this.#fill(position, (row) => {
+        if (parents[row] < 0 && parents[row] !== ORPHAN) return before ? cellAt(before, row) : spell(undefined);
+        if (link.type && i === primaryKey.length) return link.type.name;
+        if (parents[row] >= 0) return spell(cellAt(table.columns[primaryKey[i]], parents[row]));
         fresh ??= freshCells(link.parent, primaryKey[i], key, run);
-        return fresh();
+        return spell(fresh());
       });
     }
   }
 
   /** For a link whose columns are filled in: the parent of each row of the table, and then of each new row. */
   parentsOf(link: Link): Int32Array {
-    return Int32Array.from([...link.parentOf, ...lookUp(link.parent.index, this.#columnsAt(link.columns))]);
+    return Int32Array.from([
+      ...link.parentOf,
+      ...findParents(link.parent.index, this.#columnsAt(link.columns), link.type),
+    ]);
   }
 
   /** Groups the rows of the table and then the new rows by their cells in some columns that are filled in. */
@@ -78,7 +89,8 @@ export class NewKeys {
   }
 
   /** The scopes of the new rows and a link's parents, by those columns of the link that are filled in already. */
-  scopesOf({ columns, parent }: Link): Scopes | undefined {
+  scopesOf(link: Link): Scopes | undefined {
+    const [columns, { parent }] = [idsOf(link), link];
     const shared = columns.filter((position) => this.#columns.has(position));
     const theirs = shared.map((position) => parent.table.columns[parent.primaryKey[columns.indexOf(position)]]);
     return scopesBy(this.#columnsAt(shared), theirs);

@@ -1,6 +1,6 @@
 /** Chooses the parents of the rows that completion adds, one foreign key after another. */
 
-import { countCodes, firstAbove, indices } from "../base/arrays.js";
+import { countCodes, firstAbove, indices, sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
@@ -11,6 +11,7 @@ import { sortedPresent } from "../ml/statistics.js";
 import { isQuantity } from "../table/quantity.js";
 import type { TypedTable } from "../table/typed.js";
 import { findAffinities } from "./affinity.js";
+import { placesOf } from "./counts.js";
 import type { NewKeys } from "./new-keys.js";
 import { depthsOf } from "./order.js";
 import { type Pairing, pairRows, UNPAIRED } from "./pairing.js";
@@ -121,7 +122,7 @@ async function chooseFor(
     .find((others) => keys.has(others));
   const strict = rest && keys.groupBy(rest);
 
-  const parents = new Int32Array(keys.count).map((_, row) => (!link.expected && unkeyed(row) ? NO_KEY : UNPAIRED));
+  const parents = new Int32Array(keys.count).map((_, row) => (unkeyed(row) ? NO_KEY : UNPAIRED));
   const pairing = { realParents: parentOf, parents, affinities, family, forbids };
   const scopes = keys.scopesOf(link);
   // If real siblings never share this parent, new ones avoid it where they can. A unique key allows no exception.
@@ -132,7 +133,8 @@ async function chooseFor(
   };
   const open = choice.open.get(link) ?? (isSingle(link) && link.childCounts().map((count) => Number(count === 0)));
   if (open) await pair(open, false);
-  if (link.expected && link.isOptional) return parents.map((chosen) => (chosen === UNPAIRED ? NO_KEY : chosen));
+  if (link.expected && link.isOptional && !link.type)
+    return parents.map((chosen) => (chosen === UNPAIRED ? NO_KEY : chosen));
   if (link.expected && !choice.mustExist) return parents;
   if (link.expected && parents.includes(UNPAIRED)) {
     const message =
@@ -148,22 +150,56 @@ async function chooseFor(
   return parents;
 }
 
+/**
+ * Which alternative of a polymorphic key each new row takes, or `NO_KEY`, or `UNPAIRED` if it can take none. The open
+ * places are filled first. The other rows follow their real `examples`, among the types that expect no count.
+ */
+function chooseTypes(
+  links: readonly Link[],
+  examples: readonly number[],
+  choice: ParentChoice,
+  random: Random,
+): number[] {
+  const places = random.shuffle(placesOf(Uint32Array.from(links, (link) => sum(choice.open.get(link) ?? []))));
+  const real = Array.from(indices(links[0].child.real.rowCount), (row) =>
+    links.findIndex(({ parentOf }) => parentOf[row] !== NO_KEY),
+  );
+  const uncounted = real.filter((type) => !links[type]?.expected);
+  const turns = random.shuffle(indices(examples.length));
+  return examples.map((example, row) => {
+    const type = real[example] ?? real[random.below(real.length)];
+    if (turns[row] < places.length) return places[turns[row]];
+    if (!links[type]?.expected) return type;
+    return uncounted[random.below(uncounted.length)] ?? (choice.mustExist ? type : UNPAIRED);
+  });
+}
+
 /** Fills in every foreign key of some new rows. Returns how many rows were dropped for want of a parent. */
 export async function chooseParents(keys: NewKeys, choice: ParentChoice, run: Run): Promise<number> {
   const { toParents, real } = keys.relation;
   const wanted = keys.count;
   // Each new row leaves the same keys null as one real row that has the keys which it has already.
-  const filled = toParents.filter((link) => keys.has(link.columns));
+  const filled = toParents.filter((link) => keys.has(link.columns) && !link.type);
   const alike = indices(real.rowCount).filter((row) => filled.every((link) => link.parentOf[row] !== NO_KEY));
   const random = new Random(...choice.key, "nulls");
   let examples = Array.from({ length: keys.count }, () => alike[random.below(alike.length)]);
 
   for (const link of toParents.toSorted((a, b) => Number(!a.expected) - Number(!b.expected))) {
     if (keys.has(link.columns)) continue;
-    const parents = await chooseFor(link, keys, choice, (row) => link.parentOf[examples[row]] === NO_KEY, run);
-    keys.point(link, parents, [...choice.key, link.name, "fresh"], run);
+    const { alternatives } = link;
+    const types = link.type && chooseTypes(alternatives, examples, choice, random);
+    const chosen: Int32Array[] = [];
+    for (const [type, each] of alternatives.entries()) {
+      const unkeyed = (row: number): boolean =>
+        types ? types[row] !== type : !link.expected && link.parentOf[examples[row]] === NO_KEY;
+      chosen.push(await chooseFor(each, keys, choice, unkeyed, run));
+    }
+    for (const [type, each] of alternatives.entries())
+      keys.point(each, chosen[type], [...choice.key, each.name, "fresh"], run);
     if (choice.mustExist) continue;
-    const paired = [...parents.keys()].filter((row) => parents[row] !== UNPAIRED);
+    const paired = [...examples.keys()].filter(
+      (row) => types?.[row] !== UNPAIRED && chosen.every((parents) => parents[row] !== UNPAIRED),
+    );
     keys.keep(paired);
     examples = paired.map((row) => examples[row]);
   }

@@ -1,9 +1,11 @@
 /** The tables of a database, and the foreign keys between them. */
 
 import { countCodes } from "../base/arrays.js";
-import { indexKeys, type KeyIndex, keysOf, lookUp, NO_KEY } from "../constraints/keys.js";
+import { indexKeys, type KeyIndex, keysOf, NO_KEY } from "../constraints/keys.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
+import { areAlternatives, findParents, idColumns, type KeyType } from "../constraints/polymorphic.js";
 import { conceal } from "../pii/placeholders.js";
+import { keyName } from "../schema/foreign-keys.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { TypedColumn, TypedTable } from "../table/typed.js";
 import { Features, fitFeatures, ignoring } from "./features.js";
@@ -70,20 +72,31 @@ export class Relation {
 /** How many children each parent should have: the same number, or what a column of the parent says. */
 type Expectation = { readonly count: number } | { readonly column: number };
 
-/** A foreign key. */
+/** A foreign key, or one alternative of a polymorphic key. */
 export class Link {
   #parentOf: Int32Array | undefined;
 
   constructor(
     readonly child: Relation,
-    /** Positions in the child, in the order of the parent's primary key. */
+    /** Positions in the child, in the order of the parent's primary key, and then that of any type column. */
     readonly columns: readonly number[],
     readonly parent: Relation,
     readonly expected: Expectation | undefined,
+    readonly type?: KeyType,
   ) {}
 
-  get keyColumns(): TypedColumn[] {
+  get #cells(): TypedColumn[] {
     return this.columns.map((position) => this.child.table.columns[position]);
+  }
+
+  /** The columns that match the parent's primary key. */
+  get keyColumns(): TypedColumn[] {
+    return idColumns(this.#cells, this.type);
+  }
+
+  /** The links of all types of a polymorphic key, or else this link alone. */
+  get alternatives(): Link[] {
+    return this.child.toParents.filter((other) => areAlternatives(this, other));
   }
 
   /** The position of the parent's column that holds the expected count, if one does. */
@@ -93,7 +106,8 @@ export class Link {
 
   /** As `--expect` names it: `order.customer_id`. */
   get name(): string {
-    return `${this.child.name}.${this.keyColumns.map(({ name }) => name).join(",")}`;
+    const columns = this.#cells.map(({ name }) => name);
+    return keyName(this.child.name, { columns, type: this.type && String(this.type.name) });
   }
 
   /** Each child's key, as the parent's index spells it. */
@@ -103,7 +117,7 @@ export class Link {
 
   /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. */
   get parentOf(): Int32Array {
-    this.#parentOf ??= lookUp(this.parent.index, this.keyColumns);
+    this.#parentOf ??= findParents(this.parent.index, this.#cells, this.type);
     return this.#parentOf;
   }
 

@@ -1,16 +1,9 @@
 import { z } from "zod";
 import { byName, namesShape } from "../base/validate.js";
 import { type ColumnSchema, columnSchemaShape } from "../table/column-schema.js";
+import { type ForeignKeySchema, foreignKeysShape, writeForeignKeys } from "./foreign-keys.js";
 
 export const SCHEMA_VERSION = 1;
-
-export interface ForeignKeySchema {
-  columns: string | string[];
-  /** A table, which stands for its primary key. */
-  references: string;
-  /** How many rows each parent should have: a number, or a column of the parent. */
-  expectedCount?: number | string;
-}
 
 /** One table's keys, and corrections to what is inferred about it. */
 export interface TableSchema {
@@ -30,17 +23,11 @@ export interface TableSchema {
 /** The contents of a schema file. For a single table it may be just that table's object. */
 export type Schema = { version?: number } & ({ tables: Record<string, TableSchema> } | TableSchema);
 
-const foreignKeyShape = z.strictObject({
-  columns: namesShape,
-  references: z.string(),
-  expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
-});
-
 const historyShape = z.strictObject({ entity: namesShape.optional(), order: z.string().optional() });
 
 export const declarationShape = z.strictObject({
   primaryKey: namesShape.optional(),
-  foreignKeys: z.array(foreignKeyShape).optional(),
+  foreignKeys: foreignKeysShape.optional(),
   unique: z.array(namesShape).optional(),
   rules: z.array(z.string()).optional(),
   ignoreFacts: z.array(z.string()).optional(),
@@ -61,7 +48,8 @@ export function formatSchema(declarations: ReadonlyMap<string, Declaration>): st
       name,
       {
         primaryKey: single(primaryKey),
-        foreignKeys: foreignKeys?.map((key) => ({ ...key, columns: single(key.columns) })),
+        foreignKeys:
+          foreignKeys && writeForeignKeys(foreignKeys).map((key) => ({ ...key, columns: single(key.columns) })),
         unique: unique?.map(single),
         rules,
         ignoreFacts,

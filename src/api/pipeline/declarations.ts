@@ -4,6 +4,10 @@ import type { Run, Warning } from "../../base/run.js";
 import { nearestNames, quote, quotePath } from "../../base/text.js";
 import { parseJson } from "../../base/validate.js";
 import { readWholeFile } from "../../io/files.js";
+import type { Contents } from "../../io/store.js";
+import { inferKeys } from "../../relational/infer-keys.js";
+import { withNullKeys } from "../../relational/inference/null-keys.js";
+import { inferPolymorphicKeys } from "../../relational/inference/polymorphic.js";
 import { parseDeclarations } from "../../schema/parse.js";
 import type { Declaration, Schema } from "../../schema/schema.js";
 
@@ -68,4 +72,23 @@ export function declareDatabase(own: Declarations, schema: Declarations, chosen?
   if (!chosen) return all;
   const read = [...all].filter(([name]) => chosen.includes(name));
   return new Map(read.map(([name, declaration]) => [name, withKeysTo(chosen, declaration)]));
+}
+
+/**
+ * A database's declarations with the keys that they leave open. A SQL catalogue lacks only polymorphic keys, and a schema
+ * that names every table and some foreign key lacks none. `schema` is the user's part of them.
+ */
+export function settleKeys(
+  { tables, definition }: Contents,
+  declared: Declarations,
+  schema: Declarations,
+  run: Run,
+): Declarations {
+  if (definition.catalogue) return inferPolymorphicKeys(tables, declared, (name) => !schema.get(name)?.foreignKeys);
+  const isComplete =
+    [...tables.keys()].every((name) => declared.has(name)) &&
+    [...declared.values()].some(({ foreignKeys }) => foreignKeys);
+  if (isComplete) return withNullKeys(tables, declared);
+  const isOpen = (name: string): boolean => !declared.get(name)?.foreignKeys;
+  return withNullKeys(tables, inferPolymorphicKeys(tables, inferKeys(tables, declared, run), isOpen));
 }

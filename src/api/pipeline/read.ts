@@ -9,7 +9,6 @@ import { namesTable, openSource, parseName } from "../../io/files/formats.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
 import { type Contents, chooseTables, type Store, type StoreOptions, type Take } from "../../io/store.js";
 import { findStore } from "../../io/stores.js";
-import { inferKeys } from "../../relational/infer-keys.js";
 import { takeTrainingSample } from "../../synthesizer/training-sample/take.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { collect, type Source, tableSource } from "../../table/stream.js";
@@ -18,7 +17,7 @@ import type { LoadedRows, TrainingSampleOptions } from "../../table/training-sam
 import { type Data, type DataKind, isDatabase, isRecord, pathsAmong, sourcesOf, tableName } from "../data.js";
 import { flagOf } from "../options/definitions.js";
 import { noEffect, type Settings } from "../options/parse.js";
-import { type Declarations, declareDatabase, declareSingleTable, readSchema } from "./declarations.js";
+import { type Declarations, declareDatabase, declareSingleTable, readSchema, settleKeys } from "./declarations.js";
 import { declareHistories } from "./history-options.js";
 import type { OutputLayout } from "./write.js";
 
@@ -149,10 +148,7 @@ export async function readDataset(
   if (sampling && single?.table.rowCount === 0)
     throw invalidData(`${single.source.description} has no rows; give a table with rows to learn from`);
   const declared = await declare(rows, schema, options, run);
-  const isComplete =
-    [...tables.keys()].every((name) => declared.has(name)) &&
-    [...declared.values()].some(({ foreignKeys }) => foreignKeys);
-  const keyed = single || definition.catalogue || isComplete ? declared : inferKeys(tables, declared, run);
+  const keyed = single ? declared : settleKeys(rows, declared, schema, run);
   return {
     tables,
     single,

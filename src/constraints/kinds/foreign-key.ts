@@ -3,10 +3,12 @@
 import { rowsWhere } from "../../base/arrays.js";
 import { plainName } from "../../expression/algebra.js";
 import type { Heading } from "../../expression/bind.js";
+import { sqlString } from "../../table/duckdb.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Block, Constraint } from "../constraint.js";
 import { cacheByColumns, tableIn } from "../constraint.js";
-import { indexRows, lookUp, ORPHAN } from "../keys.js";
+import { indexRows, ORPHAN } from "../keys.js";
+import { findParents, type KeyType } from "../polymorphic.js";
 
 /** A table's name, and the positions of some of its columns. */
 export interface KeyColumns {
@@ -23,18 +25,20 @@ export class ForeignKey implements Constraint {
   readonly text: string;
   readonly #index = cacheByColumns(indexRows);
   readonly #parents = cacheByColumns((both) =>
-    lookUp(this.#index(both.slice(this.columns.length)), both.slice(0, this.columns.length)),
+    findParents(this.#index(both.slice(this.columns.length)), both.slice(0, this.columns.length), this.type),
   );
 
   constructor(
     { table, columns }: KeyColumns,
     readonly parent: KeyColumns,
     headings: readonly Heading[],
+    readonly type?: KeyType,
   ) {
     this.table = table;
     this.columns = columns;
     const names = columns.map((position) => plainName(headings[position].name));
-    this.text = `FOREIGN KEY (${names.join(", ")}) REFERENCES ${plainName(parent.table)}`;
+    const where = type ? ` WHERE ${names.pop()} = ${sqlString(String(type.name))}` : "";
+    this.text = `FOREIGN KEY (${names.join(", ")}) REFERENCES ${plainName(parent.table)}${where}`;
   }
 
   /** Each row's row in the parent table by the cells as they are written, or `NO_KEY` or `ORPHAN`. */

@@ -5,7 +5,7 @@ import type { Random } from "../../base/random.js";
 import type { SqlValue } from "../../expression/engine.js";
 import type { Field } from "../../ml/frame.js";
 import { momentsOf } from "../../ml/statistics.js";
-import type { Relation } from "../../relational/relation.js";
+import type { Link, Relation } from "../../relational/relation.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
 import { type QueryTable, sqlColumns } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
@@ -36,8 +36,16 @@ interface View {
   readonly rows: Uint32Array;
 }
 
-function buildView(table: QueryTable, name: string, tables: readonly QueryTable[]): View {
-  const { toParents: links, real } = table.subject.relation;
+/** The sets of keys along which a table is joined. A row has only one type, so a polymorphic key takes one set for each. */
+function joinsOf({ toParents }: Relation): Link[][] {
+  const count = Math.max(1, ...toParents.map(({ alternatives }) => alternatives.length));
+  return Array.from({ length: count }, (_, i) =>
+    toParents.filter((link) => link === link.alternatives[i % link.alternatives.length]),
+  );
+}
+
+function buildView(table: QueryTable, links: readonly Link[], name: string, tables: readonly QueryTable[]): View {
+  const { real } = table.subject.relation;
   const members = [
     table,
     ...links.flatMap(({ parent }) => tables.filter(({ subject }) => subject.relation === parent)),
@@ -57,8 +65,14 @@ function buildView(table: QueryTable, name: string, tables: readonly QueryTable[
       };
     }),
   );
-  const joins = links.map(({ columns, parent }, i) => {
-    const matches = columns.map((position, at) => `${column(0, position)} = ${column(i + 1, parent.primaryKey[at])}`);
+  const joins = links.map(({ columns, parent, type }, i) => {
+    // The ids of a polymorphic key may be numbers for one table and text for another.
+    const cast = type ? "::VARCHAR" : "";
+    const theirs = [
+      ...parent.primaryKey.map((position) => column(i + 1, position) + cast),
+      literal(String(type?.name)),
+    ];
+    const matches = columns.map((position, at) => `${column(0, position)}${cast} = ${theirs[at]}`);
     return ` JOIN ${sqlName(members[i + 1].name)} t${i + 1} ON ${matches.join(" AND ")}`;
   });
   const selected = attributes.map(({ source, alias }) => `${source} AS ${alias}`);
@@ -118,7 +132,8 @@ export function randomWorkload(tables: readonly QueryTable[], random: Random): W
   const views = tables
     .filter(({ subject: { relation } }) => relation.toParents.length > 0 || relation.fromChildren.length === 0)
     .filter(({ subject }) => short.length === 0 || isShort(subject.relation))
-    .map((table, i) => buildView(table, `${prefix}${i}`, tables))
+    .flatMap((table) => joinsOf(table.subject.relation).map((links) => ({ table, links })))
+    .map(({ table, links }, i) => buildView(table, links, `${prefix}${i}`, tables))
     .filter(({ attributes, rows }) => attributes.length > 0 && rows.length > 0);
   return {
     views: views.map(({ name, sql }) => [name, sql]),

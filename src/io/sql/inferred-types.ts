@@ -52,7 +52,9 @@ export function catalogueOfRows(
 ): Catalogue {
   /** Both sides of a key must have one type. */
   const typeOf = (table: string, column: string, depth = 0): string => {
-    const key = declarations.get(table)?.foreignKeys?.find(({ columns }) => columns.includes(column));
+    const key = declarations
+      .get(table)
+      ?.foreignKeys?.find(({ columns, type }) => type === undefined && columns.includes(column));
     const referred = key && declarations.get(key.references)?.primaryKey?.[key.columns.indexOf(column)];
     if (key && referred !== undefined && spools.has(key.references) && depth < spools.size) {
       return typeOf(key.references, referred, depth + 1);
@@ -69,9 +71,10 @@ export function catalogueOfRows(
       primaryKey: primaryKey && { columns: primaryKey },
       unique: unique.map((columns) => ({ columns })),
       checks: [],
-      foreignKeys: foreignKeys.flatMap(({ columns, references }) => {
+      foreignKeys: foreignKeys.flatMap(({ columns, references, type }) => {
         const parentColumns = declarations.get(references)?.primaryKey;
-        return parentColumns ? [{ columns, parent: references, parentColumns }] : [];
+        // SQL has no polymorphic keys.
+        return parentColumns && type === undefined ? [{ columns, parent: references, parentColumns }] : [];
       }),
       indexes: [],
     };

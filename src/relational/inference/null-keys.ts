@@ -1,4 +1,5 @@
 /** The spellings of null in foreign keys. */
+import { idsOf } from "../../constraints/polymorphic.js";
 import type { Declaration } from "../../schema/schema.js";
 import { inferNulls } from "../../table/inference/infer.js";
 import type { Table } from "../../table/table.js";
@@ -15,8 +16,9 @@ export function withNullKeys(
     tables.get(table)?.columns.find(({ name }) => name === column)?.cells ?? [];
   const declare = (table: string, declaration: Declaration): Declaration => {
     const columns = new Map(declaration.columns);
-    for (const { columns: names, references } of declaration.foreignKeys ?? []) {
-      for (const [i, name] of names.entries()) {
+    for (const key of declaration.foreignKeys ?? []) {
+      const { references } = key;
+      for (const [i, name] of idsOf(key).entries()) {
         const cells = cellsOf(table, name);
         const [words, usual] = [inferNulls(cells, "number"), inferNulls(cells, "id")];
         if (columns.get(name)?.nulls || words.length === usual.length) continue;

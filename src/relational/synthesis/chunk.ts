@@ -6,6 +6,7 @@ import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import type { Violation } from "../../constraints/constraint.js";
 import { NO_KEY } from "../../constraints/keys.js";
+import { areAlternatives } from "../../constraints/polymorphic.js";
 import { giveUp } from "../../constraints/verify.js";
 import { placesOf } from "../counts.js";
 import { UNPAIRED } from "../pairing.js";
@@ -17,6 +18,7 @@ import { givenRows, imitateKept, keptRows, linkKept, resolveKey } from "./fixed.
 import { pairLink, writeKey } from "./linking.js";
 import { restoreRanks } from "./restore-ranks.js";
 import { placesAmong, TableRows, type Tables } from "./rows.js";
+import type { LinkSpec } from "./spec.js";
 
 export interface ChunkPlan {
   readonly tables: readonly WantedTable[];
@@ -72,6 +74,12 @@ export class ChunkMaker {
     return tables[index].spec.links.findIndex(({ parent }) => parent < index && tables[parent].isAsked);
   }
 
+  /** How many children the parents along a key ask for in this chunk. */
+  #childrenAlong(link: LinkSpec): number {
+    const children = sum(countsOf(this.tables[link.parent], link));
+    return isFixed(this.plan.tables[link.parent]) ? this.#partOf(children).size : children;
+  }
+
   #roomOf(index: number): number {
     return this.#askingLink(index) >= 0 ? ROOM : 1;
   }
@@ -84,9 +92,10 @@ export class ChunkMaker {
     const usual = this.#partOf(rowCount).size;
     let size = usual;
     if (asking >= 0) {
-      const { parent } = links[asking];
-      const children = sum(countsOf(this.tables[parent], links[asking]));
-      size = rowCount === 0 ? 0 : isFixed(wanted[parent]) ? this.#partOf(children).size : children;
+      const along = links.filter((link) => link.parent < index && areAlternatives(link, links[asking]));
+      // A polymorphic key leaves room for its late types and its nulls.
+      const share = links[asking].type ? sum(along.map(({ nulls }) => 1 - nulls / rowCount)) || 1 : 1;
+      size = rowCount === 0 ? 0 : Math.round(sum(along.map((link) => this.#childrenAlong(link))) / share);
     } else if (links[0]?.parent < index && !isFixed(wanted[links[0].parent]) && links[0].nulls === 0 && size > 0) {
       const [{ histogram, parent }] = links;
       const [least, most] = [histogram[0][0], histogram[histogram.length - 1][0]];
@@ -111,7 +120,12 @@ export class ChunkMaker {
   async #supply(rows: TableRows, link: number, random: Random): Promise<ChildCounts> {
     const spec = rows.spec.links[link];
     const parent = this.tables[spec.parent];
-    const share = link === this.#askingLink(rows.index) ? 0 : spec.nulls / rows.spec.rowCount;
+    const asking = rows.spec.links[this.#askingLink(rows.index)];
+    const isAsking = asking !== undefined && spec.parent < rows.index && areAlternatives(spec, asking);
+    let share = spec.nulls / rows.spec.rowCount;
+    if (isAsking && !spec.type) share = 0;
+    else if (isAsking && rows.given.size === 0)
+      share = Math.max(0, 1 - this.#childrenAlong(spec) / this.#sizeOf(rows.index) || 0);
     const wanted = rows.count - Math.max(Math.round(share * rows.count), spec.tree ? 1 : 0);
     const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.plan.tables[spec.parent]), random);
     const eligible = await eligibleParents(this.tables, rows, link, this.plan.tables[rows.index]);

@@ -27,9 +27,9 @@ export function uniqueSpecs({ unique, partialKeys = [] }: RelationSpec): UniqueS
 export async function databaseConstraints({ tables, facts }: DatabaseModel): Promise<Constraint[][]> {
   const specs = tables.map(({ spec }) => spec);
   const keys = specs.map(({ name, links, columns: headings }) =>
-    links.map(({ columns, parent }) => {
+    links.map(({ columns, parent, type }) => {
       const referenced = { table: specs[parent].name, columns: specs[parent].primaryKey };
-      return new ForeignKey({ table: name, columns }, referenced, headings);
+      return new ForeignKey({ table: name, columns }, referenced, headings, type);
     }),
   );
   const constraintsOf = async ({ spec, model }: LearnedTable, index: number): Promise<Constraint[]> => {

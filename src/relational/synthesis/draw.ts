@@ -98,7 +98,7 @@ export async function enforceOn(
   run: Run,
 ): Promise<Violation[]> {
   const { spec, index } = rows;
-  const early = rows.earlyLinks.flatMap((link) => spec.links[link].columns);
+  const early = spec.links.flatMap(({ parent, columns, type }) => (parent < index && !type ? columns : []));
   const late = spec.links.flatMap(({ parent, columns }) => (parent < index ? [] : columns));
   const isPending = (position: number): boolean =>
     late.includes(position) && spec.filled.includes(position) && !early.includes(position);

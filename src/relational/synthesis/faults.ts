@@ -1,6 +1,7 @@
 /** Checks that the parts of a database's model fit each other, as those of a file may not. */
 import { sum } from "../../base/arrays.js";
 import { buildCodec } from "../../codec/codecs.js";
+import { idsOf } from "../../constraints/polymorphic.js";
 import { contextOf } from "./context.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { LearnedTable, LinkSpec, RelationSpec, SourceSpec } from "./spec.js";
@@ -17,7 +18,8 @@ function linkFits(specs: readonly RelationSpec[], index: number, link: LinkSpec,
     parent !== undefined &&
     (link.parent >= index || at === 0 || spec.links[at - 1].parent < index) &&
     (!spec.kept || parent.kept !== undefined) &&
-    columns.length === parent.primaryKey.length &&
+    idsOf(link).length === parent.primaryKey.length &&
+    parent.primaryKey.length > 0 &&
     columns.length === link.spellings.length &&
     within(spec, ...columns, tree?.depth ?? 0, counter?.column ?? 0) &&
     within(parent, link.count, ...link.summaries, ...agreements.map(({ partner }) => partner)) &&

@@ -4,6 +4,7 @@ import { indices } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
 import { describeColumns, indexKeys, type KeyIndex, lookUp, ORPHAN } from "../../constraints/keys.js";
+import { findParents } from "../../constraints/polymorphic.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { cellAt, takeCells } from "../../table/column.js";
@@ -20,9 +21,9 @@ export function keptRows(spec: RelationSpec, index: number): TableRows {
 
 /** Each row's parent by the cells that its key has already. */
 export function resolveKey(tables: Tables, rows: TableRows, link: number): Int32Array {
-  const { columns, parent } = rows.spec.links[link];
+  const { columns, parent, type } = rows.spec.links[link];
   const keyColumns = columns.map((position) => rows.columns[position]);
-  const parentOf = lookUp(indexOf(tables[parent]), keyColumns);
+  const parentOf = findParents(indexOf(tables[parent]), keyColumns, type);
   const orphan = parentOf.indexOf(ORPHAN);
   if (orphan >= 0 && rows.given.size > 0) {
     const value = keyColumns.map((column) => quote(cellAt(column, orphan))).join(", ");
@@ -70,6 +71,13 @@ export function givenRows(spec: RelationSpec, index: number, given: Table): Tabl
     return position;
   });
   rows.given = new Set(positions);
+  for (const key of spec.links.flatMap(({ type, columns }) => (type ? [columns.slice(-2)] : []))) {
+    if (rows.given.has(key[0]) === rows.given.has(key[1])) continue;
+    throw invalidData(
+      `the given table ${quote(spec.name)} has only one of the columns ${quoteAll(key.map((at) => names[at]))}, ` +
+        "which name a parent together; give both, or neither to have parents chosen",
+    );
+  }
   const isModelled = !spec.kept && spec.rowCount > 0;
   const missing = names.filter((_, position) => !isModelled && !rows.given.has(position));
   if (missing.length > 0 && given.rowCount > 0) {

@@ -1,6 +1,6 @@
 /** What real rows show about a table's foreign keys: their counts, what they allow, and the order among siblings. */
 
-import { countBy, countCodes, indices, mean } from "../../base/arrays.js";
+import { countBy, countCodes, indices, mean, sum } from "../../base/arrays.js";
 import { byIdentity, crossCounts, follow } from "../../constraints/grouping.js";
 import { compareKeys, NO_KEY } from "../../constraints/keys.js";
 import type { Rule } from "../../constraints/kinds/rule.js";
@@ -8,7 +8,7 @@ import { quantitiesOf } from "../../constraints/quantities.js";
 import { cellAt } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Features } from "../features.js";
-import { fitKeySpelling } from "../key-spelling.js";
+import { fitKeySpelling, fitLinkSpellings } from "../key-spelling.js";
 import { isLate } from "../order.js";
 import { type Scopes, scopesBy } from "../pairing.js";
 import { isSingle, neverShare } from "../parents.js";
@@ -38,7 +38,7 @@ export function orderLinks(relation: Relation, order: readonly Relation[], kept:
     toParents.some((via) => via !== link && via.parent.toParents.some((above) => leadsTo(link, via, above)));
   const ranks = new Map(
     toParents.map((link) => {
-      const families = link.childCounts().filter((count) => count > 1).length;
+      const families = sum(link.alternatives.map((each) => each.childCounts().filter((count) => count > 1).length));
       const flaws = [isLate(link, order), !findCounter(link), isImplied(link), kept.includes(link.parent)];
       return [link, flaws.reduce((rank, flaw) => 2 * rank + Number(flaw), 0) + 1 / (2 + families)];
     }),
@@ -73,7 +73,7 @@ function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[
   const { parent, parentOf } = links[at];
   const keyOf = (row: number) => cellAt(parent.real.columns[parent.primaryKey[0]], row);
   return links.slice(0, at).flatMap((other, link): LinkSpec["contrasts"] => {
-    if (other.parent !== parent) return [];
+    if (other.parent !== parent || other.alternatives.includes(links[at])) return [];
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && other.parentOf[row] >= 0);
     if (rows.some((row) => parentOf[row] === other.parentOf[row])) {
       return rules.some((rule) => mustDiffer(rule, [links[at], other])) ? [{ link, is: "other" }] : [];
@@ -88,7 +88,7 @@ function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[
 function originsOf(relation: Relation, position: number): Set<TypedColumn> {
   const origins = new Map([[relation.real.columns[position], relation]]);
   for (const [column, { toParents, real }] of origins) {
-    for (const { columns, parent } of toParents) {
+    for (const { columns, parent } of toParents.filter(({ type }) => !type)) {
       const place = columns.indexOf(real.columns.indexOf(column));
       if (place >= 0) origins.set(parent.real.columns[parent.primaryKey[place]], parent);
     }
@@ -101,7 +101,10 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
   const { child, parent, parentOf, columns } = links[at];
   const late = isLate(links[at], order);
   const earlyKeys = ({ real, primaryKey, toParents }: Relation): number[] => {
-    const keys = [...primaryKey, ...toParents.flatMap((link) => (isLate(link, order) ? [] : link.columns))];
+    const keys = [
+      ...primaryKey,
+      ...toParents.flatMap((link) => (isLate(link, order) || link.type ? [] : link.columns)),
+    ];
     return [...real.columns.keys()].filter((position) => keys.includes(position));
   };
   const sides = [
@@ -109,6 +112,7 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
     ...links.slice(0, at).map((other, link) => ({ link, relation: other.parent, rowOf: other.parentOf })),
   ];
   return sides.flatMap(({ link, relation, rowOf }) => {
+    if (link !== undefined && links[link].alternatives.includes(links[at])) return [];
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && rowOf[row] >= 0);
     const pairs = earlyKeys(relation).flatMap((own) => earlyKeys(parent).map((partner) => ({ link, own, partner })));
     return pairs.filter(({ own, partner }) => {
@@ -138,7 +142,8 @@ export function studyLink(links: readonly Link[], at: number, order: readonly Re
   const histogram = countBy(countCodes(parentOf, parent.real.rowCount).sort(), (count) => [count, 1]);
   return {
     columns: [...columns],
-    spellings: link.keyColumns.map((column, i) => fitKeySpelling(column, parent.index.asNumbers[i])),
+    type: link.type,
+    spellings: fitLinkSpellings(link),
     parent: order.indexOf(parent),
     count: 0,
     summaries: [],
@@ -150,7 +155,7 @@ export function studyLink(links: readonly Link[], at: number, order: readonly Re
     contrasts: findContrasts(links, at, rules),
     agreements: findAgreements(links, at, order),
     affinities: [],
-    counter: isLate(link, order) ? undefined : findCounter(link),
+    counter: isLate(link, order) && !link.type ? undefined : findCounter(link),
   };
 }
 
@@ -180,9 +185,18 @@ function placesBy(parentOf: Int32Array, values: ArrayLike<number>): Uint32Array 
   return placesAmong(parentOf, ascending);
 }
 
+/** Each row's parent among the rows of all the tables that a key may refer to, or a negative number. */
+function anyParentOf({ alternatives }: Link): Int32Array {
+  const parents = alternatives.map(({ parentOf }) => parentOf);
+  return parents[0].map((_, row) => {
+    const type = parents.findIndex((parentOf) => parentOf[row] >= 0);
+    return type < 0 ? NO_KEY : parents[type][row] * parents.length + type;
+  });
+}
+
 /** A column that numbers each parent's children, such as a line number. */
 function findCounter(link: Link): LinkSpec["counter"] {
-  const { child, parentOf } = link;
+  const [{ child }, parentOf] = [link, anyParentOf(link)];
   const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0);
   for (const [column, own] of child.real.columns.entries()) {
     const isDeclared = child.uniqueSets.some(

@@ -3,11 +3,12 @@
 import { countCodes, indices, sum } from "../../base/arrays.js";
 import { invalidData, invalidSchema } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
-import { counted, quote } from "../../base/text.js";
+import { counted, quote, quoteAll } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
 import { type Rule, readRules } from "../../constraints/kinds/rule.js";
+import { unknownTypes } from "../../constraints/polymorphic.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
 import type { Declaration } from "../../schema/schema.js";
@@ -51,12 +52,16 @@ const MOST_IDENTITIES = 255;
 function reportOrphans(link: Link, isKept: boolean, run: Run): void {
   const rows = indices(link.parentOf.length).filter((row) => link.parentOf[row] === ORPHAN);
   if (rows.length === 0) return;
+  const types = link.type
+    ? unknownTypes(link.child.real.columns[link.columns[link.columns.length - 1]], link.type)
+    : [];
+  const strays = types.length > 0 ? ` or have a type without a table (${quoteAll(types.map(String))})` : "";
   const fate = isKept
     ? "they are kept as they are"
     : `in the output all such keys ${link.parentOf.some((row) => row >= 0) ? "name a parent" : "are null"}`;
   const message =
     `${describeColumns(link.child.name, link.keyColumns)} has ${counted(rows.length, "orphan")}, which name no row of ` +
-    `table ${quote(link.parent.name)}, the first in row ${rows[0] + 1}; ${fate}`;
+    `table ${quote(link.parent.name)}${strays}, the first in row ${rows[0] + 1}; ${fate}`;
   run.warn({ code: "orphan_keys", table: link.child.name, column: link.keyColumns[0].name, message });
 }
 

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { countShape, positionShape } from "../../base/validate.js";
 import { codecShape } from "../../codec/codecs.js";
+import { keyTypeShape } from "../../constraints/polymorphic.js";
 import { numberSpellingShape } from "../../constraints/quantities.js";
 import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
 import { cellShape } from "../../table/column-schema.js";
@@ -24,6 +25,8 @@ export type AffinitySpec = z.infer<typeof affinityShape>;
 
 const linkShape = z.strictObject({
   columns: positions.min(1),
+  /** For one alternative of a polymorphic key, whose last column is the type column. */
+  type: keyTypeShape.optional(),
   spellings: z.array(keySpellingShape),
   parent: positionShape,
   /** The hidden columns of the parent that hold its number of children, and that summarise them. */

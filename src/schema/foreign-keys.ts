@@ -1,0 +1,79 @@
+/** Foreign keys as a schema writes them, and as they are held: with a polymorphic one as a key for each of its types. */
+import { z } from "zod";
+import { getOrInsert } from "../base/arrays.js";
+import { byName, namesShape } from "../base/validate.js";
+
+export interface ForeignKeySchema {
+  columns: string | string[];
+  /** For a polymorphic key: the column that says, row by row, which table `columns` refer to. */
+  typeColumn?: string;
+  /** A table, which stands for its primary key. With `typeColumn`, the table for each value of that column. */
+  references: string | Record<string, string>;
+  /** How many rows each parent should have: a number, or a column of the parent. */
+  expectedCount?: number | string;
+}
+
+export interface DeclaredKey {
+  /** With a `type`, the last is the type column. */
+  columns: string[];
+  references: string;
+  /** For a polymorphic key: the type column's value in the rows that refer to this table. */
+  type?: string;
+  expectedCount?: number | string;
+  /** Whether it was found from names and values. */
+  inferred?: boolean;
+}
+
+const writtenShape = z
+  .strictObject({
+    columns: namesShape,
+    typeColumn: z.string().optional(),
+    references: z.union([z.string(), byName(z.string())], "expected a table, or a table for each type"),
+    expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
+  })
+  .refine(
+    ({ typeColumn, references }) => typeColumn === undefined || (typeof references !== "string" && references.size > 0),
+    'a key with a "typeColumn" needs a table for each type, as in "references": { "Post": "posts" }',
+  )
+  .refine(
+    ({ typeColumn, references }) => typeColumn !== undefined || typeof references === "string",
+    'a key that refers to several tables needs a "typeColumn" that chooses among them',
+  )
+  .refine(
+    ({ typeColumn, columns }) => typeColumn === undefined || !columns.includes(typeColumn),
+    'the "typeColumn" must not be among the key\'s "columns"',
+  );
+
+export const foreignKeysShape = z.array(writtenShape).transform((keys) =>
+  keys.flatMap(({ typeColumn, references, columns, ...rest }): DeclaredKey[] =>
+    typeof references === "string"
+      ? [{ columns, references, ...rest }]
+      : [...references].map(([type, table]) => ({
+          columns: [...columns, String(typeColumn)],
+          references: table,
+          type,
+          ...rest,
+        })),
+  ),
+);
+
+/** The inverse of `foreignKeysShape`. */
+export function writeForeignKeys(keys: readonly DeclaredKey[]): (ForeignKeySchema & { columns: string[] })[] {
+  const groups = new Map<unknown, DeclaredKey[]>();
+  for (const key of keys) {
+    const group = key.type === undefined ? key : JSON.stringify([key.columns, key.expectedCount]);
+    getOrInsert(groups, group, () => []).push(key);
+  }
+  return [...groups.values()].map((group) => {
+    const [{ columns, references, type, expectedCount }] = group;
+    const count = expectedCount === undefined ? {} : { expectedCount };
+    if (type === undefined) return { columns, references, ...count };
+    const tables = Object.fromEntries(group.map((key) => [key.type, key.references]));
+    return { columns: columns.slice(0, -1), typeColumn: columns.at(-1), references: tables, ...count };
+  });
+}
+
+/** A key as `--expect` and messages name it: `order.customer_id`, or `comment.owner_id:Post` for one type. */
+export function keyName(table: string, { columns, type }: Pick<DeclaredKey, "columns" | "type">): string {
+  return type === undefined ? `${table}.${columns.join(",")}` : `${table}.${columns.slice(0, -1).join(",")}:${type}`;
+}
