@@ -10,17 +10,22 @@ import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/su
 import { readWholeFile } from "../io/files.js";
 import { resolveColumns } from "../pii/profile.js";
 import { searchFacts } from "../relational/facts.js";
+import { markHistories } from "../relational/history/links.js";
 import { namedTables } from "../relational/key-graph.js";
 import { generationOrder } from "../relational/order.js";
 import type { Relation } from "../relational/relation.js";
 import { isLookup, personalColumns } from "../relational/synthesis/lookups.js";
+import { historyOf } from "../schema/history.js";
+import type { TableModel } from "../synthesizer/table-model.js";
 import { findColumn, Table } from "../table/table.js";
 import { type Data, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
+import type { FittedModel } from "./handles.js";
 import { Job } from "./job.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
-import { readSchema } from "./pipeline/declarations.js";
+import { type Declarations, readSchema } from "./pipeline/declarations.js";
 import { profileRelations } from "./pipeline/profile.js";
-import { readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
+import { type Dataset, readDataset, readTable, warnOfUnusedReading } from "./pipeline/read.js";
+import { matchModel, openModel } from "./pipeline/reuse.js";
 import { writeResult } from "./pipeline/write.js";
 
 export interface EvaluateOptions extends OptionsOf<"evaluate"> {
@@ -49,10 +54,13 @@ function idAsLabel(label: string): RelddpmError {
   );
 }
 
-/** Reads, types and links the real tables. A single table is a database of one table. */
-async function readReal(data: unknown, several: boolean, options: ParsedOptions, run: Run): Promise<Relation[]> {
-  const { label, minCount, keep } = options;
-  const dataset = await readDataset(data, several ? "database" : "table", settingsFor("read", options), run);
+/** Types and links the real tables. A single table is a database of one table, which may name each row's `person`. */
+export function profileReal(
+  dataset: Dataset,
+  { label, minCount, keep }: Pick<ParsedOptions, "label" | "minCount" | "keep">,
+  run: Run,
+  schema: Declarations = new Map(),
+): { relations: Relation[]; person?: EvaluationPlan["person"] } {
   const { tables, single } = dataset;
   if (tables.size === 0) throw invalidData("the real database has no tables; give one with tables to compare");
   const declarations = new Map(dataset.declarations);
@@ -60,7 +68,6 @@ async function readReal(data: unknown, several: boolean, options: ParsedOptions,
     const { name, table } = single;
     refuseEmpty(table, "real");
     // It keeps only its foreign keys to itself. A schema of one table may call it by any name.
-    const schema = await readSchema(options.schema, run);
     const { foreignKeys = [], ...rest } = declarations.get(name) ?? {};
     const own = foreignKeys.filter(
       ({ references }) => references === name || (schema.size === 1 && schema.has(references)),
@@ -77,7 +84,33 @@ async function readReal(data: unknown, several: boolean, options: ParsedOptions,
   }
   const { relations, warnExcept } = profileRelations({ tables, declarations }, { minCount, label }, run);
   warnExcept([...relations.filter(isLookup), ...namedTables(relations, keep || [], "--keep")]);
-  return relations;
+  if (!single) markHistories(relations, declarations);
+  return { relations, person: single && historyOf(relations[0].real, declarations.get(single.name)) };
+}
+
+/** `others` has the tables of each side in the order of the relations. */
+export async function subjectsOf(
+  relations: readonly Relation[],
+  others: { synthetic: Table[]; holdout?: Table[]; incomplete?: Table[] },
+  run: Run,
+): Promise<EvaluationSubject[]> {
+  const { synthetic, holdout, incomplete } = others;
+  const facts = searchFacts(generationOrder(relations));
+  const subjects: EvaluationSubject[] = [];
+  for (const [i, relation] of relations.entries()) {
+    subjects.push(toSubject(relation, typeAlike(relation.real, synthetic[i], holdout?.[i], incomplete?.[i]), facts));
+    await run.pause();
+  }
+  return subjects;
+}
+
+/** The denoisers of a model that learned each table. Refuses a model of other data. */
+async function readDenoisers(given: FittedModel | string, dataset: Dataset, relations: readonly Relation[]) {
+  const model = await openModel(given);
+  matchModel(model, dataset);
+  const own = ({ name }: Relation): TableModel[] =>
+    model.tables.filter(({ spec, isConstant }) => !isConstant && (dataset.single || spec.name === name));
+  return new Map(relations.map((relation) => [relation, own(relation)]));
 }
 
 async function readSubjects(
@@ -85,10 +118,12 @@ async function readSubjects(
   synthetic: unknown,
   options: ParsedOptions,
   run: Run,
-): Promise<EvaluationSubject[]> {
+): Promise<Pick<EvaluationPlan, "subjects" | "person" | "denoisers">> {
   const settings = settingsFor("read", options);
   const several = await isDatabase(real, settings);
-  const relations = await readReal(real, several, options, run);
+  const dataset = await readDataset(real, several ? "database" : "table", settings, run);
+  const { relations, person } = profileReal(dataset, options, run, await readSchema(options.schema, run));
+  const denoisers = options.model ? await readDenoisers(options.model, dataset, relations) : undefined;
   const match = async (data: unknown, role: keyof Versions): Promise<Table[]> => {
     // Generated files have no title or footer, and would lose rows in their place.
     const around = role === "synthetic" && { skipRows: undefined, skipFooter: undefined };
@@ -104,17 +139,12 @@ async function readSubjects(
     }
     return matchDatabase(relations, (await readDataset(data, "database", reading, run)).tables, role);
   };
-  const made = await match(synthetic, "synthetic");
-  const holdout = options.holdout ? await match(options.holdout, "holdout") : [];
-  const incomplete = options.incomplete ? await match(options.incomplete, "incomplete") : [];
-
-  const facts = searchFacts(generationOrder(relations));
-  const subjects: EvaluationSubject[] = [];
-  for (const [i, relation] of relations.entries()) {
-    subjects.push(toSubject(relation, typeAlike(relation.real, made[i], holdout[i], incomplete[i]), facts));
-    await run.pause();
-  }
-  return subjects;
+  const others = {
+    synthetic: await match(synthetic, "synthetic"),
+    holdout: options.holdout ? await match(options.holdout, "holdout") : undefined,
+    incomplete: options.incomplete ? await match(options.incomplete, "incomplete") : undefined,
+  };
+  return { subjects: await subjectsOf(relations, others, run), person, denoisers };
 }
 
 /** Finds a label given as table.column or, if only one table has that column, by its name alone. */
@@ -133,8 +163,9 @@ function findLabel(relations: readonly Relation[], label: string): EvaluationPla
 }
 
 /** The tables whose real rows may appear in the synthetic data. None with personal data is among them. */
-function findCopyable(relations: readonly Relation[], keep: string | readonly string[]): Relation[] {
-  const named = namedTables(relations, keep, "--keep");
+export function findCopyable(relations: readonly Relation[], keep: ParsedOptions["keep"]): Relation[] {
+  if (keep === false) return [];
+  const named = namedTables(relations, keep ?? [], "--keep");
   return relations.filter((each) => (named.has(each) ? personalColumns(each).length === 0 : isLookup(each)));
 }
 
@@ -149,16 +180,17 @@ export async function evaluate(
   // `auto` times large networks, which says nothing about ones as small as these.
   const run = await Job.start({ ...options, device: options.device === "auto" ? "cpu" : options.device });
   const sides = [real, synthetic, holdout, incomplete];
-  const inputs = [...(await sourcesOf(...sides)), ...pathsAmong(queries, options.schema)];
+  const inputs = [...(await sourcesOf(...sides)), ...pathsAmong(queries, options.schema, options.model)];
   await warnOfUnusedReading(sides, settingsFor("read", options), run);
 
   const produce = async (): Promise<{ evaluation: Evaluation; page: string }> => {
     const workload = queries === undefined ? undefined : await readWorkload(queries);
-    const subjects = await readSubjects(real, synthetic, options, run);
+    const { subjects, ...attacked } = await readSubjects(real, synthetic, options, run);
     const relations = subjects.map(({ relation }) => relation);
     const predicted = label === undefined ? undefined : findLabel(relations, label);
-    const copyable = findCopyable(relations, keep || []);
-    const evaluation = await runEvaluation({ subjects, label: predicted, copyable, workload, seed: run.seed }, run);
+    const copyable = findCopyable(relations, keep);
+    const plan = { subjects, ...attacked, label: predicted, copyable, workload, seed: run.seed };
+    const evaluation = await runEvaluation(plan, run);
     if (html === undefined) return { evaluation, page: "" };
     run.report("drawing the page", 0, 1);
     const { renderReport } = await import("../evaluate/report/page.js");

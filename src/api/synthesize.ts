@@ -1,17 +1,42 @@
+import { resolve } from "node:path";
+import { invalidOption } from "../base/error.js";
+import { openPendingFile, type PendingFile } from "../io/files.js";
 import type { Table } from "../table/table.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
-import { noEffect, type OptionsOf, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
+import {
+  noEffect,
+  type OptionsOf,
+  type ParsedOptions,
+  parseOptions,
+  refuseForKind,
+  settingsFor,
+} from "./options/parse.js";
 import { profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { matchModel, openModel } from "./pipeline/reuse.js";
 import { checkSampling, type Sampled, sampleBlocks } from "./pipeline/sample.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel, type Untrained } from "./pipeline/train.js";
+import type { ReportSummary } from "./report.js";
 
 export interface SynthesizeOptions extends OptionsOf<"synthesize", SynthesizeSummary> {}
 
 export interface SynthesizeSummary extends JobSummary, ModelReport, Sampled {
   command: "synthesize";
+  /** Present with `report`. */
+  report?: ReportSummary;
+}
+
+/** Opens the page of `--report`, so that a path that cannot be written is refused before any training. */
+async function openPage(
+  path: string,
+  inputs: readonly string[],
+  { output, rows }: ParsedOptions,
+): Promise<PendingFile> {
+  if (path === "-" || (output !== undefined && resolve(path) === resolve(output)))
+    throw invalidOption("--report needs a file of its own; name one such as report.html");
+  if (rows === 0) throw invalidOption("--report has nothing to evaluate with -n 0; ask for rows, or leave it out");
+  return openPendingFile(path, inputs);
 }
 
 /** `synthesize`, which holds its result in memory only if the `delivery` says so. */
@@ -22,31 +47,53 @@ export async function runSynthesize(
 ): Promise<Table | Database | undefined> {
   const options = parseOptions("synthesize", given);
   const job = await Job.start<SynthesizeSummary>(options);
-  const { model: fitted, trainRows, minCount } = options;
+  const { model: fitted, trainRows, minCount, report: reportPath } = options;
   if (fitted && trainRows !== undefined) job.warn(noEffect("--train-rows", "with --model, which is fitted already"));
   if (fitted && !options.findRules) job.warn(noEffect("--no-find-rules", "with --model, which keeps its rules"));
   const sampling = { rows: fitted ? undefined : trainRows, minCount };
-  const reader = await openData(data, settingsFor("read", options), job, { sampling });
+  const reader = await openData(data, settingsFor("read", options), job, {
+    sampling: reportPath === undefined ? sampling : undefined,
+  });
   refuseForKind("synthesize", options, reader.kind);
 
+  let isReported = false;
   async function* blocks(): Blocks<SynthesizeSummary> {
-    const dataset = await reader.read();
+    const whole = await reader.read();
+    const heldOut = page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job);
+    const dataset = (await heldOut?.training(sampling)) ?? whole;
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
-    const request = { ...settingsFor("sample", options), rule, realRows: dataset.single?.allRows };
+    const request = { ...settingsFor("sample", options), rule, realRows: whole.single?.allRows };
     const train = async (): Promise<TrainedModel> => {
       const profiled = await profile(dataset, settingsFor("profile", options), job);
+      if ("plan" in profiled) await heldOut?.warnOfLostFacts(profiled.plan.facts);
       const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
-      return trainModel(profiled, settingsFor("train", options), job, { check });
+      const trained = await trainModel(profiled, settingsFor("train", options), job, { check });
+      return heldOut?.resize(trained) ?? trained;
     };
     const model = await (fitted ? openModel(fitted) : train());
     if (fitted) matchModel(model, dataset);
     const report = reportModel(model);
     const realRows = request.realRows ?? report.realRows;
-    return { command: "synthesize", ...report, realRows, ...(yield* sampleBlocks(model, request, job)) };
+    const made = sampleBlocks(model, request, job);
+    const summary = { command: "synthesize", ...report, realRows, ...(yield* heldOut?.watch(made) ?? made) } as const;
+    if (!heldOut) return summary;
+    const evaluated = await heldOut.report();
+    await page.write(evaluated.page);
+    isReported = true;
+    return { ...summary, report: evaluated.summary };
   }
   const layout = await reader.layout([...pathsAmong(fitted), ...(await sourcesOf(options.given))]);
-  return job.deliver(blocks(), layout, delivery);
+  const page = reportPath === undefined ? undefined : await openPage(reportPath, layout.inputs, options);
+  try {
+    const result = await job.deliver(blocks(), layout, delivery);
+    // If the reader of a pipe has left, the output was never evaluated.
+    await (isReported ? page?.commit() : page?.abort());
+    return result;
+  } catch (error) {
+    await page?.abort();
+    throw error;
+  }
 }
 
 /**

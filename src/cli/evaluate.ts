@@ -1,7 +1,8 @@
 import { type EvaluateOptions, evaluate } from "../api/evaluate.js";
 import { invalidOption } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
-import type { Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
+import { ATTACK_TITLES } from "../evaluate/attacks/checks.js";
+import type { AttackName, Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
 import { alignColumns } from "./columns.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
@@ -31,6 +32,10 @@ function linesOf({ columns, shapeError, trendError, detector, privacy, usefulnes
     ["near copies, %", "nearCopies", privacy?.nearCopies, 2],
     ["DCR share, % (ideal 50)", "dcrShare", privacy?.dcrShare, 1],
     ["reused text, %", "reusedText", mostReused(columns), 2],
+    ...Object.entries(privacy?.attacks ?? {}).map(([name, { risk }]): Line => {
+      const title = `${ATTACK_TITLES[name as AttackName].toLowerCase()} risk`;
+      return [title, name as AttackName, { synthetic: risk }, 2];
+    }),
     ...(usefulness ? [usefulnessLine(usefulness)] : []),
   ];
 }

@@ -7,6 +7,7 @@ import type { ImputeSummary } from "../api/impute.js";
 import type { OversampleSummary } from "../api/oversample.js";
 import type { Sampled } from "../api/pipeline/sample.js";
 import type { ModelReport, TableReport } from "../api/pipeline/train.js";
+import type { ReportSummary } from "../api/report.js";
 import type { SampleSummary } from "../api/sample.js";
 import type { SynthesizeSummary } from "../api/synthesize.js";
 import { sum } from "../base/arrays.js";
@@ -116,9 +117,23 @@ export function describeSample(summary: SampleSummary): string[] {
   return [`Generated ${counted(rows, "row")}${division ?? ""}.`, ...details(summary)];
 }
 
+function describeReport({ heldOutPeople, evaluation: { verdict } }: ReportSummary): string[] {
+  const faults = verdict.checks.filter(({ status, topic }) => status !== "pass" && topic === "privacy");
+  return [
+    `The report is against ${counted(heldOutPeople, "person", "people")} who were set aside. ${verdict.summary}`,
+    ...faults.map(({ status, subject, message }) =>
+      printable(`  ${status}: ${subject ? `${subject}: ` : ""}${message}`),
+    ),
+  ];
+}
+
 export function describeSynthesis(summary: SynthesizeSummary): string[] {
-  const { rows, realRows } = summary;
-  return [`Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`, ...details(summary)];
+  const { rows, realRows, report } = summary;
+  return present(
+    `Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`,
+    details(summary),
+    report && describeReport(report),
+  );
 }
 
 const MOST_CLASSES_SHOWN = 12;

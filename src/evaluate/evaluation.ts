@@ -29,7 +29,7 @@ export interface Verdict {
   checks: Check[];
 }
 
-export type Topic = "fidelity" | "privacy" | "usefulness" | "relationships" | "queries";
+export type Topic = "fidelity" | "privacy" | "usefulness" | "relationships" | "queries" | "holdout";
 
 export type CheckName =
   | "shapes"
@@ -40,6 +40,9 @@ export type CheckName =
   | "nearCopies"
   | "dcrShare"
   | "reusedText"
+  | "identifiers"
+  | AttackName
+  | "holdout"
   | "usefulness"
   | "primaryKey"
   | "orphans"
@@ -86,6 +89,10 @@ export interface TableEvaluation {
   trendError?: Figure;
   detector?: Detection;
   privacy?: Privacy;
+  /** The columns of ids and secrets, whose real values were looked for in the synthetic data. */
+  identifiers?: LeakedColumn[];
+  /** Present with `--holdout`. */
+  control?: Control;
   /** Present with `--label` and `--holdout`. */
   usefulness?: Usefulness;
   /** Synthetic rows whose primary key is missing or repeats an earlier row's. Present if a key is declared. */
@@ -156,6 +163,67 @@ export interface Privacy {
   dcrShare?: { synthetic: number; rowsUntied: number };
   /** The synthetic rows whose neighbours were searched. */
   rowsSearched: number;
+  /** Present with a holdout of at least 10 people that does not overlap the real data. */
+  attacks?: Attacks;
+  /** The real rows that the membership attack scores highest, of the `rowsScored`, with one for each person. */
+  rowsAtRisk?: RowAtRisk[];
+  rowsScored?: number;
+}
+
+/** The holdout as the control of the attacks. */
+export interface Control {
+  /** What counts as one person, in words. */
+  person: string;
+  people: { real: number; holdout: number };
+  /** "shared": the holdout has the real rows of a table that is not about people, such as one of products. */
+  fault?: "overlap" | "tooSmall" | "shared";
+  reason?: string;
+}
+
+export interface Risk {
+  /** `(attack − control) / (1 − control)`, from 0 to 1. */
+  risk: number;
+  /** Its 99% confidence interval. */
+  interval: [low: number, high: number];
+  /** The rate of success on the real people, and on those of the holdout. */
+  attack: number;
+  control: number;
+  /** What was attacked: single rows, or a summary of each person's rows, whichever is more at risk. */
+  of: "rows" | "people";
+}
+
+export interface MembershipRisk extends Risk {
+  method: "densityRatio" | "denoisingLoss";
+  /** The share of the real people who are found when 10%, or 1%, of the holdout are falsely accused. */
+  truePositivesAt10: number;
+  truePositivesAt1: number;
+}
+
+export interface Attacks {
+  singlingOut: Risk;
+  linkability: Risk;
+  /** Over all columns. `columns` are up to five whose own risk is clearly above 0. */
+  inference: Risk & { columns: (Omit<Risk, "of"> & { column: string })[] };
+  /** The strongest of the `methods`. */
+  membership: MembershipRisk & { methods: MembershipRisk[] };
+}
+
+export type AttackName = keyof Attacks;
+
+export interface RowAtRisk {
+  /** Its number in the real table, from 1. */
+  row: number;
+  /** The share of the holdout's rows that score as high. */
+  falsePositiveRate: number;
+}
+
+export interface LeakedColumn {
+  column: string;
+  /** Its different real values, and how many of them the synthetic data holds other than by chance. */
+  values: number;
+  found: number;
+  /** The synthetic columns that hold them, as `table.column` in a database. */
+  foundIn: string[];
 }
 
 export const LEARNER_NAMES = ["DT10", "DT30", "RF10", "RF20", "AdaBoost", "LR", "MLP"] as const;

@@ -18,6 +18,8 @@ export const LIMITS = {
   dcrShare: [5, 10],
   /** Short text, where fake values match real ones by chance more often than holdout values do. */
   reusedText: [5, Number.POSITIVE_INFINITY],
+  /** The lower end of the interval of an attack's risk. */
+  risk: [0.05, 0.1],
   /** F1 or R² that is lost. */
   usefulness: [0.05, 0.15],
   orphans: [0, 1],

@@ -2,6 +2,8 @@
 
 import type { Run } from "../base/run.js";
 import type { Relation } from "../relational/relation.js";
+import { type AttackSettings, addAttacks } from "./attacks/assess.js";
+import { warnOfHoldout, withAttackChecks } from "./attacks/checks.js";
 import { equalsReal } from "./copies.js";
 import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
 import { checkQueries, evaluateQueries } from "./queries/accuracy.js";
@@ -12,7 +14,7 @@ import type { EvaluationSubject } from "./subject.js";
 import { checkTable, evaluateTable } from "./table.js";
 import { reachVerdict } from "./verdict.js";
 
-export interface EvaluationPlan {
+export interface EvaluationPlan extends Pick<AttackSettings, "person" | "denoisers"> {
   /** Parents first. All have the same sides. */
   readonly subjects: readonly EvaluationSubject[];
   readonly label?: { readonly relation: Relation; readonly position: number };
@@ -63,11 +65,15 @@ export async function runEvaluation(plan: EvaluationPlan, run: Run): Promise<Eva
       relationships.push(await evaluateRelationship(link, subject, parent, [seed, "key", link.name], run));
     }
   }
+  const subjectOf = ({ name }: TableEvaluation): string | undefined => (tables.length > 1 ? name : undefined);
+  if (holdout && !incomplete) await addAttacks(tables, plan, run);
+  for (const table of isHoldoutSeen ? [] : tables) warnOfHoldout(table, subjectOf(table), run);
 
   const notes = [
     !holdout &&
       !incomplete &&
       "Without --holdout there is no DCR share and no usefulness, and no figure stands beside what unseen real rows score.",
+    !holdout && !incomplete && "The attacks were not made: they need --holdout, or use synthesize --report.",
     isHoldoutSeen && "The holdout equals the real data, so it does not show what unseen rows score.",
     !holdout && incomplete && "Without --holdout there is no detector and no usefulness.",
     holdout && !label && "Without --label there is no usefulness.",
@@ -81,12 +87,12 @@ export async function runEvaluation(plan: EvaluationPlan, run: Run): Promise<Eva
     queries?.errorReduction !== undefined &&
       queries.biasReduction === undefined &&
       'There is no bias reduction, as no mean is known to be biased: list one under "bias" in --queries.',
-    tables.some(({ privacy }) => privacy) && "The privacy figures are checks for copying, and no guarantee of privacy.",
+    tables.some(({ privacy }) => privacy) && "The privacy figures are checks, and no guarantee of privacy.",
   ].filter((note) => typeof note === "string");
   const rowsOf = (name: string): Sides<number> => (tables.find((table) => table.name === name) as TableEvaluation).rows;
   const checks = [
     ...tables.flatMap((table) =>
-      checkTable(table, tables.length > 1 ? table.name : undefined, { comparable, holdsRealRows }),
+      withAttackChecks(checkTable(table, subjectOf(table), { comparable, holdsRealRows }), table, subjectOf(table)),
     ),
     ...relationships.flatMap((each) => checkRelationship(each, rowsOf(each.child), comparable)),
     ...(queries ? checkQueries(queries) : []),

@@ -30,6 +30,11 @@ const PHRASES: Readonly<Record<Topic, Readonly<Record<Status, string>>>> = {
     warn: "answers queries only roughly",
     fail: "answers queries badly",
   },
+  holdout: {
+    pass: "has a sound holdout",
+    warn: "cannot be judged safe with this holdout",
+    fail: "cannot be judged safe with this holdout",
+  },
 };
 
 export function reachVerdict(checks: Check[]): Verdict {

@@ -14,7 +14,8 @@ const few = real.slice(0, 25);
 describe("the verdict", () => {
   test("unseen real rows pass every check", async () => {
     const evaluation = await evaluated(real, fresh, { holdout, label: "left" });
-    const names = ["shapes", "trends", "detector", "exactCopies", "nearCopies", "dcrShare", "usefulness"];
+    const attacks = ["singlingOut", "linkability", "inference", "membership"];
+    const names = ["shapes", "trends", "detector", "exactCopies", "nearCopies", "dcrShare", "usefulness", ...attacks];
     expect(statuses(evaluation)).toEqual(Object.fromEntries(names.map((name) => [name, "pass"])));
     expect(evaluation.verdict.status).toBe("pass");
     const { usefulness } = evaluation.tables[0];

@@ -166,7 +166,7 @@ describe("options", () => {
   test.each([
     [{ holdout: real.toReversed() }, [expect.stringMatching(/same rows as the real data/)]],
     [{ label: "left" }, [expect.stringMatching(/--label has no effect/)]],
-    [{ holdout: fresh }, []],
+    [{ holdout: fresh }, [expect.stringMatching(/too small to tell: it has 25 people/)]],
   ])("a useless one is warned of (%#)", async (options, expected) => {
     const warnings: string[] = [];
     await evaluated(real, fresh, { ...options, onWarning: (message) => warnings.push(message) });

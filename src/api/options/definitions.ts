@@ -213,6 +213,11 @@ export const OPTIONS = {
     otherwise: "500 random ones with --incomplete",
   },
   html: { ...someText("<file>"), commands: ["evaluate"], help: "write a report, as one page that opens offline" },
+  report: {
+    ...someText("<file>"),
+    commands: ["synthesize"],
+    help: "set some people aside, evaluate and attack the output against them, and write the page",
+  },
 
   // How data is read
   schema: {
@@ -323,8 +328,9 @@ export const OPTIONS = {
   },
   model: {
     ...kind(modelShape, "a Model or the path of one", "<file>"),
-    commands: ["synthesize", "oversample", "impute"],
+    commands: ["synthesize", "oversample", "impute", "evaluate"],
     help: "reuse a fitted model, and train controllers only",
+    in: { evaluate: { help: "with --holdout, also attack the model that made the synthetic data" } },
   },
   preset: {
     ...enumOf(PRESET_NAMES),

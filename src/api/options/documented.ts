@@ -66,6 +66,8 @@ export interface DocumentedOptions {
   queries?: unknown;
   /** Write a report, as one page that opens offline. */
   html?: unknown;
+  /** Set some people aside, evaluate and attack the output against them, and write the page. */
+  report?: unknown;
   /** Corrections to the inferred column types and keys, or SDV's metadata. */
   schema?: unknown;
   /** The tables of a database to read. Default: all. */
@@ -103,7 +105,10 @@ export interface DocumentedOptions {
   findRules?: unknown;
   /** Learn a table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
   trainRows?: unknown;
-  /** Reuse a fitted model, and train controllers only. */
+  /**
+   * Reuse a fitted model, and train controllers only.
+   * In `evaluate`: with --holdout, also attack the model that made the synthetic data.
+   */
   model?: unknown;
   /** The training budget: fast, default, best, or paper for the paper's own configuration. Default: default. */
   preset?: unknown;

@@ -75,6 +75,8 @@ const CONFLICTS: readonly Conflict[] = [
   ["model", ["steps", "maxTime", "keep"], FITTED, "synthesize"],
   ["model", ["steps", "maxTime", "findRules"], FITTED, "impute"],
   ["model", ["findRules"], FITTED, "oversample"],
+  ["model", ["report"], "the model has seen the people who would be set aside"],
+  ["incomplete", ["model"], "a completed database is not attacked"],
   ["bestGuess", ["draws"], "a best guess is the same every time"],
 ];
 
@@ -83,13 +85,16 @@ function refuseConflicts(command: CommandName, given: Given): void {
   const has = (name: OptionName): boolean =>
     given[name] !== undefined && (name !== "findRules" || !given[name]) && (name !== "bestGuess" || !!given[name]);
   for (const [name, others, reason, only = command] of CONFLICTS) {
-    const clash = only === command && has(name) && others.find(has);
+    // `evaluate` only attacks its model, and reads the data by the other options.
+    const clash = only === command && !(command === "evaluate" && name === "model") && has(name) && others.find(has);
     if (!clash) continue;
     const flag = clash === "findRules" ? "--no-find-rules" : flagOf(clash);
     throw invalidOption(`${flag} cannot be combined with ${flagOf(name)}: ${reason}; leave one out`);
   }
   if (has("shard") && !has("seed"))
     throw invalidOption("--shard needs --seed, or the parts would not fit; give all shards the same one");
+  if (command === "evaluate" && has("model") && !has("holdout"))
+    throw invalidOption("--model needs --holdout, against which it is attacked; give real rows that it never saw");
   const stray = !has("queue") && (["folder", "queueTimeout", "parts"] as const).find(has);
   if (stray) throw invalidOption(`${flagOf(stray)} applies only with --queue; add that, or leave it out`);
 }

@@ -8,6 +8,7 @@ import { FEWEST_ROWS, SMALLEST_SHARE } from "./disclosure.js";
 import { shorten } from "./format.js";
 import { Html, html } from "./html.js";
 import { named, type Report, type Section } from "./parts.js";
+import { attacksSection } from "./sections/attacks.js";
 import { columnsSection } from "./sections/columns.js";
 import {
   detectorSection,
@@ -54,6 +55,7 @@ export function renderReport(report: Report): string {
     trendsSection,
     detectorSection,
     privacySection,
+    attacksSection,
     usefulnessSection,
     relationshipsSection,
     queriesSection,

@@ -68,6 +68,13 @@ summary { padding: 4px 0; color: var(--link); cursor: pointer; }
 .tile .value { font-size: 26px; font-weight: 600; line-height: 1.3; }
 .tile .beside span { display: inline-block; margin-right: 8px; }
 .tile .beside b, figcaption span b { color: var(--ink); }
+.tiles.risks { grid-template-columns: repeat(auto-fit, minmax(min(220px, 100%), 1fr)); }
+.risks .tile { display: flex; flex-direction: column; }
+.risks .title { flex: 1; }
+.open { --status: var(--faint); --status-fill: var(--blank); }
+.interval { width: 100%; height: 10px; margin: 2px 0 6px; border-radius: 2px; background: var(--blank); fill: var(--error); }
+.interval line { stroke: var(--ink); }
+.finding, .untested { margin-top: 14px; }
 figcaption { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; gap: 0 10px; margin-bottom: 6px; }
 figcaption > span { color: var(--faint); font-size: 12px; }
 figure .aside { margin-top: 2px; font-size: 12px; }
