@@ -26,7 +26,8 @@ function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record
 function shapingData(profiled: Profile): unknown {
   if ("plan" in profiled) return [profiled.dataset.tables, profiled.dataset.declarations];
   const { table, rules, trainingSample } = profiled;
-  return { columns: table.columns, dialect: table.dialect, rules, excerpt: trainingSample };
+  const columns = table.columns.map(({ privacy, ...column }) => column);
+  return { columns, dialect: table.dialect, rules, excerpt: trainingSample };
 }
 
 /** Learns a table or a database. TypeScript is told that a path names a database by `fit<Database>`. */

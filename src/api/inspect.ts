@@ -1,12 +1,13 @@
 import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
+import { holdsSecret } from "../base/secrets.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { resolveWithHistory } from "../pii/entity.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
-import { resolveColumns, withInferences } from "../pii/profile.js";
+import { resolveTables, withInferences } from "../pii/profile.js";
 import { describeFact, searchFacts } from "../relational/facts.js";
 import { markHistories } from "../relational/history/links.js";
 import { generationOrder } from "../relational/order.js";
@@ -14,6 +15,7 @@ import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Cell } from "../table/column.js";
+import { namesSecret } from "../table/inference/column-name.js";
 import type { Inference } from "../table/inference/infer.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
@@ -43,7 +45,15 @@ type Subject = Data | DatabaseData | Model<Table | Database>;
 /** The commonest value or, in a column of ids or fake values, one such as generated rows will hold. */
 function exampleOf(column: TypedColumn, position: number, present: readonly [Cell, number][]): Cell {
   if (present.length === 0 || column.schema.type === "ignore") return null;
-  if (!isFaked(column.schema)) return present.reduce((a, b) => (b[1] > a[1] ? b : a))[0];
+  if (!isFaked(column.schema)) {
+    const [commonest] = present.reduce((a, b) => (b[1] > a[1] ? b : a));
+    const isSecret =
+      column.schema.type !== "boolean" &&
+      (namesSecret(column.name) === "surely" ||
+        holdsSecret(String(commonest)) ||
+        (namesSecret(column.name) && column.privacy?.isShown));
+    return isSecret ? "***" : commonest;
+  }
   return fakesByRow(fitFakeColumn(column, position), column, ["example", position], { real: column.cells })(0);
 }
 
@@ -117,6 +127,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
   const order = generationOrder(relations);
   const facts = searchFacts(order);
   const kept = chooseKept(order, facts, undefined, run);
+  const inferences = resolveTables(dataset.tables, dataset.declarations, { minCount });
   const tables: TableInspection[] = [];
   for (const relation of order) {
     const { name, real, toParents } = relation;
@@ -127,8 +138,7 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
       facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
     const foreignKeys = declared.map((key, i) => ({ inferred, ...key, ...inspectLink(toParents[i]) }));
-    const inferences = resolveColumns(real, declaration, name, { minCount });
-    const table = await inspectTable(name, real, declaration, inferences, run, skipped);
+    const table = await inspectTable(name, real, declaration, inferences.get(name) ?? [], run, skipped);
     const history = kept.has(relation) ? undefined : inspectChildHistory(relation, declaration);
     tables.push({ ...table, foreignKeys, history, kept: kept.has(relation) || undefined });
     await run.pause();

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Levenshtein from "fastest-levenshtein";
+import { withoutSecrets } from "./secrets.js";
 
 /** Hides the password in a server's URL, even where its special characters are not percent-encoded. */
 export function withoutPassword(text: string): string {
@@ -24,15 +25,21 @@ function textOf(value: unknown): string {
   }
 }
 
-/** A name or value as it stands in a message: in quotes, printable and of bounded length. */
-export function quote(value: unknown, limit = 80): string {
-  const text = withoutPassword(textOf(value));
+function inQuotes(text: string, limit: number): string {
   return `"${printable(text.length > limit ? `${text.slice(0, limit)}…` : text)}"`;
+}
+
+/** A secret that starts within a quoted text is recognised by this many characters beyond its end. */
+const LOOKAHEAD = 1000;
+
+/** A name or value as it stands in a message: in quotes, printable, of bounded length and without secrets. */
+export function quote(value: unknown, limit = 80): string {
+  return inQuotes(withoutSecrets(withoutPassword(textOf(value)).slice(0, limit + LOOKAHEAD)), limit);
 }
 
 /** A file's path as it stands in a message. */
 export function quotePath(path: string): string {
-  return quote(path, 500);
+  return inQuotes(withoutPassword(textOf(path)), 500);
 }
 
 /** The first few of some names, quoted. */

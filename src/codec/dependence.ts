@@ -33,7 +33,7 @@ function candidate(column: TypedColumn, position: number) {
   // So many fractions are measurements, which as levels would lose their order.
   if (type === "number" && distinct > MOST_MEASURES) return [];
   // A dependency stores every cell in the model, and rare invalid cells must stay out of it.
-  if (isNumber && findInvalidCells(tally(column), column.name, column.schema).rare.size > 0) return [];
+  if (isNumber && findInvalidCells(tally(column), column, column.schema).rare.size > 0) return [];
   const isNull = nullTest(column.schema);
   // These cells determine nothing: nulls, and the placeholders of fake values.
   const nulls = column.cells.map((cell) => isNull(cell) || isPlaceholder(cell));

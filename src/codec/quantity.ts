@@ -28,16 +28,16 @@ export function isPointMass(count: number, rows: number): boolean {
 
 /** Offers each cell that is not null to `accept`. Returns the nulls, and those refused cells that are frequent. */
 export function splitCells(
-  { name, schema }: TypedColumn,
+  column: TypedColumn,
   counts: Iterable<[Cell, number]>,
   accept: (cell: Cell, count: number) => boolean,
 ): [Cell, number][] {
-  const [isNull, nulls, invalid] = [nullTest(schema), new Map<Cell, number>(), new Map<Cell, number>()];
+  const [isNull, nulls, invalid] = [nullTest(column.schema), new Map<Cell, number>(), new Map<Cell, number>()];
   for (const [cell, count] of counts) {
     if (isNull(cell)) nulls.set(cell, count);
     else if (!accept(cell, count)) invalid.set(cell, count);
   }
-  return [...nulls, ...sortInvalidCells(invalid, name, schema).frequent];
+  return [...nulls, ...sortInvalidCells(invalid, column, column.schema).frequent];
 }
 
 /** One part of an ordinary value. */

@@ -3,7 +3,7 @@
 import { addCount, countBy } from "../base/arrays.js";
 import { holdsWholeNumbers, wholeSpelling } from "../constraints/keys.js";
 import type { Field } from "../ml/frame.js";
-import { mayKeep } from "../pii/mentions.js";
+import { keptCells } from "../pii/kept.js";
 import { type Cell, mapCells, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
@@ -43,10 +43,7 @@ export function numberReader(schema: ColumnSchema): (cell: Cell) => number {
 
 /** The values of a text column that are frequent enough to be modelled. The others are replaced by fake values. */
 export function keptText(real: TypedColumn): Set<string> {
-  const { minCount = Number.POSITIVE_INFINITY, fake } = real.schema;
-  const isNull = nullTest(real.schema);
-  const kept = [...tally(real)].filter(([cell, count]) => count >= minCount && !isNull(cell) && mayKeep(cell, fake));
-  return new Set(kept.map(([cell]) => String(cell)));
+  return new Set(keptCells(real).map(String));
 }
 
 /** Normalises cells, so that `1` and `1.0`, or `true` and `TRUE`, are one value. All rare text becomes `false`. */

@@ -1,10 +1,12 @@
 /** The model file (docs/formats.md): a JSON header and raw weights, with no executable content. */
+
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
+import { haveSoundRepeats } from "../pii/placeholders.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";
 import { type DatabaseModel, factShape, type LearnedTable, relationShape } from "../relational/synthesis/spec.js";
@@ -112,7 +114,11 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
     covered.includes(base) && covered.includes(derived) && codec.column === spec.columns.length + i;
   if (spec.gaps && !spec.gaps.every(isGap)) return "its gaps do not match its columns";
   const faked = spec.standIns.map(({ column }) => column);
-  if (new Set(faked).size < faked.length || faked.some((position) => position >= spec.columns.length)) {
+  if (
+    new Set(faked).size < faked.length ||
+    !haveSoundRepeats(spec.standIns) ||
+    faked.some((position) => position >= spec.columns.length)
+  ) {
     return "its fake values do not match its columns";
   }
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {

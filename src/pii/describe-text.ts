@@ -1,6 +1,7 @@
 /** Reduces real text to forms: templates such as `{A2}-{d4}` that describe it without holding it (see `forms.ts`). */
 
 import { countBy } from "../base/arrays.js";
+import { holdsMarkedSecret, holdsSecret } from "../base/secrets.js";
 import type { Fake } from "../table/column-schema.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN } from "./check-digits.js";
@@ -9,6 +10,7 @@ import { DURATION, IPV4 } from "./identifier.js";
 import { findMentions, mentionIn } from "./mentions.js";
 import { nestedForms, parseNested } from "./nested.js";
 import { EMAIL, shareMatching } from "./personal.js";
+import { secretForms } from "./secret-forms.js";
 import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
 
 /** Longer text is described by its length alone, since the lengths of its words could give it away. */
@@ -118,6 +120,18 @@ function birthForm(text: string): string {
   return sign + (isLate ? `10{d${digits.length - 2}}` : digitsForm(digits)) + decimals;
 }
 
+/** Keeps only the kind of address, and any port's or prefix's width. */
+function ipForm(text: string): string {
+  const [, address, suffix = ""] = /^(.*?)(\/\d{1,3})?$/s.exec(text) ?? [];
+  const [, four, port = ""] = /^((?:\w{1,3}\.){3}\w{1,3})(:\d+)?$/.exec(address) ?? [];
+  if (four)
+    return `{1-223}.{0-255}.{0-255}.${suffix && suffix !== "/32" ? "0" : "{1-254}"}${port && ":{1024-65535}"}${suffix}`;
+  if (/^\d+$/.test(address)) return "{1-3}{d9}";
+  const hex = /[A-F]/.test(address) ? "X" : "x";
+  if (/^(?:\w\w[:-]){5}\w\w$/.test(address)) return address.replace(/\w\w/g, `{${hex}2}`);
+  return address.includes(":") ? `2001:db8${":{n1}{x3}".repeat(6)}${suffix}` : maskRuns(address);
+}
+
 /** For each kind: the form of a value, a test of real values, and the default form for a column in which too few pass it. */
 const PERSONAL: Readonly<Record<Fake, { formOf(text: string): string; fits: RegExp; usual: string }>> = {
   name: { formOf: nameForm, fits: /^\D+$/, usual: "{First} {Last}" },
@@ -131,6 +145,8 @@ const PERSONAL: Readonly<Record<Fake, { formOf(text: string): string; fits: RegE
   account: { formOf: numberForm, fits: /\d/, usual: "{n10}" },
   nationalId: { formOf: numberForm, fits: /\d/, usual: "{n3}-{d2}-{d4}" },
   birthDate: { formOf: birthForm, fits: /\d\d/, usual: `${YEAR}-{01-12}-{01-28}` },
+  secret: { formOf: (text) => secretForms([text])[0], fits: /./, usual: "{m32}" },
+  ip: { formOf: ipForm, fits: /\d[.:-]|\d{7}/, usual: ipForm("1.1.1.1") },
 };
 
 const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
@@ -177,11 +193,16 @@ function urlForms(values: readonly string[]): string[] {
   });
 }
 
-/** The forms of IPv4 addresses. Keeps a first octet that many share. */
+/** The forms of IP addresses. Keeps a first octet that many share. */
 function ipForms(values: readonly string[]): string[] {
   const firsts = values.map((value) => value.split(".")[0]);
   const isCommon = commonTest(firsts, values.length);
-  return firsts.map((first) => `${isCommon(first) ? first : "{1-223}"}.{0-255}.{0-255}.{1-254}`);
+  return values.map((value, i) =>
+    sanitised(
+      ipForm(value).replace("{1-223}", (any) => (isCommon(firsts[i]) ? firsts[i] : any)),
+      value,
+    ),
+  );
 }
 
 /** The form of a duration such as "26:05:59". Keeps the tens of its first number. */
@@ -212,6 +233,9 @@ function sanitised(form: string, value: string): string {
 }
 
 function personalForms(values: readonly string[], fake: Fake): string[] {
+  if (fake === "secret")
+    return secretForms(values).map((form, i) => (form.startsWith("-----BEGIN") ? form : sanitised(form, values[i])));
+  if (fake === "ip") return ipForms(values.map((value) => value.trim().slice(0, LONGEST_CODE)));
   const { formOf, fits, usual } = PERSONAL[fake];
   const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
   if (shareMatching(trimmed, fits) < 0.2) return values.map(() => usual);
@@ -234,6 +258,10 @@ const isSentence = (text: string): boolean => /(?: \p{Ll}{2,20}[,.]?){3} /u.test
 
 /** Each value is of the first kind that it fits. The values of one kind are described together. */
 const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] = [
+  [
+    (value) => holdsSecret(value) && (!/\s/.test(value) || (holdsMarkedSecret(value) && !isSentence(value))),
+    (values) => personalForms(values, "secret"),
+  ],
   [(value) => URL_PARTS.test(value), urlForms],
   [(value) => IPV4.test(value), ipForms],
   [(value) => DURATION.test(value), (values) => values.map(durationForm)],

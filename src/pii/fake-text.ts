@@ -87,7 +87,7 @@ function wider(form: string, fake: Fake | undefined): string[] {
 /** Plain forms for when the real ones are too long or used up. `mark` keeps the texts of different titles distinct. */
 function fallbackForms(pattern: TextPattern, { fake, maxLength }: TextSchema, mark: string): string[] {
   const length = Math.min(maxLength ?? LONGEST_FALLBACK, LONGEST_FALLBACK) - mark.length;
-  if (!pattern.text || (fake && !/name|email|address/i.test(fake))) return [`{n${length}}`];
+  if (!pattern.text || (fake && !/name|email|address|secret/i.test(fake))) return [`{n${length}}`];
   const emails = [`{a${length - 12}}@{domain}`, `{a${length - 7}}@{a1}.test`].filter((form) => /^\{a[1-9]/.test(form));
   return [...(fake === "email" ? emails : []), `{a${length}}${mark}`, `{A${length}}${mark}`];
 }

@@ -1,7 +1,8 @@
 /**
  * A form is a template that describes text without holding it. `{A3}` stands for three capitals, `{a3}` for small
  * letters, `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for
- * hexadecimal digits, `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a
+ * hexadecimal digits, `{l3}`, `{L3}` and `{m3}` for digits with small, capital or mixed letters, `{Z3}` for Base32,
+ * `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a
  * domain that is reserved for examples. `{01-12}` is a number in that range, padded like its start, and `{Month3}` the
  * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else
  * stands for itself.
@@ -21,9 +22,13 @@ const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: strin
   t: [DIGITS.slice(2), DIGITS],
   x: [`${DIGITS}abcdef`],
   X: [`${DIGITS}ABCDEF`],
+  l: [DIGITS + LETTERS],
+  L: [DIGITS + LETTERS.toUpperCase()],
+  m: [DIGITS + LETTERS.toUpperCase() + LETTERS],
+  Z: [`${LETTERS.toUpperCase()}234567`],
 };
 const DOMAINS = ["com", "org", "net"];
-const SYMBOL = /\{(?:([AadntxX])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
+const SYMBOL = /\{(?:([AadntxXlLmZ])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
 const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
 const PART = new RegExp(`${RANGE.source}|${SYMBOL.source}`, "gi");
 export const LONGEST_FORM = 20_000;

@@ -81,6 +81,8 @@ function fitNumbered(cells: readonly Cell[], count: number): IdPattern | undefin
     if (width === 0 && /^0\d/.test(counter)) width = counter.length;
     isEven &&= counter.length === first.length;
   }
+  // The letters of a lone id may be a name, and no prefix.
+  if (cells.length === 1 && /\p{Ll}{5}/u.test(prefix + suffix)) return undefined;
   const text = cells.some((cell) => typeof cell === "string");
   const range = findRange(least, most, count, isEven && first.length > 3 ? first.length : undefined);
   if (!range) return { kind: "sequence", prefix, suffix, next: String((most < 0n ? 0n : most) + 1n), width, text };

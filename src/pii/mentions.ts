@@ -1,9 +1,11 @@
-/** Finds personal values inside a cell, whatever else it holds. Every repetition is bounded, so time is linear. */
+/** Finds personal values and secrets inside a cell, whatever else it holds. Every repetition is bounded, so time is linear. */
 
+import { findSecrets, holdsMarkedSecret } from "../base/secrets.js";
 import type { Cell } from "../table/column.js";
 import type { Fake } from "../table/column-schema.js";
 import { isIban, passesLuhn } from "./check-digits.js";
-import { digitsIn } from "./personal.js";
+import { isCodeOfThing } from "./id-names.js";
+import { digitsIn, isIpAddress, namesVersion } from "./personal.js";
 
 interface Mention {
   readonly fake: Fake;
@@ -38,6 +40,8 @@ const SEARCHES: readonly (readonly [Fake, RegExp, fits?: (text: string) => boole
   ],
   ["card", standalone(String.raw`[2-6]\d{3}(?:[ -]?\d{4}){3}|3\d{3}[ -]?\d{6}[ -]?\d{4,5}`), passesLuhn],
   ["card", standalone(String.raw`[2-6]\d{3}(?:[ -]\d{4}){3}`), (text) => !/^20\d\d.20/.test(text)],
+  ["ip", pattern(String.raw`(?<![\p{L}\d.]|\p{L}/)(?:\d{1,3}\.){3}\d{1,3}(?![\p{L}\d]|\.\d)`), isIpAddress],
+  ["ip", pattern(String.raw`(?<![\p{L}\d:])(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}(?![\p{L}\d:])`, "i"), isIpAddress],
   ["nationalId", standalone(String.raw`\d{3}-\d\d-\d{4}`)],
   ["phone", standalone(String.raw`\+[1-9](?:[ ()./-]{0,2}\d){7,14}`), isPhone],
   ["phone", standalone(String.raw`(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}`)],
@@ -68,29 +72,35 @@ const SEARCHES: readonly (readonly [Fake, RegExp, fits?: (text: string) => boole
   ],
 ];
 
-function* search(text: string): Generator<Mention> {
+/** The name of the text's column, if it is known, tells a product's UUID from a token, and a version from an address. */
+function* search(text: string, columnName = ""): Generator<Mention> {
+  for (const secret of findSecrets(text)) {
+    if (isCodeOfThing(columnName) && !holdsMarkedSecret(text)) break;
+    yield { fake: "secret", ...secret };
+  }
   const [hasAt, hasDigit] = [text.includes("@"), /\d/.test(text)];
   for (const [fake, expression, fits] of SEARCHES) {
     if (!(fake === "email" ? hasAt : hasDigit)) continue;
     for (const match of text.matchAll(expression)) {
-      if (!fits || fits(match[0])) yield { fake, start: match.index, text: match[0] };
+      if ((!fits || fits(match[0])) && !(fake === "ip" && namesVersion(columnName)))
+        yield { fake, start: match.index, text: match[0] };
     }
   }
 }
 
 /** The personal values in a short text, in their order. None overlaps another. */
-export function findMentions(text: string): Mention[] {
+export function findMentions(text: string, columnName?: string): Mention[] {
   const found: Mention[] = [];
   const precedes = (a: Mention, b: Mention): boolean => a.start + a.text.length <= b.start;
-  for (const next of search(text)) {
+  for (const next of search(text, columnName)) {
     if (found.every((other) => precedes(other, next) || precedes(next, other))) found.push(next);
   }
   return found.sort((a, b) => a.start - b.start);
 }
 
 /** The kind of a personal value that a cell holds, if it holds any. */
-export function mentionIn(cell: Cell): Fake | undefined {
-  for (const { fake } of search(typeof cell === "string" ? cell : "")) return fake;
+export function mentionIn(cell: Cell, columnName?: string): Fake | undefined {
+  for (const { fake } of search(typeof cell === "string" ? cell : "", columnName)) return fake;
   return undefined;
 }
 
@@ -98,8 +108,9 @@ export function mentionIn(cell: Cell): Fake | undefined {
  * Whether a frequent value may be kept as it is. In a column of personal data (`fake`), an "@" or a few digits rule it
  * out.
  */
-export function mayKeep(cell: Cell, fake?: Fake): boolean {
+export function mayKeep(cell: Cell, fake?: Fake, columnName?: string): boolean {
   const text = String(cell);
+  if (fake === "secret") return false;
   if (fake && (text.includes("@") || digitsIn(text) >= (fake === "address" ? 1 : 4))) return false;
-  return mentionIn(cell) === undefined;
+  return mentionIn(cell, columnName) === undefined;
 }

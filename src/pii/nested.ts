@@ -2,7 +2,7 @@
 
 import { getOrInsert } from "../base/arrays.js";
 import type { Fake } from "../table/column-schema.js";
-import { wordsOf } from "../table/inference/column-name.js";
+import { namesSecret, wordsOf } from "../table/inference/column-name.js";
 import { digitsForm, LONGEST_FORM, maskRuns } from "./forms.js";
 import { mentionIn } from "./mentions.js";
 import { recognisePersonal } from "./personal.js";
@@ -54,6 +54,13 @@ export function collectFields(cells: readonly unknown[]): JsonField {
 function fakeFor(key: string, distinct: Iterable<string>): Fake | undefined {
   const values = [...distinct].slice(0, 400).map((value) => value.slice(0, 300).trim());
   return values.length > 0 ? recognisePersonal({ words: wordsOf(key), values, variety: 1 })?.fake : undefined;
+}
+
+/** Whether the text of JSON has a key that is named as a secret. */
+export function hasSecretKey(text: string, known: Map<string, boolean>): boolean {
+  for (const [, key] of text.matchAll(/"([^"\\]{2,60})"\s?:/g))
+    if (getOrInsert(known, key, () => namesSecret(key) !== undefined)) return true;
+  return false;
 }
 
 /** The kind of the first personal field at or below a field. */

@@ -1,12 +1,15 @@
 /** Recognising personal data by a column's values and its name. */
 
+import { isIP } from "node:net";
+import { holdsMarkedSecret } from "../base/secrets.js";
 import type { Fake } from "../table/column-schema.js";
-import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
+import { anyWord, namesBirth, namesSecret, wordsOf } from "../table/inference/column-name.js";
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
+import { isPlaceWord, namesPlace } from "./id-names.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
 /** What recognition sees of a column. */
-export interface Evidence {
+export interface ColumnEvidence {
   /** The words of the column's name. */
   readonly words: string;
   /** Some of its distinct values, trimmed. There is at least one. */
@@ -32,7 +35,8 @@ const PHONE = /^\+?[\d ()./-]{7,25}(?: ?(?:x|ext\.?) ?\d{1,6})?$/i;
 const PLAINLY_PHONE = /^(?:\+\d[\d ()-]{9,}|\+\d+\.\d+\.\d|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?!\d))/;
 
 /** A column so named measures or describes something, whatever else its name holds. */
-const MEASURE = anyWord(`count total sum amount balance limit price cost fee fees charge charges sales revenue income
+export const MEASURE =
+  anyWord(`count total sum amount balance limit price cost fee fees charge charges sales revenue income
   spend value usage minutes seconds bytes users subscribers subscriptions rate score date time type status`);
 const PHONE_NAME = anyWord(
   `(?:phone|telephone|tel|mobile?|cell|cellphone|fax|telefon[oe]?|telefoon|telefax|handy)(?:_(?:number|nummer|num|no|nr))?
@@ -60,7 +64,16 @@ function isAddress(value: string): boolean {
   return words.length >= 2 && STREET.test(value) && (/^\d+\w?,? /.test(value) || STREET.test(words[0] ?? ""));
 }
 
-type Test = (evidence: Evidence) => boolean;
+/** An IPv4, IPv6 or MAC address, with or without a port or a prefix length. */
+export function isIpAddress(value: string): boolean {
+  const address = value.replace(/\/\d{1,3}$/, "").replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
+  return (isIP(address) > 0 && /\d/.test(address)) || /^(?:[\da-f]{2}[:-]){5}[\da-f]{2}$/i.test(address);
+}
+
+const VERSION_NAME = anyWord("version ver build release firmware revision section oid ec");
+export const namesVersion = (columnName: string): boolean => VERSION_NAME.test(wordsOf(columnName));
+
+type Test = (evidence: ColumnEvidence) => boolean;
 
 /** At least this share of the values fit. */
 function valuesFit(fits: RegExp | ((value: string) => boolean), share: number): Test {
@@ -79,6 +92,12 @@ const WORD_AND_MORE = /\S \S*\p{L}|\p{L}\S* \S/u;
 /** For each kind: whether its values alone settle it, and whether its name does, given values that fit. */
 const TESTS: readonly (readonly [Fake, byValues: Test, byName: Test])[] = [
   ["email", valuesFit(EMAIL, 0.2), nameFits(/\b(?:e ?)?mail\b/, valuesFit(/\S@\S/, 0.2))],
+  [
+    "ip",
+    (evidence) =>
+      !namesVersion(evidence.words) && !/\bid$/.test(evidence.words) && valuesFit(isIpAddress, 0.5)(evidence),
+    nameFits(/\bip(?: ?v)?(?: ?addr(?:ess)?)?$/, valuesFit(/^\d{7,10}$|^\d{1,3}\.\d{1,3}\./, 0.5)),
+  ],
   ["iban", valuesFit(isIban, 0.6), nameFits(ACCOUNT_NAME, valuesFit(IBAN, 0.6))],
   ["card", areCards, nameFits(CARD_NAME, valuesFit(/^(?:[\d*xX•][ -]?){12,19}$/, 0.6))],
   ["nationalId", valuesFit(SOCIAL_SECURITY, 0.8), nameFits(NATIONAL_NAME, valuesFit(isLongCode, 0.6))],
@@ -92,7 +111,7 @@ const LAST_NAME = anyWord("(?:last|family|maiden|sur|l)_name nachname apellidos?
 const PERSON = `full person customer client employee staff patient student teacher member user contact owner author
   manager passenger guest driver doctor physician holder cardholder applicant recipient sender buyer seller agent rep
   spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor
-  payer payee supervisor representative salesperson technician nurse consultant advis[eo]r approver requester
+  leader captain coach occupant team_lead payer payee supervisor representative salesperson technician nurse consultant advis[eo]r approver requester
   (?:ansprechpartner|mitarbeiter|(?:sach)?bearbeiter|betreuer|berater|verkaufer|inhaber|empfanger|absender)(?:in)?
   kunde kontakt responsable employe vendeur cliente empleado vendedor contacto medewerker klant contactpersoon`;
 const PERSON_NAME = anyWord(`(?:${PERSON.split(/\s+/).join("|")})(?:_s)?_name`);
@@ -113,9 +132,16 @@ function startsAsName(value: string): boolean {
   return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || vocabulary().isFirstName(first));
 }
 
+/** Whether a column is named for places or teams, or its values are, as "Ward B" and "Austin Depot" are. */
+function holdsPlaces({ words, values }: ColumnEvidence): boolean {
+  if (namesPlace(words)) return true;
+  const [firsts, lasts] = [0, -1].map((end) => values.map((value) => value.split(/\s+/).at(end) as string));
+  return values.length >= 3 && [firsts, lasts].some((ends) => shareMatching(ends, isPlaceWord) >= 0.7);
+}
+
 /** Whether values that were not recognised as names still look enough like names for a warning. */
-export function resemblesNames({ words, values }: Evidence): boolean {
-  if (shareMatching(values, THING) >= 0.2) return false;
+export function resemblesNames({ words, values }: ColumnEvidence): boolean {
+  if (shareMatching(values, THING) >= 0.2 || holdsPlaces({ words, values, variety: 1 })) return false;
   if (BARE_NAME.test(words))
     return shareMatching(values, (value) => NAME_SHAPE.test(value) && /^\p{Lu}/u.test(value)) >= 0.8;
   if (shareMatching(values, CAPITALISED) < 0.8) return false;
@@ -123,9 +149,11 @@ export function resemblesNames({ words, values }: Evidence): boolean {
   return !THING.test(words) && values.length >= 3 && shareMatching(values, startsAsName) >= 0.25;
 }
 
-function recogniseNames({ words, values, variety }: Evidence): Recognition | undefined {
+function recogniseNames({ words, values, variety }: ColumnEvidence): Recognition | undefined {
   if (shareMatching(values, /^(?:yes|no|y|n|true|false)$/i) > 0.5) return undefined;
   const isRole = ENDS_IN_ROLE.test(words);
+  const isNamed = isRole || FIRST_NAME.test(words) || LAST_NAME.test(words);
+  if (!isNamed && holdsPlaces({ words, values, variety })) return undefined;
   if (MEASURE.test(words) && !isRole) {
     const arePlain =
       values.length >= 3 && shareMatching(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
@@ -158,7 +186,7 @@ const DATE_NAME = /dat[aeu]|\b(?:dob|d o b|born|fecha|time|timestamp|ts|epoch)\b
 const SPELT_DATE = /\d[^\d]{1,12}\d{1,2}[^\d]{1,4}\d|\d.{0,4}\p{L}{3}.{0,9}\d\d|\p{L}{3}.{0,9}\d\D{1,4}\d\d/u;
 
 /** Whether a column holds dates of birth in any format, as opposed to years, places, weights or numbers of births. */
-export function holdsBirthDates({ words, values }: Evidence): boolean {
+export function holdsBirthDates({ words, values }: ColumnEvidence): boolean {
   if (!namesBirth(words)) return false;
   const isNamed = DATE_NAME.test(words);
   const fits = (value: string): boolean => {
@@ -170,8 +198,9 @@ export function holdsBirthDates({ words, values }: Evidence): boolean {
 }
 
 /** For a column called just `name`, the table's name decides between people and things where the values do not. */
-function recogniseNamesIn(tableName: string, evidence: Evidence): Recognition | undefined {
+function recogniseNamesIn(tableName: string, evidence: ColumnEvidence): Recognition | undefined {
   const found = recogniseNames(evidence);
+  if (BARE_NAME.test(evidence.words) && namesPlace(tableName)) return undefined;
   if (!BARE_NAME.test(evidence.words) || (found && !found.doubtful)) return found;
   const table = wordsOf(tableName);
   if (PEOPLE.test(table) && resemblesNames(evidence)) {
@@ -182,7 +211,25 @@ function recogniseNamesIn(tableName: string, evidence: Evidence): Recognition | 
   return singulars.some((word) => THING.test(word) || KIND.test(word)) ? undefined : found;
 }
 
-export function recognisePersonal(found: Evidence, tableName = ""): Recognition | undefined {
+const NO_SECRET =
+  /^(?:yes|no|true|false|on|off|set|unset|enabled|disabled|required|optional|weak|medium|strong|ok|pass|fail|failed|(?:in)?valid|match|no.?match|expired|approved|declined|none)$/i;
+
+/** Secrets by a column's name, or by a scheme that most values have. Random text without either may be an id. */
+function recogniseSecrets({ words, values }: ColumnEvidence): Recognition | undefined {
+  const named = namesSecret(words);
+  const fits = (value: string): boolean =>
+    named === "surely"
+      ? value.length >= 3 && !NO_SECRET.test(value)
+      : value.length >= 8 && !NO_SECRET.test(value) && !/^\p{Lu}?[\p{Ll} _-]{1,19}$|^\d*\.\d+$/u.test(value);
+  if (named && shareMatching(values, fits) >= 0.5) return { fake: "secret", by: "name and values" };
+  const isOne = (value: string): boolean =>
+    holdsMarkedSecret(value) && !/^[[{]\s*["{[]|^(?!-----)(?:\S+ ){3}/.test(value);
+  return shareMatching(values, isOne) >= 0.5 ? { fake: "secret", by: "values" } : undefined;
+}
+
+export function recognisePersonal(found: ColumnEvidence, tableName = ""): Recognition | undefined {
+  const secret = recogniseSecrets(found);
+  if (secret) return secret;
   if (holdsBirthDates(found)) return { fake: "birthDate", by: "name and values" };
   // A column of digits with gaps is often saved as floating point.
   const evidence = { ...found, values: found.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1")) };

@@ -9,35 +9,34 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { positionShape } from "../base/validate.js";
-import { buildCells, type Cell, type Cells, type Column, cellAt, commonestFirst } from "../table/column.js";
+import { buildCells, type Cell, type Cells, type Column, cellAt, replaceCells } from "../table/column.js";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
+import { isQuantity } from "../table/quantity.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
-import { mayKeep } from "./mentions.js";
-import { MOST_KEPT } from "./sensitive.js";
+import { keptCells, MOST_KEPT } from "./kept.js";
+import { fitRepeats, groupsByNumber, repeatsShape } from "./repeats.js";
 
 export const fakeSpecShape = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("id"), column: positionShape, pattern: idPatternShape }),
+  z.strictObject({
+    kind: z.literal("id"),
+    column: positionShape,
+    pattern: idPatternShape,
+    repeats: repeatsShape.optional(),
+  }),
   z.strictObject({
     kind: z.literal("text"),
     column: positionShape,
     pattern: textPatternShape,
     /** The real values that are frequent enough to be modelled. */
     kept: z.array(cellShape).max(MOST_KEPT),
+    repeats: repeatsShape.optional(),
   }),
 ]);
 export type FakeColumn = z.infer<typeof fakeSpecShape>;
-
-function keptCells(column: TypedColumn): Cell[] {
-  const { minCount, fake } = column.schema;
-  if (minCount === undefined) return [];
-  const frequent = presentCounts(column).filter(([cell, count]) => count >= minCount && mayKeep(cell, fake));
-  const kept = commonestFirst(new Map(frequent)).slice(0, MOST_KEPT);
-  return kept.map(([cell]) => cell);
-}
 
 /** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. */
 export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: number): FakeColumn {
@@ -53,9 +52,29 @@ export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: 
 }
 
 export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn[] {
-  return table.columns.flatMap((column, position) =>
-    isFaked(column.schema) ? [fitFakeColumn(column, position, rowCount)] : [],
-  );
+  const allRepeats = fitRepeats(table.columns, rowCount);
+  return table.columns.flatMap((column, position): FakeColumn[] => {
+    if (!isFaked(column.schema)) return [];
+    const repeats = allRepeats.get(position);
+    const fake = fitFakeColumn(column, position, repeats ? undefined : rowCount);
+    if (!repeats) return [fake];
+    // The id's groups take the place of the text's own pool of values.
+    return [
+      fake.kind === "id"
+        ? { ...fake, repeats }
+        : { ...fake, pattern: { ...fake.pattern, distinct: undefined }, repeats },
+    ];
+  });
+}
+
+/** Whether each column that repeats with an id leads to one that repeats by itself, as a model file must. */
+export function haveSoundRepeats(fakes: readonly FakeColumn[]): boolean {
+  const byColumn = new Map(fakes.map(({ column, repeats }) => [column, repeats]));
+  return fakes.every(({ repeats }) => {
+    let [steps, last] = [0, repeats];
+    while (last?.of !== undefined && steps++ < fakes.length) last = byColumn.get(last.of);
+    return !repeats || (last !== undefined && last.of === undefined);
+  });
 }
 
 export function keptBy(fake: FakeColumn): readonly Cell[] {
@@ -63,17 +82,22 @@ export function keptBy(fake: FakeColumn): readonly Cell[] {
 }
 
 /** Replaces every cell that is neither null nor `kept` by a placeholder. */
-export function concealCells({ cells, codes }: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
+export function concealCells(cells: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
   const [shown, isNull] = [new Set(kept.map(String)), nullTest(schema)];
   const concealed = (cell: Cell): Cell =>
     isNull(cell) || shown.has(String(cell)) ? cell : PLACEHOLDER + titleOf(String(cell), schema.fake);
-  const dictionary = buildCells(cells.length, (code) => concealed(cells[code]));
-  return { cells: dictionary.cells, codes: codes.map((code) => dictionary.codes[code]) };
+  return replaceCells(cells, concealed);
 }
 
-/** A table as the codecs may see it: with placeholders for all values that will be faked. */
+/** A table as the codecs may see it: with placeholders for all values that will be faked, and with extremes capped. */
 export function conceal(table: TypedTable): TypedTable {
   const columns = table.columns.map((column): TypedColumn => {
+    const substitutes = column.privacy?.substitutes;
+    if (substitutes && isQuantity(column.schema.type))
+      return {
+        ...column,
+        ...replaceCells(column, (cell) => (substitutes.has(cell) ? (substitutes.get(cell) as Cell) : cell)),
+      };
     if (!isFaked(column.schema)) return column;
     const cells = concealCells(column, column.schema, keptCells(column));
     return { ...column, ...cells, schema: { type: "category", nulls: column.schema.nulls } };
@@ -135,13 +159,21 @@ export function placeholderFiller(
   { real, key, reserved }: FillOptions,
   run: Run,
 ): (batch: Table, firstRow: number) => Table {
+  /** The number of a row's fake value, which rows share where the real values repeat. */
+  const numbering = (position: number | undefined): ((row: number) => number) => {
+    const repeats = spec.standIns.find(({ column }) => column === position)?.repeats;
+    if (!repeats) return (row) => row;
+    const [inner, groupOf] = [numbering(repeats.of), groupsByNumber(repeats, [...key, "repeats", position as number])];
+    return (row) => groupOf(inner(row));
+  };
   const makers = new Map(
-    spec.standIns.map((fake) => {
+    spec.standIns.map((fake): [number, FakeMaker] => {
       const column = spec.columns[fake.column];
       const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run, spec.name) };
       const own = [...key, fake.kind, fake.column];
       const make = fakesByRow(fake, column, own, options);
-      return [fake.column, reserved?.skipping(fake.column, own, make) ?? make];
+      const [byNumber, numberOf] = [reserved?.skipping(fake.column, own, make) ?? make, numbering(fake.column)];
+      return [fake.column, fake.repeats ? (row, title) => byNumber(numberOf(row), title) : byNumber];
     }),
   );
   return (batch, firstRow) => {

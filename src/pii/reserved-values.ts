@@ -7,6 +7,8 @@ import { avoidsReal, type FakeMaker, type FakeSpec } from "./placeholders.js";
 
 /** Text that need not be unique may have no new values left, so after this many tries a real one is accepted. */
 const MOST_TRIES = 100;
+/** The values that are set aside for each id that repeats. All seem to be real once in 100 million ids. */
+const SPARES = 8;
 const MOST_BYTES = 2 ** 31;
 
 /**
@@ -76,6 +78,15 @@ export class ReservedValues {
     if (!filter) return make;
     const { type, unique } = this.spec.columns[position].schema;
     const [name, mostTries] = [JSON.stringify(key), type === "id" || unique ? Infinity : MOST_TRIES];
+    if (this.spec.standIns.some(({ column, repeats }) => column === position && repeats)) {
+      // Rows that share a number must get the same value, so each number has its own run of tries.
+      return (number, title) => {
+        let tries = 0;
+        let cell = make(number * SPARES, title);
+        while (filter.mayHave(cell) && ++tries < SPARES) cell = make(number * SPARES + tries, title);
+        return cell;
+      };
+    }
     return (_, title) => {
       const first = this.#used.get(name) ?? 0;
       let next = first;

@@ -2,25 +2,30 @@
 
 import { subsample, sum } from "../base/arrays.js";
 import { invalidSchema } from "../base/error.js";
+import { holdsSecret } from "../base/secrets.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
+import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
+import { isCodeOfThing, namesPlace, namingOf } from "./id-names.js";
 import { DURATION, IPV4 } from "./identifier.js";
+import { MOST_KEPT } from "./kept.js";
 import { mayKeep, mentionIn } from "./mentions.js";
-import { collectFields, parseNested, personalWithin } from "./nested.js";
-import { type Evidence, holdsBirthDates, recognisePersonal, resemblesNames, shareMatching } from "./personal.js";
+import { collectFields, hasSecretKey, parseNested, personalWithin } from "./nested.js";
+import { type ColumnEvidence, holdsBirthDates, recognisePersonal, resemblesNames, shareMatching } from "./personal.js";
+import { type FoundId, findRepeatedId, haveOnePattern } from "./repeated-ids.js";
 
 export const DEFAULT_MIN_COUNT = 5;
-/** The most values of a text column that are kept, which leaves room within a category's limit. */
-export const MOST_KEPT = 50_000;
 /** A column with more different values than this keeps only its frequent ones. */
 const MANY_LEVELS = 100;
 /** Fewer values than this may all differ by chance. */
 const ENOUGH_VALUES = 20;
 const EXAMINED_VALUES = 400;
+/** Where most values of a column are random, they are secrets from this length on. */
+const RANDOM_COLUMN_LENGTH = 16;
 
 const ID_NAME =
   /\b(?:id|uuid|guid|uid|pid|pk|identifier|rowid|(?:customer|cust|user|client|order|row|record|item)id)$|^id\b/;
@@ -36,18 +41,22 @@ const RANDOM_ID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$|^(?=.*[a-f])
 const CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d_/:#.-]*$/u;
 const QUANTITY = /^\d+\.\d+\D*$|^\d+\p{Ll}{1,3}$/u;
 
-interface Profile extends Evidence {
+interface Profile extends ColumnEvidence {
   readonly cells: readonly Cell[];
   /** The rows of each of those distinct cells. */
   readonly counts: readonly number[];
+  /** The people who have each. */
+  readonly people: readonly number[];
 }
 
 function profileOf(column: Column, schema: ColumnSchema, accepts = (_: Cell) => true): Profile {
+  const peopleWith = peopleCounter(column);
   const present = presentCounts({ ...column, schema }).filter(([cell]) => accepts(cell));
   const cells = present.map(([cell]) => cell);
   const counts = present.map(([, count]) => count);
   const values = subsample(cells, EXAMINED_VALUES).map((cell) => String(cell).slice(0, 300).trim());
-  return { words: wordsOf(column.name), values, cells, counts, variety: counts.length / sum(counts) };
+  const people = present.map(([cell, rows]) => peopleWith(cell, rows));
+  return { words: wordsOf(column.name), values, cells, counts, people, variety: counts.length / sum(counts) };
 }
 
 function countsRows(column: Column): boolean {
@@ -55,20 +64,10 @@ function countsRows(column: Column): boolean {
   return column.codes.every((code, row) => Number(column.cells[code]) === first + row);
 }
 
-/** Whether nine in ten values have one layout of letters, digits and punctuation. */
-function haveOnePattern(values: readonly string[]): boolean {
-  const agree = (pattern: (value: string) => string): boolean =>
-    values.slice(0, 5).some((one) => shareMatching(values, (value) => pattern(value) === pattern(one)) >= 0.9);
-  return (
-    agree((value) => value.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0")) ||
-    agree((value) => value.replace(/[\p{L}\d]/gu, "a"))
-  );
-}
-
 const COUNTS_ROWS = "counts the rows";
 
-/** Why a column holds identifiers, if it does. */
-function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): string | undefined {
+/** Why a column whose values mostly differ holds identifiers, if it does. */
+function findUniqueId(column: Column, isInteger: boolean, isFirst: boolean, profile: Profile): string | undefined {
   const { words, values, counts, variety } = profile;
   const isMany = counts.length >= ENOUGH_VALUES;
   if (variety > 0.5 && shareMatching(values, RANDOM_ID) >= 0.9) return "UUIDs or hashes";
@@ -90,8 +89,29 @@ function findIdentifier(column: Column, isInteger: boolean, isFirst: boolean, pr
   return isFirst && countsRows(column) ? COUNTS_ROWS : undefined;
 }
 
+const UUID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$/i;
+
+function findIdentifier(
+  column: Column,
+  isInteger: boolean,
+  profile: Profile,
+  columns: readonly Column[],
+): FoundId | undefined {
+  const { values, people, variety } = profile;
+  const { subject } = namingOf(column.name);
+  const reason = findUniqueId(column, isInteger, column.codes === columns[0].codes, profile);
+  if (reason) return { reason, isUnclear: variety < 1 && subject !== "person" && subject !== "staff" };
+  const found = findRepeatedId(column, { ...profile, isInteger }, columns);
+  if (found || subject === "thing") return found;
+  if (shareMatching(values, UUID) >= 0.9) return { reason: "UUIDs", isUnclear: true };
+  const isOwn = variety < 1 && people.every((count) => count === 1);
+  const own = isOwn && findUniqueId(column, isInteger, false, { ...profile, variety: 1 });
+  return own ? { reason: "codes that each belong to one person" } : undefined;
+}
+
 /** Why a column of words is free text or codes rather than a category, if it is. */
-function findText({ words, values, counts, variety }: Profile, minCount: number): string | undefined {
+function findText({ words, values, people: counts }: Profile, minCount: number): string | undefined {
+  const variety = counts.length / sum(counts);
   const different = counted(counts.length, "different value");
   if (counts.length > MOST_KEPT) return `${different}, too many to keep`;
   const rare = counts.filter((count) => count < minCount).length;
@@ -110,18 +130,22 @@ function findText({ words, values, counts, variety }: Profile, minCount: number)
 
 /** The `minCount` that keeps the harmless values of a column beside its personal ones, if it has any to keep. */
 function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): Pick<ColumnSchema, "minCount"> {
-  const rest = profileOf(column, schema, (cell) => mayKeep(cell, schema.fake));
+  const rest = profileOf(column, schema, (cell) => mayKeep(cell, schema.fake, column.name));
   if (rest.values.length === 0 || recognisePersonal(rest) || resemblesNames(rest)) return {};
   // On their own these values would be a category, which keeps them all. But one that occurs once may be personal.
   const areLevels = rest.counts.length <= ENOUGH_VALUES && rest.variety <= 0.5 && !findText(rest, minCount);
   const least = areLevels ? Math.min(2, minCount) : minCount;
-  return rest.counts.some((count) => count >= least) ? { minCount: least } : {};
+  return rest.people.some((count) => count >= least) ? { minCount: least } : {};
 }
 
 /** The kind of personal data in a field of a column's JSON, if any. */
 function findPersonalField({ cells, words }: Profile): Fake | undefined {
-  const nested = subsample(cells, EXAMINED_VALUES).map((cell) => parseNested(String(cell)));
-  return personalWithin(collectFields(nested), words);
+  const [texts, keys] = [cells.map(String).filter((text) => /^\s*[[{]/.test(text)), new Map<string, boolean>()];
+  // A secret counts in however few cells, so all are searched for its keys.
+  const samples = [texts, texts.filter((text) => hasSecretKey(text, keys))].map((some) =>
+    subsample(some, EXAMINED_VALUES),
+  );
+  return personalWithin(collectFields(samples.flat().map(parseNested)), words);
 }
 
 /** Why the values of a category may identify someone, if they may. */
@@ -134,8 +158,8 @@ function findRisk(profile: Profile): string | undefined {
 
 interface Screening {
   readonly declared: Partial<ColumnSchema>;
-  /** Whether it is the table's first column. */
-  readonly isFirst: boolean;
+  /** All columns of its table. */
+  readonly columns: readonly Column[];
   /** The default for a column that declares no `minCount`. */
   readonly minCount: number;
   /** Names the table in messages. */
@@ -146,7 +170,7 @@ interface Screening {
 
 /** Turns a column that was inferred by its values into an `id` or `text`, where it is one. A declared type stays. */
 export function screenColumn(column: Column, inferred: Inference, screening: Screening): Inference {
-  const { declared, isFirst, minCount, owner, tableName } = screening;
+  const { declared, columns, minCount, owner, tableName } = screening;
   const subject = `column ${quote(column.name)}${owner}`;
   const { type, nulls } = inferred.schema;
   const warn = (code: string, text: string) => ({ warning: { code, message: `${subject} ${text}` } });
@@ -178,35 +202,40 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     const doubt = `may hold ${FAKES[fake]}, so it is faked; to keep its values, declare it as "category" in a schema`;
     const schema: ColumnSchema = { type: "text", nulls: missing, fake };
     // Any word may be a name, or an address in a column that is named as one, so such columns keep no values.
-    const isOpen = /name|birth/i.test(fake) || (fake === "address" && by !== "values");
+    const isOpen = /name|birth|secret/i.test(fake) || (fake === "address" && by !== "values");
     return {
       schema: { ...schema, ...(!isOpen && keepHarmless(column, schema, minCount)) },
       reason: `${FAKES[fake]}, by its ${by}`,
       ...(doubtful && warn("possible_personal_data", doubt)),
     };
   }
-  const id = findIdentifier(column, type === "integer", isFirst, profile);
+  const id = findIdentifier(column, type === "integer", profile, columns);
   if (id) {
     const repeats =
-      'repeats values, but new ids will all differ; to keep its real values, declare it as "category" in a schema';
+      'repeats values that may be ids of people, so they are replaced; if they are codes of things, declare it as "category" in a schema to keep them';
     const counter =
       'counts the rows, so it is taken for an id; if it is a measurement, declare it as "integer" in a schema';
     const doubt =
-      profile.variety < 1 ? warn("repeated_ids", repeats) : id === COUNTS_ROWS && warn("counter_as_id", counter);
-    return { schema: { type: "id", nulls }, reason: id, ...doubt };
+      id.isUnclear && profile.variety < 1
+        ? warn("repeated_ids", repeats)
+        : id.reason === COUNTS_ROWS && warn("counter_as_id", counter);
+    return { schema: { type: "id", nulls }, reason: id.reason, ...doubt };
   }
   if (type === "integer") return inferred;
   const field = findPersonalField(profile);
   if (field) return { schema: { type: "text", nulls }, reason: `JSON with ${FAKES[field]}` };
+  const isRandom = (value: string): boolean => !/\s/.test(value) && holdsSecret(value, RANDOM_COLUMN_LENGTH);
+  if (!isNested && !isCodeOfThing(column.name) && shareMatching(profile.values, isRandom) >= 0.6)
+    return { schema: { type: "text", nulls, fake: "secret" }, reason: "long random text" };
   const reason = findText(profile, minCount);
   if (reason) return { schema: { type: "text", nulls, minCount }, reason };
-  const mentioned = mentionIn(profile.cells.find(mentionIn) ?? null);
+  const mentioned = mentionIn(profile.cells.find((cell) => mentionIn(cell, column.name)) ?? null, column.name);
   if (mentioned) {
     const schema: ColumnSchema = { type: "text", nulls };
     const reason = `${FAKES[mentioned]} within its cells`;
     return { schema: { ...schema, ...keepHarmless(column, schema, minCount) }, reason };
   }
-  const risk = minCount > 1 && findRisk(profile);
+  const risk = minCount > 1 && !(namesPlace(tableName ?? "") && profile.words === "name") && findRisk(profile);
   if (!risk) return inferred;
   const doubt =
     `${risk}, and generated rows and the model will hold its real values; ` +

@@ -5,7 +5,7 @@ import { counted, nearestNames, quote } from "../base/text.js";
 import { describeColumns } from "../constraints/keys.js";
 import { declaredKeys } from "../constraints/kinds/unique.js";
 import { idsOf, type KeyType } from "../constraints/polymorphic.js";
-import { applySchema, type InferenceOptions } from "../pii/profile.js";
+import { type InferenceOptions, resolveTables, withInferences } from "../pii/profile.js";
 import { type DeclaredKey, keyName } from "../schema/foreign-keys.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
@@ -95,9 +95,10 @@ export function buildKeyGraph(
 ): Relation[] {
   for (const name of declarations.keys()) if (!tables.has(name)) throw unknownTable(name, "the schema", tables.keys());
   const relations = new Map<string, Relation>();
+  const inferences = resolveTables(tables, declarations, options);
   for (const [name, table] of tables) {
     const declaration = declarations.get(name);
-    const typed = applySchema(table, declaration, name, options);
+    const typed = withInferences(table, inferences.get(name) ?? []);
     const asker = `the primary key of table ${quote(name)}`;
     const primaryKey = (declaration?.primaryKey ?? []).map((key) => positionIn(typed, key, asker));
     relations.set(name, new Relation(name, typed, primaryKey, declaredKeys(typed.columnNames, declaration)));

@@ -13,6 +13,8 @@ export const FAKES = {
   account: "account numbers",
   nationalId: "national numbers",
   birthDate: "dates of birth",
+  secret: "secrets",
+  ip: "IP addresses",
 } as const;
 
 export type Fake = keyof typeof FAKES;
@@ -29,11 +31,14 @@ export interface ColumnSchema {
   format?: string;
   /** For text: the kind of personal data to fake. Without it, fake values follow the pattern of the real ones. */
   fake?: Fake;
-  /** For text: values in this many rows or more are kept and modelled. Without it all are faked. */
+  /** For text: values that this many people or more have are kept and modelled. Without it all are faked. */
   minCount?: number;
   /** The most characters that a fake value may have. */
   maxLength?: number;
-  /** For text: no two rows may share a value. A table's `unique` sets it for a column that it lists alone. */
+  /**
+   * For text: no two rows may share a value. A table's `unique` sets it for a column that it lists alone.
+   * For an id: false if its values repeat, as the new ones then do.
+   */
   unique?: boolean;
 }
 

@@ -22,6 +22,22 @@ export interface Column {
   readonly origin?: Origin;
   /** Its type, once that is declared or inferred. */
   readonly schema?: ColumnSchema;
+  /** Set with the type, for a column of real rows. It goes by cells, and so stays true of any part of those rows. */
+  readonly privacy?: ColumnPrivacy;
+}
+
+/** What decides which of a column's real cells a model may hold. */
+export interface ColumnPrivacy {
+  /** If a person may have several rows: all real rows, each with its person, whose number is below `size`. */
+  readonly holders?: Pick<Column, "cells" | "codes"> & { readonly personOf: Int32Array; readonly size: number };
+  /** Cells that hold a value of a replaced column, and so are never kept. */
+  readonly withheld?: ReadonlySet<Cell>;
+  /** Whether the user asked for its real values, by declaring it a category or naming it as the label. */
+  readonly isShown?: boolean;
+  /** With `hideRare`: the number or date that the codecs see in place of one that too few people have. */
+  readonly substitutes?: ReadonlyMap<Cell, Cell>;
+  /** With `hideRare`: how many of its values are hidden. */
+  readonly hidden?: number;
 }
 
 /** Numbers cells in the order of their first appearance. */
@@ -61,6 +77,12 @@ export function takeCells(column: Cells, rows: ArrayLike<number>): Cells {
   const codes = new Uint32Array(rows.length);
   for (let i = 0; i < codes.length; i++) codes[i] = column.codes[rows[i]];
   return { cells: column.cells, codes };
+}
+
+/** Maps each distinct cell to another, and merges those that become equal. */
+export function replaceCells({ cells, codes }: Cells, replace: (cell: Cell) => Cell): Cells {
+  const dictionary = buildCells(cells.length, (code) => replace(cells[code]));
+  return { cells: dictionary.cells, codes: codes.map((code) => dictionary.codes[code]) };
 }
 
 export function concatCells(pieces: readonly Cells[]): Cells {

@@ -9,6 +9,11 @@ export function isFaked({ type }: Partial<ColumnSchema>): boolean {
   return type === "id" || type === "text";
 }
 
+/** Whether two rows may get the same fake value. */
+export function mayRepeat({ type, unique }: ColumnSchema): boolean {
+  return type === "id" ? unique === false : type === "text" && !unique;
+}
+
 /** A column whose type is declared or inferred. */
 export type TypedColumn = Column & { readonly schema: ColumnSchema };
 

@@ -27,7 +27,7 @@ test.each([
   "0002-1433-80",
   "EAN 4006381333931",
   "3 @ 4.50",
-  "10.139.120.77",
+  "Chrome/120.0.0.0",
 ])("finds nothing in %j", (cell) => {
   expect(mentionIn(cell)).toBeUndefined();
 });

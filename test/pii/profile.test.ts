@@ -148,7 +148,7 @@ const OCTETS = /^\d{2,3}(?:\.(?:25[0-5]|2[0-4]\d|1?\d?\d)){3}$/;
 const address: Make = (r) => `10.${r.below(256)}.${r.below(256)}.${r.below(256)}`;
 
 test.each<[string, Make, string, RegExp]>([
-  ["x", address, "text", OCTETS],
+  ["x", address, "ip", OCTETS],
   ["host_id", address, "id", OCTETS],
   ["x", (r, row) => `K${row}-${r.below(1000)}-${r.below(100)}`, "id", /^K\d+-\d+-\d+$/],
   ["x", (r) => `https://shop.test/u/${word(r)}?n=${r.below(99)}`, "text", /^https:\/\/shop\.test\/u\/\w+\?n=\d+$/],

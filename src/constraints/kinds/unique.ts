@@ -29,7 +29,7 @@ export type UniqueSpec = z.infer<typeof uniqueShape>;
 
 /** Whether a column's fake values never repeat, in any block, so that no key with that column needs enforcing. */
 export function neverRepeats({ type, unique }: ColumnSchema): boolean {
-  return type === "id" || unique === true;
+  return unique ?? type === "id";
 }
 
 /** A row's key as text, with one cell replaced if need be. A row has none if it has a null or is outside a partial index. */

@@ -1,6 +1,7 @@
 /** Chooses the tables that are copied rather than generated. */
 import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
+import { holdsMarkedSecret } from "../../base/secrets.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
@@ -26,6 +27,7 @@ export function personalColumns(relation: Relation): string[] {
   const { real } = relation;
   const isPersonal = (column: TypedColumn, position: number): boolean =>
     column.schema.fake !== undefined ||
+    (column.schema.type === "text" && presentCells(column).some((cell) => holdsMarkedSecret(String(cell)))) ||
     (relation.isKey(position) && resolveColumns(new Table([column]))[0].schema.fake !== undefined);
   return real.columns.filter(isPersonal).map(({ name }) => name);
 }

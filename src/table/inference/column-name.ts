@@ -1,3 +1,5 @@
+import { quote } from "../../base/text.js";
+
 /** A column's name as lower-case words: `customerID`, `Customer ID` and `customer_id2` all give "customer id". */
 export function wordsOf(name: string): string {
   const spaced = name
@@ -22,4 +24,29 @@ const BIRTH =
 /** Whether a column's name refers to birth, in any of several languages. */
 export function namesBirth(columnName: string): boolean {
   return BIRTH.test(wordsOf(columnName));
+}
+
+const SECRET_ENDING =
+  "(?: (?:value|hash|hashed|digest|encrypted|enc|plain|plaintext|clear|text|raw|string|base|b|hex|sha|md|old|new|confirmation|hint|salt))*$";
+const secretName = (words: string): RegExp => new RegExp(anyWord(words).source + SECRET_ENDING, "iu");
+const SURE_SECRET =
+  secretName(`(?:user|db|admin|login)?pass_(?:word|wd|phrase|code|wort)s? pwd pw kennwort contrasena senha mot_de_passe
+  \\p{L}{2,20}_secret pin pin_number cvv cvc csc [th]?otp mnemonic seed_phrase (?:security|secret|challenge)_answer
+  (?:recovery|backup|verification|confirmation|reset|activation|invite|invitation|auth|security|access|otp|mfa|fa|unlock|door)_codes?`);
+const LIKELY_SECRET =
+  secretName(`pass secrets? \\p{L}{0,12}token (?:api|access|secret|private|signing|encryption|auth|session|licen[cs]e|master|ssh|app|stripe)_key
+  key_(?:secret|base) credentials? authorization bearer jwt cookies? nonce salt digest hmac signature seed
+  (?:webhook|reset|signed|presigned|magic|invite|database|db)_(?:url|uri|link) webhook dsn conn(?:ection)?_str(?:ing)? encrypted_\\p{L}+`);
+const FLAG_NAME = /^(?:has|is|was|use|uses|needs?|requires?|must|show|allow|forgot|remember|change|num|n|no) /;
+
+/** Whether a name is surely that of a secret, as `password` is, or likely, as `token` is, which may also be a word's. */
+export function namesSecret(columnName: string): "surely" | "likely" | undefined {
+  const words = wordsOf(columnName);
+  if (FLAG_NAME.test(words)) return undefined;
+  return SURE_SECRET.test(words) ? "surely" : LIKELY_SECRET.test(words) ? "likely" : undefined;
+}
+
+/** A cell as it stands in a message. One of a column that is named as a secret is not shown. */
+export function quoteCell(columnName: string, cell: unknown): string {
+  return quote(namesSecret(columnName) ? "***" : cell);
 }

@@ -10,6 +10,7 @@ import { type DatePattern, matchPattern, parseDatePattern } from "../date-patter
 import { parseNotation, splitNumber } from "../notation.js";
 import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../quantity.js";
 import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../spelling.js";
+import { quoteCell } from "./column-name.js";
 import { type DateCandidate, findDateFormats } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
 import { findInvalidCells, invalidCellsWarning } from "./invalid-cells.js";
@@ -44,9 +45,12 @@ export interface Inference {
   reason: string;
   /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
   warning?: Warning;
+  privacy?: Column["privacy"];
+  /** Why the column may be sensitive, if the schema does not settle it. */
+  unsettled?: string;
 }
 
-interface Guess extends Omit<Inference, "schema">, Pick<ColumnSchema, "type" | "format"> {
+interface Guess extends Pick<Inference, "reason" | "warning">, Pick<ColumnSchema, "type" | "format"> {
   /** Whether some cells are not of the type. */
   hasInvalidCells?: boolean;
 }
@@ -187,7 +191,7 @@ function guessMajority(
 
   const counts = tally(column);
   const otherCounts = new Map(others.map((cell) => [cell, counts.get(cell) ?? 0]));
-  const { frequent, rare } = findInvalidCells(otherCounts, column.name, { type, format, nulls: [] });
+  const { frequent, rare } = findInvalidCells(otherCounts, column, { type, format, nulls: [] });
   const rows = present.reduce((total: number, cell) => total + (counts.get(cell) ?? 0), 0);
   if (totalCount(rare) > rows * (type === "integer" && !format ? MOST_RARE_INVALID_AMONG_INTEGERS : MOST_RARE_INVALID))
     return undefined;
@@ -265,7 +269,7 @@ function checkCells(column: Column, schema: ColumnSchema, subject: string): void
   if (row < 0) return;
   throw invalidSchema(
     `${subject} is declared as ${type}${format ? ` in the format ${quote(format)}` : ""}, but row ${row + 1} holds ` +
-      `${quote(column.cells[column.codes[row]])}; declare another type${isQuantity(type) ? ' or "format"' : ""}, ` +
+      `${quoteCell(column.name, column.cells[column.codes[row]])}; declare another type${isQuantity(type) ? ' or "format"' : ""}, ` +
       'list the value under "nulls" or clean it',
   );
 }

@@ -1,0 +1,65 @@
+/** Finds the values of replaced columns in other columns, which would let them out: a referrer's id, a token in a note. */
+
+import { sum } from "../base/arrays.js";
+import type { Declaration } from "../schema/schema.js";
+import type { Inference } from "../table/inference/infer.js";
+import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { namingOf, subjectOfTable } from "./id-names.js";
+import { keptCells } from "./kept.js";
+import { ReplacedValues } from "./leaks.js";
+
+interface Resolved {
+  readonly name?: string;
+  /** With the types of the `inferences`. */
+  readonly table: TypedTable;
+  readonly inferences: readonly Inference[];
+  readonly declaration: Declaration;
+}
+
+/** A column holds the ids of another if this share of its values, and at least so many, are among those. */
+const COPIED = { share: 0.8, values: 3 };
+/** Numbers are compared only with ids that fill at most this share of their range. */
+const MOST_DENSITY = 0.01;
+
+/** The ids that no other kind of value would match by chance. */
+function tellingIds(column: TypedColumn): string[] {
+  if (column.schema.type !== "id" || namingOf(column.name).subject === "thing") return [];
+  const ids = presentCells(column).map(String);
+  if (!ids.every((id) => /^\d+$/.test(id))) return ids.filter((id) => id.length >= 4 && /\d/.test(id));
+  const most = ids.reduce((largest, id) => Math.max(largest, Number(id)), 0);
+  return ids.length <= MOST_DENSITY * most ? ids.filter((id) => id.length >= 6) : [];
+}
+
+/** The inferences of each table, changed so that no column that the schema leaves open keeps a replaced value. */
+export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
+  let values: ReplacedValues | undefined;
+  let ids: Set<string> | undefined;
+  const allColumns = tables.flatMap(({ name = "", table }) => (subjectOfTable(name) === "thing" ? [] : table.columns));
+  return tables.map(({ table, inferences, declaration: { columns, primaryKey = [], foreignKeys = [] } }) =>
+    inferences.map((inference, position) => {
+      const column = table.columns[position];
+      const { type, nulls, maxLength } = column.schema;
+      const isKey = [primaryKey, ...foreignKeys.map((key) => key.columns)].some((key) => key.includes(column.name));
+      if (isKey || column.privacy?.isShown || (type !== "category" && type !== "integer" && type !== "text"))
+        return inference;
+      const isOpen = columns?.get(column.name)?.type === undefined;
+      const shown = type === "text" ? keptCells(column) : presentCells(column);
+      if (shown.length === 0) return inference;
+      ids ??= new Set(allColumns.flatMap(tellingIds));
+      const copied = ids.size > 0 && isOpen ? sum(shown.map((cell) => Number(ids?.has(String(cell))))) : 0;
+      const kept = { nulls, ...(maxLength && { maxLength }) };
+      if (copied >= Math.max(COPIED.values, COPIED.share * shown.length)) {
+        const reason = "holds the ids of another column";
+        return { schema: { type: "id", ...kept, unique: false }, reason, unsettled: reason };
+      }
+      if (type === "integer") return inference;
+      values ??= new ReplacedValues(tables.map(({ table }) => table));
+      const withheld = new Set(shown.filter((cell) => !values?.within(String(cell)).next().done));
+      if (withheld.size === 0) return inference;
+      const privacy = { ...inference.privacy, withheld };
+      if (type === "text") return { ...inference, privacy };
+      const reason = "values of a replaced column within its cells";
+      return { schema: { type: "text", ...kept, minCount: 1 }, reason, privacy, unsettled: reason };
+    }),
+  );
+}
