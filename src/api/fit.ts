@@ -5,6 +5,7 @@ import { Job, type JobSummary } from "./job.js";
 import { Model } from "./model.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
 import { trainResumably } from "./pipeline/checkpoint.js";
+import { declareHistories } from "./pipeline/history-options.js";
 import { type Profile, profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel } from "./pipeline/train.js";
@@ -48,8 +49,13 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
   if (options.queue === undefined) {
     const { resume, seed } = options;
     trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify, earlier) => {
-      const profiled = await profile(await reader.read(), profiling, job);
+      const dataset = await reader.read();
+      // A checkpoint that names no entity is of a fit that inferred no histories, and goes on so.
+      const histories = !dataset.single || !earlier || earlier.options.entity !== undefined;
+      const declarations = declareHistories(dataset.declarations, dataset.tables, { histories });
+      const profiled = await profile({ ...dataset, declarations }, profiling, job);
       const shaping = shapingOptions(options, given);
+      if ("histories" in profiled) shaping.entity = profiled.histories.split;
       const limitsDatabase = "plan" in profiled && options.trainRows !== undefined;
       // A checkpoint that has the bare number is from a release that trained a database on all rows, and goes on so.
       const isOlder = limitsDatabase && earlier?.options.trainRows === fingerprintOf(options.trainRows);
@@ -62,5 +68,5 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
     trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);
   }
   job.finish({ command: "fit", ...reportModel(trained) });
-  return new Model(trained.tables, trained.database);
+  return new Model(trained.tables, trained.database, trained.histories);
 }

@@ -9,6 +9,7 @@ export abstract class FittedModel {
   constructor(
     /** @internal */ readonly tables: ModelContents["tables"],
     /** @internal */ readonly database?: StoredDatabase,
+    /** @internal */ readonly histories?: ModelContents["histories"],
   ) {}
 
   abstract save(path: string): Promise<void>;

@@ -1,8 +1,9 @@
 /** What `inspect` says about the histories of a table. */
 
+import type { HistoryModel } from "../relational/entities/split.js";
 import type { Relation } from "../relational/relation.js";
 import type { Declaration } from "../schema/schema.js";
-import { groupByEntity, type History, isConstantWithin } from "../table/histories/rows.js";
+import { constantColumns, groupByEntity, type History } from "../table/histories/rows.js";
 import type { TypedTable } from "../table/typed.js";
 
 export interface HistoryInspection {
@@ -29,10 +30,16 @@ function named(names: readonly string[], { entity, order, evidence }: History) {
 /** False if the schema or an option switches histories off. */
 export function inspectHistory(table: TypedTable, history: History | undefined, declaration: Declaration) {
   if (!history) return declaration.history === false ? false : undefined;
-  const entities = groupByEntity(table, history.entity);
-  const isCell = (position: number): boolean => !history.entity.includes(position) && position !== history.order;
-  const constant = table.columns.filter((column, position) => isCell(position) && isConstantWithin(entities, column));
-  return { ...named(table.columnNames, history), entities: entities.size, constant: constant.map(({ name }) => name) };
+  const { columnNames } = table;
+  const constant = constantColumns(table, history).map((position) => columnNames[position]);
+  return { ...named(columnNames, history), entities: groupByEntity(table, history.entity).size, constant };
+}
+
+/** What a model keeps of them. The entities are those that it learned from. */
+export function describeHistories({ split, tables: [parent, child] }: HistoryModel): HistoryInspection {
+  const names = child.spec.columns.map(({ name }) => name);
+  const constant = split.constants.filter((position) => !split.entity.includes(position)).map((at) => names[at]);
+  return { ...named(names, split), entities: parent.spec.rowCount, constant };
 }
 
 export function inspectChildHistory({ history, real }: Relation, declaration: Declaration) {

@@ -11,7 +11,7 @@ import type { PresetName } from "../synthesizer/presets.js";
 import type { TableModel, TableSpec } from "../synthesizer/table-model.js";
 import type { Cell } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
-import type { HistoryInspection } from "./inspect-history.js";
+import { describeHistories, type HistoryInspection } from "./inspect-history.js";
 
 export interface ColumnInspection extends ColumnSchema {
   name: string;
@@ -135,7 +135,12 @@ function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabas
   return { primaryKey, foreignKeys, unique, kept: spec.kept && true };
 }
 
-export function inspectModel({ tables, database }: ModelContents): Findings {
+export function inspectModel({ tables, database, histories }: ModelContents): Findings {
+  if (histories) {
+    const { spec, model } = histories.tables[1];
+    const table = inspectSpec({ ...tables[0].spec, checks: spec.checks }, model);
+    return { tables: [{ ...table, history: describeHistories(histories) }] };
+  }
   if (!database) return { tables: tables.map((model) => inspectSpec(model.spec, model)) };
   const described = database.tables.map(({ spec, model }) => ({
     ...inspectSpec(spec, model),

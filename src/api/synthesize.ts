@@ -63,12 +63,14 @@ export async function runSynthesize(
     const dataset = (await heldOut?.training(sampling)) ?? whole;
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
-    const request = { ...settingsFor("sample", options), rule, realRows: whole.single?.allRows };
+    // For a model that is fitted here, --no-histories has had its effect on the inference.
+    const histories = fitted ? options.histories : undefined;
+    const request = { ...settingsFor("sample", options), rule, histories, realRows: whole.single?.allRows };
     const train = async (): Promise<TrainedModel> => {
       const profiled = await profile(dataset, settingsFor("profile", options), job);
       if ("plan" in profiled) await heldOut?.warnOfLostFacts(profiled.plan.facts);
       const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
-      const trained = await trainModel(profiled, settingsFor("train", options), job, { check });
+      const trained = await trainModel(profiled, settingsFor("train", options), job, { check, isLazy: true });
       return heldOut?.resize(trained) ?? trained;
     };
     const model = await (fitted ? openModel(fitted) : train());

@@ -92,12 +92,26 @@ function describeDatabase({ tables = [], facts = [] }: Partial<ModelReport>): st
   );
 }
 
+function describeHistory({ history, entities }: Partial<ModelReport & Sampled>): string[] {
+  if (!history)
+    return entities === undefined ? [] : [`They are the rows of ${counted(entities, "entity", "entities")}.`];
+  const { entity, order, constant = [] } = history;
+  const count = entities ?? history.entities;
+  const kind = order === undefined ? counted(count, "group") : counted(count, "history", "histories");
+  return present(
+    `${entities === undefined ? "The real rows" : "They"} form ${kind} by ${quoteAll(entity)}` +
+      `${order === undefined ? "" : `, in the order of ${quote(order)}`} (--no-histories draws rows independently).`,
+    constant.length > 0 && `Constant for each: ${quoteAll(constant, 20)}.`,
+  );
+}
+
 /** What follows the first line of a summary: the tables of a database, how conditions were met, and the training. */
 function details(summary: Partial<ModelReport & Sampled>): string[] {
   const { conditions = [], rules = [], training } = summary;
   // Rules that were found in this run are listed with the training.
   const others = rules.filter((sql) => !training?.rules?.some((rule) => rule.found && rule.sql === sql));
   return [
+    ...describeHistory(summary),
     ...describeDatabase(summary),
     ...conditions.map(describeCondition),
     ...others.map((sql) => `The rule ${quote(sql, 200)} was applied.`),

@@ -7,6 +7,7 @@ import { quote, quotePath } from "../base/text.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
 import { haveSoundRepeats } from "../pii/placeholders.js";
+import { fitsSplit, type HistoryModel, splitShape } from "../relational/entities/split.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";
 import { type DatabaseModel, factShape, type LearnedTable, relationShape } from "../relational/synthesis/spec.js";
@@ -31,14 +32,22 @@ export interface StoredDatabase extends DatabaseModel {
   readonly definition: Definition;
 }
 
-/** `tables` is the one table, or all those of the database that have a model. */
+/**
+ * `tables` is the one table, or all those of the database that have a model. If the one table holds `histories`, its
+ * own model is that of single rows.
+ */
 export interface ModelContents {
   readonly tables: readonly TableModel[];
   readonly database?: StoredDatabase;
+  readonly histories?: HistoryModel;
 }
 
 const tensorsShape = z.array(z.strictObject({ name: z.string(), shape: z.array(z.int().min(0)) }));
 type Tensors = z.infer<typeof tensorsShape>;
+
+const relationsShape = z
+  .array(relationShape.extend({ guide: guideShape.extend({ tensors: tensorsShape }).optional() }))
+  .min(1);
 
 const databaseShape = z.strictObject({
   names: z.array(z.string()),
@@ -46,22 +55,29 @@ const databaseShape = z.strictObject({
   schema: z.string(),
   definition: definitionShape,
   facts: z.array(factShape),
-  relations: z.array(relationShape.extend({ guide: guideShape.extend({ tensors: tensorsShape }).optional() })).min(1),
+  relations: relationsShape,
 });
+
+/** The models of its two tables follow that of single rows. */
+const historiesShape = z.strictObject({ split: splitShape, facts: z.array(factShape), relations: relationsShape });
 
 const headerShape = z
   .strictObject({
     tables: z.array(tableSpecShape.extend({ tensors: tensorsShape })),
     database: databaseShape.optional(),
+    histories: historiesShape.optional(),
   })
-  .refine(({ tables, database }) => database !== undefined || tables.length === 1, "expected one table, or a database");
+  .refine(
+    ({ tables, database, histories }) => (database ? !histories : tables.length === (histories ? 3 : 1)),
+    "expected one table, or a database",
+  );
 
 const FORMAT: ContainerFormat<z.infer<typeof headerShape>> = {
   signature: "RELDDPM\0",
   version: MODEL_VERSION,
   header: headerShape,
-  floats({ tables, database }) {
-    const guides = database?.relations.flatMap(({ guide }) => guide ?? []) ?? [];
+  floats({ tables, database, histories }) {
+    const guides = (database ?? histories)?.relations.flatMap(({ guide }) => guide ?? []) ?? [];
     return sum([...tables, ...guides].flatMap(({ tensors }) => tensors.map(({ shape }) => sizeOf(shape))));
   },
 };
@@ -84,22 +100,29 @@ function areSame(tensors: Tensors, expected: Tensors): boolean {
   );
 }
 
-function describeDatabase({ names, declarations, definition, facts, tables }: StoredDatabase): unknown {
+function describeRelations({ facts, tables }: DatabaseModel) {
   const relations = tables.map((table) => ({
     ...table.spec,
     guide: table.guide && { ...table.guide.spec, tensors: guideTensors(table) },
   }));
-  return { names, schema: formatSchema(declarations), definition, facts, relations };
+  return { facts, relations };
 }
 
-export function encodeModel({ tables, database }: ModelContents): Uint8Array {
+function describeDatabase(database: StoredDatabase): unknown {
+  const { names, declarations, definition } = database;
+  return { names, schema: formatSchema(declarations), definition, ...describeRelations(database) };
+}
+
+export function encodeModel({ tables: own, database, histories }: ModelContents): Uint8Array {
+  const tables = [...own, ...(histories?.tables.flatMap(({ model }) => model ?? []) ?? [])];
   const header = {
     tables: tables.map((model) => ({ ...model.spec, tensors: tensorsOf(model) })),
     database: database && describeDatabase(database),
+    histories: histories && { split: histories.split, ...describeRelations(histories) },
   };
   const weights = [
     ...tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name])),
-    ...(database?.tables ?? []).flatMap((table) =>
+    ...((database ?? histories)?.tables ?? []).flatMap((table) =>
       guideTensors(table).flatMap(({ name }) => table.guide?.weights[name] ?? []),
     ),
   ];
@@ -131,12 +154,15 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
 }
 
-/** Builds a database's model from its header. Returns the problem as text if the parts are inconsistent. */
-function assembleDatabase(
-  { names, schema, definition, facts, relations }: z.infer<typeof databaseShape>,
+type WeightReader = (tensors: Tensors) => Arrays;
+
+// Each of the next three builds a part of a model from its header, or returns as text how that is inconsistent.
+
+function assembleTables(
+  relations: z.infer<typeof relationsShape>,
   models: readonly TableModel[],
-  readWeights: (tensors: Tensors) => Arrays,
-): StoredDatabase | string {
+  readWeights: WeightReader,
+): LearnedTable[] | string {
   const tables = relations.map(({ guide, ...spec }): LearnedTable => {
     const model = models.find((each) => each.spec.name === spec.name);
     if (!guide) return { spec, model };
@@ -148,6 +174,27 @@ function assembleDatabase(
   if (!tables.every((table, i) => areSame(relations[i].guide?.tensors ?? [], guideTensors(table)))) {
     return "its weights do not match its controllers";
   }
+  return tables;
+}
+
+function assembleHistories(
+  { split, facts, relations }: z.infer<typeof historiesShape>,
+  [rows, ...models]: readonly TableModel[],
+  readWeights: WeightReader,
+): HistoryModel | string {
+  const tables = assembleTables(relations, models, readWeights);
+  if (typeof tables === "string") return tables;
+  const histories = { split, facts, tables };
+  return fitsSplit(histories, rows.spec) ? histories : "its histories do not match its columns";
+}
+
+function assembleDatabase(
+  { names, schema, definition, facts, relations }: z.infer<typeof databaseShape>,
+  models: readonly TableModel[],
+  readWeights: WeightReader,
+): StoredDatabase | string {
+  const tables = assembleTables(relations, models, readWeights);
+  if (typeof tables === "string") return tables;
   const isListed = names.length === tables.length && tables.every(({ spec }) => names.includes(spec.name));
   if (!isListed || tables.filter(({ model }) => model).length !== models.length)
     return "its tables do not match their list";
@@ -181,7 +228,9 @@ export function decodeModel(contents: Uint8Array, description: string): ModelCon
   });
   const database = header.database && assembleDatabase(header.database, tables, readWeights);
   if (typeof database === "string") throw damaged(database);
-  return { tables, database };
+  const histories = header.histories && assembleHistories(header.histories, tables, readWeights);
+  if (typeof histories === "string") throw damaged(histories);
+  return histories ? { tables: tables.slice(0, 1), histories } : { tables, database };
 }
 
 export async function readModel(path: string): Promise<ModelContents> {

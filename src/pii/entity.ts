@@ -17,12 +17,12 @@ function identifyingColumns({ columns }: TypedTable, { entity }: History): reado
   return ids.length > 0 ? ids : entity.toSorted((a, b) => variety(b) - variety(a)).slice(0, 1);
 }
 
-function asEntityId({ schema }: Inference): Inference {
+function asEntityId({ schema, privacy }: Inference): Inference {
   const { type, nulls, maxLength, fake } = schema;
   const own = { nulls, ...(maxLength !== undefined && { maxLength }) };
   const reason = "names the entity of a history";
-  if (type === "text" && fake) return { schema: { type, ...own, fake, unique: true }, reason };
-  return { schema: type === "id" ? schema : { type: "id", ...own }, reason };
+  if (type === "text" && fake) return { schema: { type, ...own, fake, unique: true }, reason, privacy };
+  return { schema: { type: "id", ...own }, reason, privacy };
 }
 
 /** `share` is the table's share of the rows, if it is a sample of a larger one. */

@@ -114,6 +114,12 @@ export const OPTIONS = {
     otherwise: "as many as the input",
     only: { kind: "table", remedy: "set the size of a database with --scale" },
   },
+  entities: {
+    ...wholeNumber(0),
+    commands: SAMPLE,
+    help: "how many histories to generate, in place of a number of rows",
+    only: { kind: "table", remedy: "set the size of a database with --scale" },
+  },
   scale: {
     ...kind(z.number().positive().max(1e9), "a number above 0", "<x>", "number"),
     commands: SAMPLE,
@@ -160,9 +166,8 @@ export const OPTIONS = {
   chunkRows: {
     ...wholeNumber(1),
     commands: SAMPLE,
-    help: "generate a database in self-contained chunks of about this many rows, one in memory at a time",
+    help: "generate a database or histories in self-contained chunks of about this many rows, one in memory at a time",
     otherwise: "once to twice the real rows, from 10,000 to a million",
-    only: { kind: "database" },
   },
   compare: {
     ...BOOLEAN,
@@ -280,8 +285,8 @@ export const OPTIONS = {
   },
   histories: {
     ...BOOLEAN,
-    commands: HISTORIES,
-    help: "infer which tables hold histories",
+    commands: [...HISTORIES, "sample", "stream"],
+    help: "infer which tables hold histories, and draw them as such",
     negated: "infer no histories, and draw rows independently",
     default: true,
   },

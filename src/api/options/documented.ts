@@ -18,6 +18,8 @@ export interface DocumentedOptions {
   onlyNew?: unknown;
   /** How many rows to generate. Default: as many as the input. */
   rows?: unknown;
+  /** How many histories to generate, in place of a number of rows. */
+  entities?: unknown;
   /** The number of rows as a multiple of the input's. */
   scale?: unknown;
   /** Generate only rows that meet this condition. */
@@ -42,7 +44,7 @@ export interface DocumentedOptions {
    * In `complete`: by default the preset's.
    */
   guidance?: unknown;
-  /** Generate a database in self-contained chunks of about this many rows, one in memory at a time. Default: once to twice the real rows, from 10,000 to a million. */
+  /** Generate a database or histories in self-contained chunks of about this many rows, one in memory at a time. Default: once to twice the real rows, from 10,000 to a million. */
   chunkRows?: unknown;
   /** Measure on held-out rows whether it helps, beside duplication and SMOTE-NC. */
   compare?: unknown;
@@ -90,7 +92,7 @@ export interface DocumentedOptions {
   entity?: unknown;
   /** The number, date or time that orders a history; table.column in a database. Default: inferred. */
   order?: unknown;
-  /** Infer which tables hold histories. Default: true. */
+  /** Infer which tables hold histories, and draw them as such. Default: true. */
   histories?: unknown;
   /** In text of many different values, replace those in fewer rows than this by fake ones. Default: 5. */
   minCount?: unknown;

@@ -47,7 +47,21 @@ export const STAGES = {
   ],
   profile: ["minCount", "keep", "rule"],
   train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
-  sample: ["rows", "scale", "chunkRows", "where", "share", "rule", "guidance", "mark", "given", "controllers", "shard"],
+  sample: [
+    "rows",
+    "entities",
+    "histories",
+    "scale",
+    "chunkRows",
+    "where",
+    "share",
+    "rule",
+    "guidance",
+    "mark",
+    "given",
+    "controllers",
+    "shard",
+  ],
   queue: ["queue", "folder", "queueTimeout", "parts", "seed"],
 } as const satisfies Record<string, readonly OptionName[]>;
 
@@ -67,6 +81,7 @@ type Conflict = readonly [name: OptionName, others: readonly OptionName[], reaso
 const FITTED = "the model is fitted already";
 const CONFLICTS: readonly Conflict[] = [
   ["rows", ["scale"], "both set the number of rows"],
+  ["entities", ["rows", "scale", "given"], "both set the size of the output"],
   ["given", ["rows", "share"], "there is one row for each that is given"],
   ["queue", ["shard"], "the queue divides the work by itself"],
   ["queue", ["device"], "each worker has its own --device"],

@@ -6,16 +6,19 @@ import { quote } from "../../base/text.js";
 import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
-import { applySchema, type InferenceOptions } from "../../pii/profile.js";
+import { resolveWithHistory } from "../../pii/entity.js";
+import { type InferenceOptions, withInferences } from "../../pii/profile.js";
 import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
 import type { Cell } from "../../table/column.js";
+import type { History } from "../../table/histories/rows.js";
 import { concatTables, type Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
 import type { Dataset, SingleTable } from "./read.js";
+import { profileSplit, type SplitProfile } from "./split.js";
 
 /** A single table with its column types, and with the rules and unique keys that its schema declares. */
 export interface ProfiledTable extends SingleTable {
@@ -23,6 +26,13 @@ export interface ProfiledTable extends SingleTable {
   readonly rules?: readonly string[];
   readonly ignoreFacts?: readonly string[];
   readonly unique?: readonly UniqueSpec[];
+  /** Present if histories are looked for, and it holds some. */
+  readonly history?: History;
+}
+
+/** One table of histories, with the plan of the database that it is split into. */
+export interface ProfiledHistories extends ProfiledTable {
+  readonly histories: SplitProfile;
 }
 
 export interface ProfiledDatabase {
@@ -30,7 +40,7 @@ export interface ProfiledDatabase {
   readonly plan: DatabasePlan;
 }
 
-export type Profile = ProfiledTable | ProfiledDatabase;
+export type Profile = ProfiledTable | ProfiledHistories | ProfiledDatabase;
 
 type TypeSettings = Pick<InferenceOptions, "minCount" | "label">;
 type Declared = Pick<Dataset, "tables" | "declarations">;
@@ -61,12 +71,20 @@ function renumbered(error: unknown, sample: TrainingSample | undefined): unknown
 }
 
 /** Settles the column types of a dataset that is a single table. */
-export function profileTable({ single, declarations }: Dataset, settings: TypeSettings, run: Run): ProfiledTable {
+export function profileTable(
+  { single, declarations }: Dataset,
+  { histories, ...settings }: TypeSettings & { histories?: boolean },
+  run: Run,
+): ProfiledTable {
   const { name, table: real, trainingSample } = single as SingleTable;
   const declaration = declarations.get(name);
+  const share = trainingSample && real.rowCount / trainingSample.rowCount;
   let typed: TypedTable;
+  let history: History | undefined;
   try {
-    typed = applySchema(real, declaration, undefined, { ...settings, onWarning: (warning) => run.warn(warning) });
+    const options = { ...settings, share, onWarning: (warning: Warning) => run.warn(warning) };
+    const resolved = resolveWithHistory(real, histories ? declaration : { ...declaration, history: false }, options);
+    [typed, history] = [withInferences(real, resolved.inferences), resolved.history];
   } catch (error) {
     throw renumbered(error, trainingSample);
   }
@@ -79,6 +97,7 @@ export function profileTable({ single, declarations }: Dataset, settings: TypeSe
     rules: declaration?.rules,
     ignoreFacts: declaration?.ignoreFacts,
     unique,
+    history,
   };
 }
 
@@ -110,8 +129,12 @@ export async function profileDatabase(dataset: Declared, { minCount, rule = [], 
 }
 
 export async function profile(dataset: Dataset, settings: Settings<"profile">, run: Run): Promise<Profile> {
-  if (dataset.single) return profileTable(dataset, { minCount: settings.minCount }, run);
-  return { dataset, plan: await profileDatabase(dataset, settings, run) };
+  if (!dataset.single) return { dataset, plan: await profileDatabase(dataset, settings, run) };
+  const table = profileTable(dataset, { minCount: settings.minCount, histories: true }, run);
+  const { history } = table;
+  if (!history) return table;
+  const rows = realBatches(table, run);
+  return { ...table, histories: await profileSplit(table, { history, rows, rules: settings.rule }, run) };
 }
 
 /** Real rows that are copied to the output are gathered into batches of about this many cells. */

@@ -33,6 +33,12 @@ export async function tableSampler(
   job: SeededRun,
 ): Promise<BlockSampler> {
   const { rule = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
+  if (settings.entities !== undefined)
+    throw invalidOption(
+      "--entities applies to histories, and this table holds none; use -n, or declare them with --entity",
+    );
+  if (settings.chunkRows !== undefined)
+    throw invalidOption("--chunk-rows applies to a database, and this is one table; leave it out");
   if (controllers.some((controller) => controller.model !== fitted))
     throw invalidOption("a controller steers only the model that made it; make one with this model");
   const customs = controllers.map(({ custom }) => custom);

@@ -6,13 +6,14 @@ import type { ModelContents } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Settings } from "../options/parse.js";
 import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
+import { historySampler } from "./sample-histories.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
 import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
 import type { FinishedBlock } from "./verify.js";
 
 /** What sampling adds to a summary. */
-export interface Sampled extends ConditionReport, Pick<ModelReport, "tables" | "facts"> {
+export interface Sampled extends ConditionReport, Pick<ModelReport, "tables"> {
   /** Rows in the output. */
   rows: number;
 }
@@ -20,11 +21,14 @@ export interface Sampled extends ConditionReport, Pick<ModelReport, "tables" | "
 /** Refuses, before any training, settings that the model will not be able to meet. */
 export async function checkSampling(untrained: Untrained, settings: Settings<"sample">, job: SeededRun): Promise<void> {
   if (untrained instanceof TableModel) return void (await tableSampler(untrained, settings, job));
+  if ("histories" in untrained) return void (await historySampler(untrained, settings, job));
   await checkDatabaseSampling(untrained.specs, settings, job);
   if (settings.where !== undefined) await untrained.checkWhere(settings.where);
 }
 
 export function samplerOf(model: ModelContents, settings: SampleSettings, job: SeededRun): Promise<BlockSampler> {
+  const { histories } = model;
+  if (histories) return historySampler({ ...model, histories }, settings, job);
   return model.database ? databaseSampler(model.database, settings, job) : tableSampler(model.tables[0], settings, job);
 }
 
@@ -51,5 +55,7 @@ export async function* sampleBlocks(
 ): AsyncGenerator<FinishedBlock, Sampled> {
   const sampler = await samplerOf(model, settings, job);
   const { rows, ...steering } = yield* sampler.blocks(parseShard(settings.shard) ?? WHOLE);
-  return { rows: sum([...rows.values()]), ...reportTables(model, sampler, (name) => rows.get(name)), ...steering };
+  const tables = reportTables(model, sampler, (name) => rows.get(name));
+  // Facts from row to row hold in whole histories only, whose sampler lists them.
+  return { rows: sum([...rows.values()]), ...tables, ...(model.histories && { facts: [] }), ...steering };
 }

@@ -1,4 +1,5 @@
 import type { Shard } from "../../base/shard.js";
+import type { Fact } from "../../constraints/constraint.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
 import type { Settings } from "../options/parse.js";
@@ -20,6 +21,10 @@ export interface ConditionReport {
   conditions?: ConditionSummary[];
   /** The rules of the model and of the call. */
   rules?: string[];
+  /** For one table that is drawn as histories: how many the output has. */
+  entities?: number;
+  /** For such a table: what holds from row to row. Nothing does if rows are left out of their histories. */
+  facts?: Fact[];
 }
 
 /** `realRows` is the default size of a single table's output, if that is not the size that the model was fitted on. */

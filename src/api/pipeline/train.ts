@@ -5,25 +5,44 @@ import type { Run } from "../../base/run.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
 import type { OutputChecks } from "../../io/store.js";
+import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
-import { type Fitted, fitTable, type TrainingSummary } from "../../synthesizer/fit.js";
+import {
+  type FitSettings,
+  type Fitted,
+  fitTable,
+  type TrainingSummary,
+  untrainedModel,
+} from "../../synthesizer/fit.js";
 import { PRESETS } from "../../synthesizer/presets.js";
-import type { TableModel } from "../../synthesizer/table-model.js";
+import { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
+import { describeHistories, type HistoryInspection } from "../inspect-history.js";
 import type { Settings } from "../options/parse.js";
-import { type Profile, type ProfiledDatabase, type ProfiledTable, partialKeysOf } from "./profile.js";
+import {
+  type Profile,
+  type ProfiledDatabase,
+  type ProfiledHistories,
+  type ProfiledTable,
+  partialKeysOf,
+} from "./profile.js";
 
 /** A running job, of which the stages need only the seed and what its output demands. */
 export type SeededRun = Run & { readonly seed: number; readonly outputChecks?: OutputChecks };
 
 /** What sampling options can be checked against before any training: a table's model, or the specs of a database. */
-export type Untrained = TableModel | { specs: readonly RelationSpec[]; checkWhere(sql: string): Promise<void> };
+export type Untrained =
+  TableModel | WithHistories | { specs: readonly RelationSpec[]; checkWhere(sql: string): Promise<void> };
 
 export interface TrainedModel extends ModelContents {
   /** By table. Absent for a model that was fitted before. */
   readonly trainings?: ReadonlyMap<string, TrainingSummary | undefined>;
+  /** Present if the model of single rows of a table of histories is not trained yet. */
+  trainRowModel?(): Promise<TableModel>;
 }
+
+export type WithHistories = TrainedModel & { readonly histories: HistoryModel };
 
 export type TrainedTable = LearnedTable & { training?: TrainingSummary };
 
@@ -35,12 +54,13 @@ export function budgetOf({ preset, steps, maxTime, findRules, trainRows }: Setti
   return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
 }
 
-export async function trainTable(
+/** What `fitTable` takes for a table on its own. */
+async function fitSettingsOf(
   { table, trainingSample, ...declared }: ProfiledTable,
   settings: Settings<"train">,
   job: SeededRun,
-  { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
-): Promise<Fitted> {
+  timeShare: number,
+): Promise<FitSettings> {
   const { name, catalogue } = table.dialect?.table ?? { name: declared.name, catalogue: undefined };
   const rules = [
     ...(declared.rules ?? []),
@@ -51,8 +71,17 @@ export async function trainTable(
     ...(declared.unique ?? []),
     ...(await partialKeysOf(name, table, catalogue && JSON.parse(catalogue))),
   ];
-  const own = { name, rules, ignoreFacts: declared.ignoreFacts, unique, trainingSample, key: [job.seed], check };
-  return fitTable(table, { ...budgetOf(settings, timeShare), ...own }, job);
+  const own = { name, rules, ignoreFacts: declared.ignoreFacts, unique, trainingSample, key: [job.seed] };
+  return { ...budgetOf(settings, timeShare), ...own };
+}
+
+export async function trainTable(
+  profile: ProfiledTable,
+  settings: Settings<"train">,
+  job: SeededRun,
+  { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
+): Promise<Fitted> {
+  return fitTable(profile.table, { ...(await fitSettingsOf(profile, settings, job, timeShare)), check }, job);
 }
 
 /** Trains one table of a database. Any process can do so, since the result depends on no other table's model. */
@@ -70,14 +99,62 @@ interface TrainHooks {
   check?(untrained: Untrained): Promise<unknown>;
   /** The tables of a database that workers have trained. */
   readonly done?: ReadonlyMap<string, TrainedTable>;
+  /** Whether a table of histories gets its model of single rows only when it is needed, as a model that is not saved may. */
+  readonly isLazy?: boolean;
+}
+
+/** The part of `maxTime` for the model of single rows of a table of histories. */
+const ROW_MODEL_TIME_SHARE = 0.3;
+
+/** New ids avoid all real ones, of which a large table's training sample has seen the extremes. */
+function withIdsOf(rows: TableModel, model: TableModel): TableModel {
+  const nameOf = ({ spec }: TableModel, column: number): string => spec.columns[column].name;
+  const standIns = model.spec.standIns.map((own) => {
+    const other = rows.spec.standIns.find(({ column }) => nameOf(rows, column) === nameOf(model, own.column));
+    return own.kind === "id" && other?.kind === "id" ? { ...own, pattern: other.pattern } : own;
+  });
+  return new TableModel({ ...model.spec, standIns }, model.weights);
+}
+
+/** Trains the entities and their rows, and beside them a model of single rows for what is not drawn as histories. */
+async function trainHistories(
+  profile: ProfiledHistories,
+  settings: Settings<"train">,
+  job: SeededRun,
+  { check, isLazy }: TrainHooks,
+): Promise<TrainedModel> {
+  const { split, plan } = profile.histories;
+  const all = await fitSettingsOf(profile, settings, job, ROW_MODEL_TIME_SHARE);
+  const single = { ...all, rules: all.rules?.filter((sql) => !looksBack(sql)), phase: "learning single rows" };
+  const { untrained } = await untrainedModel(profile.table, single, job);
+  await check?.({ tables: [untrained], histories: { split, facts: plan.facts, tables: plan.tables } });
+  const shared = { ...settings, maxTime: settings.maxTime && (1 - ROW_MODEL_TIME_SHARE) * settings.maxTime };
+  const partialKeys = untrained.spec.unique?.flatMap(({ columns, where }) =>
+    where === undefined ? [] : { columns, where },
+  );
+  const tables: LearnedTable[] = [];
+  const trainings = new Map<string, TrainingSummary | undefined>();
+  for (const { spec } of plan.tables) {
+    const { training, model, ...table } = await trainRelation(plan, spec.name, shared, job);
+    const keys = spec.name === untrained.spec.name && partialKeys?.length ? { partialKeys } : {};
+    const own = model && profile.trainingSample ? withIdsOf(untrained, model) : model;
+    tables.push({ ...table, model: own, spec: { ...table.spec, ...keys } });
+    trainings.set(spec.name, training);
+  }
+  const histories = { split, facts: plan.facts, tables };
+  const trainRowModel = async (): Promise<TableModel> => (await fitTable(profile.table, single, job)).model;
+  if (isLazy) return { tables: [untrained], histories, trainings, trainRowModel };
+  return { tables: [await trainRowModel()], histories, trainings };
 }
 
 export async function trainModel(
   profile: Profile,
   settings: Settings<"train">,
   job: SeededRun,
-  { check, done }: TrainHooks = {},
+  hooks: TrainHooks = {},
 ): Promise<TrainedModel> {
+  const { check, done } = hooks;
+  if ("histories" in profile) return trainHistories(profile, settings, job, hooks);
   if (!("plan" in profile)) {
     const { model, training } = await trainTable(profile, settings, job, { check });
     return { tables: [model], trainings: new Map([[model.spec.name, training]]) };
@@ -120,9 +197,37 @@ export interface ModelReport {
   tables?: TableReport[];
   /** For a database: what holds across its tables. */
   facts?: Fact[];
+  /** Present if one table holds histories or groups. */
+  history?: HistoryInspection;
 }
 
-export function reportModel({ tables: [single], database, trainings }: TrainedModel): ModelReport {
+/** The training is that of the rows, with the rules and the fake values of the entities too. */
+function reportHistories({ tables: [single], histories, trainings }: WithHistories): ModelReport {
+  const [entities, rows] = histories.tables.map(({ spec }) => trainings?.get(spec.name));
+  const unmodelled = single.spec.columns.flatMap(
+    ({ name }) => [entities, rows].flatMap((each) => each?.unmodelled ?? []).find((each) => each.name === name) ?? [],
+  );
+  const rules = [
+    ...new Map([entities, rows].flatMap((each) => each?.rules ?? []).map((rule) => [rule.sql, rule])).values(),
+  ];
+  const excerptRows = histories.tables[1].spec.rowCount;
+  const training = rows && {
+    ...rows,
+    unmodelled,
+    ...(rules.length > 0 && { rules }),
+    ...(excerptRows < single.spec.rowCount && { excerptRows }),
+  };
+  return { realRows: single.spec.rowCount, training, facts: factsOf(histories), history: describeHistories(histories) };
+}
+
+export function reportModel(model: TrainedModel): ModelReport {
+  const {
+    tables: [single],
+    database,
+    histories,
+    trainings,
+  } = model;
+  if (histories) return reportHistories({ ...model, histories });
   if (!database) return { realRows: single.spec.rowCount, training: trainings?.get(single.spec.name) };
   const tables = database.tables.map(({ spec: { name, rowCount, kept } }) => ({
     name,

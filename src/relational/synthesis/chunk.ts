@@ -45,6 +45,8 @@ export class ChunkMaker {
     private readonly plan: ChunkPlan,
     private readonly chunk: number,
     private readonly run: Run,
+    /** Only this part of the chunk's rows is made. */
+    private readonly portion = 1,
   ) {}
 
   async make(): Promise<Tables> {
@@ -65,7 +67,7 @@ export class ChunkMaker {
     const { scale, chunks } = this.plan;
     const total = realRows > 0 ? Math.max(chunks, Math.round(realRows * scale)) : 0;
     const [first, end] = [this.chunk, this.chunk + 1].map((chunk) => Math.round((total * chunk) / chunks));
-    return { first, size: end - first };
+    return { first, size: Math.max(Math.min(1, end - first), Math.round((end - first) * this.portion)) };
   }
 
   /** The key along which a table descends from rows that were asked for, or -1. */

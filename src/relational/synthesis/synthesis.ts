@@ -26,6 +26,8 @@ import type { DatabaseModel, RelationSpec } from "./spec.js";
 export interface SynthesisOptions {
   readonly scale: number;
   readonly where?: string;
+  /** The table that `where` is about. Default: the one that it names. */
+  readonly subject?: number;
   readonly given?: ReadonlyMap<string, Table>;
   readonly rules?: readonly string[];
   /** More rules for a table, which need not name it. */
@@ -34,6 +36,8 @@ export interface SynthesisOptions {
   readonly key: RandomKey;
   /** The most rows of a chunk. Default: once to twice those of the real database, within bounds. */
   readonly chunkRows?: number;
+  /** The number of chunks, in place of `chunkRows`. */
+  readonly chunks?: number;
 }
 
 /** Below the first, the fixed cost of a chunk starts to show. */
@@ -76,9 +80,10 @@ export function measureOutput(
 export async function readWhere(
   specs: readonly RelationSpec[],
   sql: string,
+  subject?: number,
 ): Promise<{ table: number; formula: Formula }> {
   const headings = specs.map(headingOf);
-  const table = await findSubject(headings, sql, "the condition");
+  const table = subject ?? (await findSubject(headings, sql, "the condition"));
   const spec = specs[table];
   const formula = await readFormula(sql, "the condition", headings[table].columns, spec.name);
   const named = positionsIn(formula.term);
@@ -153,7 +158,7 @@ export class Synthesis {
       options.rules ?? [],
       ({ name, columns }) => options.checks?.(name, columns) ?? [],
     );
-    const where = options.where === undefined ? undefined : await readWhere(specs, options.where);
+    const where = options.where === undefined ? undefined : await readWhere(specs, options.where, options.subject);
     if (where && given.has(specs[where.table].name)) {
       throw refusal(where.formula, "is about a table that is given; leave out the rows that are not wanted instead");
     }
@@ -184,7 +189,7 @@ export class Synthesis {
       });
     }
 
-    const { chunks } = measureOutput(specs, options);
+    const chunks = options.chunks ?? measureOutput(specs, options).chunks;
     return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
   }
 
@@ -201,9 +206,12 @@ export class Synthesis {
     return this.plan.tables.flatMap(({ constraints }) => constraints);
   }
 
-  /** Parents first. Kept and given tables are part of every chunk. */
-  async chunk(number: number, run: Run): Promise<Block> {
-    return shownOf(await new ChunkMaker(this.plan, number, run).make());
+  /**
+   * Parents first. Kept and given tables are part of every chunk. A number beyond the last gives further rows with new
+   * ids, and a `portion` below 1 fewer rows.
+   */
+  async chunk(number: number, run: Run, portion?: number): Promise<Block> {
+    return shownOf(await new ChunkMaker(this.plan, number, run, portion).make());
   }
 
   /** Every table without rows. */

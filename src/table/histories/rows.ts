@@ -78,6 +78,15 @@ export function eachStep({ rows, starts }: Sequences, visit: (before: number, ro
     for (let i = starts[entity] + 1; i < starts[entity + 1]; i++) visit(rows[i - 1], rows[i]);
 }
 
+/** The columns beside the entity and the order that never change within a history, if any history has two rows. */
+export function constantColumns(table: TypedTable, { entity, order }: History): number[] {
+  const entities = groupByEntity(table, entity);
+  const isCell = (position: number): boolean =>
+    !entity.includes(position) && position !== order && table.columns[position].schema.type !== "ignore";
+  const cells = entities.size < table.rowCount ? [...table.columns.keys()].filter(isCell) : [];
+  return cells.filter((position) => isConstantWithin(entities, table.columns[position]));
+}
+
 /** Whether every entity has the same cell in all its rows. */
 export function isConstantWithin({ groupOf, size }: Entities, { codes }: TypedColumn): boolean {
   const firsts = new Int32Array(size).fill(-1);

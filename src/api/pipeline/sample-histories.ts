@@ -1,0 +1,165 @@
+/** Sampling one table of histories: its entities and their rows are generated as a database, and joined. */
+
+import { invalidOption } from "../../base/error.js";
+import { counted, quote } from "../../base/text.js";
+import { type Block, blockOf, type Constraint } from "../../constraints/constraint.js";
+import { type HistoryCase, historyCases } from "../../relational/entities/cases.js";
+import { countHistories, listRows } from "../../relational/entities/join.js";
+import { HistoryOutput, sizeOutput } from "../../relational/entities/output.js";
+import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
+import { type Division, divide } from "../../synthesizer/shares.js";
+import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
+import type { Table } from "../../table/table.js";
+import type { TypedTable } from "../../table/typed.js";
+import { completeConstants, completeEntities, givesEntities } from "./given-entities.js";
+import { marked } from "./mark.js";
+import { tableSampler } from "./sample-table.js";
+import type { BlockSampler, SampleSettings } from "./sampler.js";
+import type { SeededRun, WithHistories } from "./train.js";
+
+/** The settings that mean something for rows that are drawn one by one. */
+function forRows({ entities: _, chunkRows: __, rule, ...settings }: SampleSettings): SampleSettings {
+  return { ...settings, rule: rule?.filter((sql) => !looksBack(sql)) };
+}
+
+/** The declared rules of the model and of the call. */
+function declaredRules({ tables: [, { spec, model }] }: HistoryModel, { rule = [] }: SampleSettings): string[] {
+  const learned = (model?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
+  return [...new Set([...learned, ...spec.checks, ...rule])];
+}
+
+/** Draws rows one by one, from the model of single rows. `cause` says why, unless that was asked for. */
+async function independentSampler(
+  model: WithHistories,
+  settings: SampleSettings,
+  cause: string | undefined,
+  job: SeededRun,
+): Promise<BlockSampler> {
+  const across = declaredRules(model.histories, settings).find(looksBack);
+  const reason = cause ?? "--no-histories is given";
+  if (across) throw invalidOption(`the rule ${quote(across, 200)} needs whole histories, but ${reason}; leave one out`);
+  if (settings.entities !== undefined) throw invalidOption(`--entities needs whole histories, but ${reason}; use -n`);
+  const checked = await tableSampler(model.tables[0], forRows(settings), job);
+  const message = `${cause}, so rows are drawn independently and not as histories; --no-histories asks for that`;
+  if (cause) job.warn({ code: "independent_rows", message });
+  return {
+    ...checked,
+    async *blocks(shard) {
+      const rows = (await model.trainRowModel?.()) ?? model.tables[0];
+      const own = checked.given as Table | undefined;
+      const given = own && (await completeConstants(rows, model.histories.split, own, settings, job));
+      return yield* (await tableSampler(rows, { ...forRows(settings), given }, job)).blocks(shard);
+    },
+  };
+}
+
+/** The ids that differ in every row, and that no rule ties to their row. */
+function serialsIn({ columns, rowCount }: TypedTable, { split }: HistoryModel, constraints: readonly Constraint[]) {
+  return [...columns.keys()].filter(
+    (position) =>
+      columns[position].schema.type === "id" &&
+      !split.constants.includes(position) &&
+      !constraints.some((each) => each.kind !== "unique" && each.columns.includes(position)) &&
+      new Set(columns[position].codes).size === rowCount,
+  );
+}
+
+interface Asked {
+  /** Entities, each of which is to get a history. */
+  readonly given?: Table;
+  readonly divisions: readonly Division[];
+  readonly cases: readonly HistoryCase[];
+}
+
+function wholeSampler(model: WithHistories, settings: SampleSettings, asked: Asked, job: SeededRun): BlockSampler {
+  const { histories } = model;
+  const { name, columns, rowCount } = model.tables[0].spec;
+  const { given, cases } = asked;
+  const { entities = given?.rowCount, scale = 1, realRows = rowCount, where, rule = [], guidance } = settings;
+  const count = entities ?? settings.rows ?? Math.max(1, Math.round(realRows * scale));
+  const whole = sizeOutput(histories, count, entities === undefined ? "rows" : "entities", settings.chunkRows);
+  const size = given ? { ...whole, parts: 1 } : whole;
+  const selects = cases.some(({ onRow }) => onRow !== undefined);
+  // A rule about the row before holds only if no row is left out.
+  const across = selects ? declaredRules(histories, settings).find(looksBack) : undefined;
+  if (across && cases.length > 1) {
+    const fault = `leaves rows out of their histories, which breaks the rule ${quote(across, 200)}`;
+    throw invalidOption(`--share with a column that changes within a history ${fault}; leave one out`);
+  }
+
+  const measure: BlockSampler["measure"] = (parts) => {
+    const { byTime } = histories.split;
+    if (byTime && size.parts < parts) {
+      const message =
+        `these histories are listed by time in ${counted(size.parts, "chunk")}, so only ${size.parts} of ${parts} ` +
+        "parts can hold rows; lower --chunk-rows, for all parts alike, to spread the work";
+      job.warn({ code: "too_few_chunks", message });
+    }
+    return { rows: Math.round(count * size.rowsPerUnit), mostParts: byTime ? size.parts : Math.max(1, count) };
+  };
+
+  async function* blocks(shard: Parameters<BlockSampler["blocks"]>[0]): ReturnType<BlockSampler["blocks"]> {
+    const rules = [...rule, ...((await job.outputChecks?.(name, columns)) ?? [])];
+    const single = model.tables[0].withRules(rules.filter((sql) => !looksBack(sql)));
+    const request = {
+      ...{ ...asked, size, rules, guidance, key: [job.seed, "sample"], steersRows: across !== undefined },
+      given: given && (await completeEntities(histories, given, settings, job)),
+      unique: await uniqueKeysOf(single, []),
+    };
+    const output = await HistoryOutput.of(histories, request, job);
+    if (!output) {
+      const cause = `too few rows of whole histories meet ${quote(where ?? settings.share?.join(", "), 200)}`;
+      return yield* (await independentSampler(model, settings, cause, job)).blocks(shard);
+    }
+    measure(shard.of);
+    const constraints = (await tableConstraints(single, { where })).filter(({ found }) => !found);
+    const isGiven = columns.map((column) => given?.columnNames.includes(column.name));
+    const sourceOf: Block["sourceOf"] = given && ((_, __, position) => (isGiven[position] ? "given" : undefined));
+    const select = (table: Table): Table => marked(table, settings.mark, true);
+    const report = { rows: 0, entities: 0, isWhole: !selects || request.steersRows };
+    for await (const { made, isCut } of output.histories(shard, job)) {
+      const table = listRows(made, histories.split, serialsIn(made.table, histories, constraints));
+      yield { ...blockOf(name, table), sourceOf, constraints, isContinued: true, select };
+      report.rows += table.rowCount;
+      report.entities += countHistories(made);
+      report.isWhole &&= !isCut;
+    }
+    const found = histories.tables.flatMap((table) => table.model?.spec.rules ?? []).map(({ sql }) => sql);
+    const applied = [...new Set([...declaredRules(histories, settings), ...found])];
+    const { conditions } = output;
+    return {
+      rows: new Map([[name, report.rows]]),
+      entities: report.entities,
+      facts: report.isWhole ? factsOf(histories) : [],
+      ...(conditions.length > 0 && { conditions }),
+      ...(applied.length > 0 && { rules: applied }),
+    };
+  }
+  return { given, measure, blocks };
+}
+
+/** Refuses what the model cannot sample, even before it is trained. */
+export async function historySampler(
+  model: WithHistories,
+  settings: SampleSettings,
+  job: SeededRun,
+): Promise<BlockSampler> {
+  const [[single], { histories }] = [model.tables, model];
+  if (settings.histories === false) return independentSampler(model, settings, undefined, job);
+  if (settings.controllers?.length) return independentSampler(model, settings, "a controller steers single rows", job);
+  const checked = await tableSampler(single, { ...forRows(settings), guidance: undefined }, job);
+  const given = checked.given as Table | undefined;
+  const names = single.spec.columns.map(({ name }) => name);
+  const divisions = divide(settings.share ?? [], names);
+  const cases = await historyCases(histories, divisions, settings.where);
+  const independently = (cause: string) => independentSampler(model, { ...settings, given }, cause, job);
+  if (given && !givesEntities(single, histories.split, given))
+    return independently("--given holds single rows, and not just the own cells of entities");
+  if (given && cases[0].onRow !== undefined) return independently("--where is about single rows beside --given");
+  if (settings.entities !== undefined && new Set(cases.map(({ onEntity }) => onEntity)).size < cases.length) {
+    throw invalidOption(
+      "with --entities, --share divides entities, so it takes a column that is constant for each; use -n",
+    );
+  }
+  return wholeSampler(model, settings, { given, divisions, cases }, job);
+}

@@ -1,0 +1,211 @@
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import {
+  fit,
+  impute,
+  inspect,
+  loadModel,
+  type Model,
+  oversample,
+  type Row,
+  type SampleOptions,
+  type SampleSummary,
+  type SynthesizeOptions,
+  synthesize,
+} from "../../src/index.js";
+import { decodeModel, encodeModel } from "../../src/io/model-file.js";
+import { BRIEFLY } from "../databases/support.js";
+import { times } from "../statistics.js";
+import { failure, scratchFolder } from "../support.js";
+import { dayOf, historiesIn, visits } from "./support.js";
+
+const real = visits(80);
+const column = (rows: readonly Row[], name: string) => rows.map((row) => row[name]);
+const count = (rows: readonly Row[], name: string, value: unknown) => rows.filter((row) => row[name] === value).length;
+
+/** Each patient is new, has one sex and height, and has visits that stand together and in order. */
+function expectHistories(rows: readonly Row[]): void {
+  const histories = historiesIn(rows);
+  expect(histories.flat()).toEqual(rows);
+  for (const own of histories) {
+    expect(new Set(own.map(({ sex, height }) => `${sex} ${height}`)).size).toBe(1);
+    expect(column(own, "seen")).toEqual(column(own, "seen").sort());
+    expect(column(real, "patient_id")).not.toContain(own[0].patient_id);
+  }
+}
+
+describe("a model of one table of histories", () => {
+  let model: Model;
+  beforeAll(async () => {
+    model = await fit(real, BRIEFLY);
+  });
+  async function sampled(options: SampleOptions): Promise<{ rows: Row[]; summary: SampleSummary }> {
+    const summaries: SampleSummary[] = [];
+    const table = await model.sample({ seed: 2, threads: 1, ...options, onSummary: (each) => summaries.push(each) });
+    return { rows: table.toObjects(), summary: summaries[0] };
+  }
+
+  test.each([0, 1, 7, undefined])("gives exactly %s rows", async (wanted) => {
+    const { rows, summary } = await sampled({ rows: wanted });
+    expect([rows.length, summary.entities]).toEqual([wanted ?? real.length, historiesIn(rows).length]);
+    expectHistories(rows);
+    if (wanted === undefined) expect(Math.abs(historiesIn(rows).length - 80)).toBeLessThan(8);
+  });
+
+  test("gives so many entities, under a condition on their own cells", async () => {
+    const { rows } = await sampled({ entities: 25, where: "sex = 'f' AND height > 170" });
+    expect(historiesIn(rows)).toHaveLength(25);
+    expect(rows.length).toBeGreaterThan(40);
+    expect(rows.filter(({ sex, height }) => sex !== "f" || Number(height) <= 170)).toEqual([]);
+    expectHistories(rows);
+  });
+
+  test("meets shares of constant and changing columns exactly, with a condition on rows", async () => {
+    const { rows } = await sampled({ rows: 100, share: ["sex=m=0.8", "ward=a=0.5"], where: "pressure < 150" });
+    expect([rows.length, count(rows, "sex", "m"), count(rows, "ward", "a")]).toEqual([100, 80, 50]);
+    expect(Math.max(...column(rows, "pressure").map(Number))).toBeLessThan(150);
+    expect(historiesIn(rows).length).toBeLessThan(80);
+    expectHistories(rows);
+  });
+
+  test("draws rows one by one, and says so, for a condition that histories seldom meet", async () => {
+    const { rows, summary } = await sampled({ rows: 3000, where: "pressure = 131 AND ward = 'b'" });
+    expect([count(rows, "pressure", 131), count(rows, "ward", "b")]).toEqual([3000, 3000]);
+    expect(summary.warningDetails.map(({ code }) => code)).toContain("independent_rows");
+    expect(historiesIn(rows)).toHaveLength(3000);
+  });
+
+  test("keeps a rule on an entity's cells, and one that ties them to its rows", async () => {
+    const { rows } = await sampled({ rows: 60, rule: ["height >= 165", "pressure <= height - 25"] });
+    expect(rows.filter((row) => Number(row.height) < 165 || Number(row.pressure) > Number(row.height) - 25)).toEqual(
+      [],
+    );
+    expect(rows).toHaveLength(60);
+    expectHistories(rows);
+  });
+
+  test("gives each given entity a history, and fills its empty cells", async () => {
+    const given = times(12, (i) => ({ patient_id: 90 + i, sex: i < 6 ? "m" : null }));
+    const histories = historiesIn((await sampled({ given })).rows);
+    expect(histories.map(([{ patient_id }]) => patient_id)).toEqual(column(given, "patient_id"));
+    expect(column(histories.slice(0, 6).flat(), "sex")).not.toContain("f");
+    expect(column(histories.flat(), "sex")).not.toContain(null);
+    expect(histories.flat().length).toBeGreaterThan(12);
+  });
+
+  test("gives one row for each given row, and the same own cells to those of one entity", async () => {
+    const given = times(12, (i) => ({ patient_id: 90 + (i % 3), pressure: 110 + i, sex: i === 10 ? "f" : null }));
+    const { rows } = await sampled({ given });
+    expect(column(rows, "pressure")).toEqual(column(given, "pressure"));
+    expect(historiesIn(rows).map((own) => new Set(own.map(({ sex, height }) => `${sex} ${height}`)).size)).toEqual([
+      1, 1, 1,
+    ]);
+    expect(rows[1].sex).toBe("f");
+  });
+
+  test("is divided into shards and batches of whole histories", async () => {
+    const options = { rows: 200, chunkRows: 120, seed: 2, threads: 1 };
+    const [shards, batches]: Row[][][] = [[], []];
+    for (const shard of ["1/3", "2/3", "3/3"]) shards.push((await sampled({ ...options, shard })).rows);
+    for await (const batch of model.stream(options)) batches.push(batch.toObjects());
+    expect(batches.map(({ length }) => length)).toEqual([100, 100]);
+    expect(shards.flat()).toEqual(batches.flat());
+    for (const pieces of [shards, batches])
+      expect(pieces.flatMap((rows) => historiesIn(rows))).toEqual(historiesIn(batches.flat()));
+    for (const { length } of shards) expect(Math.abs(length - 200 / 3)).toBeLessThan(7);
+  });
+
+  test("is saved, inspected, and refused if its histories do not fit", async () => {
+    const path = join(scratchFolder(), "visits.relddpm");
+    await model.save(path);
+    const again = await (await loadModel(path)).sample({ rows: 7, seed: 2, threads: 1 });
+    expect(again.toObjects()).toEqual((await sampled({ rows: 7 })).rows);
+    const history = { entity: ["patient_id"], order: "seen", entities: 80, constant: ["sex", "height"] };
+    expect((await inspect(path)).tables).toMatchObject([{ rows: real.length, history }]);
+    const { tables, histories } = decodeModel(encodeModel(model), "it");
+    const damaged = histories && { ...histories, split: { ...histories.split, constants: [0, 1, 9] } };
+    expect(() => decodeModel(encodeModel({ tables, histories: damaged }), "it")).toThrow(/histories do not match/);
+  });
+
+  test("imputes and oversamples rows", async () => {
+    const holed = real.map((row, i) => (i % 9 === 0 ? { ...row, pressure: null } : row));
+    const filled = (await impute(holed, { model, threads: 1 })).toObjects();
+    expect(filled.map((row, i) => (i % 9 === 0 ? { ...row, pressure: null } : row))).toEqual(holed);
+    expect(column(filled, "pressure")).not.toContain(null);
+    const more = (await oversample(real, { model, label: "ward", guidance: 1, threads: 1 })).toObjects();
+    expect(more.slice(0, real.length)).toEqual(real);
+    expect(new Set(["a", "b", "c"].map((ward) => count(more, "ward", ward))).size).toBe(1);
+    expectHistories(more.slice(real.length));
+  });
+
+  test("refuses sizes and shares that mean nothing", async () => {
+    await expect(sampled({ entities: 5, rows: 5 })).rejects.toMatchObject(failure("invalid_option", /--entities/));
+    await expect(sampled({ entities: 5, share: ["ward=a=0.5"] })).rejects.toThrow(/constant for each/);
+    await expect(synthesize(real, { histories: false, entities: 5 })).rejects.toThrow(/holds none/);
+  });
+});
+
+describe("synthesizing one table of histories", () => {
+  const made = async (rows: Row[], options?: SynthesizeOptions): Promise<Row[]> =>
+    (await synthesize(rows, { ...BRIEFLY, ...options })).toObjects();
+
+  test("lists rows by time if the input does, newest first too, and counts their ids on", async () => {
+    const sorted = real.toSorted((a, b) => String(a.seen).localeCompare(String(b.seen)));
+    const rows = await made(sorted.map((row, i) => ({ visit_id: i + 1, ...row })).reverse());
+    expect(column(rows, "seen")).toEqual(column(rows, "seen").sort().reverse());
+    expect(new Set(column(rows, "visit_id"))).toEqual(new Set(times(real.length, (i) => 2 * real.length - i)));
+    expectHistories(historiesIn(rows.reverse()).flat());
+  });
+
+  test("takes null ids and times, unsorted rows, and an own cell that changes once", async () => {
+    const rough = real.map((row, i) => ({
+      ...row,
+      ...(i % 11 === 0 && { patient_id: null }),
+      ...(i % 13 === 0 && { seen: null }),
+      ...(i === real.length - 1 && { height: 199, patient_id: 5001 }),
+    }));
+    const shuffled = rough.map((_, i) => rough[(i * 997) % rough.length]);
+    expect((await inspect(shuffled)).tables[0].history).toMatchObject({ order: "seen", constant: ["sex"] });
+    const rows = await made(shuffled);
+    expect(rows).toHaveLength(real.length);
+    expect(count(rows, "patient_id", null)).toBeGreaterThan(0);
+    for (const own of historiesIn(rows.filter(({ patient_id }) => patient_id !== null)))
+      expect(new Set(column(own, "sex")).size).toBe(1);
+  });
+
+  test("takes histories of one row, and one history alone", async () => {
+    const singles = historiesIn(real).map(([first]) => first);
+    expect(historiesIn(await made(singles, { entity: "patient_id", order: "seen", entities: 9 })).flat()).toHaveLength(
+      9,
+    );
+    const alone = times(60, (day) => ({ sensor: "S1", day: dayOf(day), level: (day * 7) % 23 }));
+    const rows = await made(alone, { entity: "sensor", rows: 90 });
+    expect(historiesIn(rows, "sensor").map(({ length }) => length)).toEqual([60, 30]);
+  });
+
+  test("makes groups of rows that share an id without an order, and keeps their declared key", async () => {
+    const lines = historiesIn(real).flatMap((own) =>
+      own.map(({ patient_id, sex, pressure }, i) => ({
+        order_no: patient_id,
+        line: i + 1,
+        channel: sex,
+        price: pressure,
+      })),
+    );
+    const schema = { tables: { lines: { primaryKey: ["order_no", "line"] } } };
+    const groups = historiesIn(await made(lines, { schema }), "order_no");
+    expect(groups.length).toBeLessThan(100);
+    for (const own of groups) {
+      expect(new Set(column(own, "channel")).size).toBe(1);
+      expect(column(own, "line")).toEqual(times(own.length, (i) => i + 1));
+    }
+  });
+
+  test("learns whole histories of a large table, and gives new ids to all its size", async () => {
+    const large = visits(400);
+    const rows = await made(large, { trainRows: 300 });
+    expect(rows).toHaveLength(large.length);
+    expect(Math.abs(historiesIn(rows).length - 400)).toBeLessThan(60);
+    expect(Math.min(...column(rows, "patient_id").map(Number))).toBeGreaterThan(5399);
+  });
+});
