@@ -49,13 +49,13 @@ test("no id, name, rare value or extreme shows, even if the synthetic rows copy 
     town: row < 9 ? "Tinyhamlet" : person.town,
     income: [987_654_321, -7_654_321][row] ?? person.income,
     notes: row % 2 === 0 ? "confidential" : "classified",
-    remarks: row % 2 === 0 ? "a secret remark" : "another secret",
+    remarks: row % 2 === 0 ? "a hushed remark" : "another hushed",
   }));
   const { source } = await makePage(real, real, {
     schema: { columns: { notes: { type: "ignore" }, remarks: { type: "text" } } },
   });
   expect(source).toContain("Leeds");
-  expect(source).not.toMatch(/secret|Tinyhamlet|confidential|classified|654.?321/);
+  expect(source).not.toMatch(/hushed|secret(?!s\b)|Tinyhamlet|confidential|classified|654.?321/);
   const labels = textsOf(source, "#column-0-3 [aria-label='x-axis tick label'] text");
   expect(labels.length).toBeGreaterThan(1);
   for (const label of labels) expect(label).toMatch(/^\d[05]K$/);

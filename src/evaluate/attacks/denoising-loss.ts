@@ -11,8 +11,8 @@ import { type Named, prefixed, type Tensor, under } from "../../tensor/graph.js"
 import { shapesOf } from "../../tensor/layers.js";
 import { withProgram } from "../../tensor/program.js";
 
-/** Memorisation shows at middling noise: with less every row is easy, and with more none is. */
-export const NOISE_LEVELS = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8];
+/** Memorisation shows at low noise. At higher levels the loss says how usual a row is, member or not. */
+const NOISE_LEVELS = [0.08, 0.11, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5];
 const BATCH_ROWS = 500;
 
 /** A part that the table lacks, such as a hidden column, is drawn from its marginal distribution. */
@@ -49,9 +49,9 @@ export async function denoisingLosses(
   await withProgram(shapes, trace, run, async (program) => {
     const random = new Random(...key);
     for (const sigma of NOISE_LEVELS) {
-      // All rows get the same noise, so that it does not decide which of them look better.
+      // The rows of every call get the same noise, so that it does not decide which of them look better.
       const noise = new Float32Array(width);
-      random.fillNormal(noise);
+      new Random(...key, "noise", String(sigma)).fillNormal(noise);
       for (const sign of [1, -1]) {
         const signed = noise.map((value) => sign * value);
         for (let first = 0; first < count; first += BATCH_ROWS) {
