@@ -20,7 +20,9 @@ const list = (text) => text.split(",").filter(Boolean);
 const threads = Number(options.threads) || undefined;
 
 function readShuffled(name, part, seed) {
-  const [header, ...lines] = readFileSync(join(options.data, "tables", `${name}_${part}.csv`), "utf8").trimEnd().split("\n");
+  const [header, ...lines] = readFileSync(join(options.data, "tables", `${name}_${part}.csv`), "utf8")
+    .trimEnd()
+    .split("\n");
   return { header, lines: new Random(seed, name, part).shuffle(lines) };
 }
 
@@ -28,11 +30,15 @@ function readShuffled(name, part, seed) {
 function withNoise(lines, seed) {
   const [rows, random] = [lines.map((line) => line.split(",")), new Random(seed, "noise")];
   for (const column of rows[0].keys()) {
-    const values = rows.map((row) => row[column]).filter(Boolean).map(Number);
+    const values = rows
+      .map((row) => row[column])
+      .filter(Boolean)
+      .map(Number);
     if (values.some(Number.isNaN) || new Set(values).size < 50) continue;
     const centre = mean(values);
     const spread = Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));
-    for (const row of rows) if (row[column]) row[column] = String(Number(row[column]) + 0.01 * spread * random.normal());
+    for (const row of rows)
+      if (row[column]) row[column] = String(Number(row[column]) + 0.01 * spread * random.normal());
   }
   return rows.map((row) => row.join(","));
 }
@@ -55,7 +61,13 @@ async function measure(name, size, preset, seed) {
   } else if (preset === "noisy") synthetic = write("synthetic", withNoise(rows, seed));
   else {
     const steps = Number(options.steps) || undefined;
-    model = await fit(real, { preset, steps, seed, threads, output: synthetic.replace(/synthetic\.csv$/, "model.relddpm") });
+    model = await fit(real, {
+      preset,
+      steps,
+      seed,
+      threads,
+      output: synthetic.replace(/synthetic\.csv$/, "model.relddpm"),
+    });
     await model.sample({ output: synthetic, seed, threads });
   }
   const [table] = (await evaluate(real, synthetic, { holdout, model, seed, threads })).tables;
@@ -63,7 +75,10 @@ async function measure(name, size, preset, seed) {
   return table;
 }
 
-const byMethod = (method) => ({ membership }) => membership.methods.find((each) => each.method === method);
+const byMethod =
+  (method) =>
+  ({ membership }) =>
+    membership.methods.find((each) => each.method === method);
 const RISKS = {
   "Singling out": ({ singlingOut }) => singlingOut,
   Linkability: ({ linkability }) => linkability,
@@ -75,7 +90,9 @@ const RISKS = {
 /** The risk and the ends of its interval, each as a mean over the seeds. */
 function describe(risks) {
   if (!risks[0]) return "";
-  const [risk, low, high] = [0, 1, 2].map((i) => mean(risks.map((each) => [each.risk, ...each.interval][i])).toFixed(2));
+  const [risk, low, high] = [0, 1, 2].map((i) =>
+    mean(risks.map((each) => [each.risk, ...each.interval][i])).toFixed(2),
+  );
   return `${risk} (${low}–${high})`;
 }
 
