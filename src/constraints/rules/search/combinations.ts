@@ -1,0 +1,176 @@
+/**
+ * Finding the combinations that never occur: columns that are null together, a null that a category decides, and
+ * pairs of categories. Each is a set of empty cells in the contingency table of two variables.
+ */
+
+import { indices, pushTo, sum } from "../../../base/arrays.js";
+import { FEW_VALUES } from "../../../codec/quantity.js";
+import { isNumeric } from "../../../table/quantity.js";
+import { isSignificant, leastEvidence, NEAR_SHARE } from "../../evidence.js";
+import { marginsOf } from "../../grouping.js";
+import { amongSql, asLevels, asPresence, type Levels } from "./levels.js";
+import type { Candidate, Finder, Measure, Search, Subject } from "./search.js";
+import { findSums } from "./sums.js";
+
+const MOST_LEVELS = 100;
+const LONGEST_TEXT = 10_000;
+/** A fact names no level with fewer rows, since that would tell of single rows. */
+const FEWEST_ROWS = 5;
+/** A cell with no more rows than this is rare. Without rare cells, an empty one needs only `LEAST_EXPECTED` rows. */
+const RARE = 2;
+const LEAST_EXPECTED = 3;
+/** The greatest share of new rows that may be expected in the empty cells, by the estimate of Good and Turing. */
+const UNSEEN_SHARE = 1e-4;
+/** The cells of a near fact hold at most this share of the rows that chance would give them. */
+const DEPLETED = 0.05;
+
+/** Pairs of levels of `a` and `b` that (nearly) never occur. */
+interface Zeros extends Omit<Candidate, "spellings"> {
+  readonly a: Levels;
+  readonly b: Levels;
+  /** For each level of `a`, the levels of `b` that it excludes. */
+  readonly excluded: readonly (readonly number[])[];
+}
+
+/** Minus the logarithm of the probability that `some` of `rows` rows miss all of `others` (Fisher's exact test). */
+function surpriseOfNone(some: number, others: number, rows: number, enough: number): number {
+  let surprise = 0;
+  for (let i = 0; i < Math.min(some, others) && surprise < enough; i++)
+    surprise += Math.log((rows - i) / Math.max(1, rows - Math.max(some, others) - i));
+  return surprise;
+}
+
+function findZeros(search: Search, a: Levels, b: Levels, pairCount: number): Zeros | undefined {
+  const counts = new Float64Array(a.size * b.size);
+  for (let row = 0; row < a.codes.length; row++)
+    if (a.codes[row] >= 0 && b.codes[row] >= 0) counts[a.codes[row] * b.size + b.codes[row]]++;
+  const [lines, columns] = marginsOf(counts, b.size);
+  const rows = sum(lines);
+  const marginsAt = (cell: number): [number, number] => [lines[Math.floor(cell / b.size)], columns[cell % b.size]];
+  const expected = counts.map((_, cell) => (marginsAt(cell)[0] * marginsAt(cell)[1]) / rows);
+  const cells = indices(counts.length).filter((cell) => Math.min(...marginsAt(cell)) >= FEWEST_ROWS);
+  const candidates = pairCount * counts.length;
+  const enough = leastEvidence(candidates);
+  const zerosOf = (some: Uint32Array): Zeros => {
+    const excluded = Array.from(lines, (): number[] => []);
+    for (const cell of some) excluded[Math.floor(cell / b.size)].push(cell % b.size);
+    const [byChance, brokenBy] = [expected, counts].map((values) => sum(Array.from(some, (cell) => values[cell])));
+    return { a, b, excluded, rows, byChance, ...(brokenBy > 0 && { brokenBy }) };
+  };
+
+  // Where every pair that occurs is common, the empty cells are tested together, as one of all sets of cells.
+  const empty = cells.filter((cell) => counts[cell] === 0 && expected[cell] >= LEAST_EXPECTED);
+  if (empty.length > 0 && cells.every((cell) => counts[cell] === 0 || counts[cell] > RARE)) {
+    const all = zerosOf(empty);
+    if (all.byChance >= leastEvidence(pairCount) + cells.length * Math.LN2) return all;
+  }
+  // Cells that hold one row where chance would give many show that such pairs do occur, and are merely rare.
+  const singles = cells.filter((cell) => counts[cell] === 1 && expected[cell] >= enough / 2);
+  const sure = empty.filter((cell) => surpriseOfNone(...marginsAt(cell), rows, enough) >= enough);
+  if (sure.length > 0 && singles.length <= UNSEEN_SHARE * rows) return zerosOf(sure);
+
+  if (search.mostBroken === 0) return undefined;
+  const isDepleted = (cell: number): boolean =>
+    counts[cell] <= DEPLETED * expected[cell] &&
+    isSignificant({ byChance: expected[cell], brokenBy: counts[cell] }, candidates);
+  const near = zerosOf(cells.filter(isDepleted));
+  return near.brokenBy && near.brokenBy <= NEAR_SHARE * rows ? near : undefined;
+}
+
+/** Whether each level of `a` says if `b` is null. */
+const decidesNull = ({ b, excluded }: Zeros): boolean => !b.literals && excluded.every(({ length }) => length === 1);
+
+function zerosSql(zeros: Zeros): string {
+  const { a, b, excluded } = zeros;
+  if (decidesNull(zeros)) {
+    const levelsThatExclude = (level: number): number[] =>
+      [...excluded.keys()].filter((at) => excluded[at][0] === level);
+    const [filled, empty] = [levelsThatExclude(0), levelsThatExclude(1)];
+    if (!a.literals) return `(${a.name} IS NULL) ${empty[0] === 0 ? "=" : "<>"} (${b.name} IS NULL)`;
+    const [state, levels] = filled.length <= empty.length ? [1, filled] : [0, empty];
+    return `(${amongSql(b, [state])}) = (${amongSql(a, levels)})`;
+  }
+  const alike = new Map<string, number[]>();
+  for (const [level, others] of excluded.entries()) if (others.length > 0) pushTo(alike, String(others), level);
+  const clauses = [...alike.values()].map((levels) => `${amongSql(a, levels)} AND ${amongSql(b, excluded[levels[0]])}`);
+  return `NOT (${clauses.join(" OR ")})`;
+}
+
+function candidateOf(zeros: Zeros): Candidate | undefined {
+  const { a, b, excluded, ...evidence } = zeros;
+  const turned = Array.from({ length: b.size }, (_, level) =>
+    [...excluded.keys()].filter((at) => excluded[at].includes(level)),
+  );
+  const texts = [zerosSql(zeros), ...(b.literals ? [zerosSql({ ...zeros, a: b, b: a, excluded: turned })] : [])];
+  const sql = texts.reduce((first, second) => (second.length < first.length ? second : first));
+  return sql.length <= LONGEST_TEXT ? { ...evidence, spellings: [sql] } : undefined;
+}
+
+/** Whether a column has a value, as a number for `findSums`. */
+function asIndicator({ codes, name, ...subject }: Levels): Measure {
+  const [values, share] = [Float64Array.from(codes), sum(codes) / codes.length];
+  const numbers = { low: 0, high: 1, spread: Math.sqrt(share * (1 - share)), missing: 0, decimals: 0 };
+  // A formula defines no column here, so the position is one that no column has.
+  return {
+    ...subject,
+    ...numbers,
+    position: -1 - subject.position,
+    name: `(${name} IS NOT NULL)::INT`,
+    kind: "boolean",
+    values,
+  };
+}
+
+export function* findCombinations(search: Search, subjects: readonly Subject[]): Finder {
+  const [presences, categories] = [[] as Levels[], [] as Levels[]];
+  for (const subject of subjects) {
+    const { type } = subject.column.schema;
+    const presence = asPresence(subject);
+    const levels = type !== "number" && asLevels(subject, isNumeric(type) ? FEW_VALUES : MOST_LEVELS);
+    if (presence) presences.push(presence);
+    if (levels) categories.push(levels);
+    yield undefined;
+  }
+  const pairCount = (presences.length + categories.length) ** 2 / 2;
+
+  // The nulls that one fact decides take part in no other.
+  const decided = new Set<Levels>();
+  const partial: Zeros[] = [];
+  function* weigh(a: Levels, b: Levels): Finder {
+    const zeros = decided.has(a) || decided.has(b) ? undefined : findZeros(search, a, b, pairCount);
+    const decides = zeros && decidesNull(zeros) && !zeros.brokenBy && zeros.rows === a.codes.length;
+    if (decides) decided.add(b);
+    else if (zeros) partial.push(zeros);
+    yield decides ? candidateOf(zeros) : undefined;
+  }
+  for (const presence of presences) {
+    const near = search.around(categories, presence, 2 * search.reach(presences.length));
+    for (const category of near.sort((a, b) => a.size - b.size)) yield* weigh(category, presence);
+  }
+  for (const [a, b] of search.pairs(presences)) yield* weigh(a, b);
+  const open = presences.filter((presence) => !decided.has(presence));
+  const indicators = new Map(open.map((presence) => [presence, asIndicator(presence)]));
+  yield* findSums(search, [...indicators.values()]);
+  for (const [a, b] of search.pairs(categories))
+    if (!search.areLinked(a, b) && !(search.isDefined(a) && search.isDefined(b))) yield* weigh(a, b);
+
+  // "No b without a" and "no c without b" imply "no c without a".
+  const needs = new Set(
+    partial.flatMap(({ a, b, excluded, brokenBy }) => {
+      if (a.literals || brokenBy) return [];
+      return excluded[0].includes(1)
+        ? `${b.position} ${a.position}`
+        : excluded[1].includes(0)
+          ? `${a.position} ${b.position}`
+          : [];
+    }),
+  );
+  const isChained = (from: Levels, to: Levels): boolean =>
+    open.some(({ position }) => needs.has(`${from.position} ${position}`) && needs.has(`${position} ${to.position}`));
+  for (const zeros of partial.sort((x, y) => y.byChance - x.byChance)) {
+    const { a, b } = zeros;
+    const [first, second] = [indicators.get(a), indicators.get(b)];
+    const isImplied = first && second && (search.areLinked(first, second) || isChained(a, b) || isChained(b, a));
+    yield decided.has(a) || decided.has(b) || isImplied ? undefined : candidateOf(zeros);
+  }
+}

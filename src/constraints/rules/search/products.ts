@@ -1,0 +1,170 @@
+/** Finding products and ratios, by stepwise regression on the logarithms of a sample. */
+
+import { sum } from "../../../base/arrays.js";
+import { firstExact, numberSql, shortestNear, unitOf, weighFormula } from "./formula.js";
+import { type CentredSample, type Feature, innerProduct, samplesOf, windowsOf } from "./samples.js";
+import type { Candidate, Finder, Measure, Search } from "./search.js";
+
+/** A column's value `x`, or `1 + sign * x / scale` where `sign` is not 0. */
+interface Factor extends Feature {
+  readonly measure: Measure;
+  readonly sign: number;
+  readonly scale: number;
+}
+
+/** The product of `factor ^ power` over some terms is constant. `mean` is that of the factor's logarithm. */
+interface Monomial {
+  readonly terms: readonly { factor: Factor; power: number; mean: number }[];
+  /** The standard error of the constant's logarithm. */
+  readonly error: number;
+}
+
+const MOST_FACTORS = 5;
+const LARGEST_POWER = 3;
+/** Selection ends when the best factor leaves more than this share of the squared residual. */
+const LEAST_GAIN = 0.9;
+/** A fit is worth a test if it leaves less than this share of the variance. */
+const UNEXPLAINED = 0.05;
+const CONSTANT_DIGITS = 4;
+
+const factorValue = ({ sign, scale }: Pick<Factor, "sign" | "scale">, x: number): number =>
+  sign === 0 ? x : 1 + (sign * x) / scale;
+
+function factorsOf(measure: Measure): Factor[] {
+  const size = Math.max(-measure.low, measure.high);
+  const scales = [1, 100].filter((scale) => size <= 2 * scale && (scale === 1 || size > 0.5));
+  const forms = [{ sign: 0, scale: 1 }, ...scales.flatMap((scale) => [1, -1].map((sign) => ({ sign, scale })))];
+  return forms.map((form) => ({
+    ...form,
+    measure,
+    at(row) {
+      const value = Math.abs(factorValue(form, measure.values[row]));
+      return value > 0 ? Math.log(value) : Number.NaN;
+    },
+  }));
+}
+
+/** Least squares of one feature on others, from their inner products. Undefined if the others are collinear. */
+function regress(gram: readonly Float64Array[], target: number, chosen: readonly number[]) {
+  const all = [...chosen, target];
+  const matrix = all.map((i) => all.map((j) => gram[i][j]));
+  const last = chosen.length;
+  for (let pivot = 0; pivot < last; pivot++) {
+    if (matrix[pivot][pivot] < 1e-11 * gram[all[pivot]][all[pivot]]) return undefined;
+    for (let line = 0; line <= last; line++) {
+      const weight = line === pivot ? 0 : matrix[line][pivot] / matrix[pivot][pivot];
+      for (let at = pivot; at <= last; at++) matrix[line][at] -= weight * matrix[pivot][at];
+    }
+  }
+  const squares = Math.max(matrix[last][last], 1e-13 * gram[target][target]);
+  return { chosen, squares, weights: chosen.map((_, i) => matrix[i][last] / matrix[i][i]) };
+}
+
+function* monomialsIn({ features, columns, means, rowCount }: CentredSample<Factor>): Generator<Monomial | undefined> {
+  const gram = columns.map(() => new Float64Array(columns.length));
+  for (let i = 0; i < columns.length; i++)
+    for (let j = 0; j <= i; j++) gram[i][j] = gram[j][i] = innerProduct(columns[i], columns[j]);
+  for (const [target, { sign, measure }] of features.entries()) {
+    if (sign !== 0) continue;
+    const best = (sets: readonly (readonly number[])[]) =>
+      sets
+        .map((set) => regress(gram, target, set))
+        .reduce((a, b) => (!a || (b && b.squares < a.squares) ? b : a), undefined);
+    const others = [...features.keys()].filter((i) => features[i].measure !== measure);
+    let fit = { chosen: [] as readonly number[], squares: gram[target][target], weights: [] as number[] };
+    while (fit.chosen.length < MOST_FACTORS + 2) {
+      const { chosen } = fit;
+      const next = best(others.filter((i) => !chosen.includes(i)).map((i) => [...chosen, i]));
+      if (!next || next.squares > LEAST_GAIN * fit.squares) break;
+      fit = next;
+    }
+    // An early choice may only have resembled a later one, as `1 + x / 100` does `x`.
+    while (fit.chosen.length > 1) {
+      const { chosen } = fit;
+      const next = best(chosen.map((dropped) => chosen.filter((i) => i !== dropped)));
+      if (!next || next.squares > 2 * fit.squares) break;
+      fit = next;
+    }
+    const { chosen, squares, weights } = fit;
+    const halves = weights.map((weight) => Math.round(2 * weight) / 2);
+    const isPlain = halves.every((power, i) => power !== 0 && Math.abs(power - weights[i]) < 0.1);
+    const isDistinct = new Set(chosen.map((i) => features[i].measure)).size === chosen.length;
+    if (squares > UNEXPLAINED * gram[target][target] || !isPlain || !isDistinct || chosen.length > MOST_FACTORS) {
+      yield undefined;
+      continue;
+    }
+    const terms = [target, ...chosen].map((i, place) => ({
+      factor: features[i],
+      power: place === 0 ? -1 : halves[place - 1],
+      mean: means[i],
+    }));
+    yield {
+      terms: terms.sort((a, b) => a.factor.measure.position - b.factor.measure.position),
+      error: Math.sqrt(squares) / rowCount,
+    };
+  }
+}
+
+function factorSql({ measure: { name, values }, sign, scale }: Factor, power: number): string {
+  const plain = sign === 0 ? name : `(1 ${sign > 0 ? "+" : "-"} ${name}${scale === 1 ? "" : ` / ${scale}`})`;
+  const base = power < 0 && sign === 0 && values.includes(0) ? `nullif(${name}, 0)` : plain;
+  const size = Math.abs(power);
+  return size === 1 ? base : size === 0.5 ? `sqrt(${base})` : `${base} ^ ${size}`;
+}
+
+function solveFor(search: Search, { terms, error }: Monomial, own: Monomial["terms"][number], columnCount: number) {
+  const others = terms.filter((term) => term !== own);
+  const powers = others.map(({ power }) => -power / own.power);
+  const isSmall = (power: number): boolean =>
+    Math.abs(power) === 0.5 || (Number.isInteger(power) && Math.abs(power) <= LARGEST_POWER);
+  const [target, sources] = [own.factor.measure, others.map(({ factor }) => factor.measure)];
+  // A multiple of one column is a sum.
+  const isLinear = others.length === 1 && powers[0] === 1;
+  if (own.factor.sign !== 0 || isLinear || !powers.every(isSmall) || !search.canDefine(target, sources)) return [];
+  const estimate = Math.exp(own.mean - sum(others.map(({ mean }, i) => powers[i] * mean)));
+  const short = shortestNear(estimate, estimate * (1e-9 + (5 * error) / Math.abs(own.power)), CONSTANT_DIGITS);
+  const sizes = new Set([10 ** Math.round(Math.log10(estimate)), ...(short ? [short] : [])]);
+  const constants = [...sizes].flatMap((size) => (target.low < 0 ? [size, -size] : size));
+  return constants.flatMap((constant) => {
+    const written = (sign: number): string[] =>
+      others.flatMap(({ factor }, i) => (Math.sign(powers[i]) === sign ? factorSql(factor, powers[i]) : []));
+    const divisor = Math.round(1 / constant);
+    const divides = divisor > 1 && Math.abs(divisor * constant - 1) < 1e-12;
+    const above = [...(divides || constant === 1 ? [] : [numberSql(constant)]), ...written(1)];
+    const sql = [above.join(" * ") || "1", ...written(-1), ...(divides ? [divisor] : [])].join(" / ");
+    const compute = (values: Float64Array): number => {
+      let product = constant;
+      for (let i = 0; i < powers.length; i++) product *= factorValue(others[i].factor, values[i]) ** powers[i];
+      // A division by zero is null, and any value passes.
+      return Number.isFinite(product) ? product : values[powers.length];
+    };
+    const candidate = weighFormula(search, target, { sql, sources, compute }, (4 * columnCount) ** terms.length);
+    return candidate ? { candidate, target, sources } : [];
+  });
+}
+
+/** Takes numbers. Where several columns could be the result, it is the one with the most significant digits. */
+export function* findProducts(search: Search, measures: readonly Measure[]): Finder {
+  const seen = new Set<string>();
+  for (const window of windowsOf(search, measures)) {
+    for (const sample of samplesOf(search, window.flatMap(factorsOf), Math.min(window.length, 2 * MOST_FACTORS))) {
+      const monomials: Monomial[] = [];
+      for (const monomial of monomialsIn(sample)) {
+        if (monomial) monomials.push(monomial);
+        yield undefined;
+      }
+      for (const monomial of monomials.sort((a, b) => a.terms.length - b.terms.length)) {
+        const subject = String(monomial.terms.map(({ factor }) => factor.measure.position));
+        if (seen.has(subject)) continue;
+        const coarseness = ({ factor, mean }: Monomial["terms"][number]): number =>
+          Math.log(unitOf(factor.measure)) - mean;
+        const finestFirst = monomial.terms.toSorted((a, b) => coarseness(a) - coarseness(b));
+        const best = firstExact<{ candidate: Candidate; target: Measure; sources: Measure[] }>(
+          finestFirst.flatMap((term) => solveFor(search, monomial, term, measures.length)),
+        );
+        if (best) seen.add(subject);
+        yield best && search.define(best.target, best.sources, best.candidate);
+      }
+    }
+  }
+}
