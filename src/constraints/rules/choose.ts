@@ -65,7 +65,8 @@ export async function chooseRules(table: TypedTable, settings: RuleSettings, run
   const { columns } = table;
   const declaredSpecs = [...new Set(rules)].map((sql) => ({ sql }));
   const declared = await readRules(declaredSpecs, columns, name);
-  const suggested = findRules ? await suggestRules(table, settings, run) : [];
+  const orderings = declared.flatMap(({ term }) => orderingsIn(term, columns));
+  const suggested = findRules ? await suggestRules(table, { ...settings, orderings }, run) : [];
   const foundSpecs = suggested.filter(({ kept }) => kept).map(({ sql }) => ({ sql, found: true as const }));
   const found = await readRules(foundSpecs, columns);
   const subjects = ({ term }: Rule): string[] =>
@@ -77,6 +78,7 @@ export async function chooseRules(table: TypedTable, settings: RuleSettings, run
   // A declared definition that real rows break changes its column, and with it whatever was found about that.
   const changes = redefined.size > 0 && (await findViolations(declared, table)).some((rows) => rows.length > 0);
   const isNew = (rule: Rule): boolean =>
+    !rules.includes(rule.sql) &&
     !subjects(rule).some((subject) => covered.has(subject)) &&
     !(changes && rule.positions.some((position) => redefined.has(position)));
   return [...declared, ...found.filter(isNew)];

@@ -35,15 +35,21 @@ export interface SearchSettings {
 /** Of each kind, so many facts are kept at most, and so many near or doubtful ones are listed. */
 const MOST_KEPT = 100;
 const MOST_LISTED = 12;
+/** A near fact is listed if chance would break it so many times as often as the real rows do. */
+const TELLING = 10;
 const CHECKED_TOGETHER = 16;
 const MILLISECONDS_BETWEEN_PAUSES = 50;
 
 /** Runs a finder to its end, and lets the job be interrupted on the way. */
 async function drain(finder: Finder, run: Run): Promise<Candidate[]> {
   const [kept, listed] = [[] as Candidate[], [] as Candidate[]];
+  const seen = new Set<string>();
   let paused = performance.now();
   for (const candidate of finder) {
-    if (candidate) (candidate.brokenBy || candidate.isDoubtful ? listed : kept).push(candidate);
+    if (candidate && !seen.has(candidate.spellings[0])) {
+      seen.add(candidate.spellings[0]);
+      (candidate.brokenBy || candidate.isDoubtful ? listed : kept).push(candidate);
+    }
     if (performance.now() - paused < MILLISECONDS_BETWEEN_PAUSES) continue;
     await run.pause();
     paused = performance.now();
@@ -52,8 +58,9 @@ async function drain(finder: Finder, run: Run): Promise<Candidate[]> {
     const message = `only ${MOST_KEPT} of ${kept.length} facts like ${kept[MOST_KEPT].spellings[0].slice(0, 100)} are kept; declare others with --rule`;
     run.warn({ code: "too_many_facts", message });
   }
-  // Two numbers in different units are nearly ordered in most tables.
-  const telling = listed.filter(({ brokenBy, isDoubtful }) => !(brokenBy && isDoubtful));
+  const telling = listed.filter(
+    ({ brokenBy, byChance, isDoubtful }) => !brokenBy || (!isDoubtful && byChance >= TELLING * brokenBy),
+  );
   return [...kept.slice(0, MOST_KEPT), ...telling.sort((a, b) => b.byChance - a.byChance).slice(0, MOST_LISTED)];
 }
 

@@ -8,6 +8,7 @@ import { indices, mean, subsample } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
 import type { Codec, Scale } from "../../codec/codec.js";
 import { fitNumber, numberShape } from "../../codec/number.js";
+import { isPointMass } from "../../codec/quantity.js";
 import { buildCells, type Cells, cellAt, mapCells, tally } from "../../table/column.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
@@ -17,6 +18,8 @@ export const gapShape = z.strictObject({
   base: positionShape,
   derived: positionShape,
   codec: numberShape,
+  /** Set while a request contradicts the ordering. The gap is then drawn, and nothing is computed from it. */
+  unused: z.literal(true).optional(),
 });
 export type Gap = z.infer<typeof gapShape>;
 
@@ -63,7 +66,11 @@ function fitOf(table: TypedTable, codecs: readonly Codec[], base: number, derive
     .filter(({ start, end }) => Number.isFinite(end - start));
   const gaps = pairs.map(({ start, end }) => end - start);
   const ends = pairs.map(({ end }) => end);
-  if (pairs.length < FEWEST_ROWS || !(interquartileRange(gaps) < CLOSE * interquartileRange(ends))) return 0;
+  // Two columns that are drawn one by one would never be equal, however often the real ones are.
+  const isOftenTied =
+    isPointMass(gaps.filter((gap) => gap === 0).length, gaps.length) && new Set(ends).size > ends.length / 2;
+  if (pairs.length < FEWEST_ROWS || !(isOftenTied || interquartileRange(gaps) < CLOSE * interquartileRange(ends)))
+    return 0;
   const fits = pairs.map(({ start, row }, i): number => {
     const wanted = start + gaps[(i + (gaps.length >> 1)) % gaps.length];
     const landed = to.settle(wanted, cell(derived, row));

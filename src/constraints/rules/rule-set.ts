@@ -6,7 +6,7 @@ import { evaluateTerms } from "../../expression/evaluate.js";
 import { buildCells, type Cell, type Cells, cellAt, concatCells, takeCells } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import type { Dialect } from "../../table/dialect.js";
-import { isQuantity, quantityReader } from "../../table/quantity.js";
+import { isNumeric, isQuantity, isTemporal, quantityReader } from "../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { Table } from "../../table/table.js";
 import type { TypedColumn } from "../../table/typed.js";
@@ -34,6 +34,8 @@ interface Step {
   readonly target: number;
   /** Each row's new cell, or undefined where the value is not possible. */
   solve(sheet: Sheet): Promise<(Cell | undefined)[]>;
+  /** Whether a computed cell lies outside the real range, as a negative remainder does. It asks for another draw. */
+  isOutlier?(cell: Cell): boolean;
 }
 
 interface Equation {
@@ -65,13 +67,41 @@ function speller(model: RuledModel, solution: Solution): (value: Cell, drawn: Ce
   };
 }
 
+function outlierTest(model: RuledModel, target: number): Step["isOutlier"] {
+  const { schema } = model.spec.columns[target];
+  if (!isNumeric(schema.type)) return undefined;
+  const read = quantityReader(schema);
+  const values = model.cellsOf(target).map(read).filter(Number.isFinite);
+  const [low, high] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), values[0]));
+  return (cell) => read(cell) < low || read(cell) > high;
+}
+
+/** Whether a column is a time with frequent values, such as a few deadlines, which moving it would miss. */
+function hasFixedTimes({ spec, codecs }: RuledModel, position: number): boolean {
+  const codec = codecs.find(({ columns }) => columns[0] === position);
+  const [first] = codec?.parts ?? [];
+  const hasMasses = first?.kind === "code" && first.counts.length - first.nulls.length > 1;
+  return isTemporal(spec.columns[position].schema.type) && (hasMasses || !codec?.scale?.range);
+}
+
+function sqlEquations(model: RuledModel, { term, found }: Rule): Equation[] {
+  const isLastResort = ({ target, isDefinition }: Solution): number =>
+    Number(!isDefinition && hasFixedTimes(model, target));
+  return equationsIn(term, model.spec.columns).map(({ positions, solutions }) => ({
+    positions,
+    steps: solutions.sort((a, b) => isLastResort(a) - isLastResort(b)).map((each) => sqlStep(model, each, found)),
+  }));
+}
+
 /** A cell that was drawn as null stays so, and one whose inputs are null stays as it was drawn. */
-function sqlStep(model: RuledModel, solution: Solution): Step {
+function sqlStep(model: RuledModel, solution: Solution, found = false): Step {
   const { target, value } = solution;
   const spell = speller(model, solution);
   const isNull = nullTest(model.spec.columns[target].schema);
   return {
     target,
+    // A declared rule may be meant to give its column other values than the real ones.
+    ...(found && { isOutlier: outlierTest(model, target) }),
     async solve(sheet) {
       const [values] = await evaluateTerms([value], { columns: sheet, rowCount: sheet[target].codes.length });
       return values.map((computed, row) => {
@@ -100,7 +130,7 @@ function gapEquation(model: RuledModel, { base, derived, codec }: Gap): Equation
 
 /** One step for each equation that has a cell left to set, in an order in which none undoes another. */
 function planSteps(equations: readonly Equation[], given: readonly number[]): Step[] {
-  const fixed = new Set(given);
+  const [fixed, forced] = [new Set(given), new Set(given)];
   const pending = [...equations];
   const steps: Step[] = [];
   const usual = ({ steps }: Equation): number => steps[0].target;
@@ -110,7 +140,10 @@ function planSteps(equations: readonly Equation[], given: readonly number[]): St
     const next = pending.find((equation) => fixed.has(usual(equation))) ?? pending.find(isReady) ?? pending[0];
     pending.splice(pending.indexOf(next), 1);
     const step = next.steps.find(({ target }) => !fixed.has(target));
-    if (step) steps.push(step);
+    // No other draw could bring a value into range that comes from given cells alone.
+    const isForced = next.positions.every((position) => position === step?.target || forced.has(position));
+    if (step) steps.push(isForced ? { ...step, isOutlier: undefined } : step);
+    if (step && isForced) forced.add(step.target);
     for (const position of next.positions) fixed.add(position);
   }
   return steps;
@@ -134,11 +167,12 @@ async function solveEquations(
   let placed = 0;
   for (const rows of groups.values()) {
     const piece = sheet.map((column) => ({ ...column, ...takeCells(column, rows) }));
-    for (const { target, solve } of planSteps(equations, givenIn(rows[0]))) {
+    for (const { target, solve, isOutlier } of planSteps(equations, givenIn(rows[0]))) {
       const [cells, drawn] = [await solve(piece), piece[target]];
       const cellOr = (i: number): Cell => {
-        if (cells[i] === undefined && unsolved[rows[i]] < 0) unsolved[rows[i]] = target;
-        return cells[i] === undefined ? cellAt(drawn, i) : cells[i];
+        const cell = cells[i];
+        if ((cell === undefined || isOutlier?.(cell)) && unsolved[rows[i]] < 0) unsolved[rows[i]] = target;
+        return cell === undefined ? cellAt(drawn, i) : cell;
       };
       piece[target] = { ...drawn, ...buildCells(rows.length, cellOr) };
     }
@@ -157,7 +191,7 @@ async function solveEquations(
 export interface Ruled {
   readonly rows: Table;
   readonly broken: readonly (readonly Rule[] | undefined)[];
-  /** Each row's first column that could not be computed, or -1. It keeps its draw, which may meet the rules by chance. */
+  /** Each row's first column that has no possible value, or only one outside the real range, or else -1. */
   readonly unsolved: Int32Array;
 }
 
@@ -168,13 +202,9 @@ export class RuleSet {
     private readonly model: RuledModel,
     readonly rules: readonly Rule[],
   ) {
-    const { columns, gaps = [] } = model.spec;
     this.#equations = [
-      ...rules
-        .filter(({ fakes }) => fakes.length === 0)
-        .flatMap(({ term }) => equationsIn(term, columns))
-        .map(({ positions, solutions }) => ({ positions, steps: solutions.map((each) => sqlStep(model, each)) })),
-      ...gaps.map((gap) => gapEquation(model, gap)),
+      ...rules.filter(({ fakes }) => fakes.length === 0).flatMap((rule) => sqlEquations(model, rule)),
+      ...(model.spec.gaps ?? []).filter(({ unused }) => !unused).map((gap) => gapEquation(model, gap)),
     ];
   }
 

@@ -1,10 +1,16 @@
 /** Recognising the rules that can be met by computing, rather than by drawing again. */
 
-import { conjunctsOf, isolate } from "../../expression/algebra.js";
+import { conjunctsOf, isolate, measuresTime } from "../../expression/algebra.js";
 import { type Formula, type Heading, positionsIn, type Term } from "../../expression/bind.js";
-import { nodesOf } from "../../expression/expression.js";
+import { call, nodesOf } from "../../expression/expression.js";
 import { ORDERINGS } from "../../expression/functions.js";
-import { isQuantity } from "../../table/quantity.js";
+import { isQuantity, isTemporal } from "../../table/quantity.js";
+import { presentCells, type TypedTable } from "../../table/typed.js";
+
+const SECONDS_PER_YEAR = 365 * 86_400;
+/** A tolerance up to this is for floating-point error, and one up to `ROUNDING` for each column is for their rounding. */
+const TINY = 1e-4;
+const ROUNDING = 0.5;
 
 /** The pairs of columns that a rule orders, the lower first. */
 export function orderingsIn(rule: Term, columns: readonly Heading[]): [number, number][] {
@@ -29,23 +35,59 @@ export interface Solution {
   readonly isDefinition: boolean;
 }
 
+/** The sides of `a = b`, or of `abs(a - b) <= tolerance`, which is met by making them equal. */
+function sidesOf(term: Term): [Term, Term] | undefined {
+  if (term.kind !== "call") return undefined;
+  const [first, second] = term.args;
+  if (term.name === "=") return [first, second];
+  const difference = term.name === "<=" && first.kind === "call" && first.name === "abs" && first.args[0];
+  if (!difference || difference.kind !== "call" || difference.name !== "-" || second.kind !== "literal")
+    return undefined;
+  const [left, right] = difference.args;
+  if (!right || second.type !== "number") return undefined;
+  // Half a unit of some decimal place says that `a` is rounded to that. Any other tolerance may be a wide one, which
+  // says nothing of the sort, unless it is tiny or the parts of a sum were rounded one by one.
+  const [tolerance, half] = [Number(second.text), /^0\.(0*)51$/.exec(second.text)];
+  if (half) return [left, call("round", right, { ...second, text: String(half[1].length) })];
+  const isSum = positionsIn(difference).length > 2 || nodesOf(right).some((node) => node.kind === "call");
+  return tolerance <= TINY || (isSum && tolerance <= ROUNDING * positionsIn(difference).length)
+    ? [left, right]
+    : undefined;
+}
+
+/**
+ * Of two times whose distance an equation gives, the one to move. Then the distance is learned, and not blurred by the
+ * noise of both times. It is the later one, but for a distance in years, which is an age: there the birth date moves.
+ */
+function timeToMove(term: Term, columns: readonly Heading[]): number | undefined {
+  const nodes = nodesOf(term);
+  const calls = nodes.filter(measuresTime);
+  const times = calls.flatMap(({ args }) => args.flatMap(positionsIn));
+  if (times.length !== 2 || positionsIn(term).length !== 3 || !times.every((at) => isTemporal(columns[at].schema.type)))
+    return undefined;
+  const [start, end] = calls.length === 1 ? times : times.toReversed();
+  const isAge = nodes.some(
+    (node) => node.kind === "literal" && (/^years?$/i.test(node.text) || Number(node.text) >= SECONDS_PER_YEAR),
+  );
+  return isAge ? start : end;
+}
+
 /** The equations of a rule, each with its solutions, the best first. */
 export function equationsIn(rule: Term, columns: readonly Heading[]): { positions: number[]; solutions: Solution[] }[] {
   return conjunctsOf(rule).flatMap((term) => {
-    if (term.kind !== "call" || term.name !== "=") return [];
-    const [left, right] = term.args;
-    const positions = positionsIn(term);
-    const stands = (target: number): number =>
-      [left, right].findIndex((side) => side.kind === "column" && side.position === target);
+    const sides = sidesOf(term);
+    if (!sides) return [];
+    const [positions, moved] = [positionsIn(term), timeToMove(term, columns)];
+    const stands = (target: number): number => sides.findIndex((side) => isColumn(side, target));
     // A whole number seldom solves an equation, so it comes last.
     const order = (target: number): number =>
-      stands(target) >= 0 ? stands(target) : columns[target].schema.type === "integer" ? 3 : 2;
+      target === moved ? -1 : stands(target) >= 0 ? stands(target) : columns[target].schema.type === "integer" ? 3 : 2;
     const solutions = positions
       .toReversed()
       .sort((a, b) => order(a) - order(b))
       .flatMap((target): Solution[] => {
         const { type } = columns[target].schema;
-        const value = isolate(left, right, target);
+        const value = isolate(...sides, target);
         const isDefinition = stands(target) >= 0;
         // A day does not say what time a timestamp has.
         if (type === "datetime" && nodesOf(term).some((node) => isColumn(node, target) && node.view === "date"))
@@ -55,6 +97,22 @@ export function equationsIn(rule: Term, columns: readonly Heading[]): { position
       });
     return positions.length > 1 && solutions.length > 0 ? [{ positions, solutions }] : [];
   });
+}
+
+/** The sets of columns of 0 and 1 that a rule gives a fixed sum, as the indicators of one category have. */
+export function indicatorSets(rules: readonly Formula[], { columns }: TypedTable): number[][] {
+  const isPart = (node: Term): boolean =>
+    node.kind === "call"
+      ? node.name === "+"
+      : node.kind === "column" && presentCells(columns[node.position]).length === 2;
+  return rules
+    .flatMap(({ term }) => conjunctsOf(term))
+    .flatMap((term) => {
+      const [parts, total] = term.kind === "call" && term.name === "=" ? term.args : [];
+      return total?.kind === "literal" && parts.kind === "call" && nodesOf(parts).every(isPart)
+        ? [positionsIn(parts)]
+        : [];
+    });
 }
 
 /** The columns that some rules compute from others. */
@@ -68,7 +126,9 @@ export function expandDefinitions(
   rules: readonly Formula[],
   columns: readonly Heading[],
 ): Term | undefined {
-  const definitions = rules.flatMap((rule) => equationsIn(rule.term, columns)).map(({ solutions }) => solutions[0]);
+  const definitions = rules
+    .flatMap((rule) => equationsIn(rule.term, columns))
+    .map(({ solutions }) => solutions.find(({ isDefinition }) => isDefinition) ?? solutions[0]);
   const expand = (node: Term, unused: readonly Solution[]): Term => {
     if (node.kind === "call") return { ...node, args: node.args.map((arg) => expand(arg, unused)) };
     const own = unused.find(

@@ -63,7 +63,7 @@ export function* findBands(search: Search, subjects: readonly Subject[], numbers
     for (const measure of category ? search.around(measures, subject, MOST_SOURCES) : []) {
       const isOpen = category && search.canDefine(category, [measure]);
       const candidate = isOpen && weighBands(search, category, measure, categories.length * measures.length);
-      if (candidate) yield search.define(subject, [measure], candidate);
+      if (candidate) yield search.define({ candidate, target: subject, sources: [measure] });
     }
     yield undefined;
   }

@@ -140,6 +140,6 @@ export function* findCodes(search: Search, subjects: readonly Subject[]): Finder
       targets.length * (DATE_FORMATS.length * subjects.length) ** used.length,
     );
     const sql = `${target.name} ${isId ? "LIKE" : "="} ${patternSql([...start.taken, ...(isId ? ["%"] : []), ...end.taken])}`;
-    if (evidence) yield search.define(target, used, { ...evidence, spellings: [sql] });
+    if (evidence) yield search.define({ candidate: { ...evidence, spellings: [sql] }, target, sources: used });
   }
 }

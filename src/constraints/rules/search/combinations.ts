@@ -3,7 +3,7 @@
  * pairs of categories. Each is a set of empty cells in the contingency table of two variables.
  */
 
-import { indices, pushTo, sum } from "../../../base/arrays.js";
+import { getOrInsert, indices, pushTo, sum } from "../../../base/arrays.js";
 import { FEW_VALUES } from "../../../codec/quantity.js";
 import { isNumeric } from "../../../table/quantity.js";
 import { isSignificant, leastEvidence, NEAR_SHARE } from "../../evidence.js";
@@ -30,6 +30,8 @@ interface Zeros extends Omit<Candidate, "spellings"> {
   readonly b: Levels;
   /** For each level of `a`, the levels of `b` that it excludes. */
   readonly excluded: readonly (readonly number[])[];
+  /** Where `a` decides if `b` is null: whether the levels with a null, and those with a value, may be named. */
+  readonly isCommon?: readonly [boolean, boolean];
 }
 
 /** Minus the logarithm of the probability that `some` of `rows` rows miss all of `others` (Fisher's exact test). */
@@ -40,7 +42,8 @@ function surpriseOfNone(some: number, others: number, rows: number, enough: numb
   return surprise;
 }
 
-function findZeros(search: Search, a: Levels, b: Levels, pairCount: number): Zeros | undefined {
+/** The empty cells that are a fact, and the nearly empty ones that are a near fact. */
+function findZeros(a: Levels, b: Levels, pairCount: number): Zeros[] {
   const counts = new Float64Array(a.size * b.size);
   for (let row = 0; row < a.codes.length; row++)
     if (a.codes[row] >= 0 && b.codes[row] >= 0) counts[a.codes[row] * b.size + b.codes[row]]++;
@@ -51,43 +54,58 @@ function findZeros(search: Search, a: Levels, b: Levels, pairCount: number): Zer
   const cells = indices(counts.length).filter((cell) => Math.min(...marginsAt(cell)) >= FEWEST_ROWS);
   const candidates = pairCount * counts.length;
   const enough = leastEvidence(candidates);
-  const zerosOf = (some: Uint32Array): Zeros => {
+  const zerosOf = (some: ArrayLike<number> & Iterable<number>): Zeros => {
     const excluded = Array.from(lines, (): number[] => []);
     for (const cell of some) excluded[Math.floor(cell / b.size)].push(cell % b.size);
     const [byChance, brokenBy] = [expected, counts].map((values) => sum(Array.from(some, (cell) => values[cell])));
     return { a, b, excluded, rows, byChance, ...(brokenBy > 0 && { brokenBy }) };
   };
+  const together = leastEvidence(pairCount) + cells.length * Math.LN2;
+
+  // If every level says whether `b` is null, each is part of one fact, however few rows it has.
+  const split = zerosOf(indices(b.literals ? 0 : counts.length).filter((cell) => counts[cell] === 0));
+  const isCommon = (state: number): boolean =>
+    split.excluded.every(([own], at) => own !== state || lines[at] >= FEWEST_ROWS);
+  if (
+    decidesNull(split) &&
+    surpriseOfNone(columns[0], columns[1], rows, together) >= together &&
+    (isCommon(0) || isCommon(1))
+  )
+    return [{ ...split, isCommon: [isCommon(1), isCommon(0)] }];
 
   // Where every pair that occurs is common, the empty cells are tested together, as one of all sets of cells.
   const empty = cells.filter((cell) => counts[cell] === 0 && expected[cell] >= LEAST_EXPECTED);
-  if (empty.length > 0 && cells.every((cell) => counts[cell] === 0 || counts[cell] > RARE)) {
-    const all = zerosOf(empty);
-    if (all.byChance >= leastEvidence(pairCount) + cells.length * Math.LN2) return all;
-  }
-  // Cells that hold one row where chance would give many show that such pairs do occur, and are merely rare.
+  const isDense = cells.every((cell) => counts[cell] === 0 || counts[cell] > RARE);
+  // Pairs that one row has, where chance would give many, show that the missing ones may be merely rare.
   const singles = cells.filter((cell) => counts[cell] === 1 && expected[cell] >= enough / 2);
-  const sure = empty.filter((cell) => surpriseOfNone(...marginsAt(cell), rows, enough) >= enough);
-  if (sure.length > 0 && singles.length <= UNSEEN_SHARE * rows) return zerosOf(sure);
+  const sure =
+    isDense && sum(Array.from(empty, (cell) => expected[cell])) >= together
+      ? empty
+      : b.literals && singles.length > UNSEEN_SHARE * rows
+        ? []
+        : empty.filter((cell) => surpriseOfNone(...marginsAt(cell), rows, enough) >= enough);
 
-  if (search.mostBroken === 0) return undefined;
   const isDepleted = (cell: number): boolean =>
     counts[cell] <= DEPLETED * expected[cell] &&
     isSignificant({ byChance: expected[cell], brokenBy: counts[cell] }, candidates);
   const near = zerosOf(cells.filter(isDepleted));
-  return near.brokenBy && near.brokenBy <= NEAR_SHARE * rows ? near : undefined;
+  return [
+    ...(sure.length > 0 ? [zerosOf(sure)] : []),
+    ...(near.brokenBy && near.brokenBy <= NEAR_SHARE * rows ? [near] : []),
+  ];
 }
 
 /** Whether each level of `a` says if `b` is null. */
 const decidesNull = ({ b, excluded }: Zeros): boolean => !b.literals && excluded.every(({ length }) => length === 1);
 
 function zerosSql(zeros: Zeros): string {
-  const { a, b, excluded } = zeros;
+  const { a, b, excluded, isCommon = [true, true] } = zeros;
   if (decidesNull(zeros)) {
     const levelsThatExclude = (level: number): number[] =>
       [...excluded.keys()].filter((at) => excluded[at][0] === level);
     const [filled, empty] = [levelsThatExclude(0), levelsThatExclude(1)];
     if (!a.literals) return `(${a.name} IS NULL) ${empty[0] === 0 ? "=" : "<>"} (${b.name} IS NULL)`;
-    const [state, levels] = filled.length <= empty.length ? [1, filled] : [0, empty];
+    const [state, levels] = isCommon[1] && (!isCommon[0] || filled.length <= empty.length) ? [1, filled] : [0, empty];
     return `(${amongSql(b, [state])}) = (${amongSql(a, levels)})`;
   }
   const alike = new Map<string, number[]>();
@@ -97,7 +115,7 @@ function zerosSql(zeros: Zeros): string {
 }
 
 function candidateOf(zeros: Zeros): Candidate | undefined {
-  const { a, b, excluded, ...evidence } = zeros;
+  const { a, b, excluded, isCommon, ...evidence } = zeros;
   const turned = Array.from({ length: b.size }, (_, level) =>
     [...excluded.keys()].filter((at) => excluded[at].includes(level)),
   );
@@ -121,6 +139,26 @@ function asIndicator({ codes, name, ...subject }: Levels): Measure {
   };
 }
 
+/** The pairs of levels that some facts exclude. */
+class Exclusions {
+  readonly #tests = new Map<Levels, Map<Levels, (own: number, other: number) => boolean>>();
+
+  add({ a, b, excluded }: Zeros): void {
+    getOrInsert(this.#tests, a, () => new Map()).set(b, (x, y) => excluded[x].includes(y));
+    getOrInsert(this.#tests, b, () => new Map()).set(a, (y, x) => excluded[x].includes(y));
+  }
+
+  /** Whether, for each of some pairs, a third variable has no level that could stand beside both. */
+  imply({ a, b, excluded }: Zeros): boolean {
+    return [...(this.#tests.get(a) ?? [])].some(([third, besideA]) => {
+      const besideB = this.#tests.get(b)?.get(third);
+      const isRuledOut = (x: number, y: number): boolean =>
+        indices(third.size).every((level) => besideA(x, level) || besideB?.(y, level));
+      return besideB && excluded.every((own, x) => own.every((y) => isRuledOut(x, y))) && !third.codes.includes(-1);
+    });
+  }
+}
+
 export function* findCombinations(search: Search, subjects: readonly Subject[]): Finder {
   const [presences, categories] = [[] as Levels[], [] as Levels[]];
   for (const subject of subjects) {
@@ -137,11 +175,13 @@ export function* findCombinations(search: Search, subjects: readonly Subject[]):
   const decided = new Set<Levels>();
   const partial: Zeros[] = [];
   function* weigh(a: Levels, b: Levels): Finder {
-    const zeros = decided.has(a) || decided.has(b) ? undefined : findZeros(search, a, b, pairCount);
-    const decides = zeros && decidesNull(zeros) && !zeros.brokenBy && zeros.rows === a.codes.length;
-    if (decides) decided.add(b);
-    else if (zeros) partial.push(zeros);
-    yield decides ? candidateOf(zeros) : undefined;
+    for (const zeros of decided.has(a) || decided.has(b) ? [] : findZeros(a, b, pairCount)) {
+      if (zeros.isCommon && zeros.rows === a.codes.length) {
+        decided.add(b);
+        yield candidateOf(zeros);
+      } else partial.push(zeros);
+    }
+    yield undefined;
   }
   for (const presence of presences) {
     const near = search.around(categories, presence, 2 * search.reach(presences.length));
@@ -154,23 +194,13 @@ export function* findCombinations(search: Search, subjects: readonly Subject[]):
   for (const [a, b] of search.pairs(categories))
     if (!search.areLinked(a, b) && !(search.isDefined(a) && search.isDefined(b))) yield* weigh(a, b);
 
-  // "No b without a" and "no c without b" imply "no c without a".
-  const needs = new Set(
-    partial.flatMap(({ a, b, excluded, brokenBy }) => {
-      if (a.literals || brokenBy) return [];
-      return excluded[0].includes(1)
-        ? `${b.position} ${a.position}`
-        : excluded[1].includes(0)
-          ? `${a.position} ${b.position}`
-          : [];
-    }),
-  );
-  const isChained = (from: Levels, to: Levels): boolean =>
-    open.some(({ position }) => needs.has(`${from.position} ${position}`) && needs.has(`${position} ${to.position}`));
-  for (const zeros of partial.sort((x, y) => y.byChance - x.byChance)) {
-    const { a, b } = zeros;
+  const kept = new Exclusions();
+  for (const zeros of partial.sort((x, y) => Math.round(y.byChance) - Math.round(x.byChance))) {
+    const { a, b, brokenBy } = zeros;
     const [first, second] = [indicators.get(a), indicators.get(b)];
-    const isImplied = first && second && (search.areLinked(first, second) || isChained(a, b) || isChained(b, a));
-    yield decided.has(a) || decided.has(b) || isImplied ? undefined : candidateOf(zeros);
+    const isImplied = decided.has(a) || decided.has(b) || (first && second && search.areLinked(first, second));
+    const candidate = isImplied || kept.imply(zeros) ? undefined : candidateOf(zeros);
+    if (candidate && !brokenBy) kept.add(zeros);
+    yield candidate;
   }
 }

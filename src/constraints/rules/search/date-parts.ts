@@ -138,7 +138,7 @@ export function* findDateParts(
         if (levels) yield* asCategory(search, levels, time, candidates);
       }
       const best = firstExact(found());
-      yield best && search.define(target, [time], best.candidate);
+      yield best && search.define({ ...best, target, sources: [time] });
     }
   }
 }

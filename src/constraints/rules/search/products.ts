@@ -3,7 +3,7 @@
 import { sum } from "../../../base/arrays.js";
 import { firstExact, numberSql, shortestNear, unitOf, weighFormula } from "./formula.js";
 import { type CentredSample, type Feature, innerProduct, samplesOf, windowsOf } from "./samples.js";
-import type { Candidate, Finder, Measure, Search } from "./search.js";
+import type { Definition, Finder, Measure, Search } from "./search.js";
 
 /** A column's value `x`, or `1 + sign * x / scale` where `sign` is not 0. */
 interface Factor extends Feature {
@@ -112,8 +112,13 @@ function factorSql({ measure: { name, values }, sign, scale }: Factor, power: nu
   return size === 1 ? base : size === 0.5 ? `sqrt(${base})` : `${base} ^ ${size}`;
 }
 
-function solveFor(search: Search, { terms, error }: Monomial, own: Monomial["terms"][number], columnCount: number) {
-  const others = terms.filter((term) => term !== own);
+function solveFor(
+  search: Search,
+  { terms, error }: Monomial,
+  own: Monomial["terms"][number],
+  columnCount: number,
+): Definition[] {
+  const others = terms.filter((term) => term !== own).sort((a, b) => Math.abs(a.factor.sign) - Math.abs(b.factor.sign));
   const powers = others.map(({ power }) => -power / own.power);
   const isSmall = (power: number): boolean =>
     Math.abs(power) === 0.5 || (Number.isInteger(power) && Math.abs(power) <= LARGEST_POWER);
@@ -121,6 +126,12 @@ function solveFor(search: Search, { terms, error }: Monomial, own: Monomial["ter
   // A multiple of one column is a sum.
   const isLinear = others.length === 1 && powers[0] === 1;
   if (own.factor.sign !== 0 || isLinear || !powers.every(isSmall) || !search.canDefine(target, sources)) return [];
+  // With `ratio = cost / revenue`, the profit is a difference rather than `revenue * (1 - ratio)`.
+  const isRatioOfOthers = ({ factor: { sign, measure } }: Monomial["terms"][number]): boolean =>
+    sign !== 0 &&
+    search.isDefined(measure) &&
+    sources.some((other) => other !== measure && search.areLinked(other, measure));
+  if (others.some(isRatioOfOthers)) return [];
   const estimate = Math.exp(own.mean - sum(others.map(({ mean }, i) => powers[i] * mean)));
   const short = shortestNear(estimate, estimate * (1e-9 + (5 * error) / Math.abs(own.power)), CONSTANT_DIGITS);
   const sizes = new Set([10 ** Math.round(Math.log10(estimate)), ...(short ? [short] : [])]);
@@ -159,11 +170,9 @@ export function* findProducts(search: Search, measures: readonly Measure[]): Fin
         const coarseness = ({ factor, mean }: Monomial["terms"][number]): number =>
           Math.log(unitOf(factor.measure)) - mean;
         const finestFirst = monomial.terms.toSorted((a, b) => coarseness(a) - coarseness(b));
-        const best = firstExact<{ candidate: Candidate; target: Measure; sources: Measure[] }>(
-          finestFirst.flatMap((term) => solveFor(search, monomial, term, measures.length)),
-        );
-        if (best) seen.add(subject);
-        yield best && search.define(best.target, best.sources, best.candidate);
+        const best = firstExact(finestFirst.flatMap((term) => solveFor(search, monomial, term, measures.length)));
+        if (best && !best.candidate.brokenBy) seen.add(subject);
+        yield best && search.define(best);
       }
     }
   }

@@ -39,6 +39,13 @@ export interface Candidate extends Evidence {
   readonly isDoubtful?: boolean;
 }
 
+/** A fact that gives one column from others. */
+export interface Definition<Column extends Subject = Measure> {
+  readonly candidate: Candidate;
+  readonly target: Column;
+  readonly sources: readonly Column[];
+}
+
 /** A finder yields undefined between its candidates, at which the search may pause. */
 export type Finder = Generator<Candidate | undefined>;
 
@@ -142,8 +149,8 @@ export class Search {
     return !this.isDefined(target) && !reached.has(target.position);
   }
 
-  /** Takes note that a fact computes `target`, unless it is only a near fact. */
-  define(target: Subject, sources: readonly Subject[], candidate: Candidate): Candidate {
+  /** Takes note that a fact computes its target, unless it is only a near fact. */
+  define({ candidate, target, sources }: Definition<Subject>): Candidate {
     const positions = sources.map(({ position }) => position);
     if (!candidate.brokenBy) this.#sources.set(target.position, positions);
     return candidate;

@@ -145,7 +145,7 @@ export function* findDistances(search: Search, times: readonly Measure[], number
     const isFirst = a.kind === b.kind ? a.missing > b.missing : a.kind === "date";
     const [target, source] = isFirst ? [a, b] : [b, a];
     const candidate = search.canDefine(target, [source]) && fixedDistance(search, target, source, times.length ** 2);
-    yield candidate ? search.define(target, [source], candidate) : undefined;
+    yield candidate ? search.define({ candidate, target, sources: [source] }) : undefined;
   }
   const counted = new Set<Measure>();
   const most = Math.min(MOST_NUMBERS, search.reach(pairs.length, PROBES));
@@ -163,7 +163,7 @@ export function* findDistances(search: Search, times: readonly Measure[], number
         const target = order.find((own) => search.canDefine(own, without(own)));
         if (!target) continue;
         counted.add(count);
-        yield search.define(target, without(target), best.candidate);
+        yield search.define({ ...best, target, sources: without(target) });
       }
     }
     yield undefined;
@@ -172,7 +172,7 @@ export function* findDistances(search: Search, times: readonly Measure[], number
     for (const count of search.around(numbers, start, most)) {
       const isOpen = !counted.has(count) && unitOf(count) === 1 && search.canDefine(count, [start]);
       const candidate = isOpen && distanceToFixedDay(search, count, start, candidates);
-      if (candidate) yield search.define(count, [start], candidate);
+      if (candidate) yield search.define({ candidate, target: count, sources: [start] });
     }
     yield undefined;
   }
