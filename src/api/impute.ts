@@ -129,9 +129,11 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
       const constraints = (await view?.constraints()) ?? [];
       let firstRow = 0;
       for await (const batch of realBatches(profile, job)) {
-        if (draw === 1)
-          for (const [i, position] of open.entries()) columns[i].filled += countNulls(batch.columns[position]);
-        yield { ...(await fill(batch, draw, firstRow, unique)), constraints };
+        const block = await fill(batch, draw, firstRow, unique);
+        const [filled] = block.tables.values();
+        for (const [i, position] of draw === 1 ? open.entries() : [])
+          columns[i].filled += countNulls(batch.columns[position]) - countNulls(filled.columns[position]);
+        yield { ...block, constraints };
         firstRow += batch.rowCount;
       }
     }

@@ -31,10 +31,19 @@ function fitterOf(type: ColumnType): ((input: FitInput) => CodecSpec) | undefine
 
 /**
  * Yields one spec after another, so that a caller can pause between them. A column that no codec covers is not
- * modelled, and is empty in generated rows. A training sample comes with the `counts` that weight its rows.
+ * modelled, and is empty in generated rows. A training sample comes with the `counts` that weight its rows. Each of the
+ * `joint` sets of columns is one category, unless some of them are part of another already.
  */
-export function* fitCodecs({ columns }: TypedTable, counts?: TrainingSample["counts"]): Generator<CodecSpec> {
+export function* fitCodecs(
+  { columns }: TypedTable,
+  counts?: TrainingSample["counts"],
+  joint: readonly (readonly number[])[] = [],
+): Generator<CodecSpec> {
   const dependentsOf = findDependents(columns);
+  for (const set of joint) {
+    const taken = new Set([...dependentsOf].flat(2));
+    if (!set.some((position) => taken.has(position))) dependentsOf.set(set[0], set.slice(1));
+  }
   const determined = new Set([...dependentsOf.values()].flat());
   const fits = columns.flatMap((column, position) => {
     const fit = !determined.has(position) && fitterOf(dependentsOf.has(position) ? "category" : column.schema.type);

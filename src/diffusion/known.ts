@@ -50,6 +50,15 @@ export class KnownCells {
     if (slot.kind === "code") this.arrays.allowed.set(present, row * this.#layout.levels + slot.firstLevel);
   }
 
+  /** Rules out further levels of a code, unless that would leave none. */
+  narrow(row: number, part: number, present: Uint8Array): void {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "rank") return;
+    const first = row * this.#layout.levels + slot.firstLevel;
+    const both = present.map((flag, code) => flag * this.arrays.allowed[first + code]);
+    if (both.includes(1)) this.restrict(row, part, both);
+  }
+
   /** Rules out the levels of a part that mean null. */
   ruleOutNull(row: number, part: number): void {
     const slot = this.#layout.slots[part];

@@ -21,6 +21,13 @@ export function isArithmetic(term: Term): boolean {
   );
 }
 
+/** The columns of a term, but for those that are only tested for null. */
+export function valuesIn(term: Term): number[] {
+  if (term.kind === "column") return [term.position];
+  if (term.kind === "literal" || (term.name.endsWith(" null") && term.args[0].kind === "column")) return [];
+  return term.args.flatMap(valuesIn);
+}
+
 function mentions(term: Term, position: number): number {
   return nodesOf(term).filter((node) => node.kind === "column" && node.position === position).length;
 }

@@ -11,6 +11,7 @@ import { waive } from "../constraints/verify.js";
 import { repeatCell } from "../table/column.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import { binParts, logChances } from "./discriminator.js";
+import { type Hold, holdsFor, type Masks, masksOf } from "./masks.js";
 import { type Candidates, type Conditioning, RowSampler } from "./row-sampler.js";
 import type { TableModel } from "./table-model.js";
 
@@ -54,8 +55,8 @@ const MOST_REJECTIONS = 20;
 interface OpenRow {
   readonly row: number;
   readonly which: number;
-  /** The parts that later candidates must not have null: see `#hold`. */
-  held?: readonly number[];
+  /** The levels that later candidates must keep to: see `#hold`. */
+  held?: readonly Hold[];
   tries: number;
   /** How many acceptable candidates the discriminator or `prefer` has rejected. */
   rejections: number;
@@ -73,6 +74,7 @@ class BlockFiller {
   readonly #sources: Uint32Array;
   #filled = 0;
   #drawn = 0;
+  #masks: Masks = new Map();
   #lastFault: Exclude<Fault, "unsolved"> = "invalid";
 
   /**
@@ -112,11 +114,12 @@ class BlockFiller {
       // A retry is rounded up to a power of two, and spare candidates try the same rows again.
       const size = Math.min(blockSize, Math.max(SMALLEST_DRAW, 2 ** Math.ceil(Math.log2(drawsPerPass * open.length))));
       const targets = Array.from(indices(size), (i) => open[i % open.length]);
-      const present = targets.map(({ held }) => held);
+      const holds = targets.map(({ held }) => held);
       const onStep =
         attempt === 0 && !isSelective ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
       const cases = Uint32Array.from(targets, ({ which }) => which);
-      const candidates = await sampler.sampleRows(cases, random, present, onStep, this.plan);
+      const candidates = await sampler.sampleRows(cases, random, holds, onStep, this.plan);
+      if (candidates.broken.some(Boolean)) this.#masks = await masksOf(this.model);
       const accepted = await accept?.(candidates, random);
       const preferences = [this.#discriminate(candidates, random), prefer?.(candidates)];
       const { passes, rejections } = this.#assign(candidates, accepted, preferences, targets, open);
@@ -175,6 +178,8 @@ class BlockFiller {
       } else if (fault === "unwanted") {
         this.#lastFault = fault;
         if (this.plan.mostTries !== undefined) target.tries++;
+        // A level that is held might never be wanted.
+        if (target.held?.some(({ allowed }) => allowed)) target.held = undefined;
       } else {
         if (fault !== "unsolved") this.#lastFault = fault;
         target.tries++;
@@ -211,25 +216,35 @@ class BlockFiller {
     }
   }
 
-  /** Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's non-null parts non-null. */
-  #hold(target: OpenRow, { broken, unsolved, draws }: Candidates, i: number): void {
+  /**
+   * Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's non-null parts non-null, and
+   * masks the combinations that its broken rules forbid.
+   */
+  #hold(target: OpenRow, { broken, unsolved, draws, given }: Candidates, i: number): void {
     const { model } = this;
     const { layout, takesKnownCells } = model.diffusion;
-    if (!takesKnownCells || target.tries >= TRIES_FOR_HOLD) {
+    const { held = [] } = target;
+    const masked = holdsFor(this.#masks, broken[i] ?? [], {
+      held,
+      levelOf: (part) => draws[part][i],
+      isGiven: (position) => given[i]?.(position) !== undefined,
+    });
+    if (!takesKnownCells || !masked || target.tries >= TRIES_FOR_HOLD) {
       target.held = undefined;
       return;
     }
     const gaps = (model.spec.gaps ?? []).filter(({ derived, base }) => [derived, base].includes(unsolved[i]));
     const positions = [
-      ...(broken[i] ?? []).flatMap(({ seesNulls, positions }) => (seesNulls ? [] : positions)),
+      ...(broken[i] ?? []).flatMap((rule) => (rule.seesNulls || this.#masks.has(rule) ? [] : rule.positions)),
       ...gaps.flatMap(({ base, derived }) => [base, derived]),
+      unsolved[i],
     ];
     const added = [...new Set(positions.flatMap((position) => model.partsOf(position)))].filter((part) => {
       const slot = layout.slots[part];
       const isPresent = slot.kind === "code" && slot.nulls.length > 0 && !slot.nulls.includes(draws[part][i]);
-      return isPresent && !target.held?.includes(part);
+      return isPresent && !held.some((hold) => hold.part === part);
     });
-    if (added.length > 0) target.held = [...(target.held ?? []), ...added];
+    if (added.length + masked.length > 0) target.held = [...held, ...masked, ...added.map((part) => ({ part }))];
   }
 
   #budgetError([{ which }]: readonly OpenRow[]): RelddpmError {

@@ -6,17 +6,18 @@ import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
+import { codesIn, toSerials } from "../constraints/rules/codes.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
-import { computedColumns, orderingsIn } from "../constraints/rules/shapes.js";
+import { computedColumns, indicatorSets, orderingsIn } from "../constraints/rules/shapes.js";
 import { calibrate } from "../diffusion/calibration.js";
 import { type Conditions, conditionsOf, fitScaling, SCALING_ROWS } from "../diffusion/context.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
 import { conceal, fitFakeColumns } from "../pii/placeholders.js";
 import type { ColumnSchema } from "../table/column-schema.js";
-import { takeRows } from "../table/table.js";
-import type { TrainingSample } from "../table/training-sample.js";
+import { Table, takeRows } from "../table/table.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
+import { reconcile } from "./conditions/reconcile.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
 import type { Preset, PresetName } from "./presets.js";
 import { columnSpecOf, TableModel, type TableSpec } from "./table-model.js";
@@ -37,8 +38,6 @@ export interface FitSettings extends TrainingChoices, RuleSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
-  /** Present if the table is the training sample of a larger one. */
-  readonly trainingSample?: TrainingSample;
   /** The keys that generated rows must not repeat. */
   readonly unique?: readonly UniqueSpec[];
   /** Each row's context, which the denoiser then takes as input. */
@@ -82,10 +81,10 @@ export async function untrainedModel(
 ): Promise<{ untrained: TableModel; notes: Pick<TrainingSummary, "excerptRows" | "unmodelled" | "rules"> }> {
   const { preset, trainingSample, context, unique = [], keys = [] } = settings;
   const hidden = [...(settings.hidden ?? []), ...keys];
-  const rules = await chooseRules(table, { ...settings, hidden });
+  const rules = await chooseRules(table, { ...settings, hidden }, run);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(conceal(table), trainingSample?.counts)) {
+  for (const codec of fitCodecs(conceal(table), trainingSample?.counts, indicatorSets(rules, table))) {
     codecs.push(codec);
     await run.pause();
   }
@@ -94,13 +93,14 @@ export async function untrainedModel(
   const gaps = fitGaps(table, codecs.map(buildCodec), orderings, computed, trainingSample?.counts);
   const someRows = (): Uint32Array =>
     new Random(...settings.key, "context").shuffle(indices(table.rowCount)).subarray(0, SCALING_ROWS);
+  const serials = await toSerials(codesIn(rules, table.columns), table.columns);
   const spec: TableSpec = {
     name: settings.name,
     rowCount: trainingSample?.rowCount ?? table.rowCount,
     dialect: table.dialect,
     columns: table.columns.map(columnSpecOf),
     codecs,
-    standIns: fitFakeColumns(table, trainingSample?.rowCount),
+    standIns: fitFakeColumns(new Table(serials, table.dialect, table.rowCount) as TypedTable, trainingSample?.rowCount),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
@@ -117,7 +117,10 @@ export async function untrainedModel(
     ...(unmodelled.length > 0 && { unmodelled }),
     ...(rules.length > 0 && { rules: ruleSummaries }),
   };
-  return { untrained: new TableModel(spec, {}), notes };
+  let untrained = new TableModel(spec, {});
+  for (const { sql, brokenBy } of ruleSummaries)
+    if (brokenBy > 0) untrained = await reconcile(untrained, sql, "the rule", run, { onlyFound: true });
+  return { untrained, notes };
 }
 
 /** Learns a table that has at least one row. */

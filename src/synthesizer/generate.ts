@@ -8,11 +8,14 @@ import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
 import { awaitsFake, findViolations } from "../constraints/kinds/rule.js";
+import { fromSerials, toSerials } from "../constraints/rules/codes.js";
 import type { RuleSet } from "../constraints/rules/rule-set.js";
 import { placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
+import { isPlaceholder } from "../table/spelling.js";
 import { Table, takeRows } from "../table/table.js";
+import type { TypedTable } from "../table/typed.js";
 import { fillBlocks, type SamplingPlan } from "./block.js";
 import { keepUnique, uniqueKeysOf } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
@@ -37,17 +40,26 @@ export interface Request extends SamplingPlan {
 const MOST_REFILLS = 100;
 
 /** Replaces placeholders by fake values. One that violates a rule is faked again, unless it has to be unique. */
-function fakeFiller(
+async function fakeFiller(
   model: TableModel,
-  { rules }: RuleSet,
+  { rules, codes }: RuleSet,
   { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
-): (block: Table, firstRow: number) => Promise<Table> {
-  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real: beside, reserved, key }, run);
+): Promise<(block: Table, firstRow: number) => Promise<Table>> {
+  const { columns: headings } = model.spec;
+  const real =
+    beside &&
+    (await toSerials(
+      codes,
+      headings.map((heading, at) => ({ ...heading, ...beside[at] })),
+    ));
+  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real, reserved, key }, run);
   const fillers = [fillerWith(fakeKey)];
   const checked = rules.filter(({ fakes }) => fakes.length > 0);
   return async (block, firstRow) => {
-    let filled = fillers[0](block, firstRow);
+    const isNew = (row: number, position: number): boolean => isPlaceholder(cellAt(block.columns[position], row));
+    const spelt = await fromSerials(codes, (fillers[0](block, firstRow) as TypedTable).columns, isNew);
+    let filled = new Table(spelt, block.dialect, block.rowCount);
     for (let attempt = 1; ; attempt++) {
       const faults = (await findViolations(checked, filled)).flatMap((violating, i) => {
         const rows = new Set(violating.filter((row) => awaitsFake(checked[i], block, row)));
@@ -80,7 +92,7 @@ export async function* generate(model: TableModel, request: Request, run: Run): 
   const { count, phase = "sampling", shard = WHOLE, beside } = request;
   const { blockSize } = model.diffusion;
   const { start, end } = spanOf(shard, count);
-  const fill = fakeFiller(model, await model.ruleSet, request, run);
+  const fill = await fakeFiller(model, await model.ruleSet, request, run);
   const unique = request.unique ?? (await uniqueKeysOf(model, beside ? [beside] : []));
 
   // A row's unique key depends on all rows before it, so a shard then has to make those too.

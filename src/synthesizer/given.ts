@@ -22,6 +22,8 @@ interface Openings {
   readonly open?: ReadonlySet<number>;
   /** Whether what is generated in those columns must not be null again. */
   readonly mustFill?: boolean;
+  /** Whether a null in one of those columns is given all the same. */
+  isKept?(row: number, position: number): boolean;
   /** Further cells to be generated, whatever they hold now. */
   isOpen?(row: number, position: number): boolean;
 }
@@ -57,7 +59,8 @@ export class GivenCells {
 
   cell(source: number, position: number): Cell | undefined {
     const column = this.columns[position];
-    if (!column || this.#isOpen[position]?.[column.codes[source]]) return undefined;
+    if (!column) return undefined;
+    if (this.#isOpen[position]?.[column.codes[source]] && !this.openings.isKept?.(source, position)) return undefined;
     return this.openings.isOpen?.(source, position) ? undefined : cellAt(column, source);
   }
 

@@ -3,6 +3,7 @@
 import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
 import { findViolations } from "../constraints/kinds/rule.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
@@ -12,6 +13,7 @@ import { concatTables, Table, takeRows } from "../table/table.js";
 import type { SamplingPlan } from "./block.js";
 import { generate, type Request } from "./generate.js";
 import { GivenCells } from "./given.js";
+import { keepStructuralNulls } from "./structural-nulls.js";
 import { keepUnique } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
@@ -76,9 +78,18 @@ export async function fillNulls(
     const isNull = nullTest(model.spec.columns[position].schema);
     return mapCells(column, (cell) => Number(open.has(position) && isNull(cell)));
   });
+  for (const [{ sql, found }, positions] of await keepStructuralNulls(model, columns, isMissing)) {
+    const remedy = found
+      ? "to fill them, name it in the schema's ignoreFacts, or use --no-find-rules"
+      : "to fill them, drop it";
+    for (const column of positions.map((position) => model.spec.columns[position].name)) {
+      const message = `some nulls in ${quote(column)} stay, since a value would break the ${found ? "fact" : "rule"} ${quote(sql, 200)}; ${remedy}`;
+      run.warn({ code: "structural_nulls", message, column });
+    }
+  }
   const rows = indices(columns[0].codes.length).filter((row) => isMissing.some((own) => own[row]));
   if (rows.length === 0) return { columns: [...columns], rows };
-  const given = new GivenCells(model, columns, { open, mustFill: true });
+  const given = new GivenCells(model, columns, { open, mustFill: true, isKept: (row, at) => !isMissing[at][row] });
   const each = bestGuess ? GUESSES : 1;
   const plan: Omit<SamplingPlan, "count"> = {
     key: [...key, firstRow],

@@ -8,11 +8,11 @@ import { blockOf, tableIn } from "../constraints/constraint.js";
 import type { Enforcement, RedrawRequest } from "../constraints/enforce.js";
 import { enforce } from "../constraints/enforce.js";
 import { neverRepeats } from "../constraints/kinds/unique.js";
+import { concealCodes, fromSerials, toSerials } from "../constraints/rules/codes.js";
 import { conditionsOf } from "../diffusion/context.js";
 import { collect } from "../table/stream.js";
-import type { Table } from "../table/table.js";
-import { takeRows } from "../table/table.js";
-import { withSchemas } from "../table/typed.js";
+import { Table, takeRows } from "../table/table.js";
+import { type TypedColumn, type TypedTable, withSchemas } from "../table/typed.js";
 import type { SamplingPlan } from "./block.js";
 import { fillBlocks } from "./block.js";
 import { GivenCells, revealAll } from "./given.js";
@@ -85,8 +85,11 @@ function demandOf({ accept, demand, caseOf }: Omit<SamplingPlan, "count">, table
   return [constraint];
 }
 
-/** Runs `enforce` on rows that were sampled for a plan. Columns that the model does not sample stay as they are. */
-export function enforceWithModel(
+/**
+ * Runs `enforce` on rows that were sampled for a plan. Columns that the model does not sample stay as they are. Codes
+ * are spelt out last, since the cells that they spell may move.
+ */
+export async function enforceWithModel(
   model: TableModel,
   plan: Omit<SamplingPlan, "count">,
   task: Omit<Enforcement, "redraw" | "key" | "fixed"> & { readonly fixed?: readonly number[] },
@@ -95,14 +98,26 @@ export function enforceWithModel(
   const { columns, rules = [] } = model.spec;
   const unsampled = [...columns.keys()].filter((at) => !model.codecOf(at) || neverRepeats(columns[at].schema));
   const others = task.constraints.filter(({ kind, text }) => kind === "rule" && !rules.some(({ sql }) => sql === text));
-  return enforce(
+  const { block, table } = task;
+  const sampled = tableIn(block, table);
+  const isGenerated = (row: number, position: number): boolean => !block.sourceOf?.(table, row, position);
+  const all = indices(sampled.rowCount);
+  const codes = (await model.ruleSet).codes.filter(({ position }) => all.every((row) => isGenerated(row, position)));
+  const withColumns = (own: TypedColumn[]) => new Table(own, sampled.dialect, sampled.rowCount) as TypedTable;
+  const constraints = task.constraints.filter(({ text }) => !codes.some(({ sql }) => sql === text));
+  const serials = codes.length > 0 ? withColumns(await toSerials(codes, sampled.columns)) : sampled;
+  const withoutSerials = (rows: TypedTable): TypedTable =>
+    codes.length > 0 ? withColumns(concealCodes(codes, rows.columns)) : rows;
+  const { rows, unmet } = await enforce(
     {
       ...task,
-      constraints: [...task.constraints, ...demandOf(plan, task.table, columns.length)],
+      block: { ...block, tables: new Map([...block.tables, [table, serials]]) },
+      constraints: [...constraints, ...demandOf(plan, table, columns.length)],
       fixed: [...(task.fixed ?? []), ...unsampled],
-      redraw: (request) => redraw(model, plan, others, request, run),
+      redraw: (request) => redraw(model, plan, others, { ...request, table: withoutSerials(request.table) }, run),
       key: plan.key,
     },
     run,
   );
+  return { rows: codes.length > 0 ? withColumns(await fromSerials(codes, rows.columns, () => true)) : rows, unmet };
 }

@@ -11,6 +11,7 @@ import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
 import { buildCells, type Cell, cellAt } from "../table/column.js";
 import { frozen } from "../tensor/layers.js";
+import type { Hold } from "./masks.js";
 import type { TableModel } from "./table-model.js";
 
 /** A controller and its weight, with the condition that it is given for each case. */
@@ -66,13 +67,13 @@ export class RowSampler extends Sampler {
   }
 
   /**
-   * One candidate for each of some cases. `present` lists for each the parts that must not be null. Another
+   * One candidate for each of some cases. `holds` lists for each the levels that it must keep to. Another
    * `conditioning` may describe other cases, but keeps the sampler's controllers, guidance and schedule.
    */
   async sampleRows(
     cases: Uint32Array,
     random: Random,
-    present?: readonly (readonly number[] | undefined)[],
+    holds?: readonly (readonly Hold[] | undefined)[],
     onStep?: (share: number) => void,
     conditioning = this.conditioning,
   ): Promise<Candidates> {
@@ -82,7 +83,9 @@ export class RowSampler extends Sampler {
     const known = new KnownCells(layout, size);
     const given = Array.from(cases, (which, row) => {
       const cells = conditioning.reveal?.(which, known, row, random) || undefined;
-      for (const part of present?.[row] ?? []) if (known.mayBePresent(row, part)) known.ruleOutNull(row, part);
+      for (const { part, allowed } of holds?.[row] ?? []) if (allowed) known.narrow(row, part, allowed);
+      for (const { part, allowed } of holds?.[row] ?? [])
+        if (!allowed && known.mayBePresent(row, part)) known.ruleOutNull(row, part);
       return cells;
     });
     const conditions = (conditioning.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {

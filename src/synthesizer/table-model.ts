@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Codec, Encoded, Values } from "../codec/codec.js";
 import { buildCodec, codecShape } from "../codec/codecs.js";
 import { forbiddenPairsShape } from "../constraints/forbidden-combinations.js";
-import { ruleShape } from "../constraints/kinds/rule.js";
+import { type Rule, ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
 import { gapCells, gapShape } from "../constraints/rules/gaps.js";
 import { RuleSet } from "../constraints/rules/rule-set.js";
@@ -147,6 +147,18 @@ export class TableModel {
     if (rules.length === 0) return this;
     const kept = (this.spec.rules ?? []).filter(({ sql }) => !rules.includes(sql));
     return new TableModel({ ...this.spec, rules: [...rules.map((sql) => ({ sql })), ...kept] }, this.weights);
+  }
+
+  /** The same model without some of its rules, and without the gaps that would keep their orderings all the same. */
+  withoutRules(dropped: readonly Pick<Rule, "sql" | "positions">[]): TableModel {
+    if (dropped.length === 0) return this;
+    const rules = this.spec.rules?.filter(({ sql }) => !dropped.some((rule) => rule.sql === sql));
+    const gaps = this.spec.gaps?.map((gap) =>
+      dropped.some(({ positions }) => positions.includes(gap.base) && positions.includes(gap.derived))
+        ? { ...gap, unused: true as const }
+        : gap,
+    );
+    return new TableModel({ ...this.spec, rules, ...(gaps && { gaps }) }, this.weights);
   }
 }
 

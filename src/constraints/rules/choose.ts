@@ -8,6 +8,8 @@ import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { Constraint } from "../constraint.js";
 import { findViolations, type Rule, readRules, ruleConstraints } from "../kinds/rule.js";
+import { codesIn } from "./codes.js";
+import { refuseContradictions } from "./contradictions.js";
 import { type SearchSettings, suggestRules } from "./find.js";
 import { computedColumns, equationsIn, orderingsIn } from "./shapes.js";
 
@@ -27,9 +29,11 @@ export interface RuleSettings extends SearchSettings {
   readonly rules?: readonly string[];
   /** Whether to keep the rules that hold in all real rows, too. Default: true. */
   readonly findRules?: boolean;
+  /** Present if the table is the training sample of a larger one. */
+  readonly trainingSample?: TrainingSample;
 }
 
-/** Reports the real rows that break each rule, and refuses one that they all break, unless it can be computed. */
+/** Reports the real rows that break each rule, and refuses rules that contradict each other or all real rows. */
 export async function reportViolations(
   rules: readonly Rule[],
   table: TypedTable,
@@ -37,6 +41,7 @@ export async function reportViolations(
   trainingSample?: TrainingSample,
 ): Promise<RuleSummary[]> {
   const violations = await findViolations(rules, table);
+  await refuseContradictions(rules, table, (rule) => violations[rules.indexOf(rule)].length > 0);
   const cellsOf = (position: number) => table.columns[position].cells;
   return rules.map((rule, i) => {
     const { sql, found = false, term } = rule;
@@ -79,6 +84,8 @@ export async function chooseRules(table: TypedTable, settings: RuleSettings, run
   const changes = redefined.size > 0 && (await findViolations(declared, table)).some((rows) => rows.length > 0);
   const isNew = (rule: Rule): boolean =>
     !rules.includes(rule.sql) &&
+    // The serial parts of a sample do not tell which ones the other rows have taken.
+    !(settings.trainingSample && codesIn([rule], columns).length > 0) &&
     !subjects(rule).some((subject) => covered.has(subject)) &&
     !(changes && rule.positions.some((position) => redefined.has(position)));
   return [...declared, ...found.filter(isNew)];

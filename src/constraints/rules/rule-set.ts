@@ -11,6 +11,7 @@ import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { Table } from "../../table/table.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { awaitsFake, findViolations, type Rule, type RuleSpec, readRules } from "../kinds/rule.js";
+import { type Code, codesIn } from "./codes.js";
 import { type Gap, scaleOf } from "./gaps.js";
 import { equationsIn, type Solution } from "./shapes.js";
 
@@ -196,12 +197,14 @@ export interface Ruled {
 }
 
 export class RuleSet {
+  readonly codes: readonly Code[];
   readonly #equations: readonly Equation[];
 
   private constructor(
     private readonly model: RuledModel,
     readonly rules: readonly Rule[],
   ) {
+    this.codes = codesIn(rules, model.spec.columns);
     this.#equations = [
       ...rules.filter(({ fakes }) => fakes.length === 0).flatMap((rule) => sqlEquations(model, rule)),
       ...(model.spec.gaps ?? []).filter(({ unused }) => !unused).map((gap) => gapEquation(model, gap)),
@@ -214,9 +217,7 @@ export class RuleSet {
   }
 
   /** Whether a column is usually computed from others, so that its own draw says little. */
-  computes(position: number): boolean {
-    return this.#equations.some(({ steps }) => steps[0].target === position);
-  }
+  readonly computes = (position: number): boolean => this.#equations.some(({ steps }) => steps[0].target === position);
 
   /** Takes a model's columns and then its gaps. The placeholder of a fake value violates no rule. */
   async apply(cells: readonly Cells[], isGiven: (row: number, position: number) => boolean): Promise<Ruled> {

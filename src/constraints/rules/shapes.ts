@@ -40,19 +40,16 @@ function sidesOf(term: Term): [Term, Term] | undefined {
   if (term.kind !== "call") return undefined;
   const [first, second] = term.args;
   if (term.name === "=") return [first, second];
-  const difference = term.name === "<=" && first.kind === "call" && first.name === "abs" && first.args[0];
-  if (!difference || difference.kind !== "call" || difference.name !== "-" || second.kind !== "literal")
-    return undefined;
+  const [difference] = term.name === "<=" && first.kind === "call" && first.name === "abs" ? first.args : [];
+  if (difference?.kind !== "call" || difference.name !== "-" || second.kind !== "literal") return undefined;
   const [left, right] = difference.args;
   if (!right || second.type !== "number") return undefined;
-  // Half a unit of some decimal place says that `a` is rounded to that. Any other tolerance may be a wide one, which
-  // says nothing of the sort, unless it is tiny or the parts of a sum were rounded one by one.
+  // Just over half a unit of a decimal place says that `a` is rounded to that place. Any other tolerance leaves room
+  // that the rows may use, unless it is tiny or no more than the rounding of a sum's parts.
   const [tolerance, half] = [Number(second.text), /^0\.(0*)51$/.exec(second.text)];
   if (half) return [left, call("round", right, { ...second, text: String(half[1].length) })];
-  const isSum = positionsIn(difference).length > 2 || nodesOf(right).some((node) => node.kind === "call");
-  return tolerance <= TINY || (isSum && tolerance <= ROUNDING * positionsIn(difference).length)
-    ? [left, right]
-    : undefined;
+  const count = positionsIn(difference).length;
+  return tolerance <= TINY || (count > 2 && tolerance <= ROUNDING * count) ? [left, right] : undefined;
 }
 
 /**

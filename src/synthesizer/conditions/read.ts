@@ -94,12 +94,12 @@ async function hasWitness(model: TableModel, term: Term, choices: readonly Choic
 }
 
 /** A rule as a condition. As in a SQL `CHECK`, null meets it. */
-function asCheck(rule: Formula): Formula {
+export function asCheck(rule: Formula): Formula {
   return { ...rule, term: allOf(conjunctsOf(rule.term).map((term) => call("or", term, call("is null", term)))) };
 }
 
 /** Refuses a formula that no row can meet. Returns a choice for each codec that it concerns. */
-async function refuseImpossible(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
+export async function refuseImpossible(model: TableModel, formula: Formula, run: Run): Promise<Choice[]> {
   const terms = conjunctsOf(formula.term);
   const unitsIn = (term: Term): number[] => [...new Set(positionsIn(term).map((position) => unitOf(model, position)))];
   const impossible = (own: readonly Term[]): RelddpmError => {
@@ -158,10 +158,11 @@ async function choicesFor(model: TableModel, formula: Formula, run: Run): Promis
   if (unknown) throw refusal(formula, `names an unknown value: ${unknown}`);
   const choices = await refuseImpossible(model, formula, run);
 
-  // Rules that compute are left out: the search would seldom hit on their exact values.
+  // Rules that compute are left out, as the search would seldom hit on their exact values. A found fact gives way.
   const named = positionsIn(formula.term);
   const related = (await model.ruleSet).rules.filter(
-    ({ term, positions, fakes }) =>
+    ({ term, positions, fakes, found }) =>
+      !found &&
       positions.some((position) => named.includes(position)) &&
       positions.every((position) => unitOf(model, position) >= 0) &&
       fakes.length + equationsIn(term, columns).length === 0,
@@ -170,9 +171,8 @@ async function choicesFor(model: TableModel, formula: Formula, run: Run): Promis
     const term = allOf([formula.term, ...related.map((rule) => asCheck(rule).term)]);
     await refuseImpossible(model, { ...formula, term }, run).catch((error: RelddpmError) => {
       if (error.code !== "unsatisfiable") throw error;
-      const remedy = related.some(({ found }) => found) ? "or fit with --no-find-rules" : "or the rule";
       const rules = `${related.length > 1 ? "rules" : "rule"} ${quoteAll(related.map(({ sql }) => sql))}`;
-      const cause = `cannot be met together with the ${rules}; change the condition, ${remedy}`;
+      const cause = `cannot be met together with the ${rules}; change the condition, or the rule`;
       throw unsatisfiable(refusal(formula, cause).message);
     });
   }

@@ -144,8 +144,8 @@ class Exclusions {
   readonly #tests = new Map<Levels, Map<Levels, (own: number, other: number) => boolean>>();
 
   add({ a, b, excluded }: Zeros): void {
-    getOrInsert(this.#tests, a, () => new Map()).set(b, (x, y) => excluded[x].includes(y));
-    getOrInsert(this.#tests, b, () => new Map()).set(a, (y, x) => excluded[x].includes(y));
+    getOrInsert(this.#tests, a, () => new Map()).set(b, (x: number, y: number) => excluded[x].includes(y));
+    getOrInsert(this.#tests, b, () => new Map()).set(a, (y: number, x: number) => excluded[x].includes(y));
   }
 
   /** Whether, for each of some pairs, a third variable has no level that could stand beside both. */

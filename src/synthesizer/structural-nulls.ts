@@ -1,0 +1,57 @@
+/** The nulls that are no missing values, since a rule needs them: an open account has no closing date. */
+
+import { findViolations, type Rule } from "../constraints/kinds/rule.js";
+import { valuesIn } from "../expression/algebra.js";
+import { evaluateTerms } from "../expression/evaluate.js";
+import { buildCells, type Cells, cellAt } from "../table/column.js";
+import { PLACEHOLDER } from "../table/spelling.js";
+import { Table } from "../table/table.js";
+import type { TableModel } from "./table-model.js";
+
+/**
+ * Takes a flag for each cell that is to be filled, and clears it where a rule that the row meets might then be
+ * broken. Returns each such rule with the columns whose nulls it keeps.
+ */
+export async function keepStructuralNulls(
+  model: TableModel,
+  cells: readonly Cells[],
+  isMissing: readonly Float64Array[],
+): Promise<Map<Rule, number[]>> {
+  const columns = model.spec.columns.map((column, position) => ({ ...column, ...cells[position] }));
+  const rowCount = cells[0].codes.length;
+  const tested = (await model.ruleSet).rules.flatMap((rule) => {
+    const valued = valuesIn(rule.term);
+    const positions = rule.positions.filter((at) => !valued.includes(at) && isMissing[at].includes(1));
+    return positions.length > 0 ? { rule, positions } : [];
+  });
+  const broken = await findViolations(
+    tested.map(({ rule }) => rule),
+    new Table(columns),
+  );
+  const kept = new Map<Rule, number[]>();
+  // A null that stays may keep another, with which it is null together.
+  for (let isStable = false; !isStable; ) {
+    isStable = true;
+    for (const [i, { rule, positions }] of tested.entries()) {
+      const filled = columns.map((column, at) =>
+        positions.includes(at)
+          ? { ...column, ...buildCells(rowCount, (row) => (isMissing[at][row] ? PLACEHOLDER : cellAt(column, row))) }
+          : column,
+      );
+      const [holds] = await evaluateTerms([rule.term], { columns: filled, rowCount });
+      const isBroken = new Set(broken[i]);
+      for (let row = 0; row < rowCount; row++) {
+        // Where the deciding cell is to be filled too, the null is the evidence for it.
+        const isUndecided =
+          holds[row] === null && rule.positions.some((at) => !positions.includes(at) && isMissing[at][row]);
+        if (isBroken.has(row) || (holds[row] !== false && !isUndecided)) continue;
+        for (const position of positions.filter((at) => isMissing[at][row])) {
+          isMissing[position][row] = 0;
+          isStable = false;
+          if (!kept.get(rule)?.includes(position)) kept.set(rule, [...(kept.get(rule) ?? []), position]);
+        }
+      }
+    }
+  }
+  return kept;
+}
