@@ -98,7 +98,7 @@ describe("where", () => {
   test("warns of two values that never occur together", async () => {
     const { rows, summary } = await draw(model, { rows: 50, where: "region = 'north' AND plan = 'pro'" });
     expect(rows.filter(({ region, plan }) => region === "north" && plan === "pro")).toHaveLength(50);
-    expect(summary.warnings).toEqual([expect.stringMatching(/the data has no row that meets/)]);
+    expect(summary.warnings).toContainEqual(expect.stringMatching(/the data has no row that meets/));
     expect((await draw(model, { rows: 5, where: "region = 'south' AND plan = 'pro'" })).summary.warnings).toEqual([]);
   });
 

@@ -9,7 +9,7 @@ import type { TypedTable } from "../../table/typed.js";
 import type { Constraint } from "../constraint.js";
 import { findViolations, type Rule, readRules, ruleConstraints } from "../kinds/rule.js";
 import { codesIn } from "./codes.js";
-import { refuseContradictions } from "./contradictions.js";
+import { refuseClashes } from "./contradictions.js";
 import { type SearchSettings, suggestRules } from "./find.js";
 import { computedColumns, equationsIn, orderingsIn } from "./shapes.js";
 
@@ -41,7 +41,7 @@ export async function reportViolations(
   trainingSample?: TrainingSample,
 ): Promise<RuleSummary[]> {
   const violations = await findViolations(rules, table);
-  await refuseContradictions(rules, table, (rule) => violations[rules.indexOf(rule)].length > 0);
+  await refuseClashes(rules, table, (rule) => violations[rules.indexOf(rule)].length > 0);
   const cellsOf = (position: number) => table.columns[position].cells;
   return rules.map((rule, i) => {
     const { sql, found = false, term } = rule;

@@ -42,7 +42,7 @@ export function contradiction(rules: readonly Pick<Rule, "sql">[]): Error {
 }
 
 /** Refuses two or three rules that no row meets together. `isBroken` says which of them some real row breaks. */
-export async function refuseContradictions(
+export async function refuseClashes(
   all: readonly Rule[],
   table: TypedTable,
   isBroken: (rule: Rule) => boolean,

@@ -11,7 +11,7 @@ import { findCombinations } from "./search/combinations.js";
 import { findDateParts } from "./search/date-parts.js";
 import { findOrderings } from "./search/orderings.js";
 import { findProducts } from "./search/products.js";
-import { asMeasure, type Candidate, type Finder, type Measure, Search, subjectsOf } from "./search/search.js";
+import { asMeasure, type Candidate, type Finder, type Measure, namedColumns, Search } from "./search/search.js";
 import { findSums } from "./search/sums.js";
 import { findDistances } from "./search/times.js";
 
@@ -106,7 +106,7 @@ export async function suggestRules(
 ): Promise<SuggestedRule[]> {
   await run.pause();
   const search = new Search(table.rowCount);
-  const subjects = subjectsOf(table.columns, hidden);
+  const subjects = namedColumns(table.columns, hidden);
   const measures: Measure[] = [];
   for (const subject of subjects) {
     const measure = asMeasure(subject);

@@ -3,8 +3,8 @@
 import { sum } from "../../../base/arrays.js";
 import { MOST_MEASURES } from "../../../codec/dependence.js";
 import { isSignificant } from "../../evidence.js";
-import { asLevels, type Levels } from "./levels.js";
-import type { Candidate, Finder, Measure, Search, Subject } from "./search.js";
+import { asLevels, type Variable } from "./levels.js";
+import type { Candidate, Finder, Measure, NamedColumn, Search } from "./search.js";
 
 const MOST_BANDS = 12;
 const MOST_SOURCES = 40;
@@ -18,7 +18,7 @@ function roundestBetween(low: number, high: number): { edge: number; operator: s
 }
 
 /** The intervals that each level has in some rows, in ascending order, unless they overlap. */
-function bandsIn({ codes, literals }: Required<Levels>, { values }: Measure, rows: Uint32Array) {
+function bandsIn({ codes, literals }: Required<Variable>, { values }: Measure, rows: Uint32Array) {
   const all = literals.map((literal) => ({
     literal,
     low: Number.POSITIVE_INFINITY,
@@ -37,7 +37,7 @@ function bandsIn({ codes, literals }: Required<Levels>, { values }: Measure, row
 
 function weighBands(
   search: Search,
-  category: Required<Levels>,
+  category: Required<Variable>,
   measure: Measure,
   candidates: number,
 ): Candidate | undefined {
@@ -55,7 +55,7 @@ function weighBands(
   return isSignificant({ byChance }, candidates) ? { spellings, rows, byChance } : undefined;
 }
 
-export function* findBands(search: Search, subjects: readonly Subject[], numbers: readonly Measure[]): Finder {
+export function* findBands(search: Search, subjects: readonly NamedColumn[], numbers: readonly Measure[]): Finder {
   const measures = numbers.filter(({ column }) => column.schema.type === "number");
   const categories = subjects.filter(({ column }) => ["category", "boolean"].includes(column.schema.type));
   for (const subject of measures.length > 0 ? categories : []) {

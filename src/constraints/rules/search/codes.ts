@@ -7,7 +7,7 @@ import { quantityReader } from "../../../table/quantity.js";
 import { nullTest } from "../../../table/spelling.js";
 import { isFaked } from "../../../table/typed.js";
 import { formattedAs } from "./date-parts.js";
-import type { Finder, Search, Subject } from "./search.js";
+import type { Finder, NamedColumn, Search } from "./search.js";
 
 const PROBES = 40;
 const MOST_SOURCES = 40;
@@ -15,12 +15,12 @@ const DATE_FORMATS = ["%Y%m%d", "%Y-%m-%d", "%y%m%d", "%Y%m", "%Y-%m", "%y%m", "
 
 /** Text that a code may hold: something that a cell of `source` gives, or else fixed text. */
 interface Segment {
-  readonly source?: Subject;
+  readonly source?: NamedColumn;
   readonly sql: string;
   of(cell: Cell): string;
 }
 
-function segmentsOf(source: Subject): Segment[] {
+function segmentsOf(source: NamedColumn): Segment[] {
   const { name, column } = source;
   const { schema } = column;
   // A row without one of the cells could have no code.
@@ -85,8 +85,8 @@ function patternSql(pieces: readonly (Segment | string)[]): string {
 }
 
 /** An id has a serial part, which `%` stands for. A category is made of other cells alone. */
-export function* findCodes(search: Search, subjects: readonly Subject[]): Finder {
-  const segmentsBySource = new Map<Subject, Segment[]>();
+export function* findCodes(search: Search, subjects: readonly NamedColumn[]): Finder {
+  const segmentsBySource = new Map<NamedColumn, Segment[]>();
   const targets = subjects.filter(({ column }) => column.schema.type === "id" || column.schema.type === "category");
   for (const target of targets) {
     yield undefined;
@@ -120,7 +120,7 @@ export function* findCodes(search: Search, subjects: readonly Subject[]): Finder
       pieces
         .map((piece) => {
           if (typeof piece === "string") return piece;
-          const place = used.indexOf(piece.source as Subject);
+          const place = used.indexOf(piece.source as NamedColumn);
           return piece.of(used[place].column.cells[codesOfCells[place]]);
         })
         .join("");

@@ -8,8 +8,8 @@ import { FEW_VALUES } from "../../../codec/quantity.js";
 import { isNumeric } from "../../../table/quantity.js";
 import { isSignificant, leastEvidence, NEAR_SHARE } from "../../evidence.js";
 import { marginsOf } from "../../grouping.js";
-import { amongSql, asLevels, asPresence, type Levels } from "./levels.js";
-import type { Candidate, Finder, Measure, Search, Subject } from "./search.js";
+import { amongSql, asLevels, asPresence, type Variable } from "./levels.js";
+import type { Candidate, Finder, Measure, NamedColumn, Search } from "./search.js";
 import { findSums } from "./sums.js";
 
 const MOST_LEVELS = 100;
@@ -26,8 +26,8 @@ const DEPLETED = 0.05;
 
 /** Pairs of levels of `a` and `b` that (nearly) never occur. */
 interface Zeros extends Omit<Candidate, "spellings"> {
-  readonly a: Levels;
-  readonly b: Levels;
+  readonly a: Variable;
+  readonly b: Variable;
   /** For each level of `a`, the levels of `b` that it excludes. */
   readonly excluded: readonly (readonly number[])[];
   /** Where `a` decides if `b` is null: whether the levels with a null, and those with a value, may be named. */
@@ -43,7 +43,7 @@ function surpriseOfNone(some: number, others: number, rows: number, enough: numb
 }
 
 /** The empty cells that are a fact, and the nearly empty ones that are a near fact. */
-function findZeros(a: Levels, b: Levels, pairCount: number): Zeros[] {
+function findZeros(a: Variable, b: Variable, pairCount: number): Zeros[] {
   const counts = new Float64Array(a.size * b.size);
   for (let row = 0; row < a.codes.length; row++)
     if (a.codes[row] >= 0 && b.codes[row] >= 0) counts[a.codes[row] * b.size + b.codes[row]]++;
@@ -125,7 +125,7 @@ function candidateOf(zeros: Zeros): Candidate | undefined {
 }
 
 /** Whether a column has a value, as a number for `findSums`. */
-function asIndicator({ codes, name, ...subject }: Levels): Measure {
+function asIndicator({ codes, name, ...subject }: Variable): Measure {
   const [values, share] = [Float64Array.from(codes), sum(codes) / codes.length];
   const numbers = { low: 0, high: 1, spread: Math.sqrt(share * (1 - share)), missing: 0, decimals: 0 };
   // A formula defines no column here, so the position is one that no column has.
@@ -141,7 +141,7 @@ function asIndicator({ codes, name, ...subject }: Levels): Measure {
 
 /** The pairs of levels that some facts exclude. */
 class Exclusions {
-  readonly #tests = new Map<Levels, Map<Levels, (own: number, other: number) => boolean>>();
+  readonly #tests = new Map<Variable, Map<Variable, (own: number, other: number) => boolean>>();
 
   add({ a, b, excluded }: Zeros): void {
     getOrInsert(this.#tests, a, () => new Map()).set(b, (x: number, y: number) => excluded[x].includes(y));
@@ -159,8 +159,8 @@ class Exclusions {
   }
 }
 
-export function* findCombinations(search: Search, subjects: readonly Subject[]): Finder {
-  const [presences, categories] = [[] as Levels[], [] as Levels[]];
+export function* findCombinations(search: Search, subjects: readonly NamedColumn[]): Finder {
+  const [presences, categories] = [[] as Variable[], [] as Variable[]];
   for (const subject of subjects) {
     const { type } = subject.column.schema;
     const presence = asPresence(subject);
@@ -172,9 +172,9 @@ export function* findCombinations(search: Search, subjects: readonly Subject[]):
   const pairCount = (presences.length + categories.length) ** 2 / 2;
 
   // The nulls that one fact decides take part in no other.
-  const decided = new Set<Levels>();
+  const decided = new Set<Variable>();
   const partial: Zeros[] = [];
-  function* weigh(a: Levels, b: Levels): Finder {
+  function* weigh(a: Variable, b: Variable): Finder {
     for (const zeros of decided.has(a) || decided.has(b) ? [] : findZeros(a, b, pairCount)) {
       if (zeros.isCommon && zeros.rows === a.codes.length) {
         decided.add(b);

@@ -4,8 +4,8 @@ import { pushTo } from "../../../base/arrays.js";
 import { dateOf, dayOf, MS_PER_DAY, weekdayOf } from "../../../table/calendar.js";
 import { sqlString } from "../../../table/duckdb.js";
 import { firstExact } from "./formula.js";
-import { asLevels, type Levels } from "./levels.js";
-import type { Candidate, Finder, Measure, Search, Subject } from "./search.js";
+import { asLevels, type Variable } from "./levels.js";
+import type { Candidate, Finder, Measure, NamedColumn, Search } from "./search.js";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
@@ -95,7 +95,7 @@ function* asNumber(search: Search, target: Measure, time: Measure, candidates: n
   }
 }
 
-function* asCategory(search: Search, target: Required<Levels>, time: Measure, candidates: number) {
+function* asCategory(search: Search, target: Required<Variable>, time: Measure, candidates: number) {
   const { name, literals, codes } = target;
   const columns = [Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : code)), time.values];
   for (const { sql, of } of target.column.schema.type === "category" ? partsOf(TEXTS, time) : []) {
@@ -124,7 +124,7 @@ function* asCategory(search: Search, target: Required<Levels>, time: Measure, ca
 export function* findDateParts(
   search: Search,
   times: readonly Measure[],
-  subjects: readonly Subject[],
+  subjects: readonly NamedColumn[],
   numbers: readonly Measure[],
 ): Finder {
   const candidates = times.length * subjects.length * (3 * NUMBERS.length + TEXTS.length + CYCLES.length);

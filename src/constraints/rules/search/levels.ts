@@ -3,9 +3,9 @@
 import { sqlString } from "../../../table/duckdb.js";
 import { isNumeric, quantityReader } from "../../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../../table/spelling.js";
-import type { Subject } from "./search.js";
+import type { NamedColumn } from "./search.js";
 
-export interface Levels extends Subject {
+export interface Variable extends NamedColumn {
   /** Each row's level, or -1 if it has none. */
   readonly codes: Int32Array;
   /** Each level as a SQL literal. Undefined if level 0 stands for null, and level 1 for any value. */
@@ -14,7 +14,7 @@ export interface Levels extends Subject {
 }
 
 /** The values of a category, truth value or number, if it has from 2 to `most`. Null is no level. */
-export function asLevels(subject: Subject, most: number): Required<Levels> | undefined {
+export function asLevels(subject: NamedColumn, most: number): Required<Variable> | undefined {
   const { cells, codes, schema } = subject.column;
   const { type } = schema;
   if (type !== "category" && type !== "boolean" && !isNumeric(type)) return undefined;
@@ -42,7 +42,7 @@ export function asLevels(subject: Subject, most: number): Required<Levels> | und
 }
 
 /** Whether a column is null, unless that is the same in all rows. */
-export function asPresence(subject: Subject): Levels | undefined {
+export function asPresence(subject: NamedColumn): Variable | undefined {
   const { cells, codes, schema } = subject.column;
   const isNull = nullTest(schema);
   const flags = Int32Array.from(cells, (cell) => Number(!isNull(cell)));
@@ -52,7 +52,7 @@ export function asPresence(subject: Subject): Levels | undefined {
 }
 
 /** The SQL condition that a variable has one of some levels. */
-export function amongSql({ name, literals }: Levels, levels: readonly number[]): string {
+export function amongSql({ name, literals }: Variable, levels: readonly number[]): string {
   if (!literals) return `${name} IS ${levels[0] === 0 ? "" : "NOT "}NULL`;
   const listed = levels.map((level) => literals[level]);
   return listed.length === 1 ? `${name} = ${listed[0]}` : `${name} IN (${listed.join(", ")})`;

@@ -3,7 +3,7 @@
 import { sum } from "../../../base/arrays.js";
 import { firstExact, numberSql, shortestNear, unitOf, weighFormula } from "./formula.js";
 import { type CentredSample, type Feature, innerProduct, samplesOf, windowsOf } from "./samples.js";
-import type { Definition, Finder, Measure, Search } from "./search.js";
+import type { Derivation, Finder, Measure, Search } from "./search.js";
 
 /** A column's value `x`, or `1 + sign * x / scale` where `sign` is not 0. */
 interface Factor extends Feature {
@@ -117,7 +117,7 @@ function solveFor(
   { terms, error }: Monomial,
   own: Monomial["terms"][number],
   columnCount: number,
-): Definition[] {
+): Derivation[] {
   const others = terms.filter((term) => term !== own).sort((a, b) => Math.abs(a.factor.sign) - Math.abs(b.factor.sign));
   const powers = others.map(({ power }) => -power / own.power);
   const isSmall = (power: number): boolean =>

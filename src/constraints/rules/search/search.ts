@@ -12,14 +12,14 @@ import type { TypedColumn } from "../../../table/typed.js";
 import { type Evidence, isSignificant, NEAR_SHARE } from "../../evidence.js";
 
 /** A column that facts may name. `name` is as SQL spells it. */
-export interface Subject {
+export interface NamedColumn {
   readonly position: number;
   readonly name: string;
   readonly column: TypedColumn;
 }
 
 /** A column of numbers, dates, times or truth values that is not constant. */
-export interface Measure extends Subject {
+export interface Measure extends NamedColumn {
   readonly kind: "number" | "date" | "datetime" | "time" | "boolean";
   /** Dates and times in milliseconds, truth values as 0 and 1, and NaN where there is none. */
   readonly values: Float64Array;
@@ -40,7 +40,7 @@ export interface Candidate extends Evidence {
 }
 
 /** A fact that gives one column from others. */
-export interface Definition<Column extends Subject = Measure> {
+export interface Derivation<Column extends NamedColumn = Measure> {
   readonly candidate: Candidate;
   readonly target: Column;
   readonly sources: readonly Column[];
@@ -51,7 +51,7 @@ export type Finder = Generator<Candidate | undefined>;
 
 const EXAMINED_CELLS = 2000;
 
-export function asMeasure(subject: Subject): Measure | undefined {
+export function asMeasure(subject: NamedColumn): Measure | undefined {
   const { column } = subject;
   const { type } = column.schema;
   if (!isQuantity(type) && type !== "boolean") return undefined;
@@ -79,7 +79,7 @@ export function asMeasure(subject: Subject): Measure | undefined {
   return { ...subject, kind, values, low, high, spread: momentsOf(values).spread, missing, decimals };
 }
 
-export function subjectsOf(columns: readonly TypedColumn[], hidden: readonly number[]): Subject[] {
+export function namedColumns(columns: readonly TypedColumn[], hidden: readonly number[]): NamedColumn[] {
   const skipped = new Set(hidden);
   const uses = new Map<string, number>();
   for (const { name } of columns) uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -124,33 +124,33 @@ export class Search {
   }
 
   /** The `most` items that stand nearest to a column, without that. Takes them in the table's order. */
-  around<T extends Subject>(items: readonly T[], { position }: Subject, most: number): T[] {
+  around<T extends NamedColumn>(items: readonly T[], { position }: NamedColumn, most: number): T[] {
     const after = items.findIndex((item) => item.position > position);
     const first = clamp((after < 0 ? items.length : after) - (most >> 1), 0, Math.max(0, items.length - most));
     return items.slice(first, first + most).filter((item) => item.position !== position);
   }
 
-  isDefined({ position }: Subject): boolean {
+  isDefined({ position }: NamedColumn): boolean {
     return this.#sources.has(position);
   }
 
   /** Whether one formula has both columns. */
-  areLinked(a: Subject, b: Subject): boolean {
-    const has = (target: number, sources: readonly number[], { position }: Subject): boolean =>
+  areLinked(a: NamedColumn, b: NamedColumn): boolean {
+    const has = (target: number, sources: readonly number[], { position }: NamedColumn): boolean =>
       target === position || sources.includes(position);
     for (const [target, sources] of this.#sources) if (has(target, sources, a) && has(target, sources, b)) return true;
     return false;
   }
 
   /** A column is computed by at most one formula, and never from itself. */
-  canDefine(target: Subject, sources: readonly Subject[]): boolean {
+  canDefine(target: NamedColumn, sources: readonly NamedColumn[]): boolean {
     const reached = new Set(sources.map(({ position }) => position));
     for (const position of reached) for (const inner of this.#sources.get(position) ?? []) reached.add(inner);
     return !this.isDefined(target) && !reached.has(target.position);
   }
 
   /** Takes note that a fact computes its target, unless it is only a near fact. */
-  define({ candidate, target, sources }: Definition<Subject>): Candidate {
+  define({ candidate, target, sources }: Derivation<NamedColumn>): Candidate {
     const positions = sources.map(({ position }) => position);
     if (!candidate.brokenBy) this.#sources.set(target.position, positions);
     return candidate;

@@ -3,7 +3,7 @@
 import { sum } from "../../../base/arrays.js";
 import { firstExact, numberSql, shortestNear, unitOf, weighFormula } from "./formula.js";
 import { type CentredSample, type Feature, innerProduct, samplesOf, windowsOf } from "./samples.js";
-import type { Definition, Finder, Measure, Search } from "./search.js";
+import type { Derivation, Finder, Measure, Search } from "./search.js";
 
 type Summand = Feature & { readonly measure: Measure };
 
@@ -81,7 +81,7 @@ function solveFor(
   { terms, residual, rowCount }: Dependency,
   own: Dependency["terms"][number],
   columnCount: number,
-): Definition | undefined {
+): Derivation | undefined {
   // Columns that nearly cancel each other show up with small coefficients that are only noise.
   const others = terms.filter(
     (term) => term !== own && (terms.length === 2 || Math.abs(term.coefficient / own.coefficient) > WHOLE),
@@ -109,7 +109,7 @@ function solveFor(
   // Rounding down or up shifts the mean by half a unit.
   const margins = [error + 1e-9 * Math.abs(own.mean), error + 0.6 * unitOf(own.measure)];
   const constants = new Set(margins.flatMap((margin) => shortestNear(offset, margin, CONSTANT_DIGITS) ?? []).reverse());
-  function* found(): Generator<Definition> {
+  function* found(): Generator<Derivation> {
     for (const constant of constants) {
       const compute = (values: Float64Array): number => {
         let total = constant;
@@ -128,7 +128,7 @@ function solveFor(
 }
 
 /** The column with the widest spread is computed where there is a choice, since the others' noise harms it least. */
-function* solutionsOf(search: Search, dependency: Dependency, columnCount: number): Generator<Definition> {
+function* solutionsOf(search: Search, dependency: Dependency, columnCount: number): Generator<Derivation> {
   const width = ({ coefficient, spread }: Dependency["terms"][number]): number =>
     Number((Math.abs(coefficient) * spread).toPrecision(2));
   const widestFirst = dependency.terms
