@@ -6,16 +6,18 @@ import { completeRelations } from "../relational/completion.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
+import { isLookup } from "../relational/synthesis/lookups.js";
 import { sortRules } from "../relational/synthesis/rules.js";
 import { type DeclaredKey, keyName } from "../schema/foreign-keys.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
-import { concatTables, takeRows } from "../table/table.js";
+import { concatTables, type Table, takeRows } from "../table/table.js";
 import type { Database, DatabaseData } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import type { ParsedOptions } from "./options/parse.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import type { Declarations } from "./pipeline/declarations.js";
 import { checkMark, marked } from "./pipeline/mark.js";
+import { hideInDatabase, namedColumnsOf, watchPrivacy } from "./pipeline/privacy.js";
 import { partialKeysOf, profileRelations } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { budgetOf, DATABASE_TIME_SHARE } from "./pipeline/train.js";
@@ -81,14 +83,20 @@ function countModels(findings: readonly Finding[], wanted: ReadonlySet<Relation>
 /** `complete`, which returns its result only if the `delivery` says so. */
 export async function runComplete(data: DatabaseData, given: CompleteOptions, delivery: Delivery): Promise<unknown> {
   const options = parseOptions("complete", given);
-  const { dryRun = false, mark, minCount } = options;
+  const { dryRun = false, mark, minCount, strict } = options;
   const job = await Job.start<CompleteSummary>({ ...options, output: dryRun ? undefined : options.output });
 
   const reader = await openData(data, settingsFor("read", options), job, { kind: "database" });
   const dataset = await reader.read();
   const declarations = applyExpect(dataset.declarations, options.expect);
-  const { relations, warnExcept } = profileRelations({ tables: dataset.tables, declarations }, { minCount }, job);
+  const { relations, warnExcept } = profileRelations(
+    { tables: dataset.tables, declarations },
+    { minCount, strict },
+    job,
+  );
   warnExcept([]);
+  const unchanged = new Map(relations.map(({ name, real }) => [name, real]));
+  await hideInDatabase(relations, dataset, settingsFor("profile", options), job);
   if (relations.every(({ toParents }) => toParents.length === 0)) {
     throw invalidSchema(
       'no foreign key is declared or found, so nothing can be found missing; declare "primaryKey" and "foreignKeys" in a ' +
@@ -113,6 +121,12 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
       ],
     );
     options.onFindings?.(findings);
+    const lookups = relations.filter(isLookup);
+    if (!dryRun)
+      watchPrivacy(
+        relations.map((relation) => namedColumnsOf(relation, lookups.includes(relation))),
+        job,
+      );
     const rulesOf = new Map(relations.map((relation, i) => [relation, rules[i]]));
     const settings = { ...budget, guidance, rules: rulesOf, key: [job.seed, "complete"] };
     const { trainings, constraints = [] } = dryRun ? {} : await completeRelations(relations, wanted, settings, job);
@@ -123,10 +137,11 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
       sourceOf: (name, row) => (row < (realRows.get(name) as number) ? "real" : undefined),
       constraints,
       select(table, name) {
-        const rows = indices(table.rowCount);
-        const [real, added] = [rows.subarray(0, realRows.get(name)), rows.subarray(realRows.get(name))];
+        const added = indices(table.rowCount).subarray(realRows.get(name));
         const generated = marked(takeRows(table, added), mark, true);
-        return options.onlyNew ? generated : concatTables([marked(takeRows(table, real), mark, false), generated]);
+        return options.onlyNew
+          ? generated
+          : concatTables([marked(unchanged.get(name) as Table, mark, false), generated]);
       },
     };
     const tables = relations.map((relation) => {

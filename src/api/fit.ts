@@ -20,8 +20,8 @@ export interface FitSummary extends JobSummary, ModelReport {
 
 /** The options that a checkpoint must have been made with. Those about reading show in the data. */
 function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record<string, unknown> {
-  const { preset, steps, rule = [], findRules, minCount, trainRows, keep } = options;
-  return { preset, steps, maxTime, rule, findRules, minCount, trainRows, keep };
+  const { preset, steps, rule = [], findRules, minCount, hideRare, trainRows, keep } = options;
+  return { preset, steps, maxTime, rule, findRules, minCount, hideRare, trainRows, keep };
 }
 
 function shapingData(profiled: Profile): unknown {
@@ -40,7 +40,7 @@ export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Dat
 export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Promise<Model<Table | Database>> {
   const options = parseOptions("fit", given);
   const job = await Job.start<FitSummary>(options);
-  const sampling = { rows: options.trainRows, minCount: options.minCount };
+  const sampling = { rows: options.trainRows, minCount: options.minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, { sampling });
   refuseForKind("fit", options, reader.kind);
   const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];

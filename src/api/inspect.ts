@@ -6,8 +6,10 @@ import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { resolveWithHistory } from "../pii/entity.js";
+import { countingEntities } from "../pii/people.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveTables, withInferences } from "../pii/profile.js";
+import { refuseUnsettled } from "../pii/strict.js";
 import { describeFact, searchFacts } from "../relational/facts.js";
 import { markHistories } from "../relational/history/links.js";
 import { generationOrder } from "../relational/order.js";
@@ -32,7 +34,8 @@ import {
 } from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
-import { type OptionsOf, type ParsedOptions, parseOptions, settingsFor } from "./options/parse.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, type Settings, settingsFor } from "./options/parse.js";
+import { hideInDatabase, hideInTable, listRare, listRareInModel, namedColumnsOf } from "./pipeline/privacy.js";
 import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
 import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";
 import { openModel } from "./pipeline/reuse.js";
@@ -108,7 +111,8 @@ function inspectLink(link: Link) {
   };
 }
 
-async function inspectData(dataset: Dataset, minCount: number | undefined, run: Run): Promise<Findings> {
+async function inspectData(dataset: Dataset, settings: Settings<"profile">, run: Run): Promise<Findings> {
+  const { minCount, strict } = settings;
   if (dataset.single) {
     const { name, table } = dataset.single;
     const declaration = dataset.declarations.get(name) ?? {};
@@ -117,11 +121,14 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
       onWarning: (each) => run.warn(each),
     });
     const typed = withInferences(table, inferences);
+    if (strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
     warnOfLookalikes(typed.columns, undefined, run);
+    const hiding = { ...settings, rules: declaration.rules ?? [] };
+    const rareValues = listRare([await hideInTable({ name, table: countingEntities(typed, history) }, hiding, run)]);
     const inspected = await inspectTable(name, table, declaration, inferences, run);
-    return { tables: [{ ...inspected, history: inspectHistory(typed, history, declaration) }] };
+    return { tables: [{ ...inspected, history: inspectHistory(typed, history, declaration) }], rareValues };
   }
-  const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
+  const { relations, warnExcept } = profileRelations(dataset, { minCount, strict }, run);
   warnExcept([]);
   markHistories(relations, dataset.declarations);
   const order = generationOrder(relations);
@@ -143,7 +150,9 @@ async function inspectData(dataset: Dataset, minCount: number | undefined, run: 
     tables.push({ ...table, foreignKeys, history, kept: kept.has(relation) || undefined });
     await run.pause();
   }
-  return { tables, facts: facts.map(describeFact) };
+  await hideInDatabase(relations, dataset, settings, run);
+  const rareValues = listRare(order.map((relation) => namedColumnsOf(relation, kept.has(relation))));
+  return { tables, facts: facts.map(describeFact), rareValues };
 }
 
 async function describe(subject: Subject, options: ParsedOptions): Promise<Inspection> {
@@ -152,13 +161,20 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
   const isModel = subject instanceof FittedModel || (typeof subject === "string" && (await isModelFile(subject)));
   let findings: Findings;
   if (isModel) {
-    findings = inspectModel(await openModel(subject));
-    const refused = (["schema", "minCount", "entity", "order"] as const).find((name) => options[name] !== undefined);
+    const model = await openModel(subject);
+    findings = { ...inspectModel(model), rareValues: listRareInModel(model) };
+    const refused = (["schema", "minCount", "hideRare", "strict", "entity", "order"] as const).find(
+      (name) => options[name] !== undefined,
+    );
     const reason = "applies to data, and a model keeps the one it was fitted with";
     if (refused) throw invalidOption(`${flagOf(refused)} ${reason}; leave it out`);
     await warnOfUnusedReading([], reading, run);
   } else {
-    findings = await inspectData(await (await openData(subject, reading, run)).read(), options.minCount, run);
+    findings = await inspectData(
+      await (await openData(subject, reading, run)).read(),
+      settingsFor("profile", options),
+      run,
+    );
   }
   await run.pause();
   const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;

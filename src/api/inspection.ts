@@ -4,6 +4,7 @@ import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
+import type { RareValues } from "../pii/rare.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
 import { type DeclaredKey, writeForeignKeys } from "../schema/foreign-keys.js";
 import { SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";
@@ -71,12 +72,14 @@ export interface Inspection {
   tables: TableInspection[];
   /** For a database: what holds across tables in all real rows, and is kept. */
   facts?: Fact[];
+  /** What a model holds of fewer than five people: for data, the model that would be fitted. */
+  rareValues?: RareValues[];
   /** The full form of the schema. */
   schema: Schema;
   warningDetails: Warning[];
 }
 
-export type Findings = Pick<Inspection, "tables" | "facts">;
+export type Findings = Pick<Inspection, "tables" | "facts" | "rareValues">;
 
 function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules, history }: TableInspection): TableSchema {
   const names = columns.map(({ name }) => name);

@@ -6,10 +6,12 @@ import { freshSeed } from "../base/random.js";
 import { Run, type Warning } from "../base/run.js";
 import { withoutPassword } from "../base/text.js";
 import type { OutputChecks } from "../io/store.js";
+import type { RareValues } from "../pii/rare.js";
 import { concatTables, type Table } from "../table/table.js";
 import type { Database } from "./data.js";
 import { devices } from "./device.js";
 import { type ParsedOptions, type Settings, settingsFor } from "./options/parse.js";
+import { type JobPrivacy, withoutLeaks } from "./pipeline/privacy.js";
 import { type FinishedBlock, onlyVerified, verifyBlocks } from "./pipeline/verify.js";
 import { type OutputLayout, type TableBatches, writeBlocks } from "./pipeline/write.js";
 
@@ -21,6 +23,8 @@ export interface JobSummary {
   /** Wall-clock time. */
   seconds: number;
   output?: string;
+  /** What a model that is trained here holds of few people, if anything. */
+  rareValues?: RareValues[];
   warnings: string[];
   /** The same warnings in the same order, each with a stable code and the table and column that it concerns. */
   warningDetails: Warning[];
@@ -42,6 +46,8 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   readonly replace: boolean | undefined;
   /** Set once a SQL output is open. */
   outputChecks?: OutputChecks;
+  /** Set once the real rows are profiled. */
+  privacy?: JobPrivacy;
   readonly #started = performance.now();
   #hasDevice = false;
 
@@ -63,6 +69,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   finish(details: Omit<Summary, keyof JobSummary>): void {
     const summary = {
       ...onlyVerified(details, this.warningDetails),
+      ...(this.privacy?.rareValues.length && { rareValues: this.privacy.rareValues }),
       seed: this.seed,
       ...(this.#hasDevice && { device: this.device }),
       seconds: Math.round((performance.now() - this.#started) / 10) / 100,
@@ -82,7 +89,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   ): Promise<Table | Database | undefined> {
     const batches = new Map<string, Table[]>(order?.map((name) => [name, []]));
     let details: Omit<Summary, keyof JobSummary> | undefined;
-    const verified = verifyBlocks(blocks, this, (result) => {
+    const verified = verifyBlocks(withoutLeaks(blocks, this), this, (result) => {
       details = result;
     });
     async function* collected(): AsyncGenerator<TableBatches> {

@@ -145,7 +145,7 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
   const job = await Job.start<OversampleSummary>(options);
   const { share: shares = [], minCount, mark, onlyNew, maxTime } = options;
   const column = given.label;
-  const sampling = { rows: options.trainRows, label: column, minCount };
+  const sampling = { rows: options.trainRows, label: column, minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, { kind: "table", sampling });
 
   async function* blocks(): Blocks<OversampleSummary> {

@@ -50,7 +50,7 @@ export async function runSynthesize(
   const { model: fitted, trainRows, minCount, report: reportPath } = options;
   if (fitted && trainRows !== undefined) job.warn(noEffect("--train-rows", "with --model, which is fitted already"));
   if (fitted && !options.findRules) job.warn(noEffect("--no-find-rules", "with --model, which keeps its rules"));
-  const sampling = { rows: fitted ? undefined : trainRows, minCount };
+  const sampling = { rows: fitted ? undefined : trainRows, minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {
     sampling: reportPath === undefined ? sampling : undefined,
   });

@@ -10,6 +10,7 @@ import { counted, printable, quotePath } from "../base/text.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
 import { alignColumns, present } from "./columns.js";
+import { describeRareValues } from "./rare-values.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
 const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
@@ -123,6 +124,8 @@ function describe(inspection: Inspection): string {
   const blocks = tables.map((table) => describeTable(table, inspection));
   if (facts) blocks.push(keyDiagram(tables));
   if (facts?.length) blocks.push(["Facts across tables, which are kept:", ...facts.map(factLine)]);
+  const rare = describeRareValues(inspection.rareValues);
+  if (rare.length > 0) blocks.push(rare);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }
 

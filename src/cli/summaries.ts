@@ -23,7 +23,7 @@ function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
   const values = fake ? `fake ${FAKES[fake]}` : "fake text";
   return minCount === undefined
     ? `gets ${values}`
-    : `gets ${values} for values in fewer than ${counted(minCount, "row")}, and for personal ones`;
+    : `gets ${values} for values of fewer than ${counted(minCount, "person", "people")}, and for personal ones`;
 }
 
 /** A line for each column that gets fake values or is ignored. */

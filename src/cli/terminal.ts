@@ -5,6 +5,7 @@ import { invalidOption } from "../base/error.js";
 import type { Progress, RunOptions } from "../base/run.js";
 import { printable, quotePath } from "../base/text.js";
 import { present } from "./columns.js";
+import { describeRareValues } from "./rare-values.js";
 
 const REDRAW_MS = 100;
 /** Away from a terminal, a phase gets a line when it starts and then one this often. */
@@ -115,6 +116,9 @@ export async function runJob<Flags extends ReportFlags, Summary extends JobSumma
     const device = summary.device && summary.device !== "cpu" ? ` --device ${summary.device}` : "";
     const ending = `Wrote ${place} in ${formatSeconds(summary.seconds)}, with --seed ${summary.seed}${device}.`;
     if (flags.json) printJson(summary);
-    else if (!flags.quiet) console.error(present(describe(summary), summary.output && ending).join("\n"));
+    else if (!flags.quiet)
+      console.error(
+        present(describe(summary), describeRareValues(summary.rareValues), summary.output && ending).join("\n"),
+      );
   }
 }

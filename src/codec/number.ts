@@ -1,18 +1,19 @@
 /** The codec of numbers and integers. An ordinary value is encoded as its rank in the column's distribution. */
 
 import { z } from "zod";
-import { sum } from "../base/arrays.js";
+import { addCount, sum } from "../base/arrays.js";
 import { positionShape } from "../base/validate.js";
 import { type Cell, commonestFirst, type Tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { applyNotation, parseNotation, stripNotation } from "../table/notation.js";
+import { peopleCounter } from "../table/privacy.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { type Codec, type Level, levelFinder, levelOf, levelShape, MOST_LEVELS, type Scale } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
 import { gridStep } from "./precision.js";
-import { binsShape, exactBins, fitBins, quantiles } from "./quantiles.js";
+import { binsShape, exactBins, FREQUENT, fitBins, quantiles } from "./quantiles.js";
 import { FEW_VALUES, isPointMass, patternShape, quantityCodec, rankComponent, splitCells } from "./quantity.js";
 
 /** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows is singletons. */
@@ -20,6 +21,8 @@ const SINGLETON_SHARE = 0.05;
 const MOST_CODES = 1000;
 /** Codes whose median gap is this many grid steps are nominal rather than ordinal. */
 const SCATTERED_GAP = 3;
+/** Among fewer people hardly any value would be frequent, so rows are counted. */
+const FEWEST_PEOPLE = 20;
 
 export const numberShape = z
   .strictObject({
@@ -69,6 +72,9 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   const plain = plainReader(column.schema);
   const spellings: Cell[] = [];
   const values = new Map<number, Level>();
+  // One person's value in many rows is no code or frequent value.
+  const peopleWith = peopleCounter((column.privacy?.holders?.size ?? 0) >= FEWEST_PEOPLE ? column : {});
+  const people = new Map<number, number>();
   const special = splitCells(column, commonestFirst(counts), (cell, count) => {
     const spelling = plain(cell);
     const value = parseNumber(spelling);
@@ -77,20 +83,26 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
     // A value keeps its commonest spelling, which comes first.
     const level = values.get(value) ?? { cell, count: 0 };
     values.set(value, { ...level, count: level.count + count });
+    addCount(people, value, peopleWith(cell, count));
     return true;
   });
   const states = special.map(([cell, count]) => levelOf(cell, count, isNull));
   const rows = sum([...values.values()].map(({ count }) => count));
   const ascending = [...values].sort((a, b) => a[0] - b[0]);
-  const set = kindOfSet(ascending, rows);
+  const byPeople = ascending.map(([value, level]): [number, Level] => [
+    value,
+    { ...level, count: people.get(value) as number },
+  ]);
+  const set = kindOfSet(byPeople, sum([...people.values()]));
+  const isShared = (value: number): boolean => (people.get(value) as number) >= FREQUENT;
   const masses: [number, number][] = [];
   const ordinary: [number, number][] = [];
   for (const [value, level] of ascending) {
-    const isMass = set === "states" || isPointMass(level.count, rows);
+    const isMass = set === "states" || (isPointMass(level.count, rows) && isShared(value));
     if (isMass) states.push(level);
     (isMass ? masses : ordinary).push([value, level.count]);
   }
-  const { bins, step } = set === "scale" ? exactBins(ordinary) : fitBins(ordinary, masses);
+  const { bins, step } = set === "scale" ? exactBins(ordinary) : fitBins(ordinary, masses, isShared);
   const format = fitNumberFormat(spellings);
   const notation = column.schema.format;
   const { read, write } = spellingOf({ format, notation });

@@ -24,6 +24,8 @@ const ROWS_PER_KNOT = 10;
 const MOST_BINS = 1000;
 
 type Counted = readonly (readonly [value: number, count: number])[];
+/** Whether enough people have a value for it to count as frequent, however many rows it fills. */
+type SharedTest = (value: number) => boolean;
 
 function summarise(run: Counted, step: number): Bin {
   const [low, high] = [run[0][0], run[run.length - 1][0]];
@@ -40,7 +42,14 @@ function mayBeSentinel(values: Counted, i: number): boolean {
   return values[i][1] > 1 && (i === 0 || i === values.length - 1);
 }
 
-function cut(values: Counted, masses: Counted, step: number, binRows: number, frequent: number): Bin[] {
+function cut(
+  values: Counted,
+  masses: Counted,
+  step: number,
+  binRows: number,
+  frequent: number,
+  isShared: SharedTest,
+): Bin[] {
   const bins: Bin[] = [];
   let start = 0;
   let rows = 0;
@@ -49,7 +58,7 @@ function cut(values: Counted, masses: Counted, step: number, binRows: number, fr
     [start, rows] = [end, 0];
   };
   for (const [i, [value, count]] of values.entries()) {
-    const alone = count >= frequent || mayBeSentinel(values, i);
+    const alone = (count >= frequent && isShared(value)) || mayBeSentinel(values, i);
     const passesMass = masses.some(([mass, held]) => held >= frequent && values[start][0] < mass && mass < value);
     if (alone || passesMass) close(i);
     rows += count;
@@ -68,12 +77,16 @@ export function exactBins(values: Counted): { bins: Bin[]; step: number } {
  * Takes distinct values in ascending order. No bin may span one of the point `masses`, which are modelled separately,
  * or it would fill the gaps beside it. Returns the bins, and the spacing of the values' grid or 0.
  */
-export function fitBins(values: Counted, masses: Counted = []): { bins: Bin[]; step: number } {
+export function fitBins(
+  values: Counted,
+  masses: Counted = [],
+  isShared: SharedTest = () => true,
+): { bins: Bin[]; step: number } {
   const step = gridStep(values.filter((_, i) => !mayBeSentinel(values, i)).map(([value]) => value));
   const rows = sum(values.map(([, count]) => count));
   for (let coarseness = 1; ; coarseness *= 1.25) {
     const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
-    const bins = cut(values, masses, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4));
+    const bins = cut(values, masses, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4), isShared);
     const knots = sum(bins.map(([low, high, count]) => (low < high ? 2 : Number(count < FREQUENT))));
     if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return { bins, step };
   }

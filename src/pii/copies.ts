@@ -50,7 +50,7 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
       const kept = { nulls, ...(maxLength && { maxLength }) };
       if (copied >= Math.max(COPIED.values, COPIED.share * shown.length)) {
         const reason = "holds the ids of another column";
-        return { schema: { type: "id", ...kept, unique: false }, reason, unsettled: reason };
+        return { schema: { type: "id", ...kept, unique: false }, reason };
       }
       if (type === "integer") return inference;
       values ??= new ReplacedValues(tables.map(({ table }) => table));
@@ -59,7 +59,7 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
       const privacy = { ...inference.privacy, withheld };
       if (type === "text") return { ...inference, privacy };
       const reason = "values of a replaced column within its cells";
-      return { schema: { type: "text", ...kept, minCount: 1 }, reason, privacy, unsettled: reason };
+      return { schema: { type: "text", ...kept, minCount: 1 }, reason, privacy };
     }),
   );
 }

@@ -81,6 +81,11 @@ export function namingOf(columnName: string): Naming {
   return PEOPLE_IF_MARKED.has(word) ? { mark: "number" } : { subject: subjectOfWord([word]) };
 }
 
+export function namesPersonId(columnName: string): boolean {
+  const { subject, mark } = namingOf(columnName);
+  return mark !== undefined && (subject === "person" || subject === "staff");
+}
+
 /** Whether a name is like `product_id`, whose values are no secrets however random they are. */
 export function isCodeOfThing(columnName: string): boolean {
   const { subject, mark } = namingOf(columnName);

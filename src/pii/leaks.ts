@@ -1,10 +1,10 @@
 /** A last check that no real value of a replaced column is in a model, an output or a report. */
 
+import { subsample } from "../base/arrays.js";
 import { invalidData } from "../base/error.js";
 import { holdsSecret } from "../base/secrets.js";
 import { quote } from "../base/text.js";
 import type { Cell } from "../table/column.js";
-import { isQuantity } from "../table/quantity.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCells, type TypedColumn } from "../table/typed.js";
 import { keptCells } from "./kept.js";
@@ -23,7 +23,7 @@ function isLong(text: string): boolean {
 }
 
 /** The real values of a column that are replaced because they identify someone, where they are long enough to tell. */
-export function replacedValues(column: TypedColumn): string[] {
+function replacedValues(column: TypedColumn): string[] {
   const { type, fake } = column.schema;
   if (!isFaked(column.schema) || fake === "firstName" || fake === "lastName" || fake === "birthDate") return [];
   const kept = new Set(keptCells(column));
@@ -41,19 +41,23 @@ export interface NamedColumns {
   readonly columns: readonly TypedColumn[];
   /** Whether its rows are copied on purpose. */
   readonly isKept?: boolean;
+  /** The positions of its foreign keys, and of other columns that are filled from another table. */
+  readonly keys?: readonly number[];
 }
 
 /** The replaced values of some tables, and where each is from. */
 export class ReplacedValues {
-  protected readonly sources = new Map<string, string>();
+  protected readonly sources = new Map<string, { readonly text: string; readonly isBeyondChance: boolean }>();
   readonly #lengths: number[];
 
   constructor(tables: readonly NamedColumns[]) {
     const lengths = new Set<number>();
     for (const { name, columns, isKept } of tables) {
       for (const column of isKept ? [] : columns) {
-        const source = `column ${quote(column.name)}${name === undefined ? "" : ` of table ${quote(name)}`}`;
-        for (const value of replacedValues(column)) {
+        const values = replacedValues(column);
+        const text = `column ${quote(column.name)}${name === undefined ? "" : ` of table ${quote(name)}`}`;
+        const source = { text, isBeyondChance: values.length > 0 && isBeyondChance(column) };
+        for (const value of values) {
           this.sources.set(value, source);
           if (value.length <= LONGEST_VALUE) lengths.add(value.length);
         }
@@ -79,61 +83,90 @@ export class ReplacedValues {
 }
 
 const CATEGORY_REMEDY = 'declare that column as "category" in a schema if its values may be shown';
+/** No fake id hits a real one by chance if the real ones differ in this many places. */
+const RANDOM_PLACES = 16;
+const EXAMINED_VALUES = 100;
+/** The fields of an id's pattern that bound its numbers, and so may equal one by chance. */
+const BOUNDS = ["next", "low", "size"];
+
+/** Whether a column's fakes are too random ever to equal a real value by chance. */
+function isBeyondChance(column: TypedColumn): boolean {
+  if (column.schema.type !== "id") return true;
+  const [first = "", ...others] = subsample(presentCells(column), EXAMINED_VALUES).map(String);
+  return [...first].filter((character, i) => others.some((id) => id[i] !== character)).length >= RANDOM_PLACES;
+}
 
 /** Its errors name the column that a value is from, and never the value. */
 export class LeakCheck extends ReplacedValues {
-  /** The cells of categories that have passed, which recur in every block. */
+  /** The names of the columns whose cells all come from the real rows. */
+  readonly #categories = new Set<string>();
+  /** Their cells that have passed, which recur in every block. */
   readonly #passed = new Set<Cell>();
 
-  /** Values that a kept table, a declared category or a column's name also has are shown on purpose. */
+  /** Values that a kept table, a declared category or a name also has are shown on purpose. */
   constructor(tables: readonly NamedColumns[]) {
     super(tables);
-    for (const { name = "", columns, isKept } of this.sources.size > 0 ? tables : []) {
-      const shown = columns.filter(({ privacy }) => isKept || privacy?.isShown);
-      this.allow([name, ...columns.map((column) => column.name), ...shown.flatMap(presentCells)]);
+    const others: string[] = [];
+    for (const { name = "", columns, isKept, keys = [] } of this.sources.size > 0 ? tables : []) {
+      const shown = columns.filter(({ privacy }, at) => isKept || (privacy?.isShown && !keys.includes(at)));
+      for (const cell of [name, ...columns.map((column) => column.name), ...shown.flatMap(presentCells)])
+        for (const value of [...this.within(String(cell))]) this.sources.delete(value);
+      for (const [at, { name, schema }] of columns.entries()) {
+        if (schema.type === "category" && !keys.includes(at)) this.#categories.add(name);
+        else others.push(name);
+      }
     }
+    for (const name of others) this.#categories.delete(name);
   }
 
-  /** Exempts the values that some cells hold. */
-  allow(cells: Iterable<Cell>): void {
-    for (const cell of cells) for (const value of [...this.within(String(cell))]) this.sources.delete(value);
+  #fail(value: string, place: string, remedy = CATEGORY_REMEDY): never {
+    throw invalidData(
+      `${place} would hold a real value of ${this.sources.get(value)?.text}, which is replaced; ${remedy}`,
+    );
   }
 
-  #fail(value: string, place: string, remedy: string): never {
-    throw invalidData(`${place} would hold a real value of ${this.sources.get(value)}, which is replaced; ${remedy}`);
-  }
-
-  checkText(text: string, place: string, remedy = CATEGORY_REMEDY): void {
-    for (const value of this.within(text)) this.#fail(value, place, remedy);
-  }
-
-  /** Checks every string within plain data, such as what a model file stores. */
+  /** Checks every string within plain data, such as what a model file stores or a report shows. */
   checkData(data: unknown, place: string): void {
+    if (this.sources.size === 0) return;
     const remedy = `remove it from any rule, default or other column that has it, or ${CATEGORY_REMEDY}`;
-    if (typeof data === "string") this.checkText(data, place, remedy);
-    if (typeof data !== "object" || data === null || ArrayBuffer.isView(data) || this.sources.size === 0) return;
-    for (const each of data instanceof Map ? data.values() : Object.values(data)) this.checkData(each, place);
+    if (typeof data === "string") for (const value of this.within(data)) this.#fail(value, place, remedy);
+    if (typeof data !== "object" || data === null || ArrayBuffer.isView(data)) return;
+    for (const [key, each] of data instanceof Map ? data : Object.entries(data))
+      if (!BOUNDS.includes(key)) this.checkData(each, place);
   }
 
-  /**
-   * Checks the generated cells of a table. A fake may equal a real name or code by chance, so among fakes only random
-   * text counts.
-   */
-  checkRows({ columns }: Table, name: string, isGenerated: (row: number, position: number) => boolean): void {
-    for (const [position, { cells, codes, schema, ...column }] of columns.entries()) {
-      if (this.sources.size === 0 || !schema || isQuantity(schema.type)) continue;
-      const leakIn = (cell: Cell): string | undefined => {
-        if (typeof cell !== "string" || this.#passed.has(cell)) return undefined;
-        if (isFaked(schema)) return this.sources.has(cell) && holdsSecret(cell) ? cell : undefined;
-        const [value] = this.within(cell);
-        if (value === undefined) this.#passed.add(cell);
-        return value;
-      };
-      const leaks = cells.map(leakIn);
+  /** A fake may equal a real name or code by chance, so outside of categories only random text counts. */
+  #leakIn(cell: Cell, isCategory: boolean): string | undefined {
+    if (typeof cell !== "string") return undefined;
+    if (!isCategory) return this.sources.get(cell)?.isBeyondChance && holdsSecret(cell) ? cell : undefined;
+    const [value] = this.#passed.has(cell) ? [] : this.within(cell);
+    if (value === undefined) this.#passed.add(cell);
+    return value;
+  }
+
+  /** Checks the generated cells of some tables. They may repeat another column's cell that is not generated, as a foreign key does. */
+  checkRows(
+    tables: ReadonlyMap<string, Table>,
+    isGenerated: (table: string, row: number, position: number) => boolean,
+  ): void {
+    const all = [...tables].flatMap(([table, { columns }]) =>
+      columns.map((column, position) => ({ table, column, position })),
+    );
+    for (const { table, column, position } of this.sources.size > 0 ? all : []) {
+      const isCategory = this.#categories.has(column.name);
+      const leaks = column.cells.map((cell) => this.#leakIn(cell, isCategory));
       if (leaks.every((leak) => leak === undefined)) continue;
-      const row = codes.findIndex((code, row) => leaks[code] !== undefined && isGenerated(row, position));
-      const place = `column ${quote(column.name)} of the generated table ${quote(name)}`;
-      if (row >= 0) this.#fail(leaks[codes[row]] as string, place, `declare the former as "text" in a schema`);
+      const open = new Map<Cell, string>();
+      column.codes.forEach((code, row) => {
+        if (leaks[code] !== undefined && isGenerated(table, row, position)) open.set(column.cells[code], leaks[code]);
+      });
+      for (const other of open.size > 0 ? all.filter((each) => each.column !== column) : []) {
+        other.column.codes.forEach((code, row) => {
+          const cell = other.column.cells[code];
+          if (open.has(cell) && !isGenerated(other.table, row, other.position)) open.delete(cell);
+        });
+      }
+      for (const value of open.values()) this.#fail(value, `the generated column ${quote(column.name)}`);
     }
   }
 }

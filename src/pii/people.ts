@@ -2,7 +2,9 @@
 
 import type { Declaration } from "../schema/schema.js";
 import { cellAt, Dictionary } from "../table/column.js";
+import type { History } from "../table/histories/rows.js";
 import { nullTest } from "../table/spelling.js";
+import { Table } from "../table/table.js";
 import { presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { namingOf, subjectOfTable } from "./id-names.js";
 import { MANY_IDS } from "./repeated-ids.js";
@@ -151,4 +153,16 @@ export function peopleOfTables(
 ): Map<string, People | undefined> {
   const find = peopleFinder((name) => tables.get(name), declarations);
   return new Map([...tables.keys()].map((name) => [name, find(name)]));
+}
+
+/** A table whose columns count the entities of its histories as people, unless they count others already or those are few. */
+export function countingEntities(table: TypedTable, history: History | undefined): TypedTable {
+  if (!history || table.columns.some(({ privacy }) => privacy?.holders)) return table;
+  const { personOf, size } = peopleOf(table) ?? groupRows(history.entity.map((position) => table.columns[position]));
+  if (size < MANY_IDS) return table;
+  const columns = table.columns.map((column) => {
+    const { cells, codes, privacy } = column;
+    return { ...column, privacy: { ...privacy, holders: { cells, codes, personOf, size } } };
+  });
+  return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }

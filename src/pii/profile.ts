@@ -11,7 +11,6 @@ import { isFaked, presentCells, presentCounts, type TypedTable } from "../table/
 import { withholdCopies } from "./copies.js";
 import { type People, peopleFinder, peopleOf } from "./people.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "./sensitive.js";
-import { findSensitivity } from "./strict.js";
 
 export interface InferenceOptions {
   /** In a text column of many different values, those that fewer people have are faked. */
@@ -79,7 +78,6 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
       ...inference,
       schema: maxLength === undefined ? schema : { ...schema, maxLength },
       ...((column.privacy || isShown) && { privacy: { ...column.privacy, isShown } }),
-      ...(isOpen && { unsettled: findSensitivity(column.name, { ...inference, schema }) }),
     };
   };
   const plain = table.columns.map(({ privacy, ...column }, position) => constrain(column, position));

@@ -74,7 +74,7 @@ export function findRepeatedId(column: Column, candidate: Candidate, columns: re
 
   if (!isMany || !haveDigits || variety > 2 / 3 || MEASURE.test(words) || !haveOnePattern(values)) return undefined;
   const isWide = most((value) => value.length >= 7 && value.length === values[0].length && !value.endsWith("00"));
-  const trait = (!isInteger || isWide || column === columns[0]) && traitOf(column, columns);
+  const trait = (!isInteger || isWide || column.codes === columns[0].codes) && traitOf(column, columns);
   if (trait) return { reason: `codes that each have one ${quote(trait.name)}`, isUnclear: true };
   const areSerial = !isInteger && mark !== "code" && most(/^\p{L}{1,8}[-_]?\d{4,}$/u);
   return areSerial ? { reason: "serial codes that repeat", isUnclear: true } : undefined;

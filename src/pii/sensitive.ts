@@ -4,13 +4,14 @@ import { subsample, sum } from "../base/arrays.js";
 import { invalidSchema } from "../base/error.js";
 import { holdsSecret } from "../base/secrets.js";
 import { counted, quote } from "../base/text.js";
+import { UNREAD_KEY } from "../schema/unread-key.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
-import { isCodeOfThing, namesPlace, namingOf } from "./id-names.js";
+import { isCodeOfThing, namesPersonId, namesPlace, namingOf } from "./id-names.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { MOST_KEPT } from "./kept.js";
 import { mayKeep, mentionIn } from "./mentions.js";
@@ -179,6 +180,12 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     throw invalidSchema(
       `${subject} is declared as ${declared.type}, and "${asked}" applies to text only; remove it, or declare "text"`,
     );
+  }
+  if (declared === UNREAD_KEY && namesPersonId(column.name)) {
+    const doubt =
+      "refers to a table that is not read, so generated rows and the model will hold its real ids; " +
+      'read that table too, or declare it as "id" in a schema to replace them, or else as "category"';
+    return { ...inferred, ...warn("identifying_values_kept", doubt) };
   }
   const isText = asked !== undefined || declared.type === "text";
   const isSettled = declared.type !== undefined || declared.format !== undefined;

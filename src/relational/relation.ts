@@ -24,7 +24,7 @@ export class Relation {
   /** `primaryKey` holds positions of columns, or none. `unique` are the primary key and the other unique keys. */
   constructor(
     readonly name: string,
-    readonly real: TypedTable,
+    public real: TypedTable,
     readonly primaryKey: readonly number[],
     readonly unique: UniqueSpec[] = [],
   ) {
@@ -61,8 +61,18 @@ export class Relation {
     return conceal(ignoring(rows, this.isKey));
   }
 
+  /** Puts other cells in the place of the real ones, before any row is added. */
+  replaceRows(real: TypedTable): void {
+    this.real = real;
+    this.#hold(real);
+  }
+
   append(rows: Table): void {
-    this.#table = concatTables([this.#table, rows]) as TypedTable;
+    this.#hold(concatTables([this.#table, rows]) as TypedTable);
+  }
+
+  #hold(table: TypedTable): void {
+    this.#table = table;
     this.#index = indexKeys(this.name, this.#table, this.primaryKey);
     this.#features = undefined;
     for (const link of [...this.toParents, ...this.fromChildren]) link.forget();

@@ -21,6 +21,7 @@ export interface TrainingSampleOptions {
   /** A column of classes, each of which gets extra rows. */
   readonly label?: string;
   readonly minCount?: number;
+  readonly hideRare?: number;
   readonly columns?: ReadonlyMap<string, Partial<ColumnSchema>>;
 }
 

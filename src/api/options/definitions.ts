@@ -295,8 +295,18 @@ export const OPTIONS = {
   minCount: {
     ...wholeNumber(1),
     commands: PROFILE,
-    help: "in text of many different values, replace those in fewer rows than this by fake ones",
+    help: "in text of many different values, fake those that fewer people have; for categories and extremes see --hide-rare",
     otherwise: "5",
+  },
+  hideRare: {
+    ...wholeNumber(2),
+    commands: [...TRAIN, "inspect"],
+    help: "before training, merge the categories and cap the extremes that fewer people have than this",
+  },
+  strict: {
+    ...BOOLEAN,
+    commands: [...TRAIN, "inspect"],
+    help: "refuse a column that may be sensitive unless the schema gives its type",
   },
   keep: {
     ...kind(z.union([NAMES.shape, z.literal(false)]), "a list of tables, or false", NAMES.value),

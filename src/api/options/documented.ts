@@ -94,8 +94,12 @@ export interface DocumentedOptions {
   order?: unknown;
   /** Infer which tables hold histories, and draw them as such. Default: true. */
   histories?: unknown;
-  /** In text of many different values, replace those in fewer rows than this by fake ones. Default: 5. */
+  /** In text of many different values, fake those that fewer people have; for categories and extremes see --hide-rare. Default: 5. */
   minCount?: unknown;
+  /** Before training, merge the categories and cap the extremes that fewer people have than this. */
+  hideRare?: unknown;
+  /** Refuse a column that may be sensitive unless the schema gives its type. */
+  strict?: unknown;
   /**
    * Tables of a database to copy as they are, beside its small lookup tables. False: generate the lookup tables too.
    * In `evaluate`: tables that were copied on purpose, beside small lookup tables.

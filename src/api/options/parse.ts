@@ -45,7 +45,7 @@ export const STAGES = {
     "order",
     "histories",
   ],
-  profile: ["minCount", "keep", "rule"],
+  profile: ["minCount", "hideRare", "strict", "keep", "rule"],
   train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
   sample: [
     "rows",
@@ -86,7 +86,7 @@ const CONFLICTS: readonly Conflict[] = [
   ["queue", ["shard"], "the queue divides the work by itself"],
   ["queue", ["device"], "each worker has its own --device"],
   ["queue", ["controllers"], "they exist in this process only"],
-  ["model", ["schema", "minCount", "preset", "entity", "order"], FITTED],
+  ["model", ["schema", "minCount", "hideRare", "strict", "preset", "entity", "order"], FITTED],
   ["model", ["steps", "maxTime", "keep"], FITTED, "synthesize"],
   ["model", ["steps", "maxTime", "findRules"], FITTED, "impute"],
   ["model", ["findRules"], FITTED, "oversample"],

@@ -10,6 +10,7 @@ import { withNullKeys } from "../../relational/inference/null-keys.js";
 import { inferPolymorphicKeys } from "../../relational/inference/polymorphic.js";
 import { parseDeclarations } from "../../schema/parse.js";
 import type { Declaration, Schema } from "../../schema/schema.js";
+import { UNREAD_KEY } from "../../schema/unread-key.js";
 
 export type Declarations = ReadonlyMap<string, Declaration>;
 
@@ -47,7 +48,7 @@ function withKeysTo(tables: readonly string[], declaration: Declaration): Declar
   const cut = declaration.foreignKeys?.filter(({ references }) => !tables.includes(references)) ?? [];
   if (cut.length === 0) return declaration;
   const columns = new Map(declaration.columns);
-  for (const name of cut.flatMap((key) => key.columns)) columns.set(name, { type: "category" });
+  for (const name of cut.flatMap((key) => key.columns)) columns.set(name, UNREAD_KEY);
   const { history, ...rest } = declaration;
   const isCut = history && cut.some((key) => key.columns.some((name) => history.entity?.includes(name) ?? true));
   const foreignKeys = declaration.foreignKeys?.filter((key) => !cut.includes(key));

@@ -7,7 +7,9 @@ import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
 import { resolveWithHistory } from "../../pii/entity.js";
+import { countingEntities } from "../../pii/people.js";
 import { type InferenceOptions, withInferences } from "../../pii/profile.js";
+import { refuseUnsettled } from "../../pii/strict.js";
 import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
@@ -17,12 +19,15 @@ import { concatTables, type Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
+import { hideInDatabase, hideInTable, type ProfilingRun, watchPrivacy } from "./privacy.js";
 import type { Dataset, SingleTable } from "./read.js";
 import { profileSplit, type SplitProfile } from "./split.js";
 
 /** A single table with its column types, and with the rules and unique keys that its schema declares. */
 export interface ProfiledTable extends SingleTable {
   readonly table: TypedTable;
+  /** Present if `hideRare` has changed `table`, which is what is learned: the same rows as they are. */
+  readonly unchanged?: TypedTable;
   readonly rules?: readonly string[];
   readonly ignoreFacts?: readonly string[];
   readonly unique?: readonly UniqueSpec[];
@@ -42,7 +47,7 @@ export interface ProfiledDatabase {
 
 export type Profile = ProfiledTable | ProfiledHistories | ProfiledDatabase;
 
-type TypeSettings = Pick<InferenceOptions, "minCount" | "label">;
+type TypeSettings = Pick<InferenceOptions, "minCount" | "label"> & Pick<Settings<"profile">, "strict">;
 type Declared = Pick<Dataset, "tables" | "declarations">;
 
 /** Real cells are never changed, so two that differ only in spaces or in how accents are stored stay two categories. */
@@ -70,12 +75,12 @@ function renumbered(error: unknown, sample: TrainingSample | undefined): unknown
   return new RelddpmError(error.code, error.message.replace(/(?<=, but row )\d+(?= holds)/, whole));
 }
 
-/** Settles the column types of a dataset that is a single table. */
-export function profileTable(
+/** Settles the column types of a dataset that is a single table, and what is learned of it. */
+export async function profileTable(
   { single, declarations }: Dataset,
-  { histories, ...settings }: TypeSettings & { histories?: boolean },
-  run: Run,
-): ProfiledTable {
+  { histories, ...settings }: TypeSettings & Pick<Settings<"profile">, "hideRare" | "rule"> & { histories?: boolean },
+  run: ProfilingRun,
+): Promise<ProfiledTable> {
   const { name, table: real, trainingSample } = single as SingleTable;
   const declaration = declarations.get(name);
   const share = trainingSample && real.rowCount / trainingSample.rowCount;
@@ -88,12 +93,17 @@ export function profileTable(
   } catch (error) {
     throw renumbered(error, trainingSample);
   }
+  if (settings.strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
   warnOfLookalikes(typed.columns, undefined, run);
+  const rules = [...(declaration?.rules ?? []), ...(settings.rule ?? [])];
+  const table = await hideInTable({ name, table: countingEntities(typed, history) }, { ...settings, rules }, run);
+  watchPrivacy([table], run).checkData([rules, real.dialect], "the model");
 
   const unique = declaredKeys(typed.columnNames, declaration);
   return {
     ...(single as SingleTable),
-    table: typed,
+    table,
+    ...(settings.hideRare !== undefined && { unchanged: typed }),
     rules: declaration?.rules,
     ignoreFacts: declaration?.ignoreFacts,
     unique,
@@ -108,6 +118,14 @@ export function profileTable(
 export function profileRelations({ tables, declarations }: Declared, settings: TypeSettings, run: Run) {
   const doubts: Warning[] = [];
   const relations = buildKeyGraph(tables, declarations, { ...settings, onWarning: (doubt) => doubts.push(doubt) });
+  if (settings.strict) {
+    const declared = relations.map(({ name, real }) => ({
+      name,
+      columns: real.columns,
+      declaration: declarations.get(name),
+    }));
+    refuseUnsettled(declared, doubts);
+  }
   const warnExcept = (copied: readonly { readonly name: string }[]): void => {
     const matters = (table: string | undefined): boolean => !copied.some(({ name }) => name === table);
     for (const doubt of doubts) if (matters(doubt.table)) run.warn(doubt);
@@ -120,21 +138,37 @@ export function profileRelations({ tables, declarations }: Declared, settings: T
 }
 
 /** Decides which tables of a database are copied, in which order the others are generated, and what must hold. */
-export async function profileDatabase(dataset: Declared, { minCount, rule = [], keep }: Settings<"profile">, run: Run) {
-  const { relations, warnExcept } = profileRelations(dataset, { minCount }, run);
+export async function profileDatabase(
+  dataset: Declared & Pick<Dataset, "definition">,
+  settings: Settings<"profile">,
+  run: ProfilingRun,
+) {
+  const { minCount, strict, rule = [], keep } = settings;
+  const { relations, warnExcept } = profileRelations(dataset, { minCount, strict }, run);
+  await hideInDatabase(relations, dataset, settings, run);
   markHistories(relations, dataset.declarations);
   const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
+  const learned = plan.tables.map(({ spec: { name, shown, kept, filled }, table }) => ({
+    name,
+    columns: table.columns.slice(0, shown),
+    isKept: kept !== undefined,
+    keys: filled,
+  }));
+  watchPrivacy(learned, run).checkData([dataset.declarations, dataset.definition, rule], "the model");
   return plan;
 }
 
-export async function profile(dataset: Dataset, settings: Settings<"profile">, run: Run): Promise<Profile> {
+export async function profile(dataset: Dataset, settings: Settings<"profile">, run: ProfilingRun): Promise<Profile> {
   if (!dataset.single) return { dataset, plan: await profileDatabase(dataset, settings, run) };
-  const table = profileTable(dataset, { minCount: settings.minCount, histories: true }, run);
+  const table = await profileTable(dataset, { ...settings, histories: true }, run);
   const { history } = table;
   if (!history) return table;
   const rows = realBatches(table, run);
-  return { ...table, histories: await profileSplit(table, { history, rows, rules: settings.rule }, run) };
+  const rules = [...(table.rules ?? []), ...(settings.rule ?? [])];
+  const hide = (sample: TypedTable): Promise<TypedTable> =>
+    hideInTable({ name: table.name, table: countingEntities(sample, history) }, { ...settings, rules }, run);
+  return { ...table, histories: await profileSplit(table, { history, rows, rules: settings.rule, hide }, run) };
 }
 
 /** Real rows that are copied to the output are gathered into batches of about this many cells. */
@@ -142,8 +176,8 @@ const CELLS_PER_BATCH = 2 ** 20;
 
 /** Every real row of a table, batch by batch. A large table is read again. */
 export async function* realBatches(profiled: ProfiledTable, run: Run): AsyncGenerator<TypedTable> {
-  const { table, trainingSample, source } = profiled;
-  if (!trainingSample) return yield table;
+  const { table, unchanged = table, trainingSample, source } = profiled;
+  if (!trainingSample) return yield unchanged;
   const schemas = table.columns.map(({ schema }) => schema);
   const batchRows = Math.min(table.rowCount, Math.ceil(CELLS_PER_BATCH / schemas.length));
   const fault = "its rows changed while it was read; try again when nothing writes to it";

@@ -17,7 +17,7 @@ import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { findColumn, type Table } from "../../table/table.js";
 import { presentCells, type TypedTable, withSchemas } from "../../table/typed.js";
 import { FittedModel } from "../handles.js";
-import type { ParsedOptions } from "../options/parse.js";
+import type { ParsedOptions, Settings } from "../options/parse.js";
 import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
 import type { SeededRun } from "./train.js";
@@ -110,14 +110,23 @@ function typedForModel(model: TableModel, table: TypedTable, label: string | und
  */
 export async function profileForModel(
   reader: DataReader,
-  { model: given, rule = [], minCount, label }: Pick<ParsedOptions, "model" | "rule" | "minCount" | "label">,
+  {
+    model: given,
+    rule = [],
+    minCount,
+    hideRare,
+    strict,
+    label,
+  }: Pick<ParsedOptions, "model" | "label"> & Settings<"profile">,
   run: SeededRun,
 ): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
   const model = given && singleTableOf(await openModel(given));
-  const profile = profileTable(await reader.read(), { minCount, label }, run);
+  const profile = await profileTable(await reader.read(), { minCount, hideRare, strict, rule, label }, run);
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
   if (!model) return { profile };
   const table = typedForModel(model, profile.table, label, run);
+  // What the model keeps and replaces was settled when it was fitted.
+  run.privacy = undefined;
   const checks = (await run.outputChecks?.(model.spec.name, table.columns)) ?? [];
   const fitted = model.withRules([...new Set([...(profile.rules ?? []), ...rule, ...checks])]);
   const { rules = [], name } = fitted.spec;

@@ -83,14 +83,24 @@ export async function profileSplit(
     history,
     rows,
     rules: given = [],
-  }: { history: History; rows: AsyncIterable<TypedTable>; rules?: readonly string[] },
+    hide,
+  }: {
+    history: History;
+    rows: AsyncIterable<TypedTable>;
+    rules?: readonly string[];
+    /** Counts the people of a sample of a large table, and hides their rare values. */
+    hide(sample: TypedTable): Promise<TypedTable>;
+  },
   run: Run,
 ): Promise<SplitProfile> {
   let whole = table;
   if (trainingSample) {
     const { columns } = await sampleEntities(rows, history.entity, trainingSample.evenRows.length);
-    const typed = columns.map(({ cells, codes }, position) => ({ ...table.columns[position], cells, codes }));
-    whole = new Table(typed, table.dialect) as TypedTable;
+    const typed = columns.map(({ cells, codes }, position) => {
+      const { isShown, withheld } = table.columns[position].privacy ?? {};
+      return { ...table.columns[position], cells, codes, privacy: { isShown, withheld } };
+    });
+    whole = await hide(new Table(typed, table.dialect) as TypedTable);
   }
   const { split, relations } = splitTable(table.dialect?.table?.name ?? name, whole, history, unique);
   const [parent, child] = relations;

@@ -1,10 +1,8 @@
 /** The third stage: a profile becomes a model. */
 
 import { sum } from "../../base/arrays.js";
-import type { Run } from "../../base/run.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
-import type { OutputChecks } from "../../io/store.js";
 import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
@@ -20,6 +18,7 @@ import { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
 import { describeHistories, type HistoryInspection } from "../inspect-history.js";
 import type { Settings } from "../options/parse.js";
+import { checkModel, type ProfilingRun } from "./privacy.js";
 import {
   type Profile,
   type ProfiledDatabase,
@@ -29,7 +28,7 @@ import {
 } from "./profile.js";
 
 /** A running job, of which the stages need only the seed and what its output demands. */
-export type SeededRun = Run & { readonly seed: number; readonly outputChecks?: OutputChecks };
+export type SeededRun = ProfilingRun & { readonly seed: number };
 
 /** What sampling options can be checked against before any training: a table's model, or the specs of a database. */
 export type Untrained =
@@ -147,11 +146,23 @@ async function trainHistories(
   return { tables: [await trainRowModel()], histories, trainings };
 }
 
+/** Trains a model, and checks that it holds no real value of a replaced column. */
 export async function trainModel(
   profile: Profile,
   settings: Settings<"train">,
   job: SeededRun,
   hooks: TrainHooks = {},
+): Promise<TrainedModel> {
+  const model = await trainProfile(profile, settings, job, hooks);
+  checkModel(model, job);
+  return model;
+}
+
+async function trainProfile(
+  profile: Profile,
+  settings: Settings<"train">,
+  job: SeededRun,
+  hooks: TrainHooks,
 ): Promise<TrainedModel> {
   const { check, done } = hooks;
   if ("histories" in profile) return trainHistories(profile, settings, job, hooks);

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { quote } from "../../base/text.js";
 import { partTasks } from "../../cluster/parts.js";
 import type { Task } from "../../cluster/workspace.js";
+import { catalogueShape } from "../../io/sql/catalogue.js";
 import { guideShape } from "../../relational/guide.js";
 import { relationShape } from "../../relational/synthesis/spec.js";
 import type { Declaration } from "../../schema/schema.js";
@@ -57,6 +58,8 @@ const fitShape = z.strictObject({
   release: z.string(),
   tables: tablesShape,
   declarations: z.custom<ReadonlyMap<string, Declaration>>((declarations) => declarations instanceof Map),
+  /** With `hideRare`, whose substitutes depend on the SQL types. */
+  catalogue: catalogueShape.optional(),
   options: z.strictObject(optionShapes([...STAGES.profile, ...STAGES.train])).partial(),
   /** The table of each task. */
   names: z.array(z.string()),

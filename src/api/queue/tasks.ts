@@ -56,7 +56,11 @@ async function samplePart(request: SampleRequest, { number, onShare, ...work }: 
 
 async function trainTable(request: FitRequest, { number, onShare, output, ...work }: Work): Promise<Warnings> {
   const name = request.names[number];
-  const database = { tables: mapTables(request.tables, unpackTable), declarations: request.declarations };
+  const database = {
+    tables: mapTables(request.tables, unpackTable),
+    declarations: request.declarations,
+    definition: { catalogue: request.catalogue },
+  };
   const options = parseOptions("fit", request.options);
   // The submitter has made the same plan, and has given its warnings.
   const plan = await profileDatabase(database, settingsFor("profile", options), new Run(work));

@@ -38,7 +38,7 @@ export class WeightedSampler {
   /** `like` has the table's columns. With fewer than `leastRows` in the table, the sample is smaller than asked. */
   constructor(
     private readonly like: Table,
-    { rows, label, minCount = DEFAULT_MIN_COUNT, columns }: TrainingSampleOptions & { rows: number },
+    { rows, label, minCount = DEFAULT_MIN_COUNT, hideRare = 0, columns }: TrainingSampleOptions & { rows: number },
     private readonly leastRows: number,
   ) {
     this.#rows = rows;
@@ -46,7 +46,7 @@ export class WeightedSampler {
     this.#counters = like.columns.map(({ name, storage, origin }, position) => {
       const [declared, isLabel] = [columns?.get(name), name === label];
       // With this many rows of each value, the sample shows exactly which values reach `minCount`.
-      const firstRows = Math.max(DEFAULT_MIN_COUNT, declared?.minCount ?? minCount);
+      const firstRows = Math.max(DEFAULT_MIN_COUNT, hideRare, declared?.minCount ?? minCount);
       const rareRows = isLabel ? rows : RARE_SHARE * rows;
       return new ColumnCounter({ name, storage, origin }, position, { firstRows, rareRows, isLabel, declared });
     });

@@ -46,8 +46,6 @@ export interface Inference {
   /** Set if the type is a doubtful guess: what was assumed, and how to say otherwise. */
   warning?: Warning;
   privacy?: Column["privacy"];
-  /** Why the column may be sensitive, if the schema does not settle it. */
-  unsettled?: string;
 }
 
 interface Guess extends Pick<Inference, "reason" | "warning">, Pick<ColumnSchema, "type" | "format"> {
