@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { type Cells, tally } from "../table/column.js";
-import type { ColumnType } from "../table/column-schema.js";
+import type { ColumnSchema, ColumnType } from "../table/column-schema.js";
 import { isNumeric, isTemporal } from "../table/quantity.js";
 import type { TrainingSample } from "../table/training-sample.js";
 import type { TypedTable } from "../table/typed.js";
@@ -32,14 +32,19 @@ function fitterOf(type: ColumnType): ((input: FitInput) => CodecSpec) | undefine
 /**
  * Yields one spec after another, so that a caller can pause between them. A column that no codec covers is not
  * modelled, and is empty in generated rows. A training sample comes with the `counts` that weight its rows. Each of the
- * `joint` sets of columns is one category, unless some of them are part of another already.
+ * `joint` sets of columns is one category, unless some of them are part of another already. A
+ * `standalone` column neither determines others nor is determined.
  */
 export function* fitCodecs(
   { columns }: TypedTable,
   counts?: TrainingSample["counts"],
   joint: readonly (readonly number[])[] = [],
+  standalone: readonly number[] = [],
 ): Generator<CodecSpec> {
-  const dependentsOf = findDependents(columns);
+  const ignored: ColumnSchema = { type: "ignore", nulls: [] };
+  const dependentsOf = findDependents(
+    columns.map((column, at) => (standalone.includes(at) ? { ...column, schema: ignored } : column)),
+  );
   for (const set of joint) {
     const taken = new Set([...dependentsOf].flat(2));
     if (!set.some((position) => taken.has(position))) dependentsOf.set(set[0], set.slice(1));

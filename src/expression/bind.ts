@@ -85,12 +85,24 @@ function readAs(value: Literal, schema: ColumnSchema): Literal | undefined {
   return Number.isNaN(quantity) ? undefined : literal(view === "date" ? "datetime" : view, quantity);
 }
 
+/** The name under which a table holds the cells that a column has in the row before. */
+export const previousName = (name: string): string => `previous(${name})`;
+
 export function bind(expression: Expression, columns: readonly Heading[], tableName?: string): Formula {
   const names = columns.map(({ name }) => name);
 
-  const locate = ({ table, name }: ColumnName): Term => {
+  const locate = ({ table, name, isPrevious }: ColumnName): Term => {
+    if (isPrevious && names.at(-1) !== previousName(names[names.length / 2 - 1])) {
+      throw refusal(
+        expression,
+        "calls previous, which only a rule on histories with an order may do, when they are synthesized; declare " +
+          "those with --entity and --order, or leave it out",
+      );
+    }
     const isOwn = table === undefined || table.toLowerCase() === tableName?.toLowerCase();
-    const wanted = [...(table === undefined ? [] : [`${table}.${name}`]), ...(isOwn ? [name] : [])];
+    const wanted = [...(table === undefined ? [] : [`${table}.${name}`]), ...(isOwn ? [name] : [])].map((each) =>
+      isPrevious ? previousName(each) : each,
+    );
     for (const fold of [(text: string) => text, (text: string) => text.toLowerCase()]) {
       for (const spelling of wanted) {
         const found = [...names.keys()].filter((position) => fold(names[position]) === fold(spelling));

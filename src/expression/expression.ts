@@ -11,6 +11,8 @@ import { FUNCTIONS, TYPES } from "./functions.js";
 export interface ColumnName {
   readonly table?: string;
   readonly name: string;
+  /** Whether it is the cell of the row before, in a history. */
+  readonly isPrevious?: true;
 }
 
 /** A `datetime` or `time` is in milliseconds. */
@@ -146,6 +148,11 @@ function rebuild(node: Parsed, refuse: (fault: string) => RelddpmError, depth = 
     case "FUNCTION": {
       const name = node.function_name.toLowerCase();
       const path = node.qualified_name?.path ?? [];
+      if (name === "previous") {
+        const [column, other] = (node.arguments ?? []).map(({ expression }) => inner(expression));
+        if (column?.kind === "column" && !column.isPrevious && !other) return { ...column, isPrevious: true };
+        throw refuse("calls previous with something other than one column; write it as previous(column)");
+      }
       if (!FUNCTIONS.has(name) || path.slice(0, -1).some((schema) => schema !== "main")) {
         const words = [...FUNCTIONS].filter((known) => /^\w/.test(known));
         throw refuse(`calls ${quote(name)}, which is not among the functions allowed; ${nearestNames(name, words)}`);

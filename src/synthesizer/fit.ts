@@ -38,6 +38,8 @@ export interface FitSettings extends TrainingChoices, RuleSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
+  /** The columns that get a codec of their own, even if they determine others or are determined. */
+  readonly standalone?: readonly number[];
   /** The keys that generated rows must not repeat. */
   readonly unique?: readonly UniqueSpec[];
   /** Each row's context, which the denoiser then takes as input. */
@@ -84,7 +86,12 @@ export async function untrainedModel(
   const rules = await chooseRules(table, { ...settings, hidden }, run);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(conceal(table), trainingSample?.counts, indicatorSets(rules, table))) {
+  for (const codec of fitCodecs(
+    conceal(table),
+    trainingSample?.counts,
+    indicatorSets(rules, table),
+    settings.standalone,
+  )) {
     codecs.push(codec);
     await run.pause();
   }

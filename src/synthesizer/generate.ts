@@ -40,7 +40,7 @@ export interface Request extends SamplingPlan {
 const MOST_REFILLS = 100;
 
 /** Replaces placeholders by fake values. One that violates a rule is faked again, unless it has to be unique. */
-async function fakeFiller(
+export async function fakeFiller(
   model: TableModel,
   { rules, codes }: RuleSet,
   { beside, reserved, key, fakeKey = key }: Request,

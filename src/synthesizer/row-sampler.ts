@@ -9,7 +9,7 @@ import type { NoisyRows } from "../diffusion/diffusion.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
-import { buildCells, type Cell, cellAt } from "../table/column.js";
+import { buildCells, type Cell, type Cells, cellAt } from "../table/column.js";
 import { frozen } from "../tensor/layers.js";
 import type { Hold } from "./masks.js";
 import type { TableModel } from "./table-model.js";
@@ -37,7 +37,10 @@ export interface Conditioning {
   readonly schedule?: Schedule;
 }
 
-export interface Candidates extends Ruled {
+/** Rows as the denoiser gives them, before any rule is applied. */
+export interface DrawnCells {
+  /** The model's columns, and then its gaps. */
+  readonly cells: readonly Cells[];
   readonly cases: Uint32Array;
   readonly given: readonly (GivenRow | undefined)[];
   /** 0 for a row that the sampler could not finish, whose cells mean nothing. */
@@ -47,6 +50,8 @@ export interface Candidates extends Ruled {
   /** Log importance weights, which undo the guidance of proposal controllers. */
   readonly logWeights: Float32Array;
 }
+
+export interface Candidates extends Ruled, Omit<DrawnCells, "cells"> {}
 
 /** Its owner must call `release`. */
 export class RowSampler extends Sampler {
@@ -70,13 +75,13 @@ export class RowSampler extends Sampler {
    * One candidate for each of some cases. `holds` lists for each the levels that it must keep to. Another
    * `conditioning` may describe other cases, but keeps the sampler's controllers, guidance and schedule.
    */
-  async sampleRows(
+  async sampleCells(
     cases: Uint32Array,
     random: Random,
     holds?: readonly (readonly Hold[] | undefined)[],
     onStep?: (share: number) => void,
     conditioning = this.conditioning,
-  ): Promise<Candidates> {
+  ): Promise<DrawnCells> {
     const { model } = this;
     const { layout, context: scaling } = model.diffusion;
     const size = cases.length;
@@ -115,7 +120,13 @@ export class RowSampler extends Sampler {
       const cellOf = (row: number) => (isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row));
       return buildCells(size, cellOf);
     });
-    const ruleSet = await model.ruleSet;
-    return { ...(await ruleSet.apply(cells, isGiven)), cases, given, valid, draws, logWeights };
+    return { cells, cases, given, valid, draws, logWeights };
+  }
+
+  /** The same, with the model's rules applied. */
+  async sampleRows(...args: Parameters<RowSampler["sampleCells"]>): Promise<Candidates> {
+    const { cells, ...drawn } = await this.sampleCells(...args);
+    const isGiven = (row: number, position: number): boolean => drawn.given[row]?.(position) !== undefined;
+    return { ...(await (await this.model.ruleSet).apply(cells, isGiven)), ...drawn };
   }
 }

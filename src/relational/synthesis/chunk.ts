@@ -9,6 +9,7 @@ import { NO_KEY } from "../../constraints/keys.js";
 import { areAlternatives } from "../../constraints/polymorphic.js";
 import { giveUp } from "../../constraints/verify.js";
 import { placesOf } from "../counts.js";
+import { allowedLengths } from "../history/levels.js";
 import { UNPAIRED } from "../pairing.js";
 import { allocateCounts, type ChildCounts, countsFor, countsOf, reassign } from "./allocation.js";
 import { enforceOn, isKeyExhausted, rowsToKeep, sampleCells, type TableSampling, type WantedTable } from "./draw.js";
@@ -146,7 +147,8 @@ export class ChunkMaker {
         rows.parents[link] = await pairLink(this.tables, rows, link, supply, random, this.run);
       } else {
         const parents = new Int32Array(rows.count).fill(UNPAIRED).fill(NO_KEY, rows.count - supply.nulls);
-        parents.set(placesOf(supply.counts));
+        const { history } = rows.spec;
+        parents.set(placesOf(history ? allowedLengths(history, supply.counts, random) : supply.counts));
         // Siblings are adjacent, except under a kept table, whose few rows would sort the children.
         rows.parents[link] = this.tables[parent].spec.kept ? random.shuffle(parents) : parents;
       }
@@ -189,7 +191,7 @@ export class ChunkMaker {
     };
     writeKeys();
     await sampleCells(tables, rows, sampling, run);
-    if (!sampling.isAsked) {
+    if (!sampling.isAsked && !rows.spec.history) {
       await restoreRanks(rows, sampling.model, this.#random(rows, "ranks"));
       await exchangeRows(tables, rows, sampling, this.#random(rows, "ties"), run);
       writeKeys();

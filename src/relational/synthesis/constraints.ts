@@ -1,14 +1,17 @@
 /** The constraints of a database's tables, built from what its model stores. */
 
 import type { Block, Constraint, FactSubject } from "../../constraints/constraint.js";
+import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { copyConstraint } from "../../constraints/kinds/copy.js";
 import { followsConstraint } from "../../constraints/kinds/follows.js";
 import type { AncestorColumn } from "../../constraints/kinds/foreign-key.js";
 import { ForeignKey } from "../../constraints/kinds/foreign-key.js";
+import { historyConstraints } from "../../constraints/kinds/history.js";
 import { readRules, ruleConstraints } from "../../constraints/kinds/rule.js";
 import { totalConstraint } from "../../constraints/kinds/total.js";
 import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { neverRepeats, Unique } from "../../constraints/kinds/unique.js";
+import { orderColumns } from "../history/spec.js";
 import type { TableRows, Tables } from "./rows.js";
 import { headingOf } from "./rules.js";
 import type { DatabaseModel, LearnedTable, RelationSpec, SourceSpec } from "./spec.js";
@@ -33,10 +36,13 @@ export async function databaseConstraints({ tables, facts }: DatabaseModel): Pro
     }),
   );
   const constraintsOf = async ({ spec, model }: LearnedTable, index: number): Promise<Constraint[]> => {
-    const { name: table } = spec;
+    const { name: table, history } = spec;
+    const orders = orderColumns(history?.order, spec.links[0]?.counter?.column);
     const { columns } = headingOf(spec);
     const subject = (target: number): FactSubject => {
-      const own = facts.filter((fact) => fact.table === table && fact.column === spec.columns[target].name);
+      const own = facts.filter(
+        (fact) => fact.kind !== HISTORY_KIND && fact.table === table && fact.column === spec.columns[target].name,
+      );
       return { table, target, text: own.map(({ text }) => text).join(" AND ") };
     };
     const ancestor = ({ path: [first, second], column }: SourceSpec): AncestorColumn => {
@@ -52,6 +58,7 @@ export async function databaseConstraints({ tables, facts }: DatabaseModel): Pro
       ...spec.gaps.map((gap) => followsConstraint(subject(gap.column), gap.sources.map(ancestor), gap)),
       ...spec.totals.map((total) => totalConstraint(subject(total.column), keys[total.child][total.link], total)),
       ...ruleConstraints(table, rules, columns),
+      ...(history ? await historyConstraints(keys[index][0], columns, { ...history, orders }) : []),
     ];
   };
   return Promise.all(tables.map(constraintsOf));

@@ -5,6 +5,7 @@ import { NO_KEY } from "../../constraints/keys.js";
 import { asConditions, type Piece, through } from "../context.js";
 import { Vectors } from "../features.js";
 import type { Context } from "../guide.js";
+import { HistoryContext } from "../history/context.js";
 import type { TableRows, Tables } from "./rows.js";
 
 /** Groups rows by the group of their parent, with one more group for a null key. */
@@ -83,7 +84,9 @@ export function contextOf(tables: Tables, rows: TableRows): Context & { grouping
     return [isNull, through(parentOf, parent.features.vectors, ...ancestors)];
   });
   return {
-    conditions: asConditions([placePiece(rows), ...pieces]),
+    conditions: rows.spec.history
+      ? new HistoryContext(tables, rows).finished()
+      : asConditions([placePiece(rows), ...pieces]),
     groupings: byParents(tables, rows, rows.earlyLinks, false),
     entities: tables[rows.spec.links[0].parent].spec.kept ? undefined : rows.parents[0],
   };

@@ -4,6 +4,7 @@ import { rowsWhere } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
+import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { describeConstraint, giveUp } from "../../constraints/verify.js";
 import type { Term } from "../../expression/bind.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
@@ -17,6 +18,8 @@ import { buildCells, type Cells } from "../../table/column.js";
 import { collect } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { followGuide, type Guided } from "../guide.js";
+import { drawHistories } from "../history/draw.js";
+import { hiddenColumns, linkedColumns } from "../history/spec.js";
 import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
 import type { TableRows, Tables } from "./rows.js";
@@ -38,6 +41,8 @@ export interface TableSampling extends WantedTable, Pick<Request, "key" | "first
   readonly model: TableModel;
   /** Default: the preset's. */
   readonly guidance?: number;
+  /** For histories that are carried on: the rows below this number are real. */
+  readonly realRows?: number;
 }
 
 /** What all samples of a table's rows have in common: each row's guidance by its parents, and the condition. */
@@ -62,7 +67,7 @@ function planOf(
 /** Sets all columns but the keys. The model is told the cells that the user gave, and those that are copied from parents. */
 export async function sampleCells(tables: Tables, rows: TableRows, sampling: TableSampling, run: Run): Promise<void> {
   const { spec } = rows;
-  const { model, constraints, first, fakeKey, phase } = sampling;
+  const { model, constraints, first, fakeKey, phase, realRows } = sampling;
   const known = rows.columns.map((column, at): Cells | undefined =>
     rows.given.has(at) && !spec.filled.includes(at) ? column : undefined,
   );
@@ -78,7 +83,9 @@ export async function sampleCells(tables: Tables, rows: TableRows, sampling: Tab
     request.caseOf = (row) => row;
     request.reveal = revealAll([request.reveal, new GivenCells(model, known, { open: copied }).reveal]);
   }
-  const drawn = await collect(generate(model, request, run));
+  const drawn = spec.history
+    ? await drawHistories(tables, rows, model, { ...request, constraints, block: blockOfTables(tables), realRows }, run)
+    : await collect(generate(model, request, run));
   for (const [position, column] of drawn.columns.entries()) {
     if (!spec.filled.includes(position) && !rows.given.has(position)) rows.setCells(position, column);
   }
@@ -112,7 +119,10 @@ export async function enforceOn(
   const guidance = rejected && pass > GUIDED_PASSES ? 0 : sampling.guidance;
   const plan = { ...planOf(tables, rows, { ...sampling, guidance }), key: [...sampling.key, "enforce", pass] };
   const isFirstPass = pass === 0;
-  const fixed = isFirstPass ? [] : spec.primaryKey;
+  // A row that is redrawn on its own would no longer follow from the one before it.
+  const linked = spec.history ? [...linkedColumns(spec.history), ...hiddenColumns(spec.history)] : [];
+  const ruled = constraints.flatMap(({ kind, columns }) => (kind === HISTORY_KIND ? columns : []));
+  const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...linked, ...ruled];
   const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, rejected };
   const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);
   if (table !== rows.table) rows.replace(table);
@@ -124,7 +134,15 @@ export const isKeyExhausted = ({ constraint }: Violation): boolean =>
   constraint.kind === "unique" && constraint.target === undefined;
 
 /** The rows that are left once those of some violations are dropped. Any other violation is given up on. */
-export function rowsToKeep(count: number, unmet: Violation[], mayDrop: typeof isKeyExhausted, run: Run): Uint32Array {
+export function rowsToKeep(
+  count: number,
+  unmet: Violation[],
+  isDroppable: typeof isKeyExhausted,
+  run: Run,
+): Uint32Array {
+  // Dropping a row of a history would only put the next one at fault.
+  const mayDrop = (violation: Violation): boolean =>
+    violation.constraint.kind !== HISTORY_KIND && isDroppable(violation);
   for (const violation of unmet) {
     const { constraint, rows } = violation;
     if (!mayDrop(violation)) giveUp(violation, run);

@@ -1,7 +1,9 @@
 /** Checks that the parts of a database's model fit each other, as those of a file may not. */
+
 import { sum } from "../../base/arrays.js";
 import { buildCodec } from "../../codec/codecs.js";
 import { idsOf } from "../../constraints/polymorphic.js";
+import { historyFits } from "../history/spec.js";
 import { contextOf } from "./context.js";
 import { TableRows, type Tables } from "./rows.js";
 import type { LearnedTable, LinkSpec, RelationSpec, SourceSpec } from "./spec.js";
@@ -66,6 +68,9 @@ function factsFit(specs: readonly RelationSpec[], index: number): boolean {
   const sources = [...spec.copies.map(({ source }) => source), ...spec.gaps.flatMap(({ sources }) => sources)];
   return (
     [...spec.copies, ...spec.gaps, ...spec.totals].every(({ column }) => within(spec, column)) &&
+    (!spec.history ||
+      (spec.links[0]?.parent < index &&
+        historyFits(spec.history, spec.columns.length, specs[spec.links[0].parent].columns.length))) &&
     spec.gaps.every(({ gap }) => within(spec, gap)) &&
     sources.every((source) => sourceFits(specs, index, source)) &&
     spec.totals.every(

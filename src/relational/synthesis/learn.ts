@@ -18,6 +18,7 @@ import type { TypedTable } from "../../table/typed.js";
 import { findAffinities } from "../affinity.js";
 import { ignoring } from "../features.js";
 import { asInput, trainGuide } from "../guide.js";
+import { standaloneColumns } from "../history/spec.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
 import { findMarginals } from "./cross-table-marginals.js";
 import type { DatabasePlan } from "./plan.js";
@@ -76,6 +77,8 @@ async function learnAffinities(tables: Tables, rows: TableRows, link: number, ru
 function stepsFor({ spec }: TableRows, settings: TrainingChoices): number {
   const { preset } = settings;
   if (spec.kept || spec.rowCount === 0) return 0;
+  // A history has its past to learn from, however narrow it is.
+  if (spec.history) return preset.steps(trainingRowCount(spec.rowCount, settings));
   const drawn = indices(spec.columns.length).filter((position) => isDrawn(spec, position)).length;
   const most = preset.steps(Number.POSITIVE_INFINITY) * clamp(drawn / WIDE_TABLE, 1 / WIDE_TABLE, 1);
   return Math.min(preset.steps(trainingRowCount(spec.rowCount, settings)), Math.round(most));
@@ -91,6 +94,7 @@ function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices):
     phase: `learning ${spec.name}`,
     keys: unsampledKeys(spec),
     hidden: [...indices(spec.columns.length).subarray(spec.shown)],
+    standalone: spec.history && standaloneColumns(spec.history),
     rules: plan.rules[index],
   };
   return [ignoring(table, (position) => spec.filled.includes(position)), settings];
@@ -126,17 +130,16 @@ export async function learnTable(
   }
   const [table, fit] = fitting(plan, rows, settings);
   const { key } = fit;
-  const spec = { ...rows.spec, links, ties: await findMarginals(tables, rows, new Random(...key, "ties"), run) };
+  const ties = rows.spec.history ? [] : await findMarginals(tables, rows, new Random(...key, "ties"), run);
+  const spec = { ...rows.spec, links, ties };
 
   const budget = stepsFor(rows, settings);
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, settings), 0);
-  const limits = { preset: { ...preset, steps: () => budget }, seconds: seconds && seconds * timeShare };
+  // No controller could steer a history, and a discriminator would judge rows that are yet to be fitted to theirs.
+  const own = spec.history ? { ...preset, takesContext: true, discriminator: undefined } : preset;
+  const limits = { preset: { ...own, steps: () => budget }, seconds: seconds && seconds * timeShare };
   const context = rows.earlyLinks.length > 0 ? contextOf(tables, rows) : undefined;
-  const { model, training } = await fitTable(
-    table,
-    { ...fit, ...limits, ...(context && asInput(context, preset)) },
-    run,
-  );
+  const { model, training } = await fitTable(table, { ...fit, ...limits, ...(context && asInput(context, own)) }, run);
   if (!context || model.isConstant) return { spec, model, training };
   const guiding = { preset, key, leastExpected: LEAST_EXPECTED };
   return { spec, model, training, guide: await trainGuide(model, rows.table, context, guiding, run) };

@@ -39,7 +39,13 @@ export function orderLinks(relation: Relation, order: readonly Relation[], kept:
   const ranks = new Map(
     toParents.map((link) => {
       const families = sum(link.alternatives.map((each) => each.childCounts().filter((count) => count > 1).length));
-      const flaws = [isLate(link, order), !findCounter(link), isImplied(link), kept.includes(link.parent)];
+      const flaws = [
+        link !== relation.history?.link,
+        isLate(link, order),
+        !findCounter(link),
+        isImplied(link),
+        kept.includes(link.parent),
+      ];
       return [link, flaws.reduce((rank, flaw) => 2 * rank + Number(flaw), 0) + 1 / (2 + families)];
     }),
   );

@@ -7,7 +7,7 @@ import { counted, quote, quoteAll } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
-import { type Rule, readRules } from "../../constraints/kinds/rule.js";
+import { readRules } from "../../constraints/kinds/rule.js";
 import { unknownTypes } from "../../constraints/polymorphic.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
@@ -20,13 +20,14 @@ import { Table } from "../../table/table.js";
 import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
 import { describeFact, type FoundFact, searchFacts, specifyFacts } from "../facts.js";
 import { fitFeatures, ignoring } from "../features.js";
+import { describeHistoryFact, planHistory } from "../history/plan.js";
 import { depthsOf, generationOrder, isLate } from "../order.js";
 import type { Link, Relation } from "../relation.js";
 import { conformToRules } from "./conform.js";
 import { findParticipation, orderLinks, realParents, realPlaces, studyLink } from "./link-study.js";
 import { chooseKept, type KeptReason } from "./lookups.js";
 import { TableRows } from "./rows.js";
-import { modelRules, sortRules } from "./rules.js";
+import { modelRules, sortRules, type TableRules } from "./rules.js";
 import type { LinkSpec, RelationSpec } from "./spec.js";
 import { summarise } from "./summaries.js";
 
@@ -109,7 +110,8 @@ class Planner {
     private readonly order: readonly Relation[],
     private readonly facts: readonly FoundFact[],
     private readonly kept: ReadonlyMap<Relation, KeptReason>,
-    private readonly rules: readonly Rule[][],
+    private readonly rules: readonly TableRules[],
+    private readonly declarations: PlanOptions["declarations"],
   ) {}
 
   async plan(run: Run): Promise<TableRows[]> {
@@ -175,14 +177,33 @@ class Planner {
         const rootsLoop = !link.isOptional && link.parentOf.some((parent) => parent >= 0);
         spec.tree = { depth: hide("integer", (row) => depths[row]), rootsLoop };
       }
-      if (isLate(link, order) || this.kept.has(link.child) || hasIdentities) continue;
+      // A history is its own summary: each row sees those before it.
+      if (isLate(link, order) || this.kept.has(link.child) || hasIdentities || link.child.history?.link === link)
+        continue;
       const summaries = summarise(this.tables[order.indexOf(link.child)].features, parentOf, counts);
       spec.summaries = summaries.map(({ type, cellOf }) => hide(type, cellOf));
     }
 
+    const unseen = columns.length;
+    const planning = relation.history && {
+      order: relation.history.order,
+      counter: specs[0].counter?.column,
+      skipped: [...columns.keys()].filter(
+        (at) =>
+          at >= real.columns.length ||
+          filled.includes(at) ||
+          facts.some(({ column, kind }) => column === at && (kind === "copy" || kind === "total")),
+      ),
+      rules: this.rules[index].fromRowToRow,
+      ignoreFacts: this.declarations.get(name)?.ignoreFacts,
+    };
+    const history =
+      planning && !reason && real.rowCount > 0 ? await planHistory(links[0], [...columns], planning, run) : undefined;
+    for (const { type, cells } of history?.hidden ?? []) hide(type, (row) => cells[row]);
+
     const table = new Table(columns, real.dialect, real.rowCount) as TypedTable;
     const isFeatureless = (at: number): boolean =>
-      filled.includes(at) || copied.has(at) || columns[at].schema.type === "id";
+      at >= unseen || filled.includes(at) || copied.has(at) || columns[at].schema.type === "id";
     const parents = links.map(realParents);
     const patternOf = (row: number): string => parents.map((parentOf) => Number(parentOf[row] !== NO_KEY)).join("");
     const isChecked = (at: number): boolean =>
@@ -199,13 +220,15 @@ class Planner {
       nullPatterns: [...new Set(Array.from(indices(real.rowCount), patternOf))].sort(),
       traits: fitFeatures(conceal(ignoring(table, isFeatureless))),
       ...specified,
+      history: history?.spec,
       checks: this.rules[index].filter(({ positions }) => reason || positions.some(isChecked)).map(({ sql }) => sql),
       filled,
       kept: reason && { reason, cells: columns.map(({ cells, codes }) => Array.from(codes, (code) => cells[code])) },
     };
     const rows = new TableRows(spec, index, table);
     rows.parents = parents;
-    if (rows.earlyLinks.length > 0) rows.places = realPlaces(links[0], specs[0].counter, rows.features);
+    if (rows.earlyLinks.length > 0)
+      rows.places = history?.places ?? realPlaces(links[0], specs[0].counter, rows.features);
     for (const link of relation.fromChildren) this.#specOf(link).fertility = findParticipation(rows, realParents(link));
     this.tables[index] = rows;
   }
@@ -220,7 +243,11 @@ export async function planDatabase(
     throw invalidData("no table of the database has rows; give one with rows to learn from");
   }
   const order = generationOrder(relations);
-  const headings = order.map(({ name, real }) => ({ name, columns: real.columns }));
+  const headings = order.map(({ name, real, history }) => ({
+    name,
+    columns: real.columns,
+    isOrdered: history?.order !== undefined,
+  }));
   const rules = await sortRules(headings, given, ({ name }) => declarations.get(name)?.rules ?? []);
   const found = searchFacts(order);
   const kept = chooseKept(order, found, keep, run);
@@ -229,12 +256,15 @@ export async function planDatabase(
     if (!kept.has(link.child)) refuseKeyCycle(link, order);
   }
   const facts = found.filter(({ relation }) => !kept.has(relation));
-  const tables = await new Planner(order, facts, kept, rules).plan(run);
+  const tables = await new Planner(order, facts, kept, rules, declarations).plan(run);
   const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
   for (const [i, { spec, table }] of tables.entries()) {
     // A rule that no table like this can meet is refused before the tables ahead of it are trained.
     const own = spec.kept || spec.rowCount === 0 ? [] : learned[i].map((sql) => ({ sql }));
     await reportViolations(await readRules(own, table.columns, spec.name), table, run);
   }
-  return { tables, rules: learned, facts: facts.map(describeFact) };
+  const fromRowToRow = tables.flatMap(({ spec, table }) =>
+    (spec.history?.facts ?? []).map((fact) => describeHistoryFact(spec.name, table.columnNames, fact)),
+  );
+  return { tables, rules: learned, facts: [...facts.map(describeFact), ...fromRowToRow] };
 }

@@ -1,4 +1,5 @@
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
+import { callsPrevious } from "../../constraints/history/previous.js";
 import { type Rule, readRules } from "../../constraints/kinds/rule.js";
 import type { Heading } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
@@ -8,10 +9,12 @@ import type { RelationSpec } from "./spec.js";
 export interface TableHeading {
   readonly name: string;
   readonly columns: readonly Heading[];
+  /** Whether it holds histories with an order. */
+  readonly isOrdered?: boolean;
 }
 
-export function headingOf({ name, columns, shown }: RelationSpec): TableHeading {
-  return { name, columns: columns.slice(0, shown) };
+export function headingOf({ name, columns, shown, history }: RelationSpec): TableHeading {
+  return { name, columns: columns.slice(0, shown), isOrdered: history?.order !== undefined };
 }
 
 /** The position of the one table whose columns some SQL names. A bare name will do if only one table has them all. */
@@ -35,18 +38,23 @@ export async function findSubject(tables: readonly TableHeading[], sql: string, 
   throw refusal(expression, "does not say which table it is about; write its columns as table.column");
 }
 
+/** A table's rules about single rows. Those that call `previous` are set aside, as text. */
+export type TableRules = Rule[] & { readonly fromRowToRow: readonly string[] };
+
 /** Each table's rules: its declared ones, and those of `given` that name it. */
 export async function sortRules(
   tables: readonly TableHeading[],
   given: readonly string[],
   declared: (table: TableHeading) => Promise<readonly string[]> | readonly string[] = () => [],
-): Promise<Rule[][]> {
+): Promise<TableRules[]> {
   const texts = await Promise.all(tables.map(async (table) => new Set(await declared(table))));
   for (const sql of given) texts[await findSubject(tables, sql, "the rule")].add(sql);
-  const sorted: Rule[][] = [];
-  for (const [i, { name, columns }] of tables.entries()) {
-    const specs = Array.from(texts[i], (sql) => ({ sql }));
-    sorted.push(await readRules(specs, columns, name));
+  const sorted: TableRules[] = [];
+  for (const [i, { name, columns, isOrdered }] of tables.entries()) {
+    const fromRowToRow: string[] = [];
+    for (const sql of texts[i]) if (isOrdered && (await callsPrevious(sql))) fromRowToRow.push(sql);
+    const specs = [...texts[i]].flatMap((sql) => (fromRowToRow.includes(sql) ? [] : { sql }));
+    sorted.push(Object.assign(await readRules(specs, columns, name), { fromRowToRow }));
   }
   return sorted;
 }

@@ -1,12 +1,15 @@
 /** All that is learned about a database but the weights, as plain data. Tables, keys and columns go by position. */
+
 import { z } from "zod";
 import { countShape, positionShape } from "../../base/validate.js";
 import { codecShape } from "../../codec/codecs.js";
+import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { keyTypeShape } from "../../constraints/polymorphic.js";
 import { numberSpellingShape } from "../../constraints/quantities.js";
 import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
 import { cellShape } from "../../table/column-schema.js";
 import type { RowGuide } from "../guide.js";
+import { historyShape } from "../history/spec.js";
 import { keySpellingShape } from "../key-spelling.js";
 
 const positions = z.array(positionShape);
@@ -113,6 +116,8 @@ export const relationShape = z.strictObject({
       none: cellShape.optional(),
     }),
   ),
+  /** Present if the rows that share the parent of the first key are a history. */
+  history: historyShape.optional(),
   ties: z.array(marginalShape).optional(),
   /** The declared rules on columns that are set or changed after the table's model has sampled them. */
   checks: z.array(z.string()),
@@ -124,10 +129,12 @@ export const relationShape = z.strictObject({
 export type RelationSpec = z.infer<typeof relationShape>;
 
 export const factShape = z.strictObject({
-  kind: z.enum(["copy", "follows", "total"]),
+  kind: z.enum(["copy", "follows", "total", HISTORY_KIND]),
   table: z.string(),
   column: z.string(),
   text: z.string(),
+  rows: z.number().optional(),
+  byChance: z.number().optional(),
 });
 
 /** A table that is kept or empty has no model, and one without parents has no guide. */

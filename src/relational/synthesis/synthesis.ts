@@ -164,7 +164,14 @@ export class Synthesis {
     }
     const ruled = model.tables.map((learned, index) => ({
       ...learned,
-      spec: { ...learned.spec, checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)] },
+      spec: {
+        ...learned.spec,
+        checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)],
+        history: learned.spec.history && {
+          ...learned.spec.history,
+          rules: [...new Set([...learned.spec.history.rules, ...rules[index].fromRowToRow])],
+        },
+      },
       model: learned.model?.withRules(modelRules(learned.spec, rules[index])),
     }));
     const constraints = await databaseConstraints({ ...model, tables: ruled });
