@@ -13,7 +13,7 @@ import { keySpeller } from "../key-spelling.js";
 import { blockOfTables, databaseConstraints } from "../synthesis/constraints.js";
 import { placesAmong, TableRows, type Tables } from "../synthesis/rows.js";
 import type { DatabaseModel, LearnedTable } from "../synthesis/spec.js";
-import { drawHistories } from "./draw.js";
+import { walkHistories } from "./draw.js";
 import { orderColumns } from "./spec.js";
 
 export interface Continuation {
@@ -79,7 +79,7 @@ export async function continueHistories(
     beside: past.columns,
     phase: `continuing ${spec.name}`,
   };
-  rows.replace(await drawHistories(tables, rows, model, request, run));
+  rows.replace(await walkHistories(tables, rows, model, request, run));
   for (const constraint of constraints.filter(({ kind }) => kind === HISTORY_KIND || kind === "rule")) {
     const broken = (await constraint.violations(blockOfTables(tables))).filter((row) => row >= past.count);
     if (broken.length > 0) giveUp({ constraint, rows: broken }, run);

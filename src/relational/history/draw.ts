@@ -19,9 +19,9 @@ import { FinishedRows } from "./finished.js";
 import { FLAWS, Judge, type Slot } from "./judge.js";
 import { NextLevels } from "./levels.js";
 import type { Past } from "./memory.js";
-import type { Candidate } from "./resolve.js";
+import type { NextRow } from "./resolve.js";
 
-export interface HistoryRequest extends Omit<Request, "count"> {
+export interface WalkRequest extends Omit<Request, "count"> {
   readonly constraints: readonly Constraint[];
   readonly block: Block;
   /** The rows below this number are real. The others carry their histories on, with no end in view. */
@@ -50,12 +50,12 @@ interface Walk {
   readonly restarts: number;
   /** The candidates for its next row so far, and the best of them. */
   tries: number;
-  best?: { readonly candidate: Candidate; readonly flaw: number };
+  best?: { readonly candidate: NextRow; readonly flaw: number };
 }
 
 interface Drawing {
   readonly rows: TableRows;
-  readonly request: HistoryRequest;
+  readonly request: WalkRequest;
   readonly context: HistoryContext;
   readonly levels: NextLevels;
   readonly judge: Judge;
@@ -111,7 +111,7 @@ class Lane {
     return sampler.sampleCells(cases, random, undefined, undefined, conditioning);
   }
 
-  #add(walk: Walk, { cells, meanings }: Candidate): void {
+  #add(walk: Walk, { cells, meanings }: NextRow): void {
     this.drawing.finished.add(walk.rows[walk.past.length], walk.past.push({ cells, meanings }));
     this.#made++;
     Object.assign(walk, { tries: 0, best: undefined });
@@ -208,11 +208,11 @@ class Lane {
 }
 
 /** The cells of the rows of a table whose parents and places are chosen. The request's cases are the table's rows. */
-export async function drawHistories(
+export async function walkHistories(
   tables: Tables,
   rows: TableRows,
   model: TableModel,
-  request: HistoryRequest,
+  request: WalkRequest,
   run: Run,
 ): Promise<Table> {
   const { accept, constraints, block, realRows = 0 } = request;

@@ -4,7 +4,7 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, cellAt, Dictionary, takeCells } from "../../table/column.js";
 import { Table } from "../../table/table.js";
 import type { TableRows } from "../synthesis/rows.js";
-import { originOf, type Row } from "./memory.js";
+import { type HistoryRow, originOf } from "./memory.js";
 import { type HistorySpec, linkedColumns } from "./spec.js";
 
 export class FinishedRows {
@@ -47,17 +47,17 @@ export class FinishedRows {
     return this.#keys.some(({ columns }) => !entity.every((at) => columns.includes(at)));
   }
 
-  #keysOf({ meanings }: Row): [Set<string>, string][] {
+  #keysOf({ meanings }: HistoryRow): [Set<string>, string][] {
     return this.#keys.flatMap(({ columns, taken }): [Set<string>, string][] =>
       columns.some((at) => meanings[at] === null) ? [] : [[taken, columns.map((at) => meanings[at]).join("\0")]],
     );
   }
 
-  repeatsKey(row: Row): boolean {
+  repeatsKey(row: HistoryRow): boolean {
     return this.#keysOf(row).some(([taken, key]) => taken.has(key));
   }
 
-  add(number: number, row: Row): void {
+  add(number: number, row: HistoryRow): void {
     for (let at = 0; at < row.cells.length; at++)
       this.#codes[at][number] = this.#dictionaries[at].codeOf(row.cells[at]);
     for (const [at, origins] of this.#origins) origins[number] = originOf(row.meanings[at]) ?? number;
@@ -66,7 +66,7 @@ export class FinishedRows {
   }
 
   /** Takes back a row that will be drawn again. */
-  remove(row: Row): void {
+  remove(row: HistoryRow): void {
     for (const [taken, key] of this.#keysOf(row)) taken.delete(key);
     this.count--;
   }

@@ -16,7 +16,7 @@ import type { TypedTable } from "../../table/typed.js";
 import type { TableRows } from "../synthesis/rows.js";
 import type { NextLevels } from "./levels.js";
 import { type Memory, type Past, placeholderIn } from "./memory.js";
-import { type Candidate, Resolver } from "./resolve.js";
+import { type NextRow, Resolver } from "./resolve.js";
 import { linkedColumns } from "./spec.js";
 
 /** What is wrong with a candidate, from the least to the most serious. */
@@ -76,14 +76,14 @@ export class Judge {
     return new Judge(setup, await model.ruleSet, previousRules);
   }
 
-  #columnsOf(candidates: readonly Candidate[], rowOf = (candidate: Candidate) => candidate.cells): Cells[] {
+  #columnsOf(candidates: readonly NextRow[], rowOf = (candidate: NextRow) => candidate.cells): Cells[] {
     return this.setup.rows.spec.columns.map((_, at) =>
       buildCells(candidates.length, (i) => rowOf(candidates[i])[at] ?? null),
     );
   }
 
   /** Takes over the cells that equations have computed. */
-  #adopt(candidates: readonly Candidate[], { rows }: Ruled, fixes: boolean): void {
+  #adopt(candidates: readonly NextRow[], { rows }: Ruled, fixes: boolean): void {
     for (const [i, candidate] of candidates.entries()) {
       for (let position = 0; position < candidate.cells.length; position++) {
         const cell = cellAt(rows.columns[position], i);
@@ -95,7 +95,7 @@ export class Judge {
   }
 
   /** Applies the rules with `previous` and then the row's own. `solves` is false to check them only. */
-  async #applyRules(candidates: readonly Candidate[], drawn: DrawnCells, solves: boolean): Promise<Ruled[]> {
+  async #applyRules(candidates: readonly NextRow[], drawn: DrawnCells, solves: boolean): Promise<Ruled[]> {
     const { previousRules, ownRules } = this;
     const width = this.setup.rows.spec.columns.length;
     const results: Ruled[] = [];
@@ -123,11 +123,11 @@ export class Judge {
   }
 
   /** One candidate for each slot. With `chain` they are the next rows of that history, and each follows the one before. */
-  resolve(slots: readonly Slot[], drawn: DrawnCells, random: Random, chain?: Past): Candidate[] {
+  resolve(slots: readonly Slot[], drawn: DrawnCells, random: Random, chain?: Past): NextRow[] {
     const { rows, memory } = this.setup;
     const sources = rows.columns.map((column, at) => (rows.spec.filled.includes(at) ? column : drawn.cells[at]));
     let next = chain;
-    return slots.map(({ row, past, left, isLoose }, i): Candidate => {
+    return slots.map(({ row, past, left, isLoose }, i): NextRow => {
       const { cells, meanings } = memory.rowOf(
         sources.map((column, at) => cellAt(column, column === drawn.cells[at] ? i : row)),
       );
@@ -149,7 +149,7 @@ export class Judge {
   }
 
   /** Whether a row meets the facts from row to row, as the next of a history. */
-  fitsAfter(past: Past, candidate: Candidate): boolean {
+  fitsAfter(past: Past, candidate: NextRow): boolean {
     const { memory, levels } = this.setup;
     const isEarly = memory.tickOf(candidate) < (past.last?.tick ?? Number.NaN);
     const holds = this.#facts.every((test) => test(candidate.meanings, past, false));
@@ -159,7 +159,7 @@ export class Judge {
   /** Computes the cells that rules define, and gives each candidate's flaw. */
   async assess(
     slots: readonly Slot[],
-    candidates: readonly Candidate[],
+    candidates: readonly NextRow[],
     drawn: DrawnCells,
     random: Random,
   ): Promise<Uint8Array> {

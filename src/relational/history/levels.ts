@@ -7,7 +7,7 @@ import { AllowedPaths } from "../../constraints/history/paths.js";
 import type { KnownCells } from "../../diffusion/known.js";
 import { listValues, type TableModel } from "../../synthesizer/table-model.js";
 import { cellAt } from "../../table/column.js";
-import type { Memory, Past, Row } from "./memory.js";
+import type { HistoryRow, Memory, Past } from "./memory.js";
 import type { HistorySpec } from "./spec.js";
 
 const pathsOf = ({ facts }: HistorySpec): AllowedPaths[] =>
@@ -81,7 +81,7 @@ export class NextLevels {
   }
 
   /** Whether a row keeps to the levels, as that of a denoiser which takes no masks may not. */
-  allows(past: Past, left: number | undefined, { meanings }: Row): boolean {
+  allows(past: Past, left: number | undefined, { meanings }: HistoryRow): boolean {
     return this.#masks.every(({ column, choice }) => choice(past, left)?.(meanings[column]) ?? true);
   }
 }

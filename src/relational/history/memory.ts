@@ -16,16 +16,16 @@ import type { Heading } from "../../expression/bind.js";
 import type { Cell } from "../../table/column.js";
 import { isPlaceholder, PLACEHOLDER } from "../../table/spelling.js";
 import { Clock, type Moments } from "./clock.js";
-import { type ChangeSpec, type FeatureSpec, type HistorySpec, SOURCES, type Source } from "./spec.js";
+import { type ChangeSpec, type FeatureSpec, type HistorySpec, type RepeatSource, SOURCES } from "./spec.js";
 
 /** A row's cells, and what they mean. */
-export interface Row {
+export interface HistoryRow {
   readonly cells: Cell[];
   readonly meanings: Meaning[];
 }
 
 /** A finished row of a history. Its time is NaN if it has none. */
-export interface Entry extends Row {
+export interface Entry extends HistoryRow {
   readonly tick: number;
   readonly features: Float32Array;
 }
@@ -76,16 +76,16 @@ export class Memory {
     this.#decimals = new Map(spec.spellings.map(([column, { decimals }]) => [column, decimals]));
   }
 
-  rowOf(cells: Cell[]): Row {
+  rowOf(cells: Cell[]): HistoryRow {
     return { cells, meanings: cells.map((cell, position) => this.readers[position](cell)) };
   }
 
-  set(row: Row, position: number, cell: Cell): void {
+  set(row: HistoryRow, position: number, cell: Cell): void {
     row.cells[position] = cell;
     row.meanings[position] = this.readers[position](cell);
   }
 
-  tickOf({ meanings }: Row): number {
+  tickOf({ meanings }: HistoryRow): number {
     return this.clock ? this.clock.tickOf(meanings[this.clock.timing.column]) : Number.NaN;
   }
 
@@ -95,7 +95,7 @@ export class Memory {
   }
 
   /** A quantity that is null or has a flag keeps the score that it had `before`. */
-  featuresOf(row: Row, before: Entry | undefined): Float32Array {
+  featuresOf(row: HistoryRow, before: Entry | undefined): Float32Array {
     const features = new Float32Array(this.width);
     const time = numberIn(row.meanings[this.spec.timing?.column ?? -1]);
     let offset = 0;
@@ -117,7 +117,7 @@ export class Memory {
   }
 
   /** Fills in the hidden columns of a row, which say how its shown cells follow from the rows before. */
-  annotate(past: Past, row: Row): void {
+  annotate(past: Past, row: HistoryRow): void {
     const { timing, changes, repeats } = this.spec;
     const { meanings } = row;
     const orNull = (value: number): Cell => (Number.isNaN(value) ? null : value);
@@ -225,7 +225,7 @@ export class Past implements Earlier {
     return start + sumOfAddends(addends, meanings, this.last?.meanings);
   }
 
-  sourceOf(source: Source, column: number, meanings: Meanings): Entry | undefined {
+  sourceOf(source: RepeatSource, column: number, meanings: Meanings): Entry | undefined {
     const entry =
       source === "alike"
         ? this.#alike.get(this.#keyOf(meanings))
@@ -234,7 +234,7 @@ export class Past implements Earlier {
   }
 
   /** Adds a row, whose hidden columns are set to what its shown ones imply. */
-  push(row: Row): Entry {
+  push(row: HistoryRow): Entry {
     const { memory, entries, means } = this;
     const { spec, clock, width } = memory;
     memory.annotate(this, row);

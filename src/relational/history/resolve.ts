@@ -7,11 +7,11 @@ import { dateWriter, numberWriter } from "../../constraints/quantities.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Cell } from "../../table/column.js";
 import type { Clock } from "./clock.js";
-import { LABELS, type Memory, type Past, type Row, stepLabel } from "./memory.js";
-import type { ChangeSpec, Source } from "./spec.js";
+import { type HistoryRow, LABELS, type Memory, type Past, stepLabel } from "./memory.js";
+import type { ChangeSpec, RepeatSource } from "./spec.js";
 
 /** A row while it is made. */
-export interface Candidate extends Row {
+export interface NextRow extends HistoryRow {
   readonly past: Past;
   /** How many rows follow it, or undefined if the history is carried on past the real ones, with no end. */
   readonly left: number | undefined;
@@ -27,7 +27,7 @@ const MOST_SHIFTS = 30;
 
 export class Resolver {
   readonly #writers = new Map<number, (value: number, like: Cell) => Cell>();
-  readonly #lookUps: ((row: Candidate) => void)[] = [];
+  readonly #lookUps: ((row: NextRow) => void)[] = [];
   /** The quantities that are computed from earlier ones. Those that are facts have no `change`. */
   readonly #sums: (Omit<ChangeSpec, "change"> & { change?: number; offset: number })[];
 
@@ -56,13 +56,13 @@ export class Resolver {
     ];
   }
 
-  #set(row: Candidate, position: number, cell: Cell | undefined): void {
+  #set(row: NextRow, position: number, cell: Cell | undefined): void {
     if (cell === undefined || row.isSet[position]) return;
     this.memory.set(row, position, cell);
     row.isSet[position] = 1;
   }
 
-  #write(row: Candidate, position: number, value: number): Cell {
+  #write(row: NextRow, position: number, value: number): Cell {
     const like = [row, row.past.last].find((each) => typeof each?.meanings[position] === "number")?.cells[position];
     const scale = this.model.codecOf(position)?.scale;
     const isDate = !this.memory.spec.spellings.some(([column]) => column === position);
@@ -72,14 +72,14 @@ export class Resolver {
   }
 
   /** The latest time from which the rows that are left still fit into the observed period. */
-  #latest(clock: Clock, { left }: Candidate, tick: number): number {
+  #latest(clock: Clock, { left }: NextRow, tick: number): number {
     const [, end] = clock.timing.period;
     if (left === undefined) return Number.POSITIVE_INFINITY;
     return clock.timing.isRegular ? tick + end - clock.earliestEnd(tick, left) : end - left * clock.timing.gaps[0];
   }
 
   /** Gives a rough time the drawn time of day, if the gap is long, and moves it to a likely day. */
-  #settle(clock: Clock, row: Candidate, rough: number, gap: number, limits: [number, number], random: Random): number {
+  #settle(clock: Clock, row: NextRow, rough: number, gap: number, limits: [number, number], random: Random): number {
     const { calendar } = clock.timing;
     if (!calendar) return rough;
     const drawn = this.memory.tickOf(row);
@@ -93,7 +93,7 @@ export class Resolver {
     return clock.settle(tick, gap, limits, days, random);
   }
 
-  #firstTime(clock: Clock, row: Candidate, random: Random): number {
+  #firstTime(clock: Clock, row: NextRow, random: Random): number {
     const { hidden, period, anchor, isRegular } = clock.timing;
     const start = row.past.origin + numberIn(row.meanings[hidden.start]);
     const earliest = Math.max(period[0], row.past.anchor || Number.NEGATIVE_INFINITY);
@@ -114,7 +114,7 @@ export class Resolver {
     return Math.max(tick, earliest);
   }
 
-  #laterTime(clock: Clock, row: Candidate, random: Random): number {
+  #laterTime(clock: Clock, row: NextRow, random: Random): number {
     const { hidden, steps, gaps, isRegular } = clock.timing;
     const moments = row.past.momentsFor(row.meanings);
     if (isRegular) return clock.take(steps[0], moments);
@@ -143,12 +143,12 @@ export class Resolver {
   }
 
   /** Rows without a time come last in a history, so one is followed by no row with a time. */
-  time(row: Candidate, random: Random): void {
+  time(row: NextRow, random: Random): void {
     const { clock } = this.memory;
     if (!clock || row.isSet[clock.timing.column]) return;
     const { column, hidden, unit } = clock.timing;
     const { last } = row.past;
-    const isNull = (each: Row): boolean => typeof each.meanings[column] !== "number";
+    const isNull = (each: HistoryRow): boolean => typeof each.meanings[column] !== "number";
     if (last && isNull(last) && row.left !== undefined) this.#set(row, column, last.cells[column]);
     else if (row.cells[hidden.step] === LABELS.none && isNull(row) && row.left !== undefined) row.isSet[column] = 1;
     else {
@@ -159,11 +159,11 @@ export class Resolver {
   }
 
   /** The cells that the time or an earlier row gives. */
-  copies(row: Candidate): void {
+  copies(row: NextRow): void {
     for (const lookUp of this.#lookUps) lookUp(row);
     for (const { column, source } of this.memory.spec.repeats) {
       if (row.cells[source] === LABELS.drawn || this.isComputed(column)) continue;
-      const entry = row.past.sourceOf(row.cells[source] as Source, column, row.meanings);
+      const entry = row.past.sourceOf(row.cells[source] as RepeatSource, column, row.meanings);
       row.isBent ||= !entry;
       if (!entry || row.meanings[column] === null || row.isSet[column]) continue;
       // The columns that it determines repeat with it.
@@ -177,7 +177,7 @@ export class Resolver {
   }
 
   /** Sets the quantities that follow from earlier ones, but for `given` ones. Returns whether any cell changed. */
-  sums(row: Candidate, isGiven: (position: number) => boolean): boolean {
+  sums(row: NextRow, isGiven: (position: number) => boolean): boolean {
     let hasChanged = false;
     for (const sum of this.#sums) {
       const { column, change, offset, addends } = sum;

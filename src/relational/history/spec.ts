@@ -91,7 +91,7 @@ export type ChangeSpec = z.infer<typeof changeShape>;
 
 /** Where a repeated cell comes from: the last row with the same categories, or one of the last distinct values. */
 export const SOURCES = ["alike", "last", "second", "third"] as const;
-export type Source = (typeof SOURCES)[number];
+export type RepeatSource = (typeof SOURCES)[number];
 
 /** How a column looks in a context: as flags for some values, and a quantity as a normal score between knots. */
 const featureShape = z.strictObject({

@@ -13,8 +13,15 @@ import type { ColumnType } from "../../table/column-schema.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isNumeric, isQuantity } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/typed.js";
-import { type Entry, Memory, Past, type Row } from "./memory.js";
-import { type ChangeSpec, type FeatureSpec, type HistorySpec, SOURCES, type Source, type Timing } from "./spec.js";
+import { type Entry, type HistoryRow, Memory, Past } from "./memory.js";
+import {
+  type ChangeSpec,
+  type FeatureSpec,
+  type HistorySpec,
+  type RepeatSource,
+  SOURCES,
+  type Timing,
+} from "./spec.js";
 import { type Arrival, findKind, refineTiming, roughTiming, spreadOf } from "./study-time.js";
 
 export interface HistoryStudy {
@@ -89,7 +96,7 @@ class Student {
   }
 
   /** Passes every history through the spec as it stands. `visit` sees each row before it joins its history. */
-  replay(visit?: (row: Row, past: Past) => void, keep?: (entry: Entry, row: number) => void): void {
+  replay(visit?: (row: HistoryRow, past: Past) => void, keep?: (entry: Entry, row: number) => void): void {
     const { table, parent, parentOf } = this.study;
     const { rows, starts } = this.sequences;
     const memory = new Memory(this.spec, this.columns);
@@ -207,7 +214,7 @@ class Student {
     });
     this.columns.pop();
     spec.repeats = columns.flatMap((column, i) => {
-      const isUseful = (_: Source, j: number): boolean => {
+      const isUseful = (_: RepeatSource, j: number): boolean => {
         const { hits, byChance } = tallies[i][j];
         return hits >= Math.max(FEWEST_ROWS, LEAST_REPEATS.share * later, LEAST_REPEATS.lift * byChance);
       };
@@ -239,7 +246,7 @@ class Student {
   }
 
   /** Takes every real row with its hidden columns. */
-  studyFeatures(rows: readonly Row[]): void {
+  studyFeatures(rows: readonly HistoryRow[]): void {
     const { spec, real } = this;
     const some = subsample(rows, 50_000);
     const times = some.map(({ meanings }) => numberIn(meanings[spec.timing?.column ?? -1]));
@@ -297,7 +304,7 @@ export async function studyHistory(study: HistoryStudy, run: Run): Promise<Studi
   student.studyRepeats([...unchanged, ...real.faked]);
 
   await run.pause();
-  const rows = new Array<Row>(table.rowCount);
+  const rows = new Array<HistoryRow>(table.rowCount);
   student.replay(undefined, (entry, row) => {
     rows[row] = entry;
   });

@@ -18,7 +18,7 @@ import { buildCells, type Cells } from "../../table/column.js";
 import { collect } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
 import { followGuide, type Guided } from "../guide.js";
-import { drawHistories } from "../history/draw.js";
+import { walkHistories } from "../history/draw.js";
 import { hiddenColumns, linkedColumns } from "../history/spec.js";
 import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
@@ -84,7 +84,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, sampling: Tab
     request.reveal = revealAll([request.reveal, new GivenCells(model, known, { open: copied }).reveal]);
   }
   const drawn = spec.history
-    ? await drawHistories(tables, rows, model, { ...request, constraints, block: blockOfTables(tables), realRows }, run)
+    ? await walkHistories(tables, rows, model, { ...request, constraints, block: blockOfTables(tables), realRows }, run)
     : await collect(generate(model, request, run));
   for (const [position, column] of drawn.columns.entries()) {
     if (!spec.filled.includes(position) && !rows.given.has(position)) rows.setCells(position, column);
