@@ -168,6 +168,7 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
     );
     const reason = "applies to data, and a model keeps the one it was fitted with";
     if (refused) throw invalidOption(`${flagOf(refused)} ${reason}; leave it out`);
+    if (options.histories === false) throw invalidOption(`--no-histories ${reason}; leave it out`);
     await warnOfUnusedReading([], reading, run);
   } else {
     findings = await inspectData(

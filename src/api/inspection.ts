@@ -141,7 +141,7 @@ function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabas
 export function inspectModel({ tables, database, histories }: ModelContents): Findings {
   if (histories) {
     const { spec, model } = histories.tables[1];
-    const table = inspectSpec({ ...tables[0].spec, checks: spec.checks }, model);
+    const table = inspectSpec({ ...spec, rowCount: tables[0].spec.rowCount, shown: spec.shown - 1 }, model);
     return { tables: [{ ...table, history: describeHistories(histories) }] };
   }
   if (!database) return { tables: tables.map((model) => inspectSpec(model.spec, model)) };

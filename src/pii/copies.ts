@@ -2,9 +2,9 @@
 
 import { sum } from "../base/arrays.js";
 import type { Declaration } from "../schema/schema.js";
+import { namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
-import { namingOf, subjectOfTable } from "./id-names.js";
 import { keptCells } from "./kept.js";
 import { ReplacedValues } from "./leaks.js";
 

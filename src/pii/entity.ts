@@ -5,9 +5,10 @@ import { historyOf } from "../schema/history.js";
 import type { Declaration } from "../schema/schema.js";
 import { namesKey } from "../table/histories/infer.js";
 import type { History } from "../table/histories/rows.js";
+import { namingOf } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import type { Table } from "../table/table.js";
-import { isFaked, presentCells, type TypedTable } from "../table/typed.js";
+import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { type InferenceOptions, resolveColumns, withInferences } from "./profile.js";
 
 /** Of several columns that name an entity together, those that are ids, or else the one with the most values. */
@@ -25,12 +26,15 @@ function asEntityId({ schema, privacy }: Inference): Inference {
   return { schema: { type: "id", ...own }, reason, privacy };
 }
 
-/** `share` is the table's share of the rows, if it is a sample of a larger one. */
+/**
+ * `share` is the table's share of the rows, if it is a sample of a larger one. `codes` are the columns of an inferred
+ * entity that are codes of things, by position, as they are typed otherwise: single rows may keep those.
+ */
 export function resolveWithHistory(
   table: Table,
   declaration: Declaration | undefined,
   options: InferenceOptions & { readonly share?: number },
-): { inferences: Inference[]; history?: History } {
+): { inferences: Inference[]; history?: History; codes: Map<number, TypedColumn> } {
   const doubts: Warning[] = [];
   const plain = resolveColumns(table, declaration, undefined, { ...options, onWarning: (each) => doubts.push(each) });
   const typed = withInferences(table, plain);
@@ -38,5 +42,11 @@ export function resolveWithHistory(
   const ids = history ? identifyingColumns(typed, history) : [];
   for (const doubt of doubts)
     if (!ids.some((at) => table.columns[at].name === doubt.column)) options.onWarning?.(doubt);
-  return { inferences: plain.map((each, position) => (ids.includes(position) ? asEntityId(each) : each)), history };
+  const isCode = ({ name, schema }: TypedColumn): boolean => !isFaked(schema) && namingOf(name).subject === "thing";
+  const codes = ids.filter((position) => history?.evidence && isCode(typed.columns[position]));
+  return {
+    inferences: plain.map((each, position) => (ids.includes(position) ? asEntityId(each) : each)),
+    history,
+    codes: new Map(codes.map((position) => [position, typed.columns[position]])),
+  };
 }

@@ -3,8 +3,8 @@
 import { findSecrets, holdsMarkedSecret } from "../base/secrets.js";
 import type { Cell } from "../table/column.js";
 import type { Fake } from "../table/column-schema.js";
+import { isCodeOfThing } from "../table/inference/id-names.js";
 import { isIban, passesLuhn } from "./check-digits.js";
-import { isCodeOfThing } from "./id-names.js";
 import { digitsIn, isIpAddress, namesVersion } from "./personal.js";
 
 interface Mention {

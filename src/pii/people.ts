@@ -3,10 +3,10 @@
 import type { Declaration } from "../schema/schema.js";
 import { cellAt, Dictionary } from "../table/column.js";
 import type { History } from "../table/histories/rows.js";
+import { namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import { nullTest } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
-import { namingOf, subjectOfTable } from "./id-names.js";
 import { MANY_IDS } from "./repeated-ids.js";
 
 /** The person of each row of a table. Where a function gives none, each row is a person of its own. */

@@ -4,8 +4,8 @@ import { isIP } from "node:net";
 import { holdsMarkedSecret } from "../base/secrets.js";
 import type { Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, namesSecret, wordsOf } from "../table/inference/column-name.js";
+import { isPlaceWord, namesPlace } from "../table/inference/id-names.js";
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
-import { isPlaceWord, namesPlace } from "./id-names.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
 /** What recognition sees of a column. */

@@ -5,7 +5,7 @@ import { holdsSecret } from "../base/secrets.js";
 import { quote } from "../base/text.js";
 import type { Column } from "../table/column.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
-import { namingOf } from "./id-names.js";
+import { namingOf } from "../table/inference/id-names.js";
 import { type ColumnEvidence, MEASURE, shareMatching } from "./personal.js";
 import { determines } from "./repeats.js";
 

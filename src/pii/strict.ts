@@ -7,8 +7,8 @@ import type { Declaration } from "../schema/schema.js";
 import { UNREAD_KEY } from "../schema/unread-key.js";
 import { FAKES } from "../table/column-schema.js";
 import { anyWord, namesBirth, namesSecret, wordsOf } from "../table/inference/column-name.js";
+import { namesPersonId } from "../table/inference/id-names.js";
 import type { TypedColumn } from "../table/typed.js";
-import { namesPersonId } from "./id-names.js";
 
 /** What is modelled like any other column, though it helps to find a person or is protected by law. */
 const SENSITIVE_NAME =

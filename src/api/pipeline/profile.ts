@@ -15,7 +15,7 @@ import { buildKeyGraph } from "../../relational/key-graph.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
 import type { Cell } from "../../table/column.js";
 import type { History } from "../../table/histories/rows.js";
-import { concatTables, type Table } from "../../table/table.js";
+import { concatTables, Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
@@ -33,6 +33,8 @@ export interface ProfiledTable extends SingleTable {
   readonly unique?: readonly UniqueSpec[];
   /** Present if histories are looked for, and it holds some. */
   readonly history?: History;
+  /** Present if its entity is a code of things, which only histories replace: `table` with that code modelled. */
+  readonly singleRows?: TypedTable;
 }
 
 /** One table of histories, with the plan of the database that it is split into. */
@@ -84,20 +86,23 @@ export async function profileTable(
   const { name, table: real, trainingSample } = single as SingleTable;
   const declaration = declarations.get(name);
   const share = trainingSample && real.rowCount / trainingSample.rowCount;
-  let typed: TypedTable;
-  let history: History | undefined;
+  let resolved: ReturnType<typeof resolveWithHistory>;
   try {
     const options = { ...settings, share, onWarning: (warning: Warning) => run.warn(warning) };
-    const resolved = resolveWithHistory(real, histories ? declaration : { ...declaration, history: false }, options);
-    [typed, history] = [withInferences(real, resolved.inferences), resolved.history];
+    resolved = resolveWithHistory(real, histories ? declaration : { ...declaration, history: false }, options);
   } catch (error) {
     throw renumbered(error, trainingSample);
   }
+  const { inferences, history, codes } = resolved;
+  const typed = withInferences(real, inferences);
   if (settings.strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
   warnOfLookalikes(typed.columns, undefined, run);
   const rules = [...(declaration?.rules ?? []), ...(settings.rule ?? [])];
   const table = await hideInTable({ name, table: countingEntities(typed, history) }, { ...settings, rules }, run);
-  watchPrivacy([table], run).checkData([rules, real.dialect], "the model");
+  const columns = table.columns.map((column, position) => codes.get(position) ?? column);
+  const keepsCodes = codes.size > 0 && settings.hideRare === undefined;
+  const singleRows = keepsCodes ? (new Table(columns, table.dialect) as TypedTable) : undefined;
+  watchPrivacy([singleRows ?? table], run).checkData([rules, real.dialect], "the model");
 
   const unique = declaredKeys(typed.columnNames, declaration);
   return {
@@ -108,6 +113,7 @@ export async function profileTable(
     ignoreFacts: declaration?.ignoreFacts,
     unique,
     history,
+    singleRows,
   };
 }
 

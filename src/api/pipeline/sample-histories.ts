@@ -3,14 +3,17 @@
 import { invalidOption } from "../../base/error.js";
 import { counted, quote } from "../../base/text.js";
 import { type Block, blockOf, type Constraint } from "../../constraints/constraint.js";
+import { readFormula } from "../../constraints/kinds/rule.js";
+import { positionsIn } from "../../expression/bind.js";
 import { type HistoryCase, historyCases } from "../../relational/entities/cases.js";
 import { countHistories, listRows } from "../../relational/entities/join.js";
 import { HistoryOutput, sizeOutput } from "../../relational/entities/output.js";
 import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
 import { type Division, divide } from "../../synthesizer/shares.js";
 import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
-import type { TypedTable } from "../../table/typed.js";
+import { isFaked, type TypedTable } from "../../table/typed.js";
 import { completeConstants, completeEntities, givesEntities } from "./given-entities.js";
 import { marked } from "./mark.js";
 import { tableSampler } from "./sample-table.js";
@@ -138,6 +141,20 @@ function wholeSampler(model: WithHistories, settings: SampleSettings, asked: Ask
   return { given, measure, blocks };
 }
 
+/** The column of the entity that some SQL names, if it is a code that single rows keep. */
+async function entityNamed(single: TableModel, { split, tables }: HistoryModel, texts: readonly string[]) {
+  const { name, columns } = single.spec;
+  const codes = split.entity.filter(
+    (position) => !single.isFaked(position) && isFaked(tables[1].spec.columns[position].schema),
+  );
+  for (const sql of codes.length > 0 ? texts.filter(Boolean) : []) {
+    const named = positionsIn((await readFormula(sql, "the condition", columns, name)).term);
+    const code = codes.find((position) => named.includes(position));
+    if (code !== undefined) return columns[code].name;
+  }
+  return undefined;
+}
+
 /** Refuses what the model cannot sample, even before it is trained. */
 export async function historySampler(
   model: WithHistories,
@@ -153,6 +170,12 @@ export async function historySampler(
   const divisions = divide(settings.share ?? [], names);
   const cases = await historyCases(histories, divisions, settings.where);
   const independently = (cause: string) => independentSampler(model, { ...settings, given }, cause, job);
+  const code = await entityNamed(single, histories, [
+    ...cases.map(({ sql }) => sql),
+    ...(forRows(settings).rule ?? []),
+  ]);
+  if (code !== undefined)
+    return independently(`histories get new values of ${quote(code)}, which a condition or rule names`);
   if (given && !givesEntities(single, histories.split, given))
     return independently("--given holds single rows, and not just the own cells of entities");
   if (given && cases[0].onRow !== undefined) return independently("--where is about single rows beside --given");

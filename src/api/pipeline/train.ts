@@ -123,9 +123,10 @@ async function trainHistories(
   { check, isLazy }: TrainHooks,
 ): Promise<TrainedModel> {
   const { split, plan } = profile.histories;
+  const rows = profile.singleRows ?? profile.table;
   const all = await fitSettingsOf(profile, settings, job, ROW_MODEL_TIME_SHARE);
   const single = { ...all, rules: all.rules?.filter((sql) => !looksBack(sql)), phase: "learning single rows" };
-  const { untrained } = await untrainedModel(profile.table, single, job);
+  const { untrained } = await untrainedModel(rows, single, job);
   await check?.({ tables: [untrained], histories: { split, facts: plan.facts, tables: plan.tables } });
   const shared = { ...settings, maxTime: settings.maxTime && (1 - ROW_MODEL_TIME_SHARE) * settings.maxTime };
   const partialKeys = untrained.spec.unique?.flatMap(({ columns, where }) =>
@@ -141,7 +142,7 @@ async function trainHistories(
     trainings.set(spec.name, training);
   }
   const histories = { split, facts: plan.facts, tables };
-  const trainRowModel = async (): Promise<TableModel> => (await fitTable(profile.table, single, job)).model;
+  const trainRowModel = async (): Promise<TableModel> => (await fitTable(rows, single, job)).model;
   if (isLazy) return { tables: [untrained], histories, trainings, trainRowModel };
   return { tables: [await trainRowModel()], histories, trainings };
 }

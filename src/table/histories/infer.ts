@@ -2,23 +2,18 @@
 
 import { quoteAll } from "../../base/text.js";
 import { anyWord, wordsOf } from "../inference/column-name.js";
+import { namingOf } from "../inference/id-names.js";
 import { presentCounts, type TypedColumn, type TypedTable } from "../typed.js";
 import { areAdjacent, belongsToEntity, serialEvidence, type Timeline, timingEvidence } from "./evidence.js";
 import { chooseOrder, namesTime, timelineOf, timelinesOf } from "./order.js";
 import { groupByEntity, type History } from "./rows.js";
 
-const PEOPLE =
-  "user customer cust client patient member person subject participant student employee player driver household " +
-  "account visitor donor subscriber respondent";
-const THINGS =
+/** What is often followed over time or has several rows, beside people. */
+const TRACKED =
   "entity case session order invoice basket ticket trip loan policy contract store shop sensor device machine meter " +
   "station vehicle engine unit host ticker symbol firm company series";
-const PERSON_NAME = anyWord(PEOPLE);
-const ENTITY_NAME = new RegExp(`^${anyWord(`${PEOPLE} ${THINGS}`).source}(?: (?:name|e ?mail))?$`, "iu");
-const KEY_NAME = new RegExp(
-  `\\b(?:id|uuid|guid|uid|key)$|^id\\b|^(?:${`${PEOPLE} ${THINGS}`.replaceAll(" ", "|")})id$`,
-);
-const NUMBER_NAME = /.(?:\b(?:no|nr|ref)|num|number|code)$/;
+const TRACKED_NAME = new RegExp(`^${anyWord(TRACKED).source}(?: ?(?:id|uuid|key|no|nr|ref|num|number|code))?$`, "iu");
+const KEY_NAME = /\b(?:id|uuid|guid|uid|key)$|^id\b/;
 /** What rows are classified by, and not what they are about. */
 const CLASS_NAME = anyWord(
   "category type kind class status state stage level grade group segment channel method reason region country city " +
@@ -31,28 +26,40 @@ const MANY_ENTITIES = 20;
 const LEAST_MEAN_LENGTH = 1.2;
 /** Groups without an order are small, as the lines of an order are. Larger ones are categories. */
 const MOST_GROUP_SIZE = 100;
+/** An id of unknown things that repeats more often than this is a category, unless its rows show otherwise. */
+const MOST_UNNAMED_LENGTH = 20;
 /** A column whose name says nothing is an entity only at the front of its table. */
 const FRONT = 3;
 const MOST_SERIAL_LOSS = 0.85;
 
 export function namesKey(name: string): boolean {
-  return KEY_NAME.test(wordsOf(name));
+  return namingOf(name).mark === "id" || KEY_NAME.test(wordsOf(name));
 }
 
-/** How far a column's type, name and values say that it names things: surely, as a number does, or not against it. */
-type Form = "id" | "numbered" | "plain";
+/**
+ * How far a column's type, name and values say that it names entities: surely, as a number does, or not against it. A
+ * code of things is a category unless its rows show otherwise, which takes less for things that are often tracked.
+ */
+type Form = "id" | "numbered" | "plain" | "tracked" | "thing";
 
 function formOf(column: TypedColumn, position: number): Form | undefined {
   const { type, fake } = column.schema;
   const words = wordsOf(column.name);
-  if (type === "id") return "id";
+  const { subject, mark } = namingOf(column.name);
+  const isTracked = TRACKED_NAME.test(words);
+  const isThing = subject === "thing" || subject === "staff";
+  if (type === "id") return isThing ? (isTracked ? "tracked" : "thing") : "id";
   if (type !== "integer" && type !== "category" && type !== "text") return undefined;
-  if (CLASS_NAME.test(words) || (type === "integer" && namesTime(column.name) && !KEY_NAME.test(words)))
+  if (CLASS_NAME.test(words) || (type === "integer" && namesTime(column.name) && !namesKey(column.name)))
     return undefined;
-  if (KEY_NAME.test(words)) return "id";
+  const hasForm = (form: RegExp): boolean => column.cells.every((cell) => cell === null || form.test(String(cell)));
+  const isCoded = type === "integer" || hasForm(/^\S*\d\S*$/);
+  // New ids cannot stand for names such as those of towns.
+  if (isThing && isTracked) return isCoded || hasForm(/^[\p{Lu}.-]+$/u) ? "tracked" : undefined;
+  if (isThing) return isCoded && (mark || position < FRONT) ? "thing" : undefined;
+  if (namesKey(column.name)) return "id";
   const isPersonal = fake !== undefined && !/Name$|birth/.test(fake);
-  if (isPersonal || ENTITY_NAME.test(words) || NUMBER_NAME.test(words)) return "numbered";
-  const isCoded = type === "integer" || column.cells.every((cell) => cell === null || /^\S*\d\S*$/.test(String(cell)));
+  if (isPersonal || subject === "person" || isTracked || mark) return "numbered";
   return position < FRONT && isCoded ? "plain" : undefined;
 }
 
@@ -72,6 +79,8 @@ interface Candidate extends History {
   readonly meanLength: number;
 }
 
+const SCORES = { id: 2, numbered: 1, tracked: 1, plain: 0, thing: -1 };
+
 function weigh(table: TypedTable, position: number, timelines: () => Timeline[], hints: HistoryHints) {
   const column = table.columns[position];
   const form = hints.skipped?.includes(position) ? undefined : formOf(column, position);
@@ -82,6 +91,7 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
   if (counts.length < 2 || meanLength < LEAST_MEAN_LENGTH || 2 * named < table.rowCount) return undefined;
   const isMany = counts.length >= MANY_ENTITIES;
   const others = timelines().filter((each) => each.column !== column);
+  if ((form === "tracked" || form === "thing") && others.length === 0) return undefined;
   if (form === "plain" && (others.length === 0 || meanLength < 3 || 2 * counts.length < MANY_ENTITIES))
     return undefined;
 
@@ -92,10 +102,11 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
   const isAdjacent = areAdjacent(entities);
   const timing = timeline ? timingEvidence(entities, timeline) : [];
   const serial = timeline ? serialEvidence(entities, timeline, rest, MOST_SERIAL_LOSS) : [];
-  const isPerson = PERSON_NAME.test(wordsOf(column.name));
+  const isPerson = namingOf(column.name).subject === "person";
 
   const [isGrouped, isTimed] = [isAdjacent || constants.length > 0, timing.length + serial.length > 0];
-  const isNamedEnough = isMany && (isPerson || meanLength >= 2);
+  const isKnown = TRACKED_NAME.test(wordsOf(column.name)) || meanLength <= MOST_UNNAMED_LENGTH;
+  const isNamedEnough = isMany && (isPerson || (meanLength >= 2 && isKnown));
   const holds = {
     id: timeline
       ? isTimed || isNamedEnough || (isMany && isGrouped)
@@ -105,6 +116,8 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
       ? timing.length > 0 || (isMany && (isTimed || isAdjacent || (isPerson && constants.length > 0)))
       : isMany && meanLength <= MOST_GROUP_SIZE && (isAdjacent || (constants.length > 1 && meanLength >= 2)),
     plain: timing.length > 0 && (isGrouped || serial.length > 0 || timing.length > 1),
+    tracked: isTimed,
+    thing: isTimed && timing.length + serial.length + Number(isAdjacent) >= 2,
   }[form];
   if (!holds) return undefined;
 
@@ -118,8 +131,7 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
     ...timing,
     ...serial,
   ];
-  const score =
-    evidence.length + 2 * Number(isAdjacent) + 2 * Number(isPerson) + { id: 2, numbered: 1, plain: 0 }[form];
+  const score = evidence.length + 2 * Number(isAdjacent) + 2 * Number(isPerson) + SCORES[form];
   const order = timeline && table.columns.indexOf(timeline.column);
   const positions = constants.map((each) => table.columns.indexOf(each));
   return { entity: [position], order, evidence, score, constants: positions, meanLength } satisfies Candidate;

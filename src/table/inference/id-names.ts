@@ -1,6 +1,6 @@
 /** What a column's or a table's name says about whom or what its values stand for. */
 
-import { wordsOf } from "../table/inference/column-name.js";
+import { wordsOf } from "./column-name.js";
 
 const listed = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
