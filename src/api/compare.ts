@@ -5,6 +5,7 @@ import { invalidData } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
+import { byIdentity } from "../constraints/grouping.js";
 import type { LearnerName } from "../evaluate/evaluation.js";
 import { asPlainJson } from "../evaluate/run.js";
 import { toSubject } from "../evaluate/subject.js";
@@ -14,6 +15,8 @@ import { type ClassScores, classScores, meanScores } from "../ml/scores.js";
 import { drawSample, momentsOf } from "../ml/statistics.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
+import { historyOf } from "../schema/history.js";
+import { gatherRows, groupByEntity, type Sequences } from "../table/histories/rows.js";
 import { type Table, takeRows } from "../table/table.js";
 import { type TypedTable, withSchemas } from "../table/typed.js";
 
@@ -62,7 +65,17 @@ interface ComparisonPlan {
 
 const HELD_OUT_SHARE = 0.25;
 
-/** Sets aside a quarter of each class. */
+/** With fewer entities than this, rows are held out one by one. */
+const FEWEST_ENTITIES = 20;
+
+/** The rows that are held out together: those of an entity, which would otherwise give each other's class away. */
+function unitsOf(table: TypedTable, label: number): Sequences {
+  const entity = historyOf(table)?.entity;
+  const entities = entity && !entity.includes(label) ? groupByEntity(table, entity) : undefined;
+  return gatherRows(entities && entities.size >= FEWEST_ENTITIES ? entities : byIdentity(table.rowCount));
+}
+
+/** Sets aside a quarter of each class, or as near to that as whole entities come. */
 export function holdOut(table: TypedTable, label: number, key: RandomKey): Record<"training" | "heldOut", TypedTable> {
   const { counts, ofRow } = findClasses(table.columns[label]);
   const quotas = counts.map((count) => count * HELD_OUT_SHARE);
@@ -73,10 +86,16 @@ export function holdOut(table: TypedTable, label: number, key: RandomKey): Recor
     );
   }
   const held = new Uint8Array(table.rowCount);
-  for (const row of drawSample(table.rowCount, table.rowCount, new Random(...key))) {
-    if (!(quotas[ofRow[row]] > 0)) continue;
-    quotas[ofRow[row]]--;
-    held[row] = 1;
+  const { rows, starts } = unitsOf(table, label);
+  for (const unit of drawSample(starts.length - 1, table.rowCount, new Random(...key))) {
+    const own = rows.subarray(starts[unit], starts[unit + 1]);
+    // Each row counts by its share of its class, so that a rare class gets its quarter too.
+    const need = own.reduce((total, row) => total + ((quotas[ofRow[row]] > 0 ? 1 : -1) / counts[ofRow[row]] || 0), 0);
+    if (need <= 0) continue;
+    for (const row of own) {
+      if (ofRow[row] >= 0) quotas[ofRow[row]]--;
+      held[row] = 1;
+    }
   }
   const [kept, heldOut] = [0, 1].map((side) => rowsWhere(held.length, (row) => held[row] === side));
   return { training: takeRows(table, kept) as TypedTable, heldOut: takeRows(table, heldOut) as TypedTable };

@@ -2,7 +2,17 @@ import { type EvaluateOptions, evaluate } from "../api/evaluate.js";
 import { invalidOption } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import { ATTACK_TITLES } from "../evaluate/attacks/checks.js";
-import type { AttackName, Check, Evaluation, Figure, Matches, TableEvaluation } from "../evaluate/evaluation.js";
+import type {
+  AttackName,
+  Check,
+  Distribution,
+  Evaluation,
+  Figure,
+  Matches,
+  TableEvaluation,
+} from "../evaluate/evaluation.js";
+import { inPercent } from "../evaluate/grading.js";
+import { meanFigure } from "../evaluate/trends.js";
 import { alignColumns } from "./columns.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
@@ -40,6 +50,42 @@ function linesOf({ columns, shapeError, trendError, detector, privacy, usefulnes
   ];
 }
 
+function historyLines({ histories }: TableEvaluation): Line[] {
+  if (!histories) return [];
+  const meanOf = (columns: readonly Distribution[]) => meanFigure(columns.map(({ error }) => error));
+  return [
+    ["history lengths, error %", "lengths", histories.lengths.error, 2],
+    ["gaps in time, error %", "gaps", histories.gaps?.error, 2],
+    ["transitions, error %", "transitions", meanOf(histories.transitions), 2],
+    ["autocorrelation, error %", "autocorrelation", meanOf(histories.autocorrelations), 2],
+    ["detector AUC, whole histories", "historyDetector", histories.detector?.auc, 3],
+    ["detector AUC, steps", "stepDetector", histories.stepDetector?.auc, 3],
+    ["copied histories, %", "historyCopies", histories.copies, 2],
+  ];
+}
+
+function factLines({ facts = [] }: TableEvaluation): Line[] {
+  const count = (side: keyof Figure): number => facts.filter(({ broken }) => broken[side]).length;
+  const broken = { synthetic: count("synthetic"), holdout: count("holdout") };
+  return facts.length > 0 ? [[`broken facts, of ${facts.length}`, "facts", broken, 0]] : [];
+}
+
+/** Each fact that any synthetic row breaks, the most broken first. */
+function brokenFacts(tables: readonly TableEvaluation[]): string[] {
+  const rows = tables.flatMap(({ name, facts = [] }) =>
+    facts
+      .filter((fact) => fact.rows > 0)
+      .sort((a, b) => b.rows - a.rows)
+      .map(({ text, scope, rows, broken, status }) => {
+        const place = tables.length > 1 && scope !== "tables" ? `${name}: ` : "";
+        return printable(
+          `  ${inPercent(broken.synthetic).padStart(6)}  ${status}  ${place}${text}  (${counted(rows, "row")})`,
+        );
+      }),
+  );
+  return rows.length > 0 ? ["Facts of the real rows, and the synthetic rows that break them:", ...rows, ""] : [];
+}
+
 function describe({ verdict, tables, relationships, queries, notes }: Evaluation): string[] {
   const hasHoldout = tables[0].rows.holdout !== undefined;
   const section = (title: string, subject: string | undefined, lines: readonly Line[]): string[][] => {
@@ -54,18 +100,20 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
     synthetic === undefined ? undefined : { synthetic };
   const rows = [
     ...tables.flatMap((table) => {
-      if (tables.length === 1) return section(table.name, undefined, linesOf(table));
+      const lines = [...linesOf(table), ...factLines(table), ...historyLines(table)];
+      if (tables.length === 1) return section(table.name, undefined, lines);
       const size: Line = [`rows, against ${counted(table.rows.real, "real one")}`, undefined, table.rows, 0];
       return table.kept
         ? section(`${table.name} (kept)`, table.name, [size])
-        : section(table.name, table.name, [size, ...linesOf(table)]);
+        : section(table.name, table.name, [size, ...lines]);
     }),
-    ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError, shuffledTrendError }) =>
+    ...relationships.flatMap(({ key, orphans, childrenPerParent, trendError, shuffledTrendError, detector }) =>
       section(key, key, [
         ["orphans", "orphans", orphans, 0],
         ["children per parent, error %", "childCounts", childrenPerParent.shapeError, 2],
         ["trend error across the key, %", "crossTrends", trendError, 2],
         ["with the keys shuffled, %", undefined, alone(shuffledTrendError), 2],
+        ["detector AUC, joined rows", "joinedDetector", detector?.auc, 3],
       ]),
     ),
     ...section("queries", undefined, [
@@ -82,7 +130,13 @@ function describe({ verdict, tables, relationships, queries, notes }: Evaluation
     ...tables.flatMap((table) => table.notes.map((note) => about(tables.length > 1 ? table.name : undefined) + note)),
     ...notes,
   ];
-  return [verdict.summary, "", ...(rows.length > 0 ? [...alignColumns(rows, ""), ""] : []), ...remarks.map(printable)];
+  return [
+    verdict.summary,
+    "",
+    ...(rows.length > 0 ? [...alignColumns(rows, ""), ""] : []),
+    ...brokenFacts(tables),
+    ...remarks.map(printable),
+  ];
 }
 
 export async function evaluateCommand(

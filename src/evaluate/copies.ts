@@ -20,7 +20,7 @@ function mix(hash: number, word: number, factor: number): number {
 }
 
 /** A 52-bit hash of each row. */
-function hashRows({ fields, rows }: Frame): Float64Array {
+export function hashRows({ fields, rows }: Frame): Float64Array {
   const [high, low] = [new Int32Array(rows), new Int32Array(rows)];
   for (const { values } of fields) {
     // Adding 0 turns −0 into 0, and every null gets the same bits.

@@ -1,6 +1,6 @@
 /** A classifier two-sample test: whether boosted trees can tell two sets of rows apart. */
 
-import { rowsWhere } from "../base/arrays.js";
+import { mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quoteAll } from "../base/text.js";
@@ -9,14 +9,17 @@ import { boostTrees } from "../ml/boosting.js";
 import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
 import { areaUnderCurve, drawSample } from "../ml/statistics.js";
 import { type BinnedColumn, predictTrees, type Tree } from "../ml/tree.js";
+import type { Entities } from "../table/histories/rows.js";
 import type { Detection } from "./evaluation.js";
 import { asScore, beside, type CheckResult, grade, LIMITS } from "./grading.js";
-import type { Side, Sides } from "./sides.js";
+import { listSides, mapSides, type Side, type Sides } from "./sides.js";
 
 /** The fewest rows on each side that trees can learn from, and the most that are used. */
 export const LEAST_DETECTOR_ROWS = 30;
 const MOST_ROWS = 10_000;
 const FOLDS = 3;
+/** With fewer entities on a side, folds are split by row. */
+const LEAST_GROUPS = 3 * FOLDS;
 const BOOSTING = { rounds: 50, rate: 0.2, leaves: 31, leafWeight: 4 };
 /** Permutation importance is measured above this AUC, for the few columns whose splits gain most. */
 const IMPORTANCE_ABOVE_AUC = 0.55;
@@ -30,23 +33,37 @@ interface Fold {
   readonly classes: Uint8Array;
 }
 
-async function crossValidate(sides: readonly [Frame, Frame], random: Random, suspects: Side, run: Run) {
-  const rows = Math.min(MOST_ROWS, ...sides.map((side) => side.rows));
-  const both = concatFrames(sides.map((side) => takeFrame(side, drawSample(side.rows, rows, random))));
+/** One side's rows. Those of one group share a fold, or the trees would know a row's side from its siblings. */
+interface Examples {
+  readonly frame: Frame;
+  readonly groups?: Entities;
+}
+
+async function crossValidate(sides: readonly [Examples, Examples], random: Random, suspects: Side, run: Run) {
+  const rows = Math.min(MOST_ROWS, ...sides.map(({ frame }) => frame.rows));
+  const samples = sides.map(({ frame }) => drawSample(frame.rows, rows, random));
+  const both = concatFrames(sides.map(({ frame }, i) => takeFrame(frame, samples[i])));
+  const foldOf = sides.flatMap(({ groups }, i) =>
+    Array.from(samples[i], (row, at) => (groups?.groupOf[row] ?? at) % FOLDS),
+  );
   const bin = binnerFor(both);
   const classesOf = (chosen: Uint32Array): Uint8Array => Uint8Array.from(chosen, (row) => Number(row >= rows));
   const scores = new Float64Array(both.rows);
-  const folds: Fold[] = [];
+  const [folds, aucs]: [Fold[], number[]] = [[], []];
   for (let i = 0; i < FOLDS; i++) {
     run.report(`detecting ${suspects} rows`, i, FOLDS);
-    const [seen, unseen] = [false, true].map((held) =>
-      rowsWhere(both.rows, (row) => ((row % rows) % FOLDS === i) === held),
-    );
+    const [seen, unseen] = [false, true].map((held) => rowsWhere(both.rows, (row) => (foldOf[row] === i) === held));
+    if (new Set(classesOf(seen)).size < 2 || new Set(classesOf(unseen)).size < 2) continue;
     const trees = await boostTrees(bin(takeFrame(both, seen)), classesOf(seen), BOOSTING, run);
-    folds.push({ trees, unseen: bin(takeFrame(both, unseen)), classes: classesOf(unseen) });
-    for (const [place, score] of predictTrees(trees, folds[i].unseen).entries()) scores[unseen[place]] = score;
+    const fold = { trees, unseen: bin(takeFrame(both, unseen)), classes: classesOf(unseen) };
+    const own = predictTrees(trees, fold.unseen);
+    for (const [place, score] of own.entries()) scores[unseen[place]] = score;
+    folds.push(fold);
+    aucs.push(areaUnderCurve(own, (row) => fold.classes[row] === 1));
   }
-  return { auc: areaUnderCurve(scores, (row) => row >= rows), rows, folds };
+  // Folds of whole groups differ in their shares of the sides, so their scores cannot be pooled.
+  const auc = sides[0].groups && aucs.length > 0 ? mean(aucs) : areaUnderCurve(scores, (row) => row >= rows);
+  return { auc, rows, folds };
 }
 
 /** The columns that the trees rely on: how much AUC is lost when each is shuffled. */
@@ -71,21 +88,35 @@ async function permutationImportance(fold: Fold, { fields }: Frame, random: Rand
   return important.sort((a, b) => b.aucDrop - a.aucDrop);
 }
 
-export async function detect({ real, synthetic, holdout }: Sides<Frame>, key: RandomKey, run: Run): Promise<Detection> {
+/** `entities` are each side's groups of rows that belong together. */
+export async function detect(
+  frames: Sides<Frame>,
+  key: RandomKey,
+  run: Run,
+  entities?: Sides<Entities>,
+): Promise<Detection> {
   const random = new Random(...key);
+  const fewest = entities ? Math.min(...listSides(entities).map(({ groupOf }) => new Set(groupOf).size)) : 0;
+  const grouped = fewest >= LEAST_GROUPS ? entities : undefined;
+  const { real, synthetic, holdout } = mapSides(
+    frames,
+    (frame, side): Examples => ({ frame, groups: grouped?.[side] }),
+  );
   const { auc, rows, folds } = await crossValidate([holdout ?? real, synthetic], random, "synthetic", run);
-  const telltales = auc > IMPORTANCE_ABOVE_AUC ? await permutationImportance(folds[0], real, random, run) : [];
+  const telltales = auc > IMPORTANCE_ABOVE_AUC ? await permutationImportance(folds[0], real.frame, random, run) : [];
   const floor = holdout && (await crossValidate([holdout, real], random, "holdout", run));
-  return { auc: { synthetic: auc, holdout: floor?.auc }, against: holdout ? "holdout" : "real", rows, telltales };
+  const against = holdout ? "holdout" : "real";
+  return { auc: { synthetic: auc, holdout: floor?.auc }, against, rows, groups: grouped && fewest, telltales };
 }
 
 /** The standard error of the AUC of two samples that do not differ. */
-const aucError = ({ rows }: Detection): number => 1 / Math.sqrt(6 * rows);
+const aucError = ({ rows, groups = rows }: Detection): number => 1 / Math.sqrt(6 * Math.min(rows, groups));
 
-export function checkDetector(detection: Detection): CheckResult {
+/** An AUC up to `excused` is not this check's concern. */
+export function checkDetector(detection: Detection, what = "the rows", excused = 0.5): CheckResult {
   const { auc, telltales } = detection;
   const error = aucError(detection);
-  const usual = Math.max(0.5, auc.holdout ?? 0.5);
+  const usual = Math.max(0.5, excused, auc.holdout ?? 0.5);
   // If the holdout can itself be told from the real rows, beyond noise, that raises the baseline.
   const floor = Math.max(0.5, usual - 2 * error);
   const status = auc.synthetic - usual > 3 * error ? grade(auc.synthetic - floor, LIMITS.auc) : "pass";
@@ -94,7 +125,7 @@ export function checkDetector(detection: Detection): CheckResult {
   const by = status !== "pass" && names.length > 0 ? `, mostly by ${quoteAll(names)}` : "";
   return {
     status,
-    message: `A detector ${how} tell the rows from real ones${by}: its AUC is ${beside(auc, asScore)}.`,
+    message: `A detector ${how} tell ${what} from real ones${by}: its AUC is ${beside(auc, asScore)}.`,
   };
 }
 

@@ -1,6 +1,7 @@
 /**
- * The result of an evaluation, as plain JSON. It names tables and columns, but holds none of their values. Every number
- * is finite: a metric that cannot be computed is absent, and a note says why.
+ * The result of an evaluation, as plain JSON. It names tables and columns, but holds none of their values, except for
+ * common categories in the text of a fact. Every number is finite: a metric that cannot be computed is absent, and a note
+ * says why.
  */
 import type { ClassScores, RegressionScores } from "../ml/scores.js";
 import type { ColumnType } from "../table/column-schema.js";
@@ -29,12 +30,21 @@ export interface Verdict {
   checks: Check[];
 }
 
-export type Topic = "fidelity" | "privacy" | "usefulness" | "relationships" | "queries" | "holdout";
+export type Topic =
+  "fidelity" | "facts" | "histories" | "privacy" | "usefulness" | "relationships" | "queries" | "holdout";
 
 export type CheckName =
   | "shapes"
   | "trends"
   | "detector"
+  | "facts"
+  | "lengths"
+  | "gaps"
+  | "transitions"
+  | "autocorrelation"
+  | "historyDetector"
+  | "stepDetector"
+  | "historyCopies"
   | "exactCopies"
   | "wholeCopies"
   | "nearCopies"
@@ -48,6 +58,7 @@ export type CheckName =
   | "orphans"
   | "childCounts"
   | "crossTrends"
+  | "joinedDetector"
   | "queryError"
   | "biasReduction"
   | "errorReduction";
@@ -88,6 +99,10 @@ export interface TableEvaluation {
   /** The mean of the pairs' trend errors, in percent. Absent if there is no pair. */
   trendError?: Figure;
   detector?: Detection;
+  /** What holds in all real rows. Absent for a table that is kept. */
+  facts?: FactEvaluation[];
+  /** Present if the real rows are histories, or groups in no order. */
+  histories?: HistoryEvaluation;
   privacy?: Privacy;
   /** The columns of ids and secrets, whose real values were looked for in the synthetic data. */
   identifiers?: LeakedColumn[];
@@ -133,6 +148,56 @@ export interface PairEvaluation {
   constant?: true;
 }
 
+export interface FactEvaluation {
+  /** As `inspect` lists it, but with '…' for a value that few real rows have. */
+  text: string;
+  /** Whether it holds within a row, across tables, or from one row of a history to the next. */
+  scope: "row" | "tables" | "history";
+  /** The synthetic rows that break it. */
+  rows: number;
+  /** The percentage of the table's rows that break it. */
+  broken: Figure;
+  /** It fails if more rows break it than unseen real rows might, or any row breaks a formula that the holdout keeps. */
+  status: Status;
+}
+
+/** How far a distribution is from the real one, in percent, and how far chance alone would put it. */
+export interface Distribution {
+  error: Figure;
+  noise: number;
+}
+
+/** The error is the total variation distance of a category's pairs of consecutive values. */
+export interface Transitions extends Distribution {
+  column: string;
+  /** The percentage of the steps in which the value changes. */
+  changes: Figure & { real: number };
+}
+
+/** The error is half the gap in Spearman's correlation of a number with that of the row before. */
+export interface Autocorrelation extends Distribution {
+  column: string;
+  correlation: Figure & { real: number };
+}
+
+/** A step is a row with the one before it. Groups in no order have no figures of steps. */
+export interface HistoryEvaluation {
+  entity: string[];
+  order?: string;
+  entities: Figure & { real: number };
+  /** The Kolmogorov-Smirnov distance of the numbers of rows, and their mean. */
+  lengths: Distribution & { mean: Figure & { real: number } };
+  /** The same distance of the times from one row to the next. */
+  gaps?: Distribution;
+  transitions: Transitions[];
+  autocorrelations: Autocorrelation[];
+  /** On summaries of whole histories, and on steps. Each needs 30 on every side. */
+  detector?: Detection;
+  stepDetector?: Detection;
+  /** The percentage of histories that equal a real one in every compared cell. */
+  copies?: Matches;
+}
+
 /** How well boosted trees tell synthetic rows from real ones. */
 export interface Detection {
   /** 0.5 means that they cannot, and 1 that they always can. `holdout` tells the holdout from the real rows. */
@@ -141,6 +206,8 @@ export interface Detection {
   against: "holdout" | "real";
   /** Rows on each side. */
   rows: number;
+  /** Present if the folds were split by entity or parent: how many the smaller side has. */
+  groups?: number;
   /** Permutation importance: the columns that the trees rely on most, and the AUC lost when each is shuffled. */
   telltales: { column: string; aucDrop: number }[];
 }
@@ -263,6 +330,8 @@ export interface RelationshipEvaluation {
   trendError?: Figure;
   /** A baseline for unrelated tables: the trend error with the synthetic children assigned to random parents. */
   shuffledTrendError?: number;
+  /** On each child with its parent's columns. `apart` is the higher AUC of the two tables on their own. */
+  detector?: Detection & { apart?: number };
 }
 
 /** How near the answers to aggregate queries come to the true ones. */

@@ -69,13 +69,18 @@ export async function checkPrivacy(frames: Sides<Frame>, key: RandomKey, run: Ru
 
 type Rows = TableEvaluation["rows"];
 
-function besideUsual({ synthetic, holdout, real }: Matches): string {
+export function besideUsual({ synthetic, holdout, real }: Matches): string {
   const usual = holdout === undefined ? `among real rows ${inPercent(real)}` : `holdout ${inPercent(holdout)}`;
   return `${inPercent(synthetic)} (${usual})`;
 }
 
 /** Grades matches against the holdout's rate, and against the real rows' own, which is less noisy. */
-function gradeMatches({ synthetic, real, holdout = real }: Matches, rows: Rows, limit: Limit, chance = 0): Status {
+export function gradeMatches(
+  { synthetic, real, holdout = real }: Matches,
+  rows: Rows,
+  limit: Limit,
+  chance = 0,
+): Status {
   const above = (usual: number, usualRows: number): Status =>
     gradeShare(synthetic, Math.max(usual, chance), [rows.synthetic, usualRows], limit);
   const status = worstOf([above(real, rows.real), above(holdout, rows.holdout ?? rows.real)]);

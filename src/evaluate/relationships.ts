@@ -10,11 +10,23 @@ import { type Frame, takeFrame } from "../ml/frame.js";
 import { drawSample, percentage } from "../ml/statistics.js";
 import type { Link } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
+import type { Entities } from "../table/histories/rows.js";
 import type { TypedTable } from "../table/typed.js";
-import type { Check, RelationshipEvaluation } from "./evaluation.js";
-import { asChecks, beside, type CheckResult, excess, grade, gradeShare, inPercent, LIMITS } from "./grading.js";
+import { checkDetector, detect, LEAST_DETECTOR_ROWS } from "./detector.js";
+import type { Check, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
+import {
+  asChecks,
+  asScore,
+  beside,
+  type CheckResult,
+  excess,
+  grade,
+  gradeShare,
+  inPercent,
+  LIMITS,
+} from "./grading.js";
 import { compareSides, kolmogorovSmirnov } from "./shapes.js";
-import { mapSides, numberReader, type Side, type Sides } from "./sides.js";
+import { listSides, mapSides, numberReader, type Side, type Sides } from "./sides.js";
 import type { EvaluationSubject } from "./subject.js";
 import { checkTrends, comparePairs, meanFigure } from "./trends.js";
 
@@ -52,10 +64,30 @@ function countWrong({ expected }: Link, parent: TypedTable, counts: Float64Array
   return counts.filter((count, row) => count !== wanted[row] && !Number.isNaN(wanted[row])).length;
 }
 
+/** A table with its own metrics. */
+type Measured = EvaluationSubject & { readonly found: TableEvaluation };
+
+/** Tells children with their parents' columns from real ones. `parents` are those of the joined rows. */
+async function detectJoined(
+  joined: Sides<Frame>,
+  parents: Sides<Entities>,
+  [child, parent]: readonly Measured[],
+  key: RandomKey,
+  run: Run,
+): Promise<RelationshipEvaluation["detector"]> {
+  const [own, theirs] = [child, parent].map(({ found }) => found.detector?.auc.synthetic);
+  // A few new parents would give every child away. The parents of a kept table are the same on all sides.
+  const isFair = parent.found.kept ? parent.frames.real.fields.length > 0 : theirs !== undefined;
+  if (own === undefined || !isFair || listSides(joined).some(({ rows }) => rows < LEAST_DETECTOR_ROWS))
+    return undefined;
+  const detection = await detect(joined, [...key, "detector"], run, parent.found.kept ? undefined : parents);
+  return { ...detection, apart: Math.max(own, theirs ?? 0) };
+}
+
 export async function evaluateRelationship(
   link: Link,
-  child: EvaluationSubject,
-  parent: EvaluationSubject,
+  child: Measured,
+  parent: Measured,
   key: RandomKey,
   run: Run,
 ): Promise<RelationshipEvaluation> {
@@ -84,6 +116,10 @@ export async function evaluateRelationship(
   const pairs = (await comparePairs(joined, across, run)).map((pair) => ({ ...pair, noise: clustering * pair.noise }));
   const shuffled = await comparePairs({ real: joined.real, synthetic: reassigned }, across, run);
   const { error, noise } = compareSides(counts, kolmogorovSmirnov);
+  const families = mapSides(matches, ({ parents }, side) => ({
+    groupOf: Int32Array.from(parents),
+    size: counts[side]?.length ?? 0,
+  }));
   const bands = bandsOf(counts.real, counts.synthetic);
   return {
     key: link.name,
@@ -95,6 +131,18 @@ export async function evaluateRelationship(
     pairs,
     trendError: meanFigure(pairs.map(({ trendError }) => trendError)),
     shuffledTrendError: meanFigure(shuffled.map(({ trendError }) => trendError))?.synthetic,
+    detector: await detectJoined(joined, families, [child, parent], key, run),
+  };
+}
+
+/** Only what the join adds is judged, since each table has a check of its own. */
+function checkJoined({ apart, ...detection }: NonNullable<RelationshipEvaluation["detector"]>): CheckResult {
+  const result = checkDetector(detection, "children joined to their parents", apart);
+  if (result.status !== "pass" || checkDetector(detection).status === "pass") return result;
+  const aucs = `${beside(detection.auc, asScore)}, against ${asScore(apart ?? 0.5)}`;
+  return {
+    ...result,
+    message: `Joining children to their parents gives a detector little more than the tables alone: its AUC is ${aucs}.`,
   };
 }
 
@@ -131,10 +179,12 @@ export function checkRelationship(
     orphans.synthetic === 0
       ? `Every key names a row of ${quote(parent)}.`
       : `The key names no row of ${quote(parent)} in ${counted(orphans.synthetic, "row")}, against ${counted(orphans.real, "real row")}.`;
+  const { detector } = relationship;
   const results = {
     orphans: { status, message },
     childCounts: checkCounts(relationship, comparable),
     crossTrends: comparable ? checkTrends(relationship, "parents and children") : undefined,
+    joinedDetector: comparable && detector ? checkJoined(detector) : undefined,
   };
   return asChecks("relationships", results, key);
 }

@@ -2,10 +2,12 @@
 
 import type { Run } from "../base/run.js";
 import type { Relation } from "../relational/relation.js";
+import type { Declaration } from "../schema/schema.js";
 import { type AttackSettings, addAttacks } from "./attacks/assess.js";
 import { warnOfHoldout, withAttackChecks } from "./attacks/checks.js";
 import { equalsReal } from "./copies.js";
 import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
+import { evaluateFacts } from "./facts.js";
 import { checkQueries, evaluateQueries } from "./queries/accuracy.js";
 import type { Workload } from "./queries/workload.js";
 import { checkRelationship, evaluateRelationship } from "./relationships.js";
@@ -20,6 +22,8 @@ export interface EvaluationPlan extends Pick<AttackSettings, "person" | "denoise
   readonly label?: { readonly relation: Relation; readonly position: number };
   /** The tables that may be exact copies of the real ones: lookup tables, and those of `--keep`. */
   readonly copyable: readonly Relation[];
+  /** For the facts that a schema switches off. */
+  readonly declarations?: ReadonlyMap<string, Declaration>;
   readonly workload?: Workload;
   readonly seed: number;
 }
@@ -53,16 +57,20 @@ export async function runEvaluation(plan: EvaluationPlan, run: Run): Promise<Eva
 
   const tables: TableEvaluation[] = [];
   const relationships: RelationshipEvaluation[] = [];
-  for (const subject of subjects) {
+  const facts = await evaluateFacts(subjects, plan.declarations ?? new Map(), run);
+  for (const [i, subject] of subjects.entries()) {
     const settings = {
       label: label?.relation === subject.relation ? label.position : undefined,
       isKept: !holdsRealRows && copyable.includes(subject.relation) && equalsReal(subject, "synthetic"),
       key: [seed, subject.relation.name],
     };
-    tables.push(await evaluateTable(subject, settings, run));
-    for (const link of subject.relation.toParents) {
-      const parent = subjects.find(({ relation }) => relation === link.parent) as EvaluationSubject;
-      relationships.push(await evaluateRelationship(link, subject, parent, [seed, "key", link.name], run));
+    tables.push({ ...(await evaluateTable(subject, settings, run)), facts: settings.isKept ? undefined : facts[i] });
+  }
+  const measured = subjects.map((subject, i) => ({ ...subject, found: tables[i] }));
+  for (const child of measured) {
+    for (const link of child.relation.toParents) {
+      const parent = measured[subjects.findIndex(({ relation }) => relation === link.parent)];
+      relationships.push(await evaluateRelationship(link, child, parent, [seed, "key", link.name], run));
     }
   }
   const subjectOf = ({ name }: TableEvaluation): string | undefined => (tables.length > 1 ? name : undefined);

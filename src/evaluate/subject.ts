@@ -3,9 +3,18 @@
 import type { Field, Frame } from "../ml/frame.js";
 import type { FoundFact } from "../relational/facts.js";
 import type { Relation } from "../relational/relation.js";
+import { mapCells } from "../table/column.js";
+import {
+  type Entities,
+  gatherRows,
+  groupByEntity,
+  type History,
+  type Sequences,
+  sortByTime,
+} from "../table/histories/rows.js";
 import { isQuantity } from "../table/quantity.js";
 import { isFaked, type TypedColumn, type TypedTable } from "../table/typed.js";
-import { keptText, mapSides, readFields, type Sides } from "./sides.js";
+import { keptText, mapSides, numberReader, readFields, type Sides } from "./sides.js";
 
 /** The versions of one table, with the same columns and types. */
 export interface Versions extends Sides<TypedTable> {
@@ -19,6 +28,14 @@ export interface SubjectColumn {
   readonly fields?: Sides<Field>;
 }
 
+/** The histories of one version of a table. */
+export interface SideHistories {
+  readonly entities: Entities;
+  readonly sequences: Sequences;
+  /** Each row's time. Absent for groups in no order. */
+  readonly times?: Float64Array;
+}
+
 export interface EvaluationSubject {
   /** The real table's keys. */
   readonly relation: Relation;
@@ -26,6 +43,14 @@ export interface EvaluationSubject {
   readonly columns: readonly SubjectColumn[];
   /** The columns that are compared. */
   readonly frames: Sides<Frame>;
+  readonly histories?: History & { readonly sides: Sides<SideHistories> };
+}
+
+function readHistories(table: TypedTable, { entity, order }: History): SideHistories {
+  const entities = groupByEntity(table, entity);
+  const times =
+    order === undefined ? undefined : mapCells(table.columns[order], numberReader(table.columns[order].schema));
+  return { entities, times, sequences: gatherRows(entities, times && sortByTime(times)) };
 }
 
 /** Groups the columns that are compared into one frame for each side. */
@@ -46,7 +71,12 @@ function copiesFakeColumn(relation: Relation, position: number, facts: readonly 
   });
 }
 
-export function toSubject(relation: Relation, tables: Versions, facts: readonly FoundFact[] = []): EvaluationSubject {
+export function toSubject(
+  relation: Relation,
+  tables: Versions,
+  facts: readonly FoundFact[] = [],
+  history?: History,
+): EvaluationSubject {
   const columns = tables.real.columns.map((column, position) => {
     const { type } = column.schema;
     const versions = mapSides(tables, (table) => table.columns[position]);
@@ -55,5 +85,6 @@ export function toSubject(relation: Relation, tables: Versions, facts: readonly 
       isNew || type === "ignore" || relation.isKey(position) || copiesFakeColumn(relation, position, facts);
     return { versions, fields: isSkipped ? undefined : readFields(versions, isQuantity(type) ? "number" : "category") };
   });
-  return { relation, tables, columns, frames: toFrames(tables, columns) };
+  const histories = history && { ...history, sides: mapSides(tables, (table) => readHistories(table, history)) };
+  return { relation, tables, columns, frames: toFrames(tables, columns), histories };
 }

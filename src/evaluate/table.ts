@@ -4,12 +4,16 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote, quoteAll } from "../base/text.js";
 import { indexRows } from "../constraints/keys.js";
+import type { Field } from "../ml/frame.js";
 import { percentage } from "../ml/statistics.js";
 import type { TypedColumn } from "../table/typed.js";
+import { noiseFactor } from "./clustering.js";
 import { countReusedText, countWholeCopies } from "./copies.js";
 import { checkDetector, checkNearDuplicates, detect, LEAST_DETECTOR_ROWS } from "./detector.js";
 import type { Check, ColumnEvaluation, Figure, TableEvaluation } from "./evaluation.js";
+import { checkFacts } from "./facts.js";
 import { asChecks, type CheckResult, excess, gradeErrors, LEAST_JUDGED_ROWS, type NoisyError } from "./grading.js";
+import { checkHistories, evaluateHistories } from "./histories/measure.js";
 import { checkCopies, checkPrivacy, checkReusedText } from "./privacy.js";
 import { compareSides, MEAN_DEVIATION, samplingScale, shapeDistance } from "./shapes.js";
 import { countValues, isConstant, listSides, mapSides } from "./sides.js";
@@ -25,7 +29,8 @@ interface TableSettings {
   readonly key: RandomKey;
 }
 
-function compareColumn({ versions, fields }: SubjectColumn, checksReuse: boolean): ColumnEvaluation {
+/** `factor` is how much noisier the column is than in independent rows. */
+function compareColumn({ versions, fields }: SubjectColumn, checksReuse: boolean, factor: number): ColumnEvaluation {
   const { name, schema } = versions.real;
   const reused = schema.type === "text" && checksReuse ? countReusedText(versions) : undefined;
   const about = { name, type: schema.type, comparedAs: fields?.real.kind ?? "skipped", ...reused } as const;
@@ -38,7 +43,7 @@ function compareColumn({ versions, fields }: SubjectColumn, checksReuse: boolean
   return {
     ...about,
     shapeError: error,
-    noise,
+    noise: factor * noise,
     constant: isConstant(fields.real, fields.synthetic) || undefined,
     missing: mapSides(fields, ({ values }) => percentage(values.filter(Number.isNaN).length, values.length)),
   };
@@ -60,16 +65,22 @@ export async function evaluateTable(
   const { relation, tables, frames } = subject;
   const holdsRealRows = tables.incomplete !== undefined;
   const examples = label === undefined ? undefined : examplesOf(subject, label);
+  const entities = subject.histories && mapSides(subject.histories.sides, (side) => side.entities);
+  const factors = new Map(frames.real.fields.map((field) => [field, noiseFactor(field, entities?.real)]));
+  const factorOf = (field: Field | undefined): number => (field && factors.get(field)) ?? 1;
   const columns: ColumnEvaluation[] = [];
   for (const [position, column] of subject.columns.entries()) {
     run.report("comparing columns", position, subject.columns.length);
     // The real values in a table that is kept are no finding.
-    columns.push(compareColumn(column, !isKept && !relation.isKey(position)));
+    columns.push(compareColumn(column, !isKept && !relation.isKey(position), factorOf(column.fields?.real)));
     await run.pause();
   }
   const fields = [...frames.real.fields.keys()];
   const everyPair = fields.flatMap((a) => fields.slice(a + 1).map((b) => [a, b] as const));
-  const pairs = await comparePairs(frames, everyPair, run);
+  const pairs = (await comparePairs(frames, everyPair, run)).map((pair, i) => ({
+    ...pair,
+    noise: pair.noise * Math.max(...everyPair[i].map((field) => factorOf(frames.real.fields[field]))),
+  }));
   const found: TableEvaluation = {
     name: relation.name,
     rows: mapSides(tables, ({ rowCount }) => rowCount),
@@ -82,6 +93,7 @@ export async function evaluateTable(
   };
   if (isKept) return { ...found, kept: true, notes: ["It is kept as it is, so its real rows are no finding."] };
 
+  found.histories = await evaluateHistories(subject, [...key, "histories"], run);
   const texts = columns.filter(({ reused, shapeError }) => reused && !shapeError).map(({ name }) => name);
   if (texts.length > 0) found.notes.push(`Text columns are only checked for reuse: ${quoteAll(texts)}.`);
   const fewest = Math.min(...listSides(frames).map(({ rows }) => rows));
@@ -93,7 +105,7 @@ export async function evaluateTable(
   const tooFew = `Fewer than ${LEAST_JUDGED_ROWS} rows are too few to pass a check of fidelity, privacy or usefulness.`;
   if (!hasEnoughRows(found)) found.notes.push(tooFew);
   if (fewest < LEAST_DETECTOR_ROWS) found.notes.push(`The detector needs ${LEAST_DETECTOR_ROWS} rows in each table.`);
-  else if (frames.holdout || !holdsRealRows) found.detector = await detect(frames, [...key, "detector"], run);
+  else if (frames.holdout || !holdsRealRows) found.detector = await detect(frames, [...key, "detector"], run, entities);
   if (!holdsRealRows) {
     const privacy = await checkPrivacy(frames, [...key, "privacy"], run);
     found.privacy = { ...privacy, wholeCopies: countWholeCopies(subject) };
@@ -145,6 +157,8 @@ export function checkTable(table: TableEvaluation, subject: string | undefined, 
     : { status: "pass", message: "Every row has a primary key of its own." };
   return [
     ...measured.filter(({ status }) => !table.kept && (hasEnoughRows(table) || status !== "pass")),
+    ...asChecks("facts", comparable ? { facts: checkFacts(table.facts ?? []) } : {}, subject),
+    ...(table.histories ? checkHistories(table.histories, subject, comparable) : []),
     ...asChecks("relationships", faults === undefined ? {} : { primaryKey }, subject),
   ];
 }

@@ -15,6 +15,16 @@ const PHRASES: Readonly<Record<Topic, Readonly<Record<Status, string>>>> = {
     warn: "differs from the real data in places",
     fail: "differs clearly from the real data",
   },
+  facts: {
+    pass: "keeps the facts of the real rows",
+    warn: "may break facts of the real rows",
+    fail: "has rows that could not exist",
+  },
+  histories: {
+    pass: "has histories like the real ones",
+    warn: "has histories that differ in places",
+    fail: "has histories unlike the real ones",
+  },
   usefulness: {
     pass: "trains models about as well as real rows",
     warn: "trains somewhat worse models than real rows",

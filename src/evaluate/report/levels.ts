@@ -3,6 +3,7 @@
 import { percentage } from "../../ml/statistics.js";
 import { mentionIn } from "../../pii/mentions.js";
 import { type Cell, tally } from "../../table/column.js";
+import type { Entities } from "../../table/histories/rows.js";
 import { isTemporal } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { countValues, normaliserFor } from "../sides.js";
@@ -27,13 +28,20 @@ function commonestSpelling(value: Cell, column: TypedColumn, normalise: (cell: C
   return String(spellings.reduce((a, b) => (b[1] > a[1] ? b : a))[0]);
 }
 
+/** Whether enough entities have a value for it to be named. One with a long history may fill many rows on its own. */
+export function isWidespread(hasValue: (row: number) => boolean, { groupOf, size }: Entities): boolean {
+  return new Set(groupOf.filter((_, row) => hasValue(row))).size >= Math.min(FEWEST_ROWS, size);
+}
+
 /** Numbers in their order, or else the commonest first; then "other" and "missing". Empty if no value is common. */
-export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn): ValueShare[] {
+export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn, entities?: Entities): ValueShare[] {
   const normalise = normaliserFor(realColumn);
   const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, normalise));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
+  const values = entities ? realColumn.cells.map(normalise) : [];
   const named = [...real]
     .filter(([value, rows]) => value !== null && isCommon(rows, realRows) && !mentionIn(value))
+    .filter(([value]) => !entities || isWidespread((row) => values[realColumn.codes[row]] === value, entities))
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_NAMED_VALUES)
     .map(([value]) => value);

@@ -10,6 +10,7 @@ import { Html, html } from "./html.js";
 import { named, type Report, type Section } from "./parts.js";
 import { attacksSection } from "./sections/attacks.js";
 import { columnsSection } from "./sections/columns.js";
+import { factsSection } from "./sections/facts.js";
 import {
   detectorSection,
   privacySection,
@@ -17,6 +18,7 @@ import {
   trendsSection,
   usefulnessSection,
 } from "./sections/figures.js";
+import { historiesSection } from "./sections/histories.js";
 import { relationshipsSection } from "./sections/relationships.js";
 import { verdictSection } from "./sections/verdict.js";
 import { STYLE } from "./style.js";
@@ -51,8 +53,10 @@ function notesSection({ evaluation: { tables, notes } }: Report): Section {
 export function renderReport(report: Report): string {
   const { evaluation } = report;
   const sections = [
+    factsSection,
     columnsSection,
     trendsSection,
+    historiesSection,
     detectorSection,
     privacySection,
     attacksSection,
@@ -89,7 +93,8 @@ export function renderReport(report: Report): string {
     <footer><p><b>What this page withholds.</b> It shows no real row, and no value of an id, a name or free text. A value
     is named only if at least ${FEWEST_ROWS} real rows, and ${100 * SMALLEST_SHARE}% of all, hold it; the rest are pooled
     as <i>other</i>. Axes end at round numbers that no extreme decides, and a bar of fewer than ${FEWEST_ROWS} real rows
-    is joined to its neighbour or marked “few”. Names of tables and columns are shown.</p>
+    is joined to its neighbour or marked “few”. Names of tables and columns are shown.
+    ${sections.some(({ id }) => id === "histories") && "A drawing of a real history is cut to a common length, and has no id, date or number: only bands and common categories."}</p>
     <p>Made by <code>relddpm evaluate</code> with seed ${evaluation.seed}.</p></footer>
     </body>
     </html>

@@ -112,6 +112,14 @@ svg .synthetic { fill: none; stroke: var(--synthetic); stroke-width: 2; }
 .chart .negative { fill: var(--negative); }
 .chart .error { fill: var(--error); }
 .chart .figures { fill: var(--ink); }
+#facts table.figures { max-width: none; }
+.sketches { display: grid; grid-template-columns: 1fr 1fr; gap: 12px; color: var(--faint); font-size: 12px; }
+.sketches svg { display: block; width: 100%; height: 38px; margin-top: 5px; border-radius: 3px; background: var(--blank); }
+.sketches path { fill: none; stroke: var(--link); stroke-width: 2; vector-effect: non-scaling-stroke; }
+.sketches .synthetic path { stroke: var(--synthetic); }
+.level-0 { --level: #56b4e9; } .level-1 { --level: #e69f00; } .level-2 { --level: #007a59; } .level-3 { --level: #cc79a7; }
+.level-4 { --level: #8f52bd; } .level-other { --level: var(--faint); }
+[class*="level-"] { background: var(--level); fill: var(--level); }
 .legend { display: flex; flex-wrap: wrap; gap: 0 16px; margin-top: 12px; color: var(--faint); font-size: 13px; }
 .key, .ramp { display: inline-block; width: 22px; height: 11px; vertical-align: -1px; }
 .key.real { background: var(--real); }

@@ -80,7 +80,9 @@ function holdsLists({ sample }: ColumnProfile, key: ColumnProfile): boolean {
 
 /** How many of a key's whole numbers lie within a column's range. */
 function keysWithin({ low, high }: Pick<ColumnProfile, "low" | "high">, { ascending }: ColumnProfile): number {
-  return firstAbove(ascending, high) - firstAbove(ascending, low - 1);
+  const upTo = (value: number): number =>
+    value >= ascending[ascending.length - 1] ? ascending.length : firstAbove(ascending, value);
+  return upTo(high) - upTo(low - 1);
 }
 
 /**

@@ -1,6 +1,7 @@
 /** Each column's real values against its synthetic ones. */
 
 import { counted } from "../../../base/text.js";
+import type { Entities } from "../../../table/histories/rows.js";
 import { presentCells, type TypedColumn } from "../../../table/typed.js";
 import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluation.js";
 import type { Sides } from "../../sides.js";
@@ -63,7 +64,7 @@ function openEnds({ bins, step, whole, spell }: Histogram): Content {
   return ends.some(Boolean) && aside(ends);
 }
 
-function plot(column: ColumnEvaluation, { real, synthetic }: Sides<TypedColumn>): Content {
+function plot(column: ColumnEvaluation, { real, synthetic }: Sides<TypedColumn>, entities?: Entities): Content {
   if (column.type === "text") return html`<p class="withheld">Not drawn: free text.</p>`;
   const values = presentCells(real).length;
   const histogram = column.comparedAs === "number" && values > MOST_NAMED_VALUES && findHistogram(real, synthetic);
@@ -77,7 +78,7 @@ function plot(column: ColumnEvaluation, { real, synthetic }: Sides<TypedColumn>)
       missingLine,
     ];
   }
-  const levels = findLevels(real, synthetic);
+  const levels = findLevels(real, synthetic, entities);
   if (levels.length > 0) return levelBars(levels);
   const reason = values === 0 ? "The real column is empty." : "Not drawn: too few real rows share a value.";
   return [html`<p class="withheld">${reason}</p>`, missingLine];
@@ -89,10 +90,11 @@ function baseline({ noise }: ColumnEvaluation, { holdout }: Figure): Content {
 }
 
 function tableColumns(report: Report, table: TableEvaluation, index: number): Content {
+  const entities = report.subjects[index].histories?.sides.real.entities;
   const cards = plottedColumns(report, table).map(
     ({ column, position, error }) => html`<figure class="card" id="${cardId(index, position)}">
       <figcaption><b>${named(column.name)}</b><span>error <b>${percent(error.synthetic)}</b>${baseline(column, error)}</span></figcaption>
-      ${plot(column, report.subjects[index].columns[position].versions)}</figure>`,
+      ${plot(column, report.subjects[index].columns[position].versions, entities)}</figure>`,
   );
   const open = cards.length > MOST_OPEN ? WORST_OPEN : cards.length;
   const skipped = table.columns.filter((column) => column.comparedAs === "skipped");

@@ -3,7 +3,7 @@
 import { sum } from "../../../base/arrays.js";
 import type { RelationshipEvaluation } from "../../evaluation.js";
 import { mergeSmallBins } from "../disclosure.js";
-import { decimals, optional, percent, whole } from "../format.js";
+import { decimals, optional, percent, score, whole } from "../format.js";
 import { type Content, html } from "../html.js";
 import type { ValueShare } from "../levels.js";
 import { pairMaps } from "../pair-maps.js";
@@ -27,7 +27,7 @@ function childBands({ childrenPerParent: { bands } }: RelationshipEvaluation, pa
 }
 
 function foreignKey(report: Report, relationship: RelationshipEvaluation): Content {
-  const { key, parent, orphans, childrenPerParent, wrongCounts, trendError, pairs } = relationship;
+  const { key, parent, orphans, childrenPerParent, wrongCounts, trendError, pairs, detector } = relationship;
   const { mean, shapeError } = childrenPerParent;
   const parents = report.evaluation.tables.find(({ name }) => name === parent)?.rows.real ?? 0;
   const bands = childBands(relationship, parents);
@@ -40,6 +40,10 @@ function foreignKey(report: Report, relationship: RelationshipEvaluation): Conte
       wrongCounts !== undefined && tile("Parents off their expected count", { synthetic: wrongCounts }, whole),
       errorTile("Trend error across the key", trendError, pairs, statusOf(report, "crossTrends", key), {
         "keys shuffled": relationship.shuffledTrendError,
+      }),
+      tile("Detector of joined rows", detector?.auc, score, {
+        status: statusOf(report, "joinedDetector", key),
+        beside: { "either table alone": detector?.apart, ideal: 0.5 },
       }),
     ),
     bands.length > 1 &&
