@@ -1,105 +1,142 @@
 /**
- * A date that is never before some dates of the row's parents and grandparents. It is transformed: the model learns
- * its gap from the latest of those as a hidden column.
+ * A number or date that never passes some of its ancestors', on one side or both. It is transformed: the model learns
+ * its place between those bounds as a hidden column.
  */
 
-import { rowsWhere } from "../../base/arrays.js";
-import { cellAt } from "../../table/column.js";
+import { mean, rowsWhere, subsample } from "../../base/arrays.js";
+import { midRanks, sortedPresent, standardScores } from "../../ml/statistics.js";
+import { tally } from "../../table/column.js";
+import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Block, Constraint, FactSubject } from "../constraint.js";
-import { LEAST_FACT_EVIDENCE, tableIn } from "../constraint.js";
-import { borrowGap, DAY, dateWriter, quantitiesOf, resolutionOf } from "../quantities.js";
+import { tableIn } from "../constraint.js";
+import { type Evidence, NEAR_SHARE } from "../evidence.js";
+import { gridOf, quantitiesOf } from "../quantities.js";
+import type { Bound, LearnedPlace, Measure, Side, Window } from "../window.js";
+import { boundBy, breaks, FAR_FUTURE, Rooms, rangeOf } from "../window.js";
 import type { AncestorColumn, Joined } from "./foreign-key.js";
 import { joinAncestor } from "./foreign-key.js";
 
-/** A date after this stands for "never", and lies at no distance from another. */
-const FAR_FUTURE = Date.UTC(2200, 0);
-/** The latest of so many sampled dates is about the latest real one. */
-const ENOUGH_DATES = 100;
-/** A gap always sets its date if its spread is below this share of the date's own. */
+/** A gap always sets its cell if its spread is below this share of the column's own. */
 const TIGHT = 0.5;
+/** A share always sets its cell if chance would put this share of the rows out of bounds. */
+const OFTEN_OUT = 0.2;
+/** A value that this share of the rows have, in a column of more than `FEW_VALUES`, is a point mass. */
+const POINT_MASS = 0.05;
+const FEW_VALUES = 30;
+const EXAMINED_ROWS = 5000;
 
 export const isDated = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
 
-/** Each row's latest date among some columns, rounded to a multiple of `unit`, or NaN if it has none. */
-function latestOf(sources: readonly Joined[], unit: number, round = Math.floor): Float64Array {
-  const latest = new Float64Array(sources[0].rowOf.length).fill(Number.NaN);
-  for (const { rowOf, column } of sources) {
-    const dates = quantitiesOf(column);
-    for (let row = 0; row < latest.length; row++) {
-      const date = round(dates[rowOf[row]] / unit) * unit;
-      if (date > latest[row] || Number.isNaN(latest[row])) latest[row] = date;
-    }
-  }
-  return latest;
+/** Whether one column could bound another. */
+export function areComparable(a: TypedColumn, b: TypedColumn): boolean {
+  const kindOf = (column: TypedColumn) => (isDated(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time");
+  const isQuantity = (column: TypedColumn): boolean => kindOf(column) !== "time" || column.schema.type === "time";
+  return isQuantity(a) && isQuantity(b) && kindOf(a) === kindOf(b);
 }
 
-/** Whether no real date is before the joined one, though by chance some would be. A day follows any time of that day. */
-export function alwaysFollows(own: TypedColumn, source: Joined): boolean {
-  if (!isDated(own) || !isDated(source.column)) return false;
-  const dates = quantitiesOf(own);
-  const starts = latestOf([source], resolutionOf(dates));
-  if (dates.some((date, row) => date < starts[row])) return false;
-  const [later, earlier] = [dates, starts].map((side) =>
-    side.filter((_, row) => !Number.isNaN(dates[row] + starts[row])).sort(),
+const isDay = ({ schema }: TypedColumn): boolean => schema.type === "date";
+
+/** How many values would break a bound if each row had another's. */
+function brokenByChance(own: Float64Array, { side, values }: Bound): { rows: number; byChance: number } {
+  const sign = side === "lower" ? 1 : -1;
+  const [cells, bounds] = [own, values].map((all) =>
+    sortedPresent(all.map((value, row) => sign * value + 0 * (own[row] + values[row]))),
   );
   let [byChance, passed] = [0, 0];
-  for (const date of later) {
-    while (passed < earlier.length && earlier[passed] <= date) passed++;
-    byChance += 1 - passed / earlier.length;
+  for (const cell of cells) {
+    while (passed < bounds.length && bounds[passed] <= cell) passed++;
+    byChance += 1 - passed / bounds.length;
   }
-  return byChance >= LEAST_FACT_EVIDENCE / 2;
+  return { rows: cells.length, byChance };
+}
+
+/** The evidence that a joined column bounds another. Undefined if more rows break it than a near fact allows. */
+export function boundEvidence(column: TypedColumn, source: Joined, side: Side): Evidence | undefined {
+  const [own, theirs] = [quantitiesOf(column), quantitiesOf(source.column)];
+  // Most candidates fail at once. Two days' margin leaves whole days to the exact count.
+  const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * 86_400_000 : 0];
+  for (let row = 0, broken = 0; row < own.length; row++)
+    if (sign * (theirs[source.rowOf[row]] - own[row]) > margin && ++broken > NEAR_SHARE * own.length) return undefined;
+  const [ownRange, theirRange] = [own, theirs].map((values) => rangeOf(values, false));
+  if (side === "lower" ? theirRange[1] <= ownRange[0] : theirRange[0] >= ownRange[1]) return undefined;
+  const bound = boundBy(source, side, isDay(column));
+  const { length: brokenBy } = rowsWhere(own.length, (row) => breaks(bound, own, row));
+  return { ...brokenByChance(own, bound), ...(brokenBy > 0 && { brokenBy }) };
 }
 
 function spreadOf(values: Float64Array): number {
-  const known = values.filter((value) => value < FAR_FUTURE).sort();
+  const known = sortedPresent(values);
   return known[Math.floor(0.9 * known.length)] - known[Math.floor(0.1 * known.length)];
 }
 
-export interface DateGap {
-  /** The milliseconds that gaps are counted in. */
-  readonly unit: number;
-  /** Whether the gap always sets the date. Otherwise it only replaces a date that is sampled too early. */
-  readonly tight: boolean;
+/** The size of Spearman's correlation, among the rows that have both values. */
+export function rankCorrelation(a: Float64Array, b: Float64Array): number {
+  const rows = subsample([...rowsWhere(a.length, (row) => Number.isFinite(a[row] + b[row]))], EXAMINED_ROWS);
+  const [x, y] = [a, b].map((values) => standardScores(midRanks(Float64Array.from(rows, (row) => values[row]))));
+  return Math.abs(mean(x.map((score, i) => score * y[i])));
 }
 
-/** The real rows' gaps in units, NaN where there is none. `others` are the table's other dates that follow a parent's. */
-export function fitDateGap(
-  own: TypedColumn,
-  sources: readonly Joined[],
+/**
+ * The real rows' places between their bounds, or NaN where there is none, in the measure that depends least on how wide
+ * a window is. `others` are the table's other bounded columns.
+ */
+export function fitPlaces(
+  column: TypedColumn,
+  sources: readonly (readonly [Joined, Side])[],
   others: readonly TypedColumn[],
-): DateGap & { gaps: Float64Array } {
-  const dates = quantitiesOf(own);
-  const unit = resolutionOf(dates);
-  const starts = latestOf(sources, unit);
-  const gaps = dates.map((date, row) => (date < FAR_FUTURE ? date - starts[row] : Number.NaN));
-  // A date that always comes after one of the others is a gap from that one, by a rule of its table.
+): Omit<LearnedPlace, "gap"> & { places: Float64Array } {
+  const own = quantitiesOf(column);
+  const { step: unit } = gridOf(column);
+  const bounds = sources.map(([source, side]) => boundBy(source, side, isDay(column)));
+  const rooms = new Rooms(bounds, own.length, rangeOf(own, isDated(column)), unit);
+  const steps = own.map((value) => (isDated(column) && value >= FAR_FUTURE ? Number.NaN : Math.round(value / unit)));
+  const sizes = own.map((_, row) => rooms.ends(row, "share").reduce((first, last) => last - first + 1));
+  const sides = [...new Set(bounds.map(({ side }) => side))];
+  const [{ measure, places }] = [...sides, "share" as Measure]
+    .map((measure) => {
+      const places = steps.map((value, row) => rooms.placeOf(row, value, measure));
+      const isKnown = (place: number): boolean => !Number.isNaN(place);
+      const unplaced = 1 - places.filter(isKnown).length / steps.filter(isKnown).length;
+      return { measure, places, cost: rankCorrelation(places, sizes) + unplaced / 2 };
+    })
+    .sort((a, b) => a.cost - b.cost);
+
+  const placed = rowsWhere(own.length, (row) => !Number.isNaN(places[row]));
+  const expected = mean(Float64Array.from(placed, (row) => 1 / sizes[row]));
+  const piles = sides.filter((side) => {
+    const share = placed.filter((row) => steps[row] === rooms[side][row]).length / placed.length;
+    return share > Math.max(POINT_MASS, 3 * expected);
+  });
+  // Where many real values lie on a bound, its share must lead back to it in a window of any width.
+  for (const side of measure === "share" ? piles : [])
+    for (const row of placed) if (steps[row] === rooms[side][row]) places[row] = Number(side === "upper");
+
+  // A value that always comes after one of the others is sampled to fit that one, by a rule of its table.
   const isSecond = others
+    .filter((other) => areComparable(column, other))
     .map(quantitiesOf)
     .some(
       (theirs) =>
-        dates.every((date, row) => Number.isNaN(date) || date >= theirs[row]) &&
-        dates.some((date, row) => date > theirs[row]),
+        own.every((value, row) => Number.isNaN(value) || value >= theirs[row]) &&
+        own.some((value, row) => value > theirs[row]),
     );
-  const tight = !isSecond && spreadOf(gaps) < TIGHT * spreadOf(dates);
-  return { unit, tight, gaps: gaps.map((milliseconds) => Math.round(milliseconds / unit)) };
+  const counts = [...tally(column)].flatMap(([cell, count]) => (cell === null || cell === "" ? [] : count));
+  const hasMasses = counts.length > FEW_VALUES && counts.some((count) => count > POINT_MASS * own.length);
+  const isNarrow = measure !== "share" && spreadOf(places) < TIGHT * spreadOf(steps);
+  const outByChance = bounds.reduce((total, bound) => total + brokenByChance(own, bound).byChance, 0);
+  // A sampled date has its season, weekday and hour, so it stays where it is bounded on one side only.
+  const isOftenOut = outByChance >= OFTEN_OUT * placed.length && !hasMasses && (sides.length > 1 || !isDated(column));
+  const tight = !isSecond && (isNarrow || isOftenOut || piles.length > 0);
+  return { unit, measure, tight, places: places.map((place) => Number(place.toFixed(6))) };
 }
 
-/** `gap` is the position of the hidden column, which only `transform` reads. */
-export function followsConstraint(
-  subject: FactSubject,
-  sources: readonly AncestorColumn[],
-  { gap, unit, tight }: DateGap & { gap: number },
-): Constraint {
+/** One bound of a window. The first of a column's bounds also applies its learned places. */
+export function followsConstraint(subject: FactSubject, source: AncestorColumn, side: Side, window: Window): Constraint {
   const { table, target } = subject;
-  const datesIn = (block: Block): { dates: Float64Array; starts: Float64Array } => ({
-    dates: quantitiesOf(tableIn(block, table).columns[target]),
-    starts: latestOf(
-      sources.map((source) => joinAncestor(block, source)),
-      unit,
-      unit === DAY ? Math.floor : Math.ceil,
-    ),
-  });
+  const columnIn = (block: Block): TypedColumn => tableIn(block, table).columns[target];
+  const read = (block: Block): Bound => boundBy(joinAncestor(block, source), side, isDay(columnIn(block)));
+  const isFirst = window.readers.push(async (block) => read(block)) === 1;
   return {
     ...subject,
     kind: "follows",
@@ -107,29 +144,9 @@ export function followsConstraint(
     columns: [target],
     isPerRow: true,
     async violations(block) {
-      const { dates, starts } = datesIn(block);
-      return [...rowsWhere(dates.length, (row) => dates[row] < starts[row])];
+      const [own, bound] = [quantitiesOf(columnIn(block)), read(block)];
+      return [...rowsWhere(own.length, (row) => breaks(bound, own, row))];
     },
-    async transform(draft) {
-      const { dates, starts } = datesIn(draft.block);
-      const { columns } = tableIn(draft.block, table);
-      const gaps = quantitiesOf(columns[gap]);
-      const isEarly = (row: number): boolean => dates[row] < starts[row];
-      const isSet = (row: number): boolean =>
-        tight && draft.isFirstRound && dates[row] < FAR_FUTURE && starts[row] < FAR_FUTURE && gaps[row] >= 0;
-      const known = dates.filter((date) => date < FAR_FUTURE);
-      const end = known.length < ENOUGH_DATES ? FAR_FUTURE : known.reduce((a, b) => Math.max(a, b));
-      const write = dateWriter(columns[target].schema);
-      const rows = rowsWhere(dates.length, (row) => isEarly(row) || isSet(row));
-      await draft.move(target, [...rows], (row, attempt) => {
-        // If another constraint refuses the row's own gap, a sampled date that is late enough stays.
-        if (attempt > 0 && !isEarly(row)) return undefined;
-        const length = attempt === 0 ? gaps[row] || 0 : borrowGap(gaps, attempt, draft.random);
-        if (length === undefined) return undefined;
-        // A gap that would pass the last date wraps around.
-        const room = Math.max(0, Math.floor((end - starts[row]) / unit)) + 1 + attempt;
-        return write(starts[row] + unit * (Math.round(Math.max(0, length)) % room), cellAt(columns[target], row));
-      });
-    },
+    transform: (draft) => window.move(draft, read(draft.block), isFirst),
   };
 }

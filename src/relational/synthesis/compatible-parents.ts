@@ -1,0 +1,49 @@
+/** Keeps a row from parents whose bounds leave one of its numbers or dates no value. */
+
+import { type Joined, followKeys } from "../../constraints/kinds/foreign-key.js";
+import { DAY } from "../../constraints/quantities.js";
+import { boundBy, Rooms, type Side } from "../../constraints/window.js";
+import { byIdentity } from "../../constraints/grouping.js";
+import type { TableRows, Tables } from "./rows.js";
+import type { SourceSpec } from "./spec.js";
+
+/** `first` stands for the first key of the source's path. */
+function joinSource(tables: Tables, rows: TableRows, { path, column }: SourceSpec, first: Int32Array): Joined {
+  let table = tables[rows.spec.links[path[0]].parent];
+  const steps = path.slice(1).map((link) => {
+    const parentOf = table.parents[link];
+    table = tables[table.spec.links[link].parent];
+    return parentOf;
+  });
+  return { column: table.columns[column], rowOf: followKeys([first, ...steps]) };
+}
+
+/**
+ * Whether a candidate for the key `link` has a bound that clashes with one of a row's earlier parents, as a product
+ * that is newer than the order. A copy bounds its column on both sides. Undefined if no two parents can clash.
+ */
+export function clashesOf(
+  tables: Tables,
+  rows: TableRows,
+  link: number,
+): ((row: number, candidate: number) => boolean) | undefined {
+  const { gaps, copies, links, columns } = rows.spec;
+  const { count } = tables[links[link].parent];
+  const pairs = gaps.flatMap(({ column, sources, uppers = [], unit }) => {
+    const copied = copies.filter((copy) => copy.column === column).map(({ source }) => source);
+    const sided = (side: Side, all: readonly SourceSpec[]) => [...all, ...copied].map((source) => ({ side, source }));
+    const bounds = [...sided("lower", sources), ...sided("upper", uppers)];
+    const [earlier, own] = [-1, 0].map((sign) => bounds.filter(({ source }) => Math.sign(source.path[0] - link) === sign));
+    if (!earlier.some(({ side }) => own.some((other) => other.side !== side))) return [];
+    const isDay = columns[column].schema.type === "date";
+    const roomsOf = (some: typeof bounds, size: number, firstOf: (source: SourceSpec) => Int32Array): Rooms => {
+      const read = some.map(({ side, source }) => boundBy(joinSource(tables, rows, source, firstOf(source)), side, isDay));
+      return new Rooms(read, size, [0, 0], isDay ? DAY : unit);
+    };
+    const everyone = byIdentity(count).groupOf;
+    return [[roomsOf(earlier, rows.count, ({ path }) => rows.parents[path[0]]), roomsOf(own, count, () => everyone)]];
+  });
+  if (pairs.length === 0) return undefined;
+  return (row, candidate) =>
+    pairs.some(([own, theirs]) => theirs.lower[candidate] > own.upper[row] || theirs.upper[candidate] < own.lower[row]);
+}
