@@ -8,7 +8,7 @@ import { getOrInsert, rowsWhere } from "../base/arrays.js";
 import { type Cell, cellAt } from "../table/column.js";
 import { isTemporal, quantityReader } from "../table/quantity.js";
 import { type Block, type Constraint, type Draft, tableIn, transformOnly } from "./constraint.js";
-import type { AncestorColumn, Joined } from "./kinds/foreign-key.js";
+import { type AncestorColumn, followKeys, type Joined } from "./kinds/foreign-key.js";
 import { borrowGap, DAY, gridOf, quantitiesOf } from "./quantities.js";
 import { extremeRows, rowsAlong } from "./related.js";
 
@@ -214,27 +214,26 @@ export class Windows {
 }
 
 /**
- * A bound as its ancestor sees it, for descendants whose own cell cannot move: a copy, or a given or real one. The
- * ancestor's cell then moves instead. The descendants' constraint counts the violations.
+ * A bound as an ancestor sees it, for descendants whose own cell cannot move: a copy, or a given or real one. The
+ * ancestor's column `moved` then stays on the `side` of all that `read` gives for its descendants.
  */
 export function boundFromBelow(
   windows: Windows,
-  { table, target, text, found }: Pick<Constraint, "table" | "text" | "found"> & { readonly target: number },
-  { path, column }: AncestorColumn,
-  { side, isStrict }: Omit<Bound, "values">,
+  { text, found }: Pick<Constraint, "text" | "found">,
+  moved: AncestorColumn,
+  { side, isStrict, read }: Omit<Bound, "values"> & { read(block: Block): Joined },
 ): Constraint {
-  const window = windows.of(path[path.length - 1].parent.table, column);
-  const read = async (block: Block): Promise<Bound | undefined> => {
-    if (path.some((key) => !block.tables.has(key.table))) return undefined;
-    const [below, { columns, rowCount }] = [tableIn(block, table).columns[target], tableIn(block, window.table)];
-    const above = rowsAlong(block, path);
-    const rowOf = extremeRows(side === "lower" ? "min" : "max", quantitiesOf(below), above, rowCount);
-    const isOwnDay = columns[column].schema.type === "date";
-    return { ...boundBy({ column: below, rowOf }, side === "lower" ? "upper" : "lower", isOwnDay), isStrict };
+  const window = windows.of(moved.path[moved.path.length - 1].parent.table, moved.column);
+  const readBound = async (block: Block): Promise<Bound | undefined> => {
+    if (moved.path.some((key) => !block.tables.has(key.table))) return undefined;
+    const [{ column, rowOf }, { columns, rowCount }] = [read(block), tableIn(block, window.table)];
+    const values = Float64Array.from(rowOf, (row) => quantitiesOf(column)[row] ?? Number.NaN);
+    const tightest = extremeRows(side === "lower" ? "max" : "min", values, rowsAlong(block, moved.path), rowCount);
+    const joined = { column, rowOf: followKeys([tightest, rowOf]) };
+    return { ...boundBy(joined, side, columns[moved.column].schema.type === "date"), isStrict };
   };
-  window.readers.push(read);
-  return transformOnly({ table: window.table, text, found, target: column, isLate: true }, async (draft) => {
-    const bound = await read(draft.block);
-    if (bound) await window.move(draft, bound);
-  });
+  window.readers.push(readBound);
+  return transformOnly({ table: window.table, text, found, target: moved.column, isLate: true }, async (draft) =>
+    window.move(draft, (await readBound(draft.block)) as Bound),
+  );
 }

@@ -1,123 +1,364 @@
-/** Searches the real rows of a database for facts across tables: copied columns, dates in order, and totals. */
-import { pushTo } from "../base/arrays.js";
-import type { Fact } from "../constraints/constraint.js";
+/** Searches the real rows of a database for facts across tables. */
+import { pushTo, sum } from "../base/arrays.js";
+import type { Run } from "../base/run.js";
+import type { Constraint, Fact, FactEvidence } from "../constraints/constraint.js";
+import { isIgnored, isSignificant, leastEvidence, NEAR_SHARE } from "../constraints/evidence.js";
 import { findCopy } from "../constraints/kinds/copy.js";
-import { alwaysFollows, fitDateGap } from "../constraints/kinds/follows.js";
-import { followKeys, type Joined } from "../constraints/kinds/foreign-key.js";
-import { findTotals } from "../constraints/kinds/total.js";
-import { fitNumberSpelling, type NumberSpelling } from "../constraints/quantities.js";
-import { tally } from "../table/column.js";
-import { isNumeric } from "../table/quantity.js";
-import { nullTest } from "../table/spelling.js";
+import { areComparable, boundEvidence, fitPlaces, isDated, rankCorrelation } from "../constraints/kinds/follows.js";
+import { ForeignKey, followKeys, type Joined } from "../constraints/kinds/foreign-key.js";
+import { findSerial, type SerialSpec } from "../constraints/kinds/serial.js";
+import { findTotals, type TotalSpec, totalCandidates } from "../constraints/kinds/total.js";
+import { KeyPaths } from "../constraints/paths.js";
+import { fitNumberSpelling, type NumberSpelling, quantitiesOf } from "../constraints/quantities.js";
+import { type Side, Windows } from "../constraints/window.js";
+import { plainName } from "../expression/algebra.js";
+import { isQuantity } from "../table/quantity.js";
 import type { TypedColumn } from "../table/typed.js";
-import { isLate } from "./order.js";
+import { crossConstraints } from "./fact-constraints.js";
+import { findParticipationFacts, findSingleChildFacts, statesOf } from "./family-facts.js";
+import { generationOrder, isLate } from "./order.js";
 import type { Link, Relation } from "./relation.js";
-import type { RelationSpec, SourceSpec } from "./synthesis/spec.js";
+import type { FactSpecs, SourceSpec } from "./synthesis/spec.js";
 
-/** A column of the parent or grandparent that one or two foreign keys lead to. */
+/** A column of the ancestor that some foreign keys lead to. */
 interface RealAncestor {
   readonly path: readonly Link[];
   readonly column: number;
   readonly joined: Joined;
+  /** The column as a fact's text names it, and as a rule does. */
+  readonly text: string;
+  readonly sql: string;
 }
 
-export type FoundFact = { readonly relation: Relation; readonly column: number } & (
+export type FoundFact = {
+  readonly relation: Relation;
+  /** A column of `relation` or, for a single child, of its children. */
+  readonly column: number;
+  readonly text: string;
+  /** The rule that says the same, if one can. */
+  readonly sql?: string;
+  readonly evidence: FactEvidence;
+} & (
   | { readonly kind: "copy"; readonly source: RealAncestor; readonly spelling?: NumberSpelling }
-  | { readonly kind: "follows"; readonly source: RealAncestor }
-  /** The sum over the children of the product of `factors`. Without any, that is their number. */
-  | { readonly kind: "total"; readonly link: Link; readonly factors: readonly number[] }
+  | { readonly kind: "bound"; readonly source: RealAncestor; readonly side: Side }
+  | { readonly kind: "total"; readonly link: Link; readonly spec: TotalSpec }
+  | { readonly kind: "serial"; readonly link: Link; readonly spec: SerialSpec }
+  | { readonly kind: "participation" | "single child"; readonly link: Link }
 );
 
-/** Every column of a table's parents and then of its grandparents, as far as those are generated before it. */
-function ancestorsOf(relation: Relation, order: readonly Relation[]): RealAncestor[] {
-  const early = ({ toParents }: Relation): Link[] => toParents.filter((link) => !isLate(link, order));
-  const parents = early(relation).map((link) => [link]);
-  const grandparents = parents.flatMap(([link]) => early(link.parent).map((above) => [link, above]));
-  return [...parents, ...grandparents].flatMap((path) => {
-    const rowOf = followKeys(path.map(({ parentOf }) => parentOf));
-    const { columns } = path[path.length - 1].parent.real;
-    return columns.map((column, position) => ({ path, column: position, joined: { column, rowOf } }));
-  });
+/** The facts that a schema switches off in a table. */
+export type IgnoredFacts = (table: string) => readonly string[] | undefined;
+
+/** A table's nearest ancestors are searched, by so many paths at most. */
+const MOST_ANCESTORS = 40;
+/** A column that goes with a sum this closely is taken to follow from it. */
+const DERIVED = 0.9;
+
+/** The tables as rules see them, in the same order, each with its keys in the order of `toParents`. */
+export function keyPathsOf(relations: readonly Relation[]): KeyPaths {
+  const keyOf = ({ child, columns, parent, type }: Link): ForeignKey => {
+    const referenced = { table: parent.name, columns: parent.primaryKey };
+    return new ForeignKey({ table: child.name, columns }, referenced, child.real.columns, type);
+  };
+  return new KeyPaths(
+    relations.map(({ name, real, primaryKey, toParents }) => ({
+      name,
+      columns: real.columns,
+      primaryKey,
+      keys: toParents.map(keyOf),
+    })),
+  );
 }
 
-function totalsBy(link: Link): FoundFact[] {
-  const { parent, child } = link;
-  const numbersOf = (relation: Relation): TypedColumn[] =>
-    relation.real.columns.filter(({ schema }, position) => !relation.isKey(position) && isNumeric(schema.type));
-  return [...findTotals(numbersOf(parent), numbersOf(child), link.parentOf)].map(([total, factors]) => ({
-    kind: "total",
-    relation: parent,
-    column: parent.real.columns.indexOf(total),
-    link,
-    factors: factors.map((factor) => child.real.columns.indexOf(factor)),
-  }));
+const nameOf = ({ name, real }: Relation, column: number): string => `${name}.${real.columns[column].name}`;
+const sqlOf = ({ name, real }: Relation, column: number): string =>
+  `${plainName(name)}.${plainName(real.columns[column].name)}`;
+const endOf = (path: readonly Link[]): Relation => path[path.length - 1].parent;
+const isParallel = (link: Link): boolean => link.child.toParents.filter(({ parent }) => parent === link.parent).length > 1;
+
+/** The positions of the columns that are no keys, and pass a test. */
+function valuesOf({ real, isKey }: Relation, accepts: (column: TypedColumn) => boolean): number[] {
+  return [...real.columns.keys()].filter((position) => !isKey(position) && accepts(real.columns[position]));
 }
 
-/** The facts of tables that stand in their `generationOrder`. A column is a copy or a total, or follows some dates. */
-export function searchFacts(order: readonly Relation[]): FoundFact[] {
-  return order.flatMap((relation) => {
-    const ancestors = ancestorsOf(relation, order);
-    const totals = relation.fromChildren.flatMap(totalsBy);
-    return relation.real.columns.flatMap((own, column): FoundFact[] => {
-      if (relation.isKey(column) || own.schema.type === "ignore") return [];
-      const total = totals.find((fact) => fact.column === column);
-      if (total) return [total];
-      for (const source of ancestors) {
-        const copy = findCopy(own, source.joined);
-        if (copy) return [{ kind: "copy", relation, column, source, ...copy }];
+const isNumberOrDate = ({ schema }: TypedColumn): boolean => isQuantity(schema.type);
+
+class FactSearch {
+  /** In the order in which they are found, those that are near or switched off included. */
+  readonly found: FoundFact[] = [];
+  readonly #paths: KeyPaths;
+
+  constructor(
+    private readonly order: readonly Relation[],
+    private readonly ignored: IgnoredFacts,
+    private readonly run: Run,
+  ) {
+    this.#paths = keyPathsOf(order);
+  }
+
+  isKept = ({ relation, text, sql = text, evidence }: FoundFact): boolean =>
+    !evidence.brokenBy && ![text, sql].some((spelt) => isIgnored(spelt, this.ignored(relation.name)));
+
+  #kept<Kind extends FoundFact["kind"]>(relation: Relation, ...kinds: Kind[]): (FoundFact & { kind: Kind })[] {
+    const own = this.found.filter((fact) => fact.relation === relation && kinds.includes(fact.kind as Kind));
+    return own.filter(this.isKept) as (FoundFact & { kind: Kind })[];
+  }
+
+  #computed(relation: Relation): number[] {
+    return this.#kept(relation, "total", "copy", "serial").map(({ column }) => column);
+  }
+
+  /** Adds a fact if chance is ruled out among so many candidates, and tells whether it is kept. */
+  #add(fact: FoundFact, candidates: number): boolean {
+    const { rows, brokenBy, surprise } = fact.evidence;
+    const isFound = brokenBy
+      ? brokenBy <= NEAR_SHARE * rows && isSignificant(fact.evidence, candidates)
+      : surprise >= leastEvidence(candidates);
+    if (isFound) this.found.push(fact);
+    return isFound && this.isKept(fact);
+  }
+
+  #pathsBetween(from: Relation, to: Relation): number {
+    return this.#paths.between(this.#paths.table(from.name), this.#paths.table(to.name)).length;
+  }
+
+  #spell(path: readonly Link[]): string {
+    return this.#paths.spell(path.map((link) => this.#paths.table(link.child.name).keys[link.child.toParents.indexOf(link)]));
+  }
+
+  /** The columns of a table's ancestors, the nearest first. Of paths that always end in the same row, one is enough. */
+  #ancestorsOf(relation: Relation): RealAncestor[] {
+    const reached = [{ path: [] as Link[], rowOf: new Int32Array() as Int32Array }];
+    for (const { path: below, rowOf: rows } of reached) {
+      for (const link of (below.length > 0 ? endOf(below) : relation).toParents) {
+        if (isLate(link, this.order) || reached.length > MOST_ANCESTORS) continue;
+        const rowOf = below.length > 0 ? followKeys([rows, link.parentOf]) : link.parentOf;
+        const isKnown = reached.some(
+          (other) =>
+            below.length > 0 &&
+            other.path.at(-1)?.parent === link.parent &&
+            rowOf.every((above, row) => above < 0 || above === other.rowOf[row]),
+        );
+        if (!isKnown) reached.push({ path: [...below, link], rowOf });
       }
-      const sources = ancestors.filter((source) => alwaysFollows(own, source.joined));
-      return sources.map((source) => ({ kind: "follows", relation, column, source }));
+    }
+    return reached.slice(1).flatMap(({ path, rowOf }) => {
+      const ancestor = endOf(path);
+      const via = (links: readonly Link[]): string => links.map(({ name }) => ` by ${name}`).join("");
+      const isNamedAlike = (other: readonly Link[]): boolean =>
+        other !== path && other.at(-1)?.parent === ancestor && via(other.filter(isParallel)) === via(path.filter(isParallel));
+      const suffix = via(reached.some((other) => isNamedAlike(other.path)) ? path : path.filter(isParallel));
+      const table = this.#pathsBetween(relation, ancestor) > 1 ? this.#spell(path) : plainName(ancestor.name);
+      return ancestor.real.columns.map((own, column) => ({
+        path,
+        column,
+        joined: { column: own, rowOf },
+        text: nameOf(ancestor, column) + suffix,
+        sql: `${table}.${plainName(own.name)}`,
+      }));
     });
-  });
+  }
+
+  /** What an aggregate has to add to say by which key it runs, if there are several ways. */
+  #keyOf(link: Link): string | undefined {
+    return this.#pathsBetween(link.child, link.parent) > 1 ? this.#spell([link]) : undefined;
+  }
+
+  async #totals(link: Link, candidates: number): Promise<void> {
+    const { parent: relation, child } = link;
+    const open = valuesOf(relation, isNumberOrDate).filter((column) => !this.#computed(relation).includes(column));
+    const [targets, columns] = [open.map((at) => relation.real.columns[at]), valuesOf(child, isNumberOrDate).map((at) => child.real.columns[at])];
+    for (const total of findTotals(targets, columns, link.parentOf)) {
+      await this.run.pause();
+      if (!total) continue;
+      const { target, extreme, childless, evidence } = total;
+      const [column, factors] = [relation.real.columns.indexOf(target), total.factors.map((each) => child.real.columns.indexOf(each))];
+      const [name, key] = [extreme ?? "sum", this.#keyOf(link)];
+      const product = (spell: typeof nameOf): string => factors.map((factor) => spell(child, factor)).join(" * ");
+      const text = (factors.length > 0 ? `${name}(${product(nameOf)})` : `count(${child.name})`) + (isParallel(link) ? ` by ${link.name}` : "");
+      const spelling = fitNumberSpelling(target);
+      let sql = factors.length > 0 ? `${name}(${product(sqlOf)}${key ? `, ${key}` : ""})` : `count(${key ?? plainName(child.name)})`;
+      const decimals = sum(total.factors.map((factor) => fitNumberSpelling(factor).decimals));
+      if (!extreme && decimals > spelling.decimals) sql = `round(${sql}, ${spelling.decimals})`;
+      const spec = { extreme, factors, spelling, childless };
+      const texts = { text: `${nameOf(relation, column)} = ${text}`, sql: `${sqlOf(relation, column)} = ${sql}` };
+      this.#add({ kind: "total", relation, column, link, spec, evidence, ...texts }, candidates);
+    }
+  }
+
+  /** Whether a column is a sum or a count, or follows from one. Its value is then not known before the children's. */
+  #isSummed({ path, column, joined }: RealAncestor): boolean {
+    const values = quantitiesOf(joined.column);
+    return this.#kept(endOf(path), "total").some((total) => {
+      if (total.spec.extreme || isDated(joined.column)) return false;
+      const totals = quantitiesOf(total.relation.real.columns[total.column]);
+      const isAbove = total.link === path[path.length - 1] && !values.some((value, row) => value < totals[row]);
+      return total.column === column || rankCorrelation(values, totals) > DERIVED || (isAbove && total.spec.factors.length > 0);
+    });
+  }
+
+  async #fromAncestors(relation: Relation, ancestors: readonly RealAncestor[], candidates: number): Promise<void> {
+    const { columns } = relation.real;
+    const open = valuesOf(relation, ({ schema }) => schema.type !== "ignore").filter((at) => !this.#computed(relation).includes(at));
+    const about = (column: number, source: RealAncestor, operator: string) => ({
+      relation,
+      column,
+      source,
+      text: `${nameOf(relation, column)} ${operator} ${source.text}`,
+      sql: `${sqlOf(relation, column)} ${operator} ${source.sql}`,
+    });
+    for (const column of open) {
+      await this.run.pause();
+      ancestors.some((source) => {
+        const copy = findCopy(columns[column], source.joined);
+        return copy && this.#add({ kind: "copy", ...about(column, source, "="), ...copy }, candidates);
+      });
+    }
+    const copies = this.#kept(relation, "copy");
+    // A bound that the table has a copy of is a fact within its rows.
+    const sources = ancestors.filter(
+      (source) =>
+        isNumberOrDate(source.joined.column) &&
+        !endOf(source.path).isKey(source.column) &&
+        !copies.some((copy) => copy.source === source) &&
+        !this.#isSummed(source),
+    );
+    for (const column of open.filter((at) => isNumberOrDate(columns[at]))) {
+      await this.run.pause();
+      const copy = this.found.find((fact) => fact.kind === "copy" && fact.relation === relation && fact.column === column);
+      const original = copies.find((fact) => fact === copy)?.source;
+      // Of a copy's bounds, those that lie above its original are facts of that table.
+      const isOwn = ({ path }: RealAncestor): boolean =>
+        !original ||
+        (isDated(columns[column]) && endOf(path) !== endOf(original.path) && this.#pathsBetween(endOf(original.path), endOf(path)) === 0);
+      const own = sources.filter((source) => areComparable(columns[column], source.joined.column) && isOwn(source));
+      for (const side of ["lower", "upper"] as const) {
+        for (const source of own) {
+          const evidence = boundEvidence(columns[column], source.joined, side);
+          const isSaid = copy?.kind === "copy" && copy.source === source && evidence?.brokenBy;
+          if (evidence && !isSaid)
+            this.#add({ kind: "bound", ...about(column, source, side === "lower" ? ">=" : "<="), side, evidence }, candidates);
+        }
+      }
+    }
+  }
+
+  #serials(link: Link, candidates: number): void {
+    const { child: relation } = link;
+    const { columns } = relation.real;
+    const isKeyed = (at: number): boolean => relation.toParents.some((key) => key.columns.includes(at));
+    const times = valuesOf(relation, isDated).map((at) => columns[at]);
+    for (const [column, own] of columns.entries()) {
+      if (!["integer", "id"].includes(own.schema.type) || isKeyed(column) || this.#computed(relation).includes(column)) continue;
+      const serial = findSerial(own, times, link.parentOf);
+      if (!serial) continue;
+      const { time, evidence, ...spec } = serial;
+      const start = spec.start === undefined ? "" : ` from ${spec.start}`;
+      const text = `${nameOf(relation, column)} counts up${start} by ${time.name} within each ${link.keyColumns.map(({ name }) => name).join(", ")}`;
+      this.#add({ kind: "serial", relation, column, link, text, evidence, spec: { ...spec, order: columns.indexOf(time) } }, candidates);
+    }
+  }
+
+  async #families(links: readonly Link[]): Promise<void> {
+    const states = new Map(this.order.map((relation) => [relation, statesOf(relation, this.#computed(relation))]));
+    const statesIn = (relation: Relation) => states.get(relation) ?? [];
+    const tried = (side: "parent" | "child"): number => sum(links.flatMap((link) => statesIn(link[side]).map(({ size }) => size)));
+    const [ofParents, ofChildren] = [tried("parent"), tried("child")];
+    for (const link of links) {
+      const { parent: relation, child } = link;
+      const key = this.#keyOf(link);
+      for (const own of statesIn(relation)) {
+        await this.run.pause();
+        for (const fact of findParticipationFacts(link, own, `count(${key ?? plainName(child.name)})`, ofParents))
+          this.#add({ kind: "participation", relation, link, ...fact, text: fact.sql }, ofParents);
+      }
+      // With no column of the parent in it, the rule has to say which parent it is about.
+      const count = `count(${key ?? (child.toParents.length > 1 ? this.#spell([link]) : plainName(child.name))})`;
+      for (const own of statesIn(child)) {
+        await this.run.pause();
+        for (const fact of findSingleChildFacts(link, own, count))
+          this.#add({ kind: "single child", relation, link, ...fact, text: fact.sql }, ofChildren);
+      }
+    }
+  }
+
+  async search(): Promise<void> {
+    const { order } = this;
+    const links = order.flatMap(({ fromChildren }) => fromChildren);
+    const quantities = (relation: Relation): number => valuesOf(relation, isNumberOrDate).length;
+    const totals = sum(links.map(({ parent, child }) => quantities(parent) * totalCandidates(quantities(child))));
+    for (const link of links) await this.#totals(link, totals);
+    const early = links.filter((link) => !isLate(link, order));
+    for (const link of early) {
+      await this.run.pause();
+      this.#serials(link, sum(early.map(({ child }) => quantities(child) ** 2)));
+    }
+    for (const relation of order) {
+      const ancestors = this.#ancestorsOf(relation);
+      const pairs = valuesOf(relation, () => true).length * ancestors.length;
+      await this.#fromAncestors(relation, ancestors, pairs * order.filter(({ toParents }) => toParents.length > 0).length);
+    }
+    await this.#families(links.filter(({ parent, child }) => parent !== child));
+  }
+}
+
+/** The facts of tables that stand in their `generationOrder`: those to keep, and those that are near or switched off. */
+export async function searchFacts(
+  order: readonly Relation[],
+  ignored: IgnoredFacts,
+  run: Run,
+): Promise<{ facts: FoundFact[]; others: FoundFact[] }> {
+  const search = new FactSearch(order, ignored, run);
+  await search.search();
+  const place = ({ kind, column }: FoundFact): number => (kind === "single child" ? Number.MAX_SAFE_INTEGER : column);
+  const found = search.found.sort((a, b) => order.indexOf(a.relation) - order.indexOf(b.relation) || place(a) - place(b));
+  return { facts: found.filter(search.isKept), others: found.filter((fact) => !search.isKept(fact)) };
 }
 
 export function describeFact(fact: FoundFact): Fact {
-  const nameOf = ({ name, real }: Relation, column: number): string => `${name}.${real.columns[column].name}`;
-  const via = (link: Link): string =>
-    link.child.toParents.filter(({ parent }) => parent === link.parent).length > 1 ? ` by ${link.name}` : "";
-  let other: string;
-  if (fact.kind === "total") {
-    const { child } = fact.link;
-    const product = fact.factors.map((column) => nameOf(child, column)).join(" * ");
-    other = (product ? `sum(${product})` : `count(${child.name})`) + via(fact.link);
-  } else {
-    const { path, column } = fact.source;
-    other = nameOf(path[path.length - 1].parent, column) + path.map(via).join("");
-  }
-  const { kind, relation, column } = fact;
-  const text = `${nameOf(relation, column)} ${kind === "follows" ? ">=" : "="} ${other}`;
-  return { kind, table: relation.name, column: relation.real.columns[column].name, text };
+  const { relation, column, text, evidence } = fact;
+  const own = (fact.kind === "single child" ? fact.link.child : relation).real.columns[column];
+  const kind = fact.kind === "bound" && fact.side === "lower" && isDated(own) ? "follows" : fact.kind;
+  return { kind, table: relation.name, column: own.name, text, rows: evidence.rows, byChance: Math.round(evidence.byChance) };
 }
 
-/** One table's facts as its model stores them. `hide` adds a hidden column of gaps, and returns its position. */
+/** One table's facts as its model stores them. `hide` adds a hidden column of places, and returns its position. */
 export function specifyFacts(
-  columns: readonly TypedColumn[],
+  relation: Relation,
   facts: readonly FoundFact[],
   locate: { table(relation: Relation): number; link(link: Link): number },
-  hide: (gaps: Float64Array) => number,
-): Pick<RelationSpec, "copies" | "gaps" | "totals"> {
-  const specified: Pick<RelationSpec, "copies" | "gaps" | "totals"> = { copies: [], gaps: [], totals: [] };
+  hide: (places: Float64Array) => number,
+): Required<FactSpecs> {
+  const { columns } = relation.real;
+  const specified: Required<FactSpecs> = { copies: [], gaps: [], totals: [], serials: [], across: [] };
   const sourceSpec = ({ path, column }: RealAncestor): SourceSpec => ({ path: path.map(locate.link), column });
-  const earlier = new Map<number, RealAncestor[]>();
+  const bounded = new Map<number, (FoundFact & { kind: "bound" })[]>();
   for (const fact of facts) {
     const { column } = fact;
-    if (fact.kind === "follows") pushTo(earlier, column, fact.source);
-    else if (fact.kind === "copy")
-      specified.copies.push({ column, source: sourceSpec(fact.source), spelling: fact.spelling });
-    else {
-      const own = columns[column];
-      const [child, link] = [locate.table(fact.link.child), locate.link(fact.link)];
-      const none = [...tally(own).keys()].find(nullTest(own.schema));
-      const spelling = fitNumberSpelling(own);
-      specified.totals.push({ column, child, link, factors: [...fact.factors], spelling, none });
-    }
+    if (fact.kind === "bound") pushTo(bounded, column, fact);
+    else if (fact.kind === "copy") specified.copies.push({ column, source: sourceSpec(fact.source), spelling: fact.spelling });
+    else if (fact.kind === "serial") specified.serials.push({ column, link: locate.link(fact.link), ...fact.spec });
+    else if (fact.kind === "total")
+      specified.totals.push({ column, child: locate.table(fact.link.child), link: locate.link(fact.link), ...fact.spec });
+    else specified.across.push({ sql: fact.text, found: true });
   }
-  for (const [column, sources] of earlier) {
-    const others = [...earlier.keys()].filter((other) => other !== column).map((other) => columns[other]);
-    const joined = sources.map((source) => source.joined);
-    const { gaps, unit, tight } = fitDateGap(columns[column], joined, others);
-    specified.gaps.push({ column, sources: sources.map(sourceSpec), gap: hide(gaps), unit, tight });
+  for (const [column, bounds] of bounded) {
+    const others = [...bounded.keys()].filter((other) => other !== column).map((other) => columns[other]);
+    const joined = bounds.map(({ source, side }) => [source.joined, side] as const);
+    const { places, ...learned } = fitPlaces(columns[column], joined, others);
+    const on = (side: Side): SourceSpec[] => bounds.flatMap((bound) => (bound.side === side ? sourceSpec(bound.source) : []));
+    const isCopy = specified.copies.some((copy) => copy.column === column);
+    specified.gaps.push({ column, sources: on("lower"), uppers: on("upper"), gap: isCopy ? column : hide(places), ...learned });
   }
   return specified;
+}
+
+/** The facts across the tables of a real database. They count violations in any database that has the same columns. */
+export async function findTableFacts(relations: readonly Relation[], ignored: IgnoredFacts, run: Run): Promise<Constraint[]> {
+  const order = generationOrder(relations);
+  const { facts } = await searchFacts(order, ignored, run);
+  const locate = { table: (relation: Relation) => order.indexOf(relation), link: (link: Link) => link.child.toParents.indexOf(link) };
+  const specs = order.map((own) => specifyFacts(own, facts.filter(({ relation }) => relation === own), locate, () => 0));
+  const constraints = await crossConstraints(keyPathsOf(order), specs, facts.map(describeFact), new Windows());
+  return constraints.filter(({ kind }) => kind !== "transform");
 }

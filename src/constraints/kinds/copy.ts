@@ -1,37 +1,45 @@
-/** A column that equals one of the row's parent or grandparent. It is computed. */
+/** A column that equals one of the row's ancestors. It is computed. */
 
 import { countCodes } from "../../base/arrays.js";
 import { cellAt } from "../../table/column.js";
 import { isNumeric, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
-import type { Constraint, FactSubject } from "../constraint.js";
-import { computedColumn, LEAST_FACT_EVIDENCE, tableIn } from "../constraint.js";
+import type { Constraint, FactEvidence, FactSubject } from "../constraint.js";
+import { computedColumn, tableIn, weighChances } from "../constraint.js";
+import { NEAR_SHARE } from "../evidence.js";
 import type { NumberSpelling } from "../quantities.js";
 import { fitNumberSpelling, numberWriter, quantitiesOf } from "../quantities.js";
 import type { AncestorColumn, Joined } from "./foreign-key.js";
 import { joinAncestor } from "./foreign-key.js";
 
+/** How many rows that have an ancestor differ from it, or undefined if more do than a near fact allows. */
+function countDiffering(rowOf: Int32Array, isEqual: (row: number, above: number) => boolean): number | undefined {
+  let differing = 0;
+  for (let row = 0; row < rowOf.length; row++)
+    if (rowOf[row] >= 0 && !isEqual(row, rowOf[row]) && ++differing > NEAR_SHARE * rowOf.length) return undefined;
+  return differing;
+}
+
 /** `spelling` is present if the two columns hold equal numbers, but write them differently. */
 export function findCopy(
   own: TypedColumn,
   { column: theirs, rowOf }: Joined,
-): { spelling?: NumberSpelling } | undefined {
+): { spelling?: NumberSpelling; evidence: FactEvidence } | undefined {
   const [isNull, isTheirNull] = [nullTest(own.schema), nullTest(theirs.schema)];
-  const isSpeltAlike = rowOf.every((above, row) => {
-    if (above < 0) return true;
-    return isNull(cellAt(own, row)) ? isTheirNull(cellAt(theirs, above)) : cellAt(own, row) === cellAt(theirs, above);
-  });
-  if (!isSpeltAlike) {
-    if (!isNumeric(own.schema.type) || !isNumeric(theirs.schema.type)) return undefined;
+  const bySpelling = countDiffering(rowOf, (row, above) =>
+    isNull(cellAt(own, row)) ? isTheirNull(cellAt(theirs, above)) : cellAt(own, row) === cellAt(theirs, above),
+  );
+  let brokenBy = bySpelling;
+  if (brokenBy !== 0 && isNumeric(own.schema.type) && isNumeric(theirs.schema.type)) {
     const [a, b] = [quantitiesOf(own), quantitiesOf(theirs)];
-    if (!rowOf.every((above, row) => above < 0 || Object.is(a[row], b[above]))) return undefined;
+    brokenBy = countDiffering(rowOf, (row, above) => Object.is(a[row], b[above]));
   }
+  if (brokenBy === undefined) return undefined;
   const codes = own.codes.filter((_, row) => rowOf[row] >= 0);
-  const counts = countCodes(own.codes, own.cells.length);
-  const byChance = codes.reduce((total, code) => total + 1 - counts[code] / own.codes.length, 0);
-  if (byChance < LEAST_FACT_EVIDENCE || codes.every((code) => code === codes[0])) return undefined;
-  return { spelling: isSpeltAlike ? undefined : fitNumberSpelling(own) };
+  const counts = countCodes(codes, own.cells.length);
+  const chances = Float64Array.from(codes, (code) => counts[code] / codes.length);
+  return { spelling: brokenBy === bySpelling ? undefined : fitNumberSpelling(own), evidence: weighChances(chances, brokenBy) };
 }
 
 export function copyConstraint(subject: FactSubject, source: AncestorColumn, spelling?: NumberSpelling): Constraint {

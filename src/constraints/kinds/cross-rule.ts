@@ -12,14 +12,16 @@ import { isNumeric, isQuantity, isTemporal } from "../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../table/spelling.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
 import { adjustChildren, countLimit } from "../children.js";
-import { type Block, type Constraint } from "../constraint.js";
+import { type Block, type Constraint, tableIn } from "../constraint.js";
 import type { CrossRule } from "../cross-rules.js";
+import { byIdentity } from "../grouping.js";
 import { comparableOf } from "../keys.js";
 import type { KeyPaths } from "../paths.js";
 import { DAY, dateWriter, fitNumberSpelling, numberWriter } from "../quantities.js";
 import { isAggregate, pairsOf, quantitiesIn, type RelatedColumn, type Scope, widen } from "../related.js";
 import { equationsIn, type Solution } from "../rules/shapes.js";
 import { type Bound, boundFromBelow, type Windows } from "../window.js";
+import type { Joined } from "./foreign-key.js";
 import { failingRows } from "./rule.js";
 import { respeller } from "./total.js";
 
@@ -132,8 +134,14 @@ function conjunctConstraints(rule: CrossRule, term: Term, paths: KeyPaths, windo
   window.readers.push(read);
   const transform: Constraint["transform"] = async (draft) => window.move(draft, (await read(draft.block)) as Bound);
   const [source] = other.kind === "column" ? relatedIn(other, scope) : [];
-  if (source && !isAggregate(source) && isQuantity(paths.endOf(paths.table(table), source.path).columns[source.column].schema.type))
-    aids.push(boundFromBelow(windows, { table, target, text, found }, source, ordering));
+  if (source && !isAggregate(source) && isQuantity(headings[positionsIn(other)[0]].schema.type)) {
+    const readOwn = (block: Block): Joined => {
+      const { columns, rowCount } = tableIn(block, table);
+      return { column: columns[target], rowOf: byIdentity(rowCount).groupOf };
+    };
+    const opposite = side === "lower" ? "upper" : "lower";
+    aids.push(boundFromBelow(windows, constraint, source, { side: opposite, isStrict, read: readOwn }));
+  }
   return [{ ...limited, target, transform }, ...aids];
 }
 

@@ -8,9 +8,9 @@ import { midRanks, sortedPresent, standardScores } from "../../ml/statistics.js"
 import { tally } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
-import type { Block, Constraint, FactSubject } from "../constraint.js";
-import { tableIn } from "../constraint.js";
-import { type Evidence, NEAR_SHARE } from "../evidence.js";
+import type { Block, Constraint, FactEvidence, FactSubject } from "../constraint.js";
+import { tableIn, weighChances } from "../constraint.js";
+import { NEAR_SHARE } from "../evidence.js";
 import { gridOf, quantitiesOf } from "../quantities.js";
 import type { Bound, LearnedPlace, Measure, Side, Window } from "../window.js";
 import { boundBy, breaks, FAR_FUTURE, Rooms, rangeOf } from "../window.js";
@@ -37,22 +37,20 @@ export function areComparable(a: TypedColumn, b: TypedColumn): boolean {
 
 const isDay = ({ schema }: TypedColumn): boolean => schema.type === "date";
 
-/** How many values would break a bound if each row had another's. */
-function brokenByChance(own: Float64Array, { side, values }: Bound): { rows: number; byChance: number } {
+/** For each row that has a value and a bound: the chance that it would meet another row's bound. */
+function chancesOf(own: Float64Array, { side, values }: Bound): Float64Array {
   const sign = side === "lower" ? 1 : -1;
-  const [cells, bounds] = [own, values].map((all) =>
-    sortedPresent(all.map((value, row) => sign * value + 0 * (own[row] + values[row]))),
-  );
-  let [byChance, passed] = [0, 0];
-  for (const cell of cells) {
+  const rows = rowsWhere(own.length, (row) => !Number.isNaN(own[row] + values[row]));
+  const [cells, bounds] = [own, values].map((all) => Float64Array.from(rows, (row) => sign * all[row]).sort());
+  let passed = 0;
+  return cells.map((cell) => {
     while (passed < bounds.length && bounds[passed] <= cell) passed++;
-    byChance += 1 - passed / bounds.length;
-  }
-  return { rows: cells.length, byChance };
+    return passed / bounds.length;
+  });
 }
 
 /** The evidence that a joined column bounds another. Undefined if more rows break it than a near fact allows. */
-export function boundEvidence(column: TypedColumn, source: Joined, side: Side): Evidence | undefined {
+export function boundEvidence(column: TypedColumn, source: Joined, side: Side): FactEvidence | undefined {
   const [own, theirs] = [quantitiesOf(column), quantitiesOf(source.column)];
   // Most candidates fail at once. Two days' margin leaves whole days to the exact count.
   const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * 86_400_000 : 0];
@@ -62,7 +60,7 @@ export function boundEvidence(column: TypedColumn, source: Joined, side: Side): 
   if (side === "lower" ? theirRange[1] <= ownRange[0] : theirRange[0] >= ownRange[1]) return undefined;
   const bound = boundBy(source, side, isDay(column));
   const { length: brokenBy } = rowsWhere(own.length, (row) => breaks(bound, own, row));
-  return { ...brokenByChance(own, bound), ...(brokenBy > 0 && { brokenBy }) };
+  return weighChances(chancesOf(own, bound), brokenBy);
 }
 
 function spreadOf(values: Float64Array): number {
@@ -124,7 +122,7 @@ export function fitPlaces(
   const counts = [...tally(column)].flatMap(([cell, count]) => (cell === null || cell === "" ? [] : count));
   const hasMasses = counts.length > FEW_VALUES && counts.some((count) => count > POINT_MASS * own.length);
   const isNarrow = measure !== "share" && spreadOf(places) < TIGHT * spreadOf(steps);
-  const outByChance = bounds.reduce((total, bound) => total + brokenByChance(own, bound).byChance, 0);
+  const outByChance = bounds.reduce((total, bound) => total + weighChances(chancesOf(own, bound)).byChance, 0);
   // A sampled date has its season, weekday and hour, so it stays where it is bounded on one side only.
   const isOftenOut = outByChance >= OFTEN_OUT * placed.length && !hasMasses && (sides.length > 1 || !isDated(column));
   const tight = !isSecond && (isNarrow || isOftenOut || piles.length > 0);

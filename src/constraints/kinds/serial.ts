@@ -5,9 +5,8 @@ import { indices } from "../../base/arrays.js";
 import { countShape, positionShape } from "../../base/validate.js";
 import { cellAt } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
-import type { Constraint, FactSubject } from "../constraint.js";
-import { computedColumn, tableIn } from "../constraint.js";
-import type { Evidence } from "../evidence.js";
+import type { Constraint, FactEvidence, FactSubject } from "../constraint.js";
+import { computedColumn, tableIn, weighChances } from "../constraint.js";
 import { fitNumberSpelling, numberSpellingShape, numberWriter, quantitiesOf } from "../quantities.js";
 import type { ForeignKey } from "./foreign-key.js";
 
@@ -39,7 +38,7 @@ export function findSerial(
   column: TypedColumn,
   times: readonly TypedColumn[],
   parentOf: Int32Array,
-): (Omit<SerialSpec, "order"> & { time: TypedColumn; evidence: Evidence }) | undefined {
+): (Omit<SerialSpec, "order"> & { time: TypedColumn; evidence: FactEvidence }) | undefined {
   const numbers = quantitiesOf(asInteger(column));
   // A number that never repeats is an id of the whole table.
   if (times.length === 0 || !numbers.every(Number.isSafeInteger) || new Set(numbers).size === numbers.length)
@@ -53,9 +52,9 @@ export function findSerial(
   if (!time) return undefined;
   const starts = new Set(Array.from(rows, (row, i) => (parentOf[row] === parentOf[rows[i - 1]] ? [] : numbers[row])).flat());
   // Two siblings with different times are in order by chance half the time.
-  const byChance = later.filter((i) => rise(quantitiesOf(time), i) > 0).length / 2;
+  const chances = Float64Array.from(later, (i) => (rise(quantitiesOf(time), i) > 0 ? 0.5 : 1));
   const start = starts.size === 1 ? numbers[rows[0]] : undefined;
-  return { time, start, step, spelling: fitNumberSpelling(asInteger(column)), evidence: { rows: rows.length, byChance } };
+  return { time, start, step, spelling: fitNumberSpelling(asInteger(column)), evidence: { ...weighChances(chances), rows: rows.length } };
 }
 
 export function serialConstraint(

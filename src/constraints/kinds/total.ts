@@ -11,9 +11,9 @@ import { cellShape } from "../../table/column-schema.js";
 import { isNumeric } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
-import type { Constraint, FactSubject } from "../constraint.js";
-import { computedColumn, tableIn } from "../constraint.js";
-import { type Evidence, NEAR_SHARE } from "../evidence.js";
+import type { Constraint, FactEvidence, FactSubject } from "../constraint.js";
+import { computedColumn, tableIn, weighChances } from "../constraint.js";
+import { NEAR_SHARE } from "../evidence.js";
 import { DAY, dateWriter, fitNumberSpelling, numberSpellingShape, numberWriter, quantitiesOf } from "../quantities.js";
 import { extremeRows } from "../related.js";
 import { areComparable } from "./follows.js";
@@ -33,7 +33,7 @@ export type TotalSpec = z.infer<typeof totalShape>;
 export interface FoundTotal extends Pick<TotalSpec, "extreme" | "childless"> {
   readonly target: TypedColumn;
   readonly factors: readonly TypedColumn[];
-  readonly evidence: Evidence;
+  readonly evidence: FactEvidence;
 }
 
 /** A sum is tried on this many parents before all are looked at. All but one of them must fit. */
@@ -57,12 +57,12 @@ function evidenceOf(
   parents: Uint32Array,
   fits: (row: number) => boolean,
   telling: Uint32Array = parents,
-): Evidence | undefined {
+): FactEvidence | undefined {
   let brokenBy = 0;
   for (const row of parents) if (!fits(row) && ++brokenBy > NEAR_SHARE * parents.length) return undefined;
   const frequencies = countBy(parents, (row) => [totals[row], 1]);
-  const byChance = telling.reduce((all, row) => all + 1 - (frequencies.get(totals[row]) ?? 0) / parents.length, 0);
-  return { rows: parents.length, byChance, ...(brokenBy > 0 && { brokenBy }) };
+  const chances = Float64Array.from(telling, (row) => (frequencies.get(totals[row]) ?? 0) / parents.length);
+  return { ...weighChances(chances, brokenBy), rows: parents.length };
 }
 
 /** Nulls, zeros and one repeated value stand for "no children". Anything else is an estimate. */
