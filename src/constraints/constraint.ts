@@ -1,5 +1,5 @@
 /** The contract that rules, keys, unique columns and facts across tables all follow. */
-import { rowsWhere } from "../base/arrays.js";
+import { rowsWhere, sum } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { quote } from "../base/text.js";
 import type { Cell } from "../table/column.js";
@@ -22,6 +22,15 @@ export interface Block {
 /** The values that a row may take in place of its own. Undefined means that there are no more. */
 export type Proposal = (row: number, attempt: number) => Cell | undefined;
 
+export type ComputedCells = (row: number) => Cell | undefined;
+
+/** Rows of a constraint's table, each with a row of another `table`. A pair with a negative number is none. */
+export interface RowPairs {
+  readonly table: string;
+  readonly own: Int32Array;
+  readonly theirs: Int32Array;
+}
+
 /** The rows of one table while constraints may still change them. */
 export interface Draft {
   readonly block: Block;
@@ -42,7 +51,7 @@ export interface Draft {
  * violate it. `enforce.ts` runs those in dependency order, and `verify.ts` checks the result.
  */
 export interface Constraint {
-  readonly kind: "rule" | "condition" | "unique" | "foreign key" | "copy" | "follows" | "total";
+  readonly kind: "rule" | "condition" | "unique" | "foreign key" | "copy" | "follows" | "total" | "serial" | "transform";
   readonly table: string;
   /** The constraint in one line, as summaries show it. */
   readonly text: string;
@@ -52,6 +61,10 @@ export interface Constraint {
   readonly columns: readonly number[];
   /** Whether each row meets it or not whatever the table's other rows hold. */
   readonly isPerRow: boolean;
+  /** Whether it concerns rows that are generated after its table's, and so waits until all tables exist. */
+  readonly isLate?: boolean;
+  /** For a rule on how many children a row has by a key: 1 for each row that may have so many. */
+  readonly childCount?: { readonly key: Constraint; allows(block: Block, counts: Uint32Array): Promise<Uint8Array> };
   /** Pairs of columns that it puts in order, the lower first. */
   readonly orderings?: readonly (readonly [number, number])[];
   /** The column that `compute` or `transform` sets. */
@@ -59,7 +72,9 @@ export interface Constraint {
   /** The rows of `table` that violate it, in ascending order. */
   violations(block: Block): Promise<number[]>;
   /** The cell that `target` must have in each row, or undefined where any will do. */
-  compute?(block: Block): (row: number) => Cell | undefined;
+  compute?(block: Block): ComputedCells | Promise<ComputedCells>;
+  /** For a rule across tables: the rows of other tables that it reads, any of which could mend a violation. */
+  inputs?(block: Block): RowPairs[];
   /** Moves cells until it holds, as far as the other constraints let it. */
   transform?(draft: Draft): Promise<void>;
   /** Takes note of finished rows, with which those of later blocks must not conflict. */
@@ -92,29 +107,40 @@ export function cacheByColumns<Result>(
   };
 }
 
+export const FACT_KINDS = ["copy", "follows", "bound", "total", "serial", "participation", "single child"] as const;
+
 /** Something that holds across tables in all real rows, and is kept in generated ones. */
 export interface Fact extends Partial<Evidence> {
-  kind: "copy" | "follows" | "total";
+  kind: (typeof FACT_KINDS)[number];
   table: string;
+  /** A column of `table` or, for a single child, of its children. */
   column: string;
   /** The fact in a line, as in `invoice.total = sum(line.price * line.quantity)`. */
   text: string;
 }
 
-/** So many real rows must be expected to break a fact by chance, for it to count as found. */
-export const LEAST_FACT_EVIDENCE = 6;
+export interface FactEvidence extends Evidence {
+  /** Minus the logarithm of the probability that no row would break the fact by chance. */
+  readonly surprise: number;
+}
+
+/** The evidence of rows that would each meet a fact by chance with some probability. */
+export function weighChances(chances: Float64Array, brokenBy = 0): FactEvidence {
+  const [rows, surprise] = [chances.length, -sum(chances.map(Math.log))];
+  return { rows, byChance: rows - sum(chances), surprise, ...(brokenBy > 0 && { brokenBy }) };
+}
 
 /** What the constraint of a fact is about: the column `target` of a table. */
 export type FactSubject = Pick<Constraint, "table" | "text"> & { readonly target: number };
 
 /** The constraint of a fact that says what a column is. A row violates it if its cell means something else. */
 export function computedColumn(
-  kind: "copy" | "total",
+  kind: "copy" | "total" | "serial",
   subject: FactSubject,
   compute: NonNullable<Constraint["compute"]>,
 ): Constraint {
   async function violations(block: Block): Promise<number[]> {
-    const [column, computed] = [tableIn(block, subject.table).columns[subject.target], compute(block)];
+    const [column, computed] = [tableIn(block, subject.table).columns[subject.target], await compute(block)];
     const [isNull, comparable] = [nullTest(column.schema), comparableOf(column.schema)];
     const differs = (row: number): boolean => {
       const [cell, wanted] = [cellAt(column, row), computed(row)];
@@ -124,6 +150,14 @@ export function computedColumn(
     return [...rowsWhere(column.codes.length, differs)];
   }
   return { ...subject, kind, found: true, columns: [subject.target], isPerRow: kind === "copy", compute, violations };
+}
+
+/** What one table does towards a constraint of another, which counts the violations. */
+export function transformOnly(
+  subject: Pick<Constraint, "table" | "text" | "found" | "isLate"> & { readonly target: number },
+  transform: NonNullable<Constraint["transform"]>,
+): Constraint {
+  return { ...subject, kind: "transform", columns: [subject.target], isPerRow: false, violations: async () => [], transform };
 }
 
 export interface Violation {

@@ -1,5 +1,6 @@
 /** Reads rules that name several tables: which table each is about, and by which keys it reaches the others. */
 
+import { getOrInsert } from "../base/arrays.js";
 import { nearestNames, quote, quoteAll } from "../base/text.js";
 import { plainName } from "../expression/algebra.js";
 import { bind, type Formula, type Heading, type Term } from "../expression/bind.js";
@@ -227,4 +228,25 @@ export async function readCrossRule(
   await checkAggregates(bound, bound.scope);
   await checkTypes(bound, bound.scope.headings);
   return bound;
+}
+
+/** Some rules of one table, bound anew to one scope in which each related column stands once. */
+export function inOneScope(rules: readonly CrossRule[]): { scope: Scope; rules: Formula[] } {
+  const { table, width } = rules[0].scope;
+  const [headings, related] = [rules[0].scope.headings.slice(0, width), [] as RelatedColumn[]];
+  const positions = new Map<string, number>();
+  const identityOf = (column: RelatedColumn): string =>
+    JSON.stringify(column, (name, value) => (name === "headings" ? undefined : value));
+  const rebind = (term: Term, scope: Scope): Term => {
+    if (term.kind === "call") return { ...term, args: term.args.map((arg) => rebind(arg, scope)) };
+    if (term.kind === "literal" || term.position < width) return term;
+    const column = scope.related[term.position - width];
+    const add = (): number => {
+      related.push(column);
+      return headings.push(scope.headings[term.position]) - 1;
+    };
+    return { ...term, position: getOrInsert(positions, identityOf(column), add) };
+  };
+  const rebound = rules.map(({ sql, what, term, scope }) => ({ sql, what, term: rebind(term, scope) }));
+  return { scope: { table, width, headings, related }, rules: rebound };
 }

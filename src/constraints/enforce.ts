@@ -23,6 +23,8 @@ export interface Enforcement {
   readonly block: Block;
   /** The columns that must stay as they are, beside computed ones and the cells that are not generated. */
   readonly fixed: readonly number[];
+  /** The columns that rows of other tables were made to fit. They may move, but are not redrawn. */
+  readonly relied?: readonly number[];
   /** False if the rows have been through `enforce` before. */
   readonly isFirstPass: boolean;
   /** Rows to redraw whole before anything else. */
@@ -102,6 +104,7 @@ class Enforcer implements Draft {
 
   /** A fake value is not sampled, so it stays. */
   #isRedrawable(row: number, position: number): boolean {
+    if (this.task.relied?.includes(position)) return false;
     return this.isFree(row, position) && !this.#settled.has(position) && !isFaked(this.rows.columns[position].schema);
   }
 
@@ -136,7 +139,7 @@ class Enforcer implements Draft {
     const [rows, changed] = [new Set<number>(), [] as number[]];
     for (const { compute, target } of this.task.constraints) {
       if (!compute || target === undefined) continue;
-      const [cellOf, column] = [compute(this.block), this.rows.columns[target]];
+      const [cellOf, column] = [await compute(this.block), this.rows.columns[target]];
       const cells = new Map<number, Cell>();
       for (let row = 0; row < this.rows.rowCount; row++) {
         const cell = cellOf(row);
@@ -216,10 +219,15 @@ export async function enforce(task: Enforcement, run: Run): Promise<{ rows: Type
   for (let round = 1; ; round++) {
     await enforcer.redrawRows(rejected);
     await enforcer.compute();
+    const computed = enforcer.rows;
     await enforcer.transform();
+    // A computed column may depend on one that has moved, as a serial number does on its time.
+    if (enforcer.rows !== computed) await enforcer.compute();
     const unmet = await enforcer.violations();
+    const isOpen = (row: number, position: number): boolean =>
+      enforcer.isFree(row, position) && !task.relied?.includes(position);
     const mendable = unmet.flatMap(({ constraint, rows }) =>
-      rows.filter((row) => constraint.columns.some((position) => enforcer.isFree(row, position))),
+      rows.filter((row) => constraint.columns.some((position) => isOpen(row, position))),
     );
     rejected = [...new Set(mendable)].sort((a, b) => a - b);
     [fewest, futile] = rejected.length < fewest ? [rejected.length, 0] : [fewest, futile + 1];

@@ -25,6 +25,11 @@ const OTHERS = names(`
 
 export const FUNCTIONS: ReadonlySet<string> = new Set([...NUMERIC, ...TEXTUAL, ...OTHERS]);
 
+/** These run over a row's children, and so only in a rule across tables. */
+const AGGREGATES = ["count", "sum", "min", "max"] as const;
+export type AggregateName = (typeof AGGREGATES)[number];
+export const isAggregateName = (name: string): name is AggregateName => AGGREGATES.includes(name as AggregateName);
+
 export const TYPES = names(`
   boolean bool tinyint smallint int integer bigint hugeint int2 int4 int8 float float4 float8 real double decimal
   numeric varchar text string char bpchar date time timestamp datetime interval`);

@@ -43,7 +43,7 @@ interface Claims {
 export function onlyVerified<Summary extends Claims>(summary: Summary, warnings: readonly Warning[]): Summary {
   const waived = warnings.filter(({ constraint }) => constraint !== undefined);
   const holds = (text: string, name?: string): boolean =>
-    !waived.some(({ constraint, table }) => constraint?.split(" AND ").includes(text) && table === (name ?? table));
+    !waived.some(({ constraint, table }) => constraint === text && table === (name ?? table));
   const trained = <Part extends Claims>(part: Part, name?: string): Part => {
     const rules = part.training?.rules?.filter(({ sql }) => holds(sql, name));
     return rules ? { ...part, training: { ...part.training, rules } } : part;

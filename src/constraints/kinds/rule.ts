@@ -85,7 +85,7 @@ export function awaitsFake({ fakes }: Rule, rows: Table, row: number): boolean {
 }
 
 /** For each term, the rows in which it is false or, if `nullFails`, anything but true. */
-async function failingRows(terms: readonly Term[], table: Table, nullFails: boolean): Promise<number[][]> {
+export async function failingRows(terms: readonly Term[], table: Table, nullFails: boolean): Promise<number[][]> {
   const failing: number[][] = [];
   for (const [i, values] of (await evaluateTerms(terms, table as TypedTable)).entries()) {
     const rows = [...rowsWhere(values.length, (row) => (nullFails ? values[row] !== true : values[row] === false))];

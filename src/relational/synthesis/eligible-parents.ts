@@ -16,7 +16,8 @@ import { TableRows } from "./rows.js";
 
 type Wanted = { readonly model?: TableModel; readonly constraints: readonly Constraint[] };
 
-const isDeclared = ({ kind, found }: Constraint): boolean => (kind === "rule" || kind === "condition") && !found;
+const isDeclared = ({ kind, found, isLate }: Constraint): boolean =>
+  (kind === "rule" || kind === "condition") && !found && !isLate;
 
 /** The latest date of a column that meets the constraints on it alone. Undefined if they set no upper bound, or allow null. */
 async function latestAllowed(
@@ -24,7 +25,7 @@ async function latestAllowed(
   { model, constraints }: Wanted,
   position: number,
 ): Promise<Cell | undefined> {
-  const own = constraints.filter((each) => isDeclared(each) && String(each.columns) === String(position));
+  const own = constraints.filter((each) => isDeclared(each) && !each.inputs && String(each.columns) === String(position));
   if (own.length === 0 || !model) return undefined;
   const cells = model.cellsOf(position);
   const trial = TableRows.blank(spec, index, cells.length);
@@ -58,18 +59,21 @@ export async function eligibleParents(
   const copied = spec.copies.filter(({ source }) => source.path[0] === link).map(({ column }) => column);
   for (const { target, compute } of wanted.constraints) {
     const cellOf =
-      target !== undefined && copied.includes(target) && compute?.(blockOfTables(tables.with(index, trial)));
+      target !== undefined && copied.includes(target) && (await compute?.(blockOfTables(tables.with(index, trial))));
     if (cellOf) trial.fill(target, (row) => cellOf(row) ?? null);
   }
-  for (const { column } of parent < index ? spec.gaps : []) {
-    const latest = await latestAllowed(rows, wanted, column);
-    if (latest !== undefined) trial.fill(column, () => latest);
+  const dates: (number | undefined)[] = [];
+  for (const { column, uppers = [] } of parent < index ? spec.gaps : []) {
+    const latest = uppers.length > 0 ? undefined : await latestAllowed(rows, wanted, column);
+    if (latest === undefined || copied.includes(column)) continue;
+    trial.fill(column, () => latest);
+    dates.push(column);
   }
   const known = [...columns, ...copied];
   const eligible = new Uint8Array(count).fill(1);
   for (const constraint of wanted.constraints) {
     const isDecided = isDeclared(constraint) && constraint.columns.every((position) => known.includes(position));
-    if (!isDecided && !(constraint.kind === "follows" && parent < index)) continue;
+    if (!isDecided && !(constraint.kind === "follows" && dates.includes(constraint.target))) continue;
     for (const row of await constraint.violations(blockOfTables(tables.with(index, trial)))) eligible[row] = 0;
     if (eligible.includes(1) || spec.links[link].nulls > 0) continue;
     const cause = isDecided

@@ -14,6 +14,7 @@ import type { Affinity } from "../affinity.js";
 import { keySpeller } from "../key-spelling.js";
 import { type Pairing, pairRows, type Scopes, type Supply, scopesBy, UNPAIRED } from "../pairing.js";
 import type { ChildCounts } from "./allocation.js";
+import { clashesOf } from "./compatible-parents.js";
 import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
 import type { AffinitySpec } from "./spec.js";
@@ -154,7 +155,9 @@ export async function pairLink(
   const options = optionsOf(rows, link);
   const ranks = spec.tree && treeRanks(rows, spec.tree.depth, counts, options, random);
   const prohibits = prohibitions(rows, link, parent, options);
+  let clashes = isEarly ? clashesOf(tables, rows, link) : undefined;
   const forbids: Pairing["forbids"] = (row, candidate) =>
+    (candidate !== nullParent && clashes?.(row, candidate) === true) ||
     prohibits(row, candidate) ||
     eligible?.[candidate] === 0 ||
     (ranks !== undefined && candidate !== nullParent && ranks[candidate] >= ranks[row]);
@@ -182,6 +185,9 @@ export async function pairLink(
     parents.set(parents.map((chosen, row) => (chosen === nullParent || isFree(row) ? chosen : UNPAIRED)));
   }
   await pair({ counts: scopes ? counts : withNulls, distinctWithin, scopes });
+  if (clashes && !spec.single) await pair({ counts, endless: true, distinctWithin, scopes });
+  // A row that every parent clashes with takes one anyway, and is left to `enforce`.
+  clashes = undefined;
   // The rest exceed the counts. Scopes are given up only if the key shares no column with another, and cannot be null.
   const sharesColumn = links.slice(0, link).some(({ columns }) => columns.some((at) => spec.columns.includes(at)));
   for (const within of scopes && !sharesColumn ? [scopes, undefined] : [scopes]) {
