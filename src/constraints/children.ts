@@ -106,14 +106,21 @@ async function recount(draft: Draft, term: Term, scope: Scope, counted: Aggregat
     // alone of another kind changes last.
     const isOpenEnded = candidates.some((row) => isNull(cellAt(column, row))) === change < 0;
     if (change < 0 !== isOpenEnded) candidates.reverse();
-    if (change > 0 && rows.length <= MOST_CHANGED) candidates.sort((a, b) => Number(alike(a) === 1) - Number(alike(b) === 1));
+    if (change > 0 && rows.length <= MOST_CHANGED)
+      candidates.sort((a, b) => Number(alike(a) === 1) - Number(alike(b) === 1));
     moved.push(...candidates.slice(0, Math.abs(change)));
   }
   if (moved.length === 0) return;
 
   // The filter's own literals stand in where no sampled row passes it.
-  const literals = nodesOf(counted.filter as Term).flatMap((node): Cell[] => (node.kind === "literal" ? [node.text] : []));
-  const cells = [...Array.from(column.codes, (code) => column.cells[code]), ...literals, column.schema.nulls[0] ?? null];
+  const literals = nodesOf(counted.filter as Term).flatMap((node): Cell[] =>
+    node.kind === "literal" ? [node.text] : [],
+  );
+  const cells = [
+    ...Array.from(column.codes, (code) => column.cells[code]),
+    ...literals,
+    column.schema.nulls[0] ?? null,
+  ];
   const trial = children.columns.with(target, { ...column, ...buildCells(cells.length, (i) => cells[i]) });
   const [passes] = await evaluateTerms([counted.filter as Term], { columns: trial, rowCount: cells.length });
   const [outside, inside] = [false, true].map((isMember) => {
@@ -157,10 +164,17 @@ async function rescale(
     .sort((a, b) => a.step - b.step);
   if (!write) return;
   const column = children.columns[target];
-  const ones = new Table(children.columns.with(target, { ...column, ...buildCells(parentOf.length, () => write(1, 1)) }));
+  const ones = new Table(
+    children.columns.with(target, { ...column, ...buildCells(parentOf.length, () => write(1, 1)) }),
+  );
   const [values, weights] = [quantitiesOf(column), await quantitiesIn(summed.value as Term, ones as TypedTable)];
-  const [limits, sums] = [await quantitiesIn(limit, parents), quantitiesOf(parents.columns[scope.width + scope.related.indexOf(summed)])];
-  const ratios = sums.map((total, row) => (passes[row] === true ? total / limits[row] : 0)).filter((ratio) => ratio > 0);
+  const [limits, sums] = [
+    await quantitiesIn(limit, parents),
+    quantitiesOf(parents.columns[scope.width + scope.related.indexOf(summed)]),
+  ];
+  const ratios = sums
+    .map((total, row) => (passes[row] === true ? total / limits[row] : 0))
+    .filter((ratio) => ratio > 0);
   const isEquation = term.kind === "call" && term.name === "=";
   const cells = new Map<number, Cell>();
   for (const [parent, family] of familiesOf(parentOf)) {

@@ -51,7 +51,16 @@ export interface Draft {
  * violate it. `enforce.ts` runs those in dependency order, and `verify.ts` checks the result.
  */
 export interface Constraint {
-  readonly kind: "rule" | "condition" | "unique" | "foreign key" | "copy" | "follows" | "total" | "serial" | "transform";
+  readonly kind:
+    | "rule"
+    | "condition"
+    | "unique"
+    | "foreign key"
+    | "copy"
+    | "follows"
+    | "total"
+    | "serial"
+    | "transform";
   readonly table: string;
   /** The constraint in one line, as summaries show it. */
   readonly text: string;
@@ -157,7 +166,14 @@ export function transformOnly(
   subject: Pick<Constraint, "table" | "text" | "found" | "isLate"> & { readonly target: number },
   transform: NonNullable<Constraint["transform"]>,
 ): Constraint {
-  return { ...subject, kind: "transform", columns: [subject.target], isPerRow: false, violations: async () => [], transform };
+  return {
+    ...subject,
+    kind: "transform",
+    columns: [subject.target],
+    isPerRow: false,
+    violations: async () => [],
+    transform,
+  };
 }
 
 export interface Violation {

@@ -3,9 +3,9 @@
  * and far from their literals: each rule holds in many of those, and both in none.
  */
 
+import { unsatisfiable } from "../base/error.js";
 import { Random } from "../base/random.js";
 import { quote } from "../base/text.js";
-import { unsatisfiable } from "../base/error.js";
 import { type Formula, type Heading, positionsIn, type Term } from "../expression/bind.js";
 import { evaluateTerms, type Rows } from "../expression/evaluate.js";
 import { nodesOf } from "../expression/expression.js";
@@ -32,7 +32,9 @@ function trialRows(terms: readonly Term[], headings: readonly Heading[]): Rows {
   const random = new Random("contradictions");
   const pick = <Item>(items: readonly Item[]): Item => items[random.below(items.length)];
   const literals = (type: string): string[] =>
-    terms.flatMap((term) => nodesOf(term)).flatMap((node) => (node.kind === "literal" && node.type === type ? node.text : []));
+    terms
+      .flatMap((term) => nodesOf(term))
+      .flatMap((node) => (node.kind === "literal" && node.type === type ? node.text : []));
   const texts = [...literals("text"), "", "~", "~~"];
   // An interval such as '30 days' is text.
   const numbers = [0, 1, ...[...literals("number"), ...texts].map(Number.parseFloat).filter(Number.isFinite)];
@@ -72,7 +74,9 @@ export async function refuseContradictions(
       const terms = [first.term, second.term];
       if (!isPair(first, second) || !positionsIn(terms[0]).some((at) => positionsIn(terms[1]).includes(at))) continue;
       // Null passes a rule, but only one that names nulls is meant to be met by them.
-      const seesNulls = terms.some((term) => nodesOf(term).some((node) => node.kind === "call" && node.name.startsWith("is")));
+      const seesNulls = terms.some((term) =>
+        nodesOf(term).some((node) => node.kind === "call" && node.name.startsWith("is")),
+      );
       const passes = (value: Cell): boolean => (seesNulls ? value !== false : value === true);
       const areMet = ([a, b]: Cell[][]): boolean => a.some((value, row) => passes(value) && passes(b[row]));
       if (real && areMet(await evaluateTerms(terms, real))) continue;

@@ -76,7 +76,9 @@ class RuleReader {
     if (place) return place;
     const [first, ...steps] = qualifier.split(".");
     if (findNamed(this.paths.tables, first))
-      throw this.#refuse(`follows ${quote(steps.join("."))}, which is no path of keys from ${quote(first)}; correct it`);
+      throw this.#refuse(
+        `follows ${quote(steps.join("."))}, which is no path of keys from ${quote(first)}; correct it`,
+      );
     const names = this.paths.tables.map(({ name }) => name);
     throw this.#refuse(`names the unknown table ${quote(qualifier)}; ${nearestNames(qualifier, names)}`);
   }
@@ -134,7 +136,9 @@ class RuleReader {
     if (keys.length === 0)
       throw this.#refuse(`runs over table ${quote(table.name)}, which has no foreign key; declare one in a schema`);
     const choices = keys.map((key) => [key]);
-    throw this.#refuse(`runs over table ${quote(table.name)}, which has several parents; ${this.#keyChoices(node, choices)}`);
+    throw this.#refuse(
+      `runs over table ${quote(table.name)}, which has several parents; ${this.#keyChoices(node, choices)}`,
+    );
   }
 
   #aggregate(node: AggregateCall, subject: LinkedTable): [Aggregate, ColumnSchema] {
@@ -196,7 +200,8 @@ class RuleReader {
       const { columns } = this.paths.endOf(subject, path);
       const heading = findNamed(columns, node.name);
       const known = columns.map(({ name }) => name);
-      if (!heading) throw this.#refuse(`names the unknown column ${quote(fullName(node))}; ${nearestNames(node.name, known)}`);
+      if (!heading)
+        throw this.#refuse(`names the unknown column ${quote(fullName(node))}; ${nearestNames(node.name, known)}`);
       return add(node, fullName(node), () => [{ path, column: columns.indexOf(heading) }, heading.schema]);
     };
     const widened = visit(root);

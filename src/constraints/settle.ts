@@ -24,7 +24,9 @@ async function openViolations(block: Block, constraint: Constraint) {
   const open = new Set([...violating].filter((row) => isGenerated(constraint.table, row)));
   const causes: [string, number[]][] = [];
   for (const { table, own, theirs } of violating.size > 0 ? (constraint.inputs?.(block) ?? []) : []) {
-    const pairs = [...own.keys()].filter((i) => violating.has(own[i]) && theirs[i] >= 0 && isGenerated(table, theirs[i]));
+    const pairs = [...own.keys()].filter(
+      (i) => violating.has(own[i]) && theirs[i] >= 0 && isGenerated(table, theirs[i]),
+    );
     for (const i of pairs) open.add(own[i]);
     causes.push([table, pairs.map((i) => theirs[i])]);
   }
@@ -37,7 +39,8 @@ export async function settle(tables: readonly Settling[], current: () => Block, 
   const rejected = new Map<string, (readonly number[])[]>();
   const reject = (causes: readonly [string, readonly number[]][]): void => {
     for (const [name, rows] of causes)
-      if (rows.length > 0 && tables.some(({ table, enforce }) => table === name && enforce)) pushTo(rejected, name, rows);
+      if (rows.length > 0 && tables.some(({ table, enforce }) => table === name && enforce))
+        pushTo(rejected, name, rows);
   };
   for (let pass = 1; pass <= MOST_PASSES; pass++) {
     const before = current().tables;

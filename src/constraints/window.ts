@@ -66,7 +66,9 @@ export function boundBy({ column, rowOf }: Joined, side: Side, isOwnDay: boolean
 }
 
 export function breaks({ side, values, isStrict }: Bound, own: Float64Array, row: number): boolean {
-  return (side === "lower" ? own[row] < values[row] : own[row] > values[row]) || (!!isStrict && own[row] === values[row]);
+  return (
+    (side === "lower" ? own[row] < values[row] : own[row] > values[row]) || (!!isStrict && own[row] === values[row])
+  );
 }
 
 /** The least and the greatest of some values, but for those that stand for "never". */
@@ -123,7 +125,11 @@ export class Rooms {
   placeOf(row: number, steps: number, measure: Measure): number {
     const [first, last] = this.ends(row, measure);
     if (!this.isBounded(row, measure) || !(steps >= first && steps <= last)) return Number.NaN;
-    return measure === "share" ? (steps - first + 0.5) / (last - first + 1) : measure === "lower" ? steps - first : last - steps;
+    return measure === "share"
+      ? (steps - first + 0.5) / (last - first + 1)
+      : measure === "lower"
+        ? steps - first
+        : last - steps;
   }
 
   /** A gap that would pass the other end wraps around. NaN if the window is empty. */
@@ -197,7 +203,9 @@ export class Window {
     };
     const rows = rowsWhere(rowCount, (row) => isOut(row) || isSet(row));
     // If another constraint refuses a row's own place, a sampled value that is within bounds stays.
-    await draft.move(target, [...rows], (row, attempt) => (attempt > 0 && !isOut(row) ? undefined : cellFor(row, attempt)));
+    await draft.move(target, [...rows], (row, attempt) =>
+      attempt > 0 && !isOut(row) ? undefined : cellFor(row, attempt),
+    );
   }
 }
 

@@ -39,14 +39,18 @@ export async function enforceAcross(
   for (const relation of relations) {
     const { name: table, real } = relation;
     const model = relation.table.rowCount > real.rowCount ? maker.fitted.get(relation)?.model : undefined;
-    const constraints = [...(model ? await maker.constraintsOf(relation) : []), ...across.filter((each) => each.table === table)];
+    const constraints = [
+      ...(model ? await maker.constraintsOf(relation) : []),
+      ...across.filter((each) => each.table === table),
+    ];
     const fixed = [...relation.primaryKey, ...relation.fromChildren.flatMap(({ countColumn }) => countColumn ?? [])];
     const enforce: Settling["enforce"] =
       model &&
       (async (pass, rejected) => {
         const task = { table, constraints, block: current(), fixed, rejected, isFirstPass: false };
         const { rows, unmet } = await enforceWithModel(model, { key: [...key, table, "across", pass] }, task, run);
-        if (rows !== relation.table) relation.replaceAdded(takeRows(rows, indices(rows.rowCount).subarray(real.rowCount)));
+        if (rows !== relation.table)
+          relation.replaceAdded(takeRows(rows, indices(rows.rowCount).subarray(real.rowCount)));
         return unmet;
       });
     tables.push({ table, constraints, enforce });

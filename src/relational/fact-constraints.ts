@@ -1,7 +1,7 @@
 /** The constraints that reach across tables, built from what a model stores about them. */
 
 import type { Constraint, Fact } from "../constraints/constraint.js";
-import { type CrossRule, readCrossRule } from "../constraints/cross-rules.js";
+import { readCrossRule } from "../constraints/cross-rules.js";
 import { copyConstraint } from "../constraints/kinds/copy.js";
 import { crossRuleConstraints } from "../constraints/kinds/cross-rule.js";
 import { followsConstraint } from "../constraints/kinds/follows.js";
@@ -26,16 +26,11 @@ export function supportOf(model: TableModel | undefined, position: number): Supp
   if (!(range[0] <= range[1])) return undefined;
   if (scale?.range) return { range, settle: (value, like) => scale.settle(value, like) };
   const nearest = (value: number): number =>
-    values.reduce((best, own, i) => (Math.abs(own - value) >= Math.abs(values[best] - value) || Number.isNaN(own) ? best : i), 0);
+    values.reduce(
+      (best, own, i) => (Math.abs(own - value) >= Math.abs(values[best] - value) || Number.isNaN(own) ? best : i),
+      0,
+    );
   return { range, settle: (value) => cells[nearest(value)] };
-}
-
-/** The rules across tables that a model holds under one table. */
-export async function storedRules(paths: KeyPaths, home: LinkedTable, { across = [] }: FactSpecs): Promise<CrossRule[]> {
-  const rules: CrossRule[] = [];
-  for (const { sql, found } of across)
-    rules.push(await readCrossRule(paths, await parseExpression(sql, "the rule"), { home, found }));
-  return rules;
 }
 
 function tableFacts(paths: KeyPaths, own: LinkedTable, spec: FactSpecs, facts: readonly Fact[], windows: Windows) {
@@ -60,31 +55,45 @@ function tableFacts(paths: KeyPaths, own: LinkedTable, spec: FactSpecs, facts: r
       if (!copied) return [constraint];
       // A copy cannot move, so its original does.
       const original = ancestor(copied.source);
-      const late = { ...constraint, isLate: true, transform: undefined, inputs: (block) => [pairsOf(block, original)] } satisfies Constraint;
-      return [late, boundFromBelow(windows, constraint, original, { side, read: (block) => joinAncestor(block, source) })];
+      const late = {
+        ...constraint,
+        isLate: true,
+        transform: undefined,
+        inputs: (block) => [pairsOf(block, original)],
+      } satisfies Constraint;
+      return [
+        late,
+        boundFromBelow(windows, constraint, original, { side, read: (block) => joinAncestor(block, source) }),
+      ];
     });
   });
   return [
-    ...spec.copies.map(({ column, source, spelling }) => copyConstraint(subject(column, ["copy"]), ancestor(source), spelling)),
+    ...spec.copies.map(({ column, source, spelling }) =>
+      copyConstraint(subject(column, ["copy"]), ancestor(source), spelling),
+    ),
     ...bounds,
     ...spec.totals.map((total) =>
       totalConstraint(subject(total.column, ["total"]), paths.tables[total.child].keys[total.link], total),
     ),
-    ...(spec.serials ?? []).map((serial) => serialConstraint(subject(serial.column, ["serial"]), keys[serial.link], serial)),
+    ...(spec.serials ?? []).map((serial) =>
+      serialConstraint(subject(serial.column, ["serial"]), keys[serial.link], serial),
+    ),
   ];
 }
 
-/** The constraints of all tables. `specs` are in the order of `paths.tables`, and `rules` come on top of theirs. */
+/** The constraints of all tables. `specs` are in the order of `paths.tables`. */
 export async function crossConstraints(
   paths: KeyPaths,
   specs: readonly FactSpecs[],
   facts: readonly Fact[],
   windows: Windows,
-  rules: readonly CrossRule[] = [],
 ): Promise<Constraint[]> {
   const constraints = specs.flatMap((spec, i) => tableFacts(paths, paths.tables[i], spec, facts, windows));
-  const stored: CrossRule[] = [];
-  for (const [i, spec] of specs.entries()) stored.push(...(await storedRules(paths, paths.tables[i], spec)));
-  const added = rules.filter(({ sql }) => !stored.some((rule) => rule.sql === sql && !rule.found));
-  return [...constraints, ...[...stored, ...added].flatMap((rule) => crossRuleConstraints(rule, paths, windows))];
+  for (const [i, { across = [] }] of specs.entries()) {
+    for (const { sql, found } of across) {
+      const rule = await readCrossRule(paths, await parseExpression(sql, "the rule"), { home: paths.tables[i], found });
+      constraints.push(...crossRuleConstraints(rule, paths, windows));
+    }
+  }
+  return constraints;
 }

@@ -12,6 +12,7 @@ import { KeyPaths } from "../constraints/paths.js";
 import { fitNumberSpelling, type NumberSpelling, quantitiesOf } from "../constraints/quantities.js";
 import { type Side, Windows } from "../constraints/window.js";
 import { plainName } from "../expression/algebra.js";
+import type { Declaration } from "../schema/schema.js";
 import { isQuantity } from "../table/quantity.js";
 import type { TypedColumn } from "../table/typed.js";
 import { crossConstraints } from "./fact-constraints.js";
@@ -74,7 +75,8 @@ const nameOf = ({ name, real }: Relation, column: number): string => `${name}.${
 const sqlOf = ({ name, real }: Relation, column: number): string =>
   `${plainName(name)}.${plainName(real.columns[column].name)}`;
 const endOf = (path: readonly Link[]): Relation => path[path.length - 1].parent;
-const isParallel = (link: Link): boolean => link.child.toParents.filter(({ parent }) => parent === link.parent).length > 1;
+const isParallel = (link: Link): boolean =>
+  link.child.toParents.filter(({ parent }) => parent === link.parent).length > 1;
 
 /** The positions of the columns that are no keys, and pass a test. */
 function valuesOf({ real, isKey }: Relation, accepts: (column: TypedColumn) => boolean): number[] {
@@ -123,7 +125,9 @@ class FactSearch {
   }
 
   #spell(path: readonly Link[]): string {
-    return this.#paths.spell(path.map((link) => this.#paths.table(link.child.name).keys[link.child.toParents.indexOf(link)]));
+    return this.#paths.spell(
+      path.map((link) => this.#paths.table(link.child.name).keys[link.child.toParents.indexOf(link)]),
+    );
   }
 
   /** The columns of a table's ancestors, the nearest first. Of paths that always end in the same row, one is enough. */
@@ -146,7 +150,9 @@ class FactSearch {
       const ancestor = endOf(path);
       const via = (links: readonly Link[]): string => links.map(({ name }) => ` by ${name}`).join("");
       const isNamedAlike = (other: readonly Link[]): boolean =>
-        other !== path && other.at(-1)?.parent === ancestor && via(other.filter(isParallel)) === via(path.filter(isParallel));
+        other !== path &&
+        other.at(-1)?.parent === ancestor &&
+        via(other.filter(isParallel)) === via(path.filter(isParallel));
       const suffix = via(reached.some((other) => isNamedAlike(other.path)) ? path : path.filter(isParallel));
       const table = this.#pathsBetween(relation, ancestor) > 1 ? this.#spell(path) : plainName(ancestor.name);
       return ancestor.real.columns.map((own, column) => ({
@@ -167,17 +173,28 @@ class FactSearch {
   async #totals(link: Link, candidates: number): Promise<void> {
     const { parent: relation, child } = link;
     const open = valuesOf(relation, isNumberOrDate).filter((column) => !this.#computed(relation).includes(column));
-    const [targets, columns] = [open.map((at) => relation.real.columns[at]), valuesOf(child, isNumberOrDate).map((at) => child.real.columns[at])];
+    const [targets, columns] = [
+      open.map((at) => relation.real.columns[at]),
+      valuesOf(child, isNumberOrDate).map((at) => child.real.columns[at]),
+    ];
     for (const total of findTotals(targets, columns, link.parentOf)) {
       await this.run.pause();
       if (!total) continue;
       const { target, extreme, childless, evidence } = total;
-      const [column, factors] = [relation.real.columns.indexOf(target), total.factors.map((each) => child.real.columns.indexOf(each))];
+      const [column, factors] = [
+        relation.real.columns.indexOf(target),
+        total.factors.map((each) => child.real.columns.indexOf(each)),
+      ];
       const [name, key] = [extreme ?? "sum", this.#keyOf(link)];
       const product = (spell: typeof nameOf): string => factors.map((factor) => spell(child, factor)).join(" * ");
-      const text = (factors.length > 0 ? `${name}(${product(nameOf)})` : `count(${child.name})`) + (isParallel(link) ? ` by ${link.name}` : "");
+      const text =
+        (factors.length > 0 ? `${name}(${product(nameOf)})` : `count(${child.name})`) +
+        (isParallel(link) ? ` by ${link.name}` : "");
       const spelling = fitNumberSpelling(target);
-      let sql = factors.length > 0 ? `${name}(${product(sqlOf)}${key ? `, ${key}` : ""})` : `count(${key ?? plainName(child.name)})`;
+      let sql =
+        factors.length > 0
+          ? `${name}(${product(sqlOf)}${key ? `, ${key}` : ""})`
+          : `count(${key ?? plainName(child.name)})`;
       const decimals = sum(total.factors.map((factor) => fitNumberSpelling(factor).decimals));
       if (!extreme && decimals > spelling.decimals) sql = `round(${sql}, ${spelling.decimals})`;
       const spec = { extreme, factors, spelling, childless };
@@ -193,13 +210,19 @@ class FactSearch {
       if (total.spec.extreme || isDated(joined.column)) return false;
       const totals = quantitiesOf(total.relation.real.columns[total.column]);
       const isAbove = total.link === path[path.length - 1] && !values.some((value, row) => value < totals[row]);
-      return total.column === column || rankCorrelation(values, totals) > DERIVED || (isAbove && total.spec.factors.length > 0);
+      return (
+        total.column === column ||
+        rankCorrelation(values, totals) > DERIVED ||
+        (isAbove && total.spec.factors.length > 0)
+      );
     });
   }
 
   async #fromAncestors(relation: Relation, ancestors: readonly RealAncestor[], candidates: number): Promise<void> {
     const { columns } = relation.real;
-    const open = valuesOf(relation, ({ schema }) => schema.type !== "ignore").filter((at) => !this.#computed(relation).includes(at));
+    const open = valuesOf(relation, ({ schema }) => schema.type !== "ignore").filter(
+      (at) => !this.#computed(relation).includes(at),
+    );
     const about = (column: number, source: RealAncestor, operator: string) => ({
       relation,
       column,
@@ -225,19 +248,26 @@ class FactSearch {
     );
     for (const column of open.filter((at) => isNumberOrDate(columns[at]))) {
       await this.run.pause();
-      const copy = this.found.find((fact) => fact.kind === "copy" && fact.relation === relation && fact.column === column);
+      const copy = this.found.find(
+        (fact) => fact.kind === "copy" && fact.relation === relation && fact.column === column,
+      );
       const original = copies.find((fact) => fact === copy)?.source;
       // Of a copy's bounds, those that lie above its original are facts of that table.
       const isOwn = ({ path }: RealAncestor): boolean =>
         !original ||
-        (isDated(columns[column]) && endOf(path) !== endOf(original.path) && this.#pathsBetween(endOf(original.path), endOf(path)) === 0);
+        (isDated(columns[column]) &&
+          endOf(path) !== endOf(original.path) &&
+          this.#pathsBetween(endOf(original.path), endOf(path)) === 0);
       const own = sources.filter((source) => areComparable(columns[column], source.joined.column) && isOwn(source));
       for (const side of ["lower", "upper"] as const) {
         for (const source of own) {
           const evidence = boundEvidence(columns[column], source.joined, side);
           const isSaid = copy?.kind === "copy" && copy.source === source && evidence?.brokenBy;
           if (evidence && !isSaid)
-            this.#add({ kind: "bound", ...about(column, source, side === "lower" ? ">=" : "<="), side, evidence }, candidates);
+            this.#add(
+              { kind: "bound", ...about(column, source, side === "lower" ? ">=" : "<="), side, evidence },
+              candidates,
+            );
         }
       }
     }
@@ -249,20 +279,25 @@ class FactSearch {
     const isKeyed = (at: number): boolean => relation.toParents.some((key) => key.columns.includes(at));
     const times = valuesOf(relation, isDated).map((at) => columns[at]);
     for (const [column, own] of columns.entries()) {
-      if (!["integer", "id"].includes(own.schema.type) || isKeyed(column) || this.#computed(relation).includes(column)) continue;
+      if (!["integer", "id"].includes(own.schema.type) || isKeyed(column) || this.#computed(relation).includes(column))
+        continue;
       const serial = findSerial(own, times, link.parentOf);
       if (!serial) continue;
       const { time, evidence, ...spec } = serial;
       const start = spec.start === undefined ? "" : ` from ${spec.start}`;
       const text = `${nameOf(relation, column)} counts up${start} by ${time.name} within each ${link.keyColumns.map(({ name }) => name).join(", ")}`;
-      this.#add({ kind: "serial", relation, column, link, text, evidence, spec: { ...spec, order: columns.indexOf(time) } }, candidates);
+      this.#add(
+        { kind: "serial", relation, column, link, text, evidence, spec: { ...spec, order: columns.indexOf(time) } },
+        candidates,
+      );
     }
   }
 
   async #families(links: readonly Link[]): Promise<void> {
     const states = new Map(this.order.map((relation) => [relation, statesOf(relation, this.#computed(relation))]));
     const statesIn = (relation: Relation) => states.get(relation) ?? [];
-    const tried = (side: "parent" | "child"): number => sum(links.flatMap((link) => statesIn(link[side]).map(({ size }) => size)));
+    const tried = (side: "parent" | "child"): number =>
+      sum(links.flatMap((link) => statesIn(link[side]).map(({ size }) => size)));
     const [ofParents, ofChildren] = [tried("parent"), tried("child")];
     for (const link of links) {
       const { parent: relation, child } = link;
@@ -296,7 +331,11 @@ class FactSearch {
     for (const relation of order) {
       const ancestors = this.#ancestorsOf(relation);
       const pairs = valuesOf(relation, () => true).length * ancestors.length;
-      await this.#fromAncestors(relation, ancestors, pairs * order.filter(({ toParents }) => toParents.length > 0).length);
+      await this.#fromAncestors(
+        relation,
+        ancestors,
+        pairs * order.filter(({ toParents }) => toParents.length > 0).length,
+      );
     }
     await this.#families(links.filter(({ parent, child }) => parent !== child));
   }
@@ -311,7 +350,9 @@ export async function searchFacts(
   const search = new FactSearch(order, ignored, run);
   await search.search();
   const place = ({ kind, column }: FoundFact): number => (kind === "single child" ? Number.MAX_SAFE_INTEGER : column);
-  const found = search.found.sort((a, b) => order.indexOf(a.relation) - order.indexOf(b.relation) || place(a) - place(b));
+  const found = search.found.sort(
+    (a, b) => order.indexOf(a.relation) - order.indexOf(b.relation) || place(a) - place(b),
+  );
   return { facts: found.filter(search.isKept), others: found.filter((fact) => !search.isKept(fact)) };
 }
 
@@ -319,7 +360,27 @@ export function describeFact(fact: FoundFact): Fact {
   const { relation, column, text, evidence } = fact;
   const own = (fact.kind === "single child" ? fact.link.child : relation).real.columns[column];
   const kind = fact.kind === "bound" && fact.side === "lower" && isDated(own) ? "follows" : fact.kind;
-  return { kind, table: relation.name, column: own.name, text, rows: evidence.rows, byChance: Math.round(evidence.byChance) };
+  return {
+    kind,
+    table: relation.name,
+    column: own.name,
+    text,
+    rows: evidence.rows,
+    byChance: Math.round(evidence.byChance),
+  };
+}
+
+/** A kept table's rows are the real ones, so of its facts only those on the kinds of its children are left to meet. */
+export function isEnforced(fact: FoundFact, kept: { has(relation: Relation): boolean }): boolean {
+  return !kept.has(fact.kind === "single child" ? fact.link.child : fact.relation);
+}
+
+/** A fact that is near or switched off, as a rule that is not kept. A near one is left out if it is declared. */
+export function describeUnkept({ text, sql, evidence }: FoundFact, { rules = [] }: Pick<Declaration, "rules">) {
+  const { rows, byChance, brokenBy } = evidence;
+  const rule = { found: true, kept: false, rows, byChance: Math.round(byChance) };
+  if (!brokenBy) return [{ ...rule, sql: text, ignored: true as const }];
+  return sql === undefined || isIgnored(sql, rules) ? [] : [{ ...rule, sql, brokenBy }];
 }
 
 /** One table's facts as its model stores them. `hide` adds a hidden column of places, and returns its position. */
@@ -336,29 +397,56 @@ export function specifyFacts(
   for (const fact of facts) {
     const { column } = fact;
     if (fact.kind === "bound") pushTo(bounded, column, fact);
-    else if (fact.kind === "copy") specified.copies.push({ column, source: sourceSpec(fact.source), spelling: fact.spelling });
+    else if (fact.kind === "copy")
+      specified.copies.push({ column, source: sourceSpec(fact.source), spelling: fact.spelling });
     else if (fact.kind === "serial") specified.serials.push({ column, link: locate.link(fact.link), ...fact.spec });
     else if (fact.kind === "total")
-      specified.totals.push({ column, child: locate.table(fact.link.child), link: locate.link(fact.link), ...fact.spec });
+      specified.totals.push({
+        column,
+        child: locate.table(fact.link.child),
+        link: locate.link(fact.link),
+        ...fact.spec,
+      });
     else specified.across.push({ sql: fact.text, found: true });
   }
   for (const [column, bounds] of bounded) {
     const others = [...bounded.keys()].filter((other) => other !== column).map((other) => columns[other]);
     const joined = bounds.map(({ source, side }) => [source.joined, side] as const);
     const { places, ...learned } = fitPlaces(columns[column], joined, others);
-    const on = (side: Side): SourceSpec[] => bounds.flatMap((bound) => (bound.side === side ? sourceSpec(bound.source) : []));
+    const on = (side: Side): SourceSpec[] =>
+      bounds.flatMap((bound) => (bound.side === side ? sourceSpec(bound.source) : []));
     const isCopy = specified.copies.some((copy) => copy.column === column);
-    specified.gaps.push({ column, sources: on("lower"), uppers: on("upper"), gap: isCopy ? column : hide(places), ...learned });
+    specified.gaps.push({
+      column,
+      sources: on("lower"),
+      uppers: on("upper"),
+      gap: isCopy ? column : hide(places),
+      ...learned,
+    });
   }
   return specified;
 }
 
 /** The facts across the tables of a real database. They count violations in any database that has the same columns. */
-export async function findTableFacts(relations: readonly Relation[], ignored: IgnoredFacts, run: Run): Promise<Constraint[]> {
+export async function findTableFacts(
+  relations: readonly Relation[],
+  ignored: IgnoredFacts,
+  run: Run,
+): Promise<Constraint[]> {
   const order = generationOrder(relations);
   const { facts } = await searchFacts(order, ignored, run);
-  const locate = { table: (relation: Relation) => order.indexOf(relation), link: (link: Link) => link.child.toParents.indexOf(link) };
-  const specs = order.map((own) => specifyFacts(own, facts.filter(({ relation }) => relation === own), locate, () => 0));
+  const locate = {
+    table: (relation: Relation) => order.indexOf(relation),
+    link: (link: Link) => link.child.toParents.indexOf(link),
+  };
+  const specs = order.map((own) =>
+    specifyFacts(
+      own,
+      facts.filter(({ relation }) => relation === own),
+      locate,
+      () => 0,
+    ),
+  );
   const constraints = await crossConstraints(keyPathsOf(order), specs, facts.map(describeFact), new Windows());
   return constraints.filter(({ kind }) => kind !== "transform");
 }

@@ -50,7 +50,9 @@ export function statesOf({ name: table, real, isKey }: Relation, skipped: readon
     const nullTestOf: States["test"] = ([state], isNegated = false) =>
       `${name} IS ${(state === 1) === isNegated ? "NOT " : ""}NULL`;
     const all: States[] = nulls.includes(1) ? [{ column, stateOf: nulls, size: 2, test: nullTestOf }] : [];
-    if (!(type === "category" || type === "boolean" || (type === "integer" && own.cells.length <= MOST_NUMBERED_STATES)))
+    if (
+      !(type === "category" || type === "boolean" || (type === "integer" && own.cells.length <= MOST_NUMBERED_STATES))
+    )
       return all;
     const spelt = own.cells.map((cell) => (isNull(cell) ? undefined : literalOf(own, cell)));
     const literals = [...new Set(spelt.flatMap((literal) => literal ?? []))].sort();
@@ -74,7 +76,10 @@ export function findParticipationFacts(link: Link, states: States, count: string
   const { column, stateOf, size, test } = states;
   const counts = link.childCounts();
   const [childless, withChildren] = [false, true].map((has) =>
-    countCodes(stateOf.map((state, row) => (counts[row] > 0 === has ? state : -1)), size),
+    countCodes(
+      stateOf.map((state, row) => (counts[row] > 0 === has ? state : -1)),
+      size,
+    ),
   );
   const rows = sum(childless) + sum(withChildren);
   const share = sum(withChildren) / rows;
@@ -87,7 +92,9 @@ export function findParticipationFacts(link: Link, states: States, count: string
   if (!(share > 0 && share < 1)) return [];
   const all = [...indices(size)];
   const rowsIn = (some: readonly number[]): number => sum(some.map((state) => childless[state] + withChildren[state]));
-  const [none, some] = [false, true].map((has) => all.filter((state) => withChildren[state] > childless[state] === has));
+  const [none, some] = [false, true].map((has) =>
+    all.filter((state) => withChildren[state] > childless[state] === has),
+  );
   const brokenBy = sum(all.map((state) => Math.min(childless[state], withChildren[state])));
   const isCommon = (side: readonly number[]): boolean => side.every((state) => rowsIn([state]) >= FEWEST_ROWS);
   const [listed] = [some, none].filter(isCommon).sort((a, b) => a.length - b.length);
@@ -95,7 +102,12 @@ export function findParticipationFacts(link: Link, states: States, count: string
   // Each state could have gone to either side.
   const surprise = whole.surprise - size * Math.LN2;
   const facts: FamilyFact[] = [];
-  if (listed?.length > 0 && listed.length < size && brokenBy <= NEAR_SHARE * rows && surprise >= leastEvidence(candidates)) {
+  if (
+    listed?.length > 0 &&
+    listed.length < size &&
+    brokenBy <= NEAR_SHARE * rows &&
+    surprise >= leastEvidence(candidates)
+  ) {
     const isFlag = link.parent.real.columns[column].schema.type === "boolean" && !test(listed).endsWith("NULL");
     const isNegated = isFlag && test(listed).startsWith("NOT ");
     const [state, children] = [test(listed, isNegated), `${count} ${(listed === some) === isNegated ? "=" : ">"} 0`];
@@ -124,7 +136,10 @@ export function findSingleChildFacts(link: Link, { column, stateOf, size, test }
   const linked = stateOf.map((state, row) => (parentOf[row] >= 0 ? state : -1));
   return [...countCodes(linked, size)].flatMap((rows, state): FamilyFact[] => {
     if (rows < FEWEST_ROWS || Math.abs(rows - families.length) > NEAR_SHARE * families.length) return [];
-    const own = countCodes(parentOf.map((parent, row) => (linked[row] === state ? parent : -1)), counts.length);
+    const own = countCodes(
+      parentOf.map((parent, row) => (linked[row] === state ? parent : -1)),
+      counts.length,
+    );
     const brokenBy = own.filter((found, parent) => counts[parent] > 0 && found !== 1).length;
     const share = rows / sum(families);
     const chances = Float64Array.from(families, (children) => children * share * (1 - share) ** (children - 1));

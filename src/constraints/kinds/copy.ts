@@ -39,7 +39,10 @@ export function findCopy(
   const codes = own.codes.filter((_, row) => rowOf[row] >= 0);
   const counts = countCodes(codes, own.cells.length);
   const chances = Float64Array.from(codes, (code) => counts[code] / codes.length);
-  return { spelling: brokenBy === bySpelling ? undefined : fitNumberSpelling(own), evidence: weighChances(chances, brokenBy) };
+  return {
+    spelling: brokenBy === bySpelling ? undefined : fitNumberSpelling(own),
+    evidence: weighChances(chances, brokenBy),
+  };
 }
 
 export function copyConstraint(subject: FactSubject, source: AncestorColumn, spelling?: NumberSpelling): Constraint {

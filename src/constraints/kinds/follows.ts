@@ -30,7 +30,8 @@ export const isDated = ({ schema }: TypedColumn): boolean => schema.type === "da
 
 /** Whether one column could bound another. */
 export function areComparable(a: TypedColumn, b: TypedColumn): boolean {
-  const kindOf = (column: TypedColumn) => (isDated(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time");
+  const kindOf = (column: TypedColumn) =>
+    isDated(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time";
   const isQuantity = (column: TypedColumn): boolean => kindOf(column) !== "time" || column.schema.type === "time";
   return isQuantity(a) && isQuantity(b) && kindOf(a) === kindOf(b);
 }
@@ -130,7 +131,12 @@ export function fitPlaces(
 }
 
 /** One bound of a window. The first of a column's bounds also applies its learned places. */
-export function followsConstraint(subject: FactSubject, source: AncestorColumn, side: Side, window: Window): Constraint {
+export function followsConstraint(
+  subject: FactSubject,
+  source: AncestorColumn,
+  side: Side,
+  window: Window,
+): Constraint {
   const { table, target } = subject;
   const columnIn = (block: Block): TypedColumn => tableIn(block, table).columns[target];
   const read = (block: Block): Bound => boundBy(joinAncestor(block, source), side, isDay(columnIn(block)));

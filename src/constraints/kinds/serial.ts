@@ -30,7 +30,9 @@ function sortRows(parentOf: Int32Array, ...by: readonly Float64Array[]): Uint32A
     values[a] - values[b] || Number(Number.isNaN(values[a])) - Number(Number.isNaN(values[b]));
   return indices(parentOf.length)
     .filter((row) => parentOf[row] >= 0)
-    .sort((a, b) => parentOf[a] - parentOf[b] || by.reduce((sign, values) => sign || compare(values, a, b), 0) || a - b);
+    .sort(
+      (a, b) => parentOf[a] - parentOf[b] || by.reduce((sign, values) => sign || compare(values, a, b), 0) || a - b,
+    );
 }
 
 /** The first of some columns of `times` that a column counts by within each parent, if it is such a count. */
@@ -50,11 +52,19 @@ export function findSerial(
   if (!(step > 0) || later.some((i) => rise(numbers, i) !== step)) return undefined;
   const time = times.find((each) => later.every((i) => rise(quantitiesOf(each), i) >= 0));
   if (!time) return undefined;
-  const starts = new Set(Array.from(rows, (row, i) => (parentOf[row] === parentOf[rows[i - 1]] ? [] : numbers[row])).flat());
+  const starts = new Set(
+    Array.from(rows, (row, i) => (parentOf[row] === parentOf[rows[i - 1]] ? [] : numbers[row])).flat(),
+  );
   // Two siblings with different times are in order by chance half the time.
   const chances = Float64Array.from(later, (i) => (rise(quantitiesOf(time), i) > 0 ? 0.5 : 1));
   const start = starts.size === 1 ? numbers[rows[0]] : undefined;
-  return { time, start, step, spelling: fitNumberSpelling(asInteger(column)), evidence: { ...weighChances(chances), rows: rows.length } };
+  return {
+    time,
+    start,
+    step,
+    spelling: fitNumberSpelling(asInteger(column)),
+    evidence: { ...weighChances(chances), rows: rows.length },
+  };
 }
 
 export function serialConstraint(

@@ -160,7 +160,8 @@ export function totalConstraint(subject: FactSubject, key: ForeignKey, spec: Tot
     const [counts, isNull] = [countCodes(parentOf, rowCount), nullTest(own.schema)];
     const write = numberWriter(own.schema, spelling);
     const childless = spec.childless ?? [none === undefined ? write(0) : none];
-    const isAllowed = (cell: Cell): boolean => childless.some((each) => each === cell || (isNull(each) && isNull(cell)));
+    const isAllowed = (cell: Cell): boolean =>
+      childless.some((each) => each === cell || (isNull(each) && isNull(cell)));
     let totalOf: (row: number) => Cell | undefined;
     if (extreme) {
       const best = extremeRows(extreme, values[0], parentOf, rowCount);
@@ -168,7 +169,8 @@ export function totalConstraint(subject: FactSubject, key: ForeignKey, spec: Tot
       totalOf = (row) => (best[row] < 0 ? (own.schema.nulls[0] ?? null) : spell(best[row]));
     } else {
       const sums = sumByParent(parentOf, rowCount, values);
-      totalOf = (row) => (sums[row] === 0 && isNull(cellAt(own, row)) && isAllowed(null) ? undefined : write(sums[row]));
+      totalOf = (row) =>
+        sums[row] === 0 && isNull(cellAt(own, row)) && isAllowed(null) ? undefined : write(sums[row]);
     }
     return (row) => (counts[row] > 0 ? totalOf(row) : isAllowed(cellAt(own, row)) ? undefined : childless[0]);
   });

@@ -1,11 +1,21 @@
-/** Keeps a row from parents whose bounds leave one of its numbers or dates no value. */
+/** The bounds that ancestors set, as they bear on the choice of parents and on what may still change in those. */
 
-import { type Joined, followKeys } from "../../constraints/kinds/foreign-key.js";
+import { byIdentity } from "../../constraints/grouping.js";
+import { followKeys, type Joined } from "../../constraints/kinds/foreign-key.js";
 import { DAY } from "../../constraints/quantities.js";
 import { boundBy, Rooms, type Side } from "../../constraints/window.js";
-import { byIdentity } from "../../constraints/grouping.js";
 import type { TableRows, Tables } from "./rows.js";
 import type { SourceSpec } from "./spec.js";
+
+/** The columns of a table that bound a column of some descendant. */
+export function boundingColumns(tables: Tables, index: number): number[] {
+  return tables.flatMap((rows) =>
+    rows.spec.gaps
+      .flatMap(({ sources, uppers = [] }) => [...sources, ...uppers])
+      .filter(({ path }) => path.reduce((at, link) => tables[at].spec.links[link].parent, rows.index) === index)
+      .map(({ column }) => column),
+  );
+}
 
 /** `first` stands for the first key of the source's path. */
 function joinSource(tables: Tables, rows: TableRows, { path, column }: SourceSpec, first: Int32Array): Joined {
@@ -33,11 +43,15 @@ export function clashesOf(
     const copied = copies.filter((copy) => copy.column === column).map(({ source }) => source);
     const sided = (side: Side, all: readonly SourceSpec[]) => [...all, ...copied].map((source) => ({ side, source }));
     const bounds = [...sided("lower", sources), ...sided("upper", uppers)];
-    const [earlier, own] = [-1, 0].map((sign) => bounds.filter(({ source }) => Math.sign(source.path[0] - link) === sign));
+    const [earlier, own] = [-1, 0].map((sign) =>
+      bounds.filter(({ source }) => Math.sign(source.path[0] - link) === sign),
+    );
     if (!earlier.some(({ side }) => own.some((other) => other.side !== side))) return [];
     const isDay = columns[column].schema.type === "date";
     const roomsOf = (some: typeof bounds, size: number, firstOf: (source: SourceSpec) => Int32Array): Rooms => {
-      const read = some.map(({ side, source }) => boundBy(joinSource(tables, rows, source, firstOf(source)), side, isDay));
+      const read = some.map(({ side, source }) =>
+        boundBy(joinSource(tables, rows, source, firstOf(source)), side, isDay),
+      );
       return new Rooms(read, size, [0, 0], isDay ? DAY : unit);
     };
     const everyone = byIdentity(count).groupOf;

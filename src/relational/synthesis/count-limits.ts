@@ -2,19 +2,39 @@
 
 import { rowsWhere, sum } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
+import type { Block, Constraint } from "../../constraints/constraint.js";
+import type { WantedTable } from "./draw.js";
 
-/** 1 for each parent that may have so many children. */
-type Allows = (counts: Uint32Array) => Promise<Uint8Array>;
+type CountLimit = NonNullable<Constraint["childCount"]>;
 
 const MOST_CHILDREN = 100_000;
 const MOST_ROUNDS = 60;
 
+/** The limits that the parent's rules set on its children by one key of the table `index`. */
+export function countLimitsOf(tables: readonly WantedTable[], index: number, link: number): CountLimit[] {
+  const { name, links } = tables[index].spec;
+  const limits = tables[links[link].parent].constraints.flatMap(({ childCount }) => childCount ?? []);
+  return limits.filter(({ key }) => key.table === name && String(key.columns) === String(links[link].columns));
+}
+
 /**
  * Gives each parent whose count is not allowed that of another parent, so that counts do not pile on a limit, or else
- * the nearest allowed one. Then restores the total as far as the rules let it. No parent gets more than `most`.
+ * the nearest allowed one. Then restores the total as far as the rules let it.
  */
-export async function limitCounts(drawn: Uint32Array, allows: Allows, most: number, random: Random): Promise<Uint32Array> {
-  const counts = drawn.slice();
+export async function limitCounts(
+  drawn: Uint32Array,
+  limits: readonly CountLimit[],
+  block: Block,
+  isOneToOne: boolean,
+  random: Random,
+): Promise<Uint32Array> {
+  const [counts, most] = [drawn.slice(), isOneToOne ? 1 : MOST_CHILDREN];
+  const allows = async (trial: Uint32Array): Promise<Uint8Array> => {
+    const allowed = new Uint8Array(trial.length).fill(1);
+    for (const limit of limits)
+      for (const [row, own] of (await limit.allows(block, trial)).entries()) allowed[row] &= own;
+    return allowed;
+  };
   const passes = await allows(counts);
   let open = rowsWhere(counts.length, (row) => !passes[row]);
   if (open.length === 0) return counts;
@@ -31,15 +51,22 @@ export async function limitCounts(drawn: Uint32Array, allows: Allows, most: numb
     await attempt((row) => drawn[row] - count);
     await attempt(() => count);
   }
-  for (let count = 32; count < MOST_CHILDREN && open.length > 0; count += Math.max(1, count >> 7)) await attempt(() => count);
+  for (let count = 32; count < most && open.length > 0; count += Math.ceil(count / 32)) await attempt(() => count);
 
   for (let round = 0, left = sum(drawn) - sum(counts); left !== 0 && round < MOST_ROUNDS; round++) {
     const step = Math.sign(left);
     const allowed = await allows(counts.map((count) => Math.max(0, count + step)));
     // Large families change first, and no parent becomes childless or stops being so.
-    const rows = [...rowsWhere(counts.length, (row) => allowed[row] === 1 && Math.min(counts[row], counts[row] + step) > 0 && counts[row] + step <= most)];
+    const rows = [
+      ...rowsWhere(
+        counts.length,
+        (row) => allowed[row] === 1 && Math.min(counts[row], counts[row] + step) > 0 && counts[row] + step <= most,
+      ),
+    ];
     const turns = Float64Array.from(counts, (count) => -Math.log(random.uniform()) / count);
-    const changed = rows.sort((a, b) => turns[a] - turns[b]).slice(0, Math.min(Math.abs(left), Math.ceil(rows.length / 2)));
+    const changed = rows
+      .sort((a, b) => turns[a] - turns[b])
+      .slice(0, Math.min(Math.abs(left), Math.ceil(rows.length / 2)));
     if (changed.length === 0) break;
     for (const row of changed) counts[row] += step;
     left -= step * changed.length;

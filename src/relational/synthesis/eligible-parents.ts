@@ -25,7 +25,9 @@ async function latestAllowed(
   { model, constraints }: Wanted,
   position: number,
 ): Promise<Cell | undefined> {
-  const own = constraints.filter((each) => isDeclared(each) && !each.inputs && String(each.columns) === String(position));
+  const own = constraints.filter(
+    (each) => isDeclared(each) && !each.inputs && String(each.columns) === String(position),
+  );
   if (own.length === 0 || !model) return undefined;
   const cells = model.cellsOf(position);
   const trial = TableRows.blank(spec, index, cells.length);

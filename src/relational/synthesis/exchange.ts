@@ -165,7 +165,10 @@ function isLoose(tables: Tables, rows: TableRows, link: number): boolean {
   const { parent, affinities } = links[link];
   const differs = (later: number, earlier: number): boolean =>
     links[later].contrasts.some((contrast) => contrast.link === earlier && contrast.is === "other");
-  const sources = [...copies.map(({ source }) => source), ...gaps.flatMap((gap) => [...gap.sources, ...(gap.uppers ?? [])])];
+  const sources = [
+    ...copies.map(({ source }) => source),
+    ...gaps.flatMap((gap) => [...gap.sources, ...(gap.uppers ?? [])]),
+  ];
   return (
     link > 0 &&
     !tables[parent].spec.kept &&
