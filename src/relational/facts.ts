@@ -2,7 +2,7 @@
 import { pushTo, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import type { Constraint, Fact, FactEvidence } from "../constraints/constraint.js";
-import { isIgnored, isSignificant, leastEvidence, NEAR_SHARE } from "../constraints/evidence.js";
+import { type Evidence, isIgnored, isSignificant, leastEvidence, NEAR_SHARE } from "../constraints/evidence.js";
 import { findCopy } from "../constraints/kinds/copy.js";
 import { areComparable, boundEvidence, fitPlaces, isDated, rankCorrelation } from "../constraints/kinds/follows.js";
 import { ForeignKey, followKeys, type Joined } from "../constraints/kinds/foreign-key.js";
@@ -376,10 +376,10 @@ export function isEnforced(fact: FoundFact, kept: { has(relation: Relation): boo
 }
 
 /** A fact that is near or switched off, as a rule that is not kept. A near one is left out if it is declared. */
-export function describeUnkept({ text, sql, evidence }: FoundFact, { rules = [] }: Pick<Declaration, "rules">) {
+export function describeUnkept({ text, sql, evidence }: FoundFact, { rules = [] }: Pick<Declaration, "rules">): (Evidence & { sql: string; found: boolean; kept: boolean; ignored?: true })[] {
   const { rows, byChance, brokenBy } = evidence;
   const rule = { found: true, kept: false, rows, byChance: Math.round(byChance) };
-  if (!brokenBy) return [{ ...rule, sql: text, ignored: true as const }];
+  if (!brokenBy) return [{ ...rule, sql: text, ignored: true }];
   return sql === undefined || isIgnored(sql, rules) ? [] : [{ ...rule, sql, brokenBy }];
 }
 
