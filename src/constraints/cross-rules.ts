@@ -150,9 +150,10 @@ class RuleReader {
     if (paths.length === 0 || this.paths.endOf(table, paths[0]) !== subject)
       throw this.#refuse(`has no path of keys ${between}; ${name} must run over the children of the rule's table`);
     const none: Tree = { kind: "literal", type: "null", text: "" };
-    // Binding a call of both keeps them from being taken for truth values.
+    // Both are bound at once, as the arguments of a call. AND reads the filter as a truth value.
     const { scope, term } = this.bindTo(table, call("ifnull", value ?? none, call("and", filter ?? none)), table);
-    const [own, test] = (term as Extract<Term, { kind: "call" }>).args;
+    const argsOf = (node: Term): readonly Term[] => (node.kind === "call" ? node.args : []);
+    const [own, test] = [argsOf(term)[0], argsOf(argsOf(term)[1])[0]];
     const schema = own.kind === "column" ? scope.headings[own.position].schema : undefined;
     if (schema && !(name === "sum" ? isNumeric(schema.type) || schema.type === "boolean" : isQuantity(schema.type)))
       throw this.#refuse(`takes the ${name} of a column of type ${quote(schema.type)}; name one of numbers instead`);

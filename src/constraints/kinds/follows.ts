@@ -24,6 +24,13 @@ const OFTEN_OUT = 0.2;
 /** A value that this share of the rows have, in a column of more than `FEW_VALUES`, is a point mass. */
 const POINT_MASS = 0.05;
 const FEW_VALUES = 30;
+/**
+ * Chance must break a bound between numbers in this share of the rows. Numbers in different units overlap in their
+ * tails, where any dependence between the two looks like a bound.
+ */
+const LEAST_OVERLAP = 0.02;
+/** A near bound is broken by at most this share of the rows that chance would give. */
+const MOST_BROKEN = 0.05;
 const EXAMINED_ROWS = 5000;
 
 export const isDated = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
@@ -61,7 +68,9 @@ export function boundEvidence(column: TypedColumn, source: Joined, side: Side): 
   if (side === "lower" ? theirRange[1] <= ownRange[0] : theirRange[0] >= ownRange[1]) return undefined;
   const bound = boundBy(source, side, isDay(column));
   const { length: brokenBy } = rowsWhere(own.length, (row) => breaks(bound, own, row));
-  return weighChances(chancesOf(own, bound), brokenBy);
+  const evidence = weighChances(chancesOf(own, bound), brokenBy);
+  const isStrong = isDated(column) || evidence.byChance >= LEAST_OVERLAP * evidence.rows;
+  return isStrong && brokenBy <= MOST_BROKEN * evidence.byChance ? evidence : undefined;
 }
 
 function spreadOf(values: Float64Array): number {
