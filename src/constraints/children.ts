@@ -1,6 +1,6 @@
 /** Meeting a parent's rule by means of its children: by their number, their kinds, or the size of their values. */
 
-import { countCodes, indices, pushTo, rowsWhere, sum } from "../base/arrays.js";
+import { countBy, countCodes, indices, pushTo, rowsWhere, sum } from "../base/arrays.js";
 import { positionsIn, type Term } from "../expression/bind.js";
 import { evaluateTerms } from "../expression/evaluate.js";
 import { nodesOf } from "../expression/expression.js";
@@ -96,18 +96,22 @@ async function recount(draft: Draft, term: Term, scope: Scope, counted: Aggregat
   const changes = await changesOf(block, term, scope, sizes, counts);
   const column = children.columns[target];
   const isNull = nullTest(column.schema);
+  const takesNull = nodesOf(counted.filter as Term).some((node) => node.kind === "call" && node.name === "is null");
+  const frequencies = countCodes(column.codes, column.cells.length);
   const moved: number[] = [];
   for (const [parent, rows] of familiesOf(parentOf)) {
     const change = isOpen(block, parent) ? changes[parent] : 0;
-    const alike = (row: number): number => rows.filter((other) => column.codes[other] === column.codes[row]).length;
     const candidates = rows.filter((row) => draft.isFree(row, target) && memberOf[row] < 0 === change > 0);
     if (change === 0 || candidates.length === 0) continue;
-    // The first child keeps or takes a kind, as founders do, and the last a null, as open records do. A child that is
-    // alone of another kind changes last.
-    const isOpenEnded = candidates.some((row) => isNull(cellAt(column, row))) === change < 0;
+    // The first child keeps or takes a kind, as founders do, and the last a null, as open records do.
+    const isOpenEnded = change < 0 ? isNull(cellAt(column, candidates[0])) : takesNull;
     if (change < 0 !== isOpenEnded) candidates.reverse();
-    if (change > 0 && rows.length <= MOST_CHANGED)
-      candidates.sort((a, b) => Number(alike(a) === 1) - Number(alike(b) === 1));
+    if (!draft.isFirstRound) random.shuffle(candidates);
+    // A value that a child alone has among its siblings may be what another rule counts, above all a common one.
+    const siblings = countBy(rows, (row) => [column.codes[row], 1]);
+    const cost = (row: number): number => (siblings.get(column.codes[row]) === 1 ? frequencies[column.codes[row]] : 0);
+    if (change > 0 && draft.isFirstRound) candidates.sort((a, b) => cost(a) - cost(b));
+    else if (change > 0) candidates.sort((a, b) => Math.sign(cost(a)) - Math.sign(cost(b)));
     moved.push(...candidates.slice(0, Math.abs(change)));
   }
   if (moved.length === 0) return;

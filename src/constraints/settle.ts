@@ -15,6 +15,7 @@ export interface Settling {
 }
 
 const MOST_PASSES = 30;
+const LAST_PASSES = 5;
 
 /** The violations of a constraint across tables in which some row is generated, and those rows of other tables. */
 async function openViolations(block: Block, constraint: Constraint) {
@@ -42,7 +43,12 @@ export async function settle(tables: readonly Settling[], current: () => Block, 
       if (rows.length > 0 && tables.some(({ table, enforce }) => table === name && enforce))
         pushTo(rejected, name, rows);
   };
-  for (let pass = 1; pass <= MOST_PASSES; pass++) {
+  for (let pass = 1; pass <= MOST_PASSES + LAST_PASSES; pass++) {
+    // What never comes to rest would keep disturbing the other constraints.
+    if (pass === MOST_PASSES + 1) {
+      for (const violation of unmet) giveUp(violation, run);
+      rejected.clear();
+    }
     const before = current().tables;
     unmet = [];
     for (const { table, enforce, causesOf } of tables.toReversed()) {

@@ -24,8 +24,10 @@ export function waive({ table, text }: Named, run: Run, message?: string): void 
   });
 }
 
-export function isWaived({ table, text, found }: Constraint, run: Run): boolean {
-  return found && run.warningDetails.some((warning) => warning.constraint === text && warning.table === table);
+export function isWaived({ kind, table, text, found }: Constraint, run: Run): boolean {
+  // A mere transform serves the constraint of that text in another table.
+  const isOwn = (name?: string): boolean => name === table || kind === "transform";
+  return found && run.warningDetails.some((warning) => warning.constraint === text && isOwn(warning.table));
 }
 
 /** Refuses a request under which a declared constraint stays violated, and waives a found one. */
