@@ -3,11 +3,11 @@
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Block } from "../constraints/constraint.js";
-import { refuseContradictions } from "../constraints/contradictions.js";
 import { type CrossRule, inOneScope, isAcrossTables, readCrossRule } from "../constraints/cross-rules.js";
-import { failingRows, type Rule } from "../constraints/kinds/rule.js";
+import { asRule, failingRows, findViolations, type Rule } from "../constraints/kinds/rule.js";
 import type { KeyPaths } from "../constraints/paths.js";
 import { isAggregate, widen } from "../constraints/related.js";
+import { refuseClashes } from "../constraints/rules/contradictions.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
 import { parseExpression, refusal } from "../expression/expression.js";
 import { sortRules, type TableHeading } from "./synthesis/rules.js";
@@ -47,23 +47,20 @@ export async function readDeclaredRules(
   return { within, across };
 }
 
-/** Refuses rules that contradict each other. Given the `real` rows, also reports those that break a rule. */
-export async function checkCrossRules(
-  paths: KeyPaths,
-  { within, across }: { within: readonly (readonly Rule[])[]; across: readonly CrossRule[] },
-  real: Block | undefined,
-  run: Run,
-): Promise<void> {
+/** Refuses rules that contradict each other or all `real` rows, and reports the real rows that break a rule. */
+export async function checkCrossRules(paths: KeyPaths, { within, across }: DeclaredRules, real: Block, run: Run): Promise<void> {
   for (const [i, { name }] of paths.tables.entries()) {
     const own = across.filter(({ scope }) => scope.table === name);
     if (own.length === 0) continue;
     const { scope, rules } = inOneScope(own);
-    const rows = real && (await widen(real, scope));
-    await refuseContradictions([...within[i], ...rules], scope.headings, rows, (_, second) => rules.includes(second));
+    const all = [...within[i], ...rules.map((rule) => asRule(rule, scope.headings))];
+    const table = await widen(real, scope);
+    const broken = await findViolations(all, table);
+    await refuseClashes(all, table, (rule) => broken[all.indexOf(rule)].length > 0);
   }
-  for (const rule of real ? across : []) {
+  for (const rule of across) {
     const { sql, term, scope } = rule;
-    const table = await widen(real as Block, scope);
+    const table = await widen(real, scope);
     const [rows] = await failingRows([term], table, false);
     if (rows.length === 0) continue;
     // A column can be computed, and children can be added or scaled, whatever the real rows hold.

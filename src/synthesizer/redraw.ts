@@ -3,8 +3,8 @@
 import { indices, rowsWhere } from "../base/arrays.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Constraint } from "../constraints/constraint.js";
-import { blockOf, tableIn } from "../constraints/constraint.js";
+import type { Block, Constraint } from "../constraints/constraint.js";
+import { tableIn } from "../constraints/constraint.js";
 import type { Enforcement, RedrawRequest } from "../constraints/enforce.js";
 import { enforce } from "../constraints/enforce.js";
 import { neverRepeats } from "../constraints/kinds/unique.js";
@@ -22,7 +22,7 @@ import type { TableModel } from "./table-model.js";
 function redraw(
   model: TableModel,
   plan: Omit<SamplingPlan, "count">,
-  others: readonly Constraint[],
+  { others, block }: { others: readonly Constraint[]; block: Block },
   { table, rows, isOpen, tries, key }: RedrawRequest,
   run: Run,
 ): Promise<Table> {
@@ -56,7 +56,10 @@ function redraw(
         candidates.rows,
         table.columns.map(({ schema }) => schema),
       );
-      for (const rule of others) for (const row of await rule.violations(blockOf(rule.table, typed))) accepted[row] = 0;
+      for (const rule of others) {
+        const tables = new Map([...block.tables, [rule.table, typed]]);
+        for (const row of await rule.violations({ tables })) accepted[row] = 0;
+      }
       return accepted;
     },
   };
@@ -97,7 +100,7 @@ export async function enforceWithModel(
 ): ReturnType<typeof enforce> {
   const { columns, rules = [] } = model.spec;
   const unsampled = [...columns.keys()].filter((at) => !model.codecOf(at) || neverRepeats(columns[at].schema));
-  const others = task.constraints.filter(({ kind, text }) => kind === "rule" && !rules.some(({ sql }) => sql === text));
+  const others = task.constraints.filter(({ kind, text, isPerRow }) => kind === "rule" && isPerRow && !rules.some(({ sql }) => sql === text));
   const { block, table } = task;
   const sampled = tableIn(block, table);
   const isGenerated = (row: number, position: number): boolean => !block.sourceOf?.(table, row, position);
@@ -114,7 +117,7 @@ export async function enforceWithModel(
       block: { ...block, tables: new Map([...block.tables, [table, serials]]) },
       constraints: [...constraints, ...demandOf(plan, table, columns.length)],
       fixed: [...(task.fixed ?? []), ...unsampled],
-      redraw: (request) => redraw(model, plan, others, { ...request, table: withoutSerials(request.table) }, run),
+      redraw: (request) => redraw(model, plan, { others, block }, { ...request, table: withoutSerials(request.table) }, run),
       key: plan.key,
     },
     run,

@@ -55,6 +55,12 @@ export async function readFormula(
   return formula;
 }
 
+export function asRule(formula: Formula, columns: readonly Heading[]): Rule {
+  const { term } = formula;
+  const seesNulls = nodesOf(term).some((node) => node.kind === "call" && SEES_NULLS.has(node.name));
+  return { ...formula, positions: positionsIn(term), fakes: fakesIn(term, columns), seesNulls };
+}
+
 export async function readRules(
   specs: readonly RuleSpec[],
   columns: readonly Heading[],
@@ -62,10 +68,7 @@ export async function readRules(
 ): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const spec of specs) {
-    const formula = await readFormula(spec.sql, "the rule", columns, table);
-    const { term } = formula;
-    const seesNulls = nodesOf(term).some((node) => node.kind === "call" && SEES_NULLS.has(node.name));
-    rules.push({ ...spec, ...formula, positions: positionsIn(term), fakes: fakesIn(term, columns), seesNulls });
+    rules.push({ ...spec, ...asRule(await readFormula(spec.sql, "the rule", columns, table), columns) });
   }
   return rules;
 }
