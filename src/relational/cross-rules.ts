@@ -53,7 +53,8 @@ export async function checkCrossRules(paths: KeyPaths, { within, across }: Decla
     const own = across.filter(({ scope }) => scope.table === name);
     if (own.length === 0) continue;
     const { scope, rules } = inOneScope(own);
-    const all = [...within[i], ...rules.map((rule) => asRule(rule, scope.headings))];
+    const plain = within[i].filter(({ positions }) => positions.every((position) => position < scope.width));
+    const all = [...plain, ...rules.map((rule) => asRule(rule, scope.headings))];
     const table = await widen(real, scope);
     const broken = await findViolations(all, table);
     await refuseClashes(all, table, (rule) => broken[all.indexOf(rule)].length > 0);
