@@ -60,6 +60,7 @@ export interface Constraint {
     | "follows"
     | "total"
     | "serial"
+    | "history"
     | "transform";
   readonly table: string;
   /** The constraint in one line, as summaries show it. */
@@ -116,7 +117,7 @@ export function cacheByColumns<Result>(
   };
 }
 
-export const FACT_KINDS = ["copy", "follows", "bound", "total", "serial", "participation", "single child"] as const;
+export const FACT_KINDS = ["copy", "follows", "bound", "total", "serial", "participation", "single child", "history"] as const;
 
 /** Something that holds across tables in all real rows, and is kept in generated ones. */
 export interface Fact extends Partial<Evidence> {

@@ -9,6 +9,8 @@ export interface LinkedTable {
   readonly columns: readonly Heading[];
   readonly primaryKey: readonly number[];
   readonly keys: readonly ForeignKey[];
+  /** Whether it holds histories with an order. */
+  readonly isOrdered?: boolean;
 }
 
 /** Messages list no more paths than these. */

@@ -4,17 +4,17 @@ import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Block } from "../constraints/constraint.js";
 import { type CrossRule, inOneScope, isAcrossTables, readCrossRule } from "../constraints/cross-rules.js";
-import { asRule, failingRows, findViolations, type Rule } from "../constraints/kinds/rule.js";
+import { asRule, failingRows, findViolations } from "../constraints/kinds/rule.js";
 import type { KeyPaths } from "../constraints/paths.js";
 import { isAggregate, widen } from "../constraints/related.js";
 import { refuseClashes } from "../constraints/rules/contradictions.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
 import { parseExpression, refusal } from "../expression/expression.js";
-import { sortRules, type TableHeading } from "./synthesis/rules.js";
+import { sortRules, type TableHeading, type TableRules } from "./synthesis/rules.js";
 
 export interface DeclaredRules {
   /** For each table, the rules that name no other. */
-  readonly within: Rule[][];
+  readonly within: TableRules[];
   /** `home` is the table that a rule's bare column names belong to. */
   readonly across: readonly (CrossRule & { readonly home: string })[];
 }

@@ -62,11 +62,12 @@ export function keyPathsOf(relations: readonly Relation[]): KeyPaths {
     return new ForeignKey({ table: child.name, columns }, referenced, child.real.columns, type);
   };
   return new KeyPaths(
-    relations.map(({ name, real, primaryKey, toParents }) => ({
+    relations.map(({ name, real, primaryKey, toParents, history }) => ({
       name,
       columns: real.columns,
       primaryKey,
       keys: toParents.map(keyOf),
+      isOrdered: history?.order !== undefined,
     })),
   );
 }
