@@ -95,7 +95,7 @@ export async function subjectsOf(
   run: Run,
 ): Promise<EvaluationSubject[]> {
   const { synthetic, holdout, incomplete } = others;
-  const facts = searchFacts(generationOrder(relations));
+  const { facts } = await searchFacts(generationOrder(relations), () => undefined, run);
   const subjects: EvaluationSubject[] = [];
   for (const [i, relation] of relations.entries()) {
     subjects.push(toSubject(relation, typeAlike(relation.real, synthetic[i], holdout?.[i], incomplete?.[i]), facts));

@@ -10,7 +10,7 @@ import { countingEntities } from "../pii/people.js";
 import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveTables, withInferences } from "../pii/profile.js";
 import { refuseUnsettled } from "../pii/strict.js";
-import { describeFact, searchFacts } from "../relational/facts.js";
+import { describeFact, describeUnkept, isEnforced, searchFacts } from "../relational/facts.js";
 import { markHistories } from "../relational/history/links.js";
 import { generationOrder } from "../relational/order.js";
 import type { Link } from "../relational/relation.js";
@@ -132,7 +132,7 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
   warnExcept([]);
   markHistories(relations, dataset.declarations);
   const order = generationOrder(relations);
-  const facts = searchFacts(order);
+  const { facts, others } = await searchFacts(order, (name) => dataset.declarations.get(name)?.ignoreFacts, run);
   const kept = chooseKept(order, facts, undefined, run);
   const inferences = resolveTables(dataset.tables, dataset.declarations, { minCount });
   const tables: TableInspection[] = [];
@@ -142,17 +142,22 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
     const declared = declaration.foreignKeys ?? [];
     const inferred = declaration.inferred?.foreignKeys;
     const isDerived = (position: number): boolean =>
-      facts.some((fact) => fact.relation === relation && fact.column === position && fact.kind !== "follows");
+      facts.some(
+        (fact) =>
+          fact.relation === relation && fact.column === position && ["copy", "total", "serial"].includes(fact.kind),
+      );
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
     const foreignKeys = declared.map((key, i) => ({ inferred, ...key, ...inspectLink(toParents[i]) }));
     const table = await inspectTable(name, real, declaration, inferences.get(name) ?? [], run, skipped);
     const history = kept.has(relation) ? undefined : inspectChildHistory(relation, declaration);
-    tables.push({ ...table, foreignKeys, history, kept: kept.has(relation) || undefined });
+    const unkept = others.filter((fact) => fact.relation === relation && isEnforced(fact, kept));
+    const rules = [...table.rules, ...unkept.flatMap((fact) => describeUnkept(fact, declaration))];
+    tables.push({ ...table, rules, foreignKeys, history, kept: kept.has(relation) || undefined });
     await run.pause();
   }
   await hideInDatabase(relations, dataset, settings, run);
   const rareValues = listRare(order.map((relation) => namedColumnsOf(relation, kept.has(relation))));
-  return { tables, facts: facts.map(describeFact), rareValues };
+  return { tables, facts: facts.filter((fact) => isEnforced(fact, kept)).map(describeFact), rareValues };
 }
 
 async function describe(subject: Subject, options: ParsedOptions): Promise<Inspection> {

@@ -107,12 +107,17 @@ export function schemaOf(tables: readonly TableInspection[]): Schema {
   };
 }
 
-type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> & Partial<Pick<RelationSpec, "shown" | "checks">>;
+type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> &
+  Partial<Pick<RelationSpec, "shown" | "checks" | "across">>;
 
 /** A table that is copied or empty has no `model`. */
-function inspectSpec({ name, rowCount, columns, shown, checks = [] }: Heading, model?: TableModel): TableInspection {
+function inspectSpec(
+  { name, rowCount, columns, shown, checks = [], across = [] }: Heading,
+  model?: TableModel,
+): TableInspection {
   const rules = model?.spec.rules ?? [];
-  const others = checks.filter((check) => !rules.some(({ sql }) => sql === check));
+  const declared = across.flatMap(({ sql, found }) => (found ? [] : sql));
+  const others = [...checks.filter((check) => !rules.some(({ sql }) => sql === check)), ...declared];
   return {
     name,
     rows: rowCount,

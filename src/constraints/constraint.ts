@@ -117,7 +117,16 @@ export function cacheByColumns<Result>(
   };
 }
 
-export const FACT_KINDS = ["copy", "follows", "bound", "total", "serial", "participation", "single child", "history"] as const;
+export const FACT_KINDS = [
+  "copy",
+  "follows",
+  "bound",
+  "total",
+  "serial",
+  "participation",
+  "single child",
+  "history",
+] as const;
 
 /** Something that holds across tables in all real rows, and is kept in generated ones. */
 export interface Fact extends Partial<Evidence> {

@@ -4,7 +4,7 @@ import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isTemporal, quantityReader } from "../table/quantity.js";
 import { parseBoolean, parseNumber } from "../table/spelling.js";
 import { type ColumnName, type Expression, type Literal, nodesOf, refusal, type SyntaxTree } from "./expression.js";
-import { COMPARISONS, LOGIC, NUMERIC, ORDERINGS, TEXTUAL } from "./functions.js";
+import { COMPARISONS, isAggregateName, LOGIC, NUMERIC, ORDERINGS, TEXTUAL } from "./functions.js";
 
 /**
  * The SQL type that a column is loaded as. Any column can be loaded as text, exactly as it is written, and a timestamp
@@ -154,6 +154,13 @@ export function bind(expression: Expression, columns: readonly Heading[], tableN
     if (node.kind === "literal") return node;
     if (node.kind === "column") return locate(node);
     const { name } = node;
+    if (isAggregateName(name)) {
+      const remedy = "of several values in one row, take least or greatest";
+      throw refusal(
+        expression,
+        `calls ${quote(name)}, which only a rule of a database may take of a row's children; ${remedy}`,
+      );
+    }
     const args = node.args.map(visit);
     const viewOf = (i: number): View | undefined => {
       if (LOGIC.has(name) || (name === "case" && i % 2 === 0 && i < args.length - 1)) return "boolean";

@@ -6,7 +6,7 @@
 import { invalidOption, type RelddpmError } from "../base/error.js";
 import { nearestNames, printable, quote } from "../base/text.js";
 import { withEngine } from "./engine.js";
-import { FUNCTIONS, TYPES } from "./functions.js";
+import { FUNCTIONS, isAggregateName, TYPES } from "./functions.js";
 
 export interface ColumnName {
   readonly table?: string;
@@ -153,12 +153,14 @@ function rebuild(node: Parsed, refuse: (fault: string) => RelddpmError, depth = 
         if (column?.kind === "column" && !column.isPrevious && !other) return { ...column, isPrevious: true };
         throw refuse("calls previous with something other than one column; write it as previous(column)");
       }
-      if (!FUNCTIONS.has(name) || path.slice(0, -1).some((schema) => schema !== "main")) {
+      const isAggregate = isAggregateName(name);
+      if (!(isAggregate || FUNCTIONS.has(name)) || path.slice(0, -1).some((schema) => schema !== "main")) {
         const words = [...FUNCTIONS].filter((known) => /^\w/.test(known));
         throw refuse(`calls ${quote(name)}, which is not among the functions allowed; ${nearestNames(name, words)}`);
       }
-      if (node.distinct || node.filter) throw unsupported("an aggregate");
-      return call(name, ...(node.arguments ?? []).map(({ expression }) => inner(expression)));
+      if (node.distinct || (node.filter && !isAggregate)) throw unsupported(node.distinct ? "DISTINCT" : "FILTER");
+      const filter = node.filter ? [call("filter", inner(node.filter))] : [];
+      return call(name, ...(node.arguments ?? []).map(({ expression }) => inner(expression)), ...filter);
     }
     default:
       throw unsupported({ SUBQUERY: "a subquery", STAR: "a star", WINDOW: "a window" }[node.class] ?? "other SQL");

@@ -48,7 +48,12 @@ export async function readDeclaredRules(
 }
 
 /** Refuses rules that contradict each other or all `real` rows, and reports the real rows that break a rule. */
-export async function checkCrossRules(paths: KeyPaths, { within, across }: DeclaredRules, real: Block, run: Run): Promise<void> {
+export async function checkCrossRules(
+  paths: KeyPaths,
+  { within, across }: DeclaredRules,
+  real: Block,
+  run: Run,
+): Promise<void> {
   for (const [i, { name }] of paths.tables.entries()) {
     const own = across.filter(({ scope }) => scope.table === name);
     if (own.length === 0) continue;

@@ -5,7 +5,7 @@ import { readCrossRule } from "../constraints/cross-rules.js";
 import { copyConstraint } from "../constraints/kinds/copy.js";
 import { crossRuleConstraints } from "../constraints/kinds/cross-rule.js";
 import { followsConstraint } from "../constraints/kinds/follows.js";
-import { type AncestorColumn, joinAncestor } from "../constraints/kinds/foreign-key.js";
+import { type AncestorColumn, type ForeignKey, joinAncestor } from "../constraints/kinds/foreign-key.js";
 import { serialConstraint } from "../constraints/kinds/serial.js";
 import { totalConstraint } from "../constraints/kinds/total.js";
 import type { KeyPaths, LinkedTable } from "../constraints/paths.js";
@@ -41,10 +41,11 @@ function tableFacts(paths: KeyPaths, own: LinkedTable, spec: FactSpecs, facts: r
       fact.table === table && fact.column === columns[target]?.name && kinds.includes(fact.kind);
     return { table, target, text: facts.filter(isOwn)[nth]?.text ?? "" };
   };
-  const ancestor = ({ path, column }: SourceSpec): AncestorColumn => ({
-    path: path.reduce<AncestorColumn["path"]>((passed, link) => [...passed, paths.endOf(own, passed).keys[link]], []),
-    column,
-  });
+  const ancestor = ({ path: links, column }: SourceSpec): AncestorColumn => {
+    const path: ForeignKey[] = [];
+    for (const link of links) path.push(paths.endOf(own, path).keys[link]);
+    return { path, column };
+  };
   const bounds = spec.gaps.flatMap(({ column, sources, uppers = [], ...learned }) => {
     const window = windows.of(table, column);
     const copied = spec.copies.find((copy) => copy.column === column);

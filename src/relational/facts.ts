@@ -377,7 +377,10 @@ export function isEnforced(fact: FoundFact, kept: { has(relation: Relation): boo
 }
 
 /** A fact that is near or switched off, as a rule that is not kept. A near one is left out if it is declared. */
-export function describeUnkept({ text, sql, evidence }: FoundFact, { rules = [] }: Pick<Declaration, "rules">): (Evidence & { sql: string; found: boolean; kept: boolean; ignored?: true })[] {
+export function describeUnkept(
+  { text, sql, evidence }: FoundFact,
+  { rules = [] }: Pick<Declaration, "rules">,
+): (Evidence & { sql: string; found: boolean; kept: boolean; ignored?: true })[] {
   const { rows, byChance, brokenBy } = evidence;
   const rule = { found: true, kept: false, rows, byChance: Math.round(byChance) };
   if (!brokenBy) return [{ ...rule, sql: text, ignored: true }];

@@ -71,6 +71,11 @@ export class Relation {
     this.#hold(concatTables([this.#table, rows]) as TypedTable);
   }
 
+  /** Puts other rows in the place of those added so far. */
+  replaceAdded(rows: Table): void {
+    this.#hold(concatTables([this.real, rows]) as TypedTable);
+  }
+
   #hold(table: TypedTable): void {
     this.#table = table;
     this.#index = indexKeys(this.name, this.#table, this.primaryKey);

@@ -100,7 +100,9 @@ export async function enforceWithModel(
 ): ReturnType<typeof enforce> {
   const { columns, rules = [] } = model.spec;
   const unsampled = [...columns.keys()].filter((at) => !model.codecOf(at) || neverRepeats(columns[at].schema));
-  const others = task.constraints.filter(({ kind, text, isPerRow }) => kind === "rule" && isPerRow && !rules.some(({ sql }) => sql === text));
+  const others = task.constraints.filter(
+    ({ kind, text, isPerRow }) => kind === "rule" && isPerRow && !rules.some(({ sql }) => sql === text),
+  );
   const { block, table } = task;
   const sampled = tableIn(block, table);
   const isGenerated = (row: number, position: number): boolean => !block.sourceOf?.(table, row, position);
@@ -117,7 +119,8 @@ export async function enforceWithModel(
       block: { ...block, tables: new Map([...block.tables, [table, serials]]) },
       constraints: [...constraints, ...demandOf(plan, table, columns.length)],
       fixed: [...(task.fixed ?? []), ...unsampled],
-      redraw: (request) => redraw(model, plan, { others, block }, { ...request, table: withoutSerials(request.table) }, run),
+      redraw: (request) =>
+        redraw(model, plan, { others, block }, { ...request, table: withoutSerials(request.table) }, run),
       key: plan.key,
     },
     run,

@@ -2,15 +2,21 @@
 import { expect, test } from "vitest";
 import { Run } from "../../src/base/run.js";
 import type { Block, Constraint } from "../../src/constraints/constraint.js";
+import { readCrossRule } from "../../src/constraints/cross-rules.js";
 import { enforce } from "../../src/constraints/enforce.js";
 import { copyConstraint } from "../../src/constraints/kinds/copy.js";
+import { crossRuleConstraints } from "../../src/constraints/kinds/cross-rule.js";
 import { followsConstraint } from "../../src/constraints/kinds/follows.js";
 import { ForeignKey } from "../../src/constraints/kinds/foreign-key.js";
 import { readRules, ruleConstraints } from "../../src/constraints/kinds/rule.js";
+import { serialConstraint } from "../../src/constraints/kinds/serial.js";
 import { totalConstraint } from "../../src/constraints/kinds/total.js";
 import { Unique } from "../../src/constraints/kinds/unique.js";
+import { KeyPaths } from "../../src/constraints/paths.js";
 import { DAY, fitNumberSpelling } from "../../src/constraints/quantities.js";
 import { verify } from "../../src/constraints/verify.js";
+import { Window, Windows } from "../../src/constraints/window.js";
+import { parseExpression } from "../../src/expression/expression.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { Table, takeRows } from "../../src/table/table.js";
 import { times } from "../statistics.js";
@@ -50,8 +56,24 @@ const key = () => new ForeignKey({ table: "sales", columns: [0] }, { table: "sho
 const rule = async (sql: string, kind?: "condition") =>
   ruleConstraints("sales", await readRules([{ sql }], columns), columns, kind)[0];
 const fact = (table: string, target: number) => ({ table, target, text: "a fact" });
-const follows = () =>
-  followsConstraint(fact("sales", DAY_AT), [{ path: [key()], column: 1 }], { gap: WAIT, unit: DAY, tight: false });
+const follows = () => {
+  const window = new Window("sales", DAY_AT);
+  window.learned = { gap: WAIT, unit: DAY, tight: false };
+  return followsConstraint(fact("sales", DAY_AT), { path: [key()], column: 1 }, "lower", window);
+};
+const paths = new KeyPaths([
+  { name: "shops", columns: clean.tables.get("shops").columns, primaryKey: [0], keys: [] },
+  { name: "sales", columns, primaryKey: [], keys: [key()] },
+]);
+const across = async (sql: string) =>
+  crossRuleConstraints(await readCrossRule(paths, await parseExpression(sql, "the rule")), paths, new Windows())[0];
+const serial = () =>
+  serialConstraint(fact("sales", WAIT), key(), {
+    order: DAY_AT,
+    start: 0,
+    step: 1,
+    spelling: fitNumberSpelling(columns[WAIT]),
+  });
 const total = () =>
   totalConstraint(fact("shops", 3), key(), { factors: [AMOUNT], spelling: fitNumberSpelling(columns[AMOUNT]) });
 
@@ -89,6 +111,21 @@ const KINDS: [name: string, build: () => Constraint | Promise<Constraint>, text:
       6,
     ],
     ["a date after its parent's", follows, "a fact", blockWith({ day: day(13) }), 6],
+    ["a serial number", serial, "a fact", blockWith({ wait: 7 }), 6],
+    [
+      "a bound by a parent",
+      () => across("sales.amount < shops.sold"),
+      "sales.amount < shops.sold",
+      blockWith({ amount: 900 }),
+      6,
+    ],
+    [
+      "a sum of children",
+      () => across("sold = sum(sales.amount)"),
+      "sold = sum(sales.amount)",
+      blockWith({}, { sold: 1 }),
+      2,
+    ],
     ["a total", total, "a fact", blockWith({}, { sold: 1 }), 2],
   ];
 

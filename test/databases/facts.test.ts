@@ -14,12 +14,24 @@ function league(): Rows {
   const random = new Random("league");
   const [player, trip]: Row[][] = [[], []];
   const team = times(60, (i) => {
-    const [team_id, start, length, budget] = [i + 1, random.below(400), 30 + random.below(60), 200 + random.below(3000)];
+    const [team_id, start, length, budget] = [
+      i + 1,
+      random.below(400),
+      30 + random.below(60),
+      200 + random.below(3000),
+    ];
     const size = 2 + random.below(4);
     const captain = random.below(size);
-    player.push(...times(size, (k) => ({ team_id, post: k === captain ? "captain" : ["back", "wing"][random.below(2)] })));
+    player.push(
+      ...times(size, (k) => ({ team_id, post: k === captain ? "captain" : ["back", "wing"][random.below(2)] })),
+    );
     const days = times(i % 3 ? 2 + random.below(5) : 0, () => start + random.below(length + 1)).sort((a, b) => a - b);
-    const own = days.map((day, k) => ({ team_id, serial: 501 + k, day: dayAfter(day), cost: 1 + random.below(budget) }));
+    const own = days.map((day, k) => ({
+      team_id,
+      serial: 501 + k,
+      day: dayAfter(day),
+      cost: 1 + random.below(budget),
+    }));
     trip.push(...own);
     const spent = own.reduce((all, { cost }) => all + cost, 0) || 100 * (1 + random.below(9));
     const stage = own.length > 0 ? ["touring", "done"][random.below(2)] : "formed";
@@ -85,16 +97,32 @@ test("a copied date follows another parent's, and a distant ancestor is named on
   const part = numbered(times(60, (i) => ({ firm_id: 1 + (i % 10), listed: after(firm[i % 10].founded, 200) })));
   const job = numbered(times(80, (i) => ({ firm_id: 1 + (i % 10), day: after(part[i % 60].listed, 100) })));
   const usable = ({ firm_id, day }: Row): Row[] => part.filter((own) => own.firm_id === firm_id && own.listed <= day);
-  const use = numbered(job.flatMap((own) => usable(own).slice(0, 2).map(({ id }) => ({ job_id: own.id, part_id: id, day: own.day }))));
+  const use = numbered(
+    job.flatMap((own) =>
+      usable(own)
+        .slice(0, 2)
+        .map(({ id }) => ({ job_id: own.id, part_id: id, day: own.day })),
+    ),
+  );
   const step = numbered(use.map(({ id, day }) => ({ use_id: id, day: after(day, 40) })));
-  const tables = { firm: keyed(), part: keyed("firm"), job: keyed("firm"), use: keyed("job", "part"), step: keyed("use") };
+  const tables = {
+    firm: keyed(),
+    part: keyed("firm"),
+    job: keyed("firm"),
+    use: keyed("job", "part"),
+    step: keyed("use"),
+  };
   const { made, summary } = await synthesizeRows({ firm, part, job, use, step }, tables, { histories: false });
   const texts = summary.facts?.map(({ text }) => text) ?? [];
-  expect(texts).toEqual(expect.arrayContaining(["use.day = job.day", "use.day >= part.listed", "step.day >= firm.founded"]));
+  expect(texts).toEqual(
+    expect.arrayContaining(["use.day = job.day", "use.day >= part.listed", "step.day >= firm.founded"]),
+  );
   expect(new Set(texts).size).toBe(texts.length);
   const [jobs, parts] = [made.job, made.part].map(byId);
   expect(made.use.length).toBeGreaterThan(0.9 * use.length);
-  expect(made.use.filter(({ job_id, part_id, day }) => day !== jobs.get(job_id).day || day < parts.get(part_id).listed)).toEqual([]);
+  expect(
+    made.use.filter(({ job_id, part_id, day }) => day !== jobs.get(job_id).day || day < parts.get(part_id).listed),
+  ).toEqual([]);
 });
 
 test("independent columns have no facts", async () => {

@@ -89,7 +89,8 @@ export async function hideInDatabase(
 ): Promise<void> {
   if (least === undefined) return;
   const order = generationOrder(relations);
-  const kept = chooseKept(order, searchFacts(order), keep, run);
+  const { facts } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
+  const kept = chooseKept(order, facts, keep, run);
   // A rule may name the columns of other tables than its own.
   const rules = [...rule, ...[...declarations.values()].flatMap((declaration) => declaration.rules ?? [])];
   for (const relation of relations.filter((each) => !kept.has(each))) {

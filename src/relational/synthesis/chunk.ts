@@ -7,11 +7,13 @@ import { counted, quote } from "../../base/text.js";
 import type { Violation } from "../../constraints/constraint.js";
 import { NO_KEY } from "../../constraints/keys.js";
 import { areAlternatives } from "../../constraints/polymorphic.js";
-import { giveUp } from "../../constraints/verify.js";
+import { settle } from "../../constraints/settle.js";
 import { placesOf } from "../counts.js";
 import { allowedLengths } from "../history/levels.js";
 import { UNPAIRED } from "../pairing.js";
 import { allocateCounts, type ChildCounts, countsFor, countsOf, reassign } from "./allocation.js";
+import { blockOfTables } from "./constraints.js";
+import { countLimitsOf, limitCounts } from "./count-limits.js";
 import { enforceOn, isKeyExhausted, rowsToKeep, sampleCells, type TableSampling, type WantedTable } from "./draw.js";
 import { eligibleParents } from "./eligible-parents.js";
 import { exchangeRows } from "./exchange.js";
@@ -31,8 +33,6 @@ export interface ChunkPlan {
 
 /** In an output of several chunks, a table below a condition has room for so many times its usual rows in each. */
 const ROOM = 16;
-/** Enforcing one table's constraints may disturb another's, so all are passed over until none changes, at most so often. */
-const MOST_PASSES = 30;
 /** Up to this share of the rows may be dropped if, under their parents, they cannot meet a constraint. */
 const MOST_LEFT_OUT = 0.1;
 
@@ -84,7 +84,11 @@ export class ChunkMaker {
   }
 
   #roomOf(index: number): number {
-    return this.#askingLink(index) >= 0 ? ROOM : 1;
+    const { tables } = this.plan;
+    const isCounted = [...tables[index].spec.links.keys()].some(
+      (link) => countLimitsOf(tables, index, link).length > 0,
+    );
+    return this.#askingLink(index) >= 0 || isCounted ? ROOM : 1;
   }
 
   /** How many rows a table gets: its part of the whole, as far as its parents allow. */
@@ -133,7 +137,15 @@ export class ChunkMaker {
     const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.plan.tables[spec.parent]), random);
     const eligible = await eligibleParents(this.tables, rows, link, this.plan.tables[rows.index]);
     const allowed = eligible ? reassign(counts, eligible, spec, random) : counts;
-    return { counts: allowed, nulls: rows.count - sum(spec.nulls > 0 ? allowed : counts), eligible };
+    const limits = countLimitsOf(this.plan.tables, rows.index, link);
+    const limited = await limitCounts(allowed, limits, blockOfTables(this.tables), spec.single, random);
+    return { counts: limited, nulls: rows.count - sum(spec.nulls > 0 ? allowed : counts), eligible };
+  }
+
+  /** Adds blank rows, if a rule on their number asks for more than the table's share. */
+  #makeRoom(rows: TableRows, wanted: number): void {
+    const room = this.plan.chunks > 1 ? this.#roomOf(rows.index) * this.#partOf(rows.spec.rowCount).size : wanted;
+    if (wanted > rows.count && rows.given.size === 0) rows.keep(new Uint32Array(Math.min(wanted, room)));
   }
 
   async #link(rows: TableRows, link: number): Promise<void> {
@@ -146,9 +158,11 @@ export class ChunkMaker {
       if (link > 0 || parent >= rows.index) {
         rows.parents[link] = await pairLink(this.tables, rows, link, supply, random, this.run);
       } else {
+        this.#makeRoom(rows, sum(supply.counts) + supply.nulls);
         const parents = new Int32Array(rows.count).fill(UNPAIRED).fill(NO_KEY, rows.count - supply.nulls);
         const { history } = rows.spec;
-        parents.set(placesOf(history ? allowedLengths(history, supply.counts, random) : supply.counts));
+        const counts = history ? allowedLengths(history, supply.counts, random) : supply.counts;
+        parents.set(placesOf(counts).subarray(0, rows.count - supply.nulls));
         // Siblings are adjacent, except under a kept table, whose few rows would sort the children.
         rows.parents[link] = this.tables[parent].spec.kept ? random.shuffle(parents) : parents;
       }
@@ -234,13 +248,13 @@ export class ChunkMaker {
   }
 
   /** For a violation that involves sums of children, those children by their table. Redrawing them changes the sums. */
-  #childrenBehind({ spec }: TableRows, { constraint, rows }: Violation): [number, number[]][] {
+  #childrenBehind({ spec }: TableRows, { constraint, rows }: Violation): [string, number[]][] {
     const parents = new Set(rows);
     return spec.totals
       .filter(({ column, factors }) => factors.length > 0 && constraint.columns.includes(column))
       .map(({ child, link }) => {
         const parentOf = this.tables[child].parents[link];
-        return [child, [...rowsWhere(parentOf.length, (row) => parents.has(parentOf[row]))]];
+        return [this.tables[child].spec.name, [...rowsWhere(parentOf.length, (row) => parents.has(parentOf[row]))]];
       });
   }
 
@@ -255,23 +269,17 @@ export class ChunkMaker {
         if (drawn.includes(rows)) writeKey(tables, rows, link);
       }
     }
-    let unmet: Violation[] = [];
-    const rejected = new Map<number, number[]>();
-    for (let pass = 1; pass <= MOST_PASSES; pass++) {
-      const before = tables.map(({ table }) => table);
-      unmet = [];
-      for (const rows of drawn.filter(({ count }) => count > 0).reverse()) {
-        const task = { pass, rejected: rejected.get(rows.index) };
-        rejected.delete(rows.index);
-        for (const violation of await enforceOn(tables, rows, this.#sampling(rows) as TableSampling, task, run)) {
-          unmet.push(violation);
-          const behind = this.#childrenBehind(rows, violation);
-          for (const [child, own] of behind) rejected.set(child, own);
-          if (behind.length === 0) giveUp(violation, run);
-        }
-      }
-      if (rejected.size === 0 && tables.every(({ table }, index) => table === before[index])) return;
-    }
-    for (const violation of unmet) giveUp(violation, run);
+    const settling = tables.map((rows) => {
+      const sampling = rows.count > 0 ? this.#sampling(rows) : undefined;
+      return {
+        table: rows.spec.name,
+        constraints: this.plan.tables[rows.index].constraints,
+        enforce:
+          sampling &&
+          ((pass: number, rejected?: readonly number[]) => enforceOn(tables, rows, sampling, { pass, rejected }, run)),
+        causesOf: (violation: Violation) => this.#childrenBehind(rows, violation),
+      };
+    });
+    await settle(settling, () => blockOfTables(tables), run);
   }
 }

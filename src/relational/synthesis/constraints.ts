@@ -1,20 +1,18 @@
 /** The constraints of a database's tables, built from what its model stores. */
 
-import type { Block, Constraint, FactSubject } from "../../constraints/constraint.js";
-import { HISTORY_KIND } from "../../constraints/history/kind.js";
-import { copyConstraint } from "../../constraints/kinds/copy.js";
-import { followsConstraint } from "../../constraints/kinds/follows.js";
-import type { AncestorColumn } from "../../constraints/kinds/foreign-key.js";
+import type { Block, Constraint } from "../../constraints/constraint.js";
 import { ForeignKey } from "../../constraints/kinds/foreign-key.js";
 import { historyConstraints } from "../../constraints/kinds/history.js";
 import { readRules, ruleConstraints } from "../../constraints/kinds/rule.js";
-import { totalConstraint } from "../../constraints/kinds/total.js";
 import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { neverRepeats, Unique } from "../../constraints/kinds/unique.js";
+import { KeyPaths } from "../../constraints/paths.js";
+import { Windows } from "../../constraints/window.js";
+import { crossConstraints, supportOf } from "../fact-constraints.js";
 import { orderColumns } from "../history/spec.js";
 import type { TableRows, Tables } from "./rows.js";
 import { headingOf } from "./rules.js";
-import type { DatabaseModel, LearnedTable, RelationSpec, SourceSpec } from "./spec.js";
+import type { DatabaseModel, LearnedTable, RelationSpec } from "./spec.js";
 
 /** Whether a column's fake values never repeat, in any chunk. */
 export function isFresh({ columns, filled }: RelationSpec, position: number): boolean {
@@ -26,39 +24,37 @@ export function uniqueSpecs({ unique, partialKeys = [] }: RelationSpec): UniqueS
   return [...new Map(keys.map((key) => [JSON.stringify(key), key])).values()];
 }
 
+/** The tables of a model as rules see them. */
+export function storedPaths(specs: readonly RelationSpec[]): KeyPaths {
+  const linked = specs.map((spec) => {
+    const { name, links, columns: headings, primaryKey } = spec;
+    const keys = links.map(({ columns, parent, type }) => {
+      const referenced = { table: specs[parent].name, columns: specs[parent].primaryKey };
+      return new ForeignKey({ table: name, columns }, referenced, headings, type);
+    });
+    return { ...headingOf(spec), primaryKey, keys };
+  });
+  return new KeyPaths(linked);
+}
+
 /** For each table: its keys, its facts, and the rules of its model and its spec. */
 export async function databaseConstraints({ tables, facts }: DatabaseModel): Promise<Constraint[][]> {
   const specs = tables.map(({ spec }) => spec);
-  const keys = specs.map(({ name, links, columns: headings }) =>
-    links.map(({ columns, parent, type }) => {
-      const referenced = { table: specs[parent].name, columns: specs[parent].primaryKey };
-      return new ForeignKey({ table: name, columns }, referenced, headings, type);
-    }),
-  );
+  const paths = storedPaths(specs);
+  const modelOf = (name: string) => tables.find(({ spec }) => spec.name === name)?.model;
+  const across = await crossConstraints(paths, specs, facts, new Windows((name, at) => supportOf(modelOf(name), at)));
   const constraintsOf = async ({ spec, model }: LearnedTable, index: number): Promise<Constraint[]> => {
     const { name: table, history } = spec;
     const orders = orderColumns(history?.order, spec.links[0]?.counter?.column);
     const { columns } = headingOf(spec);
-    const subject = (target: number): FactSubject => {
-      const own = facts.filter(
-        (fact) => fact.kind !== HISTORY_KIND && fact.table === table && fact.column === spec.columns[target].name,
-      );
-      return { table, target, text: own.map(({ text }) => text).join(" AND ") };
-    };
-    const ancestor = ({ path: [first, second], column }: SourceSpec): AncestorColumn => {
-      const above = second === undefined ? [] : [keys[spec.links[first].parent][second]];
-      return { path: [keys[index][first], ...above], column };
-    };
     const learned = (model?.spec.rules ?? []).filter(({ sql }) => !spec.checks.includes(sql));
     const rules = await readRules([...learned, ...[...new Set(spec.checks)].map((sql) => ({ sql }))], columns, table);
     return [
       ...(await Promise.all(uniqueSpecs(spec).map((key) => Unique.of(table, key, columns, spec.filled)))),
-      ...keys[index],
-      ...spec.copies.map(({ column, source, spelling }) => copyConstraint(subject(column), ancestor(source), spelling)),
-      ...spec.gaps.map((gap) => followsConstraint(subject(gap.column), gap.sources.map(ancestor), gap)),
-      ...spec.totals.map((total) => totalConstraint(subject(total.column), keys[total.child][total.link], total)),
+      ...paths.tables[index].keys,
+      ...across.filter((constraint) => constraint.table === table),
       ...ruleConstraints(table, rules, columns),
-      ...(history ? await historyConstraints(keys[index][0], columns, { ...history, orders }) : []),
+      ...(history ? await historyConstraints(paths.tables[index].keys[0], columns, { ...history, orders }) : []),
     ];
   };
   return Promise.all(tables.map(constraintsOf));

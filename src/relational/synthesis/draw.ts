@@ -20,6 +20,7 @@ import type { Table } from "../../table/table.js";
 import { followGuide, type Guided } from "../guide.js";
 import { walkHistories } from "../history/draw.js";
 import { hiddenColumns, linkedColumns } from "../history/spec.js";
+import { boundingColumns } from "./compatible-parents.js";
 import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
 import type { TableRows, Tables } from "./rows.js";
@@ -74,7 +75,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, sampling: Tab
   const copied = new Set<number>();
   for (const { kind, target, compute } of constraints) {
     if (kind !== "copy" || !compute || target === undefined || known[target] || !isDrawn(spec, target)) continue;
-    const cellOf = compute(blockOfTables(tables));
+    const cellOf = await compute(blockOfTables(tables));
     known[target] = buildCells(rows.count, (row) => cellOf(row) ?? null);
     copied.add(target);
   }
@@ -109,21 +110,27 @@ export async function enforceOn(
   const late = spec.links.flatMap(({ parent, columns }) => (parent < index ? [] : columns));
   const isPending = (position: number): boolean =>
     late.includes(position) && spec.filled.includes(position) && !early.includes(position);
-  const constraints = sampling.constraints.filter(({ kind, columns }) => {
+  const isFirstPass = pass === 0;
+  const isCopy = (position?: number): boolean => spec.copies.some(({ column }) => column === position);
+  const constraints = sampling.constraints.flatMap((constraint) => {
+    const { kind, columns, target, isLate, inputs } = constraint;
     // Keys hold by the way that they are written, and the plan's `accept` stands for the condition.
-    if (kind === "foreign key" || kind === "condition") return false;
-    if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return false;
-    return pass > 0 || (kind !== "total" && !columns.some(isPending));
+    if (kind === "foreign key" || kind === "condition") return [];
+    if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return [];
+    if (isFirstPass) return isLate || columns.some(isPending) || (inputs && isCopy(target)) ? [] : constraint;
+    return constraint.compute && spec.primaryKey.includes(target ?? -1)
+      ? { ...constraint, compute: undefined }
+      : constraint;
   });
   // A parent may steer its children to a total that its rules forbid, so in the end they are redrawn unguided.
   const guidance = rejected && pass > GUIDED_PASSES ? 0 : sampling.guidance;
   const plan = { ...planOf(tables, rows, { ...sampling, guidance }), key: [...sampling.key, "enforce", pass] };
-  const isFirstPass = pass === 0;
+  const relied = isFirstPass ? [] : boundingColumns(tables, index);
   // A row that is redrawn on its own would no longer follow from the one before it.
   const linked = spec.history ? [...linkedColumns(spec.history), ...hiddenColumns(spec.history)] : [];
   const ruled = constraints.flatMap(({ kind, columns }) => (kind === HISTORY_KIND ? columns : []));
   const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...linked, ...ruled];
-  const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, rejected };
+  const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, relied, rejected };
   const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);
   if (table !== rows.table) rows.replace(table);
   return unmet;

@@ -65,7 +65,10 @@ function tableFits({ spec, model, guide }: LearnedTable): boolean {
 
 function factsFit(specs: readonly RelationSpec[], index: number): boolean {
   const spec = specs[index];
-  const sources = [...spec.copies.map(({ source }) => source), ...spec.gaps.flatMap(({ sources }) => sources)];
+  const sources = [
+    ...spec.copies.map(({ source }) => source),
+    ...spec.gaps.flatMap(({ sources, uppers = [] }) => [...sources, ...uppers]),
+  ];
   return (
     [...spec.copies, ...spec.gaps, ...spec.totals].every(({ column }) => within(spec, column)) &&
     (!spec.history ||
@@ -73,8 +76,12 @@ function factsFit(specs: readonly RelationSpec[], index: number): boolean {
         historyFits(spec.history, spec.columns.length, specs[spec.links[0].parent].columns.length))) &&
     spec.gaps.every(({ gap }) => within(spec, gap)) &&
     sources.every((source) => sourceFits(specs, index, source)) &&
+    (spec.serials ?? []).every(({ column, order, link }) => within(spec, column, order) && link < spec.links.length) &&
     spec.totals.every(
-      ({ child, link, factors }) => specs[child]?.links[link]?.parent === index && within(specs[child], ...factors),
+      ({ child, link, factors, extreme }) =>
+        specs[child]?.links[link]?.parent === index &&
+        within(specs[child], ...factors) &&
+        (!extreme || factors.length === 1),
     )
   );
 }

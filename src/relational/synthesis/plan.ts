@@ -18,7 +18,8 @@ import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
 import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
-import { describeFact, type FoundFact, searchFacts, specifyFacts } from "../facts.js";
+import { checkCrossRules, type DeclaredRules, readDeclaredRules } from "../cross-rules.js";
+import { describeFact, type FoundFact, isEnforced, keyPathsOf, searchFacts, specifyFacts } from "../facts.js";
 import { fitFeatures, ignoring } from "../features.js";
 import { describeHistoryFact, planHistory } from "../history/plan.js";
 import { depthsOf, generationOrder, isLate } from "../order.js";
@@ -27,7 +28,7 @@ import { conformToRules } from "./conform.js";
 import { findParticipation, orderLinks, realParents, realPlaces, studyLink } from "./link-study.js";
 import { chooseKept, type KeptReason } from "./lookups.js";
 import { TableRows } from "./rows.js";
-import { modelRules, sortRules, type TableRules } from "./rules.js";
+import { modelRules, type TableRules } from "./rules.js";
 import type { LinkSpec, RelationSpec } from "./spec.js";
 import { summarise } from "./summaries.js";
 
@@ -111,6 +112,7 @@ class Planner {
     private readonly facts: readonly FoundFact[],
     private readonly kept: ReadonlyMap<Relation, KeptReason>,
     private readonly rules: readonly TableRules[],
+    private readonly across: DeclaredRules["across"],
     private readonly declarations: PlanOptions["declarations"],
   ) {}
 
@@ -163,8 +165,12 @@ class Planner {
     };
 
     const locate = { table: (other: Relation) => order.indexOf(other), link: this.#placeOf };
-    const hideGaps = (gaps: Float64Array): number => hide("integer", (row) => (gaps[row] >= 0 ? gaps[row] : null));
-    const specified = specifyFacts(real.columns, facts, locate, hideGaps);
+    const hidePlaces = (places: Float64Array): number =>
+      hide(places.some((place) => place % 1 > 0) ? "number" : "integer", (row) =>
+        places[row] >= 0 ? places[row] : null,
+      );
+    const specified = specifyFacts(relation, facts, locate, hidePlaces);
+    specified.across.push(...this.across.flatMap(({ sql, home }) => (home === name ? { sql } : [])));
     const hasIdentities = reason && real.rowCount <= MOST_IDENTITIES;
     if (hasIdentities) hide("category", (row) => `row ${row}`);
     for (const link of relation.fromChildren) {
@@ -192,7 +198,7 @@ class Planner {
         (at) =>
           at >= real.columns.length ||
           filled.includes(at) ||
-          facts.some(({ column, kind }) => column === at && (kind === "copy" || kind === "total")),
+          facts.some(({ column, kind }) => column === at && ["copy", "total", "serial"].includes(kind)),
       ),
       rules: this.rules[index].fromRowToRow,
       ignoreFacts: this.declarations.get(name)?.ignoreFacts,
@@ -243,20 +249,18 @@ export async function planDatabase(
     throw invalidData("no table of the database has rows; give one with rows to learn from");
   }
   const order = generationOrder(relations);
-  const headings = order.map(({ name, real, history }) => ({
-    name,
-    columns: real.columns,
-    isOrdered: history?.order !== undefined,
-  }));
-  const rules = await sortRules(headings, given, ({ name }) => declarations.get(name)?.rules ?? []);
-  const found = searchFacts(order);
+  const paths = keyPathsOf(order);
+  const declared = await readDeclaredRules(paths, given, ({ name }) => declarations.get(name)?.rules ?? []);
+  const rules = declared.within;
+  await checkCrossRules(paths, declared, { tables: new Map(order.map(({ name, real }) => [name, real])) }, run);
+  const { facts: found } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
   const kept = chooseKept(order, found, keep, run);
   for (const link of order.flatMap(({ toParents }) => toParents)) {
     reportOrphans(link, kept.has(link.child), run);
     if (!kept.has(link.child)) refuseKeyCycle(link, order);
   }
-  const facts = found.filter(({ relation }) => !kept.has(relation));
-  const tables = await new Planner(order, facts, kept, rules, declarations).plan(run);
+  const facts = found.filter((fact) => isEnforced(fact, kept));
+  const tables = await new Planner(order, facts, kept, rules, declared.across, declarations).plan(run);
   const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
   for (const [i, { spec, table }] of tables.entries()) {
     // A rule that no table like this can meet is refused before the tables ahead of it are trained.

@@ -3,9 +3,13 @@
 import { z } from "zod";
 import { countShape, positionShape } from "../../base/validate.js";
 import { codecShape } from "../../codec/codecs.js";
-import { HISTORY_KIND } from "../../constraints/history/kind.js";
+import { FACT_KINDS } from "../../constraints/constraint.js";
+import { ruleShape } from "../../constraints/kinds/rule.js";
+import { serialShape } from "../../constraints/kinds/serial.js";
+import { totalShape } from "../../constraints/kinds/total.js";
 import { keyTypeShape } from "../../constraints/polymorphic.js";
 import { numberSpellingShape } from "../../constraints/quantities.js";
+import { measureShape } from "../../constraints/window.js";
 import { type TableModel, tableSpecShape } from "../../synthesizer/table-model.js";
 import { cellShape } from "../../table/column-schema.js";
 import type { RowGuide } from "../guide.js";
@@ -59,8 +63,8 @@ const linkShape = z.strictObject({
 });
 export type LinkSpec = z.infer<typeof linkShape>;
 
-/** A column of the row that one or two keys lead to. */
-const sourceShape = z.strictObject({ path: positions.min(1).max(2), column: positionShape });
+/** A column of the row that some keys lead to. */
+const sourceShape = z.strictObject({ path: positions.min(1), column: positionShape });
 export type SourceSpec = z.infer<typeof sourceShape>;
 
 /** A cross-table marginal: two variables of `marginalSides`, and the real rows in each pair of their groups. */
@@ -93,29 +97,23 @@ export const relationShape = z.strictObject({
   copies: z.array(
     z.strictObject({ column: positionShape, source: sourceShape, spelling: numberSpellingShape.optional() }),
   ),
-  /** Dates that follow others. The hidden column `gap` holds the distance from the latest of those, in `unit` milliseconds. */
+  /** Numbers and dates that ancestors bound, from below (`sources`) and from above. See `LearnedPlace`. */
   gaps: z.array(
     z.strictObject({
       column: positionShape,
-      sources: z.array(sourceShape).min(1),
+      sources: z.array(sourceShape),
+      uppers: z.array(sourceShape).optional(),
       gap: positionShape,
-      unit: countShape,
-      /** Whether the gap always sets the date. Otherwise it only mends a date that is drawn too early. */
+      unit: z.number().positive(),
+      measure: measureShape.optional(),
       tight: z.boolean(),
     }),
   ),
-  /** Sums over the rows of table `child` that its key `link` assigns to a row. */
-  totals: z.array(
-    z.strictObject({
-      column: positionShape,
-      child: positionShape,
-      link: positionShape,
-      factors: positions.max(2),
-      spelling: numberSpellingShape,
-      /** The total of no children, where it is a null. */
-      none: cellShape.optional(),
-    }),
-  ),
+  /** Totals over the rows of table `child` that its key `link` assigns to a row. */
+  totals: z.array(totalShape.extend({ column: positionShape, child: positionShape, link: positionShape })),
+  serials: z.array(serialShape.extend({ column: positionShape, link: positionShape })).optional(),
+  /** Rules that name other tables. Their bare column names are this table's. */
+  across: z.array(ruleShape).optional(),
   /** Present if the rows that share the parent of the first key are a history. */
   history: historyShape.optional(),
   ties: z.array(marginalShape).optional(),
@@ -127,9 +125,10 @@ export const relationShape = z.strictObject({
   kept: z.strictObject({ reason: z.enum(["lookup", "asked"]), cells: z.array(z.array(cellShape)) }).optional(),
 });
 export type RelationSpec = z.infer<typeof relationShape>;
+export type FactSpecs = Pick<RelationSpec, "copies" | "gaps" | "totals" | "serials" | "across">;
 
 export const factShape = z.strictObject({
-  kind: z.enum(["copy", "follows", "total", HISTORY_KIND]),
+  kind: z.enum(FACT_KINDS),
   table: z.string(),
   column: z.string(),
   text: z.string(),

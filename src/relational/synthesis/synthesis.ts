@@ -6,7 +6,7 @@ import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, nearestNames, quote } from "../../base/text.js";
 import type { Block, Constraint } from "../../constraints/constraint.js";
-import { readFormula, ruleConstraints } from "../../constraints/kinds/rule.js";
+import { type RuleSpec, readFormula, ruleConstraints } from "../../constraints/kinds/rule.js";
 import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
@@ -15,12 +15,13 @@ import { checkRule } from "../../synthesizer/conditions/read.js";
 import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
+import { readDeclaredRules } from "../cross-rules.js";
 import { ChunkMaker, type ChunkPlan, isFixed } from "./chunk.js";
-import { blockOfTables, databaseConstraints, isFresh, uniqueSpecs } from "./constraints.js";
+import { blockOfTables, databaseConstraints, isFresh, storedPaths, uniqueSpecs } from "./constraints.js";
 import type { WantedTable } from "./draw.js";
 import { givenRows, keptRows } from "./fixed.js";
 import { TableRows, type Tables } from "./rows.js";
-import { findSubject, headingOf, modelRules, sortRules } from "./rules.js";
+import { findSubject, headingOf, modelRules } from "./rules.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
 
 export interface SynthesisOptions {
@@ -59,6 +60,8 @@ function isDivisible(specs: readonly RelationSpec[]): boolean {
       ({ single, rivals, counter, parent }, link) =>
         isNew(link) || parent >= index || !(single || counter || (rivals?.strict && !rivals.links.some(isNew))),
     );
+    // A kept parent's children would be counted and numbered anew in each chunk.
+    if (spec.kept ? spec.across?.length : spec.serials?.some(({ link }) => !isNew(link))) return false;
     return spec.kept || (uniqueSpecs(spec).every(({ columns }) => isUniqueAcross(columns)) && linksDivide);
   });
 }
@@ -71,7 +74,12 @@ export function measureOutput(
   const realRows = sum(specs.map(({ kept, rowCount }) => (kept ? 0 : rowCount)));
   const rows = Math.round(scale * realRows);
   if (given?.size) return { chunks: 1, rows, obstacle: "tables are given" };
-  if (!isDivisible(specs)) return { chunks: 1, rows, obstacle: "its unique columns could repeat between chunks" };
+  if (!isDivisible(specs))
+    return {
+      chunks: 1,
+      rows,
+      obstacle: "its unique columns could repeat between chunks, or it has a rule on a kept table's children",
+    };
   const chunks = chunkRows === undefined ? usualChunks(rows, realRows) : Math.ceil((scale * realRows) / chunkRows);
   return { chunks: Math.max(1, chunks), rows };
 }
@@ -125,7 +133,7 @@ export function checkGiven(specs: readonly RelationSpec[], given: ReadonlyMap<st
 }
 
 async function warnOfKeptViolations(rows: TableRows, constraints: readonly Constraint[], run: Run): Promise<void> {
-  for (const { table, text, violations } of constraints.filter(({ kind }) => kind === "rule")) {
+  for (const { table, text, violations } of constraints.filter(({ kind, inputs }) => kind === "rule" && !inputs)) {
     const { length } = await violations(blockOfTables([rows]));
     if (length === 0) continue;
     const message =
@@ -153,11 +161,16 @@ export class Synthesis {
     const { scale, given = new Map<string, Table>(), guidance, key } = options;
     const specs = model.tables.map(({ spec }) => spec);
     checkGiven(specs, given);
-    const rules = await sortRules(
-      specs.map(headingOf),
+    const paths = storedPaths(specs);
+    const { within: rules, across } = await readDeclaredRules(
+      paths,
       options.rules ?? [],
       ({ name, columns }) => options.checks?.(name, columns) ?? [],
     );
+    const acrossOf = ({ name, across: stored = [] }: RelationSpec): RuleSpec[] => {
+      const added = across.flatMap(({ sql, home }) => (home === name ? { sql } : []));
+      return [...stored, ...added.filter(({ sql }) => !stored.some((rule) => rule.sql === sql && !rule.found))];
+    };
     const where = options.where === undefined ? undefined : await readWhere(specs, options.where, options.subject);
     if (where && given.has(specs[where.table].name)) {
       throw refusal(where.formula, "is about a table that is given; leave out the rows that are not wanted instead");
@@ -167,6 +180,7 @@ export class Synthesis {
       spec: {
         ...learned.spec,
         checks: [...learned.spec.checks, ...rules[index].map(({ sql }) => sql)],
+        across: acrossOf(learned.spec),
         history: learned.spec.history && {
           ...learned.spec.history,
           rules: [...new Set([...learned.spec.history.rules, ...rules[index].fromRowToRow])],
@@ -197,6 +211,12 @@ export class Synthesis {
     }
 
     const chunks = options.chunks ?? measureOutput(specs, options).chunks;
+    const onKept = across.find(({ home }) => specs.some(({ name, kept }) => kept && name === home));
+    if (onKept && chunks > 1)
+      throw refusal(
+        onKept,
+        "is about a kept table, whose children are made in several chunks; give it to fit, or raise --chunk-rows",
+      );
     return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
   }
 
