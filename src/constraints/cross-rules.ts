@@ -11,7 +11,7 @@ import { type AggregateName, isAggregateName } from "../expression/functions.js"
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isQuantity } from "../table/quantity.js";
 import type { ForeignKey } from "./kinds/foreign-key.js";
-import { findNamed, type KeyPaths, type LinkedTable } from "./paths.js";
+import { itemNamed, type KeyPaths, type LinkedTable } from "./paths.js";
 import type { Aggregate, RelatedColumn, Scope } from "./related.js";
 
 /** A rule that is bound to its table, widened with the columns of others that it names. */
@@ -47,7 +47,7 @@ const fullName = ({ table, name }: ColumnName): string => (table === undefined ?
 function placeOf(paths: KeyPaths, qualifier: string | undefined): Place | undefined {
   const parts = qualifier?.split(".") ?? [];
   for (let length = parts.length; length > 0; length--) {
-    const table = findNamed(paths.tables, parts.slice(0, length).join("."));
+    const table = itemNamed(paths.tables, parts.slice(0, length).join("."));
     const path = table && paths.follow(table, parts.slice(length));
     if (table && path) return { table, path };
   }
@@ -75,7 +75,7 @@ class RuleReader {
     const place = placeOf(this.paths, qualifier);
     if (place) return place;
     const [first, ...steps] = qualifier.split(".");
-    if (findNamed(this.paths.tables, first))
+    if (itemNamed(this.paths.tables, first))
       throw this.#refuse(
         `follows ${quote(steps.join("."))}, which is no path of keys from ${quote(first)}; correct it`,
       );
@@ -130,7 +130,7 @@ class RuleReader {
     const { table, path } = this.#partsOf(node);
     if (path.length > 0) return this.paths.endOf(table, path);
     const hasColumns = (key: ForeignKey): boolean =>
-      columnsOf([root]).every(({ name }) => findNamed(this.paths.endOf(table, [key]).columns, name));
+      columnsOf([root]).every(({ name }) => itemNamed(this.paths.endOf(table, [key]).columns, name));
     const keys = table.keys.some(hasColumns) ? table.keys.filter(hasColumns) : table.keys;
     if (keys.length === 1) return this.paths.endOf(table, keys);
     if (keys.length === 0)
@@ -182,7 +182,7 @@ class RuleReader {
       if (!names.has(identity)) {
         const [column, schema] = make();
         let name = label;
-        while (findNamed(headings, name)) name += "'";
+        while (itemNamed(headings, name)) name += "'";
         names.set(identity, name);
         related.push(column);
         headings.push({ name, schema });
@@ -194,12 +194,12 @@ class RuleReader {
       if (isAggregateCall(node)) return add(node, `${node.name}(…)`, () => this.#aggregate(node, subject));
       if (node.kind === "call") return { ...node, args: node.args.map(visit) };
       // `bind` knows names such as current_date, and refuses the others.
-      if (node.table === undefined && !findNamed(home.columns, node.name)) return node;
+      if (node.table === undefined && !itemNamed(home.columns, node.name)) return node;
       const place = node.table === undefined ? { table: home, path: [] } : this.#place(node.table);
       const path = this.#pathTo(place, subject, node.name);
       if (path.length === 0) return { kind: "column", name: node.name };
       const { columns } = this.paths.endOf(subject, path);
-      const heading = findNamed(columns, node.name);
+      const heading = itemNamed(columns, node.name);
       const known = columns.map(({ name }) => name);
       if (!heading)
         throw this.#refuse(`names the unknown column ${quote(fullName(node))}; ${nearestNames(node.name, known)}`);

@@ -17,7 +17,7 @@ export interface LinkedTable {
 const MOST_PATHS = 4;
 
 /** The item with a name, as it is spelt or else in another case. */
-export function findNamed<Item extends { readonly name: string }>(items: readonly Item[], name: string) {
+export function itemNamed<Item extends { readonly name: string }>(items: readonly Item[], name: string) {
   const folded = name.toLowerCase();
   return items.find((item) => item.name === name) ?? items.find((item) => item.name.toLowerCase() === folded);
 }
@@ -26,7 +26,7 @@ export class KeyPaths {
   constructor(readonly tables: readonly LinkedTable[]) {}
 
   table(name: string): LinkedTable {
-    return findNamed(this.tables, name) as LinkedTable;
+    return itemNamed(this.tables, name) as LinkedTable;
   }
 
   /** The table at the end of a path. */
@@ -62,7 +62,7 @@ export class KeyPaths {
 
   /** The one key of a table that has a column of this name, or else that refers to a table of this name. */
   keyNamed({ keys, columns }: LinkedTable, name: string): ForeignKey | undefined {
-    const position = columns.indexOf(findNamed(columns, name) as Heading);
+    const position = columns.indexOf(itemNamed(columns, name) as Heading);
     const byColumn = keys.filter((key) => key.columns.includes(position));
     const candidates = [
       byColumn,

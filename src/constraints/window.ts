@@ -12,11 +12,11 @@ import { type AncestorColumn, followKeys, type Joined } from "./kinds/foreign-ke
 import { borrowGap, DAY, gridOf, quantitiesOf } from "./quantities.js";
 import { extremeRows, rowsAlong } from "./related.js";
 
-export type Side = "lower" | "upper";
+export type BoundSide = "lower" | "upper";
 
 /** One bound's value in each row, or NaN where there is none. */
 export interface Bound {
-  readonly side: Side;
+  readonly side: BoundSide;
   readonly values: Float64Array;
   readonly isStrict?: boolean;
 }
@@ -26,7 +26,7 @@ export type BoundReader = (block: Block) => Promise<Bound | undefined>;
 
 /** How a place in a window is measured: as the gap from its lower end, as that from its upper end, or as a share. */
 export const measureShape = z.enum(["lower", "upper", "share"]);
-export type Measure = z.infer<typeof measureShape>;
+export type PlaceMeasure = z.infer<typeof measureShape>;
 
 /** A hidden column in which a model has learned each row's place. */
 export interface LearnedPlace {
@@ -35,7 +35,7 @@ export interface LearnedPlace {
   /** The step of the bounded column, in which gaps are counted. For a date, in milliseconds. */
   readonly unit: number;
   /** Default: `lower`. */
-  readonly measure?: Measure;
+  readonly measure?: PlaceMeasure;
   /** Whether the place always sets the cell. Otherwise it only replaces one that is sampled out of bounds. */
   readonly tight: boolean;
 }
@@ -55,7 +55,7 @@ const FEWEST_DONORS = 20;
 const SETTLING_TRIES = 8;
 
 /** A joined column as a bound. Between a date and a timestamp, the date stands for its whole day. */
-export function boundBy({ column, rowOf }: Joined, side: Side, isOwnDay: boolean): Bound {
+export function boundBy({ column, rowOf }: Joined, side: BoundSide, isOwnDay: boolean): Bound {
   const theirs = quantitiesOf(column);
   const isDay = column.schema.type === "date";
   const values = Float64Array.from(rowOf, (row) => {
@@ -105,13 +105,13 @@ export class Rooms {
     }
   }
 
-  isBounded(row: number, measure: Measure): boolean {
+  isBounded(row: number, measure: PlaceMeasure): boolean {
     if (measure !== "share") return Number.isFinite(this[measure][row]);
     return Number.isFinite(this.lower[row]) || Number.isFinite(this.upper[row]);
   }
 
   /** The first and the last step. The column's range narrows the window, except on the side that a gap starts from. */
-  ends(row: number, measure: Measure): [number, number] {
+  ends(row: number, measure: PlaceMeasure): [number, number] {
     const [[least, most], lower, upper] = [this.#range, this.lower[row], this.upper[row]];
     const slack = Math.ceil(SLACK * (most - least));
     let first = measure === "lower" && Number.isFinite(lower) ? lower : Math.max(lower, least);
@@ -122,7 +122,7 @@ export class Rooms {
   }
 
   /** A share is that of the middle of a step, so that evenly spread values stay so in a window of any width. */
-  placeOf(row: number, steps: number, measure: Measure): number {
+  placeOf(row: number, steps: number, measure: PlaceMeasure): number {
     const [first, last] = this.ends(row, measure);
     if (!this.isBounded(row, measure) || !(steps >= first && steps <= last)) return Number.NaN;
     return measure === "share"
@@ -133,7 +133,7 @@ export class Rooms {
   }
 
   /** A gap that would pass the other end wraps around. NaN if the window is empty. */
-  stepsAt(row: number, place: number, measure: Measure): number {
+  stepsAt(row: number, place: number, measure: PlaceMeasure): number {
     const [first, last] = this.ends(row, measure);
     if (last < first) return Number.NaN;
     const size = last - first + 1;

@@ -4,13 +4,19 @@ import type { Run } from "../base/run.js";
 import type { Constraint, Fact, FactEvidence } from "../constraints/constraint.js";
 import { type Evidence, isIgnored, isSignificant, leastEvidence, NEAR_SHARE } from "../constraints/evidence.js";
 import { findCopy } from "../constraints/kinds/copy.js";
-import { areComparable, boundEvidence, fitPlaces, isDated, rankCorrelation } from "../constraints/kinds/follows.js";
+import {
+  areAlikeQuantities,
+  boundEvidence,
+  fitPlaces,
+  isDated,
+  rankCorrelation,
+} from "../constraints/kinds/follows.js";
 import { ForeignKey, followKeys, type Joined } from "../constraints/kinds/foreign-key.js";
 import { findSerial, type SerialSpec } from "../constraints/kinds/serial.js";
 import { findTotals, type TotalSpec, totalCandidates } from "../constraints/kinds/total.js";
 import { KeyPaths } from "../constraints/paths.js";
 import { fitNumberSpelling, type NumberSpelling, quantitiesOf } from "../constraints/quantities.js";
-import { type Side, Windows } from "../constraints/window.js";
+import { type BoundSide, Windows } from "../constraints/window.js";
 import { plainName } from "../expression/algebra.js";
 import type { Declaration } from "../schema/schema.js";
 import { isQuantity } from "../table/quantity.js";
@@ -41,7 +47,7 @@ export type FoundFact = {
   readonly evidence: FactEvidence;
 } & (
   | { readonly kind: "copy"; readonly source: RealAncestor; readonly spelling?: NumberSpelling }
-  | { readonly kind: "bound"; readonly source: RealAncestor; readonly side: Side }
+  | { readonly kind: "bound"; readonly source: RealAncestor; readonly side: BoundSide }
   | { readonly kind: "total"; readonly link: Link; readonly spec: TotalSpec }
   | { readonly kind: "serial"; readonly link: Link; readonly spec: SerialSpec }
   | { readonly kind: "participation" | "single child"; readonly link: Link }
@@ -259,7 +265,9 @@ class FactSearch {
         (isDated(columns[column]) &&
           endOf(path) !== endOf(original.path) &&
           this.#pathsBetween(endOf(original.path), endOf(path)) === 0);
-      const own = sources.filter((source) => areComparable(columns[column], source.joined.column) && isOwn(source));
+      const own = sources.filter(
+        (source) => areAlikeQuantities(columns[column], source.joined.column) && isOwn(source),
+      );
       for (const side of ["lower", "upper"] as const) {
         for (const source of own) {
           const evidence = boundEvidence(columns[column], source.joined, side);
@@ -417,7 +425,7 @@ export function specifyFacts(
     const others = [...bounded.keys()].filter((other) => other !== column).map((other) => columns[other]);
     const joined = bounds.map(({ source, side }) => [source.joined, side] as const);
     const { places, ...learned } = fitPlaces(columns[column], joined, others);
-    const on = (side: Side): SourceSpec[] =>
+    const on = (side: BoundSide): SourceSpec[] =>
       bounds.flatMap((bound) => (bound.side === side ? sourceSpec(bound.source) : []));
     const isCopy = specified.copies.some((copy) => copy.column === column);
     specified.gaps.push({

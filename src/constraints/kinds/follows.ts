@@ -12,7 +12,7 @@ import type { Block, Constraint, FactEvidence, FactSubject } from "../constraint
 import { tableIn, weighChances } from "../constraint.js";
 import { NEAR_SHARE } from "../evidence.js";
 import { gridOf, quantitiesOf } from "../quantities.js";
-import type { Bound, LearnedPlace, Measure, Side, Window } from "../window.js";
+import type { Bound, BoundSide, LearnedPlace, PlaceMeasure, Window } from "../window.js";
 import { boundBy, breaks, FAR_FUTURE, Rooms, rangeOf } from "../window.js";
 import type { AncestorColumn, Joined } from "./foreign-key.js";
 import { joinAncestor } from "./foreign-key.js";
@@ -36,7 +36,7 @@ const EXAMINED_ROWS = 5000;
 export const isDated = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
 
 /** Whether one column could bound another. */
-export function areComparable(a: TypedColumn, b: TypedColumn): boolean {
+export function areAlikeQuantities(a: TypedColumn, b: TypedColumn): boolean {
   const kindOf = (column: TypedColumn) =>
     isDated(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time";
   const isQuantity = (column: TypedColumn): boolean => kindOf(column) !== "time" || column.schema.type === "time";
@@ -58,7 +58,7 @@ function chancesOf(own: Float64Array, { side, values }: Bound): Float64Array {
 }
 
 /** The evidence that a joined column bounds another. Undefined if more rows break it than a near fact allows. */
-export function boundEvidence(column: TypedColumn, source: Joined, side: Side): FactEvidence | undefined {
+export function boundEvidence(column: TypedColumn, source: Joined, side: BoundSide): FactEvidence | undefined {
   const [own, theirs] = [quantitiesOf(column), quantitiesOf(source.column)];
   // Most candidates fail at once. Two days' margin leaves whole days to the exact count.
   const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * 86_400_000 : 0];
@@ -91,7 +91,7 @@ export function rankCorrelation(a: Float64Array, b: Float64Array): number {
  */
 export function fitPlaces(
   column: TypedColumn,
-  sources: readonly (readonly [Joined, Side])[],
+  sources: readonly (readonly [Joined, BoundSide])[],
   others: readonly TypedColumn[],
 ): Omit<LearnedPlace, "gap"> & { places: Float64Array } {
   const own = quantitiesOf(column);
@@ -101,7 +101,7 @@ export function fitPlaces(
   const steps = own.map((value) => (isDated(column) && value >= FAR_FUTURE ? Number.NaN : Math.round(value / unit)));
   const sizes = own.map((_, row) => rooms.ends(row, "share").reduce((first, last) => last - first + 1));
   const sides = [...new Set(bounds.map(({ side }) => side))];
-  const [{ measure, places }] = [...sides, "share" as Measure]
+  const [{ measure, places }] = [...sides, "share" as PlaceMeasure]
     .map((measure) => {
       const places = steps.map((value, row) => rooms.placeOf(row, value, measure));
       const isKnown = (place: number): boolean => !Number.isNaN(place);
@@ -122,7 +122,7 @@ export function fitPlaces(
 
   // A value that always comes after one of the others is sampled to fit that one, by a rule of its table.
   const isSecond = others
-    .filter((other) => areComparable(column, other))
+    .filter((other) => areAlikeQuantities(column, other))
     .map(quantitiesOf)
     .some(
       (theirs) =>
@@ -143,7 +143,7 @@ export function fitPlaces(
 export function followsConstraint(
   subject: FactSubject,
   source: AncestorColumn,
-  side: Side,
+  side: BoundSide,
   window: Window,
 ): Constraint {
   const { table, target } = subject;

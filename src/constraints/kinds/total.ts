@@ -16,7 +16,7 @@ import { computedColumn, tableIn, weighChances } from "../constraint.js";
 import { NEAR_SHARE } from "../evidence.js";
 import { DAY, dateWriter, fitNumberSpelling, numberSpellingShape, numberWriter, quantitiesOf } from "../quantities.js";
 import { extremeRows } from "../related.js";
-import { areComparable } from "./follows.js";
+import { areAlikeQuantities } from "./follows.js";
 import type { ForeignKey } from "./foreign-key.js";
 
 export const totalShape = z.strictObject({
@@ -124,7 +124,7 @@ export function* findTotals(
       if (evidence && !evidence.brokenBy) break;
     }
     const floor = (value: number): number => (target.schema.type === "date" ? Math.floor(value / DAY) * DAY : value);
-    for (const { column, telling, ...values } of extremes.filter(({ column }) => areComparable(target, column))) {
+    for (const { column, telling, ...values } of extremes.filter(({ column }) => areAlikeQuantities(target, column))) {
       for (const extreme of ["min", "max"] as const) {
         const isEqual = (row: number): boolean => Object.is(floor(values[extreme][row]), totals[row]);
         const evidence = evidenceOf(totals, parents, isEqual, telling);

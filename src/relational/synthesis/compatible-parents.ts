@@ -3,7 +3,7 @@
 import { byIdentity } from "../../constraints/grouping.js";
 import { followKeys, type Joined } from "../../constraints/kinds/foreign-key.js";
 import { DAY } from "../../constraints/quantities.js";
-import { boundBy, Rooms, type Side } from "../../constraints/window.js";
+import { type BoundSide, boundBy, Rooms } from "../../constraints/window.js";
 import type { TableRows, Tables } from "./rows.js";
 import type { SourceSpec } from "./spec.js";
 
@@ -41,7 +41,8 @@ export function clashesOf(
   const { count } = tables[links[link].parent];
   const pairs = gaps.flatMap(({ column, sources, uppers = [], unit }) => {
     const copied = copies.filter((copy) => copy.column === column).map(({ source }) => source);
-    const sided = (side: Side, all: readonly SourceSpec[]) => [...all, ...copied].map((source) => ({ side, source }));
+    const sided = (side: BoundSide, all: readonly SourceSpec[]) =>
+      [...all, ...copied].map((source) => ({ side, source }));
     const bounds = [...sided("lower", sources), ...sided("upper", uppers)];
     const [earlier, own] = [-1, 0].map((sign) =>
       bounds.filter(({ source }) => Math.sign(source.path[0] - link) === sign),
