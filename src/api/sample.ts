@@ -18,7 +18,7 @@ export interface SampleOptions extends Omit<AllOptions, "queue" | "folder" | "qu
 
 /** With `queue`, workers write the rows as parts into the folder `output`. */
 export interface QueuedSampleOptions
-  extends Omit<AllOptions, "shard" | "controllers" | "queue" | "output">,
+  extends Omit<AllOptions, "shard" | "controllers" | "continue" | "ahead" | "draws" | "queue" | "output">,
     Required<Pick<AllOptions, "queue" | "output">> {}
 
 export interface SampleSummary extends JobSummary, Sampled {
@@ -62,7 +62,7 @@ export async function runSample(
   const model = await openModel(fitted);
   refuseForKind("sample", options, model.database ? "database" : "table");
   const settings = settingsFor("sample", options);
-  const inputs = [...pathsAmong(fitted), ...(await sourcesOf(options.given))];
+  const inputs = [...pathsAmong(fitted), ...(await sourcesOf(options.given, options.continue))];
   if (options.queue === undefined) return sampleModel(model, inputs, settings, job, delivery);
   const { submitSample } = await import("./queue/submit-sample.js");
   const { manifest, ...sampled } = await submitSample(model, inputs, settings, settingsFor("queue", options), job);

@@ -128,7 +128,8 @@ export function describeSample(summary: SampleSummary): string[] {
   const { rows, shard, parts, reusedParts } = summary;
   const reused = reusedParts ? `, ${reusedParts} of them from an earlier run` : "";
   const division = parts === undefined ? shard && `, as shard ${shard}` : ` in ${counted(parts, "part")}${reused}`;
-  return [`Generated ${counted(rows, "row")}${division ?? ""}.`, ...details(summary)];
+  const draws = summary.drawColumn && `, in draws that are numbered in ${quote(summary.drawColumn)}`;
+  return [`Generated ${counted(rows, "row")}${division ?? draws ?? ""}.`, ...details(summary)];
 }
 
 function describeReport({ heldOutPeople, evaluation: { verdict } }: ReportSummary): string[] {

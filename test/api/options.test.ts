@@ -61,7 +61,7 @@ const PROBES: Record<OptionName, unknown> = {
   ...{ onlyNew: true, bestGuess: true, draws: 2, dryRun: true, signal: AbortSignal.abort() },
   ...{ hideRare: 1000, strict: true },
   ...{ queue: "nope", folder: "nope", queueTimeout: 1, parts: 2 },
-  ...{ entity: "nope", order: "nope", entities: 3, histories: EXEMPT },
+  ...{ entity: "nope", order: "nope", entities: 3, continue: MISSING, ahead: 2, histories: EXEMPT },
   // These have tests of their own: they are slow, need a server, or say how a job runs and not what it gives.
   ...{ compare: EXEMPT, controllers: EXEMPT, replace: EXEMPT, stallTime: EXEMPT, device: EXEMPT, threads: EXEMPT },
   ...{ onProgress: EXEMPT, onWarning: EXEMPT, onSummary: EXEMPT, onFindings: EXEMPT, onStatus: EXEMPT },

@@ -14,7 +14,7 @@ import {
   synthesize,
 } from "../../src/index.js";
 import { decodeModel, encodeModel } from "../../src/io/model-file.js";
-import { BRIEFLY } from "../databases/support.js";
+import { BRIEFLY, rowsOf } from "../databases/support.js";
 import { times } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
 import { dayOf, historiesIn, visits } from "./support.js";
@@ -138,6 +138,43 @@ describe("a model of one table of histories", () => {
     expectHistories(more.slice(real.length));
   });
 
+  test("keeps a rule about the row before under a condition, and refuses what would break it", async () => {
+    const rule = "pressure >= previous(pressure) - 20";
+    const { rows } = await sampled({ rows: 40, rule, where: "ward <> 'a'" });
+    expect([rows.length, count(rows, "ward", "a")]).toEqual([40, 0]);
+    const falls = historiesIn(rows).flatMap((own) =>
+      own.slice(1).map((row, i) => Number(own[i].pressure) - Number(row.pressure)),
+    );
+    expect(falls.length).toBeGreaterThan(15);
+    expect(Math.max(...falls)).toBeLessThanOrEqual(20);
+    await expect(sampled({ rule, histories: false })).rejects.toThrow(/needs whole histories/);
+    await expect(sampled({ rule, share: ["ward=a=0.5"] })).rejects.toThrow(/leaves rows out/);
+  });
+
+  test("carries real histories on, with their ids and own cells, in several draws", async () => {
+    const past = historiesIn(real).slice(0, 9);
+    const { rows, summary } = await sampled({ continue: past.flat().reverse(), ahead: 3, draws: 2 });
+    expect([rows.length, summary.drawColumn]).toEqual([9 * 3 * 2, "draw"]);
+    const [first, second] = [1, 2].map((draw) => rows.filter((row) => row.draw === draw));
+    expect(column(first, "pressure")).not.toEqual(column(second, "pressure"));
+    for (const own of past) {
+      const { patient_id, sex, height, seen } = own[own.length - 1];
+      const next = second.filter((row) => row.patient_id === patient_id).reverse();
+      expect(next).toMatchObject(times(3, () => ({ sex, height })));
+      expect([seen, ...column(next, "seen")]).toEqual([seen, ...column(next, "seen")].sort());
+    }
+  });
+
+  test.each<[SampleOptions, RegExp]>([
+    [{ continue: real }, /needs --ahead/],
+    [{ draws: 2 }, /--draws applies only with --continue/],
+    [{ continue: real, ahead: 1, rows: 5 }, /cannot be combined with --continue/],
+    [{ continue: real.map(({ seen: _, ...row }) => row), ahead: 1 }, /lack "seen"/],
+    [{ continue: [{ ...real[0], seen: "soon" }], ahead: 1 }, /row 1 to continue holds "soon" in "seen"/],
+  ])("refuses to continue without what it needs: %#", async (options, message) => {
+    await expect(sampled(options)).rejects.toThrow(message);
+  });
+
   test("refuses sizes and shares that mean nothing", async () => {
     await expect(sampled({ entities: 5, rows: 5 })).rejects.toMatchObject(failure("invalid_option", /--entities/));
     await expect(sampled({ entities: 5, share: ["ward=a=0.5"] })).rejects.toThrow(/constant for each/);
@@ -153,7 +190,7 @@ describe("synthesizing one table of histories", () => {
     const sorted = real.toSorted((a, b) => String(a.seen).localeCompare(String(b.seen)));
     const rows = await made(sorted.map((row, i) => ({ visit_id: i + 1, ...row })).reverse());
     expect(column(rows, "seen")).toEqual(column(rows, "seen").sort().reverse());
-    expect(new Set(column(rows, "visit_id"))).toEqual(new Set(times(real.length, (i) => 2 * real.length - i)));
+    expect(column(rows, "visit_id")).toEqual(times(real.length, (i) => 2 * real.length - i));
     expectHistories(historiesIn(rows.reverse()).flat());
   });
 
@@ -201,6 +238,18 @@ describe("synthesizing one table of histories", () => {
     }
   });
 
+  test("draws single rows for a condition on the code of the thing that is the entity", async () => {
+    const sales = times(120, (i) => ({
+      store: 11 + (i % 4),
+      day: dayOf(i >> 2),
+      sales: 100 * (i % 4) + ((i * 7) % 30),
+    }));
+    const model = await fit(sales, BRIEFLY);
+    const stores = async (where?: string) =>
+      new Set(column((await model.sample({ where, threads: 1 })).toObjects(), "store"));
+    expect([await stores(), await stores("store = 12")]).toEqual([new Set([15, 16, 17, 18]), new Set([12])]);
+  });
+
   test("learns whole histories of a large table, and gives new ids to all its size", async () => {
     const large = visits(400);
     const rows = await made(large, { trainRows: 300 });
@@ -208,4 +257,20 @@ describe("synthesizing one table of histories", () => {
     expect(Math.abs(historiesIn(rows).length - 400)).toBeLessThan(60);
     expect(Math.min(...column(rows, "patient_id").map(Number))).toBeGreaterThan(5399);
   });
+});
+
+test("a database's histories are carried on, beside the real rows that they refer to", async () => {
+  const patients = historiesIn(real).map(([{ patient_id, sex }]) => ({ id: patient_id, sex }));
+  const rows = real.map(({ patient_id, seen, pressure }, i) => ({ id: i + 1, patient_id, seen, pressure }));
+  const foreignKeys = [{ columns: "patient_id", references: "patients" }];
+  const tables = {
+    patients: { primaryKey: "id" },
+    visits: { primaryKey: "id", foreignKeys, history: { order: "seen" } },
+  };
+  const model = await fit({ patients, visits: rows }, { ...BRIEFLY, schema: { tables } });
+  const made = rowsOf(await model.sample({ continue: { patients, visits: rows }, ahead: 2, threads: 1 }));
+  expect(made.patients).toEqual(patients);
+  expect(column(made.visits, "patient_id")).toEqual(patients.flatMap(({ id }) => [id, id]));
+  expect(new Set(column([...rows, ...made.visits], "id")).size).toBe(rows.length + 2 * patients.length);
+  await expect(model.sample({ continue: { visits: rows }, ahead: 2 })).rejects.toThrow(/lacks table "patients"/);
 });

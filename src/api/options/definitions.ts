@@ -131,6 +131,16 @@ export const OPTIONS = {
     commands: SAMPLE,
     help: "rows with some cells filled, or parent tables of a database",
   },
+  continue: {
+    ...pathOr<Data | DatabaseData>("a path, a table or rows", "<data>"),
+    commands: ["sample", "stream"],
+    help: "real histories to carry on; the output holds their new rows",
+  },
+  ahead: {
+    ...wholeNumber(1),
+    commands: ["sample", "stream"],
+    help: "with --continue, how many rows each history gets",
+  },
   label: {
     ...someText("<column>"),
     commands: ["oversample", "evaluate"],
@@ -178,8 +188,9 @@ export const OPTIONS = {
   bestGuess: { ...BOOLEAN, commands: ["impute"], help: "give the median or commonest of several draws" },
   draws: {
     ...wholeNumber(1, 1000),
-    commands: ["impute"],
-    help: "write this many imputations, one below the other and numbered in an added column",
+    commands: ["impute", "sample", "stream"],
+    help: "write this many imputations or continuations, one below the other and numbered in an added column",
+    only: { kind: "table", remedy: "leave it out, and run again with another --seed" },
   },
   expect: {
     ...pathOr<readonly string[] | Readonly<Record<string, number | string>>>(

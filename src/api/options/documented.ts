@@ -26,6 +26,10 @@ export interface DocumentedOptions {
   where?: unknown;
   /** Rows with some cells filled, or parent tables of a database. */
   given?: unknown;
+  /** Real histories to carry on; the output holds their new rows. */
+  continue?: unknown;
+  /** With --continue, how many rows each history gets. */
+  ahead?: unknown;
   /**
    * The column that holds the class.
    * In `evaluate`: with --holdout, train models to predict this column; table.column in a database.
@@ -52,7 +56,7 @@ export interface DocumentedOptions {
   columns?: unknown;
   /** Give the median or commonest of several draws. */
   bestGuess?: unknown;
-  /** Write this many imputations, one below the other and numbered in an added column. */
+  /** Write this many imputations or continuations, one below the other and numbered in an added column. */
   draws?: unknown;
   /** The rows that each parent should have: a number, or a column of the parent. */
   expect?: unknown;

@@ -50,6 +50,9 @@ export const STAGES = {
   sample: [
     "rows",
     "entities",
+    "continue",
+    "ahead",
+    "draws",
     "histories",
     "scale",
     "chunkRows",
@@ -82,6 +85,9 @@ const FITTED = "the model is fitted already";
 const CONFLICTS: readonly Conflict[] = [
   ["rows", ["scale"], "both set the number of rows"],
   ["entities", ["rows", "scale", "given"], "both set the size of the output"],
+  ["continue", ["rows", "entities", "scale", "chunkRows", "given"], "it gives --ahead rows for each history"],
+  ["continue", ["where", "share", "rule", "controllers"], "its rows follow from the real ones and the model alone"],
+  ["continue", ["shard", "queue"], "its work is divided by giving each run some of the histories"],
   ["given", ["rows", "share"], "there is one row for each that is given"],
   ["queue", ["shard"], "the queue divides the work by itself"],
   ["queue", ["device"], "each worker has its own --device"],
@@ -110,6 +116,8 @@ function refuseConflicts(command: CommandName, given: Given): void {
     throw invalidOption("--shard needs --seed, or the parts would not fit; give all shards the same one");
   if (command === "evaluate" && has("model") && !has("holdout"))
     throw invalidOption("--model needs --holdout, against which it is attacked; give real rows that it never saw");
+  const loose = command !== "impute" && !has("continue") && (["ahead", "draws"] as const).find(has);
+  if (loose) throw invalidOption(`${flagOf(loose)} applies only with --continue; add that, or leave it out`);
   const stray = !has("queue") && (["folder", "queueTimeout", "parts"] as const).find(has);
   if (stray) throw invalidOption(`${flagOf(stray)} applies only with --queue; add that, or leave it out`);
 }

@@ -8,7 +8,7 @@ import { positionsIn } from "../../expression/bind.js";
 import { type HistoryCase, historyCases } from "../../relational/entities/cases.js";
 import { countHistories, listRows } from "../../relational/entities/join.js";
 import { HistoryOutput, sizeOutput } from "../../relational/entities/output.js";
-import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
+import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
 import { type Division, divide } from "../../synthesizer/shares.js";
 import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
@@ -21,14 +21,21 @@ import type { BlockSampler, SampleSettings } from "./sampler.js";
 import type { SeededRun, WithHistories } from "./train.js";
 
 /** The settings that mean something for rows that are drawn one by one. */
-function forRows({ entities: _, chunkRows: __, rule, ...settings }: SampleSettings): SampleSettings {
-  return { ...settings, rule: rule?.filter((sql) => !looksBack(sql)) };
+async function forRows({ entities: _, chunkRows: __, rule, ...settings }: SampleSettings): Promise<SampleSettings> {
+  return { ...settings, rule: await withinRows(rule) };
 }
 
 /** The declared rules of the model and of the call. */
 function declaredRules({ tables: [, { spec, model }] }: HistoryModel, { rule = [] }: SampleSettings): string[] {
   const learned = (model?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
-  return [...new Set([...learned, ...spec.checks, ...rule])];
+  return [...new Set([...learned, ...spec.checks, ...(spec.history?.rules ?? []), ...rule])];
+}
+
+/** A declared rule about the row before, which holds only if no row is left out of its history. */
+async function ruleAcrossRows(histories: HistoryModel, settings: SampleSettings): Promise<string | undefined> {
+  const rules = declaredRules(histories, settings);
+  const within = await withinRows(rules);
+  return rules.find((sql) => !within.includes(sql));
 }
 
 /** Draws rows one by one, from the model of single rows. `cause` says why, unless that was asked for. */
@@ -38,11 +45,12 @@ async function independentSampler(
   cause: string | undefined,
   job: SeededRun,
 ): Promise<BlockSampler> {
-  const across = declaredRules(model.histories, settings).find(looksBack);
+  const across = await ruleAcrossRows(model.histories, settings);
   const reason = cause ?? "--no-histories is given";
   if (across) throw invalidOption(`the rule ${quote(across, 200)} needs whole histories, but ${reason}; leave one out`);
   if (settings.entities !== undefined) throw invalidOption(`--entities needs whole histories, but ${reason}; use -n`);
-  const checked = await tableSampler(model.tables[0], forRows(settings), job);
+  const single = await forRows(settings);
+  const checked = await tableSampler(model.tables[0], single, job);
   const message = `${cause}, so rows are drawn independently and not as histories; --no-histories asks for that`;
   if (cause) job.warn({ code: "independent_rows", message });
   return {
@@ -51,7 +59,7 @@ async function independentSampler(
       const rows = (await model.trainRowModel?.()) ?? model.tables[0];
       const own = checked.given as Table | undefined;
       const given = own && (await completeConstants(rows, model.histories.split, own, settings, job));
-      return yield* (await tableSampler(rows, { ...forRows(settings), given }, job)).blocks(shard);
+      return yield* (await tableSampler(rows, { ...single, given }, job)).blocks(shard);
     },
   };
 }
@@ -74,7 +82,12 @@ interface Asked {
   readonly cases: readonly HistoryCase[];
 }
 
-function wholeSampler(model: WithHistories, settings: SampleSettings, asked: Asked, job: SeededRun): BlockSampler {
+async function wholeSampler(
+  model: WithHistories,
+  settings: SampleSettings,
+  asked: Asked,
+  job: SeededRun,
+): Promise<BlockSampler> {
   const { histories } = model;
   const { name, columns, rowCount } = model.tables[0].spec;
   const { given, cases } = asked;
@@ -83,8 +96,7 @@ function wholeSampler(model: WithHistories, settings: SampleSettings, asked: Ask
   const whole = sizeOutput(histories, count, entities === undefined ? "rows" : "entities", settings.chunkRows);
   const size = given ? { ...whole, parts: 1 } : whole;
   const selects = cases.some(({ onRow }) => onRow !== undefined);
-  // A rule about the row before holds only if no row is left out.
-  const across = selects ? declaredRules(histories, settings).find(looksBack) : undefined;
+  const across = selects ? await ruleAcrossRows(histories, settings) : undefined;
   if (across && cases.length > 1) {
     const fault = `leaves rows out of their histories, which breaks the rule ${quote(across, 200)}`;
     throw invalidOption(`--share with a column that changes within a history ${fault}; leave one out`);
@@ -103,7 +115,7 @@ function wholeSampler(model: WithHistories, settings: SampleSettings, asked: Ask
 
   async function* blocks(shard: Parameters<BlockSampler["blocks"]>[0]): ReturnType<BlockSampler["blocks"]> {
     const rules = [...rule, ...((await job.outputChecks?.(name, columns)) ?? [])];
-    const single = model.tables[0].withRules(rules.filter((sql) => !looksBack(sql)));
+    const single = model.tables[0].withRules(await withinRows(rules));
     const request = {
       ...{ ...asked, size, rules, guidance, key: [job.seed, "sample"], steersRows: across !== undefined },
       given: given && (await completeEntities(histories, given, settings, job)),
@@ -164,16 +176,14 @@ export async function historySampler(
   const [[single], { histories }] = [model.tables, model];
   if (settings.histories === false) return independentSampler(model, settings, undefined, job);
   if (settings.controllers?.length) return independentSampler(model, settings, "a controller steers single rows", job);
-  const checked = await tableSampler(single, { ...forRows(settings), guidance: undefined }, job);
+  const forSingle = await forRows(settings);
+  const checked = await tableSampler(single, { ...forSingle, guidance: undefined }, job);
   const given = checked.given as Table | undefined;
   const names = single.spec.columns.map(({ name }) => name);
   const divisions = divide(settings.share ?? [], names);
   const cases = await historyCases(histories, divisions, settings.where);
   const independently = (cause: string) => independentSampler(model, { ...settings, given }, cause, job);
-  const code = await entityNamed(single, histories, [
-    ...cases.map(({ sql }) => sql),
-    ...(forRows(settings).rule ?? []),
-  ]);
+  const code = await entityNamed(single, histories, [...cases.map(({ sql }) => sql), ...(forSingle.rule ?? [])]);
   if (code !== undefined)
     return independently(`histories get new values of ${quote(code)}, which a condition or rule names`);
   if (given && !givesEntities(single, histories.split, given))

@@ -5,6 +5,7 @@ import { parseShard, WHOLE } from "../../base/shard.js";
 import type { ModelContents } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import { noEffect, type Settings } from "../options/parse.js";
+import { continuingSampler } from "./continue.js";
 import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
 import { historySampler } from "./sample-histories.js";
 import { tableSampler } from "./sample-table.js";
@@ -28,6 +29,7 @@ export async function checkSampling(untrained: Untrained, settings: Settings<"sa
 
 export function samplerOf(model: ModelContents, settings: SampleSettings, job: SeededRun): Promise<BlockSampler> {
   const { histories } = model;
+  if (settings.continue !== undefined) return continuingSampler(model, settings, job);
   if (histories) return historySampler({ ...model, histories }, settings, job);
   if (settings.histories === false) job.warn(noEffect("--no-histories", "on this model, which is fitted already"));
   return model.database ? databaseSampler(model.database, settings, job) : tableSampler(model.tables[0], settings, job);

@@ -25,6 +25,8 @@ export interface ConditionReport {
   entities?: number;
   /** For such a table: what holds from row to row. Nothing does if rows are left out of their histories. */
   facts?: Fact[];
+  /** With `draws`, the added column that numbers them from 1. */
+  drawColumn?: string;
 }
 
 /** `realRows` is the default size of a single table's output, if that is not the size that the model was fitted on. */

@@ -3,7 +3,7 @@
 import { sum } from "../../base/arrays.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
-import { factsOf, type HistoryModel, looksBack } from "../../relational/entities/split.js";
+import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
 import {
@@ -125,7 +125,7 @@ async function trainHistories(
   const { split, plan } = profile.histories;
   const rows = profile.singleRows ?? profile.table;
   const all = await fitSettingsOf(profile, settings, job, ROW_MODEL_TIME_SHARE);
-  const single = { ...all, rules: all.rules?.filter((sql) => !looksBack(sql)), phase: "learning single rows" };
+  const single = { ...all, rules: await withinRows(all.rules), phase: "learning single rows" };
   const { untrained } = await untrainedModel(rows, single, job);
   await check?.({ tables: [untrained], histories: { split, facts: plan.facts, tables: plan.tables } });
   const shared = { ...settings, maxTime: settings.maxTime && (1 - ROW_MODEL_TIME_SHARE) * settings.maxTime };

@@ -37,7 +37,9 @@ type PlainTable = z.infer<typeof tableShape>;
 const tablesShape = z.map(z.string(), tableShape);
 
 /** The settings of sampling that a request carries as they are. */
-const SAMPLE_OPTIONS = STAGES.sample.filter((name) => name !== "given" && name !== "controllers" && name !== "shard");
+const SAMPLE_OPTIONS = STAGES.sample.filter(
+  (name) => name !== "given" && name !== "continue" && name !== "controllers" && name !== "shard",
+);
 
 const sampleShape = z.strictObject({
   kind: z.literal("sample"),

@@ -8,6 +8,7 @@ import { indices } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import { positionShape } from "../../base/validate.js";
 import type { Fact } from "../../constraints/constraint.js";
+import { callsPrevious } from "../../constraints/history/previous.js";
 import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { bind, type Heading } from "../../expression/bind.js";
 import { parseExpression } from "../../expression/expression.js";
@@ -39,7 +40,7 @@ export interface HistoryModel extends DatabaseModel {
 /** A table is listed by time if at most this share of its changes of time go against the others. */
 const MOST_REVERSALS = 0.02;
 
-function listingOf(table: TypedTable, { entity, order }: History): Pick<TableSplit, "byTime" | "newestFirst"> {
+export function listingOf(table: TypedTable, { entity, order }: History): Pick<TableSplit, "byTime" | "newestFirst"> {
   if (order === undefined) return { byTime: false, newestFirst: false };
   const [entities, times] = [groupByEntity(table, entity), timesOf(table.columns[order])];
   const { groupOf } = entities;
@@ -121,9 +122,10 @@ export async function concerning(columns: readonly Heading[], texts: readonly st
   return fitting;
 }
 
-/** Whether a rule compares a row with the one before it. */
-export function looksBack(sql: string): boolean {
-  return /\bprevious\s*\(/i.test(sql.replace(/'[^']*'|"[^"]*"/g, ""));
+/** The rules that do not compare a row with the one before it. */
+export async function withinRows(rules: readonly string[] = []): Promise<string[]> {
+  const looksBack = await Promise.all(rules.map(callsPrevious));
+  return rules.filter((_, i) => !looksBack[i]);
 }
 
 /** What holds from row to row, and between an entity and its rows, beside its constant cells. */
