@@ -4,6 +4,7 @@ import { invalidOption } from "../../base/error.js";
 import { spanOf } from "../../base/shard.js";
 import { type Block, blockOf } from "../../constraints/constraint.js";
 import { checkRule, checkWhere } from "../../synthesizer/conditions/read.js";
+import { reconcile } from "../../synthesizer/conditions/reconcile.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
 import { revealAll } from "../../synthesizer/given.js";
 import { allocateCases, byCase, combine, type Division, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
@@ -43,10 +44,13 @@ export async function tableSampler(
     throw invalidOption("a controller steers only the model that made it; make one with this model");
   const customs = controllers.map(({ custom }) => custom);
   const rules = [...new Set([...rule, ...((await job.outputChecks?.(fitted.spec.name, fitted.spec.columns)) ?? [])])];
-  const model = fitted.withRules(rules);
+  let model = fitted.withRules(rules);
   const { name, columns, rowCount } = model.spec;
   checkMark(settings.mark, columns);
-  for (const sql of rules) await checkRule(model, sql, job);
+  for (const sql of rules) {
+    await checkRule(model, sql, job);
+    model = await reconcile(model, sql, "the rule", job);
+  }
   if (settings.given !== undefined) refuseWithoutKnownCells(model, "--given");
   const given = settings.given === undefined ? undefined : await readRowsFor(model, settings.given, job);
   const known = given && (await checkGivenRows(model, given, where, job));
@@ -56,6 +60,8 @@ export async function tableSampler(
   const cases = casesOf(divisions, where);
   await refuseEmptyRests(divisions, (sql) => checkWhere(model, sql, job));
   for (const { sql } of cases) await checkWhere(model, sql, job);
+  for (const sql of cases.length > 0 ? cases.map((each) => each.sql) : where === undefined ? [] : [where])
+    model = await reconcile(model, sql, "the condition", job);
   const isConditioned = where !== undefined || customs.length + cases.length > 0;
   if (guidance !== undefined && !isConditioned)
     job.warn(noEffect("--guidance", "on a table without --where or --share"));
