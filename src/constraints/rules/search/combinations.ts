@@ -13,6 +13,7 @@ import type { Candidate, Finder, Measure, NamedColumn, Search } from "./search.j
 import { findSums } from "./sums.js";
 
 const MOST_LEVELS = 100;
+const PAIR_COST = 4;
 const LONGEST_TEXT = 10_000;
 /** A fact names no level with fewer rows, since that would tell of single rows. */
 const FEWEST_ROWS = 5;
@@ -47,10 +48,13 @@ function findZeros(a: Variable, b: Variable, pairCount: number): Zeros[] {
   const counts = new Float64Array(a.size * b.size);
   for (let row = 0; row < a.codes.length; row++)
     if (a.codes[row] >= 0 && b.codes[row] >= 0) counts[a.codes[row] * b.size + b.codes[row]]++;
+  // Most tables have no cell that is nearly empty.
+  if (counts.every((count) => count > NEAR_SHARE * a.codes.length)) return [];
   const [lines, columns] = marginsOf(counts, b.size);
   const rows = sum(lines);
   const marginsAt = (cell: number): [number, number] => [lines[Math.floor(cell / b.size)], columns[cell % b.size]];
-  const expected = counts.map((_, cell) => (marginsAt(cell)[0] * marginsAt(cell)[1]) / rows);
+  const expected = counts.map((_, cell) => (lines[Math.floor(cell / b.size)] * columns[cell % b.size]) / rows);
+  if (counts.every((count, cell) => count > DEPLETED * expected[cell])) return [];
   const cells = indices(counts.length).filter((cell) => Math.min(...marginsAt(cell)) >= FEWEST_ROWS);
   const candidates = pairCount * counts.length;
   const enough = leastEvidence(candidates);
@@ -184,14 +188,14 @@ export function* findCombinations(search: Search, subjects: readonly NamedColumn
     yield undefined;
   }
   for (const presence of presences) {
-    const near = search.around(categories, presence, 2 * search.reach(presences.length));
+    const near = search.around(categories, presence, 2 * search.reach(presences.length, PAIR_COST));
     for (const category of near.sort((a, b) => a.size - b.size)) yield* weigh(category, presence);
   }
-  for (const [a, b] of search.pairs(presences)) yield* weigh(a, b);
+  for (const [a, b] of search.pairs(presences, PAIR_COST)) yield* weigh(a, b);
   const open = presences.filter((presence) => !decided.has(presence));
   const indicators = new Map(open.map((presence) => [presence, asIndicator(presence)]));
   yield* findSums(search, [...indicators.values()]);
-  for (const [a, b] of search.pairs(categories))
+  for (const [a, b] of search.pairs(categories, PAIR_COST))
     if (!search.areLinked(a, b) && !(search.isDefined(a) && search.isDefined(b))) yield* weigh(a, b);
 
   const kept = new Exclusions();

@@ -11,6 +11,7 @@ const MONTHS = "January February March April May June July August September Octo
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MOST_LEVELS = 400;
 const MOST_TARGETS = 64;
+const PAIR_COST = 16;
 
 /** A function of a date or time, given in milliseconds, and how SQL writes it. */
 export interface DatePart<Value> {
@@ -97,7 +98,7 @@ function* asNumber(search: Search, target: Measure, time: Measure, candidates: n
 
 function* asCategory(search: Search, target: Required<Variable>, time: Measure, candidates: number) {
   const { name, literals, codes } = target;
-  const columns = [Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : code)), time.values];
+  const columns = [new Float64Array(codes).map((code) => (code < 0 ? Number.NaN : code)), time.values];
   for (const { sql, of } of target.column.schema.type === "category" ? partsOf(TEXTS, time) : []) {
     const evidence = search.weigh(columns, (values) => literals[values[0]] === sqlString(of(values[1])), candidates);
     if (evidence) yield { candidate: { ...evidence, spellings: [`${name} = ${sql(time.name)}`] } };
@@ -129,11 +130,13 @@ export function* findDateParts(
 ): Finder {
   const candidates = times.length * subjects.length * (3 * NUMBERS.length + TEXTS.length + CYCLES.length);
   const wholes = new Map(numbers.filter(({ decimals }) => decimals === 0).map((each) => [each.position, each]));
+  const variables = new Map<NamedColumn, Required<Variable> | undefined>();
   for (const time of times) {
-    for (const target of search.around(subjects, time, Math.min(MOST_TARGETS, search.reach(times.length)))) {
+    for (const target of search.around(subjects, time, Math.min(MOST_TARGETS, search.reach(times.length, PAIR_COST)))) {
       if (!search.canDefine(target, [time])) continue;
       function* found(): Generator<{ candidate: Candidate }> {
-        const [number, levels] = [wholes.get(target.position), asLevels(target, MOST_LEVELS)];
+        if (!variables.has(target)) variables.set(target, asLevels(target, MOST_LEVELS));
+        const [number, levels] = [wholes.get(target.position), variables.get(target)];
         if (number) yield* asNumber(search, number, time, candidates);
         if (levels) yield* asCategory(search, levels, time, candidates);
       }

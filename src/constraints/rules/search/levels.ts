@@ -26,6 +26,7 @@ export function asLevels(subject: NamedColumn, most: number): Required<Variable>
     const value = type === "boolean" ? parseBoolean(cell) : read(cell);
     return value === undefined || Number.isNaN(value) ? undefined : String(value);
   };
+  // A dictionary may hold cells that no row has, so its size alone does not tell.
   const literalByCode = new Map<number, string | undefined>();
   for (const code of codes) {
     if (!literalByCode.has(code)) literalByCode.set(code, literalOf(code));
@@ -38,7 +39,7 @@ export function asLevels(subject: NamedColumn, most: number): Required<Variable>
   if (literals.length < 2 || literals.length > most || literals.some((each) => each.includes("\0"))) return undefined;
   const levelOf = new Int32Array(cells.length);
   for (const [code, literal] of literalByCode) levelOf[code] = literal === undefined ? -1 : literals.indexOf(literal);
-  return { ...subject, literals, size: literals.length, codes: Int32Array.from(codes, (code) => levelOf[code]) };
+  return { ...subject, literals, size: literals.length, codes: new Int32Array(codes).map((code) => levelOf[code]) };
 }
 
 /** Whether a column is null, unless that is the same in all rows. */
@@ -47,7 +48,7 @@ export function asPresence(subject: NamedColumn): Variable | undefined {
   const isNull = nullTest(schema);
   const flags = Int32Array.from(cells, (cell) => Number(!isNull(cell)));
   if (!flags.includes(0)) return undefined;
-  const present = Int32Array.from(codes, (code) => flags[code]);
+  const present = new Int32Array(codes).map((code) => flags[code]);
   return present.includes(0) && present.includes(1) ? { ...subject, codes: present, size: 2 } : undefined;
 }
 

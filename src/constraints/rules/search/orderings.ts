@@ -62,7 +62,7 @@ function weighOrdering(search: Search, low: Measure, high: Measure, candidates: 
   }
   if (rows === 0 || brokenBy > NEAR_SHARE * rows) return undefined;
   const ranked = search.rows.filter((row) => !Number.isNaN(lows[row] + highs[row])).subarray(0, RANKED_ROWS);
-  const [below, above] = [lows, highs].map((values) => Float64Array.from(ranked, (row) => values[row]));
+  const [below, above] = [lows, highs].map((values) => new Float64Array(ranked).map((row) => values[row]));
   const { share, surprise } = chanceOfOrder(below, above);
   const evidence = { rows, byChance: share * rows, ...(brokenBy > 0 && { brokenBy }) };
   return {

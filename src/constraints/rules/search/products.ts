@@ -25,32 +25,36 @@ const LARGEST_POWER = 3;
 const LEAST_GAIN = 0.9;
 /** A fit is worth a test if it leaves less than this share of the variance. */
 const UNEXPLAINED = 0.05;
+/** A feature of whose variance less than this share is left is a combination of others. */
+const COLLINEAR = 1e-11;
 const CONSTANT_DIGITS = 4;
 
 const factorValue = ({ sign, scale }: Pick<Factor, "sign" | "scale">, x: number): number =>
   sign === 0 ? x : 1 + (sign * x) / scale;
 
+const logarithmOf = (value: number): number => (value === 0 ? Number.NaN : Math.log(Math.abs(value)));
+
 function factorsOf(measure: Measure): Factor[] {
   const size = Math.max(-measure.low, measure.high);
   const scales = [1, 100].filter((scale) => size <= 2 * scale && (scale === 1 || size > 0.5));
   const forms = [{ sign: 0, scale: 1 }, ...scales.flatMap((scale) => [1, -1].map((sign) => ({ sign, scale })))];
-  return forms.map((form) => ({
-    ...form,
-    measure,
-    at(row) {
-      const value = Math.abs(factorValue(form, measure.values[row]));
-      return value > 0 ? Math.log(value) : Number.NaN;
-    },
-  }));
+  return forms.map((form) => ({ ...form, measure, at: (row) => logarithmOf(factorValue(form, measure.values[row])) }));
+}
+
+interface Fit {
+  readonly chosen: readonly number[];
+  readonly weights: readonly number[];
+  /** The sum of the squared residuals. */
+  readonly squares: number;
 }
 
 /** Least squares of one feature on others, from their inner products. Undefined if the others are collinear. */
-function regress(gram: readonly Float64Array[], target: number, chosen: readonly number[]) {
+function regress(gram: readonly Float64Array[], target: number, chosen: readonly number[]): Fit | undefined {
   const all = [...chosen, target];
   const matrix = all.map((i) => all.map((j) => gram[i][j]));
   const last = chosen.length;
   for (let pivot = 0; pivot < last; pivot++) {
-    if (matrix[pivot][pivot] < 1e-11 * gram[all[pivot]][all[pivot]]) return undefined;
+    if (matrix[pivot][pivot] < COLLINEAR * gram[all[pivot]][all[pivot]]) return undefined;
     for (let line = 0; line <= last; line++) {
       const weight = line === pivot ? 0 : matrix[line][pivot] / matrix[pivot][pivot];
       for (let at = pivot; at <= last; at++) matrix[line][at] -= weight * matrix[pivot][at];
@@ -60,28 +64,54 @@ function regress(gram: readonly Float64Array[], target: number, chosen: readonly
   return { chosen, squares, weights: chosen.map((_, i) => matrix[i][last] / matrix[i][i]) };
 }
 
+/** Forward selection: adds the feature that explains most of what is left of the target, while that is worth it. */
+function select(gram: readonly Float64Array[], target: number, isOpen: (feature: number) => boolean): number[] {
+  // What is left of each feature's squares, and of its product with the target, after the chosen ones (Cholesky).
+  const [squares, products] = [Float64Array.from(gram, (line, i) => line[i]), gram[target].slice()];
+  const [chosen, lines] = [[] as number[], [] as Float64Array[]];
+  while (chosen.length < MOST_FACTORS + 2 && squares[target] > COLLINEAR * gram[target][target]) {
+    let [best, gain] = [-1, (1 - LEAST_GAIN) * squares[target]];
+    for (let i = 0; i < squares.length; i++) {
+      const own = products[i] ** 2 / squares[i];
+      if (own > gain && squares[i] > COLLINEAR * gram[i][i] && isOpen(i)) [best, gain] = [i, own];
+    }
+    if (best < 0) break;
+    const [line, norm] = [gram[best].slice(), Math.sqrt(squares[best])];
+    for (const earlier of lines) for (let i = 0; i < line.length; i++) line[i] -= earlier[i] * earlier[best];
+    for (let i = 0; i < line.length; i++) line[i] /= norm;
+    for (let i = 0; i < line.length; i++) {
+      squares[i] -= line[i] ** 2;
+      products[i] -= line[i] * line[target];
+    }
+    chosen.push(best);
+    lines.push(line);
+  }
+  return squares[target] <= UNEXPLAINED * gram[target][target] ? chosen : [];
+}
+
 function* monomialsIn({ features, columns, means, rowCount }: CentredSample<Factor>): Generator<Monomial | undefined> {
   const gram = columns.map(() => new Float64Array(columns.length));
-  for (let i = 0; i < columns.length; i++)
+  for (let i = 0; i < columns.length; i++) {
     for (let j = 0; j <= i; j++) gram[i][j] = gram[j][i] = innerProduct(columns[i], columns[j]);
+    if (i % 64 === 0) yield undefined;
+  }
   for (const [target, { sign, measure }] of features.entries()) {
-    if (sign !== 0) continue;
-    const best = (sets: readonly (readonly number[])[]) =>
-      sets
-        .map((set) => regress(gram, target, set))
-        .reduce((a, b) => (!a || (b && b.squares < a.squares) ? b : a), undefined);
-    const others = [...features.keys()].filter((i) => features[i].measure !== measure);
-    let fit = { chosen: [] as readonly number[], squares: gram[target][target], weights: [] as number[] };
-    while (fit.chosen.length < MOST_FACTORS + 2) {
-      const { chosen } = fit;
-      const next = best(others.filter((i) => !chosen.includes(i)).map((i) => [...chosen, i]));
-      if (!next || next.squares > LEAST_GAIN * fit.squares) break;
-      fit = next;
-    }
+    const selected = sign === 0 ? select(gram, target, (i) => features[i].measure !== measure) : [];
+    let fit = selected.length > 0 ? regress(gram, target, selected) : undefined;
+    if (!fit) continue;
     // An early choice may only have resembled a later one, as `1 + x / 100` does `x`.
     while (fit.chosen.length > 1) {
-      const { chosen } = fit;
-      const next = best(chosen.map((dropped) => chosen.filter((i) => i !== dropped)));
+      const { chosen }: Fit = fit;
+      const [next] = chosen
+        .flatMap(
+          (dropped) =>
+            regress(
+              gram,
+              target,
+              chosen.filter((i) => i !== dropped),
+            ) ?? [],
+        )
+        .sort((a, b) => a.squares - b.squares);
       if (!next || next.squares > 2 * fit.squares) break;
       fit = next;
     }
@@ -89,10 +119,7 @@ function* monomialsIn({ features, columns, means, rowCount }: CentredSample<Fact
     const halves = weights.map((weight) => Math.round(2 * weight) / 2);
     const isPlain = halves.every((power, i) => power !== 0 && Math.abs(power - weights[i]) < 0.1);
     const isDistinct = new Set(chosen.map((i) => features[i].measure)).size === chosen.length;
-    if (squares > UNEXPLAINED * gram[target][target] || !isPlain || !isDistinct || chosen.length > MOST_FACTORS) {
-      yield undefined;
-      continue;
-    }
+    if (!isPlain || !isDistinct || chosen.length > MOST_FACTORS) continue;
     const terms = [target, ...chosen].map((i, place) => ({
       factor: features[i],
       power: place === 0 ? -1 : halves[place - 1],

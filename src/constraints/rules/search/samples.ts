@@ -25,6 +25,7 @@ const MOST_SPARSE_SETS = 12;
 /** If 1% of the rows are exceptions, one of so many small samples is likely to have none. */
 const SMALL_SAMPLES = 3;
 const WIDEST = 100;
+const WINDOW_COST = 4;
 
 export function innerProduct(a: Float64Array, b: Float64Array): number {
   let total = 0;
@@ -34,7 +35,11 @@ export function innerProduct(a: Float64Array, b: Float64Array): number {
 
 /** Overlapping runs of neighbours, as wide as the budget and the number of rows allow. */
 export function* windowsOf<T>(search: Search, items: readonly T[]): Generator<readonly T[]> {
-  const most = Math.min(WIDEST, search.reach(items.length, MOST_ROWS), (search.rows.length - SPARE_ROWS) >> 1);
+  const most = Math.min(
+    WIDEST,
+    search.reach(items.length, WINDOW_COST, MOST_ROWS),
+    (search.rows.length - SPARE_ROWS) >> 1,
+  );
   const half = Math.max(2, most);
   for (let first = 0; first === 0 || first + half < items.length; first += half)
     yield items.slice(first, first + 2 * half);
@@ -71,7 +76,7 @@ export function* samplesOf<F extends Feature>(
 ): Generator<CentredSample<F>> {
   const pool = [...new Set([...search.rows.subarray(0, POOL), ...notable])];
   const isNotable = new Set(notable);
-  const present = features.map((feature) => Uint8Array.from(pool, (row) => Number(!Number.isNaN(feature.at(row)))));
+  const present = features.map((feature) => new Uint8Array(pool.map((row) => Number(!Number.isNaN(feature.at(row))))));
   const counts = present.map((flags) => flags.reduce((total, flag) => total + flag, 0));
   const fullestFirst = [...features.keys()].sort((a, b) => counts[b] - counts[a]);
   const covered = new Set<number>();

@@ -1,6 +1,6 @@
 /** What the finders of facts within a row share: the columns, the budget, and the permutation test. */
 
-import { clamp, indices } from "../../../base/arrays.js";
+import { clamp, indices, pushTo } from "../../../base/arrays.js";
 import { Random } from "../../../base/random.js";
 import { decimalsOf } from "../../../codec/precision.js";
 import { plainName } from "../../../expression/algebra.js";
@@ -105,28 +105,37 @@ export class Search {
   readonly mostBroken: number;
   /** For each column that a formula computes, the positions of the formula's other columns. */
   readonly #sources = new Map<number, readonly number[]>();
+  /** For each column, the positions of the columns of each formula that has it. */
+  readonly #formulas = new Map<number, number[][]>();
 
   constructor(rowCount: number) {
     this.rows = new Random("rules").shuffle(indices(rowCount));
     this.mostBroken = Math.floor(NEAR_SHARE * rowCount);
   }
 
-  /** How many of its next neighbours each of `count` columns is compared with. That is all, unless there are many. */
-  reach(count: number, visitsPerPair = this.rows.length): number {
-    return clamp(Math.floor(Math.min(MOST_PAIRS, MOST_VISITS / visitsPerPair) / count), LEAST_REACH, MOST_PAIRS);
+  /**
+   * How many of its next neighbours each of `count` columns is compared with. That is all, unless there are many.
+   * A comparison visits so many rows, and takes `cost` times the work of a plain one beside that.
+   */
+  reach(count: number, cost = 1, rows = this.rows.length): number {
+    return clamp(Math.floor(Math.min(MOST_PAIRS / cost, MOST_VISITS / rows) / count), LEAST_REACH, MOST_PAIRS);
   }
 
   /** The pairs of items that are within reach of each other, the earlier first. */
-  *pairs<T>(items: readonly T[]): Generator<[T, T]> {
-    const reach = this.reach(items.length);
+  *pairs<T>(items: readonly T[], cost = 1): Generator<[T, T]> {
+    const reach = this.reach(items.length, cost);
     for (let i = 0; i < items.length; i++)
       for (let j = i + 1; j < items.length && j <= i + reach; j++) yield [items[i], items[j]];
   }
 
   /** The `most` items that stand nearest to a column, without that. Takes them in the table's order. */
   around<T extends NamedColumn>(items: readonly T[], { position }: NamedColumn, most: number): T[] {
-    const after = items.findIndex((item) => item.position > position);
-    const first = clamp((after < 0 ? items.length : after) - (most >> 1), 0, Math.max(0, items.length - most));
+    let [after, end] = [0, items.length];
+    while (after < end) {
+      const middle = (after + end) >> 1;
+      [after, end] = items[middle].position > position ? [after, middle] : [middle + 1, end];
+    }
+    const first = clamp(after - (most >> 1), 0, Math.max(0, items.length - most));
     return items.slice(first, first + most).filter((item) => item.position !== position);
   }
 
@@ -136,10 +145,7 @@ export class Search {
 
   /** Whether one formula has both columns. */
   areLinked(a: NamedColumn, b: NamedColumn): boolean {
-    const has = (target: number, sources: readonly number[], { position }: NamedColumn): boolean =>
-      target === position || sources.includes(position);
-    for (const [target, sources] of this.#sources) if (has(target, sources, a) && has(target, sources, b)) return true;
-    return false;
+    return this.#formulas.get(a.position)?.some((positions) => positions.includes(b.position)) ?? false;
   }
 
   /** A column is computed by at most one formula, and never from itself. */
@@ -152,7 +158,10 @@ export class Search {
   /** Takes note that a fact computes its target, unless it is only a near fact. */
   define({ candidate, target, sources }: Derivation<NamedColumn>): Candidate {
     const positions = sources.map(({ position }) => position);
-    if (!candidate.brokenBy) this.#sources.set(target.position, positions);
+    if (candidate.brokenBy) return candidate;
+    this.#sources.set(target.position, positions);
+    const all = [target.position, ...positions];
+    for (const position of all) pushTo(this.#formulas, position, all);
     return candidate;
   }
 

@@ -8,6 +8,7 @@ const UNITS = { week: 7 * MS_PER_DAY, day: MS_PER_DAY, hour: 3_600_000, minute: 
 const YEAR = 365.25 * MS_PER_DAY;
 const PROBES = 9;
 const MOST_NUMBERS = 64;
+const PAIR_COST = 16;
 
 const dayNumber = (time: number): number => Math.floor(time / MS_PER_DAY);
 const dateIn = (time: number): ReturnType<typeof dateOf> => dateOf(dayNumber(time));
@@ -72,6 +73,11 @@ function firstComplete(search: Search, measures: readonly Measure[]): number[] {
 function* distances(search: Search, count: Measure, start: Measure, end: Measure, candidates: number) {
   const sources = [start, end];
   const probes = firstComplete(search, [count, ...sources]);
+  // In any unit, the count grows with the distance.
+  const gaps = probes
+    .map((row) => [end.values[row] - start.values[row], count.values[row]])
+    .sort((a, b) => a[0] - b[0]);
+  if (gaps.filter(([, value], i) => i > 0 && value < gaps[i - 1][1]).length > 2) return;
   const isDated = start.kind !== "time";
   const hasClock = start.kind !== "date" || end.kind !== "date";
   // Between timestamps, an exact distance says more than one in calendar days.
@@ -139,7 +145,7 @@ export const areComparable = (a: Measure, b: Measure): boolean =>
 
 export function* findDistances(search: Search, times: readonly Measure[], numbers: readonly Measure[]): Finder {
   const candidates = times.length ** 2 * (1 + numbers.length) * (CLOCK_SPANS.length + 2 * CALENDAR_SPANS.length);
-  const pairs = [...search.pairs(times)].filter(([a, b]) => areComparable(a, b));
+  const pairs = [...search.pairs(times, PAIR_COST)].filter(([a, b]) => areComparable(a, b));
   for (const [a, b] of pairs) {
     // The coarser or the emptier column is computed from the other.
     const isFirst = a.kind === b.kind ? a.missing > b.missing : a.kind === "date";
@@ -148,7 +154,7 @@ export function* findDistances(search: Search, times: readonly Measure[], number
     yield candidate ? search.define({ candidate, target, sources: [source] }) : undefined;
   }
   const counted = new Set<Measure>();
-  const most = Math.min(MOST_NUMBERS, search.reach(pairs.length, PROBES));
+  const most = Math.min(MOST_NUMBERS, search.reach(pairs.length, 1, PROBES));
   for (const [a, b] of pairs) {
     for (const count of search.around(numbers, b, most)) {
       for (const [start, end] of [
