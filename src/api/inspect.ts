@@ -3,6 +3,8 @@ import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
 import { holdsSecret } from "../base/secrets.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
+import { warnOfUnknownFacts } from "../constraints/evidence.js";
+import { declaredOrderings } from "../constraints/rules/choose.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { resolveWithHistory } from "../pii/entity.js";
@@ -86,7 +88,8 @@ async function inspectTable(
   const typed = withInferences(table, inferences);
   const keys = [...(primaryKey ?? []), ...foreignKeys.flatMap((key) => key.columns)];
   const hidden = [...skipped, ...keys.map((key) => table.columnNames.indexOf(key))];
-  const suggested = await suggestRules(typed, { hidden, ignoreFacts }, run);
+  const orderings = await declaredOrderings(rules, typed, name);
+  const suggested = await suggestRules(typed, { hidden, ignoreFacts, orderings }, run);
   return {
     name,
     rows: table.rowCount,
@@ -176,11 +179,12 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
     if (options.histories === false) throw invalidOption(`--no-histories ${reason}; leave it out`);
     await warnOfUnusedReading([], reading, run);
   } else {
-    findings = await inspectData(
-      await (await openData(subject, reading, run)).read(),
-      settingsFor("profile", options),
-      run,
-    );
+    const dataset = await (await openData(subject, reading, run)).read();
+    findings = await inspectData(dataset, settingsFor("profile", options), run);
+    for (const { name, rules } of findings.tables.filter(({ history }) => !history)) {
+      const texts = rules.map(({ sql }) => sql);
+      warnOfUnknownFacts(name, texts, dataset.declarations.get(name)?.ignoreFacts ?? [], run);
+    }
   }
   await run.pause();
   const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;

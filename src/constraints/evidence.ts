@@ -1,5 +1,8 @@
 /** When something that holds in the real rows counts as a fact, and how a schema switches one off. */
 
+import type { Run } from "../base/run.js";
+import { quote } from "../base/text.js";
+
 /** What the real rows say about a candidate fact. */
 export interface Evidence {
   /** The rows that could have broken it: those with a value in each of its columns. */
@@ -34,4 +37,12 @@ export function isIgnored(text: string, ignoreFacts: readonly string[] = []): bo
   const plain = (sql: string): string =>
     sql.replace(/'[^']*'|[^']+/g, (part) => (part[0] === "'" ? part : part.replace(/[\s"]/g, "").toLowerCase()));
   return ignoreFacts.some((other) => plain(other) === plain(text));
+}
+
+/** Warns of each entry of a table's `ignoreFacts` that names none of the facts found, and so has no effect. */
+export function warnOfUnknownFacts(table: string, found: readonly string[], ignoreFacts: readonly string[], run: Run): void {
+  for (const text of ignoreFacts.filter((each) => !isIgnored(each, found))) {
+    const message = `the schema's ignoreFacts names ${quote(text, 200)}, which is no fact of table ${quote(table)}; copy the text from "relddpm inspect"`;
+    run.warn({ code: "unknown_fact", message, table });
+  }
 }

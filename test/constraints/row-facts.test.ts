@@ -43,7 +43,7 @@ const KINDS: [string, (random: Random, row: number) => Row][] = [
     },
   ],
   [
-    "paid = units * price * (1 - rebate / 100)",
+    "paid = round(units * price * (1 - rebate / 100), 2)",
     (random) => {
       const [units, price, rebate] = [1 + random.below(40), 5 + random.below(300), pick(random, [0, 3, 12, 25])];
       return { units, price, rebate, paid: ((units * price * (100 - rebate)) / 100).toFixed(2) };
@@ -241,7 +241,7 @@ test.each([
   [["age < 30", "age > 50"]],
   [["arrival < departure", "arrival > departure"]],
   [["age = nights + 20", "age < nights"]],
-  [["nights < age", "age < refund", "refund < nights"]],
+  [["5 * nights < age", "age < refund", "refund < 5 * nights"]],
 ])("the rules %j are refused together before training", async (rule) => {
   const phases: string[] = [];
   const made = synthesize(stays, { rule, findRules: false, onProgress: ({ phase }) => phases.push(phase) });

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { rowsWhere } from "../../base/arrays.js";
 import { quote } from "../../base/text.js";
-import { conjunctsOf } from "../../expression/algebra.js";
+import { conjunctsOf, valuesIn } from "../../expression/algebra.js";
 import type { Formula, Heading, Term } from "../../expression/bind.js";
 import { bind, positionsIn } from "../../expression/bind.js";
 import { checkTypes, evaluateTerms } from "../../expression/evaluate.js";
@@ -39,9 +39,7 @@ const SEES_NULLS = new Set(["is null", "is not null", "is", "is not", "coalesce"
 
 /** The faked columns of a term, but for those that are only tested for null. */
 export function fakesIn(term: Term, columns: readonly Heading[]): number[] {
-  if (term.kind === "column") return isFaked(columns[term.position].schema) ? [term.position] : [];
-  if (term.kind === "literal" || (term.name.endsWith(" null") && term.args[0].kind === "column")) return [];
-  return term.args.flatMap((arg) => fakesIn(arg, columns));
+  return valuesIn(term).filter((position) => isFaked(columns[position].schema));
 }
 
 export async function readFormula(

@@ -7,6 +7,7 @@ import { findUnknownCategory, findUnknownCategoryInRule } from "../../expression
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { Constraint } from "../constraint.js";
+import { warnOfUnknownFacts } from "../evidence.js";
 import { findViolations, type Rule, readRules, ruleConstraints } from "../kinds/rule.js";
 import { codesIn } from "./codes.js";
 import { refuseClashes } from "./contradictions.js";
@@ -29,6 +30,8 @@ export interface RuleSettings extends SearchSettings {
   readonly rules?: readonly string[];
   /** Whether to keep the rules that hold in all real rows, too. Default: true. */
   readonly findRules?: boolean;
+  /** Whether the table stands alone, so that `ignoreFacts` can name no fact but those within its rows. */
+  readonly isAlone?: boolean;
   /** Present if the table is the training sample of a larger one. */
   readonly trainingSample?: TrainingSample;
 }
@@ -72,6 +75,8 @@ export async function chooseRules(table: TypedTable, settings: RuleSettings, run
   const declared = await readRules(declaredSpecs, columns, name);
   const orderings = declared.flatMap(({ term }) => orderingsIn(term, columns));
   const suggested = findRules ? await suggestRules(table, { ...settings, orderings }, run) : [];
+  const texts = suggested.map(({ sql }) => sql);
+  if (findRules && settings.isAlone) warnOfUnknownFacts(name, texts, settings.ignoreFacts ?? [], run);
   const foundSpecs = suggested.filter(({ kept }) => kept).map(({ sql }) => ({ sql, found: true as const }));
   const found = await readRules(foundSpecs, columns);
   const subjects = ({ term }: Rule): string[] =>
@@ -99,4 +104,10 @@ export async function findRowFacts(
   run: Run,
 ): Promise<Constraint[]> {
   return ruleConstraints(name, await chooseRules(table, { ...settings, name }, run), table.columns);
+}
+
+/** The orderings among some declared rules. One that is not about this table's rows alone has none. */
+export async function declaredOrderings(rules: readonly string[], { columns }: TypedTable, name: string): Promise<[number, number][]> {
+  const read = await Promise.allSettled(rules.map((sql) => readRules([{ sql }], columns, name)));
+  return read.flatMap((result) => (result.status === "fulfilled" ? orderingsIn(result.value[0].term, columns) : []));
 }

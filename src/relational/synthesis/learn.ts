@@ -96,6 +96,7 @@ function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices):
     hidden: [...indices(spec.columns.length).subarray(spec.shown)],
     standalone: spec.history && standaloneColumns(spec.history),
     rules: plan.rules[index],
+    ignoreFacts: plan.ignoreFacts[index],
   };
   return [ignoring(table, (position) => spec.filled.includes(position)), settings];
 }

@@ -45,6 +45,8 @@ export interface DatabasePlan {
   readonly tables: readonly TableRows[];
   /** For each table, the rules that its model enforces. */
   readonly rules: readonly (readonly string[])[];
+  /** For each table, the facts that its schema switches off. */
+  readonly ignoreFacts: readonly (readonly string[] | undefined)[];
   readonly facts: readonly Fact[];
 }
 
@@ -270,5 +272,6 @@ export async function planDatabase(
   const fromRowToRow = tables.flatMap(({ spec, table }) =>
     (spec.history?.facts ?? []).map((fact) => describeHistoryFact(spec.name, table.columnNames, fact)),
   );
-  return { tables, rules: learned, facts: [...facts.map(describeFact), ...fromRowToRow] };
+  const ignoreFacts = tables.map(({ spec }) => declarations.get(spec.name)?.ignoreFacts);
+  return { tables, rules: learned, ignoreFacts, facts: [...facts.map(describeFact), ...fromRowToRow] };
 }
