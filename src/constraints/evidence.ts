@@ -40,7 +40,12 @@ export function isIgnored(text: string, ignoreFacts: readonly string[] = []): bo
 }
 
 /** Warns of each entry of a table's `ignoreFacts` that names none of the facts found, and so has no effect. */
-export function warnOfUnknownFacts(table: string, found: readonly string[], ignoreFacts: readonly string[], run: Run): void {
+export function warnOfUnknownFacts(
+  table: string,
+  found: readonly string[],
+  ignoreFacts: readonly string[],
+  run: Run,
+): void {
   for (const text of ignoreFacts.filter((each) => !isIgnored(each, found))) {
     const message = `the schema's ignoreFacts names ${quote(text, 200)}, which is no fact of table ${quote(table)}; copy the text from "relddpm inspect"`;
     run.warn({ code: "unknown_fact", message, table });

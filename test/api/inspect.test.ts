@@ -26,7 +26,13 @@ test("a database's keys are drawn, with its facts and rules, and its schema give
     "          └── invoices  order_id *   order_id *     one to one",
   ]);
   expect(facts?.map(({ text }) => text)).toEqual(["orders.rate = customers.rate"]);
-  expect(tables[2].rules).toContainEqual({ sql: "low < high", found: true, kept: true, rows: 200, byChance: expect.closeTo(100, -2) });
+  expect(tables[2].rules).toContainEqual({
+    sql: "low < high",
+    found: true,
+    kept: true,
+    rows: 200,
+    byChance: expect.closeTo(100, -2),
+  });
   expect(schema).toMatchObject({
     tables: {
       countries: { foreignKeys: [] },

@@ -70,7 +70,15 @@ async function fitSettingsOf(
     ...(declared.unique ?? []),
     ...(await partialKeysOf(name, table, catalogue && JSON.parse(catalogue))),
   ];
-  const own = { name, rules, ignoreFacts: declared.ignoreFacts, unique, trainingSample, key: [job.seed] };
+  const own = {
+    name,
+    rules,
+    ignoreFacts: declared.ignoreFacts,
+    isAlone: true,
+    unique,
+    trainingSample,
+    key: [job.seed],
+  };
   return { ...budgetOf(settings, timeShare), ...own };
 }
 

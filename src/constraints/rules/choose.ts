@@ -107,7 +107,11 @@ export async function findRowFacts(
 }
 
 /** The orderings among some declared rules. One that is not about this table's rows alone has none. */
-export async function declaredOrderings(rules: readonly string[], { columns }: TypedTable, name: string): Promise<[number, number][]> {
+export async function declaredOrderings(
+  rules: readonly string[],
+  { columns }: TypedTable,
+  name: string,
+): Promise<[number, number][]> {
   const read = await Promise.allSettled(rules.map((sql) => readRules([{ sql }], columns, name)));
   return read.flatMap((result) => (result.status === "fulfilled" ? orderingsIn(result.value[0].term, columns) : []));
 }
