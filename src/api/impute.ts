@@ -66,7 +66,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
   const options = parseOptions("impute", given);
   const job = await Job.start<ImputeSummary>(options);
   const { minCount, mark, draws, bestGuess = false } = options;
-  const sampling = { rows: options.trainRows, minCount };
+  const sampling = { rows: options.trainRows, minCount, hideRare: options.hideRare };
   const reading = settingsFor("read", options);
   // A row with no value at all is one to fill.
   const reader = await openData(data, reading, job, { kind: "table", sampling, defaults: { keepEmptyRows: true } });

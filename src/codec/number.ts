@@ -6,7 +6,7 @@ import { positionShape } from "../base/validate.js";
 import { type Cell, commonestFirst, type Tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { applyNotation, parseNotation, stripNotation } from "../table/notation.js";
-import { peopleCounter } from "../table/privacy.js";
+import { FEWEST_COUNTED, peopleCounter } from "../table/privacy.js";
 import { plainReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
@@ -21,9 +21,6 @@ const SINGLETON_SHARE = 0.05;
 const MOST_CODES = 1000;
 /** Codes whose median gap is this many grid steps are nominal rather than ordinal. */
 const SCATTERED_GAP = 3;
-/** Among fewer people hardly any value would be frequent, so rows are counted. */
-const FEWEST_PEOPLE = 20;
-
 export const numberShape = z
   .strictObject({
     kind: z.literal("number"),
@@ -73,7 +70,7 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   const spellings: Cell[] = [];
   const values = new Map<number, Level>();
   // One person's value in many rows is no code or frequent value.
-  const peopleWith = peopleCounter((column.privacy?.holders?.size ?? 0) >= FEWEST_PEOPLE ? column : {});
+  const peopleWith = peopleCounter((column.privacy?.holders?.size ?? 0) >= FEWEST_COUNTED ? column : {});
   const people = new Map<number, number>();
   const special = splitCells(column, commonestFirst(counts), (cell, count) => {
     const spelling = plain(cell);

@@ -4,6 +4,7 @@ import { invalidData } from "../base/error.js";
 import { quote } from "../base/text.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
+import { quoteCell } from "../table/inference/column-name.js";
 import { isQuantity, plainReader, quantityReader } from "../table/quantity.js";
 import { nullTest, parseNumber } from "../table/spelling.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
@@ -78,7 +79,7 @@ export function indexKeys(name: string, table: TypedTable, primaryKey: readonly 
   if (columns.length === 0 || index.rows.size === table.rowCount) return index;
   const firsts = lookUp(index, columns);
   const row = firsts.findIndex((first, own) => first !== own);
-  const value = columns.map((column) => quote(cellAt(column, row))).join(", ");
+  const value = columns.map((column) => quoteCell(column.name, cellAt(column, row))).join(", ");
   const fault =
     firsts[row] === NO_KEY
       ? `row ${row + 1} has no primary key; fill it in`

@@ -1,6 +1,7 @@
 /** The sandboxed DuckDB in which expressions are parsed and evaluated, and loading columns into a database. */
 import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../base/run.js";
+import { withoutSecrets } from "../base/secrets.js";
 import { printable } from "../base/text.js";
 import { LOCKED, openDuckDb, sqlName } from "../table/duckdb.js";
 
@@ -60,5 +61,5 @@ export function withEngine<T>(work: (connection: DuckDBConnection) => Promise<T>
 
 /** What DuckDB has to say about a fault, in one line. */
 export function causeOf(error: Error): string {
-  return printable(error.message.split("\n\n")[0].replaceAll("\n", " ")).slice(0, 300);
+  return printable(withoutSecrets(error.message.split("\n\n")[0]).replaceAll("\n", " ")).slice(0, 300);
 }

@@ -2,6 +2,8 @@
 
 import { sum } from "../base/arrays.js";
 import type { Declaration } from "../schema/schema.js";
+import { type Cell, cellAt } from "../table/column.js";
+import { namesSecret, wordsOf } from "../table/inference/column-name.js";
 import { namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
@@ -21,6 +23,9 @@ const COPIED = { share: 0.8, values: 3 };
 /** Numbers are compared only with ids that fill at most this share of their range. */
 const MOST_DENSITY = 0.01;
 
+const KEY_NAME = /\b(?:key|name|setting|option|property|attribute|param|parameter|var|variable|field)$/;
+const VALUE_NAME = /\b(?:value|val)$/;
+
 /** The ids that no other kind of value would match by chance. */
 function tellingIds(column: TypedColumn): string[] {
   if (column.schema.type !== "id" || namingOf(column.name).subject === "thing") return [];
@@ -28,6 +33,19 @@ function tellingIds(column: TypedColumn): string[] {
   if (!ids.every((id) => /^\d+$/.test(id))) return ids.filter((id) => id.length >= 4 && /\d/.test(id));
   const most = ids.reduce((largest, id) => Math.max(largest, Number(id)), 0);
   return ids.length <= MOST_DENSITY * most ? ids.filter((id) => id.length >= 6) : [];
+}
+
+/** In a table of keys and values, the values whose key is named as a secret. */
+function secretSettings(column: TypedColumn, { columns }: TypedTable): Set<Cell> {
+  const secrets = new Set<Cell>();
+  if (!VALUE_NAME.test(wordsOf(column.name))) return secrets;
+  for (const keys of columns.filter(({ name }) => KEY_NAME.test(wordsOf(name)))) {
+    const isSecret = keys.cells.map((key) => namesSecret(String(key)) !== undefined);
+    keys.codes.forEach((code, row) => {
+      if (isSecret[code]) secrets.add(cellAt(column, row));
+    });
+  }
+  return secrets;
 }
 
 /** The inferences of each table, changed so that no column that the schema leaves open keeps a replaced value. */
@@ -54,11 +72,12 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
       }
       if (type === "integer") return inference;
       values ??= new ReplacedValues(tables.map(({ table }) => table));
-      const withheld = new Set(shown.filter((cell) => !values?.within(String(cell)).next().done));
+      const settings = secretSettings(column, table);
+      const withheld = new Set(shown.filter((cell) => settings.has(cell) || !values?.within(String(cell)).next().done));
       if (withheld.size === 0) return inference;
       const privacy = { ...inference.privacy, withheld };
       if (type === "text") return { ...inference, privacy };
-      const reason = "values of a replaced column within its cells";
+      const reason = `${settings.size > 0 ? "secret settings" : "values of a replaced column"} among its cells`;
       return { schema: { type: "text", ...kept, minCount: 1 }, reason, privacy };
     }),
   );

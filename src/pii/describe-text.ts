@@ -238,6 +238,9 @@ function personalForms(values: readonly string[], fake: Fake): string[] {
   if (fake === "ip") return ipForms(values.map((value) => value.trim().slice(0, LONGEST_CODE)));
   const { formOf, fits, usual } = PERSONAL[fake];
   const trimmed = values.map((value) => value.trim().slice(0, LONGEST_CODE));
+  // User names are single words, often with a number.
+  if (fake === "name" && shareMatching(trimmed, /^[\p{Ll}._-]+\d+$/u) >= 0.8)
+    return trimmed.map((value) => maskRuns(value, () => "{first}"));
   if (shareMatching(trimmed, fits) < 0.2) return values.map(() => usual);
   return trimmed.map((value) => sanitised(mentionIn(value) === "email" ? mentionsForm(value) : formOf(value), value));
 }

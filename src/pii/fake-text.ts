@@ -50,9 +50,9 @@ export function titleOf(text: string, fake: Fake | undefined): string {
   return (fake === "name" && COMMON_TITLE.exec(text)?.[0].toLowerCase()) || "";
 }
 
-/** Takes the counts of the cells that are to be faked, none of them null. */
-export function fitTextPattern(counts: Tally, fake: Fake | undefined): TextPattern {
-  const cells = subsample([...counts.keys()], DESCRIBED_VALUES);
+/** Takes the counts of the cells that are to be faked, none of them null, and those of them whose forms are to be used. */
+export function fitTextPattern(counts: Tally, fake: Fake | undefined, described = [...counts.keys()]): TextPattern {
+  const cells = subsample(described, DESCRIBED_VALUES);
   const values = cells.map(String);
   const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
   for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries())

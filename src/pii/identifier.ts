@@ -116,7 +116,8 @@ export function fitIdPattern(cells: readonly Cell[], count = cells.length): IdPa
     pushTo(byLayout, layout, [...String(cell)]);
   }
   const usual = [...byLayout.values()].reduce((a, b) => (b.length > a.length ? b : a));
-  const isHex = usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("")));
+  const isHex =
+    usual[0].length >= 8 && usual.every((characters) => !/[g-z]/i.test(characters.join("").replace(/^0x/, "")));
   const alphabets = usual[0].map((_, i) => alphabetOf(new Set(usual.map((value) => value[i])), isHex, usual.length));
   if (usual.every((characters) => UUID.test(characters.join("")))) {
     alphabets[14] = usual[0][14];

@@ -212,7 +212,7 @@ function recogniseNamesIn(tableName: string, evidence: ColumnEvidence): Recognit
 }
 
 const NO_SECRET =
-  /^(?:yes|no|true|false|on|off|set|unset|enabled|disabled|required|optional|weak|medium|strong|ok|pass|fail|failed|(?:in)?valid|match|no.?match|expired|approved|declined|none)$/i;
+  /^(?:yes|no|true|false|on|off|set|unset|enabled|disabled|required|optional|weak|medium|strong|ok|pass|fail|failed|(?:in)?valid|match|no.?match|expired|approved|declined|none|public|private)$/i;
 
 /** Secrets by a column's name, or by a scheme that most values have. Random text without either may be an id. */
 function recogniseSecrets({ words, values }: ColumnEvidence): Recognition | undefined {
@@ -220,7 +220,9 @@ function recogniseSecrets({ words, values }: ColumnEvidence): Recognition | unde
   const fits = (value: string): boolean =>
     named === "surely"
       ? value.length >= 3 && !NO_SECRET.test(value)
-      : value.length >= 8 && !NO_SECRET.test(value) && !/^\p{Lu}?[\p{Ll} _-]{1,19}$|^\d*\.\d+$/u.test(value);
+      : value.length >= 8 &&
+        !NO_SECRET.test(value) &&
+        !/^(?=.{1,19}$|.* )\p{Lu}?\p{Ll}+(?:[ _-]\p{Lu}?\p{Ll}+){0,5}$|^\d*\.\d+$/u.test(value);
   if (named && shareMatching(values, fits) >= 0.5) return { fake: "secret", by: "name and values" };
   const isOne = (value: string): boolean =>
     holdsMarkedSecret(value) && !/^[[{]\s*["{[]|^(?!-----)(?:\S+ ){3}/.test(value);

@@ -9,8 +9,9 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { positionShape } from "../base/validate.js";
-import { buildCells, type Cell, type Cells, type Column, cellAt, replaceCells } from "../table/column.js";
+import { buildCells, type Cell, type Cells, type Column, cellAt, replaceCells, type Tally } from "../table/column.js";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
+import { FEWEST_COUNTED } from "../table/privacy.js";
 import { isQuantity } from "../table/quantity.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
@@ -38,6 +39,19 @@ export const fakeSpecShape = z.discriminatedUnion("kind", [
 ]);
 export type FakeColumn = z.infer<typeof fakeSpecShape>;
 
+/** One of some cells for each person, so that a word in many values of one person is not taken for a part of their pattern. */
+function oneEach({ privacy }: TypedColumn, among: Tally): Cell[] | undefined {
+  if (!privacy?.holders || privacy.holders.size < FEWEST_COUNTED) return undefined;
+  const { cells, codes, personOf, size } = privacy.holders;
+  const [chosen, hasOne] = [new Set<Cell>(), new Uint8Array(size)];
+  codes.forEach((code, row) => {
+    if (hasOne[personOf[row]] || chosen.has(cells[code]) || !among.has(cells[code])) return;
+    chosen.add(cells[code]);
+    hasOne[personOf[row]] = 1;
+  });
+  return chosen.size > 0 ? [...chosen] : undefined;
+}
+
 /** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. */
 export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: number): FakeColumn {
   if (column.schema.type === "id") {
@@ -48,7 +62,12 @@ export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: 
   const kept = keptCells(column);
   const isKept = new Set(kept);
   const replaced = new Map(presentCounts(column).filter(([cell]) => !isKept.has(cell)));
-  return { kind: "text", column: position, pattern: fitTextPattern(replaced, column.schema.fake), kept };
+  return {
+    kind: "text",
+    column: position,
+    pattern: fitTextPattern(replaced, column.schema.fake, oneEach(column, replaced)),
+    kept,
+  };
 }
 
 export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn[] {

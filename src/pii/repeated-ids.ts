@@ -6,7 +6,7 @@ import { quote } from "../base/text.js";
 import type { Column } from "../table/column.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { namingOf } from "../table/inference/id-names.js";
-import { type ColumnEvidence, MEASURE, shareMatching } from "./personal.js";
+import { type ColumnEvidence, digitsIn, MEASURE, shareMatching } from "./personal.js";
 import { determines } from "./repeats.js";
 
 /** With fewer values, a column that may be an id is taken for a category, unless its values are long. */
@@ -23,6 +23,17 @@ export function haveOnePattern(values: readonly string[]): boolean {
   return (
     agree((value) => value.replace(/\p{L}+/gu, "a").replace(/\d+/g, "0")) ||
     agree((value) => value.replace(/[\p{L}\d]/gu, "a"))
+  );
+}
+
+/** Whether a code has room for many people, and is no period or range such as "2019-W07" or "1000-1999". */
+function isSerial(code: string): boolean {
+  if (!/^[\p{L}\d_/ -]+$/u.test(code) || /(?<!\d)(?:19|20)\d\d(?!\d)|^\d+0-\d+[09]$/.test(code)) return false;
+  const isMixed = /^(?=.*\d.*\p{L}|.*\p{Ll}\p{Lu})[\p{L}\d]{8,}$/u.test(code);
+  return (
+    isMixed ||
+    /^\p{L}{1,8}[-_]?\d{4,}$/u.test(code) ||
+    (code.length >= 7 && digitsIn(code) >= 4 && !/\p{Ll}/u.test(code))
   );
 }
 
@@ -50,7 +61,8 @@ export function findRepeatedId(column: Column, candidate: Candidate, columns: re
   const values = candidate.values.map((value) => value.replace(/^(\d+)\.0+$/, "$1"));
   const { subject, mark } = namingOf(column.name);
   const most = (test: RegExp | ((value: string) => boolean)): boolean => shareMatching(values, test) >= 0.9;
-  if (subject === "thing" || namesBirth(words) || !most(/^\S+$|^[\p{Lu}\d ./-]*\d[\p{Lu}\d ./-]*$/u)) return undefined;
+  if (subject === "thing" || namesBirth(words) || !most(/^\S+$|^\p{L}+ \d+$|^[\p{Lu}\d ./-]*\d[\p{Lu}\d ./-]*$/u))
+    return undefined;
   const isMany = counts.length >= MANY_IDS;
   const areLong = most(/^(?=.*\d{3}).{5,}$/) || most((value) => holdsSecret(value, 12));
   const haveDigits = most(/\d/);
@@ -72,10 +84,11 @@ export function findRepeatedId(column: Column, candidate: Candidate, columns: re
   if (mark === "number" && isMany && areLong && haveOnePattern(values) && !MEASURE.test(words))
     return { reason: "named as a numbering", isUnclear: true };
 
-  if (!isMany || !haveDigits || variety > 2 / 3 || MEASURE.test(words) || !haveOnePattern(values)) return undefined;
+  if (!isMany || shareMatching(values, /\d/) < 0.6 || variety > 2 / 3 || MEASURE.test(words) || !haveOnePattern(values))
+    return undefined;
   const isWide = most((value) => value.length >= 7 && value.length === values[0].length && !value.endsWith("00"));
   const trait = (!isInteger || isWide || column.codes === columns[0].codes) && traitOf(column, columns);
   if (trait) return { reason: `codes that each have one ${quote(trait.name)}`, isUnclear: true };
-  const areSerial = !isInteger && mark !== "code" && most(/^\p{L}{1,8}[-_]?\d{4,}$/u);
+  const areSerial = !isInteger && mark !== "code" && shareMatching(values, isSerial) >= 0.8;
   return areSerial ? { reason: "serial codes that repeat", isUnclear: true } : undefined;
 }

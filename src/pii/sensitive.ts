@@ -8,7 +8,7 @@ import { UNREAD_KEY } from "../schema/unread-key.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
-import { isCodeOfThing, namesPersonId, namesPlace, namingOf } from "../table/inference/id-names.js";
+import { isCodeOfThing, namesPersonId, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
@@ -150,8 +150,9 @@ function findPersonalField({ cells, words }: Profile): Fake | undefined {
 }
 
 /** Why the values of a category may identify someone, if they may. */
-function findRisk(profile: Profile): string | undefined {
+function findRisk(profile: Profile, tableName = ""): string | undefined {
   const { counts, variety } = profile;
+  if (profile.words === "name" && subjectOfTable(tableName) === "thing") return undefined;
   const differs = counts.length > ENOUGH_VALUES ? variety > 0.5 : counts.length >= ENOUGH_VALUES / 2 && variety > 0.75;
   if (differs) return "differs in most rows";
   return resemblesNames(profile) ? `may hold ${FAKES.name}` : undefined;
@@ -242,7 +243,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     const reason = `${FAKES[mentioned]} within its cells`;
     return { schema: { ...schema, ...keepHarmless(column, schema, minCount) }, reason };
   }
-  const risk = minCount > 1 && !(namesPlace(tableName ?? "") && profile.words === "name") && findRisk(profile);
+  const risk = minCount > 1 && findRisk(profile, tableName);
   if (!risk) return inferred;
   const doubt =
     `${risk}, and generated rows and the model will hold its real values; ` +

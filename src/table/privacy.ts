@@ -5,6 +5,9 @@ import type { Cell, Column, ColumnPrivacy } from "./column.js";
 
 type Holders = NonNullable<ColumnPrivacy["holders"]>;
 
+/** Among fewer people hardly any number or word would be frequent, so their patterns are learned from rows. */
+export const FEWEST_COUNTED = 20;
+
 const counted = new WeakMap<Holders, Map<Cell, number>>();
 
 /** The cells that have fewer people than rows, each with its people. */

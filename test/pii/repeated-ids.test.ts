@@ -101,6 +101,15 @@ test("the rows of a grandchild count as their person's", () => {
   expect(keptCells(buildKeyGraph(tables, declarations)[2].real.columns[1])).toEqual(["nothing to report here"]);
 });
 
+test("a word in many codes of one person is no part of their pattern", () => {
+  const rows = times(200, (row) => ({
+    user_id: row < 60 ? 0 : row % 40,
+    file: `/home/${row < 60 ? "zoqu" : word(new Random(row))}/${row}.pdf`,
+  }));
+  const forms = JSON.stringify(fitFakeColumns(applySchema(Table.fromObjects(rows))));
+  expect([forms.includes("/home/"), forms.includes("zoqu")]).toEqual([true, false]);
+});
+
 test("real ids in another column are replaced there too", () => {
   const rows = times(40, (row) => ({
     member_id: `MEMBER-${LONG[row]}`,

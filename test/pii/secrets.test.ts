@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { holdsSecret } from "../../src/base/secrets.js";
 import { quote } from "../../src/base/text.js";
+import { keptCells } from "../../src/pii/kept.js";
 import { fakesByRow, fitFakeColumn } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { digits, uuid } from "../people.js";
@@ -104,6 +105,11 @@ test.each([
 ])("%s with %j stays a category", (name, values) => {
   const [column] = applySchema(textTable({ [name]: times(90, (row) => values[row % values.length]) })).columns;
   expect(column.schema.type).toBe("category");
+});
+
+test("a setting whose key names a secret is replaced, and the others are kept", () => {
+  const table = textTable({ key: ["smtp.password", "theme", "locale"], value: ["sunflower", "dark", "de"] });
+  expect(keptCells(applySchema(table).columns[1]).sort()).toEqual(["dark", "de"]);
 });
 
 test("nearly all random tokens are recognised on their own", () => {

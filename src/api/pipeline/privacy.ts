@@ -1,5 +1,6 @@
 /** The part of the profile that only jobs which learn need: `--hide-rare`, the list of rare values, and the check for leaks. */
 
+import { countBy } from "../../base/arrays.js";
 import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
@@ -16,7 +17,8 @@ import type { Relation } from "../../relational/relation.js";
 import { chooseKept } from "../../relational/synthesis/lookups.js";
 import type { LearnedTable } from "../../relational/synthesis/spec.js";
 import { listValues } from "../../synthesizer/table-model.js";
-import { tally } from "../../table/column.js";
+import { cellAt } from "../../table/column.js";
+import { subjectOfTable } from "../../table/inference/id-names.js";
 import { Table } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
@@ -29,6 +31,8 @@ export interface JobPrivacy {
 }
 
 export type ProfilingRun = Run & { readonly outputChecks?: OutputChecks; privacy?: JobPrivacy };
+
+type LearnedColumns = NamedColumns & { readonly areThings?: boolean };
 
 interface HidingSettings {
   readonly hideRare?: number;
@@ -80,6 +84,12 @@ export async function hideInTable(
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
 
+/** Whether a table lists things that other rows refer to, such as products, and so has no values of people. */
+function listsThings({ name, real, fromChildren }: Relation): boolean {
+  const isPersonal = real.columns.some(({ schema, privacy }) => schema.fake !== undefined || privacy?.holders);
+  return subjectOfTable(name) === "thing" && fromChildren.length > 0 && !isPersonal;
+}
+
 /** Changes the real rows of a database's tables to those that are learned. Tables that are copied stay as they are. */
 export async function hideInDatabase(
   relations: readonly Relation[],
@@ -93,7 +103,7 @@ export async function hideInDatabase(
   const kept = chooseKept(order, facts, keep, run);
   // A rule may name the columns of other tables than its own.
   const rules = [...rule, ...[...declarations.values()].flatMap((declaration) => declaration.rules ?? [])];
-  for (const relation of relations.filter((each) => !kept.has(each))) {
+  for (const relation of relations.filter((each) => !kept.has(each) && !listsThings(each))) {
     const { name, real, toParents } = relation;
     const isConstrained = await constraintTest(name, real, { rules, catalogue: definition?.catalogue }, run);
     const hiding = { least, owner: ` of table ${quote(name)}` };
@@ -112,28 +122,31 @@ export async function hideInDatabase(
 }
 
 /** Lists the rare values of the tables that are learned. */
-export function listRare(tables: readonly NamedColumns[]): RareValues[] {
-  return tables.flatMap(({ name, columns, isKept, keys = [] }) =>
-    columns.flatMap((column, position) => {
-      const hidden = column.privacy?.hidden;
-      const found = isKept
-        ? []
-        : keys.includes(position)
-          ? hidden
-            ? [{ column: column.name, hidden }]
-            : []
-          : findRare(column);
-      return found.map((each) => ({ ...(name !== undefined && { table: name }), ...each }));
-    }),
-  );
+export function listRare(tables: readonly LearnedColumns[]): RareValues[] {
+  return tables
+    .filter(({ isKept, areThings }) => !isKept && !areThings)
+    .flatMap(({ name, columns, keys = [] }) =>
+      columns.flatMap((column, position) => {
+        const hidden = column.privacy?.hidden;
+        const found = keys.includes(position) ? (hidden ? [{ column: column.name, hidden }] : []) : findRare(column);
+        return found.map((each) => ({ ...(name !== undefined && { table: name }), ...each }));
+      }),
+    );
 }
 
-export function namedColumnsOf({ name, real, toParents }: Relation, isKept = false): NamedColumns {
-  return { name, columns: real.columns, isKept, keys: toParents.flatMap(({ columns }) => columns) };
+export function namedColumnsOf(relation: Relation, isKept: boolean): LearnedColumns {
+  const { name, real, toParents } = relation;
+  return {
+    name,
+    columns: real.columns,
+    isKept,
+    areThings: listsThings(relation),
+    keys: toParents.flatMap(({ columns }) => columns),
+  };
 }
 
 /** From now on the job's model and output are checked against these tables, and its summary lists their rare values. */
-export function watchPrivacy(tables: readonly NamedColumns[], run: ProfilingRun): LeakCheck {
+export function watchPrivacy(tables: readonly LearnedColumns[], run: ProfilingRun): LeakCheck {
   run.privacy = { leaks: new LeakCheck(tables), rareValues: listRare(tables) };
   return run.privacy.leaks;
 }
@@ -154,10 +167,8 @@ export function listRareInModel({ tables, database }: ModelContents): RareValues
       const codec = model.codecOf(position);
       if (!codec || model.isFaked(position)) return [];
       const { columns: values, weights } = listValues(codec);
-      const rows = tally(
-        values[codec.columns.indexOf(position)],
-        weights.map((weight) => weight * rowCount),
-      );
+      const own = values[codec.columns.indexOf(position)];
+      const rows = countBy(weights.keys(), (i) => [cellAt(own, i), weights[i] * rowCount]);
       // The weights are shares, which rounding may leave just below a whole number of rows.
       const shares = [...rows].map(([cell, count]) => [cell, count + 1e-6] as const);
       return findRareInModel(column, shares).map((each) => ({ ...(database && { table: name }), ...each }));

@@ -12,6 +12,7 @@ import { type InferenceOptions, withInferences } from "../../pii/profile.js";
 import { refuseUnsettled } from "../../pii/strict.js";
 import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
+import type { Relation } from "../../relational/relation.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
 import type { Cell } from "../../table/column.js";
 import type { History } from "../../table/histories/rows.js";
@@ -19,7 +20,7 @@ import { concatTables, Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
-import { hideInDatabase, hideInTable, type ProfilingRun, watchPrivacy } from "./privacy.js";
+import { hideInDatabase, hideInTable, namedColumnsOf, type ProfilingRun, watchPrivacy } from "./privacy.js";
 import type { Dataset, SingleTable } from "./read.js";
 import { profileSplit, type SplitProfile } from "./split.js";
 
@@ -156,9 +157,8 @@ export async function profileDatabase(
   const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
   const learned = plan.tables.map(({ spec: { name, shown, kept, filled }, table }) => ({
-    name,
+    ...namedColumnsOf(relations.find((relation) => relation.name === name) as Relation, kept !== undefined),
     columns: table.columns.slice(0, shown),
-    isKept: kept !== undefined,
     keys: filled,
   }));
   watchPrivacy(learned, run).checkData([dataset.declarations, dataset.definition, rule], "the model");

@@ -1,9 +1,13 @@
 /** The shares of a column's common values, with the rare ones pooled. */
 
+import { countBy } from "../../base/arrays.js";
 import { percentage } from "../../ml/statistics.js";
 import { mentionIn } from "../../pii/mentions.js";
+import { DEFAULT_MIN_COUNT } from "../../pii/sensitive.js";
 import { type Cell, tally } from "../../table/column.js";
 import type { Entities } from "../../table/histories/rows.js";
+import { namesSecret } from "../../table/inference/column-name.js";
+import { peopleCounter } from "../../table/privacy.js";
 import { isTemporal } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { countValues, normaliserFor } from "../sides.js";
@@ -39,8 +43,12 @@ export function findLevels(realColumn: TypedColumn, syntheticColumn: TypedColumn
   const [real, synthetic] = [realColumn, syntheticColumn].map((column) => countValues(column, normalise));
   const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
   const values = entities ? realColumn.cells.map(normalise) : [];
+  const peopleWith = peopleCounter(realColumn);
+  const people = countBy(tally(realColumn), ([cell, rows]) => [normalise(cell), peopleWith(cell, rows)]);
+  const isShowable = (value: Cell): boolean =>
+    (people.get(value) ?? 0) >= DEFAULT_MIN_COUNT && !mentionIn(value) && namesSecret(realColumn.name) !== "surely";
   const named = [...real]
-    .filter(([value, rows]) => value !== null && isCommon(rows, realRows) && !mentionIn(value))
+    .filter(([value, rows]) => value !== null && isCommon(rows, realRows) && isShowable(value))
     .filter(([value]) => !entities || isWidespread((row) => values[realColumn.codes[row]] === value, entities))
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_NAMED_VALUES)

@@ -3,6 +3,8 @@
 import { createHash } from "node:crypto";
 import { sum } from "../../base/arrays.js";
 import { counted } from "../../base/text.js";
+import { LeakCheck } from "../../pii/leaks.js";
+import { isLookup } from "../../relational/synthesis/lookups.js";
 import type { TableEvaluation } from "../evaluation.js";
 import { FEWEST_ROWS, SMALLEST_SHARE } from "./disclosure.js";
 import { shorten } from "./format.js";
@@ -70,7 +72,7 @@ export function renderReport(report: Report): string {
   const subject =
     evaluation.tables.length === 1 ? evaluation.tables[0].name : counted(evaluation.tables.length, "table");
   const title = `Synthetic data report${subject === "" ? "" : `: ${shorten(subject)}`}`;
-  return html`<!doctype html>
+  const page = html`<!doctype html>
     <html lang="en">
     <head>
     <meta charset="utf-8">
@@ -99,4 +101,9 @@ export function renderReport(report: Report): string {
     </body>
     </html>
     `.source;
+  const tables = report.subjects.map(({ relation }) => relation);
+  new LeakCheck(
+    tables.map((table) => ({ name: table.name, columns: table.real.columns, isKept: isLookup(table) })),
+  ).checkData(page, "the report");
+  return page;
 }

@@ -1,5 +1,6 @@
 /** Turns the errors of SQL engines into ours, with a remedy. */
 import { RelddpmError } from "../../base/error.js";
+import { withoutSecrets } from "../../base/secrets.js";
 import { printable, quote, quotePath } from "../../base/text.js";
 import type { cannotRead } from "../errors.js";
 
@@ -9,7 +10,7 @@ export function sqlErrorReason(error: unknown): string {
   const [, table, column] = /^COPY (.*?), line \d+, column (.*?): /s.exec(where) ?? [];
   const [line] = (message || code || "").split("\n");
   const place = table === undefined ? "" : ` in column ${quote(column)} of table ${quote(table)}`;
-  return printable(line.replace(/\.$/, "").slice(0, 300)) + place;
+  return printable(withoutSecrets(line).replace(/\.$/, "").slice(0, 300)) + place;
 }
 
 const REMEDIES: readonly (readonly [RegExp, string])[] = [

@@ -9,12 +9,12 @@ const PEOPLE =
   listed(`person individual patient customer cust client user usr member subscriber subject subj participant
   respondent student pupil learner employee emp worker player athlete passenger guest rider driver applicant candidate
   borrower donor voter citizen resident beneficiary claimant insured policyholder cardholder holder shopper buyer purchaser
-  consumer visitor caller payer taxpayer mother father spouse household hh account acct author owner sender recipient payee
+  consumer visitor caller payer taxpayer household hh account acct author owner sender recipient payee
   reviewer seller landlord kunde kunden patienten mitarbeiter mitglied mitglieds benutzer nutzer versicherten konto cliente
   paciente usuario empleado utilisateur adherent klant`);
 /** These stand for a person before "id" or "number", and may mean something else on their own. */
 const PEOPLE_IF_MARKED =
-  listed(`people staff child children family host contact lead prospect profile personal pat pt acc
+  listed(`people staff mother father spouse child children family host contact lead prospect profile personal pat pt acc
   insurance policy membership loyalty card badge passport license licence medicare medicaid record chart cookie advertising`);
 /** People who handle the rows of others. */
 const STAFF =
@@ -31,7 +31,7 @@ const THINGS = listed(`${PLACES} product prod item article sku stock part materi
   market flight tail plane aircraft carrier airline train bus stop origin dest destination league lg game match season year
   quarter month week day date time hour period step stage phase version build release batch lot course program programme
   movie film book song track album title show episode page campaign ad promo promotion offer variant experiment arm
-  treatment condition diagnosis icd procedure drug medication gene protein species test question task job project company
+  treatment condition diagnosis icd cpt ndc loinc weather procedure drug medication gene protein species test question task job project company
   firm organization organisation org school hospital hotel bank merchant vendor supplier manufacturer publisher sensor
   machine server app feature color colour size shift service industry sector occupation study disposition target asin isbn
   ean upc gtin barcode ticker symbol cabin seat bed table artikel produkt filiale producto produit`);
@@ -67,6 +67,7 @@ function subjectOfWord(forms: readonly string[]): Naming["subject"] {
 /** The last word before the mark decides: `store_manager_id` is a person's, and `customer_type_id` a thing's. */
 export function namingOf(columnName: string): Naming {
   const words = wordsOf(columnName)
+    .replace(/(?<=.) (?:old|new|orig|original|legacy|from|to|src|dst|[abxy])$/, "")
     .replace(/^id (?:de |del |du )?(.+)$/, "$1 id")
     .replace(/ (?:hash|hashed|anon|masked|fk|sk)$/, (end) => (/ [fs]k$/.test(end) ? " id" : ""));
   if (PERSON_IDS.test(words)) return { subject: "person", mark: /(?:login|handle)$/.test(words) ? undefined : "id" };
@@ -78,6 +79,8 @@ export function namingOf(columnName: string): Naming {
     if (space || subject || before === "") return { subject, mark: id ? "id" : number ? "number" : "code" };
   }
   const word = lastWordOf(words);
+  if (/ (?:name|label|title)$/.test(words) && THINGS.has(words.split(" ").at(-2) as string))
+    return { subject: "thing" };
   return PEOPLE_IF_MARKED.has(word) ? { mark: "number" } : { subject: subjectOfWord([word]) };
 }
 

@@ -8,7 +8,7 @@ import type { ColumnSchema } from "../column-schema.js";
 import { peopleCounter } from "../privacy.js";
 import { isTemporal, quantityReader } from "../quantity.js";
 import { nullTest } from "../spelling.js";
-import { namesBirth } from "./column-name.js";
+import { namesBirth, namesSecret } from "./column-name.js";
 
 /** An invalid cell that this many people have, such as "trace" or "open", is modelled as a value of the column. */
 const FREQUENT_PEOPLE = 5;
@@ -58,7 +58,7 @@ export function findInvalidCells(counts: Tally, column: Named, schema: ColumnSch
 export function invalidCellsWarning(column: Column, schema: ColumnSchema): Warning | undefined {
   const { type } = schema;
   const { frequent, rare } = findInvalidCells(tally(column), column, schema);
-  if (rare.size === 0) return undefined;
+  if (rare.size === 0 || namesSecret(column.name) === "surely") return undefined;
   const noun = type === "time" ? "time" : isTemporal(type) ? "date" : "number";
   const frequentCells = quoteAll([...frequent.keys()], MOST_QUOTED);
   const kept = frequentCells && `, while ${frequentCells} will be generated at the real rate`;
