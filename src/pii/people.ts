@@ -146,15 +146,6 @@ export function peopleFinder(
   return find;
 }
 
-/** The people of each table of a database. */
-export function peopleOfTables(
-  tables: ReadonlyMap<string, TypedTable>,
-  declarations: ReadonlyMap<string, Declaration>,
-): Map<string, People | undefined> {
-  const find = peopleFinder((name) => tables.get(name), declarations);
-  return new Map([...tables.keys()].map((name) => [name, find(name)]));
-}
-
 /** A table whose columns count the entities of its histories as people, unless they count others already or those are few. */
 export function countingEntities(table: TypedTable, history: History | undefined): TypedTable {
   if (!history || table.columns.some(({ privacy }) => privacy?.holders)) return table;
