@@ -10,7 +10,7 @@ import { matchDatabase } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { runEvaluation } from "../evaluate/run.js";
 import { namedTables } from "../relational/key-graph.js";
-import { findPersonTable } from "../relational/people.js";
+import { findPersonTable, personColumns } from "../relational/people.js";
 import type { Link } from "../relational/relation.js";
 import { heldShare, holdGroups, type RowSplit, splitPeople } from "../relational/split-people.js";
 import type { LearnedTable } from "../relational/synthesis/spec.js";
@@ -83,7 +83,8 @@ export class HeldOut {
     let heldOutPeople = 0;
     if (whole.single) {
       const [{ name, real }] = relations;
-      const people = person ? groupByEntity(real, person.entity) : byIdentity(real.rowCount);
+      const entity = personColumns(real, person);
+      const people = entity.length > 0 ? groupByEntity(real, entity) : byIdentity(real.rowCount);
       const isHeld = holdGroups(people, heldShare(people.size), random);
       const [training, holdout] = [0, 1].map((side) => rowsWhere(real.rowCount, (row) => isHeld[row] === side));
       rows.set(name, { training, holdout });

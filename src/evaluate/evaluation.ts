@@ -291,6 +291,8 @@ export interface LeakedColumn {
   found: number;
   /** The synthetic columns that hold them, as `table.column` in a database. */
   foundIn: string[];
+  /** Present if some are found, but a schema declares the column a category and it may hold codes of things. */
+  declared?: true;
 }
 
 export const LEARNER_NAMES = ["DT10", "DT30", "RF10", "RF20", "AdaBoost", "LR", "MLP"] as const;

@@ -36,7 +36,7 @@ const BAND_STARTS = [0, 1, 2, 3, 4, 6, 11, 21, 51, 101];
 const MOST_JOINED = 100_000;
 
 /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it accepts repeated primary keys. */
-function parentsIn(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
+export function parentRowsIn(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
   const primaryKey = link.parent.primaryKey.map((position) => parent.columns[position]);
   const foreignKey = link.columns.map((position) => child.columns[position]);
   return findParents(indexRows(primaryKey, link.parent.index), foreignKey, link.type);
@@ -91,7 +91,9 @@ export async function evaluateRelationship(
   key: RandomKey,
   run: Run,
 ): Promise<RelationshipEvaluation> {
-  const parentOf = mapSides(child.tables, (table, side) => parentsIn(link, table, parent.tables[side] as TypedTable));
+  const parentOf = mapSides(child.tables, (table, side) =>
+    parentRowsIn(link, table, parent.tables[side] as TypedTable),
+  );
   const counts = mapSides(parentOf, (rows, side) =>
     Float64Array.from(countCodes(rows, parent.tables[side]?.rowCount ?? 0)),
   );

@@ -8,6 +8,7 @@ import { warnOfHoldout, withAttackChecks } from "./attacks/checks.js";
 import { equalsReal } from "./copies.js";
 import type { Evaluation, RelationshipEvaluation, TableEvaluation } from "./evaluation.js";
 import { evaluateFacts } from "./facts.js";
+import { addIdentifiers } from "./identifiers.js";
 import { checkQueries, evaluateQueries } from "./queries/accuracy.js";
 import type { Workload } from "./queries/workload.js";
 import { checkRelationship, evaluateRelationship } from "./relationships.js";
@@ -74,6 +75,7 @@ export async function runEvaluation(plan: EvaluationPlan, run: Run): Promise<Eva
     }
   }
   const subjectOf = ({ name }: TableEvaluation): string | undefined => (tables.length > 1 ? name : undefined);
+  if (!incomplete) await addIdentifiers(tables, subjects, run);
   if (holdout && !incomplete) await addAttacks(tables, plan, run);
   for (const table of isHoldoutSeen ? [] : tables) warnOfHoldout(table, subjectOf(table), run);
 

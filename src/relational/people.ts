@@ -1,31 +1,15 @@
 /** Which table of a database lists its people, and whose the rows of the other tables are. */
 
 import { sum } from "../base/arrays.js";
-import type { Fake } from "../table/column-schema.js";
-import { anyWord, wordsOf } from "../table/inference/column-name.js";
+import { holdsPeople, peopleOf, personColumn } from "../pii/people.js";
+import { groupByEntity, type History, isConstantWithin } from "../table/histories/rows.js";
+import { subjectOfTable } from "../table/inference/id-names.js";
+import type { TypedTable } from "../table/typed.js";
 import { generationOrder, isLate } from "./order.js";
 import type { Link, Relation } from "./relation.js";
 
 /** An attack on fewer people than this cannot show that a risk is low. */
 export const FEWEST_PEOPLE = 50;
-
-const PEOPLE_NAME = new RegExp(
-  `${
-    anyWord(
-      "people persons? users? customers? clients? patients? members? subjects? participants? students? employees? " +
-        "players? drivers? households? visitors? donors? subscribers? respondents? guests? applicants?",
-    ).source
-  }$`,
-  "iu",
-);
-const OF_A_PERSON: readonly (Fake | undefined)[] = [
-  "name",
-  "firstName",
-  "lastName",
-  "email",
-  "nationalId",
-  "birthDate",
-];
 
 export interface PersonTable {
   /** The table with one row for each person. */
@@ -51,7 +35,7 @@ export function pathsTo(table: Relation, order: readonly Relation[]): Map<Relati
 }
 
 /**
- * Prefers a table of enough rows, then one with personal data or named for people, then the one with most descendants.
+ * Prefers a table of enough rows, then one of people by its name or its data, then the one with most descendants.
  * Undefined if every table is `copied` or empty.
  */
 export function findPersonTable(relations: readonly Relation[], copied: readonly Relation[]): PersonTable | undefined {
@@ -59,14 +43,28 @@ export function findPersonTable(relations: readonly Relation[], copied: readonly
   const candidates = order
     .filter((table) => !copied.includes(table) && table.real.rowCount > 0)
     .map((table) => {
-      const { columns, rowCount } = table.real;
       const paths = pathsTo(table, order);
-      const isNamed = PEOPLE_NAME.test(wordsOf(table.name));
-      const isPersonal = columns.some(({ schema }) => OF_A_PERSON.includes(schema.fake));
-      const rank = 3 * Number(rowCount >= FEWEST_PEOPLE) + Number(isNamed) + Number(isPersonal);
+      const isPeople = holdsPeople(table.name, table.real);
+      const isNamed = subjectOfTable(table.name) === "person";
+      const isPersonal = table.real.columns.some(({ schema }) => schema.fake !== undefined);
+      const rank =
+        4 * Number(table.real.rowCount >= FEWEST_PEOPLE) +
+        Number(isPeople) * (1 + Number(isNamed) + Number(isPersonal));
       // Of customers and the employees who serve them, the more numerous are the people.
-      const size = isNamed && isPersonal ? rowCount : sum([...paths.keys()].map(({ real }) => real.rowCount));
-      return { table, paths, rank, size };
+      const counted = isNamed && isPersonal ? [table] : [...paths.keys()];
+      return { table, paths, rank, size: sum(counted.map(({ real }) => real.rowCount)) };
     });
   return candidates.sort((a, b) => b.rank - a.rank || b.size - a.size)[0];
+}
+
+/**
+ * The columns that name each row's person in a table on its own, or none if each row is one. It is the entity of the
+ * `history`, unless that was inferred and belongs to someone, as an order does to its customer.
+ */
+export function personColumns(table: TypedTable, history?: History): readonly number[] {
+  const [people, column] = [peopleOf(table), personColumn(table)];
+  if (!people || column === undefined) return history?.entity ?? [];
+  if (!history) return [column];
+  const isOwner = !people.isUnclear && isConstantWithin(groupByEntity(table, history.entity), table.columns[column]);
+  return history.evidence && isOwner ? [column] : history.entity;
 }

@@ -3,9 +3,10 @@
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { generationOrder } from "../../relational/order.js";
-import { FEWEST_PEOPLE, findPersonTable, owningLinks } from "../../relational/people.js";
+import { FEWEST_PEOPLE, findPersonTable, owningLinks, personColumns } from "../../relational/people.js";
 import type { Link, Relation } from "../../relational/relation.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
+import type { History } from "../../table/histories/rows.js";
 import { takeRows } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { TableEvaluation } from "../evaluation.js";
@@ -16,14 +17,14 @@ import { type AttackPlan, attackTable, type LossOf } from "./attack.js";
 import { denoisingLosses } from "./denoising-loss.js";
 import { findOverlap, findShortage } from "./holdout.js";
 import { mapArms } from "./risk.js";
-import { describeUnit, idsOf, peopleOn, type Unit } from "./units.js";
+import { describeUnit, namingColumns, peopleOn, type Unit } from "./units.js";
 
 export interface AttackSettings {
   readonly subjects: readonly EvaluationSubject[];
   /** The tables that may be exact copies of the real ones. */
   readonly copyable: readonly Relation[];
-  /** For a single table: the columns that name a row's person, and the one that orders a person's rows. */
-  readonly person?: { readonly entity: readonly number[]; readonly order?: number };
+  /** The history of a single table. */
+  readonly person?: History;
   /** The denoisers that learned each table, for an attacker who has the model. */
   readonly denoisers?: ReadonlyMap<Relation, readonly TableModel[]>;
   readonly seed: number;
@@ -59,12 +60,12 @@ export async function addAttacks(tables: readonly TableEvaluation[], settings: A
     if (table.kept) continue;
     const link = owningLinks(relation, order).find(({ parent }) => owners.has(parent));
     const path = people?.paths.get(relation) ?? (link ? [link, ...(owners.get(link.parent) as Link[])] : []);
-    const unit: Unit = { path, entity: person?.entity ?? [] };
+    const unit: Unit = { path, entity: order.length === 1 ? personColumns(relation.real, person) : [] };
     const top = path.at(-1)?.parent;
     const overlap =
       top && overlapping.has(top)
         ? `both have the same rows of ${quote(top.name)}`
-        : findOverlap(subject, table, idsOf(relation, unit));
+        : findOverlap(subject, table, namingColumns(relation, unit));
     const isPeople = people?.paths.has(relation) ?? true;
     if (overlap) overlapping.add(relation);
     else if (relation.real.rowCount >= FEWEST_PEOPLE) owners.set(relation, path);

@@ -3,7 +3,8 @@
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import type { AttackName, Check, Risk, TableEvaluation } from "../evaluation.js";
-import { asChecks, type CheckResult, grade, inPercent, LIMITS } from "../grading.js";
+import { asChecks, type CheckResult, grade, inPercent, LEAST_JUDGED_ROWS, LIMITS } from "../grading.js";
+import { checkIdentifiers } from "../identifiers.js";
 
 /** An attack whose interval reaches above this risk does not pass. */
 const MOST_DOUBT = 0.5;
@@ -49,12 +50,15 @@ export function warnOfHoldout({ control }: TableEvaluation, subject: string | un
   run.warn({ code, message: `${place}${control.reason}; ${REMEDIES[control.fault]}`, table: subject });
 }
 
-/** A table's checks with those of its attacks. With a faulty holdout, a check of privacy can warn or fail but not pass. */
+/** A table's checks with those of its ids and attacks. With a faulty holdout, a check of privacy can warn or fail but not pass. */
 export function withAttackChecks(checks: readonly Check[], table: TableEvaluation, subject?: string): Check[] {
   const { privacy, control } = table;
   const risks = Object.entries(privacy?.attacks ?? {}) as [AttackName, Risk][];
   const results = Object.fromEntries(risks.map(([name, risk]) => [name, checkRisk(name, risk)]));
-  const all = [...checks, ...asChecks("privacy", results, subject)];
+  const found = checkIdentifiers(table);
+  const identifiers =
+    found?.status === "pass" && (table.kept || table.rows.real < LEAST_JUDGED_ROWS) ? undefined : found;
+  const all = [...checks, ...asChecks("privacy", { identifiers, ...results }, subject)];
   if (!control?.fault || control.fault === "shared") return all;
   const message = `No check of privacy can pass, since ${control.reason}.`;
   return [

@@ -2,10 +2,10 @@
 
 import { quote, quoteAll } from "../../base/text.js";
 import type { Grouping } from "../../constraints/grouping.js";
-import { indexRows, lookUp } from "../../constraints/keys.js";
 import type { Link, Relation } from "../../relational/relation.js";
 import { groupByEntity } from "../../table/histories/rows.js";
 import type { TypedTable } from "../../table/typed.js";
+import { parentRowsIn } from "../relationships.js";
 import type { Side } from "../sides.js";
 import type { EvaluationSubject } from "../subject.js";
 
@@ -22,7 +22,7 @@ export function describeUnit({ real }: Relation, { path, entity }: Unit): string
 }
 
 /** The columns of a table that tell its people apart, if it has any. */
-export function idsOf({ real, primaryKey }: Relation, { path, entity }: Unit): readonly number[] {
+export function namingColumns({ real, primaryKey }: Relation, { path, entity }: Unit): readonly number[] {
   const named = real.columns.findIndex(({ schema }) => schema.type === "id" || schema.fake === "email");
   return [path[0]?.columns ?? [], entity, primaryKey, named < 0 ? [] : [named]].find(({ length }) => length > 0) ?? [];
 }
@@ -39,11 +39,7 @@ export function peopleOn(
   if (entity.length > 0) return groupByEntity(tableOf(relation), entity);
   let owners = new Int32Array(tableOf(relation).rowCount).map((_, row) => row);
   for (const link of path) {
-    const primaryKey = link.parent.primaryKey.map((position) => tableOf(link.parent).columns[position]);
-    const parentOf = lookUp(
-      indexRows(primaryKey, link.parent.index),
-      link.columns.map((position) => tableOf(link.child).columns[position]),
-    );
+    const parentOf = parentRowsIn(link, tableOf(link.child), tableOf(link.parent));
     owners = owners.map((row) => parentOf[row] ?? -1);
   }
   const numbers = new Int32Array(tableOf(path.at(-1)?.parent ?? relation).rowCount).fill(-1);
