@@ -1,9 +1,12 @@
 /** What `inspect` says about the histories of a table. */
 
+import type { HistoryFact } from "../constraints/history/facts.js";
+import { type HistorySearch, RealHistories, searchHistoryFacts } from "../constraints/history/find.js";
+import { historiesUnder, sortByColumns } from "../constraints/history/order.js";
 import type { HistoryModel } from "../relational/entities/split.js";
 import type { Relation } from "../relational/relation.js";
 import type { Declaration } from "../schema/schema.js";
-import { constantColumns, groupByEntity, type History } from "../table/histories/rows.js";
+import { constantColumns, groupByEntity, type History, type Sequences, sequenceRows } from "../table/histories/rows.js";
 import type { TypedTable } from "../table/typed.js";
 
 export interface HistoryInspection {
@@ -17,6 +20,24 @@ export interface HistoryInspection {
   constant?: string[];
   /** For data: what suggests it, if it is inferred. */
   evidence?: string[];
+  /** What holds from row to row in all real histories. One that a schema switches off is not `kept`. */
+  facts?: { text: string; rows: number; byChance: number; kept: boolean }[];
+}
+
+function listFacts({ kept, ignored }: { kept: readonly HistoryFact[]; ignored: readonly HistoryFact[] }) {
+  const facts = [...kept, ...ignored].map(({ text, rows, byChance }, i) => ({
+    text,
+    rows,
+    byChance,
+    kept: i < kept.length,
+  }));
+  return facts.length > 0 ? { facts } : {};
+}
+
+function findFacts(table: TypedTable, sequences: Sequences, search: HistorySearch) {
+  return search.order === undefined
+    ? {}
+    : listFacts(searchHistoryFacts(new RealHistories(table, sequences, search.skipped), search));
 }
 
 function named(names: readonly string[], { entity, order, evidence }: History) {
@@ -31,19 +52,44 @@ function named(names: readonly string[], { entity, order, evidence }: History) {
 export function inspectHistory(table: TypedTable, history: History | undefined, declaration: Declaration) {
   if (!history) return declaration.history === false ? false : undefined;
   const { columnNames } = table;
-  const constant = constantColumns(table, history).map((position) => columnNames[position]);
-  return { ...named(columnNames, history), entities: groupByEntity(table, history.entity).size, constant };
+  const constants = constantColumns(table, history);
+  const search = {
+    order: history.order,
+    skipped: [...history.entity, ...constants],
+    ignoreFacts: declaration.ignoreFacts,
+  };
+  return {
+    ...named(columnNames, history),
+    entities: groupByEntity(table, history.entity).size,
+    constant: constants.map((position) => columnNames[position]),
+    ...findFacts(table, sequenceRows(table, history), search),
+  };
 }
 
 /** What a model keeps of them. The entities are those that it learned from. */
 export function describeHistories({ split, tables: [parent, child] }: HistoryModel): HistoryInspection {
   const names = child.spec.columns.map(({ name }) => name);
   const constant = split.constants.filter((position) => !split.entity.includes(position)).map((at) => names[at]);
-  return { ...named(names, split), entities: parent.spec.rowCount, constant };
+  return {
+    ...named(names, split),
+    entities: parent.spec.rowCount,
+    constant,
+    ...listFacts({ kept: child.spec.history?.facts ?? [], ignored: [] }),
+  };
 }
 
-export function inspectChildHistory({ history, real }: Relation, declaration: Declaration) {
+export function inspectChildHistory({ history, real, toParents }: Relation, declaration: Declaration) {
   if (!history) return declaration.history === false ? false : undefined;
+  const { order, link } = history;
+  const sequences = historiesUnder(
+    link.parentOf,
+    sortByColumns(real.rowCount, order === undefined ? [] : [real.columns[order]]),
+  );
+  const search = { order, skipped: toParents.flatMap(({ columns }) => columns), ignoreFacts: declaration.ignoreFacts };
   const entities = history.link.childCounts().filter((count) => count > 0).length;
-  return { ...named(real.columnNames, { ...history, entity: history.link.columns }), entities };
+  return {
+    ...named(real.columnNames, { ...history, entity: history.link.columns }),
+    entities,
+    ...findFacts(real, sequences, search),
+  };
 }

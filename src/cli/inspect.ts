@@ -37,12 +37,13 @@ function ruleLine(rule: RuleInspection): string {
 
 function historyLines({ history }: TableInspection): string[] {
   if (!history) return [];
-  const { entity, order, entities, constant = [], evidence } = history;
+  const { entity, order, entities, constant = [], evidence, facts = [] } = history;
   const count = order === undefined ? counted(entities, "group") : counted(entities, "history", "histories");
   return [
     `${count}: by ${entity.join(", ")}${order === undefined ? "" : `, in the order of ${order}`}`,
     ...(evidence ? [`  inferred, since ${evidence.join("; ")}`] : []),
     ...(constant.length > 0 ? [`  constant for each: ${constant.join(", ")}`] : []),
+    ...facts.map((fact) => `  fact (${evidenceText(fact)}, ${fact.kept ? "kept" : "switched off"}): ${fact.text}`),
   ];
 }
 

@@ -21,6 +21,18 @@ const MOST_SKIPS = 10_080;
 /** A drawn time is moved by about this share of its gap, and looks this many days around it at least. */
 const BLUR = 0.08;
 const LEAST_WINDOW = 16;
+/** The kernel's width in days at which a time all but stays, and the factor for the weekday that was drawn. */
+const LEAST_WIDTH = 0.1;
+const SAME_WEEKDAY = 500;
+
+/** How a drawn time may be moved. */
+export interface Settling {
+  readonly gap: number;
+  readonly limits: readonly [number, number];
+  readonly days?: DaysSpec;
+  /** The weekday that the row's other cells were drawn for, if they depend on it. */
+  readonly weekday?: number;
+}
 
 /** The day of the month, or 0 for its last. */
 export function dateWithin(day: number): number {
@@ -123,16 +135,19 @@ export class Clock {
    * A time within `limits` on a day near that of `tick`. A gap is drawn too roughly to hit a busy day or to miss a
    * weekend, so each day counts by its real rows, times a heavy-tailed kernel whose width grows with the `gap`.
    */
-  settle(tick: number, gap: number, limits: readonly [number, number], days: DaysSpec | undefined, random: Random) {
+  settle(tick: number, { gap, limits, days, weekday }: Settling, random: Random): number {
     const centre = this.dayOf(tick);
-    if (!days && this.#isOpenDay(centre)) return tick;
-    const width = clamp((BLUR * gap) / this.perDay, 0.1, Math.max(0.1, days?.reach ?? 0));
+    if (!days && this.#isOpenDay(centre) && (weekday ?? weekdayOf(centre)) === weekdayOf(centre)) return tick;
+    const least = weekday === undefined ? LEAST_WIDTH : LEAST_WIDTH * 7;
+    const width = clamp((BLUR * gap) / this.perDay, least, Math.max(least, days?.reach ?? 0));
     const window = Math.max(LEAST_WINDOW, Math.ceil(4 * width));
     const weights = new Float64Array(2 * window + 1);
     for (let shift = -window; shift <= window; shift++) {
       const moved = this.onDay(tick, centre + shift);
       if (moved < limits[0] || moved > limits[1] || !this.#isOpenDay(centre + shift)) continue;
-      weights[window + shift] = (days ? this.#weightOf(days, centre + shift) : 1) / (1 + (shift / width) ** 2) ** 2;
+      const preference = weekday === weekdayOf(centre + shift) ? SAME_WEEKDAY : 1;
+      weights[window + shift] =
+        (preference * (days ? this.#weightOf(days, centre + shift) : 1)) / (1 + (shift / width) ** 2) ** 2;
     }
     if (!weights.some((weight) => weight > 0)) return tick;
     return this.onDay(tick, centre + new WeightedChoice(weights).draw(random) - window);

@@ -110,8 +110,9 @@ export class HistoryContext {
     cursor.add(left === 0, left === 1, left === 2, left === 3);
     if (!clock) return;
     const [start, end] = clock.timing.period;
-    const share = (now - start) / (end - start);
-    cursor.add(share, this.memory.gapScore((end - now) / (left + 1)));
+    // A first row has no time to go by, and zeros must not be taken for the start of the period.
+    const share = (now - start) / (end - start) - 0.5;
+    cursor.add(share, this.memory.gapScore((end - (Number.isNaN(now) ? (start + end) / 2 : now)) / (left + 1)));
     cursor.waves(share, 1, 2, 4);
     const means = this.#profile.get(expected);
     if (this.#profile.size > 0) cursor.add(means !== undefined, ...(means ?? []));

@@ -5,6 +5,7 @@ import type { Random } from "../../base/random.js";
 import { calendarLookup, numberIn } from "../../constraints/history/facts.js";
 import { dateWriter, numberWriter } from "../../constraints/quantities.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
+import { weekdayOf } from "../../table/calendar.js";
 import type { Cell } from "../../table/column.js";
 import type { Clock } from "./clock.js";
 import { type HistoryRow, LABELS, type Memory, type Past, stepLabel } from "./memory.js";
@@ -90,7 +91,8 @@ export class Resolver {
     }
     const level = row.meanings[this.memory.spec.kind ?? -1];
     const days = calendar.days.find((each) => (row.past.last ? !each.first && each.level === level : each.first));
-    return clock.settle(tick, gap, limits, days, random);
+    const weekday = calendar.hasWeekdays && !Number.isNaN(drawn) ? weekdayOf(clock.dayOf(drawn)) : undefined;
+    return clock.settle(tick, { gap, limits, days, weekday }, random);
   }
 
   #firstTime(clock: Clock, row: NextRow, random: Random): number {

@@ -71,6 +71,8 @@ const timingShape = z.strictObject({
       closed: z.strictObject({ weekdays: z.array(z.int()), hours: z.array(z.int()), days: z.array(z.int()) }),
       /** Whether some hours of the day are busier than others. */
       hasHours: z.boolean(),
+      /** Whether cells depend on the weekday, so that a drawn gap should lead to the one that was drawn with them. */
+      hasWeekdays: z.boolean(),
       season: z.enum(SEASONS).optional(),
       days: z.array(daysShape),
     })

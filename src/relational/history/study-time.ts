@@ -27,6 +27,8 @@ const LEAST_RECURRING = 0.15;
 /** The days of fewer rows say too little, and a day with fewer than `PEAK_ROWS` is not stored. */
 const FEWEST_ROWS = 50;
 const PEAK_ROWS = 3;
+/** A column depends on the weekday if this share of all rows would have to move to another for it not to. */
+const LEAST_MISPLACED = 0.02;
 /** Single days are looked at in periods up to this long. */
 const MOST_DAYS = 100_000;
 
@@ -71,6 +73,7 @@ function closedTimes(clock: Clock, histories: readonly number[][]): NonNullable<
   return {
     closed: { weekdays, hours: hasHours && last - first > 1 ? emptyAmong(byHour) : [], days: holidays },
     hasHours,
+    hasWeekdays: false,
     days: [],
   };
 }
@@ -203,8 +206,39 @@ export function findKind(arrivals: readonly Arrival[], categories: readonly numb
   return categories[gains.findIndex((gain) => gain > 0.03 && gain === Math.max(...gains))];
 }
 
+/** Whether some column's levels, or its values above the median, fall on other weekdays than the rest. */
+function dependsOnWeekday(clock: Clock, arrivals: readonly Arrival[], columns: readonly number[]): boolean {
+  const some = subsample(arrivals, EXAMINED);
+  const weekdayAt = ({ tick }: Arrival): number => weekdayOf(clock.dayOf(tick));
+  const all = tallyPhases(some.map(weekdayAt), 7, (weekday) => weekday);
+  return columns.some((column) => {
+    const median = quantileOf(
+      Float64Array.from(some, ({ meanings }) => numberIn(meanings[column]))
+        .filter(Number.isFinite)
+        .sort(),
+      0.5,
+    );
+    const groups = new Map<Meaning | boolean, number[]>();
+    for (const arrival of some) {
+      const meaning = arrival.meanings[column];
+      pushTo(groups, typeof meaning === "number" ? meaning > median : meaning, weekdayAt(arrival));
+    }
+    return [...groups.values()].some((weekdays) => {
+      const expected = all.map((count) => (count * weekdays.length) / some.length);
+      const counts = tallyPhases(weekdays, 7, (weekday) => weekday);
+      const misplaced = sum(counts.map((count, weekday) => Math.abs(count - expected[weekday]))) / 2;
+      return isUneven(counts, expected) && misplaced > LEAST_MISPLACED * some.length;
+    });
+  });
+}
+
 /** Completes a rough timing by its steps, and by the days of the rows that take none. */
-export function refineTiming(rough: Timing, arrivals: readonly Arrival[], kind: number | undefined): Timing {
+export function refineTiming(
+  rough: Timing,
+  arrivals: readonly Arrival[],
+  kind: number | undefined,
+  columns: readonly number[],
+): Timing {
   const clock = new Clock(rough);
   const later = arrivals.filter(({ moments }) => !Number.isNaN(moments.last));
   const steps = chooseSteps(clock, later);
@@ -225,5 +259,11 @@ export function refineTiming(rough: Timing, arrivals: readonly Arrival[], kind: 
     const weights = weighDays(clock, own);
     return weights ? { ...which, ...weights } : [];
   });
-  return { ...timing, calendar: { ...rough.calendar, days } };
+  // Busy days say more than their weekdays.
+  const hasWeekdays =
+    !days.some(
+      ({ first, peaks }) =>
+        !first && sum(peaks.map(([, rows]) => rows)) > LEAST_MISPLACED * drawn.length && kind !== undefined,
+    ) && dependsOnWeekday(clock, drawn, columns);
+  return { ...timing, calendar: { ...rough.calendar, hasWeekdays, days } };
 }

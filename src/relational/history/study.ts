@@ -130,7 +130,7 @@ class Student {
     return Number.isFinite(least) ? { column: spreads.indexOf(least), isOrigin: least < spreadOf(times) } : undefined;
   }
 
-  studyTime(column: number, categories: readonly number[]): void {
+  studyTime(column: number, drawn: readonly number[]): void {
     const { spec } = this;
     const next = this.columns.length;
     const rough = roughTiming(this.real, column, { step: next, gap: next + 1, start: next + 2 });
@@ -144,8 +144,8 @@ class Student {
       const tick = Math.round(numberIn(meanings[column]) / rough.unit);
       if (!Number.isNaN(tick)) arrivals.push({ tick, meanings, moments: past.momentsFor(meanings) });
     });
-    spec.kind = findKind(arrivals, categories);
-    spec.timing = refineTiming(spec.timing, arrivals, spec.kind);
+    spec.kind = findKind(arrivals, spec.alike);
+    spec.timing = refineTiming(spec.timing, arrivals, spec.kind, drawn);
   }
 
   #valuesOf(column: number): number[] {
@@ -297,7 +297,7 @@ export async function studyHistory(study: HistoryStudy, run: Run): Promise<Studi
   spec.alike = drawn.filter((position) => !isQuantity(real.typeOf(position)) && real.hasFewLevels(position));
   const numbers = real.positions.filter((position) => isNumeric(real.typeOf(position)));
   spec.spellings = numbers.map((position) => [position, fitNumberSpelling(table.columns[position])]);
-  if (order !== undefined && order !== counter) student.studyTime(order, spec.alike);
+  if (order !== undefined && order !== counter) student.studyTime(order, drawn);
   await run.pause();
   student.studyChanges(drawn, ignored);
   const unchanged = drawn.filter((at) => !real.hasFewLevels(at) && !spec.changes.some(({ column }) => column === at));
