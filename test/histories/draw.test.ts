@@ -1,0 +1,114 @@
+/** Drawing histories. The models are hardly trained, so whatever holds here holds by construction. */
+import { describe, expect, test } from "vitest";
+import { Random } from "../../src/base/random.js";
+import { type Row, type SynthesizeOptions, synthesize } from "../../src/index.js";
+import { times } from "../statistics.js";
+import { failure } from "../support.js";
+import { dayOf, historiesIn } from "./support.js";
+
+const random = new Random("draw histories");
+const OPTIONS = { preset: "fast", steps: 2, seed: 1, threads: 1, entity: "id", order: "at" } as const;
+
+async function drawn(real: Row[], options: SynthesizeOptions = {}) {
+  const warnings: string[] = [];
+  const table = await synthesize(real, { ...OPTIONS, ...options, onWarning: (message) => warnings.push(message) });
+  expect(warnings.filter((message) => /could not be met/.test(message))).toEqual([]);
+  return historiesIn(table.toObjects(), "id");
+}
+
+const stepsOf = (histories: Row[][]): [Row, Row][] =>
+  histories.flatMap((rows) => rows.slice(1).map((row, i): [Row, Row] => [rows[i], row]));
+const daysOf = (row: Row, name = "at"): number => Date.parse(String(row[name])) / 86_400_000;
+const weekdayOf = (row: Row): number => new Date(String(row.at)).getUTCDay();
+
+function expectWithinPeriod(histories: Row[][], real: Row[]): void {
+  const [made, known] = [histories.flat(), real].map((rows) => rows.flatMap(({ at }) => at ?? []).sort());
+  expect(String(made[0]) >= String(known[0]) && String(made.at(-1)) <= String(known.at(-1))).toBe(true);
+}
+
+describe("time", () => {
+  test("working days skip weekends, and a cell that the weekday decides follows it", async () => {
+    const real = times(12, (id) => {
+      const days = times(20 + random.below(20), (day) => day + 3 * id).filter((day) => day % 7 < 5);
+      return days.map((day) => ({ id, at: dayOf(day), isFriday: day % 7 === 4, x: random.below(99) }));
+    }).flat();
+    const histories = await drawn(real);
+    for (const [before, row] of stepsOf(histories))
+      expect(daysOf(row) - daysOf(before)).toBe(weekdayOf(before) === 5 ? 3 : 1);
+    for (const row of histories.flat()) expect(row.isFriday).toBe(weekdayOf(row) === 5);
+    expectWithinPeriod(histories, real);
+  });
+
+  test("month ends stay month ends", async () => {
+    const endOf = (month: number): string => new Date(Date.UTC(2020, month + 1, 0)).toISOString().slice(0, 10);
+    const real = times(30, (id) => times(4 + (id % 5), (i) => ({ id, at: endOf(id + i), x: random.below(99) }))).flat();
+    const histories = await drawn(real);
+    const ends = times(50, endOf);
+    for (const [before, row] of stepsOf(histories)) expect(row.at).toBe(ends[ends.indexOf(String(before.at)) + 1]);
+    expectWithinPeriod(histories, real);
+  });
+
+  test("irregular gaps, equal times, null times and histories of one row", async () => {
+    const real = times(70, (id) => {
+      let day = random.below(50);
+      return times(1 + random.below(6), () => {
+        day += random.below(4) && random.below(30);
+        return { id, at: random.below(12) ? dayOf(day) : null, x: random.below(99) };
+      });
+    }).flat();
+    const histories = await drawn(real);
+    const steps = stepsOf(histories);
+    for (const [before, row] of steps) expect(row.at === null || daysOf(row) >= daysOf(before)).toBe(true);
+    expect(steps.some(([before, row]) => row.at !== null && row.at === before.at)).toBe(true);
+    expect(histories.some((rows) => rows.length === 1)).toBe(true);
+    expectWithinPeriod(histories, real);
+  });
+});
+
+/** Accounts with a running balance, whose entries are periods that touch. */
+const accounts = times(50, (id) => {
+  let [balance, day] = [0, random.below(99)];
+  return times(3 + random.below(4), () => {
+    const [amount, at] = [random.below(900) - 300, dayOf(day)];
+    [balance, day] = [balance + amount, day + 1 + random.below(20)];
+    return { id, at, until: dayOf(day), amount, balance, score: random.below(50) };
+  });
+}).flat();
+
+test("found facts and declared rules with previous hold together", async () => {
+  const histories = await drawn(accounts, { rule: ["abs(score - previous(score)) < 25"] });
+  for (const [first] of histories) expect(first.balance).toBe(first.amount);
+  for (const [before, row] of stepsOf(histories)) {
+    expect(row.balance).toBe(Number(before.balance) + Number(row.amount));
+    expect(row.at).toBe(before.until);
+    expect(Math.abs(Number(row.score) - Number(before.score))).toBeLessThan(25);
+  }
+});
+
+test("a declared equation computes its column, though the real rows break it", async () => {
+  const histories = await drawn(accounts, { rule: ["score = previous(score) + 2"] });
+  for (const [before, row] of stepsOf(histories)) expect(row.score).toBe(Number(before.score) + 2);
+});
+
+test.each<[string, SynthesizeOptions, RegExp]>([
+  ["previous(amount + 1) < score", {}, /other than one column/],
+  ["score > previous(scoer)", {}, /unknown column/],
+  ["score > previous(score)", { entity: undefined, order: undefined, histories: false }, /only a rule on histories/],
+])("the rule %s is refused with its cause", async (rule, options, message) => {
+  await expect(synthesize(accounts, { ...OPTIONS, ...options, rule })).rejects.toMatchObject(
+    failure("invalid_option", message),
+  );
+});
+
+test("one long history is drawn in windows, and keeps its step and its balance", async () => {
+  let balance = 0;
+  const real = times(3000, (day) => {
+    const amount = random.below(199) - 99;
+    balance += amount;
+    return { id: 7, at: dayOf(day), amount, balance };
+  });
+  const histories = await drawn(real);
+  expect(histories.map((rows) => rows.map(({ at }) => at))).toEqual([real.map(({ at }) => at)]);
+  const isOff = ([before, row]: Row[]): boolean => row.balance !== Number(before.balance) + Number(row.amount);
+  expect(stepsOf(histories).filter(isOff)).toEqual([]);
+});
