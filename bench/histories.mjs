@@ -30,5 +30,14 @@ for (const task of options.tasks.split(",")) {
     `${average((run) => run.megabytes, 0)} MB`,
   ]);
 }
-const header = ["", "entity, order", "step AUC", "history AUC", "lengths' KS", "copies / holdout's, %", "time", "memory"];
+const header = [
+  "",
+  "entity, order",
+  "step AUC",
+  "history AUC",
+  "lengths' KS",
+  "copies / holdout's, %",
+  "time",
+  "memory",
+];
 printTable("Histories", header, rows);

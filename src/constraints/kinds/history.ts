@@ -6,7 +6,6 @@ import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import { type Block, blockOf, type Constraint, cacheByColumns, tableIn } from "../constraint.js";
 import { columnsOfFact, type HistoryFact, rowsBreaking } from "../history/facts.js";
-import { HISTORY_KIND } from "../history/kind.js";
 import { historiesUnder, sortByColumns } from "../history/order.js";
 import { besidePrevious, withPrevious } from "../history/previous.js";
 import type { ForeignKey } from "./foreign-key.js";
@@ -19,7 +18,7 @@ export async function historyConstraints(
   { orders, facts, rules }: { orders: readonly number[]; facts: readonly HistoryFact[]; rules: readonly string[] },
 ): Promise<Constraint[]> {
   const { table } = key;
-  const shared = { kind: HISTORY_KIND, table, isPerRow: false } as const;
+  const shared = { kind: "history", table, isPerRow: false } as const;
   let parentOf: Int32Array = new Int32Array();
   const sequences = cacheByColumns((columns) =>
     historiesUnder(parentOf, sortByColumns(parentOf.length, columns.slice(key.columns.length))),

@@ -76,7 +76,19 @@ export class Clock {
   }
 
   #isOpenDay(day: number): boolean {
-    return !this.timing.calendar?.closed.weekdays.includes(weekdayOf(day)) && !this.#closedDays.has(day);
+    const { weekdays = [], dates = [], months = [] } = this.timing.calendar?.closed ?? {};
+    if (weekdays.includes(weekdayOf(day)) || this.#closedDays.has(day)) return false;
+    return (
+      dates.length + months.length === 0 || !(dates.includes(dateWithin(day)) || months.includes(dateOf(day).month))
+    );
+  }
+
+  /** The next time at which rows occur, from `tick` on or back, by whole days or hours. `tick` itself if there is none. */
+  opening(tick: number, sign: 1 | -1): number {
+    let other = tick;
+    for (let skips = 0; skips < MOST_SKIPS && !this.isOpen(other); skips++)
+      other += sign * (this.#isOpenDay(this.dayOf(other)) ? Math.ceil(this.perDay / 24) : this.perDay);
+    return this.isOpen(other) ? other : tick;
   }
 
   isOpen(tick: number): boolean {

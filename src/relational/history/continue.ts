@@ -3,7 +3,6 @@
 import { indices } from "../../base/arrays.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
-import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { historiesUnder, sortByColumns } from "../../constraints/history/order.js";
 import { giveUp } from "../../constraints/verify.js";
 import { GivenCells } from "../../synthesizer/given.js";
@@ -80,7 +79,7 @@ export async function continueHistories(
     phase: `continuing ${spec.name}`,
   };
   rows.replace(await walkHistories(tables, rows, model, request, run));
-  for (const constraint of constraints.filter(({ kind }) => kind === HISTORY_KIND || kind === "rule")) {
+  for (const constraint of constraints.filter(({ kind }) => kind === "history" || kind === "rule")) {
     const broken = (await constraint.violations(blockOfTables(tables))).filter((row) => row >= past.count);
     if (broken.length > 0) giveUp({ constraint, rows: broken }, run);
   }

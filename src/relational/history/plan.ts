@@ -3,14 +3,14 @@
 import type { Run } from "../../base/run.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { HistoryFact } from "../../constraints/history/facts.js";
-import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { historiesUnder, sortByColumns } from "../../constraints/history/order.js";
 import { besidePrevious, withPrevious } from "../../constraints/history/previous.js";
 import { readRules } from "../../constraints/kinds/rule.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { computedColumns } from "../../constraints/rules/shapes.js";
+import { conceal } from "../../pii/placeholders.js";
 import { Table } from "../../table/table.js";
-import type { TypedColumn, TypedTable } from "../../table/typed.js";
+import { isFaked, type TypedColumn, type TypedTable } from "../../table/typed.js";
 import type { Link } from "../relation.js";
 import { realParents } from "../synthesis/link-study.js";
 import { placesAmong } from "../synthesis/rows.js";
@@ -27,7 +27,10 @@ export async function planHistory(
   run: Run,
 ): Promise<StudiedHistory & { places: Uint32Array }> {
   const { name, real } = link.child;
-  const [table, parentOf] = [new Table(columns) as TypedTable, realParents(link)];
+  // The model must hold no extreme that is to be hidden. Fake values stay, to show which of them repeat.
+  const capped = conceal(new Table(columns) as TypedTable).columns;
+  const table = new Table(columns.map((column, at) => (isFaked(column.schema) ? column : capped[at]))) as TypedTable;
+  const parentOf = realParents(link);
   const orders = orderColumns(planning.order, planning.counter).map((position) => columns[position]);
   const ordered = sortByColumns(real.rowCount, orders);
   const sequences = historiesUnder(parentOf, ordered);
@@ -42,5 +45,5 @@ export async function planHistory(
 
 export function describeHistoryFact(table: string, names: readonly string[], fact: HistoryFact): Fact {
   const { column, text, rows, byChance } = fact;
-  return { kind: HISTORY_KIND, table, column: names[column], text, rows, byChance };
+  return { kind: "history", table, column: names[column], text, rows, byChance };
 }

@@ -7,7 +7,7 @@ import { dateWriter, numberWriter } from "../../constraints/quantities.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { weekdayOf } from "../../table/calendar.js";
 import type { Cell } from "../../table/column.js";
-import type { Clock } from "./clock.js";
+import type { Clock, Moments } from "./clock.js";
 import { type HistoryRow, LABELS, type Memory, type Past, stepLabel } from "./memory.js";
 import type { ChangeSpec, RepeatSource } from "./spec.js";
 
@@ -25,6 +25,7 @@ export interface NextRow extends HistoryRow {
 /** After a gap of so many hours, a time of day is a matter of habit and no longer of the gap. */
 const HABITUAL_HOURS = 8;
 const MOST_SHIFTS = 30;
+const PACED_AFTER = 1000;
 
 export class Resolver {
   readonly #writers = new Map<number, (value: number, like: Cell) => Cell>();
@@ -106,14 +107,23 @@ export class Resolver {
     if (!isRegular) tick = this.#settle(clock, row, tick, sinceOrigin, [earliest, period[1]], random);
     // A regular history moves by whole gaps, and so keeps its phase.
     const stride = isRegular ? Math.max(1, clock.timing.gaps[0]) : 1;
+    const after = clock.opening(tick, 1);
+    tick = after - tick < tick - clock.opening(tick, -1) ? after : clock.opening(tick, -1);
     for (let shifts = 0; shifts < MOST_SHIFTS; shifts++) {
       const excess = tick - this.#latest(clock, row, tick);
-      if (excess <= 0 && clock.isOpen(tick)) break;
-      row.isBent ||= excess > 0;
-      tick -= excess > 0 ? stride * Math.ceil(excess / stride) : Math.max(stride, Math.floor(clock.perDay / 24));
+      if (excess <= 0) break;
+      row.isBent = true;
+      tick = clock.opening(tick - (clock.isOpen(tick - stride) ? stride * Math.ceil(excess / stride) : excess), -1);
     }
     row.isBent ||= tick < earliest;
-    return Math.max(tick, earliest);
+    return tick < earliest ? clock.opening(earliest, 1) : tick;
+  }
+
+  /** A small bias in the gaps of a long history would use its period up early, so they shrink to keep pace. */
+  #paced(clock: Clock, { past, left }: NextRow, { first, last }: Moments, gap: number): number {
+    if (!left || past.length < PACED_AFTER) return gap;
+    const ratio = (clock.timing.period[1] - last) / (left + 1) / ((last - first) / past.length);
+    return ratio < 1 ? Math.max(clock.timing.gaps[0], Math.round(gap * ratio)) : gap;
   }
 
   #laterTime(clock: Clock, row: NextRow, random: Random): number {
@@ -123,7 +133,7 @@ export class Resolver {
     const step = steps.find((_, i) => stepLabel(i) === row.cells[hidden.step]);
     const earliest = Math.max(moments.last, (row.past.last?.tick ?? 0) + gaps[0]);
     const latest = this.#latest(clock, row, 0);
-    const gap = numberIn(row.meanings[hidden.gap]);
+    const gap = this.#paced(clock, row, moments, numberIn(row.meanings[hidden.gap]));
     let tick = step ? clock.take(step, moments) : moments.last + gap;
     if (!step && gap > 0 && tick <= latest)
       tick = this.#settle(clock, row, tick, gap, [Math.max(earliest, moments.last + 1), latest], random);
@@ -135,12 +145,7 @@ export class Resolver {
     const stride = Math.max(1, gaps[0]);
     tick =
       tick >= earliest && tick <= latest ? tick : earliest + stride * Math.floor(clamp(share, 0, gaps[1]) / stride);
-    const opening = clock.isOpen(tick)
-      ? tick
-      : clock.take(
-          { kind: "gap", ticks: Math.max(stride, Math.floor(clock.perDay / 24)), skips: true },
-          { ...moments, last: tick },
-        );
+    const opening = clock.opening(tick, 1);
     return opening <= latest ? opening : tick;
   }
 

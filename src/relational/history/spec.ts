@@ -19,6 +19,7 @@ const tickShape = z
   .int()
   .min(-(2 ** 52))
   .max(2 ** 52);
+const phases = z.array(z.int()).max(32);
 const weightShape = z.number().min(0);
 
 /** A way in which a row's time often follows from the rows before it. */
@@ -67,8 +68,14 @@ const timingShape = z.strictObject({
   /** For dates and timestamps. */
   calendar: z
     .strictObject({
-      /** The weekdays, the hours and the single days at which no row occurs. */
-      closed: z.strictObject({ weekdays: z.array(z.int()), hours: z.array(z.int()), days: z.array(z.int()) }),
+      /** The weekdays, days of the month, months, hours and single days at which no row occurs. */
+      closed: z.strictObject({
+        weekdays: phases,
+        dates: phases,
+        months: phases,
+        hours: phases,
+        days: z.array(z.int()),
+      }),
       /** Whether some hours of the day are busier than others. */
       hasHours: z.boolean(),
       /** Whether cells depend on the weekday, so that a drawn gap should lead to the one that was drawn with them. */

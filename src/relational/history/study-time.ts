@@ -5,7 +5,7 @@ import { type Meaning, type Meanings, numberIn } from "../../constraints/history
 import type { RealHistories } from "../../constraints/history/find.js";
 import { isDated } from "../../constraints/kinds/follows.js";
 import { gridOf } from "../../constraints/quantities.js";
-import { weekdayOf } from "../../table/calendar.js";
+import { DAYS_PER_YEAR, dateOf, weekdayOf } from "../../table/calendar.js";
 import { Clock, dateWithin, type Moments } from "./clock.js";
 import { type DaysSpec, SEASONS, type Season, type Step, type Timing } from "./spec.js";
 
@@ -62,16 +62,24 @@ function closedTimes(clock: Clock, histories: readonly number[][]): NonNullable<
   const hourOf = (tick: number): number => Math.floor(clock.hourOf(tick));
   const hours = histories.flatMap((ticks) => ticks.map(hourOf).filter((hour, i, all) => hour !== all[i - 1]));
   const emptyAmong = (counts: number[]): number[] =>
-    sum(counts) / counts.length >= LEAST_EXPECTED ? [...counts.keys()].filter((phase) => counts[phase] === 0) : [];
+    sum(counts) / counts.filter(Boolean).length >= LEAST_EXPECTED
+      ? [...counts.keys()].filter((phase) => counts[phase] === 0)
+      : [];
   const [first, last] = clock.timing.period.map((tick) => clock.dayOf(tick));
-  const weekdays = last - first < 14 ? [] : emptyAmong(tallyPhases(days, 7, weekdayOf));
+  // A cycle must have come round twice.
+  const emptyPhases = (length: number, size: number, phaseOf: (day: number) => number): number[] =>
+    last - first < 2 * length ? [] : emptyAmong(tallyPhases(days, size, phaseOf));
+  const weekdays = emptyPhases(7, 7, weekdayOf);
+  // Closed weekdays leave days of the month empty by chance, in a short period.
+  const dates = emptyPhases(weekdays.length > 0 ? DAYS_PER_YEAR : 31, 31, dateWithin);
+  const months = emptyPhases(DAYS_PER_YEAR, 13, (day) => dateOf(day).month).filter(Boolean);
   const rowsOn = countBy(days, (day) => [day, 1]);
   const isBusy = (day: number): boolean => (rowsOn.get(day) ?? 0) >= LEAST_EXPECTED;
   const holidays = daysFrom(first, last).filter((day) => !rowsOn.has(day) && isBusy(day - 7) && isBusy(day + 7));
   const byHour = tallyPhases(hours, 24, (hour) => hour);
   const hasHours = clock.perDay > 1 && isUneven(byHour, new Array(24).fill(hours.length / 24));
   return {
-    closed: { weekdays, hours: hasHours && last - first > 1 ? emptyAmong(byHour) : [], days: holidays },
+    closed: { weekdays, dates, months, hours: hasHours && last - first > 1 ? emptyAmong(byHour) : [], days: holidays },
     hasHours,
     hasWeekdays: false,
     days: [],

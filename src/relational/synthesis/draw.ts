@@ -4,7 +4,6 @@ import { rowsWhere } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
-import { HISTORY_KIND } from "../../constraints/history/kind.js";
 import { describeConstraint, giveUp } from "../../constraints/verify.js";
 import type { Term } from "../../expression/bind.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
@@ -128,7 +127,7 @@ export async function enforceOn(
   const relied = isFirstPass ? [] : boundingColumns(tables, index);
   // A row that is redrawn on its own would no longer follow from the one before it.
   const linked = spec.history ? [...linkedColumns(spec.history), ...hiddenColumns(spec.history)] : [];
-  const ruled = constraints.flatMap(({ kind, columns }) => (kind === HISTORY_KIND ? columns : []));
+  const ruled = constraints.flatMap(({ kind, columns }) => (kind === "history" ? columns : []));
   const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...linked, ...ruled];
   const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, relied, rejected };
   const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);
@@ -148,8 +147,7 @@ export function rowsToKeep(
   run: Run,
 ): Uint32Array {
   // Dropping a row of a history would only put the next one at fault.
-  const mayDrop = (violation: Violation): boolean =>
-    violation.constraint.kind !== HISTORY_KIND && isDroppable(violation);
+  const mayDrop = (violation: Violation): boolean => violation.constraint.kind !== "history" && isDroppable(violation);
   for (const violation of unmet) {
     const { constraint, rows } = violation;
     if (!mayDrop(violation)) giveUp(violation, run);
