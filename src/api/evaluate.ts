@@ -8,7 +8,8 @@ import { parseQueries, type Queries, splitStatements, type Workload } from "../e
 import { type EvaluationPlan, runEvaluation } from "../evaluate/run.js";
 import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/subject.js";
 import { readWholeFile } from "../io/files.js";
-import { resolveColumns } from "../pii/profile.js";
+import { resolveWithHistory } from "../pii/entity.js";
+import { type InferenceOptions, resolveColumns } from "../pii/profile.js";
 import { searchFacts } from "../relational/facts.js";
 import { markHistories } from "../relational/history/links.js";
 import { namedTables } from "../relational/key-graph.js";
@@ -16,8 +17,10 @@ import { generationOrder } from "../relational/order.js";
 import type { Relation } from "../relational/relation.js";
 import { isLookup, personalColumns } from "../relational/synthesis/lookups.js";
 import { historyOf } from "../schema/history.js";
+import type { Declaration } from "../schema/schema.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import { findColumn, Table } from "../table/table.js";
+import { isFaked } from "../table/typed.js";
 import { type Data, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
 import type { FittedModel } from "./handles.js";
 import { Job } from "./job.js";
@@ -54,13 +57,25 @@ function idAsLabel(label: string): RelddpmError {
   );
 }
 
+interface RealProfile extends Pick<EvaluationPlan, "person" | "declarations"> {
+  readonly relations: readonly Relation[];
+}
+
+/** Declares the id of a single table's entities as one, since it may look like any number or category. */
+function withEntityId(table: Table, declaration: Declaration | undefined, options: InferenceOptions): Declaration {
+  const { inferences, history } = resolveWithHistory(table, declaration, options);
+  const columns = new Map(declaration?.columns);
+  for (const position of history?.entity ?? []) columns.set(table.columns[position].name, inferences[position].schema);
+  return { ...declaration, columns };
+}
+
 /** Types and links the real tables. A single table is a database of one table, which may name each row's `person`. */
 export function profileReal(
   dataset: Dataset,
   { label, minCount, keep }: Pick<ParsedOptions, "label" | "minCount" | "keep">,
   run: Run,
   schema: Declarations = new Map(),
-): { relations: Relation[]; person?: EvaluationPlan["person"] } {
+): RealProfile {
   const { tables, single } = dataset;
   if (tables.size === 0) throw invalidData("the real database has no tables; give one with tables to compare");
   const declarations = new Map(dataset.declarations);
@@ -82,15 +97,21 @@ export function profileReal(
     const [{ schema }] = resolveColumns(new Table([column], dialect, rowCount), { columns: own });
     if (schema.type === "id") throw idAsLabel(column.name);
   }
-  const { relations, warnExcept } = profileRelations({ tables, declarations }, { minCount, label }, run);
+  const profile = () => profileRelations({ tables, declarations }, { minCount, label }, run);
+  const first = profile();
+  const person = single && historyOf(first.relations[0].real, declarations.get(single.name));
+  const isRetyped = single && person?.entity.some((at) => !isFaked(first.relations[0].real.columns[at].schema));
+  if (isRetyped)
+    declarations.set(single.name, withEntityId(single.table, declarations.get(single.name), { minCount, label }));
+  const { relations, warnExcept } = isRetyped ? profile() : first;
   warnExcept([...relations.filter(isLookup), ...namedTables(relations, keep || [], "--keep")]);
   if (!single) markHistories(relations, declarations);
-  return { relations, person: single && historyOf(relations[0].real, declarations.get(single.name)) };
+  return { relations, person, declarations };
 }
 
 /** `others` has the tables of each side in the order of the relations. */
 export async function subjectsOf(
-  relations: readonly Relation[],
+  { relations, person }: RealProfile,
   others: { synthetic: Table[]; holdout?: Table[]; incomplete?: Table[] },
   run: Run,
 ): Promise<EvaluationSubject[]> {
@@ -98,7 +119,9 @@ export async function subjectsOf(
   const { facts } = await searchFacts(generationOrder(relations), () => undefined, run);
   const subjects: EvaluationSubject[] = [];
   for (const [i, relation] of relations.entries()) {
-    subjects.push(toSubject(relation, typeAlike(relation.real, synthetic[i], holdout?.[i], incomplete?.[i]), facts));
+    const versions = typeAlike(relation.real, synthetic[i], holdout?.[i], incomplete?.[i]);
+    const history = relation.history && { entity: relation.history.link.columns, order: relation.history.order };
+    subjects.push(toSubject(relation, versions, facts, history ?? person));
     await run.pause();
   }
   return subjects;
@@ -118,11 +141,12 @@ async function readSubjects(
   synthetic: unknown,
   options: ParsedOptions,
   run: Run,
-): Promise<Pick<EvaluationPlan, "subjects" | "person" | "denoisers">> {
+): Promise<Pick<EvaluationPlan, "subjects" | "person" | "declarations" | "denoisers">> {
   const settings = settingsFor("read", options);
   const several = await isDatabase(real, settings);
   const dataset = await readDataset(real, several ? "database" : "table", settings, run);
-  const { relations, person } = profileReal(dataset, options, run, await readSchema(options.schema, run));
+  const profile = profileReal(dataset, options, run, await readSchema(options.schema, run));
+  const { relations, person, declarations } = profile;
   const denoisers = options.model ? await readDenoisers(options.model, dataset, relations) : undefined;
   const match = async (data: unknown, role: keyof Versions): Promise<Table[]> => {
     // Generated files have no title or footer, and would lose rows in their place.
@@ -144,7 +168,7 @@ async function readSubjects(
     holdout: options.holdout ? await match(options.holdout, "holdout") : undefined,
     incomplete: options.incomplete ? await match(options.incomplete, "incomplete") : undefined,
   };
-  return { subjects: await subjectsOf(relations, others, run), person, denoisers };
+  return { subjects: await subjectsOf(profile, others, run), person, declarations, denoisers };
 }
 
 /** Finds a label given as table.column or, if only one table has that column, by its name alone. */

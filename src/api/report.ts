@@ -176,14 +176,15 @@ export class HeldOut {
   /** Evaluates the rows that were watched. */
   async report(): Promise<{ summary: ReportSummary; page: string }> {
     const { whole, sides, settings, job } = this;
-    const { relations, person } = profileReal({ ...whole, tables: sides.training }, settings, new Run());
+    const profile = profileReal({ ...whole, tables: sides.training }, settings, new Run());
+    const { relations, person, declarations } = profile;
     const made = [...this.#made].map(([name, parts]) => [whole.single?.name ?? name, concatTables(parts)] as const);
     const [synthetic, holdout] = [new Map(made), sides.holdout].map((side) =>
       matchDatabase(relations, side, "synthetic"),
     );
-    const subjects = await subjectsOf(relations, { synthetic, holdout }, job);
+    const subjects = await subjectsOf(profile, { synthetic, holdout }, job);
     const copyable = findCopyable(relations, settings.keep);
-    const evaluation = await runEvaluation({ subjects, copyable, person, seed: job.seed }, job);
+    const evaluation = await runEvaluation({ subjects, copyable, person, declarations, seed: job.seed }, job);
     for (const { name, privacy } of evaluation.tables)
       for (const listed of privacy?.rowsAtRisk ?? [])
         listed.row = (this.rows.get(name) as RowSplit).training[listed.row - 1] + 1;

@@ -1,6 +1,6 @@
 /** Finds the facts of the real rows, and counts the rows of the other sides that break each. */
 
-import { sum } from "../base/arrays.js";
+import { addCount, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { type Block, type Constraint, tableIn } from "../constraints/constraint.js";
@@ -13,10 +13,11 @@ import { equationsIn } from "../constraints/rules/shapes.js";
 import { plainName } from "../expression/algebra.js";
 import { percentage } from "../ml/statistics.js";
 import { mentionIn } from "../pii/mentions.js";
+import { findTableFacts } from "../relational/facts.js";
 import type { Declaration } from "../schema/schema.js";
-import { tally } from "../table/column.js";
+import { type Column, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
-import { isConstantWithin } from "../table/histories/rows.js";
+import { isConstantWithin, type Sequences } from "../table/histories/rows.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { isFaked, presentCounts, type TypedTable, withSchemas } from "../table/typed.js";
 import type { FactEvaluation } from "./evaluation.js";
@@ -32,7 +33,20 @@ interface RealFact extends Pick<FactEvaluation, "text" | "scope"> {
   readonly table: string;
   /** Whether it computes a cell. Such a fact has no tail that more real rows would reach. */
   readonly isFormula: boolean;
+  /** For a fact that lists what real rows do: how many items occur once. About as many more are unseen (Good-Turing). */
+  readonly singles?: number;
   violations(side: Side): Promise<readonly number[]> | readonly number[];
+}
+
+/** How many of a column's first, next and last steps only one entity takes. */
+function countSingleSteps({ codes }: Column, { rows, starts }: Sequences): number {
+  const takers = new Map<string, number>();
+  for (let entity = 0; entity + 1 < starts.length; entity++) {
+    const own = Array.from(rows.subarray(starts[entity], starts[entity + 1]), (row) => codes[row]);
+    for (const step of new Set([...own, "end"].map((code, i) => `${own[i - 1] ?? "start"} ${code}`)))
+      addCount(takers, step, 1);
+  }
+  return [...takers.values()].filter((entities) => entities === 1).length;
 }
 
 /** The parts of a fact, such as the two bounds of a range, have the same text. */
@@ -90,6 +104,7 @@ function historyFacts(
     text: fact.text,
     scope: "history",
     isFormula: fact.kind === "same" || fact.kind === "sum",
+    singles: fact.kind === "steps" ? countSingleSteps(real.columns[fact.column], sides.real.sequences) : undefined,
     violations: (side) => rowsBreaking(fact, tableIn(blockOf(side), table), (sides[side] as SideHistories).sequences),
   }));
 }
@@ -117,7 +132,13 @@ async function findFacts(
       facts.push({ ...fact, isFormula: equationsIn(term, real.columns).length > 0 });
     }
   }
-  return [...facts, ...subjects.flatMap((subject) => historyFacts(subject, ignoredIn(subject.relation.name), blockOf))];
+  const relations = subjects.map(({ relation }) => relation);
+  const acrossTables = asFacts(await findTableFacts(relations, ignoredIn, run), "tables", blockOf);
+  return [
+    ...facts,
+    ...acrossTables,
+    ...subjects.flatMap((subject) => historyFacts(subject, ignoredIn(subject.relation.name), blockOf)),
+  ];
 }
 
 /** The probability that `own` or more of `own + others` events fall to a side that has this share of all rows. */
@@ -165,7 +186,11 @@ async function measure(fact: RealFact, { tables, histories }: EvaluationSubject)
     (side) => new Set(rows[side].map((row) => grouped?.[side]?.entities.groupOf[row] ?? row)).size,
   );
   const baseline = sizeOf("holdout") + (alsoBroken > 0 ? 0 : sizeOf("real"));
-  const chance = binomialTail(broken, alsoBroken, sizeOf("synthetic") / (sizeOf("synthetic") + baseline));
+  const chance = binomialTail(
+    broken,
+    alsoBroken || (fact.singles ?? 0),
+    sizeOf("synthetic") / (sizeOf("synthetic") + baseline),
+  );
   const fails = broken > 0 && (chance < SIGNIFICANCE || (fact.isFormula && alsoBroken === 0));
   return {
     text: fact.text,

@@ -24,7 +24,7 @@ export interface EvaluationPlan extends Pick<AttackSettings, "person" | "denoise
   /** The tables that may be exact copies of the real ones: lookup tables, and those of `--keep`. */
   readonly copyable: readonly Relation[];
   /** For the facts that a schema switches off. */
-  readonly declarations?: ReadonlyMap<string, Declaration>;
+  readonly declarations: ReadonlyMap<string, Declaration>;
   readonly workload?: Workload;
   readonly seed: number;
 }
@@ -58,7 +58,7 @@ export async function runEvaluation(plan: EvaluationPlan, run: Run): Promise<Eva
 
   const tables: TableEvaluation[] = [];
   const relationships: RelationshipEvaluation[] = [];
-  const facts = await evaluateFacts(subjects, plan.declarations ?? new Map(), run);
+  const facts = await evaluateFacts(subjects, plan.declarations, run);
   for (const [i, subject] of subjects.entries()) {
     const settings = {
       label: label?.relation === subject.relation ? label.position : undefined,
