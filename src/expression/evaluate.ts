@@ -1,6 +1,6 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBTimestampValue } from "@duckdb/node-api";
 import { invalidOption } from "../base/error.js";
 import { MS_PER_DAY } from "../table/calendar.js";
 import { type Cell, concatCells } from "../table/column.js";
@@ -164,7 +164,10 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
     await connection.run("DROP TABLE rows");
     return reader.getColumnsJS().map((values, i) => {
       const type = String(reader.columnType(i));
-      return values.map((value) => toCell(value, type));
+      // A `Date` has no microseconds.
+      if (type !== "TIMESTAMP") return values.map((value) => toCell(value, type));
+      const stamps = reader.getColumns()[i] as (DuckDBTimestampValue | null)[];
+      return stamps.map((stamp) => stamp && Number(stamp.micros) / 1000);
     });
   });
 }

@@ -130,6 +130,16 @@ describe("the search", () => {
     ).toContain("low < high");
   });
 
+  test("needs less evidence for an order that the names announce", async () => {
+    const named = (first: string, second: string): Table =>
+      madeTable(20, (random) => {
+        const day = 18_000 + random.below(700);
+        return { [first]: isoDay(day), [second]: isoDay(day + 1 + random.below(900)) };
+      });
+    expect(await keptIn(named("created_on", "updated_on"))).toEqual(["created_on < updated_on"]);
+    expect(await keptIn(named("a", "b"))).toEqual([]);
+  });
+
   test("lists a near fact, and leaves out a fact that the schema switches off", async () => {
     const rows = madeTable(400, (random, row) => {
       const [net, tax, day] = [random.below(900), random.below(300), 18_000 + random.below(500)];
@@ -235,6 +245,16 @@ describe("a model that has hardly learned", () => {
     expect(given.rows).toMatchObject([{ nights: 9 }]);
     expect(given.summary.warnings).toContainEqual(expect.stringContaining("nights = date_diff"));
   });
+});
+
+test("a copy of a timestamp has its microseconds", async () => {
+  const table = madeTable(100, (random, row) => {
+    const changed = `${isoTime(1.7e9 + random.below(3e7))}.${100_001 + 2 * random.below(400_000)}`;
+    return { changed, removed: row % 3 ? null : changed };
+  });
+  const { rows } = await draw((await fitModel(table, 1)).model, { rows: 100 });
+  expect(rows.filter(({ changed, removed }) => removed === changed).length).toBeGreaterThan(10);
+  expect(rows.filter(({ changed, removed }) => removed !== null && removed !== changed)).toEqual([]);
 });
 
 test.each([

@@ -3,6 +3,7 @@
 import { getOrInsert } from "../../../base/arrays.js";
 import { momentsOf } from "../../../ml/statistics.js";
 import { mapCells } from "../../../table/column.js";
+import { anyWord, wordsOf } from "../../../table/inference/column-name.js";
 import { dayReader } from "../../../table/quantity.js";
 import { isSignificant, leastEvidence, NEAR_SHARE } from "../../evidence.js";
 import type { Candidate, Finder, Measure, Search } from "./search.js";
@@ -16,6 +17,8 @@ const LIKE_SPREAD = 3;
 const CLOSE = 0.1;
 const CLOSE_ROWS = 5;
 const CLOSE_SHARE = 0.01;
+/** An order that the names of two times announce was not searched for, and needs only so many rows that keep it. */
+const EXPECTED_ROWS = 10;
 /** The evidence is taken from at most this many rows. */
 const RANKED_ROWS = 5000;
 
@@ -47,6 +50,21 @@ function chanceOfOrder(below: Float64Array, above: Float64Array): { share: numbe
   return { share: misfits / count ** 2, surprise };
 }
 
+const OPENING = anyWord(
+  "created creation inserted start started starts begin began opened born birth dob first from since",
+);
+const CLOSING = anyWord(
+  "updated modified changed edited deleted removed end ended ends finished completed closed last until to",
+);
+
+/** Whether two times are named as a first and a later one are, such as `created_at` and `updated_at`. */
+function areNamedInOrder(low: Measure, high: Measure): boolean {
+  const [first, second] = [low, high]
+    .map(({ column }) => wordsOf(column.name))
+    .map((words) => Number(CLOSING.test(words)) - Number(OPENING.test(words)));
+  return low.kind !== "number" && first < second;
+}
+
 function weighOrdering(search: Search, low: Measure, high: Measure, candidates: number): Ordering | undefined {
   // Against a date, a timestamp counts as its day.
   const [lows, highs] = [low, high].map(({ kind, column, values }) =>
@@ -64,11 +82,13 @@ function weighOrdering(search: Search, low: Measure, high: Measure, candidates: 
   const ranked = search.rows.filter((row) => !Number.isNaN(lows[row] + highs[row])).subarray(0, RANKED_ROWS);
   const [below, above] = [lows, highs].map((values) => new Float64Array(ranked).map((row) => values[row]));
   const { share, surprise } = chanceOfOrder(below, above);
+  const isExpected = rows >= EXPECTED_ROWS && areNamedInOrder(low, high);
   const evidence = { rows, byChance: share * rows, ...(brokenBy > 0 && { brokenBy }) };
   return {
     ...evidence,
     spellings: [`${low.name} ${hasTie ? "<=" : "<"} ${high.name}`],
-    isSignificant: isSignificant(evidence, candidates) || (brokenBy === 0 && surprise >= leastEvidence(candidates)),
+    isSignificant:
+      isSignificant(evidence, candidates) || (brokenBy === 0 && (surprise >= leastEvidence(candidates) || isExpected)),
     isDoubtful: low.kind === "number" && (evidence.byChance < AMPLE || !areAlike(below, above)),
   };
 }
