@@ -154,6 +154,18 @@ export class Window {
     readonly support?: Support,
   ) {}
 
+  async roomsIn(block: Block, unit: number): Promise<{ bounds: Bound[]; rooms: Rooms }> {
+    const { columns, rowCount } = tableIn(block, this.table);
+    const column = columns[this.target];
+    const bounds: Bound[] = [];
+    for (const read of this.readers) {
+      const bound = await read(block);
+      if (bound) bounds.push(bound);
+    }
+    const range = this.support?.range ?? rangeOf(quantitiesOf(column), isTemporal(column.schema.type));
+    return { bounds, rooms: new Rooms(bounds, rowCount, range, unit) };
+  }
+
   /** Moves the cells that break a bound into their windows. With `setsAll`, a tight learned place sets the others too. */
   async move(draft: Draft, bound: Bound, setsAll = false): Promise<void> {
     const { block, random } = draft;
@@ -164,12 +176,10 @@ export class Window {
     const isSetting = setsAll && draft.isFirstRound && learned?.tight === true;
     if (!isSetting && !own.some((_, row) => isOut(row))) return;
 
-    const bounds: Bound[] = [];
-    for (const read of this.readers) bounds.push(...[await read(block)].flatMap((each) => each ?? []));
     const isDate = isTemporal(column.schema.type);
     const { step, write } = gridOf(column);
     const [unit, measure] = learned ? [learned.unit, learned.measure ?? "lower"] : [step, "share" as const];
-    const rooms = new Rooms(bounds, rowCount, support?.range ?? rangeOf(own, isDate), unit);
+    const { rooms } = await this.roomsIn(block, unit);
     const places = learned
       ? quantitiesOf(columns[learned.gap])
       : own.map((value, row) => rooms.placeOf(row, Math.round(value / unit), measure));
@@ -209,6 +219,14 @@ export class Window {
   }
 }
 
+/** A constraint that bounds its `target`. */
+export type Bounding = Constraint & { readonly window: Window };
+
+/** The window that some constraints set on a column, if any does. */
+export function windowOf(constraints: readonly Constraint[], position: number): Window | undefined {
+  return constraints.find((each): each is Bounding => "window" in each && each.target === position)?.window;
+}
+
 /** The windows of a database's columns. */
 export class Windows {
   readonly #windows = new Map<string, Window>();
@@ -230,7 +248,7 @@ export function boundFromBelow(
   { text, found }: Pick<Constraint, "text" | "found">,
   moved: AncestorColumn,
   { side, isStrict, read }: Omit<Bound, "values"> & { read(block: Block): Joined },
-): Constraint {
+): Bounding {
   const window = windows.of(moved.path[moved.path.length - 1].parent.table, moved.column);
   const readBound = async (block: Block): Promise<Bound | undefined> => {
     if (moved.path.some((key) => !block.tables.has(key.table))) return undefined;
@@ -241,7 +259,7 @@ export function boundFromBelow(
     return { ...boundBy(joined, side, columns[moved.column].schema.type === "date"), isStrict };
   };
   window.readers.push(readBound);
-  return transformOnly({ table: window.table, text, found, target: moved.column, isLate: true }, async (draft) =>
-    window.move(draft, (await readBound(draft.block)) as Bound),
-  );
+  const subject = { table: window.table, text, found, target: moved.column, isLate: true };
+  const transform = async (draft: Draft): Promise<void> => window.move(draft, (await readBound(draft.block)) as Bound);
+  return { ...transformOnly(subject, transform), window };
 }

@@ -64,6 +64,7 @@ beforeAll(async () => {
 
 test("facts across tables are listed, and a lookup table is kept", () => {
   expect(fitted.facts?.map(({ text }) => text)).toEqual([
+    "customer.segment <> 'business' OR count(invoice) > 0",
     "invoice.sent_to = customer.email",
     "invoice.day >= customer.joined",
     "invoice.due >= customer.joined",
@@ -209,7 +210,7 @@ test.each<[SampleOptions, string, RegExp]>([
   [{ where: "price > 3" }, "invalid_option", /which table.*table\.column/],
   [{ where: "invoice.total > 3" }, "invalid_option", /"invoice.total", which follows from another table/],
   [{ where: "country.name = 'Mars'" }, "unsatisfiable", /no row of the kept table "country"/],
-  [{ rule: "invoice.day > customer.joined" }, "invalid_option", /one table only/],
+  [{ rule: "product.price > customer.joined" }, "invalid_option", /one table only/],
   [{ given: { client: [{ id: 1 }] } }, "invalid_data", /unknown table "client"/],
   [{ given: { customer: [{ id: 1, age: 3 }] } }, "invalid_data", /unknown column "age"/],
   [{ given: { customer: [{ id: 1 }, { id: 1 }] } }, "invalid_data", /same primary key "1"/],

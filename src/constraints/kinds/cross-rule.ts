@@ -20,7 +20,7 @@ import type { KeyPaths } from "../paths.js";
 import { DAY, dateWriter, fitNumberSpelling, numberWriter } from "../quantities.js";
 import { isAggregate, membersOf, pairsOf, quantitiesIn, type RelatedColumn, type Scope, widen } from "../related.js";
 import { equationsIn, type Solution } from "../rules/shapes.js";
-import { type Bound, type BoundSide, boundFromBelow, type Windows } from "../window.js";
+import { type Bound, type Bounding, type BoundSide, boundFromBelow, type Windows } from "../window.js";
 import type { ForeignKey, Joined } from "./foreign-key.js";
 import { failingRows } from "./rule.js";
 import { respeller } from "./total.js";
@@ -181,7 +181,8 @@ function conjunctConstraints(rule: CrossRule, term: Term, paths: KeyPaths, windo
     const opposite = side === "lower" ? "upper" : "lower";
     aids.push(boundFromBelow(windows, constraint, source, { side: opposite, isStrict, read: readOwn }));
   }
-  return [{ ...limited, target, transform }, ...aids];
+  const bounding: Bounding = { ...limited, target, transform, window };
+  return [bounding, ...aids];
 }
 
 /** Some of the constraints belong to other tables than the rule's own. `paths` has its tables in the order of generation. */

@@ -8,11 +8,11 @@ import { midRanks, sortedPresent, standardScores } from "../../ml/statistics.js"
 import { tally } from "../../table/column.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
-import type { Block, Constraint, FactEvidence, FactSubject } from "../constraint.js";
+import type { Block, FactEvidence, FactSubject } from "../constraint.js";
 import { tableIn, weighChances } from "../constraint.js";
 import { NEAR_SHARE } from "../evidence.js";
 import { gridOf, quantitiesOf } from "../quantities.js";
-import type { Bound, BoundSide, LearnedPlace, PlaceMeasure, Window } from "../window.js";
+import type { Bound, Bounding, BoundSide, LearnedPlace, PlaceMeasure, Window } from "../window.js";
 import { boundBy, breaks, FAR_FUTURE, Rooms, rangeOf } from "../window.js";
 import type { AncestorColumn, Joined } from "./foreign-key.js";
 import { joinAncestor } from "./foreign-key.js";
@@ -145,7 +145,7 @@ export function followsConstraint(
   source: AncestorColumn,
   side: BoundSide,
   window: Window,
-): Constraint {
+): Bounding {
   const { table, target } = subject;
   const columnIn = (block: Block): TypedColumn => tableIn(block, table).columns[target];
   const read = (block: Block): Bound => boundBy(joinAncestor(block, source), side, isDay(columnIn(block)));
@@ -156,6 +156,7 @@ export function followsConstraint(
     found: true,
     columns: [target],
     isPerRow: true,
+    window,
     async violations(block) {
       const [own, bound] = [quantitiesOf(columnIn(block)), read(block)];
       return [...rowsWhere(own.length, (row) => breaks(bound, own, row))];
