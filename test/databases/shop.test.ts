@@ -210,7 +210,7 @@ test.each<[SampleOptions, string, RegExp]>([
   [{ where: "price > 3" }, "invalid_option", /which table.*table\.column/],
   [{ where: "invoice.total > 3" }, "invalid_option", /"invoice.total", which follows from another table/],
   [{ where: "country.name = 'Mars'" }, "unsatisfiable", /no row of the kept table "country"/],
-  [{ rule: "product.price > customer.joined" }, "invalid_option", /one table only/],
+  [{ rule: "product.price > customer.joined" }, "invalid_option", /no keys lead from one/],
   [{ given: { client: [{ id: 1 }] } }, "invalid_data", /unknown table "client"/],
   [{ given: { customer: [{ id: 1, age: 3 }] } }, "invalid_data", /unknown column "age"/],
   [{ given: { customer: [{ id: 1 }, { id: 1 }] } }, "invalid_data", /same primary key "1"/],

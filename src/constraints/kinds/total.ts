@@ -71,7 +71,8 @@ function childlessCells(target: TypedColumn, counts: Uint32Array, isSum: boolean
   const childless = rowsWhere(counts.length, (row) => counts[row] === 0);
   if (childless.length === 0) return isSum ? undefined : [];
   const frequencies = [...countBy(childless, (row) => [totals[row], 1])].sort((a, b) => b[1] - a[1]);
-  const isShared = (rows: number): boolean => rows > 2 && !target.privacy?.substitutes?.has(cellAt(target, childless[0]));
+  const isShared = (rows: number): boolean =>
+    rows > 2 && !target.privacy?.substitutes?.has(cellAt(target, childless[0]));
   const isMark = ([value, rows]: [number, number]): boolean => !value || (frequencies.length === 1 && isShared(rows));
   const cellOf = ([value]: [number, number]): Cell =>
     cellAt(target, childless.find((row) => Object.is(totals[row] + 0, value)) as number);

@@ -1,10 +1,12 @@
 /** Samples the cells of rows whose parents are chosen, and enforces their table's constraints. */
 
 import { rowsWhere } from "../../base/arrays.js";
+import { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
 import type { Constraint, Violation } from "../../constraints/constraint.js";
 import { describeConstraint, giveUp } from "../../constraints/verify.js";
+import { windowOf } from "../../constraints/window.js";
 import type { Term } from "../../expression/bind.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
@@ -19,6 +21,7 @@ import type { Table } from "../../table/table.js";
 import { followGuide, type Guided } from "../guide.js";
 import { walkHistories } from "../history/draw.js";
 import { hiddenColumns, linkedColumns } from "../history/spec.js";
+import { shiftIntoBounds } from "../history/within-bounds.js";
 import { boundingColumns } from "./compatible-parents.js";
 import { blockOfTables, isFresh } from "./constraints.js";
 import { contextOf } from "./context.js";
@@ -124,12 +127,17 @@ export async function enforceOn(
   // A parent may steer its children to a total that its rules forbid, so in the end they are redrawn unguided.
   const guidance = rejected && pass > GUIDED_PASSES ? 0 : sampling.guidance;
   const plan = { ...planOf(tables, rows, { ...sampling, guidance }), key: [...sampling.key, "enforce", pass] };
-  const relied = isFirstPass ? [] : boundingColumns(tables, index);
+  const { history } = spec;
+  const time = history?.timing?.column;
+  const window = time === undefined ? undefined : windowOf(constraints, time);
+  if (window) await shiftIntoBounds(rows, window, blockOfTables(tables), new Random(...plan.key, "shift"));
   // A row that is redrawn on its own would no longer follow from the one before it.
-  const linked = spec.history ? [...linkedColumns(spec.history), ...hiddenColumns(spec.history)] : [];
+  const linked = history ? [...linkedColumns(history), ...hiddenColumns(history)] : [];
+  const relied = [...(isFirstPass ? [] : boundingColumns(tables, index)), ...linked];
   const ruled = constraints.flatMap(({ kind, columns }) => (kind === "history" ? columns : []));
-  const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...linked, ...ruled];
-  const task = { table: spec.name, constraints, block: blockOfTables(tables), isFirstPass, fixed, relied, rejected };
+  const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...(time === undefined ? [] : [time]), ...ruled];
+  const block = blockOfTables(tables);
+  const task = { table: spec.name, constraints, block, isFirstPass: isFirstPass && !history, fixed, relied, rejected };
   const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);
   if (table !== rows.table) rows.replace(table);
   return unmet;
