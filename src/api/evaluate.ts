@@ -131,8 +131,9 @@ export async function subjectsOf(
 async function readDenoisers(given: FittedModel | string, dataset: Dataset, relations: readonly Relation[]) {
   const model = await openModel(given);
   matchModel(model, dataset);
+  const all = [...model.tables, ...(model.histories?.tables.flatMap((table) => table.model ?? []) ?? [])];
   const own = ({ name }: Relation): TableModel[] =>
-    model.tables.filter(({ spec, isConstant }) => !isConstant && (dataset.single || spec.name === name));
+    all.filter(({ spec, isConstant }) => !isConstant && (dataset.single || spec.name === name));
   return new Map(relations.map((relation) => [relation, own(relation)]));
 }
 

@@ -20,6 +20,7 @@ import { groupByEntity } from "../table/histories/rows.js";
 import { tableSource } from "../table/stream.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { TrainingSampleOptions } from "../table/training-sample.js";
+import { presentCells, type TypedTable } from "../table/typed.js";
 import { findCopyable, profileReal, subjectsOf } from "./evaluate.js";
 import type { Settings } from "./options/parse.js";
 import { profileDatabase } from "./pipeline/profile.js";
@@ -59,6 +60,16 @@ function rowsOf(table: Table, rows: Uint32Array): Table {
   return concatTables([part, takeRows(part, [])]);
 }
 
+/** The row with the greatest id, or −1. Fake ids may count on from it, and would be real ones if it were set aside. */
+function lastIdIn({ columns }: TypedTable, entity: readonly number[]): number {
+  const column =
+    entity.map((position) => columns[position]).find(({ schema }) => schema.type === "id") ?? columns[entity[0]];
+  if (!column) return -1;
+  const isAfter = (a: string, b: string): boolean => a.length > b.length || (a.length === b.length && a > b);
+  const last = presentCells(column).reduce((a, b) => (isAfter(String(b), String(a)) ? b : a), "");
+  return column.codes.indexOf(column.cells.indexOf(last));
+}
+
 /** The data of a run, divided into the people who are learned from and those who are set aside. */
 export class HeldOut {
   readonly #made = new Map<string, Table[]>();
@@ -85,7 +96,7 @@ export class HeldOut {
       const [{ name, real }] = relations;
       const entity = personColumns(real, person);
       const people = entity.length > 0 ? groupByEntity(real, entity) : byIdentity(real.rowCount);
-      const isHeld = holdGroups(people, heldShare(people.size), random);
+      const isHeld = holdGroups(people, heldShare(people.size), random, lastIdIn(real, entity));
       const [training, holdout] = [0, 1].map((side) => rowsWhere(real.rowCount, (row) => isHeld[row] === side));
       rows.set(name, { training, holdout });
       heldOutPeople = new Set(holdout.map((row) => people.groupOf[row])).size;

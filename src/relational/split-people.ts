@@ -17,10 +17,11 @@ export function heldShare(people: number): number {
   return Math.min(HELD.mostShare, clamp(HELD.share * people, HELD.least, HELD.most) / people);
 }
 
-/** Marks the rows of a random `share` of the groups. */
-export function holdGroups({ groupOf, size }: Grouping, share: number, random: Random): Uint8Array {
+/** Marks the rows of a random `share` of the groups. That of the row `pinned` is not among them. */
+export function holdGroups({ groupOf, size }: Grouping, share: number, random: Random, pinned = -1): Uint8Array {
   const isHeld = new Uint8Array(size);
-  for (const group of random.shuffle(indices(size)).subarray(0, Math.round(share * size))) isHeld[group] = 1;
+  const open = indices(size).filter((group) => group !== groupOf[pinned]);
+  for (const group of random.shuffle(open).subarray(0, Math.round(share * size))) isHeld[group] = 1;
   return Uint8Array.from(groupOf, (group) => isHeld[group]);
 }
 

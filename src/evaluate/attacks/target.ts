@@ -30,6 +30,8 @@ const NULL = -2 * FARTHEST * MISMATCH;
 /** So that the coordinates fit in 32 bits, levels this far apart share one. */
 const MOST_LEVELS = 2 ** 14;
 const MOST_ROWS_EACH = 16;
+/** More people of the holdout would take time, and hardly narrow an interval. */
+const MOST_HELD = 8000;
 
 /**
  * Puts numbers on a scale that is linear near the median and logarithmic in the tails. Ranks would not do: a little
@@ -51,7 +53,7 @@ function drawPeople({ groupOf }: Grouping, first: number, each: number, most: nu
   for (const row of random.shuffle(indices(groupOf.length))) pushTo(rowsOf, groupOf[row], first + row);
   const [rows, ends]: number[][] = [[], []];
   for (const own of random.shuffle([...rowsOf.values()])) {
-    if (rows.length >= most) break;
+    if (rows.length >= most || (first > 0 && ends.length >= MOST_HELD)) break;
     for (let i = 0; i < Math.min(each, own.length); i++) rows.push(own[i]);
     ends.push(rows.length);
   }

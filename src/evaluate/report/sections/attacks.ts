@@ -59,8 +59,8 @@ function attackDetails({ privacy, rows }: TableEvaluation, { membership, inferen
     html`<p class="finding"><b>Rows most at risk</b>, by their number in the real data:
       ${rowsAtRisk.map(({ row }) => String(row)).join(", ")}.</p>`,
     aside(
-      `Of ${scored}, these have a synthetic row nearest to them, for how unusual they are. Some rows top such a list ` +
-        `by chance: the first of them stands out more than ${share(1 - (rowsAtRisk[0]?.falsePositiveRate ?? 1))} of the holdout.`,
+      `Of ${scored}, these are the most like a synthetic row and unlike other people. Some rows head such a list by ` +
+        `chance: ${share(rowsAtRisk[0]?.falsePositiveRate ?? 1)} of the holdout's rows stand out as much as the first.`,
     ),
   ];
 }
@@ -111,7 +111,7 @@ function untested({ evaluation: { tables } }: Report): Html {
   const skipped = tables.filter((each) => !each.privacy?.attacks && tables.some(({ control }) => control));
   const items = [
     ...skipped.map((each) => html`<b>${named(each.name)}</b> was not attacked: ${reasonFor(each)}.`),
-    made.length > 0 && !hasModel && html`An attacker who has the model file. <code>--model</code> tests that.`,
+    made.length > 0 && !hasModel && html`An attacker who has the model file. <code>evaluate --model</code> tests that.`,
     "Stronger attacks, such as those that train many models of their own or use data from elsewhere.",
     tables.length > 1 && "Attacks that combine a person's rows from several tables.",
     "What free text says, and ids or secrets that are not recognised as such.",
