@@ -7,7 +7,8 @@ import { optional, percent, shorten, whole } from "../format.js";
 import { type Content, html } from "../html.js";
 import { badge, eachTable, folded, type Report, type Section, table } from "../parts.js";
 
-const MOST_OPEN = 10;
+/** Beyond so many facts, those that no row breaks are folded away. */
+const MOST_OPEN = 4;
 
 function factTable(facts: readonly FactEvaluation[]): Content {
   const held = facts.some(({ broken }) => broken.holdout !== undefined);
@@ -34,11 +35,12 @@ export function factsSection(report: Report): Section {
       const sorted = facts.toSorted(
         (a, b) => STATUSES.indexOf(b.status) - STATUSES.indexOf(a.status) || b.rows - a.rows,
       );
-      const rest = sorted.slice(MOST_OPEN);
+      const open = Math.max(MOST_OPEN, facts.filter(({ rows }) => rows > 0).length);
+      const rest = sorted.slice(open);
       return (
         facts.length > 0 && [
-          factTable(sorted.slice(0, MOST_OPEN)),
-          rest.length > 0 && folded(counted(rest.length, "more fact"), factTable(rest)),
+          factTable(sorted.slice(0, open)),
+          rest.length > 0 && folded(`${counted(rest.length, "more fact")}, which no row breaks`, factTable(rest)),
         ]
       );
     }),
