@@ -1,5 +1,6 @@
 /** What `inspect` finds, as plain JSON, the schema that says the same, and what it finds in a model. */
 
+import { sum } from "../base/arrays.js";
 import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
@@ -108,16 +109,20 @@ export function schemaOf(tables: readonly TableInspection[]): Schema {
 }
 
 type Heading = Pick<TableSpec, "name" | "rowCount" | "columns"> &
-  Partial<Pick<RelationSpec, "shown" | "checks" | "across">>;
+  Partial<Pick<RelationSpec, "shown" | "checks" | "history" | "across">>;
 
 /** A table that is copied or empty has no `model`. */
 function inspectSpec(
-  { name, rowCount, columns, shown, checks = [], across = [] }: Heading,
+  { name, rowCount, columns, shown, checks = [], across = [], history }: Heading,
   model?: TableModel,
 ): TableInspection {
   const rules = model?.spec.rules ?? [];
   const declared = across.flatMap(({ sql, found }) => (found ? [] : sql));
-  const others = [...checks.filter((check) => !rules.some(({ sql }) => sql === check)), ...declared];
+  const others = [
+    ...checks.filter((check) => !rules.some(({ sql }) => sql === check)),
+    ...declared,
+    ...(history?.rules ?? []),
+  ];
   return {
     name,
     rows: rowCount,
@@ -140,7 +145,13 @@ function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabas
     oneToOne: single,
     missing: nulls,
   }));
-  return { primaryKey, foreignKeys, unique, kept: spec.kept && true };
+  const nameOf = (position: number): string => spec.columns[position].name;
+  const history = spec.history && {
+    entity: spec.links[0].columns.map(nameOf),
+    ...(spec.history.order !== undefined && { order: nameOf(spec.history.order) }),
+    entities: sum(spec.links[0].histogram.map(([children, parents]) => (children > 0 ? parents : 0))),
+  };
+  return { primaryKey, foreignKeys, unique, history, kept: spec.kept && true };
 }
 
 export function inspectModel({ tables, database, histories }: ModelContents): Findings {

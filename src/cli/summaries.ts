@@ -32,16 +32,17 @@ function describeUnmodelled(training: TrainingSummary | undefined, table?: strin
   return (training?.unmodelled ?? []).map((column) => `Column ${quote(column.name)}${owner} ${treatmentOf(column)}.`);
 }
 
-function describeTraining(training: TrainingSummary | undefined): string[] {
+/** A table of histories has several trainings, so no one number of steps repeats its run. */
+function describeTraining(training: TrainingSummary | undefined, isAlone = true): string[] {
   if (!training) return [];
   const { steps, stoppedBy, rules = [], excerptRows, sieveKeeps } = training;
   const found = rules.filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
   const checked = excerptRows ? "the sampled rows" : "all real rows";
-  const repeat = `--steps ${steps} repeats the run`;
+  const repeat = isAlone ? ` (--steps ${steps} repeats the run)` : "";
   const reasons = {
     steps: "",
-    validation: `, and stopped before memorising (${repeat})`,
-    time: `, as --max-time allowed (${repeat})`,
+    validation: `, and stopped before memorising${repeat}`,
+    time: `, as --max-time allowed${repeat}`,
   };
   const rejection =
     !!sieveKeeps &&
@@ -116,7 +117,7 @@ function details(summary: Partial<ModelReport & Sampled>): string[] {
     ...conditions.map(describeCondition),
     ...others.map((sql) => `The rule ${quote(sql, 200)} was applied.`),
     ...describeUnmodelled(training),
-    ...describeTraining(training),
+    ...describeTraining(training, !summary.history),
   ];
 }
 

@@ -20,8 +20,8 @@ const tableShape = z.object({
   columns: byName(columnShape).optional(),
   primary_key: namesShape.nullish(),
   alternate_keys: z.array(namesShape).nullish(),
-  sequence_key: z.unknown().optional(),
-  sequence_index: z.unknown().optional(),
+  sequence_key: namesShape.nullish(),
+  sequence_index: z.string().nullish(),
   column_relationships: z.unknown().optional(),
   constraints: z.unknown().optional(),
 });
@@ -101,10 +101,21 @@ function toColumn(column: z.output<typeof columnShape>, subject: string, warn: W
   return { type: isCoordinate ? "number" : "text" };
 }
 
-function toDeclaration(name: string, table: SdvTable, foreignKeys: Declaration["foreignKeys"], warn: Warn) {
+function toDeclaration(
+  name: string,
+  table: SdvTable,
+  foreignKeys: Declaration["foreignKeys"],
+  warn: Warn,
+  isAlone = true,
+) {
   const owner = name === "" ? "" : ` of table ${quote(name)}`;
   const place = name === "" ? {} : { table: name };
-  for (const field of ["sequence_key", "sequence_index", "column_relationships", "constraints"] as const) {
+  const { sequence_key: entity, sequence_index: order } = table;
+  const isKey = ({ columns }: { columns: readonly string[] }): boolean => String(columns) === String(entity);
+  // The entity of a related table has to be one of its foreign keys.
+  const history = entity && (isAlone || foreignKeys?.some(isKey)) && { entity, ...(order && { order }) };
+  const sequence = history ? [] : (["sequence_key", "sequence_index"] as const);
+  for (const field of [...sequence, "column_relationships", "constraints"] as const) {
     if ([table[field] ?? []].flat().length === 0) continue;
     warn({ code: "sdv_unused_field", message: `the SDV metadata's ${quote(field)}${owner} is not used`, ...place });
   }
@@ -119,6 +130,7 @@ function toDeclaration(name: string, table: SdvTable, foreignKeys: Declaration["
     ...(table.primary_key && { primaryKey: table.primary_key }),
     ...(foreignKeys && { foreignKeys }),
     ...(table.alternate_keys?.length && { unique: table.alternate_keys }),
+    ...(history && { history }),
     columns: new Map(columns),
   };
 }
@@ -159,5 +171,7 @@ export function parseSdvMetadata(metadata: unknown, warn: Warn): Map<string, Dec
     relationships
       ?.filter((each) => each.child_table_name === name)
       .map((each) => ({ columns: each.child_foreign_key, references: each.parent_table_name }));
-  return new Map([...tables].map(([name, table]) => [name, toDeclaration(name, table, keysOf(name), warn)]));
+  return new Map(
+    [...tables].map(([name, table]) => [name, toDeclaration(name, table, keysOf(name), warn, tables.size === 1)]),
+  );
 }

@@ -66,10 +66,20 @@ test.each([
 test("a warning has a code, and names its table and column", () => {
   const columns = { iso: { sdtype: "country_code" }, at: { sdtype: "datetime", datetime_format: "%j" } };
   const warnings: object[] = [];
-  parseDeclarations({ tables: { t: { columns, sequence_key: "iso" } } }, ({ message, ...rest }) => warnings.push(rest));
+  parseDeclarations({ tables: { t: { columns, sequence_key: "iso" }, u: {} } }, ({ message, ...rest }) =>
+    warnings.push(rest),
+  );
   expect(warnings).toEqual([
     { code: "sdv_unused_field", table: "t" },
     { code: "sdv_unknown_type", table: "t", column: "iso" },
     { code: "sdv_unknown_format", table: "t", column: "at" },
   ]);
+});
+
+test("a sequence's key and index are a history's entity and order", () => {
+  const table = { columns: { who: { sdtype: "id" } }, sequence_key: "who", sequence_index: "at" };
+  expect(parseDeclarations({ tables: { t: table }, relationships: [] }).get("t")?.history).toEqual({
+    entity: ["who"],
+    order: "at",
+  });
 });

@@ -6,19 +6,23 @@ import type { Run } from "../../base/run.js";
 import { type Shard, spanOf } from "../../base/shard.js";
 import type { Constraint } from "../../constraints/constraint.js";
 import { readFormula } from "../../constraints/kinds/rule.js";
+import type { Formula } from "../../expression/bind.js";
 import { allocateCases, type Division } from "../../synthesizer/shares.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
 import { measureOutput, Synthesis, type SynthesisOptions } from "../synthesis/synthesis.js";
 import type { HistoryCase } from "./cases.js";
 import { concatHistories, countHistories, type Histories, joinTables, takeHistories } from "./join.js";
-import { countSelected, drawHistories, fillQuotas, type Selection, type SizeUnit } from "./quotas.js";
+import { countSelected, drawChunk, fillQuotas, type Selection, type SizeUnit } from "./quotas.js";
 import { concerning, type HistoryModel } from "./split.js";
 
 /** Rows that are listed by time are sorted together, up to this many. */
 const SORTED_ROWS = 1_000_000;
-/** A condition's rate is estimated on so many rows, and on so many entities if the real table has them. */
-const PILOT = { rows: 2000, entities: 30, leastHits: 5 };
+/**
+ * A condition's rate is estimated on the first of these numbers of rows that has enough hits, and on so many entities if
+ * the real table has them. With too few hits in the last, it is too rare.
+ */
+const PILOT = { rows: [250, 2000], entities: 30, enoughHits: 20, leastHits: 5 };
 /** Rows are selected from whole histories if that takes so many draws for each, or so many in all. */
 const MOST_DRAWS = { each: 20, all: 50_000 };
 /** A chunk from which rows are selected is this much larger than its rate calls for, up to so many rows. */
@@ -74,11 +78,30 @@ function synthesisOf(model: HistoryModel, request: HistoryRequest, more: Partial
   return Synthesis.of(model, { ...usual, ...more }, run);
 }
 
-async function drawPilot(model: HistoryModel, request: HistoryRequest, where: string | undefined, run: Run) {
+/** The rows or entities of a pilot: all of them, and those that meet each of some conditions. */
+async function countInPilot(
+  model: HistoryModel,
+  request: HistoryRequest,
+  where: string | undefined,
+  formulas: readonly Formula[],
+  run: Run,
+) {
   const [entities, rows] = model.tables.map(({ spec }) => spec.rowCount);
-  const scale = Math.max(PILOT.rows / rows, Math.min(1, PILOT.entities / entities));
-  const synthesis = await synthesisOf(model, request, { scale, where, chunks: 1, key: [...request.key, "pilot"] }, run);
-  return drawHistories({ synthesis, split: model.split }, 0, run);
+  const scales = PILOT.rows.map((wanted) => Math.max(wanted / rows, Math.min(1, PILOT.entities / entities)));
+  let counts: number[] = [];
+  for (const scale of new Set(scales)) {
+    const synthesis = await synthesisOf(
+      model,
+      request,
+      { scale, where, chunks: 1, key: [...request.key, "pilot"] },
+      run,
+    );
+    const pilot = await drawChunk({ synthesis, split: model.split }, 0, run);
+    counts = [];
+    for (const formula of [undefined, ...formulas]) counts.push(await countSelected(pilot, request.size.unit, formula));
+    if (counts.every((count) => count >= PILOT.enoughHits)) break;
+  }
+  return counts;
 }
 
 /** Undefined if some case is too rare to be selected from whole histories. */
@@ -95,15 +118,14 @@ async function planGroups(model: HistoryModel, request: HistoryRequest, run: Run
       groups.push({ where, cases: own, selections: [{ rate: 1 }] });
       continue;
     }
-    const pilot = await drawPilot(model, request, where, run);
-    const all = await countSelected(pilot, size.unit);
-    const selections: Selection[] = [];
-    for (const { onRow = "", share } of own.map((which) => cases[which])) {
-      const formula = await readFormula(onRow, "the condition", columns.slice(0, shown), name);
-      const hits = await countSelected(pilot, size.unit, formula);
-      if (hits < Math.min(PILOT.leastHits, all) || !((share * size.count * all) / hits <= mostDraws)) return undefined;
-      selections.push({ formula, rate: hits / all / SPARE.factor });
-    }
+    const formulas: Formula[] = [];
+    for (const { onRow = "" } of own.map((which) => cases[which]))
+      formulas.push(await readFormula(onRow, "the condition", columns.slice(0, shown), name));
+    const [all, ...hits] = await countInPilot(model, request, where, formulas, run);
+    const isCommon = (which: number, i: number): boolean =>
+      hits[i] >= Math.min(PILOT.leastHits, all) && (cases[which].share * size.count * all) / hits[i] <= mostDraws;
+    if (!own.every(isCommon)) return undefined;
+    const selections = formulas.map((formula, i) => ({ formula, rate: hits[i] / all / SPARE.factor }));
     groups.push({ where, cases: own, selections });
   }
   return groups;
@@ -170,7 +192,7 @@ export class HistoryOutput {
     const { groups, chunkSize } = this;
     const { split } = this.model;
     const { size, cases, given, unique, key } = this.request;
-    if (given) return { made: await drawHistories({ ...groups[0], split }, 0, run), isCut: false };
+    if (given) return { made: await drawChunk({ ...groups[0], split }, 0, run), isCut: false };
     const start = this.#startOf(part);
     const own = indices(this.#startOf(part + 1) - start).map((i) => this.#caseOf(start + i));
     const all = countCodes(own, cases.length);

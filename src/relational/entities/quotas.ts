@@ -35,7 +35,7 @@ export interface HistorySource {
 const MOST_FRUITLESS_DRAWS = 50;
 
 /** A verified chunk of the two tables, joined. `portion` is the part of it that is made. */
-export async function drawHistories(
+export async function drawChunk(
   { synthesis, split }: Pick<HistorySource, "synthesis" | "split">,
   number: number,
   run: Run,
@@ -131,7 +131,7 @@ export async function fillQuotas(
     }
     const needed = Math.max(...missing.map((count, which) => count / selections[which].rate)) * 2 ** fruitless;
     const portion = needed > chunkSize - 1 ? 1 : needed / chunkSize;
-    const drawn = await withoutRepeats(await drawHistories(source, chunkAt(attempt), run, portion), unique);
+    const drawn = await withoutRepeats(await drawChunk(source, chunkAt(attempt), run, portion), unique);
     const { taken, isCut } = takeMissing(drawn, await classify(drawn, selections), missing, unit);
     for (const key of unique) await key.remember?.(blockOf(key.table, taken.table));
     fruitless = taken.table.rowCount > 0 ? 0 : fruitless + 1;
