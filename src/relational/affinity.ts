@@ -5,13 +5,11 @@ import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Grouping } from "../constraints/grouping.js";
 
-/** "Rows that agree in `own` have partners that agree in `partner`", which holds for the share `trust` of rows. */
+/** "Rows that agree in `own` have partners that agree in `partner`". `trust` is the chance of following a suggestion, or a single example. */
 export interface Affinity {
   readonly own: Grouping;
   readonly partner: Grouping;
   readonly trust: number;
-  /** Whether the only examples are rows that were just paired. `trust` is then the chance of following one example. */
-  readonly grows?: boolean;
   /** Draws a partner's group for an own group from stored counts, where there are no real rows to look at. */
   suggest?(group: number, random: Random): number | undefined;
 }
@@ -19,15 +17,26 @@ export interface Affinity {
 /** `gain` is the leave-one-out log-likelihood that an affinity gains per row. */
 type Strength = { readonly trust: number; readonly gain: number };
 
-const TRUSTS = [0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.999];
+const TRUSTS = [0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.999];
 /** The log-likelihood that an affinity must gain over all rows, so that chance does not pass for one. */
 const LEAST_EVIDENCE = 8;
 const MOST_AFFINITIES = 24;
 /** Bounds the rows times the pairs of groupings that are looked at. */
 const MOST_WORK = 2e7;
 
+/** The chance of following one of several examples. As in a Pólya urn, two rows agree equally often in any group. */
+export function trustIn(examples: number, trust: number): number {
+  return (examples * trust) / (examples * trust + 1 - trust);
+}
+
 /** How much better a row's partner group is predicted by the other rows of its own group than by all rows. */
-function measure(own: Grouping, partner: Grouping, partnerOf: Int32Array, rows: Uint32Array): Strength {
+function measure(
+  own: Grouping,
+  partner: Grouping,
+  partnerOf: Int32Array,
+  rows: Uint32Array,
+  byExample: boolean,
+): Strength {
   const owns = Int32Array.from(rows, (row) => own.groupOf[row]);
   const partners = Int32Array.from(rows, (row) => partner.groupOf[partnerOf[row]]);
   const [ownCounts, partnerCounts] = [countCodes(owns, own.size), countCodes(partners, partner.size)];
@@ -40,20 +49,25 @@ function measure(own: Grouping, partner: Grouping, partnerOf: Int32Array, rows: 
   }
   const evidence = TRUSTS.map(() => 0);
   for (const [cell, count] of cells) {
-    const within = (count - 1) / (ownCounts[Math.floor(cell / partner.size)] - 1);
+    const others = ownCounts[Math.floor(cell / partner.size)] - 1;
+    const within = (count - 1) / others;
     const lift = count === 1 ? 0 : within / ((partnerCounts[cell % partner.size] - 1) / (rows.length - 1));
-    for (let i = 0; i < TRUSTS.length; i++) evidence[i] += count * Math.log(TRUSTS[i] * lift + 1 - TRUSTS[i]);
+    for (let i = 0; i < TRUSTS.length; i++) {
+      const trust = byExample ? trustIn(others, TRUSTS[i]) : TRUSTS[i];
+      evidence[i] += count * Math.log(trust * lift + 1 - trust);
+    }
   }
   const best = Math.max(...evidence);
   return { trust: TRUSTS[evidence.indexOf(best)], gain: best < LEAST_EVIDENCE ? 0 : best / predicted };
 }
 
-/** The strongest affinities first. `partnerOf` gives each real row's partner, or a negative number. */
+/** The strongest affinities first. `partnerOf` gives each real row's partner, or a negative number. `byExample` says that new rows will look at these real ones, and not at stored counts. */
 export async function findAffinities(
   owns: readonly Grouping[],
   partners: readonly Grouping[],
   partnerOf: Int32Array,
   run: Run,
+  byExample = false,
 ): Promise<(Affinity & Strength)[]> {
   if (owns.length === 0) return [];
   const paired = indices(partnerOf.length).filter((row) => partnerOf[row] >= 0);
@@ -63,7 +77,8 @@ export async function findAffinities(
   const measured: (Affinity & Strength)[] = [];
   for (const own of owns) {
     await run.pause();
-    for (const partner of partners) measured.push({ own, partner, ...measure(own, partner, partnerOf, rows) });
+    for (const partner of partners)
+      measured.push({ own, partner, ...measure(own, partner, partnerOf, rows, byExample) });
   }
   return measured
     .filter(({ gain }) => gain > 0)

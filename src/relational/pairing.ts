@@ -6,7 +6,7 @@ import type { Run } from "../base/run.js";
 import type { Grouping } from "../constraints/grouping.js";
 import { groupTuples } from "../constraints/keys.js";
 import type { TypedColumn } from "../table/typed.js";
-import type { Affinity } from "./affinity.js";
+import { type Affinity, trustIn } from "./affinity.js";
 import { placesOf } from "./counts.js";
 
 /** Where a row and its parent must agree in some keys, a row can only have a parent of its own scope. */
@@ -155,28 +155,34 @@ export async function pairRows(pairing: Pairing, supply: Supply, random: Random,
   };
   for (const [row, parent] of [...realParents, ...parents].entries()) if (parent >= 0) record(row, parent);
 
-  const request = (row: number, { own, partner, suggest }: Affinity): boolean => {
-    const ownGroup = own.groupOf[first + row];
-    const seen = examples.get(own)?.get(ownGroup) ?? [];
-    for (let tried = 0; tried < (suggest ? TRIES : Math.min(TRIES, seen.length)); tried++) {
-      const group = suggest ? suggest(ownGroup, random) : partner.groupOf[seen[random.below(seen.length)]];
-      if (group === undefined) break;
-      if (assign(row, places.take(row, accepts, TRIES, partner, group))) return true;
-    }
-    return false;
-  };
   // One draw per row decides which affinities it follows, so that asking again does not raise their share.
   const draws = Float32Array.from(parents, () => random.uniform());
-  // A Pólya urn: however large a family gets, two of its rows agree as often as the first two do.
-  const trustOf = (row: number, { own, trust, grows }: Affinity): number => {
-    if (!grows) return trust;
-    const seen = examples.get(own)?.get(own.groupOf[first + row])?.length ?? 0;
-    return (seen * trust) / (seen * trust + 1 - trust);
+  const seenBy = (row: number, own: Grouping): number[] => examples.get(own)?.get(own.groupOf[first + row]) ?? [];
+  const follows = (row: number, { own, trust, suggest }: Affinity): boolean =>
+    draws[row] < (suggest ? trust : trustIn(seenBy(row, own).length, trust));
+  const request = (row: number, { own, partner, suggest }: Affinity): boolean => {
+    const seen = seenBy(row, own);
+    const takes = (group: number, test: Accepts): boolean => assign(row, places.take(row, test, TRIES, partner, group));
+    for (let tried = 0; suggest && tried < TRIES; tried++) {
+      const group = suggest(own.groupOf[first + row], random);
+      if (group === undefined) break;
+      if (takes(group, accepts)) return true;
+    }
+    if (suggest) return false;
+    const followed = byExample.filter((other) => other.own === own && follows(row, other));
+    for (let tried = 0; tried < Math.min(TRIES, seen.length); tried++) {
+      const example = seen[random.below(seen.length)];
+      // Best is a parent that resembles the example's in all that the row follows: a town of that name in the same state.
+      const isAlike: Accepts = (_, parent) =>
+        followed.every(({ partner: { groupOf } }) => groupOf[parent] === groupOf[example]) && accepts(row, parent);
+      if (takes(partner.groupOf[example], isAlike) || takes(partner.groupOf[example], accepts)) return true;
+    }
+    return false;
   };
   const requestUpTo = (row: number, last: number): boolean =>
     affinities.some((affinity, i) => {
       const isDue = i === last || (i < last && affinity.own === family);
-      return isDue && draws[row] < trustOf(row, affinity) && request(row, affinity);
+      return isDue && follows(row, affinity) && request(row, affinity);
     });
 
   let open = pairing.order?.filter((row) => parents[row] === UNPAIRED) ?? random.shuffle([...rows]);

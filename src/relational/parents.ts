@@ -9,9 +9,10 @@ import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { quantitiesOf } from "../constraints/quantities.js";
 import { sortedPresent } from "../ml/statistics.js";
 import { isQuantity } from "../table/quantity.js";
-import type { TypedTable } from "../table/typed.js";
+import { isFaked, type TypedTable } from "../table/typed.js";
 import { findAffinities } from "./affinity.js";
 import { placesOf } from "./counts.js";
+import { ignoring } from "./features.js";
 import type { NewKeys } from "./new-keys.js";
 import { depthsOf } from "./order.js";
 import { type Pairing, pairRows, UNPAIRED } from "./pairing.js";
@@ -51,8 +52,12 @@ export function groupingsByValue({ columns }: TypedTable): Grouping[] {
   });
 }
 
-function partnersOf({ parent }: Link): Grouping[] {
-  return [byIdentity(parent.table.rowCount), ...groupingsByValue(parent.attributes())];
+/** No cell is generated from these, so rare text counts too, which a model would only see as a placeholder. */
+function partnersOf({ parent: { table, isKey } }: Link): Grouping[] {
+  const isUnshared = (position: number): boolean => table.columns[position].cells.length >= table.rowCount;
+  const isSkipped = (position: number): boolean =>
+    isKey(position) || (isFaked(table.columns[position].schema) && isUnshared(position));
+  return [byIdentity(table.rowCount), ...groupingsByValue(ignoring(table, isSkipped))];
 }
 
 /** Groups rows by their parent, and by each of its columns. */
@@ -114,7 +119,10 @@ async function chooseFor(
   const forbids = prohibitions(link, keys, filled, choice.mustExist);
   const family: Grouping | undefined = byParents[0];
   const owns = [...byParents, ...(choice.own ?? [])];
-  const affinities = await findAffinities(owns, partnersOf(link), parentOf.subarray(0, child.real.rowCount), run);
+  const affinities = await findAffinities(owns, partnersOf(link), parentOf.subarray(0, child.real.rowCount), run, true);
+  // Siblings say more than the rows of a larger group, although they gain less where there are few of them.
+  const closest = affinities.findIndex(({ own }) => own === family);
+  if (closest > 0) affinities.unshift(...affinities.splice(closest, 1));
   // A unique key whose last open columns are this link's forbids one parent for rows that agree in the rest.
   const rest = child.uniqueSets
     .filter((set) => set.some((position) => link.columns.includes(position)))

@@ -36,7 +36,7 @@ function affinitiesOf(tables: Tables, rows: TableRows, link: number, family: Gro
     const own = spec.own === undefined ? family : owns[spec.own];
     const partner = spec.partner === undefined ? identity : partners[spec.partner];
     const suggest = spec.own === undefined ? undefined : suggester(spec.pairs);
-    return own && partner ? [{ own, partner, trust: spec.trust, grows: !suggest, suggest }] : [];
+    return own && partner ? [{ own, partner, trust: spec.trust, suggest }] : [];
   });
 }
 
