@@ -108,7 +108,13 @@ class Completion {
       return keys.applyTo(raiseCounts(drawn, first, owners));
     };
     const counts = relation.fromChildren.flatMap(({ countColumn }) => countColumn ?? []);
-    const { rows, unmet } = await this.maker.make(relation, referrers.length, describe, addKeys, counts);
+    const { rows, unmet } = await this.maker.make(
+      relation,
+      referrers.length,
+      { kind: "children", describe },
+      addKeys,
+      counts,
+    );
     for (const violation of unmet) giveUp(violation, this.run);
     relation.append(rows);
     return referrers.length;
@@ -137,7 +143,9 @@ class Completion {
       const groupings = [...parents].flatMap(([link, parentOf]) => groupingsByParent(link, parentOf));
       return { conditions: parentConditions(relation, parents), groupings };
     };
-    const { rows, unmet } = await this.maker.make(relation, keys.count, describe, (drawn) => keys.applyTo(drawn));
+    const { rows, unmet } = await this.maker.make(relation, keys.count, { kind: "parents", describe }, (drawn) =>
+      keys.applyTo(drawn),
+    );
     const kept = rowsToKeep(rows.rowCount, unmet, isKeyExhausted, this.run);
     this.#warnOfLack(relation, rows.rowCount - kept.length);
     relation.append(takeRows(rows, kept));

@@ -48,8 +48,8 @@ export class Relation {
 
   get features(): Features {
     if (this.#features) return this.#features;
-    const attributes = this.attributes();
-    this.#features = new Features(fitFeatures(attributes), attributes);
+    // Codecs of the real rows alone keep the layout of the vectors as rows are added.
+    this.#features = new Features(fitFeatures(this.attributes(this.real)), this.attributes());
     return this.#features;
   }
 

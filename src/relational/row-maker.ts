@@ -9,7 +9,7 @@ import { collect } from "../table/stream.js";
 import type { Table } from "../table/table.js";
 import { withSchemas } from "../table/typed.js";
 import { ignoring } from "./features.js";
-import { type Context, followGuide, type Guided, trainGuide } from "./guide.js";
+import { asInput, type Context, followGuide, type Guided, trainGuide } from "./guide.js";
 import type { Relation } from "./relation.js";
 
 /** `steps` and `seconds` are for each table's denoiser, and `rules` are each table's declared ones. */
@@ -23,23 +23,36 @@ const LEAST_EXPECTED = 5;
 
 const keyColumnsOf = ({ real, isKey }: Relation): number[] => [...real.columns.keys()].filter(isKey);
 
-/** Generates all but the keys of new rows. Each table's real rows are learned once, when they are first needed. */
+/** The related rows that new rows are generated for: their parents, or the children that refer to them. */
+interface Relatives {
+  readonly kind: "parents" | "children";
+  describe(): Context;
+}
+
+/** Generates all but the keys of new rows. A table's real rows are learned when they are first needed. */
 export class RowMaker {
+  /** Each table's latest model. */
   readonly fitted = new Map<Relation, Fitted>();
+  /** By table and kind of context: a table that lacks both parents and children has a denoiser for each. */
+  readonly #byInput = new Map<string, Fitted>();
 
   constructor(
     private readonly settings: MakerSettings,
     private readonly run: Run,
   ) {}
 
-  async #fit(relation: Relation): Promise<Fitted> {
+  async #fit(relation: Relation, kind: Relatives["kind"], context?: Context): Promise<Fitted> {
     const { name, real } = relation;
     const keys = keyColumnsOf(relation);
     const declared = this.settings.rules.get(relation) ?? [];
     const rules = declared.filter(({ positions }) => !positions.some((at) => keys.includes(at))).map(({ sql }) => sql);
-    const key = [...this.settings.key, name];
-    const settings = { ...this.settings, name, keys, rules, key, phase: `learning ${name}` };
-    const fitted = this.fitted.get(relation) ?? (await fitTable(ignoring(real, relation.isKey), settings, this.run));
+    const input = context ? asInput(context, this.settings.preset) : {};
+    // Checkpoints go by key, so each denoiser of a table has its own.
+    const key = [...this.settings.key, name, ...(input.context ? [kind] : [])];
+    const id = JSON.stringify(key);
+    const settings = { ...this.settings, ...input, name, keys, rules, key, phase: `learning ${name}` };
+    const fitted = this.#byInput.get(id) ?? (await fitTable(ignoring(real, relation.isKey), settings, this.run));
+    this.#byInput.set(id, fitted);
     this.fitted.set(relation, fitted);
     return fitted;
   }
@@ -57,17 +70,17 @@ export class RowMaker {
   async make(
     relation: Relation,
     count: number,
-    describe: () => Context,
+    { kind, describe }: Relatives,
     addKeys: (rows: Table) => Table | Promise<Table>,
     fixed?: readonly number[],
   ): Promise<{ rows: Table; unmet: Violation[] }> {
     const { preset, guidance } = this.settings;
     const { name, real, table } = relation;
-    const { model } = await this.#fit(relation);
+    const context = guidance > 0 ? describe() : undefined;
+    const { model } = await this.#fit(relation, kind, context);
     const key = [...this.settings.key, name, table.rowCount];
     let guided: Guided = {};
-    if (guidance > 0 && !model.isConstant) {
-      const context = describe();
+    if (context && !model.isConstant) {
       const guide = await trainGuide(model, real, context, { preset, key, leastExpected: LEAST_EXPECTED }, this.run);
       guided = followGuide(model, guide, context, guidance);
     }

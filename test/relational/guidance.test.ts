@@ -19,7 +19,7 @@ function patients() {
   return [{ patient, result }, schema] as const;
 }
 
-test("the controller recovers a known dependence on the parent, and guidance 0 does not", async () => {
+test("the context recovers a known dependence on the parent, and guidance 0 does not", async () => {
   const levels = async (guidance: number, parity: number[]) => {
     const { added } = await completed(...patients(), { steps: 200, guidance });
     return parity.map((odd) =>
