@@ -35,17 +35,18 @@ export function conditionsOf(conditions: Conditions, sourceOf: (row: number) => 
   return { width: conditions.width, describe: (row, into, random) => conditions.describe(sourceOf(row), into, random) };
 }
 
-export function describeRows(conditions: Conditions, rows: Uint32Array): Float32Array {
+export function describeRows(conditions: Conditions, rows: Uint32Array, random?: Random): Float32Array {
   const { width } = conditions;
   const values = new Float32Array(rows.length * width);
-  for (let i = 0; i < rows.length; i++) conditions.describe(rows[i], values.subarray(i * width, (i + 1) * width));
+  for (let i = 0; i < rows.length; i++)
+    conditions.describe(rows[i], values.subarray(i * width, (i + 1) * width), random);
   return values;
 }
 
-/** A floor under the variance keeps nearly constant features from being magnified. */
-export function fitScaling(conditions: Conditions, rows: Uint32Array): Scaling {
+/** A floor under the variance keeps nearly constant features from being magnified. `random` adds the training noise. */
+export function fitScaling(conditions: Conditions, rows: Uint32Array, random?: Random): Scaling {
   const { width } = conditions;
-  const values = describeRows(conditions, rows);
+  const values = describeRows(conditions, rows, random);
   const [means, squares] = [new Float64Array(width), new Float64Array(width)];
   for (let i = 0; i < values.length; i++) {
     means[i % width] += values[i] / rows.length;

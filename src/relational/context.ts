@@ -1,22 +1,24 @@
-/** The context of a row: a vector that describes its parents or its children, by which a controller guides it. */
-import { sum } from "../base/arrays.js";
+/** The context of a row: a vector that describes its parents or its children, for a denoiser or a controller. */
+import { cumulativeSums, sum } from "../base/arrays.js";
+import type { Random } from "../base/random.js";
 import type { Conditions } from "../diffusion/context.js";
-import { Vectors } from "./features.js";
+import { type Features, Vectors } from "./features.js";
 import type { Link, Relation } from "./relation.js";
 
 /** A slice of the context vector. It adds its numbers for a row to `condition`, from `offset` on. */
 export interface Piece {
   readonly width: number;
-  addTo(condition: Float32Array, offset: number, row: number): void;
+  /** A denoiser's training passes `random`, with which to add noise. */
+  addTo(condition: Float32Array, offset: number, row: number, random?: Random): void;
 }
 
 function join(pieces: readonly Piece[]): Piece {
   return {
     width: sum(pieces.map(({ width }) => width)),
-    addTo(condition, start, row) {
+    addTo(condition, start, row, random) {
       let offset = start;
       for (const piece of pieces) {
-        piece.addTo(condition, offset, row);
+        piece.addTo(condition, offset, row, random);
         offset += piece.width;
       }
     },
@@ -28,10 +30,23 @@ export function through(rows: Int32Array, ...pieces: readonly Piece[]): Piece {
   const piece = join(pieces);
   return {
     width: 1 + piece.width,
-    addTo(condition, offset, row) {
+    addTo(condition, offset, row, random) {
       if (rows[row] < 0) return;
       condition[offset] += 1;
-      piece.addTo(condition, offset + 1, rows[row]);
+      piece.addTo(condition, offset + 1, rows[row], random);
+    },
+  };
+}
+
+/** The vectors of some rows. In training their normal scores get Gaussian noise with the deviation `spread`. */
+export function withNoise({ parts, vectors }: Features, spread: number): Piece {
+  const ends = cumulativeSums(parts.map(({ size }) => size));
+  const scores = parts.flatMap(({ encoded }, part) => (encoded.kind === "rank" ? [ends[part] - 1] : []));
+  return {
+    width: vectors.width,
+    addTo(condition, offset, row, random) {
+      vectors.addTo(condition, offset, row);
+      if (random) for (const at of scores) condition[offset + at] += spread * random.normal();
     },
   };
 }
@@ -59,15 +74,15 @@ function peers(groupOf: Int32Array, groups: number, vectors: Vectors, sourceOf: 
       const others = group < 0 ? 0 : counts[group] - Number(own >= 0);
       if (others === 0) return;
       condition[offset] += Math.log1p(others);
-      sums.addTo(condition, offset + 1, group, 1 / others);
-      if (own >= 0) vectors.addTo(condition, offset + 1, own, -1 / others);
+      sums.addScaled(condition, offset + 1, group, 1 / others);
+      if (own >= 0) vectors.addScaled(condition, offset + 1, own, -1 / others);
     },
   };
 }
 
 export function asConditions(pieces: readonly Piece[]): Conditions {
   const { width, addTo } = join(pieces);
-  return { width, describe: (row, condition) => addTo(condition, 0, row) };
+  return { width, describe: (row, condition, random) => addTo(condition, 0, row, random) };
 }
 
 /**

@@ -26,8 +26,12 @@ export class Vectors {
     return this.values.subarray(row * this.width, (row + 1) * this.width);
   }
 
-  /** Adds a multiple of a row's vector to `target`, from `offset` on. */
-  addTo(target: Float32Array, offset: number, row: number, factor = 1): void {
+  /** Adds a row's vector to `target`, from `offset` on. */
+  addTo(target: Float32Array, offset: number, row: number): void {
+    this.addScaled(target, offset, row, 1);
+  }
+
+  addScaled(target: Float32Array, offset: number, row: number, factor: number): void {
     const { values, width } = this;
     for (let i = 0; i < width; i++) target[offset + i] += factor * values[row * width + i];
   }

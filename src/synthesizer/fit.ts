@@ -112,7 +112,7 @@ export async function untrainedModel(
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
     architecture: preset.architecture,
-    ...(context && { context: fitScaling(context, someRows()) }),
+    ...(context && { context: fitScaling(context, someRows(), new Random(...settings.key, "noise")) }),
     preset: preset.name,
     steps: 0,
   };

@@ -5,6 +5,7 @@ import type { Random } from "../../base/random.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { cellAt } from "../../table/column.js";
 import { addAtRandom, removeAtRandom } from "../counts.js";
+import { chooseHubs } from "./hubs.js";
 import type { TableRows } from "./rows.js";
 import type { LinkSpec } from "./spec.js";
 
@@ -63,7 +64,9 @@ export function allocateCounts(parents: TableRows, links: readonly LinkSpec[], a
     if (asDrawn) return drawn;
     const scores = Float64Array.from(drawn, (count, row) => count + 0.3 * (signs[row] + random.uniform()));
     const ascending = indices(parents.count).sort((a, b) => scores[a] - scores[b]);
-    return allocateByRank(link.histogram, ascending);
+    const counts = allocateByRank(link.histogram, ascending);
+    chooseHubs(parents, link, counts, signs, random);
+    return counts;
   });
   for (const [i, { count, summaries }] of links.entries()) {
     const counts = allocations[i];

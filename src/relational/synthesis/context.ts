@@ -1,11 +1,13 @@
 /** The context of a row in synthesis. Stored models depend on the layout of its vector and its groupings. */
 
+import { countCodes } from "../../base/arrays.js";
 import { type Grouping, oneGroup } from "../../constraints/grouping.js";
 import { NO_KEY } from "../../constraints/keys.js";
-import { asConditions, type Piece, through } from "../context.js";
+import { asConditions, type Piece, through, withNoise } from "../context.js";
 import { Vectors } from "../features.js";
 import type { Context } from "../guide.js";
 import { HistoryContext } from "../history/context.js";
+import { effectiveCount } from "./hubs.js";
 import type { TableRows, Tables } from "./rows.js";
 
 /** Groups rows by the group of their parent, with one more group for a null key. */
@@ -71,17 +73,27 @@ function placePiece(rows: TableRows): Piece {
   };
 }
 
+/**
+ * A denoiser tells a few real ancestors apart by small differences in their numbers, and then goes far astray under
+ * generated ones. Training noise, which grows as the ancestors get fewer, leaves it only the trends among them.
+ */
+function ancestorPiece({ spec, features, count }: TableRows, ancestorOf: Int32Array): Piece {
+  if (spec.kept) return features.vectors;
+  return withNoise(features, 1 / Math.sqrt(effectiveCount(countCodes(ancestorOf, count)) || 1));
+}
+
 /** For a table with early keys: each parent with its hidden columns, that parent's own parents, and the row's place. */
 export function contextOf(tables: Tables, rows: TableRows): Context & { groupings: KeyGrouping[] } {
   const pieces = rows.earlyLinks.flatMap((link): Piece[] => {
     const [parent, parentOf] = [tables[rows.spec.links[link].parent], rows.parents[link]];
-    const ancestors = parent.earlyLinks.map((above) =>
-      through(parent.parents[above], tables[parent.spec.links[above].parent].features.vectors),
-    );
+    const ancestors = parent.earlyLinks.map((above) => {
+      const ancestorOf = parentOf.map((row) => parent.parents[above][row] ?? NO_KEY);
+      return through(parent.parents[above], ancestorPiece(tables[parent.spec.links[above].parent], ancestorOf));
+    });
     // A real orphan's parent is unknown, which is not the same as having none.
     const isNull = new Vectors(parentOf.length, 1);
     isNull.values.set(parentOf.map((row) => Number(row === NO_KEY)));
-    return [isNull, through(parentOf, parent.features.vectors, ...ancestors)];
+    return [isNull, through(parentOf, ancestorPiece(parent, parentOf), ...ancestors)];
   });
   return {
     conditions: rows.spec.history

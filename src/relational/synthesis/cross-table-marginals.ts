@@ -7,9 +7,9 @@ import { buildCodec } from "../../codec/codecs.js";
 import { byIdentity, crossCounts, follow, type Grouping, marginsOf } from "../../constraints/grouping.js";
 import { quantitiesOf } from "../../constraints/quantities.js";
 import { isQuantity } from "../../table/quantity.js";
+import { hasHubs } from "./hubs.js";
 import type { TableRows, Tables } from "./rows.js";
 import type { MarginalSpec } from "./spec.js";
-import { hasHubs } from "./summaries.js";
 
 /** Fewer rows do not show a joint distribution. */
 export const FEWEST_JOINT_ROWS = 500;
@@ -21,6 +21,7 @@ const LEAST_INFORMATION = 0.01;
 const LEAST_EVIDENCE = 12;
 const TRUSTS = [0.3, 0.6, 0.9];
 const ENOUGH_SHOWN = 0.4;
+/** For a table with one key. With more keys each gets half, so that none crowds out the others. */
 const MOST_MARGINALS = 48;
 /** Bounds the rows times the pairs that are looked at. */
 const MOST_WORK = 5e7;
@@ -139,9 +140,11 @@ export async function findMarginals(
     visible.some(
       (other) => other.link === link && other.own === own && other.information >= ENOUGH_SHOWN * information,
     );
+  const most = MOST_MARGINALS / Math.min(2, sides.above.length);
+  const taken = sides.above.map(() => 0);
   return found
     .filter((marginal) => !(marginal.isHidden && isOutdone(marginal)))
     .sort((a, b) => b.information - a.information)
-    .slice(0, MOST_MARGINALS)
+    .filter(({ link }) => taken[link]++ < most)
     .map(({ link, above, own, counts }) => ({ link, above, own, counts }));
 }

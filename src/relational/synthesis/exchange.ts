@@ -12,8 +12,8 @@ import { takeCells } from "../../table/column.js";
 import { byPlace, contextOf } from "./context.js";
 import { FEWEST_JOINT_ROWS, marginalSides } from "./cross-table-marginals.js";
 import type { TableSampling } from "./draw.js";
+import { hasHubs } from "./hubs.js";
 import type { TableRows, Tables } from "./rows.js";
-import { hasHubs } from "./summaries.js";
 
 const RAKING_ROUNDS = 30;
 /** Added to each real count, so that any margins can be met. */

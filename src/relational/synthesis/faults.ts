@@ -108,8 +108,10 @@ export function findDatabaseFault(learned: readonly LearnedTable[]): string | un
   if (!specs.every((_, index) => factsFit(specs, index))) return "its facts do not match its tables";
   const tables = specs.map((spec, index) => TableRows.blank(spec, index, 0));
   for (const rows of tables) rows.parents = rows.spec.links.map(() => new Int32Array());
-  const isKnown = ({ parent, fertility }: LinkSpec): boolean =>
-    fertility.every(([by]) => by < tables[parent].features.groupings.length);
+  const isKnown = ({ parent, fertility, hubShares = [] }: LinkSpec): boolean =>
+    [...fertility.map(([by]) => by), ...hubShares.map(({ grouping }) => grouping)].every(
+      (by) => by < tables[parent].features.groupings.length,
+    );
   const fits = tables.every((rows) => rows.spec.links.every(isKnown) && guideFits(tables, rows, learned[rows.index]));
   return fits ? undefined : "its controllers do not match its tables";
 }

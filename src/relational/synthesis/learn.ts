@@ -21,6 +21,7 @@ import { asInput, trainGuide } from "../guide.js";
 import { standaloneColumns } from "../history/spec.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
 import { findMarginals } from "./cross-table-marginals.js";
+import { findHubShares } from "./hubs.js";
 import type { DatabasePlan } from "./plan.js";
 import type { TableRows, Tables } from "./rows.js";
 import { isDrawn, unsampledKeys } from "./rules.js";
@@ -127,7 +128,9 @@ export async function learnTable(
   if (rows.spec.kept || rows.count === 0) return { spec: rows.spec };
   const links = [];
   for (const [i, link] of rows.spec.links.entries()) {
-    links.push({ ...link, affinities: rows.earlyLinks[0] === i ? [] : await learnAffinities(tables, rows, i, run) });
+    const affinities = rows.earlyLinks[0] === i ? [] : await learnAffinities(tables, rows, i, run);
+    const hubShares = rows.earlyLinks.includes(i) && findHubShares(tables[link.parent], rows.parents[i]);
+    links.push({ ...link, affinities, ...(hubShares && { hubShares }) });
   }
   const [table, fit] = fitting(plan, rows, settings);
   const { key } = fit;

@@ -47,6 +47,12 @@ const linkShape = z.strictObject({
   single: z.boolean(),
   /** Participation: a grouping of the parents, a group in it, and whether all of its members have children or none. */
   fertility: z.array(z.tuple([positionShape, positionShape, z.boolean()])),
+  /** For a key with hubs: some groups of a grouping of the parents, each with its share of the children. */
+  hubShares: z
+    .array(
+      z.strictObject({ grouping: positionShape, shares: z.array(z.tuple([positionShape, z.number().min(0).max(1)])) }),
+    )
+    .optional(),
   /** Rows that agree in these earlier keys do not share a parent: never if `strict`, and else where it can be helped. */
   rivals: z.strictObject({ links: positions, strict: z.boolean() }).optional(),
   /** How the key compares with earlier ones to the same table. */

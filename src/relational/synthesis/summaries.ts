@@ -1,8 +1,9 @@
 /** Hidden columns of a parent that summarise its children, so that generated siblings resemble each other. */
-import { countCodes, sum } from "../../base/arrays.js";
+import { countCodes } from "../../base/arrays.js";
 import { normalScore } from "../../base/normal.js";
 import type { Cell } from "../../table/column.js";
 import type { Features } from "../features.js";
+import { hasHubs } from "./hubs.js";
 
 interface Summary {
   readonly type: "number" | "category";
@@ -16,20 +17,6 @@ const MOST_SUMMARIES = 5;
 /** With fewer families, the parent's model could not learn a summary. */
 const FEWEST_FAMILIES = 20;
 const LEAST_RESEMBLANCE = 0.05;
-
-/** Parents are hubs if, in effect, fewer than so many get the children, and less than this share have several. */
-const MOST_HUBS = 200;
-const HUB_SHARE = 0.1;
-
-/**
- * Whether a few of the parents have nearly all children. Their hidden columns then only tell the real ones apart: the
- * parent's model sees too few to learn how those go with the columns that users see.
- */
-export function hasHubs(counts: Uint32Array): boolean {
-  const effective = sum(counts) ** 2 / counts.reduce((total, count) => total + count * count, 0);
-  const families = counts.filter((count) => count > 1).length;
-  return effective < MOST_HUBS && families < HUB_SHARE * counts.length;
-}
 
 /** The mean, and the intraclass correlation of a one-way analysis of variance. */
 function meanOf(values: Float32Array, parentOf: Int32Array, counts: Uint32Array): Summary {
