@@ -107,7 +107,9 @@ export async function enforceWithModel(
   const sampled = tableIn(block, table);
   const isGenerated = (row: number, position: number): boolean => !block.sourceOf?.(table, row, position);
   const all = indices(sampled.rowCount);
-  const codes = (await model.ruleSet).codes.filter(({ position }) => all.every((row) => isGenerated(row, position)));
+  const codes = (await model.ruleSet).codes.filter(
+    ({ position }) => !task.fixed?.includes(position) && all.every((row) => isGenerated(row, position)),
+  );
   const withColumns = (own: TypedColumn[]) => new Table(own, sampled.dialect, sampled.rowCount) as TypedTable;
   const constraints = task.constraints.filter(({ text }) => !codes.some(({ sql }) => sql === text));
   const serials = codes.length > 0 ? withColumns(await toSerials(codes, sampled.columns)) : sampled;

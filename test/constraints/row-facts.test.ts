@@ -247,6 +247,35 @@ describe("a model that has hardly learned", () => {
   });
 });
 
+test("a primary key spells out a date that follows its parent's, and a schema switches a fact off in a database", async () => {
+  const shops = times(30, (row) => ({ shop_id: row + 1, opened: isoDay(19_000 + 20 * row) }));
+  const random = new Random("sales");
+  const sales = times(200, (row) => {
+    const [shop, net] = [pick(random, shops), random.below(500)];
+    const sold = isoDay(dayOf(shop.opened) + random.below(90));
+    return { sale_id: `S-${sold.slice(0, 4)}-${1000 + row}`, shop_id: shop.shop_id, sold, net, gross: net + 7 };
+  });
+  const schema = { tables: { sales: { ignoreFacts: ["gross = net + 7"] } } };
+  let rules: string[] | undefined;
+  const made = await synthesize(
+    { shops, sales },
+    {
+      schema,
+      preset: "fast",
+      steps: 1,
+      seed: 1,
+      threads: 1,
+      histories: false,
+      onSummary: ({ tables }) => (rules = tables?.[1].training?.rules?.map(({ sql }) => sql)),
+    },
+  );
+  const rows = made.sales.toObjects();
+  expect(rows.filter(({ sale_id, sold }) => String(sale_id).startsWith(`S-${String(sold).slice(0, 4)}-`))).toHaveLength(
+    200,
+  );
+  expect(rules).toEqual(["sale_id LIKE 'S-' || strftime(sold, '%Y') || '-%'"]);
+});
+
 test("a copy of a timestamp has its microseconds", async () => {
   const table = madeTable(100, (random, row) => {
     const changed = `${isoTime(1.7e9 + random.below(3e7))}.${100_001 + 2 * random.below(400_000)}`;

@@ -2,7 +2,7 @@
 
 import { RelddpmError } from "../../base/error.js";
 import { Run } from "../../base/run.js";
-import type { TypedTable } from "../../table/typed.js";
+import { presentCells, type TypedTable } from "../../table/typed.js";
 import { type Evidence, isIgnored, NEAR_SHARE } from "../evidence.js";
 import { findViolations, type Rule, readRules } from "../kinds/rule.js";
 import { findBands } from "./search/bands.js";
@@ -24,7 +24,7 @@ export interface SuggestedRule extends Evidence {
 }
 
 export interface SearchSettings {
-  /** The positions of columns about which nothing is to be found. */
+  /** The positions of columns about which nothing is to be found, but for what a unique id spells out. */
   readonly hidden?: readonly number[];
   /** The facts that a schema switches off. */
   readonly ignoreFacts?: readonly string[];
@@ -107,6 +107,11 @@ export async function suggestRules(
   await run.pause();
   const search = new Search(table.rowCount);
   const subjects = namedColumns(table.columns, hidden);
+  // A table's own key is faked as any id is, and may be a code too. A key to another table repeats its values.
+  const ownKeys = namedColumns(table.columns, []).filter(
+    ({ position, column }) =>
+      hidden.includes(position) && column.schema.type === "id" && presentCells(column).length === table.rowCount,
+  );
   const measures: Measure[] = [];
   for (const subject of subjects) {
     const measure = asMeasure(subject);
@@ -122,7 +127,7 @@ export async function suggestRules(
     findProducts(search, numbers),
     findSums(search, ofKinds("number", "boolean")),
     findBands(search, subjects, numbers),
-    findCodes(search, subjects),
+    findCodes(search, subjects, [...subjects, ...ownKeys]),
     findOrderings(search, times, orderings),
     findOrderings(search, numbers, orderings),
     findCombinations(search, subjects),

@@ -6,6 +6,7 @@ import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { describeColumns } from "../../constraints/keys.js";
 import { fakesIn, findViolations, type Rule } from "../../constraints/kinds/rule.js";
+import { codesIn } from "../../constraints/rules/codes.js";
 import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
 import { buildCells, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -44,7 +45,9 @@ export async function conformToRules(
 ): Promise<TypedColumn[]> {
   const conformed = [...columns];
   for (const [position, column] of columns.entries()) {
-    const own = rules.filter(({ term }) => fakesIn(term, columns).includes(position));
+    const own = rules.filter(
+      (rule) => fakesIn(rule.term, columns).includes(position) && codesIn([rule], columns).length === 0,
+    );
     if (own.length === 0 || keys.includes(position) || !isFaked(column.schema)) continue;
     const { type, unique, nulls, maxLength } = column.schema;
     const share = await passingShare(real, column, position, own);

@@ -1,6 +1,7 @@
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
 import { callsPrevious } from "../../constraints/history/previous.js";
 import { type Rule, readRules } from "../../constraints/kinds/rule.js";
+import { codesIn } from "../../constraints/rules/codes.js";
 import type { Heading } from "../../expression/bind.js";
 import { type ColumnName, parseExpression, refusal } from "../../expression/expression.js";
 import { isFaked } from "../../table/typed.js";
@@ -72,5 +73,9 @@ export function unsampledKeys(spec: RelationSpec): number[] {
 /** The rules that a table's model can enforce. The others are only checked. */
 export function modelRules(spec: RelationSpec, rules: readonly Rule[]): string[] {
   const keys = unsampledKeys(spec);
-  return rules.filter(({ positions }) => !positions.some((at) => keys.includes(at))).map(({ sql }) => sql);
+  const isSpelt = (rule: Rule, position: number): boolean =>
+    !spec.filled.includes(position) && codesIn([rule], spec.columns)[0]?.position === position;
+  return rules
+    .filter((rule) => rule.positions.every((at) => !keys.includes(at) || isSpelt(rule, at)))
+    .map(({ sql }) => sql);
 }

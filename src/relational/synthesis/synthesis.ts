@@ -12,6 +12,7 @@ import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { findUnknownCategory } from "../../expression/unknown-categories.js";
 import { checkRule } from "../../synthesizer/conditions/read.js";
+import { reconcile } from "../../synthesizer/conditions/reconcile.js";
 import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
@@ -191,17 +192,24 @@ export class Synthesis {
     const constraints = await databaseConstraints({ ...model, tables: ruled });
     let condition: ConditionSummary | undefined;
     const tables: WantedTable[] = [];
-    for (const [index, { spec, model: own }] of ruled.entries()) {
-      if (own) for (const sql of modelRules(spec, rules[index])) await checkRule(own, sql, run);
-      else if (spec.kept && !given.has(spec.name))
+    for (const [index, { spec, model: fitted }] of ruled.entries()) {
+      let own = fitted;
+      if (own) {
+        for (const sql of modelRules(spec, rules[index])) {
+          await checkRule(own, sql, run);
+          own = await reconcile(own, sql, "the rule", run);
+        }
+      } else if (spec.kept && !given.has(spec.name))
         await warnOfKeptViolations(keptRows(spec, index), constraints[index], run);
       const isSubject = where?.table === index;
+      if (isSubject && own && options.where) own = await reconcile(own, options.where, "the condition", run);
       const settings = { count: Math.ceil(scale * spec.rowCount), key: [...key, spec.name], guidance };
       const plan = isSubject && own ? await planWhere(own, options.where, settings, run) : undefined;
       condition ??= plan?.summary;
       const asked = ruleConstraints(spec.name, isSubject ? [where.formula] : [], spec.columns, "condition");
       tables.push({
         ...ruled[index],
+        model: own,
         constraints: [...constraints[index], ...asked],
         given: given.get(spec.name),
         filter: isSubject && !own ? where.formula.term : undefined,

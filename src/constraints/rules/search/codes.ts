@@ -84,10 +84,13 @@ function patternSql(pieces: readonly (Segment | string)[]): string {
   return joined.map((piece) => (typeof piece === "string" ? sqlString(piece) : piece.sql)).join(" || ");
 }
 
-/** An id has a serial part, which `%` stands for. A category is made of other cells alone. */
-export function* findCodes(search: Search, subjects: readonly NamedColumn[]): Finder {
+/**
+ * The `possible` codes that spell out some `subjects`. An id has a serial part, which `%` stands for. A category is
+ * made of other cells alone.
+ */
+export function* findCodes(search: Search, subjects: readonly NamedColumn[], possible: readonly NamedColumn[]): Finder {
   const segmentsBySource = new Map<NamedColumn, Segment[]>();
-  const targets = subjects.filter(({ column }) => column.schema.type === "id" || column.schema.type === "category");
+  const targets = possible.filter(({ column }) => column.schema.type === "id" || column.schema.type === "category");
   for (const target of targets) {
     yield undefined;
     const { column } = target;
