@@ -128,7 +128,8 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
         job,
       );
     const rulesOf = new Map(relations.map((relation, i) => [relation, rules[i]]));
-    const settings = { ...budget, guidance, rules: rulesOf, key: [job.seed, "complete"] };
+    const ignoredIn = (name: string) => declarations.get(name)?.ignoreFacts;
+    const settings = { ...budget, guidance, rules: rulesOf, ignoredIn, key: [job.seed, "complete"] };
     const { trainings, constraints = [] } = dryRun ? {} : await completeRelations(relations, wanted, settings, job);
     const realRows = new Map(relations.map(({ name, real }) => [name, real.rowCount]));
     await job.pause();

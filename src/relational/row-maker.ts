@@ -16,6 +16,8 @@ import type { Relation } from "./relation.js";
 export interface MakerSettings extends TrainingChoices {
   readonly guidance: number;
   readonly rules: ReadonlyMap<Relation, readonly Rule[]>;
+  /** The facts that a table's schema switches off. */
+  ignoredIn?(table: string): readonly string[] | undefined;
 }
 
 /** A level is forbidden under a kind of parent if no real row has it there, and chance would have given so many. */
@@ -50,7 +52,8 @@ export class RowMaker {
     // Checkpoints go by key, so each denoiser of a table has its own.
     const key = [...this.settings.key, name, ...(input.context ? [kind] : [])];
     const id = JSON.stringify(key);
-    const settings = { ...this.settings, ...input, name, keys, rules, key, phase: `learning ${name}` };
+    const ignoreFacts = this.settings.ignoredIn?.(name);
+    const settings = { ...this.settings, ...input, name, keys, rules, ignoreFacts, key, phase: `learning ${name}` };
     const fitted = this.#byInput.get(id) ?? (await fitTable(ignoring(real, relation.isKey), settings, this.run));
     this.#byInput.set(id, fitted);
     this.fitted.set(relation, fitted);
