@@ -11,8 +11,7 @@ import { counted, quote } from "../base/text.js";
 import { positionShape } from "../base/validate.js";
 import { buildCells, type Cell, type Cells, type Column, cellAt, replaceCells, type Tally } from "../table/column.js";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
-import { FEWEST_COUNTED } from "../table/privacy.js";
-import { isQuantity } from "../table/quantity.js";
+import { capped, FEWEST_COUNTED } from "../table/privacy.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
@@ -111,13 +110,7 @@ export function concealCells(cells: Cells, schema: ColumnSchema, kept: readonly 
 /** A table as the codecs may see it: with placeholders for all values that will be faked, and with extremes capped. */
 export function conceal(table: TypedTable): TypedTable {
   const columns = table.columns.map((column): TypedColumn => {
-    const substitutes = column.privacy?.substitutes;
-    if (substitutes && isQuantity(column.schema.type))
-      return {
-        ...column,
-        ...replaceCells(column, (cell) => (substitutes.has(cell) ? (substitutes.get(cell) as Cell) : cell)),
-      };
-    if (!isFaked(column.schema)) return column;
+    if (!isFaked(column.schema)) return capped(column);
     const cells = concealCells(column, column.schema, keptCells(column));
     return { ...column, ...cells, schema: { type: "category", nulls: column.schema.nulls } };
   });

@@ -225,7 +225,7 @@ function hideQuantities(column: TypedColumn, hiding: Hiding): TypedColumn {
   };
   const changes = shares.map(([cell, people]) => [cell, substituteFor(cell, people)] as const);
   const substitutes = new Map(changes.filter(([cell, substitute]) => cell !== substitute));
-  return withHidden({ ...column, privacy: { ...column.privacy, substitutes } }, substitutes.size);
+  return withHidden({ ...column, privacy: { ...column.privacy, least: hiding.least, substitutes } }, substitutes.size);
 }
 
 /** Anything nested deeper is dropped by the forms of JSON anyway. */
@@ -277,4 +277,16 @@ export function hideRare(column: TypedColumn, hiding: Hiding): TypedColumn {
   if (type === "category" || type === "boolean") return hideCategories(column, hiding);
   if (type === "text") return hideText(column, hiding);
   return isQuantity(type) ? hideQuantities(column, hiding) : column;
+}
+
+/** A hidden column of numbers or dates, with its extremes capped if those of the real `columns` of its rows are. */
+export function hideLike(column: TypedColumn, columns: readonly TypedColumn[]): TypedColumn {
+  const { least, holders } = columns.find(({ privacy }) => privacy?.least)?.privacy ?? {};
+  if (least === undefined || !isQuantity(column.schema.type)) return column;
+  // The rows of a table of entities are people, and not those that its columns came from.
+  const own =
+    holders?.codes.length === column.codes.length
+      ? { ...holders, cells: column.cells, codes: column.codes }
+      : undefined;
+  return hideQuantities({ ...column, privacy: { holders: own } }, { least, isConstrained: true, owner: "" });
 }

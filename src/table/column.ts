@@ -34,6 +34,8 @@ export interface ColumnPrivacy {
   readonly withheld?: ReadonlySet<Cell>;
   /** Whether the user asked for its real values, by declaring it a category or naming it as the label. */
   readonly isShown?: boolean;
+  /** With `hideRare`, for numbers and dates: its number of people. */
+  readonly least?: number;
   /** With `hideRare`: the number or date that the codecs see in place of one that too few people have. */
   readonly substitutes?: ReadonlyMap<Cell, Cell>;
   /** With `hideRare`: how many of its values are hidden. */

@@ -1,7 +1,7 @@
 /** Counts the people, and not the rows, that have a column's values. */
 
 import { countCodes } from "../base/arrays.js";
-import type { Cell, Column, ColumnPrivacy } from "./column.js";
+import { type Cell, type Column, type ColumnPrivacy, replaceCells } from "./column.js";
 
 type Holders = NonNullable<ColumnPrivacy["holders"]>;
 
@@ -34,4 +34,14 @@ export function peopleCounter({ privacy }: Pick<Column, "privacy">): (cell: Cell
   const fewer = holders && (counted.get(holders) ?? countPeople(holders));
   if (holders && fewer) counted.set(holders, fewer);
   return (cell, rows) => (withheld?.has(cell) ? 0 : Math.min(rows, fewer?.get(cell) ?? rows));
+}
+
+/** A column of numbers or dates with the substitutes of `hideRare` in place of the cells that too few people have. */
+export function capped<Own extends Column>(column: Own): Own {
+  const substitutes = column.privacy?.substitutes;
+  if (!substitutes) return column;
+  return {
+    ...column,
+    ...replaceCells(column, (cell) => (substitutes.has(cell) ? (substitutes.get(cell) as Cell) : cell)),
+  };
 }

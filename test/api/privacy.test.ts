@@ -20,15 +20,18 @@ const VISITS = times(240, (row) => {
     illness: patient === 0 ? "pellagra" : ["asthma", "gout"][random.below(2)],
     weight: patient === 0 ? 240 + random.below(9) : 50 + random.below(400) / 10,
     settings: JSON.stringify({ level: row, ...(patient === 0 && { interpreter: true }) }),
+    seen: new Date(Date.UTC(row === 0 ? 1971 : 2020, 0, 1 + row + random.below(30))).toISOString().slice(0, 10),
     paid: row % 9 === 1 ? null : row % 5 === 0,
   };
 });
-const traces = (data: unknown): string[] => JSON.stringify(data).match(/pellagra|interpreter|"weight":24\d/g) ?? [];
+const traces = (data: unknown): string[] =>
+  JSON.stringify(data).match(/pellagra|interpreter|"weight":24\d|"seen":"19/g) ?? [];
 
 test("values of one person are listed, however many rows have them", async () => {
   expect((await inspect(VISITS)).rareValues).toEqual([
     { column: "illness", categories: 1, examples: ["pellagra"] },
     { column: "weight", extremes: [Math.max(...VISITS.map(({ weight }) => weight))] },
+    { column: "seen", extremes: [VISITS[0].seen] },
   ]);
 });
 
@@ -43,7 +46,12 @@ test.each([true, false])("hideRare keeps them out of the model and its rows, wit
   expect(traces([rows, readFileSync(output, "latin1")])).toEqual([]);
   expect(Math.max(...rows.map(({ weight }) => Number(weight)))).toBeLessThan(90);
   expect(rows.map(({ illness }) => illness)).toContain("Other");
-  expect(summary?.rareValues?.map(({ column, hidden }) => hidden && column)).toEqual(["illness", "weight", "settings"]);
+  expect(summary?.rareValues?.map(({ column, hidden }) => hidden && column)).toEqual([
+    "illness",
+    "weight",
+    "settings",
+    "seen",
+  ]);
 });
 
 test("a rule's column gets a common value in place of Other", async () => {

@@ -9,7 +9,9 @@ import { positionShape } from "../../base/validate.js";
 import type { Codec, Scale } from "../../codec/codec.js";
 import { fitNumber, numberShape } from "../../codec/number.js";
 import { isPointMass } from "../../codec/quantity.js";
+import { hideLike } from "../../pii/rare.js";
 import { buildCells, type Cells, cellAt, mapCells, tally } from "../../table/column.js";
+import { capped } from "../../table/privacy.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import type { TypedTable } from "../../table/typed.js";
 
@@ -100,7 +102,8 @@ export function fitGaps(
     family[rootOf(low)] = rootOf(high);
     const cells = gapCells(codecs, pair, table.columns);
     const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
-    const codec = fitNumber(column, table.columns.length + gaps.length, tally(cells, counts?.[pair.derived]));
+    const learned = capped(hideLike(column, table.columns));
+    const codec = fitNumber(learned, table.columns.length + gaps.length, tally(learned, counts?.[pair.derived]));
     gaps.push({ ...pair, codec });
   }
   return gaps;

@@ -4,8 +4,9 @@ import { clamp, countBy, indices, mean, pushTo, subsample, sum } from "../../bas
 import { type Meaning, type Meanings, numberIn } from "../../constraints/history/facts.js";
 import type { RealHistories } from "../../constraints/history/find.js";
 import { isDated } from "../../constraints/kinds/follows.js";
-import { gridOf } from "../../constraints/quantities.js";
+import { gridOf, quantitiesOf } from "../../constraints/quantities.js";
 import { DAYS_PER_YEAR, dateOf, weekdayOf } from "../../table/calendar.js";
+import { capped } from "../../table/privacy.js";
 import { Clock, dateWithin, type Moments } from "./clock.js";
 import { type DaysSpec, SEASONS, type Season, type Step, type Timing } from "./spec.js";
 
@@ -113,10 +114,13 @@ export function roughTiming(real: RealHistories, column: number, hidden: Timing[
   if (ticks.length === 0) return undefined;
   const gaps = Float64Array.from(histories.flatMap((own) => own.slice(1).map((tick, i) => tick - own[i]))).sort();
   const positive = gaps.filter((gap) => gap > 0);
+  // The model stores the period, which with `hideRare` must not end at one person's time.
+  const shown = quantitiesOf(capped(own)).filter(Number.isFinite).sort();
+  const ends = own.privacy?.substitutes && shown.length > 0 ? shown.map((time) => Math.round(time / unit)) : ticks;
   const timing: Timing = {
     column,
     unit,
-    period: [ticks[0], ticks[ticks.length - 1]],
+    period: [ends[0], ends[ends.length - 1]],
     gaps: [quantileOf(gaps, 0), quantileOf(positive, 0.5)],
     steps: [],
     isExpected: false,

@@ -11,6 +11,7 @@ import { readRules } from "../../constraints/kinds/rule.js";
 import { unknownTypes } from "../../constraints/polymorphic.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
+import { hideLike } from "../../pii/rare.js";
 import type { Declaration } from "../../schema/schema.js";
 import { columnSpecOf } from "../../synthesizer/table-model.js";
 import { buildCells, type Cell } from "../../table/column.js";
@@ -159,11 +160,12 @@ class Planner {
     );
     const keys = [...filled, ...relation.primaryKey];
     const columns = await conformToRules(relation, typed, reason ? [] : this.rules[index], keys, run);
-    const hide = (type: ColumnSchema["type"], cellOf: (row: number) => Cell): number => {
+    const hide = (type: ColumnSchema["type"], cellOf: (row: number) => Cell, isExact = false): number => {
       let hidden = `#${columns.length}`;
       while (real.columnNames.includes(hidden)) hidden += "#";
       const cells = buildCells(real.rowCount, cellOf);
-      return columns.push({ name: hidden, storage: "value", schema: { type, nulls: [] }, ...cells }) - 1;
+      const column: TypedColumn = { name: hidden, storage: "value", schema: { type, nulls: [] }, ...cells };
+      return columns.push(isExact ? column : hideLike(column, real.columns)) - 1;
     };
 
     const locate = { table: (other: Relation) => order.indexOf(other), link: this.#placeOf };
@@ -179,11 +181,11 @@ class Planner {
       const spec = this.#specOf(link);
       const parentOf = realParents(link);
       const counts = countCodes(parentOf, real.rowCount);
-      spec.count = hide("integer", (row) => counts[row]);
+      spec.count = hide("integer", (row) => counts[row], true);
       if (link.child === relation) {
         const depths = depthsOf(parentOf);
         const rootsLoop = !link.isOptional && link.parentOf.some((parent) => parent >= 0);
-        spec.tree = { depth: hide("integer", (row) => depths[row]), rootsLoop };
+        spec.tree = { depth: hide("integer", (row) => depths[row], true), rootsLoop };
       }
       // A history is its own summary: each row sees those before it.
       if (isLate(link, order) || this.kept.has(link.child) || hasIdentities || link.child.history?.link === link)
