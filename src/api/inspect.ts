@@ -159,7 +159,9 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
     await run.pause();
   }
   await hideInDatabase(relations, dataset, settings, run);
-  const rareValues = listRare(order.map((relation) => namedColumnsOf(relation, kept.has(relation))));
+  const rareValues = listRare(
+    order.map((relation) => namedColumnsOf(relation, kept.has(relation), (table) => kept.has(table))),
+  );
   return { tables, facts: facts.filter((fact) => isEnforced(fact, kept)).map(describeFact), rareValues };
 }
 

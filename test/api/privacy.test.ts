@@ -83,6 +83,17 @@ test("hideRare counts the people of a child table", async () => {
   expect([completed.length, completed.slice(0, 240), traces(completed.slice(240))]).toEqual([300, VISITS, []]);
 });
 
+test("a row of a lookup table that one person refers to is a rare category", async () => {
+  const codes = ["asthma", "gout", "pellagra"];
+  const illnesses = codes.map((label, id) => ({ id, label }));
+  const visits = VISITS.map(({ patient_id, illness }) => ({ patient_id, kind: codes.indexOf(illness) }));
+  const foreignKeys = [{ columns: "kind", references: "illnesses" }];
+  const schema = { tables: { illnesses: { primaryKey: "id" }, visits: { foreignKeys } } };
+  const listed = async (hideRare?: number) => (await inspect({ illnesses, visits }, { schema, hideRare })).rareValues;
+  expect(await listed()).toEqual([{ table: "visits", column: "kind", categories: 1, examples: [2] }]);
+  expect(await listed(5)).toEqual([{ table: "visits", column: "kind", hidden: 1 }]);
+});
+
 test("strict refuses a sensitive column until the schema has it", async () => {
   const { schema } = await inspect(VISITS);
   await expect(fit(VISITS, { ...BRIEF, strict: true })).rejects.toMatchObject(

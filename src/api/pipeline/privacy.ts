@@ -14,7 +14,7 @@ import { findRare, findRareInModel, hideCategories, hideRare, type RareValues } 
 import { searchFacts } from "../../relational/facts.js";
 import { generationOrder } from "../../relational/order.js";
 import type { Relation } from "../../relational/relation.js";
-import { chooseKept } from "../../relational/synthesis/lookups.js";
+import { chooseKept, isLookup } from "../../relational/synthesis/lookups.js";
 import type { LearnedTable } from "../../relational/synthesis/spec.js";
 import { listValues } from "../../synthesizer/table-model.js";
 import { cellAt } from "../../table/column.js";
@@ -32,7 +32,7 @@ export interface JobPrivacy {
 
 export type ProfilingRun = Run & { readonly outputChecks?: OutputChecks; privacy?: JobPrivacy };
 
-type LearnedColumns = NamedColumns & { readonly areThings?: boolean };
+type LearnedColumns = NamedColumns & { readonly areThings?: boolean; readonly lookupKeys?: readonly number[] };
 
 interface HidingSettings {
   readonly hideRare?: number;
@@ -90,6 +90,14 @@ function listsThings({ name, real, fromChildren }: Relation): boolean {
   return subjectOfTable(name) === "thing" && fromChildren.length > 0 && !isPersonal;
 }
 
+type KeptTest = (table: Relation) => boolean;
+
+/** The positions of a table's keys to copied tables, which are categories in all but name. */
+function lookupKeysOf({ toParents, unique }: Relation, isKept: KeptTest): number[] {
+  const positions = toParents.flatMap(({ columns, parent }) => (isKept(parent) && columns.length === 1 ? columns : []));
+  return positions.filter((position) => !unique.some((key) => key.columns.includes(position)));
+}
+
 /** Changes the real rows of a database's tables to those that are learned. Tables that are copied stay as they are. */
 export async function hideInDatabase(
   relations: readonly Relation[],
@@ -104,17 +112,13 @@ export async function hideInDatabase(
   // A rule may name the columns of other tables than its own.
   const rules = [...rule, ...[...declarations.values()].flatMap((declaration) => declaration.rules ?? [])];
   for (const relation of relations.filter((each) => !kept.has(each) && !listsThings(each))) {
-    const { name, real, toParents } = relation;
+    const { name, real } = relation;
+    const lookupKeys = lookupKeysOf(relation, (table) => kept.has(table));
     const isConstrained = await constraintTest(name, real, { rules, catalogue: definition?.catalogue }, run);
     const hiding = { least, owner: ` of table ${quote(name)}` };
     const columns = real.columns.map((column, position) => {
       if (!relation.isKey(position)) return hideRare(column, { ...hiding, isConstrained: isConstrained(column) });
-      // A key to a copied table is a category in all but name.
-      const isCategory = toParents.some(
-        ({ columns, parent }) => kept.has(parent) && String(columns) === String(position),
-      );
-      const isFree = isCategory && !relation.unique.some((key) => key.columns.includes(position));
-      return isFree ? hideCategories(column, { ...hiding, isConstrained: true }) : column;
+      return lookupKeys.includes(position) ? hideCategories(column, { ...hiding, isConstrained: true }) : column;
     });
     relation.replaceRows(new Table(columns, real.dialect, real.rowCount) as TypedTable);
     await run.pause();
@@ -125,21 +129,24 @@ export async function hideInDatabase(
 export function listRare(tables: readonly LearnedColumns[]): RareValues[] {
   return tables
     .filter(({ isKept, areThings }) => !isKept && !areThings)
-    .flatMap(({ name, columns, keys = [] }) =>
+    .flatMap(({ name, columns, keys = [], lookupKeys = [] }) =>
       columns.flatMap((column, position) => {
-        const hidden = column.privacy?.hidden;
-        const found = keys.includes(position) ? (hidden ? [{ column: column.name, hidden }] : []) : findRare(column);
+        const isCategory = lookupKeys.includes(position);
+        if (keys.includes(position) && !isCategory) return [];
+        const found = findRare(isCategory ? { ...column, schema: { ...column.schema, type: "category" } } : column);
         return found.map((each) => ({ ...(name !== undefined && { table: name }), ...each }));
       }),
     );
 }
 
-export function namedColumnsOf(relation: Relation, isKept: boolean): LearnedColumns {
+/** `isParentKept` tells which of the tables that it refers to are copied. */
+export function namedColumnsOf(relation: Relation, isKept: boolean, isParentKept: KeptTest = isLookup): LearnedColumns {
   const { name, real, toParents } = relation;
   return {
     name,
     columns: real.columns,
     isKept,
+    lookupKeys: lookupKeysOf(relation, isParentKept),
     areThings: listsThings(relation),
     keys: toParents.flatMap(({ columns }) => columns),
   };

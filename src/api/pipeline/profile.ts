@@ -156,8 +156,9 @@ export async function profileDatabase(
   markHistories(relations, dataset.declarations);
   const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
+  const isKept = ({ name }: Relation): boolean => plan.tables.some(({ spec }) => spec.name === name && spec.kept);
   const learned = plan.tables.map(({ spec: { name, shown, kept, filled }, table }) => ({
-    ...namedColumnsOf(relations.find((relation) => relation.name === name) as Relation, kept !== undefined),
+    ...namedColumnsOf(relations.find((relation) => relation.name === name) as Relation, kept !== undefined, isKept),
     columns: table.columns.slice(0, shown),
     keys: filled,
   }));

@@ -7,6 +7,7 @@ import { bind } from "../../expression/bind.js";
 import { checkTypes } from "../../expression/evaluate.js";
 import { parseExpression } from "../../expression/expression.js";
 import type { Declaration } from "../../schema/schema.js";
+import { UNREAD_KEY } from "../../schema/unread-key.js";
 import type { Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
@@ -195,7 +196,7 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
       unsupported(quoteAll(key.columns), fault, "it is generated like any other column");
     } else {
       // The parent is not read, so only the real values are known to exist in it.
-      for (const name of key.columns) columns.set(name, { type: "category" });
+      for (const name of key.columns) columns.set(name, UNREAD_KEY);
     }
   }
 
