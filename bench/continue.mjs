@@ -22,11 +22,22 @@ async function cut(part) {
   return { path, days, stores };
 }
 
-/** The i-th of n sorted draws stands at i / (n + 1), so that a true model's intervals cover what they say. */
-function quantile(ascending, share) {
-  const place = Math.min(ascending.length - 1, Math.max(0, share * (ascending.length + 1) - 1));
-  return ascending[Math.floor(place)] + (place % 1) * (ascending[Math.ceil(place)] - ascending[Math.floor(place)]);
+/** Interpolates between sorted draws, at a place that counts from 0. */
+function drawAt(ascending, place) {
+  const [low, high] = [Math.floor(place), Math.ceil(place)].map(
+    (i) => ascending[Math.max(0, Math.min(i, ascending.length - 1))],
+  );
+  return low + (place % 1) * (high - low);
 }
+
+/**
+ * Two definitions of a quantile. The first is NumPy's default, by which 20 draws of the true distribution cover 72% of a
+ * continuous value with their 80% interval. By the second, Weibull's, they cover 80%.
+ */
+const QUANTILES = [
+  (ascending, share) => drawAt(ascending, share * (ascending.length - 1)),
+  (ascending, share) => drawAt(ascending, share * (ascending.length + 1) - 1),
+];
 
 function score({ days, stores }, drawn) {
   const draws = new Map();
@@ -36,11 +47,11 @@ function score({ days, stores }, drawn) {
     days.map((date, day) => {
       const ascending = draws.get(`${store} ${date}`).sort((a, b) => a - b);
       const [real, repeated] = [sales.at(day - ahead), sales.at((day % WEEK) - ahead - WEEK)];
-      const isCovered = quantile(ascending, 0.1) <= real && real <= quantile(ascending, 0.9);
-      return [Math.abs(quantile(ascending, 0.5) - real), Math.abs(repeated - real), 100 * isCovered];
+      const covered = QUANTILES.map((at) => 100 * (at(ascending, 0.1) <= real && real <= at(ascending, 0.9)));
+      return [Math.abs(QUANTILES[0](ascending, 0.5) - real), Math.abs(repeated - real), ...covered];
     }),
   );
-  return [0, 1, 2].map((figure) => mean(cases.map((each) => each[figure])));
+  return [0, 1, 2, 3].map((figure) => mean(cases.map((each) => each[figure])));
 }
 
 const parts = { "Stores that were learned": await cut("train"), "Other stores": await cut("test") };
@@ -56,9 +67,15 @@ for (const seed of options.seeds) {
 }
 printTable(
   `Sales ${ahead} days ahead`,
-  ["", "Mean absolute error of the median", "Of repeating the last week", "Covered by 80% intervals, in %"],
+  [
+    "",
+    "Mean absolute error of the median",
+    "Of repeating the last week",
+    "Covered by 80% intervals, in %",
+    "By Weibull's quantiles",
+  ],
   [...scores].map(([name, runs]) => [
     name,
-    ...[0, 0, 1].map((digits, i) => mean(runs.map((run) => run[i])).toFixed(digits)),
+    ...[0, 0, 1, 1].map((digits, i) => mean(runs.map((run) => run[i])).toFixed(digits)),
   ]),
 );

@@ -12,8 +12,7 @@ const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `do
 );
 
 /** Runs a page's fenced `sh` and `js` blocks in order, in a project that has the package. Returns what each printed. */
-function runExamples(page: string): string[] {
-  const folder = scratchFolder();
+function runExamples(page: string, folder = scratchFolder()): string[] {
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(root, join(folder, "node_modules/relddpm"));
   symlinkSync(join(root, "examples"), join(folder, "examples"));
@@ -37,7 +36,12 @@ function runExamples(page: string): string[] {
 }
 
 test("the README's examples run", () => {
-  const printed = runExamples("README.md").join("");
+  const folder = scratchFolder();
+  const printed = runExamples("README.md", folder).join("");
+  const [, ...visits] = readFileSync(join(folder, "smokers.csv"), "utf8").trim().split("\n");
+  const patients = new Set(visits.map((line) => line.split(",", 3).join()));
+  expect([...patients].filter((own) => own.endsWith(",true"))).toHaveLength(50);
+  expect(patients.size).toBe(50);
   expect(printed).toContain("codes with leading zeros");
   expect(printed).toMatch(/churned: true,\s+generated: true/);
 });
