@@ -31,7 +31,8 @@ function findOrphans(relation: Relation): { referrers: [Link, number][]; owners:
   const owners = relation.fromChildren.map((link): [Link, Int32Array] => {
     const keys = link.parentOf.includes(ORPHAN) ? link.keys() : [];
     const ownerOf = link.parentOf.map((parent, child) => {
-      if (parent !== ORPHAN) return parent;
+      // A row whose type has no table names no parent that could be made.
+      if (parent !== ORPHAN || keys[child] === undefined) return parent;
       if (!rows.has(keys[child])) rows.set(keys[child], relation.table.rowCount + referrers.push([link, child]) - 1);
       return rows.get(keys[child]) as number;
     });
@@ -83,7 +84,7 @@ class Completion {
         this.wanted.has(link.parent) &&
         !isLate(link, this.relations) &&
         link.parent.toParents.every((above) => !above.isOneToOne) &&
-        link.columns.length === 1,
+        link.parent.primaryKey.length === 1,
       key: [...this.settings.key, "parents", relation.name, relation.table.rowCount],
     };
   }
@@ -123,7 +124,11 @@ class Completion {
   /** One row for each open place, guided by its parents. */
   async addChildren(relation: Relation): Promise<void> {
     const choice = await this.#choice(relation, false);
-    const sides = [...choice.open].map(([link, open]) => ({ link, open, total: sum(open) }));
+    const totalOf = ({ alternatives }: Link): number =>
+      sum(alternatives.map((each) => sum(choice.open.get(each) ?? [])));
+    const sides = [...choice.open]
+      .filter(([link]) => link === link.alternatives.find(({ expected }) => expected))
+      .map(([link, open]) => ({ link, open, total: totalOf(link) }));
     // Every row takes a place along each key that cannot be null, so the key with the fewest places sets the number of
     // rows. Among equals, the one with more parents says more about each row.
     const ranked = sides.toSorted((a, b) => a.total - b.total || b.open.length - a.open.length);
@@ -134,7 +139,8 @@ class Completion {
 
     await this.run.pause();
     const keys = new NewKeys(relation, anchor.total);
-    keys.point(anchor.link, placesOf(anchor.open), choice.key, this.run);
+    // The places of a polymorphic key lie in several tables, and are taken when its types are chosen.
+    if (!anchor.link.type) keys.point(anchor.link, placesOf(anchor.open), choice.key, this.run);
     this.#warnOfLack(relation, await chooseParents(keys, choice, this.run));
     if (keys.count === 0) return;
     keys.finishPrimaryKey(choice.key, this.run);
@@ -160,9 +166,9 @@ class Completion {
   async constraints(): Promise<Constraint[]> {
     const all: Constraint[] = [];
     for (const relation of this.relations.filter(({ table, real }) => table.rowCount > real.rowCount)) {
-      for (const { columns, parent } of relation.toParents) {
+      for (const { columns, parent, type } of relation.toParents) {
         const referenced = { table: parent.name, columns: parent.primaryKey };
-        all.push(new ForeignKey({ table: relation.name, columns }, referenced, relation.real.columns));
+        all.push(new ForeignKey({ table: relation.name, columns }, referenced, relation.real.columns, type));
       }
       all.push(...(await this.maker.constraintsOf(relation)));
     }

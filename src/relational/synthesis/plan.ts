@@ -70,6 +70,16 @@ function reportOrphans(link: Link, isKept: boolean, run: Run): void {
   run.warn({ code: "orphan_keys", table: link.child.name, column: link.keyColumns[0].name, message });
 }
 
+/** A type column may be a key to a table of types. New rows of that table would have keys that name no type. */
+function refuseNewTypes({ child, parent, columns, type, keyColumns }: Link): void {
+  if (type || !child.toParents.some((other) => other.type && columns.includes(other.columns[other.columns.length - 1])))
+    return;
+  throw invalidSchema(
+    `${describeColumns(child.name, keyColumns)} holds the types of a polymorphic key and refers to table ` +
+      `${quote(parent.name)}, whose rows would be new; name that table in --keep`,
+  );
+}
+
 function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
   const { child, columns } = link;
   const isEarlyKey = (position: number): boolean =>
@@ -262,6 +272,7 @@ export async function planDatabase(
   for (const link of order.flatMap(({ toParents }) => toParents)) {
     reportOrphans(link, kept.has(link.child), run);
     if (!kept.has(link.child)) refuseKeyCycle(link, order);
+    if (!kept.has(link.parent)) refuseNewTypes(link);
   }
   const facts = found.filter((fact) => isEnforced(fact, kept));
   const tables = await new Planner(order, facts, kept, rules, declared.across, declarations).plan(run);
