@@ -14,6 +14,8 @@ import { listSides, type Sides } from "./sides.js";
 
 /** A near copy is this many times nearer to one real row than to the next nearest. */
 const NEARER = 3;
+/** With a greater share of ties, the DCR share is measured against equally many real and holdout rows. */
+const MOST_TIES = 0.1;
 /** Every real row is a candidate, so the number of query rows is limited by a budget of multiplications. */
 const SEARCH = { products: 5e10, leastRows: 2000, mostRows: 20_000 };
 
@@ -59,11 +61,20 @@ export async function checkPrivacy(frames: Sides<Frame>, key: RandomKey, run: Ru
   const toHoldout = unseen && (await search(made, unseen, 1));
   // Without a holdout the real rows are the baseline. The first of such a row's three nearest is itself.
   const usual = await search(unseen?.subarray(0, most) ?? drawSample(real.rows, most, random), known, unseen ? 2 : 3);
+  let dcrShare = holdout && toHoldout && closerShare(toReal, toHoldout, real.rows, holdout.rows);
+  if (unseen && dcrShare && dcrShare.rowsUntied < (1 - MOST_TIES) * made.length && unseen.length !== real.rows) {
+    // A row that ties has a match on the smaller side, so the others favour the larger by more than its size explains.
+    const size = Math.min(real.rows, unseen.length);
+    const [some, others] = [drawSample(real.rows, size, random), unseen.subarray(0, size)];
+    const isRealLarger = size < real.rows;
+    const toFewer = await findNearest(space, made, isRealLarger ? some : others, 1, run);
+    dcrShare = isRealLarger ? closerShare(toFewer, toHoldout as Nearest, 1, 1) : closerShare(toReal, toFewer, 1, 1);
+  }
   return {
     exactCopies: countCopies(frames),
     nearCopies: { synthetic: nearCopyShare(toReal), [holdout ? "holdout" : "real"]: nearCopyShare(usual) },
     rowsSearched: made.length,
-    dcrShare: holdout && toHoldout && closerShare(toReal, toHoldout, real.rows, holdout.rows),
+    dcrShare,
   };
 }
 

@@ -14,6 +14,7 @@ export interface Identified {
 
 /** In standard deviations. It allows for a test of every column. */
 const EVIDENCE = 4.5;
+const IDS_EXAMINED = 1000;
 
 function indexIds({ ids }: Identified): { firstRow: Map<string, number>; rows: Map<string, number> } {
   const [firstRow, rows] = [new Map<string, number>(), new Map<string, number>()];
@@ -30,6 +31,15 @@ function gapBetween(a: number, b: number, isNumber: boolean): number {
   return isNumber ? Math.abs(a - b) : Number(a !== b);
 }
 
+/** Whether values advance in even steps or go round in a cycle, so that they follow from the id and say nothing of its owner. */
+function followsFromOrder(values: readonly number[]): boolean {
+  const steps = values.slice(1).map((value, i) => value - values[i]);
+  const isSame = (a: number, b: number): boolean => Object.is(a, b) || Math.abs(a - b) <= 1e-6 * Math.abs(a);
+  for (let period = 1; period <= steps.length / 2; period++)
+    if (steps.every((step, i) => i < period || isSame(step, steps[i - period]))) return true;
+  return false;
+}
+
 /**
  * A sign test of each column, and of the number of rows. The control is the next or the previous real id, since both
  * tables may be sorted by a column that goes with the id, such as a date.
@@ -40,26 +50,28 @@ export function compareIds(real: Identified, other: Identified): { shared: numbe
   const pairs = all.flatMap((id, i) =>
     seen.firstRow.has(id) ? { id, control: all[i + (i % 2 ? -1 : 1)] ?? all[i - 1] ?? id } : [],
   );
-  const differs = (leadOf: (pair: (typeof pairs)[number]) => number): boolean => {
+  const at = (index: ReadonlyMap<string, number>, id: string): number => index.get(id) as number;
+  const isAlikeIn = (ofReal: (id: string) => number, ofOther: (id: string) => number, isNumber: boolean): boolean => {
     let [lead, untied] = [0, 0];
-    for (const pair of pairs) {
-      const sign = Math.sign(leadOf(pair));
+    for (const { id, control } of pairs) {
+      const value = ofOther(id);
+      const sign = Math.sign(gapBetween(ofReal(control), value, isNumber) - gapBetween(ofReal(id), value, isNumber));
       lead += sign;
       untied += Math.abs(sign);
     }
-    return lead > EVIDENCE * Math.sqrt(untied);
+    return lead > EVIDENCE * Math.sqrt(untied) && !followsFromOrder(all.slice(0, IDS_EXAMINED).map(ofReal));
   };
-  const at = (index: ReadonlyMap<string, number>, id: string): number => index.get(id) as number;
   const byCells = real.frame.fields.some(({ kind, values }, position) =>
-    differs(({ id, control }) => {
-      const value = other.frame.fields[position].values[at(seen.firstRow, id)];
-      const gapTo = (each: string): number => gapBetween(values[at(known.firstRow, each)], value, kind === "number");
-      return gapTo(control) - gapTo(id);
-    }),
+    isAlikeIn(
+      (id) => values[at(known.firstRow, id)],
+      (id) => other.frame.fields[position].values[at(seen.firstRow, id)],
+      kind === "number",
+    ),
   );
-  const byRows = differs(({ id, control }) => {
-    const gapTo = (each: string): number => Math.abs(at(known.rows, each) - at(seen.rows, id));
-    return gapTo(control) - gapTo(id);
-  });
+  const byRows = isAlikeIn(
+    (id) => at(known.rows, id),
+    (id) => at(seen.rows, id),
+    true,
+  );
   return { shared: pairs.length, areAlike: byCells || byRows };
 }

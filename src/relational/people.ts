@@ -11,6 +11,9 @@ import type { Link, Relation } from "./relation.js";
 /** An attack on fewer people than this cannot show that a risk is low. */
 export const FEWEST_PEOPLE = 50;
 
+/** A table of fewer people, such as the staff, is not what a database is about. */
+const SOME_PEOPLE = 25;
+
 export interface PersonTable {
   /** The table with one row for each person. */
   readonly table: Relation;
@@ -35,7 +38,7 @@ export function pathsTo(table: Relation, order: readonly Relation[]): Map<Relati
 }
 
 /**
- * Prefers a table of enough rows, then one of people by its name or its data, then the one with most descendants.
+ * Prefers a table of people by its name or its data, then one of enough rows, then the one with most descendants.
  * Undefined if every table is `copied` or empty.
  */
 export function findPersonTable(relations: readonly Relation[], copied: readonly Relation[]): PersonTable | undefined {
@@ -47,9 +50,11 @@ export function findPersonTable(relations: readonly Relation[], copied: readonly
       const isPeople = holdsPeople(table.name, table.real);
       const isNamed = subjectOfTable(table.name) === "person";
       const isPersonal = table.real.columns.some(({ schema }) => schema.fake !== undefined);
+      const { rowCount } = table.real;
       const rank =
-        4 * Number(table.real.rowCount >= FEWEST_PEOPLE) +
-        Number(isPeople) * (1 + Number(isNamed) + Number(isPersonal));
+        isPeople && rowCount >= SOME_PEOPLE
+          ? 2 + Number(isNamed) + Number(isPersonal)
+          : Number(rowCount >= FEWEST_PEOPLE);
       // Of customers and the employees who serve them, the more numerous are the people.
       const counted = isNamed && isPersonal ? [table] : [...paths.keys()];
       return { table, paths, rank, size: sum(counted.map(({ real }) => real.rowCount)) };

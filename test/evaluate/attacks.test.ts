@@ -152,6 +152,14 @@ describe("histories", () => {
   );
 });
 
+test("a cell that follows from a serial id makes neither a leak nor an overlap", async () => {
+  const [real, fresh, holdout] = ["real", "fresh", "holdout"].map((key) =>
+    people(100, key).map(({ age, height }, id) => ({ id, shift: id % 7, age, height })),
+  );
+  const evaluation = await evaluated(real, fresh, { holdout });
+  expect([statuses(evaluation).identifiers, evaluation.tables[0].control?.fault]).toEqual(["pass", undefined]);
+});
+
 test("one real secret fails, in any column and within other text, and is not shown", async () => {
   const users = (key: string) => {
     const random = new Random("users", key);

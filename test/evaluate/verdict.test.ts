@@ -51,6 +51,15 @@ describe("privacy", () => {
     expect(tables[0].privacy?.dcrShare).toEqual({ synthetic: 100, rowsUntied: 3 });
   });
 
+  test("ties do not favour the larger side", async () => {
+    const days = (key: string, count: number) => {
+      const random = new Random("days", key);
+      return times(count, () => ({ day: random.below(1000) }));
+    };
+    const { tables } = await evaluated(days("real", 2000), days("fresh", 2000), { holdout: days("holdout", 500) });
+    expect(Math.abs((tables[0].privacy?.dcrShare?.synthetic ?? 0) - 50)).toBeLessThan(6);
+  });
+
   test("planted rows that only their ids give away fail", async () => {
     const [real, fresh, holdout] = KEYS.map((key) => coarse(key, (row) => ({ id: `${key}-${row}` })));
     const planted = [...real.slice(0, 10), ...fresh.slice(10)];

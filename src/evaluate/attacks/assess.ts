@@ -2,6 +2,7 @@
 
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
+import { holdsPeople } from "../../pii/people.js";
 import { generationOrder } from "../../relational/order.js";
 import { FEWEST_PEOPLE, findPersonTable, owningLinks, personColumns } from "../../relational/people.js";
 import type { Link, Relation } from "../../relational/relation.js";
@@ -9,6 +10,7 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import type { History } from "../../table/histories/rows.js";
 import { takeRows } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
+import { equalsReal } from "../copies.js";
 import type { TableEvaluation } from "../evaluation.js";
 import { LIMITS } from "../grading.js";
 import { mapSides } from "../sides.js";
@@ -50,7 +52,10 @@ function lossesOf({ relation, tables }: EvaluationSubject, { denoisers, seed }: 
 export async function addAttacks(tables: readonly TableEvaluation[], settings: AttackSettings, run: Run) {
   const { subjects, copyable, person, seed } = settings;
   const order = generationOrder(subjects.map(({ relation }) => relation));
-  const people = findPersonTable(order, copyable);
+  const isShared = (subject: EvaluationSubject): boolean =>
+    !holdsPeople(subject.relation.name, subject.relation.real) && equalsReal(subject, "holdout");
+  const shared = order.length > 1 ? subjects.filter(isShared).map(({ relation }) => relation) : [];
+  const people = findPersonTable(order, [...copyable, ...shared]);
   const overlapping = new Set<Relation>();
   /** The paths of the tables whose rows may own those of another. */
   const owners = new Map<Relation, readonly Link[]>();

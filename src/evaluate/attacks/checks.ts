@@ -59,7 +59,9 @@ export function withAttackChecks(checks: readonly Check[], table: TableEvaluatio
   const identifiers =
     found?.status === "pass" && (table.kept || table.rows.real < LEAST_JUDGED_ROWS) ? undefined : found;
   const all = [...checks, ...asChecks("privacy", { identifiers, ...results }, subject)];
-  if (!control?.fault || control.fault === "shared") return all;
+  if (!control?.fault) return all;
+  // These two are judged by the holdout alone.
+  if (control.fault === "shared") return all.filter(({ name }) => name !== "nearCopies" && name !== "dcrShare");
   const message = `No check of privacy can pass, since ${control.reason}.`;
   return [
     ...all.filter(({ topic, status }) => topic !== "privacy" || status !== "pass"),
