@@ -101,30 +101,32 @@ export function randomDatabase(seed: number, count: number): { path: string; tab
   return { path: sqliteFile(`BEGIN; ${statements.join("\n")} COMMIT;`), tables, random };
 }
 
-/** The query that counts the rows which break a fact, as a summary words it. */
-function factQuery(text: string, tables: RandomTable[]): string[] {
-  const [, name, column, operator, other] = /^(\w+)\.(\w+) (>=|=) (.*)$/.exec(text) as string[];
+/** The queries for the rows that break a fact as a summary words it, one for each way to read it. */
+function factQuery(text: string, tables: RandomTable[]): string[] | undefined {
+  const [, name, column, operator, other] = /^(\w+)\.(\w+) (>=|<=|=) (\w+[.(](?!.* OR ).*)$/.exec(text) ?? [];
+  // Facts about states and serial numbers have tests of their own.
+  if (!name) return undefined;
   const parentsOf = (table: string) => Object.entries(tables.find((each) => each.name === table)?.parents ?? {});
   const isNamed = (table: string, key: string): boolean =>
     !other.includes(` by ${table}.`) || other.includes(` by ${table}.${key}`);
-  const total = /^(?:count\((\w+)\)|sum\((\w+)\.)/.exec(other);
+  const total = /^(?:count\((\w+)\)|(?:sum|min|max)\((\w+)\.)/.exec(other);
   if (total) {
     const child = total[1] ?? total[2];
     const [key] = parentsOf(child).find(([own, parent]) => parent === name && isNamed(child, own)) as string[];
-    const value = total[1] ? "count(*)" : `coalesce(${other.split(" by ")[0].replaceAll(`${child}.`, "c.")}, 0)`;
+    const aggregate = other.split(" by ")[0].replaceAll(`${child}.`, "c.");
+    const value = total[1] ? "count(*)" : aggregate.startsWith("sum") ? `coalesce(${aggregate}, 0)` : aggregate;
     return [`${name} p WHERE p.${column} <> (SELECT ${value} FROM ${child} c WHERE c.${key} = p.id)`];
   }
   const [ancestor, theirs] = other.split(" ")[0].split(".");
-  const broken = `WHERE NOT c.${column} ${operator} a.${theirs}`;
-  return parentsOf(name).flatMap(([key, parent]) => {
-    if (parent === name || !isNamed(name, key)) return [];
-    if (parent === ancestor) return [`${name} c JOIN ${parent} a ON a.id = c.${key} ${broken}`];
-    return parentsOf(parent)
-      .filter(([above, grandparent]) => grandparent === ancestor && isNamed(parent, above))
-      .map(
-        ([above]) => `${name} c JOIN ${parent} p ON p.id = c.${key} JOIN ${ancestor} a ON a.id = p.${above} ${broken}`,
-      );
-  });
+  const joins = (table: string, passed: string[]): string[] =>
+    parentsOf(table).flatMap(([key, parent]) => {
+      if (passed.includes(parent) || !isNamed(table, key)) return [];
+      const join = ` JOIN ${parent} ON ${parent}.id = ${table}.${key}`;
+      return parent === ancestor ? join : joins(parent, [...passed, parent]).map((rest) => join + rest);
+    });
+  return joins(name, [name]).map(
+    (join) => `${name}${join} WHERE NOT ${name}.${column} ${operator} ${ancestor}.${theirs}`,
+  );
 }
 
 export interface Claims {
@@ -158,7 +160,7 @@ export function brokenBy(rows: Rows, tables: RandomTable[], { rules = [], facts 
   // A fact does not say by which of several paths it reaches an ancestor, so it holds if it does by one.
   const broken = [
     ...queries.filter(isBroken),
-    ...facts.map(({ text }) => text).filter((text) => factQuery(text, tables).every(isBroken)),
+    ...facts.map(({ text }) => text).filter((text) => factQuery(text, tables)?.every(isBroken)),
   ];
   database.close();
   return broken;

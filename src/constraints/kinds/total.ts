@@ -38,6 +38,8 @@ export interface FoundTotal extends Pick<TotalSpec, "extreme" | "childless"> {
 
 /** A sum is tried on this many parents before all are looked at. All but one of them must fit. */
 const PROBES = 6;
+/** A product's second factor is among so many numbers after its first. */
+const NEIGHBOURS = 40;
 
 /** Each parent's sum over its children of the product of some columns. As in SQL, a null adds nothing. */
 function sumByParent(parentOf: Int32Array, parents: number, factors: readonly Float64Array[]): Float64Array {
@@ -99,7 +101,11 @@ export function* findTotals(
     numbers.map((column) => [column, Float64Array.from(probed, (row) => quantitiesOf(column)[row])]),
   );
   // A product comes before its factors: where the quantity has always been 1, both fit.
-  const terms = [[], ...numbers.flatMap((a, i) => numbers.slice(i + 1).map((b) => [a, b])), ...numbers.map((a) => [a])];
+  const terms = [
+    [],
+    ...numbers.flatMap((a, i) => numbers.slice(i + 1, i + 1 + NEIGHBOURS).map((b) => [a, b])),
+    ...numbers.map((a) => [a]),
+  ];
   const sampled = (column: TypedColumn): Float64Array => samples.get(column) as Float64Array;
   const trials = terms.map((factors) => sumByParent(probeOf, probes.length, factors.map(sampled)));
   const extremes = columns.map((column) => {
