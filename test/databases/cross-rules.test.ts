@@ -111,7 +111,7 @@ test("a rule chooses one of two keys", async () => {
 });
 
 test("an aggregate is refused for a single table", async () => {
-  await expect(synthesize(claim, { ...BRIEFLY, rule: "sum(amount) > 0" })).rejects.toMatchObject(
+  await expect(synthesize(member, { ...BRIEFLY, rule: "sum(cover) > 0" })).rejects.toMatchObject(
     failure("invalid_option", /only a rule of a database/),
   );
 });
