@@ -4,12 +4,16 @@ import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Block } from "../constraints/constraint.js";
 import { type CrossRule, inOneScope, isAcrossTables, readCrossRule } from "../constraints/cross-rules.js";
+import { crossRuleConstraints } from "../constraints/kinds/cross-rule.js";
 import { asRule, failingRows, findViolations } from "../constraints/kinds/rule.js";
 import type { KeyPaths } from "../constraints/paths.js";
 import { isAggregate, widen } from "../constraints/related.js";
 import { refuseClashes } from "../constraints/rules/contradictions.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
+import { type Bound, Windows, windowOf } from "../constraints/window.js";
 import { parseExpression, refusal } from "../expression/expression.js";
+import { keyPathsOf } from "./facts.js";
+import type { Relation } from "./relation.js";
 import { sortRules, type TableHeading, type TableRules } from "./synthesis/rules.js";
 
 export interface DeclaredRules {
@@ -45,6 +49,24 @@ export async function readDeclaredRules(
   for (const table of paths.tables) own.set(table.name, await takeAcross(await declared(table), table.name));
   const within = await sortRules(paths.tables, await takeAcross(given), ({ name }) => own.get(name) ?? []);
   return { within, across };
+}
+
+/** By column, the bounds that declared rules take from the ancestors of a table's real rows. */
+export async function declaredBounds(
+  order: readonly Relation[],
+  relation: Relation,
+  rules: readonly CrossRule[],
+): Promise<Map<number, Bound[]>> {
+  const [paths, windows] = [keyPathsOf(order), new Windows()];
+  const own = rules.filter(({ scope }) => scope.table === relation.name && !scope.related.some(isAggregate));
+  const constraints = own.flatMap((rule) => crossRuleConstraints(rule, paths, windows)).filter(({ isLate }) => !isLate);
+  const real = { tables: new Map(order.map(({ name, real }) => [name, real])) };
+  const bounds = new Map<number, Bound[]>();
+  for (const position of relation.real.columns.keys()) {
+    const window = windowOf(constraints, position);
+    if (window) bounds.set(position, (await window.roomsIn(real, 1)).bounds);
+  }
+  return bounds;
 }
 
 /** Refuses rules that contradict each other or all `real` rows, and reports the real rows that break a rule. */

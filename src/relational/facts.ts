@@ -16,7 +16,7 @@ import { findSerial, type SerialSpec } from "../constraints/kinds/serial.js";
 import { findTotals, type TotalSpec, totalCandidates } from "../constraints/kinds/total.js";
 import { KeyPaths } from "../constraints/paths.js";
 import { fitNumberSpelling, type NumberSpelling, quantitiesOf } from "../constraints/quantities.js";
-import { type BoundSide, Windows } from "../constraints/window.js";
+import { type Bound, type BoundSide, boundBy, Windows } from "../constraints/window.js";
 import { plainName } from "../expression/algebra.js";
 import type { Declaration } from "../schema/schema.js";
 import { isQuantity } from "../table/quantity.js";
@@ -395,12 +395,16 @@ export function describeUnkept(
   return sql === undefined || isIgnored(sql, rules) ? [] : [{ ...rule, sql, brokenBy }];
 }
 
-/** One table's facts as its model stores them. `hide` adds a hidden column of places, and returns its position. */
+/**
+ * One table's facts as its model stores them. `hide` adds a hidden column of places, and returns its position. Places
+ * are learned between the `declared` bounds of a column too.
+ */
 export function specifyFacts(
   relation: Relation,
   facts: readonly FoundFact[],
   locate: { table(relation: Relation): number; link(link: Link): number },
   hide: (places: Float64Array) => number,
+  declared: ReadonlyMap<number, readonly Bound[]> = new Map(),
 ): Required<FactSpecs> {
   const { columns } = relation.real;
   const specified: Required<FactSpecs> = { copies: [], gaps: [], totals: [], serials: [], across: [] };
@@ -421,10 +425,14 @@ export function specifyFacts(
       });
     else specified.across.push({ sql: fact.text, found: true });
   }
+  for (const column of declared.keys()) if (!bounded.has(column)) bounded.set(column, []);
   for (const [column, bounds] of bounded) {
     const others = [...bounded.keys()].filter((other) => other !== column).map((other) => columns[other]);
-    const joined = bounds.map(({ source, side }) => [source.joined, side] as const);
-    const { places, ...learned } = fitPlaces(columns[column], joined, others);
+    const found = bounds.map(({ source, side }) =>
+      boundBy(source.joined, side, columns[column].schema.type === "date"),
+    );
+    const { places, ...learned } = fitPlaces(columns[column], [...found, ...(declared.get(column) ?? [])], others);
+    if (bounds.length === 0 && !places.some((place) => place >= 0)) continue;
     const on = (side: BoundSide): SourceSpec[] =>
       bounds.flatMap((bound) => (bound.side === side ? sourceSpec(bound.source) : []));
     const isCopy = specified.copies.some((copy) => copy.column === column);

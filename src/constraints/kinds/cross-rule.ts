@@ -170,8 +170,9 @@ function conjunctConstraints(rule: CrossRule, term: Term, paths: KeyPaths, windo
     const endsDay = isByDay && (side === "upper") !== isStrict;
     return { side, isStrict, values: endsDay ? values.map((day) => day + DAY - 1e-3) : values };
   };
-  window.readers.push(read);
-  const transform: Constraint["transform"] = async (draft) => window.move(draft, (await read(draft.block)) as Bound);
+  const isFirst = window.readers.push(read) === 1;
+  const transform: Constraint["transform"] = async (draft) =>
+    window.move(draft, (await read(draft.block)) as Bound, isFirst);
   const [source] = other.kind === "column" ? relatedIn(other, scope) : [];
   if (source && !isAggregate(source) && isQuantity(headings[positionsIn(other)[0]].schema.type)) {
     const readOwn = (block: Block): Joined => {

@@ -91,12 +91,11 @@ export function rankCorrelation(a: Float64Array, b: Float64Array): number {
  */
 export function fitPlaces(
   column: TypedColumn,
-  sources: readonly (readonly [Joined, BoundSide])[],
+  bounds: readonly Bound[],
   others: readonly TypedColumn[],
 ): Omit<LearnedPlace, "gap"> & { places: Float64Array } {
   const own = quantitiesOf(column);
   const { step: unit } = gridOf(column);
-  const bounds = sources.map(([source, side]) => boundBy(source, side, isDay(column)));
   const rooms = new Rooms(bounds, own.length, rangeOf(own, isDated(column)), unit);
   const steps = own.map((value) => (isDated(column) && value >= FAR_FUTURE ? Number.NaN : Math.round(value / unit)));
   const sizes = own.map((_, row) => rooms.ends(row, "share").reduce((first, last) => last - first + 1));
