@@ -3,11 +3,12 @@ import { invalidOption, invalidSchema } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
 import { idsOf } from "../constraints/polymorphic.js";
 import { completeRelations } from "../relational/completion.js";
+import { checkCrossRules, readDeclaredRules } from "../relational/cross-rules.js";
+import { keyPathsOf } from "../relational/facts.js";
 import { type Finding, findMissing } from "../relational/findings.js";
 import { namedTables } from "../relational/key-graph.js";
 import type { Relation } from "../relational/relation.js";
 import { isLookup } from "../relational/synthesis/lookups.js";
-import { sortRules } from "../relational/synthesis/rules.js";
 import { type DeclaredKey, keyName } from "../schema/foreign-keys.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { concatTables, type Table, takeRows } from "../table/table.js";
@@ -112,14 +113,13 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
   const guidance = options.guidance ?? budget.preset.matchGuidance;
 
   async function* blocks(): Blocks<CompleteSummary> {
-    const rules = await sortRules(
-      relations.map(({ name, real }) => ({ name, columns: real.columns })),
-      options.rule ?? [],
-      async ({ name, columns }) => [
-        ...(declarations.get(name)?.rules ?? []),
-        ...((await job.outputChecks?.(name, columns)) ?? []),
-      ],
-    );
+    const paths = keyPathsOf(relations);
+    const { within: rules, across } = await readDeclaredRules(paths, options.rule ?? [], async ({ name, columns }) => [
+      ...(declarations.get(name)?.rules ?? []),
+      ...((await job.outputChecks?.(name, columns)) ?? []),
+    ]);
+    const realTables = new Map(relations.map(({ name, real }) => [name, real]));
+    await checkCrossRules(paths, { within: rules, across }, { tables: realTables }, job);
     options.onFindings?.(findings);
     const lookups = relations.filter(isLookup);
     if (!dryRun)
@@ -129,7 +129,7 @@ export async function runComplete(data: DatabaseData, given: CompleteOptions, de
       );
     const rulesOf = new Map(relations.map((relation, i) => [relation, rules[i]]));
     const ignoredIn = (name: string) => declarations.get(name)?.ignoreFacts;
-    const settings = { ...budget, guidance, rules: rulesOf, ignoredIn, key: [job.seed, "complete"] };
+    const settings = { ...budget, guidance, rules: rulesOf, across, ignoredIn, key: [job.seed, "complete"] };
     const { trainings, constraints = [] } = dryRun ? {} : await completeRelations(relations, wanted, settings, job);
     const realRows = new Map(relations.map(({ name, real }) => [name, real.rowCount]));
     await job.pause();

@@ -4,6 +4,7 @@ import { countCodes, sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
+import type { CrossRule } from "../constraints/cross-rules.js";
 import { ORPHAN } from "../constraints/keys.js";
 import { ForeignKey } from "../constraints/kinds/foreign-key.js";
 import { giveUp } from "../constraints/verify.js";
@@ -12,6 +13,7 @@ import { buildCells, cellAt } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { TypedTable } from "../table/typed.js";
+import { enforceAcross } from "./complete-rules.js";
 import { childConditions, parentConditions } from "./context.js";
 import { placesOf } from "./counts.js";
 import { Expectations } from "./expectations.js";
@@ -180,7 +182,7 @@ class Completion {
 export async function completeRelations(
   relations: readonly Relation[],
   wanted: ReadonlySet<Relation>,
-  settings: MakerSettings,
+  settings: MakerSettings & { readonly across?: readonly CrossRule[] },
   run: Run,
 ): Promise<{ trainings: Map<Relation, TrainingSummary>; constraints: Constraint[] }> {
   const completion = new Completion(relations, wanted, settings, run);
@@ -192,6 +194,7 @@ export async function completeRelations(
     if (round === order.length || (round > 0 && added === 0)) break;
     for (const relation of order) await completion.addChildren(relation);
   }
+  const across = await enforceAcross(relations, settings.across ?? [], completion.maker, settings.key, run);
   const trainings = new Map([...completion.maker.fitted].map(([relation, { training }]) => [relation, training]));
-  return { trainings, constraints: await completion.constraints() };
+  return { trainings, constraints: [...(await completion.constraints()), ...across] };
 }

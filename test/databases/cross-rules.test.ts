@@ -1,7 +1,7 @@
 /** Declared rules across tables, in synthesis and in completion. */
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { type Database, fit, type Progress, type Row, synthesize } from "../../src/index.js";
+import { complete, type Database, fit, type Progress, type Row, synthesize } from "../../src/index.js";
 import { times } from "../statistics.js";
 import { failure } from "../support.js";
 import { BRIEFLY, byId, childrenOf, dayAfter, keyTo, type Rows, rowsOf } from "./support.js";
@@ -114,4 +114,19 @@ test("an aggregate is refused for a single table", async () => {
   await expect(synthesize(member, { ...BRIEFLY, rule: "sum(cover) > 0" })).rejects.toMatchObject(
     failure("invalid_option", /only a rule of a database/),
   );
+});
+
+test("completion fits new parents to their real children, and new children to their real parents", async () => {
+  const rule = ["claim.filed >= member.joined", "member.paid = sum(claim.amount)"];
+  const sound = member.map((own) => ({ ...own, paid: 3000 }));
+  const later = claim.map((own) => ({ ...own, filed: [own.filed, member[own.member_id - 1].joined].sort()[1] }));
+  const few = childrenOf(member, later, "member_id").flatMap((claims) => claims.slice(0, 2));
+  const data = { member: sound.slice(10), claim: few };
+  const made = rowsOf(await complete(data, { ...BRIEFLY, schema: { tables }, rule, expect: "claim.member_id=3" }));
+  expect([made.member.slice(0, 40), made.claim.slice(0, few.length)]).toEqual([data.member, few]);
+  expect(made.member.length).toBeGreaterThan(45);
+  for (const [{ joined, paid }, claims] of families(made)) {
+    expect([claims.length, paid]).toEqual([3, total(claims)]);
+    expect(claims.filter(({ filed }) => filed < joined)).toEqual([]);
+  }
 });

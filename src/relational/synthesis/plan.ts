@@ -19,7 +19,7 @@ import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
 import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
-import { checkCrossRules, type DeclaredRules, readDeclaredRules } from "../cross-rules.js";
+import { checkCrossRules, type DeclaredRules, declaredBounds, readDeclaredRules } from "../cross-rules.js";
 import { describeFact, type FoundFact, isEnforced, keyPathsOf, searchFacts, specifyFacts } from "../facts.js";
 import { fitFeatures, ignoring } from "../features.js";
 import { describeHistoryFact, planHistory } from "../history/plan.js";
@@ -183,7 +183,8 @@ class Planner {
       hide(places.some((place) => place % 1 > 0) ? "number" : "integer", (row) =>
         places[row] >= 0 ? places[row] : null,
       );
-    const specified = specifyFacts(relation, facts, locate, hidePlaces);
+    const bounds = await declaredBounds(order, relation, reason ? [] : this.across);
+    const specified = specifyFacts(relation, facts, locate, hidePlaces, bounds);
     specified.across.push(...this.across.flatMap(({ sql, home }) => (home === name ? { sql } : [])));
     const hasIdentities = reason && real.rowCount <= MOST_IDENTITIES;
     if (hasIdentities) hide("category", (row) => `row ${row}`);
