@@ -5,7 +5,7 @@ import type { Run } from "../base/run.js";
 import { type Block, type Constraint, tableIn, type Violation } from "./constraint.js";
 import { giveUp, isWaived } from "./verify.js";
 
-export interface Settling {
+export interface TableToSettle {
   readonly table: string;
   readonly constraints: readonly Constraint[];
   /** Redraws the `rejected` rows, and returns the violations that are left. Absent if the table's rows are all fixed. */
@@ -35,7 +35,7 @@ async function openViolations(block: Block, constraint: Constraint) {
 }
 
 /** Passes over the tables, children first, until none changes. What is violated then is given up on. */
-export async function settle(tables: readonly Settling[], current: () => Block, run: Run): Promise<void> {
+export async function settle(tables: readonly TableToSettle[], current: () => Block, run: Run): Promise<void> {
   let unmet: Violation[] = [];
   const rejected = new Map<string, (readonly number[])[]>();
   const reject = (causes: readonly [string, readonly number[]][]): void => {

@@ -6,7 +6,7 @@ import type { Run } from "../base/run.js";
 import type { Block, Constraint } from "../constraints/constraint.js";
 import type { CrossRule } from "../constraints/cross-rules.js";
 import { crossRuleConstraints } from "../constraints/kinds/cross-rule.js";
-import { type Settling, settle } from "../constraints/settle.js";
+import { settle, type TableToSettle } from "../constraints/settle.js";
 import { Windows } from "../constraints/window.js";
 import { enforceWithModel } from "../synthesizer/redraw.js";
 import { takeRows } from "../table/table.js";
@@ -35,7 +35,7 @@ export async function enforceAcross(
     tables: new Map(relations.map(({ name, table }) => [name, table])),
     sourceOf: (name, row) => (row < named(name).real.rowCount ? "real" : undefined),
   });
-  const tables: Settling[] = [];
+  const tables: TableToSettle[] = [];
   for (const relation of relations) {
     const { name: table, real } = relation;
     const model = relation.table.rowCount > real.rowCount ? maker.fitted.get(relation)?.model : undefined;
@@ -44,7 +44,7 @@ export async function enforceAcross(
       ...across.filter((each) => each.table === table),
     ];
     const fixed = [...relation.primaryKey, ...relation.fromChildren.flatMap(({ countColumn }) => countColumn ?? [])];
-    const enforce: Settling["enforce"] =
+    const enforce: TableToSettle["enforce"] =
       model &&
       (async (pass, rejected) => {
         const task = { table, constraints, block: current(), fixed, rejected, isFirstPass: false };
