@@ -95,7 +95,7 @@ export function profileReal(
     if (!column) continue;
     const own = new Map([[column.name, declarations.get(name)?.columns?.get(column.name) ?? {}]]);
     const [{ schema }] = resolveColumns(new Table([column], dialect, rowCount), { columns: own });
-    if (schema.type === "id") throw idAsLabel(column.name);
+    if (schema.type === "id" && schema.unique !== false) throw idAsLabel(column.name);
   }
   const profile = () => profileRelations({ tables, declarations }, { minCount, label }, run);
   const first = profile();
