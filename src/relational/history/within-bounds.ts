@@ -28,11 +28,16 @@ function fittedTimes(
     [start, end] = [Math.min(start, steps[row]), Math.max(end, steps[row])];
     [first, last] = [Math.max(first, from), Math.min(last, to)];
   }
+  const isEnclosed = rows.some((row) => Number.isFinite(rooms.upper[row] - rooms.lower[row]));
   // Whole weeks keep the weekdays, and whole days the hours.
   for (const period of [7 * perDay, perDay, 1].filter(Number.isInteger)) {
     const [low, high] = [Math.ceil(least / period), Math.floor(most / period)];
     if (low > high) continue;
-    const shift = period * (low + Math.floor(random.uniform() * (high - low + 1)));
+    // Under a bound on one side, a history stays near it, as it was drawn.
+    const [choices, isTooLate] = [high - low + 1, high < 0];
+    const reach = isEnclosed ? choices : Math.min(choices, Math.max(1, (end - start) / period / rows.length));
+    const offset = Math.floor(random.uniform() * reach);
+    const shift = period * (isTooLate ? high - offset : low + offset);
     return rows.map((row) => steps[row] + shift);
   }
   if (!(first <= last && start < end)) return rows.map((row) => steps[row]);
