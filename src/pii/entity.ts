@@ -4,11 +4,11 @@ import type { Warning } from "../base/run.js";
 import { historyOf } from "../schema/history.js";
 import type { Declaration } from "../schema/schema.js";
 import { namesKey } from "../table/histories/infer.js";
-import type { History } from "../table/histories/rows.js";
+import { constantColumns, type History } from "../table/histories/rows.js";
 import { namingOf } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import type { Table } from "../table/table.js";
-import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { isFaked, mayRepeat, presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { type InferenceOptions, resolveColumns, withInferences } from "./profile.js";
 
 /** Of several columns that name an entity together, those that are ids, or else the one with the most values. */
@@ -49,4 +49,21 @@ export function resolveWithHistory(
     history,
     codes: new Map(codes.map((position) => [position, typed.columns[position]])),
   };
+}
+
+/**
+ * Column types for rows that are drawn one by one. Those cannot share an entity's own cells, so where it has some, each
+ * new row gets an id of its own.
+ */
+export function resolveForSingleRows(
+  ...[table, declaration, options]: Parameters<typeof resolveWithHistory>
+): ReturnType<typeof resolveWithHistory> {
+  const plain = resolveColumns(table, declaration, undefined, options);
+  const typed = withInferences(table, plain);
+  const history = typed.columns.some(({ schema }) => mayRepeat(schema)) && historyOf(typed, declaration, options.share);
+  const ids = history && constantColumns(typed, history).length > 0 ? identifyingColumns(typed, history) : [];
+  const inferences = plain.map((each, position) =>
+    ids.includes(position) && mayRepeat(each.schema) ? asEntityId(each) : each,
+  );
+  return { inferences, codes: new Map() };
 }

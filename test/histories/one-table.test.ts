@@ -194,6 +194,13 @@ describe("synthesizing one table of histories", () => {
     expectHistories(historiesIn(rows.reverse()).flat());
   });
 
+  test("oversamples rows without giving one patient two sexes", async () => {
+    const options = { ...BRIEFLY, label: "ward", share: ["a=0.5"], guidance: 1, onlyNew: true };
+    const rows = (await oversample(real, options)).toObjects();
+    expect(rows.length).toBeGreaterThan(50);
+    expectHistories(rows);
+  });
+
   test("takes null ids and times, unsorted rows, and an own cell that changes once", async () => {
     const rough = real.map((row, i) => ({
       ...row,

@@ -6,7 +6,7 @@ import { quote } from "../../base/text.js";
 import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
-import { resolveWithHistory } from "../../pii/entity.js";
+import { resolveForSingleRows, resolveWithHistory } from "../../pii/entity.js";
 import { countingEntities } from "../../pii/people.js";
 import { type InferenceOptions, withInferences } from "../../pii/profile.js";
 import { refuseUnsettled } from "../../pii/strict.js";
@@ -90,7 +90,7 @@ export async function profileTable(
   let resolved: ReturnType<typeof resolveWithHistory>;
   try {
     const options = { ...settings, share, onWarning: (warning: Warning) => run.warn(warning) };
-    resolved = resolveWithHistory(real, histories ? declaration : { ...declaration, history: false }, options);
+    resolved = (histories ? resolveWithHistory : resolveForSingleRows)(real, declaration, options);
   } catch (error) {
     throw renumbered(error, trainingSample);
   }
