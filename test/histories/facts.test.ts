@@ -6,8 +6,6 @@ import { findHistoryFacts } from "../../src/constraints/history/find.js";
 import { AllowedPaths } from "../../src/constraints/history/paths.js";
 import { inspect, type Row } from "../../src/index.js";
 import { applySchema } from "../../src/pii/profile.js";
-import { allowedLengths } from "../../src/relational/history/levels.js";
-import type { HistorySpec } from "../../src/relational/history/spec.js";
 import { sequenceRows } from "../../src/table/histories/rows.js";
 import { times } from "../statistics.js";
 import { textTable } from "../tables.js";
@@ -115,14 +113,12 @@ test("independent cells have no facts, and nor have a few rows that rise by chan
   expect(factsOf(times(6, (day) => ({ id: 1, day: dayOf(day * day), x: day ** 3 })))).toEqual([]);
 });
 
-test("allowed steps look ahead to the end, and lengths that cannot reach it are replaced", () => {
+test("allowed steps look ahead to the end, and some lengths cannot reach it", () => {
   const [fact] = factsOf(histories(ticket)) as FactOf<"steps">[];
   const paths = new AllowedPaths(fact);
   const after = (left: number) => fact.levels.filter((_, i) => paths.allowedAfter("reply", left)?.[i] === "1");
   expect([after(0), after(2), after(2000)]).toEqual([["shut"], ["ask"], ["ask"]]);
-  const lengths = allowedLengths({ facts: [fact] } as HistorySpec, Uint32Array.of(0, 3, 4, 6, 5), random);
-  expect([...lengths].filter((length) => length % 2 === 0)).toEqual([0]);
-  expect(lengths.reduce((a, b) => a + b)).toBe(18);
+  expect([1, 2, 3, 4, 5, 1001].filter((length) => paths.allowsLength(length))).toEqual([3, 5, 1001]);
 });
 
 test("inspect lists a fact with its evidence, and a schema switches it off", async () => {

@@ -7,9 +7,11 @@ import { quantitiesOf } from "../../constraints/quantities.js";
 import type { Conditions } from "../../diffusion/context.js";
 import { DAYS_PER_YEAR, dateOf, weekdayOf } from "../../table/calendar.js";
 import { cellAt } from "../../table/column.js";
+import { eachStep } from "../../table/histories/rows.js";
 import { asConditions, type Piece, through } from "../context.js";
 import { Features } from "../features.js";
 import type { TableRows, Tables } from "../synthesis/rows.js";
+import { type TimeLimits, timeLimits } from "./limits.js";
 import { type Entry, Memory, Past } from "./memory.js";
 import type { HistorySpec } from "./spec.js";
 
@@ -64,6 +66,8 @@ export class HistoryContext {
   /** Where the features begin that an open-ended row lacks. */
   readonly #horizon: number;
   readonly #profile: ReadonlyMap<number, readonly number[]>;
+  /** Each row's ceiling is also that of the rows before it. */
+  readonly #limits: TimeLimits | undefined;
   readonly #anchors: Float64Array | undefined;
 
   constructor(
@@ -80,7 +84,20 @@ export class HistoryContext {
     const timed = (timing ? 1 + 2 * kinds.length : 0) + (timing?.calendar ? WIDTHS.calendar : 0) + seasonal;
     this.#horizon = this.#ancestors.width + WIDTHS.place + (3 + rates.length) * width + timed;
     this.width = this.#horizon + WIDTHS.horizon + (timing ? WIDTHS.period : 0) + (profile.length > 0 ? 1 + width : 0);
+    this.#limits = timing && timeLimits(tables, rows.spec, timing, rows.parents.slice(0, rows.earlyLinks.length));
+    const ceilings = this.#limits?.ceilings;
+    if (ceilings?.some(Number.isFinite)) {
+      const steps: [number, number][] = [];
+      eachStep(historiesByPlace(rows.parents[0], rows.places), (before, row) => steps.push([before, row]));
+      for (const [before, row] of steps.reverse()) ceilings[before] = Math.min(ceilings[before], ceilings[row]);
+    }
     this.#anchors = timing?.anchor && quantitiesOf(tables[rows.spec.links[0].parent].columns[timing.anchor.column]);
+  }
+
+  /** The earliest and the latest time of a row, in ticks. */
+  limitsOf(row: number): [number, number] {
+    const [start, end] = this.memory.spec.timing?.period ?? [0, 0];
+    return [Math.max(start, this.#limits?.floors[row] ?? start), Math.min(end, this.#limits?.ceilings[row] ?? end)];
   }
 
   /** An empty history for the entity of a row. */
@@ -110,9 +127,10 @@ export class HistoryContext {
     cursor.add(left === 0, left === 1, left === 2, left === 3);
     if (!clock) return;
     const [start, end] = clock.timing.period;
+    const [floor, ceiling] = this.limitsOf(row);
     // A first row has no time to go by, and zeros must not be taken for the start of the period.
     const share = (now - start) / (end - start) - 0.5;
-    cursor.add(share, this.memory.gapScore((end - (Number.isNaN(now) ? (start + end) / 2 : now)) / (left + 1)));
+    cursor.add(share, this.memory.gapScore((ceiling - (Number.isNaN(now) ? (floor + ceiling) / 2 : now)) / (left + 1)));
     cursor.waves(share, 1, 2, 4);
     const means = this.#profile.get(expected);
     if (this.#profile.size > 0) cursor.add(means !== undefined, ...(means ?? []));

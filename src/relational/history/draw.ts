@@ -92,7 +92,7 @@ class Lane {
 
   #slotAt({ rows, past }: Walk, place = past.length, isLoose = false): Slot {
     const left = this.drawing.request.realRows === undefined ? rows.length - place - 1 : undefined;
-    return { row: rows[place], past, left, isLoose };
+    return { row: rows[place], past, left, limits: this.drawing.context.limitsOf(rows[place]), isLoose };
   }
 
   #sample(slots: readonly Slot[], random: Random): Promise<DrawnCells> {

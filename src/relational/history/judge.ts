@@ -27,6 +27,7 @@ export interface Slot {
   readonly row: number;
   readonly past: Past;
   readonly left: number | undefined;
+  readonly limits: readonly [number, number];
   /** Whether the cells stay as they are drawn, since no row that follows from the history meets what was declared. */
   readonly isLoose: boolean;
 }
@@ -127,7 +128,7 @@ export class Judge {
     const { rows, memory } = this.setup;
     const sources = rows.columns.map((column, at) => (rows.spec.filled.includes(at) ? column : drawn.cells[at]));
     let next = chain;
-    return slots.map(({ row, past, left, isLoose }, i): NextRow => {
+    return slots.map(({ row, past, left, limits, isLoose }, i): NextRow => {
       const { cells, meanings } = memory.rowOf(
         sources.map((column, at) => cellAt(column, column === drawn.cells[at] ? i : row)),
       );
@@ -137,7 +138,7 @@ export class Judge {
         isSet[at] = Number(isGiven(at));
         if (isPlaceholder(cells[at])) meanings[at] = placeholderIn(row);
       }
-      const candidate = { cells, meanings, past: next ?? past, left, isSet, isBent: false };
+      const candidate = { cells, meanings, past: next ?? past, left, limits, isSet, isBent: false };
       if (isLoose) return candidate;
       this.#resolver.time(candidate, random);
       this.#resolver.copies(candidate);

@@ -1,17 +1,12 @@
 /** Facts from row to row that are met by masking: the levels that may not come next are ruled out before sampling. */
 
 import { getOrInsert, indices } from "../../base/arrays.js";
-import type { Random } from "../../base/random.js";
 import { type HistoryFact, type Meaning, numberIn, ORDER_TESTS } from "../../constraints/history/facts.js";
 import { AllowedPaths } from "../../constraints/history/paths.js";
 import type { KnownCells } from "../../diffusion/known.js";
 import { listValues, type TableModel } from "../../synthesizer/table-model.js";
 import { cellAt } from "../../table/column.js";
 import type { HistoryRow, Memory, Past } from "./memory.js";
-import type { HistorySpec } from "./spec.js";
-
-const pathsOf = ({ facts }: HistorySpec): AllowedPaths[] =>
-  facts.flatMap((fact) => (fact.kind === "steps" ? new AllowedPaths(fact) : []));
 
 /** Which values of a column may come next. It is the same function for the same situation, or undefined for any. */
 type Choice = (past: Past, left: number | undefined) => ((meaning: Meaning) => boolean) | undefined;
@@ -84,32 +79,4 @@ export class NextLevels {
   allows(past: Past, left: number | undefined, { meanings }: HistoryRow): boolean {
     return this.#masks.every(({ column, choice }) => choice(past, left)?.(meanings[column]) ?? true);
   }
-}
-
-/** Replaces each number of rows that no path of allowed steps has by a near one, and keeps the total if that can be. */
-export function allowedLengths(spec: HistorySpec, counts: Uint32Array, random: Random): Uint32Array {
-  const paths = pathsOf(spec);
-  const isAllowed = (length: number): boolean => length > 0 && paths.every((each) => each.allowsLength(length));
-  const longest = counts.reduce((most, count) => Math.max(most, count), 0);
-  const nearest = (length: number, sign: number): number | undefined => {
-    for (let other = length + sign; other > 0 && other <= longest + 32; other += sign)
-      if (isAllowed(other)) return other;
-    return undefined;
-  };
-  const lengths = counts.slice();
-  let surplus = 0;
-  for (const parent of random.shuffle(indices(counts.length))) {
-    if (counts[parent] === 0 || isAllowed(counts[parent])) continue;
-    const sign = surplus > 0 ? -1 : 1;
-    lengths[parent] = nearest(counts[parent], sign) ?? nearest(counts[parent], -sign) ?? counts[parent];
-    surplus += lengths[parent] - counts[parent];
-  }
-  // The table has no room for more rows than it was given.
-  for (const parent of surplus > 0 ? indices(counts.length) : []) {
-    if (surplus <= 0) break;
-    const shorter = nearest(lengths[parent], -1) ?? lengths[parent];
-    surplus -= lengths[parent] - shorter;
-    lengths[parent] = shorter;
-  }
-  return surplus > 0 ? counts : lengths;
 }

@@ -16,6 +16,8 @@ export interface NextRow extends HistoryRow {
   readonly past: Past;
   /** How many rows follow it, or undefined if the history is carried on past the real ones, with no end. */
   readonly left: number | undefined;
+  /** Its earliest and latest time, in ticks. A row with no end in view may be later. */
+  readonly limits: readonly [number, number];
   /** 1 for each cell that must stay as it is: a given one, or one that follows from the rows before. */
   readonly isSet: Uint8Array;
   /** Whether what was drawn had to be bent to fit the history, so that another draw would be better. */
@@ -73,9 +75,8 @@ export class Resolver {
       : (this.#writers.get(position)?.(value, like ?? null) ?? null);
   }
 
-  /** The latest time from which the rows that are left still fit into the observed period. */
-  #latest(clock: Clock, { left }: NextRow, tick: number): number {
-    const [, end] = clock.timing.period;
+  /** The latest time from which the rows that are left still fit into their limits. */
+  #latest(clock: Clock, { left, limits: [, end] }: NextRow, tick: number): number {
     if (left === undefined) return Number.POSITIVE_INFINITY;
     return clock.timing.isRegular ? tick + end - clock.earliestEnd(tick, left) : end - left * clock.timing.gaps[0];
   }
@@ -97,14 +98,14 @@ export class Resolver {
   }
 
   #firstTime(clock: Clock, row: NextRow, random: Random): number {
-    const { hidden, period, anchor, isRegular } = clock.timing;
+    const { hidden, anchor, isRegular } = clock.timing;
     const start = row.past.origin + numberIn(row.meanings[hidden.start]);
-    const earliest = Math.max(period[0], row.past.anchor || Number.NEGATIVE_INFINITY);
+    const earliest = Math.max(row.limits[0], row.past.anchor || Number.NEGATIVE_INFINITY);
     let tick = Number.isNaN(start) ? this.memory.tickOf(row) : start;
     row.isBent ||= Number.isNaN(start) && !Number.isNaN(row.past.origin);
     if (Number.isNaN(tick)) tick = earliest;
     const sinceOrigin = anchor?.isOrigin ? tick - row.past.origin : Number.POSITIVE_INFINITY;
-    if (!isRegular) tick = this.#settle(clock, row, tick, sinceOrigin, [earliest, period[1]], random);
+    if (!isRegular) tick = this.#settle(clock, row, tick, sinceOrigin, [earliest, row.limits[1]], random);
     // A regular history moves by whole gaps, and so keeps its phase.
     const stride = isRegular ? Math.max(1, clock.timing.gaps[0]) : 1;
     const after = clock.opening(tick, 1);
@@ -120,9 +121,9 @@ export class Resolver {
   }
 
   /** A small bias in the gaps of a long history would use its period up early, so they shrink to keep pace. */
-  #paced(clock: Clock, { past, left }: NextRow, { first, last }: Moments, gap: number): number {
+  #paced(clock: Clock, { past, left, limits }: NextRow, { first, last }: Moments, gap: number): number {
     if (!left || past.length < PACED_AFTER) return gap;
-    const ratio = (clock.timing.period[1] - last) / (left + 1) / ((last - first) / past.length);
+    const ratio = (limits[1] - last) / (left + 1) / ((last - first) / past.length);
     return ratio < 1 ? Math.max(clock.timing.gaps[0], Math.round(gap * ratio)) : gap;
   }
 
@@ -131,7 +132,7 @@ export class Resolver {
     const moments = row.past.momentsFor(row.meanings);
     if (isRegular) return clock.take(steps[0], moments);
     const step = steps.find((_, i) => stepLabel(i) === row.cells[hidden.step]);
-    const earliest = Math.max(moments.last, (row.past.last?.tick ?? 0) + gaps[0]);
+    const earliest = Math.max(row.limits[0], moments.last, (row.past.last?.tick ?? 0) + gaps[0]);
     const latest = this.#latest(clock, row, 0);
     const gap = this.#paced(clock, row, moments, numberIn(row.meanings[hidden.gap]));
     let tick = step ? clock.take(step, moments) : moments.last + gap;

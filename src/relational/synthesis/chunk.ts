@@ -9,7 +9,7 @@ import { NO_KEY } from "../../constraints/keys.js";
 import { areAlternatives } from "../../constraints/polymorphic.js";
 import { settle } from "../../constraints/settle.js";
 import { placesOf } from "../counts.js";
-import { allowedLengths } from "../history/levels.js";
+import { lengthLimit } from "../history/limits.js";
 import { UNPAIRED } from "../pairing.js";
 import { allocateCounts, type ChildCounts, countsFor, countsOf, reassign } from "./allocation.js";
 import { blockOfTables } from "./constraints.js";
@@ -138,6 +138,8 @@ export class ChunkMaker {
     const eligible = await eligibleParents(this.tables, rows, link, this.plan.tables[rows.index]);
     const allowed = eligible ? reassign(counts, eligible, spec, random) : counts;
     const limits = countLimitsOf(this.plan.tables, rows.index, link);
+    const allowsLengths = link === 0 && rows.spec.history && lengthLimit(this.tables, rows.spec);
+    if (allowsLengths) limits.push({ allows: async (_, lengths) => allowsLengths(lengths) });
     const limited = await limitCounts(allowed, limits, blockOfTables(this.tables), spec.single, random);
     return { counts: limited, nulls: rows.count - sum(spec.nulls > 0 ? allowed : counts), eligible };
   }
@@ -160,9 +162,7 @@ export class ChunkMaker {
       } else {
         this.#makeRoom(rows, sum(supply.counts) + supply.nulls);
         const parents = new Int32Array(rows.count).fill(UNPAIRED).fill(NO_KEY, rows.count - supply.nulls);
-        const { history } = rows.spec;
-        const counts = history ? allowedLengths(history, supply.counts, random) : supply.counts;
-        parents.set(placesOf(counts).subarray(0, rows.count - supply.nulls));
+        parents.set(placesOf(supply.counts).subarray(0, rows.count - supply.nulls));
         // Siblings are adjacent, except under a kept table, whose few rows would sort the children.
         rows.parents[link] = this.tables[parent].spec.kept ? random.shuffle(parents) : parents;
       }

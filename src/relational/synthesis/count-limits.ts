@@ -5,7 +5,7 @@ import type { Random } from "../../base/random.js";
 import type { Block, Constraint } from "../../constraints/constraint.js";
 import type { WantedTable } from "./draw.js";
 
-type CountLimit = NonNullable<Constraint["childCount"]>;
+type CountLimit = Pick<NonNullable<Constraint["childCount"]>, "allows">;
 
 const MOST_CHILDREN = 100_000;
 const MOST_ROUNDS = 60;
