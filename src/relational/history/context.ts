@@ -19,7 +19,9 @@ import type { HistorySpec } from "./spec.js";
 const OPEN_ENDED_SHARE = 0.15;
 /** The contexts of finished rows are held as bytes, in steps of one over this. */
 const PRECISION = 24;
-const WIDTHS = { place: 5, calendar: 7 + 4 + 4 + 2, horizon: 8, period: 8 };
+/** Bytes reach no further. */
+const MOST_SPANS = 5;
+const WIDTHS = { place: 5, calendar: 7 + 4 + 4 + 2 + 4, horizon: 8, period: 10 };
 
 /** Parents and grandparents. An entity's number of rows is left out, since an open-ended row must not know it. */
 function ancestorsOf(tables: Tables, rows: TableRows): Conditions {
@@ -81,7 +83,7 @@ export class HistoryContext {
     const { width, kinds } = this.memory;
     this.#profile = new Map(profile.map(([tick, means]) => [tick, means.slice(0, width)]));
     const seasonal = timing?.calendar?.season ? 2 * (width + 2) : 0;
-    const timed = (timing ? 1 + 2 * kinds.length : 0) + (timing?.calendar ? WIDTHS.calendar : 0) + seasonal;
+    const timed = (timing ? 2 + 2 * kinds.length : 0) + (timing?.calendar ? WIDTHS.calendar : 0) + seasonal;
     this.#horizon = this.#ancestors.width + WIDTHS.place + (3 + rates.length) * width + timed;
     this.width = this.#horizon + WIDTHS.horizon + (timing ? WIDTHS.period : 0) + (profile.length > 0 ? 1 + width : 0);
     this.#limits = timing && timeLimits(tables, rows.spec, timing, rows.parents.slice(0, rows.earlyLinks.length));
@@ -131,8 +133,8 @@ export class HistoryContext {
     // A first row has no time to go by, and zeros must not be taken for the start of the period.
     const share = (now - start) / (end - start) - 0.5;
     cursor.add(share, this.memory.gapScore((ceiling - (Number.isNaN(now) ? (floor + ceiling) / 2 : now)) / (left + 1)));
-    cursor.waves(share, 1, 2, 4);
-    const means = this.#profile.get(expected);
+    cursor.waves(share, 1, 2, 4, 8);
+    const means = this.#profile.get(now);
     if (this.#profile.size > 0) cursor.add(means !== undefined, ...(means ?? []));
   }
 
@@ -140,7 +142,8 @@ export class HistoryContext {
     const { memory } = this;
     const { clock, width } = memory;
     const last = past.last?.tick ?? Number.NaN;
-    cursor.add(memory.gapScore(last - past.entries[0]?.tick));
+    const age = last - past.entries[0]?.tick;
+    cursor.add(memory.gapScore(age), Math.min(MOST_SPANS, age / (clock?.timing.span || 1)));
     for (const tick of past.kindTicks) cursor.add(!Number.isNaN(tick), memory.gapScore(last - tick));
     if (!clock?.timing.calendar || Number.isNaN(now)) return;
     const day = clock.dayOf(now);
@@ -150,6 +153,7 @@ export class HistoryContext {
     cursor.waves(clock.hourOf(now) / 24, 1, 2);
     const { date } = dateOf(day);
     cursor.add(date / 10, dateOf(day + 1).date === 1);
+    cursor.waves(date / 31, 1, 2);
     if (!clock.timing.calendar.season) return;
     const recurring: [Entry | undefined, number][] = [
       [past.due(1), 1],

@@ -3,7 +3,7 @@
 import { indices } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Block, Constraint } from "../../constraints/constraint.js";
-import { type FactTest, factTest } from "../../constraints/history/facts.js";
+import { type FactTest, factTest, type Meanings } from "../../constraints/history/facts.js";
 import { withPrevious } from "../../constraints/history/previous.js";
 import { type Ruled, RuleSet } from "../../constraints/rules/rule-set.js";
 import type { SamplingPlan } from "../../synthesizer/block.js";
@@ -14,6 +14,7 @@ import { isPlaceholder } from "../../table/spelling.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { TableRows } from "../synthesis/rows.js";
+import { eraTest } from "./eras.js";
 import type { NextLevels } from "./levels.js";
 import { type Memory, type Past, placeholderIn } from "./memory.js";
 import { type NextRow, Resolver } from "./resolve.js";
@@ -45,6 +46,7 @@ export interface JudgeSetup {
 
 export class Judge {
   readonly #resolver: Resolver;
+  readonly #isInEra: (row: Meanings) => boolean;
   readonly #facts: readonly FactTest[];
   /** The constraints on single rows that the model does not know, and that could not be met afterwards. */
   readonly #others: readonly Constraint[];
@@ -56,6 +58,7 @@ export class Judge {
   ) {
     const { memory, model, constraints } = setup;
     this.#resolver = new Resolver(memory, model, (position) => ownRules.computes(position));
+    this.#isInEra = eraTest(memory.spec);
     this.#facts = memory.spec.facts.map((fact) => factTest(fact, memory.columns));
     const linked = [...linkedColumns(memory.spec), ...previousRules.rules.flatMap(({ positions }) => positions)];
     this.#others = constraints.filter(
@@ -183,7 +186,7 @@ export class Judge {
     for (const [i, candidate] of candidates.entries()) {
       if (!drawn.valid[i]) note(i, FLAWS.invalid);
       if (!this.fitsAfter(candidate.past, candidate)) note(i, FLAWS.found);
-      if (candidate.isBent) note(i, FLAWS.bent);
+      if (candidate.isBent || (candidate.left !== undefined && !this.#isInEra(candidate.meanings))) note(i, FLAWS.bent);
       for (const { broken, unsolved } of ruled) {
         if (unsolved[i] >= 0) note(i, FLAWS.bent);
         for (const { found, positions } of broken[i] ?? [])

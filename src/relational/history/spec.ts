@@ -53,6 +53,8 @@ const timingShape = z.strictObject({
   unit: z.number().positive(),
   /** The observed period. */
   period: z.tuple([tickShape, tickShape]),
+  /** The mean time from the first row of a history to its last, over all rows. */
+  span: z.number().min(0),
   /** The least and the median gap. */
   gaps: z.tuple([tickShape.min(0), tickShape.min(0)]),
   /** The commonest first. `isExpected` says that the first holds in most rows, and `isRegular` that it does in all. */
@@ -123,6 +125,10 @@ export const historyShape = z.strictObject({
   changes: z.array(changeShape),
   /** Cells that often repeat earlier ones. The hidden column `source` says from where, if they do. */
   repeats: z.array(z.strictObject({ column: positionShape, sources: z.array(z.enum(SOURCES)), source: positionShape })),
+  /** Values that occur only from one time to another, which are given as the order column means them. */
+  eras: z.array(
+    z.strictObject({ column: positionShape, spans: z.array(z.tuple([meaningShape, z.number(), z.number()])) }),
+  ),
   /** How the numbers that are computed are written. */
   spellings: z.array(z.tuple([positionShape, numberSpellingShape])),
   /** Rows are alike if they agree in these categories. The category `kind` says most about a row's time. */
@@ -171,8 +177,14 @@ export function standaloneColumns({ timing, changes, facts }: HistorySpec): numb
 
 /** Whether every position lies within a table's columns, and within those of its parent. */
 export function historyFits(history: HistorySpec, columns: number, parentColumns: number): boolean {
-  const { order = 0, kind = 0, timing, alike, features, spellings } = history;
-  const others = [order, kind, ...alike, ...features.map(({ column }) => column), ...spellings.map(([at]) => at)];
+  const { order = 0, kind = 0, timing, alike, features, eras, spellings } = history;
+  const others = [
+    order,
+    kind,
+    ...alike,
+    ...[...features, ...eras].map(({ column }) => column),
+    ...spellings.map(([at]) => at),
+  ];
   return (
     [...linkedColumns(history), ...hiddenColumns(history), ...others].every((position) => position < columns) &&
     (timing?.anchor?.column ?? 0) < parentColumns &&

@@ -121,6 +121,7 @@ export function roughTiming(real: RealHistories, column: number, hidden: Timing[
     column,
     unit,
     period: [ends[0], ends[ends.length - 1]],
+    span: Math.round(sum(histories.map((own) => own.length * ((own.at(-1) ?? 0) - (own[0] ?? 0)))) / ticks.length),
     gaps: [quantileOf(gaps, 0), quantileOf(positive, 0.5)],
     steps: [],
     isExpected: false,

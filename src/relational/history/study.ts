@@ -8,11 +8,13 @@ import { RealHistories, searchHistoryFacts } from "../../constraints/history/fin
 import { isDated } from "../../constraints/kinds/follows.js";
 import { fitNumberSpelling, quantitiesOf } from "../../constraints/quantities.js";
 import type { Heading } from "../../expression/bind.js";
+import { keptCells } from "../../pii/kept.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isNumeric, isQuantity } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/typed.js";
+import { findEras } from "./eras.js";
 import { type Entry, type HistoryRow, Memory, Past } from "./memory.js";
 import {
   type ChangeSpec,
@@ -82,6 +84,7 @@ class Student {
       facts: [],
       changes: [],
       repeats: [],
+      eras: [],
       spellings: [],
       alike: [],
       features: [],
@@ -270,10 +273,12 @@ class Student {
   /** What entities have in common at one time, such as a holiday, if most rows share their time with many. */
   studyProfile(): void {
     const { spec } = this;
-    if (!spec.timing?.isExpected || this.real.histories.length < FEWEST_ROWS) return;
+    if (!spec.timing || this.real.histories.length < FEWEST_ROWS) return;
+    // Where the next time is not known, a row sees the mean at the last one, of which its own past must be a small part.
+    const fewest = spec.timing.isExpected ? FEWEST_ROWS : 3 * FEWEST_ROWS;
     const byTick = new Map<number, Float32Array[]>();
     this.replay(undefined, ({ tick, features }) => pushTo(byTick, tick, features));
-    const shared = [...byTick].filter(([tick, rows]) => rows.length >= FEWEST_ROWS && !Number.isNaN(tick));
+    const shared = [...byTick].filter(([tick, rows]) => rows.length >= fewest && !Number.isNaN(tick));
     const width = shared[0]?.[1][0].length ?? 0;
     const covered = sum(shared.map(([, rows]) => rows.length));
     if (2 * covered < this.sequences.rows.length || shared.length * width > MOST_PROFILE_NUMBERS) return;
@@ -287,8 +292,8 @@ export async function studyHistory(study: HistoryStudy, run: Run): Promise<Studi
   const { table, sequences, order, counter, computed, ignoreFacts } = study;
   const student = new Student(study, sequences);
   const { spec, real } = student;
-  const { kept, ignored } = searchHistoryFacts(real, { order, ignoreFacts });
-  spec.facts = kept.filter(({ column }) => !computed.includes(column) && column !== counter);
+  const { kept: facts, ignored } = searchHistoryFacts(real, { order, ignoreFacts });
+  spec.facts = facts.filter(({ column }) => !computed.includes(column) && column !== counter);
 
   await run.pause();
   const isSet = (position: number): boolean =>
@@ -302,6 +307,10 @@ export async function studyHistory(study: HistoryStudy, run: Run): Promise<Studi
   student.studyChanges(drawn, ignored);
   const unchanged = drawn.filter((at) => !real.hasFewLevels(at) && !spec.changes.some(({ column }) => column === at));
   student.studyRepeats([...unchanged, ...real.faked]);
+
+  const kept = new Map(real.faked.map((at) => [at, new Set<Meaning>(keptCells(table.columns[at]).map(String))]));
+  const isShown = (column: number, value: Meaning): boolean => kept.get(column)?.has(value) ?? true;
+  if (spec.timing) spec.eras = findEras(real.histories, spec.timing.column, [...drawn, ...real.faked], isShown);
 
   await run.pause();
   const rows = new Array<HistoryRow>(table.rowCount);
