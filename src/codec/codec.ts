@@ -89,6 +89,8 @@ export interface FitInput {
   readonly dependents: readonly number[];
   /** In a training sample, how many rows of the whole table each row stands for. */
   readonly weights?: ArrayLike<number>;
+  /** For a number: whether values that are far commoner than their neighbours are point masses. */
+  readonly keepsSpikes?: boolean;
   /** Encodes the columns whose codecs were fitted before this one. */
   others(): readonly Encoded[];
 }

@@ -26,20 +26,28 @@ function fitterOf(type: ColumnType): ((input: FitInput) => CodecSpec) | undefine
   if (type === "category" || type === "boolean") return fitCategory;
   if (isTemporal(type)) return fitDate;
   if (!isNumeric(type)) return undefined;
-  return ({ columns, position, weights }) => fitNumber(columns[position], position, tally(columns[position], weights));
+  return ({ columns, position, weights, keepsSpikes }) =>
+    fitNumber(columns[position], position, tally(columns[position], weights), keepsSpikes);
+}
+
+/** The positions of columns that are to be treated in a special way. */
+export interface CodecChoices {
+  /** Those that get a codec of their own, even if they determine others or are determined. */
+  readonly standalone?: readonly number[];
+  /** The numbers whose spikes, such as price points, are levels of their own. That takes longer to train. */
+  readonly spiked?: readonly number[];
 }
 
 /**
  * Yields one spec after another, so that a caller can pause between them. A column that no codec covers is not
  * modelled, and is empty in generated rows. A training sample comes with the `counts` that weight its rows. Each of the
- * `joint` sets of columns is one category, unless some of them are part of another already. A
- * `standalone` column neither determines others nor is determined.
+ * `joint` sets of columns is one category, unless some of them are part of another already.
  */
 export function* fitCodecs(
   { columns }: TypedTable,
   counts?: TrainingSample["counts"],
   joint: readonly (readonly number[])[] = [],
-  standalone: readonly number[] = [],
+  { standalone = [], spiked = [] }: CodecChoices = {},
 ): Generator<CodecSpec> {
   const ignored: ColumnSchema = { type: "ignore", nulls: [] };
   const dependentsOf = findDependents(
@@ -59,7 +67,14 @@ export function* fitCodecs(
   // The levels of a large category are grouped by the columns fitted before it, so the largest comes last.
   for (const { fit, position } of fits.sort((a, b) => a.levels - b.levels)) {
     const dependents = dependentsOf.get(position) ?? [];
-    const spec = fit({ columns, position, dependents, weights: counts?.[position], others });
+    const spec = fit({
+      columns,
+      position,
+      dependents,
+      weights: counts?.[position],
+      keepsSpikes: spiked.includes(position),
+      others,
+    });
     specs.push(spec);
     yield spec;
   }

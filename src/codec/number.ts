@@ -64,7 +64,26 @@ function kindOfSet(values: readonly [number, Level][], rows: number): "states" |
   return isScattered ? "scale" : "open";
 }
 
-export function fitNumber(column: TypedColumn, position: number, counts: Tally): NumberSpec {
+/** At most so many spikes are kept. Each has this share of the rows, and so many times those of its usual neighbour. */
+const SPIKES = { most: 40, share: 0.003, rows: 20, lift: 5, neighbours: 6 };
+
+/** The commonest of some ascending distinct values that stand out from those around them. */
+function findSpikes(values: readonly [number, Level][], rows: number): Set<number> {
+  const spikes = values.filter(([, { count }], i) => {
+    if (count < Math.max(SPIKES.rows, SPIKES.share * rows)) return false;
+    const around = values.slice(Math.max(0, i - SPIKES.neighbours), i + SPIKES.neighbours + 1);
+    const counts = Float64Array.from(around, ([, level]) => level.count).sort();
+    return count >= SPIKES.lift * counts[counts.length >> 1];
+  });
+  return new Set(
+    spikes
+      .sort((a, b) => b[1].count - a[1].count)
+      .slice(0, SPIKES.most)
+      .map(([value]) => value),
+  );
+}
+
+export function fitNumber(column: TypedColumn, position: number, counts: Tally, keepsSpikes = false): NumberSpec {
   const isNull = nullTest(column.schema);
   const plain = plainReader(column.schema);
   const spellings: Cell[] = [];
@@ -92,10 +111,11 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally):
   ]);
   const set = kindOfSet(byPeople, sum([...people.values()]));
   const isShared = (value: number): boolean => (people.get(value) as number) >= FREQUENT;
+  const spikes = keepsSpikes ? findSpikes(ascending, rows) : undefined;
   const masses: [number, number][] = [];
   const ordinary: [number, number][] = [];
   for (const [value, level] of ascending) {
-    const isMass = set === "states" || (isPointMass(level.count, rows) && isShared(value));
+    const isMass = set === "states" || ((isPointMass(level.count, rows) || spikes?.has(value)) && isShared(value));
     if (isMass) states.push(level);
     (isMass ? masses : ordinary).push([value, level.count]);
   }

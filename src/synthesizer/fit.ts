@@ -2,7 +2,7 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { buildCodec, type CodecSpec, fitCodecs } from "../codec/codecs.js";
+import { buildCodec, type CodecChoices, type CodecSpec, fitCodecs } from "../codec/codecs.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
@@ -38,8 +38,7 @@ export interface FitSettings extends TrainingChoices, RuleSettings {
   readonly phase?: string;
   /** The positions of the columns that the caller fills in itself. */
   readonly keys?: readonly number[];
-  /** The columns that get a codec of their own, even if they determine others or are determined. */
-  readonly standalone?: readonly number[];
+  readonly codecs?: CodecChoices;
   /** The keys that generated rows must not repeat. */
   readonly unique?: readonly UniqueSpec[];
   /** Each row's context, which the denoiser then takes as input. */
@@ -86,12 +85,7 @@ export async function untrainedModel(
   const rules = await chooseRules(table, { ...settings, hidden }, run);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(
-    conceal(table),
-    trainingSample?.counts,
-    indicatorSets(rules, table),
-    settings.standalone,
-  )) {
+  for (const codec of fitCodecs(conceal(table), trainingSample?.counts, indicatorSets(rules, table), settings.codecs)) {
     codecs.push(codec);
     await run.pause();
   }

@@ -1,7 +1,9 @@
 /** What a model stores about a table's histories, as plain data. Columns go by position, hidden ones included. */
 
 import { z } from "zod";
+import { indices } from "../../base/arrays.js";
 import { countShape, positionShape } from "../../base/validate.js";
+import type { CodecChoices } from "../../codec/codecs.js";
 import {
   addendShape,
   columnsOfAddends,
@@ -166,13 +168,21 @@ export function hiddenColumns({ timing, changes, repeats }: HistorySpec): number
   ];
 }
 
-/** The quantities that must keep their order, and so may not become the levels of a category that they determine. */
-export function standaloneColumns({ timing, changes, facts }: HistorySpec): number[] {
-  return [
-    ...(timing ? [timing.column, timing.hidden.gap, timing.hidden.start] : []),
-    ...changes.flatMap(({ column, change }) => [column, change]),
+/**
+ * The quantities that are computed from earlier ones must keep their order, and so may not become levels of a category.
+ * Any other of the `shown` columns keeps its spikes, which a row that follows on from others would seldom hit.
+ */
+export function codecChoices({ timing, changes, facts }: HistorySpec, shown: number): CodecChoices {
+  const computed = [
+    ...(timing ? [timing.column] : []),
+    ...changes.map(({ column }) => column),
     ...facts.flatMap(({ kind, column }) => (kind === "sum" ? column : [])),
   ];
+  const drawn = [...(timing ? [timing.hidden.gap] : []), ...changes.map(({ change }) => change)];
+  return {
+    standalone: [...computed, ...drawn, ...(timing ? [timing.hidden.start] : [])],
+    spiked: [...indices(shown).filter((position) => !computed.includes(position)), ...drawn],
+  };
 }
 
 /** Whether every position lies within a table's columns, and within those of its parent. */

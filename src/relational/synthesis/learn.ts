@@ -18,7 +18,7 @@ import type { TypedTable } from "../../table/typed.js";
 import { findAffinities } from "../affinity.js";
 import { ignoring } from "../features.js";
 import { asInput, trainGuide } from "../guide.js";
-import { standaloneColumns } from "../history/spec.js";
+import { codecChoices } from "../history/spec.js";
 import { contextOf, ownGroupings, partnerGroupings } from "./context.js";
 import { findMarginals } from "./cross-table-marginals.js";
 import { findHubShares } from "./hubs.js";
@@ -95,7 +95,7 @@ function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices):
     phase: `learning ${spec.name}`,
     keys: unsampledKeys(spec),
     hidden: [...indices(spec.columns.length).subarray(spec.shown)],
-    standalone: spec.history && standaloneColumns(spec.history),
+    codecs: spec.history && codecChoices(spec.history, spec.shown),
     rules: plan.rules[index],
     ignoreFacts: plan.ignoreFacts[index],
   };
