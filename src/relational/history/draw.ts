@@ -40,7 +40,7 @@ const HOPELESS = { rows: 30, share: 0.02, divisor: 8 };
 /** Histories are dealt to lanes of at least so many, whose batches are sampled side by side. */
 const LANES = { histories: 256, most: 4 };
 /** If a lane has so few histories left, each of at least so many rows is drawn a window at a time. */
-const WINDOW = { histories: 3, longest: 3000, rows: 32, sweeps: 4, tolerance: 0.5, sure: 8 };
+const WINDOW = { histories: 3, longest: 3000, rows: 32, sweeps: 3, tolerance: 0.75, sure: 12 };
 
 /** A history that is being drawn. */
 interface Walk {
@@ -161,28 +161,29 @@ class Lane {
 
   /**
    * Several rows of one history in a batch, by fixed-point (Jacobi) iteration: each sweep draws them all with the same
-   * noise, each given the rows before it as the last sweep left them. Rows are kept as far as that has settled.
+   * noise, each given the rows before it as the last sweep left them. Errors in a number that is drawn as its
+   * change add up, so rows are kept only as far as those numbers have settled.
    */
   async #leap(walk: Walk, key: RandomKey): Promise<void> {
-    const { judge, finished } = this.drawing;
+    const { judge, finished, context } = this.drawing;
+    const { memory } = context;
     const start = walk.past.length;
     let slots = Array.from(indices(WINDOW.rows), (i) => this.#slotAt(walk, start + i));
     for (let sweep = 1; ; sweep++) {
-      const guesses = slots.map(({ past }) => past.last?.features ?? []);
+      const guesses = slots.map(({ past }) => past.last);
       const drawn = await this.#sample(slots, new Random(...key));
       const random = new Random(...key, "resolve");
       const candidates = judge.resolve(slots, drawn, random, walk.past);
       slots = slots.map((slot, i) => ({ ...slot, past: candidates[i].past }));
-      const hasMoved = ({ past }: Slot, i: number): boolean =>
-        past.last?.features.some((feature, j) => Math.abs(feature - guesses[i][j]) > WINDOW.tolerance) ?? false;
-      const unsettled = slots.findIndex((slot, i) => i >= WINDOW.sure && hasMoved(slot, i));
-      if (sweep === 1 || (unsettled >= 0 && sweep < WINDOW.sweeps)) continue;
+      if (sweep < WINDOW.sweeps) continue;
 
+      const hasMoved = ({ past }: Slot, i: number): boolean => memory.driftOf(past.last, guesses[i]) > WINDOW.tolerance;
+      const unsettled = slots.findIndex((slot, i) => i >= WINDOW.sure && hasMoved(slot, i));
       const flaws = await judge.assess(slots, candidates, drawn, random);
       for (const [i, candidate] of candidates.slice(0, unsettled < 0 ? undefined : unsettled).entries()) {
         // Rules may have changed the rows before it since it was resolved.
         const fits = judge.fitsAfter(walk.past, candidate) && !finished.repeatsKey(candidate);
-        if (flaws[i] >= FLAWS.found || !fits || (candidate.isBent && i > 0)) break;
+        if (flaws[i] >= FLAWS.found || !fits) break;
         this.#add(walk, candidate);
       }
       if (walk.past.length - start < WINDOW.sweeps) this.#rest = WINDOW.sure;

@@ -116,6 +116,17 @@ export class Memory {
     return features;
   }
 
+  /** The greatest difference between two rows in the score of a number that is drawn as its change. */
+  driftOf(a: Entry | undefined, b: Entry | undefined): number {
+    let [offset, drift] = [0, 0];
+    for (const feature of this.spec.features) {
+      offset += widthOf(feature);
+      if (a && b && feature.knots.length > 0 && this.spec.changes.some(({ column }) => column === feature.column))
+        drift = Math.max(drift, Math.abs(a.features[offset - 1] - b.features[offset - 1]));
+    }
+    return drift;
+  }
+
   /** Fills in the hidden columns of a row, which say how its shown cells follow from the rows before. */
   annotate(past: Past, row: HistoryRow): void {
     const { timing, changes, repeats } = this.spec;
