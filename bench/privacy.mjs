@@ -7,10 +7,10 @@ import { mean, printTable, readArguments } from "./support.mjs";
 
 const options = readArguments({
   tables: "adult,default,shoppers,magic,weatherAUS",
+  // In place of a preset, "mixed-P" is unseen rows with P% of real ones, and "noisy" is real rows with small noise.
   presets: "default,best",
   // Numbers of training rows, or "all".
   rows: "1000,all",
-  // In place of a preset, "mixed-P" is unseen rows with P% of real ones, and "noisy" is real rows with small noise.
   steps: "",
   // "train" takes the holdout from the training file, for choosing constants without the test rows.
   holdout: "test",

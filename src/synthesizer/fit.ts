@@ -74,6 +74,13 @@ export interface Fitted {
   readonly training: TrainingSummary;
 }
 
+/** A denoiser keeps its full size if it takes a context, or is asked to train for longer than its preset would. */
+function architectureFor(rowCount: number, codecs: readonly CodecSpec[], { preset, steps = 0, context }: FitSettings) {
+  if (!preset.narrowed || context || steps > preset.steps(rowCount)) return preset.architecture;
+  const parts = codecs.flatMap((codec) => buildCodec(codec).parts);
+  return preset.narrowed(rowCount, parts);
+}
+
 /** All that is learned about a table before training: its rules, codecs and fakes, as a model without weights. */
 export async function untrainedModel(
   table: TypedTable,
@@ -105,7 +112,7 @@ export async function untrainedModel(
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
-    architecture: preset.architecture,
+    architecture: architectureFor(table.rowCount, codecs, settings),
     ...(context && { context: fitScaling(context, someRows(), new Random(...settings.key, "noise")) }),
     preset: preset.name,
     steps: 0,

@@ -1,4 +1,5 @@
-import { clamp } from "../base/arrays.js";
+import { clamp, sum } from "../base/arrays.js";
+import type { Part } from "../codec/codec.js";
 import type { Architecture } from "../diffusion/architectures.js";
 import type { ClassSettings } from "../diffusion/class-controller.js";
 import type { MatchSettings } from "../diffusion/match-controller.js";
@@ -12,6 +13,8 @@ export type PresetName = (typeof PRESET_NAMES)[number];
 export interface Preset {
   readonly name: PresetName;
   readonly architecture: Architecture;
+  /** A smaller denoiser for a table of so few rows that the usual one would memorise them. */
+  narrowed?(rowCount: number, parts: readonly Part[]): Architecture;
   readonly training: TrainingSettings;
   /** The denoiser's budget for a table of so many rows. */
   steps(rowCount: number): number;
@@ -81,6 +84,21 @@ const mostSteps = (rowCount: number): number => Math.min(10_000, 4200 + 0.13 * r
 const DEFAULT: Size = { width: 128, depth: 3, samplerSteps: 20, rate: 4e-3, stepsPerRow: 0.4, mostSteps };
 const BEST: Size = { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPerRow: 0.8, mostSteps: () => 24_000 };
 
+/** Categories with more effective levels than this, beyond one each, tell the rows of a small table apart. */
+const TELLING_LEVELS = 40;
+
+/**
+ * The weights grow in proportion to the rows. Many numbers need more of them, but get none beside categories that tell
+ * rows apart, under which the network would store each row's numbers.
+ */
+function widthFor(rowCount: number, parts: readonly Part[]): number {
+  const effective = (counts: readonly number[]): number => sum(counts) ** 2 / sum(counts.map((count) => count ** 2));
+  const levels = sum(parts.map((part) => (part.kind === "code" ? effective(part.counts) - 1 : 0)));
+  const numbers = levels > TELLING_LEVELS ? 0 : parts.filter(({ kind }) => kind === "rank").length;
+  const width = Math.max(40, 6 * numbers - 20) * Math.sqrt(rowCount / 1000);
+  return clamp(8 * Math.ceil(width / 8), 32, DEFAULT.width);
+}
+
 const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
 const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
 
@@ -91,6 +109,8 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   fast: gatedPreset("fast", FAST),
   default: {
     ...gatedPreset("default", DEFAULT),
+    narrowed: (rowCount, parts) =>
+      gatedPreset("default", { ...DEFAULT, width: widthFor(rowCount, parts) }).architecture,
     discriminator: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),
       kept: 0.72,

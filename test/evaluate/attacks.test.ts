@@ -82,6 +82,12 @@ describe("one table", () => {
     expect((await byLoss(300))?.[0]).toBeGreaterThan(0.5);
   });
 
+  test("the default denoiser of a small table is narrow, unless it is to train beyond its budget", async () => {
+    const widthAfter = async (steps: number): Promise<unknown> =>
+      (await fit(real.slice(0, 20), { steps, seed: 1, threads: 1 })).tables[0].spec.architecture;
+    expect([await widthAfter(1), await widthAfter(56)]).toMatchObject([{ width: 32 }, { width: 128 }]);
+  });
+
   test("without a holdout it says that no attack was made, and refuses a model", async () => {
     const evaluation = await evaluated(real.slice(0, 50), fresh.slice(0, 50));
     expect(attacksOf(evaluation)).toBeUndefined();
