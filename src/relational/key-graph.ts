@@ -87,6 +87,25 @@ function buildLink(
   return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) }, type);
 }
 
+/** Types the tables. A column of expected counts holds no ids, though its name may say so, as `orders_by_user_id` does. */
+function resolveWithCounts(
+  tables: ReadonlyMap<string, Table>,
+  declarations: ReadonlyMap<string, Declaration>,
+  options?: InferenceOptions,
+): ReturnType<typeof resolveTables> {
+  const typed = new Map(declarations);
+  for (const { references, expectedCount } of [...declarations.values()].flatMap(({ foreignKeys = [] }) => foreignKeys)) {
+    const parent = typed.get(references);
+    const column = tables.get(references)?.columns.find(({ name }) => name === expectedCount);
+    const own = column && parent?.columns?.get(column.name);
+    if (!column || own?.type || parent?.primaryKey?.includes(column.name)) continue;
+    if (!column.cells.every((cell) => /^\d*$/.test(String(cell ?? "")))) continue;
+    const columns = new Map(parent?.columns).set(column.name, { ...own, type: "integer" });
+    typed.set(references, { ...parent, columns });
+  }
+  return resolveTables(tables, typed, options);
+}
+
 /** Checks a schema against its tables. Returns them parents first, as far as no cycle prevents it. */
 export function buildKeyGraph(
   tables: ReadonlyMap<string, Table>,
@@ -95,7 +114,7 @@ export function buildKeyGraph(
 ): Relation[] {
   for (const name of declarations.keys()) if (!tables.has(name)) throw unknownTable(name, "the schema", tables.keys());
   const relations = new Map<string, Relation>();
-  const inferences = resolveTables(tables, declarations, options);
+  const inferences = resolveWithCounts(tables, declarations, options);
   for (const [name, table] of tables) {
     const declaration = declarations.get(name);
     const typed = withInferences(table, inferences.get(name) ?? []);

@@ -117,6 +117,8 @@ export interface Pairing {
 
 /** How many examples, and how many places, are tried before moving on. */
 const TRIES = 3;
+/** An affinity with this much trust is not given up for one with less. */
+const FIRM_TRUST = 0.7;
 /** Bounds the search for augmenting paths, where the counts allow no complete pairing. */
 const MOST_SEARCH_WORK = 2e6;
 
@@ -160,7 +162,7 @@ export async function pairRows(pairing: Pairing, supply: Supply, random: Random,
   const seenBy = (row: number, own: Grouping): number[] => examples.get(own)?.get(own.groupOf[first + row]) ?? [];
   const follows = (row: number, { own, trust, suggest }: Affinity): boolean =>
     draws[row] < (suggest ? trust : trustIn(seenBy(row, own).length, trust));
-  const request = (row: number, { own, partner, suggest }: Affinity): boolean => {
+  const request = (row: number, { own, partner, trust, suggest }: Affinity): boolean => {
     const seen = seenBy(row, own);
     const takes = (group: number, test: Accepts): boolean => assign(row, places.take(row, test, TRIES, partner, group));
     for (let tried = 0; suggest && tried < TRIES; tried++) {
@@ -170,12 +172,15 @@ export async function pairRows(pairing: Pairing, supply: Supply, random: Random,
     }
     if (suggest) return false;
     const followed = byExample.filter((other) => other.own === own && follows(row, other));
+    const firm = followed.filter((other) => other.trust > trust && other.trust >= FIRM_TRUST);
     for (let tried = 0; tried < Math.min(TRIES, seen.length); tried++) {
       const example = seen[random.below(seen.length)];
+      const agreesIn =
+        (all: readonly Affinity[]): Accepts =>
+        (_, parent) =>
+          all.every(({ partner: { groupOf } }) => groupOf[parent] === groupOf[example]) && accepts(row, parent);
       // Best is a parent that resembles the example's in all that the row follows: a town of that name in the same state.
-      const isAlike: Accepts = (_, parent) =>
-        followed.every(({ partner: { groupOf } }) => groupOf[parent] === groupOf[example]) && accepts(row, parent);
-      if (takes(partner.groupOf[example], isAlike) || takes(partner.groupOf[example], accepts)) return true;
+      if ([followed, firm].some((all) => takes(partner.groupOf[example], agreesIn(all)))) return true;
     }
     return false;
   };

@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { times } from "../statistics.js";
+import { Run } from "../../src/base/run.js";
+import { applySchema } from "../../src/pii/profile.js";
+import { asInput, type Context, followGuide, trainGuide } from "../../src/relational/guide.js";
+import { fillBlocks } from "../../src/synthesizer/block.js";
+import { fitTable } from "../../src/synthesizer/fit.js";
+import { collect } from "../../src/table/stream.js";
+import { Table } from "../../src/table/table.js";
+import { expectNear, times } from "../statistics.js";
+import { numbersOf, smallPreset } from "../tables.js";
 import { completed, shareOf } from "./support.js";
 
 const mean = (values: number[]) => values.reduce((a, b) => a + b, 0) / values.length;
@@ -88,4 +96,28 @@ test("rules hold in new rows, and one that the expected counts break is refused"
     code: "unsatisfiable",
     message: expect.stringMatching(/"sale.shop_id < 50" cannot be met in 20 rows of table "sale"/),
   });
+});
+
+test("a column of expected counts is a number, even if it is named like an id", async () => {
+  const user = times(300, (id) => ({ id, posts_by_user_id: id % 5 ? 1 : 2 + (id % 7) }));
+  const post = times(320, (author) => ({ author }));
+  const foreignKeys = [{ columns: "author", references: "user", expectedCount: "posts_by_user_id" }];
+  const { added } = await completed({ user, post }, { user: { primaryKey: "id" }, post: { foreignKeys } });
+  expect(added.user).toHaveLength(20);
+  expect(Math.max(...added.user.map((row) => Number(row.posts_by_user_id)))).toBeLessThanOrEqual(8);
+  expect(shareOf(added.user, (row) => row.posts_by_user_id === 1)).toBeGreaterThan(0.4);
+});
+
+test("a preset whose denoiser takes no context gets a match controller, which recovers the same dependence", async () => {
+  const random = new Random("matches");
+  const table = applySchema(Table.fromObjects(times(1000, (row) => ({ level: 4 * (row % 2) + random.normal() }))));
+  const context: Context = { conditions: { width: 1, describe: (row, into) => into.fill(row % 2) } };
+  const [preset, key, run] = [{ ...smallPreset(), takesContext: false }, [1], new Run({ threads: 1 })];
+  const { model } = await fitTable(table, { name: "data", preset, key, steps: 30, ...asInput(context, preset) }, run);
+  const guide = await trainGuide(model, table, context, { preset, key, leastExpected: 5 }, run);
+  const plan = { count: 400, key, caseOf: (row: number) => row, ...followGuide(model, guide, context, 1) };
+  const levels = numbersOf(await collect(fillBlocks(model, plan, run)), "level");
+  const [low, high] = [0, 1].map((odd) => mean(levels.filter((_, row) => row % 2 === odd)));
+  expect(model.spec.context).toBeUndefined();
+  expectNear(high - low, 4, 0.7);
 });
