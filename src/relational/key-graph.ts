@@ -94,7 +94,9 @@ function resolveWithCounts(
   options?: InferenceOptions,
 ): ReturnType<typeof resolveTables> {
   const typed = new Map(declarations);
-  for (const { references, expectedCount } of [...declarations.values()].flatMap(({ foreignKeys = [] }) => foreignKeys)) {
+  for (const { references, expectedCount } of [...declarations.values()].flatMap(
+    ({ foreignKeys = [] }) => foreignKeys,
+  )) {
     const parent = typed.get(references);
     const column = tables.get(references)?.columns.find(({ name }) => name === expectedCount);
     const own = column && parent?.columns?.get(column.name);
