@@ -154,7 +154,9 @@ export class HeldOut {
   resize(model: TrainedModel): TrainedModel {
     if (this.whole.single || !model.database) return model;
     const resized = ({ spec, ...rest }: LearnedTable): LearnedTable => {
-      const rowCount = spec.rowCount && (this.whole.tables.get(spec.name) as Table).rowCount;
+      const rowCount = spec.kept
+        ? spec.rowCount
+        : spec.rowCount && (this.whole.tables.get(spec.name) as Table).rowCount;
       const links = spec.links.map((link) => ({
         ...link,
         nulls: link.nulls && Math.round((link.nulls * rowCount) / spec.rowCount),

@@ -39,7 +39,7 @@ function checkRisk(name: AttackName, risk: Risk): CheckResult | undefined {
 
 const REMEDIES = {
   overlap: "set whole people aside before fitting, as synthesize --report does",
-  tooSmall: "set more aside",
+  tooSmall: "set more aside, or give more data",
 };
 
 /** Warns of a holdout that cannot be a control. `subject` names the table in a database. */
