@@ -85,6 +85,22 @@ test("found facts and declared rules with previous hold together", async () => {
   }
 });
 
+test("a history lies between its parent's dates, and starts where its gap from the first says", async () => {
+  const people = times(60, (id) => ({ id, joined: dayOf(9 * id), left: dayOf(9 * id + 30 + random.below(40)) }));
+  const calls = people
+    .flatMap(({ id }) =>
+      times(2 + random.below(4), (i) => ({ person_id: id, at: dayOf(9 * id + 6 * i + random.below(5)) })),
+    )
+    .map((call, id) => ({ id, ...call, minutes: random.below(60) }));
+  const made = await synthesize({ people, calls }, { ...OPTIONS, entity: "calls.person_id", order: "calls.at" });
+  const parents = new Map(made.people.toObjects().map((person) => [person.id, person]));
+  for (const rows of historiesIn(made.calls.toObjects(), "person_id")) {
+    const [joined, left] = ["joined", "left"].map((name) => daysOf(parents.get(rows[0].person_id) as Row, name));
+    expect(rows.filter((row) => daysOf(row) < joined || daysOf(row) > left)).toEqual([]);
+    expect(daysOf(rows[0]) - joined).toBeLessThan(5);
+  }
+});
+
 test("a declared equation computes its column, though the real rows break it", async () => {
   const histories = await drawn(accounts, { rule: ["score = previous(score) + 2"] });
   for (const [before, row] of stepsOf(histories)) expect(row.score).toBe(Number(before.score) + 2);

@@ -7,6 +7,7 @@ import { historiesUnder, sortByColumns } from "../../constraints/history/order.j
 import { giveUp } from "../../constraints/verify.js";
 import { GivenCells } from "../../synthesizer/given.js";
 import { cellAt } from "../../table/column.js";
+import { timesOf } from "../../table/histories/rows.js";
 import { Table, takeRows } from "../../table/table.js";
 import { keySpeller } from "../key-spelling.js";
 import { blockOfTables, databaseConstraints } from "../synthesis/constraints.js";
@@ -46,7 +47,11 @@ export async function continueHistories(
   const past = real[index];
   const { counter } = spec.links[0];
   const orders = orderColumns(spec.history.order, counter?.column).map((position) => past.columns[position]);
-  const { rows: ordered, starts } = historiesUnder(past.parents[0], sortByColumns(past.count, orders));
+  const sorted = sortByColumns(past.count, orders);
+  // A history goes on from its latest time, so here the rows without one come first.
+  const undated = orders.length > 0 ? timesOf(orders[0]).filter(Number.isNaN).length : 0;
+  const rotated = sorted.map((_, i) => sorted[(i + past.count - undated) % past.count]);
+  const { rows: ordered, starts } = historiesUnder(past.parents[0], rotated);
   const lasts = starts.subarray(1).filter((end, entity) => end > starts[entity]);
   const sources = new Uint32Array(past.count + ahead * lasts.length);
   sources.set(ordered);

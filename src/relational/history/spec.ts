@@ -11,7 +11,7 @@ import {
   historyFactShape,
   meaningShape,
 } from "../../constraints/history/facts.js";
-import { numberSpellingShape } from "../../constraints/quantities.js";
+import { DAY, numberSpellingShape } from "../../constraints/quantities.js";
 
 export const SEASONS = ["day", "week", "month", "year"] as const;
 export type Season = (typeof SEASONS)[number];
@@ -199,6 +199,7 @@ export function historyFits(history: HistorySpec, columns: number, parentColumns
     [...linkedColumns(history), ...hiddenColumns(history), ...others].every((position) => position < columns) &&
     (timing?.anchor?.column ?? 0) < parentColumns &&
     (!timing || (timing.period[0] <= timing.period[1] && (!timing.isExpected || timing.steps.length > 0))) &&
+    (!timing?.calendar || (timing.unit >= 1 && timing.unit <= DAY)) &&
     (!timing?.isRegular || timing.isExpected)
   );
 }
