@@ -26,6 +26,11 @@ import { readDatabase, readTable } from "./read.js";
 import type { BlockSampler, SampleSettings } from "./sampler.js";
 import type { SeededRun } from "./train.js";
 
+/**
+ * Beyond the observed period the denoiser is too sure of itself, and guidance below 1 widens its draws. This is the
+ * highest of 1, 0.85 and 0.7 at which intervals covered enough of the last days of some training rows.
+ */
+const USUAL_GUIDANCE = 0.7;
 /** The new rows of a draw are held in memory. */
 const MOST_NEW_ROWS = 10_000_000;
 
@@ -90,7 +95,7 @@ function withoutNullEntities(table: TypedTable, entity: readonly number[], run: 
 type Continued = SampleSettings & { readonly ahead: number };
 
 async function continueTable(single: TableModel, model: HistoryModel, settings: Continued, job: SeededRun) {
-  const { ahead, draws, guidance, mark } = settings;
+  const { ahead, draws, guidance = USUAL_GUIDANCE, mark } = settings;
   const { name, columns, dialect } = single.spec;
   checkMark(mark, columns);
   const read = await readTable(settings.continue, { header: dialect?.headerless ? undefined : true }, job);
@@ -124,7 +129,7 @@ async function continueTable(single: TableModel, model: HistoryModel, settings: 
 
 /** The output holds the new rows, and the real rows of the tables that those refer to. */
 async function continueDatabase(model: DatabaseModel, settings: Continued, job: SeededRun) {
-  const { ahead, guidance, mark } = settings;
+  const { ahead, guidance = USUAL_GUIDANCE, mark } = settings;
   const specs = model.tables.map(({ spec }) => spec);
   const { tables } = await readDatabase(settings.continue, {}, job);
   const continued = [...specs.keys()].filter((index) => isOrdered(specs[index]) && tables.has(specs[index].name));
