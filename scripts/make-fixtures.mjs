@@ -43,6 +43,7 @@ const schema = { primaryKey: "id", columns: { shop: { type: "category" } } };
 await ensure(`schema-${SCHEMA_VERSION}.json`, (output) => inspect(data, { schema, output }));
 // Narrow networks keep the files small.
 Object.assign(PRESETS.default.architecture, { width: 32, depth: 1 });
+PRESETS.default.narrowed = undefined;
 Object.assign(PRESETS.paper.architecture, { embedding: 32, widths: [64], samplerSteps: 50 });
 Object.assign(PRESETS.paper.training, { batchSize: 256, rate: 0.01 });
 Object.assign(PRESETS.default.matchController, { widths: [16], embedding: 8 });

@@ -1,4 +1,3 @@
-import { fingerprintOf } from "../base/fingerprint.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
@@ -7,7 +6,7 @@ import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settin
 import { trainResumably } from "./pipeline/checkpoint.js";
 import { declareHistories } from "./pipeline/history-options.js";
 import { type Profile, profile } from "./pipeline/profile.js";
-import { openData } from "./pipeline/read.js";
+import { type Dataset, openData } from "./pipeline/read.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel } from "./pipeline/train.js";
 
 export interface FitOptions extends OptionsOf<"fit", FitSummary> {}
@@ -24,8 +23,8 @@ function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record
   return { preset, steps, maxTime, rule, findRules, minCount, hideRare, trainRows, keep };
 }
 
-function shapingData(profiled: Profile): unknown {
-  if ("plan" in profiled) return [profiled.dataset.tables, profiled.dataset.declarations];
+function shapingData(profiled: Profile, { declarations }: Dataset): unknown {
+  if ("plan" in profiled) return [profiled.dataset.tables, declarations];
   const { table, rules, trainingSample } = profiled;
   const columns = table.columns.map(({ privacy, ...column }) => column);
   return { columns, dialect: table.dialect, rules, excerpt: trainingSample };
@@ -50,18 +49,15 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
     const { resume, seed } = options;
     trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify, earlier) => {
       const dataset = await reader.read();
-      // A checkpoint that names no entity is of a fit that inferred no histories, and goes on so.
-      const histories = !dataset.single || !earlier || earlier.options.entity !== undefined;
-      const declarations = declareHistories(dataset.declarations, dataset.tables, { histories });
+      // A fit that began under version 1 goes on as it began: without histories, and on all rows of a database.
+      const isVersion1 = earlier?.version === 1;
+      const declarations = declareHistories(dataset.declarations, dataset.tables, { histories: !isVersion1 });
       const profiled = await profile({ ...dataset, declarations }, profiling, job);
       const shaping = shapingOptions(options, given);
       if ("histories" in profiled) shaping.entity = profiled.histories.split;
-      const limitsDatabase = "plan" in profiled && options.trainRows !== undefined;
-      // A checkpoint that has the bare number is from a release that trained a database on all rows, and goes on so.
-      const isOlder = limitsDatabase && earlier?.options.trainRows === fingerprintOf(options.trainRows);
-      if (limitsDatabase && !isOlder) shaping.trainRows = { eachTable: options.trainRows };
-      identify({ data: shapingData(profiled), options: shaping });
-      return trainModel(profiled, isOlder ? { ...training, trainRows: undefined } : training, job);
+      identify({ data: shapingData(profiled, dataset), options: shaping });
+      const trainRows = isVersion1 && "plan" in profiled ? undefined : training.trainRows;
+      return trainModel(profiled, { ...training, trainRows, isVersion1 }, job);
     });
   } else {
     const { submitFit } = await import("./queue/submit-fit.js");

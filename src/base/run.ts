@@ -43,8 +43,8 @@ export interface Snapshot {
 
 /** Stores the state of each training of a job under a name, so that a later job can resume it. */
 export interface Checkpoint {
-  /** What an earlier job stored. It comes from a file, so the caller must validate it. */
-  recall(name: string): Snapshot | undefined;
+  /** What an earlier job stored for a training with this digest. It comes from a file, so the caller must validate it. */
+  recall(name: string, setup: string): Snapshot | undefined;
   /** Called at every training step. `snapshot` is called only when the state is to be saved, which may be later. */
   note(name: string, snapshot: () => Snapshot): Promise<void>;
   /** The error for a snapshot that cannot be used. */

@@ -110,9 +110,7 @@ function restore(checkpoint: Checkpoint, snapshot: Snapshot, setup: Setup): Trai
 export function openEntry(checkpoint: Checkpoint, key: RandomKey, setup: Setup) {
   const name = JSON.stringify(key);
   const digest = digestOf(setup);
-  const snapshot = checkpoint.recall(name);
-  if (snapshot && snapshot.facts.setup !== digest)
-    throw checkpoint.refuse("was made by a release of relddpm that trains in another way");
+  const snapshot = checkpoint.recall(name, digest);
   return {
     earlier: snapshot && restore(checkpoint, snapshot, setup),
     save: (training: Trained | Unfinished) => checkpoint.note(name, () => snapshotOf(training, digest)),

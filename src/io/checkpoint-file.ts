@@ -10,7 +10,7 @@ import { describeOutput, findDestination } from "./destination.js";
 import { writing } from "./errors.js";
 import { openPendingFile, readWholeFile } from "./files.js";
 
-export const CHECKPOINT_VERSION = 1;
+export const CHECKPOINT_VERSION = 2;
 
 const headerShape = z.strictObject({
   seed: z.int().min(0),
@@ -27,7 +27,11 @@ const headerShape = z.strictObject({
 });
 
 type Header = z.infer<typeof headerShape>;
-export type CheckpointContents = Omit<Header, "trainings"> & { readonly trainings: ReadonlyMap<string, Snapshot> };
+export type CheckpointContents = Omit<Header, "trainings"> & {
+  /** The versions have one layout, and differ in how their fits train. A fit keeps the version that it began with. */
+  readonly version: number;
+  readonly trainings: ReadonlyMap<string, Snapshot>;
+};
 
 const FORMAT: ContainerFormat<Header> = {
   signature: "RELDDPMC",
@@ -56,7 +60,7 @@ export function refuseCheckpoint(path: string, cause: string, remedy = ""): Reld
 }
 
 export async function readCheckpoint(path: string): Promise<CheckpointContents> {
-  const { header, next } = decodeContainer(FORMAT, await readWholeFile(path, "checkpoint"), {
+  const { version, header, next } = decodeContainer(FORMAT, await readWholeFile(path, "checkpoint"), {
     foreign: (cause) => refuseCheckpoint(path, cause),
     newer: (cause) => new RelddpmError("invalid_checkpoint", `the checkpoint ${quotePath(path)} ${cause}`),
     damaged: (cause) => refuseCheckpoint(path, `is damaged: ${cause}`),
@@ -68,18 +72,21 @@ export async function readCheckpoint(path: string): Promise<CheckpointContents> 
   if (!trainings.every(([, { arrays }]) => Object.values(arrays).every((values) => values.every(Number.isFinite)))) {
     throw refuseCheckpoint(path, "is damaged: its weights are not finite");
   }
-  return { ...header, trainings: new Map(trainings) };
+  return { ...header, version, trainings: new Map(trainings) };
 }
 
 /** Replaces the file atomically. */
-export async function writeCheckpoint(path: string, { trainings, ...identity }: CheckpointContents): Promise<void> {
+export async function writeCheckpoint(
+  path: string,
+  { version, trainings, ...identity }: CheckpointContents,
+): Promise<void> {
   const listed = [...trainings].map(([name, { facts, arrays }]) => ({
     name,
     facts,
     arrays: Object.entries(arrays).map(([array, { length }]) => [array, length]),
   }));
   const values = [...trainings.values()].flatMap(({ arrays }) => Object.values(arrays));
-  const bytes = encodeContainer(FORMAT, { ...identity, trainings: listed }, values);
+  const bytes = encodeContainer({ ...FORMAT, version }, { ...identity, trainings: listed }, values);
   const file = await openPendingFile(path, []);
   await file.write(bytes);
   await file.commit();

@@ -46,7 +46,7 @@ export function decodeContainer<Header>(
   format: ContainerFormat<Header>,
   contents: Uint8Array,
   { foreign, newer, damaged }: ContainerErrors,
-): { header: Header; next(count: number): Float32Array } {
+): { version: number; header: Header; next(count: number): Float32Array } {
   const bytes = Buffer.from(contents.buffer, contents.byteOffset, contents.byteLength);
   if (bytes.toString("latin1", 0, SIGNATURE_BYTES) !== format.signature) throw foreign("is another kind of file");
   if (bytes.length < PREAMBLE_BYTES + CHECKSUM_BYTES) throw damaged("it is cut short");
@@ -68,6 +68,7 @@ export function decodeContainer<Header>(
   if (!header.success) throw damaged(explainIssue(header.error));
   if (offset + 4 * format.floats(header.data) !== body.length) throw damaged("its size does not match its header");
   return {
+    version,
     header: header.data,
     next(count) {
       const values = new Float32Array(count);

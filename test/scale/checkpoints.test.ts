@@ -177,3 +177,39 @@ test.each(times(CHECKPOINT_VERSION, (i) => `orders-${i + 1}.checkpoint`))("the s
   const groups = new Set(Object.keys(arrays).map((array) => array.split("/", 2).join("/")));
   expect([...groups]).toEqual(expect.arrayContaining(["state/weights", "best/weights"]));
 });
+
+describe("a checkpoint of version 1", () => {
+  const fixture = (name: string): string => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));
+  const schema = { primaryKey: "id", columns: { shop: { type: "category" } } } as const;
+  // The sample was made with a small network.
+  const architecture = { ...usual.architecture, width: 32, depth: 1 };
+  beforeAll(() => void Object.assign(PRESETS.default, usual, { architecture }));
+
+  /** Resumes the sample, or a changed one, for a few steps. */
+  async function resume(change = (snapshot: Snapshot): Snapshot => snapshot) {
+    const [output, warnings, steps] = [join(scratchFolder(), "m.relddpm"), [] as string[], [] as number[]];
+    const contents = await readCheckpoint(fixture("orders-1.checkpoint"));
+    const trainings = new Map([...contents.trainings].map(([name, snapshot]) => [name, change(snapshot)]));
+    await writeCheckpoint(`${output}.checkpoint`, { ...contents, trainings });
+    const onWarning = (text: string): void => void warnings.push(text);
+    const options = { schema, output, threads: 1, resume: true, onWarning };
+    await interrupt(
+      fixture("orders.csv") as never,
+      options,
+      ({ phase, done }) => phase === "training" && steps.push(done) > 2,
+    );
+    return { first: steps[0], warnings: warnings.join("\n"), saved: await readCheckpoint(`${output}.checkpoint`) };
+  }
+
+  test("goes on from its step, and stays of its version", async () => {
+    const { first, warnings, saved } = await resume();
+    expect([first, saved.version]).toEqual([110, 1]);
+    expect(warnings).not.toMatch(/trained again/);
+  });
+
+  test("has a network trained again whose table is now encoded differently", async () => {
+    const { first, warnings } = await resume((old) => ({ ...old, facts: { ...old.facts, setup: "other" } }));
+    expect(first).toBe(0);
+    expect(warnings).toMatch(/trained again/);
+  });
+});

@@ -6,6 +6,7 @@ import { fingerprintOf } from "../../base/fingerprint.js";
 import type { Checkpoint, Run, Snapshot } from "../../base/run.js";
 import { quotePath } from "../../base/text.js";
 import {
+  CHECKPOINT_VERSION,
   type CheckpointContents,
   checkpointPathOf,
   findCheckpoint,
@@ -43,8 +44,14 @@ class PeriodicCheckpoint implements Checkpoint {
     private readonly run: Run,
   ) {}
 
-  recall(name: string): Snapshot | undefined {
-    return this.earlier.trainings.get(name);
+  recall(name: string, setup: string): Snapshot | undefined {
+    const snapshot = this.earlier.trainings.get(name);
+    if (!snapshot || snapshot.facts.setup === setup) return snapshot;
+    if (this.earlier.version === CHECKPOINT_VERSION)
+      throw this.refuse("was made by a release of relddpm that trains in another way");
+    const message = `a network in the checkpoint ${quotePath(this.path)} is trained again, since this release finds other facts in its table`;
+    this.run.warn({ code: "checkpoint_outdated", message });
+    return undefined;
   }
 
   refuse(cause: string): RelddpmError {
@@ -108,11 +115,13 @@ async function locate({ resume, seed }: ResumeSettings, job: Fit) {
 function startOf({ data, options }: FitIdentity, seed: number, path: string, earlier?: CheckpointContents) {
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const own = Object.fromEntries(given.map(([name, value]) => [name, fingerprintOf(value)]));
-  if (!earlier) return { seed, data: fingerprintOf(data), options: own, trainings: new Map() };
+  if (!earlier)
+    return { version: CHECKPOINT_VERSION, seed, data: fingerprintOf(data), options: own, trainings: new Map() };
   const changed = Object.keys({ ...earlier.options, ...own }).find((name) => earlier.options[name] !== own[name]);
   if (changed) throw refuseCheckpoint(path, `was made with another ${flagOf(changed)}`, "give the options of that fit");
   if (earlier.data === fingerprintOf(data)) return earlier;
-  throw refuseCheckpoint(path, "was made from other data or with another schema", "give those of that fit");
+  const retyped = earlier.version < CHECKPOINT_VERSION ? ", or by a release that gave a column another type" : "";
+  throw refuseCheckpoint(path, `was made from other data or with another schema${retyped}`, "give those of that fit");
 }
 
 /**

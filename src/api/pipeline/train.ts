@@ -48,15 +48,22 @@ export type TrainedTable = LearnedTable & { training?: TrainingSummary };
 /** The part of `maxTime` for the denoisers of a database. A controller takes up to half as long as one. */
 export const DATABASE_TIME_SHARE = 0.6;
 
+/** `isVersion1` asks for the networks of a version 1 checkpoint: of full width, and guided by a match controller. */
+type TrainSettings = Settings<"train"> & { readonly isVersion1?: boolean };
+
 /** `timeShare` is the part of `maxTime` that the denoisers may use. */
-export function budgetOf({ preset, steps, maxTime, findRules, trainRows }: Settings<"train">, timeShare: number) {
-  return { preset: PRESETS[preset], steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
+export function budgetOf(
+  { preset, steps, maxTime, findRules, trainRows, ...settings }: TrainSettings,
+  timeShare: number,
+) {
+  const sizes = { ...PRESETS[preset], ...(settings.isVersion1 && { narrowed: undefined, takesContext: false }) };
+  return { preset: sizes, steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
 }
 
 /** What `fitTable` takes for a table on its own. */
 async function fitSettingsOf(
   { table, trainingSample, ...declared }: ProfiledTable,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
   timeShare: number,
 ): Promise<FitSettings> {
@@ -84,7 +91,7 @@ async function fitSettingsOf(
 
 export async function trainTable(
   profile: ProfiledTable,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
   { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
 ): Promise<Fitted> {
@@ -95,7 +102,7 @@ export async function trainTable(
 export function trainRelation(
   plan: ProfiledDatabase["plan"],
   name: string,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
 ): Promise<TrainedTable> {
   return learnTable(plan, name, { ...budgetOf(settings, DATABASE_TIME_SHARE), key: [job.seed] }, job);
@@ -126,7 +133,7 @@ function withIdsOf(rows: TableModel, model: TableModel): TableModel {
 /** Trains the entities and their rows, and beside them a model of single rows for what is not drawn as histories. */
 async function trainHistories(
   profile: ProfiledHistories,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
   { check, isLazy }: TrainHooks,
 ): Promise<TrainedModel> {
@@ -158,7 +165,7 @@ async function trainHistories(
 /** Trains a model, and checks that it holds no real value of a replaced column. */
 export async function trainModel(
   profile: Profile,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
   hooks: TrainHooks = {},
 ): Promise<TrainedModel> {
@@ -169,7 +176,7 @@ export async function trainModel(
 
 async function trainProfile(
   profile: Profile,
-  settings: Settings<"train">,
+  settings: TrainSettings,
   job: SeededRun,
   hooks: TrainHooks,
 ): Promise<TrainedModel> {
