@@ -31,16 +31,20 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** Shorter random text is taken for a code, unless a whole column is of it. */
 export const SECRET_LENGTH = 20;
 
+const piecesOf = (text: string): string[] => text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+
 function isWordOrNumber(piece: string): boolean {
   if (/^\d/.test(piece)) return piece.length >= 4;
   const vowels = piece.replace(/[^aeiouy]/gi, "").length;
-  return piece.length >= 3 && 4 * vowels >= piece.length && !/[^aeiouy]{6}/i.test(piece);
+  // These pairs spell one sound.
+  const sounds = piece.replace(/sch|[cgpst]h|ck|ng|pf|[crst]z/gi, "c");
+  return piece.length >= 3 && 4 * vowels >= sounds.length && !/[^aeiouy]{6}/i.test(sounds);
 }
 
 /** Whether letters and digits follow each other as by chance, and not as in words, numbers and `camelCase` names. */
-function isJumbled(text: string): boolean {
-  if (new Set(text).size < 10 || !/[a-z]/i.test(text)) return false;
-  const pieces = text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+function isJumbled(text: string, leastDistinct = 10): boolean {
+  if (new Set(text).size < leastDistinct || !/[a-z]/i.test(text) || /^[A-Z][a-z]+$/.test(text)) return false;
+  const pieces = piecesOf(text);
   const readable = pieces.filter(isWordOrNumber).join("").length;
   const switches = (text.match(/\d(?=[a-z])|[a-z](?=\d)/gi) ?? []).length;
   const rareLetters = text.replace(/[^jqxzv]/gi, "").length;
@@ -78,7 +82,7 @@ const MARKED: readonly (readonly [RegExp, fits?: (text: string) => boolean])[] =
   [new RegExp(String.raw`(?<![a-z])(?:${SECRET_KEY})=[^\s;&"',]{4,}`, "gi"), (text) => !NO_VALUE.test(text)],
   [
     new RegExp(String.raw`(?<![a-z])(?:${SECRET_KEY})["']?(?:: ?| is )["']?[^\s;&"',{}[\]]{6,}`, "gi"),
-    (text) => /[\d!#$%@]/.test(text) && !/[: "']\d+\.\d+$|\d{4}-\d\d-\d\d/.test(text),
+    (text) => /[\d!#$%@]|^p\w+["']: ?["']/i.test(text) && !/[: "']\d+\.\d+$|\d{4}-\d\d-\d\d/.test(text),
   ],
 ];
 const RUN = /[\w+/=-]{12,}/g;
@@ -101,6 +105,28 @@ export function* findSecrets(text: string, length = SECRET_LENGTH): Generator<Sp
 
 export function holdsSecret(text: string, length = SECRET_LENGTH): boolean {
   return !findSecrets(text, length).next().done;
+}
+
+/** A value of one person that is no word is taken for a token from this length on. */
+const SHORT_TOKEN = 10;
+
+/**
+ * Whether a text holds what may be a token that is too short for `holdsSecret`. Many codes of things pass too, so this
+ * is for values that few people have.
+ */
+export function mayHoldToken(text: string): boolean {
+  return (text.match(/[\w+/=-]{10,}/g) ?? []).some((run) => {
+    const joined = run.replace(/[\W_]/g, "");
+    if (joined.length < SHORT_TOKEN) return false;
+    const switches = (run.match(/\d(?=[a-z])|[a-z](?=\d)/gi) ?? []).length;
+    const isHex = /^[\da-f]+$/i.test(run) && switches >= 2;
+    const pieces = piecesOf(run);
+    const unreadable = pieces.filter((piece) => !isWordOrNumber(piece)).join("").length;
+    // Letters of one case are told from a rare word only by their rare letters.
+    const isMixed = switches >= 3 || (run.match(/[a-z][A-Z]/g) ?? []).length >= 2;
+    const isNoWord = isMixed || (run === joined && run.replace(/[^jqxzvkw]/gi, "").length >= 3);
+    return isHex || /\d{20}/.test(run) || (isNoWord && 3 * unreadable > joined.length && isJumbled(joined, 7));
+  });
 }
 
 /** Whether a text holds a secret that cannot be an id: one with a known scheme, or one that is named as a secret. */

@@ -13,11 +13,13 @@ import { equationsIn } from "../constraints/rules/shapes.js";
 import { plainName } from "../expression/algebra.js";
 import { percentage } from "../ml/statistics.js";
 import { mentionIn } from "../pii/mentions.js";
+import { DEFAULT_MIN_COUNT } from "../pii/sensitive.js";
 import { findTableFacts } from "../relational/facts.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Column, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isConstantWithin, type Sequences } from "../table/histories/rows.js";
+import { peopleCounter } from "../table/privacy.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { isFaked, presentCounts, type TypedTable, withSchemas } from "../table/typed.js";
 import type { FactEvaluation } from "./evaluation.js";
@@ -153,15 +155,18 @@ function binomialTail(own: number, others: number, share: number): number {
   return tail;
 }
 
-/** A fact's text without the values that few real rows have, or that mention someone. */
+/** A fact's text without the values that few real rows or people have, or that mention someone. */
 function withholder(subjects: readonly EvaluationSubject[]): (text: string) => string {
   let rare: Map<string, boolean> | undefined;
   const findRare = (): Map<string, boolean> => {
     const found = new Map<string, boolean>();
     for (const column of subjects.flatMap(({ tables }) => tables.real.columns)) {
       if (column.schema.type !== "category" && !isFaked(column.schema)) continue;
-      for (const [cell, rows] of presentCounts(column))
-        found.set(String(cell), (found.get(String(cell)) ?? true) && !isCommon(rows, column.codes.length));
+      const peopleWith = peopleCounter(column);
+      for (const [cell, rows] of presentCounts(column)) {
+        const isShown = isCommon(rows, column.codes.length) && peopleWith(cell, rows) >= DEFAULT_MIN_COUNT;
+        found.set(String(cell), (found.get(String(cell)) ?? true) && !isShown);
+      }
     }
     return found;
   };

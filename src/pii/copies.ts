@@ -1,12 +1,14 @@
-/** Finds the values of replaced columns in other columns, which would let them out: a referrer's id, a token in a note. */
+/** Finds ids and secrets among the cells that a column would keep: a referrer's id, a token in a note or among words. */
 
 import { sum } from "../base/arrays.js";
+import { mayHoldToken } from "../base/secrets.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Cell, cellAt } from "../table/column.js";
 import { namesSecret, wordsOf } from "../table/inference/column-name.js";
-import { namingOf, subjectOfTable } from "../table/inference/id-names.js";
+import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
-import { presentCells, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { peopleCounter } from "../table/privacy.js";
+import { presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { keptCells } from "./kept.js";
 import { ReplacedValues } from "./leaks.js";
 
@@ -22,6 +24,9 @@ interface Resolved {
 const COPIED = { share: 0.8, values: 3 };
 /** Numbers are compared only with ids that fill at most this share of their range. */
 const MOST_DENSITY = 0.01;
+
+/** Under a name such as `product`, shorter random text is a code. */
+const LONGER_THAN_CODES = 16;
 
 const KEY_NAME = /\b(?:key|name|setting|option|property|attribute|param|parameter|var|variable|field)$/;
 const VALUE_NAME = /\b(?:value|val)$/;
@@ -46,6 +51,18 @@ function secretSettings(column: TypedColumn, { columns }: TypedTable): Set<Cell>
     });
   }
   return secrets;
+}
+
+/** The cells of a category that look random, and that one person has. */
+function rareTokens(column: TypedColumn): Set<Cell> {
+  if (isCodeOfThing(column.name)) return new Set();
+  const least = namingOf(column.name).subject === "thing" ? LONGER_THAN_CODES : 0;
+  const isToken = (text: string): boolean => text.length >= least && mayHoldToken(text);
+  const peopleWith = peopleCounter(column);
+  const own = presentCounts(column).flatMap(([cell, rows]) => (peopleWith(cell, rows) === 1 ? String(cell) : []));
+  // A token may look like a word by chance, but then has the length of the others.
+  const lengths = new Set(own.filter(isToken).map(({ length }) => length));
+  return new Set(own.filter((text) => isToken(text) || (lengths.has(text.length) && !/\s/.test(text))));
 }
 
 /** The inferences of each table, changed so that no column that the schema leaves open keeps a replaced value. */
@@ -73,11 +90,15 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
       if (type === "integer") return inference;
       values ??= new ReplacedValues(tables.map(({ table }) => table));
       const settings = secretSettings(column, table);
-      const withheld = new Set(shown.filter((cell) => settings.has(cell) || !values?.within(String(cell)).next().done));
+      const tokens = type === "category" && isOpen ? rareTokens(column) : new Set<Cell>();
+      const isCopy = (cell: Cell): boolean => !values?.within(String(cell)).next().done;
+      const withheld = new Set(shown.filter((cell) => settings.has(cell) || tokens.has(cell) || isCopy(cell)));
       if (withheld.size === 0) return inference;
       const privacy = { ...inference.privacy, withheld };
       if (type === "text") return { ...inference, privacy };
-      const reason = `${settings.size > 0 ? "secret settings" : "values of a replaced column"} among its cells`;
+      const found =
+        settings.size > 0 ? "secret settings" : tokens.size > 0 ? "random text" : "values of a replaced column";
+      const reason = `${found} among its cells`;
       return { schema: { type: "text", ...kept, minCount: 1 }, reason, privacy };
     }),
   );

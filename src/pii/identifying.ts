@@ -15,7 +15,8 @@ export function identifyingCells(column: TypedColumn): Cell[] {
   // On its own any column is the first, where a counter would pass for an id.
   const isCounter =
     typed !== column && typed.schema.type === "id" && typed.schema.unique !== false && column.schema.type === "integer";
-  if (!identifies(typed) || isCounter) return presentCells(column).filter((cell) => mentionIn(cell, column.name));
+  if (!identifies(typed) || isCounter)
+    return presentCells(column).filter((cell) => typed.privacy?.withheld?.has(cell) || mentionIn(cell, column.name));
   const kept = new Set(keptCells(typed));
   return presentCells(typed).filter((cell) => !kept.has(cell));
 }

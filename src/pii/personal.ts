@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { holdsMarkedSecret } from "../base/secrets.js";
 import type { Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, namesSecret, wordsOf } from "../table/inference/column-name.js";
-import { isPlaceWord, namesPlace } from "../table/inference/id-names.js";
+import { isPlaceWord, namesPlace, namingOf } from "../table/inference/id-names.js";
 import { IBAN, isIban, passesLuhn } from "./check-digits.js";
 import { STREET, STREET_ENDING, TITLE, vocabulary } from "./vocabulary.js";
 
@@ -127,6 +127,10 @@ const KIND = anyWord("type kind status genre role department tag label plan leve
 const NAME_SHAPE = /^\p{L}[\p{L}\p{M}.,'’"() -]{0,90}$/u;
 const CAPITALISED = /^\p{Lu}[\p{L}\p{M}.'’-]*,?(?: \p{Ll}{2,3})*(?: \p{Lu}[\p{L}\p{M}.'’-]*){1,2}$/u;
 
+/** Whether a column is named for what is told apart by words such as Amber and Ruby. */
+const namesKind = (words: string): boolean =>
+  /\b(?:colou?r|tier|font|flavou?r|variety|breed|ship|vessel|storm)$/.test(words);
+
 function startsAsName(value: string): boolean {
   const [first = "", ...others] = value.slice(value.indexOf(",") + 1).match(/\p{L}+/gu) ?? [];
   return others.length < 7 && /[ ,]/.test(value) && (TITLE.test(first) || vocabulary().isFirstName(first));
@@ -135,6 +139,9 @@ function startsAsName(value: string): boolean {
 /** Whether a column is named for places or teams, or its values are, as "Ward B" and "Austin Depot" are. */
 function holdsPlaces({ words, values }: ColumnEvidence): boolean {
   if (namesPlace(words)) return true;
+  // Few people have the name of a town, so a column in which nearly all do is one of towns.
+  const isAboutPeople = ROLE.test(words) || ["person", "staff"].includes(namingOf(words).subject ?? "");
+  if (!isAboutPeople && values.length >= 3 && shareMatching(values, vocabulary().isTown) >= 0.7) return true;
   const [firsts, lasts] = [0, -1].map((end) => values.map((value) => value.split(/\s+/).at(end) as string));
   return values.length >= 3 && [firsts, lasts].some((ends) => shareMatching(ends, isPlaceWord) >= 0.7);
 }
@@ -159,7 +166,7 @@ function recogniseNames({ words, values, variety }: ColumnEvidence): Recognition
       values.length >= 3 && shareMatching(values, (value) => CAPITALISED.test(value) && startsAsName(value)) >= 0.6;
     return arePlain ? { fake: "name", by: "values" } : undefined;
   }
-  const isThing = THING.test(words) && !isRole;
+  const isThing = (THING.test(words) || namesKind(words)) && !isRole;
   const named = { by: "name and values" } as const;
   const hasLetters = shareMatching(values, /\p{L}/u) >= 0.6;
   if (hasLetters && FIRST_NAME.test(words)) return { fake: "firstName", ...named };
@@ -215,15 +222,19 @@ const NO_SECRET =
   /^(?:yes|no|true|false|on|off|set|unset|enabled|disabled|required|optional|weak|medium|strong|ok|pass|fail|failed|(?:in)?valid|match|no.?match|expired|approved|declined|none|public|private)$/i;
 
 /** Secrets by a column's name, or by a scheme that most values have. Random text without either may be an id. */
-function recogniseSecrets({ words, values }: ColumnEvidence): Recognition | undefined {
+function recogniseSecrets({ words, values, variety }: ColumnEvidence): Recognition | undefined {
   const named = namesSecret(words);
+  // Under such a name words repeat, and what differs in every row is a secret even if it is short or all letters.
+  const isOwn = (value: string): boolean =>
+    variety >= 0.9 && /^(?!\p{Lu}\p{Ll}+$|\d*\.\d+$)\S{6,}$/u.test(value) && !NO_SECRET.test(value);
   const fits = (value: string): boolean =>
     named === "surely"
       ? value.length >= 3 && !NO_SECRET.test(value)
       : value.length >= 8 &&
         !NO_SECRET.test(value) &&
         !/^(?=.{1,19}$|.* )\p{Lu}?\p{Ll}+(?:[ _-]\p{Lu}?\p{Ll}+){0,5}$|^\d*\.\d+$/u.test(value);
-  if (named && shareMatching(values, fits) >= 0.5) return { fake: "secret", by: "name and values" };
+  if (named && (shareMatching(values, fits) >= 0.5 || shareMatching(values, isOwn) >= 0.9))
+    return { fake: "secret", by: "name and values" };
   const isOne = (value: string): boolean =>
     holdsMarkedSecret(value) && !/^[[{]\s*["{[]|^(?!-----)(?:\S+ ){3}/.test(value);
   return shareMatching(values, isOne) >= 0.5 ? { fake: "secret", by: "values" } : undefined;

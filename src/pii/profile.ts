@@ -21,6 +21,13 @@ export interface InferenceOptions {
   onWarning?(warning: Warning): void;
 }
 
+const warnOfUniqueIds = (subject: string) => ({
+  code: "repeated_ids",
+  message:
+    `${subject} is declared as id, so its new values differ from row to row, or from history to history, though the real ones repeat; ` +
+    'add "unique": false to let them repeat, or "unique": true to confirm it',
+});
+
 /** Returns a function that types the columns of a table, given the people of its rows if those are known. */
 function resolver(table: Table, declaration: Declaration, tableName: string | undefined, options: InferenceOptions) {
   const { minCount = DEFAULT_MIN_COUNT, label } = options;
@@ -71,8 +78,13 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
     let schema = isUnique && unkept.type === "text" ? { ...unkept, unique: true } : inference.schema;
     const isOwnId =
       schema.type === "id" && !isSoleKey(column.name) && !foreignKeys.some((key) => key.columns.includes(column.name));
-    if (isOwnId && presentCounts({ ...column, schema }).some(([, rows]) => rows > 1))
-      schema = { ...schema, unique: isUnique };
+    if (isOwnId && presentCounts({ ...column, schema }).some(([, rows]) => rows > 1)) {
+      // A declared id is unique unless the schema says otherwise.
+      const isEntity = (declaration.history || undefined)?.entity?.includes(column.name);
+      if (type !== "id" || isMarked !== undefined || isUnique || isEntity || primaryKey.includes(column.name))
+        schema = { ...schema, unique: isUnique };
+      else inference = { ...inference, warning: warnOfUniqueIds(`column ${quote(column.name)}${owner}`) };
+    }
     const isShown = type === "category" || column.name === label;
     return {
       ...inference,

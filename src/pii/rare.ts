@@ -99,6 +99,11 @@ function endsOf(column: TypedColumn, least: number): (End | undefined)[] {
   });
 }
 
+/** The lowest and the highest value that five people reach, if there are so many. */
+export function sharedEnds(column: TypedColumn): (Cell | undefined)[] {
+  return endsOf(column, DEFAULT_MIN_COUNT).map((end) => end?.shared);
+}
+
 function loneExtremes([low, high]: readonly (End | undefined)[], schema: ColumnSchema): Cell[] {
   if (!low || !high) return [];
   const read = quantityReader(schema);
@@ -198,7 +203,10 @@ export function hideCategories(column: TypedColumn, hiding: Hiding): TypedColumn
   const rare = new Set(shares.flatMap(([cell, people]) => (people < hiding.least ? [cell] : [])));
   if (rare.size === 0) return column;
   const substitute = !hiding.isConstrained && mayHoldOther(column, shares) ? OTHER : commonCell(column, shares, hiding);
-  return withHidden({ ...column, ...replaceCells(column, (cell) => (rare.has(cell) ? substitute : cell)) }, rare.size);
+  const hide = (cell: Cell): Cell => (rare.has(cell) ? substitute : cell);
+  const holders = column.privacy?.holders;
+  const privacy = { ...column.privacy, holders: holders && { ...holders, ...replaceCells(holders, hide) } };
+  return withHidden({ ...column, ...replaceCells(column, hide), privacy }, rare.size);
 }
 
 /**

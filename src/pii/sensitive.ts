@@ -8,7 +8,7 @@ import { UNREAD_KEY } from "../schema/unread-key.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
-import { isCodeOfThing, namesPersonId, namingOf, subjectOfTable } from "../table/inference/id-names.js";
+import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
@@ -182,7 +182,7 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
       `${subject} is declared as ${declared.type}, and "${asked}" applies to text only; remove it, or declare "text"`,
     );
   }
-  if (declared === UNREAD_KEY && namesPersonId(column.name)) {
+  if (declared === UNREAD_KEY && ["person", "staff"].includes(namingOf(column.name).subject ?? "")) {
     const doubt =
       "refers to a table that is not read, so generated rows and the model will hold its real ids; " +
       'read that table too, or declare it as "id" in a schema to replace them, or else as "category"';

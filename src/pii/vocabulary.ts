@@ -16,6 +16,10 @@ export const STREET = anyWord(`street st road rd avenue ave av boulevard blvd la
 export const STREET_ENDING = /(?:stra(?:ß|ss)e|str|weg|gasse|platz|allee|straat|laan|gatan|vej|veien|katu)$/iu;
 export const ADDRESS_PART = anyWord("apt apartment suite ste unit flat floor po north south east west th nd de la du");
 
+/** Towns with the name of a person, beside the American ones that Faker lists. */
+const MORE_TOWNS = `adelaide augusta bradford chelsea chester darwin florence geneva hamilton helena kingston leon lima milan
+  nancy nelson olympia paris perth preston regina santiago sofia stirling sydney valencia vienna york`;
+
 function finder(names: readonly string[]): (word: string) => boolean {
   const known = new Set(names.map((name) => name.toLowerCase()));
   return (word) => known.has(word.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase());
@@ -24,13 +28,14 @@ function finder(names: readonly string[]): (word: string) => boolean {
 /** Faker's English lists. Its own generators are not used, so that fakes follow the seed. */
 function loadVocabulary() {
   const { faker } = createRequire(import.meta.url)("@faker-js/faker/locale/en") as { faker: Faker };
-  const { person, lorem } = faker.definitions;
+  const { person, lorem, location } = faker.definitions;
   const plain = (words: readonly string[] = []): string[] => words.filter((word) => /^[a-z]{2,}$/i.test(word));
   const [female, male] = [plain(person.first_name.female), plain(person.first_name.male)];
   const first = [...new Set([...female, ...male, ...plain(person.first_name.generic)])];
   const last = plain(person.last_name.generic);
   const filler = plain(lorem.word);
-  return { female, male, first, last, filler, isFirstName: finder(first), isLastName: finder(last) };
+  const isTown = finder([...location.city_name, ...location.state, ...location.country, ...MORE_TOWNS.split(/\s+/)]);
+  return { female, male, first, last, filler, isFirstName: finder(first), isLastName: finder(last), isTown };
 }
 
 let loaded: ReturnType<typeof loadVocabulary> | undefined;

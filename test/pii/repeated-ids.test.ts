@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
+import { suggestRules } from "../../src/constraints/rules/find.js";
 import { keptCells } from "../../src/pii/kept.js";
 import { conceal, fitFakeColumns, haveSoundRepeats, placeholderFiller } from "../../src/pii/placeholders.js";
 import { applySchema, resolveColumns } from "../../src/pii/profile.js";
 import { buildKeyGraph } from "../../src/relational/key-graph.js";
 import { Table } from "../../src/table/table.js";
+import { mayRepeat } from "../../src/table/typed.js";
 import { digits, uuid, word } from "../people.js";
 import { times } from "../statistics.js";
 import { cellsOf, textTable } from "../tables.js";
@@ -28,6 +30,18 @@ test.each<[string, string, string[]]>([
   ["id, warned", "case_id", SMALL],
   ["id, warned", "pnr", CODES],
   ["id, warned", "tenant", values(4, uuid)],
+  ["id", "payroll_no", SMALL],
+  ["id", "screen_name", values(12, (random) => word(random).toLowerCase())],
+  ["id, warned", "meter", LONG],
+  ["id, warned", "who", times(60, (i) => `E${100 + i}`)],
+  ["id, warned", "hospital_no", times(60, (i) => String(4000 + 7 * i))],
+  ["integer", "population", LONG],
+  ["integer", "seen", times(40, (i) => String(1700000001 + 977 * i))],
+  ["category", "shipped", ["Austin", "Sydney", "Eugene", "Florence", "Lincoln"]],
+  ["category", "colour", ["Amber", "Ruby", "Violet", "Jade", "Rose"]],
+  ["category", "room_booked", ["Ada Lovelace", "Alan Turing", "Grace Hopper"]],
+  ["category", "cover", ["Rechtsschutzversicherung", "Kraftfahrzeughaftpflicht"]],
+  ["text", "driver", ["Austin", "Sydney", "Eugene", "Florence", "Lincoln"]],
   ["integer", "product_id", SMALL],
   ["integer", "customer_type_id", SMALL],
   ["integer", "visit_no", SMALL],
@@ -49,6 +63,37 @@ test.each<[string, string, string[]]>([
 test("numbers under any name are ids if each has one sex", () => {
   const table = textTable({ k: times(200, (row) => SMALL[row % 40]), sex: times(200, (row) => "fm"[row % 2]) });
   expect(resolveColumns(table)[0]).toMatchObject({ schema: { type: "id" }, warning: { code: "repeated_ids" } });
+});
+
+test("codes that are named for a thing are ids if each has one year of birth, and not for one gender", () => {
+  const typeBeside = (name: string, cells: string[]): string =>
+    resolveColumns(
+      textTable({ case_type_no: times(200, (row) => SMALL[row % 40]), [name]: times(200, (row) => cells[row % 2]) }),
+    )[0].schema.type;
+  expect([typeBeside("birth_year", ["1950", "1960"]), typeBeside("gender", ["f", "m"])]).toEqual(["id", "integer"]);
+});
+
+test("a declared id is unique, with a warning, unless the schema lets it repeat", () => {
+  const table = textTable({ doctor: times(200, (row) => CODES[row % 40]) });
+  const [plain, repeating] = [{}, { unique: false }].map(
+    (own) => resolveColumns(table, { columns: new Map([["doctor", { type: "id", ...own }]]) })[0],
+  );
+  expect([mayRepeat(plain.schema), plain.warning?.code]).toEqual([false, "repeated_ids"]);
+  expect([mayRepeat(repeating.schema), repeating.warning]).toEqual([true, undefined]);
+});
+
+test("no fact names the values of one person, however many rows she has", async () => {
+  const visits = times(600, (row) => {
+    const person = row < 40 ? 0 : 1 + (row % 80);
+    const [town, illness] = [["north", "south"][row % 2], ["gout", "flu", "mumps"][row % 3]];
+    return person === 0 ? { town: "islet", illness: "kuru", person } : { town, illness, person };
+  });
+  const factsWith = (id: (row: number) => number) =>
+    suggestRules(
+      applySchema(Table.fromObjects(visits.map(({ person, ...rest }, row) => ({ patient_id: id(row), ...rest })))),
+    );
+  expect(JSON.stringify(await factsWith((row) => row))).toContain("kuru");
+  expect(await factsWith((row) => visits[row].person)).toEqual([]);
 });
 
 /** 40 customers with 3 orders of 2 lines each. */

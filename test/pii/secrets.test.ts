@@ -126,3 +126,23 @@ test("no message shows a secret", () => {
   const declaration = { columns: new Map([["password", { type: "integer" as const }]]) };
   expect(() => applySchema(textTable({ password: ["1234", "hunter2"] }), declaration)).toThrow(/row 2 holds "\*\*\*"/);
 });
+
+test.each<[string, string[]]>([
+  ["state", ["wNL3W8TAt97ar7Tp", "aa61ea96d04435aa", "abefinorathumeli"]],
+  ["extra", ["6XSA-HK5E-EYC2", "502649788383268454913465847111", "{'password': 'ohseiara'}"]],
+])("the short tokens of single people among the words of %s are replaced, and rare words are not", (name, tokens) => {
+  const words = ["open", "closed", "ExpressJet", "schizophrenia"];
+  const cells = [...tokens, ...words, ...times(60, (row) => words[row % 2])];
+  const [column] = applySchema(textTable({ [name]: cells })).columns;
+  const kept = keptCells(column);
+  expect(column.schema.type).toBe("text");
+  expect(kept.filter((cell) => tokens.includes(String(cell)))).toEqual([]);
+  expect(kept).toEqual(expect.arrayContaining(name === "state" ? words : words.slice(0, 2)));
+});
+
+test.each(["secret", "token", "reset_key"])(
+  "what differs in every row of %s is a secret, even if it is short",
+  (name) => {
+    expect(applySchema(textTable({ [name]: ["orufan", "lemika", null] })).columns[0].schema.fake).toBe("secret");
+  },
+);

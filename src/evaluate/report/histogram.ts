@@ -2,6 +2,7 @@
 
 import { clamp, sum } from "../../base/arrays.js";
 import { percentage } from "../../ml/statistics.js";
+import { sharedEnds } from "../../pii/rare.js";
 import { mapCells } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { axisOf } from "./axis.js";
@@ -83,7 +84,9 @@ export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedCol
   const [real, synthetic] = [allReal, allSynthetic].map((values) => values.filter((value) => value !== spike));
   if (real.length < 3 * FEWEST_ROWS) return undefined;
 
-  const [low, high] = robustRange(real);
+  // One person may have many rows.
+  const [least, most] = realColumn.privacy?.holders ? sharedEnds(realColumn).map((cell) => read(cell ?? null)) : [];
+  const [low, high] = robustRange(real).map((end) => (least <= most ? clamp(end, least, most) : end));
   const wanted = Math.min(MOST_BINS, real.length / (2 * FEWEST_ROWS));
   const size = Math.max(Math.abs(low), Math.abs(high));
   const step = roundStep(Math.max(high / wanted - low / wanted || size / 10 || 1, size * 1e-9, whole ? 1 : 0));

@@ -32,9 +32,10 @@ const secretName = (words: string): RegExp => new RegExp(anyWord(words).source +
 const SURE_SECRET =
   secretName(`(?:user|db|admin|login)?pass_(?:word|wd|phrase|code|wort)s? pwd pw kennwort contrasena senha mot_de_passe
   \\p{L}{2,20}_secret pin pin_number cvv cvc csc [th]?otp mnemonic seed_phrase (?:security|secret|challenge)_answer
-  (?:recovery|backup|verification|confirmation|reset|activation|invite|invitation|auth|security|access|otp|mfa|fa|unlock|door)_codes?`);
+  (?:recovery|backup|verification|confirmation|reset|activation|invite|invitation|auth|security|access|otp|mfa|fa|sms|login|unlock|door)_codes?`);
 const LIKELY_SECRET =
   secretName(`pass secrets? \\p{L}{0,12}token (?:api|access|secret|private|signing|encryption|auth|session|licen[cs]e|master|ssh|app|stripe)_key
+  (?:[th]?otp|mfa|fa|reset|recovery|unlock|activation|confirmation|verification|invite|shared|client)_key
   key_(?:secret|base) credentials? authorization bearer jwt cookies? nonce salt digest hmac signature seed
   (?:webhook|reset|signed|presigned|magic|invite|database|db)_(?:url|uri|link) webhook dsn conn(?:ection)?_str(?:ing)? encrypted_\\p{L}+`);
 const FLAG_NAME = /^(?:has|is|was|use|uses|needs?|requires?|must|show|allow|forgot|remember|change|num|n|no) /;

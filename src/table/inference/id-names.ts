@@ -10,12 +10,12 @@ const PEOPLE =
   respondent student pupil learner employee emp worker player athlete passenger guest rider driver applicant candidate
   borrower donor voter citizen resident beneficiary claimant insured policyholder cardholder holder shopper buyer purchaser
   consumer visitor caller payer taxpayer household hh account acct author owner sender recipient payee
-  reviewer seller landlord kunde kunden patienten mitarbeiter mitglied mitglieds benutzer nutzer versicherten konto cliente
+  trainee volunteer inmate prisoner runner interviewee enrollee attendee reviewer seller landlord kunde kunden patienten mitarbeiter mitglied mitglieds benutzer nutzer versicherten konto cliente
   paciente usuario empleado utilisateur adherent klant`);
 /** These stand for a person before "id" or "number", and may mean something else on their own. */
 const PEOPLE_IF_MARKED =
   listed(`people staff mother father spouse child children family host contact lead prospect profile personal pat pt acc
-  insurance policy membership loyalty card badge passport license licence medicare medicaid record chart cookie advertising`);
+  payroll roll enrol enrolment enrollment matric insurance policy membership loyalty card badge passport license licence medicare medicaid record chart cookie advertising`);
 /** People who handle the rows of others. */
 const STAFF =
   listed(`doctor physician surgeon nurse clinician provider prescriber therapist caregiver teacher instructor
@@ -23,12 +23,14 @@ const STAFF =
   advisor adviser approver assignee courier broker coach moderator editor creator referrer by`);
 const PLACES = `ward depot room hall team squad warehouse site branch office location campus building facility plant
   venue clinic department dept division store shop outlet station airport port terminal gate dock hub zone area region
-  district city town county state province country territory neighbourhood neighborhood floor wing unit route line`;
+  district city town county state province country territory neighbourhood neighborhood floor wing unit route line
+  base garage yard factory mill farm field house dorm dormitory lab laboratory theatre theater suite studio workspace lounge
+  library centre center park place market origin destination village suburb borough harbour harbor crew club opponent`;
 const PLACE_WORDS = listed(PLACES);
 const THINGS = listed(`${PLACES} product prod item article sku stock part material model brand make category cat class
   type kind status genre group segment cluster tier level grade plan role tag label topic channel source medium method mode
   reason result outcome error event action activity currency language locale zip postal post postcode plz tract block geo
-  market flight tail plane aircraft carrier airline train bus stop origin dest destination league lg game match season year
+  flight tail plane aircraft carrier airline train bus stop dest league lg game match season year
   quarter month week day date time hour period step stage phase version build release batch lot course program programme
   movie film book song track album title show episode page campaign ad promo promotion offer variant experiment arm
   treatment condition diagnosis icd cpt ndc loinc weather procedure drug medication gene protein species test question task job project company
@@ -37,7 +39,10 @@ const THINGS = listed(`${PLACES} product prod item article sku stock part materi
   ean upc gtin barcode ticker symbol cabin seat bed table artikel produkt filiale producto produit`);
 
 /** Names that are whole terms for a person's id. */
-const PERSON_IDS = /(?:^| )(?:mrn|nhs|uid|pid|eid|cif|npi|upn|imei|imsi|idfa|gaid|usubjid|login|handle)$/;
+const PERSON_IDS =
+  /(?:^| )(?:mrn|nhs|uid|pid|eid|cif|npi|upn|imei|imsi|idfa|gaid|usubjid|matricule|matricula|matrikelnummer)$/;
+/** Names for what a person is called on a site. */
+const LOGINS = /(?:^| )(?:login|handle|pseudonym|gamer ?tag|screen ?name)$/;
 const MARKS = {
   id: "id|ids|uuid|guid|identifier",
   number: "number|num|nbr|nummer|no|nr|ref|reference|key",
@@ -70,7 +75,8 @@ export function namingOf(columnName: string): Naming {
     .replace(/(?<=.) (?:old|new|orig|original|legacy|from|to|src|dst|[abxy])$/, "")
     .replace(/^id (?:de |del |du )?(.+)$/, "$1 id")
     .replace(/ (?:hash|hashed|anon|masked|fk|sk)$/, (end) => (/ [fs]k$/.test(end) ? " id" : ""));
-  if (PERSON_IDS.test(words)) return { subject: "person", mark: /(?:login|handle)$/.test(words) ? undefined : "id" };
+  if (PERSON_IDS.test(words)) return { subject: "person", mark: "id" };
+  if (LOGINS.test(words)) return { subject: "person" };
   const [, before, space, id, number] = MARK.exec(words) ?? [];
   if (before !== undefined) {
     const word = lastWordOf(before);
@@ -109,5 +115,6 @@ export function isPlaceWord(word: string): boolean {
 
 /** Whether a name is that of places or teams, as `ward`, `room_name` and `depots` are, and `ward_sister` is not. */
 export function namesPlace(name: string): boolean {
-  return isPlaceWord(lastWordOf(wordsOf(name).replace(/ (?:names?|label|title)$/, "")));
+  const qualifier = / (?:names?|label|title|assigned|allocated|booked|visited|used|from|to|[ab])$/;
+  return isPlaceWord(lastWordOf(wordsOf(name).replace(qualifier, "")));
 }

@@ -15,8 +15,8 @@ import { findSums } from "./sums.js";
 const MOST_LEVELS = 100;
 const PAIR_COST = 4;
 const LONGEST_TEXT = 10_000;
-/** A fact names no level with fewer rows, since that would tell of single rows. */
-const FEWEST_ROWS = 5;
+/** A fact names no level with fewer rows or people, since that would tell of single ones. */
+const FEWEST_HOLDERS = 5;
 /** A cell with no more rows than this is rare. Without rare cells, an empty one needs only `LEAST_EXPECTED` rows. */
 const RARE = 2;
 const LEAST_EXPECTED = 3;
@@ -55,7 +55,11 @@ function findZeros(a: Variable, b: Variable, pairCount: number): Zeros[] {
   const marginsAt = (cell: number): [number, number] => [lines[Math.floor(cell / b.size)], columns[cell % b.size]];
   const expected = counts.map((_, cell) => (lines[Math.floor(cell / b.size)] * columns[cell % b.size]) / rows);
   if (counts.every((count, cell) => count > DEPLETED * expected[cell])) return [];
-  const cells = indices(counts.length).filter((cell) => Math.min(...marginsAt(cell)) >= FEWEST_ROWS);
+  const mayName = ({ people }: Variable, margins: ArrayLike<number>, level: number): boolean =>
+    Math.min(margins[level], people?.[level] ?? FEWEST_HOLDERS) >= FEWEST_HOLDERS;
+  const cells = indices(counts.length).filter(
+    (cell) => mayName(a, lines, Math.floor(cell / b.size)) && mayName(b, columns, cell % b.size),
+  );
   const candidates = pairCount * counts.length;
   const enough = leastEvidence(candidates);
   const zerosOf = (some: ArrayLike<number> & Iterable<number>): Zeros => {
@@ -69,7 +73,7 @@ function findZeros(a: Variable, b: Variable, pairCount: number): Zeros[] {
   // If every level says whether `b` is null, each is part of one fact, however few rows it has.
   const split = zerosOf(indices(b.literals ? 0 : counts.length).filter((cell) => counts[cell] === 0));
   const isCommon = (state: number): boolean =>
-    split.excluded.every(([own], at) => own !== state || lines[at] >= FEWEST_ROWS);
+    split.excluded.every(([own], at) => own !== state || mayName(a, lines, at));
   if (
     decidesNull(split) &&
     surpriseOfNone(columns[0], columns[1], rows, together) >= together &&

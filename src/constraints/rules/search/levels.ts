@@ -1,6 +1,8 @@
 /** Columns as variables with a few levels: the categories of a column, or whether it is null. */
 
+import { countCodes } from "../../../base/arrays.js";
 import { sqlString } from "../../../table/duckdb.js";
+import { FEWEST_COUNTED, peopleCounter } from "../../../table/privacy.js";
 import { isNumeric, quantityReader } from "../../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../../table/spelling.js";
 import type { NamedColumn } from "./search.js";
@@ -11,11 +13,13 @@ export interface Variable extends NamedColumn {
   /** Each level as a SQL literal. Undefined if level 0 stands for null, and level 1 for any value. */
   readonly literals?: readonly string[];
   readonly size: number;
+  /** For each level: how many people have it. */
+  readonly people?: readonly number[];
 }
 
 /** The values of a category, truth value or number, if it has from 2 to `most`. Null is no level. */
 export function asLevels(subject: NamedColumn, most: number): Required<Variable> | undefined {
-  const { cells, codes, schema } = subject.column;
+  const { cells, codes, schema, privacy } = subject.column;
   const { type } = schema;
   if (type !== "category" && type !== "boolean" && !isNumeric(type)) return undefined;
   const [isNull, read] = [nullTest(schema), quantityReader(schema)];
@@ -39,7 +43,18 @@ export function asLevels(subject: NamedColumn, most: number): Required<Variable>
   if (literals.length < 2 || literals.length > most || literals.some((each) => each.includes("\0"))) return undefined;
   const levelOf = new Int32Array(cells.length);
   for (const [code, literal] of literalByCode) levelOf[code] = literal === undefined ? -1 : literals.indexOf(literal);
-  return { ...subject, literals, size: literals.length, codes: new Int32Array(codes).map((code) => levelOf[code]) };
+  const peopleWith = peopleCounter((privacy?.holders?.size ?? 0) >= FEWEST_COUNTED ? subject.column : {});
+  const people = literals.map(() => 0);
+  const rows = countCodes(codes, cells.length);
+  for (const code of literalByCode.keys())
+    if (levelOf[code] >= 0) people[levelOf[code]] += peopleWith(cells[code], rows[code]);
+  return {
+    ...subject,
+    literals,
+    people,
+    size: literals.length,
+    codes: new Int32Array(codes).map((code) => levelOf[code]),
+  };
 }
 
 /** Whether a column is null, unless that is the same in all rows. */
