@@ -5,8 +5,8 @@ import { quote, quoteAll } from "../../base/text.js";
 import { declaredHistory } from "../../schema/history.js";
 import type { Declaration } from "../../schema/schema.js";
 import { serialEvidence, type Timeline, timingEvidence } from "../../table/histories/evidence.js";
-import { chooseOrder, timelineOf, timelinesOf } from "../../table/histories/order.js";
-import type { Entities } from "../../table/histories/rows.js";
+import { chooseOrder, holdsDates, timelineOf, timelinesOf } from "../../table/histories/order.js";
+import { type Entities, timesOf } from "../../table/histories/rows.js";
 import { generationOrder, isLate } from "../order.js";
 import type { Link, Relation } from "../relation.js";
 
@@ -23,7 +23,8 @@ function evidenceFor(link: Link, timeline: Timeline): string[] {
   const isValue = (position: number): boolean => !child.isKey(position) && !child.uniqueSets.flat().includes(position);
   const values = child.real.columns.filter((column, position) => isValue(position) && column !== timeline.column);
   const isAlone = child.toParents.length === 1;
-  const timing = timingEvidence(entities, timeline);
+  const origins = holdsDates(timeline.column) ? link.parent.real.columns.filter(holdsDates).map(timesOf) : [];
+  const timing = timingEvidence(entities, timeline, origins);
   const serial = serialEvidence(entities, timeline, values, MOST_SERIAL_LOSS[isAlone ? "oneParent" : "several"]);
   return isAlone || serial.length > 0 || timing.length > 1 ? [...timing, ...serial] : [];
 }

@@ -5,7 +5,7 @@ import { Random } from "../../base/random.js";
 import { quote } from "../../base/text.js";
 import { isNumeric } from "../quantity.js";
 import type { TypedColumn } from "../typed.js";
-import { type Entities, eachStep, gatherRows, isConstantWithin, type Sequences, timesOf } from "./rows.js";
+import { type Entities, eachStep, gatherRows, isConstantWithin, type Sequences, sortByTime, timesOf } from "./rows.js";
 
 /** So many exceptions must be expected by chance, for their absence to be a sign. */
 const LEAST_EXPECTED = 15;
@@ -57,19 +57,42 @@ const tiesIn = (gaps: Float64Array): number => gaps.filter((gap) => gap === 0).l
 /** The ratio of the gaps' outer quartiles, which is about 5 for events at random times. */
 const spreadOf = (gaps: Float64Array): number => quantileOf(gaps, 0.75) / quantileOf(gaps, 0.25);
 
-/** How the times of an entity's rows differ from as many times that are picked at random. */
-export function timingEvidence(entities: Entities, { times, byTime }: Timeline): string[] {
+/** The gaps within entities, and within as many groups of rows that are picked at random. */
+function gapsBesideChance(entities: Entities, times: Float64Array, byTime = sortByTime(times)): Float64Array[] {
   const shuffled = { ...entities, groupOf: new Random("histories").shuffle(entities.groupOf.slice()) };
-  const [real, chance] = [entities, shuffled].map((each) => gapsOf(gatherRows(each, byTime), times));
+  return [entities, shuffled].map((each) => gapsOf(gatherRows(each, byTime), times));
+}
+
+const withoutTies = (gaps: Float64Array): Float64Array => gaps.subarray(tiesIn(gaps));
+const areClose = ([real, chance]: Float64Array[]): boolean =>
+  quantileOf(withoutTies(real), 0.5) <= 0.2 * quantileOf(withoutTies(chance), 0.5);
+
+/**
+ * How the times of an entity's rows differ from as many times that are picked at random. `origins` are dates of each
+ * entity. Rows that are close only because they all follow such a date show no history.
+ */
+export function timingEvidence(
+  entities: Entities,
+  { times, byTime }: Timeline,
+  origins: readonly Float64Array[] = [],
+): string[] {
+  const [real, chance] = gapsBesideChance(entities, times, byTime);
   if (real.length < LEAST_STEPS) return [];
-  const [steps, chanceSteps] = [real, chance].map((gaps) => gaps.subarray(tiesIn(gaps)));
+  const [steps, chanceSteps] = [real, chance].map(withoutTies);
+  const explains = (origin: Float64Array): boolean => {
+    const gaps = gapsBesideChance(
+      entities,
+      times.map((time, row) => time - origin[entities.groupOf[row]]),
+    );
+    return gaps[0].length >= real.length / 2 && !areClose(gaps);
+  };
   const signs: string[] = [];
   if (tiesIn(chance) >= LEAST_EXPECTED && tiesIn(real) <= 0.05 * tiesIn(chance))
     signs.push("an entity hardly ever has a time twice");
   if (steps.length < LEAST_STEPS) return signs;
   if (spreadOf(steps) <= 1.8 && spreadOf(steps) <= 0.6 * spreadOf(chanceSteps))
     signs.push("its rows come at regular steps");
-  else if (quantileOf(steps, 0.5) <= 0.2 * quantileOf(chanceSteps, 0.5)) signs.push("its rows are close in time");
+  else if (areClose([real, chance]) && !origins.some(explains)) signs.push("its rows are close in time");
   return signs;
 }
 

@@ -15,7 +15,7 @@ const AMOUNT_NAME = anyWord("of per count total cost price response reaction wai
 /** A column cannot order histories if it is null in more than this share of the rows. */
 const MOST_NULLS = 0.3;
 
-const isDate = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
+export const holdsDates = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
 
 export function namesTime(name: string): boolean {
   return TIME_NAME.test(wordsOf(name));
@@ -24,7 +24,7 @@ export function namesTime(name: string): boolean {
 function mayOrder(column: TypedColumn): boolean {
   if (namesBirth(column.name)) return false;
   const isNamed = namesTime(column.name) && !AMOUNT_NAME.test(wordsOf(column.name));
-  return isDate(column) || ((isNumeric(column.schema.type) || column.schema.type === "time") && isNamed);
+  return holdsDates(column) || ((isNumeric(column.schema.type) || column.schema.type === "time") && isNamed);
 }
 
 export function timelineOf(column: TypedColumn): Timeline {
@@ -80,8 +80,8 @@ export function chooseOrder(entities: Entities, timelines: readonly Timeline[]):
     const isListed = Math.min(rising, falling) <= 0.02 * (rising + falling);
     const distinct = distinctWithin(entities, timeline);
     const isWhole = timeline.column.schema.type === "integer";
-    if (!isDate(timeline.column) && !isListed && !(isWhole && distinct >= 0.99)) continue;
-    const score = 2 * Number(isDate(timeline.column)) + Number(isListed) + distinct;
+    if (!holdsDates(timeline.column) && !isListed && !(isWhole && distinct >= 0.99)) continue;
+    const score = 2 * Number(holdsDates(timeline.column)) + Number(isListed) + distinct;
     if (!best || score > bestScore + 0.2) [best, bestScore] = [timeline, score];
   }
   return best;
