@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { invalidOption } from "../base/error.js";
 import { openPendingFile, type PendingFile } from "../io/files.js";
+import { applySchema } from "../pii/profile.js";
 import type { Table } from "../table/table.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
@@ -14,7 +15,7 @@ import {
 } from "./options/parse.js";
 import { profile } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
-import { matchModel, openModel } from "./pipeline/reuse.js";
+import { matchModel, openModel, singleTableOf, warnOfKeptIds } from "./pipeline/reuse.js";
 import { checkSampling, type Sampled, sampleBlocks } from "./pipeline/sample.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel, type Untrained } from "./pipeline/train.js";
 import type { ReportSummary } from "./report.js";
@@ -75,6 +76,7 @@ export async function runSynthesize(
     };
     const model = await (fitted ? openModel(fitted) : train());
     if (fitted) matchModel(model, dataset);
+    if (fitted && dataset.single) warnOfKeptIds(singleTableOf(model), applySchema(dataset.single.table), job);
     const report = reportModel(model);
     const realRows = request.realRows ?? report.realRows;
     const made = sampleBlocks(model, request, job);

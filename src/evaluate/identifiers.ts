@@ -17,6 +17,8 @@ import type { EvaluationSubject } from "./subject.js";
 
 /** A value of this length is sought in every column and within text, and a single match is a leak. */
 const LONG = 16;
+/** Fake addresses are at these domains too, and one may match by chance. */
+const AT_FAKE_DOMAIN = /@example\.(?:com|org|net)$/i;
 /** Ids that fill more of their range than this, as serial numbers do, match by chance. */
 const DENSE = 0.05;
 const PROBES = 1000;
@@ -60,7 +62,9 @@ function sourcesIn(subject: EvaluationSubject, isKept: boolean): Source[] {
     // A token in JSON or in a sentence may come out in other surroundings.
     const parts = (text: string): string[] =>
       /[\s"]/.test(text) ? findMentions(text.slice(0, LONGEST), column.name).map((mention) => mention.text) : [text];
-    const codes = texts.flatMap(parts).filter(isCode);
+    const codes = texts
+      .flatMap(parts)
+      .filter((text) => isCode(text) || (column.schema.fake === "secret" && !/\s/.test(text)));
     const values = new Set(isKept ? codes.filter(({ length }) => length >= LONG) : codes);
     if (values.size === 0) return [];
     const density = densityOf(values);
@@ -77,7 +81,7 @@ class LongValues {
   constructor(sources: readonly Source[]) {
     for (const source of sources.filter(({ isDense }) => !isDense)) {
       for (const value of source.values) {
-        if (value.length < LONG) continue;
+        if (value.length < LONG || AT_FAKE_DOMAIN.test(value)) continue;
         getOrInsert(this.#sources, value, () => []).push(source);
         getOrInsert(this.#lengths, value.slice(-LONG), () => new Set()).add(value.length);
       }

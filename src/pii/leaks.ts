@@ -15,6 +15,10 @@ const LONG = 10;
 /** Plain digits also spell amounts and times. */
 const LONG_NUMBER = 14;
 const LONGEST_VALUE = 300;
+/** Such as "Not provided", which stands among names and is nobody's. */
+const PHRASE = /^\p{Lu}\p{Ll}*(?: \p{Ll}+)+$/u;
+/** A user name such as "background" or "font-size" is also a word of any page or model. */
+const PLAIN_WORDS = /^\p{L}\p{Ll}*(?:[ ,-]+\p{Ll}+)*$/u;
 const WORD = /[\p{L}\p{N}]/u;
 
 function isLong(text: string): boolean {
@@ -30,7 +34,10 @@ function replacedValues(column: TypedColumn): string[] {
   const texts = presentCells(column).flatMap((cell) => (kept.has(cell) ? [] : String(cell).trim()));
   // A key such as "United Kingdom", or a rare phrase, may well be a common value of another column.
   if (type === "id") return texts.filter((text) => /[\d@]/.test(text) && isLong(text));
-  if (fake) return texts.filter((text) => isLong(text) && (fake !== "secret" || /\P{Ll}/u.test(text.slice(1))));
+  if (fake)
+    return texts.filter(
+      (text) => isLong(text) && !PHRASE.test(text) && (fake !== "secret" || /\P{Ll}/u.test(text.slice(1))),
+    );
   const within = texts.flatMap((text) => findMentions(text.slice(0, 10 * LONGEST_VALUE), column.name));
   return within.flatMap(({ fake, text }) => (fake !== "address" && isLong(text) ? text : []));
 }
@@ -106,6 +113,8 @@ export class LeakCheck extends ReplacedValues {
   /** Values that a kept table, a declared category or a name also has are shown on purpose. */
   constructor(tables: readonly NamedColumns[]) {
     super(tables);
+    for (const value of this.sources.keys())
+      if (PLAIN_WORDS.test(value) && !holdsSecret(value)) this.sources.delete(value);
     const others: string[] = [];
     for (const { name = "", columns, isKept, keys = [] } of this.sources.size > 0 ? tables : []) {
       const shown = columns.filter(({ privacy }, at) => isKept || (privacy?.isShown && !keys.includes(at)));

@@ -128,3 +128,23 @@ test("a real secret in a generated cell is found, and one in a real row is not",
     expect(() => leaks.checkRows(tables, () => false)).not.toThrow();
   }
 });
+
+test("a page is searched for names and secrets, and not for words that are also somebody's user name", () => {
+  const rows = times(30, (row) => ({
+    username: row === 0 ? "background" : `user${row}`,
+    full_name: ["Not provided", "Nora Quillfeather"][row] ?? `Ann Lee${"e".repeat(row)}`,
+    illness: ["Not provided", "gout"][row % 2],
+  }));
+  const table = applySchema(Table.fromObjects(rows));
+  expect(table.columns.map(({ schema }) => schema.type)).toEqual(["text", "text", "category"]);
+  const check = (page: string) => () => new LeakCheck([table]).checkData(page, "the report");
+  expect(check("<p style='background: red'>Not provided</p>")).not.toThrow();
+  expect(check("<p>Nora Quillfeather</p>")).toThrow(/the report would hold a real value of column "full_name"/);
+});
+
+test("a model that keeps secrets is reused with a warning", async () => {
+  const model = await fit(USERS, { ...BRIEF, schema: { columns: { api_key: { type: "category" } } } });
+  const warnings: string[] = [];
+  await synthesize(USERS, { model, seed: 1, threads: 1, onWarning: (warning) => warnings.push(String(warning)) });
+  expect(warnings.join()).toMatch(/"api_key" seems to hold secrets, and the model keeps its real values/);
+});

@@ -166,6 +166,16 @@ test("a cell that follows from a serial id makes neither a leak nor an overlap",
   expect([statuses(evaluation).identifiers, evaluation.tables[0].control?.fault]).toEqual(["pass", undefined]);
 });
 
+test("one address at a domain of the fakes matches by chance, and one elsewhere does not", async () => {
+  const statusAt = async (domain: string) => {
+    const users = (key: string) =>
+      people(60, key).map(({ age }, i) => ({ age, email: `${i === 0 ? "" : key}mary.hill${i * 37}@${domain}` }));
+    const fresh = users("fresh").map((row, i) => (i === 0 ? row : { ...row, email: `x${i}@other.test` }));
+    return statuses(await evaluated(users("real"), fresh)).identifiers;
+  };
+  expect([await statusAt("example.com"), await statusAt("corp.test")]).toEqual(["pass", "fail"]);
+});
+
 test("one real secret fails, in any column and within other text, and is not shown", async () => {
   const users = (key: string) => {
     const random = new Random("users", key);

@@ -13,6 +13,7 @@ import type { LearnedTable } from "../../relational/synthesis/spec.js";
 import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Column } from "../../table/column.js";
+import { FAKES } from "../../table/column-schema.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { findColumn, type Table } from "../../table/table.js";
 import { presentCells, type TypedTable, withSchemas } from "../../table/typed.js";
@@ -62,6 +63,19 @@ export function matchModel(model: ModelContents, { single, tables }: Dataset): v
     JSON.stringify(headingOf(spec).columns.map(({ name }) => name));
   if (model.database?.tables.length === tables.size && model.database.tables.every(isAlike)) return;
   throw invalidData("the model and the data have different tables or columns; fit a model on this data");
+}
+
+/** Warns of the ids and personal data that a model keeps, as one does that was fitted before they were recognised. */
+export function warnOfKeptIds(model: TableModel, { columns }: TypedTable, run: Run): void {
+  for (const { name, schema } of model.spec.columns) {
+    const { type, fake } = columns.find((column) => column.name === name)?.schema ?? {};
+    const keepsValues = schema.type === "category" || schema.type === "integer" || (schema.minCount && !schema.fake);
+    if (!keepsValues || (type !== "id" && fake === undefined)) continue;
+    const message =
+      `column ${quote(name)} seems to hold ${fake ? FAKES[fake] : "ids"}, and the model keeps its real values; ` +
+      "unless a schema asked for that, fit the model again";
+    run.warn({ code: "identifying_values_kept", message, column: name });
+  }
 }
 
 /** A column gets a warning if more than this share of its cells are unknown categories or outliers to the model. */
@@ -125,6 +139,7 @@ export async function profileForModel(
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
   if (!model) return { profile };
   const table = typedForModel(model, profile.table, label, run);
+  warnOfKeptIds(model, profile.table, run);
   // What the model keeps and replaces was settled when it was fitted.
   run.privacy = undefined;
   const checks = (await run.outputChecks?.(model.spec.name, table.columns)) ?? [];
