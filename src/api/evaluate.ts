@@ -10,7 +10,7 @@ import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/su
 import { readWholeFile } from "../io/files.js";
 import { resolveWithHistory } from "../pii/entity.js";
 import { type InferenceOptions, resolveColumns } from "../pii/profile.js";
-import { searchFacts } from "../relational/facts.js";
+import { searchFacts } from "../relational/facts/search.js";
 import { markHistories } from "../relational/history/links.js";
 import { namedTables } from "../relational/key-graph.js";
 import { generationOrder } from "../relational/order.js";

@@ -1,7 +1,7 @@
 /** A table under evaluation: its versions, and how each column is compared. */
 
 import type { Field, Frame } from "../ml/frame.js";
-import type { FoundFact } from "../relational/facts.js";
+import type { FoundFact } from "../relational/facts/found.js";
 import type { Relation } from "../relational/relation.js";
 import { mapCells } from "../table/column.js";
 import {

@@ -10,8 +10,8 @@ import { settle, type TableToSettle } from "../constraints/settle.js";
 import { Windows } from "../constraints/window.js";
 import { enforceWithModel } from "../synthesizer/redraw.js";
 import { takeRows } from "../table/table.js";
-import { supportOf } from "./fact-constraints.js";
-import { keyPathsOf } from "./facts.js";
+import { supportOf } from "./facts/constraints.js";
+import { keyPathsOf } from "./key-paths.js";
 import type { Relation } from "./relation.js";
 import type { RowMaker } from "./row-maker.js";
 

@@ -12,7 +12,7 @@ import { refuseClashes } from "../constraints/rules/contradictions.js";
 import { equationsIn } from "../constraints/rules/shapes.js";
 import { type Bound, Windows, windowOf } from "../constraints/window.js";
 import { parseExpression, refusal } from "../expression/expression.js";
-import { keyPathsOf } from "./facts.js";
+import { keyPathsOf } from "./key-paths.js";
 import type { Relation } from "./relation.js";
 import { sortRules, type TableHeading, type TableRules } from "./synthesis/rules.js";
 

@@ -11,7 +11,7 @@ import { parseSqlType } from "../../io/sql/types.js";
 import type { OutputChecks } from "../../io/store.js";
 import { LeakCheck, type NamedColumns } from "../../pii/leaks.js";
 import { findRare, findRareInModel, hideCategories, hideRare, type RareValues } from "../../pii/rare.js";
-import { searchFacts } from "../../relational/facts.js";
+import { searchFacts } from "../../relational/facts/search.js";
 import { generationOrder } from "../../relational/order.js";
 import type { Relation } from "../../relational/relation.js";
 import { chooseKept, isLookup } from "../../relational/synthesis/lookups.js";

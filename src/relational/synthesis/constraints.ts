@@ -8,7 +8,7 @@ import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { neverRepeats, Unique } from "../../constraints/kinds/unique.js";
 import { KeyPaths } from "../../constraints/paths.js";
 import { Windows } from "../../constraints/window.js";
-import { crossConstraints, supportOf } from "../fact-constraints.js";
+import { crossConstraints, supportOf } from "../facts/constraints.js";
 import { orderColumns } from "../history/spec.js";
 import type { TableRows, Tables } from "./rows.js";
 import { headingOf } from "./rules.js";

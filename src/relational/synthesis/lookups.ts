@@ -10,7 +10,7 @@ import { resolveColumns } from "../../pii/profile.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { Table } from "../../table/table.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
-import type { FoundFact } from "../facts.js";
+import type { FoundFact } from "../facts/found.js";
 import { namedTables } from "../key-graph.js";
 import type { Relation } from "../relation.js";
 

@@ -1,15 +1,15 @@
 /** Searches for facts about a parent's children as a whole. Each is a rule on a count. */
 
-import { countCodes, indices, sum } from "../base/arrays.js";
-import type { FactEvidence } from "../constraints/constraint.js";
-import { leastEvidence, NEAR_SHARE } from "../constraints/evidence.js";
-import { plainName } from "../expression/algebra.js";
-import { type Cell, cellAt } from "../table/column.js";
-import { sqlString } from "../table/duckdb.js";
-import { plainReader } from "../table/quantity.js";
-import { nullTest, parseBoolean, parseNumber } from "../table/spelling.js";
-import type { TypedColumn } from "../table/typed.js";
-import type { Link, Relation } from "./relation.js";
+import { countCodes, indices, sum } from "../../base/arrays.js";
+import type { FactEvidence } from "../../constraints/constraint.js";
+import { leastEvidence, NEAR_SHARE } from "../../constraints/evidence.js";
+import { plainName } from "../../expression/algebra.js";
+import { type Cell, cellAt } from "../../table/column.js";
+import { sqlString } from "../../table/duckdb.js";
+import { plainReader } from "../../table/quantity.js";
+import { nullTest, parseBoolean, parseNumber } from "../../table/spelling.js";
+import type { TypedColumn } from "../../table/typed.js";
+import type { Link, Relation } from "../relation.js";
 
 export interface FamilyFact {
   /** The parent's column that decides, or the child's column that tells its kind. */

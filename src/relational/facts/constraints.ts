@@ -1,20 +1,20 @@
 /** The constraints that reach across tables, built from what a model stores about them. */
 
-import type { Constraint, Fact } from "../constraints/constraint.js";
-import { readCrossRule } from "../constraints/cross-rules.js";
-import { copyConstraint } from "../constraints/kinds/copy.js";
-import { crossRuleConstraints } from "../constraints/kinds/cross-rule.js";
-import { followsConstraint } from "../constraints/kinds/follows.js";
-import { type AncestorColumn, type ForeignKey, joinAncestor } from "../constraints/kinds/foreign-key.js";
-import { serialConstraint } from "../constraints/kinds/serial.js";
-import { totalConstraint } from "../constraints/kinds/total.js";
-import type { KeyPaths, LinkedTable } from "../constraints/paths.js";
-import { pairsOf } from "../constraints/related.js";
-import { boundFromBelow, rangeOf, type Support, type Windows } from "../constraints/window.js";
-import { parseExpression } from "../expression/expression.js";
-import type { TableModel } from "../synthesizer/table-model.js";
-import { isTemporal, quantityReader } from "../table/quantity.js";
-import type { FactSpecs, SourceSpec } from "./synthesis/spec.js";
+import type { Constraint, Fact } from "../../constraints/constraint.js";
+import { readCrossRule } from "../../constraints/cross-rules.js";
+import { copyConstraint } from "../../constraints/kinds/copy.js";
+import { crossRuleConstraints } from "../../constraints/kinds/cross-rule.js";
+import { followsConstraint } from "../../constraints/kinds/follows.js";
+import { type AncestorColumn, type ForeignKey, joinAncestor } from "../../constraints/kinds/foreign-key.js";
+import { serialConstraint } from "../../constraints/kinds/serial.js";
+import { totalConstraint } from "../../constraints/kinds/total.js";
+import type { KeyPaths, LinkedTable } from "../../constraints/paths.js";
+import { pairsOf } from "../../constraints/related.js";
+import { boundFromBelow, rangeOf, type Support, type Windows } from "../../constraints/window.js";
+import { parseExpression } from "../../expression/expression.js";
+import type { TableModel } from "../../synthesizer/table-model.js";
+import { isTemporal, quantityReader } from "../../table/quantity.js";
+import type { FactSpecs, SourceSpec } from "../synthesis/spec.js";
 
 /** What a table's model can generate in a column of numbers or dates: values on a scale, or a few levels. */
 export function supportOf(model: TableModel | undefined, position: number): Support | undefined {
