@@ -1,8 +1,8 @@
 /** Finding the numbers that are distances between two times, and the times that are a fixed distance from another. */
 
-import { dateOf, MS_PER_DAY } from "../../../table/calendar.js";
+import { dateOf, dayOf, MS_PER_DAY } from "../../../table/calendar.js";
 import { firstExact, numberSql, unitOf, weighFormula } from "./formula.js";
-import type { Candidate, Finder, Measure, Search } from "./search.js";
+import type { Candidate, Derivation, Finder, Measure, Search } from "./search.js";
 
 const UNITS = { week: 7 * MS_PER_DAY, day: MS_PER_DAY, hour: 3_600_000, minute: 60_000, second: 1000, millisecond: 1 };
 const YEAR = 365.25 * MS_PER_DAY;
@@ -27,6 +27,14 @@ function monthsElapsed(from: number, to: number): number {
   const [start, end] = [dateIn(from).date, dateIn(to).date];
   const due = dateIn(to + MS_PER_DAY).date === 1 ? Math.min(start, end) : start;
   return monthsCrossed(from, to) - Number(end * MS_PER_DAY + clock(to) < due * MS_PER_DAY + clock(from));
+}
+
+/** The same day and time some months later. As in SQL, a day that the month lacks becomes its last. */
+function addMonths(time: number, months: number): number {
+  const { year, month, date } = dateIn(time);
+  const firstOf = (count: number): number => dayOf(Math.floor(count / 12), (count % 12) + 1, 1);
+  const count = 12 * year + month - 1 + months;
+  return time + (Math.min(firstOf(count) + date - 1, firstOf(count + 1) - 1) - dayNumber(time)) * MS_PER_DAY;
 }
 
 /** A way to measure the time between two instants, in units of about `length` milliseconds. */
@@ -58,7 +66,10 @@ const CALENDAR_SPANS = [
   counting("date_diff", "year", YEAR, (from, to) => dateIn(to).year - dateIn(from).year),
   AGE,
 ];
-const CLOCK_SPANS = [...Object.values(UNITS), 30 * MS_PER_DAY, 365 * MS_PER_DAY, YEAR].map(dividing);
+const CLOCK_SPANS = Object.values(UNITS).map(dividing);
+/** These differ from whole months and years in a few rows only, so the calendar is tried first. */
+const ROUGH_SPANS = [30 * MS_PER_DAY, 365 * MS_PER_DAY, YEAR].map(dividing);
+const SPANS = CLOCK_SPANS.length + ROUGH_SPANS.length + 2 * CALENDAR_SPANS.length;
 
 function firstComplete(search: Search, measures: readonly Measure[]): number[] {
   const rows: number[] = [];
@@ -84,8 +95,8 @@ function* distances(search: Search, count: Measure, start: Measure, end: Measure
   const spans = !isDated
     ? CLOCK_SPANS
     : hasClock
-      ? [...CLOCK_SPANS, ...CALENDAR_SPANS]
-      : [...CALENDAR_SPANS, ...CLOCK_SPANS];
+      ? [...CLOCK_SPANS, ...CALENDAR_SPANS, ...ROUGH_SPANS]
+      : [...CALENDAR_SPANS, ...CLOCK_SPANS, ...ROUGH_SPANS];
   for (const span of spans) {
     const isClose = (row: number): boolean => {
       const expected = (end.values[row] - start.values[row]) / span.length;
@@ -140,23 +151,64 @@ function fixedDistance(search: Search, target: Measure, source: Measure, candida
   return { ...evidence, spellings: [`${target.name} = ${source.name}${gap === 0 ? "" : shift}`] };
 }
 
+/**
+ * The fact that `end` is whole months or years after `start`, or the day before that, as a contract's last day is.
+ * Their number is a `count`, or else fixed.
+ */
+function calendarTerm(search: Search, start: Measure, end: Measure, candidates: number, count?: Measure) {
+  if (start.kind !== end.kind || end.kind === "time" || (count && unitOf(count) < 1)) return undefined;
+  const sources = count ? [start, count] : [start];
+  const terms = firstComplete(search, [end, ...sources]).map(
+    (row) => (end.values[row] - start.values[row]) / (count?.values[row] ?? 1) / (YEAR / 12),
+  );
+  const months = Math.round(terms.sort((a, b) => a - b)[terms.length >> 1]);
+  if (!(count ? months === 1 || months === 12 : months > 0)) return undefined;
+  const [unit, amount] = months % 12 === 0 ? ["years", months / 12] : ["months", months];
+  const columns = [end, ...sources].map(({ values }) => values);
+  for (const early of end.kind === "date" ? [0, 1] : [0]) {
+    const holds = (values: Float64Array): boolean =>
+      values[0] === addMonths(values[1], months * (count ? values[2] : 1)) - early * MS_PER_DAY;
+    const evidence = search.weigh(columns, holds, candidates);
+    const sql = `${end.name} = ${start.name} + to_${unit}(${count ? `${count.name}::INT` : amount})`;
+    if (evidence)
+      return { candidate: { ...evidence, spellings: [early ? `${sql} - to_days(1)` : sql] }, target: end, sources };
+  }
+  return undefined;
+}
+
 export const areComparable = (a: Measure, b: Measure): boolean =>
   a.kind === b.kind || [a, b].every(({ kind }) => kind === "date" || kind === "datetime");
 
 export function* findDistances(search: Search, times: readonly Measure[], numbers: readonly Measure[]): Finder {
-  const candidates = times.length ** 2 * (1 + numbers.length) * (CLOCK_SPANS.length + 2 * CALENDAR_SPANS.length);
+  const candidates = times.length ** 2 * (1 + numbers.length) * SPANS;
   const pairs = [...search.pairs(times, PAIR_COST)].filter(([a, b]) => areComparable(a, b));
+  const termOf = (a: Measure, b: Measure, count?: Measure): Derivation | undefined => {
+    const term = calendarTerm(search, a, b, candidates, count) ?? calendarTerm(search, b, a, candidates, count);
+    return term && search.canDefine(term.target, term.sources) ? term : undefined;
+  };
   for (const [a, b] of pairs) {
+    // A year is 365 days in most rows, so a term comes before a fixed distance.
+    const term = termOf(a, b);
+    if (term && !term.candidate.brokenBy) {
+      yield search.define(term);
+      continue;
+    }
     // The coarser or the emptier column is computed from the other.
     const isFirst = a.kind === b.kind ? a.missing > b.missing : a.kind === "date";
     const [target, source] = isFirst ? [a, b] : [b, a];
     const candidate = search.canDefine(target, [source]) && fixedDistance(search, target, source, times.length ** 2);
-    yield candidate ? search.define({ candidate, target, sources: [source] }) : undefined;
+    const best = candidate ? { candidate, target, sources: [source] } : term;
+    yield best && search.define(best);
   }
   const counted = new Set<Measure>();
   const most = Math.min(MOST_NUMBERS, search.reach(pairs.length, 1, PROBES));
   for (const [a, b] of pairs) {
     for (const count of search.around(numbers, b, most)) {
+      const term = counted.has(count) ? undefined : termOf(a, b, count);
+      if (term && !term.candidate.brokenBy) {
+        counted.add(count);
+        yield search.define(term);
+      }
       for (const [start, end] of [
         [a, b],
         [b, a],
