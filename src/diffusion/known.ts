@@ -59,6 +59,17 @@ export class KnownCells {
     if (both.includes(1)) this.restrict(row, part, both);
   }
 
+  /** Keeps a part null, or keeps it from being null, unless that would leave no level. */
+  holdNull(row: number, part: number, isNull: boolean): void {
+    const slot = this.#layout.slots[part];
+    if (slot.kind === "code")
+      this.narrow(
+        row,
+        part,
+        Uint8Array.from(slot.prior, (_, code) => Number(slot.nulls.includes(code) === isNull)),
+      );
+  }
+
   /** Rules out the levels of a part that mean null. */
   ruleOutNull(row: number, part: number): void {
     const slot = this.#layout.slots[part];

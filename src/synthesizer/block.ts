@@ -48,6 +48,8 @@ const ROWS_OF_CREDIT = 50;
 /** After this many tries, a row need only meet the declared rules, and not the found ones. */
 const TRIES_FOR_FOUND = 200;
 const TRIES_FOR_HOLD = 400;
+/** A row starts afresh after so many tries, since no row with its nulls may meet the rules. */
+const TRIES_FOR_NULLS = 100;
 /** After so many rejections by the discriminator or `prefer`, a row takes any acceptable candidate. */
 const MOST_REJECTIONS = 20;
 
@@ -75,6 +77,7 @@ class BlockFiller {
   #filled = 0;
   #drawn = 0;
   #masks: Masks = new Map();
+  #rules: readonly Rule[] = [];
   #lastFault: Exclude<Fault, "unsolved"> = "invalid";
 
   /**
@@ -106,6 +109,7 @@ class BlockFiller {
     const { key, accept, prefer, drawsPerRow = DRAWS_PER_ROW } = this.plan;
     const { blockSize } = this.model.diffusion;
     const isSelective = Boolean(accept ?? prefer ?? this.model.spec.sieve);
+    this.#rules = (await this.model.ruleSet).rules;
     let [open, credit, drawsPerPass] = [this.#targets, ROWS_OF_CREDIT * drawsPerRow, 1];
     for (let attempt = 0; open.some(({ row }) => row < this.#wanted); attempt++) {
       if (credit <= 0 && (this.plan.mostTries === undefined || this.#lastFault === "invalid"))
@@ -119,7 +123,8 @@ class BlockFiller {
         attempt === 0 && !isSelective ? (share: number) => onProgress(share * (this.#wanted - 1)) : undefined;
       const cases = Uint32Array.from(targets, ({ which }) => which);
       const candidates = await sampler.sampleRows(cases, random, holds, onStep, this.plan);
-      if (candidates.broken.some(Boolean)) this.#masks = await masksOf(this.model);
+      if (candidates.broken.some(Boolean) || candidates.unsolved.some((at) => at >= 0))
+        this.#masks = await masksOf(this.model);
       const accepted = await accept?.(candidates, random);
       const preferences = [this.#discriminate(candidates, random), prefer?.(candidates)];
       const { passes, rejections } = this.#assign(candidates, accepted, preferences, targets, open);
@@ -217,10 +222,10 @@ class BlockFiller {
   }
 
   /**
-   * Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's non-null parts non-null, and
-   * masks the combinations that its broken rules forbid.
+   * Null passes most rules, so redrawing would favour nulls. Keeps a refused candidate's nulls as they are in the
+   * columns of such rules, and masks the combinations that its broken rules forbid.
    */
-  #hold(target: OpenRow, { broken, unsolved, draws, given }: Candidates, i: number): void {
+  #hold(target: OpenRow, { broken, draws, given }: Candidates, i: number): void {
     const { model } = this;
     const { layout, takesKnownCells } = model.diffusion;
     const { held = [] } = target;
@@ -229,22 +234,22 @@ class BlockFiller {
       levelOf: (part) => draws[part][i],
       isGiven: (position) => given[i]?.(position) !== undefined,
     });
-    if (!takesKnownCells || !masked || target.tries >= TRIES_FOR_HOLD) {
+    if (!takesKnownCells || !masked || target.tries >= TRIES_FOR_HOLD || target.tries % TRIES_FOR_NULLS === 0) {
       target.held = undefined;
       return;
     }
-    const gaps = (model.spec.gaps ?? []).filter(({ derived, base }) => [derived, base].includes(unsolved[i]));
-    const positions = [
-      ...(broken[i] ?? []).flatMap((rule) => (rule.seesNulls || this.#masks.has(rule) ? [] : rule.positions)),
-      ...gaps.flatMap(({ base, derived }) => [base, derived]),
-      unsolved[i],
-    ];
-    const added = [...new Set(positions.flatMap((position) => model.partsOf(position)))].filter((part) => {
+    const isAboutNulls = (rule: Rule): boolean => rule.seesNulls || this.#masks.has(rule);
+    const unsettled = (broken[i] ?? []).filter(isAboutNulls).flatMap(({ positions }) => positions);
+    const positions = this.#rules.flatMap((rule) => (isAboutNulls(rule) ? [] : rule.positions));
+    const parts = new Set(
+      positions.flatMap((position) => (unsettled.includes(position) ? [] : model.partsOf(position))),
+    );
+    const added = [...parts].flatMap((part): Hold[] => {
       const slot = layout.slots[part];
-      const isPresent = slot.kind === "code" && slot.nulls.length > 0 && !slot.nulls.includes(draws[part][i]);
-      return isPresent && !held.some((hold) => hold.part === part);
+      if (slot.kind !== "code" || slot.nulls.length === 0 || held.some((hold) => hold.part === part)) return [];
+      return [{ part, isNull: slot.nulls.includes(draws[part][i]) }];
     });
-    if (added.length + masked.length > 0) target.held = [...held, ...masked, ...added.map((part) => ({ part }))];
+    if (added.length + masked.length > 0) target.held = [...held, ...masked, ...added];
   }
 
   #budgetError([{ which }]: readonly OpenRow[]): RelddpmError {

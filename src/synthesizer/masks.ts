@@ -11,10 +11,11 @@ import { type Cells, repeatCell, takeCells } from "../table/column.js";
 import { Table } from "../table/table.js";
 import { listValues, type TableModel } from "./table-model.js";
 
-/** What a redraw of a row must keep to: some levels of a part or, without `allowed`, any that is not null. */
+/** What a redraw of a row must keep to: some levels of a part or, without `allowed`, whether it is null. */
 export interface Hold {
   readonly part: number;
   readonly allowed?: Uint8Array;
+  readonly isNull?: boolean;
 }
 
 /** A column that one part decides, as far as a rule looks at it, with a cell for each level of that. */

@@ -89,8 +89,8 @@ export class RowSampler extends Sampler {
     const given = Array.from(cases, (which, row) => {
       const cells = conditioning.reveal?.(which, known, row, random) || undefined;
       for (const { part, allowed } of holds?.[row] ?? []) if (allowed) known.narrow(row, part, allowed);
-      for (const { part, allowed } of holds?.[row] ?? [])
-        if (!allowed && known.mayBePresent(row, part)) known.ruleOutNull(row, part);
+      for (const { part, allowed, isNull = false } of holds?.[row] ?? [])
+        if (!allowed) known.holdNull(row, part, isNull);
       return cells;
     });
     const conditions = (conditioning.steering ?? []).map(({ controller: { conditionWidth: width }, describe }) => {
