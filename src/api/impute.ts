@@ -4,6 +4,7 @@ import { quote, quoteAll } from "../base/text.js";
 import { blockOf, type Constraint } from "../constraints/constraint.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { fillNulls } from "../synthesizer/impute.js";
+import { withoutFactsOnUnknowns } from "../synthesizer/structural-nulls.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import { buildCells, type Column, cellAt, repeatCell } from "../table/column.js";
 import { storedLike } from "../table/objects.js";
@@ -94,6 +95,9 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     }
 
     const openInModel = new Set(open.map((position) => positions.indexOf(position)));
+    const isNamed = options.columns !== undefined;
+    const filling =
+      model && view && (await withoutFactsOnUnknowns(model, view.inModel(table), openInModel, isNamed, job));
     const reserved = view?.reserve((at) => openInModel.has(at));
     if (view && reserved?.isNeeded) for await (const columns of view.realColumns()) reserved.note(columns);
 
@@ -103,7 +107,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
       const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };
       const filled =
-        model && view && (await fillNulls(model, { ...holes, columns: view.inModel(batch) }, firstRow, job));
+        filling && view && (await fillNulls(filling, { ...holes, columns: view.inModel(batch) }, firstRow, job));
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         if (!model || !filled || !open.includes(position)) return real;

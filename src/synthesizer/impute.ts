@@ -8,12 +8,11 @@ import { findViolations } from "../constraints/kinds/rule.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
-import { nullTest } from "../table/spelling.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { SamplingPlan } from "./block.js";
 import { generate, type Request } from "./generate.js";
 import { GivenCells } from "./given.js";
-import { keepStructuralNulls } from "./structural-nulls.js";
+import { keepStructuralNulls, missingCells } from "./structural-nulls.js";
 import { keepUnique } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
@@ -74,14 +73,9 @@ export async function fillNulls(
   firstRow: number,
   run: Run,
 ): Promise<{ columns: Cells[]; rows: Uint32Array }> {
-  const isMissing = columns.map((column, position) => {
-    const isNull = nullTest(model.spec.columns[position].schema);
-    return mapCells(column, (cell) => Number(open.has(position) && isNull(cell)));
-  });
+  const isMissing = missingCells(model, columns, open);
   for (const [{ sql, found }, positions] of await keepStructuralNulls(model, columns, isMissing)) {
-    const remedy = found
-      ? "to fill them, name it in the schema's ignoreFacts, or use --no-find-rules"
-      : "to fill them, drop it";
+    const remedy = found ? "to fill them, name that column in --columns" : "to fill them, drop it";
     for (const column of positions.map((position) => model.spec.columns[position].name)) {
       const message = `some nulls in ${quote(column)} stay, since a value would break the ${found ? "fact" : "rule"} ${quote(sql, 200)}; ${remedy}`;
       run.warn({ code: "structural_nulls", message, column });

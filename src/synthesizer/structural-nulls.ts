@@ -1,12 +1,52 @@
 /** The nulls that are no missing values, since a rule needs them: an open account has no closing date. */
 
+import { sum } from "../base/arrays.js";
+import type { Run } from "../base/run.js";
+import { quote, quoteAll } from "../base/text.js";
 import { findViolations, type Rule } from "../constraints/kinds/rule.js";
+import { waive } from "../constraints/verify.js";
 import { valuesIn } from "../expression/algebra.js";
 import { evaluateTerms } from "../expression/evaluate.js";
-import { buildCells, type Cells, cellAt } from "../table/column.js";
-import { PLACEHOLDER } from "../table/spelling.js";
+import { buildCells, type Cells, cellAt, mapCells } from "../table/column.js";
+import { nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import type { TableModel } from "./table-model.js";
+
+/** Where a fact explains less than this share of a column's nulls, null is that column's word for "unknown". */
+const LEAST_EXPLAINED = 0.1;
+
+/** For each column, 1 in the rows where it is null and among the `open` ones. */
+export function missingCells(model: TableModel, columns: readonly Cells[], open: ReadonlySet<number>): Float64Array[] {
+  return columns.map((column, position) => {
+    const isNull = nullTest(model.spec.columns[position].schema);
+    return mapCells(column, (cell) => Number(open.has(position) && isNull(cell)));
+  });
+}
+
+/**
+ * The model without the found facts that would keep nulls which are wanted filled: in columns that the user has named,
+ * or whose nulls they hardly explain. A warning names each.
+ */
+export async function withoutFactsOnUnknowns(
+  model: TableModel,
+  columns: readonly Cells[],
+  open: ReadonlySet<number>,
+  isNamed: boolean,
+  run: Run,
+): Promise<TableModel> {
+  const isMissing = missingCells(model, columns, open);
+  const nulls = isMissing.map((flags) => sum(flags));
+  const kept = await keepStructuralNulls(model, columns, isMissing);
+  const isWanted = (at: number): boolean => isNamed || nulls[at] - sum(isMissing[at]) < LEAST_EXPLAINED * nulls[at];
+  const dropped = [...kept].filter(([{ found }, positions]) => found && positions.every(isWanted));
+  for (const [{ sql }, positions] of dropped) {
+    const names = quoteAll(positions.map((at) => model.spec.columns[at].name));
+    const message = `filling all nulls in ${names} contradicts ${quote(sql, 200)}, which holds in all real rows; that fact gives way`;
+    waive({ table: model.spec.name, text: sql }, run, message);
+  }
+  if (dropped.length === 0) return model;
+  return withoutFactsOnUnknowns(model.withoutRules(dropped.map(([rule]) => rule)), columns, open, isNamed, run);
+}
 
 /**
  * Takes a flag for each cell that is to be filled, and clears it where a rule that the row meets might then be

@@ -64,6 +64,34 @@ const KINDS: [string, (random: Random, row: number) => Row][] = [
     },
   ],
   [
+    "age = date_sub('year', born, seen)",
+    (random) => {
+      // Days of the month that lie far apart, so that years of 365.25 days would fit too.
+      const [born, seen] = [
+        `${1940 + random.below(60)}-0${1 + random.below(9)}-05`,
+        `202${random.below(5)}-0${1 + random.below(9)}-20`,
+      ];
+      return { born, seen: `${seen}T1${random.below(9)}:30:00`, age: yearsBetween(born, seen) };
+    },
+  ],
+  [
+    "ends = begins + to_months(term::INT)",
+    (random) => {
+      const [month, date, term] = [random.below(40), 1 + random.below(28), pick(random, [1, 6, 12, 24])];
+      const [begins, ends] = [month, month + term].map((at) => isoDay(Date.UTC(2020, at, date) / 86_400_000));
+      return { begins, ends, term };
+    },
+  ],
+  [
+    "ends = begins + to_years(1) - to_days(1)",
+    (random) => {
+      const [month, date] = [random.below(80), 1 + random.below(28)];
+      const days = [Date.UTC(2018, month, date), Date.UTC(2019, month, date - 1)];
+      const [begins, ends] = days.map((time) => isoDay(time / 86_400_000));
+      return { begins, ends };
+    },
+  ],
+  [
     "weekday = strftime(sold, '%a')",
     (random) =>
       ((day) => ({ sold: isoDay(day), weekday: new Date(isoDay(day)).toUTCString().slice(0, 3) }))(random.below(900)),
@@ -236,6 +264,14 @@ describe("a model that has hardly learned", () => {
     expect(warnings).toContainEqual(expect.stringMatching(/^some nulls in "refund" stay/));
   });
 
+  test("fills a named column in spite of a fact, and says so", async () => {
+    const warnings: string[] = [];
+    const options = { model: fitted.model, seed: 1, threads: 1, onWarning: (text: string) => warnings.push(text) };
+    const filled = await impute(stays.toObjects().slice(0, 40), { ...options, columns: "refund" });
+    expect(filled.toObjects().filter(({ refund }) => refund === null)).toEqual([]);
+    expect(warnings).toEqual([expect.stringMatching(/^filling all nulls in "refund" .*gives way$/)]);
+  });
+
   test("lets a fact give way to a condition or to given cells, and says so", async () => {
     const { rows, summary } = await draw(fitted.model, { rows: 20, where: "status = 'open' AND refund > 100" });
     expect(rows.filter(({ status, refund }) => status === "open" && refund > 100)).toHaveLength(20);
@@ -245,6 +281,33 @@ describe("a model that has hardly learned", () => {
     expect(given.rows).toMatchObject([{ nights: 9 }]);
     expect(given.summary.warnings).toContainEqual(expect.stringContaining("nights = date_diff"));
   });
+});
+
+test("rows that are drawn again for one fact keep the nulls of another", async () => {
+  const chains = madeTable(400, (random) => {
+    const chain = (name: string): Row => {
+      const [low, a, b] = [random.below(100), random.below(60), random.below(60)];
+      return { [`${name}0`]: low, [`${name}1`]: random.below(2) ? low + a : null, [`${name}2`]: low + a + b };
+    };
+    return { ...chain("a"), ...chain("b"), ...chain("c") };
+  });
+  const { rows } = await draw((await fitModel(chains, 20)).model, { rows: 500 });
+  const middles = rows.flatMap(({ a1, b1, c1 }) => [a1, b1, c1]);
+  expectNear(
+    share(middles, (cell) => cell === null),
+    0.5,
+    0.06,
+  );
+});
+
+test("impute fills a column whose nulls a fact hardly explains", async () => {
+  const people = madeTable(1000, (random, row) => {
+    const work = row < 15 ? "none" : pick(random, ["paid", "own"]);
+    return { work, job: work === "none" || random.below(5) === 0 ? null : pick(random, ["a", "b", "c"]) };
+  });
+  expect(await keptIn(people)).toEqual([expect.stringContaining("work = 'none'")]);
+  const filled = await impute(people, { preset: "fast", steps: 2, seed: 1, threads: 1 });
+  expect(filled.toObjects().filter(({ job }) => job === null)).toEqual([]);
 });
 
 test("a primary key spells out a date that follows its parent's, and a schema switches a fact off in a database", async () => {
