@@ -234,7 +234,11 @@ class FactSearch {
     const isKeyed = (at: number): boolean => relation.toParents.some((key) => key.columns.includes(at));
     const times = valuesOf(relation, isDated).map((at) => columns[at]);
     for (const [column, own] of columns.entries()) {
-      if (!["integer", "id"].includes(own.schema.type) || isKeyed(column) || this.#computed(relation).includes(column))
+      if (
+        !["integer", "id", "category"].includes(own.schema.type) ||
+        isKeyed(column) ||
+        this.#computed(relation).includes(column)
+      )
         continue;
       const serial = findSerial(own, times, link.parentOf);
       if (!serial) continue;
