@@ -84,7 +84,8 @@ function describeDatabase({ tables = [], facts = [] }: Partial<ModelReport>): st
   const width = Math.max(0, ...tables.map(({ name }) => printable(name).length));
   const lookups = tables.filter(({ kept }) => kept === "lookup").map(({ name }) => name);
   const rules = tables.flatMap(({ name, training }) => (training?.rules ?? []).map(({ sql }) => `${name}: ${sql}`));
-  const held = [...facts.map(({ text }) => text), ...rules].map((text) => `  ${printable(text)}`);
+  const across = tables.flatMap(({ rulesAcross = [] }) => rulesAcross);
+  const held = [...across, ...facts.map(({ text }) => text), ...rules].map((text) => `  ${printable(text)}`);
   return present(
     tables.map((table) => describeTable(table, width)),
     lookups.length > 0 && `The rows of ${quoteAll(lookups, 20)} are the real ones; --no-keep generates them too.`,
@@ -194,12 +195,20 @@ export function describeImputation({ realRows, rows, columns, drawColumn, traini
 
 export function describeCompletion({ dryRun, newRows, tables }: CompleteSummary): string[] {
   if (dryRun) return [];
+  const trained = ({ training }: (typeof tables)[number]): string =>
+    describeTraining(training && { ...training, rules: [] }).join(" ");
+  const found = tables.flatMap(({ name, training }) =>
+    (training?.rules ?? []).flatMap(({ sql, found }) => (found ? `  ${printable(`${name}: ${sql}`)}` : [])),
+  );
   return [
     `Generated ${counted(newRows, "row")}.`,
     ...alignColumns([
       ["table", "real", "new", ""],
-      ...tables.map((table) => [table.name, table.realRows, table.newRows, describeTraining(table.training).join("")]),
+      ...tables.map((table) => [table.name, table.realRows, table.newRows, trained(table)]),
     ]),
+    ...(found.length > 0
+      ? ["These rules hold in all real rows, and are kept (--no-find-rules drops them):", ...found]
+      : []),
     ...tables.flatMap(({ name, training }) => describeUnmodelled(training, name)),
   ];
 }

@@ -13,7 +13,7 @@ import { buildCells, cellAt } from "../table/column.js";
 import { quantityReader } from "../table/quantity.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { TypedTable } from "../table/typed.js";
-import { enforceAcross } from "./complete-rules.js";
+import { enforceAcross, findCompletionFacts } from "./complete-rules.js";
 import { childConditions, parentConditions } from "./context.js";
 import { placesOf } from "./counts.js";
 import { Expectations } from "./expectations.js";
@@ -185,6 +185,7 @@ export async function completeRelations(
   settings: MakerSettings & { readonly across?: readonly CrossRule[] },
   run: Run,
 ): Promise<{ trainings: Map<Relation, TrainingSummary>; constraints: Constraint[] }> {
+  const found = await findCompletionFacts(relations, (table) => settings.ignoredIn?.(table), run);
   const completion = new Completion(relations, wanted, settings, run);
   const order = relations.filter((relation) => wanted.has(relation));
   // New children may need parents of their own, and those children again: one round per table covers any chain.
@@ -194,7 +195,7 @@ export async function completeRelations(
     if (round === order.length || (round > 0 && added === 0)) break;
     for (const relation of order) await completion.addChildren(relation);
   }
-  const across = await enforceAcross(relations, settings.across ?? [], completion.maker, settings.key, run);
+  const across = await enforceAcross(relations, settings.across ?? [], found, completion.maker, settings.key, run);
   const trainings = new Map([...completion.maker.fitted].map(([relation, { training }]) => [relation, training]));
   return { trainings, constraints: [...(await completion.constraints()), ...across] };
 }

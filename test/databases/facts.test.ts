@@ -1,9 +1,9 @@
 /** Facts across tables: what is found, and that generated rows keep it. */
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { inspect, type Row } from "../../src/index.js";
+import { complete, inspect, type Row } from "../../src/index.js";
 import { times } from "../statistics.js";
-import { byId, childrenOf, dayAfter, keyTo, type Rows, synthesizeRows } from "./support.js";
+import { BRIEFLY, byId, childrenOf, dayAfter, keyTo, type Rows, rowsOf, synthesizeRows } from "./support.js";
 
 const keyed = (...parents: string[]) => ({ primaryKey: "id", foreignKeys: parents.map((parent) => keyTo(parent)) });
 const numbered = (rows: Row[]): Row[] => rows.map((row, i) => ({ id: i + 1, ...row }));
@@ -74,6 +74,47 @@ test("bounds, totals, states, single children and serial numbers are found and k
   const teams = byId(made.team);
   expect(share(made.trip, ({ team_id, cost }) => cost === teams.get(team_id).budget)).toBeLessThan(0.03);
   expect(share(made.trip, ({ team_id, day }) => day === teams.get(team_id).starts)).toBeLessThan(0.12);
+});
+
+test("serial numbers may have a prefix, or gaps", async () => {
+  const { team, trip } = league();
+  const tables = { team: keyed(), trip: LEAGUE.trip };
+  const coded = trip.map(({ id, team_id, day, serial }) => ({
+    id,
+    team_id,
+    day,
+    serial: `T-00${Number(serial) - 500}`,
+  }));
+  const data = { team: team.map(({ id }) => ({ id })), trip: coded.filter((_, row) => row % 11 > 0) };
+  const { made, summary } = await synthesizeRows(data, tables);
+  expect(summary.facts).toMatchObject([{ text: "trip.serial counts up from 1 by day within each team_id" }]);
+  for (const trips of childrenOf(made.team, made.trip, "team_id")) {
+    const sorted = trips.toSorted((a, b) => a.serial.localeCompare(b.serial));
+    expect(sorted.map(({ serial }) => serial)).toEqual(times(trips.length, (k) => `T-00${k + 1}`));
+    expect(sorted.map(({ day }) => day)).toEqual(trips.map(({ day }) => day).sort());
+  }
+});
+
+test("completion keeps found bounds, and computes the totals of new parents", async () => {
+  const { team, trip } = league();
+  const tables = { team: keyed(), trip: LEAGUE.trip };
+  const data = { team: team.filter((_, row) => row % 6 !== 1), trip };
+  const made = rowsOf(await complete(data, { ...BRIEFLY, schema: { tables } }));
+  expect(made.team).toHaveLength(team.length);
+  for (const [i, trips] of childrenOf(made.team, made.trip, "team_id").entries()) {
+    const { starts, ends, budget, spent } = made.team[i];
+    expect(trips.filter(({ day, cost }) => day < starts || day > ends || cost > budget)).toEqual([]);
+    if (trips.length > 0) expect(spent).toBe(trips.reduce((all, { cost }) => all + cost, 0));
+  }
+});
+
+test("the summary lists a declared rule, and warns of an ignored fact that does not exist", async () => {
+  const { team, trip } = league();
+  const ignoreFacts = ["trip.cost <= team.budget", "cost < 3"];
+  const tables = { team: keyed(), trip: { ...LEAGUE.trip, ignoreFacts } };
+  const { summary } = await synthesizeRows({ team, trip }, tables, { rule: "count(trip) <= 9" });
+  expect(summary.tables?.[0].rulesAcross).toEqual(["count(trip) <= 9"]);
+  expect(summary.warnings).toEqual([expect.stringContaining('names "cost < 3", which is no fact')]);
 });
 
 test("a fact that one row breaks is listed with its rule, and a schema switches one off", async () => {

@@ -109,5 +109,5 @@ export async function profileSplit(
     [parent.name, { rules: await concerning(parent.real.columns, rules), ignoreFacts: [...ignoreFacts] }],
     [child.name, { rules, ignoreFacts: [...ignoreFacts] }],
   ]);
-  return { split, plan: await planDatabase(relations, { declarations, rules: [], keep: false }, run) };
+  return { split, plan: await planDatabase(relations, { declarations, rules: [], keep: false, isSplit: true }, run) };
 }

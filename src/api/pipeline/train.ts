@@ -211,6 +211,8 @@ export interface TableReport {
   rows?: number;
   /** Why its rows are not generated: it is a small lookup table, `keep` names it, or `given` holds it. */
   kept?: "lookup" | "asked" | "given";
+  /** The declared rules that compare its rows with other tables, if there are any. */
+  rulesAcross?: string[];
   training?: TrainingSummary;
 }
 
@@ -256,11 +258,10 @@ export function reportModel(model: TrainedModel): ModelReport {
   } = model;
   if (histories) return reportHistories({ ...model, histories });
   if (!database) return { realRows: single.spec.rowCount, training: trainings?.get(single.spec.name) };
-  const tables = database.tables.map(({ spec: { name, rowCount, kept } }) => ({
-    name,
-    realRows: rowCount,
-    kept: kept?.reason,
-    training: trainings?.get(name),
-  }));
+  const tables = database.tables.map(({ spec: { name, rowCount, kept, across = [] } }) => {
+    const rulesAcross = kept ? [] : across.flatMap(({ sql, found }) => (found ? [] : sql));
+    const report = { name, realRows: rowCount, kept: kept?.reason, training: trainings?.get(name) };
+    return { ...report, ...(rulesAcross.length > 0 && { rulesAcross }) };
+  });
   return { realRows: sum(tables.map(({ realRows }) => realRows)), tables, facts: [...database.facts] };
 }

@@ -1,4 +1,4 @@
-/** Turns found facts into what a model stores, and into constraints that check any database. */
+/** Turns found facts into what a model stores. */
 
 import { pushTo } from "../../base/arrays.js";
 import { fitPlaces } from "../../constraints/kinds/follows.js";

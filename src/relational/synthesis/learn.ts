@@ -98,6 +98,7 @@ function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices):
     codecs: spec.history && codecChoices(spec.history, spec.shown),
     rules: plan.rules[index],
     ignoreFacts: plan.ignoreFacts[index],
+    isAlone: !plan.isSplit,
   };
   return [ignoring(table, (position) => spec.filled.includes(position)), settings];
 }

@@ -5,6 +5,7 @@ import { invalidData, invalidSchema } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { counted, quote, quoteAll } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
+import { isIgnored } from "../../constraints/evidence.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { isDated } from "../../constraints/kinds/follows.js";
 import { readRules } from "../../constraints/kinds/rule.js";
@@ -41,6 +42,7 @@ interface PlanOptions {
   /** Rules beside the declared ones, which name their table. */
   readonly rules: readonly string[];
   readonly keep?: string | readonly string[] | false;
+  readonly isSplit?: boolean;
 }
 
 /** A pure function of the real database. Any of its tables can be learned from it alone. */
@@ -49,8 +51,10 @@ export interface DatabasePlan {
   readonly tables: readonly TableRows[];
   /** For each table, the rules that its model enforces. */
   readonly rules: readonly (readonly string[])[];
-  /** For each table, the facts that its schema switches off. */
+  /** For each table, the facts that its schema switches off, but for those across tables and from row to row. */
   readonly ignoreFacts: readonly (readonly string[] | undefined)[];
+  /** Whether the tables are the two halves of one, so that a fact which one lacks may be the other's. */
+  readonly isSplit?: boolean;
   readonly facts: readonly Fact[];
 }
 
@@ -120,6 +124,8 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
 
 class Planner {
   private readonly tables: TableRows[] = [];
+  /** The texts of the facts from row to row that a schema switches off. */
+  readonly ignoredInHistories = new Map<Relation, string[]>();
   readonly #links = new Map<Relation, Link[]>();
   readonly #specs = new Map<Link, LinkSpec>();
 
@@ -223,6 +229,7 @@ class Planner {
     };
     const history =
       planning && !reason && real.rowCount > 0 ? await planHistory(links[0], [...columns], planning, run) : undefined;
+    this.ignoredInHistories.set(relation, history?.ignored.map(({ text }) => text) ?? []);
     for (const { type, cells } of history?.hidden ?? []) hide(type, (row) => cells[row]);
 
     const table = new Table(columns, real.dialect, real.rowCount) as TypedTable;
@@ -260,7 +267,7 @@ class Planner {
 
 export async function planDatabase(
   relations: readonly Relation[],
-  { declarations, rules: given, keep }: PlanOptions,
+  { declarations, rules: given, keep, isSplit }: PlanOptions,
   run: Run,
 ): Promise<DatabasePlan> {
   if (sum(relations.map(({ real }) => real.rowCount)) === 0) {
@@ -271,7 +278,7 @@ export async function planDatabase(
   const declared = await readDeclaredRules(paths, given, ({ name }) => declarations.get(name)?.rules ?? []);
   const rules = declared.within;
   await checkCrossRules(paths, declared, { tables: new Map(order.map(({ name, real }) => [name, real])) }, run);
-  const { facts: found } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
+  const { facts: found, others } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
   const kept = chooseKept(order, found, keep, run);
   for (const link of order.flatMap(({ toParents }) => toParents)) {
     reportOrphans(link, kept.has(link.child), run);
@@ -279,7 +286,8 @@ export async function planDatabase(
     if (!kept.has(link.parent)) refuseNewTypes(link);
   }
   const facts = found.filter((fact) => isEnforced(fact, kept));
-  const tables = await new Planner(order, facts, kept, rules, declared.across, declarations).plan(run);
+  const planner = new Planner(order, facts, kept, rules, declared.across, declarations);
+  const tables = await planner.plan(run);
   const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
   for (const [i, { spec, table }] of tables.entries()) {
     // A rule that no table like this can meet is refused before the tables ahead of it are trained.
@@ -289,6 +297,10 @@ export async function planDatabase(
   const fromRowToRow = tables.flatMap(({ spec, table }) =>
     (spec.history?.facts ?? []).map((fact) => describeHistoryFact(spec.name, table.columnNames, fact)),
   );
-  const ignoreFacts = tables.map(({ spec }) => declarations.get(spec.name)?.ignoreFacts);
-  return { tables, rules: learned, ignoreFacts, facts: [...facts.map(describeFact), ...fromRowToRow] };
+  const ignoreFacts = order.map((relation) => {
+    const across = others.flatMap((fact) => (fact.relation === relation ? [fact.text, fact.sql ?? fact.text] : []));
+    const texts = [...across, ...(planner.ignoredInHistories.get(relation) ?? [])];
+    return declarations.get(relation.name)?.ignoreFacts?.filter((text) => !isIgnored(text, texts));
+  });
+  return { tables, rules: learned, ignoreFacts, isSplit, facts: [...facts.map(describeFact), ...fromRowToRow] };
 }
