@@ -14,7 +14,7 @@ import { plainName } from "../expression/algebra.js";
 import { percentage } from "../ml/statistics.js";
 import { mentionIn } from "../pii/mentions.js";
 import { DEFAULT_MIN_COUNT } from "../pii/sensitive.js";
-import { findTableFacts } from "../relational/facts.js";
+import { findTableFacts } from "../relational/facts/check.js";
 import type { Declaration } from "../schema/schema.js";
 import { type Column, tally } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";

@@ -1,13 +1,13 @@
-import type { Run } from "../base/run.js";
-import type { Constraint } from "../constraints/constraint.js";
-import { Windows } from "../constraints/window.js";
-import { crossConstraints } from "./facts/constraints.js";
-import { describeFact, type IgnoredFacts } from "./facts/found.js";
-import { searchFacts } from "./facts/search.js";
-import { specifyFacts } from "./facts/specify.js";
-import { keyPathsOf } from "./key-paths.js";
-import { generationOrder } from "./order.js";
-import type { Link, Relation } from "./relation.js";
+import type { Run } from "../../base/run.js";
+import type { Constraint } from "../../constraints/constraint.js";
+import { Windows } from "../../constraints/window.js";
+import { keyPathsOf } from "../key-paths.js";
+import { generationOrder } from "../order.js";
+import type { Link, Relation } from "../relation.js";
+import { crossConstraints } from "./constraints.js";
+import { describeFact, type IgnoredFacts } from "./found.js";
+import { searchFacts } from "./search.js";
+import { specifyFacts } from "./specify.js";
 
 /** The facts across the tables of a real database. They count violations in any database that has the same columns. */
 export async function findTableFacts(
