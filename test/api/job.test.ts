@@ -21,7 +21,8 @@ const BRIEF = { preset: "fast", steps: 10, seed: 1 } as const;
 
 let model: Model;
 beforeAll(async () => {
-  model = await fit(ROWS, BRIEF);
+  // Rows that break a fact would be drawn again, by further programs.
+  model = await fit(ROWS, { ...BRIEF, findRules: false });
 });
 afterEach(() => expect(countOpenPrograms()).toBe(0));
 

@@ -53,7 +53,17 @@ describe("with a saved model", () => {
     expect(JSON.parse(fitted.stdout)).toEqual({
       command: "fit",
       realRows: 100,
-      training: { preset: "fast", steps: 10, stoppedBy: "steps" },
+      training: {
+        preset: "fast",
+        steps: 10,
+        stoppedBy: "steps",
+        rules: [/^\(score IS NULL\) = \(rated IS NULL\)$/, /^NOT \(zip .* plan /].map((sql) => ({
+          sql: expect.stringMatching(sql),
+          found: true,
+          brokenBy: 0,
+        })),
+      },
+      rareValues: ["age", "spend", "score"].map((column) => ({ column, extremes: expect.any(Array) })),
       seed: 1,
       device: expect.stringMatching(/^(?:cpu|webgpu)$/),
       seconds: expect.any(Number),

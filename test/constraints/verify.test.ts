@@ -54,7 +54,7 @@ test.each([
   ["orders", "id", 241, /UNIQUE \(id\)/],
   ["orders", "tier", 9, /orders.tier = users.tier/],
   ["orders", "made", moment(-1), /orders.made >= users.joined/],
-  ["orders", "made", moment(9e6), /made <=? changed/],
+  ["orders", "made", moment(9e6), /made <=? (?:shipped|changed)/],
 ])("a block whose %s.%s is corrupted to %s is not written", async (name, column, cell, named) => {
   const folder = scratchFolder();
   const job = new Job({ seed: 1, threads: 1, output: join(folder, "out") });
@@ -130,7 +130,9 @@ test("a fact that given rows break is left out of the summary", async () => {
 
 test("a table's key of two columns is unique beside a rule, over all blocks and shards", async () => {
   const model = await fit(takings, KEYED);
-  const options = { seed: 1, threads: 1, rows: model.tables[0].diffusion.blockSize + 200 };
+  const histories = (await model.sample({ seed: 1, threads: 1, rows: 500 })).toObjects();
+  expect([keysOf(histories), histories.every(isWeekday)]).toEqual([500, true]);
+  const options = { seed: 1, threads: 1, histories: false, rows: model.tables[0].diffusion.blockSize + 200 };
   const rows = (await model.sample(options)).toObjects();
   expect([keysOf(rows), rows.every(isWeekday)]).toEqual([options.rows, true]);
   expect((await model.sample({ ...options, shard: "9/9" })).toObjects().at(-1)).toEqual(rows.at(-1));
@@ -146,7 +148,9 @@ test("new and imputed rows repeat no real key", async () => {
 });
 
 test("a unique key that the rules leave too few values is refused", async () => {
-  await expect(synthesize(takings, { ...KEYED, rows: 400, rule: "day < '2023-02-15'" })).rejects.toMatchObject(
+  // As histories, the rows would be spread over more shops.
+  const options = { ...KEYED, histories: false, rows: 400, rule: "day < '2023-02-15'" };
+  await expect(synthesize(takings, options)).rejects.toMatchObject(
     failure("unsatisfiable", /"UNIQUE \(shop, day\)" cannot be met in \d+ rows.*ask for fewer rows/),
   );
 });

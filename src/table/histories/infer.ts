@@ -19,6 +19,11 @@ const CLASS_NAME = anyWord(
   "category type kind class status state stage level grade group segment channel method reason region country city " +
     "zip postal postcode area zone currency language age hour minute rank position size",
 );
+/** Numbers that measure something. They repeat and may decide other cells, as ids do. */
+const MEASURE_NAME = anyWord(
+  "amount price cost total sum count quantity qty value score rate rating balance fee salary income weight height " +
+    "length duration distance temperature",
+);
 
 /** With fewer different values a column is a mere category, unless the times or cells of its rows show otherwise. */
 const MANY_ENTITIES = 20;
@@ -50,8 +55,8 @@ function formOf(column: TypedColumn, position: number): Form | undefined {
   const isThing = subject === "thing" || subject === "staff";
   if (type === "id") return isThing ? (isTracked ? "tracked" : "thing") : "id";
   if (type !== "integer" && type !== "category" && type !== "text") return undefined;
-  if (CLASS_NAME.test(words) || (type === "integer" && namesTime(column.name) && !namesKey(column.name)))
-    return undefined;
+  const isQuantity = type === "integer" && (namesTime(column.name) || MEASURE_NAME.test(words));
+  if (CLASS_NAME.test(words) || (isQuantity && !namesKey(column.name))) return undefined;
   const hasForm = (form: RegExp): boolean => column.cells.every((cell) => cell === null || form.test(String(cell)));
   const isCoded = type === "integer" || hasForm(/^\S*\d\S*$/);
   // New ids cannot stand for names such as those of towns.
