@@ -24,7 +24,7 @@ for (const task of options.tasks.split(",")) {
     `${runs[0].entity}, ${runs[0].order}`,
     average((run) => run.stepDetector?.auc.synthetic, 3),
     average((run) => run.detector?.auc.synthetic, 3),
-    average((run) => run.lengths.distance.synthetic, 3),
+    average((run) => run.lengths.error.synthetic / 100, 3),
     `${average((run) => run.copies?.synthetic, 1)} / ${average((run) => run.copies?.holdout, 1)}`,
     timeBeside(mean(runs.map(({ seconds }) => seconds)), options["baseline-run"]),
     `${average((run) => run.megabytes, 0)} MB`,
