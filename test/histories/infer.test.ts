@@ -101,4 +101,35 @@ describe("a child table", () => {
     expect(await childOf(unrelated, { entity: "events.thing_id" })).toEqual(history);
     await expect(childOf(unrelated, { entity: "events.quantity" })).rejects.toThrow(/must be a foreign key/);
   });
+
+  /** Two rows for each of 60 parents, at times that show nothing. `cells` are those of both, given the days. */
+  async function evidenceIn(cells: (first: number, second: number) => Row[]) {
+    const events = times(60, (id) => {
+      const days = times(2, () => random.below(700)).sort((a, b) => a - b);
+      return cells(days[0], days[1]).map((row, i) => ({ thing_id: id, day: dayOf(days[i]), ...row }));
+    }).flat();
+    const { tables } = await inspect({ things: times(60, (id) => ({ id, size: id % 7 })), events }, { schema });
+    return String((tables[1].history || undefined)?.evidence);
+  }
+  const [amount, port] = [(): number => random.below(900) - 450, (): string => `port ${"ABCDEFGH"[random.below(8)]}`];
+
+  test.each<[RegExp, Parameters<typeof evidenceIn>[0]]>([
+    [/never overlap/, (_, second) => [{ until: dayOf(second) }, { until: dayOf(second + random.below(400)) }]],
+    [
+      /"total" changes by "paid"/,
+      () => [amount(), amount()].map((paid, i, all) => ({ paid, total: paid + i * all[0] })),
+    ],
+    [/"km" never falls/, () => [amount(), amount()].sort((a, b) => a - b).map((km) => ({ km }))],
+    [
+      /"from" is the "to"/,
+      () =>
+        [port()].flatMap((via) => [
+          { from: port(), to: via },
+          { from: via, to: port() },
+        ]),
+    ],
+    [/^undefined$/, (...days) => days.map((day) => ({ until: dayOf(day), km: 3 * day, paid: amount() }))],
+  ])("short histories show by an exact tie, unless time alone explains it: %s", async (expected, cells) => {
+    expect(await evidenceIn(cells)).toMatch(expected);
+  });
 });

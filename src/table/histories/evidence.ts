@@ -5,6 +5,7 @@ import { Random } from "../../base/random.js";
 import { quote } from "../../base/text.js";
 import { isNumeric } from "../quantity.js";
 import type { TypedColumn } from "../typed.js";
+import { exactEvidence } from "./exact.js";
 import { type Entities, eachStep, gatherRows, isConstantWithin, type Sequences, sortByTime, timesOf } from "./rows.js";
 
 /** So many exceptions must be expected by chance, for their absence to be a sign. */
@@ -138,11 +139,12 @@ function lossOf(column: TypedColumn): Loss | undefined {
 
 /**
  * Names the first column that the row before predicts better than another row of the entity does, and better than the
- * row of any entity that is just before it in time. Its loss must be at most the share `most` of theirs.
+ * row of any entity that is just before it in time. Its loss must be at most the share `most` of theirs. Failing that,
+ * names an exact tie between the two rows.
  */
 export function serialEvidence(
   entities: Entities,
-  { byTime }: Timeline,
+  { byTime, column: order }: Timeline,
   columns: readonly TypedColumn[],
   most: number,
 ): string[] {
@@ -160,5 +162,8 @@ export function serialEvidence(
       return own <= most * other && other - own > LEAST_SCORE * Math.sqrt(variance + ownVariance);
     });
   });
-  return dependent ? [`${quote(dependent.name)} depends on the row before`] : [];
+  if (dependent) return [`${quote(dependent.name)} depends on the row before`];
+  const regrouped = { ...entities, groupOf: new Random("histories").shuffle(entities.groupOf.slice()) };
+  const chance = { rows: gatherRows(regrouped, byTime).rows, starts };
+  return exactEvidence({ real, chance }, order, columns, LEAST_EXPECTED);
 }
