@@ -48,6 +48,19 @@ describe("time", () => {
     expectWithinPeriod(histories, real);
   });
 
+  test("monthly rows keep to the days that every month has, if the real ones do", async () => {
+    const dateOf = (month: number, day: number): string =>
+      new Date(Date.UTC(2021, month, day)).toISOString().slice(0, 10);
+    const real = times(100, (id) =>
+      times(2, (i) => ({ id, at: dateOf((id % 11) + i, 1 + (id % 28)), x: id + i })),
+    ).flat();
+    for (const [before, row] of stepsOf(await drawn(real, { scale: 2 }))) {
+      const [, month, day] = String(before.at).split("-").map(Number);
+      expect(day).toBeLessThanOrEqual(28);
+      expect(row.at).toBe(dateOf(month, day));
+    }
+  });
+
   test("irregular gaps, equal times, null times and histories of one row", async () => {
     const real = times(70, (id) => {
       let day = random.below(50);

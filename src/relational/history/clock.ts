@@ -78,9 +78,10 @@ export class Clock {
   #isOpenDay(day: number): boolean {
     const { weekdays = [], dates = [], months = [] } = this.timing.calendar?.closed ?? {};
     if (weekdays.includes(weekdayOf(day)) || this.#closedDays.has(day)) return false;
-    return (
-      dates.length + months.length === 0 || !(dates.includes(dateWithin(day)) || months.includes(dateOf(day).month))
-    );
+    if (dates.length + months.length === 0) return true;
+    const { month, date } = dateOf(day);
+    // The 28th of February may be a month's last day, and is a 28th all the same.
+    return !months.includes(month) && (!dates.includes(dateWithin(day)) || (date === 28 && !dates.includes(28)));
   }
 
   /** The next time at which rows occur, from `tick` on or back, by whole days or hours. `tick` itself if there is none. */

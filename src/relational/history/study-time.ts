@@ -278,5 +278,9 @@ export function refineTiming(
       ({ first, peaks }) =>
         !first && sum(peaks.map(([, rows]) => rows)) > LEAST_MISPLACED * drawn.length && kind !== undefined,
     ) && dependsOnWeekday(clock, drawn, columns);
-  return { ...timing, calendar: { ...rough.calendar, hasWeekdays, days } };
+  // Monthly rows that keep to the days that every month has do so by design, however few they are.
+  const avoidsEnds = steps[0]?.kind === "months" && arrivals.every(({ tick }) => dateOf(clock.dayOf(tick)).date <= 28);
+  const { closed } = rough.calendar;
+  const dates = avoidsEnds ? [...new Set([...closed.dates, 0, 29, 30])] : closed.dates;
+  return { ...timing, calendar: { ...rough.calendar, closed: { ...closed, dates }, hasWeekdays, days } };
 }
