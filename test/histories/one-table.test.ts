@@ -53,7 +53,8 @@ describe("a model of one table of histories", () => {
   });
 
   test("gives so many entities, under a condition on their own cells", async () => {
-    const { rows } = await sampled({ entities: 25, where: "sex = 'f' AND height > 170" });
+    const { rows, summary } = await sampled({ entities: 25, where: "sex = 'f' AND height > 170" });
+    expect(summary.warningDetails).toEqual([]);
     expect(historiesIn(rows)).toHaveLength(25);
     expect(rows.length).toBeGreaterThan(40);
     expect(rows.filter(({ sex, height }) => sex !== "f" || Number(height) <= 170)).toEqual([]);
@@ -61,7 +62,8 @@ describe("a model of one table of histories", () => {
   });
 
   test("meets shares of constant and changing columns exactly, with a condition on rows", async () => {
-    const { rows } = await sampled({ rows: 100, share: ["sex=m=0.8", "ward=a=0.5"], where: "pressure < 150" });
+    const { rows, summary } = await sampled({ rows: 100, share: ["sex=m=0.8", "ward=a=0.5"], where: "pressure < 150" });
+    expect(summary.warningDetails.map(({ code }) => code)).toEqual(["partial_histories"]);
     expect([rows.length, count(rows, "sex", "m"), count(rows, "ward", "a")]).toEqual([100, 80, 50]);
     expect(Math.max(...column(rows, "pressure").map(Number))).toBeLessThan(150);
     expect(historiesIn(rows).length).toBeLessThan(80);
@@ -86,7 +88,10 @@ describe("a model of one table of histories", () => {
 
   test("gives each given entity a history, and fills its empty cells", async () => {
     const given = times(12, (i) => ({ patient_id: 90 + i, sex: i < 6 ? "m" : null }));
-    const histories = historiesIn((await sampled({ given })).rows);
+    const { rows, summary } = await sampled({ given });
+    const histories = historiesIn(rows);
+    expect(summary.warningDetails.map(({ code }) => code)).toEqual(["given_entities"]);
+    expect((await sampled({ given, histories: false })).rows).toHaveLength(12);
     expect(histories.map(([{ patient_id }]) => patient_id)).toEqual(column(given, "patient_id"));
     expect(column(histories.slice(0, 6).flat(), "sex")).not.toContain("f");
     expect(column(histories.flat(), "sex")).not.toContain(null);

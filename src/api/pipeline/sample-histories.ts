@@ -1,7 +1,7 @@
 /** Sampling one table of histories: its entities and their rows are generated as a database, and joined. */
 
 import { invalidOption } from "../../base/error.js";
-import { counted, quote } from "../../base/text.js";
+import { counted, quote, quoteAll } from "../../base/text.js";
 import { type Block, blockOf, type Constraint } from "../../constraints/constraint.js";
 import { readFormula } from "../../constraints/kinds/rule.js";
 import { positionsIn } from "../../expression/bind.js";
@@ -75,6 +75,17 @@ function serialsIn({ columns, rowCount }: TypedTable, { split }: HistoryModel, c
   );
 }
 
+/** What it means that rows are selected from their histories. */
+function describeSelection(histories: HistoryModel, { where, share = [] }: SampleSettings): string {
+  const flags = [...(where === undefined ? [] : ["--where"]), ...(share.length > 0 ? ["--share"] : [])].join(" or ");
+  const facts = factsOf(histories).map(({ text }) => text);
+  return (
+    `${flags} names a column that changes within a history, so rows are left out of their histories` +
+    `${facts.length > 0 ? `, and these need not hold: ${quoteAll(facts, 3)}` : ""}; ` +
+    "for whole histories, name only columns that are constant for an entity"
+  );
+}
+
 interface Asked {
   /** Entities, each of which is to get a history. */
   readonly given?: Table;
@@ -127,11 +138,19 @@ async function wholeSampler(
       return yield* (await independentSampler(model, settings, cause, job)).blocks(shard);
     }
     measure(shard.of);
+    const isWhole = !selects || request.steersRows;
+    if (given) {
+      const message =
+        "--given holds only cells that are constant for an entity, so each given row gets a whole history; " +
+        "--no-histories gives one row for each";
+      job.warn({ code: "given_entities", message });
+    }
+    if (!isWhole) job.warn({ code: "partial_histories", message: describeSelection(histories, settings) });
     const constraints = (await tableConstraints(single, { where })).filter(({ found }) => !found);
     const isGiven = columns.map((column) => given?.columnNames.includes(column.name));
     const sourceOf: Block["sourceOf"] = given && ((_, __, position) => (isGiven[position] ? "given" : undefined));
     const select = (table: Table): Table => marked(table, settings.mark, true);
-    const report = { rows: 0, entities: 0, isWhole: !selects || request.steersRows };
+    const report = { rows: 0, entities: 0, isWhole };
     for await (const { made, isCut } of output.histories(shard, job)) {
       const table = listRows(made, histories.split, serialsIn(made.table, histories, constraints));
       yield { ...blockOf(name, table), sourceOf, constraints, isContinued: true, select };
