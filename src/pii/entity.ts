@@ -34,7 +34,7 @@ export function resolveWithHistory(
   table: Table,
   declaration: Declaration | undefined,
   options: InferenceOptions & { readonly share?: number },
-): { inferences: Inference[]; history?: History; codes: Map<number, TypedColumn> } {
+): { inferences: Inference[]; history?: History; entity?: History["entity"]; codes: Map<number, TypedColumn> } {
   const doubts: Warning[] = [];
   const plain = resolveColumns(table, declaration, undefined, { ...options, onWarning: (each) => doubts.push(each) });
   const typed = withInferences(table, plain);
@@ -53,7 +53,7 @@ export function resolveWithHistory(
 
 /**
  * Column types for rows that are drawn one by one. Those cannot share an entity's own cells, so where it has some, each
- * new row gets an id of its own.
+ * new row gets an id of its own. `entity` are the columns by which the real rows belong together.
  */
 export function resolveForSingleRows(
   ...[table, declaration, options]: Parameters<typeof resolveWithHistory>
@@ -65,5 +65,5 @@ export function resolveForSingleRows(
   const inferences = plain.map((each, position) =>
     ids.includes(position) && mayRepeat(each.schema) ? asEntityId(each) : each,
   );
-  return { inferences, codes: new Map() };
+  return { inferences, entity: history ? history.entity : undefined, codes: new Map() };
 }

@@ -59,7 +59,7 @@ export async function completeEntities(
 }
 
 /** Sets the empty cells of an entity's constant columns to what another of its rows has, or else to `otherwise`. */
-function spread(
+export function spreadCells(
   table: TypedTable,
   constants: readonly number[],
   { groupOf, size }: Entities,
@@ -73,7 +73,7 @@ function spread(
     const cellOf = (row: number) => {
       if (!isNull(cellAt(column, row))) return cellAt(column, row);
       const source = sources[groupOf[row]];
-      return source >= 0 ? cellAt(column, source) : (otherwise?.(groupOf[row], position) ?? null);
+      return source >= 0 ? cellAt(column, source) : (otherwise?.(groupOf[row], position) ?? cellAt(column, row));
     };
     return { ...column, ...buildCells(table.rowCount, cellOf) };
   });
@@ -94,12 +94,12 @@ export async function completeConstants(
   const { rows, starts } = gatherRows(entities);
   const shared = rowsWhere(entities.size, (each) => starts[each + 1] - starts[each] > 1);
   const firsts = takeRows(
-    spread(wide, constants, entities),
+    spreadCells(wide, constants, entities),
     shared.map((each) => rows[starts[each]]),
   );
   const drawn = await fillIn(model, firsts, settings, job);
   const rowOf = new Map(Array.from(shared, (each, row) => [each, row]));
-  return spread(wide, constants, entities, (each, position) =>
+  return spreadCells(wide, constants, entities, (each, position) =>
     rowOf.has(each) ? cellAt(drawn.columns[position], rowOf.get(each) as number) : null,
   );
 }

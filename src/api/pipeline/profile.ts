@@ -34,6 +34,8 @@ export interface ProfiledTable extends SingleTable {
   readonly unique?: readonly UniqueSpec[];
   /** Present if histories are looked for, and it holds some. */
   readonly history?: History;
+  /** Present if it holds histories, but its rows are to be drawn one by one: the columns of their entity. */
+  readonly entity?: readonly number[];
   /** Present if its entity is a code of things, which only histories replace: `table` with that code modelled. */
   readonly singleRows?: TypedTable;
 }
@@ -94,7 +96,7 @@ export async function profileTable(
   } catch (error) {
     throw renumbered(error, trainingSample);
   }
-  const { inferences, history, codes } = resolved;
+  const { inferences, history, entity, codes } = resolved;
   const typed = withInferences(real, inferences);
   if (settings.strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
   warnOfLookalikes(typed.columns, undefined, run);
@@ -114,6 +116,7 @@ export async function profileTable(
     ignoreFacts: declaration?.ignoreFacts,
     unique,
     history,
+    entity,
     singleRows,
   };
 }
