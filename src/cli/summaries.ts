@@ -21,6 +21,7 @@ function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
   if (type === "ignore") return "is ignored, and left empty";
   if (type === "id") return "gets new identifiers";
   const values = fake ? `fake ${FAKES[fake]}` : "fake text";
+  if (minCount === 1) return `gets ${values} in place of ids, secrets and personal values`;
   return minCount === undefined
     ? `gets ${values}`
     : `gets ${values} for values of fewer than ${counted(minCount, "person", "people")}, and for personal ones`;
