@@ -3,7 +3,6 @@ import { invalidOption } from "../base/error.js";
 import { quote, quoteAll } from "../base/text.js";
 import { blockOf, type Constraint } from "../constraints/constraint.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
-import { fillNulls } from "../synthesizer/impute.js";
 import { withoutFactsOnUnknowns } from "../synthesizer/structural-nulls.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import { buildCells, type Column, cellAt, repeatCell } from "../table/column.js";
@@ -15,6 +14,7 @@ import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { refuseWithoutKnownCells } from "./pipeline/given.js";
+import { fillEntities } from "./pipeline/impute-entities.js";
 import { checkMark } from "./pipeline/mark.js";
 import { realBatches } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
@@ -104,10 +104,11 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const freeName = (name: string): string => (name === mark || names.includes(name) ? freeName(`${name}_`) : name);
     const drawColumn = draws === undefined ? undefined : freeName("imputation");
     const nullTests = table.columns.map(({ schema }) => nullTest(schema));
+    const entity = (profile.entity ?? []).map((position) => positions.indexOf(position));
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
       const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };
-      const filled =
-        filling && view && (await fillNulls(filling, { ...holes, columns: view.inModel(batch) }, firstRow, job));
+      const request = view && { ...holes, columns: view.inModel(batch) };
+      const filled = filling && request && (await fillEntities(filling, request, entity, firstRow, job));
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         if (!model || !filled || !open.includes(position)) return real;
@@ -122,7 +123,9 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
       return {
         ...blockOf(model?.spec.name ?? profile.name, new Table(columns, batch.dialect)),
         sourceOf: (_, row, at) =>
-          open.includes(at) && nullTests[at](cellAt(batch.columns[at], row)) ? undefined : "real",
+          filled && open.includes(at) && nullTests[at](cellAt(filled.real[positions.indexOf(at)], row))
+            ? undefined
+            : "real",
         isContinued: true,
         select: (verified) => new Table([...verified.columns, ...added], batch.dialect),
       } satisfies Omit<FinishedBlock, "constraints">;

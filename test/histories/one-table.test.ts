@@ -143,6 +143,22 @@ describe("a model of one table of histories", () => {
     expectHistories(more.slice(real.length));
   });
 
+  test.each([false, true])("imputes one sex and height for each patient, with bestGuess %s", async (bestGuess) => {
+    const isUnknown = (row: Row): boolean => Number(row.patient_id) % 10 === 0;
+    const holed = real.map((row, i) => ({
+      ...row,
+      ...(i % 5 === 0 && { sex: null }),
+      ...((i % 7 === 0 || isUnknown(row)) && { height: null }),
+    }));
+    const filled = (await impute(holed, { model, bestGuess, mark: "filled", threads: 1 })).toObjects();
+    for (const own of historiesIn(filled))
+      expect(new Set(own.map(({ sex, height }) => `${sex} ${height}`)).size).toBe(1);
+    expect(column(filled, "filled")).toEqual(holed.map(({ sex, height }) => sex === null || height === null));
+    expect([...column(filled, "sex"), ...column(filled, "height")]).not.toContain(null);
+    const kept = holed.map((row) => Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== null)));
+    expect(filled).toMatchObject(kept);
+  });
+
   test("keeps a rule about the row before under a condition, and refuses what would break it", async () => {
     const rule = "pressure >= previous(pressure) - 20";
     const { rows } = await sampled({ rows: 40, rule, where: "ward <> 'a'" });
