@@ -38,6 +38,12 @@ describe("one table", () => {
   test.each<[string, Row[], string, string | undefined]>([
     ["visits by patient", real, "patient_id", "seen"],
     ["visits by day", byDay(real, "seen"), "patient_id", "seen"],
+    [
+      "visits whose patient's email is sometimes missing",
+      real.map((row, i) => ({ ...row, email: i % 9 ? `p${row.patient_id}@clinic.org` : null })),
+      "patient_id",
+      "seen",
+    ],
     ["a few sensors", panel("sensor", 4), "sensor", "day"],
     ["tickers", panel("ticker", 5, (i) => ["AB", "CDE", "F", "GH", "IJK"][i]), "ticker", "day"],
     ["a panel of products", panel("product_id", 25), "product_id", "day"],

@@ -82,6 +82,8 @@ interface Candidate extends History {
   /** The columns that are constant for each of its entities. */
   readonly constants: readonly number[];
   readonly meanLength: number;
+  /** Its different values. */
+  readonly count: number;
 }
 
 const SCORES = { id: 2, numbered: 1, tracked: 1, plain: 0, thing: -1 };
@@ -139,7 +141,15 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
   const score = evidence.length + 2 * Number(isAdjacent) + 2 * Number(isPerson) + SCORES[form];
   const order = timeline && table.columns.indexOf(timeline.column);
   const positions = constants.map((each) => table.columns.indexOf(each));
-  return { entity: [position], order, evidence, score, constants: positions, meanLength } satisfies Candidate;
+  return {
+    entity: [position],
+    order,
+    evidence,
+    score,
+    constants: positions,
+    meanLength,
+    count: counts.length,
+  } satisfies Candidate;
 }
 
 /**
@@ -154,7 +164,7 @@ export function findHistory(table: TypedTable, hints: HistoryHints = {}): Histor
     position === hints.order ? [] : (weigh(table, position, timelines, hints) ?? []),
   );
   const liesWithin = (inner: Candidate, outer: Candidate): boolean =>
-    inner.constants.includes(outer.entity[0]) && inner.meanLength >= 1.5 && inner.meanLength < outer.meanLength;
+    inner.constants.includes(outer.entity[0]) && inner.meanLength >= 1.5 && inner.count > outer.count;
   const [best] = candidates
     .filter((outer) => !candidates.some((inner) => liesWithin(inner, outer)))
     .sort((a, b) => b.score - a.score);
