@@ -98,6 +98,22 @@ test("found facts and declared rules with previous hold together", async () => {
   }
 });
 
+test("periods that never overlap end after they start, up to the last of the observed period", async () => {
+  const timeOf = (minutes: number): string => new Date(Date.UTC(2024, 0, 1, 0, minutes)).toISOString().slice(0, 19);
+  const real = times(20, (id) => {
+    let end = random.below(id === 0 ? 1 : 9000);
+    return times(id === 0 ? 40 : 4 + random.below(9), () => {
+      const start = end + random.below(700);
+      end = start + 10 + random.below(890);
+      return { id, at: timeOf(start), until: timeOf(end) };
+    });
+  }).flat();
+  const histories = await drawn(real);
+  expect(Math.max(...histories.map(({ length }) => length))).toBe(40);
+  expect(histories.flat().filter(({ at, until }) => String(until) <= String(at))).toEqual([]);
+  expect(stepsOf(histories).filter(([before, row]) => String(row.at) < String(before.until))).toEqual([]);
+});
+
 test("a history lies between its parent's dates, and starts where its gap from the first says", async () => {
   const people = times(60, (id) => ({ id, joined: dayOf(9 * id), left: dayOf(9 * id + 30 + random.below(40)) }));
   const calls = people

@@ -175,7 +175,10 @@ export class Judge {
     const again =
       ruled.length === 0
         ? []
-        : candidates.filter((candidate, i) => !slots[i].isLoose && this.#resolver.sums(candidate, givenIn(i)));
+        : candidates.filter(
+            (candidate, i) =>
+              !slots[i].isLoose && this.#resolver.sums(candidate, givenIn(i), ruled.at(-1)?.unsolved[i]),
+          );
     if (again.length > 0 || ruled.length > 1) ruled = await this.#applyRules(candidates, drawn, true);
     if (ruled.length > 1) ruled[0] = (await this.#applyRules(candidates, drawn, false))[0];
 

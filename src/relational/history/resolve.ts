@@ -53,7 +53,7 @@ export class Resolver {
         this.#lookUps.push((row) => this.#set(row, fact.column, row.past.last?.cells[fact.base]));
     }
     this.#sums = [
-      ...spec.changes.filter(({ column }) => !isComputed(column)).map((change) => ({ ...change, offset: 0 })),
+      ...spec.changes.map((change) => ({ ...change, offset: 0 })),
       ...spec.facts
         .filter((fact) => fact.kind === "sum" && fact.column !== spec.order)
         .flatMap((fact) => (fact.kind === "sum" ? [fact] : [])),
@@ -184,11 +184,15 @@ export class Resolver {
     }
   }
 
-  /** Sets the quantities that follow from earlier ones, but for `given` ones. Returns whether any cell changed. */
-  sums(row: NextRow, isGiven: (position: number) => boolean): boolean {
+  /**
+   * Sets the quantities that follow from earlier ones, but for `given` ones. Returns whether any cell changed. A column
+   * that a rule computes takes its change only if it is the `unsolved` one, as the end of a late period may be.
+   */
+  sums(row: NextRow, isGiven: (position: number) => boolean, unsolved = -1): boolean {
     let hasChanged = false;
     for (const sum of this.#sums) {
       const { column, change, offset, addends } = sum;
+      if (change !== undefined && column !== unsolved && this.isComputed(column)) continue;
       const drawn = row.cells[column];
       const scale = this.model.codecOf(column)?.scale;
       const base = row.past.baseOf(sum, row.meanings);
