@@ -16,7 +16,7 @@ import { computedColumn, tableIn, weighChances } from "../constraint.js";
 import { NEAR_SHARE } from "../evidence.js";
 import { DAY, dateWriter, fitNumberSpelling, numberSpellingShape, numberWriter, quantitiesOf } from "../quantities.js";
 import { extremeRows } from "../related.js";
-import { areAlikeQuantities } from "./follows.js";
+import { areAlikeQuantities, rankCorrelation } from "./follows.js";
 import type { ForeignKey } from "./foreign-key.js";
 
 export const totalShape = z.strictObject({
@@ -40,6 +40,8 @@ export interface FoundTotal extends Pick<TotalSpec, "extreme" | "childless"> {
 const PROBES = 6;
 /** A product's second factor is among so many numbers after its first. */
 const NEIGHBOURS = 40;
+/** Two columns of a row that go together this closely are taken to follow from each other. */
+const TIED = 0.99;
 
 /** Each parent's sum over its children of the product of some columns. As in SQL, a null adds nothing. */
 function sumByParent(parentOf: Int32Array, parents: number, factors: readonly Float64Array[]): Float64Array {
@@ -139,7 +141,12 @@ export function* findTotals(
         if (evidence?.byChance) found.push({ target, factors: [column], extreme, evidence });
       }
     }
-    const [best] = found.sort((a, b) => (a.evidence.brokenBy ?? 0) - (b.evidence.brokenBy ?? 0));
+    // In a table that is its own parent, computing such a total would change the very cells that it is computed from.
+    const isCircular = (factor: TypedColumn): boolean =>
+      factor !== target && columns.includes(target) && rankCorrelation(quantitiesOf(factor), totals) > TIED;
+    const [best] = found
+      .filter(({ factors }) => !factors.some(isCircular))
+      .sort((a, b) => (a.evidence.brokenBy ?? 0) - (b.evidence.brokenBy ?? 0));
     yield best && { ...best, childless: childlessCells(target, counts, !best.extreme) };
   }
 }
