@@ -55,7 +55,6 @@ test("bounds, totals, states, single children and serial numbers are found and k
     "trip.serial counts up from 501 by day within each team_id",
     "trip.day >= team.starts",
     "trip.day <= team.ends",
-    "trip.day <= team.last_trip",
     "trip.cost <= team.budget",
   ]);
   expect(summary.warnings).toEqual([]);

@@ -10,6 +10,7 @@ import { findSerial } from "../../constraints/kinds/serial.js";
 import { findTotals, totalCandidates } from "../../constraints/kinds/total.js";
 import type { KeyPaths } from "../../constraints/paths.js";
 import { fitNumberSpelling, quantitiesOf } from "../../constraints/quantities.js";
+import type { BoundSide } from "../../constraints/window.js";
 import { plainName } from "../../expression/algebra.js";
 import { isQuantity } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
@@ -171,6 +172,18 @@ class FactSearch {
     });
   }
 
+  /** Whether a parent's column is the least or the greatest of its children's `own` column. */
+  #isExtremeOf(own: number, { path, column }: RealAncestor, side: BoundSide): boolean {
+    const extreme = side === "lower" ? "min" : "max";
+    return this.#kept(endOf(path), "total").some(
+      (total) =>
+        total.link === path[0] &&
+        total.column === column &&
+        total.spec.extreme === extreme &&
+        total.spec.factors[0] === own,
+    );
+  }
+
   async #fromAncestors(relation: Relation, ancestors: readonly RealAncestor[], candidates: number): Promise<void> {
     const { columns } = relation.real;
     const open = valuesOf(relation, ({ schema }) => schema.type !== "ignore").filter(
@@ -215,15 +228,16 @@ class FactSearch {
         (source) => areAlikeQuantities(columns[column], source.joined.column) && isOwn(source),
       );
       for (const side of ["lower", "upper"] as const) {
-        for (const source of own) {
+        const isBoundedBy = (source: RealAncestor): boolean => {
           const evidence = boundEvidence(columns[column], source.joined, side);
           const isSaid = copy?.kind === "copy" && copy.source === source && evidence?.brokenBy;
-          if (evidence && !isSaid)
-            this.#add(
-              { kind: "bound", ...about(column, source, side === "lower" ? ">=" : "<="), side, evidence },
-              candidates,
-            );
-        }
+          const fact = { kind: "bound", ...about(column, source, side === "lower" ? ">=" : "<="), side } as const;
+          return !!evidence && !isSaid && this.#add({ ...fact, evidence }, candidates);
+        };
+        // Values that are placed within a sampled extreme of their own seldom reach it, and so shrink from the true bound.
+        const extremes = own.filter((source) => this.#isExtremeOf(column, source, side));
+        const others = own.filter((source) => !extremes.includes(source) && isBoundedBy(source));
+        if (!others.some(({ path }) => path[0] === extremes[0]?.path[0])) extremes.forEach(isBoundedBy);
       }
     }
   }
