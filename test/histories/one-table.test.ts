@@ -238,6 +238,26 @@ describe("synthesizing one table of histories", () => {
       expect(new Set(column(own, "sex")).size).toBe(1);
   });
 
+  test("ends every history where whole ones can add up to the rows, and says so where they cannot", async () => {
+    const tickets = times(60, (id) =>
+      ["open", ...times(id % 3, () => ["work", "wait"]).flat(), "work", "done"].map((state, i) => ({
+        ticket_id: id + 1,
+        day: dayOf(id + 2 * i),
+        state,
+      })),
+    ).flat();
+    const model = await fit(tickets, BRIEFLY);
+    const warnings: string[] = [];
+    const options = { seed: 1, threads: 1, onWarning: (message: string) => warnings.push(message) };
+    // All lengths are odd, and an even number of histories is nearest to these rows.
+    const rows = (await model.sample({ ...options, rows: 101 })).toObjects();
+    expect([rows.length, count(rows, "state", "done")]).toEqual([101, historiesIn(rows, "ticket_id").length]);
+    expect(warnings).toEqual([]);
+    await model.sample({ ...options, rows: 2 });
+    await model.sample({ ...options, continue: tickets.slice(0, 3), ahead: 1 });
+    expect(warnings).toEqual([expect.stringMatching(/cut short/), expect.stringMatching(/those that have ended/)]);
+  });
+
   test("takes histories of one row, and one history alone", async () => {
     const singles = historiesIn(real).map(([first]) => first);
     expect(historiesIn(await made(singles, { entity: "patient_id", order: "seen", entities: 9 })).flat()).toHaveLength(

@@ -158,6 +158,12 @@ async function wholeSampler(
       report.entities += countHistories(made);
       report.isWhole &&= !isCut;
     }
+    if (isWhole && !report.isWhole && factsOf(histories).length > 0) {
+      const message =
+        "no whole history fits into the last rows, so one is cut short, and facts about its end need not hold; " +
+        "--entities gives whole histories";
+      job.warn({ code: "partial_histories", message });
+    }
     const found = histories.tables.flatMap((table) => table.model?.spec.rules ?? []).map(({ sql }) => sql);
     const applied = [...new Set([...declaredRules(histories, settings), ...found])];
     const { conditions } = output;

@@ -12,7 +12,7 @@ import { verify } from "../../constraints/verify.js";
 import type { Formula } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import type { Synthesis } from "../synthesis/synthesis.js";
-import { countHistories, type Histories, joinTables, takeHistories } from "./join.js";
+import { concatHistories, countHistories, type Histories, joinTables, takeHistories } from "./join.js";
 import type { TableSplit } from "./split.js";
 
 /** What the size of an output is counted in. */
@@ -33,6 +33,8 @@ export interface HistorySource {
 }
 
 const MOST_FRUITLESS_DRAWS = 50;
+/** Where histories of at most this mean length miss a number of rows, so many more are drawn to choose from. */
+const CHOICE = { meanLength: 100, histories: 12, examined: 50 };
 
 /** A verified chunk of the two tables, joined. `portion` is the part of it that is made. */
 export async function drawChunk(
@@ -92,6 +94,24 @@ function takeMissing(histories: Histories, met: Int16Array, missing: number[], u
   return { taken: takeHistories(histories, (row) => isTaken[row] === 1 && met[row] >= 0), isCut };
 }
 
+/** The first histories that have so many rows, less some late ones that make up their excess (subset sum), if any do. */
+function withExactly(histories: Histories, rows: number): Histories {
+  const { starts } = histories;
+  const enough = starts.findIndex((start) => start >= rows);
+  if (enough < 0) return histories;
+  const end = Math.min(enough + CHOICE.histories, starts.length - 1);
+  const excess = starts[end] - rows;
+  const leftOut = new Map<number, number[]>([[0, []]]);
+  for (let history = end - 1; history >= Math.max(0, end - CHOICE.examined) && !leftOut.has(excess); history--) {
+    for (const [total, some] of [...leftOut]) {
+      const more = total + starts[history + 1] - starts[history];
+      if (more <= excess && !leftOut.has(more)) leftOut.set(more, [...some, history]);
+    }
+  }
+  const dropped = new Set(leftOut.get(excess));
+  return takeHistories(histories, (_, history) => history < end && !dropped.has(history));
+}
+
 /** Leaves out the histories that repeat a unique key of those taken before. */
 async function withoutRepeats(histories: Histories, unique: readonly Constraint[]): Promise<Histories> {
   const repeats = new Uint8Array(histories.table.rowCount);
@@ -122,6 +142,7 @@ export async function fillQuotas(
 ): Promise<{ pieces: Histories[]; isCut: boolean }> {
   const { selections, unit } = source;
   const [missing, pieces]: [number[], Histories[]] = [[...counts], []];
+  const takesAllRows = unit === "rows" && unique.length === 0 && selections.every(({ formula }) => !formula);
   let isAnyCut = false;
   for (let [attempt, fruitless] = [0, 0]; sum(missing) > 0; attempt++) {
     if (fruitless === MOST_FRUITLESS_DRAWS) {
@@ -131,7 +152,13 @@ export async function fillQuotas(
     }
     const needed = Math.max(...missing.map((count, which) => count / selections[which].rate)) * 2 ** fruitless;
     const portion = needed > chunkSize - 1 ? 1 : needed / chunkSize;
-    const drawn = await withoutRepeats(await drawChunk(source, chunkAt(attempt), run, portion), unique);
+    let drawn = await withoutRepeats(await drawChunk(source, chunkAt(attempt), run, portion), unique);
+    const [lack, meanLength] = [missing[0] - drawn.table.rowCount, drawn.table.rowCount / countHistories(drawn)];
+    if (takesAllRows && attempt === 0 && lack !== 0 && meanLength <= CHOICE.meanLength) {
+      const share = Math.min(1, (Math.max(0, lack) + CHOICE.histories * meanLength) / chunkSize);
+      const spare = await drawChunk(source, chunkAt(++attempt), run, share);
+      drawn = withExactly(concatHistories([drawn, spare]), missing[0]);
+    }
     const { taken, isCut } = takeMissing(drawn, await classify(drawn, selections), missing, unit);
     for (const key of unique) await key.remember?.(blockOf(key.table, taken.table));
     fruitless = taken.table.rowCount > 0 ? 0 : fruitless + 1;

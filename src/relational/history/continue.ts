@@ -3,8 +3,9 @@
 import { indices } from "../../base/arrays.js";
 import type { RandomKey } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import { counted, quote } from "../../base/text.js";
 import { historiesUnder, sortByColumns } from "../../constraints/history/order.js";
-import { giveUp } from "../../constraints/verify.js";
+import { giveUp, waive } from "../../constraints/verify.js";
 import { GivenCells } from "../../synthesizer/given.js";
 import { cellAt } from "../../table/column.js";
 import { timesOf } from "../../table/histories/rows.js";
@@ -86,7 +87,13 @@ export async function continueHistories(
   rows.replace(await walkHistories(tables, rows, model, request, run));
   for (const constraint of constraints.filter(({ kind }) => kind === "history" || kind === "rule")) {
     const broken = (await constraint.violations(blockOfTables(tables))).filter((row) => row >= past.count);
-    if (broken.length > 0) giveUp({ constraint, rows: broken }, run);
+    if (broken.length === 0) continue;
+    if (spec.history.facts.some(({ kind, text }) => kind === "steps" && text === constraint.text)) {
+      const message =
+        `${counted(broken.length, "new row")} of table ${quote(spec.name)} break the fact ${quote(constraint.text, 200)}, ` +
+        "since every history gets --ahead rows; leave out those that have ended, or lower --ahead";
+      waive(constraint, run, message);
+    } else giveUp({ constraint, rows: broken }, run);
   }
   const shown = new Table(rows.columns.slice(0, spec.shown), spec.dialect, rows.count);
   return {

@@ -219,7 +219,9 @@ export class ChunkMaker {
       // A counter must have no gaps where rows were left out.
       writeKeys();
     }
-    if (rows.count < 0.99 * wanted && unmet.every(isKeyExhausted)) {
+    // The lengths that histories can have need not add up to every number of rows.
+    const slack = rows.spec.history ? (rows.spec.links[0].histogram.at(-1)?.[0] ?? 0) : 0;
+    if (rows.count + slack < 0.99 * wanted && unmet.every(isKeyExhausted)) {
       const message = `table ${quote(rows.spec.name)} gets fewer rows than its share, since its keys allow no more`;
       run.warn({ code: "fewer_rows", table: rows.spec.name, message });
     }
