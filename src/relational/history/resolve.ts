@@ -132,7 +132,9 @@ export class Resolver {
     const moments = row.past.momentsFor(row.meanings);
     if (isRegular) return clock.take(steps[0], moments);
     const step = steps.find((_, i) => stepLabel(i) === row.cells[hidden.step]);
-    const earliest = Math.max(row.limits[0], moments.last, (row.past.last?.tick ?? 0) + gaps[0]);
+    const { facts, order } = this.memory.spec;
+    const pause = Number(facts.some((fact) => fact.column === order && fact.kind === "order" && fact.is === ">"));
+    const earliest = Math.max(row.limits[0], moments.last + pause, (row.past.last?.tick ?? 0) + gaps[0]);
     const latest = this.#latest(clock, row, 0);
     const gap = this.#paced(clock, row, moments, numberIn(row.meanings[hidden.gap]));
     let tick = step ? clock.take(step, moments) : moments.last + gap;
