@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { type Model, synthesize } from "../../src/index.js";
+import { fit, type Model, synthesize } from "../../src/index.js";
 import { PRESETS } from "../../src/synthesizer/presets.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { distanceBetween, expectNear, mean, share } from "../statistics.js";
@@ -163,7 +163,9 @@ describe("where, on awkward columns,", () => {
       big: String(9_007_199_254_740_993n + 1_000_003n * BigInt(random.below(150))),
       wait: random.uniform() < 0.1 ? "n/a" : random.below(90),
     }));
-    ({ model: awkward } = await fitModel(table, 1));
+    // Long numbers that repeat would be taken for ids.
+    const schema = { columns: { big: { type: "integer" } } } as const;
+    awkward = await fit(table, { schema, preset: "fast", steps: 1, seed: 1, threads: 1 });
   });
 
   test.each([
