@@ -62,7 +62,7 @@ export function smallPreset(width = 48): Preset {
   if (architecture.kind !== "gated") throw new Error("the default preset has another architecture");
   return {
     ...PRESETS.default,
-    narrowed: undefined,
+    regularised: undefined,
     architecture: { ...architecture, width, depth: 2 },
     training: { ...training, batchSize: 128 },
   };

@@ -74,11 +74,15 @@ export interface Fitted {
   readonly training: TrainingSummary;
 }
 
-/** A denoiser keeps its full size if it takes a context, or is asked to train for longer than its preset would. */
-function architectureFor(rowCount: number, codecs: readonly CodecSpec[], { preset, steps = 0, context }: FitSettings) {
-  if (!preset.narrowed || context || steps > preset.steps(rowCount)) return preset.architecture;
+/** A denoiser is not regularised if it takes a context, or is asked to train for longer than its preset would. */
+function recipeFor(
+  rowCount: number,
+  codecs: readonly CodecSpec[],
+  { preset, steps = 0, context }: FitSettings,
+): Pick<Preset, "architecture" | "training"> {
+  if (!preset.regularised || context || steps > preset.steps(rowCount)) return preset;
   const parts = codecs.flatMap((codec) => buildCodec(codec).parts);
-  return preset.narrowed(rowCount, parts);
+  return preset.regularised(rowCount, parts);
 }
 
 /** All that is learned about a table before training: its rules, codecs and fakes, as a model without weights. */
@@ -112,7 +116,7 @@ export async function untrainedModel(
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
-    architecture: architectureFor(table.rowCount, codecs, settings),
+    architecture: recipeFor(table.rowCount, codecs, settings).architecture,
     ...(context && { context: fitScaling(context, someRows(), new Random(...settings.key, "noise")) }),
     preset: preset.name,
     steps: 0,
@@ -155,7 +159,8 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     context: part && context ? conditionsOf(context, (row) => part[row]) : context,
     entities: part && entities ? Int32Array.from(part, (row) => entities[row]) : entities,
   };
-  const objective = denoisingObjective(diffusion, data, preset.training.batchSize, key);
+  const recipe = recipeFor(table.rowCount, untrained.spec.codecs, settings);
+  const objective = denoisingObjective(diffusion, data, recipe.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(count),
     seconds: settings.seconds,
@@ -163,7 +168,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
       discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0,
     stopEarly: settings.steps === undefined,
   };
-  const { steps, stoppedBy, ...trained } = await train(objective, preset.training, budget, { key, phase, run });
+  const { steps, stoppedBy, ...trained } = await train(objective, recipe.training, budget, { key, phase, run });
   const calibration = { key: [...key, "calibration"], run, data };
   const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
   const apart = findForbiddenPairs(diffusion.layout, data.parts, data.count);

@@ -13,8 +13,8 @@ export type PresetName = (typeof PRESET_NAMES)[number];
 export interface Preset {
   readonly name: PresetName;
   readonly architecture: Architecture;
-  /** A smaller denoiser for a table of so few rows that the usual one would memorise them. */
-  narrowed?(rowCount: number, parts: readonly Part[]): Architecture;
+  /** A smaller denoiser and weight decay, for a table of so few rows that the usual recipe would memorise them. */
+  regularised?(rowCount: number, parts: readonly Part[]): Pick<Preset, "architecture" | "training">;
   readonly training: TrainingSettings;
   /** The denoiser's budget for a table of so many rows. */
   steps(rowCount: number): number;
@@ -88,15 +88,18 @@ const BEST: Size = { width: 160, depth: 4, samplerSteps: 32, rate: 3e-3, stepsPe
 const TELLING_LEVELS = 40;
 
 /**
- * The weights grow in proportion to the rows. Many numbers need more of them, but get none beside categories that tell
- * rows apart, under which the network would store each row's numbers.
+ * The weights grow in proportion to the rows, and many numbers need more of them. Under categories that tell rows apart,
+ * the network would store each row's numbers, so it gets no more weights, and they decay. The decay falls with the rows,
+ * so that the network forgets over a similar number of epochs, and ends at 35,000 rows.
  */
-function widthFor(rowCount: number, parts: readonly Part[]): number {
+function regularised(rowCount: number, parts: readonly Part[]): Pick<Preset, "architecture" | "training"> {
   const effective = (counts: readonly number[]): number => sum(counts) ** 2 / sum(counts.map((count) => count ** 2));
-  const levels = sum(parts.map((part) => (part.kind === "code" ? effective(part.counts) - 1 : 0)));
-  const numbers = levels > TELLING_LEVELS ? 0 : parts.filter(({ kind }) => kind === "rank").length;
-  const width = Math.max(40, 6 * numbers - 20) * Math.sqrt(rowCount / 1000);
-  return clamp(8 * Math.ceil(width / 8), 32, DEFAULT.width);
+  const isTelling = sum(parts.map((part) => (part.kind === "code" ? effective(part.counts) - 1 : 0))) > TELLING_LEVELS;
+  const numbers = isTelling ? 0 : parts.filter(({ kind }) => kind === "rank").length;
+  const wanted = Math.max(40, 6 * numbers - 20) * Math.sqrt(rowCount / 1000);
+  const width = clamp(8 * Math.ceil(wanted / 8), 32, DEFAULT.width);
+  const { architecture, training } = gatedPreset("default", { ...DEFAULT, width });
+  return { architecture, training: { ...training, weightDecay: isTelling ? clamp(7000 / rowCount - 0.2, 0, 5) : 0 } };
 }
 
 const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
@@ -109,8 +112,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   fast: gatedPreset("fast", FAST),
   default: {
     ...gatedPreset("default", DEFAULT),
-    narrowed: (rowCount, parts) =>
-      gatedPreset("default", { ...DEFAULT, width: widthFor(rowCount, parts) }).architecture,
+    regularised,
     discriminator: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),
       kept: 0.72,

@@ -88,6 +88,21 @@ describe("one table", () => {
     expect([await widthAfter(1), await widthAfter(56)]).toMatchObject([{ width: 32 }, { width: 128 }]);
   });
 
+  test("the default model of a small table does not store the numbers of rows that categories tell apart", async () => {
+    const random = new Random("telling");
+    const draw = () =>
+      times(1000, () =>
+        Object.fromEntries([
+          ...times(4, (column) => [`kind${column}`, `level ${random.below(20)}`]),
+          ...times(8, (column) => [`size${column}`, Number(random.normal().toFixed(2))]),
+        ]),
+      );
+    const [members, others] = [draw(), draw()];
+    const model = await fit(members, { seed: 1, threads: 1 });
+    const { membership } = attacksOf(await evaluated(members, draw(), { holdout: others, model }));
+    expect(membership.methods.find(({ method }) => method === "denoisingLoss")?.risk).toBeLessThan(0.1);
+  });
+
   test("without a holdout it says that no attack was made, and refuses a model", async () => {
     const evaluation = await evaluated(real.slice(0, 50), fresh.slice(0, 50));
     expect(attacksOf(evaluation)).toBeUndefined();

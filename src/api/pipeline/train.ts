@@ -56,7 +56,7 @@ export function budgetOf(
   { preset, steps, maxTime, findRules, trainRows, ...settings }: TrainSettings,
   timeShare: number,
 ) {
-  const sizes = { ...PRESETS[preset], ...(settings.isVersion1 && { narrowed: undefined, takesContext: false }) };
+  const sizes = { ...PRESETS[preset], ...(settings.isVersion1 && { regularised: undefined, takesContext: false }) };
   return { preset: sizes, steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
 }
 
