@@ -6,7 +6,6 @@ import { counted, quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
 import type { CrossRule } from "../constraints/cross-rules.js";
 import { ORPHAN } from "../constraints/keys.js";
-import { ForeignKey } from "../constraints/kinds/foreign-key.js";
 import { giveUp } from "../constraints/verify.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { buildCells, cellAt } from "../table/column.js";
@@ -19,6 +18,7 @@ import { placesOf } from "./counts.js";
 import { Expectations } from "./expectations.js";
 import { nothingToLearn, warnOfUnequalPlaces } from "./findings.js";
 import type { Context } from "./guide.js";
+import { foreignKeyOf } from "./key-paths.js";
 import { NewKeys } from "./new-keys.js";
 import { isLate } from "./order.js";
 import { chooseParents, groupingsByParent, groupingsByValue, type ParentChoice } from "./parents.js";
@@ -168,10 +168,7 @@ class Completion {
   async constraints(): Promise<Constraint[]> {
     const all: Constraint[] = [];
     for (const relation of this.relations.filter(({ table, real }) => table.rowCount > real.rowCount)) {
-      for (const { columns, parent, type } of relation.toParents) {
-        const referenced = { table: parent.name, columns: parent.primaryKey };
-        all.push(new ForeignKey({ table: relation.name, columns }, referenced, relation.real.columns, type));
-      }
+      all.push(...relation.toParents.map(foreignKeyOf));
       all.push(...(await this.maker.constraintsOf(relation)));
     }
     return all;

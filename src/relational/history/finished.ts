@@ -1,5 +1,6 @@
 /** The rows of histories that are drawn so far, as columns, with the unique keys that they have taken. */
 
+import { indices } from "../../base/arrays.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, cellAt, Dictionary, takeCells } from "../../table/column.js";
 import { Table } from "../../table/table.js";
@@ -28,12 +29,7 @@ export class FinishedRows {
     this.#codes = rows.columns.map((column, at) =>
       column.codes.map((code, row) => (row < realRows ? this.#dictionaries[at].codeOf(column.cells[code]) : 0)),
     );
-    for (const { column } of history.repeats)
-      if (model.isFaked(column))
-        this.#origins.set(
-          column,
-          new Uint32Array(rows.count).map((_, row) => row),
-        );
+    for (const { column } of history.repeats) if (model.isFaked(column)) this.#origins.set(column, indices(rows.count));
     const linked = linkedColumns(history);
     const isKnown = (at: number): boolean => filled.includes(at) || !model.isFaked(at);
     this.#keys = unique

@@ -2,8 +2,8 @@
 
 import { indices } from "../../base/arrays.js";
 import { AllowedPaths } from "../../constraints/history/paths.js";
-import { followKeys } from "../../constraints/kinds/foreign-key.js";
 import { type BoundSide, boundBy } from "../../constraints/window.js";
+import { joinSource } from "../synthesis/compatible-parents.js";
 import type { Tables } from "../synthesis/rows.js";
 import type { RelationSpec, SourceSpec } from "../synthesis/spec.js";
 import { Clock } from "./clock.js";
@@ -24,15 +24,9 @@ export function timeLimits(
 ): TimeLimits {
   const floors = new Float64Array(parents[0].length).fill(Number.NEGATIVE_INFINITY);
   const ceilings = new Float64Array(parents[0].length).fill(Number.POSITIVE_INFINITY);
-  const read = ({ path, column }: SourceSpec, side: BoundSide): Float64Array => {
-    if (path[0] >= parents.length) return new Float64Array();
-    let table = tables[spec.links[path[0]].parent];
-    const keys = [parents[path[0]]];
-    for (const link of path.slice(1)) {
-      keys.push(table.parents[link]);
-      table = tables[table.spec.links[link].parent];
-    }
-    const joined = { column: table.columns[column], rowOf: followKeys(keys) };
+  const read = (source: SourceSpec, side: BoundSide): Float64Array => {
+    if (source.path[0] >= parents.length) return new Float64Array();
+    const joined = joinSource(tables, spec, source, parents[source.path[0]]);
     return boundBy(joined, side, spec.columns[timing.column].schema.type === "date").values;
   };
   const { sources = [], uppers = [] } = spec.gaps.find(({ column }) => column === timing.column) ?? {};

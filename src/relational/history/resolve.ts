@@ -54,9 +54,7 @@ export class Resolver {
     }
     this.#sums = [
       ...spec.changes.map((change) => ({ ...change, offset: 0 })),
-      ...spec.facts
-        .filter((fact) => fact.kind === "sum" && fact.column !== spec.order)
-        .flatMap((fact) => (fact.kind === "sum" ? [fact] : [])),
+      ...spec.facts.flatMap((fact) => (fact.kind === "sum" && fact.column !== spec.order ? [fact] : [])),
     ];
   }
 

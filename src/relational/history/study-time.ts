@@ -203,7 +203,8 @@ export function findKind(arrivals: readonly Arrival[], categories: readonly numb
     EXAMINED,
   );
   const gaps = Float64Array.from(later, ({ tick, moments }) => tick - moments.last);
-  const edges = [0.15, 0.3, 0.45, 0.6, 0.75, 0.9].map((share) => quantileOf(gaps.toSorted(), share));
+  const ascending = gaps.toSorted();
+  const edges = [0.15, 0.3, 0.45, 0.6, 0.75, 0.9].map((share) => quantileOf(ascending, share));
   const bands = Array.from(gaps, (gap) => edges.filter((edge) => gap > edge).length);
   // Each level costs the bias that it adds to the estimate.
   const entropyOf = (keyOf: (i: number) => Meaning): number => {

@@ -69,11 +69,8 @@ class Student {
   readonly columns: Heading[];
   readonly real: RealHistories;
 
-  constructor(
-    private readonly study: HistoryStudy,
-    private readonly sequences: Sequences,
-  ) {
-    const { table, order, skipped, rules } = study;
+  constructor(private readonly study: HistoryStudy) {
+    const { table, sequences, order, skipped, rules } = study;
     this.columns = [...table.columns];
     this.real = new RealHistories(
       table,
@@ -101,7 +98,7 @@ class Student {
   /** Passes every history through the spec as it stands. `visit` sees each row before it joins its history. */
   replay(visit?: (row: HistoryRow, past: Past) => void, keep?: (entry: Entry, row: number) => void): void {
     const { table, parent, parentOf } = this.study;
-    const { rows, starts } = this.sequences;
+    const { rows, starts } = this.study.sequences;
     const memory = new Memory(this.spec, this.columns);
     const anchor = this.spec.timing?.anchor;
     const anchors = anchor && quantitiesOf(parent.columns[anchor.column]);
@@ -119,7 +116,7 @@ class Student {
   /** The parent's date that the starts of histories lie closest after. */
   #findAnchor({ column, unit }: Timing): Timing["anchor"] {
     const { table, parent, parentOf } = this.study;
-    const { rows, starts } = this.sequences;
+    const { rows, starts } = this.study.sequences;
     if (!isDated(table.columns[column])) return undefined;
     const firsts = [...starts.filter((start, entity) => start < starts[entity + 1])].map((start) => rows[start]);
     const times = firsts.map((row) => quantitiesOf(table.columns[column])[row]);
@@ -281,7 +278,7 @@ class Student {
     const shared = [...byTick].filter(([tick, rows]) => rows.length >= fewest && !Number.isNaN(tick));
     const width = shared[0]?.[1][0].length ?? 0;
     const covered = sum(shared.map(([, rows]) => rows.length));
-    if (2 * covered < this.sequences.rows.length || shared.length * width > MOST_PROFILE_NUMBERS) return;
+    if (2 * covered < this.study.sequences.rows.length || shared.length * width > MOST_PROFILE_NUMBERS) return;
     const meansOf = (rows: Float32Array[]): number[] =>
       Array.from(indices(width), (i) => Number(mean(rows.map((features) => features[i])).toFixed(2)) + 0);
     spec.profile = shared.sort((a, b) => a[0] - b[0]).map(([tick, rows]) => [tick, meansOf(rows)]);
@@ -289,8 +286,8 @@ class Student {
 }
 
 export async function studyHistory(study: HistoryStudy, run: Run): Promise<StudiedHistory> {
-  const { table, sequences, order, counter, computed, ignoreFacts } = study;
-  const student = new Student(study, sequences);
+  const { table, order, counter, computed, ignoreFacts } = study;
+  const student = new Student(study);
   const { spec, real } = student;
   const { kept: facts, ignored } = searchHistoryFacts(real, { order, ignoreFacts });
   spec.facts = facts.filter(({ column }) => !computed.includes(column) && column !== counter);

@@ -102,8 +102,8 @@ function chanceOfMatch(column: ColumnProfile, key: ColumnProfile): number {
  * Whether so many values would hardly be keys by chance, in any of some `candidates` pairs of a column and a key. Any
  * small number is among the ids 1, 2, 3 and so on.
  */
-function isBeyondChance(column: ColumnProfile, key: ColumnProfile, candidates: number): boolean {
-  const { found, values } = overlapOf(column, key);
+function isBeyondChance(column: ColumnProfile, key: ColumnProfile, overlap: Overlap, candidates: number): boolean {
+  const { found, values } = overlap;
   if (column.kind !== "whole") return found > 1 && column.sample.some((value) => value.length > 1);
   const chance = chanceOfMatch(column, key);
   // Round amounts are among keys that count in tens.
@@ -156,11 +156,17 @@ function mayBeHierarchy(column: ColumnProfile, key: ColumnProfile): boolean {
   return parentOf.every((parent, row) => parent < 0 || depths[row] === depths[parent] + 1);
 }
 
-function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: number, candidates: number): boolean {
-  const { values, rows, found } = overlapOf(column, key);
+function areValuesEnough(
+  column: ColumnProfile,
+  key: ColumnProfile,
+  named: number,
+  overlap: Overlap,
+  candidates: number,
+): boolean {
+  const { values, rows, found } = overlap;
   if (found === 0) return false;
   const isTelling = !key.isWhole || spreadsOver(column, key, leastSpread(column, key, named));
-  if (!isTelling && !isBeyondChance(column, key, candidates)) return false;
+  if (!isTelling && !isBeyondChance(column, key, overlap, candidates)) return false;
   const share = Math.max(values, rows);
   const { marker } = column.name;
   const isMarked = marker !== undefined && !countsOrNumbers(column.name);
@@ -173,7 +179,7 @@ function areValuesEnough(column: ColumnProfile, key: ColumnProfile, named: numbe
   if (named >= ROLE) return share >= 0.8;
   // Nothing but the values speaks for this key.
   if (key.position > 0 && key.name.marker === undefined) return false;
-  if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, candidates)) return true;
+  if (values >= 0.7 && rows >= 0.8 && isBeyondChance(column, key, overlap, candidates)) return true;
   const mayRefer =
     column.kind === "whole" && ((isMarked && isAgent(column.name)) || isRole(column.name)) && !isOwnKey(column);
   const repeats = column.counts.size < column.table.rowCount - column.nulls;
@@ -214,9 +220,9 @@ export function weighReference(column: ColumnProfile, key: ColumnProfile, candid
   if (column.kind !== key.kind && !(column.kind === "whole" && key.kind === "text" && named >= NAMES_KEY))
     return undefined;
   if (!isUnique(key) && named < NAMES_KEY) return undefined;
-  if (!areValuesEnough(column, key, named, candidates) || holdsLists(column, key)) return undefined;
-  if (column.table === key.table && !mayBeHierarchy(column, key)) return undefined;
   const overlap = overlapOf(column, key);
+  if (!areValuesEnough(column, key, named, overlap, candidates) || holdsLists(column, key)) return undefined;
+  if (column.table === key.table && !mayBeHierarchy(column, key)) return undefined;
   const coverage = Math.min(1, (overlap.values * column.counts.size) / key.counts.size);
   const claim = isOwnKey(key) ? 1 : 0;
   return { column, key, score: named + overlap.values + (claim + coverage) / 4 + (isUnique(key) ? 0 : -1) };

@@ -5,7 +5,7 @@ import { followKeys, type Joined } from "../../constraints/kinds/foreign-key.js"
 import { DAY } from "../../constraints/quantities.js";
 import { type BoundSide, boundBy, Rooms } from "../../constraints/window.js";
 import type { TableRows, Tables } from "./rows.js";
-import type { SourceSpec } from "./spec.js";
+import type { RelationSpec, SourceSpec } from "./spec.js";
 
 /** The columns of a table that bound a column of some descendant. */
 export function boundingColumns(tables: Tables, index: number): number[] {
@@ -18,8 +18,13 @@ export function boundingColumns(tables: Tables, index: number): number[] {
 }
 
 /** `first` stands for the first key of the source's path. */
-function joinSource(tables: Tables, rows: TableRows, { path, column }: SourceSpec, first: Int32Array): Joined {
-  let table = tables[rows.spec.links[path[0]].parent];
+export function joinSource(
+  tables: Tables,
+  spec: RelationSpec,
+  { path, column }: SourceSpec,
+  first: Int32Array,
+): Joined {
+  let table = tables[spec.links[path[0]].parent];
   const steps = path.slice(1).map((link) => {
     const parentOf = table.parents[link];
     table = tables[table.spec.links[link].parent];
@@ -51,7 +56,7 @@ export function clashesOf(
     const isDay = columns[column].schema.type === "date";
     const roomsOf = (some: typeof bounds, size: number, firstOf: (source: SourceSpec) => Int32Array): Rooms => {
       const read = some.map(({ side, source }) =>
-        boundBy(joinSource(tables, rows, source, firstOf(source)), side, isDay),
+        boundBy(joinSource(tables, rows.spec, source, firstOf(source)), side, isDay),
       );
       return new Rooms(read, size, [0, 0], isDay ? DAY : unit);
     };

@@ -44,8 +44,6 @@ export interface TableSampling extends WantedTable, Pick<Request, "key" | "first
   readonly model: TableModel;
   /** Default: the preset's. */
   readonly guidance?: number;
-  /** For histories that are carried on: the rows below this number are real. */
-  readonly realRows?: number;
 }
 
 /** What all samples of a table's rows have in common: each row's guidance by its parents, and the condition. */
@@ -70,7 +68,7 @@ function planOf(
 /** Sets all columns but the keys. The model is told the cells that the user gave, and those that are copied from parents. */
 export async function sampleCells(tables: Tables, rows: TableRows, sampling: TableSampling, run: Run): Promise<void> {
   const { spec } = rows;
-  const { model, constraints, first, fakeKey, phase, realRows } = sampling;
+  const { model, constraints, first, fakeKey, phase } = sampling;
   const known = rows.columns.map((column, at): Cells | undefined =>
     rows.given.has(at) && !spec.filled.includes(at) ? column : undefined,
   );
@@ -87,7 +85,7 @@ export async function sampleCells(tables: Tables, rows: TableRows, sampling: Tab
     request.reveal = revealAll([request.reveal, new GivenCells(model, known, { open: copied }).reveal]);
   }
   const drawn = spec.history
-    ? await walkHistories(tables, rows, model, { ...request, constraints, block: blockOfTables(tables), realRows }, run)
+    ? await walkHistories(tables, rows, model, { ...request, constraints, block: blockOfTables(tables) }, run)
     : await collect(generate(model, request, run));
   for (const [position, column] of drawn.columns.entries()) {
     if (!spec.filled.includes(position) && !rows.given.has(position)) rows.setCells(position, column);
