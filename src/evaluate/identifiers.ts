@@ -1,6 +1,6 @@
 /** Looks for the real ids and secrets in the synthetic data, whatever type their columns have. */
 
-import { getOrInsert, subsample } from "../base/arrays.js";
+import { getOrInsert, pushTo, subsample } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { counted, quote, quoteAll } from "../base/text.js";
 import { wholeSpelling } from "../constraints/keys.js";
@@ -82,7 +82,7 @@ class LongValues {
     for (const source of sources.filter(({ isDense }) => !isDense)) {
       for (const value of source.values) {
         if (value.length < LONG || AT_FAKE_DOMAIN.test(value)) continue;
-        getOrInsert(this.#sources, value, () => []).push(source);
+        pushTo(this.#sources, value, source);
         getOrInsert(this.#lengths, value.slice(-LONG), () => new Set()).add(value.length);
       }
     }

@@ -15,6 +15,10 @@ export interface Frame {
   readonly rows: number;
 }
 
+export function numberField(name: string, values: Float64Array): Field {
+  return { name, kind: "number", levels: 0, values };
+}
+
 export function takeField(field: Field, rows: ArrayLike<number>): Field {
   const values = new Float64Array(rows.length);
   for (let i = 0; i < values.length; i++) values[i] = field.values[rows[i]];

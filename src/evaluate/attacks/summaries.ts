@@ -5,17 +5,13 @@
 
 import { clamp, countCodes, indices } from "../../base/arrays.js";
 import type { Grouping } from "../../constraints/grouping.js";
-import { type Field, type Frame, takeField } from "../../ml/frame.js";
+import { type Field, type Frame, numberField, takeField } from "../../ml/frame.js";
 
 /** The summary holds about this many cells of a person's first rows. */
 const FIRST_CELLS = 16;
 const MOST_FIRST_ROWS = 12;
 /** It holds the shares of so many of a category's commonest levels. */
 const LEVELS = 3;
-
-function numberField(name: string, values: Float64Array): Field {
-  return { name, kind: "number", levels: 0, values };
-}
 
 /**
  * The number of rows, the means of numbers, the shares of levels, and the first rows in the `order` of a field or of the

@@ -1,7 +1,7 @@
 /** Compares how histories go from one row to the next: the gaps in time, the transitions and the autocorrelation. */
 
-import { mean } from "../../base/arrays.js";
-import { countLevels, type Field, type Frame, takeField } from "../../ml/frame.js";
+import { mean, sum } from "../../base/arrays.js";
+import { countLevels, type Field, type Frame, numberField, takeField } from "../../ml/frame.js";
 import { midRanks, momentsOf, percentage, standardScores } from "../../ml/statistics.js";
 import { type Entities, eachStep } from "../../table/histories/rows.js";
 import { errorFactor, noiseFactor } from "../clustering.js";
@@ -22,10 +22,6 @@ export interface Steps {
   readonly entities: Entities;
   /** The time between the two. */
   readonly gaps: Field;
-}
-
-export function numberField(name: string, values: Float64Array): Field {
-  return { name, kind: "number", levels: 0, values };
 }
 
 export function stepsOf({ sequences, entities, times }: SideHistories): Steps {
@@ -67,10 +63,7 @@ export function compareTransitions(fields: Sides<Field>, steps: Sides<Steps>): T
   });
   const changes = mapSides(pairs, (field) => {
     const changed = countLevels(field).subarray(0, size * size);
-    return percentage(
-      changed.reduce((total, count) => total + count, 0),
-      field.values.length,
-    );
+    return percentage(sum(changed), field.values.length);
   });
   return { column: fields.real.name, ...compareSteps(pairs, steps), changes };
 }

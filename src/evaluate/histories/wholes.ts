@@ -1,11 +1,10 @@
 /** Describes each history as one row, for a detector and for the search for copies. */
 
-import type { Field, Frame } from "../../ml/frame.js";
+import { type Field, type Frame, numberField } from "../../ml/frame.js";
 import { momentsOf } from "../../ml/statistics.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { hashRows } from "../copies.js";
 import type { SideHistories } from "../subject.js";
-import { numberField } from "./steps.js";
 
 export function lengthsOf({ starts }: Sequences): Float64Array {
   return Float64Array.from(starts.subarray(1), (end, entity) => end - starts[entity]);

@@ -5,12 +5,11 @@
 
 import { firstAbove, indices } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
-import { countLevels, type Field } from "../../ml/frame.js";
+import { countLevels, type Field, numberField } from "../../ml/frame.js";
 import { sortedPresent } from "../../ml/statistics.js";
 import { mentionIn } from "../../pii/mentions.js";
 import { cellAt } from "../../table/column.js";
 import { eachStep } from "../../table/histories/rows.js";
-import { numberField } from "../histories/steps.js";
 import { lengthsOf } from "../histories/wholes.js";
 import { mapSides, type Sides } from "../sides.js";
 import type { EvaluationSubject, SideHistories, SubjectColumn } from "../subject.js";
