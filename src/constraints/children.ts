@@ -13,7 +13,16 @@ import type { TypedTable } from "../table/typed.js";
 import { type Block, type Constraint, type Draft, tableIn, transformOnly } from "./constraint.js";
 import type { KeyPaths } from "./paths.js";
 import { gridOf, quantitiesOf } from "./quantities.js";
-import { type Aggregate, isAggregate, membersOf, quantitiesIn, rowsAlong, type Scope, widen } from "./related.js";
+import {
+  type Aggregate,
+  isAggregate,
+  membersOf,
+  quantitiesIn,
+  relatedIn,
+  rowsAlong,
+  type Scope,
+  widen,
+} from "./related.js";
 
 /** Whether a parent's rule is to be met by its children. */
 type IsOpen = (block: Block, row: number) => boolean;
@@ -23,8 +32,8 @@ const MOST_CHANGED = 64;
 const FEWEST_DONORS = 10;
 
 /** The aggregates in a term, if it has no other related columns and they all run over the children by one key. */
-function childAggregates(term: Term, { width, related }: Scope): Aggregate[] {
-  const used = positionsIn(term).flatMap((position) => (position < width ? [] : related[position - width]));
+function childAggregates(term: Term, scope: Scope): Aggregate[] {
+  const used = relatedIn(term, scope);
   const isAlike = used.every((each) => isAggregate(each) && each.path.length === 1 && each.path[0] === used[0].path[0]);
   return isAlike ? (used as Aggregate[]) : [];
 }

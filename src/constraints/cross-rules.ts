@@ -12,7 +12,7 @@ import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isQuantity } from "../table/quantity.js";
 import type { ForeignKey } from "./kinds/foreign-key.js";
 import { itemNamed, type KeyPaths, type LinkedTable } from "./paths.js";
-import type { Aggregate, RelatedColumn, Scope } from "./related.js";
+import { type Aggregate, isAggregate, type RelatedColumn, type Scope } from "./related.js";
 
 /** A rule that is bound to its table, widened with the columns of others that it names. */
 export interface CrossRule extends Formula {
@@ -213,7 +213,7 @@ class RuleReader {
 
 async function checkAggregates(formula: Formula, { related }: Scope): Promise<void> {
   const zero: Term = { kind: "literal", type: "number", text: "0" };
-  for (const { scope, value, filter } of related.filter((each): each is Aggregate => "scope" in each)) {
+  for (const { scope, value, filter } of related.filter(isAggregate)) {
     const isComputed = value !== undefined && value.kind !== "column";
     for (const term of [...(filter ? [filter] : []), ...(isComputed ? [call(">", call("abs", value), zero)] : [])])
       await checkTypes({ ...formula, term }, scope.headings);

@@ -4,7 +4,7 @@
  * takes the rows of the other types for null.
  */
 import { z } from "zod";
-import { tally } from "../table/column.js";
+import { cellAt, tally } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
 import { nullTest } from "../table/spelling.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
@@ -58,7 +58,6 @@ export function findParents(index: KeyIndex, columns: readonly TypedColumn[], ty
   if (!type) return parentOf;
   const [ids, types] = [columns[columns.length - 2], columns[columns.length - 1]];
   const [unknown, isNull] = [new Set(unknownTypes(types, type)), nullTest(ids.schema)];
-  const isStray = (row: number): boolean =>
-    unknown.has(types.cells[types.codes[row]]) && !isNull(ids.cells[ids.codes[row]]);
+  const isStray = (row: number): boolean => unknown.has(cellAt(types, row)) && !isNull(cellAt(ids, row));
   return unknown.size > 0 ? parentOf.map((parent, row) => (isStray(row) ? ORPHAN : parent)) : parentOf;
 }

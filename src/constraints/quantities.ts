@@ -4,6 +4,7 @@ import { z } from "zod";
 import { subsample } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
+import { dateOf } from "../table/calendar.js";
 import { type Cell, mapCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
@@ -15,6 +16,11 @@ import { presentCells, type TypedColumn } from "../table/typed.js";
 export const DAY = 86_400_000;
 const MOST_DECIMALS = 10;
 const EXAMINED_CELLS = 5000;
+
+/** The day since 1970, the date and the milliseconds since midnight of an instant in milliseconds. */
+export const dayIn = (time: number): number => Math.floor(time / DAY);
+export const dateIn = (time: number): ReturnType<typeof dateOf> => dateOf(dayIn(time));
+export const clockIn = (time: number): number => time - dayIn(time) * DAY;
 
 const QUANTITIES = new WeakMap<TypedColumn, Float64Array>();
 

@@ -4,7 +4,7 @@
  */
 
 import { countCodes, indices } from "../base/arrays.js";
-import type { Heading, Term } from "../expression/bind.js";
+import { type Heading, positionsIn, type Term } from "../expression/bind.js";
 import { evaluateTerms } from "../expression/evaluate.js";
 import type { AggregateName } from "../expression/functions.js";
 import { buildCells, type Cells } from "../table/column.js";
@@ -35,6 +35,11 @@ export interface Scope {
 }
 
 export const isAggregate = (related: RelatedColumn): related is Aggregate => "scope" in related;
+
+/** The related columns that a term names. */
+export function relatedIn(term: Term, { width, related }: Scope): RelatedColumn[] {
+  return positionsIn(term).flatMap((position) => (position < width ? [] : related[position - width]));
+}
 
 export function rowsAlong(block: Block, path: readonly ForeignKey[]): Int32Array {
   return followKeys(path.map((key) => key.parentsIn(block)));

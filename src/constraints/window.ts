@@ -253,7 +253,8 @@ export function boundFromBelow(
   const readBound = async (block: Block): Promise<Bound | undefined> => {
     if (moved.path.some((key) => !block.tables.has(key.table))) return undefined;
     const [{ column, rowOf }, { columns, rowCount }] = [read(block), tableIn(block, window.table)];
-    const values = Float64Array.from(rowOf, (row) => quantitiesOf(column)[row] ?? Number.NaN);
+    const theirs = quantitiesOf(column);
+    const values = Float64Array.from(rowOf, (row) => theirs[row] ?? Number.NaN);
     const tightest = extremeRows(side === "lower" ? "max" : "min", values, rowsAlong(block, moved.path), rowCount);
     const joined = { column, rowOf: followKeys([tightest, rowOf]) };
     return { ...boundBy(joined, side, columns[moved.column].schema.type === "date"), isStrict };

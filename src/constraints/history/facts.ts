@@ -4,14 +4,14 @@ import { z } from "zod";
 import { getOrInsert } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
 import type { Heading } from "../../expression/bind.js";
-import { dateOf, weekdayOf } from "../../table/calendar.js";
+import { weekdayOf } from "../../table/calendar.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import { cellShape } from "../../table/column-schema.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { TypedTable } from "../../table/typed.js";
-import { DAY } from "../quantities.js";
+import { clockIn, dateIn, dayIn } from "../quantities.js";
 
 /** What a cell means, whatever its spelling: a quantity's number, else its text, or null. */
 export type Meaning = string | number | null;
@@ -57,15 +57,13 @@ export function sumOfAddends(addends: readonly Addend[], row: Meanings, before: 
   return total;
 }
 
-const dayIn = (time: number): number => Math.floor(time / DAY);
-
 /** The parts of a time that may decide a cell, from the coarsest to the finest. */
 export const TIME_PARTS = {
   weekday: (time: number) => weekdayOf(dayIn(time)),
-  month: (time: number) => dateOf(dayIn(time)).month,
-  "day of the month": (time: number) => dateOf(dayIn(time)).date,
-  year: (time: number) => dateOf(dayIn(time)).year,
-  hour: (time: number) => Math.floor((time - dayIn(time) * DAY) / 3_600_000),
+  month: (time: number) => dateIn(time).month,
+  "day of the month": (time: number) => dateIn(time).date,
+  year: (time: number) => dateIn(time).year,
+  hour: (time: number) => Math.floor(clockIn(time) / 3_600_000),
   day: dayIn,
   value: (time: number) => time,
 };

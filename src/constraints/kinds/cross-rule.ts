@@ -18,7 +18,7 @@ import { byIdentity } from "../grouping.js";
 import { comparableOf } from "../keys.js";
 import type { KeyPaths } from "../paths.js";
 import { DAY, dateWriter, fitNumberSpelling, numberWriter } from "../quantities.js";
-import { isAggregate, membersOf, pairsOf, quantitiesIn, type RelatedColumn, type Scope, widen } from "../related.js";
+import { isAggregate, membersOf, pairsOf, quantitiesIn, relatedIn, type Scope, widen } from "../related.js";
 import { equationsIn, type Solution } from "../rules/shapes.js";
 import { type Bound, type Bounding, type BoundSide, boundFromBelow, type Windows } from "../window.js";
 import type { ForeignKey, Joined } from "./foreign-key.js";
@@ -40,10 +40,6 @@ function writerOf(column: TypedColumn): (value: Cell) => Cell | undefined {
   const meaningOf = (cell: Cell): Cell | undefined => (schema.type === "boolean" ? parseBoolean(cell) : String(cell));
   const byMeaning = new Map(cells.map((cell) => [meaningOf(cell), cell]));
   return (value) => byMeaning.get(meaningOf(value)) ?? (storage === "value" ? value : String(value));
-}
-
-function relatedIn(term: Term, { width, related }: Scope): RelatedColumn[] {
-  return positionsIn(term).flatMap((position) => (position < width ? [] : related[position - width]));
 }
 
 /** A null passes the rule, so a sampled one stays unless it stands in place of an aggregate. */

@@ -11,7 +11,7 @@ import type { TypedColumn } from "../../table/typed.js";
 import type { Block, FactEvidence, FactSubject } from "../constraint.js";
 import { tableIn, weighChances } from "../constraint.js";
 import { NEAR_SHARE } from "../evidence.js";
-import { gridOf, quantitiesOf } from "../quantities.js";
+import { DAY, gridOf, quantitiesOf } from "../quantities.js";
 import type { Bound, Bounding, BoundSide, LearnedPlace, PlaceMeasure, Window } from "../window.js";
 import { boundBy, breaks, FAR_FUTURE, Rooms, rangeOf } from "../window.js";
 import type { AncestorColumn, Joined } from "./foreign-key.js";
@@ -61,7 +61,7 @@ function chancesOf(own: Float64Array, { side, values }: Bound): Float64Array {
 export function boundEvidence(column: TypedColumn, source: Joined, side: BoundSide): FactEvidence | undefined {
   const [own, theirs] = [quantitiesOf(column), quantitiesOf(source.column)];
   // Most candidates fail at once. Two days' margin leaves whole days to the exact count.
-  const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * 86_400_000 : 0];
+  const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * DAY : 0];
   for (let row = 0, broken = 0; row < own.length; row++)
     if (sign * (theirs[source.rowOf[row]] - own[row]) > margin && ++broken > NEAR_SHARE * own.length) return undefined;
   const [ownRange, theirRange] = [own, theirs].map((values) => rangeOf(values, false));

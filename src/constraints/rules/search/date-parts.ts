@@ -1,14 +1,14 @@
 /** Finding the columns that a part of a date decides: its year, the name of its weekday, whether it is a weekend. */
 
 import { pushTo } from "../../../base/arrays.js";
-import { dateOf, dayOf, MS_PER_DAY, weekdayOf } from "../../../table/calendar.js";
+import { dayOf, MS_PER_DAY, weekdayOf } from "../../../table/calendar.js";
+import { MONTHS, WEEKDAYS } from "../../../table/date-pattern.js";
 import { sqlString } from "../../../table/duckdb.js";
+import { clockIn, dateIn, dayIn } from "../../quantities.js";
 import { firstExact } from "./formula.js";
 import { asLevels, type Variable } from "./levels.js";
 import type { Candidate, Finder, Measure, NamedColumn, Search } from "./search.js";
 
-const MONTHS = "January February March April May June July August September October November December".split(" ");
-const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MOST_LEVELS = 400;
 const MOST_TARGETS = 64;
 const PAIR_COST = 16;
@@ -21,9 +21,6 @@ export interface DatePart<Value> {
   readonly isOfClock?: boolean;
 }
 
-const dayIn = (time: number): number => Math.floor(time / MS_PER_DAY);
-const dateIn = (time: number): ReturnType<typeof dateOf> => dateOf(dayIn(time));
-const clockIn = (time: number): number => time - dayIn(time) * MS_PER_DAY;
 const isoWeekday = (time: number): number => weekdayOf(dayIn(time)) || 7;
 const dayOfYear = (time: number): number => dayIn(time) - dayOf(dateIn(time).year, 1, 1) + 1;
 const padded = (value: number, width = 2): string => String(value).padStart(width, "0");

@@ -65,10 +65,19 @@ function areNamedInOrder(low: Measure, high: Measure): boolean {
   return low.kind !== "number" && first < second;
 }
 
+const DAYS = new WeakMap<Measure, Float64Array>();
+
+/** A timestamp's days, which are read once however many dates it is compared with. */
+function daysOf(measure: Measure): Float64Array {
+  const days = DAYS.get(measure) ?? mapCells(measure.column, dayReader(measure.column.schema));
+  DAYS.set(measure, days);
+  return days;
+}
+
 function weighOrdering(search: Search, low: Measure, high: Measure, candidates: number): Ordering | undefined {
   // Against a date, a timestamp counts as its day.
-  const [lows, highs] = [low, high].map(({ kind, column, values }) =>
-    kind === "datetime" && low.kind !== high.kind ? mapCells(column, dayReader(column.schema)) : values,
+  const [lows, highs] = [low, high].map((measure) =>
+    measure.kind === "datetime" && low.kind !== high.kind ? daysOf(measure) : measure.values,
   );
   let [rows, brokenBy, hasTie] = [0, 0, false];
   for (const row of search.rows) {

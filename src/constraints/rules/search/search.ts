@@ -1,6 +1,6 @@
 /** What the finders of facts within a row share: the columns, the budget, and the permutation test. */
 
-import { clamp, indices, pushTo } from "../../../base/arrays.js";
+import { clamp, countBy, indices, pushTo } from "../../../base/arrays.js";
 import { Random } from "../../../base/random.js";
 import { decimalsOf } from "../../../codec/precision.js";
 import { plainName } from "../../../expression/algebra.js";
@@ -81,8 +81,7 @@ export function asMeasure(subject: NamedColumn): Measure | undefined {
 
 export function namedColumns(columns: readonly TypedColumn[], hidden: readonly number[]): NamedColumn[] {
   const skipped = new Set(hidden);
-  const uses = new Map<string, number>();
-  for (const { name } of columns) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const uses = countBy(columns, ({ name }) => [name, 1]);
   return columns.flatMap((column, position) => {
     const { name, schema } = column;
     const isNameable = name !== "" && !name.includes("\0") && uses.get(name) === 1;

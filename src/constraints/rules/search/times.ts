@@ -1,6 +1,7 @@
 /** Finding the numbers that are distances between two times, and the times that are a fixed distance from another. */
 
-import { dateOf, dayOf, MS_PER_DAY } from "../../../table/calendar.js";
+import { dayOf, MS_PER_DAY } from "../../../table/calendar.js";
+import { clockIn, dateIn, dayIn } from "../../quantities.js";
 import { firstExact, numberSql, unitOf, weighFormula } from "./formula.js";
 import type { Candidate, Derivation, Finder, Measure, Search } from "./search.js";
 
@@ -10,8 +11,6 @@ const PROBES = 9;
 const MOST_NUMBERS = 64;
 const PAIR_COST = 16;
 
-const dayNumber = (time: number): number => Math.floor(time / MS_PER_DAY);
-const dateIn = (time: number): ReturnType<typeof dateOf> => dateOf(dayNumber(time));
 const isoDate = (day: number): string => new Date(day * MS_PER_DAY).toISOString().slice(0, 10);
 
 /** How many times a month begins between two instants. */
@@ -23,10 +22,9 @@ function monthsCrossed(from: number, to: number): number {
 /** The whole months between two instants. The last day of a month completes one that began on a later date. */
 function monthsElapsed(from: number, to: number): number {
   if (to < from) return -monthsElapsed(to, from);
-  const clock = (time: number): number => time - dayNumber(time) * MS_PER_DAY;
   const [start, end] = [dateIn(from).date, dateIn(to).date];
   const due = dateIn(to + MS_PER_DAY).date === 1 ? Math.min(start, end) : start;
-  return monthsCrossed(from, to) - Number(end * MS_PER_DAY + clock(to) < due * MS_PER_DAY + clock(from));
+  return monthsCrossed(from, to) - Number(end * MS_PER_DAY + clockIn(to) < due * MS_PER_DAY + clockIn(from));
 }
 
 /** The same day and time some months later. As in SQL, a day that the month lacks becomes its last. */
@@ -34,7 +32,7 @@ function addMonths(time: number, months: number): number {
   const { year, month, date } = dateIn(time);
   const firstOf = (count: number): number => dayOf(Math.floor(count / 12), (count % 12) + 1, 1);
   const count = 12 * year + month - 1 + months;
-  return time + (Math.min(firstOf(count) + date - 1, firstOf(count + 1) - 1) - dayNumber(time)) * MS_PER_DAY;
+  return time + (Math.min(firstOf(count) + date - 1, firstOf(count + 1) - 1) - dayIn(time)) * MS_PER_DAY;
 }
 
 /** A way to measure the time between two instants, in units of about `length` milliseconds. */
@@ -57,7 +55,7 @@ function dividing(length: number): Span {
   return { length, sql, of: (from, to) => (to - from) / length, isContinuous: true };
 }
 
-const DAYS = counting("date_diff", "day", MS_PER_DAY, (from, to) => dayNumber(to) - dayNumber(from));
+const DAYS = counting("date_diff", "day", MS_PER_DAY, (from, to) => dayIn(to) - dayIn(from));
 const AGE = counting("date_sub", "year", YEAR, (from, to) => Math.trunc(monthsElapsed(from, to) / 12));
 const CALENDAR_SPANS = [
   DAYS,
@@ -123,7 +121,7 @@ function distanceToFixedDay(search: Search, count: Measure, start: Measure, cand
       const end = start.values[row] + count.values[row] * span.length;
       if (end > latest) latest = end;
     }
-    for (const day of [0, 1, -1, 2].map((shift) => dayNumber(latest) + shift)) {
+    for (const day of [0, 1, -1, 2].map((shift) => dayIn(latest) + shift)) {
       if (!(Math.abs(day) < 2e6)) continue;
       const sql = span.sql(start.name, `DATE '${isoDate(day)}'`);
       const compute = (values: Float64Array): number => span.of(values[0], day * MS_PER_DAY);
@@ -136,7 +134,7 @@ function distanceToFixedDay(search: Search, count: Measure, start: Measure, cand
 
 /** The fact that `target` equals `source`, or is a fixed time from it. A date is compared with a timestamp's day. */
 function fixedDistance(search: Search, target: Measure, source: Measure, candidates: number): Candidate | undefined {
-  const read = target.kind === source.kind ? (time: number) => time : (time: number) => dayNumber(time) * MS_PER_DAY;
+  const read = target.kind === source.kind ? (time: number) => time : (time: number) => dayIn(time) * MS_PER_DAY;
   const gaps = firstComplete(search, [target, source]).map((row) => target.values[row] - read(source.values[row]));
   const gap = gaps.sort((a, b) => a - b)[gaps.length >> 1];
   const columns = [target.values, source.values];
