@@ -15,7 +15,7 @@ import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, settingsFor } from "./options/parse.js";
 import { refuseWithoutKnownCells } from "./pipeline/given.js";
 import { fillEntities } from "./pipeline/impute-entities.js";
-import { checkMark } from "./pipeline/mark.js";
+import { checkMark, freeName } from "./pipeline/mark.js";
 import { realBatches } from "./pipeline/profile.js";
 import { openData } from "./pipeline/read.js";
 import { profileForModel, viewForModel } from "./pipeline/reuse.js";
@@ -101,8 +101,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const reserved = view?.reserve((at) => openInModel.has(at));
     if (view && reserved?.isNeeded) for await (const columns of view.realColumns()) reserved.note(columns);
 
-    const freeName = (name: string): string => (name === mark || names.includes(name) ? freeName(`${name}_`) : name);
-    const drawColumn = draws === undefined ? undefined : freeName("imputation");
+    const drawColumn = draws === undefined ? undefined : freeName("imputation", names, mark);
     const nullTests = table.columns.map(({ schema }) => nullTest(schema));
     const entity = (profile.entity ?? []).map((position) => positions.indexOf(position));
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {

@@ -18,7 +18,7 @@ import { takeTrainingSample } from "../synthesizer/training-sample/take.js";
 import { buildCells, cellAt } from "../table/column.js";
 import { groupByEntity } from "../table/histories/rows.js";
 import { tableSource } from "../table/stream.js";
-import { concatTables, Table, takeRows } from "../table/table.js";
+import { concatTables, copyRows, Table } from "../table/table.js";
 import type { TrainingSampleOptions } from "../table/training-sample.js";
 import { presentCells, type TypedTable } from "../table/typed.js";
 import { findCopyable, profileReal, subjectsOf } from "./evaluate.js";
@@ -26,7 +26,7 @@ import type { Settings } from "./options/parse.js";
 import { profileDatabase } from "./pipeline/profile.js";
 import type { Dataset } from "./pipeline/read.js";
 import type { SeededRun, TrainedModel } from "./pipeline/train.js";
-import type { FinishedBlock } from "./pipeline/verify.js";
+import { type FinishedBlock, mapBlocks } from "./pipeline/verify.js";
 
 /** What `--report` adds to a summary. */
 export interface ReportSummary {
@@ -52,12 +52,6 @@ function redirect(table: Table, { columns, parent, parentOf }: Link, targets: In
     };
   });
   return new Table(changed, table.dialect, table.rowCount);
-}
-
-/** A table without the cells that none of its rows has, which must not reach the model. */
-function rowsOf(table: Table, rows: Uint32Array): Table {
-  const part = takeRows(table, rows);
-  return concatTables([part, takeRows(part, [])]);
 }
 
 /** The row with the greatest id, or −1. Fake ids may count on from it, and would be real ones if it were set aside. */
@@ -118,8 +112,9 @@ export class HeldOut {
           "give more data, or leave out --report",
       );
     }
+    // The cells that only those who are set aside have must not reach the model.
     const side = (which: keyof RowSplit): Map<string, Table> =>
-      new Map([...tables].map(([name, table]) => [name, rowsOf(table, (rows.get(name) as RowSplit)[which])]));
+      new Map([...tables].map(([name, table]) => [name, copyRows(table, (rows.get(name) as RowSplit)[which])]));
     const isSplit = ([name, { training }]: [string, RowSplit]): boolean =>
       training.length !== tables.get(name)?.rowCount;
     const heldOutRows = sum([...rows].filter(isSplit).map(([, { holdout }]) => holdout.length));
@@ -167,13 +162,9 @@ export class HeldOut {
   }
 
   /** Passes blocks on, and keeps the rows that are written. */
-  async *watch<Result>(blocks: AsyncGenerator<FinishedBlock, Result>): AsyncGenerator<FinishedBlock, Result> {
+  watch<Result>(blocks: AsyncGenerator<FinishedBlock, Result>): AsyncGenerator<FinishedBlock, Result> {
     const most = Math.max(MOST_EVALUATED, 2 * sum([...this.whole.tables.values()].map(({ rowCount }) => rowCount)));
-    let result: Result | undefined;
-    async function* all(): AsyncGenerator<FinishedBlock> {
-      result = yield* blocks;
-    }
-    for await (const block of all()) {
+    return mapBlocks(blocks, (block) => {
       this.#isCut = this.#rowsMade >= most;
       const select: FinishedBlock["select"] = (table, name) => {
         const written = block.select(table, name);
@@ -181,9 +172,8 @@ export class HeldOut {
         this.#rowsMade += written?.rowCount ?? 0;
         return written;
       };
-      yield this.#isCut ? block : { ...block, select };
-    }
-    return result as Result;
+      return this.#isCut ? block : { ...block, select };
+    });
   }
 
   /** Evaluates the rows that were watched. */

@@ -162,11 +162,14 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
       throw invalidOption(`a rule or condition ${cannotCompute(error)}`);
     });
     await connection.run("DROP TABLE rows");
+    // Each call of `getColumns` reads all columns anew.
+    let native: unknown[][] | undefined;
     return reader.getColumnsJS().map((values, i) => {
       const type = String(reader.columnType(i));
       // A `Date` has no microseconds.
       if (type !== "TIMESTAMP") return values.map((value) => toCell(value, type));
-      const stamps = reader.getColumns()[i] as (DuckDBTimestampValue | null)[];
+      native ??= reader.getColumns();
+      const stamps = native[i] as (DuckDBTimestampValue | null)[];
       return stamps.map((stamp) => stamp && Number(stamp.micros) / 1000);
     });
   });

@@ -1,6 +1,6 @@
 /** Foreign keys as a schema writes them, and as they are held: with a polymorphic one as a key for each of its types. */
 import { z } from "zod";
-import { getOrInsert } from "../base/arrays.js";
+import { pushTo } from "../base/arrays.js";
 import { byName, namesShape } from "../base/validate.js";
 
 export interface ForeignKeySchema {
@@ -62,7 +62,7 @@ export function writeForeignKeys(keys: readonly DeclaredKey[]): (ForeignKeySchem
   const groups = new Map<unknown, DeclaredKey[]>();
   for (const key of keys) {
     const group = key.type === undefined ? key : JSON.stringify([key.columns, key.expectedCount]);
-    getOrInsert(groups, group, () => []).push(key);
+    pushTo(groups, group, key);
   }
   return [...groups.values()].map((group) => {
     const [{ columns, references, type, expectedCount }] = group;

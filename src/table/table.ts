@@ -40,6 +40,12 @@ export function takeRows(table: Table, rows: ArrayLike<number>): Table {
   return new Table(columns, table.dialect, rows.length, realRows);
 }
 
+/** Like `takeRows`, but without the cells that none of those rows has. */
+export function copyRows(table: Table, rows: ArrayLike<number>): Table {
+  // Stacking drops unused cells.
+  return concatTables([takeRows(table, rows), takeRows(table, [])]);
+}
+
 /** Stacks one or more tables that have the same columns. */
 export function concatTables(tables: readonly Table[]): Table {
   const [first] = tables;

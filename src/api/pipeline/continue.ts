@@ -21,7 +21,7 @@ import { nullTest } from "../../table/spelling.js";
 import { concatTables, Table, takeRows } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import { alignToModel } from "./given.js";
-import { checkMark, marked } from "./mark.js";
+import { checkMark, freeName, marked } from "./mark.js";
 import { readDatabase, readTable } from "./read.js";
 import type { BlockSampler, SampleSettings } from "./sampler.js";
 import type { SeededRun } from "./train.js";
@@ -107,9 +107,7 @@ async function continueTable(single: TableModel, model: HistoryModel, settings: 
   const real = linkPast(specs, splitRows(oldestFirst(past, split), split));
   const entities = real[0].count;
   refuseSize(entities, ahead);
-  const freeName = (wanted: string): string =>
-    wanted === mark || past.columnNames.includes(wanted) ? freeName(`${wanted}_`) : wanted;
-  const drawColumn = draws === undefined ? undefined : freeName("draw");
+  const drawColumn = draws === undefined ? undefined : freeName("draw", past.columnNames, mark);
 
   return async function* (): ReturnType<BlockSampler["blocks"]> {
     for (let draw = 1; draw <= (draws ?? 1); draw++) {

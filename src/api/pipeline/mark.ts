@@ -10,6 +10,11 @@ export function checkMark(mark: string | undefined, columns: readonly { readonly
     throw invalidOption(`--mark names ${quote(mark)}, which is a column already; choose a new name`);
 }
 
+/** The name of another added column: `wanted`, with underscores until it is neither among `names` nor the `mark`. */
+export function freeName(wanted: string, names: readonly string[], mark: string | undefined): string {
+  return wanted === mark || names.includes(wanted) ? freeName(`${wanted}_`, names, mark) : wanted;
+}
+
 /** Records whether a batch's rows are real or generated: for the writer and, with `mark`, in an added column. */
 export function marked(batch: Table, mark: string | undefined, isGenerated: boolean): Table {
   const { columns, dialect, rowCount } = batch;

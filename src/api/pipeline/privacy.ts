@@ -23,6 +23,7 @@ import { Table } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
 import type { Dataset } from "./read.js";
+import { mapBlocks } from "./verify.js";
 
 /** What a job knows of its real rows once it has profiled them. */
 export interface JobPrivacy {
@@ -184,17 +185,12 @@ export function listRareInModel({ tables, database }: ModelContents): RareValues
 }
 
 /** Passes blocks on, once no generated cell of them is a real value of a replaced column. */
-export async function* withoutLeaks<Each extends Block, Result>(
+export function withoutLeaks<Each extends Block, Result>(
   blocks: AsyncGenerator<Each, Result>,
   run: ProfilingRun,
 ): AsyncGenerator<Each, Result> {
-  let result: Result | undefined;
-  async function* all(): AsyncGenerator<Each> {
-    result = yield* blocks;
-  }
-  for await (const block of all()) {
+  return mapBlocks(blocks, (block) => {
     run.privacy?.leaks.checkRows(block.tables, (table, row, position) => !block.sourceOf?.(table, row, position));
-    yield block;
-  }
-  return result as Result;
+    return block;
+  });
 }

@@ -9,7 +9,7 @@ import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan
 import { cellAt } from "../../table/column.js";
 import { groupByEntity, type History } from "../../table/histories/rows.js";
 import { nullTest } from "../../table/spelling.js";
-import { concatTables, Table, takeRows } from "../../table/table.js";
+import { concatTables, copyRows, Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { SingleTable } from "./read.js";
 
@@ -45,7 +45,7 @@ function lotsOf(batch: TypedTable, entity: readonly number[], first: number): Fl
 }
 
 /** The whole histories of a random sample of entities, with about so many rows: those with the lowest lots. */
-export async function sampleEntities(
+async function sampleEntities(
   batches: AsyncIterable<TypedTable>,
   entity: readonly number[],
   rows: number,
@@ -54,9 +54,7 @@ export async function sampleEntities(
   let [limit, seen, count, room] = [1, 0, 0, 2 * rows];
   const hold = (table: Table, lots: Float64Array): void => {
     const kept = rowsWhere(lots.length, (row) => lots[row] <= limit);
-    // Stacking drops the cells of the rows that are left out.
-    const own = concatTables([takeRows(table, kept), takeRows(table, [])]);
-    held.push({ table: own, lots: Float64Array.from(kept, (row) => lots[row]) });
+    held.push({ table: copyRows(table, kept), lots: Float64Array.from(kept, (row) => lots[row]) });
     count += kept.length;
   };
   const thin = (): void => {

@@ -15,6 +15,19 @@ export interface FinishedBlock extends Block {
   select(table: Table, name: string): Table | undefined;
 }
 
+/** Passes each block through `change`, and the result on as it is. */
+export async function* mapBlocks<Each, Result>(
+  blocks: AsyncGenerator<Each, Result>,
+  change: (block: Each) => Each,
+): AsyncGenerator<Each, Result> {
+  let result: Result | undefined;
+  async function* all(): AsyncGenerator<Each> {
+    result = yield* blocks;
+  }
+  for await (const block of all()) yield change(block);
+  return result as Result;
+}
+
 export async function* verifyBlocks<Result>(
   blocks: AsyncGenerator<FinishedBlock, Result>,
   run: Run,

@@ -58,10 +58,14 @@ const tiesIn = (gaps: Float64Array): number => gaps.filter((gap) => gap === 0).l
 /** The ratio of the gaps' outer quartiles, which is about 5 for events at random times. */
 const spreadOf = (gaps: Float64Array): number => quantileOf(gaps, 0.75) / quantileOf(gaps, 0.25);
 
+/** As many groups of the same sizes, of rows that are picked at random. */
+function regrouped(entities: Entities): Entities {
+  return { ...entities, groupOf: new Random("histories").shuffle(entities.groupOf.slice()) };
+}
+
 /** The gaps within entities, and within as many groups of rows that are picked at random. */
 function gapsBesideChance(entities: Entities, times: Float64Array, byTime = sortByTime(times)): Float64Array[] {
-  const shuffled = { ...entities, groupOf: new Random("histories").shuffle(entities.groupOf.slice()) };
-  return [entities, shuffled].map((each) => gapsOf(gatherRows(each, byTime), times));
+  return [entities, regrouped(entities)].map((each) => gapsOf(gatherRows(each, byTime), times));
 }
 
 const withoutTies = (gaps: Float64Array): Float64Array => gaps.subarray(tiesIn(gaps));
@@ -163,7 +167,6 @@ export function serialEvidence(
     });
   });
   if (dependent) return [`${quote(dependent.name)} depends on the row before`];
-  const regrouped = { ...entities, groupOf: new Random("histories").shuffle(entities.groupOf.slice()) };
-  const chance = { rows: gatherRows(regrouped, byTime).rows, starts };
+  const chance = { rows: gatherRows(regrouped(entities), byTime).rows, starts };
   return exactEvidence({ real, chance }, order, columns, LEAST_EXPECTED);
 }

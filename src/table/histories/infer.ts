@@ -1,5 +1,6 @@
 /** Infers whether one table holds histories: which column names the entity, and which orders its rows. */
 
+import { sum } from "../../base/arrays.js";
 import { quoteAll } from "../../base/text.js";
 import { anyWord, wordsOf } from "../inference/column-name.js";
 import { namingOf } from "../inference/id-names.js";
@@ -93,7 +94,7 @@ function weigh(table: TypedTable, position: number, timelines: () => Timeline[],
   const form = hints.skipped?.includes(position) ? undefined : formOf(column, position);
   if (!form) return undefined;
   const counts = presentCounts(column).map(([, count]) => count);
-  const named = counts.reduce((total, count) => total + count, 0);
+  const named = sum(counts);
   const meanLength = 1 + (named / counts.length - 1) / (hints.share ?? 1);
   if (counts.length < 2 || meanLength < LEAST_MEAN_LENGTH || 2 * named < table.rowCount) return undefined;
   const isMany = counts.length >= MANY_ENTITIES;
