@@ -56,25 +56,12 @@ async function maskOf(model: TableModel, rule: Rule): Promise<Mask | undefined> 
     .map((position) => sideOf(model, position, !valued.includes(position)));
   if (!a || !b || a.part === b.part) return undefined;
   const pairs = indices(a.size * b.size);
-  const columns = model.spec.columns.map((column, position) => {
-    if (position === a.position)
-      return {
-        ...column,
-        ...takeCells(
-          a.cells,
-          pairs.map((pair) => pair / b.size),
-        ),
-      };
-    return {
-      ...column,
-      ...(position === b.position
-        ? takeCells(
-            b.cells,
-            pairs.map((pair) => pair % b.size),
-          )
-        : repeatCell(null, pairs.length)),
-    };
-  });
+  const [levelsOfA, levelsOfB] = [pairs.map((pair) => pair / b.size), pairs.map((pair) => pair % b.size)];
+  const cellsAt = (position: number): Cells => {
+    if (position === a.position) return takeCells(a.cells, levelsOfA);
+    return position === b.position ? takeCells(b.cells, levelsOfB) : repeatCell(null, pairs.length);
+  };
+  const columns = model.spec.columns.map((column, position) => ({ ...column, ...cellsAt(position) }));
   const allowed = new Uint8Array(pairs.length).fill(1);
   for (const pair of (await findViolations([rule], new Table(columns)))[0]) allowed[pair] = 0;
   return { sides: [a, b], allowed };

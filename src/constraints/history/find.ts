@@ -4,11 +4,11 @@ import { countBy, indices, sum } from "../../base/arrays.js";
 import { plainName } from "../../expression/algebra.js";
 import { type Cell, cellAt, tally } from "../../table/column.js";
 import { sqlString } from "../../table/duckdb.js";
+import { holdsDates } from "../../table/histories/order.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isNumeric, isQuantity, isTemporal } from "../../table/quantity.js";
 import { isFaked, type TypedTable } from "../../table/typed.js";
 import { isIgnored, isSignificant, leastEvidence } from "../evidence.js";
-import { isDated } from "../kinds/follows.js";
 import { DAY } from "../quantities.js";
 import {
   type Addend,
@@ -273,7 +273,9 @@ class FactSearch {
     const classOf = (at: number): string => (isNumeric(real.typeOf(at)) ? "number" : real.typeOf(at));
     const bases = [column, ...real.positions.filter((at) => at !== column && classOf(at) === classOf(column))];
     if (column !== order) {
-      const parts = isDated(real.table.columns[order]) ? (Object.keys(TIME_PARTS) as TimePart[]) : ["value" as const];
+      const parts = holdsDates(real.table.columns[order])
+        ? (Object.keys(TIME_PARTS) as TimePart[])
+        : ["value" as const];
       yield parts.map((part) => () => this.calendar(column, part));
     }
     yield bases.map((base) => () => this.same(column, base));

@@ -6,6 +6,7 @@
 import { mean, rowsWhere, subsample } from "../../base/arrays.js";
 import { midRanks, sortedPresent, standardScores } from "../../ml/statistics.js";
 import { tally } from "../../table/column.js";
+import { holdsDates } from "../../table/histories/order.js";
 import { isNumeric } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Block, FactEvidence, FactSubject } from "../constraint.js";
@@ -33,12 +34,10 @@ const LEAST_OVERLAP = 0.02;
 const MOST_BROKEN = 0.05;
 const EXAMINED_ROWS = 5000;
 
-export const isDated = ({ schema }: TypedColumn): boolean => schema.type === "date" || schema.type === "datetime";
-
 /** Whether one column could bound another. */
 export function areAlikeQuantities(a: TypedColumn, b: TypedColumn): boolean {
   const kindOf = (column: TypedColumn) =>
-    isDated(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time";
+    holdsDates(column) ? "date" : isNumeric(column.schema.type) ? "number" : "time";
   const isQuantity = (column: TypedColumn): boolean => kindOf(column) !== "time" || column.schema.type === "time";
   return isQuantity(a) && isQuantity(b) && kindOf(a) === kindOf(b);
 }
@@ -61,7 +60,7 @@ function chancesOf(own: Float64Array, { side, values }: Bound): Float64Array {
 export function boundEvidence(column: TypedColumn, source: Joined, side: BoundSide): FactEvidence | undefined {
   const [own, theirs] = [quantitiesOf(column), quantitiesOf(source.column)];
   // Most candidates fail at once. Two days' margin leaves whole days to the exact count.
-  const [sign, margin] = [side === "lower" ? 1 : -1, isDated(column) ? 2 * DAY : 0];
+  const [sign, margin] = [side === "lower" ? 1 : -1, holdsDates(column) ? 2 * DAY : 0];
   for (let row = 0, broken = 0; row < own.length; row++)
     if (sign * (theirs[source.rowOf[row]] - own[row]) > margin && ++broken > NEAR_SHARE * own.length) return undefined;
   const [ownRange, theirRange] = [own, theirs].map((values) => rangeOf(values, false));
@@ -69,7 +68,7 @@ export function boundEvidence(column: TypedColumn, source: Joined, side: BoundSi
   const bound = boundBy(source, side, isDay(column));
   const { length: brokenBy } = rowsWhere(own.length, (row) => breaks(bound, own, row));
   const evidence = weighChances(chancesOf(own, bound), brokenBy);
-  const isStrong = isDated(column) || evidence.byChance >= LEAST_OVERLAP * evidence.rows;
+  const isStrong = holdsDates(column) || evidence.byChance >= LEAST_OVERLAP * evidence.rows;
   return isStrong && brokenBy <= MOST_BROKEN * evidence.byChance ? evidence : undefined;
 }
 
@@ -96,8 +95,8 @@ export function fitPlaces(
 ): Omit<LearnedPlace, "gap"> & { places: Float64Array } {
   const own = quantitiesOf(column);
   const { step: unit } = gridOf(column);
-  const rooms = new Rooms(bounds, own.length, rangeOf(own, isDated(column)), unit);
-  const steps = own.map((value) => (isDated(column) && value >= FAR_FUTURE ? Number.NaN : Math.round(value / unit)));
+  const rooms = new Rooms(bounds, own.length, rangeOf(own, holdsDates(column)), unit);
+  const steps = own.map((value) => (holdsDates(column) && value >= FAR_FUTURE ? Number.NaN : Math.round(value / unit)));
   const sizes = own.map((_, row) => rooms.ends(row, "share").reduce((first, last) => last - first + 1));
   const sides = [...new Set(bounds.map(({ side }) => side))];
   const [{ measure, places }] = [...sides, "share" as PlaceMeasure]
@@ -133,7 +132,8 @@ export function fitPlaces(
   const isNarrow = measure !== "share" && spreadOf(places) < TIGHT * spreadOf(steps);
   const outByChance = bounds.reduce((total, bound) => total + weighChances(chancesOf(own, bound)).byChance, 0);
   // A sampled date has its season, weekday and hour, so it stays where it is bounded on one side only.
-  const isOftenOut = outByChance >= OFTEN_OUT * placed.length && !hasMasses && (sides.length > 1 || !isDated(column));
+  const isOftenOut =
+    outByChance >= OFTEN_OUT * placed.length && !hasMasses && (sides.length > 1 || !holdsDates(column));
   const tight = !isSecond && (isNarrow || isOftenOut || piles.length > 0);
   return { unit, measure, tight, places: places.map((place) => Number(place.toFixed(6))) };
 }

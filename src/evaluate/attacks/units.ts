@@ -3,7 +3,7 @@
 import { quote, quoteAll } from "../../base/text.js";
 import type { Grouping } from "../../constraints/grouping.js";
 import type { Link, Relation } from "../../relational/relation.js";
-import { groupByEntity } from "../../table/histories/rows.js";
+import { groupByEntity, groupByKey } from "../../table/histories/rows.js";
 import type { TypedTable } from "../../table/typed.js";
 import { parentRowsIn } from "../relationships.js";
 import type { Side } from "../sides.js";
@@ -42,12 +42,5 @@ export function peopleOn(
     const parentOf = parentRowsIn(link, tableOf(link.child), tableOf(link.parent));
     owners = owners.map((row) => parentOf[row] ?? -1);
   }
-  const numbers = new Int32Array(tableOf(path.at(-1)?.parent ?? relation).rowCount).fill(-1);
-  let size = 0;
-  const groupOf = owners.map((owner) => {
-    if (owner < 0) return size++;
-    if (numbers[owner] < 0) numbers[owner] = size++;
-    return numbers[owner];
-  });
-  return { groupOf, size };
+  return groupByKey(owners, tableOf(path.at(-1)?.parent ?? relation).rowCount);
 }

@@ -2,13 +2,13 @@
 
 import type { Fact, FactEvidence } from "../../constraints/constraint.js";
 import { type Evidence, isIgnored } from "../../constraints/evidence.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import type { Joined } from "../../constraints/kinds/foreign-key.js";
 import type { SerialSpec } from "../../constraints/kinds/serial.js";
 import type { TotalSpec } from "../../constraints/kinds/total.js";
 import type { NumberSpelling } from "../../constraints/quantities.js";
 import type { BoundSide } from "../../constraints/window.js";
 import type { Declaration } from "../../schema/schema.js";
+import { holdsDates } from "../../table/histories/order.js";
 import type { Link, Relation } from "../relation.js";
 
 /** A column of the ancestor that some foreign keys lead to. */
@@ -43,7 +43,7 @@ export type IgnoredFacts = (table: string) => readonly string[] | undefined;
 export function describeFact(fact: FoundFact): Fact {
   const { relation, column, text, evidence } = fact;
   const own = (fact.kind === "single child" ? fact.link.child : relation).real.columns[column];
-  const kind = fact.kind === "bound" && fact.side === "lower" && isDated(own) ? "follows" : fact.kind;
+  const kind = fact.kind === "bound" && fact.side === "lower" && holdsDates(own) ? "follows" : fact.kind;
   return {
     kind,
     table: relation.name,

@@ -4,7 +4,7 @@ import { sum } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { isIgnored, isSignificant, leastEvidence, NEAR_SHARE } from "../../constraints/evidence.js";
 import { findCopy } from "../../constraints/kinds/copy.js";
-import { areAlikeQuantities, boundEvidence, isDated, rankCorrelation } from "../../constraints/kinds/follows.js";
+import { areAlikeQuantities, boundEvidence, rankCorrelation } from "../../constraints/kinds/follows.js";
 import { followKeys } from "../../constraints/kinds/foreign-key.js";
 import { findSerial } from "../../constraints/kinds/serial.js";
 import { findTotals, totalCandidates } from "../../constraints/kinds/total.js";
@@ -12,6 +12,7 @@ import type { KeyPaths } from "../../constraints/paths.js";
 import { fitNumberSpelling, quantitiesOf } from "../../constraints/quantities.js";
 import type { BoundSide } from "../../constraints/window.js";
 import { plainName } from "../../expression/algebra.js";
+import { holdsDates } from "../../table/histories/order.js";
 import { isQuantity } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { keyPathsOf } from "../key-paths.js";
@@ -161,7 +162,7 @@ class FactSearch {
   #isSummed({ path, column, joined }: RealAncestor): boolean {
     const values = quantitiesOf(joined.column);
     return this.#kept(endOf(path), "total").some((total) => {
-      if (total.spec.extreme || isDated(joined.column)) return false;
+      if (total.spec.extreme || holdsDates(joined.column)) return false;
       const totals = quantitiesOf(total.relation.real.columns[total.column]);
       const isAbove = total.link === path[path.length - 1] && !values.some((value, row) => value < totals[row]);
       return (
@@ -221,7 +222,7 @@ class FactSearch {
       // Of a copy's bounds, those that lie above its original are facts of that table.
       const isOwn = ({ path }: RealAncestor): boolean =>
         !original ||
-        (isDated(columns[column]) &&
+        (holdsDates(columns[column]) &&
           endOf(path) !== endOf(original.path) &&
           this.#pathsBetween(endOf(original.path), endOf(path)) === 0);
       const own = sources.filter(
@@ -246,7 +247,7 @@ class FactSearch {
     const { child: relation } = link;
     const { columns } = relation.real;
     const isKeyed = (at: number): boolean => relation.toParents.some((key) => key.columns.includes(at));
-    const times = valuesOf(relation, isDated).map((at) => columns[at]);
+    const times = valuesOf(relation, holdsDates).map((at) => columns[at]);
     for (const [column, own] of columns.entries()) {
       if (
         !["integer", "id", "category"].includes(own.schema.type) ||

@@ -3,9 +3,9 @@
 import { clamp, countBy, indices, mean, pushTo, subsample, sum } from "../../base/arrays.js";
 import { type Meaning, type Meanings, numberIn } from "../../constraints/history/facts.js";
 import type { RealHistories } from "../../constraints/history/find.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import { gridOf, quantitiesOf } from "../../constraints/quantities.js";
 import { DAYS_PER_YEAR, dateOf, weekdayOf } from "../../table/calendar.js";
+import { holdsDates } from "../../table/histories/order.js";
 import { capped } from "../../table/privacy.js";
 import { Clock, dateWithin, type Moments } from "./clock.js";
 import { type DaysSpec, SEASONS, type Season, type Step, type Timing } from "./spec.js";
@@ -128,7 +128,7 @@ export function roughTiming(real: RealHistories, column: number, hidden: Timing[
     isRegular: false,
     hidden,
   };
-  if (!isDated(own)) return timing;
+  if (!holdsDates(own)) return timing;
   const clock = new Clock(timing);
   const isEven = quantileOf(positive, 0.6) <= 1.2 * quantileOf(positive, 0.1);
   return { ...timing, calendar: { ...closedTimes(clock, histories), season: findSeason(clock, histories, isEven) } };

@@ -5,12 +5,12 @@ import { normalScore } from "../../base/normal.js";
 import type { Run } from "../../base/run.js";
 import { type HistoryFact, type Meaning, numberIn, sumOfAddends } from "../../constraints/history/facts.js";
 import { RealHistories, searchHistoryFacts } from "../../constraints/history/find.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import { fitNumberSpelling, quantitiesOf } from "../../constraints/quantities.js";
 import type { Heading } from "../../expression/bind.js";
 import { keptCells } from "../../pii/kept.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import type { ColumnType } from "../../table/column-schema.js";
+import { holdsDates } from "../../table/histories/order.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isNumeric, isQuantity } from "../../table/quantity.js";
 import type { TypedTable } from "../../table/typed.js";
@@ -117,11 +117,11 @@ class Student {
   #findAnchor({ column, unit }: Timing): Timing["anchor"] {
     const { table, parent, parentOf } = this.study;
     const { rows, starts } = this.study.sequences;
-    if (!isDated(table.columns[column])) return undefined;
+    if (!holdsDates(table.columns[column])) return undefined;
     const firsts = [...starts.filter((start, entity) => start < starts[entity + 1])].map((start) => rows[start]);
     const times = firsts.map((row) => quantitiesOf(table.columns[column])[row]);
     const spreads = parent.columns.map((own) => {
-      if (!isDated(own)) return Number.POSITIVE_INFINITY;
+      if (!holdsDates(own)) return Number.POSITIVE_INFINITY;
       const gaps = firsts.map((row, i) => times[i] - Math.floor(quantitiesOf(own)[parentOf[row]] / unit) * unit);
       const isBound = gaps.every((gap) => !(gap < 0)) && 2 * gaps.filter((gap) => gap >= 0).length > gaps.length;
       return isBound ? spreadOf(gaps) : Number.POSITIVE_INFINITY;
@@ -166,7 +166,7 @@ class Student {
     const ordering = spec.facts.find((fact) => fact.column === column && fact.kind === "order");
     if (ordering?.kind === "order" && ordering.base !== column) return { ...plain, base: ordering.base };
     const values = this.#valuesOf(column);
-    const time = spec.timing?.calendar && isDated(real.table.columns[column]) ? spec.timing.column : undefined;
+    const time = spec.timing?.calendar && holdsDates(real.table.columns[column]) ? spec.timing.column : undefined;
     const changes = [...real.moves(column)].map(({ change }) => change);
     if (time !== undefined) {
       const lags = real.histories.flatMap((rows) => rows.map((row) => numberIn(row[column]) - numberIn(row[time])));

@@ -6,10 +6,10 @@
 import { pushTo } from "../../base/arrays.js";
 import type { Random } from "../../base/random.js";
 import type { Block } from "../../constraints/constraint.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import { DAY, gridOf, quantitiesOf } from "../../constraints/quantities.js";
 import { breaks, FAR_FUTURE, type Rooms, type Window } from "../../constraints/window.js";
 import { cellAt } from "../../table/column.js";
+import { holdsDates } from "../../table/histories/order.js";
 import type { TableRows } from "../synthesis/rows.js";
 
 /** The new times of one history, in steps, of which a day has `perDay`. */
@@ -59,7 +59,7 @@ export async function shiftIntoBounds(rows: TableRows, window: Window, block: Bl
   const shifts = new Float64Array(rows.count);
   for (const own of histories.values()) {
     if (!own.some((row) => bounds.some((bound) => breaks(bound, times, row)))) continue;
-    const perDay = isDated(columns[window.target]) ? DAY / unit : Number.NaN;
+    const perDay = holdsDates(columns[window.target]) ? DAY / unit : Number.NaN;
     for (const [i, time] of fittedTimes(own, steps, rooms, perDay, random).entries())
       shifts[own[i]] = unit * time - times[own[i]];
   }
@@ -67,7 +67,7 @@ export async function shiftIntoBounds(rows: TableRows, window: Window, block: Bl
   for (const [position, column] of columns.slice(0, spec.shown).entries()) {
     const isKept =
       given.has(position) || spec.filled.includes(position) || spec.copies.some((copy) => copy.column === position);
-    if (position !== window.target && (isKept || !isDated(column) || !isDated(columns[window.target]))) continue;
+    if (position !== window.target && (isKept || !holdsDates(column) || !holdsDates(columns[window.target]))) continue;
     const [values, { step, write }] = [quantitiesOf(column), gridOf(column)];
     rows.fill(position, (row) =>
       shifts[row] && values[row] < FAR_FUTURE

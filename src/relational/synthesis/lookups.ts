@@ -1,13 +1,14 @@
 /** Chooses the tables that are copied rather than generated. */
+
 import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { holdsMarkedSecret } from "../../base/secrets.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { ORPHAN } from "../../constraints/keys.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import { DAY, quantitiesOf } from "../../constraints/quantities.js";
 import { resolveColumns } from "../../pii/profile.js";
 import { recordsMigrations } from "../../schema/migrations.js";
+import { holdsDates } from "../../table/histories/order.js";
 import { Table } from "../../table/table.js";
 import { presentCells, type TypedColumn } from "../../table/typed.js";
 import type { FoundFact } from "../facts/found.js";
@@ -48,7 +49,7 @@ export function isLookup(relation: Relation): boolean {
     return (type === "text" || type === "category" || (type === "id" && isWords)) && cells.length >= 0.75 * rows;
   };
   const isEvent = (column: TypedColumn): boolean =>
-    isDated(column) &&
+    holdsDates(column) &&
     new Set(quantitiesOf(column).map((instant) => Math.floor(instant / DAY))).size > Math.max(2, rows / 2);
   return (
     real.columns.some(isLabel) &&

@@ -7,7 +7,6 @@ import { counted, quote, quoteAll } from "../../base/text.js";
 import type { Fact } from "../../constraints/constraint.js";
 import { isIgnored } from "../../constraints/evidence.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
-import { isDated } from "../../constraints/kinds/follows.js";
 import { readRules } from "../../constraints/kinds/rule.js";
 import { unknownTypes } from "../../constraints/polymorphic.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
@@ -17,6 +16,7 @@ import type { Declaration } from "../../schema/schema.js";
 import { columnSpecOf } from "../../synthesizer/table-model.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
+import { holdsDates } from "../../table/histories/order.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
 import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
@@ -110,7 +110,7 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
   if (schema.type === "id") {
     // A calendar's days are modelled, and made unique afterwards.
     const inferred = { ...column, schema: inferColumn(column).schema };
-    return isOwnKey && isDated(inferred) && presentCells(column).every((cell) => /\D/.test(String(cell)))
+    return isOwnKey && holdsDates(inferred) && presentCells(column).every((cell) => /\D/.test(String(cell)))
       ? inferred.schema
       : schema;
   }

@@ -36,7 +36,12 @@ export function groupByEntity(table: TypedTable, entity: readonly number[]): Ent
     const [isNull, pairs] = [cells.map(nullTest(schema)), new Dictionary()];
     keys = keys.map((key, row) => (key < 0 || isNull[codes[row]] ? -1 : pairs.codeOf(key * cells.length + codes[row])));
   }
-  const numbers = new Int32Array(table.rowCount).fill(-1);
+  return groupByKey(keys, table.rowCount);
+}
+
+/** Numbers keys, which are below `keyCount`, in the order of their first rows. A negative one is a group of its own. */
+export function groupByKey(keys: Int32Array, keyCount: number): Entities {
+  const numbers = new Int32Array(keyCount).fill(-1);
   let size = 0;
   const groupOf = keys.map((key) => {
     if (key < 0) return size++;
