@@ -140,8 +140,9 @@ export class LeakCheck extends ReplacedValues {
     const remedy = `remove it from any rule, default or other column that has it, or ${CATEGORY_REMEDY}`;
     if (typeof data === "string") for (const value of this.within(data)) this.#fail(value, place, remedy);
     if (typeof data !== "object" || data === null || ArrayBuffer.isView(data)) return;
+    const isIdPattern = "kind" in data && (data.kind === "sequence" || data.kind === "range");
     for (const [key, each] of data instanceof Map ? data : Object.entries(data))
-      if (!BOUNDS.includes(key)) this.checkData(each, place);
+      if (!isIdPattern || !BOUNDS.includes(key)) this.checkData(each, place);
   }
 
   /** A fake may equal a real name or code by chance, so outside of categories only random text counts. */

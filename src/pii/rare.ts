@@ -1,6 +1,6 @@
 /** The categories and extremes that few people have: listing them, and hiding them before training. */
 
-import { addCount } from "../base/arrays.js";
+import { addCount, rowsWhere } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { type Cell, commonestFirst, replaceCells } from "../table/column.js";
@@ -52,12 +52,14 @@ interface End {
 
 /** Takes the furthest cell of each person. Undefined if there are fewer than `least` people. */
 function endOf(furthest: Shares, outwards: Float64Array, least: number): End | undefined {
-  const sorted = outwards.filter((value) => !Number.isNaN(value)).sort();
+  const inwards = rowsWhere(outwards.length, (i) => !Number.isNaN(outwards[i])).sort(
+    (a, b) => outwards[b] - outwards[a] || a - b,
+  );
   let people = 0;
-  for (let i = sorted.length - 1; i >= 0; i--) {
-    const [cell, count] = furthest[outwards.indexOf(sorted[i])];
+  for (const i of inwards) {
+    const [cell, count] = furthest[i];
     people += count;
-    if (people >= least) return { extreme: furthest[outwards.indexOf(sorted[sorted.length - 1])][0], shared: cell };
+    if (people >= least) return { extreme: furthest[inwards[0]][0], shared: cell };
   }
   return undefined;
 }

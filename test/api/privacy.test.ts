@@ -5,6 +5,7 @@ import { Random } from "../../src/base/random.js";
 import { complete, type FitSummary, fit, impute, inspect, oversample, synthesize } from "../../src/index.js";
 import { LeakCheck } from "../../src/pii/leaks.js";
 import { applySchema } from "../../src/pii/profile.js";
+import { sharedEnds } from "../../src/pii/rare.js";
 import { Table } from "../../src/table/table.js";
 import { uuid } from "../people.js";
 import { times } from "../statistics.js";
@@ -52,6 +53,12 @@ test.each([true, false])("hideRare keeps them out of the model and its rows, wit
     "settings",
     "seen",
   ]);
+});
+
+test("a number with two spellings counts each of its people once", () => {
+  const cells = [...times(200, String), "900", "900", "900", "900.0"];
+  const [column] = applySchema(Table.fromObjects(cells.map((weight) => ({ weight })))).columns;
+  expect(sharedEnds(column).map(Number)).toEqual([4, 199]);
 });
 
 test("a rule's column gets a common value in place of Other", async () => {
@@ -137,9 +144,11 @@ test("a page is searched for names and secrets, and not for words that are also 
   }));
   const table = applySchema(Table.fromObjects(rows));
   expect(table.columns.map(({ schema }) => schema.type)).toEqual(["text", "text", "category"]);
-  const check = (page: string) => () => new LeakCheck([table]).checkData(page, "the report");
+  const check = (page: unknown) => () => new LeakCheck([table]).checkData(page, "the report");
   expect(check("<p style='background: red'>Not provided</p>")).not.toThrow();
   expect(check("<p>Nora Quillfeather</p>")).toThrow(/the report would hold a real value of column "full_name"/);
+  for (const name of ["next", "low", "size"])
+    expect(check(new Map([[name, { default: "Nora Quillfeather" }]]))).toThrow(/a real value of column "full_name"/);
 });
 
 test("a model that keeps secrets is reused with a warning", async () => {
