@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Random } from "../../src/base/random.js";
 import {
   fit,
   impute,
@@ -321,4 +322,24 @@ test("a database's histories are carried on, beside the real rows that they refe
   expect(column(made.visits, "patient_id")).toEqual(patients.flatMap(({ id }) => [id, id]));
   expect(new Set(column([...rows, ...made.visits], "id")).size).toBe(rows.length + 2 * patients.length);
   await expect(model.sample({ continue: { visits: rows }, ahead: 2 })).rejects.toThrow(/lacks table "patients"/);
+});
+
+test("continued histories repeat no unique key of their real rows, or are refused", async () => {
+  const random = new Random("enrolments");
+  const students = times(40, (row) => ({ id: row + 1, age: 18 + random.below(12) }));
+  const enrolments = students
+    .flatMap(({ id }) =>
+      random
+        .shuffle([..."abcdefgh"])
+        .slice(0, 3)
+        .map((course, place) => ({ student_id: id, day: dayOf(20 * place + random.below(15)), course })),
+    )
+    .map((row, at) => ({ id: at + 1, ...row }));
+  const declared = { unique: [["student_id", "course"]], history: { entity: "student_id", order: "day" } };
+  const options = { preset: "fast", steps: 2, seed: 1, threads: 1, findRules: false } as const;
+  const model = await fit({ students, enrolments }, { ...options, schema: { tables: { enrolments: declared } } });
+  const continued = (ahead: number) => model.sample({ continue: { students, enrolments }, ahead, seed: 1, threads: 1 });
+  const all = [...enrolments, ...rowsOf(await continued(2)).enrolments];
+  expect([all.length, new Set(all.map((row) => `${row.student_id} ${row.course}`)).size]).toEqual([200, 200]);
+  await expect(continued(6)).rejects.toMatchObject(failure("unsatisfiable", /too few values/));
 });

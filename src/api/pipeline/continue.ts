@@ -87,7 +87,7 @@ function withoutNullEntities(table: TypedTable, entity: readonly number[], run: 
   const tests = entity.map((position) => [table.columns[position], nullTest(table.columns[position].schema)] as const);
   const named = rowsWhere(table.rowCount, (row) => tests.every(([column, isNull]) => !isNull(cellAt(column, row))));
   if (named.length === table.rowCount) return table;
-  const message = `${counted(table.rowCount - named.length, "row")} to continue name no entity, and are left out`;
+  const message = `--continue leaves out ${counted(table.rowCount - named.length, "row")} with no entity`;
   run.warn({ code: "rows_without_entity", message });
   return takeRows(table, named) as TypedTable;
 }
@@ -177,7 +177,7 @@ async function continueDatabase(model: DatabaseModel, settings: Continued, job: 
 
 const isOrdered = ({ history }: RelationSpec): boolean => history?.order !== undefined;
 
-/** `continueHistories` checks the new rows against their rules, with the real ones before them. */
+/** `continueHistories` checks the new rows against their rules and unique keys, with the real ones before them. */
 export async function continuingSampler(
   { tables, database, histories }: ModelContents,
   { ahead, ...settings }: SampleSettings,

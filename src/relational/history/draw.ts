@@ -219,7 +219,7 @@ export async function walkHistories(
   const { accept, constraints, block, realRows = 0 } = request;
   const context = new HistoryContext(tables, rows);
   const { memory, width } = context;
-  const [levels, finished] = [new NextLevels(memory, model), new FinishedRows(rows, model, realRows)];
+  const [levels, finished] = [new NextLevels(memory, model), new FinishedRows(rows, model, memory, realRows)];
   const judge = await Judge.of({ rows, model, memory, levels, accept, constraints, block });
   const { rows: ordered, starts } = historiesByPlace(rows.parents[0], rows.places);
   // The longest come first, so that short ones fill the batches beside them.

@@ -5,7 +5,7 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import { buildCells, cellAt, Dictionary, takeCells } from "../../table/column.js";
 import { Table } from "../../table/table.js";
 import type { TableRows } from "../synthesis/rows.js";
-import { type HistoryRow, originOf } from "./memory.js";
+import { type HistoryRow, type Memory, originOf } from "./memory.js";
 import { type HistorySpec, linkedColumns } from "./spec.js";
 
 export class FinishedRows {
@@ -17,10 +17,11 @@ export class FinishedRows {
   /** The unique keys that could not be mended by moving a cell afterwards. */
   readonly #keys: { readonly columns: readonly number[]; readonly taken: Set<string> }[];
 
-  /** The rows below `realRows` stay as they are. */
+  /** The rows below `realRows` stay as they are, and keep their keys. No cell of the rows after them moves afterwards. */
   constructor(
     private readonly rows: TableRows,
     private readonly model: TableModel,
+    memory: Memory,
     realRows: number,
   ) {
     const { unique, filled } = rows.spec;
@@ -32,9 +33,13 @@ export class FinishedRows {
     for (const { column } of history.repeats) if (model.isFaked(column)) this.#origins.set(column, indices(rows.count));
     const linked = linkedColumns(history);
     const isKnown = (at: number): boolean => filled.includes(at) || !model.isFaked(at);
+    const isFinal = (at: number): boolean => linked.includes(at) || (realRows > 0 && !filled.includes(at));
     this.#keys = unique
-      .filter((columns) => columns.some((at) => linked.includes(at)) && columns.every(isKnown))
+      .filter((columns) => columns.some(isFinal) && columns.every(isKnown))
       .map((columns) => ({ columns, taken: new Set() }));
+    for (let row = 0; row < (this.#keys.length > 0 ? realRows : 0); row++)
+      for (const [taken, key] of this.#keysOf(memory.rowOf(rows.columns.map((column) => cellAt(column, row)))))
+        taken.add(key);
   }
 
   /** Whether the rows of different histories could have the same key. */
