@@ -130,3 +130,14 @@ test("completion fits new parents to their real children, and new children to th
     expect(claims.filter(({ filed }) => filed < joined)).toEqual([]);
   }
 });
+
+test("a refusal shows the control characters of a key's name as text", async () => {
+  const payer = "pay\u001ber";
+  const tables = { transfer: { foreignKeys: [payer, "payee"].map((columns) => ({ columns, references: "member" })) } };
+  const renamed = transfer.map(({ payer: id, ...rest }) => ({ ...rest, [payer]: id }));
+  const refused = synthesize(
+    { member, transfer: renamed },
+    { ...BRIEFLY, schema: { tables }, rule: "count(transfer) >= 1" },
+  );
+  await expect(refused).rejects.toThrow(/choose one by its keys.*pay\\u001ber/);
+});

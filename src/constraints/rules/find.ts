@@ -2,6 +2,7 @@
 
 import { RelddpmError } from "../../base/error.js";
 import { Run } from "../../base/run.js";
+import { quote } from "../../base/text.js";
 import { presentCells, type TypedTable } from "../../table/typed.js";
 import { type Evidence, isIgnored, NEAR_SHARE } from "../evidence.js";
 import { findViolations, type Rule, readRules } from "../kinds/rule.js";
@@ -55,7 +56,7 @@ async function drain(finder: Finder, run: Run): Promise<Candidate[]> {
     paused = performance.now();
   }
   if (kept.length > MOST_KEPT) {
-    const message = `only ${MOST_KEPT} of ${kept.length} facts like ${kept[MOST_KEPT].spellings[0].slice(0, 100)} are kept; declare others with --rule`;
+    const message = `only ${MOST_KEPT} of ${kept.length} facts like ${quote(kept[MOST_KEPT].spellings[0], 100)} are kept; declare others with --rule`;
     run.warn({ code: "too_many_facts", message });
   }
   const telling = listed.filter(
