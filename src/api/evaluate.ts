@@ -146,7 +146,8 @@ async function readSubjects(
   const settings = settingsFor("read", options);
   const several = await isDatabase(real, settings);
   const dataset = await readDataset(real, several ? "database" : "table", settings, run);
-  const profile = profileReal(dataset, options, run, await readSchema(options.schema, run));
+  const schema = dataset.single && (await readSchema(options.schema, run));
+  const profile = profileReal(dataset, options, run, schema);
   const { relations, person, declarations } = profile;
   const denoisers = options.model ? await readDenoisers(options.model, dataset, relations) : undefined;
   const match = async (data: unknown, role: keyof Versions): Promise<Table[]> => {
