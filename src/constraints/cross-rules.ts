@@ -1,7 +1,7 @@
 /** Reads rules that name several tables: which table each is about, and by which keys it reaches the others. */
 
 import { getOrInsert } from "../base/arrays.js";
-import { nearestNames, quote, quoteAll } from "../base/text.js";
+import { nearestNames, printable, quote, quoteAll } from "../base/text.js";
 import { plainName } from "../expression/algebra.js";
 import { bind, type Formula, type Heading, type Term } from "../expression/bind.js";
 import { checkTypes } from "../expression/evaluate.js";
@@ -68,7 +68,7 @@ class RuleReader {
   ) {}
 
   #refuse(fault: string): Error {
-    return refusal(this.expression, fault);
+    return refusal(this.expression, printable(fault));
   }
 
   #place(qualifier: string): Place {

@@ -51,7 +51,7 @@ export function nodesOf<Leaf>(tree: SyntaxTree<Leaf>): SyntaxTree<Leaf>[] {
 
 /** The error for an expression that cannot be used. `fault` follows its text, and ends in a remedy. */
 export function refusal({ what, sql }: Pick<Expression, "what" | "sql">, fault: string): RelddpmError {
-  return invalidOption(`${what} ${quote(sql, 200)} ${printable(fault)}`);
+  return invalidOption(`${what} ${quote(sql, 200)} ${fault}`);
 }
 
 type Operand = "left" | "right" | "input" | "lower" | "upper" | "child" | "else_expr" | "type_expr";
