@@ -20,6 +20,11 @@ const columnShape = z.strictObject({
   notNull: z.boolean().optional(),
   collation: nameShape.optional(),
   default: z.string().optional(),
+  /** In MySQL, the clock that an update sets it to, such as `current_timestamp(6)`. */
+  onUpdate: z
+    .string()
+    .regex(/^current_timestamp(?:\(\d?\))?$/i)
+    .optional(),
   /** The expression that computes it. */
   generated: z.string().optional(),
   /** Set if the engine numbers the rows by itself, other than through a default. */
@@ -42,14 +47,25 @@ const foreignKeyShape = keyShape.extend({
 });
 export type SqlForeignKey = z.infer<typeof foreignKeyShape>;
 
+const indexShape = z.strictObject({
+  name: nameShape,
+  unique: z.boolean(),
+  /** What follows the table's name in CREATE INDEX. */
+  body: z.string(),
+  /** What precedes INDEX in MySQL. */
+  kind: z.enum(["FULLTEXT", "SPATIAL"]).optional(),
+});
+export type SqlIndex = z.infer<typeof indexShape>;
+
 const tableShape = qualifiedNameShape.extend({
   columns: z.array(columnShape).min(1),
   primaryKey: keyShape.optional(),
   unique: z.array(keyShape),
   checks: z.array(checkShape),
   foreignKeys: z.array(foreignKeyShape),
-  /** `body` is what follows the table's name in CREATE INDEX. */
-  indexes: z.array(z.strictObject({ name: nameShape, unique: z.boolean(), body: z.string() })),
+  indexes: z.array(indexShape),
+  /** In MySQL, the default for its columns. */
+  collation: nameShape.optional(),
   /** In SQLite, what follows the name in CREATE TABLE. */
   body: z.string().optional(),
 });

@@ -6,12 +6,12 @@
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
-import type { Catalogue, QualifiedName, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
+import type { Catalogue, QualifiedName, SqlColumn, SqlForeignKey, SqlIndex, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlObjectName } from "./engine.js";
-import { calledNames, is, tokenize } from "./tokens.js";
+import { calledNames, flatten, is, isIdentifier, tokenize } from "./tokens.js";
 import { translate, translateDefault, translateIndex } from "./translate.js";
-import { isInteger, parseSqlType } from "./types.js";
+import { ignoresCaseIn, isInteger, parseSqlType } from "./types.js";
 
 /** An optional part of a table's definition, such as a default or a constraint. */
 interface Clause {
@@ -31,6 +31,8 @@ const constraint = (name: string | undefined): string => (name === undefined ? "
 export class SchemaCreator {
   readonly #isNative: boolean;
   readonly #created: SqlTable[] = [];
+  /** The type and collation that each column of a new table got. */
+  readonly #definitions = new Map<SqlTable, Map<string, string>>();
 
   /** `present` is what the target has already. */
   constructor(
@@ -44,7 +46,53 @@ export class SchemaCreator {
   }
 
   #place(place: QualifiedName): string {
-    return sqlObjectName(place, this.engine.hasSchemas);
+    return this.target.placeOf?.(place) ?? sqlObjectName(place, this.engine.hasSchemas);
+  }
+
+  /** MySQL names a key or an index within its table, and other engines within its schema, as they do tables. */
+  #indexName(name: string, table: SqlTable): string {
+    if (this.#isNative || this.catalogue.engine !== "MySQL") return name;
+    const names = this.catalogue.tables.flatMap((each) => [each, ...each.unique, ...each.indexes]);
+    const isShared = names.filter((other) => other.name?.toLowerCase() === name.toLowerCase()).length > 1;
+    return isShared ? `${table.name}_${name}` : name;
+  }
+
+  /** The columns of each key and index of a table. */
+  #keysOf({ primaryKey, unique, foreignKeys, indexes }: SqlTable, onlyUnique = false): string[][] {
+    const keys = [primaryKey ?? [], unique, onlyUnique ? [] : foreignKeys].flat().map(({ columns }) => columns);
+    const indexed = indexes
+      .filter((index) => index.unique || !onlyUnique)
+      .map(({ body }) => flatten(tokenize(body, this.catalogue.engine)?.find(({ items }) => items)?.items ?? []));
+    return [...keys, ...indexed.map((tokens) => tokens.filter(isIdentifier).map(({ text }) => text))];
+  }
+
+  /** The column whose type and collation a column takes: its own, or in some engines the one that it refers to. */
+  #typeSource(column: SqlColumn, table: SqlTable, depth = 0): { column: SqlColumn; isNative: boolean } {
+    const key = table.foreignKeys.find(({ columns }) => columns.includes(column.name));
+    const own = { column, isNative: this.#isNative };
+    if (!key || this.#isNative || !this.engine.keysShareTypes || depth > this.catalogue.tables.length) return own;
+    const existing = findNamed(this.present.tables, key.parent);
+    const parent = existing ?? findNamed([...this.#created, ...this.catalogue.tables], key.parent);
+    const referred = findNamed(parent?.columns ?? [], key.parentColumns[key.columns.indexOf(column.name)] ?? "");
+    if (!parent || !referred) return own;
+    return existing ? { column: referred, isNative: true } : this.#typeSource(referred, parent, depth + 1);
+  }
+
+  #collate(collation: string | undefined): string {
+    return collation ? `COLLATE ${sqlName(this.target.nearestCollation?.(collation) ?? collation)}` : "";
+  }
+
+  /** Empty if the column needs none, and undefined if the target has no equivalent. */
+  #collation(own: SqlColumn, table: SqlTable): string | undefined {
+    const { column, isNative } = this.#typeSource(own, table);
+    const { collation } = column;
+    if (isNative) return this.#collate(collation);
+    // In MySQL every column of text has a collation, which is carried over only where it decides what is unique.
+    const isCaseless = ignoresCaseIn(column, this.catalogue);
+    const isUnique = this.#keysOf(table, true).some((key) => key.includes(own.name));
+    if (this.catalogue.engine === "MySQL" && !(isCaseless && isUnique)) return "";
+    if (isCaseless) return this.engine.caselessCollation;
+    return collation === undefined ? "" : undefined;
   }
 
   leaveOut(what: string, reason: string, table?: SqlTable): void {
@@ -103,11 +151,18 @@ export class SchemaCreator {
     for (const sequence of sequences) await create("sequence", sequence, `INCREMENT BY ${sequence.increment}`);
   }
 
-  #typeName(column: SqlColumn, table: SqlTable): string {
-    if (this.#isNative) return column.type === "" ? "" : (this.#validate(column.type) ?? "TEXT");
+  #typeName(own: SqlColumn, table: SqlTable, longest: number): string {
+    const { column, isNative } = this.#typeSource(own, table);
+    if (isNative) return column.type === "" ? "" : (this.#validate(column.type) ?? "TEXT");
     const type = parseSqlType(column.type, this.catalogue);
-    const name = this.engine.typeName(type);
-    if (name === undefined && type.base !== "enum") this.#warnOfText(column, table);
+    const keys = this.#keysOf(table).filter((key) =>
+      findNamed(
+        key.map((name) => ({ name })),
+        own.name,
+      ),
+    );
+    const name = this.engine.typeName(type, { keyWidth: Math.max(0, ...keys.map((key) => key.length)), longest });
+    if (name === undefined && type.base !== "enum") this.#warnOfText(own, table);
     return name ?? "TEXT";
   }
 
@@ -116,7 +171,7 @@ export class SchemaCreator {
     warnAboutTable(this.run, table, "column_type_changed", message, name);
   }
 
-  async #valueClause(column: SqlColumn, table: SqlTable): Promise<string | undefined> {
+  async #valueClause(column: SqlColumn, table: SqlTable, type: string): Promise<string | undefined> {
     const { name, generatedSuffix, autoIncrement } = this.engine;
     if (column.generated !== undefined) {
       const sql = this.#translated(column.generated, table.columns);
@@ -125,39 +180,54 @@ export class SchemaCreator {
     const isCounter = !this.#isNative && sequenceOf(column) && isInteger(parseSqlType(column.type, this.catalogue));
     if (column.identity || isCounter) return autoIncrement(column, table, this.target);
     const sql = this.#validate(this.#isNative ? column.default : translateDefault(column, this.catalogue, name));
-    return sql && `DEFAULT (${sql})`;
+    return sql && (this.engine.defaultClause?.(sql, type) ?? `DEFAULT (${sql})`);
   }
 
   #foreignKey(key: SqlForeignKey, table: SqlTable): Clause {
     const parent = findNamed(this.present.tables, key.parent) ?? findNamed(this.catalogue.tables, key.parent);
     const plain =
-      `${constraint(key.name)}FOREIGN KEY (${sqlNames(key.columns)}) ` +
+      `FOREIGN KEY (${sqlNames(key.columns)}) ` +
       `REFERENCES ${this.#place(parent ?? { name: key.parent })} (${sqlNames(key.parentColumns)})`;
-    const manner = [
-      key.onDelete && ` ON DELETE ${key.onDelete}`,
-      key.onUpdate && ` ON UPDATE ${key.onUpdate}`,
-      key.deferrable && ` DEFERRABLE INITIALLY ${key.deferrable}`,
-    ].join("");
+    const actions = [key.onDelete && ` ON DELETE ${key.onDelete}`, key.onUpdate && ` ON UPDATE ${key.onUpdate}`].join(
+      "",
+    );
+    const canDefer = key.deferrable && !this.engine.commitsDefinitions;
+    const timing = canDefer ? ` DEFERRABLE INITIALLY ${key.deferrable}` : "";
+    const named = constraint(key.name) + plain;
     const what = `the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`;
-    return { what, spellings: manner ? [plain + manner, plain] : [plain] };
+    return { what, spellings: [...new Set([named + actions + timing, plain + actions, plain])] };
   }
 
-  async #clauses(table: SqlTable): Promise<Clause[]> {
+  async #clauses(table: SqlTable, types: readonly string[]): Promise<Clause[]> {
     const owner = describeTable(table);
     const clauses: Clause[] = [];
     const add = (what: string, sql: string | undefined, column?: number): void => {
       clauses.push({ what, spellings: sql === undefined ? [] : [sql], column });
     };
+    const addNamed = (what: string, sql: string | undefined, name?: string): void => {
+      clauses.push({ what, spellings: sql === undefined ? [] : [...new Set([constraint(name) + sql, sql])] });
+    };
     const addCheck = (sql: string, spelt: string | undefined, name?: string): void =>
-      add(`the check ${quote(sql, 200)} of ${owner}`, spelt && `${constraint(name)}CHECK (${spelt})`);
+      addNamed(`the check ${quote(sql, 200)} of ${owner}`, spelt && `CHECK (${spelt})`, name);
+    // Keys come first, since MySQL numbers rows only in a key.
+    const { primaryKey, unique, checks, foreignKeys } = table;
+    for (const key of [...(primaryKey ? [primaryKey] : []), ...unique]) {
+      const sql = `${key === primaryKey ? "PRIMARY KEY" : "UNIQUE"} (${sqlNames(key.columns)})`;
+      addNamed(`the key on ${quoteAll(key.columns)} of ${owner}`, sql, key.name && this.#indexName(key.name, table));
+    }
     for (const [i, column] of table.columns.entries()) {
       const subject = describeTable(table, column.name);
-      if (column.collation !== undefined) {
-        add(`the collation of ${subject}`, this.#isNative ? `COLLATE ${sqlName(column.collation)}` : undefined, i);
-      }
+      const collation = this.#collation(column, table);
+      if (collation !== "") add(`the collation of ${subject}`, collation, i);
       if ((column.generated ?? column.identity ?? column.default) !== undefined) {
-        add(`the ${column.generated ? "formula" : "default"} of ${subject}`, await this.#valueClause(column, table), i);
+        add(
+          `the ${column.generated ? "formula" : "default"} of ${subject}`,
+          await this.#valueClause(column, table, types[i]),
+          i,
+        );
       }
+      if (column.onUpdate)
+        add(`ON UPDATE of ${subject}`, this.#isNative ? `ON UPDATE ${column.onUpdate}` : undefined, i);
       if (this.#isNative) continue;
       const type = parseSqlType(column.type, this.catalogue);
       for (const sql of type.checks ?? []) addCheck(sql, this.#translated(sql, table.columns, column.name));
@@ -166,18 +236,13 @@ export class SchemaCreator {
         addCheck(sql, sql);
       }
     }
-    const { primaryKey, unique, checks, foreignKeys } = table;
-    for (const key of [...(primaryKey ? [primaryKey] : []), ...unique]) {
-      const sql = `${key === primaryKey ? "PRIMARY KEY" : "UNIQUE"} (${sqlNames(key.columns)})`;
-      const spellings = key.name === undefined ? [sql] : [constraint(key.name) + sql, sql];
-      clauses.push({ what: `the key on ${quoteAll(key.columns)} of ${owner}`, spellings });
-    }
     for (const { name, sql } of checks) addCheck(sql, this.#translated(sql, table.columns), name);
     if (!this.engine.addsForeignKeysLast) clauses.push(...foreignKeys.map((key) => this.#foreignKey(key, table)));
     return clauses;
   }
 
-  async createTable(table: SqlTable): Promise<void> {
+  /** `longest` gives the most characters in a value of a column. */
+  async createTable(table: SqlTable, longest: (column: string) => number = () => 0): Promise<void> {
     const place = this.#place(table);
     this.#created.push(table);
     const body = this.#isNative && this.engine.keepsCreateText ? this.#validate(table.body) : undefined;
@@ -185,16 +250,22 @@ export class SchemaCreator {
     if (isColumnList && (await this.target.attempt(`CREATE TABLE ${place} ${body}`)) === undefined) return;
 
     await this.#createSchema(table);
-    const types = table.columns.map((column) => this.#typeName(column, table));
+    const types = table.columns.map((column) => this.#typeName(column, table, longest(column.name)));
+    const definitions = table.columns.map(
+      (column, i) => [column.name, `${types[i]} ${this.#collation(column, table) ?? ""}`] as const,
+    );
+    this.#definitions.set(table, new Map(definitions));
+    const { nullClause = ({ notNull }) => (notNull ? "NOT NULL" : ""), tableOptions } = this.engine;
+    const options = tableOptions?.(this.#isNative ? this.#collate(table.collation) : "") ?? "";
     const statement = (clauses: readonly Clause[]): string => {
       const at = (column?: number): string[] =>
         clauses.filter((clause) => clause.column === column).map(({ spellings }) => spellings[0]);
-      const columns = table.columns.map(({ name, notNull }, i) =>
-        [sqlName(name), types[i], ...at(i), notNull && "NOT NULL"].filter(Boolean).join(" "),
+      const columns = table.columns.map((column, i) =>
+        [sqlName(column.name), types[i], ...at(i), nullClause(column)].filter(Boolean).join(" "),
       );
-      return `CREATE TABLE ${place} (\n  ${[...columns, ...at(undefined)].join(",\n  ")}\n)`;
+      return `CREATE TABLE ${place} (\n  ${[...columns, ...at(undefined)].join(",\n  ")}\n)${options}`;
     };
-    const all = await this.#clauses(table);
+    const all = await this.#clauses(table, types);
     for (const { what, spellings } of all) if (spellings.length === 0) this.leaveOut(what, NO_EQUIVALENT, table);
     const clauses = all.filter(({ spellings }) => spellings.length > 0);
     if ((await this.target.attempt(statement(clauses))) === undefined) return;
@@ -228,13 +299,24 @@ export class SchemaCreator {
     await this.target.query(statement(accepted));
   }
 
+  #indexStatement(index: SqlIndex, table: SqlTable): string | undefined {
+    const { catalogue, engine } = this;
+    const context = { catalogue, to: engine.name, names: table.columns };
+    const body = this.#validate(
+      this.#isNative ? index.body : index.kind ? undefined : translateIndex(index.body, context),
+    );
+    if (body === undefined) return undefined;
+    const own = this.#indexName(index.name, table);
+    const name = engine.hasSchemas ? own : nameOf({ schema: table.schema, name: own });
+    const [place, definitions = new Map()] = [this.#place(table), this.#definitions.get(table)];
+    if (engine.indexStatement) return engine.indexStatement({ ...index, name, body }, place, definitions);
+    return `CREATE ${index.unique ? "UNIQUE " : ""}INDEX ${sqlName(name)} ON ${place} ${body}`;
+  }
+
   async #createIndexes(table: SqlTable): Promise<void> {
-    const context = { catalogue: this.catalogue, to: this.engine.name, names: table.columns };
-    for (const { name, unique, body } of table.indexes) {
-      const sql = this.#validate(this.#isNative ? body : translateIndex(body, context));
-      const own = this.engine.hasSchemas ? name : nameOf({ schema: table.schema, name });
-      const start = `CREATE ${unique ? "UNIQUE " : ""}INDEX ${sqlName(own)} ON ${this.#place(table)}`;
-      await this.#attempt(`the index ${quote(name)} of ${describeTable(table)}`, sql && `${start} ${sql}`, table);
+    for (const index of table.indexes) {
+      const what = `the index ${quote(index.name)} of ${describeTable(table)}`;
+      await this.#attempt(what, this.#indexStatement(index, table), table);
     }
   }
 
@@ -244,6 +326,14 @@ export class SchemaCreator {
       const { what, spellings } = this.#foreignKey(key, table);
       const reason = await this.target.attempt(`${alter} ADD ${spellings[0]}`);
       if (reason === undefined) continue;
+      if (this.engine.commitsDefinitions) {
+        // There are no rows yet, so it is the definition that was refused.
+        let isAdded = false;
+        for (const sql of spellings.slice(1))
+          isAdded ||= (await this.target.attempt(`${alter} ADD ${sql}`)) === undefined;
+        this.leaveOut(isAdded ? `a part of ${what}` : what, reason, table);
+        continue;
+      }
       // If the key is accepted without checking the rows, then the rows break it, which is an error.
       if (await this.#attempt(what, `${alter} ADD ${spellings[0]} NOT VALID`, table)) throw new Error(reason);
     }
@@ -270,11 +360,15 @@ export class SchemaCreator {
     for (const [i, view] of views.entries()) this.leaveOut(`the view ${quote(nameOf(view))}`, `${reasons[i]}`);
   }
 
-  /** Adds indexes, late foreign keys and views after the rows. Views are added only if every table was created. */
-  async finish(): Promise<void> {
-    const { tables, sequences, views, others } = this.catalogue;
+  /** Adds the new tables' indexes and late foreign keys. */
+  async addIndexes(): Promise<void> {
     for (const table of this.#created) await this.#createIndexes(table);
     for (const table of this.engine.addsForeignKeysLast ? this.#created : []) await this.#addForeignKeys(table);
+  }
+
+  /** Adds the views, if every table was created, and names what is never created. */
+  async finish(): Promise<void> {
+    const { tables, sequences, views, others } = this.catalogue;
     for (const { owner, ...sequence } of this.#isNative ? sequences : []) {
       const table = owner && findNamed(this.#created, owner.table);
       if (!table || findNamed(this.present.sequences, nameOf(sequence))) continue;

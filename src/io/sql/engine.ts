@@ -2,7 +2,7 @@
 import type { Run } from "../../base/run.js";
 import { sqlName } from "../../table/duckdb.js";
 import type { TypedValue } from "../files/typed-value.js";
-import type { Catalogue, EngineName, QualifiedName, SqlColumn, SqlTable } from "./catalogue.js";
+import type { Catalogue, EngineName, QualifiedName, SqlColumn, SqlIndex, SqlTable } from "./catalogue.js";
 import { nameOf } from "./catalogue.js";
 import type { SqlType } from "./types.js";
 
@@ -17,6 +17,8 @@ interface Connection {
 
 /** A read-only snapshot of a database. */
 export interface SqlSource extends Connection {
+  /** Corrects the types that only the values of some tables settle, as whether MySQL's TINYINT(1) is a boolean. */
+  settleTypes?(catalogue: Catalogue): Promise<Catalogue>;
   rows(table: SqlTable, types: readonly SqlType[]): AsyncIterable<RawValue[][]>;
 }
 
@@ -40,6 +42,11 @@ export interface SqlTarget extends Connection {
   attempt(sql: string): Promise<string | undefined>;
   /** The functions that a definition must not call, since they may change something. */
   readonly forbidden?: ReadonlySet<string>;
+  /** Has these new tables built under other names, which `placeOf` gives. They get their own at the commit. */
+  draft?(tables: readonly SqlTable[]): Promise<void>;
+  placeOf?(table: QualifiedName): string | undefined;
+  /** The nearest that this server has to a collation of another server of its engine. */
+  nearestCollation?(name: string): string;
   /** Throws unless the user may add rows to a table or, without one, create tables. */
   checkWritable?(table?: SqlTable): Promise<void>;
   /** Keeps others from adding rows to the tables. */
@@ -55,6 +62,14 @@ export interface SqlTarget extends Connection {
   commit(): Promise<void>;
 }
 
+/** How a new column is used, for an engine that can index only so many bytes. */
+export interface ColumnUse {
+  /** The number of columns of the widest key or index that it is in, or 0. */
+  readonly keyWidth: number;
+  /** The most characters in one of its values. */
+  readonly longest: number;
+}
+
 export interface Engine {
   readonly name: EngineName;
   /** Without schemas, a table's schema becomes part of its name. */
@@ -67,8 +82,26 @@ export interface Engine {
   readonly addsForeignKeysLast?: boolean;
   /** Whether its catalogue has the text of each CREATE TABLE, from which a table is then created again. */
   readonly keepsCreateText?: boolean;
+  /** Whether a definition ends the transaction, so that all must come before the rows, and views after the commit. */
+  readonly commitsDefinitions?: boolean;
+  /** Whether both sides of a foreign key must have the same type and collation. */
+  readonly keysShareTypes?: boolean;
+  /** The most characters in a name, if a longer one is an error. */
+  readonly longestName?: number;
+  /** Whether a date may be 0000-00-00. */
+  readonly hasZeroDates?: boolean;
+  /** The clause that makes a column of text ignore case. */
+  readonly caselessCollation?: string;
+  /** What follows a table's columns. `collate` is the clause for its default collation, if it has one. */
+  tableOptions?(collate?: string): string;
   /** Its spelling of another engine's type. Undefined if there is none but text. */
-  typeName(type: SqlType): string | undefined;
+  typeName(type: SqlType, use?: ColumnUse): string | undefined;
+  /** Its spelling of DEFAULT (sql), for a column of one of its own types. */
+  defaultClause?(sql: string, type: string): string;
+  /** Its spelling of whether a column takes nulls. */
+  nullClause?(column: SqlColumn): string;
+  /** Its spelling of CREATE INDEX, from a body in its dialect. `definitions` has each column's type and collation. */
+  indexStatement?(index: SqlIndex, place: string, definitions: ReadonlyMap<string, string>): string | undefined;
   /** The clause that numbers a new table's rows in a column, after creating whatever that needs. */
   autoIncrement(column: SqlColumn, table: SqlTable, target: SqlTarget): Promise<string>;
   openSource(location: string, run: Run): Promise<SqlSource>;

@@ -14,24 +14,30 @@ export function sqlErrorReason(error: unknown): string {
 }
 
 const REMEDIES: readonly (readonly [RegExp, string])[] = [
-  [/authentication|SASL|role ".*" does not exist|pg_hba/i, "check the user and the password"],
-  [/database ".*" does not exist/, "create the database, or check its name"],
+  [/insecure transport/, 'add "sslmode=require" to the URL'],
   [
-    /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|timeout expired/,
+    /command denied|Access denied for user .* to database|you need .* privilege/,
+    "grant that right, or connect as a user who has it",
+  ],
+  [/Access denied|authentication|SASL|role ".*" does not exist|pg_hba/i, "check the user and the password"],
+  [/database ".*" does not exist|Unknown database/, "create the database, or check its name"],
+  [
+    /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|timeout expired|connect ETIMEDOUT|connect ENOENT/,
     "check the host and the port, and that the server runs",
   ],
   [
-    /connection (?:terminated|error)|terminating connection|ECONNRESET|EPIPE|ETIMEDOUT/i,
+    /connection (?:terminated|error|lost|was killed|is in closed state)|disconnected by the server|shutdown in progress|terminating connection|ECONNRESET|EPIPE|ETIMEDOUT/i,
     "the connection was lost, so try again",
   ],
-  [/SSL|certificate/, 'check "sslmode" in the URL'],
+  [/SSL|certificate|secure connection/, 'check "sslmode" in the URL'],
   [/permission denied|must be owner|row-level security|read-only/i, "connect as a user who has that right"],
-  [/lock timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
-  [/disk is full|No space|disk I\/O/i, "free some space, or choose another place"],
+  [/lock (?:wait )?timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
+  [/disk (?:is )?full|table .* is full|No space|error:? 28\b|disk I\/O/i, "free some space, or choose another place"],
   [/malformed|not a database|not a valid DuckDB|corrupt|IO Error/i, "copy or export the database again"],
   [/foreign key/i, "write the tables that it refers to as well, with a row for every key"],
-  [/check constraint/i, "state the check with --rule"],
-  [/unique|duplicate key/i, 'declare the columns as "unique" in a schema'],
+  [/check constraint|CONSTRAINT .* failed for/i, "state the check with --rule"],
+  [/unique|duplicate (?:key|entry)/i, 'declare the columns as "unique" in a schema'],
+  [/max_allowed_packet/, "raise that setting of the server"],
   [/too long/, 'declare the column\'s "maxLength" in a schema'],
 ];
 

@@ -10,6 +10,9 @@ import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 /** Inferred types have DuckDB's names, as those of Parquet files do. */
 export const INFERRED = emptyCatalogue("DuckDB");
 
+/** A signed integer of 64 bits holds every number of this many digits. */
+const SAFE_DIGITS = 18;
+
 const inferredType = (values: TypeStatistics): string => values.candidates()[0] ?? "VARCHAR";
 
 function holds(type: SqlType, values: TypeStatistics): boolean {
@@ -24,12 +27,18 @@ function holds(type: SqlType, values: TypeStatistics): boolean {
   return isInteger(type) ? isInteger(inferred) : kindOf(type) === kindOf(inferred);
 }
 
-/** Widens the types of a SQLite table that its values do not fit, since other engines enforce types. */
+/**
+ * Widens the types that a table's values would not fit in another engine: any of SQLite, which enforces none, and
+ * MySQL's unsigned integers.
+ */
 export function withTypesThatHold(table: SqlTable, spool: Spool, catalogue: Catalogue, run: Run): SqlTable {
   const columns = table.columns.map((column) => {
     const values = spool.statistics[spool.head.columnNames.indexOf(column.name)];
-    if (!values || (column.type !== "" && holds(parseSqlType(column.type, catalogue), values))) return column;
-    const type = inferredType(values);
+    const declared = parseSqlType(column.type, catalogue);
+    const isBeyondSigned = declared.unsigned && isInteger(declared) && values?.wholeDigits > SAFE_DIGITS;
+    const isLoose = catalogue.engine === "SQLite" && values && (column.type === "" || !holds(declared, values));
+    if (!isLoose && !isBeyondSigned) return column;
+    const type = isLoose ? inferredType(values) : "DECIMAL(20,0)";
     const message = `${describeTable(table, column.name)} has values that do not fit ${quote(column.type)}, and is written as ${type}`;
     if (column.type !== "") warnAboutTable(run, table, "column_type_changed", message, column.name);
     return { ...column, type };

@@ -45,6 +45,8 @@ export function tokenize(sql: string, engine: EngineName): SqlToken[] | undefine
     const [text, end] = [match[0], pattern.lastIndex];
     const kind = (["word", "name", "string", "number", "sign"] as const).find((kind) => match.groups?.[kind]);
     if (kind === undefined) continue;
+    // These start a comment and a variable there.
+    if (engine === "MySQL" && kind === "sign" && /[#@]/.test(text)) return undefined;
     if (kind === "sign" && text in CLOSING) open.push({ text, items: [] });
     else if (kind === "sign" && ")]".includes(text)) {
       const group = open.pop();

@@ -2,7 +2,7 @@
 
 import { type Catalogue, type EngineName, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
 import { flatten, is, isIdentifier, print, type SqlToken, splitAtCommas, tokenize } from "./tokens.js";
-import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
+import { ignoresCaseIn, isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 
 interface Context {
   readonly catalogue: Catalogue;
@@ -11,11 +11,15 @@ interface Context {
   readonly names: readonly (SqlColumn | SqlTable)[];
   /** The column that VALUE stands for. */
   readonly value?: string;
-  /** Whether `/` is to become DuckDB's integer division. */
-  readonly dividesWhole?: boolean;
+  /** What `/` is to become, so that it leaves a remainder or not as it did. */
+  readonly division?: string;
 }
 
+/** How engines in which `/` gives a fraction divide without one. The others do so with `/` between integers. */
+const WHOLE_DIVISION: Readonly<Record<string, string>> = { DuckDB: "//", MySQL: "DIV" };
+
 const word = (text: string): SqlToken => ({ kind: "word", text });
+const sign = (text: string): SqlToken => ({ kind: "sign", text });
 const group = (items: readonly SqlToken[]): SqlToken => ({ kind: "group", text: "(", items });
 
 /** Unquoted, these are never a column, even where one has that name. */
@@ -36,7 +40,16 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   char_length: "length",
   character_length: "length",
   btrim: "trim",
+  ifnull: "coalesce",
+  lcase: "lower",
+  ucase: "upper",
 };
+
+function functionName(name: string, to: EngineName): string {
+  const standard = Object.hasOwn(FUNCTIONS, name.toLowerCase()) ? FUNCTIONS[name.toLowerCase()] : name;
+  // MySQL's `length` counts bytes.
+  return to === "MySQL" && /^length$/i.test(standard) ? "char_length" : standard;
+}
 
 function withoutBrackets(tokens: readonly SqlToken[]): readonly SqlToken[] {
   return tokens.length === 1 && is(tokens[0], "(") ? withoutBrackets(tokens[0].items ?? []) : tokens;
@@ -81,12 +94,13 @@ function resolveCasts(tokens: readonly SqlToken[], context: Context): SqlToken[]
   return done;
 }
 
-function resolveName(tokens: readonly SqlToken[], at: number, { catalogue, names, value }: Context): SqlToken {
+function resolveName(tokens: readonly SqlToken[], at: number, { catalogue, names, value, to }: Context): SqlToken {
   const token = tokens[at];
   if (value !== undefined && is(token, "VALUE")) return { kind: "name", text: value };
   if (!isIdentifier(token) || is(token, ...KEYWORDS) || is(tokens[at - 1], "::")) return token;
-  if (is(tokens[at + 1], "(")) return Object.hasOwn(FUNCTIONS, token.text) ? word(FUNCTIONS[token.text]) : token;
-  if (catalogue.engine === "PostgreSQL") return token;
+  if (is(tokens[at + 1], "(")) return token.kind === "word" ? word(functionName(token.text, to)) : token;
+  // MySQL reserves words that PostgreSQL prints without quotes.
+  if (catalogue.engine === "PostgreSQL" && to !== "MySQL") return token;
   const found = findNamed(names, token.text);
   return found ? { kind: "name", text: found.name } : token;
 }
@@ -101,12 +115,59 @@ function isIntegral(tokens: readonly SqlToken[], { catalogue, names, value }: Co
   });
 }
 
+/** A regular expression's test for a part of a text, in the target's dialect. */
+function matches(text: SqlToken[], pattern: SqlToken, isCaseless: boolean, to: EngineName): SqlToken[] {
+  if (to === "DuckDB" || to === "SQLite") {
+    const flags: SqlToken[] = isCaseless ? [sign(","), { kind: "string", text: "i" }] : [];
+    return [word("regexp_matches"), group([...text, sign(","), pattern, ...flags])];
+  }
+  if (to !== "MySQL") return [group([...text, sign(isCaseless ? "~*" : "~"), pattern])];
+  const flagged = isCaseless && pattern.kind === "string" ? { ...pattern, text: `(?i)${pattern.text}` } : pattern;
+  return [group([...text, word("REGEXP"), flagged])];
+}
+
+/** Whether a column that some tokens name ignores case. */
+function namesCaseless(tokens: readonly SqlToken[], { catalogue, names }: Context): boolean {
+  const columns = flatten(tokens).map((token) => (isIdentifier(token) ? findNamed(names, token.text) : undefined));
+  return columns.some((column) => column && "type" in column && ignoresCaseIn(column, catalogue));
+}
+
+const MYSQL_OPERATORS: Readonly<Record<string, string>> = { "!": "NOT", MOD: "%" };
+
+/** Replaces the operators and functions that only MySQL has. */
+function fromMysql(tokens: readonly SqlToken[], context: Context): SqlToken[] {
+  const done: SqlToken[] = [];
+  const popOperand = (): SqlToken[] => done.splice(-operandLength(done));
+  for (let i = 0; i < tokens.length; i++) {
+    const [token, next] = tokens.slice(i, i + 2);
+    const parts = splitAtCommas(next?.items ?? []);
+    if (is(token, "REGEXP") && next && i > 0) {
+      const negation = is(done.at(-1), "NOT") ? done.splice(-1) : [];
+      const text = popOperand();
+      done.push(...negation, ...matches(text, tokens[++i], namesCaseless(text, context), context.to));
+    } else if (is(token, "REGEXP_LIKE") && parts.length === 2) {
+      done.push(...matches(parts[0], group(parts[1]), namesCaseless(parts[0], context), context.to));
+      i++;
+    } else if (is(token, "IF") && parts.length === 3) {
+      const branches = ["WHEN", "THEN", "ELSE"].flatMap((keyword, at) => [word(keyword), ...parts[at]]);
+      done.push(group([word("CASE"), ...branches, word("END")]));
+      i++;
+    } else if (is(token, "<=") && is(next, ">")) {
+      done.push(..."IS NOT DISTINCT FROM".split(" ").map(word));
+      i++;
+    } else if (is(token, "LIKE") && namesCaseless(done.slice(-2), context)) done.push(word("ILIKE"));
+    else if (is(token, "DIV") && context.to === "DuckDB") done.push(sign("//"));
+    else done.push(is(token, "!", "MOD") ? sign(MYSQL_OPERATORS[token.text.toUpperCase()]) : token);
+  }
+  return done;
+}
+
 function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
   const { catalogue, to } = context;
   const inner = source.map((token, i) =>
     token.items ? { ...token, items: respell(token.items, context) } : resolveName(source, i, context),
   );
-  const tokens = resolveCasts(inner, context);
+  const tokens = catalogue.engine === "MySQL" ? fromMysql(inner, context) : resolveCasts(inner, context);
   const done: SqlToken[] = [];
   for (let i = 0; i < tokens.length; i++) {
     const [token, next, third] = tokens.slice(i, i + 3);
@@ -118,13 +179,15 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
     } else if (like) {
       // SQLite's LIKE ignores case.
       const own = catalogue.engine === "SQLite" ? "ILIKE" : like;
-      done.push(...(to === "SQLite" ? own.replace("ILIKE", "LIKE") : own).split(" ").map(word));
+      const isFolded = to === "MySQL" && own.endsWith("ILIKE") && next !== undefined;
+      const negation = isFolded && is(done.at(-1), "NOT") ? done.splice(-1) : [];
+      if (isFolded) done.push(word("lower"), group(done.splice(-operandLength(done))), ...negation);
+      done.push(...(to === "SQLite" || isFolded ? own.replace("ILIKE", "LIKE") : own).split(" ").map(word));
+      if (isFolded) done.push(word("lower"), group([tokens[++i]]));
     } else if (is(token, "~", "~*", "!~", "!~*") && catalogue.engine === "PostgreSQL" && i > 0 && next) {
       // PostgreSQL's operator matches a part of the text, and DuckDB's the whole.
-      const comma: SqlToken = { kind: "sign", text: "," };
-      const flags: SqlToken[] = token.text.endsWith("*") ? [comma, { kind: "string", text: "i" }] : [];
-      const operands = group([...done.splice(-operandLength(done)), comma, next, ...flags]);
-      done.push(...(token.text[0] === "!" ? [word("NOT")] : []), word("regexp_matches"), operands);
+      const test = matches(done.splice(-operandLength(done)), next, token.text.endsWith("*"), to);
+      done.push(...(token.text[0] === "!" ? [word("NOT")] : []), ...test);
       i++;
     } else if (is(token, "IS") && catalogue.engine === "SQLite" && !is(is(next, "NOT") ? third : next, ...AFTER_IS)) {
       done.push(...(is(next, "NOT") ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM").split(" ").map(word));
@@ -132,7 +195,7 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
     } else if (is(token, "COUNT_STAR")) {
       done.push(word("count"), group([{ kind: "sign", text: "*" }]));
       i++;
-    } else if (is(token, "/") && context.dividesWhole) done.push({ kind: "sign", text: "//" });
+    } else if (is(token, "/") && context.division) done.push(sign(context.division));
     else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
     else done.push(token);
   }
@@ -143,18 +206,21 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
 export function translate(sql: string, context: Context): string | undefined {
   const tokens = tokenize(sql, context.catalogue.engine);
   if (!tokens) return undefined;
-  const dividesWhole = context.to === "DuckDB" && context.catalogue.engine !== "DuckDB" && isIntegral(tokens, context);
-  return print(withoutBrackets(respell(tokens, { ...context, dividesWhole })));
+  const [own, other] = [WHOLE_DIVISION[context.catalogue.engine], WHOLE_DIVISION[context.to]];
+  const division = own ? !other && "* 1.0 /" : isIntegral(tokens, context) && other;
+  return print(withoutBrackets(respell(tokens, { ...context, division: division || undefined })));
 }
 
 /** Only constants, the current time and random UUIDs are translated. */
 export function translateDefault(column: SqlColumn, catalogue: Catalogue, to: EngineName): string | undefined {
   const sql = translate(column.default ?? "", { catalogue, to, names: [] }) ?? "";
-  if (/^(?:now\(\)|current_timestamp|localtimestamp|datetime\('now'\))$/i.test(sql)) return "CURRENT_TIMESTAMP";
+  if (/^(?:now\(\d?\)|current_timestamp(?:\(\d?\))?|localtimestamp|datetime\('now'\))$/i.test(sql))
+    return "CURRENT_TIMESTAMP";
   if (/^(?:gen_random_uuid|uuid_generate_v4|uuid)\(\)$/i.test(sql))
-    return to === "SQLite" ? undefined : "gen_random_uuid()";
+    return to === "SQLite" ? undefined : to === "MySQL" ? "uuid()" : "gen_random_uuid()";
   const type = parseSqlType(column.type, catalogue);
-  if (type.base === "boolean" && /^[01]$/.test(sql)) return sql === "1" ? "true" : "false";
+  if (type.base === "boolean" && /^'?[01]'?$/.test(sql)) return sql.includes("1") ? "true" : "false";
+  if (/^'0000-00-00/.test(sql)) return undefined;
   const constant = /^(?:(?:- )?-?[\d.]+|'(?:[^']|'')*'|null|true|false|current_date|current_time)$/i;
   return constant.test(sql) && !type.list ? sql : undefined;
 }
@@ -171,5 +237,10 @@ export function translateIndex(body: string, context: Context): string | undefin
   if (!index) return undefined;
 
   const rest = is(index.rest[0], "INCLUDE") ? index.rest.slice(2) : index.rest;
-  return `(${index.terms.map((term) => print(respell(term, context))).join(", ")}) ${print(respell(rest, context))}`;
+  // MySQL can index the start of a column, as in "name"(20).
+  const isPrefix = ([name, length]: SqlToken[]): boolean => name?.kind === "name" && is(length, "(");
+  const terms = index.terms.map((term) =>
+    context.catalogue.engine === "MySQL" && isPrefix(term) ? term.toSpliced(1, 1) : term,
+  );
+  return `(${terms.map((term) => print(respell(term, context))).join(", ")}) ${print(respell(rest, context))}`;
 }

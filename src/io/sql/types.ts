@@ -1,6 +1,6 @@
 /** Parses a column's declared type, from any engine. */
 import type { Kind } from "../../table/origin.js";
-import type { Catalogue } from "./catalogue.js";
+import type { Catalogue, SqlColumn } from "./catalogue.js";
 import { tokenize } from "./tokens.js";
 
 /** Each type by its names, in lower case and without a size, and the kind of its values. */
@@ -23,6 +23,7 @@ const BASES = {
   uuid: ["text", /^uuid$/],
   bytes: ["text", /^(?:blob|bytea|(?:var)?binary)$/],
   enum: ["text", /^enum$/],
+  set: ["text", /^set$/],
   interval: ["text", /^interval/],
   address: ["text", /^inet$/],
   other: ["text", /^/],
@@ -35,6 +36,7 @@ export interface SqlType {
   /** The most characters of text, or the precision and scale of a decimal. */
   readonly size: readonly number[];
   readonly labels?: readonly string[];
+  readonly unsigned?: boolean;
   /** Whether a value is a list of these. */
   readonly list?: boolean;
   /** The checks of its domains, which call the column VALUE. */
@@ -56,6 +58,27 @@ function sqliteBase(name: string, base: Base): Base {
   return /real|floa|doub/.test(name) ? "float" : "text";
 }
 
+/** The names that only MySQL has, or that mean something else there. It reads and writes a TIMESTAMP in UTC. */
+const MYSQL_BASES: readonly (readonly [RegExp, Base])[] = [
+  [/^(?:tinyint\(1\)(?! .*zerofill)|bit\(1\))/, "boolean"],
+  [/^(?:int(?:\(\d+\))? unsigned|bit\b)/, "bigint"],
+  [/^smallint(?:\(\d+\))? unsigned/, "integer"],
+  [/^year\b/, "smallint"],
+  [/^timestamp\b/, "timestamptz"],
+  [/^(?:tiny|medium|long)text\b/, "text"],
+  [/^(?:tiny|medium|long)blob\b/, "bytes"],
+  [/^inet[46]\b/, "address"],
+];
+
+/** Whether a collation of any engine takes `a` and `A` for equal. */
+export const isCaseless = (collation = ""): boolean => /_ci$|\bnocase\b/i.test(collation);
+
+/** Whether a column's values are equal if they differ only in case. */
+export function ignoresCaseIn({ type, collation }: SqlColumn, catalogue: Catalogue): boolean {
+  const own = catalogue.domains.find(({ spelling }) => spelling === type)?.type ?? type;
+  return isCaseless(collation) || /\bcitext$/i.test(own);
+}
+
 export function parseSqlType(type: string, catalogue: Catalogue): SqlType {
   const element = catalogue.engine === "SQLite" ? type : type.replace(/(?:\[\d*\])+$/, "");
   if (element !== type) return { ...parseSqlType(element, catalogue), checks: undefined, list: true };
@@ -70,13 +93,17 @@ export function parseSqlType(type: string, catalogue: Catalogue): SqlType {
     .toLowerCase()
     .replace(/\s*\(.*\)/s, "")
     .replace(/\s+/g, " ")
+    .replace(/(?: unsigned| zerofill)+$/, "")
     .trim();
   const named = (Object.keys(BASES) as Base[]).find((base) => BASES[base][1].test(name)) ?? "other";
-  const base = catalogue.engine === "SQLite" ? sqliteBase(name, named) : named;
+  const isMysql = catalogue.engine === "MySQL";
+  const own = isMysql ? MYSQL_BASES.find(([pattern]) => pattern.test(type.toLowerCase()))?.[1] : undefined;
+  const base = catalogue.engine === "SQLite" ? sqliteBase(name, named) : (own ?? named);
   const within = tokenize(type, catalogue.engine)?.find(({ items }) => items)?.items ?? [];
   const texts = (kind: string): string[] => within.filter((token) => token.kind === kind).map(({ text }) => text);
   if (base === "enum") return { base, size: [], labels: texts("string") };
   const size = texts("number").map(Number);
   const isSized = (base === "text" || base === "decimal") && size.every(Number.isSafeInteger) && size[0] > 0;
-  return { base, size: isSized ? size.slice(0, base === "text" ? 1 : 2) : [] };
+  const unsigned = isMysql && BASES[base][0] === "number" && / unsigned\b/i.test(type);
+  return { base, size: isSized ? size.slice(0, base === "text" ? 1 : 2) : [], ...(unsigned && { unsigned }) };
 }

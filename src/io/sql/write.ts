@@ -38,7 +38,7 @@ class Transaction {
   }
 
   #place(table: SqlTable): string {
-    return sqlObjectName(table, this.engine.hasSchemas);
+    return this.target.placeOf?.(table) ?? sqlObjectName(table, this.engine.hasSchemas);
   }
 
   async #withRows(tables: readonly SqlTable[]): Promise<SqlTable[]> {
@@ -74,6 +74,13 @@ class Transaction {
 
   /** Refuses column names that the engine cannot tell apart, or that `table`, if it exists, does not have. */
   checkColumns(name: string, names: readonly string[], table: SqlTable | undefined): void {
+    const { longestName = Infinity } = this.engine;
+    const long = table ? undefined : [name, ...names].find((each) => [...each].length > longestName);
+    if (long !== undefined) {
+      this.#refuse(
+        `the name ${quote(long, 200)} is longer than the ${longestName} characters that ${this.engine.name} allows; shorten it`,
+      );
+    }
     const fold = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
     const keys = this.engine.ignoresCase ? names.map(fold) : names;
     const repeated = keys.find((key, i) => keys.indexOf(key) < i);
@@ -111,12 +118,14 @@ class Transaction {
     const missing = parentsFirst(catalogue.tables)
       .flat()
       .filter((table) => spools.has(nameOf(table)) && !findNamed(present.tables, nameOf(table)));
-    const isLooselyTyped = catalogue.engine === "SQLite" && this.engine.name !== "SQLite";
     if (missing.length > 0) await creator.createTypes();
+    await this.target.draft?.(missing);
     for (const table of missing) {
       const spool = spools.get(nameOf(table)) as Spool;
-      const typed = isLooselyTyped ? withTypesThatHold(table, spool, catalogue, this.run) : table;
-      await creator.createTable(this.#withKeysThatHold(typed, catalogue, present, creator));
+      const typed =
+        catalogue.engine === this.engine.name ? table : withTypesThatHold(table, spool, catalogue, this.run);
+      const longest = (name: string): number => spool.statistics[spool.head.columnNames.indexOf(name)]?.longest ?? 0;
+      await creator.createTable(this.#withKeysThatHold(typed, catalogue, present, creator), longest);
       for (const [position, name] of spool.head.columnNames.entries()) {
         if (table.columns.some((column) => column.name === name)) continue;
         const type = this.engine.typeName(parseSqlType(typeOfColumn(spool, position), INFERRED)) ?? "TEXT";
@@ -160,12 +169,14 @@ class Transaction {
     const { target } = this;
     const present = await target.catalogue();
     const existing = this.existing(present);
-    await target.lock?.(existing);
     for (const [name, { head }] of spools) this.checkColumns(name, head.columnNames, findNamed(existing, name));
+    const creator = await this.create(described ?? catalogueOfRows(spools, this.plan.declarations), present, spools);
+    const { commitsDefinitions } = this.engine;
+    if (commitsDefinitions) await creator.addIndexes();
+    await target.lock?.(existing);
     const filled = await this.checkReplaceable(existing, present);
     const resumptions = (await target.suspendTriggers?.(existing)) ?? [];
     if (filled.length > 0) await target.clear(parentsFirst(filled).flat());
-    const creator = await this.create(described ?? catalogueOfRows(spools, this.plan.declarations), present, spools);
 
     const catalogue = await target.catalogue();
     const loads = new Map<SqlTable, TableLoad>();
@@ -181,11 +192,12 @@ class Transaction {
       this.run.report("writing", i, groups.length);
       await target.load(group.map((table) => loads.get(table) as TableLoad));
     }
-    await creator.finish();
+    if (!commitsDefinitions) await creator.addIndexes().then(() => creator.finish());
     await target.afterLoad([...loads.keys()], catalogue);
     for (const sql of resumptions) await target.query(sql);
     await this.run.pause();
     await target.commit();
+    if (commitsDefinitions) await creator.finish();
   }
 }
 
