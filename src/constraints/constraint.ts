@@ -61,6 +61,7 @@ export interface Constraint {
     | "total"
     | "serial"
     | "history"
+    | "value"
     | "transform";
   readonly table: string;
   /** The constraint in one line, as summaries show it. */

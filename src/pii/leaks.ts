@@ -110,7 +110,7 @@ export class LeakCheck extends ReplacedValues {
   /** Their cells that have passed, which recur in every block. */
   readonly #passed = new Set<Cell>();
 
-  /** Values that a kept table, a declared category or a name also has are shown on purpose. */
+  /** Values that a kept table, a declared category, a fixed value or a name also has are shown on purpose. */
   constructor(tables: readonly NamedColumns[]) {
     super(tables);
     for (const value of this.sources.keys())
@@ -118,7 +118,11 @@ export class LeakCheck extends ReplacedValues {
     const others: string[] = [];
     for (const { name = "", columns, isKept, keys = [] } of this.sources.size > 0 ? tables : []) {
       const shown = columns.filter(({ privacy }, at) => isKept || (privacy?.isShown && !keys.includes(at)));
-      for (const cell of [name, ...columns.map((column) => column.name), ...shown.flatMap(presentCells)])
+      for (const cell of [
+        name,
+        ...columns.flatMap((column) => [column.name, column.schema.value ?? ""]),
+        ...shown.flatMap(presentCells),
+      ])
         for (const value of [...this.within(String(cell))]) this.sources.delete(value);
       for (const [at, { name, schema }] of columns.entries()) {
         if (schema.type === "category" && !keys.includes(at)) this.#categories.add(name);

@@ -4,6 +4,7 @@ import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Cell, Column } from "../table/column.js";
+import { withFixedValue } from "../table/fixed-value.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
 import { findColumn, Table } from "../table/table.js";
@@ -67,7 +68,7 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
     return isPlainText && inferred.warning ? { warning: inferred.warning, ...screened } : screened;
   };
   const constrain = (column: Column, position: number): Inference => {
-    const { maxLength, type, fake, unique: isMarked } = columns?.get(column.name) ?? {};
+    const { maxLength, type, fake, unique: isMarked, value } = columns?.get(column.name) ?? {};
     let inference = screen(column, byCells[position]);
     const isUnique = isMarked ?? unique.some(([name, other]) => name === column.name && other === undefined);
     const isOpen = !type && !fake && column.name !== label && !keys.includes(column.name);
@@ -85,10 +86,12 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
         schema = { ...schema, unique: isUnique };
       else inference = { ...inference, warning: warnOfUniqueIds(`column ${quote(column.name)}${owner}`) };
     }
+    const isKey = [...keys, ...Object.values(declaration.history || {}).flat()].includes(column.name);
+    const role = { subject: `column ${quote(column.name)}${owner}`, isKey, isUnique };
     const isShown = type === "category" || column.name === label;
     return {
       ...inference,
-      schema: maxLength === undefined ? schema : { ...schema, maxLength },
+      schema: withFixedValue(maxLength === undefined ? schema : { ...schema, maxLength }, value, role),
       ...((column.privacy || isShown) && { privacy: { ...column.privacy, isShown } }),
     };
   };

@@ -2,7 +2,9 @@ import type { Run } from "../base/run.js";
 import { blockOf, type Constraint, type Violation } from "../constraints/constraint.js";
 import { type Rule, readRules, ruleConstraints } from "../constraints/kinds/rule.js";
 import { Unique } from "../constraints/kinds/unique.js";
+import { withValueConstraints } from "../constraints/kinds/value.js";
 import { type Fitted, fitTable, type TrainingChoices } from "../synthesizer/fit.js";
+import { fixedValuesOf } from "../synthesizer/fixed-values.js";
 import { generate } from "../synthesizer/generate.js";
 import { enforceWithModel } from "../synthesizer/redraw.js";
 import { collect } from "../table/stream.js";
@@ -64,9 +66,11 @@ export class RowMaker {
   async constraintsOf(relation: Relation): Promise<Constraint[]> {
     const { name, real, unique } = relation;
     const keys = await Promise.all(unique.map((key) => Unique.of(name, key, real.columns, keyColumnsOf(relation))));
-    const found = (this.fitted.get(relation)?.model.spec.rules ?? []).filter((rule) => rule.found);
+    const model = this.fitted.get(relation)?.model;
+    const found = (model?.spec.rules ?? []).filter((rule) => rule.found);
     const rules = [...(this.settings.rules.get(relation) ?? []), ...(await readRules(found, real.columns, name))];
-    return [...keys, ...ruleConstraints(name, rules, real.columns)];
+    const others = [...keys, ...ruleConstraints(name, rules, real.columns)];
+    return withValueConstraints(others, name, real.columns, fixedValuesOf(real.columns, model));
   }
 
   /** Samples rows in a context, has `addKeys` put their keys in, and enforces constraints on all but `fixed` columns. */

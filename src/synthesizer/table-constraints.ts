@@ -5,31 +5,37 @@ import type { Block, Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
 import { readFormula, readRules, ruleConstraints } from "../constraints/kinds/rule.js";
 import { neverRepeats, Unique } from "../constraints/kinds/unique.js";
+import { withValueConstraints } from "../constraints/kinds/value.js";
 import { giveUp } from "../constraints/verify.js";
 import type { Heading } from "../expression/bind.js";
 import type { Cells } from "../table/column.js";
 import { Table } from "../table/table.js";
 import type { SamplingPlan } from "./block.js";
+import { fixedValuesOf } from "./fixed-values.js";
 import { enforceWithModel } from "./redraw.js";
 import type { TableModel } from "./table-model.js";
 
-/** A model's rules and unique keys, and a condition. `columns` are those of the output, where they differ from the model's. */
+/** A model's rules, fixed values and unique keys, and a condition. `columns` are those of the output, where they differ from the model's. */
 export async function tableConstraints(
-  { spec }: TableModel,
+  model: TableModel,
   {
     where,
-    columns = spec.columns,
+    columns = model.spec.columns,
     positions,
   }: { where?: string; columns?: readonly Heading[]; positions?: readonly number[] },
 ): Promise<Constraint[]> {
-  const { name, rules = [], unique = [] } = spec;
+  const { name, rules = [], unique = [] } = model.spec;
   const condition = where === undefined ? [] : [await readFormula(where, "the condition", columns, name)];
   const keys = unique.map((key) => ({ ...key, columns: key.columns.map((at) => positions?.[at] ?? at) }));
-  return [
+  const values = [...fixedValuesOf(model.spec.columns, model)].map(
+    ([at, cell]) => [positions?.[at] ?? at, cell] as const,
+  );
+  const others = [
     ...ruleConstraints(name, await readRules(rules, columns, name), columns),
     ...ruleConstraints(name, condition, columns, "condition"),
     ...(await Promise.all(keys.map((key) => Unique.of(name, key, columns)))),
   ];
+  return withValueConstraints(others, name, columns, new Map(values));
 }
 
 /** The unique keys that no fake value keeps unique, which remember the keys of some real rows. Those are read only if need be. */
@@ -59,7 +65,7 @@ export async function keepUnique(
 ): Promise<Table> {
   if (unique.length === 0) return table;
   const { name } = model.spec;
-  const constraints = [...(await tableConstraints(model, {})).filter(({ kind }) => kind === "rule"), ...unique];
+  const constraints = [...(await tableConstraints(model, {})).filter(({ kind }) => kind !== "unique"), ...unique];
   const caseOf = (row: number): number => request.caseOf?.(first + row) ?? 0;
   const sourceOf: Block["sourceOf"] = (_, row, position) =>
     request.isGiven?.(caseOf(row), position) ? "given" : undefined;

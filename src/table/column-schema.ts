@@ -40,7 +40,14 @@ export interface ColumnSchema {
    * For an id: false if its values repeat, as the new ones then do.
    */
   unique?: boolean;
+  /** The value that every generated row has. */
+  value?: string | number | boolean | null;
 }
+
+export const cellShape = z.union(
+  [z.string(), z.number(), z.boolean(), z.null()],
+  "expected text, a number, true, false or null",
+);
 
 export const columnSchemaShape = z.strictObject({
   type: TYPE,
@@ -50,6 +57,5 @@ export const columnSchemaShape = z.strictObject({
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),
   unique: z.boolean().optional(),
+  value: cellShape.optional(),
 });
-
-export const cellShape = z.union([z.string(), z.number(), z.boolean(), z.null()]);

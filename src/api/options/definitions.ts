@@ -15,6 +15,7 @@ import { SEPARATOR } from "../../table/dialect.js";
 import type { Data, DatabaseData } from "../data.js";
 import { Controller, FittedModel } from "../handles.js";
 import {
+  assignments,
   BOOLEAN,
   callback,
   duration,
@@ -24,6 +25,7 @@ import {
   NAMES,
   pathOr,
   repeatable,
+  SCALE,
   someText,
   type ValueKind,
   wholeNumber,
@@ -121,9 +123,14 @@ export const OPTIONS = {
     only: { kind: "table", remedy: "set the size of a database with --scale" },
   },
   scale: {
-    ...kind(z.number().positive().max(1e9), "a number above 0", "<x>", "number"),
+    ...SCALE,
     commands: SAMPLE,
-    help: "the number of rows as a multiple of the input's",
+    help: "the number of rows as a multiple of the input's; TABLE=X scales one table and its descendants",
+  },
+  set: {
+    ...assignments("<column=value>"),
+    commands: [...SAMPLE, "fit", "oversample", "complete"],
+    help: "this value in every generated row, or null if it is empty or NULL; table.column in a database",
   },
   where: { ...someText("<sql>"), commands: SAMPLE, help: "generate only rows that meet this condition" },
   given: {

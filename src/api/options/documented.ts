@@ -20,8 +20,10 @@ export interface DocumentedOptions {
   rows?: unknown;
   /** How many histories to generate, in place of a number of rows. */
   entities?: unknown;
-  /** The number of rows as a multiple of the input's. */
+  /** The number of rows as a multiple of the input's; TABLE=X scales one table and its descendants. */
   scale?: unknown;
+  /** This value in every generated row, or null if it is empty or NULL; table.column in a database. */
+  set?: unknown;
   /** Generate only rows that meet this condition. */
   where?: unknown;
   /** Rows with some cells filled, or parent tables of a database. */

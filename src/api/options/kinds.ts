@@ -58,6 +58,35 @@ export function callback<Callback>() {
   return libraryOnly(shape, "a function");
 }
 
+const assigned = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]));
+
+/** Texts of the form NAME=VALUE, or an object of values by name. */
+export const assignments = (value: string) =>
+  kind(z.union([textList, assigned]), "COLUMN=VALUE, a list of those, or an object of values", value, "repeatable");
+
+const factor = z.number().positive().max(1e9);
+const factors = z.union([factor, z.record(z.string(), factor)]);
+
+/** Reads a list of factors, each plain or as NAME=X. Plain ones alone give a number, and are otherwise named "*". */
+function readFactors(given: string | readonly (string | number)[]): unknown {
+  const named = new Map(
+    [given].flat().map((each): [string, number] => {
+      const [, name = "*", amount] = /^(?:(.+)=)?([^=]*)$/s.exec(String(each)) ?? [];
+      return [name, Number(amount)];
+    }),
+  );
+  return named.size === 1 && named.has("*") ? named.get("*") : Object.fromEntries(named);
+}
+
+const listedFactors = z.union([z.string().includes("="), z.array(z.union([nonEmpty, factor])).readonly()]);
+
+export const SCALE = kind(
+  z.union([factors, listedFactors.transform(readFactors).pipe(factors)]),
+  "a number above 0",
+  "<x>",
+  "repeatable",
+);
+
 const SECONDS_PER_UNIT: Readonly<Record<string, number>> = { "": 1, ms: 0.001, s: 1, m: 60, min: 60, h: 3600 };
 
 /** NaN for text that is no duration. */

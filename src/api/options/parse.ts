@@ -44,6 +44,7 @@ export const STAGES = {
     "entity",
     "order",
     "histories",
+    "set",
   ],
   profile: ["minCount", "hideRare", "strict", "keep", "rule"],
   train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
@@ -55,6 +56,7 @@ export const STAGES = {
     "draws",
     "histories",
     "scale",
+    "set",
     "chunkRows",
     "where",
     "share",
@@ -86,7 +88,11 @@ const CONFLICTS: readonly Conflict[] = [
   ["rows", ["scale"], "both set the number of rows"],
   ["entities", ["rows", "scale", "given"], "both set the size of the output"],
   ["continue", ["rows", "entities", "scale", "chunkRows", "given"], "it gives --ahead rows for each history"],
-  ["continue", ["where", "share", "rule", "controllers"], "its rows follow from the real ones and the model alone"],
+  [
+    "continue",
+    ["where", "share", "rule", "set", "controllers"],
+    "its rows follow from the real ones and the model alone",
+  ],
   ["continue", ["shard", "queue"], "its work is divided by giving each run some of the histories"],
   ["given", ["rows", "share"], "there is one row for each that is given"],
   ["queue", ["shard"], "the queue divides the work by itself"],
@@ -152,6 +158,8 @@ export function refuseForKind(command: CommandName, options: ParsedOptions, kind
     const remedy = only.remedy ?? "leave it out";
     throw invalidOption(`${flagOf(name)} applies to ${words[only.kind]}, and this is ${words[kind]}; ${remedy}`);
   }
+  if (kind === "table" && typeof options.scale === "object")
+    throw invalidOption("--scale TABLE=X applies to a database, and this is one table; give a plain number");
   if (kind === "table" && options.given !== undefined && options.scale !== undefined)
     throw invalidOption(
       "--scale cannot be combined with --given: there is one row for each that is given; leave one out",

@@ -19,6 +19,7 @@ import { flagOf } from "../options/definitions.js";
 import { noEffect, type Settings } from "../options/parse.js";
 import { type Declarations, declareDatabase, declareSingleTable, readSchema, settleKeys } from "./declarations.js";
 import { declareHistories } from "./history-options.js";
+import { declareValues } from "./set.js";
 import type { OutputLayout } from "./write.js";
 
 /** A table that is not read as part of a database. If it is large, `table` is only a training sample of it. */
@@ -134,7 +135,7 @@ export async function declare(rows: Rows, schema: Declarations, options: StoreOp
 export async function readDataset(
   data: unknown,
   kind: DataKind,
-  { schema: given, entity, order, histories, ...options }: Settings<"read">,
+  { schema: given, entity, order, histories, set, ...options }: Settings<"read">,
   run: Run,
   sampling?: TrainingSampleOptions,
 ): Promise<Dataset> {
@@ -152,7 +153,12 @@ export async function readDataset(
   return {
     tables,
     single,
-    declarations: declareHistories(keyed, tables, { entity, order, histories }),
+    declarations: declareValues(
+      declareHistories(keyed, tables, { entity, order, histories }),
+      tables,
+      set,
+      definition.catalogue,
+    ),
     definition: { ...definition, hasSchema: definition.hasSchema || given !== undefined },
     inputs: [...rows.inputs, ...pathsAmong(given)],
   };

@@ -21,6 +21,7 @@ import { FittedModel } from "../handles.js";
 import type { ParsedOptions, Settings } from "../options/parse.js";
 import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
+import { setInTable } from "./set.js";
 import type { SeededRun } from "./train.js";
 
 export function checkModelPath(path: unknown): string {
@@ -131,12 +132,18 @@ export async function profileForModel(
     hideRare,
     strict,
     label,
-  }: Pick<ParsedOptions, "model" | "label"> & Settings<"profile">,
+    set,
+  }: Pick<ParsedOptions, "model" | "label" | "set"> & Settings<"profile">,
   run: SeededRun,
 ): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
-  const model = given && singleTableOf(await openModel(given));
+  const model = given && setInTable(singleTableOf(await openModel(given)), set);
   const profile = await profileTable(await reader.read(), { minCount, hideRare, strict, rule, label }, run);
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
+  const typed = model ? model.spec.columns : profile.table.columns;
+  if (typed.some(({ name, schema }) => name === label && schema.value !== undefined))
+    throw invalidOption(
+      `the label ${quote(label)} is set to one value, so it has no classes to fill; leave that value out`,
+    );
   if (!model) return { profile };
   const table = typedForModel(model, profile.table, label, run);
   warnOfKeptIds(model, profile.table, run);

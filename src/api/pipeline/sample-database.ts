@@ -7,6 +7,7 @@ import { spanOf } from "../../base/shard.js";
 import { counted, quoteAll } from "../../base/text.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
 import { headingOf } from "../../relational/synthesis/rules.js";
+import { scalesOf } from "../../relational/synthesis/scales.js";
 import type { DatabaseModel, RelationSpec } from "../../relational/synthesis/spec.js";
 import { checkGiven, measureOutput, readWhere, Synthesis } from "../../relational/synthesis/synthesis.js";
 import { type Table, takeRows } from "../../table/table.js";
@@ -15,6 +16,7 @@ import type { Settings } from "../options/parse.js";
 import { checkMark, marked } from "./mark.js";
 import { readDatabase, readTable } from "./read.js";
 import type { BlockSampler } from "./sampler.js";
+import { refuseConditionOnValue, setInDatabase } from "./set.js";
 import type { SeededRun } from "./train.js";
 import type { FinishedBlock } from "./verify.js";
 
@@ -45,7 +47,11 @@ export async function checkDatabaseSampling(
   for (const spec of specs) checkMark(settings.mark, headingOf(spec).columns);
   const given = settings.given === undefined ? undefined : await readGiven(settings.given, specs, run);
   if (given) checkGiven(specs, given);
-  if (settings.where !== undefined) await readWhere(specs, settings.where);
+  scalesOf(specs, settings.scale ?? 1, given);
+  if (settings.where !== undefined) {
+    const { name, columns } = headingOf(specs[(await readWhere(specs, settings.where)).table]);
+    await refuseConditionOnValue(settings.where, columns, name);
+  }
   return given?.size ? given : undefined;
 }
 
@@ -53,11 +59,12 @@ export async function checkDatabaseSampling(
 const ROWS_IN_MEMORY = 1_000_000;
 
 export async function databaseSampler(
-  database: DatabaseModel,
+  fitted: DatabaseModel,
   settings: Settings<"sample">,
   job: SeededRun & { readonly output?: string },
 ): Promise<BlockSampler> {
   const { scale = 1, where, guidance, rule: rules, chunkRows } = settings;
+  const database = setInDatabase(fitted, settings.set);
   const specs = database.tables.map(({ spec }) => spec);
   const given = await checkDatabaseSampling(specs, settings, job);
 

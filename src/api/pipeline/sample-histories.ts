@@ -9,6 +9,7 @@ import { type HistoryCase, historyCases } from "../../relational/entities/cases.
 import { countHistories, listRows } from "../../relational/entities/join.js";
 import { HistoryOutput, sizeOutput } from "../../relational/entities/output.js";
 import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
+import { overallScale } from "../../relational/synthesis/scales.js";
 import { type Division, divide } from "../../synthesizer/shares.js";
 import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
@@ -18,6 +19,7 @@ import { completeConstants, completeEntities, givesEntities } from "./given-enti
 import { marked } from "./mark.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler, SampleSettings } from "./sampler.js";
+import { setInHistories, setInTable } from "./set.js";
 import type { SeededRun, WithHistories } from "./train.js";
 
 /** The settings that mean something for rows that are drawn one by one. */
@@ -99,11 +101,11 @@ async function wholeSampler(
   asked: Asked,
   job: SeededRun,
 ): Promise<BlockSampler> {
-  const { histories } = model;
+  const histories = setInHistories(model.histories, model.tables[0], settings.set);
   const { name, columns, rowCount } = model.tables[0].spec;
   const { given, cases } = asked;
-  const { entities = given?.rowCount, scale = 1, realRows = rowCount, where, rule = [], guidance } = settings;
-  const count = entities ?? settings.rows ?? Math.max(1, Math.round(realRows * scale));
+  const { entities = given?.rowCount, scale, realRows = rowCount, where, rule = [], guidance } = settings;
+  const count = entities ?? settings.rows ?? Math.max(1, Math.round(realRows * overallScale(scale)));
   const whole = sizeOutput(histories, count, entities === undefined ? "rows" : "entities", settings.chunkRows);
   const size = given ? { ...whole, parts: 1 } : whole;
   const selects = cases.some(({ onRow }) => onRow !== undefined);
@@ -126,7 +128,7 @@ async function wholeSampler(
 
   async function* blocks(shard: Parameters<BlockSampler["blocks"]>[0]): ReturnType<BlockSampler["blocks"]> {
     const rules = [...rule, ...((await job.outputChecks?.(name, columns)) ?? [])];
-    const single = model.tables[0].withRules(await withinRows(rules));
+    const single = setInTable(model.tables[0], settings.set).withRules(await withinRows(rules));
     const request = {
       ...{ ...asked, size, rules, guidance, key: [job.seed, "sample"], steersRows: across !== undefined },
       given: given && (await completeEntities(histories, given, settings, job)),

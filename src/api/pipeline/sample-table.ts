@@ -3,6 +3,7 @@
 import { invalidOption } from "../../base/error.js";
 import { spanOf } from "../../base/shard.js";
 import { type Block, blockOf } from "../../constraints/constraint.js";
+import { overallScale } from "../../relational/synthesis/scales.js";
 import { checkRule, checkWhere } from "../../synthesizer/conditions/read.js";
 import { reconcile } from "../../synthesizer/conditions/reconcile.js";
 import { generate, type Request } from "../../synthesizer/generate.js";
@@ -16,6 +17,7 @@ import { noEffect } from "../options/parse.js";
 import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
 import { checkMark, marked } from "./mark.js";
 import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
+import { refuseConditionOnValue, setInTable } from "./set.js";
 import type { SeededRun } from "./train.js";
 
 /** The condition of each combination of shares, joined with `where`. */
@@ -33,7 +35,7 @@ export async function tableSampler(
   settings: SampleSettings,
   job: SeededRun,
 ): Promise<BlockSampler> {
-  const { rule = [], share = [], controllers = [], scale = 1, where, guidance } = settings;
+  const { rule = [], share = [], controllers = [], scale, where, guidance } = settings;
   if (settings.entities !== undefined)
     throw invalidOption(
       "--entities applies to histories, and this table holds none; use -n, or declare them with --entity",
@@ -44,7 +46,7 @@ export async function tableSampler(
     throw invalidOption("a controller steers only the model that made it; make one with this model");
   const customs = controllers.map(({ custom }) => custom);
   const rules = [...new Set([...rule, ...((await job.outputChecks?.(fitted.spec.name, fitted.spec.columns)) ?? [])])];
-  let model = fitted.withRules(rules);
+  let model = setInTable(fitted, settings.set).withRules(rules);
   const { name, columns, rowCount } = model.spec;
   checkMark(settings.mark, columns);
   for (const sql of rules) {
@@ -58,6 +60,8 @@ export async function tableSampler(
   const names = columns.map((column) => column.name);
   const divisions = divide(share, names);
   const cases = casesOf(divisions, where);
+  for (const sql of [where ?? [], cases.map((each) => each.sql)].flat())
+    await refuseConditionOnValue(sql, columns, name);
   await refuseEmptyRests(divisions, (sql) => checkWhere(model, sql, job));
   for (const { sql } of cases) await checkWhere(model, sql, job);
   for (const sql of cases.length > 0 ? cases.map((each) => each.sql) : where === undefined ? [] : [where])
@@ -65,7 +69,8 @@ export async function tableSampler(
   const isConditioned = where !== undefined || customs.length + cases.length > 0;
   if (guidance !== undefined && !isConditioned)
     job.warn(noEffect("--guidance", "on a table without --where or --share"));
-  const count = known?.count ?? settings.rows ?? Math.max(1, Math.round((settings.realRows ?? rowCount) * scale));
+  const count =
+    known?.count ?? settings.rows ?? Math.max(1, Math.round((settings.realRows ?? rowCount) * overallScale(scale)));
   const key = [job.seed, "sample"];
 
   async function plan(): Promise<{ request?: Partial<Request> } & ConditionReport> {

@@ -28,8 +28,8 @@ export const uniqueShape = z.strictObject({
 export type UniqueSpec = z.infer<typeof uniqueShape>;
 
 /** Whether a column's fake values never repeat, in any block, so that no key with that column needs enforcing. */
-export function neverRepeats({ type, unique }: ColumnSchema): boolean {
-  return unique ?? type === "id";
+export function neverRepeats({ type, unique, value }: ColumnSchema): boolean {
+  return value === undefined && (unique ?? type === "id");
 }
 
 /** A row's key as text, with one cell replaced if need be. A row has none if it has a null or is outside a partial index. */

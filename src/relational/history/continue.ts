@@ -85,9 +85,7 @@ export async function continueHistories(
     phase: `continuing ${spec.name}`,
   };
   rows.replace(await walkHistories(tables, rows, model, request, run));
-  for (const constraint of constraints.filter(
-    ({ kind }) => kind === "history" || kind === "rule" || kind === "unique",
-  )) {
+  for (const constraint of constraints.filter(({ kind }) => ["history", "rule", "unique", "value"].includes(kind))) {
     const broken = (await constraint.violations(blockOfTables(tables))).filter((row) => row >= past.count);
     if (broken.length === 0) continue;
     if (spec.history.facts.some(({ kind, text }) => kind === "steps" && text === constraint.text)) {

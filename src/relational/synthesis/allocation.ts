@@ -108,18 +108,18 @@ function shiftUp(counts: Uint32Array, wanted: number): number {
 }
 
 /**
- * Each parent's children, so that they add up to `total` unless the key allows no such number. The counts of `fixed`
- * parents, which do not grow in number, are scaled.
+ * Each parent's children, so that they add up to `total` unless the key allows no such number. The counts are scaled
+ * if the children `outgrow` their parents.
  */
 export function countsFor(
   parents: TableRows,
   link: LinkSpec,
   total: number,
-  fixed: boolean,
+  outgrow: boolean,
   random: Random,
 ): Uint32Array {
   let counts = countsOf(parents, link);
-  if (fixed && !link.single && sum(counts) > 0) counts = scaleCounts(counts, total, random);
+  if (outgrow && !link.single && sum(counts) > 0) counts = scaleCounts(counts, total, random);
   const [least, most] = [link.histogram[0]?.[0] ?? 0, link.single ? 1 : (link.histogram.at(-1)?.[0] ?? 0)];
   for (const floor of [least, 0]) {
     const excess = sum(counts) - total;

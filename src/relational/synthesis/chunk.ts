@@ -8,6 +8,7 @@ import type { Violation } from "../../constraints/constraint.js";
 import { NO_KEY } from "../../constraints/keys.js";
 import { areAlternatives } from "../../constraints/polymorphic.js";
 import { settle } from "../../constraints/settle.js";
+import { isFaked } from "../../table/typed.js";
 import { placesOf } from "../counts.js";
 import { lengthLimit } from "../history/limits.js";
 import { UNPAIRED } from "../pairing.js";
@@ -21,11 +22,13 @@ import { givenRows, imitateKept, keptRows, linkKept, resolveKey } from "./fixed.
 import { pairLink, writeKey } from "./linking.js";
 import { restoreRanks } from "./restore-ranks.js";
 import { placesAmong, TableRows, type Tables } from "./rows.js";
+import type { TableScale } from "./scales.js";
 import type { LinkSpec } from "./spec.js";
 
 export interface ChunkPlan {
   readonly tables: readonly WantedTable[];
-  readonly scale: number;
+  /** By table. */
+  readonly scales: readonly TableScale[];
   readonly chunks: number;
   readonly guidance?: number;
   readonly key: RandomKey;
@@ -63,10 +66,10 @@ export class ChunkMaker {
     return new Random(...this.plan.key, rows.spec.name, this.chunk, ...purpose);
   }
 
-  /** This chunk's range of a table that has so many real rows. It has at least one row, unless the table has none. */
-  #partOf(realRows: number): { first: number; size: number } {
-    const { scale, chunks } = this.plan;
-    const total = realRows > 0 ? Math.max(chunks, Math.round(realRows * scale)) : 0;
+  /** This chunk's range of a table, if that has so many real rows. It has at least one row, unless the table has none. */
+  #partOf(index: number, realRows = this.plan.tables[index].spec.rowCount): { first: number; size: number } {
+    const { scales, chunks } = this.plan;
+    const total = realRows > 0 ? Math.max(chunks, Math.round(realRows * scales[index].factor)) : 0;
     const [first, end] = [this.chunk, this.chunk + 1].map((chunk) => Math.round((total * chunk) / chunks));
     return { first, size: Math.max(Math.min(1, end - first), Math.round((end - first) * this.portion)) };
   }
@@ -77,10 +80,16 @@ export class ChunkMaker {
     return tables[index].spec.links.findIndex(({ parent }) => parent < index && tables[parent].isAsked);
   }
 
-  /** How many children the parents along a key ask for in this chunk. */
-  #childrenAlong(link: LinkSpec): number {
+  /** How much more a table is scaled than its parent along a key. */
+  #growthOver(index: number, { parent }: LinkSpec): number {
+    return this.plan.scales[index].factor / this.plan.scales[parent].factor;
+  }
+
+  /** How many children the parents along a key of a table ask for in this chunk. */
+  #childrenAlong(index: number, link: LinkSpec): number {
     const children = sum(countsOf(this.tables[link.parent], link));
-    return isFixed(this.plan.tables[link.parent]) ? this.#partOf(children).size : children;
+    if (isFixed(this.plan.tables[link.parent])) return this.#partOf(index, children).size;
+    return Math.round(children * this.#growthOver(index, link));
   }
 
   #roomOf(index: number): number {
@@ -96,17 +105,18 @@ export class ChunkMaker {
     const { tables: wanted, chunks } = this.plan;
     const { links, rowCount, name } = wanted[index].spec;
     const asking = this.#askingLink(index);
-    const usual = this.#partOf(rowCount).size;
+    const usual = this.#partOf(index).size;
     let size = usual;
     if (asking >= 0) {
       const along = links.filter((link) => link.parent < index && areAlternatives(link, links[asking]));
       // A polymorphic key leaves room for its late types and its nulls.
       const share = links[asking].type ? sum(along.map(({ nulls }) => 1 - nulls / rowCount)) || 1 : 1;
-      size = rowCount === 0 ? 0 : Math.round(sum(along.map((link) => this.#childrenAlong(link))) / share);
+      size = rowCount === 0 ? 0 : Math.round(sum(along.map((link) => this.#childrenAlong(index, link))) / share);
     } else if (links[0]?.parent < index && !isFixed(wanted[links[0].parent]) && links[0].nulls === 0 && size > 0) {
       const [{ histogram, parent }] = links;
       const [least, most] = [histogram[0][0], histogram[histogram.length - 1][0]];
-      size = clamp(size, least * this.tables[parent].count, most * this.tables[parent].count);
+      const parents = this.tables[parent].count * this.#growthOver(index, links[0]);
+      size = clamp(size, Math.floor(least * parents), Math.ceil(most * parents));
     }
     if (chunks > 1) size = Math.min(size, this.#roomOf(index) * usual);
     for (const { parent, single, nulls } of links.filter((link) => link.parent < index)) {
@@ -132,9 +142,10 @@ export class ChunkMaker {
     let share = spec.nulls / rows.spec.rowCount;
     if (isAsking && !spec.type) share = 0;
     else if (isAsking && rows.given.size === 0)
-      share = Math.max(0, 1 - this.#childrenAlong(spec) / this.#sizeOf(rows.index) || 0);
+      share = Math.max(0, 1 - this.#childrenAlong(rows.index, spec) / this.#sizeOf(rows.index) || 0);
     const wanted = rows.count - Math.max(Math.round(share * rows.count), spec.tree ? 1 : 0);
-    const counts = countsFor(parent, spec, Math.max(0, wanted), isFixed(this.plan.tables[spec.parent]), random);
+    const outgrows = isFixed(this.plan.tables[spec.parent]) || this.#growthOver(rows.index, spec) > 1;
+    const counts = countsFor(parent, spec, Math.max(0, wanted), outgrows, random);
     const eligible = await eligibleParents(this.tables, rows, link, this.plan.tables[rows.index]);
     const allowed = eligible ? reassign(counts, eligible, spec, random) : counts;
     const limits = countLimitsOf(this.plan.tables, rows.index, link);
@@ -146,7 +157,7 @@ export class ChunkMaker {
 
   /** Adds blank rows, if a rule on their number asks for more than the table's share. */
   #makeRoom(rows: TableRows, wanted: number): void {
-    const room = this.plan.chunks > 1 ? this.#roomOf(rows.index) * this.#partOf(rows.spec.rowCount).size : wanted;
+    const room = this.plan.chunks > 1 ? this.#roomOf(rows.index) * this.#partOf(rows.index).size : wanted;
     if (wanted > rows.count && rows.given.size === 0) rows.keep(new Uint32Array(Math.min(wanted, room)));
   }
 
@@ -191,7 +202,7 @@ export class ChunkMaker {
       guidance,
       key: [...key, spec.name, this.chunk, "rows"],
       fakeKey: [...key, spec.name],
-      first: this.#roomOf(index) * this.#partOf(spec.rowCount).first,
+      first: this.#roomOf(index) * this.#partOf(index).first,
       phase: `generating ${spec.name}${chunks > 1 ? `, chunk ${this.chunk + 1} of ${chunks}` : ""}`,
     };
   }
@@ -205,7 +216,9 @@ export class ChunkMaker {
     };
     writeKeys();
     await sampleCells(tables, rows, sampling, run);
-    if (!sampling.isAsked && !rows.spec.history) {
+    // Rows that are drawn for a fixed value are no sample of the real ones.
+    const isConditioned = rows.spec.columns.some(({ schema }) => schema.value !== undefined && !isFaked(schema));
+    if (!sampling.isAsked && !isConditioned && !rows.spec.history) {
       await restoreRanks(rows, sampling.model, this.#random(rows, "ranks"));
       await exchangeRows(tables, rows, sampling, this.#random(rows, "ties"), run);
       writeKeys();
@@ -227,6 +240,17 @@ export class ChunkMaker {
     }
   }
 
+  /** Says so if a table that the user scaled by name has another size. Below a condition, sizes follow from the parents. */
+  #warnOfSize({ spec, index, count }: TableRows): void {
+    const { size } = this.#partOf(index);
+    if (this.plan.scales[index].source !== "named" || this.#askingLink(index) >= 0) return;
+    if (Math.abs(count - size) <= 0.02 * size) return;
+    const message =
+      `table ${quote(spec.name)} gets ${count < size ? "fewer" : "more"} rows than --scale asks for, since its keys ` +
+      "and the rules on its parents' children allow no other number; scale its parents instead";
+    this.run.warn({ code: count < size ? "fewer_rows" : "more_rows", table: spec.name, message });
+  }
+
   async #addTable(index: number): Promise<void> {
     const { tables: wanted } = this.plan;
     const { spec, given, filter, isAsked } = wanted[index];
@@ -240,6 +264,7 @@ export class ChunkMaker {
     else await linkKept(this.tables, rows, filter, (table) => wanted[table].isAsked);
     if (spec.kept && given) imitateKept(rows);
     if (spec.kept) return;
+    this.#warnOfSize(rows);
 
     const below = wanted.flatMap((child) => child.spec.links.filter(({ parent }) => parent === index));
     allocateCounts(rows, below, isAsked, this.#random(rows, "counts"));
@@ -251,6 +276,8 @@ export class ChunkMaker {
 
   /** For a violation that involves sums of children, those children by their table. Redrawing them changes the sums. */
   #childrenBehind({ spec }: TableRows, { constraint, rows }: Violation): [string, number[]][] {
+    // No children add up to a fixed value by chance.
+    if (constraint.found && spec.columns[constraint.target ?? -1]?.schema.value !== undefined) return [];
     const parents = new Set(rows);
     return spec.totals
       .filter(({ column, factors }) => factors.length > 0 && constraint.columns.includes(column))

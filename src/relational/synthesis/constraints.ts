@@ -6,8 +6,10 @@ import { historyConstraints } from "../../constraints/kinds/history.js";
 import { readRules, ruleConstraints } from "../../constraints/kinds/rule.js";
 import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { neverRepeats, Unique } from "../../constraints/kinds/unique.js";
+import { withValueConstraints } from "../../constraints/kinds/value.js";
 import { KeyPaths } from "../../constraints/paths.js";
 import { Windows } from "../../constraints/window.js";
+import { fixedValuesOf } from "../../synthesizer/fixed-values.js";
 import { crossConstraints, supportOf } from "../facts/constraints.js";
 import { orderColumns } from "../history/spec.js";
 import type { TableRows, Tables } from "./rows.js";
@@ -49,13 +51,14 @@ export async function databaseConstraints({ tables, facts }: DatabaseModel): Pro
     const { columns } = headingOf(spec);
     const learned = (model?.spec.rules ?? []).filter(({ sql }) => !spec.checks.includes(sql));
     const rules = await readRules([...learned, ...[...new Set(spec.checks)].map((sql) => ({ sql }))], columns, table);
-    return [
+    const others = [
       ...(await Promise.all(uniqueSpecs(spec).map((key) => Unique.of(table, key, columns, spec.filled)))),
       ...paths.tables[index].keys,
       ...across.filter((constraint) => constraint.table === table),
       ...ruleConstraints(table, rules, columns),
       ...(history ? await historyConstraints(paths.tables[index].keys[0], columns, { ...history, orders }) : []),
     ];
+    return withValueConstraints(others, table, columns, fixedValuesOf(spec.columns, model));
   };
   return Promise.all(tables.map(constraintsOf));
 }

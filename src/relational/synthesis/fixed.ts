@@ -7,6 +7,7 @@ import { describeColumns, indexKeys, type KeyIndex, lookUp, ORPHAN } from "../..
 import { findParents } from "../../constraints/polymorphic.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
+import { fixedValuesOf } from "../../synthesizer/fixed-values.js";
 import { cellAt, takeCells } from "../../table/column.js";
 import type { Table } from "../../table/table.js";
 import { Features } from "../features.js";
@@ -16,6 +17,7 @@ import type { RelationSpec } from "./spec.js";
 export function keptRows(spec: RelationSpec, index: number): TableRows {
   const rows = TableRows.blank(spec, index, spec.rowCount);
   for (const [position, cells] of spec.kept?.cells.entries() ?? []) rows.fill(position, (row) => cells[row]);
+  for (const [position, value] of fixedValuesOf(spec.columns)) rows.fill(position, () => value);
   return rows;
 }
 

@@ -103,7 +103,11 @@ function refuseKeyCycle(link: Link, order: readonly Relation[]): void {
 function schemaFor(relation: Relation, position: number, copied?: TypedColumn): ColumnSchema {
   const column = relation.real.columns[position];
   const { schema } = column;
-  if (copied && isFaked(copied.schema) && schema.type !== "id") return { ...copied.schema, nulls: schema.nulls };
+  if (copied && isFaked(copied.schema) && schema.type !== "id") {
+    const { value: _, ...theirs } = copied.schema;
+    return { ...theirs, nulls: schema.nulls, ...(schema.value !== undefined && { value: schema.value }) };
+  }
+  if (schema.value !== undefined) return schema;
   const isAlone = relation.uniqueSets.some((set) => set.length === 1 && set[0] === position);
   const isOwnKey = relation.primaryKey.includes(position);
   if (!(isAlone || isOwnKey) || relation.toParents.some(({ columns }) => columns.includes(position))) return schema;
@@ -120,6 +124,11 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
   return isName && (isAlone || mostlyDiffers)
     ? { type: "id", nulls: schema.nulls, maxLength: schema.maxLength }
     : schema;
+}
+
+/** The real cells of a column that has a fixed value stay out of the model. */
+function keptCellsOf({ cells, codes, schema }: TypedColumn): Cell[] {
+  return Array.from(codes, (code) => (schema.value === undefined ? cells[code] : null));
 }
 
 class Planner {
@@ -254,7 +263,7 @@ class Planner {
       history: history?.spec,
       checks: this.rules[index].filter(({ positions }) => reason || positions.some(isChecked)).map(({ sql }) => sql),
       filled,
-      kept: reason && { reason, cells: columns.map(({ cells, codes }) => Array.from(codes, (code) => cells[code])) },
+      kept: reason && { reason, cells: columns.map(keptCellsOf) },
     };
     const rows = new TableRows(spec, index, table);
     rows.parents = parents;

@@ -23,10 +23,11 @@ import type { WantedTable } from "./draw.js";
 import { givenRows, keptRows } from "./fixed.js";
 import { TableRows, type Tables } from "./rows.js";
 import { findSubject, headingOf, modelRules } from "./rules.js";
+import { type Scales, scalesOf } from "./scales.js";
 import type { DatabaseModel, RelationSpec } from "./spec.js";
 
 export interface SynthesisOptions {
-  readonly scale: number;
+  readonly scale: Scales;
   readonly where?: string;
   /** The table that `where` is about. Default: the one that it names. */
   readonly subject?: number;
@@ -73,7 +74,12 @@ export function measureOutput(
   { scale, given, chunkRows }: Pick<SynthesisOptions, "scale" | "given" | "chunkRows">,
 ): { chunks: number; rows: number; obstacle?: string } {
   const realRows = sum(specs.map(({ kept, rowCount }) => (kept ? 0 : rowCount)));
-  const rows = Math.round(scale * realRows);
+  const scales = scalesOf(specs, scale, given);
+  const sizes = specs.flatMap(({ kept, rowCount }, index) =>
+    kept || rowCount === 0 ? [] : scales[index].factor * rowCount,
+  );
+  const exact = typeof scale === "number" ? scale * realRows : sum(sizes);
+  const rows = Math.round(exact);
   if (given?.size) return { chunks: 1, rows, obstacle: "tables are given" };
   if (!isDivisible(specs))
     return {
@@ -81,8 +87,10 @@ export function measureOutput(
       rows,
       obstacle: "its unique columns could repeat between chunks, or it has a rule on a kept table's children",
     };
-  const chunks = chunkRows === undefined ? usualChunks(rows, realRows) : Math.ceil((scale * realRows) / chunkRows);
-  return { chunks: Math.max(1, chunks), rows };
+  const chunks = chunkRows === undefined ? usualChunks(rows, realRows) : Math.ceil(exact / chunkRows);
+  // Every chunk has a row of every table, so a table that stays small would grow with their number.
+  const most = typeof scale === "number" ? chunks : Math.round(Math.min(...sizes));
+  return { chunks: Math.max(1, Math.min(chunks, most)), rows };
 }
 
 /** Refuses a condition on a sum of children, and one that no kept row meets. */
@@ -162,6 +170,7 @@ export class Synthesis {
     const { scale, given = new Map<string, Table>(), guidance, key } = options;
     const specs = model.tables.map(({ spec }) => spec);
     checkGiven(specs, given);
+    const scales = scalesOf(specs, scale, given);
     const paths = storedPaths(specs);
     const { within: rules, across } = await readDeclaredRules(
       paths,
@@ -203,7 +212,7 @@ export class Synthesis {
         await warnOfKeptViolations(keptRows(spec, index), constraints[index], run);
       const isSubject = where?.table === index;
       if (isSubject && own && options.where) own = await reconcile(own, options.where, "the condition", run);
-      const settings = { count: Math.ceil(scale * spec.rowCount), key: [...key, spec.name], guidance };
+      const settings = { count: Math.ceil(scales[index].factor * spec.rowCount), key: [...key, spec.name], guidance };
       const plan = isSubject && own ? await planWhere(own, options.where, settings, run) : undefined;
       condition ??= plan?.summary;
       const asked = ruleConstraints(spec.name, isSubject ? [where.formula] : [], spec.columns, "condition");
@@ -225,7 +234,7 @@ export class Synthesis {
         onKept,
         "is about a kept table, whose children are made in several chunks; give it to fit, or raise --chunk-rows",
       );
-    return new Synthesis({ tables, scale, chunks, guidance, key }, condition);
+    return new Synthesis({ tables, scales, chunks, guidance, key }, condition);
   }
 
   get chunks(): number {
