@@ -15,7 +15,7 @@ interface Measurement {
   precision: number;
 }
 
-export class Field {
+export class MarkovField {
   readonly cliques: Clique[] = [];
   readonly #measurements = new Map<string, Measurement>();
   /** The logarithm of each clique's potential. */

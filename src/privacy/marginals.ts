@@ -6,9 +6,9 @@ import { clamp, getOrInsert, indices, sum, weighCodes } from "../base/arrays.js"
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Meter } from "./accountant.js";
-import { Field } from "./field.js";
+import { MarkovField } from "./field.js";
 import { type Clique, cellsOf, JunctionTree } from "./junction-tree.js";
-import { mergeCodes, type Partition, partitionOf, RESOLUTIONS, type View } from "./views.js";
+import { type MarginalView, mergeCodes, type Partition, partitionOf, RESOLUTIONS } from "./views.js";
 
 /** At first the budget is cut into this many measurements for each column. Later ones grow. */
 const MEASUREMENTS_PER_COLUMN = 16;
@@ -67,7 +67,7 @@ function candidatePairs(columns: readonly number[], label: number | undefined): 
 }
 
 /** The triples in which one column has been measured with each of the other two. */
-function candidateTriples({ sizes, cliques }: Field): Clique[] {
+function candidateTriples({ sizes, cliques }: MarkovField): Clique[] {
   const near = sizes.map(() => new Set<number>());
   for (const clique of cliques) for (const a of clique) for (const b of clique) if (a !== b) near[a].add(b);
   const triples = new Map<string, Clique>();
@@ -82,18 +82,18 @@ function candidateTriples({ sizes, cliques }: Field): Clique[] {
 }
 
 /** Fits a field to real rows under differential privacy. There must be at least one column. */
-export async function fitMarginals(real: CodedRows, settings: MarginalSettings): Promise<Field> {
+export async function fitMarginals(real: CodedRows, settings: MarginalSettings): Promise<MarkovField> {
   const { meter, rho, label, given, run } = settings;
   const { sizes } = real;
-  const field = new Field(sizes);
+  const field = new MarkovField(sizes);
   const exact = new Map<string, Int32Array>();
   const countReal = (clique: Clique): Int32Array => getOrInsert(exact, String(clique), () => countCells(real, clique));
-  const measure = (view: View, cost: number): number => {
+  const measure = (view: MarginalView, cost: number): number => {
     const { groups, size } = partitionOf(view);
     const counts = weighCodes(groups, size, countReal(view.clique));
     return field.add(view.clique, groups, meter.count("marginals", counts, cost));
   };
-  const whole = (column: number): View => ({
+  const whole = (column: number): MarginalView => ({
     clique: [column],
     columns: [{ groups: Int32Array.from(indices(sizes[column])), size: sizes[column] }],
     cells: sizes[column],
@@ -122,7 +122,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
       mergeCodes(shares, wanted, real.ordered?.[columns[i]] ?? false),
     );
   });
-  const viewsOf = (clique: Clique): View[] => {
+  const viewsOf = (clique: Clique): MarginalView[] => {
     if (clique.length === 1) return [whole(clique[0])];
     const views = RESOLUTIONS.map((_, level) => {
       const columns = clique.map((column) => partitions[column][level]);
@@ -159,7 +159,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
 
     const draws = Math.ceil(clamp(SCORING_WORK / candidates.length, 4000, 30_000));
     const drawn = { sizes, codes: field.draw(draws, random) };
-    const scored: { view: View; score: number }[] = [];
+    const scored: { view: MarginalView; score: number }[] = [];
     for (const [i, clique] of candidates.entries()) {
       // Nothing is to be gained where the noise would outweigh the rows.
       const views = viewsOf(clique).filter(({ cells }) => clique.length === 1 || deviation * cells < 2 * rows);
@@ -173,7 +173,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
     }
 
     const sensitivity = candidates.reduce((most, clique) => Math.max(most, weightOf(clique)), 0);
-    const chosen: { view: View; at: number }[] = [];
+    const chosen: { view: MarginalView; at: number }[] = [];
     let open = scored;
     for (let i = 0; i < batch && open.length > 0; i++) {
       const scores = open.map(({ score }) => score);

@@ -35,14 +35,14 @@ export function mergeCodes(shares: Float64Array, wanted: number, ordered: boolea
 }
 
 /** A clique with a partition of each of its columns. */
-export interface View {
+export interface MarginalView {
   readonly clique: Clique;
   readonly columns: readonly Partition[];
   readonly cells: number;
 }
 
 /** The partition of a view's cells that those of its columns imply. */
-export function partitionOf({ columns }: View): Partition {
+export function partitionOf({ columns }: MarginalView): Partition {
   const groups = new Int32Array(columns.reduce((cells, column) => cells * column.groups.length, 1));
   let [filled, size] = [1, 1];
   for (const column of columns) {
