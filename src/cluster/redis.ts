@@ -1,5 +1,6 @@
 /** Connects to Redis. Errors never quote the URL or the client's own error, since either may hold the password. */
 
+import { isIP } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { Redis, type RedisOptions } from "ioredis";
 import { invalidOption, RelddpmError } from "../base/error.js";
@@ -17,13 +18,15 @@ function parseUrl(text: string): RedisOptions {
   try {
     const { protocol, hostname, port, username, password, pathname, search, hash } = new URL(text);
     if (/^rediss?:$/.test(protocol) && hostname && /^\/?\d*$/.test(pathname) && !search && !hash) {
+      const host = hostname.replace(/^\[|\]$/g, "");
       return {
-        host: hostname.replace(/^\[|\]$/g, ""),
+        host,
         port: Number(port || 6379),
         db: Number(pathname.slice(1)),
         username: decodeURIComponent(username) || undefined,
         password: decodeURIComponent(password) || undefined,
-        tls: protocol === "rediss:" ? {} : undefined,
+        // A proxy in front of several servers chooses one by this name (SNI), which may not be an address.
+        tls: protocol === "rediss:" ? { servername: isIP(host) ? undefined : host } : undefined,
       };
     }
   } catch {
@@ -35,10 +38,15 @@ function parseUrl(text: string): RedisOptions {
 }
 
 const REMEDIES: readonly (readonly [RegExp, string])[] = [
-  [/WRONGPASS|NOAUTH|NOPERM|AUTH/, "check the user and the password"],
+  [
+    /Redis Cluster|CROSSSLOT|^MOVED|CLUSTERDOWN|in cluster mode/,
+    "use a server without cluster mode, such as a single one with replicas",
+  ],
+  [/NOPERM/, 'grant the user "~bull:relddpm:* +@all -@admin", or connect as another'],
+  [/WRONGPASS|NOAUTH|AUTH/, "check the user and the password"],
   [/DB index/, "check the number at the end of the URL"],
   [/OOM|MISCONF|READONLY/, "see to it that the server takes writes"],
-  [/certificate|SSL|TLS/, "check whether the URL should start with rediss://, and the server's certificate"],
+  [/certificate|\bSSL|\bTLS/, "check whether the URL should start with rediss://, and the server's certificate"],
 ];
 
 /** The first line of a Redis error, with the password masked: a server without AUTH repeats it there. */
@@ -65,7 +73,9 @@ export async function connect(url: string, timeoutMs: number, options: RedisOpti
     new Promise<Error | undefined>((resolve) => client.on("error", resolve).once("ready", resolve)),
     setTimeout(timeoutMs, new Error("it does not answer"), { ref: false }),
   ]);
-  if (fault === undefined) return connection;
+  // A cluster spreads a queue's keys over its servers, where no script can reach them together.
+  const isCluster = !fault && /^cluster_enabled:1/m.test(await client.info("cluster").catch(() => ""));
+  if (fault === undefined && !isCluster) return connection;
   client.disconnect();
-  throw cannotUse(connection, fault);
+  throw cannotUse(connection, fault ?? new Error("it is part of a Redis Cluster, which is not supported"));
 }

@@ -74,7 +74,10 @@ class Jobs {
       queued: new Set(await this.#tasksIn("waiting", "delayed", "active", "failed")),
       active: await this.#jobsIn("active"),
       failed: await this.#jobsIn("failed"),
-      workers: await this.queue.getWorkersCount(),
+      // Counting them takes CLIENT LIST, which only administrators may run.
+      workers: await this.queue.getWorkersCount().catch((error: Error) => {
+        if (!/NOPERM|unknown (?:sub)?command/.test(error.message)) throw error;
+      }),
     };
   }
 

@@ -11,6 +11,7 @@ import type { TypedColumn } from "../table/typed.js";
 import { namesTable } from "./files/formats.js";
 import type { ReadOptions } from "./read-options.js";
 import { catalogueShape } from "./sql/catalogue.js";
+import type { DialectName } from "./sql/script/names.js";
 
 const fileShape = z.strictObject({
   table: z.string(),
@@ -57,6 +58,8 @@ export interface OutputPlan {
   readonly inputs: readonly string[];
   /** Allows writing to tables that already hold rows. */
   readonly replace?: boolean;
+  /** Of a `.sql` output. Default: that of the source. */
+  readonly dialect?: DialectName;
   /** Set if all rows are real, so that no value is replaced to fit a column type. */
   readonly isCopy?: boolean;
 }

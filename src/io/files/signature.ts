@@ -7,6 +7,7 @@ export const WORKBOOK = "a workbook or ZIP archive";
 export const PARQUET = "a Parquet file";
 export const SQLITE_FILE = "a SQLite database";
 export const DUCKDB_FILE = "a DuckDB database";
+export const POSTGRES_DUMP = "a dump of PostgreSQL";
 const TEXT = "text";
 
 const EXPORT = "export the table as CSV";
@@ -20,6 +21,13 @@ const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
   [/^53514c69746520666f726d6174203300/, SQLITE_FILE, "end its name in .sqlite"],
   [/^.{16}4455434b.{8}00000000/, DUCKDB_FILE, "end its name in .duckdb"],
   [/^52454c4444504d00/, "a model", 'give it to "relddpm sample"'],
+  [/^(?:5047444d50|746f632e64617400)/, "an archive of pg_dump", "make it plain with `pg_restore -f plain.sql FILE`"],
+  [/^2d2d0a2d2d20506f737467726553514c206461746162617365/, POSTGRES_DUMP, "end its name in .sql"],
+  [
+    /^2d2d20(?:4d7953514c|4d617269614442)2064756d70|^2f2a(?:4d)?21/,
+    "a dump of MySQL",
+    "restore it with `mysql NAME < FILE`",
+  ],
   [/^255044462d/, "a PDF document", EXPORT],
   [/^(?:28b52ffd|fd377a585a00|425a683.314159)/, "compressed, but not with gzip", "unpack it"],
   [/^(?:fffe0000|0000feff)/, "UTF-32 text", "save it in UTF-8"],

@@ -7,6 +7,7 @@ import { quote } from "../../base/text.js";
 export type EngineName = string;
 
 const nameShape = z.string().regex(/^[^\0]*$/);
+const integerShape = z.string().regex(/^-?\d+$/);
 const namesShape = z.array(nameShape).min(1);
 
 /** `schema` is absent for the default one. */
@@ -29,10 +30,20 @@ const columnShape = z.strictObject({
   generated: z.string().optional(),
   /** Set if the engine numbers the rows by itself, other than through a default. */
   identity: z.enum(["ALWAYS", "BY DEFAULT"]).optional(),
+  /** In PostgreSQL, the sequence of an identity that does not count 1, 2, 3. */
+  numbering: z
+    .strictObject({ start: integerShape, increment: integerShape, least: integerShape, most: integerShape })
+    .optional(),
 });
 export type SqlColumn = z.infer<typeof columnShape>;
 
-const keyShape = z.strictObject({ name: nameShape.optional(), columns: namesShape });
+const keyShape = z.strictObject({
+  name: nameShape.optional(),
+  columns: namesShape,
+  deferrable: z.enum(["IMMEDIATE", "DEFERRED"]).optional(),
+  /** Whether two nulls count as equal in a unique key. */
+  nullsNotDistinct: z.boolean().optional(),
+});
 const checkShape = z.strictObject({ name: nameShape.optional(), sql: z.string() });
 
 export const ACTIONS = ["CASCADE", "RESTRICT", "SET NULL", "SET DEFAULT"] as const;
@@ -43,7 +54,6 @@ const foreignKeyShape = keyShape.extend({
   parentColumns: namesShape,
   onDelete: z.enum(ACTIONS).optional(),
   onUpdate: z.enum(ACTIONS).optional(),
-  deferrable: z.enum(["IMMEDIATE", "DEFERRED"]).optional(),
 });
 export type SqlForeignKey = z.infer<typeof foreignKeyShape>;
 
@@ -94,7 +104,8 @@ export const catalogueShape = z.strictObject({
   domains: z.array(qualifiedNameShape.extend({ spelling: z.string(), type: z.string(), checks: z.array(z.string()) })),
   sequences: z.array(
     qualifiedNameShape.extend({
-      increment: z.string().regex(/^-?\d+$/),
+      increment: integerShape,
+      start: integerShape.optional(),
       owner: z.strictObject({ table: nameShape, column: nameShape }).optional(),
     }),
   ),

@@ -8,7 +8,7 @@ import { quote, quoteAll } from "../../base/text.js";
 import { sqlName, sqlString } from "../../table/duckdb.js";
 import type { Catalogue, QualifiedName, SqlColumn, SqlForeignKey, SqlIndex, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
-import { type Engine, type SqlTarget, sequenceOf, sqlNames, sqlObjectName } from "./engine.js";
+import { type SqlTarget, sequenceOf, sqlNames, sqlObjectName, type TargetEngine } from "./engine.js";
 import { calledNames, flatten, is, isIdentifier, tokenize } from "./tokens.js";
 import { translate, translateDefault, translateIndex } from "./translate.js";
 import { ignoresCaseIn, isInteger, parseSqlType } from "./types.js";
@@ -37,7 +37,7 @@ export class SchemaCreator {
   /** `present` is what the target has already. */
   constructor(
     private readonly target: SqlTarget,
-    private readonly engine: Engine,
+    private readonly engine: TargetEngine,
     private readonly catalogue: Catalogue,
     private readonly present: Catalogue,
     private readonly run: Run,
@@ -148,7 +148,8 @@ export class SchemaCreator {
       const rest = `AS ${type} ${checks.map((sql) => `CHECK (${sql})`).join(" ")}`;
       await create("domain", domain, pieces.includes(undefined) ? undefined : rest);
     }
-    for (const sequence of sequences) await create("sequence", sequence, `INCREMENT BY ${sequence.increment}`);
+    for (const { increment, start, ...place } of sequences)
+      await create("sequence", place, `INCREMENT BY ${increment}${start ? ` START WITH ${start}` : ""}`);
   }
 
   #typeName(own: SqlColumn, table: SqlTable, longest: number): string {
@@ -212,8 +213,18 @@ export class SchemaCreator {
     // Keys come first, since MySQL numbers rows only in a key.
     const { primaryKey, unique, checks, foreignKeys } = table;
     for (const key of [...(primaryKey ? [primaryKey] : []), ...unique]) {
-      const sql = `${key === primaryKey ? "PRIMARY KEY" : "UNIQUE"} (${sqlNames(key.columns)})`;
-      addNamed(`the key on ${quoteAll(key.columns)} of ${owner}`, sql, key.name && this.#indexName(key.name, table));
+      const what = `the key on ${quoteAll(key.columns)} of ${owner}`;
+      const manner = [
+        key.nullsNotDistinct ? " NULLS NOT DISTINCT" : "",
+        key.deferrable ? ` DEFERRABLE INITIALLY ${key.deferrable}` : "",
+      ];
+      const [nulls, timing] = this.#isNative ? manner : ["", ""];
+      if (!this.#isNative && manner.some(Boolean))
+        this.leaveOut(`${manner.join("").trim()} of ${what}`, NO_EQUIVALENT, table);
+      const spell = (nulls: string): string =>
+        `${key === primaryKey ? "PRIMARY KEY" : "UNIQUE"}${nulls} (${sqlNames(key.columns)})${timing}`;
+      const name = constraint(key.name && this.#indexName(key.name, table));
+      clauses.push({ what, spellings: [...new Set([name + spell(nulls), spell(nulls), spell("")])] });
     }
     for (const [i, column] of table.columns.entries()) {
       const subject = describeTable(table, column.name);
@@ -268,7 +279,17 @@ export class SchemaCreator {
     const all = await this.#clauses(table, types);
     for (const { what, spellings } of all) if (spellings.length === 0) this.leaveOut(what, NO_EQUIVALENT, table);
     const clauses = all.filter(({ spellings }) => spellings.length > 0);
-    if ((await this.target.attempt(statement(clauses))) === undefined) return;
+    const note = (taken: readonly Clause[]): void => {
+      const isComputed = (i: number): boolean =>
+        taken.some(({ column, spellings }) => column === i && spellings[0].startsWith("GENERATED ALWAYS AS ("));
+      const columns = table.columns.map((column, i) => ({
+        ...column,
+        type: types[i],
+        generated: isComputed(i) ? column.generated : undefined,
+      }));
+      this.target.noteColumns?.(table, columns);
+    };
+    if ((await this.target.attempt(statement(clauses))) === undefined) return note(clauses);
 
     const probe = async (sql: string): Promise<string | undefined> => {
       const reason = await this.target.attempt(sql);
@@ -297,6 +318,7 @@ export class SchemaCreator {
       if (refusals.length > 0) this.leaveOut(what, refusals[0], table);
     }
     await this.target.query(statement(accepted));
+    note(accepted);
   }
 
   #indexStatement(index: SqlIndex, table: SqlTable): string | undefined {

@@ -19,7 +19,14 @@ interface Connection {
 export interface SqlSource extends Connection {
   /** Corrects the types that only the values of some tables settle, as whether MySQL's TINYINT(1) is a boolean. */
   settleTypes?(catalogue: Catalogue): Promise<Catalogue>;
-  rows(table: SqlTable, types: readonly SqlType[]): AsyncIterable<RawValue[][]>;
+  /** `where` is a condition in which the table is called `t`. */
+  rows(table: SqlTable, types: readonly SqlType[], where?: string): AsyncIterable<RawValue[][]>;
+  /** Runs a query whose columns have different names. */
+  query(sql: string): Promise<unknown[][]>;
+  /** SQL for a pseudo-random integer from 0 to 2³¹ − 1 that depends on the values of some columns alone. */
+  hash(columns: readonly string[]): string;
+  /** What follows FROM to read a table's own rows, if not its name. */
+  placeOf?(table: SqlTable): string;
 }
 
 /** Bytes come as hexadecimal text, and lists as JSON. */
@@ -47,6 +54,8 @@ export interface SqlTarget extends Connection {
   placeOf?(table: QualifiedName): string | undefined;
   /** The nearest that this server has to a collation of another server of its engine. */
   nearestCollation?(name: string): string;
+  /** Told of the columns that a new table got, for a target that has no catalogue to read them from. */
+  noteColumns?(table: SqlTable, columns: readonly SqlColumn[]): void;
   /** Throws unless the user may add rows to a table or, without one, create tables. */
   checkWritable?(table?: SqlTable): Promise<void>;
   /** Keeps others from adding rows to the tables. */
@@ -107,6 +116,9 @@ export interface Engine {
   openSource(location: string, run: Run): Promise<SqlSource>;
   openTarget(location: string, inputs: readonly string[], run: Run): Promise<SqlTarget>;
 }
+
+/** What writing needs of an engine. */
+export type TargetEngine = Omit<Engine, "openSource">;
 
 /** The quoted name of a table, view or type. */
 export function sqlObjectName(place: QualifiedName, hasSchemas = true): string {

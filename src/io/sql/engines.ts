@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { DUCKDB_FILE, kindOfFile, SQLITE_FILE } from "../files/signature.js";
 import type { Engine } from "./engine.js";
 import { isServer } from "./postgres/url.js";
+import { namesDump } from "./script/names.js";
 
 interface Entry {
   /** Whether a path or URL is meant for this engine. */
@@ -19,6 +20,7 @@ const ENGINES: readonly Entry[] = [
   { claims: isServer, load: async () => (await import("./postgres/engine.js")).POSTGRES },
   { claims: isDuckDb, file: DUCKDB_FILE, load: async () => (await import("./duckdb/engine.js")).DUCKDB },
   { claims: isSqlite, file: SQLITE_FILE, load: async () => (await import("./sqlite/engine.js")).SQLITE },
+  { claims: namesDump, load: async () => (await import("./dump/source.js")).DUMP },
 ];
 
 export function namesSqlDatabase(location: string): boolean {

@@ -34,6 +34,8 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/lock (?:wait )?timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
   [/disk (?:is )?full|table .* is full|No space|error:? 28\b|disk I\/O/i, "free some space, or choose another place"],
   [/malformed|not a database|not a valid DuckDB|corrupt|IO Error/i, "copy or export the database again"],
+  [/no such module/, "relddpm cannot write to such a virtual table, so leave it out with --table"],
+  [/NUL character|"UTF8": 0x00/, "remove the NUL characters, or choose another engine"],
   [/foreign key/i, "write the tables that it refers to as well, with a row for every key"],
   [/check constraint|CONSTRAINT .* failed for/i, "state the check with --rule"],
   [/unique|duplicate (?:key|entry)/i, 'declare the columns as "unique" in a schema'],

@@ -20,6 +20,7 @@ import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { explainSqlError } from "./errors.js";
+import { namesDump } from "./script/names.js";
 import { isBytes, kindOf, parseSqlType, type SqlType } from "./types.js";
 import { spellBytes } from "./values.js";
 import { openSqlSink } from "./write.js";
@@ -164,5 +165,8 @@ export const SQL: Store = {
     return others.length > 0 || refersToItself ? undefined : nameOf(table);
   },
   read: readSqlDatabase,
-  openSink: openSqlSink,
+  async openSink(location, plan, run) {
+    if (namesDump(location)) return (await import("./script/sink.js")).openScriptSink(location, plan, run);
+    return openSqlSink(location, plan, run, await loadEngine(location));
+  },
 };

@@ -15,8 +15,7 @@ import type { Catalogue, SqlTable } from "./catalogue.js";
 import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
 import { checksOf, followedColumns } from "./declarations.js";
-import { type Engine, type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TypedRow } from "./engine.js";
-import { loadEngine } from "./engines.js";
+import { type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TargetEngine, type TypedRow } from "./engine.js";
 import { explainSqlError } from "./errors.js";
 import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
 import { placeholderValue } from "./placeholders.js";
@@ -27,7 +26,7 @@ import { fitValue } from "./values.js";
 class Transaction {
   constructor(
     readonly target: SqlTarget,
-    private readonly engine: Engine,
+    private readonly engine: TargetEngine,
     private readonly plan: OutputPlan,
     private readonly description: string,
     private readonly run: Run,
@@ -130,6 +129,7 @@ class Transaction {
         if (table.columns.some((column) => column.name === name)) continue;
         const type = this.engine.typeName(parseSqlType(typeOfColumn(spool, position), INFERRED)) ?? "TEXT";
         await this.target.query(`ALTER TABLE ${this.#place(table)} ADD COLUMN ${sqlName(name)} ${type}`);
+        this.target.noteColumns?.(table, [{ name, type }]);
       }
     }
     return creator;
@@ -212,18 +212,21 @@ function asTargetTakes(batch: Table, table: SqlTable | undefined, present: Catal
   return new Table(columns, batch.dialect, batch.rowCount);
 }
 
-/** The catalogue that a single table read from SQL carries in its dialect. */
-function catalogueWithin(spools: ReadonlyMap<string, Spool>): Catalogue | undefined {
-  const [[name, { head }]] = spools;
-  const { catalogue: text = "" } = head.dialect?.table ?? {};
+/** The catalogue that the rows of a single table read from SQL carry in their dialect. */
+export function catalogueIn(rows: Table, name: string): Catalogue | undefined {
+  const { catalogue: text = "" } = rows.dialect?.table ?? {};
   const { data: catalogue } = catalogueShape.safeParse(parseNested(text));
-  return spools.size === 1 && catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
+  return catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
 }
 
 /** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
-export async function openSqlSink(location: string, whole: OutputPlan, run: Run): Promise<DatabaseSink> {
+export async function openSqlSink(
+  location: string,
+  whole: OutputPlan,
+  run: Run,
+  engine: TargetEngine,
+): Promise<DatabaseSink> {
   const plan = { ...whole };
-  const engine = await loadEngine(location);
   const transact = async <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> => {
     try {
       const target = await engine.openTarget(location, plan.inputs, run);
@@ -263,7 +266,8 @@ export async function openSqlSink(location: string, whole: OutputPlan, run: Run)
       return table ? (await checksOf(table, present, { columns })).flatMap(({ rule }) => rule ?? []) : [];
     },
     async commit() {
-      const catalogue = plan.definition.catalogue ?? catalogueWithin(spools);
+      const [[name, { head }]] = spools;
+      const catalogue = plan.definition.catalogue ?? (spools.size === 1 ? catalogueIn(head, name) : undefined);
       await transact((transaction) => transaction.fill(spools, catalogue));
       await folder.discard();
     },

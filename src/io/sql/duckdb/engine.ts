@@ -33,13 +33,15 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
   const { connection, close } = await openFile(path, "READ_ONLY", run);
   return {
     catalogue: () => readDuckDbCatalogue(connection),
-    rows(table, types) {
+    rows(table, types, where) {
       const texts = table.columns.map(({ name }, i) => {
         const conversion = isBytes(types[i]) ? "hex" : kindOf(types[i]) === "json" ? "to_json" : "";
         return `${conversion}(${sqlName(name)})::VARCHAR`;
       });
-      return streamTexts(connection, texts, sqlObjectName(table));
+      return streamTexts(connection, texts, `${sqlObjectName(table)} t WHERE ${where ?? "true"}`);
     },
+    query: async (sql) => (await connection.runAndReadAll(sql)).getRows(),
+    hash: (columns) => `(hash(${columns}) >> 33)::INTEGER`,
     close: async () => close(),
   };
 }

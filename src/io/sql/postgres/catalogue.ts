@@ -1,10 +1,17 @@
 /** PostgreSQL's catalogue, without the system's schemas and what belongs to extensions. */
 import type { Client } from "pg";
-import { type Catalogue, EXTENSIONS } from "../catalogue.js";
+import { type Catalogue, EXTENSIONS, nameOf, type SqlTable } from "../catalogue.js";
+import { sqlObjectName } from "../engine.js";
 import { bodyAfter } from "../tokens.js";
 
 /** The kind of `others` that marks a table whose rows are in its partitions. */
-export const PARTITIONING = "partitioning of";
+const PARTITIONING = "partitioning of";
+
+/** A table without the tables that inherit from it, unless its rows are in its partitions. */
+export function ownRows(table: SqlTable, others: Catalogue["others"]): string {
+  const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
+  return `${isPartitioned ? "" : "ONLY "}${sqlObjectName(table)}`;
+}
 
 const SCHEMA = "nullif(n.nspname, current_schema())";
 const isOwn = (oid: string): string => `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
@@ -27,17 +34,21 @@ const COLUMNS = `SELECT attname AS name, format_type(atttypid, atttypmod) AS typ
     (SELECT collname FROM pg_collation WHERE oid = attcollation AND attcollation <> typcollation) AS collation,
     CASE WHEN attgenerated = '' THEN coalesce(pg_get_expr(adbin, adrelid), typdefault) END AS "default",
     CASE WHEN attgenerated <> '' THEN pg_get_expr(adbin, adrelid) END AS generated,
-    CASE attidentity WHEN 'a' THEN 'ALWAYS' WHEN 'd' THEN 'BY DEFAULT' END AS identity
+    CASE attidentity WHEN 'a' THEN 'ALWAYS' WHEN 'd' THEN 'BY DEFAULT' END AS identity,
+    (SELECT json_build_object('start', seqstart::text, 'increment', seqincrement::text, 'least', seqmin::text, 'most', seqmax::text)
+      FROM pg_sequence JOIN pg_depend ON objid = seqrelid AND classid = 'pg_class'::regclass AND deptype = 'i'
+      WHERE refobjid = attrelid AND refobjsubid = attnum AND (seqstart, seqincrement) <> (1, 1)) AS numbering
   FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
   WHERE attrelid = r.id AND attnum > 0 AND NOT attisdropped ORDER BY attnum`;
 
 const constraints = (kind: string, fields: string): string =>
   list(`SELECT conname AS name, ${fields} FROM pg_constraint
     WHERE conrelid = r.id AND contype = '${kind}' AND conparentid = 0 ORDER BY oid`);
-const KEY = `${namesOf("conrelid", "conkey")} AS columns`;
+const KEY = `${namesOf("conrelid", "conkey")} AS columns,
+  CASE WHEN condeferred THEN 'DEFERRED' WHEN condeferrable THEN 'IMMEDIATE' END AS deferrable`;
+const UNIQUE = `${KEY}, nullif(pg_get_constraintdef(oid) LIKE 'UNIQUE NULLS NOT DISTINCT%', false) AS "nullsNotDistinct"`;
 const FOREIGN_KEY = `${KEY}, ${namesOf("confrelid", "confkey")} AS "parentColumns",
   ${actionOf("confdeltype")} AS "onDelete", ${actionOf("confupdtype")} AS "onUpdate",
-  CASE WHEN condeferred THEN 'DEFERRED' WHEN condeferrable THEN 'IMMEDIATE' END AS deferrable,
   coalesce((SELECT title FROM relations WHERE id = confrelid), '') AS parent`;
 
 const INDEXES = `SELECT relname AS name, indisunique AS "unique", pg_get_indexdef(indexrelid) AS body
@@ -56,12 +67,13 @@ const LISTS: Record<Exclude<keyof Catalogue, "engine">, string> = {
   extensions: `SELECT ${SCHEMA} AS schema, extname AS name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
     WHERE extname = ANY ($1) ORDER BY extname`,
   tables: `SELECT schema, name, ${list(COLUMNS)} AS columns, ${constraints("p", KEY)} -> 0 AS "primaryKey",
-      ${constraints("u", KEY)} AS "unique", ${constraints("c", "pg_get_expr(conbin, conrelid) AS sql")} AS checks,
+      ${constraints("u", UNIQUE)} AS "unique", ${constraints("c", "pg_get_expr(conbin, conrelid) AS sql")} AS checks,
       ${constraints("f", FOREIGN_KEY)} AS "foreignKeys", ${list(INDEXES)} AS indexes
     FROM tables r WHERE EXISTS (${COLUMNS}) ORDER BY id`,
   enums: types("e", ENUM),
   domains: types("d", DOMAIN),
   sequences: `SELECT ${SCHEMA} AS schema, relname AS name, seqincrement::text AS increment,
+      CASE WHEN seqstart > 1 AND seqincrement > 0 THEN seqstart::text END AS start,
       CASE WHEN attname IS NOT NULL THEN json_build_object('table', coalesce(title, ''), 'column', attname) END AS owner
     FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid JOIN pg_namespace n ON n.oid = relnamespace
     LEFT JOIN pg_depend ON objid = c.oid AND classid = 'pg_class'::regclass AND deptype IN ('a', 'i')

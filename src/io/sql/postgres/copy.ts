@@ -28,7 +28,7 @@ function arrayLiteral(json: string, { base }: SqlType): string {
   return `{${(JSON.parse(json) as unknown[]).map((item) => (item === null ? "NULL" : element(JSON.stringify(item))))}}`;
 }
 
-function spellField(value: TypedValue | null, type: SqlType): string {
+export function spellField(value: TypedValue | null, type: SqlType): string {
   if (value === null) return "\\N";
   let { text } = value;
   if (type.list && isJsonList(text)) text = arrayLiteral(text, type);

@@ -1,258 +1,26 @@
 /** PostgreSQL servers. */
-
-import { randomInt } from "node:crypto";
-import pg from "pg";
-import { invalidOption } from "../../../base/error.js";
 import type { Run } from "../../../base/run.js";
-import { quote, quotePath } from "../../../base/text.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
-import { cannotWrite, withCleanup } from "../../errors.js";
-import { type Catalogue, describeTable, nameOf, type SqlTable, warnAboutTable } from "../catalogue.js";
-import { type Engine, type SqlSource, type SqlTarget, sequenceOf, sqlObjectName, type TableLoad } from "../engine.js";
-import { sqlErrorReason } from "../errors.js";
-import { isBytes, isInteger, parseSqlType, type SqlType } from "../types.js";
-import { PARTITIONING, readPostgresCatalogue } from "./catalogue.js";
-import { copyIn, copyOut } from "./copy.js";
-import { isServer } from "./url.js";
+import { quotePath } from "../../../base/text.js";
+import { withCleanup } from "../../errors.js";
+import type { Engine, SqlSource, SqlTarget } from "../engine.js";
+import type { SqlType } from "../types.js";
+import { connectPostgres, schemaOfUrl } from "./connect.js";
+import { postgresSource, SNAPSHOT } from "./source.js";
+import { PostgresTarget } from "./target.js";
 
-const CONNECT_MILLISECONDS = 15_000;
-
-/** Fixes the text format of values, and makes row-level security raise an error instead of hiding rows. */
-const SETTINGS = {
-  client_encoding: "UTF8",
-  standard_conforming_strings: "on",
-  DateStyle: "ISO, YMD",
-  IntervalStyle: "postgres",
-  TimeZone: "UTC",
-  extra_float_digits: "3",
-  bytea_output: "hex",
-  row_security: "off",
-  statement_timeout: "0",
-  lock_timeout: "60s",
-  jit: "off",
-};
-
-/** Volatile functions that defaults commonly call, and that are safe to allow. */
-const HARMLESS = "^(nextval|random|clock_timestamp|gen_random_uuid|uuidv[47]|uuid_generate_v[14])$";
-
-/** A table without the tables that inherit from it, unless its rows are in its partitions. */
-function ownRows(table: SqlTable, others: Catalogue["others"]): string {
-  const isPartitioned = others.some((other) => other.kind === PARTITIONING && other.table === nameOf(table));
-  return `${isPartitioned ? "" : "ONLY "}${sqlObjectName(table)}`;
-}
-
-function clientFor(url: string): pg.Client {
-  try {
-    return new pg.Client({
-      connectionString: url,
-      connectionTimeoutMillis: CONNECT_MILLISECONDS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: CONNECT_MILLISECONDS,
-      fallback_application_name: "relddpm",
-    });
-  } catch (error) {
-    if (!(error instanceof TypeError || error instanceof URIError)) throw error;
-    // The error is not passed on, since it may hold the password.
-    throw invalidOption(
-      `${quotePath(url)} is not a valid URL; write postgres://user@host:port/database, with any signs in a password percent-encoded`,
-    );
-  }
-}
-
-/** Connects, and begins a transaction. */
-async function connect(url: string, mode: string): Promise<pg.Client> {
-  // The query that is running, or the next one, reports a lost connection.
-  const client = clientFor(url).on("error", () => undefined);
-  const settings = Object.entries(SETTINGS).map(([name, value]) => `SET LOCAL ${name} = ${sqlString(value)}`);
-  const begin = (): Promise<unknown> =>
-    client.connect().then(() => client.query(`BEGIN ${mode}; ${settings.join("; ")}`));
-  await withCleanup(() => disconnect(client), begin);
-  return client;
-}
-
-/** The server rolls back what was not committed. */
-const disconnect = (client: pg.Client): Promise<void> => client.end().catch(() => undefined);
-
-async function openSource(url: string): Promise<SqlSource> {
-  const client = await connect(url, "ISOLATION LEVEL REPEATABLE READ, READ ONLY");
-  let others: Catalogue["others"] = [];
-  return {
-    async catalogue() {
-      // Definitions then qualify all names outside this schema.
-      await client.query("SELECT set_config('search_path', quote_ident(coalesce(current_schema(), 'public')), true)");
-      const catalogue = await readPostgresCatalogue(client);
-      others = catalogue.others;
-      return catalogue;
-    },
-    rows(table, types) {
-      const values = table.columns.map(({ name, type }, i) => {
-        if (types[i].list) return `to_json(${sqlName(name)})`;
-        if (isBytes(types[i])) return `encode(${sqlName(name)}, 'hex')`;
-        return sqlName(name) + (type === "money" ? "::numeric" : "");
-      });
-      // Without an order, the same seed could give other rows.
-      const order = table.primaryKey ? ` ORDER BY ${table.primaryKey.columns.map((name) => `t.${sqlName(name)}`)}` : "";
-      return copyOut(client, `SELECT ${values} FROM ${ownRows(table, others)} t${order}`);
-    },
-    close: () => disconnect(client),
-  };
-}
-
-/** Different URLs can name one database. Advisory locks are per database, so a shared one reveals that. */
-async function refuseSources(client: pg.Client, description: string, inputs: readonly string[]): Promise<void> {
-  for (const input of inputs.filter(isServer)) {
-    const lock = `SELECT pg_try_advisory_xact_lock(${randomInt(2 ** 47)}) AS taken`;
-    await client.query(lock);
-    // A source that cannot be reached is reported by whoever reads it.
-    const source = await connect(input, "READ ONLY").catch(() => undefined);
-    const answer = await source?.query(lock).finally(() => disconnect(source));
-    if (answer?.rows[0].taken === false) {
-      throw cannotWrite(description, `it is the same database as the input ${quotePath(input)}; choose another`);
-    }
-  }
-}
-
-class PostgresTarget implements SqlTarget {
-  forbidden = new Set<string>();
-  #stages = 0;
-
-  constructor(
-    private readonly client: pg.Client,
-    private readonly description: string,
-    private readonly run: Run,
-  ) {}
-
-  /** Refuses a database that is one of the inputs, and lists the functions that may change something. */
-  async prepare(inputs: readonly string[]): Promise<this> {
-    await refuseSources(this.client, this.description, inputs);
-    const volatile = await this.query(`SELECT DISTINCT lower(proname) FROM pg_proc
-      WHERE provolatile = 'v' AND proname !~ '${HARMLESS}' AND NOT 'internal'::regtype::oid = ANY (proargtypes)`);
-    this.forbidden = new Set(volatile.map(String));
-    return this;
-  }
-
-  catalogue(): Promise<Catalogue> {
-    return readPostgresCatalogue(this.client);
-  }
-
-  /** The extended protocol refuses a second statement. */
-  async query(text: string): Promise<unknown[][]> {
-    const query = { text, rowMode: "array" as const, queryMode: "extended" };
-    return (await this.client.query(query)).rows;
-  }
-
-  async attempt(sql: string): Promise<string | undefined> {
-    await this.query("SAVEPOINT attempt");
-    const reason = await this.query(sql).then(() => undefined, sqlErrorReason);
-    await this.client.query(`${reason === undefined ? "" : "ROLLBACK TO attempt; "}RELEASE attempt`);
-    return reason;
-  }
-
-  async checkWritable(table?: SqlTable): Promise<void> {
-    const test = table
-      ? `has_table_privilege(${sqlString(sqlObjectName(table))}, 'INSERT')`
-      : "has_schema_privilege(current_schema(), 'CREATE') OR has_database_privilege(current_database(), 'CREATE')";
-    const [[isAllowed]] = await this.query(`SELECT ${test}`);
-    if (isAllowed) return;
-    const deed = table ? `add rows to ${describeTable(table)}` : "create tables";
-    throw cannotWrite(this.description, `the user may not ${deed}; connect as one who has that right`);
-  }
-
-  async lock(tables: readonly SqlTable[]): Promise<void> {
-    // A user with only the INSERT privilege may not lock, so a refusal is ignored.
-    if (tables.length > 0) await this.attempt(`LOCK ${tables.map((table) => sqlObjectName(table))} IN EXCLUSIVE MODE`);
-  }
-
-  async suspendTriggers(tables: readonly SqlTable[]): Promise<string[]> {
-    const resumptions: string[] = [];
-    for (const table of tables) {
-      const triggers = await this.query(
-        `SELECT tgname, tgenabled FROM pg_trigger WHERE tgrelid = ${sqlString(sqlObjectName(table))}::regclass
-         AND NOT tgisinternal AND tgconstraint = 0 AND tgenabled IN ('O', 'A')`,
-      );
-      for (const [name, mode] of triggers) {
-        const alter = (verb: string): string =>
-          `ALTER TABLE ${sqlObjectName(table)} ${verb} TRIGGER ${sqlName(`${name}`)}`;
-        const reason = await this.attempt(alter("DISABLE"));
-        const message = `the trigger ${quote(name)} of ${describeTable(table)} fires for the new rows: ${reason}`;
-        if (reason === undefined) resumptions.push(alter(mode === "A" ? "ENABLE ALWAYS" : "ENABLE"));
-        else warnAboutTable(this.run, table, "trigger_fires", message);
-      }
-    }
-    return resumptions;
-  }
-
-  /** Foreign keys are checked at the end of a statement, so one statement can change tables that refer to each other. */
-  async #together(statements: readonly string[]): Promise<void> {
-    await this.query(`WITH ${statements.map((sql, i) => `step${i} AS (${sql})`)} SELECT`);
-  }
-
-  async clear(tables: readonly SqlTable[]): Promise<void> {
-    const { others } = await this.catalogue();
-    const places = tables.map((table) => ownRows(table, others));
-    if ((await this.attempt(`TRUNCATE ${places}`)) === undefined) return;
-    await this.#together(places.map((place) => `DELETE FROM ${place}`));
-  }
-
-  async load(loads: readonly TableLoad[]): Promise<void> {
-    if (loads.length === 1) return copyIn(this.client, sqlObjectName(loads[0].table), loads[0]);
-    const inserts: string[] = [];
-    for (const load of loads) {
-      const [stage, place] = [`pg_temp.relddpm_${this.#stages++}`, sqlObjectName(load.table)];
-      const { names } = load;
-      await this.query(`CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${names} FROM ${place} WITH NO DATA`);
-      await copyIn(this.client, stage, load);
-      inserts.push(`INSERT INTO ${place} (${names}) OVERRIDING SYSTEM VALUE SELECT * FROM ${stage}`);
-    }
-    await this.#together(inserts);
-  }
-
-  async afterLoad(tables: readonly SqlTable[], catalogue: Catalogue): Promise<void> {
-    await this.query("SET CONSTRAINTS ALL IMMEDIATE");
-    for (const table of tables) {
-      for (const column of table.columns) {
-        const named = sequenceOf(column);
-        const type = parseSqlType(column.type, catalogue);
-        if ((!named && !column.identity) || !(isInteger(type) || type.base === "decimal")) continue;
-        const sequence = named
-          ? sqlString(named)
-          : `pg_get_serial_sequence(${sqlString(sqlObjectName(table))}, ${sqlString(column.name)})`;
-        const [[name, next] = []] = await this.query(
-          `SELECT seqrelid::regclass::text, (most + seqincrement)::text
-           FROM pg_sequence, (SELECT max(${sqlName(column.name)})::bigint AS most FROM ${sqlObjectName(table)}) AS keys
-           WHERE seqrelid = ${sequence}::regclass AND seqincrement > 0 AND most >= seqmin AND most <= seqmax - seqincrement`,
-        );
-        if (name !== undefined) await this.#advance(`${name}`, `${next}`);
-      }
-    }
-  }
-
-  /** Moves a sequence forward only. RESTART is undone by a rollback, unlike `setval`, but only an owner may use it. */
-  async #advance(sequence: string, next: string): Promise<void> {
-    const isBehind = `FROM ${sequence} WHERE last_value < ${next}`;
-    let reason = await this.attempt(`SELECT ${isBehind}`);
-    if (reason === undefined && (await this.query(`SELECT ${isBehind}`)).length > 0) {
-      reason = await this.attempt(`ALTER SEQUENCE ${sequence} RESTART WITH ${next}`);
-      reason &&= await this.attempt(`SELECT setval(${sqlString(sequence)}, ${next}, false)`);
-    }
-    if (reason === undefined) return;
-    const message = `the sequence ${quote(sequence)} is not moved on (${reason}); restart it with ${next}`;
-    this.run.warn({ code: "sequence_not_advanced", message });
-  }
-
-  async commit(): Promise<void> {
-    await this.query("COMMIT");
-  }
-
-  close(): Promise<void> {
-    return disconnect(this.client);
-  }
+async function openSource(url: string, run: Run): Promise<SqlSource> {
+  return postgresSource(await connectPostgres(url, SNAPSHOT), run, schemaOfUrl(url));
 }
 
 async function openTarget(url: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
-  const target = new PostgresTarget(await connect(url, "READ WRITE"), quotePath(url), run);
+  const target = new PostgresTarget(await connectPostgres(url, "READ WRITE"), quotePath(url), run);
   const close = (): Promise<void> => target.close();
-  return withCleanup(close, () => target.prepare(inputs));
+  return withCleanup(close, async () => {
+    const schema = schemaOfUrl(url);
+    await target.prepare(inputs);
+    if (schema !== undefined) await target.useSchema(schema);
+    return target;
+  });
 }
 
 const NAMES: Partial<Record<SqlType["base"], string>> = {
@@ -275,7 +43,11 @@ export const POSTGRES: Engine = {
   generatedSuffix: " STORED",
   addsForeignKeysLast: true,
   typeName,
-  autoIncrement: async ({ identity = "BY DEFAULT" }) => `GENERATED ${identity} AS IDENTITY`,
+  async autoIncrement({ identity = "BY DEFAULT", numbering }) {
+    const { start, increment, least, most } = numbering ?? {};
+    const options = ` (START WITH ${start} INCREMENT BY ${increment} MINVALUE ${least} MAXVALUE ${most})`;
+    return `GENERATED ${identity} AS IDENTITY${numbering ? options : ""}`;
+  },
   openSource,
   openTarget,
 };

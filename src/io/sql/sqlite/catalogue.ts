@@ -1,8 +1,10 @@
 /** SQLite's catalogue. Checks, formulas and collations are found only in the text of CREATE TABLE. */
-import type { Database } from "node-sqlite3-wasm";
 import { pushTo } from "../../../base/arrays.js";
 import { ACTIONS, type Catalogue, emptyCatalogue, findNamed, type SqlColumn, type SqlTable } from "../catalogue.js";
-import { bodyAfter, is, print, type SqlToken, splitAtCommas, tokenize } from "../tokens.js";
+import { bodyAfter, flatten, is, print, type SqlToken, splitAtCommas, tokenize } from "../tokens.js";
+import { FULL_TEXT, fullTextTable } from "./full-text.js";
+import { withPlainStrings } from "./quoted-strings.js";
+import type { SqliteReader } from "./reader.js";
 
 /** A row of the schema or of a pragma, as text. A null is absent. */
 type Row = Readonly<Record<string, string>>;
@@ -17,17 +19,20 @@ function textsOf(row: object): Row {
 }
 
 function readTable(select: Select, { name, sql }: Row, entries: readonly Row[]): SqlTable {
-  const body = bodyAfter("TABLE", sql, "SQLite");
+  const described = select("SELECT * FROM pragma_table_xinfo(?)", name);
+  const names = [name, ...described.map((column) => column.name)];
+  const written = bodyAfter("TABLE", sql, "SQLite");
+  const body = written && withPlainStrings(written, names, "table");
   const parts = splitAtCommas(tokenize(body ?? "", "SQLite")?.[0]?.items ?? []);
   const key = select("SELECT name FROM pragma_table_xinfo(?) WHERE pk > 0 ORDER BY pk", name).map(({ name }) => name);
-  const columns = select("SELECT * FROM pragma_table_xinfo(?)", name).map((row, i): SqlColumn => {
+  const columns = described.map((row, i): SqlColumn => {
     const after = (keyword: string): SqlToken | undefined => parts[i]?.find((_, at) => is(parts[i][at - 1], keyword));
     return {
       name: row.name,
       type: row.type,
       notNull: row.notnull !== "0",
       collation: after("COLLATE")?.text,
-      default: row.dflt_value,
+      default: row.dflt_value && withPlainStrings(`(${row.dflt_value})`, [], "query").slice(1, -1),
       generated: Number(row.hidden) > 1 ? print(after("AS")?.items ?? []) : undefined,
       identity: key.length === 1 && key[0] === row.name && /^integer$/i.test(row.type) ? "BY DEFAULT" : undefined,
     };
@@ -45,7 +50,13 @@ function readTable(select: Select, { name, sql }: Row, entries: readonly Row[]):
   const indexes = listed.flatMap((index) => {
     const text = entries.find((entry) => entry.type === "index" && entry.name === index.name)?.sql;
     return text
-      ? [{ name: index.name, unique: index.unique !== "0", body: bodyAfter("ON", text, "SQLite") ?? "" }]
+      ? [
+          {
+            name: index.name,
+            unique: index.unique !== "0",
+            body: withPlainStrings(bodyAfter("ON", text, "SQLite") ?? "", names, "query"),
+          },
+        ]
       : [];
   });
   const primaryKey = key.length > 0 ? { columns: key } : undefined;
@@ -74,8 +85,8 @@ function readForeignKeys(select: Select, table: SqlTable, tables: readonly SqlTa
   });
 }
 
-export function readSqliteCatalogue(database: Database): Catalogue {
-  const select: Select = (sql, ...values) => database.all(sql, values).map(textsOf);
+export function readSqliteCatalogue(reader: SqliteReader): Catalogue {
+  const select: Select = (sql, ...values) => Array.from(reader.iterate(sql, values), textsOf);
   const entries = select(
     "SELECT * FROM sqlite_schema WHERE sql NOT NULL AND substr(name, 1, 7) <> 'sqlite_' ORDER BY rowid",
   );
@@ -86,12 +97,29 @@ export function readSqliteCatalogue(database: Database): Catalogue {
   const tables = ofType("table")
     .filter((entry) => !virtual.includes(entry) && !isShadow(entry))
     .map((entry) => readTable(select, entry, entries));
+  // One that triggers fill only mirrors other tables.
+  const searched = virtual.flatMap(({ name, sql }) =>
+    ofType("trigger").some((trigger) => trigger.sql.includes(name)) ? [] : (fullTextTable(name, sql) ?? []),
+  );
+  const aliases = ofType("view").flatMap(({ sql }) =>
+    flatten(tokenize(sql, "SQLite") ?? []).filter((token, i, all) => is(all[i - 1], "AS") && token.kind !== "group"),
+  );
+  const names = [...entries, ...[...tables, ...searched].flatMap(({ columns }) => columns)].map(({ name }) => name);
+  const inScope = [...names, ...aliases.map(({ text }) => text)];
   return {
     ...emptyCatalogue("SQLite"),
-    tables: tables.map((table) => ({ ...table, foreignKeys: readForeignKeys(select, table, tables) })),
-    views: ofType("view").map(({ name, sql }) => ({ name, body: bodyAfter("VIEW", sql, "SQLite") ?? "" })),
+    tables: [
+      ...tables.map((table) => ({ ...table, foreignKeys: readForeignKeys(select, table, tables) })),
+      ...searched,
+    ],
+    views: ofType("view").map(({ name, sql }) => ({
+      name,
+      body: withPlainStrings(bodyAfter("VIEW", sql, "SQLite") ?? "", inScope, "query"),
+    })),
     others: [
-      ...virtual.map(({ name }) => ({ kind: "virtual table", name })),
+      ...virtual.map(({ name }) =>
+        findNamed(searched, name) ? { kind: FULL_TEXT, name, table: name } : { kind: "virtual table", name },
+      ),
       ...ofType("trigger").map(({ name, tbl_name: on }) => ({
         kind: "trigger",
         name,

@@ -2,21 +2,23 @@
 import { existsSync } from "node:fs";
 import { chmod, copyFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Database, JSValue } from "node-sqlite3-wasm";
+import type { Database } from "node-sqlite3-wasm";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
 import { sqlName, sqlString } from "../../../table/duckdb.js";
 import { cannotRead, cannotWrite, withCleanup, writing } from "../../errors.js";
-import { peekHead, SQLITE_FILE } from "../../files/signature.js";
-import type { TypedValue } from "../../files/typed-value.js";
+import { kindOfFile, peekHead, SQLITE_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";
 import { createScratchFolder } from "../../temporary.js";
-import { findNamed } from "../catalogue.js";
+import { type Catalogue, findNamed } from "../catalogue.js";
 import { type FileDriver, openDatabaseFile } from "../database-file.js";
 import type { Engine, RawValue, SqlSource, SqlTarget } from "../engine.js";
 import { sqlErrorReason } from "../errors.js";
 import { isInteger, type SqlType } from "../types.js";
 import { readSqliteCatalogue } from "./catalogue.js";
+import { storedRows } from "./full-text.js";
+import { HASH_FUNCTION, openWide, readerOf, wideEncodingOf } from "./reader.js";
+import { boundValue, fromSelected, parametersFor, selectWhole } from "./values.js";
 
 const COPY_ATTEMPTS = 5;
 const ROWS_PER_BATCH = 4096;
@@ -85,45 +87,57 @@ async function openSource(location: string, run: Run): Promise<SqlSource> {
   const { description, locate } = await openInput(location, SQLITE_FILE);
   const path = await locate(run);
   const folder = await createScratchFolder(`a copy of ${description}`);
-  const database = await withCleanup(folder.discard, async () => {
+  const reader = await withCleanup(folder.discard, async () => {
     const copy = await writing(folder.description, () => copySnapshot(path, folder.path, description, run));
-    return openFile(copy, "query_only = ON");
+    const encoding = await wideEncodingOf(copy);
+    return encoding ? openWide(copy, encoding, description) : readerOf(await openFile(copy, "query_only = ON"));
   });
+  let others: Catalogue["others"] = [];
   return {
-    catalogue: async () => readSqliteCatalogue(database),
-    async *rows({ name, columns }) {
-      const list = columns.map((column, i) => `${sqlName(column.name)} AS c${i}`);
-      const statement = database.prepare(`SELECT ${list} FROM ${sqlName(name)} NOT INDEXED`);
-      try {
-        const rows: RawValue[][] = [];
-        for (const row of statement.iterate()) {
-          if (rows.push(Object.values(row)) === ROWS_PER_BATCH) yield rows.splice(0);
-        }
-        yield rows;
-      } finally {
-        statement.finalize();
-      }
+    async catalogue() {
+      const catalogue = readSqliteCatalogue(reader);
+      others = catalogue.others;
+      return catalogue;
     },
+    async *rows(table, _, where = "true") {
+      const list = table.columns.map(({ name }, i) => `${selectWhole(sqlName(name))} AS c${i}`);
+      const place = storedRows(table, others, reader) ?? sqlName(table.name);
+      const from = place.startsWith("(") ? `${place} t` : `${place} t NOT INDEXED`;
+      const rows: RawValue[][] = [];
+      for (const row of reader.iterate(`SELECT ${list} FROM ${from} WHERE ${where}`)) {
+        const values = Object.values(row).map((raw) => fromSelected(raw, reader.encoding));
+        if (rows.push(values) === ROWS_PER_BATCH) yield rows.splice(0);
+      }
+      yield rows;
+    },
+    query: async (sql) => Array.from(reader.iterate(sql), Object.values),
+    hash: (columns) => `${HASH_FUNCTION}(${columns.map((column) => `quote(${column})`).join(" || ")})`,
+    placeOf: (table) => storedRows(table, others, reader) ?? sqlName(table.name),
     async close() {
-      database.close();
+      reader.close();
       await folder.discard();
     },
   };
 }
 
-function bound({ kind, text }: TypedValue, type: SqlType): JSValue {
-  if (kind === "boolean") return text === "true";
-  if (kind !== "number") return type.base === "bytes" ? Buffer.from(text, "hex") : text;
-  if (!/^-?\d+$/.test(text)) return Number(text.replace(/inf$/i, "Infinity").replace(/infinity/i, "Infinity"));
-  return BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
-}
-
-async function openTarget(location: string, inputs: readonly string[], run: Run): Promise<SqlTarget> {
+/** `description` is what messages call the database. */
+export async function openSqliteTarget(
+  location: string,
+  inputs: readonly string[],
+  run: Run,
+  description = quotePath(location),
+): Promise<SqlTarget> {
+  if ((await kindOfFile(location)) === SQLITE_FILE && (await wideEncodingOf(location)))
+    throw cannotWrite(
+      description,
+      "it is in UTF-16, and only UTF-8 is written; choose another name, or write a .sql file",
+    );
   const { database, commit, close } = await openDatabaseFile(DRIVER, location, inputs, run);
   database.exec("BEGIN");
   const query = async (sql: string): Promise<unknown[][]> => database.all(sql).map(Object.values);
+  const reader = readerOf(database);
   return {
-    catalogue: async () => readSqliteCatalogue(database),
+    catalogue: async () => readSqliteCatalogue(reader),
     query,
     async attempt(sql) {
       const reason = await query(sql).then(() => undefined, sqlErrorReason);
@@ -133,7 +147,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
     async suspendTriggers(tables) {
       const all = await query("SELECT name, tbl_name, sql FROM sqlite_schema WHERE type = 'trigger' ORDER BY rowid");
       // Triggers that maintain a full-text index stay on.
-      const indexes = readSqliteCatalogue(database).others.filter(({ kind }) => kind === "virtual table");
+      const indexes = readSqliteCatalogue(reader).others.filter(({ kind }) => kind === "virtual table");
       const triggers = all.filter(
         ([, table, sql]) => findNamed(tables, `${table}`) && !indexes.some(({ name }) => `${sql}`.includes(name)),
       );
@@ -146,12 +160,18 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
     async load(loads) {
       for (const { table, names, types, rows } of loads) {
         // A table's own ON CONFLICT could drop rows in silence.
-        const insert = `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${types.map(() => "?")})`;
+        const insert = (list: string): string =>
+          `INSERT OR ABORT INTO ${sqlName(table.name)} (${names}) VALUES (${list})`;
         for await (const batch of rows()) {
           // No statement is left open while others run, since it would keep the database from closing.
-          const statement = database.prepare(insert);
+          const statement = database.prepare(insert(types.map(() => "?").join()));
           try {
-            for (const row of batch) statement.run(row.map((value, i) => value && bound(value, types[i])));
+            for (const row of batch) {
+              const values = row.map((value, i) => value && boundValue(value, types[i]));
+              const special = row.some((value) => value?.text.includes("\0")) && parametersFor(values);
+              if (special) database.run(insert(special.sql), special.bound);
+              else statement.run(values);
+            }
           } finally {
             try {
               statement.finalize();
@@ -175,7 +195,7 @@ async function openTarget(location: string, inputs: readonly string[], run: Run)
         if (parent === undefined) continue;
         const orphans = `${counted(Number(count), "row")} whose foreign key is not in table ${quote(parent)}`;
         const remedy = "write that table too, with a row for every key, or write to a folder";
-        throw cannotWrite(quotePath(location), `table ${quote(name)} would have ${orphans}; ${remedy}`);
+        throw cannotWrite(description, `table ${quote(name)} would have ${orphans}; ${remedy}`);
       }
     },
     commit: () => commit(() => database.exec("COMMIT")),
@@ -209,5 +229,5 @@ export const SQLITE: Engine = {
     return isInteger(type) ? "INTEGER" : NAMES[base];
   },
   openSource,
-  openTarget,
+  openTarget: openSqliteTarget,
 };
