@@ -42,7 +42,7 @@ export const categoryShape = z
       (groups ? sum(groups) === levels.length : levels.length <= MOST_LEVELS),
     "expected dependents and groups that match the levels",
   );
-type CategorySpec = z.infer<typeof categoryShape>;
+export type CategorySpec = z.infer<typeof categoryShape>;
 
 /** Joins several columns into one, whose cells are the rows' tuples as JSON. */
 function tuples(columns: readonly Cells[]): Cells {
@@ -83,15 +83,16 @@ export function fitCategory({ columns, position, dependents, weights, others }: 
   };
 }
 
-/** Each row's level, or -1. A level is found by its own cell, unless exceptions make that ambiguous. */
-function findLevels({ levels, dependents }: CategorySpec, given: readonly Cells[]): Float64Array {
-  const found = mapCells(given[0], levelFinder(levels));
-  if (new Set(levels.map(({ cell }) => cell)).size === levels.length) return found;
+/** Gives each row's level, or -1. A level is found by its own cell, unless exceptions make that ambiguous. */
+export function levelsFinder({ levels, dependents }: CategorySpec): (given: readonly Cells[]) => Float64Array {
+  const find = levelFinder(levels);
+  if (new Set(levels.map(({ cell }) => cell)).size === levels.length) return (given) => mapCells(given[0], find);
   const keyOf = (cells: readonly Cell[]): string => JSON.stringify(cells.map(String));
   const byTuple = new Map(
     levels.map(({ cell }, level) => [keyOf([cell, ...dependents.map(({ cells }) => cells[level])]), level]),
   );
-  return found.map((level, row) => byTuple.get(keyOf(given.map((column) => cellAt(column, row)))) ?? level);
+  return (given) =>
+    mapCells(given[0], find).map((level, row) => byTuple.get(keyOf(given.map((own) => cellAt(own, row)))) ?? level);
 }
 
 const GOLDEN_RATIO = 0.6180339887498949;
@@ -126,7 +127,7 @@ export function categoryCodec(spec: CategorySpec): Codec {
       return { columns: cellsAt(indices(levels.length)), weights };
     },
     encode(given) {
-      const found = findLevels(spec, given);
+      const found = levelsFinder(spec)(given);
       // In a group of one, every member decodes to the same level. Spreading its rows over the members keeps their
       // shares the same in all groups.
       const memberAt = (at: number, row: number): number =>

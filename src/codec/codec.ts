@@ -1,5 +1,6 @@
 /** A codec turns cells into "parts", the continuous and categorical variables of the diffusion model, and back. */
 import { z } from "zod";
+import type { Random } from "../base/random.js";
 import { countShape } from "../base/validate.js";
 import type { Cell, Cells } from "../table/column.js";
 import { cellShape } from "../table/column-schema.js";
@@ -48,10 +49,17 @@ export interface Codec {
   readonly columns: readonly number[];
   /** None, if the columns are constant. */
   readonly parts: readonly Part[];
+  /**
+   * The positions of the columns that the parts are relative to, as a latitude's rank is to its town. Their codecs come
+   * earlier, and `encode` and `decode` take their cells.
+   */
+  readonly conditions?: readonly number[];
+  /** Draws conditions that go with a cell and with those that are `known`. Undefined if the cell says nothing of them. */
+  drawConditions?(cell: Cell, known: readonly (Cell | undefined)[], random: Random): Cell[] | undefined;
   /** Takes one entry per column, and gives one per part. */
-  encode(columns: readonly Cells[]): Encoded[];
+  encode(columns: readonly Cells[], conditions?: readonly Cells[]): Encoded[];
   /** Takes each part's rank or level in each row, and gives one entry per column. Every draw decodes to valid cells. */
-  decode(draws: readonly Float32Array[], rowCount: number): Cells[];
+  decode(draws: readonly Float32Array[], rowCount: number, conditions?: readonly Cells[]): Cells[];
   /** Every category, or a fine grid of numbers or dates that has equally many points between any two `cuts`. */
   values(cuts: readonly number[]): Values;
   readonly scale?: Scale;

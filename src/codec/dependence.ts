@@ -13,7 +13,7 @@ const EXCEPTIONS = 0.02;
 /** Numbers take part only if each fills this many rows on average, since a model then holds them all. */
 const ROWS_PER_NUMBER = 10;
 /** A category whose values hardly repeat determines any column, and the model would store its real rows. */
-const ROWS_PER_LEVEL = 3;
+export const ROWS_PER_LEVEL = 3;
 const MOST_VALUES = 50_000;
 /** A column of fractions with more distinct values than this is continuous, and takes no part. */
 export const MOST_MEASURES = 256;

@@ -39,7 +39,7 @@ export const numberShape = z
 type NumberSpec = z.infer<typeof numberShape>;
 
 /** Reads and writes the numbers of a column in its format. */
-function spellingOf(spec: Pick<NumberSpec, "format" | "notation">) {
+export function spellingOf(spec: Pick<NumberSpec, "format" | "notation">) {
   const notation = spec.notation === undefined ? undefined : parseNotation(spec.notation);
   return {
     read: (cell: Cell) => parseNumber(stripNotation(cell, notation)),

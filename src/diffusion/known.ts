@@ -44,6 +44,17 @@ export class KnownCells {
     this.fix(row, part, from.kind === "rank" ? drawScore(from, source, random) : from.codes[source]);
   }
 
+  /** Like `copy`, unless the part is fixed already or that level is ruled out. */
+  suggest(row: number, part: number, from: Encoded, source: number, random: Random): void {
+    const { scores, levels, slots } = this.#layout;
+    const slot = slots[part];
+    const isFree =
+      slot.kind === "rank"
+        ? !this.arrays.mask[row * scores + slot.start]
+        : from.kind === "code" && this.arrays.allowed[row * levels + slot.firstLevel + from.codes[source]] > 0;
+    if (isFree) this.copy(row, part, from, source, random);
+  }
+
   /** Rules out the levels of a code whose entries in `present` are 0. */
   restrict(row: number, part: number, present: Uint8Array): void {
     const slot = this.#layout.slots[part];

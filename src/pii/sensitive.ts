@@ -10,6 +10,7 @@ import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
+import { placeNaming } from "../table/inference/place-names.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
 import { DURATION, IPV4 } from "./identifier.js";
@@ -37,7 +38,6 @@ const TIME_OR_RANK = anyWord(
   "years? age days? weeks? months? hours? minutes? seconds? time t x step period epoch rank",
 );
 const PROSE_NAME = anyWord("comments? notes? remarks? description text message feedback review summary bio body");
-const POSTAL_NAME = anyWord("zip zip_code post_code postal_code plz cep");
 const RANDOM_ID = /^\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?$|^(?=.*[a-f])[\da-f]{16,128}$/i;
 const CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d_/:#.-]*$/u;
 const QUANTITY = /^\d+\.\d+\D*$|^\d+\p{Ll}{1,3}$/u;
@@ -125,8 +125,27 @@ function findText({ words, values, people: counts }: Profile, minCount: number):
   }
   // A postal code may be one building's, however few rows the table has.
   const areCodes =
-    (counts.length > ENOUGH_VALUES || POSTAL_NAME.test(words)) && variety > 0.5 && shareMatching(values, /\d/) >= 0.8;
+    (counts.length > ENOUGH_VALUES || placeNaming(words)?.role === "postalCode") &&
+    variety > 0.5 &&
+    shareMatching(values, /\d/) >= 0.8;
   return areCodes ? `codes: ${different}, ${rarity}` : undefined;
+}
+
+/** Postal codes of so few digits are areas of thousands of people. A longer one may be one building's. */
+const AREA_CODE = /^\d{3,5}$/;
+const POSTAL_CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d -]{2,9}$/u;
+const PLACE = /^\P{Nd}{1,40}$/u;
+
+/** Why a column holds public places, which are categories however few of its rows have one, if it does. */
+function findPlaces(name: string, { values, cells, people }: Profile): string | undefined {
+  const { role, isNoun } = placeNaming(name) ?? {};
+  if (!isNoun || cells.length > MOST_KEPT || cells.some((cell) => mentionIn(cell, name))) return undefined;
+  if (role === "postalCode") {
+    const areShared = people.length <= sum(people) / 2 && shareMatching(values, POSTAL_CODE) >= 0.9;
+    return areShared || cells.every((cell) => AREA_CODE.test(String(cell).trim())) ? "postal codes" : undefined;
+  }
+  const areMany = cells.length > MANY_LEVELS && shareMatching(values, PLACE) >= 0.9;
+  return areMany ? `places: ${counted(cells.length, "different value")}` : undefined;
 }
 
 /** The `minCount` that keeps the harmless values of a column beside its personal ones, if it has any to keep. */
@@ -217,6 +236,8 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
       ...(doubtful && warn("possible_personal_data", doubt)),
     };
   }
+  const places = findPlaces(column.name, profile);
+  if (places) return { schema: { type: "category", nulls }, reason: places };
   const id = findIdentifier(column, type === "integer", profile, columns);
   if (id) {
     const repeats =

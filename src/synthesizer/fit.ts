@@ -2,7 +2,7 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { buildCodec, type CodecChoices, type CodecSpec, fitCodecs } from "../codec/codecs.js";
+import { buildCodecs, type CodecChoices, fitTableCodecs, type TableCodecSpec } from "../codec/codecs.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
@@ -77,11 +77,11 @@ export interface Fitted {
 /** A denoiser is not regularised if it takes a context, or is asked to train for longer than its preset would. */
 function recipeFor(
   rowCount: number,
-  codecs: readonly CodecSpec[],
+  codecs: readonly TableCodecSpec[],
   { preset, steps = 0, context }: FitSettings,
 ): Pick<Preset, "architecture" | "training"> {
   if (!preset.regularised || context || steps > preset.steps(rowCount)) return preset;
-  const parts = codecs.flatMap((codec) => buildCodec(codec).parts);
+  const parts = buildCodecs(codecs).flatMap((codec) => codec.parts);
   return preset.regularised(rowCount, parts);
 }
 
@@ -95,14 +95,11 @@ export async function untrainedModel(
   const hidden = [...(settings.hidden ?? []), ...keys];
   const rules = await chooseRules(table, { ...settings, hidden }, run);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
-  const codecs: CodecSpec[] = [];
-  for (const codec of fitCodecs(conceal(table), trainingSample?.counts, indicatorSets(rules, table), settings.codecs)) {
-    codecs.push(codec);
-    await run.pause();
-  }
+  const indicators = indicatorSets(rules, table);
+  const codecs = await fitTableCodecs(conceal(table), trainingSample?.counts, indicators, settings.codecs ?? {}, run);
   const computed = computedColumns(rules, table.columns);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
-  const gaps = fitGaps(table, codecs.map(buildCodec), orderings, computed, trainingSample?.counts);
+  const gaps = fitGaps(table, buildCodecs(codecs), orderings, computed, trainingSample?.counts);
   const someRows = (): Uint32Array =>
     new Random(...settings.key, "context").shuffle(indices(table.rowCount)).subarray(0, SCALING_ROWS);
   const serials = await toSerials(codesIn(rules, table.columns), table.columns);

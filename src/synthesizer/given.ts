@@ -3,6 +3,7 @@
 import { getOrInsert, indices } from "../base/arrays.js";
 import { type Random, WeightedChoice } from "../base/random.js";
 import type { Codec, Encoded } from "../codec/codec.js";
+import { drawConditions } from "../codec/conditions.js";
 import type { KnownCells } from "../diffusion/known.js";
 import { type Cell, type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
@@ -34,6 +35,8 @@ export class GivenCells {
   readonly #parts: readonly (Encoded | undefined)[];
   /** For each column, 1 at the cells of its dictionary that are open. */
   readonly #isOpen: readonly (Uint8Array | undefined)[];
+  /** For a column that a given one is relative to, as a latitude is to its town: 1 where it was drawn to fit. */
+  readonly #isDrawn: readonly (Uint8Array | undefined)[];
   /** For each codec, the columns that it is encoded from. */
   readonly #sources: readonly (readonly number[])[];
   readonly #narrowed = new Map<string, Reveal>();
@@ -45,12 +48,14 @@ export class GivenCells {
     private readonly openings: Openings = {},
   ) {
     const { spec } = model;
-    this.#parts = model.encode(columns);
     this.#isOpen = spec.columns.map(({ schema }, position) => {
       const isNull = nullTest(schema);
       const cells = columns[position]?.cells;
       return cells && Uint8Array.from(cells, (cell) => Number(openings.open?.has(position) === true && isNull(cell)));
     });
+    const completed = drawConditions(model.codecs, columns, (row, position) => this.cell(row, position) === undefined);
+    this.#parts = model.encode(completed.columns);
+    this.#isDrawn = completed.isDrawn;
     this.#sources = model.codecs.map(({ columns: own }) => {
       const gap = spec.gaps?.[own[0] - spec.columns.length];
       return gap ? [gap.base, gap.derived] : own;
@@ -70,14 +75,16 @@ export class GivenCells {
     for (const [unit, parts] of diffusion.layout.units.entries()) {
       const cells = this.#sources[unit].map((position) => this.cell(source, position));
       const { columns } = codecs[unit];
+      const isDrawn = columns.some((position) => this.#isDrawn[position]?.[source]);
       if (!cells.includes(undefined)) {
         for (const part of parts) known.copy(row, part, this.#parts[part] as Encoded, source, random);
-      } else if (columns.length > 1) {
+      } else if (columns.length > 1 && !(isDrawn && parts.length > 1)) {
         const key = JSON.stringify([unit, cells.map((cell) => cell !== undefined && [cell])]);
         getOrInsert(this.#narrowed, key, () => this.#narrow(codecs[unit], parts, cells))(known, row, random);
       } else if (this.#mustFill(columns[0])) {
         for (const part of parts) if (known.mayBePresent(row, part)) known.ruleOutNull(row, part);
       }
+      for (const part of isDrawn ? parts : []) known.suggest(row, part, this.#parts[part] as Encoded, source, random);
     }
     return (position) => this.cell(source, position);
   };

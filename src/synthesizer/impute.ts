@@ -51,7 +51,9 @@ async function bestGuesses(model: TableModel, draws: Table): Promise<Table> {
   const { rules } = await model.ruleSet;
   const firsts = indices(draws.rowCount / GUESSES).map((row) => row * GUESSES);
   const picks = draws.columns.map(() => firsts);
-  for (const { columns } of model.codecs.slice(0, model.spec.codecs.length)) {
+  for (const codec of model.codecs.slice(0, model.spec.codecs.length)) {
+    // The coordinates of a point and its place come from one draw.
+    const columns = [...(codec.conditions ?? []), ...codec.columns];
     const own = firsts.map(typicalDraw(model, draws, columns));
     for (const position of columns) picks[position] = own.slice();
   }

@@ -115,7 +115,7 @@ export class RowSampler extends Sampler {
         known.arrays.mask[row * layout.scores + slot.start] ? rank : correct(rank),
       );
     });
-    const cells = model.decode(corrected, size).map((column, position) => {
+    const cells = model.decode(corrected, size, (column, position) => {
       if (position >= model.spec.columns.length || !given.some((_, row) => isGiven(row, position))) return column;
       const cellOf = (row: number) => (isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row));
       return buildCells(size, cellOf);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Codec, Encoded, Values } from "../codec/codec.js";
-import { buildCodec, codecShape } from "../codec/codecs.js";
+import { buildCodecs, tableCodecsShape } from "../codec/codecs.js";
+import { drawConditions } from "../codec/conditions.js";
 import { forbiddenPairsShape } from "../constraints/forbidden-combinations.js";
 import { type Rule, ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
@@ -40,7 +41,7 @@ export const tableSpecShape = z.strictObject({
   rowCount: z.int().min(1),
   dialect: dialectShape.optional(),
   columns: z.array(columnShape).min(1),
-  codecs: z.array(codecShape),
+  codecs: tableCodecsShape,
   /** The columns that get fake values. */
   standIns: z.array(fakeSpecShape),
   rules: z.array(ruleShape).optional(),
@@ -70,7 +71,7 @@ export class TableModel {
     readonly spec: TableSpec,
     readonly weights: Arrays,
   ) {
-    this.codecs = [...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)].map(buildCodec);
+    this.codecs = buildCodecs([...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)]);
     const parts = this.codecs.map((codec) => codec.parts);
     this.diffusion = buildDiffusion(spec.architecture, parts, spec.context);
   }
@@ -113,13 +114,13 @@ export class TableModel {
     return this.codecs.flatMap((codec, i) => (codec.columns.includes(position) ? this.diffusion.layout.units[i] : []));
   }
 
-  /** Takes columns by their position in the model. The parts of a column that is not given are undefined. */
+  /** Takes columns by their position in the model. The parts of a column that is not given are undefined, unless another is relative to it. */
   encode(columns: readonly Cells[]): Encoded[];
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[];
   encode(columns: readonly (Cells | undefined)[]): (Encoded | undefined)[] {
-    const concealed = [...columns];
+    const concealed = drawConditions(this.codecs, columns).columns;
     for (const fakeColumn of this.spec.standIns) {
-      const given = columns[fakeColumn.column];
+      const given = concealed[fakeColumn.column];
       concealed[fakeColumn.column] =
         given && concealCells(given, this.spec.columns[fakeColumn.column].schema, keptBy(fakeColumn));
     }
@@ -128,18 +129,33 @@ export class TableModel {
     }
     return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
       const own = codec.columns.map((position) => concealed[position]);
-      return own.every((column) => column !== undefined) ? codec.encode(own) : codec.parts.map(() => undefined);
+      if (!own.every((column) => column !== undefined)) return codec.parts.map(() => undefined);
+      return codec.encode(
+        own,
+        codec.conditions?.map((position) => concealed[position] as Cells),
+      );
     });
   }
 
-  /** Takes each part's rank or code in each row, and gives the cells of the columns and then of the gaps. */
-  decode(draws: readonly Float32Array[], rowCount: number): Cells[] {
+  /**
+   * Takes each part's rank or code in each row, and gives the cells of the columns and then of the gaps. `withGiven`
+   * puts the exact cells that rows must have into a column.
+   */
+  decode(
+    draws: readonly Float32Array[],
+    rowCount: number,
+    withGiven = (column: Cells, _position: number): Cells => column,
+  ): Cells[] {
     const cells = [...this.spec.columns, ...(this.spec.gaps ?? [])].map(() => repeatCell(null, rowCount));
     for (const [i, codec] of this.codecs.entries()) {
       const own = this.diffusion.layout.units[i].map((part) => draws[part]);
-      for (const [j, decoded] of codec.decode(own, rowCount).entries()) cells[codec.columns[j]] = decoded;
+      // A category's decoded level is exact, and a quantity is only close to the given one.
+      const conditions = codec.conditions?.map((at) =>
+        this.codecOf(at)?.scale ? withGiven(cells[at], at) : cells[at],
+      );
+      for (const [j, decoded] of codec.decode(own, rowCount, conditions).entries()) cells[codec.columns[j]] = decoded;
     }
-    return cells;
+    return cells.map(withGiven);
   }
 
   /** The same model, with more rules. */

@@ -74,6 +74,7 @@ export async function restoreRanks(rows: TableRows, model: TableModel, random: R
   const dependent = new Set([
     ...rules.flatMap(({ term }) => equationsIn(term, model.spec.columns)).flatMap(({ positions }) => positions),
     ...(model.spec.gaps ?? []).flatMap(({ base, derived }) => [base, derived]),
+    ...model.codecs.flatMap(({ columns, conditions }) => (conditions ? [...columns, ...conditions] : [])),
     ...spec.copies.map(({ column }) => column),
   ]);
   const moved: number[] = [];
