@@ -20,7 +20,7 @@ export type PointColumns = readonly [number, number];
 const LARGEST = 1e6;
 
 /** A column's numbers, with NaN for nulls and words. */
-export function degreesOf(column: TypedColumn): Float64Array {
+function degreesOf(column: TypedColumn): Float64Array {
   const [isNull, read] = [nullTest(column.schema), quantityReader(column.schema)];
   return mapCells(column, (cell) => (isNull(cell) ? Number.NaN : read(cell)));
 }
@@ -44,7 +44,7 @@ export function findPointColumns(columns: readonly TypedColumn[]): PointColumns[
 }
 
 /** The rows that have both coordinates, as points. */
-function pointsOf(columns: readonly TypedColumn[], pair: PointColumns) {
+export function pointsOf(columns: readonly TypedColumn[], pair: PointColumns) {
   const [north, east] = pair.map((position) => degreesOf(columns[position]));
   const rows = rowsWhere(north.length, (row) => !Number.isNaN(north[row] + east[row]));
   const fractions = [...rows].flatMap((row) => [north[row], east[row]]).filter((value) => !Number.isInteger(value));
@@ -52,7 +52,7 @@ function pointsOf(columns: readonly TypedColumn[], pair: PointColumns) {
   // A few long values are not to make all long, and units must stay exact integers.
   const largest = rows.reduce((most, row) => Math.max(most, Math.abs(north[row]), Math.abs(east[row])), 1);
   const decimals = Math.min(
-    ascending[Math.floor(0.75 * ascending.length)],
+    ascending[Math.floor(0.75 * ascending.length)] ?? 0,
     MOST_DECIMALS,
     Math.floor(15 - Math.log10(largest)),
   );

@@ -30,7 +30,7 @@ const SPLIT_PEOPLE = 20;
 /** A narrower cell would have so few positions that real points came back by chance. */
 const FEWEST_UNITS = 32;
 const MOST_LEAVES = 20_000;
-/** With a least number of people for each cell, a split may leave out this share of a cell's points. */
+/** With a least number of people for each cell, splitting a narrow cell may leave out this share of its points. */
 const MOST_DROPPED = 0.1;
 const ROOT = 1024;
 
@@ -74,21 +74,7 @@ function divide(all: Points, within: Box, points: readonly number[], least: numb
   const stepOf = (units: number, side: number): number => Math.floor(units / (side * unitsPerDegree));
   const squares = (own: readonly number[], side: number): number[][] =>
     groupBy(own, (at) => `${stepOf(latitudes[at], side)} ${stepOf(longitudes[at], side)}`);
-  const visit = (own: readonly number[], side: number): void => {
-    const isWide = side > WIDEST * coarseness;
-    const isDense =
-      !isWide && side * unitsPerDegree >= 2 * FEWEST_UNITS && haveAtLeast(all, own, SPLIT_PEOPLE * coarseness);
-    if (isWide || isDense) {
-      const needed = isWide || side > NARROWEST ? least : Math.max(least, SITE_PEOPLE);
-      const quarter = (at: number): number =>
-        2 * (stepOf(latitudes[at], side / 2) & 1) + (stepOf(longitudes[at], side / 2) & 1);
-      const kept = groupBy(own, quarter).filter((part) => haveAtLeast(all, part, needed));
-      const dropped = kept.reduce((left, part) => left - part.length, own.length);
-      if (dropped <= (needed > least ? 0 : MOST_DROPPED * own.length)) {
-        for (const part of kept) visit(part, side / 2);
-        return;
-      }
-    }
+  const addLeaf = (own: readonly number[], side: number): void => {
     const edges = (units: number, low: number, high: number): number[] => [
       Math.min(units, Math.max(low, Math.ceil(stepOf(units, side) * side * unitsPerDegree))),
       Math.max(units, Math.min(high, Math.ceil((stepOf(units, side) + 1) * side * unitsPerDegree) - 1)),
@@ -96,6 +82,24 @@ function divide(all: Points, within: Box, points: readonly number[], least: numb
     const [south, north] = edges(latitudes[own[0]], within[0], within[1]);
     const [west, east] = edges(longitudes[own[0]], within[2], within[3]);
     leaves.push({ box: [south, north, west, east], points: own });
+  };
+  const visit = (own: readonly number[], side: number): void => {
+    const isWide = side > WIDEST * coarseness;
+    const isDense = side * unitsPerDegree >= 2 * FEWEST_UNITS && haveAtLeast(all, own, SPLIT_PEOPLE * coarseness);
+    const needed = isWide || side > NARROWEST ? least : Math.max(least, SITE_PEOPLE);
+    const quarter = (at: number): number =>
+      2 * (stepOf(latitudes[at], side / 2) & 1) + (stepOf(longitudes[at], side / 2) & 1);
+    const quarters = isWide || isDense ? groupBy(own, quarter) : [];
+    const kept = quarters.filter((part) => haveAtLeast(all, part, needed));
+    // The quarters with too few people together keep the whole cell, if they have enough between them.
+    const rest = quarters.filter((part) => !kept.includes(part)).flat();
+    const hasRest = haveAtLeast(all, rest, least);
+    if (kept.length === 0 || !(hasRest || isWide || rest.length <= MOST_DROPPED * own.length)) {
+      addLeaf(own, side);
+      return;
+    }
+    if (hasRest) addLeaf(rest, side);
+    for (const part of kept) visit(part, side / 2);
   };
   for (const root of squares(points, ROOT)) if (haveAtLeast(all, root, least)) visit(root, ROOT);
   return leaves;

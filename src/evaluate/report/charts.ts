@@ -1,4 +1,4 @@
-/** Histograms and heat maps as inline SVG. Their colours come from the style sheet, and so follow dark mode. */
+/** Histograms, heat maps and maps of points as inline SVG. Their colours come from the style sheet, and so follow dark mode. */
 import * as plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import { printable } from "../../base/text.js";
@@ -20,6 +20,16 @@ export interface HeatCell {
   shade: number;
   /** The figure, written in the cell where there is room. */
   text: string;
+}
+
+export type MapPoint = readonly [longitude: number, latitude: number];
+
+interface PointMap {
+  points: readonly MapPoint[];
+  /** The longitudes and the latitudes that must be in view. */
+  x: readonly [number, number];
+  y: readonly [number, number];
+  side: "real" | "synthetic";
 }
 
 const WIDTH = 320;
@@ -113,6 +123,29 @@ function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions 
   };
 }
 
+/** An equirectangular map, whose view is widened along one axis so that a kilometre is equally long on both. */
+function pointMapPlot({ points, x, y, side }: PointMap): plot.PlotOptions {
+  const [width, height] = [WIDTH - 50, 200];
+  const shrink = Math.max(0.2, Math.cos(((y[0] + y[1]) / 2) * (Math.PI / 180)));
+  const degreesPerPixel = Math.max((shrink * (x[1] - x[0])) / width, (y[1] - y[0]) / height);
+  const around = ([low, high]: PointMap["x"], span: number): number[] =>
+    [low + high - span, low + high + span].map((end) => end / 2);
+  const tickFormat = (degrees: number): string => `${Number((degrees > 180 ? degrees - 360 : degrees).toFixed(4))}°`;
+  const axis = { ticks: 4, tickFormat, tickSize: 0, grid: true, label: null };
+  // One path of segments without length, whose round caps are the dots.
+  const segments = points.flatMap((point) => [point, point, [Number.NaN, Number.NaN]]);
+  return {
+    height: height + 28,
+    marginTop: 6,
+    marginRight: 8,
+    marginBottom: 22,
+    marginLeft: 42,
+    x: { ...axis, domain: around(x, (degreesPerPixel * width) / shrink) },
+    y: { ...axis, domain: around(y, degreesPerPixel * height) },
+    marks: [plot.line(segments, { className: `dots ${side}`, strokeWidth: 2.4, strokeLinecap: "round" })],
+  };
+}
+
 /** A label's width in average characters: capitals are wider, and East Asian characters twice as wide. */
 function labelLength(label: string): number {
   return [...label].reduce((length, c) => length + (c >= "\u2e80" ? 2 : /[\p{Lu}mw]/u.test(c) ? 1.4 : 1), 0);
@@ -135,4 +168,5 @@ function draw(options: plot.PlotOptions, label: string): Html {
 }
 
 export const drawHistogram = (histogram: Histogram, label: string): Html => draw(histogramPlot(histogram), label);
+export const drawMap = (map: PointMap, label: string): Html => draw(pointMapPlot(map), label);
 export const drawHeatMap = (map: HeatMap, label: string): Html => draw(heatMapPlot(map), label);

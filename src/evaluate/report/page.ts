@@ -21,6 +21,7 @@ import {
   usefulnessSection,
 } from "./sections/figures.js";
 import { historiesSection } from "./sections/histories.js";
+import { mapsSection } from "./sections/maps.js";
 import { relationshipsSection } from "./sections/relationships.js";
 import { verdictSection } from "./sections/verdict.js";
 import { STYLE } from "./style.js";
@@ -58,6 +59,7 @@ export function renderReport(report: Report): string {
     factsSection,
     columnsSection,
     trendsSection,
+    mapsSection,
     historiesSection,
     detectorSection,
     privacySection,

@@ -107,6 +107,8 @@ td > span, td > b { white-space: nowrap; }
 .chart { display: block; width: 100%; height: auto; overflow: visible; color: var(--faint); font-family: inherit; }
 svg .real { fill: var(--real); }
 svg .synthetic { fill: none; stroke: var(--synthetic); stroke-width: 2; }
+.chart .dots { fill: none; stroke-width: 2.4; stroke-opacity: 0.8; }
+.chart .dots.real { stroke: var(--positive); }
 .chart .blank { fill: var(--blank); }
 .chart .association { fill: var(--positive); }
 .chart .negative { fill: var(--negative); }
