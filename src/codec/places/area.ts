@@ -11,7 +11,7 @@ export type AreaCell = readonly [south: number, north: number, west: number, eas
 /** 0 for the latitude and 2 for the longitude: where its interval starts in an `AreaCell`. */
 export type Axis = 0 | 2;
 
-export const lengthOf = (cell: AreaCell, axis: Axis): number => cell[axis + 1] - cell[axis] + 1;
+export const unitsAlong = (cell: AreaCell, axis: Axis): number => cell[axis + 1] - cell[axis] + 1;
 
 /** The distribution of whole units along one axis. It is constant within each strip between two edges of cells. */
 export class Strips {
@@ -38,7 +38,7 @@ export class Strips {
       this.#starts.push(edges[i]);
       this.#ends.push(edges[i + 1]);
       this.#cells.push(open);
-      weights.push((edges[i + 1] - edges[i]) * sum(open.map((cell) => weightOf(cell) / lengthOf(cell, axis))));
+      weights.push((edges[i + 1] - edges[i]) * sum(open.map((cell) => weightOf(cell) / unitsAlong(cell, axis))));
     }
     const total = sum(weights);
     this.#ranks = cumulativeSums(weights).map((below) => below / total);
@@ -78,7 +78,7 @@ export class Strips {
   /** The distribution along the other axis, given a unit on this one. */
   across(unit: number): Strips {
     const strip = this.#stripOf(unit);
-    const weightOf = (cell: AreaCell): number => cell[4] / lengthOf(cell, this.axis);
+    const weightOf = (cell: AreaCell): number => cell[4] / unitsAlong(cell, this.axis);
     this.#across[strip] ??= new Strips(this.#cells[strip], this.axis === 0 ? 2 : 0, weightOf);
     return this.#across[strip];
   }

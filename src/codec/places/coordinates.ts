@@ -14,7 +14,7 @@ import { type CategorySpec, levelsFinder } from "../category.js";
 import type { Codec, Scale } from "../codec.js";
 import { numberShape, spellingOf } from "../number.js";
 import { type Component, quantityCodec } from "../quantity.js";
-import { type AreaCell, type Axis, lengthOf, Strips } from "./area.js";
+import { type AreaCell, type Axis, Strips, unitsAlong } from "./area.js";
 
 export const MOST_DECIMALS = 12;
 
@@ -70,7 +70,7 @@ class Atlas {
       return nearest;
     }
     const spread = (cell: AreaCell, axis: Axis, unit: number): number =>
-      Number.isNaN(unit) ? 1 : lengthOf(cell, axis);
+      Number.isNaN(unit) ? 1 : unitsAlong(cell, axis);
     const weights = holding.map((cell) => cell[4] / spread(cell, 0, latitude) / spread(cell, 2, longitude));
     return holding[new WeightedChoice(weights).draw(random)];
   }
@@ -186,7 +186,7 @@ export function pointCodecs(latitude: LatitudeSpec, longitude: LongitudeSpec, pl
         const unit = east.unitOf(own);
         if (Number.isNaN(unit)) return undefined;
         const { cell, place } = locate([north.unitOf(knownLatitude ?? null), unit], known, random);
-        return [north.cellOf(cell[0] + Math.floor(random.uniform() * lengthOf(cell, 0))), ...place];
+        return [north.cellOf(cell[0] + Math.floor(random.uniform() * unitsAlong(cell, 0))), ...place];
       },
     },
   ];

@@ -11,7 +11,7 @@ import { type CategorySpec, levelsFinder } from "../category.js";
 import { fitNumber, spellingOf } from "../number.js";
 import { decimalsOf } from "../precision.js";
 import { type LatitudeSpec, type LongitudeSpec, MOST_DECIMALS } from "./coordinates.js";
-import { type Box, coverPoints, findSites, type Leaf, type Points } from "./quadtree.js";
+import { type Box, coverPoints, findSites, type GeoPoints, type Leaf } from "./quadtree.js";
 
 /** The positions of a latitude and of its longitude. */
 export type PointColumns = readonly [number, number];
@@ -61,7 +61,7 @@ export function pointsOf(columns: readonly TypedColumn[], pair: PointColumns) {
     Float64Array.from(rows, (row) => Math.round(values[row] * unitsPerDegree) + 0),
   );
   const personOf = peopleOfPoints(columns, pair, rows);
-  return { rows, decimals, points: { latitudes, longitudes, unitsPerDegree, personOf } satisfies Points };
+  return { rows, decimals, points: { latitudes, longitudes, unitsPerDegree, personOf } satisfies GeoPoints };
 }
 
 /** Each row's person. Rows that are only a part of the real ones get the people who have the same latitude. */
@@ -86,7 +86,7 @@ const [LEAST_GAIN, LEAST_GAIN_OF_PLACE] = [0.4, 0.1];
 
 /** How much closer than others two points are that share a code: a difference of mean log distances. */
 function closeness(
-  { latitudes, longitudes, unitsPerDegree }: Points,
+  { latitudes, longitudes, unitsPerDegree }: GeoPoints,
   order: Uint32Array,
   codeOf: (at: number) => number,
 ): number {
@@ -121,7 +121,7 @@ function choosePlace(
   return scored.filter(({ score }) => score > LEAST_GAIN).sort((a, b) => b.score - a.score)[0]?.index;
 }
 
-function boundsOf({ latitudes, longitudes }: Points): Box {
+function boundsOf({ latitudes, longitudes }: GeoPoints): Box {
   const [north, east] = [latitudes.toSorted(), longitudes.toSorted()];
   return [north[0], north[north.length - 1], east[0], east[east.length - 1]];
 }

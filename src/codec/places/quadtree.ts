@@ -8,7 +8,7 @@ import { indices, pushTo } from "../../base/arrays.js";
 /** South, north, west and east, all inclusive, in units of the coordinates' last decimal. */
 export type Box = readonly [number, number, number, number];
 
-export interface Points {
+export interface GeoPoints {
   /** Both are whole numbers of units. */
   readonly latitudes: Float64Array;
   readonly longitudes: Float64Array;
@@ -52,13 +52,13 @@ function groupBy<Key>(points: Iterable<number>, keyOf: (point: number) => Key): 
 }
 
 /** Whether some points belong to at least `least` people. */
-function haveAtLeast({ personOf }: Points, points: readonly number[], least: number): boolean {
+function haveAtLeast({ personOf }: GeoPoints, points: readonly number[], least: number): boolean {
   const people = new Set<number>();
   return points.length >= least && points.some((point) => people.add(personOf[point]).size >= least);
 }
 
 /** Separates the points that at least `least` people share, grouped by their position, from the others. */
-export function findSites(all: Points, least: number): { sites: number[][]; others: number[] } {
+export function findSites(all: GeoPoints, least: number): { sites: number[][]; others: number[] } {
   const [sites, others]: [number[][], number[]] = [[], []];
   for (const same of groupBy(indices(all.personOf.length), (at) => `${all.latitudes[at]} ${all.longitudes[at]}`)) {
     if (haveAtLeast(all, same, Math.max(least, SITE_PEOPLE))) sites.push(same);
@@ -68,7 +68,7 @@ export function findSites(all: Points, least: number): { sites: number[][]; othe
 }
 
 /** `coarseness` multiplies the side of the widest cell, and the people that a cell needs to be split. */
-function divide(all: Points, within: Box, points: readonly number[], least: number, coarseness: number): Leaf[] {
+function divide(all: GeoPoints, within: Box, points: readonly number[], least: number, coarseness: number): Leaf[] {
   const { latitudes, longitudes, unitsPerDegree } = all;
   const leaves: Leaf[] = [];
   const stepOf = (units: number, side: number): number => Math.floor(units / (side * unitsPerDegree));
@@ -106,7 +106,7 @@ function divide(all: Points, within: Box, points: readonly number[], least: numb
 }
 
 /** Every cell lies within `bounds`, and has at least `least` people. The points of others are left out. */
-export function coverPoints(all: Points, bounds: Box, least: number): Leaf[] {
+export function coverPoints(all: GeoPoints, bounds: Box, least: number): Leaf[] {
   const { latitudes, longitudes, unitsPerDegree } = all;
   const { sites, others } = findSites(all, least);
   const withinOf = (at: number): Box => {
