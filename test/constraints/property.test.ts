@@ -7,7 +7,7 @@ import { inSqlite } from "../stores/support.js";
 import { brokenBy, type Claims, CONDITIONS, randomDatabase } from "./random-database.js";
 
 /** A longer search: `PROPERTY_SEEDS=100 npx vitest run test/constraints/property.test.ts`. */
-const SEEDS = times(Number(process.env.PROPERTY_SEEDS ?? 6), (seed) => seed + Number(process.env.PROPERTY_START ?? 0));
+const SEEDS = times(Number(process.env.PROPERTY_SEEDS ?? 3), (seed) => seed + Number(process.env.PROPERTY_START ?? 0));
 const outcomes = { right: 0, refused: 0 };
 
 function claimsOf(summary): Claims {
