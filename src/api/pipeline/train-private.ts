@@ -1,0 +1,74 @@
+/** The ordinary profile and training, on the result of the private stage. Nothing here takes a real row. */
+
+import { invalidOption } from "../../base/error.js";
+import type { Run } from "../../base/run.js";
+import type { ModelContents } from "../../io/model-file.js";
+import type { Definition } from "../../io/store.js";
+import type { Privatized } from "../../privacy/privatized.js";
+import { parseDeclarations } from "../../schema/parse.js";
+import { TableModel } from "../../synthesizer/table-model.js";
+import { tableSource } from "../../table/stream.js";
+import { Table } from "../../table/table.js";
+import type { Settings } from "../options/parse.js";
+import { profile } from "./profile.js";
+import type { Dataset } from "./read.js";
+import { type SeededRun, type TrainedModel, type TrainHooks, trainModel } from "./train.js";
+
+/** What is public of the input, beside what the private stage passes on. */
+export interface PublicLayout {
+  readonly definition: Definition;
+  readonly isSingle: boolean;
+}
+
+function drawnDataset({ tables: drawn, schema }: Privatized, { definition, isSingle }: PublicLayout): Dataset {
+  const tables = new Map(
+    drawn.map(({ name, columns, dialect }) => {
+      const own = columns.map((column) => ({ ...column, codes: Uint32Array.from(column.codes) }));
+      return [name, new Table(own, dialect)];
+    }),
+  );
+  const [[name, table]] = tables;
+  const single = isSingle ? { name, table, source: tableSource(table), allRows: table.rowCount } : undefined;
+  return { tables, single, declarations: parseDeclarations(JSON.parse(schema)), definition, inputs: [] };
+}
+
+export async function trainPrivately(
+  privatized: Privatized,
+  layout: PublicLayout,
+  settings: Settings<"train"> & Pick<Settings<"profile">, "keep">,
+  job: SeededRun,
+  hooks: TrainHooks = {},
+): Promise<TrainedModel> {
+  const { rule, keep } = settings;
+  // The drawn rows are nobody's, so their rare values and the rules that they break say nothing.
+  job.mutedWarnings.add("rule_broken_by_real_rows");
+  const profiled = await profile(drawnDataset(privatized, layout), { rule, keep: layout.isSingle ? undefined : (keep ?? false) }, job);
+  job.privacy = undefined;
+  const trained = await trainModel(profiled, { ...settings, findRules: false }, job, hooks);
+  const privacy = privatized.statement;
+  if (!layout.isSingle) return { ...trained, privacy };
+  const [{ rowCount }] = privatized.tables;
+  const resized = ({ spec, weights }: TableModel): TableModel => new TableModel({ ...spec, rowCount }, weights);
+  const { trainRowModel } = trained;
+  const lazily = trainRowModel && { trainRowModel: async () => resized(await trainRowModel()) };
+  return { ...trained, ...lazily, tables: trained.tables.map(resized), privacy };
+}
+
+/** Refuses a model that was fitted before, unless it gives at least the guarantee that is asked for. */
+export function checkGuarantee({ privacy }: ModelContents, { epsilon, delta }: Settings<"privatize">): void {
+  if (epsilon === undefined) return;
+  if (!privacy)
+    throw invalidOption("the --model is not private, and --epsilon cannot make it so afterwards; fit one with --epsilon");
+  if (privacy.epsilon > epsilon || privacy.delta > (delta ?? 1)) {
+    throw invalidOption(
+      `the --model has ε = ${privacy.epsilon} and δ = ${privacy.delta}, which is a weaker guarantee than is asked for; fit one with these options`,
+    );
+  }
+}
+
+/** For a job that puts real cells beside those of a private model. `what` names them. */
+export function warnOfRealCells({ privacy }: ModelContents, what: string, run: Run): void {
+  if (!privacy) return;
+  const message = `the model is differentially private, but that does not cover ${what}; share the output only if those are public`;
+  run.warn({ code: "outside_guarantee", message });
+}

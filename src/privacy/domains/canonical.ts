@@ -1,0 +1,43 @@
+/**
+ * A reader settles some things for a whole column, which one row can sway: the spaces that count as padding, the decimals
+ * of times and, in JSON, workbooks and SQLite, the column's type. This undoes them, so that a cell depends on its row alone.
+ */
+
+import { type Cell, type Column, replaceCells } from "../../table/column.js";
+import type { Dialect } from "../../table/dialect.js";
+import { parseNumber, survivesAsDouble } from "../../table/spelling.js";
+
+const hasInferredType = ({ origin }: Column): boolean => origin !== undefined && origin.sqlType === undefined;
+
+/** What is public of a column. One whose type the reader inferred is treated like one of a text file. */
+export function publicHeading(column: Column): Pick<Column, "name" | "storage" | "origin"> {
+  const { name, storage, origin } = column;
+  return hasInferredType(column) ? { name, storage: "text" } : { name, storage, ...(origin && { origin }) };
+}
+
+function shortestTime(text: string): string {
+  return text
+    .replace(/(?<=\d\d:\d\d:\d\d)\.\d+/, (fraction) => fraction.replace(/\.?0+$/, ""))
+    .replace(/(?<=^\d{4}-\d\d-\d\d) 00:00:00$/, "");
+}
+
+export function canonicalCells(column: Column): Pick<Column, "cells" | "codes"> {
+  const { origin } = column;
+  const isInferred = hasInferredType(column);
+  return replaceCells(column, (cell): Cell => {
+    if (typeof cell !== "string") return isInferred && cell !== null ? String(cell) : cell;
+    const text = cell.trim();
+    if (!origin) return text === "" && column.storage === "text" ? null : text;
+    const isNumber = isInferred && origin.kind === "number" && survivesAsDouble(text) && !Number.isNaN(parseNumber(text));
+    return isNumber ? String(Number(text)) : shortestTime(text);
+  });
+}
+
+/** A dialect without what is read off the rows: the quotes and padding of cells, and an encoding that one byte may decide. */
+export function publicDialect(dialect: Dialect | undefined): Dialect | undefined {
+  if (!dialect) return undefined;
+  const { separator, lineEnd, byteOrderMark, encoding, headerless, separatorLine, rowsKey, sheet, table } = dialect;
+  const isMarked = encoding?.startsWith("utf-16");
+  const optional = Object.entries({ encoding: isMarked && encoding, headerless, separatorLine, rowsKey, sheet, table });
+  return { separator, lineEnd, byteOrderMark, ...Object.fromEntries(optional.filter(([, value]) => value)) };
+}

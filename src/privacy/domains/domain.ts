@@ -1,0 +1,75 @@
+/** A column's domain: the few codes that stand for its cells while marginals are measured. */
+
+import { countCodes } from "../../base/arrays.js";
+import type { Random } from "../../base/random.js";
+import type { Cell, Cells, Column } from "../../table/column.js";
+import type { ColumnSchema } from "../../table/column-schema.js";
+import type { TypedColumn } from "../../table/typed.js";
+import type { Meter } from "../accountant.js";
+
+/** All of it follows from noisy counts and from what is public. */
+export interface Domain {
+  readonly size: number;
+  /** The codes below this are the bins of a number or date, in ascending order. */
+  readonly bins: number;
+  /** A row's code depends on its own cell alone. */
+  encode(column: Column): Int32Array;
+  decode(codes: Int32Array, random: Random): TypedColumn;
+}
+
+/** A domain without the name and storage of its column. */
+export interface Coding extends Pick<Domain, "size" | "bins"> {
+  readonly schema: ColumnSchema;
+  codeOf(cell: Cell): number;
+  cellsOf(codes: Int32Array, random: Random): Cells;
+}
+
+/** One real column, and the means to measure it. */
+export interface Survey {
+  readonly name: string;
+  readonly cells: Cells;
+  readonly meter: Meter;
+  /** The noisy number of rows. */
+  readonly rows: number;
+  /** What is left of the column's ρ. */
+  readonly rho: number;
+  /** Takes this share of that. */
+  spend(share: number): number;
+  /** The δ of one threshold. A column has at most two. */
+  readonly delta: number;
+  /** Warns that the budget is too small. `outcome` follows the column's name. */
+  warn(outcome: string): void;
+}
+
+/** A histogram of `size` cells. A row whose cell has a negative index is not counted. */
+export function histogramOf({ cells, codes }: Cells, size: number, indexOf: (cell: Cell) => number): Float64Array {
+  const counts = new Float64Array(size);
+  countCodes(codes, cells.length).forEach((rows, code) => {
+    const index = rows > 0 ? indexOf(cells[code]) : -1;
+    if (index >= 0) counts[index] += rows;
+  });
+  return counts;
+}
+
+/** The keys that enough rows have, with their noisy counts, commonest first. A row has one key or none. */
+export function frequentKeys(
+  { meter, delta, cells: all }: Survey,
+  purpose: string,
+  rho: number,
+  keyOf: (cell: Cell) => string | undefined,
+  { cells, codes }: Cells = all,
+): { keys: [key: string, count: number][]; deviation: number } {
+  const exact = new Map<string, number>();
+  countCodes(codes, cells.length).forEach((rows, code) => {
+    const key = rows > 0 ? keyOf(cells[code]) : undefined;
+    if (key !== undefined) exact.set(key, (exact.get(key) ?? 0) + rows);
+  });
+  const { counts, deviation } = meter.countKeys(purpose, exact, rho, delta);
+  return { keys: [...counts].sort((a, b) => b[1] - a[1]), deviation };
+}
+
+/** The ρ that brings the noise down to `deviation`, or the share `most` of what the column has left if that is less. */
+export function rhoForDeviation(survey: Survey, deviation: number, most: number): number {
+  const needed = (survey.meter.deviation(1) / deviation) ** 2;
+  return survey.spend(Math.min(most, Math.max(needed / survey.rho, 0.001)));
+}

@@ -1,0 +1,141 @@
+/** Measures the domain of each column of a table. */
+
+import { clamp } from "../../base/arrays.js";
+import type { Run } from "../../base/run.js";
+import { quote } from "../../base/text.js";
+import { rangeOf } from "../../schema/domains.js";
+import type { Declaration, DeclaredColumn } from "../../schema/schema.js";
+import { type Cell, type Column, repeatCell } from "../../table/column.js";
+import { isQuantity, quantityReader } from "../../table/quantity.js";
+import { nullTest } from "../../table/spelling.js";
+import type { Table } from "../../table/table.js";
+import { isFaked, type TypedColumn } from "../../table/typed.js";
+import type { Meter } from "../accountant.js";
+import { canonicalCells, publicHeading } from "./canonical.js";
+import { categoryCoding, listedCoding } from "./category.js";
+import type { Coding, Domain, Survey } from "./domain.js";
+import { madeUpCoding, measureNulls } from "./made-up.js";
+import { quantityCoding } from "./quantity.js";
+import { missingTest, voteType } from "./type.js";
+
+export interface DomainBudget {
+  readonly meter: Meter;
+  /** The ρ for this table's domains and marginals together. The domains take from a tenth to a third of it. */
+  readonly rho: number;
+  readonly delta: number;
+  /** The table's noisy number of rows. */
+  readonly rows: number;
+  /** Names the table in warnings, if it is one of several. */
+  readonly table?: string;
+}
+
+/** The domains get the share of ρ that lets a category with `RAREST` of the rows pass its threshold, within these bounds. */
+const SHARE = [0.1, 1 / 3] as const;
+const RAREST = 0.005;
+/** A threshold is about this many standard deviations of the noise. */
+const THRESHOLD = 5.7;
+
+/** More bins keep more of a dependence, and add noise to each marginal. */
+function binCountFor({ meter, rho, rows }: DomainBudget, columns: number): number {
+  return clamp(Math.sqrt(rows / meter.deviation(rho / columns)) / 2.7, 4, 24);
+}
+
+function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, binCount: number): Coding {
+  const { values, range, maxLength } = declared;
+  if (values) {
+    const spelt = values.map((cell): Cell => (isText && cell !== null ? String(cell) : cell));
+    const areNumbers = values.every((cell) => cell === null || typeof cell === "number");
+    return listedCoding(survey, spelt, declared, areNumbers);
+  }
+  // A range settles that the column is a number or a time. A vote tells dates from timestamps.
+  const implied = range && !declared.type && !declared.format ? rangeOf(range).type : undefined;
+  let voted = voteType(survey, implied && implied !== "date" ? { ...declared, type: implied } : declared);
+  if (implied === "date" && !voted.schema.type.startsWith("date")) voted = voteType(survey, { ...declared, type: implied });
+  const { type } = voted.schema;
+  if (type === "ignore")
+    return { size: 1, bins: 0, schema: voted.schema, codeOf: () => 0, cellsOf: ({ length }) => repeatCell(null, length) };
+  if (isQuantity(type))
+    return quantityCoding(survey, voted, declared, { range: range && rangeOf(range).bounds, binCount });
+  // No two rows share a value of a unique column, so none can be released.
+  if (!isFaked(voted.schema) && !declared.unique) return categoryCoding(survey, voted, declared);
+  const schema = { ...voted.schema, type: type === "text" ? type : "id", ...(maxLength && { maxLength }) } as const;
+  const isMissing = missingTest(declared);
+  return madeUpCoding(survey.name, { ...voted, schema }, isMissing, measureNulls(survey, isMissing, 0.3));
+}
+
+function domainOf(heading: ReturnType<typeof publicHeading>, { size, bins, schema, codeOf, cellsOf }: Coding): Domain {
+  return {
+    size,
+    bins,
+    encode(column: Column) {
+      const { cells, codes } = canonicalCells(column);
+      const own = Int32Array.from(cells, codeOf);
+      return Int32Array.from(codes, (code) => own[code]);
+    },
+    decode: (codes, random) => ({ ...heading, schema, ...cellsOf(codes, random) }),
+  };
+}
+
+export async function measureDomains(
+  { columns }: Table,
+  declaration: Declaration,
+  budget: DomainBudget,
+  run: Run,
+): Promise<Domain[]> {
+  const { meter, rows, table } = budget;
+  const wanted = columns.length * (meter.deviation(1) / ((RAREST * rows) / THRESHOLD)) ** 2;
+  const rho = (clamp(wanted / budget.rho, ...SHARE) * budget.rho) / columns.length;
+  const binCount = binCountFor(budget, columns.length);
+  const isAlone = (key: readonly string[] | undefined, name: string): boolean => key?.length === 1 && key[0] === name;
+  const domains: Domain[] = [];
+  for (const column of columns) {
+    const { name } = column;
+    let left = rho;
+    const survey: Survey = {
+      name,
+      cells: canonicalCells(column),
+      meter,
+      rows,
+      get rho() {
+        return left;
+      },
+      delta: (0.499 * budget.delta) / columns.length,
+      spend(share) {
+        const taken = share * left;
+        left -= taken;
+        return taken;
+      },
+      warn(outcome) {
+        const subject = `column ${quote(name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
+        const remedy = 'declare its "values", "range" or "type" in a schema, ignore other columns, or raise --epsilon';
+        const message = `${subject} ${outcome}, since too few people share its values for this privacy budget; ${remedy}`;
+        run.warn({ code: "budget_too_small", message, ...(table !== undefined && { table }), column: name });
+      },
+    };
+    const declared: DeclaredColumn = {
+      ...(declaration.unique?.some((key) => isAlone(key, name)) && { unique: true }),
+      ...declaration.columns?.get(name),
+      ...(isAlone(declaration.primaryKey, name) && { type: "id" }),
+    };
+    const heading = publicHeading(column);
+    domains.push(domainOf(heading, codingOf(survey, declared, heading.storage === "text", binCount)));
+    run.report("measuring domains", domains.length, columns.length);
+    await run.pause();
+  }
+  return domains;
+}
+
+/** A table's declaration with the types that its drawn columns have, so that the ordinary pipeline infers none. */
+export function declareDrawn(columns: readonly TypedColumn[], declaration: Declaration): Declaration {
+  const settled = new Map(declaration.columns);
+  for (const { name, schema, cells } of columns) {
+    const { type, format, ...rest } = schema;
+    const [isNull, read] = [nullTest(schema), quantityReader(schema)];
+    // A declared number may hold no word, and a name that two columns share addresses neither.
+    const hasWords = isQuantity(type) && cells.some((cell) => !isNull(cell) && Number.isNaN(read(cell)));
+    if (columns.filter((other) => other.name === name).length > 1) continue;
+    const { minCount: _, ...declared } = settled.get(name) ?? {};
+    settled.set(name, { ...declared, ...(hasWords ? rest : schema) });
+  }
+  return { ...declaration, columns: settled };
+}
