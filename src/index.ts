@@ -18,6 +18,7 @@ export type { Progress, Warning } from "./base/run.js";
 export type { Manifest } from "./cluster/parts.js";
 export type { Evaluation } from "./evaluate/evaluation.js";
 export type { ReadOptions } from "./io/read-options.js";
+export type { PrivacyStatement } from "./privacy/statement.js";
 export type { Schema } from "./schema/schema.js";
 export type { Row } from "./table/objects.js";
 export { Table } from "./table/table.js";

@@ -1,3 +1,4 @@
+import { describeInReport } from "../privacy/describe.js";
 import { invalidData, invalidOption, type RelddpmError } from "../base/error.js";
 import type { Run, Warning } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
@@ -217,6 +218,7 @@ export async function evaluate(
     const copyable = findCopyable(relations, keep);
     const plan = { subjects, ...attacked, label: predicted, copyable, workload, seed: run.seed };
     const evaluation = await runEvaluation(plan, run);
+    if (options.model) evaluation.notes.unshift(...describeInReport((await openModel(options.model)).privacy));
     if (html === undefined) return { evaluation, page: "" };
     run.report("drawing the page", 0, 1);
     const { renderReport } = await import("../evaluate/report/page.js");

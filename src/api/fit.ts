@@ -1,3 +1,6 @@
+import { readSchema } from "./pipeline/declarations.js";
+import { Run } from "../base/run.js";
+import { trainPrivately } from "./pipeline/train-private.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
@@ -30,6 +33,11 @@ function shapingData(profiled: Profile, { declarations }: Dataset): unknown {
   return { columns, dialect: table.dialect, rules, excerpt: trainingSample };
 }
 
+/** What the caller declares of the data. A private fit is identified by that, in place of the rows. */
+async function declaredOptions({ schema, entity, order, histories, set }: ParsedOptions): Promise<Record<string, unknown>> {
+  return { schema: schema && (await readSchema(schema, new Run())), entity, order, histories, set };
+}
+
 /** Learns a table or a database. TypeScript is told that a path names a database by `fit<Database>`. */
 export function fit<Result extends Table | Database = Table>(
   data: Data,
@@ -39,16 +47,30 @@ export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Dat
 export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Promise<Model<Table | Database>> {
   const options = parseOptions("fit", given);
   const job = await Job.start<FitSummary>(options);
+  const { epsilon } = options;
   const sampling = { rows: options.trainRows, minCount: options.minCount, hideRare: options.hideRare };
-  const reader = await openData(data, settingsFor("read", options), job, { sampling });
+  const reader = await openData(data, settingsFor("read", options), job, {
+ sampling: epsilon === undefined ? sampling : undefined });
   refuseForKind("fit", options, reader.kind);
   const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];
 
   let trained: TrainedModel;
   if (options.queue === undefined) {
     const { resume, seed } = options;
-    trained = await trainResumably({ resume, seed }, reader.inputs, job, async (identify, earlier) => {
+    trained = await trainResumably({ resume, seed, epsilon }, reader.inputs, job, async (resumption) => {
+      const { identify, earlier } = resumption;
       const dataset = await reader.read();
+      if (epsilon !== undefined) {
+        const { privatizeDataset } = await import("./pipeline/privatize.js");
+        const { delta, maxRowsPerEntity, label, keep } = options;
+        // A digest of the rows would tell whoever knows all but one of them the last.
+        const data = [...dataset.tables].map(([name, { columnNames }]) => [name, columnNames]);
+        identify({ data, options: { epsilon, delta, maxRowsPerEntity, label, ...shapingOptions(options, given), ...(await declaredOptions(options)) } });
+        const settings = { ...settingsFor("privatize", options), epsilon };
+        const privatized = await resumption.privatized(() => privatizeDataset(dataset, settings, job));
+        const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };
+        return trainPrivately(privatized, layout, { ...training, keep }, job);
+      }
       // A fit that began under version 1 goes on as it began: without histories, and on all rows of a database.
       const isVersion1 = earlier?.version === 1;
       const declarations = declareHistories(dataset.declarations, dataset.tables, { histories: !isVersion1 });
@@ -64,5 +86,5 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
     trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);
   }
   job.finish({ command: "fit", ...reportModel(trained) });
-  return new Model(trained.tables, trained.database, trained.histories);
+  return new Model(trained.tables, trained.database, trained.histories, trained.privacy);
 }

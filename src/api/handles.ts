@@ -1,4 +1,5 @@
 /** The library's objects that are passed back to it as options. They load no engine, so checking options is quick. */
+import type { PrivacyStatement } from "../privacy/statement.js";
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Custom } from "../synthesizer/where.js";
@@ -10,6 +11,8 @@ export abstract class FittedModel {
     /** @internal */ readonly tables: ModelContents["tables"],
     /** @internal */ readonly database?: StoredDatabase,
     /** @internal */ readonly histories?: ModelContents["histories"],
+    /** The guarantee of a model that was fitted with `epsilon`. */
+    readonly privacy?: PrivacyStatement,
   ) {}
 
   abstract save(path: string): Promise<void>;

@@ -173,7 +173,8 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
   let findings: Findings;
   if (isModel) {
     const model = await openModel(subject);
-    findings = { ...inspectModel(model), rareValues: listRareInModel(model) };
+    const { privacy } = model;
+    findings = { ...inspectModel(model), ...(privacy ? { privacy } : { rareValues: listRareInModel(model) }) };
     const refused = (["schema", "minCount", "hideRare", "strict", "entity", "order"] as const).find(
       (name) => options[name] !== undefined,
     );

@@ -1,5 +1,6 @@
 /** What `inspect` finds, as plain JSON, the schema that says the same, and what it finds in a model. */
 
+import type { PrivacyStatement } from "../privacy/statement.js";
 import { sum } from "../base/arrays.js";
 import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
@@ -75,12 +76,14 @@ export interface Inspection {
   facts?: Fact[];
   /** What a model holds of fewer than five people: for data, the model that would be fitted. */
   rareValues?: RareValues[];
+  /** Present for a model that is differentially private. Its numbers of rows are noisy. */
+  privacy?: PrivacyStatement;
   /** The full form of the schema. */
   schema: Schema;
   warningDetails: Warning[];
 }
 
-export type Findings = Pick<Inspection, "tables" | "facts" | "rareValues">;
+export type Findings = Pick<Inspection, "tables" | "facts" | "rareValues" | "privacy">;
 
 function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules, history }: TableInspection): TableSchema {
   const names = columns.map(({ name }) => name);

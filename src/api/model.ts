@@ -60,8 +60,8 @@ export class Model<Result extends Table | Database = Table> extends FittedModel 
 export async function loadModel<Result extends Table | Database = Table>(
   path: string,
 ): Promise<Model<NoInfer<Result>>> {
-  const { tables, database, histories } = await readModel(checkModelPath(path));
-  return new Model(tables, database, histories);
+  const { tables, database, histories, privacy } = await readModel(checkModelPath(path));
+  return new Model(tables, database, histories, privacy);
 }
 
 /** Has workers write the rows as parts, and gives the manifest of those. */

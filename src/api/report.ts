@@ -1,11 +1,15 @@
 /** `synthesize --report`: sets people aside before training, and evaluates the output against them. */
 
+import { declaredHistory } from "../schema/history.js";
+import { randomInt } from "node:crypto";
+import { describeInReport } from "../privacy/describe.js";
+import type { PrivacyStatement } from "../privacy/statement.js";
 import { pushTo, rowsWhere, sum } from "../base/arrays.js";
-import { invalidData } from "../base/error.js";
+import { invalidData, invalidOption } from "../base/error.js";
 import { Random } from "../base/random.js";
 import { Run } from "../base/run.js";
 import { counted, quoteAll } from "../base/text.js";
-import { byIdentity } from "../constraints/grouping.js";
+import { byIdentity, type Grouping } from "../constraints/grouping.js";
 import { matchDatabase } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { runEvaluation } from "../evaluate/run.js";
@@ -64,6 +68,12 @@ function lastIdIn({ columns }: TypedTable, entity: readonly number[]): number {
   return column.codes.indexOf(column.cells.indexOf(last));
 }
 
+/** Marks the rows of one person in ten. Each has a secret coin, so that nobody's presence changes who else is learned from. */
+function holdByCoins({ groupOf, size }: Grouping): Uint8Array {
+  const isHeld = Uint8Array.from({ length: size }, () => Number(randomInt(10) === 0));
+  return Uint8Array.from(groupOf, (group) => isHeld[group]);
+}
+
 /** The data of a run, divided into the people who are learned from and those who are set aside. */
 export class HeldOut {
   readonly #made = new Map<string, Table[]>();
@@ -80,7 +90,12 @@ export class HeldOut {
   ) {}
 
   /** `whole` must have all its rows. */
-  static of(whole: Dataset, settings: Settings<"profile">, job: SeededRun): HeldOut {
+  static of(whole: Dataset, settings: Settings<"profile">, job: SeededRun, isPrivate = false): HeldOut {
+    if (isPrivate && !whole.single) {
+      throw invalidOption(
+        "--report with --epsilon takes one table, since a database is divided by what its rows hold; leave it out, and run evaluate",
+      );
+    }
     const { relations, person } = profileReal(whole, settings, new Run());
     const random = new Random(job.seed, "holdout");
     const tables = new Map(whole.tables);
@@ -88,9 +103,10 @@ export class HeldOut {
     let heldOutPeople = 0;
     if (whole.single) {
       const [{ name, real }] = relations;
-      const entity = personColumns(real, person);
+      const declared = declaredHistory(real, whole.declarations.get(name) ?? {}).entity ?? [];
+      const entity = isPrivate ? declared : personColumns(real, person);
       const people = entity.length > 0 ? groupByEntity(real, entity) : byIdentity(real.rowCount);
-      const isHeld = holdGroups(people, heldShare(people.size), random, lastIdIn(real, entity));
+      const isHeld = isPrivate ? holdByCoins(people) : holdGroups(people, heldShare(people.size), random, lastIdIn(real, entity));
       const [training, holdout] = [0, 1].map((side) => rowsWhere(real.rowCount, (row) => isHeld[row] === side));
       rows.set(name, { training, holdout });
       heldOutPeople = new Set(holdout.map((row) => people.groupOf[row])).size;
@@ -122,14 +138,15 @@ export class HeldOut {
     return new HeldOut(whole, sides, rows, { heldOutPeople, heldOutRows }, settings, job);
   }
 
-  /** The rows to learn from. A large single table comes as a training sample. */
-  async training(sampling: TrainingSampleOptions): Promise<Dataset> {
+  /** The rows to learn from. With `sampling`, a large single table comes as a training sample. */
+  async training(sampling?: TrainingSampleOptions): Promise<Dataset> {
     const { whole, sides, job } = this;
     if (!whole.single) return { ...whole, tables: sides.training };
     const { name, source } = whole.single;
     const all = sides.training.get(name) as Table;
     const own = { ...tableSource(all), description: source.description };
-    const loaded = await takeTrainingSample(own, { ...sampling, columns: whole.declarations.get(name)?.columns }, job);
+    const columns = whole.declarations.get(name)?.columns;
+ const loaded = sampling ? await takeTrainingSample(own, { ...sampling, columns }, job) : { table: all };
     const single = { ...whole.single, ...loaded, source: own, allRows: all.rowCount };
     return { ...whole, tables: new Map([[name, loaded.table]]), single };
   }
@@ -177,7 +194,7 @@ export class HeldOut {
   }
 
   /** Evaluates the rows that were watched. */
-  async report(): Promise<{ summary: ReportSummary; page: string }> {
+  async report(statement?: PrivacyStatement): Promise<{ summary: ReportSummary; page: string }> {
     const { whole, sides, settings, job } = this;
     const profile = profileReal({ ...whole, tables: sides.training }, settings, new Run());
     const { relations, person, declarations } = profile;
@@ -193,6 +210,7 @@ export class HeldOut {
         listed.row = (this.rows.get(name) as RowSplit).training[listed.row - 1] + 1;
     const { heldOutPeople } = this.counts;
     evaluation.notes = [
+      ...describeInReport(statement),
       `The holdout is ${counted(heldOutPeople, "person", "people")} of the input, set aside at random. The real rows are the others.`,
       ...(this.#isCut ? [`Only the first ${counted(this.#rowsMade, "row")} of the output are evaluated.`] : []),
       ...evaluation.notes.filter((note) => !note.includes("--label")),

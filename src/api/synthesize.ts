@@ -1,3 +1,4 @@
+import { checkGuarantee, trainPrivately } from "./pipeline/train-private.js";
 import { resolve } from "node:path";
 import { invalidOption } from "../base/error.js";
 import { openPendingFile, type PendingFile } from "../io/files.js";
@@ -48,41 +49,53 @@ export async function runSynthesize(
 ): Promise<Table | Database | undefined> {
   const options = parseOptions("synthesize", given);
   const job = await Job.start<SynthesizeSummary>(options);
-  const { model: fitted, trainRows, minCount, report: reportPath } = options;
+  const { model: fitted, trainRows, minCount, report: reportPath, epsilon } = options;
   if (fitted && trainRows !== undefined) job.warn(noEffect("--train-rows", "with --model, which is fitted already"));
   if (fitted && !options.findRules) job.warn(noEffect("--no-find-rules", "with --model, which keeps its rules"));
   const sampling = { rows: fitted ? undefined : trainRows, minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {
-    sampling: reportPath === undefined ? sampling : undefined,
+    sampling: reportPath === undefined && epsilon === undefined ? sampling : undefined,
   });
   refuseForKind("synthesize", options, reader.kind);
 
   let isReported = false;
   async function* blocks(): Blocks<SynthesizeSummary> {
     const whole = await reader.read();
-    const heldOut = page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job);
-    const dataset = (await heldOut?.training(sampling)) ?? whole;
+    const opened = fitted ? await openModel(fitted) : undefined;
+    if (opened) checkGuarantee(opened, options);
+    const isPrivate = epsilon !== undefined || opened?.privacy !== undefined;
+    const heldOut = page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job, isPrivate);
+    const dataset = (await heldOut?.training(isPrivate ? undefined : sampling)) ?? whole;
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
     // For a model that is fitted here, --no-histories has had its effect on the inference.
     const histories = fitted ? options.histories : undefined;
-    const request = { ...settingsFor("sample", options), rule, histories, realRows: whole.single?.allRows };
+    // The exact number of rows is private too, so a private model goes by its own.
+    const exactRows = isPrivate ? undefined : whole.single?.allRows;
+    const request = { ...settingsFor("sample", options), rule, histories, realRows: exactRows };
+    const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
     const train = async (): Promise<TrainedModel> => {
+      if (epsilon !== undefined) {
+        const { privatizeDataset } = await import("./pipeline/privatize.js");
+        const privatized = await privatizeDataset(dataset, { ...settingsFor("privatize", options), epsilon }, job);
+        const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };
+        const training = { ...settingsFor("train", options), keep: options.keep };
+        return trainPrivately(privatized, layout, training, job, { check, isLazy: true });
+      }
       const profiled = await profile(dataset, settingsFor("profile", options), job);
       if ("plan" in profiled) await heldOut?.warnOfLostFacts(profiled.plan.facts);
-      const check = (untrained: Untrained): Promise<void> => checkSampling(untrained, request, job);
       const trained = await trainModel(profiled, settingsFor("train", options), job, { check, isLazy: true });
       return heldOut?.resize(trained) ?? trained;
     };
-    const model = await (fitted ? openModel(fitted) : train());
+    const model = opened ?? (await train());
     if (fitted) matchModel(model, dataset);
-    if (fitted && dataset.single) warnOfKeptIds(singleTableOf(model), applySchema(dataset.single.table), job);
+    if (fitted && dataset.single && !isPrivate) warnOfKeptIds(singleTableOf(model), applySchema(dataset.single.table), job);
     const report = reportModel(model);
     const realRows = request.realRows ?? report.realRows;
     const made = sampleBlocks(model, request, job);
     const summary = { command: "synthesize", ...report, realRows, ...(yield* heldOut?.watch(made) ?? made) } as const;
     if (!heldOut) return summary;
-    const evaluated = await heldOut.report();
+    const evaluated = await heldOut.report(model.privacy);
     await page.write(evaluated.page);
     isReported = true;
     return { ...summary, report: evaluated.summary };

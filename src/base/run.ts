@@ -54,6 +54,8 @@ export interface Checkpoint {
 /** A running job's abort signal, progress, warnings and device, handed down through every layer. */
 export class Run {
   readonly warningDetails: Warning[] = [];
+  /** The codes of warnings that would mislead in this job. */
+  readonly mutedWarnings = new Set<string>();
   readonly threads: number | undefined;
   readonly signal: AbortSignal | undefined;
   /** `auto` is the CPU until a job has chosen. */
@@ -73,6 +75,7 @@ export class Run {
   }
 
   warn(warning: Warning): void {
+    if (this.mutedWarnings.has(warning.code)) return;
     if (this.warningDetails.some(({ message }) => message === warning.message)) return;
     this.warningDetails.push(warning);
     this.options.onWarning?.(warning.message);

@@ -1,3 +1,4 @@
+import { describeStatement } from "../privacy/describe.js";
 import { type InspectOptions, inspect } from "../api/inspect.js";
 import type {
   ColumnInspection,
@@ -125,6 +126,7 @@ function describe(inspection: Inspection): string {
   const blocks = tables.map((table) => describeTable(table, inspection));
   if (facts) blocks.push(keyDiagram(tables));
   if (facts?.length) blocks.push(["Facts across tables, which are kept:", ...facts.map(factLine)]);
+  if (inspection.privacy) blocks.push(describeStatement(inspection.privacy));
   const rare = describeRareValues(inspection.rareValues);
   if (rare.length > 0) blocks.push(rare);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");

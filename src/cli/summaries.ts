@@ -1,5 +1,6 @@
 /** What the commands that train or generate print at their end. */
 
+import { describeStatement } from "../privacy/describe.js";
 import type { Comparison } from "../api/compare.js";
 import type { CompleteSummary } from "../api/complete.js";
 import type { FitSummary } from "../api/fit.js";
@@ -120,11 +121,12 @@ function details(summary: Partial<ModelReport & Sampled>): string[] {
     ...others.map((sql) => `The rule ${quote(sql, 200)} was applied.`),
     ...describeUnmodelled(training),
     ...describeTraining(training, !summary.history),
+    ...(summary.privacy ? describeStatement(summary.privacy) : []),
   ];
 }
 
 export function describeFit(summary: FitSummary): string[] {
-  return [`Learned ${counted(summary.realRows, "row")}.`, ...details(summary)];
+  return [`Learned ${summary.privacy ? "about " : ""}${counted(summary.realRows, "row")}.`, ...details(summary)];
 }
 
 export function describeSample(summary: SampleSummary): string[] {
@@ -148,7 +150,7 @@ function describeReport({ heldOutPeople, evaluation: { verdict } }: ReportSummar
 export function describeSynthesis(summary: SynthesizeSummary): string[] {
   const { rows, realRows, report } = summary;
   return present(
-    `Generated ${counted(rows, "row")} from ${counted(realRows, "real row")}.`,
+    `Generated ${counted(rows, "row")} from ${summary.privacy ? "about " : ""}${counted(realRows, "real row")}.`,
     details(summary),
     report && describeReport(report),
   );

@@ -1,4 +1,5 @@
 /** The checkpoint file, as docs/formats.md describes it. */
+import { privatizedShape } from "../privacy/privatized.js";
 import { lstat, rm } from "node:fs/promises";
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
@@ -17,6 +18,8 @@ const headerShape = z.strictObject({
   /** Digests of the data, and of each option that shapes the model. */
   data: z.string(),
   options: z.record(z.string().regex(/^[a-zA-Z]{1,40}$/), z.string()),
+  /** With `epsilon`: the result of the private stage. `data` is then the digest of what is public. */
+  privatized: privatizedShape.optional(),
   trainings: z.array(
     z.strictObject({
       name: z.string(),

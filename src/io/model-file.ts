@@ -1,5 +1,6 @@
 /** The model file (docs/formats.md): a JSON header and raw weights, with no executable content. */
 
+import { type PrivacyStatement, statementShape } from "../privacy/statement.js";
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
@@ -40,6 +41,8 @@ export interface ModelContents {
   readonly tables: readonly TableModel[];
   readonly database?: StoredDatabase;
   readonly histories?: HistoryModel;
+  /** Present if the model is differentially private. */
+  readonly privacy?: PrivacyStatement;
 }
 
 const tensorsShape = z.array(z.strictObject({ name: z.string(), shape: z.array(z.int().min(0)) }));
@@ -66,6 +69,7 @@ const headerShape = z
     tables: z.array(tableSpecShape.extend({ tensors: tensorsShape })),
     database: databaseShape.optional(),
     histories: historiesShape.optional(),
+    privacy: statementShape.optional(),
   })
   .refine(
     ({ tables, database, histories }) => (database ? !histories : tables.length === (histories ? 3 : 1)),
@@ -113,12 +117,13 @@ function describeDatabase(database: StoredDatabase): unknown {
   return { names, schema: formatSchema(declarations), definition, ...describeRelations(database) };
 }
 
-export function encodeModel({ tables: own, database, histories }: ModelContents): Uint8Array {
+export function encodeModel({ tables: own, database, histories, privacy }: ModelContents): Uint8Array {
   const tables = [...own, ...(histories?.tables.flatMap(({ model }) => model ?? []) ?? [])];
   const header = {
     tables: tables.map((model) => ({ ...model.spec, tensors: tensorsOf(model) })),
     database: database && describeDatabase(database),
     histories: histories && { split: histories.split, ...describeRelations(histories) },
+    privacy,
   };
   const weights = [
     ...tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name])),
@@ -230,7 +235,8 @@ export function decodeModel(contents: Uint8Array, description: string): ModelCon
   if (typeof database === "string") throw damaged(database);
   const histories = header.histories && assembleHistories(header.histories, tables, readWeights);
   if (typeof histories === "string") throw damaged(histories);
-  return histories ? { tables: tables.slice(0, 1), histories } : { tables, database };
+  const privacy = header.privacy && { privacy: header.privacy };
+  return { ...(histories ? { tables: tables.slice(0, 1), histories } : { tables, database }), ...privacy };
 }
 
 export async function readModel(path: string): Promise<ModelContents> {

@@ -17,3 +17,9 @@ export function describeStatement(statement: PrivacyStatement): string[] {
     "Row counts are noisy. Warnings, errors, evaluations and inspections of the real data are outside the guarantee.",
   ].map(printable);
 }
+
+/** The notes of an evaluation whose synthetic rows come from a model with this statement. */
+export function describeInReport(statement: PrivacyStatement | undefined): string[] {
+  if (!statement) return [];
+  return [...describeStatement(statement), "This report is made from the real rows, and so is not private itself."];
+}

@@ -1,3 +1,4 @@
+import { type ColumnDomain, domainShapes, suitsDomain } from "./domains.js";
 import { z } from "zod";
 import { byName, namesShape } from "../base/validate.js";
 import { type ColumnSchema, columnSchemaShape } from "../table/column-schema.js";
@@ -17,13 +18,21 @@ export interface TableSchema {
   ignoreFacts?: string[];
   /** Rows with the same `entity` are one history, in the `order` of a column. What is left out is inferred. False infers none. */
   history?: { entity?: string | string[]; order?: string } | false;
-  columns?: Record<string, Partial<ColumnSchema>>;
+  columns?: Record<string, DeclaredColumn>;
 }
+
+/** What a schema may say of a column. */
+export type DeclaredColumn = Partial<ColumnSchema> & ColumnDomain;
 
 /** The contents of a schema file. For a single table it may be just that table's object. */
 export type Schema = { version?: number } & ({ tables: Record<string, TableSchema> } | TableSchema);
 
 const historyShape = z.strictObject({ entity: namesShape.optional(), order: z.string().optional() });
+
+const declaredColumnShape = columnSchemaShape
+  .partial()
+  .extend(domainShapes)
+  .refine(suitsDomain, 'expected either a "range" that suits its type, or "values" of a column that is modelled');
 
 export const declarationShape = z.strictObject({
   primaryKey: namesShape.optional(),
@@ -32,7 +41,7 @@ export const declarationShape = z.strictObject({
   rules: z.array(z.string()).optional(),
   ignoreFacts: z.array(z.string()).optional(),
   history: z.union([historyShape, z.literal(false)], 'expected false, or an object of "entity" and "order"').optional(),
-  columns: byName(columnSchemaShape.partial()).optional(),
+  columns: byName(declaredColumnShape).optional(),
 });
 /** A table's part of a schema, validated but not yet checked against any data. */
 export type Declaration = z.output<typeof declarationShape> & {

@@ -1,5 +1,6 @@
 /** Saving a fit's trainings beside its output now and then, and going on from there. */
 
+import type { Privatized } from "../../privacy/privatized.js";
 import { clamp } from "../../base/arrays.js";
 import { invalidOption, RelddpmError } from "../../base/error.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
@@ -40,7 +41,7 @@ class PeriodicCheckpoint implements Checkpoint {
 
   constructor(
     private readonly path: string,
-    private readonly earlier: CheckpointContents,
+    private earlier: CheckpointContents,
     private readonly run: Run,
   ) {}
 
@@ -67,12 +68,18 @@ class PeriodicCheckpoint implements Checkpoint {
     this.#due = now + Math.max(clamp((now - this.#started) / 10, ...INTERVAL_MS), TRAINING_PER_SAVING * (now - before));
   }
 
+  /** The result of the private stage is saved at once, so that its budget is spent only once. */
+  async keep(privatized: Privatized): Promise<void> {
+    this.earlier = { ...this.earlier, privatized };
+    await this.save();
+  }
+
   /** Returns whether it saved anything. A fit that cannot save goes on all the same. */
   async save(): Promise<boolean> {
     const trainings = new Map(this.earlier.trainings);
     for (const [name, snapshot] of this.#noted) trainings.set(name, snapshot());
     // Before the first step there is nothing to lose, and a checkpoint that is there may be worth more.
-    if ([...trainings.values()].every(({ facts }) => facts.step === 0)) return false;
+    if (!this.earlier.privatized && [...trainings.values()].every(({ facts }) => facts.step === 0)) return false;
     try {
       await writeCheckpoint(this.path, { ...this.earlier, trainings });
       return true;
@@ -85,11 +92,11 @@ class PeriodicCheckpoint implements Checkpoint {
   }
 }
 
-type ResumeSettings = { resume?: boolean; seed?: number };
+type ResumeSettings = { resume?: boolean; seed?: number; epsilon?: number };
 type Fit = Run & { seed: number; readonly output: string | undefined };
 
 /** Where a fit saves its checkpoint, and the one that it goes on from. A job without a seed takes over that one's. */
-async function locate({ resume, seed }: ResumeSettings, job: Fit) {
+async function locate({ resume, seed, epsilon }: ResumeSettings, job: Fit) {
   const path = job.output === undefined ? undefined : await checkpointPathOf(job.output);
   if (path === undefined) {
     if (!resume) return {};
@@ -102,6 +109,12 @@ async function locate({ resume, seed }: ResumeSettings, job: Fit) {
       throw refuseCheckpoint(path, `was made with --seed ${earlier.seed}`, "give that");
     job.seed = earlier.seed;
     return { path, earlier };
+  }
+  if (resume && epsilon !== undefined) {
+    throw new RelddpmError(
+      "invalid_checkpoint",
+      `there is no checkpoint ${name}, and measuring again would spend the privacy budget again; leave out --resume to do so`,
+    );
   }
   const warn = (code: string, message: string): void => job.warn({ code, message });
   const replaced = `the checkpoint ${name} of an unfinished fit will be replaced; --resume would go on from it`;
@@ -124,6 +137,14 @@ function startOf({ data, options }: FitIdentity, seed: number, path: string, ear
   throw refuseCheckpoint(path, `was made from other data or with another schema${retyped}`, "give those of that fit");
 }
 
+/** What a fit can do with its checkpoint. */
+export interface Resumption {
+  readonly earlier?: CheckpointContents;
+  identify(fit: FitIdentity): void;
+  /** The result of the private stage: that in the checkpoint, or else that of `measure`. It comes after `identify`. */
+  privatized(measure: () => Promise<Privatized>): Promise<Privatized>;
+}
+
 /**
  * Trains a model and writes it to the job's output. `train` must `identify` its fit before it starts. An abort saves
  * the checkpoint, and success removes it. A fit whose output is no file has none.
@@ -132,18 +153,28 @@ export async function trainResumably(
   settings: ResumeSettings,
   inputs: readonly string[],
   job: Fit,
-  train: (identify: (fit: FitIdentity) => void, earlier?: CheckpointContents) => Promise<TrainedModel>,
+  train: (resumption: Resumption) => Promise<TrainedModel>,
 ): Promise<TrainedModel> {
   const { path, earlier } = await locate(settings, job);
   if (job.output === undefined || path === undefined)
-    return writeResult(job.output, inputs, () => train(() => {}), encodeModel);
+    return writeResult(job.output, inputs, () => train({ identify() {}, privatized: (measure) => measure() }), encodeModel);
   await checkOutput(job.output, inputs);
   let checkpoint: PeriodicCheckpoint | undefined;
   try {
-    const model = await train((fit) => {
-      checkpoint = new PeriodicCheckpoint(path, startOf(fit, job.seed, path, earlier), job);
-      job.checkpoint = checkpoint;
-    }, earlier);
+    const model = await train({
+      earlier,
+      identify(fit) {
+        checkpoint = new PeriodicCheckpoint(path, startOf(fit, job.seed, path, earlier), job);
+        job.checkpoint = checkpoint;
+      },
+      async privatized(measure) {
+        if (earlier?.privatized) return earlier.privatized;
+        if (earlier) throw refuseCheckpoint(path, "is damaged: it lacks its private measurements");
+        const privatized = await measure();
+        await checkpoint?.keep(privatized);
+        return privatized;
+      },
+    });
     await writeResult(job.output, inputs, async () => model, encodeModel);
     await removeCheckpoint(path);
     return model;

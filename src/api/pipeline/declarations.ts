@@ -1,4 +1,5 @@
 /** Combining what a database declares about its tables with its user's schema. */
+import { domainRule } from "../../schema/domains.js";
 import { invalidSchema } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { nearestNames, quote, quotePath } from "../../base/text.js";
@@ -14,14 +15,26 @@ import { UNREAD_KEY } from "../../schema/unread-key.js";
 
 export type Declarations = ReadonlyMap<string, Declaration>;
 
+/** Adds the rules that the columns' `range` and `values` stand for. */
+function withDomainRules(declarations: Declarations): Declarations {
+  return new Map(
+    [...declarations].map(([table, declaration]) => {
+      const own = [...(declaration.columns ?? [])].flatMap(([name, column]) => domainRule(name, column) ?? []);
+      const rules = [...new Set([...(declaration.rules ?? []), ...own])];
+      return [table, own.length > 0 ? { ...declaration, rules } : declaration];
+    }),
+  );
+}
+
 /** The declarations of a schema, by table. A schema that names no table has the one entry "". */
 export async function readSchema(schema: Schema | string | undefined, run: Run): Promise<Declarations> {
   if (schema === undefined) return new Map();
   const warn = (warning: Warning): void => run.warn(warning);
-  if (typeof schema !== "string") return parseDeclarations(schema, warn);
+  if (typeof schema !== "string") return withDomainRules(parseDeclarations(schema, warn));
   const text = new TextDecoder().decode(await readWholeFile(schema, "schema"));
   const remedy = '"relddpm inspect -o" writes one to start from';
-  return parseDeclarations(parseJson(text, "invalid_schema", `the schema ${quotePath(schema)}`, remedy), warn);
+  const parsed = parseJson(text, "invalid_schema", `the schema ${quotePath(schema)}`, remedy);
+  return withDomainRules(parseDeclarations(parsed, warn));
 }
 
 /** A schema corrects keys and columns' settings, and adds to the constraints that a target would enforce. */

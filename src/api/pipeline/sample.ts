@@ -1,5 +1,6 @@
 /** The fourth stage: a model gives blocks of finished rows. */
 
+import { warnOfRealCells } from "./train-private.js";
 import { sum } from "../../base/arrays.js";
 import { parseShard, WHOLE } from "../../base/shard.js";
 import type { ModelContents } from "../../io/model-file.js";
@@ -14,7 +15,7 @@ import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type 
 import type { FinishedBlock } from "./verify.js";
 
 /** What sampling adds to a summary. */
-export interface Sampled extends ConditionReport, Pick<ModelReport, "tables"> {
+export interface Sampled extends ConditionReport, Pick<ModelReport, "tables" | "privacy"> {
   /** Rows in the output. */
   rows: number;
 }
@@ -29,26 +30,28 @@ export async function checkSampling(untrained: Untrained, settings: Settings<"sa
 
 export function samplerOf(model: ModelContents, settings: SampleSettings, job: SeededRun): Promise<BlockSampler> {
   const { histories } = model;
+  if (settings.given !== undefined) warnOfRealCells(model, "the cells of --given, which are copied", job);
+  if (settings.continue !== undefined) warnOfRealCells(model, "the histories of --continue, which new rows follow", job);
   if (settings.continue !== undefined) return continuingSampler(model, settings, job);
   if (histories) return historySampler({ ...model, histories }, settings, job);
   if (settings.histories === false) job.warn(noEffect("--no-histories", "on this model, which is fitted already"));
   return model.database ? databaseSampler(model.database, settings, job) : tableSampler(model.tables[0], settings, job);
 }
 
-/** The part of a summary that lists a database's tables, each with the rows that it has in the output. */
+/** The part of a summary that lists a database's tables, each with its rows in the output, and the guarantee. */
 export function reportTables(
   model: TrainedModel,
   { given }: BlockSampler,
   rowsOf: (table: string) => number | undefined,
-): Pick<Sampled, "tables" | "facts"> {
-  const { tables, facts } = reportModel(model);
+): Pick<Sampled, "tables" | "facts" | "privacy"> {
+  const { tables, facts, privacy } = reportModel(model);
   const isGiven = (name: string): boolean => given instanceof Map && given.has(name);
   const inOutput = tables?.map((table) => ({
     ...table,
     rows: rowsOf(table.name),
     kept: isGiven(table.name) ? ("given" as const) : table.kept,
   }));
-  return inOutput ? { tables: inOutput, facts } : {};
+  return { ...(inOutput && { tables: inOutput, facts }), ...(privacy && { privacy }) };
 }
 
 export async function* sampleBlocks(

@@ -1,5 +1,6 @@
 /** The third stage: a profile becomes a model. */
 
+import type { PrivacyStatement } from "../../privacy/statement.js";
 import { sum } from "../../base/arrays.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
@@ -108,7 +109,7 @@ export function trainRelation(
   return learnTable(plan, name, { ...budgetOf(settings, DATABASE_TIME_SHARE), key: [job.seed] }, job);
 }
 
-interface TrainHooks {
+export interface TrainHooks {
   /** Comes before any training, and may refuse it. */
   check?(untrained: Untrained): Promise<unknown>;
   /** The tables of a database that workers have trained. */
@@ -228,6 +229,8 @@ export interface ModelReport {
   facts?: Fact[];
   /** Present if one table holds histories or groups. */
   history?: HistoryInspection;
+  /** Present if the model is differentially private. Its numbers of real rows are then noisy. */
+  privacy?: PrivacyStatement;
 }
 
 /** The training is that of the rows, with the rules and the fake values of the entities too. */
@@ -250,6 +253,10 @@ function reportHistories({ tables: [single], histories, trainings }: WithHistori
 }
 
 export function reportModel(model: TrainedModel): ModelReport {
+  return { ...reportTraining(model), ...(model.privacy && { privacy: model.privacy }) };
+}
+
+function reportTraining(model: TrainedModel): ModelReport {
   const {
     tables: [single],
     database,
