@@ -118,7 +118,7 @@ export async function privatize(real: RealData, settings: PrivateSettings, run: 
     statement: { epsilon, delta, rho, ...unit, neighbours: "add or remove one unit", public: publicOf(real), ledger },
     tables: drawn.map(({ name, rowCount, table: { columns, dialect } }) => ({
       ...{ name, rowCount, dialect },
-      columns: columns.map(({ name, storage, origin, cells, codes }) => ({ name, storage, origin, cells, codes: [...codes] })),
+      columns: columns.map(({ name, storage, origin, cells, codes }) => ({ name, storage, origin, cells: [...cells], codes: [...codes] })),
     })),
     schema: formatSchema(new Map(drawn.map(({ name, declaration }) => [name, declaration]))),
   } satisfies z.input<typeof privatizedShape>);

@@ -5,13 +5,11 @@ import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn, inferNulls } from "../../table/inference/infer.js";
 import { nullTest } from "../../table/spelling.js";
-import { type Coding, frequentKeys, type Survey } from "./domain.js";
+import { type Coding, frequentKeys, NOTABLE_SHARE, type Survey } from "./domain.js";
 import { madeUpCoding, measureNulls } from "./made-up.js";
 import { missingTest, type VotedType } from "./type.js";
 
 const MOST_CATEGORIES = 1000;
-/** A column gets a warning if more than this share of its values is in no frequent category. */
-const NOTABLE_SHARE = 0.1;
 
 /**
  * What becomes of the cells that are none of the levels. They are counted with the first level if they are `few`.

@@ -24,6 +24,9 @@ export interface Coding extends Pick<Domain, "size" | "bins"> {
   cellsOf(codes: Int32Array, random: Random): Cells;
 }
 
+/** A column gets a warning if more than this share of its values is outside of its domain. */
+export const NOTABLE_SHARE = 0.1;
+
 /** One real column, and the means to measure it. */
 export interface Survey {
   readonly name: string;

@@ -93,5 +93,5 @@ export function voteGrid(survey: Survey, type: VotedType, rows: number, read: (c
   const finest = vote(most - least + 1, (value) =>
     value === 0 ? -1 : Math.min(most, Math.max(least, decimalsOf(withoutFloatError(value) ?? value))) - least,
   );
-  return numberGrid(finest === undefined ? Math.min(most, 2) : finest + least, type);
+  return numberGrid(finest === undefined ? Math.min(most, type.isWhole ? 0 : 2) : finest + least, type);
 }

@@ -30,10 +30,11 @@ export interface HistogramRounds {
 
 const SHARES = { first: 0.3, zoom: 0.11 };
 const MOST_ZOOMS = 4;
+const TAIL_STEPS = 5;
 /** A cell with more than this share of the rows is split before the last round. */
 const DOMINANT = 0.4;
 /** Standard deviations of noise. Among the first cells a false one would be absurdly far out, so they need more. */
-const SURE = { first: 4.8, split: 3, beside: 1.5 };
+const SURE = { first: 4.8, split: 3, beside: 2 };
 
 const nodesOf = (edges: readonly number[]): Node[] =>
   edges.slice(1).map((high, i) => ({ low: edges[i], high, weighted: 0, precision: 0 }));
@@ -107,6 +108,18 @@ function spreadOver(nodes: readonly Node[], counts: readonly number[], isFirst: 
   return nodes.flatMap((node, i) => piecesOf(node, counts[i], isEdge(i, i - 1, isFirst), isEdge(i, i + 1, isLast)));
 }
 
+/** An outermost piece that is much thinner than its neighbour is a tail, whose rows thin out away from that neighbour. */
+function taper(piece: Piece, inner: Piece): Piece[] {
+  const { low, high, count } = piece;
+  const steps = Math.min(TAIL_STEPS, high - low);
+  if (count / (high - low) > (0.5 * inner.count) / (inner.high - inner.low)) return [piece];
+  const edge = (i: number): number => low + Math.round((i * (high - low)) / steps);
+  return Array.from({ length: steps }, (_, i) => {
+    const distance = inner.low < low ? i : steps - 1 - i;
+    return { low: edge(i), high: edge(i + 1), count: (count * 0.5 ** (distance + 1)) / (1 - 0.5 ** steps) };
+  });
+}
+
 /** The cells that hold rows, in ascending order. There are none if noise hides all. `edges` are the first cells'. */
 export function measureHistogram(edges: readonly number[], rounds: HistogramRounds): Piece[] {
   const roots = nodesOf(edges);
@@ -119,7 +132,7 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
       leaf.precision += 1 / deviation ** 2;
     }
     left -= share;
-    return leaves.filter((leaf) => estimate(leaf).count > SURE.first * estimate(leaf).deviation);
+    return leaves.filter((leaf) => estimate(leaf).count > SURE.split * estimate(leaf).deviation);
   };
   let full = measure(SHARES.first);
   const total = sum(full.map((leaf) => estimate(leaf).count));
@@ -139,7 +152,9 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
     const isBetween = i > first && i < last && count > 2 * deviation && (held[i - 1] || held[i + 1]);
     return held[i] || isBetween ? count : 0;
   });
-  return spreadOver(roots, counts, true, true);
+  const pieces = spreadOver(roots, counts, true, true);
+  if (pieces.length < 3) return pieces;
+  return [...taper(pieces[0], pieces[1]), ...pieces.slice(1, -1), ...taper(pieces[pieces.length - 1], pieces[pieces.length - 2])];
 }
 
 /** The index of the cell that holds a number. The outermost cells also take the numbers beyond them. */

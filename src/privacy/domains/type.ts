@@ -17,7 +17,7 @@ import { parseNumber } from "../../table/spelling.js";
 import { frequentKeys, histogramOf, rhoForDeviation, type Survey } from "./domain.js";
 
 /** A `value` is a JavaScript number, a `padded` number ends in a decimal zero, and a `code` starts with a zero. */
-const NUMBERS = ["value", "plain", "padded", "formatted", "code"] as const;
+const NUMBERS = ["value", "whole", "plain", "padded", "formatted", "code"] as const;
 const DATES = ["date", "datetime", "time"] as const;
 const WORDS = ["word", "prose"] as const;
 const SHAPES = [...NUMBERS, ...DATES, ...WORDS, "uuid", ...(Object.keys(FAKES) as Fake[])] as const;
@@ -35,6 +35,8 @@ export interface VotedType {
   /** Numbers are JavaScript numbers, or are spelt with all their decimals, as in `19.90`. */
   readonly isValue: boolean;
   readonly isPadded: boolean;
+  /** Whether most numbers are spelt without a fraction. */
+  readonly isWhole?: boolean;
   /** What is made up for an id or text, or for a category that turns out to have no frequent values. */
   readonly madeUp?: "uuid" | "prose" | "id";
 }
@@ -57,7 +59,7 @@ function shapeOf(cell: Cell, words: string, declared: Partial<ColumnSchema>): Sh
   const [date] = mayBeDate ? findDateFormats([cell], 0) : [];
   if (date) return date.type;
   if (typeof cell === "number") return "value";
-  if (isPlain) return /^0\d/.test(text) ? "code" : /\.\d*0$/.test(text) ? "padded" : "plain";
+  if (isPlain) return /^0\d/.test(text) ? "code" : /\.\d*0$/.test(text) ? "padded" : text.includes(".") ? "plain" : "whole";
   if (findNumberFormats([cell], 0).length > 0) return "formatted";
   return text.split(/\s+/).length >= 4 ? "prose" : "word";
 }
@@ -147,7 +149,7 @@ export function voteType(survey: Survey, declared: Partial<ColumnSchema>): Voted
       ? chooseNotation(voteFormats(survey, voters, of("formatted"), formatsOf))
       : declared.format;
     const isPadded = of("padded") > 0 || /0[.,]0/.test(format ?? "");
-    return { ...result(wanted ?? "number", format === undefined ? {} : { format }), isValue, isPadded };
+    return { ...result(wanted ?? "number", format === undefined ? {} : { format }), isValue, isPadded, isWhole: isMost("whole") };
   }
   const otherwise = isMost("prose") ? "prose" : mark === "id" ? madeUp : undefined;
   return { ...result("category"), isValue, madeUp: otherwise };
