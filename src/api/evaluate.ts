@@ -1,4 +1,3 @@
-import { describeInReport } from "../privacy/describe.js";
 import { invalidData, invalidOption, type RelddpmError } from "../base/error.js";
 import type { Run, Warning } from "../base/run.js";
 import { quote, quotePath } from "../base/text.js";
@@ -11,6 +10,7 @@ import { type EvaluationSubject, toSubject, type Versions } from "../evaluate/su
 import { readWholeFile } from "../io/files.js";
 import { resolveWithHistory } from "../pii/entity.js";
 import { type InferenceOptions, resolveColumns } from "../pii/profile.js";
+import { describeInReport } from "../privacy/describe.js";
 import { searchFacts } from "../relational/facts/search.js";
 import { markHistories } from "../relational/history/links.js";
 import { namedTables } from "../relational/key-graph.js";

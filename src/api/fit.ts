@@ -1,16 +1,16 @@
-import { readSchema } from "./pipeline/declarations.js";
 import { Run } from "../base/run.js";
-import { trainPrivately } from "./pipeline/train-private.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
 import { Model } from "./model.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
 import { trainResumably } from "./pipeline/checkpoint.js";
+import { readSchema } from "./pipeline/declarations.js";
 import { declareHistories } from "./pipeline/history-options.js";
 import { type Profile, profile } from "./pipeline/profile.js";
 import { type Dataset, openData } from "./pipeline/read.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel } from "./pipeline/train.js";
+import { trainPrivately } from "./pipeline/train-private.js";
 
 export interface FitOptions extends OptionsOf<"fit", FitSummary> {}
 
@@ -34,7 +34,13 @@ function shapingData(profiled: Profile, { declarations }: Dataset): unknown {
 }
 
 /** What the caller declares of the data. A private fit is identified by that, in place of the rows. */
-async function declaredOptions({ schema, entity, order, histories, set }: ParsedOptions): Promise<Record<string, unknown>> {
+async function declaredOptions({
+  schema,
+  entity,
+  order,
+  histories,
+  set,
+}: ParsedOptions): Promise<Record<string, unknown>> {
   return { schema: schema && (await readSchema(schema, new Run())), entity, order, histories, set };
 }
 
@@ -50,7 +56,8 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
   const { epsilon } = options;
   const sampling = { rows: options.trainRows, minCount: options.minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {
- sampling: epsilon === undefined ? sampling : undefined });
+    sampling: epsilon === undefined ? sampling : undefined,
+  });
   refuseForKind("fit", options, reader.kind);
   const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];
 
@@ -65,7 +72,17 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
         const { delta, maxRowsPerEntity, label, keep } = options;
         // A digest of the rows would tell whoever knows all but one of them the last.
         const data = [...dataset.tables].map(([name, { columnNames }]) => [name, columnNames]);
-        identify({ data, options: { epsilon, delta, maxRowsPerEntity, label, ...shapingOptions(options, given), ...(await declaredOptions(options)) } });
+        identify({
+          data,
+          options: {
+            epsilon,
+            delta,
+            maxRowsPerEntity,
+            label,
+            ...shapingOptions(options, given),
+            ...(await declaredOptions(options)),
+          },
+        });
         const settings = { ...settingsFor("privatize", options), epsilon };
         const privatized = await resumption.privatized(() => privatizeDataset(dataset, settings, job));
         const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };

@@ -1,6 +1,7 @@
 /** The library's objects that are passed back to it as options. They load no engine, so checking options is quick. */
-import type { PrivacyStatement } from "../privacy/statement.js";
+
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
+import type { PrivacyStatement } from "../privacy/statement.js";
 import type { TableModel } from "../synthesizer/table-model.js";
 import type { Custom } from "../synthesizer/where.js";
 

@@ -1,12 +1,12 @@
 /** What `inspect` finds, as plain JSON, the schema that says the same, and what it finds in a model. */
 
-import type { PrivacyStatement } from "../privacy/statement.js";
 import { sum } from "../base/arrays.js";
 import type { Warning } from "../base/run.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
 import type { ModelContents, StoredDatabase } from "../io/model-file.js";
 import type { RareValues } from "../pii/rare.js";
+import type { PrivacyStatement } from "../privacy/statement.js";
 import type { RelationSpec } from "../relational/synthesis/spec.js";
 import { type DeclaredKey, writeForeignKeys } from "../schema/foreign-keys.js";
 import { SCHEMA_VERSION, type Schema, type TableSchema } from "../schema/schema.js";

@@ -1,9 +1,6 @@
 /** `synthesize --report`: sets people aside before training, and evaluates the output against them. */
 
-import { declaredHistory } from "../schema/history.js";
 import { randomInt } from "node:crypto";
-import { describeInReport } from "../privacy/describe.js";
-import type { PrivacyStatement } from "../privacy/statement.js";
 import { pushTo, rowsWhere, sum } from "../base/arrays.js";
 import { invalidData, invalidOption } from "../base/error.js";
 import { Random } from "../base/random.js";
@@ -13,11 +10,14 @@ import { byIdentity, type Grouping } from "../constraints/grouping.js";
 import { matchDatabase } from "../evaluate/align.js";
 import type { Evaluation } from "../evaluate/evaluation.js";
 import { runEvaluation } from "../evaluate/run.js";
+import { describeInReport } from "../privacy/describe.js";
+import type { PrivacyStatement } from "../privacy/statement.js";
 import { namedTables } from "../relational/key-graph.js";
 import { findPersonTable, personColumns } from "../relational/people.js";
 import type { Link } from "../relational/relation.js";
 import { heldShare, holdGroups, type RowSplit, splitPeople } from "../relational/split-people.js";
 import type { LearnedTable } from "../relational/synthesis/spec.js";
+import { declaredHistory } from "../schema/history.js";
 import { takeTrainingSample } from "../synthesizer/training-sample/take.js";
 import { buildCells, cellAt } from "../table/column.js";
 import { groupByEntity } from "../table/histories/rows.js";
@@ -106,7 +106,9 @@ export class HeldOut {
       const declared = declaredHistory(real, whole.declarations.get(name) ?? {}).entity ?? [];
       const entity = isPrivate ? declared : personColumns(real, person);
       const people = entity.length > 0 ? groupByEntity(real, entity) : byIdentity(real.rowCount);
-      const isHeld = isPrivate ? holdByCoins(people) : holdGroups(people, heldShare(people.size), random, lastIdIn(real, entity));
+      const isHeld = isPrivate
+        ? holdByCoins(people)
+        : holdGroups(people, heldShare(people.size), random, lastIdIn(real, entity));
       const [training, holdout] = [0, 1].map((side) => rowsWhere(real.rowCount, (row) => isHeld[row] === side));
       rows.set(name, { training, holdout });
       heldOutPeople = new Set(holdout.map((row) => people.groupOf[row])).size;
@@ -146,7 +148,7 @@ export class HeldOut {
     const all = sides.training.get(name) as Table;
     const own = { ...tableSource(all), description: source.description };
     const columns = whole.declarations.get(name)?.columns;
- const loaded = sampling ? await takeTrainingSample(own, { ...sampling, columns }, job) : { table: all };
+    const loaded = sampling ? await takeTrainingSample(own, { ...sampling, columns }, job) : { table: all };
     const single = { ...whole.single, ...loaded, source: own, allRows: all.rowCount };
     return { ...whole, tables: new Map([[name, loaded.table]]), single };
   }

@@ -1,4 +1,3 @@
-import { checkGuarantee, trainPrivately } from "./pipeline/train-private.js";
 import { resolve } from "node:path";
 import { invalidOption } from "../base/error.js";
 import { openPendingFile, type PendingFile } from "../io/files.js";
@@ -19,6 +18,7 @@ import { openData } from "./pipeline/read.js";
 import { matchModel, openModel, singleTableOf, warnOfKeptIds } from "./pipeline/reuse.js";
 import { checkSampling, type Sampled, sampleBlocks } from "./pipeline/sample.js";
 import { type ModelReport, reportModel, type TrainedModel, trainModel, type Untrained } from "./pipeline/train.js";
+import { checkGuarantee, trainPrivately } from "./pipeline/train-private.js";
 import type { ReportSummary } from "./report.js";
 
 export interface SynthesizeOptions extends OptionsOf<"synthesize", SynthesizeSummary> {}
@@ -64,7 +64,8 @@ export async function runSynthesize(
     const opened = fitted ? await openModel(fitted) : undefined;
     if (opened) checkGuarantee(opened, options);
     const isPrivate = epsilon !== undefined || opened?.privacy !== undefined;
-    const heldOut = page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job, isPrivate);
+    const heldOut =
+      page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job, isPrivate);
     const dataset = (await heldOut?.training(isPrivate ? undefined : sampling)) ?? whole;
     // A database that is fitted with a rule enforces it without a second mention.
     const rule = fitted || dataset.single ? options.rule : undefined;
@@ -89,7 +90,8 @@ export async function runSynthesize(
     };
     const model = opened ?? (await train());
     if (fitted) matchModel(model, dataset);
-    if (fitted && dataset.single && !isPrivate) warnOfKeptIds(singleTableOf(model), applySchema(dataset.single.table), job);
+    if (fitted && dataset.single && !isPrivate)
+      warnOfKeptIds(singleTableOf(model), applySchema(dataset.single.table), job);
     const report = reportModel(model);
     const realRows = request.realRows ?? report.realRows;
     const made = sampleBlocks(model, request, job);

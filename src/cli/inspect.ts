@@ -1,4 +1,3 @@
-import { describeStatement } from "../privacy/describe.js";
 import { type InspectOptions, inspect } from "../api/inspect.js";
 import type {
   ColumnInspection,
@@ -10,6 +9,7 @@ import type {
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
+import { describeStatement } from "../privacy/describe.js";
 import { alignColumns, present } from "./columns.js";
 import { describeRareValues } from "./rare-values.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";

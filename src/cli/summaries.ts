@@ -1,6 +1,5 @@
 /** What the commands that train or generate print at their end. */
 
-import { describeStatement } from "../privacy/describe.js";
 import type { Comparison } from "../api/compare.js";
 import type { CompleteSummary } from "../api/complete.js";
 import type { FitSummary } from "../api/fit.js";
@@ -13,6 +12,7 @@ import type { SampleSummary } from "../api/sample.js";
 import type { SynthesizeSummary } from "../api/synthesize.js";
 import { sum } from "../base/arrays.js";
 import { counted, printable, quote, quoteAll } from "../base/text.js";
+import { describeStatement } from "../privacy/describe.js";
 import type { TrainingSummary, UnmodelledColumn } from "../synthesizer/fit.js";
 import type { ConditionSummary } from "../synthesizer/where.js";
 import { FAKES } from "../table/column-schema.js";

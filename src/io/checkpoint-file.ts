@@ -1,11 +1,12 @@
 /** The checkpoint file, as docs/formats.md describes it. */
-import { privatizedShape } from "../privacy/privatized.js";
+
 import { lstat, rm } from "node:fs/promises";
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import type { Snapshot } from "../base/run.js";
 import { quotePath } from "../base/text.js";
+import { privatizedShape } from "../privacy/privatized.js";
 import { type ContainerFormat, decodeContainer, encodeContainer, hasSignature } from "./container.js";
 import { describeOutput, findDestination } from "./destination.js";
 import { writing } from "./errors.js";

@@ -1,6 +1,5 @@
 /** The model file (docs/formats.md): a JSON header and raw weights, with no executable content. */
 
-import { type PrivacyStatement, statementShape } from "../privacy/statement.js";
 import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
@@ -8,6 +7,7 @@ import { quote, quotePath } from "../base/text.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
 import { haveSoundRepeats } from "../pii/placeholders.js";
+import { type PrivacyStatement, statementShape } from "../privacy/statement.js";
 import { fitsSplit, type HistoryModel, splitShape } from "../relational/entities/split.js";
 import { guideShape } from "../relational/guide.js";
 import { findDatabaseFault } from "../relational/synthesis/faults.js";

@@ -4,7 +4,8 @@ import type { PrivacyStatement } from "./statement.js";
 /** A statement in sentences, for terminals and the report. */
 export function describeStatement(statement: PrivacyStatement): string[] {
   const { epsilon, delta, rho, unit, maxRowsPerEntity, ledger } = statement;
-  const cap = maxRowsPerEntity > 1 ? `, of whose rows at most ${counted(maxRowsPerEntity, "counts", "count")} in a table` : "";
+  const cap =
+    maxRowsPerEntity > 1 ? `, of whose rows at most ${counted(maxRowsPerEntity, "counts", "count")} in a table` : "";
   const shares = ledger.map(({ purpose, table, rho: spent }) => {
     const percent = (100 * spent) / rho;
     return `${purpose}${table === undefined ? "" : ` of ${quote(table)}`} ${percent < 1 ? "<1" : Math.round(percent)}%`;

@@ -68,7 +68,13 @@ function openBudget(exactRows: number, { epsilon, delta, noise }: PrivateSetting
   return { accountant, rows };
 }
 
-async function drawSingleRows(name: string, real: Table, declaration: Declaration, settings: PrivateSettings, run: Run) {
+async function drawSingleRows(
+  name: string,
+  real: Table,
+  declaration: Declaration,
+  settings: PrivateSettings,
+  run: Run,
+) {
   const label = settings.label === undefined ? undefined : findColumn(real.columnNames, settings.label, "--label");
   const { accountant, rows } = openBudget(real.rowCount, settings);
   const meter = accountant.meter();
@@ -85,7 +91,12 @@ async function drawSingleRows(name: string, real: Table, declaration: Declaratio
   const random = new Random(settings.seed, "private rows");
   const columns = field.draw(count, random).map((codes, position) => domains[position].decode(codes, random));
   const table = new Table(columns, publicDialect(real.dialect), count);
-  const drawn: Drawn = { name, table, rowCount, declaration: { ...declareDrawn(columns, declaration), history: false } };
+  const drawn: Drawn = {
+    name,
+    table,
+    rowCount,
+    declaration: { ...declareDrawn(columns, declaration), history: false },
+  };
   return { accountant, drawn: [drawn], unit: "one row", maxRowsPerEntity: 1 };
 }
 
@@ -118,7 +129,13 @@ export async function privatize(real: RealData, settings: PrivateSettings, run: 
     statement: { epsilon, delta, rho, ...unit, neighbours: "add or remove one unit", public: publicOf(real), ledger },
     tables: drawn.map(({ name, rowCount, table: { columns, dialect } }) => ({
       ...{ name, rowCount, dialect },
-      columns: columns.map(({ name, storage, origin, cells, codes }) => ({ name, storage, origin, cells: [...cells], codes: [...codes] })),
+      columns: columns.map(({ name, storage, origin, cells, codes }) => ({
+        name,
+        storage,
+        origin,
+        cells: [...cells],
+        codes: [...codes],
+      })),
     })),
     schema: formatSchema(new Map(drawn.map(({ name, declaration }) => [name, declaration]))),
   } satisfies z.input<typeof privatizedShape>);

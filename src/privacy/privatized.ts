@@ -29,7 +29,10 @@ const tableShape = z
     dialect: dialectShape.optional(),
     columns: z.array(columnShape).min(1),
   })
-  .refine(({ columns }) => columns.every(({ codes }) => codes.length === columns[0].codes.length), "expected whole rows");
+  .refine(
+    ({ columns }) => columns.every(({ codes }) => codes.length === columns[0].codes.length),
+    "expected whole rows",
+  );
 
 export const privatizedShape = z
   .strictObject({

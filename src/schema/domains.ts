@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
-import { sqlName, sqlString } from "../table/duckdb.js";
 import { parseDatePattern } from "../table/date-pattern.js";
+import { sqlName, sqlString } from "../table/duckdb.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 
 export interface ColumnDomain {
@@ -51,5 +51,7 @@ export function suitsDomain({ range, values, type, format, fake }: Partial<Colum
 export function domainRule(name: string, { range, values }: ColumnDomain): string | undefined {
   const literal = (value: unknown): string => (typeof value === "string" ? sqlString(value) : String(value));
   if (range) return `${sqlName(name)} BETWEEN ${literal(range[0])} AND ${literal(range[1])}`;
-  return values && `${sqlName(name)} IN (${values.flatMap((value) => (value === null ? [] : literal(value))).join(", ")})`;
+  return (
+    values && `${sqlName(name)} IN (${values.flatMap((value) => (value === null ? [] : literal(value))).join(", ")})`
+  );
 }

@@ -1,7 +1,7 @@
-import { type ColumnDomain, domainShapes, suitsDomain } from "./domains.js";
 import { z } from "zod";
 import { byName, namesShape } from "../base/validate.js";
 import { type ColumnSchema, columnSchemaShape } from "../table/column-schema.js";
+import { type ColumnDomain, domainShapes, suitsDomain } from "./domains.js";
 import { type ForeignKeySchema, foreignKeysShape, writeForeignKeys } from "./foreign-keys.js";
 
 export const SCHEMA_VERSION = 1;

@@ -1,6 +1,5 @@
 /** Saving a fit's trainings beside its output now and then, and going on from there. */
 
-import type { Privatized } from "../../privacy/privatized.js";
 import { clamp } from "../../base/arrays.js";
 import { invalidOption, RelddpmError } from "../../base/error.js";
 import { fingerprintOf } from "../../base/fingerprint.js";
@@ -18,6 +17,7 @@ import {
 } from "../../io/checkpoint-file.js";
 import { checkOutput } from "../../io/files.js";
 import { encodeModel } from "../../io/model-file.js";
+import type { Privatized } from "../../privacy/privatized.js";
 import { flagOf } from "../options/definitions.js";
 import type { TrainedModel } from "./train.js";
 import { writeResult } from "./write.js";
@@ -157,7 +157,12 @@ export async function trainResumably(
 ): Promise<TrainedModel> {
   const { path, earlier } = await locate(settings, job);
   if (job.output === undefined || path === undefined)
-    return writeResult(job.output, inputs, () => train({ identify() {}, privatized: (measure) => measure() }), encodeModel);
+    return writeResult(
+      job.output,
+      inputs,
+      () => train({ identify() {}, privatized: (measure) => measure() }),
+      encodeModel,
+    );
   await checkOutput(job.output, inputs);
   let checkpoint: PeriodicCheckpoint | undefined;
   try {

@@ -1,5 +1,5 @@
 /** Combining what a database declares about its tables with its user's schema. */
-import { domainRule } from "../../schema/domains.js";
+
 import { invalidSchema } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { nearestNames, quote, quotePath } from "../../base/text.js";
@@ -9,6 +9,7 @@ import type { Contents } from "../../io/store.js";
 import { inferKeys } from "../../relational/infer-keys.js";
 import { withNullKeys } from "../../relational/inference/null-keys.js";
 import { inferPolymorphicKeys } from "../../relational/inference/polymorphic.js";
+import { domainRule } from "../../schema/domains.js";
 import { parseDeclarations } from "../../schema/parse.js";
 import type { Declaration, Schema } from "../../schema/schema.js";
 import { UNREAD_KEY } from "../../schema/unread-key.js";

@@ -68,21 +68,31 @@ async function publicDeclarations({ tables, declarations, definition: { catalogu
     const [table, declaration] = [tables.get(nameOf(sqlTable)), declarations.get(nameOf(sqlTable))];
     if (!catalogue || !table || !declaration) continue;
     const indexes = await uniqueIndexes(sqlTable, takeRows(table, []), catalogue);
-    const keys = [...(declaration.unique ?? []), ...indexes.flatMap(({ columns, isWhole }) => (isWhole ? [columns] : []))];
+    const keys = [
+      ...(declaration.unique ?? []),
+      ...indexes.flatMap(({ columns, isWhole }) => (isWhole ? [columns] : [])),
+    ];
     const texts = [...new Set(keys.map((key) => JSON.stringify(key.toSorted())))].sort();
     const unique = texts.filter((text) => text !== JSON.stringify(declaration.primaryKey?.toSorted()));
-    if (unique.length > 0) settled.set(nameOf(sqlTable), { ...declaration, unique: unique.map((text) => JSON.parse(text)) });
+    if (unique.length > 0)
+      settled.set(nameOf(sqlTable), { ...declaration, unique: unique.map((text) => JSON.parse(text)) });
   }
   return settled;
 }
 
 /** `dataset` must have all its rows. */
-export async function privatizeDataset(dataset: Dataset, settings: PrivacySettings, job: SeededRun): Promise<Privatized> {
+export async function privatizeDataset(
+  dataset: Dataset,
+  settings: PrivacySettings,
+  job: SeededRun,
+): Promise<Privatized> {
   const { tables, single } = dataset;
   const { delta, seed } = settings;
   const rows = Math.max(...[...tables.values()].map(({ rowCount }) => rowCount));
   if (rows === 0)
-    throw invalidData(`${single?.source.description ?? "the database"} has no rows; give a table with rows to learn from`);
+    throw invalidData(
+      `${single?.source.description ?? "the database"} has no rows; give a table with rows to learn from`,
+    );
   if (delta !== undefined && delta > 1 / rows) {
     throw invalidOption(
       `--delta ${delta} is above 1 / ${counted(rows, "row")}, which would allow publishing some rows outright; ` +

@@ -1,6 +1,5 @@
 /** The fourth stage: a model gives blocks of finished rows. */
 
-import { warnOfRealCells } from "./train-private.js";
 import { sum } from "../../base/arrays.js";
 import { parseShard, WHOLE } from "../../base/shard.js";
 import type { ModelContents } from "../../io/model-file.js";
@@ -12,6 +11,7 @@ import { historySampler } from "./sample-histories.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
 import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
+import { warnOfRealCells } from "./train-private.js";
 import type { FinishedBlock } from "./verify.js";
 
 /** What sampling adds to a summary. */
@@ -31,7 +31,8 @@ export async function checkSampling(untrained: Untrained, settings: Settings<"sa
 export function samplerOf(model: ModelContents, settings: SampleSettings, job: SeededRun): Promise<BlockSampler> {
   const { histories } = model;
   if (settings.given !== undefined) warnOfRealCells(model, "the cells of --given, which are copied", job);
-  if (settings.continue !== undefined) warnOfRealCells(model, "the histories of --continue, which new rows follow", job);
+  if (settings.continue !== undefined)
+    warnOfRealCells(model, "the histories of --continue, which new rows follow", job);
   if (settings.continue !== undefined) return continuingSampler(model, settings, job);
   if (histories) return historySampler({ ...model, histories }, settings, job);
   if (settings.histories === false) job.warn(noEffect("--no-histories", "on this model, which is fitted already"));

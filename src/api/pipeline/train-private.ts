@@ -42,7 +42,11 @@ export async function trainPrivately(
   const { rule, keep } = settings;
   // The drawn rows are nobody's, so their rare values and the rules that they break say nothing.
   job.mutedWarnings.add("rule_broken_by_real_rows");
-  const profiled = await profile(drawnDataset(privatized, layout), { rule, keep: layout.isSingle ? undefined : (keep ?? false) }, job);
+  const profiled = await profile(
+    drawnDataset(privatized, layout),
+    { rule, keep: layout.isSingle ? undefined : (keep ?? false) },
+    job,
+  );
   job.privacy = undefined;
   const trained = await trainModel(profiled, { ...settings, findRules: false }, job, hooks);
   const privacy = privatized.statement;
@@ -58,7 +62,9 @@ export async function trainPrivately(
 export function checkGuarantee({ privacy }: ModelContents, { epsilon, delta }: Settings<"privatize">): void {
   if (epsilon === undefined) return;
   if (!privacy)
-    throw invalidOption("the --model is not private, and --epsilon cannot make it so afterwards; fit one with --epsilon");
+    throw invalidOption(
+      "the --model is not private, and --epsilon cannot make it so afterwards; fit one with --epsilon",
+    );
   if (privacy.epsilon > epsilon || privacy.delta > (delta ?? 1)) {
     throw invalidOption(
       `the --model has ε = ${privacy.epsilon} and δ = ${privacy.delta}, which is a weaker guarantee than is asked for; fit one with these options`,

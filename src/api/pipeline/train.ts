@@ -1,9 +1,9 @@
 /** The third stage: a profile becomes a model. */
 
-import type { PrivacyStatement } from "../../privacy/statement.js";
 import { sum } from "../../base/arrays.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
+import type { PrivacyStatement } from "../../privacy/statement.js";
 import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";

@@ -28,7 +28,8 @@ export function canonicalCells(column: Column): Pick<Column, "cells" | "codes"> 
     if (typeof cell !== "string") return isInferred && cell !== null ? String(cell) : cell;
     const text = cell.trim();
     if (!origin) return text === "" && column.storage === "text" ? null : text;
-    const isNumber = isInferred && origin.kind === "number" && survivesAsDouble(text) && !Number.isNaN(parseNumber(text));
+    const isNumber =
+      isInferred && origin.kind === "number" && survivesAsDouble(text) && !Number.isNaN(parseNumber(text));
     return isNumber ? String(Number(text)) : shortestTime(text);
   });
 }

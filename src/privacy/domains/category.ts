@@ -17,7 +17,12 @@ const MOST_CATEGORIES = 1000;
  */
 type Others = "few" | "null" | "drawn";
 
-function levelCoding(levels: readonly Cell[], others: Others, schema: ColumnSchema, keyOf: (cell: Cell) => Cell): Coding {
+function levelCoding(
+  levels: readonly Cell[],
+  others: Others,
+  schema: ColumnSchema,
+  keyOf: (cell: Cell) => Cell,
+): Coding {
   const codeOf = new Map(levels.map((cell, code) => [keyOf(cell), code]));
   const isNull = nullTest(schema);
   return {
@@ -45,7 +50,12 @@ function schemaOfLevels(name: string, levels: readonly Cell[], declared: Partial
 }
 
 /** Listed values cost nothing. Only whether there are nulls too is measured, unless null is among them. */
-export function listedCoding(survey: Survey, values: readonly Cell[], declared: Partial<ColumnSchema>, areNumbers: boolean): Coding {
+export function listedCoding(
+  survey: Survey,
+  values: readonly Cell[],
+  declared: Partial<ColumnSchema>,
+  areNumbers: boolean,
+): Coding {
   const listed = new Set(values.map(String));
   const isNull = (cell: Cell): boolean => cell === null || (!listed.has(String(cell)) && missingTest(declared)(cell));
   const hasNulls = values.includes(null) || measureNulls(survey, isNull, 0.1).hasNulls;

@@ -82,7 +82,9 @@ export function voteGrid(survey: Survey, type: VotedType, rows: number, read: (c
     votePrecision(survey, rows, size, (cell) => (Number.isNaN(read(cell)) ? -1 : neededBy(read(cell))));
   if (isTemporal(type.schema.type)) {
     const isTime = type.schema.type === "time";
-    const steps = isTime ? TIME_STEPS.slice(1) : [0, ...TIME_STEPS.slice(0, type.schema.type === "date" ? 1 : undefined)];
+    const steps = isTime
+      ? TIME_STEPS.slice(1)
+      : [0, ...TIME_STEPS.slice(0, type.schema.type === "date" ? 1 : undefined)];
     const fits = (value: number, step: number): boolean =>
       step > 0 ? Math.floor(value) % step === 0 : value % MS_PER_DAY === 0 && dateOf(value / MS_PER_DAY).date === 1;
     const finest = vote(steps.length, (value) => steps.findIndex((step) => fits(value, step)));

@@ -154,7 +154,11 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
   });
   const pieces = spreadOver(roots, counts, true, true);
   if (pieces.length < 3) return pieces;
-  return [...taper(pieces[0], pieces[1]), ...pieces.slice(1, -1), ...taper(pieces[pieces.length - 1], pieces[pieces.length - 2])];
+  return [
+    ...taper(pieces[0], pieces[1]),
+    ...pieces.slice(1, -1),
+    ...taper(pieces[pieces.length - 1], pieces[pieces.length - 2]),
+  ];
 }
 
 /** The index of the cell that holds a number. The outermost cells also take the numbers beyond them. */

@@ -50,10 +50,17 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
   // A range settles that the column is a number or a time. A vote tells dates from timestamps.
   const implied = range && !declared.type && !declared.format ? rangeOf(range).type : undefined;
   let voted = voteType(survey, implied && implied !== "date" ? { ...declared, type: implied } : declared);
-  if (implied === "date" && !voted.schema.type.startsWith("date")) voted = voteType(survey, { ...declared, type: implied });
+  if (implied === "date" && !voted.schema.type.startsWith("date"))
+    voted = voteType(survey, { ...declared, type: implied });
   const { type } = voted.schema;
   if (type === "ignore")
-    return { size: 1, bins: 0, schema: voted.schema, codeOf: () => 0, cellsOf: ({ length }) => repeatCell(null, length) };
+    return {
+      size: 1,
+      bins: 0,
+      schema: voted.schema,
+      codeOf: () => 0,
+      cellsOf: ({ length }) => repeatCell(null, length),
+    };
   if (isQuantity(type))
     return quantityCoding(survey, voted, declared, { range: range && rangeOf(range).bounds, binCount });
   // No two rows share a value of a unique column, so none can be released.

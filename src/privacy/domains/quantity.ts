@@ -127,7 +127,10 @@ export function quantityCoding(
     const low = grid.indexOf(value);
     return { low, high: low + 1, count: Math.max(1, apart[1 + i]), cell, value };
   });
-  const parts: Part[] = [...points, ...pieces.filter(({ low, high }) => high - low > 1 || !masses.has(grid.valueAt(low)))];
+  const parts: Part[] = [
+    ...points,
+    ...pieces.filter(({ low, high }) => high - low > 1 || !masses.has(grid.valueAt(low))),
+  ];
   if (parts.length === 0 && !(hasNulls && apart[0] > survey.rows - 3.5 * deviation)) {
     survey.warn(range ? "comes out flat over its range" : "comes out empty");
     if (range) parts.push({ low: edges[0], high: edges[edges.length - 1], count: survey.rows });
@@ -145,7 +148,9 @@ export function quantityCoding(
   const spans = bins.flatMap((bin, code) => bin.map((part) => ({ ...part, code })));
   const codeOfMass = new Map(spans.map(({ value, code }) => [value, code]));
   // A value belongs to the nearest piece of the histogram, or to the nearest point mass if there is no such piece.
-  const open = spans.some(({ value }) => value === undefined) ? spans.filter(({ value }) => value === undefined) : spans;
+  const open = spans.some(({ value }) => value === undefined)
+    ? spans.filter(({ value }) => value === undefined)
+    : spans;
   const borders = open.map(({ high }, i) => (high + (open[i + 1]?.low ?? high)) / 2);
   const rows = bins.map(rowsOf);
   const fallback = hasNulls || bins.length === 0 ? bins.length + others.length - 1 : rows.indexOf(Math.max(...rows));

@@ -59,7 +59,8 @@ function shapeOf(cell: Cell, words: string, declared: Partial<ColumnSchema>): Sh
   const [date] = mayBeDate ? findDateFormats([cell], 0) : [];
   if (date) return date.type;
   if (typeof cell === "number") return "value";
-  if (isPlain) return /^0\d/.test(text) ? "code" : /\.\d*0$/.test(text) ? "padded" : text.includes(".") ? "plain" : "whole";
+  if (isPlain)
+    return /^0\d/.test(text) ? "code" : /\.\d*0$/.test(text) ? "padded" : text.includes(".") ? "plain" : "whole";
   if (findNumberFormats([cell], 0).length > 0) return "formatted";
   return text.split(/\s+/).length >= 4 ? "prose" : "word";
 }
@@ -149,7 +150,12 @@ export function voteType(survey: Survey, declared: Partial<ColumnSchema>): Voted
       ? chooseNotation(voteFormats(survey, voters, of("formatted"), formatsOf))
       : declared.format;
     const isPadded = of("padded") > 0 || /0[.,]0/.test(format ?? "");
-    return { ...result(wanted ?? "number", format === undefined ? {} : { format }), isValue, isPadded, isWhole: isMost("whole") };
+    return {
+      ...result(wanted ?? "number", format === undefined ? {} : { format }),
+      isValue,
+      isPadded,
+      isWhole: isMost("whole"),
+    };
   }
   const otherwise = isMost("prose") ? "prose" : mark === "id" ? madeUp : undefined;
   return { ...result("category"), isValue, madeUp: otherwise };
