@@ -35,6 +35,7 @@ const WRITE_ROWS = ["synthesize", "sample", "oversample", "impute", "complete"] 
 const SAMPLE = ["synthesize", "sample", "stream"] as const;
 const TRAIN = ["synthesize", "fit", "oversample", "impute", "complete"] as const;
 const PROFILE = [...TRAIN, "evaluate", "inspect"] as const;
+const PRIVATE = ["synthesize", "fit"] as const;
 const HISTORIES = ["synthesize", "fit", "evaluate", "inspect"] as const;
 const READ = [...PROFILE, "read", "write"] as const;
 const JOBS = [...TRAIN, "sample", "stream"] as const;
@@ -65,6 +66,8 @@ export interface OptionDefinition extends ValueKind {
 export const MOST_PARTS = 10_000;
 /** Timers overflow after 24 days. */
 const INTERVAL = duration('a time up to a day, such as "30s" or "5m"', 86_400);
+const WRITES_REAL_ROWS = { help: "is refused, since this command writes real rows" } as const;
+const WEIGHS_LABEL = { help: "with --epsilon, spend more of the budget on how this column depends on others" } as const;
 const CHOOSE_PARENTS = { kind: "table", remedy: "choose parents with --where or --given" } as const;
 
 const separatorShape = z.union([z.enum(["tab", "\\t"]), z.string().regex(SEPARATOR)]);
@@ -150,10 +153,10 @@ export const OPTIONS = {
   },
   label: {
     ...someText("<column>"),
-    commands: ["oversample", "evaluate"],
+    commands: ["oversample", "evaluate", ...PRIVATE],
     help: "the column that holds the class",
     required: ["oversample"],
-    in: { evaluate: { help: "with --holdout, train models to predict this column; table.column in a database" } },
+    in: { synthesize: WEIGHS_LABEL, fit: WEIGHS_LABEL, evaluate: { help: "with --holdout, train models to predict this column; table.column in a database" } },
   },
   share: {
     ...repeatable("<column=value=share>"),
@@ -325,6 +328,24 @@ export const OPTIONS = {
     ...BOOLEAN,
     commands: [...TRAIN, "inspect"],
     help: "refuse a column that may be sensitive unless the schema gives its type",
+  },
+  epsilon: {
+    ...kind(z.number().min(0.001).max(1000), "a number from 0.001 to 1000", "<e>", "number"),
+    commands: TRAIN,
+    help: "make the model differentially private; 1 is strong, and 10 is weak",
+    in: { oversample: WRITES_REAL_ROWS, impute: WRITES_REAL_ROWS, complete: WRITES_REAL_ROWS },
+  },
+  delta: {
+    ...kind(z.number().min(1e-30).lt(1), "a number from 1e-30 to below 1, such as 1e-6", "<d>", "number"),
+    commands: PRIVATE,
+    help: "with --epsilon, the chance that its bound does not hold; at most 1 / rows",
+    otherwise: "1e-6, or less for a large table",
+  },
+  maxRowsPerEntity: {
+    ...wholeNumber(1, 100_000),
+    commands: PRIVATE,
+    help: "with --epsilon, the most rows of one person that are learned from",
+    otherwise: "chosen privately",
   },
   keep: {
     ...kind(z.union([NAMES.shape, z.literal(false)]), "a list of tables, or false", NAMES.value),

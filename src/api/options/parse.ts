@@ -46,6 +46,7 @@ export const STAGES = {
     "histories",
     "set",
   ],
+  privatize: ["epsilon", "delta", "maxRowsPerEntity", "label", "keep", "strict", "trainRows", "seed"],
   profile: ["minCount", "hideRare", "strict", "keep", "rule"],
   train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
   sample: [
@@ -103,6 +104,9 @@ const CONFLICTS: readonly Conflict[] = [
   ["model", ["steps", "maxTime", "findRules"], FITTED, "impute"],
   ["model", ["findRules"], FITTED, "oversample"],
   ["model", ["report"], "the model has seen the people who would be set aside"],
+  ["model", ["maxRowsPerEntity", "label"], FITTED, "synthesize"],
+  ["epsilon", ["minCount", "hideRare"], "a noisy threshold decides which values are kept"],
+  ["epsilon", ["queue"], "the real rows stay in this process, and only sampling can go to workers"],
   ["incomplete", ["model"], "a completed database is not attacked"],
   ["bestGuess", ["draws"], "a best guess is the same every time"],
 ];
@@ -111,6 +115,11 @@ function refuseConflicts(command: CommandName, given: Given): void {
   // `findRules: true` and `bestGuess: false` ask for nothing.
   const has = (name: OptionName): boolean =>
     given[name] !== undefined && (name !== "findRules" || !given[name]) && (name !== "bestGuess" || !!given[name]);
+  const isPrivatizing = command === "fit" || command === "synthesize";
+  if (has("epsilon") && !isPrivatizing)
+    throw invalidOption(`--epsilon cannot protect the real rows that ${command} writes; use synthesize, or fit and sample`);
+  const idle = isPrivatizing && !has("epsilon") && (["delta", "maxRowsPerEntity", "label"] as const).find(has);
+  if (idle) throw invalidOption(`${flagOf(idle)} applies here only with --epsilon; add that, or leave it out`);
   for (const [name, others, reason, only = command] of CONFLICTS) {
     // `evaluate` only attacks its model, and reads the data by the other options.
     const clash = only === command && !(command === "evaluate" && name === "model") && has(name) && others.find(has);

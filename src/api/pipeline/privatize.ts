@@ -43,7 +43,7 @@ function checkUnit({ single, declarations }: Dataset, { strict, maxRowsPerEntity
   const { columns } = withInferences(single.table, inferences);
   if (strict) refuseUnsettled([{ columns, declaration }], doubts.warningDetails);
   for (const doubt of doubts.warningDetails) if (doubt.code.startsWith("ambiguous_")) run.warn(doubt);
-  if (declaration.history && declaration.history.entity) return;
+  if ((declaration.history || undefined)?.entity) return;
   if (maxRowsPerEntity !== undefined || declaration.history)
     throw invalidOption("with --epsilon, the columns that name each row's person are never inferred; give --entity");
 

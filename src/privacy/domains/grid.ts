@@ -34,6 +34,16 @@ function votePrecision(survey: Survey, rows: number, size: number, neededBy: (ce
   return finest < 0 ? undefined : finest;
 }
 
+/** Whether the numbers that need fewer decimals than the grid has are spelt with all of them, as `19.90` is. */
+function votePadding(survey: Survey, rows: number, decimals: number, read: (cell: Cell) => number): boolean {
+  const exact = histogramOf(survey.cells, 2, (cell) => {
+    if (!read(cell) || decimalsOf(read(cell)) >= decimals) return -1;
+    return Number(/\.(\d+)/.exec(String(cell))?.[1].length === decimals);
+  });
+  const { counts } = survey.meter.count("precision", exact, rhoForDeviation(survey, rows / 50, 0.05));
+  return counts[1] > counts[0];
+}
+
 function numberGrid(decimals: number, { schema, isValue, isPadded }: VotedType): Grid {
   const notation = schema.format === undefined ? undefined : parseNotation(schema.format);
   const shift = (value: number, places: number): number => (places < 0 ? value / 10 ** -places : value * 10 ** places);
@@ -95,5 +105,7 @@ export function voteGrid(survey: Survey, type: VotedType, rows: number, read: (c
   const finest = vote(most - least + 1, (value) =>
     value === 0 ? -1 : Math.min(most, Math.max(least, decimalsOf(withoutFloatError(value) ?? value))) - least,
   );
-  return numberGrid(finest === undefined ? Math.min(most, type.isWhole ? 0 : 2) : finest + least, type);
+  const decimals = finest === undefined ? Math.min(most, type.isWhole ? 0 : 2) : finest + least;
+  const isOpen = decimals > 0 && !type.isValue && !type.isPadded;
+  return numberGrid(decimals, isOpen ? { ...type, isPadded: votePadding(survey, rows, decimals, read) } : type);
 }

@@ -60,7 +60,7 @@ function measureCycles(survey: Survey, { type }: ColumnSchema, grid: Grid, read:
     const rho = rhoForDeviation(survey, survey.rows / size / 30, SHARES.cycle);
     const { counts, deviation } = survey.meter.count("weekdays and hours", exact, rho);
     const top = Math.max(...counts);
-    const chances = counts.map((count) => (top < 6 * deviation ? 1 : count < 2 * deviation ? 0 : count / top));
+    const chances = counts.map((count) => (top < 6 * deviation ? 1 : count < 3 * deviation ? 0 : count / top));
     return (value: number): number => chances[phaseOf(value)];
   });
   return (value: number): number => cycles.reduce((chance, cycle) => chance * cycle(value), 1);

@@ -149,7 +149,7 @@ export function voteType(survey: Survey, declared: Partial<ColumnSchema>): Voted
     const format = isFormatted
       ? chooseNotation(voteFormats(survey, voters, of("formatted"), formatsOf))
       : declared.format;
-    const isPadded = of("padded") > 0 || /0[.,]0/.test(format ?? "");
+    const isPadded = isMost("padded") || /0[.,]0/.test(format ?? "");
     return {
       ...result(wanted ?? "number", format === undefined ? {} : { format }),
       isValue,
