@@ -22,8 +22,19 @@ const tracesIn = (bytes: Buffer | string): string[] =>
 beforeAll(() => {
   const random = new Random("patients");
   const lines = times(ROWS, (row) => {
-    const [cost, admitted] = [(20 + 60 * random.uniform()).toFixed(2), `2024-0${1 + (row % 9)}-${10 + random.below(18)}`];
-    return [row + 1, cost, "ABC"[row % 3], admitted, row % 5 ? 18 + random.below(60) : "", "Mary Smith", `p${row}@x.org`].join();
+    const [cost, admitted] = [
+      (20 + 60 * random.uniform()).toFixed(2),
+      `2024-0${1 + (row % 9)}-${10 + random.below(18)}`,
+    ];
+    return [
+      row + 1,
+      cost,
+      "ABC"[row % 3],
+      admitted,
+      row % 5 ? 18 + random.below(60) : "",
+      "Mary Smith",
+      `p${row}@x.org`,
+    ].join();
   });
   const text = ["id,cost,ward,admitted,age,patient_name,email", ...lines, ""].join("\n");
   writeFileSync(at("patients.csv"), text);
@@ -48,10 +59,18 @@ describe("a private model", () => {
 
   test("holds no trace of a planted row, which an ordinary model does, and nor does its output", async () => {
     await relddpm.fit(at("planted.csv"), { ...BRIEF, trainRows: undefined, output: at("ordinary.relddpm") });
-    expect(tracesIn(JSON.stringify(headerOf(at("ordinary.relddpm"))))).toEqual(expect.arrayContaining(["73519", "Zanzibar"]));
+    expect(tracesIn(JSON.stringify(headerOf(at("ordinary.relddpm"))))).toEqual(
+      expect.arrayContaining(["73519", "Zanzibar"]),
+    );
     expect(tracesIn(JSON.stringify(headerOf(at("planted.relddpm"))))).toEqual([]);
     const rows = await relddpm.sample(at("planted.relddpm"), { threads: 1 });
-    expect(tracesIn(grid(rows).map((row) => row.slice(1)).join("\n"))).toEqual([]);
+    expect(
+      tracesIn(
+        grid(rows)
+          .map((row) => row.slice(1))
+          .join("\n"),
+      ),
+    ).toEqual([]);
   });
 
   test("has the same header for neighbouring inputs, apart from its noisy parts", () => {
@@ -87,21 +106,40 @@ describe("a private model", () => {
 
     const warnings: string[] = [];
     const given = await model.sample({ given: [{ ward: "B" }], onWarning: (message) => warnings.push(message) });
-    expect([given.toObjects()[0].ward, warnings]).toEqual(["B", [expect.stringMatching(/does not cover the cells of --given/)]]);
+    expect([given.toObjects()[0].ward, warnings]).toEqual([
+      "B",
+      [expect.stringMatching(/does not cover the cells of --given/)],
+    ]);
 
     const few = (await relddpm.read(at("patients.csv"))).toObjects().slice(0, 7);
     expect((await relddpm.synthesize(few, { model, epsilon: 4, threads: 1 })).rowCount).toBe(summaries[0].realRows);
   });
 
   test.each<[string, () => Promise<unknown>, RegExp]>([
-    ["oversample", () => relddpm.oversample(at("patients.csv"), { epsilon: 1, label: "ward" }), /real rows that oversample writes/],
+    [
+      "oversample",
+      () => relddpm.oversample(at("patients.csv"), { epsilon: 1, label: "ward" }),
+      /real rows that oversample writes/,
+    ],
     ["impute", () => relddpm.impute(at("patients.csv"), { epsilon: 1 }), /real rows that impute writes/],
     ["complete", () => relddpm.complete(folder, { epsilon: 1 }), /real rows that complete writes/],
-    ["an ordinary model", () => relddpm.synthesize(at("patients.csv"), { epsilon: 1, model: at("ordinary.relddpm") }), /is not private/],
-    ["a weaker model", () => relddpm.synthesize(at("patients.csv"), { epsilon: 1, model: at("patients.relddpm") }), /weaker guarantee/],
+    [
+      "an ordinary model",
+      () => relddpm.synthesize(at("patients.csv"), { epsilon: 1, model: at("ordinary.relddpm") }),
+      /is not private/,
+    ],
+    [
+      "a weaker model",
+      () => relddpm.synthesize(at("patients.csv"), { epsilon: 1, model: at("patients.relddpm") }),
+      /weaker guarantee/,
+    ],
     ["a large δ", () => relddpm.fit(at("patients.csv"), { epsilon: 1, delta: 0.001 }), /above 1 \/ 1,500 rows/],
     ["δ alone", () => relddpm.fit(at("patients.csv"), { delta: 1e-6 }), /only with --epsilon/],
-    ["a cap without an entity", () => relddpm.fit(at("patients.csv"), { epsilon: 1, maxRowsPerEntity: 3 }), /give --entity/],
+    [
+      "a cap without an entity",
+      () => relddpm.fit(at("patients.csv"), { epsilon: 1, maxRowsPerEntity: 3 }),
+      /give --entity/,
+    ],
   ])("%s is refused", async (_, call, message) => {
     await expect(call()).rejects.toMatchObject(failure("invalid_option", message));
   });
@@ -117,12 +155,15 @@ test("a repeating id is refused, unless each row is said to be a person", async 
 
 test("a checkpoint holds only private results, and a resumed fit measures nothing", async () => {
   const options = { ...PRIVATE, output: at("resumed.relddpm") };
-  const resume = (more: relddpm.FitOptions = {}) => relddpm.fit(at("planted.csv"), { ...options, resume: true, ...more });
+  const resume = (more: relddpm.FitOptions = {}) =>
+    relddpm.fit(at("planted.csv"), { ...options, resume: true, ...more });
   await expect(resume()).rejects.toMatchObject(failure("invalid_checkpoint", /spend the privacy budget again/));
 
   const stopper = new AbortController();
   const stop = ({ phase }: relddpm.Progress): void => (phase === "training" ? stopper.abort() : undefined);
-  await expect(relddpm.fit(at("planted.csv"), { ...options, onProgress: stop, signal: stopper.signal })).rejects.toThrow(/aborted/);
+  await expect(
+    relddpm.fit(at("planted.csv"), { ...options, onProgress: stop, signal: stopper.signal }),
+  ).rejects.toThrow(/aborted/);
   const saved = headerOf(`${options.output}.checkpoint`) as unknown as { privatized: { statement: object } };
   expect(tracesIn(JSON.stringify(saved))).toEqual([]);
 
@@ -141,7 +182,12 @@ test("without --epsilon, a range and values are rules", async () => {
   const schema: relddpm.Schema = { columns: { age: { range: [30, 60] }, ward: { values: ["A", "B"] } } };
   const rows = (await relddpm.synthesize(at("patients.csv"), { ...BRIEF, schema, rows: 100 })).toObjects();
   expect(rows.filter(({ age, ward }) => ward === "C" || (age !== null && Math.abs(Number(age) - 45) > 15))).toEqual([]);
-  for (const age of [{ range: [60, 30] }, { range: [1, 2], type: "date" }, { values: [] }, { values: [1], type: "id" }]) {
+  for (const age of [
+    { range: [60, 30] },
+    { range: [1, 2], type: "date" },
+    { values: [] },
+    { values: [1], type: "id" },
+  ]) {
     const wrong = relddpm.inspect(at("patients.csv"), { schema: { columns: { age } } as relddpm.Schema });
     await expect(wrong).rejects.toMatchObject({ code: "invalid_schema" });
   }

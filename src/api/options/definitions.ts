@@ -156,7 +156,11 @@ export const OPTIONS = {
     commands: ["oversample", "evaluate", ...PRIVATE],
     help: "the column that holds the class",
     required: ["oversample"],
-    in: { synthesize: WEIGHS_LABEL, fit: WEIGHS_LABEL, evaluate: { help: "with --holdout, train models to predict this column; table.column in a database" } },
+    in: {
+      synthesize: WEIGHS_LABEL,
+      fit: WEIGHS_LABEL,
+      evaluate: { help: "with --holdout, train models to predict this column; table.column in a database" },
+    },
   },
   share: {
     ...repeatable("<column=value=share>"),

@@ -34,6 +34,8 @@ export interface DocumentedOptions {
   ahead?: unknown;
   /**
    * The column that holds the class.
+   * In `synthesize`: with --epsilon, spend more of the budget on how this column depends on others.
+   * In `fit`: with --epsilon, spend more of the budget on how this column depends on others.
    * In `evaluate`: with --holdout, train models to predict this column; table.column in a database.
    */
   label?: unknown;
@@ -106,6 +108,17 @@ export interface DocumentedOptions {
   hideRare?: unknown;
   /** Refuse a column that may be sensitive unless the schema gives its type. */
   strict?: unknown;
+  /**
+   * Make the model differentially private; 1 is strong, and 10 is weak.
+   * In `oversample`: is refused, since this command writes real rows.
+   * In `impute`: is refused, since this command writes real rows.
+   * In `complete`: is refused, since this command writes real rows.
+   */
+  epsilon?: unknown;
+  /** With --epsilon, the chance that its bound does not hold; at most 1 / rows. Default: 1e-6, or less for a large table. */
+  delta?: unknown;
+  /** With --epsilon, the most rows of one person that are learned from. Default: chosen privately. */
+  maxRowsPerEntity?: unknown;
   /**
    * Tables of a database to copy as they are, beside its small lookup tables. False: generate the lookup tables too.
    * In `evaluate`: tables that were copied on purpose, beside small lookup tables.

@@ -117,7 +117,9 @@ function refuseConflicts(command: CommandName, given: Given): void {
     given[name] !== undefined && (name !== "findRules" || !given[name]) && (name !== "bestGuess" || !!given[name]);
   const isPrivatizing = command === "fit" || command === "synthesize";
   if (has("epsilon") && !isPrivatizing)
-    throw invalidOption(`--epsilon cannot protect the real rows that ${command} writes; use synthesize, or fit and sample`);
+    throw invalidOption(
+      `--epsilon cannot protect the real rows that ${command} writes; use synthesize, or fit and sample`,
+    );
   const idle = isPrivatizing && !has("epsilon") && (["delta", "maxRowsPerEntity", "label"] as const).find(has);
   if (idle) throw invalidOption(`${flagOf(idle)} applies here only with --epsilon; add that, or leave it out`);
   for (const [name, others, reason, only = command] of CONFLICTS) {

@@ -152,7 +152,17 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
     const isBetween = i > first && i < last && count > 2 * deviation && (held[i - 1] || held[i + 1]);
     return held[i] || isBetween ? count : 0;
   });
-  const pieces = spreadOver(roots, counts, true, true);
+  // A cell that is only likely counts as a tail, so the rows of the cell beside it must come near it.
+  const all = spreadOver(roots, counts, true, true);
+  const isReached = ({ low, high }: Node): boolean =>
+    all.some((piece) => {
+      const gap = Math.max(piece.low - high, low - piece.high);
+      return gap >= 0 && gap <= piece.high - piece.low;
+    });
+  const strays = roots.filter(
+    (root, i) => counts[i] > 0 && counts[i] < SURE.first * estimate(root).deviation && !isReached(root),
+  );
+  const pieces = all.filter((piece) => !strays.some(({ low, high }) => piece.low >= low && piece.high <= high));
   if (pieces.length < 3) return pieces;
   return [
     ...taper(pieces[0], pieces[1]),

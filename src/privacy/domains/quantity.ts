@@ -17,7 +17,7 @@ const MOST_MASSES = 200;
 const MOST_WORDS = 20;
 /** A column of up to this many different values has a code for each. */
 const FEW_VALUES = 24;
-const ATTEMPTS = 50;
+const ATTEMPTS = { beforeWidening: 15, most: 100 };
 
 /** A piece of the histogram, or a point mass, which has a `cell`. */
 interface Part extends Piece {
@@ -158,9 +158,14 @@ export function quantityCoding(
   const draw = ({ low, high, cell }: Part, random: Random): Cell => {
     if (cell !== undefined) return cell;
     for (let attempt = 1; ; attempt++) {
+      // A narrow piece of dates may hold only hours that no row has, and is then widened.
+      const reach = (high - low) * (2 ** Math.floor(attempt / ATTEMPTS.beforeWidening) - 1);
+      const [from, to] = [Math.max(edges[0], low - reach), Math.min(edges[edges.length - 1], high + reach)];
       const fraction = random.uniform() + (random.uniform() - 0.5) / 2 ** 32;
-      const value = grid.valueAt(Math.min(high - 1, low + Math.floor(fraction * (high - low))));
-      if (attempt === ATTEMPTS || (!masses.has(value) && random.uniform() < chanceOf(value))) return grid.spell(value);
+      const value = grid.valueAt(Math.min(to - 1, from + Math.floor(fraction * (to - from))));
+      const isLast =
+        attempt === ATTEMPTS.most || (attempt + 1 === ATTEMPTS.beforeWidening && !isTemporal(type.schema.type));
+      if (isLast || (!masses.has(value) && random.uniform() < chanceOf(value))) return grid.spell(value);
     }
   };
   const isWhole = grid.isWhole && [...masses.keys()].every(Number.isInteger);
