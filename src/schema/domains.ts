@@ -16,7 +16,7 @@ export interface ColumnDomain {
 type Range = NonNullable<ColumnDomain["range"]>;
 
 /** A range as `quantityReader` would read its ends, which are NaN if they are no dates or times. */
-export function rangeOf([low, high]: Range): { type: "number" | "date" | "time"; bounds: [number, number] } {
+export function readRange([low, high]: Range): { type: "number" | "date" | "time"; bounds: [number, number] } {
   if (typeof low === "number") return { type: "number", bounds: [low, high as number] };
   const type = /^\d\d?:/.test(low) ? "time" : "date";
   const read = quantityReader({ type, nulls: [] });
@@ -27,7 +27,7 @@ export const domainShapes = {
   range: z
     .union([z.tuple([z.number(), z.number()]), z.tuple([z.string(), z.string()])], "expected two numbers or two dates")
     .refine((range) => {
-      const [low, high] = rangeOf(range).bounds;
+      const [low, high] = readRange(range).bounds;
       return low <= high;
     }, 'expected the least and then the greatest value, as numbers or like "2024-01-31" or "13:45:00"')
     .optional(),
@@ -44,7 +44,7 @@ export function suitsDomain({ range, values, type, format, fake }: Partial<Colum
   if ((range && values) || fake || type === "id" || type === "text" || type === "ignore") return false;
   const own = type ?? (format === undefined ? undefined : (parseDatePattern(format)?.type ?? "number"));
   if (!range || !own) return true;
-  return isQuantity(own) && rangeOf(range).type === own.replace("integer", "number").replace("datetime", "date");
+  return isQuantity(own) && readRange(range).type === own.replace("integer", "number").replace("datetime", "date");
 }
 
 /** The rule that a column's `range` or `values` stands for. */

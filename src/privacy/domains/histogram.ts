@@ -7,7 +7,7 @@ import { clamp, firstAbove, sum } from "../../base/arrays.js";
 import type { NoisyCounts } from "../accountant.js";
 
 /** The whole numbers from `low` up to but not including `high`, with an estimate of their rows. */
-export interface Piece {
+export interface Span {
   readonly low: number;
   readonly high: number;
   readonly count: number;
@@ -82,7 +82,7 @@ function project(counts: readonly number[], total: number): number[] {
 }
 
 /** Shares out a cell's rows. At a side where it has no neighbour, empty cells are cut off, which finds the range. */
-function piecesOf({ low, high, children }: Node, total: number, isFirst: boolean, isLast: boolean): Piece[] {
+function piecesOf({ low, high, children }: Node, total: number, isFirst: boolean, isLast: boolean): Span[] {
   if (!(total > 0)) return [];
   if (!children) return [{ low, high, count: total }];
   const held = supportOf(children, SURE.split);
@@ -102,14 +102,14 @@ function piecesOf({ low, high, children }: Node, total: number, isFirst: boolean
   return spreadOver(nodes, counts, isFirst, isLast);
 }
 
-function spreadOver(nodes: readonly Node[], counts: readonly number[], isFirst: boolean, isLast: boolean): Piece[] {
+function spreadOver(nodes: readonly Node[], counts: readonly number[], isFirst: boolean, isLast: boolean): Span[] {
   const isEdge = (i: number, beside: number, outer: boolean): boolean =>
     nodes[beside] ? counts[beside] < 0.05 * counts[i] : outer;
   return nodes.flatMap((node, i) => piecesOf(node, counts[i], isEdge(i, i - 1, isFirst), isEdge(i, i + 1, isLast)));
 }
 
 /** An outermost piece that is much thinner than its neighbour is a tail, whose rows thin out away from that neighbour. */
-function taper(piece: Piece, inner: Piece): Piece[] {
+function taper(piece: Span, inner: Span): Span[] {
   const { low, high, count } = piece;
   const steps = Math.min(TAIL_STEPS, high - low);
   if (count / (high - low) > (0.5 * inner.count) / (inner.high - inner.low)) return [piece];
@@ -121,7 +121,7 @@ function taper(piece: Piece, inner: Piece): Piece[] {
 }
 
 /** The cells that hold rows, in ascending order. There are none if noise hides all. `edges` are the first cells'. */
-export function measureHistogram(edges: readonly number[], rounds: HistogramRounds): Piece[] {
+export function measureHistogram(edges: readonly number[], rounds: HistogramRounds): Span[] {
   const roots = nodesOf(edges);
   let left = 1;
   const measure = (share: number): Node[] => {

@@ -3,7 +3,7 @@
 import { clamp } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
-import { rangeOf } from "../../schema/domains.js";
+import { readRange } from "../../schema/domains.js";
 import type { Declaration, DeclaredColumn } from "../../schema/schema.js";
 import { type Cell, type Column, repeatCell } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
@@ -48,7 +48,7 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
     return listedCoding(survey, spelt, declared, areNumbers);
   }
   // A range settles that the column is a number or a time. A vote tells dates from timestamps.
-  const implied = range && !declared.type && !declared.format ? rangeOf(range).type : undefined;
+  const implied = range && !declared.type && !declared.format ? readRange(range).type : undefined;
   let voted = voteType(survey, implied && implied !== "date" ? { ...declared, type: implied } : declared);
   if (implied === "date" && !voted.schema.type.startsWith("date"))
     voted = voteType(survey, { ...declared, type: implied });
@@ -62,7 +62,7 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
       cellsOf: ({ length }) => repeatCell(null, length),
     };
   if (isQuantity(type))
-    return quantityCoding(survey, voted, declared, { range: range && rangeOf(range).bounds, binCount });
+    return quantityCoding(survey, voted, declared, { range: range && readRange(range).bounds, binCount });
   // No two rows share a value of a unique column, so none can be released.
   if (!isFaked(voted.schema) && !declared.unique) return categoryCoding(survey, voted, declared);
   const schema = { ...voted.schema, type: type === "text" ? type : "id", ...(maxLength && { maxLength }) } as const;

@@ -8,7 +8,7 @@ import type { ColumnSchema } from "../../table/column-schema.js";
 import { isTemporal, quantityReader } from "../../table/quantity.js";
 import { type Coding, frequentKeys, histogramOf, NOTABLE_SHARE, rhoForDeviation, type Survey } from "./domain.js";
 import { type Grid, voteGrid } from "./grid.js";
-import { cellOfNumber, measureHistogram, type Piece } from "./histogram.js";
+import { cellOfNumber, measureHistogram, type Span } from "./histogram.js";
 import { missingTest, type VotedType } from "./type.js";
 
 /** Shares of what is left of a column's ρ. The histogram gets all the rest, unless the range is declared. */
@@ -20,7 +20,7 @@ const FEW_VALUES = 24;
 const ATTEMPTS = { beforeWidening: 15, most: 100 };
 
 /** A piece of the histogram, or a point mass, which has a `cell`. */
-interface Part extends Piece {
+interface Part extends Span {
   readonly cell?: Cell;
   readonly value?: number;
 }
