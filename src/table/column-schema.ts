@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LONGEST_FORMAT } from "./date-pattern.js";
 
 /** Each kind of personal data, and what messages call it. */
 export const FAKES = {
@@ -52,7 +53,7 @@ export const cellShape = z.union(
 export const columnSchemaShape = z.strictObject({
   type: TYPE,
   nulls: z.array(z.string()),
-  format: z.string().max(200).optional(),
+  format: z.string().max(LONGEST_FORMAT).optional(),
   fake: z.enum(Object.keys(FAKES) as Fake[]).optional(),
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),

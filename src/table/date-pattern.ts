@@ -1,4 +1,7 @@
-/** Patterns such as `DD/MM/YYYY HH:mm`, by which dates and times are read and written. */
+/**
+ * Patterns such as `DD/MM/YYYY HH:mm`, by which dates and times are read and written. Names are English, unless the
+ * pattern lists others: `D. MMMM YYYY with Januar|Februar|März/Mrz|…`. It then means the same on every machine.
+ */
 import { dateOf, dayOf, daysInMonth, MS_PER_DAY, NANOS_PER_SECOND, weekdayOf } from "./calendar.js";
 import type { Cell } from "./column.js";
 
@@ -17,6 +20,8 @@ export const MONTHS = "January February March April May June July August Septemb
 );
 export const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 export const ZONE = "Z|(?:UTC|GMT)?[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?|UTC|[A-Z]{2,3}T";
+/** Leaves room for the names of months and weekdays. */
+export const LONGEST_FORMAT = 1000;
 /** Two-digit years count from this year, unless a pattern ends in another, as in `DD/MM/YY from 1920`. */
 const FIRST_YEAR = 1950;
 
@@ -73,6 +78,8 @@ export interface DateToken {
   readonly before: string;
   /** Whether a single digit gets a space in front. A pattern asks for that with ` _D`, ` _H` or ` _h`. */
   readonly isAligned: boolean;
+  /** The spellings of each month or weekday, if the pattern lists them. The first is written. */
+  readonly names?: readonly (readonly string[])[];
 }
 
 export interface DatePattern {
@@ -81,6 +88,8 @@ export interface DatePattern {
   /** The text after the last token. */
   readonly after: string;
   readonly firstYear: number;
+  /** The number of each listed month, by its spellings in lower case. */
+  readonly months?: ReadonlyMap<string, number>;
   /** Group `i + 1` is the text of token `i`. */
   readonly matcher: RegExp;
   /** Each field's capture group in `matcher`, or -1. */
@@ -93,9 +102,13 @@ const literalSource = (text: string): string =>
 function buildMatcher(tokens: readonly DateToken[], after: string): RegExp {
   const touches = (i: number): boolean =>
     tokens[i]?.before === "" && DIGIT_FIELDS.includes(tokens[i].field) && DIGIT_FIELDS.includes(tokens[i - 1]?.field);
-  const pieces = tokens.map(({ field, before }, i) => {
+  const hasNames = tokens.some(({ names }) => names);
+  const pieces = tokens.map(({ field, before, names }, i) => {
     const digits = touches(i) || touches(i + 1) ? FIELDS[field][1].replace("\\d\\d?", "\\d\\d") : FIELDS[field][1];
-    const piece = `${before === "T" ? "[T ]" : literalSource(before)}(${digits})`;
+    const source = names?.flat().map(literalSource).join("|") ?? digits;
+    // Romance languages mark the first of a month.
+    const first = hasNames && field === "date" ? "(?:er|º|°)?" : "";
+    const piece = `${before === "T" ? "[T ]" : literalSource(before)}(${source})${first}`;
     return OPTIONAL_FIELDS.includes(field) ? `(?:${piece})?` : piece;
   });
   // Many programs leave out a time of midnight.
@@ -108,7 +121,11 @@ function buildMatcher(tokens: readonly DateToken[], after: string): RegExp {
 
 /** Undefined unless the text is a pattern of a year, a month of a year, a date, a time, or a date and a time. */
 export function parseDatePattern(format: string): DatePattern | undefined {
-  const [, body = format, firstYear = FIRST_YEAR] = /^(.*) from ([1-8]\d{3})$/.exec(format) ?? [];
+  const [head, ...lists] = format.split(/ with (?=[^|\]]+\|)/);
+  const [, body = head, firstYear = FIRST_YEAR] = /^(.*) from ([1-8]\d{3})$/.exec(head) ?? [];
+  const listed = lists.map((list) => list.split("|").map((name) => name.split("/")));
+  const [months, weekdays] = [12, 7].map((length) => listed.find((names) => names.length === length));
+  if (listed.some((names) => (names !== months && names !== weekdays) || names.flat().includes(""))) return undefined;
   const tokens: DateToken[] = [];
   let before = "";
   for (const [piece] of body.matchAll(/\[[^\]]*\]|MONTH|MON|mon|Do|([A-Za-z])\1*|./gs)) {
@@ -116,7 +133,11 @@ export function parseDatePattern(format: string): DatePattern | undefined {
     if (field) {
       const isAligned = /^[DHh]$/.test(piece) && before.endsWith(" _");
       if (isAligned) before = before.slice(0, -1);
-      tokens.push({ field, symbol: piece, write: FIELDS[field][2], before, isAligned });
+      const names = field === "monthName" ? months : field === "weekday" ? weekdays : undefined;
+      const write: Writer = names
+        ? (_, { month, day }) => names[field === "weekday" ? weekdayOf(day) : month - 1][0]
+        : FIELDS[field][2];
+      tokens.push({ field, symbol: piece, write, before, isAligned, ...(names && { names }) });
       before = "";
     } else if (/^(?!T$)[A-Za-z]/.test(piece)) return undefined;
     else before += piece.length > 1 ? piece.slice(1, -1) : piece;
@@ -141,6 +162,7 @@ export function parseDatePattern(format: string): DatePattern | undefined {
     tokens,
     after: before,
     firstYear: Number(firstYear),
+    ...(months && { months: new Map(months.flatMap((all, i) => all.map((name) => [name.toLowerCase(), i + 1]))) }),
     matcher: buildMatcher(tokens, before),
     groups: Object.fromEntries(groups),
   };
@@ -149,15 +171,17 @@ export function parseDatePattern(format: string): DatePattern | undefined {
 const MONTH_NUMBERS = new Map(MONTHS.map((name, i) => [name.slice(0, 3).toLowerCase(), i + 1]));
 
 /** Undefined unless the matched fields are a real day and time. */
-export function momentOf(match: RegExpExecArray, { groups, firstYear, type }: DatePattern): Moment | undefined {
+export function momentOf(match: RegExpExecArray, { groups, firstYear, type, months }: DatePattern): Moment | undefined {
   const textOf = (group: number): string | undefined => (group < 0 ? undefined : match[group]);
   let day = 0;
   if (type !== "time") {
-    const name = textOf(groups.monthName);
+    const name = textOf(groups.monthName)?.toLowerCase();
     const year = Number(
       textOf(groups.year) ?? firstYear + ((Number(match[groups.shortYear]) + 10_000 - firstYear) % 100),
     );
-    const month = name ? (MONTH_NUMBERS.get(name.slice(0, 3).toLowerCase()) ?? 0) : Number(textOf(groups.month) ?? 1);
+    const month = name
+      ? ((months ? months.get(name) : MONTH_NUMBERS.get(name.slice(0, 3))) ?? 0)
+      : Number(textOf(groups.month) ?? 1);
     const date = Number(textOf(groups.date) ?? textOf(groups.ordinal)?.slice(0, -2) ?? 1);
     if (month < 1 || month > 12 || date < 1 || (date > 28 && date > daysInMonth(year, month))) return undefined;
     day = dayOf(year, month, date);

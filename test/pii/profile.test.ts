@@ -118,7 +118,7 @@ test.each([
   ["day", ["20240131", "20240201"], "digits_read_as_dates", /read as dates/],
   ["sum", ["1,234", "12"], "ambiguous_decimal_mark", /decimal point/],
   ["sum", [...draw((_, row) => `${row}.5`, 30), "oops"], "invalid_cells", /"oops"/],
-  ["day", draw((_, row) => `${1 + row}. März 2024`, 25, 6), "unreadable_format", /look like dates/],
+  ["day", draw((_, row) => `${1 + row}. Nivôse 2024`, 25, 6), "unreadable_format", /look like dates/],
 ])("%s gets a warning with its code and column (%#)", (column, cells, code, message) => {
   expect(screen(column, cells).warnings).toEqual([{ code, column, message: expect.stringMatching(message) }]);
 });

@@ -53,7 +53,10 @@ test("whole numbers among many codes are codes", () => {
 });
 
 test.each([
-  [times(400, (i) => `${1 + (i % 28)}. ${["März", "Mai", "Juni"][i % 3]} ${1990 + (i % 31)}`), /like dates.*English/],
+  [
+    times(400, (i) => `${1 + (i % 28)}. ${["Nivôse", "Floréal", "Brumaire"][i % 3]} ${1990 + (i % 31)}`),
+    /like dates.*one spelling/,
+  ],
   [AMOUNTS.map((cell, i) => "$€£"[i % 3] + cell), /like amounts.*one notation/],
 ])("dates and amounts that fit no format get a warning", (cells, doubt) => {
   const [inference] = resolveColumns(textTable({ x: [...cells, cells[0]] }));

@@ -5,6 +5,7 @@ import type { Cell } from "../column.js";
 import {
   type DatePattern,
   type DateToken,
+  LONGEST_FORMAT,
   MONTHS,
   matchPattern,
   momentOf,
@@ -13,9 +14,10 @@ import {
   WEEKDAYS,
   ZONE,
 } from "../date-pattern.js";
+import { type CalendarNames, findCalendarNames } from "./calendar-names.js";
 import { bestFitting } from "./invalid-cells.js";
 
-const LONGEST_DATE = 60;
+const LONGEST_DATE = 70;
 const CLOCK = new RegExp(
   `(?<!\\d)\\d\\d?(?:(:\\d\\d)(:\\d\\d([.,])?\\d*)?|(?=\\s?[AP]M))(\\s?[AP]M)?(?:(\\s?)(${ZONE})\\b)?`,
   "i",
@@ -43,6 +45,7 @@ const ORDERS: Readonly<Record<string, readonly string[]>> = {
   M24: ["DD YYYY"],
   M22: ["DD YY"],
   "4M2": ["YYYY DD"],
+  "42M": ["YYYY DD"],
   M4: ["YYYY"],
   "4M": ["YYYY"],
   M2: ["YY"],
@@ -69,16 +72,20 @@ function draftPatterns(text: string, isDeclared: boolean): string[] {
     return "@";
   });
   let shape = "";
-  const template = rest.replace(/(\d+)(st|nd|rd|th)?|[a-z]+/gi, (word, digits?: string, ordinal?: string) => {
-    if (digits) {
-      shape += Math.max(2, digits.length);
-      return ordinal ? "#o" : "#";
-    }
-    if (isAmong(WEEKDAYS, word)) return "ddd";
-    if (/^(?:T|at|of)$/.test(word)) return word === "T" ? word : `[${word}]`;
-    shape += isAmong(MONTHS, word) ? "M" : "?";
-    return "MMM";
-  });
+  const template = rest.replace(
+    /(\d+)(st|nd|rd|th)?|\[[a-z]+\]|[a-z]+/gi,
+    (word, digits?: string, ordinal?: string) => {
+      if (digits) {
+        shape += Math.max(2, digits.length);
+        return ordinal ? "#o" : "#";
+      }
+      if (word[0] === "[") return word;
+      if (isAmong(WEEKDAYS, word)) return "ddd";
+      if (/^(?:T|at|of)$/.test(word)) return word === "T" ? word : `[${word}]`;
+      shape += isAmong(MONTHS, word) ? "M" : "?";
+      return "MMM";
+    },
+  );
   // Beside a time of day, a run of digits can only be a date.
   const compact = clock && /^[68]$/.test(shape) && COMPACT[Number(shape)].filter((order) => order.includes("DD"));
   return (compact || (ORDERS[shape] ?? [])).map((order) => {
@@ -91,7 +98,8 @@ function draftPatterns(text: string, isDeclared: boolean): string[] {
 }
 
 /** The symbol that reproduces a field's padding and case, given the distinct texts that the cells have there. */
-function refine({ field, symbol }: DateToken, texts: readonly string[], fallback: string): string {
+function refine({ field, symbol, names }: DateToken, texts: readonly string[], fallback: string): string {
+  if (names) return field === "weekday" ? "dddd" : "MMMM";
   switch (field) {
     case "month":
     case "date":
@@ -145,8 +153,11 @@ function noteSpaces([whole, ...texts]: RegExpExecArray, lengths: readonly Set<nu
   }
 }
 
-function tryPattern(draft: string, cells: readonly Cell[], mostInvalid: number, isDeclared: boolean) {
-  const pattern = parseDatePattern(draft);
+/** Puts brackets around the words of a pattern's literal text. */
+const escaped = (text: string): string => (text === "T" ? text : text.replace(/[A-Za-z]+/g, "[$&]"));
+
+function tryPattern(draft: string, cells: readonly Cell[], mostInvalid: number, isDeclared: boolean, names = "") {
+  const pattern = parseDatePattern(draft + names);
   if (!pattern) return undefined;
   const { tokens } = pattern;
   const seen = tokens.map(() => new Set<string>());
@@ -179,15 +190,44 @@ function tryPattern(draft: string, cells: readonly Cell[], mostInvalid: number, 
   const symbols = tokens.map((token, i) => {
     const fallback = isUnpadded || token.symbol === "hh" ? token.symbol[0] : token.symbol;
     const isAligned = (token.field === "date" || token.field === "hour") && spaced[i].has(1) && !spaced[i].has(2);
-    const before = token.before.replace(/at|of/, "[$&]");
+    const before = escaped(token.before);
     return (isAligned ? before.replace(/ +$/, " _") : before) + refine(token, [...seen[i]], fallback);
   });
   return {
-    format: symbols.join("") + pattern.after + centurySuffix(textsOf("shortYear").map(Number)),
+    format: symbols.join("") + escaped(pattern.after) + centurySuffix(textsOf("shortYear").map(Number)) + names,
     type: pattern.type,
     invalid,
     isMonthly: textsOf("date").every((text) => Number(text) === 1),
   };
+}
+
+function formatsWith(
+  names: CalendarNames | undefined,
+  cells: readonly Cell[],
+  mostInvalid: number,
+  declared?: DatePattern["type"],
+): DateCandidate[] {
+  // The longest cell shows all optional fields. If it turns out to be invalid, shorter ones are tried.
+  const draftLists: string[][] = [];
+  let [longest, failures] = [0, 0];
+  for (const cell of cells) {
+    const text = String(cell).trim();
+    if (text.length <= longest) continue;
+    const drafts = draftPatterns(names?.translate(text) ?? text, declared !== undefined).filter(
+      (draft) => !declared || draft.includes("Y") === (declared !== "time"),
+    );
+    if (drafts.length > 0) {
+      draftLists.unshift(drafts);
+      longest = text.length;
+    } else if (++failures > mostInvalid) return [];
+  }
+  for (const drafts of draftLists) {
+    const best = bestFitting(
+      drafts.map((draft) => tryPattern(draft, cells, mostInvalid, declared !== undefined, names?.suffix)),
+    );
+    if (best.length > 0) return best;
+  }
+  return [];
 }
 
 /**
@@ -199,23 +239,11 @@ export function findDateFormats(
   mostInvalid: number,
   declared?: DatePattern["type"],
 ): DateCandidate[] {
-  // The longest cell shows all optional fields. If it turns out to be invalid, shorter ones are tried.
-  const draftLists: string[][] = [];
-  let [longest, failures] = [0, 0];
-  for (const cell of cells) {
-    const text = String(cell).trim();
-    if (text.length <= longest) continue;
-    const drafts = draftPatterns(text, declared !== undefined).filter(
-      (draft) => !declared || draft.includes("Y") === (declared !== "time"),
-    );
-    if (drafts.length > 0) {
-      draftLists.unshift(drafts);
-      longest = text.length;
-    } else if (++failures > mostInvalid) return [];
-  }
-  for (const drafts of draftLists) {
-    const best = bestFitting(drafts.map((draft) => tryPattern(draft, cells, mostInvalid, declared !== undefined)));
-    if (best.length > 0) return best;
-  }
-  return [];
+  const english = formatsWith(undefined, cells, mostInvalid, declared);
+  // Many languages share most short names with English, so cells that are left over may be in one of those.
+  if (english.length > 0 && !(english[0].invalid.length > 0 && /MMM|MON|ddd/i.test(english[0].format))) return english;
+  const names = findCalendarNames(cells, mostInvalid);
+  const others = names ? formatsWith(names, cells, mostInvalid, declared) : [];
+  const fitsMore = others[0]?.invalid.length < (english[0]?.invalid.length ?? Infinity);
+  return fitsMore && others[0].format.length <= LONGEST_FORMAT ? others : english;
 }

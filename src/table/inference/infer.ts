@@ -89,6 +89,9 @@ function guessBoolean(present: readonly Cell[]): Guess | undefined {
   return isClear ? { type: "boolean", reason: pair.join(" or ") } : undefined;
 }
 
+/** A format with only the first two of the names that it lists. */
+const abridged = (format: string): string => format.replace(/( with [^|]+\|[^|]+\|).*/, "$1…");
+
 const TEMPORAL_NOUNS = { date: "dates", datetime: "timestamps", time: "times" };
 
 function guessDates(
@@ -103,7 +106,7 @@ function guessDates(
   const isLikely = ({ format }: DateCandidate): boolean => isMonthFirst(format) && !hints.dayFirst(format);
   const { type, format, invalid } =
     candidates.find(({ isMonthly }) => isMonthly) ?? candidates.find(isLikely) ?? candidates[0];
-  const reason = `${TEMPORAL_NOUNS[type]} as ${format}${beside(invalid)}`;
+  const reason = `${TEMPORAL_NOUNS[type]} as ${abridged(format)}${beside(invalid)}`;
   const guess = { type, format, reason, hasInvalidCells: invalid.length > 0 };
   const example = quote(present.find((cell) => !invalid.includes(cell)));
   // A two-digit year comes last, unless the dates say otherwise.
@@ -194,7 +197,7 @@ function guessMajority(
   if (totalCount(rare) > rows * (type === "integer" && !format ? MOST_RARE_INVALID_AMONG_INTEGERS : MOST_RARE_INVALID))
     return undefined;
   const invalid = [...frequent.keys(), ...rare.keys()];
-  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${format}` : ""}${beside(invalid)}`;
+  const reason = `${isTemporal(type) ? TEMPORAL_NOUNS[type] : "numbers"}${format ? ` as ${abridged(format)}` : ""}${beside(invalid)}`;
   return { type, format, reason, warning, hasInvalidCells: true };
 }
 
@@ -208,7 +211,7 @@ function unreadableFormat(sample: readonly Cell[]): Warning | undefined {
   const amounts = sample.filter((cell) => isAmount(cell) || /^\s*-?\d+\.\d+\s*$/.test(String(cell)));
   const [like, noun, remedy] =
     dates.length >= amounts.length
-      ? [dates, "dates or times", 'in one spelling with English names, such as "2024-01-31" or "13:45"']
+      ? [dates, "dates or times", 'in one spelling, such as "2024-01-31" or "13:45"']
       : [amounts, "amounts", "in one notation, with any units that differ in a column of their own"];
   if (like.length <= sample.length / 2) return undefined;
   const message =
