@@ -4,7 +4,8 @@ import { withoutSecrets } from "./secrets.js";
 
 /** Hides the password in a server's URL, even where its special characters are not percent-encoded. */
 export function withoutPassword(text: string): string {
-  if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\//i.test(text)) return text;
+  if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\/|[a-z\d]{2}:\/\/[^/]*@|[?&]password=/i.test(text))
+    return text;
   return text.replace(/([?&](?:ssl)?password=)[^&]*/gi, "$1***").replace(/(:\/+[^:/]*):.*@/s, "$1:***@");
 }
 

@@ -28,6 +28,8 @@ const columnShape = z.strictObject({
     .optional(),
   /** The expression that computes it. */
   generated: z.string().optional(),
+  /** Set if MySQL computes it when it is read. */
+  virtual: z.boolean().optional(),
   /** Set if the engine numbers the rows by itself, other than through a default. */
   identity: z.enum(["ALWAYS", "BY DEFAULT"]).optional(),
   /** In PostgreSQL, the sequence of an identity that does not count 1, 2, 3. */

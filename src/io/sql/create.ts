@@ -86,7 +86,7 @@ export class SchemaCreator {
   #collation(own: SqlColumn, table: SqlTable): string | undefined {
     const { column, isNative } = this.#typeSource(own, table);
     const { collation } = column;
-    if (isNative) return this.#collate(collation);
+    if (isNative) return collation === table.collation ? "" : this.#collate(collation);
     // In MySQL every column of text has a collation, which is carried over only where it decides what is unique.
     const isCaseless = ignoresCaseIn(column, this.catalogue);
     const isUnique = this.#keysOf(table, true).some((key) => key.includes(own.name));
@@ -176,7 +176,7 @@ export class SchemaCreator {
     const { name, generatedSuffix, autoIncrement } = this.engine;
     if (column.generated !== undefined) {
       const sql = this.#translated(column.generated, table.columns);
-      return sql && `GENERATED ALWAYS AS (${sql})${generatedSuffix}`;
+      return sql && `GENERATED ALWAYS AS (${sql})${this.#isNative && column.virtual ? " VIRTUAL" : generatedSuffix}`;
     }
     const isCounter = !this.#isNative && sequenceOf(column) && isInteger(parseSqlType(column.type, this.catalogue));
     if (column.identity || isCounter) return autoIncrement(column, table, this.target);

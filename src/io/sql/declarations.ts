@@ -15,10 +15,12 @@ import type { Table } from "../../table/table.js";
 import type { OutputColumn } from "../store.js";
 import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
+import { indexesOnStoredColumns, unsignedRules } from "./column-limits.js";
 import { placeholderValue } from "./placeholders.js";
 import { flatten, is, isIdentifier, print, type SqlToken, tokenize } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
 import { kindOf, parseSqlType } from "./types.js";
+import { holdsDates, zeroDatesIn } from "./zero-dates.js";
 
 const areSame = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((name) => b.includes(name));
@@ -56,7 +58,7 @@ function declareColumn(column: SqlColumn, table: SqlTable, catalogue: Catalogue,
     warnAboutTable(run, table, "unsupported_type", message, column.name);
     return { type: isReused ? "category" : "ignore" };
   }
-  if (base === "enum" || base === "interval" || !canBeFaked) return { type: "category", nulls: [] };
+  if (base === "enum" || base === "set" || base === "interval" || !canBeFaked) return { type: "category", nulls: [] };
   if (list) return {};
   if (base === "bytes") return { type: "text" };
   return base === "text" && size.length > 0 ? { maxLength: size[0] } : {};
@@ -107,7 +109,7 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
   const columnsIn = (tokens: SqlToken[]): string[] =>
     flatten(tokens).flatMap((token) => (isIdentifier(token) && findNamed(table.columns, token.text)?.name) || []);
   const found: UniqueIndex[] = [];
-  for (const { name, body } of table.indexes.filter(({ unique }) => unique)) {
+  for (const { name, body } of indexesOnStoredColumns(table, catalogue)) {
     const { terms = [], rest = [] } = readIndex(body, catalogue.engine) ?? {};
     const columns = [...new Set(columnsIn(terms.flat()))];
     const isWhole = columns.length > 0 && isUniqueIn(data, columns);
@@ -172,11 +174,17 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
   const columns = new Map<string, Partial<ColumnSchema>>();
   for (const column of table.columns) {
     const declared = declareColumn(column, table, catalogue, run);
+    const cells =
+      holdsDates(parseSqlType(column.type, catalogue)) && data.columns.find(({ name }) => name === column.name);
+    const zeros = cells ? zeroDatesIn(cells) : [];
+    if (zeros.length > 0) declared.nulls = zeros;
     if (Object.keys(declared).length > 0) columns.set(column.name, declared);
   }
 
   // A partial index is enforced too if its condition can be computed, but is not declared.
-  const keys = [table.primaryKey ?? [], table.unique].flat().map((key) => key.columns);
+  const isStored = (name: string): boolean => findNamed(table.columns, name)?.generated === undefined;
+  const stored = table.unique.filter((key) => key.columns.every(isStored));
+  const keys = [table.primaryKey ?? [], stored].flat().map((key) => key.columns);
   for (const { name, columns, isWhole, where } of await uniqueIndexes(table, data, catalogue)) {
     if (isWhole) keys.push(columns);
     else if (where === undefined) unsupported(`the unique index ${quote(name)}`, "covers only some rows, which is");
@@ -203,7 +211,7 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
   for (const { kind, name, table: owner } of catalogue.others) {
     if (owner === nameOf(table) && kind.endsWith("constraint")) unsupported(`the ${kind} ${quote(name)}`, "is");
   }
-  const rules: string[] = [];
+  const rules = unsignedRules(table, data, catalogue);
   for (const { sql, value, rule } of await checksOf(table, catalogue, data)) {
     const outcome = "generated rows may break it; state it in other words with --rule";
     if (rule === undefined) unsupported(`the check ${quote(sql, 200)}`, "is", outcome, value);

@@ -38,7 +38,10 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/NUL character|"UTF8": 0x00/, "remove the NUL characters, or choose another engine"],
   [/foreign key/i, "write the tables that it refers to as well, with a row for every key"],
   [/check constraint|CONSTRAINT .* failed for/i, "state the check with --rule"],
-  [/unique|duplicate (?:key|entry)/i, 'declare the columns as "unique" in a schema'],
+  [
+    /unique|duplicate (?:key|entry)/i,
+    'declare the columns as "unique" in a schema, with "ignoreCase" if the target does',
+  ],
   [/max_allowed_packet/, "raise that setting of the server"],
   [/too long/, 'declare the column\'s "maxLength" in a schema'],
 ];

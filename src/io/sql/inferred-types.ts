@@ -6,6 +6,7 @@ import type { TypeStatistics } from "../files/type-statistics.js";
 import type { Spool } from "../spool.js";
 import { type Catalogue, describeTable, emptyCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
+import { holdsDates } from "./zero-dates.js";
 
 /** Inferred types have DuckDB's names, as those of Parquet files do. */
 export const INFERRED = emptyCatalogue("DuckDB");
@@ -13,7 +14,10 @@ export const INFERRED = emptyCatalogue("DuckDB");
 /** A signed integer of 64 bits holds every number of this many digits. */
 const SAFE_DIGITS = 18;
 
-const inferredType = (values: TypeStatistics): string => values.candidates()[0] ?? "VARCHAR";
+function inferredType(values: TypeStatistics): string {
+  const fits = (type: string): boolean => !type.endsWith("BIGINT") || values.wholeDigits <= SAFE_DIGITS + 1;
+  return values.candidates().find(fits) ?? "VARCHAR";
+}
 
 function holds(type: SqlType, values: TypeStatistics): boolean {
   const inferred = parseSqlType(inferredType(values), INFERRED);
@@ -35,6 +39,9 @@ export function withTypesThatHold(table: SqlTable, spool: Spool, catalogue: Cata
   const columns = table.columns.map((column) => {
     const values = spool.statistics[spool.head.columnNames.indexOf(column.name)];
     const declared = parseSqlType(column.type, catalogue);
+    // A zero date is a null in most other engines.
+    if (catalogue.engine === "MySQL" && holdsDates(declared) && values && !holds(declared, values))
+      return { ...column, notNull: false };
     const isBeyondSigned = declared.unsigned && isInteger(declared) && values?.wholeDigits > SAFE_DIGITS;
     const isLoose = catalogue.engine === "SQLite" && values && (column.type === "" || !holds(declared, values));
     if (!isLoose && !isBeyondSigned) return column;

@@ -20,6 +20,16 @@ const PLACEHOLDERS: readonly (readonly [RegExp, string | ((size: number) => stri
   [/^bit$/, (size) => "0".repeat(size)],
   [/^(?:vector|halfvec)$/, (size) => `[${new Array(size).fill(0)}]`],
 ];
+/** MySQL's spatial types take well-known text. */
+const SHAPES: typeof PLACEHOLDERS = [
+  [/^(?:point|geometry)\b(?!c)/, "POINT(0 0)"],
+  [/^linestring/, "LINESTRING(0 0,1 1)"],
+  [/^polygon/, "POLYGON((0 0,1 0,1 1,0 0))"],
+  [/^multipoint/, "MULTIPOINT(0 0)"],
+  [/^multilinestring/, "MULTILINESTRING((0 0,1 1))"],
+  [/^multipolygon/, "MULTIPOLYGON(((0 0,1 0,1 1,0 0)))"],
+  [/^geom(?:etry)?collection/, "GEOMETRYCOLLECTION(POINT(0 0))"],
+];
 const MOST_SIZE = 16_000;
 
 /** Whether a key, a unique index or a check names a column, which one value for all rows might then break. */
@@ -38,6 +48,6 @@ export function placeholderValue(column: SqlColumn, table: SqlTable, catalogue: 
   if (list) return "[]";
   const type = (catalogue.domains.find(({ spelling }) => spelling === column.type) ?? column).type.toLowerCase();
   const name = type.replace(/^\w+\.|\s*\(.*\)/g, "");
-  const value = PLACEHOLDERS.find(([pattern]) => pattern.test(name))?.[1];
+  const value = (catalogue.engine === "MySQL" ? SHAPES : PLACEHOLDERS).find(([pattern]) => pattern.test(name))?.[1];
   return typeof value === "function" ? value(Math.min(MOST_SIZE, Number(/\((\d+)\)/.exec(type)?.[1] ?? 1))) : value;
 }

@@ -122,7 +122,8 @@ const readSqlDatabase: Store["read"] = async (
   take = (source) => collect(source.batches(run)),
 ) => {
   const tables = new Map<string, Table>();
-  const catalogue = await withSource(location, options, run, async (catalogue, source) => {
+  const catalogue = await withSource(location, options, run, async (declared, source) => {
+    const catalogue = (await source.settleTypes?.(declared)) ?? declared;
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
       const subject = `${describeTable(table)} of ${quotePath(location)}`;

@@ -132,6 +132,16 @@ function namesCaseless(tokens: readonly SqlToken[], { catalogue, names }: Contex
   return columns.some((column) => column && "type" in column && ignoresCaseIn(column, catalogue));
 }
 
+/** Whether a token is a 0 or 1 that a boolean column is compared with. */
+function isTruthValue(tokens: readonly SqlToken[], at: number, { catalogue, names }: Context): boolean {
+  return [-1, 1].some((side) => {
+    const [operator, name] = [tokens[at + side], tokens[at + 2 * side]];
+    const column =
+      is(tokens[at], "0", "1") && is(operator, "=", "<>") && isIdentifier(name) && findNamed(names, name.text);
+    return column && "type" in column && parseSqlType(column.type, catalogue).base === "boolean";
+  });
+}
+
 const MYSQL_OPERATORS: Readonly<Record<string, string>> = { "!": "NOT", MOD: "%" };
 
 /** Replaces the operators and functions that only MySQL has. */
@@ -145,9 +155,6 @@ function fromMysql(tokens: readonly SqlToken[], context: Context): SqlToken[] {
       const negation = is(done.at(-1), "NOT") ? done.splice(-1) : [];
       const text = popOperand();
       done.push(...negation, ...matches(text, tokens[++i], namesCaseless(text, context), context.to));
-    } else if (is(token, "REGEXP_LIKE") && parts.length === 2) {
-      done.push(...matches(parts[0], group(parts[1]), namesCaseless(parts[0], context), context.to));
-      i++;
     } else if (is(token, "IF") && parts.length === 3) {
       const branches = ["WHEN", "THEN", "ELSE"].flatMap((keyword, at) => [word(keyword), ...parts[at]]);
       done.push(group([word("CASE"), ...branches, word("END")]));
@@ -156,6 +163,7 @@ function fromMysql(tokens: readonly SqlToken[], context: Context): SqlToken[] {
       done.push(..."IS NOT DISTINCT FROM".split(" ").map(word));
       i++;
     } else if (is(token, "LIKE") && namesCaseless(done.slice(-2), context)) done.push(word("ILIKE"));
+    else if (isTruthValue(tokens, i, context)) done.push(word(`${token.text === "1"}`));
     else if (is(token, "DIV") && context.to === "DuckDB") done.push(sign("//"));
     else done.push(is(token, "!", "MOD") ? sign(MYSQL_OPERATORS[token.text.toUpperCase()]) : token);
   }
@@ -192,6 +200,10 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
     } else if (is(token, "IS") && catalogue.engine === "SQLite" && !is(is(next, "NOT") ? third : next, ...AFTER_IS)) {
       done.push(...(is(next, "NOT") ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM").split(" ").map(word));
       if (is(next, "NOT")) i++;
+    } else if (is(token, "REGEXP_MATCHES") && catalogue.engine === "DuckDB" && to !== "DuckDB" && next?.items) {
+      const [text, pattern = [], flags = []] = splitAtCommas(next.items);
+      done.push(...matches(text, pattern.length === 1 ? pattern[0] : group(pattern), flags[0]?.text === "i", to));
+      i++;
     } else if (is(token, "COUNT_STAR")) {
       done.push(word("count"), group([{ kind: "sign", text: "*" }]));
       i++;

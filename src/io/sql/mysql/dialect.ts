@@ -7,15 +7,24 @@ import { readIndex } from "../translate.js";
 import { isCaseless, type SqlType } from "../types.js";
 
 /**
- * Makes quotes mean what they do in standard SQL, refuses values that would be cut, and keeps zero dates and a key of 0.
+ * Makes double quotes mean names, refuses values that would be cut, and keeps zero dates and a key of 0.
  * Foreign keys are off, since these servers check them row by row, and a row may come before its parent.
  */
 export const SESSION = [
   "SET NAMES utf8mb4",
-  "SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PIPES_AS_CONCAT,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
+  "SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
   "SET time_zone = '+00:00'",
   "SET foreign_key_checks = 0",
 ];
+
+/**
+ * Standard SQL as these servers read it: every statement must pass here. NO_BACKSLASH_ESCAPES is no way out, since under
+ * it MySQL misreads the checks and formulas that it has stored.
+ */
+export function escapeBackslashes(sql: string): string {
+  if (!sql.includes("\\")) return sql;
+  return sql.replace(/"[^"]*"|'[^']*'/g, (text) => (text[0] === "'" ? text.replaceAll("\\", "\\\\") : text));
+}
 
 const LONGEST_NAME = 64;
 /** An index holds 3,072 bytes, and a character may take four. */

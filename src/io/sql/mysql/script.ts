@@ -2,7 +2,7 @@
 import { quote } from "../../../base/text.js";
 import type { ScriptDialect } from "../script/dialect.js";
 import { flatten, is, type SqlToken, tokenize } from "../tokens.js";
-import { MYSQL_DIALECT, SESSION } from "./dialect.js";
+import { escapeBackslashes, MYSQL_DIALECT, SESSION } from "./dialect.js";
 import { insertStatements } from "./literals.js";
 
 /** The words that may precede a bracket: keywords, types, and functions that mean the same in both servers. */
@@ -42,6 +42,14 @@ function findFault(sql: string, isNative: boolean): string | undefined {
   return tokens ? undefined : "it may not be valid there";
 }
 
+/** Unlike the server, the shell may take a backslash in a name for an escape, and what follows for a command. */
+function spell(sql: string): string {
+  const quoted = sql.includes("\\") ? (sql.match(/"[^"]*"|'[^']*'/g) ?? []) : [];
+  const name = quoted.find((text) => text[0] === '"' && text.includes("\\"));
+  if (name) throw new Error(`the mysql shell would misread the backslash in the name ${quote(name.slice(1, -1))}`);
+  return escapeBackslashes(sql);
+}
+
 export const MYSQL_SCRIPT: ScriptDialect = {
   engine: MYSQL_DIALECT,
   command: "mysql DATABASE < FILE",
@@ -49,5 +57,6 @@ export const MYSQL_SCRIPT: ScriptDialect = {
   start: [...SESSION, "SET autocommit = 0"],
   forbidden: ["load_file", "sleep", "benchmark", "get_lock", "sys_exec", "sys_eval"],
   findFault,
+  spell,
   inserts: insertStatements,
 };

@@ -19,6 +19,8 @@ export interface ScriptDialect {
   readonly mostRehearsed?: number;
   /** Without a rehearsal: why a definition may be invalid. */
   findFault?(sql: string, isNative: boolean): string | undefined;
+  /** A statement as the file must spell it, if not as in standard SQL. */
+  spell?(sql: string): string;
   inserts(place: string, load: TableLoad): AsyncIterable<string>;
   /** The statements that move counters past the new keys. */
   afterRows?(tables: readonly SqlTable[], catalogue: Catalogue): string[];

@@ -59,7 +59,7 @@ export class ScriptTarget implements SqlTarget {
   }
 
   async flush(): Promise<void> {
-    for (const sql of this.#pending.splice(0)) await this.file.write(`${sql};\n`);
+    for (const sql of this.#pending.splice(0)) await this.file.write(`${this.dialect.spell?.(sql) ?? sql};\n`);
   }
 
   /** A script creates all its tables. */

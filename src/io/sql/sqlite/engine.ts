@@ -219,6 +219,8 @@ export const SQLITE: Engine = {
   ignoresCase: true,
   generatedSuffix: " STORED",
   keepsCreateText: true,
+  hasZeroDates: true,
+  caselessCollation: "COLLATE NOCASE",
   // A primary key of one integer column is numbered anyway.
   autoIncrement: async () => "",
   typeName(type) {
