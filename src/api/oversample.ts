@@ -140,11 +140,12 @@ async function compare(plan: Plan, shares: string[], settings: Settings<"train">
 
 /** `oversample`, which holds its result in memory only if the `delivery` says so. */
 export async function runOversample(data: Data, given: OversampleOptions, delivery: Delivery): Promise<unknown> {
-  if (given?.label === undefined) throw invalidOption("oversample needs --label; name the column that holds the class");
-  const options = parseOptions("oversample", given);
+  const options = parseOptions("oversample", given ?? {});
+  const column = options.label as string;
+  if (options.label === undefined)
+    throw invalidOption("oversample needs --label; name the column that holds the class");
   const job = await Job.start<OversampleSummary>(options);
   const { share: shares = [], minCount, mark, onlyNew, maxTime } = options;
-  const column = given.label;
   const sampling = { rows: options.trainRows, label: column, minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, { kind: "table", sampling });
 

@@ -1,6 +1,6 @@
 import { type ZodError, z } from "zod";
 import { type ErrorCode, RelddpmError } from "./error.js";
-import { printable } from "./text.js";
+import { nearestNames, printable, quote } from "./text.js";
 
 /** Parses an object whose keys come from users into a Map, which can safely hold a key such as `__proto__`. */
 export function byName<T extends z.ZodType>(shape: T): z.ZodType<Map<string, z.output<T>>> {
@@ -22,9 +22,14 @@ export function explainIssue(error: ZodError): string {
   return printable(place + fault).slice(0, 400);
 }
 
+function explainUnknownKey(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "unrecognized_keys" || !(issue.inst instanceof z.ZodObject)) return undefined;
+  return `unrecognized key: ${quote(issue.keys[0])}; ${nearestNames(issue.keys[0], Object.keys(issue.inst.shape))}`;
+}
+
 /** Validates a value, or throws an error that says "`subject` is invalid" and why. */
 export function validate<T extends z.ZodType>(shape: T, value: unknown, code: ErrorCode, subject: string): z.output<T> {
-  const parsed = shape.safeParse(value);
+  const parsed = shape.safeParse(value, { error: explainUnknownKey });
   if (parsed.success) return parsed.data;
   throw new RelddpmError(code, `${subject} is invalid: ${explainIssue(parsed.error)}`);
 }
@@ -34,7 +39,9 @@ export function parseJson(text: string, code: ErrorCode, subject: string, remedy
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new RelddpmError(code, `${subject} is not JSON (${printable((error as Error).message)}); ${remedy}`);
+    // The engine quotes the text around the fault, which may hold a password.
+    const fault = (error as Error).message.replace(/, (?:\.\.\.)?".*is not valid JSON$/s, "");
+    throw new RelddpmError(code, `${subject} is not JSON (${printable(fault)}); ${remedy}`);
   }
 }
 

@@ -39,6 +39,8 @@ export interface Draft {
   readonly isFirstRound: boolean;
   /** Whether a cell may change. Keys, computed columns, unique fake values and given cells may not. */
   isFree(row: number, position: number): boolean;
+  /** The categories that the model has for a column, if they are known. */
+  categoriesOf(position: number): readonly Cell[];
   /**
    * Gives each of some rows the first proposed value that the other constraints allow, and then redraws the cells
    * that depend on it. A row for which no proposal is allowed keeps its value.

@@ -31,6 +31,7 @@ export interface Enforcement {
   readonly rejected?: readonly number[];
   /** Samples the open cells of some rows of the table anew, given their other cells, and returns just those rows. */
   redraw(request: RedrawRequest): Promise<Table>;
+  categoriesOf?: Draft["categoriesOf"];
   readonly key: RandomKey;
 }
 
@@ -92,6 +93,10 @@ class Enforcer implements Draft {
 
   isFree(row: number, position: number): boolean {
     return !this.#fixed.has(position) && this.isGenerated(row, position);
+  }
+
+  categoriesOf(position: number): readonly Cell[] {
+    return this.task.categoriesOf?.(position) ?? [];
   }
 
   #set(position: number, cells: ReadonlyMap<number, Cell>): void {

@@ -4,6 +4,7 @@ import type { Random } from "../base/random.js";
 import type { Cell } from "../table/column.js";
 import { cellAt, tally } from "../table/column.js";
 import { isQuantity, isTemporal, quantityReader } from "../table/quantity.js";
+import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { presentCells } from "../table/typed.js";
 import { DAY, gridOf, quantitiesOf } from "./quantities.js";
@@ -40,6 +41,16 @@ function presentValues(column: TypedColumn, random: Random): ValueList {
     length: cells.length,
     preferred: cells.length,
     startOf: (row) => places.get(cellAt(column, isOrdered ? row : random.below(column.codes.length))) ?? 0,
+    at: (index) => cells[index],
+  };
+}
+
+/** Any of some cells, from a random one on. */
+function listedValues(cells: readonly Cell[], random: Random): ValueList {
+  return {
+    length: cells.length,
+    preferred: cells.length,
+    startOf: () => random.below(cells.length),
     at: (index) => cells[index],
   };
 }
@@ -85,13 +96,24 @@ function nearestFree(values: ValueList, { groupOf, isTaken }: Groups): (row: num
   };
 }
 
-/** Values that other rows have come first, since they keep a pattern such as weekdays or the first of a month. */
+/**
+ * Values that other rows have come first, since they keep a pattern such as weekdays or the first of a month.
+ * `categories` are all that the column may take, of which a few rows have only some.
+ */
 export function searchFreeValues(
   column: TypedColumn,
   groups: Groups,
   random: Random,
+  categories: () => readonly Cell[] = () => [],
 ): (row: number) => Cell | undefined {
   const present = nearestFree(presentValues(column, random), groups);
-  const any = isQuantity(column.schema.type) ? nearestFree(gridValues(column), groups) : undefined;
+  const isNull = nullTest(column.schema);
+  const others = isQuantity(column.schema.type)
+    ? gridValues(column)
+    : listedValues(
+        categories().filter((cell) => !isNull(cell)),
+        random,
+      );
+  const any = others.length > 0 ? nearestFree(others, groups) : undefined;
   return (row) => present(row) ?? any?.(row);
 }

@@ -1,10 +1,11 @@
-import { negate } from "../base/arrays.js";
+import { negate, sum } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import type { Named, Shape, Tensor } from "../tensor/graph.js";
+import { reusedProgram } from "../tensor/idle-programs.js";
 import { add, div, expand, mul, reduceSum, square, sub, total } from "../tensor/ops.js";
-import { type Arrays, compile, countWorkers, type Program, releaseAll } from "../tensor/program.js";
+import { type Arrays, compile, countWorkers, type EngineOptions, type Program, releaseAll } from "../tensor/program.js";
 import type { NoisyRows } from "./diffusion.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
@@ -36,6 +37,8 @@ export interface SamplerSetup {
   readonly schedule: Schedule;
   denoise(rows: NoisyRows): Tensor;
   readonly guides: readonly Guide[];
+  /** The weights of `denoise`, if they never change and decide it alone. Its small graphs are then reused. */
+  readonly weights?: Arrays;
   /** Present if the denoiser is given a context: its width, and its weight. */
   readonly context?: { readonly width: number; readonly guidance?: number };
 }
@@ -82,6 +85,8 @@ interface DrawOptions {
 
 /** Fewer rows than this take less time to sample than to send to a worker thread. */
 const WORTH_A_WORKER = 64;
+/** A graph is kept for reuse if it has at most so many rows and weights. It then runs on one thread, and so keeps none. */
+const REUSED = { rows: 128, weights: 1_000_000 };
 
 /** Runs a schedule from noise to clean rows, with one run of a graph per step. Its owner calls `release`. */
 export class Sampler {
@@ -105,7 +110,7 @@ export class Sampler {
 
   #program(size: number): Promise<Program> {
     if (this.#isReleased) throw new Error("the sampler has been released");
-    const { layout, guides, context } = this.#setup;
+    const { layout, guides, context, weights } = this.#setup;
     const block = [size, layout.width];
     const shapes: Named<Shape> = {
       ...{ x: block, previous: block, epsilon: block, aid: block, logWeights: [size, 1] },
@@ -117,7 +122,19 @@ export class Sampler {
     const { device, threads } = this.#run;
     const isSmall = this.#workers > 0 && size < WORTH_A_WORKER;
     const options = isSmall ? { device, threads: 1 } : { device, threads, workers: this.#workers };
-    const program = this.#programs.get(size) ?? compile(shapes, (inputs) => traceStep(this.#setup, inputs), options);
+    const compileWith = (own: EngineOptions) => compile(shapes, (inputs) => traceStep(this.#setup, inputs), own);
+    const isReused =
+      weights !== undefined &&
+      device === "cpu" &&
+      guides.length === 0 &&
+      (this.#workers === 0 || isSmall) &&
+      size <= REUSED.rows &&
+      sum(Object.values(weights).map(({ length }) => length)) <= REUSED.weights;
+    const program =
+      this.#programs.get(size) ??
+      (isReused
+        ? reusedProgram(weights, JSON.stringify([size, context]), () => compileWith({ threads: 1 }))
+        : compileWith(options));
     this.#programs.set(size, program);
     return program;
   }

@@ -1,6 +1,7 @@
 /** Evaluating terms on the rows of a table, exactly as their cells are written. */
 
 import type { DuckDBConnection, DuckDBTimestampValue } from "@duckdb/node-api";
+import { getOrInsert } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { MS_PER_DAY } from "../table/calendar.js";
 import { type Cell, concatCells } from "../table/column.js";
@@ -10,6 +11,7 @@ import { nullTest, parseBoolean, parseNumber, withoutFloatError } from "../table
 import type { TypedColumn } from "../table/typed.js";
 import { isArithmetic } from "./algebra.js";
 import type { Formula, Heading, Term, View } from "./bind.js";
+import { type ColumnReader, type Comparable, compileComparison, microsecondsOf, shortDecimal } from "./compare.js";
 import { causeOf, type EncodedSqlColumn, loadColumns, withEngine } from "./engine.js";
 import { type Literal, nodesOf, refusal } from "./expression.js";
 
@@ -74,6 +76,31 @@ function viewValues({ cells, schema }: Pick<TypedColumn, "cells" | "schema">, vi
   }
   const read = view === "date" ? dayReader(schema) : quantityReader(schema);
   return { type: SQL_TYPES[view], values: convert((cell) => isoText(read(cell), view)) };
+}
+
+/** The values of some cells as `viewValues` has them, in JavaScript's types. Undefined for one that is not exact there. */
+function comparableValues(column: Pick<TypedColumn, "cells" | "schema">, view: View): (Comparable | undefined)[] {
+  if (view === "date" || view === "datetime") {
+    const read = view === "date" ? dayReader(column.schema) : quantityReader(column.schema);
+    return column.cells.map(read).map((instant) => (Number.isNaN(instant) ? null : microsecondsOf(instant)));
+  }
+  const { type, values } = viewValues(column, view, 1);
+  if (view !== "number") return values as Comparable[];
+  return values.map((digits) =>
+    digits === null ? null : type === "DOUBLE" ? undefined : shortDecimal(String(digits)),
+  );
+}
+
+function comparableReader({ columns }: Rows): ColumnReader {
+  const readers = new Map<string, ReturnType<ColumnReader>>();
+  return (position, view) =>
+    getOrInsert(readers, `${view} ${position}`, () => {
+      const column = columns[position];
+      if (!column) return undefined;
+      const { cells, codes } = concatCells([column]);
+      const values = comparableValues({ ...column, cells }, view);
+      return values.includes(undefined) ? undefined : (row) => values[codes[row]] as Comparable;
+    });
 }
 
 function literalSql({ type, text }: Literal): string {
@@ -153,6 +180,20 @@ function cannotCompute(error: Error): string {
  */
 export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise<Cell[][]> {
   if (terms.length === 0 || rows.rowCount === 0) return terms.map(() => []);
+  const read = comparableReader(rows);
+  const tests = terms.map((term) => compileComparison(term, read));
+  const others = await queryTerms(
+    terms.filter((_, i) => !tests[i]),
+    rows,
+  );
+  return tests.map((test) =>
+    test ? Array.from({ length: rows.rowCount }, (_, row) => test(row)) : (others.shift() as Cell[]),
+  );
+}
+
+/** `evaluateTerms` by DuckDB alone, on one row or more. */
+export async function queryTerms(terms: readonly Term[], rows: Rows): Promise<Cell[][]> {
+  if (terms.length === 0) return [];
   return withEngine(async (connection) => {
     await load(connection, terms, rows);
     const query = `SELECT ${terms.map((term) => `TRY(${toSql(term)})`)} FROM rows`;
@@ -178,6 +219,7 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
 /** Refuses a formula whose types do not fit together, or that is not true or false. */
 export async function checkTypes(formula: Formula, headings: readonly Heading[]): Promise<void> {
   const columns = headings.map(({ schema }) => ({ schema, cells: [null], codes: new Uint32Array(1) }));
+  if (compileComparison(formula.term, comparableReader({ columns, rowCount: 1 }))) return;
   // Each value is computed alone too, since a comparison with null would hide a date that does not exist.
   const constants = nodesOf(formula.term).filter(
     (node) => node.kind === "call" && nodesOf(node).every(({ kind }) => kind !== "column"),

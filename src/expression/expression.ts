@@ -179,13 +179,25 @@ function isEmpty(clause: unknown): boolean {
   return !clause || (typeof clause === "object" && Object.values(clause).every(isEmpty));
 }
 
+/** DuckDB's latest parse trees as JSON, since every sample of a model reads its rules anew. */
+const parsed = new Map<string, string>();
+const MOST_PARSED = 256;
+
+async function parseTreeOf(sql: string): Promise<Reply> {
+  const tree =
+    parsed.get(sql) ??
+    (await withEngine(async (connection) => {
+      const reader = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", [PREFIX + sql]);
+      return String(reader.getRows()[0][0]);
+    }));
+  if (parsed.set(sql, tree).size > MOST_PARSED) parsed.delete(parsed.keys().next().value as string);
+  return JSON.parse(tree);
+}
+
 export async function parseExpression(sql: string, what: string): Promise<Expression> {
   const refuse = (fault: string): RelddpmError => refusal({ sql, what }, fault);
   if (sql.length > LONGEST || sql.includes("\0")) throw refuse("is too long, or is not text; shorten it");
-  const reply: Reply = await withEngine(async (connection) => {
-    const reader = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", [PREFIX + sql]);
-    return JSON.parse(String(reader.getRows()[0][0]));
-  });
+  const reply = await parseTreeOf(sql);
   if (reply.error_type === "parser") {
     const place = Math.max(0, Math.min(sql.length, Number(reply.position ?? Number.POSITIVE_INFINITY) - PREFIX.length));
     throw refuse(

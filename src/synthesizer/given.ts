@@ -5,16 +5,39 @@ import { type Random, WeightedChoice } from "../base/random.js";
 import type { Codec, Encoded } from "../codec/codec.js";
 import { drawConditions } from "../codec/conditions.js";
 import type { KnownCells } from "../diffusion/known.js";
-import { type Cell, type Cells, cellAt } from "../table/column.js";
+import { type Cell, type Cells, cellAt, repeatCell } from "../table/column.js";
 import { isPlaceholder, nullTest } from "../table/spelling.js";
-import type { Conditioning, GivenRow } from "./row-sampler.js";
+import { fixedValuesOf } from "./fixed-values.js";
 import { listValues, type TableModel } from "./table-model.js";
 
+/** The exact cells that a row must have, by position. They replace the decoded ones, which are only close. */
+export type GivenRow = (position: number) => Cell | undefined;
+
+/** Sets the known cells of a case in a row of `known`, and may return the exact cells. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to return
+export type RevealCase = (which: number, known: KnownCells, row: number, random: Random) => GivenRow | void;
+
 /** Combines several `reveal` functions. Where two give the same cell, the later one counts. */
-export function revealAll(reveals: readonly Conditioning["reveal"][]): Conditioning["reveal"] {
+export function revealAll(reveals: readonly (RevealCase | undefined)[]): RevealCase {
   return (...args) => {
     const rows = reveals.map((reveal) => reveal?.(...args) || undefined);
     return (position) => rows.findLast((given) => given?.(position) !== undefined)?.(position);
+  };
+}
+
+/** Returns a function that adds a model's fixed values to a row's known cells, wherever `given` has none. */
+export function fixedValueRevealer(model: TableModel) {
+  const values = fixedValuesOf(model.spec.columns, model);
+  if (values.size === 0) return undefined;
+  const columns = model.spec.columns.map((_, at) =>
+    values.has(at) ? repeatCell(values.get(at) as Cell, 1) : undefined,
+  );
+  let current: GivenRow | undefined;
+  const fixed = new GivenCells(model, columns, { isOpen: (_, position) => current?.(position) !== undefined });
+  return (given: GivenRow | undefined, known: KnownCells, row: number, random: Random): GivenRow => {
+    current = given;
+    if (model.diffusion.takesKnownCells) fixed.reveal(0, known, row, random);
+    return (position) => (given?.(position) === undefined ? values.get(position) : given(position));
   };
 }
 

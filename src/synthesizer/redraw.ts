@@ -123,6 +123,7 @@ export async function enforceWithModel(
       fixed: [...(task.fixed ?? []), ...unsampled],
       redraw: (request) =>
         redraw(model, plan, { others, block }, { ...request, table: withoutSerials(request.table) }, run),
+      categoriesOf: (position) => (columns[position].schema.type === "category" ? model.cellsOf(position) : []),
       key: plan.key,
     },
     run,

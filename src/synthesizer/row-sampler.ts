@@ -11,6 +11,7 @@ import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
 import { buildCells, type Cell, type Cells, cellAt } from "../table/column.js";
 import { frozen } from "../tensor/layers.js";
+import { fixedValueRevealer, type GivenRow, type RevealCase } from "./given.js";
 import type { Hold } from "./masks.js";
 import type { TableModel } from "./table-model.js";
 
@@ -20,14 +21,9 @@ export interface Steering extends Guide {
   describe(which: number, condition: Float32Array): void;
 }
 
-/** The exact cells that a row must have, by position. They replace the decoded ones, which are only close. */
-export type GivenRow = (position: number) => Cell | undefined;
-
 /** What rows are conditioned on. Rows that have the same conditions form a case, and `which` is its number. */
 export interface Conditioning {
-  /** Sets the known cells of a case in a row of `known`, and may return the exact cells. */
-  // biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to return
-  reveal?(which: number, known: KnownCells, row: number, random: Random): GivenRow | void;
+  reveal?: RevealCase;
   readonly steering?: readonly Steering[];
   /** Each case's context, for a model that takes one. Without it, rows are drawn unconditionally. */
   readonly context?: Conditions;
@@ -68,7 +64,11 @@ export class RowSampler extends Sampler {
     const { guidance } = conditioning;
     const scaling = conditioning.context && guidance !== 0 ? model.diffusion.context : undefined;
     const context = scaling && { width: contextWidth(scaling), guidance };
-    super({ layout, schedule: conditioning.schedule ?? schedule, guides, denoise, context }, run, draws);
+    super(
+      { layout, schedule: conditioning.schedule ?? schedule, guides, denoise, context, weights: model.weights },
+      run,
+      draws,
+    );
   }
 
   /**
@@ -86,8 +86,10 @@ export class RowSampler extends Sampler {
     const { layout, context: scaling } = model.diffusion;
     const size = cases.length;
     const known = new KnownCells(layout, size);
+    const addFixed = fixedValueRevealer(model);
     const given = Array.from(cases, (which, row) => {
-      const cells = conditioning.reveal?.(which, known, row, random) || undefined;
+      const own = conditioning.reveal?.(which, known, row, random) || undefined;
+      const cells = addFixed?.(own, known, row, random) ?? own;
       for (const { part, allowed } of holds?.[row] ?? []) if (allowed) known.narrow(row, part, allowed);
       for (const { part, allowed, isNull = false } of holds?.[row] ?? [])
         if (!allowed) known.holdNull(row, part, isNull);

@@ -4,11 +4,19 @@ import { buildCells, type Cell, type Column, concatCells, type Storage } from ".
 import type { Dialect } from "./dialect.js";
 import { type FormatHints, formatHintsOf } from "./inference/format-hints.js";
 import { inferColumn } from "./inference/infer.js";
-import { isNumeric, plainReader } from "./quantity.js";
+import { isNumeric, plainReader, quantityReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
 type Value = string | number | boolean | bigint | Date | null;
 export type Row = Record<string, Value>;
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type ParsedRow = Record<string, Value | Json>;
+
+export interface ObjectOptions {
+  /** Gives JSON as objects and lists, and dates and timestamps as `Date`s. Those without a zone count as UTC. */
+  readonly parse?: boolean;
+}
 
 function storageOf(value: unknown): Storage | undefined {
   if (typeof value === "bigint") return "bigint";
@@ -71,6 +79,49 @@ function valueReader(column: Column, hints?: FormatHints): (cell: Exclude<Cell, 
   };
 }
 
+function parsedJson(cell: Cell): Json | undefined {
+  try {
+    return JSON.parse(String(cell));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns a function that parses a column's JSON or dates, if it holds some. It gives undefined for any other cell. */
+function cellParser(column: Column, hints?: FormatHints): ((cell: Cell) => Json | Date | undefined) | undefined {
+  const { cells, origin, storage } = column;
+  if (storage === "date") return (cell) => new Date(String(cell));
+  // A database's fake dates of birth are text by their schema.
+  const isFakedDate = column.schema?.fake === "birthDate" || /^(?:date|timestamp)/.test(origin?.kind ?? "");
+  const own =
+    column.schema?.type === "date" || column.schema?.type === "datetime" || !isFakedDate ? column.schema : undefined;
+  const schema = own ?? inferColumn(column, hints).schema;
+  const isNull = nullTest(schema);
+  const isNested = (cell: Cell): boolean =>
+    isNull(cell) || (/^\s*[[{]/.test(String(cell)) && parsedJson(cell) !== undefined);
+  if (origin?.kind === "json" || (cells.every(isNested) && !cells.every(isNull))) return parsedJson;
+  if (schema.type !== "date" && schema.type !== "datetime") return undefined;
+  const read = quantityReader(schema);
+  return (cell) => (Number.isNaN(read(cell)) ? undefined : new Date(Math.floor(read(cell))));
+}
+
+/** Returns a function that gives the value of the cell with some code. Parsed objects are new each time, so rows share none. */
+function codeReader(column: Column, { parse }: ObjectOptions, hints?: FormatHints): (code: number) => Value | Json {
+  const { cells } = column;
+  const [read, parser] = [valueReader(column, hints), parse ? cellParser(column, hints) : undefined];
+  const values = cells.map((cell) => (cell === null ? null : read(cell)));
+  if (!parser) return (code) => values[code];
+  return (code) => {
+    const parsed = values[code] === null ? null : parser(cells[code]);
+    return parsed === undefined ? values[code] : parsed;
+  };
+}
+
+/** What `toObjects` gives for each of a column's distinct cells. */
+export function valuesOf(column: Column, options: ObjectOptions): (Value | Json)[] {
+  return [...column.cells.keys()].map(codeReader(column, options));
+}
+
 /** An object cannot hold one key twice, so a repeated name gets a number that makes it no other column's. */
 export function distinctNames(names: readonly string[]): string[] {
   const given = new Set(names);
@@ -83,15 +134,17 @@ export function distinctNames(names: readonly string[]): string[] {
   });
 }
 
-export function columnsToObjects(columns: readonly Column[], rowCount: number, dialect?: Dialect): Row[] {
+export function columnsToObjects(
+  columns: readonly Column[],
+  rowCount: number,
+  dialect?: Dialect,
+  options: ObjectOptions = {},
+): ParsedRow[] {
   const hints = formatHintsOf(columns, dialect);
   const keys = distinctNames(columns.map(({ name }) => name));
-  const values = columns.map((column) => {
-    const read = valueReader(column, hints);
-    return column.cells.map((cell) => (cell === null ? null : read(cell)));
-  });
+  const readers = columns.map((column) => codeReader(column, options, hints));
   return Array.from({ length: rowCount }, (_, row) =>
-    Object.fromEntries(columns.map(({ codes }, at) => [keys[at], values[at][codes[row]]])),
+    Object.fromEntries(columns.map(({ codes }, at) => [keys[at], readers[at](codes[row])])),
   );
 }
 

@@ -3,10 +3,13 @@ import { RelddpmError } from "../base/error.js";
 import { nearestNames, quote } from "../base/text.js";
 import { type Column, concatCells, takeCells } from "./column.js";
 import type { Dialect } from "./dialect.js";
-import { columnsFromObjects, columnsToObjects, type Row } from "./objects.js";
+import { columnsFromObjects, columnsToObjects, type ObjectOptions, type ParsedRow, type Row } from "./objects.js";
 
-/** Rows and columns in memory. Every cell is kept as its source spelt it. */
-export class Table {
+/**
+ * Rows and columns in memory. Every cell is kept as its source spelt it. `relddpm inspect --types` writes the types of a
+ * table's rows, as they are `Plain` and `Parsed`.
+ */
+export class Table<Plain = Row, Parsed = ParsedRow> {
   /** @internal The rows after `realRows` are generated. */
   constructor(
     /** @internal */ readonly columns: readonly Column[],
@@ -27,9 +30,14 @@ export class Table {
   /**
    * One plain object per row. Cells from a text file become numbers, booleans and nulls where their column is of
    * that type. Dates, codes such as "02", and numbers with more digits than a double holds, stay strings.
+   * With `parse`, JSON comes as objects and lists, and dates and timestamps as `Date`s.
    */
-  toObjects(): Row[] {
-    return columnsToObjects(this.columns, this.rowCount, this.dialect);
+  toObjects(options: { readonly parse: true }): Parsed[];
+  toObjects(options?: { readonly parse?: false }): Plain[];
+  toObjects(options: ObjectOptions): (Plain | Parsed)[];
+  toObjects(): Plain[];
+  toObjects(options?: ObjectOptions): unknown[] {
+    return columnsToObjects(this.columns, this.rowCount, this.dialect, options ?? {});
   }
 }
 

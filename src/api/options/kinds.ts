@@ -62,23 +62,29 @@ const assigned = z.record(z.string(), z.union([z.string(), z.number(), z.boolean
 
 /** Texts of the form NAME=VALUE, or an object of values by name. */
 export const assignments = (value: string) =>
-  kind(z.union([textList, assigned]), "COLUMN=VALUE, a list of those, or an object of values", value, "repeatable");
+  kind(
+    z.union([nonEmpty, assigned, z.array(z.union([nonEmpty, assigned])).readonly()]),
+    "COLUMN=VALUE, a list of those, or an object of values",
+    value,
+    "repeatable",
+  );
 
 const factor = z.number().positive().max(1e9);
 const factors = z.union([factor, z.record(z.string(), factor)]);
 
 /** Reads a list of factors, each plain or as NAME=X. Plain ones alone give a number, and are otherwise named "*". */
-function readFactors(given: string | readonly (string | number)[]): unknown {
+function readFactors(given: string | readonly (string | z.input<typeof factors>)[]): unknown {
   const named = new Map(
-    [given].flat().map((each): [string, number] => {
+    [given].flat().flatMap((each): [string, number][] => {
+      if (typeof each === "object") return Object.entries(each);
       const [, name = "*", amount] = /^(?:(.+)=)?([^=]*)$/s.exec(String(each)) ?? [];
-      return [name, Number(amount)];
+      return [[name, Number(amount)]];
     }),
   );
   return named.size === 1 && named.has("*") ? named.get("*") : Object.fromEntries(named);
 }
 
-const listedFactors = z.union([z.string().includes("="), z.array(z.union([nonEmpty, factor])).readonly()]);
+const listedFactors = z.union([z.string().includes("="), z.array(z.union([nonEmpty, factors])).readonly()]);
 
 export const SCALE = kind(
   z.union([factors, listedFactors.transform(readFactors).pipe(factors)]),

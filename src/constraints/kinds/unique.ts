@@ -133,7 +133,9 @@ export class Unique implements Constraint {
       return this.#remembered.has(key) || (holder !== undefined && (isBound(holder) || !isBound(row)));
     };
     const groupOf = (row: number): string => `${isBound(row)} ${keyOf(row, position)}`;
-    const search = searchFreeValues(table.columns[position], { groupOf, isTaken }, draft.random);
+    const search = searchFreeValues(table.columns[position], { groupOf, isTaken }, draft.random, () =>
+      draft.categoriesOf(position),
+    );
     return (row) => {
       const cell = search(row);
       if (cell !== undefined) holders.set(keyOf(row, position, cell), row);

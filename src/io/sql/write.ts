@@ -239,7 +239,10 @@ export async function openSqlSink(
     const catalogue = await transaction.target.catalogue();
     // The target's own migration history is not overwritten.
     const isMigrationHistory = (name: string): boolean =>
-      recordsMigrations(name) && findNamed(catalogue.tables, name) !== undefined;
+      recordsMigrations(
+        name,
+        findNamed(catalogue.tables, name)?.columns.map((column) => column.name),
+      ) && findNamed(catalogue.tables, name) !== undefined;
     if (!whole.names.every(isMigrationHistory)) plan.names = whole.names.filter((name) => !isMigrationHistory(name));
     const existing = transaction.existing(catalogue);
     await transaction.checkReplaceable(existing, catalogue);

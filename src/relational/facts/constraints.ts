@@ -1,5 +1,6 @@
 /** The constraints that reach across tables, built from what a model stores about them. */
 
+import { getOrInsert } from "../../base/arrays.js";
 import type { Constraint, Fact } from "../../constraints/constraint.js";
 import { readCrossRule } from "../../constraints/cross-rules.js";
 import { copyConstraint } from "../../constraints/kinds/copy.js";
@@ -16,9 +17,17 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import { isTemporal, quantityReader } from "../../table/quantity.js";
 import type { FactSpecs, SourceSpec } from "../synthesis/spec.js";
 
+const supports = new WeakMap<TableModel, Map<number, Support | undefined>>();
+
 /** What a table's model can generate in a column of numbers or dates: values on a scale, or a few levels. */
 export function supportOf(model: TableModel | undefined, position: number): Support | undefined {
   if (!model?.codecOf(position)) return undefined;
+  const known = supports.get(model) ?? new Map<number, Support | undefined>();
+  supports.set(model, known);
+  return getOrInsert(known, position, () => measureSupport(model, position));
+}
+
+function measureSupport(model: TableModel, position: number): Support | undefined {
   const { schema } = model.spec.columns[position];
   const [cells, scale] = [model.cellsOf(position), model.codecOf(position)?.scale];
   const values = Float64Array.from(cells, quantityReader(schema));
