@@ -40,7 +40,7 @@ const ARGUMENTS: Readonly<Record<Name, Readonly<Record<string, string>>>> = {
   sample: { "<model>": "a file written by fit" },
   oversample: TABLE,
   impute: TABLE,
-  complete: { "<database>": "a folder, a workbook, a SQLite or DuckDB file, or a postgres:// URL" },
+  complete: { "<database>": "a folder, a workbook, a SQLite or DuckDB file, or a URL" },
   evaluate: {
     "<real>": "the table or database that was learned from",
     "<synthetic>": "the table or database to judge",

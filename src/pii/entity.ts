@@ -3,6 +3,7 @@
 import type { Warning } from "../base/run.js";
 import { historyOf } from "../schema/history.js";
 import type { Declaration } from "../schema/schema.js";
+import { limitsOf } from "../table/column-schema.js";
 import { namesKey } from "../table/histories/infer.js";
 import { constantColumns, type History } from "../table/histories/rows.js";
 import { namingOf } from "../table/inference/id-names.js";
@@ -19,8 +20,8 @@ function identifyingColumns({ columns }: TypedTable, { entity }: History): reado
 }
 
 function asEntityId({ schema, privacy }: Inference): Inference {
-  const { type, nulls, maxLength, fake } = schema;
-  const own = { nulls, ...(maxLength !== undefined && { maxLength }) };
+  const { type, nulls, fake } = schema;
+  const own = { nulls, ...limitsOf(schema) };
   const reason = "names the entity of a history";
   if (type === "text" && fake) return { schema: { type, ...own, fake, unique: true }, reason, privacy };
   return { schema: { type: "id", ...own }, reason, privacy };

@@ -41,6 +41,8 @@ export interface ColumnSchema {
    * For an id: false if its values repeat, as the new ones then do.
    */
   unique?: boolean;
+  /** In a unique key, values that differ only in case, accents or trailing spaces count as equal. */
+  ignoreCase?: boolean;
   /** The value that every generated row has. */
   value?: string | number | boolean | null;
 }
@@ -50,6 +52,11 @@ export const cellShape = z.union(
   "expected text, a number, true, false or null",
 );
 
+/** What a column's database asks of its values, which stays whatever type the column is given. */
+export function limitsOf({ maxLength, ignoreCase }: Partial<ColumnSchema> = {}): Partial<ColumnSchema> {
+  return { ...(maxLength && { maxLength }), ...(ignoreCase && { ignoreCase }) };
+}
+
 export const columnSchemaShape = z.strictObject({
   type: TYPE,
   nulls: z.array(z.string()),
@@ -58,5 +65,6 @@ export const columnSchemaShape = z.strictObject({
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),
   unique: z.boolean().optional(),
+  ignoreCase: z.boolean().optional(),
   value: cellShape.optional(),
 });

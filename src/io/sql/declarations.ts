@@ -15,7 +15,7 @@ import type { Table } from "../../table/table.js";
 import type { OutputColumn } from "../store.js";
 import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
-import { indexesOnStoredColumns, unsignedRules } from "./column-limits.js";
+import { caselessKeyColumns, indexesOnStoredColumns, unsignedRules } from "./column-limits.js";
 import { placeholderValue } from "./placeholders.js";
 import { flatten, is, isIdentifier, print, type SqlToken, tokenize } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
@@ -172,8 +172,10 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
   };
   const primaryKey = referredKey(table, catalogue);
   const columns = new Map<string, Partial<ColumnSchema>>();
+  const caseless = caselessKeyColumns(table, catalogue);
   for (const column of table.columns) {
     const declared = declareColumn(column, table, catalogue, run);
+    if (caseless.has(column.name)) declared.ignoreCase = true;
     const cells =
       holdsDates(parseSqlType(column.type, catalogue)) && data.columns.find(({ name }) => name === column.name);
     const zeros = cells ? zeroDatesIn(cells) : [];
