@@ -36,7 +36,7 @@ export type Blocks<Summary> = AsyncGenerator<FinishedBlock, Omit<Summary, keyof 
 /** Whether a job's rows are returned too, which takes memory, or only written to its output. */
 export type Delivery = "returned" | "written";
 
-type JobSettings = Settings<"run"> & Pick<ParsedOptions, "seed" | "output" | "replace" | "onSummary">;
+type JobSettings = Settings<"run"> & Pick<ParsedOptions, "seed" | "output" | "replace" | "dialect" | "onSummary">;
 
 /** One call of a command. */
 export class Job<Summary extends JobSummary = JobSummary> extends Run {
@@ -99,7 +99,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
       }
     }
     const stream = delivery === "returned" ? collected() : verified;
-    await writeBlocks(this.output, { ...layout, replace: this.replace }, this, stream);
+    await writeBlocks(this.output, { ...layout, replace: this.replace, dialect: this.settings.dialect }, this, stream);
     if (details) this.finish(details);
     if (delivery === "written") return undefined;
     const tables = [...batches].map(([name, parts]) => [name, concatTables(parts)] as const);

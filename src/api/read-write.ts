@@ -25,7 +25,7 @@ export async function write(data: Data | DatabaseData, path: string, given: Opti
   if (typeof path !== "string") throw invalidOption(`write needs a path, not ${quote(path)}`);
   const [run, reading] = [new Run(settingsFor("run", options)), settingsFor("read", options)];
   // Tables in memory may have been generated.
-  const manner = { replace: options.replace, isCopy: typeof data === "string" };
+  const manner = { replace: options.replace, dialect: options.dialect, isCopy: typeof data === "string" };
   const reader = await openData(data, reading, run);
   // The table is one batch, since the type of a column of text depends on all its cells.
   async function* whole(): AsyncGenerator<TableBatches> {

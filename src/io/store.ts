@@ -4,6 +4,7 @@ import { z } from "zod";
 import { invalidData, invalidOption } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { nearestNames, quote } from "../base/text.js";
+import type { WholeDatabase } from "../relational/synthesis/whole.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Source } from "../table/stream.js";
 import type { Table } from "../table/table.js";
@@ -35,11 +36,25 @@ export interface StoreOptions extends ReadOptions {
   table?: string | readonly string[];
 }
 
+/** Lets a store read only a sample of a large database. */
+export interface DatabaseSampling {
+  /** About how many rows the sample has. A database of up to twice as many is read whole. */
+  readonly rows?: number;
+  /** The user's schema, whose keys the sample follows. */
+  readonly schema: ReadonlyMap<string, Declaration>;
+  /** The tables that are copied, and so must be whole. */
+  readonly keep?: string | readonly string[] | false;
+  /** Refuses a sample in which people could be counted too high. */
+  readonly countsPeople?: boolean;
+}
+
 export interface Contents {
   readonly tables: ReadonlyMap<string, Table>;
   readonly definition: Definition;
   /** Every file or server that was read. */
   readonly inputs: readonly string[];
+  /** Present if some tables are only a sample. `declare` then gives all foreign keys, the inferred ones too. */
+  readonly whole?: WholeDatabase;
   /** The schema file that belongs to it. */
   readonly schemaPath?: string;
   /** Converts its catalogue's constraints to declarations, and warns of those that are not supported. */
@@ -81,8 +96,8 @@ export type Take = (source: Source) => Promise<Table>;
 export interface Store {
   /** The name of the only table, or the only chosen one. Undefined if the location must be read as a database. */
   soleTable(location: string, options: StoreOptions, run: Run): Promise<string | undefined>;
-  /** `take` reads each table that can be streamed. Without it, all rows are read. */
-  read(location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents>;
+  /** `take` reads each table that can be streamed. Without it or `sampling`, all rows are read. */
+  read(location: string, options: StoreOptions, run: Run, take?: Take, sampling?: DatabaseSampling): Promise<Contents>;
   /** Checks at once that the output can be written. */
   openSink(location: string, plan: OutputPlan, run: Run): Promise<DatabaseSink>;
 }

@@ -102,6 +102,12 @@ export const OPTIONS = {
     help: "replace the rows of database tables that already hold some",
     in: { fit: { flag: "none" } },
   },
+  dialect: {
+    ...enumOf(["postgres", "mysql", "sqlite"]),
+    commands: ["synthesize", "sample", "oversample", "impute", "complete", "write"],
+    help: "the SQL of a .sql output: postgres, mysql or sqlite",
+    otherwise: "the source's",
+  },
   mark: {
     ...someText("<column>"),
     commands: [...WRITE_ROWS, "stream"],
@@ -383,6 +389,13 @@ export const OPTIONS = {
     commands: TRAIN,
     help: "learn a table of over twice this many rows from about this many",
     otherwise: "100,000, or fewer if it is wide",
+  },
+  readRows: {
+    ...wholeNumber(1000),
+    commands: ["synthesize", "fit"],
+    help: "of a SQL database with over twice this many rows, read a sample of about this many",
+    otherwise: "500,000, or fewer if it is wide",
+    only: { kind: "database", remedy: "use --train-rows" },
   },
   model: {
     ...kind(modelShape, "a Model or the path of one", "<file>"),

@@ -9,6 +9,8 @@ export interface DocumentedOptions {
   output?: unknown;
   /** Replace the rows of database tables that already hold some. */
   replace?: unknown;
+  /** The SQL of a .sql output: postgres, mysql or sqlite. Default: the source's. */
+  dialect?: unknown;
   /**
    * Add a true/false column that marks generated rows.
    * In `impute`: add a true/false column that marks the rows in which something was filled.
@@ -130,6 +132,8 @@ export interface DocumentedOptions {
   findRules?: unknown;
   /** Learn a table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
   trainRows?: unknown;
+  /** Of a SQL database with over twice this many rows, read a sample of about this many. Default: 500,000, or fewer if it is wide. */
+  readRows?: unknown;
   /**
    * Reuse a fitted model, and train controllers only.
    * In `evaluate`: with --holdout, also attack the model that made the synthetic data.

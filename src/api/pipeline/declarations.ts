@@ -94,11 +94,12 @@ export function declareDatabase(own: Declarations, schema: Declarations, chosen?
  * that names every table and some foreign key lacks none. `schema` is the user's part of them.
  */
 export function settleKeys(
-  { tables, definition }: Contents,
+  { tables, definition, whole }: Contents,
   declared: Declarations,
   schema: Declarations,
   run: Run,
 ): Declarations {
+  if (whole) return declared;
   if (definition.catalogue) return inferPolymorphicKeys(tables, declared, (name) => !schema.get(name)?.foreignKeys);
   const isComplete =
     [...tables.keys()].every((name) => declared.has(name)) &&

@@ -3,10 +3,12 @@
 import { sum } from "../../base/arrays.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
+import type { Contents } from "../../io/store.js";
 import type { PrivacyStatement } from "../../privacy/statement.js";
 import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
 import type { LearnedTable, RelationSpec } from "../../relational/synthesis/spec.js";
+import { resizeToWhole } from "../../relational/synthesis/whole.js";
 import {
   type FitSettings,
   type Fitted,
@@ -189,6 +191,7 @@ async function trainProfile(
   }
   const { plan, dataset } = profile;
   const { tables: real, declarations, definition } = dataset;
+  const { whole } = dataset as Pick<Contents, "whole">;
   await check?.({
     specs: plan.tables.map(({ spec }) => spec),
     checkWhere: (sql) => checkDatabaseWhere(plan, sql, { ...budgetOf(settings, 1), key: [job.seed] }, job),
@@ -196,10 +199,12 @@ async function trainProfile(
   const tables: LearnedTable[] = [];
   const trainings = new Map<string, TrainingSummary | undefined>();
   for (const { spec } of plan.tables) {
-    const { training, ...table } = done?.get(spec.name) ?? (await trainRelation(plan, spec.name, settings, job));
+    const learned = done?.get(spec.name) ?? (await trainRelation(plan, spec.name, settings, job));
+    const { training, ...table } = whole ? resizeToWhole(learned, plan.tables, whole) : learned;
     const partialKeys = await partialKeysOf(spec.name, real.get(spec.name) as Table, definition.catalogue);
     tables.push({ ...table, spec: { ...table.spec, ...(partialKeys.length > 0 && { partialKeys }) } });
-    trainings.set(spec.name, training);
+    const isSample = training && table.spec.rowCount > spec.rowCount;
+    trainings.set(spec.name, isSample ? { excerptRows: spec.rowCount, ...training } : training);
   }
   const database = { names: [...real.keys()], declarations, definition, facts: plan.facts, tables };
   return { tables: tables.flatMap(({ model }) => model ?? []), database, trainings };

@@ -1,9 +1,11 @@
 /** The last stage: every command's rows go through one writer, and appear whole or not at all. No cell changes here. */
 
+import { invalidOption } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { FOLDER } from "../../io/files/folder.js";
 import { openPendingFile } from "../../io/files.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
+import { namesScript } from "../../io/sql/script/names.js";
 import type { DatabaseSink, OutputChecks, OutputPlan } from "../../io/store.js";
 import { findStore, openTableOutput } from "../../io/stores.js";
 import type { Table } from "../../table/table.js";
@@ -11,7 +13,7 @@ import type { Table } from "../../table/table.js";
 /** A batch of rows for each of some tables, by name and parents first. A single table's blocks have one entry. */
 export type TableBatches = ReadonlyMap<string, Table>;
 
-interface TableLayout extends Pick<OutputPlan, "inputs" | "replace" | "isCopy"> {
+interface TableLayout extends Pick<OutputPlan, "inputs" | "replace" | "dialect" | "isCopy"> {
   /** What the table's file is called if the output is a folder. */
   fileName(): Promise<string>;
   /** It may read the data, and so is called only for a SQL output, which can refuse the names before any training. */
@@ -48,6 +50,8 @@ export async function writeBlocks(
   run: Run & { outputChecks?: OutputChecks },
   blocks: AsyncIterable<TableBatches> | Iterable<TableBatches>,
 ): Promise<void> {
+  if (layout.dialect && !namesScript(output ?? ""))
+    throw invalidOption("--dialect applies only to a .sql output; name one, or leave it out");
   const writer = output === undefined ? undefined : await openWriter(output, layout, run);
   run.outputChecks = writer?.checks;
   try {

@@ -7,6 +7,7 @@ import type { Task } from "../../cluster/workspace.js";
 import { catalogueShape } from "../../io/sql/catalogue.js";
 import { guideShape } from "../../relational/guide.js";
 import { relationShape } from "../../relational/synthesis/spec.js";
+import { wholeShape } from "../../relational/synthesis/whole.js";
 import type { Declaration } from "../../schema/schema.js";
 import type { TrainingSummary } from "../../synthesizer/fit.js";
 import { tableSpecShape } from "../../synthesizer/table-model.js";
@@ -62,6 +63,8 @@ const fitShape = z.strictObject({
   declarations: z.custom<ReadonlyMap<string, Declaration>>((declarations) => declarations instanceof Map),
   /** With `hideRare`, whose substitutes depend on the SQL types. */
   catalogue: catalogueShape.optional(),
+  /** Present if the tables are a sample. */
+  whole: wholeShape.optional(),
   options: z.strictObject(optionShapes([...STAGES.profile, ...STAGES.train])).partial(),
   /** The table of each task. */
   names: z.array(z.string()),

@@ -11,6 +11,7 @@ import { cannotWrite } from "../../io/errors.js";
 import { namesTable, parseName } from "../../io/files/formats.js";
 import { encodeModel, type ModelContents } from "../../io/model-file.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
+import { namesDump } from "../../io/sql/script/names.js";
 import { Table } from "../../table/table.js";
 import type { Job } from "../job.js";
 import type { Settings } from "../options/parse.js";
@@ -29,6 +30,7 @@ function usualParts(rows: number): number {
 function extensionOf(output: string, isDatabase: boolean): string {
   const refuse = (reason: string): Error => cannotWrite(quotePath(output), reason);
   if (output === "-" || /^\w+:\/\//.test(output)) throw refuse("workers write parts to a shared folder; name one");
+  if (namesDump(output)) throw refuse("each part would be a script that creates the same tables; leave out --queue");
   if (namesSqlDatabase(output)) return extname(output).toLowerCase();
   const { extension, gzipped, format } = parseName(output);
   if (format && !namesTable(output)) return isDatabase ? "" : gzipped ? ".csv.gz" : ".csv";

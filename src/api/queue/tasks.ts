@@ -60,6 +60,7 @@ async function trainTable(request: FitRequest, { number, onShare, output, ...wor
     tables: mapTables(request.tables, unpackTable),
     declarations: request.declarations,
     definition: { catalogue: request.catalogue },
+    whole: request.whole,
   };
   const options = parseOptions("fit", request.options);
   // The submitter has made the same plan, and has given its warnings.

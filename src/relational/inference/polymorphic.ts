@@ -10,17 +10,17 @@ import type { Table } from "../../table/table.js";
 import { presentCounts, type TypedColumn } from "../../table/typed.js";
 import { areSame, columnNames, isNamedId, type Name, tableNames } from "./names.js";
 
-const MOST_TYPES = 200;
+export const MOST_TYPES = 200;
 /** The stems of the words that end a type column's name: `owner_type`, `record_class`, `table_name`. */
 const TYPE_WORDS = /(?:^| )(?:type|kind|class|model|table|entity)(?: name)?$/;
 /** The share of the rows with a type whose id must name a row of its table, if the two columns are named alike or not. */
-const LEAST_MATCHES = { alike: 0.5, unlike: 0.9 };
+export const LEAST_MATCHES = { alike: 0.5, unlike: 0.9 };
 
 type Tables = ReadonlyMap<string, Table>;
 type Declarations = ReadonlyMap<string, Declaration>;
 
 /** Gives the one table that a type names, by all its words or without the namespaces that lead it. */
-function tableFinder(names: readonly string[]): (type: string) => string | undefined {
+export function tableFinder(names: readonly string[]): (type: string) => string | undefined {
   const short = tableNames(names);
   const spellings = names.map((name, i) => [short[i], ...tableNames([name]), ...tableNames(name.split(".").slice(-1))]);
   return (type) => {

@@ -36,6 +36,7 @@ import { TableRows } from "./rows.js";
 import { modelRules, type TableRules } from "./rules.js";
 import type { LinkSpec, RelationSpec } from "./spec.js";
 import { summarise } from "./summaries.js";
+import { estimateCounts, type WholeDatabase, wholeKeyOf } from "./whole.js";
 
 interface PlanOptions {
   readonly declarations: ReadonlyMap<string, Declaration>;
@@ -43,6 +44,8 @@ interface PlanOptions {
   readonly rules: readonly string[];
   readonly keep?: string | readonly string[] | false;
   readonly isSplit?: boolean;
+  /** Present if the tables are a sample. */
+  readonly whole?: WholeDatabase;
 }
 
 /** A pure function of the real database. Any of its tables can be learned from it alone. */
@@ -145,6 +148,7 @@ class Planner {
     private readonly rules: readonly TableRules[],
     private readonly across: DeclaredRules["across"],
     private readonly declarations: PlanOptions["declarations"],
+    private readonly whole: PlanOptions["whole"],
   ) {}
 
   async plan(run: Run): Promise<TableRows[]> {
@@ -210,7 +214,8 @@ class Planner {
       const spec = this.#specOf(link);
       const parentOf = realParents(link);
       const counts = countCodes(parentOf, real.rowCount);
-      spec.count = hide("integer", (row) => counts[row], true);
+      const estimates = estimateCounts(counts, link, this.whole);
+      spec.count = hide("integer", (row) => estimates[row], true);
       if (link.child === relation) {
         const depths = depthsOf(parentOf);
         const rootsLoop = !link.isOptional && link.parentOf.some((parent) => parent >= 0);
@@ -276,7 +281,7 @@ class Planner {
 
 export async function planDatabase(
   relations: readonly Relation[],
-  { declarations, rules: given, keep, isSplit }: PlanOptions,
+  { declarations, rules: given, keep, isSplit, whole }: PlanOptions,
   run: Run,
 ): Promise<DatabasePlan> {
   if (sum(relations.map(({ real }) => real.rowCount)) === 0) {
@@ -290,12 +295,13 @@ export async function planDatabase(
   const { facts: found, others } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
   const kept = chooseKept(order, found, keep, run);
   for (const link of order.flatMap(({ toParents }) => toParents)) {
-    reportOrphans(link, kept.has(link.child), run);
+    // The orphans of a sample are mostly rows whose parent was not read.
+    if (!wholeKeyOf(whole, link)) reportOrphans(link, kept.has(link.child), run);
     if (!kept.has(link.child)) refuseKeyCycle(link, order);
     if (!kept.has(link.parent)) refuseNewTypes(link);
   }
   const facts = found.filter((fact) => isEnforced(fact, kept));
-  const planner = new Planner(order, facts, kept, rules, declared.across, declarations);
+  const planner = new Planner(order, facts, kept, rules, declared.across, declarations, whole);
   const tables = await planner.plan(run);
   const learned = tables.map(({ spec }, i) => modelRules(spec, rules[i]));
   for (const [i, { spec, table }] of tables.entries()) {

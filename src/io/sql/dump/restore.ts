@@ -13,24 +13,27 @@ import { COPY_FROM_SCRIPT, type DumpPiece } from "./statements.js";
 const startingWith = (...starts: string[]): RegExp =>
   new RegExp(`^(?:${starts.join("|").replaceAll(" ", String.raw`\s+`)})(?!\\w)`, "is");
 
+/** Keywords and names, so that what follows is no part of a string or a name. */
+const NO_STRING = `(?:"[^"]*"|[^'"])*`;
+
 /** Statements about owners, rights, storage, replication and other things that no catalogue here describes. */
 const SKIPPED = startingWith(
   "GRANT|REVOKE|COMMENT|SECURITY LABEL|ALTER DEFAULT PRIVILEGES|ANALYZE|VACUUM|REFRESH|RESET|BEGIN|START|COMMIT|END",
   "(?:CREATE|ALTER|DROP) (?:DATABASE|ROLE|USER|GROUP|TABLESPACE|EXTENSION|PUBLICATION|SUBSCRIPTION|EVENT TRIGGER)",
   "(?:CREATE|ALTER|DROP) (?:SERVER|FOREIGN DATA WRAPPER|STATISTICS|(?:OR REPLACE )?(?:PROCEDURAL )?LANGUAGE)",
   "DROP SCHEMA|(?:CREATE|ALTER) PROCEDURE",
-  String.raw`ALTER [^']*\sOWNER TO (?:"[^"]+"|\w+)\s*$`,
-  String.raw`ALTER TABLE [^']*\s(?:ROW LEVEL SECURITY|(?:DIS|EN)ABLE TRIGGER ALL|SET COMPRESSION \w+)\s*$`,
+  String.raw`ALTER ${NO_STRING}\sOWNER TO (?:"[^"]+"|\w+)\s*$`,
+  String.raw`ALTER TABLE ${NO_STRING}\s(?:ROW LEVEL SECURITY|(?:DIS|EN)ABLE TRIGGER ALL|SET COMPRESSION \w+)\s*$`,
   String.raw`SET(?! (?:search_path|standard_conforming_strings|check_function_bodies|xmloption|datestyle|time\s*zone)\b)`,
   String.raw`SELECT (?:\* FROM )?pg_catalog\.(?:setval|lo_\w+|lowrite|pg_restore_\w+)`,
 );
 /** With `--clean`, a dump first drops what an empty database does not have. */
-const MAY_FAIL = startingWith("DROP", String.raw`ALTER TABLE [^']*\sDROP`, "CREATE SCHEMA");
+const MAY_FAIL = startingWith("DROP", String.raw`ALTER TABLE ${NO_STRING}\sDROP`, "CREATE SCHEMA");
 /** Objects that hold no rows and constrain none. */
 const OPTIONAL = startingWith(
   "(?:CREATE|ALTER) (?:OR REPLACE )?(?:FUNCTION|AGGREGATE|(?:MATERIALIZED )?VIEW|(?:CONSTRAINT )?TRIGGER|RULE|POLICY)",
   "(?:CREATE|ALTER) (?:INDEX|OPERATOR|CAST|COLLATION|TEXT SEARCH|FOREIGN TABLE|ACCESS METHOD)",
-  String.raw`ALTER TABLE [^']*\s(?:CLUSTER ON|REPLICA IDENTITY|(?:DIS|EN)ABLE (?:ALWAYS |REPLICA )?(?:TRIGGER|RULE))`,
+  String.raw`ALTER TABLE ${NO_STRING}\s(?:CLUSTER ON|REPLICA IDENTITY|(?:DIS|EN)ABLE (?:ALWAYS |REPLICA )?(?:TRIGGER|RULE))`,
 );
 const INSERT = /^INSERT\s/i;
 /** PostGIS's own tables. */
