@@ -69,7 +69,7 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
       const dataset = await reader.read();
       if (epsilon !== undefined) {
         const { privatizeDataset } = await import("./pipeline/privatize.js");
-        const { delta, maxRowsPerEntity, label, keep } = options;
+        const { delta, maxRowsPerEntity, label } = options;
         // A digest of the rows would tell whoever knows all but one of them the last.
         const data = [...dataset.tables].map(([name, { columnNames }]) => [name, columnNames]);
         identify({
@@ -86,7 +86,7 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
         const settings = { ...settingsFor("privatize", options), epsilon };
         const privatized = await resumption.privatized(() => privatizeDataset(dataset, settings, job));
         const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };
-        return trainPrivately(privatized, layout, { ...training, keep }, job);
+        return trainPrivately(privatized, layout, { ...profiling, ...training }, job);
       }
       // A fit that began under version 1 goes on as it began: without histories, and on all rows of a database.
       const isVersion1 = earlier?.version === 1;

@@ -80,7 +80,7 @@ export async function runSynthesize(
         const { privatizeDataset } = await import("./pipeline/privatize.js");
         const privatized = await privatizeDataset(dataset, { ...settingsFor("privatize", options), epsilon }, job);
         const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };
-        const training = { ...settingsFor("train", options), keep: options.keep };
+        const training = { ...settingsFor("profile", options), ...settingsFor("train", options) };
         return trainPrivately(privatized, layout, training, job, { check, isLazy: true });
       }
       const profiled = await profile(dataset, settingsFor("profile", options), job);

@@ -116,6 +116,18 @@ test("listed values and a range are kept to, and cost less", async () => {
   expect(ranged.spent).toBeLessThan(0.7 * (await roundTrip(age)).spent);
 });
 
+test("listed values match by meaning, and many cells outside of them get a warning", async () => {
+  const flag = (_: Random, row: number): Cell => (row % 4 ? "No" : "Yes");
+  const flags = await roundTrip(flag, { declared: { values: [true, false] } });
+  expect([count(flags.cells, "true"), flags.codes]).toEqual([ROWS / 4, []]);
+  expect((await roundTrip(flag, { declared: { values: ["No", "yes"] } })).codes).toEqual(["unlisted_values"]);
+});
+
+test("dates that fit two orders get a warning", async () => {
+  const { format, codes } = await roundTrip((random) => `0${1 + random.below(9)}/0${1 + random.below(9)}/2024`);
+  expect([format, codes]).toEqual(["MM/DD/YYYY", ["ambiguous_date_order"]]);
+});
+
 test("a column that the budget is too small for is empty, or flat over its range", async () => {
   const setup = { epsilon: 0.01, rows: 200 };
   const empty = await roundTrip((random) => String(random.below(50)), setup);

@@ -42,7 +42,6 @@ function checkUnit({ single, declarations }: Dataset, { strict, maxRowsPerEntity
   const { inferences, history } = resolveWithHistory(single.table, declaration, { onWarning });
   const { columns } = withInferences(single.table, inferences);
   if (strict) refuseUnsettled([{ columns, declaration }], doubts.warningDetails);
-  for (const doubt of doubts.warningDetails) if (doubt.code.startsWith("ambiguous_")) run.warn(doubt);
   if ((declaration.history || undefined)?.entity) return;
   if (maxRowsPerEntity !== undefined || declaration.history)
     throw invalidOption("with --epsilon, the columns that name each row's person are never inferred; give --entity");

@@ -35,16 +35,15 @@ function drawnDataset({ tables: drawn, schema }: Privatized, { definition, isSin
 export async function trainPrivately(
   privatized: Privatized,
   layout: PublicLayout,
-  settings: Settings<"train"> & Pick<Settings<"profile">, "keep">,
+  settings: Settings<"train"> & Settings<"profile">,
   job: SeededRun,
   hooks: TrainHooks = {},
 ): Promise<TrainedModel> {
-  const { rule, keep } = settings;
   // The drawn rows are nobody's, so their rare values and the rules that they break say nothing.
   job.mutedWarnings.add("rule_broken_by_real_rows");
   const profiled = await profile(
     drawnDataset(privatized, layout),
-    { rule, keep: layout.isSingle ? undefined : (keep ?? false) },
+    { ...settings, strict: false, keep: layout.isSingle ? undefined : (settings.keep ?? false) },
     job,
   );
   job.privacy = undefined;

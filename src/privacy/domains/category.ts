@@ -4,9 +4,9 @@ import { rowsWhere, sum } from "../../base/arrays.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn, inferNulls } from "../../table/inference/infer.js";
-import { nullTest } from "../../table/spelling.js";
-import { type Coding, frequentKeys, NOTABLE_SHARE, type Survey } from "./domain.js";
-import { madeUpCoding, measureNulls } from "./made-up.js";
+import { nullTest, parseBoolean, parseNumber } from "../../table/spelling.js";
+import { type Coding, frequentKeys, histogramOf, NOTABLE_SHARE, type Survey, warnOfBudget } from "./domain.js";
+import { madeUpCoding } from "./made-up.js";
 import { missingTest, type VotedType } from "./type.js";
 
 const MOST_CATEGORIES = 1000;
@@ -49,21 +49,35 @@ function schemaOfLevels(name: string, levels: readonly Cell[], declared: Partial
   return { type, ...format, nulls: declared.nulls ?? inferNulls(levels, "category") };
 }
 
-/** Listed values cost nothing. Only whether there are nulls too is measured, unless null is among them. */
+/** Listed values need no threshold. It is only measured whether there are nulls too, or values that the list lacks. */
 export function listedCoding(
   survey: Survey,
   values: readonly Cell[],
   declared: Partial<ColumnSchema>,
-  areNumbers: boolean,
+  isText: boolean,
 ): Coding {
-  const listed = new Set(values.map(String));
-  const isNull = (cell: Cell): boolean => cell === null || (!listed.has(String(cell)) && missingTest(declared)(cell));
-  const hasNulls = values.includes(null) || measureNulls(survey, isNull, 0.1).hasNulls;
-  const levels = [...new Set([...values.filter((cell) => cell !== null), ...(hasNulls ? [null] : [])])];
-  const keyOf = (cell: Cell): Cell => (isNull(cell) ? null : areNumbers ? Number(cell) : String(cell).trim());
-  const isWhole = values.every((cell) => Number.isInteger(Number(cell)));
-  const own = { ...(areNumbers && { type: isWhole ? ("integer" as const) : ("number" as const) }), ...declared };
-  return levelCoding(levels, "drawn", { ...schemaOfLevels(survey.name, levels, own), nulls: [] }, keyOf);
+  const present = values.filter((cell) => cell !== null);
+  const [areNumbers, areBooleans] = ["number", "boolean"].map((type) => present.every((cell) => typeof cell === type));
+  const meaningOf = (cell: Cell): Cell => {
+    const number = areNumbers ? parseNumber(cell) : Number.NaN;
+    return (areBooleans ? parseBoolean(cell) : undefined) ?? (Number.isNaN(number) ? String(cell).trim() : number);
+  };
+  const listed = new Map(present.map((cell) => [meaningOf(cell), isText ? String(cell) : cell]));
+  const isMissing = missingTest(declared);
+  const keyOf = (cell: Cell): Cell =>
+    cell === null || (isMissing(cell) && !listed.has(meaningOf(cell))) ? null : meaningOf(cell);
+  const exact = histogramOf(survey.cells, 2, (cell) => (keyOf(cell) === null ? 0 : listed.has(keyOf(cell)) ? -1 : 1));
+  const { counts, deviation } = survey.meter.count("nulls", exact, survey.spend(1));
+  const [hasNulls, hasOthers] = [...counts].map((count) => count > 4 * deviation);
+  if (hasOthers)
+    survey.warn(
+      "unlisted_values",
+      'has cells that are not among its "values", and gets listed ones instead; add them to the schema to keep them',
+    );
+  const levels = [...listed.values(), ...(hasNulls || values.includes(null) ? [null] : [])];
+  const numbers = present.every(Number.isInteger) ? "integer" : "number";
+  const schema = schemaOfLevels(survey.name, levels, { ...(areNumbers && { type: numbers }), ...declared });
+  return levelCoding(levels, "drawn", { ...schema, nulls: [] }, keyOf);
 }
 
 export function categoryCoding(survey: Survey, type: VotedType, declared: Partial<ColumnSchema>): Coding {
@@ -79,13 +93,13 @@ export function categoryCoding(survey: Survey, type: VotedType, declared: Partia
   const share = `about ${Math.min(100, Math.round((100 * rest) / (rest + covered)))}% of its values`;
   if (isFew) return levelCoding(levels, "few", schema, (cell) => cell);
   if (rest <= covered) {
-    if (rest > NOTABLE_SHARE * (rest + covered)) survey.warn(`gets frequent categories in place of ${share}`);
+    if (rest > NOTABLE_SHARE * (rest + covered)) warnOfBudget(survey, `gets frequent categories in place of ${share}`);
     return levelCoding(levels, "drawn", schema, (cell) => cell);
   }
   if (type.madeUp) {
     const made = { ...type, schema: { type: type.madeUp === "prose" ? "text" : "id", nulls: [] } } satisfies VotedType;
     return madeUpCoding(name, made, isNull, { hasNulls: levels.some(isNull), hasValues: true });
   }
-  survey.warn(covered > 0 ? `is left empty in place of ${share}` : "comes out empty");
+  warnOfBudget(survey, covered > 0 ? `is left empty in place of ${share}` : "comes out empty");
   return levelCoding(levels, "null", schema, (cell) => cell);
 }

@@ -38,10 +38,18 @@ export interface Survey {
   readonly rho: number;
   /** Takes this share of that. */
   spend(share: number): number;
-  /** The δ of one threshold. A column has at most two. */
+  /** The δ of one threshold. A column has at most three. */
   readonly delta: number;
-  /** Warns that the budget is too small. `outcome` follows the column's name. */
-  warn(outcome: string): void;
+  /** `text` follows the column's name. */
+  warn(code: string, text: string): void;
+}
+
+export function warnOfBudget(survey: Survey, outcome: string): void {
+  const remedy = 'declare its "values", "range" or "type" in a schema, ignore other columns, or raise --epsilon';
+  survey.warn(
+    "budget_too_small",
+    `${outcome}, since too few people share its values for this privacy budget; ${remedy}`,
+  );
 }
 
 /** A histogram of `size` cells. A row whose cell has a negative index is not counted. */
@@ -67,8 +75,12 @@ export function frequentKeys(
     const key = rows > 0 ? keyOf(cells[code]) : undefined;
     if (key !== undefined) exact.set(key, (exact.get(key) ?? 0) + rows);
   });
-  const { counts, deviation } = meter.countKeys(purpose, exact, rho, delta);
-  return { keys: [...counts].sort((a, b) => b[1] - a[1]), deviation };
+  // Leaving out each key's first row adds no sensitivity, and spares drawing noise for the many keys that have no other.
+  const repeats = new Map<string, number>();
+  for (const [key, rows] of exact) if (rows > 1) repeats.set(key, rows - 1);
+  const { counts, deviation } = meter.countKeys(purpose, repeats, rho, delta);
+  const keys = [...counts].map(([key, rows]): [string, number] => [key, rows + 1]);
+  return { keys: keys.sort((a, b) => b[1] - a[1]), deviation };
 }
 
 /** The ρ that brings the noise down to `deviation`, or the share `most` of what the column has left if that is less. */

@@ -1,11 +1,12 @@
 /** Measures the domain of each column of a table. */
 
-import { clamp } from "../../base/arrays.js";
+import { clamp, sum } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import { readRange } from "../../schema/domains.js";
 import type { Declaration, DeclaredColumn } from "../../schema/schema.js";
-import { type Cell, type Column, repeatCell } from "../../table/column.js";
+import { MS_PER_DAY } from "../../table/calendar.js";
+import { type Column, repeatCell } from "../../table/column.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { Table } from "../../table/table.js";
@@ -32,6 +33,8 @@ export interface DomainBudget {
 /** The domains get the share of ρ that lets a category with `RAREST` of the rows pass its threshold, within these bounds. */
 const SHARE = [0.1, 1 / 3] as const;
 const RAREST = 0.005;
+/** A column with listed values gets this much of what another does. */
+const LISTED = 0.1;
 /** A threshold is about this many standard deviations of the noise. */
 const THRESHOLD = 5.7;
 
@@ -42,11 +45,7 @@ function binCountFor({ meter, rho, rows }: DomainBudget, columns: number): numbe
 
 function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, binCount: number): Coding {
   const { values, range, maxLength } = declared;
-  if (values) {
-    const spelt = values.map((cell): Cell => (isText && cell !== null ? String(cell) : cell));
-    const areNumbers = values.every((cell) => cell === null || typeof cell === "number");
-    return listedCoding(survey, spelt, declared, areNumbers);
-  }
+  if (values) return listedCoding(survey, values, declared, isText);
   // A range settles that the column is a number or a time. A vote tells dates from timestamps.
   const implied = range && !declared.type && !declared.format ? readRange(range).type : undefined;
   let voted = voteType(survey, implied && implied !== "date" ? { ...declared, type: implied } : declared);
@@ -61,8 +60,12 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
       codeOf: () => 0,
       cellsOf: ({ length }) => repeatCell(null, length),
     };
-  if (isQuantity(type))
-    return quantityCoding(survey, voted, declared, { range: range && readRange(range).bounds, binCount });
+  if (isQuantity(type)) {
+    const bounds = range && readRange(range).bounds;
+    // As in a rule, a date beside a timestamp stands for its whole day.
+    if (bounds && type === "datetime" && !String(range[1]).includes(":")) bounds[1] += MS_PER_DAY - 1;
+    return quantityCoding(survey, voted, declared, { range: bounds, binCount });
+  }
   // No two rows share a value of a unique column, so none can be released.
   if (!isFaked(voted.schema) && !declared.unique) return categoryCoding(survey, voted, declared);
   const schema = { ...voted.schema, type: type === "text" ? type : "id", ...(maxLength && { maxLength }) } as const;
@@ -90,14 +93,16 @@ export async function measureDomains(
   run: Run,
 ): Promise<Domain[]> {
   const { meter, rows, table } = budget;
-  const wanted = columns.length * (meter.deviation(1) / ((RAREST * rows) / THRESHOLD)) ** 2;
-  const rho = (clamp(wanted / budget.rho, ...SHARE) * budget.rho) / columns.length;
+  const weightOf = ({ type, values }: DeclaredColumn = {}): number => (type === "ignore" ? 0 : values ? LISTED : 1);
+  const weight = Math.max(1, sum(columns.map(({ name }) => weightOf(declaration.columns?.get(name)))));
+  const wanted = weight * (meter.deviation(1) / ((RAREST * rows) / THRESHOLD)) ** 2;
+  const rho = (clamp(wanted / budget.rho, ...SHARE) * budget.rho) / weight;
   const binCount = binCountFor(budget, columns.length);
   const isAlone = (key: readonly string[] | undefined, name: string): boolean => key?.length === 1 && key[0] === name;
   const domains: Domain[] = [];
   for (const column of columns) {
     const { name } = column;
-    let left = rho;
+    let left = rho * weightOf(declaration.columns?.get(name));
     const survey: Survey = {
       name,
       cells: canonicalCells(column),
@@ -106,23 +111,21 @@ export async function measureDomains(
       get rho() {
         return left;
       },
-      delta: (0.499 * budget.delta) / columns.length,
+      delta: (0.333 * budget.delta) / weight,
       spend(share) {
         const taken = share * left;
         left -= taken;
         return taken;
       },
-      warn(outcome) {
-        const subject = `column ${quote(name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
-        const remedy = 'declare its "values", "range" or "type" in a schema, ignore other columns, or raise --epsilon';
-        const message = `${subject} ${outcome}, since too few people share its values for this privacy budget; ${remedy}`;
-        run.warn({ code: "budget_too_small", message, ...(table !== undefined && { table }), column: name });
+      warn(code, text) {
+        const message = `column ${quote(name)}${table === undefined ? "" : ` of table ${quote(table)}`} ${text}`;
+        run.warn({ code, message, ...(table !== undefined && { table }), column: name });
       },
     };
     const declared: DeclaredColumn = {
       ...(declaration.unique?.some((key) => isAlone(key, name)) && { unique: true }),
       ...declaration.columns?.get(name),
-      ...(isAlone(declaration.primaryKey, name) && { type: "id" }),
+      ...(isAlone(declaration.primaryKey, name) && weightOf(declaration.columns?.get(name)) === 1 && { type: "id" }),
     };
     const heading = publicHeading(column);
     domains.push(domainOf(heading, codingOf(survey, declared, heading.storage === "text", binCount)));

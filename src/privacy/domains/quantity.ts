@@ -6,7 +6,15 @@ import { MS_PER_DAY, weekdayOf } from "../../table/calendar.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isTemporal, quantityReader } from "../../table/quantity.js";
-import { type Coding, frequentKeys, histogramOf, NOTABLE_SHARE, rhoForDeviation, type Survey } from "./domain.js";
+import {
+  type Coding,
+  frequentKeys,
+  histogramOf,
+  NOTABLE_SHARE,
+  rhoForDeviation,
+  type Survey,
+  warnOfBudget,
+} from "./domain.js";
 import { type Grid, voteGrid } from "./grid.js";
 import { cellOfNumber, measureHistogram, type Span } from "./histogram.js";
 import { missingTest, type VotedType } from "./type.js";
@@ -132,12 +140,15 @@ export function quantityCoding(
     ...pieces.filter(({ low, high }) => high - low > 1 || !masses.has(grid.valueAt(low))),
   ];
   if (parts.length === 0 && !(hasNulls && apart[0] > survey.rows - 3.5 * deviation)) {
-    survey.warn(range ? "comes out flat over its range" : "comes out empty");
+    warnOfBudget(survey, range ? "comes out flat over its range" : "comes out empty");
     if (range) parts.push({ low: edges[0], high: edges[edges.length - 1], count: survey.rows });
   }
   const lost = survey.rows - apart[0] - sum(words.map(({ count }) => count)) - rowsOf(parts);
   if (parts.length > 0 && lost > NOTABLE_SHARE * survey.rows + 3 * deviation)
-    survey.warn(`gets common values in place of about ${Math.round((100 * lost) / survey.rows)}% of its cells`);
+    warnOfBudget(
+      survey,
+      `gets common values in place of about ${Math.round((100 * lost) / survey.rows)}% of its cells`,
+    );
   parts.sort((a, b) => a.low + a.high - (b.low + b.high));
   const total = rowsOf(parts);
   const heaviest = Math.max(0, ...parts.map(({ low, high, count }) => (high - low > 1 ? 0 : count)));

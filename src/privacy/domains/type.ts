@@ -2,6 +2,7 @@
 
 import { randomFillSync } from "node:crypto";
 import { rowsWhere, sum } from "../../base/arrays.js";
+import { quote } from "../../base/text.js";
 import { recognisePersonal } from "../../pii/personal.js";
 import { type Cell, type Cells, takeCells } from "../../table/column.js";
 import { type ColumnSchema, FAKES, type Fake } from "../../table/column-schema.js";
@@ -96,7 +97,16 @@ function voteFormats(survey: Survey, voters: Cells, rows: number, formatsOf: (ce
   const scores = new Map<string, number>();
   for (const [key, count] of keys)
     for (const format of key.split("\n")) scores.set(format, (scores.get(format) ?? 0) + count);
-  return [...scores].sort((a, b) => b[1] - a[1]).map(([format]) => format);
+  // Where no row settles it, dates with slashes have the month first, as they do without noise.
+  const rank = (format: string): number => Number(/^M+\//.test(format));
+  const ranked = [...scores].sort((a, b) => b[1] - a[1] || rank(b[0]) - rank(a[0]));
+  const [[best, score] = [], [other, second] = []] = ranked;
+  if (other !== undefined && score === second && !/^YY\W/.test(other)) {
+    const code = parseDatePattern(other) ? "ambiguous_date_order" : "ambiguous_decimal_mark";
+    const remedy = `otherwise set its "format" to ${quote(other)} in a schema`;
+    survey.warn(code, `is read as ${quote(best)}, which too few rows settle; ${remedy}`);
+  }
+  return ranked.map(([format]) => format);
 }
 
 /** Of the formats that order their fields like the best, the one without padding, since `12` fits `M` as well as `MM`. */
