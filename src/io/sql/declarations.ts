@@ -16,6 +16,7 @@ import type { OutputColumn } from "../store.js";
 import type { Catalogue, SqlColumn, SqlForeignKey, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { caselessKeyColumns, indexesOnStoredColumns, unsignedRules } from "./column-limits.js";
+import { keysAmongNulls } from "./equal-nulls.js";
 import { placeholderValue } from "./placeholders.js";
 import { flatten, is, isIdentifier, print, type SqlToken, tokenize } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
@@ -118,7 +119,8 @@ export async function uniqueIndexes(table: SqlTable, data: Table, catalogue: Cat
     const rule = translate(print(rest.slice(start + 1)), { catalogue, to: "DuckDB", names: table.columns });
     found.push({ name, columns, isWhole, where: isPartial ? await computable(rule, data) : undefined });
   }
-  return found;
+  const amongNulls = keysAmongNulls(table, data, catalogue).filter(({ columns }) => columns.length > 0);
+  return [...found, ...amongNulls.map((key) => ({ ...key, isWhole: false }))];
 }
 
 /** To an engine a date is its midnight, and to a rule its whole day, unless the timestamp beside it is cast. */
@@ -214,6 +216,9 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
     if (owner === nameOf(table) && kind.endsWith("constraint")) unsupported(`the ${kind} ${quote(name)}`, "is");
   }
   const rules = unsignedRules(table, data, catalogue);
+  // Only one row may be null in all of such a key, and no generated row is.
+  for (const key of keysAmongNulls(table, data, catalogue))
+    if (key.columns.length === 0) rules.push(`NOT (${key.where})`);
   for (const { sql, value, rule } of await checksOf(table, catalogue, data)) {
     const outcome = "generated rows may break it; state it in other words with --rule";
     if (rule === undefined) unsupported(`the check ${quote(sql, 200)}`, "is", outcome, value);

@@ -13,13 +13,15 @@ import { warnAbout } from "../files/format.js";
 import { ColumnBuilder, padSqlTime, type TypedRows, typedBatches } from "../files/typed-column.js";
 import { asKind, type TypedValue } from "../files/typed-value.js";
 import { checkSize } from "../limits.js";
-import { chooseTables, type Store, type StoreOptions } from "../store.js";
+import { type Contents, chooseTables, type Store, type StoreOptions } from "../store.js";
 import { type Catalogue, describeTable, nameOf, narrowCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import { declareTable } from "./declarations.js";
 import { duckDbTypeName } from "./duckdb/engine.js";
 import type { RawValue, SqlSource } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { explainSqlError } from "./errors.js";
+import { DatabaseSample } from "./sample/plan.js";
+import { Queries } from "./sample/queries.js";
 import { namesDump } from "./script/names.js";
 import { isBytes, kindOf, parseSqlType, type SqlType } from "./types.js";
 import { spellBytes } from "./values.js";
@@ -53,7 +55,14 @@ function withOrigin(column: Column, type: SqlType, { engine }: Catalogue): Colum
   return { ...column, cells, origin: { kind, ...(isExact && { sqlType }) } };
 }
 
-function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, description: string, run: Run): TypedRows {
+function rowsOf(
+  source: SqlSource,
+  table: SqlTable,
+  catalogue: Catalogue,
+  description: string,
+  run: Run,
+  where?: string,
+): TypedRows {
   const types = table.columns.map(({ type }) => parseSqlType(type, catalogue));
   const readers = types.map((type) => valueReader(type, catalogue));
   const builders = types.map((type) => new ColumnBuilder(kindOf(type)));
@@ -64,7 +73,7 @@ function rowsOf(source: SqlSource, table: SqlTable, catalogue: Catalogue, descri
     count: 0,
     builders: () => builders,
     async *fill() {
-      for await (const rows of source.rows(table, types)) {
+      for await (const rows of source.rows(table, types, where)) {
         for (const row of rows) {
           for (const [i, raw] of row.entries()) {
             if (raw === null) continue;
@@ -120,10 +129,17 @@ const readSqlDatabase: Store["read"] = async (
   options,
   run,
   take = (source) => collect(source.batches(run)),
+  sampling,
 ) => {
   const tables = new Map<string, Table>();
+  let sample: DatabaseSample | undefined;
+  let whole: Contents["whole"];
   const catalogue = await withSource(location, options, run, async (declared, source) => {
     const catalogue = (await source.settleTypes?.(declared)) ?? declared;
+    if (sampling) {
+      const { hasSchemas } = await loadEngine(location);
+      sample = await DatabaseSample.plan(new Queries(source, catalogue, hasSchemas), sampling, run);
+    }
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);
       const subject = `${describeTable(table)} of ${quotePath(location)}`;
@@ -133,7 +149,10 @@ const readSqlDatabase: Store["read"] = async (
         try {
           // A later reading needs a connection of its own.
           own = isOpen ? undefined : await (await loadEngine(location)).openSource(location, reader);
-          yield* typedBatches(rowsOf(own ?? source, table, catalogue, subject, reader), mostHeld);
+          yield* typedBatches(
+            rowsOf(own ?? source, table, catalogue, subject, reader, sample?.conditionOf(table)),
+            mostHeld,
+          );
         } catch (error) {
           throw explainSqlError(error, cannotRead, location);
         } finally {
@@ -143,6 +162,7 @@ const readSqlDatabase: Store["read"] = async (
       tables.set(nameOf(table), await take({ description: subject, batches }));
       isOpen = false;
     }
+    whole = await sample?.describe(tables, run);
     return catalogue;
   });
   for (const { kind, name } of catalogue.others) {
@@ -152,11 +172,16 @@ const readSqlDatabase: Store["read"] = async (
   const declare = async (run: Run): Promise<Map<string, Declaration>> => {
     const declarations = new Map<string, Declaration>();
     for (const [i, [name, data]] of [...tables].entries()) {
-      declarations.set(name, await declareTable(catalogue.tables[i], data, catalogue, run));
+      const own = await declareTable(catalogue.tables[i], data, catalogue, run);
+      const inferred = sample?.declarations.get(name)?.foreignKeys?.filter((key) => key.inferred) ?? [];
+      declarations.set(
+        name,
+        inferred.length > 0 ? { ...own, foreignKeys: [...(own.foreignKeys ?? []), ...inferred] } : own,
+      );
     }
     return declarations;
   };
-  return { tables, declare, definition: { catalogue, hasSchema: true }, inputs: [location] };
+  return { tables, declare, whole, definition: { catalogue, hasSchema: true }, inputs: [location] };
 };
 
 export const SQL: Store = {

@@ -1,7 +1,7 @@
 /** The queries by which a database is measured and sampled. They are valid in every engine. */
 import { sqlName, sqlString } from "../../../table/duckdb.js";
 import type { Catalogue, SqlTable } from "../catalogue.js";
-import type { SqlSource } from "../engine.js";
+import { type SqlSource, sqlObjectName } from "../engine.js";
 import { kindOf, parseSqlType, type SqlType } from "../types.js";
 
 /** A foreign key, whether the catalogue has it, a schema declares it, or it is inferred. */
@@ -18,8 +18,12 @@ export class Queries {
   constructor(
     readonly source: SqlSource,
     readonly catalogue: Catalogue,
-    readonly placeOf: (table: SqlTable) => string,
+    private readonly hasSchemas: boolean,
   ) {}
+
+  placeOf(table: SqlTable): string {
+    return this.source.placeOf?.(table) ?? sqlObjectName(table, this.hasSchemas);
+  }
 
   typeOf(table: SqlTable, name: string): SqlType {
     return parseSqlType(table.columns.find((column) => column.name === name)?.type ?? "", this.catalogue);
