@@ -2,6 +2,7 @@ import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
 import { holdsSecret } from "../base/secrets.js";
+import { trialFakes } from "../codec/json/write.js";
 import { warnOfUnknownFacts } from "../constraints/evidence.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
 import { declaredOrderings } from "../constraints/rules/choose.js";
@@ -9,7 +10,6 @@ import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { resolveWithHistory } from "../pii/entity.js";
 import { countingEntities } from "../pii/people.js";
-import { fakesByRow, fitFakeColumn } from "../pii/placeholders.js";
 import { resolveTables, withInferences } from "../pii/profile.js";
 import { refuseUnsettled } from "../pii/strict.js";
 import { describeFact, describeUnkept, isEnforced } from "../relational/facts/found.js";
@@ -60,7 +60,7 @@ function exampleOf(column: TypedColumn, position: number, present: readonly [Cel
         (namesSecret(column.name) && column.privacy?.isShown));
     return isSecret ? "***" : commonest;
   }
-  return fakesByRow(fitFakeColumn(column, position), column, ["example", position], { real: column.cells })(0);
+  return trialFakes(column, position, ["example", position], column.cells)(0);
 }
 
 function inspectColumn(column: TypedColumn, position: number, { reason, warning }: Inference): ColumnInspection {

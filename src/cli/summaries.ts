@@ -18,9 +18,14 @@ import type { ConditionSummary } from "../synthesizer/where.js";
 import { FAKES } from "../table/column-schema.js";
 import { alignColumns, present } from "./columns.js";
 
-function treatmentOf({ type, fake, minCount }: UnmodelledColumn): string {
+function treatmentOf({ type, fake, minCount, content }: UnmodelledColumn): string {
   if (type === "ignore") return "is ignored, and left empty";
   if (type === "id") return "gets new identifiers";
+  if (content === "prose") return "gets new text from the words and phrases that many people wrote";
+  if (content === "json" && minCount === undefined)
+    return "keeps the structure of its JSON, and gets fake values in it";
+  if (content === "json")
+    return "has the fields of its JSON modelled, without rare values, and with fake ids and personal ones";
   const values = fake ? `fake ${FAKES[fake]}` : "fake text";
   if (minCount === 1) return `gets ${values} in place of ids, secrets and personal values`;
   return minCount === undefined

@@ -152,6 +152,8 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (new Set(covered).size < covered.length || covered.some((position) => position >= spec.columns.length)) {
     return "its codecs do not match its columns";
   }
+  if (spec.json?.some(({ column }) => !faked.includes(column) || model.codecOf(column)?.columns.length !== 1))
+    return "its JSON does not match its columns";
   if (spec.unique?.some(({ columns }) => columns.some((position) => position >= spec.columns.length)))
     return "its unique keys do not match its columns";
   if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout))

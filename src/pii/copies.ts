@@ -3,14 +3,16 @@
 import { sum } from "../base/arrays.js";
 import { mayHoldToken } from "../base/secrets.js";
 import type { Declaration } from "../schema/schema.js";
-import { type Cell, cellAt } from "../table/column.js";
-import { namesSecret, wordsOf } from "../table/inference/column-name.js";
+import type { Cell, ColumnPrivacy } from "../table/column.js";
 import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { mayHaveFields } from "./json/fields.js";
 import { keptCells } from "./kept.js";
 import { ReplacedValues } from "./leaks.js";
+import { holdsJson } from "./nested.js";
+import { secretSettings } from "./secret-settings.js";
 
 interface Resolved {
   readonly name?: string;
@@ -28,9 +30,6 @@ const MOST_DENSITY = 0.01;
 /** Under a name such as `product`, shorter random text is a code. */
 const LONGER_THAN_CODES = 16;
 
-const KEY_NAME = /\b(?:key|name|setting|option|property|attribute|param|parameter|var|variable|field)$/;
-const VALUE_NAME = /\b(?:value|val)$/;
-
 /** The ids that no other kind of value would match by chance. */
 function tellingIds(column: TypedColumn): string[] {
   if (column.schema.type !== "id" || namingOf(column.name).subject === "thing") return [];
@@ -38,19 +37,6 @@ function tellingIds(column: TypedColumn): string[] {
   if (!ids.every((id) => /^\d+$/.test(id))) return ids.filter((id) => id.length >= 4 && /\d/.test(id));
   const most = ids.reduce((largest, id) => Math.max(largest, Number(id)), 0);
   return ids.length <= MOST_DENSITY * most ? ids.filter((id) => id.length >= 6) : [];
-}
-
-/** In a table of keys and values, the values whose key is named as a secret. */
-function secretSettings(column: TypedColumn, { columns }: TypedTable): Set<Cell> {
-  const secrets = new Set<Cell>();
-  if (!VALUE_NAME.test(wordsOf(column.name))) return secrets;
-  for (const keys of columns.filter(({ name }) => KEY_NAME.test(wordsOf(name)))) {
-    const isSecret = keys.cells.map((key) => namesSecret(String(key)) !== undefined);
-    keys.codes.forEach((code, row) => {
-      if (isSecret[code]) secrets.add(cellAt(column, row));
-    });
-  }
-  return secrets;
 }
 
 /** The cells of a category that look random, and that one person has. */
@@ -65,20 +51,50 @@ function rareTokens(column: TypedColumn): Set<Cell> {
   return new Set(own.filter((text) => isToken(text) || (lengths.has(text.length) && !/\s/.test(text))));
 }
 
+/** The replaced values and the names of some tables, which are collected when they are first asked for. */
+function replacedIn(tables: readonly Resolved[]): NonNullable<ColumnPrivacy["replaced"]> {
+  let values: ReplacedValues | undefined;
+  let names: Set<string> | undefined;
+  return {
+    areIn(text) {
+      values ??= new ReplacedValues(tables.map(({ table }) => table));
+      return !values.within(text).next().done;
+    },
+    isName(word) {
+      names ??= new Set(
+        tables
+          .flatMap(({ table }) =>
+            table.columns.filter(({ schema }) => /^(?:name|firstName|lastName)$/.test(`${schema.fake}`)),
+          )
+          .flatMap(presentCells)
+          .flatMap(
+            (name) =>
+              String(name)
+                .toLowerCase()
+                .match(/[\p{L}\p{M}]+/gu) ?? [],
+          ),
+      );
+      return names.has(word);
+    },
+  };
+}
+
 /** The inferences of each table, changed so that no column that the schema leaves open keeps a replaced value. */
 export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
-  let values: ReplacedValues | undefined;
+  const replaced = replacedIn(tables);
   let ids: Set<string> | undefined;
   const allColumns = tables.flatMap(({ name = "", table }) => (subjectOfTable(name) === "thing" ? [] : table.columns));
   return tables.map(({ table, inferences, declaration: { columns, primaryKey = [], foreignKeys = [] } }) =>
-    inferences.map((inference, position) => {
+    inferences.map((inferred, position) => {
       const column = table.columns[position];
+      const inference = mayHaveFields(column) ? { ...inferred, privacy: { ...inferred.privacy, replaced } } : inferred;
       const { type, nulls, maxLength } = column.schema;
       const isKey = [primaryKey, ...foreignKeys.map((key) => key.columns)].some((key) => key.includes(column.name));
       if (isKey || column.privacy?.isShown || (type !== "category" && type !== "integer" && type !== "text"))
         return inference;
       const isOpen = columns?.get(column.name)?.type === undefined;
-      const shown = type === "text" ? keptCells(column) : presentCells(column);
+      const settings = type === "integer" ? new Set<Cell>() : secretSettings(column, table.columns);
+      const shown = type === "text" ? [...keptCells(column), ...[...settings].filter(holdsJson)] : presentCells(column);
       if (shown.length === 0) return inference;
       ids ??= new Set(allColumns.flatMap(tellingIds));
       const copied = ids.size > 0 && isOpen ? sum(shown.map((cell) => Number(ids?.has(String(cell))))) : 0;
@@ -88,13 +104,11 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
         return { schema: { type: "id", ...kept, unique: false }, reason };
       }
       if (type === "integer") return inference;
-      values ??= new ReplacedValues(tables.map(({ table }) => table));
-      const settings = secretSettings(column, table);
       const tokens = type === "category" && isOpen ? rareTokens(column) : new Set<Cell>();
-      const isCopy = (cell: Cell): boolean => !values?.within(String(cell)).next().done;
+      const isCopy = (cell: Cell): boolean => replaced.areIn(String(cell));
       const withheld = new Set(shown.filter((cell) => settings.has(cell) || tokens.has(cell) || isCopy(cell)));
       if (withheld.size === 0) return inference;
-      const privacy = { ...inference.privacy, withheld };
+      const privacy = { ...inference.privacy, withheld, replaced };
       if (type === "text") return { ...inference, privacy };
       const found =
         settings.size > 0 ? "secret settings" : tokens.size > 0 ? "random text" : "values of a replaced column";

@@ -8,7 +8,6 @@ import { IBAN } from "./check-digits.js";
 import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { findMentions, mentionIn } from "./mentions.js";
-import { nestedForms, parseNested } from "./nested.js";
 import { EMAIL, shareMatching } from "./personal.js";
 import { secretForms } from "./secret-forms.js";
 import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
@@ -284,9 +283,5 @@ function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: 
 
 /** The form of each of some distinct values. In a sample, each stands for `weight` values of the column. */
 export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
-  if (fake) return personalForms(values, fake);
-  const describeField = (texts: readonly string[], kind: Fake | undefined): string[] =>
-    kind ? personalForms(texts, kind) : describeByKind(texts, KINDS, weight);
-  const nested: Describe = (texts) => nestedForms(texts.map(parseNested) as object[], describeField);
-  return describeByKind(values, [[(value) => parseNested(value) !== undefined, nested], ...KINDS], weight);
+  return fake ? personalForms(values, fake) : describeByKind(values, KINDS, weight);
 }

@@ -7,8 +7,10 @@ import { quote } from "../base/text.js";
 import type { Cell } from "../table/column.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCells, type TypedColumn } from "../table/typed.js";
+import { fieldGroupsOf } from "./json/fields.js";
 import { keptCells } from "./kept.js";
 import { findMentions } from "./mentions.js";
+import { textsInJson } from "./nested.js";
 
 /** A value is too short to tell from chance with fewer characters than this. A digit in a code counts twice. */
 const LONG = 10;
@@ -42,6 +44,12 @@ function replacedValues(column: TypedColumn): string[] {
   return within.flatMap(({ fake, text }) => (fake !== "address" && isLong(text) ? text : []));
 }
 
+/** A column, and the fields of its JSON. */
+const withItsFields = (column: TypedColumn): TypedColumn[] => [
+  column,
+  ...fieldGroupsOf(column).flatMap(({ columns }) => columns),
+];
+
 export interface NamedColumns {
   /** Absent for a table on its own. */
   readonly name?: string;
@@ -60,9 +68,10 @@ export class ReplacedValues {
   constructor(tables: readonly NamedColumns[]) {
     const lengths = new Set<number>();
     for (const { name, columns, isKept } of tables) {
-      for (const column of isKept ? [] : columns) {
+      const all = isKept ? [] : columns.flatMap((whole) => withItsFields(whole).map((column) => ({ column, whole })));
+      for (const { column, whole } of all) {
         const values = replacedValues(column);
-        const text = `column ${quote(column.name)}${name === undefined ? "" : ` of table ${quote(name)}`}`;
+        const text = `column ${quote(whole.name)}${name === undefined ? "" : ` of table ${quote(name)}`}`;
         const source = { text, isBeyondChance: values.length > 0 && isBeyondChance(column) };
         for (const value of values) {
           this.sources.set(value, source);
@@ -152,7 +161,8 @@ export class LeakCheck extends ReplacedValues {
   /** A fake may equal a real name or code by chance, so outside of categories only random text counts. */
   #leakIn(cell: Cell, isCategory: boolean): string | undefined {
     if (typeof cell !== "string") return undefined;
-    if (!isCategory) return this.sources.get(cell)?.isBeyondChance && holdsSecret(cell) ? cell : undefined;
+    if (!isCategory)
+      return [cell, ...textsInJson(cell)].find((text) => this.sources.get(text)?.isBeyondChance && holdsSecret(text));
     const [value] = this.#passed.has(cell) ? [] : this.within(cell);
     if (value === undefined) this.#passed.add(cell);
     return value;

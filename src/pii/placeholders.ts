@@ -1,6 +1,8 @@
 /**
  * Columns that get fake values instead of being modelled. The codecs see such a column as a category of its nulls, the
- * frequent values that it keeps, and one placeholder for all others. Placeholders are replaced after decoding.
+ * frequent values that it keeps, and one placeholder for all others.
+ * A placeholder may end in a hint, which is modelled with it: a name's title, a text's cluster or the fields of JSON.
+ * Placeholders are replaced after decoding.
  */
 
 import { z } from "zod";
@@ -17,7 +19,13 @@ import { Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
+import { mayHaveFields } from "./json/fields.js";
 import { keptCells, MOST_KEPT } from "./kept.js";
+import { holdsJson } from "./nested.js";
+import { fitProse } from "./prose/fit.js";
+import { proseShape, textClassifier } from "./prose/model.js";
+import { levelReader } from "./prose/related.js";
+import { proseByRow } from "./prose/write.js";
 import { fitRepeats, groupsByNumber, repeatsShape } from "./repeats.js";
 
 export const fakeSpecShape = z.discriminatedUnion("kind", [
@@ -33,6 +41,8 @@ export const fakeSpecShape = z.discriminatedUnion("kind", [
     pattern: textPatternShape,
     /** The real values that are frequent enough to be modelled. */
     kept: z.array(cellShape).max(MOST_KEPT),
+    /** For free text, which then needs its pattern only where this gives nothing new. */
+    prose: proseShape.optional(),
     repeats: repeatsShape.optional(),
   }),
 ]);
@@ -51,8 +61,13 @@ function oneEach({ privacy }: TypedColumn, among: Tally): Cell[] | undefined {
   return chosen.size > 0 ? [...chosen] : undefined;
 }
 
-/** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. */
-export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: number): FakeColumn {
+/** Fits the generator of an id or text column. `rowCount` is that of the whole table, if the column is a sample. Free text goes with the `others`. */
+export function fitFakeColumn(
+  column: TypedColumn,
+  position: number,
+  rowCount?: number,
+  others: readonly TypedColumn[] = [],
+): FakeColumn {
   if (column.schema.type === "id") {
     const cells = presentCells(column);
     const count = rowCount && Math.round((cells.length * rowCount) / column.codes.length);
@@ -60,12 +75,16 @@ export function fitFakeColumn(column: TypedColumn, position: number, rowCount?: 
   }
   const kept = keptCells(column);
   const isKept = new Set(kept);
-  const replaced = new Map(presentCounts(column).filter(([cell]) => !isKept.has(cell)));
+  const replaced = new Map(
+    presentCounts(column).filter(([cell]) => !isKept.has(cell) && (column.schema.fake || !holdsJson(cell))),
+  );
+  const prose = fitProse(column, replaced, others);
   return {
     kind: "text",
     column: position,
     pattern: fitTextPattern(replaced, column.schema.fake, oneEach(column, replaced)),
     kept,
+    ...(prose && { prose }),
   };
 }
 
@@ -74,7 +93,7 @@ export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn
   return table.columns.flatMap((column, position): FakeColumn[] => {
     if (!isFaked(column.schema)) return [];
     const repeats = allRepeats.get(position);
-    const fake = fitFakeColumn(column, position, repeats ? undefined : rowCount);
+    const fake = fitFakeColumn(column, position, repeats ? undefined : rowCount, table.columns);
     if (!repeats) return [fake];
     // The id's groups take the place of the text's own pool of values.
     return [
@@ -99,25 +118,44 @@ export function keptBy(fake: FakeColumn): readonly Cell[] {
   return fake.kind === "text" ? fake.kept : [];
 }
 
-/** Replaces every cell that is neither null nor `kept` by a placeholder. */
-export function concealCells(cells: Cells, schema: ColumnSchema, kept: readonly Cell[]): Cells {
+/** Gives the hint of a real text, unless it has none or that is its title. */
+export type Hinter = (text: string) => string | undefined;
+
+export const JSON_HINT = "{}";
+
+export function hinterOf(fake: FakeColumn | undefined): Hinter | undefined {
+  const classify = fake?.kind === "text" && fake.prose && textClassifier(fake.prose);
+  return classify ? (text) => String(classify(text)) : undefined;
+}
+
+/** Replaces every cell that is neither null nor `kept` by a placeholder. With a `hinter`, placeholders keep their hints. */
+export function concealCells(cells: Cells, schema: ColumnSchema, kept: readonly Cell[], hinter?: Hinter): Cells {
   const [shown, isNull] = [new Set(kept.map(String)), nullTest(schema)];
   const concealed = (cell: Cell): Cell =>
-    isNull(cell) || shown.has(String(cell)) ? cell : PLACEHOLDER + titleOf(String(cell), schema.fake);
+    isNull(cell) || shown.has(String(cell)) || (hinter && isPlaceholder(cell))
+      ? cell
+      : PLACEHOLDER + (hinter?.(String(cell)) ?? titleOf(String(cell), schema.fake));
   return replaceCells(cells, concealed);
 }
 
-/** A table as the codecs may see it: with placeholders for all values that will be faked, and with extremes capped. */
-export function conceal(table: TypedTable): TypedTable {
-  const columns = table.columns.map((column): TypedColumn => {
+/** A table as the codecs may see it: with placeholders for all values that will be faked, and with extremes capped. Given its `fakes`, they tell JSON and clusters of text apart. */
+export function conceal(table: TypedTable, fakes?: readonly FakeColumn[]): TypedTable {
+  const columns = table.columns.map((column, position): TypedColumn => {
     if (!isFaked(column.schema)) return capped(column);
-    const cells = concealCells(column, column.schema, keptCells(column));
+    const cluster = hinterOf(fakes?.find((fake) => fake.column === position));
+    const hinter: Hinter = (text) => (holdsJson(text) ? JSON_HINT : cluster?.(text));
+    const cells = concealCells(
+      column,
+      column.schema,
+      keptCells(column),
+      fakes && mayHaveFields(column) ? hinter : undefined,
+    );
     return { ...column, ...cells, schema: { type: "category", nulls: column.schema.nulls } };
   });
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }
 
-export function warnOfWiderIds(column: string, run: Run, table?: string): void {
+export function warnOfWiderIds(column: string, run: Pick<Run, "warn">, table?: string): void {
   const message = `column ${quote(column)} has run out of values in its pattern, so new ones are longer`;
   run.warn({ code: "pattern_exhausted", message, ...(table && { table }), column });
 }
@@ -127,7 +165,7 @@ export function avoidsReal({ fake, unique }: ColumnSchema): boolean {
   return unique || !isPartOfName(fake);
 }
 
-export type FakeMaker = (row: number, title?: string) => Cell;
+export type FakeMaker = (row: number, hint?: string) => Cell;
 
 /** Gives each row's fake value, which depends on the key and the row's number alone. */
 export function fakesByRow(
@@ -142,7 +180,13 @@ export function fakesByRow(
   const limit = maxLength === undefined ? "" : ` of at most ${counted(maxLength, "character")}`;
   const remedy = `ask for fewer rows${limit && ", or allow longer values"}`;
   const usedUp = (): Error => unsatisfiable(`column ${quote(name)} has run out of unique values${limit}; ${remedy}`);
-  if (fake.kind === "text") return textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
+  if (fake.kind === "text") {
+    const texts = textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
+    const prose = fake.prose && proseByRow(fake.prose, schema, key, taken);
+    // Rows that share a number must get the same text, whatever their other cells.
+    const levelsIn = (hint?: string): number[] => (hint && !fake.repeats ? hint.split(",").map(Number) : []);
+    return prose ? (row, hint) => prose(row, levelsIn(hint)) ?? texts(row) : texts;
+  }
   const ids = idsByRow(fake.pattern, key, { taken, onWiden });
   if (maxLength === undefined) return ids;
   return (row) => {
@@ -163,14 +207,30 @@ interface FillOptions {
   readonly real?: readonly Pick<Column, "cells">[];
   /** Keeps fake values clear of the real ones of a table that is too large to hold in `real`. */
   readonly reserved?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
+  /** Extends a column's fake values to further hints. */
+  extend?(fake: FakeColumn, key: RandomKey, make: FakeMaker): FakeMaker;
 }
 
-/** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
-export function placeholderFiller(
+/** A `FakeMaker` that also takes the other cells of the row, by their position. */
+export type RowFaker = (row: number, hint: string, cellOf: (position: number) => Cell) => Cell;
+
+/** Puts the levels of the columns that free text goes with before its cluster. */
+function withRelated(fake: FakeColumn, { columns }: FakeSpec, make: FakeMaker): RowFaker {
+  const related = (fake.kind === "text" && fake.prose?.related) || [];
+  if (related.length === 0) return make;
+  const readers = related.map((own) => columns[own.column] && levelReader(own, columns[own.column].schema));
+  return (row, hint, cellOf) => {
+    const levels = related.map(({ column }, i) => readers[i]?.(cellOf(column)));
+    return make(row, hint.startsWith(JSON_HINT) ? hint : [...levels, hint || -1].join());
+  };
+}
+
+/** The fake values of each faked column, by its position. */
+export function fakeMakers(
   spec: FakeSpec,
-  { real, key, reserved }: FillOptions,
-  run: Run,
-): (batch: Table, firstRow: number) => Table {
+  { real, key, reserved, extend }: FillOptions,
+  run: Pick<Run, "warn">,
+): Map<number, RowFaker> {
   /** The number of a row's fake value, which rows share where the real values repeat. */
   const numbering = (position: number | undefined): ((row: number) => number) => {
     const repeats = spec.standIns.find(({ column }) => column === position)?.repeats;
@@ -178,24 +238,39 @@ export function placeholderFiller(
     const [inner, groupOf] = [numbering(repeats.of), groupsByNumber(repeats, [...key, "repeats", position as number])];
     return (row) => groupOf(inner(row));
   };
-  const makers = new Map(
-    spec.standIns.map((fake): [number, FakeMaker] => {
+  return new Map(
+    spec.standIns.map((fake): [number, RowFaker] => {
       const column = spec.columns[fake.column];
       const options = { real: real?.[fake.column].cells, onWiden: () => warnOfWiderIds(column.name, run, spec.name) };
       const own = [...key, fake.kind, fake.column];
       const make = fakesByRow(fake, column, own, options);
-      const [byNumber, numberOf] = [reserved?.skipping(fake.column, own, make) ?? make, numbering(fake.column)];
-      return [fake.column, fake.repeats ? (row, title) => byNumber(numberOf(row), title) : byNumber];
+      const skipping = reserved?.skipping(fake.column, own, make) ?? make;
+      const [byNumber, numberOf] = [extend?.(fake, own, skipping) ?? skipping, numbering(fake.column)];
+      return [
+        fake.column,
+        fake.repeats ? (row, hint) => byNumber(numberOf(row), hint) : withRelated(fake, spec, byNumber),
+      ];
     }),
   );
+}
+
+/** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
+export function placeholderFiller(
+  spec: FakeSpec,
+  options: FillOptions,
+  run: Run,
+): (batch: Table, firstRow: number) => Table {
+  const makers = fakeMakers(spec, options, run);
   return (batch, firstRow) => {
     const columns = batch.columns.map((column, position) => {
       const make = makers.get(position);
       if (!make) return column;
-      const titles = column.cells.map((cell) => (isPlaceholder(cell) ? cell.slice(PLACEHOLDER.length) : undefined));
+      const hints = column.cells.map((cell) => (isPlaceholder(cell) ? cell.slice(PLACEHOLDER.length) : undefined));
       const fill = (row: number): Cell => {
-        const title = titles[column.codes[row]];
-        return title === undefined ? cellAt(column, row) : make(firstRow + row, title);
+        const hint = hints[column.codes[row]];
+        return hint === undefined
+          ? cellAt(column, row)
+          : make(firstRow + row, hint, (at) => cellAt(batch.columns[at], row));
       };
       return { ...column, ...buildCells(batch.rowCount, fill) };
     });

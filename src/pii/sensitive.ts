@@ -6,7 +6,7 @@ import { holdsSecret } from "../base/secrets.js";
 import { counted, quote } from "../base/text.js";
 import { UNREAD_KEY } from "../schema/unread-key.js";
 import { type Cell, type Column, cellAt, tally } from "../table/column.js";
-import { type ColumnSchema, FAKES, type Fake } from "../table/column-schema.js";
+import { type ColumnSchema, FAKES } from "../table/column-schema.js";
 import { anyWord, namesBirth, wordsOf } from "../table/inference/column-name.js";
 import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import { type Inference, inferNulls } from "../table/inference/infer.js";
@@ -14,10 +14,12 @@ import { placeNaming } from "../table/inference/place-names.js";
 import { peopleCounter } from "../table/privacy.js";
 import { presentCounts } from "../table/typed.js";
 import { DURATION, IPV4 } from "./identifier.js";
+import { findPersonalField } from "./json/personal-field.js";
 import { MOST_KEPT } from "./kept.js";
 import { mayKeep, mentionIn } from "./mentions.js";
-import { collectFields, hasSecretKey, parseNested, personalWithin } from "./nested.js";
+import { holdsJson } from "./nested.js";
 import { type ColumnEvidence, holdsBirthDates, recognisePersonal, resemblesNames, shareMatching } from "./personal.js";
+import { countWords } from "./prose/tokens.js";
 import { type FoundId, findRepeatedId, haveOnePattern } from "./repeated-ids.js";
 
 export const DEFAULT_MIN_COUNT = 5;
@@ -119,7 +121,7 @@ function findText({ words, values, people: counts }: Profile, minCount: number):
   if (rare === 0) return undefined;
   const rarity = `${rare.toLocaleString("en-US")} of them seen fewer than ${minCount} times`;
   if (counts.length > MANY_LEVELS) return `${different}, ${rarity}`;
-  const meanWords = sum(values.map((value) => value.split(/\s+/).length)) / values.length;
+  const meanWords = sum(values.map(countWords)) / values.length;
   if (PROSE_NAME.test(words) ? meanWords >= 2.5 : meanWords >= 5 && variety > 0.5) {
     return `free text: ${different}, ${rarity}`;
   }
@@ -158,14 +160,16 @@ function keepHarmless(column: Column, schema: ColumnSchema, minCount: number): P
   return rest.people.some((count) => count >= least) ? { minCount: least } : {};
 }
 
-/** The kind of personal data in a field of a column's JSON, if any. */
-function findPersonalField({ cells, words }: Profile): Fake | undefined {
-  const [texts, keys] = [cells.map(String).filter((text) => /^\s*[[{]/.test(text)), new Map<string, boolean>()];
-  // A secret counts in however few cells, so all are searched for its keys.
-  const samples = [texts, texts.filter((text) => hasSecretKey(text, keys))].map((some) =>
-    subsample(some, EXAMINED_VALUES),
-  );
-  return personalWithin(collectFields(samples.flat().map(parseNested)), words);
+/** Why the JSON in a column is modelled field by field rather than kept as categories, if it is. */
+function findJson({ cells, people }: Profile, name: string, minCount: number): string | undefined {
+  const field = findPersonalField(cells, name);
+  if (field) return `JSON with ${FAKES[field]}`;
+  const some = subsample(cells, EXAMINED_VALUES);
+  if (2 * some.filter(holdsJson).length <= some.length) return undefined;
+  const mentioned = mentionIn(cells.find((cell) => mentionIn(cell, name)) ?? null, name);
+  if (mentioned) return `JSON with ${FAKES[mentioned]}`;
+  const isVaried = cells.length >= ENOUGH_VALUES / 2 && people.some((count) => count < minCount);
+  return isVaried ? `JSON: ${counted(cells.length, "different value")}` : undefined;
 }
 
 /** Why the values of a category may identify someone, if they may. */
@@ -251,8 +255,8 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     return { schema: { type: "id", nulls }, reason: id.reason, ...doubt };
   }
   if (type === "integer") return inferred;
-  const field = findPersonalField(profile);
-  if (field) return { schema: { type: "text", nulls }, reason: `JSON with ${FAKES[field]}` };
+  const json = findJson(profile, column.name, minCount);
+  if (json) return { schema: { type: "text", nulls, minCount }, reason: json };
   const isRandom = (value: string): boolean => !/\s/.test(value) && holdsSecret(value, RANDOM_COLUMN_LENGTH);
   if (!isNested && !isCodeOfThing(column.name) && shareMatching(profile.values, isRandom) >= 0.6)
     return { schema: { type: "text", nulls, fake: "secret" }, reason: "long random text" };

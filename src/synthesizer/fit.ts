@@ -2,7 +2,9 @@ import { indices } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { buildCodecs, type CodecChoices, fitTableCodecs, type TableCodecSpec } from "../codec/codecs.js";
+import { buildCodecs, type CodecChoices, fitTableCodecs } from "../codec/codecs.js";
+import { JsonLayout } from "../codec/json/layout.js";
+import { fitJson } from "../codec/json/spec.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
@@ -67,6 +69,8 @@ export interface TrainingSummary {
 
 export interface UnmodelledColumn extends Pick<ColumnSchema, "type" | "fake" | "minCount"> {
   name: string;
+  /** Present for text whose JSON is modelled field by field, or whose common words and phrases are learned. */
+  content?: "json" | "prose";
 }
 
 export interface Fitted {
@@ -77,11 +81,12 @@ export interface Fitted {
 /** A denoiser is not regularised if it takes a context, or is asked to train for longer than its preset would. */
 function recipeFor(
   rowCount: number,
-  codecs: readonly TableCodecSpec[],
+  { codecs, json = [] }: Pick<TableSpec, "codecs" | "json">,
   { preset, steps = 0, context }: FitSettings,
 ): Pick<Preset, "architecture" | "training"> {
   if (!preset.regularised || context || steps > preset.steps(rowCount)) return preset;
-  const parts = buildCodecs(codecs).flatMap((codec) => codec.parts);
+  const fields = json.flatMap((own) => new JsonLayout(own).drawn.map(({ codec }) => codec));
+  const parts = [...buildCodecs(codecs), ...fields].flatMap((codec) => codec.parts);
   return preset.regularised(rowCount, parts);
 }
 
@@ -95,32 +100,49 @@ export async function untrainedModel(
   const hidden = [...(settings.hidden ?? []), ...keys];
   const rules = await chooseRules(table, { ...settings, hidden }, run);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
+  const serials = await toSerials(codesIn(rules, table.columns), table.columns);
+  const standIns = fitFakeColumns(
+    new Table(serials, table.dialect, table.rowCount) as TypedTable,
+    trainingSample?.rowCount,
+  );
+  const json = table.columns.flatMap((column, at) => fitJson(column, at, trainingSample?.counts[at]) ?? []);
+  // The fields of JSON extend a codec that is the column's alone.
+  const standalone = [...(settings.codecs?.standalone ?? []), ...json.map(({ column }) => column)];
   const indicators = indicatorSets(rules, table);
-  const codecs = await fitTableCodecs(conceal(table), trainingSample?.counts, indicators, settings.codecs ?? {}, run);
+  const codecs = await fitTableCodecs(
+    conceal(table, standIns),
+    trainingSample?.counts,
+    indicators,
+    { ...settings.codecs, standalone },
+    run,
+  );
   const computed = computedColumns(rules, table.columns);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
   const gaps = fitGaps(table, buildCodecs(codecs), orderings, computed, trainingSample?.counts);
   const someRows = (): Uint32Array =>
     new Random(...settings.key, "context").shuffle(indices(table.rowCount)).subarray(0, SCALING_ROWS);
-  const serials = await toSerials(codesIn(rules, table.columns), table.columns);
   const spec: TableSpec = {
     name: settings.name,
     rowCount: trainingSample?.rowCount ?? table.rowCount,
     dialect: table.dialect,
     columns: table.columns.map(columnSpecOf),
     codecs,
-    standIns: fitFakeColumns(new Table(serials, table.dialect, table.rowCount) as TypedTable, trainingSample?.rowCount),
+    standIns,
+    ...(json.length > 0 && { json }),
     ...(rules.length > 0 && { rules: rules.map(({ sql, found }) => ({ sql, ...(found && { found }) })) }),
     ...(gaps.length > 0 && { gaps }),
     ...(unique.length > 0 && { unique: [...unique] }),
-    architecture: recipeFor(table.rowCount, codecs, settings).architecture,
+    architecture: recipeFor(table.rowCount, { codecs, json }, settings).architecture,
     ...(context && { context: fitScaling(context, someRows(), new Random(...settings.key, "noise")) }),
     preset: preset.name,
     steps: 0,
   };
-  const unmodelled = table.columns
-    .filter(({ schema }, position) => (isFaked(schema) || schema.type === "ignore") && !keys.includes(position))
-    .map(({ name, schema: { type, fake, minCount } }) => ({ name, type, fake, minCount }));
+  const unmodelled = table.columns.flatMap(({ name, schema: { type, fake, minCount } }, at): UnmodelledColumn[] => {
+    if (!(isFaked({ type }) || type === "ignore") || keys.includes(at)) return [];
+    const isProse = standIns.some((own) => own.column === at && own.kind === "text" && own.prose);
+    const content = json.some(({ column }) => column === at) ? "json" : isProse && "prose";
+    return [{ name, type, fake, minCount, ...(content && { content }) }];
+  });
   const notes = {
     ...(trainingSample && { excerptRows: table.rowCount }),
     ...(unmodelled.length > 0 && { unmodelled }),
@@ -156,7 +178,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     context: part && context ? conditionsOf(context, (row) => part[row]) : context,
     entities: part && entities ? Int32Array.from(part, (row) => entities[row]) : entities,
   };
-  const recipe = recipeFor(table.rowCount, untrained.spec.codecs, settings);
+  const recipe = recipeFor(table.rowCount, untrained.spec, settings);
   const objective = denoisingObjective(diffusion, data, recipe.training.batchSize, key);
   const budget = {
     steps: settings.steps ?? preset.steps(count),

@@ -6,11 +6,12 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { type Shard, spanOf, WHOLE } from "../base/shard.js";
 import { quote } from "../base/text.js";
+import { withJson } from "../codec/json/write.js";
 import type { Constraint } from "../constraints/constraint.js";
 import { awaitsFake, findViolations } from "../constraints/kinds/rule.js";
 import { fromSerials, toSerials } from "../constraints/rules/codes.js";
 import type { RuleSet } from "../constraints/rules/rule-set.js";
-import { placeholderFiller } from "../pii/placeholders.js";
+import { type FakeColumn, type FakeMaker, placeholderFiller } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder } from "../table/spelling.js";
@@ -53,7 +54,11 @@ export async function fakeFiller(
       codes,
       headings.map((heading, at) => ({ ...heading, ...beside[at] })),
     ));
-  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real, reserved, key }, run);
+  const extend = ({ column, repeats }: FakeColumn, key: RandomKey, make: FakeMaker): FakeMaker => {
+    const [layout, options] = [model.json.get(column), { key, real: real?.[column].cells, repeats: Boolean(repeats) }];
+    return layout ? withJson(make, layout, { ...headings[column], ...options }, run) : make;
+  };
+  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real, reserved, key, extend }, run);
   const fillers = [fillerWith(fakeKey)];
   const checked = rules.filter(({ fakes }) => fakes.length > 0);
   return async (block, firstRow) => {

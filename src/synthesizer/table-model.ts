@@ -2,6 +2,9 @@ import { z } from "zod";
 import type { Codec, Encoded, Values } from "../codec/codec.js";
 import { buildCodecs, tableCodecsShape } from "../codec/codecs.js";
 import { drawConditions } from "../codec/conditions.js";
+import { jsonHinter, withFields } from "../codec/json/codec.js";
+import { JsonLayout } from "../codec/json/layout.js";
+import { jsonShape } from "../codec/json/spec.js";
 import { forbiddenPairsShape } from "../constraints/forbidden-combinations.js";
 import { type Rule, ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
@@ -11,7 +14,7 @@ import { architectureShape, buildDiffusion } from "../diffusion/architectures.js
 import { rankMapsShape } from "../diffusion/calibration.js";
 import { scalingShape } from "../diffusion/context.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
-import { concealCells, fakeSpecShape, keptBy } from "../pii/placeholders.js";
+import { concealCells, fakeSpecShape, hinterOf, keptBy } from "../pii/placeholders.js";
 import { type Cell, type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { columnSchemaShape } from "../table/column-schema.js";
 import { dialectShape } from "../table/dialect.js";
@@ -44,6 +47,8 @@ export const tableSpecShape = z.strictObject({
   codecs: tableCodecsShape,
   /** The columns that get fake values. */
   standIns: z.array(fakeSpecShape),
+  /** Those of them whose JSON is modelled field by field. */
+  json: z.array(jsonShape).optional(),
   rules: z.array(ruleShape).optional(),
   gaps: z.array(gapShape).optional(),
   /** For a table on its own: its unique keys. A database stores them with its other keys. */
@@ -64,6 +69,8 @@ export type TableSpec = z.infer<typeof tableSpecShape>;
 export class TableModel {
   /** Those of the columns, then those of the gaps, whose positions follow the columns'. */
   readonly codecs: readonly Codec[];
+  /** By the position of their column. */
+  readonly json: ReadonlyMap<number, JsonLayout>;
   readonly diffusion: Diffusion;
   #ruleSet: Promise<RuleSet> | undefined;
 
@@ -71,7 +78,12 @@ export class TableModel {
     readonly spec: TableSpec,
     readonly weights: Arrays,
   ) {
-    this.codecs = buildCodecs([...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)]);
+    this.json = new Map(spec.json?.map((own) => [own.column, new JsonLayout(own)]));
+    const plain = buildCodecs([...spec.codecs, ...(spec.gaps ?? []).map(({ codec }) => codec)]);
+    this.codecs = plain.map((codec) => {
+      const layout = this.json.get(codec.columns[0]);
+      return layout ? withFields(codec, layout) : codec;
+    });
     const parts = this.codecs.map((codec) => codec.parts);
     this.diffusion = buildDiffusion(spec.architecture, parts, spec.context);
   }
@@ -121,8 +133,9 @@ export class TableModel {
     const concealed = drawConditions(this.codecs, columns).columns;
     for (const fakeColumn of this.spec.standIns) {
       const given = concealed[fakeColumn.column];
+      const hinter = this.json.has(fakeColumn.column) ? jsonHinter(hinterOf(fakeColumn)) : hinterOf(fakeColumn);
       concealed[fakeColumn.column] =
-        given && concealCells(given, this.spec.columns[fakeColumn.column].schema, keptBy(fakeColumn));
+        given && concealCells(given, this.spec.columns[fakeColumn.column].schema, keptBy(fakeColumn), hinter);
     }
     for (const gap of this.spec.gaps ?? []) {
       concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && gapCells(this.codecs, gap, columns);

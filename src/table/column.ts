@@ -32,6 +32,8 @@ export interface ColumnPrivacy {
   readonly holders?: Pick<Column, "cells" | "codes"> & { readonly personOf: Int32Array; readonly size: number };
   /** Cells that hold a value of a replaced column, and so are never kept. */
   readonly withheld?: ReadonlySet<Cell>;
+  /** For text, whose words or fields are learned: whether some hold a value of a replaced column, or are a word of a name there. */
+  readonly replaced?: { areIn(text: string): boolean; isName(lowerCase: string): boolean };
   /** Whether the user asked for its real values, by declaring it a category or naming it as the label. */
   readonly isShown?: boolean;
   /** With `hideRare`, for numbers and dates: its number of people. */

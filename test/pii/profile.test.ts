@@ -2,9 +2,11 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import type { Warning } from "../../src/base/run.js";
+import { fitJson } from "../../src/codec/json/spec.js";
+import { trialFakes } from "../../src/codec/json/write.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
 import { keptText } from "../../src/evaluate/sides.js";
-import { conceal, fakeSpecShape, fakesByRow, fitFakeColumn, keptBy } from "../../src/pii/placeholders.js";
+import { conceal, fakeSpecShape, fitFakeColumn, keptBy } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import type { ColumnSchema } from "../../src/table/column-schema.js";
 import { digits, iban, word } from "../people.js";
@@ -30,12 +32,12 @@ function screen(name: string, cells: string[], declared: Partial<ColumnSchema> =
 function fitFakes(name: string, cells: string[], declared?: Partial<ColumnSchema>) {
   const { table, column } = screen(name, cells, declared);
   const spec = fakeSpecShape.parse(fitFakeColumn(column, 0));
-  const inRow = fakesByRow(spec, column, [1]);
+  const inRow = trialFakes(column, 0, [1]);
   return {
     column,
     kept: keptBy(spec),
     /** All that a model could hold of the column. */
-    held: JSON.stringify([spec, conceal(table).columns[0].cells]),
+    held: JSON.stringify([spec, fitJson(column, 0), conceal(table).columns[0].cells]),
     made: times(300, (row) => String(inRow(row))),
   };
 }
@@ -123,14 +125,17 @@ test.each([
   expect(screen(column, cells).warnings).toEqual([{ code, column, message: expect.stringMatching(message) }]);
 });
 
-test.each([4, 200])("JSON with %i different values stays JSON with its keys", (count) => {
+test.each([
+  [4, 4],
+  [200, 10],
+])("JSON with %i different values stays JSON with its keys", (count, copies) => {
   const make: Make = (r) =>
     JSON.stringify({
       user: { name: person(r), age: r.below(90) },
       "{a1}": [r.below(9) / 8, `"${word(r)}\\`],
       ok: true,
     });
-  const { held, made } = fitFakes("x", draw(make, count, 10));
+  const { held, made } = fitFakes("x", draw(make, count, copies));
   expect(held).not.toMatch(REAL_WORD);
   const [text, number] = [expect.any(String), expect.any(Number)];
   for (const cell of made) {

@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { holdsSecret } from "../../src/base/secrets.js";
 import { quote } from "../../src/base/text.js";
+import { fitJson } from "../../src/codec/json/spec.js";
+import { trialFakes } from "../../src/codec/json/write.js";
 import { keptCells } from "../../src/pii/kept.js";
-import { fakesByRow, fitFakeColumn } from "../../src/pii/placeholders.js";
+import { fitFakeColumn } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { digits, uuid } from "../people.js";
 import { times } from "../statistics.js";
@@ -20,7 +22,7 @@ function learn(name: string, cells: (string | null)[]) {
   const [column] = applySchema(textTable({ [name]: cells })).columns;
   expect(column.schema.type).toMatch(/^(?:text|id)$/);
   const fake = fitFakeColumn(column, 0);
-  return { stored: JSON.stringify(fake), made: String(fakesByRow(fake, column, ["secrets"])(0)) };
+  return { stored: JSON.stringify([fake, fitJson(column, 0)]), made: String(trialFakes(column, 0, ["secrets"])(0)) };
 }
 
 test.each<[string, (random: Random) => string, RegExp]>([

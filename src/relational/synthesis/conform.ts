@@ -4,10 +4,10 @@ import { indices } from "../../base/arrays.js";
 import { unsatisfiable } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
+import { trialFakes } from "../../codec/json/write.js";
 import { describeColumns } from "../../constraints/keys.js";
 import { fakesIn, findViolations, type Rule } from "../../constraints/kinds/rule.js";
 import { codesIn } from "../../constraints/rules/codes.js";
-import { fakesByRow, fitFakeColumn } from "../../pii/placeholders.js";
 import { buildCells, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isNumeric } from "../../table/quantity.js";
@@ -27,7 +27,7 @@ async function passingShare(real: Table, column: TypedColumn, position: number, 
   const usable = indices(real.rowCount).filter((row) => !broken.has(row) && !isNull(cellAt(column, row)));
   if (usable.length === 0) return 1;
   const { columns, dialect, rowCount } = takeRows(real, usable.subarray(0, TRIAL_ROWS));
-  const make = fakesByRow(fitFakeColumn(column, position), column, ["trial"]);
+  const make = trialFakes(column, position, ["trial"]);
   const tried = new Table(columns.with(position, { ...column, ...buildCells(rowCount, (row) => make(row)) }), dialect);
   return 1 - new Set((await findViolations(rules, tried)).flat()).size / rowCount;
 }

@@ -79,7 +79,7 @@ export async function restoreRanks(rows: TableRows, model: TableModel, random: R
   ]);
   const moved: number[] = [];
   for (const codec of model.codecs.slice(0, model.spec.codecs.length)) {
-    if (codec.columns.some((position) => dependent.has(position))) continue;
+    if (codec.columns.some((position) => dependent.has(position) || model.json.has(position))) continue;
     const own = codec.columns.map((position) => drawn[position]);
     const restore = codec.parts.some(({ kind }) => kind === "rank") ? evenRanks : evenLevels;
     for (const [i, cells] of restore(codec, own, random).entries()) {
