@@ -1,14 +1,14 @@
 /** The forms in which callers give data, and what can be told about it without reading any rows. */
-import { join } from "node:path";
 import { Run } from "../base/run.js";
-import { isFolder, listFolder, SCHEMA_FILE } from "../io/files/folder.js";
+import { isFolder, listFolder } from "../io/files/folder.js";
 import { parseName } from "../io/files/formats.js";
+import { listParts } from "../io/files/parquet/parts.js";
 import { isServer } from "../io/sql/postgres/url.js";
 import type { StoreOptions } from "../io/store.js";
 import { findStore } from "../io/stores.js";
 import { Table } from "../table/table.js";
 
-/** A table: the path of a file, a `Table`, or an array of plain objects. */
+/** A table: the path of a file or of a folder of Parquet parts, a `Table`, or an array of plain objects. */
 export type Data = string | Table | readonly object[];
 
 /** A database: the path of a folder, a workbook, or a SQLite or DuckDB file; a `postgres://` URL; or tables by name. */
@@ -43,7 +43,7 @@ export function pathsAmong(...inputs: unknown[]): string[] {
 /** The files and servers that some tables and databases are read from, with a folder's files in its place. */
 export async function sourcesOf(...data: unknown[]): Promise<string[]> {
   const paths = pathsAmong(...data.flatMap((each): unknown[] => (isRecord(each) ? Object.values(each) : [each])));
-  const filesIn = async (path: string): Promise<string[]> =>
-    [...(await listFolder(path)).files.values(), SCHEMA_FILE].map((file) => join(path, file));
+  const filesIn = async (path: string): Promise<readonly string[]> =>
+    (await listParts(path))?.map((part) => part.path) ?? (await listFolder(path)).inputs;
   return (await Promise.all(paths.map(async (path) => ((await isFolder(path)) ? filesIn(path) : path)))).flat();
 }

@@ -12,8 +12,9 @@ import { nullTest, parseNumber } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { type Codec, type Level, levelFinder, levelOf, levelShape, MOST_LEVELS, type Scale } from "./codec.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "./number-format.js";
+import { fitBinsAroundGaps } from "./outliers.js";
 import { gridStep } from "./precision.js";
-import { binsShape, exactBins, FREQUENT, fitBins, quantiles } from "./quantiles.js";
+import { binsShape, exactBins, FREQUENT, quantiles } from "./quantiles.js";
 import { FEW_VALUES, isPointMass, patternShape, quantityCodec, rankComponent, splitCells } from "./quantity.js";
 
 /** Whole or half numbers are a closed set of codes or ratings if at most this share of the rows is singletons. */
@@ -119,11 +120,11 @@ export function fitNumber(column: TypedColumn, position: number, counts: Tally, 
     if (isMass) states.push(level);
     (isMass ? masses : ordinary).push([value, level.count]);
   }
-  const { bins, step } = set === "scale" ? exactBins(ordinary) : fitBins(ordinary, masses, isShared);
+  const { bins, step } = set === "scale" ? exactBins(ordinary) : fitBinsAroundGaps(ordinary, masses, isShared);
   const format = fitNumberFormat(spellings);
   const notation = column.schema.format;
   const { read, write } = spellingOf({ format, notation });
-  const extremes = ordinary.length > 0 ? [ordinary[0][0], ordinary[ordinary.length - 1][0]] : [];
+  const extremes = bins.length > 0 ? [bins[0][0], bins[bins.length - 1][1]] : [];
   const alone = bins.filter(([low, high]) => low === high).map(([value]) => value);
   const verbatim = [...new Set([...extremes, ...alone])]
     .map((value) => (values.get(value) as Level).cell)

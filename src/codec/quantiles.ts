@@ -23,7 +23,7 @@ export const FREQUENT = 5;
 const ROWS_PER_KNOT = 10;
 const MOST_BINS = 1000;
 
-type Counted = readonly (readonly [value: number, count: number])[];
+export type Counted = readonly (readonly [value: number, count: number])[];
 /** Whether enough people have a value for it to count as frequent, however many rows it fills. */
 type SharedTest = (value: number) => boolean;
 
@@ -49,6 +49,7 @@ function cut(
   binRows: number,
   frequent: number,
   isShared: SharedTest,
+  breaks: ReadonlySet<number>,
 ): Bin[] {
   const bins: Bin[] = [];
   let start = 0;
@@ -60,7 +61,7 @@ function cut(
   for (const [i, [value, count]] of values.entries()) {
     const alone = (count >= frequent && isShared(value)) || mayBeSentinel(values, i);
     const passesMass = masses.some(([mass, held]) => held >= frequent && values[start][0] < mass && mass < value);
-    if (alone || passesMass) close(i);
+    if (alone || passesMass || breaks.has(i)) close(i);
     rows += count;
     if (alone || rows >= binRows) close(i + 1);
   }
@@ -75,20 +76,23 @@ export function exactBins(values: Counted): { bins: Bin[]; step: number } {
 
 /**
  * Takes distinct values in ascending order. No bin may span one of the point `masses`, which are modelled separately,
- * or it would fill the gaps beside it. Returns the bins, and the spacing of the values' grid or 0.
+ * or it would fill the gaps beside it. A bin also starts at each of the positions `breaks`.
+ * Returns the bins, and the spacing of the values' grid or 0.
  */
 export function fitBins(
   values: Counted,
   masses: Counted = [],
   isShared: SharedTest = () => true,
+  breaks: ReadonlySet<number> = new Set(),
 ): { bins: Bin[]; step: number } {
   const step = gridStep(values.filter((_, i) => !mayBeSentinel(values, i)).map(([value]) => value));
   const rows = sum(values.map(([, count]) => count));
   for (let coarseness = 1; ; coarseness *= 1.25) {
     const binRows = coarseness * Math.max(2 * ROWS_PER_KNOT, rows / MOST_BINS);
-    const bins = cut(values, masses, step, binRows, coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4), isShared);
+    const frequent = coarseness * Math.max(FREQUENT, rows / MOST_BINS / 4);
+    const bins = cut(values, masses, step, binRows, frequent, isShared, breaks);
     const knots = sum(bins.map(([low, high, count]) => (low < high ? 2 : Number(count < FREQUENT))));
-    if (knots <= Math.max(4, rows / ROWS_PER_KNOT)) return { bins, step };
+    if (knots <= Math.max(4, rows / ROWS_PER_KNOT) + 2 * breaks.size) return { bins, step };
   }
 }
 

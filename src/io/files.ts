@@ -1,5 +1,5 @@
 import { open, readFile, rename } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { quotePath } from "../base/text.js";
 import { describeOutput, findDestination } from "./destination.js";
 import { reading, systemCode, withCleanup, writing } from "./errors.js";
@@ -21,7 +21,7 @@ export interface PendingFile {
 }
 
 async function openReplacement(path: string, mode: number | undefined): Promise<PendingFile> {
-  const temporary = reserveTemporary(dirname(path));
+  const temporary = reserveTemporary(dirname(path), basename(path));
   const handle = await withCleanup(temporary.discard, () => open(temporary.path, "wx", mode ?? 0o666));
   // The umask may have narrowed the old file's permissions. Some file systems have none to set.
   if (mode !== undefined) await handle.chmod(mode).catch(() => undefined);

@@ -6,14 +6,15 @@ import type { Run } from "../base/run.js";
 import type { Sink } from "../table/stream.js";
 import { FOLDER, isFolder } from "./files/folder.js";
 import { openSink, parseName } from "./files/formats.js";
+import { listParts } from "./files/parquet/parts.js";
 import { namesSqlDatabase } from "./sql/engines.js";
 import type { DatabaseSink, OutputChecks, OutputPlan, Store } from "./store.js";
 
 const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")).SQL;
 
-/** Undefined for a single table's file, and for a folder that does not exist. */
+/** Undefined for a single table's file or folder of parts, and for a folder that does not exist. */
 export async function findStore(location: string): Promise<Store | undefined> {
-  if (await isFolder(location)) return FOLDER;
+  if (await isFolder(location)) return (await listParts(location)) ? undefined : FOLDER;
   if (namesSqlDatabase(location)) return loadSqlStore();
   return extname(location).toLowerCase() === ".xlsx" ? (await import("./files/excel/store.js")).WORKBOOKS : undefined;
 }

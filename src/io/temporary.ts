@@ -1,22 +1,24 @@
 /** Temporary files. The package tmp is not used: its cleanup at exit would also delete the calling program's files. */
-import { randomBytes } from "node:crypto";
-import { rmSync } from "node:fs";
+import { createHash, randomBytes } from "node:crypto";
+import { readdirSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { quotePath } from "../base/text.js";
-import { readingEach, withCleanup, writing } from "./errors.js";
+import { readingEach, systemCode, withCleanup, writing } from "./errors.js";
 
 const alive = new Set<string>();
 
-function removeAll(): void {
-  for (const path of alive) {
-    try {
-      rmSync(path, { force: true, recursive: true });
-    } catch {
-      // The process is exiting, so go on with the other files.
-    }
+function remove(path: string): void {
+  try {
+    rmSync(path, { force: true, recursive: true });
+  } catch {
+    // It may be another user's, and the other files can still go.
   }
+}
+
+function removeAll(): void {
+  for (const path of alive) remove(path);
 }
 
 /** A hidden file or folder that lasts until it is discarded or renamed, or the process exits. */
@@ -26,9 +28,52 @@ export interface Temporary {
   discard(): Promise<void>;
 }
 
-/** A new path in `folder`, at which the caller creates something. */
-export function reserveTemporary(folder: string): Temporary {
-  const path = resolve(folder, `.relddpm-${randomBytes(8).toString("hex")}.tmp`);
+const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
+
+/** Stands for the processes whose ids this one can look up. Each container on a Linux host numbers its own. */
+function machineTag(): string {
+  try {
+    return digest(hostname() + readlinkSync("/proc/self/ns/pid"));
+  } catch {
+    return digest(hostname());
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) !== "ESRCH";
+  }
+}
+
+/** The machine, the process, the output that it will replace, and a random part. */
+const TEMPORARY_NAME = /^\.relddpm-([\da-f]{8})-([1-9]\d{0,8})-([\da-f]{8})-[\da-f]{8}\.tmp$/;
+const STILL_MILLISECONDS = 60_000;
+
+/**
+ * Removes what killed processes left in a folder. Whether one on another machine still runs cannot be known, so its
+ * file goes only if it has lain still for a while and was to become the same output, which only one of the two can write.
+ */
+function removeLeftovers(folder: string, machine: string, output: string | undefined): void {
+  try {
+    for (const name of readdirSync(folder)) {
+      const [match, itsMachine, pid, itsOutput] = TEMPORARY_NAME.exec(name) ?? [];
+      if (!match) continue;
+      const path = resolve(folder, name);
+      const isStill = (): boolean => Date.now() - statSync(path).mtimeMs > STILL_MILLISECONDS;
+      if (itsMachine === machine ? !isRunning(Number(pid)) : itsOutput === output && isStill()) remove(path);
+    }
+  } catch {
+    // A folder that cannot be listed may still be written to.
+  }
+}
+
+/** A new path in `folder`, at which the caller creates something. `output` is the name that it will get, if any. */
+export function reserveTemporary(folder: string, output?: string): Temporary {
+  const [machine, purpose] = [machineTag(), digest(output ?? "")];
+  removeLeftovers(folder, machine, output && purpose);
+  const path = resolve(folder, `.relddpm-${machine}-${process.pid}-${purpose}-${randomBytes(4).toString("hex")}.tmp`);
   // This runs before the listeners that remove a folder if it is empty.
   if (alive.size === 0) process.prependListener("exit", removeAll);
   alive.add(path);

@@ -7,6 +7,7 @@ import type { Cell, Column } from "../table/column.js";
 import { withFixedValue } from "../table/fixed-value.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
+import { withCategories } from "../table/origin.js";
 import { findColumn, Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedTable } from "../table/typed.js";
 import { withholdCopies } from "./copies.js";
@@ -183,7 +184,10 @@ export function resolveTables(
 export function withInferences(table: Table, inferences: readonly Inference[]): TypedTable {
   const columns = table.columns.map(({ privacy: _, ...column }, position) => {
     const { schema, privacy } = inferences[position];
-    return { ...column, schema, ...(privacy && { privacy }) };
+    // The categories that a file lists are real values, which a model may hold only where it holds the cells.
+    const isListed = schema.type === "category" || schema.type === "boolean";
+    const shown = withCategories(column, (category) => isListed && !privacy?.withheld?.has(category));
+    return { ...shown, schema, ...(privacy && { privacy }) };
   });
   return new Table(columns, table.dialect, table.rowCount) as TypedTable;
 }

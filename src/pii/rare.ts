@@ -6,6 +6,7 @@ import { counted, quote } from "../base/text.js";
 import { type Cell, commonestFirst, replaceCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { namesSecret } from "../table/inference/column-name.js";
+import { withCategories } from "../table/origin.js";
 import { peopleCounter } from "../table/privacy.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
 import { nullTest } from "../table/spelling.js";
@@ -282,7 +283,9 @@ function hideText(column: TypedColumn, { least }: Hiding): TypedColumn {
 }
 
 /** A column as it is learned with `hideRare`. */
-export function hideRare(column: TypedColumn, hiding: Hiding): TypedColumn {
+export function hideRare(real: TypedColumn, hiding: Hiding): TypedColumn {
+  const people = new Map(real.origin?.categories && sharesOf(real));
+  const column = withCategories(real, (category) => (people.get(category) ?? 0) >= hiding.least);
   const { type } = column.schema;
   if (type === "category" || type === "boolean") return hideCategories(column, hiding);
   if (type === "text") return hideText(column, hiding);

@@ -20,6 +20,8 @@ const fieldStyleShape = z.strictObject({
   /** Cells are filled up to this width with spaces: on the left if `flushRight`. */
   width: spacesShape,
   flushRight: z.boolean().optional(),
+  /** Whether formulas had an apostrophe before them, which real cells then get back. */
+  escapesFormulas: z.boolean().optional(),
 });
 export type FieldStyle = z.infer<typeof fieldStyleShape>;
 
@@ -43,8 +45,10 @@ export const dialectShape = z.strictObject({
   sheet: z.string().optional(),
   /** In a database, the table's name and, as JSON, what a SQL catalogue says of it. */
   table: z.strictObject({ name: z.string(), catalogue: z.string().optional() }).optional(),
-  /** In Parquet, Arrow's description of the columns, which alone names their time zones. */
+  /** In Parquet, Arrow's description of the columns, which alone names their time zones, durations and categories. */
   arrow: z.strictObject({ columns: z.int(), schema: z.base64() }).optional(),
+  /** In Parquet, pandas' description of the columns and the index, as JSON. */
+  pandas: z.string().optional(),
 });
 
 export type Dialect = z.infer<typeof dialectShape>;

@@ -1,4 +1,4 @@
-/** Compiles graphs and runs them on ONNX Runtime. Only this file and `workers.ts` use the runtime. */
+/** Compiles graphs and runs them on ONNX Runtime. Only this file, `workers.ts` and `platform.ts` use the runtime. */
 import { availableParallelism } from "node:os";
 import type { InferenceSession, Tensor as RuntimeTensor } from "onnxruntime-node";
 import type { Device } from "../base/device.js";
@@ -6,6 +6,7 @@ import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 import { input, mapNamed, type Named, type Shape, sizeOf, type Tensor } from "./graph.js";
 import { encodeOnnx, inputName, outputName } from "./onnx.js";
+import { explainMissingRuntime } from "./platform.js";
 import { type EncodedGraph, openOnWorkers } from "./workers.js";
 
 export interface EngineOptions {
@@ -108,6 +109,7 @@ export async function compile<Data extends TensorData = Float32Array>(
   kept: readonly string[] = [],
 ): Promise<Program<Data>> {
   // The runtime reads this as it loads. Without it, it sends telemetry and stores a device id.
+  // A worker thread's `process.env` is only a copy, so there the caller must set it: see docs/library.md.
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const { device = "cpu", workers = 0 } = options;
   const inputs = mapNamed(shapes, input);
@@ -132,7 +134,7 @@ export async function compile<Data extends TensorData = Float32Array>(
   };
   const encoding = { bytes, settings, shapes: usedOf(shapes) };
   const opening = workers > 0 ? openOnWorkers(encoding, workers) : openOnThisThread(encoding, device);
-  const session = (await opening) as Program<Data>;
+  const session = (await opening.catch(explainMissingRuntime)) as Program<Data>;
   open.programs++;
   return {
     async run(values) {

@@ -3,13 +3,18 @@ import { strToU8, zipSync } from "fflate";
 const LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 
 /** The styles of `workbook`, by what they show. */
-export const STYLE = { date: 1, stamp: 2, time: 3, money: 4 };
+export const STYLE = { date: 1, stamp: 2, time: 3, money: 4, zip: 5, masked: 6 };
 
 /** A string is a shared string, unless it starts with a space: then it is the rest of a cell's XML. */
 export type SheetRows = readonly (readonly (string | number | null)[])[];
 
 /** A workbook laid out as Excel does it, which is not how relddpm writes one. */
-export function workbook(sheets: Record<string, SheetRows>, properties = "", level: 0 | 6 = 6): Uint8Array {
+export function workbook(
+  sheets: Record<string, SheetRows>,
+  properties = "",
+  level: 0 | 6 = 6,
+  merged: readonly string[] = [],
+): Uint8Array {
   const strings: string[] = [];
   const cell = (value: string | number): string => {
     if (typeof value === "number") return `><v>${value}</v>`;
@@ -22,7 +27,8 @@ export function workbook(sheets: Record<string, SheetRows>, properties = "", lev
       );
       return `<row r="${i + 1}">${cells.join("")}</row>`;
     });
-    return `<worksheet><sheetData>${lines.join("")}</sheetData></worksheet>`;
+    const merges = merged.map((range) => `<mergeCell ref="${range}"/>`).join("");
+    return `<worksheet><sheetData>${lines.join("")}</sheetData><mergeCells>${merges}</mergeCells></worksheet>`;
   };
   const link = (id: string, type: string, target: string): string =>
     `<Relationship Id="${id}" Type="${LINKS}/${type}" Target="${target}"/>`;
@@ -40,8 +46,9 @@ export function workbook(sheets: Record<string, SheetRows>, properties = "", lev
     ].join("")}</Relationships>`,
     "xl/strings.xml": `<sst>${strings.map((text) => `<si><r><t>${text}</t></r><rPh><t>hint</t></rPh></si>`).join("")}</sst>`,
     "xl/styles.xml":
-      '<styleSheet><numFmts><numFmt numFmtId="170" formatCode="0.00 &quot;dollars&quot;"/></numFmts><cellXfs>' +
-      `${[0, 14, 22, 21, 170].map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></styleSheet>`,
+      '<styleSheet><numFmts><numFmt numFmtId="170" formatCode="0.00 &quot;dollars&quot;"/>' +
+      '<numFmt numFmtId="171" formatCode="00000"/><numFmt numFmtId="172" formatCode="000\\-00"/></numFmts><cellXfs>' +
+      `${[0, 14, 22, 21, 170, 171, 172].map((id) => `<xf numFmtId="${id}"/>`).join("")}</cellXfs></styleSheet>`,
   };
   const files = Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]));
   return zipSync(files, { level, mtime: new Date(2020, 0, 1) });

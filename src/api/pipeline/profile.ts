@@ -1,8 +1,9 @@
 /** The second stage: column types and, for a database, its key graph and what holds across its tables. */
 
+import { pushTo } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
-import { quote } from "../../base/text.js";
+import { counted, quote } from "../../base/text.js";
 import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
@@ -14,7 +15,6 @@ import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import type { Relation } from "../../relational/relation.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
-import type { Cell } from "../../table/column.js";
 import type { History } from "../../table/histories/rows.js";
 import { concatTables, Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
@@ -55,21 +55,25 @@ export type Profile = ProfiledTable | ProfiledHistories | ProfiledDatabase;
 type TypeSettings = Pick<InferenceOptions, "minCount" | "label"> & Pick<Settings<"profile">, "strict">;
 type Declared = Pick<Dataset, "tables" | "declarations">;
 
-/** Real cells are never changed, so two that differ only in spaces or in how accents are stored stay two categories. */
+const MOST_LOOKALIKES = 5;
+
+/** Real cells are never changed, so those that differ only in case, spaces or how accents are stored stay apart. */
 export function warnOfLookalikes(columns: readonly TypedColumn[], table: string | undefined, run: Run): void {
   for (const column of columns.filter(({ schema }) => schema.type === "category")) {
-    const seen = new Map<string, Cell>();
+    const spellings = new Map<string, string[]>();
     for (const cell of presentCells(column)) {
-      if (typeof cell !== "string") continue;
-      const look = cell.normalize().replace(/\s+/g, " ").trim();
-      if (seen.has(look)) {
-        const place = `column ${quote(column.name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
-        const message = `${place} has both ${quote(seen.get(look))} and ${quote(cell)}, which count as two; spell them alike if they are one`;
-        run.warn({ code: "lookalike_categories", message, ...(table !== undefined && { table }), column: column.name });
-        break;
-      }
-      seen.set(look, cell);
+      if (typeof cell === "string") pushTo(spellings, cell.normalize().toLowerCase().replace(/\s+/g, " ").trim(), cell);
     }
+    const show = (cell: string): string =>
+      quote(cell) + (cell === cell.normalize() ? "" : " (with decomposed accents)");
+    const pairs = [...spellings.values()].flatMap(([first, ...others]) => others.map((other) => [first, other]));
+    if (pairs.length === 0) continue;
+    const [first, ...others] = pairs.slice(0, MOST_LOOKALIKES).map((pair) => pair.map(show).join(" and "));
+    if (pairs.length > MOST_LOOKALIKES) others.push(counted(pairs.length - MOST_LOOKALIKES, "more pair"));
+    const place = `column ${quote(column.name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
+    const more = others.length > 0 ? `, as do ${others.join(", ")}` : "";
+    const message = `${place} has both ${first}, which count as two${more}; spell them alike if they are one`;
+    run.warn({ code: "lookalike_categories", message, ...(table !== undefined && { table }), column: column.name });
   }
 }
 

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { invalidData } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
-import { FOLDER, fileNameOf, isFolder, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
+import { FOLDER, fileNameOf, fileNameOfParts, isFolder, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
 import { namesTable, openSource, parseName } from "../../io/files/formats.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
 import { type Contents, chooseTables, type Store, type StoreOptions, type Take } from "../../io/store.js";
@@ -196,8 +196,9 @@ async function fileNameFor(data: Data, options: StoreOptions): Promise<string> {
   const store = await storeAround(data, options);
   if (store) {
     const name = (await store.soleTable(String(data), options, new Run())) ?? String(options.table ?? "data");
-    return (store === FOLDER && (await listFolder(String(data))).files.get(name)) || fileNameOf(name);
+    return (store === FOLDER && (await listFolder(String(data))).outputs.get(name)) || fileNameOf(name);
   }
+  if (typeof data === "string" && (await isFolder(data))) return fileNameOfParts(data);
   return typeof data === "string" && namesTable(data) ? basename(data) : fileNameOf(tableName(data));
 }
 
@@ -219,7 +220,7 @@ export async function openData(
   { kind: wanted, sampling, defaults }: ReaderSettings = {},
 ) {
   const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
-  const isWholeFolder = typeof data === "string" && settings.table === undefined && (await isFolder(data));
+  const isWholeFolder = typeof data === "string" && settings.table === undefined && (await findStore(data)) === FOLDER;
   if (kind === "table" && (isRecord(data) || isWholeFolder)) {
     const remedy = isRecord(data) ? "pass one of its tables" : "choose one with --table";
     throw invalidData(`this command takes one table, and the data is a database; ${remedy}`);

@@ -1,7 +1,7 @@
 /** A database as a folder with a file per table. */
 import { rmdirSync } from "node:fs";
 import { mkdir, readdir, stat } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { basename, extname, join, resolve } from "node:path";
 import { invalidData, RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
@@ -12,6 +12,7 @@ import { cannotRead, cannotWrite, reading, withCleanup, writing } from "../error
 import { openPendingFile, type PendingFile } from "../files.js";
 import { chooseTables, type DatabaseSink, type OutputPlan, type Store } from "../store.js";
 import { namesTable, openSink, openSource, parseName } from "./formats.js";
+import { isPartName, listParts } from "./parquet/parts.js";
 
 export const SCHEMA_FILE = "schema.json";
 
@@ -19,9 +20,18 @@ export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
 }
 
+/** The name of the file that stands for a table's folder of Parquet parts in an output. */
+export const fileNameOfParts = (folder: string): string => `${tableNameOfParts(folder)}.parquet`;
+
+export const tableNameOfParts = (folder: string): string => basename(resolve(folder)).replace(/\.(?:parquet|pq)$/i, "");
+
 interface FolderContents {
-  /** Each table's file name, by the table's name. */
+  /** Each table's file or folder of parts, by the table's name. */
   readonly files: ReadonlyMap<string, string>;
+  /** The name of each table's file in an output. */
+  readonly outputs: ReadonlyMap<string, string>;
+  /** The paths of all files that are read. */
+  readonly inputs: readonly string[];
   readonly hasSchema: boolean;
   /** The files that are neither tables nor the schema. */
   readonly others: readonly string[];
@@ -40,15 +50,28 @@ export async function listFolder(path: string): Promise<FolderContents> {
   const names = visible.filter((name) => name !== SCHEMA_FILE).sort();
   const isTable = (name: string): boolean =>
     namesTable(name) && !/^(?:readme|licen[cs]e|notice|notes)\.txt$/i.test(name);
-  const files = new Map<string, string>();
-  for (const file of names.filter(isTable)) {
-    const name = parseName(file).stem;
+  const [files, outputs] = [new Map<string, string>(), new Map<string, string>()];
+  const inputs = [join(path, SCHEMA_FILE)];
+  const add = (name: string, file: string, output: string, paths: readonly string[]): void => {
     const other = files.get(name);
     if (other) throw invalidData(`${description} has both ${quote(other)} and ${quote(file)}; keep one file per table`);
     files.set(name, file);
+    outputs.set(name, output);
+    for (const each of paths) inputs.push(each);
+  };
+  const folders = entries.flatMap((entry) => (entry.isDirectory() && !/^[._]|=/.test(entry.name) ? entry.name : []));
+  for (const file of [...names.filter(isTable), ...folders].sort()) {
+    const parts = (await listParts(join(path, file)))?.map((part) => part.path);
+    if (parts) add(tableNameOfParts(file), file, fileNameOfParts(file), parts);
+    else if (!folders.includes(file)) add(parseName(file).stem, file, file, [join(path, file)]);
   }
-  if (files.size === 0) throw invalidData(`${description} has no tables; put a file per table in it`);
-  return { files, hasSchema: visible.includes(SCHEMA_FILE), others: names.filter((name) => !isTable(name)) };
+  if (files.size === 0) {
+    const isPartitioned = entries.some((entry) => entry.isDirectory() && entry.name.includes("="));
+    const remedy = isPartitioned ? "partitions may hold only Parquet files" : "put a file per table in it";
+    throw invalidData(`${description} has no tables; ${remedy}`);
+  }
+  const others = names.filter((name) => !isTable(name));
+  return { files, outputs, inputs, hasSchema: visible.includes(SCHEMA_FILE), others };
 }
 
 /** The file name for a table that was not read from a file. Refuses a name that is hidden or leaves the folder. */
@@ -132,15 +155,21 @@ export const FOLDER: Store = {
       });
     }
     const names = chooseTables([...folder.files.keys()], options, quotePath(path));
-    const files = names.map((table) => ({ table, file: folder.files.get(table) as string }));
-    const tables = new Map<string, Table>();
-    for (const { table, file } of files) {
-      tables.set(table, await take(await openSource(join(path, file), options, table)));
+    if (names.length > 1 && [...folder.files.values()].every(isPartName)) {
+      run.warn({
+        code: "parts_read_as_tables",
+        message: `the files of ${quotePath(path)} look like parts of one table, but each is read as a table; only a folder with nothing but Parquet parts is one`,
+      });
     }
+    const tables = new Map<string, Table>();
+    for (const table of names) {
+      tables.set(table, await take(await openSource(join(path, folder.files.get(table) as string), options, table)));
+    }
+    const files = names.map((table) => ({ table, file: folder.outputs.get(table) as string }));
     return {
       tables,
       definition: { files, hasSchema: folder.hasSchema },
-      inputs: [...folder.files.values(), SCHEMA_FILE].map((file) => join(path, file)),
+      inputs: folder.inputs,
       schemaPath: folder.hasSchema ? join(path, SCHEMA_FILE) : undefined,
     };
   },

@@ -6,10 +6,20 @@ import type { Sink } from "../../table/stream.js";
 import type { PendingFile } from "../files.js";
 import type { ReadOptions } from "../read-options.js";
 
+/** One of the files of a table that is a folder. */
+export interface PartFile {
+  /** An absolute path. */
+  readonly path: string;
+  /** The columns and values that the folders above it are named after, as in `year=2024`. */
+  readonly partition: readonly (readonly [name: string, value: string | null])[];
+}
+
 /** The file that a format reads, with the options and the run. */
 export interface ReadContext {
-  /** The absolute path of a regular file. */
+  /** The absolute path of a regular file, or of the folder that holds the `parts`. */
   readonly path: string;
+  /** For Parquet only. */
+  readonly parts?: readonly PartFile[];
   /** What messages call it. */
   readonly description: string;
   /** The file name's extension, in lower case, with its dot and without ".gz". */

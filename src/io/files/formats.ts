@@ -1,7 +1,7 @@
 /** The registry of file formats. A format is a folder with a reader and a writer, and one entry here. */
-import { basename, extname } from "node:path";
+import { basename, extname, resolve } from "node:path";
 import { Run } from "../../base/run.js";
-import { quote } from "../../base/text.js";
+import { quote, quotePath } from "../../base/text.js";
 
 import type { Sink, Source } from "../../table/stream.js";
 import type { Table } from "../../table/table.js";
@@ -12,6 +12,7 @@ import { openInput } from "../input.js";
 import type { ReadOptions } from "../read-options.js";
 import type { FastScanner, ReadContext, WriteContext, Writer } from "./format.js";
 import { gzipping } from "./gzip.js";
+import { listParts } from "./parquet/parts.js";
 import { GZIP, PARQUET, WORKBOOK } from "./signature.js";
 
 /** A format's code is loaded when it is first used. */
@@ -76,10 +77,13 @@ export function namesTable(path: string): boolean {
   return !stem.startsWith("~$") && (format?.extensions.includes(extension) ?? false);
 }
 
-/** Opens a table's file in the format that its name gives. "-" is standard input, as CSV. */
+/** Opens a table's file in the format that its name gives, or a folder of Parquet parts. "-" is standard input, as CSV. */
 export async function openSource(name: string, options: ReadOptions = {}, table?: string): Promise<Source> {
-  const { extension, gzipped, format } = parseName(name);
-  const { description, locate } = await openInput(name, gzipped ? GZIP : format?.binary);
+  const parts = await listParts(name);
+  const { extension, gzipped, format } = parseName(parts ? "parts.parquet" : name);
+  const { description, locate } = parts
+    ? { description: quotePath(name), locate: async () => resolve(name) }
+    : await openInput(name, gzipped ? GZIP : format?.binary);
   if (format === undefined) {
     const remedy = "save the table as CSV, JSON, Parquet or .xlsx";
     throw cannotRead(
@@ -89,7 +93,7 @@ export async function openSource(name: string, options: ReadOptions = {}, table?
   }
   const read = await format.reader();
   const fastScan = await format.scanner?.();
-  const file = { description, extension, gzipped, options, table };
+  const file = { description, extension, gzipped, options, table, parts };
   const begin = async (run: Run): Promise<ReadContext> => ({ ...file, path: await locate(run), run });
   return {
     description,

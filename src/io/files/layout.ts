@@ -1,4 +1,5 @@
 /** Finds the table in a CSV file or sheet: the titles above it, its header, empty rows and totals. */
+import { countBy } from "../../base/arrays.js";
 import { counted, quote } from "../../base/text.js";
 import { type ReadContext, warnAbout } from "./format.js";
 
@@ -97,6 +98,27 @@ function countTitles(rows: readonly GridRow[]): number {
   return (setApart || alone) && !filled(rows[count]).some(isNumberLike) ? count : 0;
 }
 
+/** Words that name columns far more often than they are values. */
+const USUAL_NAME =
+  /(?:^|[\s_.-])(?:id|key|code|names?|title|label|text|words?|values?|type|category|status|description|comments?|city|country|e?mail)$/i;
+/** Fewer rows are too few to tell what the cells of a column look like. */
+const FEWEST_ALIKE = 5;
+
+/** The case of a text's letters and its kinds of other characters, such as `Aa` for any capitalised words. */
+function letteringOf(text: string): string {
+  const lettering = /^\p{Lu}.*\p{Ll}/u.test(text) ? "Aa" : /\p{Lu}/u.test(text) ? "A" : "a";
+  return lettering + (text.includes("_") ? "_" : "") + (/\d/.test(text) ? "0" : "");
+}
+
+/** Whether nothing sets a word apart from the cells below it: they are written alike, and many occur once, as it does. */
+function blendsIn(name: string, cells: readonly string[]): boolean {
+  const words = cells.filter(isWord);
+  if (words.length < FEWEST_ALIKE || !isWord(name) || USUAL_NAME.test(name)) return false;
+  const singletons = [...countBy(words, (word) => [word, 1]).values()].filter((count) => count === 1).length;
+  const alike = words.filter((word) => letteringOf(word) === letteringOf(name)).length;
+  return singletons >= 0.1 * words.length && alike >= 0.25 * words.length;
+}
+
 function detectHeader([first, ...below]: readonly GridRow[], context: ReadContext): boolean {
   const { description } = context;
   const conclude = (header: boolean, oddity: string): boolean => {
@@ -120,7 +142,10 @@ function detectHeader([first, ...below]: readonly GridRow[], context: ReadContex
   const rows = isNamed ? below.filter((row) => !repeats(row, names)) : below;
   const recurring = names.filter((name, i) => isWord(name) && rows.some(({ texts }) => texts[i]?.trim() === name));
   if (numbers.length === 0 && (recurring.length <= names.length / 2 || below.length < 10)) {
-    return recurring.length === 0 || conclude(true, `${quote(recurring[0])} is also a value below it`);
+    if (recurring.length > 0) return conclude(true, `${quote(recurring[0])} is also a value below it`);
+    const cellsAt = (position: number): string[] => below.map(({ texts }) => texts[position]?.trim() ?? "");
+    const isUnclear = !isNamed && names.every((name, i) => blendsIn(name, cellsAt(i)));
+    return !isUnclear || conclude(true, `${quote(names[0])} looks like the cells below it`);
   }
 
   // Years, dates or positions may name columns.

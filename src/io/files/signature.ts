@@ -16,7 +16,7 @@ const EXPORT = "export the table as CSV";
 const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
   [/^1f8b/, GZIP, "add .gz to its name, or unpack it"],
   [/^504b0304/, WORKBOOK, "end its name in .xlsx, or unpack it"],
-  [/^5041523115/, PARQUET, "end its name in .parquet"],
+  [/^504152(?:3115|(?:31|45)(?:..)*?00)/, PARQUET, "end its name in .parquet"],
   [/^d0cf11e0/, "an old or password-protected workbook", "save it as .xlsx without a password"],
   [/^53514c69746520666f726d6174203300/, SQLITE_FILE, "end its name in .sqlite"],
   [/^.{16}4455434b.{8}00000000/, DUCKDB_FILE, "end its name in .duckdb"],

@@ -9,7 +9,7 @@ import type { ColumnSchema, ColumnType } from "../column-schema.js";
 import { type DatePattern, matchPattern, parseDatePattern } from "../date-pattern.js";
 import { parseNotation, splitNumber } from "../notation.js";
 import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../quantity.js";
-import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber } from "../spelling.js";
+import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber, survivesAsDouble } from "../spelling.js";
 import { quoteCell } from "./column-name.js";
 import { type DateCandidate, findDateFormats } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
@@ -38,6 +38,8 @@ const LIKE_A_DATE =
 /** Fewer different numbers of eight digits may all look like dates by chance. */
 const MANY_COMPACT_DATES = 3;
 const MANY_SHORT_DATES = 50;
+/** Long numbers are codes if doubles would merge this share of them with others. It is lower where values repeat. */
+const MERGED_SHARES = { repeating: 0.1, distinct: 0.5 };
 
 export interface Inference {
   schema: ColumnSchema;
@@ -229,12 +231,21 @@ function guessShortDates(present: readonly Cell[]): Guess | undefined {
   return days.size > 20 && present.every(fitTest(guess)) ? guess : undefined;
 }
 
+/** Numbers are modelled as doubles, so those that often differ only in digits that a double lacks are codes. */
+function guessLongCodes(present: readonly Cell[], rows: number): Guess | undefined {
+  const long = present.filter((cell) => typeof cell === "string" && cell.length > 15 && !survivesAsDouble(cell));
+  const merged = long.length - new Set(long.map(parseNumber)).size;
+  const share = rows >= 3 * present.length ? MERGED_SHARES.repeating : MERGED_SHARES.distinct;
+  if (merged < share * present.length) return undefined;
+  return { type: "category", reason: "codes that differ only after their 15th digit" };
+}
+
 /** `present` are the column's distinct cells, without those that mean "missing" among numbers. */
 function guessType(column: Column, present: readonly Cell[], isMissing: CellTest, hints: FormatHints): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
   const mostInvalid = Math.max(0, Math.min(MOST_INVALID, present.length - MANY_NUMBERS));
   const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostInvalid, hints);
-  if (guess) return guess;
+  if (guess) return (isNumeric(guess.type) && guessLongCodes(present, column.codes.length)) || guess;
   const category: Guess = { type: "category", reason: counted(present.length, "different value") };
   if (present.length <= MANY_NUMBERS) return category;
   const sample = sampleRows(column, (cell) => !isMissing(cell));

@@ -13,6 +13,7 @@ import { mayBeTotal } from "../layout.js";
 import { readHead } from "../signature.js";
 import { countLines } from "../text.js";
 import { cellOfField } from "./field-style.js";
+import { unescapeFormula } from "./formula.js";
 import { readCsv } from "./read.js";
 import { type SniffedCsv, sniffCsv } from "./sniff.js";
 
@@ -22,7 +23,9 @@ const BUFFER_BYTES = 2 ** 23;
 function isPlain({ dialect, styles, rowCount }: SniffedCsv): boolean {
   const isPadded = styles.some(({ before, after, width }) => (before ?? after ?? width) !== undefined);
   const isOdd = dialect.encoding ?? dialect.trailing ?? !/^[!-~\t]$/.test(dialect.separator);
-  return !isPadded && !isOdd && styles.length > 1 && rowCount > 0;
+  // A value may then have two spellings, which the scan would count apart.
+  const isEscaped = styles.some(({ escapesFormulas }) => escapesFormulas);
+  return !isPadded && !isEscaped && !isOdd && styles.length > 1 && rowCount > 0;
 }
 
 /** DuckDB's sniffer loses data, so every option is given. An empty row or repeated header raises an error. */
@@ -58,7 +61,11 @@ export const scanCsv: FastScanner = async (reading, mostRows) => {
 
   const head = await collect(readCsv(headReading, sniffed));
   const fields = sniffed.styles.map((style, i): ScannedField => {
-    return { value: `c${i}`, text: `c${i}`, cellOf: (text) => (text === "" ? cellOfField(text, true, style) : text) };
+    return {
+      value: `c${i}`,
+      text: `c${i}`,
+      cellOf: (text) => (text === "" ? cellOfField(text, true, style) : unescapeFormula(text)),
+    };
   });
   const rowOf = (batch: CodedBatch, row: number): Cell[] => fields.map((_, position) => batch.cell(position, row));
   return {

@@ -1,6 +1,7 @@
 /** Detects, removes and restores the quotes and padding around a column's cells. */
 import { type FieldStyle, WIDEST_PADDING } from "../../../table/dialect.js";
 import type { GridRow, TableStart } from "../layout.js";
+import { isEscapedFormula } from "./formula.js";
 
 /** The spellings of null that programs leave bare in a column that they quote. */
 const BARE_NULL = /^(?:|NA|NULL|null|NaN|\\N)$/;
@@ -27,6 +28,7 @@ export class StyleDetector {
   #bare: Set<string> | undefined = new Set();
   #plain = 0;
   #indented = 0;
+  #escapesFormulas = false;
   readonly #least = { before: Infinity, after: Infinity, length: Infinity };
   readonly #most = { before: 0, after: 0, length: 0 };
 
@@ -39,6 +41,7 @@ export class StyleDetector {
       this.#needlessQuotes ||= !MAY_NEED_QUOTES.test(text);
       this.#spacesBeforeQuote = Math.min(this.#spacesBeforeQuote, spacesBeforeQuote);
       this.isEmpty &&= text === "";
+      this.#escapesFormulas ||= isEscapedFormula(text);
       return;
     }
     if (this.#bare && BARE_NULL.test(text.trim())) this.#bare.add(text.trim());
@@ -50,6 +53,7 @@ export class StyleDetector {
     const most = this.#most;
     this.isEmpty = false;
     this.#plain++;
+    this.#escapesFormulas ||= isEscapedFormula(before > 0 ? text.slice(before) : text);
     if (before > 0) this.#indented++;
     if (before < least.before) least.before = before;
     if (after < least.after) least.after = after;
@@ -62,7 +66,7 @@ export class StyleDetector {
   /** If every cell needs quotes anyway, `nameIsQuoted` decides whether the column counts as always quoted. */
   style(nameIsQuoted = false): FieldStyle {
     const [least, most] = [this.#least, this.#most];
-    const style: FieldStyle = {};
+    const style: FieldStyle = this.#escapesFormulas ? { escapesFormulas: true } : {};
     if (this.#bare && (this.#needlessQuotes || (nameIsQuoted && this.#quoted > 0))) style.quotedBut = [...this.#bare];
     const before = this.#plain > 0 ? least.before : this.#spacesBeforeQuote;
     if (before > 0 && before <= WIDEST_PADDING) style.before = before;

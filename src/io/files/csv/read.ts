@@ -1,9 +1,10 @@
-import { buildCells, type Column } from "../../../table/column.js";
+import { buildCells, type Column, replaceCells } from "../../../table/column.js";
 import { Table } from "../../../table/table.js";
 import { cannotRead } from "../../errors.js";
 import { CELLS_PER_BATCH } from "../../limits.js";
 import type { ReadContext } from "../format.js";
 import { cellOfField } from "./field-style.js";
+import { unescapeFormula } from "./formula.js";
 import type { CsvRow } from "./scanner.js";
 import { type SniffedCsv, sniffCsv } from "./sniff.js";
 
@@ -12,7 +13,10 @@ function batchOf(rows: readonly CsvRow[], { names, styles, dialect }: SniffedCsv
     const cells = buildCells(rows.length, (row) =>
       cellOfField(rows[row].texts[i], rows[row].quoted?.[i] !== undefined, styles[i]),
     );
-    return { name, storage: "text", ...cells };
+    const values = styles[i].escapesFormulas
+      ? replaceCells(cells, (cell) => unescapeFormula(cell as string | null))
+      : cells;
+    return { name, storage: "text", ...values };
   });
   return new Table(columns, dialect);
 }

@@ -49,9 +49,8 @@ export class Scanner {
     this.#text = this.#text.slice(this.#offset);
     this.#offset = 0;
     this.#retryAt = 2 * this.#text.length;
-    if (this.#text.length > LONGEST_ROW) {
-      throw overLimit(`in ${this.description}, line ${this.#line}`, LONGEST_ROW, "character", "check its line ends");
-    }
+    // The text may end in a line end of two characters.
+    this.#checkRow(this.#text.length - 2);
   }
 
   /** Undefined if the text ends before the row does. */
@@ -96,11 +95,17 @@ export class Scanner {
     }
     // A carriage return at the end of the text may be half of a line end.
     if (i >= length - 1 && !isLast) return undefined;
+    this.#checkRow(i - this.#offset);
     const lineEnd = i === length ? "" : text[i] === "\n" ? "\n" : text[i + 1] === "\n" ? "\r\n" : "\r";
     const row = { line: this.#line, texts, quoted, lineEnd } as const;
     this.#offset = i + lineEnd.length;
     this.#line = line + 1;
     return row;
+  }
+
+  #checkRow(length: number): void {
+    if (length <= LONGEST_ROW) return;
+    throw overLimit(`in ${this.description}, line ${this.#line}`, LONGEST_ROW, "character", "check its line ends");
   }
 
   #checkLength(length: number, line: number): void {

@@ -6,6 +6,7 @@ import type { ReadContext } from "../format.js";
 import { BodyFilter, findStart, HEAD_ROWS, isBlank, type TableStart } from "../layout.js";
 import { openText, type TextFile } from "../text.js";
 import { readName, StyleDetector } from "./field-style.js";
+import { unescapeFormula } from "./formula.js";
 import { type CsvRow, Scanner } from "./scanner.js";
 import { detectSeparator } from "./separator.js";
 
@@ -135,6 +136,6 @@ export async function sniffCsv(reading: ReadContext): Promise<SniffedCsv> {
     ...(separatorLine && { separatorLine }),
     ...(Math.max(width, named) > count && { trailing: { header: named - count, rows: width - count } }),
   };
-  const names = heads.map(({ name }) => name);
+  const names = heads.map(({ name }) => unescapeFormula(name));
   return { names, styles, rowCount, dialect, firstLine: first.line + Number(hasHeader), walk };
 }

@@ -31,6 +31,21 @@ export function temporalKindOf(format: CellFormat | undefined): TemporalKind | u
   return hasTime ? "time" : undefined;
 }
 
+/** The digits and punctuation of a format for codes, such as `00000` or `000-00-0000`. Undefined for any other. */
+export function digitMaskOf(format: CellFormat | undefined): string | undefined {
+  const mask = typeof format === "string" ? format.replace(/["\\]/g, "") : "";
+  return /^0[0 -]*0$/.test(mask) ? mask : undefined;
+}
+
+/** A whole number as a mask shows it. With zeros alone it stays a number, which a workbook stores without them. */
+export function fillDigitMask(mask: string, digits: string): TypedValue {
+  const places = mask.replace(/\D/g, "").length;
+  const padded = digits.padStart(places, "0");
+  let next = padded.length - places;
+  const text = padded.slice(0, next) + mask.replace(/0/g, () => padded[next++]);
+  return { kind: places === mask.length ? "number" : "text", text };
+}
+
 /** Undefined for a serial number outside Excel's calendar. */
 export function momentOfSerial(serial: number, temporal: TemporalKind, from1904: boolean): TypedValue | undefined {
   const milliseconds = Math.round(serial * MILLISECONDS_PER_DAY);

@@ -10,6 +10,7 @@ import { BodyFilter, findStart, type GridRow, HEAD_ROWS } from "../layout.js";
 import { ColumnBuilder } from "../typed-column.js";
 
 import { type CellFormat, temporalKindOf } from "./cells.js";
+import { withMergedValues } from "./merges.js";
 import { readSheet, type Sheet, type SheetRow } from "./sheet.js";
 import { openWorkbook } from "./workbook.js";
 
@@ -81,10 +82,11 @@ export async function tableOf(sheet: Sheet, reading: ReadContext): Promise<Table
   const found = findStart(grid, reading);
   if (!found) throw invalidData(`the sheet ${quote(sheet.name)} of ${description} has no table; name another`);
 
-  const rows = unskipped.filter(({ line }) => line >= found.first.line);
-  const positions = usedColumns(rows);
+  const stored = unskipped.filter(({ line }) => line >= found.first.line);
+  const positions = usedColumns(stored);
+  checkSize(description, positions.size, (stored.at(-1)?.line ?? 0) - found.first.line);
+  const rows = withMergedValues(stored, sheet, [...positions.keys()], description);
   const start = { ...found, first: toGrid(rows[0], positions) };
-  checkSize(description, positions.size, (rows.at(-1)?.line ?? 0) - start.first.line);
   const builders = [...positions].map(() => ({ builder: new ColumnBuilder(), formats: new Set<CellFormat>() }));
   let rowCount = 0;
   const body = new BodyFilter(start, reading, ({ cells }) => {

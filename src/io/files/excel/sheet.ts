@@ -2,7 +2,15 @@
 import { MOST_COLUMNS } from "../../limits.js";
 import { asKind, type TypedValue } from "../typed-value.js";
 
-import { type CellFormat, columnOfReference, MOST_SHEET_ROWS, momentOfSerial, temporalKindOf } from "./cells.js";
+import {
+  type CellFormat,
+  columnOfReference,
+  digitMaskOf,
+  fillDigitMask,
+  MOST_SHEET_ROWS,
+  momentOfSerial,
+  temporalKindOf,
+} from "./cells.js";
 import { type SheetEntry, TextCollector, type Workbook } from "./workbook.js";
 
 interface SheetCell extends TypedValue {
@@ -15,9 +23,18 @@ export interface SheetRow {
   readonly cells: readonly SheetCell[];
 }
 
+/** A rectangle of merged cells, by the lines and columns of its edges. */
+interface Merge {
+  readonly top: number;
+  readonly bottom: number;
+  readonly left: number;
+  readonly right: number;
+}
+
 export interface Sheet {
   readonly name: string;
   readonly rows: readonly SheetRow[];
+  readonly merges: readonly Merge[];
   /** The reference of the first formula whose result was not saved. */
   readonly uncomputed: string | undefined;
 }
@@ -26,6 +43,7 @@ export interface Sheet {
 export async function readSheet(workbook: Workbook, entry: SheetEntry, enoughRows = Infinity): Promise<Sheet> {
   const { archive } = workbook;
   const temporals = workbook.formats.map(temporalKindOf);
+  const masks = workbook.formats.map(digitMaskOf);
   const readValue = (text: string, type: string, style: number): TypedValue => {
     if (type === "b") return { kind: "boolean", text: String(text === "1" || text === "true") };
     if (type === "d") return asKind(text, /^\d\d:/.test(text) ? "time" : "date") ?? { kind: "text", text };
@@ -34,10 +52,13 @@ export async function readSheet(workbook: Workbook, entry: SheetEntry, enoughRow
     if (!Number.isFinite(value) || (type === "s" && workbook.strings[value] === undefined)) throw archive.damaged();
     if (type === "s") return { kind: "text", text: workbook.strings[value] };
     const moment = temporals[style] && momentOfSerial(value, temporals[style], workbook.from1904);
+    const mask = masks[style];
+    if (mask && /^\d{1,15}$/.test(text)) return fillDigitMask(mask, text);
     return moment ?? { kind: "number", text: /^-?[1-9]\d*$/.test(text) ? text : String(value) };
   };
 
   const rows: SheetRow[] = [];
+  const merges: Merge[] = [];
   const collector = new TextCollector();
   let cells: SheetCell[] = [];
   let uncomputed: string | undefined;
@@ -61,6 +82,10 @@ export async function readSheet(workbook: Workbook, entry: SheetEntry, enoughRow
         type = attribute("t") ?? "n";
         isInCell = true;
         hasFormula = false;
+      } else if (name === "mergeCell") {
+        const [match, left, top, right, bottom] = /^([A-Z]+)(\d+):([A-Z]+)(\d+)$/i.exec(attribute("ref") ?? "") ?? [];
+        const edges = match && { left: columnOfReference(left), right: columnOfReference(right) };
+        if (edges) merges.push({ ...edges, top: Number(top), bottom: Number(bottom) });
       }
     },
     isDone: () => rows.length >= enoughRows,
@@ -77,5 +102,5 @@ export async function readSheet(workbook: Workbook, entry: SheetEntry, enoughRow
       if (text !== "") cells.push({ kind, text, column, format: workbook.formats[style] });
     },
   });
-  return { name: entry.name, rows, uncomputed };
+  return { name: entry.name, rows, merges, uncomputed };
 }

@@ -115,6 +115,18 @@ export class Parser {
       return this.fault(`has ${quote(found)} where JSON needs ${wanted}; correct it, and remove ${hint}`);
     }
     if (this.#hasAll) return this.fault("ends in the middle of the JSON, so the file is cut short; export it again");
+    return this.#rowTooLong();
+  }
+
+  /** Calls `read`, which takes one row. */
+  row(read: () => void): void {
+    this.peek();
+    const start = this.#offset;
+    read();
+    if (this.#offset - start > LONGEST_ROW) throw this.#rowTooLong();
+  }
+
+  #rowTooLong(): RelddpmError {
     return this.fault(`is in a row of more than ${counted(LONGEST_ROW, "character")}, which is the limit; shorten it`);
   }
 

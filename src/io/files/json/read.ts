@@ -76,8 +76,7 @@ class Rows implements TypedRows {
     warnAbout(this.reading, "keys_skipped", message);
   }
 
-  /** Returns whether it has paused. */
-  async #readRow(parser: Parser): Promise<boolean> {
+  #readCells(parser: Parser): void {
     const [row, serial] = [this.count++, this.#serial++];
     for (let more = parser.open("{", "}"); more; more = parser.next("}")) {
       const key = parser.key();
@@ -91,6 +90,11 @@ class Rows implements TypedRows {
       const value = parser.value();
       if (value) column.builder.set(row, value);
     }
+  }
+
+  /** Returns whether it has paused. */
+  async #readRow(parser: Parser): Promise<boolean> {
+    parser.row(() => this.#readCells(parser));
     checkSize(this.reading.description, this.#columns.size, this.count);
     if (parser.isLow) await parser.refill();
     if (this.count % ROWS_PER_PAUSE > 0) return false;

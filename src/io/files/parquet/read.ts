@@ -1,54 +1,36 @@
-import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { sum } from "../../../base/arrays.js";
 import { invalidData, RelddpmError } from "../../../base/error.js";
 import { printable, quote } from "../../../base/text.js";
 import type { FastScan } from "../../../table/coded-batch.js";
 import { buildCells, type Column } from "../../../table/column.js";
-import { DEFAULT_DIALECT, type Dialect, dialectShape } from "../../../table/dialect.js";
+import { DEFAULT_DIALECT } from "../../../table/dialect.js";
 import { kindOfSqlType, type Origin } from "../../../table/origin.js";
 import { collect } from "../../../table/stream.js";
 import { Table } from "../../../table/table.js";
-import { isAddressable, openInUtc, selectRows, sqlPath, streamTexts } from "../../duckdb.js";
+import { openInUtc, selectRows, streamTexts } from "../../duckdb.js";
 import { systemCode } from "../../errors.js";
-import {
-  CELLS_PER_BATCH,
-  cellTooLong,
-  checkSize,
-  DEEPEST_NESTING,
-  expandsTooFar,
-  LONGEST_CELL,
-  mostExpanded,
-} from "../../limits.js";
-import { createCopy } from "../../temporary.js";
+import { CELLS_PER_BATCH, cellTooLong, expandsTooFar, LONGEST_CELL } from "../../limits.js";
+import type { Temporary } from "../../temporary.js";
 import { type ScannedField, scanRows } from "../fast-scan.js";
 import { type FastScanner, type ReadContext, warnAbout } from "../format.js";
 import { padSqlTime, storageOf } from "../typed-column.js";
+import { type DatasetColumn, isWideDecimal, openDataset, type ParquetDataset } from "./dataset.js";
+import { verifyChecksums } from "./pages.js";
+import { fieldOfSqlType } from "./types.js";
 
 type Texts = (string | null)[];
 
 /** More than any number or date takes as text. */
 const CHARACTERS_PER_CELL = 64;
-/** A streamed file may exceed the limit on cells, if that many are plausible for its size. */
-const MOST_CELLS_PER_BYTE = 1000;
 const HEAD_ROWS = 2048;
 
-/** A file that is open in DuckDB. */
-interface Opened extends ReadContext {
+/** A table's files, open in DuckDB. */
+interface Opened extends ReadContext, ParquetDataset {
   readonly connection: DuckDBConnection;
-  /** Its path, as SQL. */
-  readonly file: string;
-  /** The bytes that it may expand to. */
-  readonly limit: number;
-}
-
-/** What the footer says. DuckDB does not pass on all of it. */
-interface Footer {
-  readonly columns: readonly { name: string; inMilliseconds: boolean }[];
-  readonly rowCount: number;
-  /** The FROM clause, which calls the columns c0, c1 and so on. */
-  readonly from: string;
+  /** Whether DuckDB reads temporary copies, which last only while this is open. */
+  readonly isCopied: boolean;
 }
 
 interface Field extends ScannedField {
@@ -56,34 +38,8 @@ interface Field extends ScannedField {
   readonly origin: Origin;
 }
 
-/** Checks the limits, and reads the file's own column names: DuckDB changes those that are blank or differ in case. */
-async function readFooter({ connection, file, limit, description, mostHeld }: Opened, size: number): Promise<Footer> {
-  const sql = `SELECT name, num_children, concat(converted_type, logical_type) FROM parquet_schema(${file})`;
-  const [, ...nodes] = await selectRows(connection, sql);
-  const columns: Footer["columns"][number][] = [];
-  const unmet: number[] = [];
-  for (const [name, children, type] of nodes) {
-    if (unmet.length > 0) unmet[unmet.length - 1]--;
-    else columns.push({ name: String(name), inMilliseconds: /_MILLIS|MilliSeconds/.test(String(type)) });
-    unmet.push(Number(children));
-    while (unmet.at(-1) === 0) unmet.pop();
-    if (unmet.length > DEEPEST_NESTING) {
-      throw invalidData(`${description} nests more than ${DEEPEST_NESTING} levels, which is the limit; flatten it`);
-    }
-  }
-  checkSize(description, columns.length, 0);
-  const totals = "sum(row_group_num_rows) FILTER (column_id = 0), sum(total_uncompressed_size)";
-  const [[rows, bytes]] = await selectRows(connection, `SELECT ${totals} FROM parquet_metadata(${file})`);
-  const rowCount = Number(rows);
-  const isPlausible = columns.length * rowCount <= MOST_CELLS_PER_BYTE * size;
-  checkSize(description, columns.length, rowCount, isPlausible ? mostHeld : undefined);
-  if (Number(bytes) > limit) throw expandsTooFar(description, limit);
-  const from = `read_parquet(${file}, hive_partitioning=false) AS source(${columns.map((_, i) => `c${i}`)})`;
-  return { columns, rowCount, from };
-}
-
 /** Checks the strings' total size, which the footer understates: it counts a repeated string once. */
-async function checkStrings({ connection, limit, description }: Opened, from: string, types: string[]): Promise<void> {
+async function checkStrings({ connection, limit, description, from }: Opened, types: string[]): Promise<void> {
   const lengths = types.flatMap((type, i) =>
     type === "BLOB" ? [`octet_length(c${i})`] : type === "VARCHAR" || type === "JSON" ? [`strlen(c${i})`] : [],
   );
@@ -96,44 +52,63 @@ async function checkStrings({ connection, limit, description }: Opened, from: st
 function decimalsSql({ origin, text, value }: Omit<Field, "cellOf">): string {
   if (!origin.kind.startsWith("time")) return "0";
   // Arithmetic is many times quicker than text, and serves where a microsecond is the finest unit.
-  if (!/^TIMESTAMP(?!_NS)/.test(origin.sqlType ?? "")) return `max(length(regexp_extract(${text}, '\\.(\\d+)', 1)))`;
+  if (!/^TIMESTAMP(?!.*_NS)/.test(origin.sqlType ?? "")) return `max(length(regexp_extract(${text}, '\\.(\\d+)', 1)))`;
   const micros = `epoch_us(${value})`;
   return `max(CASE WHEN ${micros} % 1000 != 0 THEN 6 WHEN ${micros} % 1000000 != 0 THEN 3 ELSE 0 END)`;
 }
 
-function cellReader({ kind }: Origin, decimals: number): Field["cellOf"] {
+/** The digits of a decimal, from the hexadecimal of its two's complement. */
+function decimalOfBytes(hex: string, scale: number): string {
+  const value = BigInt.asIntN(4 * hex.length, BigInt(`0x0${hex}`));
+  const digits = String(value < 0n ? -value : value).padStart(scale + 1, "0");
+  return (value < 0n ? "-" : "") + (scale > 0 ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
+}
+
+function cellReader({ kind, parquet }: Origin, decimals: number): Field["cellOf"] {
+  if (isWideDecimal(parquet)) return (text) => text && decimalOfBytes(text, Number(parquet?.type.match(/,(\d+)/)?.[1]));
   if (kind === "boolean") return (text) => text && text === "true";
   return kind.startsWith("time") ? (text) => text && padSqlTime(text, decimals) : (text) => text;
 }
 
-async function describeFields(opened: Opened, { columns, from }: Footer): Promise<Field[]> {
-  const { connection, description } = opened;
+const holdsWideDecimal = (field: DatasetColumn["field"]): boolean =>
+  isWideDecimal(field) || (field?.children?.some(holdsWideDecimal) ?? false);
+
+/** Takes a column, the type that DuckDB reads it as, and its name in SQL. */
+function describeField(opened: Opened, column: DatasetColumn, type: string, alias: string): Omit<Field, "cellOf"> {
+  const { name, field, categories } = column;
+  const warn = (change: string): void =>
+    warnAbout(opened, "column_type_changed", `in ${opened.description}, column ${quote(name)} ${change}`, name);
+  if (isWideDecimal(field))
+    return { name, origin: { kind: "number", parquet: field }, value: alias, text: `hex(${alias})` };
+  if (holdsWideDecimal(field)) warn("holds decimals of more than 38 digits, of which only 17 are read");
+  const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
+  // Parquet stores no offset with a time of day.
+  const [value, plain] = type === "TIME WITH TIME ZONE" ? [`${alias}::TIME`, "TIME"] : [alias, type];
+  const readAs = kindOfSqlType(plain) ? plain : isNested ? "JSON" : "VARCHAR";
+  const isKept = readAs === plain || (isNested ? field !== undefined : /^(?:ENUM|"?NULL)/.test(type));
+  if (!isKept) warn(`is a ${quote(type, 40)}, which is read and written as ${readAs}`);
+  const sqlType = field?.type === "TIMESTAMP_MS" && type === "TIMESTAMP" ? "TIMESTAMP_MS" : readAs;
+  const addsDetail = isKept && field && !isDeepStrictEqual(field, fieldOfSqlType(name, sqlType));
+  const origin = {
+    kind: kindOfSqlType(readAs) ?? "text",
+    sqlType,
+    ...(addsDetail && { parquet: field }),
+    ...(categories && { categories }),
+  };
+  return { name, origin, value, text: `${isNested ? `to_json(${value})` : value}::VARCHAR` };
+}
+
+async function describeFields(opened: Opened): Promise<Field[]> {
+  const { connection, columns, footers, from, run } = opened;
+  for (const footer of footers) await verifyChecksums(footer, run);
   const types = (await selectRows(connection, `SELECT column_type FROM (DESCRIBE FROM ${from})`)).map(String);
-  await checkStrings(opened, from, types);
-  const fields = columns.map(({ name, inMilliseconds }, i): Omit<Field, "cellOf"> => {
-    const type = types[i];
-    const isNested = /^(?:STRUCT|MAP|UNION|TUPLE|VARIANT)|\]$/.test(type);
-    const readAs = kindOfSqlType(type) ? type : isNested ? "JSON" : "VARCHAR";
-    if (readAs !== type && !/^(?:ENUM|"?NULL)/.test(type)) {
-      const change = `is a ${quote(type, 40)}, which is read and written as ${readAs}`;
-      warnAbout(opened, "column_type_changed", `in ${description}, column ${quote(name)} ${change}`, name);
-    }
-    const sqlType = inMilliseconds && type === "TIMESTAMP" ? "TIMESTAMP_MS" : readAs;
-    const origin = { kind: kindOfSqlType(readAs) ?? "text", sqlType };
-    return { name, origin, value: `c${i}`, text: `${isNested ? `to_json(c${i})` : `c${i}`}::VARCHAR` };
-  });
+  await checkStrings(opened, types);
+  const fields = columns.map((column, i) => describeField(opened, column, types[i], `c${i}`));
   const hasTimes = fields.some(({ origin }) => origin.kind.startsWith("time"));
   const [decimals = []] = hasTimes
     ? await selectRows(connection, `SELECT ${fields.map(decimalsSql)} FROM ${from}`)
     : [];
   return fields.map((field, i) => ({ ...field, cellOf: cellReader(field.origin, Number(decimals[i])) }));
-}
-
-async function readDialect({ connection, file }: Opened, fields: readonly Field[]): Promise<Dialect | undefined> {
-  if (!fields.some(({ origin }) => origin.kind === "timestamptz")) return undefined;
-  const sql = `SELECT value::VARCHAR FROM parquet_kv_metadata(${file}) WHERE key = 'ARROW:schema'::BLOB`;
-  const [[schema] = []] = await selectRows(connection, sql);
-  return dialectShape.safeParse({ ...DEFAULT_DIALECT, arrow: { columns: fields.length, schema } }).data;
 }
 
 /** Yields the `rowCount` rows of a FROM clause, in at least one batch. */
@@ -144,7 +119,8 @@ async function* readRows(
   rowCount: number,
 ): AsyncGenerator<Table> {
   const { connection, limit, description, run } = opened;
-  const dialect = await readDialect(opened, fields);
+  const { categorical: _, ...frame } = opened.frame;
+  const dialect = frame.arrow || frame.pandas ? { ...DEFAULT_DIALECT, ...frame } : undefined;
   const batchOf = (rows: readonly Texts[]): Table => {
     const columns = fields.map(({ name, origin, cellOf }, position): Column => {
       const { cells, codes } = buildCells(rows.length, (row) => rows[row][position]);
@@ -168,49 +144,62 @@ async function* readRows(
   yield batchOf(rows);
 }
 
+/** The codecs that DuckDB lacks. `LZ4` is Hadoop's framing, and not the `LZ4_RAW` that Arrow writes. */
+const FOREIGN_CODECS = ["LZO", "LZ4"];
+
+/** Why DuckDB failed on files whose footers and checksums are sound. */
+function explainFailure(error: Error, { description }: ReadContext, { footers }: ParquetDataset): RelddpmError {
+  const [message] = error.message.replace(/(["']?)(?:[A-Z]:)?[\\/]\S*[\\/]\S*\1/g, "").split("\n");
+  const detail = printable(message).slice(0, 200);
+  const codec = footers.flatMap(({ chunks }) => chunks).find((chunk) => FOREIGN_CODECS.includes(chunk.codec))?.codec;
+  const cause = codec
+    ? `is compressed with ${codec}, which is not read; export it with Snappy, Zstandard or gzip`
+    : /Invalid string encoding|UTF-?8/i.test(message)
+      ? "has a column of strings that are not UTF-8; export it as bytes, or as valid text"
+      : /not implemented|unsupported|not (?:yet )?supported/i.test(message)
+        ? `uses a part of Parquet that DuckDB, which reads it, lacks (${detail}); export it with plainer types or encodings`
+        : `is damaged, or uses a part of Parquet that DuckDB lacks (${detail}); if other programs read it, export it again`;
+  return invalidData(`${description} ${cause}`, error);
+}
+
 /** Yields what `work` does, and explains DuckDB's errors. */
-async function* withFile<T>(
-  reading: ReadContext,
-  work: (opened: Opened, footer: Footer) => AsyncGenerator<T>,
-): AsyncGenerator<T> {
-  const { path, description, mostHeld, run } = reading;
-  const copy = isAddressable(path) ? undefined : await createCopy(createReadStream(path), description);
-  // DuckDB's memory is limited by the file's size, whatever its footer claims.
-  const { size } = await stat(path);
-  const megabytes = 512 + Math.ceil((16 * size) / 2 ** 20);
-  const settings = { memory_limit: `${megabytes}MB`, enable_external_file_cache: "false" };
-  const { connection, close } = await openInUtc(run.threads, settings);
+async function* withFiles<T>(reading: ReadContext, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
+  const copies: Temporary[] = [];
   try {
-    const limit = mostExpanded(size, { floor: 256, ceiling: mostHeld && Infinity });
-    const opened = { ...reading, connection, file: sqlPath(copy?.path ?? path), limit };
-    yield* work(opened, await readFooter(opened, size));
-  } catch (error) {
-    if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
-    const [cause] = (error as Error).message.replaceAll(path, "").split("\n");
-    if (cause.includes("Out of Memory")) throw expandsTooFar(description, megabytes * 2 ** 20);
-    const detail = printable(cause).slice(0, 200);
-    throw invalidData(`${description} is cut short or damaged (${detail}); copy or export it again`, error);
+    const dataset = await openDataset(reading, copies);
+    // DuckDB's memory is limited by the files' size, whatever their footers claim.
+    const megabytes = 512 + Math.ceil((16 * dataset.size) / 2 ** 20);
+    const settings = { memory_limit: `${megabytes}MB`, enable_external_file_cache: "false" };
+    const { connection, close } = await openInUtc(reading.run.threads, settings);
+    try {
+      yield* work({ ...reading, ...dataset, connection, isCopied: copies.length > 0 });
+    } catch (error) {
+      if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
+      if ((error as Error).message.includes("Out of Memory"))
+        throw expandsTooFar(reading.description, megabytes * 2 ** 20);
+      throw explainFailure(error as Error, reading, dataset);
+    } finally {
+      close();
+    }
   } finally {
-    close();
-    await copy?.discard();
+    for (const copy of copies) await copy.discard();
   }
 }
 
 export function readParquet(reading: ReadContext): AsyncGenerator<Table> {
-  return withFile(reading, async function* (opened, footer) {
-    yield* readRows(opened, await describeFields(opened, footer), footer.from, footer.rowCount);
+  return withFiles(reading, async function* (opened) {
+    yield* readRows(opened, await describeFields(opened), opened.from, opened.rowCount);
   });
 }
 
 export const scanParquet: FastScanner = async (reading, mostRows) => {
-  if (!isAddressable(reading.path)) return undefined;
-  async function* plan(opened: Opened, footer: Footer): AsyncGenerator<FastScan> {
-    const { columns, rowCount, from } = footer;
-    if (rowCount <= mostRows(columns.length)) return;
-    const fields = await describeFields(opened, footer);
+  async function* plan(opened: Opened): AsyncGenerator<FastScan> {
+    const { columns, rowCount, from, isCopied } = opened;
+    if (isCopied || rowCount <= mostRows(columns.length)) return;
+    const fields = await describeFields(opened);
     const head = await collect(readRows(opened, fields, `${from} LIMIT ${HEAD_ROWS}`, Math.min(rowCount, HEAD_ROWS)));
     yield { head, expectedRows: rowCount, batches: (measures) => scanRows({ from, fields, head }, measures) };
   }
-  for await (const scan of withFile({ ...reading, mostHeld: HEAD_ROWS }, plan)) return scan;
+  for await (const scan of withFiles({ ...reading, mostHeld: HEAD_ROWS }, plan)) return scan;
   return undefined;
 };
