@@ -5,13 +5,14 @@
 
 import { type Cell, type Column, replaceCells } from "../../table/column.js";
 import type { Dialect } from "../../table/dialect.js";
+import { withCategories } from "../../table/origin.js";
 import { parseNumber, survivesAsDouble } from "../../table/spelling.js";
 
-const hasInferredType = ({ origin }: Column): boolean => origin !== undefined && origin.sqlType === undefined;
+const hasInferredType = ({ origin }: Column): boolean => origin !== undefined && !origin.sqlType && !origin.parquet;
 
 /** What is public of a column. One whose type the reader inferred is treated like one of a text file. */
 export function publicHeading(column: Column): Pick<Column, "name" | "storage" | "origin"> {
-  const { name, storage, origin } = column;
+  const { name, storage, origin } = withCategories(column, () => false);
   return hasInferredType(column) ? { name, storage: "text" } : { name, storage, ...(origin && { origin }) };
 }
 
@@ -39,6 +40,14 @@ export function publicDialect(dialect: Dialect | undefined): Dialect | undefined
   if (!dialect) return undefined;
   const { separator, lineEnd, byteOrderMark, encoding, headerless, separatorLine, rowsKey, sheet, table } = dialect;
   const isMarked = encoding?.startsWith("utf-16");
-  const optional = Object.entries({ encoding: isMarked && encoding, headerless, separatorLine, rowsKey, sheet, table });
+  const types = { table, arrow: dialect.arrow, pandas: dialect.pandas };
+  const optional = Object.entries({
+    encoding: isMarked && encoding,
+    headerless,
+    separatorLine,
+    rowsKey,
+    sheet,
+    ...types,
+  });
   return { separator, lineEnd, byteOrderMark, ...Object.fromEntries(optional.filter(([, value]) => value)) };
 }
