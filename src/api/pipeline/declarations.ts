@@ -13,6 +13,7 @@ import { domainRule } from "../../schema/domains.js";
 import { parseDeclarations } from "../../schema/parse.js";
 import type { Declaration, Schema } from "../../schema/schema.js";
 import { UNREAD_KEY } from "../../schema/unread-key.js";
+import { limitsOf } from "../../table/column-schema.js";
 
 export type Declarations = ReadonlyMap<string, Declaration>;
 
@@ -42,8 +43,7 @@ export async function readSchema(schema: Schema | string | undefined, run: Run):
 function mergeDeclaration(base: Declaration = {}, override: Declaration = {}): Declaration {
   const columns = new Map(base.columns);
   for (const [name, column] of override.columns ?? []) {
-    const { maxLength } = columns.get(name) ?? {};
-    columns.set(name, { ...(maxLength && { maxLength }), ...column });
+    columns.set(name, { ...limitsOf(columns.get(name)), ...column });
   }
   const union = <Item>(a: readonly Item[], b: readonly Item[] = []): Item[] => [
     ...new Map([...a, ...b].map((item) => [JSON.stringify(item), item])).values(),

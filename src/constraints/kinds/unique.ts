@@ -8,6 +8,7 @@ import type { Formula, Heading } from "../../expression/bind.js";
 import { positionsIn } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import type { Declaration } from "../../schema/schema.js";
+import { foldText } from "../../table/collation.js";
 import type { Cell } from "../../table/column.js";
 import { cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
@@ -73,7 +74,8 @@ export class Unique implements Constraint {
     const [covered] = await evaluateTerms(this.where ? [this.where.term] : [], table);
     const parts = this.key.map((position) => {
       const { cells, codes, schema } = table.columns[position];
-      const [isNull, comparable] = [nullTest(schema), comparableOf(schema)];
+      const [isNull, exact] = [nullTest(schema), comparableOf(schema)];
+      const comparable = schema.ignoreCase ? (cell: Cell): string => foldText(exact(cell)) : exact;
       const texts = cells.map((cell) => (isNull(cell) ? undefined : comparable(cell)));
       return { position, codes, texts, comparable };
     });

@@ -15,7 +15,7 @@ import { hideLike } from "../../pii/rare.js";
 import type { Declaration } from "../../schema/schema.js";
 import { columnSpecOf } from "../../synthesizer/table-model.js";
 import { buildCells, type Cell } from "../../table/column.js";
-import type { ColumnSchema } from "../../table/column-schema.js";
+import { type ColumnSchema, limitsOf } from "../../table/column-schema.js";
 import { holdsDates } from "../../table/histories/order.js";
 import { inferColumn } from "../../table/inference/infer.js";
 import { Table } from "../../table/table.js";
@@ -124,9 +124,7 @@ function schemaFor(relation: Relation, position: number, copied?: TypedColumn): 
   if (schema.type === "text" && schema.fake) return { ...schema, unique: true };
   const isName = schema.type === "integer" || schema.type === "category";
   const mostlyDiffers = 2 * presentCells(column).length > relation.real.rowCount;
-  return isName && (isAlone || mostlyDiffers)
-    ? { type: "id", nulls: schema.nulls, maxLength: schema.maxLength }
-    : schema;
+  return isName && (isAlone || mostlyDiffers) ? { type: "id", nulls: schema.nulls, ...limitsOf(schema) } : schema;
 }
 
 /** The real cells of a column that has a fixed value stay out of the model. */

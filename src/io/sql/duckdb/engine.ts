@@ -60,7 +60,8 @@ function selfJoins(table: SqlTable): { isNull: string; joins: string }[] {
 async function loadTable(connection: DuckDBConnection, load: TableLoad): Promise<void> {
   const { table, columns, names, types, rows } = load;
   const place = sqlObjectName(table);
-  const keys = selfJoins(table);
+  const isGiven = (name: string): boolean => columns.some((column) => column.name === name);
+  const keys = selfJoins({ ...table, foreignKeys: table.foreignKeys.filter((key) => key.columns.every(isGiven)) });
   const stage = "temp.relddpm_stage";
   if (keys.length > 0) await connection.run(`CREATE TEMP TABLE ${stage} AS SELECT ${names} FROM ${place} LIMIT 0`);
   const values = columns.map(({ type }, i) => {
