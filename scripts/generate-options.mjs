@@ -1,9 +1,11 @@
-// Writes what follows from src/api/options/definitions.ts: the options' doc comments, and their tables in the docs.
+// Writes what follows from src/api/options/definitions.ts: the options' doc comments, their tables in the docs,
+// and the JSON Schema of a config file.
 // Build first. With --check it only says, by its status, whether those files are current.
 import { readFileSync, writeFileSync } from "node:fs";
 import { flagOf, OPTIONS, optionsOf } from "../dist/api/options/definitions.js";
 import { flagsOf } from "../dist/cli/flags.js";
 import { PURPOSES } from "../dist/cli/overview.js";
+import { configSchema } from "./config-schema.mjs";
 
 const COMMANDS = Object.keys(PURPOSES);
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
@@ -69,6 +71,7 @@ function libraryTable() {
 const between = (text) => (page) => page.replace(/(?<=<!-- generated -->\n).*?(?=<!-- end -->)/s, () => `\n${text}\n`);
 const FILES = {
   "src/api/options/documented.ts": docComments,
+  "config.schema.json": () => `${JSON.stringify(configSchema(meaning), null, 2)}\n`,
   "docs/commands.md": between(flagTable()),
   "docs/library.md": between(libraryTable()),
 };

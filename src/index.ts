@@ -20,5 +20,5 @@ export type { Evaluation } from "./evaluate/evaluation.js";
 export type { ReadOptions } from "./io/read-options.js";
 export type { PrivacyStatement } from "./privacy/statement.js";
 export type { Schema } from "./schema/schema.js";
-export type { Row } from "./table/objects.js";
+export type { Json, Row } from "./table/objects.js";
 export { Table } from "./table/table.js";

@@ -21,7 +21,7 @@ export interface FitSummary extends JobSummary, ModelReport {
 // Checkpoints store fingerprints of the next two functions' results, so a change to either refuses all existing ones.
 
 /** The options that a checkpoint must have been made with. Those about reading show in the data. */
-function shapingOptions(options: ParsedOptions, { maxTime }: FitOptions): Record<string, unknown> {
+function shapingOptions(options: ParsedOptions, { maxTime = options.maxTime }: FitOptions): Record<string, unknown> {
   const { preset, steps, rule = [], findRules, minCount, hideRare, trainRows, keep } = options;
   return { preset, steps, maxTime, rule, findRules, minCount, hideRare, trainRows, keep };
 }

@@ -14,6 +14,22 @@ import { type QueuedSampleOptions, runSample, type SampleOptions, streamSample }
 
 export interface ControllerOptions extends OptionsOf<"controller"> {}
 
+type ColumnsOf<Each> = Each extends Table<infer Plain, unknown> ? keyof Plain & string : never;
+type ColumnPaths<Result> =
+  Result extends Table<unknown, unknown>
+    ? ColumnsOf<Result>
+    : { [Name in keyof Result & string]: `${Name}.${ColumnsOf<Result[Name]>}` | ColumnsOf<Result[Name]> }[keyof Result &
+        string];
+
+/** With the types of `inspect --types`, the keys of these options must be tables and columns. */
+type NamesIn<Result> =
+  string extends ColumnPaths<Result>
+    ? unknown
+    : {
+        set?: string | readonly unknown[] | { [Path in ColumnPaths<Result>]?: unknown };
+        scale?: number | string | readonly unknown[] | { [Name in keyof Result | "*"]?: number };
+      };
+
 const FEWEST_EXAMPLES = 5;
 
 /** A fitted table or, as `Model<Database>`, database. It is plain data, and holds no native memory between calls. */
@@ -21,7 +37,7 @@ export class Model<Result extends Table | Database = Table> extends FittedModel 
   /** Has workers write the rows as parts, and gives the manifest of those. */
   sample(options: QueuedSampleOptions): Promise<Manifest>;
   /** Generates rows. */
-  sample(options?: SampleOptions): Promise<Result>;
+  sample(options?: SampleOptions & NamesIn<Result>): Promise<Result>;
   sample(options: SampleOptions = {}): Promise<unknown> {
     return runSample(this, options, "returned");
   }

@@ -2,8 +2,9 @@
 
 import { Command, CommanderError } from "commander";
 import type { Delivery, JobSummary } from "../api/job.js";
+import { flagOf, optionsOf } from "../api/options/definitions.js";
 import type { WorkerOptions } from "../api/queue/worker.js";
-import { RelddpmError } from "../base/error.js";
+import { invalidOption, RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
 import { printable } from "../base/text.js";
 import { flagsOf } from "./flags.js";
@@ -62,6 +63,27 @@ const LOADERS: Readonly<Record<Name, () => Promise<Action>>> = {
   worker: async () => runWorker,
 };
 
+/** Whether a command's one argument is the data, which a config may name in its place. */
+const takesData = (name: Name): boolean => !["sample", "evaluate", "worker"].includes(name);
+
+/** A command's arguments and flags, completed from its config. */
+async function configured(
+  name: Name,
+  [first, ...others]: unknown[],
+  flags: Record<string, unknown>,
+): Promise<unknown[]> {
+  const { options, data } = (await import("../api/options/config.js")).withConfig(name, flags);
+  const argument = first ?? data();
+  if (argument === undefined)
+    throw invalidOption(`${name} needs data; name it after the command, or as "data" in the config`);
+  for (const [option, { required }] of optionsOf(name)) {
+    if (!required?.includes(name) || options[option] !== undefined) continue;
+    const note = option === "output" ? `, where it is for fit only if it ends in ".relddpm"` : "";
+    throw invalidOption(`${name} needs ${flagOf(option)}; give it as a flag or in the config${note}`);
+  }
+  return [argument, ...others, options];
+}
+
 const program = new Command("relddpm")
   .version(RELEASE)
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
@@ -71,7 +93,15 @@ for (const name of Object.keys(PURPOSES) as Name[]) {
   const command = program.command(name).description(PURPOSES[name]);
   for (const [argument, help] of Object.entries(ARGUMENTS[name])) command.argument(argument, help);
   for (const flag of flagsOf(name)) command.addOption(flag);
-  command.action(async (...words) => (await LOADERS[name]())(...(words as never[])));
+  command.on("option:config", () => {
+    for (const option of command.options) option.makeOptionMandatory(false);
+    if (takesData(name)) command.registeredArguments[0].argOptional();
+  });
+  command.action(async (...given) => {
+    const flags = command.opts();
+    const words = flags.config === undefined ? given : await configured(name, command.processedArgs, flags);
+    await (await LOADERS[name]())(...(words as never[]));
+  });
 }
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */

@@ -83,6 +83,12 @@ function isEncoding(name: string): boolean {
 
 /** In the order of `--help`. */
 export const OPTIONS = {
+  config: {
+    ...someText("<file>"),
+    commands: [...JOBS, "evaluate", "inspect"],
+    help: "a JSON file of options, the data and its schema; flags win over it",
+  },
+
   // Where the result goes
   output: {
     ...someText("<file>"),

@@ -1,5 +1,7 @@
 // Generated from definitions.ts by scripts/generate-options.mjs, since editors show only comments. Do not edit.
 export interface DocumentedOptions {
+  /** A JSON file of options, the data and its schema; flags win over it. */
+  config?: unknown;
   /**
    * Where to write the result, whole or not at all, in the format of its extension; "-" is standard output.
    * In `fit`: where to write the model.

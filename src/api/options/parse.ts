@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { invalidOption } from "../../base/error.js";
 import { nearestNames, quote } from "../../base/text.js";
 import type { DataKind } from "../data.js";
+import { withConfig } from "./config.js";
 import { type CommandName, flagOf, OPTIONS, type OptionName, optionsOf } from "./definitions.js";
 import type { DocumentedOptions } from "./documented.js";
 
@@ -148,7 +149,7 @@ function refuseConflicts(command: CommandName, given: Given): void {
 export function parseOptions(command: CommandName, options: unknown): ParsedOptions {
   if (typeof options !== "object" || options === null)
     throw invalidOption(`the options must be an object, not ${quote(options)}`);
-  const [given, definitions] = [options as Given, optionsOf(command)];
+  const [given, definitions] = [withConfig(command, options as Given).options as Given, optionsOf(command)];
   for (const name of Object.keys(given) as OptionName[]) {
     if (given[name] !== undefined && !definitions.has(name))
       throw invalidOption(`there is no option ${quote(name)}; ${nearestNames(name, [...definitions.keys()])}`);
