@@ -108,17 +108,29 @@ function spreadOver(nodes: readonly Node[], counts: readonly number[], isFirst: 
   return nodes.flatMap((node, i) => piecesOf(node, counts[i], isEdge(i, i - 1, isFirst), isEdge(i, i + 1, isLast)));
 }
 
-/** An outermost piece that is much thinner than its neighbour is a tail, whose rows thin out away from that neighbour. */
-function taper(piece: Span, inner: Span): Span[] {
-  const { low, high, count } = piece;
+/**
+ * Redraws the upper tail of some ascending pieces. Where the density drops, and no more than `few` rows or one piece lie
+ * beyond, noise hides where those rows are. They then thin out from the density before the drop.
+ */
+function taper(pieces: readonly Span[], few: number): readonly Span[] {
+  const densityAt = (i: number): number => pieces[i].count / (pieces[i].high - pieces[i].low);
+  const beyond = (i: number): number => sum(pieces.slice(i).map(({ count }) => count));
+  const last = pieces.length - 1;
+  const start = pieces.findIndex(
+    (_, i) => i > 1 && (i === last || beyond(i) < few) && densityAt(i) < (i === last ? 0.5 : 0.15) * densityAt(i - 1),
+  );
+  if (start < 0) return pieces;
+  const [{ low }, { high }, count] = [pieces[start], pieces[last], beyond(start)];
   const steps = Math.min(TAIL_STEPS, high - low);
-  if (count / (high - low) > (0.5 * inner.count) / (inner.high - inner.low)) return [piece];
-  const edge = (i: number): number => low + Math.round((i * (high - low)) / steps);
-  return Array.from({ length: steps }, (_, i) => {
-    const distance = inner.low < low ? i : steps - 1 - i;
-    return { low: edge(i), high: edge(i + 1), count: (count * 0.5 ** (distance + 1)) / (1 - 0.5 ** steps) };
-  });
+  const halving = clamp((0.7 * count) / densityAt(start - 1), 1, (high - low) / steps);
+  const edge = (i: number): number => low + Math.round(i * halving);
+  const share = (i: number): number => 0.5 ** (i + 1) / (1 - 0.5 ** steps);
+  const tail = Array.from({ length: steps }, (_, i) => ({ low: edge(i), high: edge(i + 1), count: count * share(i) }));
+  return [...pieces.slice(0, start), ...tail];
 }
+
+const mirrored = (pieces: readonly Span[]): Span[] =>
+  pieces.map(({ low, high, count }) => ({ low: 1 - high, high: 1 - low, count })).reverse();
 
 /** The cells that hold rows, in ascending order. There are none if noise hides all. `edges` are the first cells'. */
 export function measureHistogram(edges: readonly number[], rounds: HistogramRounds): Span[] {
@@ -147,6 +159,10 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
   measure(left);
 
   const held = supportOf(roots, SURE.first);
+  // Zeros and negative numbers are often impossible, so being beside positive ones is not enough.
+  const scoreOf = (node: Node): number => estimate(node).count / estimate(node).deviation;
+  const isSigned = roots.some((root, i) => root.high <= 0 && held[i] && scoreOf(root) > SURE.split);
+  for (const [i, root] of roots.entries()) if (root.high <= 1 && !isSigned) held[i] &&= scoreOf(root) > SURE.split;
   const [first, last] = [held.indexOf(true), held.lastIndexOf(true)];
   const counts = roots.map(estimate).map(({ count, deviation }, i) => {
     const isBetween = i > first && i < last && count > 2 * deviation && (held[i - 1] || held[i + 1]);
@@ -163,12 +179,8 @@ export function measureHistogram(edges: readonly number[], rounds: HistogramRoun
     (root, i) => counts[i] > 0 && counts[i] < SURE.first * estimate(root).deviation && !isReached(root),
   );
   const pieces = all.filter((piece) => !strays.some(({ low, high }) => piece.low >= low && piece.high <= high));
-  if (pieces.length < 3) return pieces;
-  return [
-    ...taper(pieces[0], pieces[1]),
-    ...pieces.slice(1, -1),
-    ...taper(pieces[pieces.length - 1], pieces[pieces.length - 2]),
-  ];
+  const few = 12 * rounds.deviation(1);
+  return mirrored(taper(mirrored(taper(pieces, few)), few));
 }
 
 /** The index of the cell that holds a number. The outermost cells also take the numbers beyond them. */
