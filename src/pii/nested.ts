@@ -13,10 +13,17 @@ export type JsonValue =
 /** Anything nested deeper is read as null. */
 export const DEEPEST_JSON = 32;
 
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s,:[\]{}"]+/g;
+/** Python and DuckDB write these, which are not JSON. They are read as null. */
+const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
+
 export function parseNested(text: string): object | undefined {
   if (!/^\s*[[{]/.test(text)) return undefined;
   try {
-    return JSON.parse(text) as object;
+    const strict =
+      /[:,[]\s*(?:NaN|-?Infinity)\s*[,\]}]/.test(text) &&
+      text.replace(TOKEN, (token) => (NOT_FINITE.test(token) ? "null" : token));
+    return JSON.parse(strict || text) as object;
   } catch {
     return undefined;
   }
@@ -24,7 +31,6 @@ export function parseNested(text: string): object | undefined {
 
 export const holdsJson = (cell: Cell): cell is string => typeof cell === "string" && parseNested(cell) !== undefined;
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s,:[\]{}"]+/g;
 const NULL: JsonValue = { kind: "null", text: "null" };
 
 const unquote = (token: string): string => (token.includes("\\") ? JSON.parse(token) : token.slice(1, -1));
@@ -37,7 +43,7 @@ export function readJsonCell(cell: Cell): JsonValue | undefined {
   const next = (depth: number): JsonValue => {
     const text = tokens[at++];
     if (text[0] === '"') return { kind: "string", text: unquote(text) };
-    if (text === "null") return NULL;
+    if (text === "null" || NOT_FINITE.test(text)) return NULL;
     if (text !== "[" && text !== "{") return { kind: text === "true" || text === "false" ? "boolean" : "number", text };
     if (depth >= DEEPEST_JSON) {
       for (let open = 1; open > 0; at++) open += Number(/^[[{]/.test(tokens[at])) - Number(/^[\]}]/.test(tokens[at]));

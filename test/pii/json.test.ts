@@ -87,6 +87,17 @@ test("lists keep their lengths, the kinds of their items, and items that differ"
   expect(distinct(made.flatMap(({ lines }) => lines.map(Object.values)))).toEqual(["lamp,20", "mug,4.5"]);
 });
 
+test("fields keep their order, and a bare NaN is null", () => {
+  const { made } = learn(
+    times(100, (row, r) => {
+      const start = r.below(500);
+      return `{"start":${start},"end":${start + r.below(100)},"rate":${row % 2 ? "NaN" : 1}}`;
+    }),
+  );
+  expect(made.filter(({ start, end }) => !(start <= end))).toEqual([]);
+  expect(distinct(made.map(({ rate }) => rate))).toEqual(["1", "null"]);
+});
+
 test("what few people have stays out: strings, extremes, keys that are data, and secret settings", () => {
   const { held, texts } = learn(
     times(120, (row) => ({

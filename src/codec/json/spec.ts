@@ -12,6 +12,7 @@ import { columnSchemaShape } from "../../table/column-schema.js";
 import { Table } from "../../table/table.js";
 import { isFaked, presentCells, type TypedColumn, type TypedTable } from "../../table/typed.js";
 import { buildCodec, codecShape, fitCodecs } from "../codecs.js";
+import { findFieldOrderings, orderingsShape } from "./orderings.js";
 
 const groupShape = z.strictObject({
   members: z.array(memberShape),
@@ -19,14 +20,19 @@ const groupShape = z.strictObject({
   columns: z.array(z.strictObject({ schema: columnSchemaShape })),
   codecs: z.array(codecShape),
   standIns: z.array(fakeSpecShape),
+  orderings: orderingsShape,
 });
 export type GroupSpec = z.infer<typeof groupShape>;
 
-/** Whether each column of a group has one codec, and its fakes belong to its columns. */
-function isCovered({ members, columns, codecs, standIns }: GroupSpec): boolean {
+/** Whether each column of a group has one codec, and its fakes and orderings belong to its columns. */
+function isCovered({ members, columns, codecs, standIns, orderings }: GroupSpec): boolean {
   const covered = codecs.flatMap((codec) => buildCodec(codec).columns).sort((a, b) => a - b);
   const fits = String(covered) === String([...members.keys()]) && columns.length === members.length;
-  return fits && standIns.every(({ column }) => column < members.length) && haveSoundRepeats(standIns);
+  return (
+    fits &&
+    [...standIns.map(({ column }) => column), ...orderings.flat()].every((at) => at < members.length) &&
+    haveSoundRepeats(standIns)
+  );
 }
 
 /** Whether the groups form a tree of limited depth, with the columns that their parents expect. */
@@ -78,7 +84,13 @@ function fitGroup({ members, columns, rows }: FieldGroup, weights?: Float64Array
   const own = weights && Float64Array.from(rows, (row) => weights[row]);
   const standalone = [...indices(members.length).subarray(MOST_COMPARED)];
   const codecs = [...fitCodecs(conceal(table, standIns), own && columns.map(() => own), joint, { standalone })];
-  return { members: [...members], columns: columns.map(({ schema }) => ({ schema })), codecs, standIns };
+  return {
+    members: [...members],
+    columns: columns.map(({ schema }) => ({ schema })),
+    codecs,
+    standIns,
+    orderings: findFieldOrderings(columns),
+  };
 }
 
 /** Makes the cells of a unique column differ, by the field with the most values among those that every cell has. */

@@ -21,6 +21,7 @@ import { presentCells, type TypedColumn } from "../../table/typed.js";
 import type { Codec } from "../codec.js";
 import { flatRowOf } from "./codec.js";
 import { type GroupSlot, JsonLayout } from "./layout.js";
+import { orderKeeper } from "./orderings.js";
 import { fitJson } from "./spec.js";
 
 /** For an item that its list lacks so far, or for a cell within its column's length. */
@@ -45,6 +46,7 @@ interface WriterOptions {
 
 class JsonWriter {
   readonly #fakes: readonly ReadonlyMap<number, RowFaker>[];
+  readonly #orderKeepers: readonly ((cells: Cell[]) => void)[];
   readonly #draws = new Map<Codec, (random: Random) => Cell[]>();
   readonly #random: Random;
   readonly #separators: readonly [comma: string, colon: string];
@@ -64,6 +66,7 @@ class JsonWriter {
       const spec = { standIns, columns: columns.map(({ schema }) => ({ name, schema })) };
       return fakeMakers(spec, { key: [...key, group], real: columns.map(() => ({ cells })) }, run);
     });
+    this.#orderKeepers = groups.map(({ orderings, columns }) => orderKeeper(orderings, columns));
     this.#random = new Random(...key, "fields");
     this.#separators = isSpaced ? [", ", ": "] : [",", ":"];
   }
@@ -91,6 +94,7 @@ class JsonWriter {
           : this.#flat.slice(place, place + codec.columns.length);
       for (const [j, at] of codec.columns.entries()) cells[at] = own[j];
     }
+    this.#orderKeepers[group](cells);
     this.#valuesLeft -= cells.length + 1;
     return this.layout.spec.groups[group].members.map((member, at) => {
       const cell = cells[at];

@@ -79,7 +79,9 @@ export function typeField(column: Column, context: FieldContext): TypedColumn {
   const { minCount } = context;
   const { minCount: asked, ...schema } = inferField(column, context);
   const { nulls } = schema;
-  if (minCount === undefined) return { ...column, schema: isFaked(schema) ? schema : { type: "text", nulls } };
+  // The fakes of births are the ones that are valid dates.
+  const faked: ColumnSchema = { type: "text", nulls, ...(/^date/.test(schema.type) && { fake: "birthDate" }) };
+  if (minCount === undefined) return { ...column, schema: isFaked(schema) ? schema : faked };
   if (schema.type === "id") {
     const repeats = presentCounts({ ...column, schema }).some(([, rows]) => rows > 1);
     return { ...column, schema: repeats ? { ...schema, unique: false } : schema };
@@ -88,5 +90,5 @@ export function typeField(column: Column, context: FieldContext): TypedColumn {
   const [typed, withheld] = [{ ...column, schema }, column.privacy?.withheld];
   const mayModel = !isQuantity(schema.type) || ![...tally(column).keys()].some((cell) => withheld?.has(cell));
   const modelled = mayModel && (isQuantity(schema.type) ? withSharedExtremes : withCommonValues)(typed, minCount);
-  return modelled || { ...column, schema: { type: "text", nulls, minCount } };
+  return modelled || { ...column, schema: faked.fake ? faked : { ...faked, minCount } };
 }

@@ -3,6 +3,7 @@ import { sum } from "../../base/arrays.js";
 import { WeightedChoice } from "../../base/random.js";
 import { allOf } from "../../expression/algebra.js";
 import type { Cells } from "../../table/column.js";
+import { isPlaceholder } from "../../table/spelling.js";
 import type { TypedTable } from "../../table/typed.js";
 import { GivenCells, revealAll } from "../given.js";
 import type { Conditioning } from "../row-sampler.js";
@@ -41,7 +42,11 @@ function placed(model: TableModel, { unit, columns }: Choice): (Cells | undefine
 export function revealChoices(model: TableModel, choices: readonly Choice[]): Conditioning["reveal"] {
   const reveals = choices.map((choice): Conditioning["reveal"] => {
     const [cells, weighted] = [new GivenCells(model, placed(model, choice)), new WeightedChoice(choice.weights)];
-    return (_, known, row, random) => cells.reveal(weighted.draw(random), known, row, random);
+    return (_, known, row, random) => {
+      const given = cells.reveal(weighted.draw(random), known, row, random);
+      // The placeholder that is drawn carries the fields of JSON, which a listed one lacks.
+      return (at) => (model.json.has(at) && isPlaceholder(given(at) ?? null) ? undefined : given(at));
+    };
   });
   return reveals.length > 0 ? revealAll(reveals) : undefined;
 }
