@@ -272,14 +272,14 @@ function hideText(column: TypedColumn, { least }: Hiding): TypedColumn {
   const hasRare = new Set(cells.filter((_, code) => [...(pathsOf[code] ?? [])].some((path) => rare.has(path))));
   const without = (cell: Cell): Cell =>
     JSON.stringify(filterKeys(parseNested(String(cell)), (path) => !rare.has(path)));
-  const replaced = replaceCells(column, (cell) => (hasRare.has(cell) ? without(cell) : cell));
-  // What is left of such a cell has no count of people, and so is not kept.
-  const known = new Set(cells);
-  const withheld = new Set([
-    ...(column.privacy?.withheld ?? []),
-    ...[...hasRare].map(without).filter((cell) => !known.has(cell)),
-  ]);
-  return withHidden({ ...column, ...replaced, schema, privacy: { ...column.privacy, withheld } }, rare.size);
+  const hide = (cell: Cell): Cell => (hasRare.has(cell) ? without(cell) : cell);
+  const { holders, withheld } = column.privacy ?? {};
+  const privacy = {
+    ...column.privacy,
+    holders: holders && { ...holders, ...replaceCells(holders, hide) },
+    withheld: withheld && new Set([...withheld].map(hide)),
+  };
+  return withHidden({ ...column, ...replaceCells(column, hide), schema, privacy }, rare.size);
 }
 
 /** A column as it is learned with `hideRare`. */
