@@ -57,6 +57,7 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
   const sampling = { rows: options.trainRows, minCount: options.minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {
     sampling: epsilon === undefined ? sampling : undefined,
+    isPrivate: epsilon !== undefined,
   });
   refuseForKind("fit", options, reader.kind);
   const [profiling, training] = [settingsFor("profile", options), settingsFor("train", options)];

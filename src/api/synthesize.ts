@@ -55,6 +55,7 @@ export async function runSynthesize(
   const sampling = { rows: fitted ? undefined : trainRows, minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {
     sampling: reportPath === undefined && epsilon === undefined ? sampling : undefined,
+    isPrivate: epsilon !== undefined,
   });
   refuseForKind("synthesize", options, reader.kind);
 

@@ -9,6 +9,7 @@ import { namesTable, openSource, parseName } from "../../io/files/formats.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
 import { type Contents, chooseTables, type Store, type StoreOptions, type Take } from "../../io/store.js";
 import { findStore } from "../../io/stores.js";
+import { keysByName } from "../../privacy/people/keys.js";
 import { takeTrainingSample } from "../../synthesizer/training-sample/take.js";
 import { DEFAULT_DIALECT } from "../../table/dialect.js";
 import { collect, type Source, tableSource } from "../../table/stream.js";
@@ -137,7 +138,7 @@ export async function readDataset(
   kind: DataKind,
   { schema: given, entity, order, histories, set, ...options }: Settings<"read">,
   run: Run,
-  sampling?: TrainingSampleOptions,
+  { sampling, isPrivate }: Pick<ReaderSettings, "sampling" | "isPrivate"> = {},
 ): Promise<Dataset> {
   const schema = await readSchema(given, run);
   const { columns } = (schema.size === 1 ? [...schema.values()][0] : schema.get(tableName(data as Data))) ?? {};
@@ -149,7 +150,8 @@ export async function readDataset(
   if (sampling && single?.table.rowCount === 0)
     throw invalidData(`${single.source.description} has no rows; give a table with rows to learn from`);
   const declared = await declare(rows, schema, options, run);
-  const keyed = single ? declared : settleKeys(rows, declared, schema, run);
+  const inferred = single ? declared : settleKeys(rows, declared, schema, run);
+  const keyed = isPrivate && !single ? keysByName(tables, declared, inferred) : inferred;
   return {
     tables,
     single,
@@ -206,6 +208,8 @@ interface ReaderSettings {
   /** For a command that takes only one kind of data. Default: the kind that the data is. */
   readonly kind?: DataKind;
   readonly sampling?: TrainingSampleOptions;
+  /** Whether the data is for a private fit, and so may not sway its keys. */
+  readonly isPrivate?: boolean;
   /** The command's own defaults for reading. */
   readonly defaults?: StoreOptions;
 }
@@ -217,7 +221,7 @@ export async function openData(
   data: unknown,
   settings: Settings<"read">,
   run: Run,
-  { kind: wanted, sampling, defaults }: ReaderSettings = {},
+  { kind: wanted, sampling, isPrivate, defaults }: ReaderSettings = {},
 ) {
   const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
   const isWholeFolder = typeof data === "string" && settings.table === undefined && (await findStore(data)) === FOLDER;
@@ -228,7 +232,7 @@ export async function openData(
   await warnOfUnusedReading([data], settings, run);
   let dataset: Promise<Dataset> | undefined;
   const read = (): Promise<Dataset> =>
-    (dataset ??= readDataset(data, kind, { ...defaults, ...settings }, run, sampling));
+    (dataset ??= readDataset(data, kind, { ...defaults, ...settings }, run, { sampling, isPrivate }));
   const own = [...(await sourcesOf(data)), ...pathsAmong(settings.schema)];
   return {
     kind,

@@ -6,19 +6,25 @@ import type { Cell, Cells, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Meter } from "../accountant.js";
+import type { Grid } from "./grid.js";
 
 /** All of it follows from noisy counts and from what is public. */
 export interface Domain {
   readonly size: number;
   /** The codes below this are the bins of a number or date, in ascending order. */
   readonly bins: number;
+  /** The precision of a number or date, unless its values are listed. */
+  readonly grid?: Grid;
   /** A row's code depends on its own cell alone. */
   encode(column: Column): Int32Array;
   decode(codes: Int32Array, random: Random): TypedColumn;
 }
 
+/** Whether neighbouring codes are alike, but for a null or two at the end. */
+export const isOrderedDomain = ({ size, bins }: Domain): boolean => bins > 0 && size - bins <= 2;
+
 /** A domain without the name and storage of its column. */
-export interface Coding extends Pick<Domain, "size" | "bins"> {
+export interface Coding extends Pick<Domain, "size" | "bins" | "grid"> {
   readonly schema: ColumnSchema;
   codeOf(cell: Cell): number;
   cellsOf(codes: Int32Array, random: Random): Cells;

@@ -73,10 +73,14 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
   return madeUpCoding(survey.name, { ...voted, schema }, isMissing, measureNulls(survey, isMissing, 0.3));
 }
 
-function domainOf(heading: ReturnType<typeof publicHeading>, { size, bins, schema, codeOf, cellsOf }: Coding): Domain {
+function domainOf(
+  heading: ReturnType<typeof publicHeading>,
+  { size, bins, grid, schema, codeOf, cellsOf }: Coding,
+): Domain {
   return {
     size,
     bins,
+    grid,
     encode(column: Column) {
       const { cells, codes } = canonicalCells(column);
       const own = Int32Array.from(cells, codeOf);

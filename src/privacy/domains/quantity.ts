@@ -184,6 +184,7 @@ export function quantityCoding(
   return {
     size: bins.length + others.length,
     bins: bins.length,
+    grid,
     schema: {
       ...type.schema,
       ...(isOpen && isWhole && { type: "integer" }),
