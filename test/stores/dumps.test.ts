@@ -76,7 +76,7 @@ describe.skipIf(lacks(postgresFolder !== undefined))("with PostgreSQL's own prog
     CREATE TABLE "us'er" (id int GENERATED ALWAYS AS IDENTITY (START WITH 1000 INCREMENT BY 5) PRIMARY KEY,
       mail citext, mood mood, note text CHECK (note <> ''), photo bytea, tags text[], doc jsonb, seen timestamptz,
       size int GENERATED ALWAYS AS (length(note)) STORED,
-      CONSTRAINT once UNIQUE NULLS NOT DISTINCT (mail, mood), CONSTRAINT later UNIQUE (seen) DEFERRABLE INITIALLY DEFERRED);
+      CONSTRAINT once UNIQUE NULLS NOT DISTINCT (mail, mood), CONSTRAINT soon UNIQUE (seen) DEFERRABLE INITIALLY DEFERRED);
     CREATE TABLE "sa;les".sale (id serial PRIMARY KEY, buyer int NOT NULL REFERENCES "us'er", price float8);
     CREATE VIEW moods AS SELECT id, mood FROM "us'er";
     INSERT INTO "us'er" (mail, mood, note, photo, tags, doc, seen) VALUES (NULL, 'ok', NULL, NULL, '{}', 'null', NULL),
