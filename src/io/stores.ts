@@ -7,6 +7,7 @@ import type { Sink } from "../table/stream.js";
 import { FOLDER, isFolder } from "./files/folder.js";
 import { openSink, parseName } from "./files/formats.js";
 import { listParts } from "./files/parquet/parts.js";
+import { refuseDumpArchive } from "./files/signature.js";
 import { namesSqlDatabase } from "./sql/engines.js";
 import type { DatabaseSink, OutputChecks, OutputPlan, Store } from "./store.js";
 
@@ -14,6 +15,7 @@ const loadSqlStore = async (): Promise<Store> => (await import("./sql/store.js")
 
 /** Undefined for a single table's file or folder of parts, and for a folder that does not exist. */
 export async function findStore(location: string): Promise<Store | undefined> {
+  await refuseDumpArchive(location);
   if (await isFolder(location)) return (await listParts(location)) ? undefined : FOLDER;
   if (namesSqlDatabase(location)) return loadSqlStore();
   return extname(location).toLowerCase() === ".xlsx" ? (await import("./files/excel/store.js")).WORKBOOKS : undefined;

@@ -15,10 +15,10 @@ export const PASSWORD = "s3cr3t-Pw";
 export class RedisServer {
   #process: ChildProcess | undefined;
 
-  private constructor(readonly port: number) {}
+  private constructor(readonly port: number, private readonly flags: readonly string[]) {}
 
-  static async start(): Promise<RedisServer> {
-    const server = new RedisServer(await freePort());
+  static async start(flags: readonly string[] = []): Promise<RedisServer> {
+    const server = new RedisServer(await freePort(), flags);
     await server.start();
     return server;
   }
@@ -29,7 +29,7 @@ export class RedisServer {
 
   async start(): Promise<void> {
     const flags = ["--bind", "127.0.0.1", "--port", `${this.port}`, "--save", "", "--requirepass", PASSWORD];
-    const server = spawn(PROGRAM, flags, { cwd: tmpdir(), stdio: ["ignore", "pipe", "ignore"] });
+    const server = spawn(PROGRAM, [...flags, ...this.flags], { cwd: tmpdir(), stdio: ["ignore", "pipe", "ignore"] });
     this.#process = server;
     await new Promise<void>((resolve, reject) => {
       const fail = (): void => reject(new Error("Redis did not start; install redis-server, or set REDIS_SERVER"));

@@ -46,6 +46,7 @@ SELECT 'open`;
 
 test.each([
   ["app.dump", "PGDMP\u0001\u000e", /archive of pg_dump.*pg_restore -f plain\.sql/],
+  ["app.tar", "toc.dat\0", /archive of pg_dump.*pg_restore/],
   ["app.sql", "-- MySQL dump 10.13\nCREATE TABLE `a` (b int);", /dump of MySQL.*`cat app\.sql \| mysql NAME`/],
   ["app.sql.gz", gzipSync("PRAGMA foreign_keys=OFF;\n"), /dump of SQLite.*`gunzip -c app\.sql\.gz \| sqlite3 /],
   ["app.txt", "--\n-- PostgreSQL database dump\n", /end its name in \.sql/],

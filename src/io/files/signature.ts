@@ -1,6 +1,8 @@
 /** Identifies a file by its first bytes, so that the error for a misnamed file can say what it is. */
 import { open, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { invalidData } from "../../base/error.js";
+import { quotePath } from "../../base/text.js";
 
 export const GZIP = "compressed with gzip";
 export const WORKBOOK = "a workbook or ZIP archive";
@@ -8,8 +10,10 @@ export const PARQUET = "a Parquet file";
 export const SQLITE_FILE = "a SQLite database";
 export const DUCKDB_FILE = "a DuckDB database";
 export const POSTGRES_DUMP = "a dump of PostgreSQL";
+const DUMP_ARCHIVE = "an archive of pg_dump";
 const TEXT = "text";
 
+const MAKE_PLAIN = "make it plain with `pg_restore -f plain.sql ARCHIVE`, and give that file";
 const EXPORT = "export the table as CSV";
 
 /** How files begin, in hexadecimal; what they are; and the remedy. */
@@ -21,7 +25,7 @@ const SIGNATURES: readonly (readonly [RegExp, string, string])[] = [
   [/^53514c69746520666f726d6174203300/, SQLITE_FILE, "end its name in .sqlite"],
   [/^.{16}4455434b.{8}00000000/, DUCKDB_FILE, "end its name in .duckdb"],
   [/^52454c4444504d00/, "a model", 'give it to "relddpm sample"'],
-  [/^(?:5047444d50|746f632e64617400)/, "an archive of pg_dump", "make it plain with `pg_restore -f plain.sql FILE`"],
+  [/^(?:5047444d50|746f632e64617400)/, DUMP_ARCHIVE, MAKE_PLAIN],
   [/^2d2d0a2d2d20506f737467726553514c206461746162617365/, POSTGRES_DUMP, "end its name in .sql"],
   [
     /^2d2d20(?:4d7953514c|4d617269614442)2064756d70|^2f2a(?:4d)?21/,
@@ -57,6 +61,12 @@ function identify(head: Buffer): { kind: string; remedy?: string } {
 
 export async function kindOfFile(path: string): Promise<string> {
   return identify(await peekHead(path)).kind;
+}
+
+/** Refuses what pg_dump writes as a folder or a tar file. Both begin with a table of contents, `toc.dat`. */
+export async function refuseDumpArchive(path: string): Promise<void> {
+  if ((await kindOfFile(/\.tar$/i.test(path) ? path : join(path, "toc.dat"))) === DUMP_ARCHIVE)
+    throw invalidData(`${quotePath(path)} is ${DUMP_ARCHIVE}; ${MAKE_PLAIN}`);
 }
 
 /** Refuses bytes that do not begin as `expected` does: one of the kinds above, or by default text. */
