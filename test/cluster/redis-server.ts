@@ -15,7 +15,10 @@ export const PASSWORD = "s3cr3t-Pw";
 export class RedisServer {
   #process: ChildProcess | undefined;
 
-  private constructor(readonly port: number, private readonly flags: readonly string[]) {}
+  private constructor(
+    readonly port: number,
+    private readonly flags: readonly string[],
+  ) {}
 
   static async start(flags: readonly string[] = []): Promise<RedisServer> {
     const server = new RedisServer(await freePort(), flags);

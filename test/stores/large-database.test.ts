@@ -7,7 +7,8 @@ import { failure, scratchFolder, sharedFolder } from "../support.js";
 import { postgresFolder, type Server, startPostgres } from "./postgres-server.js";
 import { copy, inSqlite, QUICK, scratch, sqliteFile } from "./support.js";
 
-const upTo = (count: number): string => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
+const upTo = (count: number): string =>
+  `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
 
 /** Users own orders and, through either, notes. Products are shared, a gift names another user, and few users have a badge. */
 const SHOP = `
@@ -31,7 +32,8 @@ type Rows = Record<string, unknown>[];
 
 function histogramOf(parents: Rows, children: Rows, column: string): [number, number][] {
   const counts = new Map(parents.map(({ id }) => [id, 0]));
-  for (const row of children) if (row[column] !== null) counts.set(row[column], (counts.get(row[column]) as number) + 1);
+  for (const row of children)
+    if (row[column] !== null) counts.set(row[column], (counts.get(row[column]) as number) + 1);
   const all = [...counts.values()];
   return [...new Set(all)].sort((a, b) => a - b).map((count) => [count, all.filter((each) => each === count).length]);
 }
@@ -40,7 +42,10 @@ describe("a large database", () => {
   const path = `${sharedFolder()}/shop.sqlite`;
   let server: Server | undefined;
   const wholeHistogram = (parent: string, condition: string): unknown[][] =>
-    inSqlite(path, `SELECT n, count(*) FROM (SELECT (SELECT count(*) FROM ${condition} = p.id) AS n FROM ${parent} p) GROUP BY 1`);
+    inSqlite(
+      path,
+      `SELECT n, count(*) FROM (SELECT (SELECT count(*) FROM ${condition} = p.id) AS n FROM ${parent} p) GROUP BY 1`,
+    );
   beforeAll(() => {
     inSqlite(path, "SELECT 1", SHOP);
   });
@@ -57,30 +62,40 @@ describe("a large database", () => {
     }),
   };
 
-  test.each(Object.keys(ENGINES))("in %s is read as some roots with all their children, and counted whole", async (engine) => {
-    const location = await ENGINES[engine]();
-    if (location !== path) await copy(path, location);
-    const run = new Run({ threads: 1 });
-    const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {});
-    const [users, orders, badges] = ["users", "orders", "badges"].map((name) => tables.get(name)?.toObjects() as Rows);
-    expect(orders.length).toBeGreaterThan(200);
-    expect(orders.length).toBeLessThan(1500);
-    expect(tables.get("products")?.rowCount).toBe(SIZES.products);
-    for (const { id, orders_count } of users) expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
-    expect(orders.every(({ user_id }) => users.some(({ id }) => id === user_id))).toBe(true);
-    expect(badges.filter(({ user_id }) => users.some(({ id }) => id === user_id)).length).toBeGreaterThanOrEqual(3);
-    expect(declarations.get("notes")?.foreignKeys?.map(({ references }) => references)).toEqual(["orders", "users"]);
+  test.each(Object.keys(ENGINES))(
+    "in %s is read as some roots with all their children, and counted whole",
+    async (engine) => {
+      const location = await ENGINES[engine]();
+      if (location !== path) await copy(path, location);
+      const run = new Run({ threads: 1 });
+      const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {});
+      const [users, orders, badges] = ["users", "orders", "badges"].map(
+        (name) => tables.get(name)?.toObjects() as Rows,
+      );
+      expect(orders.length).toBeGreaterThan(200);
+      expect(orders.length).toBeLessThan(1500);
+      expect(tables.get("products")?.rowCount).toBe(SIZES.products);
+      for (const { id, orders_count } of users)
+        expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
+      expect(orders.every(({ user_id }) => users.some(({ id }) => id === user_id))).toBe(true);
+      expect(badges.filter(({ user_id }) => users.some(({ id }) => id === user_id)).length).toBeGreaterThanOrEqual(3);
+      expect(declarations.get("notes")?.foreignKeys?.map(({ references }) => references)).toEqual(["orders", "users"]);
 
-    const keyOn = (column: string, type?: string) => whole?.keys.find((key) => key.columns[0] === column && key.type === type);
-    expect(keyOn("product_id")?.histogram).toEqual(wholeHistogram("products", "orders WHERE product_id"));
-    expect(keyOn("gift_for")).toMatchObject({ nulls: 3000, histogram: wholeHistogram("users", "orders WHERE gift_for") });
-    expect(keyOn("subject_id", "User")).toMatchObject({
-      nulls: 600,
-      histogram: wholeHistogram("users", "notes WHERE subject_type = 'User' AND subject_id"),
-    });
-    expect(whole?.tables.find(({ name }) => name === "users")?.greatest.get("code")).toBe("U-10100");
-    expect(run.warningDetails.map(({ code }) => code)).toEqual(["database_sampled"]);
-  });
+      const keyOn = (column: string, type?: string) =>
+        whole?.keys.find((key) => key.columns[0] === column && key.type === type);
+      expect(keyOn("product_id")?.histogram).toEqual(wholeHistogram("products", "orders WHERE product_id"));
+      expect(keyOn("gift_for")).toMatchObject({
+        nulls: 3000,
+        histogram: wholeHistogram("users", "orders WHERE gift_for"),
+      });
+      expect(keyOn("subject_id", "User")).toMatchObject({
+        nulls: 600,
+        histogram: wholeHistogram("users", "notes WHERE subject_type = 'User' AND subject_id"),
+      });
+      expect(whole?.tables.find(({ name }) => name === "users")?.greatest.get("code")).toBe("U-10100");
+      expect(run.warningDetails.map(({ code }) => code)).toEqual(["database_sampled"]);
+    },
+  );
 
   test("gives a model with the sizes and child counts of the whole, whose ids pass all real ones", async () => {
     const output = scratch("shop.relddpm");
@@ -89,12 +104,15 @@ describe("a large database", () => {
     expect(summary?.warningDetails.map(({ code }) => code)).not.toContain("orphan_keys");
     const made = Object.entries(await sample<Database>(output, { seed: 1, threads: 1 }));
     expect(Object.fromEntries(made.map(([name, { rowCount }]) => [name, rowCount]))).toEqual(SIZES);
-    const { users, products, orders, notes } = Object.fromEntries(made.map(([name, table]) => [name, table.toObjects() as Rows]));
+    const { users, products, orders, notes } = Object.fromEntries(
+      made.map(([name, table]) => [name, table.toObjects() as Rows]),
+    );
     expect(histogramOf(users, orders, "user_id")).toEqual(wholeHistogram("users", "orders WHERE user_id"));
     expect(histogramOf(products, orders, "product_id")).toEqual(wholeHistogram("products", "orders WHERE product_id"));
     expect(orders.filter(({ gift_for }) => gift_for === null).length).toBe(3000);
     expect(notes.filter(({ subject_type }) => subject_type === "User").length).toBe(300);
-    for (const { id, orders_count } of users) expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
+    for (const { id, orders_count } of users)
+      expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
     expect(Math.min(...orders.map(({ id }) => Number(id)))).toBe(4001);
     expect(Math.min(...users.map(({ code }) => Number(String(code).slice(2))))).toBe(10_101);
   });
@@ -105,10 +123,16 @@ describe("a large database", () => {
     expect((await read({ keep: "badges" })).tables.get("users")?.rowCount).toBe(SIZES.users);
     const replies = sqliteFile(`${SHOP}; CREATE TABLE replies (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders);
       ${upTo(30)} INSERT INTO replies SELECT i, i * 97 FROM n`);
-    await expect(read({}, { hideRare: 5 }, replies)).rejects.toMatchObject(failure("invalid_option", /--hide-rare counts people/));
-    await expect(fit(path, { readRows: 1000, epsilon: 1 })).rejects.toThrow(/--read-rows cannot be combined with --epsilon/);
+    await expect(read({}, { hideRare: 5 }, replies)).rejects.toMatchObject(
+      failure("invalid_option", /--hide-rare counts people/),
+    );
+    await expect(fit(path, { readRows: 1000, epsilon: 1 })).rejects.toThrow(
+      /--read-rows cannot be combined with --epsilon/,
+    );
     const folder = scratchFolder();
     await copy(replies, folder, { table: "badges,users" });
-    await expect(read({}, {}, folder)).rejects.toMatchObject(failure("invalid_option", /--read-rows applies to a SQL database/));
+    await expect(read({}, {}, folder)).rejects.toMatchObject(
+      failure("invalid_option", /--read-rows applies to a SQL database/),
+    );
   });
 });

@@ -36,7 +36,10 @@ describe.skipIf(postgresFolder === undefined && process.env.CI !== "true")("a Po
 
     const [[own, key], [other]] = [certify("own"), certify("other")];
     const [[data]] = await select(url, "SHOW data_directory");
-    for (const [path, name] of [[own, "server.crt"], [key, "server.key"]]) {
+    for (const [path, name] of [
+      [own, "server.crt"],
+      [key, "server.key"],
+    ]) {
       const lines = readFileSync(path, "utf8").trim().split("\n");
       await select(url, `COPY (SELECT unnest('{${lines.map((line) => `"${line}"`)}}'::text[])) TO '${data}/${name}'`);
     }
@@ -58,7 +61,8 @@ describe.skipIf(postgresFolder === undefined && process.env.CI !== "true")("a Po
   });
 
   test("is read and written in the schema that ?schema names", async () => {
-    const source = await server.create(`CREATE SCHEMA app; CREATE TABLE other (a int); CREATE TYPE app.kind AS ENUM ('x');
+    const source =
+      await server.create(`CREATE SCHEMA app; CREATE TABLE other (a int); CREATE TYPE app.kind AS ENUM ('x');
       CREATE TABLE app.a (id serial PRIMARY KEY, kind app.kind); CREATE TABLE app.b (a int REFERENCES app.a);
       INSERT INTO app.a (kind) VALUES ('x')`);
     expect(Object.keys(await gridsOf(`${source}?schema=app&connection_limit=5`))).toEqual(["a", "b"]);
@@ -83,7 +87,10 @@ describe.skipIf(postgresFolder === undefined && process.env.CI !== "true")("a Po
       INSERT INTO b SELECT i % 100, nullif(i / 100, 0) FROM generate_series(0, 199) i`);
     const output = await server.create();
     await synthesize<Database>(source, { ...QUICK, output, scale: 0.5 });
-    const [[definition]] = await select(output, "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'b'::regclass");
+    const [[definition]] = await select(
+      output,
+      "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'b'::regclass",
+    );
     expect(definition).toBe("UNIQUE NULLS NOT DISTINCT (slot, part)");
     expect(Number((await select(output, "SELECT count(*) FROM b WHERE part IS NULL"))[0][0])).toBeGreaterThan(20);
   });
