@@ -68,7 +68,9 @@ describe("a large database", () => {
       const location = await ENGINES[engine]();
       if (location !== path) await copy(path, location);
       const run = new Run({ threads: 1 });
-      const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {});
+      const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {
+        sampling: {},
+      });
       const [users, orders, badges] = ["users", "orders", "badges"].map(
         (name) => tables.get(name)?.toObjects() as Rows,
       );
@@ -119,7 +121,7 @@ describe("a large database", () => {
 
   test("has the tables of --keep whole, and refuses what a sample cannot give", async () => {
     const read = (options: object, sampling = {}, location = path) =>
-      readDataset(location, "database", { readRows: 1000, ...options }, new Run(), sampling);
+      readDataset(location, "database", { readRows: 1000, ...options }, new Run(), { sampling });
     expect((await read({ keep: "badges" })).tables.get("users")?.rowCount).toBe(SIZES.users);
     const replies = sqliteFile(`${SHOP}; CREATE TABLE replies (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders);
       ${upTo(30)} INSERT INTO replies SELECT i, i * 97 FROM n`);

@@ -153,7 +153,7 @@ export function profileRelations({ tables, declarations }: Declared, settings: T
 
 /** Decides which tables of a database are copied, in which order the others are generated, and what must hold. */
 export async function profileDatabase(
-  dataset: Declared & Pick<Dataset, "definition">,
+  dataset: Declared & Pick<Dataset, "definition" | "whole">,
   settings: Settings<"profile">,
   run: ProfilingRun,
 ) {
@@ -161,7 +161,11 @@ export async function profileDatabase(
   const { relations, warnExcept } = profileRelations(dataset, { minCount, strict }, run);
   await hideInDatabase(relations, dataset, settings, run);
   markHistories(relations, dataset.declarations);
-  const plan = await planDatabase(relations, { declarations: dataset.declarations, rules: rule, keep }, run);
+  const plan = await planDatabase(
+    relations,
+    { declarations: dataset.declarations, rules: rule, keep, whole: dataset.whole },
+    run,
+  );
   warnExcept(plan.tables.flatMap(({ spec }) => (spec.kept ? spec : [])));
   const isKept = ({ name }: Relation): boolean => plan.tables.some(({ spec }) => spec.name === name && spec.kept);
   const learned = plan.tables.map(({ spec: { name, shown, kept, filled }, table }) => ({

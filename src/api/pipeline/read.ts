@@ -1,13 +1,20 @@
 /** The first stage: a caller's data becomes tables in memory, with what is declared about them. */
 
 import { basename } from "node:path";
-import { invalidData } from "../../base/error.js";
+import { invalidData, invalidOption } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { quote, quoteAll, quotePath } from "../../base/text.js";
 import { FOLDER, fileNameOf, fileNameOfParts, isFolder, listFolder, SCHEMA_FILE } from "../../io/files/folder.js";
 import { namesTable, openSource, parseName } from "../../io/files/formats.js";
 import { namesSqlDatabase } from "../../io/sql/engines.js";
-import { type Contents, chooseTables, type Store, type StoreOptions, type Take } from "../../io/store.js";
+import {
+  type Contents,
+  chooseTables,
+  type DatabaseSampling,
+  type Store,
+  type StoreOptions,
+  type Take,
+} from "../../io/store.js";
 import { findStore } from "../../io/stores.js";
 import { keysByName } from "../../privacy/people/keys.js";
 import { takeTrainingSample } from "../../synthesizer/training-sample/take.js";
@@ -32,7 +39,7 @@ export interface SingleTable extends LoadedRows {
 }
 
 /** A table is a database of one table, which `single` describes. */
-export interface Dataset extends Pick<Contents, "tables" | "definition" | "inputs"> {
+export interface Dataset extends Pick<Contents, "tables" | "definition" | "inputs" | "whole"> {
   readonly declarations: Declarations;
   readonly single?: SingleTable;
 }
@@ -44,10 +51,17 @@ async function storeAround(data: unknown, { table }: StoreOptions): Promise<Stor
   return typeof data === "string" && (table !== undefined || namesSqlDatabase(data)) ? findStore(data) : undefined;
 }
 
-function readStore(store: Store, location: string, options: StoreOptions, run: Run, take?: Take): Promise<Contents> {
+function readStore(
+  store: Store,
+  location: string,
+  options: StoreOptions,
+  run: Run,
+  take?: Take,
+  sampling?: DatabaseSampling,
+): Promise<Contents> {
   if (options.sheet !== undefined && parseName(location).extension === ".xlsx")
     run.warn(noEffect("--sheet", "on a workbook that is read as a database, whose sheets --table chooses"));
-  return store.read(location, options, run, take);
+  return store.read(location, options, run, take, sampling);
 }
 
 async function openTable(data: unknown, options: StoreOptions): Promise<Source> {
@@ -112,11 +126,16 @@ async function readRecord(data: unknown, options: StoreOptions, run: Run): Promi
   return { tables, definition: {}, inputs: pathsAmong(...Object.values(data)) };
 }
 
-/** All rows of a database, with nothing inferred. */
-export async function readDatabase(data: unknown, options: StoreOptions, run: Run): Promise<Contents> {
+/** All rows of a database or, with `sampling`, a sample of a large one in SQL. Nothing is inferred. */
+export async function readDatabase(
+  data: unknown,
+  options: StoreOptions,
+  run: Run,
+  sampling?: DatabaseSampling,
+): Promise<Contents> {
   const contents =
     typeof data === "string"
-      ? await readStore((await findStore(data)) ?? FOLDER, data, options, run)
+      ? await readStore((await findStore(data)) ?? FOLDER, data, options, run, undefined, sampling)
       : await readRecord(data, options, run);
   for (const [name, table] of contents.tables) {
     if (table.columns.length > 0) continue;
@@ -132,20 +151,23 @@ export async function declare(rows: Rows, schema: Declarations, options: StoreOp
   return declareDatabase(own, schema, options.table === undefined ? undefined : [...rows.tables.keys()]);
 }
 
-/** With `sampling`, a large single table comes as a training sample. The tables of a database are always whole. */
+/** With `sampling`, a large single table comes as a training sample, and a large SQL database as a sample too. */
 export async function readDataset(
   data: unknown,
   kind: DataKind,
-  { schema: given, entity, order, histories, set, ...options }: Settings<"read">,
+  { schema: given, entity, order, histories, set, readRows, keep, ...options }: Settings<"read">,
   run: Run,
   { sampling, isPrivate }: Pick<ReaderSettings, "sampling" | "isPrivate"> = {},
 ): Promise<Dataset> {
   const schema = await readSchema(given, run);
   const { columns } = (schema.size === 1 ? [...schema.values()][0] : schema.get(tableName(data as Data))) ?? {};
 
+  if (readRows !== undefined && !(typeof data === "string" && namesSqlDatabase(data)))
+    throw invalidOption("--read-rows applies to a SQL database, and files are read whole; leave it out");
+  const countsPeople = sampling?.hideRare !== undefined;
   const rows: Rows = await (kind === "table"
     ? readSingleTable(data, options, run, sampling && { ...sampling, columns })
-    : readDatabase(data, options, run));
+    : readDatabase(data, options, run, sampling && { rows: readRows, schema, keep, countsPeople }));
   const { tables, definition, single } = rows;
   if (sampling && single?.table.rowCount === 0)
     throw invalidData(`${single.source.description} has no rows; give a table with rows to learn from`);
@@ -155,6 +177,7 @@ export async function readDataset(
   return {
     tables,
     single,
+    whole: rows.whole,
     declarations: declareValues(
       declareHistories(keyed, tables, { entity, order, histories }),
       tables,

@@ -3,7 +3,6 @@
 import { sum } from "../../base/arrays.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
-import type { Contents } from "../../io/store.js";
 import type { PrivacyStatement } from "../../privacy/statement.js";
 import { factsOf, type HistoryModel, withinRows } from "../../relational/entities/split.js";
 import { checkDatabaseWhere, learnTable } from "../../relational/synthesis/learn.js";
@@ -190,8 +189,7 @@ async function trainProfile(
     return { tables: [model], trainings: new Map([[model.spec.name, training]]) };
   }
   const { plan, dataset } = profile;
-  const { tables: real, declarations, definition } = dataset;
-  const { whole } = dataset as Pick<Contents, "whole">;
+  const { tables: real, declarations, definition, whole } = dataset;
   await check?.({
     specs: plan.tables.map(({ spec }) => spec),
     checkWhere: (sql) => checkDatabaseWhere(plan, sql, { ...budgetOf(settings, 1), key: [job.seed] }, job),

@@ -40,6 +40,7 @@ export async function submitFit(
   const request: FitRequest = {
     ...{ kind: "fit", release: RELEASE, tables: mapTables(tables, packTable), declarations, names },
     options: settings,
+    ...(dataset.whole && { whole: dataset.whole }),
     ...(settings.hideRare !== undefined && { catalogue: dataset.definition.catalogue }),
   };
   const fingerprint = fingerprintOf(request);
