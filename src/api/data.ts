@@ -3,7 +3,7 @@ import { Run } from "../base/run.js";
 import { isFolder, listFolder } from "../io/files/folder.js";
 import { parseName } from "../io/files/formats.js";
 import { listParts } from "../io/files/parquet/parts.js";
-import { isServer } from "../io/sql/postgres/url.js";
+import { isUrl } from "../io/sql/engines.js";
 import type { StoreOptions } from "../io/store.js";
 import { findStore } from "../io/stores.js";
 import { Table } from "../table/table.js";
@@ -11,7 +11,7 @@ import { Table } from "../table/table.js";
 /** A table: the path of a file or of a folder of Parquet parts, a `Table`, or an array of plain objects. */
 export type Data = string | Table | readonly object[];
 
-/** A database: the path of a folder, a workbook, or a SQLite or DuckDB file; a `postgres://` URL; or tables by name. */
+/** A database: the path of a folder, a workbook, or a SQLite or DuckDB file; a `postgres://` or `mysql://` URL; or tables by name. */
 export type DatabaseData = string | Readonly<Record<string, Data>>;
 
 /** Tables by name. */
@@ -32,7 +32,7 @@ export async function isDatabase(data: unknown, options: StoreOptions = {}): Pro
 
 export function tableName(data: Data): string {
   if (data instanceof Table) return data.dialect?.table?.name ?? "data";
-  return typeof data === "string" && data !== "-" && !isServer(data) ? parseName(data).stem : "data";
+  return typeof data === "string" && data !== "-" && !isUrl(data) ? parseName(data).stem : "data";
 }
 
 /** The paths among a job's inputs, which its output must not overwrite. */

@@ -4,6 +4,7 @@ import { sum } from "../base/arrays.js";
 import { mayHoldToken } from "../base/secrets.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Cell, ColumnPrivacy } from "../table/column.js";
+import { limitsOf } from "../table/column-schema.js";
 import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
 import { peopleCounter } from "../table/privacy.js";
@@ -88,7 +89,7 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
     inferences.map((inferred, position) => {
       const column = table.columns[position];
       const inference = mayHaveFields(column) ? { ...inferred, privacy: { ...inferred.privacy, replaced } } : inferred;
-      const { type, nulls, maxLength } = column.schema;
+      const { type, nulls } = column.schema;
       const isKey = [primaryKey, ...foreignKeys.map((key) => key.columns)].some((key) => key.includes(column.name));
       if (isKey || column.privacy?.isShown || (type !== "category" && type !== "integer" && type !== "text"))
         return inference;
@@ -98,7 +99,7 @@ export function withholdCopies(tables: readonly Resolved[]): Inference[][] {
       if (shown.length === 0) return inference;
       ids ??= new Set(allColumns.flatMap(tellingIds));
       const copied = ids.size > 0 && isOpen ? sum(shown.map((cell) => Number(ids?.has(String(cell))))) : 0;
-      const kept = { nulls, ...(maxLength && { maxLength }) };
+      const kept = { nulls, ...limitsOf(column.schema) };
       if (copied >= Math.max(COPIED.values, COPIED.share * shown.length)) {
         const reason = "holds the ids of another column";
         return { schema: { type: "id", ...kept, unique: false }, reason };

@@ -17,6 +17,7 @@ import { capped, FEWEST_COUNTED } from "../table/privacy.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { distinctIgnoringCase } from "./caseless.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
 import { mayHaveFields } from "./json/fields.js";
@@ -181,13 +182,15 @@ export function fakesByRow(
   const remedy = `ask for fewer rows${limit && ", or allow longer values"}`;
   const usedUp = (): Error => unsatisfiable(`column ${quote(name)} has run out of unique values${limit}; ${remedy}`);
   if (fake.kind === "text") {
-    const texts = textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
+    const exact = textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
+    const texts = schema.unique && schema.ignoreCase ? distinctIgnoringCase(exact, taken) : exact;
     const prose = fake.prose && proseByRow(fake.prose, schema, key, taken);
     // Rows that share a number must get the same text, whatever their other cells.
     const levelsIn = (hint?: string): number[] => (hint && !fake.repeats ? hint.split(",").map(Number) : []);
     return prose ? (row, hint) => prose(row, levelsIn(hint)) ?? texts(row) : texts;
   }
-  const ids = idsByRow(fake.pattern, key, { taken, onWiden });
+  const exact = idsByRow(fake.pattern, key, { taken, onWiden });
+  const ids = schema.ignoreCase && fake.pattern.kind !== "sequence" ? distinctIgnoringCase(exact, taken) : exact;
   if (maxLength === undefined) return ids;
   return (row) => {
     const id = ids(row);

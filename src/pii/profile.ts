@@ -4,6 +4,7 @@ import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Cell, Column } from "../table/column.js";
+import { limitsOf } from "../table/column-schema.js";
 import { withFixedValue } from "../table/fixed-value.js";
 import { formatHintsOf } from "../table/inference/format-hints.js";
 import { type Inference, inferColumn } from "../table/inference/infer.js";
@@ -69,7 +70,7 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
     return isPlainText && inferred.warning ? { warning: inferred.warning, ...screened } : screened;
   };
   const constrain = (column: Column, position: number): Inference => {
-    const { maxLength, type, fake, unique: isMarked, value } = columns?.get(column.name) ?? {};
+    const { type, fake, unique: isMarked, value } = columns?.get(column.name) ?? {};
     let inference = screen(column, byCells[position]);
     const isUnique = isMarked ?? unique.some(([name, other]) => name === column.name && other === undefined);
     const isOpen = !type && !fake && column.name !== label && !keys.includes(column.name);
@@ -92,7 +93,7 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
     const isShown = type === "category" || column.name === label;
     return {
       ...inference,
-      schema: withFixedValue(maxLength === undefined ? schema : { ...schema, maxLength }, value, role),
+      schema: withFixedValue({ ...schema, ...limitsOf(columns?.get(column.name)) }, value, role),
       ...((column.privacy || isShown) && { privacy: { ...column.privacy, isShown } }),
     };
   };

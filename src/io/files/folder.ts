@@ -42,7 +42,7 @@ export async function listFolder(path: string): Promise<FolderContents> {
   if (!(await reading(description, () => stat(path))).isDirectory()) {
     throw cannotRead(
       description,
-      "it is not a folder; name a folder with a file per table, a workbook, a SQLite or DuckDB file, or a postgres:// URL",
+      "it is not a folder; name a folder with a file per table, a workbook, a SQLite or DuckDB file, or a postgres:// or mysql:// URL",
     );
   }
   const entries = await reading(description, () => readdir(path, { withFileTypes: true }));
@@ -89,7 +89,7 @@ async function openFolderSink(path: string, plan: OutputPlan, run: Run): Promise
   if (!existed && (path === "-" || /^\.[a-z]/i.test(extname(path)))) {
     throw cannotWrite(
       quotePath(path),
-      "a database is written to a folder, a workbook or a SQL database; give a name without an extension, one that ends in .xlsx, .sqlite or .duckdb, or a postgres:// URL",
+      "a database is written to a folder, a workbook or a SQL database; give a name without an extension, one that ends in .xlsx, .sqlite or .duckdb, or a postgres:// or mysql:// URL",
     );
   }
   const files = names.map((name) => definition.files?.find(({ table }) => table === name)?.file ?? fileNameOf(name));

@@ -9,7 +9,7 @@ import { describeColumns } from "../../constraints/keys.js";
 import { fakesIn, findViolations, type Rule } from "../../constraints/kinds/rule.js";
 import { codesIn } from "../../constraints/rules/codes.js";
 import { buildCells, cellAt } from "../../table/column.js";
-import type { ColumnSchema } from "../../table/column-schema.js";
+import { type ColumnSchema, limitsOf } from "../../table/column-schema.js";
 import { isNumeric } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
@@ -49,12 +49,12 @@ export async function conformToRules(
       (rule) => fakesIn(rule.term, columns).includes(position) && codesIn([rule], columns).length === 0,
     );
     if (own.length === 0 || keys.includes(position) || !isFaked(column.schema)) continue;
-    const { type, unique, nulls, maxLength } = column.schema;
+    const { type, unique, nulls } = column.schema;
     const share = await passingShare(real, column, position, own);
     if (share >= (type === "id" || unique ? 1 : LEAST_PASSING)) continue;
     const subject = describeColumns(name, [column]);
     const inferred = real.columns[position];
-    const patterned: ColumnSchema = { type: "id", nulls, ...(maxLength && { maxLength }) };
+    const patterned: ColumnSchema = { type: "id", nulls, ...limitsOf(column.schema) };
     if (isNumeric(inferred.schema.type)) conformed[position] = inferred;
     else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
       conformed[position] = { ...column, schema: patterned };
