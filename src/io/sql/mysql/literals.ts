@@ -35,6 +35,8 @@ function spellerOf(column: SqlColumn, type: SqlType, table: SqlTable): (value: T
   };
   const kind = kindOf(type);
   if (isBytes(type)) return ({ kind, text }) => (kind === "number" ? sqlString(text) : `X'${text}'`);
+  if (/^vector\b/.test(column.type))
+    return ({ text }) => (/^(?:[\da-f]{8})+$/i.test(text) ? `X'${text}'` : refuse(text));
   if (isSpatial(column.type)) {
     const own = /\bsrid (\d+)/i.exec(column.type)?.[1] ?? "0";
     return ({ text }) => {

@@ -79,6 +79,7 @@ class MysqlTarget implements SqlTarget {
   #collations = new Set<string>();
   /** The name that each draft will get. */
   readonly #drafts = new Map<string, string>();
+  readonly #loads: TableLoad[] = [];
   #isCommitted = false;
   readonly #description: string;
 
@@ -178,24 +179,23 @@ class MysqlTarget implements SqlTarget {
   /** Tries what a load does, without any effect. */
   async checkWritable(table?: SqlTable): Promise<void> {
     const place = sqlName(table?.name ?? this.#reserveDraft("a new table"));
-    const statements = table
-      ? [`EXPLAIN INSERT IGNORE INTO ${place} () VALUES ()`]
-      : [
-          `CREATE TABLE ${place} (c INT)`,
-          `ALTER TABLE ${place} ADD INDEX (c)`,
-          `INSERT INTO ${place} VALUES (1)`,
-          `DROP TABLE ${place}`,
-        ];
+    const column = sqlName(table?.columns.find(({ generated }) => !generated)?.name ?? "c");
+    const statements = [`INSERT IGNORE INTO ${place} (${column}) SELECT ${column} FROM ${place} WHERE false`];
+    if (!table) {
+      const key = `ALTER TABLE ${place} ADD FOREIGN KEY (d) REFERENCES ${place} (c)`;
+      // Without the right to drop it, the trial table would stay.
+      statements.unshift(`DROP TABLE IF EXISTS ${place}`, `CREATE TABLE ${place} (c INT PRIMARY KEY, d INT)`, key);
+      statements.push(`DROP TABLE ${place}`);
+    }
     if (table && (await this.query(`SELECT 1 FROM ${place} LIMIT 1`)).length > 0)
-      statements.push(`EXPLAIN DELETE FROM ${place}`);
-    // Without the right to drop it, the trial table would stay.
-    for (const sql of table ? statements : [`DROP TABLE IF EXISTS ${place}`, ...statements]) {
+      statements.push(`DELETE FROM ${place} WHERE false`);
+    for (const sql of statements) {
       await this.query(sql).catch((error: Error) => {
         if (!isDenied(error)) throw error;
         const right = /^\w+/.exec(error.message)?.[0];
         const need = table
           ? `the right ${right} on ${describeTable(table)}`
-          : "a right that creating tables takes (CREATE, ALTER, DROP or INSERT)";
+          : "a right that creating tables takes (CREATE, ALTER, DROP, REFERENCES or INSERT)";
         this.#refuse(`the user lacks ${need}; grant it, or connect as one who has it`);
       });
     }
@@ -222,7 +222,7 @@ class MysqlTarget implements SqlTarget {
     for (const [trigger, owner] of triggers) {
       const table = tables.find(({ name }) => name === owner);
       if (!table) continue;
-      const message = `the trigger ${quote(trigger)} of ${describeTable(table)} fires for the rows that are written or replaced, since MySQL cannot turn it off; create it after the load to avoid that`;
+      const message = `the trigger ${quote(trigger)} of ${describeTable(table)} fires for the rows that are written or replaced, since MySQL cannot turn it off; if it changes them, or a table that is not written, create it after the load`;
       warnAboutTable(this.run, table, "trigger_fires", message);
     }
     return [];
@@ -239,24 +239,44 @@ class MysqlTarget implements SqlTarget {
     for (const { name } of tables.toReversed()) await this.query(`DELETE FROM ${sqlName(name)}`);
   }
 
+  /** The rows wait for `afterLoad`, which chooses the order of the tables. */
   async load(loads: readonly TableLoad[]): Promise<void> {
-    for (const load of loads) {
-      for await (const sql of insertStatements(this.#place(load.table), load)) {
-        // Even in strict mode the server rounds decimals, and cuts times off dates and spaces off text.
-        for (const note of await this.client.change(sql).catch(this.#rethrow)) {
-          const column = load.columns.find(
-            ({ name }) => note.includes(`column '${name}'`) || note.includes(`.\`${name}\``),
-          );
-          if (!column) continue;
-          const message = `some values of ${describeTable(load.table, column.name)} were rounded or cut to fit its type ${quote(column.type)}`;
-          warnAboutTable(this.run, load.table, "values_rounded", message, column.name);
-        }
+    this.#loads.push(...loads);
+  }
+
+  async #insert(load: TableLoad): Promise<void> {
+    for await (const sql of insertStatements(this.#place(load.table), load)) {
+      // Even in strict mode the server rounds decimals, and cuts times off dates and spaces off text.
+      for (const note of await this.client.change(sql).catch(this.#rethrow)) {
+        const column = load.columns.find(
+          ({ name }) => note.includes(`column '${name}'`) || note.includes(`.\`${name}\``),
+        );
+        if (!column) continue;
+        const message = `some values of ${describeTable(load.table, column.name)} were rounded or cut to fit its type ${quote(column.type)}`;
+        warnAboutTable(this.run, load.table, "values_rounded", message, column.name);
       }
     }
   }
 
-  /** Checks the foreign keys, which were off. AUTO_INCREMENT moves on by itself. */
+  /**
+   * The rows already reflect what triggers do after an insert, such as counting it in a parent or logging it. Tables with
+   * such triggers therefore come first, when there is no row to update, and what they add to another is deleted before its turn.
+   */
+  async #insertAll(): Promise<void> {
+    const triggers = await this.query(`SELECT event_object_table FROM information_schema.triggers
+      WHERE trigger_schema = DATABASE() AND event_manipulation = 'INSERT'
+      GROUP BY 1 HAVING max(action_timing = 'BEFORE') = 0`);
+    const early = this.#loads.filter(({ table }) => triggers.some(([name]) => name === table.name)).reverse();
+    for (const load of new Set([...early, ...this.#loads])) {
+      const place = this.#place(load.table);
+      if ((await this.query(`SELECT 1 FROM ${place} LIMIT 1`)).length > 0) await this.query(`DELETE FROM ${place}`);
+      await this.#insert(load);
+    }
+  }
+
+  /** Inserts the rows and checks the foreign keys, which are off. AUTO_INCREMENT moves on by itself. */
   async afterLoad(tables: readonly SqlTable[], catalogue: Catalogue): Promise<void> {
+    await this.#insertAll();
     for (const table of tables) {
       for (const { columns, parent, parentColumns } of table.foreignKeys) {
         const own = catalogue.tables.find(({ name }) => name === parent);
