@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { Run } from "../base/run.js";
 import { holdsSecret } from "../base/secrets.js";
+import { quotePath } from "../base/text.js";
 import { trialFakes } from "../codec/json/write.js";
 import { warnOfUnknownFacts } from "../constraints/evidence.js";
 import { NO_KEY, ORPHAN } from "../constraints/keys.js";
@@ -25,6 +27,7 @@ import type { Inference } from "../table/inference/infer.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
 import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
+import { firstConfig } from "./first-config.js";
 import { FittedModel } from "./handles.js";
 import { inspectChildHistory, inspectHistory } from "./inspect-history.js";
 import {
@@ -166,11 +169,14 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
   return { tables, facts: facts.filter((fact) => isEnforced(fact, kept)).map(describeFact), rareValues };
 }
 
-async function describe(subject: Subject, options: ParsedOptions): Promise<Inspection> {
+/** `types` is present if that option is. */
+async function describe(subject: Subject, options: ParsedOptions): Promise<{ inspection: Inspection; types?: string }> {
   const run = new Run(settingsFor("run", options));
   const reading = settingsFor("read", options);
   const isModel = subject instanceof FittedModel || (typeof subject === "string" && (await isModelFile(subject)));
+  const typing = options.types === undefined ? undefined : await import("./table-types.js");
   let findings: Findings;
+  let types: string | undefined;
   if (isModel) {
     const model = await openModel(subject);
     const { privacy } = model;
@@ -181,10 +187,14 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
     const reason = "applies to data, and a model keeps the one it was fitted with";
     if (refused) throw invalidOption(`${flagOf(refused)} ${reason}; leave it out`);
     if (options.histories === false) throw invalidOption(`--no-histories ${reason}; leave it out`);
+    if (options.writeConfig)
+      throw invalidOption("--write-config describes data, and this is a model; inspect its data");
     await warnOfUnusedReading([], reading, run);
+    types = await typing?.typesOfModel(model, run);
   } else {
     const dataset = await (await openData(subject, reading, run)).read();
     findings = await inspectData(dataset, settingsFor("profile", options), run);
+    types = typing?.typesOfData(dataset, options.minCount);
     for (const { name, rules } of findings.tables.filter(({ history }) => !history)) {
       const texts = rules.map(({ sql }) => sql);
       warnOfUnknownFacts(name, texts, dataset.declarations.get(name)?.ignoreFacts ?? [], run);
@@ -192,13 +202,28 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<Inspe
   }
   await run.pause();
   const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;
-  return { command: "inspect", kind, ...findings, schema, warningDetails: run.warningDetails };
+  return { inspection: { command: "inspect", kind, ...findings, schema, warningDetails: run.warningDetails }, types };
 }
 
 /** Describes data or a model: its tables with their columns, keys and rules. */
 export async function inspect(subject: Subject, given: InspectOptions = {}): Promise<Inspection> {
   const options = parseOptions("inspect", given);
   const inputs = [...(await sourcesOf(subject)), ...pathsAmong(options.schema)];
-  const encode = ({ schema }: Inspection): string => `${JSON.stringify(schema, null, 2)}\n`;
-  return writeResult(options.output, inputs, () => describe(subject, options), encode);
+  const { output, types, writeConfig } = options;
+  if (writeConfig !== undefined && existsSync(writeConfig))
+    throw invalidOption(
+      `--write-config names ${quotePath(writeConfig)}, which exists; remove it, or name another file`,
+    );
+  const data = typeof subject === "string" ? subject : undefined;
+  const described = () =>
+    writeResult(
+      types,
+      inputs,
+      () => describe(subject, options),
+      (result) => result.types ?? "",
+    );
+  const inspected = async (): Promise<Inspection> => (await described()).inspection;
+  const configured = () =>
+    writeResult(writeConfig, inputs, inspected, (each) => firstConfig(String(writeConfig), data, each, options));
+  return writeResult(output, inputs, configured, ({ schema }) => `${JSON.stringify(schema, null, 2)}\n`);
 }

@@ -141,9 +141,10 @@ function inspectSpec(
 function inspectKeys(spec: RelationSpec, { tables, declarations }: StoredDatabase): Partial<TableInspection> {
   const { primaryKey, unique } = declarations.get(spec.name) ?? {};
   const links = spec.links.toSorted((a, b) => a.columns[0] - b.columns[0]);
-  const foreignKeys = links.map(({ columns, parent, single, nulls, type }) => ({
+  const foreignKeys = links.map(({ columns, parent, parentKey, single, nulls, type }) => ({
     columns: columns.map((position) => spec.columns[position].name),
     references: tables[parent].spec.name,
+    ...(parentKey && { parentColumns: parentKey.map((position) => tables[parent].spec.columns[position].name) }),
     ...(type && { type: String(type.name) }),
     oneToOne: single,
     missing: nulls,

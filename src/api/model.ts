@@ -2,6 +2,7 @@ import { invalidData } from "../base/error.js";
 import type { Manifest } from "../cluster/parts.js";
 import { encodeModel, readModel } from "../io/model-file.js";
 import { fromExamples, fromTest, type RowTest } from "../synthesizer/conditions/custom.js";
+import type { Cell } from "../table/column.js";
 import type { Table } from "../table/table.js";
 import type { Data, Database } from "./data.js";
 import { Controller, FittedModel } from "./handles.js";
@@ -22,12 +23,12 @@ type ColumnPaths<Result> =
         string];
 
 /** With the types of `inspect --types`, the keys of these options must be tables and columns. */
-type NamesIn<Result> =
+type OptionsFor<Result> =
   string extends ColumnPaths<Result>
-    ? unknown
-    : {
-        set?: string | readonly unknown[] | { [Path in ColumnPaths<Result>]?: unknown };
-        scale?: number | string | readonly unknown[] | { [Name in keyof Result | "*"]?: number };
+    ? SampleOptions
+    : Omit<SampleOptions, "set" | "scale"> & {
+        set?: string | readonly string[] | { [Path in ColumnPaths<Result>]?: Cell };
+        scale?: number | string | readonly (number | string)[] | { [Name in keyof Result | "*"]?: number };
       };
 
 const FEWEST_EXAMPLES = 5;
@@ -37,8 +38,8 @@ export class Model<Result extends Table | Database = Table> extends FittedModel 
   /** Has workers write the rows as parts, and gives the manifest of those. */
   sample(options: QueuedSampleOptions): Promise<Manifest>;
   /** Generates rows. */
-  sample(options?: SampleOptions & NamesIn<Result>): Promise<Result>;
-  sample(options: SampleOptions = {}): Promise<unknown> {
+  sample<Own extends Table | Database = Result>(this: Model<Own>, options?: OptionsFor<NoInfer<Own>>): Promise<Own>;
+  sample(options: object = {}): Promise<unknown> {
     return runSample(this, options, "returned");
   }
 

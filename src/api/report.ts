@@ -45,9 +45,9 @@ export interface ReportSummary {
 const MOST_EVALUATED = 1_000_000;
 
 /** A table in which a key refers to other rows of the parent, or to none. */
-function redirect(table: Table, { columns, parent, parentOf }: Link, targets: Int32Array): Table {
+function redirect(table: Table, { columns, parent, parentKey, parentOf }: Link, targets: Int32Array): Table {
   const changed = table.columns.map((column, position) => {
-    const key = parent.real.columns[parent.primaryKey[columns.indexOf(position)]];
+    const key = parent.real.columns[parentKey[columns.indexOf(position)]];
     if (!key) return column;
     const cellOf = (row: number) => (targets[row] < 0 ? null : cellAt(key, targets[row]));
     return {

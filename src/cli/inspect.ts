@@ -6,6 +6,7 @@ import type {
   RuleInspection,
   TableInspection,
 } from "../api/inspection.js";
+import { invalidOption } from "../base/error.js";
 import { counted, printable, quotePath } from "../base/text.js";
 import type { Fact } from "../constraints/constraint.js";
 import type { Evidence } from "../constraints/evidence.js";
@@ -133,9 +134,16 @@ function describe(inspection: Inspection): string {
 }
 
 export async function inspectCommand(subject: string, flags: InspectOptions & ReportFlags): Promise<void> {
+  if (
+    [flags.json && "-", flags.output, flags.types, flags.writeConfig].filter((path) => path === "-").length > 1 &&
+    flags.output !== "-"
+  )
+    throw invalidOption("two results need standard output; write one of them to a file");
   const inspection = await inTerminal(flags, (options) => inspect(subject, options));
   if (flags.json) return printJson(inspection);
-  if (flags.output === "-") return;
+  if ([flags.output, flags.types, flags.writeConfig].includes("-")) return;
   console.log(describe(inspection));
-  if (flags.output && !flags.quiet) console.error(`Wrote the schema to ${quotePath(flags.output)}.`);
+  const written = { "the schema": flags.output, "the types": flags.types, "a config": flags.writeConfig };
+  for (const [what, path] of Object.entries(written))
+    if (path && !flags.quiet) console.error(`Wrote ${what} to ${quotePath(path)}.`);
 }

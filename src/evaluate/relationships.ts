@@ -37,9 +37,9 @@ const MOST_JOINED = 100_000;
 
 /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. Unlike a `Link`, it accepts repeated primary keys. */
 export function parentRowsIn(link: Link, child: TypedTable, parent: TypedTable): Int32Array {
-  const primaryKey = link.parent.primaryKey.map((position) => parent.columns[position]);
+  const parentKey = link.parentKey.map((position) => parent.columns[position]);
   const foreignKey = link.columns.map((position) => child.columns[position]);
-  return findParents(indexRows(primaryKey, link.parent.index), foreignKey, link.type);
+  return findParents(indexRows(parentKey, link.index), foreignKey, link.type);
 }
 
 function bandsOf(real: Float64Array, synthetic: Float64Array): RelationshipEvaluation["childrenPerParent"]["bands"] {

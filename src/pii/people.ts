@@ -1,5 +1,6 @@
 /** Finds the person whom each row is about, so that counts which let a value through can count people. */
 
+import type { DeclaredKey } from "../schema/foreign-keys.js";
 import type { Declaration } from "../schema/schema.js";
 import { cellAt, Dictionary } from "../table/column.js";
 import type { History } from "../table/histories/rows.js";
@@ -106,14 +107,14 @@ export function peopleFinder(
   declarations: ReadonlyMap<string, Declaration>,
 ): (name: string) => People | undefined {
   const found = new Map<string, People | undefined>();
-  const through = (table: TypedTable, { columns, references }: { columns: string[]; references: string }) => {
+  const through = (table: TypedTable, { columns, references, parentColumns }: DeclaredKey) => {
     const [parent, own] = [tableOf(references), columnsNamed(table, columns)];
     const subject = subjectOfTable(references);
     if (!parent || own.length === 0 || subject === "staff" || namingOf(columns[0]).subject === "staff") return [];
     const above = find(references);
     const isPeople = holdsPeople(references, parent);
     if (!above && !isPeople && (subject === "thing" || parent.rowCount < MANY_IDS)) return [];
-    const keyOf = keysIn(columnsNamed(parent, declarations.get(references)?.primaryKey ?? []));
+    const keyOf = keysIn(columnsNamed(parent, parentColumns ?? declarations.get(references)?.primaryKey ?? []));
     const known = new Map<string, number>();
     for (let row = 0; row < parent.rowCount; row++) known.set(keyOf(row) ?? "", above?.personOf[row] ?? row);
     const people = groupRows(own, known, above?.size ?? parent.rowCount);

@@ -89,7 +89,10 @@ export async function enforceAcross(
       ...(model ? await maker.constraintsOf(relation) : []),
       ...across.filter((each) => each.table === table),
     ];
-    const fixed = [...relation.primaryKey, ...relation.fromChildren.flatMap(({ countColumn }) => countColumn ?? [])];
+    const fixed = [
+      ...relation.primaryKey,
+      ...relation.fromChildren.flatMap(({ countColumn, parentKey }) => [parentKey, countColumn ?? []].flat()),
+    ];
     const enforce: TableToSettle["enforce"] =
       model &&
       (async (pass, rejected) => {

@@ -1,6 +1,7 @@
 /** Adds the missing rows to a database: parents behind orphan keys, then children in open places. */
 
 import { countCodes, sum } from "../base/arrays.js";
+import { invalidData } from "../base/error.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import type { Constraint } from "../constraints/constraint.js";
@@ -32,6 +33,12 @@ function findOrphans(relation: Relation): { referrers: [Link, number][]; owners:
   const referrers: [Link, number][] = [];
   const owners = relation.fromChildren.map((link): [Link, Int32Array] => {
     const keys = link.parentOf.includes(ORPHAN) ? link.keys() : [];
+    if (keys.length > 0 && !link.isToPrimaryKey) {
+      throw invalidData(
+        `the foreign key ${quote(link.name)} has orphans, and parents are made only for keys to a primary key; ` +
+          `leave table ${quote(relation.name)} out with --only`,
+      );
+    }
     const ownerOf = link.parentOf.map((parent, child) => {
       // A row whose type has no table names no parent that could be made.
       if (parent !== ORPHAN || keys[child] === undefined) return parent;
@@ -79,6 +86,8 @@ class Completion {
     const open = await this.#expectations.openPlaces(relation.toParents.filter((link) => link.expected));
     // Following a link that closes a cycle would go on for ever, so new rows neither get nor need partners along it.
     for (const [link, places] of open) if (isLate(link, this.relations)) places.fill(0, link.parent.real.rowCount);
+    for (const [link, places] of open)
+      if (!link.isToPrimaryKey) places.set(Uint32Array.from(link.nameableParents(), (flag, row) => flag * places[row]));
     return {
       open,
       mustExist,
@@ -86,6 +95,7 @@ class Completion {
         this.wanted.has(link.parent) &&
         !isLate(link, this.relations) &&
         link.parent.toParents.every((above) => !above.isOneToOne) &&
+        link.isToPrimaryKey &&
         link.parent.primaryKey.length === 1,
       key: [...this.settings.key, "parents", relation.name, relation.table.rowCount],
     };

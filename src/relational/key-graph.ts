@@ -18,7 +18,7 @@ import { Link, Relation } from "./relation.js";
 function checkComparable(link: Link): void {
   const isNumber = (cell: Cell): boolean => !Number.isNaN(parseNumber(cell));
   for (const [i, column] of link.keyColumns.entries()) {
-    const target = link.parent.table.columns[link.parent.primaryKey[i]];
+    const target = link.parent.table.columns[link.parentKey[i]];
     const parents = presentCells(target);
     const numbers = parents.filter(isNumber).length;
     if (parents.length === 0 || (numbers > 0 && numbers < parents.length)) continue;
@@ -70,21 +70,25 @@ function buildLink(
   const refuse = (fault: string): RelddpmError => invalidSchema(`${asker} ${fault}`);
   const parent = relations.get(key.references);
   if (!parent) throw unknownTable(key.references, asker, relations.keys());
-  if (parent.primaryKey.length === 0)
+  const named = key.parentColumns?.map((name) => positionIn(parent.table, name, asker));
+  const parentKey = named && String(named) !== String(parent.primaryKey) ? named : parent.primaryKey;
+  if (named && !parent.uniqueSets.some((set) => set.every((position) => named.includes(position))))
+    throw refuse(`refers to columns of table ${quote(parent.name)} that are not "unique"; declare them so`);
+  if (parentKey.length === 0)
     throw refuse(`refers to table ${quote(parent.name)}, which has no "primaryKey"; declare one`);
-  if (parent.primaryKey.length !== idsOf(key).length) {
+  if (parentKey.length !== idsOf(key).length) {
     throw refuse(
-      `has ${counted(idsOf(key).length, "column")}, and the primary key of table ${quote(parent.name)} has ` +
-        `${parent.primaryKey.length}; list the same number in the same order`,
+      `has ${counted(idsOf(key).length, "column")}, and the ${named ? "" : "primary "}key of table ${quote(parent.name)} has ` +
+        `${parentKey.length}; list the same number in the same order`,
     );
   }
   const columns = key.columns.map((name) => positionIn(child.table, name, asker));
   const count = key.expectedCount;
   const type = typeOf(key, keys, child.real.columns[columns[columns.length - 1]], asker);
   if (typeof count !== "string")
-    return new Link(child, columns, parent, count === undefined ? undefined : { count }, type);
+    return new Link(child, columns, parent, count === undefined ? undefined : { count }, type, parentKey);
   const countAsker = `the expected count of ${asker}, in table ${quote(parent.name)},`;
-  return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) }, type);
+  return new Link(child, columns, parent, { column: positionIn(parent.table, count, countAsker) }, type, parentKey);
 }
 
 /** Types the tables. A column of expected counts holds no ids, though its name may say so, as `orders_by_user_id` does. */

@@ -2,8 +2,8 @@ import { ForeignKey } from "../constraints/kinds/foreign-key.js";
 import { KeyPaths } from "../constraints/paths.js";
 import type { Link, Relation } from "./relation.js";
 
-export function foreignKeyOf({ child, columns, parent, type }: Link): ForeignKey {
-  const referenced = { table: parent.name, columns: parent.primaryKey };
+export function foreignKeyOf({ child, columns, parent, parentKey, type }: Link): ForeignKey {
+  const referenced = { table: parent.name, columns: parentKey };
   return new ForeignKey({ table: child.name, columns }, referenced, child.real.columns, type);
 }
 

@@ -27,8 +27,8 @@ export function fitKeySpelling(column: TypedColumn, asNumber: boolean): KeySpell
 }
 
 /** The spelling of each column of a foreign key. A type column's `blank` is what it holds where there is no id. */
-export function fitLinkSpellings({ child, parent, columns, keyColumns, type }: Link): KeySpelling[] {
-  const spellings = keyColumns.map((column, i) => fitKeySpelling(column, parent.index.asNumbers[i]));
+export function fitLinkSpellings({ child, index, columns, keyColumns, type }: Link): KeySpelling[] {
+  const spellings = keyColumns.map((column, i) => fitKeySpelling(column, index.asNumbers[i]));
   if (!type) return spellings;
   const [ids, types] = columns.slice(-2).map((position) => child.real.columns[position]);
   const isNull = nullTest(ids.schema);

@@ -58,7 +58,7 @@ export class NewKeys {
    * Each alternative of a polymorphic key adds its rows to those of the others.
    */
   point(link: Link, parents: ArrayLike<number>, key: RandomKey, run: Run): void {
-    const { primaryKey, table } = link.parent;
+    const [{ table }, { parentKey }] = [link.parent, link];
     const spellings = fitLinkSpellings(link);
     for (const [i, position] of link.columns.entries()) {
       const [before, spell] = [this.#columns.get(position), keySpeller(spellings[i])];
@@ -66,9 +66,9 @@ export class NewKeys {
       let fresh: (() => Cell) | undefined;
       this.#fill(position, (row) => {
         if (parents[row] < 0 && parents[row] !== ORPHAN) return before ? cellAt(before, row) : spell(undefined);
-        if (link.type && i === primaryKey.length) return link.type.name;
-        if (parents[row] >= 0) return spell(cellAt(table.columns[primaryKey[i]], parents[row]));
-        fresh ??= freshCells(link.parent, primaryKey[i], key, run);
+        if (link.type && i === parentKey.length) return link.type.name;
+        if (parents[row] >= 0) return spell(cellAt(table.columns[parentKey[i]], parents[row]));
+        fresh ??= freshCells(link.parent, parentKey[i], key, run);
         return spell(fresh());
       });
     }
@@ -76,10 +76,7 @@ export class NewKeys {
 
   /** For a link whose columns are filled in: the parent of each row of the table, and then of each new row. */
   parentsOf(link: Link): Int32Array {
-    return Int32Array.from([
-      ...link.parentOf,
-      ...findParents(link.parent.index, this.#columnsAt(link.columns), link.type),
-    ]);
+    return Int32Array.from([...link.parentOf, ...findParents(link.index, this.#columnsAt(link.columns), link.type)]);
   }
 
   /** Groups the rows of the table and then the new rows by their cells in some columns that are filled in. */
@@ -92,7 +89,7 @@ export class NewKeys {
   scopesOf(link: Link): Scopes | undefined {
     const [columns, { parent }] = [idsOf(link), link];
     const shared = columns.filter((position) => this.#columns.has(position));
-    const theirs = shared.map((position) => parent.table.columns[parent.primaryKey[columns.indexOf(position)]]);
+    const theirs = shared.map((position) => parent.table.columns[link.parentKey[columns.indexOf(position)]]);
     return scopesBy(this.#columnsAt(shared), theirs);
   }
 

@@ -101,7 +101,9 @@ function prohibitions(link: Link, keys: NewKeys, filled: readonly Link[], mustEx
   const otherKeys = filled
     .filter((other) => other.parent === parent && real.every((own, row) => own < 0 || own !== other.parentOf[row]))
     .map((other) => keys.parentsOf(other).subarray(parentOf.length));
-  return (row, candidate) => rooted?.[candidate] === 0 || otherKeys.some((other) => other[row] === candidate);
+  const nameable = link.isToPrimaryKey ? undefined : link.nameableParents();
+  return (row, candidate) =>
+    nameable?.[candidate] === 0 || rooted?.[candidate] === 0 || otherKeys.some((other) => other[row] === candidate);
 }
 
 /** Each new row's parent, or `NO_KEY`, `ORPHAN` for one that is to be made, or `UNPAIRED`. */

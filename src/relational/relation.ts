@@ -1,7 +1,7 @@
 /** The tables of a database, and the foreign keys between them. */
 
 import { countCodes } from "../base/arrays.js";
-import { indexKeys, type KeyIndex, keysOf, NO_KEY } from "../constraints/keys.js";
+import { indexKeys, indexRows, type KeyIndex, keysOf, NO_KEY } from "../constraints/keys.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { areAlternatives, findParents, idColumns, type KeyType } from "../constraints/polymorphic.js";
 import { conceal } from "../pii/placeholders.js";
@@ -90,21 +90,35 @@ type Expectation = { readonly count: number } | { readonly column: number };
 /** A foreign key, or one alternative of a polymorphic key. */
 export class Link {
   #parentOf: Int32Array | undefined;
+  #index: KeyIndex | undefined;
 
   constructor(
     readonly child: Relation,
-    /** Positions in the child, in the order of the parent's primary key, and then that of any type column. */
+    /** Positions in the child, in the order of `parentKey`, and then that of any type column. */
     readonly columns: readonly number[],
     readonly parent: Relation,
     readonly expected: Expectation | undefined,
     readonly type?: KeyType,
+    /** The positions in the parent that it refers to: the primary key, or other unique columns. */
+    readonly parentKey: readonly number[] = parent.primaryKey,
   ) {}
+
+  get isToPrimaryKey(): boolean {
+    return this.parentKey === this.parent.primaryKey;
+  }
+
+  /** The parent's rows by the key that it refers to. */
+  get index(): KeyIndex {
+    if (this.isToPrimaryKey) return this.parent.index;
+    this.#index ??= indexRows(this.parentKey.map((position) => this.parent.table.columns[position]));
+    return this.#index;
+  }
 
   get #cells(): TypedColumn[] {
     return this.columns.map((position) => this.child.table.columns[position]);
   }
 
-  /** The columns that match the parent's primary key. */
+  /** The columns that match the parent's key. */
   get keyColumns(): TypedColumn[] {
     return idColumns(this.#cells, this.type);
   }
@@ -127,18 +141,25 @@ export class Link {
 
   /** Each child's key, as the parent's index spells it. */
   keys(): (string | undefined)[] {
-    return keysOf(this.keyColumns, this.parent.index.asNumbers);
+    return keysOf(this.keyColumns, this.index.asNumbers);
   }
 
   /** Each child's row in the parent table, or `NO_KEY` or `ORPHAN`. */
   get parentOf(): Int32Array {
-    this.#parentOf ??= findParents(this.parent.index, this.#cells, this.type);
+    this.#parentOf ??= findParents(this.index, this.#cells, this.type);
     return this.#parentOf;
   }
 
   /** Each parent's number of children, among the first so many rows of the child table. */
   childCounts(rows = this.child.table.rowCount): Uint32Array {
     return countCodes(this.parentOf.subarray(0, rows), this.parent.table.rowCount);
+  }
+
+  /** 0 for each parent whose key is null, as one other than the primary key may be, so that no child can name it. */
+  nameableParents(): Uint8Array {
+    const nameable = new Uint8Array(this.parent.table.rowCount);
+    for (const row of this.index.rows.values()) nameable[row] = 1;
+    return nameable;
   }
 
   /** Whether the key alone is unique, so that a parent has one child at most. */
@@ -153,5 +174,6 @@ export class Link {
 
   forget(): void {
     this.#parentOf = undefined;
+    this.#index = undefined;
   }
 }

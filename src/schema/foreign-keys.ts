@@ -9,6 +9,8 @@ export interface ForeignKeySchema {
   typeColumn?: string;
   /** A table, which stands for its primary key. With `typeColumn`, the table for each value of that column. */
   references: string | Record<string, string>;
+  /** The unique columns of that table that the key refers to, if they are not its primary key. */
+  parentColumns?: string | string[];
   /** How many rows each parent should have: a number, or a column of the parent. */
   expectedCount?: number | string;
 }
@@ -17,6 +19,8 @@ export interface DeclaredKey {
   /** With a `type`, the last is the type column. */
   columns: string[];
   references: string;
+  /** Absent if it refers to the primary key. */
+  parentColumns?: string[];
   /** For a polymorphic key: the type column's value in the rows that refer to this table. */
   type?: string;
   expectedCount?: number | string;
@@ -29,6 +33,7 @@ const writtenShape = z
     columns: namesShape,
     typeColumn: z.string().optional(),
     references: z.union([z.string(), byName(z.string())], "expected a table, or a table for each type"),
+    parentColumns: namesShape.optional(),
     expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
   })
   .refine(
@@ -38,6 +43,10 @@ const writtenShape = z
   .refine(
     ({ typeColumn, references }) => typeColumn !== undefined || typeof references === "string",
     'a key that refers to several tables needs a "typeColumn" that chooses among them',
+  )
+  .refine(
+    ({ typeColumn, parentColumns }) => typeColumn === undefined || parentColumns === undefined,
+    'a key with a "typeColumn" refers to primary keys, and takes no "parentColumns"',
   )
   .refine(
     ({ typeColumn, columns }) => typeColumn === undefined || !columns.includes(typeColumn),
@@ -65,9 +74,9 @@ export function writeForeignKeys(keys: readonly DeclaredKey[]): (ForeignKeySchem
     pushTo(groups, group, key);
   }
   return [...groups.values()].map((group) => {
-    const [{ columns, references, type, expectedCount }] = group;
+    const [{ columns, references, parentColumns, type, expectedCount }] = group;
     const count = expectedCount === undefined ? {} : { expectedCount };
-    if (type === undefined) return { columns, references, ...count };
+    if (type === undefined) return { columns, references, ...(parentColumns && { parentColumns }), ...count };
     const tables = Object.fromEntries(group.map((key) => [key.type, key.references]));
     return { columns: columns.slice(0, -1), typeColumn: columns.at(-1), references: tables, ...count };
   });

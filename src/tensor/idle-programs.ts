@@ -7,7 +7,7 @@ interface Releasable {
   release(): Promise<void>;
 }
 
-const MOST_IDLE = 0;
+const MOST_IDLE = 32;
 
 /** The least recently used first. */
 const idle: { readonly owner: WeakRef<object>; readonly name: string; readonly program: Releasable }[] = [];

@@ -5,6 +5,7 @@ import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
 import { input, mapNamed, type Named, type Shape, sizeOf, type Tensor } from "./graph.js";
+import { countIdlePrograms } from "./idle-programs.js";
 import { encodeOnnx, inputName, outputName } from "./onnx.js";
 import { explainMissingRuntime } from "./platform.js";
 import { type EncodedGraph, openOnWorkers } from "./workers.js";
@@ -57,7 +58,7 @@ export interface Program<Data extends TensorData = Float32Array> {
 const open = { programs: 0, buffers: 0 };
 
 /** Programs not yet released, and GPU buffers not yet freed. Tests check these for leaks. */
-export const countOpenPrograms = (): number => open.programs;
+export const countOpenPrograms = (): number => open.programs - countIdlePrograms();
 export const countOpenBuffers = (): number => open.buffers;
 
 export function free(values: Named<TensorData>): void {

@@ -60,7 +60,7 @@ const PROBES: Record<OptionName, unknown> = {
   ...{ findRules: false, trainRows: 100, preset: "default", steps: 3, maxTime: 1e-6, resume: true },
   ...{ onlyNew: true, bestGuess: true, draws: 2, dryRun: true, signal: AbortSignal.abort() },
   ...{ hideRare: 1000, strict: true, report: MISSING, set: "nope=1" },
-  ...{ config: MISSING },
+  ...{ config: MISSING, writeConfig: MISSING, types: MISSING },
   ...{ queue: "nope", folder: "nope", queueTimeout: 1, parts: 2 },
   ...{ entity: "nope", order: "nope", entities: 3, continue: MISSING, ahead: 2, histories: EXEMPT },
   // These have tests of their own: they are slow, need a server, or say how a job runs and not what it gives.

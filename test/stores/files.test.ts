@@ -42,9 +42,12 @@ describe("a SQLite source", () => {
         INSERT INTO a VALUES (1, 'x', '{}', 1), (2, 'y', '{}', 0);`),
     );
     expect(declarations.get("a")?.unique).toEqual([["code"], ["code", "live"]]);
-    expect(warnings.join("\n")).toMatch(
-      /index "one_live".*\n.*json_valid.*\n"code" of table "b" refers to a second key/,
-    );
+    expect(warnings.join("\n")).toMatch(/index "one_live".*\n.*json_valid.*$/);
+    expect(declarations.get("b")?.foreignKeys).toContainEqual({
+      columns: ["code"],
+      references: "a",
+      parentColumns: ["code"],
+    });
   });
 
   test("is read with its write-ahead log, and left alone", async () => {

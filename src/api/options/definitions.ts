@@ -102,6 +102,8 @@ export const OPTIONS = {
       inspect: { help: "write the full schema, as a start for corrections" },
     },
   },
+  writeConfig: { ...someText("<file>"), commands: ["inspect"], help: "write a first file for --config" },
+  types: { ...someText("<file>"), commands: ["inspect"], help: "write the TypeScript types of the generated tables" },
   replace: {
     ...BOOLEAN,
     commands: [...JOBS, "write"],

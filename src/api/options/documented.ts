@@ -9,6 +9,10 @@ export interface DocumentedOptions {
    * In `inspect`: write the full schema, as a start for corrections.
    */
   output?: unknown;
+  /** Write a first file for --config. */
+  writeConfig?: unknown;
+  /** Write the TypeScript types of the generated tables. */
+  types?: unknown;
   /** Replace the rows of database tables that already hold some. */
   replace?: unknown;
   /** The SQL of a .sql output: postgres, mysql or sqlite. Default: the source's. */

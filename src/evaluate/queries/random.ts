@@ -65,13 +65,10 @@ function buildView(table: QueryTable, links: readonly Link[], name: string, tabl
       };
     }),
   );
-  const joins = links.map(({ columns, parent, type }, i) => {
+  const joins = links.map(({ columns, parentKey, type }, i) => {
     // The ids of a polymorphic key may be numbers for one table and text for another.
     const cast = type ? "::VARCHAR" : "";
-    const theirs = [
-      ...parent.primaryKey.map((position) => column(i + 1, position) + cast),
-      literal(String(type?.name)),
-    ];
+    const theirs = [...parentKey.map((position) => column(i + 1, position) + cast), literal(String(type?.name))];
     const matches = columns.map((position, at) => `${column(0, position)}${cast} = ${theirs[at]}`);
     return ` JOIN ${sqlName(members[i + 1].name)} t${i + 1} ON ${matches.join(" AND ")}`;
   });

@@ -54,12 +54,15 @@ function distinctNames(names: readonly string[]): string[] {
 function sqlType({ relation, tables }: EvaluationSubject, position: number): keyof typeof CONVERSIONS {
   // A foreign key gets the type of its parent's key, so that `7` and `007` join if they are the same key.
   const link = relation.toParents.find(({ columns }) => columns.includes(position));
+  const referring = relation.fromChildren.find(({ parentKey }) => parentKey.includes(position));
   const isWholeKey = link
-    ? link.parent.index.asNumbers[link.columns.indexOf(position)]
-    : relation.index.asNumbers[relation.primaryKey.indexOf(position)];
+    ? link.index.asNumbers[link.columns.indexOf(position)]
+    : referring
+      ? referring.index.asNumbers[referring.parentKey.indexOf(position)]
+      : relation.index.asNumbers[relation.primaryKey.indexOf(position)];
   const isWhole = (): boolean =>
     listSides(tables).every(({ columns }) => presentCells(columns[position]).every(fitsBigint));
-  if (relation.isKey(position)) return isWholeKey && isWhole() ? "BIGINT" : "VARCHAR";
+  if (referring || relation.isKey(position)) return isWholeKey && isWhole() ? "BIGINT" : "VARCHAR";
   return SQL_TYPES[tables.real.columns[position].schema.type] ?? "VARCHAR";
 }
 

@@ -6,6 +6,7 @@ import { quote, quoteAll } from "../../base/text.js";
 import { bind } from "../../expression/bind.js";
 import { checkTypes } from "../../expression/evaluate.js";
 import { parseExpression } from "../../expression/expression.js";
+import type { DeclaredKey } from "../../schema/foreign-keys.js";
 import type { Declaration } from "../../schema/schema.js";
 import { UNREAD_KEY } from "../../schema/unread-key.js";
 import type { Column } from "../../table/column.js";
@@ -35,12 +36,22 @@ function referredKey(table: SqlTable, catalogue: Catalogue): string[] | undefine
   return own && keys.some((key) => areSame(key.parentColumns, own)) ? own : (keys[0]?.parentColumns ?? own);
 }
 
-/** A foreign key's columns in the order of its parent's key. Undefined for one that generated rows do not follow. */
-export function followedColumns(key: SqlForeignKey, catalogue: Catalogue): string[] | undefined {
+/** A foreign key as it is declared. Undefined for one that generated rows do not follow. */
+export function followedKey(key: SqlForeignKey, catalogue: Catalogue): DeclaredKey | undefined {
   const parent = catalogue.tables.find((table) => nameOf(table) === key.parent);
   const referred = parent && referredKey(parent, catalogue);
-  if (!referred || !areSame(referred, key.parentColumns)) return undefined;
-  return referred.map((name) => key.columns[key.parentColumns.indexOf(name)]);
+  if (!referred) return undefined;
+  const { columns, parent: references, parentColumns } = key;
+  if (areSame(referred, parentColumns))
+    return { columns: referred.map((name) => columns[parentColumns.indexOf(name)]), references };
+  // MySQL lets a foreign key refer to the columns of any index.
+  const indexed = parent.indexes.filter(({ unique }) => unique).map(({ body }) => readIndex(body, catalogue.engine));
+  const plain = indexed.map((index) =>
+    index?.rest.length === 0 ? index.terms.map(([first]) => findNamed(parent.columns, first.text)?.name ?? "") : [],
+  );
+  const unique = [...[parent.primaryKey ?? [], parent.unique].flat().map((each) => each.columns), ...plain];
+  const isUnique = unique.some((names) => names.length > 0 && names.every((name) => parentColumns.includes(name)));
+  return isUnique ? { columns, references, parentColumns } : undefined;
 }
 
 /** Most types are left to inference, which also looks for personal data and for numbers that are codes. */
@@ -199,12 +210,14 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
 
   const foreignKeys: NonNullable<Declaration["foreignKeys"]> = [];
   for (const key of table.foreignKeys) {
-    const followed = followedColumns(key, catalogue);
+    const followed = followedKey(key, catalogue);
     if (followed) {
-      const isKnown = foreignKeys.some((other) => other.references === key.parent && areSame(other.columns, followed));
-      if (!isKnown) foreignKeys.push({ columns: followed, references: key.parent });
+      const isKnown = foreignKeys.some(
+        (other) => other.references === key.parent && areSame(other.columns, followed.columns),
+      );
+      if (!isKnown) foreignKeys.push(followed);
     } else if (findNamed(catalogue.tables, key.parent)) {
-      const fault = `refers to a second key of table ${quote(key.parent)}, which is`;
+      const fault = `refers to columns of table ${quote(key.parent)} that are not unique, which is`;
       unsupported(quoteAll(key.columns), fault, "it is generated like any other column");
     } else {
       // The parent is not read, so only the real values are known to exist in it.

@@ -71,7 +71,8 @@ export function catalogueOfRows(
     const key = declarations
       .get(table)
       ?.foreignKeys?.find(({ columns, type }) => type === undefined && columns.includes(column));
-    const referred = key && declarations.get(key.references)?.primaryKey?.[key.columns.indexOf(column)];
+    const referred =
+      key && (key.parentColumns ?? declarations.get(key.references)?.primaryKey)?.[key.columns.indexOf(column)];
     if (key && referred !== undefined && spools.has(key.references) && depth < spools.size) {
       return typeOf(key.references, referred, depth + 1);
     }
@@ -87,8 +88,8 @@ export function catalogueOfRows(
       primaryKey: primaryKey && { columns: primaryKey },
       unique: unique.map((columns) => ({ columns })),
       checks: [],
-      foreignKeys: foreignKeys.flatMap(({ columns, references, type }) => {
-        const parentColumns = declarations.get(references)?.primaryKey;
+      foreignKeys: foreignKeys.flatMap(({ columns, references, parentColumns: named, type }) => {
+        const parentColumns = named ?? declarations.get(references)?.primaryKey;
         // SQL has no polymorphic keys.
         return parentColumns && type === undefined ? [{ columns, parent: references, parentColumns }] : [];
       }),

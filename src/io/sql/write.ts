@@ -14,7 +14,7 @@ import { createScratchFolder } from "../temporary.js";
 import type { Catalogue, SqlTable } from "./catalogue.js";
 import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
-import { checksOf, followedColumns } from "./declarations.js";
+import { checksOf, followedKey } from "./declarations.js";
 import { type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TargetEngine, type TypedRow } from "./engine.js";
 import { explainSqlError } from "./errors.js";
 import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./inferred-types.js";
@@ -102,7 +102,7 @@ class Transaction {
   #withKeysThatHold(table: SqlTable, catalogue: Catalogue, present: Catalogue, creator: SchemaCreator): SqlTable {
     const foreignKeys = table.foreignKeys.filter((key) => {
       const isWritten = this.plan.names.includes(key.parent);
-      if (isWritten && (this.plan.isCopy || followedColumns(key, catalogue))) return true;
+      if (isWritten && (this.plan.isCopy || followedKey(key, catalogue))) return true;
       if (!isWritten && findNamed(present.tables, key.parent)) return true;
       const reason = isWritten ? "generated rows do not follow it" : `it has no table ${quote(key.parent)}`;
       creator.leaveOut(`the foreign key on ${quoteAll(key.columns)} of ${describeTable(table)}`, reason, table);

@@ -87,6 +87,8 @@ function shapeOf({ tables, declarations }: Database, kept: ReadonlySet<string>) 
       if (kept.has(name)) continue;
       if (key.type !== undefined)
         throw invalidData(`${COVERED}, and ${subject} refers to several tables; leave its table out with --table`);
+      if (key.parentColumns)
+        throw invalidSchema(`${COVERED} by primary keys, and ${subject} refers to other columns; leave its table out`);
       if (declarations.get(key.references)?.primaryKey?.length !== key.columns.length)
         throw invalidSchema(
           `${subject} does not fit a "primaryKey" of table ${quote(key.references)}; declare one with as many columns`,

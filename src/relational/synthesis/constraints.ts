@@ -14,7 +14,7 @@ import { crossConstraints, supportOf } from "../facts/constraints.js";
 import { orderColumns } from "../history/spec.js";
 import type { TableRows, Tables } from "./rows.js";
 import { headingOf } from "./rules.js";
-import type { DatabaseModel, LearnedTable, RelationSpec } from "./spec.js";
+import { type DatabaseModel, type LearnedTable, parentKeyOf, type RelationSpec } from "./spec.js";
 
 /** Whether a column's fake values never repeat, in any chunk. */
 export function isFresh({ columns, filled }: RelationSpec, position: number): boolean {
@@ -30,8 +30,9 @@ export function uniqueSpecs({ unique, partialKeys = [] }: RelationSpec): UniqueS
 export function storedPaths(specs: readonly RelationSpec[]): KeyPaths {
   const linked = specs.map((spec) => {
     const { name, links, columns: headings, primaryKey } = spec;
-    const keys = links.map(({ columns, parent, type }) => {
-      const referenced = { table: specs[parent].name, columns: specs[parent].primaryKey };
+    const keys = links.map((link) => {
+      const { columns, parent, type } = link;
+      const referenced = { table: specs[parent].name, columns: parentKeyOf(link, specs[parent]) };
       return new ForeignKey({ table: name, columns }, referenced, headings, type);
     });
     return { ...headingOf(spec), primaryKey, keys };

@@ -96,7 +96,7 @@ const GUIDED_PASSES = 3;
 
 /**
  * Enforces a table's constraints, and returns the violations that are left. The first pass comes before the table has
- * children or late keys, and leaves out what depends on those. In later passes children refer to its primary key.
+ * children or late keys, and leaves out what depends on those. In later passes children refer to its keys.
  */
 export async function enforceOn(
   tables: Tables,
@@ -111,6 +111,10 @@ export async function enforceOn(
   const isPending = (position: number): boolean =>
     late.includes(position) && spec.filled.includes(position) && !early.includes(position);
   const isFirstPass = pass === 0;
+  const secondKeys = tables.flatMap((each) =>
+    each.spec.links.flatMap((link) => (link.parent === index && link.parentKey) || []),
+  );
+  const referred = [...spec.primaryKey, ...secondKeys];
   const isCopy = (position?: number): boolean => spec.copies.some(({ column }) => column === position);
   const constraints = sampling.constraints.flatMap((constraint) => {
     const { kind, columns, target, isLate, inputs } = constraint;
@@ -118,9 +122,7 @@ export async function enforceOn(
     if (kind === "foreign key" || kind === "condition") return [];
     if (kind === "unique" && columns.length === 1 && isFresh(spec, columns[0])) return [];
     if (isFirstPass) return isLate || columns.some(isPending) || (inputs && isCopy(target)) ? [] : constraint;
-    return constraint.compute && spec.primaryKey.includes(target ?? -1)
-      ? { ...constraint, compute: undefined }
-      : constraint;
+    return constraint.compute && referred.includes(target ?? -1) ? { ...constraint, compute: undefined } : constraint;
   });
   // A parent may steer its children to a total that its rules forbid, so in the end they are redrawn unguided.
   const guidance = rejected && pass > GUIDED_PASSES ? 0 : sampling.guidance;
@@ -133,7 +135,7 @@ export async function enforceOn(
   const linked = history ? [...linkedColumns(history), ...hiddenColumns(history)] : [];
   const relied = [...(isFirstPass ? [] : boundingColumns(tables, index)), ...linked];
   const ruled = constraints.flatMap(({ kind, columns }) => (kind === "history" ? columns : []));
-  const fixed = [...(isFirstPass ? [] : spec.primaryKey), ...(time === undefined ? [] : [time]), ...ruled];
+  const fixed = [...(isFirstPass ? [] : referred), ...(time === undefined ? [] : [time]), ...ruled];
   const block = blockOfTables(tables);
   const task = { table: spec.name, constraints, block, isFirstPass: isFirstPass && !history, fixed, relied, rejected };
   const { rows: table, unmet } = await enforceWithModel(sampling.model, plan, task, run);

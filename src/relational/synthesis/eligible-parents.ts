@@ -9,6 +9,7 @@ import { quantitiesOf } from "../../constraints/quantities.js";
 import { describeConstraint } from "../../constraints/verify.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Cell } from "../../table/column.js";
+import { nullTest } from "../../table/spelling.js";
 import { blockOfTables } from "./constraints.js";
 import { writeKey } from "./linking.js";
 import type { Tables } from "./rows.js";
@@ -52,9 +53,15 @@ export async function eligibleParents(
   wanted: Wanted,
 ): Promise<Uint8Array | undefined> {
   const { spec, index } = rows;
-  const { parent, columns } = spec.links[link];
+  const { parent, columns, parentKey = [] } = spec.links[link];
   const { count } = tables[parent];
-  if (!wanted.constraints.some(isDeclared) || count === 0) return undefined;
+  const eligible = new Uint8Array(count).fill(1);
+  // Unlike a primary key, another unique key may be null, and no child can name that row.
+  for (const { cells, codes, schema } of parentKey.map((position) => tables[parent].columns[position])) {
+    const isNull = nullTest(schema);
+    for (const row of rowsWhere(count, (each) => isNull(cells[codes[each]]))) eligible[row] = 0;
+  }
+  if (!wanted.constraints.some(isDeclared) || count === 0) return eligible.includes(0) ? eligible : undefined;
   const trial = TableRows.blank(spec, index, count);
   trial.parents[link] = byIdentity(count).groupOf;
   writeKey(tables, trial, link);
@@ -72,7 +79,6 @@ export async function eligibleParents(
     dates.push(column);
   }
   const known = [...columns, ...copied];
-  const eligible = new Uint8Array(count).fill(1);
   for (const constraint of wanted.constraints) {
     const isDecided = isDeclared(constraint) && constraint.columns.every((position) => known.includes(position));
     if (!isDecided && !(constraint.kind === "follows" && dates.includes(constraint.target))) continue;

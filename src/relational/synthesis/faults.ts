@@ -6,7 +6,7 @@ import { idsOf } from "../../constraints/polymorphic.js";
 import { historyFits } from "../history/spec.js";
 import { contextOf } from "./context.js";
 import { TableRows, type Tables } from "./rows.js";
-import type { LearnedTable, LinkSpec, RelationSpec, SourceSpec } from "./spec.js";
+import { type LearnedTable, type LinkSpec, parentKeyOf, type RelationSpec, type SourceSpec } from "./spec.js";
 
 const within = ({ columns }: RelationSpec, ...positions: readonly number[]): boolean =>
   positions.every((position) => position < columns.length);
@@ -20,8 +20,9 @@ function linkFits(specs: readonly RelationSpec[], index: number, link: LinkSpec,
     parent !== undefined &&
     (link.parent >= index || at === 0 || spec.links[at - 1].parent < index) &&
     (!spec.kept || parent.kept !== undefined) &&
-    idsOf(link).length === parent.primaryKey.length &&
-    parent.primaryKey.length > 0 &&
+    idsOf(link).length === parentKeyOf(link, parent).length &&
+    parentKeyOf(link, parent).length > 0 &&
+    parentKeyOf(link, parent).every((position) => position < parent.shown) &&
     columns.length === link.spellings.length &&
     within(spec, ...columns, tree?.depth ?? 0, counter?.column ?? 0) &&
     within(parent, link.count, ...link.summaries, ...agreements.map(({ partner }) => partner)) &&

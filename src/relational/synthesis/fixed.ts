@@ -3,7 +3,7 @@
 import { indices } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { nearestNames, quote, quoteAll } from "../../base/text.js";
-import { describeColumns, indexKeys, type KeyIndex, lookUp, ORPHAN } from "../../constraints/keys.js";
+import { describeColumns, indexKeys, indexRows, type KeyIndex, lookUp, ORPHAN } from "../../constraints/keys.js";
 import { findParents } from "../../constraints/polymorphic.js";
 import type { Term } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
@@ -23,9 +23,10 @@ export function keptRows(spec: RelationSpec, index: number): TableRows {
 
 /** Each row's parent by the cells that its key has already. */
 export function resolveKey(tables: Tables, rows: TableRows, link: number): Int32Array {
-  const { columns, parent, type } = rows.spec.links[link];
+  const { columns, parent, parentKey, type } = rows.spec.links[link];
   const keyColumns = columns.map((position) => rows.columns[position]);
-  const parentOf = findParents(indexOf(tables[parent]), keyColumns, type);
+  const index = parentKey ? indexRows(parentKey.map((at) => tables[parent].columns[at])) : indexOf(tables[parent]);
+  const parentOf = findParents(index, keyColumns, type);
   const orphan = parentOf.indexOf(ORPHAN);
   if (orphan >= 0 && rows.given.size > 0) {
     const value = keyColumns.map((column) => quote(cellAt(column, orphan))).join(", ");

@@ -76,8 +76,8 @@ function mustDiffer({ term, positions }: Rule, keys: readonly Link[]): boolean {
 
 /** How the key `at` compares with the earlier keys to the same table. */
 function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[]): LinkSpec["contrasts"] {
-  const { parent, parentOf } = links[at];
-  const keyOf = (row: number) => cellAt(parent.real.columns[parent.primaryKey[0]], row);
+  const { parent, parentOf, parentKey } = links[at];
+  const keyOf = (row: number) => cellAt(parent.real.columns[parentKey[0]], row);
   return links.slice(0, at).flatMap((other, link): LinkSpec["contrasts"] => {
     if (other.parent !== parent || other.alternatives.includes(links[at])) return [];
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && other.parentOf[row] >= 0);
@@ -85,7 +85,7 @@ function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[
       return rules.some((rule) => mustDiffer(rule, [links[at], other])) ? [{ link, is: "other" }] : [];
     }
     const signs = new Set(Array.from(rows, (row) => compareKeys(keyOf(parentOf[row]), keyOf(other.parentOf[row]))));
-    const isOrdered = signs.size === 1 && rows.length >= LEAST_EXPECTED && parent.primaryKey.length === 1;
+    const isOrdered = signs.size === 1 && rows.length >= LEAST_EXPECTED && parentKey.length === 1;
     return [{ link, is: isOrdered ? (signs.has(-1) ? "less" : "greater") : "other" }];
   });
 }
@@ -94,9 +94,9 @@ function findContrasts(links: readonly Link[], at: number, rules: readonly Rule[
 function originsOf(relation: Relation, position: number): Set<TypedColumn> {
   const origins = new Map([[relation.real.columns[position], relation]]);
   for (const [column, { toParents, real }] of origins) {
-    for (const { columns, parent } of toParents.filter(({ type }) => !type)) {
+    for (const { columns, parent, parentKey } of toParents.filter(({ type }) => !type)) {
       const place = columns.indexOf(real.columns.indexOf(column));
-      if (place >= 0) origins.set(parent.real.columns[parent.primaryKey[place]], parent);
+      if (place >= 0) origins.set(parent.real.columns[parentKey[place]], parent);
     }
   }
   return new Set(origins.keys());
@@ -104,11 +104,12 @@ function originsOf(relation: Relation, position: number): Set<TypedColumn> {
 
 /** Keys of the parent that always equal one that the row has already, as an address and its order have one customer. */
 function findAgreements(links: readonly Link[], at: number, order: readonly Relation[]): LinkSpec["agreements"] {
-  const { child, parent, parentOf, columns } = links[at];
+  const { child, parent, parentOf, columns, parentKey } = links[at];
   const late = isLate(links[at], order);
-  const earlyKeys = ({ real, primaryKey, toParents }: Relation): number[] => {
+  const earlyKeys = ({ real, primaryKey, toParents, fromChildren }: Relation): number[] => {
     const keys = [
       ...primaryKey,
+      ...fromChildren.flatMap((link) => link.parentKey),
       ...toParents.flatMap((link) => (isLate(link, order) || link.type ? [] : link.columns)),
     ];
     return [...real.columns.keys()].filter((position) => keys.includes(position));
@@ -122,8 +123,8 @@ function findAgreements(links: readonly Link[], at: number, order: readonly Rela
     const rows = indices(parentOf.length).filter((row) => parentOf[row] >= 0 && rowOf[row] >= 0);
     const pairs = earlyKeys(relation).flatMap((own) => earlyKeys(parent).map((partner) => ({ link, own, partner })));
     return pairs.filter(({ own, partner }) => {
-      const column = link === undefined ? own : links[link].columns[relation.primaryKey.indexOf(own)];
-      if (column !== undefined && column === columns[parent.primaryKey.indexOf(partner)]) {
+      const column = link === undefined ? own : links[link].columns[links[link].parentKey.indexOf(own)];
+      if (column !== undefined && column === columns[parentKey.indexOf(partner)]) {
         return link === undefined || !late;
       }
       // Ids that were merely counted up in step say nothing about new ones.
@@ -151,6 +152,7 @@ export function studyLink(links: readonly Link[], at: number, order: readonly Re
     type: link.type,
     spellings: fitLinkSpellings(link),
     parent: order.indexOf(parent),
+    ...(!link.isToPrimaryKey && { parentKey: [...link.parentKey] }),
     count: 0,
     summaries: [],
     histogram: [...histogram],

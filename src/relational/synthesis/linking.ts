@@ -17,7 +17,7 @@ import type { ChildCounts } from "./allocation.js";
 import { clashesOf } from "./compatible-parents.js";
 import { ownGroupings, partnerGroupings } from "./context.js";
 import { placesAmong, type TableRows, type Tables } from "./rows.js";
-import type { AffinitySpec } from "./spec.js";
+import { type AffinitySpec, parentKeyOf } from "./spec.js";
 
 /** Draws a partner's group for an own group, in proportion to the real rows of each pair. */
 function suggester(pairs: AffinitySpec["pairs"]): Affinity["suggest"] {
@@ -122,7 +122,7 @@ function treeRanks(
 function prohibitions(rows: TableRows, link: number, parent: TableRows, options: Uint8Array): Pairing["forbids"] {
   const { contrasts } = rows.spec.links[link];
   const nullParent = parent.count;
-  const keyOf = (row: number): Cell => cellAt(parent.columns[parent.spec.primaryKey[0]], row);
+  const keyOf = (row: number): Cell => cellAt(parent.columns[parentKeyOf(rows.spec.links[link], parent.spec)[0]], row);
   return (row, candidate) => {
     if (!(options[row] & (candidate === nullParent ? MAY_BE_NULL : MAY_HAVE_PARENT))) return true;
     if (candidate === nullParent) return false;
@@ -206,7 +206,9 @@ export function writeKey(tables: Tables, rows: TableRows, link: number): void {
   for (const [i, position] of columns.entries()) {
     const isType = type !== undefined && i === columns.length - 1;
     const own = rows.columns[position];
-    const key = isType ? repeatCell(type.name, parent.count) : parent.columns[parent.spec.primaryKey[i]];
+    const key = isType
+      ? repeatCell(type.name, parent.count)
+      : parent.columns[parentKeyOf(rows.spec.links[link], parent.spec)[i]];
     const [spell, isNull] = [keySpeller(spellings[i]), nullTest(own.schema)];
     const cells = key.cells.map(spell);
     const isShared = rows.spec.links.slice(0, link).some((earlier) => earlier.columns.includes(position));

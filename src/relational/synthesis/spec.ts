@@ -36,6 +36,8 @@ const linkShape = z.strictObject({
   type: keyTypeShape.optional(),
   spellings: z.array(keySpellingShape),
   parent: positionShape,
+  /** The parent's columns that it refers to, unless they are its primary key. */
+  parentKey: positions.min(1).optional(),
   /** The hidden columns of the parent that hold its number of children, and that summarise them. */
   count: positionShape,
   summaries: positions,
@@ -132,6 +134,11 @@ export const relationShape = z.strictObject({
 });
 export type RelationSpec = z.infer<typeof relationShape>;
 export type FactSpecs = Pick<RelationSpec, "copies" | "gaps" | "totals" | "serials" | "across">;
+
+/** The positions in its `parent` that a key refers to. */
+export function parentKeyOf({ parentKey }: LinkSpec, parent: RelationSpec): number[] {
+  return parentKey ?? parent.primaryKey;
+}
 
 export const factShape = z.strictObject({
   kind: z.enum(FACT_KINDS),

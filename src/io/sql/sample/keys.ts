@@ -29,7 +29,7 @@ export function referenceOf(
   declarations: Declarations,
 ): Reference | undefined {
   const parent = tables.find((table) => nameOf(table) === key.references);
-  const parentColumns = declarations.get(key.references)?.primaryKey ?? [];
+  const parentColumns = key.parentColumns ?? declarations.get(key.references)?.primaryKey ?? [];
   const columns = key.type === undefined ? key.columns : key.columns.slice(0, -1);
   const hasAll = (table: SqlTable, names: readonly string[]): boolean =>
     names.every((name) => table.columns.some((column) => column.name === name));
