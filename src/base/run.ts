@@ -63,6 +63,8 @@ export class Run {
   /** Where rows are buffered for an output that must be written all at once. Default: the system's folder. */
   temporaryFolder: string | undefined;
   checkpoint: Checkpoint | undefined;
+  /** The locale that is chosen for all fake values, in place of each column's own. */
+  locale: string | undefined;
 
   constructor(private readonly options: RunOptions & { device?: Device | "auto" } = {}) {
     this.threads = options.threads;

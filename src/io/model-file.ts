@@ -6,6 +6,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
+import { isSoundAgreement } from "../pii/agreement.js";
 import { haveSoundRepeats } from "../pii/placeholders.js";
 import { type PrivacyStatement, statementShape } from "../privacy/statement.js";
 import { fitsSplit, type HistoryModel, splitShape } from "../relational/entities/split.js";
@@ -145,7 +146,11 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   if (
     new Set(faked).size < faked.length ||
     !haveSoundRepeats(spec.standIns) ||
-    faked.some((position) => position >= spec.columns.length)
+    faked.some((position) => position >= spec.columns.length) ||
+    !isSoundAgreement(
+      spec.standIns.filter((fake) => fake.kind === "text"),
+      spec.columns,
+    )
   ) {
     return "its fake values do not match its columns";
   }

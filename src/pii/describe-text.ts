@@ -2,15 +2,18 @@
 
 import { countBy } from "../base/arrays.js";
 import { holdsMarkedSecret, holdsSecret } from "../base/secrets.js";
-import type { Fake } from "../table/column-schema.js";
+import { type Fake, isPersonalFake, type PersonalFake } from "../table/column-schema.js";
+import { MONTHS } from "../table/date-pattern.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN } from "./check-digits.js";
+import { dateForms, isMonthName, isPlainDate } from "./date-forms.js";
 import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
 import { DURATION, IPV4 } from "./identifier.js";
+import { EAST_ASIAN_NAME, handleForm } from "./identity/name-parts.js";
 import { findMentions, mentionIn } from "./mentions.js";
 import { EMAIL, shareMatching } from "./personal.js";
 import { secretForms } from "./secret-forms.js";
-import { ADDRESS_PART, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
+import { ADDRESS_PART, PARTICLE, STREET, STREET_ENDING, TITLE } from "./vocabulary.js";
 
 /** Longer text is described by its length alone, since the lengths of its words could give it away. */
 const LONGEST_CODE = 130;
@@ -29,15 +32,20 @@ function proseForm(text: string): string {
 const wordForm = (word: string, symbol: string): string =>
   word.length === 1 && /\p{LC}/u.test(word) ? lettersForm(word) : `{${inCaseOf(word, symbol)}}`;
 
+const isFixed = (word: string): boolean => TITLE.test(word) || PARTICLE.test(word);
+
 /** The form of a person's name. The last name comes before a comma, or else last in its part of the text. */
 function nameForm(text: string, only?: "First" | "Last"): string {
+  const [, family, space] = EAST_ASIAN_NAME.exec(text) ?? [];
+  if (family && !only) return `{Last}${space}{First}`;
+  if (/^M\. \S+ \S/.test(text)) return `M. ${nameForm(text.slice(3), only)}`;
   const joined = text.replace(/(?<=\p{L})['’](?=\p{L})/gu, "");
   const isInverted = /^[^,(]+, *(?!jr|sr|ii|phd|md)\p{L}/iu.test(joined);
   const forms = joined.split(/(?=[,(])/).map((part, place) => {
-    const count = (part.match(/[\p{L}\p{M}]+/gu) ?? []).filter((word) => !TITLE.test(word)).length;
+    const count = (part.match(/[\p{L}\p{M}]+/gu) ?? []).filter((word) => !isFixed(word)).length;
     let seen = 0;
     return maskRuns(part, (word) => {
-      if (TITLE.test(word) && (count > 0 || place > 0)) return word;
+      if (isFixed(word) && (count > 0 || place > 0)) return word;
       const isLast = isInverted && place < 2 ? place === 0 : ++seen === count && count > 1;
       return wordForm(word, only ?? (isLast ? "Last" : "First"));
     });
@@ -66,11 +74,23 @@ function phoneForm(text: string): string {
   return prefix + maskRuns(rest, letters, digits);
 }
 
+/** Keeps the first free digit of phone numbers if nearly all have the same, as mobile numbers do. */
+function withSharedDigit(forms: readonly string[], values: readonly string[]): string[] {
+  const digits = forms.map((form, i) => values[i][form.indexOf("{")] ?? "");
+  const isShared = commonTest(digits, values.length, 0.9);
+  const keep = (digit: string) => (_: string, length: string) =>
+    digit + (length === "1" ? "" : `{d${Number(length) - 1}}`);
+  return forms.map((form, i) =>
+    /\d/.test(digits[i]) && isShared(digits[i]) ? form.replace(/(?<=^[^{]*)\{[nt](\d+)\}/, keep(digits[i])) : form,
+  );
+}
+
 function addressForm(text: string): string {
   return maskRuns(text, (word) => {
     if (STREET.test(word) || ADDRESS_PART.test(word)) return word;
     const ending = STREET_ENDING.exec(word)?.[0] ?? "";
-    return word.length <= 2 ? lettersForm(word) : wordForm(word, "Last") + ending;
+    if (ending === word) return word;
+    return word.length <= 2 && /\p{LC}/u.test(word) ? lettersForm(word) : wordForm(word, "Last") + ending;
   });
 }
 
@@ -87,6 +107,9 @@ function numberForm(text: string, prefix = ""): string {
 const cardForm = (text: string): string => numberForm(text, /^\d\d(?=.{10})/.exec(text)?.[0]);
 
 const YEAR = "{1950-2004}";
+/** An area, a date of birth and a serial number. */
+const CHINESE_ID = /^\d{6}(?:19|20)\d{9}[\dX]$/;
+const ENGLISH_MONTH = anyWord(MONTHS.map((month) => `${month.slice(0, 3)}(?:${month.slice(3)})?`).join(" "));
 
 /** A number of up to 12 may be a day or a month, and is valid as either. */
 function datePartForm(run: string): string {
@@ -103,6 +126,7 @@ function birthForm(text: string): string {
   if (digits === undefined) {
     const word = (run: string): string => {
       if (/^(?:t|z|st|nd|rd|th|am|pm|utc)$/i.test(run)) return run.replace(/^(?:st|nd|rd)$/i, "th");
+      if (/^(?:de|[年月日])$/.test(run) || (isMonthName(run) && !ENGLISH_MONTH.test(run))) return run;
       return run.length < 3 ? lettersForm(run) : `{${inCaseOf(run, "month")}${run.length === 3 ? 3 : ""}}`;
     };
     return maskRuns(text, word, datePartForm);
@@ -132,17 +156,26 @@ function ipForm(text: string): string {
 }
 
 /** For each kind: the form of a value, a test of real values, and the default form for a column in which too few pass it. */
-const PERSONAL: Readonly<Record<Fake, { formOf(text: string): string; fits: RegExp; usual: string }>> = {
+const PERSONAL: Readonly<Record<PersonalFake, { formOf(text: string): string; fits: RegExp; usual: string }>> = {
   name: { formOf: nameForm, fits: /^\D+$/, usual: "{First} {Last}" },
   firstName: { formOf: (text) => nameForm(text, "First"), fits: /^\D+$/, usual: "{First}" },
   lastName: { formOf: (text) => nameForm(text, "Last"), fits: /^\D+$/, usual: "{Last}" },
   email: { formOf: emailForm, fits: /@/, usual: "{first}.{last}@{domain}" },
+  username: {
+    formOf: (text) => handleForm(text.replace(/\s+/g, "."), { first: "", last: "" }, () => false),
+    fits: /\p{L}/u,
+    usual: "{first}.{last}",
+  },
   phone: { formOf: phoneForm, fits: /(?:\d\D{0,3}){6}/, usual: "{t3}-{t3}-{d4}" },
-  address: { formOf: addressForm, fits: /\S \S/, usual: "{n3} {Last} Street" },
+  address: { formOf: addressForm, fits: /\S \S|\p{L}{7}|\p{Lo}{2}/u, usual: "{n3} {Last} Street" },
   card: { formOf: cardForm, fits: /(?:[\d*x•][ -]?){12}/i, usual: "4{d15}" },
   iban: { formOf: (text) => numberForm(text, IBAN.test(text) ? text.slice(0, 2) : ""), fits: IBAN, usual: "DE{d20}" },
   account: { formOf: numberForm, fits: /\d/, usual: "{n10}" },
-  nationalId: { formOf: numberForm, fits: /\d/, usual: "{n3}-{d2}-{d4}" },
+  nationalId: {
+    formOf: (text) => (CHINESE_ID.test(text) ? `{11-15}0{n1}0{n1}${YEAR}{01-12}{01-28}{d4}` : numberForm(text)),
+    fits: /\d/,
+    usual: "{n3}-{d2}-{d4}",
+  },
   birthDate: { formOf: birthForm, fits: /\d\d/, usual: `${YEAR}-{01-12}-{01-28}` },
   secret: { formOf: (text) => secretForms([text])[0], fits: /./, usual: "{m32}" },
   ip: { formOf: ipForm, fits: /\d[.:-]|\d{7}/, usual: ipForm("1.1.1.1") },
@@ -187,8 +220,12 @@ function urlForms(values: readonly string[]): string[] {
   const isCommon = commonTest(paths.flatMap(wordsIn), values.length, 0.9);
   return parts.map(([scheme, host], i) => {
     const isPlain = !mentionIn(paths[i]);
-    const path = maskRuns(paths[i], (word) => (isPlain && isCommon(word) ? word : lettersForm(word)));
-    return isCommonHost(host) && /\{\w+\}/.test(path) ? scheme + host + path : `${scheme}{a8}.{domain}${path}`;
+    const path = maskRuns(paths[i], (word) =>
+      isPlain && isCommon(word) ? word : /^\p{Ll}{4,}$/u.test(word) ? "{noun}" : lettersForm(word),
+    );
+    return isCommonHost(host) && /\{\w+\}/.test(path)
+      ? scheme + host + path
+      : `${scheme}${host.startsWith("www.") ? "www." : ""}{last}-{trade}.{domain}${path}`;
   });
 }
 
@@ -226,12 +263,12 @@ function codeForms(values: readonly string[]): string[] {
 }
 
 /** Changes a form that has no symbol, and so would repeat the real value, or that would start a spreadsheet formula. */
-function sanitised(form: string, value: string): string {
+export function sanitised(form: string, value: string): string {
   const varied = /\{[\w-]+\}/.test(form) ? form : `{a${Math.min(value.length, LONGEST_CODE) || 1}}`;
   return varied.replace(/^\s*(?:[=@]|[+-](?!(?:[\d ().x-]|ext|\{[dnt]\d+\})*$))/, "{A1}");
 }
 
-function personalForms(values: readonly string[], fake: Fake): string[] {
+function personalForms(values: readonly string[], fake: PersonalFake): string[] {
   if (fake === "secret")
     return secretForms(values).map((form, i) => (form.startsWith("-----BEGIN") ? form : sanitised(form, values[i])));
   if (fake === "ip") return ipForms(values.map((value) => value.trim().slice(0, LONGEST_CODE)));
@@ -241,7 +278,8 @@ function personalForms(values: readonly string[], fake: Fake): string[] {
   if (fake === "name" && shareMatching(trimmed, /^[\p{Ll}._-]+\d+$/u) >= 0.8)
     return trimmed.map((value) => maskRuns(value, () => "{first}"));
   if (shareMatching(trimmed, fits) < 0.2) return values.map(() => usual);
-  return trimmed.map((value) => sanitised(mentionIn(value) === "email" ? mentionsForm(value) : formOf(value), value));
+  const forms = trimmed.map((value) => (mentionIn(value) === "email" ? mentionsForm(value) : formOf(value)));
+  return (fake === "phone" ? withSharedDigit(forms, trimmed) : forms).map((form, i) => sanitised(form, trimmed[i]));
 }
 
 function otherForms(values: readonly string[], weight: number): string[] {
@@ -266,6 +304,7 @@ const KINDS: readonly (readonly [fits: (value: string) => boolean, Describe])[] 
   ],
   [(value) => URL_PARTS.test(value), urlForms],
   [(value) => IPV4.test(value), ipForms],
+  [isPlainDate, dateForms],
   [(value) => DURATION.test(value), (values) => values.map(durationForm)],
   [
     (value) => value.length <= 2 * LONGEST_CODE && mentionIn(value) !== undefined,
@@ -283,5 +322,5 @@ function describeByKind(values: readonly string[], kinds: typeof KINDS, weight: 
 
 /** The form of each of some distinct values. In a sample, each stands for `weight` values of the column. */
 export function describeTexts(values: readonly string[], fake: Fake | undefined, weight = 1): string[] {
-  return fake ? personalForms(values, fake) : describeByKind(values, KINDS, weight);
+  return isPersonalFake(fake) ? personalForms(values, fake) : describeByKind(values, KINDS, weight);
 }

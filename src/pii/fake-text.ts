@@ -2,17 +2,21 @@
 
 import { z } from "zod";
 import { addCount, subsample } from "../base/arrays.js";
+import { localeShape } from "../base/locales.js";
 import { Random, type RandomKey, WeightedChoice } from "../base/random.js";
 import { countShape } from "../base/validate.js";
 import { type Cell, commonestFirst, type Tally, totalCount } from "../table/column.js";
-import type { ColumnSchema, Fake } from "../table/column-schema.js";
+import { type ColumnSchema, type Fake, isPersonalFake } from "../table/column-schema.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
 import { describeTexts } from "./describe-text.js";
 import { hasFixedShape, LONGEST_FORM, slotsOf } from "./forms.js";
 import type { IdOptions } from "./identifier.js";
+import { type Localised, localise, withLocale } from "./locales/localise.js";
+import { alphabetShape } from "./locales/words.js";
 import { SOCIAL_SECURITY, shareMatching } from "./personal.js";
 import { DIGITS, drawText, lengthOf, type TextSlot } from "./slots.js";
+import { describeThings } from "./things.js";
 import { type TextSource, uniqueTexts, type WeightedForm } from "./unique-text.js";
 
 const MOST_FORMS = 100;
@@ -22,7 +26,7 @@ const ATTEMPTS = 30;
 const LONGEST_FALLBACK = 24;
 const ISSUED_SOCIAL_SECURITY = "{001-665}-{01-99}-{0001-9999}";
 
-type TextSchema = Pick<ColumnSchema, "fake" | "maxLength" | "unique">;
+type TextSchema = Pick<ColumnSchema, "fake" | "locale" | "maxLength" | "unique">;
 
 const formShape = z.strictObject({ form: z.string().min(1).max(LONGEST_FORM), count: countShape });
 export const textPatternShape = z.strictObject({
@@ -35,8 +39,13 @@ export const textPatternShape = z.strictObject({
   luhn: z.boolean(),
   /** Whether cells are strings rather than JavaScript numbers. */
   text: z.boolean(),
+  /** Of its names and other words. Without it they are English. */
+  locale: localeShape.optional(),
+  alphabet: alphabetShape.optional(),
+  /** Present if the values are streets, which another locale writes in its own forms: with house numbers, or without. */
+  street: z.enum(["numbered", "bare"]).optional(),
 });
-type TextPattern = z.infer<typeof textPatternShape>;
+export type TextPattern = z.infer<typeof textPatternShape>;
 
 /** Many people share these, so they are never held to be unique or new. */
 export function isPartOfName(fake: Fake | undefined): boolean {
@@ -50,18 +59,35 @@ export function titleOf(text: string, fake: Fake | undefined): string {
   return (fake === "name" && COMMON_TITLE.exec(text)?.[0].toLowerCase()) || "";
 }
 
+/** The commonest of the forms of some values, which `counts` may weigh. */
+export function commonestForms(
+  forms: readonly string[],
+  counts: readonly (number | undefined)[] = [],
+): TextPattern["forms"] {
+  const totals = new Map<Cell, number>(forms.length === 0 ? [["{a8}", 1]] : []);
+  for (const [i, form] of forms.entries()) addCount(totals, form, counts[i]);
+  return commonestFirst(totals)
+    .slice(0, MOST_FORMS)
+    .map(([form, count]) => ({ form: String(form), count }));
+}
+
 /** Takes the counts of the cells that are to be faked, none of them null, and those of them whose forms are to be used. */
 export function fitTextPattern(counts: Tally, fake: Fake | undefined, described = [...counts.keys()]): TextPattern {
   const cells = subsample(described, DESCRIBED_VALUES);
   const values = cells.map(String);
-  const forms = new Map<Cell, number>(cells.length === 0 ? [["{a8}", 1]] : []);
-  for (const [i, form] of describeTexts(values, fake, counts.size / cells.length).entries())
-    addCount(forms, form, counts.get(cells[i]));
-  const commonest = commonestFirst(forms).slice(0, MOST_FORMS);
+  const weight = counts.size / cells.length;
+  const forms =
+    !fake || isPersonalFake(fake) ? describeTexts(values, fake, weight) : describeThings(values, fake, weight);
+  const own: Localised = {
+    forms: commonestForms(
+      forms,
+      cells.map((cell) => counts.get(cell)),
+    ),
+  };
   const rows = totalCount(counts);
   const isChecked = (fake === "account" || fake === "nationalId") && cells.length >= 3;
   return {
-    forms: commonest.map(([form, count]) => ({ form: String(form), count })),
+    ...localise(own, values, fake),
     unique: rows === counts.size && !isPartOfName(fake) && fake !== "birthDate",
     ...(fake && counts.size > 0 && counts.size <= rows / 2 && { distinct: counts.size }),
     luhn: fake === "card" || (isChecked && shareMatching(values, passesLuhn) >= 0.9),
@@ -71,14 +97,20 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined, described 
 
 /** Longer variants of a form, for when its texts run out. They are still names, e-mail addresses and so on. */
 function wider(form: string, fake: Fake | undefined): string[] {
+  if (fake === "file")
+    return [form.replace(/(?:\.[a-z\d]+)*$/i, "_{n2}$&"), form.replace(/(?:\.[a-z\d]+)*$/i, "{d1}$&")];
   if (hasFixedShape(form)) return [];
+  if (/:\/\/[^/]*\.\{domain\}/.test(form)) return [form.replace(".{domain}", "{d1}$&")];
+  if (fake === "address" && /\{n[1-4]\}/.test(form))
+    return [form.replace(/\{n([1-4])\}/, (_, digits) => `{n${Number(digits) + 1}}`), `${form}{a1}`];
+  if (fake === "product") return [`${form} {A1}{n2}`, `${form}{d1}`];
   if (/@(?:\{domain\}|\{a1\}\.test)$/i.test(form))
     return ["{d2}@", "{d1}@"].map((end) => form.replace(/@(?=[^@]*$)/, end));
   const added = (symbol: string): string => form.replace(/(?:\.0+)?$/, `${symbol}$&`);
-  if (fake === "name" || isPartOfName(fake)) {
+  if (fake === "name" || fake === "company" || isPartOfName(fake)) {
     const doubled = /\{last\}/i.test(form)
       ? form.replace(/\{last\}/i, "$&-$&")
-      : `${form} {${fake === "name" ? "Last" : "First"}}`;
+      : `${form} {${isPartOfName(fake) ? "First" : "Last"}}`;
     return [doubled, added("{d1}")];
   }
   return /\{[dnt]\d+\}/.test(form) ? [added("{d1}")] : [added("{a1}"), added("{d1}")];
@@ -87,7 +119,7 @@ function wider(form: string, fake: Fake | undefined): string[] {
 /** Plain forms for when the real ones are too long or used up. `mark` keeps the texts of different titles distinct. */
 function fallbackForms(pattern: TextPattern, { fake, maxLength }: TextSchema, mark: string): string[] {
   const length = Math.min(maxLength ?? LONGEST_FALLBACK, LONGEST_FALLBACK) - mark.length;
-  if (!pattern.text || (fake && !/name|email|address|secret/i.test(fake))) return [`{n${length}}`];
+  if (!pattern.text || (isPersonalFake(fake) && !/name|email|address|secret/i.test(fake))) return [`{n${length}}`];
   const emails = [`{a${length - 12}}@{domain}`, `{a${length - 7}}@{a1}.test`].filter((form) => /^\{a[1-9]/.test(form));
   return [...(fake === "email" ? emails : []), `{a${length}}${mark}`, `{A${length}}${mark}`];
 }
@@ -100,7 +132,7 @@ function checkedSpelling(pattern: TextPattern, { fake, maxLength }: TextSchema, 
   return {
     finish: (text: string) => (fake === "iban" ? withIbanCheck(text) : hasLuhn(text) ? withLuhn(text) : text),
     slotsOf(form: string) {
-      const slots = slotsOf(form, { maxLength, distinct });
+      const slots = slotsOf(form, { maxLength, distinct, locale: pattern.locale, alphabet: pattern.alphabet });
       if (!slots || !(pattern.luhn || fake === "iban" || fake === "nationalId")) return slots;
       const example = drawText(slots, random.seek(0));
       if (fake === "nationalId" && SOCIAL_SECURITY.test(example)) return slotsOf(ISSUED_SOCIAL_SECURITY);
@@ -149,12 +181,13 @@ function drawnTexts(forms: readonly WeightedForm[], source: TextSource, key: Ran
  * `usedUp` is the error for when a column that must be unique has no values left.
  */
 export function textsByRow(
-  pattern: TextPattern,
+  fitted: TextPattern,
   schema: TextSchema,
   key: RandomKey,
   { taken, onWiden, usedUp }: IdOptions & { usedUp(): Error },
 ): (row: number, title?: string) => Cell {
   const { fake } = schema;
+  const pattern = withLocale(fitted, fake, schema.locale);
   const isUnique = schema.unique || pattern.unique;
   const titles = [...new Set(pattern.forms.map(({ form }) => titleOf(form, fake)))];
   const spelling = checkedSpelling(pattern, schema, isUnique);
@@ -166,8 +199,8 @@ export function textsByRow(
       taken,
       wider: (form) => wider(form, fake),
       fallbackForms: mayRepeat ? [] : fallbackForms(pattern, schema, titles.length > 1 ? String(i) : ""),
-      // Longer names and e-mail addresses still look right, and need no warning.
-      onWiden: fake === "email" || fake === "name" ? undefined : onWiden,
+      // Longer names and addresses still look right, and need no warning.
+      onWiden: /^(?:name|username|email|address|company|product|url|file)$/.test(fake ?? "") ? undefined : onWiden,
       afterAll() {
         if (schema.unique) throw usedUp();
         return { size: Infinity, at: drawn };

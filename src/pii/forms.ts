@@ -2,8 +2,9 @@
  * A form is a template that describes text without holding it. `{A3}` stands for three capitals, `{a3}` for small
  * letters, `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for
  * hexadecimal digits, `{l3}`, `{L3}` and `{m3}` for digits with small, capital or mixed letters, `{Z3}` for Base32,
- * `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, and `{domain}` for a
- * domain that is reserved for examples. `{01-12}` is a number in that range, padded like its start, and `{Month3}` the
+ * `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, `{First1}` for an initial, `{Street}`,
+ * `{Trade}`, `{Product}` and `{Noun}` for other words of the locale, and `{domain}` for a domain that is reserved for
+ * examples. `{01-12}` is a number in that range, padded like its start, and `{Month3}` the
  * first letters of a month, or all of them without a number. A word is written in the case of its symbol. Anything else
  * stands for itself.
  */
@@ -11,8 +12,9 @@
 import { getOrInsert } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { MONTHS } from "../table/date-pattern.js";
+import { type Alphabet, type WordKind, wordList } from "./locales/words.js";
 import { DIGITS, LETTERS, lengthOf, literal, oneOf, type TextSlot } from "./slots.js";
-import { FEMALE_TITLE, MALE_TITLE, TITLE, vocabulary } from "./vocabulary.js";
+import { sexOfTitle, TITLE, vocabulary } from "./vocabulary.js";
 
 const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: string]>> = {
   A: [LETTERS.toUpperCase()],
@@ -28,7 +30,7 @@ const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: strin
   Z: [`${LETTERS.toUpperCase()}234567`],
 };
 const DOMAINS = ["com", "org", "net"];
-const SYMBOL = /\{(?:([AadntxXlLmZ])(\d{1,3})|(first|last|domain|words|month)(\d{0,4}))\}/gi;
+const SYMBOL = /\{(?:([AadntxXlLmZ])(\d{1,3})|(first|last|street|trade|product|noun|domain|words|month)(\d{0,4}))\}/gi;
 const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
 const PART = new RegExp(`${RANGE.source}|${SYMBOL.source}`, "gi");
 export const LONGEST_FORM = 20_000;
@@ -76,7 +78,7 @@ export function hasFixedShape(form: string): boolean {
 
 /** Filler that must be unique starts with this many characters of random syllables. */
 const SYLLABLES = { length: 15, word: 8, consonants: "clmnprst", vowels: "aeiou" };
-const [SHORTEST_NAME, LONGEST_NAME] = [3, 20];
+const [SHORTEST_NAME, LONGEST_NAME] = [3, 30];
 
 /** A cache of slots, since those of names take a while to build. It stays small. */
 const sharedSlots = new Map<string, TextSlot>();
@@ -119,11 +121,16 @@ interface FormOptions {
   readonly maxLength?: number;
   /** Whether filler must be unique from row to row. */
   readonly distinct?: boolean;
+  /** Of names and other words. Default: English. */
+  readonly locale?: string;
+  readonly alphabet?: Alphabet;
 }
 
 /** Compiles a form into its slots, or gives undefined if its texts would exceed `maxLength`. */
-export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOptions = {}): TextSlot[] | undefined {
-  const sex = FEMALE_TITLE.test(form) ? "female" : MALE_TITLE.test(form) ? "male" : "first";
+export function slotsOf(form: string, options: FormOptions = {}): TextSlot[] | undefined {
+  const { maxLength = Infinity, distinct, locale = "en" } = options;
+  const sex = sexOfTitle(form);
+  const isAddress = /@|:\/\/|^www\./.test(form);
   /** The parts that can be shortened, given the most characters that each may have. */
   const flexible = new Map<number, (most: number) => TextSlot[] | undefined>();
   const slotsOfSymbol = (match: RegExpMatchArray, place: number): TextSlot[] => {
@@ -145,9 +152,17 @@ export function slotsOf(form: string, { maxLength = Infinity, distinct }: FormOp
         return distinct ? distinctFillerSlots(word, kept) : [fillerSlot(word, kept)];
       }
       if (most < SHORTEST_NAME) return undefined;
-      const [list, longest] = [kind === "last" ? "last" : sex, Math.min(most, LONGEST_NAME)] as const;
-      const names = (): string[] => vocabulary()[list].filter((name) => name.length <= longest && !TITLE.test(name));
-      return [shared(`${word} ${list} ${longest}`, () => cased(names()))];
+      const list = (kind === "first" ? (sex ?? kind) : kind === "last" && sex ? `${sex}Last` : kind) as WordKind;
+      const [longest, alphabet] = [
+        Math.min(most, LONGEST_NAME),
+        isAddress && word === kind ? "ascii" : options.alphabet,
+      ];
+      const words = (): string[] =>
+        wordList(locale, list, alphabet)
+          .map((each) => (isAddress ? each.replaceAll(" ", "") : each).slice(0, Number(size) || undefined))
+          .filter((each) => each.length <= longest && !TITLE.test(each));
+      const slot = shared(`${whole} ${list} ${longest} ${locale} ${alphabet} ${isAddress}`, () => cased(words()));
+      return slot.size > 0 ? [slot] : undefined;
     });
     return [];
   };

@@ -5,6 +5,7 @@ import { invalidData } from "../base/error.js";
 import { holdsSecret } from "../base/secrets.js";
 import { quote } from "../base/text.js";
 import type { Cell } from "../table/column.js";
+import { isPersonalFake } from "../table/column-schema.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCells, type TypedColumn } from "../table/typed.js";
 import { fieldGroupsOf } from "./json/fields.js";
@@ -36,7 +37,7 @@ function replacedValues(column: TypedColumn): string[] {
   const texts = presentCells(column).flatMap((cell) => (kept.has(cell) ? [] : String(cell).trim()));
   // A key such as "United Kingdom", or a rare phrase, may well be a common value of another column.
   if (type === "id") return texts.filter((text) => /[\d@]/.test(text) && isLong(text));
-  if (fake)
+  if (isPersonalFake(fake))
     return texts.filter(
       (text) => isLong(text) && !PHRASE.test(text) && (fake !== "secret" || /\P{Ll}/u.test(text.slice(1))),
     );

@@ -2,13 +2,13 @@
 
 import { findSecrets, holdsMarkedSecret } from "../base/secrets.js";
 import type { Cell } from "../table/column.js";
-import type { Fake } from "../table/column-schema.js";
+import { type Fake, isPersonalFake, type PersonalFake } from "../table/column-schema.js";
 import { isCodeOfThing } from "../table/inference/id-names.js";
 import { isIban, passesLuhn } from "./check-digits.js";
 import { digitsIn, isIpAddress, namesVersion } from "./personal.js";
 
 interface Mention {
-  readonly fake: Fake;
+  readonly fake: PersonalFake;
   readonly start: number;
   readonly text: string;
 }
@@ -31,7 +31,7 @@ const isPhone = (text: string): boolean => digitsIn(text) >= 9 && !/^\+\d+\.\d+$
 /**
  * The pattern of each kind of personal value, and a further check. Where two matches overlap, the first listed wins.
  */
-const SEARCHES: readonly (readonly [Fake, RegExp, fits?: (text: string) => boolean])[] = [
+const SEARCHES: readonly (readonly [PersonalFake, RegExp, fits?: (text: string) => boolean])[] = [
   ["email", /[\p{L}\p{M}\d._%+'-]{1,64}@[\p{L}\p{M}\d.-]{1,200}\.\p{L}{2,20}/gu],
   [
     "iban",
@@ -111,6 +111,6 @@ export function mentionIn(cell: Cell, columnName?: string): Fake | undefined {
 export function mayKeep(cell: Cell, fake?: Fake, columnName?: string): boolean {
   const text = String(cell);
   if (fake === "secret") return false;
-  if (fake && (text.includes("@") || digitsIn(text) >= (fake === "address" ? 1 : 4))) return false;
+  if (isPersonalFake(fake) && (text.includes("@") || digitsIn(text) >= (fake === "address" ? 1 : 4))) return false;
   return mentionIn(cell, columnName) === undefined;
 }

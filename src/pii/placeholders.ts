@@ -11,12 +11,13 @@ import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { counted, quote } from "../base/text.js";
 import { positionShape } from "../base/validate.js";
-import { buildCells, type Cell, type Cells, type Column, cellAt, replaceCells, type Tally } from "../table/column.js";
+import { type Cell, type Cells, type Column, replaceCells, type Tally } from "../table/column.js";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
 import { capped, FEWEST_COUNTED } from "../table/privacy.js";
 import { isPlaceholder, nullTest, PLACEHOLDER } from "../table/spelling.js";
 import { Table } from "../table/table.js";
 import { isFaked, presentCells, presentCounts, type TypedColumn, type TypedTable } from "../table/typed.js";
+import { agreementShapes, fitAgreement } from "./agreement.js";
 import { distinctIgnoringCase } from "./caseless.js";
 import { fitTextPattern, isPartOfName, textPatternShape, textsByRow, titleOf } from "./fake-text.js";
 import { fitIdPattern, type IdOptions, idPatternShape, idsByRow } from "./identifier.js";
@@ -27,7 +28,7 @@ import { fitProse } from "./prose/fit.js";
 import { proseShape, textClassifier } from "./prose/model.js";
 import { levelReader } from "./prose/related.js";
 import { proseByRow } from "./prose/write.js";
-import { fitRepeats, groupsByNumber, repeatsShape } from "./repeats.js";
+import { fitRepeats, numberingOf, repeatsShape } from "./repeats.js";
 
 export const fakeSpecShape = z.discriminatedUnion("kind", [
   z.strictObject({
@@ -45,6 +46,7 @@ export const fakeSpecShape = z.discriminatedUnion("kind", [
     /** For free text, which then needs its pattern only where this gives nothing new. */
     prose: proseShape.optional(),
     repeats: repeatsShape.optional(),
+    ...agreementShapes,
   }),
 ]);
 export type FakeColumn = z.infer<typeof fakeSpecShape>;
@@ -91,7 +93,7 @@ export function fitFakeColumn(
 
 export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn[] {
   const allRepeats = fitRepeats(table.columns, rowCount);
-  return table.columns.flatMap((column, position): FakeColumn[] => {
+  const fakes = table.columns.flatMap((column, position): FakeColumn[] => {
     if (!isFaked(column.schema)) return [];
     const repeats = allRepeats.get(position);
     const fake = fitFakeColumn(column, position, repeats ? undefined : rowCount, table.columns);
@@ -103,6 +105,11 @@ export function fitFakeColumns(table: TypedTable, rowCount?: number): FakeColumn
         : { ...fake, pattern: { ...fake.pattern, distinct: undefined }, repeats },
     ];
   });
+  const agreement = fitAgreement(
+    table.columns,
+    fakes.filter((fake) => fake.kind === "text"),
+  );
+  return fakes.map((fake) => (fake.kind === "text" ? { ...fake, ...agreement.get(fake.column) } : fake));
 }
 
 /** Whether each column that repeats with an id leads to one that repeats by itself, as a model file must. */
@@ -168,6 +175,17 @@ export function avoidsReal({ fake, unique }: ColumnSchema): boolean {
 
 export type FakeMaker = (row: number, hint?: string) => Cell;
 
+/** The texts that no fake value of a column may be. */
+export function avoidedBy(fake: FakeColumn, schema: ColumnSchema, real: readonly Cell[] = []): Set<string> {
+  return new Set([...(avoidsReal(schema) ? real : []), ...keptBy(fake), ...schema.nulls].map(String));
+}
+
+export function usedUpError(name: string, { maxLength }: ColumnSchema): Error {
+  const limit = maxLength === undefined ? "" : ` of at most ${counted(maxLength, "character")}`;
+  const remedy = `ask for fewer rows${limit && ", or allow longer values"}`;
+  return unsatisfiable(`column ${quote(name)} has run out of unique values${limit}; ${remedy}`);
+}
+
 /** Gives each row's fake value, which depends on the key and the row's number alone. */
 export function fakesByRow(
   fake: FakeColumn,
@@ -176,11 +194,8 @@ export function fakesByRow(
   { real = [], onWiden }: { real?: readonly Cell[] } & Pick<IdOptions, "onWiden"> = {},
 ): FakeMaker {
   const { maxLength } = schema;
-  const avoided = avoidsReal(schema) ? real : [];
-  const taken = new Set([...avoided, ...keptBy(fake), ...schema.nulls].map(String));
-  const limit = maxLength === undefined ? "" : ` of at most ${counted(maxLength, "character")}`;
-  const remedy = `ask for fewer rows${limit && ", or allow longer values"}`;
-  const usedUp = (): Error => unsatisfiable(`column ${quote(name)} has run out of unique values${limit}; ${remedy}`);
+  const taken = avoidedBy(fake, schema, real);
+  const usedUp = (): Error => usedUpError(name, schema);
   if (fake.kind === "text") {
     const exact = textsByRow(fake.pattern, schema, key, { taken, onWiden, usedUp });
     const texts = schema.unique && schema.ignoreCase ? distinctIgnoringCase(exact, taken) : exact;
@@ -205,11 +220,16 @@ export interface FakeSpec {
   readonly name?: string;
 }
 
-interface FillOptions {
+export interface FillOptions {
   readonly key: RandomKey;
   readonly real?: readonly Pick<Column, "cells">[];
   /** Keeps fake values clear of the real ones of a table that is too large to hold in `real`. */
-  readonly reserved?: { skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker };
+  readonly reserved?: {
+    skipping(position: number, key: RandomKey, make: FakeMaker): FakeMaker;
+    mayBeReal(position: number, cell: Cell): boolean;
+  };
+  /** Whether the columns that must be unique go unused. */
+  readonly mayRepeat?: boolean;
   /** Extends a column's fake values to further hints. */
   extend?(fake: FakeColumn, key: RandomKey, make: FakeMaker): FakeMaker;
 }
@@ -234,13 +254,6 @@ export function fakeMakers(
   { real, key, reserved, extend }: FillOptions,
   run: Pick<Run, "warn">,
 ): Map<number, RowFaker> {
-  /** The number of a row's fake value, which rows share where the real values repeat. */
-  const numbering = (position: number | undefined): ((row: number) => number) => {
-    const repeats = spec.standIns.find(({ column }) => column === position)?.repeats;
-    if (!repeats) return (row) => row;
-    const [inner, groupOf] = [numbering(repeats.of), groupsByNumber(repeats, [...key, "repeats", position as number])];
-    return (row) => groupOf(inner(row));
-  };
   return new Map(
     spec.standIns.map((fake): [number, RowFaker] => {
       const column = spec.columns[fake.column];
@@ -248,35 +261,14 @@ export function fakeMakers(
       const own = [...key, fake.kind, fake.column];
       const make = fakesByRow(fake, column, own, options);
       const skipping = reserved?.skipping(fake.column, own, make) ?? make;
-      const [byNumber, numberOf] = [extend?.(fake, own, skipping) ?? skipping, numbering(fake.column)];
+      const [byNumber, numberOf] = [
+        extend?.(fake, own, skipping) ?? skipping,
+        numberingOf(spec.standIns, fake.column, key),
+      ];
       return [
         fake.column,
         fake.repeats ? (row, hint) => byNumber(numberOf(row), hint) : withRelated(fake, spec, byNumber),
       ];
     }),
   );
-}
-
-/** Fills in the placeholders of a batch, given the number of its first row in the output. Batches may come in any order. */
-export function placeholderFiller(
-  spec: FakeSpec,
-  options: FillOptions,
-  run: Run,
-): (batch: Table, firstRow: number) => Table {
-  const makers = fakeMakers(spec, options, run);
-  return (batch, firstRow) => {
-    const columns = batch.columns.map((column, position) => {
-      const make = makers.get(position);
-      if (!make) return column;
-      const hints = column.cells.map((cell) => (isPlaceholder(cell) ? cell.slice(PLACEHOLDER.length) : undefined));
-      const fill = (row: number): Cell => {
-        const hint = hints[column.codes[row]];
-        return hint === undefined
-          ? cellAt(column, row)
-          : make(firstRow + row, hint, (at) => cellAt(batch.columns[at], row));
-      };
-      return { ...column, ...buildCells(batch.rowCount, fill) };
-    });
-    return new Table(columns, batch.dialect, batch.rowCount);
-  };
 }

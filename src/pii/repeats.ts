@@ -109,3 +109,18 @@ export function groupsByNumber({ sizes, period }: Repeats, key: RandomKey): (num
     return Math.floor(number / period) * groups + relabel(group);
   };
 }
+
+/** The number of a row's fake value in a column, which rows share where the real values repeat. */
+export function numberingOf(
+  fakes: readonly { column: number; repeats?: Repeats }[],
+  position: number | undefined,
+  key: RandomKey,
+): (row: number) => number {
+  const repeats = fakes.find(({ column }) => column === position)?.repeats;
+  if (!repeats) return (row) => row;
+  const [inner, groupOf] = [
+    numberingOf(fakes, repeats.of, key),
+    groupsByNumber(repeats, [...key, "repeats", position as number]),
+  ];
+  return (row) => groupOf(inner(row));
+}

@@ -70,6 +70,10 @@ export class ReservedValues {
     for (const [position, filter] of this.#filters) for (const cell of columns[position].cells) filter.add(cell);
   }
 
+  mayBeReal(position: number, cell: Cell): boolean {
+    return this.#filters.get(position)?.mayHave(cell) ?? false;
+  }
+
   /**
    * Wraps a generator so that it gives its values in sequence, whichever row asks, and skips those that may be real.
    */

@@ -21,6 +21,7 @@ import { holdsJson } from "./nested.js";
 import { type ColumnEvidence, holdsBirthDates, recognisePersonal, resemblesNames, shareMatching } from "./personal.js";
 import { countWords } from "./prose/tokens.js";
 import { type FoundId, findRepeatedId, haveOnePattern } from "./repeated-ids.js";
+import { recogniseThing } from "./things.js";
 
 export const DEFAULT_MIN_COUNT = 5;
 /** A column with more different values than this keeps only its frequent ones. */
@@ -219,9 +220,17 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
 
   const profile = profileOf(column, inferred.schema);
   const isNested = shareMatching(profile.values, /^(?:\{\s*"|\[\s*["{[])/) > 0.5;
-  const personal = profile.values.length > 0 && !isNested ? recognisePersonal(profile, tableName) : undefined;
+  const personal =
+    profile.values.length > 0 && !isNested
+      ? recognisePersonal(
+          profile,
+          tableName,
+          columns.map(({ name }) => name),
+        )
+      : undefined;
   if (isText) {
-    const fake = declared.fake ?? personal?.fake;
+    const fake =
+      declared.fake ?? personal?.fake ?? (profile.values.length > 0 ? recogniseThing(profile, tableName) : undefined);
     const own = { ...(fake && { fake }), ...(declared.minCount && { minCount: declared.minCount }) };
     return { schema: { type: "text", nulls, ...own }, reason: "declared in the schema" };
   }
@@ -243,6 +252,9 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   const places = findPlaces(column.name, profile);
   if (places) return { schema: { type: "category", nulls }, reason: places };
   const id = findIdentifier(column, type === "integer", profile, columns);
+  const named = id && type !== "integer" && !id.isUnclear ? recogniseThing(profile) : undefined;
+  if (named === "file" || named === "url")
+    return { schema: { type: "text", nulls, fake: named }, reason: FAKES[named] };
   if (id) {
     const repeats =
       'repeats values that may be ids of people, so they are replaced; if they are codes of things, declare it as "category" in a schema to keep them';
@@ -261,6 +273,11 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   if (!isNested && !isCodeOfThing(column.name) && shareMatching(profile.values, isRandom) >= 0.6)
     return { schema: { type: "text", nulls, fake: "secret" }, reason: "long random text" };
   const reason = findText(profile, minCount);
+  const risk = minCount > 1 && findRisk(profile, tableName);
+  const thing = reason || risk ? recogniseThing(profile, tableName) : undefined;
+  // A few products are a catalogue, but a company or a file that one row has may tell whose row it is.
+  if (thing && (reason || thing !== "product"))
+    return { schema: { type: "text", nulls, fake: thing, minCount }, reason: `${FAKES[thing]}: ${reason ?? risk}` };
   if (reason) return { schema: { type: "text", nulls, minCount }, reason };
   const mentioned = mentionIn(profile.cells.find((cell) => mentionIn(cell, column.name)) ?? null, column.name);
   if (mentioned) {
@@ -268,7 +285,6 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     const reason = `${FAKES[mentioned]} within its cells`;
     return { schema: { ...schema, ...keepHarmless(column, schema, minCount) }, reason };
   }
-  const risk = minCount > 1 && findRisk(profile, tableName);
   if (!risk) return inferred;
   const doubt =
     `${risk}, and generated rows and the model will hold its real values; ` +

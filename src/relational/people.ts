@@ -2,6 +2,7 @@
 
 import { sum } from "../base/arrays.js";
 import { holdsPeople, peopleOf, personColumn } from "../pii/people.js";
+import { isPersonalFake } from "../table/column-schema.js";
 import { groupByEntity, type History, isConstantWithin } from "../table/histories/rows.js";
 import { subjectOfTable } from "../table/inference/id-names.js";
 import type { TypedTable } from "../table/typed.js";
@@ -49,7 +50,7 @@ export function findPersonTable(relations: readonly Relation[], copied: readonly
       const paths = pathsTo(table, order);
       const isPeople = holdsPeople(table.name, table.real);
       const isNamed = subjectOfTable(table.name) === "person";
-      const isPersonal = table.real.columns.some(({ schema }) => schema.fake !== undefined);
+      const isPersonal = table.real.columns.some(({ schema }) => isPersonalFake(schema.fake));
       const { rowCount } = table.real;
       const rank =
         isPeople && rowCount >= SOME_PEOPLE

@@ -46,6 +46,10 @@ const TYPES: ReadonlyMap<string, ColumnType> = new Map([
 
 const FAKES: ReadonlyMap<string, Fake> = new Map([
   ["name", "name"],
+  ["user_name", "username"],
+  ["company", "company"],
+  ["url", "url"],
+  ["file_name", "file"],
   ["first_name", "firstName"],
   ["last_name", "lastName"],
   ["email", "email"],

@@ -11,7 +11,8 @@ import type { Constraint } from "../constraints/constraint.js";
 import { awaitsFake, findViolations } from "../constraints/kinds/rule.js";
 import { fromSerials, toSerials } from "../constraints/rules/codes.js";
 import type { RuleSet } from "../constraints/rules/rule-set.js";
-import { type FakeColumn, type FakeMaker, placeholderFiller } from "../pii/placeholders.js";
+import { inChosenLocale, placeholderFiller } from "../pii/fill.js";
+import type { FakeColumn, FakeMaker } from "../pii/placeholders.js";
 import type { ReservedValues } from "../pii/reserved-values.js";
 import { buildCells, type Cells, cellAt } from "../table/column.js";
 import { isPlaceholder } from "../table/spelling.js";
@@ -47,7 +48,7 @@ export async function fakeFiller(
   { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
 ): Promise<(block: Table, firstRow: number) => Promise<Table>> {
-  const { columns: headings } = model.spec;
+  const headings = inChosenLocale(model.spec.columns, run);
   const real =
     beside &&
     (await toSerials(
@@ -58,7 +59,8 @@ export async function fakeFiller(
     const [layout, options] = [model.json.get(column), { key, real: real?.[column].cells, repeats: Boolean(repeats) }];
     return layout ? withJson(make, layout, { ...headings[column], ...options }, run) : make;
   };
-  const fillerWith = (key: RandomKey) => placeholderFiller(model.spec, { real, reserved, key, extend }, run);
+  const fillerWith = (key: RandomKey, mayRepeat = false) =>
+    placeholderFiller(model.spec, { real, reserved, key, extend, mayRepeat }, run);
   const fillers = [fillerWith(fakeKey)];
   const checked = rules.filter(({ fakes }) => fakes.length > 0);
   return async (block, firstRow) => {
@@ -78,7 +80,7 @@ export async function fakeFiller(
             'which is not modelled; declare that column a "category" or another kind of fake, or leave the rule out',
         );
       }
-      fillers[attempt] ??= fillerWith([...fakeKey, "again", attempt]);
+      fillers[attempt] ??= fillerWith([...fakeKey, "again", attempt], true);
       const other = fillers[attempt](block, firstRow);
       const columns = filled.columns.map((column, position) => {
         const own = faults.filter(({ rule }) => rule.fakes.includes(position));

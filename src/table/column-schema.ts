@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { LONGEST_FORMAT } from "./date-pattern.js";
+import { chosenLocaleShape } from "../base/locales.js";
 
-/** Each kind of personal data, and what messages call it. */
-export const FAKES = {
+const PERSONAL_FAKES = {
   name: "people's names",
   firstName: "first names",
   lastName: "last names",
   email: "e-mail addresses",
+  username: "user names",
   phone: "phone numbers",
   address: "street addresses",
   card: "card numbers",
@@ -18,7 +18,22 @@ export const FAKES = {
   ip: "IP addresses",
 } as const;
 
+/** Each kind of fake value, and what messages call it. */
+export const FAKES = {
+  ...PERSONAL_FAKES,
+  company: "company names",
+  product: "product names",
+  url: "URLs",
+  file: "file names",
+} as const;
+
 export type Fake = keyof typeof FAKES;
+export type PersonalFake = keyof typeof PERSONAL_FAKES;
+
+/** Whether a kind is personal data or a secret, as opposed to the name of a thing. */
+export function isPersonalFake(fake: Fake | undefined): fake is PersonalFake {
+  return fake !== undefined && fake in PERSONAL_FAKES;
+}
 
 const TYPE = z.enum(["number", "integer", "category", "boolean", "date", "datetime", "time", "id", "text", "ignore"]);
 export type ColumnType = z.infer<typeof TYPE>;
@@ -30,8 +45,10 @@ export interface ColumnSchema {
   nulls: string[];
   /** How dates, times or numbers are spelt, where the cells alone may not settle it. */
   format?: string;
-  /** For text: the kind of personal data to fake. Without it, fake values follow the pattern of the real ones. */
+  /** For text: the kind of value to fake. Without it, fake values follow the pattern of the real ones. */
   fake?: Fake;
+  /** For text: the language of fake names and other words, such as "de" or "pt-BR". Without it, that of the real ones. */
+  locale?: string;
   /** For text: values that this many people or more have are kept and modelled. Without it all are faked. */
   minCount?: number;
   /** The most characters that a fake value may have. */
@@ -57,11 +74,15 @@ export function limitsOf({ maxLength, ignoreCase }: Partial<ColumnSchema> = {}):
   return { ...(maxLength && { maxLength }), ...(ignoreCase && { ignoreCase }) };
 }
 
+/** Leaves room for the names of months and weekdays. */
+export const LONGEST_FORMAT = 1000;
+
 export const columnSchemaShape = z.strictObject({
   type: TYPE,
   nulls: z.array(z.string()),
   format: z.string().max(LONGEST_FORMAT).optional(),
   fake: z.enum(Object.keys(FAKES) as Fake[]).optional(),
+  locale: chosenLocaleShape.optional(),
   minCount: z.int().min(1).optional(),
   maxLength: z.int().min(1).optional(),
   unique: z.boolean().optional(),

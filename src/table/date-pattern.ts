@@ -20,8 +20,6 @@ export const MONTHS = "January February March April May June July August Septemb
 );
 export const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 export const ZONE = "Z|(?:UTC|GMT)?[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?|UTC|[A-Z]{2,3}T";
-/** Leaves room for the names of months and weekdays. */
-export const LONGEST_FORMAT = 1000;
 /** Two-digit years count from this year, unless a pattern ends in another, as in `DD/MM/YY from 1920`. */
 const FIRST_YEAR = 1950;
 

@@ -150,7 +150,7 @@ test("a column that is declared unique is faked, with its length", () => {
   const table = textTable({ login: ["ab", "cd", "ef"], kind: ["a", "b", "c"] });
   const declaration = { unique: [["login"], ["kind", "login"]], columns: new Map([["login", { maxLength: 8 }]]) };
   expect(applySchema(table, declaration).columns.map(({ schema }) => schema)).toEqual([
-    { type: "text", nulls: [], unique: true, maxLength: 8 },
+    { type: "text", nulls: [], fake: "username", unique: true, maxLength: 8 },
     { type: "category", nulls: [] },
   ]);
 });

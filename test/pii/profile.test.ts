@@ -156,7 +156,7 @@ test.each<[string, Make, string, RegExp]>([
   ["x", address, "ip", OCTETS],
   ["host_id", address, "id", OCTETS],
   ["x", (r, row) => `K${row}-${r.below(1000)}-${r.below(100)}`, "id", /^K\d+-\d+-\d+$/],
-  ["x", (r) => `https://shop.test/u/${word(r)}?n=${r.below(99)}`, "text", /^https:\/\/shop\.test\/u\/\w+\?n=\d+$/],
+  ["x", (r) => `https://shop.test/u/${word(r)}?n=${r.below(99)}`, "url", /^https:\/\/shop\.test\/u\/\w+\?n=\d+$/],
   ["x", (r, row) => `${24 + row}:${10 + r.below(50)}:07`, "text", /^\d+:[0-5]\d:[0-5]\d$/],
   ["card_number", (r) => `4${digits(r, 15)}.0`, "card", /^4\d{15}\.0$/],
   ["Telefonnummer", (r) => `089/${digits(r, 6)}`, "phone", /^0\d\d\/\d{6}$/],

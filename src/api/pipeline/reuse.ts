@@ -13,7 +13,7 @@ import type { LearnedTable } from "../../relational/synthesis/spec.js";
 import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Column } from "../../table/column.js";
-import { FAKES } from "../../table/column-schema.js";
+import { FAKES, isPersonalFake } from "../../table/column-schema.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { findColumn, type Table } from "../../table/table.js";
 import { presentCells, type TypedTable, withSchemas } from "../../table/typed.js";
@@ -71,7 +71,7 @@ export function warnOfKeptIds(model: TableModel, { columns }: TypedTable, run: R
   for (const { name, schema } of model.spec.columns) {
     const { type, fake } = columns.find((column) => column.name === name)?.schema ?? {};
     const keepsValues = schema.type === "category" || schema.type === "integer" || (schema.minCount && !schema.fake);
-    if (!keepsValues || (type !== "id" && fake === undefined)) continue;
+    if (!keepsValues || (type !== "id" && !isPersonalFake(fake))) continue;
     const message =
       `column ${quote(name)} seems to hold ${fake ? FAKES[fake] : "ids"}, and the model keeps its real values; ` +
       "unless a schema asked for that, fit the model again";

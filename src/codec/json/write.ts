@@ -3,17 +3,10 @@
 import { getOrInsert } from "../../base/arrays.js";
 import { Random, type RandomKey, WeightedChoice } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
+import { inChosenLocale, rowFakers } from "../../pii/fill.js";
 import { ABSENT, type JsonChild, type JsonMember, MOST_JSON_VALUES } from "../../pii/json/fields.js";
 import { holdsJson, type ScalarKind, textsInJson } from "../../pii/nested.js";
-import {
-  type FakeMaker,
-  fakeMakers,
-  fakesByRow,
-  fitFakeColumn,
-  JSON_HINT,
-  keptBy,
-  type RowFaker,
-} from "../../pii/placeholders.js";
+import { type FakeMaker, fakesByRow, fitFakeColumn, JSON_HINT, keptBy, type RowFaker } from "../../pii/placeholders.js";
 import { type Cell, cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isPlaceholder, PLACEHOLDER } from "../../table/spelling.js";
@@ -63,8 +56,14 @@ class JsonWriter {
     const taken = real && groups.some(({ standIns }) => standIns.length > 0) ? real.flatMap(textsInJson) : [];
     const cells = [...new Set(taken)];
     this.#fakes = groups.map(({ columns, standIns }, group) => {
-      const spec = { standIns, columns: columns.map(({ schema }) => ({ name, schema })) };
-      return fakeMakers(spec, { key: [...key, group], real: columns.map(() => ({ cells })) }, run);
+      const spec = {
+        standIns,
+        columns: inChosenLocale(
+          columns.map(({ schema }) => ({ name, schema })),
+          options.schema,
+        ),
+      };
+      return rowFakers(spec, { key: [...key, group], real: columns.map(() => ({ cells })) }, run);
     });
     this.#orderKeepers = groups.map(({ orderings, columns }) => orderKeeper(orderings, columns));
     this.#random = new Random(...key, "fields");
@@ -96,10 +95,11 @@ class JsonWriter {
     }
     this.#orderKeepers[group](cells);
     this.#valuesLeft -= cells.length + 1;
+    const cellOf = (position: number): Cell => cells[position];
     return this.layout.spec.groups[group].members.map((member, at) => {
       const cell = cells[at];
       const fake = isPlaceholder(cell)
-        ? this.#fakes[group].get(at)?.(number, cell.slice(PLACEHOLDER.length), (other) => cells[other])
+        ? this.#fakes[group].get(at)?.(number, cell.slice(PLACEHOLDER.length), cellOf)
         : cell;
       return this.#value(member, fake ?? null, slot, number);
     });

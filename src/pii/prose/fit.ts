@@ -14,6 +14,7 @@ import {
 import { type Cell, cellAt, type Tally } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { authorsOf } from "../authors.js";
+import { isPlainDate } from "../date-forms.js";
 import { fitTextPattern } from "../fake-text.js";
 import { DEFAULT_MIN_COUNT } from "../sensitive.js";
 import { type AuthoredText, MASK, maskTexts, SMALL_NUMBER } from "./masks.js";
@@ -192,7 +193,7 @@ export function fitProse(column: TypedColumn, replaced: Tally, others: readonly 
   const all = [...rowsWhere(column.codes.length, (row) => isLearned(cellAt(column, row)))];
   const textIn = (row: number): string => String(cellAt(column, row));
   const examples = subsample(all, 200).map((row) => textIn(row).slice(0, LONGEST_TEXT));
-  const sentences = examples.filter((text) => countWords(text) >= FEWEST_WORDS);
+  const sentences = examples.filter((text) => countWords(text) >= FEWEST_WORDS && !isPlainDate(text));
   if (sentences.length === 0 || 2 * sentences.length < examples.length) return undefined;
 
   const meanLength = sum(examples.map(({ length }) => length)) / examples.length;

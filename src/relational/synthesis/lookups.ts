@@ -10,6 +10,7 @@ import { holdsPeople } from "../../pii/people.js";
 import { resolveColumns } from "../../pii/profile.js";
 import { vocabulary } from "../../pii/vocabulary.js";
 import { describesModels, recordsMigrations } from "../../schema/migrations.js";
+import { isPersonalFake } from "../../table/column-schema.js";
 import { holdsDates } from "../../table/histories/order.js";
 import { anyWord, wordsOf } from "../../table/inference/column-name.js";
 import { Table } from "../../table/table.js";
@@ -43,9 +44,9 @@ const LISTS_CUSTOMERS =
 export function personalColumns(relation: Relation): string[] {
   const { real } = relation;
   const isPersonal = (column: TypedColumn, position: number): boolean =>
-    column.schema.fake !== undefined ||
+    isPersonalFake(column.schema.fake) ||
     (column.schema.type === "text" && presentCells(column).some((cell) => holdsMarkedSecret(String(cell)))) ||
-    (relation.isKey(position) && resolveColumns(new Table([column]))[0].schema.fake !== undefined);
+    (relation.isKey(position) && isPersonalFake(resolveColumns(new Table([column]))[0].schema.fake));
   return real.columns.filter(isPersonal).map(({ name }) => name);
 }
 

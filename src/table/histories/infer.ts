@@ -2,6 +2,7 @@
 
 import { sum } from "../../base/arrays.js";
 import { quoteAll } from "../../base/text.js";
+import { isPersonalFake } from "../column-schema.js";
 import { anyWord, wordsOf } from "../inference/column-name.js";
 import { namingOf } from "../inference/id-names.js";
 import { presentCounts, type TypedColumn, type TypedTable } from "../typed.js";
@@ -64,7 +65,7 @@ function formOf(column: TypedColumn, position: number): Form | undefined {
   if (isThing && isTracked) return isCoded || hasForm(/^[\p{Lu}.-]+$/u) ? "tracked" : undefined;
   if (isThing) return isCoded && (mark || position < FRONT) ? "thing" : undefined;
   if (namesKey(column.name)) return "id";
-  const isPersonal = fake !== undefined && !/Name$|birth/.test(fake);
+  const isPersonal = isPersonalFake(fake) && !/Name$|birth/.test(fake);
   if (isPersonal || subject === "person" || isTracked || mark) return "numbered";
   return position < FRONT && isCoded ? "plain" : undefined;
 }

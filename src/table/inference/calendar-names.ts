@@ -186,9 +186,9 @@ export function findCalendarNames(cells: readonly Cell[], mostInvalid: number): 
     } else misfits++;
     if (misfits > mostInvalid || words.size > MOST_WORDS) return undefined;
   }
-  if (examples.size < (hasDays ? 1 : 3)) return undefined;
-
   const dates = [...examples.values()];
+  // One word is too little where the rest may be "18 to 24" or "Model 2020".
+  if (dates.length < (hasDays && dates.some((text) => /\d{4}/.test(text)) ? 1 : 3)) return undefined;
   const spare = Math.min(mostInvalid - misfits, Math.floor(dates.length / 4));
   const without = (text: string, sets: readonly NameSet[], word = ""): string => {
     const found = sets.map((names) => names.find(text)).find((each) => each !== undefined);

@@ -19,7 +19,7 @@ export function anyWord(words: string): RegExp {
 }
 
 const BIRTH =
-  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生/;
+  /birth|\b(?:born|dob|d o b|b ?day|bdate|geb)\b|geb(?:urt|oren|oorte)|naissance|nacimiento|nascita|nascimento|narozen|urodz|生年月日|出生|生日/;
 
 /** Whether a column's name refers to birth, in any of several languages. */
 export function namesBirth(columnName: string): boolean {

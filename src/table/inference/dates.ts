@@ -2,10 +2,10 @@
 
 import { dateOf } from "../calendar.js";
 import type { Cell } from "../column.js";
+import { LONGEST_FORMAT } from "../column-schema.js";
 import {
   type DatePattern,
   type DateToken,
-  LONGEST_FORMAT,
   MONTHS,
   matchPattern,
   momentOf,
