@@ -5,14 +5,17 @@
 
 import { type Cell, type Column, replaceCells } from "../../table/column.js";
 import type { Dialect } from "../../table/dialect.js";
-import { withCategories } from "../../table/origin.js";
 import { parseNumber, survivesAsDouble } from "../../table/spelling.js";
 
 const hasInferredType = ({ origin }: Column): boolean => origin !== undefined && !origin.sqlType && !origin.parquet;
 
-/** What is public of a column. One whose type the reader inferred is treated like one of a text file. */
-export function publicHeading(column: Column): Pick<Column, "name" | "storage" | "origin"> {
-  const { name, storage, origin } = withCategories(column, () => false);
+/**
+ * What is public of a column. One whose type the reader inferred is treated like one of a text file. The categories that
+ * its file lists are real values, so the declared `values` take their place.
+ */
+export function publicHeading(column: Column, values: readonly Cell[] = []): Pick<Column, "name" | "storage" | "origin"> {
+  const { name, storage, origin: own } = column;
+  const origin = own?.categories ? { ...own, categories: values.filter((value) => typeof value === "string") } : own;
   return hasInferredType(column) ? { name, storage: "text" } : { name, storage, ...(origin && { origin }) };
 }
 

@@ -1,17 +1,26 @@
 /** Encodes one column of one row group. */
 import type { ColumnChunk, SchemaElement, SchemaTree } from "hyparquet";
 import { parquetSchema } from "hyparquet";
-import type { Writer as Bytes } from "hyparquet-writer";
+import { ByteWriter, type Writer as Bytes } from "hyparquet-writer";
 import { writeColumn } from "hyparquet-writer/src/column.js";
 import { writeDataPageV2 } from "hyparquet-writer/src/datapage.js";
 import { writeDictionaryPage } from "hyparquet-writer/src/dictionary.js";
 import { encodeNestedValues } from "hyparquet-writer/src/dremel.js";
 import { snappyCompress } from "hyparquet-writer/src/snappy.js";
+import { unconvert } from "hyparquet-writer/src/unconvert.js";
 import type { ParquetField } from "../../../table/origin.js";
 import { elementsOfField } from "./types.js";
 
 type Encoder = Parameters<typeof writeColumn>[0]["column"];
-type Page = ReturnType<typeof encodeNestedValues>;
+
+/** Row `i` holds `values[codes[i]]`, which may be null. */
+export interface CodedValues {
+  readonly values: readonly unknown[];
+  readonly codes: Uint32Array;
+}
+
+/** A dictionary pays if its values fill this many rows each on average. */
+const ROWS_PER_ENTRY = 2;
 
 /** The paths from a node to each of its leaves. */
 function leafPaths(node: SchemaTree): SchemaTree[][] {
@@ -44,22 +53,39 @@ function encoderOf(path: readonly SchemaTree[]): Encoder {
   };
 }
 
-/** Arrow takes a column's categories and their order from the dictionary page, which the library would fill as they occur. */
-function writeCategorical(writer: Bytes, column: Encoder, page: Page, categories: readonly string[]): ColumnChunk {
-  const codes = new Map(categories.map((category, code) => [category, code]));
-  const pageData = { ...page, values: Array.from(page.values as string[], (value) => codes.get(value)) };
+/**
+ * Writes a column without children as a dictionary and its codes. The library would take longer to find the values
+ * that repeat, and would list them as they occur, whereas Arrow takes the order of categories from the dictionary.
+ */
+function writeCoded(writer: Bytes, path: SchemaTree[], { values, codes }: CodedValues, entries: unknown[]): ColumnChunk {
+  const column = encoderOf(path);
+  // A map would take -0 for 0.
+  const keyOf = (value: unknown): unknown => (Object.is(value, -0) ? "-0" : value);
+  const positions = new Map(entries.map((entry, position) => [keyOf(entry), position]));
+  const recoded = values.map((value) => positions.get(keyOf(value)) ?? null);
+  const indexes = new Array<number | null>(codes.length);
+  let nulls = 0;
+  for (let row = 0; row < codes.length; row++) {
+    indexes[row] = recoded[codes[row]];
+    if (indexes[row] === null) nulls++;
+  }
+  // The distinct values have the same least and greatest as all rows.
+  const distinct = { writer: new ByteWriter(), column: { ...column, codec: "UNCOMPRESSED", encoding: "PLAIN" } } as const;
+  const found = writeColumn({ ...distinct, pageData: encodeNestedValues(path, [...values]) }).chunk.meta_data;
+  const { min_value, max_value } = found?.statistics ?? {};
   const start = writer.offset;
-  let size = writeDictionaryPage(writer, column, [...categories]);
+  let size = writeDictionaryPage(writer, column, unconvert(column.element, entries));
   const dataStart = writer.offset;
-  size += writeDataPageV2({ writer, column, encoding: "RLE_DICTIONARY", pageData });
+  size += writeDataPageV2({ writer, column, encoding: "RLE_DICTIONARY", pageData: encodeNestedValues(path, indexes) });
   return {
     file_offset: BigInt(start),
-    meta_data: {
-      type: "BYTE_ARRAY",
+    meta_data: found && {
+      type: found.type,
+      path_in_schema: found.path_in_schema,
+      statistics: found.statistics && { min_value, max_value, null_count: BigInt(nulls) },
       encodings: ["PLAIN", "RLE_DICTIONARY"],
-      path_in_schema: [column.element.name],
       codec: column.codec,
-      num_values: BigInt(page.values.length),
+      num_values: BigInt(codes.length),
       total_compressed_size: BigInt(writer.offset - start),
       total_uncompressed_size: BigInt(size),
       dictionary_page_offset: BigInt(start),
@@ -69,17 +95,17 @@ function writeCategorical(writer: Bytes, column: Encoder, page: Page, categories
 }
 
 /** Writes a chunk for each leaf of a field. `categories` holds every value of a column of strings. */
-export function writeChunks(
-  writer: Bytes,
-  field: ParquetField,
-  values: unknown[],
-  categories?: readonly string[],
-): ColumnChunk[] {
+export function writeChunks(writer: Bytes, field: ParquetField, coded: CodedValues, categories?: string[]): ColumnChunk[] {
+  const { values, codes } = coded;
   const root = parquetSchema({ schema: [{ name: "schema", num_children: 1 }, ...elementsOfField(field)] });
+  const repeats = !field.children && field.type !== "BOOLEAN" && ROWS_PER_ENTRY * values.length <= codes.length;
+  const entries = categories ?? (repeats ? values.filter((value) => value !== null) : []);
+  const rows = entries.length > 0 ? [] : Array.from(codes, (code) => values[code]);
   return leafPaths(root).map((path) => {
-    const [column, pageData] = [encoderOf(path), encodeNestedValues(path, values)];
-    if (categories?.length) return writeCategorical(writer, column, pageData, categories);
-    const { chunk } = writeColumn({ writer, column, pageData });
+    const chunk =
+      entries.length > 0
+        ? writeCoded(writer, path, coded, entries)
+        : writeColumn({ writer, column: encoderOf(path), pageData: encodeNestedValues(path, rows) }).chunk;
     if (chunk.meta_data && path[path.length - 1].element.type === "INT96") chunk.meta_data.type = "INT96";
     return chunk;
   });
