@@ -131,7 +131,7 @@ export async function measureDomains(
       ...declaration.columns?.get(name),
       ...(isAlone(declaration.primaryKey, name) && weightOf(declaration.columns?.get(name)) === 1 && { type: "id" }),
     };
-    const heading = publicHeading(column);
+    const heading = publicHeading(column, declared.values);
     domains.push(domainOf(heading, codingOf(survey, declared, heading.storage === "text", binCount)));
     run.report("measuring domains", domains.length, columns.length);
     await run.pause();

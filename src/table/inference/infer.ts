@@ -10,7 +10,7 @@ import { type DatePattern, matchPattern, parseDatePattern } from "../date-patter
 import { parseNotation, splitNumber } from "../notation.js";
 import { isNumeric, isQuantity, isTemporal, plainReader, quantityReader } from "../quantity.js";
 import { BOOLEAN_WORDS, nullTest, parseBoolean, parseNumber, survivesAsDouble } from "../spelling.js";
-import { quoteCell } from "./column-name.js";
+import { quoteCell, wordsOf } from "./column-name.js";
 import { type DateCandidate, findDateFormats } from "./dates.js";
 import { type FormatHints, formatHintsOf } from "./format-hints.js";
 import { findInvalidCells, invalidCellsWarning } from "./invalid-cells.js";
@@ -240,12 +240,30 @@ function guessLongCodes(present: readonly Cell[], rows: number): Guess | undefin
   return { type: "category", reason: "codes that differ only after their 15th digit" };
 }
 
+const DATE_NAME = /\b(?:date|datum|fecha|day|dob|timestamp|datetime)$|^(?:date|datum|fecha)\b| (?:at|on)$/;
+/** A spreadsheet's numbers for the days of 1954 to 2064. */
+const SERIAL_DAYS = { least: 20_000, most: 60_000 };
+
+/** A warning for dates that a spreadsheet has saved as its serial numbers, since their format was lost. */
+function serialDatesWarning(name: string, present: readonly Cell[]): Warning | undefined {
+  const isSerial = (cell: Cell): boolean => parseNumber(cell) >= SERIAL_DAYS.least && parseNumber(cell) <= SERIAL_DAYS.most;
+  if (!present.every(isSerial) || !DATE_NAME.test(wordsOf(name))) return undefined;
+  const message =
+    "the cells are read as numbers, but look like a spreadsheet's serial numbers of days; " +
+    "if they are dates, give them a date format there and save the file again";
+  return { code: "serial_dates", message };
+}
+
 /** `present` are the column's distinct cells, without those that mean "missing" among numbers. */
 function guessType(column: Column, present: readonly Cell[], isMissing: CellTest, hints: FormatHints): Guess {
   if (present.length === 0) return { type: "category", reason: "no values" };
   const mostInvalid = Math.max(0, Math.min(MOST_INVALID, present.length - MANY_NUMBERS));
   const guess = guessBoolean(present) ?? guessShortDates(present) ?? guessQuantity(present, mostInvalid, hints);
-  if (guess) return (isNumeric(guess.type) && guessLongCodes(present, column.codes.length)) || guess;
+  if (guess && !isNumeric(guess.type)) return guess;
+  if (guess) {
+    const warning = guess.warning ?? serialDatesWarning(column.name, present);
+    return guessLongCodes(present, column.codes.length) ?? { ...guess, warning };
+  }
   const category: Guess = { type: "category", reason: counted(present.length, "different value") };
   if (present.length <= MANY_NUMBERS) return category;
   const sample = sampleRows(column, (cell) => !isMissing(cell));
