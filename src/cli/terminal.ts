@@ -2,6 +2,7 @@
 
 import type { JobSummary } from "../api/job.js";
 import { invalidOption } from "../base/error.js";
+import { allowInterrupts } from "../base/interrupt.js";
 import type { Progress, RunOptions } from "../base/run.js";
 import { printable, quotePath } from "../base/text.js";
 import { present } from "./columns.js";
@@ -77,12 +78,12 @@ export async function inTerminal<Flags extends ReportFlags, Result>(
   }
   const view = new ProgressView();
   const controller = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(signal, () => {
-      controller.abort();
-      setTimeout(() => process.exit(130), GRACE_MS).unref();
-    });
-  }
+  const stop = (): void => {
+    controller.abort();
+    setTimeout(() => process.exit(130), GRACE_MS).unref();
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  allowInterrupts(stop);
   try {
     return await work({
       ...options,

@@ -1,5 +1,6 @@
 /** Gives each column of a table its type: from the schema, from its cells and from the search for personal data. */
 
+import { interruptible } from "../base/interrupt.js";
 import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Declaration } from "../schema/schema.js";
@@ -43,7 +44,7 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
   }
   const hints = formatHintsOf(table.columns, table.dialect);
   const isSoleKey = (name: string): boolean => primaryKey.length === 1 && primaryKey[0] === name;
-  const byCells = table.columns.map((column): Inference => {
+  const inferByCells = (column: Column): Inference => {
     const declared = columns?.get(column.name) ?? {};
     if (isSoleKey(column.name))
       return { ...inferColumn(column, hints, { ...declared, type: "id" }, owner), reason: "the primary key" };
@@ -53,7 +54,8 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
       column.name === label && isFaked(declared) ? { nulls: declared.nulls } : declared,
       owner,
     );
-  });
+  };
+  const byCells = interruptible(() => table.columns.map(inferByCells));
   const screen = (column: Column, inferred: Inference): Inference => {
     const declared = columns?.get(column.name) ?? {};
     const isForeign = foreignKeys.some((key) => key.columns.includes(column.name));
@@ -97,7 +99,9 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
       ...((column.privacy || isShown) && { privacy: { ...column.privacy, isShown } }),
     };
   };
-  const plain = table.columns.map(({ privacy, ...column }, position) => constrain(column, position));
+  const plain = interruptible(() =>
+    table.columns.map(({ privacy, ...column }, position) => constrain(column, position)),
+  );
   const countingPeople = ({ personOf, size }: People): Inference[] =>
     table.columns.map((column, position) => {
       const privacy = { holders: { cells: column.cells, codes: column.codes, personOf, size } };
@@ -108,7 +112,7 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
         : { ...plain[position], privacy: { ...plain[position].privacy, ...privacy } };
     });
   return (people?: People): Inference[] =>
-    keepKeysUnique(table, people ? countingPeople(people) : plain, [primaryKey, ...unique]);
+    keepKeysUnique(table, people ? interruptible(() => countingPeople(people)) : plain, [primaryKey, ...unique]);
 }
 
 /** No cell of a key that is all fakes can move to keep it unique, so its id with the most values does not repeat. */

@@ -1,6 +1,7 @@
 /** A table's history: as its schema declares it, or else as inferred. */
 
 import { invalidSchema } from "../base/error.js";
+import { interruptible } from "../base/interrupt.js";
 import { quote } from "../base/text.js";
 import { findHistory } from "../table/histories/infer.js";
 import { chooseOrder, timelinesOf } from "../table/histories/order.js";
@@ -44,7 +45,7 @@ export function historyOf(table: TypedTable, declaration: Declaration = {}, shar
     const declared = declaration.columns?.get(table.columns[position].name);
     return declared?.type !== undefined && !isFaked(declared);
   });
-  const found = findHistory(table, { order, skipped, share });
+  const found = interruptible(() => findHistory(table, { order, skipped, share }));
   if (found || !declaration.history) return found;
   throw invalidSchema("no column is found whose values name the entity of a history; name it with --entity");
 }

@@ -1,4 +1,5 @@
 import { indices } from "../base/arrays.js";
+import { interruptible } from "../base/interrupt.js";
 import type { RandomKey } from "../base/random.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -173,13 +174,13 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const { context, entities } = settings;
   const data = {
     count,
-    parts: untrained.encode((part ? takeRows(table, part) : table).columns),
+    parts: interruptible(() => untrained.encode((part ? takeRows(table, part) : table).columns)),
     weights: trainingSample?.weights,
     context: part && context ? conditionsOf(context, (row) => part[row]) : context,
     entities: part && entities ? Int32Array.from(part, (row) => entities[row]) : entities,
   };
   const recipe = recipeFor(table.rowCount, untrained.spec, settings);
-  const objective = denoisingObjective(diffusion, data, recipe.training.batchSize, key);
+  const objective = interruptible(() => denoisingObjective(diffusion, data, recipe.training.batchSize, key));
   const budget = {
     steps: settings.steps ?? preset.steps(count),
     seconds: settings.seconds,
@@ -190,7 +191,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const { steps, stoppedBy, ...trained } = await train(objective, recipe.training, budget, { key, phase, run });
   const calibration = { key: [...key, "calibration"], run, data };
   const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
-  const apart = findForbiddenPairs(diffusion.layout, data.parts, data.count);
+  const apart = interruptible(() => findForbiddenPairs(diffusion.layout, data.parts, data.count));
   const spec = { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps };
   const model = new TableModel(spec, weights);
   const real = { parts: data.parts, context: data.context, rows: trainingSample?.evenRows ?? indices(data.count) };

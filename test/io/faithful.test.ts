@@ -11,7 +11,7 @@ import { LONGEST_ROW } from "../../src/io/limits.js";
 import { reserveTemporary } from "../../src/io/temporary.js";
 import { Table } from "../../src/table/table.js";
 import { grid, scratchFile, scratchFolder } from "../support.js";
-import { runScript } from "./support.js";
+import { built, runScript } from "./support.js";
 import { bytesOf, load, saved } from "./tables.js";
 import { STYLE, workbook } from "./workbook.js";
 
@@ -83,6 +83,31 @@ test("categories that look alike are all named", async () => {
   ]);
 });
 
+test.each([
+  ["n,due_date\n1,45325\n2,45587\n", /serial numbers of days/],
+  ["n,salary\n1,45325\n2,45587\n", /^$/],
+  ["n,a,b\n-,$,\n1,2,3\n2,3,4\n3,4,5\n4,5,6\n5,6,7\n", /line 2 is read as a row, but looks like units/],
+  ["n,state\n1,\u001b[32mon\u001b[0m\n2,on\n3,on\u200b\n", /which count as two, as do/],
+])("%j is told %s", async (content, message) => {
+  const { warningDetails } = await inspect(scratchFile(content));
+  expect(warningDetails.map((warning) => warning.message).join()).toMatch(message);
+});
+
+test("Ctrl-C ends a computation that never yields", async () => {
+  const { stdout } = await runScript(
+    scratchFolder(),
+    `const { allowInterrupts, interruptible } = await import(${built("base/interrupt")});
+    process.on("SIGINT", () => console.log("late"));
+    allowInterrupts(() => console.log("told"));
+    try {
+      interruptible(() => interruptible(() => { process.kill(process.pid, "SIGINT"); for (;;); }));
+    } catch (error) {
+      console.log(error.code);
+    }`,
+  );
+  expect(stdout).toBe("told\naborted\n");
+});
+
 test("a row may be as long as the limit, and no longer", async () => {
   const csv = (length: number): string => `${`"${"x".repeat(2 ** 23 - 3)}",`.repeat(8).slice(0, -1)} `.padEnd(length);
   const scan = (length: number): number => [...new Scanner("", ",", 0).push(`${csv(length)}\r\n`, true)].length;
@@ -128,7 +153,7 @@ describe("a temporary file", () => {
 test("a machine that the runtime lacks is told the supported ones", async () => {
   const { stdout } = await runScript(
     scratchFolder(),
-    `const { compile } = await import(${JSON.stringify(new URL("../../dist/tensor/program.js", import.meta.url).href)});
+    `const { compile } = await import(${built("tensor/program")});
     Object.defineProperty(process, "arch", { value: "riscv64" });
     await compile({ x: [1] }, ({ x }) => ({ y: x })).catch((error) => console.log(error.code, error.message));`,
   );

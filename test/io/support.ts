@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 
-const built = (module: string): string => JSON.stringify(new URL(`../../dist/${module}.js`, import.meta.url).href);
+export const built = (module: string): string =>
+  JSON.stringify(new URL(`../../dist/${module}.js`, import.meta.url).href);
 const IMPORTS = `
   import { Run } from ${built("base/run")};
   import { openPendingFile } from ${built("io/files")};

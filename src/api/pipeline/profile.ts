@@ -1,5 +1,6 @@
 /** The second stage: column types and, for a database, its key graph and what holds across its tables. */
 
+import { stripVTControlCharacters } from "node:util";
 import { pushTo } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
@@ -57,12 +58,21 @@ type Declared = Pick<Dataset, "tables" | "declarations">;
 
 const MOST_LOOKALIKES = 5;
 
-/** Real cells are never changed, so those that differ only in case, spaces or how accents are stored stay apart. */
+/** A category as people read it: without case, surplus spaces, invisible characters or a terminal's colour codes. */
+function lookOf(text: string): string {
+  const visible = stripVTControlCharacters(text).normalize("NFKC").replace(/\s+/g, " ");
+  return visible
+    .replace(/[\p{Cc}\p{Cf}]/gu, "")
+    .trim()
+    .toLowerCase();
+}
+
+/** Real cells are never changed, so categories that look alike stay apart. */
 export function warnOfLookalikes(columns: readonly TypedColumn[], table: string | undefined, run: Run): void {
   for (const column of columns.filter(({ schema }) => schema.type === "category")) {
     const spellings = new Map<string, string[]>();
     for (const cell of presentCells(column)) {
-      if (typeof cell === "string") pushTo(spellings, cell.normalize().toLowerCase().replace(/\s+/g, " ").trim(), cell);
+      if (typeof cell === "string") pushTo(spellings, lookOf(cell), cell);
     }
     const show = (cell: string): string =>
       quote(cell) + (cell === cell.normalize() ? "" : " (with decomposed accents)");

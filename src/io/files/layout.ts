@@ -1,5 +1,7 @@
 /** Finds the table in a CSV file or sheet: the titles above it, its header, empty rows and totals. */
+
 import { countBy } from "../../base/arrays.js";
+import { interruptible } from "../../base/interrupt.js";
 import { counted, quote } from "../../base/text.js";
 import { type ReadContext, warnAbout } from "./format.js";
 
@@ -37,17 +39,12 @@ function repeats({ texts }: GridRow, names: readonly string[]): boolean {
   return isSame && texts.slice(names.length).every(isBlank);
 }
 
-/** The positions of the columns whose cells are mostly number-like. */
-function numberColumns(width: number, rows: readonly GridRow[]): number[] {
-  return Array.from({ length: width }, (_, position) => position).filter((position) => {
-    const texts = rows.map((row) => row.texts[position] ?? "");
-    return texts.filter(isNumberLike).length > 3 * texts.filter(isWord).length;
-  });
-}
-
-/** Whether a row has a word above a number-like column, as a header does. */
+/** Whether a row has a word above a column whose cells are mostly number-like, as a header does. */
 function headsNumbers({ texts }: GridRow, below: readonly GridRow[]): boolean {
-  return numberColumns(texts.length, below).some((position) => isWord(texts[position]));
+  return texts.some((text, position) => {
+    const cells = isWord(text) ? below.map((row) => row.texts[position] ?? "") : [];
+    return cells.filter(isNumberLike).length > 3 * cells.filter(isWord).length;
+  });
 }
 
 /** The pattern of an address, a code or a date in words. Undefined for a possible column name, such as `item 12`. */
@@ -188,8 +185,8 @@ export function findStart<Row extends GridRow>(
     const title = `${quote(filled(all[0])[0], 40)} above it is left out as a title; --skip-rows sets where it starts`;
     warnAbout(context, "title_skipped", `in ${description}, the table starts on line ${first.line}, and ${title}`);
   }
-  const hasHeader = options.header ?? (titles > 0 || detectHeader(rows, context));
-  if (hasHeader && below.length > 2 && filled(below[0]).every(isWord) && headsNumbers(below[0], below.slice(1))) {
+  const hasHeader = options.header ?? (titles > 0 || interruptible(() => detectHeader(rows, context)));
+  if (hasHeader && below.length > 2 && !filled(below[0]).some(isNumberLike) && headsNumbers(below[0], below.slice(1))) {
     const doubt = `line ${below[0].line} is read as a row, but looks like units or a second header`;
     const remedy = `if so, remove it, or take it for the header with --skip-rows ${below[0].line - 1}`;
     warnAbout(context, "second_header", `in ${description}, ${doubt}; ${remedy}`);

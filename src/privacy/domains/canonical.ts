@@ -13,7 +13,10 @@ const hasInferredType = ({ origin }: Column): boolean => origin !== undefined &&
  * What is public of a column. One whose type the reader inferred is treated like one of a text file. The categories that
  * its file lists are real values, so the declared `values` take their place.
  */
-export function publicHeading(column: Column, values: readonly Cell[] = []): Pick<Column, "name" | "storage" | "origin"> {
+export function publicHeading(
+  column: Column,
+  values: readonly Cell[] = [],
+): Pick<Column, "name" | "storage" | "origin"> {
   const { name, storage, origin: own } = column;
   const origin = own?.categories ? { ...own, categories: values.filter((value) => typeof value === "string") } : own;
   return hasInferredType(column) ? { name, storage: "text" } : { name, storage, ...(origin && { origin }) };

@@ -246,7 +246,8 @@ const SERIAL_DAYS = { least: 20_000, most: 60_000 };
 
 /** A warning for dates that a spreadsheet has saved as its serial numbers, since their format was lost. */
 function serialDatesWarning(name: string, present: readonly Cell[]): Warning | undefined {
-  const isSerial = (cell: Cell): boolean => parseNumber(cell) >= SERIAL_DAYS.least && parseNumber(cell) <= SERIAL_DAYS.most;
+  const isSerial = (cell: Cell): boolean =>
+    parseNumber(cell) >= SERIAL_DAYS.least && parseNumber(cell) <= SERIAL_DAYS.most;
   if (!present.every(isSerial) || !DATE_NAME.test(wordsOf(name))) return undefined;
   const message =
     "the cells are read as numbers, but look like a spreadsheet's serial numbers of days; " +

@@ -1,7 +1,7 @@
 /** Encodes one column of one row group. */
 import type { ColumnChunk, SchemaElement, SchemaTree } from "hyparquet";
 import { parquetSchema } from "hyparquet";
-import { ByteWriter, type Writer as Bytes } from "hyparquet-writer";
+import { type Writer as Bytes, ByteWriter } from "hyparquet-writer";
 import { writeColumn } from "hyparquet-writer/src/column.js";
 import { writeDataPageV2 } from "hyparquet-writer/src/datapage.js";
 import { writeDictionaryPage } from "hyparquet-writer/src/dictionary.js";
@@ -57,7 +57,12 @@ function encoderOf(path: readonly SchemaTree[]): Encoder {
  * Writes a column without children as a dictionary and its codes. The library would take longer to find the values
  * that repeat, and would list them as they occur, whereas Arrow takes the order of categories from the dictionary.
  */
-function writeCoded(writer: Bytes, path: SchemaTree[], { values, codes }: CodedValues, entries: unknown[]): ColumnChunk {
+function writeCoded(
+  writer: Bytes,
+  path: SchemaTree[],
+  { values, codes }: CodedValues,
+  entries: unknown[],
+): ColumnChunk {
   const column = encoderOf(path);
   // A map would take -0 for 0.
   const keyOf = (value: unknown): unknown => (Object.is(value, -0) ? "-0" : value);
@@ -70,7 +75,10 @@ function writeCoded(writer: Bytes, path: SchemaTree[], { values, codes }: CodedV
     if (indexes[row] === null) nulls++;
   }
   // The distinct values have the same least and greatest as all rows.
-  const distinct = { writer: new ByteWriter(), column: { ...column, codec: "UNCOMPRESSED", encoding: "PLAIN" } } as const;
+  const distinct = {
+    writer: new ByteWriter(),
+    column: { ...column, codec: "UNCOMPRESSED", encoding: "PLAIN" },
+  } as const;
   const found = writeColumn({ ...distinct, pageData: encodeNestedValues(path, [...values]) }).chunk.meta_data;
   const { min_value, max_value } = found?.statistics ?? {};
   const start = writer.offset;
@@ -95,7 +103,12 @@ function writeCoded(writer: Bytes, path: SchemaTree[], { values, codes }: CodedV
 }
 
 /** Writes a chunk for each leaf of a field. `categories` holds every value of a column of strings. */
-export function writeChunks(writer: Bytes, field: ParquetField, coded: CodedValues, categories?: string[]): ColumnChunk[] {
+export function writeChunks(
+  writer: Bytes,
+  field: ParquetField,
+  coded: CodedValues,
+  categories?: string[],
+): ColumnChunk[] {
   const { values, codes } = coded;
   const root = parquetSchema({ schema: [{ name: "schema", num_children: 1 }, ...elementsOfField(field)] });
   const repeats = !field.children && field.type !== "BOOLEAN" && ROWS_PER_ENTRY * values.length <= codes.length;
