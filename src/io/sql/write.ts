@@ -21,6 +21,7 @@ import { catalogueOfRows, INFERRED, typeOfColumn, withTypesThatHold } from "./in
 import { placeholderValue } from "./placeholders.js";
 import { kindOf, parseSqlType } from "./types.js";
 import { fitValue } from "./values.js";
+import { withoutZeroDates } from "./zero-dates.js";
 
 /** One transaction on a target. */
 class Transaction {
@@ -185,7 +186,8 @@ class Transaction {
       if (!table || loads.has(table)) {
         this.#refuse(`${this.engine.name} cannot give a table the name ${quote(name)}; rename the table`);
       }
-      loads.set(table, this.#loadOf(table, spool, catalogue, described));
+      const load = this.#loadOf(table, spool, catalogue, described);
+      loads.set(table, this.engine.hasZeroDates ? load : withoutZeroDates(load, this.run));
     }
     const groups = parentsFirst([...loads.keys()]);
     for (const [i, group] of groups.entries()) {
