@@ -1,5 +1,5 @@
 // Audits differential privacy: runs the private stage on pairs of neighbouring inputs, and bounds ε from below by how well
-// the best distinguisher tells their results apart. It also runs two faulty variants, which it must catch.
+// the best distinguisher tells their results apart. It also runs three faulty variants, which it must catch.
 // usage: node bench/audit.mjs [--runs 1000] [--epsilon 1] [--only outlier]
 import { parseArgs } from "node:util";
 import { Random } from "../dist/base/random.js";
@@ -58,9 +58,12 @@ const VARIANTS = {
     pairs: ["outlier"],
     schemaFor(data) {
       const amounts = data.map(({ amount }) => amount);
-      // Like other tools, it then has the extremes in its result.
       return { columns: { amount: { range: [Math.min(...amounts), Math.max(...amounts)] } } };
     },
+  },
+  "rows in place of people": {
+    pairs: ["person with many rows"],
+    schemaFor: () => ({ columns: { patient: { type: "id" }, ward: { values: ["A", "Z"] } } }),
   },
   "a tenth of the noise": { pairs: ["listed category"], noise: new TenthOfTheNoise() },
 };

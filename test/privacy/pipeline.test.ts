@@ -153,6 +153,24 @@ test("a repeating id is refused, unless each row is said to be a person", async 
   expect(warnings).toEqual([expect.stringMatching(/protects one row/)]);
 });
 
+test("so is one in the root of a database, and one that several entities share gets a warning", async () => {
+  const orders = times(200, (row) => ({ id: row + 1, customer_id: `C${1000 + (row % 40)}` }));
+  const lines = times(400, (row) => ({
+    order_id: (row >> 1) + 1,
+    customer_id: orders[row >> 1].customer_id,
+    size: row % 3,
+  }));
+  const shop = relddpm.fit({ orders, lines }, PRIVATE);
+  await expect(shop).rejects.toMatchObject(failure("invalid_data", /table "orders" have the same "customer_id"/));
+
+  const stopper = new AbortController();
+  const onWarning = (message: string): void => stopper.abort(message);
+  await expect(
+    relddpm.fit(lines, { ...PRIVATE, entity: "order_id", onWarning, signal: stopper.signal }),
+  ).rejects.toThrow();
+  expect(stopper.signal.reason).toMatch(/several entities have the same "customer_id"/);
+});
+
 test("a checkpoint holds only private results, and a resumed fit measures nothing", async () => {
   const options = { ...PRIVATE, output: at("resumed.relddpm") };
   const resume = (more: relddpm.FitOptions = {}) =>
