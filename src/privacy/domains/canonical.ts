@@ -19,7 +19,9 @@ export function publicHeading(
 ): Pick<Column, "name" | "storage" | "origin"> {
   const { name, storage, origin: own } = column;
   const origin = own?.categories ? { ...own, categories: values.filter((value) => typeof value === "string") } : own;
-  return hasInferredType(column) ? { name, storage: "text" } : { name, storage, ...(origin && { origin }) };
+  if (hasInferredType(column)) return { name, storage: "text" };
+  // The fields are listed, since an origin may also hold cells.
+  return { name, storage, ...(origin && { origin: { kind: origin.kind, sqlType: origin.sqlType } }) };
 }
 
 function shortestTime(text: string): string {
