@@ -9,6 +9,7 @@ import { FAKES } from "../table/column-schema.js";
 import { anyWord, namesBirth, namesSecret, wordsOf } from "../table/inference/column-name.js";
 import { namesPersonId } from "../table/inference/id-names.js";
 import type { TypedColumn } from "../table/typed.js";
+import { holdsJson } from "./nested.js";
 
 /** What is modelled like any other column, though it helps to find a person or is protected by law. */
 const SENSITIVE_NAME =
@@ -18,8 +19,9 @@ const SENSITIVE_NAME =
 const MOST_NAMED = 30;
 
 /** Why a column may be sensitive, if it may. */
-function findSensitivity({ name, schema }: TypedColumn, isDoubtful: boolean): string | undefined {
+function findSensitivity({ name, schema, cells }: TypedColumn, isDoubtful: boolean): string | undefined {
   if (schema.type === "id") return "ids";
+  if (schema.type === "text" && !schema.fake && cells.some(holdsJson)) return "JSON";
   if (schema.type === "text") return schema.fake ? FAKES[schema.fake] : "free text or rare codes";
   if (isDoubtful) return "values that may identify someone";
   if (schema.type === "boolean" && !/hiv|pregnan|disab/i.test(name)) return undefined;

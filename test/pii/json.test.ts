@@ -87,6 +87,15 @@ test("lists keep their lengths, the kinds of their items, and items that differ"
   expect(distinct(made.flatMap(({ lines }) => lines.map(Object.values)))).toEqual(["lamp,20", "mug,4.5"]);
 });
 
+test("settings with many rare values, or of which each object has one, stay valid", () => {
+  const zone = (r: Random): string => `Zone/${"abcdefghijklmn"[r.below(14)]}${"opqrstuvwxyz"[r.below(12)]}`;
+  const values = times(700, (row, r) => ({ zone: zone(r), own: { [`k${"x".repeat(row % 30)}`]: row % 30 } }));
+  const { made } = learn(values);
+  const zones = new Set(values.map((value) => value.zone));
+  expect(made.filter((value) => !zones.has(value.zone))).toEqual([]);
+  expect(made.flatMap(({ own }) => Object.entries(own)).filter(([key, value]) => value !== key.length - 1)).toEqual([]);
+});
+
 test("fields keep their order, and a bare NaN is null", () => {
   const { made } = learn(
     times(100, (row, r) => {

@@ -11,6 +11,9 @@ import { peopleCounter } from "../../table/privacy.js";
 import { isNumeric, isQuantity } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import { isFaked, presentCounts, type TypedColumn } from "../../table/typed.js";
+import { MOST_KEPT } from "../kept.js";
+import { mayKeep } from "../mentions.js";
+import { countWords, FEWEST_WORDS } from "../prose/tokens.js";
 import { hideRare } from "../rare.js";
 import { DEFAULT_MIN_COUNT, screenColumn } from "../sensitive.js";
 
@@ -60,12 +63,17 @@ export function withSharedExtremes(column: TypedColumn, least: number): TypedCol
 
 const GOLDEN_RATIO = 0.6180339887498949;
 
-/** A category with common values in place of its rare ones, so that all stay valid. Undefined if most are rare. */
-function withCommonValues(column: TypedColumn, least: number): TypedColumn | undefined {
+/** Strings repeat, as settings do, if at most this share of them is one person's alone. */
+const MOST_SINGLE = 1 / 3;
+
+/** A category with common values in place of its rare ones, so that all stay valid. Undefined if its values hardly repeat. */
+export function withCommonValues(column: TypedColumn, least: number): TypedColumn | undefined {
   const [peopleWith, present] = [peopleCounter(column), presentCounts(column)];
   const rare = new Map(present.filter(([cell, rows]) => peopleWith(cell, rows) < least));
   if (rare.size === 0) return column;
-  if (2 * sum([...rare.values()]) > sum(present.map(([, rows]) => rows))) return undefined;
+  const single = [...rare].flatMap(([cell, rows]) => (peopleWith(cell, rows) <= 1 ? rows : []));
+  if (rare.size === present.length || sum(single) > MOST_SINGLE * sum(present.map(([, rows]) => rows)))
+    return undefined;
   const isNull = nullTest(column.schema);
   const isCommon = (cell: Cell): boolean => !rare.has(cell) && !isNull(cell);
   const common = rowsWhere(column.codes.length, (row) => isCommon(cellAt(column, row)));
@@ -86,7 +94,16 @@ export function typeField(column: Column, context: FieldContext): TypedColumn {
     const repeats = presentCounts({ ...column, schema }).some(([, rows]) => rows > 1);
     return { ...column, schema: repeats ? { ...schema, unique: false } : schema };
   }
-  if (schema.type === "text") return { ...column, schema: asked === undefined ? schema : { ...schema, minCount } };
+  if (schema.type === "text") {
+    if (asked === undefined) return { ...column, schema };
+    // Settings may have more values than a column's category, as time zones do.
+    const areSettings =
+      !schema.fake &&
+      column.cells.length <= MOST_KEPT &&
+      column.cells.every((cell) => countWords(String(cell)) < FEWEST_WORDS && mayKeep(cell));
+    const common = areSettings && withCommonValues({ ...column, schema: { type: "category", nulls } }, minCount);
+    return common || { ...column, schema: { ...schema, minCount } };
+  }
   const [typed, withheld] = [{ ...column, schema }, column.privacy?.withheld];
   const mayModel = !isQuantity(schema.type) || ![...tally(column).keys()].some((cell) => withheld?.has(cell));
   const modelled = mayModel && (isQuantity(schema.type) ? withSharedExtremes : withCommonValues)(typed, minCount);

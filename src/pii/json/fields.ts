@@ -5,7 +5,7 @@
  */
 
 import { z } from "zod";
-import { getOrInsert, indices, rowsWhere } from "../../base/arrays.js";
+import { countBy, getOrInsert, indices, rowsWhere } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
 import { buildCells, type Cell, type Column, cellAt, tally } from "../../table/column.js";
 import { namesPersonId } from "../../table/inference/id-names.js";
@@ -16,7 +16,7 @@ import { authorsOf } from "../authors.js";
 import { mentionIn } from "../mentions.js";
 import { type JsonValue, readJsonCell, SCALAR_KINDS } from "../nested.js";
 import { secretSettings } from "../secret-settings.js";
-import { typeField, withSharedExtremes } from "./field-types.js";
+import { typeField, withCommonValues, withSharedExtremes } from "./field-types.js";
 import { fakeUnder } from "./personal-field.js";
 
 /** The most values in one generated cell. */
@@ -51,8 +51,8 @@ export interface FieldGroup {
 }
 
 export const ABSENT = "absent";
-/** An object's keys are data if its path has this many times more keys than any one object there. */
-const MAP_KEYS = 10;
+/** Keys are data if a path has so many `times` more than any one object there, but for a few `words`; or from so many `codes` on. */
+const MAP = { times: 10, words: 200, codes: 20 };
 /** Lists of one length up to this, such as coordinates, are tuples: each place is a field of its own. */
 const LONGEST_TUPLE = 16;
 
@@ -89,6 +89,24 @@ function mergeKeys(objects: readonly ReadonlyMap<string, unknown>[]): string[] {
   const keys: string[] = [];
   for (let key = after.get(undefined); key !== undefined; key = after.get(key)) keys.push(key);
   return keys;
+}
+
+/** Whether the `keys` of some objects are data, such as ids or dates, and not the names of fields. */
+function areData(keys: readonly string[], objects: readonly ReadonlyMap<string, unknown>[]): boolean {
+  const widest = objects.reduce((most, { size }) => Math.max(most, size), 0);
+  const uses = countBy(
+    objects.flatMap((object) => [...object.keys()]),
+    (key) => [key, 1],
+  );
+  const numbered = keys.filter((key) => /\d/.test(key)).length;
+  // Settings that few users change are many too, but they are words that recur.
+  const recur =
+    numbered <= keys.length / 2 && keys.length <= MAP.words && [...uses.values()].every((count) => count > 1);
+  const areMany =
+    keys.length > MAP.times * widest
+      ? !recur
+      : keys.length > Math.max(MAP.codes, 2 * widest) && numbered >= 0.9 * keys.length;
+  return areMany || fakeUnder("", keys) !== undefined;
 }
 
 function isTuple(lists: readonly (readonly JsonValue[])[]): boolean {
@@ -158,7 +176,8 @@ class Shredder {
         columns.push(typeField({ ...column, privacy: { ...column.privacy, withheld } }, context));
         continue;
       }
-      columns.push({ ...column, schema: { type: "category", nulls: [] } });
+      const category: TypedColumn = { ...column, schema: { type: scalar ?? "category", nulls: [] } };
+      columns.push((scalar && withCommonValues(category, this.column.schema.minCount ?? 1)) || category);
       for (const kind of scalar ? [] : childShape.shape.kind.options) {
         const own = rowsWhere(table.length, (i) => table[i][at]?.kind === kind);
         const values = Array.from(own, (i) => table[i][at] as JsonValue);
@@ -190,8 +209,7 @@ class Shredder {
     const objects = values.flatMap((value) => (value.kind === "object" ? [value.members] : []));
     const keys = mergeKeys(objects);
     const names = keys.filter((key) => !mentionIn(key) && !this.#isReplaced(key));
-    const widest = objects.reduce((most, { size }) => Math.max(most, size), 0);
-    const isMap = keys.length > Math.min(MAP_KEYS * widest, 2 * names.length) || fakeUnder("", keys) !== undefined;
+    const isMap = keys.length > 2 * names.length || areData(keys, objects);
     if (isMap) return this.#list(kind, values, rows, [{ name: "", parent: "" }, item], isInList);
     return single(names.map((key) => ({ key, name: key, parent: naming.name })));
   }
@@ -232,6 +250,24 @@ function authorsByField(groups: readonly FieldGroup[], rowCount: number): Int32A
   const [authors, isNull] = [Int32Array.from(indices(rowCount)), nullTest(field.schema)];
   for (const [i, row] of field.rows.entries()) if (!isNull(cellAt(field, i))) authors[row] = rowCount + field.codes[i];
   return authors;
+}
+
+/** The fields that hold values, each with a path such as `$.items[].price`. Keys that are data are `*`. */
+export function listFields(groups: readonly FieldGroup[]): { path: string; column: TypedColumn }[] {
+  const within = (group: number, pathOf: (key: string, at: number) => string): ReturnType<typeof listFields> =>
+    groups[group].members.flatMap(({ key, scalar, children }, at) => {
+      const path = pathOf(key, at);
+      if (scalar) return { path, column: groups[group].columns[at] };
+      return children.flatMap(({ kind, group: own, items }) => {
+        if (items)
+          return within(items.group, (_, place) => path + (kind === "list" ? "[]" : [".* (key)", ".*"][place]));
+        return within(
+          own,
+          (name, place) => path + (kind === "object" ? `.${name}` : kind === "list" ? `[${place}]` : ""),
+        );
+      });
+    });
+  return groups.length > 0 ? within(0, () => "$") : [];
 }
 
 const shredded = new WeakMap<TypedColumn, readonly FieldGroup[]>();

@@ -20,12 +20,10 @@ import { DEFAULT_MIN_COUNT } from "../sensitive.js";
 import { type AuthoredText, MASK, maskTexts, SMALL_NUMBER } from "./masks.js";
 import { EDGES, END_TOKEN, NGRAM_ORDER, Ngrams, type Prose, START_TOKEN } from "./model.js";
 import { findRelated } from "./related.js";
-import { countWords, LONGEST_TEXT } from "./tokens.js";
+import { countWords, FEWEST_WORDS, LONGEST_TEXT } from "./tokens.js";
 
 /** A sample of the texts is learned where there are more. */
 const MOST = { texts: 20_000, characters: 2_000_000 };
-/** Texts are sentences if half of them have so many words. */
-const FEWEST_WORDS = 3;
 /** With fewer common words, or a smaller share of them among all words, too little of the language can be learned. */
 const LEAST_COMMON = { words: 5, share: 0.25 };
 const MOST_CLUSTERS = 8;

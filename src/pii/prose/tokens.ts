@@ -2,6 +2,8 @@
 
 /** Of a longer text only the start is learned. */
 export const LONGEST_TEXT = 4000;
+/** A text of fewer words is no sentence. */
+export const FEWEST_WORDS = 3;
 
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 const TOKEN = /(\s*)([\p{L}\p{M}\p{N}]+(?:['’_-][\p{L}\p{M}\p{N}]+)*|(\S)(?:\3|[\p{M}\p{Emoji_Modifier}]|\u200d\S)*)/gu;
