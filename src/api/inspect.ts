@@ -11,6 +11,7 @@ import { declaredOrderings } from "../constraints/rules/choose.js";
 import { suggestRules } from "../constraints/rules/find.js";
 import { isModelFile } from "../io/model-file.js";
 import { resolveWithHistory } from "../pii/entity.js";
+import { fieldGroupsOf, listFields } from "../pii/json/fields.js";
 import { countingEntities } from "../pii/people.js";
 import { resolveTables, withInferences } from "../pii/profile.js";
 import { refuseUnsettled } from "../pii/strict.js";
@@ -68,6 +69,11 @@ function exampleOf(column: TypedColumn, position: number, present: readonly [Cel
 
 function inspectColumn(column: TypedColumn, position: number, { reason, warning }: Inference): ColumnInspection {
   const present = presentCounts(column);
+  const fields = listFields(fieldGroupsOf(column)).map(({ path, column: { schema } }) => ({
+    path,
+    type: schema.type,
+    ...(schema.fake && { fake: schema.fake }),
+  }));
   return {
     name: column.name,
     ...column.schema,
@@ -76,6 +82,7 @@ function inspectColumn(column: TypedColumn, position: number, { reason, warning 
     missing: column.codes.length - sum(present.map(([, count]) => count)),
     distinct: present.length,
     example: exampleOf(column, position, present),
+    ...(fields.length > 0 && { fields }),
   };
 }
 

@@ -26,6 +26,8 @@ export interface ColumnInspection extends ColumnSchema {
   distinct?: number;
   /** The commonest value, or a fake one for an id or text. */
   example?: Cell;
+  /** The fields of JSON that is modelled, by paths such as `$.items[].price`. */
+  fields?: ({ path: string } & Pick<ColumnSchema, "type" | "fake">)[];
 }
 
 /** A polymorphic key is listed once for each of its types. */
@@ -99,7 +101,7 @@ function tableSchemaOf({ columns, primaryKey, foreignKeys, unique, rules, histor
     ignoreFacts: ignored.length > 0 ? ignored : undefined,
     history: history && { entity: history.entity, order: history.order },
     columns: Object.fromEntries(
-      addressable.map(({ name, reason, doubt, missing, distinct, example, ...schema }) => [name, schema]),
+      addressable.map(({ name, reason, doubt, missing, distinct, example, fields, ...schema }) => [name, schema]),
     ),
   };
 }

@@ -15,7 +15,7 @@ import { alignColumns, present } from "./columns.js";
 import { describeRareValues } from "./rare-values.js";
 import { inTerminal, printJson, type ReportFlags } from "./terminal.js";
 
-const typeOf = ({ type, fake }: ColumnInspection): string => (fake ? `${type} (${fake})` : type);
+const typeOf = ({ type, fake }: Pick<ColumnInspection, "type" | "fake">): string => (fake ? `${type} (${fake})` : type);
 
 function evidenceText({ rows, byChance, brokenBy }: Partial<Evidence>): string {
   if (rows === undefined) return "found";
@@ -67,7 +67,13 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
   ];
   return [
     `${printable(name)}: ${title}`,
-    ...alignColumns([heading, ...columns.map((column) => [column.name, typeOf(column), ...shownFor(column)])]),
+    ...alignColumns([
+      heading,
+      ...columns.flatMap((column) => [
+        [column.name, typeOf(column), ...shownFor(column)],
+        ...(column.fields ?? []).map((field) => [`  ${field.path}`, typeOf(field)]),
+      ]),
+    ]),
     ...constraints.map((line) => `  ${printable(line)}`),
   ];
 }

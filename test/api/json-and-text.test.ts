@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { mean } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
-import { fit, impute, loadModel, type Model, oversample, type Table } from "../../src/index.js";
+import { fit, impute, inspect, loadModel, type Model, oversample, type Table } from "../../src/index.js";
 import { sharedFolder } from "../support.js";
 
 const random = new Random("accounts");
@@ -44,7 +44,17 @@ test("fields and words go with the row in a sample, which is the start of a long
   expect(long.toObjects().slice(0, 20)).toEqual(short.toObjects());
 });
 
-test("and in the rows of a class", async () => {
+test("inspect lists the fields, and a condition on the column leaves them with their row", async () => {
+  const { columns } = (await inspect(ROWS)).tables[0];
+  expect(columns[1].fields).toEqual([
+    { path: "$.seats", type: "integer" },
+    { path: "$.billing.email", type: "text", fake: "email" },
+  ]);
+  const rows = await model.sample({ ...options, rows: 200, where: "settings IS NOT NULL AND plan = 'pro'" });
+  expect(Math.min(...agreement(rows.toObjects()))).toBeGreaterThan(0.8);
+});
+
+test("fields and words go with the class that is oversampled", async () => {
   const rows = (await oversample(ROWS, { ...options, model, label: "plan", onlyNew: true })).toObjects();
   expect(Math.min(...agreement(rows))).toBeGreaterThan(0.8);
 });
