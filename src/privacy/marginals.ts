@@ -11,21 +11,23 @@ import { type Clique, cellsOf, JunctionTree } from "./junction-tree.js";
 import { type MarginalView, mergeCodes, type Partition, partitionOf, RESOLUTIONS } from "./views.js";
 
 /** At first the budget is cut into this many measurements for each column. Later ones grow. */
-const MEASUREMENTS_PER_COLUMN = 16;
+const MEASUREMENTS_PER_COLUMN = 8;
 /** The part of a measurement's budget that pays for choosing it. */
-const CHOICE_SHARE = 0.1;
+const CHOICE_SHARE = 0.2;
+/** The factor by which measurements grow when they tell little. */
+const SHARPENING = 1.6;
 const STEPS = 30;
 const FINAL_STEPS = 150;
 const TREE_CELLS = 100_000;
 const MOST_CLIQUE_CELLS = 10000;
 /** Bounds on the candidates of a round, and on the drawn cells that are counted to score them. */
 const MOST_PAIRS = 5000;
-const MOST_TRIPLES = 200;
+const MOST_TRIPLES = 80;
 const SCORING_WORK = 4e7;
 /** The mean size of normal noise, in standard deviations. */
 const MEAN_NOISE = Math.sqrt(2 / Math.PI);
 /** How much a marginal's error counts: with the label, with given columns alone, and otherwise. */
-const WEIGHTS = { label: 6, given: 2, other: 4 };
+const WEIGHTS = { label: 4, given: 1, other: 2 };
 
 /** Rows as codes: `codes[column][row]` is from 0 to `sizes[column] - 1`. */
 export interface CodedRows {
@@ -98,8 +100,11 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
     columns: [{ groups: Int32Array.from(indices(sizes[column])), size: sizes[column] }],
     cells: sizes[column],
   });
+  // Unless a label is named, any column of two values may be the outcome that models will predict.
+  const isLabel = (column: number): boolean =>
+    label === undefined ? sizes[column] === 2 && !given?.has(column) : column === label;
   const weightOf = (clique: Clique): number => {
-    if (clique.some((column) => column === label)) return WEIGHTS.label;
+    if (clique.some(isLabel)) return WEIGHTS.label;
     return clique.every((column) => given?.has(column)) ? WEIGHTS.given : WEIGHTS.other;
   };
 
@@ -157,7 +162,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
     const triples = random.shuffle(candidateTriples(field).filter(isUseful)).slice(0, MOST_TRIPLES);
     const candidates = [...fixed.filter(isUseful), ...triples];
 
-    const draws = Math.ceil(clamp(SCORING_WORK / candidates.length, 4000, 30_000));
+    const draws = Math.ceil(clamp(SCORING_WORK / candidates.length, 4000, 25_000));
     const drawn = { sizes, codes: field.draw(draws, random) };
     const scored: { view: MarginalView; score: number }[] = [];
     for (const [i, clique] of candidates.entries()) {
@@ -194,7 +199,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
     const after = field.marginals();
     const change = sum(chosen.map(({ at }) => sum(after[at].map((share, i) => Math.abs(share - before[at][i])))));
     // Measurements that moved the fit by less than their noise told little, so the next ones are sharper.
-    if (rows * change < MEAN_NOISE * deviation * sum(chosen.map(({ view }) => view.cells))) cost *= 4;
+    if (rows * change < MEAN_NOISE * deviation * sum(chosen.map(({ view }) => view.cells))) cost *= SHARPENING;
     run.report("measuring", Math.round((100 * (rho - left)) / rho), 100);
     await run.pause();
   }

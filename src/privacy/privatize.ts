@@ -62,6 +62,8 @@ const CONSTANTS_SHARE = 0.06;
 /** A small table still gets enough rows to train on. */
 const DRAWN_ROWS = [5000, 100_000] as const;
 const FEWEST_PEOPLE = 20;
+/** A root table of fewer rows may well be a lookup table. */
+const FEW_PEOPLE = 200;
 
 /** Opens the budget with a noisy count of the rows, which also lowers the default δ for a large table. */
 function openBudget(exactRows: number, { epsilon, delta, noise }: PrivateSettings) {
@@ -179,6 +181,12 @@ async function drawEntities(name: string, real: Table, declaration: Declaration,
 async function drawDatabase(real: RealData, settings: PrivateSettings, run: Run) {
   const root = treeOfDatabase(real, publicTables(real, settings.keep), run);
   const budget = openBudget(root.table.rowCount, settings);
+  if (root.table.rowCount < FEW_PEOPLE) {
+    const message =
+      `each row of table ${quote(root.name)} is protected as one person with all rows that refer to it, and it has so few ` +
+      "that little can be learned; if it is a public table of things, name it in --keep";
+    run.warn({ code: "budget_too_small", message, table: root.name });
+  }
   const fitted = await fitPeople(root, budget, settings, true, run);
   const tables = await drawTree(fitted, Math.round(budget.rows), new Random(settings.seed, "private rows"), run);
   const drawn = [...real.tables].map(([name, given]): Drawn => {

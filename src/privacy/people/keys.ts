@@ -13,7 +13,8 @@ type Declarations = ReadonlyMap<string, Declaration>;
 
 /**
  * The declarations, with the keys that they leave open where names settle them: `id` or `order_id` is the key of
- * `orders`, and `order_id` elsewhere refers to it. `inferred` has the keys that the rows suggest. They never reach the
+ * `orders`, or else its first column is,
+ * and `order_id` elsewhere refers to it. `inferred` has the keys that the rows suggest. They never reach the
  * result, but one that names do not explain is refused, since it could tie a row to another person.
  */
 export function keysByName(
@@ -22,6 +23,11 @@ export function keysByName(
   inferred: Declarations,
 ): Declarations {
   const words = tableNames([...tables.keys()]);
+  const isReferred = (parent: number): boolean =>
+    [...tables.values()].some(
+      ({ columnNames: own }, i) =>
+        i !== parent && columnNames(own).some((name) => isNamedId(name) && areSame(name.subject, words[parent])),
+    );
   const named = [...tables].map(([table, { columnNames: own }], i) => {
     const mayBeKey = (column: string): boolean => (declared.get(table)?.columns?.get(column)?.type ?? "id") === "id";
     const ids = columnNames(own).flatMap((name, at) =>
@@ -29,7 +35,13 @@ export function keysByName(
     );
     const key =
       ids.find(({ subject }) => subject.length === 0) ?? ids.find(({ subject }) => areSame(subject, words[i]));
-    return { table, ids, words: words[i], primaryKey: declared.get(table)?.primaryKey ?? (key && [key.column]) };
+    const fallback = isReferred(i) ? own.slice(0, 1) : undefined;
+    return {
+      table,
+      ids,
+      words: words[i],
+      primaryKey: declared.get(table)?.primaryKey ?? (key ? [key.column] : fallback),
+    };
   });
   const settled = new Map(declared);
   for (const { table, ids, primaryKey } of named) {

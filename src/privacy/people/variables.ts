@@ -42,8 +42,8 @@ export async function measureColumns(
   }));
 }
 
-/** Up to so many whole numbers are listed as a column's values, which costs no budget. */
-const FEW_NUMBERS = 16;
+/** Up to so many names or amounts are listed as a column's values. That costs no budget, but cuts off no empty tail. */
+const LISTED = { names: 64, amounts: 4 };
 
 /** Whole numbers that are measured in place of keys and times. NaN is null. */
 export interface HiddenNumbers {
@@ -70,7 +70,7 @@ export async function measureHidden(
   const cells = buildCells(values.length, (row) =>
     Number.isNaN(values[row]) ? missing : clamp(values[row], low, high),
   );
-  const isListed = high - low < (areNames ? 4 : 1) * FEW_NUMBERS;
+  const isListed = high - low < (areNames ? LISTED.names : LISTED.amounts);
   const declared: DeclaredColumn = isListed
     ? { type: "integer", values: Array.from({ length: high - low + 1 }, (_, i) => low + i) }
     : { type: "integer", range: [low, high] };
