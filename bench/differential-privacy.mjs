@@ -29,9 +29,14 @@ function binnerOf({ cells, codes }) {
   const counts = new Map();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   const isBinned = counts.size > 20 && values.every((value) => typeof value !== "string");
-  const apart = [...counts.keys()].filter((value) => !isBinned || value === null || counts.get(value) > values.length / 10);
+  const apart = [...counts.keys()].filter(
+    (value) => !isBinned || value === null || counts.get(value) > values.length / 10,
+  );
   const rest = values.filter((value) => !apart.includes(value)).sort((a, b) => a - b);
-  const deciles = Array.from({ length: isBinned ? 9 : 0 }, (_, i) => rest[Math.floor(((i + 1) * (rest.length - 1)) / 10)]);
+  const deciles = Array.from(
+    { length: isBinned ? 9 : 0 },
+    (_, i) => rest[Math.floor(((i + 1) * (rest.length - 1)) / 10)],
+  );
   const edges = [...new Set(deciles)];
   const codeOf = (value) =>
     apart.includes(value) ? apart.indexOf(value) : apart.length + edges.filter((edge) => edge < value).length;
@@ -61,11 +66,17 @@ function scorerFor(train, test) {
       for (let b = 0; b < a; b++)
         for (let c = 0; c < b; c++) {
           const [ours, theirs] = [real, codes].map((each) => countCells({ sizes, codes: each }, [a, b, c]));
-          errors.push(ours.reduce((total, count, i) => total + Math.abs(count / train.rowCount - theirs[i] / table.rowCount), 0));
+          errors.push(
+            ours.reduce((total, count, i) => total + Math.abs(count / train.rowCount - theirs[i] / table.rowCount), 0),
+          );
         }
     const boosting = { rounds: 60, rate: 0.1, leaves: 12, leafWeight: 5 };
     const trees = await boostTrees(inputsOf(codes), classesOf(codes), boosting, new Run());
-    return { error: 50 * mean(errors), auc: areaUnderCurve(predictTrees(trees, inputsOf(unseen)), classesOf(unseen)) };
+    const classes = classesOf(unseen);
+    return {
+      error: 50 * mean(errors),
+      auc: areaUnderCurve(predictTrees(trees, inputsOf(unseen)), (row) => classes[row] === 1),
+    };
   };
 }
 
@@ -77,7 +88,16 @@ const METHODS = {
     await write(new Table(own, dialect), output);
   },
   async model({ name, epsilon, seed, output }) {
-    const { seconds, megabytes } = await relddpm("synthesize", pathOf(name, "train"), "--epsilon", epsilon, "-o", output, "--seed", seed);
+    const { seconds, megabytes } = await relddpm(
+      "synthesize",
+      pathOf(name, "train"),
+      "--epsilon",
+      epsilon,
+      "-o",
+      output,
+      "--seed",
+      seed,
+    );
     console.error(`${output}: ${timeBeside(seconds, options.baseline)}, ${megabytes.toFixed(0)} MB`);
   },
 };
@@ -100,7 +120,11 @@ for (const method of listed("methods")) {
     console.error(row.join("  "));
     rows.push(row);
   }
-  printTable(`Three-way error / label AUC: ${method}`, ["Table", ...listed("epsilons").map((each) => `ε = ${each}`)], rows);
+  printTable(
+    `Three-way error / label AUC: ${method}`,
+    ["Table", ...listed("epsilons").map((each) => `ε = ${each}`)],
+    rows,
+  );
 }
 
 if (options.columns) {
@@ -115,6 +139,13 @@ if (options.columns) {
     return Object.fromEntries(Array.from({ length: Number(options.columns) }, entryOf));
   });
   await write(rows, wide);
-  const { seconds, megabytes } = await relddpm("synthesize", wide, "--epsilon", 1, "-o", join(options.out, "wide-private.csv"));
+  const { seconds, megabytes } = await relddpm(
+    "synthesize",
+    wide,
+    "--epsilon",
+    1,
+    "-o",
+    join(options.out, "wide-private.csv"),
+  );
   console.log(`\n${options.columns} columns: ${timeBeside(seconds, options.baseline)}, ${megabytes.toFixed(0)} MB`);
 }
