@@ -65,6 +65,8 @@ export function chooseFamilies({ rows, children, kept }: Census, budget: number)
     const open = keys.filter((key) => key.child === table && key.parent !== table && accepts(key.parent));
     return open.filter((key) => coverage(key) >= 0.5).sort((a, b) => rank(b) - rank(a))[0];
   };
+  /** Whether rows that are sampled without regard to a table refer to it. */
+  const isNeeded = (table: SqlTable): boolean => keys.some(({ child, parent }) => parent === table && sampled.has(child));
   const follow = (table: SqlTable, owner: Reference): void => {
     const owners = [...new Set([owner, ...alternativesOf(owner)])].filter(({ parent }) => sampled.has(parent));
     sampled.set(table, { family: (sampled.get(owner.parent) as SampledTable).family, owners });
@@ -72,11 +74,9 @@ export function chooseFamilies({ rows, children, kept }: Census, budget: number)
   /** Climbs as far as the parents' samples stay large enough, so that as many rows as can be keep all their children. */
   const add = (table: SqlTable, share: number, below: readonly SqlTable[]): void => {
     if (sampled.has(table)) return;
-    const owner = ownerAmong(
-      table,
-      (parent) =>
-        sampled.has(parent) || (!kept.has(parent) && !below.includes(parent) && share * sizeOf(parent) >= fewest),
-    );
+    const canJoin = (parent: SqlTable): boolean =>
+      !kept.has(parent) && !below.includes(parent) && share * sizeOf(parent) >= fewest && (sizeOf(parent) > cap || !isNeeded(parent));
+    const owner = ownerAmong(table, (parent) => sampled.has(parent) || canJoin(parent));
     if (owner) add(owner.parent, share, [...below, table]);
     if (owner) follow(table, owner);
     else sampled.set(table, { family: { root: table, share, extra: [] }, owners: [] });
@@ -90,8 +90,7 @@ export function chooseFamilies({ rows, children, kept }: Census, budget: number)
     for (const table of bySize.filter((each) => !sampled.has(each))) {
       const owner = ownerAmong(table, (parent) => sampled.has(parent));
       const share = (owner && sampled.get(owner.parent)?.family.share) ?? 0;
-      const isNeeded = keys.some(({ child, parent }) => parent === table && sampled.has(child));
-      if (owner && !isNeeded && share * sizeOf(table) >= fewest) follow(table, owner);
+      if (owner && !isNeeded(table) && share * sizeOf(table) >= fewest) follow(table, owner);
     }
   }
 

@@ -15,8 +15,8 @@ import { chooseFamilies, type SampledTable } from "./families.js";
 import { referenceOf, settleSampleKeys } from "./keys.js";
 import type { Queries, Reference } from "./queries.js";
 
-/** The default size of a sample. A database of up to twice that is read whole. */
-const USUAL = { rows: 500_000, cells: 4_000_000 };
+/** The default size of a sample, and how many times as large a database must then be not to be read whole. */
+const USUAL = { rows: 500_000, cells: 4_000_000, factor: 4 };
 const HASHES = 2 ** 31;
 /** A key gets extra rows if the sample would have fewer than this with both their ends. */
 const FEWEST_LINKED = 30;
@@ -45,7 +45,7 @@ export class DatabaseSample {
       sum([...rows].map(([{ columns }, size]) => size * columns.length)),
     ];
     const budget = sampling.rows ?? Math.min(USUAL.rows, (USUAL.cells * total) / cells);
-    if (!(total > 2 * budget)) return undefined;
+    if (!(total > (sampling.rows === undefined ? USUAL.factor : 2) * budget)) return undefined;
 
     const declarations = await settleSampleKeys(queries, sampling.schema);
     const keys = new Map<Reference, Counted>();
@@ -227,7 +227,7 @@ export class DatabaseSample {
     }
     const roots = [...this.sampled].flatMap(([table, { owners }]) => (owners.length === 0 ? nameOf(table) : []));
     const read = sum([...tables.values()].map(({ rowCount }) => rowCount));
-    const lost = `, but what the rows of ${quoteAll([...partial])} count or sum of their children may not be found`;
+    const lost = `, but facts about all the children of a row of ${quoteAll([...partial])}, such as totals or their numbering, may be lost`;
     const message =
       `the database has ${counted(sum([...this.rows.values()]), "row")}, of which ${read.toLocaleString("en-US")} are learned from: ` +
       `some of ${quoteAll(roots)}, with their descendants. Sizes and numbers of children are those of the whole` +
