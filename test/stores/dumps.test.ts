@@ -60,13 +60,13 @@ test.each([
 });
 
 test("an embedded PostgreSQL sees no file of this machine, and is stopped when its time is up", async () => {
-  const database = new EmbeddedPostgres({ extensions: [], seconds: 2, isBrief: true });
+  const database = new EmbeddedPostgres({ extensions: [], seconds: 1, bytes: 2 ** 20, isBrief: true });
   const client = await database.connect(new Run());
   const [secret, written] = [scratchFile("secret"), scratch("written")];
   await expect(client.query("SELECT pg_read_file($1)", [secret])).rejects.toThrow(/could not open file/);
   await expect(client.query(`COPY (SELECT 1) TO '${written}'`)).rejects.toThrow(/could not open file/);
   expect(existsSync(written)).toBe(false);
-  await expect(client.query("DO $$ BEGIN LOOP END LOOP; END $$")).rejects.toThrow(/stopped after 2 seconds/);
+  await expect(client.query("DO $$ BEGIN LOOP END LOOP; END $$")).rejects.toThrow(/stopped after 1 second/);
   expect(database.isRunning).toBe(false);
 });
 

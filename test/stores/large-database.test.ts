@@ -4,6 +4,7 @@ import { readDataset } from "../../src/api/pipeline/read.js";
 import { Run } from "../../src/base/run.js";
 import { type Database, type FitSummary, fit, sample } from "../../src/index.js";
 import { failure, scratchFolder, sharedFolder } from "../support.js";
+import { mysqlProgram, startMysql } from "./mysql-server.js";
 import { postgresFolder, type Server, startPostgres } from "./postgres-server.js";
 import { copy, inSqlite, QUICK, scratch, sqliteFile } from "./support.js";
 
@@ -40,7 +41,11 @@ function histogramOf(parents: Rows, children: Rows, column: string): [number, nu
 
 describe("a large database", () => {
   const path = `${sharedFolder()}/shop.sqlite`;
-  let server: Server | undefined;
+  const servers: Server[] = [];
+  async function emptyDatabase(start: () => Promise<Server>): Promise<string> {
+    servers.push(await start());
+    return servers[servers.length - 1].create();
+  }
   const wholeHistogram = (parent: string, condition: string): unknown[][] =>
     inSqlite(
       path,
@@ -49,17 +54,13 @@ describe("a large database", () => {
   beforeAll(() => {
     inSqlite(path, "SELECT 1", SHOP);
   });
-  afterAll(() => server?.stop());
+  afterAll(() => Promise.all(servers.map((server) => server.stop())));
 
   const ENGINES: Record<string, () => Promise<string>> = {
     SQLite: async () => path,
     DuckDB: async () => scratch("shop.duckdb"),
-    ...((postgresFolder !== undefined || process.env.CI === "true") && {
-      PostgreSQL: async () => {
-        server = await startPostgres();
-        return server.create();
-      },
-    }),
+    ...((postgresFolder || process.env.CI === "true") && { PostgreSQL: () => emptyDatabase(startPostgres) }),
+    ...((mysqlProgram || process.env.CI === "true") && { MySQL: () => emptyDatabase(startMysql) }),
   };
 
   test.each(Object.keys(ENGINES))(

@@ -105,6 +105,30 @@ describe.skipIf(skipped)("MySQL and MariaDB", () => {
     expect(await inMysql(target, "DELETE FROM team; SELECT * FROM sizes")).toEqual([]);
   });
 
+  test.skipIf(!isMariaDb)("a script loads with the shell, from this engine or another", async () => {
+    const loaded = async (from: string): Promise<{ url: string; warnings: string[] }> => {
+      const [script, url] = [scratch("out.sql"), await server.create()];
+      const warnings = await copy(from, script, from === source ? {} : { dialect: "mysql" });
+      const { port, pathname } = new URL(url);
+      const flags = ["--no-defaults", "-h127.0.0.1", `-P${port}`, "-utester", `-p${PASSWORD}`, pathname.slice(1)];
+      expect(execFileSync("mariadb", flags, { input: readFileSync(script), encoding: "utf8" })).toBe("");
+      return { url, warnings };
+    };
+    const own = await loaded(source);
+    expect(await definitionOf(own.url, "team")).toBe(await definitionOf(source, "team"));
+    for (const query of ["SELECT * FROM team", "SELECT * FROM user", "SELECT * FROM sizes ORDER BY 1"])
+      expect(await inMysql(own.url, query)).toEqual(await inMysql(source, query));
+
+    const texts = ["\\'; \\! echo no", "a\ndelimiter x\nsystem echo no\n'; -- é😀"];
+    const other = await loaded(
+      sqliteFile(`CREATE TABLE t (id INTEGER PRIMARY KEY, note TEXT CHECK (length(note) > 1) CHECK (typeof(note) = 'text'));
+        INSERT INTO t (note) VALUES ${texts.map((text) => `('${text.replaceAll("'", "''")}')`)}`),
+    );
+    expect(other.warnings).toEqual([expect.stringMatching(/"typeof" may not be valid there/)]);
+    expect((await inMysql(other.url, "SELECT note FROM t ORDER BY id")).flat()).toEqual(texts);
+    await expect(inMysql(other.url, "INSERT INTO t (note) VALUES ('a')")).rejects.toThrow(/CONSTRAINT/);
+  });
+
   test("another engine gets nulls for zero dates, and wider types for unsigned numbers", async () => {
     const target = scratch("out.duckdb");
     expect((await copy(source, target)).join("\n")).toMatch(/"born" of table "user" has zero dates/);

@@ -21,7 +21,7 @@ import type { RawValue, SqlSource } from "./engine.js";
 import { loadEngine } from "./engines.js";
 import { explainSqlError } from "./errors.js";
 import { DatabaseSample } from "./sample/plan.js";
-import { Queries } from "./sample/queries.js";
+import { SampleQueries } from "./sample/queries.js";
 import { namesDump } from "./script/names.js";
 import { isBytes, kindOf, parseSqlType, type SqlType } from "./types.js";
 import { spellBytes } from "./values.js";
@@ -138,7 +138,7 @@ const readSqlDatabase: Store["read"] = async (
     const catalogue = (await source.settleTypes?.(declared)) ?? declared;
     if (sampling) {
       const { hasSchemas } = await loadEngine(location);
-      sample = await DatabaseSample.plan(new Queries(source, catalogue, hasSchemas), sampling, run);
+      sample = await DatabaseSample.plan(new SampleQueries(source, catalogue, hasSchemas), sampling, run);
     }
     for (const table of catalogue.tables) {
       run.report("reading", tables.size, catalogue.tables.length);

@@ -16,6 +16,8 @@ import { restoreDump } from "./restore.js";
 const MEGABYTE = 2 ** 20;
 /** Many times what a sound dump takes, so that only one whose SQL never ends is stopped. */
 const TIME_LIMIT = { seconds: 60, perMegabyte: 5 };
+/** The same for SQL that makes far more rows than the dump holds. */
+const ANSWER_LIMIT = { bytes: 64 * MEGABYTE, perByte: 4 };
 /** A job opens its source several times, so a loaded dump waits this long for the next reader. */
 const IDLE_MILLISECONDS = 5000;
 
@@ -42,6 +44,7 @@ async function load(path: string, run: Run): Promise<Loaded> {
   const database = new EmbeddedPostgres({
     extensions: EMBEDDED_EXTENSIONS.filter((name) => names.includes(name)),
     seconds: TIME_LIMIT.seconds + (TIME_LIMIT.perMegabyte * file.bytes) / MEGABYTE,
+    bytes: ANSWER_LIMIT.bytes + ANSWER_LIMIT.perByte * file.bytes,
     isBrief: file.bytes < 10 * MEGABYTE,
   });
   try {

@@ -11,6 +11,7 @@ import { Duplex } from "node:stream";
 import pg from "pg";
 import { RelddpmError } from "../../../base/error.js";
 import type { Run } from "../../../base/run.js";
+import { counted } from "../../../base/text.js";
 import { EXTENSIONS } from "../catalogue.js";
 
 /** The extensions that can be created: those that PGlite ships and that give types, operators or defaults. */
@@ -25,10 +26,12 @@ interface Setup {
   readonly extensions: readonly string[];
   /** How long the statements of one connection may take together. */
   readonly seconds: number;
+  /** The most bytes in the answer to one statement. */
+  readonly bytes: number;
 }
 
 /** The process's main function. It is passed as source text, so it can use only its arguments and Node's globals. */
-async function serve({ folder, extensions, seconds }: Setup, load: NodeJS.Require): Promise<void> {
+async function serve({ folder, extensions, seconds, bytes: most }: Setup, load: NodeJS.Require): Promise<void> {
   const { readSync, writeSync }: typeof import("node:fs") = load("node:fs");
   const { createContext, Script }: typeof import("node:vm") = load("node:vm");
   const { PGlite, protocol }: typeof import("@electric-sql/pglite") = load(`${folder}/index.cjs`);
@@ -57,7 +60,12 @@ async function serve({ folder, extensions, seconds }: Setup, load: NodeJS.Requir
   let left = 0;
   const execute = async (...messages: Uint8Array[]): Promise<Buffer[]> => {
     const answer: Buffer[] = [];
-    const onRawData = (bytes: Uint8Array): unknown => answer.push(Buffer.from(bytes));
+    let length = 0;
+    const onRawData = (bytes: Uint8Array): void => {
+      length += bytes.length;
+      if (length > most) process.exit(125);
+      answer.push(Buffer.from(bytes));
+    };
     context.work = () => database.execProtocolRawStream(Buffer.concat(messages), { syncToFs: false, onRawData });
     const start = performance.now();
     try {
@@ -96,8 +104,6 @@ async function serve({ folder, extensions, seconds }: Setup, load: NodeJS.Requir
   }
 }
 
-const TIMED_OUT = 124;
-
 /** It takes one connection at a time. */
 export class EmbeddedPostgres {
   readonly #child: ChildProcess;
@@ -125,8 +131,11 @@ export class EmbeddedPostgres {
     this.#child.stdout?.on("data", (bytes: Buffer) => this.#stream?.push(bytes));
     this.#child.on("error", (error) => this.stop(error));
     this.#child.on("close", (status) => {
-      const fate =
-        status === TIMED_OUT ? `was stopped after ${Math.round(rest.seconds)} seconds` : "ended unexpectedly";
+      const fates = new Map([
+        [124, `was stopped after ${counted(Math.round(rest.seconds), "second")}`],
+        [125, `was stopped at an answer of ${Math.round(rest.bytes / 2 ** 20)} MB`],
+      ]);
+      const fate = fates.get(status ?? 0) ?? "ended unexpectedly";
       this.stop(new Error(`the embedded PostgreSQL ${fate}`));
     });
   }

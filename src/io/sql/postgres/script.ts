@@ -13,11 +13,11 @@ import { EmbeddedPostgres } from "./embedded.js";
 import { POSTGRES } from "./engine.js";
 import { numberedColumns, PostgresTarget } from "./target.js";
 
-/** Far above what the rehearsed rows take. */
-const MOST_SECONDS = 900;
+/** Far above what a rehearsal takes. */
+const LIMITS = { seconds: 900, bytes: 2 ** 28 };
 
 async function rehearse(description: string, run: Run): Promise<SqlTarget> {
-  const database = new EmbeddedPostgres({ extensions: EXTENSIONS, seconds: MOST_SECONDS, isBrief: true });
+  const database = new EmbeddedPostgres({ extensions: EXTENSIONS, ...LIMITS, isBrief: true });
   const close = async (): Promise<void> => database.stop();
   return withCleanup(close, async () => {
     const target = new PostgresTarget(await begin(await database.connect(run), "READ WRITE"), description, run);

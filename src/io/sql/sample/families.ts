@@ -4,7 +4,7 @@
  */
 import { sum } from "../../../base/arrays.js";
 import type { SqlTable } from "../catalogue.js";
-import type { Reference } from "./queries.js";
+import type { SqlReference } from "./queries.js";
 
 /** A root with the descendants that are sampled along with it. */
 export interface Family {
@@ -18,13 +18,13 @@ export interface Family {
 export interface SampledTable {
   readonly family: Family;
   /** The key that its rows follow, or the alternatives of a polymorphic one. Empty for a root. */
-  readonly owners: readonly Reference[];
+  readonly owners: readonly SqlReference[];
 }
 
 export interface Census {
   readonly rows: ReadonlyMap<SqlTable, number>;
   /** How many rows have a parent by each key. */
-  readonly children: ReadonlyMap<Reference, number>;
+  readonly children: ReadonlyMap<SqlReference, number>;
   /** The tables that must be read whole. */
   readonly kept: ReadonlySet<SqlTable>;
 }
@@ -52,22 +52,23 @@ export function chooseFamilies({ rows, children, kept }: Census, budget: number)
   const cap = capOf([...rows.values()], budget);
   const fewest = Math.min(ENOUGH_ROWS, Math.max(20, LEAST_SHARE * budget));
   const sampled = new Map<SqlTable, SampledTable>();
-  const alternativesOf = (key: Reference): Reference[] =>
+  const alternativesOf = (key: SqlReference): SqlReference[] =>
     keys.filter(
       (other) => other === key || (other.child === key.child && key.type && other.type?.column === key.type.column),
     );
 
   /** Of the keys that most rows have, the one to the largest table: its rows are the likeliest to imply other parents. */
-  const ownerAmong = (table: SqlTable, accepts: (parent: SqlTable) => boolean): Reference | undefined => {
-    const coverage = (key: Reference): number =>
+  const ownerAmong = (table: SqlTable, accepts: (parent: SqlTable) => boolean): SqlReference | undefined => {
+    const coverage = (key: SqlReference): number =>
       sum(alternativesOf(key).map((each) => children.get(each) as number)) / sizeOf(table);
-    const rank = (key: Reference): number => sizeOf(key.parent) * (coverage(key) > 0.9 ? 1 : 1e-9);
+    const rank = (key: SqlReference): number => sizeOf(key.parent) * (coverage(key) > 0.9 ? 1 : 1e-9);
     const open = keys.filter((key) => key.child === table && key.parent !== table && accepts(key.parent));
     return open.filter((key) => coverage(key) >= 0.5).sort((a, b) => rank(b) - rank(a))[0];
   };
   /** Whether rows that are sampled without regard to a table refer to it. */
-  const isNeeded = (table: SqlTable): boolean => keys.some(({ child, parent }) => parent === table && sampled.has(child));
-  const follow = (table: SqlTable, owner: Reference): void => {
+  const isNeeded = (table: SqlTable): boolean =>
+    keys.some(({ child, parent }) => parent === table && sampled.has(child));
+  const follow = (table: SqlTable, owner: SqlReference): void => {
     const owners = [...new Set([owner, ...alternativesOf(owner)])].filter(({ parent }) => sampled.has(parent));
     sampled.set(table, { family: (sampled.get(owner.parent) as SampledTable).family, owners });
   };
@@ -75,7 +76,10 @@ export function chooseFamilies({ rows, children, kept }: Census, budget: number)
   const add = (table: SqlTable, share: number, below: readonly SqlTable[]): void => {
     if (sampled.has(table)) return;
     const canJoin = (parent: SqlTable): boolean =>
-      !kept.has(parent) && !below.includes(parent) && share * sizeOf(parent) >= fewest && (sizeOf(parent) > cap || !isNeeded(parent));
+      !kept.has(parent) &&
+      !below.includes(parent) &&
+      share * sizeOf(parent) >= fewest &&
+      (sizeOf(parent) > cap || !isNeeded(parent));
     const owner = ownerAmong(table, (parent) => sampled.has(parent) || canJoin(parent));
     if (owner) add(owner.parent, share, [...below, table]);
     if (owner) follow(table, owner);

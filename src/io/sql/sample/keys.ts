@@ -15,7 +15,7 @@ import { Table } from "../../../table/table.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
 import { declareTable } from "../declarations.js";
 import { isInteger } from "../types.js";
-import type { Queries, Reference } from "./queries.js";
+import type { SampleQueries, SqlReference } from "./queries.js";
 
 type Declarations = ReadonlyMap<string, Declaration>;
 
@@ -27,7 +27,7 @@ export function referenceOf(
   key: DeclaredKey,
   tables: readonly SqlTable[],
   declarations: Declarations,
-): Reference | undefined {
+): SqlReference | undefined {
   const parent = tables.find((table) => nameOf(table) === key.references);
   const parentColumns = key.parentColumns ?? declarations.get(key.references)?.primaryKey ?? [];
   const columns = key.type === undefined ? key.columns : key.columns.slice(0, -1);
@@ -57,7 +57,11 @@ const tableOf = (names: readonly string[], rows: readonly (readonly Cell[])[]): 
   );
 
 /** The pairs of an id and a type column that would be a polymorphic key if their ids name rows. */
-async function findCandidates(table: SqlTable, queries: Queries, declarations: Declarations): Promise<string[][]> {
+async function findCandidates(
+  table: SqlTable,
+  queries: SampleQueries,
+  declarations: Declarations,
+): Promise<string[][]> {
   const types = table.columns.map(({ name }) => ({ name, ...queries.typeOf(table, name) }));
   const names = types
     .filter((type) => isInteger(type) || (!type.list && ["text", "enum", "uuid"].includes(type.base)))
@@ -78,7 +82,11 @@ async function findCandidates(table: SqlTable, queries: Queries, declarations: D
 }
 
 /** A sample would lack most of the rows that a polymorphic key names, so the whole database decides. */
-async function inferKeysOf(table: SqlTable, queries: Queries, declarations: Declarations): Promise<DeclaredKey[]> {
+async function inferKeysOf(
+  table: SqlTable,
+  queries: SampleQueries,
+  declarations: Declarations,
+): Promise<DeclaredKey[]> {
   const parentOf = tableFinder(
     [...declarations].flatMap(([name, { primaryKey }]) => (primaryKey?.length === 1 ? name : [])),
   );
@@ -102,7 +110,7 @@ async function inferKeysOf(table: SqlTable, queries: Queries, declarations: Decl
 }
 
 /** Each table's primary and foreign keys: those of the catalogue as `schema` corrects them, and the inferred ones. */
-export async function settleSampleKeys(queries: Queries, schema: Declarations): Promise<Declarations> {
+export async function settleSampleKeys(queries: SampleQueries, schema: Declarations): Promise<Declarations> {
   const { catalogue } = queries;
   const declared = new Map<string, Declaration>();
   for (const table of catalogue.tables) {

@@ -13,7 +13,7 @@ import { describeTable, nameOf, type SqlTable, warnAboutTable } from "../catalog
 import { isInteger } from "../types.js";
 import { chooseFamilies, type SampledTable } from "./families.js";
 import { referenceOf, settleSampleKeys } from "./keys.js";
-import type { Queries, Reference } from "./queries.js";
+import type { SampleQueries, SqlReference } from "./queries.js";
 
 /** The default size of a sample, and how many times as large a database must then be not to be read whole. */
 const USUAL = { rows: 500_000, cells: 4_000_000, factor: 4 };
@@ -27,16 +27,16 @@ type Counted = Pick<WholeKey, "histogram"> & { readonly keyed: number; readonly 
 
 export class DatabaseSample {
   private constructor(
-    private readonly queries: Queries,
+    private readonly queries: SampleQueries,
     private readonly rows: ReadonlyMap<SqlTable, number>,
-    private readonly keys: ReadonlyMap<Reference, Counted>,
+    private readonly keys: ReadonlyMap<SqlReference, Counted>,
     private readonly sampled: ReadonlyMap<SqlTable, SampledTable>,
     /** Each table's primary and foreign keys. */
     readonly declarations: ReadonlyMap<string, Declaration>,
   ) {}
 
   /** Undefined if the database is to be read whole. */
-  static async plan(queries: Queries, sampling: DatabaseSampling, run: Run): Promise<DatabaseSample | undefined> {
+  static async plan(queries: SampleQueries, sampling: DatabaseSampling, run: Run): Promise<DatabaseSample | undefined> {
     const { tables } = queries.catalogue;
     const rows = new Map<SqlTable, number>();
     for (const table of tables) rows.set(table, await queries.count(table));
@@ -48,7 +48,7 @@ export class DatabaseSample {
     if (!(total > (sampling.rows === undefined ? USUAL.factor : 2) * budget)) return undefined;
 
     const declarations = await settleSampleKeys(queries, sampling.schema);
-    const keys = new Map<Reference, Counted>();
+    const keys = new Map<SqlReference, Counted>();
     for (const [i, table] of tables.entries()) {
       run.report("counting", i, tables.length);
       for (const declared of declarations.get(nameOf(table))?.foreignKeys ?? []) {
@@ -115,7 +115,7 @@ export class DatabaseSample {
     return `(SELECT min(${this.#rootHash(owner.parent, parent)}) FROM ${queries.placeOf(owner.parent)} ${parent} WHERE ${link})`;
   }
 
-  #follows(key: Reference): boolean {
+  #follows(key: SqlReference): boolean {
     return this.sampled.get(key.child)?.owners.includes(key) ?? false;
   }
 
@@ -149,7 +149,7 @@ export class DatabaseSample {
   }
 
   /** How many rows of the sample refer by a key to a row that is not in it. */
-  #countCut(key: Reference): Promise<number> {
+  #countCut(key: SqlReference): Promise<number> {
     const { queries } = this;
     const isOutside = queries.refersTo(key, "t", `NOT (${this.conditionOf(key.parent, "tp")})`);
     return queries.count(

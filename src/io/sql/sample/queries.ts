@@ -5,7 +5,7 @@ import { type SqlSource, sqlObjectName } from "../engine.js";
 import { kindOf, parseSqlType, type SqlType } from "../types.js";
 
 /** A foreign key, whether the catalogue has it, a schema declares it, or it is inferred. */
-export interface Reference {
+export interface SqlReference {
   readonly child: SqlTable;
   readonly columns: readonly string[];
   readonly parent: SqlTable;
@@ -14,7 +14,7 @@ export interface Reference {
   readonly type?: { readonly column: string; readonly name: string; readonly others?: readonly string[] };
 }
 
-export class Queries {
+export class SampleQueries {
   constructor(
     readonly source: SqlSource,
     readonly catalogue: Catalogue,
@@ -43,7 +43,7 @@ export class Queries {
   }
 
   /** That the row called `child` refers to the one called `parent`, whatever its type column says. */
-  matches(key: Reference, child: string, parent: string): string {
+  matches(key: SqlReference, child: string, parent: string): string {
     const pairs = key.columns.map((name, i) => {
       const sides = [`${child}.${sqlName(name)}`, `${parent}.${sqlName(key.parentColumns[i])}`];
       const [own, theirs] = [this.typeOf(key.child, name), this.typeOf(key.parent, key.parentColumns[i])];
@@ -56,13 +56,13 @@ export class Queries {
   }
 
   /** That a row has the key: it is of the key's type, and no column of it is null. Never null itself. */
-  has({ columns, type }: Reference, alias: string): string {
+  has({ columns, type }: SqlReference, alias: string): string {
     const tests = [...columns, ...(type ? [type.column] : [])].map((name) => `${alias}.${sqlName(name)} IS NOT NULL`);
     return `(${[...tests, ...(type ? [`${alias}.${sqlName(type.column)} = ${sqlString(type.name)}`] : [])].join(" AND ")})`;
   }
 
   /** That a row refers to a row that meets a condition. The parent's name is the child's with a "p" added. */
-  refersTo(key: Reference, alias: string, condition = "true"): string {
+  refersTo(key: SqlReference, alias: string, condition = "true"): string {
     const parent = `${this.placeOf(key.parent)} ${alias}p`;
     return `EXISTS (SELECT 1 FROM ${parent} WHERE ${this.matches(key, alias, `${alias}p`)} AND ${condition})`;
   }
@@ -71,7 +71,7 @@ export class Queries {
    * How many parents have each number of children above 0, and how many rows have the key, with or without a parent.
    * A root of a tree that names itself has none.
    */
-  async childCounts(key: Reference): Promise<{ histogram: [number, number][]; keyed: number }> {
+  async childCounts(key: SqlReference): Promise<{ histogram: [number, number][]; keyed: number }> {
     const { child, columns, type } = key;
     const isOwn = this.has(key, "t") + (child === key.parent ? ` AND NOT (${this.matches(key, "t", "t")})` : "");
     const names = columns.map((name) => `t.${sqlName(name)}`);
