@@ -1,3 +1,4 @@
+import { countBy } from "../base/arrays.js";
 import { counted, printable, quote } from "../base/text.js";
 import type { PrivacyStatement } from "./statement.js";
 
@@ -6,10 +7,12 @@ export function describeStatement(statement: PrivacyStatement): string[] {
   const { epsilon, delta, rho, unit, maxRowsPerEntity, ledger } = statement;
   const cap =
     maxRowsPerEntity > 1 ? `, of whose rows at most ${counted(maxRowsPerEntity, "counts", "count")} in a table` : "";
-  const shares = ledger.map(({ purpose, table, rho: spent }) => {
-    const percent = (100 * spent) / rho;
-    return `${purpose}${table === undefined ? "" : ` of ${quote(table)}`} ${percent < 1 ? "<1" : Math.round(percent)}%`;
-  });
+  // A database's ledger is long, so it is told by table.
+  const spent = countBy(ledger, (entry) => [
+    entry.table === undefined ? entry.purpose : `table ${quote(entry.table)}`,
+    entry.rho,
+  ]);
+  const shares = [...spent].map(([name, own]) => `${name} ${own < rho / 100 ? "<1" : Math.round((100 * own) / rho)}%`);
   return [
     `Differentially private with ε = ${epsilon} and δ = ${delta.toExponential()}, for adding or removing ${unit}${cap}.`,
     `Taken as public: ${statement.public.join("; ")}.`,

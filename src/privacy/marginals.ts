@@ -18,7 +18,8 @@ const CHOICE_SHARE = 0.2;
 const SHARPENING = 1.6;
 const STEPS = 30;
 const FINAL_STEPS = 150;
-const TREE_CELLS = 100_000;
+/** Drawing with given columns passes over the tree for each of their combinations, so that tree is smaller. */
+const TREE_CELLS = { alone: 100_000, given: 25_000 };
 const MOST_CLIQUE_CELLS = 10000;
 /** Bounds on the candidates of a round, and on the drawn cells that are counted to score them. */
 const MOST_PAIRS = 5000;
@@ -139,7 +140,7 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
   // This only draws from the fit and thins out candidates, so the guarantee does not rest on it.
   const random = new Random("marginals");
   const fixed = [...columns.map((column) => [column]), ...candidatePairs(columns, label)];
-  const mostCells = Math.max(TREE_CELLS, 8 * sum(sizes));
+  const mostCells = Math.max(given?.size ? TREE_CELLS.given : TREE_CELLS.alone, 8 * sum(sizes));
   const tooLarge = new Set<string>();
   while (left > 0) {
     // A wide table measures several marginals between two fits.

@@ -215,6 +215,15 @@ describe("a database", () => {
     expect(results[1]).toEqual(results[0]);
   });
 
+  test("a year in a primary key is no counter, and stays unique for its parent", async () => {
+    const { customers } = shop(600);
+    const bills = customers.flatMap(({ id }, i) => times(2, (n) => ({ customer_id: id, year: 2015 + (i % 4) + n })));
+    const declared = { primaryKey: ["customer_id", "year"], foreignKeys: [refers("customer_id", "customers")] };
+    const { tables } = await drawn({ customers, bills }, { customers: SHOP.customers, bills: declared }, {});
+    expect(share(tables.bills, ({ year }) => Number(year) >= 2015 && Number(year) < 2020)).toBeGreaterThan(0.95);
+    expect(new Set(tables.bills.map((row) => JSON.stringify(row))).size).toBe(tables.bills.length);
+  });
+
   test("keys follow from names, and one that only the rows suggest is refused", () => {
     const tables = tablesOf(shop(3));
     const keys = keysByName(tables, new Map(), new Map());

@@ -6,9 +6,12 @@ import type { Run } from "../../base/run.js";
 import { takeCells } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { foreignKeyColumn, keyColumn, rowsWithOwnKeys } from "./drawn-keys.js";
-import { type FittedHistory, type FittedPrivateTable, placeCode } from "./fit.js";
+import type { FittedPrivateTable } from "./fit.js";
+import { type FittedHistory, placeCode } from "./history.js";
 import type { PrivateTable } from "./tree.js";
 import type { Relatives } from "./variables.js";
+
+const ROWS_PER_PAUSE = 10_000;
 
 export interface DrawnPrivateTable {
   readonly source: PrivateTable;
@@ -101,12 +104,18 @@ async function drawTable(
   if (history) {
     const times = await drawHistories(fitted, history, slots, relatives, random, run);
     if (history.time) columns[history.time.position] = history.time.timeline.columnOf(times);
-  } else fitted.draw(indices(count), relatives, random);
+  } else {
+    const rows = indices(count);
+    for (let start = 0; start < count; start += ROWS_PER_PAUSE) {
+      fitted.draw(rows.subarray(start, start + ROWS_PER_PAUSE), relatives, random);
+      await run.pause();
+    }
+  }
 
   for (const [position, { domain, drawn }] of fitted.columns) columns[position] = domain.decode(drawn, random);
-  if (counter !== undefined) {
-    const numbers = keyColumn(headings[counter], count, (row) => slots.indexOf[row] + 1);
-    columns[counter] = { ...numbers, schema: { type: "integer", nulls: [] } };
+  if (counter) {
+    const numbers = keyColumn(headings[counter.position], count, (row) => counter.start + slots.indexOf[row]);
+    columns[counter.position] = { ...numbers, schema: { type: "integer", nulls: [] } };
   }
   const keys = publicKeys.map(({ parent: kept, ...key }, i) => {
     const { numbersOf, drawn } = fitted.references[i];

@@ -3,7 +3,7 @@
  * codes and, in a history, those of the row before it. A parent's number of children is one of its variables.
  */
 
-import { clamp, countCodes, indices, sum } from "../../base/arrays.js";
+import { countCodes, sum } from "../../base/arrays.js";
 import { invalidSchema } from "../../base/error.js";
 import { Random } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
@@ -17,7 +17,8 @@ import type { Accountant } from "../accountant.js";
 import type { DomainBudget } from "../domains/measure.js";
 import type { Noise } from "../noise.js";
 import { chooseBounds, type RowBounds, sampleByPerson } from "./bounds.js";
-import { PERIODS, PrivateTimeline } from "./timeline.js";
+import { type FittedHistory, fitPrivateHistories, type TableMeasurer } from "./history.js";
+import { PrivateTimeline } from "./timeline.js";
 import { type OwnerKey, type PrivateTable, positionsOf, tablesBelow } from "./tree.js";
 import {
   type CodedVariable,
@@ -28,7 +29,6 @@ import {
   type MeasuredColumn,
   measureColumns,
   measureHidden,
-  type Relatives,
   type RowDrawer,
 } from "./variables.js";
 
@@ -52,26 +52,13 @@ export interface PeopleSettings {
   readonly run: Run;
 }
 
-export interface FittedHistory {
-  /** Where a later row stands, and in which period the row before it lies. */
-  readonly place: CodedVariable;
-  readonly time?: {
-    readonly position: number;
-    readonly timeline: PrivateTimeline;
-    readonly start: HiddenColumn;
-    readonly gap: HiddenColumn;
-    readonly period: CodedVariable;
-  };
-  readonly drawLater: RowDrawer;
-}
-
 export interface FittedPrivateTable {
   readonly source: PrivateTable;
   readonly cap: number;
   /** The columns that are drawn as they are, by position. */
   readonly columns: ReadonlyMap<number, MeasuredColumn>;
   /** The column of its primary key that numbers a parent's rows. */
-  readonly counter?: number;
+  readonly counter?: { readonly position: number; readonly start: number };
   /** For each public key, the row that it names. */
   readonly references: readonly HiddenColumn[];
   readonly children: readonly { readonly count: HiddenColumn; readonly fitted: FittedPrivateTable }[];
@@ -80,24 +67,6 @@ export interface FittedPrivateTable {
   /** Draws the first rows of histories, or all rows of another table. */
   readonly draw: RowDrawer;
   readonly history?: FittedHistory;
-}
-
-/** 0 for a history's second row, 1 for those in the middle, and 2 for its last. */
-export const placeCode = (index: number, length: number): number => (index === length - 1 ? 2 : Number(index > 1));
-
-/** For each real row, the one before it in its history or -1, and its place. Rows without a time come last. */
-function arrange({ parentOf }: OwnerKey, times?: Float64Array): { previous: Int32Array; places: Int32Array } {
-  const timeOf = (row: number): number => (times && !Number.isNaN(times[row]) ? times[row] : Number.MAX_VALUE);
-  const rows = indices(parentOf.length).sort((a, b) => parentOf[a] - parentOf[b] || timeOf(a) - timeOf(b) || a - b);
-  const [previous, places] = [new Int32Array(rows.length), new Int32Array(rows.length)];
-  for (let start = 0, end = 0; start < rows.length; start = end) {
-    while (end < rows.length && parentOf[rows[end]] === parentOf[rows[start]]) end++;
-    for (let i = start; i < end; i++) {
-      previous[rows[i]] = i === start ? -1 : rows[i - 1];
-      places[rows[i]] = placeCode(i - start, end - start);
-    }
-  }
-  return { previous, places };
 }
 
 /** The positions of the columns that are measured as they are, and what is declared of those. */
@@ -115,7 +84,7 @@ function ownColumns({ table, declaration, owner, publicKeys }: PrivateTable) {
   if (order !== undefined && namingOf(order).mark && !/date|time/i.test(order) && !declared.get(order)?.format)
     declared.set(order, { type: "number", ...declared.get(order) });
   const positions = [...table.columns.keys()].filter((position) => !linking.includes(position));
-  return { positions, declared, primaryKey };
+  return { positions, declared, primaryKey, madeUp: isLinked ? [] : primaryKey };
 }
 
 /** About the number of a table's variables, by which the budget is shared out. */
@@ -141,6 +110,29 @@ function orderOf({ table, owner }: PrivateTable, columns: ReadonlyMap<number, Me
     `column ${quote(order)} cannot order a history, since it ${column ? `is of type ${typeOf(column)}` : "names the entity"}; ` +
       'name a column of numbers, dates or times, or declare its "type" and "format" in a schema',
   );
+}
+
+/** The order of a history with its real times, unless it has none or its values are listed. */
+function timedOrderOf(source: PrivateTable, columns: ReadonlyMap<number, MeasuredColumn>, random: Random) {
+  const position = orderOf(source, columns);
+  const domain = position === undefined ? undefined : columns.get(position)?.domain;
+  if (position === undefined || !domain?.grid) return undefined;
+  const [timeline, column] = [new PrivateTimeline(domain, domain.grid, random), source.table.columns[position]];
+  return { position, name: column.name, timeline, times: timeline.timesOf(column) };
+}
+
+/** The column of a primary key that numbers each parent's rows: one of whole numbers that start at 0 or 1, unlike years. */
+function counterOf({ table, declaration, owner }: PrivateTable, columns: ReadonlyMap<number, MeasuredColumn>) {
+  const primaryKey = positionsOf(table, declaration.primaryKey);
+  if (!owner?.columns.every((position) => primaryKey.includes(position))) return undefined;
+  for (const position of primaryKey.toReversed()) {
+    const column = columns.get(position);
+    if (!column || typeOf(column) !== "integer" || declaration.columns?.get(table.columnNames[position])?.values)
+      continue;
+    const lowest = column.domain.decode(new Int32Array(100), new Random()).cells;
+    const start = Math.min(...lowest.map((cell) => Number(cell ?? 1)));
+    if (start === 0 || start === 1) return { position, start };
+  }
 }
 
 class TreeFitter {
@@ -176,137 +168,101 @@ class TreeFitter {
     return this.#bounds.get(source) as RowBounds;
   }
 
-  /** At most `most` rows of each person among those that pass a test, with the meter that this bound calls for. */
-  #survey(source: PrivateTable, most: number, rho: number, accepts?: (row: number) => boolean) {
-    const { accountant, noise } = this.settings;
+  /** Sets aside a table's share of what is left. Each of its `domains` gets an equal part, which `partFor` adds up. */
+  #open(source: PrivateTable, domains: number) {
+    const { accountant, noise, run } = this.settings;
+    const share = widthOf(source) / this.#widthLeft;
+    this.#widthLeft -= widthOf(source);
+    const [rho, delta] = [share * accountant.rhoLeft, 0.999 * share * accountant.deltaLeft];
+    const reserved = accountant.rhoLeft - rho;
     const table = this.#nameOf(source);
-    const meter = accountant.meter(most, table);
-    const sample = sampleByPerson(source.personOf, most, noise, accepts);
-    const { counts, deviation } = meter.count("row count", [sample.length], SHARES.rows * rho);
-    return { sample, meter, table, rows: Math.max(1, counts[0], deviation) };
+    const partFor = (count: number): Pick<DomainBudget, "rho" | "delta"> => ({
+      rho: (0.9 * rho * count) / domains,
+      delta: (delta * count) / domains,
+    });
+    const measurerFor = (label?: CodedVariable): TableMeasurer => ({
+      sample(most, accepts) {
+        const meter = accountant.meter(most, table);
+        const sample = sampleByPerson(source.personOf, most, noise, accepts);
+        const { counts, deviation } = meter.count("row count", [sample.length], SHARES.rows * rho);
+        return { sample, meter, table, rows: Math.max(1, counts[0], deviation) };
+      },
+      hide: (numbers, rows) => measureHidden(numbers, rows.sample, { ...rows, ...partFor(1) }, run),
+      fit: (own, context, { sample, meter }, relatives, part) =>
+        fitInContext(
+          own,
+          context,
+          { sample, relatives },
+          { meter, rho: part * (accountant.rhoLeft - reserved), label, run },
+        ),
+    });
+    return { partFor, measurerFor };
+  }
+
+  /** The numbers that stand for a table's keys: the row that each public key names, and the children in each table below. */
+  #numbersOf({ table, publicKeys, children }: PrivateTable): Record<"references" | "counts", HiddenNumbers[]> {
+    const most = Math.ceil(Math.max(4096, MOST_GUESSED_ROWS / this.settings.people));
+    return {
+      references: publicKeys.map(({ columns, parent, parentOf }) => ({
+        name: table.columnNames[columns[0]],
+        values: Float64Array.from(parentOf, (row) => (row < 0 ? Number.NaN : row)),
+        range: [0, Math.max(0, parent.rowCount - 1)],
+        isOptional: true,
+        areNames: true,
+      })),
+      counts: children.map((child) => {
+        const { parentOf, isSingle, isRequired = false } = child.owner as OwnerKey;
+        return {
+          name: `rows of ${child.name}`,
+          values: countCodes(parentOf, table.rowCount),
+          range: [Number(isRequired), isSingle ? 1 : Math.min(most, this.#boundsOf(child).cap)],
+        };
+      }),
+    };
   }
 
   async fit(
     source: PrivateTable,
     parent?: { variables: readonly CodedVariable[]; counted: number },
   ): Promise<FittedPrivateTable> {
-    const { accountant, people, label: named, random, run } = this.settings;
+    const { label, random, run } = this.settings;
     const { table, owner } = source;
     const { cap, counted } = this.#boundsOf(source);
-    const share = widthOf(source) / this.#widthLeft;
-    this.#widthLeft -= widthOf(source);
-    const [rho, delta] = [share * accountant.rhoLeft, 0.999 * share * accountant.deltaLeft];
-    const reserved = accountant.rhoLeft - rho;
-
-    const { positions, declared, primaryKey } = ownColumns(source);
-    // A history's order has two more domains: that of its starts, and that of its gaps.
-    const domains = positions.length + source.publicKeys.length + source.children.length + (owner?.history ? 2 : 0);
-    const part = (count: number): Pick<DomainBudget, "rho" | "delta"> => ({
-      rho: (0.9 * rho * count) / domains,
-      delta: (delta * count) / domains,
-    });
-    const all = this.#survey(source, counted, rho);
-    const hide = (numbers: HiddenNumbers, { sample, ...budget } = all): Promise<HiddenColumn> =>
-      measureHidden(numbers, sample, { ...budget, ...part(1) }, run);
-
-    const real = positions.map((position) => table.columns[position]);
-    const measured = await measureColumns(real, declared, all.sample, { ...all, ...part(real.length) }, run);
-    const columns = new Map(positions.map((position, i) => [position, measured[i]]));
-    const references: HiddenColumn[] = [];
-    for (const { columns: key, parent: kept, parentOf } of source.publicKeys) {
-      const values = Float64Array.from(parentOf, (row) => (row < 0 ? Number.NaN : row));
-      const range = [0, Math.max(0, kept.rowCount - 1)] as const;
-      references.push(await hide({ name: table.columnNames[key[0]], values, range, isOptional: true, areNames: true }));
-    }
-    const counts: HiddenColumn[] = [];
-    for (const child of source.children) {
-      const { parentOf, isSingle, isRequired } = child.owner as OwnerKey;
-      const most = Math.min(
-        isSingle ? 1 : this.#boundsOf(child).cap,
-        Math.ceil(Math.max(4096, MOST_GUESSED_ROWS / people)),
-      );
-      const values = countCodes(parentOf, table.rowCount);
-      counts.push(await hide({ name: `rows of ${child.name}`, values, range: [Number(isRequired ?? 0), most] }));
-    }
-
-    const label = named?.table === source.name ? columns.get(table.columnNames.indexOf(named.column)) : undefined;
     const isHistory = owner?.history !== undefined && cap > 1;
-    const order = isHistory ? orderOf(source, columns) : undefined;
-    const ordering = order === undefined ? undefined : columns.get(order)?.domain;
-    const timeline =
-      ordering?.grid && ordering.bins > 0 ? new PrivateTimeline(ordering, ordering.grid, random) : undefined;
-    if (timeline) columns.delete(order as number);
-    const isCounter = (position: number): boolean =>
-      columns.has(position) && typeOf(columns.get(position) as MeasuredColumn) === "integer";
-    const counter = owner?.columns.every((position) => primaryKey.includes(position))
-      ? primaryKey.findLast(isCounter)
-      : undefined;
-    if (counter !== undefined) columns.delete(counter);
-    const isMadeUp = (position: number): boolean =>
-      primaryKey.includes(position) && declared.get(table.columnNames[position])?.type === "id";
-    const values = [...columns].flatMap(([position, column]) => (isMadeUp(position) ? [] : column));
+    const { positions, declared, madeUp } = ownColumns(source);
+    const numbers = this.#numbersOf(source);
+    // A history's order has two more domains: that of its starts, and that of its gaps.
+    const domains = positions.length + numbers.references.length + numbers.counts.length + (isHistory ? 2 : 0);
+    const { partFor, measurerFor } = this.#open(source, domains);
+
+    const all = measurerFor().sample(counted);
+    const real = positions.map((position) => table.columns[position]);
+    const measured = await measureColumns(real, declared, all.sample, { ...all, ...partFor(real.length) }, run);
+    const columns = new Map(positions.map((position, i) => [position, measured[i]]));
+    const measurer = measurerFor(
+      label?.table === source.name ? columns.get(table.columnNames.indexOf(label.column)) : undefined,
+    );
+    const [references, counts]: HiddenColumn[][] = [[], []];
+    for (const each of numbers.references) references.push(await measurer.hide(each, all));
+    for (const each of numbers.counts) counts.push(await measurer.hide(each, all));
+
+    const order = isHistory ? timedOrderOf(source, columns, random) : undefined;
+    if (order) columns.delete(order.position);
+    const counter = counterOf(source, columns);
+    if (counter) columns.delete(counter.position);
+    const values = [...columns].flatMap(([position, column]) => (madeUp.includes(position) ? [] : column));
     const variables = [...values, ...references, ...counts];
     const above = (parent?.variables ?? []).map((variable): ContextVariable => ({ variable, at: "parent" }));
-    const fit = (
-      own: CodedVariable[],
-      context: ContextVariable[],
-      { sample, meter }: typeof all,
-      relatives: Relatives,
-      part = 1,
-    ) =>
-      fitInContext(
-        own,
-        context,
-        { sample, relatives },
-        { meter, rho: part * (accountant.rhoLeft - reserved), label, run },
-      );
-
-    let [draw, history]: [RowDrawer?, FittedHistory?] = [];
-    if (isHistory && parent) {
-      const times = timeline?.timesOf(table.columns[order as number]);
-      const { previous, places } = arrange(owner, times);
-      const relatives = { parent: owner.parentOf, previous };
-      const firsts = this.#survey(source, Math.min(counted, parent.counted), rho, (row) => previous[row] < 0);
-      const later = this.#survey(source, Math.max(1, counted - 1), rho, (row) => previous[row] >= 0);
-      const known = (size: number, real: Int32Array): CodedVariable => ({
-        size,
-        isOrdered: true,
-        real,
-        drawn: new Int32Array(),
-      });
-      let time: FittedHistory["time"];
-      if (timeline && times) {
-        const [name, range] = [table.columnNames[order as number], [0, timeline.span] as const];
-        const gaps = times.map((own, row) => own - times[previous[row]]);
-        time = {
-          position: order as number,
-          timeline,
-          start: await hide({ name: `first ${name}`, values: times, range }, firsts),
-          gap: await hide({ name: `gap in ${name}`, values: gaps, range }, later),
-          period: known(
-            PERIODS,
-            Int32Array.from(times, (own) => timeline.periodOf(own)),
-          ),
-        };
-      }
-      const place = known(3, places);
-      const before = [...variables, ...(time ? [time.period] : [])].map(
-        (variable): ContextVariable => ({ variable, at: "previous" }),
-      );
-      const firstShare = clamp(firsts.rows / (firsts.rows + later.rows), 0.25, 0.75);
-      draw = await fit([...variables, ...(time ? [time.start] : [])], above, firsts, relatives, firstShare);
-      const context = [...above, ...before, { variable: place, at: "row" } as const];
-      history = {
-        place,
-        time,
-        drawLater: await fit([...variables, ...(time ? [time.gap] : [])], context, later, relatives),
-      };
-    } else draw = await fit(variables, above, all, { parent: owner?.parentOf ?? [], previous: [] });
+    const parentOf = owner?.parentOf ?? new Int32Array();
+    const bounds = [Math.min(counted, parent?.counted ?? 1), Math.max(1, counted - 1)] as const;
+    const fitted = isHistory
+      ? await fitPrivateHistories({ parentOf, variables, above, counted: bounds, order }, measurer)
+      : { draw: await measurer.fit(variables, above, all, { parent: parentOf, previous: [] }, 1) };
 
     const children = [];
     for (const [i, child] of source.children.entries())
       children.push({ count: counts[i], fitted: await this.fit(child, { variables, counted }) });
-    return { source, cap, columns, counter, references, children, variables, draw, history };
+    return { source, cap, columns, counter, references, children, variables, ...fitted };
   }
 }
 

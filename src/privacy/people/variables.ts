@@ -22,6 +22,11 @@ export interface MeasuredColumn extends CodedVariable {
   readonly domain: Domain;
 }
 
+/** Rows of which a person has no more than `meter` allows for, with their noisy number. */
+export interface RowSample extends Pick<DomainBudget, "meter" | "rows" | "table"> {
+  readonly sample: Uint32Array;
+}
+
 /** Measures the domains of some columns on a sample of their rows, which `budget` describes, and encodes all rows. */
 export async function measureColumns(
   columns: readonly Column[],
