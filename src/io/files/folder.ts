@@ -1,6 +1,6 @@
 /** A database as a folder with a file per table. */
 import { rmdirSync } from "node:fs";
-import { mkdir, readdir, stat } from "node:fs/promises";
+import { access, constants, mkdir, readdir, stat } from "node:fs/promises";
 import { basename, extname, join, resolve } from "node:path";
 import { invalidData, RelddpmError } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
@@ -61,6 +61,15 @@ export async function listFolder(path: string): Promise<FolderContents> {
   };
   const folders = entries.flatMap((entry) => (entry.isDirectory() && !/^[._]|=/.test(entry.name) ? entry.name : []));
   for (const file of [...names.filter(isTable), ...folders].sort()) {
+    // A folder that this user may not read, such as lost+found, is no table.
+    if (
+      folders.includes(file) &&
+      (await access(join(path, file), constants.R_OK).then(
+        () => false,
+        () => true,
+      ))
+    )
+      continue;
     const parts = (await listParts(join(path, file)))?.map((part) => part.path);
     if (parts) add(tableNameOfParts(file), file, fileNameOfParts(file), parts);
     else if (!folders.includes(file)) add(parseName(file).stem, file, file, [join(path, file)]);
