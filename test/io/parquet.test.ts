@@ -74,8 +74,10 @@ describe("what pandas writes", () => {
     const schema = Buffer.from(entryOf(output, "ARROW:schema"), "base64");
     expect(`${readFileSync(model)}${readFileSync(output)}${schema}`).not.toMatch(/clinic\.test|confidential/);
 
-    await fit(fixture("people"), { ...QUICK, hideRare: 5, output: model });
-    expect(String(readFileSync(model))).not.toMatch(/singular|unused/);
+    for (const protection of [{ hideRare: 5 }, { epsilon: 8 }]) {
+      await fit(fixture("people"), { ...QUICK, ...protection, output: model });
+      expect(String(readFileSync(model))).not.toMatch(/singular|unused/);
+    }
   });
 
   test("the other columns keep their types when one is left out and one is added", async () => {

@@ -40,7 +40,11 @@ const input = join(folder, "in.csv");
 writeFileSync(input, toCsv(ROWS));
 
 async function profiled(path: string, run: Run, label?: string): Promise<ProfiledTable> {
-  return profileTable(await readDataset(path, "table", {}, run, { rows: trainRows, label }), { label }, run);
+  return profileTable(
+    await readDataset(path, "table", {}, run, { sampling: { rows: trainRows, label } }),
+    { label },
+    run,
+  );
 }
 
 const usual = { ...PRESETS.default };
