@@ -71,7 +71,7 @@ function describeTable(table: TableInspection, { kind, facts }: Inspection): str
       heading,
       ...columns.flatMap((column) => [
         [column.name, typeOf(column), ...shownFor(column)],
-        ...(column.fields ?? []).map((field) => [`  ${field.path}`, typeOf(field)]),
+        ...(column.fields ?? []).map((field) => [`  ${field.path}`, typeOf(field), "", "", ""]),
       ]),
     ]),
     ...constraints.map((line) => `  ${printable(line)}`),

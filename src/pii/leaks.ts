@@ -11,7 +11,7 @@ import { isFaked, presentCells, type TypedColumn } from "../table/typed.js";
 import { fieldGroupsOf } from "./json/fields.js";
 import { keptCells } from "./kept.js";
 import { findMentions } from "./mentions.js";
-import { textsInJson } from "./nested.js";
+import { parseNested, textsInJson } from "./nested.js";
 
 /** A value is too short to tell from chance with fewer characters than this. A digit in a code counts twice. */
 const LONG = 10;
@@ -41,7 +41,10 @@ function replacedValues(column: TypedColumn): string[] {
     return texts.filter(
       (text) => isLong(text) && !PHRASE.test(text) && (fake !== "secret" || /\P{Ll}/u.test(text.slice(1))),
     );
-  const within = texts.flatMap((text) => findMentions(text.slice(0, 10 * LONGEST_VALUE), column.name));
+  // The fields of JSON are columns of their own.
+  const within = texts
+    .filter((text) => !parseNested(text))
+    .flatMap((text) => findMentions(text.slice(0, 10 * LONGEST_VALUE), column.name));
   return within.flatMap(({ fake, text }) => (fake !== "address" && isLong(text) ? text : []));
 }
 

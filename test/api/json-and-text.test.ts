@@ -1,8 +1,10 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { mean } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
 import { fit, impute, inspect, loadModel, type Model, oversample, type Table } from "../../src/index.js";
+import { relddpm } from "../cli/support.js";
 import { sharedFolder } from "../support.js";
 
 const random = new Random("accounts");
@@ -50,6 +52,9 @@ test("inspect lists the fields, and a condition on the column leaves them with t
     { path: "$.seats", type: "integer" },
     { path: "$.billing.email", type: "text", fake: "email" },
   ]);
+  writeFileSync(join(folder, "accounts.json"), JSON.stringify(ROWS));
+  const printed = await relddpm(folder, "inspect accounts.json");
+  expect(printed.stdout).toMatch(/\$\.billing\.email +text \(email\)/);
   const rows = await model.sample({ ...options, rows: 200, where: "settings IS NOT NULL AND plan = 'pro'" });
   expect(Math.min(...agreement(rows.toObjects()))).toBeGreaterThan(0.8);
 });
