@@ -181,6 +181,9 @@ const PERSONAL: Readonly<Record<PersonalFake, { formOf(text: string): string; fi
   ip: { formOf: ipForm, fits: /\d[.:-]|\d{7}/, usual: ipForm("1.1.1.1") },
 };
 
+/** The form of a kind of personal data where no real value suggests one. */
+export const usualForm = (fake: PersonalFake): string => PERSONAL[fake].usual;
+
 const LABEL = anyWord("tel telephone telefon phone mobile cell fax mail mailto email iban sepa card ssn ext and or");
 
 /** The form of a text that contains personal values. Capitalised words beside them are taken for names. */

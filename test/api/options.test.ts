@@ -59,6 +59,7 @@ const PROBES: Record<OptionName, unknown> = {
   ...{ keepEmptyRows: true, rows: 3, scale: 0.5, chunkRows: 100, guidance: 20, shard: "1/2", seed: 2, minCount: 1 },
   ...{ findRules: false, trainRows: 100, preset: "default", steps: 3, maxTime: 1e-6, resume: true },
   ...{ onlyNew: true, bestGuess: true, draws: 2, dryRun: true, signal: AbortSignal.abort() },
+  ...{ epsilon: 1, delta: 0.5, maxRowsPerEntity: 2 },
   ...{ hideRare: 1000, strict: true, report: MISSING, set: "nope=1" },
   ...{ config: MISSING, writeConfig: MISSING, types: MISSING },
   ...{ queue: "nope", folder: "nope", queueTimeout: 1, parts: 2 },

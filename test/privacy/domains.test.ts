@@ -142,9 +142,14 @@ test.each<[string, (random: Random, row: number) => Cell, RegExp]>([
   ["patient_id", (_, row) => `XQ-${70_000 + row}`, /^\d{1,4}$/],
   ["contact", (_, row) => `j${row}@clinic-xq.de`, /@example\./],
   ["first_name", (_, row) => ["Xqanna", "Xqbert"][row % 2], /^\p{Lu}/u],
+  ["password", (_, row) => `xq.${row}.secret`, /^\w{32}$/],
+  ["seen_from", (_, row) => `10.1.${row >> 8}.${row % 256}`, /^\d+(\.\d+){3}$/],
+  ["settings", (_, row) => `{"xq":${row}}`, /^\{\}$/],
   ["remark", (_, row) => `seen in ward xq on day ${row}`, /^[a-z ]+$/i],
 ])("%s is made up by its kind alone, with its nulls", async (name, make, form) => {
   const { cells } = await roundTrip((random, row) => (row % 4 === 0 ? null : make(random, row)), { name, rows: 1200 });
   expect(count(cells, null)).toBe(300);
-  expect(cells.filter((cell) => cell !== null && (!form.test(String(cell)) || /xq/i.test(String(cell))))).toEqual([]);
+  expect(
+    cells.filter((cell) => cell !== null && (!form.test(String(cell)) || /xq\W|xqanna|xqbert/i.test(String(cell)))),
+  ).toEqual([]);
 });

@@ -111,6 +111,9 @@ describe("a private model", () => {
       [expect.stringMatching(/does not cover the cells of --given/)],
     ]);
 
+    await relddpm.impute([{ ...rows[0], age: null }], { model, onWarning: (message) => warnings.push(message) });
+    expect(warnings).toContainEqual(expect.stringMatching(/does not cover this output/));
+
     const few = (await relddpm.read(at("patients.csv"))).toObjects().slice(0, 7);
     expect((await relddpm.synthesize(few, { model, epsilon: 4, threads: 1 })).rowCount).toBe(summaries[0].realRows);
   });

@@ -23,6 +23,7 @@ import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
 import { setInTable } from "./set.js";
 import type { SeededRun } from "./train.js";
+import { warnOfRealCells } from "./train-private.js";
 
 export function checkModelPath(path: unknown): string {
   if (typeof path === "string" && path !== "") return path;
@@ -136,7 +137,9 @@ export async function profileForModel(
   }: Pick<ParsedOptions, "model" | "label" | "set"> & Settings<"profile">,
   run: SeededRun,
 ): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
-  const model = given && setInTable(singleTableOf(await openModel(given)), set);
+  const opened = given ? await openModel(given) : undefined;
+  if (opened) warnOfRealCells(opened, "this output, which holds or is guided by the real rows", run);
+  const model = opened && setInTable(singleTableOf(opened), set);
   const profile = await profileTable(await reader.read(), { minCount, hideRare, strict, rule, label }, run);
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");
   const typed = model ? model.spec.columns : profile.table.columns;

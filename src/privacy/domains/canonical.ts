@@ -10,18 +10,21 @@ import { parseNumber, survivesAsDouble } from "../../table/spelling.js";
 const hasInferredType = ({ origin }: Column): boolean => origin !== undefined && !origin.sqlType && !origin.parquet;
 
 /**
- * What is public of a column. One whose type the reader inferred is treated like one of a text file. The categories that
- * its file lists are real values, so the declared `values` take their place.
+ * What is public of a column. One whose type the reader inferred is treated like one of a text file, unless a vote found
+ * JSON. The categories that its file lists are real values, so the declared `values` take their place.
  */
 export function publicHeading(
   column: Column,
   values: readonly Cell[] = [],
+  isJson = false,
 ): Pick<Column, "name" | "storage" | "origin"> {
-  const { name, storage, origin: own } = column;
-  const origin = own?.categories ? { ...own, categories: values.filter((value) => typeof value === "string") } : own;
-  if (hasInferredType(column)) return { name, storage: "text" };
-  // The fields are listed, since an origin may also hold cells.
-  return { name, storage, ...(origin && { origin: { kind: origin.kind, sqlType: origin.sqlType } }) };
+  const { name, storage, origin } = column;
+  if (!origin) return { name, storage };
+  if (hasInferredType(column))
+    return isJson ? { name, storage: "value", origin: { kind: "json" } } : { name, storage: "text" };
+  const { kind, sqlType, parquet } = origin;
+  const categories = origin.categories && values.filter((value) => typeof value === "string");
+  return { name, storage, origin: { kind, sqlType, parquet, categories } };
 }
 
 function shortestTime(text: string): string {

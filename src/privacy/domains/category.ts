@@ -91,8 +91,15 @@ export function categoryCoding(survey: Survey, type: VotedType, declared: Partia
   const covered = sum(kept.map(({ cell, count }) => (isNull(cell) ? 0 : count)));
   const isFew = levels.length > 0 && rest < 0.01 * rows + 2 * deviation * Math.sqrt(levels.length);
   const share = `about ${Math.min(100, Math.round((100 * rest) / (rest + covered)))}% of its values`;
+  if (type.emptyJson && !isFew) {
+    warnOfBudget(survey, `gets ${type.emptyJson} in place of ${share}`);
+    const all = [...new Set([...levels, type.emptyJson])];
+    const isKept = new Set(levels);
+    return levelCoding(all, "few", schema, (cell) => (isKept.has(cell) ? cell : (type.emptyJson as Cell)));
+  }
   if (isFew) return levelCoding(levels, "few", schema, (cell) => cell);
-  if (rest <= covered) {
+  // A column that is declared a category may be a key, which cannot be null.
+  if (rest <= covered || (covered > 0 && declared.type === "category")) {
     if (rest > NOTABLE_SHARE * (rest + covered)) warnOfBudget(survey, `gets frequent categories in place of ${share}`);
     return levelCoding(levels, "drawn", schema, (cell) => cell);
   }

@@ -6,7 +6,17 @@ import type { Cell, Cells, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Meter } from "../accountant.js";
-import type { Grid } from "./grid.js";
+
+/** The precision of a number or date: on this grid its values are whole numbers. */
+export interface Grid {
+  /** The nearest point of the grid, by its number. */
+  indexOf(value: number): number;
+  valueAt(index: number): number;
+  spell(value: number): Cell;
+  /** The edges of a histogram that covers every likely value, as points of the grid. */
+  readonly edges: readonly number[];
+  readonly isWhole: boolean;
+}
 
 /** All of it follows from noisy counts and from what is public. */
 export interface Domain {
@@ -26,6 +36,7 @@ export const isOrderedDomain = ({ size, bins }: Domain): boolean => bins > 0 && 
 /** A domain without the name and storage of its column. */
 export interface Coding extends Pick<Domain, "size" | "bins" | "grid"> {
   readonly schema: ColumnSchema;
+  readonly isJson?: boolean;
   codeOf(cell: Cell): number;
   cellsOf(codes: Int32Array, random: Random): Cells;
 }

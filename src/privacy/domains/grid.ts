@@ -7,18 +7,8 @@ import { knownPattern, writeMoment } from "../../table/date-pattern.js";
 import { applyNotation, parseNotation } from "../../table/notation.js";
 import { dateFormatOf, isTemporal } from "../../table/quantity.js";
 import { withoutFloatError } from "../../table/spelling.js";
-import { histogramOf, rhoForDeviation, type Survey } from "./domain.js";
+import { type Grid, histogramOf, rhoForDeviation, type Survey } from "./domain.js";
 import type { VotedType } from "./type.js";
-
-export interface Grid {
-  /** The nearest point of the grid, by its number. */
-  indexOf(value: number): number;
-  valueAt(index: number): number;
-  spell(value: number): Cell;
-  /** The edges of a histogram that covers every likely value, as points of the grid. */
-  readonly edges: readonly number[];
-  readonly isWhole: boolean;
-}
 
 /** Multiples of a million have −6 decimals. */
 const DECIMALS = { least: -6, most: 15 };

@@ -1,13 +1,21 @@
 /** The domain of ids and text. Only whether a cell is null is measured, and the rest is made up by its kind alone. */
 
 import type { Random } from "../../base/random.js";
-import { fitTextPattern } from "../../pii/fake-text.js";
+import { usualForm } from "../../pii/describe-text.js";
 import { fakesByRow } from "../../pii/placeholders.js";
 import { buildCells, type Cell } from "../../table/column.js";
+import { isPersonalFake } from "../../table/column-schema.js";
 import { type Coding, histogramOf, type Survey } from "./domain.js";
 import type { VotedType } from "./type.js";
 
-const FORMS = { uuid: "{x8}-{x4}-4{x3}-a{x3}-{x12}", prose: "{Words40}" };
+const FORMS = {
+  uuid: "{x8}-{x4}-4{x3}-a{x3}-{x12}",
+  prose: "{Words40}",
+  company: "{Last} Group",
+  product: "{Words12} {A1}{n2}",
+  url: "https://{a8}.{domain}/",
+  file: "{a8}.pdf",
+};
 
 /** Whether the noisy count of a column's nulls, and that of its other cells, is more than noise would explain. */
 export function measureNulls(survey: Survey, isNull: (cell: Cell) => boolean, share: number) {
@@ -18,11 +26,11 @@ export function measureNulls(survey: Survey, isNull: (cell: Cell) => boolean, sh
 }
 
 function makerOf(name: string, { schema, madeUp, isValue }: VotedType, random: Random): (row: number) => Cell {
-  if (!schema.fake && (madeUp ?? "id") === "id") return (row) => (isValue ? row + 1 : String(row + 1));
-  // An empty text is of no kind, and so gets its kind's usual form.
-  const usual = fitTextPattern(new Map([["", 1]]), schema.fake);
-  const pattern = schema.fake ? usual : { ...usual, forms: [{ form: FORMS[madeUp as "uuid" | "prose"], count: 1 }] };
-  const fake = { kind: "text" as const, column: 0, pattern: { ...pattern, unique: false }, kept: [] };
+  const kind = schema.fake ?? madeUp ?? "id";
+  if (kind === "id") return (row) => (isValue ? row + 1 : String(row + 1));
+  const form = isPersonalFake(schema.fake) ? usualForm(schema.fake) : FORMS[kind as keyof typeof FORMS];
+  const pattern = { forms: [{ form, count: 1 }], unique: false, luhn: kind === "card", text: true };
+  const fake = { kind: "text" as const, column: 0, pattern, kept: [] };
   return fakesByRow(fake, { name, schema }, [random.bits(), random.bits()]);
 }
 

@@ -67,7 +67,8 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
     return quantityCoding(survey, voted, declared, { range: bounds, binCount });
   }
   // No two rows share a value of a unique column, so none can be released.
-  if (!isFaked(voted.schema) && !declared.unique) return categoryCoding(survey, voted, declared);
+  if (!isFaked(voted.schema) && !declared.unique)
+    return { ...categoryCoding(survey, voted, declared), isJson: voted.emptyJson !== undefined };
   const schema = { ...voted.schema, type: type === "text" ? type : "id", ...(maxLength && { maxLength }) } as const;
   const isMissing = missingTest(declared);
   return madeUpCoding(survey.name, { ...voted, schema }, isMissing, measureNulls(survey, isMissing, 0.3));
@@ -131,8 +132,9 @@ export async function measureDomains(
       ...declaration.columns?.get(name),
       ...(isAlone(declaration.primaryKey, name) && weightOf(declaration.columns?.get(name)) === 1 && { type: "id" }),
     };
-    const heading = publicHeading(column, declared.values);
-    domains.push(domainOf(heading, codingOf(survey, declared, heading.storage === "text", binCount)));
+    const heading = publicHeading(column);
+    const coding = codingOf(survey, declared, heading.storage === "text", binCount);
+    domains.push(domainOf(publicHeading(column, declared.values, coding.isJson), coding));
     run.report("measuring domains", domains.length, columns.length);
     await run.pause();
   }

@@ -6,6 +6,7 @@ import { MS_PER_DAY, weekdayOf } from "../../table/calendar.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isTemporal, quantityReader } from "../../table/quantity.js";
+import type { Grid } from "./domain.js";
 import {
   type Coding,
   frequentKeys,
@@ -15,7 +16,7 @@ import {
   type Survey,
   warnOfBudget,
 } from "./domain.js";
-import { type Grid, voteGrid } from "./grid.js";
+import { voteGrid } from "./grid.js";
 import { cellOfNumber, measureHistogram, type Span } from "./histogram.js";
 import { missingTest, type VotedType } from "./type.js";
 

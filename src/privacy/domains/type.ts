@@ -20,7 +20,7 @@ import { frequentKeys, histogramOf, rhoForDeviation, type Survey } from "./domai
 /** A `value` is a JavaScript number, a `padded` number ends in a decimal zero, and a `code` starts with a zero. */
 const NUMBERS = ["value", "whole", "plain", "padded", "formatted", "code"] as const;
 const DATES = ["date", "datetime", "time"] as const;
-const WORDS = ["word", "prose"] as const;
+const WORDS = ["word", "prose", "object", "list"] as const;
 const SHAPES = [...NUMBERS, ...DATES, ...WORDS, "uuid", ...(Object.keys(FAKES) as Fake[])] as const;
 type Shape = (typeof SHAPES)[number];
 
@@ -38,6 +38,8 @@ export interface VotedType {
   readonly isPadded: boolean;
   /** Whether most numbers are spelt without a fraction. */
   readonly isWhole?: boolean;
+  /** For JSON: the cell that stands in for rare ones. */
+  readonly emptyJson?: "{}" | "[]";
   /** What is made up for an id or text, or for a category that turns out to have no frequent values. */
   readonly madeUp?: "uuid" | "prose" | "id";
 }
@@ -50,12 +52,15 @@ export function missingTest({ nulls }: Partial<ColumnSchema>): (cell: Cell) => b
 function shapeOf(cell: Cell, words: string, declared: Partial<ColumnSchema>): Shape {
   const text = String(cell).slice(0, 300);
   const [isPlain, isOpen] = [!Number.isNaN(parseNumber(cell)), (declared.type ?? "text") === "text"];
+  if (/^\{\s*["}]/.test(text)) return "object";
+  if (/^\[\s*[-\d"[\]{]/.test(text) && String(cell).endsWith("]")) return "list";
   if (isOpen && !(isPlain && text.length < 3)) {
     const fake = recognisePersonal({ words, values: [text, text, text], variety: 1 })?.fake;
     // A day that is drawn from a bin is nobody's birthday.
     if (fake && (fake !== "birthDate" || declared.type)) return fake;
   }
   if (UUID.test(text)) return "uuid";
+  if (isOpen && /^https?:\/\/\S+$/.test(text)) return "url";
   const mayBeDate = /\d/.test(text) && !(isPlain && text.length < 8) && !(declared.type && isNumeric(declared.type));
   const [date] = mayBeDate ? findDateFormats([cell], 0) : [];
   if (date) return date.type;
@@ -138,6 +143,8 @@ export function voteType(survey: Survey, declared: Partial<ColumnSchema>): Voted
   const isMost = (...shapes: readonly Shape[]): boolean => of(...shapes) > present / 2;
   const fake = (Object.keys(FAKES) as Fake[]).find((each) => isMost(each));
   if (fake) return result("text", { fake });
+  if (isMost("object", "list") && (wanted ?? "text") === "text")
+    return { ...result("category"), emptyJson: isMost("list") ? "[]" : "{}" };
   if (wanted === "text") return { ...result("text"), madeUp: "prose" };
   const { subject, mark } = namingOf(survey.name);
   const isNamedId = (mark === "id" && subject !== "thing") || (mark === "number" && subject === "person");

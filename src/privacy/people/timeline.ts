@@ -6,8 +6,7 @@ import { buildCells, type Column, mapCells } from "../../table/column.js";
 import { quantityReader } from "../../table/quantity.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { canonicalCells } from "../domains/canonical.js";
-import type { Domain } from "../domains/domain.js";
-import type { Grid } from "../domains/grid.js";
+import type { Domain, Grid } from "../domains/domain.js";
 
 /** The values that are drawn from the domain to find its range. */
 const PROBES = 2000;
