@@ -18,6 +18,7 @@ import type { Link } from "../relational/relation.js";
 import { heldShare, holdGroups, type RowSplit, splitPeople } from "../relational/split-people.js";
 import type { LearnedTable } from "../relational/synthesis/spec.js";
 import { declaredHistory } from "../schema/history.js";
+import { TableModel } from "../synthesizer/table-model.js";
 import { takeTrainingSample } from "../synthesizer/training-sample/take.js";
 import { buildCells, cellAt } from "../table/column.js";
 import { groupByEntity } from "../table/histories/rows.js";
@@ -68,9 +69,11 @@ function lastIdIn({ columns }: TypedTable, entity: readonly number[]): number {
   return column.codes.indexOf(column.cells.indexOf(last));
 }
 
+const COIN_SIDES = 10;
+
 /** Marks the rows of one person in ten. Each has a secret coin, so that nobody's presence changes who else is learned from. */
 function holdByCoins({ groupOf, size }: Grouping): Uint8Array {
-  const isHeld = Uint8Array.from({ length: size }, () => Number(randomInt(10) === 0));
+  const isHeld = Uint8Array.from({ length: size }, () => Number(randomInt(COIN_SIDES) === 0));
   return Uint8Array.from(groupOf, (group) => isHeld[group]);
 }
 
@@ -164,8 +167,13 @@ export class HeldOut {
     this.job.warn({ code: "facts_lost_to_holdout", message });
   }
 
-  /** The model of a database, with each table's default size that of the whole input. */
+  /** The model with each table's default size that of the whole input, which a private one estimates from its own count. */
   resize(model: TrainedModel): TrainedModel {
+    if (model.privacy) {
+      const [{ spec, weights }] = model.tables;
+      const rowCount = Math.round((spec.rowCount * COIN_SIDES) / (COIN_SIDES - 1));
+      return { ...model, tables: [new TableModel({ ...spec, rowCount }, weights)] };
+    }
     if (this.whole.single || !model.database) return model;
     const resized = ({ spec, ...rest }: LearnedTable): LearnedTable => {
       const rowCount = spec.kept

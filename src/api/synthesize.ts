@@ -82,7 +82,8 @@ export async function runSynthesize(
         const privatized = await privatizeDataset(dataset, { ...settingsFor("privatize", options), epsilon }, job);
         const layout = { definition: dataset.definition, isSingle: dataset.single !== undefined };
         const training = { ...settingsFor("profile", options), ...settingsFor("train", options) };
-        return trainPrivately(privatized, layout, training, job, { check, isLazy: true });
+        const trained = await trainPrivately(privatized, layout, training, job, { check, isLazy: true });
+        return heldOut?.resize(trained) ?? trained;
       }
       const profiled = await profile(dataset, settingsFor("profile", options), job);
       if ("plan" in profiled) await heldOut?.warnOfLostFacts(profiled.plan.facts);
