@@ -1,9 +1,10 @@
 /** The config file that `inspect` writes for a start. */
 
 import { dirname, isAbsolute, relative, sep } from "node:path";
+import { isUrl } from "../io/sql/engines.js";
 import type { Schema, TableSchema } from "../schema/schema.js";
 import type { Inspection } from "./inspection.js";
-import { CONFIG_OPTIONS, isUrl } from "./options/config.js";
+import { CONFIG_OPTIONS } from "./options/config.js";
 import type { ParsedOptions } from "./options/parse.js";
 
 const variable = (name: string): string => `\${${name}}`;

@@ -8,6 +8,7 @@ import { JsonLayout } from "../codec/json/layout.js";
 import { fitJson } from "../codec/json/spec.js";
 import { findForbiddenPairs } from "../constraints/forbidden-combinations.js";
 import type { UniqueSpec } from "../constraints/kinds/unique.js";
+import { refuseViolatingValues } from "../constraints/kinds/value.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
 import { codesIn, toSerials } from "../constraints/rules/codes.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
@@ -100,6 +101,7 @@ export async function untrainedModel(
   const { preset, trainingSample, context, unique = [], keys = [] } = settings;
   const hidden = [...(settings.hidden ?? []), ...keys];
   const rules = await chooseRules(table, { ...settings, hidden }, run);
+  await refuseViolatingValues(rules, table.columns);
   const ruleSummaries = await reportViolations(rules, table, run, trainingSample);
   const serials = await toSerials(codesIn(rules, table.columns), table.columns);
   const standIns = fitFakeColumns(
@@ -138,12 +140,14 @@ export async function untrainedModel(
     preset: preset.name,
     steps: 0,
   };
-  const unmodelled = table.columns.flatMap(({ name, schema: { type, fake, minCount } }, at): UnmodelledColumn[] => {
-    if (!(isFaked({ type }) || type === "ignore") || keys.includes(at)) return [];
-    const isProse = standIns.some((own) => own.column === at && own.kind === "text" && own.prose);
-    const content = json.some(({ column }) => column === at) ? "json" : isProse && "prose";
-    return [{ name, type, fake, minCount, ...(content && { content }) }];
-  });
+  const unmodelled = table.columns.flatMap(
+    ({ name, schema: { type, fake, minCount, value } }, at): UnmodelledColumn[] => {
+      if (!(isFaked({ type }) || type === "ignore") || keys.includes(at) || value !== undefined) return [];
+      const isProse = standIns.some((own) => own.column === at && own.kind === "text" && own.prose);
+      const content = json.some(({ column }) => column === at) ? "json" : isProse && "prose";
+      return [{ name, type, fake, minCount, ...(content && { content }) }];
+    },
+  );
   const notes = {
     ...(trainingSample && { excerptRows: table.rowCount }),
     ...(unmodelled.length > 0 && { unmodelled }),

@@ -5,7 +5,7 @@ import type { Block, Constraint } from "../constraints/constraint.js";
 import { blockOf } from "../constraints/constraint.js";
 import { readFormula, readRules, ruleConstraints } from "../constraints/kinds/rule.js";
 import { neverRepeats, Unique } from "../constraints/kinds/unique.js";
-import { withValueConstraints } from "../constraints/kinds/value.js";
+import { refuseViolatingValues, withValueConstraints } from "../constraints/kinds/value.js";
 import { giveUp } from "../constraints/verify.js";
 import type { Heading } from "../expression/bind.js";
 import type { Cells } from "../table/column.js";
@@ -30,6 +30,7 @@ export async function tableConstraints(
   const values = [...fixedValuesOf(model.spec.columns, model)].map(
     ([at, cell]) => [positions?.[at] ?? at, cell] as const,
   );
+  await refuseViolatingValues((await model.ruleSet).rules, model.spec.columns);
   const others = [
     ...ruleConstraints(name, await readRules(rules, columns, name), columns),
     ...ruleConstraints(name, condition, columns, "condition"),

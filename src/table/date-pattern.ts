@@ -117,8 +117,18 @@ function buildMatcher(tokens: readonly DateToken[], after: string): RegExp {
   );
 }
 
+/** Every reader of a column's dates asks for its pattern. */
+const patterns = new Map<string, DatePattern | undefined>();
+const MOST_PATTERNS = 1000;
+
 /** Undefined unless the text is a pattern of a year, a month of a year, a date, a time, or a date and a time. */
 export function parseDatePattern(format: string): DatePattern | undefined {
+  if (patterns.size >= MOST_PATTERNS) patterns.clear();
+  if (!patterns.has(format)) patterns.set(format, compilePattern(format));
+  return patterns.get(format);
+}
+
+function compilePattern(format: string): DatePattern | undefined {
   const [head, ...lists] = format.split(/ with (?=[^|\]]+\|)/);
   const [, body = head, firstYear = FIRST_YEAR] = /^(.*) from ([1-8]\d{3})$/.exec(head) ?? [];
   const listed = lists.map((list) => list.split("|").map((name) => name.split("/")));

@@ -80,6 +80,7 @@ describe("a database's model", () => {
     [{ scale: "invoice=0" }, /--scale must be/],
     [{ set: "price=1" }, /several tables/],
     [{ set: "customer.emial=1" }, /nearest are "customer.email"/],
+    [{ set: "quantity=0", rule: "line.quantity > 0" }, /broken by the value that is set for "quantity"/],
     [{ set: "email" }, /has no value/],
     [{ set: "invoice.customer_id=1" }, /it is a key/],
     [{ set: "quantity=1.5" }, /whole numbers/],
@@ -128,9 +129,10 @@ describe("one table", () => {
     expect([distinct(rows, "sex"), distinct(rows, "km"), rows.length]).toEqual([["x"], [5], 160]);
   });
 
-  test("a unique column and a table's scale are refused", async () => {
+  test("a unique column, a broken rule and a table's scale are refused", async () => {
     const schema = { unique: ["password"] };
     await expect(synthesize(users, { schema, set: "password=x" })).rejects.toThrow(/no two rows may share/);
+    await expect(fit(users, { set: "state=x", rule: "state <> 'x'" })).rejects.toThrow(/broken by the value/);
     await expect(synthesize(users, { scale: "data=2" })).rejects.toThrow(/applies to a database/);
   });
 });

@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { invalidOption, RelddpmError } from "../../base/error.js";
 import { nearestNames, quote, quotePath } from "../../base/text.js";
 import { parseJson } from "../../base/validate.js";
+import { isUrl } from "../../io/sql/engines.js";
 import { type CommandName, OPTIONS, type OptionDefinition, type OptionName, optionsOf } from "./definitions.js";
 
 type Options = Readonly<Record<string, unknown>>;
@@ -49,8 +50,6 @@ function readConfig(path: string): Options {
   if (options.schema !== undefined) throw invalidOption(`${subject} has both "tables" and "schema"; leave one out`);
   return { ...options, schema: { version, tables } };
 }
-
-export const isUrl = (text: string): boolean => /^[a-z][\w+.-]+:\/\//i.test(text);
 
 /** Puts in the environment variables that a path or URL names, and makes a path relative to the config's folder. */
 function locate(text: string, key: string, path: string): string {

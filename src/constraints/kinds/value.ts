@@ -1,9 +1,12 @@
 /** A column that has one value in every generated row. The denoiser is given that value, and draws the other cells to fit. */
 
 import { rowsWhere } from "../../base/arrays.js";
-import { plainName } from "../../expression/algebra.js";
-import type { Heading } from "../../expression/bind.js";
-import { type Cell, cellAt } from "../../table/column.js";
+import { quoteAll } from "../../base/text.js";
+import { conjunctsOf, plainName } from "../../expression/algebra.js";
+import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
+import { evaluateTerms } from "../../expression/evaluate.js";
+import { refusal } from "../../expression/expression.js";
+import { type Cell, cellAt, repeatCell } from "../../table/column.js";
 import { type Constraint, tableIn } from "../constraint.js";
 
 function valueConstraint(table: string, name: string, target: number, value: Cell): Constraint {
@@ -22,6 +25,26 @@ function valueConstraint(table: string, name: string, target: number, value: Cel
       return [...rowsWhere(column.codes.length, (row) => differs(row) && !block.sourceOf?.(table, row, target))];
     },
   };
+}
+
+/** Refuses fixed values that break a declared rule by themselves. */
+export async function refuseViolatingValues(
+  rules: readonly (Formula & { found?: true })[],
+  columns: readonly Heading[],
+): Promise<void> {
+  const isFixed = (position: number): boolean => columns[position]?.schema.value !== undefined;
+  const parts = rules
+    .flatMap((rule) => (rule.found ? [] : conjunctsOf(rule.term).map((term) => ({ ...rule, term }))))
+    .filter(({ term }) => positionsIn(term).length > 0 && positionsIn(term).every(isFixed));
+  const row = columns.map(({ schema }) => ({ schema, ...repeatCell(schema.value ?? null, 1) }));
+  const results = await evaluateTerms(
+    parts.map(({ term }) => term),
+    { columns: row, rowCount: 1 },
+  );
+  const broken = parts.find((_, i) => results[i][0] === false);
+  if (!broken) return;
+  const names = quoteAll(positionsIn(broken.term).map((position) => columns[position].name));
+  throw refusal(broken, `is broken by the value that is set for ${names}; set another, or leave the rule out`);
 }
 
 /**

@@ -6,7 +6,7 @@ import { historyConstraints } from "../../constraints/kinds/history.js";
 import { readRules, ruleConstraints } from "../../constraints/kinds/rule.js";
 import type { UniqueSpec } from "../../constraints/kinds/unique.js";
 import { neverRepeats, Unique } from "../../constraints/kinds/unique.js";
-import { withValueConstraints } from "../../constraints/kinds/value.js";
+import { refuseViolatingValues, withValueConstraints } from "../../constraints/kinds/value.js";
 import { KeyPaths } from "../../constraints/paths.js";
 import { Windows } from "../../constraints/window.js";
 import { fixedValuesOf } from "../../synthesizer/fixed-values.js";
@@ -52,6 +52,7 @@ export async function databaseConstraints({ tables, facts }: DatabaseModel): Pro
     const { columns } = headingOf(spec);
     const learned = (model?.spec.rules ?? []).filter(({ sql }) => !spec.checks.includes(sql));
     const rules = await readRules([...learned, ...[...new Set(spec.checks)].map((sql) => ({ sql }))], columns, table);
+    await refuseViolatingValues(rules, columns);
     const others = [
       ...(await Promise.all(uniqueSpecs(spec).map((key) => Unique.of(table, key, columns, spec.filled)))),
       ...paths.tables[index].keys,

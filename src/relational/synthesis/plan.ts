@@ -8,6 +8,7 @@ import type { Fact } from "../../constraints/constraint.js";
 import { isIgnored } from "../../constraints/evidence.js";
 import { describeColumns, NO_KEY, ORPHAN } from "../../constraints/keys.js";
 import { readRules } from "../../constraints/kinds/rule.js";
+import { refuseViolatingValues } from "../../constraints/kinds/value.js";
 import { unknownTypes } from "../../constraints/polymorphic.js";
 import { reportViolations } from "../../constraints/rules/choose.js";
 import { conceal } from "../../pii/placeholders.js";
@@ -289,6 +290,7 @@ export async function planDatabase(
   const paths = keyPathsOf(order);
   const declared = await readDeclaredRules(paths, given, ({ name }) => declarations.get(name)?.rules ?? []);
   const rules = declared.within;
+  for (const [i, { real }] of order.entries()) await refuseViolatingValues(rules[i], real.columns);
   await checkCrossRules(paths, declared, { tables: new Map(order.map(({ name, real }) => [name, real])) }, run);
   const { facts: found, others } = await searchFacts(order, (name) => declarations.get(name)?.ignoreFacts, run);
   const kept = chooseKept(order, found, keep, run);
