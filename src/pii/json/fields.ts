@@ -171,12 +171,9 @@ class Shredder {
       const column = plain[at];
       if (scalar === "string" || scalar === "number") {
         const withheld = new Set([...(column.privacy?.withheld ?? []), ...secretSettings(column, plain)]);
-        const { minCount, locale } = this.column.schema;
+        const { minCount } = this.column.schema;
         const context = { isNumber: scalar === "number", parent: fields[at].parent, siblings: plain, minCount };
-        const typed = typeField({ ...column, privacy: { ...column.privacy, withheld } }, context);
-        columns.push(
-          locale && typed.schema.type === "text" ? { ...typed, schema: { ...typed.schema, locale } } : typed,
-        );
+        columns.push(typeField({ ...column, privacy: { ...column.privacy, withheld } }, context));
         continue;
       }
       const category: TypedColumn = { ...column, schema: { type: scalar ?? "category", nulls: [] } };
