@@ -21,13 +21,14 @@ import { markHistories } from "../relational/history/links.js";
 import { generationOrder } from "../relational/order.js";
 import type { Link } from "../relational/relation.js";
 import { chooseKept } from "../relational/synthesis/lookups.js";
+import { childrenIn, wholeKeyOf } from "../relational/synthesis/whole.js";
 import type { Declaration } from "../schema/schema.js";
 import type { Cell } from "../table/column.js";
 import { namesSecret } from "../table/inference/column-name.js";
 import type { Inference } from "../table/inference/infer.js";
 import type { Table } from "../table/table.js";
 import { isFaked, presentCounts, type TypedColumn } from "../table/typed.js";
-import { type Data, type Database, type DatabaseData, pathsAmong, sourcesOf } from "./data.js";
+import { type Data, type Database, type DatabaseData, isDatabase, pathsAmong, sourcesOf } from "./data.js";
 import { firstConfig } from "./first-config.js";
 import { FittedModel } from "./handles.js";
 import { inspectChildHistory, inspectHistory } from "./inspect-history.js";
@@ -41,7 +42,7 @@ import {
 } from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
-import { type OptionsOf, type ParsedOptions, parseOptions, type Settings, settingsFor } from "./options/parse.js";
+import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, type Settings, settingsFor } from "./options/parse.js";
 import { hideInDatabase, hideInTable, listRare, listRareInModel, namedColumnsOf } from "./pipeline/privacy.js";
 import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
 import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";
@@ -115,7 +116,13 @@ async function inspectTable(
   };
 }
 
-function inspectLink(link: Link) {
+function inspectLink(link: Link, whole: Dataset["whole"]) {
+  const key = wholeKeyOf(whole, link);
+  if (key) {
+    const oneToOne = link.isOneToOne || (childrenIn(key) > 1 && key.histogram.every(([count]) => count <= 1));
+    const rows = whole?.tables.find(({ name }) => name === key.table)?.rows ?? link.child.real.rowCount;
+    return { oneToOne, missing: key.nulls, orphans: rows - key.nulls - childrenIn(key) };
+  }
   const rowsWith = (mark: number): number => link.parentOf.filter((parent) => parent === mark).length;
   const counts = link.childCounts();
   return {
@@ -161,12 +168,13 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
           fact.relation === relation && fact.column === position && ["copy", "total", "serial"].includes(fact.kind),
       );
     const skipped = [...real.columns.keys()].filter((position) => kept.has(relation) || isDerived(position));
-    const foreignKeys = declared.map((key, i) => ({ inferred, ...key, ...inspectLink(toParents[i]) }));
+    const foreignKeys = declared.map((key, i) => ({ inferred, ...key, ...inspectLink(toParents[i], dataset.whole) }));
     const table = await inspectTable(name, real, declaration, inferences.get(name) ?? [], run, skipped);
     const history = kept.has(relation) ? undefined : inspectChildHistory(relation, declaration);
     const unkept = others.filter((fact) => fact.relation === relation && isEnforced(fact, kept));
     const rules = [...table.rules, ...unkept.flatMap((fact) => describeUnkept(fact, declaration))];
-    tables.push({ ...table, rules, foreignKeys, history, kept: kept.has(relation) || undefined });
+    const rows = dataset.whole?.tables.find((each) => each.name === name)?.rows ?? table.rows;
+    tables.push({ ...table, rows, rules, foreignKeys, history, kept: kept.has(relation) || undefined });
     await run.pause();
   }
   await hideInDatabase(relations, dataset, settings, run);
@@ -188,7 +196,7 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<{ ins
     const model = await openModel(subject);
     const { privacy } = model;
     findings = { ...inspectModel(model), ...(privacy ? { privacy } : { rareValues: listRareInModel(model) }) };
-    const refused = (["schema", "minCount", "hideRare", "strict", "entity", "order"] as const).find(
+    const refused = (["schema", "minCount", "hideRare", "strict", "entity", "order", "readRows"] as const).find(
       (name) => options[name] !== undefined,
     );
     const reason = "applies to data, and a model keeps the one it was fitted with";
@@ -199,7 +207,10 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<{ ins
     await warnOfUnusedReading([], reading, run);
     types = await typing?.typesOfModel(model, run);
   } else {
-    const dataset = await (await openData(subject, reading, run)).read();
+    const kind = (await isDatabase(subject, reading)) ? "database" : "table";
+    refuseForKind("inspect", options, kind);
+    const sampling = kind === "database" ? { hideRare: options.hideRare } : undefined;
+    const dataset = await (await openData(subject, reading, run, { kind, sampling })).read();
     findings = await inspectData(dataset, settingsFor("profile", options), run);
     types = typing?.typesOfData(dataset, options.minCount);
     for (const { name, rules } of findings.tables.filter(({ history }) => !history)) {

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readDataset } from "../../src/api/pipeline/read.js";
 import { Run } from "../../src/base/run.js";
-import { type Database, type FitSummary, fit, sample } from "../../src/index.js";
+import { type Database, type FitSummary, fit, inspect, sample } from "../../src/index.js";
 import { failure, scratchFolder, sharedFolder } from "../support.js";
 import { mysqlProgram, startMysql } from "./mysql-server.js";
 import { postgresFolder, type Server, startPostgres } from "./postgres-server.js";
@@ -118,6 +118,13 @@ describe("a large database", () => {
       expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
     expect(Math.min(...orders.map(({ id }) => Number(id)))).toBe(4001);
     expect(Math.min(...users.map(({ code }) => Number(String(code).slice(2))))).toBe(10_101);
+  });
+
+  test("is inspected with the sizes and keys of the whole", async () => {
+    const { tables } = await inspect(path, { readRows: 1000, threads: 1 });
+    expect(Object.fromEntries(tables.map(({ name, rows }) => [name, rows]))).toEqual(SIZES);
+    const keys = tables.find(({ name }) => name === "orders")?.foreignKeys;
+    expect(keys?.find(({ columns }) => columns[0] === "gift_for")).toMatchObject({ missing: 3000, orphans: 0 });
   });
 
   test("has the tables of --keep whole, and refuses what a sample cannot give", async () => {

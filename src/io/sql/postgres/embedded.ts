@@ -111,6 +111,7 @@ export class EmbeddedPostgres {
   #stream?: Duplex;
   /** Why the process has ended. */
   #failure?: Error;
+  readonly #kill = (): void => void this.#child.kill("SIGKILL");
 
   /** `isBrief` says that there is little work, for which optimising PGlite's code would take longer than it saves. */
   constructor({ isBrief, ...rest }: Omit<Setup, "folder"> & { readonly isBrief: boolean }) {
@@ -127,6 +128,8 @@ export class EmbeddedPostgres {
       env: {},
       cwd: folder,
     });
+    // A process that is busy would not notice that this one has ended.
+    process.on("exit", this.#kill);
     this.#child.stdin?.on("error", () => undefined);
     this.#child.stdout?.on("data", (bytes: Buffer) => this.#stream?.push(bytes));
     this.#child.on("error", (error) => this.stop(error));
@@ -182,7 +185,8 @@ export class EmbeddedPostgres {
     const stream = this.#stream;
     this.#failure ??= failure;
     this.#stream = undefined;
-    this.#child.kill("SIGKILL");
+    this.#kill();
+    process.off("exit", this.#kill);
     stream?.destroy(failure);
   }
 }
