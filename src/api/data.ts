@@ -24,10 +24,12 @@ export function isRecord(data: unknown): data is Readonly<Record<string, Data>> 
 }
 
 /** A file or server with one table, or one that is chosen, counts as that table unless it refers to itself. */
-export async function isDatabase(data: unknown, options: StoreOptions = {}): Promise<boolean> {
+export async function isDatabase(data: unknown, options: StoreOptions = {}, run?: Run): Promise<boolean> {
   if (typeof data !== "string") return isRecord(data);
   const store = await findStore(data);
-  return store !== undefined && (await store.soleTable(data, options, new Run())) === undefined;
+  // Loading a dump takes long, so it can be aborted. The warnings come when the rows are read.
+  const quiet = new Run({ signal: run?.signal, onProgress: ({ phase, done, total }) => run?.report(phase, done, total) });
+  return store !== undefined && (await store.soleTable(data, options, quiet)) === undefined;
 }
 
 export function tableName(data: Data): string {

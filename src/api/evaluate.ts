@@ -145,7 +145,7 @@ async function readSubjects(
   run: Run,
 ): Promise<Pick<EvaluationPlan, "subjects" | "person" | "declarations" | "denoisers">> {
   const settings = settingsFor("read", options);
-  const several = await isDatabase(real, settings);
+  const several = await isDatabase(real, settings, run);
   const dataset = await readDataset(real, several ? "database" : "table", settings, run);
   const schema = dataset.single && (await readSchema(options.schema, run));
   const profile = profileReal(dataset, options, run, schema);
@@ -156,7 +156,7 @@ async function readSubjects(
     const around = role === "synthetic" && { skipRows: undefined, skipFooter: undefined };
     const reading = { ...settings, ...around, schema: undefined };
     if (several && typeof data === "string" && data === real) return relations.map((relation) => relation.real);
-    if (!several && !(await isDatabase(data, settings))) {
+    if (!several && !(await isDatabase(data, settings, run))) {
       const table = refuseEmpty(await readTable(data, reading, run), role);
       return [matchTable(relations[0].real, table, `the ${role} table`)];
     }

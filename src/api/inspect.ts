@@ -207,7 +207,7 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<{ ins
     await warnOfUnusedReading([], reading, run);
     types = await typing?.typesOfModel(model, run);
   } else {
-    const kind = (await isDatabase(subject, reading)) ? "database" : "table";
+    const kind = (await isDatabase(subject, reading, run)) ? "database" : "table";
     refuseForKind("inspect", options, kind);
     const sampling = kind === "database" ? { hideRare: options.hideRare } : undefined;
     const dataset = await (await openData(subject, reading, run, { kind, sampling })).read();

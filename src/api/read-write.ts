@@ -15,7 +15,7 @@ export async function read<Result extends Table | Database = Table>(
   const options = parseOptions("read", given);
   const [run, reading] = [new Run(settingsFor("run", options)), settingsFor("read", options)];
   await warnOfUnusedReading([data], reading, run);
-  if (!(await isDatabase(data, reading))) return (await readTable(data, reading, run)) as Result;
+  if (!(await isDatabase(data, reading, run))) return (await readTable(data, reading, run)) as Result;
   return Object.fromEntries((await readDatabase(data, reading, run)).tables) as Result;
 }
 

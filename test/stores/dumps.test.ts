@@ -70,6 +70,12 @@ test("an embedded PostgreSQL sees no file of this machine, and is stopped when i
   expect(database.isRunning).toBe(false);
 });
 
+test("the loading of a dump can be aborted", async () => {
+  const signal = AbortSignal.timeout(300);
+  const dump = scratchFile("CREATE TABLE a (b int); DO $$ BEGIN LOOP END LOOP; END $$;", "app.sql");
+  await expect(read(dump, { signal })).rejects.toMatchObject({ code: "aborted" });
+});
+
 describe.skipIf(lacks(postgresFolder !== undefined))("with PostgreSQL's own programs", () => {
   const SCHEMA = `
     CREATE ROLE keeper; CREATE EXTENSION citext; CREATE SCHEMA "sa;les" AUTHORIZATION keeper;

@@ -246,7 +246,7 @@ export async function openData(
   run: Run,
   { kind: wanted, sampling, isPrivate, defaults }: ReaderSettings = {},
 ) {
-  const kind = wanted ?? ((await isDatabase(data, settings)) ? "database" : "table");
+  const kind = wanted ?? ((await isDatabase(data, settings, run)) ? "database" : "table");
   const isWholeFolder = typeof data === "string" && settings.table === undefined && (await findStore(data)) === FOLDER;
   if (kind === "table" && (isRecord(data) || isWholeFolder)) {
     const remedy = isRecord(data) ? "pass one of its tables" : "choose one with --table";
