@@ -28,7 +28,10 @@ export async function isDatabase(data: unknown, options: StoreOptions = {}, run?
   if (typeof data !== "string") return isRecord(data);
   const store = await findStore(data);
   // Loading a dump takes long, so it can be aborted. The warnings come when the rows are read.
-  const quiet = new Run({ signal: run?.signal, onProgress: ({ phase, done, total }) => run?.report(phase, done, total) });
+  const quiet = new Run({
+    signal: run?.signal,
+    onProgress: ({ phase, done, total }) => run?.report(phase, done, total),
+  });
   return store !== undefined && (await store.soleTable(data, options, quiet)) === undefined;
 }
 

@@ -42,7 +42,14 @@ import {
 } from "./inspection.js";
 import type { Model } from "./model.js";
 import { flagOf } from "./options/definitions.js";
-import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, type Settings, settingsFor } from "./options/parse.js";
+import {
+  type OptionsOf,
+  type ParsedOptions,
+  parseOptions,
+  refuseForKind,
+  type Settings,
+  settingsFor,
+} from "./options/parse.js";
 import { hideInDatabase, hideInTable, listRare, listRareInModel, namedColumnsOf } from "./pipeline/privacy.js";
 import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
 import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";

@@ -120,6 +120,13 @@ describe("a large database", () => {
     expect(Math.min(...users.map(({ code }) => Number(String(code).slice(2))))).toBe(10_101);
   });
 
+  test("keeps the only root of a tree", async () => {
+    const staff = sqliteFile(`CREATE TABLE staff (id INTEGER PRIMARY KEY, boss INT REFERENCES staff);
+      ${upTo(20_000)} INSERT INTO staff SELECT i, nullif((i + 3) / 5, 0) FROM n`);
+    const { tables } = await readDataset(staff, "database", { readRows: 1000 }, new Run(), { sampling: {} });
+    expect(tables.get("staff")?.toObjects()).toContainEqual({ id: 1, boss: null });
+  });
+
   test("is inspected with the sizes and keys of the whole", async () => {
     const { tables } = await inspect(path, { readRows: 1000, threads: 1 });
     expect(Object.fromEntries(tables.map(({ name, rows }) => [name, rows]))).toEqual(SIZES);

@@ -20,6 +20,7 @@ const USUAL = { rows: 500_000, cells: 4_000_000, factor: 4 };
 const HASHES = 2 ** 31;
 /** A key gets extra rows if the sample would have fewer than this with both their ends. */
 const FEWEST_LINKED = 30;
+const FEWEST_EXTRA = 3;
 const NUMBERED = /^\D{0,100}\d{1,99}\D{0,100}$/;
 const EXAMINED_CELLS = 100;
 
@@ -66,6 +67,7 @@ export class DatabaseSample {
     const sample = new DatabaseSample(queries, rows, keys, sampled, declarations);
     await sample.#shrinkTo(2 * budget, run);
     await sample.#addLinkedRows();
+    await sample.#addUnlinkedRows();
     if (sampling.countsPeople) await sample.#refuseUncountedPeople();
     return sample;
   }
@@ -83,8 +85,9 @@ export class DatabaseSample {
     const { family, owners = [] } = this.sampled.get(table) ?? {};
     if (!family) return undefined;
     const hash = queries.hash(this.#ownColumns(table), alias);
-    const isDrawn = `${hash} < ${Math.ceil(family.share * HASHES)}`;
-    if (owners.length === 0) return family.extra.length > 0 ? `(${isDrawn} OR ${hash} IN (${family.extra}))` : isDrawn;
+    const isBelow = `${hash} < ${Math.ceil(family.share * HASHES)}`;
+    const isDrawn = family.extra.length > 0 ? `(${isBelow} OR ${hash} IN (${family.extra}))` : isBelow;
+    if (owners.length === 0) return isDrawn;
     const has = owners.map((key) => queries.has(key, alias));
     const follows = owners.map(
       (key, i) => `${has[i]} AND ${queries.refersTo(key, alias, this.conditionOf(key.parent, `${alias}p`))}`,
@@ -109,10 +112,12 @@ export class DatabaseSample {
   #rootHash(table: SqlTable, alias: string): string {
     const { queries } = this;
     const [owner] = (this.sampled.get(table) as SampledTable).owners;
-    if (!owner) return queries.hash(this.#ownColumns(table), alias);
+    const own = queries.hash(this.#ownColumns(table), alias);
+    if (!owner) return own;
     const parent = `${alias}p`;
     const link = `${queries.has(owner, alias)} AND ${queries.matches(owner, alias, parent)}`;
-    return `(SELECT min(${this.#rootHash(owner.parent, parent)}) FROM ${queries.placeOf(owner.parent)} ${parent} WHERE ${link})`;
+    const from = `${queries.placeOf(owner.parent)} ${parent} WHERE ${link}`;
+    return `coalesce((SELECT min(${this.#rootHash(owner.parent, parent)}) FROM ${from}), ${own})`;
   }
 
   #follows(key: SqlReference): boolean {
@@ -135,7 +140,7 @@ export class DatabaseSample {
       const families = ends.map(([table]) => (sampled.get(table) as SampledTable).family);
       // The extra roots stay few beside the random ones.
       const roots = Math.min(...families.map(({ root, share }) => share * (this.rows.get(root) as number)));
-      const limit = Math.round(clamp(roots / 10 / rare.length, 3, FEWEST_LINKED));
+      const limit = Math.round(clamp(roots / 10 / rare.length, FEWEST_EXTRA, FEWEST_LINKED));
       const join = `${queries.placeOf(key.child)} c JOIN ${queries.placeOf(key.parent)} t ON ${queries.matches(key, "c", "t")}`;
       const hashes = ends.map(([table, alias]) => this.#rootHash(table, alias));
       const order = hashes.map((_, i) => i + 1);
@@ -143,8 +148,20 @@ export class DatabaseSample {
         hashes,
         `${join} WHERE ${queries.has(key, "c")} ORDER BY ${order} LIMIT ${limit}`,
       );
-      for (const row of found)
-        for (const [i, hash] of row.entries()) if (hash !== null) families[i].extra.push(Number(hash));
+      for (const row of found) for (const [i, hash] of row.entries()) families[i].extra.push(Number(hash));
+    }
+  }
+
+  /** Adds some of the rows that lack a key, if they are few. The only root of a tree is one. */
+  async #addUnlinkedRows(): Promise<void> {
+    const { queries } = this;
+    for (const [key, { keyed }] of this.keys) {
+      const { child } = key;
+      const [family, nulls] = [this.sampled.get(child)?.family, (this.rows.get(child) as number) - keyed];
+      if (!family || nulls === 0 || family.share * nulls >= FEWEST_LINKED / 2) continue;
+      const from = `${queries.placeOf(child)} t WHERE NOT (${queries.hasParent(key, "t")})`;
+      const found = await queries.select([this.#rootHash(child, "t")], `${from} ORDER BY 1 LIMIT ${FEWEST_EXTRA}`);
+      family.extra.push(...found.map(([hash]) => Number(hash)));
     }
   }
 

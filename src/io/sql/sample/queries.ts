@@ -61,6 +61,11 @@ export class SampleQueries {
     return `(${[...tests, ...(type ? [`${alias}.${sqlName(type.column)} = ${sqlString(type.name)}`] : [])].join(" AND ")})`;
   }
 
+  /** As `has`, except for the root of a tree that names itself. */
+  hasParent(key: SqlReference, alias: string): string {
+    return this.has(key, alias) + (key.child === key.parent ? ` AND NOT (${this.matches(key, alias, alias)})` : "");
+  }
+
   /** That a row refers to a row that meets a condition. The parent's name is the child's with a "p" added. */
   refersTo(key: SqlReference, alias: string, condition = "true"): string {
     const parent = `${this.placeOf(key.parent)} ${alias}p`;
@@ -69,11 +74,10 @@ export class SampleQueries {
 
   /**
    * How many parents have each number of children above 0, and how many rows have the key, with or without a parent.
-   * A root of a tree that names itself has none.
    */
   async childCounts(key: SqlReference): Promise<{ histogram: [number, number][]; keyed: number }> {
     const { child, columns, type } = key;
-    const isOwn = this.has(key, "t") + (child === key.parent ? ` AND NOT (${this.matches(key, "t", "t")})` : "");
+    const isOwn = this.hasParent(key, "t");
     const names = columns.map((name) => `t.${sqlName(name)}`);
     const families = `SELECT ${names}, count(*) AS relddpm_rows FROM ${this.placeOf(child)} t WHERE ${isOwn} GROUP BY ${names}`;
     const rows = await this.select(
