@@ -2,6 +2,7 @@
 
 import { invalidData } from "../base/error.js";
 import { quote } from "../base/text.js";
+import { foldText } from "../table/collation.js";
 import { type Cell, cellAt, Dictionary } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { quoteCell } from "../table/inference/column-name.js";
@@ -61,6 +62,8 @@ export function describeColumns(table: string, columns: readonly { name: string 
 export interface KeyIndex {
   readonly asNumbers: readonly boolean[];
   readonly rows: ReadonlyMap<string, number>;
+  /** The rows by their folded key, if it ignores case. A child may then spell its parent's key in another way. */
+  readonly folded?: ReadonlyMap<string, number>;
 }
 
 /** A key that several rows have leads to the first of them. With `like`, keys are compared as in that index. */
@@ -69,7 +72,8 @@ export function indexRows(columns: readonly TypedColumn[], like?: KeyIndex): Key
   const rows = new Map<string, number>();
   for (const [row, key] of keysOf(columns, asNumbers).entries())
     if (key !== undefined && !rows.has(key)) rows.set(key, row);
-  return { asNumbers, rows };
+  if (!columns.some(({ schema }) => schema.ignoreCase)) return { asNumbers, rows };
+  return { asNumbers, rows, folded: new Map(Array.from(rows, ([key, row]) => [foldText(key), row])) };
 }
 
 /** Refuses a primary key that is missing or repeated. */
@@ -100,8 +104,10 @@ export const NO_KEY = -1;
 export const ORPHAN = -2;
 
 /** Each row's row in the indexed table by the cells of some columns, or `NO_KEY` or `ORPHAN`. */
-export function lookUp({ asNumbers, rows }: KeyIndex, columns: readonly TypedColumn[]): Int32Array {
-  return Int32Array.from(keysOf(columns, asNumbers), (key) => (key === undefined ? NO_KEY : (rows.get(key) ?? ORPHAN)));
+export function lookUp({ asNumbers, rows, folded }: KeyIndex, columns: readonly TypedColumn[]): Int32Array {
+  return Int32Array.from(keysOf(columns, asNumbers), (key) =>
+    key === undefined ? NO_KEY : (rows.get(key) ?? folded?.get(foldText(key)) ?? ORPHAN),
+  );
 }
 
 /** Gives a text that is equal for two cells if SQL takes them for equal, as it does 1.5 and 1.50. */

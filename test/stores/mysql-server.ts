@@ -18,7 +18,7 @@ export const isMariaDb = find("mariadbd") !== undefined;
 export const mysqlProgram = find("mariadbd") ?? find("mysqld");
 
 /** In bytes. No file of the server can grow beyond this, which it takes for a full disk. */
-export const LARGEST_FILE = (isMariaDb ? 13 : 50) * 2 ** 20;
+export const LARGEST_FILE = (isMariaDb ? 24 : 50) * 2 ** 20;
 
 /** Runs statements with the server's own settings, as an application would, and returns the rows of the last. */
 export async function inMysql(uri: string, sql: string): Promise<unknown[][]> {
@@ -41,6 +41,7 @@ export async function startMysql(extra: readonly string[] = []): Promise<Server>
     "--no-defaults",
     `--datadir=${join(folder, "data")}`,
     `--user=${userInfo().username}`,
+    "--innodb-autoextend-increment=1",
     "--innodb-flush-log-at-trx-commit=0",
     ...(isMariaDb
       ? ["--innodb-log-file-size=8M", "--debug-no-sync"]

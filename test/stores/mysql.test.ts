@@ -9,7 +9,7 @@ import mysql from "mysql2/promise";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeBlocks } from "../../src/api/pipeline/write.js";
 import { Run } from "../../src/base/run.js";
-import { fit, read, sample, synthesize } from "../../src/index.js";
+import { complete, fit, read, sample, synthesize } from "../../src/index.js";
 import { failure, sharedFolder } from "../support.js";
 import { ACCOUNTS, hashPassword, logIn, NOTES, startApplication } from "./application.js";
 import { inMysql, isMariaDb, LARGEST_FILE, mysqlProgram, startMysql } from "./mysql-server.js";
@@ -135,6 +135,13 @@ describe.skipIf(skipped)("MySQL and MariaDB", () => {
     expect(await inDuckDb(target, 'SELECT count(born)::INT, max(big)::VARCHAR FROM "user"')).toEqual([
       [80, "18446744073709551615"],
     ]);
+  });
+
+  test("a child that spells its parent's key in another case is no orphan", async () => {
+    const url =
+      await server.create(`CREATE TABLE land (code CHAR(2) PRIMARY KEY); INSERT INTO land VALUES ('FR'), ('PT');
+      CREATE TABLE town (land CHAR(2), FOREIGN KEY (land) REFERENCES land (code)); INSERT INTO town VALUES ('fr'), ('FR'), ('Pt')`);
+    expect((await complete(url, QUICK)).land.rowCount).toBe(2);
   });
 
   test("a partial index on an expression is enforced, and is read back as one", async () => {

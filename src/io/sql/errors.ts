@@ -32,7 +32,10 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [/SSL|certificate|secure connection/, 'check "sslmode" in the URL'],
   [/permission denied|must be owner|row-level security|read-only/i, "connect as a user who has that right"],
   [/lock (?:wait )?timeout|deadlock|set lock|is locked/i, "try again when no other program is using it"],
-  [/disk (?:is )?full|table .* is full|No space|error:? 28\b|disk I\/O/i, "free some space, or choose another place"],
+  [
+    /disk (?:is )?full|table .* is full|No space|No more room|error:? 28\b|disk I\/O/i,
+    "free some space, or choose another place",
+  ],
   [/malformed|not a database|not a valid DuckDB|corrupt|IO Error/i, "copy or export the database again"],
   [/no such module/, "relddpm cannot write to such a virtual table, so leave it out with --table"],
   [/NUL character|"UTF8": 0x00/, "remove the NUL characters, or choose another engine"],

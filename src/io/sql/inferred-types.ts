@@ -5,6 +5,7 @@ import type { Declaration } from "../../schema/schema.js";
 import type { TypeStatistics } from "../files/type-statistics.js";
 import type { Spool } from "../spool.js";
 import { type Catalogue, describeTable, emptyCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
+import type { TargetEngine } from "./engine.js";
 import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 import { holdsDates } from "./zero-dates.js";
 
@@ -35,17 +36,30 @@ function holds(type: SqlType, values: TypeStatistics): boolean {
  * Widens the types that a table's values would not fit in another engine: any of SQLite, which enforces none, and
  * MySQL's unsigned integers.
  */
-export function withTypesThatHold(table: SqlTable, spool: Spool, catalogue: Catalogue, run: Run): SqlTable {
+export function withTypesThatHold(
+  table: SqlTable,
+  spool: Spool,
+  catalogue: Catalogue,
+  engine: TargetEngine,
+  run: Run,
+): SqlTable {
   const columns = table.columns.map((column) => {
     const values = spool.statistics[spool.head.columnNames.indexOf(column.name)];
     const declared = parseSqlType(column.type, catalogue);
-    // A zero date is a null in most other engines.
-    if (catalogue.engine === "MySQL" && holdsDates(declared) && values && !holds(declared, values))
+    // A zero date becomes a null.
+    if (
+      catalogue.engine === "MySQL" &&
+      !engine.hasZeroDates &&
+      holdsDates(declared) &&
+      values &&
+      !holds(declared, values)
+    )
       return { ...column, notNull: false };
     const isBeyondSigned = declared.unsigned && isInteger(declared) && values?.wholeDigits > SAFE_DIGITS;
     const isLoose = catalogue.engine === "SQLite" && values && (column.type === "" || !holds(declared, values));
     if (!isLoose && !isBeyondSigned) return column;
-    const type = isLoose ? inferredType(values) : "DECIMAL(20,0)";
+    // SQLite would round a number beyond its integers.
+    const type = isLoose ? inferredType(values) : engine.name === "SQLite" ? "TEXT" : "DECIMAL(20,0)";
     const message = `${describeTable(table, column.name)} has values that do not fit ${quote(column.type)}, and is written as ${type}`;
     if (column.type !== "") warnAboutTable(run, table, "column_type_changed", message, column.name);
     return { ...column, type };

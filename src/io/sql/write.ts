@@ -123,7 +123,9 @@ class Transaction {
     for (const table of missing) {
       const spool = spools.get(nameOf(table)) as Spool;
       const typed =
-        catalogue.engine === this.engine.name ? table : withTypesThatHold(table, spool, catalogue, this.run);
+        catalogue.engine === this.engine.name
+          ? table
+          : withTypesThatHold(table, spool, catalogue, this.engine, this.run);
       const longest = (name: string): number => spool.statistics[spool.head.columnNames.indexOf(name)]?.longest ?? 0;
       await creator.createTable(this.#withKeysThatHold(typed, catalogue, present, creator), longest);
       for (const [position, name] of spool.head.columnNames.entries()) {

@@ -37,7 +37,10 @@ const FAULTS = [3, 1021, 1030, 1053, 1114, 1205, 1213, 1290, 1317, 1792, 1927];
 function isFault(error: unknown): boolean {
   const { fatal, message } = error as Error & { fatal?: boolean };
   return (
-    fatal === true || isDenied(error) || FAULTS.includes(errorNumber(error) ?? 0) || /No space|is full/.test(message)
+    fatal === true ||
+    isDenied(error) ||
+    FAULTS.includes(errorNumber(error) ?? 0) ||
+    /No space|No more room|is full/.test(message)
   );
 }
 
