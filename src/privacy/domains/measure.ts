@@ -7,6 +7,7 @@ import { readRange } from "../../schema/domains.js";
 import type { Declaration, DeclaredColumn } from "../../schema/schema.js";
 import { MS_PER_DAY } from "../../table/calendar.js";
 import { type Column, repeatCell } from "../../table/column.js";
+import { limitsOf } from "../../table/column-schema.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
 import type { Table } from "../../table/table.js";
@@ -44,7 +45,7 @@ function binCountFor({ meter, rho, rows }: DomainBudget, columns: number): numbe
 }
 
 function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, binCount: number): Coding {
-  const { values, range, maxLength } = declared;
+  const { values, range } = declared;
   if (values) return listedCoding(survey, values, declared, isText);
   // A range settles that the column is a number or a time. A vote tells dates from timestamps.
   const implied = range && !declared.type && !declared.format ? readRange(range).type : undefined;
@@ -69,7 +70,7 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
   // No two rows share a value of a unique column, so none can be released.
   if (!isFaked(voted.schema) && !declared.unique)
     return { ...categoryCoding(survey, voted, declared), isJson: voted.emptyJson !== undefined };
-  const schema = { ...voted.schema, type: type === "text" ? type : "id", ...(maxLength && { maxLength }) } as const;
+  const schema = { ...voted.schema, type: type === "text" ? type : "id", ...limitsOf(declared) } as const;
   const isMissing = missingTest(declared);
   return madeUpCoding(survey.name, { ...voted, schema }, isMissing, measureNulls(survey, isMissing, 0.3));
 }
