@@ -22,8 +22,8 @@ export interface FitSummary extends JobSummary, ModelReport {
 
 /** The options that a checkpoint must have been made with. Those about reading show in the data. */
 function shapingOptions(options: ParsedOptions, { maxTime = options.maxTime }: FitOptions): Record<string, unknown> {
-  const { preset, steps, rule = [], findRules, minCount, hideRare, trainRows, keep } = options;
-  return { preset, steps, maxTime, rule, findRules, minCount, hideRare, trainRows, keep };
+  const { preset, steps, rule = [], findRules, minCount, hideRare, trainRows, keep, locale } = options;
+  return { preset, steps, maxTime, rule, findRules, minCount, hideRare, trainRows, keep, locale };
 }
 
 function shapingData(profiled: Profile, { declarations }: Dataset): unknown {

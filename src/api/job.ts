@@ -36,7 +36,8 @@ export type Blocks<Summary> = AsyncGenerator<FinishedBlock, Omit<Summary, keyof 
 /** Whether a job's rows are returned too, which takes memory, or only written to its output. */
 export type Delivery = "returned" | "written";
 
-type JobSettings = Settings<"run"> & Pick<ParsedOptions, "seed" | "output" | "replace" | "dialect" | "onSummary">;
+type JobSettings = Settings<"run"> &
+  Pick<ParsedOptions, "seed" | "locale" | "output" | "replace" | "dialect" | "onSummary">;
 
 /** One call of a command. */
 export class Job<Summary extends JobSummary = JobSummary> extends Run {
@@ -54,6 +55,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   constructor(private readonly settings: JobSettings) {
     super(settingsFor("run", settings));
     this.seed = settings.seed ?? freshSeed();
+    this.locale = settings.locale;
     this.output = settings.output;
     this.replace = settings.replace;
   }

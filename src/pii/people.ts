@@ -22,7 +22,7 @@ export interface People {
   readonly isUnclear?: boolean;
 }
 
-const IDENTIFYING = ["email", "phone", "nationalId", "card", "iban", "account", "name"];
+const IDENTIFYING = ["email", "phone", "nationalId", "card", "iban", "account", "name", "username"];
 
 /** How surely a column names its row's person: 3 for a person's id, 2 for personal data, 1 for any id that repeats. */
 function rankOf(column: TypedColumn, isKey: boolean): { rank: number; distinct: number } | undefined {

@@ -1,5 +1,6 @@
 /** Gives each column of a table its type: from the schema, from its cells and from the search for personal data. */
 
+import { invalidSchema } from "../base/error.js";
 import { interruptible } from "../base/interrupt.js";
 import type { Warning } from "../base/run.js";
 import { quote } from "../base/text.js";
@@ -92,6 +93,12 @@ function resolver(table: Table, declaration: Declaration, tableName: string | un
     }
     const isKey = [...keys, ...Object.values(declaration.history || {}).flat()].includes(column.name);
     const role = { subject: `column ${quote(column.name)}${owner}`, isKey, isUnique };
+    const { locale } = columns?.get(column.name) ?? {};
+    if (locale && schema.type !== "text")
+      throw invalidSchema(
+        `column ${quote(column.name)}${owner} is ${schema.type}, and "locale" applies to text only; remove it, or declare "text"`,
+      );
+    if (locale) schema = { ...schema, locale };
     const isShown = type === "category" || column.name === label;
     return {
       ...inference,

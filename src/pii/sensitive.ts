@@ -235,6 +235,9 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
     return { schema: { type: "text", nulls, ...own }, reason: "declared in the schema" };
   }
   if (profile.values.length === 0) return inferred;
+  // Companies are often named after people, so none of these names is kept.
+  if (personal?.fake === "name" && recogniseThing(profile, tableName) === "company")
+    return { schema: { type: "text", nulls, fake: "company" }, reason: FAKES.company };
   if (personal) {
     const { fake, by, doubtful } = personal;
     // "Unknown" is no phone number, but "Nil" may be a name.

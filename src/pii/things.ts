@@ -31,6 +31,8 @@ const FILE_NAME = namedFor(
 const ANY_EXTENSION = /\.[a-z\d]{2,5}$/i;
 const LEGAL_FORM =
   /[ ,](?:inc|llc|ltda?|plc|corp|gmbh|ag|kg|sarl|sas|s\.? ?[al]|s\.?r\.?l|s\.?p\.?a|b\.?v|lda|and sons|& co)\.?$|公司$|株式会社/i;
+const TRADE =
+  /\s(?:labs?|foods|supply|supplies|group|holdings?|partners|industries|solutions|systems|technologies|software|consulting|logistics|media|studios?|services|trading|ventures|enterprises|company)$/i;
 const URL_START = /^(?:https?:\/\/|www\.)\S+$/i;
 const EXTENSION = new RegExp(
   `\\.(?:${`tar\\.gz pdf docx? xlsx? pptx? od[tsp] rtf txt csv tsv json xml ya?ml html? md log sql zip gz tar rar 7z jpe?g png gif svg
@@ -51,7 +53,11 @@ export function recogniseThing({ words, values }: ColumnEvidence, tableName = ""
   if (shareMatching(values, isShort) < 0.8 || shareMatching(values, /^[!-~]*\d[!-~]*$/) >= 0.5) return undefined;
   const isBare = /^(?:name|title|nom|nombre|nome|bezeichnung|名称)$/.test(words);
   const subject = isBare ? wordsOf(tableName) : words;
-  if (COMPANY_NAME.test(subject) || shareMatching(values, LEGAL_FORM) >= 0.4) return "company";
+  if (
+    COMPANY_NAME.test(subject) ||
+    shareMatching(values, (value) => LEGAL_FORM.test(value) || TRADE.test(value)) >= 0.4
+  )
+    return "company";
   return PRODUCT_NAME.test(subject) ? "product" : undefined;
 }
 

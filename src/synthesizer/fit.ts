@@ -17,6 +17,7 @@ import { calibrate } from "../diffusion/calibration.js";
 import { type Conditions, conditionsOf, fitScaling, SCALING_ROWS } from "../diffusion/context.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
+import { inChosenLocale } from "../pii/fill.js";
 import { conceal, fitFakeColumns } from "../pii/placeholders.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { Table, takeRows } from "../table/table.js";
@@ -128,7 +129,7 @@ export async function untrainedModel(
     name: settings.name,
     rowCount: trainingSample?.rowCount ?? table.rowCount,
     dialect: table.dialect,
-    columns: table.columns.map(columnSpecOf),
+    columns: inChosenLocale(table.columns.map(columnSpecOf), run),
     codecs,
     standIns,
     ...(json.length > 0 && { json }),

@@ -121,6 +121,21 @@ test("unique values stay unique and short enough in any batches, however few the
   expect(() => sample(1, { firstRow: 10 ** 9 })).toThrow(/"login" has run out/);
 });
 
+test("names that must grow to stay unique still fit their columns, and the full name has them", () => {
+  const { sample } = fitted(
+    (random, row) => {
+      const [first, last] = [wordList("fi", "first")[row % 100], wordList("fi", "last")[row % 49]];
+      return { first_name: first, last_name: last, full_name: `${first} ${last}`, age: String(random.below(9)) };
+    },
+    { last_name: { maxLength: 16 } },
+  );
+  const rows = sample(3000);
+  expect(
+    rows.filter((row) => row.last_name.length > 16 || row.full_name !== `${row.first_name} ${row.last_name}`),
+  ).toEqual([]);
+  expect(rows.some((row) => row.last_name.includes("-"))).toBe(true);
+});
+
 test("real values are avoided where they are known, and given names are used", () => {
   const { sample, real } = fitted(
     (random) => {

@@ -5,6 +5,7 @@
 
 import { z } from "zod";
 import { DEVICES } from "../../base/device.js";
+import { chosenLocaleShape } from "../../base/locales.js";
 import type { Progress } from "../../base/run.js";
 import { parseShard } from "../../base/shard.js";
 import type { Queries } from "../../evaluate/queries/workload.js";
@@ -148,6 +149,12 @@ export const OPTIONS = {
     ...assignments("<column=value>"),
     commands: [...SAMPLE, "fit", "oversample", "complete"],
     help: "this value in every generated row, or null if it is empty or NULL; table.column in a database",
+  },
+  locale: {
+    ...kind(chosenLocaleShape, "a language tag such as de or pt-BR", "<tag>"),
+    commands: JOBS,
+    help: "the language of fake values, such as de or pt-BR",
+    otherwise: "inferred",
   },
   where: { ...someText("<sql>"), commands: SAMPLE, help: "generate only rows that meet this condition" },
   given: {

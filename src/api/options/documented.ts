@@ -32,6 +32,8 @@ export interface DocumentedOptions {
   scale?: unknown;
   /** This value in every generated row, or null if it is empty or NULL; table.column in a database. */
   set?: unknown;
+  /** The language of fake values, such as de or pt-BR. Default: inferred. */
+  locale?: unknown;
   /** Generate only rows that meet this condition. */
   where?: unknown;
   /** Rows with some cells filled, or parent tables of a database. */

@@ -2,6 +2,7 @@
 
 import type { z } from "zod";
 import { invalidOption } from "../../base/error.js";
+import { unknownLocale } from "../../base/locales.js";
 import { nearestNames, quote } from "../../base/text.js";
 import type { DataKind } from "../data.js";
 import { withConfig } from "./config.js";
@@ -51,7 +52,7 @@ export const STAGES = {
   ],
   privatize: ["epsilon", "delta", "maxRowsPerEntity", "label", "keep", "strict", "trainRows", "seed"],
   profile: ["minCount", "hideRare", "strict", "keep", "rule"],
-  train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows"],
+  train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows", "locale"],
   sample: [
     "rows",
     "entities",
@@ -61,6 +62,7 @@ export const STAGES = {
     "histories",
     "scale",
     "set",
+    "locale",
     "chunkRows",
     "where",
     "share",
@@ -159,6 +161,8 @@ export function parseOptions(command: CommandName, options: unknown): ParsedOpti
     const value = given[name] === undefined ? standard : given[name];
     if (value === undefined) continue;
     const result = shape.safeParse(value);
+    if (!result.success && name === "locale" && typeof value === "string")
+      throw invalidOption(`${flagOf(name)}: ${unknownLocale(value)}`);
     if (!result.success) throw invalidOption(`${flagOf(name)} must be ${expected}, not ${quote(value)}`);
     parsed[name] = result.data;
   }

@@ -18,6 +18,7 @@ import { chooseKept, isLookup } from "../../relational/synthesis/lookups.js";
 import type { LearnedTable } from "../../relational/synthesis/spec.js";
 import { listValues } from "../../synthesizer/table-model.js";
 import { cellAt } from "../../table/column.js";
+import { isPersonalFake } from "../../table/column-schema.js";
 import { subjectOfTable } from "../../table/inference/id-names.js";
 import { Table } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
@@ -87,7 +88,7 @@ export async function hideInTable(
 
 /** Whether a table lists things that other rows refer to, such as products, and so has no values of people. */
 function listsThings({ name, real, fromChildren }: Relation): boolean {
-  const isPersonal = real.columns.some(({ schema, privacy }) => schema.fake !== undefined || privacy?.holders);
+  const isPersonal = real.columns.some(({ schema, privacy }) => isPersonalFake(schema.fake) || privacy?.holders);
   return subjectOfTable(name) === "thing" && fromChildren.length > 0 && !isPersonal;
 }
 

@@ -47,7 +47,12 @@ async function samplePart(request: SampleRequest, { number, onShare, ...work }: 
   const onSummary = ({ rows, tables, conditions, rules, warnings }: SampleSummary): void => {
     notes = { rows, tables: tables?.map(({ name, rows = 0 }) => ({ name, rows })), conditions, rules, warnings };
   };
-  const job = new Job<SampleSummary>({ ...work, onProgress: rowCounter(request.rows / parts, onShare), onSummary });
+  const job = new Job<SampleSummary>({
+    ...work,
+    locale: options.locale,
+    onProgress: rowCounter(request.rows / parts, onShare),
+    onSummary,
+  });
   job.device = work.device;
   job.temporaryFolder = dirname(work.output);
   await sampleModel(model, [], settingsFor("sample", options), job, "written");
@@ -68,7 +73,7 @@ async function trainTable(request: FitRequest, { number, onShare, output, ...wor
   const onProgress = ({ phase, done, total }: Progress): void => {
     if (phase === `learning ${name}`) onShare(done / total);
   };
-  const job = new Job({ ...work, onProgress });
+  const job = new Job({ ...work, locale: options.locale, onProgress });
   job.device = work.device;
   const { model, ...rest } = await trainRelation(plan, name, settingsFor("train", options), job);
   await writeAtomically(output, serialize({ ...rest, model: { spec: model?.spec, weights: model?.weights } }));

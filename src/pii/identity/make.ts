@@ -23,7 +23,7 @@ import { type Growth, type IdentityColumn, type Names, Speller, type Traits } fr
 /** The most people, over all traits, whose texts are claimed. Claims are bits of a Bloom filter, so memory is bounded. */
 const MOST_CLAIMS = 2 ** 18;
 const FILTER_BITS = 2 ** 25;
-/** From these attempts on, a text that was not new grows; gets four digits; gets the person's number, or may repeat. */
+/** A text grows after it has failed `grown` times. From the next attempts on it gets four digits; and the person's number, or may repeat. */
 const ATTEMPTS = { grown: 3, longer: 6, last: 10, most: 64 };
 const KEPT_CLAIMS = 2;
 
@@ -114,22 +114,25 @@ function peopleByNumber(
 
   /** The first attempt whose texts are neither real nor in `filter`, which then gets them. */
   const search = (number: number, variant: number, filter: Uint8Array | undefined, given?: Names) => {
+    const faults = new Uint8Array(columns.length + 1);
     for (let attempt = 0, grown = 0; ; attempt++) {
       const state = grown * ATTEMPTS.most + attempt;
       const person = spell(number, variant, state, !filter, given);
       const bits = filter ? bitsOf(person) : [];
-      let faults = 0;
+      const isLate = 2 * attempt >= ATTEMPTS.most;
+      let isNew = true;
       for (let at = 0; at <= columns.length; at++) {
-        const isFinal = attempt >= ATTEMPTS.last && (!takesNumber[at] || (grown & (1 << at)) !== 0);
-        const isRepeated =
-          filter !== undefined && bits[at] >= 0 && !isFinal && (filter[bits[at] >> 3] & (1 << (bits[at] & 7))) !== 0;
-        if (isRepeated || (attempt < ATTEMPTS.most - 1 && columns[at]?.isTaken(person.texts[at]))) faults |= 1 << at;
+        const isFinal = takesNumber[at]
+          ? attempt >= ATTEMPTS.last && (grown & (1 << at)) !== 0
+          : isLate || faults[at] >= ATTEMPTS.last;
+        const isRepeated = filter && bits[at] >= 0 && !isFinal && (filter[bits[at] >> 3] & (1 << (bits[at] & 7))) !== 0;
+        const isFault = isRepeated || (attempt < ATTEMPTS.most - 1 && columns[at]?.isTaken(person.texts[at]));
+        if ((isFault && ++faults[at] >= ATTEMPTS.grown) || (isLate && takesNumber[at])) grown |= 1 << at;
+        isNew &&= !isFault;
       }
-      if (faults === 0) {
-        for (const bit of bits) if (filter && bit >= 0) filter[bit >> 3] |= 1 << (bit & 7);
-        return { state, person };
-      }
-      if (attempt + 1 >= ATTEMPTS.grown) grown |= faults;
+      if (!isNew) continue;
+      for (const bit of bits) if (filter && bit >= 0) filter[bit >> 3] |= 1 << (bit & 7);
+      return { state, person };
     }
   };
 

@@ -70,7 +70,6 @@ export function withDigits(
 }
 
 const ALPHABETS: readonly (Alphabet | undefined)[] = ["ascii", "latin1", "latin", undefined];
-const LONGEST_NAME = 20;
 
 export class Speller {
   /** The titles that are modelled, or just "". */
@@ -95,7 +94,7 @@ export class Speller {
     const room = named.map(({ schema: { fake, maxLength = Infinity } }) =>
       fake === "name" ? (maxLength - 1) / 2 : maxLength,
     );
-    this.#longest = Math.min(LONGEST_NAME, ...room);
+    this.#longest = Math.min(...room);
     const full = columns.find(({ schema }) => schema.fake === "name");
     this.titles = [...new Set(full?.pattern.forms.map(({ form }) => titleOf(form, "name")) ?? [""])];
     const digitsOf = (form: string): number =>
@@ -157,10 +156,12 @@ export class Speller {
     const traits = given?.locale ? { ...own, locale: given.locale } : own;
     const { locale } = traits;
     const names: Names = { first: [...(given?.first ?? [])], last: [...(given?.last ?? [])], locale };
+    const fits = (name: string): boolean => this.#spell(name, locale, this.#alphabet).length <= this.#longest;
     const grown = (kind: Kind, name: string): string => {
       if (!growth.isDoubled || (kind === "first") !== isEastAsian(locale) || locale === "ja") return name;
       const other = this.#draw(kind, traits, random);
-      return kind === "first" ? name[0] + other.slice(-1) : `${name}${/^(?:es|pt)/.test(locale) ? " " : "-"}${other}`;
+      const doubled = `${name}${/^(?:es|pt)/.test(locale) ? " " : "-"}${other}`;
+      return kind === "first" ? name[0] + other.slice(-1) : fits(doubled) ? doubled : name;
     };
     const nameAt = (kind: Kind, place: number): string => {
       names[kind][place] ??=
@@ -178,6 +179,7 @@ export class Speller {
         const place = places[kind]++;
         for (const piece of pieces)
           text += "slots" in piece ? drawText(piece.slots, random) : this.#draw(kind, traits, random);
+        if (!fits(text)) text = this.#draw(kind, traits, random);
         names[kind][place] ??= place === 0 && pieces.length === 3 ? grown(kind, text) : text;
         const symbol = /\{(first|last)\}/i.exec(form)?.[1] ?? "First";
         return withDigits(inCase(symbol, this.#spell(names[kind][place], locale, this.#alphabet)), undefined, schema);

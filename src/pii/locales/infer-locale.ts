@@ -57,8 +57,8 @@ export function commonestLocale(all: readonly string[], least = 0.25): { locale:
 const NAMES = 30_000;
 /** The log odds in favour of the expected locale. */
 const PRIOR = 6;
-/** A further locale must know this share of the people, and this many, whom those before it do not. */
-const FURTHER = { share: 0.12, people: 4 };
+/** A further locale must know more of the names of this share of the people, and of this many, than those before it. */
+const FURTHER = { share: 0.1, people: 4 };
 const MOST_LOCALES = 5;
 
 /** A real person's first and last name, either of which may be empty. */
@@ -67,17 +67,18 @@ export interface NameParts {
   readonly last: string;
 }
 
-/** The log likelihood ratio of a person's names in a locale. */
-export function evidenceFor(locale: string, parts: NameParts): number {
-  const weigh = (kind: keyof NameParts): number => {
+/** The log likelihood ratio of each of a person's names that a locale knows. */
+function ratiosOf(locale: string, parts: NameParts): number[] {
+  return (["first", "last"] as const).flatMap((kind) => {
     const index = wordIndex(locale, kind);
     const isKnown = searchKey(parts[kind])
       .split(/[ -]/)
       .some((word) => index.has(word));
-    return isKnown ? Math.log(NAMES / index.size) : 0;
-  };
-  return weigh("first") + weigh("last");
+    return isKnown ? Math.log(NAMES / index.size) : [];
+  });
 }
+
+export const evidenceFor = (locale: string, parts: NameParts): number => sum(ratiosOf(locale, parts));
 
 export interface LocaleShare {
   readonly locale: string;
@@ -86,32 +87,42 @@ export interface LocaleShare {
 
 /** The locales of some people's names, the commonest first, chosen greedily. `expected` wins where the names say little. */
 export function localesOfNames(all: readonly NameParts[], expected = "en"): LocaleShare[] {
-  const people = subsample(all, EXAMINED_VALUES);
+  const people = subsample(
+    [...new Map(all.map((parts) => [`${parts.first} ${parts.last}`, parts])).values()],
+    EXAMINED_VALUES,
+  );
   const scripts = people.map(({ first, last }) => localesOfScript(first + last).split(" "));
-  const scored = [...new Set(scripts.flat())].map((locale) => ({
-    locale,
-    // A script alone speaks for its first locale.
-    scores: people.map((parts, i) =>
-      scripts[i].includes(locale)
-        ? evidenceFor(locale, parts) + (locale === scripts[i][0] && locale !== "en" ? 2 : 0)
-        : 0,
-    ),
-  }));
-  const chosen: typeof scored = [];
-  let best = people.map(() => 0);
-  while (chosen.length < Math.min(MOST_LOCALES, scored.length)) {
-    const gainOf = ({ locale, scores }: (typeof scored)[number]): number =>
-      sum(scores.map((score, i) => Math.max(0, score - best[i]))) +
-      (locale === expected && chosen.length === 0 ? PRIOR : 0);
-    const next = scored.reduce((a, b) => (gainOf(b) > gainOf(a) ? b : a));
-    const gained = next.scores.filter((score, i) => score > 1.5 * best[i] + 1).length;
-    if (chosen.length > 0 && gained < Math.max(FURTHER.people, FURTHER.share * people.length)) break;
-    chosen.push(next);
-    best = best.map((score, i) => Math.max(score, next.scores[i]));
+  const scored = [...new Set(scripts.flat())].map((locale) => {
+    const ratios = people.map((parts, i) => {
+      if (!scripts[i].includes(locale)) return [];
+      // A script alone speaks for its first locale.
+      return [...ratiosOf(locale, parts), ...(locale === scripts[i][0] && locale !== "en" ? [2] : [])];
+    });
+    return {
+      locale,
+      known: ratios.map(({ length }) => length),
+      total: sum(ratios.flat()) + (locale === expected ? PRIOR : 0),
+    };
+  });
+  const [first] = scored.sort((a, b) => b.total - a.total);
+  if (!first) return [{ locale: expected, count: 1 }];
+  const shares = [{ locale: first.locale, count: people.length }];
+  let { known } = first;
+  while (shares.length < MOST_LOCALES) {
+    // Most languages share some first names, so one known name is too little where a person has two.
+    const gains = scored.map(
+      (other) =>
+        other.known.filter(
+          (count, i) =>
+            count > known[i] && (count > 1 || !people[i].first || !people[i].last || scripts[i][0] !== "en"),
+        ).length,
+    );
+    const count = Math.max(...gains);
+    if (count < Math.max(FURTHER.people, FURTHER.share * people.length)) break;
+    const next = scored[gains.indexOf(count)];
+    shares.push({ locale: next.locale, count });
+    shares[0].count = Math.max(1, shares[0].count - count);
+    known = known.map((own, i) => Math.max(own, next.known[i]));
   }
-  const shares = chosen.map(({ locale, scores }) => ({
-    locale,
-    count: Math.max(1, scores.filter((score, i) => score > 0 && score === best[i]).length),
-  }));
-  return shares.length > 0 ? shares.sort((a, b) => b.count - a.count) : [{ locale: expected, count: 1 }];
+  return shares.sort((a, b) => b.count - a.count);
 }
