@@ -19,7 +19,7 @@ const KIND_WORDS = `first given middle fore nick christian last family maiden su
   courriel utilisateur sexe civilite pays rue nombre nombres apellido apellidos primer segundo paterno materno completo correo electronico usuario
   sexo genero pais direccion calle telefono del nome sobrenome apelido primeiro ultimo do endereco rua telefone cognome`;
 const KIND_WORD = new RegExp(
-  `${anyWord(KIND_WORDS).source}|(?:adresse|anschrift|stra(?:ss|ß)e|land|name)\\b|姓名|姓氏?|名字?|电子|邮箱|邮件|用户|性别|国家|地址|电话|手机号?`,
+  `${anyWord(KIND_WORDS).source}|(?:adresse|anschrift|stra(?:ss|ß)e|land|name)\\b|姓名|姓氏?|名字?|电子|邮箱|邮件|用户|性别|国家|地区|地址|电话|手机号?`,
   "giu",
 );
 
@@ -34,8 +34,8 @@ const modelledCells = (column: TypedColumn): Cell[] =>
   isFaked(column.schema) ? keptCells(column) : presentCells(column);
 
 const COUNTRY_NAME = orEnding(
-  anyWord("country nation (?:liefer|rechnungs|wohn)?land pays pais paese nazione"),
-  "国家 國家 国别 国",
+  anyWord("country nation staat (?:liefer|rechnungs|wohn)?land pays pais paese nazione"),
+  "(?:国家|國家).* 国别 国",
 );
 /** Such a country goes with a name, but not with a street. */
 const ORIGIN_NAME = orEnding(
