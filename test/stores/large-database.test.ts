@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readDataset } from "../../src/api/pipeline/read.js";
 import { Run } from "../../src/base/run.js";
-import { type Database, type FitSummary, fit, sample } from "../../src/index.js";
+import { type Database, type FitSummary, fit, inspect, sample } from "../../src/index.js";
 import { failure, scratchFolder, sharedFolder } from "../support.js";
 import { mysqlProgram, startMysql } from "./mysql-server.js";
 import { postgresFolder, type Server, startPostgres } from "./postgres-server.js";
@@ -125,6 +125,13 @@ describe("a large database", () => {
       ${upTo(20_000)} INSERT INTO staff SELECT i, nullif((i + 3) / 5, 0) FROM n`);
     const { tables } = await readDataset(staff, "database", { readRows: 1000 }, new Run(), { sampling: {} });
     expect(tables.get("staff")?.toObjects()).toContainEqual({ id: 1, boss: null });
+  });
+
+  test("is inspected with the sizes and keys of the whole", async () => {
+    const { tables } = await inspect(path, { readRows: 1000, threads: 1 });
+    expect(Object.fromEntries(tables.map(({ name, rows }) => [name, rows]))).toEqual(SIZES);
+    const keys = tables.find(({ name }) => name === "orders")?.foreignKeys;
+    expect(keys?.find(({ columns }) => columns[0] === "gift_for")).toMatchObject({ missing: 3000, orphans: 0 });
   });
 
   test("has the tables of --keep whole, and refuses what a sample cannot give", async () => {

@@ -407,10 +407,10 @@ export const OPTIONS = {
   },
   readRows: {
     ...wholeNumber(1000),
-    commands: ["synthesize", "fit"],
+    commands: ["synthesize", "fit", "inspect"],
     help: "of a SQL database with over twice this many rows, read a sample of about this many",
-    otherwise: "500,000, or fewer if it is wide",
-    only: { kind: "database", remedy: "use --train-rows" },
+    otherwise: "500,000 of over 2 million, or fewer if it is wide",
+    only: { kind: "database", remedy: "leave it out, or for training use --train-rows" },
   },
   model: {
     ...kind(modelShape, "a Model or the path of one", "<file>"),

@@ -140,7 +140,7 @@ export interface DocumentedOptions {
   findRules?: unknown;
   /** Learn a table of over twice this many rows from about this many. Default: 100,000, or fewer if it is wide. */
   trainRows?: unknown;
-  /** Of a SQL database with over twice this many rows, read a sample of about this many. Default: 500,000, or fewer if it is wide. */
+  /** Of a SQL database with over twice this many rows, read a sample of about this many. Default: 500,000 of over 2 million, or fewer if it is wide. */
   readRows?: unknown;
   /**
    * Reuse a fitted model, and train controllers only.
