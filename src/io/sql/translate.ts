@@ -1,6 +1,14 @@
 /** Translates expressions, indexes and views between SQL dialects. Rules are in DuckDB's dialect. */
 
-import { type Catalogue, type EngineName, findNamed, type SqlColumn, type SqlTable } from "./catalogue.js";
+import {
+  type Catalogue,
+  type EngineName,
+  findNamed,
+  nameOf,
+  type QualifiedName,
+  type SqlColumn,
+  type SqlTable,
+} from "./catalogue.js";
 import { flatten, is, isIdentifier, print, type SqlToken, splitAtCommas, tokenize } from "./tokens.js";
 import { ignoresCaseIn, isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
 
@@ -102,7 +110,7 @@ function resolveName(tokens: readonly SqlToken[], at: number, { catalogue, names
   // MySQL reserves words that PostgreSQL prints without quotes.
   if (catalogue.engine === "PostgreSQL" && to !== "MySQL") return token;
   const found = findNamed(names, token.text);
-  return found ? { kind: "name", text: found.name } : token;
+  return found ? { kind: "name", text: nameOf(found) } : token;
 }
 
 /** Whether all is computed in integers, which SQLite and PostgreSQL then divide without a remainder, unlike DuckDB. */
@@ -164,16 +172,27 @@ function fromMysql(tokens: readonly SqlToken[], context: Context): SqlToken[] {
       i++;
     } else if (is(token, "LIKE") && namesCaseless(done.slice(-2), context)) done.push(word("ILIKE"));
     else if (isTruthValue(tokens, i, context)) done.push(word(`${token.text === "1"}`));
-    else if (is(token, "DIV") && context.to === "DuckDB") done.push(sign("//"));
     else done.push(is(token, "!", "MOD") ? sign(MYSQL_OPERATORS[token.text.toUpperCase()]) : token);
+  }
+  return done;
+}
+
+/** In MySQL a table's schema is part of its name. Left apart, it would name another database on the server. */
+function withSchemasInNames(tokens: readonly SqlToken[], { tables, views }: Catalogue): SqlToken[] {
+  const done: SqlToken[] = [];
+  for (const token of tokens) {
+    const name = is(done.at(-1), ".") && `${done.at(-2)?.text}.${token.text}`;
+    if (name && findNamed<QualifiedName>([...tables, ...views], name)) done.splice(-2, 2, { kind: "name", text: name });
+    else done.push(token);
   }
   return done;
 }
 
 function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
   const { catalogue, to } = context;
-  const inner = source.map((token, i) =>
-    token.items ? { ...token, items: respell(token.items, context) } : resolveName(source, i, context),
+  const named = to === "MySQL" ? withSchemasInNames(source, catalogue) : source;
+  const inner = named.map((token, i) =>
+    token.items ? { ...token, items: respell(token.items, context) } : resolveName(named, i, context),
   );
   const tokens = catalogue.engine === "MySQL" ? fromMysql(inner, context) : resolveCasts(inner, context);
   const done: SqlToken[] = [];
@@ -208,6 +227,7 @@ function respell(source: readonly SqlToken[], context: Context): SqlToken[] {
       done.push(word("count"), group([{ kind: "sign", text: "*" }]));
       i++;
     } else if (is(token, "/") && context.division) done.push(sign(context.division));
+    else if (is(token, "DIV") && catalogue.engine === "MySQL") done.push(sign(WHOLE_DIVISION[to] ?? "/"));
     else if (is(token, "==")) done.push({ kind: "sign", text: "=" });
     else done.push(token);
   }
@@ -230,6 +250,7 @@ export function translateDefault(column: SqlColumn, catalogue: Catalogue, to: En
     return "CURRENT_TIMESTAMP";
   if (/^(?:gen_random_uuid|uuid_generate_v4|uuid)\(\)$/i.test(sql))
     return to === "SQLite" ? undefined : to === "MySQL" ? "uuid()" : "gen_random_uuid()";
+  if (/^curdate\(\)$/i.test(sql)) return "CURRENT_DATE";
   const type = parseSqlType(column.type, catalogue);
   if (type.base === "boolean" && /^'?[01]'?$/.test(sql)) return sql.includes("1") ? "true" : "false";
   if (/^'0000-00-00/.test(sql)) return undefined;
