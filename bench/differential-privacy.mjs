@@ -83,7 +83,8 @@ function scorerFor(train, test) {
 const METHODS = {
   async drawn({ train, epsilon, seed, output }) {
     const real = { tables: new Map([["data", train]]), declarations: new Map(), isSingle: true };
-    const [{ columns, dialect }] = (await privatize(real, { epsilon, seed }, new Run())).tables;
+    const [{ columns, dialect }] = (await privatize(real, { epsilon, seed, trainRows: train.rowCount }, new Run()))
+      .tables;
     const own = columns.map((column) => ({ ...column, codes: Uint32Array.from(column.codes) }));
     await write(new Table(own, dialect), output);
   },

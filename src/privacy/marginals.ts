@@ -5,7 +5,7 @@
 import { clamp, getOrInsert, indices, sum, weighCodes } from "../base/arrays.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Meter } from "./accountant.js";
+import type { Meter, NoisyCounts } from "./accountant.js";
 import { MarkovField } from "./field.js";
 import { type Clique, cellsOf, JunctionTree } from "./junction-tree.js";
 import { type MarginalView, mergeCodes, type Partition, partitionOf, RESOLUTIONS } from "./views.js";
@@ -24,7 +24,7 @@ const MOST_CLIQUE_CELLS = 10000;
 /** Bounds on the candidates of a round, and on the drawn cells that are counted to score them. */
 const MOST_PAIRS = 5000;
 const MOST_TRIPLES = 80;
-const SCORING_WORK = 4e7;
+const SCORING_WORK = 2.5e7;
 /** The mean size of normal noise, in standard deviations. */
 const MEAN_NOISE = Math.sqrt(2 / Math.PI);
 /** How much a marginal's error counts: with the label, with given columns alone, and otherwise. */
@@ -44,6 +44,8 @@ export interface MarginalSettings {
   readonly rho: number;
   /** The column whose marginals matter most. */
   readonly label?: number;
+  /** For each column, noisy counts of its codes that are paid for already. */
+  readonly measured?: readonly (NoisyCounts | undefined)[];
   /** Columns that will be known when the others are drawn. */
   readonly given?: ReadonlySet<number>;
   readonly run: Run;
@@ -118,8 +120,13 @@ export async function fitMarginals(real: CodedRows, settings: MarginalSettings):
     return field;
   }
   let cost = left / (MEASUREMENTS_PER_COLUMN * columns.length);
-  for (const column of columns) measure(whole(column), cost);
-  left -= cost * columns.length;
+  for (const column of columns) {
+    const known = settings.measured?.[column];
+    if (known) field.add([column], whole(column).columns[0].groups, known);
+    if (known && known.deviation <= meter.deviation(cost)) continue;
+    measure(whole(column), cost);
+    left -= cost;
+  }
   field.fit(STEPS);
 
   const partitions: Partition[][] = [];

@@ -4,7 +4,7 @@
  */
 
 import type { z } from "zod";
-import { mean } from "../base/arrays.js";
+import { clamp, mean } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
@@ -61,6 +61,7 @@ const COUNT_SHARE = 0.01;
 const CONSTANTS_SHARE = 0.06;
 /** A small table still gets enough rows to train on. */
 const DRAWN_ROWS = [5000, 100_000] as const;
+const AMPLE_ROWS = 30_000;
 const FEWEST_PEOPLE = 20;
 /** A root table of fewer rows may well be a lookup table. */
 const FEW_PEOPLE = 200;
@@ -96,10 +97,13 @@ async function drawSingleRows(
     ordered: domains.map(isOrderedDomain),
     codes: domains.map((domain, position) => domain.encode(real.columns[position])),
   };
-  const field = await fitMarginals(coded, { meter, rho: accountant.rhoLeft, label, run });
+  const measured = domains.map((domain) => domain.measured);
+  const field = await fitMarginals(coded, { meter, rho: accountant.rhoLeft, label, measured, run });
 
   const rowCount = Math.round(field.rows);
-  const count = Math.min(settings.trainRows ?? DRAWN_ROWS[1], Math.max(rowCount, DRAWN_ROWS[0]));
+  // With more rows than an output has, the denoiser learns the fit and not the chance of one draw from it.
+  const wanted = Math.max(rowCount, clamp(3 * rowCount, DRAWN_ROWS[0], AMPLE_ROWS));
+  const count = Math.min(settings.trainRows ?? DRAWN_ROWS[1], wanted);
   const random = new Random(settings.seed, "private rows");
   const columns = field.draw(count, random).map((codes, position) => domains[position].decode(codes, random));
   const table = new Table(columns, publicDialect(real.dialect), count);

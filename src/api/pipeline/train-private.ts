@@ -6,6 +6,7 @@ import type { ModelContents } from "../../io/model-file.js";
 import type { Definition } from "../../io/store.js";
 import type { Privatized } from "../../privacy/privatized.js";
 import { parseDeclarations } from "../../schema/parse.js";
+import { PRESETS } from "../../synthesizer/presets.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import { tableSource } from "../../table/stream.js";
 import { Table } from "../../table/table.js";
@@ -13,6 +14,9 @@ import type { Settings } from "../options/parse.js";
 import { profile } from "./profile.js";
 import type { Dataset } from "./read.js";
 import { type SeededRun, type TrainedModel, type TrainHooks, trainModel } from "./train.js";
+
+/** A private fit is far simpler than real rows, so the default preset trains no longer on one table than this. */
+const MOST_STEPS = 4000;
 
 /** What is public of the input, beside what the private stage passes on. */
 export interface PublicLayout {
@@ -47,7 +51,11 @@ export async function trainPrivately(
     job,
   );
   job.privacy = undefined;
-  const trained = await trainModel(profiled, { ...settings, findRules: false }, job, hooks);
+  const isPlain = !("plan" in profiled || "histories" in profiled);
+  const isLong =
+    isPlain && settings.preset === "default" && PRESETS.default.steps(profiled.table.rowCount) > MOST_STEPS;
+  const steps = settings.steps ?? (isLong ? MOST_STEPS : undefined);
+  const trained = await trainModel(profiled, { ...settings, steps, findRules: false }, job, hooks);
   const privacy = privatized.statement;
   if (!layout.isSingle) return { ...trained, privacy };
   const [{ rowCount }] = privatized.tables;

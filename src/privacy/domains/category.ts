@@ -97,16 +97,21 @@ export function categoryCoding(survey: Survey, type: VotedType, declared: Partia
     const isKept = new Set(levels);
     return levelCoding(all, "few", schema, (cell) => (isKept.has(cell) ? cell : (type.emptyJson as Cell)));
   }
-  if (isFew) return levelCoding(levels, "few", schema, (cell) => cell);
+  const counted = (others: Others): Coding => {
+    const counts = Float64Array.from([...kept.map(({ count }) => count), ...(others === "few" ? [] : [0])]);
+    counts[others === "few" ? 0 : levels.length] += rest;
+    return { ...levelCoding(levels, others, schema, (cell) => cell), measured: { counts, deviation } };
+  };
+  if (isFew) return counted("few");
   // A column that is declared a category may be a key, which cannot be null.
   if (rest <= covered || (covered > 0 && declared.type === "category")) {
     if (rest > NOTABLE_SHARE * (rest + covered)) warnOfBudget(survey, `gets frequent categories in place of ${share}`);
-    return levelCoding(levels, "drawn", schema, (cell) => cell);
+    return counted("drawn");
   }
   if (type.madeUp) {
     const made = { ...type, schema: { type: type.madeUp === "prose" ? "text" : "id", nulls: [] } } satisfies VotedType;
     return madeUpCoding(name, made, isNull, { hasNulls: levels.some(isNull), hasValues: true });
   }
   warnOfBudget(survey, covered > 0 ? `is left empty in place of ${share}` : "comes out empty");
-  return levelCoding(levels, "null", schema, (cell) => cell);
+  return counted("null");
 }

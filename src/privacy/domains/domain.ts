@@ -5,7 +5,7 @@ import type { Random } from "../../base/random.js";
 import type { Cell, Cells, Column } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import type { TypedColumn } from "../../table/typed.js";
-import type { Meter } from "../accountant.js";
+import type { Meter, NoisyCounts } from "../accountant.js";
 
 /** The precision of a number or date: on this grid its values are whole numbers. */
 export interface Grid {
@@ -25,6 +25,8 @@ export interface Domain {
   readonly bins: number;
   /** The precision of a number or date, unless its values are listed. */
   readonly grid?: Grid;
+  /** The rows of each code, if finding the domain has measured them already. */
+  readonly measured?: NoisyCounts;
   /** A row's code depends on its own cell alone. */
   encode(column: Column): Int32Array;
   decode(codes: Int32Array, random: Random): TypedColumn;
@@ -34,7 +36,7 @@ export interface Domain {
 export const isOrderedDomain = ({ size, bins }: Domain): boolean => bins > 0 && size - bins <= 2;
 
 /** A domain without the name and storage of its column. */
-export interface Coding extends Pick<Domain, "size" | "bins" | "grid"> {
+export interface Coding extends Pick<Domain, "size" | "bins" | "grid" | "measured"> {
   readonly schema: ColumnSchema;
   readonly isJson?: boolean;
   codeOf(cell: Cell): number;

@@ -77,12 +77,13 @@ function codingOf(survey: Survey, declared: DeclaredColumn, isText: boolean, bin
 
 function domainOf(
   heading: ReturnType<typeof publicHeading>,
-  { size, bins, grid, schema, codeOf, cellsOf }: Coding,
+  { size, bins, grid, measured, schema, codeOf, cellsOf }: Coding,
 ): Domain {
   return {
     size,
     bins,
     grid,
+    measured,
     encode(column: Column) {
       const { cells, codes } = canonicalCells(column);
       const own = Int32Array.from(cells, codeOf);

@@ -167,6 +167,12 @@ export function quantityCoding(
   const rows = bins.map(rowsOf);
   const fallback = hasNulls || bins.length === 0 ? bins.length + others.length - 1 : rows.indexOf(Math.max(...rows));
 
+  // A bin adds up several counts, so it is less sure than one of them. The rows that no piece has are spread over all.
+  const apartCounts = [...words.map(({ count }) => count), apart[0]].slice(0, others.length);
+  const counts = Float64Array.from([...rows.map((count) => count * (1 + lost / total)), ...apartCounts]);
+  const isSound = Math.abs(lost) < NOTABLE_SHARE * total;
+  const measured = isSound ? { counts, deviation: 1.7 * deviation } : undefined;
+
   const draw = ({ low, high, cell }: Part, random: Random): Cell => {
     if (cell !== undefined) return cell;
     for (let attempt = 1; ; attempt++) {
@@ -186,6 +192,7 @@ export function quantityCoding(
     size: bins.length + others.length,
     bins: bins.length,
     grid,
+    measured,
     schema: {
       ...type.schema,
       ...(isOpen && isWhole && { type: "integer" }),
