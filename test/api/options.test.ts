@@ -64,10 +64,9 @@ const PROBES: Record<OptionName, unknown> = {
   ...{ config: MISSING, writeConfig: MISSING, types: MISSING },
   ...{ queue: "nope", folder: "nope", queueTimeout: 1, parts: 2 },
   ...{ entity: "nope", order: "nope", entities: 3, continue: MISSING, ahead: 2, histories: EXEMPT },
-  ...{ locale: "nope" },
+  ...{ locale: "nope", dialect: "sqlite", readRows: 1000 },
   // These have tests of their own: they are slow, need a server, or say how a job runs and not what it gives.
   ...{ compare: EXEMPT, controllers: EXEMPT, replace: EXEMPT, stallTime: EXEMPT, device: EXEMPT, threads: EXEMPT },
-  ...{ dialect: "sqlite", readRows: 1000 },
   ...{ onProgress: EXEMPT, onWarning: EXEMPT, onSummary: EXEMPT, onFindings: EXEMPT, onStatus: EXEMPT },
 };
 
