@@ -22,7 +22,7 @@ import { placeholderValue } from "./placeholders.js";
 import { flatten, is, isIdentifier, print, type SqlToken, tokenize } from "./tokens.js";
 import { readIndex, translate } from "./translate.js";
 import { kindOf, parseSqlType } from "./types.js";
-import { holdsDates, zeroDatesIn } from "./zero-dates.js";
+import { isDateType, zeroDatesIn } from "./zero-dates.js";
 
 const areSame = (a: readonly string[], b: readonly string[]): boolean =>
   a.length === b.length && a.every((name) => b.includes(name));
@@ -190,7 +190,7 @@ export async function declareTable(table: SqlTable, data: Table, catalogue: Cata
     const declared = declareColumn(column, table, catalogue, run);
     if (caseless.has(column.name)) declared.ignoreCase = true;
     const cells =
-      holdsDates(parseSqlType(column.type, catalogue)) && data.columns.find(({ name }) => name === column.name);
+      isDateType(parseSqlType(column.type, catalogue)) && data.columns.find(({ name }) => name === column.name);
     const zeros = cells ? zeroDatesIn(cells) : [];
     if (zeros.length > 0) declared.nulls = zeros;
     if (Object.keys(declared).length > 0) columns.set(column.name, declared);

@@ -14,7 +14,7 @@ export function sqlErrorReason(error: unknown): string {
 }
 
 const REMEDIES: readonly (readonly [RegExp, string])[] = [
-  [/insecure transport/, 'add "sslmode=require" to the URL'],
+  [/insecure transport|RSA public key/, 'put "sslmode=require" in the URL'],
   [
     /command denied|Access denied for user .* to database|you need .* privilege/,
     "grant that right, or connect as a user who has it",

@@ -7,7 +7,7 @@ import type { Spool } from "../spool.js";
 import { type Catalogue, describeTable, emptyCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import type { TargetEngine } from "./engine.js";
 import { isInteger, kindOf, parseSqlType, type SqlType } from "./types.js";
-import { holdsDates } from "./zero-dates.js";
+import { isDateType } from "./zero-dates.js";
 
 /** Inferred types have DuckDB's names, as those of Parquet files do. */
 export const INFERRED = emptyCatalogue("DuckDB");
@@ -50,7 +50,7 @@ export function withTypesThatHold(
     if (
       catalogue.engine === "MySQL" &&
       !engine.hasZeroDates &&
-      holdsDates(declared) &&
+      isDateType(declared) &&
       values &&
       !holds(declared, values)
     )

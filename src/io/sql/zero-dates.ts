@@ -8,7 +8,7 @@ import { kindOf, type SqlType } from "./types.js";
 /** Also true of a date whose month or day alone is zero, which no other engine has either. */
 export const isZeroDate = (text: string): boolean => /^\d{4}-(?:00-\d\d|\d\d-00)(?: |$)/.test(text);
 
-export const holdsDates = (type: SqlType): boolean => /^(?:date|timestamp)/.test(kindOf(type));
+export const isDateType = (type: SqlType): boolean => /^(?:date|timestamp)/.test(kindOf(type));
 
 /** The spellings of 0000-00-00 in a column, which a model takes for missing values. */
 export function zeroDatesIn({ cells }: Column): string[] {
@@ -17,7 +17,7 @@ export function zeroDatesIn({ cells }: Column): string[] {
 
 /** Rows for an engine that has no zero dates: they become nulls, with a warning. */
 export function withoutZeroDates(load: TableLoad, run: Run): TableLoad {
-  const positions = [...load.types.keys()].filter((at) => holdsDates(load.types[at]));
+  const positions = [...load.types.keys()].filter((at) => isDateType(load.types[at]));
   const warn = (at: number): void => {
     const { name } = load.columns[at];
     const message = `${describeTable(load.table, name)} has zero dates, which only MySQL has, so they are written as nulls`;

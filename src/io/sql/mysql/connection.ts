@@ -26,7 +26,7 @@ const SSL_MODES = {
 };
 type SslMode = keyof typeof SSL_MODES;
 
-const PARAMETERS = ["password", "socket", "sslmode", "sslrootcert", "sslcert", "sslkey"];
+const PARAMETERS = ["password", "socket", "sslmode", "sslrootcert", "sslcert", "sslkey", "allowpublickeyretrieval"];
 const SYNONYMS: Readonly<Record<string, string>> = {
   ssl: "sslmode",
   sslaccept: "sslmode",
@@ -94,6 +94,7 @@ async function addressOf(url: string): Promise<Address> {
     user,
     password: password || (given.get("password") ?? process.env.MYSQL_PWD),
     database,
+    allowPublicKeyRetrieval: given.get("allowpublickeyretrieval") === "true",
     ssl: mode === "disable" ? undefined : { ca, cert, key, ...checks },
   };
   return { options, mode };
