@@ -44,6 +44,7 @@ describe("a sheet", () => {
 describe("the apostrophe before a formula", () => {
   test("also guards a column name", async () => {
     expect(String(await bytesOf([{ "=2+2": 1, "-": 2 }], "out.csv"))).toBe("'=2+2,-\n1,2\n");
+    expect(String(await bytesOf([{ "@timestamp": 1, "@SUM(A2)": 2 }], "out.csv"))).toBe("@timestamp,'@SUM(A2)\n1,2\n");
   });
 
   test("is no part of the value, whether the rows are real or generated", async () => {
@@ -57,7 +58,7 @@ describe("the apostrophe before a formula", () => {
   });
 
   test("stays in real rows that had it", async () => {
-    const content = "n,'@a,b\n1,'@web,@web\n2,'tis,=1\n";
+    const content = "n,'=a,b\n1,'@web,@web\n2,'tis,=1\n";
     expect(String(await bytesOf(scratchFile(content), "out.csv"))).toBe(content);
   });
 });

@@ -16,6 +16,11 @@ export function escapeFormula(text: string): string {
   return isFormula(text) ? `'${text}` : text;
 }
 
+/** Names such as `@timestamp` and `@id` are common, and can call nothing. A program that looks for one is to find it. */
+export function escapeName(name: string): string {
+  return /^@[\p{L}_][\p{L}\p{N}_.]*$/u.test(name) ? name : escapeFormula(name);
+}
+
 export function isEscapedFormula(text: string): boolean {
   return text.charCodeAt(0) === APOSTROPHE && isFormula(text);
 }

@@ -3,7 +3,7 @@ import type { Table } from "../../../table/table.js";
 import type { WriteContext, Writer } from "../format.js";
 import { TextOutput } from "../text.js";
 import { fieldOfCell } from "./field-style.js";
-import { escapeFormula, isEscapedFormula } from "./formula.js";
+import { escapeFormula, escapeName, isEscapedFormula } from "./formula.js";
 
 /** The input's dialect, except for a separator that the output's extension rules out. */
 function outputDialect(extension: string, dialect: Dialect = DEFAULT_DIALECT): Dialect {
@@ -30,11 +30,7 @@ function spellHeader(names: readonly string[], dialect: Dialect): string {
   const { separator, lineEnd, separatorLine, headerless, trailing } = dialect;
   const special = specialText(dialect, true);
   const fields = names.map((name, position) =>
-    fieldOfCell(
-      name === "" && names.length > 1 ? null : escapeFormula(name),
-      styleAt(dialect, position, "name"),
-      special,
-    ),
+    fieldOfCell(name === "" && names.length > 1 ? null : escapeName(name), styleAt(dialect, position, "name"), special),
   );
   const header = fields.join(separator) + separator.repeat(trailing?.header ?? 0) + lineEnd;
   return (separatorLine ? `sep=${separator}${lineEnd}` : "") + (headerless ? "" : header);
