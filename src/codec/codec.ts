@@ -54,8 +54,16 @@ export interface Codec {
    * earlier, and `encode` and `decode` take their cells.
    */
   readonly conditions?: readonly number[];
-  /** Draws conditions that go with a cell and with those that are `known`. Undefined if the cell says nothing of them. */
-  drawConditions?(cell: Cell, known: readonly (Cell | undefined)[], random: Random): Cell[] | undefined;
+  /**
+   * Draws conditions that go with a cell and with those that are `known`, and that `allows` accepts at their index if
+   * it can. Undefined if the cell says nothing of them.
+   */
+  drawConditions?(
+    cell: Cell,
+    known: readonly (Cell | undefined)[],
+    allows: (index: number, condition: Cell) => boolean,
+    random: Random,
+  ): Cell[] | undefined;
   /** Takes one entry per column, and gives one per part. */
   encode(columns: readonly Cells[], conditions?: readonly Cells[]): Encoded[];
   /** Takes each part's rank or level in each row, and gives one entry per column. Every draw decodes to valid cells. */

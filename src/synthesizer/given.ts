@@ -71,12 +71,17 @@ export class GivenCells {
     private readonly openings: Openings = {},
   ) {
     const { spec } = model;
-    this.#isOpen = spec.columns.map(({ schema }, position) => {
-      const isNull = nullTest(schema);
+    const nullTests = spec.columns.map(({ schema }) => nullTest(schema));
+    this.#isOpen = nullTests.map((isNull, position) => {
       const cells = columns[position]?.cells;
       return cells && Uint8Array.from(cells, (cell) => Number(openings.open?.has(position) === true && isNull(cell)));
     });
-    const completed = drawConditions(model.codecs, columns, (row, position) => this.cell(row, position) === undefined);
+    const completed = drawConditions(
+      model.codecs,
+      columns,
+      (row, position) => this.cell(row, position) === undefined,
+      (position, cell) => !(this.#mustFill(position) && nullTests[position](cell)),
+    );
     this.#parts = model.encode(completed.columns);
     this.#isDrawn = completed.isDrawn;
     this.#sources = model.codecs.map(({ columns: own }) => {

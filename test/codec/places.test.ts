@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { buildCodecs, fitCodecs, fitTableCodecs, tableCodecsShape } from "../../src/codec/codecs.js";
+import { drawConditions } from "../../src/codec/conditions.js";
 import { evaluate, fit, impute, type Model, type Row, sample, Table } from "../../src/index.js";
 import { conceal } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
@@ -77,6 +78,8 @@ test.each([
   ["Längengrad", "longitude", ""],
   ["BillingPostalCode", "postalCode", "billing"],
   ["country_code", "country", ""],
+  ["Country/Region", "region", ""],
+  ["seller_zip_code_prefix", "postalCode", "seller"],
   ["城市", "town", ""],
 ])("%s names a %s", (name, role, qualifier) => {
   expect(placeNaming(name)).toMatchObject({ role, qualifier, isNoun: true });
@@ -106,6 +109,40 @@ test("without a town, points stay in their clusters at the real shares, and unkn
     const error = Math.abs(share(rows, (row) => kindOf(row) === kind) - expected);
     expect(error).toBeLessThan(4 * Math.sqrt(expected / rows.length));
   }
+});
+
+test("a point is found under joined names, beside huge values for the unknown and one absurd value", async () => {
+  const real = shops(600).map(({ lat, lon }, row) =>
+    row % 20 === 0 ? { RECLAT: 99_999_999, RECLONG: 99_999_999 } : { RECLAT: row === 1 ? 1e300 : lat, RECLONG: lon },
+  );
+  const { rows } = await decodeNoise(typed(real));
+  const unknown = rows.filter(({ RECLAT: lat, RECLONG: lon }) => !townAt({ lat, lon }));
+  expect(new Set(unknown.map((row) => String(Object.values(row))))).toEqual(new Set(["99999999,99999999"]));
+  expect(unknown.length / rows.length).toBeCloseTo(1 / 20, 1.5);
+});
+
+test("levels of one place join whatever the rest of their names, and those of another place stay apart", () => {
+  const random = new Random("levels");
+  const table = typed(
+    times(900, () => {
+      const town = random.below(24);
+      return {
+        // Four names are those of two towns each.
+        store_city: `${String.fromCharCode(65 + (town % 20))}ton`,
+        state: `state ${town % 7}`,
+        supplier_country: `land ${random.below(3)}`,
+      };
+    }),
+  );
+  expect(buildCodecs([...fitCodecs(table)]).map(({ columns }) => columns)).toEqual([[2], [0, 1]]);
+});
+
+test("a town that is drawn for a point is not the missing one, where a value is wanted", async () => {
+  const table = typed(shops(400).map(({ town, lat, lon }, row) => ({ town: row % 3 ? town : null, lat, lon })));
+  const codecs = buildCodecs((await decodeNoise(table, 1)).specs);
+  const isOpen = (row: number, at: number): boolean => cellAt(table.columns[at], row) === null;
+  const [towns] = drawConditions(codecs, table.columns, isOpen, (_, cell) => cell !== null).columns;
+  expect(times(400, (row) => cellAt(towns, row))).toEqual(shops(400).map(({ town }) => town));
 });
 
 test("one person's many rows make no site, and hidden rare values leave no cell of few people", async () => {

@@ -160,11 +160,16 @@ export function pointCodecs(latitude: LatitudeSpec, longitude: LongitudeSpec, pl
         : atlas.along(0, levels?.[row]).across(latitudes[row]);
   };
   /** A cell at a point whose level agrees with the known cells of the place, and that level's cells. */
-  const locate = (units: [number, number], known: readonly (Cell | undefined)[], random: Random) => {
+  const locate = (
+    units: [number, number],
+    known: readonly (Cell | undefined)[],
+    allows: (index: number, cell: Cell) => boolean,
+    random: Random,
+  ) => {
     const agrees = (level: number): boolean =>
       known.every((cell, i) => {
         const own = placeCells[i][level];
-        return cell === undefined || isPlaceholder(own) || String(own) === String(cell);
+        return cell === undefined ? allows(i, own) : isPlaceholder(own) || String(own) === String(cell);
       });
     const cell = atlas.drawCell(...units, (each) => agrees(each[5]), random);
     return { cell, place: placeCells.map((cells) => cells[cell[5]]) };
@@ -174,18 +179,23 @@ export function pointCodecs(latitude: LatitudeSpec, longitude: LongitudeSpec, pl
     {
       ...coordinateCodec(latitude, latitude, () => atlas.along(0), alongLatitude),
       ...(place && { conditions: placeColumns }),
-      drawConditions(own, known, random) {
+      drawConditions(own, known, allows, random) {
         const unit = north.unitOf(own);
-        return Number.isNaN(unit) ? undefined : locate([unit, Number.NaN], known, random).place;
+        return Number.isNaN(unit) ? undefined : locate([unit, Number.NaN], known, allows, random).place;
       },
     },
     {
       ...coordinateCodec(longitude, latitude, () => atlas.along(2), alongLongitude),
       conditions: [latitude.column, ...placeColumns],
-      drawConditions(own, [knownLatitude, ...known], random) {
+      drawConditions(own, [knownLatitude, ...known], allows, random) {
         const unit = east.unitOf(own);
         if (Number.isNaN(unit)) return undefined;
-        const { cell, place } = locate([north.unitOf(knownLatitude ?? null), unit], known, random);
+        const { cell, place } = locate(
+          [north.unitOf(knownLatitude ?? null), unit],
+          known,
+          (i, each) => allows(i + 1, each),
+          random,
+        );
         return [north.cellOf(cell[0] + Math.floor(random.uniform() * unitsAlong(cell, 0))), ...place];
       },
     },

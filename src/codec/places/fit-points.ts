@@ -3,9 +3,8 @@
 import { addCount, indices, mean, rowsWhere, subsample } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
 import { mapCells, tally } from "../../table/column.js";
-import { placeNaming } from "../../table/inference/place-names.js";
+import { mayNameCoordinate, namesOnePoint, placeNaming } from "../../table/inference/place-names.js";
 import { isNumeric, quantityReader } from "../../table/quantity.js";
-import { nullTest } from "../../table/spelling.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { type CategorySpec, levelsFinder } from "../category.js";
 import { fitNumber, spellingOf } from "../number.js";
@@ -16,31 +15,35 @@ import { type Box, coverPoints, findSites, type GeoPoints, type Leaf } from "./q
 /** The positions of a latitude and of its longitude. */
 export type PointColumns = readonly [number, number];
 
-/** Beyond this a number is no coordinate, nor a usual way to write an unknown one. */
-const LARGEST = 1e6;
+/** Beyond this a number has no exact units, and is left out unless it is frequent. */
+const LARGEST = 1e10;
 
-/** A column's numbers, with NaN for nulls and words. */
+/** A column's numbers, with NaN for nulls, words and those that are too large. */
 function degreesOf(column: TypedColumn): Float64Array {
-  const [isNull, read] = [nullTest(column.schema), quantityReader(column.schema)];
-  return mapCells(column, (cell) => (isNull(cell) ? Number.NaN : read(cell)));
+  const read = quantityReader(column.schema);
+  return mapCells(column, (cell) => (Math.abs(read(cell)) <= LARGEST ? read(cell) : Number.NaN));
+}
+
+/** Whether most latitudes with a fraction are on the globe. Whole numbers may stand for "unknown". */
+function areDegrees(north: Float64Array, east: Float64Array): boolean {
+  const rows = rowsWhere(north.length, (row) => !Number.isNaN(north[row] + east[row]) && !Number.isInteger(north[row]));
+  return 2 * rows.filter((row) => Math.abs(north[row]) <= 90 && Math.abs(east[row]) <= 360).length > rows.length;
 }
 
 /** Columns that are named as a latitude and a longitude of the same thing, and hold degrees. */
 export function findPointColumns(columns: readonly TypedColumn[]): PointColumns[] {
-  const namings = columns.map(({ name, schema }) => (isNumeric(schema.type) ? placeNaming(name) : undefined));
-  const first = (role: string, qualifier: string): number =>
-    namings.findIndex((naming) => naming?.role === role && naming.qualifier === qualifier);
-  return namings.flatMap((naming, latitude): PointColumns[] => {
-    const longitude =
-      naming && first("latitude", naming.qualifier) === latitude ? first("longitude", naming.qualifier) : -1;
-    if (longitude < 0) return [];
-    const [north, east] = [degreesOf(columns[latitude]), degreesOf(columns[longitude])];
-    const areDegrees = north.some(
-      (value, row) => Math.abs(value) <= 90 && Math.abs(east[row]) <= 360 && !Number.isInteger(value),
-    );
-    const isModest = [north, east].every((values) => !values.some((value) => Math.abs(value) > LARGEST));
-    return areDegrees && isModest ? [[latitude, longitude]] : [];
-  });
+  const named = (role: "latitude" | "longitude"): number[] =>
+    columns.flatMap(({ name, schema }, at) => (isNumeric(schema.type) && mayNameCoordinate(name, role) ? [at] : []));
+  const latitudes = named("latitude");
+  const longitudes = latitudes.length > 0 ? named("longitude") : [];
+  const pairs: PointColumns[] = [];
+  const isFree = (position: number): boolean => !pairs.some((pair) => pair.includes(position));
+  for (const latitude of latitudes) {
+    const longitude = longitudes.find((at) => isFree(at) && namesOnePoint(columns[latitude].name, columns[at].name));
+    if (longitude === undefined || !isFree(latitude)) continue;
+    if (areDegrees(degreesOf(columns[latitude]), degreesOf(columns[longitude]))) pairs.push([latitude, longitude]);
+  }
+  return pairs;
 }
 
 /** The rows that have both coordinates, as points. */
@@ -113,12 +116,13 @@ function choosePlace(
   const scored = [...categories].map(([index, { column, dependents, levels }]) => {
     const own = [column, ...dependents.map((dependent) => dependent.column)].map((position) => columns[position]);
     const gain = Math.max(...own.map(({ codes }) => closeness(points, order, (at) => codes[rows[at]])));
-    const isNamed = own.some(({ name }) => placeNaming(name)?.qualifier === qualifier);
+    const isNamed = qualifier !== undefined && own.some(({ name }) => placeNaming(name)?.qualifier === qualifier);
     // Towns that hardly repeat cannot show their gain.
     const isPlace = isNamed && (gain > LEAST_GAIN_OF_PLACE || levels.length > rows.length / 2);
-    return { index, score: isPlace ? Number.MAX_SAFE_INTEGER : gain };
+    return { index, isPlace, gain };
   });
-  return scored.filter(({ score }) => score > LEAST_GAIN).sort((a, b) => b.score - a.score)[0]?.index;
+  const telling = scored.filter(({ isPlace, gain }) => isPlace || gain > LEAST_GAIN);
+  return telling.sort((a, b) => Number(b.isPlace) - Number(a.isPlace) || b.gain - a.gain)[0]?.index;
 }
 
 function boundsOf({ latitudes, longitudes }: GeoPoints): Box {
@@ -154,7 +158,8 @@ export function fitPoint(
   const [latitude, longitude] = pair.map((column) => {
     const { states, format, notation } = fitNumber(columns[column], column, tally(columns[column], weights));
     const { read } = spellingOf({ format, notation });
-    return { column, states: states.filter((state) => state.null || Number.isNaN(read(state.cell))), format, notation };
+    const special = states.filter((state) => state.null || !(Math.abs(read(state.cell)) <= LARGEST));
+    return { column, states: special, format, notation };
   });
   return [
     { kind: "latitude", ...latitude, ...(place !== undefined && { place }), decimals, cells },

@@ -16,8 +16,28 @@ const NAMES = {
 type PlaceRole = keyof typeof NAMES;
 
 const PATTERNS = Object.entries(NAMES).map(([role, words]) => [role as PlaceRole, anyWord(words)] as const);
+const LEVEL = anyWord([NAMES.postalCode, NAMES.town, NAMES.region, NAMES.country].join(" "));
 /** Words that say how a place is spelt, and not which of a row's places it is. */
-const FORM = new RegExp(anyWord("name code iso abbr alpha deg degrees dd decimal group").source, "giu");
+const FORM = new RegExp(anyWord("name code iso abbr alpha deg degrees dd decimal group prefix").source, "giu");
+
+export const isCoordinate = (role: PlaceRole): boolean => role === "latitude" || role === "longitude";
+
+/** Whether two names differ only in a latitude's word and a longitude's, even within a word: `RECLAT`, `RECLONG`. */
+export function namesOnePoint(latitudeName: string, longitudeName: string): boolean {
+  const [north, east] = [latitudeName, longitudeName].map(placeNaming);
+  if (north?.role === "latitude" && east?.role === "longitude") return north.qualifier === east.qualifier;
+  const [own, other] = [latitudeName.toLowerCase(), longitudeName.toLowerCase()];
+  return [...own.matchAll(/lat(?:itude)?/g)].some(({ 0: word, index }) =>
+    ["lon", "lng", "long", "longitude"].some(
+      (each) => own.slice(0, index) + each + own.slice(index + word.length) === other,
+    ),
+  );
+}
+
+/** Whether a name may be that of a coordinate, for `namesOnePoint` to decide. */
+export function mayNameCoordinate(name: string, role: "latitude" | "longitude"): boolean {
+  return (role === "latitude" ? /lat/i : /lon|lng/i).test(name) || placeNaming(name)?.role === role;
+}
 
 /**
  * What a column's name says that it holds. Columns of the same place share the `qualifier`, which is the rest of the
@@ -29,7 +49,10 @@ export function placeNaming(columnName: string): { role: PlaceRole; qualifier: s
   const found = PATTERNS.find(([, pattern]) => pattern.test(words));
   if (!found) return undefined;
   const [role, pattern] = found;
-  const rest = words.split(pattern).map((piece) => piece.replace(FORM, "").replaceAll(" ", ""));
+  // `city_lat` is another point than `lat`, but `Country/Region` is no other place than `City`.
+  const rest = words
+    .split(isCoordinate(role) ? pattern : LEVEL)
+    .map((piece) => piece.replace(FORM, "").replaceAll(" ", ""));
   const digits = /^zip\W?5$|(?:iso|alpha)\W?[23]/i.test(columnName) ? "" : columnName.replace(/\D/g, "");
   return { role, qualifier: rest.join("") + digits, isNoun: rest.at(-1) === "" };
 }
