@@ -20,6 +20,8 @@ export interface Localised {
 }
 
 const HAS_WORDS = /\{(?:first|last|street|trade|product|noun)/i;
+/** Most names of companies lack the legal form that tells their language. */
+const FEW_LEGAL_FORMS = 0.1;
 const EXAMINED_VALUES = 400;
 
 /** Whether values of a kind are written in ASCII in every language. */
@@ -96,7 +98,7 @@ export function localise(pattern: Localised, all: readonly string[], fake: Fake 
     const [{ locale }] = localesOfNames(people);
     return inLocale({ ...pattern, ...spelling }, fake, locale);
   }
-  const shown = isHandle(fake) ? undefined : commonestLocale(values);
+  const shown = isHandle(fake) ? undefined : commonestLocale(values, fake === "company" ? FEW_LEGAL_FORMS : undefined);
   const locale = shown?.locale ?? "en";
   const street = fake === "address" ? streetStyle(values) : undefined;
   const own = { ...pattern, ...spelling, ...(street && { street }), locale };

@@ -8,7 +8,14 @@ import { isPersonalFake } from "../../table/column-schema.js";
 import { type Coding, histogramOf, type Survey } from "./domain.js";
 import type { VotedType } from "./type.js";
 
-const FORMS = {
+/** Names are random letters, so that the fakes that are fitted to them follow the row's sex and the language of the column names. */
+const FORMS: Readonly<Record<string, string>> = {
+  firstName: "{A1}{a7}",
+  lastName: "{A1}{a7}",
+  name: "{A1}{a7} {A1}{a7}",
+  email: "{a7}.{a7}@{domain}",
+  username: "{a7}.{a7}",
+  address: "{n3} {A1}{a7} Way",
   uuid: "{x8}-{x4}-4{x3}-a{x3}-{x12}",
   prose: "{Words40}",
   company: "{Last} Group",
@@ -28,7 +35,7 @@ export function measureNulls(survey: Survey, isNull: (cell: Cell) => boolean, sh
 function makerOf(name: string, { schema, madeUp, isValue }: VotedType, random: Random): (row: number) => Cell {
   const kind = schema.fake ?? madeUp ?? "id";
   if (kind === "id") return (row) => (isValue ? row + 1 : String(row + 1));
-  const form = isPersonalFake(schema.fake) ? usualForm(schema.fake) : FORMS[kind as keyof typeof FORMS];
+  const form = isPersonalFake(schema.fake) && !(kind in FORMS) ? usualForm(schema.fake) : FORMS[kind];
   const pattern = { forms: [{ form, count: 1 }], unique: false, luhn: kind === "card", text: true };
   const fake = { kind: "text" as const, column: 0, pattern, kept: [] };
   return fakesByRow(fake, { name, schema }, [random.bits(), random.bits()]);
