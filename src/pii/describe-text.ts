@@ -162,7 +162,7 @@ const PERSONAL: Readonly<Record<PersonalFake, { formOf(text: string): string; fi
   lastName: { formOf: (text) => nameForm(text, "Last"), fits: /^\D+$/, usual: "{Last}" },
   email: { formOf: emailForm, fits: /@/, usual: "{first}.{last}@{domain}" },
   username: {
-    formOf: (text) => handleForm(text.replace(/\s+/g, "."), { first: "", last: "" }, () => false),
+    formOf: (text) => handleForm(text.replace(/\s+/g, "."), { first: "", last: "" }),
     fits: /\p{L}/u,
     usual: "{first}.{last}",
   },

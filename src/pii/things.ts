@@ -61,11 +61,11 @@ export function recogniseThing({ words, values }: ColumnEvidence, tableName = ""
   return PRODUCT_NAME.test(subject) ? "product" : undefined;
 }
 
-/** A word stays in the forms of files and user names if this share of the values has it, and this many. */
+/** A word stays in the forms of files if this share of the values has it, and this many. */
 const SHARED_WORD = { share: 0.2, values: 5 };
 
 /** Returns a test of whether a word is a part of the pattern of some different values. No name is. */
-export function sharedWordTest(values: readonly string[]): (word: string) => boolean {
+function sharedWordTest(values: readonly string[]): (word: string) => boolean {
   const uses = countBy(
     values.flatMap((value) => [...new Set(value.match(/[\p{L}\p{M}]+/gu))]),
     (word) => [word, 1],

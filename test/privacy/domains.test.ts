@@ -150,6 +150,6 @@ test.each<[string, (random: Random, row: number) => Cell, RegExp]>([
   const { cells } = await roundTrip((random, row) => (row % 4 === 0 ? null : make(random, row)), { name, rows: 1200 });
   expect(count(cells, null)).toBe(300);
   expect(
-    cells.filter((cell) => cell !== null && (!form.test(String(cell)) || /xq\W|xqanna|xqbert/i.test(String(cell)))),
+    cells.filter((cell) => cell !== null && (!form.test(String(cell)) || /\bxq\b|xqanna|xqbert/i.test(String(cell)))),
   ).toEqual([]);
 });

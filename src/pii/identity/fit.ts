@@ -13,7 +13,6 @@ import { evidenceFor, localesOfNames, type NameParts } from "../locales/infer-lo
 import { fitsAlphabet } from "../locales/localise.js";
 import { type Sex, searchKey, wordIndex } from "../locales/words.js";
 import { EMAIL, shareMatching } from "../personal.js";
-import { sharedWordTest } from "../things.js";
 import { sexOfTitle } from "../vocabulary.js";
 import { findCountry, findSexes, ownerOf, roundedShare } from "./cues.js";
 import { fullNameForm, handleForm, holdsNameOf, holdsWhole, splitName } from "./name-parts.js";
@@ -133,13 +132,12 @@ function formsOf({ fake, values, pattern }: Member, parts: readonly NameParts[])
   if (fake === "firstName" || fake === "lastName" || rows.length === 0) return pattern.forms;
   const texts = rows.map(([value]) => value);
   const plain = describeTexts(texts, fake);
-  const isShared = sharedWordTest(fake === "name" ? [] : texts.map((text) => text.split("@")[0]));
   const isMostly = shareMatching(texts, fake === "email" ? EMAIL : fake === "name" ? /^[^\d@]+$/ : /^\S+$/) >= 0.2;
   const forms = rows.map(([text, row], i) => {
     if (!isMostly) return plain[i];
     if (fake === "name") return (/^[^\d@(]+$/.test(text) && fullNameForm(text, parts[row])) || plain[i];
-    if (fake === "username") return handleForm(text.replace(/\s+/g, "."), parts[row], isShared);
-    const local = handleForm(text.split("@")[0], parts[row], isShared);
+    if (fake === "username") return handleForm(text.replace(/\s+/g, "."), parts[row]);
+    const local = handleForm(text.split("@")[0], parts[row]);
     return EMAIL.test(text) && local.includes("{")
       ? `${local}@{${/\p{Ll}/u.test(text) ? "domain" : "DOMAIN"}}`
       : plain[i];

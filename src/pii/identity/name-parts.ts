@@ -127,9 +127,9 @@ function alignWord(word: string, parts: NameParts): string[] | undefined {
 
 /**
  * The form of a user name, or of an e-mail address before its "@". Words that are not the person's names become names
- * all the same, unless `isShared` says that many values have them.
+ * all the same, so no real word stays.
  */
-export function handleForm(text: string, parts: NameParts, isShared: (word: string) => boolean): string {
+export function handleForm(text: string, parts: NameParts): string {
   const words = text.match(/[\p{L}\p{M}]+/gu) ?? [];
   const used = new Set<string>();
   const guess = ({ length }: string): string[] => {
@@ -137,9 +137,7 @@ export function handleForm(text: string, parts: NameParts, isShared: (word: stri
     return [`${used.has("first") ? "last" : "first"}${length === 1 ? 1 : ""}`];
   };
   const letters = (word: string): string => {
-    const aligned = alignWord(searchKey(word), parts);
-    if (!aligned && isShared(word)) return word;
-    const symbols = aligned ?? guess(word);
+    const symbols = alignWord(searchKey(word), parts) ?? guess(word);
     for (const symbol of symbols) used.add(symbol.replace("1", ""));
     const isCamel = /\p{Ll}\p{Lu}/u.test(word);
     return symbols
