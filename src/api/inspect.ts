@@ -51,7 +51,7 @@ import {
   settingsFor,
 } from "./options/parse.js";
 import { hideInDatabase, hideInTable, listRare, listRareInModel, namedColumnsOf } from "./pipeline/privacy.js";
-import { profileRelations, warnOfLookalikes } from "./pipeline/profile.js";
+import { profileRelations, warnOfValues } from "./pipeline/profile.js";
 import { type Dataset, openData, warnOfUnusedReading } from "./pipeline/read.js";
 import { openModel } from "./pipeline/reuse.js";
 import { writeResult } from "./pipeline/write.js";
@@ -150,7 +150,7 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
     });
     const typed = withInferences(table, inferences);
     if (strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
-    warnOfLookalikes(typed.columns, undefined, run);
+    warnOfValues(typed.columns, undefined, run);
     const hiding = { ...settings, rules: declaration.rules ?? [] };
     const rareValues = listRare([await hideInTable({ name, table: countingEntities(typed, history) }, hiding, run)]);
     const inspected = await inspectTable(name, table, declaration, inferences, run);

@@ -1,4 +1,5 @@
 /** Keeps the empty stretches between a column's numbers empty, where interpolation within a bin would fill them. */
+import { addCount } from "../base/arrays.js";
 import { type Bin, type Counted, FREQUENT, fitBins } from "./quantiles.js";
 
 /** A gap is wide if it is so many times the span of the `NEIGHBOURS` values on one side of it. */
@@ -22,6 +23,20 @@ function withoutAbsurd(values: Counted): Counted {
   const repeats = ([, count]: Counted[number]): boolean => count > 1;
   const [below, above] = [values.slice(0, start), values.slice(end + 1)];
   return values.slice(below.some(repeats) ? 0 : start, above.some(repeats) ? undefined : end + 1);
+}
+
+/** How many of a column's numbers `fitBinsAroundGaps` leaves out. Only the ends matter, so the rest is not listed. */
+export function countAbsurd(numbers: Float64Array): number {
+  const ascending = numbers.filter(Number.isFinite).sort();
+  const counts = new Map<number, number>();
+  const addEnd = (from: number, step: number): void => {
+    const end = new Map<number, number>();
+    for (let at = from; at in ascending && end.size <= NEIGHBOURS; at += step) addCount(end, ascending[at], 1);
+    for (const [value, count] of [...end].slice(0, NEIGHBOURS)) counts.set(value, count);
+  };
+  addEnd(0, 1);
+  addEnd(ascending.length - 1, -1);
+  return counts.size - withoutAbsurd([...counts].sort((a, b) => a[0] - b[0])).length;
 }
 
 /** The positions of the values that follow the widest gaps. Differences are halved, so that none overflows. */

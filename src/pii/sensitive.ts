@@ -137,6 +137,8 @@ function findText({ words, values, people: counts }: Profile, minCount: number):
 /** Postal codes of so few digits are areas of thousands of people. A longer one may be one building's. */
 const AREA_CODE = /^\d{3,5}$/;
 const POSTAL_CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d -]{2,9}$/u;
+/** `48.137, 11.575`, also in brackets or as well-known text. */
+const POINT_TEXT = /^(?:(?:SRID=\d+;)?POINT ?)?\(? ?-?\d{1,3}\.\d{3,}[,; ] ?-?\d{1,3}\.\d{3,} ?\)?$/i;
 const PLACE = /^\P{Nd}{1,40}$/u;
 
 /** Why a column holds public places, which are categories however few of its rows have one, if it does. */
@@ -281,7 +283,16 @@ export function screenColumn(column: Column, inferred: Inference, screening: Scr
   // A few products are a catalogue, but a company or a file that one row has may tell whose row it is.
   if (thing && (reason || thing !== "product"))
     return { schema: { type: "text", nulls, fake: thing, minCount }, reason: `${FAKES[thing]}: ${reason ?? risk}` };
-  if (reason) return { schema: { type: "text", nulls, minCount }, reason };
+  const scattered =
+    "holds coordinates within one cell, so generated ones are random digits that lie anywhere; " +
+    'to get points where the real ones are, split it into two columns named "latitude" and "longitude"';
+  const arePoints = reason && shareMatching(profile.values, POINT_TEXT) >= 0.9;
+  if (reason)
+    return {
+      schema: { type: "text", nulls, minCount },
+      reason,
+      ...(arePoints && warn("coordinates_in_text", scattered)),
+    };
   const mentioned = mentionIn(profile.cells.find((cell) => mentionIn(cell, column.name)) ?? null, column.name);
   if (mentioned) {
     const schema: ColumnSchema = { type: "text", nulls };

@@ -5,7 +5,7 @@ import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { buildCodecs, fitCodecs, fitTableCodecs, tableCodecsShape } from "../../src/codec/codecs.js";
 import { drawConditions } from "../../src/codec/conditions.js";
-import { evaluate, fit, impute, type Model, type Row, sample, Table } from "../../src/index.js";
+import { evaluate, fit, impute, inspect, type Model, type Row, sample, Table } from "../../src/index.js";
 import { conceal } from "../../src/pii/placeholders.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { hideRare } from "../../src/pii/rare.js";
@@ -158,6 +158,20 @@ test("one person's many rows make no site, and hidden rare values leave no cell 
   expect(near.filter(({ lat, lon }) => lat === home.lat && lon === home.lon)).toEqual([]);
   const hidden = table.columns.map((column) => hideRare(column, { least: 5, isConstrained: false, owner: "" }));
   expect((await decodeNoise(new Table(hidden))).rows.filter((row) => !townAt(row))).toEqual([]);
+});
+
+test("coordinates within one cell, and an absurd number, each get a warning", async () => {
+  const rows = shops(200).map(({ lat, lon, rent }, row) => ({
+    location: `(${lat}, ${lon})`,
+    rent: row === 7 ? 1e308 : Number(rent) + 0.5,
+    price: row === 7 ? 1e6 : rent,
+  }));
+  const warnings: string[] = [];
+  await inspect(rows, { onWarning: (text) => warnings.push(text) });
+  expect(warnings).toEqual([
+    expect.stringContaining('"location" holds coordinates within one cell'),
+    expect.stringContaining('"rent" has 1 value over a million'),
+  ]);
 });
 
 test("a few sites stay as they are", async () => {

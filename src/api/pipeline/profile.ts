@@ -5,6 +5,7 @@ import { pushTo } from "../../base/arrays.js";
 import { RelddpmError } from "../../base/error.js";
 import type { Run, Warning } from "../../base/run.js";
 import { counted, quote } from "../../base/text.js";
+import { countAbsurd } from "../../codec/outliers.js";
 import { declaredKeys, type UniqueSpec } from "../../constraints/kinds/unique.js";
 import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
 import { uniqueIndexes } from "../../io/sql/declarations.js";
@@ -16,7 +17,9 @@ import { markHistories } from "../../relational/history/links.js";
 import { buildKeyGraph } from "../../relational/key-graph.js";
 import type { Relation } from "../../relational/relation.js";
 import { type DatabasePlan, planDatabase } from "../../relational/synthesis/plan.js";
+import { mapCells } from "../../table/column.js";
 import type { History } from "../../table/histories/rows.js";
+import { isNumeric, quantityReader } from "../../table/quantity.js";
 import { concatTables, Table } from "../../table/table.js";
 import type { TrainingSample } from "../../table/training-sample.js";
 import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
@@ -68,22 +71,39 @@ function lookOf(text: string): string {
 }
 
 /** Real cells are never changed, so categories that look alike stay apart. */
-export function warnOfLookalikes(columns: readonly TypedColumn[], table: string | undefined, run: Run): void {
-  for (const column of columns.filter(({ schema }) => schema.type === "category")) {
-    const spellings = new Map<string, string[]>();
-    for (const cell of presentCells(column)) {
-      if (typeof cell === "string") pushTo(spellings, lookOf(cell), cell);
-    }
-    const show = (cell: string): string =>
-      quote(cell) + (cell === cell.normalize() ? "" : " (with decomposed accents)");
-    const pairs = [...spellings.values()].flatMap(([first, ...others]) => others.map((other) => [first, other]));
-    if (pairs.length === 0) continue;
-    const [first, ...others] = pairs.slice(0, MOST_LOOKALIKES).map((pair) => pair.map(show).join(" and "));
-    if (pairs.length > MOST_LOOKALIKES) others.push(counted(pairs.length - MOST_LOOKALIKES, "more pair"));
+function describeLookalikes(column: TypedColumn): string | undefined {
+  if (column.schema.type !== "category") return undefined;
+  const spellings = new Map<string, string[]>();
+  for (const cell of presentCells(column)) {
+    if (typeof cell === "string") pushTo(spellings, lookOf(cell), cell);
+  }
+  const show = (cell: string): string => quote(cell) + (cell === cell.normalize() ? "" : " (with decomposed accents)");
+  const pairs = [...spellings.values()].flatMap(([first, ...others]) => others.map((other) => [first, other]));
+  if (pairs.length === 0) return undefined;
+  const [first, ...others] = pairs.slice(0, MOST_LOOKALIKES).map((pair) => pair.map(show).join(" and "));
+  if (pairs.length > MOST_LOOKALIKES) others.push(counted(pairs.length - MOST_LOOKALIKES, "more pair"));
+  const more = others.length > 0 ? `, as do ${others.join(", ")}` : "";
+  return `has both ${first}, which count as two${more}; spell them alike if they are one`;
+}
+
+function describeAbsurd(column: TypedColumn): string | undefined {
+  if (!isNumeric(column.schema.type)) return undefined;
+  const count = countAbsurd(mapCells(column, quantityReader(column.schema)));
+  if (count === 0) return undefined;
+  const remedy = 'correct such cells, or list them under "nulls" in a schema';
+  return `has ${counted(count, "value")} over a million times the range of the others away, which the model leaves out; ${remedy}`;
+}
+
+/** Warns of the values that a model takes otherwise than a reader would. */
+export function warnOfValues(columns: readonly TypedColumn[], table: string | undefined, run: Run): void {
+  for (const column of columns) {
     const place = `column ${quote(column.name)}${table === undefined ? "" : ` of table ${quote(table)}`}`;
-    const more = others.length > 0 ? `, as do ${others.join(", ")}` : "";
-    const message = `${place} has both ${first}, which count as two${more}; spell them alike if they are one`;
-    run.warn({ code: "lookalike_categories", message, ...(table !== undefined && { table }), column: column.name });
+    const warn = (code: string, text: string | undefined): void => {
+      if (text)
+        run.warn({ code, message: `${place} ${text}`, ...(table !== undefined && { table }), column: column.name });
+    };
+    warn("lookalike_categories", describeLookalikes(column));
+    warn("outliers_left_out", describeAbsurd(column));
   }
 }
 
@@ -113,7 +133,7 @@ export async function profileTable(
   const { inferences, history, entity, codes } = resolved;
   const typed = withInferences(real, inferences);
   if (settings.strict) refuseUnsettled([{ columns: typed.columns, declaration }], run.warningDetails);
-  warnOfLookalikes(typed.columns, undefined, run);
+  warnOfValues(typed.columns, undefined, run);
   const rules = [...(declaration?.rules ?? []), ...(settings.rule ?? [])];
   const table = await hideInTable({ name, table: countingEntities(typed, history) }, { ...settings, rules }, run);
   const columns = table.columns.map((column, position) => codes.get(position) ?? column);
@@ -155,7 +175,7 @@ export function profileRelations({ tables, declarations }: Declared, settings: T
     for (const doubt of doubts) if (matters(doubt.table)) run.warn(doubt);
     for (const relation of relations.filter(({ name }) => matters(name))) {
       const values = relation.real.columns.filter((_, position) => !relation.isKey(position));
-      warnOfLookalikes(values, relation.name, run);
+      warnOfValues(values, relation.name, run);
     }
   };
   return { relations, warnExcept };
