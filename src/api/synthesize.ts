@@ -53,18 +53,18 @@ export async function runSynthesize(
   if (fitted && trainRows !== undefined) job.warn(noEffect("--train-rows", "with --model, which is fitted already"));
   if (fitted && !options.findRules) job.warn(noEffect("--no-find-rules", "with --model, which keeps its rules"));
   const sampling = { rows: fitted ? undefined : trainRows, minCount, hideRare: options.hideRare };
+  const opened = fitted ? await openModel(fitted) : undefined;
+  if (opened) checkGuarantee(opened, options);
+  const isPrivate = epsilon !== undefined || opened?.privacy !== undefined;
   const reader = await openData(data, settingsFor("read", options), job, {
-    sampling: reportPath === undefined && epsilon === undefined ? sampling : undefined,
-    isPrivate: epsilon !== undefined,
+    sampling: reportPath === undefined && !isPrivate ? sampling : undefined,
+    isPrivate,
   });
   refuseForKind("synthesize", options, reader.kind);
 
   let isReported = false;
   async function* blocks(): Blocks<SynthesizeSummary> {
     const whole = await reader.read();
-    const opened = fitted ? await openModel(fitted) : undefined;
-    if (opened) checkGuarantee(opened, options);
-    const isPrivate = epsilon !== undefined || opened?.privacy !== undefined;
     const heldOut =
       page && (await import("./report.js")).HeldOut.of(whole, settingsFor("profile", options), job, isPrivate);
     const dataset = (await heldOut?.training(isPrivate ? undefined : sampling)) ?? whole;

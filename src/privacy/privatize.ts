@@ -185,7 +185,7 @@ async function drawEntities(name: string, real: Table, declaration: Declaration,
 async function drawDatabase(real: RealData, settings: PrivateSettings, run: Run) {
   const root = treeOfDatabase(real, publicTables(real, settings.keep), run);
   const budget = openBudget(root.table.rowCount, settings);
-  if (root.table.rowCount < FEW_PEOPLE) {
+  if (budget.rows < FEW_PEOPLE) {
     const message =
       `each row of table ${quote(root.name)} is protected as one person with all rows that refer to it, and it has so few ` +
       "that little can be learned; if it is a public table of things, name it in --keep";
@@ -221,7 +221,7 @@ function publicOf(real: RealData, { keep }: PrivateSettings): string[] {
   };
   const isTyped = [...tables.values()].some(({ columns }) => columns.some(({ origin }) => origin?.sqlType));
   return [
-    "the names of tables and columns",
+    "the names and order of tables and columns",
     "the file's dialect (separator, encoding, header and footer)",
     ...(isTyped ? ["the types that the source stores"] : []),
     "the options, and what a schema or SQL catalogue declares",

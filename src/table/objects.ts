@@ -4,6 +4,7 @@ import { buildCells, type Cell, type Column, concatCells, type Storage } from ".
 import type { Dialect } from "./dialect.js";
 import { type FormatHints, formatHintsOf } from "./inference/format-hints.js";
 import { inferColumn } from "./inference/infer.js";
+import { markOptionalKey } from "./optional-keys.js";
 import { isNumeric, plainReader, quantityReader } from "./quantity.js";
 import { nullTest, parseBoolean, parseNumber, survivesAsDouble } from "./spelling.js";
 
@@ -44,14 +45,14 @@ function columnFromObjects(rows: readonly object[], name: string): Column {
 }
 
 export function columnsFromObjects(rows: readonly object[]): Column[] {
-  const names = new Set<string>();
+  const holders = new Map<string, number>();
   for (const [index, row] of rows.entries()) {
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
       throw invalidData(`row ${index + 1} is not an object; pass rows such as { age: 30 }`);
     }
-    for (const name of Object.keys(row)) names.add(name);
+    for (const name of Object.keys(row)) holders.set(name, (holders.get(name) ?? 0) + 1);
   }
-  return [...names].map((name) => columnFromObjects(rows, name));
+  return [...holders].map(([name, count]) => markOptionalKey(columnFromObjects(rows, name), count < rows.length));
 }
 
 /** Returns a function that turns a cell of the column into the JavaScript value that `toObjects` gives. */

@@ -1,9 +1,13 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { openData } from "../../src/api/pipeline/read.js";
 import { Random } from "../../src/base/random.js";
+import { Run } from "../../src/base/run.js";
 import * as relddpm from "../../src/index.js";
+import { publicHeading } from "../../src/privacy/domains/canonical.js";
 import { times } from "../statistics.js";
+import { inSqlite, sqliteFile } from "../stores/support.js";
 import { failure, grid, sharedFolder } from "../support.js";
 
 const folder = sharedFolder();
@@ -111,9 +115,6 @@ describe("a private model", () => {
       [expect.stringMatching(/does not cover the cells of --given/)],
     ]);
 
-    await relddpm.impute([{ ...rows[0], age: null }], { model, onWarning: (message) => warnings.push(message) });
-    expect(warnings).toContainEqual(expect.stringMatching(/does not cover this output/));
-
     const few = (await relddpm.read(at("patients.csv"))).toObjects().slice(0, 7);
     expect((await relddpm.synthesize(few, { model, epsilon: 4, threads: 1 })).rowCount).toBe(summaries[0].realRows);
   });
@@ -125,6 +126,16 @@ describe("a private model", () => {
       /real rows that oversample writes/,
     ],
     ["impute", () => relddpm.impute(at("patients.csv"), { epsilon: 1 }), /real rows that impute writes/],
+    [
+      "impute with a private model",
+      () => relddpm.impute(at("patients.csv"), { model: at("patients.relddpm") }),
+      /cannot cover the real rows/,
+    ],
+    [
+      "oversample with a private model",
+      () => relddpm.oversample(at("patients.csv"), { model: at("patients.relddpm"), label: "ward" }),
+      /cannot cover the real rows/,
+    ],
     ["complete", () => relddpm.complete(folder, { epsilon: 1 }), /real rows that complete writes/],
     [
       "an ordinary model",
@@ -212,4 +223,59 @@ test("without --epsilon, a range and values are rules", async () => {
     const wrong = relddpm.inspect(at("patients.csv"), { schema: { columns: { age } } as relddpm.Schema });
     await expect(wrong).rejects.toMatchObject({ code: "invalid_schema" });
   }
+});
+
+describe("reading for a private fit", () => {
+  const read = async (data: unknown, settings = {}, run = new Run()) =>
+    (await openData(data, settings, run, { isPrivate: true })).read();
+
+  test("refuses a key that few people have, unless a schema names it", async () => {
+    const rows = times(90, (row) => ({ patient: Math.floor(row / 30), note: null, ...(row < 30 && { hiv: true }) }));
+    writeFileSync(at("keys.json"), JSON.stringify(rows));
+    for (const data of [rows, at("keys.json")]) {
+      await read(data);
+      await expect(read(data, { entity: "patient" })).rejects.toThrow(/key "hiv" has a value for 1 person/);
+      await read(data, { entity: "patient", schema: { columns: { hiv: { type: "boolean" } } } });
+    }
+  });
+
+  test("refuses a header that may be a row, and keeps the text of a reader's warnings out of the summary", async () => {
+    writeFileSync(at("bare.csv"), ["Quux,A", ...times(40, (row) => `${["flu", "cold"][row % 2]},A`)].join("\n"));
+    await expect(read(at("bare.csv"))).rejects.toThrow(/pass --no-header, and otherwise --header/);
+    await read(at("bare.csv"), { header: true });
+
+    writeFileSync(at("wrapped.json"), JSON.stringify({ Quux: 1, rows: [{ age: 30 }] }));
+    const shown: string[] = [];
+    const run = new Run({ onWarning: (message) => shown.push(message) });
+    await read(at("wrapped.json"), {}, run);
+    expect([tracesIn(shown.join()), tracesIn(run.warnings.join())]).toEqual([["Quux"], []]);
+    expect(run.warningDetails.map(({ code }) => code)).toEqual(["keys_skipped"]);
+  });
+
+  test("gives neighbouring SQL databases the same declarations and types", async () => {
+    const [plain, planted] = await Promise.all(
+      ["", ", (3, 1, 0, 'n/a', 'many')"].map(async (more, i) => {
+        const definition = `CREATE TABLE stays (id INTEGER PRIMARY KEY, bed INTEGER, open INTEGER, day DATE, cost REAL CHECK (cost + 1 > 0));
+          CREATE UNIQUE INDEX one_open ON stays (bed) WHERE open = 1;
+          INSERT INTO stays VALUES (1, 1, 1, '2024-01-01', 1.5), (2, 2, 1, '2024-01-02', 2.5)${more};`;
+        const { single, declarations } = await read(sqliteFile(definition, `stays${i}.sqlite`));
+        return { declarations, headings: single?.table.columns.map((column) => publicHeading(column)) };
+      }),
+    );
+    expect(planted).toEqual(plain);
+    expect(plain.declarations.get("stays")?.unique).toBeUndefined();
+  });
+});
+
+test("a SQL table keeps its checks, and its NOT NULL where the budget is too small for a column", async () => {
+  const source = sqliteFile(`
+    CREATE TABLE beds (size INTEGER CHECK (size <= 100), code VARCHAR(4) NOT NULL, day DATE NOT NULL);
+    INSERT INTO beds VALUES ${times(40, (row) => `(${61 + row}, 'k${row}', '${1900 + 3 * row}-05-06')`)};`);
+  const model = await relddpm.fit(source, {
+    ...BRIEF,
+    epsilon: 0.1,
+    schema: { columns: { size: { range: [0, 200] } } },
+  });
+  await model.sample({ rows: 20, output: at("beds.sqlite"), threads: 1 });
+  expect(inSqlite(at("beds.sqlite"), "SELECT count(*), max(size) <= 100, code FROM beds")).toEqual([[20, 1, "reda"]]);
 });

@@ -165,9 +165,12 @@ export async function readDataset(
   if (readRows !== undefined && !(typeof data === "string" && namesSqlDatabase(data)))
     throw invalidOption("--read-rows applies to a SQL database, and files are read whole; leave it out");
   const countsPeople = sampling?.hideRare !== undefined;
-  const rows: Rows = await (kind === "table"
+  const found: Rows = await (kind === "table"
     ? readSingleTable(data, options, run, sampling && { ...sampling, columns })
     : readDatabase(data, options, run, sampling && { rows: readRows, schema, keep, countsPeople }));
+  const { catalogue } = found.definition;
+  const rows =
+    isPrivate && catalogue ? (await import("./private-catalogue.js")).withPublicCatalogue(found, catalogue) : found;
   const { tables, definition, single } = rows;
   if (sampling && single?.table.rowCount === 0)
     throw invalidData(`${single.source.description} has no rows; give a table with rows to learn from`);
@@ -231,7 +234,7 @@ interface ReaderSettings {
   /** For a command that takes only one kind of data. Default: the kind that the data is. */
   readonly kind?: DataKind;
   readonly sampling?: TrainingSampleOptions;
-  /** Whether the data is for a private fit, and so may not sway its keys. */
+  /** Whether the data is for a private fit, and so may not sway its names, keys and rules. */
   readonly isPrivate?: boolean;
   /** The command's own defaults for reading. */
   readonly defaults?: StoreOptions;
@@ -254,8 +257,12 @@ export async function openData(
   }
   await warnOfUnusedReading([data], settings, run);
   let dataset: Promise<Dataset> | undefined;
+  const readAll = (): Promise<Dataset> =>
+    readDataset(data, kind, { ...defaults, ...settings }, run, { sampling, isPrivate });
   const read = (): Promise<Dataset> =>
-    (dataset ??= readDataset(data, kind, { ...defaults, ...settings }, run, { sampling, isPrivate }));
+    (dataset ??= isPrivate
+      ? import("./private-read.js").then(({ readPrivately }) => readPrivately(readAll, settings.keep, run))
+      : readAll());
   const own = [...(await sourcesOf(data)), ...pathsAmong(settings.schema)];
   return {
     kind,

@@ -23,7 +23,6 @@ import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
 import type { DataReader, Dataset } from "./read.js";
 import { setInTable } from "./set.js";
 import type { SeededRun } from "./train.js";
-import { warnOfRealCells } from "./train-private.js";
 
 export function checkModelPath(path: unknown): string {
   if (typeof path === "string" && path !== "") return path;
@@ -138,7 +137,12 @@ export async function profileForModel(
   run: SeededRun,
 ): Promise<{ profile: ProfiledTable; fitted?: TableModel }> {
   const opened = given ? await openModel(given) : undefined;
-  if (opened) warnOfRealCells(opened, "this output, which holds or is guided by the real rows", run);
+  if (opened?.privacy) {
+    throw invalidOption(
+      "the --model is differentially private, and its guarantee cannot cover the real rows that this command writes or " +
+        "follows; use sample, with --share for classes or --given for cells that are public",
+    );
+  }
   const model = opened && setInTable(singleTableOf(opened), set);
   const profile = await profileTable(await reader.read(), { minCount, hideRare, strict, rule, label }, run);
   if (label !== undefined) findColumn(profile.table.columnNames, label, "--label");

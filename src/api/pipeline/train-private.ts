@@ -24,16 +24,22 @@ export interface PublicLayout {
   readonly isSingle: boolean;
 }
 
-function drawnDataset({ tables: drawn, schema }: Privatized, { definition, isSingle }: PublicLayout): Dataset {
-  const tables = new Map(
-    drawn.map(({ name, columns, dialect }) => {
-      const own = columns.map((column) => ({ ...column, codes: Uint32Array.from(column.codes) }));
-      return [name, new Table(own, dialect)];
-    }),
-  );
+async function drawnDataset(
+  { tables: drawn, schema }: Privatized,
+  { definition, isSingle }: PublicLayout,
+  run: Run,
+): Promise<Dataset> {
+  const all = drawn.map(({ name, columns, dialect }) => {
+    const own = columns.map((column) => ({ ...column, codes: Uint32Array.from(column.codes) }));
+    return [name, new Table(own, dialect)] as const;
+  });
+  const plain = { tables: new Map(all), declarations: parseDeclarations(JSON.parse(schema)) };
+  const { tables, declarations } = definition.catalogue
+    ? await (await import("./private-catalogue.js")).fitToCatalogue(plain, definition.catalogue, run)
+    : plain;
   const [[name, table]] = tables;
   const single = isSingle ? { name, table, source: tableSource(table), allRows: table.rowCount } : undefined;
-  return { tables, single, declarations: parseDeclarations(JSON.parse(schema)), definition, inputs: [] };
+  return { tables, single, declarations, definition, inputs: [] };
 }
 
 export async function trainPrivately(
@@ -46,7 +52,7 @@ export async function trainPrivately(
   // The drawn rows are nobody's, so their rare values and the rules that they break say nothing.
   job.mutedWarnings.add("rule_broken_by_real_rows");
   const profiled = await profile(
-    drawnDataset(privatized, layout),
+    await drawnDataset(privatized, layout, job),
     { ...settings, strict: false, keep: layout.isSingle ? undefined : (settings.keep ?? false) },
     job,
   );

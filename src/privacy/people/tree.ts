@@ -3,7 +3,7 @@
 import { indices, rowsWhere } from "../../base/arrays.js";
 import { invalidData, invalidOption, invalidSchema } from "../../base/error.js";
 import type { Run } from "../../base/run.js";
-import { counted, nearestNames, quote, quoteAll } from "../../base/text.js";
+import { nearestNames, quote, quoteAll } from "../../base/text.js";
 import { type DeclaredKey, keyName } from "../../schema/foreign-keys.js";
 import type { Declaration } from "../../schema/schema.js";
 import { findColumn, type Table, takeRows } from "../../table/table.js";
@@ -194,10 +194,10 @@ export function treeOfDatabase(database: Database, kept: ReadonlySet<string>, ru
   return build(root);
 }
 
-/** The warning is for the data's owner, and outside the guarantee. */
+/** The warning is for the data's owner, and outside the guarantee. It reaches the summary, so it gives no count. */
 export function warnOfOwnerless(rows: number, named: string, run: Run, table?: string): void {
   if (rows === 0) return;
   const place = table === undefined ? "" : ` of table ${quote(table)}`;
-  const message = `--epsilon leaves out ${counted(rows, "row")}${place} naming ${named}, since it must know whose rows they are`;
+  const message = `--epsilon leaves out the rows${place} naming ${named}, since it must know whose rows they are`;
   run.warn({ code: "rows_without_person", message, ...(table !== undefined && { table }) });
 }

@@ -1,6 +1,7 @@
 import { invalidData } from "../../../base/error.js";
 import { quote, quoteAll } from "../../../base/text.js";
 import { DEFAULT_DIALECT } from "../../../table/dialect.js";
+import { markOptionalKey } from "../../../table/optional-keys.js";
 import { Table } from "../../../table/table.js";
 import { checkSize } from "../../limits.js";
 import { type ReadContext, warnAbout } from "../format.js";
@@ -15,7 +16,7 @@ const ROW_PER_LINE = /\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/y;
 /** The columns are the union of the rows' keys. */
 class Rows implements TypedRows {
   count = 0;
-  readonly #columns = new Map<string, { builder: ColumnBuilder; lastRow: number }>();
+  readonly #columns = new Map<string, { builder: ColumnBuilder; lastRow: number; rows: number }>();
   /** Counts the rows of all passes, to detect a key that a row has twice. */
   #serial = 0;
   #rowsKey: string | undefined;
@@ -82,11 +83,12 @@ class Rows implements TypedRows {
       const key = parser.key();
       let column = this.#columns.get(key);
       if (column === undefined) {
-        column = { builder: new ColumnBuilder(), lastRow: -1 };
+        column = { builder: new ColumnBuilder(), lastRow: -1, rows: 0 };
         checkSize(this.reading.description, this.#columns.set(key, column).size, row);
       }
       if (column.lastRow === serial) throw parser.fault(`has the key ${quote(key)} twice in one row; rename one`);
       column.lastRow = serial;
+      column.rows++;
       const value = parser.value();
       if (value) column.builder.set(row, value);
     }
@@ -105,7 +107,9 @@ class Rows implements TypedRows {
   finish(): Table {
     const [{ description }, rowsKey] = [this.reading, this.#rowsKey];
     if (this.count > 0 && this.#columns.size === 0) throw invalidData(`${description} has only empty rows; fill them`);
-    const columns = [...this.#columns].map(([name, { builder }]) => builder.finish(name, this.count, this.reading));
+    const columns = [...this.#columns].map(([name, { builder, rows }]) =>
+      markOptionalKey(builder.finish(name, this.count, this.reading), rows < this.#serial),
+    );
     return new Table(columns, rowsKey === undefined ? undefined : { ...DEFAULT_DIALECT, rowsKey });
   }
 }
