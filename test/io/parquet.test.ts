@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { tableFromIPC } from "@uwdata/flechette";
 import { parquetMetadata } from "hyparquet";
+import { PageTypes } from "hyparquet/src/constants.js";
+import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
 import { ByteWriter } from "hyparquet-writer";
 import { describe, expect, test } from "vitest";
 import type { Database } from "../../src/api/data.js";
@@ -232,4 +234,19 @@ describe("a folder of parts", () => {
     const folder = await folderOf({ "part-0.parquet": [{ n: 1 }], [name]: [] });
     await expect(read(folder)).rejects.toMatchObject(failure("invalid_data", message));
   });
+});
+
+test("a shard whose few values do not show a column's type takes it from the schema, in data pages of version 1", async () => {
+  const shard = (["number", "integer", "boolean"] as const).map((type) => ({
+    name: type,
+    storage: "text" as const,
+    schema: { type, nulls: [""] },
+    ...buildCells(1, () => (type === "number" ? "3" : "")),
+  }));
+  const { path } = await written(new Table(shard));
+  const chunks = footerOf(path).row_groups[0].columns.map(({ meta_data }) => meta_data);
+  expect(chunks.map(({ type }) => type)).toEqual(["DOUBLE", "INT64", "BOOLEAN"]);
+  const view = new DataView(new Uint8Array(readFileSync(path)).buffer);
+  const header = deserializeTCompactProtocol({ view, offset: Number(chunks[0].data_page_offset) });
+  expect(PageTypes[header.field_1]).toBe("DATA_PAGE");
 });

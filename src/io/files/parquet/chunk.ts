@@ -6,9 +6,9 @@ import { writeColumn } from "hyparquet-writer/src/column.js";
 import { writeDataPageV2 } from "hyparquet-writer/src/datapage.js";
 import { writeDictionaryPage } from "hyparquet-writer/src/dictionary.js";
 import { encodeNestedValues } from "hyparquet-writer/src/dremel.js";
-import { snappyCompress } from "hyparquet-writer/src/snappy.js";
 import { unconvert } from "hyparquet-writer/src/unconvert.js";
 import type { ParquetField } from "../../../table/origin.js";
+import { writePages } from "./page-writer.js";
 import { elementsOfField } from "./types.js";
 
 type Encoder = Parameters<typeof writeColumn>[0]["column"];
@@ -41,8 +41,8 @@ function encoderOf(path: readonly SchemaTree[]): Encoder {
     columnName: element.name,
     element,
     schemaPath,
-    codec: "SNAPPY",
-    compressors: { SNAPPY: snappyCompress },
+    codec: "UNCOMPRESSED",
+    compressors: {},
     // The bytes of intervals and INT96 do not sort as their values do.
     stats: element.type !== "FIXED_LEN_BYTE_ARRAY" || element.logical_type !== undefined,
     pageSize: 2 ** 20,
@@ -56,6 +56,7 @@ function encoderOf(path: readonly SchemaTree[]): Encoder {
 /**
  * Writes a column without children as a dictionary and its codes. The library would take longer to find the values
  * that repeat, and would list them as they occur, whereas Arrow takes the order of categories from the dictionary.
+ * The chunk's sizes and offsets are left to `writePages`.
  */
 function writeCoded(
   writer: Bytes,
@@ -77,27 +78,19 @@ function writeCoded(
   // The distinct values have the same least and greatest as all rows.
   const distinct = {
     writer: new ByteWriter(),
-    column: { ...column, codec: "UNCOMPRESSED", encoding: "PLAIN" },
+    column: { ...column, encoding: "PLAIN" },
   } as const;
-  const found = writeColumn({ ...distinct, pageData: encodeNestedValues(path, [...values]) }).chunk.meta_data;
-  const { min_value, max_value } = found?.statistics ?? {};
-  const start = writer.offset;
-  let size = writeDictionaryPage(writer, column, unconvert(column.element, entries));
-  const dataStart = writer.offset;
-  size += writeDataPageV2({ writer, column, encoding: "RLE_DICTIONARY", pageData: encodeNestedValues(path, indexes) });
+  const found = writeColumn({ ...distinct, pageData: encodeNestedValues(path, [...values]) }).chunk;
+  const { min_value, max_value } = found.meta_data?.statistics ?? {};
+  writeDictionaryPage(writer, column, unconvert(column.element, entries));
+  writeDataPageV2({ writer, column, encoding: "RLE_DICTIONARY", pageData: encodeNestedValues(path, indexes) });
   return {
-    file_offset: BigInt(start),
-    meta_data: found && {
-      type: found.type,
-      path_in_schema: found.path_in_schema,
-      statistics: found.statistics && { min_value, max_value, null_count: BigInt(nulls) },
+    ...found,
+    meta_data: found.meta_data && {
+      ...found.meta_data,
+      statistics: found.meta_data.statistics && { min_value, max_value, null_count: BigInt(nulls) },
       encodings: ["PLAIN", "RLE_DICTIONARY"],
-      codec: column.codec,
       num_values: BigInt(codes.length),
-      total_compressed_size: BigInt(writer.offset - start),
-      total_uncompressed_size: BigInt(size),
-      dictionary_page_offset: BigInt(start),
-      data_page_offset: BigInt(dataStart),
     },
   };
 }
@@ -115,11 +108,12 @@ export function writeChunks(
   const entries = categories ?? (repeats ? values.filter((value) => value !== null) : []);
   const rows = entries.length > 0 ? [] : Array.from(codes, (code) => values[code]);
   return leafPaths(root).map((path) => {
+    const pages = new ByteWriter();
     const chunk =
       entries.length > 0
-        ? writeCoded(writer, path, coded, entries)
-        : writeColumn({ writer, column: encoderOf(path), pageData: encodeNestedValues(path, rows) }).chunk;
+        ? writeCoded(pages, path, coded, entries)
+        : writeColumn({ writer: pages, column: encoderOf(path), pageData: encodeNestedValues(path, rows) }).chunk;
     if (chunk.meta_data && path[path.length - 1].element.type === "INT96") chunk.meta_data.type = "INT96";
-    return chunk;
+    return writePages(writer, pages.getBytes(), chunk);
   });
 }

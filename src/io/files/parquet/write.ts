@@ -6,6 +6,7 @@ import { ByteWriter } from "hyparquet-writer";
 import { RELEASE } from "../../../base/release.js";
 import { quote } from "../../../base/text.js";
 import type { Column } from "../../../table/column.js";
+import type { ColumnType } from "../../../table/column-schema.js";
 import { kindOfSqlType, type ParquetField } from "../../../table/origin.js";
 import { cannotWrite, writing as whileWriting } from "../../errors.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
@@ -21,6 +22,7 @@ import { cellParser } from "./values.js";
 const MAGIC = Buffer.from("PAR1");
 /** Fake values may add categories without end, so no more than these are carried from one row group to the next. */
 const MOST_CATEGORIES = 2 ** 16;
+const DOUBLE_DIGITS = 15;
 
 type Texts = CodedTexts["texts"];
 
@@ -36,9 +38,25 @@ interface Draft {
   breaksArrowType?: boolean;
 }
 
-function draftOf({ name, origin }: Column, values: TypeStatistics): Draft {
+const TYPES_OF_SCHEMA: Partial<Record<ColumnType, string>> = {
+  integer: "BIGINT",
+  number: "DOUBLE",
+  boolean: "BOOLEAN",
+};
+
+/** The type that the values of a column from a text file do not show, as those of a small shard may not. */
+function typeOfSchema({ origin, storage, schema }: Column, values: TypeStatistics): string[] {
+  const type = !origin && storage === "text" && schema && TYPES_OF_SCHEMA[schema.type];
+  const areWhole = values.candidates()[0] === "BIGINT" && values.wholeDigits <= DOUBLE_DIGITS;
+  return type && (values.isEmpty || areWhole) ? [type] : [];
+}
+
+function draftOf(column: Column, values: TypeStatistics): Draft {
+  const { name, origin } = column;
   const declared = origin?.sqlType && kindOfSqlType(origin.sqlType) ? [origin.sqlType] : [];
-  const others = [...declared, ...values.candidates(), "VARCHAR"].map((type) => fieldOfSqlType(name, type));
+  const others = [...declared, ...typeOfSchema(column, values), ...values.candidates(), "VARCHAR"].map((type) =>
+    fieldOfSqlType(name, type),
+  );
   const candidates = origin?.parquet ? [{ ...origin.parquet, name }, ...others] : others;
   const own = origin?.parquet || declared.length > 0 ? candidates[0] : undefined;
   return { name, own, candidates, categories: origin?.categories && [...new Set(origin.categories)] };
