@@ -53,7 +53,7 @@ function scorerFor(train, test) {
       return Uint8Array.from(codes, (code) => own[code]);
     });
   const label = train.columnNames.indexOf("label");
-  const classesOf = (codes) => codes[label].map((code) => Number(code === binners[label].codeOf(1)));
+  const classesOf = (codes) => codes[label].map((code) => Number(code === 0));
   const inputsOf = (codes) =>
     codes.flatMap((bins, i) =>
       i === label ? [] : { bins: bins.map((bin) => bin + 1), count: sizes[i] + 1, ordered: binners[i].isBinned },
