@@ -134,8 +134,8 @@ function findText({ words, values, people: counts }: Profile, minCount: number):
   return areCodes ? `codes: ${different}, ${rarity}` : undefined;
 }
 
-/** Postal codes of so few digits are areas of thousands of people. A longer one may be one building's. */
-const AREA_CODE = /^\d{3,5}$/;
+/** Postal codes of so few digits are areas of thousands of people. A longer one may be one building's. pandas adds `.0`. */
+const AREA_CODE = /^\d{3,5}(?:\.0)?$/;
 const POSTAL_CODE = /^(?=.*\d)[\p{L}\d][\p{L}\d -]{2,9}$/u;
 /** `48.137, 11.575`, also in brackets or as well-known text. */
 const POINT_TEXT = /^(?:(?:SRID=\d+;)?POINT ?)?\(? ?-?\d{1,3}\.\d{3,}[,; ] ?-?\d{1,3}\.\d{3,} ?\)?$/i;
