@@ -363,3 +363,13 @@ test("a model whose people have columns that do not exist is unsound", () => {
     false,
   ]);
 });
+
+test("one foreign word among English column names, or a few first names that languages share, change no locale", () => {
+  const { spec } = fitted((random) => ({
+    created_via: ["web", "app"][random.below(2)],
+    customer_name: `${["Anna", "Paul", "Lisa", "Tom", "Mary"][random.below(5)]} ${word(random)}`,
+    company: word(random),
+  }));
+  const locales = JSON.stringify(spec.standIns).match(/(?<="locale":")[^"]+/g);
+  expect(new Set(locales)).toEqual(new Set(["en"]));
+});

@@ -32,7 +32,7 @@ const TELLING_WORDS: readonly (readonly [locale: string, RegExp])[] = Object.ent
   nl: "voornaam achternaam naam geslacht \\p{L}*(?:straat|laan|gracht|plein) woonplaats bedrijf b_v",
   pl: "imie nazwisko ul ulica miasto",
   sv: "fornamn efternamn \\p{L}+(?:gatan|vagen)",
-  en: "street st road rd avenue ave lane drive inc llc ltd",
+  en: "street st road rd avenue ave lane drive inc llc ltd first last customer company product price amount city country created updated",
 }).map(([locale, words]) => [locale, anyWord(words)]);
 
 /** The locale that a text shows by its script or by a word, if it shows one. */
@@ -57,6 +57,8 @@ export function commonestLocale(all: readonly string[], least = 0.25): { locale:
 const NAMES = 30_000;
 /** The log odds in favour of the expected locale. */
 const PRIOR = 6;
+/** The log odds that a script alone gives its first locale, for each person. */
+const SCRIPT = 2;
 /** A further locale must know more of the names of this share of the people, and of this many, than those before it. */
 const FURTHER = { share: 0.1, people: 4 };
 const MOST_LOCALES = 5;
@@ -96,12 +98,19 @@ export function localesOfNames(all: readonly NameParts[], expected = "en"): Loca
     const ratios = people.map((parts, i) => {
       if (!scripts[i].includes(locale)) return [];
       // A script alone speaks for its first locale.
-      return [...ratiosOf(locale, parts), ...(locale === scripts[i][0] && locale !== "en" ? [2] : [])];
+      return [...ratiosOf(locale, parts), ...(locale === scripts[i][0] && locale !== "en" ? [SCRIPT] : [])];
     });
+    // A name counts once, or a few first names that many languages share would outweigh all else.
+    const ofNames = (["first", "last"] as const).flatMap((kind) =>
+      [...new Set(people.flatMap((parts, i) => (scripts[i].includes(locale) ? parts[kind] : [])))].flatMap((name) =>
+        ratiosOf(locale, { first: "", last: "", [kind]: name }),
+      ),
+    );
+    const ofScript = locale === "en" ? 0 : SCRIPT * scripts.filter(([first]) => first === locale).length;
     return {
       locale,
       known: ratios.map(({ length }) => length),
-      total: sum(ratios.flat()) + (locale === expected ? PRIOR : 0),
+      total: sum(ofNames) + ofScript + (locale === expected ? PRIOR : 0),
     };
   });
   const [first] = scored.sort((a, b) => b.total - a.total);
