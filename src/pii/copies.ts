@@ -3,7 +3,7 @@
 import { sum } from "../base/arrays.js";
 import { mayHoldToken } from "../base/secrets.js";
 import type { Declaration } from "../schema/schema.js";
-import type { Cell, ColumnPrivacy } from "../table/column.js";
+import { type Cell, type ColumnPrivacy, cellAt } from "../table/column.js";
 import { limitsOf } from "../table/column-schema.js";
 import { isCodeOfThing, namingOf, subjectOfTable } from "../table/inference/id-names.js";
 import type { Inference } from "../table/inference/infer.js";
@@ -14,6 +14,7 @@ import { keptCells } from "./kept.js";
 import { ReplacedValues } from "./leaks.js";
 import { holdsJson } from "./nested.js";
 import { secretSettings } from "./secret-settings.js";
+import { PARTICLE, TITLE } from "./vocabulary.js";
 
 interface Resolved {
   readonly name?: string;
@@ -52,30 +53,63 @@ function rareTokens(column: TypedColumn): Set<Cell> {
   return new Set(own.filter((text) => isToken(text) || (lengths.has(text.length) && !/\s/.test(text))));
 }
 
+/** Of a longer name only so many words are paired. */
+const MOST_NAME_WORDS = 5;
+
+const wordsOfName = (name: Cell): string[] =>
+  String(name ?? "")
+    .toLowerCase()
+    .match(/[\p{L}\p{M}]+/gu) ?? [];
+
+const columnsFaking = ({ columns }: TypedTable, kind: RegExp): TypedColumn[] =>
+  columns.filter(({ schema }) => kind.test(`${schema.fake}`));
+
+/** The full names of a table, in one column or in two. */
+function* fullNames(table: TypedTable): Generator<Cell> {
+  for (const column of columnsFaking(table, /^name$/)) yield* presentCells(column);
+  for (const first of columnsFaking(table, /^firstName$/))
+    for (const last of columnsFaking(table, /^lastName$/))
+      for (let row = 0; row < table.rowCount; row++) yield `${cellAt(first, row) ?? ""} ${cellAt(last, row) ?? ""}`;
+}
+
+/** Any two words of one name, with a space between them. */
+function pairsInNames(tables: readonly Resolved[]): Set<string> {
+  const pairs = new Set<string>();
+  for (const { table } of tables) {
+    for (const name of fullNames(table)) {
+      const words = wordsOfName(name)
+        .filter((word) => word.length > 1 && !PARTICLE.test(word) && !TITLE.test(word))
+        .slice(0, MOST_NAME_WORDS);
+      for (const [at, word] of words.entries()) for (const later of words.slice(at + 1)) pairs.add(`${word} ${later}`);
+    }
+  }
+  return pairs;
+}
+
 /** The replaced values and the names of some tables, which are collected when they are first asked for. */
 function replacedIn(tables: readonly Resolved[]): NonNullable<ColumnPrivacy["replaced"]> {
   let values: ReplacedValues | undefined;
   let names: Set<string> | undefined;
+  let pairs: Set<string> | undefined;
+  const isName = (word: string): boolean => {
+    names ??= new Set(
+      tables
+        .flatMap(({ table }) => columnsFaking(table, /^(?:name|firstName|lastName)$/))
+        .flatMap(presentCells)
+        .flatMap(wordsOfName),
+    );
+    return names.has(word);
+  };
   return {
     areIn(text) {
       values ??= new ReplacedValues(tables.map(({ table }) => table));
       return !values.within(text).next().done;
     },
-    isName(word) {
-      names ??= new Set(
-        tables
-          .flatMap(({ table }) =>
-            table.columns.filter(({ schema }) => /^(?:name|firstName|lastName)$/.test(`${schema.fake}`)),
-          )
-          .flatMap(presentCells)
-          .flatMap(
-            (name) =>
-              String(name)
-                .toLowerCase()
-                .match(/[\p{L}\p{M}]+/gu) ?? [],
-          ),
-      );
-      return names.has(word);
+    isName,
+    isFullName(word, other) {
+      if (!isName(word) || !isName(other)) return false;
+      pairs ??= pairsInNames(tables);
+      return pairs.has(`${word} ${other}`) || pairs.has(`${other} ${word}`);
     },
   };
 }

@@ -33,7 +33,12 @@ export interface ColumnPrivacy {
   /** Cells that hold a value of a replaced column, and so are never kept. */
   readonly withheld?: ReadonlySet<Cell>;
   /** For text, whose words or fields are learned: whether some hold a value of a replaced column, or are a word of a name there. */
-  readonly replaced?: { areIn(text: string): boolean; isName(lowerCase: string): boolean };
+  readonly replaced?: {
+    areIn(text: string): boolean;
+    isName(lowerCase: string): boolean;
+    /** Whether two words are names of one person. */
+    isFullName(lowerCase: string, other: string): boolean;
+  };
   /** Whether the user asked for its real values, by declaring it a category or naming it as the label. */
   readonly isShown?: boolean;
   /** With `hideRare`, for numbers and dates: its number of people. */

@@ -76,6 +76,30 @@ test("what one person wrote, however often, is in no model and no row, and neith
   expect(texts.some((text) => /I asked \p{Lu}\S+ \p{Lu}\S+ at \S+@example\.\w+ about/u.test(text))).toBe(true);
 });
 
+test.each([
+  ["in small letters", "Quenby Thraxton", "the lid is fine. thanks to quenby thraxton.", /quenby|thraxton/i],
+  ["with a hyphen", "Quenby Vex-Thraxton", "The lid is fine. Vex-Thraxton helped me.", /Vex|Thraxton/],
+  ["after an elision", "Quenby Thraxton", "Le colis est bon, comme celui d'Thraxton.", /Thraxton/],
+  ["in French", "", "Benoît Vasseur est gentil, merci à M. Kerbrat et à Aurélie.", /Benoît|Vasseur|Kerbrat|Aurélie/],
+  ["in German", "", "Die Ware ist gut und ich sprach mit Jürgen Kowalke darüber.", /Jürgen|Kowalke/],
+  ["in Chinese", "", "物流很快，质量很好，感谢王铎先生的帮助。", /铎/],
+])("a name that many wrote is masked %s", (_, name, sentence, pattern) => {
+  const real = rowsOf(40, (_, row) => ({ ...(name && { agent_name: name }), text: `${sentence} ${row}` }));
+  const { held } = learn(real, 1);
+  expect(held).toContain('"grams"');
+  expect(held).not.toMatch(pattern);
+});
+
+test("words that resemble names stay", () => {
+  const sentence = "Parfait, la taille M. Bonne qualité, and we will call the box.";
+  const names = ["Will Box", "Ann Call"];
+  const { held } = learn(
+    rowsOf(40, (pick, row) => ({ agent_name: pick(names), text: `${sentence} ${row}` })),
+    1,
+  );
+  for (const word of ["Parfait", "Bonne", "will", "call", "box"]) expect(held).toContain(`" ${word}"`);
+});
+
 test("each text keeps to one of the column's languages, also without spaces", () => {
   const real = rowsOf(400, (pick, row) => {
     const chinese = (): string =>

@@ -4,8 +4,9 @@ import { addCount, getOrInsert } from "../../base/arrays.js";
 import type { ColumnPrivacy } from "../../table/column.js";
 import type { Fake } from "../../table/column-schema.js";
 import { anyWord } from "../../table/inference/column-name.js";
+import { searchKey, wordIndex } from "../locales/words.js";
 import { findMentions } from "../mentions.js";
-import { TITLE, vocabulary } from "../vocabulary.js";
+import { isNameAnywhere, TITLE, vocabulary } from "../vocabulary.js";
 import { gapOf, isUnspaced, LONGEST_TEXT, splitTokens } from "./tokens.js";
 
 /** Starts the tokens that are no text. It is a Unicode noncharacter. */
@@ -37,6 +38,14 @@ const SENTENCE_END = /[.!?:…"“„«(•*-]$/;
 const CAPITALISED_NOUNS = 0.2;
 /** A name in a script without spaces may be split into so many tokens. */
 const MOST_NAME_TOKENS = 4;
+const CHINESE_TITLE = /^(?:先生|女士|小姐)/;
+/** After these "M." is a size, and not "monsieur". */
+const SIZE = anyWord("size taille talla tamanho taglia größe gr in en an?");
+const GERMAN_WORDS = ["und", "ist", "nicht", "sehr", "für"];
+/** After these, two German nouns in a row are seldom anything but a name. */
+const BEFORE_GERMAN_NAME = anyWord("mit von an bei durch für dank danke hallo liebe lieber gruß grüße");
+/** Joins the words of a name such as "Jean-Luc" or "O'Brien". */
+const JOINER = /['’_-]/;
 
 const bodyOf = (token: string): string => token.slice(gapOf(token).length);
 
@@ -46,6 +55,7 @@ function startsSentence(tokens: readonly string[], at: number): boolean {
 
 function followsTitle(tokens: readonly string[], at: number): boolean {
   const previous = tokens[at - (tokens[at - 1] === "." ? 2 : 1)] ?? "";
+  if (bodyOf(previous) === "M" && tokens[at - 1] === ".") return !SIZE.test(tokens[at - 3] ?? "");
   return CAPITALISED.test(bodyOf(previous)) && TITLE.test(previous);
 }
 
@@ -76,9 +86,14 @@ function studyCase(texts: readonly (readonly string[])[]) {
       addCount(within, body.toLowerCase());
     }
   }
+  const capitalisesNouns = capitalised > CAPITALISED_NOUNS * words;
+  const isGerman = capitalisesNouns && GERMAN_WORDS.some((word) => small.has(word));
   return {
-    capitalisesNouns: capitalised > CAPITALISED_NOUNS * words,
-    /** Takes a word in small letters. */
+    capitalisesNouns,
+    /** These take a word in small letters. Other languages' names would match too many German nouns. */
+    isForeignName: (word: string): boolean =>
+      isGerman ? wordIndex("de", "first").has(searchKey(word)) : isNameAnywhere(word, "first"),
+    isProperNoun: (word: string): boolean => (within.get(word) ?? 0) > (small.get(word) ?? 0),
     mayBeName: (word: string): boolean =>
       (within.get(word) ?? 0) > (small.get(word) ?? 0) || (!small.has(word) && !ALSO_WORD.test(word)),
   };
@@ -90,10 +105,14 @@ function studyCase(texts: readonly (readonly string[])[]) {
  */
 function findNames(
   texts: readonly (readonly string[])[],
-  { mayBeName, capitalisesNouns }: ReturnType<typeof studyCase>,
+  { mayBeName, isForeignName, capitalisesNouns }: ReturnType<typeof studyCase>,
 ): Set<string> {
   const names = new Set<string>();
   const isCapitalised = (token = ""): boolean => /^ \p{Lu}\p{Ll}/u.test(token) && !TITLE.test(token);
+  const predecessors = new Map<string, Set<string>>();
+  for (const tokens of capitalisesNouns ? texts : [])
+    for (const [at, token] of tokens.entries())
+      if (isCapitalised(token)) getOrInsert(predecessors, token, () => new Set()).add(tokens[at - 1]);
   for (const tokens of texts) {
     for (const [at, token] of tokens.entries()) {
       if (!isCapitalised(token)) continue;
@@ -102,12 +121,14 @@ function findNames(
       if (!isCapitalised(tokens[at + 1]) || !mayBeName(word) || !mayBeName(next)) continue;
       const { isFirstName, isLastName, isTown } = vocabulary();
       const isBesideValue = tokens.slice(Math.max(0, at - 2), at + 4).some((other) => other.includes(MASK));
-      const isProper = (isLastName(next) || !capitalisesNouns) && !isTown(`${word} ${next}`);
+      const isFixedPair = BEFORE_GERMAN_NAME.test(tokens[at - 1] ?? "") && predecessors.get(tokens[at + 1])?.size === 1;
+      const isProper = (isLastName(next) || !capitalisesNouns || isFixedPair) && !isTown(`${word} ${next}`);
       if (
         isFirstName(word) ||
         (startsSentence(tokens, at)
           ? isBesideValue && !/^ \p{L}/u.test(tokens[at + 2] ?? "")
-          : isBesideValue || isProper)
+          : isBesideValue || isProper) ||
+        word.split(JOINER).every(isForeignName)
       )
         names.add(word).add(next);
     }
@@ -144,7 +165,7 @@ export function maskTexts(
     return [...tokens, ...splitTokens(text.slice(end), end === 0)];
   });
   const [people, cases] = [countAuthors(texts, split), studyCase(split)];
-  const { capitalisesNouns, mayBeName } = cases;
+  const { capitalisesNouns, mayBeName, isProperNoun, isForeignName } = cases;
   const names = findNames(split, cases);
   const isReplaced = new Map<string, boolean>();
 
@@ -152,10 +173,28 @@ export function maskTexts(
   const unspacedName = (tokens: readonly string[], at: number): number => {
     for (let count = MOST_NAME_TOKENS; count > 0; count--) {
       const text = bodyOf(tokens.slice(at, at + count).join(""));
-      if (text.length > 1 && replaced?.isName(text)) return count;
+      if (text.length < 2) continue;
+      if (replaced?.isName(text)) return count;
+      if (text.length > 3 || !/^\p{sc=Han}+$/u.test(text) || !isNameAnywhere(text[0], "last")) continue;
+      if (CHINESE_TITLE.test(tokens[at + count] ?? "") || (text.length === 3 && isNameAnywhere(text.slice(1), "first")))
+        return count;
     }
     return 0;
   };
+  /** Whether two tokens are the names of someone in a column of names, in whatever case. */
+  const isFullName = (token = "", next = ""): boolean => {
+    if (!replaced || !/^ \p{L}/u.test(next)) return false;
+    const [word, other] = [token, next].map((each) => bodyOf(each).toLowerCase().split(JOINER));
+    return word.some((one) => other.some((part) => replaced.isFullName(one, part)));
+  };
+  const isKnownName = (word: string): boolean =>
+    word.length > 1 && (vocabulary().isFirstName(word) || replaced?.isName(word) === true || names.has(word));
+  /** Takes a capitalised word in small letters. A name abroad, such as "Parfait", may be a word that starts sentences. */
+  const isName = (word: string): boolean =>
+    !TITLE.test(word) && mayBeName(word) && (isKnownName(word) || (isProperNoun(word) && isForeignName(word)));
+  const hasName = (word: string): boolean =>
+    isName(word) ||
+    (mayBeName(word) && word.split(JOINER).some((part) => part.length > 2 && replaced?.isName(part) && isName(part)));
   const tokens = split.map((own, i) => {
     const { author } = texts[i];
     const masked: string[] = [];
@@ -163,7 +202,7 @@ export function maskTexts(
       const [gap, body] = [gapOf(own[at]), bodyOf(own[at])];
       const add = (name: string, fake?: Fake, value = body) => masked.push(gap + mask(name, value, author, fake));
       const isRare = (people.get(own[at]) as number) < least;
-      const nameTokens = replaced && isUnspaced(body) ? unspacedName(own, at) : 0;
+      const nameTokens = isUnspaced(body) ? unspacedName(own, at) : 0;
       if (body[0] === MASK) masked.push(own[at]);
       else if (nameTokens > 0) {
         add("name", "name", bodyOf(own.slice(at, at + nameTokens).join("")));
@@ -173,17 +212,17 @@ export function maskTexts(
       else if (/\p{N}/u.test(body) || (isRare && /\p{Ll}\p{Lu}|^\p{Lu}{2,}\p{Ll}{2}/u.test(body))) add("code");
       else if (!/^\p{L}/u.test(body)) masked.push(...(isRare ? [] : [own[at]]));
       else if (!isRare && getOrInsert(isReplaced, body, () => replaced?.areIn(body) === true)) add("code");
+      else if (isFullName(own[at - 1], own[at])) add("lastName", "lastName");
+      else if (isFullName(own[at], own[at + 1])) add("firstName", "firstName");
       else if (!CAPITALISED.test(body)) masked.push(isRare ? gap + RARE_WORDS[0] : own[at]);
       else {
         const [stem, ending = ""] = body.split(/(?=['’]s$)/);
         const word = stem.toLowerCase();
         const isSecond = gap === " " && (masked.at(-1)?.endsWith(`${MASK}firstName`) || followsTitle(own, at));
-        const isKnown =
-          word.length > 1 && (vocabulary().isFirstName(word) || replaced?.isName(word) || names.has(word));
         const isProper = isRare && !capitalisesNouns && !startsSentence(own, at);
-        if ((isSecond && word.length > 1 && !TITLE.test(word)) || (isProper && !isKnown))
+        if ((isSecond && word.length > 1 && !TITLE.test(word)) || (isProper && !isKnownName(word)))
           add("lastName", "lastName", stem);
-        else if (isKnown && !TITLE.test(word) && mayBeName(word)) add("firstName", "firstName", stem);
+        else if (hasName(word)) add("firstName", "firstName", stem);
         else masked.push(isRare ? gap + RARE_WORDS[1] : own[at]);
         if (ending && masked.at(-1)?.endsWith("Name")) masked.push(ending);
       }

@@ -6,7 +6,9 @@ export const LONGEST_TEXT = 4000;
 export const FEWEST_WORDS = 3;
 
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
-const TOKEN = /(\s*)([\p{L}\p{M}\p{N}]+(?:['’_-][\p{L}\p{M}\p{N}]+)*|(\S)(?:\3|[\p{M}\p{Emoji_Modifier}]|\u200d\S)*)/gu;
+/** An elided word before a name, as in "d'Anne", is a token of its own. */
+const TOKEN =
+  /(\s*)(\p{Ll}{1,6}['’](?=\p{Lu})|[\p{L}\p{M}\p{N}]+(?:['’_-][\p{L}\p{M}\p{N}]+)*|(\S)(?:\3|[\p{M}\p{Emoji_Modifier}]|\u200d\S)*)/gu;
 
 /** Whether a text is in a script that puts no spaces between words. */
 export const isUnspaced = (text: string): boolean => UNSPACED.test(text);
