@@ -12,6 +12,7 @@ import { IBAN, passesLuhn, withIbanCheck, withLuhn } from "./check-digits.js";
 import { describeTexts } from "./describe-text.js";
 import { hasFixedShape, LONGEST_FORM, slotsOf } from "./forms.js";
 import type { IdOptions } from "./identifier.js";
+import { withinIntegerType } from "./integer-limits.js";
 import { type Localised, localise, withLocale } from "./locales/localise.js";
 import { alphabetShape } from "./locales/words.js";
 import { SOCIAL_SECURITY, shareMatching } from "./personal.js";
@@ -80,7 +81,7 @@ export function fitTextPattern(counts: Tally, fake: Fake | undefined, described 
     !fake || isPersonalFake(fake) ? describeTexts(values, fake, weight) : describeThings(values, fake, weight);
   const own: Localised = {
     forms: commonestForms(
-      forms,
+      withinIntegerType(forms, counts.keys()),
       cells.map((cell) => counts.get(cell)),
     ),
   };

@@ -5,6 +5,7 @@ import { firstAbove, pushTo, subsample } from "../base/arrays.js";
 import { MOST_PERMUTED, permutation } from "../base/permutation.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Cell } from "../table/column.js";
+import { INTEGER_LIMITS } from "./integer-limits.js";
 import { chain, DIGITS, LETTERS, oneOf, type Series, shuffledTexts, type TextSlot, without } from "./slots.js";
 
 const numberedShape = z.strictObject({
@@ -42,8 +43,6 @@ const UUID = /^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12
 const ENOUGH_VALUES = 5;
 const EXAMINED_VALUES = 5000;
 
-/** The largest values of the usual integer types. */
-const INTEGER_LIMITS = [31n, 32n, 53n, 63n, 64n].map((bits) => 2n ** bits - 1n);
 /** Ids are sparse if their range has this many numbers for each, so that a random one is very unlikely to be real. */
 const SCATTERED = 10_000n;
 /** A counter needs room for this many times the real ids. */

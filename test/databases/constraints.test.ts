@@ -24,7 +24,10 @@ test("checks on faked columns and partial unique indexes hold in a migrated sche
     output,
     onSummary: (summary) => warnings.push(...summary.warnings),
   });
-  expect(warnings).toEqual([expect.stringMatching(/"username" gets random values in the pattern/)]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/"username" gets random values in the pattern/),
+    expect.stringMatching(/"seat" is modelled as a number.*real values/),
+  ]);
   expect(inSqlite(output, "SELECT count(*), sum(state = 'running') > 5 FROM plan")).toEqual([[150, 1]]);
   expect(inSqlite(output, "SELECT count(*) FROM member")).toEqual([[60]]);
 });

@@ -65,6 +65,17 @@ test("numbers stay numbers, and a few people who recur stay a few", () => {
   expect(new Set(made).size).toBe(4);
 });
 
+test.each<[Fake, number, number]>([
+  ["phone", 2_000_000_000, 2 ** 31 - 1],
+  ["ip", 1_000_000_000, 2 ** 31 - 1],
+  ["account", 1_000_000_000, 2 ** 32 - 1],
+])("a fake %s fits the integer type that the real ones fit", (fake, least, most) => {
+  const real = draw((random) => `${least + random.below(most - least)}`);
+  const { made } = make(real, { fake }, 2000);
+  expect(made.filter((cell) => !(Number(cell) >= least && Number(cell) <= most))).toEqual([]);
+  expect(new Set([...real, ...made]).size).toBe(2050);
+});
+
 test("unique text that runs out grows longer, with a warning", () => {
   let warnings = 0;
   const { made } = make(["A1", "B2", "C3"], {}, 1000, 1, () => warnings++);

@@ -33,8 +33,8 @@ async function passingShare(real: Table, column: TypedColumn, position: number, 
 }
 
 /**
- * `columns`, with another schema for those whose fake values would violate a rule: a number is modelled after all, and
- * text follows the pattern of the real values. The columns in `keys` stay as they are.
+ * `columns`, with another schema for those whose fake values would violate a rule: a number that was to get ids is
+ * modelled after all, and any other column follows the pattern of the real values. The columns in `keys` stay as they are.
  */
 export async function conformToRules(
   { name, real }: Relation,
@@ -55,8 +55,13 @@ export async function conformToRules(
     const subject = describeColumns(name, [column]);
     const inferred = real.columns[position];
     const patterned: ColumnSchema = { type: "id", nulls, ...limitsOf(column.schema) };
-    if (isNumeric(inferred.schema.type)) conformed[position] = inferred;
-    else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
+    if (type === "id" && isNumeric(inferred.schema.type)) {
+      conformed[position] = inferred;
+      const message =
+        `${subject} is modelled as a number, since new ids would break a rule, so generated rows and the model ` +
+        "may hold its real values; if they identify anyone, loosen the rule";
+      run.warn({ code: "identifying_values_kept", table: name, column: column.name, message });
+    } else if ((await passingShare(real, { ...column, schema: patterned }, position, own)) === 1) {
       conformed[position] = { ...column, schema: patterned };
       const message = `${subject} gets random values in the pattern of its real ones, since its usual ones would break a rule`;
       run.warn({ code: "fakes_follow_pattern", table: name, column: column.name, message });
