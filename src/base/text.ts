@@ -2,11 +2,19 @@ import { createRequire } from "node:module";
 import type * as Levenshtein from "fastest-levenshtein";
 import { withoutSecrets } from "./secrets.js";
 
-/** Hides the password in a server's URL, even where its special characters are not percent-encoded. */
+const SERVER_URL = /\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\/|[a-z\d]{2}:\/\/[^/]*@/i;
+/** As a URL's parameter, in the `key=value` lists of ODBC and libpq, and in the address of Go's driver for MySQL. */
+const NAMED_PASSWORDS = [
+  /([?&](?:(?:ssl)?password|passwd|pwd)=)[^&]*/gi,
+  /(; ?(?:password|pwd)=)(?:\{[^}]*\}|"[^"]*"|[^;]*)/gi,
+  /((?: |^(?=.* (?:host|user|dbname) ?=))(?:ssl)?password ?= ?)(?:'(?:[^'\\]|\\.)*'|\S*)/gi,
+  /^([^:/]*:)(?!\/\/).*(?=@(?:tcp|unix)\()/gs,
+];
+
+/** Hides the password in a server's URL or connection string, even where its special characters are not percent-encoded. */
 export function withoutPassword(text: string): string {
-  if (!/\b(?:postgres|mysql|mariadb|mssql|mongodb|redis)[\w+]{0,12}:\/|[a-z\d]{2}:\/\/[^/]*@|[?&]password=/i.test(text))
-    return text;
-  return text.replace(/([?&](?:ssl)?password=)[^&]*/gi, "$1***").replace(/(:\/+[^:/]*):.*@/s, "$1:***@");
+  const masked = NAMED_PASSWORDS.reduce((rest, pattern) => rest.replace(pattern, "$1***"), text);
+  return masked === text && !SERVER_URL.test(text) ? text : masked.replace(/(:\/+[^:/]*):.*@/s, "$1:***@");
 }
 
 /** Replaces control and direction-changing characters by escapes, so that users' text cannot drive a terminal. */

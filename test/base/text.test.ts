@@ -1,10 +1,22 @@
 import { expect, test } from "vitest";
-import { counted, nearestNames, quote, quoteAll } from "../../src/base/text.js";
+import { counted, nearestNames, quote, quoteAll, withoutPassword } from "../../src/base/text.js";
 
 test("a quoted value cannot drive a terminal or flood it", () => {
   expect(quote("a\x1b[2J\n\u202e価")).toBe('"a\\u001b[2J\\u000a\\u202e価"');
   expect(quote("x".repeat(10_000)).length).toBeLessThan(100);
   expect(quoteAll(["a", "b", "c", "d"], 2)).toBe('"a", "b" and 2 more');
+});
+
+test.each([
+  "mysql://ann:PASS@db/shop?sslmode=require",
+  "mysql://db/shop?user=ann&pwd=PASS&a=1",
+  "host=db password=PASS dbname=shop",
+  "password=PASS host=db",
+  "Server=db;Password=PASS;Database=shop",
+  "ann:PASS@tcp(db:3306)/shop",
+  "data/password=1/part.csv",
+])("a password is hidden in %s", (text) => {
+  expect(withoutPassword(text.replace("PASS", "p@s:s/1"))).toBe(text.replace("PASS", "***"));
 });
 
 test("any value can be quoted, even one that has no text", () => {

@@ -21,7 +21,7 @@ if (skipped) process.stderr.write("MariaDB was not found, so it is not tested as
 
 const SCHEMA = String.raw`
   CREATE TABLE team (id INT UNSIGNED AUTO_INCREMENT PRIMARY KEY, code VARCHAR(8) CHARACTER SET latin1 NOT NULL UNIQUE,
-    motto VARCHAR(20) DEFAULT 'it''s \\ "so"', CONSTRAINT known CHECK (code REGEXP '^T' AND motto <> 'a\'b\\'));
+    shard INT INVISIBLE DEFAULT 3, motto VARCHAR(20) DEFAULT 'it''s \\ "so"', CONSTRAINT known CHECK (code REGEXP '^T' AND motto <> 'a\'b\\'));
   CREATE TABLE user (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, team INT UNSIGNED NOT NULL, seat CHAR(1) NOT NULL,
     active TINYINT(1) NOT NULL DEFAULT 1, level TINYINT(1), mood ENUM('calm', 'it''s, bad'), rights SET('r', 'w') NOT NULL,
     doc JSON, born DATE NOT NULL DEFAULT '0000-00-00', seen TIMESTAMP(3) NULL ON UPDATE CURRENT_TIMESTAMP(3), gone DATETIME,

@@ -30,6 +30,8 @@ const columnShape = z.strictObject({
   generated: z.string().optional(),
   /** Set if MySQL computes it when it is read. */
   virtual: z.boolean().optional(),
+  /** Set if MySQL leaves it out of `SELECT *`, and of an `INSERT` that names no columns. */
+  invisible: z.boolean().optional(),
   /** Set if the engine numbers the rows by itself, other than through a default. */
   identity: z.enum(["ALWAYS", "BY DEFAULT"]).optional(),
   /** In PostgreSQL, the sequence of an identity that does not count 1, 2, 3. */

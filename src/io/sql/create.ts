@@ -239,6 +239,7 @@ export class SchemaCreator {
       }
       if (column.onUpdate)
         add(`ON UPDATE of ${subject}`, this.#isNative ? `ON UPDATE ${column.onUpdate}` : undefined, i);
+      if (column.invisible) add(`INVISIBLE of ${subject}`, this.#isNative ? "INVISIBLE" : undefined, i);
       if (this.#isNative) continue;
       const type = parseSqlType(column.type, this.catalogue);
       for (const sql of type.checks ?? []) addCheck(sql, this.#translated(sql, table.columns, column.name));

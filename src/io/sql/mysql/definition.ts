@@ -82,6 +82,7 @@ function readColumn([{ text: name }, ...rest]: SqlToken[], tableCollation?: stri
     onUpdate: clock && print(is(digits, "(") ? [clock, digits] : [clock]),
     generated: formula && print(formula),
     virtual: formula && rest.some((token) => is(token, "VIRTUAL")),
+    invisible: rest.some((token) => is(token, "INVISIBLE")) || undefined,
     identity: rest.some((token) => is(token, "AUTO_INCREMENT")) ? "BY DEFAULT" : undefined,
   };
 }
@@ -150,7 +151,7 @@ export function readDefinition(name: string, sql: string, collation?: string): S
       const isJson = column.type === "longtext" && print(check ?? []) === `json_valid(${sqlName(column.name)})`;
       table.columns.push(isJson ? Object.assign(column, { type: "json", collation: undefined }) : column);
       if (check && !isJson) table.checks.push({ sql: print(check) });
-      if (column.generated && part.some((token) => is(token, "INVISIBLE"))) hidden.push(column);
+      if (column.generated && column.invisible) hidden.push(column);
     } else if (is(part[2], "FOREIGN")) table.foreignKeys.push(readForeignKey(part[1].text, part));
     else if (check && !is(part.at(-1), "ENFORCED")) table.checks.push({ name: part[1].text, sql: print(check) });
     else if (is(part[0], "KEY") || is(part[1], "KEY")) addKey(table, part);
