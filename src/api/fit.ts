@@ -6,6 +6,7 @@ import { Model } from "./model.js";
 import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
 import { trainResumably } from "./pipeline/checkpoint.js";
 import { readSchema } from "./pipeline/declarations.js";
+import { withFitOptions } from "./pipeline/fitted-with.js";
 import { declareHistories } from "./pipeline/history-options.js";
 import { type Profile, profile } from "./pipeline/profile.js";
 import { type Dataset, openData } from "./pipeline/read.js";
@@ -97,12 +98,12 @@ export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Pr
       if ("histories" in profiled) shaping.entity = profiled.histories.split;
       identify({ data: shapingData(profiled, dataset), options: shaping });
       const trainRows = isVersion1 && "plan" in profiled ? undefined : training.trainRows;
-      return trainModel(profiled, { ...training, trainRows, isVersion1 }, job);
+      return withFitOptions(await trainModel(profiled, { ...training, trainRows, isVersion1 }, job), profiling);
     });
   } else {
     const { submitFit } = await import("./queue/submit-fit.js");
     trained = await submitFit(await reader.read(), { ...profiling, ...training }, settingsFor("queue", options), job);
   }
   job.finish({ command: "fit", ...reportModel(trained) });
-  return new Model(trained.tables, trained.database, trained.histories, trained.privacy);
+  return new Model(trained.tables, trained.database, trained.histories, trained.privacy, trained.fittedWith);
 }

@@ -14,6 +14,7 @@ export abstract class FittedModel {
     /** @internal */ readonly histories?: ModelContents["histories"],
     /** The guarantee of a model that was fitted with `epsilon`. */
     readonly privacy?: PrivacyStatement,
+    /** @internal */ readonly fittedWith?: ModelContents["fittedWith"],
   ) {}
 
   abstract save(path: string): Promise<void>;

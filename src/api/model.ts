@@ -77,8 +77,8 @@ export class Model<Result extends Table | Database = Table> extends FittedModel 
 export async function loadModel<Result extends Table | Database = Table>(
   path: string,
 ): Promise<Model<NoInfer<Result>>> {
-  const { tables, database, histories, privacy } = await readModel(checkModelPath(path));
-  return new Model(tables, database, histories, privacy);
+  const { tables, database, histories, privacy, fittedWith } = await readModel(checkModelPath(path));
+  return new Model(tables, database, histories, privacy, fittedWith);
 }
 
 /** Has workers write the rows as parts, and gives the manifest of those. */

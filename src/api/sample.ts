@@ -7,6 +7,7 @@ import { type Database, pathsAmong, sourcesOf } from "./data.js";
 import type { FittedModel } from "./handles.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, refuseForKind, type Settings, settingsFor } from "./options/parse.js";
+import { matchConfig } from "./pipeline/fitted-with.js";
 import { openModel } from "./pipeline/reuse.js";
 import { type Sampled, sampleBlocks } from "./pipeline/sample.js";
 import { verifyBlocks } from "./pipeline/verify.js";
@@ -61,7 +62,7 @@ export async function runSample(
   const job = await Job.start<SampleSummary>(options);
   const model = await openModel(fitted);
   refuseForKind("sample", options, model.database ? "database" : "table");
-  const settings = settingsFor("sample", options);
+  const settings = settingsFor("sample", await matchConfig(model, given.config, options, job));
   const inputs = [...pathsAmong(fitted), ...(await sourcesOf(options.given, options.continue))];
   if (options.queue === undefined) return sampleModel(model, inputs, settings, job, delivery);
   const { submitSample } = await import("./queue/submit-sample.js");
@@ -71,11 +72,14 @@ export async function runSample(
 }
 
 /** The rows of `sample`, block by block. */
-export async function* streamSample(model: ModelContents, given: unknown): AsyncGenerator<Table | Database, void> {
+export async function* streamSample(
+  model: ModelContents,
+  given: SampleOptions,
+): AsyncGenerator<Table | Database, void> {
   const options = parseOptions("stream", given);
   const job = await Job.start<SampleSummary>(options);
   refuseForKind("stream", options, model.database ? "database" : "table");
-  const blocks = blocksOf(model, settingsFor("sample", options), job);
+  const blocks = blocksOf(model, settingsFor("sample", await matchConfig(model, given.config, options, job)), job);
   for await (const block of verifyBlocks(blocks, job, (details) => job.finish(details)))
     yield model.database ? Object.fromEntries(block) : [...block.values()][0];
 }

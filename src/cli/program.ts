@@ -81,7 +81,8 @@ async function configured(
     const note = option === "output" ? `, where it is for fit only if it ends in ".relddpm"` : "";
     throw invalidOption(`${name} needs ${flagOf(option)}; give it as a flag or in the config${note}`);
   }
-  return [argument, ...others, options];
+  // `sample` reads the config itself, to compare its model with the options that are for `fit`.
+  return [argument, ...others, name === "sample" ? { ...flags, output: options.output } : options];
 }
 
 const program = new Command("relddpm")

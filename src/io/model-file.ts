@@ -44,7 +44,11 @@ export interface ModelContents {
   readonly histories?: HistoryModel;
   /** Present if the model is differentially private. */
   readonly privacy?: PrivacyStatement;
+  /** The options of `fit` that keep rare values out, if any was given. */
+  readonly fittedWith?: z.infer<typeof fittedWithShape>;
 }
+
+const fittedWithShape = z.strictObject({ hideRare: z.int().min(1).optional(), minCount: z.int().min(1).optional() });
 
 const tensorsShape = z.array(z.strictObject({ name: z.string(), shape: z.array(z.int().min(0)) }));
 type Tensors = z.infer<typeof tensorsShape>;
@@ -71,6 +75,7 @@ const headerShape = z
     database: databaseShape.optional(),
     histories: historiesShape.optional(),
     privacy: statementShape.optional(),
+    fittedWith: fittedWithShape.optional(),
   })
   .refine(
     ({ tables, database, histories }) => (database ? !histories : tables.length === (histories ? 3 : 1)),
@@ -118,13 +123,14 @@ function describeDatabase(database: StoredDatabase): unknown {
   return { names, schema: formatSchema(declarations), definition, ...describeRelations(database) };
 }
 
-export function encodeModel({ tables: own, database, histories, privacy }: ModelContents): Uint8Array {
+export function encodeModel({ tables: own, database, histories, privacy, fittedWith }: ModelContents): Uint8Array {
   const tables = [...own, ...(histories?.tables.flatMap(({ model }) => model ?? []) ?? [])];
   const header = {
     tables: tables.map((model) => ({ ...model.spec, tensors: tensorsOf(model) })),
     database: database && describeDatabase(database),
     histories: histories && { split: histories.split, ...describeRelations(histories) },
     privacy,
+    fittedWith,
   };
   const weights = [
     ...tables.flatMap((model) => tensorsOf(model).map(({ name }) => model.weights[name])),
@@ -243,7 +249,12 @@ export function decodeModel(contents: Uint8Array, description: string): ModelCon
   const histories = header.histories && assembleHistories(header.histories, tables, readWeights);
   if (typeof histories === "string") throw damaged(histories);
   const privacy = header.privacy && { privacy: header.privacy };
-  return { ...(histories ? { tables: tables.slice(0, 1), histories } : { tables, database }), ...privacy };
+  const fittedWith = header.fittedWith && { fittedWith: header.fittedWith };
+  return {
+    ...(histories ? { tables: tables.slice(0, 1), histories } : { tables, database }),
+    ...privacy,
+    ...fittedWith,
+  };
 }
 
 export async function readModel(path: string): Promise<ModelContents> {

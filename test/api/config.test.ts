@@ -6,7 +6,7 @@ import { firstConfig } from "../../src/api/first-config.js";
 import { withConfig } from "../../src/api/options/config.js";
 import type { CommandName } from "../../src/api/options/definitions.js";
 import { parseOptions } from "../../src/api/options/parse.js";
-import { inspect } from "../../src/index.js";
+import { fit, inspect, loadModel } from "../../src/index.js";
 import { relddpm } from "../cli/support.js";
 import { times } from "../statistics.js";
 import { failure, scratchFile, scratchFolder } from "../support.js";
@@ -83,6 +83,30 @@ test.each(["postgres://u:hun@ter2@h:1/d", "mysql://h/d?password=hunter2&a=1"])(
     expect(JSON.parse(text).data).toBe(url.replace(/hun@?ter2/, "${DATABASE_PASSWORD}"));
   },
 );
+
+test("a sample refuses a model that protects less than its config asks, and takes the schema's values", async () => {
+  const output = join(scratchFolder(), "a.relddpm");
+  const rows = times(30, (i) => ({ team: `team ${i % 3}`, age: 20 + i }));
+  await fit(rows, { steps: 2, preset: "fast", threads: 1, hideRare: 3, output });
+  const model = await loadModel(output);
+  const sample = (config: object) => model.sample({ rows: 2, config: configOf(config) });
+  for (const [config, message] of [
+    [{ epsilon: 1 }, /is not private/],
+    [{ hideRare: 4 }, /has "hideRare": 4, and the model was not fitted so/],
+    [{ minCount: 6 }, /has "minCount": 6/],
+    [{ schema: { columns: { team: { fake: "company" } } } }, /replaces the values of "team"/],
+    [{ schema: { columns: { team: { type: "ignore" } } } }, /replaces the values of "team"/],
+  ] as const)
+    await expect(sample(config)).rejects.toMatchObject(failure("invalid_option", message));
+  await expect(model.stream({ config: configOf({ epsilon: 1 }) }).next()).rejects.toThrow(/is not private/);
+  const made = await sample({ hideRare: 3, steps: 9, schema: { columns: { age: { value: 7 } } } });
+  expect(made.toObjects().map(({ age }) => age)).toEqual([7, 7]);
+  expect(await relddpm(".", `sample ${output} -o - --config ${configOf({ epsilon: 1 })}`)).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("is not private"),
+  });
+});
 
 test("the config that inspect writes is all that synthesize needs, from any folder", async () => {
   const folder = scratchFolder();

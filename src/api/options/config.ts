@@ -82,6 +82,24 @@ function isTaken(command: CommandName, name: OptionName, value: unknown, path: s
   throw invalidOption(`the config ${quotePath(path)} has ${quote(name)}, which ${command} does not take; leave it out`);
 }
 
+/** A config's value for an option, located if it is a path or URL. */
+function checked(command: CommandName, name: OptionName, value: unknown, path: string): unknown {
+  const { shape, expected, value: placeholder = "" } = optionsOf(command).get(name) as OptionDefinition;
+  const isLocation = typeof value === "string" && /^<(?:file|model|data|database|url|path)>$/.test(placeholder);
+  const own = isLocation && value !== "" ? locate(value, name, path) : value;
+  if (shape.safeParse(own).success) return own;
+  throw invalidOption(
+    `in the config ${quotePath(path)}, ${quote(name)} must be ${expected}, not ${quote(JSON.stringify(value))}`,
+  );
+}
+
+/** Some of the options that a config gives to a command. */
+export function configuredOptions(path: string, command: CommandName, names: readonly OptionName[]): Options {
+  const config = readConfig(path);
+  const given = names.filter((name) => config[name] !== undefined);
+  return Object.fromEntries(given.map((name) => [name, checked(command, name, config[name], path)]));
+}
+
 /**
  * A call's options with those of its `config` beneath them, and a function that gives the config's data. Variables are
  * looked up only in what is used.
@@ -98,13 +116,7 @@ export function withConfig(command: CommandName, given: Options): { options: Opt
     if (name in options) {
       if (ADDITIVE.includes(name)) options[name] = [value, options[name]].flat();
     } else if (sizes.length === 0 || !SIZES.includes(name)) {
-      const { shape, expected, value: placeholder = "" } = optionsOf(command).get(name) as OptionDefinition;
-      const isLocation = typeof value === "string" && /^<(?:file|model|data|database|url|path)>$/.test(placeholder);
-      options[name] = isLocation && value !== "" ? locate(value, name, path) : value;
-      if (!shape.safeParse(options[name]).success)
-        throw invalidOption(
-          `in the config ${quotePath(path)}, ${quote(name)} must be ${expected}, not ${quote(JSON.stringify(value))}`,
-        );
+      options[name] = checked(command, name, value, path);
     }
   }
   return { options, data: () => (typeof data === "string" ? locate(data, "data", path) : undefined) };

@@ -16,6 +16,7 @@ import { encodeModel } from "../../io/model-file.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Job } from "../job.js";
 import type { Settings } from "../options/parse.js";
+import { withFitOptions } from "../pipeline/fitted-with.js";
 import { profileDatabase } from "../pipeline/profile.js";
 import type { Dataset } from "../pipeline/read.js";
 import { type TrainedModel, type TrainedTable, trainModel } from "../pipeline/train.js";
@@ -67,7 +68,8 @@ export async function submitFit(
       });
       done.set(name, { ...rest, model: new TableModel(model.spec, model.weights) });
     }
-    const assemble = (): Promise<TrainedModel> => trainModel({ dataset, plan }, settings, job, { done });
+    const assemble = async (): Promise<TrainedModel> =>
+      withFitOptions(await trainModel({ dataset, plan }, settings, job, { done }), settings);
     const trained = await writeResult(job.output, inputs, assemble, encodeModel);
     await workspace.remove();
     return trained;
