@@ -127,6 +127,24 @@ test("what few people have stays out: strings, extremes, keys that are data, and
   expect(String(texts)).toMatch(/"late".*"quick"/);
 });
 
+test("a key that few people have stays out, at any depth", () => {
+  const { held, made } = learn(
+    times(60, (row) => ({
+      size: row,
+      views: { inbox: true, ...(row === 1 && { "divorce papers": true }) },
+      ...(row < 4 && { u_93817: 1 }),
+      ...(row % 10 === 0 && { beta: true }),
+    })),
+  );
+  expect(held).not.toMatch(/divorce|93817/);
+  expect(distinct(made.flatMap((each) => Object.keys({ ...each, ...each.views })))).toEqual([
+    "beta",
+    "inbox",
+    "size",
+    "views",
+  ]);
+});
+
 test("text without minCount has all its values faked, and keeps to its length and uniqueness", () => {
   const values = times(50, (row) => ({ mode: "quick", n: 10 + row, more: Array.from({ length: row % 5 }, () => row) }));
   expect(learn(values, { type: "text" }).held).not.toContain("quick");

@@ -16,6 +16,7 @@ import { authorsOf } from "../authors.js";
 import { mentionIn } from "../mentions.js";
 import { type JsonValue, readJsonCell, SCALAR_KINDS } from "../nested.js";
 import { secretSettings } from "../secret-settings.js";
+import { DEFAULT_MIN_COUNT } from "../sensitive.js";
 import { typeField, withCommonValues, withSharedExtremes } from "./field-types.js";
 import { fakeUnder } from "./personal-field.js";
 
@@ -131,6 +132,8 @@ class Shredder {
   constructor(
     private readonly column: TypedColumn,
     private readonly authors: Int32Array,
+    /** The fewest people who must have a key. */
+    private readonly fewest: number,
   ) {}
 
   #isReplaced(cell: Cell): boolean {
@@ -211,7 +214,20 @@ class Shredder {
     const names = keys.filter((key) => !mentionIn(key) && !this.#isReplaced(key));
     const isMap = keys.length > 2 * names.length || areData(keys, objects);
     if (isMap) return this.#list(kind, values, rows, [{ name: "", parent: "" }, item], isInList);
-    return single(names.map((key) => ({ key, name: key, parent: naming.name })));
+    const shared = this.#sharedKeys(objects, rows);
+    return single(names.filter((key) => shared.has(key)).map((key) => ({ key, name: key, parent: naming.name })));
+  }
+
+  /** The keys that enough people have. A rarer one may be what a person typed, such as a name or an id. */
+  #sharedKeys(objects: readonly ReadonlyMap<string, unknown>[], rows: Uint32Array): Set<string> {
+    const people = new Map<string, Set<number>>();
+    for (const [i, object] of objects.entries()) {
+      for (const key of object.keys()) {
+        const own = getOrInsert(people, key, () => new Set());
+        if (own.size < this.fewest) own.add(this.authors[rows[i]]);
+      }
+    }
+    return new Set([...people].flatMap(([key, own]) => (own.size < this.fewest ? [] : key)));
   }
 
   #list(
@@ -287,7 +303,9 @@ export function fieldGroupsOf(column: TypedColumn): readonly FieldGroup[] {
   if (rows.length === 0) return [];
   const table = Array.from(rows, (row) => [values[column.codes[row]]]);
   const shred = (authors: Int32Array): FieldGroup[] => {
-    const shredder = new Shredder(column, authors);
+    // A column of fewer people keeps the keys that all of them have.
+    const people = new Set(rows.map((row) => authors[row])).size;
+    const shredder = new Shredder(column, authors, Math.min(people, column.schema.minCount ?? DEFAULT_MIN_COUNT));
     shredder.add([{ name: column.name, parent: "" }], table, rows, false);
     return shredder.groups;
   };
