@@ -39,6 +39,8 @@ export interface RedrawRequest {
   readonly table: TypedTable;
   readonly rows: readonly number[];
   isOpen(row: number, position: number): boolean;
+  /** Whether the redraw only fits values to a number or date that has moved, and so should not decide anew which are null. */
+  readonly keepsNulls: boolean;
   /** How many samples a row may take before the last one is returned, whatever it violates. */
   readonly tries: number;
   readonly key: RandomKey;
@@ -113,13 +115,18 @@ class Enforcer implements Draft {
     return this.isFree(row, position) && !this.#settled.has(position) && !isFaked(this.rows.columns[position].schema);
   }
 
-  async #redraw(wanted: readonly number[], columns: readonly number[], tries: number): Promise<void> {
+  async #redraw(
+    wanted: readonly number[],
+    columns: readonly number[],
+    tries: number,
+    keepsNulls = false,
+  ): Promise<void> {
     const among = new Set(columns);
     const isOpen = (row: number, position: number): boolean => among.has(position) && this.#isRedrawable(row, position);
     const rows = wanted.filter((row) => columns.some((position) => isOpen(row, position)));
     if (rows.length === 0) return;
     const key = [...this.task.key, "redraw", this.#redraws++];
-    const drawn = await this.task.redraw({ table: this.rows, rows, isOpen, tries, key });
+    const drawn = await this.task.redraw({ table: this.rows, rows, isOpen, keepsNulls, tries, key });
     for (const position of columns) {
       const places = [...rows.keys()].filter((place) => isOpen(rows[place], position));
       this.#set(position, new Map(places.map((place) => [rows[place], cellAt(drawn.columns[position], place)])));
@@ -132,12 +139,16 @@ class Enforcer implements Draft {
   }
 
   /** Redraws the columns that rules connect with some changed ones. A changed category bears on the whole row. */
-  async #redrawDependents(rows: readonly number[], changed: readonly number[], isWholeRow = false): Promise<void> {
-    const connected = new Set(isWholeRow ? this.rows.columns.keys() : changed);
+  async #redrawDependents(
+    rows: readonly number[],
+    changed: readonly number[],
+    cause: "computed" | "category" | "quantity",
+  ): Promise<void> {
+    const connected = new Set(cause === "category" ? this.rows.columns.keys() : changed);
     for (const position of connected)
       for (const { kind, columns } of this.task.constraints)
         if (kind === "rule" && columns.includes(position)) for (const other of columns) connected.add(other);
-    await this.#redraw(rows, [...connected], TRIES.dependents);
+    await this.#redraw(rows, [...connected], TRIES.dependents, cause === "quantity");
   }
 
   async compute(): Promise<void> {
@@ -154,7 +165,7 @@ class Enforcer implements Draft {
       for (const row of cells.keys()) rows.add(row);
       if (cells.size > 0) changed.push(target);
     }
-    await this.#redrawDependents([...rows], changed);
+    await this.#redrawDependents([...rows], changed, "computed");
   }
 
   async transform(): Promise<void> {
@@ -201,7 +212,8 @@ class Enforcer implements Draft {
     this.#set(position, moved);
     if (moved.size === 0) return;
     this.#settled.add(position);
-    await this.#redrawDependents([...moved.keys()], [position], !isQuantity(this.rows.columns[position].schema.type));
+    const cause = isQuantity(this.rows.columns[position].schema.type) ? "quantity" : "category";
+    await this.#redrawDependents([...moved.keys()], [position], cause);
   }
 
   /** Leaves out violations in cells that are not generated, which nothing here could change. */

@@ -47,6 +47,8 @@ export const DRAWS_PER_ROW = 300;
 const ROWS_OF_CREDIT = 50;
 /** After this many tries, a row need only meet the declared rules, and not the found ones. */
 const TRIES_FOR_FOUND = 200;
+/** Found rules about a fixed value give way after this share of a row's tries or of the budget, so that the others can still be met. */
+const SHARE_FOR_FIXED = 0.5;
 const TRIES_FOR_HOLD = 400;
 /** A row starts afresh after so many tries, since no row with its nulls may meet the rules. */
 const TRIES_FOR_NULLS = 100;
@@ -76,6 +78,7 @@ class BlockFiller {
   readonly #sources: Uint32Array;
   #filled = 0;
   #drawn = 0;
+  #isBudgetLow = false;
   #masks: Masks = new Map();
   #rules: readonly Rule[] = [];
   #lastFault: Exclude<Fault, "unsolved"> = "invalid";
@@ -133,6 +136,7 @@ class BlockFiller {
       this.#drawn += size;
       const earned = (before - open.length + rejections) * drawsPerRow;
       credit = Math.min(ROWS_OF_CREDIT * drawsPerRow, credit - size + earned);
+      this.#isBudgetLow ||= credit <= (1 - SHARE_FOR_FIXED) * ROWS_OF_CREDIT * drawsPerRow;
       drawsPerPass = Math.max(1.5, (1.2 * size) / Math.max(1, passes), passes > 0 ? 0 : 2 * drawsPerPass);
       if (isSelective) onProgress(Math.min(this.#filled, this.#wanted - 1));
     }
@@ -196,6 +200,12 @@ class BlockFiller {
     return { passes, rejections };
   }
 
+  /** The name of a rule's first column that has a fixed value. */
+  #fixedColumnOf({ positions }: Rule): string | undefined {
+    return positions.map((at) => this.model.spec.columns[at]).find((column) => column?.schema.value !== undefined)
+      ?.name;
+  }
+
   #faultOf(
     { valid, broken, unsolved, given }: Candidates,
     i: number,
@@ -207,7 +217,10 @@ class BlockFiller {
     if (accepted && !accepted[i]) return "unwanted";
     const isExcused = ({ positions, found }: Rule): boolean =>
       Boolean(found || this.plan.excusesGiven) && positions.every((position) => given[i]?.(position) !== undefined);
-    const faults = broken[i]?.filter((rule) => !isExcused(rule)) ?? [];
+    const isLate =
+      this.#isBudgetLow || tries >= SHARE_FOR_FIXED * Math.min(TRIES_FOR_FOUND, this.plan.mostTries ?? TRIES_FOR_FOUND);
+    const givesWay = (rule: Rule): boolean => Boolean(isLate && rule.found) && this.#fixedColumnOf(rule) !== undefined;
+    const faults = broken[i]?.filter((rule) => !isExcused(rule) && !givesWay(rule)) ?? [];
     if (tries < TRIES_FOR_FOUND) return faults[0] ?? (unsolved[i] >= 0 ? "unsolved" : undefined);
     return faults.find(({ found }) => !found);
   }
@@ -264,6 +277,13 @@ class BlockFiller {
       );
     }
     const cause = fault === "unwanted" ? (demand?.(which) ?? "what was asked") : `the rule ${quote(fault.sql, 200)}`;
+    const fixed = fault === "unwanted" ? undefined : this.#fixedColumnOf(fault);
+    if (fixed !== undefined) {
+      return unsatisfiable(
+        `${cause} stays out of reach while ${quote(fixed)} is set to one value, since the rule's other columns keep to ` +
+          "their real range, and no row was written; choose a value nearer to the real ones, or set those columns too",
+      );
+    }
     const remedy = fault === "unwanted" ? "loosen it" : "loosen it, or ask for rare rows with --where";
     return unsatisfiable(`${cause} stays out of reach${subject}: ${achieved}; ${remedy}`);
   }

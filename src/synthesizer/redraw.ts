@@ -10,6 +10,8 @@ import { enforce } from "../constraints/enforce.js";
 import { neverRepeats } from "../constraints/kinds/unique.js";
 import { concealCodes, fromSerials, toSerials } from "../constraints/rules/codes.js";
 import { conditionsOf } from "../diffusion/context.js";
+import { cellAt } from "../table/column.js";
+import { nullTest } from "../table/spelling.js";
 import { collect } from "../table/stream.js";
 import { Table, takeRows } from "../table/table.js";
 import { type TypedColumn, type TypedTable, withSchemas } from "../table/typed.js";
@@ -19,16 +21,29 @@ import { GivenCells, revealAll } from "./given.js";
 import type { TableModel } from "./table-model.js";
 
 /** Samples the open cells of some rows anew. They meet the model's rules, the plan and the `others`, unless tries run out. */
-function redraw(
+async function redraw(
   model: TableModel,
   plan: Omit<SamplingPlan, "count">,
   { others, block }: { others: readonly Constraint[]; block: Block },
-  { table, rows, isOpen, tries, key }: RedrawRequest,
+  { table, rows, isOpen, keepsNulls, tries, key }: RedrawRequest,
   run: Run,
 ): Promise<Table> {
   const caseOf = (place: number): number => plan.caseOf?.(rows[place]) ?? 0;
-  const given = new GivenCells(model, takeRows(table, rows).columns, {
-    isOpen: (place, position) => isOpen(rows[place], position),
+  // Null passes most rules, so each redraw would add nulls. Only a rule about nulls is a reason to change them.
+  const aboutNulls = [
+    ...(await model.ruleSet).rules.flatMap(({ seesNulls, positions }) => (seesNulls ? positions : [])),
+    ...others.flatMap(({ columns }) => columns),
+  ];
+  const { columns } = takeRows(table, rows);
+  const held = new Set(keepsNulls ? [...columns.keys()].filter((position) => !aboutNulls.includes(position)) : []);
+  const nullTests = table.columns.map(({ schema }) => nullTest(schema));
+  const staysNull = (place: number, position: number): boolean =>
+    held.has(position) && nullTests[position](cellAt(columns[position], place));
+  const given = new GivenCells(model, columns, {
+    open: held,
+    mustFill: true,
+    isKept: () => true,
+    isOpen: (place, position) => isOpen(rows[place], position) && !staysNull(place, position),
   });
   const again: SamplingPlan = {
     count: rows.length,
