@@ -53,21 +53,31 @@ export function lengthOf(slots: readonly TextSlot[], bound: "least" | "most"): n
   return length;
 }
 
+/** Each of many forms is compared with all others. */
+const SEGMENTS = new WeakMap<readonly TextSlot[], readonly Segment[]>();
+
+function segmentsOf(slots: readonly TextSlot[]): readonly Segment[] {
+  const segments = SEGMENTS.get(slots) ?? slots.flatMap(({ shape }) => shape);
+  SEGMENTS.set(slots, segments);
+  return segments;
+}
+
 /**
  * Whether two sequences of slots may give the same text, by a search of their product automaton. It may err to true.
  */
 export function mayCoincide(first: readonly TextSlot[], second: readonly TextSlot[]): boolean {
   if (lengthOf(first, "least") > lengthOf(second, "most") || lengthOf(second, "least") > lengthOf(first, "most"))
     return false;
-  const [a, b] = [first, second].map((slots) => slots.flatMap(({ shape }) => shape));
+  const [a, b] = [segmentsOf(first), segmentsOf(second)];
   // A state is a segment and the number of characters read in it, on either side.
   const open = [[0, 0, 0, 0]];
   const seen = new Set<string>();
   for (let state = open.pop(); state; state = open.pop()) {
     const [i, read, j, otherRead] = state;
     if (i === a.length && j === b.length) return true;
-    if (seen.has(state.join())) continue;
-    seen.add(state.join());
+    const name = `${i} ${read} ${j} ${otherRead}`;
+    if (seen.has(name)) continue;
+    seen.add(name);
     if (read >= a[i]?.least) open.push([i + 1, 0, j, otherRead]);
     if (otherRead >= b[j]?.least) open.push([i, read, j + 1, 0]);
     const bothGoOn = read < a[i]?.most && otherRead < b[j]?.most;

@@ -116,8 +116,12 @@ export async function compile<Data extends TensorData = Float32Array>(
   const inputs = mapNamed(shapes, input);
   const outputs = trace(inputs);
   const { bytes, used } = encodeOnnx(inputs, outputs);
-  const usedOf = <T>(named: Named<T>): Named<T> =>
-    Object.fromEntries(used.map((name) => [inputName(name), named[name]]));
+  const renamed = used.map((name) => [name, inputName(name)]);
+  const usedOf = <T>(named: Named<T>): Named<T> => {
+    const own: Record<string, T> = {};
+    for (const [name, inGraph] of renamed) own[inGraph] = named[name];
+    return own;
+  };
   const locations = Object.keys(outputs).map((name) => [outputName(name), kept.includes(name) ? "gpu-buffer" : "cpu"]);
   const settings: InferenceSession.SessionOptions = {
     executionProviders: [device],

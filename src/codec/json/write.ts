@@ -1,6 +1,5 @@
 /** Puts JSON together from the fields that the denoiser drew, the fields that it left open, and fake values. */
 
-import { getOrInsert } from "../../base/arrays.js";
 import { Random, type RandomKey, WeightedChoice } from "../../base/random.js";
 import type { Run } from "../../base/run.js";
 import { inChosenLocale, rowFakers } from "../../pii/fill.js";
@@ -37,10 +36,12 @@ interface WriterOptions {
   readonly real?: readonly Cell[];
 }
 
+/** Listing a codec's values is slow, and a model is sampled many times. */
+const DRAWS = new WeakMap<Codec, (random: Random) => Cell[]>();
+
 class JsonWriter {
   readonly #fakes: readonly ReadonlyMap<number, RowFaker>[];
   readonly #orderKeepers: readonly ((cells: Cell[]) => void)[];
-  readonly #draws = new Map<Codec, (random: Random) => Cell[]>();
   readonly #random: Random;
   readonly #separators: readonly [comma: string, colon: string];
   #flat: readonly Cell[] = [];
@@ -79,7 +80,9 @@ class JsonWriter {
         return columns.map((column) => cellAt(column, row));
       };
     };
-    return getOrInsert(this.#draws, codec, sampler)(this.#random);
+    const draw = DRAWS.get(codec) ?? sampler();
+    DRAWS.set(codec, draw);
+    return draw(this.#random);
   }
 
   /** The JSON of each member in one row of a group, or undefined where it is absent. Fake values go by `number`. */
