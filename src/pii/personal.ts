@@ -60,7 +60,7 @@ const NATIONAL_NAME = orEnding(
   anyWord(`ssn sin nino nin tin itin social_security national_(?:id|number|no|insurance|identity)
   passport tax_(?:id|number|no) (?:ni|nhs)_(?:number|no) (?:driver|drivers|driving)(?:_s)?_licen[cs]e personal_(?:id|number)
   id_card cpf curp dni nie nif bsn pesel personnummer aadhaa?r (?:personal)?ausweis(?:nummer|nr)? reisepass passnummer steuer_(?:id|nummer|nr)
-  (?:sozial|renten)versicherungsnummer securite_sociale nir passeport pasaporte passaporte seguridad_social cedula rg codice_fiscale`),
+  (?:sozial|renten|kranken)versicherungsnummer nss rut rfc securite_sociale nir passeport pasaporte passaporte seguridad_social cedula rg codice_fiscale`),
   "(?:身份证|身分證|护照|護照|证件|社保)(?:件?号码?|字?號碼?)?",
 );
 const ADDRESS_NAME = orEnding(
@@ -161,20 +161,25 @@ const PERSON = `full person customer client employee staff patient student teach
   manager passenger guest driver doctor physician holder cardholder applicant recipient sender buyer seller agent rep
   spouse parent mother father child player actor director host tenant landlord reviewer beneficiary donor
   leader captain coach occupant team_lead payer payee supervisor representative salesperson technician nurse consultant advis[eo]r approver requester
-  (?:ansprechpartner|mitarbeiter|(?:sach)?bearbeiter|betreuer|berater|verkaufer|inhaber|empfanger|absender)(?:in)?
+  (?:ansprechpartner|mitarbeiter|(?:sach)?bearbeiter|betreuer|berater|verkaufer|(?:konto|karten)?inhaber|empfanger|absender|arzt|lehrer)(?:in)?
   kunde kontakt responsable employe vendeur cliente empleado vendedor contacto paciente destinataire destinatario
+  medecin medico interlocuteur enseignant professeur professora? profesora? mae madre
   titulaire titular salarie eleve etudiant alumno estudiante aluno funcionario responsavel contato medewerker klant contactpersoon`;
 const PERSONS = `(?:${PERSON.split(/\s+/).join("|")})`;
 const PERSON_NAME = orEnding(
   anyWord(
-    `${PERSONS}(?:_s|n|en)?_name nom(?:br)?e?_(?:d[aeou]l?_)?(?:complet[oa]?|${PERSONS}) voll(?:er|standiger)_name`,
+    `${PERSONS}(?:_s|n|en)?_name nom(?:br)?e?_(?:d[aeou]l?_)?(?:complet[oa]?|${PERSONS}) voll(?:er|standiger)_name
+    name_de[rs]_${PERSONS}(?:s|n|en)?`,
   ),
   "姓名 氏名 全名",
 );
 /** Several at once, as in "nombre y apellidos". */
 const BOTH_NAMES =
   /\b(?:vor(?:name)? und nachname|nom (?:et )?prenoms?|prenom (?:et )?nom|nombres? (?:y )?apellidos?|apellidos? (?:y )?nombres?|nome e sobrenome)\b/;
-const ROLE = orEnding(anyWord(`${PERSON} by assignee first last`), "[人员者] 客户 顾客 员工 学生 医生 经理");
+const ROLE = orEnding(
+  anyWord(`${PERSON} by assignee first last`),
+  "(?:[人员者]|客户|顾客|员工|学生|医生|经理)(?:名称?)?",
+);
 /** The last word says what a column holds: a `sales_rep` or a `store_manager` is a person. */
 const ENDS_IN_ROLE = new RegExp(`${anyWord(`${PERSON} by assignee`).source}(?: name)?$`, "iu");
 const PEOPLE = new RegExp(

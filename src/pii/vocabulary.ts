@@ -56,7 +56,7 @@ export function vocabulary(): NonNullable<typeof loaded> {
 }
 
 /** The locales whose names are known in a column that may hold names. */
-const KNOWN_LOCALES = "en de fr es pt-PT it nl pl".split(" ");
+const KNOWN_LOCALES = "en de de-CH fr es pt-PT it nl pl".split(" ");
 
 /** Whether a word is a name in one of several languages. This loads their lists. */
 export function isNameAnywhere(word: string, kind: "first" | "last"): boolean {

@@ -84,6 +84,7 @@ test.each<[string, (random: Random) => string, RegExp]>([
 
 test.each([
   ["password", ["hunter2", "letmein"]],
+  ["登录密码", ["hunter2", "letmein"]],
   ["security_answer", ["Fluffy", "Boston"]],
   ["clientSecret", ["correcthorse", "batterystaple"]],
   ["reset_token", ["a8Kd02Lmq", "Zp4r7Xw1c"]],

@@ -31,10 +31,11 @@ const SECRET_ENDING =
 const secretName = (words: string): RegExp => new RegExp(anyWord(words).source + SECRET_ENDING, "iu");
 const SURE_SECRET =
   secretName(`(?:user|db|admin|login)?pass_(?:word|wd|phrase|code|wort)s? pwd pw kennwort contrasena senha mot_de_passe
+  palavra_passe clave_(?:de_)?(?:acceso|secreta) \\p{Lo}*(?:密码|密碼|口令|验证码)
   \\p{L}{2,20}_secret pin pin_number cvv cvc csc [th]?otp mnemonic seed_phrase (?:security|secret|challenge)_answer
   (?:recovery|backup|verification|confirmation|reset|activation|invite|invitation|auth|security|access|otp|mfa|fa|sms|login|unlock|door)_codes?`);
 const LIKELY_SECRET =
-  secretName(`pass secrets? \\p{L}{0,12}token (?:api|access|secret|private|signing|encryption|auth|session|licen[cs]e|master|ssh|app|stripe)_key
+  secretName(`pass secrets? \\p{Lo}*(?:密钥|令牌) \\p{L}{0,12}token (?:api|access|secret|private|signing|encryption|auth|session|licen[cs]e|master|ssh|app|stripe)_key
   (?:[th]?otp|mfa|fa|reset|recovery|unlock|activation|confirmation|verification|invite|shared|client)_key
   key_(?:secret|base) credentials? authorization bearer jwt cookies? nonce salt digest hmac signature seed
   (?:webhook|reset|signed|presigned|magic|invite|database|db)_(?:url|uri|link) webhook dsn conn(?:ection)?_str(?:ing)? encrypted_\\p{L}+`);

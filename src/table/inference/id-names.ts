@@ -41,6 +41,9 @@ const THINGS = listed(`${PLACES} product prod item article sku stock part materi
 /** Names that are whole terms for a person's id. */
 const PERSON_IDS =
   /(?:^| )(?:mrn|nhs|uid|pid|eid|cif|npi|upn|imei|imsi|idfa|gaid|usubjid|matricule|matricula|matrikelnummer)$/;
+/** Chinese has no spaces: a word for a person or for staff, and then one for a number. */
+const CHINESE_ID =
+  /(?:(客户|顾客|用户|会员|患者|病人|学生|员工|乘客|账户|病历|住院|客戶|用戶|會員|員工)|医生|教师|经理|客服) ?(?:id|编号|编码|代码|卡?号码?|編號)$|^([学工學][号號])$/;
 /** Names for what a person is called on a site. */
 const LOGINS = /(?:^| )(?:login|handle|pseudonym|gamer ?tag|screen ?name)$/;
 const MARKS = {
@@ -76,6 +79,8 @@ export function namingOf(columnName: string): Naming {
     .replace(/^id (?:de |del |du )?(.+)$/, "$1 id")
     .replace(/ (?:hash|hashed|anon|masked|fk|sk)$/, (end) => (/ [fs]k$/.test(end) ? " id" : ""));
   if (PERSON_IDS.test(words)) return { subject: "person", mark: "id" };
+  const chinese = CHINESE_ID.exec(words);
+  if (chinese) return { subject: (chinese[1] ?? chinese[2]) ? "person" : "staff", mark: "id" };
   if (LOGINS.test(words)) return { subject: "person" };
   const [, before, space, id, number] = MARK.exec(words) ?? [];
   if (before !== undefined) {
