@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { checkUnit } from "../../src/api/pipeline/private-unit.js";
 import { openData } from "../../src/api/pipeline/read.js";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
@@ -237,6 +238,16 @@ describe("reading for a private fit", () => {
       await expect(read(data, { entity: "patient" })).rejects.toThrow(/key "hiv" has a value for 1 person/);
       await read(data, { entity: "patient", schema: { columns: { hiv: { type: "boolean" } } } });
     }
+  });
+
+  test("warns if most rows share their phone number with another", async () => {
+    const run = new Run();
+    checkUnit(
+      await read(times(90, (row) => ({ phone: `+1 415 555 ${1000 + ((row * row) % 61)}`, size: row % 7 }))),
+      {},
+      run,
+    );
+    expect(run.warningDetails).toMatchObject([{ code: "unit_may_split_person", column: "phone" }]);
   });
 
   test("refuses a header that may be a row, and keeps the text of a reader's warnings out of the summary", async () => {

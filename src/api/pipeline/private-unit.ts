@@ -3,6 +3,7 @@
  * warnings come of it.
  */
 
+import { sum } from "../../base/arrays.js";
 import { invalidData, invalidOption } from "../../base/error.js";
 import { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
@@ -14,12 +15,14 @@ import type { Fake } from "../../table/column-schema.js";
 import { groupByEntity } from "../../table/histories/rows.js";
 import { namesPersonId, namingOf } from "../../table/inference/id-names.js";
 import { nullTest } from "../../table/spelling.js";
-import type { TypedColumn } from "../../table/typed.js";
+import { presentCounts, type TypedColumn } from "../../table/typed.js";
 import type { Settings } from "../options/parse.js";
 import type { Dataset, SingleTable } from "./read.js";
 
 /** Kinds of personal data that two people hardly ever share. */
 const OWN_FAKES: readonly (Fake | undefined)[] = ["email", "nationalId", "card", "iban", "account"];
+/** Fewer names than this are those of staff or of things. */
+const FEWEST_PEOPLE = 20;
 
 function namesSomeone({ name, schema }: TypedColumn): boolean {
   const { subject } = namingOf(name);
@@ -36,6 +39,13 @@ function isShared({ cells, codes, schema }: TypedColumn, unitOf?: ArrayLike<numb
     if (holders[code] < 0) holders[code] = unit;
     return holders[code] !== unit;
   });
+}
+
+/** Two people may share a name or a phone, but most people do not. */
+function mostlyRepeats(column: TypedColumn): boolean {
+  if (!["name", "phone"].includes(column.schema.fake ?? "") || namingOf(column.name).subject === "staff") return false;
+  const counts = presentCounts(column).map(([, rows]) => rows);
+  return counts.length >= FEWEST_PEOPLE && sum(counts.filter((rows) => rows > 1)) > sum(counts) / 2;
 }
 
 function checkTable(
@@ -69,7 +79,8 @@ function checkTable(
     throw invalidOption("with --epsilon, the columns that name each row's person are never inferred; give --entity");
 
   const person = columns.find((column) => namesSomeone(column) && isShared(column));
-  const names = person ? [person.name] : history?.entity.map((position) => columns[position].name);
+  const likely = person ?? (history ? undefined : columns.find(mostlyRepeats));
+  const names = likely ? [likely.name] : history?.entity.map((position) => columns[position].name);
   if (!names) return;
   const message =
     `several rows have the same ${quoteAll(names)}, and --epsilon protects one row unless it is told whose rows belong ` +
