@@ -7,7 +7,7 @@ import { MONTHS } from "../table/date-pattern.js";
 import { anyWord } from "../table/inference/column-name.js";
 import { IBAN } from "./check-digits.js";
 import { dateForms, isMonthName, isPlainDate } from "./date-forms.js";
-import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns } from "./forms.js";
+import { capacityOf, digitsForm, inCaseOf, LONGEST_PROSE, lettersForm, maskRuns, syllablesForm } from "./forms.js";
 import { DURATION, IPV4 } from "./identifier.js";
 import { EAST_ASIAN_NAME, handleForm } from "./identity/name-parts.js";
 import { findMentions, mentionIn } from "./mentions.js";
@@ -251,7 +251,8 @@ function durationForm(text: string): string {
   return `{${tens}0-${tens}9}${rest.replace(/\d\d/g, "{00-59}")}${fraction ? `.{d${fraction.length - 1}}` : ""}`;
 }
 
-function codeForms(values: readonly string[]): string[] {
+/** `formOfWord` describes the uncommon words of a value without digits. */
+function codeForms(values: readonly string[], formOfWord: typeof lettersForm): string[] {
   const heads = values.map((value) => value.slice(0, LONGEST_CODE));
   const isCommon = commonTest(heads.flatMap(wordsIn), values.length);
   const isProse = shareMatching(heads, /\p{L}{2} +\p{L}{2}\S* +\S/u) >= 0.5;
@@ -261,7 +262,8 @@ function codeForms(values: readonly string[]): string[] {
     if (/^(?=.*\d)(?=.*[a-f])[\da-f-]{16,}$/i.test(value)) {
       return value.replace(/[^-]+/g, (run) => `{${/[A-F]/.test(value) ? "X" : "x"}${run.length}}`);
     }
-    return maskRuns(value, (word) => (isCommon(word) ? word : lettersForm(word)));
+    const letters = /\d/.test(value) ? lettersForm : formOfWord;
+    return maskRuns(value, (word) => (isCommon(word) ? word : letters(word)));
   });
 }
 
@@ -285,14 +287,16 @@ function personalForms(values: readonly string[], fake: PersonalFake): string[] 
   return (fake === "phone" ? withSharedDigit(forms, trimmed) : forms).map((form, i) => sanitised(form, trimmed[i]));
 }
 
+/** Each value gets the most natural form that leaves room: syllables, else any letters, else those without the common words. */
 function otherForms(values: readonly string[], weight: number): string[] {
-  const forms = codeForms(values);
-  const counts = countOf(forms);
-  return forms.map((form, i) => {
-    const isTight =
-      !/\{(?:words|domain)/i.test(form) && capacityOf(form) < ROOM_PER_VALUE * weight * (counts.get(form) ?? 0);
-    return sanitised(isTight ? maskRuns(values[i]) : form, values[i]);
+  const choices = [syllablesForm, lettersForm].map((letters) => {
+    const forms = codeForms(values, letters);
+    const counts = countOf(forms);
+    const hasRoom = (form: string): boolean =>
+      /\{(?:words|domain)/i.test(form) || capacityOf(form) >= ROOM_PER_VALUE * weight * (counts.get(form) ?? 0);
+    return forms.map((form) => (hasRoom(form) ? form : undefined));
   });
+  return values.map((value, i) => sanitised(choices[0][i] ?? choices[1][i] ?? maskRuns(value), value));
 }
 
 type Describe = (values: readonly string[], weight: number) => string[];

@@ -2,6 +2,7 @@
  * A form is a template that describes text without holding it. `{A3}` stands for three capitals, `{a3}` for small
  * letters, `{d3}` for digits, `{n3}` for a number, `{t3}` for one that starts with 2 or more, `{x3}` and `{X3}` for
  * hexadecimal digits, `{l3}`, `{L3}` and `{m3}` for digits with small, capital or mixed letters, `{Z3}` for Base32,
+ * `{C1}`, `{c1}` and `{v1}` for the consonants and vowels of a word that can be read aloud,
  * `{Words40}` for 40 characters of filler, `{First}` and `{Last}` for names, `{First1}` for an initial, `{Street}`,
  * `{Trade}`, `{Product}` and `{Noun}` for other words of the locale, and `{domain}` for a domain that is reserved for
  * examples. `{01-12}` is a number in that range, padded like its start, and `{Month3}` the
@@ -16,9 +17,13 @@ import { type Alphabet, type WordKind, wordList } from "./locales/words.js";
 import { DIGITS, LETTERS, lengthOf, literal, oneOf, type TextSlot } from "./slots.js";
 import { sexOfTitle, TITLE, vocabulary } from "./vocabulary.js";
 
+const CONSONANTS = "bcdfghlmnprstv";
 const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: string]>> = {
   A: [LETTERS.toUpperCase()],
   a: [LETTERS],
+  C: [CONSONANTS.toUpperCase()],
+  c: [CONSONANTS],
+  v: ["aeiou"],
   d: [DIGITS],
   n: [DIGITS.slice(1), DIGITS],
   t: [DIGITS.slice(2), DIGITS],
@@ -30,7 +35,8 @@ const ALPHABETS: Readonly<Record<string, readonly [first: string, others?: strin
   Z: [`${LETTERS.toUpperCase()}234567`],
 };
 const DOMAINS = ["com", "org", "net"];
-const SYMBOL = /\{(?:([AadntxXlLmZ])(\d{1,3})|(first|last|street|trade|product|noun|domain|words|month)(\d{0,4}))\}/gi;
+const SYMBOL =
+  /\{(?:([AaCcvdntxXlLmZ])(\d{1,3})|(first|last|street|trade|product|noun|domain|words|month)(\d{0,4}))\}/gi;
 const RANGE = /\{(\d{1,5})-(\d{1,5})\}/g;
 const PART = new RegExp(`${RANGE.source}|${SYMBOL.source}`, "gi");
 export const LONGEST_FORM = 20_000;
@@ -50,6 +56,12 @@ export function digitsForm(digits: string): string {
 
 export function lettersForm(letters: string): string {
   return letters.replace(/(\p{Lu}+)|\P{Lu}+/gu, (run, capitals) => `{${capitals ? "A" : "a"}${[...run].length}}`);
+}
+
+/** The form of a word as syllables, unless it is short or no word by its case or its lack of vowels. */
+export function syllablesForm(word: string): string {
+  if (!/^(?=.*[aeiou])\p{LC}\p{Ll}{3,}$/u.test(word)) return lettersForm(word);
+  return [...word].map((letter, i) => (i % 2 === 1 ? "{v1}" : /\p{Lu}/u.test(letter) ? "{C1}" : "{c1}")).join("");
 }
 
 /** Turns text into a form by replacing each run of letters and of digits. ASCII punctuation and line breaks stay. */

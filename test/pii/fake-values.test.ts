@@ -36,6 +36,7 @@ test.each<[Fake | undefined, (random: Random) => string, RegExp, ((text: string)
   ["iban", (r) => iban(r).replace(/.{4}/g, "$& "), /^DE\d\d(?: \d{4}){4} \d\d$/, isValidIban],
   ["account", (r) => card(r), /^\d{16}$/, isLuhn],
   ["nationalId", (r) => `${digits(r, 3)}-${digits(r, 2)}-${digits(r, 4)}`, /^(?!666|9)\d{3}-(?!00)\d\d-\d{4}$/],
+  [undefined, (r) => `${word(r)}a-${word(r)}a`, /^[A-Z](?:[aeiou][^aeiou])+[aeiou]?-[A-Z][a-z]+$/],
   [undefined, (r) => `PC ${digits(r, 6)}`, /^PC \d{6}$/],
   [undefined, (r) => `${times(5, () => word(r)).join(" ")}.`, /^[A-Z][a-z ]{43}\.$/],
 ])("%s: new values have the form of the real ones, and none of them (%#)", (fake, value, form, isValid) => {
