@@ -75,12 +75,10 @@ export async function trainPrivately(
 export function checkGuarantee({ privacy }: ModelContents, { epsilon, delta }: Settings<"privatize">): void {
   if (epsilon === undefined) return;
   if (!privacy)
-    throw invalidOption(
-      "the --model is not private, and --epsilon cannot make it so afterwards; fit one with --epsilon",
-    );
+    throw invalidOption("the model is not private, and --epsilon cannot make it so afterwards; fit one with --epsilon");
   if (privacy.epsilon > epsilon || privacy.delta > (delta ?? 1)) {
     throw invalidOption(
-      `the --model has ε = ${privacy.epsilon} and δ = ${privacy.delta}, which is a weaker guarantee than is asked for; fit one with these options`,
+      `the model has ε = ${privacy.epsilon} and δ = ${privacy.delta}, which is a weaker guarantee than is asked for; fit one with these options`,
     );
   }
 }
