@@ -6,7 +6,7 @@ import { flagOf, optionsOf } from "../api/options/definitions.js";
 import type { WorkerOptions } from "../api/queue/worker.js";
 import { invalidOption, RelddpmError } from "../base/error.js";
 import { RELEASE } from "../base/release.js";
-import { printable } from "../base/text.js";
+import { printable, withoutPassword } from "../base/text.js";
 import { flagsOf } from "./flags.js";
 import { OVERVIEW, PURPOSES } from "./overview.js";
 import * as summaries from "./summaries.js";
@@ -115,6 +115,10 @@ function fail(error: unknown): number {
   console.error(error.code === "aborted" ? "interrupted" : `error: ${error.message}`);
   return error.code === "aborted" ? 130 : 2;
 }
+
+// Other users of the machine can list a process's arguments. The title takes their place there.
+const shown = process.argv.map(withoutPassword);
+if (shown.some((word, i) => word !== process.argv[i])) process.title = ["relddpm", ...shown.slice(2)].join(" ");
 
 await program.parseAsync().catch((error: unknown) => {
   process.exitCode = fail(error);
