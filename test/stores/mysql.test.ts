@@ -137,6 +137,18 @@ describe.skipIf(skipped)("MySQL and MariaDB", () => {
     ]);
   });
 
+  test("another engine gets a time that is a duration as text, and a warning if it rounds a decimal", async () => {
+    const url = await server.create(`CREATE TABLE job (took TIME, began TIME, fee DECIMAL(40,18), share DECIMAL(40,18));
+      INSERT INTO job VALUES ('25:00:00', '10:00:00', 1.5, 1.000000000000000001), ('-01:30:00', NULL, 2, 1)`);
+    const [changed, rounded] = [/"took".*do not fit "time"/, /"share".*rounded/].map((each) =>
+      expect.stringMatching(each),
+    );
+    const target = scratch("out.duckdb");
+    expect(await copy(url, target)).toEqual([changed, rounded]);
+    expect(await inDuckDb(target, "SELECT took FROM job")).toEqual([["25:00:00"], ["-01:30:00"]]);
+    expect(await copy(url, scratch("out.sqlite"))).toEqual([rounded]);
+  });
+
   test("a child that spells its parent's key in another case is no orphan", async () => {
     const url =
       await server.create(`CREATE TABLE land (code CHAR(2) PRIMARY KEY); INSERT INTO land VALUES ('FR'), ('PT');

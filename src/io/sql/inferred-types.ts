@@ -14,6 +14,8 @@ export const INFERRED = emptyCatalogue("DuckDB");
 
 /** A signed integer of 64 bits holds every number of this many digits. */
 const SAFE_DIGITS = 18;
+/** The same for a double. */
+const DOUBLE_DIGITS = 15;
 
 function inferredType(values: TypeStatistics): string {
   const fits = (type: string): boolean => !type.endsWith("BIGINT") || values.wholeDigits <= SAFE_DIGITS + 1;
@@ -32,9 +34,18 @@ function holds(type: SqlType, values: TypeStatistics): boolean {
   return isInteger(type) ? isInteger(inferred) : kindOf(type) === kindOf(inferred);
 }
 
+/** SQLite holds a decimal as a 64-bit integer or a double, and DuckDB one of more than 38 digits as a double. */
+function mayRound(type: SqlType, values: TypeStatistics, engine: TargetEngine): boolean {
+  const isSqlite = engine.name === "SQLite";
+  if (type.base !== "decimal" || type.list || values.isEmpty) return false;
+  if (!isSqlite && engine.typeName(type) !== "DOUBLE") return false;
+  const [best] = values.candidates();
+  return best === "BIGINT" ? values.wholeDigits > (isSqlite ? SAFE_DIGITS : DOUBLE_DIGITS) : best !== "DOUBLE";
+}
+
 /**
  * Widens the types that a table's values would not fit in another engine: any of SQLite, which enforces none, and
- * MySQL's unsigned integers.
+ * MySQL's unsigned integers and times, which may be durations. Warns of decimals that may be rounded.
  */
 export function withTypesThatHold(
   table: SqlTable,
@@ -57,9 +68,17 @@ export function withTypesThatHold(
       return { ...column, notNull: false };
     const isBeyondSigned = declared.unsigned && isInteger(declared) && values?.wholeDigits > SAFE_DIGITS;
     const isLoose = catalogue.engine === "SQLite" && values && (column.type === "" || !holds(declared, values));
-    if (!isLoose && !isBeyondSigned) return column;
+    const isTime = catalogue.engine === "MySQL" && engine.name !== "SQLite" && declared.base === "time";
+    const isDuration = isTime && values && !holds(declared, values);
+    if (values && catalogue.engine !== "SQLite" && mayRound(declared, values, engine)) {
+      const message = `${describeTable(table, column.name)} has values with more digits than ${engine.name} keeps, which may be rounded; PostgreSQL and MySQL keep them`;
+      warnAboutTable(run, table, "values_rounded", message, column.name);
+    }
+    if (!isLoose && !isBeyondSigned && !isDuration) return column;
+    const duration = engine.name === "PostgreSQL" ? "INTERVAL" : "TEXT";
     // SQLite would round a number beyond its integers.
-    const type = isLoose ? inferredType(values) : engine.name === "SQLite" ? "TEXT" : "DECIMAL(20,0)";
+    const number = engine.name === "SQLite" ? "TEXT" : "DECIMAL(20,0)";
+    const type = isLoose ? inferredType(values) : isDuration ? duration : number;
     const message = `${describeTable(table, column.name)} has values that do not fit ${quote(column.type)}, and is written as ${type}`;
     if (column.type !== "") warnAboutTable(run, table, "column_type_changed", message, column.name);
     return { ...column, type };
