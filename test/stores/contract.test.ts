@@ -1,7 +1,10 @@
 /** What every SQL engine does, as a source and as a target. */
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readDataset } from "../../src/api/pipeline/read.js";
+import { Run } from "../../src/base/run.js";
 import { synthesize } from "../../src/index.js";
-import { failure } from "../support.js";
+import { failure, sharedFolder } from "../support.js";
+import { LARGE_SHOP, type Rows, SIZES, wholeHistogram } from "./large-shop.js";
 import { inMysql, mysqlProgram, startMysql } from "./mysql-server.js";
 import { postgresFolder, type Server, select, startPostgres } from "./postgres-server.js";
 import { copy, gridsOf, inDuckDb, inSqlite, load, QUICK, scratch } from "./support.js";
@@ -94,7 +97,9 @@ const ROWS = {
 };
 
 const servers = new Map<Subject, Server>();
+const largeShop = `${sharedFolder()}/shop.sqlite`;
 beforeAll(async () => {
+  inSqlite(largeShop, "SELECT 1", LARGE_SHOP);
   for (const subject of SUBJECTS) if (subject.start) servers.set(subject, await subject.start());
 });
 afterAll(() => Promise.all([...servers.values()].map((server) => server.stop())));
@@ -201,5 +206,37 @@ describe.each(SUBJECTS)("$name", (subject) => {
     await synthesize(source, { ...QUICK, table: "team", rows: 500, output: target });
     const [[rows, codes]] = await subject.run(target, "SELECT count(*), count(DISTINCT lower(code)) FROM team");
     expect([Number(rows), Number(codes)]).toEqual([500, 500]);
+  });
+
+  test("gives of a large database some roots with all their children, and the counts of the whole", async () => {
+    const location = subject.name === "sqlite" ? largeShop : await empty(subject);
+    if (location !== largeShop) await copy(largeShop, location);
+    const run = new Run({ threads: 1 });
+    const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {
+      sampling: {},
+    });
+    const [users, orders, badges] = ["users", "orders", "badges"].map((name) => tables.get(name)?.toObjects() as Rows);
+    expect(orders.length).toBeGreaterThan(200);
+    expect(orders.length).toBeLessThan(1500);
+    expect(tables.get("products")?.rowCount).toBe(SIZES.products);
+    for (const { id, orders_count } of users)
+      expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
+    expect(orders.every(({ user_id }) => users.some(({ id }) => id === user_id))).toBe(true);
+    expect(badges.filter(({ user_id }) => users.some(({ id }) => id === user_id)).length).toBeGreaterThanOrEqual(3);
+    expect(declarations.get("notes")?.foreignKeys?.map(({ references }) => references)).toEqual(["orders", "users"]);
+
+    const keyOn = (column: string, type?: string) =>
+      whole?.keys.find((key) => key.columns[0] === column && key.type === type);
+    expect(keyOn("product_id")?.histogram).toEqual(wholeHistogram(largeShop, "products", "orders WHERE product_id"));
+    expect(keyOn("gift_for")).toMatchObject({
+      nulls: 3000,
+      histogram: wholeHistogram(largeShop, "users", "orders WHERE gift_for"),
+    });
+    expect(keyOn("subject_id", "User")).toMatchObject({
+      nulls: 600,
+      histogram: wholeHistogram(largeShop, "users", "notes WHERE subject_type = 'User' AND subject_id"),
+    });
+    expect(whole?.tables.find(({ name }) => name === "users")?.greatest.get("code")).toBe("U-10100");
+    expect(run.warningDetails.map(({ code }) => code)).toEqual(["database_sampled"]);
   });
 });

@@ -1,35 +1,11 @@
-/** A SQL database of which only a sample is read. */
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+/** A SQL database of which only a sample is read. What each engine reads of it is in contract.test.ts. */
+import { beforeAll, describe, expect, test } from "vitest";
 import { readDataset } from "../../src/api/pipeline/read.js";
 import { Run } from "../../src/base/run.js";
 import { type Database, type FitSummary, fit, inspect, sample } from "../../src/index.js";
 import { failure, scratchFolder, sharedFolder } from "../support.js";
-import { mysqlProgram, startMysql } from "./mysql-server.js";
-import { postgresFolder, type Server, startPostgres } from "./postgres-server.js";
+import { LARGE_SHOP, type Rows, SIZES, upTo, wholeHistogram } from "./large-shop.js";
 import { copy, inSqlite, QUICK, scratch, sqliteFile } from "./support.js";
-
-const upTo = (count: number): string =>
-  `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
-
-/** Users own orders and, through either, notes. Products are shared, a gift names another user, and few users have a badge. */
-const SHOP = `
-  CREATE TABLE users (id INTEGER PRIMARY KEY, code VARCHAR(12) NOT NULL UNIQUE, orders_count INT NOT NULL);
-  CREATE TABLE products (id INTEGER PRIMARY KEY, weight INT NOT NULL);
-  CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id INT NOT NULL REFERENCES users, product_id INT NOT NULL REFERENCES products,
-    gift_for INT REFERENCES users, size INT NOT NULL);
-  CREATE TABLE badges (id INTEGER PRIMARY KEY, user_id INT NOT NULL REFERENCES users, level INT NOT NULL);
-  CREATE TABLE notes (id INTEGER PRIMARY KEY, subject_type TEXT NOT NULL, subject_id INT NOT NULL);
-  ${upTo(600)} INSERT INTO users SELECT i, 'U-' || (9500 + i), 0 FROM n;
-  ${upTo(40)} INSERT INTO products SELECT i, i * 7 % 11 FROM n;
-  ${upTo(4000)} INSERT INTO orders SELECT i, 1 + (i * i * 31 + i) % 997 * ((i * 13) % 600) / 997, 1 + i * 37 % 101 * (i % 40) / 101,
-    iif(i % 4, NULL, 1 + i * 53 % 600), i * 17 % 9 FROM n;
-  ${upTo(4)} INSERT INTO badges SELECT i, i * 131, i FROM n;
-  ${upTo(900)} INSERT INTO notes SELECT i, iif(i % 3, 'Order', 'User'), 1 + i * 29 % iif(i % 3, 4000, 600) FROM n;
-  CREATE INDEX by_user ON orders (user_id);
-  UPDATE users SET orders_count = (SELECT count(*) FROM orders WHERE user_id = users.id)`;
-const SIZES = { users: 600, products: 40, orders: 4000, badges: 4, notes: 900 };
-
-type Rows = Record<string, unknown>[];
 
 function histogramOf(parents: Rows, children: Rows, column: string): [number, number][] {
   const counts = new Map(parents.map(({ id }) => [id, 0]));
@@ -41,64 +17,9 @@ function histogramOf(parents: Rows, children: Rows, column: string): [number, nu
 
 describe("a large database", () => {
   const path = `${sharedFolder()}/shop.sqlite`;
-  const servers: Server[] = [];
-  async function emptyDatabase(start: () => Promise<Server>): Promise<string> {
-    servers.push(await start());
-    return servers[servers.length - 1].create();
-  }
-  const wholeHistogram = (parent: string, condition: string): unknown[][] =>
-    inSqlite(
-      path,
-      `SELECT n, count(*) FROM (SELECT (SELECT count(*) FROM ${condition} = p.id) AS n FROM ${parent} p) GROUP BY 1`,
-    );
   beforeAll(() => {
-    inSqlite(path, "SELECT 1", SHOP);
+    inSqlite(path, "SELECT 1", LARGE_SHOP);
   });
-  afterAll(() => Promise.all(servers.map((server) => server.stop())));
-
-  const ENGINES: Record<string, () => Promise<string>> = {
-    SQLite: async () => path,
-    DuckDB: async () => scratch("shop.duckdb"),
-    ...((postgresFolder || process.env.CI === "true") && { PostgreSQL: () => emptyDatabase(startPostgres) }),
-    ...((mysqlProgram || process.env.CI === "true") && { MySQL: () => emptyDatabase(startMysql) }),
-  };
-
-  test.each(Object.keys(ENGINES))(
-    "in %s is read as some roots with all their children, and counted whole",
-    async (engine) => {
-      const location = await ENGINES[engine]();
-      if (location !== path) await copy(path, location);
-      const run = new Run({ threads: 1 });
-      const { tables, declarations, whole } = await readDataset(location, "database", { readRows: 1000 }, run, {
-        sampling: {},
-      });
-      const [users, orders, badges] = ["users", "orders", "badges"].map(
-        (name) => tables.get(name)?.toObjects() as Rows,
-      );
-      expect(orders.length).toBeGreaterThan(200);
-      expect(orders.length).toBeLessThan(1500);
-      expect(tables.get("products")?.rowCount).toBe(SIZES.products);
-      for (const { id, orders_count } of users)
-        expect(orders.filter(({ user_id }) => user_id === id).length).toBe(orders_count);
-      expect(orders.every(({ user_id }) => users.some(({ id }) => id === user_id))).toBe(true);
-      expect(badges.filter(({ user_id }) => users.some(({ id }) => id === user_id)).length).toBeGreaterThanOrEqual(3);
-      expect(declarations.get("notes")?.foreignKeys?.map(({ references }) => references)).toEqual(["orders", "users"]);
-
-      const keyOn = (column: string, type?: string) =>
-        whole?.keys.find((key) => key.columns[0] === column && key.type === type);
-      expect(keyOn("product_id")?.histogram).toEqual(wholeHistogram("products", "orders WHERE product_id"));
-      expect(keyOn("gift_for")).toMatchObject({
-        nulls: 3000,
-        histogram: wholeHistogram("users", "orders WHERE gift_for"),
-      });
-      expect(keyOn("subject_id", "User")).toMatchObject({
-        nulls: 600,
-        histogram: wholeHistogram("users", "notes WHERE subject_type = 'User' AND subject_id"),
-      });
-      expect(whole?.tables.find(({ name }) => name === "users")?.greatest.get("code")).toBe("U-10100");
-      expect(run.warningDetails.map(({ code }) => code)).toEqual(["database_sampled"]);
-    },
-  );
 
   test("gives a model with the sizes and child counts of the whole, whose ids pass all real ones", async () => {
     const output = scratch("shop.relddpm");
@@ -110,8 +31,10 @@ describe("a large database", () => {
     const { users, products, orders, notes } = Object.fromEntries(
       made.map(([name, table]) => [name, table.toObjects() as Rows]),
     );
-    expect(histogramOf(users, orders, "user_id")).toEqual(wholeHistogram("users", "orders WHERE user_id"));
-    expect(histogramOf(products, orders, "product_id")).toEqual(wholeHistogram("products", "orders WHERE product_id"));
+    expect(histogramOf(users, orders, "user_id")).toEqual(wholeHistogram(path, "users", "orders WHERE user_id"));
+    expect(histogramOf(products, orders, "product_id")).toEqual(
+      wholeHistogram(path, "products", "orders WHERE product_id"),
+    );
     expect(orders.filter(({ gift_for }) => gift_for === null).length).toBe(3000);
     expect(notes.filter(({ subject_type }) => subject_type === "User").length).toBe(300);
     for (const { id, orders_count } of users)
@@ -138,7 +61,8 @@ describe("a large database", () => {
     const read = (options: object, sampling = {}, location = path) =>
       readDataset(location, "database", { readRows: 1000, ...options }, new Run(), { sampling });
     expect((await read({ keep: "badges" })).tables.get("users")?.rowCount).toBe(SIZES.users);
-    const replies = sqliteFile(`${SHOP}; CREATE TABLE replies (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders);
+    const replies =
+      sqliteFile(`${LARGE_SHOP}; CREATE TABLE replies (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders);
       ${upTo(30)} INSERT INTO replies SELECT i, i * 97 FROM n`);
     await expect(read({}, { hideRare: 5 }, replies)).rejects.toMatchObject(
       failure("invalid_option", /--hide-rare counts people/),

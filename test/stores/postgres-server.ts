@@ -49,7 +49,19 @@ export async function startPostgres(): Promise<Server> {
   const settings = "-D data -U tester -A password --pwfile password -E UTF8 --no-locale --no-sync";
   execFileSync(join(postgresFolder, "initdb"), settings.split(" "), options);
   const port = await freePort();
-  const flags = ["-D", "data", "-F", "-h", "127.0.0.1", "-p", `${port}`, "-k", ""];
+  const frugal = ["shared_buffers=16MB", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off", "jit=off"];
+  const flags = [
+    "-D",
+    "data",
+    "-F",
+    "-h",
+    "127.0.0.1",
+    "-p",
+    `${port}`,
+    "-k",
+    "",
+    ...frugal.map((each) => `--${each}`),
+  ];
   const server = spawn(join(postgresFolder, "postgres"), flags, { ...options, stdio: "ignore" });
   const ended = once(server, "exit");
   const urlOf = (database: string): string => `postgres://tester:${PASSWORD}@127.0.0.1:${port}/${database}`;
