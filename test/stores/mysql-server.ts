@@ -23,7 +23,12 @@ export const LARGEST_FILE = (isMariaDb ? 24 : 50) * 2 ** 20;
 /** Runs statements with the server's own settings, as an application would, and returns the rows of the last. */
 export async function inMysql(uri: string, sql: string): Promise<unknown[][]> {
   const options = { uri, multipleStatements: true, rowsAsArray: true, dateStrings: true, jsonStrings: true };
-  const connection = await mysql.createConnection({ ...options, supportBigNumbers: true });
+  // MySQL asks for its key at a user's first login without TLS.
+  const connection = await mysql.createConnection({
+    ...options,
+    supportBigNumbers: true,
+    allowPublicKeyRetrieval: true,
+  });
   try {
     const [results] = await connection.query(`DO 0; ${sql || "DO 0"}`);
     const last = (results as unknown[]).at(-1);
