@@ -104,7 +104,12 @@ const character = (alphabet: string): TextSlot => shared(`[${alphabet}]`, () => 
 function rangeSlot(low: string, high: string): TextSlot {
   const size = Math.max(1, Number(high) - Number(low) + 1);
   const spell = (choice: number): string => String(Number(low) + choice).padStart(low.length, "0");
-  return { size, spell, shape: [{ characters: DIGITS, least: low.length, most: spell(size - 1).length }] };
+  const [first, last] = [spell(0), spell(size - 1)];
+  const [least, most] = [low.length, last.length];
+  if (least !== most || least === 1) return { size, spell, shape: [{ characters: DIGITS, least, most }] };
+  // The first digit tells `{10-19}` from `{20-29}`, so that unique texts can be drawn from both.
+  const lead = { characters: DIGITS.slice(Number(first[0]), Number(last[0]) + 1), least: 1, most: 1 };
+  return { size, spell, shape: [lead, { characters: DIGITS, least: least - 1, most: most - 1 }] };
 }
 
 function fillerSlot(model: string, length: number): TextSlot {

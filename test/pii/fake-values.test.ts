@@ -77,6 +77,16 @@ test.each<[Fake, number, number]>([
   expect(new Set([...real, ...made]).size).toBe(2050);
 });
 
+test("durations that all differ keep their spread", () => {
+  const { made } = make(
+    times(200, (row) => `${10 + (row >> 2)}:${10 + (row % 4)}:00`),
+    {},
+    200,
+  );
+  expect(new Set(made.map((cell) => String(cell)[0]))).toEqual(new Set("12345"));
+  expect(new Set(made).size).toBe(200);
+});
+
 test("unique text that runs out grows longer, with a warning", () => {
   let warnings = 0;
   const { made } = make(["A1", "B2", "C3"], {}, 1000, 1, () => warnings++);
