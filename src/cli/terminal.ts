@@ -66,7 +66,7 @@ export interface ReportFlags {
 }
 
 /** A job that is waiting for input cannot notice a signal, so the process ends this long after one regardless. */
-const GRACE_MS = 500;
+const GRACE_MS = 1200;
 
 /** Runs `work` with a command's flags as its options. Control characters are already escaped in messages. */
 export async function inTerminal<Flags extends ReportFlags, Result>(
