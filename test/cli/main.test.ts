@@ -37,7 +37,9 @@ test("oversample writes the real rows byte for byte, then new ones, with sparse 
     /^training\n.*^sampling\n.*Generated 61 rows.*yes +20 +61\n.*Wrote "out.csv" in .*--seed 1\.\n$/ms,
   );
   expect(stderr).not.toContain("\r");
-  expect(linesOf(stderr).length).toBeLessThan(20);
+  const [warning, ...progressAndSummary] = linesOf(stderr);
+  expect(warning).toMatch(/^warning: column "debt" has 1 value .* which the model leaves out/);
+  expect(progressAndSummary.length).toBeLessThan(20);
 });
 
 describe("with a saved model", () => {
