@@ -20,9 +20,9 @@ const ROWS = 1500;
 /** One row that differs from all others in every way that a reader or a model could take note of. */
 const PLANTED = ["XQZ-998877665", "73519.4821", "Zanzibarö", "31.12.1777", "#N/A", "Quux Planted", "quux@planted.tld"];
 const TRACES = ["998877665", "73519", "Zanzibar", "1777", "#N/A", "Quux", "planted.tld", "windows-1252"];
-/** Drawn numbers and digests may hold the same digits within others. */
+/** Drawn numbers, digests and random names may hold the same characters within others. */
 const tracesIn = (bytes: Buffer | string): string[] =>
-  TRACES.filter((trace) => new RegExp(`(?<![\\da-f.])${trace}(?!\\d)`).test(bytes.toString("latin1")));
+  TRACES.filter((trace) => new RegExp(`(?<![\\da-f.])${trace}(?![\\da-z])`).test(bytes.toString("latin1")));
 
 beforeAll(() => {
   const random = new Random("patients");
@@ -285,7 +285,7 @@ test("a SQL table keeps its checks, and its NOT NULL where the budget is too sma
   const model = await relddpm.fit(source, {
     ...BRIEF,
     epsilon: 0.1,
-    schema: { columns: { size: { range: [0, 200] } } },
+    schema: { columns: { size: { range: [0, 200] }, code: { type: "category" }, day: { type: "date" } } },
   });
   await model.sample({ rows: 20, output: at("beds.sqlite"), threads: 1 });
   expect(inSqlite(at("beds.sqlite"), "SELECT count(*), max(size) <= 100, code FROM beds")).toEqual([[20, 1, "reda"]]);

@@ -6,10 +6,10 @@ import { MS_PER_DAY, weekdayOf } from "../../table/calendar.js";
 import { buildCells, type Cell } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isTemporal, quantityReader } from "../../table/quantity.js";
-import type { Grid } from "./domain.js";
 import {
   type Coding,
   frequentKeys,
+  type Grid,
   histogramOf,
   NOTABLE_SHARE,
   rhoForDeviation,

@@ -142,9 +142,10 @@ export function voteType(survey: Survey, declared: Partial<ColumnSchema>): Voted
   const { of, voters, present } = voteShapes(survey, { ...declared, type: wanted });
   const isMost = (...shapes: readonly Shape[]): boolean => of(...shapes) > present / 2;
   const fake = (Object.keys(FAKES) as Fake[]).find((each) => isMost(each));
-  if (fake) return result("text", { fake });
-  if (isMost("object", "list") && (wanted ?? "text") === "text")
-    return { ...result("category"), emptyJson: isMost("list") ? "[]" : "{}" };
+  // Noise alone can win a vote, and must not overrule a declared type.
+  const isOpen = (wanted ?? "text") === "text";
+  if (fake && isOpen) return result("text", { fake });
+  if (isMost("object", "list") && isOpen) return { ...result("category"), emptyJson: isMost("list") ? "[]" : "{}" };
   if (wanted === "text") return { ...result("text"), madeUp: "prose" };
   const { subject, mark } = namingOf(survey.name);
   const isNamedId = (mark === "id" && subject !== "thing") || (mark === "number" && subject === "person");

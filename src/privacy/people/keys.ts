@@ -13,9 +13,9 @@ type Declarations = ReadonlyMap<string, Declaration>;
 
 /**
  * The declarations, with the keys that they leave open where names settle them: `id` or `order_id` is the key of
- * `orders`, or else its first column is,
- * and `order_id` elsewhere refers to it. `inferred` has the keys that the rows suggest. They never reach the
- * result, but one that names do not explain is refused, since it could tie a row to another person.
+ * `orders`, or else its first column is, and `order_id` elsewhere refers to it. `inferred` has the keys that the rows
+ * suggest. They never reach the result, but one that names do not explain is refused, since it could tie a row to
+ * another person.
  */
 export function keysByName(
   tables: ReadonlyMap<string, Table>,
