@@ -183,3 +183,10 @@ test("a model's groups must form a tree that its codecs cover", () => {
     expect(jsonShape.safeParse(own).success).toBe(false);
   }
 });
+
+test("a model's made-up people must be spelt in fields that their group has", () => {
+  const { spec } = learn(times(20, (row) => ({ email: `user${row}@mail.test` })));
+  const [identity] = spec.groups[1].standIns.flatMap((fake) => (fake.kind === "text" && fake.identity) || []);
+  identity.columns.push(99);
+  expect(jsonShape.safeParse(spec).success).toBe(false);
+});

@@ -5,6 +5,7 @@ import { indices, subsample } from "../../base/arrays.js";
 import { invalidData } from "../../base/error.js";
 import { quote } from "../../base/text.js";
 import { positionShape } from "../../base/validate.js";
+import { isSoundAgreement } from "../../pii/agreement.js";
 import { type FieldGroup, fieldGroupsOf, memberShape } from "../../pii/json/fields.js";
 import { DEEPEST_JSON, holdsJson, isSpacedJson } from "../../pii/nested.js";
 import { conceal, fakeSpecShape, fitFakeColumns, haveSoundRepeats } from "../../pii/placeholders.js";
@@ -31,7 +32,11 @@ function isCovered({ members, columns, codecs, standIns, orderings }: GroupSpec)
   return (
     fits &&
     [...standIns.map(({ column }) => column), ...orderings.flat()].every((at) => at < members.length) &&
-    haveSoundRepeats(standIns)
+    haveSoundRepeats(standIns) &&
+    isSoundAgreement(
+      standIns.filter((fake) => fake.kind === "text"),
+      columns,
+    )
   );
 }
 

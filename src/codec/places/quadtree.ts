@@ -1,6 +1,7 @@
 /**
  * Covers points with the cells of a quadtree, which are small where the points are dense. Empty cells are left out, so
- * a point that is drawn within a cell is near real ones. The edges are those of a fixed grid, and tell no real point.
+ * a point that is drawn within a cell is near real ones. The edges are those of a fixed grid, cut off at the extremes
+ * of each coordinate.
  */
 
 import { indices, pushTo } from "../../base/arrays.js";
