@@ -86,6 +86,7 @@ describe.skipIf(lacks(postgresFolder !== undefined))("with PostgreSQL's own prog
       CONSTRAINT once UNIQUE NULLS NOT DISTINCT (mail, mood), CONSTRAINT soon UNIQUE (seen) DEFERRABLE INITIALLY DEFERRED);
     CREATE TABLE "sa;les".sale (id serial PRIMARY KEY, buyer int NOT NULL REFERENCES "us'er", price float8);
     CREATE VIEW moods AS SELECT id, mood FROM "us'er";
+    CREATE SCHEMA topology; CREATE TABLE topology.layer (n int); INSERT INTO topology.layer VALUES (1);
     INSERT INTO "us'er" (mail, mood, note, photo, tags, doc, seen) VALUES (NULL, 'ok', NULL, NULL, '{}', 'null', NULL),
       ('A@b.test', 'it''s; $$', $n$${AWKWARD}$n$, '\\x00ff', '{"a b","c\\"d",NULL}', '{"a": "\\n"}', '2024-01-01 10:00+02');
     INSERT INTO "sa;les".sale (buyer, price) VALUES (1000, 1e-7), (1005, 'Infinity');`;

@@ -37,7 +37,8 @@ const OPTIONAL = startingWith(
 );
 const INSERT = /^INSERT\s/i;
 /** PostGIS's own tables. */
-const EXTENSION_ROWS = /^(?:COPY|INSERT INTO) (?:\S+\.spatial_ref_sys|topology\.\w+|tiger\.\w+) /;
+const EXTENSION_ROWS =
+  /^(?:COPY|INSERT INTO) (?:\S+\.spatial_ref_sys|topology\.(?:topology|layer)|tiger\.(?:geocode_settings|pagc_\w+)) /;
 const INSERTS_CHARACTERS = 2 ** 20;
 
 /** The types of common extensions that PGlite lacks. Their values are held as text, as they are read from a server. */
@@ -78,6 +79,7 @@ async function refusalOf(work: Promise<unknown>): Promise<pg.DatabaseError | und
 
 class Restorer {
   readonly warnings: Warning[] = [];
+  #hasPostgis = false;
   #copy?: DumpPiece;
   #inserts: DumpPiece[] = [];
   #insertsLength = 0;
@@ -104,6 +106,7 @@ class Restorer {
   /** Extensions need a superuser, so they come first. No SQL of the dump runs before that role is gone. */
   async prepare(extensions: readonly string[]): Promise<void> {
     for (const { name, schema } of extensions.flatMap((sql) => extensionIn(sql) ?? [])) {
+      this.#hasPostgis ||= name === "postgis";
       const types = MISSING_TYPES.get(name)?.map((type) => textType(schema, type)) ?? [];
       const own = `CREATE EXTENSION IF NOT EXISTS ${sqlName(name)} SCHEMA ${schema} CASCADE`;
       // A statement that needs an extension which is missing reports that.
@@ -144,7 +147,7 @@ class Restorer {
     }
     if (kind !== "statement") return;
     this.#copy = undefined;
-    if (EXTENSION_ROWS.test(text)) return;
+    if (this.#hasPostgis && EXTENSION_ROWS.test(text)) return;
     if (INSERT.test(text)) {
       this.#inserts.push(piece);
       this.#insertsLength += text.length;
