@@ -216,6 +216,11 @@ describe("a folder of parts", () => {
     expect(warnings).toEqual([expect.stringContaining('differ in "a", "b", "c"')]);
   });
 
+  test("is not one of tables whose names start with a date", async () => {
+    const folder = await folderOf({ "20240131_a.parquet": [{ n: 1 }], "20240131_b.parquet": [{ n: 2 }] });
+    expect(Object.keys(await read<Database>(folder))).toEqual(["20240131_a", "20240131_b"]);
+  });
+
   test("is a table within a database, whose own files stay tables", async () => {
     const folder = await folderOf({
       "orders/part-0.parquet": [{ n: 1 }],
