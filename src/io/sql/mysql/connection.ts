@@ -77,7 +77,7 @@ async function addressOf(url: string): Promise<Address> {
   const named = modes.find((mode) => SSL_MODES[mode].test(asked));
   if (!named)
     throw invalidOption(`"sslmode" in ${quotePath(url)} is ${quote(asked)}; write one of ${modes.join(", ")}`);
-  const isSystem = given.get("sslrootcert") === "system";
+  const isSystem = given.get("sslrootcert") === "system" || (named === "verify-ca" && !given.has("sslrootcert"));
   // Anyone can get a certificate from a public authority, so with those only the name proves anything.
   const isTrusted = named === "require" || named === "prefer" ? given.has("sslrootcert") : false;
   const mode = isSystem && named !== "disable" ? "verify-full" : isTrusted ? "verify-ca" : named;
