@@ -50,7 +50,6 @@ const REMEDIES: readonly (readonly [RegExp, string])[] = [
     'widen the column\'s type, or declare the column as an "integer" or "number" in a schema if its values are fake',
   ],
   [/requested the local file/, "none was sent, and a server that asks for one should not be trusted"],
-  [/byte sequence .*0x00/, "remove the NUL characters from the text, which PostgreSQL cannot hold"],
   [/max_allowed_packet/, "raise that setting of the server"],
   [/too long/, 'declare the column\'s "maxLength" in a schema'],
 ];

@@ -1,7 +1,8 @@
 /**
  * PostgreSQL without a server: PGlite, in memory, in a process of its own that the pg package talks to as to a server.
- * Node's permission model keeps that process from starting programs and from all files but PGlite's own. It can load
- * no module that opens sockets, evaluates no code from text, and has no environment variables.
+ * Node's permission model keeps that process from starting programs and from all files but PGlite's own. PGlite opens
+ * sockets with the package ws, which is not among them. The process evaluates no code from text, and has no environment
+ * variables.
  */
 import { type ChildProcess, spawn } from "node:child_process";
 import { createRequire } from "node:module";
