@@ -5,7 +5,7 @@
  */
 
 import { clamp, sum } from "../base/arrays.js";
-import { MS_PER_DAY, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
+import { LAST_INSTANT, MS_PER_DAY, NANOS_PER_DAY, NANOS_PER_HOUR } from "../table/calendar.js";
 import type { Cell } from "../table/column.js";
 import { knownPattern, type Moment, millisecondsOf, readMoment, writeMoment } from "../table/date-pattern.js";
 import { type Codec, choiceOf, type Level, levelFinder, type Scale } from "./codec.js";
@@ -14,12 +14,12 @@ import { type DateSpec, packTime, unpackTime } from "./date-summary.js";
 import { quantiles } from "./quantiles.js";
 import { type Component, quantityCodec, rankComponent } from "./quantity.js";
 
-/** The years 1 to 9999, in milliseconds. */
-const [EARLIEST, LATEST] = [-62_135_596_800_000, 253_402_300_799_999];
+/** The start of the year 1, in milliseconds. */
+const FIRST_INSTANT = -62_135_596_800_000;
 
 /** The local time in a zone, to the nearest multiple of `step` nanoseconds. */
 function momentAt(milliseconds: number, zone: string, step = 1000): Moment {
-  const local = clamp(milliseconds - millisecondsOf({ day: 0, time: 0, zone }), EARLIEST, LATEST);
+  const local = clamp(milliseconds - millisecondsOf({ day: 0, time: 0, zone }), FIRST_INSTANT, LAST_INSTANT);
   const day = Math.floor(local / MS_PER_DAY);
   const time = step * Math.round(((local - day * MS_PER_DAY) * 1e6) / step);
   return time >= NANOS_PER_DAY ? { day: day + 1, time: 0, zone } : { day, time, zone };

@@ -1,6 +1,7 @@
 /** The search for the nearest value of a column that a group of rows has not taken yet. */
 
 import type { Random } from "../base/random.js";
+import { LAST_INSTANT } from "../table/calendar.js";
 import type { Cell } from "../table/column.js";
 import { cellAt, tally } from "../table/column.js";
 import { isQuantity, isTemporal, quantityReader } from "../table/quantity.js";
@@ -8,9 +9,6 @@ import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
 import { presentCells } from "../table/typed.js";
 import { DAY, gridOf, quantitiesOf } from "./quantities.js";
-
-/** The last instant that has a year of four digits. */
-const LAST_DATE = Date.UTC(10_000, 0) - 1;
 
 /** The values to search, in a line. */
 interface ValueList {
@@ -62,7 +60,7 @@ function gridValues(column: TypedColumn): ValueList {
   const [low, high] = [Math.min, Math.max].map((pick) => finite.reduce((a, b) => pick(a, b), finite[0]));
   const { step, write } = gridOf(column);
   const { type } = column.schema;
-  const last = type === "time" ? DAY - 1 : isTemporal(type) ? LAST_DATE : (step * Number.MAX_SAFE_INTEGER) / 4;
+  const last = type === "time" ? DAY - 1 : isTemporal(type) ? LAST_INSTANT : (step * Number.MAX_SAFE_INTEGER) / 4;
   return {
     length: low >= -last ? Math.floor((last - low) / step) + 1 : 0,
     preferred: Math.round((high - low) / step) + 1,

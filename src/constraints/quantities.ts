@@ -4,7 +4,7 @@ import { z } from "zod";
 import { subsample } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import { fitNumberFormat, formatNumber, numberFormatShape } from "../codec/number-format.js";
-import { dateOf } from "../table/calendar.js";
+import { dateOf, LAST_INSTANT } from "../table/calendar.js";
 import { type Cell, mapCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { millisecondsOf, parseDatePattern, readMoment, writeMoment } from "../table/date-pattern.js";
@@ -54,13 +54,14 @@ export function numberWriter(schema: ColumnSchema, { format, decimals }: NumberS
   return (value) => applyNotation(formatNumber(Number(value.toFixed(decimals)), format), notation);
 }
 
-/** Moves a cell to another instant, in milliseconds, and keeps its zone and its type. */
+/** Moves a cell to another instant, in milliseconds, up to the year 9999. It keeps its zone and its type. */
 export function dateWriter(schema: ColumnSchema): (instant: number, cell: Cell) => Cell {
   const pattern = parseDatePattern(dateFormatOf(schema));
   return (instant, cell) => {
     const moment = pattern && readMoment(cell, pattern);
     if (!moment) return cell;
-    const local = instant + millisecondsOf({ ...moment, zone: "" }) - millisecondsOf(moment);
+    const offset = millisecondsOf({ ...moment, zone: "" }) - millisecondsOf(moment);
+    const local = Math.min(instant + offset, LAST_INSTANT);
     const day = Math.floor(local / DAY);
     const text = writeMoment({ day, time: Math.round((local - day * DAY) * 1e3) * 1e3, zone: moment.zone }, pattern);
     return typeof cell === "number" ? Number(text) : text;

@@ -5,6 +5,8 @@ export const NANOS_PER_HOUR = 3600 * NANOS_PER_SECOND;
 export const NANOS_PER_DAY = 24 * NANOS_PER_HOUR;
 export const MS_PER_DAY = NANOS_PER_DAY / 1e6;
 export const DAYS_PER_YEAR = 365.2425;
+/** The last millisecond of the year 9999. No later date can be read. */
+export const LAST_INSTANT = 253_402_300_799_999;
 
 const MONTH_STARTS = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const leapYearsThrough = (year: number): number =>

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { dateWriter } from "../../src/constraints/quantities.js";
 import {
   complete,
   type Database,
@@ -12,7 +13,7 @@ import {
   synthesize,
 } from "../../src/index.js";
 import { times } from "../statistics.js";
-import { failure, scratchFolder } from "../support.js";
+import { failure, scratchFile, scratchFolder } from "../support.js";
 import {
   BRIEFLY,
   dayAfter,
@@ -51,6 +52,11 @@ describe("a database's model", () => {
     expect(distinct(made.country, "name")).toEqual(["X"]);
     expectShopFacts(made);
     expect(summary.warnings).toEqual([]);
+  });
+
+  test("a config that keeps no table refuses a model that keeps one", async () => {
+    const config = scratchFile(JSON.stringify({ keep: false }), "relddpm.json");
+    await expect(model.sample({ config })).rejects.toMatchObject(failure("invalid_option", /real rows in "country"/));
   });
 
   test("a found fact gives way to a value, and leaves the summary", async () => {
@@ -135,4 +141,10 @@ describe("one table", () => {
     await expect(fit(users, { set: "state=x", rule: "state <> 'x'" })).rejects.toThrow(/broken by the value/);
     await expect(synthesize(users, { scale: "data=2" })).rejects.toThrow(/applies to a database/);
   });
+});
+
+test("a date that is moved to follow 9999-12-31 stays in that year", () => {
+  const later = Date.UTC(10_000, 0, 20);
+  expect(dateWriter({ type: "date", nulls: [] })(later, "2024-01-01")).toBe("9999-12-31");
+  expect(dateWriter({ type: "datetime", nulls: [] })(later, "2024-01-01T10:00:00")).toBe("9999-12-31T23:59:59");
 });
