@@ -43,6 +43,7 @@ export async function matchConfig(
     "delta",
     "hideRare",
     "minCount",
+    "keep",
     "schema",
   ]);
   const refuse = (what: string): never => {
@@ -54,6 +55,8 @@ export async function matchConfig(
   const { hideRare = 0, minCount = Math.max(hideRare, DEFAULT_MIN_COUNT) } = model.fittedWith ?? {};
   if ((asked.hideRare ?? 0) > hideRare) refuse(`has "hideRare": ${asked.hideRare}`);
   if ((asked.minCount ?? 0) > minCount) refuse(`has "minCount": ${asked.minCount}`);
+  const kept = model.database?.tables.find(({ spec }) => spec.kept);
+  if (asked.keep === false && kept) refuse(`has "keep": false, which leaves no real rows in ${quote(kept.spec.name)}`);
 
   const declarations = await readSchema(asked.schema, run);
   const values: Record<string, Cell> = {};
