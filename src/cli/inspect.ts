@@ -142,7 +142,7 @@ function describe(inspection: Inspection): string {
 export async function inspectCommand(subject: string, flags: InspectOptions & ReportFlags): Promise<void> {
   if (
     [flags.json && "-", flags.output, flags.types, flags.writeConfig].filter((path) => path === "-").length > 1 &&
-    flags.output !== "-"
+    !(flags.json && flags.output === "-")
   )
     throw invalidOption("two results need standard output; write one of them to a file");
   const inspection = await inTerminal(flags, (options) => inspect(subject, options));

@@ -165,6 +165,7 @@ test.each<[string, string, RegExp]>([
   ["a schema that is not JSON", "fit in.csv --schema single.csv -o out.csv", /"single.csv" is not JSON/],
   ["a word for a number", "fit in.csv --steps many -o out.csv", /--steps must be a whole number.*"many"/],
   ["--json with -o -", "synthesize in.csv -o - --json", /both need standard output/],
+  ["--types - with -o -", "inspect in.csv -o - --types -", /two results need standard output/],
   ["a missing option", "oversample in.csv -o out.csv", /--label/],
   ["an unknown option", "fit in.csv -o out.csv --frobnicate", /unknown option/],
 ])("%s gives status 2 and one message, and changes no file", async (_, line, message) => {
