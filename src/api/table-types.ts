@@ -4,7 +4,7 @@ import { indices, sum } from "../base/arrays.js";
 import { Run } from "../base/run.js";
 import { WHOLE } from "../base/shard.js";
 import type { ModelContents } from "../io/model-file.js";
-import { type Catalogue, nameOf } from "../io/sql/catalogue.js";
+import { type Catalogue, catalogueIn, nameOf } from "../io/sql/catalogue.js";
 import { resolveWithHistory } from "../pii/entity.js";
 import { resolveTables, withInferences } from "../pii/profile.js";
 import type { Cell } from "../table/column.js";
@@ -132,8 +132,6 @@ export function typesOfData(dataset: Dataset, minCount?: number): string {
 
 export async function typesOfModel(model: ModelContents, run: Run): Promise<string> {
   const { database, tables } = model;
-  const catalogue = database
-    ? database.definition.catalogue
-    : JSON.parse(tables[0].spec.dialect?.table?.catalogue ?? "null");
-  return declareTypes(await examplesOfModel(model, run), database !== undefined, catalogue ?? undefined);
+  const catalogue = database ? database.definition.catalogue : catalogueIn(tables[0].spec, tables[0].spec.name);
+  return declareTypes(await examplesOfModel(model, run), database !== undefined, catalogue);
 }

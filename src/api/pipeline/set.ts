@@ -5,7 +5,7 @@ import { nearestNames, quote } from "../../base/text.js";
 import { readFormula } from "../../constraints/kinds/rule.js";
 import { type Heading, positionsIn } from "../../expression/bind.js";
 import { asKind } from "../../io/files/typed-value.js";
-import { type Catalogue, nameOf } from "../../io/sql/catalogue.js";
+import { type Catalogue, catalogueIn, nameOf } from "../../io/sql/catalogue.js";
 import { kindOf, parseSqlType } from "../../io/sql/types.js";
 import { fitValue } from "../../io/sql/values.js";
 import type { HistoryModel } from "../../relational/entities/split.js";
@@ -109,8 +109,8 @@ function setColumns<Column extends Heading>(
 
 function valuesOfTable({ spec: { name, columns, dialect } }: TableModel, set: Assignments): Map<string, Cell> {
   const values = readValues(set, new Map([[name, columns.map((column) => column.name)]])).get(name) ?? new Map();
-  const catalogue = dialect?.table?.catalogue;
-  for (const [column, value] of values) checkSqlType(catalogue && JSON.parse(catalogue), name, column, value);
+  const catalogue = catalogueIn({ dialect }, name);
+  for (const [column, value] of values) checkSqlType(catalogue, name, column, value);
   return values;
 }
 

@@ -2,6 +2,8 @@
 import { z } from "zod";
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
+import { parseNested } from "../../pii/nested.js";
+import type { Dialect } from "../../table/dialect.js";
 
 /** An engine's `name`. Code that parses SQL or types takes an engine that it does not know for standard SQL. */
 export type EngineName = string;
@@ -180,4 +182,10 @@ export function parentsFirst(tables: readonly SqlTable[]): SqlTable[][] {
     else groups.push([table]);
   }
   return groups;
+}
+
+/** The catalogue that the rows of a single table read from SQL, and their model, carry in their dialect. */
+export function catalogueIn({ dialect }: { readonly dialect?: Dialect }, name: string): Catalogue | undefined {
+  const { data: catalogue } = catalogueShape.safeParse(parseNested(dialect?.table?.catalogue ?? ""));
+  return catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
 }

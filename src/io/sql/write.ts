@@ -2,7 +2,6 @@
 import { getOrInsert } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
-import { parseNested } from "../../pii/nested.js";
 import { recordsMigrations } from "../../schema/migrations.js";
 import { sqlName } from "../../table/duckdb.js";
 import { Table } from "../../table/table.js";
@@ -12,7 +11,7 @@ import { Spool } from "../spool.js";
 import type { DatabaseSink, OutputPlan } from "../store.js";
 import { createScratchFolder } from "../temporary.js";
 import type { Catalogue, SqlTable } from "./catalogue.js";
-import { catalogueShape, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
+import { catalogueIn, describeTable, findNamed, nameOf, parentsFirst } from "./catalogue.js";
 import { SchemaCreator } from "./create.js";
 import { checksOf, followedKey } from "./declarations.js";
 import { type SqlTarget, sqlNames, sqlObjectName, type TableLoad, type TargetEngine, type TypedRow } from "./engine.js";
@@ -214,13 +213,6 @@ function asTargetTakes(batch: Table, table: SqlTable | undefined, present: Catal
     return isText || isMoment ? { ...column, origin: { kind: "text" as const } } : column;
   });
   return new Table(columns, batch.dialect, batch.rowCount);
-}
-
-/** The catalogue that the rows of a single table read from SQL carry in their dialect. */
-export function catalogueIn(rows: Table, name: string): Catalogue | undefined {
-  const { catalogue: text = "" } = rows.dialect?.table ?? {};
-  const { data: catalogue } = catalogueShape.safeParse(parseNested(text));
-  return catalogue?.tables.some((table) => nameOf(table) === name) ? catalogue : undefined;
 }
 
 /** Checks at once that the tables can be written. No connection stays open while the rows are being made. */
