@@ -216,9 +216,9 @@ describe("a folder of parts", () => {
     expect(warnings).toEqual([expect.stringContaining('differ in "a", "b", "c"')]);
   });
 
-  test("is not one of tables whose names start with a date", async () => {
-    const folder = await folderOf({ "20240131_a.parquet": [{ n: 1 }], "20240131_b.parquet": [{ n: 2 }] });
-    expect(Object.keys(await read<Database>(folder))).toEqual(["20240131_a", "20240131_b"]);
+  test.each(["20240131_", "20240131_1200_", "1."])("is not one of tables whose names start with %s", async (start) => {
+    const folder = await folderOf({ [`${start}orders.parquet`]: [{ n: 1 }], [`${start}users.parquet`]: [{ n: 2 }] });
+    expect(Object.keys(await read<Database>(folder))).toEqual([`${start}orders`, `${start}users`]);
   });
 
   test("is a table within a database, whose own files stay tables", async () => {

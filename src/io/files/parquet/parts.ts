@@ -8,8 +8,9 @@ import { reading } from "../../errors.js";
 import type { PartFile } from "../format.js";
 
 const PARQUET_NAME = /\.(?:parquet|pq|parq)$/i;
-/** How Spark, Dask, Arrow, DuckDB, Polars, Hive and Hugging Face name the parts of a table. */
-const PART_NAME = /^(?:part[-._]\d|data_\d+\.|[\da-f-]{32,}[-_.]|\d{5,}[-_]\d|\d+\.|.*-\d{5}-of-\d{5})/i;
+/** How Spark, Dask, Arrow, DuckDB, Polars, Hive and Hugging Face name the parts of a table. A number and a word name a table. */
+const PART_NAME =
+  /^(?:part[-._]\d|data_\d+\.|[\da-f-]{32,}[-_.]|\d{5,}[-_]\d(?!.*[-_][a-z]*[g-z][a-z]*\.)|\d+\.(?:(?:snappy|gz|gzip|zstd|lz4)\.)?[a-z]+$|.*-\d{5}-of-\d{5})/i;
 const PARTITION = /^([^=]+)=(.*)$/s;
 const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
 /** Such a table's log says which of the files in its folder are current. */
