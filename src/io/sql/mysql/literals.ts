@@ -4,6 +4,7 @@ import { sqlString } from "../../../table/duckdb.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { describeTable, type SqlColumn, type SqlTable } from "../catalogue.js";
 import type { TableLoad } from "../engine.js";
+import { batchedInserts } from "../inserts.js";
 import { isBytes, isInteger, kindOf, type SqlType } from "../types.js";
 
 /** Well below the 4 MB that the oldest servers take in one statement, even at three bytes a character. */
@@ -64,23 +65,13 @@ function spellerOf(column: SqlColumn, type: SqlType, table: SqlTable): (value: T
 /** `place` is the table's quoted name. */
 export async function* insertStatements(place: string, load: TableLoad): AsyncGenerator<string> {
   const spellers = load.columns.map((column, i) => spellerOf(column, load.types[i], load.table));
-  const start = `INSERT INTO ${place} (${load.names}) VALUES\n`;
-  let tuples = "";
-  for await (const rows of load.rows()) {
-    for (const row of rows) {
-      const values = row.map((value, i) => {
-        if (value !== null) return spellers[i](value);
-        // The server would store the current time instead.
-        if (load.columns[i].notNull && load.types[i].base === "timestamptz") {
-          throw new Error(`${describeTable(load.table, load.columns[i].name)} cannot be null`);
-        }
-        return "NULL";
-      });
-      tuples += `${tuples && ",\n"}(${values.join(", ")})`;
-      if (tuples.length < STATEMENT_CHARACTERS) continue;
-      yield start + tuples;
-      tuples = "";
+  const literal = (value: TypedValue | null, i: number): string => {
+    if (value !== null) return spellers[i](value);
+    // The server would store the current time instead.
+    if (load.columns[i].notNull && load.types[i].base === "timestamptz") {
+      throw new Error(`${describeTable(load.table, load.columns[i].name)} cannot be null`);
     }
-  }
-  if (tuples) yield start + tuples;
+    return "NULL";
+  };
+  yield* batchedInserts(`INSERT INTO ${place} (${load.names})`, load, literal, STATEMENT_CHARACTERS);
 }

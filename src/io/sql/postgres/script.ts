@@ -5,7 +5,8 @@ import { withCleanup } from "../../errors.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { EXTENSIONS } from "../catalogue.js";
 import { type SqlTarget, sqlObjectName } from "../engine.js";
-import { batchedInserts, type ScriptDialect } from "../script/dialect.js";
+import { batchedInserts } from "../inserts.js";
+import type { ScriptDialect } from "../script/dialect.js";
 import type { SqlType } from "../types.js";
 import { begin } from "./connect.js";
 import { spellField } from "./copy.js";
@@ -47,7 +48,9 @@ export const POSTGRES_SCRIPT: ScriptDialect = {
   mostRehearsed: 2 ** 26,
   inserts(place, load) {
     const overriding = load.columns.some(({ identity }) => identity === "ALWAYS") ? " OVERRIDING SYSTEM VALUE" : "";
-    return batchedInserts(`INSERT INTO ${place} (${load.names})${overriding}`, load, literal);
+    return batchedInserts(`INSERT INTO ${place} (${load.names})${overriding}`, load, (value, i) =>
+      value ? literal(value, load.types[i]) : "NULL",
+    );
   },
   afterRows: (tables, catalogue) =>
     numberedColumns(tables, catalogue).map(

@@ -6,7 +6,8 @@ import { withCleanup } from "../../errors.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { createScratchFolder } from "../../temporary.js";
 import type { SqlTarget } from "../engine.js";
-import { batchedInserts, type ScriptDialect } from "../script/dialect.js";
+import { batchedInserts } from "../inserts.js";
+import type { ScriptDialect } from "../script/dialect.js";
 import type { SqlType } from "../types.js";
 import { openSqliteTarget, SQLITE } from "./engine.js";
 import { boundValue } from "./values.js";
@@ -37,5 +38,8 @@ export const SQLITE_SCRIPT: ScriptDialect = {
   forbidden: ["readfile", "writefile", "edit", "load_extension", "fsdir", "zipfile"],
   rehearse,
   // A table's own ON CONFLICT could drop rows in silence.
-  inserts: (place, load) => batchedInserts(`INSERT OR ABORT INTO ${place} (${load.names})`, load, literal),
+  inserts: (place, load) =>
+    batchedInserts(`INSERT OR ABORT INTO ${place} (${load.names})`, load, (value, i) =>
+      value ? literal(value, load.types[i]) : "NULL",
+    ),
 };
