@@ -50,6 +50,13 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
+const GOLDEN_RATIO = 0.6180339887498949;
+
+/** Term `index` of a low-discrepancy sequence: any run of its terms covers [0, 1) evenly. */
+export function evenlySpread(index: number): number {
+  return (index * GOLDEN_RATIO) % 1;
+}
+
 /** A systematic sample of at most `most` values. Its steps are uneven, so that a periodic list is not aliased. */
 export function subsample<T>(values: readonly T[], most: number): readonly T[] {
   if (values.length <= most) return values;

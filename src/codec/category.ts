@@ -4,7 +4,7 @@
  */
 
 import { z } from "zod";
-import { cumulativeSums, firstAbove, indices, sum } from "../base/arrays.js";
+import { cumulativeSums, evenlySpread, firstAbove, indices, sum } from "../base/arrays.js";
 import { invalidData } from "../base/error.js";
 import { counted, quote } from "../base/text.js";
 import { countShape, positionShape } from "../base/validate.js";
@@ -95,8 +95,6 @@ export function levelsFinder({ levels, dependents }: CategorySpec): (given: read
     mapCells(given[0], find).map((level, row) => byTuple.get(keyOf(given.map((own) => cellAt(own, row)))) ?? level);
 }
 
-const GOLDEN_RATIO = 0.6180339887498949;
-
 export function categoryCodec(spec: CategorySpec): Codec {
   const { levels, dependents, groups: sizes = levels.map(() => 1) } = spec;
   const [groupOf, memberOf] = [new Int32Array(levels.length), new Int32Array(levels.length)];
@@ -131,9 +129,7 @@ export function categoryCodec(spec: CategorySpec): Codec {
       // In a group of one, every member decodes to the same level. Spreading its rows over the members keeps their
       // shares the same in all groups.
       const memberAt = (at: number, row: number): number =>
-        sizes[groupOf[at]] === 1
-          ? firstAbove(memberEnds, ((row * GOLDEN_RATIO) % 1) * memberRows)
-          : (memberOf[at] ?? -1);
+        sizes[groupOf[at]] === 1 ? firstAbove(memberEnds, evenlySpread(row) * memberRows) : (memberOf[at] ?? -1);
       return [
         ...choiceOf(groups).map(() => Int32Array.from(found, (at) => groupOf[at] ?? -1)),
         ...choiceOf(members).map(() => Int32Array.from(found, memberAt)),

@@ -1,5 +1,5 @@
 /** Fake values for a column that is unique even if case is ignored. */
-import { getOrInsert } from "../base/arrays.js";
+import { firstAbove, getOrInsert } from "../base/arrays.js";
 import { hashInto } from "../table/coded-batch.js";
 import { foldText } from "../table/collation.js";
 import type { Cell } from "../table/column.js";
@@ -36,13 +36,7 @@ class HashSet {
 
 /** How many of some ascending numbers are at most `limit`. */
 function countUpTo(numbers: readonly number[], limit: number): number {
-  let [low, high] = [0, numbers.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (numbers[middle] <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return (numbers.at(-1) ?? limit) <= limit ? numbers.length : firstAbove(numbers, limit);
 }
 
 /**

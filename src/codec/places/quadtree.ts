@@ -24,7 +24,7 @@ export interface Leaf {
 }
 
 /** A point that so many people have is a site, such as a shop or the centre of a town, and is kept as it is. */
-export const SITE_PEOPLE = 5;
+const SITE_PEOPLE = 5;
 /** Sides in degrees: a lone point gets a cell of about 7 km, and no cell under 200 m holds fewer than `SITE_PEOPLE`. */
 const [WIDEST, NARROWEST] = [2 ** -4, 2 ** -9];
 const SPLIT_PEOPLE = 20;

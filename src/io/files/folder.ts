@@ -23,7 +23,7 @@ export async function isFolder(path: string): Promise<boolean> {
 /** The name of the file that stands for a table's folder of Parquet parts in an output. */
 export const fileNameOfParts = (folder: string): string => `${tableNameOfParts(folder)}.parquet`;
 
-export const tableNameOfParts = (folder: string): string => basename(resolve(folder)).replace(/\.(?:parquet|pq)$/i, "");
+const tableNameOfParts = (folder: string): string => basename(resolve(folder)).replace(/\.(?:parquet|pq)$/i, "");
 
 interface FolderContents {
   /** Each table's file or folder of parts, by the table's name. */

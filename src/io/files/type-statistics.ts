@@ -2,6 +2,8 @@ import type { Kind } from "../../table/origin.js";
 import { fitsDouble, isFiniteNumber, type TypedValue } from "./typed-value.js";
 
 const MOST_DIGITS = 38;
+/** A double holds every whole number of this many digits. */
+export const DOUBLE_DIGITS = 15;
 const PLAIN_TYPES: Readonly<Record<Exclude<Kind, "number">, readonly [micro: string, nano?: string]>> = {
   text: ["VARCHAR"],
   json: ["JSON"],

@@ -2,7 +2,7 @@
 import type { Run } from "../../base/run.js";
 import { quote } from "../../base/text.js";
 import type { Declaration } from "../../schema/schema.js";
-import type { TypeStatistics } from "../files/type-statistics.js";
+import { DOUBLE_DIGITS, type TypeStatistics } from "../files/type-statistics.js";
 import type { Spool } from "../spool.js";
 import { type Catalogue, describeTable, emptyCatalogue, type SqlTable, warnAboutTable } from "./catalogue.js";
 import type { TargetEngine } from "./engine.js";
@@ -14,8 +14,6 @@ export const INFERRED = emptyCatalogue("DuckDB");
 
 /** A signed integer of 64 bits holds every number of this many digits. */
 const SAFE_DIGITS = 18;
-/** The same for a double. */
-const DOUBLE_DIGITS = 15;
 
 function inferredType(values: TypeStatistics): string {
   const fits = (type: string): boolean => !type.endsWith("BIGINT") || values.wholeDigits <= SAFE_DIGITS + 1;

@@ -57,11 +57,7 @@ const inCase = (symbol: string, name: string): string =>
   symbol === symbol.toUpperCase() ? name.toUpperCase() : symbol === symbol.toLowerCase() ? name.toLowerCase() : name;
 
 /** Puts digits in place of a text's own, before any "@", and cuts its letters to fit. It is too long if even the digits do not fit. */
-export function withDigits(
-  text: string,
-  digits: string | undefined,
-  { fake, maxLength = Infinity }: ColumnSchema,
-): string {
+function withDigits(text: string, digits: string | undefined, { fake, maxLength = Infinity }: ColumnSchema): string {
   if (digits === undefined && text.length <= maxLength) return text;
   const at = text.includes("@") ? text.lastIndexOf("@") : text.length;
   const tail = (digits && !isHandle(fake) ? " " : "") + (digits ?? "") + text.slice(at);

@@ -3,7 +3,7 @@
  * than `minCount` people have.
  */
 
-import { rowsWhere, sum } from "../../base/arrays.js";
+import { evenlySpread, rowsWhere, sum } from "../../base/arrays.js";
 import { buildCells, type Cell, type Column, cellAt, tally } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { inferColumn } from "../../table/inference/infer.js";
@@ -61,8 +61,6 @@ export function withSharedExtremes(column: TypedColumn, least: number): TypedCol
   return countHolders(column) < least ? undefined : hideRare(column, { least, isConstrained: true, owner: "" });
 }
 
-const GOLDEN_RATIO = 0.6180339887498949;
-
 /** Strings repeat, as settings do, if at most this share of them is one person's alone. */
 const MOST_SINGLE = 1 / 3;
 
@@ -78,7 +76,7 @@ export function withCommonValues(column: TypedColumn, least: number): TypedColum
   const isCommon = (cell: Cell): boolean => !rare.has(cell) && !isNull(cell);
   const common = rowsWhere(column.codes.length, (row) => isCommon(cellAt(column, row)));
   const source = (row: number): number =>
-    rare.has(cellAt(column, row)) ? common[Math.floor(((row * GOLDEN_RATIO) % 1) * common.length)] : row;
+    rare.has(cellAt(column, row)) ? common[Math.floor(evenlySpread(row) * common.length)] : row;
   return { ...column, ...buildCells(column.codes.length, (row) => cellAt(column, source(row))) };
 }
 

@@ -17,7 +17,7 @@ import { authorsOf } from "../authors.js";
 import { isPlainDate } from "../date-forms.js";
 import { fitTextPattern } from "../fake-text.js";
 import { DEFAULT_MIN_COUNT } from "../sensitive.js";
-import { type AuthoredText, MASK, maskTexts, SMALL_NUMBER } from "./masks.js";
+import { type AuthoredText, countAuthors, MASK, maskTexts, SMALL_NUMBER } from "./masks.js";
 import { EDGES, END_TOKEN, NGRAM_ORDER, Ngrams, type Prose, START_TOKEN } from "./model.js";
 import { findRelated } from "./related.js";
 import { countWords, FEWEST_WORDS, LONGEST_TEXT } from "./tokens.js";
@@ -49,16 +49,10 @@ interface Found {
 /** The uses of each key that `least` people have. They are sorted by key, so that their order tells nothing of the rows. */
 function sharedUses<Key>(
   { texts, least }: Pick<Corpus, "texts" | "least">,
-  keys: readonly Iterable<Key>[],
+  keys: readonly (ArrayLike<Key> & Iterable<Key>)[],
 ): Map<Key, number> {
-  const [people, last, uses] = [new Map<Key, number>(), new Map<Key, number>(), new Map<Key, number>()];
-  for (const [i, { author }] of texts.entries()) {
-    for (const key of keys[i]) {
-      if (last.get(key) !== author) addCount(people, key);
-      last.set(key, author);
-      addCount(uses, key);
-    }
-  }
+  const [people, uses] = [countAuthors(texts, keys), new Map<Key, number>()];
+  for (const own of keys) for (const key of own) addCount(uses, key);
   return new Map(
     [...uses].filter(([key]) => (people.get(key) as number) >= least).sort(([a], [b]) => (a < b ? -1 : 1)),
   );

@@ -59,9 +59,12 @@ function followsTitle(tokens: readonly string[], at: number): boolean {
   return CAPITALISED.test(bodyOf(previous)) && TITLE.test(previous);
 }
 
-/** The people who wrote each token. The texts of a person are consecutive. */
-function countAuthors(texts: readonly AuthoredText[], tokens: readonly (readonly string[])[]): Map<string, number> {
-  const [people, last] = [new Map<string, number>(), new Map<string, number>()];
+/** The people who wrote each token or sequence of tokens. The texts of a person are consecutive. */
+export function countAuthors<Token>(
+  texts: readonly AuthoredText[],
+  tokens: readonly Iterable<Token>[],
+): Map<Token, number> {
+  const [people, last] = [new Map<Token, number>(), new Map<Token, number>()];
   for (const [i, { author }] of texts.entries()) {
     for (const token of tokens[i]) {
       if (last.get(token) !== author) addCount(people, token);

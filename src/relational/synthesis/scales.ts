@@ -7,7 +7,7 @@ import type { RelationSpec } from "./spec.js";
 /** One factor for all tables, or factors by table, with that of the others under `ALL_TABLES`. */
 export type Scales = number | Readonly<Record<string, number>>;
 
-export const ALL_TABLES = "*";
+const ALL_TABLES = "*";
 
 export function overallScale(scale: Scales = 1): number {
   return typeof scale === "number" ? scale : (scale[ALL_TABLES] ?? 1);

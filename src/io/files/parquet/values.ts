@@ -89,7 +89,7 @@ function parseInterval(text: string): Uint8Array | undefined {
 }
 
 /** Bytes are spelt as text in which `\xFF` stands for one byte. */
-export function bytesOfText(text: string): Buffer {
+function bytesOfText(text: string): Buffer {
   const characters = Buffer.from(text).toString("latin1");
   return Buffer.from(
     characters.replace(/\\x([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),

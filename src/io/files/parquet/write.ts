@@ -11,7 +11,7 @@ import { kindOfSqlType, type ParquetField } from "../../../table/origin.js";
 import { cannotWrite, writing as whileWriting } from "../../errors.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
 import { type WriteContext, type Writer, warnAbout } from "../format.js";
-import type { TypeStatistics } from "../type-statistics.js";
+import { DOUBLE_DIGITS, type TypeStatistics } from "../type-statistics.js";
 import { arrowTests, frameMetadata } from "./arrow.js";
 import { writeChunks } from "./chunk.js";
 import { writeFooter } from "./footer.js";
@@ -22,7 +22,6 @@ import { cellParser } from "./values.js";
 const MAGIC = Buffer.from("PAR1");
 /** Fake values may add categories without end, so no more than these are carried from one row group to the next. */
 const MOST_CATEGORIES = 2 ** 16;
-const DOUBLE_DIGITS = 15;
 
 type Texts = CodedTexts["texts"];
 
