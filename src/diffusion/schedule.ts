@@ -72,12 +72,15 @@ export function cosineLevels(steps: number): number[] {
 }
 
 /**
- * Ancestral sampling (Ho et al., 2020). Its pull moves the reverse mean by the step's variance times the gradient,
- * both taken in the variance-preserving coordinates `x / sqrt(1 + σ²)` that the method is stated in.
+ * Ancestral sampling (Ho et al., 2020) with the reverse variance β. Its pull moves the reverse mean by β times the
+ * gradient, both in the variance-preserving coordinates `x / sqrt(1 + σ²)` that the method is stated in.
  */
 export function ancestralSchedule(levels: readonly number[]): Schedule {
   return levels.map((sigma, i) => {
     const next = levels[i + 1] ?? 0;
-    return { ...posteriorStep(sigma, next), pull: next ** 2 * Math.sqrt((1 + sigma ** 2) / (1 + next ** 2)) };
+    const step = posteriorStep(sigma, next);
+    if (next === 0) return step;
+    const alpha = (1 + next ** 2) / (1 + sigma ** 2);
+    return { ...step, pull: sigma ** 2 * Math.sqrt(alpha), noise: Math.sqrt((1 - alpha) * (1 + next ** 2)) };
   });
 }

@@ -102,8 +102,8 @@ function regularised(rowCount: number, parts: readonly Part[]): Pick<Preset, "ar
   return { architecture, training: { ...training, weightDecay: isTelling ? clamp(7000 / rowCount - 0.2, 0, 5) : 0 } };
 }
 
-const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 1e-4 };
-const PAPER_CONTROLLER = { ...PAPER_ADAM, batchSize: 512, rate: 0.001 };
+/** What the paper leaves open is set as in its authors' code. */
+const PAPER_ADAM = { warmupSteps: 0, hold: 0, beta1: 0.9, beta2: 0.999, weightDecay: 0 };
 
 /** 10,000 steps beside the paper's 30,000. They are far cheaper, so a shortened run keeps more of them. */
 const paperControllerSteps = (denoiserSteps: number): number => Math.min(10_000, 3 * denoiserSteps);
@@ -141,11 +141,35 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     calibrationRows: () => 0,
     controllerSteps: paperControllerSteps,
     takesContext: false,
-    matchSteps: paperControllerSteps,
-    classController: { widths: [512, 512], training: PAPER_CONTROLLER, climbs: "probability" },
+    matchSteps: (denoiserSteps) => Math.min(2000, denoiserSteps),
+    classController: {
+      widths: [512, 512],
+      training: { ...PAPER_ADAM, batchSize: 512, rate: 0.001, weightDecay: 1e-5 },
+      climbs: "probability",
+    },
     classGuidance: 8,
-    matchController: { widths: [512, 512], embedding: 128, group: 512, training: PAPER_CONTROLLER, climbs: "cosine" },
+    matchController: {
+      widths: [128, 128],
+      embedding: 128,
+      group: 512,
+      training: { ...PAPER_ADAM, batchSize: 4096, rate: 0.0015 },
+      climbs: "cosine",
+    },
     // The paper uses 20 to 35, by data set.
     matchGuidance: 25,
   },
 };
+
+/** A preset as checkpoints of version 1 were trained with it, so that they resume. */
+export function presetOfVersion1(name: PresetName): Preset {
+  const preset = { ...PRESETS[name], regularised: undefined, takesContext: false };
+  if (name !== "paper") return preset;
+  const training = { ...preset.classController.training, weightDecay: 1e-4 };
+  return {
+    ...preset,
+    training: { ...preset.training, weightDecay: 1e-4 },
+    classController: { ...preset.classController, training },
+    matchController: { ...preset.matchController, widths: [512, 512], training },
+    matchSteps: paperControllerSteps,
+  };
+}

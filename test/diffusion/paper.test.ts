@@ -42,6 +42,16 @@ test("the preset has the paper's sizes, schedule and budgets", () => {
   expect(paper.training).toMatchObject({ rate: 0.0018, batchSize: 4096, hold: 0, warmupSteps: 0 });
   expect(paper.classController).toMatchObject({ training: { rate: 0.001, batchSize: 512 }, climbs: "probability" });
   expect([paper.steps(100), paper.controllerSteps(30_000), paper.classGuidance]).toEqual([30_000, 10_000, 8]);
+  expect(paper.matchController).toMatchObject({ widths: [128, 128], training: { rate: 0.0015, batchSize: 4096 } });
+  expect(paper.matchSteps(30_000)).toBe(2000);
+  const decays = [paper, paper.classController, paper.matchController].map(({ training }) => training.weightDecay);
+  expect(decays).toEqual([0, 1e-5, 0]);
+
+  // A step's variance, and its shift for a gradient of 1, are β = 1 − ᾱ(t) / ᾱ(t − 1) where the signal has the scale √ᾱ.
+  const [now, next] = [900, 901].map((step) => 1 / (1 + diffusion.schedule[step].sigma ** 2));
+  const { noise, gain, pull } = diffusion.schedule[900];
+  expectNear(noise ** 2 * next, 1 - now / next, 1e-12);
+  expectNear(gain * pull * Math.sqrt(now * next), 1 - now / next, 1e-12);
 });
 
 describe("scaled down, on a mixture of three clusters", () => {

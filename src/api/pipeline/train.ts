@@ -15,7 +15,7 @@ import {
   type TrainingSummary,
   untrainedModel,
 } from "../../synthesizer/fit.js";
-import { PRESETS } from "../../synthesizer/presets.js";
+import { PRESETS, presetOfVersion1 } from "../../synthesizer/presets.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
 import { describeHistories, type HistoryInspection } from "../inspect-history.js";
@@ -58,7 +58,7 @@ export function budgetOf(
   { preset, steps, maxTime, findRules, trainRows, ...settings }: TrainSettings,
   timeShare: number,
 ) {
-  const sizes = { ...PRESETS[preset], ...(settings.isVersion1 && { regularised: undefined, takesContext: false }) };
+  const sizes = settings.isVersion1 ? presetOfVersion1(preset) : PRESETS[preset];
   return { preset: sizes, steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
 }
 
