@@ -191,14 +191,23 @@ async function inspectData(dataset: Dataset, settings: Settings<"profile">, run:
   return { tables, facts: facts.filter((fact) => isEnforced(fact, kept)).map(describeFact), rareValues };
 }
 
-/** `types` is present if that option is. */
-async function describe(subject: Subject, options: ParsedOptions): Promise<{ inspection: Inspection; types?: string }> {
+interface Examined {
+  inspection: Inspection;
+  /** Present if that option is. */
+  types?: string;
+  /** What was read, unless the subject is a model. */
+  dataset?: Dataset;
+}
+
+/** `inspect`, without writing any file. */
+export async function examine(subject: Subject, options: ParsedOptions): Promise<Examined> {
   const run = new Run(settingsFor("run", options));
   const reading = settingsFor("read", options);
   const isModel = subject instanceof FittedModel || (typeof subject === "string" && (await isModelFile(subject)));
   const typing = options.types === undefined ? undefined : await import("./table-types.js");
   let findings: Findings;
   let types: string | undefined;
+  let dataset: Dataset | undefined;
   if (isModel) {
     const model = await openModel(subject);
     const { privacy } = model;
@@ -217,7 +226,7 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<{ ins
     const kind = (await isDatabase(subject, reading, run)) ? "database" : "table";
     refuseForKind("inspect", options, kind);
     const sampling = kind === "database" ? { hideRare: options.hideRare } : undefined;
-    const dataset = await (await openData(subject, reading, run, { kind, sampling })).read();
+    dataset = await (await openData(subject, reading, run, { kind, sampling })).read();
     findings = await inspectData(dataset, settingsFor("profile", options), run);
     types = typing?.typesOfData(dataset, options.minCount);
     for (const { name, rules } of findings.tables.filter(({ history }) => !history)) {
@@ -227,7 +236,8 @@ async function describe(subject: Subject, options: ParsedOptions): Promise<{ ins
   }
   await run.pause();
   const [kind, schema] = [isModel ? "model" : "data", schemaOf(findings.tables)] as const;
-  return { inspection: { command: "inspect", kind, ...findings, schema, warningDetails: run.warningDetails }, types };
+  const { warningDetails } = run;
+  return { inspection: { command: "inspect", kind, ...findings, schema, warningDetails }, types, dataset };
 }
 
 /** Describes data or a model: its tables with their columns, keys and rules. */
@@ -244,7 +254,7 @@ export async function inspect(subject: Subject, given: InspectOptions = {}): Pro
     writeResult(
       types,
       inputs,
-      () => describe(subject, options),
+      () => examine(subject, options),
       (result) => result.types ?? "",
     );
   const inspected = async (): Promise<Inspection> => (await described()).inspection;

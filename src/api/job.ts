@@ -12,7 +12,7 @@ import type { Database } from "./data.js";
 import { devices } from "./device.js";
 import { type ParsedOptions, type Settings, settingsFor } from "./options/parse.js";
 import { type JobPrivacy, withoutLeaks } from "./pipeline/privacy.js";
-import { type FinishedBlock, onlyVerified, verifyBlocks } from "./pipeline/verify.js";
+import { type FinishedBlock, mapBlocks, onlyVerified, verifyBlocks } from "./pipeline/verify.js";
 import { type OutputLayout, type TableBatches, writeBlocks } from "./pipeline/write.js";
 
 /** What the summary of every such command holds. */
@@ -33,8 +33,22 @@ export interface JobSummary {
 /** A command's rows. It does nothing until the first block is asked for, and returns the command's part of the summary. */
 export type Blocks<Summary> = AsyncGenerator<FinishedBlock, Omit<Summary, keyof JobSummary>>;
 
-/** Whether a job's rows are returned too, which takes memory, or only written to its output. */
-export type Delivery = "returned" | "written";
+/** Is shown each table of a block once it is verified, with the rows of it that are written. */
+export type BlockWatcher = (block: FinishedBlock, name: string, written: Table) => void;
+
+/** Whether a job's rows are returned too, which takes memory, or only written to its output, perhaps under a watcher. */
+export type Delivery = "returned" | "written" | BlockWatcher;
+
+const watchedBy =
+  (watch: BlockWatcher) =>
+  (block: FinishedBlock): FinishedBlock => ({
+    ...block,
+    select(table, name) {
+      const written = block.select(table, name);
+      if (written) watch(block, name, written);
+      return written;
+    },
+  });
 
 type JobSettings = Settings<"run"> &
   Pick<ParsedOptions, "seed" | "locale" | "output" | "replace" | "dialect" | "onSummary">;
@@ -91,7 +105,8 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
   ): Promise<Table | Database | undefined> {
     const batches = new Map<string, Table[]>(order?.map((name) => [name, []]));
     let details: Omit<Summary, keyof JobSummary> | undefined;
-    const verified = verifyBlocks(withoutLeaks(blocks, this), this, (result) => {
+    const watched = typeof delivery === "function" ? mapBlocks(blocks, watchedBy(delivery)) : blocks;
+    const verified = verifyBlocks(withoutLeaks(watched, this), this, (result) => {
       details = result;
     });
     async function* collected(): AsyncGenerator<TableBatches> {
@@ -103,7 +118,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
     const stream = delivery === "returned" ? collected() : verified;
     await writeBlocks(this.output, { ...layout, replace: this.replace, dialect: this.settings.dialect }, this, stream);
     if (details) this.finish(details);
-    if (delivery === "written") return undefined;
+    if (delivery !== "returned") return undefined;
     const tables = [...batches].map(([name, parts]) => [name, concatTables(parts)] as const);
     return order ? Object.fromEntries(tables) : tables[0][1];
   }
