@@ -1,0 +1,79 @@
+import type { VNode } from "preact";
+import type { Activity, JobState } from "../../protocol.js";
+import { call } from "../client.js";
+import { roughTime, upperFirst } from "../format.js";
+import { useAttempt } from "../hooks.js";
+import { isBusy } from "../store.js";
+import { Button } from "./button.js";
+import { Icon } from "./icon.js";
+import { ErrorNotice, Notice } from "./notice.js";
+
+interface BarProps {
+  phase: string;
+  /** Without a total, the bar only shows that something goes on. */
+  done?: number;
+  total?: number;
+  secondsLeft?: number;
+}
+
+export function ProgressBar({ phase, done = 0, total = 0, secondsLeft }: BarProps): VNode {
+  const share = total > 0 && done > 0 ? Math.min(done / total, 1) : undefined;
+  return (
+    <div class="stack tight">
+      <div class="row apart">
+        <b role="status">{upperFirst(phase)}</b>
+        <span class="faint">
+          {share !== undefined && `${Math.floor(share * 100)}%`}
+          {secondsLeft ? ` · about ${roughTime(secondsLeft)} left` : ""}
+        </span>
+      </div>
+      {share === undefined ? (
+        <progress key="unknown" aria-label={phase} />
+      ) : (
+        <progress key="known" aria-label={phase} value={share} />
+      )}
+    </div>
+  );
+}
+
+/** A database has several phases for each table. */
+const MOST_STAGES = 8;
+
+/** The phase in progress, under those that are done. */
+export function Stages({ activity: { phases, status } }: { activity: Activity }): VNode {
+  const finished = phases.slice(0, -1).slice(-MOST_STAGES);
+  const idle = { phase: status === "waiting" ? "waiting for the job before it" : "starting" };
+  return (
+    <div class="stack tight">
+      <ProgressBar {...(phases.at(-1) ?? idle)} />
+      {finished.length > 0 && (
+        <ol class="stages aside" aria-label="Finished stages">
+          {finished.map(({ phase }, i) => (
+            <li key={i}>
+              <Icon name="check" /> {upperFirst(phase)}
+            </li>
+          ))}
+        </ol>
+      )}
+    </div>
+  );
+}
+
+/** A job's progress with a button that cancels it, or why it gave nothing. Nothing once it is done. */
+export function JobStatus({ job }: { job: JobState | undefined }): VNode | null {
+  const cancelling = useAttempt();
+  if (job?.status === "failed") return <ErrorNotice problem={job.problem} />;
+  if (job?.status === "cancelled") return <Notice tone="info">Cancelled. Your choices are as you left them.</Notice>;
+  if (!job || !isBusy(job)) return null;
+  const cancel = (): unknown => cancelling.run(() => call("POST api/jobs/:id/cancel", { id: job.id }));
+  return (
+    <div class="card stack">
+      <Stages activity={job} />
+      <div class="row apart">
+        <span class="aside">It goes on if you leave or close this page.</span>
+        <Button onClick={cancel}>Cancel</Button>
+      </div>
+      <ErrorNotice problem={cancelling.problem} />
+    </div>
+  );
+}
