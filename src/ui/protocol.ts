@@ -17,6 +17,7 @@ import type { SynthesizeSummary } from "../api/synthesize.js";
 import type { ErrorCode } from "../base/error.js";
 import type { Progress } from "../base/run.js";
 import type { ColumnType, Fake } from "../table/column-schema.js";
+import type { ColumnChart } from "./column-chart.js";
 
 export interface Routes {
   "GET api/setup": { reply: UiSetup };
@@ -190,7 +191,7 @@ export interface ColumnView {
   name: string;
   type: ColumnType;
   /** That of generated rows has them beside the source's. */
-  chart: unknown;
+  chart: ColumnChart;
 }
 
 export interface TableView {

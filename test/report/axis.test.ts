@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { findHistogram } from "../../src/evaluate/report/histogram.js";
 import { findLevels } from "../../src/evaluate/report/levels.js";
+import { axisFormatter } from "../../src/evaluate/report/units.js";
 import { applySchema } from "../../src/pii/profile.js";
 import type { TypedColumn } from "../../src/table/typed.js";
 import { times } from "../statistics.js";
@@ -18,12 +19,12 @@ test.each<[string, (row: number) => string, RegExp]>([
   ["times", (row) => after(row / 30).slice(11, 16), /^\d\d:00$/],
   ["decimal commas", (row) => `${row},50 €`, /^\d+0$/],
 ])("the edges of a histogram of %s are formatted in their unit", (_, cell, form) => {
-  const { bins, spell } = findHistogram(columnOf(cell), columnOf(cell)) ?? expect.fail();
+  const { bins, time } = findHistogram(columnOf(cell), columnOf(cell)) ?? expect.fail();
   expect(bins.length).toBeGreaterThan(8);
   expect(
     bins
       .slice(2, -1)
-      .map(({ from }) => spell(from))
+      .map(({ from }) => axisFormatter(time)(from))
       .filter((label) => !form.test(label)),
   ).toEqual([]);
 });

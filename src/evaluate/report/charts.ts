@@ -2,8 +2,8 @@
 import * as plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import { printable } from "../../base/text.js";
-import { amount, type Formatter, shorten } from "./format.js";
-import { type Histogram, multiple, roundStep } from "./histogram.js";
+import { shorten } from "./format.js";
+import { type Histogram, histogramPlot } from "./histogram-plot.js";
 import { Html, html } from "./html.js";
 
 export interface HeatMap {
@@ -35,47 +35,6 @@ interface PointMap {
 const WIDTH = 320;
 /** The average width of a character in an axis label. */
 const CHARACTER = 5.4;
-
-function ticksBetween(low: number, high: number, step: number, spell: Formatter): number[] {
-  const spaced = (most: number): number[] => {
-    const gap = roundStep(Math.max(step, high / most - low / most));
-    const first = Math.ceil(low / gap - 1e-6);
-    return Array.from({ length: Math.floor(high / gap + 1e-6) - first + 1 }, (_, i) => multiple(first + i, gap));
-  };
-  const fits = (ticks: number[]): boolean => ticks.length * Math.max(...ticks.map((t) => spell(t).length + 2)) <= 44;
-  const ticks = [8, 5, 3].map(spaced).find(fits) ?? [];
-  return ticks.length >= 2 ? ticks : [...new Set([low, high])];
-}
-
-function histogramPlot({ bins, step, whole, spell }: Histogram): plot.PlotOptions {
-  // A bar for a single integer is centred on its tick. Any other lies between its edges.
-  const shift = whole && step === 1 ? 0.5 : 0;
-  const bars = bins
-    .filter((bin) => Number.isFinite(bin.to - bin.from) || bin.real + bin.synthetic > 0)
-    .map(({ from, to, real, synthetic }) => {
-      const [left, right] = [from === -Infinity ? to - step : from, to === Infinity ? from + step : to];
-      const steps = (right - left) / step;
-      return { left: left - shift, right: right - shift, real: real / steps, synthetic: synthetic / steps };
-    });
-  const outline = (side: "real" | "synthetic"): [number, number][] =>
-    bars.flatMap((bar) => [bar.left, bar.right].map((x): [number, number] => [x, bar[side]]));
-  const [start, end] = [bars[0].left, bars[bars.length - 1].right];
-  const ticks = ticksBetween(bins[0].to, bins[bins.length - 1].from, step, spell).filter((tick) => tick <= end);
-  return {
-    height: 150,
-    marginTop: 10,
-    marginRight: 18,
-    marginBottom: 22,
-    marginLeft: 38,
-    x: { domain: [start, end], ticks, tickFormat: spell, tickSize: 4, label: null },
-    y: { zero: true, ticks: 3, tickFormat: (y: number) => `${amount(y)}%`, tickSize: 0, grid: true, label: null },
-    marks: [
-      plot.areaY(outline("real"), { x: "0", y1: 0, y2: "1", className: "real" }),
-      plot.line([[start, 0], ...outline("synthetic"), [end, 0]], { className: "synthetic", strokeWidth: 2 }),
-      plot.ruleY([0], { strokeOpacity: 0.5 }),
-    ],
-  };
-}
 
 function heatMapPlot({ rows, columns, cells, tone }: HeatMap): plot.PlotOptions {
   // Many cells leave less room for labels.

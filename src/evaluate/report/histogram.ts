@@ -3,11 +3,12 @@
 import { clamp, sum } from "../../base/arrays.js";
 import { percentage } from "../../ml/statistics.js";
 import { sharedEnds } from "../../pii/rare.js";
-import { mapCells } from "../../table/column.js";
+import { type Cells, mapCells } from "../../table/column.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { axisOf } from "./axis.js";
 import { FEWEST_ROWS, isCommon, mergeSmallBins } from "./disclosure.js";
-import type { Formatter } from "./format.js";
+import type { Histogram } from "./histogram-plot.js";
+import { multiple, roundStep } from "./units.js";
 
 const MOST_BINS = 30;
 /** The share of the rows at either end that is ignored in choosing the axis. */
@@ -16,36 +17,6 @@ const TAIL = 0.01;
 const REACH = 4;
 /** A value with this share of the rows would flatten every other bar, so it is stated separately. */
 const SPIKE = 0.25;
-
-/** In percent of the rows. */
-interface Shares {
-  real: number;
-  synthetic: number;
-}
-
-export interface Histogram {
-  /** From `from` up to but not including `to`. The first bin starts at −Infinity, and the last ends at Infinity. */
-  bins: (Shares & { from: number; to: number })[];
-  /** The width of a bin that was not joined to a neighbour. */
-  step: number;
-  /** Whether the real values are whole numbers. */
-  whole: boolean;
-  /** Formats an edge as a number or a date. */
-  spell: Formatter;
-  /** A very common value, which is in no bin. */
-  spike?: Shares & { value: number };
-}
-
-/** The first of 1, 2 or 5 times a power of ten that reaches `least`. */
-export function roundStep(least: number): number {
-  const power = Math.floor(Math.log10(least));
-  return [1, 2, 5].map((digit) => Number(`${digit}e${power}`)).find((step) => step >= least) ?? 10 ** (power + 1);
-}
-
-/** `count * step`, without floating-point error in the last digits. */
-export function multiple(count: number, step: number): number {
-  return Number((count * step).toPrecision(14));
-}
 
 function findSpike(sorted: Float64Array, allRows: number): number | undefined {
   let [value, most] = [0, 0];
@@ -68,12 +39,15 @@ function robustRange(sorted: Float64Array): [number, number] {
   return [Math.max(low, lower - reach), Math.min(high, upper + reach)];
 }
 
-/** Undefined if the real values are too few, or too alike, to be drawn without disclosing one. */
-export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedColumn): Histogram | undefined {
-  const [realRows, syntheticRows] = [realColumn.codes.length, syntheticColumn.codes.length];
-  const { read, spell } = axisOf(realColumn);
-  const numbersOf = (column: TypedColumn): Float64Array => mapCells(column, read).filter(Number.isFinite);
-  const [allReal, allSynthetic] = [numbersOf(realColumn).sort(), numbersOf(syntheticColumn)];
+/**
+ * Chooses the bins from the real values alone, and gives a function that counts synthetic ones into them. Undefined if
+ * the real values are too few, or too alike, to be drawn without disclosing one.
+ */
+export function findBins(realColumn: TypedColumn): ((synthetic: Cells) => Histogram) | undefined {
+  const realRows = realColumn.codes.length;
+  const { read, time } = axisOf(realColumn);
+  const numbersOf = (column: Cells): Float64Array => mapCells(column, read).filter(Number.isFinite);
+  const allReal = numbersOf(realColumn).sort();
   const whole = allReal.every(Number.isInteger);
   let spike = findSpike(allReal, realRows);
   if (spike !== undefined && whole && allReal.length > 3 * FEWEST_ROWS) {
@@ -81,7 +55,7 @@ export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedCol
     const [low, high] = robustRange(allReal);
     if (high > low + 2 && high - low < MOST_BINS) spike = undefined;
   }
-  const [real, synthetic] = [allReal, allSynthetic].map((values) => values.filter((value) => value !== spike));
+  const real = allReal.filter((value) => value !== spike);
   if (real.length < 3 * FEWEST_ROWS) return undefined;
 
   // One person may have many rows.
@@ -95,22 +69,33 @@ export function findHistogram(realColumn: TypedColumn, syntheticColumn: TypedCol
   // Bin 0 and the last bin take whatever lies beyond the range.
   const origin = stepsTo(low) - 1;
   const binCount = stepsTo(high) - origin + 2;
-  const [realCounts, syntheticCounts] = [real, synthetic].map((values) => {
+  const countsOf = (values: Float64Array): Uint32Array => {
     const counts = new Uint32Array(binCount);
     for (const value of values) counts[clamp(stepsTo(value) - origin, 0, binCount - 1)]++;
     return counts;
-  });
-  const bins = mergeSmallBins(realCounts).map(({ start, end }) => ({
-    from: start === 0 ? -Infinity : multiple(origin + start, step),
-    to: end === binCount ? Infinity : multiple(origin + end, step),
-    real: percentage(sum(realCounts.subarray(start, end)), realRows),
-    synthetic: percentage(sum(syntheticCounts.subarray(start, end)), syntheticRows),
-  }));
-  if (bins.length < 2) return undefined;
-  if (spike === undefined) return { bins, step, whole, spell };
-  const shares = {
-    real: percentage(allReal.length - real.length, realRows),
-    synthetic: percentage(allSynthetic.length - synthetic.length, syntheticRows),
   };
-  return { bins, step, whole, spell, spike: { value: spike, ...shares } };
+  const realCounts = countsOf(real);
+  const spans = mergeSmallBins(realCounts);
+  if (spans.length < 2) return undefined;
+  const realSpike = percentage(allReal.length - real.length, realRows);
+
+  return (syntheticColumn) => {
+    const syntheticRows = syntheticColumn.codes.length;
+    const allSynthetic = numbersOf(syntheticColumn);
+    const synthetic = allSynthetic.filter((value) => value !== spike);
+    const syntheticCounts = countsOf(synthetic);
+    const bins = spans.map(({ start, end }) => ({
+      from: start === 0 ? -Infinity : multiple(origin + start, step),
+      to: end === binCount ? Infinity : multiple(origin + end, step),
+      real: percentage(sum(realCounts.subarray(start, end)), realRows),
+      synthetic: percentage(sum(syntheticCounts.subarray(start, end)), syntheticRows),
+    }));
+    if (spike === undefined) return { bins, step, whole, time };
+    const syntheticSpike = percentage(allSynthetic.length - synthetic.length, syntheticRows);
+    return { bins, step, whole, time, spike: { value: spike, real: realSpike, synthetic: syntheticSpike } };
+  };
+}
+
+export function findHistogram(real: TypedColumn, synthetic: Cells): Histogram | undefined {
+  return findBins(real)?.(synthetic);
 }

@@ -7,7 +7,8 @@ import type { ColumnEvaluation, Figure, TableEvaluation } from "../../evaluation
 import type { Sides } from "../../sides.js";
 import { drawHistogram } from "../charts.js";
 import { percent, shorten } from "../format.js";
-import { findHistogram, type Histogram } from "../histogram.js";
+import { findHistogram } from "../histogram.js";
+import type { Histogram } from "../histogram-plot.js";
 import { type Content, type Html, html } from "../html.js";
 import { findLevels, MOST_NAMED_VALUES } from "../levels.js";
 import type { Report } from "../parts.js";
@@ -23,6 +24,7 @@ import {
   statusOf,
   tiles,
 } from "../parts.js";
+import { axisFormatter } from "../units.js";
 
 /** The most plots on a page, shared equally among its tables, and the fewest that a table gets. */
 const MOST_PLOTS = 300;
@@ -54,7 +56,8 @@ function sharesLine(what: string, { real, synthetic }: { real: number; synthetic
   return aside(`${what}: ${percent(real)} real, ${percent(synthetic)} synthetic.`);
 }
 
-function openEnds({ bins, step, whole, spell }: Histogram): Content {
+function openEnds({ bins, step, whole, time }: Histogram): Content {
+  const spell = axisFormatter(time);
   const [first, last] = [bins[0], bins[bins.length - 1]];
   const low = whole && step === 1 ? `${spell(first.to - 1)} or less` : `under ${spell(first.to)}`;
   const ends = [
@@ -74,7 +77,8 @@ function plot(column: ColumnEvaluation, { real, synthetic }: Sides<TypedColumn>,
     return [
       drawHistogram(histogram, `Histogram of ${shorten(column.name)}, real against synthetic`),
       openEnds(histogram),
-      histogram.spike && sharesLine(`Exactly ${histogram.spell(histogram.spike.value)}, not drawn`, histogram.spike),
+      histogram.spike &&
+        sharesLine(`Exactly ${axisFormatter(histogram.time)(histogram.spike.value)}, not drawn`, histogram.spike),
       missingLine,
     ];
   }
