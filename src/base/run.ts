@@ -31,7 +31,7 @@ export interface RunOptions {
   onProgress?: (progress: Progress) => void;
   /** Told about input that is legal but suspicious. */
   onWarning?: (message: string) => void;
-  /** Threads of the native engine. Default: all cores. */
+  /** The threads to compute on. Default: all cores. */
   threads?: number;
 }
 
@@ -70,6 +70,21 @@ export class Run {
     this.threads = options.threads;
     this.signal = options.signal;
     this.device = options.device === "auto" ? "cpu" : (options.device ?? "cpu");
+  }
+
+  /**
+   * A run for a task that must not depend on those beside it. It starts with this one's warnings, and keeps its own
+   * until they are passed to `join`.
+   */
+  fork(options: Pick<RunOptions, "threads" | "onProgress"> = {}): Run {
+    const { device, temporaryFolder, checkpoint, locale, mutedWarnings } = this;
+    const fork = new Run({ ...this.options, onWarning: undefined, ...options });
+    fork.warningDetails.push(...this.warningDetails);
+    return Object.assign(fork, { device, temporaryFolder, checkpoint, locale, mutedWarnings });
+  }
+
+  join(fork: Run): void {
+    for (const warning of fork.warningDetails) this.warn(warning);
   }
 
   get warnings(): string[] {

@@ -1,12 +1,13 @@
 /** Adam (Kingma and Ba, 2015) on all weights as one flat vector. On the CPU, two threads share each batch. */
 
 import { sum } from "../base/arrays.js";
+import { countThreads } from "../base/workers.js";
 import { gradients } from "./gradient.js";
 import { mapNamed, type Named, prefixed, type Shape, type Tensor, under } from "./graph.js";
 import { Flattening } from "./layers.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
 import type { Arrays, EngineOptions, Program, TensorData } from "./program.js";
-import { compile, countThreads, countWorkers, free, hasBuffers, releaseAll, zeros } from "./program.js";
+import { compile, countWorkers, free, hasBuffers, releaseAll, zeros } from "./program.js";
 
 export interface AdamSettings {
   readonly beta1: number;

@@ -1,14 +1,14 @@
 /** Compiles graphs and runs them on ONNX Runtime. Only this file, `workers.ts` and `platform.ts` use the runtime. */
-import { availableParallelism } from "node:os";
 import type { InferenceSession, Tensor as RuntimeTensor } from "onnxruntime-node";
 import type { Device } from "../base/device.js";
 import { RelddpmError } from "../base/error.js";
 import { printable } from "../base/text.js";
+import { countThreads, workersFor } from "../base/workers.js";
 import { input, mapNamed, type Named, type Shape, sizeOf, type Tensor } from "./graph.js";
 import { countIdlePrograms } from "./idle-programs.js";
 import { encodeOnnx, inputName, outputName } from "./onnx.js";
 import { explainMissingRuntime } from "./platform.js";
-import { type EncodedGraph, openOnWorkers } from "./workers.js";
+import { type EncodedGraph, openGraphOnWorkers } from "./workers.js";
 
 export interface EngineOptions {
   /** Default: all cores. */
@@ -19,17 +19,9 @@ export interface EngineOptions {
   readonly workers?: number;
 }
 
-/** The main thread prepares all input, and cannot keep more workers busy. */
-const MOST_WORKERS = 4;
-
-export function countThreads({ threads = availableParallelism() }: EngineOptions): number {
-  return threads;
-}
-
-/** How many worker threads are worth starting for this many concurrent runs. */
+/** How many worker threads are worth starting for this many concurrent runs. Only the CPU gains from them. */
 export function countWorkers(options: EngineOptions, runs: number): number {
-  const workers = Math.min(MOST_WORKERS, countThreads(options), runs);
-  return workers > 1 && (options.device ?? "cpu") === "cpu" ? workers : 0;
+  return (options.device ?? "cpu") === "cpu" ? workersFor(options, runs) : 0;
 }
 
 /** Builds a graph's outputs from its inputs. */
@@ -138,7 +130,7 @@ export async function compile<Data extends TensorData = Float32Array>(
     },
   };
   const encoding = { bytes, settings, shapes: usedOf(shapes) };
-  const opening = workers > 0 ? openOnWorkers(encoding, workers) : openOnThisThread(encoding, device);
+  const opening = workers > 0 ? openGraphOnWorkers(encoding, workers) : openOnThisThread(encoding, device);
   const session = (await opening.catch(explainMissingRuntime)) as Program<Data>;
   open.programs++;
   return {
