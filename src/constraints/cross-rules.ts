@@ -2,7 +2,6 @@
 
 import { getOrInsert } from "../base/arrays.js";
 import { nearestNames, printable, quote, quoteAll } from "../base/text.js";
-import { plainName } from "../expression/algebra.js";
 import { bind, type Formula, type Heading, type Term } from "../expression/bind.js";
 import { checkTypes } from "../expression/evaluate.js";
 import type { ColumnName, Expression, SyntaxTree } from "../expression/expression.js";
@@ -10,6 +9,7 @@ import { call, nodesOf, refusal } from "../expression/expression.js";
 import { type AggregateName, isAggregateName } from "../expression/functions.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isQuantity } from "../table/quantity.js";
+import { plainName } from "../table/sql-quoting.js";
 import type { ForeignKey } from "./kinds/foreign-key.js";
 import { itemNamed, type KeyPaths, type LinkedTable } from "./paths.js";
 import { type Aggregate, isAggregate, type RelatedColumn, type Scope } from "./related.js";

@@ -1,7 +1,7 @@
 /** The paths of foreign keys between the tables of a database, and how a rule names one. */
 
-import { plainName } from "../expression/algebra.js";
 import type { Heading } from "../expression/bind.js";
+import { plainName } from "../table/sql-quoting.js";
 import type { ForeignKey } from "./kinds/foreign-key.js";
 
 export interface LinkedTable {

@@ -3,7 +3,8 @@ import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../base/run.js";
 import { withoutSecrets } from "../base/secrets.js";
 import { printable } from "../base/text.js";
-import { LOCKED, openDuckDb, sqlName } from "../table/duckdb.js";
+import { LOCKED, openDuckDb } from "../table/duckdb.js";
+import { sqlName } from "../table/sql-quoting.js";
 
 export type SqlValue = number | bigint | boolean | string | null;
 

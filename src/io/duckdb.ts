@@ -1,6 +1,7 @@
 import { sep } from "node:path";
 import type { DuckDBConnection, DuckDBValue } from "@duckdb/node-api";
-import { openDuckDb, sqlString } from "../table/duckdb.js";
+import { openDuckDb } from "../table/duckdb.js";
+import { sqlString } from "../table/sql-quoting.js";
 
 /** False for a path that `sqlPath` cannot express: within a pattern, DuckDB takes a backslash for a separator. */
 export function isAddressable(path: string): boolean {

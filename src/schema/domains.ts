@@ -3,8 +3,8 @@
 import { z } from "zod";
 import { type ColumnSchema, cellShape } from "../table/column-schema.js";
 import { parseDatePattern } from "../table/date-pattern.js";
-import { sqlName, sqlString } from "../table/duckdb.js";
 import { isQuantity, quantityReader } from "../table/quantity.js";
+import { sqlName, sqlString } from "../table/sql-quoting.js";
 
 export interface ColumnDomain {
   /** The least and the greatest value: numbers, or dates or times as in `2024-01-31` and `13:45:00`. */

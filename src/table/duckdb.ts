@@ -1,18 +1,10 @@
-/** Opening DuckDB, and quoting strings and names for SQL. */
+/** Opening DuckDB. */
 import type { DuckDBConnection } from "@duckdb/node-api";
 
 const SETTINGS = { autoinstall_known_extensions: "false", autoload_known_extensions: "false", temp_directory: "" };
 
 /** For SQL that users wrote: no file or network can be reached, and no setting changed. The order matters. */
 export const LOCKED = { enable_external_access: "false", lock_configuration: "true" };
-
-export function sqlString(text: string): string {
-  return `'${text.replaceAll("'", "''")}'`;
-}
-
-export function sqlName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
 
 /** A database, by default an empty one in memory, which its owner must close. */
 export async function openDuckDb(

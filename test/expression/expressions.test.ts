@@ -3,9 +3,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readFormula } from "../../src/constraints/kinds/rule.js";
-import { isolate, plainName } from "../../src/expression/algebra.js";
+import { isolate } from "../../src/expression/algebra.js";
 import { evaluateTerms } from "../../src/expression/evaluate.js";
 import { applySchema } from "../../src/pii/profile.js";
+import { plainName } from "../../src/table/sql-quoting.js";
 import { failure, scratchFolder } from "../support.js";
 import { textTable } from "../tables.js";
 

@@ -1,12 +1,11 @@
 /** Searches real histories for facts from row to row. */
 
 import { countBy, indices, sum } from "../../base/arrays.js";
-import { plainName } from "../../expression/algebra.js";
 import { type Cell, cellAt, tally } from "../../table/column.js";
-import { sqlString } from "../../table/duckdb.js";
 import { holdsDates } from "../../table/histories/order.js";
 import type { Sequences } from "../../table/histories/rows.js";
 import { isNumeric, isQuantity, isTemporal } from "../../table/quantity.js";
+import { plainName, sqlString } from "../../table/sql-quoting.js";
 import { isFaked, type TypedTable } from "../../table/typed.js";
 import { isIgnored, isSignificant, leastEvidence } from "../evidence.js";
 import { DAY } from "../quantities.js";

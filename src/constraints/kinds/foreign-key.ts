@@ -1,9 +1,8 @@
 /** Columns that name a row of another table. `relational/` enforces a foreign key by writing it from the chosen parent. */
 
 import { rowsWhere } from "../../base/arrays.js";
-import { plainName } from "../../expression/algebra.js";
 import type { Heading } from "../../expression/bind.js";
-import { sqlString } from "../../table/duckdb.js";
+import { plainName, sqlString } from "../../table/sql-quoting.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Block, Constraint } from "../constraint.js";
 import { cacheByColumns, tableIn } from "../constraint.js";

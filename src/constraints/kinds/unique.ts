@@ -3,7 +3,6 @@
 import { z } from "zod";
 import { indices, rowsWhere } from "../../base/arrays.js";
 import { positionShape } from "../../base/validate.js";
-import { plainName } from "../../expression/algebra.js";
 import type { Formula, Heading } from "../../expression/bind.js";
 import { positionsIn } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
@@ -14,6 +13,7 @@ import { cellAt } from "../../table/column.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { isQuantity } from "../../table/quantity.js";
 import { nullTest } from "../../table/spelling.js";
+import { plainName } from "../../table/sql-quoting.js";
 import type { TypedTable } from "../../table/typed.js";
 import type { Block, Constraint, Draft, Proposal } from "../constraint.js";
 import { isGeneratedIn, tableIn } from "../constraint.js";

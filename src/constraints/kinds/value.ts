@@ -2,11 +2,12 @@
 
 import { rowsWhere } from "../../base/arrays.js";
 import { quoteAll } from "../../base/text.js";
-import { conjunctsOf, plainName } from "../../expression/algebra.js";
+import { conjunctsOf } from "../../expression/algebra.js";
 import { type Formula, type Heading, positionsIn } from "../../expression/bind.js";
 import { evaluateTerms } from "../../expression/evaluate.js";
 import { refusal } from "../../expression/expression.js";
 import { type Cell, cellAt, repeatCell } from "../../table/column.js";
+import { plainName } from "../../table/sql-quoting.js";
 import { type Constraint, tableIn } from "../constraint.js";
 
 function valueConstraint(table: string, name: string, target: number, value: Cell): Constraint {

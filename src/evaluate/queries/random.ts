@@ -6,7 +6,7 @@ import type { SqlValue } from "../../expression/engine.js";
 import type { Field } from "../../ml/frame.js";
 import { momentsOf } from "../../ml/statistics.js";
 import type { Link, Relation } from "../../relational/relation.js";
-import { sqlName, sqlString } from "../../table/duckdb.js";
+import { sqlName, sqlString } from "../../table/sql-quoting.js";
 import { type QueryTable, sqlColumns } from "./sql-table.js";
 import type { Query, Workload } from "./workload.js";
 

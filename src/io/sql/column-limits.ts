@@ -1,7 +1,8 @@
 /** What a column's type and collation ask of its values, beyond their kind. */
-import { sqlName } from "../../table/duckdb.js";
+
 import { inferColumn } from "../../table/inference/infer.js";
 import { isNumeric } from "../../table/quantity.js";
+import { sqlName } from "../../table/sql-quoting.js";
 import type { Table } from "../../table/table.js";
 import { type Catalogue, findNamed, type SqlTable } from "./catalogue.js";
 import { indexOnFormulas } from "./formula-keys.js";

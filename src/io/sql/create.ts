@@ -5,7 +5,7 @@
  */
 import type { Run } from "../../base/run.js";
 import { quote, quoteAll } from "../../base/text.js";
-import { sqlName, sqlString } from "../../table/duckdb.js";
+import { sqlName, sqlString } from "../../table/sql-quoting.js";
 import type { Catalogue, QualifiedName, SqlColumn, SqlForeignKey, SqlIndex, SqlTable } from "./catalogue.js";
 import { describeTable, findNamed, nameOf, warnAboutTable } from "./catalogue.js";
 import { type SqlTarget, sequenceOf, sqlNames, sqlObjectName, type TargetEngine } from "./engine.js";

@@ -1,6 +1,6 @@
 /** The interface that each SQL engine implements. */
 import type { Run } from "../../base/run.js";
-import { sqlName } from "../../table/duckdb.js";
+import { sqlName } from "../../table/sql-quoting.js";
 import type { TypedValue } from "../files/typed-value.js";
 import type { Catalogue, EngineName, QualifiedName, SqlColumn, SqlIndex, SqlTable } from "./catalogue.js";
 import { nameOf } from "./catalogue.js";

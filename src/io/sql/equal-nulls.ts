@@ -1,5 +1,5 @@
 /** A key with NULLS NOT DISTINCT, as keys and a rule in which nulls differ as usual. */
-import { sqlName } from "../../table/duckdb.js";
+import { sqlName } from "../../table/sql-quoting.js";
 import type { Table } from "../../table/table.js";
 import { type Catalogue, findNamed, type SqlTable } from "./catalogue.js";
 import { is } from "./tokens.js";

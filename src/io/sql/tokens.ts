@@ -1,5 +1,5 @@
 /** A tokenizer for the SQL in a catalogue. Tokens are nested by their brackets. */
-import { sqlName, sqlString } from "../../table/duckdb.js";
+import { sqlName, sqlString } from "../../table/sql-quoting.js";
 import { DEEPEST_NESTING } from "../limits.js";
 import type { EngineName } from "./catalogue.js";
 

@@ -3,7 +3,7 @@ import { getOrInsert } from "../../base/arrays.js";
 import type { Run } from "../../base/run.js";
 import { nearestNames, quote, quoteAll, quotePath } from "../../base/text.js";
 import { recordsMigrations } from "../../schema/migrations.js";
-import { sqlName } from "../../table/duckdb.js";
+import { sqlName } from "../../table/sql-quoting.js";
 import { Table } from "../../table/table.js";
 import { cannotWrite } from "../errors.js";
 import type { TypedValue } from "../files/typed-value.js";

@@ -3,11 +3,10 @@
 import { countCodes, indices, sum } from "../../base/arrays.js";
 import type { FactEvidence } from "../../constraints/constraint.js";
 import { leastEvidence, NEAR_SHARE } from "../../constraints/evidence.js";
-import { plainName } from "../../expression/algebra.js";
 import { type Cell, cellAt } from "../../table/column.js";
-import { sqlString } from "../../table/duckdb.js";
 import { plainReader } from "../../table/quantity.js";
 import { nullTest, parseBoolean, parseNumber } from "../../table/spelling.js";
+import { plainName, sqlString } from "../../table/sql-quoting.js";
 import type { TypedColumn } from "../../table/typed.js";
 import type { Link, Relation } from "../relation.js";
 

@@ -2,9 +2,9 @@
 
 import { getOrInsert } from "../../../base/arrays.js";
 import { type Cell, cellAt } from "../../../table/column.js";
-import { sqlString } from "../../../table/duckdb.js";
 import { quantityReader } from "../../../table/quantity.js";
 import { nullTest } from "../../../table/spelling.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { isFaked } from "../../../table/typed.js";
 import { formattedAs } from "./date-parts.js";
 import type { Finder, NamedColumn, Search } from "./search.js";

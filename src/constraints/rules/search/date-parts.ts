@@ -3,7 +3,7 @@
 import { pushTo } from "../../../base/arrays.js";
 import { dayOf, MS_PER_DAY, weekdayOf } from "../../../table/calendar.js";
 import { MONTHS, WEEKDAYS } from "../../../table/date-pattern.js";
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { clockIn, dateIn, dayIn } from "../../quantities.js";
 import { firstExact } from "./formula.js";
 import { asLevels, type Variable } from "./levels.js";

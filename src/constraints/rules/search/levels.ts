@@ -1,10 +1,10 @@
 /** Columns as variables with a few levels: the categories of a column, or whether it is null. */
 
 import { countCodes } from "../../../base/arrays.js";
-import { sqlString } from "../../../table/duckdb.js";
 import { FEWEST_COUNTED, peopleCounter } from "../../../table/privacy.js";
 import { isNumeric, quantityReader } from "../../../table/quantity.js";
 import { nullTest, parseBoolean } from "../../../table/spelling.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import type { NamedColumn } from "./search.js";
 
 export interface Variable extends NamedColumn {

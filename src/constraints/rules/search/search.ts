@@ -3,11 +3,11 @@
 import { clamp, countBy, indices, pushTo } from "../../../base/arrays.js";
 import { Random } from "../../../base/random.js";
 import { decimalsOf } from "../../../codec/precision.js";
-import { plainName } from "../../../expression/algebra.js";
 import { momentsOf } from "../../../ml/statistics.js";
 import { mapCells } from "../../../table/column.js";
 import { isQuantity, isTemporal, quantityReader } from "../../../table/quantity.js";
 import { nullTest, parseBoolean, withoutFloatError } from "../../../table/spelling.js";
+import { plainName } from "../../../table/sql-quoting.js";
 import type { TypedColumn } from "../../../table/typed.js";
 import { type Evidence, isSignificant, NEAR_SHARE } from "../../evidence.js";
 

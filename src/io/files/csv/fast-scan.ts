@@ -4,7 +4,7 @@ import { invalidData, RelddpmError } from "../../../base/error.js";
 import { Run } from "../../../base/run.js";
 import type { CodedBatch } from "../../../table/coded-batch.js";
 import { type Cell, cellAt } from "../../../table/column.js";
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { collect } from "../../../table/stream.js";
 import { isAddressable, sqlPath } from "../../duckdb.js";
 import type { ScannedField } from "../fast-scan.js";

@@ -2,7 +2,7 @@
 import { stat } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Run } from "../../../base/run.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { openInUtc, streamTexts } from "../../duckdb.js";
 import { DUCKDB_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";

@@ -4,7 +4,7 @@ import pg from "pg";
 import streams from "pg-copy-streams";
 import type { Run, Warning } from "../../../base/run.js";
 import { quote } from "../../../base/text.js";
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import { sqlErrorReason } from "../errors.js";
 import { EMBEDDED_EXTENSIONS } from "../postgres/embedded.js";
 import { type DumpFile, extensionIn } from "./file.js";

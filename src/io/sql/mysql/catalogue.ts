@@ -1,5 +1,5 @@
 /** The catalogue of the database that a connection to MySQL or MariaDB has chosen. */
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import { type Catalogue, emptyCatalogue } from "../catalogue.js";
 import { bodyAfter, is, tokenize } from "../tokens.js";
 import type { MysqlClient } from "./connection.js";

@@ -2,7 +2,7 @@
  * Parses SHOW CREATE TABLE. `information_schema` will not do: MariaDB hides constraints there from a user who may only
  * read, and the two servers spell defaults and checks differently.
  */
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { ACTIONS, type SqlColumn, type SqlForeignKey, type SqlTable } from "../catalogue.js";
 import { indexOnFormulas } from "../formula-keys.js";
 import { is, print, type SqlToken, splitAtCommas, tokenize } from "../tokens.js";

@@ -1,5 +1,5 @@
 /** The definitions of MySQL and MariaDB. All that is spelt here is valid in both, in a session that has run `SESSION`. */
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { findNamed, type SqlIndex } from "../catalogue.js";
 import type { ColumnUse, Engine } from "../engine.js";
 import { flatten, is, isIdentifier, print, type SqlToken } from "../tokens.js";

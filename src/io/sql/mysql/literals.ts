@@ -1,6 +1,6 @@
 /** Rows as INSERT statements. LOAD DATA LOCAL is not used: it lets a server ask for files, and turns errors into warnings. */
 import { quote } from "../../../base/text.js";
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { describeTable, type SqlColumn, type SqlTable } from "../catalogue.js";
 import type { TableLoad } from "../engine.js";

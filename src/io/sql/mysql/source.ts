@@ -1,7 +1,7 @@
 /** Reads MySQL and MariaDB. Values come as the text that PostgreSQL would give for them. */
 import type { Run } from "../../../base/run.js";
 import { quote } from "../../../base/text.js";
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import { withCleanup } from "../../errors.js";
 import { type Catalogue, type SqlColumn, type SqlTable, warnAboutTable } from "../catalogue.js";
 import type { SqlSource } from "../engine.js";

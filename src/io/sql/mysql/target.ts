@@ -5,7 +5,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { cannotWrite, withCleanup } from "../../errors.js";
 import {
   type Catalogue,

@@ -2,7 +2,7 @@
 import pg from "pg";
 import { invalidOption } from "../../../base/error.js";
 import { quotePath } from "../../../base/text.js";
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { withCleanup } from "../../errors.js";
 import { TLS_PARAMETERS, tlsAttempts } from "./tls.js";
 

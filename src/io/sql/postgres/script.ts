@@ -1,6 +1,6 @@
 /** Scripts for psql. Rows are INSERTs, since psql would run the rows of a COPY that fails as commands. */
 import type { Run } from "../../../base/run.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { withCleanup } from "../../errors.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { EXTENSIONS } from "../catalogue.js";

@@ -3,7 +3,7 @@ import type { Client } from "pg";
 import { invalidData } from "../../../base/error.js";
 import type { Run } from "../../../base/run.js";
 import { quote } from "../../../base/text.js";
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import { type Catalogue, nameOf, type QualifiedName } from "../catalogue.js";
 import type { SqlSource } from "../engine.js";
 import { isBytes } from "../types.js";

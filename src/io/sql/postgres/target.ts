@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import type pg from "pg";
 import type { Run } from "../../../base/run.js";
 import { quote, quotePath } from "../../../base/text.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { cannotWrite } from "../../errors.js";
 import { type Catalogue, describeTable, type SqlColumn, type SqlTable, warnAboutTable } from "../catalogue.js";
 import { type SqlTarget, sequenceOf, sqlObjectName, type TableLoad } from "../engine.js";

@@ -10,7 +10,7 @@ import { childrenIn } from "../../../relational/synthesis/whole.js";
 import type { DeclaredKey } from "../../../schema/foreign-keys.js";
 import type { Declaration } from "../../../schema/schema.js";
 import { buildCells, type Cell } from "../../../table/column.js";
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import { Table } from "../../../table/table.js";
 import { nameOf, type SqlTable } from "../catalogue.js";
 import { declareTable } from "../declarations.js";

@@ -6,7 +6,7 @@ import { counted, quote, quoteAll } from "../../../base/text.js";
 import { childrenIn, type WholeDatabase, type WholeKey } from "../../../relational/synthesis/whole.js";
 import type { DeclaredKey } from "../../../schema/foreign-keys.js";
 import type { Declaration } from "../../../schema/schema.js";
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import type { Table } from "../../../table/table.js";
 import type { DatabaseSampling } from "../../store.js";
 import { describeTable, nameOf, type SqlTable, warnAboutTable } from "../catalogue.js";

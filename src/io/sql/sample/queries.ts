@@ -1,5 +1,5 @@
 /** The queries by which a database is measured and sampled. They are valid in every engine. */
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import type { Catalogue, SqlTable } from "../catalogue.js";
 import { type SqlSource, sqlObjectName } from "../engine.js";
 import { kindOf, parseSqlType, type SqlType } from "../types.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Database } from "node-sqlite3-wasm";
 import type { Run } from "../../../base/run.js";
 import { counted, quote, quotePath } from "../../../base/text.js";
-import { sqlName, sqlString } from "../../../table/duckdb.js";
+import { sqlName, sqlString } from "../../../table/sql-quoting.js";
 import { cannotRead, cannotWrite, withCleanup, writing } from "../../errors.js";
 import { kindOfFile, peekHead, SQLITE_FILE } from "../../files/signature.js";
 import { openInput } from "../../input.js";

@@ -1,5 +1,5 @@
 /** Tables for full-text search (FTS3, FTS4, FTS5). A driver may lack their module, so they are read from where they store their rows. */
-import { sqlName } from "../../../table/duckdb.js";
+import { sqlName } from "../../../table/sql-quoting.js";
 import type { Catalogue, SqlTable } from "../catalogue.js";
 import { is, isIdentifier, splitAtCommas, tokenize } from "../tokens.js";
 import type { SqliteReader } from "./reader.js";

@@ -1,5 +1,5 @@
 /** SQLite takes a name in double quotes for a string if nothing has that name. The driver and other engines do not. */
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { is, type SqlToken, tokenize } from "../tokens.js";
 
 /** What may come before a value, and never before the name of a column that is being defined, or of an alias. */

@@ -1,7 +1,7 @@
 /** Scripts for the sqlite3 shell. */
 import { join } from "node:path";
 import type { Run } from "../../../base/run.js";
-import { sqlString } from "../../../table/duckdb.js";
+import { sqlString } from "../../../table/sql-quoting.js";
 import { withCleanup } from "../../errors.js";
 import type { TypedValue } from "../../files/typed-value.js";
 import { createScratchFolder } from "../../temporary.js";
