@@ -1,8 +1,11 @@
 // The paper's oversampling table: F1 on real test rows, classifier by classifier. See docs/benchmarks.md.
 import { join } from "node:path";
-import { compareMethods } from "../dist/api/compare.js";
+import { examplesByMethod } from "../dist/api/compare.js";
+import { METHOD_TITLES } from "../dist/api/comparison.js";
 import { Run } from "../dist/base/run.js";
+import { scoreLearners } from "../dist/evaluate/usefulness.js";
 import { evaluate, read } from "../dist/index.js";
+import { classScores } from "../dist/ml/scores.js";
 import { applySchema } from "../dist/pii/profile.js";
 import { takeRows } from "../dist/table/table.js";
 import { withSchemas } from "../dist/table/typed.js";
@@ -28,7 +31,6 @@ const PUBLISHED = {
 const options = readArguments({ ...PAPER_OPTIONS, tables: Object.keys(PUBLISHED).join(), "baseline-run": "" });
 const methods = options.methods.split(",");
 const line = (title, scores) => [title, ...[...scores, mean(scores)].map((score) => score.toFixed(3))];
-const scoresOf = ({ learners }) => LEARNERS.map((name) => learners[name]);
 
 for (const name of options.tables.split(",")) {
   const [train, test] = ["train", "test"].map((part) => join(options.data, "tables", `${name}_${part}.csv`));
@@ -42,8 +44,7 @@ for (const name of options.tables.split(",")) {
 
   for (const preset of ["default", "paper"].filter((each) => methods.includes(each))) {
     if (preset === "paper" && name !== "shoppers") continue;
-    const oversampled = async (repeat) => {
-      const seed = options.seeds[repeat];
+    const oversampled = async (seed) => {
       const output = join(options.out, `${name}-oversampled-${preset}-${seed}.csv`);
       const args = ["oversample", train, "--label", "label", "-o", output, "--seed", seed];
       const { seconds, megabytes } = await (preset === "paper" ? relddpmPaper(options, ...args) : relddpm(...args));
@@ -61,11 +62,19 @@ for (const name of options.tables.split(",")) {
       return table;
     };
     const label = training.columnNames.indexOf("label");
-    const contest = { training, heldOut, label, repeats: options.seeds.length, oversampled, key: options.seeds };
-    for (const scores of (await compareMethods(contest, new Run())).methods) {
-      if (scores.method === "relddpm") rows.push(line(`relddpm, ${preset} preset`, scoresOf(scores)));
-      else if (methods.includes("baselines") && notes.length === options.seeds.length)
-        rows.push(line(scores.title, scoresOf(scores)));
+    const own =
+      methods.includes("baselines") && notes.length === 0 ? ["none", "duplication", "smote", "relddpm"] : ["relddpm"];
+    const scores = own.map(() => []);
+    for (const seed of options.seeds) {
+      const context = { key: [seed], run: new Run(), phase: "scoring" };
+      const tables = { training, oversampled: await oversampled(seed), unseen: heldOut };
+      const examples = await examplesByMethod(tables, label, context.key, context.run);
+      for (const [i, method] of own.entries())
+        scores[i].push(await scoreLearners(examples[method], examples.unseen, classScores, context));
+    }
+    for (const [i, method] of own.entries()) {
+      const means = LEARNERS.map((_, learner) => mean(scores[i].map((each) => each[learner].scores.f1)));
+      rows.push(line(method === "relddpm" ? `relddpm, ${preset} preset` : METHOD_TITLES[method], means));
     }
   }
   printTable(`Oversampling: ${name}`, ["F1", ...LEARNERS, "Mean"], rows);

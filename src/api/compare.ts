@@ -1,4 +1,4 @@
-/** Whether oversampling helps: classifiers are trained with each method, and scored on real rows held out before. */
+/** Whether oversampling helps, by cross-validation: in each fold, real rows that no method has seen tune and score it. */
 
 import { mean, rowsWhere } from "../base/arrays.js";
 import { invalidData } from "../base/error.js";
@@ -6,64 +6,25 @@ import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import { byIdentity } from "../constraints/grouping.js";
-import type { LearnerName } from "../evaluate/evaluation.js";
 import { asPlainJson } from "../evaluate/run.js";
 import { toSubject } from "../evaluate/subject.js";
 import { examplesOf, type Scored, scoreLearners } from "../evaluate/usefulness.js";
+import { countLevels, type Frame, takeFrame } from "../ml/frame.js";
+import { argmax } from "../ml/learner.js";
 import { duplicateRows, smoteRows } from "../ml/resampling.js";
 import { type ClassScores, classScores, meanScores } from "../ml/scores.js";
-import { drawSample, momentsOf } from "../ml/statistics.js";
+import { drawSample, sampleDeviation } from "../ml/statistics.js";
+import { scoreTuned, TUNED_CLASSIFIERS, type TunedScores } from "../ml/tuning.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
 import { historyOf } from "../schema/history.js";
 import { gatherRows, groupByEntity, type Sequences } from "../table/histories/rows.js";
-import { type Table, takeRows } from "../table/table.js";
+import { concatTables, type Table, takeRows } from "../table/table.js";
 import { type TypedTable, withSchemas } from "../table/typed.js";
+import { type Comparison, judgeContenders, METHOD_TITLES, type Method, type MethodScores } from "./comparison.js";
 
-const METHODS = {
-  none: "no oversampling",
-  duplication: "random duplication",
-  smote: "SMOTE-NC",
-  relddpm: "relddpm",
-} as const;
-
-export type Method = keyof typeof METHODS;
-
-export interface MethodScores extends ClassScores {
-  method: Method;
-  /** The method in words for people. */
-  title: string;
-  /** The standard deviation of `f1` over the repeats. */
-  spread: number;
-  /** Each classifier's F1. */
-  learners: Record<LearnerName, number>;
-}
-
-export interface Comparison {
-  trainingRows: number;
-  heldOutRows: number;
-  repeats: number;
-  /** Scores on the held-out rows, as means over the classifiers and the repeats. */
-  methods: MethodScores[];
-  /** The method with the highest F1. */
-  best: Method;
-  /** The answer in plain words. */
-  summary: string;
-}
-
-interface ComparisonPlan {
-  readonly training: TypedTable;
-  /** In the same columns and types. */
-  readonly heldOut: TypedTable;
-  /** The position of the column that holds the class. */
-  readonly label: number;
-  readonly repeats: number;
-  /** The training rows, oversampled by relddpm afresh for each repeat. */
-  oversampled(repeat: number): Promise<Table>;
-  readonly key: RandomKey;
-}
-
-const HELD_OUT_SHARE = 0.25;
+/** Two parts train, one tunes and one is held out. */
+const FEWEST_FOLDS = 4;
 
 /** With fewer entities than this, rows are held out one by one. */
 const FEWEST_ENTITIES = 20;
@@ -75,81 +36,138 @@ function unitsOf(table: TypedTable, label: number): Sequences {
   return gatherRows(entities && entities.size >= FEWEST_ENTITIES ? entities : byIdentity(table.rowCount));
 }
 
-/** Sets aside a quarter of each class, or as near to that as whole entities come. */
-export function holdOut(table: TypedTable, label: number, key: RandomKey): Record<"training" | "heldOut", TypedTable> {
+/** Each row's part. A part has an equal share of each class, or as near to that as whole entities come. */
+function stratify(table: TypedTable, label: number, parts: number, random: Random): Uint8Array | undefined {
   const { counts, ofRow } = findClasses(table.columns[label]);
-  const quotas = counts.map((count) => count * HELD_OUT_SHARE);
-  if (quotas.filter(Boolean).length < 2) {
-    throw invalidData(
-      `--compare holds out a quarter of each class, so two classes of ${quote(table.columns[label].name)} need ` +
-        "4 rows or more; add rows, or leave out --compare",
-    );
-  }
-  const held = new Uint8Array(table.rowCount);
+  const held = Array.from({ length: parts }, () => new Uint32Array(counts.length));
+  const partOf = new Uint8Array(table.rowCount);
   const { rows, starts } = unitsOf(table, label);
-  for (const unit of drawSample(starts.length - 1, table.rowCount, new Random(...key))) {
+  for (const unit of drawSample(starts.length - 1, table.rowCount, random)) {
     const own = rows.subarray(starts[unit], starts[unit + 1]);
-    // Each row counts by its share of its class, so that a rare class gets its quarter too.
-    const need = own.reduce((total, row) => total + ((quotas[ofRow[row]] > 0 ? 1 : -1) / counts[ofRow[row]] || 0), 0);
-    if (need <= 0) continue;
-    for (const row of own) {
-      if (ofRow[row] >= 0) quotas[ofRow[row]]--;
-      held[row] = 1;
-    }
+    const labelled = own.filter((row) => ofRow[row] >= 0);
+    // Each row counts by its share of its class, so that a rare class is spread evenly too.
+    const needs = held.map((has) =>
+      labelled.reduce((total, row) => total - has[ofRow[row]] / counts[ofRow[row]] ** 2, 0),
+    );
+    const part = labelled.length > 0 ? argmax(needs, 0, parts) : unit % parts;
+    for (const row of own) partOf[row] = part;
+    for (const row of labelled) held[part][ofRow[row]]++;
   }
-  const [kept, heldOut] = [0, 1].map((side) => rowsWhere(held.length, (row) => held[row] === side));
-  return { training: takeRows(table, kept) as TypedTable, heldOut: takeRows(table, heldOut) as TypedTable };
+  return held.every((has) => has[0] > 0 && has[1] > 0) ? partOf : undefined;
 }
 
-function summarise(method: Method, repeats: readonly Scored<ClassScores>[][]): MethodScores {
-  const means = repeats.map((learners) => meanScores(learners.map(({ scores }) => scores)));
-  const learners = repeats[0].map(({ name }, i) => [name, mean(repeats.map((each) => each[i].scores.f1))]);
-  const { spread } = momentsOf(Float64Array.from(means, ({ f1 }) => f1));
+/** Tables of the same columns and types, with no row in common. */
+export type Fold = Readonly<Record<"training" | "tuning" | "heldOut", TypedTable>>;
+
+/** Up to `most` folds. Every row is held out in one of them, tunes in another, and trains in the rest. */
+export function foldsOf(table: TypedTable, label: number, most: number, key: RandomKey): Fold[] {
+  for (let parts = most; parts >= FEWEST_FOLDS; parts--) {
+    const partOf = stratify(table, label, parts, new Random(...key));
+    if (!partOf) continue;
+    return Array.from({ length: parts }, (_, fold) => {
+      const roleOf = (row: number): number => Math.min(2, (partOf[row] - fold + parts) % parts);
+      const [heldOut, tuning, training] = [0, 1, 2].map((role) => {
+        const rows = rowsWhere(table.rowCount, (row) => roleOf(row) === role);
+        return takeRows(table, rows) as TypedTable;
+      });
+      return { training, tuning, heldOut };
+    });
+  }
+  throw invalidData(
+    `--compare divides the rows into ${FEWEST_FOLDS} parts or more, so two classes of ${quote(table.columns[label].name)} ` +
+      `need ${FEWEST_FOLDS} rows or more, of different entities; add rows, or leave out --compare`,
+  );
+}
+
+/** The rows of each method, and the unseen ones, as numbers on one scale with the class first. */
+export async function examplesByMethod(
+  { training, oversampled, unseen }: { training: TypedTable; oversampled: Table; unseen: Table },
+  label: number,
+  key: RandomKey,
+  run: Run,
+): Promise<Record<Method | "unseen", Frame>> {
+  const schemas = training.columns.map(({ schema }) => schema);
+  const sides = { real: training, synthetic: withSchemas(oversampled, schemas), holdout: withSchemas(unseen, schemas) };
+  const subject = toSubject(new Relation("training", training, []), sides);
+  const { real, synthetic, holdout = real } = examplesOf(subject, label, "category");
+  return {
+    none: real,
+    duplication: await duplicateRows(real, new Random(...key, "duplication")),
+    smote: await smoteRows(real, new Random(...key, "smote"), run),
+    relddpm: synthetic,
+    unseen: holdout,
+  };
+}
+
+function summarise(method: Method, folds: readonly Scored<ClassScores>[][]): MethodScores {
+  const means = folds.map((learners) => meanScores(learners.map(({ scores }) => scores)));
+  const learners = folds[0].map(({ name }, i) => [name, mean(folds.map((each) => each[i].scores.f1))]);
   return {
     method,
-    title: METHODS[method],
+    title: METHOD_TITLES[method],
     ...meanScores(means),
-    spread: spread * Math.sqrt(repeats.length / Math.max(1, repeats.length - 1)),
+    spread: sampleDeviation(means.map(({ f1 }) => f1)),
     learners: Object.fromEntries(learners),
   };
 }
 
-/** Says how relddpm stands against the best of the others. */
-export function describeOutcome(methods: readonly Pick<MethodScores, "method" | "f1" | "spread">[]): string {
-  const ranked = methods.toSorted((a, b) => b.f1 - a.f1);
-  const [ours, rival] = [true, false].map((own) => ranked.filter(({ method }) => (method === "relddpm") === own)[0]);
-  const [lead, name] = [ours.f1 - rival.f1, METHODS[rival.method]];
-  const doubt = Math.abs(lead) <= 2 * Math.hypot(ours.spread, rival.spread) ? ", which is within the spread" : "";
-  if (lead === 0) return `relddpm is no better than ${name} here: both score an F1 of ${ours.f1.toFixed(3)}.`;
-  return lead > 0
-    ? `relddpm is the best here: its F1 is ${lead.toFixed(3)} above that of ${name}${doubt}.`
-    : `relddpm is not the best here: its F1 is ${(-lead).toFixed(3)} below that of ${name}${doubt}.`;
+/** The rows of `other` whose class occurs in `training`, as no classifier can predict another. */
+function countKnown(training: TypedTable, other: TypedTable, label: number): number {
+  const subject = toSubject(new Relation("training", training, []), { real: training, synthetic: other });
+  return examplesOf(subject, label, "category").synthetic.rows;
 }
 
-export async function compareMethods(plan: ComparisonPlan, run: Run): Promise<Comparison> {
-  const { training, heldOut, label, repeats } = plan;
-  const relation = new Relation("training", training, []);
-  const schemas = training.columns.map(({ schema }) => schema);
-  const results: Record<Method, Scored<ClassScores>[][]> = { none: [], duplication: [], smote: [], relddpm: [] };
-  const names = Object.keys(METHODS) as Method[];
-  for (let repeat = 0; repeat < repeats; repeat++) {
-    const key = [...plan.key, repeat];
-    const oversampled = withSchemas(await plan.oversampled(repeat), schemas);
-    const subject = toSubject(relation, { real: training, synthetic: oversampled, holdout: heldOut });
-    const { real, synthetic, holdout = real } = examplesOf(subject, label, "category");
-    const examples = {
-      none: real,
-      duplication: await duplicateRows(real, new Random(...key, "duplication")),
-      smote: await smoteRows(real, new Random(...key, "smote"), run),
-      relddpm: synthetic,
-    };
+interface ComparisonPlan {
+  readonly folds: readonly Fold[];
+  /** The position of the column that holds the class. */
+  readonly label: number;
+  /** A fold's training rows, oversampled by a model that has seen no others. */
+  oversample(training: TypedTable, key: RandomKey): Promise<Table>;
+  readonly key: RandomKey;
+}
+
+export async function compareMethods({ folds, label, ...plan }: ComparisonPlan, run: Run): Promise<Comparison> {
+  const untuned: Record<Method, Scored<ClassScores>[][]> = { none: [], duplication: [], smote: [], relddpm: [] };
+  const names = Object.keys(untuned) as Method[];
+  const contenders = TUNED_CLASSIFIERS.flatMap((classifier) =>
+    (["none", "weights", "smote", "relddpm"] as const).map((method) => ({
+      classifier,
+      method,
+      folds: [] as TunedScores[],
+    })),
+  );
+  const rareShares: number[] = [];
+  for (const [fold, { training, ...apart }] of folds.entries()) {
+    const key = [...plan.key, fold];
+    const oversampled = await plan.oversample(training, key);
+    const tables = { training, oversampled, unseen: concatTables([apart.tuning, apart.heldOut]) };
+    const { unseen, ...examples } = await examplesByMethod(tables, label, key, run);
+    const border = countKnown(training, apart.tuning, label);
+    const [tuning, heldOut] = [true, false].map((tunes) => {
+      const rows = rowsWhere(unseen.rows, (row) => row < border === tunes);
+      return takeFrame(unseen, rows);
+    });
+    rareShares.push(countLevels(heldOut.fields[0])[heldOut.fields[0].levels - 1] / heldOut.rows);
+
+    const ofFolds = `fold ${fold + 1} of ${folds.length}`;
+    for (const [i, { classifier, method, folds: scores }] of contenders.entries()) {
+      run.report(`tuning classifiers, ${ofFolds}`, i, contenders.length);
+      const own = { training: examples[method === "weights" ? "none" : method], isBalanced: method === "weights" };
+      scores.push(await scoreTuned(classifier, { real: examples.none, ...own, tuning, heldOut }, key, run));
+    }
     for (const method of names) {
-      const phase = `scoring ${METHODS[method]}, ${repeat + 1} of ${repeats}`;
-      results[method].push(await scoreLearners(examples[method], holdout, classScores, { key, run, phase }));
+      const phase = `scoring ${METHOD_TITLES[method]}, ${ofFolds}`;
+      untuned[method].push(await scoreLearners(examples[method], heldOut, classScores, { key, run, phase }));
     }
   }
-  const methods = names.map((method) => summarise(method, results[method]));
-  const best = methods.reduce((a, b) => (b.f1 > a.f1 ? b : a)).method;
-  const sizes = { trainingRows: training.rowCount, heldOutRows: heldOut.rowCount, repeats };
-  return asPlainJson({ ...sizes, methods, best, summary: describeOutcome(methods) });
+  const [trainingRows, tuningRows, heldOutRows] = (["training", "tuning", "heldOut"] as const).map((role) =>
+    Math.round(mean(folds.map((fold) => fold[role].rowCount))),
+  );
+  const methods = names.map((method) => summarise(method, untuned[method]));
+  return asPlainJson({
+    ...{ trainingRows, tuningRows, heldOutRows, repeats: folds.length, rareShare: mean(rareShares) },
+    ...judgeContenders(contenders, heldOutRows / trainingRows),
+    methods,
+    best: methods.reduce((a, b) => (b.f1 > a.f1 ? b : a)).method,
+  });
 }

@@ -3,7 +3,7 @@ import { invalidOption } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import { counted, quote } from "../base/text.js";
 import { blockOf } from "../constraints/constraint.js";
-import { type Classes, findClasses } from "../schema/classes.js";
+import { type Classes, findClasses, meaningOf } from "../schema/classes.js";
 import { planClasses } from "../synthesizer/classes.js";
 import type { TrainingSummary } from "../synthesizer/fit.js";
 import { PRESETS } from "../synthesizer/presets.js";
@@ -14,7 +14,7 @@ import { storedLike } from "../table/objects.js";
 import { tableSource } from "../table/stream.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { TypedTable } from "../table/typed.js";
-import type { Comparison } from "./compare.js";
+import type { Comparison } from "./comparison.js";
 import { type Data, pathsAmong } from "./data.js";
 import { type Blocks, type Delivery, Job, type JobSummary } from "./job.js";
 import { type OptionsOf, parseOptions, type Settings, settingsFor } from "./options/parse.js";
@@ -37,7 +37,16 @@ export interface OversampleSummary extends JobSummary {
   newRows: number;
   /** Rows in the output. */
   rows: number;
-  classes: { value: Cell; realRows: number; newRows: number }[];
+  classes: {
+    value: Cell;
+    realRows: number;
+    newRows: number;
+    /**
+     * Multiply the probability that a classifier of the output gives to the class by this, and rescale a row's to add
+     * up to 1. That undoes the change of shares, but not that of `selective` or of a `guidance` other than 1.
+     */
+    probabilityFactor: number;
+  }[];
   guidance: number;
   /** Whether new rows that look more like another class were passed over, as they are unless `guidance` is given. */
   selective: boolean;
@@ -49,7 +58,7 @@ export interface OversampleSummary extends JobSummary {
 
 /** The part of `maxTime` for the denoiser. A controller takes about a tenth as long. */
 const TIME_SHARE = 0.8;
-const REPEATS = 3;
+const FOLDS = 5;
 
 /** Which rows to add to a table. */
 interface Plan {
@@ -105,9 +114,9 @@ async function prepare({ profile, label, given, ...plan }: Plan, settings: Setti
   };
 }
 
-/** Fits a denoiser of its own on the rows that are not held out, since any other has seen those. */
-async function compare(plan: Plan, shares: string[], settings: Settings<"train">, job: Job): Promise<Comparison> {
-  const { compareMethods, holdOut } = await import("./compare.js");
+/** Fits a denoiser for each fold, since any other has seen the rows that the fold holds out. */
+async function compare(plan: Plan, settings: Settings<"train">, job: Job): Promise<Comparison> {
+  const { compareMethods, foldsOf } = await import("./compare.js");
   const { label, given } = plan;
   const key = [job.seed, "compare"];
   const { name, table, trainingSample, rules } = plan.profile;
@@ -116,26 +125,28 @@ async function compare(plan: Plan, shares: string[], settings: Settings<"train">
     const message = `the table is large, so --compare measures on ${counted(real.rowCount, "row")} chosen by chance`;
     job.warn({ code: "compared_on_sample", message });
   }
-  const { training, heldOut } = holdOut(real, label, key);
+  const folds = foldsOf(real, label, FOLDS, key);
   if (given) {
     const message =
-      "--model may have seen every row, so --compare fits a model like it on the rows that it does not hold out";
+      "--model may have seen every row, so --compare fits models like it on the rows that it does not hold out";
     job.warn({ code: "compared_with_new_model", message });
   }
   const declared = (given?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
   const like = given ? { ...settings, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : settings;
-  const profile = { name, table: training, allRows: training.rowCount, source: tableSource(training) };
-  const { model } = await trainTable(given ? profile : { ...profile, rules }, like, job, { timeShare: TIME_SHARE });
-  const classes = findClasses(training.columns[label]);
-  const wanted = shortfalls(training.columns[label], classes, shares);
-  const oversampled = async (repeat: number): Promise<Table> => {
-    const trial = { ...plan, profile, classes, wanted, given: model, key: [...key, repeat] };
+  const meaning = meaningOf(table.columns[label].schema);
+  const growth = new Map(plan.classes.cells.map((cell, i) => [meaning(cell), plan.wanted[i] / plan.classes.counts[i]]));
+  const oversample = async (training: TypedTable, key: RandomKey): Promise<Table> => {
+    const profile = { name, table: training, allRows: training.rowCount, source: tableSource(training) };
+    const { model } = await trainTable(given ? profile : { ...profile, rules }, like, job, { timeShare: TIME_SHARE });
+    const classes = findClasses(training.columns[label]);
+    const wanted = classes.cells.map((cell, i) => Math.ceil(classes.counts[i] * (growth.get(meaning(cell)) ?? 0)));
+    const trial = { ...plan, profile, classes, wanted, given: model, key };
     const batches: Table[] = [training];
     const { rows } = await prepare(trial, { ...settings, steps: undefined, maxTime: undefined }, job);
     for await (const batch of rows) batches.push(batch);
     return concatTables(batches);
   };
-  return compareMethods({ training, heldOut, label, repeats: REPEATS, oversampled, key }, job);
+  return compareMethods({ folds, label, oversample, key }, job);
 }
 
 /** `oversample`, which holds its result in memory only if the `delivery` says so. */
@@ -170,9 +181,12 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
       job.warn({ code: "already_balanced", message, column });
     }
     const plan = { profile, label, classes, wanted, guidance, given: model, key: [job.seed, "oversample"] };
-    // The comparison's model and the output's share the cap on time.
-    const settings = { ...settingsFor("train", options), maxTime: maxTime && maxTime / (options.compare ? 2 : 1) };
-    const comparison = options.compare && newRows > 0 ? await compare(plan, shares, settings, job) : undefined;
+    // The comparison's models and the output's share the cap on time.
+    const settings = {
+      ...settingsFor("train", options),
+      maxTime: maxTime && maxTime / (options.compare ? FOLDS + 1 : 1),
+    };
+    const comparison = options.compare && newRows > 0 ? await compare(plan, settings, job) : undefined;
     const prepared = newRows > 0 ? await prepare(plan, settings, job) : undefined;
 
     const keys = prepared?.constraints.filter(({ kind }) => kind === "unique") ?? [];
@@ -194,7 +208,12 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
       realRows: allRows,
       newRows,
       rows: newRows + (onlyNew ? 0 : allRows),
-      classes: classes.cells.map((value, i) => ({ value, realRows: classes.counts[i], newRows: wanted[i] })),
+      classes: classes.cells.map((value, i) => ({
+        value,
+        realRows: classes.counts[i],
+        newRows: wanted[i],
+        probabilityFactor: classes.counts[i] / (classes.counts[i] + wanted[i]),
+      })),
       guidance: prepared?.guidance ?? guidance ?? 1,
       selective: prepared?.isSelective ?? false,
       training: prepared?.training,

@@ -1,6 +1,6 @@
 /** What the commands that train or generate print at their end. */
 
-import type { Comparison } from "../api/compare.js";
+import { type Comparison, describeInterval } from "../api/comparison.js";
 import type { CompleteSummary } from "../api/complete.js";
 import type { FitSummary } from "../api/fit.js";
 import type { ImputeSummary } from "../api/impute.js";
@@ -163,28 +163,47 @@ export function describeSynthesis(summary: SynthesizeSummary): string[] {
 
 const MOST_CLASSES_SHOWN = 12;
 
-function describeComparison({ heldOutRows, repeats, methods, summary }: Comparison): string[] {
-  const rows = methods.map(({ title, f1, spread, precision, recall, auc }) => [
+function describeComparison({ repeats, trainingRows, rareShare, tuned, summary }: Comparison): string[] {
+  const rows = tuned.map(({ title, prAuc, f1, calibrationError, corrected, gains }) => [
     title,
-    `${f1.toFixed(3)} ± ${spread.toFixed(3)}`,
-    ...[precision, recall, auc].map((score) => score.toFixed(3)),
+    ...[prAuc, f1, calibrationError, corrected.calibrationError].map((score) => score.toFixed(3)),
+    gains ? describeInterval(gains.prAuc) : "",
   ]);
+  const [trees] = tuned.filter(({ method }) => method === "relddpm");
   return [
-    `Seven classifiers on ${counted(heldOutRows, "held-out row")}, with the spread over ${repeats} repeats:`,
-    ...alignColumns([["", "F1", "precision", "recall", "AUC"], ...rows]),
+    `Tuned classifiers on held-out rows, over ${repeats} folds of ${counted(trainingRows, "training row")}, with 95% intervals:`,
+    ...alignColumns([["", "PR-AUC", "F1", "ECE", "corrected", "relddpm's gain in PR-AUC"], ...rows]),
     summary,
+    `The smallest class is ${rareShare.toFixed(3)} of the rows. After oversampling, boosted trees give it a mean probability ` +
+      `of ${trees.meanProbability.toFixed(3)}, or ${trees.corrected.meanProbability.toFixed(3)} when corrected by the factors. ECE is the expected calibration error.`,
   ];
+}
+
+function describeCorrection({ selective, guidance }: OversampleSummary): string {
+  const remedy =
+    selective || guidance !== 1
+      ? "Calibrate it on real rows that were not oversampled: the factors correct it only with --guidance 1."
+      : "Multiply each class's probability by its factor, and rescale them to add up to 1.";
+  return `A classifier of the output overrates the classes that got new rows. ${remedy}`;
 }
 
 export function describeOversampling(summary: OversampleSummary): string[] {
   const { label, newRows, realRows, classes, training, comparison } = summary;
-  const shown = classes.slice(0, MOST_CLASSES_SHOWN).map((each) => [String(each.value), each.realRows, each.newRows]);
+  const shown = classes
+    .slice(0, MOST_CLASSES_SHOWN)
+    .map((each) => [
+      String(each.value),
+      each.realRows,
+      each.newRows,
+      Number(each.probabilityFactor.toPrecision(3)).toString(),
+    ]);
   return present(
     `Generated ${counted(newRows, "row")} to balance ${counted(realRows, "real row")}.`,
-    alignColumns([[label, "real", "new"], ...shown]),
+    alignColumns([[label, "real", "new", "factor"], ...shown]),
     classes.length > shown.length && `  and ${counted(classes.length - shown.length, "more class", "more classes")}`,
     details({ training }),
     comparison && describeComparison(comparison),
+    newRows > 0 && describeCorrection(summary),
   );
 }
 

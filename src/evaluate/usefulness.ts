@@ -5,10 +5,9 @@ import { invalidData } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
-import { binnerFor } from "../ml/binning.js";
 import { adaBoost, decisionTree, randomForest } from "../ml/ensembles.js";
 import { countLevels, type Field, type Frame, takeFrame } from "../ml/frame.js";
-import type { Learner, TrainingContext } from "../ml/learner.js";
+import { type Learner, learningTask, type TrainingContext } from "../ml/learner.js";
 import { linearModel, perceptron } from "../ml/networks.js";
 import { classScores, meanScores, regressionScores } from "../ml/scores.js";
 import { momentsOf, standardScores } from "../ml/statistics.js";
@@ -27,7 +26,7 @@ const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
   RF10: randomForest(10, 10),
   RF20: randomForest(10, 20),
   AdaBoost: adaBoost(50),
-  LR: linearModel,
+  LR: linearModel(),
   MLP: perceptron,
 };
 
@@ -85,10 +84,8 @@ export async function scoreLearners<Scores extends object>(
   score: (truth: Field, outputs: Float64Array) => Scores,
   { key, run, phase }: TrainingContext,
 ): Promise<Scored<Scores>[]> {
-  const [label] = examples.fields;
-  const frames = [examples, unseen].map(({ fields, rows }) => ({ fields: fields.slice(1), rows }));
-  const bin = binnerFor(frames[0]);
-  const [training, test] = frames.map((frame) => ({ ...frame, binned: bin(frame) }));
+  const task = learningTask(examples, unseen);
+  const { training, label } = task;
   const names = LEARNER_NAMES.filter((name) => label.kind === "category" || name !== "AdaBoost");
   const scored: Scored<Scores>[] = [];
   for (const name of names) {
@@ -96,7 +93,7 @@ export async function scoreLearners<Scores extends object>(
     const random = new Random(...key, name);
     const attempts: Scores[] = [];
     while (attempts.length < attemptsOf(name, training.rows)) {
-      attempts.push(score(unseen.fields[0], await LEARNERS[name]({ training, label, test }, random, run)));
+      attempts.push(score(unseen.fields[0], await LEARNERS[name](task, random, run)));
     }
     scored.push({ name, scores: meanScores(attempts) });
   }

@@ -1,10 +1,12 @@
-import { mean } from "../base/arrays.js";
+import { sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
 import { addPredictions, type BinnedColumn, growTree, type Limits, type Tree } from "./tree.js";
 
 interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
   readonly rounds: number;
   readonly rate: number;
+  /** Each row's weight. Default: 1. */
+  readonly weights?: Float64Array;
   /** Whether a row takes part in a round. Default: all do. */
   takesPart?(row: number): boolean;
   /** Called with every row's log-odds after each round. Returning true stops the boosting. */
@@ -23,7 +25,8 @@ export async function boostTrees(
   const { rounds, rate, takesPart, isDone } = settings;
   const rows = classes.length;
   const [logOdds, values, weights] = [1, 2, 3].map(() => new Float64Array(rows));
-  const share = mean(classes);
+  const rowWeights = settings.weights ?? new Float64Array(rows).fill(1);
+  const share = sum(rowWeights.filter((_, row) => classes[row])) / sum(rowWeights);
   logOdds.fill(Math.log(share / (1 - share)));
   const targets = { outputs: 1, slots: new Uint32Array(rows), values, weights };
   const trees: Tree[] = [];
@@ -31,7 +34,7 @@ export async function boostTrees(
     for (let row = 0; row < rows; row++) {
       const chance = 1 / (1 + Math.exp(-logOdds[row]));
       const curvature = Math.max(chance * (1 - chance), 1e-6);
-      weights[row] = takesPart?.(row) === false ? 0 : curvature;
+      weights[row] = takesPart?.(row) === false ? 0 : rowWeights[row] * curvature;
       values[row] = (classes[row] - chance) / curvature;
     }
     const tree = await growTree(columns, targets, settings, run);

@@ -1,6 +1,7 @@
 /** The interface of the classifiers and regressors. */
 import type { Random, RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { binnerFor } from "./binning.js";
 import type { Field, Frame } from "./frame.js";
 import type { BinnedColumn } from "./tree.js";
 
@@ -9,12 +10,22 @@ interface Inputs extends Frame {
   readonly binned: readonly BinnedColumn[];
 }
 
-interface LearningTask {
+export interface LearningTask {
   readonly training: Inputs;
   /** Each training row's label, which is never null: a class, or a standardised number. */
   readonly label: Field;
   /** The rows to predict. */
   readonly test: Inputs;
+  /** Each training row's weight, with a mean of 1. Only boosting and the networks heed it, and only for classes. */
+  readonly weights?: Float64Array;
+}
+
+/** The first field of both frames is the label. */
+export function learningTask(examples: Frame, unseen: Frame): LearningTask {
+  const frames = [examples, unseen].map(({ fields, rows }) => ({ fields: fields.slice(1), rows }));
+  const bin = binnerFor(frames[0]);
+  const [training, test] = frames.map((frame) => ({ ...frame, binned: bin(frame) }));
+  return { training, label: examples.fields[0], test };
 }
 
 /** Trains, and returns outputs for each test row: the probability of each class, or the one predicted number. */

@@ -22,6 +22,8 @@ interface NetworkSettings {
   steps(rows: number): number;
   /** The learning rate at a point of the training, from 0 to 1. */
   rate(progress: number): number;
+  /** The strength of the prior on the last layer. */
+  readonly penalty: number;
   /** How often the weights are scored on a held-out quarter of the rows. The best are kept. */
   readonly validations: number;
 }
@@ -60,6 +62,7 @@ function forward(inputs: Named<Tensor>, layers: number): Tensor {
 interface Setup extends NetworkSettings {
   readonly design: DesignMatrix;
   readonly label: Field;
+  readonly rowWeights?: Float64Array;
   readonly parameters: Named<Parameter>;
 }
 
@@ -74,7 +77,8 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
     const loss =
       label.kind === "number" ? ops.total(ops.square(ops.sub(got, batch.y))) : ops.crossEntropy(got, batch.y);
     // A normal prior on the last layer keeps it finite where classes can be separated.
-    return ops.add(ops.div(loss, batchSize), ops.div(ops.total(ops.square(weights["output.weight"])), 4 * rows.length));
+    const prior = ops.div(ops.total(ops.square(weights["output.weight"])), (4 * rows.length) / setup.penalty);
+    return ops.add(ops.div(loss, batchSize), prior);
   };
   const shapes = { x: [batchSize, design.width], y: [batchSize, outputs], ...masks };
   const optimiser = await compileAdam({ weights: shapesOf(parameters), batch: shapes }, lossOf, PLAIN_ADAM, run);
@@ -96,7 +100,7 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
       y.fill(0);
       chosen.forEach((row, i) => {
         if (label.kind === "number") y[i] = label.values[row];
-        else y[i * outputs + label.values[row]] = 1;
+        else y[i * outputs + label.values[row]] = setup.rowWeights?.[row] ?? 1;
       });
       const batch: Record<string, Float32Array> = { x: design.fill(x, chosen), y };
       for (const [i, width] of widths.entries()) {
@@ -112,7 +116,7 @@ async function* train(setup: Setup, rows: Uint32Array, random: Random, run: Run)
 }
 
 function network(settings: NetworkSettings): Learner {
-  return async ({ training, label, test }, random, run) => {
+  return async ({ training, label, test, weights: rowWeights }, random, run) => {
     const moments = training.fields.map(({ values }) => momentsOf(values));
     const designOf = (frame: Frame): DesignMatrix =>
       new DesignMatrix(frame, ({ values }, i) => standardScores(values, moments[i]));
@@ -146,7 +150,7 @@ function network(settings: NetworkSettings): Learner {
         return all;
       }
       let best = { weights: {}, score: Number.NEGATIVE_INFINITY };
-      for await (const weights of train({ ...settings, design, label, parameters }, rows, random, run)) {
+      for await (const weights of train({ ...settings, design, label, rowWeights, parameters }, rows, random, run)) {
         const got = await predict(weights, design, heldOut);
         const score = label.kind === "number" ? regressionScores(truth, got).r2 : classScores(truth, got).f1;
         if (score >= best.score) best = { weights, score };
@@ -157,13 +161,10 @@ function network(settings: NetworkSettings): Learner {
 }
 
 /** Logistic regression, or ridge regression of a number. */
-export const linearModel: Learner = network({
-  widths: [],
-  batchSize: 1024,
-  steps: () => 400,
-  rate: (progress) => 0.1 * (1 - progress),
-  validations: 0,
-});
+export function linearModel(penalty = 1, steps = 400): Learner {
+  const rate = (progress: number): number => 0.1 * (1 - progress);
+  return network({ widths: [], batchSize: 1024, steps: () => steps, rate, penalty, validations: 0 });
+}
 
 /** Trains for ten epochs, but for 40 to 360 steps. */
 export const perceptron: Learner = network({
@@ -171,5 +172,6 @@ export const perceptron: Learner = network({
   batchSize: 256,
   steps: (rows) => clamp((10 * rows) / 256, 40, 360),
   rate: () => 0.002,
+  penalty: 1,
   validations: 6,
 });

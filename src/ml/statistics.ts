@@ -1,5 +1,5 @@
 /** Basic statistics of arrays in which NaN means null. Empty or constant input gives a number too, not NaN. */
-import { clamp, firstAbove, indices } from "../base/arrays.js";
+import { clamp, cumulativeSums, firstAbove, indices, mean } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 
 /** `part` as a percentage of `whole`. */
@@ -53,6 +53,36 @@ export function momentsOf(values: Float64Array): Moments {
     squares += gap * (value / unit - centre);
   }
   return { centre: unit * centre, spread: unit * Math.sqrt(squares / count) };
+}
+
+/** The standard deviation with Bessel's correction. */
+export function sampleDeviation(values: readonly number[]): number {
+  return momentsOf(Float64Array.from(values)).spread * Math.sqrt(values.length / Math.max(1, values.length - 1));
+}
+
+/** The bound that 95% of Student's t lie within. With `t = √degrees · tan θ`, the density of θ is a power of its cosine. */
+function studentBound(degrees: number): number {
+  const step = Math.PI / 2 / 20_000;
+  const angleAt = (i: number): number => (i + 0.5) * step;
+  const areas = cumulativeSums(new Float64Array(20_000).map((_, i) => Math.cos(angleAt(i)) ** (degrees - 1)));
+  return Math.sqrt(degrees) * Math.tan(angleAt(firstAbove(areas, 0.95 * areas[areas.length - 1])));
+}
+
+/** A mean with its 95% confidence interval. */
+export interface MeanInterval {
+  mean: number;
+  low: number;
+  high: number;
+}
+
+/**
+ * The mean of a score over the folds of a cross-validation. Folds share training rows, so the variance is corrected by
+ * `heldOutRatio`, the held-out rows over the training rows (Nadeau and Bengio, 2003).
+ */
+export function foldInterval(scores: readonly number[], heldOutRatio: number): MeanInterval {
+  const margin =
+    studentBound(scores.length - 1) * sampleDeviation(scores) * Math.sqrt(1 / scores.length + heldOutRatio);
+  return { mean: mean(scores), low: mean(scores) - margin, high: mean(scores) + margin };
 }
 
 /** No value in a sample of a billion is this many deviations from its mean, and its square fits in single precision. */

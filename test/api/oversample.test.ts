@@ -103,8 +103,8 @@ describe("with a model of two overlapping classes", () => {
       newRows: 1200,
       rows: 3200,
       classes: [
-        { value: "common", realRows: 1600, newRows: 0 },
-        { value: "rare", realRows: 400, newRows: 1200 },
+        { value: "common", realRows: 1600, newRows: 0, probabilityFactor: 1 },
+        { value: "rare", realRows: 400, newRows: 1200, probabilityFactor: 0.25 },
       ],
       warnings: [],
     });

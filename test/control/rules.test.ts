@@ -235,7 +235,7 @@ test("a model's declared rules reach the model that --compare fits", async () =>
     onWarning: (text) => warnings.push(text),
     onProgress: ({ phase }) => phase === "training" && stop.abort(),
   }).catch(() => undefined);
-  expect(warnings).toContainEqual(expect.stringMatching(/"n < 40" is broken by \d+ real rows of 4\d/));
+  expect(warnings).toContainEqual(expect.stringMatching(/"n < 40" is broken by \d+ real rows of 3\d/));
 });
 
 describe("declared rules", () => {

@@ -28,7 +28,12 @@ function task(key: string, rule: (x: number, level: number) => number): { inputs
   };
 }
 
-const LEARNERS = Object.entries({ tree: decisionTree(10), forest: randomForest(10, 10), linearModel, perceptron });
+const LEARNERS = Object.entries({
+  tree: decisionTree(10),
+  forest: randomForest(10, 10),
+  linearModel: linearModel(1),
+  perceptron,
+});
 
 test.each([...LEARNERS, ["adaBoost", adaBoost(50)] as const])("%s learns three classes", async (_, learner) => {
   const [seen, unseen] = ["seen", "unseen"].map((key) => task(key, (x, level) => (level === 1 ? 2 : Number(x > 0.3))));
@@ -50,7 +55,7 @@ test.each(LEARNERS)("%s learns a number", async (_, learner) => {
 test("logistic regression finds the true probabilities", async () => {
   const levels = times(4000, (row) => row % 2);
   const label = times(4000, (row) => Number(row % 20 < (row % 2 === 0 ? 4 : 14)));
-  const outputs = await predict(linearModel, frameOf(category(levels)), category(label), frameOf(category([0, 1])));
+  const outputs = await predict(linearModel(1), frameOf(category(levels)), category(label), frameOf(category([0, 1])));
   expectAllNear(outputs, [0.8, 0.2, 0.3, 0.7], 0.01);
 });
 
