@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { setImmediate } from "node:timers/promises";
 import type { Device } from "./device.js";
 import { RelddpmError } from "./error.js";
@@ -23,6 +24,9 @@ export interface Warning {
   /** The text of a found rule or fact that does not hold in the output, and that the summary therefore leaves out. */
   readonly constraint?: string;
 }
+
+/** The diagnostics channel that gets each `Warning` just before `onWarning` gets its text. */
+export const WARNING_CHANNEL = "relddpm:warning";
 
 /** What every job takes beside its own options. */
 export interface RunOptions {
@@ -95,6 +99,7 @@ export class Run {
     if (this.mutedWarnings.has(warning.code)) return;
     if (this.warningDetails.some(({ message }) => message === warning.message)) return;
     this.warningDetails.push(warning);
+    channel(WARNING_CHANNEL).publish(warning);
     this.options.onWarning?.(warning.message);
   }
 

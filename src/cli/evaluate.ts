@@ -86,7 +86,7 @@ function brokenFacts(tables: readonly TableEvaluation[]): string[] {
   return rows.length > 0 ? ["Facts of the real rows, and the synthetic rows that break them:", ...rows, ""] : [];
 }
 
-function describe({ verdict, tables, relationships, queries, notes }: Evaluation): string[] {
+export function describeEvaluation({ verdict, tables, relationships, queries, notes }: Evaluation): string[] {
   const hasHoldout = tables[0].rows.holdout !== undefined;
   const section = (title: string, subject: string | undefined, lines: readonly Line[]): string[][] => {
     const rows = lines.flatMap(([name, check, figure, digits]) => {
@@ -150,7 +150,7 @@ export async function evaluateCommand(
   }
   const evaluation = await inTerminal(flags, (options) => evaluate(real, synthetic, options));
   if (json) return printJson(evaluation);
-  if (html !== "-") console.log(describe(evaluation).join("\n"));
+  if (html !== "-") console.log(describeEvaluation(evaluation).join("\n"));
   const done = html === undefined || html === "-" ? "Evaluated" : `Wrote ${quotePath(html)},`;
   if (!quiet) console.error(`${done} with --seed ${evaluation.seed}.`);
 }

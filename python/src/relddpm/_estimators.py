@@ -1,0 +1,167 @@
+"""Steps for the pipelines of imbalanced-learn and scikit-learn."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from imblearn.over_sampling.base import BaseOverSampler
+from imblearn.utils import check_target_type
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._call import call
+from ._frames import as_array, as_frame, extend_index, stack
+from ._functions import fit
+
+#: The options that would change the shape of an estimator's output.
+RESERVED = ("label", "mark", "only_new", "draws", "output")
+#: The options of `impute` that are for filling, and not for learning.
+FILLING = ("best_guess", "columns")
+#: The options that both take.
+RUNNING = ("device", "threads", "quiet", "on_progress")
+
+
+class _Estimator(BaseEstimator):
+    """Takes any option of the library as a parameter, and leaves it to the library to check."""
+
+    random_state: Any
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if "_" not in (name[0], name[-1])}
+
+    def set_params(self, **params: Any) -> Self:
+        vars(self).update(params)
+        return self
+
+    def _options(self, *own: str) -> dict[str, Any]:
+        options = {name: value for name, value in self.get_params().items() if name not in ("random_state", *own)}
+        if reserved := [name for name in RESERVED if name in options]:
+            raise ValueError(f"{type(self).__name__} has no option {reserved[0]!r}; leave it out")
+        state = self.random_state
+        return {"seed": state if isinstance(state, Integral) else check_random_state(state).randint(2**31), **options}
+
+    def _validate(self, X: Any, reset: bool) -> pd.DataFrame:
+        """X as a frame without its index, which is no feature."""
+        if isinstance(X, pd.DataFrame) or hasattr(X, "toarray"):
+            frame = as_frame(X).reset_index(drop=True)
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return frame
+        # NumPy would turn the numbers in rows that also hold strings into strings.
+        if isinstance(X, list) and np.asarray(X).dtype.kind == "U":
+            X = np.array(X, object)
+        return as_frame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan"))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.sparse = False
+        return tags
+
+
+def _like(original: Any, rows: pd.DataFrame) -> Any:
+    """Rows in the container, and with the labels, of the original. They may be more."""
+    if isinstance(original, pd.DataFrame):
+        return rows.set_axis(original.columns, axis=1).set_axis(extend_index(original.index, len(rows)))
+    if isinstance(original, pd.Series):
+        return _like(original.to_frame(), rows).iloc[:, 0].rename(original.name)
+    if isinstance(original, list) and np.ndim(original) == 2:
+        return rows.to_numpy(object).tolist()
+    array = as_array(rows, np.asarray(original).dtype).reshape(-1, *np.asarray(original).shape[1:])
+    return array.tolist() if isinstance(original, list) else array
+
+
+class Oversampler(_Estimator, BaseOverSampler):
+    """Adds generated rows to the smaller classes. The real rows come first, unchanged and with their index.
+
+    X may hold numbers, text, categories, dates and nulls. `sampling_strategy` is as in imbalanced-learn, and other
+    keywords are options of `oversample`. After `fit_resample`, `summary_` is what `oversample --json` prints.
+    """
+
+    def __init__(self, *, sampling_strategy: Any = "auto", random_state: Any = None, **options: Any) -> None:
+        self.set_params(sampling_strategy=sampling_strategy, random_state=random_state, **options)
+
+    def _check_X_y(self, X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray, bool]:
+        frame = self._validate(X, reset=True)
+        if y is None:
+            raise ValueError("Oversampler requires y to be passed, but the target y is None")
+        if pd.isna(np.asarray(y)).any():
+            raise ValueError("y has missing values; give each row a class, or drop those rows")
+        check_classification_targets(y)
+        labels, is_one_hot = check_target_type(y, indicate_one_vs_all=True)
+        if len(labels) != len(frame):
+            raise ValueError(f"X has {len(frame)} rows and y has {len(labels)}; give one class for each row")
+        return frame, labels, is_one_hot
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Returns X and y with the new rows below the real ones, in the types that they came in."""
+        self.fit(X, y)
+        frame, labels, _ = self._check_X_y(X, y)
+        new, like_rows = self._fit_resample(frame, labels, getattr(y, "name", None))
+        rows = pd.DataFrame({i: stack(frame.iloc[:, i], new.iloc[:, i]) for i in range(frame.shape[1])})
+        classes = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+        return _like(X, rows), _like(y, classes.iloc[np.r_[: len(frame), like_rows]].reset_index(drop=True))
+
+    def _fit_resample(self, X: pd.DataFrame, y: np.ndarray, name: object = None) -> tuple[pd.DataFrame, np.ndarray]:
+        """The new rows, and for each a real row of its class."""
+        values, firsts, codes, counts = np.unique(y, return_index=True, return_inverse=True, return_counts=True)
+        wanted = counts + [self.sampling_strategy_.get(value, 0) for value in values]
+        options = self._options("sampling_strategy")
+        if self.sampling_strategy != "auto":
+            if "share" in options or (wanted > counts).all():
+                raise ValueError("sampling_strategy must leave one class as it is, and cannot be combined with share")
+            options["share"] = [f"{value}={n / wanted.sum():.17f}" for value, n in zip(values, wanted, strict=True)]
+        label = name if isinstance(name, str) and name else "label"
+        while label in map(str, X.columns):
+            label += "_"
+        table = X.set_axis([str(column) for column in X.columns], axis=1)
+        table.insert(X.shape[1], label, pd.Categorical.from_codes(codes, pd.Index([str(value) for value in values])))
+        if not {"schema", "model", "config"} & options.keys():
+            # A class such as "NA" is no spelling of null here.
+            options["schema"] = {"columns": {label: {"type": "category", "nulls": []}}}
+        listener = options.get("on_summary") or (lambda _: None)
+        options["on_summary"] = lambda summary: (setattr(self, "summary_", summary), listener(summary))
+        new = call("oversample", [table], {**options, "label": label, "only_new": True})
+        return new, firsts[table[label].cat.categories.get_indexer(new[label].astype(object))]
+
+
+class Imputer(OneToOneFeatureMixin, TransformerMixin, _Estimator):
+    """Fills missing cells from the other cells of their rows. It learns in `fit` alone, and keeps that as `model_`.
+
+    With `best_guess` a cell gets its likeliest value, and without it a random draw, which keeps the column's spread.
+    Other keywords are options of `impute`.
+    """
+
+    def __init__(self, *, best_guess: bool = True, random_state: Any = None, **options: Any) -> None:
+        self.set_params(best_guess=best_guess, random_state=random_state, **options)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learns the columns of X, with or without missing cells. y is ignored."""
+        frame, options = self._validate(X, reset=True), self._options(*FILLING)
+        self._names, self._seed = [str(label) for label in frame.columns], options["seed"]
+        self.model_ = fit(frame.set_axis(self._names, axis=1), **{"histories": False, **options})
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Returns X with its missing cells filled, and all else as it was."""
+        check_is_fitted(self, "model_")
+        frame = self._validate(X, reset=False).set_axis(self._names, axis=1)
+        missing = frame.isna()
+        if missing.any(axis=None):
+            options = {name: value for name, value in self.get_params().items() if name in FILLING + RUNNING}
+            # A named column is filled even where a fact of the training rows would keep its nulls.
+            named = [name for name in self._names if missing[name].any()]
+            fixed = {"model": self.model_, "seed": self._seed, "histories": False}
+            filled = call("impute", [frame], {"columns": named, **options, **fixed})
+            for name in named:
+                holes = missing[name].to_numpy()
+                order = np.argsort(np.argsort(holes, kind="stable"))
+                frame[name] = stack(frame[name][~holes], filled[name][holes]).take(order).set_axis(frame.index)
+        return _like(X, frame)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

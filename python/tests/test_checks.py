@@ -1,0 +1,21 @@
+"""The estimator checks of scikit-learn and imbalanced-learn."""
+
+import pytest
+from imblearn.utils import estimator_checks as imblearn_checks
+from sklearn.utils import estimator_checks as sklearn_checks
+
+from relddpm import Imputer, Oversampler
+
+pytestmark = pytest.mark.filterwarnings("ignore::relddpm.RelddpmWarning")
+
+QUICK = {"preset": "fast", "steps": 1, "find_rules": False, "random_state": 0}
+
+
+@sklearn_checks.parametrize_with_checks([Imputer(**QUICK), Oversampler(**QUICK)])
+def test_scikit_learn(estimator, check):
+    check(estimator)
+
+
+@imblearn_checks.parametrize_with_checks([Oversampler(**QUICK, guidance=1)])
+def test_imbalanced_learn(estimator, check):
+    check(estimator)
