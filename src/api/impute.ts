@@ -103,7 +103,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
 
     const drawColumn = draws === undefined ? undefined : freeName("imputation", names, mark);
     const nullTests = table.columns.map(({ schema }) => nullTest(schema));
-    const entity = (profile.entity ?? []).map((position) => positions.indexOf(position));
+    const entity = ((options.histories && profile.entity) || []).map((position) => positions.indexOf(position));
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
       const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };
       const request = view && { ...holes, columns: view.inModel(batch) };

@@ -193,11 +193,15 @@ export function resolveTables(
   );
 }
 
+/** Categories that are whole numbers are the grades of a scale, such as months or ratings, if there are no more than this. */
+const MOST_GRADES = 50;
+
 export function withInferences(table: Table, inferences: readonly Inference[]): TypedTable {
   const columns = table.columns.map(({ privacy: _, ...column }, position) => {
     const { schema, privacy } = inferences[position];
     // The categories that a file lists are real values, which a model may hold only where it holds the cells.
-    const isListed = schema.type === "category" || schema.type === "boolean";
+    const isScale = schema.type === "integer" && (column.origin?.categories?.length ?? 0) <= MOST_GRADES;
+    const isListed = schema.type === "category" || schema.type === "boolean" || isScale;
     const shown = withCategories(column, (category) => isListed && !privacy?.withheld?.has(category));
     return { ...shown, schema, ...(privacy && { privacy }) };
   });

@@ -160,6 +160,13 @@ describe("a model of one table of histories", () => {
     expect(filled).toMatchObject(kept);
   });
 
+  test("copies nothing between a patient's rows without histories", async () => {
+    const holed = real.map((row, i) => (i % 2 === 0 ? { ...row, height: null } : row));
+    const filled = (await impute(holed, { model, histories: false, threads: 1 })).toObjects();
+    expect(column(filled, "height")).not.toContain(null);
+    expect(historiesIn(filled).some((own) => new Set(column(own, "height")).size > 1)).toBe(true);
+  });
+
   test("keeps a rule about the row before under a condition, and refuses what would break it", async () => {
     const rule = "pressure >= previous(pressure) - 20";
     const { rows } = await sampled({ rows: 40, rule, where: "ward <> 'a'" });

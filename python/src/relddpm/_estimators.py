@@ -24,16 +24,25 @@ FILLING = ("best_guess", "columns")
 RUNNING = ("device", "threads", "quiet", "on_progress")
 
 
+def _as_numpy(data: Any) -> np.ndarray:
+    """NumPy would turn the numbers in lists that also hold strings into strings."""
+    array = np.asarray(data)
+    return np.array(data, object) if isinstance(data, list) and array.dtype.kind == "U" else array
+
+
 class _Estimator(BaseEstimator):
     """Takes any option of the library as a parameter, and leaves it to the library to check."""
 
     random_state: Any
+    #: The parameters that `__init__` does not name. As attributes, `steps` would pass for a pipeline's.
+    _others: dict[str, Any]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if "_" not in (name[0], name[-1])}
+        return self._others | {name: value for name, value in vars(self).items() if "_" not in (name[0], name[-1])}
 
     def set_params(self, **params: Any) -> Self:
-        vars(self).update(params)
+        for name, value in params.items():
+            (vars(self) if name in vars(self) else self._others)[name] = value
         return self
 
     def _options(self, *own: str) -> dict[str, Any]:
@@ -49,10 +58,7 @@ class _Estimator(BaseEstimator):
             frame = as_frame(X).reset_index(drop=True)
             validate_data(self, X, reset=reset, skip_check_array=True)
             return frame
-        # NumPy would turn the numbers in rows that also hold strings into strings.
-        if isinstance(X, list) and np.asarray(X).dtype.kind == "U":
-            X = np.array(X, object)
-        return as_frame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan"))
+        return as_frame(validate_data(self, _as_numpy(X), reset=reset, dtype=None, ensure_all_finite="allow-nan"))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -67,10 +73,8 @@ def _like(original: Any, rows: pd.DataFrame) -> Any:
         return rows.set_axis(original.columns, axis=1).set_axis(extend_index(original.index, len(rows)))
     if isinstance(original, pd.Series):
         return _like(original.to_frame(), rows).iloc[:, 0].rename(original.name)
-    if isinstance(original, list) and np.ndim(original) == 2:
-        return rows.to_numpy(object).tolist()
-    array = as_array(rows, np.asarray(original).dtype).reshape(-1, *np.asarray(original).shape[1:])
-    return array.tolist() if isinstance(original, list) else array
+    array = _as_numpy(original)
+    return as_array(rows, array.dtype).reshape(-1, *array.shape[1:])
 
 
 class Oversampler(_Estimator, BaseOverSampler):
@@ -81,7 +85,7 @@ class Oversampler(_Estimator, BaseOverSampler):
     """
 
     def __init__(self, *, sampling_strategy: Any = "auto", random_state: Any = None, **options: Any) -> None:
-        self.set_params(sampling_strategy=sampling_strategy, random_state=random_state, **options)
+        self.sampling_strategy, self.random_state, self._others = sampling_strategy, random_state, options
 
     def _check_X_y(self, X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray, bool]:
         frame = self._validate(X, reset=True)
@@ -102,7 +106,8 @@ class Oversampler(_Estimator, BaseOverSampler):
         new, like_rows = self._fit_resample(frame, labels, getattr(y, "name", None))
         rows = pd.DataFrame({i: stack(frame.iloc[:, i], new.iloc[:, i]) for i in range(frame.shape[1])})
         classes = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
-        return _like(X, rows), _like(y, classes.iloc[np.r_[: len(frame), like_rows]].reset_index(drop=True))
+        more_X, more_y = _like(X, rows), _like(y, classes.iloc[np.r_[: len(frame), like_rows]])
+        return more_X.tolist() if isinstance(X, list) else more_X, more_y.tolist() if isinstance(y, list) else more_y
 
     def _fit_resample(self, X: pd.DataFrame, y: np.ndarray, name: object = None) -> tuple[pd.DataFrame, np.ndarray]:
         """The new rows, and for each a real row of its class."""
@@ -135,7 +140,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Estimator):
     """
 
     def __init__(self, *, best_guess: bool = True, random_state: Any = None, **options: Any) -> None:
-        self.set_params(best_guess=best_guess, random_state=random_state, **options)
+        self.best_guess, self.random_state, self._others = best_guess, random_state, options
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learns the columns of X, with or without missing cells. y is ignored."""

@@ -331,10 +331,13 @@ export const OPTIONS = {
   },
   histories: {
     ...BOOLEAN,
-    commands: [...HISTORIES, "sample", "stream"],
+    commands: [...HISTORIES, "sample", "stream", "impute"],
     help: "infer which tables hold histories, and draw them as such",
     negated: "infer no histories, and draw rows independently",
     default: true,
+    in: {
+      impute: { help: "fill an entity's constant cells alike", negated: "fill each row from its own cells alone" },
+    },
   },
 
   // What is learned, and for how long

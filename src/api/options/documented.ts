@@ -110,7 +110,10 @@ export interface DocumentedOptions {
   entity?: unknown;
   /** The number, date or time that orders a history; table.column in a database. Default: inferred. */
   order?: unknown;
-  /** Infer which tables hold histories, and draw them as such. Default: true. */
+  /**
+   * Infer which tables hold histories, and draw them as such. Default: true.
+   * In `impute`: fill an entity's constant cells alike.
+   */
   histories?: unknown;
   /** In text of many different values, fake those that fewer people have; for categories and extremes see --hide-rare. Default: 5. */
   minCount?: unknown;
