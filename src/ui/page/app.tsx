@@ -5,6 +5,10 @@ import { Icon, type IconName } from "./components/icon.js";
 import { Screen } from "./components/screen.js";
 import logo from "./logo.svg";
 import { linkTo, route, type ScreenName } from "./route.js";
+import { Complete } from "./screens/complete.js";
+import { Fill } from "./screens/fill.js";
+import { Rebalance } from "./screens/rebalance.js";
+import { Steer } from "./screens/steer.js";
 import { details, source } from "./store.js";
 
 interface Entry {
@@ -21,10 +25,10 @@ const GROUPS: Record<string, Entry[]> = {
     { name: "train", title: "Train", icon: "train" },
   ],
   Generate: [
-    { name: "steer", title: "Steer", icon: "steer" },
-    { name: "rebalance", title: "Rebalance", icon: "balance" },
-    { name: "fill", title: "Fill in", icon: "fill" },
-    { name: "complete", title: "Complete", icon: "complete" },
+    { name: "steer", title: "Steer", icon: "steer", View: Steer },
+    { name: "rebalance", title: "Rebalance", icon: "balance", View: Rebalance },
+    { name: "fill", title: "Fill in", icon: "fill", View: Fill },
+    { name: "complete", title: "Complete", icon: "complete", View: Complete },
   ],
   Finish: [
     { name: "judge", title: "Judge", icon: "shield" },

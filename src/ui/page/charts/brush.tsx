@@ -50,7 +50,7 @@ export function Brush({ name, histogram, range, onChange }: BrushProps): VNode {
     );
 
   /** What a drag holds: a handle, or the bar at which it began. */
-  const held = useRef<{ handle: number } | { bar: number }>();
+  const held = useRef<{ handle: number } | { bar: number } | undefined>(undefined);
   const drag = ({
     type,
     target,

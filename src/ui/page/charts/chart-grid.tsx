@@ -1,6 +1,8 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useState } from "preact/hooks";
+import { shorten } from "../../../evaluate/report/format.js";
 import type { ColumnView } from "../../protocol.js";
+import { Button } from "../components/button.js";
 import { usePage } from "../components/pager.js";
 import { ColumnCard } from "./column-card.js";
 
@@ -11,6 +13,8 @@ interface GridProps {
   /** What the filled and the outlined bars show. */
   legend: [real: string, synthetic: string];
   card?: (column: ColumnView) => VNode;
+  /** The names of columns that have shifted, which are listed as short cuts to their charts. */
+  noted?: readonly string[];
   /** Controls, which stand before the search field. */
   children?: ComponentChildren;
 }
@@ -18,7 +22,7 @@ interface GridProps {
 const plainCard = ({ name, chart }: ColumnView): VNode => <ColumnCard name={name} chart={chart} />;
 
 /** The charts of a table, a page at a time. */
-export function ChartGrid({ columns, legend, card = plainCard, children }: GridProps): VNode {
+export function ChartGrid({ columns, legend, card = plainCard, noted, children }: GridProps): VNode {
   const [search, setSearch] = useState("");
   const charted = [...columns.entries()].filter(([, { chart }]) => chart.kind !== "none" || chart.missing.real > 0);
   const found = charted.filter(([, { name }]) => name.toLowerCase().includes(search.trim().toLowerCase()));
@@ -48,6 +52,21 @@ export function ChartGrid({ columns, legend, card = plainCard, children }: GridP
           </span>
         </p>
       </div>
+      {noted && (
+        <p class="shifted aside">
+          {noted.length > 0 && "Shifted most:"}
+          {noted.map((name) => (
+            <Button
+              key={name}
+              look="quiet"
+              aria-pressed={search === name}
+              onClick={() => setSearch(search === name ? "" : name)}
+            >
+              {shorten(name, 24)}
+            </Button>
+          ))}
+        </p>
+      )}
       <div class="chart-grid">
         {shown.map(([position, column]) => (
           <Fragment key={position}>{card(column)}</Fragment>

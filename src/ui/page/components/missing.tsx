@@ -33,3 +33,18 @@ export function NoModel(): VNode {
     </EmptyState>
   );
 }
+
+/** For a screen that works on one table when a database is open, or the other way round. */
+export function NotForKind({ needs }: { needs: "table" | "database" }): VNode {
+  const action = <LinkButton href={linkTo("open")}>Open other data</LinkButton>;
+  return needs === "table" ? (
+    <EmptyState icon="table" title="This works on one table" action={action}>
+      You opened a database. Open the table that you mean by itself.
+    </EmptyState>
+  ) : (
+    <EmptyState icon="tables" title="This works on a database" action={action}>
+      Missing rows are found through the keys between tables, and you opened one table. For its empty cells, use Fill
+      in.
+    </EmptyState>
+  );
+}

@@ -1,0 +1,183 @@
+/** What the screens that add to real rows share: the job's form, and a view of what it added. */
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { JobDetails, JobState, OptionValues, TableView } from "../../protocol.js";
+import { ChartGrid } from "../charts/chart-grid.js";
+import { useDraft } from "../draft.js";
+import { useAttempt, useJobDetails } from "../hooks.js";
+import { linkTo } from "../route.js";
+import { isBusy, jobs, model, startJob } from "../store.js";
+import { Button, LinkButton } from "./button.js";
+import { CheckField } from "./field.js";
+import { ErrorNotice, WarningList } from "./notice.js";
+import { OptionsForm } from "./options-form.js";
+import { usePage } from "./pager.js";
+import { JobStatus } from "./progress.js";
+import { RowsTable } from "./rows-table.js";
+import { TablePicker } from "./table-picker.js";
+
+type Adding = "oversample" | "impute" | "complete";
+
+export type DetailsOf<Command extends Adding> = Extract<JobDetails, { command: Command }>;
+
+const latestRun = (command: Adding): JobState | undefined =>
+  jobs.value.findLast(({ request }) => request.command === command && !request.options.dryRun);
+
+interface FormProps {
+  command: Adding;
+  /** The button's text. */
+  action: string;
+  /** Those that the screen's own controls set, even if only to undefined. */
+  options: OptionValues;
+  isReady?: boolean;
+  children: ComponentChildren;
+}
+
+export function AdditionForm({ command, action, options, isReady = true, children }: FormProps): VNode {
+  const more = useDraft<OptionValues>(`${command}-options`, {});
+  const reuses = useDraft(`${command}-reuses`, true);
+  const starting = useAttempt();
+  const job = latestRun(command);
+  const trained = command === "complete" ? undefined : model.value;
+  const start = (): unknown =>
+    starting.run(() =>
+      startJob({ command, options: { ...more.value, ...options, model: reuses.value ? trained : undefined } }),
+    );
+  return (
+    <>
+      <div class="card stack">
+        {children}
+        {trained && (
+          <CheckField
+            label="Use the model that is trained already"
+            hint="Otherwise one is trained for this job, which takes longer."
+            value={reuses.value}
+            onChange={(value) => {
+              reuses.value = value;
+            }}
+          />
+        )}
+        <OptionsForm
+          command={command}
+          omit={[...(Object.keys(options) as (keyof OptionValues)[]), "dryRun"]}
+          values={more.value}
+          problem={starting.problem ?? job?.problem}
+          onChange={(values) => {
+            more.value = values;
+          }}
+        />
+        <div class="row">
+          <Button look="primary" disabled={!isReady || starting.isPending || isBusy(job)} onClick={start}>
+            {action}
+          </Button>
+        </div>
+        <ErrorNotice problem={starting.problem} />
+      </div>
+      <JobStatus job={job} />
+    </>
+  );
+}
+
+function AddedRows({ tables, legend }: { tables: readonly TableView[]; legend: string }): VNode | null {
+  const [name, setName] = useState("");
+  const grown = tables.filter(({ rows }) => rows.length > 0);
+  const shown = grown.find((table) => table.name === name) ?? grown.at(0);
+  if (!shown) return null;
+  const { columns, rows, filled } = shown;
+  const hasCells = ({ chart }: TableView["columns"][number]): boolean => !filled || chart.missing.real > 0;
+  return (
+    <>
+      <div class="row apart">
+        <h2>{filled ? "The first rows with a filled cell" : "The first new rows"}</h2>
+        <TablePicker tables={grown} value={shown.name} onChange={setName} />
+      </div>
+      <RowsTable
+        label={legend}
+        columns={columns.map((column) => column.name)}
+        rows={rows}
+        isMade={filled && ((row, column) => filled[row].includes(column))}
+      />
+      <h2>{legend} beside the real ones</h2>
+      <ChartGrid key={shown.name} columns={columns.filter(hasCells)} legend={["Real", legend]} />
+    </>
+  );
+}
+
+interface ResultProps<Command extends Adding> {
+  command: Command;
+  /** What was added, in a sentence. */
+  title: (details: DetailsOf<Command>) => string;
+  children: (details: DetailsOf<Command>) => ComponentChildren;
+}
+
+/** The outcome of the latest such job. It takes the focus if it arrives while the user waits. */
+export function AdditionResult<Command extends Adding>({ command, title, children }: ResultProps<Command>): VNode {
+  const job = latestRun(command);
+  const { details, problem } = useJobDetails(job);
+  const heading = useRef<HTMLHeadingElement>(null);
+  const isAwaited = useRef(false);
+  isAwaited.current ||= isBusy(job);
+  useEffect(() => {
+    if (!details || !isAwaited.current) return;
+    heading.current?.focus({ preventScroll: true });
+    heading.current?.closest("section")?.scrollIntoView({ block: "nearest" });
+  }, [details]);
+  if (!details) return <ErrorNotice problem={problem} />;
+  const own = details as DetailsOf<Command>;
+  return (
+    <>
+      <section class="card stack" aria-label="Result">
+        <div class="row apart">
+          <h2 ref={heading} tabIndex={-1}>
+            {title(own)}
+          </h2>
+          <LinkButton icon="download" href={linkTo("take")}>
+            Take away
+          </LinkButton>
+        </div>
+        {children(own)}
+        <WarningList warnings={(details as DetailsOf<Adding>).summary.warnings} />
+      </section>
+      <AddedRows tables={details.tables} legend={command === "impute" ? "Filled cells" : "New rows"} />
+    </>
+  );
+}
+
+interface FiguresProps {
+  head: readonly string[];
+  /** The first cell of a row names it, and the others are figures. */
+  rows: readonly (readonly ComponentChildren[])[];
+  /** What the rows are, in the plural. */
+  noun: string;
+}
+
+export function FiguresTable({ head, rows, noun }: FiguresProps): VNode {
+  const [shown, pager] = usePage(rows, 12, noun);
+  return (
+    <div class="stack tight">
+      <table aria-label={noun}>
+        <thead>
+          <tr>
+            {head.map((title, i) => (
+              <th key={i} scope="col" class={i > 0 ? "number" : undefined}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((cells, row) => (
+            <tr key={row}>
+              {cells.map((cell, i) => (
+                <td key={i} class={i > 0 ? "number" : undefined}>
+                  {cell}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {pager}
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+/** Rows that follow the steering as it changes. */
+import { useEffect, useState } from "preact/hooks";
+import type { Progress } from "../../../base/run.js";
+import type { PreviewEvent, PreviewRequest, PreviewResult, Problem } from "../../protocol.js";
+import { jsonBody, ownProblem, problemIn, send } from "../client.js";
+
+/** How long to wait for a further change, in milliseconds. Half-typed text is mostly wrong, so it gets longer. */
+const PAUSE = { pointing: 30, typing: 400 };
+
+export interface Preview {
+  /** The latest that succeeded. It stays while a newer request is under way, and when that fails. */
+  result?: PreviewResult;
+  /** Whether `result` answers the present request. */
+  isCurrent: boolean;
+  progress?: Progress;
+  problem?: Problem;
+  retry: () => void;
+}
+
+async function* eventsOf(request: string, signal: AbortSignal): AsyncGenerator<PreviewEvent> {
+  const { body } = await send("api/preview", { method: "POST", signal, ...jsonBody(JSON.parse(request)) });
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) yield JSON.parse(line);
+  }
+}
+
+const interrupted = (): Problem =>
+  ownProblem("The preview was interrupted.", "Another tab may have asked for one. Try again.");
+
+/** A new request cancels the one before it, and so does leaving the screen. */
+export function usePreview(wanted: PreviewRequest): Preview {
+  const request = JSON.stringify(wanted);
+  const [tries, setTries] = useState(0);
+  const [answer, setAnswer] = useState<{ request: string; result: PreviewResult }>();
+  const [status, setStatus] = useState<Pick<Preview, "progress" | "problem">>({});
+  useEffect(() => {
+    const stop = new AbortController();
+    const follow = async (): Promise<void> => {
+      let problem: Problem | undefined = interrupted();
+      try {
+        for await (const event of eventsOf(request, stop.signal)) {
+          if (stop.signal.aborted) return;
+          if (event.type === "progress") setStatus({ progress: event });
+          if (event.type === "problem") problem = event.problem;
+          if (event.type === "result") {
+            setAnswer({ request, result: event });
+            problem = undefined;
+          }
+        }
+      } catch (error) {
+        problem = problemIn(error);
+      }
+      if (!stop.signal.aborted) setStatus({ problem });
+    };
+    setStatus({});
+    const isTyping = document.activeElement?.matches("textarea, input[type=text]");
+    const timer = setTimeout(follow, isTyping ? PAUSE.typing : PAUSE.pointing);
+    return () => {
+      clearTimeout(timer);
+      stop.abort();
+    };
+  }, [request, tries]);
+  return {
+    result: answer?.result,
+    isCurrent: answer?.request === request,
+    ...status,
+    retry: () => setTries(tries + 1),
+  };
+}
