@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { evaluate } from "../dist/index.js";
 import { openDuckDb } from "../dist/table/duckdb.js";
-import { sqlString } from "../src/table/sql-quoting.js";
+import { sqlString } from "../dist/table/sql-quoting.js";
 import { printTable, readArguments, relddpm } from "./support.mjs";
 
 const CONDITIONS = {

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { openDuckDb } from "../dist/table/duckdb.js";
-import { sqlString } from "../src/table/sql-quoting.js";
+import { sqlString } from "../dist/table/sql-quoting.js";
 import { printTable } from "./support.mjs";
 
 const defaults = { rows: "10000000", base: "100000", formats: "csv,parquet", steps: "", threads: "", repeats: "200" };
