@@ -5,6 +5,12 @@ export interface Shard {
   readonly of: number;
 }
 
+/** A range of items, without `end`. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
 export const WHOLE: Shard = { number: 1, of: 1 };
 
 /** Parses "I/N", which is shard I of N. */
@@ -13,8 +19,8 @@ export function parseShard(text: string | undefined): Shard | undefined {
   return number >= 1 && number <= of ? { number, of } : undefined;
 }
 
-/** A shard's range of `count` items, without `end`. Sizes differ by one at most, and the first is the largest. */
-export function spanOf({ number, of }: Shard, count: number): { start: number; end: number } {
+/** A shard's range of `count` items. Sizes differ by one at most, and the first is the largest. */
+export function spanOf({ number, of }: Shard, count: number): Span {
   // The product can exceed what a double holds exactly.
   const edge = (shards: number): number => Number((BigInt(count) * BigInt(shards) + BigInt(of - 1)) / BigInt(of));
   return { start: edge(number - 1), end: edge(number) };

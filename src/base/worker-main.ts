@@ -1,8 +1,8 @@
 /** What a worker thread of `workers.ts` runs: it opens services, and answers each one's requests in order. */
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { RelddpmError } from "./error.js";
-import { Run } from "./run.js";
-import { type Service, WORKER_FLAGS, type WorkerReply, type WorkerRequest } from "./workers.js";
+import { type Progress, Run } from "./run.js";
+import { type Service, WORKER_FLAGS, type WorkerProgress, type WorkerReply, type WorkerRequest } from "./workers.js";
 
 const port = parentPort as MessagePort;
 const flags = workerData as Int32Array;
@@ -18,9 +18,18 @@ interface Host {
 
 const hosts = new Map<number, Host>();
 
-function newHost(): Host {
+function newHost(service: number): Host {
   const stop = new AbortController();
-  return { stop, run: new Run({ threads: 1, signal: stop.signal }), told: 0, queue: Promise.resolve() };
+  const onProgress = (progress: Progress): void => {
+    if (!host.service) port.postMessage({ service, progress } satisfies WorkerProgress);
+  };
+  const host: Host = {
+    stop,
+    run: new Run({ threads: 1, signal: stop.signal, onProgress }),
+    told: 0,
+    queue: Promise.resolve(),
+  };
+  return host;
 }
 
 async function handle(request: WorkerRequest, host: Host): Promise<unknown> {
@@ -60,7 +69,7 @@ port.on("message", (request: WorkerRequest | undefined) => {
     for (const { stop } of hosts.values()) stop.abort();
     return;
   }
-  const host = hosts.get(request.service) ?? newHost();
+  const host = hosts.get(request.service) ?? newHost(request.service);
   if ("open" in request) hosts.set(request.service, host);
   if ("close" in request) {
     hosts.delete(request.service);

@@ -9,7 +9,7 @@ import { availableParallelism, totalmem } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type ErrorCode, RelddpmError } from "./error.js";
 import { overlapped } from "./overlap.js";
-import type { Run, Warning } from "./run.js";
+import type { Progress, Run, Warning } from "./run.js";
 
 export interface Service<Input, Output> {
   /** One thread's calls come one after another. */
@@ -36,6 +36,12 @@ export type WorkerReply = { readonly id: number } & (
   | { output: unknown; warnings: Warning[] }
   | { failure: { message: string; stack?: string; code?: ErrorCode } }
 );
+
+/** Sent while a service is being opened, which may take long. */
+export interface WorkerProgress {
+  readonly service: number;
+  readonly progress: Progress;
+}
 
 /** The places in a worker's shared flags: how many requests it is working on, and whether the process is ending. */
 export const WORKER_FLAGS = { busy: 0, ending: 1 };
@@ -68,6 +74,7 @@ export function workersFor(options: { readonly threads?: number }, tasks: number
 class PooledWorker {
   hasEnded = false;
   services = 0;
+  readonly watchers = new Map<number, (progress: Progress) => void>();
   readonly #worker: Worker;
   readonly #flags = new Int32Array(new SharedArrayBuffer(8));
   readonly #waiting = new Map<number, (reply: WorkerReply) => void>();
@@ -78,7 +85,11 @@ class PooledWorker {
     process.env.ORT_DISABLE_TELEMETRY = "1";
     const main = new URL(builtOf(`${ROOT}base/worker-main.js`));
     this.#worker = new Worker(main, { execArgv: [], workerData: this.#flags });
-    this.#worker.on("message", (reply: WorkerReply) => this.#waiting.get(reply.id)?.(reply));
+    this.#worker.on("message", (message: WorkerReply | WorkerProgress) =>
+      "id" in message
+        ? this.#waiting.get(message.id)?.(message)
+        : this.watchers.get(message.service)?.(message.progress),
+    );
     this.#worker.on("error", (error) => this.#end(String(error)));
     this.#worker.on("exit", () => this.#end("it has ended"));
   }
@@ -161,6 +172,8 @@ export async function openOnWorkers<Setup, Input, Output>(
   };
   run?.signal?.addEventListener("abort", release);
   const state = run && { locale: run.locale, warningDetails: run.warningDetails };
+  const { watchers } = own[0].worker;
+  watchers.set(service, ({ phase, done, total }) => run?.report(phase, done, total));
   try {
     const request = { open: { module: builtOf(module), name: open.name, setup, state } };
     const [{ warnings }] = await Promise.all(own.map(({ worker }) => worker.send(service, request)));
@@ -169,6 +182,8 @@ export async function openOnWorkers<Setup, Input, Output>(
     await release();
     await run?.pause();
     throw error;
+  } finally {
+    watchers.delete(service);
   }
   return {
     /** The input is copied at once, unless every worker has `depth` calls. The warnings are those that its worker had not given yet. */

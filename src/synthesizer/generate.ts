@@ -4,7 +4,7 @@ import { clamp, indices } from "../base/arrays.js";
 import { unsatisfiable } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import { type Shard, spanOf, WHOLE } from "../base/shard.js";
+import type { Span } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import { withJson } from "../codec/json/write.js";
 import type { Constraint } from "../constraints/constraint.js";
@@ -22,6 +22,8 @@ import { fillBlocks, type SamplingPlan } from "./block.js";
 import { keepUnique, uniqueKeysOf } from "./table-constraints.js";
 import type { TableModel } from "./table-model.js";
 
+type FakeFiller = (block: Table, firstRow: number) => Promise<Table>;
+
 export interface Request extends SamplingPlan {
   /** Real columns, by their position in the model, whose identifiers new rows must not repeat. */
   readonly beside?: readonly Cells[];
@@ -33,8 +35,10 @@ export interface Request extends SamplingPlan {
   readonly fakeKey?: RandomKey;
   /** The name of the phase in progress reports. */
   readonly phase?: string;
-  /** Only this shard's rows are yielded. The blocks at its ends are drawn whole, as its neighbours draw them. */
-  readonly shard?: Shard;
+  /** Only these rows are yielded. The blocks at their ends are drawn whole, as for the rows beside them. */
+  readonly span?: Span;
+  /** A `fakeFiller` that the caller keeps for many small spans. */
+  readonly fill?: FakeFiller;
   /** The model's unique keys, if they are to remember more rows than `beside`. */
   readonly unique?: readonly Constraint[];
 }
@@ -47,7 +51,7 @@ export async function fakeFiller(
   { rules, codes }: RuleSet,
   { beside, reserved, key, fakeKey = key }: Request,
   run: Run,
-): Promise<(block: Table, firstRow: number) => Promise<Table>> {
+): Promise<FakeFiller> {
   const headings = inChosenLocale(model.spec.columns, run);
   const real =
     beside &&
@@ -96,10 +100,10 @@ export async function fakeFiller(
 
 /** Yields the requested rows block by block, and at least one batch. */
 export async function* generate(model: TableModel, request: Request, run: Run): AsyncGenerator<Table> {
-  const { count, phase = "sampling", shard = WHOLE, beside } = request;
+  const { count, phase = "sampling", beside } = request;
   const { blockSize } = model.diffusion;
-  const { start, end } = spanOf(shard, count);
-  const fill = await fakeFiller(model, await model.ruleSet, request, run);
+  const { start, end } = request.span ?? { start: 0, end: count };
+  const fill = request.fill ?? (await fakeFiller(model, await model.ruleSet, request, run));
   const unique = request.unique ?? (await uniqueKeysOf(model, beside ? [beside] : []));
 
   // A row's unique key depends on all rows before it, so a shard then has to make those too.

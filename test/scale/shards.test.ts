@@ -1,6 +1,12 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { spanOf } from "../../src/base/shard.js";
+import { Job } from "../../src/api/job.js";
+import { parseOptions, settingsFor } from "../../src/api/options/parse.js";
+import { samplerOf } from "../../src/api/pipeline/sample.js";
+import { makerOnWorkers } from "../../src/api/pipeline/sample-on-workers.js";
+import type { Delegate } from "../../src/api/pipeline/sampler.js";
+import { verifyBlocks } from "../../src/api/pipeline/verify.js";
+import { parseShard, spanOf, WHOLE } from "../../src/base/shard.js";
 import {
   type Database,
   type Model,
@@ -10,7 +16,7 @@ import {
   type SampleOptions,
   type SampleSummary,
 } from "../../src/index.js";
-import type { StoredDatabase } from "../../src/io/model-file.js";
+import { encodeModel, type StoredDatabase } from "../../src/io/model-file.js";
 import { measureOutput } from "../../src/relational/synthesis/synthesis.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
 import { expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
@@ -24,6 +30,19 @@ async function shardsOf<Part>(count: number, make: (shard: string, machine: numb
   const parts: Part[] = [];
   for (let i = 1; i <= count; i++) parts.push(await make(`${i}/${count}`, i));
   return parts;
+}
+
+/** Everything that sampling gives, on so many workers however small the output is. */
+async function sampledOn(workers: number, model: Model | Model<Database>, given: SampleOptions) {
+  const options = parseOptions("sample", { ...SEEDED, ...given });
+  const [job, settings] = [new Job(options), settingsFor("sample", options)];
+  const setup = { model: encodeModel(model), settings, seed: job.seed };
+  const delegate: Delegate = (work) => (workers > 0 ? makerOnWorkers(setup, work, workers, job) : undefined);
+  const blocks = (await samplerOf(model, settings, job)).blocks(parseShard(given.shard) ?? WHOLE, delegate);
+  const made: unknown[] = [];
+  for await (const block of verifyBlocks(blocks, job, (report) => made.push(report, job.warningDetails)))
+    for (const [name, table] of block) made.push(JSON.stringify([name, table.realRows, table.toObjects()]));
+  return made;
 }
 
 test("the stretches of the largest output meet exactly", () => {
@@ -53,6 +72,22 @@ describe("a table", () => {
     expect(parts.flat()).toEqual(await sampled(options));
     const sizes = parts.map(({ length }) => length);
     expect(Math.max(...sizes) - Math.min(...sizes)).toBeLessThanOrEqual(1);
+  });
+
+  test("three workers make the same blocks and summary as this thread", async () => {
+    const options = { rows: 18_000, shard: "2/2", mark: "made", rule: "visits < age + 20", locale: "de" };
+    const here = await sampledOn(0, model, options);
+    expect(here.length).toBeGreaterThan(10);
+    expect(await sampledOn(3, model, options)).toEqual(here);
+  });
+
+  test("a worker's refusal keeps its code, and an abort ends its work", async () => {
+    await expect(sampledOn(2, model, { rows: 10, rule: "email = 'none'" })).rejects.toMatchObject(
+      failure("unsatisfiable", /not met by the fake values/),
+    );
+    const stop = new AbortController();
+    const options = { rows: 1e9, signal: stop.signal, onProgress: () => stop.abort() };
+    await expect(sampledOn(2, model, options)).rejects.toMatchObject(failure("aborted", /aborted/));
   });
 
   test("shards from unlike machines keep counts, shares, identifiers and rules", async () => {
@@ -104,6 +139,11 @@ describe("a database", () => {
       [0, true],
     ]);
     expect(merged(parts)).toEqual(rowsOf(await model.sample(options)));
+  });
+
+  test("three workers make the same chunks and summary as this thread, with a condition", async () => {
+    const options = { ...CHUNKED, where: "customer.segment = 'business'", mark: "made" };
+    expect(await sampledOn(3, model, options)).toEqual(await sampledOn(0, model, options));
   });
 
   test("shards from unlike machines keep counts, keys and facts", async () => {

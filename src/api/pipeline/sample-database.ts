@@ -15,7 +15,7 @@ import { type Data, isDatabase, tableName } from "../data.js";
 import type { Settings } from "../options/parse.js";
 import { checkMark, marked } from "./mark.js";
 import { readDatabase, readTable } from "./read.js";
-import type { BlockSampler } from "./sampler.js";
+import type { BlockMaker, BlockSampler, DivisibleSampler } from "./sampler.js";
 import { refuseConditionOnValue, setInDatabase } from "./set.js";
 import type { SeededRun } from "./train.js";
 import type { FinishedBlock } from "./verify.js";
@@ -57,12 +57,15 @@ export async function checkDatabaseSampling(
 
 /** A larger output that cannot be divided gets a warning. */
 const ROWS_IN_MEMORY = 1_000_000;
+/** The rows that a worker must have to make to be worth starting, and the memory for each of a chunk's rows. */
+const WORKER_ROWS = 20_000;
+const BYTES_PER_ROW = 2000;
 
 export async function databaseSampler(
   fitted: DatabaseModel,
   settings: Settings<"sample">,
   job: SeededRun & { readonly output?: string },
-): Promise<BlockSampler> {
+): Promise<DivisibleSampler> {
   const { scale = 1, where, guidance, rule: rules, chunkRows } = settings;
   const database = setInDatabase(fitted, settings.set);
   const specs = database.tables.map(({ spec }) => spec);
@@ -82,31 +85,54 @@ export async function databaseSampler(
     return { rows, mostParts: chunks };
   };
 
+  async function open(): Promise<BlockMaker> {
+    const key = [job.seed, "sample"];
+    const options = { scale, where, guidance, chunkRows, given, rules, checks: job.outputChecks, key };
+    const synthesis = await Synthesis.of(database, options, job);
+    const { constraints, condition } = synthesis;
+    // A fact that one chunk has to waive is still enforced in the next, which may be made at the same time.
+    const planned = job.fork();
+    return {
+      async *blocks({ start, end }) {
+        if (start === end) yield { ...synthesis.emptyChunk(), constraints };
+        for (let number = start; number < end; number++) {
+          const own = planned.fork();
+          const chunk = await synthesis.chunk(number, own).finally(() => job.join(own));
+          yield { ...chunk, constraints };
+        }
+      },
+      report: () => (condition ? { conditions: [condition] } : {}),
+    };
+  }
+
   return {
     given,
     measure,
+    openForPieces: open,
     // A shard takes whole chunks: halves of one that were made on unlike machines would not fit each other.
-    async *blocks(shard) {
-      const { start, end } = spanOf(shard, measure(shard.of).mostParts);
+    async *blocks(shard, delegate) {
+      const { rows: size, mostParts } = measure(shard.of);
+      const span = spanOf(shard, mostParts);
+      const [chunks, chunkSize] = [span.end - span.start, size / mostParts];
+      const mostWorkers = chunks * Math.min(1, chunkSize / WORKER_ROWS);
+      const maker = delegate?.({ pieceSize: 1, mostWorkers, bytes: BYTES_PER_ROW * chunkSize }) ?? (await open());
       // A SQL database checks its foreign keys, so there each shard needs the copied tables.
-      const withCopied = start === 0 || namesSqlDatabase(job.output ?? "");
-      const key = [job.seed, "sample"];
-      const options = { scale, where, guidance, chunkRows, given, rules, checks: job.outputChecks, key };
-      const synthesis = await Synthesis.of(database, options, job);
+      const withCopied = span.start === 0 || namesSqlDatabase(job.output ?? "");
       const rows = new Map<string, number>();
-      for (let number = start; number === start || number < end; number++) {
-        const chunk = number < end ? await synthesis.chunk(number, job) : synthesis.emptyChunk();
+      let made = 0;
+      for await (const chunk of maker.blocks(span)) {
         // The first block has every table, if only without rows.
+        const isFirst = made++ === 0;
         const select: FinishedBlock["select"] = (table, name) => {
-          const isCopied = synthesis.isFixed(name);
-          if (isCopied && number > start) return undefined;
+          const isCopied = Boolean(given?.has(name)) || specs.some((spec) => spec.kept && spec.name === name);
+          if (isCopied && !isFirst) return undefined;
           const batch = isCopied && !withCopied ? takeRows(table, []) : table;
           addCount(rows, name, batch.rowCount);
           return marked(batch, settings.mark, !isCopied);
         };
-        yield { ...chunk, constraints: synthesis.constraints, select };
+        yield { ...chunk, select };
       }
-      return { rows, ...(synthesis.condition && { conditions: [synthesis.condition] }) };
+      return { rows, ...maker.report() };
     },
   };
 }

@@ -6,19 +6,26 @@ import { type Block, blockOf } from "../../constraints/constraint.js";
 import { overallScale } from "../../relational/synthesis/scales.js";
 import { checkRule, checkWhere } from "../../synthesizer/conditions/read.js";
 import { reconcile } from "../../synthesizer/conditions/reconcile.js";
-import { generate, type Request } from "../../synthesizer/generate.js";
+import { fakeFiller, generate, type Request } from "../../synthesizer/generate.js";
 import { revealAll } from "../../synthesizer/given.js";
+import { RowSampler } from "../../synthesizer/row-sampler.js";
 import { allocateCases, byCase, combine, type Division, divide, refuseEmptyRests } from "../../synthesizer/shares.js";
-import { tableConstraints } from "../../synthesizer/table-constraints.js";
+import { tableConstraints, uniqueKeysOf } from "../../synthesizer/table-constraints.js";
 import type { TableModel } from "../../synthesizer/table-model.js";
 import { planWhere, type WherePlan } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
 import { noEffect } from "../options/parse.js";
 import { checkGivenRows, readRowsFor, refuseWithoutKnownCells } from "./given.js";
 import { checkMark, marked } from "./mark.js";
-import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
+import type { BlockMaker, ConditionReport, DivisibleSampler, SampleSettings } from "./sampler.js";
 import { refuseConditionOnValue, setInTable } from "./set.js";
 import type { SeededRun } from "./train.js";
+
+/** In blocks: what a worker is asked for at a time, and what it must have to do in all to be worth starting. */
+const PIECE_BLOCKS = 4;
+const WORKER_BLOCKS = 64;
+/** Each worker remembers the unique fake values of all rows. */
+const BYTES_PER_UNIQUE_FAKE = 150;
 
 /** The condition of each combination of shares, joined with `where`. */
 function casesOf(divisions: readonly Division[], where: string | undefined): Division {
@@ -34,7 +41,7 @@ export async function tableSampler(
   fitted: TableModel,
   settings: SampleSettings,
   job: SeededRun,
-): Promise<BlockSampler> {
+): Promise<DivisibleSampler> {
   const { rule = [], share = [], controllers = [], scale, where, guidance } = settings;
   if (settings.entities !== undefined)
     throw invalidOption(
@@ -88,23 +95,48 @@ export async function tableSampler(
     return { request, conditions: plans.map(({ summary }) => summary) };
   }
 
+  async function open(isPiecewise: boolean): Promise<BlockMaker> {
+    const { request: planned, ...report } = await plan();
+    const constraints = await tableConstraints(model, { where });
+    const request = { count, key, ...planned };
+    const fill = isPiecewise ? await fakeFiller(model, await model.ruleSet, request, job) : undefined;
+    const sampler = isPiecewise ? new RowSampler(model, request, job) : undefined;
+    return {
+      async *blocks(span) {
+        let first = span.start;
+        for await (const batch of generate(model, { ...request, fill, sampler, span }, job)) {
+          const offset = first;
+          const sourceOf: Block["sourceOf"] = (_, row, at) =>
+            known?.isGiven?.(offset + row, at) ? "given" : undefined;
+          yield { ...blockOf(name, batch), ...(known && { sourceOf }), constraints, isContinued: true };
+          first += batch.rowCount;
+        }
+      },
+      report: () => report,
+      release: async () => sampler?.release(),
+    };
+  }
+
   return {
     given,
     measure: () => ({ rows: count, mostParts: Math.max(1, count) }),
-    async *blocks(shard) {
-      const { request, ...steering } = await plan();
-      const constraints = await tableConstraints(model, { where });
-      const { start } = spanOf(shard, count);
+    openForPieces: () => open(true),
+    async *blocks(shard, delegate) {
+      const span = spanOf(shard, count);
+      const { blockSize } = model.diffusion;
+      const uniqueFakes = columns.filter(({ schema }) => schema.type === "text" && schema.unique).length;
+      const work = {
+        pieceSize: PIECE_BLOCKS * blockSize,
+        mostWorkers: (span.end - span.start) / (WORKER_BLOCKS * blockSize),
+        bytes: BYTES_PER_UNIQUE_FAKE * uniqueFakes * span.end,
+      };
+      // A row's unique key depends on all rows before it.
+      const isDivisible = (await uniqueKeysOf(model, [])).length === 0;
+      const maker = (isDivisible && delegate?.(work)) || (await open(false));
       const select = (table: Table): Table => marked(table, settings.mark, true);
-      let first = start;
-      for await (const batch of generate(model, { count, key, ...request, shard }, job)) {
-        const offset = first;
-        const sourceOf: Block["sourceOf"] = (_, row, at) => (known?.isGiven?.(offset + row, at) ? "given" : undefined);
-        yield { ...blockOf(name, batch), ...(known && { sourceOf }), constraints, isContinued: true, select };
-        first += batch.rowCount;
-      }
+      for await (const block of maker.blocks(span)) yield { ...block, select };
       const applied = model.spec.rules && { rules: model.spec.rules.map(({ sql }) => sql) };
-      return { rows: new Map([[name, first - start]]), ...steering, ...applied };
+      return { rows: new Map([[name, span.end - span.start]]), ...maker.report(), ...applied };
     },
   };
 }

@@ -8,6 +8,7 @@ import { noEffect, type Settings } from "../options/parse.js";
 import { continuingSampler } from "./continue.js";
 import { checkDatabaseSampling, databaseSampler } from "./sample-database.js";
 import { historySampler } from "./sample-histories.js";
+import { delegateOf } from "./sample-on-workers.js";
 import { tableSampler } from "./sample-table.js";
 import type { BlockSampler, ConditionReport, SampleSettings } from "./sampler.js";
 import { type ModelReport, reportModel, type SeededRun, type TrainedModel, type Untrained } from "./train.js";
@@ -61,7 +62,10 @@ export async function* sampleBlocks(
   job: SeededRun,
 ): AsyncGenerator<FinishedBlock, Sampled> {
   const sampler = await samplerOf(model, settings, job);
-  const { rows, ...steering } = yield* sampler.blocks(parseShard(settings.shard) ?? WHOLE);
+  const { rows, ...steering } = yield* sampler.blocks(
+    parseShard(settings.shard) ?? WHOLE,
+    delegateOf(model, settings, job),
+  );
   const tables = reportTables(model, sampler, (name) => rows.get(name));
   // Facts from row to row hold in whole histories only, whose sampler lists them.
   return { rows: sum([...rows.values()]), ...tables, ...(model.histories && { facts: [] }), ...steering };

@@ -1,4 +1,4 @@
-import type { Shard } from "../../base/shard.js";
+import type { Shard, Span } from "../../base/shard.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
@@ -12,8 +12,36 @@ export interface BlockSampler {
   /** About how many rows are generated, and into how many parts at most they can be divided. */
   measure(wantedParts: number): { rows: number; mostParts: number };
   /** Plans the conditions, which may train controllers, yields the marked blocks of one shard and counts their rows. */
-  blocks(shard: Shard): AsyncGenerator<FinishedBlock, ConditionReport & { rows: ReadonlyMap<string, number> }>;
+  blocks(
+    shard: Shard,
+    delegate?: Delegate,
+  ): AsyncGenerator<FinishedBlock, ConditionReport & { rows: ReadonlyMap<string, number> }>;
 }
+
+/** A sampler whose output may be made in pieces, on several threads. */
+export interface DivisibleSampler extends BlockSampler {
+  /** Plans the conditions, for a worker that is then asked for many small ranges. */
+  openForPieces(): Promise<BlockMaker>;
+}
+
+/** Makes ranges of a planned output: of a table's rows, or of a database's chunks. */
+export interface BlockMaker {
+  blocks(span: Span): AsyncGenerator<Omit<FinishedBlock, "select">>;
+  /** Known once there is a block. */
+  report(): ConditionReport;
+  release?(): Promise<void>;
+}
+
+export interface DivisibleWork {
+  /** Pieces start at the multiples of this. */
+  readonly pieceSize: number;
+  /** So many workers would each have enough to do to be worth starting, and need `bytes` of memory for it. */
+  readonly mostWorkers: number;
+  readonly bytes: number;
+}
+
+/** Takes over the making of some work's blocks, if that is worth it. */
+export type Delegate = (work: DivisibleWork) => BlockMaker | undefined;
 
 /** What the rows were made to meet. */
 export interface ConditionReport {

@@ -39,7 +39,7 @@ const ROOM = 16;
 /** Up to this share of the rows may be dropped if, under their parents, they cannot meet a constraint. */
 const MOST_LEFT_OUT = 0.1;
 
-export const isFixed = ({ spec, given }: Pick<WantedTable, "spec" | "given">): boolean => Boolean(spec.kept ?? given);
+const isFixed = ({ spec, given }: Pick<WantedTable, "spec" | "given">): boolean => Boolean(spec.kept ?? given);
 
 /** A chunk is a pure function of the plan and its number. Kept tables are part of every chunk. */
 export class ChunkMaker {

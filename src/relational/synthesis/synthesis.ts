@@ -17,7 +17,7 @@ import { type ConditionSummary, planWhere } from "../../synthesizer/where.js";
 import { Table } from "../../table/table.js";
 import type { TypedTable } from "../../table/typed.js";
 import { readDeclaredRules } from "../cross-rules.js";
-import { ChunkMaker, type ChunkPlan, isFixed } from "./chunk.js";
+import { ChunkMaker, type ChunkPlan } from "./chunk.js";
 import { blockOfTables, databaseConstraints, isFresh, storedPaths, uniqueSpecs } from "./constraints.js";
 import type { WantedTable } from "./draw.js";
 import { givenRows, keptRows } from "./fixed.js";
@@ -239,11 +239,6 @@ export class Synthesis {
 
   get chunks(): number {
     return this.plan.chunks;
-  }
-
-  /** Whether a table's rows are kept or given. */
-  isFixed(name: string): boolean {
-    return this.plan.tables.some((table) => table.spec.name === name && isFixed(table));
   }
 
   get constraints(): Constraint[] {

@@ -1,0 +1,99 @@
+/**
+ * Making a large output on worker threads. Each worker gets the model and the settings, makes the same plan of them, and
+ * then samples, fills and verifies ranges of the output. Such ranges depend on no other, as those of shards do not.
+ */
+
+import type { Run } from "../../base/run.js";
+import type { Span } from "../../base/shard.js";
+import { countThreads, mapOnWorkers, type Service, workersFor } from "../../base/workers.js";
+import { verify } from "../../constraints/verify.js";
+import { decodeModel, encodeModel, type ModelContents } from "../../io/model-file.js";
+import { Table } from "../../table/table.js";
+import type { TypedTable } from "../../table/typed.js";
+import { databaseSampler } from "./sample-database.js";
+import { tableSampler } from "./sample-table.js";
+import type { BlockMaker, ConditionReport, Delegate, DivisibleWork, SampleSettings } from "./sampler.js";
+import type { SeededRun } from "./train.js";
+
+interface Setup {
+  readonly model: Uint8Array;
+  readonly settings: SampleSettings;
+  readonly seed: number;
+}
+
+/** A table loses its class between threads. */
+type SentTable = Pick<Table, "columns" | "dialect" | "rowCount" | "realRows"> & { readonly isReal: boolean };
+
+interface Piece {
+  readonly blocks: ReadonlyMap<string, SentTable>[];
+  readonly report: ConditionReport;
+}
+
+/** Runs on a worker. */
+export async function servePieces({ model, settings, seed }: Setup, run: Run): Promise<Service<Span, Piece>> {
+  const { tables, database } = decodeModel(model, "the model");
+  const job = Object.assign(run, { seed });
+  const sampler = await (database ? databaseSampler(database, settings, job) : tableSampler(tables[0], settings, job));
+  const maker = await sampler.openForPieces();
+  return {
+    async call(span) {
+      const blocks: Piece["blocks"] = [];
+      for await (const block of maker.blocks(span)) {
+        await verify(block, block.constraints, run);
+        const sent = (name: string, table: Table) => ({ ...table, isReal: block.sourceOf?.(name, 0, 0) === "real" });
+        blocks.push(new Map([...block.tables].map(([name, table]) => [name, sent(name, table)])));
+      }
+      return { blocks, report: maker.report() };
+    },
+    release: maker.release,
+  };
+}
+
+/** Gives the blocks of so many workers, which have no constraints left to verify. */
+export function makerOnWorkers(setup: Setup, { pieceSize }: DivisibleWork, workers: number, run: Run): BlockMaker {
+  let report: ConditionReport = {};
+  return {
+    async *blocks({ start, end }) {
+      const first = Math.floor(start / pieceSize);
+      const at = (index: number): Span => ({
+        start: Math.max(start, (first + index) * pieceSize),
+        end: Math.min(end, (first + index + 1) * pieceSize),
+      });
+      const tasks = { count: Math.ceil(end / pieceSize) - first, at, areAlike: true };
+      let done = 0;
+      for await (const piece of mapOnWorkers(
+        { module: import.meta.url, open: servePieces },
+        setup,
+        tasks,
+        workers,
+        run,
+      )) {
+        report = piece.report;
+        run.report("sampling", at(done++).end - start, end - start);
+        for (const block of piece.blocks) {
+          const tables = [...block].map(
+            ([name, { columns, dialect, rowCount, realRows }]) =>
+              [name, new Table(columns, dialect, rowCount, realRows) as TypedTable] as const,
+          );
+          const sourceOf = (name: string) => (block.get(name)?.isReal ? "real" : undefined);
+          yield { tables: new Map(tables), sourceOf, constraints: [] };
+        }
+      }
+    },
+    report: () => report,
+  };
+}
+
+/** Workers that run graphs alone keep about so many cores busy, and start sooner. */
+const CORES_BY_GRAPHS = 3;
+
+/** Undefined for a request that holds more than plain data, or that a GPU is to meet. */
+export function delegateOf(model: ModelContents, settings: SampleSettings, job: SeededRun): Delegate | undefined {
+  const isPlain = settings.given === undefined && !settings.controllers?.length && !job.outputChecks;
+  if (!isPlain || model.histories || job.device !== "cpu") return undefined;
+  return (work) => {
+    const workers = workersFor(job, work.mostWorkers, work.bytes);
+    if (workers < Math.min(countThreads(job), CORES_BY_GRAPHS)) return undefined;
+    return makerOnWorkers({ model: encodeModel(model), settings, seed: job.seed }, work, workers, job);
+  };
+}
