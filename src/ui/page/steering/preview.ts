@@ -1,11 +1,11 @@
 /** Rows that follow the steering as it changes. */
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Progress } from "../../../base/run.js";
 import type { PreviewEvent, PreviewRequest, PreviewResult, Problem } from "../../protocol.js";
 import { jsonBody, ownProblem, problemIn, send } from "../client.js";
 
-/** How long to wait for a further change, in milliseconds. Half-typed text is mostly wrong, so it gets longer. */
-const PAUSE = { pointing: 30, typing: 400 };
+/** How long to wait for a further change, in milliseconds. Half-typed text is mostly wrong. A single click never waits. */
+const PAUSE = { dragging: 80, typing: 400 };
 
 export interface Preview {
   /** The latest that succeeded. It stays while a newer request is under way, and when that fails. */
@@ -37,7 +37,8 @@ export function usePreview(wanted: PreviewRequest): Preview {
   const [tries, setTries] = useState(0);
   const [answer, setAnswer] = useState<{ request: string; result: PreviewResult }>();
   const [status, setStatus] = useState<Pick<Preview, "progress" | "problem">>({});
-  useEffect(() => {
+  const changedAt = useRef(-Infinity);
+  useLayoutEffect(() => {
     const stop = new AbortController();
     const follow = async (): Promise<void> => {
       let problem: Problem | undefined = interrupted();
@@ -58,7 +59,9 @@ export function usePreview(wanted: PreviewRequest): Preview {
     };
     setStatus({});
     const isTyping = document.activeElement?.matches("textarea, input[type=text]");
-    const timer = setTimeout(follow, isTyping ? PAUSE.typing : PAUSE.pointing);
+    const isDragging = performance.now() - changedAt.current < PAUSE.dragging;
+    changedAt.current = performance.now();
+    const timer = setTimeout(follow, isTyping ? PAUSE.typing : isDragging ? PAUSE.dragging : 0);
     return () => {
       clearTimeout(timer);
       stop.abort();
