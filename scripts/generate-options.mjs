@@ -7,7 +7,8 @@ import { flagsOf } from "../dist/cli/flags.js";
 import { PURPOSES } from "../dist/cli/overview.js";
 import { configSchema } from "./config-schema.mjs";
 
-const COMMANDS = Object.keys(PURPOSES);
+// `ui` is no command of the library, and takes none of these options.
+const COMMANDS = Object.keys(PURPOSES).filter((name) => name !== "ui");
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 const code = (text) => `\`${text}\``;
 

@@ -9,6 +9,7 @@ export const PURPOSES = {
   complete: "generate the missing rows of related tables",
   evaluate: "measure whether synthetic data is faithful, useful and free of copies",
   inspect: "show the columns, keys and rules of a table, a database or a model",
+  ui: "do all of this in a page in your browser, which is served from this machine",
   worker: "do the work that sample and fit hand to a queue, until interrupted",
 } as const;
 

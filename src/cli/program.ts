@@ -12,7 +12,8 @@ import { OVERVIEW, PURPOSES } from "./overview.js";
 import * as summaries from "./summaries.js";
 import { inTerminal, type ReportFlags, runJob } from "./terminal.js";
 
-type Name = keyof typeof PURPOSES;
+/** The commands that are the library's. */
+type Name = Exclude<keyof typeof PURPOSES, "ui">;
 /** Takes a command's arguments, then its flags. */
 type Action = (...words: never[]) => Promise<void>;
 
@@ -90,7 +91,7 @@ const program = new Command("relddpm")
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(printable).join("\n")) })
   .exitOverride();
 program.helpInformation = () => OVERVIEW;
-for (const name of Object.keys(PURPOSES) as Name[]) {
+for (const name of Object.keys(LOADERS) as Name[]) {
   const command = program.command(name).description(PURPOSES[name]);
   for (const [argument, help] of Object.entries(ARGUMENTS[name])) command.argument(argument, help);
   for (const flag of flagsOf(name)) command.addOption(flag);
@@ -104,6 +105,14 @@ for (const name of Object.keys(PURPOSES) as Name[]) {
     await (await LOADERS[name]())(...(words as never[]));
   });
 }
+program
+  .command("ui")
+  .description(PURPOSES.ui)
+  .argument("[data|model]", "a table, a database, or a file written by fit, to open at once")
+  .option("--port <n>", "the port on 127.0.0.1; 0 is any free one (default: 7335, or a free one if that is taken)")
+  .option("--folder <path>", "where the work is kept (default: .relddpm/ui in your home folder)")
+  .option("--no-open", "print the address, and start no browser")
+  .action(async (data, flags) => (await import("./ui.js")).uiCommand(data, flags));
 
 /** Prints a failure, unless it has been printed, and returns the exit status for it. */
 function fail(error: unknown): number {

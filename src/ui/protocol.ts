@@ -74,7 +74,7 @@ export interface OptionField {
   name: OptionName;
   flag: string;
   help: string;
-  /** `texts` takes a list, `names` a list of columns or tables, `reference` a `ItemReference`, and `schema` a `Schema`. */
+  /** `texts` takes a list, `names` a list of columns or tables, `reference` an `ItemReference`, and `schema` a `Schema`. */
   input: "boolean" | "number" | "choice" | "text" | "texts" | "names" | "reference" | "schema";
   choices?: string[];
   /** What the flag takes, as in "<n>". */
@@ -114,7 +114,7 @@ export interface UiSetup {
 /** Data or a model in the workspace: a source, or the rows or the model that a job gave. */
 export type ItemReference = { source: string } | { job: string };
 
-/** Options by their names in the library, with a `ItemReference` in place of a path. `report` is true or false. */
+/** Options by their names in the library, with an `ItemReference` in place of a path. `report` is true or false. */
 export type OptionValues = { [Name in OptionName]?: unknown };
 
 export interface Activity {
@@ -127,8 +127,10 @@ export interface Activity {
   problem?: Problem;
 }
 
-/** Several uploads are the tables of one database. */
-export type OpenRequest = ({ uploads: string[] } | { url: string } | { example: string }) & { options?: OptionValues };
+/** Several uploads are the tables of one database, whose folder is called `name`. */
+export type OpenRequest = ({ uploads: string[]; name?: string } | { url: string } | { example: string }) & {
+  options?: OptionValues;
+};
 
 /** Its activity is its latest inspection. */
 export interface OpenedSource extends Activity {
@@ -156,6 +158,8 @@ export interface JobRequest {
   /** For `sample`, the model, unless the source is one. For `evaluate`, the synthetic data. */
   input?: ItemReference;
   options: OptionValues;
+  /** Whether the options are complete, as in a job's own `request`, so that the source's are not added. */
+  isRepeat?: boolean;
   /** For the same rows in another format, send a job's `request` again with this changed. */
   format?: string;
   /** A database server that gets the rows in place of a file. The user must have confirmed it. */
@@ -228,6 +232,8 @@ export interface Recipe {
   files: { name: string; text: string }[];
   /** The job's own command with its options in a file, which is also the download "config". */
   config: { name: string; text: string; command: string };
+  /** Why the bytes may differ after all, as they do after a private fit. */
+  caveat?: string;
 }
 
 export type JobDetails = {
