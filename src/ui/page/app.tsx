@@ -1,28 +1,29 @@
-import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import "./app.css";
-import { Icon, type IconName } from "./components/icon.js";
-import { Screen } from "./components/screen.js";
-import logo from "./logo.svg";
-import { linkTo, route, type ScreenName } from "./route.js";
+import { Button, LinkButton } from "./components/button.js";
+import { ErrorNotice } from "./components/notice.js";
+import { ProgressBar } from "./components/progress.js";
+import { EmptyState, Screen } from "./components/screen.js";
+import { FirstReading, PasswordPrompt } from "./components/source-status.js";
+import { linkTo, route } from "./route.js";
 import { Complete } from "./screens/complete.js";
 import { Fill } from "./screens/fill.js";
+import { Judge } from "./screens/judge.js";
+import { Open } from "./screens/open.js";
 import { Rebalance } from "./screens/rebalance.js";
 import { Steer } from "./screens/steer.js";
-import { details, source } from "./store.js";
+import { TakeAway } from "./screens/take/screen.js";
+import { Train } from "./screens/train.js";
+import { Understand } from "./screens/understand/screen.js";
+import { Sidebar, type Step } from "./sidebar.js";
+import { details, detailsProblem, isStopped, setup, source, workspace } from "./store.js";
 
-interface Entry {
-  name: ScreenName;
-  title: string;
-  icon: IconName;
-  View?: () => VNode;
-}
-
-const GROUPS: Record<string, Entry[]> = {
+const GROUPS: Record<string, Step[]> = {
   Prepare: [
-    { name: "open", title: "Open", icon: "open" },
-    { name: "understand", title: "Understand", icon: "table" },
-    { name: "train", title: "Train", icon: "train" },
+    { name: "open", title: "Open", icon: "open", View: Open },
+    { name: "understand", title: "Understand", icon: "table", View: Understand },
+    { name: "train", title: "Train", icon: "train", View: Train },
   ],
   Generate: [
     { name: "steer", title: "Steer", icon: "steer", View: Steer },
@@ -31,44 +32,77 @@ const GROUPS: Record<string, Entry[]> = {
     { name: "complete", title: "Complete", icon: "complete", View: Complete },
   ],
   Finish: [
-    { name: "judge", title: "Judge", icon: "shield" },
-    { name: "take", title: "Take away", icon: "download" },
+    { name: "judge", title: "Judge", icon: "shield", View: Judge },
+    { name: "take", title: "Take away", icon: "download", View: TakeAway },
   ],
 };
-const ENTRIES = Object.values(GROUPS).flat();
+const STEPS = Object.values(GROUPS).flat();
+
+/** A step's screen or, until the source has been read, why there is none. */
+function StepScreen({ step: { name, title, View } }: { step: Step }): VNode | null {
+  const opened = source.value;
+  const [error] = useErrorBoundary();
+  const instead = (content: ComponentChildren): VNode => (
+    <Screen narrow title={title}>
+      {content}
+    </Screen>
+  );
+  if (error) {
+    const remedy = `Your work is kept, and the other screens may still work. The error was: ${error}`;
+    return instead(<ErrorNotice problem={{ cause: "This screen could not be drawn.", remedy }} />);
+  }
+  if (!workspace.value) return instead(null);
+  if (name === "open" || details.value) return <View />;
+  if (!opened) {
+    const action = (
+      <LinkButton look="primary" href={linkTo("open")}>
+        Open data
+      </LinkButton>
+    );
+    return instead(
+      <EmptyState icon="open" title="Nothing is open yet" action={action}>
+        Start with a file of your own, a database or one of the examples.
+      </EmptyState>,
+    );
+  }
+  if (detailsProblem.value) return instead(<ErrorNotice problem={detailsProblem.value} />);
+  return instead(
+    <div class="card">{opened.revision ? <ProgressBar phase="loading" /> : <FirstReading source={opened} />}</div>,
+  );
+}
+
+function Banner(): VNode | null {
+  if (isStopped.value) {
+    const kept = setup.value ? `Your work is kept in ${setup.value.folder}. ` : "";
+    const remedy = `${kept}Run "relddpm ui" again, and open the address that it prints.`;
+    return <ErrorNotice problem={{ cause: "relddpm has stopped.", remedy }} />;
+  }
+  return source.value?.needsPassword ? <PasswordPrompt key={source.value.id} source={source.value} /> : null;
+}
 
 export function App(): VNode {
   const main = useRef<HTMLElement>(null);
-  const { name, title, View } = ENTRIES.find((entry) => entry.name === route.value) ?? ENTRIES[0];
+  const step = STEPS.find(({ name }) => name === route.value) ?? STEPS[workspace.value?.opened ? 1 : 0];
+  const shown = useRef(step);
   useEffect(() => {
-    document.title = `${title} · relddpm`;
-    main.current?.focus();
-  }, [title]);
+    document.title = `${step.title} · relddpm`;
+    if (shown.current === step) return;
+    shown.current = step;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [step]);
   return (
     <div class="app">
-      <header class="sidebar">
-        <div class="brand">
-          <img src={logo} alt="" width={28} height={28} /> relddpm
+      <Sidebar groups={GROUPS} current={step}>
+        <div class="skip">
+          <Button onClick={() => main.current?.focus()}>Skip to the screen</Button>
         </div>
-        <nav aria-label="Steps">
-          {Object.entries(GROUPS).map(([group, entries]) => (
-            <div key={group}>
-              <p class="aside">{group}</p>
-              <ul>
-                {entries.map((entry) => (
-                  <li key={entry.name}>
-                    <a href={linkTo(entry.name)} aria-current={entry.name === name ? "page" : undefined}>
-                      <Icon name={entry.icon} /> {entry.title}
-                    </a>
-                  </li>
-                ))}
-              </ul>
-            </div>
-          ))}
-        </nav>
-      </header>
+      </Sidebar>
       <main ref={main} tabIndex={-1}>
-        {View && details.value ? <View key={source.value?.id} /> : <Screen title={title}>{null}</Screen>}
+        <div class="banners stack">
+          <Banner />
+        </div>
+        <StepScreen key={step.name === "open" ? step.name : `${step.name} ${source.value?.id}`} step={step} />
       </main>
     </div>
   );

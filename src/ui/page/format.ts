@@ -21,3 +21,11 @@ export function fileSize(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }
+
+const MOST_NAMED = 6;
+
+/** "a, b and c", or the first few and how many more. */
+export function someOf(names: readonly string[]): string {
+  const rest = names.length > MOST_NAMED ? [`${names.length - MOST_NAMED} more`] : [];
+  return new Intl.ListFormat("en-GB").format([...names.slice(0, MOST_NAMED), ...rest]);
+}

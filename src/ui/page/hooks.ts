@@ -5,13 +5,15 @@ import { call, problemIn } from "./client.js";
 export interface Attempt {
   /** Never rejects: what goes wrong becomes the `problem`. */
   run: (work: () => Promise<unknown>) => Promise<void>;
+  /** The handler for a form that runs this work. */
+  onSubmit: (work: () => Promise<unknown>) => (event: Event) => void;
   isPending: boolean;
   problem?: Problem;
 }
 
 /** The state of the requests that one control makes. */
 export function useAttempt(): Attempt {
-  const [state, setState] = useState<Omit<Attempt, "run">>({ isPending: false });
+  const [state, setState] = useState<Pick<Attempt, "isPending" | "problem">>({ isPending: false });
   const run = async (work: () => Promise<unknown>): Promise<void> => {
     setState({ isPending: true });
     try {
@@ -22,7 +24,11 @@ export function useAttempt(): Attempt {
       setState({ isPending: false, problem: isCancelled ? undefined : problemIn(error) });
     }
   };
-  return { run, ...state };
+  const onSubmit: Attempt["onSubmit"] = (work) => (event) => {
+    event.preventDefault();
+    void run(work);
+  };
+  return { run, onSubmit, ...state };
 }
 
 /** Neither is there until the job is done and the server has answered. */

@@ -1,8 +1,9 @@
 /** What a screen shows while it lacks what it works on. */
 import type { VNode } from "preact";
 import { linkTo } from "../route.js";
-import { isBusy, latestJob } from "../store.js";
+import { isBusy, latestJob, source, training } from "../store.js";
 import { LinkButton } from "./button.js";
+import { Notice } from "./notice.js";
 import { JobStatus } from "./progress.js";
 import { EmptyState } from "./screen.js";
 
@@ -46,5 +47,17 @@ export function NotForKind({ needs }: { needs: "table" | "database" }): VNode {
       Missing rows are found through the keys between tables, and you opened one table. For its empty cells, use Fill
       in.
     </EmptyState>
+  );
+}
+
+/** Warns that the model knows nothing of the latest corrections, such as a column that has since been marked personal. */
+export function StaleModel(): VNode | null {
+  const [job, opened] = [training.value, source.value];
+  if (!job || job.revision === opened?.revision) return null;
+  return (
+    <Notice tone="warn">
+      The model was trained before your latest changes to the data, and does not follow them.{" "}
+      <a href={linkTo("train")}>Train again</a> to apply them.
+    </Notice>
   );
 }

@@ -4,10 +4,11 @@ import { asSentence } from "../format.js";
 import { Icon } from "./icon.js";
 
 const ICONS = { info: "info", pass: "check", warn: "warning", fail: "warning" } as const;
+const ROLES = { info: undefined, pass: "status", warn: undefined, fail: "alert" } as const;
 
 export function Notice({ tone, children }: { tone: keyof typeof ICONS; children: ComponentChildren }): VNode {
   return (
-    <div class={`notice ${tone}`} role={tone === "fail" ? "alert" : undefined}>
+    <div class={`notice ${tone}`} role={ROLES[tone]}>
       <Icon name={ICONS[tone]} />
       <div>{children}</div>
     </div>

@@ -1,9 +1,9 @@
 /** A form for any of the library's options, made from their definitions. */
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { JobCommand, OptionField, OptionValues, Problem } from "../../protocol.js";
 import { asSentence, upperFirst } from "../format.js";
-import { setup, source } from "../store.js";
+import { setup, source, workspace } from "../store.js";
 import { SelectField, TextField } from "./field.js";
 
 /** Text that is no number stays text, so that the library refuses it in its own words. */
@@ -35,6 +35,21 @@ function OptionControl({ field, value, invalid, onChange }: ControlProps): VNode
     label: upperFirst(flag.slice(2).replaceAll("-", " ")),
     hint: asSentence(help) + (standard && ` Default: ${standard}.`),
   };
+  if (input === "reference") {
+    const opened = (workspace.value?.sources ?? []).filter(({ revision, isModel }) => revision && !isModel);
+    const options = [{ value: "", label: "None" }, ...opened.map(({ id, name }) => ({ value: id, label: name }))];
+    const choose = (id: string): void => onChange(id ? { source: id } : undefined);
+    const chosen = (value as { source?: string } | undefined)?.source ?? "";
+    return (
+      <SelectField
+        {...named}
+        hint={`${named.hint} Open them first.`}
+        options={options}
+        value={chosen}
+        onChange={choose}
+      />
+    );
+  }
   if (input === "boolean" || input === "choice") {
     const choices = field.choices ?? [true, false];
     const choose = (chosen: string): void => onChange(choices.find((each) => spell(each) === chosen));
@@ -61,16 +76,18 @@ interface OptionsProps {
   /** If it is about one of the options, the form opens and marks it. */
   problem?: Problem;
   title?: string;
+  /** A button that applies them. */
+  children?: ComponentChildren;
 }
 
 /** Folded away. Those of reading and understanding data belong to the source, so only `inspect` shows them. */
-export function OptionsForm({ command, omit = [], values, onChange, problem, title }: OptionsProps): VNode {
+export function OptionsForm({ command, omit = [], values, onChange, problem, title, children }: OptionsProps): VNode {
   const { [command]: all = [], inspect = [] } = setup.value?.options ?? {};
   const hidden = new Set([...omit, ...(command === "inspect" ? [] : inspect.map(({ name }) => name))]);
   const kind = source.value?.kind;
   const fields = all.filter(
     ({ name, input, only }) =>
-      !hidden.has(name) && input !== "reference" && input !== "schema" && (!only || !kind || only === kind),
+      !hidden.has(name) && name !== "model" && input !== "schema" && (!only || !kind || only === kind),
   );
   const changed = fields.filter(({ name }) => values[name] !== undefined).length;
   const [isOpen, setOpen] = useState(false);
@@ -91,6 +108,7 @@ export function OptionsForm({ command, omit = [], values, onChange, problem, tit
           />
         ))}
       </div>
+      {children && <div class="apply">{children}</div>}
     </details>
   );
 }

@@ -16,22 +16,28 @@ interface BarProps {
   secondsLeft?: number;
 }
 
-export function ProgressBar({ phase, done = 0, total = 0, secondsLeft }: BarProps): VNode {
-  const share = total > 0 && done > 0 ? Math.min(done / total, 1) : undefined;
+const shareDone = ({ done = 0, total = 0 }: BarProps): number | undefined =>
+  total > 0 && done > 0 ? Math.min(done / total, 1) : undefined;
+
+export function Bar(props: BarProps): VNode {
+  const share = shareDone(props);
+  // The keys differ, since an element that has had a value cannot be made indeterminate by a property.
+  if (share === undefined) return <progress key="unknown" aria-label={props.phase} />;
+  return <progress key="known" aria-label={props.phase} value={share} />;
+}
+
+export function ProgressBar(props: BarProps): VNode {
+  const share = shareDone(props);
   return (
     <div class="stack tight">
       <div class="row apart">
-        <b role="status">{upperFirst(phase)}</b>
+        <b role="status">{upperFirst(props.phase)}</b>
         <span class="faint">
           {share !== undefined && `${Math.floor(share * 100)}%`}
-          {secondsLeft ? ` · about ${roughTime(secondsLeft)} left` : ""}
+          {props.secondsLeft ? ` · about ${roughTime(props.secondsLeft)} left` : ""}
         </span>
       </div>
-      {share === undefined ? (
-        <progress key="unknown" aria-label={phase} />
-      ) : (
-        <progress key="known" aria-label={phase} value={share} />
-      )}
+      <Bar {...props} />
     </div>
   );
 }

@@ -1,0 +1,190 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { JobState, OptionValues } from "../../protocol.js";
+import { fileUrl } from "../client.js";
+import { Button, LinkButton } from "../components/button.js";
+import { ChoiceCards, SelectField } from "../components/field.js";
+import { NoRealRows } from "../components/missing.js";
+import { ErrorNotice, Notice } from "../components/notice.js";
+import { OptionsForm } from "../components/options-form.js";
+import { JobStatus } from "../components/progress.js";
+import { Screen } from "../components/screen.js";
+import { useDraft } from "../draft.js";
+import { useAttempt } from "../hooks.js";
+import { holdsRealRows, results, resultTitle } from "../results.js";
+import { linkTo } from "../route.js";
+import { details, isBusy, jobs, setup, source, startJob, training, workspace } from "../store.js";
+import "./judge.css";
+
+const isJudging = ({ request }: JobState): boolean => request.command === "evaluate" || request.options.report === true;
+
+interface Plan {
+  test?: "full" | "result";
+  /** The job or the source whose rows are compared. */
+  result?: string;
+  /** The source that holds real rows that were not learned from. */
+  holdout?: string;
+  options: OptionValues;
+}
+
+/** The options of the latest training that `synthesize` takes too. */
+function trainingOptions(): OptionValues {
+  const taken = setup.value?.options.synthesize.map(({ name }) => name as string) ?? [];
+  return Object.fromEntries(
+    Object.entries(training.value?.request.options ?? {}).filter(([name]) => taken.includes(name)),
+  );
+}
+
+function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () => void }): VNode {
+  const draft = useDraft<Plan>("judge", { options: {} });
+  const attempt = useAttempt();
+  const plan = draft.value;
+  const change = (fields: Partial<Plan>): void => {
+    draft.value = { ...plan, ...fields };
+  };
+  const others = (workspace.value?.sources ?? []).filter(
+    ({ id, kind, isModel }) => id !== source.value?.id && kind === source.value?.kind && !isModel,
+  );
+  const own = results.value.filter(({ job }) => !holdsRealRows(job));
+  const candidates = [
+    ...own.map((each) => ({ value: each.job.id, label: resultTitle(each), input: { job: each.job.id } })),
+    ...others.map(({ id, name }) => ({ value: id, label: `${name}, which you opened`, input: { source: id } })),
+  ];
+  const chosen = candidates.find(({ value }) => value === plan.result) ?? candidates[0];
+  const test = plan.test ?? (own.length > 0 ? "result" : "full");
+  const holdout = others.find(({ id }) => id === plan.holdout)?.id;
+  const labels = (details.value?.inspection.tables ?? []).flatMap(({ name: table, columns }) =>
+    columns
+      .filter(({ type }) => type !== "id" && type !== "text" && type !== "ignore")
+      .map(({ name }) => (source.value?.kind === "database" ? `${table}.${name}` : name)),
+  );
+  const start = async (): Promise<void> => {
+    const { label, ...common } = plan.options;
+    const options = { ...common, ...(holdout && { holdout: { source: holdout }, label }) };
+    await startJob(
+      test === "full"
+        ? { command: "synthesize", options: { ...trainingOptions(), report: true } }
+        : { command: "evaluate", input: chosen.input, options },
+    );
+    change({ result: undefined });
+    onStart();
+  };
+  const made = own.find(({ job }) => job.id === chosen?.value)?.job.request.options ?? {};
+  const isSteered = ["where", "share", "label"].some((name) => name in made);
+  return (
+    <form class="card stack" onSubmit={attempt.onSubmit(start)}>
+      <ChoiceCards
+        label="What should be judged?"
+        value={test}
+        onChange={(value) => change({ test: value })}
+        options={[
+          {
+            value: "result",
+            label: "Rows that I have generated",
+            hint: "Compares them with your real rows, and looks for copies.",
+          },
+          {
+            value: "full",
+            label: "A full test of privacy",
+            hint: "Sets some people aside, trains on the others with your latest settings, and tries to find out who was in the data.",
+          },
+        ]}
+      />
+      {test === "full" && trainingOptions().epsilon !== undefined && (
+        <Notice tone="warn">This trains a second model. If you share the rows of both, the guarantee is weaker.</Notice>
+      )}
+      {test === "result" && !chosen && (
+        <Notice tone="info">
+          You have generated no rows yet. <a href={linkTo("take")}>Generate some</a>, or choose the full test.
+        </Notice>
+      )}
+      {test === "result" && chosen && (
+        <>
+          <div class="halves">
+            <SelectField
+              label="Generated rows"
+              hint={isSteered && "These were steered, so they are meant to differ from the real rows."}
+              options={candidates}
+              value={chosen.value}
+              onChange={(result) => change({ result })}
+            />
+            <SelectField
+              label="Real rows that it has not seen"
+              hint="Optional. Open them like any other data, and they are listed here."
+              options={[{ value: "", label: "None" }, ...others.map(({ id, name }) => ({ value: id, label: name }))]}
+              value={holdout ?? ""}
+              onChange={(id) => change({ holdout: id })}
+            />
+            {holdout && (
+              <SelectField
+                label="A column to predict"
+                hint="Tests whether a predictor learns as well from the generated rows."
+                options={[{ value: "", label: "None" }, ...labels]}
+                value={String(plan.options.label ?? "")}
+                onChange={(label) => change({ options: { ...plan.options, label: label || undefined } })}
+              />
+            )}
+          </div>
+          <OptionsForm
+            command="evaluate"
+            omit={["label", "holdout"]}
+            values={plan.options}
+            onChange={(options) => change({ options })}
+            problem={attempt.problem ?? job?.problem}
+          />
+        </>
+      )}
+      <ErrorNotice problem={attempt.problem} />
+      <JobStatus job={job} />
+      <div class="row">
+        <Button type="submit" look="primary" disabled={attempt.isPending || (test === "result" && !chosen)}>
+          Make the report
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+/** The result that a report is about. */
+function subjectOf({ id, request: { input } }: JobState): string {
+  if (input && "source" in input)
+    return `About ${workspace.value?.sources.find((each) => each.id === input.source)?.name ?? "data that has been removed"}`;
+  const judged = input?.job ?? id;
+  const result = results.value.find(({ copies }) => copies.some((copy) => copy.id === judged));
+  return result ? `About result ${resultTitle(result)}` : "About a result that has been deleted";
+}
+
+export function Judge(): VNode {
+  const [isAsking, setAsking] = useState(false);
+  const job = jobs.value.findLast((each) => isJudging(each) && !each.request.target);
+  if (job?.status === "done" && !isAsking) {
+    const actions = (
+      <>
+        <Button onClick={() => setAsking(true)}>New report</Button>
+        <LinkButton icon="download" href={fileUrl(job.id, "report")} download>
+          Download the report
+        </LinkButton>
+      </>
+    );
+    return (
+      <Screen title="Judge" lead={subjectOf(job)} actions={actions}>
+        <iframe key={job.id} class="report" title="The report" sandbox="" src={`api/jobs/${job.id}/report`} />
+      </Screen>
+    );
+  }
+  const body = (): VNode => {
+    if (source.value?.isModel) return <NoRealRows />;
+    if (isBusy(job)) return <JobStatus job={job} />;
+    return <JudgeForm job={job} onStart={() => setAsking(false)} />;
+  };
+  return (
+    <Screen
+      narrow
+      title="Judge"
+      lead="Is the synthetic data like yours, and does it give anyone away? A report answers in plain words."
+      actions={job?.status === "done" && <Button onClick={() => setAsking(false)}>Back to the report</Button>}
+    >
+      {body()}
+    </Screen>
+  );
+}

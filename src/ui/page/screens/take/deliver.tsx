@@ -1,0 +1,142 @@
+/** A result's rows in another format or in a database. Its job runs again, with the same seed, to write them so. */
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { JobState } from "../../../protocol.js";
+import { fileUrl } from "../../client.js";
+import { Button } from "../../components/button.js";
+import { ConfirmDialog } from "../../components/confirm.js";
+import { CheckField, SelectField, TextField } from "../../components/field.js";
+import { ErrorNotice, Notice } from "../../components/notice.js";
+import { JobStatus } from "../../components/progress.js";
+import { fileSize } from "../../format.js";
+import { useAttempt } from "../../hooks.js";
+import { holdsRealRows, type RowsResult } from "../../results.js";
+import { isBusy, jobs, startJob } from "../../store.js";
+
+/** Whether running a job again gives the same rows. Private training draws secret noise, and a cap on time stops anywhere. */
+export function isRepeatable({ request: { options } }: JobState): boolean {
+  return options.epsilon === undefined && options.maxTime === undefined;
+}
+
+interface DownloadProps {
+  result: RowsResult;
+  /** The chosen format, and the job that writes it, if there is one yet. */
+  format: string;
+  copy: JobState | undefined;
+  formats: { value: string; label: string }[];
+  onFormat: (format: string) => void;
+}
+
+export function RowsDownload({ result, format, copy, formats, onFormat }: DownloadProps): VNode {
+  const attempt = useAttempt();
+  const [awaited, setAwaited] = useState<string>();
+  const link = useRef<HTMLAnchorElement>(null);
+  const file = copy?.files.find(({ role }) => role === "rows");
+  const isReady = file !== undefined && copy?.id === awaited;
+  useEffect(() => {
+    if (!isReady) return;
+    setAwaited(undefined);
+    link.current?.click();
+  }, [isReady]);
+  const download = async (): Promise<void> => {
+    if (file) link.current?.click();
+    else setAwaited((await startJob({ ...result.job.request, format })).id);
+  };
+  return (
+    <>
+      <form class="row bottom" onSubmit={attempt.onSubmit(download)}>
+        <SelectField
+          label="Format"
+          options={formats}
+          value={format}
+          onChange={onFormat}
+          disabled={!isRepeatable(result.job)}
+        />
+        <Button type="submit" look="primary" icon="download" disabled={!file && (attempt.isPending || isBusy(copy))}>
+          Download the rows
+        </Button>
+        {file && copy && (
+          <a ref={link} class="beside" href={fileUrl(copy.id, "rows")} download>
+            {file.name} ({fileSize(file.bytes)})
+          </a>
+        )}
+      </form>
+      {!isRepeatable(result.job) && (
+        <p class="aside">These rows cannot be made again exactly, so they come in this format only.</p>
+      )}
+      <ErrorNotice problem={attempt.problem} />
+      <JobStatus job={copy} />
+    </>
+  );
+}
+
+/** The server and the database that an address names, without its user, password or settings. */
+function placeOf(address: string): string {
+  if (!URL.canParse(address)) return "this database";
+  const { host, pathname } = new URL(address);
+  return `${pathname.slice(1) || "the default database"} on ${host || "this computer"}`;
+}
+
+export function DatabaseTarget({ result: { job } }: { result: RowsResult }): VNode {
+  const [url, setUrl] = useState("");
+  const [replace, setReplace] = useState(false);
+  const [isAsking, setAsking] = useState(false);
+  const attempt = useAttempt();
+  const { format, ...request } = job.request;
+  const writing = jobs.value.findLast(
+    (each) => each.request.target && each.request.options.seed === request.options.seed,
+  );
+  const write = (): unknown =>
+    attempt.run(() =>
+      startJob({
+        ...request,
+        options: { ...request.options, replace: replace || undefined },
+        target: { url: url.trim(), confirmed: true },
+      }),
+    );
+  const ask = (event: Event): void => {
+    event.preventDefault();
+    setAsking(true);
+  };
+  return (
+    <details>
+      <summary>Write them into a PostgreSQL or MySQL database</summary>
+      <form class="stack tight" onSubmit={ask}>
+        <div class="row bottom">
+          <TextField
+            label="Address of the target"
+            placeholder="postgres://user:password@host/database"
+            grow
+            required
+            value={url}
+            onChange={setUrl}
+          />
+          <Button type="submit" icon="database" disabled={attempt.isPending || isBusy(writing)}>
+            Write…
+          </Button>
+        </div>
+        <CheckField label="Replace the rows that its tables already hold" value={replace} onChange={setReplace} />
+        <ErrorNotice problem={attempt.problem} />
+        <JobStatus job={writing} />
+        {writing?.status === "done" && !attempt.problem && (
+          <Notice tone="pass">Written to {placeOf(writing.request.target?.url ?? "")}.</Notice>
+        )}
+      </form>
+      {isAsking && (
+        <ConfirmDialog
+          title={`Write to ${placeOf(url.trim())}?`}
+          action={replace ? "Replace the rows" : "Write the rows"}
+          onConfirm={write}
+          onClose={() => setAsking(false)}
+        >
+          <p>
+            {replace
+              ? "The rows that its tables of the same names hold will be deleted for good."
+              : "Missing tables are created. If one already holds rows, nothing is written."}
+            {holdsRealRows(job) && " Your real rows are written too."}
+          </p>
+        </ConfirmDialog>
+      )}
+    </details>
+  );
+}
