@@ -17,6 +17,8 @@ export interface TypedValue {
 }
 
 const NUMBER = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?(e[-+]?\d+)?$/i;
+/** Most numbers are spelt as JSON does it already. */
+const PLAIN_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const NOT_FINITE = /^(?:nan|[-+]?inf(?:inity)?)$/i;
 const ISO_DATE = parseDatePattern("YYYY-MM-DD") as DatePattern;
 const ISO_TIME = parseDatePattern("HH:mm:ss") as DatePattern;
@@ -31,6 +33,7 @@ export function fitsDouble(text: string): boolean {
 
 function asNumber(cell: Cell): TypedValue | undefined {
   const text = String(cell).trim();
+  if (PLAIN_NUMBER.test(text)) return { kind: "number", text };
   const [match, sign = "", whole, fraction, exponent = ""] = NUMBER.exec(text) ?? [];
   if (match === undefined) return NOT_FINITE.test(text) ? { kind: "number", text } : undefined;
   return {
@@ -115,14 +118,14 @@ function readerOf(column: Column, hints: FormatHints | undefined): Reader {
  * For each column, a function from a row to its formatted value. `spell` runs once per distinct cell. A column keeps its
  * source's type, and one from a text file takes that of its schema. A cell that does not fit is text.
  */
-export function valueFormatters(
-  { columns, dialect }: Table,
-  spell: (value: TypedValue | null, position: number) => string,
-): ((row: number) => string)[] {
+export function valueFormatters<Spelt extends string | null>(
+  { columns, dialect }: Pick<Table, "columns" | "dialect">,
+  spell: (value: TypedValue | null, position: number) => Spelt,
+): ((row: number) => Spelt)[] {
   const hints = columns.every(({ schema }) => schema) ? undefined : formatHintsOf(columns, dialect);
   return columns.map((column, position) => {
     const read = readerOf(column, hints);
-    const spelt = new Array<string | undefined>(column.cells.length);
+    const spelt = new Array<Spelt | undefined>(column.cells.length);
     return (row) => {
       const code = column.codes[row];
       if (spelt[code] === undefined) {
@@ -130,7 +133,7 @@ export function valueFormatters(
         const value = cell === null ? null : read(cell);
         spelt[code] = spell(value === undefined ? { kind: "text", text: String(cell) } : value, position);
       }
-      return spelt[code];
+      return spelt[code] as Spelt;
     };
   });
 }

@@ -1,9 +1,13 @@
+import { Conveyor } from "../../../base/conveyor.js";
+import type { Service } from "../../../base/workers.js";
 import { DEFAULT_DIALECT, type Dialect, type FieldStyle, SEPARATORS } from "../../../table/dialect.js";
-import type { Table } from "../../../table/table.js";
+import { countEncoders, type PlainBatch, plainBatchOf } from "../encoders.js";
 import type { WriteContext, Writer } from "../format.js";
 import { TextOutput } from "../text.js";
 import { fieldOfCell } from "./field-style.js";
 import { escapeFormula, escapeName, isEscapedFormula } from "./formula.js";
+
+const CHARACTERS_AT_A_TIME = 2 ** 16;
 
 /** The input's dialect, except for a separator that the output's extension rules out. */
 function outputDialect(extension: string, dialect: Dialect = DEFAULT_DIALECT): Dialect {
@@ -36,7 +40,8 @@ function spellHeader(names: readonly string[], dialect: Dialect): string {
   return (separatorLine ? `sep=${separator}${lineEnd}` : "") + (headerless ? "" : header);
 }
 
-async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Promise<void> {
+/** The lines of a batch, some at a time. */
+function* spellRows(batch: PlainBatch, dialect: Dialect): Generator<string> {
   const { separator, lineEnd, trailing } = dialect;
   const last = batch.columns.length - 1;
   const special = specialText(dialect, last === 0);
@@ -47,9 +52,9 @@ async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Pr
     end: position === last ? separator.repeat(trailing?.rows ?? 0) + lineEnd : separator,
     fields: new Array<string | undefined>(cells.length),
   }));
+  let lines = "";
   for (let row = 0; row < batch.rowCount; row++) {
     if (row === batch.realRows) for (const { fields } of columns) fields.fill(undefined);
-    let line = "";
     for (const { cells, codes, style, end, fields } of columns) {
       const code = codes[row];
       if (fields[code] === undefined) {
@@ -57,24 +62,51 @@ async function writeRows(output: TextOutput, batch: Table, dialect: Dialect): Pr
         const isEscaped = text && (row >= batch.realRows || style.escapesFormulas || isEscapedFormula(text));
         fields[code] = fieldOfCell(isEscaped ? escapeFormula(text) : text, style, special) + end;
       }
-      line += fields[code];
+      lines += fields[code];
     }
-    if (output.add(line)) await output.flush();
+    if (lines.length < CHARACTERS_AT_A_TIME) continue;
+    yield lines;
+    lines = "";
   }
-  await output.flush();
+  yield lines;
+}
+
+interface Spelling {
+  readonly batch: PlainBatch;
+  readonly dialect: Dialect;
+  /** Whether all lines are to be spelt at once, as a worker must. */
+  readonly isEager: boolean;
+}
+
+/** Runs here or on a worker. */
+export function serveLines(): Service<Spelling, Iterable<string>> {
+  return {
+    call: async ({ batch, dialect, isEager }) => (isEager ? [...spellRows(batch, dialect)] : spellRows(batch, dialect)),
+  };
 }
 
 /** Writes batches under the first one's header, in the first one's dialect. */
 export function csvWriter(writing: WriteContext): Writer {
   let started: { output: TextOutput; dialect: Dialect } | undefined;
+  let cells = 0;
+  const append = async (texts: Iterable<string>): Promise<void> => {
+    for (const text of texts) if (started?.output.add(text)) await started.output.flush();
+    await started?.output.flush();
+  };
+  const spelling = new Conveyor({ module: import.meta.url, open: serveLines }, append, writing.run);
   return {
-    async write(batch) {
+    async write(table) {
       if (started === undefined) {
-        const dialect = outputDialect(writing.extension, batch.dialect);
+        const dialect = outputDialect(writing.extension, table.dialect);
         started = { output: new TextOutput(writing, dialect), dialect };
-        started.output.add(spellHeader(batch.columnNames, dialect));
+        started.output.add(spellHeader(table.columnNames, dialect));
       }
-      await writeRows(started.output, batch, started.dialect);
+      const batch = plainBatchOf(table);
+      const workers = countEncoders([batch], cells, writing.run);
+      cells += batch.rowCount * batch.columns.length;
+      await spelling.push({ batch, dialect: started.dialect, isEager: workers > 0 }, workers);
     },
+    finish: () => spelling.finish(),
+    release: () => spelling.release(),
   };
 }

@@ -3,8 +3,10 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { RowGroup } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer";
+import { Conveyor } from "../../../base/conveyor.js";
 import { RELEASE } from "../../../base/release.js";
 import { quote } from "../../../base/text.js";
+import { workersFor } from "../../../base/workers.js";
 import type { Column } from "../../../table/column.js";
 import type { ColumnType } from "../../../table/column-schema.js";
 import { kindOfSqlType, type ParquetField } from "../../../table/origin.js";
@@ -12,16 +14,18 @@ import { cannotWrite, writing as whileWriting } from "../../errors.js";
 import { createScratchFolder, type ScratchFolder } from "../../temporary.js";
 import { type WriteContext, type Writer, warnAbout } from "../format.js";
 import { DOUBLE_DIGITS, type TypeStatistics } from "../type-statistics.js";
-import { arrowTests, frameMetadata } from "./arrow.js";
-import { writeChunks } from "./chunk.js";
+import { frameMetadata } from "./arrow.js";
+import { type EncodedGroup, GROUP_ENCODER, placeChunk } from "./encode-group.js";
 import { writeFooter } from "./footer.js";
-import { type CodedTexts, RowGroups } from "./row-groups.js";
+import { type CodedTexts, RowGroups, unpackGroup } from "./row-groups.js";
 import { elementsOfField, fieldOfSqlType } from "./types.js";
-import { cellParser } from "./values.js";
 
 const MAGIC = Buffer.from("PAR1");
 /** Fake values may add categories without end, so no more than these are carried from one row group to the next. */
 const MOST_CATEGORIES = 2 ** 16;
+/** The row groups that a worker must have to encode to be worth starting, and the memory that it needs for them. */
+const GROUPS_PER_WORKER = 2;
+const GROUP_BYTES = 200e6;
 
 type Texts = CodedTexts["texts"];
 
@@ -33,7 +37,6 @@ interface Draft {
   readonly candidates: ParquetField[];
   /** If it is categorical: the categories so far. */
   categories: string[] | undefined;
-  /** Set once a value fits its Parquet type, but not the narrower one that Arrow gave it. */
   breaksArrowType?: boolean;
 }
 
@@ -61,13 +64,6 @@ function draftOf(column: Column, values: TypeStatistics): Draft {
   return { name, own, candidates, categories: origin?.categories && [...new Set(origin.categories)] };
 }
 
-/** Undefined if a text does not fit the type. */
-function valuesOf(texts: Texts, field: ParquetField): unknown[] | undefined {
-  const parse = cellParser(field);
-  const values = texts.map((text) => (text !== null ? parse(text) : field.required ? undefined : null));
-  return values.includes(undefined) ? undefined : values;
-}
-
 /** Adds the values that are no category yet. They are sorted, as pandas does it. */
 function extendCategories(draft: Draft, texts: Texts): string[] | undefined {
   if (!draft.categories || draft.candidates[0].type !== "VARCHAR") return undefined;
@@ -79,40 +75,39 @@ function extendCategories(draft: Draft, texts: Texts): string[] | undefined {
   return categories;
 }
 
-/** Writes a whole file to `path`. Returns false, having dropped the types at fault, if a later row does not fit one. */
+/** Writes a whole file to `path`. Returns false, having dropped the types at fault, if a row does not fit one. */
 async function writeDraft(path: string, spool: RowGroups, drafts: Draft[], { run }: WriteContext): Promise<boolean> {
   const handle = await open(path, "w");
-  const bytes = new ByteWriter();
-  const suitsArrow = arrowTests(spool.head.dialect, spool.head.columnNames);
-  const flush = async (): Promise<void> => {
-    await handle.writeFile(bytes.getBytes());
-    bytes.index = 0;
-    await run.pause();
+  const groups: RowGroup[] = [];
+  let unfit = drafts.map(() => 0);
+  let [rowCount, offset] = [0, MAGIC.length];
+  const append = async (group: EncodedGroup): Promise<void> => {
+    for (const [i, draft] of drafts.entries()) draft.breaksArrowType ||= group.breaksArrowType[i];
+    unfit = unfit.map((count, i) => Math.max(count, group.unfit[i]));
+    if (unfit.some(Boolean)) return;
+    const chunks = group.chunks.map((chunk) => placeChunk(chunk, BigInt(offset)));
+    const size = chunks.reduce((total, { meta_data }) => total + (meta_data?.total_uncompressed_size ?? 0n), 0n);
+    groups.push({ columns: chunks, total_byte_size: size, num_rows: BigInt(group.rows) });
+    [rowCount, offset] = [rowCount + group.rows, offset + group.bytes.length];
+    await handle.writeFile(group.bytes);
   };
+  const encoding = new Conveyor(GROUP_ENCODER, append, run);
+  const workers = workersFor(run, spool.count / GROUPS_PER_WORKER, GROUP_BYTES);
   try {
-    bytes.appendBytes(MAGIC);
-    const groups: RowGroup[] = [];
-    let [rowCount, isValid] = [0, true];
-    for await (const columns of spool.read()) {
-      const chunks: RowGroup["columns"] = [];
-      for (const [i, draft] of drafts.entries()) {
-        const { texts, codes } = columns[i];
-        let values = valuesOf(texts, draft.candidates[0]);
-        for (; !values; values = valuesOf(texts, draft.candidates[0])) {
-          draft.candidates.shift();
-          isValid &&= rowCount === 0;
-        }
-        if (draft.candidates[0].children) draft.breaksArrowType ||= !values.every(suitsArrow[i]);
-        // The pass goes on without writing, so that one more pass is enough for all columns.
-        if (isValid)
-          chunks.push(...writeChunks(bytes, draft.candidates[0], { values, codes }, extendCategories(draft, texts)));
-        await flush();
-      }
-      const size = chunks.reduce((total, { meta_data }) => total + (meta_data?.total_uncompressed_size ?? 0n), 0n);
-      groups.push({ columns: chunks, total_byte_size: size, num_rows: BigInt(columns[0].codes.length) });
-      rowCount += columns[0].codes.length;
+    await handle.writeFile(MAGIC);
+    for (let index = 0; index < spool.count; index++) {
+      const group = await spool.read(index);
+      const coded = drafts.some(({ categories }) => categories) ? unpackGroup(group) : undefined;
+      const columns = drafts.map((draft, i) => {
+        const categories = coded && extendCategories(draft, coded[i].texts);
+        return { name: draft.name, candidates: draft.candidates, categories };
+      });
+      await encoding.push({ group, dialect: spool.head.dialect, columns }, workers);
     }
-    if (!isValid) return false;
+    await encoding.finish();
+    for (const [i, count] of unfit.entries()) drafts[i].candidates.splice(0, count);
+    if (unfit.some(Boolean)) return false;
+    const bytes = new ByteWriter();
     const written = drafts.map(({ own, candidates: [field], categories, breaksArrowType }) => {
       return { field, isAsRead: field === own && !breaksArrowType, categories };
     });
@@ -126,9 +121,10 @@ async function writeDraft(path: string, spool: RowGroups, drafts: Draft[], { run
       num_rows: BigInt(rowCount),
       created_by: `relddpm version ${RELEASE}`,
     });
-    await flush();
+    await handle.writeFile(bytes.getBytes());
     return true;
   } finally {
+    await encoding.release();
     await handle.close();
   }
 }
@@ -145,6 +141,7 @@ function warnOfChanges(drafts: readonly Draft[], writing: WriteContext): void {
 
 async function convert(spool: RowGroups, folder: ScratchFolder, writing: WriteContext): Promise<void> {
   const path = join(folder.path, "draft.parquet");
+  await spool.finish();
   const drafts = spool.head.columns.map((column, i) => draftOf(column, spool.statistics[i]));
   while (!(await whileWriting(folder.description, () => writeDraft(path, spool, drafts, writing))));
   warnOfChanges(drafts, writing);
@@ -160,10 +157,13 @@ export function parquetWriter(writing: WriteContext): Writer {
     async write(batch) {
       if (batch.columns.length === 0) throw cannotWrite(description, "the table has no columns; add some");
       folder ??= await createScratchFolder(`a draft of ${description}`, run.temporaryFolder);
-      spool ??= new RowGroups(folder, batch);
-      await spool.add(batch, run);
+      spool ??= new RowGroups(folder, batch, run);
+      await spool.add(batch);
     },
     finish: async () => folder && spool && convert(spool, folder, writing),
-    release: async () => folder?.discard(),
+    async release() {
+      await spool?.release();
+      await folder?.discard();
+    },
   };
 }
