@@ -29,7 +29,9 @@ export function mean(values: ArrayLike<number>): number {
 
 /** 0, 1, …, `count - 1`. */
 export function indices(count: number): Uint32Array {
-  return new Uint32Array(count).map((_, i) => i);
+  const all = new Uint32Array(count);
+  for (let i = 0; i < all.length; i++) all[i] = i;
+  return all;
 }
 
 /** How often each code from 0 to `size - 1` occurs. Negative codes are not counted. */

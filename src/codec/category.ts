@@ -137,10 +137,11 @@ export function categoryCodec(spec: CategorySpec): Codec {
     },
     decode(draws, rowCount) {
       const [group, member] = groups.length > 1 ? draws : [undefined, draws[0]];
-      const codes = new Uint32Array(rowCount).map((_, row) => {
-        const which = group?.[row] ?? 0;
-        return groups[which].start + ((member?.[row] ?? 0) % sizes[which]);
-      });
+      const codes = new Uint32Array(rowCount);
+      for (let row = 0; row < rowCount; row++) {
+        const which = group ? group[row] | 0 : 0;
+        codes[row] = groups[which].start + ((member ? member[row] | 0 : 0) % sizes[which]);
+      }
       return cellsAt(codes);
     },
   };

@@ -6,7 +6,7 @@
 import { z } from "zod";
 import { indices, sum } from "../base/arrays.js";
 import { Random, WeightedChoice } from "../base/random.js";
-import { buildCells, type Cell, concatCells } from "../table/column.js";
+import { buildCells, type Cell, concatCells, Dictionary } from "../table/column.js";
 import { sortInvalidCells } from "../table/inference/invalid-cells.js";
 import { nullTest } from "../table/spelling.js";
 import type { TypedColumn } from "../table/typed.js";
@@ -54,8 +54,12 @@ export function rankComponent<T>(ranksOf: (value: T) => readonly [number, number
     part: { kind: "rank" },
     encode(values, codes) {
       const ranks = values.map((value) => (value === null || value === undefined ? [0, 1] : ranksOf(value)));
-      const bound = (side: number): Float32Array => Float32Array.from(codes, (code) => ranks[code][side]);
-      return { kind: "rank", low: bound(0), high: bound(1) };
+      const [low, high] = [new Float32Array(codes.length), new Float32Array(codes.length)];
+      for (let row = 0; row < codes.length; row++) {
+        low[row] = ranks[codes[row]][0];
+        high[row] = ranks[codes[row]][1];
+      }
+      return { kind: "rank", low, high };
     },
   };
 }
@@ -95,6 +99,12 @@ function stratify(cuts: readonly number[]): { ranks: number[]; shares: number[] 
   return { ranks, shares };
 }
 
+function lookUp(values: readonly number[], codes: Uint32Array): Int32Array {
+  const found = new Int32Array(codes.length);
+  for (let row = 0; row < codes.length; row++) found[row] = values[codes[row]];
+  return found;
+}
+
 export function quantityCodec<T>(column: number, states: readonly Level[], ordinary: OrdinaryValues<T>): Codec {
   const { rows, components, scale } = ordinary;
   const choice = choiceOf(rows > 0 ? [...states, { count: rows }] : states);
@@ -110,18 +120,22 @@ export function quantityCodec<T>(column: number, states: readonly Level[], ordin
       return found[code] === states.length ? value : null;
     });
     return [
-      ...choice.map((): Encoded => ({ kind: "code", codes: Int32Array.from(codes, (code) => found[code]) })),
+      ...choice.map((): Encoded => ({ kind: "code", codes: lookUp(found, codes) })),
       ...components.map((component) => component.encode(values, codes)),
     ];
   };
 
   const decode: Codec["decode"] = (draws, rowCount) => {
     const cellIn = ordinary.decoder(draws.slice(choice.length));
-    const decodeRow = (row: number): Cell => {
+    const dictionary = new Dictionary();
+    const codes = new Uint32Array(rowCount);
+    const codeOfState = new Int32Array(states.length).fill(-1);
+    for (let row = 0; row < rowCount; row++) {
       const state = choice.length > 0 ? draws[0][row] : 0;
-      return state < states.length ? states[state].cell : cellIn(row);
-    };
-    return [buildCells(rowCount, decodeRow)];
+      if (state < states.length && codeOfState[state] < 0) codeOfState[state] = dictionary.codeOf(states[state].cell);
+      codes[row] = state < states.length ? codeOfState[state] : dictionary.codeOf(cellIn(row));
+    }
+    return [{ cells: dictionary.cells, codes }];
   };
 
   /** Decodes a stratified grid on the first rank, with the other parts drawn at random. */

@@ -14,6 +14,8 @@ export type ColumnReader = (position: number, view: View) => ((row: number) => C
 
 interface Compiled {
   readonly kind: "text" | "number" | "boolean" | "instant";
+  /** Set for a constant, which is never null. */
+  readonly isLiteral?: boolean;
   at(row: number): Comparable;
 }
 
@@ -46,15 +48,15 @@ function compileLiteral({ type, text }: Literal): Compiled | undefined {
   const value = { text, boolean: text === "true", number: shortDecimal(text), datetime: microsecondsOf(Number(text)) }[
     type
   ];
-  return value === undefined ? undefined : { kind: KINDS[type], at: () => value };
+  return value === undefined ? undefined : { kind: KINDS[type], isLiteral: true, at: () => value };
 }
 
 /** SQL's OR if `decisive` is true, and its AND if that is false. */
 function connect(decisive: boolean, tests: readonly Compiled["at"][]): Compiled["at"] {
   return (row) => {
     let result: boolean | null = !decisive;
-    for (const test of tests) {
-      const value = test(row);
+    for (let i = 0; i < tests.length; i++) {
+      const value = tests[i](row);
       if (value === decisive) return decisive;
       if (value === null) result = null;
     }
@@ -67,6 +69,13 @@ function compileCall(name: string, args: readonly Compiled[]): Compiled["at"] | 
   if (name === "is null" || name === "is not null") return (row) => (first.at(row) === null) === (name === "is null");
   if (args.some(({ kind }) => kind !== first.kind)) return undefined;
   if (name === "is" || name === "is not") return (row) => (first.at(row) === second.at(row)) === (name === "is");
+  if (name === "in" && args.slice(1).every(({ isLiteral }) => isLiteral)) {
+    const listed = new Set(args.slice(1).map(({ at }) => at(0)));
+    return (row) => {
+      const value = first.at(row);
+      return value === null ? null : listed.has(value);
+    };
+  }
   if (name === "in")
     return connect(
       true,
@@ -77,12 +86,18 @@ function compileCall(name: string, args: readonly Compiled[]): Compiled["at"] | 
     if (first.kind === "text" && name !== "=" && name !== "<>") return undefined;
     const test = TESTS[name];
     return (row) => {
-      const [a, b] = [first.at(row), second.at(row)];
+      const a = first.at(row);
+      const b = second.at(row);
       return a === null || b === null ? null : test(a, b);
     };
   }
   if (first.kind !== "boolean") return undefined;
-  if (name === "not") return (row) => (first.at(row) === null ? null : !first.at(row));
+  if (name === "not") {
+    return (row) => {
+      const value = first.at(row);
+      return value === null ? null : !value;
+    };
+  }
   return connect(
     name === "or",
     args.map(({ at }) => at),

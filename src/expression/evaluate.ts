@@ -186,9 +186,12 @@ export async function evaluateTerms(terms: readonly Term[], rows: Rows): Promise
     terms.filter((_, i) => !tests[i]),
     rows,
   );
-  return tests.map((test) =>
-    test ? Array.from({ length: rows.rowCount }, (_, row) => test(row)) : (others.shift() as Cell[]),
-  );
+  return tests.map((test) => {
+    if (!test) return others.shift() as Cell[];
+    const values = new Array<Cell>(rows.rowCount);
+    for (let row = 0; row < values.length; row++) values[row] = test(row);
+    return values;
+  });
 }
 
 /** `evaluateTerms` by DuckDB alone, on one row or more. */

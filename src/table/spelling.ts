@@ -30,6 +30,7 @@ export function survivesAsDouble(cell: Cell): boolean {
 
 /** Rounds off the error of binary arithmetic: 0.30000000000000004 gives 0.3. Undefined if over 12 digits remain. */
 export function withoutFloatError(value: number): number | undefined {
+  if (Math.abs(value) < 1e6 && Math.round(value * 1e6) / 1e6 === value) return value + 0;
   const rounded = Number(value.toPrecision(15));
   return Number.isFinite(rounded) && rounded === Number(rounded.toPrecision(12)) ? rounded : undefined;
 }

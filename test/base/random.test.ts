@@ -68,6 +68,12 @@ test("normal numbers have the normal's moments, shape and tails", () => {
   }
 });
 
+test("fillNormal gives the numbers of normal, and leaves the stream where that would", () => {
+  const [filled, single] = [new Random("both"), new Random("both")];
+  expect(filled.fillNormal(new Float32Array(5000))).toEqual(Float32Array.from(times(5000, () => single.normal())));
+  expect(filled.bits()).toBe(single.bits());
+});
+
 test("fillNormal takes a deviation", () => {
   expectNear(deviation(new Random(1).fillNormal(new Float32Array(10_000), 3)), 3, 0.1);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
+import { decimalsOf, roundTo } from "../../src/codec/precision.js";
 import type { Cell } from "../../src/table/column.js";
 import { distanceBetween, expectNear, mean, share, times } from "../statistics.js";
 import { decodeAnything, fitColumn, regenerate } from "./support.js";
@@ -156,4 +157,11 @@ test.each<[string, number, (random: Random) => number]>([
   const real = column((random) => String(make(random)), count);
   expect(anything(real).filter((cell) => !real.includes(cell as string))).toEqual([]);
   expect(distanceBetween(regenerate(real).map(Number), real.map(Number))).toBeLessThan(0.15);
+});
+
+test("rounding and counting decimals go by a double's exact digits, also at ties", () => {
+  expect([roundTo(1.005, 2), roundTo(0.125, 2), roundTo(-0.125, 2), roundTo(0.001, 2)]).toEqual([1, 0.13, -0.13, 0]);
+  expect([5000, 7, 0.25, 0.1 + 0.2, 1e-7].map(decimalsOf)).toEqual([-3, 0, 2, 17, 7]);
+  const values = column((random) => Number((1000 * random.normal()).toFixed(3)));
+  expect(values.map((value) => roundTo(value, 2))).toEqual(values.map((value) => Number(value.toFixed(2))));
 });

@@ -12,7 +12,7 @@ import { fit } from "../../src/api/fit.js";
 import { loadModel } from "../../src/api/model.js";
 import { read, write } from "../../src/api/read-write.js";
 import { Run } from "../../src/base/run.js";
-import { openSource } from "../../src/io/files/formats.js";
+import { openSink, openSource } from "../../src/io/files/formats.js";
 import { writeFooter } from "../../src/io/files/parquet/footer.js";
 import { buildCells, type Cell, type Column } from "../../src/table/column.js";
 import { type Origin, originShape } from "../../src/table/origin.js";
@@ -128,6 +128,31 @@ test("a value in a later row group widens the whole column", async () => {
   const cells = [...Array(2 ** 17).fill("1"), "300"];
   const { path } = await written(new Table([columnOf("n", { kind: "number", sqlType: "TINYINT" }, cells)]));
   expect(await query(`SELECT sum(n)::INT, any_value(typeof(n)) FROM '${path}'`)).toEqual([[2 ** 17 + 300, "BIGINT"]]);
+});
+
+test.each(["parquet", "csv"])("a large %s file has the same bytes when three workers encode it", async (format) => {
+  const [batches, rows] = [11, 16_000];
+  const batchAt = (index: number): Table => {
+    const spread = (cells: Cell[]) => ({ cells, codes: new Uint32Array(rows).map((_, row) => row % cells.length) });
+    const small = { ...columnOf("n", { kind: "number", sqlType: "TINYINT" }, []), ...spread(["1", null]) };
+    const level = columnOf("level", { kind: "text", sqlType: "VARCHAR", categories: ["z"] }, []);
+    const own = [
+      { ...small, ...spread([index === batches - 1 ? "300" : "1"]) },
+      { ...level, ...spread(["z", `=level, ${index}`]) },
+    ];
+    return new Table([...own, ...Array.from({ length: 22 }, (_, i) => ({ ...small, name: `c${i}` }))]);
+  };
+  const writtenOn = async (threads: number): Promise<string> => {
+    const path = join(scratchFolder(), `${threads}.${format}`);
+    const sink = await openSink(path, [], new Run({ threads }));
+    for (let index = 0; index < batches; index++) await sink.write(batchAt(index));
+    await sink.commit();
+    return path;
+  };
+  const [here, shared] = [await writtenOn(1), await writtenOn(3)];
+  expect(readFileSync(shared).equals(readFileSync(here))).toBe(true);
+  const sql = `SELECT sum(n)::INT, count(DISTINCT level)::INT, count(c21)::INT FROM '${shared}'`;
+  expect(await query(sql)).toEqual([[rows * (batches - 1 + 300), batches + 1, (rows * batches) / 2]]);
 });
 
 test("columns of one name and different types are written", async () => {

@@ -77,7 +77,7 @@ export async function findViolations(rules: readonly Formula[], rows: Table): Pr
     rules.map(({ term }) => term),
     rows as TypedTable,
   );
-  return results.map((values) => [...values.keys()].filter((row) => values[row] === false));
+  return results.map((values) => [...rowsWhere(values.length, (row) => values[row] === false)]);
 }
 
 /** Whether a rule looks at a cell of a row that still holds the placeholder of a fake value. */
