@@ -6,7 +6,7 @@ export interface Shard {
 }
 
 /** A range of items, without `end`. */
-export interface Span {
+export interface ItemRange {
   readonly start: number;
   readonly end: number;
 }
@@ -20,7 +20,7 @@ export function parseShard(text: string | undefined): Shard | undefined {
 }
 
 /** A shard's range of `count` items. Sizes differ by one at most, and the first is the largest. */
-export function spanOf({ number, of }: Shard, count: number): Span {
+export function spanOf({ number, of }: Shard, count: number): ItemRange {
   // The product can exceed what a double holds exactly.
   const edge = (shards: number): number => Number((BigInt(count) * BigInt(shards) + BigInt(of - 1)) / BigInt(of));
   return { start: edge(number - 1), end: edge(number) };

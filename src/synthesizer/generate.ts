@@ -4,7 +4,7 @@ import { clamp, indices } from "../base/arrays.js";
 import { unsatisfiable } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
-import type { Span } from "../base/shard.js";
+import type { ItemRange } from "../base/shard.js";
 import { quote } from "../base/text.js";
 import { withJson } from "../codec/json/write.js";
 import type { Constraint } from "../constraints/constraint.js";
@@ -36,7 +36,7 @@ export interface Request extends SamplingPlan {
   /** The name of the phase in progress reports. */
   readonly phase?: string;
   /** Only these rows are yielded. The blocks at their ends are drawn whole, as for the rows beside them. */
-  readonly span?: Span;
+  readonly span?: ItemRange;
   /** A `fakeFiller` that the caller keeps for many small spans. */
   readonly fill?: FakeFiller;
   /** The model's unique keys, if they are to remember more rows than `beside`. */

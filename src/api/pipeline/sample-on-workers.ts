@@ -4,7 +4,7 @@
  */
 
 import type { Run } from "../../base/run.js";
-import type { Span } from "../../base/shard.js";
+import type { ItemRange } from "../../base/shard.js";
 import { countThreads, mapOnWorkers, type Service, workersFor } from "../../base/workers.js";
 import { verify } from "../../constraints/verify.js";
 import { decodeModel, encodeModel, type ModelContents } from "../../io/model-file.js";
@@ -30,7 +30,7 @@ interface Piece {
 }
 
 /** Runs on a worker. */
-export async function servePieces({ model, settings, seed }: Setup, run: Run): Promise<Service<Span, Piece>> {
+export async function servePieces({ model, settings, seed }: Setup, run: Run): Promise<Service<ItemRange, Piece>> {
   const { tables, database } = decodeModel(model, "the model");
   const job = Object.assign(run, { seed });
   const sampler = await (database ? databaseSampler(database, settings, job) : tableSampler(tables[0], settings, job));
@@ -55,7 +55,7 @@ export function makerOnWorkers(setup: Setup, { pieceSize }: DivisibleWork, worke
   return {
     async *blocks({ start, end }) {
       const first = Math.floor(start / pieceSize);
-      const at = (index: number): Span => ({
+      const at = (index: number): ItemRange => ({
         start: Math.max(start, (first + index) * pieceSize),
         end: Math.min(end, (first + index + 1) * pieceSize),
       });

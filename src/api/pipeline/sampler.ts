@@ -1,4 +1,4 @@
-import type { Shard, Span } from "../../base/shard.js";
+import type { ItemRange, Shard } from "../../base/shard.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ConditionSummary } from "../../synthesizer/where.js";
 import type { Table } from "../../table/table.js";
@@ -26,7 +26,7 @@ export interface DivisibleSampler extends BlockSampler {
 
 /** Makes ranges of a planned output: of a table's rows, or of a database's chunks. */
 export interface BlockMaker {
-  blocks(span: Span): AsyncGenerator<Omit<FinishedBlock, "select">>;
+  blocks(span: ItemRange): AsyncGenerator<Omit<FinishedBlock, "select">>;
   /** Known once there is a block. */
   report(): ConditionReport;
   release?(): Promise<void>;
