@@ -9,6 +9,7 @@ import { linkTo } from "../route.js";
 import { isBusy, jobs, model, startJob } from "../store.js";
 import { Button, LinkButton } from "./button.js";
 import { CheckField } from "./field.js";
+import { StaleModel } from "./missing.js";
 import { ErrorNotice, WarningList } from "./notice.js";
 import { OptionsForm } from "./options-form.js";
 import { usePage } from "./pager.js";
@@ -57,9 +58,10 @@ export function AdditionForm({ command, action, options, isReady = true, childre
             }}
           />
         )}
+        {trained && reuses.value && <StaleModel />}
         <OptionsForm
           command={command}
-          omit={[...(Object.keys(options) as (keyof OptionValues)[]), "dryRun"]}
+          omit={[...(Object.keys(options) as (keyof OptionValues)[]), "dryRun", "replace", "dialect"]}
           values={more.value}
           problem={starting.problem ?? job?.problem}
           onChange={(values) => {

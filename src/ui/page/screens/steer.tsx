@@ -6,7 +6,7 @@ import { ColumnCard } from "../charts/column-card.js";
 import { shiftOf } from "../charts/shares.js";
 import { Button } from "../components/button.js";
 import { TextField } from "../components/field.js";
-import { NoModel } from "../components/missing.js";
+import { NoModel, StaleModel } from "../components/missing.js";
 import { ErrorNotice, WarningList } from "../components/notice.js";
 import { OptionsForm, readNumber } from "../components/options-form.js";
 import { RowsTable } from "../components/rows-table.js";
@@ -113,7 +113,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
       <ErrorNotice problem={generating.problem} />
       <OptionsForm
         command="sample"
-        omit={["where", "share", isDatabase ? "scale" : "rows"]}
+        omit={["where", "share", "replace", "dialect", isDatabase ? "scale" : "rows"]}
         values={more.value}
         problem={generating.problem ?? preview.problem}
         onChange={(values) => {
@@ -152,6 +152,7 @@ export function Steer(): VNode {
       : "Drag across a chart, tick values or set shares. Every other column follows.";
   return (
     <Screen title="Steer" lead={lead}>
+      <StaleModel />
       {model.value ? <Steering key={JSON.stringify(model.value)} input={model.value} /> : <NoModel />}
     </Screen>
   );
