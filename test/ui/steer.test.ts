@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import type { Browser, Locator, Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { readFormula } from "../../src/constraints/kinds/rule.js";
 import { barsOf } from "../../src/evaluate/report/histogram-plot.js";
@@ -18,7 +18,7 @@ import { launchChromium } from "../report/browser.mjs";
 import { times } from "../statistics.js";
 import { grid, readTable, scratchFile, sharedFolder } from "../support.js";
 import { textTable, toCsv } from "../tables.js";
-import { flawsOf, goToStep, lacksChromium, openTab, type Tab } from "./browser.js";
+import { downloadBy, flawsOf, goToStep, lacksChromium, openTab, type Tab } from "./browser.js";
 import { hasEnded, startUi, type Ui } from "./support.js";
 
 describe("a choice on a chart", () => {
@@ -164,8 +164,8 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
       ui.run({ command: "fit", source: source.id, options: QUICK }),
     ]);
     page = tab.page;
-    return () => expect(tab.complaints).toEqual([]);
   });
+  afterEach(() => expect(tab.complaints).toEqual([]));
   afterAll(() => Promise.all([browser?.close(), ui?.stop()]));
 
   test("a brush, ticks and shares steer the preview, survive a reload, and hold in the download", async () => {
@@ -185,36 +185,38 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     await card("churned").getByLabel("Percent of yes").fill("75");
     await page.getByLabel("Rows", { exact: true }).fill("40");
     const steering = [
-      "age BETWEEN 30 AND 59",
+      "age BETWEEN 30 AND 54",
       `"plan name" IN ('O''Brien', '<b>bold</b>')`,
       '"order" IS NULL',
-      "churned=yes=75%",
+      "churned: 75% yes",
     ];
     expect(await chips()).toEqual(steering);
     const breaking = (rows: unknown[][], empty: unknown): unknown[] =>
-      rows.filter(([age, plan, order]) => Number(age) < 30 || Number(age) > 59 || plan === "basic" || order !== empty);
+      rows.filter(([age, plan, order]) => Number(age) < 30 || Number(age) > 54 || plan === "basic" || order !== empty);
     const rows = await previewed();
     expect([rows.length, breaking(rows, "empty")]).toEqual([50, []]);
     expect(await card("churned").getByLabel("Percent of no").getAttribute("placeholder")).toBe("25%");
-    // A half of the ages, two thirds of the plans and a fifth of the orders.
+    // Five twelfths of the ages, two thirds of the plans and a fifth of the orders.
     const estimate = Number.parseFloat(await page.locator(".preview-status b").innerText());
     expect([estimate > 3, estimate < 12], `${estimate}`).toEqual([true, true]);
     expect(await flawsOf(page)).toEqual([]);
 
-    await ui.until(({ sources }) => sources[0].drafts["steer-size"] === "40");
+    await ui.until(({ sources }) => sources[0].drafts["generate-size"] === "40");
     await page.reload();
     expect(await previewed()).toEqual(rows);
     expect(await chips()).toEqual(steering);
-    const output = await rowsOf(await jobBy("Generate"));
+    const job = await jobBy("Generate");
+    const output = await rowsOf(job);
     expect([output.length, breaking(output, null)]).toEqual([40, []]);
     expect(output.filter((row) => row[3] === "yes").length).toBe(30);
-    expect(page.url()).toMatch(/#take$/);
+    expect(await page.getByLabel("Keep to the steering").isChecked()).toBe(true);
+    expect((await downloadBy(page.getByText("Download the rows"))).bytes).toEqual(await downloaded(job));
   });
 
   test("a mistake is shown beside the condition, and a slow condition gives way to a newer one", async () => {
     await goToStep(page, "Steer");
     await button("Edit as SQL").click();
-    expect(await sql().inputValue()).toMatch(/^age BETWEEN 30 AND 59 AND "plan name" IN .* IS NULL$/);
+    expect(await sql().inputValue()).toMatch(/^age BETWEEN 30 AND 54 AND "plan name" IN .* IS NULL$/);
     await button("Clear all").click();
     await sql().fill("agee > 30");
     expect(await page.getByRole("region", { name: "Condition" }).getByRole("alert").innerText()).toMatch(

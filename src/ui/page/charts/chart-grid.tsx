@@ -28,8 +28,8 @@ export function ChartGrid({ columns, legend, card = plainCard, noted, children }
   const found = charted.filter(([, { name }]) => name.toLowerCase().includes(search.trim().toLowerCase()));
   const [shown, pager] = usePage(found, CARDS_ON_PAGE, "charts");
   return (
-    <div class="stack">
-      <div class="row apart">
+    <div class="stack tight">
+      <div class="row apart chart-tools">
         <div class="row">
           {children}
           {(charted.length > 6 || search !== "") && (
@@ -43,6 +43,21 @@ export function ChartGrid({ columns, legend, card = plainCard, noted, children }
           )}
           {pager}
         </div>
+        {noted && (
+          <p class="shifted aside">
+            {noted.length > 0 && "Shifted most:"}
+            {noted.map((name) => (
+              <Button
+                key={name}
+                look="quiet"
+                aria-pressed={search === name}
+                onClick={() => setSearch(search === name ? "" : name)}
+              >
+                {shorten(name, 24)}
+              </Button>
+            ))}
+          </p>
+        )}
         <p class="row aside">
           <span>
             <i class="key real" /> {legend[0]}
@@ -52,21 +67,6 @@ export function ChartGrid({ columns, legend, card = plainCard, noted, children }
           </span>
         </p>
       </div>
-      {noted && (
-        <p class="shifted aside">
-          {noted.length > 0 && "Shifted most:"}
-          {noted.map((name) => (
-            <Button
-              key={name}
-              look="quiet"
-              aria-pressed={search === name}
-              onClick={() => setSearch(search === name ? "" : name)}
-            >
-              {shorten(name, 24)}
-            </Button>
-          ))}
-        </p>
-      )}
       <div class="chart-grid">
         {shown.map(([position, column]) => (
           <Fragment key={position}>{card(column)}</Fragment>

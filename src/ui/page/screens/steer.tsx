@@ -46,8 +46,8 @@ function mostShifted({ columns, rowCount }: TableView, isSteered: (name: string)
 
 function Steering({ input }: { input: ItemReference }): VNode {
   const steering = useDraft("steering", UNSTEERED);
-  const size = useDraft("steer-size", "");
-  const more = useDraft<OptionValues>("steer-options", {});
+  const size = useDraft("generate-size", "");
+  const more = useDraft<OptionValues>("generate", {});
   const tableName = useDraft("steer-table", "");
   const generating = useAttempt();
   const isDatabase = source.value?.kind === "database";
@@ -106,20 +106,16 @@ function Steering({ input }: { input: ItemReference }): VNode {
             size.value = text;
           }}
         />
-        <Button look="primary" icon="next" disabled={generating.isPending} onClick={generate}>
+        <Button
+          look="primary"
+          icon="next"
+          disabled={generating.isPending || preview.problem?.code === "invalid_option"}
+          onClick={generate}
+        >
           Generate
         </Button>
       </ConditionBar>
       <ErrorNotice problem={generating.problem} />
-      <OptionsForm
-        command="sample"
-        omit={["where", "share", "replace", "dialect", isDatabase ? "scale" : "rows"]}
-        values={more.value}
-        problem={generating.problem ?? preview.problem}
-        onChange={(values) => {
-          more.value = values;
-        }}
-      />
       <div class={preview.isCurrent ? "stack" : "stack outdated"}>
         <ChartGrid key={shown.name} columns={shown.columns} legend={[baseline, "Preview"]} card={card} noted={shifted}>
           <TablePicker
@@ -132,6 +128,15 @@ function Steering({ input }: { input: ItemReference }): VNode {
         </ChartGrid>
         <WarningList warnings={result?.summary.warnings ?? []} />
       </div>
+      <OptionsForm
+        command="sample"
+        omit={["where", "share", "replace", "dialect", isDatabase ? "scale" : "rows"]}
+        values={more.value}
+        problem={generating.problem ?? preview.problem}
+        onChange={(values) => {
+          more.value = values;
+        }}
+      />
       {result && (
         <details class="card preview-rows" open aria-busy={!preview.isCurrent}>
           <summary>

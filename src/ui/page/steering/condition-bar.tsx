@@ -6,7 +6,7 @@ import { Icon } from "../components/icon.js";
 import { ErrorNotice } from "../components/notice.js";
 import { upperFirst, withCommas } from "../format.js";
 import type { Preview } from "./preview.js";
-import { conditionOf, type SteeringDraft, sharesOf, UNSTEERED, whereOf, withChoice } from "./steering.js";
+import { conditionOf, describeChoice, type SteeringDraft, UNSTEERED, whereOf, withChoice } from "./steering.js";
 
 /** "12%", "0.4%", "1 in 25,000". */
 function roughShare(share: number): string {
@@ -23,7 +23,7 @@ function Estimate({ summary: { conditions = [] } }: Pick<PreviewResult, "summary
   if (share === 0) return null;
   return (
     <span>
-      About <b>{roughShare(share)}</b> of the real rows are like this
+      Estimated share of the data: <b>{roughShare(share)}</b>
     </span>
   );
 }
@@ -56,7 +56,7 @@ interface BarProps {
 /** All that steers, in one place, with how common such rows are or why there are none. */
 export function ConditionBar({ steering, onChange, preview, example, children }: BarProps): VNode {
   const chips = steering.columns
-    .map((chosen) => ({ ...chosen, text: conditionOf(chosen) || sharesOf(chosen).join(", ") }))
+    .map((chosen) => ({ ...chosen, text: describeChoice(chosen) }))
     .filter(({ text }) => text !== "");
   const editAsSql = (): void =>
     onChange({ columns: steering.columns.filter(({ shares }) => shares), sql: whereOf(steering) });

@@ -51,19 +51,22 @@ export function conditionOf({ table, column, range, values = [] }: SteeredColumn
   return tests.length > 1 ? `(${tests.join(" OR ")})` : tests.join("");
 }
 
-/** As `--share` takes them. */
-export function sharesOf({ column, shares = [] }: SteeredColumn): string[] {
-  return shares.flatMap(({ value, percent }) =>
-    percent.trim() === "" ? [] : `${column}=${value ?? ""}=${asPercentage(percent)}`,
-  );
-}
-
 export const asPercentage = (typed: string): string => `${typed.trim().replace(/\s*%$/, "")}%`;
 
-export function isChosen(choice: ColumnChoice): boolean {
-  const steered = { column: "", ...choice };
-  return conditionOf(steered) !== "" || sharesOf(steered).length > 0;
+const typedShares = ({ shares = [] }: ColumnChoice) => shares.filter(({ percent }) => percent.trim() !== "");
+
+/** As `--share` takes them. */
+function sharesOf(chosen: SteeredColumn): string[] {
+  return typedShares(chosen).map(({ value, percent }) => `${chosen.column}=${value ?? ""}=${asPercentage(percent)}`);
 }
+
+/** Its condition or its shares, for the user to read. Empty if nothing is chosen. */
+export function describeChoice(chosen: SteeredColumn): string {
+  const shares = typedShares(chosen).map(({ value, percent }) => `${asPercentage(percent)} ${value ?? "empty"}`);
+  return shares.length > 0 ? `${chosen.column}: ${shares.join(", ")}` : conditionOf(chosen);
+}
+
+export const isChosen = (choice: ColumnChoice): boolean => describeChoice({ column: "", ...choice }) !== "";
 
 export function whereOf({ columns, sql }: SteeringDraft): string {
   const chosen = columns.map(conditionOf).filter(Boolean);

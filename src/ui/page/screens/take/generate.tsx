@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { OptionValues } from "../../../protocol.js";
 import { Button } from "../../components/button.js";
-import { TextField } from "../../components/field.js";
+import { CheckField, TextField } from "../../components/field.js";
 import { StaleModel } from "../../components/missing.js";
 import { ErrorNotice } from "../../components/notice.js";
 import { OptionsForm, readNumber } from "../../components/options-form.js";
@@ -11,12 +11,16 @@ import { withCommas } from "../../format.js";
 import { useAttempt } from "../../hooks.js";
 import { results } from "../../results.js";
 import { linkTo } from "../../route.js";
+import { describeChoice, steeringOptions, UNSTEERED } from "../../steering/steering.js";
 import { details, isBusy, latestJob, source, startJob, training } from "../../store.js";
 
-/** Makes rows without a condition, and shows how the latest sampling goes, from whichever screen it came. */
+/** Makes rows, steered as on the Steer screen or not at all, and shows how the latest sampling goes, from whichever screen it came. */
 export function GenerateForm(): VNode {
   const size = useDraft("generate-size", "");
   const more = useDraft<OptionValues>("generate", {});
+  const steering = useDraft("steering", UNSTEERED).value;
+  const isSteered = useDraft("generate-steered", true);
+  const steps = [...steering.columns.map(describeChoice), steering.sql.trim()].filter(Boolean);
   const attempt = useAttempt();
   const latest = latestJob("sample");
   // A job that writes known rows in another way is shown with its result.
@@ -28,7 +32,11 @@ export function GenerateForm(): VNode {
     startJob({
       command: "sample",
       input: training.value && { job: training.value.id },
-      options: { ...more.value, [sizeOption]: readNumber(size.value) },
+      options: {
+        ...more.value,
+        ...(isSteered.value && steeringOptions(steering)),
+        [sizeOption]: readNumber(size.value),
+      },
     });
   const realRows = withCommas(details.value?.inspection.tables[0].rows ?? 0);
   return (
@@ -55,9 +63,17 @@ export function GenerateForm(): VNode {
             Or <a href={linkTo("steer")}>steer</a> which rows you get.
           </p>
         </div>
+        {steps.length > 0 && (
+          <CheckField
+            label="Keep to the steering"
+            hint={<code>{steps.join(" · ")}</code>}
+            value={isSteered.value}
+            onChange={(value) => (isSteered.value = value)}
+          />
+        )}
         <OptionsForm
           command="sample"
-          omit={[sizeOption, "replace", "dialect"]}
+          omit={[sizeOption, "where", "share", "replace", "dialect"]}
           values={more.value}
           onChange={(options) => (more.value = options)}
           problem={problem}
