@@ -1,10 +1,11 @@
 /** The task that inspects a source, and keeps some of its rows for charts. */
 
 import { examine } from "../../api/inspect.js";
-import type { ColumnInspection, Inspection } from "../../api/inspection.js";
+import type { ColumnInspection, Inspection, TableInspection } from "../../api/inspection.js";
 import { loadModel } from "../../api/model.js";
 import { parseOptions } from "../../api/options/parse.js";
 import type { RunOptions } from "../../base/run.js";
+import { idsOf } from "../../constraints/polymorphic.js";
 import type { ColumnSchema } from "../../table/column-schema.js";
 import { Table } from "../../table/table.js";
 import { type TypedTable, withSchemas } from "../../table/typed.js";
@@ -29,9 +30,17 @@ function schemaIn({
   return schema;
 }
 
-/** A table with the types that were found, and without the cells of any column of secrets. */
-function typedAs(table: Table, inspected: Inspection["tables"][number]): TypedTable {
-  const { columns } = withSchemas(table, inspected.columns.map(schemaIn));
+/**
+ * A table with the types that were found, and without the cells of any column of secrets. A key to a generated table
+ * counts as an id, since its new values have nothing to do with the real ones.
+ */
+function typedAs(table: Table, inspected: TableInspection, { tables }: Inspection): TypedTable {
+  const isKept = (name: string): boolean => tables.some((each) => each.name === name && each.kept);
+  const links = (inspected.foreignKeys ?? []).flatMap((key) => (isKept(key.references) ? [] : idsOf(key)));
+  const schemas = inspected.columns.map(
+    (column): ColumnSchema => ({ ...schemaIn(column), ...(links.includes(column.name) && { type: "id" }) }),
+  );
+  const { columns } = withSchemas(table, schemas);
   const isSecret = ({ fake, example }: ColumnInspection): boolean => fake === "secret" || example === "***";
   const shown = columns.map((column, position) => (isSecret(inspected.columns[position]) ? masked(column) : column));
   return new Table(shown, undefined, table.rowCount) as TypedTable;
@@ -44,7 +53,9 @@ export async function inspectSource(
   const { inspection, dataset } = await examine(data, parseOptions("inspect", { ...options, ...run }));
   const model = dataset ? undefined : await loadModel(data);
   const read = model ? (await sampleAbout(MODEL_ROWS, model, run)).tables : dataset?.tables;
-  const typed = new Map(inspection.tables.map((each) => [each.name, typedAs(read?.get(each.name) as Table, each)]));
+  const typed = new Map(
+    inspection.tables.map((each) => [each.name, typedAs(read?.get(each.name) as Table, each, inspection)]),
+  );
   const baseline = Baseline.of(model ? "model" : "real", typed);
   const tables = inspection.tables.map(({ name, rows: rowCount }) => ({
     name,

@@ -58,7 +58,7 @@ export function firstRows({ columns, rowCount }: Table, most = SHOWN_ROWS): Show
   return Array.from({ length: Math.min(most, rowCount) }, (_, row) => columns.map((column) => shownCell(column, row)));
 }
 
-/** A real column whose cells no chart needs, and which are therefore not stored, holds this in their place. */
+/** What is shown and stored in place of a secret. */
 const MASK = "***";
 
 export function masked<Each extends Column>(column: Each): Each {

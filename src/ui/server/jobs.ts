@@ -41,6 +41,7 @@ const SUFFIXES: Readonly<Record<JobCommand, string>> = {
 const SETTLED_BY_MODEL: readonly string[] = ["schema", "minCount", "hideRare", "strict", "entity", "order"];
 
 const NOISE = "The privacy noise is drawn anew by every fit. To get the same rows again, sample the downloaded model.";
+const DUCKDB = "A DuckDB file has the same rows each time that it is written, but not the same bytes.";
 const CUT_SHORT = "The time limit ended the training, and may end it at another step when it is run again.";
 
 /** Data or a model that a job reads, with the commands that make it. */
@@ -127,7 +128,10 @@ export class Jobs {
     // A model does not know the server that it was fitted on, so the library could not refuse this.
     const place = placeOfUrl(withoutPassword(url));
     if (this.workspace.sources.some(({ origin, location }) => origin === "url" && placeOfUrl(location) === place))
-      throw new UiError("cannot_write", "this database is open as real data, which is never written to; name another");
+      throw new UiError(
+        "cannot_write",
+        "this database is open as real data, which is never written to; name another, or remove it from the workspace",
+      );
     return url;
   }
 
@@ -184,6 +188,7 @@ export class Jobs {
     parseOptions(command, withPaths("path"));
 
     const step: RecipeStep = { command, inputs: inputs.map(({ shown }) => shown), options: withPaths("shown"), stem };
+    if (outputs.some(({ name }) => name.endsWith(".duckdb"))) step.caveat = DUCKDB;
     if (options.epsilon !== undefined && options.model === undefined) step.caveat = NOISE;
     const job: StoredJob = {
       id,
@@ -202,7 +207,7 @@ export class Jobs {
     const settle = async (result: ChildTasks["job"]["result"] | undefined): Promise<void> => {
       if (!result) return removeTree(workspace.placeOf("jobs", id).folder);
       if (result.device && result.device !== "cpu") step.options.device = options.device = result.device;
-      if (result.isCutShort) step.caveat ??= CUT_SHORT;
+      if (result.isCutShort && step.caveat !== NOISE) step.caveat = CUT_SHORT;
       const written = outputs.map(async ({ role, name }) => ({ role, name, bytes: await sizeOf(join(files, name)) }));
       const { name, text } = recipeOf(job.steps).config;
       job.files = [...(await Promise.all(written)), { role: "config", name, bytes: Buffer.byteLength(text) }];

@@ -2,6 +2,7 @@
 
 import { type ChildProcess, fork } from "node:child_process";
 import type { Progress } from "../../base/run.js";
+import { systemCode } from "../../io/errors.js";
 import { problemOf, toProblem } from "../problem.js";
 import type { Activity, Problem } from "../protocol.js";
 import type { ChildTasks, FromChild, TaskName } from "../tasks.js";
@@ -23,7 +24,9 @@ type Outcome<Name extends TaskName> = { result: ChildTasks[Name]["result"] } | {
 
 export class TaskProcess {
   readonly #child: ChildProcess;
-  readonly #ended: Promise<string>;
+  readonly #ended: Promise<void>;
+  /** Settles the task that is under way. */
+  #answer: ((outcome: Outcome<TaskName>) => void) | undefined;
   hasEnded = false;
 
   constructor({ cwd, temporaryFolder }: Placement) {
@@ -31,10 +34,16 @@ export class TaskProcess {
     const program = new URL("../child/main.js", import.meta.url);
     this.#child = fork(program, { cwd, env, stdio: ["ignore", "ignore", "inherit", "ipc"] });
     this.#ended = new Promise<string>((resolve) => {
-      this.#child.on("exit", (status, signal) => resolve(signal ?? `status ${status}`));
-      this.#child.on("error", (error) => this.#child.pid === undefined && resolve(error.message));
-    }).finally(() => {
+      this.#child.on("exit", (status, signal) => resolve(`ended with ${signal ?? `status ${status}`}`));
+      // Any other error is a message that came too late for a process that is ending.
+      this.#child.on(
+        "error",
+        (error) => this.#child.pid === undefined && resolve(`did not start (${systemCode(error)})`),
+      );
+    }).then((how) => {
       this.hasEnded = true;
+      const message = `the process for this work ${how}, which may be for lack of memory; try again, or with less data`;
+      this.#answer?.({ problem: problemOf("crashed", message) });
     });
   }
 
@@ -47,27 +56,21 @@ export class TaskProcess {
     const child = this.#child;
     let timer: NodeJS.Timeout | undefined;
     const abort = (): void => {
-      child.send({ type: "abort" });
+      child.send?.({ type: "abort" });
       timer = setTimeout(() => child.kill("SIGKILL"), graceMs);
     };
     signal.addEventListener("abort", abort);
-    const answered = new Promise<Outcome<Name>>((resolve) => {
+    const outcome = await new Promise((resolve) => {
+      this.#answer = resolve;
       child.on("message", (message: FromChild) =>
-        message.type === "progress" ? onProgress(message.progress) : resolve(message as Outcome<Name>),
+        message.type === "progress" ? onProgress(message.progress) : resolve(message),
       );
+      child.send?.({ type, given });
     });
-    const crashed = this.#ended.then((how) => ({
-      problem: problemOf(
-        "crashed",
-        `the process that did the work ended with ${how}, as it may when memory runs out; try again, or with less data`,
-      ),
-    }));
-    child.send?.({ type, given });
-    const outcome = await Promise.race([answered, crashed]);
     clearTimeout(timer);
     signal.removeEventListener("abort", abort);
     child.removeAllListeners("message");
-    return outcome;
+    return outcome as Outcome<Name>;
   }
 
   /** Ends a process that has no task. */

@@ -84,7 +84,7 @@ export async function startServer({ data, port: wanted, folder }: ServerSettings
   const { token, ticket, guard } = createGuard();
   const app = createApp({ workspace, sources, jobs, previews }, token, guard);
   // A large upload may take longer than Node's limit for a request.
-  const server = createServer({ requestTimeout: 0 }, getRequestListener(app.fetch));
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 120_000 }, getRequestListener(app.fetch));
   const stop = async (): Promise<void> => {
     server.close();
     server.closeAllConnections();
