@@ -42,10 +42,13 @@ const CSV = (() => {
 let ui: Ui;
 let source: OpenedSource;
 let model: JobState;
+/** It waits some seconds for the folder, and so is started early. */
+let second: Promise<unknown>;
 
 beforeAll(async () => {
   writeFileSync(join(own, NAME), CSV);
   ui = await startUi([], { folder: workspaceFolder });
+  second = startUi([], { folder: workspaceFolder }).then((other) => other.stop(), String);
   const { upload } = await (
     await fetch(`${ui.url}api/uploads?name=${encodeURIComponent(NAME)}`, { method: "POST", body: CSV })
   ).json();
@@ -325,6 +328,10 @@ test("several files are one database, which comes back as an archive", async () 
   expect(added?.rows.map(([, client]) => Number(client)).sort()).toEqual([31, 32, 33, 34, 35, 36, 37, 38, 39, 40]);
   await ui.api("DELETE", `api/sources/${id}`);
   expect(filesUnder(workspaceFolder).filter((path) => path.includes(id) || path.includes(job.id))).toEqual([]);
+});
+
+test("a second server cannot have the same folder", async () => {
+  expect(await second).toMatch(/another relddpm ui is using it/);
 });
 
 describe("when things end", () => {
