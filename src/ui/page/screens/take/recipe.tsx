@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Recipe } from "../../../protocol.js";
 import { fileUrl } from "../../client.js";
 import { Button, LinkButton } from "../../components/button.js";
+import { Notice } from "../../components/notice.js";
 
 function Commands({ label, text }: { label: string; text: string }): VNode {
   const [copied, setCopied] = useState<string>();
@@ -29,12 +30,13 @@ function saveText(name: string, text: string): void {
   URL.revokeObjectURL(href);
 }
 
-export function RecipeCard({ job, recipe: { commands, files, config } }: { job: string; recipe: Recipe }): VNode {
+export function RecipeCard({ job, recipe: { commands, files, config, caveat } }: { job: string; recipe: Recipe }): VNode {
   return (
     <section class="card stack tight">
       <h2>Repeat it without this page</h2>
       <p class="faint">Run this in a folder that holds your data{files.length > 0 && ", and the files below"}.</p>
       <Commands label="the commands" text={commands.join("\n")} />
+      {caveat && <Notice tone="info">{caveat}</Notice>}
       <div class="row">
         {files.map(({ name, text }) => (
           <Button key={name} icon="download" onClick={() => saveText(name, text)}>
