@@ -9,17 +9,17 @@ import { FirstReading, PasswordPrompt } from "./components/source-status.js";
 import { linkTo, route } from "./route.js";
 import { Complete } from "./screens/complete.js";
 import { Fill } from "./screens/fill.js";
-import { Judge } from "./screens/judge.js";
+import { JudgeScreen } from "./screens/judge.js";
 import { Open } from "./screens/open.js";
 import { Rebalance } from "./screens/rebalance.js";
 import { Steer } from "./screens/steer.js";
 import { TakeAway } from "./screens/take/screen.js";
 import { Train } from "./screens/train.js";
 import { Understand } from "./screens/understand/screen.js";
-import { Sidebar, type Step } from "./sidebar.js";
+import { type NavigationStep, Sidebar } from "./sidebar.js";
 import { details, detailsProblem, isStopped, setup, source, workspace } from "./store.js";
 
-const GROUPS: Record<string, Step[]> = {
+const GROUPS: Record<string, NavigationStep[]> = {
   Prepare: [
     { name: "open", title: "Open", icon: "open", View: Open },
     { name: "understand", title: "Understand", icon: "table", View: Understand },
@@ -32,14 +32,14 @@ const GROUPS: Record<string, Step[]> = {
     { name: "complete", title: "Complete", icon: "complete", View: Complete },
   ],
   Finish: [
-    { name: "judge", title: "Judge", icon: "shield", View: Judge },
+    { name: "judge", title: "Judge", icon: "shield", View: JudgeScreen },
     { name: "take", title: "Take away", icon: "download", View: TakeAway },
   ],
 };
 const STEPS = Object.values(GROUPS).flat();
 
 /** A step's screen or, until the source has been read, why there is none. */
-function StepScreen({ step: { name, title, View } }: { step: Step }): VNode | null {
+function StepScreen({ step: { name, title, View } }: { step: NavigationStep }): VNode | null {
   const opened = source.value;
   const [error] = useErrorBoundary();
   const instead = (content: ComponentChildren): VNode => (

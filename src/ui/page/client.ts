@@ -36,7 +36,7 @@ export const jsonBody = (body: unknown): RequestInit => ({
 type Parts<Route extends keyof Routes> = (Route extends `${string}:id${string}` ? { id: string } : unknown) &
   Omit<Routes[Route], "reply">;
 
-export async function call<Route extends keyof Routes>(
+export async function callServer<Route extends keyof Routes>(
   route: Route,
   parts: Parts<Route>,
 ): Promise<Routes[Route]["reply"]> {

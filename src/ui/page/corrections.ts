@@ -2,7 +2,7 @@
 import { effect, signal } from "@preact/signals";
 import type { TableSchema } from "../../schema/schema.js";
 import type { OptionValues, Problem } from "../protocol.js";
-import { call, problemIn } from "./client.js";
+import { callServer, problemIn } from "./client.js";
 import { source } from "./store.js";
 
 /** By table. A map, since a table or a column may have a name such as "constructor". */
@@ -31,9 +31,9 @@ export function changeOptions(place: string, change: (options: OptionValues) => 
   lastChange.value = { place };
   queue = queue
     .then(async () => {
-      const { sources } = await call("GET api/workspace", {});
+      const { sources } = await callServer("GET api/workspace", {});
       const options = change(sources.find((each) => each.id === id)?.options ?? {});
-      await call("PUT api/sources/:id", { id, body: { options } });
+      await callServer("PUT api/sources/:id", { id, body: { options } });
     })
     .catch((error: unknown) => {
       lastChange.value = { place, problem: problemIn(error) };

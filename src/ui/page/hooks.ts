@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import type { JobDetails, JobState, Problem } from "../protocol.js";
-import { call, problemIn } from "./client.js";
+import { callServer, problemIn } from "./client.js";
 
 export interface Attempt {
   /** Never rejects: what goes wrong becomes the `problem`. */
@@ -38,7 +38,7 @@ export function useJobDetails(job: JobState | undefined): { details?: JobDetails
   useEffect(() => {
     if (id === undefined) return;
     let isCurrent = true;
-    call("GET api/jobs/:id", { id }).then(
+    callServer("GET api/jobs/:id", { id }).then(
       (details) => isCurrent && setAnswer({ id, details }),
       (error: unknown) => isCurrent && setAnswer({ id, problem: problemIn(error) }),
     );

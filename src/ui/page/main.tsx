@@ -2,8 +2,8 @@ import { render } from "preact";
 import "./style.css";
 import { App } from "./app.js";
 import { acceptDrops } from "./opening.js";
-import { connect } from "./store.js";
+import { followServer } from "./store.js";
 
-connect();
+followServer();
 acceptDrops();
 render(<App />, document.getElementById("app") as HTMLElement);

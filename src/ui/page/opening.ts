@@ -1,7 +1,7 @@
 /** Opening a source, which goes on whatever screen is in view. */
 import { signal } from "@preact/signals";
 import type { OpenRequest, Problem } from "../protocol.js";
-import { call, ownProblem, problemIn, uploadFile } from "./client.js";
+import { callServer, ownProblem, problemIn, uploadFile } from "./client.js";
 import { fileSize } from "./format.js";
 import { goTo } from "./route.js";
 import { chooseSource, setup, workspace } from "./store.js";
@@ -23,14 +23,14 @@ function abandon(): void {
   upload?.cancel();
   const unread = workspace.value?.sources.find((each) => each.id === id && !each.revision);
   // If this fails, the source is still listed, and can be removed there.
-  if (unread) call("DELETE api/sources/:id", { id: unread.id }).catch(() => undefined);
+  if (unread) callServer("DELETE api/sources/:id", { id: unread.id }).catch(() => undefined);
 }
 
-export async function openSource(way: Opening["way"], body: OpenRequest): Promise<void> {
+export async function requestSource(way: Opening["way"], body: OpenRequest): Promise<void> {
   abandon();
   opening.value = { way };
   try {
-    const { id } = await call("POST api/sources", { body });
+    const { id } = await callServer("POST api/sources", { body });
     chooseSource(id);
     opening.value = { way, id };
   } catch (error) {
@@ -38,7 +38,7 @@ export async function openSource(way: Opening["way"], body: OpenRequest): Promis
   }
 }
 
-export async function openFiles(files: readonly File[]): Promise<void> {
+export async function openFiles(files: readonly File[], name?: string): Promise<void> {
   if (files.length === 0) return;
   abandon();
   const limit = setup.value?.uploadLimit ?? 0;
@@ -68,7 +68,7 @@ export async function openFiles(files: readonly File[]): Promise<void> {
       uploads.push(await uploadFile(file, stop.signal, tell));
       sent += file.size;
     }
-    await openSource("files", { uploads });
+    await requestSource("files", { uploads, name });
   } catch (error) {
     if (!stop.signal.aborted) opening.value = { way: "files", problem: problemIn(error) };
   }
@@ -91,8 +91,9 @@ async function openDropped(items: readonly DataTransferItem[]): Promise<void> {
     const entry = item.webkitGetAsEntry();
     return entry?.isDirectory ? filesIn(entry as FileSystemDirectoryEntry) : (item.getAsFile() ?? []);
   });
+  const name = items.length === 1 ? items[0].webkitGetAsEntry()?.name : undefined;
   const files = await Promise.all(found).catch(() => []);
-  if (files.flat().length > 0) return openFiles(files.flat());
+  if (files.flat().length > 0) return openFiles(files.flat(), name);
   const problem = ownProblem("No file was found in what you dropped.", "Choose the files themselves.", "cannot_read");
   opening.value = { way: "files", problem };
 }

@@ -2,7 +2,7 @@
 import { computed } from "@preact/signals";
 import type { JobCommand, JobState } from "../protocol.js";
 import { amountOf } from "./format.js";
-import { jobs } from "./store.js";
+import { isOutdated, jobs, training } from "./store.js";
 
 export interface RowsResult {
   /** The first job that wrote the rows to a file. */
@@ -36,15 +36,33 @@ export function holdsRealRows({ request: { command, options } }: JobState): bool
   return !options.onlyNew;
 }
 
+/** The training whose model made the rows, unless they were made with a model of their own. */
+export function trainingOf({ job: { request } }: RowsResult): JobState | undefined {
+  const model = (request.input ?? request.options.model) as { job?: string } | undefined;
+  return jobs.value.find(({ id }) => id === model?.job);
+}
+
+/** Whether the rows lack a later correction or training, and so perhaps a protection that the user has since asked for. */
+export function isSuperseded(result: RowsResult): boolean {
+  const fit = trainingOf(result);
+  return (fit !== undefined && fit !== training.value) || isOutdated(fit ?? result.job);
+}
+
 const TITLES: Partial<Record<JobCommand, string>> = {
-  oversample: "Rebalanced rows",
-  impute: "Filled-in rows",
-  complete: "Completed tables",
+  oversample: "rebalanced rows",
+  impute: "filled-in rows",
+  complete: "completed tables",
 };
 
 export function resultTitle({ job, number }: RowsResult): string {
   const { command, options } = job.request;
-  const size = typeof options.rows === "number" ? amountOf(options.rows, "generated row") : "Generated rows";
+  const size = typeof options.rows === "number" ? amountOf(options.rows, "generated row") : "generated rows";
   const notes = [options.where ?? [], options.share ?? [], command === "synthesize" ? "from the full test" : []].flat();
-  return [`${number}. ${TITLES[command] ?? size}`, ...notes].join(" · ");
+  return [`Result ${number}: ${TITLES[command] ?? size}`, ...notes].join(" · ");
+}
+
+/** The id of the job or the source whose rows a job's report is about. */
+export function judgedBy({ id, request: { command, input } }: JobState): string {
+  if (command !== "evaluate" || !input) return id;
+  return "job" in input ? input.job : input.source;
 }

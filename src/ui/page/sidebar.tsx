@@ -6,7 +6,7 @@ import logo from "./logo.svg";
 import { linkTo, type ScreenName } from "./route.js";
 import { isBusy, jobs, source, workspace } from "./store.js";
 
-export interface Step {
+export interface NavigationStep {
   name: ScreenName;
   title: string;
   icon: IconName;
@@ -46,8 +46,8 @@ function RunningJob(): VNode | null {
 }
 
 interface SidebarProps {
-  groups: Record<string, Step[]>;
-  current: Step;
+  groups: Record<string, NavigationStep[]>;
+  current: NavigationStep;
   children: ComponentChildren;
 }
 

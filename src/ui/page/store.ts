@@ -6,12 +6,13 @@ import type {
   JobCommand,
   JobRequest,
   JobState,
+  OptionField,
   Problem,
   SourceDetails,
   UiSetup,
   WorkspaceState,
 } from "../protocol.js";
-import { call, problemIn } from "./client.js";
+import { callServer, problemIn } from "./client.js";
 
 export const setup = signal<UiSetup>();
 export const workspace = signal<WorkspaceState>();
@@ -50,6 +51,14 @@ export const model = computed((): ItemReference | undefined =>
   source.value?.isModel ? { source: source.value.id } : training.value && { job: training.value.id },
 );
 
+/** Whether the source has been corrected since a job read it. Changes that were taken back do not count. */
+export function isOutdated({ revision, request }: JobState): boolean {
+  const { options = {}, revision: latest } = source.value ?? {};
+  const differs = ({ name }: OptionField): boolean =>
+    JSON.stringify(request.options[name]) !== JSON.stringify(options[name]);
+  return revision !== latest && (setup.value?.options.inspect ?? []).some(differs);
+}
+
 const fetched = signal<{ id: string; details?: SourceDetails; problem?: Problem }>();
 const fetchedForSource = computed(() => (fetched.value?.id === source.value?.id ? fetched.value : undefined));
 
@@ -63,7 +72,7 @@ function followDetails(): void {
     const wanted = id.value;
     if (wanted === undefined || !revision.value) return;
     let isCurrent = true;
-    call("GET api/sources/:id", { id: wanted })
+    callServer("GET api/sources/:id", { id: wanted })
       .then(
         (reply) => ({ details: reply }),
         (error: unknown) => ({ problem: problemIn(error) }),
@@ -78,7 +87,7 @@ function followDetails(): void {
 }
 
 /** Follows the server while the tab is in view: a browser keeps only six connections to it, for all tabs together. */
-export function connect(): void {
+export function followServer(): void {
   let events: EventSource | undefined;
   const markStopped = (): void => {
     isStopped.value = true;
@@ -93,7 +102,7 @@ export function connect(): void {
       workspace.value = JSON.parse(data);
     };
   };
-  call("GET api/setup", {}).then((reply) => {
+  callServer("GET api/setup", {}).then((reply) => {
     setup.value = reply;
     document.addEventListener("visibilitychange", follow);
     follow();
@@ -103,5 +112,5 @@ export function connect(): void {
 
 /** Starts a job on the source. */
 export function startJob(request: Omit<JobRequest, "source">): Promise<JobState> {
-  return call("POST api/jobs", { body: { source: source.value?.id ?? "", ...request } });
+  return callServer("POST api/jobs", { body: { source: source.value?.id ?? "", ...request } });
 }

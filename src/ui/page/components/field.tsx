@@ -17,7 +17,7 @@ interface FieldProps extends Pick<Control<unknown>, "label" | "hint"> {
   children: (ties: { id: string; "aria-describedby"?: string }) => ComponentChildren;
 }
 
-export function Field({ label, hint, grow, children }: FieldProps): VNode {
+export function LabelledControl({ label, hint, grow, children }: FieldProps): VNode {
   const id = useId();
   return (
     <div class={grow ? "field grow" : "field"}>
@@ -51,7 +51,7 @@ export function TextField({ label, hint, grow, onChange, lines, numeric, invalid
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
   };
   return (
-    <Field label={label} hint={hint} grow={grow}>
+    <LabelledControl label={label} hint={hint} grow={grow}>
       {(ties) =>
         lines ? (
           <textarea rows={lines} {...ties} {...shared} />
@@ -59,7 +59,7 @@ export function TextField({ label, hint, grow, onChange, lines, numeric, invalid
           <input type="text" inputMode={numeric ? "decimal" : undefined} {...ties} {...shared} />
         )
       }
-    </Field>
+    </LabelledControl>
   );
 }
 
@@ -80,7 +80,7 @@ const spelledOut = <Value extends string>(option: Value | Alternative<Value>): A
 export function SelectField<Value extends string>(props: ChoiceProps<Value>): VNode {
   const { label, hint, grow, options, onChange, ...rest } = props;
   return (
-    <Field label={label} hint={hint} grow={grow}>
+    <LabelledControl label={label} hint={hint} grow={grow}>
       {(ties) => (
         <select {...ties} {...rest} onChange={(event) => onChange(event.currentTarget.value as Value)}>
           {options.map(spelledOut).map(({ value, label }) => (
@@ -90,7 +90,7 @@ export function SelectField<Value extends string>(props: ChoiceProps<Value>): VN
           ))}
         </select>
       )}
-    </Field>
+    </LabelledControl>
   );
 }
 

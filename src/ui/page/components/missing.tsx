@@ -1,7 +1,7 @@
 /** What a screen shows while it lacks what it works on. */
 import type { VNode } from "preact";
 import { linkTo } from "../route.js";
-import { isBusy, latestJob, source, training } from "../store.js";
+import { isBusy, isOutdated, latestJob, training } from "../store.js";
 import { LinkButton } from "./button.js";
 import { Notice } from "./notice.js";
 import { JobStatus } from "./progress.js";
@@ -52,8 +52,7 @@ export function NotForKind({ needs }: { needs: "table" | "database" }): VNode {
 
 /** Warns that the model knows nothing of the latest corrections, such as a column that has since been marked personal. */
 export function StaleModel(): VNode | null {
-  const [job, opened] = [training.value, source.value];
-  if (!job || job.revision === opened?.revision) return null;
+  if (!training.value || !isOutdated(training.value)) return null;
   return (
     <Notice tone="warn">
       The model was trained before your latest changes to the data, and does not follow them.{" "}

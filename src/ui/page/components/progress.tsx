@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Activity, JobState } from "../../protocol.js";
-import { call } from "../client.js";
+import { callServer } from "../client.js";
 import { roughTime, upperFirst } from "../format.js";
 import { useAttempt } from "../hooks.js";
 import { isBusy } from "../store.js";
@@ -43,7 +43,7 @@ export function ProgressBar(props: BarProps): VNode {
 }
 
 /** A database has several phases for each table. */
-const MOST_STAGES = 8;
+const MOST_STAGES = 5;
 
 /** The phase in progress, under those that are done. */
 export function Stages({ activity: { phases, status } }: { activity: Activity }): VNode {
@@ -51,9 +51,8 @@ export function Stages({ activity: { phases, status } }: { activity: Activity })
   const idle = { phase: status === "waiting" ? "waiting for the job before it" : "starting" };
   return (
     <div class="stack tight">
-      <ProgressBar {...(phases.at(-1) ?? idle)} />
       {finished.length > 0 && (
-        <ol class="stages aside" aria-label="Finished stages">
+        <ol class="stages faint" aria-label="Finished stages">
           {finished.map(({ phase }, i) => (
             <li key={i}>
               <Icon name="check" /> {upperFirst(phase)}
@@ -61,6 +60,7 @@ export function Stages({ activity: { phases, status } }: { activity: Activity })
           ))}
         </ol>
       )}
+      <ProgressBar {...(phases.at(-1) ?? idle)} />
     </div>
   );
 }
@@ -71,7 +71,7 @@ export function JobStatus({ job }: { job: JobState | undefined }): VNode | null 
   if (job?.status === "failed") return <ErrorNotice problem={job.problem} />;
   if (job?.status === "cancelled") return <Notice tone="info">Cancelled. Your choices are as you left them.</Notice>;
   if (!job || !isBusy(job)) return null;
-  const cancel = (): unknown => cancelling.run(() => call("POST api/jobs/:id/cancel", { id: job.id }));
+  const cancel = (): unknown => cancelling.run(() => callServer("POST api/jobs/:id/cancel", { id: job.id }));
   return (
     <div class="card stack">
       <Stages activity={job} />

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { OpenedSource } from "../../protocol.js";
-import { call } from "../client.js";
+import { callServer } from "../client.js";
 import { useAttempt } from "../hooks.js";
 import { isBusy } from "../store.js";
 import { Button } from "./button.js";
@@ -25,7 +25,7 @@ export function FirstReading({ source }: { source: OpenedSource }): VNode {
         <Stages activity={source} />
         <div class="row apart">
           <span class="aside">Opening {source.name}</span>
-          <Button onClick={() => attempt.run(() => call("DELETE api/sources/:id", { id }))}>Cancel</Button>
+          <Button onClick={() => attempt.run(() => callServer("DELETE api/sources/:id", { id }))}>Cancel</Button>
         </div>
         <ErrorNotice problem={attempt.problem} />
       </div>
@@ -33,7 +33,7 @@ export function FirstReading({ source }: { source: OpenedSource }): VNode {
   }
   const problem = attempt.problem ?? source.problem;
   return (
-    <form class="stack" onSubmit={attempt.onSubmit(() => call("PUT api/sources/:id", { id, body: { options } }))}>
+    <form class="stack" onSubmit={attempt.onSubmit(() => callServer("PUT api/sources/:id", { id, body: { options } }))}>
       <ErrorNotice problem={problem} />
       <OptionsForm
         command="inspect"
@@ -54,7 +54,10 @@ export function PasswordPrompt({ source: { id, name } }: { source: OpenedSource 
   const attempt = useAttempt();
   return (
     <Notice tone="warn">
-      <form class="stack tight" onSubmit={attempt.onSubmit(() => call("PUT api/sources/:id", { id, body: { url } }))}>
+      <form
+        class="stack tight"
+        onSubmit={attempt.onSubmit(() => callServer("PUT api/sources/:id", { id, body: { url } }))}
+      >
         <p>Passwords are never stored. To read this database again, put its password back into the address.</p>
         <div class="row bottom">
           <TextField label="Database address" grow required value={url} onChange={setUrl} />

@@ -11,12 +11,14 @@ import { JobStatus } from "../components/progress.js";
 import { Screen } from "../components/screen.js";
 import { useDraft } from "../draft.js";
 import { useAttempt } from "../hooks.js";
-import { holdsRealRows, results, resultTitle } from "../results.js";
+import { holdsRealRows, judgedBy, results, resultTitle } from "../results.js";
 import { linkTo } from "../route.js";
 import { details, isBusy, jobs, setup, source, startJob, training, workspace } from "../store.js";
 import "./judge.css";
 
-const isJudging = ({ request }: JobState): boolean => request.command === "evaluate" || request.options.report === true;
+/** A full test whose rows are written again, in another format, is no new report. */
+const isJudging = ({ request: { command, options, format, target } }: JobState): boolean =>
+  command === "evaluate" || (options.report === true && !format && !target);
 
 interface Plan {
   test?: "full" | "result";
@@ -109,7 +111,7 @@ function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () =>
               onChange={(result) => change({ result })}
             />
             <SelectField
-              label="Real rows that it has not seen"
+              label="Real rows that the model has not seen"
               hint="Optional. Open them like any other data, and they are listed here."
               options={[{ value: "", label: "None" }, ...others.map(({ id, name }) => ({ value: id, label: name }))]}
               value={holdout ?? ""}
@@ -145,19 +147,24 @@ function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () =>
   );
 }
 
-/** The result that a report is about. */
-function subjectOf({ id, request: { input } }: JobState): string {
-  if (input && "source" in input)
-    return `About ${workspace.value?.sources.find((each) => each.id === input.source)?.name ?? "data that has been removed"}`;
-  const judged = input?.job ?? id;
-  const result = results.value.find(({ copies }) => copies.some((copy) => copy.id === judged));
-  return result ? `About result ${resultTitle(result)}` : "About a result that has been deleted";
+/** The rows that a report is about. */
+function subjectOf(job: JobState): string {
+  const judged = judgedBy(job);
+  const result = results.value.find(({ copies }) => copies.some(({ id }) => id === judged));
+  const opened = workspace.value?.sources.find(({ id }) => id === judged);
+  return result ? resultTitle(result) : (opened?.name ?? "Rows that have been deleted");
 }
 
-export function Judge(): VNode {
-  const [isAsking, setAsking] = useState(false);
-  const job = jobs.value.findLast((each) => isJudging(each) && !each.request.target);
-  if (job?.status === "done" && !isAsking) {
+/** Whether rows or a model have been made since a report, which must then not be taken for theirs. */
+const hasNewerThan = (report: JobState): boolean =>
+  [training.value, ...results.value.map(({ job }) => (holdsRealRows(job) ? undefined : job))].some(
+    (job) => job && jobs.value.indexOf(job) > jobs.value.indexOf(report),
+  );
+
+export function JudgeScreen(): VNode {
+  const [isAsking, setAsking] = useState<boolean>();
+  const job = jobs.value.findLast(isJudging);
+  if (job?.status === "done" && !(isAsking ?? hasNewerThan(job))) {
     const actions = (
       <>
         <Button onClick={() => setAsking(true)}>New report</Button>
@@ -182,7 +189,7 @@ export function Judge(): VNode {
       narrow
       title="Judge"
       lead="Is the synthetic data like yours, and does it give anyone away? A report answers in plain words."
-      actions={job?.status === "done" && <Button onClick={() => setAsking(false)}>Back to the report</Button>}
+      actions={job?.status === "done" && <Button onClick={() => setAsking(false)}>Show the last report</Button>}
     >
       {body()}
     </Screen>

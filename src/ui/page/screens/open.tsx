@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { OpenedSource } from "../../protocol.js";
-import { call } from "../client.js";
+import { callServer } from "../client.js";
 import { Button } from "../components/button.js";
 import { ConfirmDialog } from "../components/confirm.js";
 import { TextField } from "../components/field.js";
@@ -13,7 +13,7 @@ import { Screen } from "../components/screen.js";
 import { FirstReading } from "../components/source-status.js";
 import { amountOf, fileSize } from "../format.js";
 import { useAttempt } from "../hooks.js";
-import { isDragging, type Opening, openFiles, opening, openSource } from "../opening.js";
+import { isDragging, type Opening, openFiles, opening, requestSource } from "../opening.js";
 import { goTo } from "../route.js";
 import { chooseSource, isBusy, setup, source, workspace } from "../store.js";
 import "./open.css";
@@ -73,7 +73,7 @@ function Examples(): VNode {
       <h2>Or try an example</h2>
       <div class="examples">
         {setup.value?.examples.map(({ id, title, description }) => (
-          <button key={id} type="button" class="card" onClick={() => openSource("example", { example: id })}>
+          <button key={id} type="button" class="card" onClick={() => requestSource("example", { example: id })}>
             <b>{title}</b> <span class="aside">{description}</span>
           </button>
         ))}
@@ -90,7 +90,7 @@ function DatabaseAddress(): VNode {
   const attempt = useAttempt();
   return (
     <section class="card stack">
-      <form class="stack tight" onSubmit={attempt.onSubmit(() => openSource("url", { url: address.value.trim() }))}>
+      <form class="stack tight" onSubmit={attempt.onSubmit(() => requestSource("url", { url: address.value.trim() }))}>
         <div class="row bottom">
           <TextField
             label="Or read a PostgreSQL or MySQL database"
@@ -124,7 +124,9 @@ function SavedWork(): VNode {
   const sources = workspace.value?.sources.toReversed() ?? [];
   const remove = (): unknown =>
     attempt.run(() =>
-      typeof doomed === "object" ? call("DELETE api/sources/:id", { id: doomed.id }) : call("DELETE api/workspace", {}),
+      typeof doomed === "object"
+        ? callServer("DELETE api/sources/:id", { id: doomed.id })
+        : callServer("DELETE api/workspace", {}),
     );
   const resume = (id: string): void => {
     chooseSource(id);

@@ -170,31 +170,31 @@ export function Train(): VNode | null {
   const form = (
     <form class="card stack" onSubmit={attempt.onSubmit(() => startJob({ command: "fit", options }))}>
       {training.value && <h2>Train again</h2>}
-      <fieldset class="stack" disabled={isRunning}>
-        <ChoiceCards
-          label="How much time should it take?"
-          options={BUDGETS}
-          value={String(options.preset ?? "default")}
-          onChange={(preset) => change({ ...options, preset })}
-        />
-        <ProtectionChoice inspection={inspection} options={options} onChange={change} />
-        <OptionsForm
-          command="fit"
-          omit={[
-            "preset",
-            "epsilon",
-            ...(options.epsilon ? [] : WITH_EPSILON),
-            ...(options.keep === false ? (["keep"] as const) : []),
-          ]}
-          values={options}
-          onChange={change}
-          problem={attempt.problem ?? job?.problem}
-        />
-      </fieldset>
+
+      <ChoiceCards
+        label="How much time should it take?"
+        options={BUDGETS}
+        value={String(options.preset ?? "default")}
+        onChange={(preset) => change({ ...options, preset })}
+      />
+      <ProtectionChoice inspection={inspection} options={options} onChange={change} />
+      <OptionsForm
+        command="fit"
+        omit={[
+          "preset",
+          "epsilon",
+          ...(options.epsilon ? [] : WITH_EPSILON),
+          ...(options.keep === false ? (["keep"] as const) : []),
+        ]}
+        values={options}
+        onChange={change}
+        problem={attempt.problem ?? job?.problem}
+      />
+
       <ErrorNotice problem={attempt.problem} />
-      {!isRunning && <JobStatus job={job} />}
+      <JobStatus job={job} />
       <div class="row">
-        <Button type="submit" look={training.value ? undefined : "primary"} disabled={isRunning || attempt.isPending}>
+        <Button type="submit" look={training.value ? undefined : "primary"} disabled={attempt.isPending}>
           Start training
         </Button>
       </div>
@@ -206,8 +206,9 @@ export function Train(): VNode | null {
       title="Train"
       lead="The model learns the patterns of your data once. It can then make as many rows as you like."
     >
+      {job && isRunning && <h2>{describeTraining(job)}</h2>}
       {isRunning ? <JobStatus job={job} /> : training.value && <Trained job={training.value} />}
-      {source.value?.isModel ? <NoRealRows /> : form}
+      {source.value?.isModel ? <NoRealRows /> : !isRunning && form}
     </Screen>
   );
 }

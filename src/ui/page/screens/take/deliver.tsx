@@ -10,7 +10,7 @@ import { ErrorNotice, Notice } from "../../components/notice.js";
 import { JobStatus } from "../../components/progress.js";
 import { fileSize } from "../../format.js";
 import { useAttempt } from "../../hooks.js";
-import { holdsRealRows, type RowsResult } from "../../results.js";
+import { holdsRealRows, isSuperseded, type RowsResult } from "../../results.js";
 import { isBusy, jobs, startJob } from "../../store.js";
 
 /** Whether running a job again gives the same rows. Private training draws secret noise, and a cap on time stops anywhere. */
@@ -52,7 +52,12 @@ export function RowsDownload({ result, format, copy, formats, onFormat }: Downlo
           onChange={onFormat}
           disabled={!isRepeatable(result.job)}
         />
-        <Button type="submit" look="primary" icon="download" disabled={!file && (attempt.isPending || isBusy(copy))}>
+        <Button
+          type="submit"
+          look={isSuperseded(result) ? undefined : "primary"}
+          icon="download"
+          disabled={!file && (attempt.isPending || isBusy(copy))}
+        >
           Download the rows
         </Button>
         {file && copy && (

@@ -9,7 +9,7 @@ import { JobStatus } from "../../components/progress.js";
 import { useDraft } from "../../draft.js";
 import { withCommas } from "../../format.js";
 import { useAttempt } from "../../hooks.js";
-import { results } from "../../results.js";
+import { isSuperseded, results } from "../../results.js";
 import { linkTo } from "../../route.js";
 import { describeChoice, steeringOptions, UNSTEERED } from "../../steering/steering.js";
 import { details, isBusy, latestJob, source, startJob, training } from "../../store.js";
@@ -54,7 +54,7 @@ export function GenerateForm(): VNode {
           />
           <Button
             type="submit"
-            look={results.value.length > 0 ? undefined : "primary"}
+            look={results.value.every(isSuperseded) ? "primary" : undefined}
             disabled={attempt.isPending || isBusy(job)}
           >
             Generate

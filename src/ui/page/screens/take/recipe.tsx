@@ -30,7 +30,13 @@ function saveText(name: string, text: string): void {
   URL.revokeObjectURL(href);
 }
 
-export function RecipeCard({ job, recipe: { commands, files, config, caveat } }: { job: string; recipe: Recipe }): VNode {
+export function RecipeCard({
+  job,
+  recipe: { commands, files, config, caveat },
+}: {
+  job: string;
+  recipe: Recipe;
+}): VNode {
   return (
     <section class="card stack tight">
       <h2>Repeat it without this page</h2>

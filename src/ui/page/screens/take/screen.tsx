@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { JobDetails, JobState } from "../../../protocol.js";
-import { fileUrl } from "../../client.js";
-import { LinkButton } from "../../components/button.js";
+import { callServer, fileUrl } from "../../client.js";
+import { Button, LinkButton } from "../../components/button.js";
+import { ConfirmDialog } from "../../components/confirm.js";
 import { SelectField } from "../../components/field.js";
 import { NoModel } from "../../components/missing.js";
 import { ErrorNotice, Notice, WarningList } from "../../components/notice.js";
@@ -10,8 +11,16 @@ import { RowsTable } from "../../components/rows-table.js";
 import { Screen } from "../../components/screen.js";
 import { TablePicker } from "../../components/table-picker.js";
 import { amountOf, fileSize, someOf } from "../../format.js";
-import { useJobDetails } from "../../hooks.js";
-import { holdsRealRows, type RowsResult, results, resultTitle } from "../../results.js";
+import { useAttempt, useJobDetails } from "../../hooks.js";
+import {
+  holdsRealRows,
+  isSuperseded,
+  judgedBy,
+  type RowsResult,
+  results,
+  resultTitle,
+  trainingOf,
+} from "../../results.js";
 import { linkTo } from "../../route.js";
 import { jobs, model, setup, source, training } from "../../store.js";
 import { describeTraining } from "../train.js";
@@ -48,14 +57,11 @@ function Preview({ details: { tables } }: { details: JobDetails }): VNode | null
 
 /** The model that a result came from, and its latest report. */
 function Companions({ result }: { result: RowsResult | undefined }): VNode | null {
-  const refersTo = (reference: unknown, job: JobState): boolean => (reference as { job?: string })?.job === job.id;
-  const { input, options } = result?.job.request ?? {};
-  const fit = result ? jobs.value.find((job) => refersTo(input ?? options?.model, job)) : training.value;
+  const fit = result ? trainingOf(result) : training.value;
   const modelFile = fit?.files.find(({ role }) => role === "model");
   const report = jobs.value.findLast(
     (job) =>
-      job.files.some(({ role }) => role === "report") &&
-      result?.copies.some((copy) => copy === job || refersTo(job.request.input, copy)),
+      job.files.some(({ role }) => role === "report") && result?.copies.some((copy) => copy.id === judgedBy(job)),
   );
   const isJudgeable = result && !holdsRealRows(result.job) && !source.value?.isModel;
   return (
@@ -100,6 +106,26 @@ function Companions({ result }: { result: RowsResult | undefined }): VNode | nul
   );
 }
 
+function DeleteResult({ result }: { result: RowsResult }): VNode {
+  const [isAsking, setAsking] = useState(false);
+  const attempt = useAttempt();
+  const remove = (): unknown =>
+    attempt.run(() => Promise.all(result.copies.map(({ id }) => callServer("DELETE api/jobs/:id", { id }))));
+  return (
+    <div>
+      <Button look="quiet" onClick={() => setAsking(true)}>
+        Delete this result
+      </Button>
+      <ErrorNotice problem={attempt.problem} />
+      {isAsking && (
+        <ConfirmDialog title="Delete this result?" action="Delete" onConfirm={remove} onClose={() => setAsking(false)}>
+          <p>What you have downloaded or written to a database stays as it is.</p>
+        </ConfirmDialog>
+      )}
+    </div>
+  );
+}
+
 function ChosenResult({ result }: { result: RowsResult }): VNode {
   const formats = setup.value?.formats[source.value?.kind ?? "table"] ?? [];
   const formatOf = (job: JobState): string => job.request.format ?? formats[0].id;
@@ -114,10 +140,18 @@ function ChosenResult({ result }: { result: RowsResult }): VNode {
   return (
     <>
       <section class="card stack">
-        <div>
-          <h2>{details ? describeRows(details) : "Your rows"}</h2>
-          {result.job.request.options.where !== undefined && <code>{String(result.job.request.options.where)}</code>}
+        <div class="row apart">
+          <div>
+            <h2>{details ? describeRows(details) : "Your rows"}</h2>
+            {result.job.request.options.where !== undefined && <code>{String(result.job.request.options.where)}</code>}
+          </div>
+          <DeleteResult result={result} />
         </div>
+        {isSuperseded(result) && (
+          <Notice tone="warn">
+            These rows were made before your latest changes or training, and do not follow them. Make new ones.
+          </Notice>
+        )}
         {holdsRealRows(result.job) && (
           <Notice tone="warn">This result holds your real data too. Share it only where you would share that.</Notice>
         )}

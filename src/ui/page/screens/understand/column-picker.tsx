@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Button } from "../../components/button.js";
-import { Field } from "../../components/field.js";
+import { LabelledControl } from "../../components/field.js";
 
 interface PickerProps {
   label: string;
@@ -19,7 +19,7 @@ export function ColumnPicker({ label, names, value, onChange }: PickerProps): VN
     onChange([...new Set(slots.with(slot, name))].filter((each) => each !== ""));
   };
   return (
-    <Field label={label}>
+    <LabelledControl label={label}>
       {(ties) => (
         <div class="row">
           {slots.map((chosen, slot) => (
@@ -44,6 +44,6 @@ export function ColumnPicker({ label, names, value, onChange }: PickerProps): VN
           )}
         </div>
       )}
-    </Field>
+    </LabelledControl>
   );
 }

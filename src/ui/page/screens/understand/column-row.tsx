@@ -8,7 +8,7 @@ import { Sparkline } from "../../charts/sparkline.js";
 import { Button } from "../../components/button.js";
 import { TextField } from "../../components/field.js";
 import { compact, correctionsOf, correctTable, lastChange } from "../../corrections.js";
-import { asSentence, upperFirst, withCommas } from "../../format.js";
+import { amountOf, asSentence, upperFirst } from "../../format.js";
 import { setup, source } from "../../store.js";
 import { changeProblem, ProblemAt } from "./change-status.js";
 
@@ -107,7 +107,7 @@ function describeValues({ table, column: { missing, distinct } }: ListedColumn):
   if (distinct === undefined) return "";
   const percent = (100 * (missing ?? 0)) / table.rows;
   const gaps = percent < 1 ? "under 1" : Math.floor(percent);
-  return `${withCommas(distinct)} different${missing ? ` · ${gaps}% missing` : ""}`;
+  return `${amountOf(distinct, "value")}${missing ? ` · ${gaps}% missing` : ""}`;
 }
 
 function Values({ listed: { column, view } }: { listed: ListedColumn }): VNode | null {

@@ -56,6 +56,28 @@ function listFacts({ facts = [] }: Inspection, table: TableInspection): ListedFa
   ];
 }
 
+/** Leads to the tables of a database that have histories or facts. */
+export function TablesWithFacts({
+  inspection,
+  onChoose,
+}: {
+  inspection: Inspection;
+  onChoose: (table: string) => void;
+}): VNode | null {
+  const found = inspection.tables.filter((table) => table.history || listFacts(inspection, table).length > 0);
+  if (inspection.tables.length < 2 || found.length === 0) return null;
+  return (
+    <div>
+      <span class="faint">Found in</span>
+      {found.map(({ name }) => (
+        <Button key={name} look="quiet" onClick={() => onChoose(name)}>
+          {name}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
 export function FactList({ inspection, table }: { inspection: Inspection; table: TableInspection }): VNode {
   const [shown, pager] = usePage(listFacts(inspection, table), FACTS_LISTED, "facts");
   const rule = useDraft("rule", "");

@@ -16,7 +16,7 @@ import { linkTo } from "../../route.js";
 import { details, isBusy, source } from "../../store.js";
 import { changeProblem, ProblemAt, ProblemElsewhere } from "./change-status.js";
 import { ColumnList } from "./columns.js";
-import { FactList } from "./facts.js";
+import { FactList, TablesWithFacts } from "./facts.js";
 import { HistoryEditor } from "./history.js";
 import { TablesAndKeys } from "./keys.js";
 import "./understand.css";
@@ -99,7 +99,10 @@ export function Understand(): VNode | null {
         {tab.value === "Tables and keys" && <TablesAndKeys tables={tables} table={table} onChoose={choose} />}
         {tab.value === "Histories and facts" && (
           <>
-            {tableSelect}
+            <div class="row">
+              {tableSelect}
+              <TablesWithFacts inspection={inspection} onChoose={choose} />
+            </div>
             <HistoryEditor table={table} />
             <FactList key={table.name} inspection={inspection} table={table} />
           </>
