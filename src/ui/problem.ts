@@ -29,8 +29,9 @@ function optionIn(cause: string): OptionName | undefined {
   return named ?? SUBJECTS.find(([pattern]) => pattern.test(cause))?.[1];
 }
 
-const asSentence = (text: string): string =>
-  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+function asSentence(text: string): string {
+  return text.replace(/^(?!relddpm)\p{Ll}/u, (letter) => letter.toUpperCase()) + (/[.?]$/.test(text) ? "" : ".");
+}
 
 /** A message reads "cause; remedy". */
 export function problemOf(code: Problem["code"], message: string): Problem {

@@ -8,8 +8,12 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { unzipSync } from "fflate";
+import { Hono } from "hono";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Random } from "../../src/base/random.js";
+import { repeatCell, tally } from "../../src/table/column.js";
+import { Table } from "../../src/table/table.js";
+import { ChartSample } from "../../src/ui/child/views.js";
 import { problemOf } from "../../src/ui/problem.js";
 import type {
   JobDetails,
@@ -22,6 +26,7 @@ import type {
   UiSetup,
   WorkspaceState,
 } from "../../src/ui/protocol.js";
+import { createGuard } from "../../src/ui/server/guard.js";
 import { recipeOf } from "../../src/ui/server/recipe.js";
 import { Uploads } from "../../src/ui/server/uploads.js";
 import { failure, scratchFolder, sharedFolder } from "../support.js";
@@ -108,6 +113,14 @@ describe("guards", () => {
     for (const { status, body } of refused) expect([status, JSON.parse(body).code]).toEqual([403, "forbidden"]);
     expect((await raw("/", { Accept: "text/html" })).body).toMatch(/^This address lacks the token.*\nOpen the whole/);
     expect((await ui.api<WorkspaceState>("GET", "api/workspace")).sources).toHaveLength(1);
+  });
+
+  test("the address that a browser is started with leads to the token once", async () => {
+    const { token, ticket, guard } = createGuard();
+    const app = new Hono().use(guard).onError((_, context) => context.body(null, 403));
+    const visit = async () => app.request(`/${ticket}`, { headers: { Host: "127.0.0.1" } });
+    expect((await visit()).headers.get("Location")).toBe(`/${token}/`);
+    expect((await visit()).status).toBe(403);
   });
 
   test("the page may load nothing from elsewhere, and no file beside it is served", async () => {
@@ -197,6 +210,15 @@ test("a message is split into cause and remedy, whatever the user's text in it s
   expect(problemOf("invalid_option", "--no-find-rules cannot be combined with --model").option).toBe("findRules");
 });
 
+test("charts of many rows count an even sample of them", () => {
+  const sample = new ChartSample();
+  for (let batch = 0; batch < 10; batch++)
+    sample.add(new Table([{ name: "a", storage: "value", ...repeatCell(batch, 30_000) }]));
+  const { columns, rowCount } = sample.table;
+  expect([rowCount > 20_000, rowCount < 51_000, tally(columns[0]).size]).toEqual([true, true, 10]);
+  for (const count of tally(columns[0]).values()) expect(Math.abs(count / rowCount - 0.1)).toBeLessThan(0.01);
+});
+
 test("a shell passes on the words of a command as they are", async () => {
   const where = `"a b" = 'it''s $HOME \`x\` \\' OR c != '*'`;
   const options = { where, rule: ["x > 1", "\"y\" = '$z'"], histories: false, output: "postgres://me:***@host/a b" };
@@ -240,11 +262,13 @@ describe("a table", () => {
     const [{ recipe }, folder] = [await detailsOf(rows), scratchFolder()];
     expect(recipe.caveat).toBeUndefined();
     writeFileSync(join(folder, NAME), CSV);
-    await inShell(folder, recipe.commands, recipe.files);
+    const [parquet] = await Promise.all([
+      ui.run({ ...rows.request, format: "parquet" }),
+      inShell(folder, recipe.commands, recipe.files),
+    ]);
     expect(readFileSync(join(folder, model.files[0].name))).toEqual(await downloaded(model, "model"));
     expect(readFileSync(join(folder, rows.files[0].name))).toEqual(bytes);
 
-    const parquet = await ui.run({ ...rows.request, format: "parquet" });
     expect(parquet.request.options.seed).toBe(rows.request.options.seed);
     const { config } = (await detailsOf(parquet)).recipe;
     await inShell(folder, [config.command], [{ name: config.name, text: String(await downloaded(parquet, "config")) }]);
@@ -335,17 +359,19 @@ test("a second server cannot have the same folder", async () => {
 });
 
 describe("when things end", () => {
-  async function endlessJob(): Promise<{ id: string; pid: number }> {
+  const isTraining = ({ phases }: JobState): boolean => phases.some(({ phase }) => phase === "training");
+
+  async function endlessJob(isReady = isTraining): Promise<{ id: string; pid: number }> {
     const before = childrenOf(ui);
     const options = { ...QUICK, steps: 1e9 };
     const { id } = await ui.api<JobState>("POST", "api/jobs", { command: "fit", source: source.id, options });
-    await ui.until(({ jobs }) => jobs.find((job) => job.id === id)?.phases.some(({ phase }) => phase === "training"));
+    await ui.until(({ jobs }) => jobs.some((job) => job.id === id && isReady(job)));
     return { id, pid: childrenOf(ui).find((pid) => !before.includes(pid)) as number };
   }
 
   test("a crash costs one job, and cancelling ends the next, which every page is told", async () => {
     const pages = await Promise.all([1, 2].map(() => fetch(`${ui.url}api/events`)));
-    const crashed = await endlessJob();
+    const crashed = await endlessJob(({ status }) => status === "running");
     process.kill(crashed.pid, "SIGKILL");
     const ended = await ui.until(({ jobs }) => jobs.find((job) => job.id === crashed.id && hasEnded(job)));
     expect(ended).toMatchObject({ status: "failed", problem: { code: "crashed" }, files: [] });

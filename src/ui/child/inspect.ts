@@ -50,12 +50,14 @@ export async function inspectSource(
   { data, options, baseline: baselinePath, details }: ChildTasks["inspect"]["given"],
   run: RunOptions,
 ): Promise<ChildTasks["inspect"]["result"]> {
+  run.onProgress?.({ phase: "reading", done: 0, total: 1 });
   const { inspection, dataset } = await examine(data, parseOptions("inspect", { ...options, ...run }));
   const model = dataset ? undefined : await loadModel(data);
   const read = model ? (await sampleAbout(MODEL_ROWS, model, run)).tables : dataset?.tables;
   const typed = new Map(
     inspection.tables.map((each) => [each.name, typedAs(read?.get(each.name) as Table, each, inspection)]),
   );
+  run.onProgress?.({ phase: "drawing charts", done: 0, total: 1 });
   const baseline = Baseline.of(model ? "model" : "real", typed);
   const tables = inspection.tables.map(({ name, rows: rowCount }) => ({
     name,
