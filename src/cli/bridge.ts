@@ -7,7 +7,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Database } from "../api/data.js";
-import { flagOf, OPTIONS, optionsOf } from "../api/options/definitions.js";
+import { type CommandName, flagOf, OPTIONS, optionsOf } from "../api/options/definitions.js";
 import { writeBlocks } from "../api/pipeline/write.js";
 import { invalidOption, RelddpmError } from "../base/error.js";
 import { allowInterrupts } from "../base/interrupt.js";
@@ -30,7 +30,7 @@ const COMMANDS = {
 };
 
 interface Call {
-  readonly command: keyof typeof COMMANDS;
+  readonly command: keyof typeof COMMANDS | "load_model";
   /** The arguments before the options. */
   readonly inputs: unknown[];
   /** Their names are in snake case. */
@@ -82,11 +82,8 @@ async function withModel(value: unknown): Promise<unknown> {
   return model;
 }
 
-async function optionsFor({ command, options, inputs }: Call): Promise<Record<string, unknown>> {
+async function optionsFor(command: CommandName, { options }: Call): Promise<Record<string, unknown>> {
   const names = new Map([...optionsOf(command).keys()].map((name) => [keywordOf(name), name]));
-  const { separator: _, ...others } = options;
-  if ([...inputs, ...Object.values(others)].includes("-"))
-    throw invalidOption('"-" means a standard stream, which a call from Python does not have; name a file');
   const named: Record<string, unknown> = {};
   for (const [keyword, value] of Object.entries(options)) {
     const name = names.get(keyword);
@@ -112,11 +109,21 @@ function listenersFor(call: Call, signal: AbortSignal): RunOptions {
 /** The current call's warnings by their text, which is all that `onWarning` is told. */
 const warnings = new Map<string, Warning>();
 
+async function saveModel(model: library.Model, folder: string): Promise<object> {
+  const path = join(folder, "result.relddpm");
+  await model.save(path);
+  return { model: path };
+}
+
 /** Makes a call, and writes the tables or the model that it gives. */
 async function perform(call: Call, signal: AbortSignal): Promise<object> {
   const { command, folder } = call;
   process.chdir(call.cwd);
-  const [options, listeners] = [await optionsFor(call), listenersFor(call, signal)];
+  const { separator: _, ...others } = call.options;
+  if ([...call.inputs, ...Object.values(others)].includes("-"))
+    throw invalidOption('"-" means a standard stream, which a call from Python does not have; name a file');
+  if (command === "load_model") return saveModel(await library.loadModel(call.inputs[0] as string), folder);
+  const [options, listeners] = [await optionsFor(command, call), listenersFor(call, signal)];
   if (optionsOf(command).has("onSummary")) options.onSummary = (summary: object) => send({ summary });
   if (command === "evaluate") options.html ??= join(folder, "report.html");
   const inputs = await Promise.all(call.inputs.map(withModel));
@@ -131,11 +138,7 @@ async function perform(call: Call, signal: AbortSignal): Promise<object> {
     const text = reworded(describeEvaluation(result as library.Evaluation).join("\n"), call);
     return { value: result, text, page: options.html };
   }
-  if (command === "fit") {
-    const path = join(folder, "result.relddpm");
-    await (result as library.Model).save(path);
-    return { model: path };
-  }
+  if (command === "fit") return saveModel(result as library.Model, folder);
   if (command === "inspect" || options.queue !== undefined) return { value: result };
   if (result instanceof library.Table) return { table: await save(result, 0) };
   const tables: [string, string][] = [];

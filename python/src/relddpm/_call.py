@@ -1,24 +1,23 @@
 """One call of the library: its arguments as files and JSON, its progress, and its result."""
 
-import contextlib
 import datetime
 import hashlib
 import multiprocessing
 import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ._errors import error, warn
+from ._errors import warn
 from ._frames import Layout, read_frame, write_frame
-from ._process import keep_process, take_process
+from ._process import borrow_process
 
 #: The layouts of some tables by name. That of a single table is under None.
 Layouts = dict[str | None, Layout]
@@ -50,7 +49,7 @@ class Arguments:
                 raise TypeError("the keys of a dictionary of tables must be strings; name each table")
             return {key: self.data(table, layouts, key) for key, table in value.items()}
         # The library names a single table after its file.
-        path = os.path.join(tempfile.mkdtemp(dir=self.folder), "data.parquet")
+        path = os.path.join(mkdtemp(dir=self.folder), "data.parquet")
         if isinstance(value, HeldModel):
             layouts.update(value._layouts)
             Path(path).with_suffix(".relddpm").write_bytes(value._contents)
@@ -71,21 +70,28 @@ class Arguments:
         return value.item() if isinstance(value, np.generic) else value
 
 
-class ProgressBar:
-    """One line that is redrawn with carriage returns, which terminals and notebooks both obey."""
+class Listener:
+    """Takes its own options out of a call's. It draws progress with carriage returns, which notebooks obey too."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.callbacks = {kind: options.pop(f"on_{kind}", None) for kind in ("progress", "summary")}
         is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         # The bars of parallel folds would overwrite each other.
-        self.is_shown = is_watched and not quiet and multiprocessing.parent_process() is None
+        self.has_bar = not options.pop("quiet", False) and is_watched and multiprocessing.parent_process() is None
         self.width = 0
 
-    def update(self, phase: str, done: float, total: float) -> None:
-        share = min(1, done / total) if total > 0 else 1
-        self.draw(f"{phase} {('█' * round(share * BAR_WIDTH)).ljust(BAR_WIDTH, '░')} {share:.0%}")
+    def listen(self, kind: str, body: Any) -> None:
+        if kind == "progress":
+            share = min(1, body["done"] / body["total"]) if body["total"] else 1
+            self.draw(f"{body['phase']} {'█' * round(share * BAR_WIDTH):░<{BAR_WIDTH}} {share:.0%}")
+        elif kind == "warning":
+            self.draw("")
+            warn(**body)
+        if callback := self.callbacks.get(kind):
+            callback(body)
 
     def draw(self, line: str) -> None:
-        if self.is_shown and (line or self.width):
+        if self.has_bar and (line or self.width):
             line = line[: shutil.get_terminal_size().columns - 1]
             print(f"\r{line.ljust(self.width)}", end="" if line else "\r", file=sys.stderr, flush=True)
             self.width = len(line)
@@ -106,35 +112,17 @@ def read_result(result: dict[str, Any], layouts: Layouts) -> Any:
 def call(command: str, inputs: list[Any], options: Mapping[str, Any]) -> Any:
     """Calls a function of the library. Tables come back with the layout of the first input. None means no option."""
     given = {name: value for name, value in options.items() if value is not None}
-    listeners: dict[str, Callable[[Any], object] | None] = {
-        kind: given.pop(f"on_{kind}", None) for kind in ("progress", "summary")
-    }
-    bar = ProgressBar(given.pop("quiet", False))
+    listener = Listener(given)
     # joblib sets this in its workers, to share out the cores.
     if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(limit) > 0:
         given.setdefault("threads", int(limit))
-    process, is_busy = take_process(), False
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(lambda: None if is_busy else keep_process(process))
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir=process.folder, ignore_cleanup_errors=True))
-        cleanup.callback(lambda: process.stop() if is_busy else None)
-        cleanup.callback(bar.draw, "")
+    with borrow_process() as process, TemporaryDirectory(dir=process.folder, ignore_cleanup_errors=True) as folder:
         arguments, layouts = Arguments(folder), Layouts()
         sent = [arguments.data(each, {} if i else layouts) for i, each in enumerate(inputs)]
         request = {"command": command, "inputs": sent, "options": arguments.option(given), "cwd": os.getcwd()}
-        is_busy = True
-        for message in process.ask({**request, "folder": folder, "frames": arguments.frames}):
-            [(kind, body)] = message.items()
-            if kind in ("result", "error"):
-                is_busy = False
-                break
-            if kind == "progress":
-                bar.update(**body)
-            elif kind == "warning":
-                bar.draw("")
-                warn(**body)
-            if listener := listeners.get(kind):
-                listener(body)
-        if kind == "error":
-            raise error(**body)
-        return read_result(body, layouts)
+        try:
+            return read_result(
+                process.ask(request | {"folder": folder, "frames": arguments.frames}, listener.listen), layouts
+            )
+        finally:
+            listener.draw("")

@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from typing import Any
 
 
 class RelddpmError(Exception):
@@ -17,9 +16,6 @@ class InputError(RelddpmError, ValueError):
 
 class FileError(RelddpmError, OSError):
     """A file that cannot be read or written."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return error, (self.code, str(self))
 
 
 class RelddpmWarning(UserWarning):

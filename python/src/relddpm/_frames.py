@@ -52,6 +52,9 @@ def _storable(column: pd.Series) -> pd.Series:
     """Parquet has no sparse columns, and keeps the order of categories only if they are strings."""
     if isinstance(column.dtype, pd.SparseDtype):
         return pd.Series(column.to_numpy(), column.index, name=column.name)
+    # pandas cannot read back the names that it gives to these Arrow types.
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type in (list, dict, bytes):
+        return pd.Series(pa.array(column).to_pylist(), column.index, object, column.name)
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     values = column.cat.categories.infer_objects() if is_categorical else column
     if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
@@ -81,7 +84,10 @@ def write_frame(data: Any, path: str) -> Layout:
         pq.write_table(table, path, compression="none")
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as cause:
         raise TypeError(f"{'; '.join(map(str, cause.args))}; convert it to strings, numbers or dates") from None
-    dtypes = [each.categories.infer_objects().dtype if isinstance(each, pd.CategoricalDtype) else each for each in frame.dtypes]
+    dtypes = [
+        each.categories.infer_objects().dtype if isinstance(each, pd.CategoricalDtype) else each
+        for each in frame.dtypes
+    ]
     array_dtype = None if frame is data else data.dtype
     return Layout(frame.columns, dict(zip(table.column_names, dtypes, strict=False)), array_dtype)
 
@@ -108,10 +114,7 @@ def _restored(column: pd.Series, dtype: Any) -> pd.Series:
 def read_frame(path: str, layout: Layout | None) -> Any:
     with open(path, "rb") as file:
         table = pq.ParquetFile(file).read(use_threads=False)
-    # pandas cannot parse the names that it gives to nested and sized Arrow types.
-    arrow = [each for each in (layout.dtypes.values() if layout else ()) if isinstance(each, pd.ArrowDtype)]
-    sized = {each.pyarrow_dtype: each for each in arrow if str(each.pyarrow_dtype)[-1] in "]>)"}
-    frame = table.to_pandas(use_threads=False, integer_object_nulls=True, types_mapper=sized.get)
+    frame = table.to_pandas(use_threads=False, integer_object_nulls=True)
     if layout is None:
         return frame
     index_names = (table.schema.pandas_metadata or {}).get("index_columns", [])

@@ -60,8 +60,7 @@ def fit(data: Data, **options: Any) -> Model:
 
 def load_model(path: Location) -> Model:
     """Opens a model file, and checks it."""
-    call("inspect", [path], {})
-    return Model(Path(path).read_bytes(), {})
+    return Model(*call("load_model", [path], {}))
 
 
 @overload

@@ -10,7 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from ._errors import error
@@ -38,6 +38,7 @@ class Process:
     def __init__(self) -> None:
         command = find_command()
         self.folder: str | None = None
+        self.is_busy = False
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         # In a session of its own it is not sent the terminal's Ctrl-C, which may be meant for other code.
         pipe = subprocess.PIPE
@@ -69,14 +70,20 @@ class Process:
         lines = self.log.read().decode(errors="replace").strip().splitlines() or ["it printed no error"]
         return next((line for line in lines if "error" in line.lower()), lines[-1]).strip()
 
-    def ask(self, call: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """Yields the messages about a call. The last has a result or an error."""
-        unsent = memoryview(json.dumps(call, allow_nan=False).encode() + b"\n")
+    def ask(self, call: dict[str, Any], listen: Callable[[str, Any], None]) -> dict[str, Any]:
+        """Returns the result of a call. Until then, `listen` gets each message's kind and body."""
+        unsent, self.is_busy = memoryview(json.dumps(call, allow_nan=False).encode() + b"\n"), True
         with contextlib.suppress(BrokenPipeError):
             while unsent:
                 unsent = unsent[self.input.write(unsent) :]
         while (line := self.output.readline()).endswith(b"\n"):
-            yield json.loads(line)
+            [(kind, body)] = json.loads(line).items()
+            self.is_busy = kind not in ("result", "error")
+            if kind == "error":
+                raise error(**body)
+            if kind == "result":
+                return dict(body)
+            listen(kind, body)
         cause = f"Node ended with status {self.child.wait()} ({self.last_words()})"
         raise error("process_ended", f"{cause}; if memory ran out, lower `train_rows` or `rows`, and try again")
 
@@ -103,20 +110,22 @@ _idle: list[Process] = []
 _inherited: list[Process] = []
 
 
-def take_process() -> Process:
-    """An idle process, or else a new one, so that calls from several threads run side by side."""
+@contextlib.contextmanager
+def borrow_process() -> Iterator[Process]:
+    """An idle process or else a new one, so that threads work side by side. One that is left in a call is stopped."""
+    process = None
     with contextlib.suppress(IndexError):
-        while (process := _idle.pop()).child.poll() is not None:
+        while (candidate := _idle.pop()).child.poll() is not None:
+            candidate.stop()
+        process = candidate
+    process = process or Process()
+    try:
+        yield process
+    finally:
+        if process.is_busy or len(_idle) >= (os.cpu_count() or 1):
             process.stop()
-        return process
-    return Process()
-
-
-def keep_process(process: Process) -> None:
-    if len(_idle) < (os.cpu_count() or 1):
-        _idle.append(process)
-    else:
-        process.stop()
+        else:
+            _idle.append(process)
 
 
 @atexit.register
