@@ -16,8 +16,8 @@ from ._call import call
 from ._frames import as_array, as_frame, extend_index, stack
 from ._functions import fit
 
-#: The options that would change the shape of an estimator's output.
-RESERVED = ("label", "mark", "only_new", "draws", "output")
+#: The options that an estimator sets itself, or that would change the shape of its output.
+RESERVED = ("label", "mark", "only_new", "draws", "output", "on_summary")
 #: The options of `impute` that are for filling, and not for learning.
 FILLING = ("best_guess", "columns")
 #: The options that both take.
@@ -42,7 +42,7 @@ class _Estimator(BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
-            (vars(self) if name in vars(self) else self._others)[name] = value
+            (self.__dict__ if name in vars(self) else self._others)[name] = value
         return self
 
     def _options(self, *own: str) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class Oversampler(_Estimator, BaseOverSampler):
         new, like_rows = self._fit_resample(frame, labels, getattr(y, "name", None))
         rows = pd.DataFrame({i: stack(frame.iloc[:, i], new.iloc[:, i]) for i in range(frame.shape[1])})
         classes = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
-        more_X, more_y = _like(X, rows), _like(y, classes.iloc[np.r_[: len(frame), like_rows]])
+        more_X, more_y = _like(X, rows), _like(y, classes.take(np.r_[: len(frame), like_rows]))
         return more_X.tolist() if isinstance(X, list) else more_X, more_y.tolist() if isinstance(y, list) else more_y
 
     def _fit_resample(self, X: pd.DataFrame, y: np.ndarray, name: object = None) -> tuple[pd.DataFrame, np.ndarray]:
@@ -122,12 +122,11 @@ class Oversampler(_Estimator, BaseOverSampler):
         while label in map(str, X.columns):
             label += "_"
         table = X.set_axis([str(column) for column in X.columns], axis=1)
-        table.insert(X.shape[1], label, pd.Categorical.from_codes(codes, pd.Index([str(value) for value in values])))
+        table[label] = pd.Categorical.from_codes(codes, pd.Index([str(value) for value in values]))
         if not {"schema", "model", "config"} & options.keys():
             # A class such as "NA" is no spelling of null here.
             options["schema"] = {"columns": {label: {"type": "category", "nulls": []}}}
-        listener = options.get("on_summary") or (lambda _: None)
-        options["on_summary"] = lambda summary: (setattr(self, "summary_", summary), listener(summary))
+        options["on_summary"] = lambda summary: setattr(self, "summary_", summary)
         new = call("oversample", [table], {**options, "label": label, "only_new": True})
         return new, firsts[table[label].cat.categories.get_indexer(new[label].astype(object))]
 

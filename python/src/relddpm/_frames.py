@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ def _kind(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "bool"
     kinds = {"number": Real, "str": str, "list": list | tuple | np.ndarray}
-    return next((name for name, kind in kinds.items() if isinstance(value, kind)), type(value).__name__)  # type: ignore[arg-type]
+    return next((name for name, kind in kinds.items() if isinstance(value, kind)), type(value).__name__)
 
 
 def _storable(column: pd.Series) -> pd.Series:
@@ -98,7 +98,7 @@ def _parse_categories(texts: pd.Index, dtype: Any) -> pd.Index:
         return pd.IntervalIndex.from_arrays(next(ends), next(ends), dtype=dtype, closed=dtype.closed)  # type: ignore[attr-defined]
     if dtype.kind == "b":
         return pd.Index([["False", "True"].index(text) == 1 for text in texts], dtype)
-    return texts.astype(dtype)
+    return cast(pd.Index, texts.astype(dtype))
 
 
 def _restored(column: pd.Series, dtype: Any) -> pd.Series:
@@ -121,7 +121,7 @@ def read_frame(path: str, layout: Layout | None) -> Any:
     names = [name for name in table.column_names if name not in index_names]
     for i, name in enumerate(names):
         if name in layout.dtypes:
-            frame.isetitem(i, _restored(frame.iloc[:, i], layout.dtypes[name]))  # type: ignore[arg-type]
+            frame.isetitem(i, _restored(frame.iloc[:, i], layout.dtypes[name]))
     labels = dict(zip(layout.dtypes, layout.labels, strict=True))
     frame.columns = layout.labels if names == list(labels) else [labels.get(name, name) for name in names]
     return frame if layout.array_dtype is None else as_array(frame, layout.array_dtype)
@@ -132,7 +132,7 @@ def stack(real: pd.Series, new: pd.Series) -> pd.Series:
     if isinstance(real.dtype, pd.CategoricalDtype):
         real = real.cat.add_categories([value for value in new.dropna().unique() if value not in real.cat.categories])
         new = new.astype(object).astype(real.dtype)
-    return pd.concat([real, new] if len(new) else [real], ignore_index=True)
+    return cast(pd.Series, pd.concat([real, new] if len(new) else [real], ignore_index=True))
 
 
 def extend_index(index: pd.Index, length: int) -> pd.Index:
