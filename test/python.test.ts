@@ -12,13 +12,15 @@ const probe = `from importlib.util import find_spec; exit(not all(map(find_spec,
 const skips = spawnSync(PYTHON, ["-c", probe]).status !== 0 && !process.env.CI;
 if (skips) console.warn(`no ${PYTHON} with ${MODULES.join(", ")} was found, so the Python package's tests are skipped`);
 
-test.skipIf(skips).concurrent.for([
-  { words: "pytest -q tests/test_checks.py tests/test_docs.py" },
-  { words: "pytest -q --ignore tests/test_checks.py --ignore tests/test_docs.py" },
-  { words: "ruff check" },
-  { words: "ruff format --check" },
-  { words: "mypy" },
-])("$words", { timeout: 400_000 }, async ({ words }, { expect, signal }) => {
+test
+  .skipIf(skips)
+  .concurrent.for([
+    { words: "pytest -q tests/test_checks.py tests/test_docs.py" },
+    { words: "pytest -q --ignore tests/test_checks.py --ignore tests/test_docs.py" },
+    { words: "ruff check" },
+    { words: "ruff format --check" },
+    { words: "mypy" },
+  ])("$words", { timeout: 400_000 }, async ({ words }, { expect, signal }) => {
   const failure = await new Promise((resolve) => {
     execFile(PYTHON, ["-m", ...words.split(" ")], { cwd, signal }, (error, printed) =>
       resolve(error && `${error.message}\n${printed}`),
