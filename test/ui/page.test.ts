@@ -185,7 +185,7 @@ describe.skipIf(lacksChromium)("the page", () => {
     await page.getByRole("tab", { name: "Histories and facts" }).click();
     await button("lines").click();
     await page.getByLabel("lines.price = books.price").click();
-    await see("Switched off");
+    await page.getByRole("checkbox", { name: "lines.price = books.price", checked: false }).waitFor();
     expect((await inspected(3)).options.schema).toMatchObject({
       tables: { lines: { ignoreFacts: ["lines.price = books.price"] }, books: { foreignKeys: [] } },
     });

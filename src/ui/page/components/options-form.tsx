@@ -63,7 +63,10 @@ function OptionControl({ field, value, invalid, onChange }: ControlProps): VNode
     setTyped(next);
     onChange(readText(next, input));
   };
-  const shape = input === "texts" ? { lines: 2, placeholder: "One on each line" } : { numeric: input === "number" };
+  const shape =
+    input === "texts"
+      ? { lines: 2, placeholder: `${field.placeholder?.slice(1, -1)}, one on each line` }
+      : { numeric: input === "number" };
   return <TextField {...named} {...shape} value={text} invalid={invalid} onChange={change} />;
 }
 

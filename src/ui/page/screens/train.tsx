@@ -112,7 +112,7 @@ function ProtectionChoice({ inspection, options, onChange }: ChoiceProps): VNode
   const kept = inspection.tables.filter((table) => table.kept).map(({ name }) => name);
   const hasFacts = [...correctionsIn(source.value?.options).values()].some((own) => own.rules ?? own.ignoreFacts);
   return (
-    <div class="stack tight">
+    <div class="stack">
       <ChoiceCards label="How should people be protected?" options={PROTECTIONS} value={protection} onChange={choose} />
       {protection === "fakes" && rare.length > 0 && (
         <Notice tone="info">

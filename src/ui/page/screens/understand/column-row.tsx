@@ -7,6 +7,7 @@ import type { ColumnView } from "../../../protocol.js";
 import { Sparkline } from "../../charts/sparkline.js";
 import { Button } from "../../components/button.js";
 import { TextField } from "../../components/field.js";
+import { Notice } from "../../components/notice.js";
 import { compact, correctionsOf, correctTable, lastChange } from "../../corrections.js";
 import { amountOf, asSentence, upperFirst } from "../../format.js";
 import { setup, source } from "../../store.js";
@@ -103,6 +104,26 @@ function Spellings({ column, correct }: { column: ColumnInspection; correct: Cor
   );
 }
 
+function Doubt({ name, column, correct }: { name: string; column: ColumnInspection; correct?: Correct }): VNode {
+  const { doubt = "", type, fake, format, nulls, minCount } = column;
+  return (
+    <Notice tone="warn">
+      {asSentence(doubt)}
+      {correct && (
+        <div class="row apart">
+          <span class="aside">No schema file is needed: change the type above, or a spelling under More.</span>
+          <Button
+            aria-label={`It is right for ${name}`}
+            onClick={() => correct({ type, fake, format, nulls, minCount })}
+          >
+            It is right
+          </Button>
+        </div>
+      )}
+    </Notice>
+  );
+}
+
 function describeValues({ table, column: { missing, distinct } }: ListedColumn): string {
   if (distinct === undefined) return "";
   const percent = (100 * (missing ?? 0)) / table.rows;
@@ -155,11 +176,9 @@ export function ColumnRow({ listed }: { listed: ListedColumn }): VNode {
           )}
         </td>
         <td>
-          {column.doubt && <span class="badge warn">Check this</span>}{" "}
           {isPersonal(column) && <span class="badge personal">Personal</span>}{" "}
           {declared && <span class="badge info">Changed</span>}{" "}
           <span class="faint">{parent === undefined ? upperFirst(column.reason ?? "") : "A foreign key"}</span>
-          {column.doubt && <p>{asSentence(column.doubt)}</p>}
           {table.kept && <p class="aside">Its table is copied as it is.</p>}
           {declared?.type === "category" && <p>Its real values will appear in the generated rows.</p>}
         </td>
@@ -184,11 +203,12 @@ export function ColumnRow({ listed }: { listed: ListedColumn }): VNode {
           )}
         </td>
       </tr>
-      {(isOpen || hasFailed) && (
+      {(isOpen || hasFailed || column.doubt) && (
         <tr>
           <td colSpan={5}>
             <div class="stack tight">
-              {isOpen && <Spellings column={column} correct={correct} />}
+              {column.doubt && <Doubt name={name} column={column} correct={isFixed ? undefined : correct} />}
+              {isOpen && <Spellings key={[column.format, column.nulls].join()} column={column} correct={correct} />}
               <ProblemAt place={key} />
             </div>
           </td>

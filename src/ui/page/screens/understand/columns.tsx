@@ -42,6 +42,10 @@ export function ColumnList({ details }: { details: SourceDetails }): VNode {
   const names = details.inspection.tables.map(({ name }) => name);
   return (
     <>
+      <div class="row">
+        {doubtful > 0 && <span class="badge warn">{amountOf(doubtful, "column")} to check</span>}
+        {personal > 0 && <span class="badge personal">{amountOf(personal, "personal column")}</span>}
+      </div>
       <div class="row apart bottom">
         <div class="row bottom">
           <TextField label="Find a column" value={search} onChange={setSearch} />
@@ -54,11 +58,7 @@ export function ColumnList({ details }: { details: SourceDetails }): VNode {
             />
           )}
         </div>
-        <div class="row">
-          {doubtful > 0 && <span class="badge warn">{amountOf(doubtful, "column")} to check</span>}
-          {personal > 0 && <span class="badge personal">{amountOf(personal, "personal column")}</span>}
-          {pager}
-        </div>
+        {pager}
       </div>
       <div class="card flush">
         <table class="column-list">

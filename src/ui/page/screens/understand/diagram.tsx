@@ -1,6 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { TableInspection } from "../../../../api/inspection.js";
 import { amountOf } from "../../format.js";
 
@@ -35,7 +35,9 @@ function arrange(tables: readonly TableInspection[]) {
     graph.setNode(String(at), { width: BOX_WIDTH, height: HEAD_HEIGHT + LINE_HEIGHT * keyLines(table).length });
   for (const [at, { name, foreignKeys = [] }] of tables.entries()) {
     // A key to the table itself is listed in its box, and not drawn.
-    for (const { references, inferred } of foreignKeys.filter((key) => key.references !== name))
+    for (const { references, inferred } of foreignKeys.filter(
+      (key) => key.references !== name && positions.has(key.references),
+    ))
       graph.setEdge(positions.get(references) ?? "", String(at), { inferred, ends: [references, name] });
   }
   layout(graph);
@@ -54,8 +56,13 @@ interface DiagramProps {
 
 export function KeysDiagram({ tables, chosen, onChoose }: DiagramProps): VNode {
   const { size, boxes, links } = useMemo(() => arrange(tables), [tables]);
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const { x, y } = boxes[tables.findIndex(({ name }) => name === chosen)];
+    frame.current?.scrollTo(x - frame.current.clientWidth / 2, y - frame.current.clientHeight / 2);
+  }, [chosen, tables.length]);
   return (
-    <div class="diagram">
+    <div class="diagram" ref={frame}>
       <div style={{ width: `${size.width}px`, height: `${size.height}px` }}>
         <svg width={size.width} height={size.height} aria-hidden="true">
           <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">

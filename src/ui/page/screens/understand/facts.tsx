@@ -45,7 +45,7 @@ function listFacts({ facts = [] }: Inspection, table: TableInspection): ListedFa
       return { text, note: `${describeEvidence(rule)}. Tick it to make it a rule`, isKept: false, list: "rules" };
     }),
   ];
-  // The inspection lists neither a fact across tables that is switched off, nor a rule that it has refused.
+  // What the inspection does not list, such as a rule that it has refused, must still be removable.
   const unlisted = (texts: string[]): string[] => texts.filter((text) => !listed.some((fact) => fact.text === text));
   return [
     ...listed,

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { ForeignKeyInspection, TableInspection } from "../../../../api/inspection.js";
 import { type DeclaredKey, writeForeignKeys } from "../../../../schema/foreign-keys.js";
 import { Button } from "../../components/button.js";
-import { SelectField } from "../../components/field.js";
+import { CheckField, SelectField } from "../../components/field.js";
+import { TablePicker } from "../../components/table-picker.js";
 import { correctionsIn, correctTables } from "../../corrections.js";
 import { amountOf } from "../../format.js";
 import { isBusy, source } from "../../store.js";
@@ -127,17 +128,39 @@ function KeyEditor(props: KeysProps): VNode {
   );
 }
 
+/** A diagram of more tables is too large to take in, so it starts with the chosen table's neighbours. */
+const MOST_DRAWN = 15;
+
+const refersTo = (child: TableInspection, parent: TableInspection): boolean =>
+  child.foreignKeys?.some(({ references }) => references === parent.name) ?? false;
+
 export function TablesAndKeys({ onChoose, ...props }: KeysProps & { onChoose: (table: string) => void }): VNode {
+  const { tables, table } = props;
+  const [showsAll, setShowsAll] = useState(tables.length <= MOST_DRAWN);
+  const drawn = useMemo(
+    () => tables.filter((each) => showsAll || each === table || refersTo(each, table) || refersTo(table, each)),
+    [tables, showsAll || table],
+  );
   return (
     <>
+      {tables.length > MOST_DRAWN && (
+        <div class="row">
+          <TablePicker tables={tables} value={table.name} onChange={onChoose} />
+          <CheckField
+            label="Show all tables, not only its parents and children"
+            value={showsAll}
+            onChange={setShowsAll}
+          />
+        </div>
+      )}
       <div class="stack tight">
-        <KeysDiagram tables={props.tables} chosen={props.table.name} onChoose={onChoose} />
+        <KeysDiagram tables={drawn} chosen={table.name} onChoose={onChoose} />
         <p class="aside">
           Arrows lead from a parent to its children, and a dashed one is a guess. # marks a primary key, and ← a foreign
           key. Choose a table to see its keys below.
         </p>
       </div>
-      <KeyEditor key={props.table.name} {...props} />
+      <KeyEditor key={table.name} {...props} />
     </>
   );
 }
