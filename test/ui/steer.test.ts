@@ -282,5 +282,9 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     await card("paid by").getByLabel("cash").check();
     expect(await chips()).toEqual([`"order"."paid by" = 'cash'`]);
     expect(new Set((await previewed()).map((row) => row[2]))).toEqual(new Set(["cash"]));
+    expect(await card("client_id").count()).toBe(0);
+    await page.getByRole("combobox", { name: "Table" }).selectOption("clients");
+    await page.getByText("first clear the choices in order").waitFor();
+    expect(await card("region").getByRole("checkbox").count()).toBe(0);
   });
 });

@@ -7,7 +7,8 @@ import { getOrInsert, rowsWhere } from "../../base/arrays.js";
 import type { Device } from "../../base/device.js";
 import type { RunOptions } from "../../base/run.js";
 import { isUrl } from "../../io/sql/engines.js";
-import { buildCells, takeCells } from "../../table/column.js";
+import { buildCells, cellAt, takeCells } from "../../table/column.js";
+import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
 import type { JobCommand, ShownCell, TableView } from "../protocol.js";
 import type { ChildTasks } from "../tasks.js";
@@ -63,7 +64,14 @@ class AddedRows {
 /** Notes the rows of a block's table that are not wholly real. */
 function noteBlock(added: AddedRows, command: JobCommand, block: FinishedBlock, name: string): void {
   const table = block.tables.get(name) as Table;
-  const isNew = (row: number, position: number): boolean => block.sourceOf?.(name, row, position) !== "real";
+  const nullTests = table.columns.map(({ schema }) => command === "impute" && schema && nullTest(schema));
+  // A null that a fact or rule keeps is open to `impute` too, but is not filled.
+  const staysNull = (row: number, position: number): boolean => {
+    const isNull = nullTests[position];
+    return !!isNull && isNull(cellAt(table.columns[position], row));
+  };
+  const isNew = (row: number, position: number): boolean =>
+    block.sourceOf?.(name, row, position) !== "real" && !staysNull(row, position);
   const rows = rowsWhere(table.rowCount, (row) => table.columns.some((_, position) => isNew(row, position)));
   added.add(takeRows(table, rows), command === "impute" ? (row, position) => isNew(rows[row], position) : undefined);
 }

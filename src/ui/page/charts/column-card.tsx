@@ -102,7 +102,11 @@ export function ColumnCard({ name, chart, choice = {}, onChange, allowsShares }:
   const most =
     chart.kind === "levels" ? Math.max(...lines.flatMap((line) => [line.shares.real, line.shares.synthetic])) : 100;
   return (
-    <section class={isChosen(choice) ? "card column-card steered" : "card column-card"} aria-label={`Column ${name}`}>
+    <section
+      class={isChosen(choice) ? "card column-card steered" : "card column-card"}
+      aria-label={`Column ${name}`}
+      data-short={lines.every(({ label }) => label.length <= 8) || undefined}
+    >
       <header>
         <h3 title={name}>
           <bdi>{name}</bdi>

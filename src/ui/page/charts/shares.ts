@@ -14,6 +14,8 @@ function partsOf(chart: ColumnChart): RowShares[] {
   return [...bins, ...(spike ? [spike] : []), chart.missing];
 }
 
+export const countsGenerated = (chart: ColumnChart): boolean => partsOf(chart).some(({ synthetic }) => synthetic > 0);
+
 /**
  * How far generated rows lie from the real ones: the total variation distance in percent, less twice what so many rows
  * would show by chance. Above 0, the column has shifted.

@@ -3,6 +3,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { JobDetails, JobState, OptionValues, TableView } from "../../protocol.js";
 import { ChartGrid } from "../charts/chart-grid.js";
+import { withoutKeys } from "../charts/charted-columns.js";
+import { countsGenerated } from "../charts/shares.js";
 import { useDraft } from "../draft.js";
 import { useAttempt, useJobDetails } from "../hooks.js";
 import { linkTo } from "../route.js";
@@ -82,11 +84,10 @@ export function AdditionForm({ command, action, options, isReady = true, childre
 
 function AddedRows({ tables, legend }: { tables: readonly TableView[]; legend: string }): VNode | null {
   const [name, setName] = useState("");
-  const grown = tables.filter(({ rows }) => rows.length > 0);
+  const grown = tables.filter(({ rows }) => rows.length > 0).sort((a, b) => b.rowCount - a.rowCount);
   const shown = grown.find((table) => table.name === name) ?? grown.at(0);
   if (!shown) return null;
   const { columns, rows, filled } = shown;
-  const hasCells = ({ chart }: TableView["columns"][number]): boolean => !filled || chart.missing.real > 0;
   return (
     <>
       <div class="row apart">
@@ -100,7 +101,11 @@ function AddedRows({ tables, legend }: { tables: readonly TableView[]; legend: s
         isMade={filled && ((row, column) => filled[row].includes(column))}
       />
       <h2>{legend} beside the real ones</h2>
-      <ChartGrid key={shown.name} columns={columns.filter(hasCells)} legend={["Real", legend]} />
+      <ChartGrid
+        key={shown.name}
+        columns={withoutKeys(shown).filter(({ chart }) => !filled || countsGenerated(chart))}
+        legend={["Real", legend]}
+      />
     </>
   );
 }

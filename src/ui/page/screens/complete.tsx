@@ -35,7 +35,7 @@ function describeGaps({
   unknownCounts,
 }: Finding): string {
   const gaps = [
-    missingParents > 0 && `${table} refers to ${amountOf(missingParents, "row")} that ${references} lacks.`,
+    missingParents > 0 && `Table ${table} refers to ${amountOf(missingParents, "row")} that ${references} lacks.`,
     missingChildren > 0 && `By the counts, ${table} lacks ${amountOf(missingChildren, "row")}.`,
     unknownCounts > 0 && `Empty counts, to be estimated: ${withCommas(unknownCounts)}.`,
     childlessParents > 0 && `Rows of ${references} with none in ${table}: ${withCommas(childlessParents)}.`,

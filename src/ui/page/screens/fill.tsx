@@ -47,8 +47,11 @@ function Form({ gappy, allRows }: { gappy: readonly ColumnInspection[]; allRows:
   const skipped = useDraft<string[]>("fill-skipped", []);
   const method = useDraft<(typeof METHODS)[number]["value"]>("fill-method", "draw");
   const chosen = gappy.map(({ name }) => name).filter((name) => !skipped.value.includes(name));
+  // The library fills the columns that are named to it, whatever the facts say.
+  const overrides = useDraft("fill-overrides", false);
+  const isPartial = chosen.length < gappy.length;
   const options = {
-    columns: chosen.length < gappy.length ? chosen : undefined,
+    columns: isPartial || overrides.value ? chosen : undefined,
     bestGuess: method.value === "best" || undefined,
     draws: method.value === "several" ? DRAWS : undefined,
   };
@@ -72,6 +75,17 @@ function Form({ gappy, allRows }: { gappy: readonly ColumnInspection[]; allRows:
         rows={rows}
       />
       <p class="aside">Untick a column in which an empty cell means something, such as “no end date yet”.</p>
+      <CheckField
+        label="Fill every empty cell of the ticked columns"
+        hint={
+          isPartial
+            ? "This is always so when you choose among the columns."
+            : "Otherwise a cell stays empty where the real rows show that it should be."
+        }
+        value={isPartial || overrides.value}
+        disabled={isPartial}
+        onChange={(value) => (overrides.value = value)}
+      />
       <ChoiceCards
         label="Fill with"
         options={METHODS}

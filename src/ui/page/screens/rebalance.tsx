@@ -25,7 +25,7 @@ function Verdict({ comparison }: { comparison: Comparison }): VNode {
     <>
       <h3>Did it help?</h3>
       <Notice tone={TONES[verdict]}>{summary}</Notice>
-      <FiguresTable noun="classifiers" head={["Classifier and method", "PR AUC", "F1"]} rows={rows} />
+      <FiguresTable noun="classifiers" head={["Classifier and method", "PR-AUC", "F1"]} rows={rows} />
       <p class="aside">
         Both scores tell how well the rare class is found, from 0 to 1, and higher is better. They are means over{" "}
         {repeats} folds, each scored on about {amountOf(heldOutRows, "real row")} that no method has seen.

@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ColumnView, ItemReference, OptionValues, TableView } from "../../protocol.js";
 import { ChartGrid } from "../charts/chart-grid.js";
+import { withoutKeys } from "../charts/charted-columns.js";
 import { ColumnCard } from "../charts/column-card.js";
 import { shiftOf } from "../charts/shares.js";
 import { Button } from "../components/button.js";
 import { TextField } from "../components/field.js";
 import { NoModel, StaleModel } from "../components/missing.js";
-import { ErrorNotice, WarningList } from "../components/notice.js";
+import { ErrorNotice } from "../components/notice.js";
 import { OptionsForm, readNumber } from "../components/options-form.js";
 import { RowsTable } from "../components/rows-table.js";
 import { Screen } from "../components/screen.js";
@@ -18,7 +19,7 @@ import { useAttempt } from "../hooks.js";
 import { goTo } from "../route.js";
 import { ConditionBar } from "../steering/condition-bar.js";
 import { usePreview } from "../steering/preview.js";
-import { conditionOf, steeringOptions, UNSTEERED, withChoice } from "../steering/steering.js";
+import { conditionOf, isChosen, steeringOptions, UNSTEERED, withChoice } from "../steering/steering.js";
 import { details, model, source, startJob } from "../store.js";
 import "./steer.css";
 
@@ -30,7 +31,8 @@ function exampleCondition(table: string | undefined, columns: readonly ColumnVie
   const found = columns.flatMap(({ name, chart }) =>
     chart.kind === "levels" ? [{ table, column: name, values: [chart.levels[0].value] }] : [],
   );
-  return found.slice(0, 2).map(conditionOf).join(" OR ") || undefined;
+  const [first, second] = found.slice(0, 2).map(conditionOf);
+  return second && first.length + second.length < 45 ? `${first} OR ${second}` : first;
 }
 
 /** The columns that the steering has moved, though it does not choose them. */
@@ -59,12 +61,15 @@ function Steering({ input }: { input: ItemReference }): VNode {
   const { result } = preview;
   const tables = result?.tables ?? details.value?.tables ?? [];
   const shown = tables.find(({ name }) => name === tableName.value) ?? tables[0];
+  const columns = useMemo(() => withoutKeys(shown), [shown]);
   const table = isDatabase ? shown.name : undefined;
   const choiceOf = (column: string) =>
     steering.value.columns.find((each) => each.table === table && each.column === column);
   const shifted = useMemo(
     () =>
-      result && (steered.where || steered.share) ? mostShifted(shown, (name) => choiceOf(name) !== undefined) : [],
+      result && (steered.where || steered.share)
+        ? mostShifted({ ...shown, columns }, (name) => choiceOf(name) !== undefined)
+        : [],
     [shown],
   );
 
@@ -74,15 +79,19 @@ function Steering({ input }: { input: ItemReference }): VNode {
       await startJob({ command: "sample", input, options });
       goTo("take");
     });
+  // A condition names one table.
+  const otherTable = steering.value.columns.find((each) => each.table !== table && isChosen(each))?.table;
   const card = ({ name, chart }: ColumnView): VNode => (
     <ColumnCard
       name={name}
       chart={chart}
       choice={choiceOf(name)}
       allowsShares={!isDatabase}
-      onChange={(choice) => {
-        steering.value = withChoice(steering.value, { table, column: name, ...choice });
-      }}
+      onChange={
+        otherTable === undefined
+          ? (choice) => (steering.value = withChoice(steering.value, { table, column: name, ...choice }))
+          : undefined
+      }
     />
   );
   const realRows = details.value?.inspection.tables[0].rows ?? 0;
@@ -95,7 +104,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
           steering.value = next;
         }}
         preview={preview}
-        example={exampleCondition(table, shown.columns)}
+        example={exampleCondition(table, columns)}
       >
         <TextField
           numeric
@@ -117,7 +126,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
       </ConditionBar>
       <ErrorNotice problem={generating.problem} />
       <div class={preview.isCurrent ? "stack" : "stack outdated"}>
-        <ChartGrid key={shown.name} columns={shown.columns} legend={[baseline, "Preview"]} card={card} noted={shifted}>
+        <ChartGrid key={shown.name} columns={columns} legend={[baseline, "Preview"]} card={card} noted={shifted}>
           <TablePicker
             tables={tables}
             value={shown.name}
@@ -125,8 +134,10 @@ function Steering({ input }: { input: ItemReference }): VNode {
               tableName.value = name;
             }}
           />
+          {otherTable !== undefined && (
+            <span class="aside">To steer here, first clear the choices in {otherTable}.</span>
+          )}
         </ChartGrid>
-        <WarningList warnings={result?.summary.warnings ?? []} />
       </div>
       <OptionsForm
         command="sample"

@@ -1,10 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { PreviewResult } from "../../protocol.js";
 import { Button } from "../components/button.js";
 import { TextField } from "../components/field.js";
 import { Icon } from "../components/icon.js";
-import { ErrorNotice } from "../components/notice.js";
-import { upperFirst, withCommas } from "../format.js";
+import { ErrorNotice, WarningList } from "../components/notice.js";
+import { amountOf, upperFirst, withCommas } from "../format.js";
 import type { Preview } from "./preview.js";
 import { conditionOf, describeChoice, type SteeringDraft, UNSTEERED, whereOf, withChoice } from "./steering.js";
 
@@ -61,6 +62,9 @@ export function ConditionBar({ steering, onChange, preview, example, children }:
   const editAsSql = (): void =>
     onChange({ columns: steering.columns.filter(({ shares }) => shares), sql: whereOf(steering) });
   const { problem } = preview;
+  const warnings = (preview.isCurrent && preview.result?.summary.warnings) || [];
+  // Folded at first, so that the charts stay in place under the pointer.
+  const [showsWarnings, setShowsWarnings] = useState(false);
   return (
     <section class="card stack tight condition-bar" aria-label="Condition">
       <div class="row bottom">
@@ -102,8 +106,19 @@ export function ConditionBar({ steering, onChange, preview, example, children }:
             <span class="faint">No condition yet, so the rows are like all of the data.</span>
           )}
         </div>
+        {warnings.length > 0 && (
+          <button
+            type="button"
+            class="badge warn"
+            aria-expanded={showsWarnings}
+            onClick={() => setShowsWarnings(!showsWarnings)}
+          >
+            {amountOf(warnings.length, "warning")}
+          </button>
+        )}
         <PreviewStatus preview={preview} hasCondition={whereOf(steering) !== ""} />
       </div>
+      {showsWarnings && <WarningList warnings={warnings} />}
       <ErrorNotice problem={problem}>
         {problem?.code === "crashed" && <Button onClick={preview.retry}>Try again</Button>}
       </ErrorNotice>
