@@ -256,7 +256,7 @@ describe("a table", () => {
     ]);
   });
 
-  test("the commands and the config that are shown give the bytes of the downloads", async () => {
+  test.concurrent("the commands and the config that are shown give the bytes of the downloads", async () => {
     const bytes = await downloaded(rows, "rows");
     expect(bytes.toString()).toMatch(/^kind,size,code,new\n(it's,[\d.]*,2,true\n){40}$/);
     const [{ recipe }, folder] = [await detailsOf(rows), scratchFolder()];
@@ -275,7 +275,7 @@ describe("a table", () => {
     expect(readFileSync(join(folder, parquet.files[0].name))).toEqual(await downloaded(parquet, "rows"));
   });
 
-  test("the report is served in a sandbox", async () => {
+  test.concurrent("the report is served in a sandbox", async () => {
     const job = await ui.run({
       command: "evaluate",
       source: source.id,
@@ -292,7 +292,7 @@ describe("a table", () => {
     ]);
   });
 
-  test("impute shows which cells it filled, and charts those alone", async () => {
+  test.concurrent("impute shows which cells it filled, and charts those alone", async () => {
     const options = { model: { job: model.id }, threads: 1 };
     const [view] = (await detailsOf(await ui.run({ command: "impute", source: source.id, options }))).tables;
     expect(view).toMatchObject({ rowCount: 12, filled: Array(12).fill([1]) });
