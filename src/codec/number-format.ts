@@ -31,10 +31,15 @@ type NumberFormat = z.infer<typeof numberFormatShape>;
 
 const most = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b), Infinity);
-const shownDecimals = (text: string): number => Math.min(MOST_DIGITS, /\.(\d*)/.exec(text)?.[1].length ?? 0);
+
+function shownDecimals(text: string): number {
+  const start = text.indexOf(".") + 1;
+  let end = start;
+  while (start > 0 && text[end] >= "0" && text[end] <= "9") end++;
+  return Math.min(MOST_DIGITS, end - start);
+}
 
 function fitScientific(texts: readonly string[]): NumberFormat["scientific"] {
-  if (texts.length === 0) return undefined;
   const exponents = texts.map((text) => Number(Number(text).toExponential().split("e")[1]));
   return {
     below: Math.min(Number.MAX_VALUE, 10 ** (most(exponents.filter((exponent) => exponent < 0)) + 1)),
@@ -52,13 +57,15 @@ export function fitNumberFormat(cells: readonly Cell[]): NumberFormat {
   const plain = texts.filter((text) => !/e/i.test(text));
   // A bare "0" among values such as "19.90" says nothing about their padding.
   const padded = plain.filter((text) => text !== "0");
-  const positive = texts.filter((text) => Number(text) > 0);
+  const isPositive = (text: string): boolean => Number(text) > 0;
   return {
     text: cells.some((cell) => typeof cell === "string"),
-    plus: positive.length > 0 && positive.every((text) => text.startsWith("+")),
+    plus: texts.every((text) => text.startsWith("+") || !isPositive(text)) && texts.some(isPositive),
     padTo: padded.length > 0 ? least(padded.map(shownDecimals)) : 0,
-    longDecimals: plain.some((text) => significantDigits(text) > 17) ? most(plain.map(shownDecimals)) : undefined,
-    scientific: fitScientific(texts.filter((text) => /e/i.test(text))),
+    longDecimals: plain.some((text) => text.length > 17 && significantDigits(text) > 17)
+      ? most(plain.map(shownDecimals))
+      : undefined,
+    scientific: plain.length < texts.length ? fitScientific(texts.filter((text) => /e/i.test(text))) : undefined,
   };
 }
 

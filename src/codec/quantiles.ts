@@ -58,9 +58,11 @@ function cut(
     if (end > start) bins.push(summarise(values.slice(start, end), step));
     [start, rows] = [end, 0];
   };
-  for (const [i, [value, count]] of values.entries()) {
+  const barriers = masses.filter(([, held]) => held >= frequent).map(([mass]) => mass);
+  for (let i = 0; i < values.length; i++) {
+    const [value, count] = values[i];
     const alone = (count >= frequent && isShared(value)) || mayBeSentinel(values, i);
-    const passesMass = masses.some(([mass, held]) => held >= frequent && values[start][0] < mass && mass < value);
+    const passesMass = barriers.some((mass) => values[start][0] < mass && mass < value);
     if (alone || passesMass || breaks.has(i)) close(i);
     rows += count;
     if (alone || rows >= binRows) close(i + 1);

@@ -123,7 +123,8 @@ export function tally({ cells, codes }: Cells, weights?: ArrayLike<number>): Tal
 
 /** One number per row, computed once per distinct cell. */
 export function mapCells(column: Cells, toNumber: (cell: Cell) => number): Float64Array {
-  const numbers = Float64Array.from(column.cells, toNumber);
+  const numbers = new Float64Array(column.cells.length);
+  for (let code = 0; code < numbers.length; code++) numbers[code] = toNumber(column.cells[code]);
   const mapped = new Float64Array(column.codes.length);
   for (let row = 0; row < mapped.length; row++) mapped[row] = numbers[column.codes[row]];
   return mapped;

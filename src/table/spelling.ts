@@ -54,7 +54,13 @@ export function parseBoolean(cell: Cell): boolean | undefined {
 /** Tells whether a cell of a column stands for a missing value. */
 export function nullTest(schema: Pick<ColumnSchema, "nulls">): (cell: Cell) => boolean {
   const spellings = new Set(schema.nulls);
-  return (cell) => cell === null || spellings.has(String(cell));
+  // A column has many cells and few spellings, and looking up a string takes its hash.
+  const lengths = [...new Set(Array.from(spellings, ({ length }) => length))];
+  return (cell) => {
+    if (cell === null || lengths.length === 0) return cell === null;
+    const text = String(cell);
+    return lengths.includes(text.length) && spellings.has(text);
+  };
 }
 
 /**

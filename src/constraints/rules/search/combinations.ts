@@ -43,11 +43,19 @@ function surpriseOfNone(some: number, others: number, rows: number, enough: numb
   return surprise;
 }
 
+/** Fills a contingency table of so many columns. It runs for every pair of variables, and is much quicker on its own. */
+function countPairs(first: Int32Array, second: Int32Array, width: number, counts: Float64Array): Float64Array {
+  for (let row = 0; row < first.length; row++) {
+    const line = first[row];
+    const column = second[row];
+    if ((line | column) >= 0) counts[line * width + column]++;
+  }
+  return counts;
+}
+
 /** The empty cells that are a fact, and the nearly empty ones that are a near fact. */
 function findZeros(a: Variable, b: Variable, pairCount: number): Zeros[] {
-  const counts = new Float64Array(a.size * b.size);
-  for (let row = 0; row < a.codes.length; row++)
-    if (a.codes[row] >= 0 && b.codes[row] >= 0) counts[a.codes[row] * b.size + b.codes[row]]++;
+  const counts = countPairs(a.codes, b.codes, b.size, new Float64Array(a.size * b.size));
   // Most tables have no cell that is nearly empty.
   if (counts.every((count) => count > NEAR_SHARE * a.codes.length)) return [];
   const [lines, columns] = marginsOf(counts, b.size);

@@ -32,8 +32,9 @@ export function asLevels(subject: NamedColumn, most: number): Required<Variable>
   };
   // A dictionary may hold cells that no row has, so its size alone does not tell.
   const literalByCode = new Map<number, string | undefined>();
-  for (const code of codes) {
-    if (!literalByCode.has(code)) literalByCode.set(code, literalOf(code));
+  const rows = countCodes(codes, cells.length);
+  for (let code = 0; code < cells.length; code++) {
+    if (rows[code] > 0) literalByCode.set(code, literalOf(code));
     if (literalByCode.size > 2 * most) return undefined;
   }
   // Sorted, so that the text of a fact does not depend on the order of the rows.
@@ -45,7 +46,6 @@ export function asLevels(subject: NamedColumn, most: number): Required<Variable>
   for (const [code, literal] of literalByCode) levelOf[code] = literal === undefined ? -1 : literals.indexOf(literal);
   const peopleWith = peopleCounter((privacy?.holders?.size ?? 0) >= FEWEST_COUNTED ? subject.column : {});
   const people = literals.map(() => 0);
-  const rows = countCodes(codes, cells.length);
   for (const code of literalByCode.keys())
     if (levelOf[code] >= 0) people[levelOf[code]] += peopleWith(cells[code], rows[code]);
   return {

@@ -3,9 +3,10 @@ import type { ColumnChunk, SchemaElement, SchemaTree } from "hyparquet";
 import { parquetSchema } from "hyparquet";
 import { type Writer as Bytes, ByteWriter } from "hyparquet-writer";
 import { writeColumn } from "hyparquet-writer/src/column.js";
-import { writeDataPageV2 } from "hyparquet-writer/src/datapage.js";
+import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { writeDictionaryPage } from "hyparquet-writer/src/dictionary.js";
 import { encodeNestedValues } from "hyparquet-writer/src/dremel.js";
+import { writeRleBitPackedHybrid } from "hyparquet-writer/src/encoding.js";
 import { unconvert } from "hyparquet-writer/src/unconvert.js";
 import type { ParquetField } from "../../../table/origin.js";
 import { writePages } from "./page-writer.js";
@@ -68,13 +69,17 @@ function writeCoded(
   // A map would take -0 for 0.
   const keyOf = (value: unknown): unknown => (Object.is(value, -0) ? "-0" : value);
   const positions = new Map(entries.map((entry, position) => [keyOf(entry), position]));
-  const recoded = values.map((value) => positions.get(keyOf(value)) ?? null);
-  const indexes = new Array<number | null>(codes.length);
-  let nulls = 0;
+  const recoded = Int32Array.from(values, (value) => positions.get(keyOf(value)) ?? -1);
+  const [isPresent, indexes] = [new Uint8Array(codes.length), new Int32Array(codes.length)];
+  let [present, largest] = [0, 0];
   for (let row = 0; row < codes.length; row++) {
-    indexes[row] = recoded[codes[row]];
-    if (indexes[row] === null) nulls++;
+    const index = recoded[codes[row]];
+    if (index < 0) continue;
+    isPresent[row] = 1;
+    indexes[present++] = index;
+    if (index > largest) largest = index;
   }
+  const nulls = codes.length - present;
   // The distinct values have the same least and greatest as all rows.
   const distinct = {
     writer: new ByteWriter(),
@@ -83,7 +88,21 @@ function writeCoded(
   const found = writeColumn({ ...distinct, pageData: encodeNestedValues(path, [...values]) }).chunk;
   const { min_value, max_value } = found.meta_data?.statistics ?? {};
   writeDictionaryPage(writer, column, unconvert(column.element, entries));
-  writeDataPageV2({ writer, column, encoding: "RLE_DICTIONARY", pageData: encodeNestedValues(path, indexes) });
+  const page = new ByteWriter();
+  const levelBytes = column.element.repetition_type === "REQUIRED" ? 0 : writeRleBitPackedHybrid(page, isPresent, 1);
+  const bits = 32 - Math.clz32(largest);
+  page.appendUint8(bits);
+  writeRleBitPackedHybrid(page, indexes.subarray(0, present), bits);
+  writePageHeader(writer, {
+    type: "DATA_PAGE_V2",
+    uncompressed_page_size: page.offset,
+    compressed_page_size: page.offset,
+    data_page_header_v2: {
+      ...{ num_values: codes.length, num_nulls: nulls, num_rows: codes.length, encoding: "RLE_DICTIONARY" },
+      ...{ definition_levels_byte_length: levelBytes, repetition_levels_byte_length: 0 },
+    },
+  });
+  writer.appendBytes(page.getBytes());
   return {
     ...found,
     meta_data: found.meta_data && {
