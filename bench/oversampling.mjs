@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { examplesByMethod } from "../dist/api/compare.js";
 import { METHOD_TITLES } from "../dist/api/comparison.js";
 import { Run } from "../dist/base/run.js";
-import { scoreLearners } from "../dist/evaluate/usefulness.js";
+import { scoreLearners } from "../dist/evaluate/learners.js";
 import { evaluate, read } from "../dist/index.js";
 import { classScores } from "../dist/ml/scores.js";
 import { applySchema } from "../dist/pii/profile.js";
@@ -70,7 +70,7 @@ for (const name of options.tables.split(",")) {
       const tables = { training, oversampled: await oversampled(seed), unseen: heldOut };
       const examples = await examplesByMethod(tables, label, context.key, context.run);
       for (const [i, method] of own.entries())
-        scores[i].push(await scoreLearners(examples[method], examples.unseen, classScores, context));
+        scores[i].push(...(await scoreLearners([examples[method]], examples.unseen, classScores, context)));
     }
     for (const [i, method] of own.entries()) {
       const means = LEARNERS.map((_, learner) => mean(scores[i].map((each) => each[learner].scores.f1)));

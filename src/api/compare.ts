@@ -5,16 +5,18 @@ import { invalidData } from "../base/error.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
+import { mapOnWorkers } from "../base/workers.js";
 import { byIdentity } from "../constraints/grouping.js";
+import { type Scored, scoreLearners } from "../evaluate/learners.js";
 import { asPlainJson } from "../evaluate/run.js";
 import { toSubject } from "../evaluate/subject.js";
-import { examplesOf, type Scored, scoreLearners } from "../evaluate/usefulness.js";
+import { examplesOf } from "../evaluate/usefulness.js";
 import { countLevels, type Frame, takeFrame } from "../ml/frame.js";
-import { argmax } from "../ml/learner.js";
+import { argmax, workersToLearn } from "../ml/learner.js";
 import { duplicateRows, smoteRows } from "../ml/resampling.js";
 import { type ClassScores, classScores, meanScores } from "../ml/scores.js";
 import { drawSample, sampleDeviation } from "../ml/statistics.js";
-import { scoreTuned, TUNED_CLASSIFIERS, type TunedScores } from "../ml/tuning.js";
+import { TUNED_CLASSIFIERS, TUNER, type TunedScores } from "../ml/tuning.js";
 import { Relation } from "../relational/relation.js";
 import { findClasses } from "../schema/classes.js";
 import { historyOf } from "../schema/history.js";
@@ -150,15 +152,25 @@ export async function compareMethods({ folds, label, ...plan }: ComparisonPlan, 
     rareShares.push(countLevels(heldOut.fields[0])[heldOut.fields[0].levels - 1] / heldOut.rows);
 
     const ofFolds = `fold ${fold + 1} of ${folds.length}`;
-    for (const [i, { classifier, method, folds: scores }] of contenders.entries()) {
-      run.report(`tuning classifiers, ${ofFolds}`, i, contenders.length);
+    const at = (i: number) => {
+      const { classifier, method } = contenders[i];
       const own = { training: examples[method === "weights" ? "none" : method], isBalanced: method === "weights" };
-      scores.push(await scoreTuned(classifier, { real: examples.none, ...own, tuning, heldOut }, key, run));
+      return { classifier, real: examples.none, ...own, tuning, heldOut };
+    };
+    const workers = workersToLearn(examples.relddpm, contenders.length, run);
+    let done = 0;
+    run.report(`tuning classifiers, ${ofFolds}`, done, contenders.length);
+    for await (const scores of mapOnWorkers(TUNER, key, { count: contenders.length, at }, workers, run)) {
+      contenders[done++].folds.push(scores);
+      run.report(`tuning classifiers, ${ofFolds}`, done, contenders.length);
     }
-    for (const method of names) {
-      const phase = `scoring ${METHOD_TITLES[method]}, ${ofFolds}`;
-      untuned[method].push(await scoreLearners(examples[method], heldOut, classScores, { key, run, phase }));
-    }
+    const sets = names.map((method) => examples[method]);
+    const scored = await scoreLearners(sets, heldOut, classScores, {
+      key,
+      run,
+      phase: `scoring the methods, ${ofFolds}`,
+    });
+    for (const [i, method] of names.entries()) untuned[method].push(scored[i]);
   }
   const [trainingRows, tuningRows, heldOutRows] = (["training", "tuning", "heldOut"] as const).map((role) =>
     Math.round(mean(folds.map((fold) => fold[role].rowCount))),

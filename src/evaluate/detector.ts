@@ -1,12 +1,14 @@
 /** A classifier two-sample test: whether boosted trees can tell two sets of rows apart. */
 
-import { mean, rowsWhere } from "../base/arrays.js";
+import { indices, mean, rowsWhere } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quoteAll } from "../base/text.js";
+import { mapOnWorkers } from "../base/workers.js";
 import { binnerFor } from "../ml/binning.js";
-import { boostTrees } from "../ml/boosting.js";
+import { BOOSTER } from "../ml/boosting.js";
 import { concatFrames, type Frame, takeFrame } from "../ml/frame.js";
+import { workersToLearn } from "../ml/learner.js";
 import { areaUnderCurve, drawSample } from "../ml/statistics.js";
 import { type BinnedColumn, predictTrees, type Tree } from "../ml/tree.js";
 import type { Entities } from "../table/histories/rows.js";
@@ -50,11 +52,15 @@ async function crossValidate(sides: readonly [Examples, Examples], random: Rando
   const classesOf = (chosen: Uint32Array): Uint8Array => Uint8Array.from(chosen, (row) => Number(row >= rows));
   const scores = new Float64Array(both.rows);
   const [folds, aucs]: [Fold[], number[]] = [[], []];
-  for (let i = 0; i < FOLDS; i++) {
-    run.report(`detecting ${suspects} rows`, i, FOLDS);
-    const [seen, unseen] = [false, true].map((held) => rowsWhere(both.rows, (row) => (foldOf[row] === i) === held));
-    if (new Set(classesOf(seen)).size < 2 || new Set(classesOf(unseen)).size < 2) continue;
-    const trees = await boostTrees(bin(takeFrame(both, seen)), classesOf(seen), BOOSTING, run);
+  const splits = Array.from(indices(FOLDS), (i) =>
+    [false, true].map((held) => rowsWhere(both.rows, (row) => (foldOf[row] === i) === held)),
+  ).filter((split) => split.every((chosen) => new Set(classesOf(chosen)).size === 2));
+  const at = (i: number) => ({ columns: bin(takeFrame(both, splits[i][0])), classes: classesOf(splits[i][0]) });
+  const workers = workersToLearn(both, splits.length, run);
+  run.report(`detecting ${suspects} rows`, 0, FOLDS);
+  for await (const trees of mapOnWorkers(BOOSTER, BOOSTING, { count: splits.length, at }, workers, run)) {
+    const [, unseen] = splits[folds.length];
+    run.report(`detecting ${suspects} rows`, folds.length + 1, FOLDS);
     const fold = { trees, unseen: bin(takeFrame(both, unseen)), classes: classesOf(unseen) };
     const own = predictTrees(trees, fold.unseen);
     for (const [place, score] of own.entries()) scores[unseen[place]] = score;

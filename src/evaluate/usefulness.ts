@@ -1,34 +1,21 @@
 /** Train on synthetic, test on real: scores the RelDDPM paper's learners on the holdout. */
 
-import { clamp, rowsWhere } from "../base/arrays.js";
+import { rowsWhere } from "../base/arrays.js";
 import { invalidData } from "../base/error.js";
-import { Random, type RandomKey } from "../base/random.js";
+import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
-import { adaBoost, decisionTree, randomForest } from "../ml/ensembles.js";
 import { countLevels, type Field, type Frame, takeFrame } from "../ml/frame.js";
-import { type Learner, learningTask, type TrainingContext } from "../ml/learner.js";
-import { linearModel, perceptron } from "../ml/networks.js";
 import { classScores, meanScores, regressionScores } from "../ml/scores.js";
 import { momentsOf, standardScores } from "../ml/statistics.js";
 import { findClasses } from "../schema/classes.js";
 import { isQuantity } from "../table/quantity.js";
 import { presentCells, type TypedColumn } from "../table/typed.js";
-import type { TableEvaluation } from "./evaluation.js";
-import { LEARNER_NAMES, type LearnerName, type Scoreboard, type Usefulness } from "./evaluation.js";
+import type { Scoreboard, TableEvaluation, Usefulness } from "./evaluation.js";
 import { asScore, type CheckResult, grade, LIMITS } from "./grading.js";
+import { scoreLearners } from "./learners.js";
 import { mapSides, normaliserFor, readFields, type Sides } from "./sides.js";
 import { type EvaluationSubject, toFrames } from "./subject.js";
-
-const LEARNERS: Readonly<Record<LearnerName, Learner>> = {
-  DT10: decisionTree(10),
-  DT30: decisionTree(30),
-  RF10: randomForest(10, 10),
-  RF20: randomForest(10, 20),
-  AdaBoost: adaBoost(50),
-  LR: linearModel(),
-  MLP: perceptron,
-};
 
 /** Rows whose first field is the label, which is never null. */
 type Examples = Frame;
@@ -68,38 +55,6 @@ export function examplesOf(
   });
 }
 
-export interface Scored<Scores> {
-  name: LearnerName;
-  scores: Scores;
-}
-
-/** A forest of ten trees on few rows varies much from seed to seed, so several are scored and averaged. */
-function attemptsOf(name: LearnerName, rows: number): number {
-  return name.startsWith("RF") ? clamp(Math.floor(50_000 / rows), 1, 5) : 1;
-}
-
-export async function scoreLearners<Scores extends object>(
-  examples: Examples,
-  unseen: Examples,
-  score: (truth: Field, outputs: Float64Array) => Scores,
-  { key, run, phase }: TrainingContext,
-): Promise<Scored<Scores>[]> {
-  const task = learningTask(examples, unseen);
-  const { training, label } = task;
-  const names = LEARNER_NAMES.filter((name) => label.kind === "category" || name !== "AdaBoost");
-  const scored: Scored<Scores>[] = [];
-  for (const name of names) {
-    run.report(phase, scored.length, names.length);
-    const random = new Random(...key, name);
-    const attempts: Scores[] = [];
-    while (attempts.length < attemptsOf(name, training.rows)) {
-      attempts.push(score(unseen.fields[0], await LEARNERS[name](task, random, run)));
-    }
-    scored.push({ name, scores: meanScores(attempts) });
-  }
-  return scored;
-}
-
 /** The sides must have a holdout. */
 export async function measureUsefulness(sides: Sides<Examples>, key: RandomKey, run: Run): Promise<Usefulness> {
   const [label] = sides.real.fields;
@@ -107,13 +62,9 @@ export async function measureUsefulness(sides: Sides<Examples>, key: RandomKey, 
     examples: Sides<Examples>,
     score: (truth: Field, outputs: Float64Array) => Scores,
   ): Promise<Scoreboard<Scores>> {
-    const learnFrom = (side: "synthetic" | "real"): Promise<Scored<Scores>[]> =>
-      scoreLearners(examples[side], examples.holdout as Examples, score, {
-        key,
-        run,
-        phase: `learning from ${side} rows`,
-      });
-    const [synthetic, real] = [await learnFrom("synthetic"), await learnFrom("real")];
+    const [sets, unseen] = [[examples.synthetic, examples.real], examples.holdout as Examples];
+    const context = { key, run, phase: "learning from synthetic and real rows" };
+    const [synthetic, real] = await scoreLearners(sets, unseen, score, context);
     const learners = real.map(({ name, scores }, i) => ({ name, synthetic: synthetic[i].scores, real: scores }));
     const meanOf = (side: "synthetic" | "real"): Scores => meanScores(learners.map((learner) => learner[side]));
     return { label: label.name, learners, mean: { synthetic: meanOf("synthetic"), real: meanOf("real") } };

@@ -1,5 +1,6 @@
 import { sum } from "../base/arrays.js";
 import type { Run } from "../base/run.js";
+import type { Service } from "../base/workers.js";
 import { addPredictions, type BinnedColumn, growTree, type Limits, type Tree } from "./tree.js";
 
 interface Boosting extends Pick<Limits, "leaves" | "leafWeight"> {
@@ -44,3 +45,12 @@ export async function boostTrees(
   }
   return trees;
 }
+
+type Examples = { readonly columns: readonly BinnedColumn[]; readonly classes: Uint8Array };
+
+/** Runs here or on a worker. */
+export function serveBoosting(settings: Omit<Boosting, "takesPart" | "isDone">, run: Run): Service<Examples, Tree[]> {
+  return { call: ({ columns, classes }) => boostTrees(columns, classes, settings, run) };
+}
+
+export const BOOSTER = { module: import.meta.url, open: serveBoosting };

@@ -1,6 +1,7 @@
 /** The interface of the classifiers and regressors. */
 import type { Random, RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import { workersFor } from "../base/workers.js";
 import { binnerFor } from "./binning.js";
 import type { Field, Frame } from "./frame.js";
 import type { BinnedColumn } from "./tree.js";
@@ -26,6 +27,16 @@ export function learningTask(examples: Frame, unseen: Frame): LearningTask {
   const bin = binnerFor(frames[0]);
   const [training, test] = frames.map((frame) => ({ ...frame, binned: bin(frame) }));
   return { training, label: examples.fields[0], test };
+}
+
+/** A learner of fewer cells is trained before a worker has started. */
+const CELLS_WORTH_A_WORKER = 50_000;
+const BYTES_PER_CELL = 40;
+
+/** The workers for training so many learners, each on about these rows. */
+export function workersToLearn({ rows, fields }: Frame, learners: number, run: Run): number {
+  const cells = rows * fields.length;
+  return cells < CELLS_WORTH_A_WORKER || run.device !== "cpu" ? 0 : workersFor(run, learners, BYTES_PER_CELL * cells);
 }
 
 /** Trains, and returns outputs for each test row: the probability of each class, or the one predicted number. */

@@ -3,6 +3,7 @@
 import { indices, mean, sum } from "../base/arrays.js";
 import { Random, type RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
+import type { Service } from "../base/workers.js";
 import { boostTrees } from "./boosting.js";
 import { concatFrames, countLevels, type Field, type Frame } from "./frame.js";
 import { type LearningTask, learningTask } from "./learner.js";
@@ -133,3 +134,13 @@ export async function scoreTuned(
     corrected: calibration(reweigh(outputs, factors)),
   };
 }
+
+/** Runs here or on a worker. */
+export function serveTuning(
+  key: RandomKey,
+  run: Run,
+): Service<TuningTask & { classifier: TunedClassifier }, TunedScores> {
+  return { call: (task) => scoreTuned(task.classifier, task, key, run) };
+}
+
+export const TUNER = { module: import.meta.url, open: serveTuning };
