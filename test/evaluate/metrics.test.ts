@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { indices } from "../../src/base/arrays.js";
 import { Random } from "../../src/base/random.js";
+import { Run } from "../../src/base/run.js";
+import { detect } from "../../src/evaluate/detector.js";
 import { checkPrivacy } from "../../src/evaluate/privacy.js";
 import { kolmogorovSmirnov, shapeDistance } from "../../src/evaluate/shapes.js";
 import { comparePairs } from "../../src/evaluate/trends.js";
@@ -113,4 +115,21 @@ test("unseen rows have a DCR share of 50, however small the holdout", async () =
   const draw = (rows: number) => frameOf(...times(3, () => numbers(times(rows, () => random.normal()))));
   const { dcrShare } = await checkPrivacy({ real: draw(4000), synthetic: draw(4000), holdout: draw(800) }, [1], run);
   expectNear(dcrShare?.synthetic ?? 0, 50, 3);
+});
+
+test("a detector whose folds are trained on three workers gives the same result", async () => {
+  const random = new Random("sides");
+  const side = (shift: number) =>
+    frameOf(
+      ...times(50, (column) =>
+        category(
+          times(500, () => Number(random.uniform() < 0.5 + (column ? 0 : shift))),
+          2,
+        ),
+      ),
+    );
+  const frames = { real: side(0), synthetic: side(0.4) };
+  const here = await detect(frames, [1], run);
+  expectNear(here.auc.synthetic, 0.7, 0.07);
+  expect(await detect(frames, [1], new Run({ threads: 3 }))).toEqual(here);
 });
