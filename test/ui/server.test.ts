@@ -231,6 +231,7 @@ test("a shell passes on the words of a command as they are", async () => {
 });
 
 describe("a table", () => {
+  const folder = sharedFolder();
   let rows: JobState;
   beforeAll(async () => {
     const options = { rows: 40, where: `"kind" = 'it''s'`, set: { code: 2 }, mark: "new", threads: 1 };
@@ -259,7 +260,7 @@ describe("a table", () => {
   test.concurrent("the commands and the config that are shown give the bytes of the downloads", async () => {
     const bytes = await downloaded(rows, "rows");
     expect(bytes.toString()).toMatch(/^kind,size,code,new\n(it's,[\d.]*,2,true\n){40}$/);
-    const [{ recipe }, folder] = [await detailsOf(rows), scratchFolder()];
+    const { recipe } = await detailsOf(rows);
     expect(recipe.caveat).toBeUndefined();
     writeFileSync(join(folder, NAME), CSV);
     const [parquet] = await Promise.all([
