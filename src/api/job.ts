@@ -51,7 +51,7 @@ const watchedBy =
   });
 
 type JobSettings = Settings<"run"> &
-  Pick<ParsedOptions, "seed" | "locale" | "output" | "replace" | "dialect" | "onSummary">;
+  Pick<ParsedOptions, "seed" | "locale" | "sampler" | "output" | "replace" | "dialect" | "onSummary">;
 
 /** One call of a command. */
 export class Job<Summary extends JobSummary = JobSummary> extends Run {
@@ -70,6 +70,7 @@ export class Job<Summary extends JobSummary = JobSummary> extends Run {
     super(settingsFor("run", settings));
     this.seed = settings.seed ?? freshSeed();
     this.locale = settings.locale;
+    this.sampler = settings.sampler;
     this.output = settings.output;
     this.replace = settings.replace;
   }

@@ -55,6 +55,9 @@ export interface Checkpoint {
   refuse(cause: string): RelddpmError;
 }
 
+/** `auto` takes a model's short sampler where that is as good as the long one. */
+export const SAMPLERS = ["auto", "short", "long"] as const;
+
 /** A running job's abort signal, progress, warnings and device, handed down through every layer. */
 export class Run {
   readonly warningDetails: Warning[] = [];
@@ -69,6 +72,7 @@ export class Run {
   checkpoint: Checkpoint | undefined;
   /** The locale that is chosen for all fake values, in place of each column's own. */
   locale: string | undefined;
+  sampler: (typeof SAMPLERS)[number] | undefined;
 
   constructor(private readonly options: RunOptions & { device?: Device | "auto" } = {}) {
     this.threads = options.threads;
@@ -81,10 +85,10 @@ export class Run {
    * until they are passed to `join`.
    */
   fork(options: Pick<RunOptions, "threads" | "onProgress"> = {}): Run {
-    const { device, temporaryFolder, checkpoint, locale, mutedWarnings } = this;
+    const { device, temporaryFolder, checkpoint, locale, sampler, mutedWarnings } = this;
     const fork = new Run({ ...this.options, onWarning: undefined, ...options });
     fork.warningDetails.push(...this.warningDetails);
-    return Object.assign(fork, { device, temporaryFolder, checkpoint, locale, mutedWarnings });
+    return Object.assign(fork, { device, temporaryFolder, checkpoint, locale, sampler, mutedWarnings });
   }
 
   join(fork: Run): void {

@@ -41,6 +41,7 @@ async function handle(request: WorkerRequest, host: Host): Promise<unknown> {
   }
   const { module, name, setup, state } = request.open;
   host.run.locale = state?.locale;
+  host.run.sampler = state?.sampler;
   host.told = host.run.warningDetails.push(...(state?.warningDetails ?? []));
   host.service = await (await import(module))[name](setup, host.run);
 }

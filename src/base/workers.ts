@@ -24,7 +24,7 @@ export interface ServiceSource<Setup, Input, Output> {
 }
 
 /** What a worker's `Run` takes over from the job's. */
-type RunState = Pick<Run, "locale" | "warningDetails">;
+type RunState = Pick<Run, "locale" | "sampler" | "warningDetails">;
 
 export type WorkerRequest = { readonly id: number; readonly service: number } & (
   | { open: { module: string; name: string; setup: unknown; state?: RunState } }
@@ -144,7 +144,7 @@ export interface WorkerSettings {
   readonly workers: number;
   /** How many calls a worker is handed at a time. With more than one, it never waits for this thread. Default: 1. */
   readonly depth?: number;
-  /** Lends the workers its locale and its warnings so far, and stops them when it is aborted. */
+  /** Lends the workers its locale, its sampler and its warnings so far, and stops them when it is aborted. */
   readonly run?: Run;
 }
 
@@ -171,7 +171,7 @@ export async function openOnWorkers<Setup, Input, Output>(
     return releasing;
   };
   run?.signal?.addEventListener("abort", release);
-  const state = run && { locale: run.locale, warningDetails: run.warningDetails };
+  const state = run && { locale: run.locale, sampler: run.sampler, warningDetails: run.warningDetails };
   const { watchers } = own[0].worker;
   watchers.set(service, ({ phase, done, total }) => run?.report(phase, done, total));
   try {

@@ -42,7 +42,7 @@ function describeUnmodelled(training: TrainingSummary | undefined, table?: strin
 /** A table of histories has several trainings, so no one number of steps repeats its run. */
 function describeTraining(training: TrainingSummary | undefined, isAlone = true): string[] {
   if (!training) return [];
-  const { steps, stoppedBy, rules = [], excerptRows, sieveKeeps } = training;
+  const { steps, stoppedBy, rules = [], excerptRows, shortSteps, sieveKeeps } = training;
   const found = rules.filter((rule) => rule.found).map(({ sql }) => `  ${printable(sql)}`);
   const checked = excerptRows ? "the sampled rows" : "all real rows";
   const repeat = isAlone ? ` (--steps ${steps} repeats the run)` : "";
@@ -56,6 +56,7 @@ function describeTraining(training: TrainingSummary | undefined, isAlone = true)
     `A discriminator keeps ${Math.round(100 * sieveKeeps)}% of the drawn rows, and prefers those that look real.`;
   return present(
     !!excerptRows && `The table is large, so training and rules saw a sample of ${counted(excerptRows, "row")}.`,
+    !!shortSteps && `Rows come from a distilled sampler of ${shortSteps} steps; --sampler long takes the full one.`,
     found.length > 0 && [`These rules hold in ${checked}, and are kept (--no-find-rules drops them):`, ...found],
     steps > 0 && present(`Trained for ${counted(steps, "step")}${reasons[stoppedBy]}.`, rejection),
   );

@@ -17,7 +17,7 @@ import { contextWidth, fillContext } from "./context.js";
 import type { Diffusion, NoisyRows } from "./diffusion.js";
 import { KnownCells } from "./known.js";
 import type { Layout } from "./layout.js";
-import { type SampledBlock, Sampler } from "./sampler.js";
+import { type SampledBlock, Sampler, type SamplerSetup } from "./sampler.js";
 import { sampleIndices } from "./split.js";
 
 /** The quantiles at which the sampled ranks are measured. */
@@ -28,7 +28,7 @@ const isRankMap = (map: readonly number[]): boolean =>
 
 /** For each numeric part, the sampled rank at each knot. Empty if there were too few samples to tell. */
 export const rankMapsShape = z.array(z.array(z.number().min(0).max(1)).refine(isRankMap, "expected ascending ranks"));
-type RankMaps = z.infer<typeof rankMapsShape>;
+export type RankMaps = z.infer<typeof rankMapsShape>;
 
 /** Returns a function that maps a sampled rank to its calibrated one, by linear interpolation between the knots. */
 export function rankCorrector(map: readonly number[] | undefined): (rank: number) => number {
@@ -64,18 +64,24 @@ function realContexts({ context: scaling, blockSize }: Diffusion, data?: Trainin
     fillContext(scaling, context, sampleIndices(choice, blockSize, random).copyWithin(blockSize / 2, 0));
 }
 
+/** A sampler with weights of its own, and the names that a parameter of the denoiser has among them. */
+interface ShortSampler {
+  trace(weights: Arrays): SamplerSetup["student"];
+  namesOf(parameter: string): string[];
+}
+
 /** Samples about `rowCount` rows, and returns the weights with the logit offsets added, and the rank maps. */
 export async function calibrate(
   diffusion: Diffusion,
   trained: Arrays,
   rowCount: number,
-  { key, run, data }: { key: RandomKey; run: Run; data?: TrainingRows },
+  { key, run, data, short }: { key: RandomKey; run: Run; data?: TrainingRows; short?: ShortSampler },
 ): Promise<{ weights: Arrays; rankMaps?: RankMaps }> {
   const { layout, schedule, denoiser, blockSize } = diffusion;
   const { logitBias } = denoiser;
   if (!logitBias || rowCount < blockSize * ROUNDS.length) return { weights: trained };
-  const bias = trained[logitBias.name].slice();
-  const weights = { ...trained, [logitBias.name]: bias };
+  const names = short?.namesOf(logitBias.name) ?? [logitBias.name];
+  const weights = { ...trained, ...Object.fromEntries(names.map((name) => [name, trained[name].slice()])) };
   const ranks = layout.slots.map((): Float32Array[] => []);
   const given = { known: new KnownCells(layout, blockSize).arrays, conditions: [] };
   const drawContexts = realContexts(diffusion, data);
@@ -85,7 +91,11 @@ export async function calibrate(
   let done = 0;
   for (const [round, size] of blocks.entries()) {
     const denoise = (rows: NoisyRows): Tensor => denoiser.apply(frozen(denoiser.parameters, weights), rows);
-    const sampler = new Sampler({ layout, schedule, guides: [], denoise, context }, run, total);
+    const sampler = new Sampler(
+      { layout, schedule, guides: [], denoise, context, student: short?.trace(weights) },
+      run,
+      total,
+    );
     const counts = new Float64Array(layout.levels);
     try {
       const first = done;
@@ -112,7 +122,8 @@ export async function calibrate(
       if (slot.kind === "rank") continue;
       for (const [code, prior] of slot.prior.entries()) {
         const ratio = (prior * size * blockSize + 5) / (counts[slot.firstLevel + code] + 5);
-        bias[logitBias.start + slot.firstLevel + code] += RATE * weight * clamp(Math.log(ratio), -1, 1);
+        for (const name of names)
+          weights[name][logitBias.start + slot.firstLevel + code] += RATE * weight * clamp(Math.log(ratio), -1, 1);
       }
     }
   }

@@ -9,7 +9,7 @@ import type { Schedule } from "./schedule.js";
 export interface NoisyRows {
   /** `[B, width]`: clean rows plus `sigma` times standard normal noise. */
   readonly x: Tensor;
-  /** `[B, 1]` */
+  /** `[B, 1]`, or `[1, 1]` for the default architecture if all rows have the same. */
   readonly sigma: Tensor;
   /** `[B, scores]`: the clean scores where `mask` is 1, and 0 elsewhere. */
   readonly known: Tensor;
@@ -40,8 +40,10 @@ export interface Network<Input = NoisyRows> {
 export interface Denoiser extends Network {
   /** The parameter whose entries from `start` on are added to the levels' logits, if it has any. */
   readonly logitBias?: { readonly name: string; readonly start: number };
-  /** A mean over the rows. */
-  loss(weights: Named<Tensor>, rows: NoisyRows, truth: CleanRows): Tensor;
+  /** The output, with the probabilities of the levels that its bits follow from. Only with this can it be distilled. */
+  estimate?(weights: Named<Tensor>, rows: NoisyRows): { clean: Tensor; shares?: Tensor };
+  /** A mean over the rows. `scoreWeight` weighs the scores against the codes. Default: 1. */
+  loss(weights: Named<Tensor>, rows: NoisyRows, truth: CleanRows, scoreWeight?: number): Tensor;
 }
 
 export interface NetworkSize {

@@ -9,7 +9,22 @@ import { clamp } from "../base/arrays.js";
 import { normalScore } from "../base/normal.js";
 import type { Part } from "../codec/codec.js";
 import { constant, type Named, type Tensor } from "../tensor/graph.js";
-import { add, concat, cos, div, exp, log, mul, sin, sliceColumns, sqrt, square, sub, total } from "../tensor/ops.js";
+import {
+  add,
+  concat,
+  cos,
+  div,
+  exp,
+  expand,
+  log,
+  mul,
+  sin,
+  sliceColumns,
+  sqrt,
+  square,
+  sub,
+  total,
+} from "../tensor/ops.js";
 import { contextParameters, inContext, type Scaling } from "./context.js";
 import type { Denoiser, Diffusion, NoisyRows } from "./diffusion.js";
 import { Layout } from "./layout.js";
@@ -79,7 +94,7 @@ class Features {
       const { prior } = this.levels;
       pieces.push(mul(sub(belief, constant(prior)), constant(prior.map((share) => 1 / Math.sqrt(share + 0.02)))));
     }
-    const time = mul(log(sigma), 0.25);
+    const time = expand(mul(log(sigma), 0.25), [x.shape[0], 1]);
     const angles = mul(time, constant(FREQUENCIES));
     // The expected sine and cosine of each clean score, given its noisy value alone. They shrink to 0 at high noise.
     const variance = mul(div(square(sigma), add(square(sigma), 1)), sub(1, mask));
@@ -124,19 +139,21 @@ function posteriorDenoiser(spec: PosteriorSpec, layout: Layout, features: Featur
     const [correction, logits] = [sliceColumns(output, 0, scores), sliceColumns(output, scores, layout.levels)];
     return { mean, deviation, correction, belief, logits };
   };
+  const estimate = (weights: Named<Tensor>, rows: NoisyRows) => {
+    const { mean, deviation, correction, belief, logits } = forward(weights, rows);
+    const own = add(mul(add(mean, mul(correction, deviation)), sub(1, rows.mask)), rows.known);
+    const shares = levels?.posterior(belief, logits);
+    return { clean: concat(levels && shares ? [own, levels.expectedBits(shares)] : [own]), shares };
+  };
   return {
     parameters: { ...network.parameters, ...contextParameters(context, spec.width) },
     logitBias: { name: "denoiser.out.bias", start: scores },
-    apply(weights, rows) {
-      const { mean, deviation, correction, belief, logits } = forward(weights, rows);
-      const estimate = add(mean, mul(correction, deviation));
-      const bits = levels ? [levels.expectedBits(levels.posterior(belief, logits))] : [];
-      return concat([add(mul(estimate, sub(1, rows.mask)), rows.known), ...bits]);
-    },
-    loss(weights, rows, { clean, target }) {
+    estimate,
+    apply: (weights, rows) => estimate(weights, rows).clean,
+    loss(weights, rows, { clean, target }, scoreWeight = 1) {
       const { mean, deviation, correction, belief, logits } = forward(weights, rows);
       const error = sub(correction, div(sub(sliceColumns(clean, 0, scores), mean), deviation));
-      const terms = scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), 0.5)] : [];
+      const terms = scores > 0 ? [mul(total(square(mul(error, sub(1, rows.mask)))), 0.5 * scoreWeight)] : [];
       if (levels) terms.push(levels.loss(belief, logits, target));
       return div(terms.reduce(add), rows.x.shape[0]);
     },

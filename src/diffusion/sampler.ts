@@ -1,12 +1,25 @@
-import { negate, sum } from "../base/arrays.js";
+import { clamp, negate, sum } from "../base/arrays.js";
+import { GroupQueue } from "../base/group-queue.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
-import type { Named, Shape, Tensor } from "../tensor/graph.js";
+import { mapNamed, type Named, type Shape, sizeOf, type Tensor } from "../tensor/graph.js";
 import { reusedProgram } from "../tensor/idle-programs.js";
 import { add, div, expand, mul, reduceSum, square, sub, total } from "../tensor/ops.js";
-import { type Arrays, compile, countWorkers, type EngineOptions, type Program, releaseAll } from "../tensor/program.js";
+import {
+  type Arrays,
+  compile,
+  compiledAll,
+  countWorkers,
+  type EngineOptions,
+  free,
+  hasBuffers,
+  type Program,
+  releaseAll,
+  type TensorData,
+} from "../tensor/program.js";
 import type { NoisyRows } from "./diffusion.js";
+import type { FlowConditions } from "./flow.js";
 import { knownShapes } from "./known.js";
 import type { Layout } from "./layout.js";
 import type { Schedule } from "./schedule.js";
@@ -37,6 +50,8 @@ export interface SamplerSetup {
   readonly schedule: Schedule;
   denoise(rows: NoisyRows): Tensor;
   readonly guides: readonly Guide[];
+  /** A short sampler from standard normal noise to clean rows, which replaces `schedule` and `denoise`. It takes no guides. */
+  student?(noise: Tensor, conditions: FlowConditions): Tensor;
   /** The weights of `denoise`, if they never change and decide it alone. Its small graphs are then reused. */
   readonly weights?: Arrays;
   /** Present if the denoiser is given a context: its width, and its weight. */
@@ -45,8 +60,9 @@ export interface SamplerSetup {
 
 const COEFFICIENTS = ["sigma", "pull", "keep", "gain", "recall", "noise"] as const;
 
-function traceStep({ denoise, guides, context }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
+function traceStep({ denoise, guides, context, student }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
   const { x, known, mask, allowed } = inputs;
+  if (student) return { x: student(inputs.epsilon, { known, mask, allowed, context: inputs.context }) };
   const rows = {
     x,
     sigma: expand(inputs.sigma, [x.shape[0], 1]),
@@ -83,17 +99,47 @@ interface DrawOptions {
   readonly isAntithetic?: boolean;
 }
 
+interface Draw extends DrawOptions {
+  /** The inputs that are the same in every step. */
+  readonly given: Arrays;
+  readonly random: Random;
+}
+
+/** The graph of a step. Where the device has buffers, two more copy the given inputs to it, and the results back. */
+interface Programs {
+  readonly step: Program<TensorData>;
+  readonly upload?: Program<TensorData>;
+  readonly download?: Program<TensorData>;
+  release(): Promise<void>;
+}
+
 /** Fewer rows than this take less time to sample than to send to a worker thread. */
 const WORTH_A_WORKER = 64;
 /** A graph is kept for reuse if it has at most so many rows and weights. It then runs on one thread, and so keeps none. */
-const REUSED = { rows: 128, weights: 1_000_000 };
+const REUSED = { rows: 128, weights: 2_000_000 };
+/** A block is too small to fill a GPU, so up to this many draws share each run on WebGPU. */
+const MOST_STACKED = 16;
 
-/** Runs a schedule from noise to clean rows, with one run of a graph per step. Its owner calls `release`. */
+/** The arrays of several draws, one below the other. Where there are fewer than `count`, the last is repeated. */
+function stacked(draws: readonly Arrays[], count: number): Arrays {
+  if (count === 1) return draws[0];
+  return mapNamed(draws[0], ({ length }, name) => {
+    const all = new Float32Array(count * length);
+    for (let i = 0; i < count; i++) all.set(draws[Math.min(i, draws.length - 1)][name], i * length);
+    return all;
+  });
+}
+
+/** Samples from noise to clean rows, with one run of a graph per step, or one in all for a student. Its owner calls `release`. */
 export class Sampler {
   readonly #setup: SamplerSetup;
   readonly #run: Run;
-  readonly #programs = new Map<number, Promise<Program>>();
+  readonly #programs = new Map<number, Promise<Programs>>();
   readonly #workers: number;
+  /** How many draws share a run. Each has its own random numbers, so its rows do not depend on the others. */
+  readonly #stack: number;
+  /** By the size of their draws. */
+  readonly #queues = new Map<number, GroupQueue<Draw, SampledBlock>>();
   #isReleased = false;
 
   /** `draws` is the number of independent calls to `draw` that could run at once. */
@@ -101,28 +147,45 @@ export class Sampler {
     this.#setup = setup;
     this.#run = run;
     this.#workers = countWorkers(run, draws);
+    this.#stack = hasBuffers(run) ? clamp(draws, 1, MOST_STACKED) : 1;
   }
 
-  /** How many concurrent draws keep the workers busy: each has one running and one queued. */
+  /** How many concurrent draws keep the workers or the GPU busy: each has one run under way and one queued. */
   get concurrency(): number {
-    return Math.max(1, 2 * this.#workers);
+    return this.#stack > 1 ? 2 * this.#stack : Math.max(1, 2 * this.#workers);
   }
 
-  #program(size: number): Promise<Program> {
-    if (this.#isReleased) throw new Error("the sampler has been released");
-    const { layout, guides, context, weights } = this.#setup;
+  async #compile(size: number): Promise<Programs> {
+    const { layout, guides, context, weights, student } = this.#setup;
     const block = [size, layout.width];
-    const shapes: Named<Shape> = {
-      ...{ x: block, previous: block, epsilon: block, aid: block, logWeights: [size, 1] },
+    const given: Named<Shape> = {
       ...knownShapes(layout, size),
       ...(context && { context: [size, context.width] }),
-      ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
+    };
+    const results = { x: block, logWeights: [size, 1] };
+    const state = { ...results, previous: block, aid: block };
+    const shapes = {
+      ...given,
+      ...state,
+      epsilon: block,
+      ...Object.fromEntries(COEFFICIENTS.map((name) => [name, []])),
     };
     const { device, threads } = this.#run;
     const isSmall = this.#workers > 0 && size < WORTH_A_WORKER;
     const options = isSmall ? { device, threads: 1 } : { device, threads, workers: this.#workers };
-    const compileWith = (own: EngineOptions) => compile(shapes, (inputs) => traceStep(this.#setup, inputs), own);
+    const compileWith = (own: EngineOptions, kept?: readonly string[]) =>
+      compile<TensorData>(shapes, (inputs) => traceStep(this.#setup, inputs), own, kept);
+    if (hasBuffers(options) && !student) {
+      const filled = Object.fromEntries(Object.entries(given).filter(([, shape]) => sizeOf(shape) > 0));
+      const compiling = [
+        compileWith(options, Object.keys(state)),
+        compile<TensorData>(filled, (tensors) => tensors, options, Object.keys(filled)),
+        compile<TensorData>(results, (tensors) => tensors, options),
+      ];
+      const [step, upload, download] = await compiledAll(compiling);
+      return { step, upload, download, release: () => releaseAll(compiling) };
+    }
     const isReused =
       weights !== undefined &&
       device === "cpu" &&
@@ -130,53 +193,100 @@ export class Sampler {
       (this.#workers === 0 || isSmall) &&
       size <= REUSED.rows &&
       sum(Object.values(weights).map(({ length }) => length)) <= REUSED.weights;
-    const program =
-      this.#programs.get(size) ??
-      (isReused
-        ? reusedProgram(weights, JSON.stringify([size, context]), () => compileWith({ threads: 1 }))
-        : compileWith(options));
-    this.#programs.set(size, program);
-    return program;
+    const step = await (isReused
+      ? reusedProgram(weights, JSON.stringify([size, context, Boolean(student)]), () => compileWith({ threads: 1 }))
+      : compileWith(options));
+    return { step, release: () => step.release() };
   }
 
   /** Samples `size` clean rows. `conditions` has an array for each guide. */
   async draw(
     size: number,
-    given: { known: Arrays; conditions: readonly Float32Array[]; context?: Float32Array },
+    { known, conditions, context }: { known: Arrays; conditions: readonly Float32Array[]; context?: Float32Array },
     random: Random,
-    { onStep, isAntithetic }: DrawOptions = {},
+    options: DrawOptions = {},
   ): Promise<SampledBlock> {
-    const { layout, schedule } = this.#setup;
-    const program = await this.#program(size);
-    const conditions = Object.fromEntries(given.conditions.map((values, i) => [`condition${i}`, values]));
-    if (given.context) conditions.context = given.context;
-    const centre = layout.centre();
-    const spread = Math.hypot(1, schedule[0].sigma);
-    const epsilon = new Float32Array(size * layout.width);
-    const fresh = isAntithetic ? Math.ceil(size / 2) * layout.width : epsilon.length;
+    const named = Object.fromEntries(conditions.map((values, i) => [`condition${i}`, values]));
+    const draw = { ...options, given: { ...known, ...named, ...(context && { context }) }, random };
+    if (!hasBuffers(this.#run)) return (await this.#drawAll(size, [draw]))[0];
+    const queue = this.#queues.get(size) ?? new GroupQueue(this.#stack, (draws: Draw[]) => this.#drawAll(size, draws));
+    this.#queues.set(size, queue);
+    return queue.add(draw);
+  }
+
+  #checkOpen(): void {
+    if (this.#isReleased) throw new Error("the sampler has been released");
+  }
+
+  async #drawAll(size: number, draws: readonly Draw[]): Promise<SampledBlock[]> {
+    this.#checkOpen();
+    const { layout, schedule, student } = this.#setup;
+    const rowCount = this.#stack * size;
+    const programs = this.#programs.get(size) ?? this.#compile(rowCount);
+    this.#programs.set(size, programs);
+    const { step, upload, download } = await programs;
+    const each = size * layout.width;
+    const epsilon = new Float32Array(this.#stack * each);
     const drawNoise = (): Float32Array => {
-      random.fillNormal(epsilon.subarray(0, fresh));
-      negate(epsilon.copyWithin(fresh, 0).subarray(fresh));
+      for (const [i, { random, isAntithetic }] of draws.entries()) {
+        const own = epsilon.subarray(i * each, (i + 1) * each);
+        const fresh = isAntithetic ? Math.ceil(size / 2) * layout.width : each;
+        random.fillNormal(own.subarray(0, fresh));
+        negate(own.copyWithin(fresh, 0).subarray(fresh));
+      }
       return epsilon;
     };
-    const x = drawNoise().slice();
-    for (let i = 0; i < x.length; i++) x[i] = centre[i % layout.width] + spread * x[i];
-    const nothing = new Float32Array(x.length);
-    let state: Arrays = { x, previous: nothing, aid: nothing, logWeights: new Float32Array(size) };
-    for (const [i, step] of schedule.entries()) {
+    const runOn = async (program: Program<TensorData>, inputs: Named<TensorData>): Promise<Named<TensorData>> => {
       await this.#run.pause();
-      if (this.#isReleased) throw new Error("the sampler has been released");
-      const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(step[name])]));
-      if (step.noise > 0) drawNoise();
-      state = await program.run({ ...given.known, ...conditions, ...state, ...coefficients, epsilon });
-      onStep?.((i + 1) / schedule.length);
+      this.#checkOpen();
+      return program.run(inputs);
+    };
+    const report = (share: number): void => {
+      for (const { onStep } of draws) onStep?.(share);
+    };
+    const logWeights = new Float32Array(rowCount);
+    let given: Named<TensorData> = stacked(
+      draws.map((draw) => draw.given),
+      this.#stack,
+    );
+    let state: Named<TensorData> = {};
+    try {
+      if (student) {
+        state = await runOn(step, { ...given, epsilon: drawNoise() });
+        report(1);
+      } else {
+        if (upload) given = { ...given, ...(await runOn(upload, given)) };
+        const [centre, spread] = [layout.centre(), Math.hypot(1, schedule[0].sigma)];
+        const x = drawNoise().slice();
+        for (let start = 0; start < x.length; start += centre.length)
+          for (let i = 0; i < centre.length; i++) x[start + i] = centre[i] + spread * x[start + i];
+        const nothing = new Float32Array(x.length);
+        state = { x, previous: nothing, aid: nothing, logWeights };
+        for (const [i, own] of schedule.entries()) {
+          const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(own[name])]));
+          if (own.noise > 0) drawNoise();
+          const next = await runOn(step, { ...given, ...state, ...coefficients, epsilon });
+          free(state);
+          state = next;
+          report((i + 1) / schedule.length);
+        }
+      }
+      const last = { logWeights, ...state };
+      const results = (download ? await runOn(download, last) : last) as Arrays;
+      return draws.map((_, i) => ({
+        rows: results.x.subarray(i * each, (i + 1) * each),
+        logWeights: results.logWeights.subarray(i * size, (i + 1) * size),
+      }));
+    } finally {
+      free({ ...given, ...state });
     }
-    return { rows: state.x, logWeights: state.logWeights ?? new Float32Array(size) };
   }
 
   /** Draws that are under way fail at their next step. */
   async release(): Promise<void> {
     this.#isReleased = true;
+    // A buffer must be freed before the graph that made it.
+    await Promise.all([...this.#queues.values()].map((queue) => queue.idle()));
     await releaseAll(this.#programs.values());
     this.#programs.clear();
   }

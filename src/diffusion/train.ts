@@ -11,6 +11,8 @@ import { openEntry, type Trained } from "./checkpoint.js";
 
 export interface Objective {
   readonly parameters: Named<Parameter>;
+  /** Trained weights to fine-tune. That is brief, so it has no checkpoint, and it finds the worker thread started. */
+  readonly start?: Arrays;
   readonly shapes: Named<Shape>;
   loss(weights: Named<Tensor>, batch: Named<Tensor>): Tensor;
   /** Set if the loss is a mean over groups of this many rows, so that a batch can be split between threads. */
@@ -80,18 +82,19 @@ export async function train(
   budget: Budget,
   { key, phase, run }: TrainingContext,
 ): Promise<Trained> {
-  const start = initialState(initialWeights(objective.parameters, new Random(...key, "weights")));
+  const start = initialState(objective.start ?? initialWeights(objective.parameters, new Random(...key, "weights")));
   const batchAt = batches(objective, key);
   const fixed = { ...settings, steps: budget.steps, stopEarly: budget.stopEarly };
   const setup = { settings: fixed, start, firstBatch: () => batchAt(0, false) };
-  const checkpoint = run.checkpoint && openEntry(run.checkpoint, key, setup);
+  const checkpoint = run.checkpoint && !objective.start ? openEntry(run.checkpoint, key, setup) : undefined;
   const earlier = checkpoint?.earlier;
   if (earlier && "weights" in earlier) return earlier;
   const started = performance.now() - 1000 * (earlier?.seconds ?? 0);
   const deadline = started + 1000 * (budget.seconds ?? Number.POSITIVE_INFINITY);
   const { shapes, groupSize } = objective;
   const weightShapes = shapesOf(objective.parameters);
-  const engine = { device: run.device, threads: run.threads, workers: budget.steps < WORTH_A_WORKER ? 0 : undefined };
+  const workers = budget.steps < WORTH_A_WORKER && !objective.start ? 0 : undefined;
+  const engine = { device: run.device, threads: run.threads, workers };
   const lossShapes = { weights: weightShapes, batch: shapes, groupSize };
   const optimiser = await compileAdam(lossShapes, objective.loss, settings, engine);
 

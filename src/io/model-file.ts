@@ -6,6 +6,7 @@ import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
+import { forEachStep } from "../diffusion/student.js";
 import { isSoundAgreement } from "../pii/agreement.js";
 import { haveSoundRepeats } from "../pii/placeholders.js";
 import { type PrivacyStatement, statementShape } from "../privacy/statement.js";
@@ -96,7 +97,8 @@ const listShapes = (shapes: Named<Shape>): Tensors =>
   Object.entries(shapes).map(([name, shape]) => ({ name, shape: [...shape] }));
 
 function tensorsOf(model: TableModel): Tensors {
-  return model.isConstant ? [] : listShapes(shapesOf(model.diffusion.denoiser.parameters));
+  const [shapes, { student }] = [shapesOf(model.diffusion.denoiser.parameters), model.spec];
+  return model.isConstant ? [] : listShapes({ ...shapes, ...(student && forEachStep(student, shapes)) });
 }
 
 function guideTensors({ model, guide }: LearnedTable): Tensors {
@@ -169,6 +171,8 @@ function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
     return "its unique keys do not match its columns";
   if (spec.sieve && !fitsLayout(spec.sieve, model.diffusion.layout))
     return "its discriminator does not match its columns";
+  if (spec.student && (model.isConstant || !model.diffusion.denoiser.estimate))
+    return "its short sampler does not match its architecture";
   return areSame(tensors, tensorsOf(model)) ? undefined : "its weights do not match its architecture";
 }
 

@@ -13,7 +13,6 @@ import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } fr
 import { codesIn, toSerials } from "../constraints/rules/codes.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
 import { computedColumns, indicatorSets, orderingsIn } from "../constraints/rules/shapes.js";
-import { calibrate } from "../diffusion/calibration.js";
 import { type Conditions, conditionsOf, fitScaling, SCALING_ROWS } from "../diffusion/context.js";
 import { denoisingObjective } from "../diffusion/denoising.js";
 import { train } from "../diffusion/train.js";
@@ -24,6 +23,7 @@ import { Table, takeRows } from "../table/table.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
 import { reconcile } from "./conditions/reconcile.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
+import { fitSamplers, samplerTimeShare } from "./fit-samplers.js";
 import type { Preset, PresetName } from "./presets.js";
 import { columnSpecOf, TableModel, type TableSpec } from "./table-model.js";
 
@@ -60,6 +60,8 @@ export interface TrainingSummary {
   steps: number;
   /** What ended it: its budget of steps, a rising validation loss, or the cap on time. */
   stoppedBy: "steps" | "validation" | "time";
+  /** Present if the model has a short sampler: its number of steps. */
+  shortSteps?: number;
   /** Present if the model uses discriminator rejection: the share of sampled rows that it keeps. */
   sieveKeeps?: number;
   /** Present if the table was large: the rows of the training sample that was trained on, and that rules were checked on. */
@@ -190,14 +192,14 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     steps: settings.steps ?? preset.steps(count),
     seconds: settings.seconds,
     shareLeft: (length: number) =>
-      discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0,
+      samplerTimeShare(preset, length, run) +
+      (discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0),
     stopEarly: settings.steps === undefined,
   };
   const { steps, stoppedBy, ...trained } = await train(objective, recipe.training, budget, { key, phase, run });
-  const calibration = { key: [...key, "calibration"], run, data };
-  const { weights, rankMaps } = await calibrate(diffusion, trained.weights, preset.calibrationRows(steps), calibration);
+  const { weights, ...samplers } = await fitSamplers(diffusion, trained.weights, { preset, steps, key, data }, run);
   const apart = interruptible(() => findForbiddenPairs(diffusion.layout, data.parts, data.count));
-  const spec = { ...untrained.spec, ...(apart.length > 0 && { apart }), ...(rankMaps && { rankMaps }), steps };
+  const spec = { ...untrained.spec, ...(apart.length > 0 && { apart }), ...samplers, steps };
   const model = new TableModel(spec, weights);
   const real = { parts: data.parts, context: data.context, rows: trainingSample?.evenRows ?? indices(data.count) };
   const sieve = discriminator && (await fitDiscriminator(model, real, discriminator, { key: [...key, "sieve"], run }));
@@ -205,6 +207,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     preset: preset.name,
     steps,
     stoppedBy,
+    ...(spec.student && { shortSteps: spec.student.levels.length + 1 }),
     ...(sieve && { sieveKeeps: discriminator?.kept }),
     ...(isPart && { excerptRows: count }),
     ...notes,

@@ -20,6 +20,8 @@ export interface Preset {
   steps(rowCount: number): number;
   /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
   calibrationRows(steps: number): number;
+  /** The budget for distilling a denoiser that was trained for so many steps. */
+  distillationSteps?(steps: number): number;
   readonly discriminator?: DiscriminatorSettings;
   /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
@@ -69,6 +71,7 @@ function gatedPreset(name: PresetName, { rate, stepsPerRow, mostSteps, ...networ
     steps: (rowCount) =>
       Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps(rowCount))),
     calibrationRows: (steps) => Math.min(10 * steps, 8 * longest, 80_000),
+    distillationSteps: (steps) => clamp(Math.round(0.15 * steps), 8, longest / 12),
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
     takesContext: true,
     matchSteps: (denoiserSteps) => Math.min(Math.max(600, longest / 4), controllerShare(denoiserSteps)),
@@ -162,7 +165,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
 
 /** A preset as checkpoints of version 1 were trained with it, so that they resume. */
 export function presetOfVersion1(name: PresetName): Preset {
-  const preset = { ...PRESETS[name], regularised: undefined, takesContext: false };
+  const preset = { ...PRESETS[name], regularised: undefined, distillationSteps: undefined, takesContext: false };
   if (name !== "paper") return preset;
   const training = { ...preset.classController.training, weightDecay: 1e-4 };
   return {

@@ -3,12 +3,13 @@
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Ruled } from "../constraints/rules/rule-set.js";
-import { rankCorrector } from "../diffusion/calibration.js";
+import { type RankMaps, rankCorrector } from "../diffusion/calibration.js";
 import { type Conditions, contextWidth, fillContext } from "../diffusion/context.js";
 import type { NoisyRows } from "../diffusion/diffusion.js";
 import { KnownCells } from "../diffusion/known.js";
 import { type Guide, Sampler } from "../diffusion/sampler.js";
 import type { Schedule } from "../diffusion/schedule.js";
+import { studentOf } from "../diffusion/student.js";
 import { buildCells, type Cell, type Cells, cellAt } from "../table/column.js";
 import { frozen } from "../tensor/layers.js";
 import { fixedValueRevealer, type GivenRow, type RevealCase } from "./given.js";
@@ -49,8 +50,27 @@ export interface DrawnCells {
 
 export interface Candidates extends Ruled, Omit<DrawnCells, "cells"> {}
 
+/**
+ * The model's short sampler, if it is to be used. Guidance needs the long one. Known cells get it too, unless the user says
+ * otherwise: the student keeps them, but the other cells follow them less closely.
+ */
+function chosenStudent(model: TableModel, conditioning: Conditioning, run: Run) {
+  const { spec, isConstant } = model;
+  const { steering = [], schedule, context, guidance = 1, reveal } = conditioning;
+  if (run.sampler === "long" || steering.length > 0 || schedule || (context && guidance !== 1)) return undefined;
+  if (run.sampler === "short" && !spec.student && !isConstant) {
+    const message =
+      "--sampler short has no effect, since the model has only the long one; fit it with --sampler short, and a preset other than paper";
+    run.warn({ code: "option_without_effect", message });
+  }
+  const hasKnownCells = reveal || spec.columns.some(({ schema }) => schema.value !== undefined);
+  return hasKnownCells && run.sampler !== "short" ? undefined : spec.student;
+}
+
 /** Its owner must call `release`. */
 export class RowSampler extends Sampler {
+  readonly #rankMaps: RankMaps | undefined;
+
   /** `draws` is how many calls may run concurrently. */
   constructor(
     private readonly model: TableModel,
@@ -64,11 +84,22 @@ export class RowSampler extends Sampler {
     const { guidance } = conditioning;
     const scaling = conditioning.context && guidance !== 0 ? model.diffusion.context : undefined;
     const context = scaling && { width: contextWidth(scaling), guidance };
+    const short = chosenStudent(model, conditioning, run);
+    const student = short && studentOf(model.diffusion, short, model.weights);
     super(
-      { layout, schedule: conditioning.schedule ?? schedule, guides, denoise, context, weights: model.weights },
+      {
+        layout,
+        schedule: conditioning.schedule ?? schedule,
+        guides,
+        denoise,
+        student,
+        context,
+        weights: model.weights,
+      },
       run,
       draws,
     );
+    this.#rankMaps = (short ?? model.spec).rankMaps;
   }
 
   /**
@@ -112,7 +143,7 @@ export class RowSampler extends Sampler {
     const isGiven = (row: number, position: number): boolean => given[row]?.(position) !== undefined;
     const corrected = layout.slots.map((slot, part) => {
       if (slot.kind === "code") return draws[part];
-      const correct = rankCorrector(model.spec.rankMaps?.[slot.start]);
+      const correct = rankCorrector(this.#rankMaps?.[slot.start]);
       return draws[part].map((rank, row) =>
         known.arrays.mask[row * layout.scores + slot.start] ? rank : correct(rank),
       );

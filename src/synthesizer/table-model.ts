@@ -14,6 +14,7 @@ import { architectureShape, buildDiffusion } from "../diffusion/architectures.js
 import { rankMapsShape } from "../diffusion/calibration.js";
 import { scalingShape } from "../diffusion/context.js";
 import type { Diffusion } from "../diffusion/diffusion.js";
+import { studentShape } from "../diffusion/student.js";
 import { concealCells, fakeSpecShape, hinterOf, keptBy } from "../pii/placeholders.js";
 import { type Cell, type Cells, repeatCell, STORAGES } from "../table/column.js";
 import { columnSchemaShape } from "../table/column-schema.js";
@@ -59,6 +60,8 @@ export const tableSpecShape = z.strictObject({
   /** Present if the denoiser takes a context. */
   context: scalingShape.optional(),
   rankMaps: rankMapsShape.optional(),
+  /** Present if the denoiser was distilled into a short sampler. */
+  student: studentShape.optional(),
   sieve: discriminatorShape.optional(),
   preset: z.enum(PRESET_NAMES),
   steps: z.int().min(0),

@@ -7,7 +7,7 @@ import { mapNamed, type Named, prefixed, type Shape, type Tensor, under } from "
 import { Flattening } from "./layers.js";
 import { add, div, mul, sqrt, square, sub } from "./ops.js";
 import type { Arrays, EngineOptions, Program, TensorData } from "./program.js";
-import { compile, countWorkers, free, hasBuffers, releaseAll, zeros } from "./program.js";
+import { compile, compiledAll, countWorkers, free, hasBuffers, releaseAll, zeros } from "./program.js";
 
 export interface AdamSettings {
   readonly beta1: number;
@@ -101,10 +101,7 @@ export async function compileAdam(
     ),
     ...names.map((_, i) => compilePart(i)),
   ];
-  const [update, ...backward] = await Promise.all(compiling).catch(async (error) => {
-    await releaseAll(compiling);
-    throw error;
-  });
+  const [update, ...backward] = await compiledAll(compiling);
   /** An identity graph, which is the only way to copy GPU buffers back. */
   let reader: Program<TensorData> | undefined;
   let state: Named<TensorData> = {};

@@ -151,6 +151,16 @@ export async function releaseAll(programs: Iterable<Promise<{ release(): Promise
     if (result.status === "fulfilled") await result.value.release();
 }
 
+/** Waits for programs that are compiling. If one fails, the others are released. */
+export async function compiledAll<Data extends TensorData>(programs: readonly Promise<Program<Data>>[]) {
+  try {
+    return await Promise.all(programs);
+  } catch (error) {
+    await releaseAll(programs);
+    throw error;
+  }
+}
+
 /** Compiles a graph for the duration of `use`. */
 export async function withProgram<Result>(
   shapes: Named<Shape>,

@@ -67,6 +67,7 @@ const PROBES: Record<OptionName, unknown> = {
   ...{ locale: "nope", dialect: "sqlite", readRows: 1000 },
   // These have tests of their own: they are slow, need a server, or say how a job runs and not what it gives.
   ...{ compare: EXEMPT, controllers: EXEMPT, replace: EXEMPT, stallTime: EXEMPT, device: EXEMPT, threads: EXEMPT },
+  ...{ sampler: EXEMPT },
   ...{ onProgress: EXEMPT, onWarning: EXEMPT, onSummary: EXEMPT, onFindings: EXEMPT, onStatus: EXEMPT },
 };
 

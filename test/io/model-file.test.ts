@@ -118,6 +118,10 @@ test("contents that disagree are refused, though the checksum is right", () => {
   expectRefusal(assemble("{"), /not JSON/);
   expectRefusal(assemble(headerText(), weights.subarray(4)), /size does not match/);
   expectRefusal(assemble(headerText().replace('"width":4', '"width":8192')), /weights do not match/);
+  const withStudent = (levels: number[]): Buffer =>
+    assemble(headerText().replace('"architecture":', `"student":${JSON.stringify({ levels })},"architecture":`));
+  expectRefusal(withStudent([1, 0.5]), /weights do not match/);
+  expectRefusal(withStudent([0.5, 1]), /expected descending levels/);
   expectRefusal(assemble(headerText().replace('"column":0', '"column":1')), /codecs do not match/);
   expectRefusal(assemble(headerText().replace('"column":0', '"column":99')), /codecs do not match/);
   weights.writeFloatLE(Number.NaN, 0);

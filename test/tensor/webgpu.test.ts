@@ -126,7 +126,7 @@ describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES n
   });
 
   test("draws the CPU's rows from the default denoiser, with known cells and a guide", async () => {
-    const diffusion = buildDiffusion(smallPreset(8).architecture, [
+    const diffusion = buildDiffusion({ ...smallPreset(8).architecture, samplerSteps: 5 }, [
       [{ kind: "rank" }],
       [{ kind: "code", counts: [50, 30, 20], nulls: [] }],
     ]);
@@ -146,20 +146,31 @@ describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES n
     const known = new KnownCells(layout, 8);
     known.fix(0, 0, 1.25);
     known.fix(1, 1, 2);
-    const draw = async (run: Run, wanted: number[]): Promise<Float32Array> => {
+    const buffers = new Set<number>();
+    /** The rows and log weights of a block for each of `wanted`, from a sampler that expects so many `draws`. */
+    const draw = async (run: Run, wanted: number[][], draws = 1): Promise<number[]> => {
+      const guides = [{ ...guide, isProposal: true }];
       const sampler = new Sampler(
-        { layout, schedule, denoise: (rows) => denoiser.apply(own, rows), guides: [guide] },
+        { layout, schedule, denoise: (rows) => denoiser.apply(own, rows), guides },
         run,
+        draws,
       );
-      const conditions = [Float32Array.from(times(8, () => wanted).flat())];
-      const { rows } = await sampler.draw(8, { known: known.arrays, conditions }, new Random("draw"));
-      await sampler.release();
-      return rows;
+      const onStep = (): void => void (run.device === "webgpu" && buffers.add(countOpenBuffers()));
+      const blocks = wanted.map((each, i) => {
+        const conditions = [Float32Array.from(times(8, () => each).flat())];
+        return sampler.draw(8, { known: known.arrays, conditions }, new Random("draw", i), { onStep });
+      });
+      const results = await Promise.all(blocks).finally(() => sampler.release());
+      return results.flatMap(({ rows, logWeights }) => [...rows, ...logWeights]);
     };
-    const [gpu, cpu] = await onBoth((run) => draw(run, [1, 0]));
+    const wanted = times(3, (i) => [i % 2, 1 - (i % 2)]);
+    const [gpu, cpu] = await onBoth((run) => draw(run, wanted, 2));
     expectAllNear(gpu, cpu, 1e-3);
-    const otherwise = await draw(on("cpu"), [0, 1]);
-    expect(Math.max(...cpu.map((value, i) => Math.abs(value - otherwise[i])))).toBeGreaterThan(0.01);
+    // Four parts of the state and four given inputs stay on the device, and stacking blocks changes no bit.
+    expect([...buffers]).toEqual([8]);
+    expect(await draw(on("webgpu"), wanted.slice(0, 1))).toEqual(gpu.slice(0, gpu.length / 3));
+    const otherwise = await draw(on("cpu"), [[1, 0]]);
+    expect(Math.max(...otherwise.slice(0, 24).map((value, i) => Math.abs(value - cpu[i])))).toBeGreaterThan(0.01);
   });
 
   test("is found by a probe, which passes over lavapipe when it wants hardware", async () => {

@@ -6,7 +6,7 @@
 import { z } from "zod";
 import { DEVICES } from "../../base/device.js";
 import { chosenLocaleShape } from "../../base/locales.js";
-import type { Progress } from "../../base/run.js";
+import { type Progress, SAMPLERS } from "../../base/run.js";
 import { parseShard } from "../../base/shard.js";
 import type { Queries } from "../../evaluate/queries/workload.js";
 import type { Finding } from "../../relational/findings.js";
@@ -426,6 +426,12 @@ export const OPTIONS = {
     commands: TRAIN,
     help: "the training budget: fast, default, best, or paper for the paper's own configuration",
     default: "default",
+  },
+  sampler: {
+    ...enumOf(SAMPLERS),
+    commands: JOBS,
+    help: "short for a few distilled steps, or long for the denoiser's own, which are slower and a little more faithful",
+    otherwise: "auto, which is short where that pays",
   },
   steps: {
     ...wholeNumber(1),

@@ -152,6 +152,8 @@ export interface DocumentedOptions {
   model?: unknown;
   /** The training budget: fast, default, best, or paper for the paper's own configuration. Default: default. */
   preset?: unknown;
+  /** Short for a few distilled steps, or long for the denoiser's own, which are slower and a little more faithful. Default: auto, which is short where that pays. */
+  sampler?: unknown;
   /** Train for exactly this many steps, with no early stop. Default: a budget that grows with the table. */
   steps?: unknown;
   /** Cap the training time, in seconds or as in 90s, 5m or 1h. */

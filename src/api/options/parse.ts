@@ -52,7 +52,7 @@ export const STAGES = {
   ],
   privatize: ["epsilon", "delta", "maxRowsPerEntity", "label", "keep", "strict", "trainRows", "seed"],
   profile: ["minCount", "hideRare", "strict", "keep", "rule"],
-  train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows", "locale"],
+  train: ["preset", "steps", "maxTime", "findRules", "rule", "trainRows", "locale", "sampler"],
   sample: [
     "rows",
     "entities",
@@ -63,6 +63,7 @@ export const STAGES = {
     "scale",
     "set",
     "locale",
+    "sampler",
     "chunkRows",
     "where",
     "share",

@@ -50,6 +50,7 @@ async function samplePart(request: SampleRequest, { number, onShare, ...work }: 
   const job = new Job<SampleSummary>({
     ...work,
     locale: options.locale,
+    sampler: options.sampler,
     onProgress: rowCounter(request.rows / parts, onShare),
     onSummary,
   });
@@ -73,7 +74,7 @@ async function trainTable(request: FitRequest, { number, onShare, output, ...wor
   const onProgress = ({ phase, done, total }: Progress): void => {
     if (phase === `learning ${name}`) onShare(done / total);
   };
-  const job = new Job({ ...work, locale: options.locale, onProgress });
+  const job = new Job({ ...work, locale: options.locale, sampler: options.sampler, onProgress });
   job.device = work.device;
   const { model, ...rest } = await trainRelation(plan, name, settingsFor("train", options), job);
   await writeAtomically(output, serialize({ ...rest, model: { spec: model?.spec, weights: model?.weights } }));
