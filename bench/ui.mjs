@@ -99,6 +99,8 @@ async function steerAdult(page, path) {
     lines,
   );
 
+  // The page would show at once a preview that it has already.
+  await timed(page, tick("sex", "Male"));
   const sent = page.waitForRequest("**/api/preview");
   await page.getByLabel("Condition in SQL").fill(RARE);
   await sent;

@@ -194,7 +194,7 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     const breaking = (rows: unknown[][], empty: unknown): unknown[] =>
       rows.filter(([age, plan, order]) => Number(age) < 30 || Number(age) > 54 || plan === "basic" || order !== empty);
     const rows = await previewed();
-    expect([rows.length, breaking(rows, "empty")]).toEqual([50, []]);
+    expect([rows.length, breaking(rows, "empty")]).toEqual([20, []]);
     expect(await card("churned").getByLabel("Percent of no").getAttribute("placeholder")).toBe("25%");
     // Five twelfths of the ages, two thirds of the plans and a fifth of the orders.
     const estimate = Number.parseFloat(await page.locator(".preview-status b").innerText());

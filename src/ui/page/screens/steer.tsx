@@ -23,6 +23,7 @@ import { conditionOf, isChosen, steeringOptions, UNSTEERED, withChoice } from ".
 import { details, model, source, startJob } from "../store.js";
 import "./steer.css";
 
+const SHOWN_ROWS = 20;
 const MOST_SHIFTED = 5;
 /** In percent, beyond what chance explains. */
 const LEAST_SHIFT = 3;
@@ -70,6 +71,17 @@ function Steering({ input }: { input: ItemReference }): VNode {
       result && (steered.where || steered.share)
         ? mostShifted({ ...shown, columns }, (name) => choiceOf(name) !== undefined)
         : [],
+    [shown],
+  );
+
+  const rowsTable = useMemo(
+    () => (
+      <RowsTable
+        label="Preview"
+        columns={shown.columns.map(({ name }) => name)}
+        rows={shown.rows.slice(0, SHOWN_ROWS)}
+      />
+    ),
     [shown],
   );
 
@@ -154,7 +166,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
             Preview of {amountOf(shown.rowCount, "row")}
             {!preview.isCurrent && ", from before the last change"}
           </summary>
-          <RowsTable label="Preview" columns={shown.columns.map(({ name }) => name)} rows={shown.rows} />
+          {rowsTable}
         </details>
       )}
     </>

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { PreviewResult } from "../../protocol.js";
 import { Button } from "../components/button.js";
 import { TextField } from "../components/field.js";
@@ -8,6 +8,9 @@ import { ErrorNotice, WarningList } from "../components/notice.js";
 import { amountOf, upperFirst, withCommas } from "../format.js";
 import type { Preview } from "./preview.js";
 import { conditionOf, describeChoice, type SteeringDraft, UNSTEERED, whereOf, withChoice } from "./steering.js";
+
+/** An answer that comes sooner shows no progress, which would only flicker. */
+const QUICK_MS = 250;
 
 /** "12%", "0.4%", "1 in 25,000". */
 function roughShare(share: number): string {
@@ -30,8 +33,15 @@ function Estimate({ summary: { conditions = [] } }: Pick<PreviewResult, "summary
 }
 
 function PreviewStatus({ preview, hasCondition }: { preview: Preview; hasCondition: boolean }): VNode {
-  const { result, isCurrent, progress, problem } = preview;
-  const isWorking = !isCurrent && !problem;
+  const { result, isCurrent, problem } = preview;
+  const isWaiting = !isCurrent && !problem;
+  const [isWorking, setWorking] = useState(false);
+  useEffect(() => {
+    if (!isWaiting) return setWorking(false);
+    const timer = setTimeout(() => setWorking(true), QUICK_MS);
+    return () => clearTimeout(timer);
+  }, [isWaiting]);
+  const progress = isWorking ? preview.progress.value : undefined;
   const share = progress && progress.done > 0 && progress.total > 0 ? progress.done / progress.total : undefined;
   return (
     <div class="preview-status">

@@ -1,4 +1,5 @@
 /** Rows that follow the steering as it changes. */
+import { type ReadonlySignal, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Progress } from "../../../base/run.js";
 import type { PreviewEvent, PreviewRequest, PreviewResult, Problem } from "../../protocol.js";
@@ -12,7 +13,8 @@ export interface Preview {
   result?: PreviewResult;
   /** Whether `result` answers the present request. */
   isCurrent: boolean;
-  progress?: Progress;
+  /** A signal, so that a step draws only the progress bar again. */
+  progress: ReadonlySignal<Progress | undefined>;
   problem?: Problem;
   retry: () => void;
 }
@@ -36,7 +38,8 @@ export function usePreview(wanted: PreviewRequest): Preview {
   const request = JSON.stringify(wanted);
   const [tries, setTries] = useState(0);
   const [answer, setAnswer] = useState<{ request: string; result: PreviewResult }>();
-  const [status, setStatus] = useState<Pick<Preview, "progress" | "problem">>({});
+  const [shownProblem, setProblem] = useState<Problem>();
+  const progress = useSignal<Progress | undefined>(undefined);
   const changedAt = useRef(-Infinity);
   useLayoutEffect(() => {
     const stop = new AbortController();
@@ -45,7 +48,7 @@ export function usePreview(wanted: PreviewRequest): Preview {
       try {
         for await (const event of eventsOf(request, stop.signal)) {
           if (stop.signal.aborted) return;
-          if (event.type === "progress") setStatus({ progress: event });
+          if (event.type === "progress") progress.value = event;
           if (event.type === "problem") problem = event.problem;
           if (event.type === "result") {
             setAnswer({ request, result: event });
@@ -55,13 +58,14 @@ export function usePreview(wanted: PreviewRequest): Preview {
       } catch (error) {
         problem = problemIn(error);
       }
-      if (!stop.signal.aborted) setStatus({ problem });
+      if (!stop.signal.aborted) setProblem(problem);
     };
-    setStatus({});
+    setProblem(undefined);
+    progress.value = undefined;
     const isTyping = document.activeElement?.matches("textarea, input[type=text]");
     const isDragging = performance.now() - changedAt.current < PAUSE.dragging;
     changedAt.current = performance.now();
-    const timer = setTimeout(follow, isTyping ? PAUSE.typing : isDragging ? PAUSE.dragging : 0);
+    const timer = isTyping || isDragging ? setTimeout(follow, isTyping ? PAUSE.typing : PAUSE.dragging) : void follow();
     return () => {
       clearTimeout(timer);
       stop.abort();
@@ -70,7 +74,8 @@ export function usePreview(wanted: PreviewRequest): Preview {
   return {
     result: answer?.result,
     isCurrent: answer?.request === request,
-    ...status,
+    progress,
+    problem: shownProblem,
     retry: () => setTries(tries + 1),
   };
 }
