@@ -127,7 +127,7 @@ class Oversampler(_Estimator, BaseOverSampler):
             # A class such as "NA" is no spelling of null here.
             options["schema"] = {"columns": {label: {"type": "category", "nulls": []}}}
         options["on_summary"] = lambda summary: setattr(self, "summary_", summary)
-        new = call("oversample", [table], {**options, "label": label, "only_new": True})
+        new = call("oversample", [table], {**options, "label": label}).iloc[len(table) :]
         return new, firsts[table[label].cat.categories.get_indexer(new[label].astype(object))]
 
 
