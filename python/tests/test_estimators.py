@@ -85,6 +85,7 @@ def test_the_imputer_fills_holes_and_changes_nothing_else(imputer):
     holes = np.arange(60)[:, None] % 4 == np.arange(4)
     holed = whole.mask(holes)
     before = holed.copy()
+    assert imputer.transform(holed.astype({"height": "Sparse[float32]"}))["height"].sparse.density == 1
     filled = imputer.transform(holed)
     assert_frame_equal(holed, before)
     assert filled.notna().all(axis=None)

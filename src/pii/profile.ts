@@ -201,7 +201,7 @@ export function withInferences(table: Table, inferences: readonly Inference[]): 
     const { schema, privacy } = inferences[position];
     // The categories that a file lists are real values, which a model may hold only where it holds the cells.
     const isScale = schema.type === "integer" && (column.origin?.categories?.length ?? 0) <= MOST_GRADES;
-    const isListed = schema.type === "category" || schema.type === "boolean" || isScale;
+    const isListed = (schema.type === "category" || schema.type === "boolean" || isScale) && schema.value === undefined;
     const shown = withCategories(column, (category) => isListed && !privacy?.withheld?.has(category));
     return { ...shown, schema, ...(privacy && { privacy }) };
   });

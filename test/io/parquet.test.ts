@@ -76,6 +76,12 @@ describe("what pandas writes", () => {
     const schema = Buffer.from(entryOf(output, "ARROW:schema"), "base64");
     expect(`${readFileSync(model)}${readFileSync(output)}${schema}`).not.toMatch(/clinic\.test|confidential/);
 
+    const set = { [(await read(output)).columnNames[0]]: "other" };
+    await (await loadModel(model)).sample({ rows: 5, set, output, threads: 1 });
+    expect((await read(output)).columns[0].origin?.categories).toEqual(["other"]);
+    await (await fit(fixture("people"), { ...QUICK, set })).sample({ rows: 5, output, threads: 1 });
+    expect((await read(output)).columns[0].origin?.categories).toEqual(["other"]);
+
     for (const protection of [{ hideRare: 5 }, { epsilon: 8 }]) {
       await fit(fixture("people"), { ...QUICK, ...protection, output: model });
       expect(String(readFileSync(model))).not.toMatch(/singular|unused/);

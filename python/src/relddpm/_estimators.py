@@ -152,15 +152,13 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Estimator):
         """Returns X with its missing cells filled, and all else as it was."""
         check_is_fitted(self, "model_")
         frame = self._validate(X, reset=False).set_axis(self._names, axis=1)
-        missing = frame.isna()
-        if missing.any(axis=None):
+        missing = {name: holes for name in self._names if (holes := np.asarray(frame[name].isna())).any()}
+        if missing:
             options = {name: value for name, value in self.get_params().items() if name in FILLING + RUNNING}
-            # A named column is filled even where a fact of the training rows would keep its nulls.
-            named = [name for name in self._names if missing[name].any()]
             fixed = {"model": self.model_, "seed": self._seed, "histories": False}
-            filled = call("impute", [frame], {"columns": named, **options, **fixed})
-            for name in named:
-                holes = missing[name].to_numpy()
+            # A named column is filled even where a fact of the training rows would keep its nulls.
+            filled = call("impute", [frame], {**options, "columns": options.get("columns") or [*missing], **fixed})
+            for name, holes in missing.items():
                 order = np.argsort(np.argsort(holes, kind="stable"))
                 frame[name] = stack(frame[name][~holes], filled[name][holes]).take(order).set_axis(frame.index)
         return _like(X, frame)

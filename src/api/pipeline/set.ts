@@ -13,6 +13,7 @@ import type { DatabaseModel, LearnedTable } from "../../relational/synthesis/spe
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Cell } from "../../table/column.js";
 import { withFixedValue } from "../../table/fixed-value.js";
+import { type Origin, withCategories } from "../../table/origin.js";
 import type { Table } from "../../table/table.js";
 import type { ParsedOptions } from "../options/parse.js";
 import type { Declarations } from "./declarations.js";
@@ -94,7 +95,7 @@ interface Roles {
   readonly unique: readonly (readonly number[])[];
 }
 
-function setColumns<Column extends Heading>(
+function setColumns<Column extends Heading & { readonly origin?: Origin }>(
   columns: readonly Column[],
   values: ReadonlyMap<string, Cell>,
   { owner, keys, unique }: Roles,
@@ -103,7 +104,11 @@ function setColumns<Column extends Heading>(
     const { name, schema } = column;
     const isUnique = schema.unique === true || unique.some((key) => key.length === 1 && key[0] === position);
     const role = { subject: `column ${quote(name)}${owner}`, isKey: keys.includes(position), isUnique };
-    return { ...column, schema: withFixedValue(schema, values.get(name), role) };
+    // The categories that a file listed are the very values that the fixed one replaces.
+    return {
+      ...withCategories(column, () => !values.has(name)),
+      schema: withFixedValue(schema, values.get(name), role),
+    };
   });
 }
 
