@@ -164,6 +164,10 @@ describe.skipIf(lacksChromium)("the page", () => {
     expect(report.bytes.toString()).toContain("40 synthetic rows");
     expect(await flawsOf(page)).toEqual([]);
 
+    await goToStep(page, "Take away");
+    await see(/It passes \d+ of \d+ checks/);
+    expect(await page.getByText("These rows were made before").count()).toBe(0);
+
     await goToStep(page, "Understand");
     await page.getByLabel(`Type of ${MARKUP}`).selectOption("Fake people's names");
     await inspected(4);

@@ -42,10 +42,13 @@ export function trainingOf({ job: { request } }: RowsResult): JobState | undefin
   return jobs.value.find(({ id }) => id === model?.job);
 }
 
+export const isLater = (job: JobState | undefined, than: JobState): boolean =>
+  job !== undefined && jobs.value.indexOf(job) > jobs.value.indexOf(than);
+
 /** Whether the rows lack a later correction or training, and so perhaps a protection that the user has since asked for. */
 export function isSuperseded(result: RowsResult): boolean {
-  const fit = trainingOf(result);
-  return (fit !== undefined && fit !== training.value) || isOutdated(fit ?? result.job);
+  const learning = trainingOf(result) ?? result.job;
+  return isLater(training.value, learning) || isOutdated(learning);
 }
 
 const TITLES: Partial<Record<JobCommand, string>> = {
@@ -66,3 +69,9 @@ export function judgedBy({ id, request: { command, input } }: JobState): string 
   if (command !== "evaluate" || !input) return id;
   return "job" in input ? input.job : input.source;
 }
+
+/** The latest job that made a report on these rows. */
+export const reportOn = ({ copies }: RowsResult): JobState | undefined =>
+  jobs.value.findLast(
+    (job) => job.files.some(({ role }) => role === "report") && copies.some(({ id }) => id === judgedBy(job)),
+  );

@@ -26,6 +26,8 @@ const JOBS: Record<JobCommand, [ScreenName, string]> = {
 
 function isDone(name: ScreenName): boolean {
   if (name === "open") return !!source.value?.revision;
+  // A tick would be read as a verdict.
+  if (name === "judge") return false;
   return jobs.value.some(
     ({ request, status }) => status === "done" && !request.options.dryRun && JOBS[request.command][0] === name,
   );

@@ -34,7 +34,7 @@ export function ProgressBar(props: BarProps): VNode {
         <b role="status">{upperFirst(props.phase)}</b>
         <span class="faint">
           {share !== undefined && `${Math.floor(share * 100)}%`}
-          {props.secondsLeft ? ` · about ${roughTime(props.secondsLeft)} left` : ""}
+          {props.secondsLeft ? ` · about ${roughTime(props.secondsLeft)} left in this stage` : ""}
         </span>
       </div>
       <Bar {...props} />

@@ -9,9 +9,10 @@ import { ErrorNotice, Notice } from "../components/notice.js";
 import { OptionsForm } from "../components/options-form.js";
 import { JobStatus } from "../components/progress.js";
 import { Screen } from "../components/screen.js";
+import { SET_ELSEWHERE } from "../components/source-status.js";
 import { useDraft } from "../draft.js";
 import { useAttempt } from "../hooks.js";
-import { holdsRealRows, judgedBy, results, resultTitle } from "../results.js";
+import { holdsRealRows, isLater, judgedBy, results, resultTitle } from "../results.js";
 import { linkTo } from "../route.js";
 import { details, isBusy, jobs, setup, source, startJob, training, workspace } from "../store.js";
 import "./judge.css";
@@ -29,12 +30,14 @@ interface Plan {
   options: OptionValues;
 }
 
-/** The options of the latest training that `synthesize` takes too. */
+/** The choices of the latest training that `synthesize` takes too. The source adds its own, as they are now. */
 function trainingOptions(): OptionValues {
-  const taken = setup.value?.options.synthesize.map(({ name }) => name as string) ?? [];
-  return Object.fromEntries(
-    Object.entries(training.value?.request.options ?? {}).filter(([name]) => taken.includes(name)),
-  );
+  const takes = (command: "inspect" | "synthesize", name: string): boolean =>
+    setup.value?.options[command].some((field) => field.name === name) ?? false;
+  const isChoice = (name: string): boolean =>
+    name !== "seed" && (!takes("inspect", name) || SET_ELSEWHERE.some((each) => each === name));
+  const all = Object.entries(training.value?.request.options ?? {});
+  return Object.fromEntries(all.filter(([name]) => takes("synthesize", name) && isChoice(name)));
 }
 
 function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () => void }): VNode {
@@ -157,8 +160,8 @@ function subjectOf(job: JobState): string {
 
 /** Whether rows or a model have been made since a report, which must then not be taken for theirs. */
 const hasNewerThan = (report: JobState): boolean =>
-  [training.value, ...results.value.map(({ job }) => (holdsRealRows(job) ? undefined : job))].some(
-    (job) => job && jobs.value.indexOf(job) > jobs.value.indexOf(report),
+  [training.value, ...results.value.map(({ job }) => (holdsRealRows(job) ? undefined : job))].some((job) =>
+    isLater(job, report),
   );
 
 export function JudgeScreen(): VNode {

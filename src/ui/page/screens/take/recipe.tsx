@@ -53,7 +53,6 @@ export function RecipeCard({
       <details>
         <summary>The last step as a config file</summary>
         <div class="stack tight">
-          <Commands label="the config" text={config.text.trim()} />
           <Commands label="the command for the config" text={config.command} />
           <div class="row">
             <LinkButton icon="download" href={fileUrl(job, "config")} download>

@@ -15,14 +15,14 @@ import { useAttempt, useJobDetails } from "../../hooks.js";
 import {
   holdsRealRows,
   isSuperseded,
-  judgedBy,
   type RowsResult,
+  reportOn,
   results,
   resultTitle,
   trainingOf,
 } from "../../results.js";
 import { linkTo } from "../../route.js";
-import { jobs, model, setup, source, training } from "../../store.js";
+import { model, setup, source, training } from "../../store.js";
 import { describeTraining } from "../train.js";
 import { DatabaseTarget, isRepeatable, RowsDownload } from "./deliver.js";
 import { GenerateForm } from "./generate.js";
@@ -59,13 +59,10 @@ function Preview({ details: { tables } }: { details: JobDetails }): VNode | null
 function Companions({ result }: { result: RowsResult | undefined }): VNode | null {
   const fit = result ? trainingOf(result) : training.value;
   const modelFile = fit?.files.find(({ role }) => role === "model");
-  const report = jobs.value.findLast(
-    (job) =>
-      job.files.some(({ role }) => role === "report") && result?.copies.some((copy) => copy.id === judgedBy(job)),
-  );
+  const report = result && reportOn(result);
   const isJudgeable = result && !holdsRealRows(result.job) && !source.value?.isModel;
   return (
-    <div class="halves companions">
+    <div class="companions">
       {fit && modelFile && (
         <section class="card stack tight">
           <h2>The model</h2>
@@ -104,6 +101,14 @@ function Companions({ result }: { result: RowsResult | undefined }): VNode | nul
       )}
     </div>
   );
+}
+
+/** What the report on these rows concludes, if there is one. */
+function Verdict({ result }: { result: RowsResult }): VNode | null {
+  const { details } = useJobDetails(reportOn(result));
+  const summary = details?.command === "synthesize" ? details.summary.report?.evaluation : details?.summary;
+  if (!summary || !("verdict" in summary)) return null;
+  return <Notice tone={summary.verdict.status}>{summary.verdict.summary}</Notice>;
 }
 
 function DeleteResult({ result }: { result: RowsResult }): VNode {
@@ -158,6 +163,7 @@ function ChosenResult({ result }: { result: RowsResult }): VNode {
         {kept.length > 0 && (
           <Notice tone="info">These tables hold the real rows: {someOf(kept.map(({ name }) => name))}.</Notice>
         )}
+        <Verdict result={result} />
         <WarningList warnings={summary?.warnings ?? []} />
         <ErrorNotice problem={problem} />
         <RowsDownload

@@ -113,10 +113,10 @@ function Doubt({ name, column, correct }: { name: string; column: ColumnInspecti
         <div class="row apart">
           <span class="aside">No schema file is needed: change the type above, or a spelling under More.</span>
           <Button
-            aria-label={`It is right for ${name}`}
+            aria-label={`Keep as it is: ${name}`}
             onClick={() => correct({ type, fake, format, nulls, minCount })}
           >
-            It is right
+            Keep as it is
           </Button>
         </div>
       )}
