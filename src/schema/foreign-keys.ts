@@ -1,7 +1,5 @@
 /** Foreign keys as a schema writes them, and as they are held: with a polymorphic one as a key for each of its types. */
-import { z } from "zod";
 import { pushTo } from "../base/arrays.js";
-import { byName, namesShape } from "../base/validate.js";
 
 export interface ForeignKeySchema {
   columns: string | string[];
@@ -27,44 +25,6 @@ export interface DeclaredKey {
   /** Whether it was found from names and values. */
   inferred?: boolean;
 }
-
-const writtenShape = z
-  .strictObject({
-    columns: namesShape,
-    typeColumn: z.string().optional(),
-    references: z.union([z.string(), byName(z.string())], "expected a table, or a table for each type"),
-    parentColumns: namesShape.optional(),
-    expectedCount: z.union([z.number(), z.string()], "expected a number or the name of a column").optional(),
-  })
-  .refine(
-    ({ typeColumn, references }) => typeColumn === undefined || (typeof references !== "string" && references.size > 0),
-    'a key with a "typeColumn" needs a table for each type, as in "references": { "Post": "posts" }',
-  )
-  .refine(
-    ({ typeColumn, references }) => typeColumn !== undefined || typeof references === "string",
-    'a key that refers to several tables needs a "typeColumn" that chooses among them',
-  )
-  .refine(
-    ({ typeColumn, parentColumns }) => typeColumn === undefined || parentColumns === undefined,
-    'a key with a "typeColumn" refers to primary keys, and takes no "parentColumns"',
-  )
-  .refine(
-    ({ typeColumn, columns }) => typeColumn === undefined || !columns.includes(typeColumn),
-    'the "typeColumn" must not be among the key\'s "columns"',
-  );
-
-export const foreignKeysShape = z.array(writtenShape).transform((keys) =>
-  keys.flatMap(({ typeColumn, references, columns, ...rest }): DeclaredKey[] =>
-    typeof references === "string"
-      ? [{ columns, references, ...rest }]
-      : [...references].map(([type, table]) => ({
-          columns: [...columns, String(typeColumn)],
-          references: table,
-          type,
-          ...rest,
-        })),
-  ),
-);
 
 /** The inverse of `foreignKeysShape`. */
 export function writeForeignKeys(keys: readonly DeclaredKey[]): (ForeignKeySchema & { columns: string[] })[] {

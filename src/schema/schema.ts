@@ -2,7 +2,8 @@ import { z } from "zod";
 import { byName, namesShape } from "../base/validate.js";
 import { type ColumnSchema, columnSchemaShape } from "../table/column-schema.js";
 import { type ColumnDomain, domainShapes, suitsDomain } from "./domains.js";
-import { type ForeignKeySchema, foreignKeysShape, writeForeignKeys } from "./foreign-keys.js";
+import { type ForeignKeySchema, writeForeignKeys } from "./foreign-keys.js";
+import { foreignKeysShape } from "./foreign-keys-shape.js";
 
 export const SCHEMA_VERSION = 1;
 
