@@ -1,7 +1,7 @@
 import { sum } from "../base/arrays.js";
 import { invalidOption } from "../base/error.js";
 import type { RandomKey } from "../base/random.js";
-import { counted, quote } from "../base/text.js";
+import { counted, quote, quoteAll } from "../base/text.js";
 import { blockOf } from "../constraints/constraint.js";
 import { type Classes, findClasses, meaningOf } from "../schema/classes.js";
 import { planClasses } from "../synthesizer/classes.js";
@@ -46,6 +46,8 @@ export interface OversampleSummary extends JobSummary {
      * up to 1. That undoes the change of shares, but not that of `selective` or of a `guidance` other than 1.
      */
     probabilityFactor: number;
+    /** Whether its new rows are variations of its real ones, as those of a small class are unless `guidance` is given. */
+    varied: boolean;
   }[];
   guidance: number;
   /** Whether new rows that look more like another class were passed over, as they are unless `guidance` is given. */
@@ -88,7 +90,7 @@ async function prepare({ profile, label, given, ...plan }: Plan, settings: Setti
   const reserved = view.reserve();
   const real = { columns: inModel(table), weights: trainingSample?.weights, reserved, unique: await view.uniqueKeys() };
   const order = { ...plan, ...real, label: positions.indexOf(label), preset, budget };
-  const { batches, trained, guidance, isSelective } = await planClasses(model, order, job);
+  const { batches, trained, guidance, isSelective, varied } = await planClasses(model, order, job);
 
   async function* rows(): AsyncGenerator<Table> {
     for await (const { rows: batch, classes: codes } of batches) {
@@ -108,6 +110,7 @@ async function prepare({ profile, label, given, ...plan }: Plan, settings: Setti
     name: model.spec.name,
     guidance,
     isSelective,
+    varied,
     /** If present, it must see every real row first, so that no new id or fake value repeats a real one. */
     note: reserved?.isNeeded ? (batch: Table) => reserved.note(inModel(batch)) : undefined,
     training: training ?? (trained && { preset: preset.name, steps: trained.steps, stoppedBy: trained.stoppedBy }),
@@ -188,6 +191,13 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
     };
     const comparison = options.compare && newRows > 0 ? await compare(plan, settings, job) : undefined;
     const prepared = newRows > 0 ? await prepare(plan, settings, job) : undefined;
+    const varied = classes.cells.filter((_, i) => prepared?.varied[i]);
+    if (onlyNew && varied.length > 0) {
+      const message =
+        `${quote(column)} has few rows of ${quoteAll(varied)}, so each new row keeps some cells of a real one; ` +
+        "for rows that are to be shared, give --guidance 1";
+      job.warn({ code: "varied_real_rows", message, column });
+    }
 
     const keys = prepared?.constraints.filter(({ kind }) => kind === "unique") ?? [];
     const block = (batch: Table, isGenerated: boolean): FinishedBlock => ({
@@ -213,6 +223,7 @@ export async function runOversample(data: Data, given: OversampleOptions, delive
         realRows: classes.counts[i],
         newRows: wanted[i],
         probabilityFactor: classes.counts[i] / (classes.counts[i] + wanted[i]),
+        varied: prepared?.varied[i] ?? false,
       })),
       guidance: prepared?.guidance ?? guidance ?? 1,
       selective: prepared?.isSelective ?? false,

@@ -15,8 +15,8 @@ import type { TableModel } from "./table-model.js";
 
 const PHASE = "finding the decision thresholds";
 const BOOSTING = { rounds: 60, rate: 0.1, leaves: 12, leafWeight: 2 };
-/** Trees would only memorise a smaller class, so it gets no threshold. */
-const FEWEST_MEMBERS = 20;
+/** With fewer rows outside a class, or inside one that is not treated as small, it gets no threshold. */
+const FEWEST_ROWS = 20;
 /** The most rows on each side of a class's trees: an equal share of `all`, and at least `least`. */
 const ROWS = { all: 40_000, least: 500 };
 /** Classifiers blur the region of the new rows outwards, so the threshold is this many times the optimal one. */
@@ -37,8 +37,8 @@ function bestThreshold(chances: Float64Array, weights: Float64Array): number {
 }
 
 interface DecisionThreshold {
-  /** 1 for each row that reaches the threshold. */
-  holds(columns: readonly BinnedColumn[]): Uint8Array;
+  /** 1 for each row that reaches the threshold. `candidates` are the rows that were drawn for the class. */
+  holds(columns: readonly BinnedColumn[], candidates: Uint32Array): Uint8Array;
   /** The expected share of rows that do so, when sampled with some guidance. */
   passing(guidance: number): number;
 }
@@ -47,7 +47,7 @@ type Binner = (parts: readonly Encoded[], rows: Uint32Array) => BinnedColumn[];
 
 async function findThreshold(
   { data, classes }: ClassTask,
-  { which, most, bin }: { which: number; most: number; bin: Binner },
+  { which, most, bin, isSmall }: { which: number; most: number; bin: Binner; isSmall: boolean },
   random: Random,
   run: Run,
 ): Promise<DecisionThreshold | undefined> {
@@ -56,8 +56,8 @@ async function findThreshold(
     const rows = random.shuffle(all).subarray(0, most);
     return { rows, total: data.weights ? sum(Float64Array.from(all, (row) => data.weights?.[row] ?? 1)) : all.length };
   });
-  if (sides.some(({ rows }) => rows.length < FEWEST_MEMBERS)) return undefined;
   const [others, members] = sides;
+  if (others.rows.length < FEWEST_ROWS || (members.rows.length < FEWEST_ROWS && !isSmall)) return undefined;
   const columns = bin(data.parts, Uint32Array.from([...others.rows, ...members.rows]));
   const isMember = new Uint8Array(others.rows.length + members.rows.length).fill(1, others.rows.length);
   const trees = await boostTrees(columns, isMember, BOOSTING, run);
@@ -66,6 +66,16 @@ async function findThreshold(
     for (const tree of trees) addPredictions(tree, own, BOOSTING.rate, logOdds);
     return logOdds.map((value) => 1 / (1 + Math.exp(-value)));
   };
+  if (isSmall) {
+    // Trees overrate the few rows that they have seen. They still rank candidates well, so the likelier ones pass.
+    const holds: DecisionThreshold["holds"] = (own, candidates) => {
+      const chances = chancesOf(own);
+      const ascending = Float64Array.from(candidates, (row) => chances[row]).sort();
+      const least = ascending[Math.floor((1 - PASSING_SHARE) * ascending.length)];
+      return Uint8Array.from(chances, (chance) => Number(chance >= least));
+    };
+    return { holds, passing: () => PASSING_SHARE };
+  }
   const chances = chancesOf(columns);
   const weights = Float64Array.from(isMember, (side) => sides[side].total / sides[side].rows.length);
   const least = MARGIN * bestThreshold(chances, weights);
@@ -83,7 +93,7 @@ async function findThreshold(
 export async function chooseThresholds(
   model: TableModel,
   task: ClassTask,
-  wanted: readonly number[],
+  { wanted, small }: { wanted: readonly number[]; small: readonly boolean[] },
   { key, run }: { key: RandomKey; run: Run },
 ): Promise<{ guidance: number; prefer: SamplingPlan["prefer"] } | undefined> {
   const bin: Binner = (parts, rows) =>
@@ -92,17 +102,21 @@ export async function chooseThresholds(
   const thresholds: (DecisionThreshold | undefined)[] = [];
   for (const [which, count] of wanted.entries()) {
     run.report(PHASE, which, wanted.length);
-    if (count > 0) thresholds[which] = await findThreshold(task, { which, most, bin }, new Random(...key, which), run);
+    const own = { which, most, bin, isSmall: small[which] };
+    if (count > 0) thresholds[which] = await findThreshold(task, own, new Random(...key, which), run);
   }
   run.report(PHASE, wanted.length, wanted.length);
   if (!thresholds.some(Boolean)) return undefined;
-  const passing = (guidance: number): number =>
-    sum(wanted.map((count, which) => count * (thresholds[which]?.passing(guidance) ?? 1))) / sum(wanted);
+  const surplus = (guidance: number): number =>
+    sum(wanted.map((count, which) => count * ((thresholds[which]?.passing(guidance) ?? 1) - PASSING_SHARE)));
   return {
-    guidance: GUIDANCES.find((each) => passing(each) >= PASSING_SHARE) ?? Math.max(...GUIDANCES),
+    guidance: GUIDANCES.find((each) => surplus(each) >= 0) ?? Math.max(...GUIDANCES),
     prefer({ rows, cases }) {
       const columns = bin(model.encode(rows.columns), indices(rows.rowCount));
-      const verdicts = new Map([...new Set(cases)].map((which) => [which, thresholds[which]?.holds(columns)]));
+      const candidatesOf = (which: number): Uint32Array => rowsWhere(cases.length, (row) => cases[row] === which);
+      const verdicts = new Map(
+        [...new Set(cases)].map((which) => [which, thresholds[which]?.holds(columns, candidatesOf(which))]),
+      );
       return Uint8Array.from(cases, (which, row) => verdicts.get(which)?.[row] ?? 1);
     },
   };

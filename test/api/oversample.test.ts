@@ -70,10 +70,25 @@ describe("with a model of two overlapping classes", () => {
     expect(share(xsOf(plain.added), (x) => x < 0.6)).toBeGreaterThan(0.12);
   });
 
-  test("a class of a few rows has no decision threshold, and is drawn faithfully", async () => {
-    const few = rows.filter(({ kind }, row) => row < 50 || (kind === "common" && row < 300));
-    const { summary, added } = await balance(few, { model, label: "kind" });
-    expect([summary.selective, summary.guidance, added.length]).toEqual([false, 1, 230]);
+  test("the new rows of a small class are variations of its real ones, unless a guidance is given", async () => {
+    // The model has learned nothing of these rows' `y`, so new rows can have it from them alone.
+    const own = rows.filter(({ kind, y }) => kind === "rare" && y < -1).slice(0, 10);
+    const few = [...own, ...rows.filter(({ kind }) => kind === "common").slice(0, 600)];
+    const lowShare = (added: Row[]): number => share(added, ({ y }) => Number(y) < -1);
+    const varied = await balance(few, { model, label: "kind", onlyNew: true });
+    expect(varied.summary).toMatchObject({ guidance: 1, classes: [{ varied: false }, { varied: true, newRows: 590 }] });
+    expect(varied.summary.warningDetails).toMatchObject([{ code: "varied_real_rows", column: "kind" }]);
+    // Before any is passed over, 0.4 of them keep `y`, and 0.16 of the others fall there by chance.
+    expect(lowShare(varied.added)).toBeGreaterThan(0.5);
+    expect(share(varied.added, ({ x, y }) => own.some((real) => real.x === x || real.y === y))).toBeLessThan(0.05);
+
+    const plain = await balance(few, { model, label: "kind", onlyNew: true, guidance: 1 });
+    expect(plain.summary).toMatchObject({
+      selective: false,
+      classes: [{ varied: false }, { varied: false }],
+      warnings: [],
+    });
+    expect(lowShare(plain.added)).toBeLessThan(0.25);
   });
 
   test("a second label trains a controller alone", async () => {
@@ -216,6 +231,15 @@ test("new rows keep the constants and categories of a small class", async () => 
   );
   expect(new Set(added.map(({ flag }) => flag))).toEqual(new Set(["a", "b"]));
   expect(new Set(added.map(({ seconds }) => seconds)).size).toBeGreaterThan(100);
+});
+
+test("a small class may get a category that it lacks by chance, but not one that it plainly avoids", async () => {
+  const common = times(400, (row) => ({ label: "ok", town: row % 2 ? "capital" : `town ${row % 40}`, x: row % 7 }));
+  const rare = times(12, (row) => ({ label: "odd", town: `town ${2 * row}`, x: row % 7 }));
+  const { added } = await balance([...common, ...rare], { label: "label", ...BRIEF });
+  const towns = new Set(added.map(({ town }) => town));
+  expect(towns.size).toBeGreaterThan(12);
+  expect(towns).not.toContain("capital");
 });
 
 test("data that is unlike the given model's is refused or warned of", async () => {
