@@ -203,6 +203,8 @@ export function describeOversampling(summary: OversampleSummary): string[] {
     alignColumns([[label, "real", "new", "factor"], ...shown]),
     classes.length > shown.length && `  and ${counted(classes.length - shown.length, "more class", "more classes")}`,
     details({ training }),
+    classes.some(({ varied }) => varied) &&
+      "The new rows of a small class are variations of its real rows, so they are as personal as those.",
     comparison && describeComparison(comparison),
     newRows > 0 && describeCorrection(summary),
   );

@@ -206,7 +206,7 @@ export const OPTIONS = {
     ...kind(z.number().min(0).max(100), "a number from 0 to 100", "<w>", "number"),
     commands: [...SAMPLE, "oversample", "complete"],
     help: "0 ignores the condition, 1 is faithful to it, and above 1 rows are more typical of it",
-    in: { oversample: { otherwise: "rows are chosen for the best F1" }, complete: { otherwise: "the preset's" } },
+    in: { oversample: { otherwise: "rows are chosen for a classifier" }, complete: { otherwise: "the preset's" } },
   },
   chunkRows: {
     ...wholeNumber(1),
@@ -217,7 +217,7 @@ export const OPTIONS = {
   compare: {
     ...BOOLEAN,
     commands: ["oversample"],
-    help: "measure on held-out rows whether it helps, beside duplication and SMOTE-NC",
+    help: "measure on held-out rows whether it helps, beside tuned classifiers without it",
   },
   columns: { ...NAMES, commands: ["impute"], help: "the columns to fill", otherwise: "all" },
   bestGuess: { ...BOOLEAN, commands: ["impute"], help: "give the median or commonest of several draws" },

@@ -58,13 +58,13 @@ export interface DocumentedOptions {
   controllers?: unknown;
   /**
    * 0 ignores the condition, 1 is faithful to it, and above 1 rows are more typical of it.
-   * In `oversample`: by default rows are chosen for the best F1.
+   * In `oversample`: by default rows are chosen for a classifier.
    * In `complete`: by default the preset's.
    */
   guidance?: unknown;
   /** Generate a database or histories in self-contained chunks of about this many rows, one in memory at a time. Default: once to twice the real rows, from 10,000 to a million. */
   chunkRows?: unknown;
-  /** Measure on held-out rows whether it helps, beside duplication and SMOTE-NC. */
+  /** Measure on held-out rows whether it helps, beside tuned classifiers without it. */
   compare?: unknown;
   /** The columns to fill. Default: all. */
   columns?: unknown;
