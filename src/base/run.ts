@@ -84,7 +84,7 @@ export class Run {
    * A run for a task that must not depend on those beside it. It starts with this one's warnings, and keeps its own
    * until they are passed to `join`.
    */
-  fork(options: Pick<RunOptions, "threads" | "onProgress"> = {}): Run {
+  fork(options: Pick<RunOptions, "threads" | "signal" | "onProgress"> = {}): Run {
     const { device, temporaryFolder, checkpoint, locale, sampler, mutedWarnings } = this;
     const fork = new Run({ ...this.options, onWarning: undefined, ...options });
     fork.warningDetails.push(...this.warningDetails);

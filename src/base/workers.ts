@@ -127,8 +127,11 @@ class PooledWorker {
 let pool: PooledWorker[] | undefined;
 let serviceCount = 0;
 
-/** Starts workers until there are so many. Those with the fewest services come first. */
-export function ensureWorkers(count: number): readonly PooledWorker[] {
+/**
+ * The `count` workers with the fewest services. A service for one worker keeps it busy, as training does, and so gets a
+ * new one while there are cores to spare.
+ */
+function takeWorkers(count: number): PooledWorker[] {
   if (!pool) {
     process.once("exit", () => {
       for (const worker of pool ?? []) worker.stop();
@@ -136,8 +139,10 @@ export function ensureWorkers(count: number): readonly PooledWorker[] {
     });
   }
   pool = pool?.filter(({ hasEnded }) => !hasEnded) ?? [];
-  while (pool.length < count) pool.push(new PooledWorker());
-  return pool.toSorted((a, b) => a.services - b.services);
+  const inUse = pool.filter(({ services }) => services > 0).length;
+  const wanted = count > 1 ? count : Math.min(inUse + 1, availableParallelism());
+  while (pool.length < wanted) pool.push(new PooledWorker());
+  return pool.toSorted((a, b) => a.services - b.services).slice(0, count);
 }
 
 export interface WorkerSettings {
@@ -156,21 +161,21 @@ export async function openOnWorkers<Setup, Input, Output>(
 ) {
   await run?.pause();
   const service = serviceCount++;
-  const own = ensureWorkers(workers)
-    .slice(0, workers)
-    .map((worker) => ({ worker, calls: 0 }));
+  const own = takeWorkers(workers).map((worker) => ({ worker, calls: 0 }));
   for (const { worker } of own) worker.services++;
   const queued: (() => void)[] = [];
   let free = depth * workers;
   let releasing: Promise<void> | undefined;
+  // A signal of its own, since Node warns of one with many listeners.
+  const signal = run?.signal && AbortSignal.any([run.signal]);
   const release = (): Promise<void> => {
-    run?.signal?.removeEventListener("abort", release);
+    signal?.removeEventListener("abort", release);
     releasing ??= Promise.allSettled(own.map(({ worker }) => worker.send(service, { close: true }))).then(() => {
       for (const { worker } of own) worker.services--;
     });
     return releasing;
   };
-  run?.signal?.addEventListener("abort", release);
+  signal?.addEventListener("abort", release);
   const state = run && { locale: run.locale, sampler: run.sampler, warningDetails: run.warningDetails };
   const { watchers } = own[0].worker;
   watchers.set(service, ({ phase, done, total }) => run?.report(phase, done, total));

@@ -77,18 +77,23 @@ export class Layout {
    */
   read(rows: Float32Array, count: number): Float32Array[] {
     const threshold = (1 + this.bitOff) / 2;
-    return this.slots.map((slot) =>
-      new Float32Array(count).map((_, row) => {
-        const at = row * this.width + slot.start;
-        if (slot.kind === "rank") return normalRank(rows[at]);
+    const { width } = this;
+    return this.slots.map((slot) => {
+      const values = new Float32Array(count);
+      if (slot.kind === "rank") {
+        for (let row = 0; row < count; row++) values[row] = normalRank(rows[row * width + slot.start]);
+        return values;
+      }
+      for (let row = 0, at = slot.start; row < count; row++, at += width) {
         let code = 0;
         for (let place = 0; place < slot.bits; place++) {
-          if (Number.isNaN(rows[at + place])) return Number.NaN;
-          if (rows[at + place] > threshold) code |= 1 << place;
+          const value = rows[at + place];
+          code |= Number.isNaN(value) ? -1 : Number(value > threshold) << place;
         }
-        return code < slot.prior.length ? code : Number.NaN;
-      }),
-    );
+        values[row] = code >= 0 && code < slot.prior.length ? code : Number.NaN;
+      }
+      return values;
+    });
   }
 }
 

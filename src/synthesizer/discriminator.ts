@@ -85,19 +85,34 @@ export function listNodes({ means, branch }: Tree, valueAt: (mean: number) => nu
   return listNodes(branch.right, valueAt, nodes);
 }
 
+/** A tree in typed arrays: four numbers for each branch, with -1 as the part of a leaf, and the leaves' values. */
+const packedTrees = new WeakMap<readonly Node[], { branches: Int32Array; leaves: Float64Array }>();
+
+function addLeaves(nodes: readonly Node[], bins: Uint8Array, sums: Float64Array): void {
+  const { branches, leaves } = packedTrees.get(nodes) ?? {
+    branches: Int32Array.from(nodes.flatMap((node) => (typeof node === "number" ? [-1, 0, 0, 0] : node))),
+    leaves: Float64Array.from(nodes, (node) => (typeof node === "number" ? node : 0)),
+  };
+  packedTrees.set(nodes, { branches, leaves });
+  const rows = sums.length;
+  for (let row = 0; row < rows; row++) {
+    let at = 0;
+    for (let part = branches[0]; part >= 0; part = branches[4 * at]) {
+      const bin = bins[part * rows + row];
+      // All bits are set outside the range. A processor cannot predict this choice, so it is made without a jump.
+      const isOutside = ((bin - branches[4 * at + 1]) | (branches[4 * at + 2] - bin)) >> 31;
+      at = (branches[4 * at + 3] & isOutside) | ((at + 1) & ~isOutside);
+    }
+    sums[row] += leaves[at];
+  }
+}
+
 /** The log of each row's chance to be kept. Above 0 it is certain. */
 export function logChances({ base, trees, offsets }: Discriminator, columns: readonly BinnedColumn[]): Float64Array {
   const sums = new Float64Array(columns[0].bins.length).fill(base);
-  for (const nodes of trees) {
-    for (let row = 0; row < sums.length; row++) {
-      let at = 0;
-      for (let node = nodes[0]; typeof node !== "number"; node = nodes[at]) {
-        const bin = columns[node[0]].bins[row];
-        at = bin >= node[1] && bin <= node[2] ? at + 1 : node[3];
-      }
-      sums[row] += nodes[at] as number;
-    }
-  }
+  const bins = new Uint8Array(columns.length * sums.length);
+  for (const [part, column] of columns.entries()) bins.set(column.bins, part * sums.length);
+  for (const nodes of trees) addLeaves(nodes, bins, sums);
   for (const [part, own] of offsets.entries()) {
     const column = columns[part];
     for (let row = 0; row < sums.length; row++) sums[row] += own[bandOf(column, column.bins[row])];

@@ -76,6 +76,8 @@ export async function compileAdam(
   const bounds = boundsOf(shapes, options);
   const names = bounds.slice(1).map((_, i) => `gradient${i}`);
   const isShared = options.workers !== 0 && countWorkers(options, names.length) > 0;
+  // The first parts run on workers: all of them, if that leaves a thread for this one.
+  const remote = isShared ? Math.min(names.length, countThreads(options) - 1) : 0;
   const threads = Math.floor(countThreads(options) / (isShared ? names.length : 1));
   const compilePart = (i: number): Promise<Program<TensorData>> => {
     const share = bounds[i + 1] - bounds[i];
@@ -85,7 +87,7 @@ export async function compileAdam(
       const loss = mul(lossOf(weights, under("batch", inputs)), share);
       return { loss, gradient: flat.joinTensors(gradients(loss, weights)) };
     };
-    const own = { device: options.device, threads, workers: Number(isShared && i === 0) };
+    const own = { device: options.device, threads, workers: Number(i < remote) };
     return compile({ weights: flat.shape, ...prefixed("batch", part) }, trace, own, ["gradient"]);
   };
   const engine = { device: options.device, threads: 1 };
@@ -128,8 +130,8 @@ export async function compileAdam(
         );
         return program.run({ weights: state.weights, ...prefixed("batch", own) });
       });
-      // The worker has a copy of its part, so the batch is free as soon as this thread's runs are done.
-      const spare = Promise.all(isShared ? runs.slice(1) : runs).then(whileWaiting);
+      // A worker has a copy of its part, so the batch is free as soon as this thread's runs are done.
+      const spare = Promise.all(runs.slice(remote)).then(whileWaiting);
       const [results] = await Promise.all([Promise.all(runs), spare]);
       const parts = Object.fromEntries(names.map((name, i) => [name, results[i].gradient]));
       const { beta1, beta2, weightDecay } = settings;

@@ -19,9 +19,12 @@ export interface EngineOptions {
   readonly workers?: number;
 }
 
+/** Beyond so many workers, each must have so many runs to be worth its start and its copies of the graphs. */
+const FEW = 4;
+
 /** How many worker threads are worth starting for this many concurrent runs. Only the CPU gains from them. */
 export function countWorkers(options: EngineOptions, runs: number): number {
-  return (options.device ?? "cpu") === "cpu" ? workersFor(options, runs) : 0;
+  return (options.device ?? "cpu") === "cpu" ? workersFor(options, Math.max(Math.min(runs, FEW), runs / FEW)) : 0;
 }
 
 /** Builds a graph's outputs from its inputs. */

@@ -63,6 +63,8 @@ class PeriodicCheckpoint implements Checkpoint {
     this.#noted.set(name, snapshot);
     const before = performance.now();
     if (before < this.#due) return;
+    // Other trainings go on meanwhile.
+    this.#due = Number.POSITIVE_INFINITY;
     await this.save();
     const now = performance.now();
     this.#due = now + Math.max(clamp((now - this.#started) / 10, ...INTERVAL_MS), TRAINING_PER_SAVING * (now - before));

@@ -58,7 +58,7 @@ export async function checkDatabaseSampling(
 /** A larger output that cannot be divided gets a warning. */
 const ROWS_IN_MEMORY = 1_000_000;
 /** The rows that a worker must have to make to be worth starting, and the memory for each of a chunk's rows. */
-const WORKER_ROWS = 20_000;
+const WORKER_ROWS = 30_000;
 const BYTES_PER_ROW = 2000;
 
 export async function databaseSampler(
