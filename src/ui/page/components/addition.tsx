@@ -3,7 +3,6 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { JobDetails, JobState, OptionValues, TableView } from "../../protocol.js";
 import { ChartGrid } from "../charts/chart-grid.js";
-import { withoutKeys } from "../charts/charted-columns.js";
 import { countsGenerated } from "../charts/shares.js";
 import { useDraft } from "../draft.js";
 import { useAttempt, useJobDetails } from "../hooks.js";
@@ -103,7 +102,7 @@ function AddedRows({ tables, legend }: { tables: readonly TableView[]; legend: s
       <h2>{legend} beside the real ones</h2>
       <ChartGrid
         key={shown.name}
-        columns={withoutKeys(shown).filter(({ chart }) => !filled || countsGenerated(chart))}
+        columns={columns.filter(({ chart }) => !filled || countsGenerated(chart))}
         legend={["Real", legend]}
       />
     </>

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ColumnView, ItemReference, OptionValues, TableView } from "../../protocol.js";
 import { ChartGrid } from "../charts/chart-grid.js";
-import { withoutKeys } from "../charts/charted-columns.js";
 import { ColumnCard } from "../charts/column-card.js";
 import { shiftOf } from "../charts/shares.js";
 import { Button } from "../components/button.js";
@@ -62,15 +61,12 @@ function Steering({ input }: { input: ItemReference }): VNode {
   const { result } = preview;
   const tables = result?.tables ?? details.value?.tables ?? [];
   const shown = tables.find(({ name }) => name === tableName.value) ?? tables[0];
-  const columns = useMemo(() => withoutKeys(shown), [shown]);
   const table = isDatabase ? shown.name : undefined;
   const choiceOf = (column: string) =>
     steering.value.columns.find((each) => each.table === table && each.column === column);
   const shifted = useMemo(
     () =>
-      result && (steered.where || steered.share)
-        ? mostShifted({ ...shown, columns }, (name) => choiceOf(name) !== undefined)
-        : [],
+      result && (steered.where || steered.share) ? mostShifted(shown, (name) => choiceOf(name) !== undefined) : [],
     [shown],
   );
 
@@ -116,7 +112,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
           steering.value = next;
         }}
         preview={preview}
-        example={exampleCondition(table, columns)}
+        example={exampleCondition(table, shown.columns)}
       >
         <TextField
           numeric
@@ -138,7 +134,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
       </ConditionBar>
       <ErrorNotice problem={generating.problem} />
       <div class={preview.isCurrent ? "stack" : "stack outdated"}>
-        <ChartGrid key={shown.name} columns={columns} legend={[baseline, "Preview"]} card={card} noted={shifted}>
+        <ChartGrid key={shown.name} columns={shown.columns} legend={[baseline, "Preview"]} card={card} noted={shifted}>
           <TablePicker
             tables={tables}
             value={shown.name}
