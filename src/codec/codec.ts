@@ -41,6 +41,8 @@ export interface Scale {
   spell(quantity: number, like?: Cell): Cell;
   /** Rounds a number to the column's grid and writes it. Undefined if the column could not generate that value. */
   settle(quantity: number, like?: Cell): Cell | undefined;
+  /** For a number that is no closed set of values: the interval of ranks that a value stands for, and the value at a rank. */
+  readonly ranks?: { of(value: number): readonly [number, number]; valueAt(rank: number): number };
 }
 
 /** Maps some columns to parts and back. It is built from a spec, which is plain data and goes into model files. */

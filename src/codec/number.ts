@@ -144,6 +144,7 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
     range,
     ordinary: (cell) => (findState(cell) >= 0 || masses.has(read(cell)) ? Number.NaN : read(cell)),
     spell,
+    ...(bins.some(([low, high]) => low < high) && { ranks: { of: ranksOf, valueAt } }),
     settle(quantity) {
       if (masses.has(quantity)) return spell(quantity);
       const value = range ? round(quantity) : Number.NaN;

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { sum } from "../base/arrays.js";
 import { RelddpmError } from "../base/error.js";
 import { quote, quotePath } from "../base/text.js";
+import { isRankedNumber } from "../constraints/rules/equalities.js";
 import type { Gap } from "../constraints/rules/gaps.js";
 import { matchShapes } from "../diffusion/match-controller.js";
 import { forEachStep } from "../diffusion/student.js";
@@ -147,8 +148,9 @@ export function encodeModel({ tables: own, database, histories, privacy, fittedW
 function findFault(spec: TableSpec, tensors: Tensors): string | undefined {
   const model = new TableModel(spec, {});
   const covered = model.codecs.slice(0, spec.codecs.length).flatMap((codec) => codec.columns);
-  const isGap = ({ base, derived, codec }: Gap, i: number): boolean =>
-    covered.includes(base) && covered.includes(derived) && codec.column === spec.columns.length + i;
+  const isGap = ({ base, derived, within, codec }: Gap, i: number): boolean =>
+    [base, derived].every((at) => covered.includes(at) && (within === undefined || isRankedNumber(model.codecs, at))) &&
+    codec.column === spec.columns.length + i;
   if (spec.gaps && !spec.gaps.every(isGap)) return "its gaps do not match its columns";
   const faked = spec.standIns.map(({ column }) => column);
   if (

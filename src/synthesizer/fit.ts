@@ -11,6 +11,7 @@ import type { UniqueSpec } from "../constraints/kinds/unique.js";
 import { refuseViolatingValues } from "../constraints/kinds/value.js";
 import { chooseRules, type RuleSettings, type RuleSummary, reportViolations } from "../constraints/rules/choose.js";
 import { codesIn, toSerials } from "../constraints/rules/codes.js";
+import { fitEqualities } from "../constraints/rules/equalities.js";
 import { fitGaps } from "../constraints/rules/gaps.js";
 import { computedColumns, indicatorSets, orderingsIn } from "../constraints/rules/shapes.js";
 import { type Conditions, conditionsOf, fitScaling, SCALING_ROWS } from "../diffusion/context.js";
@@ -35,6 +36,8 @@ export interface TrainingChoices extends Pick<RuleSettings, "findRules"> {
   /** Exactly this many steps, in place of the preset's budget and early stopping. */
   readonly steps?: number;
   readonly seconds?: number;
+  /** Whether numbers that often equal each other are drawn one by one all the same. */
+  readonly skipsEqualities?: boolean;
   readonly key: RandomKey;
 }
 
@@ -124,7 +127,13 @@ export async function untrainedModel(
   );
   const computed = computedColumns(rules, table.columns);
   const orderings = rules.flatMap(({ term }) => orderingsIn(term, table.columns));
-  const gaps = fitGaps(table, buildCodecs(codecs), orderings, computed, trainingSample?.counts);
+  const built = buildCodecs(codecs);
+  const gaps = fitGaps(table, built, orderings, computed, trainingSample?.counts);
+  const excluded = new Set([...hidden, ...computed, ...gaps.flatMap(({ base, derived }) => [base, derived])]);
+  if (!settings.skipsEqualities)
+    gaps.push(
+      ...fitEqualities(table, built, { excluded, first: table.columns.length + gaps.length }, trainingSample?.counts),
+    );
   const someRows = (): Uint32Array =>
     new Random(...settings.key, "context").shuffle(indices(table.rowCount)).subarray(0, SCALING_ROWS);
   const spec: TableSpec = {

@@ -8,6 +8,7 @@ import { jsonShape } from "../codec/json/spec.js";
 import { forbiddenPairsShape } from "../constraints/forbidden-combinations.js";
 import { type Rule, ruleShape } from "../constraints/kinds/rule.js";
 import { uniqueShape } from "../constraints/kinds/unique.js";
+import { equalityCells } from "../constraints/rules/equalities.js";
 import { gapCells, gapShape } from "../constraints/rules/gaps.js";
 import { RuleSet } from "../constraints/rules/rule-set.js";
 import { architectureShape, buildDiffusion } from "../diffusion/architectures.js";
@@ -141,7 +142,8 @@ export class TableModel {
         given && concealCells(given, this.spec.columns[fakeColumn.column].schema, keptBy(fakeColumn), hinter);
     }
     for (const gap of this.spec.gaps ?? []) {
-      concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && gapCells(this.codecs, gap, columns);
+      const cellsOf = gap.within === undefined ? gapCells : equalityCells;
+      concealed[gap.codec.column] = columns[gap.base] && columns[gap.derived] && cellsOf(this.codecs, gap, columns);
     }
     return this.codecs.flatMap((codec): (Encoded | undefined)[] => {
       const own = codec.columns.map((position) => concealed[position]);

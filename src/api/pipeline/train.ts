@@ -59,7 +59,8 @@ export function budgetOf(
   timeShare: number,
 ) {
   const sizes = settings.isVersion1 ? presetOfVersion1(preset) : PRESETS[preset];
-  return { preset: sizes, steps, seconds: maxTime && timeShare * maxTime, findRules, trainRows };
+  const seconds = maxTime && timeShare * maxTime;
+  return { preset: sizes, steps, seconds, findRules, trainRows, skipsEqualities: settings.isVersion1 };
 }
 
 /** What `fitTable` takes for a table on its own. */

@@ -20,6 +20,8 @@ export const gapShape = z.strictObject({
   base: positionShape,
   derived: positionShape,
   codec: numberShape,
+  /** Set if it only says whether two numbers are equal, or differ by at most this in normal scores: see `equalities.ts`. */
+  within: z.number().min(0).max(1).optional(),
   /** Set while a request contradicts the ordering. The gap is then drawn, and nothing is computed from it. */
   unused: z.literal(true).optional(),
 });
@@ -83,6 +85,39 @@ function fitOf(table: TypedTable, codecs: readonly Codec[], base: number, derive
   return mean(fits);
 }
 
+/** The codec of the hidden column at `position`. */
+export function fitGapCodec(
+  table: TypedTable,
+  cells: Cells,
+  position: number,
+  weights?: ArrayLike<number>,
+): Gap["codec"] {
+  const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
+  const learned = capped(hideLike(column, table.columns));
+  return fitNumber(learned, position, tally(learned, weights));
+}
+
+/** Keeps the pairs of columns that get a gap from forming a loop. */
+export class Forest {
+  readonly #parents = new Map<number, number>();
+
+  #rootOf(position: number): number {
+    const parent = this.#parents.get(position);
+    return parent === undefined ? position : this.#rootOf(parent);
+  }
+
+  connects(a: number, b: number): boolean {
+    return this.#rootOf(a) === this.#rootOf(b);
+  }
+
+  /** False if the columns were connected already. */
+  join(a: number, b: number): boolean {
+    if (this.connects(a, b)) return false;
+    this.#parents.set(this.#rootOf(a), this.#rootOf(b));
+    return true;
+  }
+}
+
 /** Takes pairs of columns that are ordered, the lower first. Gaps never form a loop, and none derives a `computed` column. */
 export function fitGaps(
   table: TypedTable,
@@ -92,19 +127,18 @@ export function fitGaps(
   counts?: TrainingSample["counts"],
 ): Gap[] {
   const gaps: Gap[] = [];
-  const family = [...table.columns.keys()];
-  const rootOf = (position: number): number => (family[position] === position ? position : rootOf(family[position]));
+  const forest = new Forest();
   for (const [low, high] of orderings) {
-    if (rootOf(low) === rootOf(high) || computed.has(low) || computed.has(high)) continue;
+    if (forest.connects(low, high) || computed.has(low) || computed.has(high)) continue;
     const [forward, backward] = [fitOf(table, codecs, low, high), fitOf(table, codecs, high, low)];
     if (Math.max(forward, backward) < LEAST_FIT) continue;
+    forest.join(low, high);
     const pair = backward > 1.2 * forward ? { base: high, derived: low } : { base: low, derived: high };
-    family[rootOf(low)] = rootOf(high);
     const cells = gapCells(codecs, pair, table.columns);
-    const column = { name: "gap", storage: "value" as const, schema: { type: "number" as const, nulls: [] }, ...cells };
-    const learned = capped(hideLike(column, table.columns));
-    const codec = fitNumber(learned, table.columns.length + gaps.length, tally(learned, counts?.[pair.derived]));
-    gaps.push({ ...pair, codec });
+    gaps.push({
+      ...pair,
+      codec: fitGapCodec(table, cells, table.columns.length + gaps.length, counts?.[pair.derived]),
+    });
   }
   return gaps;
 }

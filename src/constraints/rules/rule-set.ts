@@ -12,6 +12,7 @@ import { Table } from "../../table/table.js";
 import type { TypedColumn } from "../../table/typed.js";
 import { awaitsFake, findViolations, type Rule, type RuleSpec, readRules } from "../kinds/rule.js";
 import { type Code, codesIn } from "./codes.js";
+import { applyEqualities } from "./equalities.js";
 import { type Gap, scaleOf } from "./gaps.js";
 import { equationsIn, type Solution } from "./shapes.js";
 
@@ -199,15 +200,18 @@ export interface Ruled {
 export class RuleSet {
   readonly codes: readonly Code[];
   readonly #equations: readonly Equation[];
+  readonly #equalities: readonly Gap[];
 
   private constructor(
     private readonly model: RuledModel,
     readonly rules: readonly Rule[],
   ) {
     this.codes = codesIn(rules, model.spec.columns);
+    const gaps = (model.spec.gaps ?? []).filter(({ unused }) => !unused);
+    this.#equalities = gaps.filter(({ within }) => within !== undefined);
     this.#equations = [
       ...rules.filter(({ fakes }) => fakes.length === 0).flatMap((rule) => sqlEquations(model, rule)),
-      ...(model.spec.gaps ?? []).filter(({ unused }) => !unused).map((gap) => gapEquation(model, gap)),
+      ...gaps.filter(({ within }) => within === undefined).map((gap) => gapEquation(model, gap)),
     ];
   }
 
@@ -222,7 +226,8 @@ export class RuleSet {
   /** Takes a model's columns and then its gaps. The placeholder of a fake value violates no rule. */
   async apply(cells: readonly Cells[], isGiven: (row: number, position: number) => boolean): Promise<Ruled> {
     const { columns, dialect } = this.model.spec;
-    const drawn = cells.map((own, position) => ({ ...own, schema: columns[position]?.schema }));
+    const tied = applyEqualities(this.model.codecs, this.#equalities, cells, isGiven);
+    const drawn = tied.map((own, position) => ({ ...own, schema: columns[position]?.schema }));
     const { sheet, unsolved } = await solveEquations(this.#equations, drawn, isGiven);
     const solved = columns.map((column, position) => ({ ...column, ...sheet[position] }));
     const rows = new Table(solved, dialect);

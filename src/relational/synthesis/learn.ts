@@ -96,6 +96,8 @@ function fitting(plan: DatabasePlan, rows: TableRows, choices: TrainingChoices):
     keys: unsampledKeys(spec),
     hidden: [...indices(spec.columns.length).subarray(spec.shown)],
     codecs: spec.history && codecChoices(spec.history, spec.shown),
+    // The numbers of a history are set from the rows before it.
+    ...(spec.history && { skipsEqualities: true }),
     rules: plan.rules[index],
     ignoreFacts: plan.ignoreFacts[index],
     isAlone: !plan.isSplit,
