@@ -6,9 +6,11 @@ import type { TrainingContext } from "../ml/learner.js";
 import { constant } from "../tensor/graph.js";
 import { frozen } from "../tensor/layers.js";
 import { add, crossEntropy, div, exp, logSoftmax, mul } from "../tensor/ops.js";
+import type { Arrays } from "../tensor/program.js";
 import { Batcher, readBatch, type TrainingRows } from "./batch.js";
 import type { Trained } from "./checkpoint.js";
 import type { Diffusion } from "./diffusion.js";
+import { type Classifier, estimateClassifier } from "./estimate-classifier.js";
 import type { GuidanceNetwork } from "./sampler.js";
 import { sampleIndices } from "./split.js";
 import { type Budget, type Objective, type TrainingSettings, train } from "./train.js";
@@ -27,17 +29,22 @@ export interface ClassTask {
   readonly classCount: number;
   /** The parts that the classifier must not see, since they hold the class. */
   readonly hidden: readonly number[];
+  /** Set if the class follows from some parts. The classifier then reads only the estimate of those by this denoiser. */
+  readonly reads?: { readonly parts: readonly number[]; readonly denoiser: Arrays };
 }
 
 /** The controller's condition is the wanted class, one-hot. */
 export async function trainClassController(
   diffusion: Diffusion,
-  { data, classes, classCount, hidden }: ClassTask,
+  { data, classes, classCount, hidden, reads }: ClassTask,
   { widths, training, climbs }: ClassSettings,
   budget: Budget,
   context: Omit<TrainingContext, "phase">,
 ): Promise<Trained & { controller: GuidanceNetwork }> {
-  const network = diffusion.encoder("class", { widths, outputs: classCount }, hidden);
+  const size = { widths, outputs: classCount };
+  const network: Classifier = reads
+    ? estimateClassifier(diffusion, reads.denoiser, reads.parts, size)
+    : diffusion.encoder("class", size, hidden);
   // Rare classes are oversampled in training, and the logits are corrected for that afterwards.
   const rowWeights = data.weights ?? new Float32Array(classes.length).fill(1);
   const boosts = Float32Array.from(weighCodes(classes, classCount, rowWeights), (count) => count ** -0.5);
@@ -62,8 +69,8 @@ export async function trainClassController(
 
   const controller: GuidanceNetwork = {
     conditionWidth: classCount,
-    score(rows, wanted) {
-      const logits = network.apply(frozen(network.parameters, trained.weights), rows);
+    score(rows, wanted, estimate) {
+      const logits = network.apply(frozen(network.parameters, trained.weights), rows, estimate);
       const logProbabilities = logSoftmax(add(logits, constant(boosts.map((boost) => -Math.log(boost)))));
       return mul(climbs === "probability" ? exp(logProbabilities) : logProbabilities, wanted);
     },

@@ -5,7 +5,7 @@ import type { Run } from "../base/run.js";
 import { gradients } from "../tensor/gradient.js";
 import { mapNamed, type Named, type Shape, sizeOf, type Tensor } from "../tensor/graph.js";
 import { reusedProgram } from "../tensor/idle-programs.js";
-import { add, div, expand, mul, reduceSum, square, sub, total } from "../tensor/ops.js";
+import { add, div, expand, mul, reduceSum, sqrt, square, sub, total } from "../tensor/ops.js";
 import {
   type Arrays,
   compile,
@@ -28,8 +28,8 @@ import type { Schedule } from "./schedule.js";
 export interface GuidanceNetwork {
   /** The length of one row's condition vector. */
   readonly conditionWidth: number;
-  /** Terms whose sum over a row is the log-probability of its condition, up to a constant. */
-  score(rows: NoisyRows, condition: Tensor): Tensor;
+  /** Terms whose sum over a row is the log-probability of its condition, up to a constant. `estimate` is the denoiser's. */
+  score(rows: NoisyRows, condition: Tensor, estimate?: Tensor): Tensor;
 }
 
 export interface Guide {
@@ -60,7 +60,16 @@ export interface SamplerSetup {
 
 const COEFFICIENTS = ["sigma", "pull", "keep", "gain", "recall", "noise"] as const;
 
-function traceStep({ denoise, guides, context, student }: SamplerSetup, inputs: Named<Tensor>): Named<Tensor> {
+/**
+ * A step that is shifted by much more than its noise spoils the importance weights. So all steps together may be shifted by
+ * this many variances of their noise for each proposal, which is twice what a condition that keeps 15% of the rows needs.
+ */
+const SHIFT_BUDGET = 7.5;
+
+function traceStep(
+  { schedule, denoise, guides, context, student }: SamplerSetup,
+  inputs: Named<Tensor>,
+): Named<Tensor> {
   const { x, known, mask, allowed } = inputs;
   if (student) return { x: student(inputs.epsilon, { known, mask, allowed, context: inputs.context }) };
   const rows = {
@@ -72,24 +81,30 @@ function traceStep({ denoise, guides, context, student }: SamplerSetup, inputs: 
     context: inputs.context,
     guidance: context?.guidance,
   };
+  const estimate = denoise(rows);
   const pullOf = (aids: boolean): Tensor | undefined => {
     const scores = guides.flatMap(({ controller, weight, isProposal = false }, i) =>
-      isProposal === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`])), weight)] : [],
+      isProposal === aids ? [mul(total(controller.score(rows, inputs[`condition${i}`], estimate)), weight)] : [],
     );
     if (scores.length === 0) return undefined;
     // Networks see a known cell in place of its noisy value, so the gradient moves unknown cells only.
     return mul(gradients(scores.reduce(add), { x }).x, inputs.pull);
   };
   const [pull, aid] = [pullOf(false), pullOf(true)];
-  const guided = [denoise(rows), pull, aid].filter((term) => term !== undefined).reduce(add);
-  const driftOf = (now: Tensor, before: Tensor): Tensor => add(mul(now, inputs.gain), mul(before, inputs.recall));
+  const guided = pull ? add(estimate, pull) : estimate;
+  const drift = add(mul(guided, inputs.gain), mul(inputs.previous, inputs.recall));
   const noise = mul(inputs.epsilon, inputs.noise);
-  const next = { x: add(add(mul(x, inputs.keep), driftOf(guided, inputs.previous)), noise), previous: guided };
+  const next = { x: add(add(mul(x, inputs.keep), drift), noise), previous: guided };
   if (!aid) return next;
-  // The log-ratio of two normal densities whose means differ by the proposal's shift.
-  const shift = driftOf(aid, inputs.aid);
-  const gained = div(reduceSum(mul(shift, add(mul(shift, 0.5), noise)), [-1]), add(square(inputs.noise), 1e-12));
-  return { ...next, aid, logWeights: sub(inputs.logWeights, gained) };
+  // A proposal is not extrapolated from the step before, which would double its noise. Its length is capped softly.
+  const wanted = mul(aid, add(inputs.gain, inputs.recall));
+  const variance = add(square(inputs.noise), 1e-12);
+  const most = (SHIFT_BUDGET * guides.filter(({ isProposal }) => isProposal).length) / schedule.length;
+  const excess = div(reduceSum(square(wanted), [-1]), mul(variance, most));
+  const shift = div(wanted, sqrt(sqrt(add(square(excess), 1))));
+  // The log-ratio of two normal densities whose means differ by that shift.
+  const gained = div(reduceSum(mul(shift, add(mul(shift, 0.5), noise)), [-1]), variance);
+  return { ...next, x: add(next.x, shift), logWeights: sub(inputs.logWeights, gained) };
 }
 
 interface DrawOptions {
@@ -164,7 +179,7 @@ export class Sampler {
       ...Object.fromEntries(guides.map(({ controller }, i) => [`condition${i}`, [size, controller.conditionWidth]])),
     };
     const results = { x: block, logWeights: [size, 1] };
-    const state = { ...results, previous: block, aid: block };
+    const state = { ...results, previous: block };
     const shapes = {
       ...given,
       ...state,
@@ -261,7 +276,7 @@ export class Sampler {
         for (let start = 0; start < x.length; start += centre.length)
           for (let i = 0; i < centre.length; i++) x[start + i] = centre[i] + spread * x[start + i];
         const nothing = new Float32Array(x.length);
-        state = { x, previous: nothing, aid: nothing, logWeights };
+        state = { x, previous: nothing, logWeights };
         for (const [i, own] of schedule.entries()) {
           const coefficients = Object.fromEntries(COEFFICIENTS.map((name) => [name, Float32Array.of(own[name])]));
           if (own.noise > 0) drawNoise();

@@ -69,6 +69,8 @@ function chosenStudent(model: TableModel, conditioning: Conditioning, run: Run) 
 
 /** Its owner must call `release`. */
 export class RowSampler extends Sampler {
+  /** Whether it draws with the short sampler. */
+  readonly isShort: boolean;
   readonly #rankMaps: RankMaps | undefined;
 
   /** `draws` is how many calls may run concurrently. */
@@ -99,6 +101,7 @@ export class RowSampler extends Sampler {
       run,
       draws,
     );
+    this.isShort = short !== undefined;
     this.#rankMaps = (short ?? model.spec).rankMaps;
   }
 

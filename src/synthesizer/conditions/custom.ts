@@ -10,7 +10,7 @@ import { isPlaceholder } from "../../table/spelling.js";
 import type { Table } from "../../table/table.js";
 import type { TableModel } from "../table-model.js";
 import type { Custom } from "../where.js";
-import { approach, type Goal, POOL_ROWS, Pool, type Setting, trainSteering } from "./approach.js";
+import { approach, type Goal, Pool, type Setting, trainSteering } from "./approach.js";
 
 /** True, or a number above 0, where a row meets the condition. A number also tells how near a miss was. */
 export type RowTest = (row: Row) => boolean | number;
@@ -68,7 +68,7 @@ export async function fromExamples(
 ): Promise<Custom> {
   const { model } = setting;
   const anything: Goal = { name: "", distances: async ({ rowCount }) => new Float64Array(rowCount) };
-  const pool = await new Pool(setting, {}, anything).growTo(clamp(10 * count, POOL_ROWS / 2, 2 * POOL_ROWS));
+  const pool = await new Pool(setting, {}, anything).growTo(clamp(10 * count, 4096, 16_384));
   const examples = model.encode(columns);
   const hidden = [...examples.keys()].filter((part) => !examples[part]);
   const total = pool.size + count;
