@@ -21,12 +21,22 @@ const CONDITIONS = {
     "Location = 'Darwin' AND Rainfall > 40",
   ],
 };
-const ROWS = 5000;
 const POOL_ROWS = 300_000;
 
-const options = readArguments({ tables: Object.keys(CONDITIONS).join(), reference: "2000", threads: "" });
+const options = readArguments({
+  tables: Object.keys(CONDITIONS).join(),
+  only: "",
+  rows: "5000",
+  reference: "2000",
+  sampler: "",
+  threads: "",
+});
+const ROWS = Number(options.rows);
+// `--only 0,2` chooses conditions by their place in each table's list.
+for (const name of options.only ? Object.keys(CONDITIONS) : [])
+  CONDITIONS[name] = options.only.split(",").map((place) => CONDITIONS[name][place]);
 const [seed] = options.seeds;
-const threads = options.threads ? ["--threads", options.threads] : [];
+const flags = ["threads", "sampler"].flatMap((name) => (options[name] ? [`--${name}`, options[name]] : []));
 const { connection } = await openDuckDb();
 const ask = async (sql) => (await connection.runAndReadAll(sql)).getRows()[0].map(Number);
 const csv = (paths) => `read_csv([${paths.map(sqlString)}], auto_type_candidates = ['DOUBLE', 'VARCHAR'])`;
@@ -48,7 +58,7 @@ async function drawPool(name, model) {
         path,
         "--seed",
         1000 + paths.length,
-        ...threads,
+        ...flags,
       );
       writeFileSync(`${path}.rate`, String(POOL_ROWS / seconds));
     }
@@ -62,7 +72,7 @@ const results = [];
 for (const name of options.tables.split(",")) {
   const data = join(options.data, "tables", `${name}_train.csv`);
   const model = join(options.out, `${name}.relddpm`);
-  if (!existsSync(model)) await relddpm("fit", data, "-o", model, "--seed", seed, ...threads);
+  if (!existsSync(model)) await relddpm("fit", data, "-o", model, "--seed", seed, ...flags);
   const pool = await drawPool(name, model);
   for (const [i, sql] of CONDITIONS[name].entries()) {
     const [output, reference] = ["where", "rejection"].map((kind) => join(options.out, `${name}-${kind}-${i}.csv`));
@@ -77,7 +87,7 @@ for (const name of options.tables.split(",")) {
       output,
       "--seed",
       seed,
-      ...threads,
+      ...flags,
     );
     // The rows are chosen by their values, and copied as they are spelt.
     await connection.run(`COPY (SELECT spelt.* FROM ${text(pool.paths)} spelt POSITIONAL JOIN
