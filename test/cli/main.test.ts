@@ -34,7 +34,7 @@ test("oversample writes the real rows byte for byte, then new ones, with sparse 
   expect(output.slice(0, real.length)).toBe(real);
   expect(output.slice(real.length).match(/,yes\n/g)).toHaveLength(61);
   expect(stderr).toMatch(
-    /^training\n.*^sampling\n.*Generated 61 rows.*yes +20 +61\n.*Wrote "out.csv" in .*--seed 1\.\n$/ms,
+    /^training\n.*^sampling\n.*Generated 61 rows.*yes +20 +61 +0\.247\n.*Calibrate it.*Wrote "out.csv" in .*--seed 1\.\n$/ms,
   );
   expect(stderr).not.toContain("\r");
   const [warning, ...progressAndSummary] = linesOf(stderr);

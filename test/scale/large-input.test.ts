@@ -162,7 +162,7 @@ test("oversample writes every real row unchanged, and counts the classes exactly
   expect(readFileSync(output, "utf8").startsWith(readFileSync(input, "utf8"))).toBe(true);
   expect(summaries[0].classes).toEqual([
     { value: "0", realRows: COUNT - 30, newRows: 0, probabilityFactor: 1, varied: false },
-    { value: "1", realRows: 30, newRows: 61, probabilityFactor: 30 / 91, varied: true },
+    { value: "1", realRows: 30, newRows: 61, probabilityFactor: 30 / 91, varied: false },
   ]);
   expect(new Set(cellsOf(made, "id")).size).toBe(COUNT + 61);
 });
