@@ -197,9 +197,11 @@ describe.skipIf(lacksChromium)("the page", () => {
 
   test("explains a file that cannot be read, clears the folder that it names, and says when the server stops", async () => {
     await goToStep(page, "Open");
-    const file = { name: "empty.csv", mimeType: "text/csv", buffer: Buffer.from("a,b\n") };
+    const file = { name: "text.xlsx", mimeType: "text/plain", buffer: Buffer.from("a,b\n") };
     await page.locator("input[type=file]").setInputFiles(file);
-    expect(await page.getByRole("region", { name: "Files" }).getByRole("alert").innerText()).toContain("no rows");
+    expect(await page.getByRole("region", { name: "Files" }).getByRole("alert").innerText()).toContain(
+      "is not a workbook",
+    );
     await see(ui.folder);
     expect(await flawsOf(page)).toEqual([]);
     await button("Clear the folder").click();
