@@ -11,17 +11,15 @@ import type { Arrays } from "../tensor/program.js";
 import type { Preset } from "./presets.js";
 import type { TableSpec } from "./table-model.js";
 
-/** Beside a shorter training, distilling would take too large a share of the time to be done well. */
-const FEWEST_STEPS = 2500;
 /** The share of `--max-time` that is set aside for distilling. */
-const TIME_SHARE = 0.12;
+const TIME_SHARE = 0.08;
 /** Beside a short sampler, the long one draws conditional rows alone, and is calibrated on this share of the rows. */
 const LONG_CALIBRATION = 0.4;
 
 /** 0 if the denoiser is not to be distilled. */
-function distillationSteps(preset: Preset, steps: number, { sampler }: Run): number {
-  const isWanted = sampler === "short" || (sampler !== "long" && steps >= FEWEST_STEPS);
-  return (isWanted && preset.distillationSteps?.(steps)) || 0;
+function distillationSteps({ distillation }: Preset, steps: number, { sampler }: Run): number {
+  if (!distillation || sampler === "long") return 0;
+  return sampler === "short" || steps >= distillation.from ? distillation.steps(steps) : 0;
 }
 
 /** The share of `--max-time` that `fitSamplers` needs after a training of so many steps. */

@@ -20,8 +20,12 @@ export interface Preset {
   steps(rowCount: number): number;
   /** The rows that are drawn to calibrate a denoiser that was trained for so many steps. */
   calibrationRows(steps: number): number;
-  /** The budget for distilling a denoiser that was trained for so many steps. */
-  distillationSteps?(steps: number): number;
+  readonly distillation?: {
+    /** The budget beside a denoiser that was trained for so many steps. */
+    steps(denoiserSteps: number): number;
+    /** A denoiser that was trained for fewer steps is distilled only on request. */
+    readonly from: number;
+  };
   readonly discriminator?: DiscriminatorSettings;
   /** The class controller's budget beside a denoiser that was trained for so many steps. */
   controllerSteps(denoiserSteps: number): number;
@@ -51,6 +55,14 @@ function controllerShare(denoiserSteps: number): number {
   return Math.ceil(Math.max(denoiserSteps / 2, Math.min(400, 4 * denoiserSteps)));
 }
 
+/** 8% of the denoiser's steps, and more beside a short run. */
+function distillationShare(denoiserSteps: number): number {
+  return Math.ceil(Math.max(0.08 * denoiserSteps, Math.min(200, 0.15 * denoiserSteps)));
+}
+
+/** Beside a shorter training, distilling would take too large a share of the time. */
+const DISTILLED_FROM = 2500;
+
 interface Size {
   readonly width: number;
   readonly depth: number;
@@ -71,7 +83,7 @@ function gatedPreset(name: PresetName, { rate, stepsPerRow, mostSteps, ...networ
     steps: (rowCount) =>
       Math.round(clamp(stepsPerRow * rowCount * Math.min(1, rowCount / 400), 55, mostSteps(rowCount))),
     calibrationRows: (steps) => Math.min(10 * steps, 8 * longest, 80_000),
-    distillationSteps: (steps) => clamp(Math.round(0.15 * steps), 8, longest / 12),
+    distillation: { steps: distillationShare, from: DISTILLED_FROM },
     controllerSteps: (denoiserSteps) => Math.min(1500, controllerShare(denoiserSteps)),
     takesContext: true,
     matchSteps: (denoiserSteps) => Math.min(Math.max(600, longest / 4), controllerShare(denoiserSteps)),
@@ -127,6 +139,8 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
   },
   best: {
     ...gatedPreset("best", BEST),
+    // It gives up no fidelity for speed, unless it is asked to.
+    distillation: { steps: distillationShare, from: Number.POSITIVE_INFINITY },
     discriminator: {
       rows: (steps) => Math.min(7 * steps, 100_000),
       kept: 0.25,
@@ -165,7 +179,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
 
 /** A preset as checkpoints of version 1 were trained with it, so that they resume. */
 export function presetOfVersion1(name: PresetName): Preset {
-  const preset = { ...PRESETS[name], regularised: undefined, distillationSteps: undefined, takesContext: false };
+  const preset = { ...PRESETS[name], regularised: undefined, distillation: undefined, takesContext: false };
   if (name !== "paper") return preset;
   const training = { ...preset.classController.training, weightDecay: 1e-4 };
   return {

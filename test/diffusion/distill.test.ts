@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { Run } from "../../src/base/run.js";
 import { buildDiffusion } from "../../src/diffusion/architectures.js";
+import { distill } from "../../src/diffusion/distill.js";
 import { KnownCells } from "../../src/diffusion/known.js";
 import { Sampler } from "../../src/diffusion/sampler.js";
 import { forEachStep, studentOf } from "../../src/diffusion/student.js";
@@ -12,7 +13,9 @@ import { generate, type Request } from "../../src/synthesizer/generate.js";
 import { TableModel } from "../../src/synthesizer/table-model.js";
 import { collect } from "../../src/table/stream.js";
 import { Table } from "../../src/table/table.js";
+import { mapNamed } from "../../src/tensor/graph.js";
 import { initialWeights } from "../../src/tensor/layers.js";
+import type { Arrays } from "../../src/tensor/program.js";
 import { expectAllNear, expectNear, mean, share, times } from "../statistics.js";
 import { cellsOf, numbersOf, smallPreset } from "../tables.js";
 
@@ -119,6 +122,17 @@ describe("a distilled model", () => {
   test("gives the same rows from its file", async () => {
     const [stored] = decodeModel(encodeModel({ tables: [model] }), "the model").tables;
     expect(await draw(stored, undefined, { count: 16 })).toEqual(await draw(model, undefined, { count: 16 }));
+  });
+
+  test("is dropped if its student strays from the teacher", async () => {
+    const { diffusion } = model;
+    const data = { count: real.rowCount, parts: model.encode(real.columns), context };
+    // Random weights give a flow that is far too rough for four steps.
+    const stirred = mapNamed(diffusion.denoiser.parameters, ({ shape }) => ({ shape, spread: 0.3 }));
+    const studentFrom = (weights: Arrays) =>
+      distill(diffusion, weights, 4, { key: [1], run: runWith(), data, isForced: false });
+    expect(await studentFrom(initialWeights(stirred, new Random(1)))).toBeUndefined();
+    expect(await studentFrom(initialWeights(diffusion.denoiser.parameters, new Random(1)))).toBeDefined();
   });
 
   test("is not made by a short run, and asking such a model for it is a warning", async () => {
