@@ -1,5 +1,6 @@
 /** Samples and decodes candidate rows, and computes the cells that rules define. The caller accepts or rejects them. */
 
+import { rowsWhere } from "../base/arrays.js";
 import type { Random } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import type { Ruled } from "../constraints/rules/rule-set.js";
@@ -147,12 +148,14 @@ export class RowSampler extends Sampler {
     const corrected = layout.slots.map((slot, part) => {
       if (slot.kind === "code") return draws[part];
       const correct = rankCorrector(this.#rankMaps?.[slot.start]);
-      return draws[part].map((rank, row) =>
-        known.arrays.mask[row * layout.scores + slot.start] ? rank : correct(rank),
-      );
+      const [ranks, { mask }] = [draws[part].slice(), known.arrays];
+      for (let row = 0; row < size; row++)
+        if (!mask[row * layout.scores + slot.start]) ranks[row] = correct(ranks[row]);
+      return ranks;
     });
+    const givenRows = rowsWhere(size, (row) => given[row] !== undefined);
     const cells = model.decode(corrected, size, (column, position) => {
-      if (position >= model.spec.columns.length || !given.some((_, row) => isGiven(row, position))) return column;
+      if (position >= model.spec.columns.length || !givenRows.some((row) => isGiven(row, position))) return column;
       const cellOf = (row: number) => (isGiven(row, position) ? (given[row]?.(position) as Cell) : cellAt(column, row));
       return buildCells(size, cellOf);
     });

@@ -1,6 +1,9 @@
 /** The third stage: a profile becomes a model. */
 
 import { sum } from "../../base/arrays.js";
+import { sideBySide } from "../../base/overlap.js";
+import type { Run } from "../../base/run.js";
+import { countThreads } from "../../base/workers.js";
 import type { Fact } from "../../constraints/constraint.js";
 import type { ModelContents } from "../../io/model-file.js";
 import type { PrivacyStatement } from "../../privacy/statement.js";
@@ -18,6 +21,7 @@ import {
 import { PRESETS, presetOfVersion1 } from "../../synthesizer/presets.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
+import { countWorkers } from "../../tensor/program.js";
 import { describeHistories, type HistoryInspection } from "../inspect-history.js";
 import type { Settings } from "../options/parse.js";
 import { checkModel, type ProfilingRun } from "./privacy.js";
@@ -111,6 +115,32 @@ export function trainRelation(
   return learnTable(plan, name, { ...budgetOf(settings, DATABASE_TIME_SHARE), key: [job.seed] }, job);
 }
 
+/** A table with fewer rows is trained too soon to be worth threads of its own. */
+const ROWS_WORTH_THREADS = 1000;
+/** One training keeps two workers busy, beside the main thread, which all share. */
+const WORKERS_PER_TRAINING = 2;
+
+/** Trains the tables that are not `done`, side by side if there are cores for that and no time limit to share. */
+async function trainRelations(
+  plan: ProfiledDatabase["plan"],
+  settings: TrainSettings,
+  job: SeededRun,
+  done: TrainHooks["done"],
+): Promise<TrainedTable[]> {
+  const tasks = plan.tables.map(({ spec: { name } }) => async (run: Run) => {
+    return done?.get(name) ?? trainRelation(plan, name, settings, Object.assign(run, { seed: job.seed }));
+  });
+  const large = plan.tables.filter(({ spec }) => !spec.kept && spec.rowCount >= ROWS_WORTH_THREADS);
+  const lanes = Math.min(large.length, Math.floor(countWorkers(job, Number.POSITIVE_INFINITY) / WORKERS_PER_TRAINING));
+  if (lanes > 1 && settings.maxTime === undefined) {
+    const threads = Math.max(WORKERS_PER_TRAINING + 1, Math.floor(countThreads(job) / lanes));
+    return sideBySide(tasks, { lanes, threads }, job);
+  }
+  const trained: TrainedTable[] = [];
+  for (const task of tasks) trained.push(await task(job));
+  return trained;
+}
+
 export interface TrainHooks {
   /** Comes before any training, and may refuse it. */
   check?(untrained: Untrained): Promise<unknown>;
@@ -197,8 +227,8 @@ async function trainProfile(
   });
   const tables: LearnedTable[] = [];
   const trainings = new Map<string, TrainingSummary | undefined>();
-  for (const { spec } of plan.tables) {
-    const learned = done?.get(spec.name) ?? (await trainRelation(plan, spec.name, settings, job));
+  for (const [i, learned] of (await trainRelations(plan, settings, job, done)).entries()) {
+    const { spec } = plan.tables[i];
     const { training, ...table } = whole ? resizeToWhole(learned, plan.tables, whole) : learned;
     const partialKeys = await partialKeysOf(spec.name, real.get(spec.name) as Table, definition.catalogue);
     tables.push({ ...table, spec: { ...table.spec, ...(partialKeys.length > 0 && { partialKeys }) } });
