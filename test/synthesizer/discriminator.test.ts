@@ -83,7 +83,9 @@ test("threads, shards and a model file leave the rows as they are", async () => 
   const whole = grid(await draw(model, { count: 2500 }));
   const [loaded] = decodeModel(encodeModel({ tables: [model] }), "it").tables;
   expect(grid(await draw(loaded, { count: 2500 }, 3))).toEqual(whole);
-  expect(grid(await draw(model, { count: 2500, shard: { number: 2, of: 2 } }, 2)).slice(1)).toEqual(whole.slice(1251));
+  expect(grid(await draw(model, { count: 2500, span: { start: 1250, end: 2500 } }, 2)).slice(1)).toEqual(
+    whole.slice(1251),
+  );
 });
 
 test("blocks that are under way on other threads end when the reader leaves", async () => {
