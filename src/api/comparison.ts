@@ -85,7 +85,7 @@ const titleOf = ({ classifier, method }: Contender): string =>
 
 const signed = (value: number): string => `${value < 0 ? "-" : "+"}${Math.abs(value).toFixed(3)}`;
 
-export function describeInterval({ mean, low, high }: MeanInterval): string {
+export function describeGain({ mean, low, high }: MeanInterval): string {
   return `${signed(mean)} (${signed(low)} to ${signed(high)})`;
 }
 
@@ -134,7 +134,7 @@ export function judgeContenders(
   });
   const [isAbove, isBelow] = [prAuc.low > 0 || f1.low > 0, prAuc.high < 0 || f1.high < 0];
   const verdict = isAbove === isBelow ? "none" : isAbove ? "gain" : "loss";
-  const against = (gain: BestGain): string => `${describeInterval(gain)} against ${titleOf(gain.rival)}`;
+  const against = (gain: BestGain): string => `${describeGain(gain)} against ${titleOf(gain.rival)}`;
   const summary = `${VERDICTS[verdict]} At best, relddpm changes PR-AUC by ${against(prAuc)}; and F1 by ${against(f1)}.`;
   return { tuned, gains: { prAuc, f1 }, verdict, summary };
 }

@@ -6,28 +6,28 @@
 import { subscribe } from "node:diagnostics_channel";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { complete } from "../api/complete.js";
 import type { Database } from "../api/data.js";
+import { evaluate } from "../api/evaluate.js";
+import { fit } from "../api/fit.js";
+import { impute } from "../api/impute.js";
+import { inspect } from "../api/inspect.js";
+import { loadModel, type Model, sample } from "../api/model.js";
 import { type CommandName, flagOf, OPTIONS, optionsOf } from "../api/options/definitions.js";
+import { oversample } from "../api/oversample.js";
 import { writeBlocks } from "../api/pipeline/write.js";
+import { synthesize } from "../api/synthesize.js";
 import { invalidOption, RelddpmError } from "../base/error.js";
 import { allowInterrupts } from "../base/interrupt.js";
 import { RELEASE } from "../base/release.js";
 import { type Progress, Run, type RunOptions, WARNING_CHANNEL, type Warning } from "../base/run.js";
 import { nearestNames, printable, quote, quotePath } from "../base/text.js";
-import * as library from "../index.js";
+import type { Evaluation } from "../evaluate/evaluation.js";
 import { createScratchFolder } from "../io/temporary.js";
+import { Table } from "../table/table.js";
 import { describeEvaluation } from "./evaluate.js";
 
-const COMMANDS = {
-  synthesize: library.synthesize,
-  fit: library.fit,
-  sample: library.sample,
-  oversample: library.oversample,
-  impute: library.impute,
-  complete: library.complete,
-  evaluate: library.evaluate,
-  inspect: library.inspect,
-};
+const COMMANDS = { synthesize, fit, sample, oversample, impute, complete, evaluate, inspect };
 
 interface Call {
   readonly command: keyof typeof COMMANDS | "load_model";
@@ -70,12 +70,12 @@ function reworded(message: string, { frames }: Call): string {
 }
 
 /** The models that were used last, by digest, with the latest at the end. */
-const models = new Map<string, library.Model>();
+const models = new Map<string, Model>();
 
 async function withModel(value: unknown): Promise<unknown> {
   const { $model: digest, path } = (value ?? {}) as HeldModel;
   if (typeof digest !== "string") return value;
-  const model = models.get(digest) ?? (await library.loadModel(path));
+  const model = models.get(digest) ?? (await loadModel(path));
   models.delete(digest);
   models.set(digest, model);
   for (const old of [...models.keys()].slice(0, -KEPT_MODELS)) models.delete(old);
@@ -109,7 +109,7 @@ function listenersFor(call: Call, signal: AbortSignal): RunOptions {
 /** The current call's warnings by their text, which is all that `onWarning` is told. */
 const warnings = new Map<string, Warning>();
 
-async function saveModel(model: library.Model, folder: string): Promise<object> {
+async function saveModel(model: Model, folder: string): Promise<object> {
   const path = join(folder, "result.relddpm");
   await model.save(path);
   return { model: path };
@@ -122,25 +122,25 @@ async function perform(call: Call, signal: AbortSignal): Promise<object> {
   const { separator: _, ...others } = call.options;
   if ([...call.inputs, ...Object.values(others)].includes("-"))
     throw invalidOption('"-" means a standard stream, which a call from Python does not have; name a file');
-  if (command === "load_model") return saveModel(await library.loadModel(call.inputs[0] as string), folder);
+  if (command === "load_model") return saveModel(await loadModel(call.inputs[0] as string), folder);
   const [options, listeners] = [await optionsFor(command, call), listenersFor(call, signal)];
   if (optionsOf(command).has("onSummary")) options.onSummary = (summary: object) => send({ summary });
   if (command === "evaluate") options.html ??= join(folder, "report.html");
   const inputs = await Promise.all(call.inputs.map(withModel));
   const result: unknown = await Reflect.apply(COMMANDS[command], undefined, [...inputs, { ...options, ...listeners }]);
 
-  const save = async (table: library.Table, position: number): Promise<string> => {
+  const save = async (table: Table, position: number): Promise<string> => {
     const path = join(folder, `result-${position}.parquet`);
     await writeBlocks(path, { inputs: [], fileName: async () => path }, new Run(listeners), [new Map([["", table]])]);
     return path;
   };
   if (command === "evaluate") {
-    const text = reworded(describeEvaluation(result as library.Evaluation).join("\n"), call);
+    const text = reworded(describeEvaluation(result as Evaluation).join("\n"), call);
     return { value: result, text, page: options.html };
   }
-  if (command === "fit") return saveModel(result as library.Model, folder);
+  if (command === "fit") return saveModel(result as Model, folder);
   if (command === "inspect" || options.queue !== undefined) return { value: result };
-  if (result instanceof library.Table) return { table: await save(result, 0) };
+  if (result instanceof Table) return { table: await save(result, 0) };
   const tables: [string, string][] = [];
   for (const [name, table] of Object.entries(result as Database)) tables.push([name, await save(table, tables.length)]);
   return { tables };

@@ -1,6 +1,6 @@
 /** What the commands that train or generate print at their end. */
 
-import { type Comparison, describeInterval } from "../api/comparison.js";
+import { type Comparison, describeGain } from "../api/comparison.js";
 import type { CompleteSummary } from "../api/complete.js";
 import type { FitSummary } from "../api/fit.js";
 import type { ImputeSummary } from "../api/impute.js";
@@ -168,7 +168,7 @@ function describeComparison({ repeats, trainingRows, rareShare, tuned, summary }
   const rows = tuned.map(({ title, prAuc, f1, calibrationError, corrected, gains }) => [
     title,
     ...[prAuc, f1, calibrationError, corrected.calibrationError].map((score) => score.toFixed(3)),
-    gains ? describeInterval(gains.prAuc) : "",
+    gains ? describeGain(gains.prAuc) : "",
   ]);
   const [trees] = tuned.filter(({ method }) => method === "relddpm");
   return [
