@@ -166,8 +166,8 @@ describe.skipIf(skipped)("WebGPU, with the Vulkan driver that VK_ICD_FILENAMES n
     const wanted = times(3, (i) => [i % 2, 1 - (i % 2)]);
     const [gpu, cpu] = await onBoth((run) => draw(run, wanted, 2));
     expectAllNear(gpu, cpu, 1e-3);
-    // Four parts of the state and four given inputs stay on the device, and stacking blocks changes no bit.
-    expect([...buffers]).toEqual([8]);
+    // Three parts of the state and four given inputs stay on the device, and stacking blocks changes no bit.
+    expect([...buffers]).toEqual([7]);
     expect(await draw(on("webgpu"), wanted.slice(0, 1))).toEqual(gpu.slice(0, gpu.length / 3));
     const otherwise = await draw(on("cpu"), [[1, 0]]);
     expect(Math.max(...otherwise.slice(0, 24).map((value, i) => Math.abs(value - cpu[i])))).toBeGreaterThan(0.01);
