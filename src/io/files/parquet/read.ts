@@ -29,8 +29,6 @@ const HEAD_ROWS = 2048;
 /** A table's files, open in DuckDB. */
 interface Opened extends ReadContext, ParquetDataset {
   readonly connection: DuckDBConnection;
-  /** Whether DuckDB reads temporary copies, which last only while this is open. */
-  readonly isCopied: boolean;
 }
 
 interface Field extends ScannedField {
@@ -162,24 +160,39 @@ function explainFailure(error: Error, { description }: ReadContext, { footers }:
   return invalidData(`${description} ${cause}`, error);
 }
 
-/** Yields what `work` does, and explains DuckDB's errors. */
-async function* withFiles<T>(reading: ReadContext, work: (opened: Opened) => AsyncGenerator<T>): AsyncGenerator<T> {
+/** Opening DuckDB takes longer than reading a file of up to this size, so such files take turns with one database. */
+const SMALL_BYTES = 2 ** 20;
+let spare: Awaited<ReturnType<typeof openInUtc>> | undefined;
+
+/** Yields what `work` does if the files are wanted, and explains DuckDB's errors. */
+async function* withFiles<T>(
+  reading: ReadContext,
+  work: (opened: Opened) => AsyncGenerator<T>,
+  isWanted = (_dataset: ParquetDataset, _isCopied: boolean): boolean => true,
+): AsyncGenerator<T> {
   const copies: Temporary[] = [];
   try {
     const dataset = await openDataset(reading, copies);
+    if (!isWanted(dataset, copies.length > 0)) return;
     // DuckDB's memory is limited by the files' size, whatever their footers claim.
-    const megabytes = 512 + Math.ceil((16 * dataset.size) / 2 ** 20);
+    const megabytes = 512 + Math.ceil((16 * Math.max(dataset.size, SMALL_BYTES)) / 2 ** 20);
     const settings = { memory_limit: `${megabytes}MB`, enable_external_file_cache: "false" };
-    const { connection, close } = await openInUtc(reading.run.threads, settings);
+    let isShared = dataset.size <= SMALL_BYTES;
+    let database = isShared ? spare : undefined;
+    if (database) spare = undefined;
+    else database = await openInUtc(isShared ? 1 : reading.run.threads, settings);
     try {
-      yield* work({ ...reading, ...dataset, connection, isCopied: copies.length > 0 });
+      yield* work({ ...reading, ...dataset, connection: database.connection });
     } catch (error) {
+      // A damaged file can leave DuckDB unusable.
+      isShared = false;
       if (error instanceof RelddpmError || error instanceof TypeError || systemCode(error)) throw error;
       if ((error as Error).message.includes("Out of Memory"))
         throw expandsTooFar(reading.description, megabytes * 2 ** 20);
       throw explainFailure(error as Error, reading, dataset);
     } finally {
-      close();
+      if (isShared && !spare) spare = database;
+      else database.close();
     }
   } finally {
     for (const copy of copies) await copy.discard();
@@ -194,12 +207,14 @@ export function readParquet(reading: ReadContext): AsyncGenerator<Table> {
 
 export const scanParquet: FastScanner = async (reading, mostRows) => {
   async function* plan(opened: Opened): AsyncGenerator<FastScan> {
-    const { columns, rowCount, from, isCopied } = opened;
-    if (isCopied || rowCount <= mostRows(columns.length)) return;
+    const { rowCount, from } = opened;
     const fields = await describeFields(opened);
     const head = await collect(readRows(opened, fields, `${from} LIMIT ${HEAD_ROWS}`, Math.min(rowCount, HEAD_ROWS)));
     yield { head, expectedRows: rowCount, batches: (measures) => scanRows({ from, fields, head }, measures) };
   }
-  for await (const scan of withFiles({ ...reading, mostHeld: HEAD_ROWS }, plan)) return scan;
+  // Temporary copies would be gone by the time of the scan.
+  const isWanted = ({ rowCount, columns }: ParquetDataset, isCopied: boolean): boolean =>
+    !isCopied && rowCount > mostRows(columns.length);
+  for await (const scan of withFiles({ ...reading, mostHeld: HEAD_ROWS }, plan, isWanted)) return scan;
   return undefined;
 };
