@@ -70,6 +70,8 @@ interface Plan {
   readonly classes: Classes;
   /** The number of new rows for each class. */
   readonly wanted: readonly number[];
+  /** In a fold of `compare`, the size of each class in the whole table. It decides how the class is oversampled. */
+  readonly wholeCounts?: readonly number[];
   readonly guidance: number | undefined;
   /** A model that is fitted already. */
   readonly given: TableModel | undefined;
@@ -137,13 +139,15 @@ async function compare(plan: Plan, settings: Settings<"train">, job: Job): Promi
   const declared = (given?.spec.rules ?? []).flatMap(({ sql, found }) => (found ? [] : sql));
   const like = given ? { ...settings, preset: given.spec.preset, steps: given.spec.steps, rule: declared } : settings;
   const meaning = meaningOf(table.columns[label].schema);
-  const growth = new Map(plan.classes.cells.map((cell, i) => [meaning(cell), plan.wanted[i] / plan.classes.counts[i]]));
+  const meanings = plan.classes.cells.map(meaning);
   const oversample = async (training: TypedTable, key: RandomKey): Promise<Table> => {
     const profile = { name, table: training, allRows: training.rowCount, source: tableSource(training) };
     const { model } = await trainTable(given ? profile : { ...profile, rules }, like, job, { timeShare: TIME_SHARE });
     const classes = findClasses(training.columns[label]);
-    const wanted = classes.cells.map((cell, i) => Math.ceil(classes.counts[i] * (growth.get(meaning(cell)) ?? 0)));
-    const trial = { ...plan, profile, classes, wanted, given: model, key };
+    const inWhole = classes.cells.map((cell) => meanings.indexOf(meaning(cell)));
+    const wholeCounts = inWhole.map((at) => plan.classes.counts[at]);
+    const wanted = inWhole.map((at, i) => Math.ceil(classes.counts[i] * (plan.wanted[at] / wholeCounts[i])));
+    const trial = { ...plan, profile, classes, wanted, wholeCounts, given: model, key };
     const batches: Table[] = [training];
     const { rows } = await prepare(trial, { ...settings, steps: undefined, maxTime: undefined }, job);
     for await (const batch of rows) batches.push(batch);

@@ -27,6 +27,8 @@ interface ClassRequest extends Pick<Request, "reserved" | "unique"> {
   readonly weights?: Float32Array;
   /** How many rows to generate of each class. */
   readonly wanted: readonly number[];
+  /** If the rows are a part of a table and are to be treated as that is: how many rows each class has there. */
+  readonly wholeCounts?: readonly number[];
   /**
    * Default: it is chosen from the real rows, new rows must reach the decision threshold of their class, and those of a
    * small class are variations of its real rows.
@@ -140,10 +142,11 @@ export async function planClasses(model: TableModel, settings: ClassRequest, run
   const givesCells = settings.guidance !== 0 && diffusion.takesKnownCells;
   const hasOthers = hidden.length < diffusion.layout.slots.length;
   const isChosen = hasOthers && settings.guidance === undefined;
-  const { wanted } = settings;
+  const { wanted, wholeCounts = classes.counts } = settings;
   const small = Array.from(
     classes.counts,
-    (count, which) => isChosen && givesCells && wanted[which] > 0 && count >= FEWEST_ROWS && count < SMALL_CLASS,
+    (count, which) =>
+      isChosen && givesCells && wanted[which] > 0 && count >= FEWEST_ROWS && wholeCounts[which] < SMALL_CLASS,
   );
   const profiles = givesCells ? profileClasses(model, settings, parts, small) : [];
   const isGiven = (part: number): boolean =>

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { Model } from "../../src/api/model.js";
 import { Random } from "../../src/base/random.js";
+import { Run } from "../../src/base/run.js";
 import {
   type Data,
   type OversampleOptions,
@@ -9,6 +10,10 @@ import {
   type Row,
   Table,
 } from "../../src/index.js";
+import { applySchema } from "../../src/pii/profile.js";
+import { findClasses } from "../../src/schema/classes.js";
+import { planClasses } from "../../src/synthesizer/classes.js";
+import { PRESETS } from "../../src/synthesizer/presets.js";
 import { distanceBetween, expectNear, mean, share, times } from "../statistics.js";
 import { failure, grid } from "../support.js";
 import { cellsOf, customers, fitSmall, textTable } from "../tables.js";
@@ -89,6 +94,19 @@ describe("with a model of two overlapping classes", () => {
       warnings: [],
     });
     expect(lowShare(plain.added)).toBeLessThan(0.25);
+  });
+
+  test("a class is small by its rows in the whole table, so that a fold of --compare gets the output's method", async () => {
+    const { columns } = applySchema(Table.fromObjects(rows.slice(0, 750)));
+    const part = { columns, label: 2, classes: findClasses(columns[2]), wanted: [0, 1] };
+    const variedWith = async (wholeCounts?: number[]) => {
+      const request = { ...part, wholeCounts, preset: PRESETS.fast, budget: { steps: 1 }, key: [1] };
+      return (await planClasses(model.tables[0], request, new Run({ threads: 1 }))).varied;
+    };
+    expect([await variedWith(), await variedWith([1000, 250])]).toEqual([
+      [false, true],
+      [false, false],
+    ]);
   });
 
   test("a second label trains a controller alone", async () => {
