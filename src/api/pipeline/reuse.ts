@@ -15,8 +15,9 @@ import type { TableModel } from "../../synthesizer/table-model.js";
 import type { Column } from "../../table/column.js";
 import { FAKES, isPersonalFake } from "../../table/column-schema.js";
 import { isQuantity, quantityReader } from "../../table/quantity.js";
+import { nullTest } from "../../table/spelling.js";
 import { findColumn, type Table } from "../../table/table.js";
-import { presentCells, type TypedTable, withSchemas } from "../../table/typed.js";
+import { presentCells, type TypedColumn, type TypedTable, withSchemas } from "../../table/typed.js";
 import { FittedModel } from "../handles.js";
 import type { ParsedOptions, Settings } from "../options/parse.js";
 import { type ProfiledTable, profileTable, realBatches } from "./profile.js";
@@ -84,9 +85,12 @@ const MOST_UNFAMILIAR = 0.25;
 /** In fewer rows, that share is mostly chance. */
 const FEWEST_ROWS = 40;
 
-function unfamiliarShare(part: Encoded): number {
-  if (part.kind === "code") return part.codes.filter((code) => code < 0).length / part.codes.length;
-  return part.low.filter((low, row) => low > 0.95 || part.high[row] < 0.05).length / part.low.length;
+/** A null does not count, although a model of complete rows has no level for it. */
+function unfamiliarShare(part: Encoded, column: TypedColumn): number {
+  const isNull = nullTest(column.schema);
+  const isOutside = (row: number): boolean =>
+    part.kind === "code" ? part.codes[row] < 0 : part.low[row] > 0.95 || part.high[row] < 0.05;
+  return column.codes.filter((code, row) => isOutside(row) && !isNull(column.cells[code])).length / column.codes.length;
 }
 
 /** The table under the column types that the model was fitted with. It may have the `label` as one more column. */
@@ -106,9 +110,10 @@ function typedForModel(model: TableModel, table: TypedTable, label: string | und
     }
   }
   const parts = model.encode(positions.map((position) => table.columns[position]));
-  const unfamiliar = model.spec.columns.filter(
-    ({ name }, i) => name !== label && model.partsOf(i).some((part) => unfamiliarShare(parts[part]) > MOST_UNFAMILIAR),
-  );
+  const typed = withSchemas(table, schemas);
+  const isUnfamiliar = (i: number): boolean =>
+    model.partsOf(i).some((part) => unfamiliarShare(parts[part], typed.columns[positions[i]]) > MOST_UNFAMILIAR);
+  const unfamiliar = model.spec.columns.filter(({ name }, i) => name !== label && isUnfamiliar(i));
   if (unfamiliar.length > 0 && table.rowCount >= FEWEST_ROWS) {
     const names = unfamiliar.map(({ name }) => name);
     const message =
@@ -116,7 +121,7 @@ function typedForModel(model: TableModel, table: TypedTable, label: string | und
       "follow the model; fit one on this data if they should follow the data";
     run.warn({ code: "data_unlike_model", message, ...(names.length === 1 && { column: names[0] }) });
   }
-  return withSchemas(table, schemas);
+  return typed;
 }
 
 /**
