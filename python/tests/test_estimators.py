@@ -42,6 +42,12 @@ def test_each_new_row_has_its_own_class_and_counts_are_as_asked():
     assert np.mean(more_X[120:, 0] == np.where(more_y[120:] == 0, "small", "large")) > 0.9
 
 
+def test_no_class_is_taken_for_a_null_beside_a_schema():
+    sampler = Oversampler(**QUICK, guidance=1, schema={"columns": {"visits": {"type": "category"}}})
+    _, more_y = sampler.fit_resample(X, np.repeat(["1", "2", "NA"], [60, 40, 20]))
+    assert dict(pd.Series(more_y).value_counts()) == {"1": 60, "2": 60, "NA": 60}
+
+
 def test_parallel_folds_score_as_serial_ones():
     numbers = make_column_transformer(("passthrough", ["height"]))
     pipeline = make_pipeline(Oversampler(**QUICK, guidance=1, random_state=0), numbers, LogisticRegression())
@@ -80,9 +86,10 @@ def imputer():
     return Imputer(preset="fast", steps=150, random_state=0).fit(people(300))
 
 
+@pytest.mark.filterwarnings("error:.*outside what the model learned")
 def test_the_imputer_fills_holes_and_changes_nothing_else(imputer):
     whole = people(60, seed=1).set_axis(["a", "b"] * 30)
-    holes = np.arange(60)[:, None] % 4 == np.arange(4)
+    holes = np.arange(60)[:, None] % 3 == np.arange(4) % 3
     holed = whole.mask(holes)
     before = holed.copy()
     assert imputer.transform(holed.astype({"height": "Sparse[float32]"}))["height"].sparse.density == 1

@@ -1,5 +1,6 @@
 """Steps for the pipelines of imbalanced-learn and scikit-learn."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Self
 
@@ -123,9 +124,11 @@ class Oversampler(_Estimator, BaseOverSampler):
             label += "_"
         table = X.set_axis([str(column) for column in X.columns], axis=1)
         table[label] = pd.Categorical.from_codes(codes, pd.Index([str(value) for value in values]))
-        if not {"schema", "model", "config"} & options.keys():
+        schema = options.get("schema") or {}
+        if isinstance(schema, Mapping) and "tables" not in schema and not (options.get("model") or "config" in options):
             # A class such as "NA" is no spelling of null here.
-            options["schema"] = {"columns": {label: {"type": "category", "nulls": []}}}
+            columns = {label: {"type": "category", "nulls": []}, **schema.get("columns", {})}
+            options["schema"] = {**schema, "columns": columns}
         options["on_summary"] = lambda summary: setattr(self, "summary_", summary)
         new = call("oversample", [table], {**options, "label": label}).iloc[len(table) :]
         return new, firsts[table[label].cat.categories.get_indexer(new[label].astype(object))]
