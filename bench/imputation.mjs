@@ -7,7 +7,14 @@ import { Random } from "../dist/base/random.js";
 import { mean, printTable, readArguments, relddpm } from "./support.mjs";
 
 const HIDDEN = 0.2;
-const options = readArguments({ tables: "adult,shoppers,weatherAUS", python: "", threads: "" });
+const options = readArguments({
+  tables: "adult,default,magic,shoppers,weatherAUS",
+  rows: "3000",
+  skip: "0",
+  methods: "usual,trees,relddpm",
+  python: "python3",
+  threads: "",
+});
 const [seed] = options.seeds;
 
 /** These tables have no quoted cells. */
@@ -26,62 +33,63 @@ function usualOf(cells, numeric) {
   return [...counts].sort((a, b) => b[1] - a[1])[0][0];
 }
 
-/** The mean over columns of the absolute error over the deviation, or of the share wrong. */
+/** Means over columns: the RMSE and mean absolute error of numbers over their deviation, and the share of wrong categories. */
 function errors(truth, masked, filled, numeric) {
-  const perColumn = numeric.map((isNumeric, at) => {
+  const [squared, absolute, wrong] = [[], [], []];
+  for (const [at, isNumeric] of numeric.entries()) {
     const rows = [...filled.keys()].filter((row) => masked[row][at] === "" && truth[row][at] !== "");
-    if (!isNumeric) return mean(rows.map((row) => Number(filled[row][at] !== truth[row][at])));
+    if (!isNumeric) {
+      wrong.push(mean(rows.map((row) => Number(filled[row][at] !== truth[row][at]))));
+      continue;
+    }
     const values = truth.filter((cells) => cells[at] !== "").map((cells) => Number(cells[at]));
     const centre = mean(values);
     const deviation = Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));
-    return mean(rows.map((row) => Math.abs(filled[row][at] - truth[row][at]))) / deviation;
-  });
-  return [true, false].map((kind) => mean(perColumn.filter((_, at) => numeric[at] === kind)));
+    const misses = rows.map((row) => Math.abs(filled[row][at] - truth[row][at]) / deviation);
+    squared.push(Math.sqrt(mean(misses.map((miss) => miss ** 2))));
+    absolute.push(mean(misses));
+  }
+  return [squared, absolute, wrong].map(mean);
 }
 
-const results = new Map();
+function extraTrees(source, target, numeric) {
+  const [python, ...words] = options.python.split(" ");
+  const script = fileURLToPath(new URL("imputers.py", import.meta.url));
+  const { status } = spawnSync(python, [...words, script, source, target, numeric.map(Number).join("")], {
+    stdio: "inherit",
+  });
+  if (status !== 0) throw new Error("imputers.py failed");
+}
+
+const results = [];
 for (const name of options.tables.split(",")) {
-  const [header, ...truth] = readGrid(join(options.data, "tables", `${name}_train.csv`));
+  const [header, ...all] = readGrid(join(options.data, "tables", `${name}_train.csv`));
   const random = new Random(seed, name);
+  const truth = random.shuffle(all).slice(Number(options.skip), Number(options.skip) + Number(options.rows));
   const masked = truth.map((cells) => cells.map((cell) => (random.uniform() < HIDDEN ? "" : cell)));
   const pathOf = (kind) => join(options.out, `${name}-${kind}.csv`);
   writeFileSync(pathOf("masked"), [header, ...masked].map((cells) => `${cells.join(",")}\n`).join(""));
   const numeric = header.map((_, at) => isNumber(truth.map((cells) => cells[at])));
-  const usual = header.map((_, at) =>
-    usualOf(
-      masked.map((cells) => cells[at]),
-      numeric[at],
-    ),
-  );
-  const score = (method) => {
-    const filled = readGrid(pathOf(method)).slice(1);
-    const [own, baseline] = [filled, filled.map(() => usual)].map((rows) => errors(truth, masked, rows, numeric));
-    results.set(method, [...(results.get(method) ?? []), own.map((error, i) => 1 - error / baseline[i])]);
-    console.error(name, method, own, baseline);
-  };
   const flags = options.threads ? ["--threads", options.threads] : [];
-  await relddpm("impute", pathOf("masked"), "--best-guess", "-o", pathOf("relddpm"), "--seed", seed, ...flags);
-  score("relddpm");
-  for (const method of options.python ? ["KNNImputer", "IterativeImputer"] : []) {
-    const [python, ...words] = options.python.split(" ");
-    const script = fileURLToPath(new URL("imputers.py", import.meta.url));
-    const kinds = numeric.map(Number).join("");
-    if (
-      spawnSync(python, [...words, script, method, pathOf("masked"), pathOf(method), kinds], { stdio: "inherit" })
-        .status !== 0
-    )
-      throw new Error(`${method} failed`);
-    score(method);
+  const methods = {
+    usual: () => {
+      const usual = header.map((_, at) =>
+        usualOf(
+          masked.map((cells) => cells[at]),
+          numeric[at],
+        ),
+      );
+      return masked.map(() => usual);
+    },
+    trees: (path) => extraTrees(pathOf("masked"), path, numeric),
+    relddpm: async (path) => {
+      await relddpm("impute", pathOf("masked"), "--best-guess", "-o", path, "--seed", seed, ...flags);
+    },
+  };
+  for (const method of options.methods.split(",")) {
+    const filled = (await methods[method](pathOf(method))) ?? readGrid(pathOf(method)).slice(1);
+    results.push([name, method, ...errors(truth, masked, filled, numeric).map((error) => error.toFixed(3))]);
+    console.error(...results.at(-1));
   }
 }
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-printTable(
-  "Less error than the median and mode: numbers / categories",
-  ["Method", ...options.tables.split(","), "Mean"],
-  [...results].map(([method, tables]) => [
-    method,
-    ...[...tables, [0, 1].map((kind) => mean(tables.map((pair) => pair[kind])))].map((pair) =>
-      pair.map(percent).join(" / "),
-    ),
-  ]),
-);
+printTable("Errors in hidden cells", ["Table", "Method", "RMSE", "Absolute error", "Wrong categories"], results);

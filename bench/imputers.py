@@ -1,34 +1,48 @@
-"""Fills a table with one of scikit-learn's imputers, for imputation.mjs: METHOD INPUT OUTPUT KINDS.
+"""Fills a table with scikit-learn's IterativeImputer and extra trees, for imputation.mjs: INPUT OUTPUT KINDS.
 
-KINDS has a 1 for each column of numbers. Numbers are standardised; a category is one-hot, and its largest entry wins.
+KINDS has a 1 for each column of numbers. Categories are predicted by a classifier, as in MissForest.
 """
+
 import sys
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer, KNNImputer
+from sklearn.impute import IterativeImputer
 
-# Both learn from every row, but KNNImputer would take minutes to fill them all.
-SCORED_ROWS = 2000
+TREES = 50
+ROUNDS = 4
+# The imputer does not tell its estimator which column it predicts, so codes start above any standardised number.
+FIRST_CODE = 10_000
 
-method, source, target, kinds = sys.argv[1:]
+
+class ExtraTrees(BaseEstimator):
+    def fit(self, features: np.ndarray, target: np.ndarray) -> "ExtraTrees":
+        kind = ExtraTreesClassifier if target.min() >= FIRST_CODE else ExtraTreesRegressor
+        self.trees_ = kind(TREES, random_state=0).fit(features, target)
+        return self
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.trees_.predict(features)
+
+
+source, target, kinds = sys.argv[1:]
 table = pd.read_csv(source, dtype=str, keep_default_na=False, na_values=[""])
-blocks, readers = [], []
+columns, readers = [], []
 for name, kind in zip(table.columns, kinds):
     if kind == "1":
         values = table[name].astype(float).to_numpy()
         centre, spread = np.nanmean(values), np.nanstd(values) or 1
-        blocks.append(((values - centre) / spread)[:, None])
-        readers.append(lambda block, centre=centre, spread=spread: block[:, 0] * spread + centre)
+        columns.append((values - centre) / spread)
+        readers.append(lambda column, centre=centre, spread=spread: column * spread + centre)
     else:
-        levels = table[name].dropna().unique()
-        block = (table[name].to_numpy()[:, None] == np.asarray(levels)[None, :]).astype(float)
-        block[table[name].isna().to_numpy()] = np.nan
-        blocks.append(block)
-        readers.append(lambda block, levels=np.asarray(levels): levels[block.argmax(axis=1)])
+        codes, levels = pd.factorize(table[name], sort=True)
+        columns.append(np.where(codes < 0, np.nan, FIRST_CODE + codes))
+        readers.append(lambda column, levels=np.asarray(levels): levels[column.astype(int) - FIRST_CODE])
 
-matrix = np.hstack(blocks)
-imputer = KNNImputer() if method == "KNNImputer" else IterativeImputer(max_iter=3, n_nearest_features=30, random_state=0)
-filled = np.split(imputer.fit(matrix).transform(matrix[:SCORED_ROWS]), np.cumsum([block.shape[1] for block in blocks])[:-1], axis=1)
-pd.DataFrame({name: read(block) for name, read, block in zip(table.columns, readers, filled)}).to_csv(target, index=False)
+imputer = IterativeImputer(ExtraTrees(), max_iter=ROUNDS, tol=0, initial_strategy="median", random_state=0)
+filled = imputer.fit_transform(np.column_stack(columns)).T
+cells = {name: read(column) for name, read, column in zip(table.columns, readers, filled)}
+pd.DataFrame(cells).to_csv(target, index=False)

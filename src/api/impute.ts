@@ -82,7 +82,7 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const trained =
       fitted || withNulls.length === 0
         ? undefined
-        : await trainTable(profile, settingsFor("train", options), job, { check });
+        : await trainTable(profile, settingsFor("train", options), job, { check, onlyImputes: bestGuess });
     const model = fitted ?? trained?.model;
     if (fitted) await check(fitted);
     const view = model && viewForModel(model, profile, job);

@@ -7,10 +7,12 @@ import { type Arrays, zeros } from "../tensor/program.js";
 import { type Conditions, contextWidth, fillContext } from "./context.js";
 import type { CleanRows, Diffusion, NetworkRole, NoisyRows } from "./diffusion.js";
 import { KnownCells, knownShapes } from "./known.js";
-import { type CodeSlot, drawScore } from "./layout.js";
+import type { CodeSlot } from "./layout.js";
 
 /** The share of training rows in which some cells are given without noise, so that the model learns conditioning. */
 const KNOWN_SHARE = 0.4;
+/** A denoiser that only imputes has at least this share of a row's cells hidden, and about a third on average. */
+const LEAST_HIDDEN = 0.1;
 
 /** Encoded training rows, with one array for each part (a rank or a code of a column). */
 export interface TrainingRows {
@@ -89,7 +91,8 @@ export class Batcher {
       if (encoded.kind === "rank") this.#fillScores(rows, part, encoded, random);
       else if (slot.kind === "code") this.#fillCodes(rows, part, slot, encoded.codes, random);
     }
-    if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
+    if (this.#diffusion.onlyImputes) this.#hide(rows.length, random);
+    else if (this.#diffusion.takesKnownCells) this.#reveal(rows.length, random);
     if (this.#diffusion.context && this.#data.context)
       fillContext(this.#diffusion.context, this.#data.context, rows, random, this.#arrays.context);
     for (const values of antithetic > 0 ? Object.values(this.#arrays) : []) {
@@ -101,12 +104,13 @@ export class Batcher {
   }
 
   #fillScores(rows: Uint32Array, part: number, encoded: Encoded & { kind: "rank" }, random: Random): void {
-    const { slots, width } = this.#diffusion.layout;
-    const { start } = slots[part];
+    const { layout } = this.#diffusion;
+    const { start } = layout.slots[part];
     const { clean } = this.#arrays;
     const [values, highs] = [gather(encoded.low, rows, this.#values[part]), gather(encoded.high, rows, this.#spare)];
     const own = { low: values, high: highs };
-    for (let row = 0; row < rows.length; row++) values[row] = clean[row * width + start] = drawScore(own, row, random);
+    for (let row = 0; row < rows.length; row++)
+      values[row] = clean[row * layout.width + start] = layout.scoreOf(own, row, random);
   }
 
   #fillCodes(rows: Uint32Array, part: number, slot: CodeSlot, codes: Int32Array, random: Random): void {
@@ -121,6 +125,25 @@ export class Batcher {
       target[row * levels + firstLevel + code] = 1;
       for (let place = 0; place < bits; place++)
         clean[row * width + start + place] = bitOff + ((code >> place) & 1) * (1 - bitOff);
+    }
+  }
+
+  /** Marks all cells as known but a random share of those that have a value, as imputation will. */
+  #hide(size: number, random: Random): void {
+    const { slots, units } = this.#diffusion.layout;
+    this.#known.clear();
+    for (let row = 0; row < size; row++) {
+      const share = LEAST_HIDDEN + (1 - LEAST_HIDDEN) * random.uniform() ** 3;
+      const isNull = (part: number): boolean => {
+        const slot = slots[part];
+        return slot.kind === "code" && slot.nulls.includes(this.#values[part][row]);
+      };
+      for (const parts of units) {
+        const isHidden = random.uniform() < share && !parts.some(isNull);
+        for (const part of parts)
+          if (isHidden) this.#known.ruleOutNull(row, part);
+          else this.#known.fix(row, part, this.#values[part][row]);
+      }
     }
   }
 

@@ -63,6 +63,8 @@ export interface Diffusion {
   readonly schedule: Schedule;
   /** Whether networks train with known cells, and so can be given them. */
   readonly takesKnownCells: boolean;
+  /** Set if the denoiser trains to fill the nulls of real rows, and cannot generate whole ones. */
+  readonly onlyImputes?: boolean;
   /** The share of a denoiser's batch that is antithetic: copies of other rows with their noise negated. */
   readonly antitheticShare: number;
   /** The number of rows that are sampled together. */

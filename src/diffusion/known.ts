@@ -3,7 +3,7 @@ import type { Encoded } from "../codec/codec.js";
 import type { Named, Shape } from "../tensor/graph.js";
 import type { Arrays } from "../tensor/program.js";
 import { zeros } from "../tensor/program.js";
-import { drawScore, type Layout } from "./layout.js";
+import type { Layout } from "./layout.js";
 
 export function knownShapes(layout: Layout, size: number): Named<Shape> {
   return { known: [size, layout.scores], mask: [size, layout.scores], allowed: [size, layout.levels] };
@@ -41,7 +41,7 @@ export class KnownCells {
 
   /** Fixes a part of a row to its value in row `source` of some encoded rows. */
   copy(row: number, part: number, from: Encoded, source: number, random: Random): void {
-    this.fix(row, part, from.kind === "rank" ? drawScore(from, source, random) : from.codes[source]);
+    this.fix(row, part, from.kind === "rank" ? this.#layout.scoreOf(from, source, random) : from.codes[source]);
   }
 
   /** Like `copy`, unless the part is fixed already or that level is ruled out. */

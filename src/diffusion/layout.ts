@@ -36,7 +36,11 @@ export class Layout {
   /** The value of a 0 bit. That of a 1 bit is 1. */
   readonly bitOff: number;
 
-  constructor(partsByCodec: readonly (readonly Part[])[], bitOff: number) {
+  /** Whether a null or another special value has the mean score, 0, and not a random one that a network must ignore. */
+  readonly #centresSpecials: boolean;
+
+  constructor(partsByCodec: readonly (readonly Part[])[], bitOff: number, { centresSpecials = false } = {}) {
+    this.#centresSpecials = centresSpecials;
     const parts = partsByCodec.flat();
     this.bitOff = bitOff;
     this.scores = parts.filter(({ kind }) => kind === "rank").length;
@@ -58,6 +62,11 @@ export class Layout {
 
   bit(code: number, place: number): number {
     return (code >> place) & 1 ? 1 : this.bitOff;
+  }
+
+  /** The score that a network sees for a row's rank interval. A special value's interval is all ranks. */
+  scoreOf(part: { low: Float32Array; high: Float32Array }, row: number, random: Random): number {
+    return this.#centresSpecials && part.high[row] - part.low[row] === 1 ? 0 : drawScore(part, row, random);
   }
 
   /** The mean of clean rows. */

@@ -39,7 +39,8 @@ export const posteriorShape = z.strictObject({
   depth: z.int().min(1).max(64),
   samplerSteps: z.int().min(2).max(1000),
 });
-type PosteriorSpec = z.infer<typeof posteriorShape>;
+/** A denoiser that `onlyImputes` lasts for one job, so no model file has that field. */
+export type PosteriorSpec = z.infer<typeof posteriorShape> & { readonly onlyImputes?: true };
 
 /** Presets train the kind "gated". The kind "posterior" remains so that older model files load. */
 const KINDS = {
@@ -60,6 +61,8 @@ const LOG_NOISE = {
   class: { mean: 0, deviation: 1.3 },
   match: { mean: 0.3, deviation: 1.3 },
 };
+/** The mean of a missing cell is decided at high noise. */
+const IMPUTING_LOG_NOISE = { mean: 0.3, deviation: 1.2 };
 /** With more scores than this, Fourier features would take most of a step's time. Model files depend on the value. */
 const MOST_FOURIER_SCORES = 64;
 const FREQUENCIES = [1, 2, 4, 8];
@@ -165,17 +168,21 @@ export function posteriorDiffusion(
   parts: readonly (readonly Part[])[],
   context?: Scaling,
 ): Diffusion {
-  const layout = new Layout(parts, -1);
-  const features = new Features(layout, KINDS[spec.kind].scoreFrequencies);
+  const { onlyImputes } = spec;
+  const layout = new Layout(parts, -1, { centresSpecials: onlyImputes });
+  // A mean needs no sharp edges, and Fourier features would overfit it.
+  const features = new Features(layout, onlyImputes ? [] : KINDS[spec.kind].scoreFrequencies);
+  const logNoise = onlyImputes ? { ...LOG_NOISE, denoiser: IMPUTING_LOG_NOISE } : LOG_NOISE;
   return {
     layout,
     denoiser: posteriorDenoiser(spec, layout, features, context),
     context,
     schedule: KINDS[spec.kind].schedule(spec.samplerSteps),
     takesKnownCells: true,
+    onlyImputes,
     antitheticShare: 0.25,
     blockSize: clamp(2 ** Math.floor(Math.log2(2 ** 18 / Math.max(spec.width, features.width))), 64, 1024),
-    noiseLevel: (quantile, role) => Math.exp(LOG_NOISE[role].mean + LOG_NOISE[role].deviation * normalScore(quantile)),
+    noiseLevel: (quantile, role) => Math.exp(logNoise[role].mean + logNoise[role].deviation * normalScore(quantile)),
     perceptron: (name, inputs, size) => residualMlp(name, inputs, size, 1),
     encoder(name, size, hidden = []) {
       const network = residualMlp(name, features.width, size, 1);

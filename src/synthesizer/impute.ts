@@ -1,13 +1,15 @@
 /** Filling the nulls of real rows. */
 
-import { indices } from "../base/arrays.js";
+import { indices, sum } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
+import type { Scale } from "../codec/codec.js";
 import { findViolations } from "../constraints/kinds/rule.js";
 import { temperedSchedule } from "../diffusion/schedule.js";
-import { buildCells, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
-import { isQuantity, quantityReader } from "../table/quantity.js";
+import { buildCells, type Cell, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
+import type { ColumnSchema } from "../table/column-schema.js";
+import { isNumeric, isQuantity, quantityReader } from "../table/quantity.js";
 import { concatTables, Table, takeRows } from "../table/table.js";
 import type { SamplingPlan } from "./block.js";
 import { generate, type Request } from "./generate.js";
@@ -25,10 +27,10 @@ interface ImputeRequest extends Pick<Request, "reserved" | "unique"> {
   readonly key: RandomKey;
 }
 
-/** A best guess is the median or mode of this many draws, which are made with less noise and fewer steps. */
-const GUESSES = 7;
-const TEMPERATURE = 0.5;
-const GUESS_STEPS = 10;
+/** A best guess is the mean, median or mode of this many draws, which are made with less noise and fewer steps. */
+const GUESSES = 13;
+const TEMPERATURE = 0.7;
+const GUESS_STEPS = 5;
 
 /** Among a row's draws, which start at `first`, the one with the median quantity or the commonest cells. */
 function typicalDraw(model: TableModel, draws: Table, positions: readonly number[]): (first: number) => number {
@@ -46,26 +48,52 @@ function typicalDraw(model: TableModel, draws: Table, positions: readonly number
   };
 }
 
+/** The cells of `picks`, but for a number the mean of its row's draws, wherever the column could have that value. */
+function meanCells(column: Column, schema: ColumnSchema, scale: Scale, picks: Uint32Array): Cells {
+  const values = mapCells(column, quantityReader(schema));
+  return buildCells(picks.length, (row) => {
+    const own = values.subarray(row * GUESSES, (row + 1) * GUESSES);
+    const mean = own.every((value) => value === own[0]) ? Number.NaN : sum(own) / GUESSES;
+    return (Number.isNaN(mean) ? undefined : scale.settle(mean)) ?? cellAt(column, picks[row]);
+  });
+}
+
 /** Each row's best guess, column by column. If that violates a rule, the draw that was picked most is taken whole. */
 async function bestGuesses(model: TableModel, draws: Table): Promise<Table> {
   const { rules } = await model.ruleSet;
   const firsts = indices(draws.rowCount / GUESSES).map((row) => row * GUESSES);
   const picks = draws.columns.map(() => firsts);
-  for (const codec of model.codecs.slice(0, model.spec.codecs.length)) {
+  const guessed = [...draws.columns];
+  const codecs = model.codecs.slice(0, model.spec.codecs.length);
+  for (const codec of codecs) {
     // The coordinates of a point and its place come from one draw.
     const columns = [...(codec.conditions ?? []), ...codec.columns];
     const own = firsts.map(typicalDraw(model, draws, columns));
     for (const position of columns) picks[position] = own.slice();
   }
-  const picked = (column: Column, position: number): Column => ({ ...column, ...takeCells(column, picks[position]) });
-  const assemble = (): Table => new Table(draws.columns.map(picked), draws.dialect);
-  for (const row of new Set((await findViolations(rules, assemble())).flat())) {
+  for (const [position, column] of draws.columns.entries()) {
+    const { schema } = model.spec.columns[position];
+    const scale = codecs.find(({ columns, conditions }) => !conditions && columns.join() === `${position}`)?.scale;
+    const cells =
+      scale && isNumeric(schema.type)
+        ? meanCells(column, schema, scale, picks[position])
+        : takeCells(column, picks[position]);
+    guessed[position] = { ...column, ...cells };
+  }
+  const wholes = new Map<number, number>();
+  for (const row of new Set((await findViolations(rules, new Table(guessed, draws.dialect))).flat())) {
     const chosen = picks.map((own) => own[row]).filter((pick) => pick !== firsts[row]);
     const votes = chosen.map((pick) => chosen.filter((other) => other === pick).length);
-    const whole = chosen[votes.indexOf(Math.max(...votes))] ?? firsts[row];
-    for (const own of picks) if (own !== firsts) own[row] = whole;
+    wholes.set(row, chosen[votes.indexOf(Math.max(...votes))] ?? firsts[row]);
   }
-  return assemble();
+  const mended = guessed.map((column, position): Column => {
+    const cellOf = (row: number): Cell => {
+      const whole = picks[position] === firsts ? undefined : wholes.get(row);
+      return whole === undefined ? cellAt(column, row) : cellAt(draws.columns[position], whole);
+    };
+    return { ...column, ...buildCells(firsts.length, cellOf) };
+  });
+  return new Table(mended, draws.dialect);
 }
 
 /** The columns with their nulls filled, and the rows that had any. `firstRow` counts the rows before these. */

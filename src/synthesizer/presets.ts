@@ -14,7 +14,7 @@ export interface Preset {
   readonly name: PresetName;
   readonly architecture: Architecture;
   /** A smaller denoiser and weight decay, for a table of so few rows that the usual recipe would memorise them. */
-  regularised?(rowCount: number, parts: readonly Part[]): Pick<Preset, "architecture" | "training">;
+  regularised?(rowCount: number, parts: readonly Part[]): Recipe;
   readonly training: TrainingSettings;
   /** The denoiser's budget for a table of so many rows. */
   steps(rowCount: number): number;
@@ -39,6 +39,8 @@ export interface Preset {
   /** The guidance for completion. */
   readonly matchGuidance: number;
 }
+
+type Recipe = Pick<Preset, "architecture" | "training">;
 
 const ADAM: TrainingSettings = {
   batchSize: 512,
@@ -107,7 +109,7 @@ const TELLING_LEVELS = 40;
  * the network would store each row's numbers, so it gets no more weights, and they decay. The decay falls with the rows,
  * so that the network forgets over a similar number of epochs, and ends at 35,000 rows.
  */
-function regularised(rowCount: number, parts: readonly Part[]): Pick<Preset, "architecture" | "training"> {
+function regularised(rowCount: number, parts: readonly Part[]): Recipe {
   const effective = (counts: readonly number[]): number => sum(counts) ** 2 / sum(counts.map((count) => count ** 2));
   const isTelling = sum(parts.map((part) => (part.kind === "code" ? effective(part.counts) - 1 : 0))) > TELLING_LEVELS;
   const numbers = isTelling ? 0 : parts.filter(({ kind }) => kind === "rank").length;
@@ -188,5 +190,30 @@ export function presetOfVersion1(name: PresetName): Preset {
     classController: { ...preset.classController, training },
     matchController: { ...preset.matchController, widths: [512, 512], training },
     matchSteps: paperControllerSteps,
+  };
+}
+
+/**
+ * A preset for best guesses alone. Its model is never saved, so only the validation loss limits what it may memorise: a
+ * small table trains for longer, under weight decay. Nothing that serves whole generated rows is fitted.
+ */
+export function imputingPreset(preset: Preset, rowCount: number): Preset {
+  const {
+    architecture: { kind },
+    regularised,
+  } = preset;
+  if (kind === "paper") return preset;
+  const adapt = ({ architecture, training }: Recipe): Recipe => ({
+    architecture: architecture.kind === kind ? { ...architecture, onlyImputes: true } : architecture,
+    training: { ...training, weightDecay: Math.min(1, 2000 / rowCount) },
+  });
+  return {
+    ...preset,
+    ...adapt(preset),
+    regularised: regularised && ((rows, parts) => adapt(regularised(rows, parts))),
+    steps: (rows) => preset.steps(2 * rows),
+    calibrationRows: () => 0,
+    distillation: undefined,
+    discriminator: undefined,
   };
 }

@@ -36,8 +36,12 @@ export async function withoutFactsOnUnknowns(
 ): Promise<TableModel> {
   const isMissing = missingCells(model, columns, open);
   const nulls = isMissing.map((flags) => sum(flags));
+  const unexplained = isMissing.map((flags) => flags.slice());
   const kept = await keepStructuralNulls(model, columns, isMissing);
-  const isWanted = (at: number): boolean => isNamed || nulls[at] - sum(isMissing[at]) < LEAST_EXPLAINED * nulls[at];
+  await keepStructuralNulls(model, columns, unexplained, { onlyDecided: true });
+  // Nulls whose deciding cell is null too count as one, since the two may only be unknown together.
+  const explained = (at: number): number => nulls[at] - Math.max(sum(isMissing[at]), sum(unexplained[at]) - 1);
+  const isWanted = (at: number): boolean => isNamed || explained(at) < LEAST_EXPLAINED * nulls[at];
   const dropped = [...kept].filter(([{ found }, positions]) => found && positions.every(isWanted));
   for (const [{ sql }, positions] of dropped) {
     const names = quoteAll(positions.map((at) => model.spec.columns[at].name));
@@ -56,6 +60,7 @@ export async function keepStructuralNulls(
   model: TableModel,
   cells: readonly Cells[],
   isMissing: readonly Float64Array[],
+  { onlyDecided = false } = {},
 ): Promise<Map<Rule, number[]>> {
   const columns = model.spec.columns.map((column, position) => ({ ...column, ...cells[position] }));
   const rowCount = cells[0].codes.length;
@@ -83,7 +88,9 @@ export async function keepStructuralNulls(
       for (let row = 0; row < rowCount; row++) {
         // Where the deciding cell is to be filled too, the null is the evidence for it.
         const isUndecided =
-          holds[row] === null && rule.positions.some((at) => !positions.includes(at) && isMissing[at][row]);
+          !onlyDecided &&
+          holds[row] === null &&
+          rule.positions.some((at) => !positions.includes(at) && isMissing[at][row]);
         if (isBroken.has(row) || (holds[row] !== false && !isUndecided)) continue;
         for (const position of positions.filter((at) => isMissing[at][row])) {
           isMissing[position][row] = 0;

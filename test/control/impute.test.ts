@@ -63,8 +63,12 @@ describe("impute", () => {
     expect(summary.warnings).toEqual([expect.stringMatching(/no value to learn from in "never"/)]);
   });
 
-  test("gives a best guess near the conditional median", async () => {
-    const filled = await impute(holed, { ...options, model, bestGuess: true });
+  test.each(["a model", "its own training"])("gives a best guess near the conditional mean, from %s", async (from) => {
+    const filled = await impute(holed, {
+      ...options,
+      ...(from === "a model" ? { model } : { steps: 300 }),
+      bestGuess: true,
+    });
     expect(Math.hypot(mean(residuals(filled)), deviation(residuals(filled)))).toBeLessThan(0.2);
     expect(
       share(

@@ -220,7 +220,7 @@ export const OPTIONS = {
     help: "measure on held-out rows whether it helps, beside tuned classifiers without it",
   },
   columns: { ...NAMES, commands: ["impute"], help: "the columns to fill", otherwise: "all" },
-  bestGuess: { ...BOOLEAN, commands: ["impute"], help: "give the median or commonest of several draws" },
+  bestGuess: { ...BOOLEAN, commands: ["impute"], help: "give the mean or commonest of several draws" },
   draws: {
     ...wholeNumber(1, 1000),
     commands: ["impute", "sample", "stream"],

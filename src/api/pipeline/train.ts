@@ -18,7 +18,7 @@ import {
   type TrainingSummary,
   untrainedModel,
 } from "../../synthesizer/fit.js";
-import { PRESETS, presetOfVersion1 } from "../../synthesizer/presets.js";
+import { imputingPreset, PRESETS, presetOfVersion1 } from "../../synthesizer/presets.js";
 import { TableModel } from "../../synthesizer/table-model.js";
 import type { Table } from "../../table/table.js";
 import { countWorkers } from "../../tensor/program.js";
@@ -96,13 +96,21 @@ async function fitSettingsOf(
   return { ...budgetOf(settings, timeShare), ...own };
 }
 
+interface TableTraining extends Pick<FitSettings, "check"> {
+  readonly timeShare?: number;
+  /** Whether the model is wanted for best guesses and nothing else. */
+  readonly onlyImputes?: boolean;
+}
+
 export async function trainTable(
   profile: ProfiledTable,
   settings: TrainSettings,
   job: SeededRun,
-  { timeShare = 1, check }: { timeShare?: number; check?(untrained: TableModel): Promise<unknown> } = {},
+  { timeShare = 1, check, onlyImputes }: TableTraining = {},
 ): Promise<Fitted> {
-  return fitTable(profile.table, { ...(await fitSettingsOf(profile, settings, job, timeShare)), check }, job);
+  const own = await fitSettingsOf(profile, settings, job, timeShare);
+  const preset = onlyImputes && !settings.isVersion1 ? imputingPreset(own.preset, profile.table.rowCount) : own.preset;
+  return fitTable(profile.table, { ...own, preset, check }, job);
 }
 
 /** Trains one table of a database. Any process can do so, since the result depends on no other table's model. */
