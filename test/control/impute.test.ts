@@ -78,6 +78,31 @@ describe("impute", () => {
     ).toBeGreaterThan(0.95);
   });
 
+  test("guesses a skewed number above its median", async () => {
+    const skewed = madeTable(1000, (random, row) => ({
+      x: random.normal().toFixed(3),
+      y: row % 2 === 0 ? null : Math.exp(1.5 * random.normal()).toFixed(3),
+    }));
+    const filled = await impute(skewed, { ...options, steps: 60, bestGuess: true });
+    // The median is 1, and the mean 3.1. The draws are narrower than the data, so their mean lies between.
+    const guess = mean(numbersOf(filled, "y").filter((_, row) => row % 2 === 0));
+    expect(guess).toBeGreaterThan(1.1);
+    expect(guess).toBeLessThan(3.1);
+  });
+
+  test("does not take two cells that are unknown together for a rare structural null", async () => {
+    const jobs = madeTable(2000, (random, row) => ({
+      age: 20 + random.below(40),
+      employer: row % 10 === 0 ? null : row % 100 === 1 ? "none" : ["firm", "state"][random.below(2)],
+      role: row % 10 === 0 || row % 100 === 1 ? null : ["clerk", "driver"][random.below(2)],
+    }));
+    const warnings: string[] = [];
+    const filled = await impute(jobs, { ...options, steps: 60, onWarning: (message) => warnings.push(message) });
+    const employers = cellsOf(filled, "employer").filter((_, row) => row % 10 === 0);
+    expect(share(employers, (employer) => employer === "none")).toBeLessThan(0.2);
+    expect(warnings).toEqual([expect.stringMatching(/filling all nulls in "role" contradicts/)]);
+  });
+
   test("gives several imputations of the columns that are named, and marks the rows", async () => {
     const filled = await impute(holed, { ...options, model, draws: 2, columns: "y", mark: "filled" });
     const ys = cellsOf(filled, "y");

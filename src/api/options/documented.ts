@@ -68,7 +68,7 @@ export interface DocumentedOptions {
   compare?: unknown;
   /** The columns to fill. Default: all. */
   columns?: unknown;
-  /** Give the median or commonest of several draws. */
+  /** Give the mean or commonest of several draws. */
   bestGuess?: unknown;
   /** Write this many imputations or continuations, one below the other and numbered in an added column. */
   draws?: unknown;
