@@ -6,12 +6,18 @@ import { expect, test } from "vitest";
 const read = (path: string): string => readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
 const files = readdirSync(new URL("../src", import.meta.url), { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll("\\", "/"))
-  .filter((file) => file.endsWith(".ts"));
+  .filter((file) => /\.tsx?$/.test(file));
+
+/** An import names the compiled file. */
+function sourceOf(path: string): string {
+  const name = path.replace(/\.js$/, ".ts");
+  return files.includes(`${name}x`) ? `${name}x` : name;
+}
 
 /** Imports of types and lazy ones count too. */
 const importsOf = (file: string): string[] =>
   [...read(`src/${file}`).matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, path]) =>
-    path.startsWith(".") ? posix.join(posix.dirname(file), path).replace(/\.js$/, ".ts") : path,
+    path.startsWith(".") ? sourceOf(posix.join(posix.dirname(file), path)) : path,
   );
 
 function findCycle(imports: (file: string) => string[], starts: string[]): string[] | undefined {

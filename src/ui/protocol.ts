@@ -172,8 +172,8 @@ export interface JobState extends Activity {
   id: string;
   /** With the seed that was chosen and the source's options, and without any password. */
   request: JobRequest;
-  /** The source's `revision` when the job was asked for. */
-  revision: number;
+  /** Whether the source's options have changed since the job was asked for. No rows are made with such a job's model. */
+  isOutdated: boolean;
   /** Once it is done. The size of a folder is that before it is packed. */
   files: { role: FileRole; name: string; bytes: number }[];
 }

@@ -2,7 +2,7 @@
 import { computed } from "@preact/signals";
 import type { JobCommand, JobState } from "../protocol.js";
 import { amountOf } from "./format.js";
-import { isOutdated, jobs, training } from "./store.js";
+import { jobs, training } from "./store.js";
 
 export interface RowsResult {
   /** The first job that wrote the rows to a file. */
@@ -13,13 +13,20 @@ export interface RowsResult {
   number: number;
 }
 
+/** Whether running a job again gives the same rows. Private training draws secret noise, and a cap on time stops anywhere. */
+export function isRepeatable({ request: { options } }: JobState): boolean {
+  return options.epsilon === undefined && options.maxTime === undefined;
+}
+
 /** With the newest first. */
 export const results = computed((): RowsResult[] => {
   const groups = new Map<string, JobState[]>();
   for (const job of jobs.value) {
     const { command, input, options } = job.request;
     const own = Object.entries(options).filter(([name]) => name !== "replace" && name !== "dialect");
-    const key = JSON.stringify([command, input, own.sort(([a], [b]) => a.localeCompare(b))]);
+    const key = isRepeatable(job)
+      ? JSON.stringify([command, input, own.sort(([a], [b]) => a.localeCompare(b))])
+      : job.id;
     groups.set(key, [...(groups.get(key) ?? []), job]);
   }
   return [...groups.values()]
@@ -48,7 +55,7 @@ export const isLater = (job: JobState | undefined, than: JobState): boolean =>
 /** Whether the rows lack a later correction or training, and so perhaps a protection that the user has since asked for. */
 export function isSuperseded(result: RowsResult): boolean {
   const learning = trainingOf(result) ?? result.job;
-  return isLater(training.value, learning) || isOutdated(learning);
+  return isLater(training.value, learning) || learning.isOutdated;
 }
 
 const TITLES: Partial<Record<JobCommand, string>> = {

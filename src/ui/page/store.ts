@@ -6,13 +6,13 @@ import type {
   JobCommand,
   JobRequest,
   JobState,
-  OptionField,
   Problem,
   SourceDetails,
   UiSetup,
   WorkspaceState,
 } from "../protocol.js";
 import { callServer, problemIn } from "./client.js";
+import { withLabels } from "./labels.js";
 
 export const setup = signal<UiSetup>();
 export const workspace = signal<WorkspaceState>();
@@ -51,13 +51,12 @@ export const model = computed((): ItemReference | undefined =>
   source.value?.isModel ? { source: source.value.id } : training.value && { job: training.value.id },
 );
 
-/** Whether the source has been corrected since a job read it. Changes that were taken back do not count. */
-export function isOutdated({ revision, request }: JobState): boolean {
-  const { options = {}, revision: latest } = source.value ?? {};
-  const differs = ({ name }: OptionField): boolean =>
-    JSON.stringify(request.options[name]) !== JSON.stringify(options[name]);
-  return revision !== latest && (setup.value?.options.inspect ?? []).some(differs);
-}
+/** Whether the model lacks a later correction. The server then makes no rows with it. */
+export const isModelOutdated = computed(() => training.value?.isOutdated ?? false);
+
+/** A message of the library with its options named as the page names them. */
+export const inPageTerms = (message: string): string =>
+  withLabels(message, Object.values(setup.value?.options ?? {}).flat());
 
 const fetched = signal<{ id: string; details?: SourceDetails; problem?: Problem }>();
 const fetchedForSource = computed(() => (fetched.value?.id === source.value?.id ? fetched.value : undefined));

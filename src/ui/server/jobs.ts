@@ -119,6 +119,14 @@ export class Jobs {
     return { ...seed, ...Object.fromEntries(inherited), ...given };
   }
 
+  /** A model knows nothing of later corrections, so it would give the real values of a column that is now to be faked. */
+  #refuseOutdated(model: unknown): void {
+    const { data } = itemReferenceShape.safeParse(model);
+    if (!data || !("job" in data) || !this.workspace.isOutdated(this.workspace.job(data.job))) return;
+    const cause = "the model was trained before your latest changes to the data, and would not follow them";
+    throw invalidOption(`${cause}; train again, or take the changes back`);
+  }
+
   #targetOf({ command, target }: JobRequest): string | undefined {
     if (!target) return undefined;
     if (command === "fit" || command === "evaluate")
@@ -162,6 +170,7 @@ export class Jobs {
     }
     const options = this.#optionsFor(request, source);
     const references = this.referencesIn(command, options);
+    if (command !== "evaluate") this.#refuseOutdated(command === "sample" ? input : options.model);
     const target = this.#targetOf(request);
 
     const read = [...inputs, ...references.map(([, each]) => each)];
@@ -198,7 +207,7 @@ export class Jobs {
         isRepeat: true,
         target: target ? { url: withoutPassword(target), confirmed: false } : undefined,
       },
-      revision: source.revision,
+      sourceOptions: source.options,
       status: "waiting",
       phases: [],
       files: [],

@@ -12,13 +12,14 @@ import { EventEmitter } from "node:events";
 import { renameSync, writeFileSync } from "node:fs";
 import { chmod, type FileHandle, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { Run } from "../../base/run.js";
 import { quotePath } from "../../base/text.js";
 import { cannotRead, cannotWrite, systemCode, writing } from "../../io/errors.js";
 import { lockFile } from "../../io/sql/file-lock.js";
 import { UiError } from "../problem.js";
-import type { JobState, OpenedSource, WorkspaceState } from "../protocol.js";
+import type { JobState, OpenedSource, OptionValues, WorkspaceState } from "../protocol.js";
 import type { RecipeStep } from "./recipe.js";
 
 export interface StoredSource extends OpenedSource {
@@ -26,7 +27,9 @@ export interface StoredSource extends OpenedSource {
   location: string;
 }
 
-export interface StoredJob extends JobState {
+export interface StoredJob extends Omit<JobState, "isOutdated"> {
+  /** The source's options when the job was asked for. */
+  sourceOptions: OptionValues;
   /** The commands that repeat it: those of the jobs that it builds on, which may be deleted, and last its own. */
   steps: RecipeStep[];
 }
@@ -135,10 +138,18 @@ export class UiWorkspace extends EventEmitter {
     throw new UiError("not_found", "this result is no longer in the workspace; run its job again");
   }
 
+  /** A change counts before it has been inspected, and no longer once it is taken back. */
+  isOutdated({ request, sourceOptions }: StoredJob): boolean {
+    return !isDeepStrictEqual(sourceOptions, this.sources.find(({ id }) => id === request.source)?.options);
+  }
+
   get state(): WorkspaceState {
     return {
       sources: this.sources.map(({ location, ...source }) => source),
-      jobs: this.jobs.map(({ steps, ...job }) => job),
+      jobs: this.jobs.map((job) => {
+        const { steps, sourceOptions, ...shown } = job;
+        return { ...shown, isOutdated: this.isOutdated(job) };
+      }),
       opened: this.sources.find(({ id }) => id === this.opened)?.id,
     };
   }

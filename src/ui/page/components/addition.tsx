@@ -7,11 +7,11 @@ import { countsGenerated } from "../charts/shares.js";
 import { useDraft } from "../draft.js";
 import { useAttempt, useJobDetails } from "../hooks.js";
 import { linkTo } from "../route.js";
-import { isBusy, jobs, model, startJob } from "../store.js";
+import { isBusy, isModelOutdated, jobs, model, startJob, training } from "../store.js";
 import { Button, LinkButton } from "./button.js";
 import { CheckField } from "./field.js";
 import { StaleModel } from "./missing.js";
-import { ErrorNotice, WarningList } from "./notice.js";
+import { ErrorNotice, Notice, WarningList } from "./notice.js";
 import { OptionsForm } from "./options-form.js";
 import { usePage } from "./pager.js";
 import { JobStatus } from "./progress.js";
@@ -40,7 +40,9 @@ export function AdditionForm({ command, action, options, isReady = true, childre
   const reuses = useDraft(`${command}-reuses`, true);
   const starting = useAttempt();
   const job = latestRun(command);
-  const trained = command === "complete" ? undefined : model.value;
+  // These jobs write real rows, so the library refuses a private model.
+  const isUsable = !isModelOutdated.value && training.value?.request.options.epsilon === undefined;
+  const trained = command !== "complete" && isUsable ? model.value : undefined;
   const start = (): unknown =>
     starting.run(() =>
       startJob({ command, options: { ...more.value, ...options, model: reuses.value ? trained : undefined } }),
@@ -60,6 +62,11 @@ export function AdditionForm({ command, action, options, isReady = true, childre
           />
         )}
         {trained && reuses.value && <StaleModel />}
+        {training.value?.request.options.epsilon !== undefined && (
+          <Notice tone="warn">
+            This trains a model of its own, and the formal guarantee does not cover its result.
+          </Notice>
+        )}
         <OptionsForm
           command={command}
           omit={[...(Object.keys(options) as (keyof OptionValues)[]), "dryRun", "replace", "dialect"]}

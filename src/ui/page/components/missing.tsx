@@ -1,7 +1,8 @@
 /** What a screen shows while it lacks what it works on. */
 import type { VNode } from "preact";
 import { linkTo } from "../route.js";
-import { isBusy, isOutdated, latestJob, training } from "../store.js";
+import { isBusy, isModelOutdated, latestJob, training } from "../store.js";
+import { describeTraining } from "../training.js";
 import { LinkButton } from "./button.js";
 import { Notice } from "./notice.js";
 import { JobStatus } from "./progress.js";
@@ -50,13 +51,22 @@ export function NotForKind({ needs }: { needs: "table" | "database" }): VNode {
   );
 }
 
-/** Warns that the model knows nothing of the latest corrections, such as a column that has since been marked personal. */
+/** Warns that the model lacks what was asked for last: a correction, or the protection of a training that has not succeeded. */
 export function StaleModel(): VNode | null {
-  if (!training.value || !isOutdated(training.value)) return null;
+  if (isModelOutdated.value) {
+    return (
+      <Notice tone="warn">
+        The model was trained before your latest changes to the data, and does not follow them.{" "}
+        <a href={linkTo("train")}>Train again</a> to make rows.
+      </Notice>
+    );
+  }
+  const latest = latestJob("fit");
+  if (!training.value || latest === training.value) return null;
   return (
     <Notice tone="warn">
-      The model was trained before your latest changes to the data, and does not follow them.{" "}
-      <a href={linkTo("train")}>Train again</a> to apply them.
+      Your latest training {isBusy(latest) ? "is not done yet" : "gave no model"}. Rows come from the one before it:{" "}
+      {describeTraining(training.value)}.
     </Notice>
   );
 }

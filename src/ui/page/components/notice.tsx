@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Problem } from "../../protocol.js";
 import { asSentence } from "../format.js";
+import { inPageTerms } from "../store.js";
 import { Icon } from "./icon.js";
 
 const ICONS = { info: "info", pass: "check", warn: "warning", fail: "warning" } as const;
@@ -26,8 +27,8 @@ export function ErrorNotice({ problem, children }: ErrorProps): VNode | null {
   if (!problem) return null;
   return (
     <Notice tone="fail">
-      <b>{problem.cause}</b>
-      {problem.remedy && <p>{problem.remedy}</p>}
+      <b>{inPageTerms(problem.cause)}</b>
+      {problem.remedy && <p>{inPageTerms(problem.remedy)}</p>}
       {children && <div class="row">{children}</div>}
     </Notice>
   );
@@ -37,7 +38,8 @@ const MOST_SHOWN = 3;
 
 export function WarningList({ warnings }: { warnings: readonly string[] }): VNode | null {
   if (warnings.length === 0) return null;
-  const list = (some: readonly string[]): VNode[] => some.map((each) => <p key={each}>{asSentence(each)}</p>);
+  const list = (some: readonly string[]): VNode[] =>
+    some.map((each) => <p key={each}>{asSentence(inPageTerms(each))}</p>);
   return (
     <Notice tone="warn">
       <div class="stack tight">

@@ -2,8 +2,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { JobCommand, OptionField, OptionValues, Problem } from "../../protocol.js";
-import { asSentence, upperFirst } from "../format.js";
-import { setup, source, workspace } from "../store.js";
+import { asSentence } from "../format.js";
+import { labelOf } from "../labels.js";
+import { inPageTerms, setup, source, workspace } from "../store.js";
 import { SelectField, TextField } from "./field.js";
 
 /** Text that is no number stays text, so that the library refuses it in its own words. */
@@ -32,8 +33,8 @@ function OptionControl({ field, value, invalid, onChange }: ControlProps): VNode
   const spell = (each: unknown): string => (typeof each === "boolean" ? (each ? "yes" : "no") : String(each ?? ""));
   const standard = otherwise ?? spell(field.default);
   const named = {
-    label: upperFirst(flag.slice(2).replaceAll("-", " ")),
-    hint: asSentence(help) + (standard && ` Default: ${standard}.`),
+    label: labelOf(flag),
+    hint: inPageTerms(asSentence(help) + (standard && ` Default: ${standard}.`)),
   };
   if (input === "reference") {
     const opened = (workspace.value?.sources ?? []).filter(({ revision, isModel }) => revision && !isModel);

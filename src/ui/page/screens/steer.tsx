@@ -19,7 +19,7 @@ import { goTo } from "../route.js";
 import { ConditionBar } from "../steering/condition-bar.js";
 import { usePreview } from "../steering/preview.js";
 import { conditionOf, isChosen, steeringOptions, UNSTEERED, withChoice } from "../steering/steering.js";
-import { details, model, source, startJob } from "../store.js";
+import { details, isModelOutdated, model, source, startJob } from "../store.js";
 import "./steer.css";
 
 const SHOWN_ROWS = 20;
@@ -126,7 +126,7 @@ function Steering({ input }: { input: ItemReference }): VNode {
         <Button
           look="primary"
           icon="next"
-          disabled={generating.isPending || preview.problem?.code === "invalid_option"}
+          disabled={generating.isPending || isModelOutdated.value || preview.problem?.code === "invalid_option"}
           onClick={generate}
         >
           Generate

@@ -14,18 +14,7 @@ import { amountOf, roughTime, someOf } from "../format.js";
 import { useAttempt, useJobDetails } from "../hooks.js";
 import { linkTo } from "../route.js";
 import { details, isBusy, latestJob, source, startJob, training } from "../store.js";
-
-const BUDGETS: Alternative[] = [
-  { value: "fast", label: "Quick", hint: "For a first look. Fine patterns between columns come out rougher." },
-  { value: "default", label: "Balanced", hint: "Right for most uses. From seconds to a few minutes for a table." },
-  {
-    value: "best",
-    label: "Thorough",
-    hint: "Closest to your data, and several times slower. It remembers more of single rows.",
-  },
-];
-
-type Protection = "fakes" | "rare" | "private";
+import { BUDGETS, describeTraining, type Protection, protectionOf } from "../training.js";
 
 const PROTECTIONS: Alternative<Protection>[] = [
   { value: "fakes", label: "Standard", hint: "Names, ids and the like are replaced. Rare values can still appear." },
@@ -50,22 +39,8 @@ const PROTECTION_OPTIONS: Record<Protection, OptionValues> = {
   private: { epsilon: 1 },
 };
 
-const protectionOf = ({ epsilon, hideRare }: OptionValues): Protection =>
-  epsilon !== undefined ? "private" : hideRare !== undefined ? "rare" : "fakes";
-
 /** The options that mean something only beside `epsilon`. */
 const WITH_EPSILON = ["delta", "maxRowsPerEntity", "label"] as const;
-
-/** A training's budget and protection in a few words. */
-export function describeTraining({ request: { options } }: JobState): string {
-  const budget = BUDGETS.find(({ value }) => value === (options.preset ?? "default"))?.label ?? options.preset;
-  const protection = {
-    fakes: "standard protection",
-    rare: "rare values hidden",
-    private: `differentially private with ε = ${options.epsilon}`,
-  }[protectionOf(options)];
-  return `${budget} training, ${protection}`;
-}
 
 function Trained({ job }: { job: JobState }): VNode {
   const { details: done, problem } = useJobDetails(job);
@@ -110,7 +85,10 @@ function ProtectionChoice({ inspection, options, onChange }: ChoiceProps): VNode
   const rare = (inspection.rareValues ?? []).filter(({ categories, extremes }) => categories || extremes);
   const rareNames = rare.map(({ table, column }) => (table === undefined ? column : `${table}.${column}`));
   const kept = inspection.tables.filter((table) => table.kept).map(({ name }) => name);
-  const hasFacts = [...correctionsIn(source.value?.options).values()].some((own) => own.rules ?? own.ignoreFacts);
+  const namesValues = [...correctionsIn(source.value?.options).values()].some(
+    ({ rules, ignoreFacts, columns = {} }) =>
+      (rules ?? ignoreFacts) || Object.values(columns).some(({ nulls }) => nulls?.length),
+  );
   return (
     <div class="stack">
       <ChoiceCards label="How should people be protected?" options={PROTECTIONS} value={protection} onChange={choose} />
@@ -140,10 +118,10 @@ function ProtectionChoice({ inspection, options, onChange }: ChoiceProps): VNode
           onChange={(name) => onChange({ ...options, entity: name ? [name] : undefined })}
         />
       )}
-      {protection === "private" && hasFacts && (
+      {protection === "private" && namesValues && (
         <Notice tone="warn">
-          The rules that you added and the facts that you switched off count as public. The guarantee does not cover the
-          values that they name.
+          Your rules, the facts that you switched off and the values that you set to mean “missing” count as public. The
+          guarantee does not cover the values that they name.
         </Notice>
       )}
       {protection !== "private" && kept.length > 0 && (

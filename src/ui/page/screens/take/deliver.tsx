@@ -10,13 +10,8 @@ import { ErrorNotice, Notice } from "../../components/notice.js";
 import { JobStatus } from "../../components/progress.js";
 import { fileSize } from "../../format.js";
 import { useAttempt } from "../../hooks.js";
-import { holdsRealRows, isSuperseded, type RowsResult } from "../../results.js";
-import { isBusy, jobs, startJob } from "../../store.js";
-
-/** Whether running a job again gives the same rows. Private training draws secret noise, and a cap on time stops anywhere. */
-export function isRepeatable({ request: { options } }: JobState): boolean {
-  return options.epsilon === undefined && options.maxTime === undefined;
-}
+import { holdsRealRows, isRepeatable, isSuperseded, type RowsResult } from "../../results.js";
+import { isBusy, startJob } from "../../store.js";
 
 interface DownloadProps {
   result: RowsResult;
@@ -82,15 +77,13 @@ function placeOf(address: string): string {
   return `${pathname.slice(1) || "the default database"} on ${host || "this computer"}`;
 }
 
-export function DatabaseTarget({ result: { job } }: { result: RowsResult }): VNode {
+export function DatabaseTarget({ result: { job, copies } }: { result: RowsResult }): VNode {
   const [url, setUrl] = useState("");
   const [replace, setReplace] = useState(false);
   const [isAsking, setAsking] = useState(false);
   const attempt = useAttempt();
   const { format, ...request } = job.request;
-  const writing = jobs.value.findLast(
-    (each) => each.request.target && each.request.options.seed === request.options.seed,
-  );
+  const writing = copies.findLast((each) => each.request.target);
   const write = (): unknown =>
     attempt.run(() =>
       startJob({

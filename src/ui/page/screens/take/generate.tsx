@@ -12,7 +12,7 @@ import { useAttempt } from "../../hooks.js";
 import { isSuperseded, results } from "../../results.js";
 import { linkTo } from "../../route.js";
 import { describeChoice, steeringOptions, UNSTEERED } from "../../steering/steering.js";
-import { details, isBusy, latestJob, source, startJob, training } from "../../store.js";
+import { details, isBusy, isModelOutdated, latestJob, source, startJob, training } from "../../store.js";
 
 /** Makes rows, steered as on the Steer screen or not at all, and shows how the latest sampling goes, from whichever screen it came. */
 export function GenerateForm(): VNode {
@@ -55,7 +55,7 @@ export function GenerateForm(): VNode {
           <Button
             type="submit"
             look={results.value.every(isSuperseded) ? "primary" : undefined}
-            disabled={attempt.isPending || isBusy(job)}
+            disabled={attempt.isPending || isBusy(job) || isModelOutdated.value}
           >
             Generate
           </Button>

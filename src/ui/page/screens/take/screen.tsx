@@ -14,6 +14,7 @@ import { amountOf, fileSize, someOf } from "../../format.js";
 import { useAttempt, useJobDetails } from "../../hooks.js";
 import {
   holdsRealRows,
+  isRepeatable,
   isSuperseded,
   type RowsResult,
   reportOn,
@@ -23,8 +24,8 @@ import {
 } from "../../results.js";
 import { linkTo } from "../../route.js";
 import { model, setup, source, training } from "../../store.js";
-import { describeTraining } from "../train.js";
-import { DatabaseTarget, isRepeatable, RowsDownload } from "./deliver.js";
+import { describeTraining } from "../../training.js";
+import { DatabaseTarget, RowsDownload } from "./deliver.js";
 import { GenerateForm } from "./generate.js";
 import { RecipeCard } from "./recipe.js";
 import "./take.css";
@@ -36,6 +37,14 @@ function describeRows({ command, summary }: JobDetails): string {
     return `${amountOf(filled, "cell")} filled in`;
   }
   return "rows" in summary ? `${amountOf(summary.rows, "row")} generated` : "";
+}
+
+/** The protection is that of the model that made the rows, which need not be the one that was chosen last. */
+function describeOrigin(result: RowsResult): string {
+  const { command, options } = result.job.request;
+  if (command !== "sample" && options.model === undefined) return describeTraining(result.job);
+  const fit = trainingOf(result);
+  return fit ? describeTraining(fit) : "From the model that you opened";
 }
 
 function Preview({ details: { tables } }: { details: JobDetails }): VNode | null {
@@ -69,6 +78,7 @@ function Companions({ result }: { result: RowsResult | undefined }): VNode | nul
           <p class="faint">
             {describeTraining(fit)}. Open it here later to make more rows.
             {fit.request.options.epsilon === undefined && " It is not anonymous, so guard it as you do the data."}
+            {fit.isOutdated && " It does not follow your latest changes to the data."}
           </p>
           <div class="row">
             <LinkButton icon="download" href={fileUrl(fit.id, "model")} download>
@@ -83,7 +93,7 @@ function Companions({ result }: { result: RowsResult | undefined }): VNode | nul
           <h2>The report</h2>
           <p class="faint">
             {report
-              ? "One page that opens without relddpm. It describes the real rows too."
+              ? "One page that opens without relddpm. It describes the real rows too, and no guarantee covers it."
               : "These rows have not been judged yet. Do that before you share them."}
           </p>
           <div class="row">
@@ -148,6 +158,7 @@ function ChosenResult({ result }: { result: RowsResult }): VNode {
         <div class="row apart">
           <div>
             <h2>{details ? describeRows(details) : "Your rows"}</h2>
+            <p class="faint">{describeOrigin(result)}.</p>
             {result.job.request.options.where !== undefined && <code>{String(result.job.request.options.where)}</code>}
           </div>
           <DeleteResult result={result} />

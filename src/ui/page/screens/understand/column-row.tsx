@@ -10,7 +10,7 @@ import { TextField } from "../../components/field.js";
 import { Notice } from "../../components/notice.js";
 import { compact, correctionsOf, correctTable, lastChange } from "../../corrections.js";
 import { amountOf, asSentence, upperFirst } from "../../format.js";
-import { setup, source } from "../../store.js";
+import { inPageTerms, setup, source } from "../../store.js";
 import { changeProblem, ProblemAt } from "./change-status.js";
 
 export interface ListedColumn {
@@ -108,7 +108,7 @@ function Doubt({ name, column, correct }: { name: string; column: ColumnInspecti
   const { doubt = "", type, fake, format, nulls, minCount } = column;
   return (
     <Notice tone="warn">
-      {asSentence(doubt)}
+      {asSentence(inPageTerms(doubt))}
       {correct && (
         <div class="row apart">
           <span class="aside">No schema file is needed: change the type above, or a spelling under More.</span>
