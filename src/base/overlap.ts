@@ -34,8 +34,8 @@ export async function sideBySide<Result>(
   const results: Result[] = [];
   const unfinished = new Set(tasks.keys());
   const forks = tasks.map((_, index) => {
-    const onProgress = ({ phase, done, total }: Progress): void => {
-      if (unfinished.values().next().value === index) run.report(phase, done, total);
+    const onProgress = ({ phase, done, total, later }: Progress): void => {
+      if (unfinished.values().next().value === index) run.report(phase, done, total, later);
     };
     return run.fork({ threads, signal, onProgress });
   });

@@ -10,6 +10,8 @@ export interface Progress {
   done: number;
   /** May shrink while the phase runs, as when training stops early. */
   total: number;
+  /** While a denoiser is trained: about how many times as long as this whole phase the rest of its fit takes. */
+  later?: number;
 }
 
 /** Something legal but suspicious. */
@@ -107,8 +109,8 @@ export class Run {
     this.options.onWarning?.(warning.message);
   }
 
-  report(phase: string, done: number, total: number): void {
-    this.options.onProgress?.({ phase, done, total });
+  report(phase: string, done: number, total: number, later?: number): void {
+    this.options.onProgress?.({ phase, done, total, ...(later !== undefined && { later }) });
   }
 
   /** Lets the event loop turn, and throws if the job was aborted. Long work calls this several times a second. */

@@ -44,6 +44,8 @@ export interface Budget {
   readonly seconds?: number;
   /** The share of `seconds` to reserve for the stages that follow a run of this many steps. */
   shareLeft?(steps: number): number;
+  /** The steps of the denoisers that the fit trains after this one. */
+  readonly stepsAfter?: number;
   /** Whether a rising validation loss shortens the run. */
   readonly stopEarly?: boolean;
 }
@@ -141,7 +143,8 @@ export async function train(
         await checkpoint.save({ state: await optimiser.read(), steps, stoppedBy, seconds, earlyStopping });
         if (hasBuffers(run)) noteDue = performance.now() + COPY_INTERVAL_MS;
       }
-      run.report(phase, optimiser.steps, steps);
+      const later = budget.shareLeft && (1 + (budget.stepsAfter ?? 0) / steps) / (1 - budget.shareLeft(steps)) - 1;
+      run.report(phase, optimiser.steps, steps, later);
       await run.pause();
       const step = optimiser.steps;
       const decaying = isDecaying(step);

@@ -36,6 +36,8 @@ export interface TrainingChoices extends Pick<RuleSettings, "findRules"> {
   /** Exactly this many steps, in place of the preset's budget and early stopping. */
   readonly steps?: number;
   readonly seconds?: number;
+  /** For progress reports: the steps of the denoisers that are trained after this one. */
+  readonly stepsAfter?: number;
   /** Whether numbers that often equal each other are drawn one by one all the same. */
   readonly skipsEqualities?: boolean;
   readonly key: RandomKey;
@@ -200,6 +202,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
   const budget = {
     steps: settings.steps ?? preset.steps(count),
     seconds: settings.seconds,
+    stepsAfter: settings.stepsAfter,
     shareLeft: (length: number) =>
       samplerTimeShare(preset, length, run) +
       (discriminator && mayReject(discriminator, length, data.count) ? discriminator.timeShare : 0),

@@ -121,6 +121,8 @@ export interface Activity {
   status: "waiting" | "running" | "done" | "failed" | "cancelled";
   /** The phases so far, of which the last is the current one. */
   phases: (Progress & { secondsLeft?: number })[];
+  /** Of a whole fit, once its training has shown its pace. */
+  secondsLeft?: number;
   /** In milliseconds since 1970. */
   startedAt?: number;
   endedAt?: number;

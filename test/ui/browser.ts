@@ -15,7 +15,8 @@ export interface Tab {
 
 /** Opens the page in the smallest window that it is made for. Closing the browser closes it. */
 export async function openTab(browser: Browser, url: string): Promise<Tab> {
-  const context = await browser.newContext({ viewport: { width: 1024, height: 768 } });
+  // Without a GPU, an animated progress bar keeps a core busy.
+  const context = await browser.newContext({ viewport: { width: 1024, height: 768 }, reducedMotion: "reduce" });
   const page = await context.newPage();
   page.setDefaultTimeout(120_000);
   const complaints: string[] = [];

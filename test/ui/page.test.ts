@@ -10,6 +10,7 @@ import { scratchFolder } from "../support.js";
 import { downloadBy, flawsOf, goToStep, lacksChromium, openTab } from "./browser.js";
 import { hasEnded, MAIN, startUi, type Ui } from "./support.js";
 
+const PATIENT = { timeout: 120_000 };
 const MARKUP = "<img src=x>";
 const HEADER = `age,${MARKUP},email,joined`;
 /** No day is above 12, so the dates can be read in two ways. */
@@ -45,7 +46,10 @@ describe.skipIf(lacksChromium)("the page", () => {
   const inspected = (revision: number) =>
     ui.until(({ sources }) => sources.slice(-1).find((source) => hasEnded(source) && source.revision === revision));
   /** Chromium logs each request that the server refuses. */
-  const expectRefusal = (): void => expect(complaints.splice(0)).toEqual([expect.stringContaining("status of 400")]);
+  async function expectRefusal(): Promise<void> {
+    await expect.poll(() => complaints, PATIENT).toEqual([expect.stringContaining("status of 400")]);
+    complaints.pop();
+  }
 
   test("takes a dropped file, and lists doubtful and personal columns first, with names as text", async () => {
     await goToStep(page, "Train");
@@ -84,8 +88,8 @@ describe.skipIf(lacksChromium)("the page", () => {
     const steps = page.getByLabel("Steps", { exact: true }).and(page.getByRole("textbox"));
     await steps.fill("many");
     await steps.press("Enter");
-    await see("--steps must be a whole number");
-    expectRefusal();
+    await see("“Steps” must be a whole number");
+    await expectRefusal();
     expect([await steps.inputValue(), await steps.getAttribute("aria-invalid")]).toEqual(["many", "true"]);
     await page.emulateMedia({ colorScheme: "dark" });
     expect(await flawsOf(page)).toEqual([]);
@@ -93,8 +97,9 @@ describe.skipIf(lacksChromium)("the page", () => {
     await steps.fill("1,000,000");
     await steps.press("Enter");
     await button("Cancel").waitFor();
+    await ui.until(({ sources }) => JSON.stringify(sources[0].drafts).includes("1000000"));
     await page.reload();
-    await see(/\d+% · about \d+ \w+ left/);
+    await see(/\d+% · about \d+ \w+ left in all/);
     const other = await openTab(browser, `${ui.url}#train`);
     await other.page.getByRole("button", { name: "Cancel" }).click();
     await see("Cancelled");
@@ -114,6 +119,7 @@ describe.skipIf(lacksChromium)("the page", () => {
     await page.getByLabel("Number of rows").fill("40");
     await button("Generate").click();
     await see("40 rows generated");
+    await see(/^Quick training, standard protection.$/);
     const csv = await downloadBy(button("Download the rows"));
     rows = csv.bytes.toString();
     const [header, ...lines] = rows.trim().split("\n");
@@ -173,6 +179,13 @@ describe.skipIf(lacksChromium)("the page", () => {
     await inspected(4);
     await goToStep(page, "Take away");
     await see("These rows were made before your latest changes");
+    expect(await button("Generate").isDisabled()).toBe(true);
+
+    await button("Delete this result").click();
+    await button("Delete").click();
+    expect(await ui.until(({ jobs }) => jobs.every(({ request }) => request.command === "fit") && jobs)).toHaveLength(
+      2,
+    );
   });
 
   test("opens an example with one click, draws its keys, and changes a key and a fact", async () => {
@@ -207,7 +220,9 @@ describe.skipIf(lacksChromium)("the page", () => {
     await button("Clear the folder").click();
     await button("Delete everything").click();
     await see("holds none yet");
-    await expect.poll(() => ["sources", "jobs"].flatMap((kind) => readdirSync(join(ui.folder, kind)))).toEqual([]);
+    await expect
+      .poll(() => ["sources", "jobs"].flatMap((kind) => readdirSync(join(ui.folder, kind))), PATIENT)
+      .toEqual([]);
 
     expect(complaints).toEqual([]);
     await ui.stop();

@@ -14,6 +14,7 @@ import { Random } from "../../src/base/random.js";
 import { repeatCell, tally } from "../../src/table/column.js";
 import { Table } from "../../src/table/table.js";
 import { ChartSample } from "../../src/ui/child/views.js";
+import { withLabels } from "../../src/ui/page/labels.js";
 import { problemOf } from "../../src/ui/problem.js";
 import type {
   JobDetails,
@@ -210,6 +211,13 @@ test("a message is split into cause and remedy, whatever the user's text in it s
   expect(problemOf("invalid_option", "--no-find-rules cannot be combined with --model").option).toBe("findRules");
 });
 
+test("a message names options by their fields, and leaves the user's text and other flags alone", () => {
+  const fields = ["--max-time", "--histories", "--model"].map((flag) => ({ flag }));
+  expect(withLabels('--max-time of "a --model" needs --no-histories, --model or --port', fields)).toBe(
+    '“Max time” of "a --model" needs “Histories: no”, the trained model or --port',
+  );
+});
+
 test("charts of many rows count an even sample of them", () => {
   const sample = new ChartSample();
   for (let batch = 0; batch < 10; batch++)
@@ -323,6 +331,19 @@ describe("a table", () => {
     const problem = { option: "where", remedy: expect.stringContaining('"kind"') };
     expect(await (await preview({ where: "kimd = 1" }))()).toMatchObject({ problem });
     expect([before.length, childrenOf(ui)]).toEqual([1, before]);
+  });
+
+  test("a model makes no rows once a column is marked personal, until that is taken back", async () => {
+    const correct = (options: OptionValues) => ui.api("PUT", `api/sources/${source.id}`, { options });
+    const isOutdated = async () => (await ui.api<WorkspaceState>("GET", "api/workspace")).jobs[0].isOutdated;
+    await correct({ schema: { columns: { kind: { type: "text", fake: "email" } } } });
+    const reusing = { source: source.id, options: { model: { job: model.id } } };
+    for (const job of [rows.request, { ...reusing, command: "synthesize" }, { ...reusing, command: "impute" }])
+      await expect(ui.api("POST", "api/jobs", job)).rejects.toMatchObject(failure("invalid_option", /train again/));
+    expect(await isOutdated()).toBe(true);
+    await correct(source.options);
+    expect(await isOutdated()).toBe(false);
+    await ui.until(({ sources }) => hasEnded(sources[0]));
   });
 
   test("a bad option is refused at once, with its name", async () => {

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
-import type { Browser, Locator, Page } from "playwright-core";
+import type { Browser, Locator, Page, Route } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { readFormula } from "../../src/constraints/kinds/rule.js";
@@ -201,7 +201,9 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     expect([estimate > 3, estimate < 12], `${estimate}`).toEqual([true, true]);
     expect(await flawsOf(page)).toEqual([]);
 
-    await ui.until(({ sources }) => sources[0].drafts["generate-size"] === "40");
+    await ui.until(
+      ({ sources: [{ drafts }] }) => drafts["generate-size"] === "40" && /"75"/.test(JSON.stringify(drafts.steering)),
+    );
     await page.reload();
     expect(await previewed()).toEqual(rows);
     expect(await chips()).toEqual(steering);
@@ -224,12 +226,18 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     );
     expect(await sql().inputValue()).toBe("agee > 30");
 
-    const slow = page.waitForRequest("**/api/preview");
-    await sql().fill(`age * length("plan name") = 847 AND length("order") + age = 82`);
+    // The server gets a request that it cannot finish, however fast it is.
+    const endless = (route: Route): Promise<void> => {
+      const { model, options } = route.request().postDataJSON();
+      return route.continue({ postData: { model, options: { ...options, rows: 1e9, threads: 1 } } });
+    };
+    await page.route("**/api/preview", endless, { times: 1 });
+    const cancelled = page.waitForEvent("requestfailed", (request) => /age > 70/.test(request.postData() ?? ""));
+    await sql().fill("age > 70");
     await page.locator(".preview-status progress[value]").waitFor();
     await sql().fill("age < 25");
     expect((await previewed()).filter(([age]) => Number(age) >= 25)).toEqual([]);
-    expect((await slow).failure()?.errorText).toMatch(/ABORTED/);
+    expect((await cancelled).failure()?.errorText).toMatch(/ABORTED/);
   });
 
   test("Rebalance adds rows up to a typed share", async () => {

@@ -2,10 +2,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { JobRequest, JobState, OpenedSource, OpenRequest, WorkspaceState } from "../../src/ui/protocol.js";
 
@@ -52,9 +52,15 @@ export async function startUi(args: string[] = [], given: { folder?: string; mai
   }
   const api: Ui["api"] = (method, path, body) => send(method, path, JSON.stringify(body));
   const until: Ui["until"] = async (find) => {
-    for (; ; await setTimeout(25)) {
-      const found = find(await api("GET", "api/workspace"));
-      if (found) return found;
+    const [events] = await once(get(`${url}api/events`, { agent: false }), "response");
+    try {
+      for await (const line of createInterface(events)) {
+        const found = line.startsWith("data: ") && find(JSON.parse(line.slice("data: ".length)));
+        if (found) return found;
+      }
+      throw new Error("the server has stopped");
+    } finally {
+      events.destroy();
     }
   };
   const upload = async (path: string): Promise<string> => {

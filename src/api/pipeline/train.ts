@@ -55,16 +55,16 @@ export type TrainedTable = LearnedTable & { training?: TrainingSummary };
 export const DATABASE_TIME_SHARE = 0.6;
 
 /** `isVersion1` asks for the networks of a version 1 checkpoint: of full width, and guided by a match controller. */
-type TrainSettings = Settings<"train"> & { readonly isVersion1?: boolean };
+type TrainSettings = Settings<"train"> & Pick<FitSettings, "stepsAfter"> & { readonly isVersion1?: boolean };
 
 /** `timeShare` is the part of `maxTime` that the denoisers may use. */
 export function budgetOf(
-  { preset, steps, maxTime, findRules, trainRows, ...settings }: TrainSettings,
+  { preset, steps, maxTime, findRules, trainRows, stepsAfter, ...settings }: TrainSettings,
   timeShare: number,
 ) {
   const sizes = settings.isVersion1 ? presetOfVersion1(preset) : PRESETS[preset];
   const seconds = maxTime && timeShare * maxTime;
-  return { preset: sizes, steps, seconds, findRules, trainRows, skipsEqualities: settings.isVersion1 };
+  return { preset: sizes, steps, seconds, stepsAfter, findRules, trainRows, skipsEqualities: settings.isVersion1 };
 }
 
 /** What `fitTable` takes for a table on its own. */
@@ -184,7 +184,12 @@ async function trainHistories(
   const single = { ...all, rules: await withinRows(all.rules), phase: "learning single rows" };
   const { untrained } = await untrainedModel(rows, single, job);
   await check?.({ tables: [untrained], histories: { split, facts: plan.facts, tables: plan.tables } });
-  const shared = { ...settings, maxTime: settings.maxTime && (1 - ROW_MODEL_TIME_SHARE) * settings.maxTime };
+  const stepsAfter = isLazy ? 0 : (all.steps ?? all.preset.steps(rows.rowCount));
+  const shared = {
+    ...settings,
+    stepsAfter,
+    maxTime: settings.maxTime && (1 - ROW_MODEL_TIME_SHARE) * settings.maxTime,
+  };
   const partialKeys = untrained.spec.unique?.flatMap(({ columns, where }) =>
     where === undefined ? [] : { columns, where },
   );

@@ -144,7 +144,11 @@ export async function learnTable(
   const timeShare = budget / tables.reduce((total, other) => total + stepsFor(other, settings), 0);
   // No controller could steer a history, and a discriminator would judge rows that are yet to be fitted to theirs.
   const own = spec.history ? { ...preset, takesContext: true, discriminator: undefined } : preset;
-  const limits = { preset: { ...own, steps: () => budget }, seconds: seconds && seconds * timeShare };
+  const stepsAfter = tables
+    .slice(tables.indexOf(rows) + 1)
+    .map((other) => stepsFor(other, settings))
+    .reduce((total, steps) => total + (steps && (settings.steps ?? steps)), settings.stepsAfter ?? 0);
+  const limits = { preset: { ...own, steps: () => budget }, seconds: seconds && seconds * timeShare, stepsAfter };
   const context = rows.earlyLinks.length > 0 ? contextOf(tables, rows) : undefined;
   const { model, training } = await fitTable(table, { ...fit, ...limits, ...(context && asInput(context, own)) }, run);
   if (!context || model.isConstant) return { spec, model, training };

@@ -7,7 +7,7 @@ export const labelOf = (flag: string): string => upperFirst(flag.slice(2).replac
 
 /** The options that are set by controls with other labels. */
 const CONTROLS: Readonly<Record<string, string>> = {
-  "--epsilon": "“Formal guarantee”",
+  "--epsilon": "the guarantee's ε",
   "--hide-rare": "“Hide rare values”",
   "--entity": "“Rows belong together by”",
   "--order": "“In the order of”",

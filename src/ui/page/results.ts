@@ -77,8 +77,10 @@ export function judgedBy({ id, request: { command, input } }: JobState): string 
   return "job" in input ? input.job : input.source;
 }
 
+/** The jobs that write or judge these rows. */
+export const jobsAbout = ({ copies }: RowsResult): JobState[] =>
+  jobs.value.filter((job) => copies.some(({ id }) => id === judgedBy(job)));
+
 /** The latest job that made a report on these rows. */
-export const reportOn = ({ copies }: RowsResult): JobState | undefined =>
-  jobs.value.findLast(
-    (job) => job.files.some(({ role }) => role === "report") && copies.some(({ id }) => id === judgedBy(job)),
-  );
+export const reportOn = (result: RowsResult): JobState | undefined =>
+  jobsAbout(result).findLast(({ files }) => files.some(({ role }) => role === "report"));

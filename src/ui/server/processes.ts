@@ -107,6 +107,7 @@ export class TaskQueue {
     const fresh: Activity = {
       status: "waiting",
       phases: [],
+      secondsLeft: undefined,
       startedAt: undefined,
       endedAt: undefined,
       problem: undefined,
@@ -123,7 +124,7 @@ export class TaskQueue {
   async #run<Name extends TaskName>(activity: Activity, task: QueuedTask<Name>, signal: AbortSignal): Promise<void> {
     Object.assign(activity, { status: "running", startedAt: Date.now() });
     this.events.changed();
-    let phaseStarted = 0;
+    let [phaseStarted, expectedEnd] = [0, 0];
     const onProgress = (progress: Progress): void => {
       if (signal.aborted) return;
       const { phases } = activity;
@@ -132,7 +133,13 @@ export class TaskQueue {
       else phaseStarted = performance.now();
       if (last) Object.assign(last, { done: last.total, secondsLeft: undefined });
       const [seconds, share] = [(performance.now() - phaseStarted) / 1000, Math.min(1, progress.done / progress.total)];
-      phases.push({ ...progress, ...(seconds > 0.5 && share > 0 && { secondsLeft: (seconds * (1 - share)) / share }) });
+      const secondsLeft = seconds > 0.5 && share > 0 ? (seconds * (1 - share)) / share : undefined;
+      phases.push({ ...progress, secondsLeft });
+      // The phases that say nothing of what follows them count down from the last one that did.
+      const now = performance.now() / 1000;
+      if (secondsLeft !== undefined && progress.later !== undefined)
+        expectedEnd = now + secondsLeft + progress.later * (seconds + secondsLeft);
+      activity.secondsLeft = expectedEnd > now ? Math.max(expectedEnd - now, secondsLeft ?? 0) : undefined;
       if (phases.length > MOST_PHASES) phases.shift();
       this.events.progressed();
     };
@@ -156,7 +163,7 @@ export class TaskQueue {
     this.#open.delete(activity);
     const last = activity.phases.at(-1);
     if (last) Object.assign(last, { secondsLeft: undefined }, end.status === "done" && { done: last.total });
-    Object.assign(activity, end, { endedAt: Date.now() });
+    Object.assign(activity, end, { endedAt: Date.now(), secondsLeft: undefined });
     this.events.changed();
   }
 

@@ -14,6 +14,8 @@ interface BarProps {
   done?: number;
   total?: number;
   secondsLeft?: number;
+  /** Of the whole job, if that is known. */
+  secondsInAll?: number;
 }
 
 const shareDone = ({ done = 0, total = 0 }: BarProps): number | undefined =>
@@ -28,14 +30,16 @@ export function Bar(props: BarProps): VNode {
 
 export function ProgressBar(props: BarProps): VNode {
   const share = shareDone(props);
+  const seconds = props.secondsInAll ?? props.secondsLeft;
+  const figures = [
+    share !== undefined && `${Math.floor(share * 100)}%`,
+    seconds && `about ${roughTime(seconds)} left in ${props.secondsInAll ? "all" : "this stage"}`,
+  ];
   return (
     <div class="stack tight">
       <div class="row apart">
         <b role="status">{upperFirst(props.phase)}</b>
-        <span class="faint">
-          {share !== undefined && `${Math.floor(share * 100)}%`}
-          {props.secondsLeft ? ` · about ${roughTime(props.secondsLeft)} left in this stage` : ""}
-        </span>
+        <span class="faint">{figures.filter(Boolean).join(" · ")}</span>
       </div>
       <Bar {...props} />
     </div>
@@ -46,7 +50,13 @@ export function ProgressBar(props: BarProps): VNode {
 const MOST_STAGES = 5;
 
 /** The phase in progress, under those that are done. */
-export function Stages({ activity: { phases, status } }: { activity: Activity }): VNode {
+export function Stages({
+  activity: { phases, status },
+  secondsInAll,
+}: {
+  activity: Activity;
+  secondsInAll?: number;
+}): VNode {
   const finished = phases.slice(0, -1).slice(-MOST_STAGES);
   const idle = { phase: status === "waiting" ? "waiting for the job before it" : "starting" };
   return (
@@ -60,9 +70,14 @@ export function Stages({ activity: { phases, status } }: { activity: Activity })
           ))}
         </ol>
       )}
-      <ProgressBar {...(phases.at(-1) ?? idle)} />
+      <ProgressBar {...(phases.at(-1) ?? idle)} secondsInAll={secondsInAll} />
     </div>
   );
+}
+
+/** Other jobs go on after their training, for a time that is not known. A cap on time shortens training only late. */
+function secondsOfFit({ request: { command, options }, secondsLeft }: JobState): number | undefined {
+  return command === "fit" && options.maxTime === undefined ? secondsLeft : undefined;
 }
 
 /** A job's progress with a button that cancels it, or why it gave nothing. Nothing once it is done. */
@@ -74,7 +89,7 @@ export function JobStatus({ job }: { job: JobState | undefined }): VNode | null 
   const cancel = (): unknown => cancelling.run(() => callServer("POST api/jobs/:id/cancel", { id: job.id }));
   return (
     <div class="card stack">
-      <Stages activity={job} />
+      <Stages activity={job} secondsInAll={secondsOfFit(job)} />
       <div class="row apart">
         <span class="aside">It goes on if you leave or close this page.</span>
         <Button onClick={cancel}>Cancel</Button>

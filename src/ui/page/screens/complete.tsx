@@ -140,10 +140,10 @@ function Outcome({ summary }: DetailsOf<"complete">): VNode {
   );
 }
 
-/** Looks for gaps by a dry run, once for each revision of the source. */
+/** Looks for gaps by a dry run, and again after each correction. */
 function Completion(): VNode {
   const revision = source.value?.revision;
-  const search = jobs.value.findLast((job) => job.request.options.dryRun && job.revision === revision);
+  const search = jobs.value.findLast((job) => job.request.options.dryRun && !job.isOutdated);
   const starting = useAttempt();
   const look = (): unknown => starting.run(() => startJob({ command: "complete", options: { dryRun: true } }));
   useEffect(() => {

@@ -56,7 +56,9 @@ function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () =>
     ...others.map(({ id, name }) => ({ value: id, label: `${name}, which you opened`, input: { source: id } })),
   ];
   const chosen = candidates.find(({ value }) => value === plan.result) ?? candidates[0];
-  const test = plan.test ?? (own.length > 0 ? "result" : "full");
+  // The library sets no people of a database aside for a private fit.
+  const offersFull = source.value?.kind === "table" || trainingOptions().epsilon === undefined;
+  const test = offersFull ? (plan.test ?? (own.length > 0 ? "result" : "full")) : "result";
   const holdout = others.find(({ id }) => id === plan.holdout)?.id;
   const labels = (details.value?.inspection.tables ?? []).flatMap(({ name: table, columns }) =>
     columns
@@ -81,6 +83,7 @@ function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () =>
       <ChoiceCards
         label="What should be judged?"
         value={test}
+        disabled={!offersFull}
         onChange={(value) => change({ test: value })}
         options={[
           {
@@ -100,7 +103,8 @@ function JudgeForm({ job, onStart }: { job: JobState | undefined; onStart: () =>
       )}
       {test === "result" && !chosen && (
         <Notice tone="info">
-          You have generated no rows yet. <a href={linkTo("take")}>Generate some</a>, or choose the full test.
+          You have generated no rows yet. <a href={linkTo("take")}>Generate some</a>
+          {offersFull && ", or choose the full test"}.
         </Notice>
       )}
       {test === "result" && chosen && (

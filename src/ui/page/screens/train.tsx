@@ -80,7 +80,9 @@ function ProtectionChoice({ inspection, options, onChange }: ChoiceProps): VNode
   const choose = (chosen: Protection): void => {
     const { hideRare, epsilon, delta, maxRowsPerEntity, label, entity, ...others } = options;
     const person = chosen === "private" && single?.history && { entity: single.history.entity };
-    onChange({ ...others, ...PROTECTION_OPTIONS[chosen], ...person });
+    // A private fit copies only the tables that are named, for which it needs the field.
+    const keep = chosen === "private" && others.keep === false && { keep: undefined };
+    onChange({ ...others, ...PROTECTION_OPTIONS[chosen], ...person, ...keep });
   };
   const rare = (inspection.rareValues ?? []).filter(({ categories, extremes }) => categories || extremes);
   const rareNames = rare.map(({ table, column }) => (table === undefined ? column : `${table}.${column}`));
@@ -109,10 +111,11 @@ function ProtectionChoice({ inspection, options, onChange }: ChoiceProps): VNode
       )}
       {protection === "private" && single && (
         <SelectField
-          label="Which rows belong to one person?"
+          label="Rows belong together by"
+          hint="The guarantee covers a person only if this names them, or they have one row."
           options={[
-            { value: "", label: "Each row is another person" },
-            ...single.columns.map(({ name }) => ({ value: name, label: `All rows with the same ${name}` })),
+            { value: "", label: "Nothing: each row is another person" },
+            ...single.columns.map(({ name }) => name),
           ]}
           value={String([options.entity ?? ""].flat()[0])}
           onChange={(name) => onChange({ ...options, entity: name ? [name] : undefined })}

@@ -16,6 +16,7 @@ import {
   holdsRealRows,
   isRepeatable,
   isSuperseded,
+  jobsAbout,
   type RowsResult,
   reportOn,
   results,
@@ -40,11 +41,11 @@ function describeRows({ command, summary }: JobDetails): string {
 }
 
 /** The protection is that of the model that made the rows, which need not be the one that was chosen last. */
-function describeOrigin(result: RowsResult): string {
+function describeOrigin(result: RowsResult, privacy: { unit: string } | undefined): string {
   const { command, options } = result.job.request;
-  if (command !== "sample" && options.model === undefined) return describeTraining(result.job);
-  const fit = trainingOf(result);
-  return fit ? describeTraining(fit) : "From the model that you opened";
+  const fit = command !== "sample" && options.model === undefined ? result.job : trainingOf(result);
+  const origin = fit ? describeTraining(fit) : "From the model that you opened";
+  return privacy ? `${origin}. The guarantee covers ${privacy.unit}.` : `${origin}.`;
 }
 
 function Preview({ details: { tables } }: { details: JobDetails }): VNode | null {
@@ -78,6 +79,7 @@ function Companions({ result }: { result: RowsResult | undefined }): VNode | nul
           <p class="faint">
             {describeTraining(fit)}. Open it here later to make more rows.
             {fit.request.options.epsilon === undefined && " It is not anonymous, so guard it as you do the data."}
+            {!!fit.request.options.keep && " It holds the real rows of the tables that you keep."}
             {fit.isOutdated && " It does not follow your latest changes to the data."}
           </p>
           <div class="row">
@@ -125,7 +127,7 @@ function DeleteResult({ result }: { result: RowsResult }): VNode {
   const [isAsking, setAsking] = useState(false);
   const attempt = useAttempt();
   const remove = (): unknown =>
-    attempt.run(() => Promise.all(result.copies.map(({ id }) => callServer("DELETE api/jobs/:id", { id }))));
+    attempt.run(() => Promise.all(jobsAbout(result).map(({ id }) => callServer("DELETE api/jobs/:id", { id }))));
   return (
     <div>
       <Button look="quiet" onClick={() => setAsking(true)}>
@@ -134,7 +136,7 @@ function DeleteResult({ result }: { result: RowsResult }): VNode {
       <ErrorNotice problem={attempt.problem} />
       {isAsking && (
         <ConfirmDialog title="Delete this result?" action="Delete" onConfirm={remove} onClose={() => setAsking(false)}>
-          <p>What you have downloaded or written to a database stays as it is.</p>
+          <p>Its reports are deleted too. What you have downloaded or written to a database stays as it is.</p>
         </ConfirmDialog>
       )}
     </div>
@@ -158,7 +160,7 @@ function ChosenResult({ result }: { result: RowsResult }): VNode {
         <div class="row apart">
           <div>
             <h2>{details ? describeRows(details) : "Your rows"}</h2>
-            <p class="faint">{describeOrigin(result)}.</p>
+            <p class="faint">{describeOrigin(result, summary && "privacy" in summary ? summary.privacy : undefined)}</p>
             {result.job.request.options.where !== undefined && <code>{String(result.job.request.options.where)}</code>}
           </div>
           <DeleteResult result={result} />

@@ -64,6 +64,7 @@ function KeyEditor(props: KeysProps): VNode {
     event.preventDefault();
     change({ foreignKeys: [...foreignKeys, { columns, references }] });
   };
+  const isDeclared = foreignKeys.some((key) => key.references === references && `${key.columns}` === `${columns}`);
   const isChanged = [...correctionsIn(source.value?.options).values()].some((own) => own.foreignKeys);
   const reset = (): void =>
     correctTables(PLACE, (all) =>
@@ -118,7 +119,7 @@ function KeyEditor(props: KeysProps): VNode {
             value={references}
             onChange={setReferences}
           />
-          <Button type="submit" disabled={columns.length === 0}>
+          <Button type="submit" disabled={columns.length === 0 || isDeclared}>
             Add the key
           </Button>
         </form>
