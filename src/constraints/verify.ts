@@ -33,12 +33,15 @@ export function isWaived({ kind, table, text, found }: Constraint, run: Run): bo
 /** Refuses a request under which a declared constraint stays violated, and waives a found one. */
 export function giveUp({ constraint, rows }: Violation, run: Run): void {
   const { kind, found, table, text } = constraint;
-  const where = `${counted(rows.length, "row")} of table ${quote(table)}`;
   if (found) {
-    const fact = `the fact ${quote(text, 200)}, which was found in the real rows, could not be met in ${where}`;
+    // No number of rows: it would be that of one chunk, and each chunk would give a warning of its own.
+    const fact =
+      `the fact ${quote(text, 200)}, which was found in the real rows, could not be met in every row of ` +
+      `table ${quote(table)}`;
     waive(constraint, run, kind === "rule" ? undefined : `${fact}; loosen the rules and conditions on that column`);
     return;
   }
+  const where = `${counted(rows.length, "row")} of table ${quote(table)}`;
   const remedy =
     kind === "unique"
       ? "those columns have too few values, so loosen the rules on them, declare no such key, or ask for fewer rows"

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Job } from "../../src/api/job.js";
+import { Model } from "../../src/api/model.js";
 import { parseOptions, settingsFor } from "../../src/api/options/parse.js";
 import { samplerOf } from "../../src/api/pipeline/sample.js";
 import { makerOnWorkers } from "../../src/api/pipeline/sample-on-workers.js";
@@ -9,7 +10,7 @@ import { verifyBlocks } from "../../src/api/pipeline/verify.js";
 import { parseShard, spanOf, WHOLE } from "../../src/base/shard.js";
 import {
   type Database,
-  type Model,
+  fit,
   type Progress,
   type Row,
   read,
@@ -19,7 +20,7 @@ import {
 import { encodeModel, type StoredDatabase } from "../../src/io/model-file.js";
 import { measureOutput } from "../../src/relational/synthesis/synthesis.js";
 import { countOpenPrograms } from "../../src/tensor/program.js";
-import { expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
+import { BRIEFLY, expectShopFacts, expectValidKeys, type Rows, rowsOf, SHOP_TABLES } from "../databases/support.js";
 import { times } from "../statistics.js";
 import { failure, scratchFolder } from "../support.js";
 import { elsewhere, membersModel, shopModel } from "./models.js";
@@ -36,7 +37,7 @@ async function shardsOf<Part>(count: number, make: (shard: string, machine: numb
 async function sampledOn(workers: number, model: Model | Model<Database>, given: SampleOptions) {
   const options = parseOptions("sample", { ...SEEDED, ...given });
   const [job, settings] = [new Job(options), settingsFor("sample", options)];
-  const setup = { model: encodeModel(model), settings, seed: job.seed };
+  const setup = { model, settings, seed: job.seed };
   const delegate: Delegate = (work) => (workers > 0 ? makerOnWorkers(setup, work, workers, job) : undefined);
   const blocks = (await samplerOf(model, settings, job)).blocks(parseShard(given.shard) ?? WHOLE, delegate);
   const made: unknown[] = [];
@@ -144,6 +145,26 @@ describe("a database", () => {
   test("three workers make the same chunks and summary as this thread, with a condition", async () => {
     const options = { ...CHUNKED, where: "customer.segment = 'business'", mark: "made" };
     expect(await sampledOn(3, model, options)).toEqual(await sampledOn(0, model, options));
+  });
+
+  test("workers take a model that is resized for a report, and waive a fact once for all chunks", async () => {
+    const database = model.database as StoredDatabase;
+    const tables = database.tables.map(({ spec, ...rest }) => ({
+      ...rest,
+      spec: { ...spec, rowCount: spec.rowCount + (spec.kept ? 0 : 9) },
+    }));
+    const resized = new Model<Database>(model.tables, { ...database, tables });
+    const options = { ...CHUNKED, set: "invoice.total=-1" };
+    const made = await sampledOn(2, resized, options);
+    expect(made).toEqual(await sampledOn(0, resized, options));
+    expect(made.at(-1)).toMatchObject([{ code: "constraint_not_met", table: "invoice" }]);
+  });
+
+  test("tables that are trained side by side give the same model", async () => {
+    const owner = times(1000, (i) => ({ id: i + 1, age: 18 + ((7 * i) % 60) }));
+    const pet = times(1000, (i) => ({ id: i + 1, owner_id: 1 + ((i * i) % 1000), weight: (11 * i) % 47 }));
+    const fitted = async (threads: number) => encodeModel(await fit({ owner, pet }, { ...BRIEFLY, threads }));
+    expect(Buffer.compare(await fitted(4), await fitted(1))).toBe(0);
   });
 
   test("shards from unlike machines keep counts, keys and facts", async () => {

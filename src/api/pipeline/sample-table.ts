@@ -26,6 +26,8 @@ const PIECE_BLOCKS = 4;
 const WORKER_BLOCKS = 64;
 /** Each worker remembers the unique fake values of all rows. */
 const BYTES_PER_UNIQUE_FAKE = 150;
+/** For each cell of a piece: its candidates on the worker, and the finished pieces that wait for the writer. */
+const BYTES_PER_CELL = 200;
 
 /** The condition of each combination of shares, joined with `where`. */
 function casesOf(divisions: readonly Division[], where: string | undefined): Division {
@@ -125,10 +127,11 @@ export async function tableSampler(
       const span = spanOf(shard, count);
       const { blockSize } = model.diffusion;
       const uniqueFakes = columns.filter(({ schema }) => schema.type === "text" && schema.unique).length;
+      const pieceSize = PIECE_BLOCKS * blockSize;
       const work = {
-        pieceSize: PIECE_BLOCKS * blockSize,
+        pieceSize,
         mostWorkers: (span.end - span.start) / (WORKER_BLOCKS * blockSize),
-        bytes: BYTES_PER_UNIQUE_FAKE * uniqueFakes * span.end,
+        bytes: BYTES_PER_UNIQUE_FAKE * uniqueFakes * span.end + BYTES_PER_CELL * pieceSize * columns.length,
       };
       // A row's unique key depends on all rows before it.
       const isDivisible = (await uniqueKeysOf(model, [])).length === 0;
