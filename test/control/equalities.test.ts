@@ -8,6 +8,7 @@ import { decodeModel, encodeModel } from "../../src/io/model-file.js";
 import { applySchema } from "../../src/pii/profile.js";
 import { untrainedModel } from "../../src/synthesizer/fit.js";
 import { TableModel } from "../../src/synthesizer/table-model.js";
+import { repeatCell } from "../../src/table/column.js";
 import type { Table } from "../../src/table/table.js";
 import { distanceBetween, expectNear, share, times } from "../statistics.js";
 import { numbersOf, smallPreset } from "../tables.js";
@@ -50,6 +51,21 @@ describe("equalities", () => {
       return { a, b, c, d, e: random.below(300), f: random.below(300), g: random.below(9), h: random.below(9) };
     });
     expect(await pairsIn(table)).toEqual([]);
+  });
+
+  test.each([
+    ["paid", "price"],
+    ["price", "paid"],
+  ])("hold between cents and whole numbers, with %s first", async (...names) => {
+    const table = madeTable(1000, (random) => {
+      const price = amount(random);
+      const row = { price, paid: random.uniform() < 0.4 ? price : amount(random) + random.below(100) / 100 };
+      return Object.fromEntries(names.map((name) => [name, row[name as keyof typeof row]]));
+    });
+    const drawn = { price: 4000, paid: 4100.25 };
+    const cells = [...names.map((name) => drawn[name as keyof typeof drawn]), 0].map((cell) => repeatCell(cell, 1));
+    const { rows } = await (await (await untrained(table)).ruleSet).apply(cells, () => false);
+    expect(rows.toObjects()).toEqual([{ price: 4000, paid: 4000 }]);
   });
 
   test("store no value of a row, and a file in which they name a category is refused", async () => {

@@ -48,6 +48,11 @@ function distanceOf(scale: RankedScale, a: number, b: number): number {
   return Math.abs(scoreOf(scale, a) - scoreOf(scale, b));
 }
 
+function wouldRound(scale: Scale, value: number): boolean {
+  const cell = Number.isNaN(value) ? undefined : scale.settle(value);
+  return cell !== undefined && Math.abs(scale.ordinary(cell) - value) > 0;
+}
+
 /** Null where the numbers are further apart than `within`, or either is no ordinary value. */
 export function equalityCells(
   codecs: readonly Codec[],
@@ -65,9 +70,9 @@ export function equalityCells(
 }
 
 /**
- * Sets each number from its base, in the rows whose gap is not null. A given number stays, and sets its base instead. A
- * special value stays too, as does one that would leave its column's range. Takes a model's columns and then its gaps,
- * which list each base before what is derived from it.
+ * Sets each number from its base, in the rows whose gap is not null. A given number stays, and sets its base instead, as
+ * does one whose column is too coarse to equal its base. A special value stays too, as does one that would leave its
+ * column's range. Takes a model's columns and then its gaps, which list each base before what is derived from it.
  */
 export function applyEqualities(
   codecs: readonly Codec[],
@@ -84,9 +89,11 @@ export function applyEqualities(
   const follow = ({ base, derived, codec }: Gap, sign: 1 | -1): void => {
     const [source, target] = sign > 0 ? [base, derived] : [derived, base];
     const [from, to, scale] = [source, target, derived].map((position) => scaleOf(codecs, position) as RankedScale);
+    const leads = (row: number, gap: number): boolean =>
+      sign > 0 || isFixed(row, source) || (gap === 0 && wouldRound(from, to.ordinary(cellIn(row, target))));
     for (let row = 0; row < rowCount; row++) {
       const gap = cellAt(cells[codec.column], row);
-      if (typeof gap !== "number" || (sign < 0 && !isFixed(row, source)) || isFixed(row, target)) continue;
+      if (typeof gap !== "number" || isFixed(row, target) || !leads(row, gap)) continue;
       const start = from.ordinary(cellIn(row, source));
       const score = gap === 0 ? 0 : scoreOf(scale, start) + sign * gap;
       if (Number.isNaN(start + score + to.ordinary(cellIn(row, target)))) continue;
