@@ -1,6 +1,6 @@
 /** Filling the nulls of real rows. */
 
-import { indices, sum } from "../base/arrays.js";
+import { countCodes, indices, sum } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
@@ -58,7 +58,7 @@ function meanCells(column: Column, schema: ColumnSchema, scale: Scale, picks: Ui
   });
 }
 
-/** Each row's best guess, column by column. If that violates a rule, the draw that was picked most is taken whole. */
+/** Each row's best guess, column by column. If that violates a rule, one draw is taken whole: of those that break the fewest, the most picked. */
 async function bestGuesses(model: TableModel, draws: Table): Promise<Table> {
   const { rules } = await model.ruleSet;
   const firsts = indices(draws.rowCount / GUESSES).map((row) => row * GUESSES);
@@ -80,11 +80,15 @@ async function bestGuesses(model: TableModel, draws: Table): Promise<Table> {
         : takeCells(column, picks[position]);
     guessed[position] = { ...column, ...cells };
   }
+  const faulty = new Set((await findViolations(rules, new Table(guessed, draws.dialect))).flat());
+  // A draw breaks a rule that its given cells break, or a found one that it has given up on.
+  const faults = faulty.size > 0 ? (await findViolations(rules, draws)).flat() : [];
+  const faultCounts = countCodes(faults, draws.rowCount);
   const wholes = new Map<number, number>();
-  for (const row of new Set((await findViolations(rules, new Table(guessed, draws.dialect))).flat())) {
-    const chosen = picks.map((own) => own[row]).filter((pick) => pick !== firsts[row]);
-    const votes = chosen.map((pick) => chosen.filter((other) => other === pick).length);
-    wholes.set(row, chosen[votes.indexOf(Math.max(...votes))] ?? firsts[row]);
+  for (const row of faulty) {
+    const votes = (draw: number): number => picks.filter((own) => own !== firsts && own[row] === draw).length;
+    const own = Array.from(indices(GUESSES), (i) => firsts[row] + i);
+    wholes.set(row, own.sort((a, b) => faultCounts[a] - faultCounts[b] || votes(b) - votes(a))[0]);
   }
   const mended = guessed.map((column, position): Column => {
     const cellOf = (row: number): Cell => {

@@ -90,6 +90,31 @@ describe("impute", () => {
     expect(guess).toBeLessThan(3.1);
   });
 
+  test("solves a found rule for a missing cell, in spite of a rounding error", async () => {
+    // The rows without a price have a total of 9.95, and 9.95 / 5 is not quite 1.99.
+    const sales = madeTable(420, (_, row) => {
+      const [price, quantity] = [[1.99, 4.5, 30.25][row % 3], 1 + (row % 7)];
+      const total = (price * quantity).toFixed(2);
+      return { price: row % 42 === 18 ? null : String(price), quantity, total };
+    });
+    const filled = await impute(sales, { ...options, steps: 1, bestGuess: true });
+    const prices = numbersOf(filled, "price").filter((_, row) => row % 42 === 18);
+    expect(prices).toEqual(Array(10).fill(1.99));
+  });
+
+  test("guesses a draw that meets the found rules, although other draws give up on them", async () => {
+    // Their windows are so narrow that about one draw in ten never finds its own.
+    const holes = [...Array(80).keys()].filter((row) => Math.abs(((row * 37) % 1000) - 700) < 150);
+    const spans = madeTable(400, (_, row) => {
+      const [start, length] = [(row * 37) % 1000, (row * 11) % 500];
+      if (holes.includes(row)) return { start, middle: null, end: start + 4 };
+      return { start, middle: start + ((row * 7) % (length + 1)), end: start + length };
+    });
+    const filled = await impute(spans, { ...options, steps: 1, bestGuess: true });
+    const [starts, middles] = ["start", "middle"].map((name) => numbersOf(filled, name));
+    for (const row of holes) expect([0, 1, 2, 3, 4]).toContain(middles[row] - starts[row]);
+  });
+
   test("does not take two cells that are unknown together for a rare structural null", async () => {
     const jobs = madeTable(2000, (random, row) => ({
       age: 20 + random.below(40),

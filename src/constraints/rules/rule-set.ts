@@ -62,7 +62,9 @@ function speller(model: RuledModel, solution: Solution): (value: Cell, drawn: Ce
       if (!Number.isFinite(quantity)) return undefined;
       if (read(drawn) === quantity) return drawn;
       const whole = schema.type === "integer" ? Math.round(quantity) : quantity;
-      if (scale) return isDefinition ? scale.spell(whole, drawn) : scale.settle(whole, drawn);
+      if (scale && isDefinition) return scale.spell(whole, drawn);
+      // A quotient can miss a column's value by a rounding error, as 9.95 / 5 misses 1.99.
+      if (scale) return scale.settle(whole, drawn) ?? scale.settle(Number(whole.toPrecision(15)), drawn);
       return byMeaning.get(whole) ?? (isDefinition ? (storage === "value" ? whole : String(whole)) : undefined);
     }
     return byMeaning.get(meaning(value)) ?? (storage === "value" ? value : String(value));
