@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import numpy as np
@@ -115,6 +116,29 @@ def test_the_imputer_learns_nothing_from_the_rows_that_it_fills(imputer):
     assert 165 < alone["height"] < 195
     assert alone["colour"] in ("red", "green")
     assert alone["visits"] in range(9)
+
+
+@pytest.mark.filterwarnings("error::relddpm.RelddpmWarning")
+@pytest.mark.parametrize("blank", [None, np.nan])
+def test_a_column_without_a_value_is_filled_in_the_type_of_the_fit(blank):
+    rows = people().assign(
+        code=["01", "02"] * 60,
+        grade=pd.Categorical([3, 1, 2] * 40),
+        member=pd.Series([True, False, None, True] * 30, dtype=object),
+        seen=pd.date_range("2024-01-01", periods=120, tz="Europe/Berlin"),
+    )
+    filled = Imputer(**QUICK, random_state=0).fit(rows).transform(pd.DataFrame(blank, [0], rows.columns))
+    assert_series_equal(filled.dtypes, rows.dtypes)
+    for name in ["size", "code", "grade", "member", "seen"]:
+        assert filled.loc[0, name] in set(rows[name].dropna()), name
+
+
+@pytest.mark.filterwarnings("ignore:there is no null to fill")
+def test_the_imputer_fills_only_the_columns_that_are_named(imputer):
+    holed = people(9).mask(np.eye(9, 4, dtype=bool))
+    for columns, nulls in [(holed.columns[:2], ["visits", "colour"]), ([], list(holed))]:
+        filled = copy.deepcopy(imputer).set_params(columns=columns).transform(holed)
+        assert [name for name in filled if filled[name].hasnans] == nulls
 
 
 def test_the_imputer_leaves_no_null_that_a_fact_would_keep():

@@ -95,6 +95,16 @@ def test_no_faked_value_stays_among_the_categories_or_in_a_pickle():
         assert not set(made[name].cat.categories) & set(frame[name])
 
 
+def test_a_frame_is_filled_from_itself():
+    whole = people().set_axis(np.arange(120)[::-1] * 2)
+    holed = whole.assign(height=whole["height"].mask(np.arange(120) % 4 == 0))
+    filled = relddpm.impute(holed, preset="fast", steps=100, best_guess=True, seed=1)
+    assert filled.notna().all(axis=None)
+    assert_frame_equal(filled.mask(holed.isna()), holed)
+    # The mean would be 27 off.
+    assert (filled["height"] - whole["height"])[holed["height"].isna()].abs().mean() < 10
+
+
 def test_a_database_is_completed_below_its_real_rows():
     teams = pd.DataFrame({"id": range(1, 41), "city": ["north", "south"] * 20}, index=range(5, 85, 2))
     members = people().assign(team_id=np.arange(120) % 50 + 1).iloc[::-1]

@@ -41,6 +41,12 @@ export interface ImputeSummary extends JobSummary {
 const countNulls = (column: TypedColumn): number =>
   column.codes.length - sum(presentCounts(column).map(([, count]) => count));
 
+/** A column without any value has its type by chance, as pandas makes it one of numbers or of nulls. The model's is better. */
+function isMistyped(real: TypedColumn, { origin }: Pick<Column, "origin">): boolean {
+  if (!real.origin || !origin || presentCounts(real).length > 0) return false;
+  return real.origin.kind !== origin.kind || real.origin.parquet?.type === "NULL";
+}
+
 /** The positions of the columns that are to be filled, and can be. */
 function columnsToFill(table: TypedTable, named: ImputeOptions["columns"], job: Job): number[] {
   const names = table.columnNames;
@@ -104,6 +110,9 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
     const drawColumn = draws === undefined ? undefined : freeName("imputation", names, mark);
     const nullTests = table.columns.map(({ schema }) => nullTest(schema));
     const entity = ((options.histories && profile.entity) || []).map((position) => positions.indexOf(position));
+    const retyped = new Set(
+      open.filter((at) => isMistyped(table.columns[at], model?.spec.columns[positions.indexOf(at)] ?? {})),
+    );
     const fill = async (batch: TypedTable, draw: number, firstRow: number, unique: readonly Constraint[]) => {
       const holes = { reserved, unique, open: openInModel, bestGuess, key: [job.seed, "impute", draw] };
       const request = view && { ...holes, columns: view.inModel(batch) };
@@ -111,7 +120,8 @@ export async function runImpute(data: Data, given: ImputeOptions, delivery: Deli
       const columns = batch.columns.map((real, position): Column => {
         const at = positions.indexOf(position);
         if (!model || !filled || !open.includes(position)) return real;
-        return { ...storedLike({ ...model.spec.columns[at], ...filled.columns[at] }, real), schema: real.schema };
+        const own = { ...model.spec.columns[at], ...filled.columns[at] };
+        return { ...(retyped.has(position) ? own : storedLike(own, real)), schema: real.schema };
       });
       const changed = new Set(filled?.rows);
       const added: Column[] = [];

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._errors import RelddpmError, RelddpmWarning
-from ._functions import Model, Report, complete, evaluate, fit, inspect, load_model, synthesize
+from ._functions import Model, Report, complete, evaluate, fit, impute, inspect, load_model, synthesize
 from ._process import __version__
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ __all__ = [
     "complete",
     "evaluate",
     "fit",
+    "impute",
     "inspect",
     "load_model",
     "synthesize",

@@ -156,14 +156,18 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, _Estimator):
         check_is_fitted(self, "model_")
         frame = self._validate(X, reset=False).set_axis(self._names, axis=1)
         missing = {name: holes for name in self._names if (holes := np.asarray(frame[name].isna())).any()}
+        # pandas gives these types to a column without a value, whatever it held in `fit`.
+        if blank := [name for name in missing if missing[name].all() and frame[name].dtype in (object, float)]:
+            frame[blank] = self.model_.sample(1, seed=0, quiet=True)[blank].iloc[:0].reindex(frame.index)
         if missing:
             options = {name: value for name, value in self.get_params().items() if name in FILLING + RUNNING}
             fixed = {"model": self.model_, "seed": self._seed, "histories": False}
             # A named column is filled even where a fact of the training rows would keep its nulls.
-            filled = call("impute", [frame], {**options, "columns": options.get("columns") or [*missing], **fixed})
+            columns = [*missing] if options.get("columns") is None else options["columns"]
+            filled = call("impute", [frame], {**options, "columns": columns, **fixed})
             for name, holes in missing.items():
-                order = np.argsort(np.argsort(holes, kind="stable"))
-                frame[name] = stack(frame[name][~holes], filled[name][holes]).take(order).set_axis(frame.index)
+                both = stack(frame[name], filled[name])
+                frame[name] = both.take(np.arange(len(frame)) + len(frame) * holes).set_axis(frame.index)
         return _like(X, frame)
 
     def __sklearn_tags__(self) -> Any:

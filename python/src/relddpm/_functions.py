@@ -72,13 +72,22 @@ def synthesize(data: Data, rows: int | None = None, **options: Any) -> Any:
     return call("synthesize", [data], {"rows": rows, **options})
 
 
+def _indexed_like(real: Any, table: Any) -> Any:
+    """Row numbers do not pass through the library, so a table that starts with the real rows gets theirs back."""
+    has_numbers = isinstance(real, pd.DataFrame) and has_row_numbers(real)
+    return table.set_axis(extend_index(real.index, len(table))) if has_numbers else table
+
+
+def impute(data: pd.DataFrame | np.ndarray | Location, **options: Any) -> Any:
+    """Fills the nulls of a table, and learns from that table itself. With `best_guess` it trains for that job."""
+    return _indexed_like(data, call("impute", [data], options))
+
+
 def complete(database: Mapping[str, pd.DataFrame] | Location, **options: Any) -> dict[str, pd.DataFrame]:
     """Generates the missing rows of related tables. The real rows come first, and keep their index."""
     tables: dict[str, pd.DataFrame] = call("complete", [database], options)
     if isinstance(database, Mapping) and not options.get("only_new"):
-        for name, table in tables.items():
-            if isinstance(real := database[name], pd.DataFrame) and has_row_numbers(real):
-                table.index = extend_index(real.index, len(table))
+        return {name: _indexed_like(database[name], table) for name, table in tables.items()}
     return tables
 
 
