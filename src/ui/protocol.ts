@@ -45,6 +45,7 @@ export interface Routes {
   /** For a job that is done. */
   "GET api/jobs/:id": { reply: JobDetails };
   "POST api/jobs/:id/cancel": { reply: JobState };
+  /** Takes several ids with commas between them, so that no page sees a result half deleted. */
   "DELETE api/jobs/:id": { reply: WorkspaceState };
   /** One of the job's `files`, as an attachment. A folder of tables comes as a ZIP archive. */
   "GET api/jobs/:id/files/:role": { reply: never };
@@ -140,6 +141,8 @@ export interface OpenedSource extends Activity {
   /** The name of the file or folder, or the URL without its password. */
   name: string;
   origin: "upload" | "path" | "url" | "example";
+  /** Whether it is several uploads. */
+  isFolder?: boolean;
   /** Known once it has been inspected. */
   kind?: "table" | "database";
   isModel?: boolean;
@@ -164,6 +167,8 @@ export interface JobRequest {
   isRepeat?: boolean;
   /** For the same rows in another format, send a job's `request` again with this changed. */
   format?: string;
+  /** For `complete`, and `impute` without a model: whether its details are to have `scores`, which takes a training of its own. */
+  isTested?: boolean;
   /** A database server that gets the rows in place of a file. The user must have confirmed it. */
   target?: { url: string; confirmed: boolean };
 }
@@ -238,12 +243,27 @@ export interface Recipe {
   caveat?: string;
 }
 
+/** How close a model came to the cells of a column that were hidden from it. */
+export interface ColumnScore {
+  name: string;
+  type: ColumnType;
+  cells: number;
+  /** For numbers, and for dates and times in milliseconds, the root mean squared error. Otherwise the share that is wrong. */
+  error: number;
+  /** The same, had the cells been filled from their column alone. */
+  plainError: number;
+  /** `none` if the 95% interval of the difference holds 0. */
+  verdict: "gain" | "none" | "loss";
+}
+
 export type JobDetails = {
   [Command in JobCommand]: {
     command: Command;
     summary: JobSummaries[Command];
     /** The generated rows only. For `impute`, the rows with a filled cell, and charts of the filled cells. */
     tables: TableView[];
+    /** If the job `isTested`: one for each column that has new cells and can be scored. */
+    scores?: ColumnScore[];
     recipe: Recipe;
   };
 }[JobCommand];

@@ -17,7 +17,14 @@ export interface ChildTasks {
     result: { kind: "table" | "database"; isModel: boolean };
   };
   job: {
-    given: TaskFiles & { command: JobCommand; inputs: string[]; options: OptionValues };
+    given: TaskFiles & {
+      command: JobCommand;
+      inputs: string[];
+      options: OptionValues;
+      isTested?: boolean;
+      /** If the output is a server: the URLs of all that are open as real data. */
+      realServers?: string[];
+    };
     result: { device?: Device; isCutShort: boolean };
   };
   preview: {

@@ -159,6 +159,16 @@ describe.skipIf(lacksChromium)("the page", () => {
       await see("Written to");
       const emails = (await select(url, "SELECT email FROM members")).flat();
       expect(emails.sort()).toEqual(rows.match(/[^,]+@[^,]+/g)?.sort());
+      expect(await page.locator("details pre").first().innerText()).toMatch(/sample .* -o postgres:.*TARGET_PASSWORD/);
+
+      // Once it is open as real data, it is not written to under another spelling of its host.
+      const { id } = await ui.open({ url });
+      await page.getByLabel("Address of the target").fill(url.replace("127.0.0.1", "127.1"));
+      await page.getByLabel("Replace the rows that").check();
+      await button("Write…").click();
+      await button("Replace the rows").click();
+      await see("it is the same database as");
+      await ui.api("DELETE", `api/sources/${id}`);
     },
   );
 
@@ -206,6 +216,17 @@ describe.skipIf(lacksChromium)("the page", () => {
     expect((await inspected(3)).options.schema).toMatchObject({
       tables: { lines: { ignoreFacts: ["lines.price = books.price"] }, books: { foreignKeys: [] } },
     });
+
+    const rule = page.getByLabel("A rule of your own");
+    await rule.fill("prize > 0");
+    await rule.press("Enter");
+    await see('names the unknown column "prize"');
+    await rule.fill("price > 0");
+    await rule.press("Enter");
+    await expect.poll(() => rule.inputValue(), PATIENT).toBe("");
+    expect(await page.locator("label", { hasText: "Your rule" }).locator("code").allInnerTexts()).toEqual([
+      "price > 0",
+    ]);
   });
 
   test("explains a file that cannot be read, clears the folder that it names, and says when the server stops", async () => {

@@ -426,9 +426,9 @@ describe("when things end", () => {
         target: { url, confirmed },
       });
     await expect(write(`postgres://${at}/other`, false)).rejects.toMatchObject(failure("forbidden", /confirm/));
-    await expect(write(`postgresql://you@${at}/real`, true)).rejects.toMatchObject(
-      failure("cannot_write", /real data/),
-    );
+    const doubtful = (await write(`postgresql://you@${at}/real`, true)) as JobState;
+    const refused = await ui.until(({ jobs }) => jobs.find((job) => job.id === doubtful.id && hasEnded(job)));
+    expect(refused.problem).toMatchObject({ code: "cannot_write", message: expect.stringMatching(/real data/) });
     await ui.api("PUT", `api/sources/${source.id}/drafts/steering`, { where: "size > 1" });
     const { id } = await endlessJob();
     await write(`postgres://me:hunter22@${at}/other`, true);
@@ -450,6 +450,7 @@ describe("when things end", () => {
     expect(jobs.find((job) => job.id === id)).toMatchObject({ status: "failed", problem: { remedy: "Run it again." } });
     expect(await downloaded(model, "model")).toEqual(bytes);
     await expect(ui.api("PUT", `api/sources/${server.id}`, {})).rejects.toMatchObject({ code: "password_needed" });
+    await expect(write(`postgres://you@${at}/real`, true)).rejects.toMatchObject(failure("cannot_write", /real data/));
   });
 
   test("clearing deletes the work, and nothing that the command line named", async () => {

@@ -262,6 +262,8 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     expect(rows).toEqual(real.map((row) => Object.values(row).map((cell) => cell || filled)));
     await page.getByRole("heading", { name: "Filled 48 cells" }).waitFor();
     expect(await page.locator("td.made").allTextContents()).toEqual(rows.flatMap((row, i) => (i % 5 ? [] : row[2])));
+    // Filled cells stand beside the known ones alone.
+    expect(await card("order").innerText()).toMatch(/post\s+50.0%/);
     expect(await flawsOf(page)).toEqual([]);
   });
 
@@ -277,11 +279,13 @@ describe.skipIf(lacksChromium)("in Chromium", () => {
     await page
       .getByLabel("Rows of order that each row of clients")
       .selectOption({ label: "As its column placed says (looks like a count)" });
+    await page.getByLabel("Test whether it helps").check();
     const archive = unzipSync(await downloaded(await jobBy("Add the missing rows")));
     const [, bytes] = Object.entries(archive).find(([name]) => name.endsWith("order.csv")) ?? expect.fail();
     const added = grid(await readTable(scratchFile(bytes))).slice(1 + orders.length);
     expect(added.map((row) => Number(row[1])).sort((a, b) => a - b)).toEqual([1, 11, 21, 31, 41, 51]);
     await page.getByRole("heading", { name: "Added 6 rows" }).waitFor();
+    expect(await page.getByRole("table", { name: "scores" }).innerText()).toMatch(/order.paid by\s+22\s+[\d.]+% wrong/);
     expect(await flawsOf(page)).toEqual([]);
 
     await ui.run({ command: "fit", source: database.id, options: QUICK });

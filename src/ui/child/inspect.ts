@@ -12,6 +12,7 @@ import { type TypedTable, withSchemas } from "../../table/typed.js";
 import type { SourceDetails } from "../protocol.js";
 import type { ChildTasks } from "../tasks.js";
 import { sampleAbout } from "./preview.js";
+import { refuseUnreadableRules } from "./rules.js";
 import { Baseline, firstRows, masked, writeDetails } from "./views.js";
 
 /** The rows that stand for a model's data. */
@@ -51,7 +52,10 @@ export async function inspectSource(
   run: RunOptions,
 ): Promise<ChildTasks["inspect"]["result"]> {
   run.onProgress?.({ phase: "reading", done: 0, total: 1 });
-  const { inspection, dataset } = await examine(data, parseOptions("inspect", { ...options, ...run }));
+  const parsed = parseOptions("inspect", { ...options, ...run });
+  const { inspection, dataset } = await examine(data, parsed);
+  // A rule that came with the data must not keep it from being opened.
+  if (dataset && options.schema) await refuseUnreadableRules(dataset, inspection, parsed);
   const model = dataset ? undefined : await loadModel(data);
   const read = model ? (await sampleAbout(MODEL_ROWS, model, run)).tables : dataset?.tables;
   const typed = new Map(

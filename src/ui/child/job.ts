@@ -5,12 +5,14 @@ import type { BlockWatcher } from "../../api/job.js";
 import type { FinishedBlock } from "../../api/pipeline/verify.js";
 import { getOrInsert, rowsWhere } from "../../base/arrays.js";
 import type { Device } from "../../base/device.js";
-import type { RunOptions } from "../../base/run.js";
+import { RelddpmError } from "../../base/error.js";
+import { Run, type RunOptions } from "../../base/run.js";
 import { isUrl } from "../../io/sql/engines.js";
 import { buildCells, cellAt, takeCells } from "../../table/column.js";
 import { nullTest } from "../../table/spelling.js";
 import { Table, takeRows } from "../../table/table.js";
-import type { JobCommand, ShownCell, TableView } from "../protocol.js";
+import type { ColumnScore, JobCommand, ShownCell, TableView } from "../protocol.js";
+import { refuseRealServers } from "../real-servers.js";
 import type { ChildTasks } from "../tasks.js";
 import { Baseline, ChartSample, firstRows, SHOWN_ROWS, writeDetails } from "./views.js";
 
@@ -57,7 +59,7 @@ class AddedRows {
       const rows = rowsWhere(codes.length, (row) => cells[codes[row]] === true);
       return { ...columns[position], ...takeCells(columns[position], rows) };
     });
-    return { ...own, columns: baseline.charts(name, filledCells), filled: this.#filled };
+    return { ...own, columns: baseline.known.charts(name, filledCells), filled: this.#filled };
   }
 }
 
@@ -77,17 +79,41 @@ function noteBlock(added: AddedRows, command: JobCommand, block: FinishedBlock, 
 }
 
 interface Summary {
+  warnings?: string[];
   output?: string;
   device?: Device;
   training?: { stoppedBy: string };
   tables?: { training?: { stoppedBy: string } }[];
 }
 
+/** Runs the job again on data from which some is hidden. If the library refuses that, the job's own result is kept. */
+async function runTrial(
+  { command, inputs: [data], options: { output, replace, dialect, mark, ...options } }: ChildTasks["job"]["given"],
+  summary: Summary,
+  { signal, onProgress }: RunOptions,
+): Promise<ColumnScore[]> {
+  const attempt =
+    command === "impute"
+      ? (await import("./trial/impute.js")).tryImputing
+      : (await import("./trial/complete.js")).tryCompleting;
+  try {
+    return await attempt(data, options, summary as never, {
+      signal,
+      onProgress: (progress) => onProgress?.({ ...progress, phase: `test: ${progress.phase}` }),
+    });
+  } catch (error) {
+    if (!(error instanceof RelddpmError) || signal?.aborted) throw error;
+    summary.warnings?.push(`the test could not be run, since ${error.message}`);
+    return [];
+  }
+}
+
 export async function performJob(
   given: ChildTasks["job"]["given"],
   run: RunOptions,
 ): Promise<ChildTasks["job"]["result"]> {
-  const { command, inputs, options } = given;
+  const { command, inputs, options, realServers } = given;
+  if (realServers?.length) await refuseRealServers(String(options.output), realServers, new Run(run));
   const added = new Map<string, AddedRows>();
   const watch: BlockWatcher = (block, name, written) => {
     const rows = getOrInsert(added, name, () => new AddedRows());
@@ -105,7 +131,8 @@ export async function performJob(
 
   const baseline = await Baseline.read(given.baseline);
   const tables = [...added].map(([name, rows]) => rows.view(name, baseline, command === "impute"));
-  await writeDetails(given.details, { command, summary, tables });
+  const scores = given.isTested ? await runTrial(given, summary, run) : undefined;
+  await writeDetails(given.details, { command, summary, tables, scores });
   const isCutShort = [summary, ...(summary.tables ?? [])].some(({ training }) => training?.stoppedBy === "time");
   return { device: summary.device, isCutShort };
 }

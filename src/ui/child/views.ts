@@ -3,10 +3,11 @@
 import { readFile } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
 import { writeResult } from "../../api/pipeline/write.js";
-import { getOrInsert, indices } from "../../base/arrays.js";
+import { getOrInsert, indices, rowsWhere } from "../../base/arrays.js";
 import { Random } from "../../base/random.js";
 import { applySchema } from "../../pii/profile.js";
-import { type Column, cellAt, repeatCell } from "../../table/column.js";
+import { type Column, cellAt, repeatCell, takeCells } from "../../table/column.js";
+import { nullTest } from "../../table/spelling.js";
 import { concatTables, copyRows, Table } from "../../table/table.js";
 import type { TypedColumn, TypedTable } from "../../table/typed.js";
 import { charter } from "../charts.js";
@@ -96,6 +97,17 @@ export class Baseline {
 
   get origin(): StoredBaseline["origin"] {
     return this.stored.origin;
+  }
+
+  /** The cells that are not null, which filled cells are to be compared with. */
+  get known(): Baseline {
+    const knownOf = (column: TypedColumn): TypedColumn => {
+      const isNull = nullTest(column.schema);
+      const rows = rowsWhere(column.codes.length, (row) => !isNull(cellAt(column, row)));
+      return { ...column, ...takeCells(column, rows) };
+    };
+    const tables = [...this.stored.tables].map(([name, columns]) => [name, columns.map(knownOf)] as const);
+    return new Baseline({ ...this.stored, tables: new Map(tables) });
   }
 
   #viewOf(real: TypedColumn, generated?: Column): ColumnView {

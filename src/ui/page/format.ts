@@ -1,4 +1,5 @@
 /** Numbers and the library's messages, as the page words them. */
+import type { OpenedSource } from "../protocol.js";
 
 export const withCommas = (value: number): string => value.toLocaleString("en-US");
 
@@ -21,6 +22,15 @@ export function fileSize(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }
+
+/** The server and the database that an address names, without its user, password or settings. */
+export function placeOf(address: string): string {
+  if (!URL.canParse(address)) return "this database";
+  const { host, pathname } = new URL(address);
+  return `${pathname.slice(1) || "the default database"} on ${host || "this computer"}`;
+}
+
+export const titleOf = ({ origin, name }: OpenedSource): string => (origin === "url" ? placeOf(name) : name);
 
 const MOST_NAMED = 6;
 

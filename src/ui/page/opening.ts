@@ -18,17 +18,19 @@ export const opening = signal<Opening>();
 export const isDragging = signal(false);
 
 /** An attempt replaces the one before it, unless that has succeeded. */
-function abandon(): void {
+async function abandon(): Promise<void> {
   const { upload, id } = opening.value ?? {};
   upload?.cancel();
   const unread = workspace.value?.sources.find((each) => each.id === id && !each.revision);
   // If this fails, the source is still listed, and can be removed there.
-  if (unread) callServer("DELETE api/sources/:id", { id: unread.id }).catch(() => undefined);
+  if (unread) await callServer("DELETE api/sources/:id", { id: unread.id }).catch(() => undefined);
 }
 
 export async function requestSource(way: Opening["way"], body: OpenRequest): Promise<void> {
-  abandon();
+  const abandoned = abandon();
   opening.value = { way };
+  // The same URL would else be taken for the source that is being deleted.
+  await abandoned;
   try {
     const { id } = await callServer("POST api/sources", { body });
     chooseSource(id);
@@ -40,7 +42,7 @@ export async function requestSource(way: Opening["way"], body: OpenRequest): Pro
 
 export async function openFiles(files: readonly File[], name?: string): Promise<void> {
   if (files.length === 0) return;
-  abandon();
+  void abandon();
   const limit = setup.value?.uploadLimit ?? 0;
   const large = files.find(({ size }) => size > limit);
   if (large) {

@@ -12,6 +12,7 @@ import { freshSeed } from "../../base/random.js";
 import { nearestNames, quote, withoutPassword } from "../../base/text.js";
 import { problemOf, UiError } from "../problem.js";
 import type { FileRole, ItemReference, JobCommand, JobRequest, OptionValues } from "../protocol.js";
+import { cannotTellApart, mayBeSame } from "../real-servers.js";
 import type { ChildTasks } from "../tasks.js";
 import { TaskQueue } from "./processes.js";
 import { asFlagValues, type RecipeStep, recipeOf, stemOf } from "./recipe.js";
@@ -55,13 +56,6 @@ async function sizeOf(path: string): Promise<number> {
   const file = await stat(path);
   if (!file.isDirectory()) return file.size;
   return sum(await Promise.all((await readdir(path)).map((name) => sizeOf(join(path, name)))));
-}
-
-/** A server's address and database, as far as two spellings of them can be told to be the same without asking it. */
-function placeOfUrl(location: string): string {
-  const { hostname, port, pathname, protocol } = URL.parse(location) ?? {};
-  const host = /^(?:127\.0\.0\.1|\[::1\]|)$/.test(hostname ?? "") ? "localhost" : hostname?.toLowerCase();
-  return protocol ? `${host}:${port || (protocol.startsWith("postgres") ? 5432 : 3306)}${pathname}` : location;
 }
 
 export class Jobs {
@@ -133,14 +127,17 @@ export class Jobs {
       throw invalidOption(`${command} gives no rows; leave the database out`);
     const url = checkServerUrl(target.url);
     if (!target.confirmed) throw new UiError("forbidden", "writing to a database has not been confirmed; confirm it");
-    // A model does not know the server that it was fitted on, so the library could not refuse this.
-    const place = placeOfUrl(withoutPassword(url));
-    if (this.workspace.sources.some(({ origin, location }) => origin === "url" && placeOfUrl(location) === place))
-      throw new UiError(
-        "cannot_write",
-        "this database is open as real data, which is never written to; name another, or remove it from the workspace",
-      );
     return url;
+  }
+
+  /** The URLs of real data, which a job compares its target with. */
+  #realServers(target: string): string[] {
+    return this.workspace.sources.flatMap((source) => {
+      if (source.origin !== "url") return [];
+      if (!source.needsPassword) return this.sources.locate(source).path;
+      if (mayBeSame(source.location, target)) throw cannotTellApart(source.location);
+      return [];
+    });
   }
 
   /** The files that a job writes, each with the option that names it. */
@@ -160,7 +157,7 @@ export class Jobs {
 
   submit(request: JobRequest): StoredJob {
     const { workspace } = this;
-    const { command, input } = request;
+    const { command, input, isTested } = request;
     const source = workspace.source(request.source);
     const own = { source: source.id };
     const inputs = [command === "sample" ? this.inputOf(input ?? own, "model") : this.inputOf(own, "rows")];
@@ -171,7 +168,10 @@ export class Jobs {
     const options = this.#optionsFor(request, source);
     const references = this.referencesIn(command, options);
     if (command !== "evaluate") this.#refuseOutdated(command === "sample" ? input : options.model);
+    if (isTested && (!["impute", "complete"].includes(command) || options.model !== undefined))
+      throw invalidOption("only filling and completing are tested, and not with a trained model; leave the test out");
     const target = this.#targetOf(request);
+    const realServers = target === undefined ? undefined : this.#realServers(target);
 
     const read = [...inputs, ...references.map(([, each]) => each)];
     const earlier = [
@@ -205,6 +205,7 @@ export class Jobs {
         ...request,
         options,
         isRepeat: true,
+        isTested: undefined,
         target: target ? { url: withoutPassword(target), confirmed: false } : undefined,
       },
       sourceOptions: source.options,
@@ -227,7 +228,7 @@ export class Jobs {
     const paths = inputs.map((each) => (cwd && each.cwd === cwd ? each.shown : each.path));
     this.#queue.add(job, {
       type: "job",
-      given: { command, inputs: paths, options: withPaths("path"), details, baseline },
+      given: { command, inputs: paths, options: withPaths("path"), details, baseline, isTested, realServers },
       cwd,
       temporaryFolder: workspace.temporaryFolder,
       graceMs: target ? TARGET_GRACE_MS : GRACE_MS,

@@ -51,6 +51,7 @@ const SHAPES = {
     options,
     isRepeat: z.boolean().optional(),
     format: z.string().optional(),
+    isTested: z.boolean().optional(),
     target: z.strictObject({ url: z.string(), confirmed: z.boolean() }).optional(),
   }),
   preview: z.strictObject({ model: itemReferenceShape, options }),
@@ -157,7 +158,8 @@ export function apiRoutes({ workspace, sources, jobs, previews }: Services): Hon
     return jobReply(context, workspace.job(job.id).id);
   });
   api.delete("/jobs/:id", async (context) => {
-    await jobs.remove([workspace.job(context.req.param("id"))]);
+    const ids = context.req.param("id").split(",");
+    await jobs.remove(ids.map((id) => workspace.job(id)));
     return context.json(workspace.state);
   });
   api.get("/jobs/:id/files/:role", (context) => {

@@ -83,7 +83,7 @@ export class Sources {
     });
   }
 
-  #add(own: Pick<StoredSource, "id" | "name" | "origin" | "location" | "options">): StoredSource {
+  #add(own: Pick<StoredSource, "id" | "name" | "origin" | "location" | "options" | "isFolder">): StoredSource {
     const source: StoredSource = { ...own, status: "waiting", phases: [], revision: 0, drafts: {} };
     mkdirSync(this.workspace.placeOf("sources", source.id).folder, { recursive: true });
     this.workspace.sources.push(source);
@@ -109,7 +109,8 @@ export class Sources {
     const folder = request.uploads.length > 1 ? checkFileName(request.name ?? "tables") : undefined;
     const [first] = await this.uploads.moveInto(join(files, folder ?? ""), request.uploads);
     const name = folder ?? first;
-    return this.update(this.#add({ id, name, origin: "upload", location: name, options: {} }), { options });
+    const isFolder = folder !== undefined;
+    return this.update(this.#add({ id, name, origin: "upload", isFolder, location: name, options: {} }), { options });
   }
 
   /** Opens what the command line names. Only this takes a path. */

@@ -20,14 +20,19 @@ function outlineOf(chart: ColumnChart): Outline | undefined {
   if (chart.kind === "levels") {
     const commonest = chart.levels.reduce((a, b) => (b.real > a.real ? b : a));
     const bars = chart.levels.slice(0, MOST_LEVELS).map(({ real }, i) => ({ left: i, right: i + 1, real }));
-    return { bars, ends: [shorten(String(commonest.value), 18), percent(commonest.real)] };
+    return { bars, ends: [`Top: ${shorten(String(commonest.value), 18)}`, percent(commonest.real)] };
   }
   const histogram = withOpenEnds(chart.histogram);
-  const { bins, spike, time } = histogram;
+  const { spike, time, whole, step } = histogram;
   const spell = axisFormatter(time);
-  const range = [bins[0].to, bins[bins.length - 1].from].map(spell);
+  const bars = barsOf(histogram);
+  const [first, last] = [bars[0], bars[bars.length - 1]];
+  const range = [
+    Number.isFinite(first.from) ? spell(first.from) : `<${spell(first.to)}`,
+    Number.isFinite(last.to) ? spell(last.to - Number(whole && step === 1)) : `${spell(last.from)}+`,
+  ];
   return {
-    bars: barsOf(histogram),
+    bars,
     ends: spike ? [`${spell(spike.value)} in ${percent(spike.real)}`, range.join("–")] : [range[0], range[1]],
   };
 }

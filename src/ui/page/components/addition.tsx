@@ -22,8 +22,12 @@ type Adding = "oversample" | "impute" | "complete";
 
 export type DetailsOf<Command extends Adding> = Extract<JobDetails, { command: Command }>;
 
+/** A job with a format or a target only writes an earlier one's rows again. */
 const latestRun = (command: Adding): JobState | undefined =>
-  jobs.value.findLast(({ request }) => request.command === command && !request.options.dryRun);
+  jobs.value.findLast(
+    ({ request: { options, format, target, ...own } }) =>
+      own.command === command && !options.dryRun && !format && !target,
+  );
 
 interface FormProps {
   command: Adding;
@@ -32,20 +36,26 @@ interface FormProps {
   /** Those that the screen's own controls set, even if only to undefined. */
   options: OptionValues;
   isReady?: boolean;
+  /** A job that is tested trains its own model, so that the test can train one like it. */
+  isTested?: boolean;
   children: ComponentChildren;
 }
 
-export function AdditionForm({ command, action, options, isReady = true, children }: FormProps): VNode {
+export function AdditionForm({ command, action, options, isReady = true, isTested, children }: FormProps): VNode {
   const more = useDraft<OptionValues>(`${command}-options`, {});
   const reuses = useDraft(`${command}-reuses`, true);
   const starting = useAttempt();
   const job = latestRun(command);
   // These jobs write real rows, so the library refuses a private model.
   const isUsable = !isModelOutdated.value && training.value?.request.options.epsilon === undefined;
-  const trained = command !== "complete" && isUsable ? model.value : undefined;
+  const trained = command !== "complete" && isUsable && !isTested ? model.value : undefined;
   const start = (): unknown =>
     starting.run(() =>
-      startJob({ command, options: { ...more.value, ...options, model: reuses.value ? trained : undefined } }),
+      startJob({
+        command,
+        isTested,
+        options: { ...more.value, ...options, model: reuses.value ? trained : undefined },
+      }),
     );
   return (
     <>

@@ -8,6 +8,7 @@ import { NoRealRows, NotForKind } from "../components/missing.js";
 import { ErrorNotice } from "../components/notice.js";
 import { usePage } from "../components/pager.js";
 import { JobStatus } from "../components/progress.js";
+import { Scores, TestChoice } from "../components/scores.js";
 import { Screen } from "../components/screen.js";
 import { useDraft } from "../draft.js";
 import { amountOf, withCommas } from "../format.js";
@@ -94,6 +95,7 @@ function KeyGaps({ finding, expectation, onChange }: KeyProps): VNode {
 
 function Form({ findings }: { findings: readonly Finding[] }): VNode {
   const draft = useDraft<[key: string, Expectation][]>("complete-counts", []);
+  const isTested = useDraft("complete-tested", false);
   const expected = new Map(draft.value);
   const expectationOf = (key: string): Expectation => expected.get(key) ?? { choice: "", number: "1" };
   const expect = findings.flatMap(({ key }) =>
@@ -108,6 +110,7 @@ function Form({ findings }: { findings: readonly Finding[] }): VNode {
       action="Add the missing rows"
       options={{ expect: expect.length > 0 ? expect : undefined }}
       isReady={hasWork}
+      isTested={isTested.value}
     >
       {shown.map((finding) => (
         <KeyGaps
@@ -121,21 +124,22 @@ function Form({ findings }: { findings: readonly Finding[] }): VNode {
       ))}
       {pager}
       {!hasWork && <p>No key shows a gap by itself. If parents should have more rows than they do, say how many.</p>}
+      {hasWork && <TestChoice hides="rows" isTested={isTested} />}
     </AdditionForm>
   );
 }
 
-function Outcome({ summary }: DetailsOf<"complete">): VNode {
+function Outcome({ summary, scores }: DetailsOf<"complete">): VNode {
   const rows = summary.tables
     .toSorted((a, b) => b.newRows - a.newRows)
     .map(({ name, realRows, newRows }) => [name, ...[realRows, newRows, realRows + newRows].map(withCommas)]);
   return (
     <>
       <FiguresTable noun="tables" head={["Table", "Real rows", "New rows", "Rows now"]} rows={rows} />
-      <p class="faint">
-        The lost rows are unknown, so the new ones cannot be scored. They are drawn to fit the rows that they are linked
-        to, and may therefore differ from the real rows as a whole.
-      </p>
+      <Scores scores={scores}>
+        Real rows were hidden from new models, and compared with the rows that were drawn in their places. Without a
+        model, a cell gets a random value of its column.
+      </Scores>
     </>
   );
 }

@@ -4,6 +4,7 @@ import { percent } from "../../../evaluate/report/format.js";
 import { AdditionForm, AdditionResult, type DetailsOf, FiguresTable } from "../components/addition.js";
 import { CheckField, ChoiceCards } from "../components/field.js";
 import { NoRealRows, NotForKind } from "../components/missing.js";
+import { Scores, TestChoice } from "../components/scores.js";
 import { EmptyState, Screen } from "../components/screen.js";
 import { useDraft } from "../draft.js";
 import { amountOf, withCommas } from "../format.js";
@@ -27,7 +28,7 @@ const METHODS = [
 const cellsFilled = ({ summary }: DetailsOf<"impute">): number =>
   summary.columns.reduce((total, { filled }) => total + filled, 0);
 
-function Outcome({ summary, gappy }: DetailsOf<"impute"> & { gappy: readonly ColumnInspection[] }): VNode {
+function Outcome({ summary, scores, gappy }: DetailsOf<"impute"> & { gappy: readonly ColumnInspection[] }): VNode {
   const rows = gappy.map(({ name, missing = 0 }) => {
     const filled = summary.columns.find((column) => column.name === name)?.filled ?? 0;
     return [name, ...[missing, filled, Math.max(0, missing - filled)].map(withCommas)];
@@ -35,10 +36,10 @@ function Outcome({ summary, gappy }: DetailsOf<"impute"> & { gappy: readonly Col
   return (
     <>
       <FiguresTable noun="filled columns" head={["Column", "Empty before", "Filled", "Still empty"]} rows={rows} />
-      <p class="faint">
-        The true values are unknown, so the filled ones cannot be scored. Below they stand beside the real ones. They
-        may differ from those if the rows with gaps are unlike the others.
-      </p>
+      <Scores scores={scores}>
+        Known cells were hidden from a new model, and filled in the same way. Without a model, a cell gets a random
+        value of its column or, for a best guess, the usual one.
+      </Scores>
     </>
   );
 }
@@ -49,6 +50,7 @@ function Form({ gappy, allRows }: { gappy: readonly ColumnInspection[]; allRows:
   const chosen = gappy.map(({ name }) => name).filter((name) => !skipped.value.includes(name));
   // The library fills the columns that are named to it, whatever the facts say.
   const overrides = useDraft("fill-overrides", false);
+  const isTested = useDraft("fill-tested", false);
   const isPartial = chosen.length < gappy.length;
   const options = {
     columns: isPartial || overrides.value ? chosen : undefined,
@@ -68,7 +70,13 @@ function Form({ gappy, allRows }: { gappy: readonly ColumnInspection[]; allRows:
     percent((100 * missing) / allRows),
   ]);
   return (
-    <AdditionForm command="impute" action="Fill in" options={options} isReady={chosen.length > 0}>
+    <AdditionForm
+      command="impute"
+      action="Fill in"
+      options={options}
+      isReady={chosen.length > 0}
+      isTested={isTested.value}
+    >
       <FiguresTable
         noun="columns with gaps"
         head={["Column to fill", "Empty cells", "Share of the rows"]}
@@ -94,6 +102,7 @@ function Form({ gappy, allRows }: { gappy: readonly ColumnInspection[]; allRows:
           method.value = value;
         }}
       />
+      <TestChoice hides="cells" isTested={isTested} />
     </AdditionForm>
   );
 }

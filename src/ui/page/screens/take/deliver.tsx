@@ -8,10 +8,11 @@ import { ConfirmDialog } from "../../components/confirm.js";
 import { CheckField, SelectField, TextField } from "../../components/field.js";
 import { ErrorNotice, Notice } from "../../components/notice.js";
 import { JobStatus } from "../../components/progress.js";
-import { fileSize } from "../../format.js";
-import { useAttempt } from "../../hooks.js";
+import { fileSize, placeOf } from "../../format.js";
+import { useAttempt, useJobDetails } from "../../hooks.js";
 import { holdsRealRows, isRepeatable, isSuperseded, type RowsResult } from "../../results.js";
 import { isBusy, startJob } from "../../store.js";
+import { Commands } from "./recipe.js";
 
 interface DownloadProps {
   result: RowsResult;
@@ -70,13 +71,6 @@ export function RowsDownload({ result, format, copy, formats, onFormat }: Downlo
   );
 }
 
-/** The server and the database that an address names, without its user, password or settings. */
-function placeOf(address: string): string {
-  if (!URL.canParse(address)) return "this database";
-  const { host, pathname } = new URL(address);
-  return `${pathname.slice(1) || "the default database"} on ${host || "this computer"}`;
-}
-
 export function DatabaseTarget({ result: { job, copies } }: { result: RowsResult }): VNode {
   const [url, setUrl] = useState("");
   const [replace, setReplace] = useState(false);
@@ -84,6 +78,7 @@ export function DatabaseTarget({ result: { job, copies } }: { result: RowsResult
   const attempt = useAttempt();
   const { format, ...request } = job.request;
   const writing = copies.findLast((each) => each.request.target);
+  const command = useJobDetails(writing).details?.recipe.commands.at(-1);
   const write = (): unknown =>
     attempt.run(() =>
       startJob({
@@ -115,10 +110,11 @@ export function DatabaseTarget({ result: { job, copies } }: { result: RowsResult
         </div>
         <CheckField label="Replace the rows that its tables already hold" value={replace} onChange={setReplace} />
         <ErrorNotice problem={attempt.problem} />
-        <JobStatus job={writing} />
+        {!attempt.problem && <JobStatus job={writing} />}
         {writing?.status === "done" && !attempt.problem && (
           <Notice tone="pass">Written to {placeOf(writing.request.target?.url ?? "")}.</Notice>
         )}
+        {command && !attempt.problem && <Commands label="the command that writes there" text={command} />}
       </form>
       {isAsking && (
         <ConfirmDialog

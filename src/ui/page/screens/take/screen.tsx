@@ -126,8 +126,8 @@ function Verdict({ result }: { result: RowsResult }): VNode | null {
 function DeleteResult({ result }: { result: RowsResult }): VNode {
   const [isAsking, setAsking] = useState(false);
   const attempt = useAttempt();
-  const remove = (): unknown =>
-    attempt.run(() => Promise.all(jobsAbout(result).map(({ id }) => callServer("DELETE api/jobs/:id", { id }))));
+  const ids = jobsAbout(result).map(({ id }) => id);
+  const remove = (): unknown => attempt.run(() => callServer("DELETE api/jobs/:id", { id: ids.join() }));
   return (
     <div>
       <Button look="quiet" onClick={() => setAsking(true)}>

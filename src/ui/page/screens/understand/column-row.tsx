@@ -165,7 +165,8 @@ export function ColumnRow({ listed }: { listed: ListedColumn }): VNode {
     <tbody>
       <tr>
         <th scope="row">
-          <b>{name}</b>
+          {kind === "database" && <p class="aside">{table.name}</p>}
+          <b>{column.name}</b>
           <p class="aside">{describeValues(listed)}</p>
         </th>
         <td>
@@ -178,7 +179,7 @@ export function ColumnRow({ listed }: { listed: ListedColumn }): VNode {
         <td>
           {isPersonal(column) && <span class="badge personal">Personal</span>}{" "}
           {declared && <span class="badge info">Changed</span>}{" "}
-          <span class="faint">{parent === undefined ? upperFirst(column.reason ?? "") : "A foreign key"}</span>
+          <span class="aside">{parent === undefined ? upperFirst(column.reason ?? "") : "A foreign key"}</span>
           {table.kept && <p class="aside">Its table is copied as it is.</p>}
           {declared?.type === "category" && <p>Its real values will appear in the generated rows.</p>}
         </td>

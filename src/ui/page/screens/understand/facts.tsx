@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import type { Inspection, TableInspection } from "../../../../api/inspection.js";
 import type { Evidence } from "../../../../constraints/evidence.js";
 import { Button } from "../../components/button.js";
@@ -81,6 +82,11 @@ export function TablesWithFacts({
 export function FactList({ inspection, table }: { inspection: Inspection; table: TableInspection }): VNode {
   const [shown, pager] = usePage(listFacts(inspection, table), FACTS_LISTED, "facts");
   const rule = useDraft("rule", "");
+  // What was refused stays in the field, to be corrected.
+  const isTaken = table.rules.some(({ sql, found }) => !found && sql === rule.value.trim());
+  useEffect(() => {
+    if (isTaken) rule.value = "";
+  }, [table]);
   const isEditable = !source.value?.isModel;
   const keep = (text: string, list: "ignoreFacts" | "rules", isKept: boolean): void =>
     correctTable(PLACE, table.name, (own) => {
@@ -90,6 +96,11 @@ export function FactList({ inspection, table }: { inspection: Inspection; table:
     });
   const add = (event: Event): void => {
     event.preventDefault();
+    const { rules: own = [] } = correctionsOf(table.name);
+    // A rule that was refused gives way to its correction.
+    const isRefused = (sql: string): boolean =>
+      source.value?.status === "failed" && !table.rules.some((each) => each.sql === sql);
+    for (const refused of own.filter(isRefused)) keep(refused, "rules", false);
     keep(rule.value.trim(), "rules", true);
   };
   return (

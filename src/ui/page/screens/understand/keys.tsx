@@ -94,7 +94,8 @@ function KeyEditor(props: KeysProps): VNode {
           {foreignKeys.map((key, i) => (
             <li key={i}>
               <div>
-                <b>{key.columns.join(", ")}</b> refers to <b>{key.references}</b>
+                <b>{key.columns.join(", ")}</b> refers to <b>{key.references}</b>{" "}
+                {(key.orphans ?? 0) > table.rows / 2 && <span class="badge warn">Most rows match no parent</span>}
                 <p class="aside">{describeKey(key)}</p>
               </div>
               {isEditable && (
