@@ -3,7 +3,14 @@ import type { Table } from "../table/table.js";
 import type { Data, Database, DatabaseData } from "./data.js";
 import { Job, type JobSummary } from "./job.js";
 import { Model } from "./model.js";
-import { type OptionsOf, type ParsedOptions, parseOptions, refuseForKind, settingsFor } from "./options/parse.js";
+import {
+  noEffect,
+  type OptionsOf,
+  type ParsedOptions,
+  parseOptions,
+  refuseForKind,
+  settingsFor,
+} from "./options/parse.js";
 import { trainResumably } from "./pipeline/checkpoint.js";
 import { readSchema } from "./pipeline/declarations.js";
 import { withFitOptions } from "./pipeline/fitted-with.js";
@@ -54,6 +61,8 @@ export function fit(data: DatabaseData, options?: FitOptions): Promise<Model<Dat
 export async function fit(data: Data | DatabaseData, given: FitOptions = {}): Promise<Model<Table | Database>> {
   const options = parseOptions("fit", given);
   const job = await Job.start<FitSummary>(options);
+  if (options.sampler === "short" && options.preset === "paper")
+    job.warn(noEffect("--sampler short", "with --preset paper, which is not distilled"));
   const { epsilon } = options;
   const sampling = { rows: options.trainRows, minCount: options.minCount, hideRare: options.hideRare };
   const reader = await openData(data, settingsFor("read", options), job, {

@@ -164,8 +164,11 @@ test("inspect describes data, and its schema is the one that a model keeps", asy
   });
 });
 
-test("the paper's preset trains at its full size", async () => {
-  const paper = await fit(ROWS, { preset: "paper", steps: 1, seed: 1 });
+test("the paper's preset trains at its full size, and says that it has no short sampler", async () => {
+  const warnings: string[] = [];
+  const onWarning = (message: string): void => void warnings.push(message);
+  const paper = await fit(ROWS, { preset: "paper", steps: 1, seed: 1, sampler: "short", onWarning });
+  expect(warnings).toContainEqual(expect.stringMatching(/^--sampler short has no effect with --preset paper/));
   expect(paper.tables[0].spec.architecture.kind).toBe("paper");
   expect(await inspect(paper)).toMatchObject({ tables: [{ training: { preset: "paper", steps: 1 } }] });
 });
