@@ -30,7 +30,7 @@ export function placeOf(address: string): string {
   return `${pathname.slice(1) || "the default database"} on ${host || "this computer"}`;
 }
 
-export const titleOf = ({ origin, name }: OpenedSource): string => (origin === "url" ? placeOf(name) : name);
+export const sourceTitle = ({ origin, name }: OpenedSource): string => (origin === "url" ? placeOf(name) : name);
 
 const MOST_NAMED = 6;
 

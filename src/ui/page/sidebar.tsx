@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { JobCommand } from "../protocol.js";
 import { Icon, type IconName } from "./components/icon.js";
 import { Bar } from "./components/progress.js";
-import { titleOf } from "./format.js";
+import { sourceTitle } from "./format.js";
 import logo from "./logo.svg";
 import { linkTo, type ScreenName } from "./route.js";
 import { isBusy, jobs, source, workspace } from "./store.js";
@@ -42,7 +42,7 @@ function RunningJob(): VNode | null {
   const other = workspace.value?.sources.find(({ id }) => id === job.request.source && id !== source.value?.id);
   return (
     <div class="stack tight">
-      {other ? <b>{`${doing}: ${titleOf(other)}`}</b> : <a href={linkTo(screen)}>{doing}…</a>}
+      {other ? <b>{`${doing}: ${sourceTitle(other)}`}</b> : <a href={linkTo(screen)}>{doing}…</a>}
       <Bar {...job.phases.at(-1)} phase={doing} />
     </div>
   );
@@ -64,7 +64,7 @@ export function Sidebar({ groups, current, children }: SidebarProps): VNode {
       {source.value && (
         <div class="in-use">
           <p class="aside">Working on</p>
-          <b>{titleOf(source.value)}</b>
+          <b>{sourceTitle(source.value)}</b>
         </div>
       )}
       <nav aria-label="Steps">

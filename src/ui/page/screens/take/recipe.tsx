@@ -25,7 +25,9 @@ export function Commands({ label, text }: { label: string; text: string }): VNod
           <span class="unseen"> {label}</span>
         </Button>
       </div>
-      {passwords.length > 0 && <p class="aside">First set {someOf(passwords)} in your shell. No password is stored.</p>}
+      {passwords.length > 0 && (
+        <p class="aside">First set {someOf(passwords)} in your shell, spelt as in the URL. No password is stored.</p>
+      )}
     </>
   );
 }

@@ -11,7 +11,7 @@ import { TablePicker } from "../../components/table-picker.js";
 import { Tabs } from "../../components/tabs.js";
 import { changeOptions } from "../../corrections.js";
 import { useDraft } from "../../draft.js";
-import { amountOf, titleOf } from "../../format.js";
+import { amountOf, sourceTitle } from "../../format.js";
 import { linkTo } from "../../route.js";
 import { details, isBusy, source } from "../../store.js";
 import { changeProblem, ProblemAt, ProblemElsewhere } from "./change-status.js";
@@ -86,7 +86,7 @@ export function Understand(): VNode | null {
     </>
   );
   return (
-    <Screen title={titleOf(opened)} lead={describeSize(known)} actions={actions}>
+    <Screen title={sourceTitle(opened)} lead={describeSize(known)} actions={actions}>
       <ProblemElsewhere />
       <WarningList warnings={warnings} />
       <Tabs
