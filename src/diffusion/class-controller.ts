@@ -70,7 +70,7 @@ export async function trainClassController(
   const controller: GuidanceNetwork = {
     conditionWidth: classCount,
     score(rows, wanted, estimate) {
-      const logits = network.apply(frozen(network.parameters, trained.weights), rows, estimate);
+      const logits = network.apply(frozen(network.parameters, trained.weights), rows, reads && estimate);
       const logProbabilities = logSoftmax(add(logits, constant(boosts.map((boost) => -Math.log(boost)))));
       return mul(climbs === "probability" ? exp(logProbabilities) : logProbabilities, wanted);
     },
