@@ -138,6 +138,9 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
   const findState = levelFinder(states);
   const masses = new Map(states.map(({ cell }, state) => [read(cell), state]));
 
+  /** The cells of frequent values and extremes, which are spelt once. */
+  let frequent: ReadonlyMap<number, Cell> | undefined;
+
   const range = bins.length > 0 ? ([bins[0][0], bins[bins.length - 1][1]] as const) : undefined;
   const spell = (value: number): Cell => states[masses.get(value) ?? -1]?.cell ?? write(value);
   const scale: Scale = {
@@ -163,11 +166,14 @@ export function numberCodec({ column, states, bins, step, format, notation, verb
     },
     stateOf: (value) => masses.get(value),
     decoder([ranks]) {
-      const spelt = new Map(verbatim.map((cell) => [read(cell), cell]));
+      frequent ??= new Map([
+        ...bins.filter(([low, high]) => low === high).map(([value]) => [value, write(value)] as const),
+        ...verbatim.map((cell) => [read(cell), cell] as const),
+      ]);
+      const spelt = frequent;
       return (row) => {
         const value = valueAt(ranks[row]);
-        if (!spelt.has(value)) spelt.set(value, write(value));
-        return spelt.get(value) as Cell;
+        return spelt.get(value) ?? write(value);
       };
     },
   });

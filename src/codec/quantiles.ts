@@ -102,6 +102,7 @@ export function fitBins(
 export function quantiles(bins: readonly Bin[], step: number) {
   const total = sum(bins.map((bin) => bin[2]));
   const ends = cumulativeSums(bins.map((bin) => bin[2])).map((below) => below / total);
+  const [lows, highs] = [0, 1].map((end) => Float64Array.from(bins, (bin) => bin[end]));
   const nextLows = bins.map((_, i) => bins[i + 1]?.[0] ?? Number.POSITIVE_INFINITY);
   return {
     /** The interval of ranks that a value stands for. */
@@ -124,7 +125,9 @@ export function quantiles(bins: readonly Bin[], step: number) {
     },
     valueAt(rank: number): number {
       const i = firstAbove(ends, rank);
-      const [low, high, count, exponent, decimals] = bins[i];
+      const low = lows[i];
+      if (low === highs[i]) return low;
+      const { 1: high, 2: count, 3: exponent, 4: decimals } = bins[i];
       const within = clamp(1 - ((ends[i] - rank) * total) / count, 0, 1) ** exponent;
       const offset = within * (high / 2 - low / 2 + step / 2);
       const value = step > 0 ? low + step * Math.floor((2 * offset) / step) : low + offset + offset;
