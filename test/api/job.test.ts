@@ -66,7 +66,7 @@ test("a signal that is aborted already stops every job", async () => {
 
 test("breaking out of a stream frees the engine", async () => {
   const open: number[] = [];
-  for await (const _ of model.stream({ rows: 1e12 })) {
+  for await (const _ of model.stream({ rows: 1e12, threads: 1 })) {
     open.push(countOpenPrograms());
     break;
   }

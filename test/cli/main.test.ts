@@ -39,7 +39,8 @@ test("oversample writes the real rows byte for byte, then new ones, with sparse 
   expect(stderr).not.toContain("\r");
   const [warning, ...progressAndSummary] = linesOf(stderr);
   expect(warning).toMatch(/^warning: column "debt" has 1 value .* which the model leaves out/);
-  expect(progressAndSummary.length).toBeLessThan(20);
+  const progressLines = progressAndSummary.findIndex((line) => line.startsWith("Generated"));
+  expect(progressLines).toBeLessThan(8);
 });
 
 describe("with a saved model", () => {
