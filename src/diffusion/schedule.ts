@@ -47,13 +47,10 @@ export function multistepSchedule(levels: readonly number[], extrapolation = 1):
   });
 }
 
-/** Fewer steps over the same range, with the noise times `temperature`. Below 1, samples are more typical. */
-export function temperedSchedule(schedule: Schedule, steps: number, temperature: number): Schedule {
+/** Fewer steps over the same range. They leave out some of the variance, so samples are more typical. */
+export function shortenedSchedule(schedule: Schedule, steps: number): Schedule {
   const levels = karrasLevels(steps, schedule[0].sigma, schedule[schedule.length - 1].sigma);
-  return levels.map((sigma, i) => {
-    const step = posteriorStep(sigma, levels[i + 1] ?? 0);
-    return { ...step, noise: temperature * step.noise };
-  });
+  return levels.map((sigma, i) => posteriorStep(sigma, levels[i + 1] ?? 0));
 }
 
 /** The offset of the cosine schedule of Nichol and Dhariwal (2021). */

@@ -6,7 +6,7 @@ import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Scale } from "../codec/codec.js";
 import { findViolations } from "../constraints/kinds/rule.js";
-import { temperedSchedule } from "../diffusion/schedule.js";
+import { shortenedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cell, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
 import { isNumeric, isQuantity, quantityReader } from "../table/quantity.js";
@@ -27,9 +27,8 @@ interface ImputeRequest extends Pick<Request, "reserved" | "unique"> {
   readonly key: RandomKey;
 }
 
-/** A best guess is the mean, median or mode of this many draws, which are made with less noise and fewer steps. */
-const GUESSES = 13;
-const TEMPERATURE = 0.7;
+/** A best guess is the mean, median or mode of this many draws, which are made in fewer steps. */
+const GUESSES = 25;
 const GUESS_STEPS = 5;
 
 /** Among a row's draws, which start at `first`, the one with the median quantity or the commonest cells. */
@@ -135,7 +134,7 @@ export async function fillNulls(
     caseOf: (row) => rows[Math.floor(row / each)],
     nameOf: (which) => `row ${firstRow + which + 1}`,
     excusesGiven: true,
-    schedule: bestGuess ? temperedSchedule(model.diffusion.schedule, GUESS_STEPS, TEMPERATURE) : undefined,
+    schedule: bestGuess ? shortenedSchedule(model.diffusion.schedule, GUESS_STEPS) : undefined,
     // With reserved values, also avoiding each batch's own cells would number fake values differently per batch.
     beside: reserved ? undefined : columns,
     reserved,
