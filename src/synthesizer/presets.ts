@@ -132,8 +132,8 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     regularised,
     discriminator: {
       rows: (steps) => (steps < 5000 ? 0 : 30_000),
-      kept: 0.72,
-      rounds: 120,
+      kept: 0.4,
+      rounds: 250,
       rate: 0.2,
       leastGain: 0.04,
       timeShare: 0.15,
