@@ -35,6 +35,8 @@ export interface SamplingPlan extends Conditioning {
   readonly drawsPerRow?: number;
   /** After so many candidates a row takes the next, whatever it violates. The caller then has to check it. */
   readonly mostTries?: number;
+  /** Whether the caller reports the found rules that rows break, as when it keeps only some of the rows. */
+  readonly isCheckedLater?: boolean;
   /** Whether given cells are real ones, so that a rule which they break by themselves is not held against a row. */
   readonly excusesGiven?: boolean;
   /** A sampler that the caller keeps for many small plans, so that its graphs are compiled once. */
@@ -227,8 +229,8 @@ class BlockFiller {
 
   /** Reports the found rules that a kept row breaks, unless the caller checks rows itself or gave all those cells. */
   #waive({ broken, given }: Candidates, i: number): void {
-    const { mostTries, excusesGiven } = this.plan;
-    for (const { sql, positions } of mostTries === undefined ? (broken[i] ?? []) : []) {
+    const { mostTries, excusesGiven, isCheckedLater = mostTries !== undefined } = this.plan;
+    for (const { sql, positions } of isCheckedLater ? [] : (broken[i] ?? [])) {
       if (excusesGiven && positions.every((position) => given[i]?.(position) !== undefined)) continue;
       waive({ table: this.model.spec.name, text: sql }, this.run);
     }

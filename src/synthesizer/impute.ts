@@ -1,11 +1,12 @@
 /** Filling the nulls of real rows. */
 
-import { countCodes, indices, sum } from "../base/arrays.js";
+import { countCodes, indices, mean } from "../base/arrays.js";
 import type { RandomKey } from "../base/random.js";
 import type { Run } from "../base/run.js";
 import { quote } from "../base/text.js";
 import type { Scale } from "../codec/codec.js";
 import { findViolations } from "../constraints/kinds/rule.js";
+import { waive } from "../constraints/verify.js";
 import { shortenedSchedule } from "../diffusion/schedule.js";
 import { buildCells, type Cell, type Cells, type Column, cellAt, mapCells, takeCells } from "../table/column.js";
 import type { ColumnSchema } from "../table/column-schema.js";
@@ -27,19 +28,20 @@ interface ImputeRequest extends Pick<Request, "reserved" | "unique"> {
   readonly key: RandomKey;
 }
 
-/** A best guess is the mean, median or mode of this many draws, which are made in fewer steps. */
+/** A best guess is the mean or mode of this many draws, which are made in fewer steps. */
 const GUESSES = 25;
 const GUESS_STEPS = 5;
 
-/** Among a row's draws, which start at `first`, the one with the median quantity or the commonest cells. */
+/** Among a row's draws, which start at `first`, the one nearest to the mean quantity, or with the commonest cells. */
 function typicalDraw(model: TableModel, draws: Table, positions: readonly number[]): (first: number) => number {
   const columns = positions.map((position) => draws.columns[position]);
   const { schema } = model.spec.columns[positions[0]];
   const quantities = isQuantity(schema.type) ? mapCells(columns[0], quantityReader(schema)) : undefined;
   return (first) => {
     const own = Array.from(indices(GUESSES), (i) => first + i);
-    if (quantities && own.every((row) => !Number.isNaN(quantities[row])))
-      return own.sort((a, b) => quantities[a] - quantities[b])[GUESSES >> 1];
+    const centre = quantities ? mean(quantities.subarray(first, first + GUESSES)) : Number.NaN;
+    if (quantities && !Number.isNaN(centre))
+      return own.reduce((a, b) => (Math.abs(quantities[b] - centre) < Math.abs(quantities[a] - centre) ? b : a));
     const votes = own.map(
       (row) => own.filter((other) => columns.every(({ codes }) => codes[other] === codes[row])).length,
     );
@@ -52,8 +54,8 @@ function meanCells(column: Column, schema: ColumnSchema, scale: Scale, picks: Ui
   const values = mapCells(column, quantityReader(schema));
   return buildCells(picks.length, (row) => {
     const own = values.subarray(row * GUESSES, (row + 1) * GUESSES);
-    const mean = own.every((value) => value === own[0]) ? Number.NaN : sum(own) / GUESSES;
-    return (Number.isNaN(mean) ? undefined : scale.settle(mean)) ?? cellAt(column, picks[row]);
+    const centre = own.every((value) => value === own[0]) ? Number.NaN : mean(own);
+    return (Number.isNaN(centre) ? undefined : scale.settle(centre)) ?? cellAt(column, picks[row]);
   });
 }
 
@@ -134,6 +136,7 @@ export async function fillNulls(
     caseOf: (row) => rows[Math.floor(row / each)],
     nameOf: (which) => `row ${firstRow + which + 1}`,
     excusesGiven: true,
+    isCheckedLater: bestGuess,
     schedule: bestGuess ? shortenedSchedule(model.diffusion.schedule, GUESS_STEPS) : undefined,
     // With reserved values, also avoiding each batch's own cells would number fake values differently per batch.
     beside: reserved ? undefined : columns,
@@ -143,10 +146,18 @@ export async function fillNulls(
 
   const made: Table[] = [];
   let waiting: Table[] = [];
+  let done = 0;
   for await (const batch of generate(model, request, run)) {
     const draws = concatTables([...waiting, batch]);
     const [all, whole] = [indices(draws.rowCount), draws.rowCount - (draws.rowCount % each)];
-    made.push(bestGuess ? await bestGuesses(model, takeRows(draws, all.subarray(0, whole))) : draws);
+    const batchRows = bestGuess ? await bestGuesses(model, takeRows(draws, all.subarray(0, whole))) : draws;
+    const { rules } = await model.ruleSet;
+    for (const [i, broken] of (bestGuess ? await findViolations(rules, batchRows) : []).entries()) {
+      const isFilled = (row: number): boolean => rules[i].positions.some((at) => isMissing[at][rows[done + row]]);
+      if (broken.some(isFilled)) waive({ table: model.spec.name, text: rules[i].sql }, run);
+    }
+    made.push(batchRows);
+    done += batchRows.rowCount;
     waiting = [takeRows(draws, all.subarray(whole))];
   }
   const { columns: filled } = await keepUnique(model, plan, unique, { table: concatTables(made), first: 0 }, run);

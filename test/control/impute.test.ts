@@ -110,9 +110,23 @@ describe("impute", () => {
       if (holes.includes(row)) return { start, middle: null, end: start + 4 };
       return { start, middle: start + ((row * 7) % (length + 1)), end: start + length };
     });
-    const filled = await impute(spans, { ...options, steps: 1, bestGuess: true });
+    const warnings = [];
+    const onWarning = (message) => warnings.push(message);
+    const filled = await impute(spans, { ...options, steps: 1, bestGuess: true, onWarning });
+    expect(warnings.filter((message) => message.includes("could not be met"))).toEqual([]);
     const [starts, middles] = ["start", "middle"].map((name) => numbersOf(filled, name));
     for (const row of holes) expect([0, 1, 2, 3, 4]).toContain(middles[row] - starts[row]);
+  });
+
+  test("says so if a best guess breaks a found rule", async () => {
+    const spans = madeTable(400, (_, row) => {
+      const [start, length] = [(row * 37) % 1000, (row * 11) % 500];
+      if (row === 20) return { start, middle: null, end: start - 100 };
+      return { start, middle: start + ((row * 7) % (length + 1)), end: start + length };
+    });
+    const warnings = [];
+    await impute(spans, { ...options, steps: 1, bestGuess: true, onWarning: (message) => warnings.push(message) });
+    expect(warnings).toContainEqual(expect.stringMatching(/middle.*could not be met in every row/));
   });
 
   test("does not take two cells that are unknown together for a rare structural null", async () => {
