@@ -123,8 +123,8 @@ export function logChances({ base, trees, offsets }: Discriminator, columns: rea
 export interface DiscriminatorSettings {
   /** How many rows to sample for the trees, and again for the offsets, given the denoiser's training steps. */
   rows(steps: number): number;
-  /** The share of drawn rows that pass. */
-  readonly kept: number;
+  /** The share of drawn rows that pass, given the share of the baseline log-loss that the trees remove. */
+  kept(gain: number): number;
   readonly rounds: number;
   readonly rate: number;
   /** Rejection slows sampling, so it is used only if the trees remove this share of the baseline log-loss. */

@@ -58,14 +58,14 @@ async function sampleBins(model: TableModel, wanted: SamplingPlan, run: Run): Pr
   return joinRows(pieces);
 }
 
-/** Boosted trees whose sum is the log density ratio of real to sampled rows. None, if they gain too little. */
+/** Boosted trees whose sum is the log density ratio of real to sampled rows, and their gain. Undefined if that is too small. */
 async function growTrees(
   real: Columns,
   drawn: Columns,
   { rounds, rate, leastGain }: DiscriminatorSettings,
   random: Random,
   run: Run,
-): Promise<Discriminator["trees"]> {
+): Promise<{ trees: Discriminator["trees"]; gain: number } | undefined> {
   const columns = joinRows([real, drawn]);
   const classes = new Uint8Array(columns[0].bins.length).fill(1, 0, real[0].bins.length);
   const lossOf = (logOdds: Float64Array): number => {
@@ -86,7 +86,8 @@ async function growTrees(
   const trees = await boostTrees(columns, classes, { ...TREE, rounds, rate, takesPart, isDone }, run);
   run.report("training the discriminator", round, round);
   const valueAt = (mean: number): number => rounded(clamp(rate * mean, -LARGEST_LEAF, LARGEST_LEAF));
-  return best.gain > leastGain ? trees.slice(0, best.round).map((tree) => listNodes(tree, valueAt)) : [];
+  if (best.gain <= leastGain) return undefined;
+  return { trees: trees.slice(0, best.round).map((tree) => listNodes(tree, valueAt)), gain: best.gain };
 }
 
 /**
@@ -139,7 +140,8 @@ export async function fitDiscriminator(
   const real = binParts(model.diffusion.layout, parts, shuffled.subarray(0, MOST_REAL));
   const plan = { count, ...(context && { context, caseOf: (row: number) => shuffled[row % shuffled.length] }) };
   const seen = await sampleBins(model, { ...plan, key: [...key, "trees"] }, run);
-  const trees = seen ? await growTrees(real, seen, settings, random, run) : [];
-  const fresh = trees.length > 0 ? await sampleBins(model, { ...plan, key: [...key, "offsets"] }, run) : undefined;
-  return fresh && rake(trees, real, fresh, settings.kept, run);
+  const grown = seen && (await growTrees(real, seen, settings, random, run));
+  if (!grown) return undefined;
+  const fresh = await sampleBins(model, { ...plan, key: [...key, "offsets"] }, run);
+  return fresh && rake(grown.trees, real, fresh, settings.kept(grown.gain), run);
 }

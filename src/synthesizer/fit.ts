@@ -23,6 +23,7 @@ import type { ColumnSchema } from "../table/column-schema.js";
 import { Table, takeRows } from "../table/table.js";
 import { isFaked, type TypedTable } from "../table/typed.js";
 import { reconcile } from "./conditions/reconcile.js";
+import { shareKept } from "./discriminator.js";
 import { fitDiscriminator, mayReject } from "./fit-discriminator.js";
 import { fitSamplers, samplerTimeShare } from "./fit-samplers.js";
 import type { Preset, PresetName } from "./presets.js";
@@ -220,7 +221,7 @@ export async function fitTable(table: TypedTable, settings: FitSettings, run: Ru
     steps,
     stoppedBy,
     ...(spec.student && { shortSteps: spec.student.levels.length + 1 }),
-    ...(sieve && { sieveKeeps: discriminator?.kept }),
+    ...(sieve && { sieveKeeps: Number(shareKept(sieve).toFixed(2)) }),
     ...(isPart && { excerptRows: count }),
     ...notes,
   };

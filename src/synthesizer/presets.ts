@@ -131,12 +131,13 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     ...gatedPreset("default", DEFAULT),
     regularised,
     discriminator: {
-      rows: (steps) => (steps < 5000 ? 0 : 30_000),
-      kept: 0.4,
+      rows: (steps) => (steps < 5000 ? 0 : 60_000),
+      // Where the trees find little, rejecting more rows would only slow sampling.
+      kept: (gain) => (gain < 0.05 ? 0.75 : 0.4),
       rounds: 250,
-      rate: 0.2,
-      leastGain: 0.04,
-      timeShare: 0.15,
+      rate: 0.15,
+      leastGain: 0.002,
+      timeShare: 0.3,
     },
   },
   best: {
@@ -145,7 +146,7 @@ export const PRESETS: Readonly<Record<PresetName, Preset>> = {
     distillation: { steps: distillationShare, from: Number.POSITIVE_INFINITY },
     discriminator: {
       rows: (steps) => Math.min(7 * steps, 100_000),
-      kept: 0.25,
+      kept: () => 0.25,
       rounds: 400,
       rate: 0.15,
       leastGain: 0.001,

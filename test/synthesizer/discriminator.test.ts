@@ -16,7 +16,7 @@ import { correlation, distanceBetween, expectNear, mean, share, times } from "..
 import { failure, grid } from "../support.js";
 import { cellsOf, fitSmall, numbersOf, smallPreset } from "../tables.js";
 
-const discriminator = { rows: () => 12_000, kept: 0.25, rounds: 60, rate: 0.3, leastGain: 0.02, timeShare: 0 };
+const discriminator = { rows: () => 12_000, kept: () => 0.25, rounds: 60, rate: 0.3, leastGain: 0.02, timeShare: 0 };
 const draw = (model, request, threads = 1) => collect(generate(model, { key: [1], ...request }, new Run({ threads })));
 const withDiscriminator = (model, changed) => new TableModel({ ...model.spec, sieve: changed }, model.weights);
 
