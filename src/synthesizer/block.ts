@@ -51,6 +51,7 @@ const ROWS_OF_CREDIT = 50;
 const TRIES_FOR_FOUND = 200;
 /** Found rules about a fixed value give way after this share of a row's tries or of the budget, so that the others can still be met. */
 const SHARE_FOR_FIXED = 0.5;
+const TRIES_ON_LOW_BUDGET = 10;
 const TRIES_FOR_HOLD = 400;
 /** A row starts afresh after so many tries, since no row with its nulls may meet the rules. */
 const TRIES_FOR_NULLS = 100;
@@ -223,7 +224,9 @@ class BlockFiller {
       this.#isBudgetLow || tries >= SHARE_FOR_FIXED * Math.min(TRIES_FOR_FOUND, this.plan.mostTries ?? TRIES_FOR_FOUND);
     const givesWay = (rule: Rule): boolean => Boolean(isLate && rule.found) && this.#fixedColumnOf(rule) !== undefined;
     const faults = broken[i]?.filter((rule) => !isExcused(rule) && !givesWay(rule)) ?? [];
-    if (tries < TRIES_FOR_FOUND) return faults[0] ?? (unsolved[i] >= 0 ? "unsolved" : undefined);
+    // Real cells may leave no value that meets a found rule. Many such rows would use up the budget before their tries.
+    const isHopeless = this.#isBudgetLow && this.plan.excusesGiven && tries >= TRIES_ON_LOW_BUDGET;
+    if (tries < TRIES_FOR_FOUND && !isHopeless) return faults[0] ?? (unsolved[i] >= 0 ? "unsolved" : undefined);
     return faults.find(({ found }) => !found);
   }
 

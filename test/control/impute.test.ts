@@ -118,10 +118,10 @@ describe("impute", () => {
     for (const row of holes) expect([0, 1, 2, 3, 4]).toContain(middles[row] - starts[row]);
   });
 
-  test("says so if a best guess breaks a found rule", async () => {
+  test("says so if best guesses break a found rule, however many must", async () => {
     const spans = madeTable(400, (_, row) => {
       const [start, length] = [(row * 37) % 1000, (row * 11) % 500];
-      if (row === 20) return { start, middle: null, end: start - 100 };
+      if (row % 20 === 0) return { start, middle: null, end: start - 100 };
       return { start, middle: start + ((row * 7) % (length + 1)), end: start + length };
     });
     const warnings = [];
